@@ -1,0 +1,24 @@
+/** A fault whose message names its cause and the fix, and is fit to show to a user as it is. */
+export class DraglineError extends Error {
+  override name = "DraglineError";
+}
+
+/** The caller gave a bad option, URL, file or folder. Nothing was changed. */
+export class InputError extends DraglineError {
+  override name = "InputError";
+}
+
+/** The crawl cannot be read or written: the disk is full, the folder is in use, a file is damaged. */
+export class StorageError extends DraglineError {
+  override name = "StorageError";
+}
+
+/** The `code` that Node and SQLite put on their errors, or "". */
+export function errorCode(error: unknown): string {
+  const code = (error as { code?: unknown } | undefined)?.code;
+  return typeof code === "string" ? code : "";
+}
+
+export function errorMessage(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

@@ -1,0 +1,12 @@
+import fc from "fast-check";
+
+// Property tests repeat exactly. PROPERTY_SEED and PROPERTY_RUNS explore further.
+fc.configureGlobal({
+  seed: Number(process.env.PROPERTY_SEED ?? 1),
+  numRuns: Number(process.env.PROPERTY_RUNS ?? 200),
+});
+
+// Tests talk to their own servers only, whatever proxy this machine uses.
+for (const name of Object.keys(process.env)) {
+  if (/^(https?|all|no)_proxy$/i.test(name)) delete process.env[name];
+}
