@@ -1,0 +1,35 @@
+/** The kinds of content that dragline can read. These are the values of `type` in results and of `type:` in a query. */
+export const DOCUMENT_TYPES = ["html", "text", "pdf", "postscript", "image", "audio", "video"] as const;
+export type DocumentType = (typeof DOCUMENT_TYPES)[number];
+
+/** What a document says about itself. Dates are ISO 8601. Each type adds its own fields, such as `width` or `pages`. */
+export interface Metadata {
+  description?: string;
+  author?: string;
+  published?: string;
+  modified?: string;
+  openGraph?: Record<string, string>;
+  jsonLd?: unknown[];
+  [field: string]: unknown;
+}
+
+/** A link or an embedded file, with the words that describe its target: anchor text, alt text, a caption. */
+export interface Reference {
+  /** Absolute, http or https, without a fragment. */
+  url: string;
+  text: string;
+}
+
+/** The readable content of a fetched body, of any type. */
+export interface Content {
+  title: string;
+  /** The main content as plain text, a block to a line. */
+  text: string;
+  /** The main content as Markdown, with absolute links. */
+  markdown: string;
+  headings: string[];
+  /** A BCP 47 tag, such as `en` or `pt-BR`. */
+  language?: string;
+  metadata: Metadata;
+  references: Reference[];
+}
