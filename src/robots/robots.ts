@@ -1,0 +1,144 @@
+import { compilePattern, matchesPath, normalisePath, type PathPattern } from "./path-pattern.js";
+import { type RobotsRecord, readRecords, textOf } from "./records.js";
+import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
+
+export interface AccessRule extends PathPattern {
+  /** For a Disallow rule, the line to show to the user. Absent from an Allow rule. */
+  refusal?: string;
+}
+
+export interface UsageRule extends PathPattern {
+  usage: Usage;
+}
+
+/** What one robots.txt (RFC 9309) says to one crawler. Plain data, which survives JSON. */
+export interface Robots {
+  /** In order of precedence: the first that matches decides. */
+  rules: AccessRule[];
+  crawlDelayMs?: number;
+  /** As written, so possibly relative. */
+  sitemaps: string[];
+  /** Longest pattern first. */
+  usage: UsageRule[];
+}
+
+/** Whom a run of User-agent lines addresses. */
+interface Audience {
+  us: boolean;
+  everyone: boolean;
+}
+
+/** `agent` is the crawler's product token. Bytes past `LIMITS.robotsBytes` are ignored. */
+export function parseRobots(body: Uint8Array, agent: string): Robots {
+  const all = [...readRecords(body)];
+  const robots: Robots = { rules: [], sitemaps: [], usage: [] };
+
+  for (const { field, octets } of recordsFor(all, agent.toLowerCase())) {
+    if (field === "usage") {
+      const { path, preferences } = splitUsagePath(octets);
+      robots.usage.push({ ...compilePattern(path || "/"), usage: parseUsage(preferences) });
+    } else if (field === "crawl-delay") {
+      const delayMs = parseDelayMs(octets);
+      if (delayMs !== undefined) robots.crawlDelayMs = Math.max(delayMs, robots.crawlDelayMs ?? 0);
+    } else if (octets !== "") {
+      const pattern = compilePattern(octets);
+      robots.rules.push(field === "allow" ? pattern : { ...pattern, refusal: `Disallow: ${textOf(octets)}` });
+    }
+  }
+  // §2.2.2: the longest match decides, and Allow wins a tie.
+  robots.rules.sort((a, b) => b.length - a.length || Number("refusal" in a) - Number("refusal" in b));
+  robots.usage.sort((a, b) => b.length - a.length);
+
+  // §2.2.4: Sitemap lines belong to no group.
+  const sitemaps = all.filter(({ field, octets }) => field === "sitemap" && octets !== "");
+  robots.sitemaps = [...new Set(sitemaps.map(({ octets }) => textOf(octets)))];
+  return robots;
+}
+
+/** The line that refuses this path, such as `Disallow: /private`, or undefined if it may be fetched. */
+export function disallowingRule(robots: Robots, pathAndQuery: string): string | undefined {
+  // §2.2.2: the file itself is always allowed.
+  if (robots.rules.length === 0 || pathAndQuery === "/robots.txt") return undefined;
+  const path = normalisePath(pathAndQuery);
+  for (const rule of robots.rules) if (matchesPath(rule, path)) return rule.refusal;
+  return undefined;
+}
+
+/** For each purpose, the longest matching pattern that mentions it decides. Among equals a refusal wins. */
+export function usageFor(robots: Robots, pathAndQuery: string): Usage {
+  if (robots.usage.length === 0) return {};
+  const path = normalisePath(pathAndQuery);
+  let decided: Usage = {};
+  let amongEquals: Usage = {};
+  let length = -1;
+  for (const rule of robots.usage) {
+    if (!matchesPath(rule, path)) continue;
+    if (rule.length !== length) {
+      decided = { ...amongEquals, ...decided };
+      amongEquals = {};
+      length = rule.length;
+    }
+    amongEquals = mergeUsage(amongEquals, rule.usage);
+  }
+  return { ...amongEquals, ...decided };
+}
+
+const BROWSER_PRODUCT =
+  /^(?:mozilla|applewebkit|khtml|gecko|chrome|chromium|safari|firefox|version|mobile|edge?|opr|msie|trident)$/;
+
+/** The lower-case name by which robots.txt addresses the sender of this User-Agent header (§2.2.1). */
+export function productToken(userAgent: string): string {
+  const text = userAgent.toLowerCase();
+  const first = /[\w-]+/.exec(text)?.[0] ?? "";
+  if (first !== "mozilla") return first;
+  // A robot that poses as a browser names itself after "compatible;", or as a product after the browser's own.
+  const compatible = /compatible; *([\w-]+)/.exec(text)?.[1];
+  const products = text.replace(/\([^()]*\)/g, " ").split(/\s+/);
+  const names = [compatible, ...products.map((product) => /^[a-z][\w-]*(?=\/|$)/.exec(product)?.[0])];
+  return names.find((name) => name !== undefined && !BROWSER_PRODUCT.test(name)) ?? first;
+}
+
+/** §2.2.1: the records of every group that names the crawler or, if none does, of every `*` group. */
+function recordsFor(records: RobotsRecord[], agent: string): RobotsRecord[] {
+  const ours: RobotsRecord[] = [];
+  const everyones: RobotsRecord[] = [];
+  let named = false;
+  // Only a rule ends a group's User-agent lines (§2.2.4). But whoever writes a Crawl-delay under one name, and
+  // another under the next, means them apart; so records outside the RFC go to the latest run of names alone.
+  let group: Audience = { us: false, everyone: false };
+  let latestRun: Audience = { us: true, everyone: true };
+  let groupHasRules = true;
+  let runHasRecords = true;
+
+  for (const record of records) {
+    if (record.field === "sitemap") continue;
+    if (record.field === "user-agent") {
+      if (groupHasRules) group = { us: false, everyone: false };
+      if (runHasRecords) latestRun = { us: false, everyone: false };
+      groupHasRules = runHasRecords = false;
+      if (/^\*(?:\s|$)/.test(record.octets)) group.everyone = latestRun.everyone = true;
+      else if (namesAgent(record.octets, agent)) named = group.us = latestRun.us = true;
+      continue;
+    }
+    const isRule = record.field === "allow" || record.field === "disallow";
+    const audience = isRule ? group : latestRun;
+    if (audience.us) ours.push(record);
+    if (audience.everyone) everyones.push(record);
+    groupHasRules ||= isRule;
+    runHasRecords = true;
+  }
+  return named ? ours : everyones;
+}
+
+/** Accepts `MyBot/1.0` and `a, b`. The RFC's tokens have no digits but real robots' do, so both readings count. */
+function namesAgent(value: string, agent: string): boolean {
+  return value
+    .toLowerCase()
+    .split(",")
+    .some((name) => /^\s*([\w-]+)/.exec(name)?.[1] === agent || /^\s*([a-z_-]+)/.exec(name)?.[1] === agent);
+}
+
+function parseDelayMs(value: string): number | undefined {
+  const seconds = Number.parseFloat(value.replace(",", "."));
+  return seconds >= 0 ? Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) : undefined;
+}
