@@ -1,0 +1,93 @@
+import type { FailureReason } from "./records.js";
+
+/** A body too large for memory, in a temporary file. */
+export interface SpooledBody {
+  file: string;
+  length: number;
+}
+
+export type Body = Uint8Array | SpooledBody;
+
+export interface FetchRequest {
+  url: string;
+  /** Added to the usual headers, such as those of a conditional request. */
+  headers?: readonly (readonly [string, string])[];
+  /** Keep only this many bytes of a longer body, where otherwise it would fail as too large. */
+  keepFirst?: number;
+  /** Called just before the request is written to its socket. */
+  onSend?: () => void;
+}
+
+/** A complete answer. It holds no secrets, and can be sent to another thread. */
+export interface FetchResponse {
+  kind: "response";
+  url: string;
+  status: number;
+  /** By lower-case name. Values are Latin-1. */
+  headers: Map<string, string[]>;
+  /** The two heads as they are archived, up to and including the empty line. */
+  requestHead: string;
+  responseHead: string;
+  /** Still in its Content-Encoding, without chunk framing. */
+  body: Body;
+  address: string | undefined;
+  startedAt: number;
+  /** From the request's write to the response's head. */
+  latencyMs: number;
+  sentCredentials: boolean;
+}
+
+export interface FetchFailure {
+  kind: "failure";
+  /** `cancelled` is the crawler's own doing, and `private-address` its refusal. */
+  reason: FailureReason | "cancelled" | "private-address";
+  message: string;
+  /** Whether trying again could help. */
+  transient: boolean;
+}
+
+export type FetchResult = FetchResponse | FetchFailure;
+
+/** A request under way. `result` rejects only for a fault of this machine, such as a full disk. */
+export interface Download {
+  result: Promise<FetchResult>;
+  cancel(): void;
+}
+
+/** Where a host's requests go. Hosts with one `address` share a limit. */
+export interface Place {
+  kind: "place";
+  address: string;
+  loopback: boolean;
+}
+
+/** Makes single requests. It follows no redirect and knows nothing of politeness. */
+export interface Fetcher {
+  /** Resolves and checks an origin's address without contacting it. */
+  locate(origin: string): Promise<Place | FetchFailure>;
+  fetch(request: FetchRequest): Download;
+  /** Gives back the memory or the file that a body takes. */
+  release(body: Body): void;
+  /** The earliest time at which the bandwidth limit allows another request. */
+  readonly readyAt: number;
+  close(): Promise<void>;
+}
+
+export function failure(reason: FetchFailure["reason"], message: string, transient = false): FetchFailure {
+  return { kind: "failure", reason, message, transient };
+}
+
+/** Carries a failure through code that throws. */
+export class FetchError extends Error {
+  readonly failure: FetchFailure;
+
+  constructor(reason: FetchFailure["reason"], message: string, transient = false) {
+    super(message);
+    this.failure = failure(reason, message, transient);
+  }
+}
+
+/** The first value of a header, by its lower-case name. */
+export function header(response: Pick<FetchResponse, "headers">, name: string): string | undefined {
+  return response.headers.get(name)?.[0];
+}

@@ -1,0 +1,66 @@
+/** How a URL was come upon. A link has one or more of these bits, and a URL gathers those of all links to it. */
+export const Via = {
+  /** Something a person can follow: an anchor, a frame, a refresh. */
+  Link: 1,
+  /** Something a page loads: an image, a style sheet, a script. */
+  Embed: 2,
+  Feed: 4,
+  /** The URL is itself a sitemap. */
+  Sitemap: 8,
+  /** The URL is an entry of a sitemap or a feed. */
+  Listed: 16,
+  /** A seed, or a hop on the way from a seed to where it lands. */
+  Seed: 32,
+  /** Made up by the crawler, so a miss is nobody's broken link. */
+  Guess: 64,
+  Redirect: 128,
+  /** `rel` is `nofollow`, `ugc` or `sponsored`. */
+  Unendorsed: 256,
+  Canonical: 512,
+  /** The markup says that following the link changes something. */
+  Action: 1024,
+  /** The page that holds the link asks robots not to follow it. */
+  Forbidden: 2048,
+} as const;
+
+/** What a sitemap or a feed says about one of its entries. */
+export interface Hints {
+  lastModified?: number;
+  changeFrequency?: string;
+  priority?: number;
+}
+
+/** A resolved link. A page has at most one for each key. */
+export interface Link {
+  /** As it is sent: absolute, without a fragment. */
+  url: string;
+  /** Its name in the seen set. */
+  key: string;
+  ways: number;
+  hints?: Hints;
+}
+
+/** A link as it is stored, with its target named by fingerprint. */
+export interface StoredLink {
+  fingerprint: number;
+  ways: number;
+}
+
+const LINK_BYTES = 10;
+
+/** A page's links as one blob: for each, the fingerprint as a double and the `Via` bits as 16 bits, little-endian. */
+export function packLinks(links: readonly StoredLink[]): Buffer {
+  const blob = Buffer.allocUnsafe(links.length * LINK_BYTES);
+  let at = 0;
+  for (const { fingerprint, ways } of links) at = blob.writeUInt16LE(ways, blob.writeDoubleLE(fingerprint, at));
+  return blob;
+}
+
+export function unpackLinks(blob: Uint8Array): StoredLink[] {
+  const view = new DataView(blob.buffer, blob.byteOffset, blob.length);
+  const links: StoredLink[] = [];
+  for (let at = 0; at < blob.length; at += LINK_BYTES) {
+    links.push({ fingerprint: view.getFloat64(at, true), ways: view.getUint16(at + 8, true) });
+  }
+  return links;
+}

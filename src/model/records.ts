@@ -1,0 +1,146 @@
+import type { DocumentType } from "./document.js";
+import type { Hints } from "./links.js";
+
+export const STATES = ["queued", "fetched", "failed", "skipped", "retired"] as const;
+export type State = (typeof STATES)[number];
+
+export type FailureReason =
+  | "network"
+  | "dns"
+  | "tls"
+  | "timeout"
+  | "too-large"
+  | "truncated"
+  | "bad-response"
+  | "redirect-loop"
+  | "server-error"
+  | "blocked";
+
+export type SkipReason =
+  | "robots"
+  | "nofollow"
+  | "scope"
+  | "excluded"
+  | "extension"
+  | "depth"
+  | "trap"
+  | "duplicate"
+  | "private-address"
+  | "action"
+  | "limit";
+
+export type Reason = FailureReason | SkipReason;
+
+/** Why a URL is not fetched. `rule` says it in full, for a person. */
+export type Verdict =
+  | { state: "skipped"; reason: SkipReason; rule: string }
+  | { state: "failed"; reason: FailureReason; rule: string };
+
+/** All that is known about one URL. */
+export interface UrlRecord {
+  /** The canonical form that names the URL in the seen set. */
+  readonly key: string;
+  /** A 53-bit hash of the key, by which links and other records point here. */
+  readonly fingerprint: number;
+  readonly origin: string;
+  /** The spelling that is sent. */
+  url: string;
+  /** Fetched for the crawler's own use, as a sitemap is, and so left out of counts and listings. */
+  readonly auxiliary: boolean;
+  state: State;
+  reason: Reason | undefined;
+  rule: string | undefined;
+  /** The `Via` bits of all links to it. */
+  ways: number;
+  depth: number;
+  /** The fingerprint of the URL that led here by the shortest known path. */
+  via: number | undefined;
+  /** Whether it waits for a fetch. Apart from `state`, since a fetched URL may be wanted again. */
+  inQueue: boolean;
+  /** Higher goes first; equals go in the order of their discovery. */
+  priority: number;
+  /** Tries that have failed so far, and the earliest time of the next. */
+  attempts: number;
+  notBefore: number;
+  /** The fingerprints of the redirects that are being followed to get here, one for each hop. */
+  chain: number[] | undefined;
+  hints: Hints | undefined;
+}
+
+/** Where a WARC record is: its file, and the offset and length of its gzip member. */
+export interface WarcPosition {
+  file: string;
+  offset: number;
+  length: number;
+}
+
+/** One final answer from a URL, or the failure to get one. Visits are only ever added. */
+export interface VisitRecord {
+  key: string;
+  fingerprint: number;
+  fetchedAt: number;
+  status?: number;
+  failure?: FailureReason;
+  mediaType?: string;
+  charset?: string;
+  type?: DocumentType;
+  title?: string;
+  location?: string;
+  /** The length of the body as it was transferred. */
+  bytes: number;
+  /** The SHA-256 of the body as it was transferred, in hexadecimal. */
+  digest?: string;
+  etag?: string;
+  lastModified?: string;
+  /** The `Directive` bits of its robots meta tags and headers. */
+  directives: number;
+  /** Set when a limit kept part of the body or its links from being read. */
+  note?: string;
+  record?: WarcPosition;
+  /** See `packLinks`. */
+  links?: Uint8Array;
+}
+
+/** A robots.txt as it was last fetched. `text` is Latin-1, so that it keeps the file's bytes. */
+export interface RobotsRecord {
+  text: string;
+  fetchedAt: number;
+}
+
+/** What outlives a run of one host, which is a name or an address with any explicit port. */
+export interface HostRecord {
+  name: string;
+  /** URLs fetched or failed. */
+  pages: number;
+  lastRequestAt: number;
+  restUntil: number;
+  /** By origin, since http and https may have different files. */
+  robots: Record<string, RobotsRecord>;
+}
+
+/** A URL that the scope is drawn around: a seed, or the place where a seed's redirects ended. */
+export interface Root {
+  url: string;
+  /** `named` on the command line or in a call, `listed` in a file, or a `landing` place. */
+  source: "named" | "listed" | "landing";
+  /** The path that `prefix` scope keeps to. Undefined until the page shows whether it is a folder itself. */
+  folder?: string;
+  weight?: number;
+}
+
+/** How many URLs are in each state, and for each reason. */
+export interface Tally {
+  states: Record<State, number>;
+  reasons: Partial<Record<Reason, number>>;
+  bytes: number;
+}
+
+export type Ending = "complete" | "max-pages" | "max-time" | "max-bytes" | "parked" | "signed-out" | "interrupted";
+
+/** A run whose `ending` is missing is still going, or was killed. */
+export interface RunRecord {
+  id: number;
+  startedAt: number;
+  endedAt?: number;
+  ending?: Ending;
+}

@@ -1,0 +1,123 @@
+export const SCOPES = ["prefix", "host", "domain", "any"] as const;
+export const ORDERS = ["auto", "bfs", "dfs"] as const;
+export const RENDER_MODES = ["never"] as const;
+
+export type ScopeKind = (typeof SCOPES)[number];
+export type OrderName = (typeof ORDERS)[number];
+export type HeaderField = readonly [name: string, value: string];
+
+/** What is stored with a crawl. Sizes are bytes. A limit that is not set is `Infinity`. */
+export interface Settings {
+  scope: ScopeKind;
+  include: readonly string[];
+  exclude: readonly string[];
+  blockHosts: readonly string[];
+  depth: number;
+  assets: boolean;
+  external: boolean;
+  sitemaps: boolean;
+  maxPages: number;
+  maxPagesPerHost: number;
+  maxBytes: number;
+  maxRate: number;
+  maxSize: number;
+  order: OrderName;
+  render: (typeof RENDER_MODES)[number];
+  concurrency: number;
+  /** These three have defaults that depend on the host's address. `delay` is in milliseconds. */
+  perHost: number | undefined;
+  perAddress: number | undefined;
+  delay: number | undefined;
+  /** Seconds. */
+  timeout: number;
+  retries: number;
+  ignoreRobots: boolean;
+  threads: number | undefined;
+  cacheUrls: number;
+  cacheHosts: number;
+  userAgent: string | undefined;
+  contact: string | undefined;
+  /** Only headers that are no secret. */
+  header: readonly HeaderField[];
+  /** Without its user name and password. */
+  proxy: string | undefined;
+  resolve: readonly string[];
+  /** Certificates in PEM form. */
+  ca: string | undefined;
+  insecure: boolean;
+  allowPrivate: boolean;
+}
+
+export const DEFAULTS: Settings = {
+  scope: "prefix",
+  include: [],
+  exclude: [],
+  blockHosts: [],
+  depth: Infinity,
+  assets: false,
+  external: true,
+  sitemaps: true,
+  maxPages: Infinity,
+  maxPagesPerHost: Infinity,
+  maxBytes: Infinity,
+  maxRate: Infinity,
+  maxSize: 100e6,
+  order: "auto",
+  render: "never",
+  concurrency: 256,
+  perHost: undefined,
+  perAddress: undefined,
+  delay: undefined,
+  timeout: 60,
+  retries: 2,
+  ignoreRobots: false,
+  threads: undefined,
+  cacheUrls: 100_000,
+  cacheHosts: 10_000,
+  userAgent: undefined,
+  contact: undefined,
+  header: [],
+  proxy: undefined,
+  resolve: [],
+  ca: undefined,
+  insecure: false,
+  allowPrivate: false,
+};
+
+export interface SavedCookie {
+  domain: string;
+  subdomains: boolean;
+  path: string;
+  secure: boolean;
+  expires?: number;
+  name: string;
+  value: string;
+}
+
+/** What a run is given and never stores. */
+export interface Credentials {
+  headers: readonly HeaderField[];
+  /** Authorization headers for single origins, from seeds of the form `https://name:password@host/`. */
+  byOrigin: ReadonlyMap<string, string>;
+  cookies: readonly SavedCookie[];
+  /** `name:password` for the proxy. */
+  proxy: string | undefined;
+}
+
+export const NO_CREDENTIALS: Credentials = { headers: [], byOrigin: new Map(), cookies: [], proxy: undefined };
+
+/** Whether a run acts as a signed-in user of a site. A proxy's password is no part of that. */
+export function isSignedIn({ headers, byOrigin, cookies }: Credentials): boolean {
+  return headers.length + byOrigin.size + cookies.length > 0;
+}
+
+const SECRET_HEADER = /auth(?!enticate|or\b)|cookie|token|secret|passw|session|credential|signature|jwt|key(?![a-z])/i;
+
+/** Whether a header's value must stay out of the database, the archive and all output. */
+export function isSecretHeader(name: string): boolean {
+  return SECRET_HEADER.test(name);
+}
+
+export function basicAuthorization(nameAndPassword: string): string {
+  return `Basic ${Buffer.from(nameAndPassword).toString("base64")}`;
+}

@@ -1,0 +1,73 @@
+import type {
+  Ending,
+  HostRecord,
+  Reason,
+  Root,
+  RunRecord,
+  State,
+  Tally,
+  UrlRecord,
+  VisitRecord,
+} from "./records.js";
+
+/** Everything that changed since the last commit. It is stored whole or not at all. */
+export interface Batch {
+  run: number;
+  added?: readonly UrlRecord[];
+  changed?: readonly UrlRecord[];
+  visits?: readonly VisitRecord[];
+  hosts?: readonly HostRecord[];
+  roots?: readonly Root[];
+  /** The durable length of each WARC file that grew. */
+  archive?: ReadonlyMap<string, number>;
+  /** Named JSON values of the crawl as a whole, such as its settings. */
+  values?: Readonly<Record<string, unknown>>;
+  /** Ends the run. */
+  ending?: Ending;
+}
+
+/** A URL with its current visit, and the URL that its `via` points to. */
+export interface PageRecord {
+  record: UrlRecord;
+  visit?: VisitRecord;
+  via?: string;
+}
+
+export interface UrlFilter {
+  state?: State;
+  reason?: Reason;
+  origin?: string;
+  /** A host name, with or without a port. */
+  host?: string;
+}
+
+/** What any number of processes may do with a crawl, also while it is written. Each call is one short transaction. */
+export interface StoreReader {
+  value<T>(name: string): Promise<T | undefined>;
+  tally(): Promise<Tally>;
+  lastRun(): Promise<RunRecord | undefined>;
+  roots(): Promise<Root[]>;
+  /** The seen set: the records of those keys that are known, in any order. */
+  find(keys: readonly string[]): Promise<UrlRecord[]>;
+  findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]>;
+  page(key: string): Promise<PageRecord | undefined>;
+  /** The matching URLs in batches, auxiliary ones too. It is safe to commit between two batches. */
+  pages(filter: UrlFilter): AsyncIterable<PageRecord[]>;
+  /** The best of an origin's URLs that are in the queue, best first. */
+  queued(origin: string, limit: number): Promise<UrlRecord[]>;
+  /** The origins that have URLs in the queue, in alphabetical order from `after` on. */
+  queuedOrigins(after: string, limit: number): Promise<string[]>;
+  hosts(names: readonly string[]): Promise<HostRecord[]>;
+  /** The committed length of each WARC file. */
+  archiveLengths(): Promise<Map<string, number>>;
+  close(): Promise<void>;
+}
+
+/**
+ * The crawl's database, as its one writer sees it. Every call is asynchronous and takes a batch, and URLs
+ * are named by key or fingerprint, never by row, so that the database may be on another machine.
+ */
+export interface Store extends StoreReader {
+  beginRun(startedAt: number): Promise<RunRecord>;
+  commit(batch: Batch): Promise<void>;
+}
