@@ -1,0 +1,31 @@
+// Every character that has a meaning in HTML syntax is ASCII, and no byte of a longer UTF-8 sequence is.
+// So markup can be read from bytes, valid or not, without decoding them.
+
+/** Tab, line feed, form feed, space, and carriage return, which HTML § 13.2.3.5 turns into a line feed. */
+export function isSpace(byte: number): boolean {
+  return byte <= 0x20 && (byte === 0x20 || byte === 0x0a || byte === 0x09 || byte === 0x0d || byte === 0x0c);
+}
+
+export function isLetter(byte: number): boolean {
+  return ((byte | 0x20) - 0x61) >>> 0 < 26;
+}
+
+export function lowerCase(byte: number): number {
+  return (byte - 0x41) >>> 0 < 26 ? byte | 0x20 : byte;
+}
+
+/** The offset of the first byte in the range that is not white space, or `end`. */
+export function skipSpace(bytes: Buffer, start: number, end: number): number {
+  let at = start;
+  while (at < end && isSpace(bytes[at]!)) at++;
+  return at;
+}
+
+/** Whether the lower-case ASCII `word` stands at `at`, in any case. */
+export function hasWordAt(bytes: Buffer, at: number, word: string): boolean {
+  if (at + word.length > bytes.length) return false;
+  for (let index = 0; index < word.length; index++) {
+    if (lowerCase(bytes[at + index]!) !== word.charCodeAt(index)) return false;
+  }
+  return true;
+}

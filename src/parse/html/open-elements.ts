@@ -1,0 +1,158 @@
+import { LIMITS } from "../../model/limits.js";
+import { Attribute } from "./attributes.js";
+import { Context, FOREIGN, foreignContext, htmlContext, INHERITED } from "./context.js";
+import { TAG_IDS, Tag, TRAITS, Trait } from "./elements.js";
+import type { Tokenizer } from "./tokenizer.js";
+
+/** An open element. The numbers after `context` are depths in the stack, 0 for none. */
+class Frame {
+  tag = 0;
+  context = 0;
+  /** The next element outwards with the same tag. */
+  namesake = 0;
+  /** The nearest element with `Trait.Special`, and with `Trait.Scope`, counting this one. */
+  special = 0;
+  scope = 0;
+}
+
+const ENDS_OTHERS = Trait.EndsParagraph | Trait.EndsSibling | Trait.TablePart;
+
+/**
+ * The stack of open elements (HTML § 13.2.4.2), reduced to what tells HTML from SVG and MathML and says where a
+ * template or a zone ends, also when its end tag is missing. It builds no tree and never searches: each tag takes
+ * constant time, amortised, and frames are reused.
+ */
+export class OpenElements {
+  depth = 0;
+  /** The depth of the parent of the latest start tag's element. */
+  parentDepth = 0;
+  /** The context inside the innermost open element. */
+  context = 0;
+  private readonly frames: Frame[] = [new Frame()];
+  /** By tag id, the depth of the innermost open element. */
+  private readonly innermost: number[] = new Array(TAG_IDS).fill(0);
+  private readonly xml: boolean;
+
+  constructor(xml: boolean) {
+    this.xml = xml;
+  }
+
+  /** Takes a start tag, and returns the context inside its element, whether that stays open or not. */
+  open(token: Tokenizer): number {
+    const tag = token.tag;
+    if (this.context & FOREIGN && this.staysForeign(token)) return this.openForeign(token);
+
+    const traits = TRAITS[tag]!;
+    const isIgnored = traits & ENDS_OTHERS && !this.closeImplied(tag, traits);
+    this.parentDepth = this.depth;
+    let context = this.context & INHERITED;
+    if (isIgnored) return context;
+    if (traits & Trait.SetsContext || token.attributeCount > 0) context = htmlContext(token, context);
+    const isEmpty = traits & Trait.Childless || (token.selfClosing && (this.xml || context & FOREIGN));
+    if (!isEmpty) this.push(tag, context, traits);
+    return context;
+  }
+
+  /** Takes an end tag. */
+  close(tag: number): void {
+    if (this.frames[this.depth]!.tag === tag) this.popThrough(this.depth);
+    else this.closeOuter(tag);
+  }
+
+  /** Whether a start tag in foreign content makes a foreign element (HTML § 13.2.6 and § 13.2.6.5). */
+  private staysForeign(token: Tokenizer): boolean {
+    const tag = token.tag;
+    const parent = this.frames[this.depth]!.tag;
+    if (this.context & Context.Integration) {
+      return (TRAITS[parent]! & Trait.MathIntegration) !== 0 && (tag === Tag.Mglyph || tag === Tag.Malignmark);
+    }
+    if (tag === Tag.Svg && parent === Tag.AnnotationXml) return false;
+    const breaksOut =
+      tag === Tag.Font
+        ? token.has(Attribute.Color) || token.has(Attribute.Face) || token.has(Attribute.Size)
+        : (TRAITS[tag]! & Trait.Breakout) !== 0;
+    if (breaksOut) this.leaveForeignContent();
+    return !breaksOut;
+  }
+
+  private openForeign(token: Tokenizer): number {
+    this.parentDepth = this.depth;
+    const context = foreignContext(token, this.context);
+    const isBarrier = context & Context.Integration || (token.tag === Tag.AnnotationXml && context & Context.MathMl);
+    if (!token.selfClosing) this.push(token.tag, context, isBarrier ? Trait.Special | Trait.Scope : 0);
+    return context;
+  }
+
+  private leaveForeignContent(): void {
+    while (this.context & FOREIGN && !(this.context & Context.Integration)) this.popThrough(this.depth);
+  }
+
+  /** Closes the elements whose end tags a start tag implies. Returns false if the parser ignores the tag. */
+  private closeImplied(tag: number, traits: number): boolean {
+    if (traits & Trait.TablePart) return this.closeCell(tag);
+    if (traits & Trait.EndsSibling && this.innermost[tag]! > 0) {
+      this.closeIfWithin(tag, this.frames[this.depth]!.special);
+    }
+    if (traits & Trait.EndsParagraph && this.innermost[Tag.P]! > 0) {
+      this.closeIfWithin(Tag.P, this.frames[this.depth]!.scope);
+    }
+    return true;
+  }
+
+  /** A cell is a child of the open row, and any other part a child of the table (HTML § 13.2.6.4.9–15). */
+  private closeCell(tag: number): boolean {
+    const table = this.tableScope();
+    if (table === 0) return false;
+    const parent = tag === Tag.Td || tag === Tag.Th ? Math.max(table, this.innermost[Tag.Tr]!) : table;
+    if (this.depth > parent) this.popThrough(parent + 1);
+    return true;
+  }
+
+  /** An end tag that is not the innermost element's (HTML § 13.2.6.4.7 and § 13.2.6.5). */
+  private closeOuter(tag: number): void {
+    if (tag === Tag.P || tag === Tag.Br) this.leaveForeignContent();
+    const depth = this.innermost[tag]!;
+    if (depth === 0 || tag === Tag.Form) return;
+    const current = this.frames[this.depth]!;
+    const traits = TRAITS[tag]!;
+    if (this.frames[depth]!.context & FOREIGN) {
+      if (this.context & FOREIGN) this.popThrough(depth);
+    } else if (tag === Tag.Template) this.popThrough(depth);
+    else if (tag === Tag.Table || traits & Trait.TablePart) this.closeIfWithin(tag, this.tableScope());
+    else this.closeIfWithin(tag, traits & Trait.Special ? current.scope : current.special);
+  }
+
+  private tableScope(): number {
+    return Math.max(this.innermost[Tag.Table]!, this.innermost[Tag.Template]!);
+  }
+
+  private closeIfWithin(tag: number, barrier: number): void {
+    const depth = this.innermost[tag]!;
+    if (depth > 0 && depth >= barrier) this.popThrough(depth);
+  }
+
+  private push(tag: number, context: number, traits: number): void {
+    // A page that leaves hundreds of <font> open is ordinary, so there is room beyond for elements that matter.
+    if (this.depth >= LIMITS.nesting && (context === this.context || this.depth >= 2 * LIMITS.nesting)) return;
+    const parent = this.frames[this.depth]!;
+    const depth = ++this.depth;
+    if (depth === this.frames.length) this.frames.push(new Frame());
+    const frame = this.frames[depth]!;
+    frame.tag = tag;
+    frame.context = this.context = context;
+    frame.namesake = this.innermost[tag]!;
+    frame.special = traits & Trait.Special ? depth : parent.special;
+    frame.scope = traits & Trait.Scope ? depth : parent.scope;
+    this.innermost[tag] = depth;
+  }
+
+  /** Closes the element at `depth` and all within it. */
+  private popThrough(depth: number): void {
+    for (let closing = this.depth; closing >= depth; closing--) {
+      const frame = this.frames[closing]!;
+      this.innermost[frame.tag] = frame.namesake;
+    }
+    this.depth = depth - 1;
+    this.context = this.frames[depth - 1]!.context;
+  }
+}

@@ -1,0 +1,66 @@
+import { skipSpace } from "./bytes.js";
+import { collapseSpace, decodedText, oneLine } from "./strings.js";
+import { type TextSink, Zone } from "./text-sink.js";
+
+export const ANCHOR_LENGTH = 200;
+
+/** Enough bytes of one run to fill an anchor, however it is indented and encoded. */
+const ANCHOR_RUN_BYTES = 20 * ANCHOR_LENGTH;
+
+/** Passes a page's visible text on to the sink, and to the anchor of the link that it stands in. */
+export class VisibleText {
+  /** The depth of the open link's element, or 0 outside links. */
+  linkDepth = 0;
+  private readonly bytes: Buffer;
+  private readonly sink: TextSink | undefined;
+  private readonly anchors: string[] | undefined;
+  private atBoundary = true;
+  /** Where in `anchors` the open link's text goes, or -1 if nowhere. */
+  private anchorIndex = -1;
+  private anchor = "";
+
+  constructor(bytes: Buffer, sink: TextSink | undefined, anchors: string[] | undefined) {
+    this.bytes = bytes;
+    this.sink = sink;
+    this.anchors = anchors;
+  }
+
+  run(start: number, end: number, zone: number): void {
+    if (this.atBoundary && skipSpace(this.bytes, start, end) === end) return;
+    this.atBoundary = false;
+    this.sink?.text(this.bytes, start, end, this.linkDepth > 0 ? zone | Zone.Anchor : zone);
+    if (this.wantsAnchorText())
+      this.extendAnchor(decodedText(this.bytes, start, Math.min(end, start + ANCHOR_RUN_BYTES)));
+  }
+
+  boundary(): void {
+    if (this.atBoundary) return;
+    this.atBoundary = true;
+    this.sink?.boundary();
+    if (this.wantsAnchorText()) this.extendAnchor(" ");
+  }
+
+  /** `index` is the link's place among the page's links, or -1 if it has none. */
+  openLink(index: number, depth: number): void {
+    this.linkDepth = depth;
+    this.anchorIndex = this.anchors ? index : -1;
+  }
+
+  closeLink(): void {
+    if (this.anchorIndex !== -1) {
+      this.anchors![this.anchorIndex] = oneLine(this.anchor, ANCHOR_LENGTH);
+      this.anchorIndex = -1;
+      this.anchor = "";
+    }
+    this.linkDepth = 0;
+  }
+
+  wantsAnchorText(): boolean {
+    return this.anchorIndex !== -1 && this.anchor.length <= ANCHOR_LENGTH;
+  }
+
+  extendAnchor(text: string): void {
+    const piece = collapseSpace(text);
+    this.anchor += this.anchor.endsWith(" ") && piece.startsWith(" ") ? piece.slice(1) : piece;
+  }
+}
