@@ -59,6 +59,11 @@ export class OpenElements {
     else this.closeOuter(tag);
   }
 
+  /** Whether the children of the innermost element are SVG or MathML. */
+  inForeignContent(): boolean {
+    return (this.context & FOREIGN) !== 0 && !(this.context & Context.Integration);
+  }
+
   /** Whether a start tag in foreign content makes a foreign element (HTML § 13.2.6 and § 13.2.6.5). */
   private staysForeign(token: Tokenizer): boolean {
     const tag = token.tag;
@@ -84,7 +89,7 @@ export class OpenElements {
   }
 
   private leaveForeignContent(): void {
-    while (this.context & FOREIGN && !(this.context & Context.Integration)) this.popThrough(this.depth);
+    while (this.inForeignContent()) this.popThrough(this.depth);
   }
 
   /** Closes the elements whose end tags a start tag implies. Returns false if the parser ignores the tag. */

@@ -95,7 +95,7 @@ class PageScan {
   private readTokens(): void {
     const { token, elements } = this;
     for (;;) {
-      const kind = token.next(this.xml || (elements.context & FOREIGN) !== 0);
+      const kind = token.next(this.xml || elements.inForeignContent());
       if (token.textEnd > token.textStart) this.readText(token.textStart, token.textEnd, false);
       if (kind === Token.StartTag) this.readStartTag();
       else if (kind === Token.EndTag) this.readEndTag();

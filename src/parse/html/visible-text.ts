@@ -4,7 +4,7 @@ import { type TextSink, Zone } from "./text-sink.js";
 
 export const ANCHOR_LENGTH = 200;
 
-/** Enough bytes of one run to fill an anchor, however it is indented and encoded. */
+/** Enough bytes of one run to fill an anchor, however it is spaced and encoded. */
 const ANCHOR_RUN_BYTES = 20 * ANCHOR_LENGTH;
 
 /** Passes a page's visible text on to the sink, and to the anchor of the link that it stands in. */
@@ -29,8 +29,10 @@ export class VisibleText {
     if (this.atBoundary && skipSpace(this.bytes, start, end) === end) return;
     this.atBoundary = false;
     this.sink?.text(this.bytes, start, end, this.linkDepth > 0 ? zone | Zone.Anchor : zone);
-    if (this.wantsAnchorText())
-      this.extendAnchor(decodedText(this.bytes, start, Math.min(end, start + ANCHOR_RUN_BYTES)));
+    if (!this.wantsAnchorText()) return;
+    const firstWord = skipSpace(this.bytes, start, end);
+    const words = decodedText(this.bytes, firstWord, Math.min(end, firstWord + ANCHOR_RUN_BYTES));
+    this.extendAnchor(firstWord > start ? ` ${words}` : words);
   }
 
   boundary(): void {
