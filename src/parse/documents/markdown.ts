@@ -1,0 +1,135 @@
+import { createRequire } from "node:module";
+import type { MarkdownIt, Token } from "markdown-it";
+import type { Content } from "../../model/document.js";
+import { type Block, contentOf, oneLine } from "./content.js";
+import { splitFrontMatter } from "./front-matter.js";
+import { ReferenceList } from "./references.js";
+import type { Want } from "./source.js";
+
+const HTML_TAG = /<[^<>]*>/g;
+const HTML_TARGET = /\s(?:href|src)=["']([^"'<>\s]+)/gi;
+// A code span, to be left alone, or what leads up to a link's target and then the target.
+const TARGET_IN_SOURCE =
+  /`[^`]*`|(\]\( ?<|^ {0,3}\[[^[\]]+\]: *<)([^<>]+)|(\]\( ?|^ {0,3}\[[^[\]]+\]: *|\s(?:href|src)=["'])((?:[^\s()<>"']|\([^\s()]{0,200}\)){1,2000})/g;
+
+let loadedParser: MarkdownIt | undefined;
+
+function parser(): MarkdownIt {
+  // `require`, because the package should load on first use and reading text is synchronous.
+  loadedParser ??= createRequire(import.meta.url)("markdown-it")({ html: true }) as MarkdownIt;
+  return loadedParser;
+}
+
+/** Reads CommonMark with tables and front matter. Its `markdown` is its own source, with the links made absolute. */
+export function readMarkdown(text: string, url: string, want: Want): Content {
+  const { body, ...front } = splitFrontMatter(text);
+  const tokens = parser().parse(body, {});
+  const walk = new TokenWalk(url);
+  const blocks = walk.blocks(tokens);
+  const title = front.title || (blocks.find(({ level }) => level === 1) ?? blocks.find(({ level }) => level))?.text;
+  const references = walk.references.toArray();
+  if (want === "links") return contentOf({ title, references });
+  return contentOf({
+    ...front,
+    title,
+    references,
+    blocks,
+    markdown: withAbsoluteLinks(body, tokens, walk.targets, url),
+  });
+}
+
+/** Turns tokens into text, and notes the links on the way. */
+class TokenWalk {
+  readonly references: ReferenceList;
+  /** Link targets as the parser reports them, before they are resolved. */
+  readonly targets = new Set<string>();
+
+  constructor(url: string) {
+    this.references = new ReferenceList(url);
+  }
+
+  blocks(tokens: Token[]): Block[] {
+    const blocks: Block[] = [];
+    let cells: string[] | undefined;
+    for (const [index, token] of tokens.entries()) {
+      if (token.type === "tr_open") {
+        cells = [];
+      } else if (token.type === "tr_close") {
+        blocks.push({ text: oneLine(cells?.join(" ")) });
+        cells = undefined;
+      } else if (token.type === "inline") {
+        const text = oneLine(this.#inline(token.children ?? []));
+        const opener = tokens[index - 1];
+        if (cells) cells.push(text);
+        else blocks.push({ text, level: opener?.type === "heading_open" ? Number(opener.tag[1]) : undefined });
+      } else if (token.type === "html_block") {
+        blocks.push({ text: oneLine(this.#html(token.content)) });
+      } else if (isCode(token)) {
+        for (const line of token.content.split("\n")) blocks.push({ text: oneLine(line) });
+      }
+    }
+    return blocks;
+  }
+
+  #inline(tokens: Token[]): string {
+    const pieces: string[] = [];
+    let link: { target: unknown; start: number } | undefined;
+    for (const token of tokens) {
+      if (token.type === "link_open") {
+        link = { target: token.attrGet("href"), start: pieces.length };
+      } else if (token.type === "link_close" && link) {
+        this.#link(link.target, pieces.slice(link.start).join(""));
+        link = undefined;
+      } else if (token.type === "image") {
+        pieces.push(this.#inline(token.children ?? []));
+        this.#link(token.attrGet("src"), pieces.at(-1));
+      } else if (token.type === "html_inline") {
+        pieces.push(this.#html(token.content));
+      } else {
+        if (token.type === "text" && !link) this.references.addWritten(token.content);
+        pieces.push(token.type.endsWith("break") ? " " : token.content);
+      }
+    }
+    return pieces.join("");
+  }
+
+  #html(html: string): string {
+    if (/^\s*<(!--|script|style)/i.test(html)) return "";
+    const { unescapeAll } = parser().utils;
+    for (const [, target] of html.matchAll(HTML_TARGET)) this.#link(normalisedTarget(target!));
+    return unescapeAll(html.replace(HTML_TAG, " "));
+  }
+
+  #link(target: unknown, text?: string): void {
+    this.targets.add(String(target));
+    this.references.add(String(target), text);
+  }
+}
+
+function isCode(token: Token): boolean {
+  return token.type === "fence" || token.type === "code_block";
+}
+
+function normalisedTarget(written: string): string {
+  return parser().normalizeLink(parser().utils.unescapeAll(written));
+}
+
+/** The parser gives no columns, so targets are found again by pattern, and changed only if it saw them too. */
+function withAbsoluteLinks(body: string, tokens: Token[], targets: Set<string>, base: string): string {
+  const lines = body.split("\n");
+  const inCode = new Uint8Array(lines.length);
+  for (const token of tokens) if (isCode(token) && token.map) inCode.fill(1, ...token.map);
+
+  const resolve = (whole: string, angled?: string, inAngles?: string, lead?: string, bare?: string): string => {
+    const target = normalisedTarget(inAngles ?? bare ?? "");
+    if (target === "" || !targets.has(target) || URL.canParse(target)) return whole;
+    const absolute = URL.parse(target, base)?.href;
+    return absolute ? `${angled ?? lead}${absolute}` : whole;
+  };
+  return lines
+    .map((line, index) => (inCode[index] ? line : line.replace(TARGET_IN_SOURCE, resolve)))
+    .join("\n")
+    .replace(/[^\P{Cc}\n\t]/gu, "")
+    .replace(/^\n+/, "")
+    .trimEnd();
+}

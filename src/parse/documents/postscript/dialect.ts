@@ -1,0 +1,23 @@
+import type { Token } from "./tokens.js";
+
+/** What one family of programs means by its operators. */
+export interface Dialect {
+  /** Learns from `/name { … }` or `/name /operator load`. */
+  define?(name: string, body: Token[]): void;
+  /** `operands` are the tokens since the previous operator. */
+  operate(operator: string, operands: Token[]): void;
+}
+
+export function numbersIn(operands: Token[]): number[] {
+  return operands.flatMap((token) => (token.kind === "number" ? [token.value] : []));
+}
+
+export function lastOf(kind: "string" | "literal", operands: Token[]): string | undefined {
+  const token = operands.findLast((candidate) => candidate.kind === kind);
+  return token && String(token.value);
+}
+
+/** Reads a string as Latin-1, but for the given codes. Control characters are dropped. */
+export function decoded(bytes: string, special: Record<number, string>): string {
+  return bytes.replace(/[^ a-zA-Z\d]/g, (byte) => special[byte.charCodeAt(0)] ?? (/\p{Cc}/u.test(byte) ? "" : byte));
+}

@@ -1,0 +1,52 @@
+import { type Dialect, decoded, lastOf, numbersIn } from "./dialect.js";
+import type { Sheet } from "./sheet.js";
+import type { Token } from "./tokens.js";
+
+/** Where groff's text encoding differs from Latin-1. */
+const SPECIAL: Record<number, string> = {
+  ...{ 2: "Š", 3: "Ž", 4: "š", 5: "ž", 6: "Ÿ", 7: "™", 8: "'", 9: "€", 39: "’", 96: "‘", 128: "‚", 129: "«" },
+  ...{ 130: "»", 131: "•", 135: "†", 136: "‡", 137: "–", 138: "—", 139: "ff", 140: "fi", 141: "fl", 142: "ffi" },
+  ...{ 143: "ffl", 144: "i", 146: "`", 147: "˝", 153: "“", 154: "”", 155: "œ", 156: "ł", 157: "„", 158: "Œ", 173: "-" },
+};
+
+/**
+ * grops shows text with the operators A to T: five ways to move first (none, across, down, both, to a place),
+ * each with four ways to space (as it is, wider spaces, wider letters, both).
+ */
+export class GroffDialect implements Dialect {
+  readonly #sheet: Sheet;
+  readonly #fontSizes = new Map<string, number>();
+
+  constructor(sheet: Sheet) {
+    this.#sheet = sheet;
+  }
+
+  operate(operator: string, operands: Token[]): void {
+    const sheet = this.#sheet;
+    const numbers = numbersIn(operands);
+    if (operator === "SF") {
+      // /F0 10/Times-Roman@0 SF
+      this.#fontSizes.set(String(operands.at(-3)?.value), numbers.at(-1) ?? 10);
+      sheet.setSize(numbers.at(-1) ?? 10);
+    } else if (this.#fontSizes.has(operator)) {
+      sheet.setSize(this.#fontSizes.get(operator)!);
+    } else if (/^[A-T]$/.test(operator)) {
+      this.#show(operator.charCodeAt(0) - "A".charCodeAt(0), numbers, lastOf("string", operands) ?? "");
+    }
+  }
+
+  #show(code: number, numbers: number[], bytes: string): void {
+    const sheet = this.#sheet;
+    const move = Math.floor(code / 4);
+    const last = move > 0 ? (numbers.pop() ?? 0) : 0;
+    if (move === 1) sheet.moveBy(last, 0);
+    if (move === 2) sheet.moveBy(0, last);
+    if (move === 3) sheet.moveBy(numbers.pop() ?? 0, last);
+    if (move === 4) sheet.moveTo(numbers.pop() ?? 0, last);
+
+    // To save bytes, grops writes the space between two words as letter spacing: "a b" may be (ab).
+    const letterSpacing = code % 4 >= 2 ? (numbers.pop() ?? 0) : 0;
+    sheet.show(decoded(sheet.isSpace(letterSpacing) ? [...bytes].join(" ") : bytes, SPECIAL));
+    sheet.moveBy(letterSpacing, 0);
+  }
+}
