@@ -69,7 +69,7 @@ export class XmlListParser implements ListParser {
     const sax = require("sax") as typeof import("sax");
     const parser = sax.parser(false, { lowercase: true, noscript: true, position: false });
     // Without a prototype, "&constructor;" is no entity.
-    parser.ENTITIES = Object.assign(Object.create(null), sax.ENTITIES);
+    parser.ENTITIES = Object.assign(Object.create(null), Object.getPrototypeOf(parser.ENTITIES));
     // sax stops at the end of the root. Under a root of our own it also reads documents that were joined together.
     parser.write("<dragline-document>");
     parser.onerror = () => parser.resume();

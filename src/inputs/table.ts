@@ -1,0 +1,134 @@
+import { type Row, splitRows } from "./rows.js";
+import type { Warnings } from "./warnings.js";
+
+/** How to recognise the wanted column of a table. */
+export interface ColumnKind {
+  /** Patterns for its heading, as `headingKey` spells it, best first. */
+  headings: RegExp[];
+  isValue(cell: string): boolean;
+}
+
+/** The data rows of a list or a table, and where the wanted values are in them. */
+export interface Table {
+  rows: Row[];
+  /** Usually one. A table that holds nothing but values has them in every column. */
+  columns: number[];
+  /** Keys of the headings. Empty if there is no header row. */
+  headings: string[];
+  /** Undefined for a plain list. */
+  separator: string | undefined;
+}
+
+const SEPARATORS = ["\t", ";", ",", "|"];
+/** The layout is judged on this many lines and rows from the top. */
+const SAMPLE = 200;
+
+/** `Page URL`, `page_url` and `pageUrl` all give `page url`. */
+export function headingKey(heading: string): string {
+  const words = heading.slice(0, 100).replace(/([a-z])([A-Z])/g, "$1 $2");
+  return (words.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+}
+
+/** The indexes of the headings that match, those of the best pattern first. */
+export function matchingHeadings(keys: string[], patterns: RegExp[]): number[] {
+  return patterns.flatMap((pattern) => keys.flatMap((key, index) => (pattern.test(key) ? [index] : [])));
+}
+
+/** Reads lines as a plain list or as a table with any separator, title rows and an optional header row. */
+export function readTable(lines: string[], name: string, kind: ColumnKind, warnings: Warnings): Table {
+  const separator = chooseSeparator(lines, name, kind, warnings);
+  const rows = splitRows(lines, separator);
+  const header = findHeader(rows.slice(0, SAMPLE), kind);
+  if (header) {
+    const { index, column } = header;
+    const headings = rows[index]!.cells.map(headingKey);
+    const isData = ({ cells }: Row, position: number): boolean => {
+      const cell = cells[column] ?? "";
+      // Above the header are titles; but in a plain list, what looks like a header may only head a section.
+      if (position < index) return separator === undefined && kind.isValue(cell);
+      return headingKey(cell) !== headings[column];
+    };
+    return { rows: rows.filter(isData), columns: [column], headings, separator };
+  }
+  if (separator === undefined) return { rows, columns: [0], headings: [], separator };
+
+  const columns = columnsByContent(rows.slice(0, SAMPLE), kind);
+  // Titles and headings are words. A first row with a mistyped address is data, and gets its warning.
+  const first = rows.findIndex(({ cells }) => columns.some((column) => /\w\.\w|:\//.test(cells[column] ?? "")));
+  const headings = rows[first - 1]?.cells.map(headingKey) ?? [];
+  return { rows: rows.slice(Math.max(first, 0)), columns, headings, separator };
+}
+
+function findHeader(rows: Row[], kind: ColumnKind): { index: number; column: number } | undefined {
+  const valueColumns = rows.map(({ cells }) => new Set(cells.flatMap((cell, at) => (kind.isValue(cell) ? [at] : []))));
+  let header: { index: number; column: number } | undefined;
+  for (const [index, { cells }] of rows.entries()) {
+    // A title such as "Links" can pass for a header, so the last candidate before the data is taken.
+    if (header && valueColumns[index]!.has(header.column)) break;
+    if (valueColumns[index]!.size > 0 || cells.some((cell) => cell.includes(":/"))) continue;
+    const column = matchingHeadings(cells.map(headingKey), kind.headings).find((candidate) =>
+      valueColumns.some((columns, below) => below > index && columns.has(candidate)),
+    );
+    if (column !== undefined) header = { index, column };
+  }
+  return header;
+}
+
+function columnsByContent(rows: Row[], kind: ColumnKind): number[] {
+  const scores = new Map<number, number>();
+  let onlyValues = true;
+  for (const { cells } of rows) {
+    for (const [column, cell] of cells.entries()) {
+      // A full URL is better evidence than a name such as "Node.js" or "Booking.com".
+      if (kind.isValue(cell)) scores.set(column, (scores.get(column) ?? 0) + (cell.includes("://") ? 2 : 1));
+      else if (cell !== "") onlyValues = false;
+    }
+  }
+  const ranked = [...scores].sort((a, b) => b[1] - a[1]).map(([column]) => column);
+  return onlyValues ? ranked.sort((a, b) => a - b) : [ranked[0] ?? 0];
+}
+
+/** Commas, semicolons and bars also occur in URLs, so one separates columns only on evidence. */
+function chooseSeparator(lines: string[], name: string, kind: ColumnKind, warnings: Warnings): string | undefined {
+  const firstLine = lines.findIndex((line) => /^\s*[^\s#]/.test(line));
+  const sample = lines.slice(0, firstLine + SAMPLE);
+  const candidates = SEPARATORS.map((separator) => ({ separator, rows: splitRows(sample, separator) }));
+  for (const { separator, rows } of [...candidates, { separator: " ", rows: splitRows(sample, " ") }]) {
+    const header = findHeader(rows, kind);
+    if (!header || !isSplit(rows[header.index]!)) continue;
+    const width = rows[header.index]!.cells.length;
+    const below = rows.slice(header.index + 1);
+    if (separator === " " ? below.every(({ cells }) => cells.length === width) : below.some(isSplit)) return separator;
+  }
+  const wholeLines = splitRows(sample, undefined);
+  const heading = wholeLines[findHeader(wholeLines, kind)?.index ?? -1]?.cells[0];
+  if (heading !== undefined && !/[\s,;|]/.test(heading)) return undefined;
+
+  let doubtful: { separator: string; line: number } | undefined;
+  for (const { separator, rows } of candidates) {
+    const data = rows.filter(({ cells }) => cells.some(kind.isValue));
+    const split = data.filter(isSplit);
+    if (split.length * 2 <= data.length) continue;
+    const namedAsTable = /\.[ct]sv(?:\.gz)?$/i.test(name);
+    const isPlain = (row: Row): boolean => mayBeOneUrl(sample[row.line - 1]!.trim(), row, kind);
+    if (namedAsTable || !split.every(isPlain)) return separator;
+    doubtful ??= { separator, line: split[0]!.line };
+  }
+  if (doubtful) {
+    const advice = 'If it separates columns, add a header row with "url" in it.';
+    warnings.add(doubtful.line, `"${doubtful.separator}" is read as part of the URL. ${advice}`);
+  }
+  return undefined;
+}
+
+function isSplit({ cells }: Row): boolean {
+  return cells.length > 1;
+}
+
+/** Whether a line makes sense whole: a URL whose path or query holds the separator, and at most a comment after it. */
+function mayBeOneUrl(line: string, { cells }: Row, kind: ColumnKind): boolean {
+  const [first = "", ...rest] = cells;
+  const hasPath = /[^/]\/(?!\/)|\?/.test(first);
+  const isUnbroken = /^[^\s"]+(?:\s+#.*)?$/.test(line);
+  return isUnbroken && hasPath && kind.isValue(first) && rest.every((cell) => cell !== "" && !/^https?:/i.test(cell));
+}
