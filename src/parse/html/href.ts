@@ -1,5 +1,7 @@
 // The form in which references leave the scanner: trimmed, without a fragment, and flat.
+import { findByteBelow } from "./byte-search.js";
 import { hasWordAt } from "./bytes.js";
+import { cachedString } from "./string-cache.js";
 import { attributeValue, detached } from "./strings.js";
 
 const SPACE = 0x20;
@@ -8,16 +10,16 @@ const AMPERSAND = 0x26;
 const COLON = 0x3a;
 
 /** The reference in an attribute's raw value, or undefined if it leads to no other resource. */
-export function hrefFromBytes(bytes: Buffer, start: number, end: number): string | undefined {
+export function hrefFromBytes(bytes: Buffer, view: DataView, start: number, end: number): string | undefined {
   if (end - start >= 5 && bytes[start + 4] === COLON && hasWordAt(bytes, start, "data")) return undefined;
   let at = start;
-  for (; at < end; at++) {
-    const byte = bytes[at]!;
-    if (byte > AMPERSAND) continue;
-    if (byte === HASH) break;
-    if (byte <= SPACE || byte === AMPERSAND) return hrefFromText(attributeValue(bytes, start, end));
+  for (; ; at++) {
+    // All bytes that need a second look are at or below "&".
+    at = findByteBelow(view, AMPERSAND + 1, at, end);
+    if (at === end || bytes[at] === HASH) break;
+    if (bytes[at]! <= SPACE || bytes[at] === AMPERSAND) return hrefFromText(attributeValue(bytes, start, end));
   }
-  return at === start ? undefined : bytes.toString("utf8", start, at);
+  return at === start ? undefined : cachedString(bytes, view, start, at);
 }
 
 /** The same for a decoded value. It is trimmed of what the URL parser would trim (URL § 4.4). */

@@ -114,7 +114,7 @@ export class LinkFinder {
 
   private hrefIn(attribute: number): string | undefined {
     const token = this.token;
-    return hrefFromBytes(token.bytes, token.valueStarts[attribute]!, token.valueEnds[attribute]!);
+    return hrefFromBytes(token.bytes, token.view, token.valueStarts[attribute]!, token.valueEnds[attribute]!);
   }
 
   private hyperlinkFlags(): number {

@@ -1,11 +1,18 @@
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "./attributes.js";
-import { Context, FOREIGN, foreignContext, htmlContext, INHERITED } from "./context.js";
-import { TAG_IDS, Tag, TRAITS, Trait } from "./elements.js";
+import * as contexts from "./context.js";
+import * as elementTable from "./elements.js";
 import type { Tokenizer } from "./tokenizer.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Context, FOREIGN, foreignContext, htmlContext, INHERITED } = contexts;
+const { TAG_IDS, Tag, TRAITS, Trait } = elementTable;
 
 /** An open element. The numbers after `context` are depths in the stack, 0 for none. */
 class Frame {
+  readonly parent: Frame;
+  /** Kept when it closes, for the next element at that depth. */
+  child: Frame | undefined = undefined;
   tag = 0;
   context = 0;
   /** The next element outwards with the same tag. */
@@ -13,6 +20,12 @@ class Frame {
   /** The nearest element with `Trait.Special`, and with `Trait.Scope`, counting this one. */
   special = 0;
   scope = 0;
+  /** The nearest element that is not SVG or MathML, counting this one. */
+  html = 0;
+
+  constructor(parent: Frame | undefined) {
+    this.parent = parent ?? this;
+  }
 }
 
 const ENDS_OTHERS = Trait.EndsParagraph | Trait.EndsSibling | Trait.TablePart;
@@ -28,7 +41,7 @@ export class OpenElements {
   parentDepth = 0;
   /** The context inside the innermost open element. */
   context = 0;
-  private readonly frames: Frame[] = [new Frame()];
+  private current = new Frame(undefined);
   /** By tag id, the depth of the innermost open element. */
   private readonly innermost: number[] = new Array(TAG_IDS).fill(0);
   private readonly xml: boolean;
@@ -47,7 +60,8 @@ export class OpenElements {
     this.parentDepth = this.depth;
     let context = this.context & INHERITED;
     if (isIgnored) return context;
-    if (traits & Trait.SetsContext || token.attributeCount > 0) context = htmlContext(token, context);
+    if (traits & Trait.SetsContext || (token.attributeCount > 0 && token.has(Attribute.Role)))
+      context = htmlContext(token, context);
     const isEmpty = traits & Trait.Childless || (token.selfClosing && (this.xml || context & FOREIGN));
     if (!isEmpty) this.push(tag, context, traits);
     return context;
@@ -55,7 +69,7 @@ export class OpenElements {
 
   /** Takes an end tag. */
   close(tag: number): void {
-    if (this.frames[this.depth]!.tag === tag) this.popThrough(this.depth);
+    if (this.current.tag === tag) this.pop();
     else this.closeOuter(tag);
   }
 
@@ -67,7 +81,7 @@ export class OpenElements {
   /** Whether a start tag in foreign content makes a foreign element (HTML § 13.2.6 and § 13.2.6.5). */
   private staysForeign(token: Tokenizer): boolean {
     const tag = token.tag;
-    const parent = this.frames[this.depth]!.tag;
+    const parent = this.current.tag;
     if (this.context & Context.Integration) {
       return (TRAITS[parent]! & Trait.MathIntegration) !== 0 && (tag === Tag.Mglyph || tag === Tag.Malignmark);
     }
@@ -89,17 +103,19 @@ export class OpenElements {
   }
 
   private leaveForeignContent(): void {
-    while (this.inForeignContent()) this.popThrough(this.depth);
+    while (this.inForeignContent()) this.pop();
   }
 
   /** Closes the elements whose end tags a start tag implies. Returns false if the parser ignores the tag. */
   private closeImplied(tag: number, traits: number): boolean {
     if (traits & Trait.TablePart) return this.closeCell(tag);
+    // A table that stands in another but in none of its cells ends it.
+    if (tag === Tag.Table) this.closeIfWithin(tag, this.current.scope);
     if (traits & Trait.EndsSibling && this.innermost[tag]! > 0) {
-      this.closeIfWithin(tag, this.frames[this.depth]!.special);
+      this.closeIfWithin(tag, this.current.special);
     }
     if (traits & Trait.EndsParagraph && this.innermost[Tag.P]! > 0) {
-      this.closeIfWithin(Tag.P, this.frames[this.depth]!.scope);
+      this.closeIfWithin(Tag.P, this.current.scope);
     }
     return true;
   }
@@ -118,11 +134,9 @@ export class OpenElements {
     if (tag === Tag.P || tag === Tag.Br) this.leaveForeignContent();
     const depth = this.innermost[tag]!;
     if (depth === 0 || tag === Tag.Form) return;
-    const current = this.frames[this.depth]!;
+    const current = this.current;
     const traits = TRAITS[tag]!;
-    if (this.frames[depth]!.context & FOREIGN) {
-      if (this.context & FOREIGN) this.popThrough(depth);
-    } else if (tag === Tag.Template) this.popThrough(depth);
+    if (depth > current.html || tag === Tag.Template) this.popThrough(depth);
     else if (tag === Tag.Table || traits & Trait.TablePart) this.closeIfWithin(tag, this.tableScope());
     else this.closeIfWithin(tag, traits & Trait.Special ? current.scope : current.special);
   }
@@ -139,25 +153,30 @@ export class OpenElements {
   private push(tag: number, context: number, traits: number): void {
     // A page that leaves hundreds of <font> open is ordinary, so there is room beyond for elements that matter.
     if (this.depth >= LIMITS.nesting && (context === this.context || this.depth >= 2 * LIMITS.nesting)) return;
-    const parent = this.frames[this.depth]!;
+    const parent = this.current;
     const depth = ++this.depth;
-    if (depth === this.frames.length) this.frames.push(new Frame());
-    const frame = this.frames[depth]!;
+    parent.child ??= new Frame(parent);
+    const frame = parent.child;
+    this.current = frame;
     frame.tag = tag;
     frame.context = this.context = context;
     frame.namesake = this.innermost[tag]!;
     frame.special = traits & Trait.Special ? depth : parent.special;
     frame.scope = traits & Trait.Scope ? depth : parent.scope;
+    frame.html = context & FOREIGN ? parent.html : depth;
     this.innermost[tag] = depth;
+  }
+
+  private pop(): void {
+    const { tag, namesake, parent } = this.current;
+    this.innermost[tag] = namesake;
+    this.current = parent;
+    this.context = parent.context;
+    this.depth--;
   }
 
   /** Closes the element at `depth` and all within it. */
   private popThrough(depth: number): void {
-    for (let closing = this.depth; closing >= depth; closing--) {
-      const frame = this.frames[closing]!;
-      this.innermost[frame.tag] = frame.namesake;
-    }
-    this.depth = depth - 1;
-    this.context = this.frames[depth - 1]!.context;
+    while (this.depth >= depth) this.pop();
   }
 }

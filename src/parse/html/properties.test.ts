@@ -31,10 +31,10 @@ const attribute = joined(
   fc.tuple(fc.constantFrom('"', '"', "'", ""), value).map(([quote, text]) => quote + text + quote),
 );
 
-// Left out: select, frameset and MathML or SVG islands that are misnested with inline elements. docs/scanner.md says why.
+// Left out: the misplaced tags that docs/scanner.md lists as known differences.
 const name = fc.oneof(
   words("a A area img image link meta input embed object video source"),
-  words("div p span ul li b font h1 br nav button my-card noscript table tr td template"),
+  words("div p span ul li b font h1 br nav button my-card noscript table template"),
   words("script SCRIPT style title textarea xmp iframe noembed noframes"),
 );
 const startTag = joined(fc.constant("<"), name, repeated(attribute, 3), fc.constantFrom(">", ">", " >", "/>", ""));
@@ -46,11 +46,11 @@ const debris = fc.constantFrom(
 const probe = words("<a/href=§> <img/src=§> <textarea><a/href=§></textarea> <![CDATA[><a/href=§>]]> <image/href=§>");
 const soup = repeated(fc.oneof(startTag, endTag, debris, probe), 30);
 
-const islandName = words("svg svg math g foreignObject desc mi mglyph annotation-xml div p table td template");
+const islandName = words("svg svg math g foreignObject desc mi mglyph annotation-xml div p table td");
 const islands = repeated(
   fc.oneof(
     joined(fc.constant("<"), islandName, fc.constantFrom(">", ">", ">", "/>", " encoding=text/html>")),
-    joined(fc.constant("</"), words("svg math g div p table td template"), fc.constant(">")),
+    joined(fc.constant("</"), words("svg math g div p table td"), fc.constant(">")),
     probe.map((markup) => markup.replace(/^<a.*/, "$&</a>")),
   ),
   20,

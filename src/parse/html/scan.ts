@@ -1,12 +1,12 @@
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "./attributes.js";
-import { Context, FOREIGN } from "./context.js";
-import { Tag, TRAITS, Trait } from "./elements.js";
+import * as contexts from "./context.js";
+import * as elementTable from "./elements.js";
 import { LinkFinder } from "./link-finder.js";
 import { OpenElements } from "./open-elements.js";
 import { decodedText, literalText, oneLine } from "./strings.js";
 import { type TextSink, Zone } from "./text-sink.js";
-import { Token, Tokenizer } from "./tokenizer.js";
+import * as tokens from "./tokenizer.js";
 import { ANCHOR_LENGTH, VisibleText } from "./visible-text.js";
 
 export interface ScanOptions {
@@ -41,6 +41,11 @@ export interface ScannedPage {
   cut?: string;
 }
 
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Context, FOREIGN } = contexts;
+const { Tag, TRAITS, Trait } = elementTable;
+const { Token, Tokenizer } = tokens;
+
 /** Each level of `srcdoc` is read once more, so the depth must be bounded for time to be linear. */
 const SRCDOC_DEPTH = 3;
 
@@ -53,7 +58,7 @@ export function scanHtml(bytes: Buffer, options: ScanOptions): ScannedPage {
 }
 
 class PageScan {
-  private readonly token: Tokenizer;
+  private readonly token: tokens.Tokenizer;
   private readonly elements: OpenElements;
   private readonly links: LinkFinder;
   /** Absent when only links are wanted. */

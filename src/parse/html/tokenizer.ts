@@ -1,4 +1,5 @@
 import { ATTRIBUTE_IDS, ATTRIBUTE_TRIE } from "./attributes.js";
+import { findByte } from "./byte-search.js";
 import { hasWordAt, isLetter, isSpace, skipSpace } from "./bytes.js";
 import { TAG_TRIE, Tag, unlistedTagId } from "./elements.js";
 import { TRIE_ROOT } from "./name-trie.js";
@@ -43,6 +44,7 @@ const { columns: ATTRIBUTE_COLUMNS, cells: ATTRIBUTE_CELLS } = ATTRIBUTE_TRIE;
  */
 export class Tokenizer {
   readonly bytes: Buffer;
+  readonly view: DataView;
   textStart = 0;
   textEnd = 0;
   start = 0;
@@ -57,21 +59,27 @@ export class Tokenizer {
   readonly valueStarts: number[] = new Array(ATTRIBUTE_IDS).fill(0);
   readonly valueEnds: number[] = new Array(ATTRIBUTE_IDS).fill(0);
   private readonly onAttribute: AttributeListener | undefined;
+  private readonly length: number;
   private position = 0;
 
   /** `onAttribute` hears of every attribute as it is read: repeated ones and those without an id too. */
   constructor(bytes: Buffer, onAttribute?: AttributeListener) {
     this.bytes = bytes;
+    this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.length = bytes.length;
     this.onAttribute = onAttribute;
     if (hasWordAt(bytes, 0, "\xef\xbb\xbf")) this.position = 3;
   }
 
   next(allowCdata: boolean): Token {
     const bytes = this.bytes;
-    const length = bytes.length;
+    const length = this.length;
     this.textStart = this.position;
     for (let at = this.position; at < length - 2; at++) {
-      if (bytes[at] !== LESS_THAN) continue;
+      if (bytes[at] !== LESS_THAN) {
+        at = findByte(this.view, LESS_THAN, at + 1, length);
+        if (at >= length - 2) break;
+      }
       const second = bytes[at + 1]!;
       const isEndTag = second === SLASH;
       const nameStart = isEndTag ? at + 2 : at + 1;
@@ -112,7 +120,7 @@ export class Tokenizer {
   /** Returns whether the tag is complete. */
   private readTag(nameStart: number): boolean {
     const bytes = this.bytes;
-    const length = bytes.length;
+    const length = this.length;
     let at = nameStart;
     let row = ROOT;
     for (; at < length; at++) {
@@ -132,7 +140,7 @@ export class Tokenizer {
   /** HTML § 13.2.5.32–40. Returns the offset of the tag's `>`, or at least the length of the input. */
   private readAttributes(from: number): number {
     const bytes = this.bytes;
-    const length = bytes.length;
+    const length = this.length;
     let at = from;
     while (at < length) {
       const first = bytes[at]!;
@@ -163,7 +171,7 @@ export class Tokenizer {
         const quote = bytes[at];
         if (quote === DOUBLE_QUOTE || quote === SINGLE_QUOTE) {
           valueStart = ++at;
-          while (at < length && bytes[at] !== quote) at++;
+          at = findByte(this.view, quote, at, length);
           valueEnd = at++;
         } else {
           valueStart = at;
@@ -203,7 +211,7 @@ export class Tokenizer {
   /** Two bytes are too few for a whole token, but they can begin one, and are then no text. */
   private readEnd(): Token {
     const bytes = this.bytes;
-    const length = bytes.length;
+    const length = this.length;
     const last = length - 2 >= this.position && bytes[length - 2] === LESS_THAN ? bytes[length - 1]! : 0;
     this.textEnd = this.start = isLetter(last) || last === BANG || last === QUESTION_MARK ? length - 2 : length;
     this.position = this.end = length;
