@@ -1,0 +1,87 @@
+import { type Element, HEADINGS, isKept } from "./tree.js";
+
+/**
+ * What an element's tag, role and names suggest that it is:
+ * - `chrome`: part of the site, wherever it stands;
+ * - `margin`: part of the site, unless it stands in the flow of a document's text, as a manual's side notes do;
+ * - `comments`: readers' posts, which are the content of a forum but not of an article;
+ * - `credits`: what frames an article, such as its byline and tags, but is content on other pages;
+ * - `caption`: the words that go with a picture.
+ */
+export type Hint = (typeof HINTS)[number];
+/** Strongest first. */
+const HINTS = ["chrome", "comments", "margin", "caption", "credits"] as const;
+
+function table(lists: Partial<Record<Hint, string>>): Map<string, Hint> {
+  return new Map(HINTS.flatMap((hint) => lists[hint]?.split(" ").map((word) => [word, hint] as const) ?? []));
+}
+
+const TAGS = table({
+  chrome: "nav button",
+  margin: "aside footer",
+  caption: "figcaption",
+  credits: "header form time address",
+});
+const ROLES = table({
+  chrome: "navigation banner contentinfo search menu menubar toolbar tablist dialog alertdialog tooltip",
+  margin: "complementary",
+});
+const WORDS = table({
+  chrome:
+    "breadcrumb breadcrumbs navbar navheader navfooter docnav topnav subnav sitenav skip skiplink cookie consent gdpr " +
+    "advert advertisement advertising adsbygoogle sharing sharedaddy addthis sharethis pagination pager " +
+    "headerlink linenos lineno noprint nocontent editsection",
+  comments: "comment comments commentlist disqus respond replies discussion",
+  margin:
+    "nav navigation menu sidebar aside rail footer masthead toolbar banner cookies modal popup ad ads dfp " +
+    "sponsor sponsored promo promotion share social follow related recommended recommendations recirc trending " +
+    "popular newsletter subscribe subscription signup login paywall cta outbrain taboola widget copyright",
+  caption: "caption credit credits gallery slideshow carousel",
+  credits:
+    "byline author authors bio meta metadata date dateline timestamp published updated tags topics categories " +
+    "header headline teaser excerpt standfirst dek subtitle kicker disclaimer disclosure print rating prev next " +
+    "more button btn player",
+});
+
+/** Class names that tell of a state or a topic, such as `has-sidebar` or `tag-cookies`, say nothing of the role. */
+const NOT_A_ROLE = /(?:^|\s)(?:\S*[-_])?(?:has|with|no|not|without|is|tag|category)[-_]\S*/g;
+
+const CACHED_NAMES = 10_000;
+const cache = new Map<string, Hint | undefined>();
+
+function stronger(a: Hint | undefined, b: Hint | undefined): Hint | undefined {
+  return a === undefined || (b !== undefined && HINTS.indexOf(b) < HINTS.indexOf(a)) ? b : a;
+}
+
+function hintOfNames(names: string | undefined): Hint | undefined {
+  if (!names || names.length > 1000) return undefined;
+  if (cache.has(names)) return cache.get(names);
+  const words = names
+    .replace(NOT_A_ROLE, "")
+    .replace(/([a-z])([A-Z])/g, "$1 $2")
+    .toLowerCase()
+    .split(/[^a-z]+/);
+  const hint = words.reduce<Hint | undefined>((best, word) => stronger(best, WORDS.get(word)), undefined);
+  if (cache.size >= CACHED_NAMES) cache.clear();
+  // A slice of the page would keep the whole page alive for as long as it is cached.
+  cache.set(structuredClone(names), hint);
+  return hint;
+}
+
+/** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
+function hasTopicalId(element: Element): boolean {
+  if (HEADINGS.has(element.name) || element.name === "dt" || element.name === "a") return true;
+  if (element.name !== "section" && !/\bsect/.test(element.attributes.class ?? "")) return false;
+  return element.children.some((child) => isKept(child) && HEADINGS.has(child.name));
+}
+
+export function hintOf(element: Element): Hint | undefined {
+  const { role, id, class: classes, itemprop } = element.attributes;
+  if (role === "note" || role === "doc-footnote" || (element.name === "aside" && classes?.includes("note")))
+    return undefined;
+  let hint = stronger(TAGS.get(element.name), hintOfNames(classes));
+  if (role !== undefined) hint = stronger(hint, ROLES.get(role));
+  if (itemprop !== undefined) hint = stronger(hint, hintOfNames(itemprop));
+  const byId = hintOfNames(id);
+  return byId === undefined || hasTopicalId(element) ? hint : stronger(hint, byId);
+}
