@@ -9,7 +9,8 @@ const EXAMPLE = 'Write one on each line, as in "depth: 3", or as JSON: {"depth":
 
 /** The settings in a JSON or YAML file, as written. Their names and values are not checked here. */
 export function parseConfigFile(bytes: Uint8Array, name: string): Record<string, unknown> {
-  const text = decodeTextFile(bytes, name, "JSON or YAML");
+  // Text that was copied from a web page has no-break spaces where YAML needs plain ones.
+  const text = decodeTextFile(bytes, name, "JSON or YAML").replaceAll("\u00a0", " ");
   const assignment = /^(?:\[[\w.-]+\]\s+)?[\w-]+ *=/.test(text.replace(/^[#;].*/gm, "").trimStart());
   if (assignment) throw new InputError(`${name} has settings in TOML or INI form. ${EXAMPLE}`);
 

@@ -33,7 +33,7 @@ function jsonLines(text: string, warnings: Warnings): Item[] | undefined {
     return undefined;
   }
   return lines.flatMap(([index, line]): Item[] => {
-    const value = parseStrictJson(line.trim().replace(/,$/, ""));
+    const value = parseStrictJson(line) ?? parseStrictJson(line.replace(/,\s*(?=\}\s*$|$)/, ""));
     if (value === undefined) warnings.add(index + 1, "not valid JSON. Write one whole object on each line.");
     return value === undefined ? [] : [[index + 1, value]];
   });

@@ -98,10 +98,16 @@ function chooseSeparator(lines: string[], name: string, kind: ColumnKind, warnin
     if (!header || !isSplit(rows[header.index]!)) continue;
     const width = rows[header.index]!.cells.length;
     const below = rows.slice(header.index + 1);
-    if (separator === " " ? below.every(({ cells }) => cells.length === width) : below.some(isSplit)) return separator;
+    // "Links, January" and "My links" may be titles of plain lists, unless the rows below are split as well.
+    const mayBeTitle = sample[rows[header.index]!.line - 1]!.includes(`${separator} `);
+    const needed = mayBeTitle ? below.length / 2 : 0;
+    const fits =
+      separator === " " ? below.every(({ cells }) => cells.length === width) : below.filter(isSplit).length > needed;
+    if (fits) return separator;
   }
   const wholeLines = splitRows(sample, undefined);
   const heading = wholeLines[findHeader(wholeLines, kind)?.index ?? -1]?.cells[0];
+  // A heading that stands alone means one column, whatever its URLs hold.
   if (heading !== undefined && !/[\s,;|]/.test(heading)) return undefined;
 
   let doubtful: { separator: string; line: number } | undefined;
@@ -109,7 +115,8 @@ function chooseSeparator(lines: string[], name: string, kind: ColumnKind, warnin
     const data = rows.filter(({ cells }) => cells.some(kind.isValue));
     const split = data.filter(isSplit);
     if (split.length * 2 <= data.length) continue;
-    const namedAsTable = /\.[ct]sv(?:\.gz)?$/i.test(name);
+    // The file's name settles a doubt, unless what would be cut off looks like a parameter, as `;jsessionid=1` does.
+    const namedAsTable = /\.[ct]sv(?:\.gz)?$/i.test(name) && !split.some(({ cells }) => cells[1]!.includes("="));
     const isPlain = (row: Row): boolean => mayBeOneUrl(sample[row.line - 1]!.trim(), row, kind);
     if (namedAsTable || !split.every(isPlain)) return separator;
     doubtful ??= { separator, line: split[0]!.line };

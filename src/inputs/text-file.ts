@@ -8,6 +8,13 @@ import { typeBySignature } from "../parse/signatures.js";
 const LARGEST_MIB = 256;
 const SAMPLE_BYTES = 512;
 
+/** Joined files bring byte order marks to the middle, pasted text brings zero-width spaces, DOS a final Ctrl-Z. */
+const INVISIBLE = /[\ufeff\u200b\u2060]|\cZ$/g;
+/** From a terminal's output, as that of `grep --color`. */
+const COLOUR_CODE = /[^\P{Cc}\s]\[[\d;]*[mK]/gu;
+/** From a chat or a README. */
+const CODE_FENCE = /^```\w*[ \t]*$/gm;
+
 /** Formats that people pass in place of text, by their first bytes. */
 const OTHER_FORMATS: [start: string, description: string][] = [
   ["PK\x03\x04", "a spreadsheet, an office document or a zip archive"],
@@ -29,13 +36,14 @@ export function decodeTextFile(bytes: Uint8Array, name: string, expected: string
   const format = OTHER_FORMATS.find(([signature]) => start.startsWith(signature))?.[1];
   if (format) throw new InputError(`${name} is ${format}. Save it as ${expected}, in UTF-8.`);
 
-  // Joined files bring byte order marks to the middle, pasted text brings zero-width spaces, DOS a final Ctrl-Z.
-  const text = decode(plain).replace(/[\ufeff\u200b\u2060]|\cZ$/g, "");
-  if (/[^\P{Cc}\s\x80-\x9f]/u.test(text.slice(0, SAMPLE_BYTES)) || text.includes("\0")) {
+  const text = decode(plain).replace(INVISIBLE, "").replace(COLOUR_CODE, "");
+  const sample = text.slice(0, SAMPLE_BYTES);
+  // A stray control character spoils only its own line.
+  if ((sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0) > sample.length / 20) {
     throw new InputError(`${name} is not a text file. Save it as ${expected}, in UTF-8.`);
   }
   // Two returns before a newline are one line end that was converted twice.
-  return text.replace(/\r{1,2}\n|\r/g, "\n");
+  return text.replace(/\r{1,2}\n|\r/g, "\n").replace(CODE_FENCE, "");
 }
 
 function unpack(bytes: Buffer, name: string): Buffer {

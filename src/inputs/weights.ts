@@ -44,6 +44,11 @@ export function weightReader(column: string[], heading: string): (cell: string) 
 }
 
 function split(cell: string): { digits: string; multiplier: number } {
-  const found = NUMBER.exec(cell.toLowerCase().replace(/[\s'’_]/g, ""));
+  const found = NUMBER.exec(
+    cell
+      .normalize("NFKC")
+      .toLowerCase()
+      .replace(/[\s'’_]/g, ""),
+  );
   return { digits: found?.[1] ?? "", multiplier: MULTIPLIERS[found?.[2] ?? ""]! };
 }

@@ -1,3 +1,5 @@
+import { tokenOf } from "./product-token.js";
+
 /** Bit flags for what a page asks of robots. */
 export const Directive = { NoIndex: 1, NoFollow: 2, NoSnippet: 4 } as const;
 
@@ -29,7 +31,7 @@ export function parseDirectives(value: string, agent: string): number {
       if (addressedToUs && word === "max-snippet" && words[index] === "0") flags |= Directive.NoSnippet;
     } else if (/^[a-z*]/.test(word)) {
       // The test keeps the hours and minutes of an `unavailable_after` date from being taken for robots.
-      addressedToUs = word === "*" || word === "robots" || word === agent.toLowerCase();
+      addressedToUs = word === "*" || word === "robots" || tokenOf(word) === agent.toLowerCase();
     }
   }
   return flags;

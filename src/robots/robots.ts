@@ -1,6 +1,9 @@
 import { compilePattern, matchesPath, normalisePath, type PathPattern } from "./path-pattern.js";
+import { tokenOf } from "./product-token.js";
 import { type RobotsRecord, readRecords, textOf } from "./records.js";
 import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
+
+export { productToken } from "./product-token.js";
 
 export interface AccessRule extends PathPattern {
   /** For a Disallow rule, the line to show to the user. Absent from an Allow rule. */
@@ -83,21 +86,6 @@ export function usageFor(robots: Robots, pathAndQuery: string): Usage {
   return { ...amongEquals, ...decided };
 }
 
-const BROWSER_PRODUCT =
-  /^(?:mozilla|applewebkit|khtml|gecko|chrome|chromium|safari|firefox|version|mobile|edge?|opr|msie|trident)$/;
-
-/** The lower-case name by which robots.txt addresses the sender of this User-Agent header (§2.2.1). */
-export function productToken(userAgent: string): string {
-  const text = userAgent.toLowerCase();
-  const first = /[\w-]+/.exec(text)?.[0] ?? "";
-  if (first !== "mozilla") return first;
-  // A robot that poses as a browser names itself after "compatible;", or as a product after the browser's own.
-  const compatible = /compatible; *([\w-]+)/.exec(text)?.[1];
-  const products = text.replace(/\([^()]*\)/g, " ").split(/\s+/);
-  const names = [compatible, ...products.map((product) => /^[a-z][\w-]*(?=\/|$)/.exec(product)?.[0])];
-  return names.find((name) => name !== undefined && !BROWSER_PRODUCT.test(name)) ?? first;
-}
-
 /** §2.2.1: the records of every group that names the crawler or, if none does, of every `*` group. */
 function recordsFor(records: RobotsRecord[], agent: string): RobotsRecord[] {
   const ours: RobotsRecord[] = [];
@@ -117,7 +105,7 @@ function recordsFor(records: RobotsRecord[], agent: string): RobotsRecord[] {
       if (runHasRecords) latestRun = { us: false, everyone: false };
       groupHasRules = runHasRecords = false;
       if (/^\*(?:\s|$)/.test(record.octets)) group.everyone = latestRun.everyone = true;
-      else if (namesAgent(record.octets, agent)) named = group.us = latestRun.us = true;
+      else if (record.octets.split(",").some((name) => tokenOf(name) === agent)) named = group.us = latestRun.us = true;
       continue;
     }
     const isRule = record.field === "allow" || record.field === "disallow";
@@ -128,14 +116,6 @@ function recordsFor(records: RobotsRecord[], agent: string): RobotsRecord[] {
     runHasRecords = true;
   }
   return named ? ours : everyones;
-}
-
-/** Accepts `MyBot/1.0` and `a, b`. The RFC's tokens have no digits but real robots' do, so both readings count. */
-function namesAgent(value: string, agent: string): boolean {
-  return value
-    .toLowerCase()
-    .split(",")
-    .some((name) => /^\s*([\w-]+)/.exec(name)?.[1] === agent || /^\s*([a-z_-]+)/.exec(name)?.[1] === agent);
 }
 
 function parseDelayMs(value: string): number | undefined {

@@ -19,6 +19,7 @@ export function parseSeed(text: string): URL {
   const given = text.trim();
   if (given === "") throw new InputError(`The URL is empty. Give one such as ${EXAMPLE}`);
   if (given.length > LIMITS.urlLength) throw tooLong(given);
+  if (/\p{Cc}/u.test(given)) throw refusal(given, "holds a tab, a line break or a control character. Remove it.");
   const url = WEB_SCHEME.test(given) ? parseWithScheme(given) : parseWithoutScheme(given);
   if (url.href.length > LIMITS.urlLength) throw tooLong(given);
   return url;
