@@ -27,17 +27,21 @@ export function splitRows(lines: string[], separator: string | undefined): Row[]
       cells = [text];
     } else if (separator === " ") {
       cells = text.trim().split(/\s+/);
-    } else if (text.includes('"')) {
-      const record = readQuotedRecord(lines, index, separator);
-      cells = record?.cells ?? text.replaceAll('"', "").split(separator);
-      index = record?.lastIndex ?? index;
     } else {
-      cells = text.split(separator);
+      const pieces = text.split(separator);
+      // Setting up the CSV parser costs far more than a row, so it gets only the rows whose quotes matter.
+      const record = pieces.every(isWholeCell) ? undefined : readQuotedRecord(lines, index, separator);
+      cells = record?.cells ?? pieces.map((piece) => piece.replaceAll('"', ""));
+      index = record?.lastIndex ?? index;
     }
     cells = cells.map((cell) => cell.trim());
     if (cells.some((cell) => cell !== "")) rows.push({ line, cells });
   }
   return rows;
+}
+
+function isWholeCell(piece: string): boolean {
+  return !piece.includes('"') || /^"[^"]*"$/.test(piece);
 }
 
 /** Records are parsed one at a time, so that a malformed one costs only itself. */

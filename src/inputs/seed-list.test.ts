@@ -48,6 +48,11 @@ test.each<[string, string | Buffer]>([
   expect(parse(content)).toEqual({ seeds: [{ url: A }, { url: B }], warnings: [] });
 });
 
+test.each([",", " "])("a password may hold %j", (mark) => {
+  const url = `https://me:pass${mark}word@a.test/`;
+  expect(parse(url)).toEqual({ seeds: [{ url: new URL(url).href }], warnings: [] });
+});
+
 describe("a comma in a URL", () => {
   test("stays in a plain list", () => {
     expect(urls(parse(`Links, January\n${B}a,b\n${A}\n${B}`))).toEqual([`${B}a,b`, A, B]);

@@ -30,6 +30,8 @@ function urlsInCell(cell: string, isWholeLine: boolean, line: number, warnings: 
   const words = cell.split(/\s+/).map((word) => bareCell(word.replace(/[,;]$/, "")));
   if (words.length === 1) return [cell];
   const full = words.filter((word) => /^https?:\/\//i.test(word));
+  // A URL that is not valid up to the space may have the space in its password, which no warning must show.
+  if (!full.every(isSeed)) return [cell];
   if (full.length === words.length) return full;
   if (!isWholeLine) return [cell];
   if (words.every((word) => isSeed(word))) return words;

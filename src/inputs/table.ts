@@ -113,7 +113,7 @@ function chooseSeparator(lines: string[], name: string, kind: ColumnKind, warnin
   let doubtful: { separator: string; line: number } | undefined;
   for (const { separator, rows } of candidates) {
     const data = rows.filter(({ cells }) => cells.some(kind.isValue));
-    const split = data.filter(isSplit);
+    const split = data.filter((row) => isSplit(row) && !cutsPassword(row, kind));
     if (split.length * 2 <= data.length) continue;
     // The file's name settles a doubt, unless what would be cut off looks like a parameter, as `;jsessionid=1` does.
     const namedAsTable = /\.[ct]sv(?:\.gz)?$/i.test(name) && !split.some(({ cells }) => cells[1]!.includes("="));
@@ -130,6 +130,11 @@ function chooseSeparator(lines: string[], name: string, kind: ColumnKind, warnin
 
 function isSplit({ cells }: Row): boolean {
   return cells.length > 1;
+}
+
+/** `https://me:pass,word@host` falls into a piece that is no URL and a piece with the "@". */
+function cutsPassword({ cells: [first = "", ...rest] }: Row, kind: ColumnKind): boolean {
+  return /^https?:\/\/[^/]*$/i.test(first) && !kind.isValue(first) && rest.some((cell) => cell.includes("@"));
 }
 
 /** Whether a line makes sense whole: a URL whose path or query holds the separator, and at most a comment after it. */

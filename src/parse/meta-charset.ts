@@ -44,7 +44,10 @@ function prescan(html: string): { encoding?: string } | undefined {
     if (position === html.length) return undefined;
     const encoding = attributes && declaredEncoding(attributes);
     if (encoding) return { encoding };
-    if (!name.startsWith("/") && !HEAD_TAGS.has(name)) inHead = false;
+    if (inHead && !name.startsWith("/") && !HEAD_TAGS.has(name)) {
+      inHead = false;
+      if (!/<meta/i.test(html.slice(position, PRESCAN_BYTES + "<meta".length))) return {};
+    }
 
     // Text in a script neither ends the head nor, past the prescan's reach, declares anything.
     const endTag = END_OF_RAW_TEXT.get(name);

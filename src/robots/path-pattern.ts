@@ -36,6 +36,11 @@ export function compilePattern(octets: string): PathPattern {
   return { parts, anchored, length: parts.join("*").length + Number(anchored) };
 }
 
+/** At most how many characters `matchesPath` searches through. */
+export function searchCost({ parts }: PathPattern, normalisedPath: string): number {
+  return parts.length > 1 && normalisedPath.startsWith(parts[0]!) ? normalisedPath.length : 0;
+}
+
 /** Taking the earliest place for each part never rules out a match, so there is no backtracking. */
 export function matchesPath({ parts, anchored }: PathPattern, normalisedPath: string): boolean {
   const first = parts[0]!;

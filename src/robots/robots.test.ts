@@ -137,6 +137,14 @@ test("wildcards and floods take linear time", () => {
   for (const unit of [" ", "User-agent: a\n", "Disallow: /a\n", "%", "a,"]) parse(`User-agent: ${flood(unit)}`);
 });
 
+test("refuses a URL that would cost too much to check", () => {
+  const robots = parse(`User-agent: *\n${"Disallow: /*ab\nContent-Usage: /*ab all=y\n".repeat(10_000)}`);
+  const long = `/${"a".repeat(8000)}`;
+  expect([disallowingRule(robots, "/aaa"), usageFor(robots, "/aaa")]).toEqual([undefined, {}]);
+  expect(disallowingRule(robots, long)).toContain("too many wildcard rules");
+  expect(usageFor(robots, long).search).toBe(false);
+});
+
 const corpus = corpusFolder("robots");
 
 test.skipIf(!corpus)("agrees with the standard cases of Google's robots.txt tests", () => {

@@ -1,4 +1,4 @@
-import { compilePattern, matchesPath, normalisePath, type PathPattern } from "./path-pattern.js";
+import { compilePattern, matchesPath, normalisePath, type PathPattern, searchCost } from "./path-pattern.js";
 import { tokenOf } from "./product-token.js";
 import { type RobotsRecord, readRecords, textOf } from "./records.js";
 import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
@@ -24,6 +24,12 @@ export interface Robots {
   /** Longest pattern first. */
   usage: UsageRule[];
 }
+
+/**
+ * Each wildcard rule searches the path anew, so thousands of them and a very long URL would take seconds.
+ * This many characters are searched for one URL: enough for 4,000 such rules and a path of 2,000 characters.
+ */
+const SEARCH_BUDGET = 8_000_000;
 
 /** Whom a run of User-agent lines addresses. */
 interface Audience {
@@ -63,7 +69,12 @@ export function disallowingRule(robots: Robots, pathAndQuery: string): string | 
   // §2.2.2: the file itself is always allowed.
   if (robots.rules.length === 0 || pathAndQuery === "/robots.txt") return undefined;
   const path = normalisePath(pathAndQuery);
-  for (const rule of robots.rules) if (matchesPath(rule, path)) return rule.refusal;
+  let searched = 0;
+  for (const rule of robots.rules) {
+    if (matchesPath(rule, path)) return rule.refusal;
+    searched += searchCost(rule, path);
+    if (searched > SEARCH_BUDGET) return "too many wildcard rules to check a URL this long";
+  }
   return undefined;
 }
 
@@ -74,7 +85,10 @@ export function usageFor(robots: Robots, pathAndQuery: string): Usage {
   let decided: Usage = {};
   let amongEquals: Usage = {};
   let length = -1;
+  let searched = 0;
   for (const rule of robots.usage) {
+    searched += searchCost(rule, path);
+    if (searched > SEARCH_BUDGET) return { search: false, "ai-input": false, "ai-train": false };
     if (!matchesPath(rule, path)) continue;
     if (rule.length !== length) {
       decided = { ...amongEquals, ...decided };
