@@ -3,6 +3,7 @@ import ExifReader, { type ExpandedTags } from "exifreader";
 import type { Content } from "../../model/document.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
+import { simpleWebpSize } from "./frame-size.js";
 import { bufferOf, type DocumentSource } from "./source.js";
 
 // Each field's tags, best first, as `group.Tag` in ExifReader's names.
@@ -72,6 +73,7 @@ export async function readImage({ bytes, mediaType }: DocumentSource): Promise<C
       camera: first(["exif.Model"]),
       width: pixels([...WIDTH, "exif.PixelXDimension"]),
       height: pixels([...HEIGHT, "exif.PixelYDimension"]),
+      ...simpleWebpSize(bufferOf(bytes)),
     },
   });
 }

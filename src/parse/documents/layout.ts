@@ -94,7 +94,7 @@ function continues(above: Line, line: Line, { leading, nearby, newPage }: Surrou
   const newColumn = gap > leading * 8 && line.x > above.x + above.width;
   if (newPage || newColumn) return startsSmall && !endsSentence;
   if (gap > leading * 1.18) return false;
-  return !(endsSentence && line.x - above.x > line.size * 0.8);
+  return startsSmall || !(endsSentence && line.x - above.x > line.size * 0.8);
 }
 
 function commonSize(lines: Line[]): number {
@@ -105,8 +105,8 @@ function commonSize(lines: Line[]): number {
 function commonLeading(lines: Line[]): number {
   const gaps = lines.slice(1).map((line, index): [number, number] => {
     const above = lines[index]!;
-    // Long lines count for more, since they are the ones that wrap.
-    return [Math.abs(above.y - line.y) / line.size, above.text.length];
+    // Long lines count for more, since they are the ones that wrap, and most of all in mid-sentence.
+    return [Math.abs(above.y - line.y) / line.size, above.text.length * (/^\p{Ll}/u.test(line.text) ? 5 : 1)];
   });
   return heaviest(gaps.filter(([gap]) => gap >= 0.9 && gap <= 2.5)) ?? 1.2;
 }

@@ -1,11 +1,14 @@
 import { createRequire } from "node:module";
 import type { MarkdownIt, Token } from "markdown-it";
 import type { Content } from "../../model/document.js";
+import { LIMITS } from "../../model/limits.js";
 import { type Block, contentOf, oneLine } from "./content.js";
 import { splitFrontMatter } from "./front-matter.js";
 import { ReferenceList } from "./references.js";
 import type { Want } from "./source.js";
 
+/** Each open bracket costs the parser this many steps. It still allows lists nine levels deep. */
+const DEEPEST_NESTING = 20;
 const HTML_TAG = /<[^<>]*>/g;
 const HTML_TARGET = /\s(?:href|src)=["']([^"'<>\s]+)/gi;
 // A code span, to be left alone, or what leads up to a link's target and then the target.
@@ -16,7 +19,10 @@ let loadedParser: MarkdownIt | undefined;
 
 function parser(): MarkdownIt {
   // `require`, because the package should load on first use and reading text is synchronous.
-  loadedParser ??= createRequire(import.meta.url)("markdown-it")({ html: true }) as MarkdownIt;
+  loadedParser ??= createRequire(import.meta.url)("markdown-it")({
+    html: true,
+    maxNesting: DEEPEST_NESTING,
+  }) as MarkdownIt;
   return loadedParser;
 }
 
@@ -120,9 +126,12 @@ function withAbsoluteLinks(body: string, tokens: Token[], targets: Set<string>, 
   const inCode = new Uint8Array(lines.length);
   for (const token of tokens) if (isCode(token) && token.map) inCode.fill(1, ...token.map);
 
+  // Under a long base URL, resolving every link could swell the text a thousandfold.
+  let added = 0;
   const resolve = (whole: string, angled?: string, inAngles?: string, lead?: string, bare?: string): string => {
     const target = normalisedTarget(inAngles ?? bare ?? "");
-    if (target === "" || !targets.has(target) || URL.canParse(target)) return whole;
+    if (target === "" || !targets.has(target) || URL.canParse(target) || added > LIMITS.parsedBytes) return whole;
+    added += base.length;
     const absolute = URL.parse(target, base)?.href;
     return absolute ? `${angled ?? lead}${absolute}` : whole;
   };

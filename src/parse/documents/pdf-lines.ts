@@ -29,6 +29,10 @@ export function linesOfRuns(runs: TextRun[]): Line[] {
     if (run.str === "") continue;
     const piece = placed(run);
     const before = groups.at(-1)?.at(-1);
+    // A formula's tall brackets hang from a point above their line.
+    if (before && /^[^\p{L}\p{N}]{1,3}$/u.test(piece.text) && piece.x > before.x) {
+      if (Math.abs(piece.y - before.y) < before.size * 2) piece.y = before.y;
+    }
     // Superscripts and subscripts stay on their line.
     if (before && Math.abs(piece.y - before.y) < Math.max(piece.size, before.size) * 0.6) groups.at(-1)!.push(piece);
     else groups.push([piece]);

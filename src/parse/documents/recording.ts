@@ -7,7 +7,7 @@ import {
 import type { Content } from "../../model/document.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
-import { type FrameSize, mp4FrameSize } from "./mp4-size.js";
+import { type FrameSize, mp4FrameSize } from "./frame-size.js";
 import { bufferOf, type DocumentSource } from "./source.js";
 
 /** Reads the tags, duration and picture size of an audio or video file. Nothing is played or decoded. */

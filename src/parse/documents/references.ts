@@ -10,6 +10,8 @@ const OPENERS: Record<string, string> = { ")": "(", "]": "[", "}": "{" };
 export class ReferenceList {
   readonly #base: string;
   readonly #texts = new Map<string, string>();
+  /** Short relative links under a long base URL could otherwise swell a thousandfold. */
+  #charactersLeft: number = LIMITS.parsedBytes;
 
   constructor(base: string) {
     this.#base = base;
@@ -17,7 +19,8 @@ export class ReferenceList {
 
   add(target: string, text = ""): void {
     if (target.length > LIMITS.urlLength || this.#texts.size >= LIMITS.linksPerPage) return;
-    const url = URL.parse(target, this.#base);
+    const url = this.#charactersLeft > 0 ? URL.parse(target, this.#base) : null;
+    this.#charactersLeft -= url?.href.length ?? 0;
     if (url?.protocol !== "http:" && url?.protocol !== "https:") return;
     url.hash = "";
     const { href } = url;

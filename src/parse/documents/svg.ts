@@ -35,7 +35,7 @@ export function readSvg({ bytes, url }: DocumentSource): Content {
   const viewBox = (root.viewbox ?? "").trim().split(/[\s,]+/);
   return contentOf({
     title: own("title"),
-    blocks: passages.map(({ text }) => ({ text: oneLine(text) })),
+    blocks: passages.filter((passage) => !isShapeName(passage)).map(({ text }) => ({ text: oneLine(text) })),
     language: root["xml:lang"] ?? root.lang,
     metadata: {
       description: own("desc"),
@@ -44,6 +44,11 @@ export function readSvg({ bytes, url }: DocumentSource): Content {
     },
     references: references.toArray(),
   });
+}
+
+/** Diagram tools title every shape with its identifier, such as "n1->n2". */
+function isShapeName({ element, depth, text }: Passage): boolean {
+  return element === "title" && depth > 2 && /^[!-~]*$/.test(text.trim()) && /[^a-z]/i.test(text.trim());
 }
 
 function xmlIn(file: Buffer): string {

@@ -44,9 +44,13 @@ export class GroffDialect implements Dialect {
     if (move === 3) sheet.moveBy(numbers.pop() ?? 0, last);
     if (move === 4) sheet.moveTo(numbers.pop() ?? 0, last);
 
-    // To save bytes, grops writes the space between two words as letter spacing: "a b" may be (ab).
+    // To save bytes, grops may write a space as wide letter spacing, and a kern as a narrowed space.
     const letterSpacing = code % 4 >= 2 ? (numbers.pop() ?? 0) : 0;
-    sheet.show(decoded(sheet.isSpace(letterSpacing) ? [...bytes].join(" ") : bytes, SPECIAL));
-    sheet.moveBy(letterSpacing, 0);
+    const spaceWidth = sheet.size / 4 + (code % 2 === 1 ? (numbers.pop() ?? 0) : 0);
+    for (const piece of bytes.match(letterSpacing === 0 ? / |[^ ]+/g : /./gs) ?? []) {
+      if (piece === " ") sheet.moveBy(spaceWidth, 0);
+      else sheet.show(decoded(piece, SPECIAL));
+      sheet.moveBy(letterSpacing, 0);
+    }
   }
 }

@@ -19,6 +19,10 @@ export class Sheet {
   /** Characters shown since the last move to a known place, whose widths are guesses. */
   #guessed = 0;
 
+  get size(): number {
+    return this.#size;
+  }
+
   setSize(size: number): void {
     if (Math.abs(size) >= 1 && Math.abs(size) < 10_000) this.#size = Math.abs(size);
   }
@@ -35,15 +39,11 @@ export class Sheet {
     this.#y += up;
   }
 
-  isSpace(width: number): boolean {
-    return width > this.#size * LEAST_SPACE;
-  }
-
   space(): void {
     this.#spaced = true;
   }
 
-  show(text: string): void {
+  show(text: string, knownWidth?: number): void {
     if (text === "") return;
     let line = this.#line;
     if (!line || Math.abs(line.y - this.#y) > Math.max(line.size, this.#size) * 0.6) {
@@ -51,14 +51,14 @@ export class Sheet {
       this.#pages.at(-1)!.push(line);
       this.#line = line;
     }
-    if (this.isSpace(this.#gap) || this.#gap < -2 * this.#size) this.space();
-    const width = text.length * this.#size * CHARACTER_WIDTH;
+    if (this.#gap > this.#size * LEAST_SPACE || this.#gap < -2 * this.#size) this.space();
+    const width = knownWidth ?? text.length * this.#size * CHARACTER_WIDTH;
     // A drop capital or a footnote mark does not set the size of its line.
     if (line.text.length < 3) line.size = this.#size;
     line.text += this.#spaced ? ` ${text}` : text;
     line.width += this.#spaced ? width + this.#size / 3 : width;
     this.#x += width;
-    this.#guessed += text.length;
+    if (knownWidth === undefined) this.#guessed += text.length;
     this.#spaced = false;
     this.#gap = 0;
   }

@@ -2,6 +2,7 @@ import type { Line } from "../layout.js";
 import type { Dialect } from "./dialect.js";
 import { DvipsDialect } from "./dvips.js";
 import { GroffDialect } from "./groff.js";
+import { PopplerDialect } from "./poppler.js";
 import { Sheet } from "./sheet.js";
 import { StandardDialect } from "./standard.js";
 import { type Token, tokensOf } from "./tokens.js";
@@ -58,11 +59,12 @@ export function shownPages(source: string): Line[][] {
   return sheet.pages();
 }
 
-/** Typesetters' prologs are too clever to follow without running them, so the two common ones are known by name. */
+/** Typesetters' prologs are too clever to follow without running them, so the common ones are known by name. */
 function dialectOf(source: string, sheet: Sheet): Dialect {
   const grops = source.search(/\/grops\b|procset grops\b/);
   const dvips = source.search(/\/?TeXDict\b/);
   // One may embed a figure made by the other.
   if (grops >= 0 && (dvips < 0 || grops < dvips)) return new GroffDialect(sheet);
-  return dvips >= 0 ? new DvipsDialect(sheet) : new StandardDialect(sheet);
+  if (dvips >= 0) return new DvipsDialect(sheet);
+  return source.includes("/pdfTextMat") ? new PopplerDialect(sheet) : new StandardDialect(sheet);
 }

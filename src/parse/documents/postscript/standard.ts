@@ -1,4 +1,4 @@
-import { type Dialect, decoded, lastOf, numbersIn } from "./dialect.js";
+import { type Dialect, lastOf, numbersIn, readable } from "./dialect.js";
 import type { Sheet } from "./sheet.js";
 import type { Token } from "./tokens.js";
 
@@ -9,11 +9,10 @@ const BUILT_IN: Array<[Effect, string[]]> = [
   ["moveTo", ["moveto"]],
   ["moveBy", ["rmoveto"]],
   ["size", ["scalefont", "selectfont"]],
-  // cairo, Poppler and Ghostscript borrow the text operators of PDF.
+  // cairo and Ghostscript borrow the text operators of PDF.
   ["textMatrix", ["Tm"]],
   ["nextLine", ["Td", "TD"]],
 ];
-const SPECIAL: Record<number, string> = { 9: " ", 10: " ", 13: " ", 145: "‘", 146: "’", 147: "“", 148: "”", 150: "–" };
 
 /** PostScript's own operators, and the procedures that a file builds from them. */
 export class StandardDialect implements Dialect {
@@ -72,7 +71,7 @@ export class StandardDialect implements Dialect {
   #show(operands: Token[], kerned: boolean): void {
     for (const token of operands) {
       if (token.kind === "number" && kerned) this.#sheet.moveBy((-token.value / 1000) * this.#size, 0);
-      if (token.kind === "string" && isReadable(token.value)) this.#sheet.show(decoded(token.value, SPECIAL));
+      if (token.kind === "string") this.#sheet.show(readable(token.value));
     }
   }
 
@@ -80,9 +79,4 @@ export class StandardDialect implements Dialect {
     const builtIn = this.#builtIn.get(operator);
     return builtIn ? new Set([builtIn]) : (this.#defined.get(operator) ?? new Set());
   }
-}
-
-/** A font with an encoding of its own numbers its glyphs from zero, and such strings say nothing without it. */
-function isReadable(bytes: string): boolean {
-  return bytes.replace(/[^\P{Cc}\s\x80-\x9f]/gu, "").length >= bytes.length * 0.8;
 }

@@ -1,4 +1,4 @@
-// The syntax of PostScript (Language Reference, section 3.2). The source has one character for each byte.
+// The syntax of PostScript. The source has one character for each byte.
 
 export type Token =
   | { kind: "number"; value: number }

@@ -3,7 +3,7 @@ export interface FrameSize {
   height?: number;
 }
 
-/** The picture size of an MP4 or QuickTime file, which music-metadata does not report (ISO 14496-12, 8.3.2). */
+/** The picture size of an MP4 or QuickTime file, which music-metadata does not report. */
 export function mp4FrameSize(file: Buffer): FrameSize {
   for (const movie of boxes(file, "moov")) {
     for (const track of boxes(movie, "trak")) {
@@ -27,4 +27,13 @@ function* boxes(parent: Buffer, type: string): Generator<Buffer> {
     if (parent.toString("latin1", at + 4, at + 8) === type) yield parent.subarray(at + headerLength, at + length);
     at += length;
   }
+}
+
+/** The size of a WebP file in the simple format, which ExifReader does not report. */
+export function simpleWebpSize(file: Buffer): FrameSize {
+  const format = file.length >= 30 ? file.toString("latin1", 8, 16) : "";
+  if (format === "WEBPVP8 ") return { width: file.readUInt16LE(26) & 0x3fff, height: file.readUInt16LE(28) & 0x3fff };
+  if (format !== "WEBPVP8L") return {};
+  const bits = file.readUInt32LE(21);
+  return { width: (bits & 0x3fff) + 1, height: ((bits >> 14) & 0x3fff) + 1 };
 }
