@@ -8,14 +8,16 @@ import type { Tokenizer } from "./tokenizer.js";
 const { Context, FOREIGN, foreignContext, htmlContext, INHERITED } = contexts;
 const { TAG_IDS, Tag, TRAITS, Trait } = elementTable;
 
-/** An open element. The numbers after `context` are depths in the stack, 0 for none. */
+/** An open element. The numbers from `namesake` on are depths in the stack, 0 for none. */
 class Frame {
   readonly parent: Frame;
   /** Kept when it closes, for the next element at that depth. */
   child: Frame | undefined = undefined;
   tag = 0;
+  /** Its index in `innermost`. */
+  key = 0;
   context = 0;
-  /** The next element outwards with the same tag. */
+  /** The next element outwards with the same key. */
   namesake = 0;
   /** The nearest element with `Trait.Special`, and with `Trait.Scope`, counting this one. */
   special = 0;
@@ -42,8 +44,8 @@ export class OpenElements {
   /** The context inside the innermost open element. */
   context = 0;
   private current = new Frame(undefined);
-  /** By tag id, the depth of the innermost open element. */
-  private readonly innermost: number[] = new Array(TAG_IDS).fill(0);
+  /** The depth of the innermost open element with each tag id: HTML elements, then from `TAG_IDS` on the others. */
+  private readonly innermost: number[] = new Array(2 * TAG_IDS).fill(0);
   private readonly xml: boolean;
 
   constructor(xml: boolean) {
@@ -111,12 +113,8 @@ export class OpenElements {
     if (traits & Trait.TablePart) return this.closeCell(tag);
     // A table that stands in another but in none of its cells ends it.
     if (tag === Tag.Table) this.closeIfWithin(tag, this.current.scope);
-    if (traits & Trait.EndsSibling && this.innermost[tag]! > 0) {
-      this.closeIfWithin(tag, this.current.special);
-    }
-    if (traits & Trait.EndsParagraph && this.innermost[Tag.P]! > 0) {
-      this.closeIfWithin(Tag.P, this.current.scope);
-    }
+    if (traits & Trait.EndsParagraph) this.closeIfWithin(Tag.P, this.current.scope);
+    if (traits & Trait.EndsSibling) this.closeIfWithin(tag, this.current.special);
     return true;
   }
 
@@ -132,13 +130,14 @@ export class OpenElements {
   /** An end tag that is not the innermost element's (HTML § 13.2.6.4.7 and § 13.2.6.5). */
   private closeOuter(tag: number): void {
     if (tag === Tag.P || tag === Tag.Br) this.leaveForeignContent();
-    const depth = this.innermost[tag]!;
-    if (depth === 0 || tag === Tag.Form) return;
     const current = this.current;
+    const foreignDepth = this.innermost[TAG_IDS + tag]!;
     const traits = TRAITS[tag]!;
-    if (depth > current.html || tag === Tag.Template) this.popThrough(depth);
+    if (foreignDepth > current.html) this.popThrough(foreignDepth);
+    else if (tag === Tag.Template) this.closeIfWithin(tag, 0);
     else if (tag === Tag.Table || traits & Trait.TablePart) this.closeIfWithin(tag, this.tableScope());
-    else this.closeIfWithin(tag, traits & Trait.Special ? current.scope : current.special);
+    // The end tag of a form leaves what it holds open.
+    else if (tag !== Tag.Form) this.closeIfWithin(tag, traits & Trait.Special ? current.scope : current.special);
   }
 
   private tableScope(): number {
@@ -160,16 +159,17 @@ export class OpenElements {
     this.current = frame;
     frame.tag = tag;
     frame.context = this.context = context;
-    frame.namesake = this.innermost[tag]!;
+    frame.key = context & FOREIGN ? TAG_IDS + tag : tag;
+    frame.namesake = this.innermost[frame.key]!;
     frame.special = traits & Trait.Special ? depth : parent.special;
     frame.scope = traits & Trait.Scope ? depth : parent.scope;
     frame.html = context & FOREIGN ? parent.html : depth;
-    this.innermost[tag] = depth;
+    this.innermost[frame.key] = depth;
   }
 
   private pop(): void {
-    const { tag, namesake, parent } = this.current;
-    this.innermost[tag] = namesake;
+    const { key, namesake, parent } = this.current;
+    this.innermost[key] = namesake;
     this.current = parent;
     this.context = parent.context;
     this.depth--;

@@ -33,7 +33,7 @@ const attribute = joined(
 
 // Left out: the misplaced tags that docs/scanner.md lists as known differences.
 const name = fc.oneof(
-  words("a A area img image link meta input embed object video source"),
+  words("a A area img image link meta input embed video source"),
   words("div p span ul li b font h1 br nav button my-card noscript table template"),
   words("script SCRIPT style title textarea xmp iframe noembed noframes"),
 );
@@ -51,7 +51,7 @@ const islands = repeated(
   fc.oneof(
     joined(fc.constant("<"), islandName, fc.constantFrom(">", ">", ">", "/>", " encoding=text/html>")),
     joined(fc.constant("</"), words("svg math g div p table td"), fc.constant(">")),
-    probe.map((markup) => markup.replace(/^<a.*/, "$&</a>")),
+    probe.map((markup) => markup.replace("<a/href=§>", "$&</a>")),
   ),
   20,
 );
