@@ -29,6 +29,7 @@ interface Batch {
 }
 
 const GAP = "\n\n";
+const LIST_ITEM = /^ *(?:[-*+]|\d+[.)]) /m;
 
 function sectionsOf(blocks: Block[]): Section[] {
   const sections: Section[] = [];
@@ -68,10 +69,12 @@ function batchesOf({ path, blocks }: Section, size: number): Batch[] {
 
 /** Removes the indentation of list items whose start is in an earlier chunk, which would otherwise read as code. */
 function dedent(pieces: string[]): string[] {
-  let orphaned = Number.POSITIVE_INFINITY;
-  return pieces.map((piece) => {
-    orphaned = Math.min(orphaned, piece.search(/[^ ]|$/));
-    return orphaned === 0 ? piece : piece.replace(new RegExp(`^ {1,${orphaned}}`, "gm"), "");
+  let itemIndent = Number.POSITIVE_INFINITY;
+  return pieces.map((piece, index) => {
+    const indent = Math.min(itemIndent, piece.search(/[^ ]|$/));
+    // The first piece may have lost its indentation by starting in the middle of a line.
+    if (LIST_ITEM.test(piece) || (indent === 0 && index > 0)) itemIndent = indent;
+    return indent === 0 ? piece : piece.replace(new RegExp(`^ {1,${indent}}`, "gm"), "");
   });
 }
 

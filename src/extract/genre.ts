@@ -64,9 +64,10 @@ function isListing({ core, hints, isOwnLink }: Survey): boolean {
 
 /** Whether a page is one text, with all else on it mere surroundings. Many pages claim so that are not. */
 export function isArticle(survey: Survey, { genre, metadata }: Declarations): boolean {
-  const { core } = survey;
+  const { core, hints } = survey;
+  const prose = findAll(core, (inner) => hints.has(inner)).reduce((rest, inner) => rest - inner.prose, core.prose);
   const least = genre === "article" ? DECLARED_PROSE : UNDECLARED_PROSE;
-  if (genre === "other" || !core.parent || core.prose < least || isListing(survey)) return false;
+  if (genre === "other" || !core.parent || prose < least || isListing(survey)) return false;
   const thread = findThread(survey);
   if (genre === "article") return !thread || core.prose > 0.6 * thread.prose;
   if (thread || core.holds & HOLDS.code) return false;

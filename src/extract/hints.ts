@@ -35,7 +35,7 @@ const WORDS = table({
   margin:
     "nav navigation menu sidebar aside rail footer masthead toolbar banner cookies modal popup ad ads dfp " +
     "sponsor sponsored promo promotion share social follow related recommended recommendations recirc trending " +
-    "popular newsletter subscribe subscription signup login paywall cta outbrain taboola widget copyright",
+    "popular newsletter subscribe subscription signup login cta outbrain taboola widget copyright",
   caption: "caption credit credits gallery slideshow carousel",
   credits:
     "byline author authors bio meta metadata date dateline timestamp published updated tags topics categories " +
@@ -79,6 +79,8 @@ export function hintOf(element: Element): Hint | undefined {
   const { role, id, class: classes, itemprop } = element.attributes;
   if (role === "note" || role === "doc-footnote" || (element.name === "aside" && classes?.includes("note")))
     return undefined;
+  // The questions of an accordion are buttons inside headings.
+  if (element.name === "button" && HEADINGS.has(element.parent?.name ?? "")) return undefined;
   let hint = stronger(TAGS.get(element.name), hintOfNames(classes));
   if (role !== undefined) hint = stronger(hint, ROLES.get(role));
   if (itemprop !== undefined) hint = stronger(hint, hintOfNames(itemprop));

@@ -72,9 +72,15 @@ export function kindOf({ name, attributes }: Element): string {
   return `${name}.${/[^\s\d]+/.exec(attributes.class ?? "")?.[0] ?? ""}`;
 }
 
-/** Withdraws the hints that the core proves wrong: those of the elements around it, and of their like. */
+/**
+ * Withdraws the hints that the core proves wrong: those of the elements around it, those of its paragraphs if
+ * most have one, and those of their like elsewhere.
+ */
 export function spareCore(core: Element, hints: Map<Element, Hint>): void {
-  const wrong = lineage(core).filter((element) => hints.has(element));
+  const paragraphs = core.children.filter(isKept).filter((child) => child.name === "p" && child.prose > 0);
+  const hinted = paragraphs.filter((paragraph) => hints.has(paragraph));
+  const isText = hinted.length > Math.max(2, paragraphs.length / 2);
+  const wrong = [...lineage(core).filter((element) => hints.has(element)), ...(isText ? hinted : [])];
   if (wrong.length === 0) return;
   const kinds = new Set(wrong.map((element) => `${kindOf(element)} ${hints.get(element)}`));
   for (const [element, hint] of hints) {

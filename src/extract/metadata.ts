@@ -4,7 +4,7 @@ import { namesIn, parseJsonLd, type Thing, textOf, thingsIn, typesOf } from "./j
 import { languageTag } from "./language.js";
 import { lineOf } from "./text.js";
 import type { Element } from "./tree.js";
-import { isWebUrl, type UrlResolver } from "./urls.js";
+import { type UrlResolver, webUrl } from "./urls.js";
 
 /** What a page says that it is. */
 export type Genre = "article" | "other";
@@ -103,18 +103,17 @@ export function readDeclarations(elements: Element[], urls: UrlResolver): Declar
     [textOf(linked), ...all(keys)].map((value) => value && isoDate(value)).find((value) => value);
 
   const openGraph = [...values].filter(([key]) => key.startsWith("og:")).map(([key, value]) => [key.slice(3), value]);
-  const canonical = urls.resolve(first("<canonical>"));
   const authors = [namesIn(work?.author, things), ...all("author article:author dc.creator citation_author <author>")];
   const published = "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date";
   const metadata: Metadata = {
     description: first("description og:description twitter:description") ?? textOf(work?.description),
-    author: authors.find((author) => author !== "" && !isWebUrl(author))?.replace(/^by /i, ""),
+    author: authors.find((author) => author !== "" && !webUrl(author))?.replace(/^by /i, ""),
     published: date(work?.datePublished, genre === "article" ? `${published} <time>` : published),
     modified: date(
       work?.dateModified,
       "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified",
     ),
-    canonical: isWebUrl(canonical) ? canonical : undefined,
+    canonical: webUrl(urls.resolve(first("<canonical>"))),
     openGraph: openGraph.length > 0 ? Object.fromEntries(openGraph) : undefined,
     jsonLd: jsonLd.length > 0 ? jsonLd : undefined,
   };

@@ -19,7 +19,7 @@ function gather(element: Element, skip: Skip, blockEdge: string): string {
 export function lineOf(element: Element): string {
   const [only] = element.children;
   if (element.children.length === 1 && typeof only === "string") return collapseSpace(only).trim();
-  return plainText([element]).replaceAll("\n", " ").replace(/\s+/g, " ").trim();
+  return collapseSpace(plainText([element])).trim();
 }
 
 /** The text of a preformatted element, with its line breaks and indentation. */

@@ -5,8 +5,9 @@ export const URL_BUDGET = LIMITS.parsedBytes;
 
 const WEB_URL = /^https?:/;
 
-export function isWebUrl(url: string | undefined): url is string {
-  return url !== undefined && WEB_URL.test(url);
+/** The URL if it is an http or https one. */
+export function webUrl(url: string | undefined): string | undefined {
+  return url !== undefined && WEB_URL.test(url) ? url : undefined;
 }
 
 function siteOf(url: string | undefined): string {
@@ -21,8 +22,8 @@ export class UrlResolver {
 
   constructor(pageUrl: string, baseHref: string | undefined) {
     const page = URL.parse(pageUrl)?.href;
-    const declared = baseHref === undefined ? undefined : URL.parse(baseHref, page)?.href;
-    this.base = isWebUrl(declared) && declared.length <= LIMITS.urlLength ? declared : page;
+    const declared = baseHref === undefined ? undefined : webUrl(URL.parse(baseHref, page)?.href);
+    this.base = declared !== undefined && declared.length <= LIMITS.urlLength ? declared : page;
   }
 
   /** The absolute form of a URL of any scheme, or undefined if it has none. */

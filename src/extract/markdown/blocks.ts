@@ -1,7 +1,7 @@
 import { oneLine } from "../characters.js";
 import { type Grid, gridOf, isTableBox } from "../grids.js";
 import { CODE, type Element, HEADINGS, HOLDS, isKept, LISTS, type Node, PREFORMATTED } from "../tree.js";
-import { imageSource, isWebUrl, type UrlResolver } from "../urls.js";
+import { imageSource, type UrlResolver, webUrl } from "../urls.js";
 import { fencedLines } from "./code.js";
 import { escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
@@ -113,7 +113,8 @@ class MarkdownWriter {
   }
 
   private marked(open: string, close: string, element: Element): void {
-    const isNew = !this.inline.isInside(open);
+    // Runs of asterisks inside one another pair up in surprising ways, so the outer emphasis wins.
+    const isNew = !(open.startsWith("*") ? ["*", "**"] : [open]).some((outer) => this.inline.isInside(outer));
     if (isNew) this.inline.pushMark(open, close);
     this.nodes(element.children);
     if (isNew) this.inline.popMark();
@@ -137,8 +138,8 @@ class MarkdownWriter {
     const isDecoration = attributes.alt === "" && Number(attributes.width) < 50;
     if (isDecoration || Number.parseInt(attributes.width ?? "", 10) <= 1) return;
     const alt = oneLine(attributes.alt);
-    const url = this.urls.resolve(imageSource(attributes));
-    if (isWebUrl(url)) this.inline.markup(`![${escapeText(alt)}](${escapeUrl(url)})`);
+    const url = webUrl(this.urls.resolve(imageSource(attributes)));
+    if (url !== undefined) this.inline.markup(`![${escapeText(alt)}](${escapeUrl(url)})`);
     else this.inline.text(alt, false);
   }
 

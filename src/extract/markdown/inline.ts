@@ -77,7 +77,8 @@ export class InlineWriter {
     if (this.parts.length === 0 && this.pending === "") return "";
     this.flush();
     for (const mark of this.marks.toReversed()) this.closeMark(mark);
-    this.mendEmphases();
+    if (this.emphases.length > 0) this.mendEmphases();
+    this.keepApart();
     const paragraph = this.parts.join("");
     this.parts = [];
     this.emphases = [];
@@ -129,17 +130,25 @@ export class InlineWriter {
     return this.spent <= URL_BUDGET;
   }
 
-  /** CommonMark ignores a delimiter between punctuation inside and a letter outside, so such emphasis is left out. */
+  /** CommonMark ignores a delimiter between a letter outside and punctuation inside, so such emphasis is left out. */
   private mendEmphases(): void {
     const { parts } = this;
-    const isWord = (character: string | undefined): boolean =>
-      character !== undefined && WORD_CHARACTER.test(character);
+    const delimiters = new Set(this.emphases.flat());
+    const isLetter = (place: number, step: 1 | -1): boolean =>
+      !delimiters.has(place) && WORD_CHARACTER.test(parts[place]?.at(step === 1 ? 0 : -1) ?? "");
+    const works = (place: number, outward: 1 | -1): boolean => {
+      let outside = place + outward;
+      while (delimiters.has(outside)) outside += outward;
+      return !isLetter(outside, outward) || isLetter(place - outward, outward === 1 ? -1 : 1);
+    };
     for (const [open, close] of this.emphases) {
-      const opens = isWord(parts[open + 1]?.[0]) || !isWord(parts[open - 1]?.at(-1));
-      const closes = isWord(parts[close - 1]?.at(-1)) || !isWord(parts[close + 1]?.[0]);
-      if (!opens || !closes) parts[open] = parts[close] = "";
+      if (!works(open, -1) || !works(close, 1)) parts[open] = parts[close] = "";
     }
-    // Parts that now touch must not join into syntax: "!" and a link into an image, or two code spans into one.
+  }
+
+  /** Parts that touch must not join into syntax: "!" and a link into an image, or two code spans into one. */
+  private keepApart(): void {
+    const { parts } = this;
     let previous = -1;
     for (let at = 0; at < parts.length; at++) {
       const part = parts[at]!;
