@@ -44,6 +44,8 @@ export interface FetchFailure {
   message: string;
   /** Whether trying again could help. */
   transient: boolean;
+  /** A kept-alive connection closed before it answered, so the server may never have seen the request. */
+  stale?: boolean;
 }
 
 export type FetchResult = FetchResponse | FetchFailure;

@@ -28,6 +28,8 @@ export interface Hints {
   lastModified?: number;
   changeFrequency?: string;
   priority?: number;
+  /** For a sitemap, how many sitemap indexes lie above it. */
+  nesting?: number;
 }
 
 /** A resolved link. A page has at most one for each key. */

@@ -4,37 +4,40 @@ import type { Hints } from "./links.js";
 export const STATES = ["queued", "fetched", "failed", "skipped", "retired"] as const;
 export type State = (typeof STATES)[number];
 
-export type FailureReason =
-  | "network"
-  | "dns"
-  | "tls"
-  | "timeout"
-  | "too-large"
-  | "truncated"
-  | "bad-response"
-  | "redirect-loop"
-  | "server-error"
-  | "blocked";
+export const FAILURE_REASONS = [
+  "network",
+  "dns",
+  "tls",
+  "timeout",
+  "too-large",
+  "truncated",
+  "bad-response",
+  "redirect-loop",
+  "server-error",
+  "blocked",
+] as const;
+export const SKIP_REASONS = [
+  "robots",
+  "nofollow",
+  "scope",
+  "excluded",
+  "extension",
+  "depth",
+  "trap",
+  "duplicate",
+  "private-address",
+  "action",
+  "limit",
+] as const;
+export const REASONS = [...FAILURE_REASONS, ...SKIP_REASONS] as const;
 
-export type SkipReason =
-  | "robots"
-  | "nofollow"
-  | "scope"
-  | "excluded"
-  | "extension"
-  | "depth"
-  | "trap"
-  | "duplicate"
-  | "private-address"
-  | "action"
-  | "limit";
-
+export type FailureReason = (typeof FAILURE_REASONS)[number];
+export type SkipReason = (typeof SKIP_REASONS)[number];
 export type Reason = FailureReason | SkipReason;
 
 /** Why a URL is not fetched. `rule` says it in full, for a person. */
 export type Verdict =
-  | { state: "skipped"; reason: SkipReason; rule: string }
-  | { state: "failed"; reason: FailureReason; rule: string };
+  { state: "skipped"; reason: SkipReason; rule: string } | { state: "failed"; reason: FailureReason; rule: string };
 
 /** All that is known about one URL. */
 export interface UrlRecord {
@@ -123,7 +126,7 @@ export interface Root {
   url: string;
   /** `named` on the command line or in a call, `listed` in a file, or a `landing` place. */
   source: "named" | "listed" | "landing";
-  /** The path that `prefix` scope keeps to. Undefined until the page shows whether it is a folder itself. */
+  /** The path that `prefix` scope keeps to. Undefined until the page has shown whether it is a folder itself. */
   folder?: string;
   weight?: number;
 }

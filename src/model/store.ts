@@ -1,14 +1,4 @@
-import type {
-  Ending,
-  HostRecord,
-  Reason,
-  Root,
-  RunRecord,
-  State,
-  Tally,
-  UrlRecord,
-  VisitRecord,
-} from "./records.js";
+import type { Ending, HostRecord, Reason, Root, RunRecord, State, Tally, UrlRecord, VisitRecord } from "./records.js";
 
 /** Everything that changed since the last commit. It is stored whole or not at all. */
 export interface Batch {

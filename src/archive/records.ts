@@ -1,0 +1,95 @@
+import { hash, randomUUID } from "node:crypto";
+import { crc32, gzipSync } from "node:zlib";
+import type { FetchResponse } from "../model/fetcher.js";
+
+export const RECORD_END = "\r\n\r\n";
+
+/** The WARC header of a record, with its empty line. `fields` are whole lines. */
+export function recordHeader(type: string, id: string, date: string, fields: string, length: number): string {
+  return (
+    `WARC/1.1\r\nWARC-Type: ${type}\r\nWARC-Record-ID: <urn:uuid:${id}>\r\nWARC-Date: ${date}\r\n` +
+    `${fields}Content-Length: ${length}\r\n\r\n`
+  );
+}
+
+export function sha256(data: Uint8Array | string): string {
+  return hash("sha256", data, "hex");
+}
+
+/** What the records of one request and its answer have in common. */
+export interface Exchange {
+  response: Omit<FetchResponse, "body" | "headers">;
+  id: string;
+  date: string;
+}
+
+export function exchangeOf(response: Exchange["response"]): Exchange {
+  return { response, id: randomUUID(), date: new Date(response.startedAt).toISOString() };
+}
+
+export function responseHeader(exchange: Exchange, blockDigest: string, payloadDigest: string, length: number): string {
+  const { url, address } = exchange.response;
+  const fields =
+    `WARC-Target-URI: ${url}\r\n${address ? `WARC-IP-Address: ${address}\r\n` : ""}` +
+    `WARC-Block-Digest: sha256:${blockDigest}\r\nWARC-Payload-Digest: sha256:${payloadDigest}\r\n` +
+    "Content-Type: application/http; msgtype=response\r\n";
+  return recordHeader("response", exchange.id, exchange.date, fields, length);
+}
+
+/** A response record as one gzip member. A body that is compressed already is only framed, at a sixth of the cost. */
+export function responseRecord(exchange: Exchange, body: Uint8Array, digest: string, compress: boolean): Buffer {
+  const { responseHead } = exchange.response;
+  const blockLength = responseHead.length + body.length;
+  // The header holds the block's digest, so the block is laid out first, behind room for a header of known length.
+  const headerLength = responseHeader(exchange, digest, digest, blockLength).length;
+  const record = Buffer.allocUnsafe(headerLength + blockLength + RECORD_END.length);
+  record.write(responseHead, headerLength, "latin1");
+  record.set(body, headerLength + responseHead.length);
+  record.write(RECORD_END, headerLength + blockLength, "latin1");
+  const blockDigest = sha256(record.subarray(headerLength, headerLength + blockLength));
+  record.write(responseHeader(exchange, blockDigest, digest, blockLength), 0, "latin1");
+  return compress ? gzipSync(record, { level: 1 }) : storedMember(record);
+}
+
+export function requestRecord({ response, id, date }: Exchange): Buffer {
+  const block = response.requestHead;
+  const fields =
+    `WARC-Target-URI: ${response.url}\r\nWARC-Concurrent-To: <urn:uuid:${id}>\r\n` +
+    `WARC-Block-Digest: sha256:${sha256(Buffer.from(block, "latin1"))}\r\n` +
+    "Content-Type: application/http; msgtype=request\r\n";
+  const header = recordHeader("request", randomUUID(), date, fields, block.length);
+  return storedMember(Buffer.from(header + block + RECORD_END, "latin1"));
+}
+
+export function warcinfoRecord(filename: string, info: Record<string, string>): Buffer {
+  const lines = Object.entries({ ...info, format: "WARC File Format 1.1" }).map(
+    ([name, value]) => `${name}: ${value}\r\n`,
+  );
+  const block = lines.join("");
+  const fields =
+    `WARC-Filename: ${filename}\r\nWARC-Block-Digest: sha256:${sha256(block)}\r\n` +
+    "Content-Type: application/warc-fields\r\n";
+  const header = recordHeader("warcinfo", randomUUID(), new Date().toISOString(), fields, Buffer.byteLength(block));
+  return gzipSync(header + block + RECORD_END);
+}
+
+const GZIP_HEADER = Uint8Array.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff);
+const STORED_BLOCK = 0xffff;
+
+/** A gzip member (RFC 1952) of stored blocks (RFC 1951, section 3.2.4). zlib's level 0 does the same, but slowly. */
+function storedMember(data: Buffer): Buffer {
+  const blocks = Math.ceil(data.length / STORED_BLOCK);
+  const member = Buffer.allocUnsafe(GZIP_HEADER.length + 5 * blocks + data.length + 8);
+  member.set(GZIP_HEADER);
+  let at = GZIP_HEADER.length;
+  for (let start = 0; start < data.length; start += STORED_BLOCK) {
+    const length = Math.min(STORED_BLOCK, data.length - start);
+    member[at] = start + length === data.length ? 1 : 0;
+    member.writeUInt16LE(length, at + 1);
+    member.writeUInt16LE(length ^ 0xffff, at + 3);
+    at += 5 + data.copy(member, at + 5, start, start + length);
+  }
+  member.writeUInt32LE(crc32(data), at);
+  member.writeUInt32LE(data.length, at + 4);
+  return member;
+}

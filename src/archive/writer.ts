@@ -1,0 +1,135 @@
+import { mkdirSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { type FileHandle, open, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { StorageError } from "../model/errors.js";
+import type { Body } from "../model/fetcher.js";
+import type { WarcPosition } from "../model/records.js";
+import { warcinfoRecord } from "./records.js";
+
+const OWN_FILE = /^dragline-(\d+)\.warc\.gz$/;
+const ROLL_AT = 1e9;
+const BUFFER_BYTES = 4 << 20;
+
+/**
+ * Appends records to the WARC files of a folder.
+ *
+ * Invariant: every byte up to a length that `sync` returned is on disk, and the store holds no other lengths.
+ * Whatever lies beyond a committed length belongs to no visit, and is cut off when the next writer starts.
+ * Calls must not overlap.
+ */
+export class WarcWriter {
+  readonly #folder: string;
+  readonly #info: Record<string, string>;
+  readonly #rollAt: number;
+  readonly #grown = new Map<string, number>();
+  #serial = 0;
+  #name = "";
+  #file: FileHandle | undefined;
+  /** The file's length once the buffer is written. */
+  #length = 0;
+  #buffer: Uint8Array[] = [];
+  #buffered = 0;
+
+  /** `info` goes into each file's warcinfo record. */
+  constructor(folder: string, committed: ReadonlyMap<string, number>, info: Record<string, string>, rollAt = ROLL_AT) {
+    this.#folder = folder;
+    this.#info = info;
+    this.#rollAt = rollAt;
+    mkdirSync(folder, { recursive: true });
+    cutBack(folder, committed);
+    for (const name of committed.keys()) this.#serial = Math.max(this.#serial, Number(OWN_FILE.exec(name)?.[1] ?? 0));
+  }
+
+  /** Adds the records of one exchange to one file, and says where the first is. A spooled record's file is removed. */
+  async append(first: Body, second: Uint8Array): Promise<WarcPosition> {
+    if (!this.#file || this.#length >= this.#rollAt) await this.#roll();
+    const position = { file: this.#name, offset: this.#length, length: first.length };
+    if (first instanceof Uint8Array) this.#add(first);
+    else await this.#copy(first.file);
+    this.#add(second);
+    if (this.#buffered >= BUFFER_BYTES) await this.flush();
+    return position;
+  }
+
+  /** Makes what was appended readable. */
+  async flush(): Promise<void> {
+    const bytes = Buffer.concat(this.#buffer, this.#buffered);
+    this.#buffer = [];
+    this.#buffered = 0;
+    if (bytes.length > 0) await this.#file!.appendFile(bytes);
+  }
+
+  /** Makes what was appended durable, and returns the lengths to commit. */
+  async sync(): Promise<Map<string, number>> {
+    if (this.#grown.has(this.#name)) {
+      await this.flush();
+      await this.#file!.datasync();
+    }
+    const lengths = new Map(this.#grown);
+    this.#grown.clear();
+    return lengths;
+  }
+
+  async close(): Promise<void> {
+    await this.#file?.close();
+    this.#file = undefined;
+  }
+
+  #add(member: Uint8Array): void {
+    this.#buffer.push(member);
+    this.#buffered += member.length;
+    this.#length += member.length;
+    this.#grown.set(this.#name, this.#length);
+  }
+
+  async #copy(path: string): Promise<void> {
+    await this.flush();
+    const source = await open(path);
+    try {
+      const piece = Buffer.allocUnsafe(1 << 20);
+      for (let read = await source.read(piece); read.bytesRead > 0; read = await source.read(piece)) {
+        await this.#file!.appendFile(piece.subarray(0, read.bytesRead));
+        this.#length += read.bytesRead;
+      }
+    } finally {
+      await source.close();
+    }
+    await rm(path);
+  }
+
+  async #roll(): Promise<void> {
+    if (this.#file) {
+      await this.flush();
+      await this.#file.datasync();
+      await this.close();
+    }
+    this.#name = `dragline-${String(++this.#serial).padStart(5, "0")}.warc.gz`;
+    this.#file = await open(join(this.#folder, this.#name), "ax");
+    this.#length = 0;
+    this.#add(warcinfoRecord(this.#name, this.#info));
+    await syncFolder(this.#folder);
+  }
+}
+
+/** Makes a new file's name durable. Windows cannot open a folder, and needs no such step. */
+async function syncFolder(folder: string): Promise<void> {
+  if (process.platform === "win32") return;
+  const handle = await open(folder);
+  await handle.sync().finally(() => handle.close());
+}
+
+/** Removes what a writer left behind after its last commit. Only the holder of the crawl's lock may call it. */
+export function cutBack(folder: string, committed: ReadonlyMap<string, number>): void {
+  for (const name of readdirSync(folder).filter((each) => OWN_FILE.test(each))) {
+    const path = join(folder, name);
+    const length = committed.get(name);
+    const { size } = statSync(path);
+    if (length === undefined) rmSync(path);
+    else if (size > length) truncateSync(path, length);
+    else if (size < length) {
+      throw new StorageError(
+        `${path} has ${size} of its ${length} bytes. Restore it from a backup, or use a new --dir.`,
+      );
+    }
+  }
+}

@@ -1,0 +1,36 @@
+import type { Command } from "commander";
+import type { Status } from "../../index.js";
+import { formatCount, formatSize } from "../../model/units.js";
+import { withSite } from "../context.js";
+import { facts, printRows } from "../output.js";
+import { leftOut } from "../reasons.js";
+
+export function addStatus(program: Command): void {
+  const command = program
+    .command("status")
+    .description("count what is queued, fetched, failed and skipped")
+    .action(() =>
+      withSite(command, async (site, { json }) => void (await printRows([await site.status()], json, format))),
+    );
+}
+
+function lastRunOf({ running, lastRun }: Status): string | undefined {
+  if (!lastRun) return undefined;
+  if (running) return `running since ${lastRun.startedAt}`;
+  return lastRun.ending
+    ? `ended ${lastRun.endedAt}: ${lastRun.ending}`
+    : `began ${lastRun.startedAt} and was cut off; \`dragline crawl\` resumes it`;
+}
+
+function format(status: Status): string {
+  const counts = facts([
+    ["fetched", `${formatCount(status.fetched)} (${formatSize(status.bytes)})`],
+    ["queued", formatCount(status.queued)],
+    ["failed", formatCount(status.failed)],
+    ["skipped", formatCount(status.skipped)],
+    ["retired", status.retired > 0 ? formatCount(status.retired) : undefined],
+    ["duplicates", status.duplicates > 0 ? formatCount(status.duplicates) : undefined],
+    ["last run", lastRunOf(status)],
+  ]);
+  return [counts, leftOut(status).join("\n")].filter(Boolean).join("\n\n");
+}

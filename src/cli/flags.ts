@@ -1,0 +1,37 @@
+import { type Command, Option } from "commander";
+import { DEFAULTS } from "../model/settings.js";
+import type { OptionName, Options } from "../settings/options.js";
+import { flagOf, OPTION_GROUPS, OPTIONS, type OptionSpec } from "../settings/table.js";
+
+function addFlag(command: Command, name: string, { takes, help, repeatable, variable }: OptionSpec): void {
+  const flag = flagOf(name);
+  const opposite = `--no-${flag.slice(2)}`;
+  const description = variable ? `${help} (or $${variable})` : help;
+  // A switch that is on by default is described by its opposite.
+  const onByDefault = DEFAULTS[name as keyof typeof DEFAULTS] === true;
+  const option = new Option(takes ? `${flag} <${takes}>` : flag, description).hideHelp(onByDefault);
+  if (repeatable) option.argParser((value, earlier: string[] | false | undefined) => [...(earlier || []), value]);
+  command.addOption(option).addOption(new Option(opposite, description).hideHelp(!onByDefault));
+}
+
+/** Declares a flag and its opposite for each option of a crawl. */
+export function addCrawlFlags(command: Command): void {
+  for (const [heading, specs] of Object.entries(OPTION_GROUPS)) {
+    command.optionsGroup(`${heading}:`);
+    for (const [name, spec] of Object.entries(specs)) addFlag(command, name, spec);
+  }
+}
+
+/** The library's options for the flags that were given. The library checks them. */
+export function crawlOptions(flags: Record<string, unknown>): Options {
+  const options: Record<string, unknown> = {};
+  for (const [name, { takes, variable, repeatable }] of Object.entries(OPTIONS) as [OptionName, OptionSpec][]) {
+    const fromVariable = (variable && process.env[variable]) || undefined;
+    const given = flags[name] ?? (repeatable ? undefined : fromVariable);
+    if (takes && given === false) options[name] = null;
+    else if (repeatable && fromVariable)
+      options[name] = [...fromVariable.trim().split(/\r?\n/), ...((given as string[]) ?? [])];
+    else if (given !== undefined) options[name] = given;
+  }
+  return options;
+}

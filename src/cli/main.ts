@@ -1,0 +1,26 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { DraglineError, errorCode, errorMessage, InputError } from "../model/errors.js";
+import { EXIT, log } from "./output.js";
+import { buildProgram } from "./program.js";
+
+function report(error: unknown): number {
+  // Commander has already said what was wrong, or shown the help that was asked for.
+  if (error instanceof CommanderError) return error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  log(`error: ${errorMessage(error)}`);
+  if (process.argv.includes("--debug")) console.error(error);
+  else if (!(error instanceof DraglineError))
+    log("That was not expected. Run the command again with --debug to see where it happened.");
+  return error instanceof InputError ? EXIT.badInput : EXIT.failed;
+}
+
+// A reader such as `head` may leave early, which is no fault.
+process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? EXIT.done : report(error)));
+process.stderr.on("error", () => {});
+process.on("uncaughtException", (error) => process.exit(report(error)));
+
+try {
+  await buildProgram().parseAsync();
+} catch (error) {
+  process.exitCode = report(error);
+}

@@ -1,0 +1,23 @@
+import { Command } from "commander";
+import { VERSION } from "../model/version.js";
+import { addCrawl } from "./commands/crawl.js";
+import { addPages } from "./commands/pages.js";
+import { addShow } from "./commands/show.js";
+import { addStatus } from "./commands/status.js";
+import { addWhy } from "./commands/why.js";
+
+/** Declares every command. Each loads the library only when it runs, so that help and errors come at once. */
+export function buildProgram(): Command {
+  const program = new Command("dragline")
+    .description("A fast, polite web crawler that survives any crash. Start with: dragline crawl URL")
+    .version(VERSION)
+    .option("--dir <folder>", "where the crawl lives", "./crawl")
+    .option("--json", "print JSON Lines")
+    .option("-q, --quiet", "print no progress")
+    .option("--debug", "print the stack trace of an error")
+    .configureHelp({ showGlobalOptions: true })
+    .showHelpAfterError("Add --help for the usage.")
+    .exitOverride();
+  for (const add of [addCrawl, addStatus, addPages, addWhy, addShow]) add(program);
+  return program;
+}

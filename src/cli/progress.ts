@@ -1,0 +1,50 @@
+import type { Progress } from "../index.js";
+import { formatCount, formatDuration, formatSize } from "../model/units.js";
+import { log } from "./output.js";
+
+const PLAIN_EVERY_MS = 5000;
+const LIVE_EVERY_MS = 100;
+const RATE_WINDOW_MS = 5000;
+
+/** One line that is redrawn in place on a terminal, and repeated now and then anywhere else. */
+export class StatusLine {
+  readonly #live = process.stderr.isTTY && process.env.TERM !== "dumb";
+  #shownAt = this.#live ? 0 : Date.now();
+  #onScreen = false;
+
+  show(text: () => string): void {
+    if (Date.now() - this.#shownAt < (this.#live ? LIVE_EVERY_MS : PLAIN_EVERY_MS)) return;
+    this.#shownAt = Date.now();
+    if (!this.#live) return log(text());
+    // A line that wraps could not be erased.
+    process.stderr.write(`\r${text().slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+    this.#onScreen = true;
+  }
+
+  clear(): void {
+    if (this.#onScreen) process.stderr.write("\r\x1b[K");
+    this.#onScreen = false;
+  }
+}
+
+export class CrawlProgress extends StatusLine {
+  readonly #samples = [{ elapsedMs: 0, visits: 0 }];
+
+  update({ counts, bytes, visits, elapsedMs, waitingUntil }: Progress): void {
+    this.#samples.push({ elapsedMs, visits });
+    while (this.#samples.length > 2 && elapsedMs - this.#samples[1]!.elapsedMs > RATE_WINDOW_MS) this.#samples.shift();
+    this.show(() => {
+      const [since] = this.#samples;
+      const rate = (1000 * (visits - since!.visits)) / Math.max(1, elapsedMs - since!.elapsedMs);
+      const waitMs = (waitingUntil ?? 0) - Date.now();
+      return [
+        `${formatCount(counts.fetched)} fetched`,
+        waitMs > 2000 ? `pausing ${formatDuration(waitMs)}` : `${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s`,
+        `${formatCount(counts.queued)} queued`,
+        `${formatCount(counts.failed)} failed`,
+        formatSize(bytes),
+        formatDuration(elapsedMs),
+      ].join(" · ");
+    });
+  }
+}

@@ -1,0 +1,63 @@
+import type { Reason, Status } from "../index.js";
+import { FAILURE_REASONS, SKIP_REASONS } from "../model/records.js";
+import type { ScopeKind } from "../model/settings.js";
+import { formatCount } from "../model/units.js";
+
+/** Each reason in words, and what would bring such URLs in. */
+const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
+  scope: ["outside the scope"],
+  extension: ["images, styles, scripts or media", "--assets"],
+  robots: ["disallowed by robots.txt", "--ignore-robots, on a site of your own"],
+  nofollow: ["linked only from nofollow pages", "--ignore-robots, on a site of your own"],
+  excluded: ["kept out by a filter", "--no-exclude, --no-include or --no-block-hosts"],
+  depth: ["too deep", "a higher --depth"],
+  trap: ["in a crawler trap", "--trust GLOB or --no-guards"],
+  duplicate: ["other spellings of known pages", "--trust GLOB or --no-guards"],
+  "private-address": ["at a private address", "--allow-private"],
+  action: ["actions such as logging out", "name one as a seed to fetch it"],
+  limit: ["over a limit", "a higher --max-pages-per-host"],
+  network: ["connection errors", "--retry-failed"],
+  dns: ["names that do not resolve", "--retry-failed"],
+  tls: ["certificate or TLS errors", "--ca FILE or --insecure, with --retry-failed"],
+  timeout: ["timeouts", "a higher --timeout, with --retry-failed"],
+  "too-large": ["too large", "a higher --max-size, with --retry-failed"],
+  truncated: ["cut short by the server", "--retry-failed"],
+  "bad-response": ["unreadable answers"],
+  "redirect-loop": ["redirect loops"],
+  "server-error": ["server errors", "--retry-failed"],
+  blocked: ["blocked by a bot wall", "ask the site to let your agent in; add --contact and a longer --delay"],
+};
+
+const WIDER: Record<ScopeKind, string> = {
+  prefix: "--scope host, domain or any",
+  host: "--scope domain or any",
+  domain: "--scope any",
+  any: "",
+};
+
+export function meaningOf(reason: Reason): string {
+  return ADVICE[reason][0];
+}
+
+export function remedyFor(reason: Reason, scope: ScopeKind = "prefix"): string | undefined {
+  return reason === "scope" ? WIDER[scope] : ADVICE[reason][1];
+}
+
+/** A table of what failed and what was skipped, most frequent first, with the way to get each kind. */
+export function leftOut({ reasons }: Pick<Status, "reasons">, scope?: ScopeKind): string[] {
+  const present = (all: readonly Reason[]): Reason[] =>
+    all.filter((each) => reasons[each]).sort((a, b) => reasons[b]! - reasons[a]!);
+  const groups = { Failed: present(FAILURE_REASONS), Skipped: present(SKIP_REASONS) };
+  const all = Object.values(groups).flat();
+  const label = (reason: Reason): string => `${meaningOf(reason)} (${reason})`;
+  const countWidth = Math.max(...all.map((reason) => formatCount(reasons[reason]!).length));
+  const labelWidth = Math.max(...all.map((reason) => label(reason).length));
+  const row = (reason: Reason): string => {
+    const remedy = remedyFor(reason, scope);
+    const count = formatCount(reasons[reason]!).padStart(countWidth + 2);
+    return `${count} ${remedy ? `${label(reason).padEnd(labelWidth)}  → ${remedy}` : label(reason)}`;
+  };
+  return Object.entries(groups).flatMap(([heading, listed]) =>
+    listed.length > 0 ? [`${heading}:`, ...listed.map(row)] : [],
+  );
+}

@@ -1,0 +1,106 @@
+import type { Page, Reason, Summary } from "../index.js";
+import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
+import { EXIT } from "./output.js";
+import { leftOut, meaningOf, remedyFor } from "./reasons.js";
+
+const PARKED_SHOWN = 5;
+
+export function exitCodeOf({ ending, unfetchedSeeds }: Summary): number {
+  if (ending === "interrupted") return EXIT.interrupted;
+  if (ending === "signed-out") return EXIT.failed;
+  // A limit that stopped the run before its seeds had their turn is no failure.
+  const gaveUp =
+    ending === "complete" || ending === "parked" || unfetchedSeeds?.every(({ state }) => state !== "queued");
+  return unfetchedSeeds && gaveUp ? EXIT.failed : EXIT.done;
+}
+
+/** Why the run ended, and how to go on. `dir` is what a command needs to name the same crawl. */
+function endingOf({ ending, status, settings, visits, parkedCount, signedOut }: Summary, dir: string): string {
+  const resume = `dragline crawl${dir}`;
+  const left = `${plural(status.queued, "URL")} still queued`;
+  switch (ending) {
+    case "complete":
+      return visits > 0
+        ? "The crawl is complete."
+        : `Nothing to fetch: the crawl is complete. To look for changes: dragline recrawl${dir}`;
+    case "max-pages":
+      return `Stopped at --max-pages ${settings.maxPages}, with ${left}. To go on: ${resume} --max-pages ${2 * settings.maxPages} (or none)`;
+    case "max-bytes":
+      return `Stopped at --max-bytes ${formatSize(settings.maxBytes)}, with ${left}. To go on: ${resume} --max-bytes ${formatSize(2 * status.bytes)} (or none)`;
+    case "max-time":
+      return `Stopped at --max-time, with ${left}. To go on: ${resume}`;
+    case "interrupted":
+      return `Interrupted, with everything saved and ${left}. To go on: ${resume}`;
+    case "parked":
+      return `Stopped with ${left}, since only ${plural(parkedCount, "parked host")} remain${parkedCount === 1 ? "s" : ""}. Try again later: ${resume}`;
+    case "signed-out":
+      return (
+        `Stopped with ${left}: the site does not accept the credentials (${signedOut}). ` +
+        `Log in again and run ${resume} with the new ones, or --exclude pages that this user may not see.`
+      );
+  }
+}
+
+function fate({ url, state, reason, rule }: Page): string {
+  const remedy = reason && state === "skipped" ? remedyFor(reason) : undefined;
+  return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
+}
+
+function whyOnlyOnePage({ onlyPage: page, settings }: Summary): string | undefined {
+  if (!page) return undefined;
+  if (page.state !== "fetched") return `The seed redirects, and ${fate(page)}`;
+  if (page.status! >= 400) {
+    const hint =
+      page.status === 401 || page.status === 403
+        ? "Give --user, --header or --cookies if it needs a login."
+        : "Check the URL.";
+    return `The crawl stopped at one page: ${page.url} answers ${page.status}. ${hint}`;
+  }
+  const start = `The crawl stopped at one page: ${page.url}`;
+  if (page.links === 0) {
+    return page.type === "html"
+      ? `${start} has no links in its HTML. A script may be what builds them.`
+      : `${start} is ${page.mediaType}, and has no links.`;
+  }
+  const reasons = (Object.entries(page.reasons) as [Reason, number][]).sort((a, b) => b[1] - a[1]);
+  const parts = reasons.map(
+    ([reason, count]) => `${formatCount(count)} ${meaningOf(reason)} (${remedyFor(reason, settings.scope)})`,
+  );
+  return `${start} has ${plural(page.links, "link")}, and none was followed${parts.length > 0 ? `: ${parts.join("; ")}` : ""}.`;
+}
+
+/** What needs the user's attention, and is printed even with `--quiet`. */
+export function problemsOf(summary: Summary): string[] {
+  const { parked, parkedCount, unfetchedSeeds } = summary;
+  const lines = parked.slice(0, PARKED_SHOWN).map(({ host, cause }) => `${host} is parked: ${cause}.`);
+  if (parkedCount > lines.length) lines.push(`… and ${plural(parkedCount - lines.length, "more host")}.`);
+  if (unfetchedSeeds && exitCodeOf(summary) === EXIT.failed) {
+    lines.push(
+      "No seed could be fetched.",
+      ...unfetchedSeeds.filter(({ rule }) => rule).map((page) => `  ${fate(page)}`),
+    );
+  }
+  return lines;
+}
+
+export function describeSummary(summary: Summary, dir: string, quiet: boolean): string[] {
+  const { status, visits, elapsedMs, settings, ending } = summary;
+  const failed = exitCodeOf(summary) === EXIT.failed;
+  const conclusion = failed && ending === "complete" ? [] : [endingOf(summary, dir)];
+  if (quiet)
+    return [
+      ...problemsOf(summary),
+      ...(ending === "parked" || ending === "signed-out" || visits === 0 ? conclusion : []),
+    ];
+  if (status.fetched === 0) return [...problemsOf(summary), ...conclusion];
+  const rate = (1000 * visits) / Math.max(1, elapsedMs);
+  const thisRun = `${plural(visits, "URL")} in ${formatDuration(elapsedMs)} (${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s).`;
+  const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}.`;
+  return [
+    visits > 0 ? `${thisRun} ${holds}` : holds,
+    ...leftOut(status, settings.scope),
+    ...problemsOf(summary),
+    ...[whyOnlyOnePage(summary) ?? []].flat(),
+    ...conclusion,
+  ];
+}

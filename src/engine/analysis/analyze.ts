@@ -1,0 +1,140 @@
+import { type Capture, capture } from "../../archive/capture.js";
+import type { DocumentType } from "../../model/document.js";
+import { FetchError, type FetchFailure, type FetchResponse, header } from "../../model/fetcher.js";
+import { LIMITS } from "../../model/limits.js";
+import { type Link, Via } from "../../model/links.js";
+import { botWall } from "../../parse/bot-wall.js";
+import { decodeText, detectCharset, toUtf8 } from "../../parse/charset.js";
+import { scanHtml } from "../../parse/html/scan.js";
+import { documentTypeOf } from "../../parse/media-type.js";
+import { Directive, parseDirectives } from "../../robots/directives.js";
+import { resolveHeaderUrl } from "../../url/resolve.js";
+import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
+import { LinkSet } from "./link-set.js";
+import { type ReadBody, readBody } from "./read-body.js";
+
+/** What stays the same for a whole run. */
+export interface AnalysisSetup {
+  agent: string;
+  maxSize: number;
+  timeoutMs: number;
+  ignoreRobots: boolean;
+  /** Whether the text of links is needed. */
+  anchors: boolean;
+}
+
+export interface AnalysisJob {
+  response: FetchResponse;
+  /** The `Via` bits of the URL that was fetched. */
+  ways: number;
+}
+
+interface Findings {
+  mediaType: string | undefined;
+  charset: string | undefined;
+  type: DocumentType | undefined;
+  title: string | undefined;
+  directives: number;
+  note: string | undefined;
+}
+
+/** All that the crawl needs from an answer, as plain values. */
+export interface Analysis extends Findings {
+  kind: "analysis";
+  capture: Capture;
+  /** Where a redirect leads, if that is an http or https URL. Its one link is then to this. */
+  location: string | undefined;
+  links: Link[];
+}
+
+const REDIRECTS = new Set([301, 302, 303, 307, 308]);
+const PACKED_TYPE = /^(image\/(?!svg|bmp)|audio\/|video\/|font\/woff)|zip|compress|x-(xz|bzip|7z|rar)|zstd|pdf$/;
+
+export function redirectTarget(response: FetchResponse): string | undefined {
+  const location = REDIRECTS.has(response.status) ? header(response, "location") : undefined;
+  return location ? resolveHeaderUrl(location, response.url) : undefined;
+}
+
+/** Turns bytes into values. It runs on any thread, and touches nothing but a spooled body's files. */
+export async function analyze({ response, ways }: AnalysisJob, setup: AnalysisSetup): Promise<Analysis | FetchFailure> {
+  const links = new LinkSet();
+  const location = redirectTarget(response);
+  const found: Findings = {
+    mediaType: undefined,
+    charset: undefined,
+    type: undefined,
+    title: undefined,
+    directives: 0,
+    note: undefined,
+  };
+  if (location) links.add(location, Via.Redirect | (ways & Via.Sitemap));
+  else {
+    try {
+      const expectList = (ways & (Via.Sitemap | Via.Feed)) !== 0;
+      const body = await readBody(response, { expectList, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
+      readContent(response, body, setup, found, links);
+    } catch (error) {
+      if (error instanceof FetchError) return error.failure;
+      throw error;
+    }
+  }
+  const compressible = !response.headers.has("content-encoding") && !PACKED_TYPE.test(found.mediaType ?? "");
+  return {
+    kind: "analysis",
+    ...found,
+    capture: await capture(response, compressible),
+    location,
+    // The links of an error page lead to its theme's menu at best, and at worst ever deeper into nowhere.
+    links: response.status >= 400 ? [] : restricted(links.toArray(), found.directives, setup),
+  };
+}
+
+function readContent(
+  response: FetchResponse,
+  body: ReadBody,
+  setup: AnalysisSetup,
+  found: Findings,
+  links: LinkSet,
+): void {
+  const { url, status, headers } = response;
+  const { essence, charset: declared } = body.media;
+  const robots = [...(headers.get("x-robots-tag") ?? [])];
+  let html: Parameters<typeof botWall>[0]["html"];
+  found.mediaType = essence;
+  found.type = body.list ? undefined : documentTypeOf(essence);
+  if (body.cut) found.note = `only the first ${LIMITS.parsedBytes / 2 ** 20} MiB were read for links`;
+
+  if (body.list) {
+    addListedLinks(links, body.list, url);
+    found.title = body.list.title;
+    if (body.list.cut) found.note = `only part was read: ${body.list.cut}`;
+  } else if (found.type === "html") {
+    const xml = essence !== "text/html";
+    found.charset = detectCharset(body.bytes, { declared, syntax: xml ? "xml" : "html" });
+    const bytes = toUtf8(body.bytes, found.charset);
+    const page = scanHtml(bytes, { agent: setup.agent, xml, anchors: setup.anchors });
+    addHtmlLinks(links, page, url, found.charset);
+    robots.push(...page.robots);
+    found.title = page.title;
+    if (page.cut) found.note = `only part was read: ${page.cut}`;
+    html = { bytes, title: page.title, links: page.hrefs.length };
+  } else if (essence === "text/css") {
+    found.charset = detectCharset(body.bytes, { declared, syntax: "css" });
+    addCssLinks(links, decodeText(body.bytes, found.charset), url);
+  } else if (found.type === "text") {
+    found.charset = detectCharset(body.bytes, { declared, syntax: "text" });
+  }
+
+  const wall = botWall({ status, headers, html });
+  if (wall) throw new FetchError("blocked", `a bot wall (${wall}) answered ${status} in the site's place`);
+  addHeaderLinks(links, response);
+  for (const value of robots) found.directives |= parseDirectives(value, setup.agent);
+}
+
+/** A page that says `nofollow` may still be shown whole, so what it embeds stays wanted. */
+function restricted(links: Link[], directives: number, { ignoreRobots }: AnalysisSetup): Link[] {
+  if (!(directives & Directive.NoFollow) || ignoreRobots) return links;
+  const followed = Via.Link | Via.Feed | Via.Listed;
+  for (const link of links) if (link.ways & followed) link.ways = (link.ways & ~followed) | Via.Forbidden;
+  return links;
+}

@@ -1,0 +1,35 @@
+import { LIMITS } from "../../model/limits.js";
+import { type Link, Via } from "../../model/links.js";
+import { sitemapKey, urlKey } from "../../url/key.js";
+
+/** Bits that hold for a target only if they hold for every link to it. */
+const UNANIMOUS = Via.Unendorsed;
+
+/** A page's links, one for each target, in the order of their first appearance. */
+export class LinkSet {
+  readonly #links = new Map<string, Link>();
+
+  add(resolved: string | undefined, ways: number): Link | undefined {
+    if (resolved === undefined) return undefined;
+    // Of an overlong URL only enough is kept for the rule that refuses it.
+    const url = resolved.length > LIMITS.urlLength ? shortened(resolved) : resolved;
+    const key = ways & Via.Sitemap ? sitemapKey(url) : urlKey(url);
+    let link = this.#links.get(key);
+    if (link) link.ways = ((link.ways | ways) & ~UNANIMOUS) | (link.ways & ways & UNANIMOUS);
+    else {
+      link = { url, key, ways, hints: undefined };
+      this.#links.set(key, link);
+    }
+    return link;
+  }
+
+  toArray(): Link[] {
+    return [...this.#links.values()];
+  }
+}
+
+function shortened(url: string): string {
+  const start = url.slice(0, LIMITS.urlLength + 1);
+  // The copy lets go of the long string, and the slash is for a URL that is all host.
+  return Buffer.from(start.includes("/", 8) ? start : `${start}/`).toString();
+}

@@ -1,0 +1,121 @@
+import type { WarcWriter } from "../archive/writer.js";
+import { Frontier } from "../frontier/frontier.js";
+import { Ledger } from "../frontier/ledger.js";
+import type { Fetcher } from "../model/fetcher.js";
+import type { Order } from "../model/order.js";
+import type { Root, Tally } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import type { Store } from "../model/store.js";
+import { originOf } from "../url/key.js";
+import { contactRules, crawlRules, judge, type Rule } from "../url/rules.js";
+import { Scope } from "../url/scope.js";
+import { Analysts } from "./analysis/analysts.js";
+import { Discovery } from "./discovery.js";
+import { Dispatcher } from "./dispatcher.js";
+import { Journal } from "./journal.js";
+import { Preparer } from "./preparer.js";
+import { type Recorded, Recorder } from "./recorder.js";
+import { Requester } from "./requester.js";
+import { Roots } from "./roots.js";
+import { SessionWatch } from "./session.js";
+
+/** What the engine is given. It knows no more of where a crawl is kept, or how requests are made, than this. */
+export interface Equipment {
+  store: Store;
+  archive: WarcWriter;
+  fetcher: Fetcher;
+  order: Order;
+  settings: Settings;
+  roots: readonly Root[];
+  /** The product token that robots.txt files address. */
+  agent: string;
+  signedIn: boolean;
+  /** The user's own. */
+  extraRules: readonly Rule[];
+  clock: () => number;
+}
+
+export interface CrewEvents {
+  isHeldBack(): boolean;
+  /** The loop has something to do. */
+  wake(): void;
+  onRecorded(recorded: Recorded): void;
+  onFault(error: unknown): void;
+}
+
+export interface Start {
+  run: number;
+  tally: Tally;
+  /** See `Hosts`. */
+  quietSince: number;
+}
+
+/** The parts of one run, wired together. */
+export class Crew {
+  readonly store: Store;
+  readonly settings: Settings;
+  readonly ledger: Ledger;
+  readonly frontier: Frontier;
+  readonly journal: Journal;
+  readonly discovery: Discovery;
+  readonly roots: Roots;
+  readonly session = new SessionWatch();
+  readonly requester: Requester;
+  readonly preparer: Preparer;
+  readonly analysts: Analysts;
+  readonly dispatcher: Dispatcher;
+  readonly recorder: Recorder;
+
+  constructor(equipment: Equipment, { run, tally, quietSince }: Start, events: CrewEvents) {
+    const { store, archive, fetcher, order, settings, agent, signedIn, clock } = equipment;
+    const scope = new Scope(settings.scope);
+    for (const root of equipment.roots) scope.add(root);
+    const rules = crawlRules(settings, scope, signedIn, equipment.extraRules);
+    const contact = contactRules(settings, scope);
+    const mayContact = (url: string): boolean => !judge(contact, { origin: originOf(url), ways: 0 });
+
+    const ledger = new Ledger(store, tally.states, settings.cacheUrls);
+    const frontier = new Frontier(store, ledger, settings, clock, quietSince);
+    const journal = new Journal({ store, archive, ledger, frontier, run, clock });
+    const discovery = new Discovery({ store, ledger, frontier, journal, rules, order, scope, settings });
+    const roots = new Roots({ store, ledger, journal, discovery, scope }, equipment.roots);
+    const requester = new Requester(frontier, fetcher, clock, {
+      onChange: () => this.dispatcher.pump(),
+      onRest: () => {
+        journal.hurry();
+        events.wake();
+      },
+    });
+    const preparer = new Preparer({ frontier, fetcher, requester, settings, agent, clock, mayContact });
+    const { maxSize, ignoreRobots, timeout, threads } = settings;
+    const analysts = new Analysts(
+      { agent, maxSize, ignoreRobots, timeoutMs: 1000 * timeout, anchors: signedIn },
+      threads,
+    );
+    const { isHeldBack, wake: onOutcome, onFault, onRecorded } = events;
+
+    this.store = store;
+    this.settings = settings;
+    this.ledger = ledger;
+    this.frontier = frontier;
+    this.journal = journal;
+    this.discovery = discovery;
+    this.roots = roots;
+    this.requester = requester;
+    this.preparer = preparer;
+    this.analysts = analysts;
+    const shared = { ledger, frontier, settings, clock };
+    this.dispatcher = new Dispatcher({
+      ...shared,
+      fetcher,
+      requester,
+      preparer,
+      analysts,
+      rules,
+      isHeldBack,
+      onOutcome,
+      onFault,
+    });
+    this.recorder = new Recorder({ ...shared, journal, archive, discovery, roots, session: this.session, onRecorded });
+  }
+}

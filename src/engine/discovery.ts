@@ -1,0 +1,144 @@
+import type { Entry } from "../frontier/entry.js";
+import type { Frontier } from "../frontier/frontier.js";
+import type { Ledger } from "../frontier/ledger.js";
+import { type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
+import type { Order } from "../model/order.js";
+import type { Settings } from "../model/settings.js";
+import type { StoreReader, UrlFilter } from "../model/store.js";
+import type { Robots } from "../robots/robots.js";
+import { originOf } from "../url/key.js";
+import { LinkResolver } from "../url/resolve.js";
+import { judge, type Rule } from "../url/rules.js";
+import type { Scope } from "../url/scope.js";
+import { LinkSet } from "./analysis/link-set.js";
+import type { Journal } from "./journal.js";
+
+export interface DiscoveryParts {
+  store: StoreReader;
+  ledger: Ledger;
+  frontier: Frontier;
+  journal: Journal;
+  rules: readonly Rule[];
+  order: Order;
+  scope: Scope;
+  settings: Settings;
+}
+
+/** The bits that describe a link and not its target, which the target does not gather. */
+const OF_THE_LINK = Via.Unendorsed | Via.Canonical;
+
+/** Decides what becomes of each URL that is come upon: it is known, or it is skipped by a rule, or it is queued. */
+export class Discovery {
+  readonly #parts: DiscoveryParts;
+  /** Fetched pages that turned out to be nearer to a seed, whose links may now be within `--depth`. */
+  readonly #nearer = new Set<string>();
+
+  constructor(parts: DiscoveryParts) {
+    this.#parts = parts;
+  }
+
+  /** Meets each link of a page. Their keys must have been loaded into the ledger. */
+  follow(page: Entry, links: readonly Link[]): StoredLink[] {
+    return links.map((link) => {
+      // A sitemap is a step from the seed, and its entries are no further.
+      const depth = page.auxiliary || link.ways & Via.Redirect ? page.depth : page.depth + 1;
+      if (link.ways & Via.Sitemap && page.auxiliary)
+        link.hints = { ...link.hints, nesting: (page.hints?.nesting ?? 0) + 1 };
+      return { fingerprint: this.meet(link, depth, page).fingerprint, ways: link.ways };
+    });
+  }
+
+  /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */
+  meet(link: Link, depth: number, source: Entry | undefined, chain?: number[]): Entry {
+    const { ledger, settings } = this.#parts;
+    const ways = link.ways & ~OF_THE_LINK;
+    const known = ledger.get(link.key);
+    if (known && !(ways & ~known.ways) && depth >= known.depth && !link.hints && !chain) return known;
+
+    const entry = known ?? ledger.create(link.key, link.url);
+    const isOpen = entry.state === "skipped" || entry.state === "queued";
+    if (!known || depth < entry.depth) {
+      entry.depth = depth;
+      entry.via = source?.fingerprint;
+      if (entry.state === "fetched" && settings.depth < Infinity) this.#nearer.add(entry.key);
+    }
+    entry.ways |= ways;
+    if (link.hints && !(known && entry.auxiliary)) entry.hints = link.hints;
+    if (chain && isOpen) entry.chain = chain;
+    ledger.touch(entry);
+    // What its host refused, no other link to it can change.
+    if (isOpen && !entry.taken && entry.reason !== "robots" && entry.reason !== "private-address") this.decide(entry);
+    return entry;
+  }
+
+  /** Meets the sitemaps of a URL's origin, if its robots.txt is at hand and the site is one that the user chose. */
+  async meetSitemaps(key: string, robots?: Robots): Promise<void> {
+    const { ledger, frontier, scope, settings } = this.#parts;
+    const origin = originOf(key);
+    const named = (robots ?? frontier.hosts.laneOf(origin)?.robots)?.sitemaps;
+    if (!named || !settings.sitemaps || !scope.hasRootAt(origin)) return;
+    const resolver = new LinkResolver(`${origin}/`);
+    const links = new LinkSet();
+    for (const href of named.length > 0 ? named : ["/sitemap.xml"]) links.add(resolver.resolve(href), Via.Sitemap);
+    await ledger.load([[{ key }], links.toArray()]);
+    const source = ledger.get(key)!;
+    for (const link of links.toArray()) this.meet(link, source.depth + 1, source);
+  }
+
+  /** Queues an entry or skips it, as the rules say. */
+  decide(entry: Entry): void {
+    const verdict = judge(this.#parts.rules, entry);
+    if (!verdict) {
+      this.#parts.ledger.setState(entry, "queued");
+      this.enqueue(entry);
+    } else if (!entry.inQueue) this.#parts.ledger.setState(entry, verdict.state, verdict);
+  }
+
+  /** Puts an entry in the queue whatever its state, or updates its priority there. */
+  enqueue(entry: Entry): void {
+    const { ledger, frontier, order } = this.#parts;
+    entry.inQueue = true;
+    entry.priority = order.priority(entry);
+    ledger.touch(entry);
+    frontier.offer(entry);
+  }
+
+  /** Puts stored URLs before the rules again. The store must be up to date. */
+  async reconsider(filter: UrlFilter): Promise<void> {
+    const { store, ledger, journal, order, rules } = this.#parts;
+    for await (const pages of store.pages(filter)) {
+      for (const { record } of pages) {
+        const unchanged = record.inQueue
+          ? record.priority === order.priority(record)
+          : record.state === "skipped" && record.rule === judge(rules, record)?.rule;
+        if (unchanged) continue;
+        const entry = ledger.adopt(record);
+        if (entry.state === record.state && !entry.taken) this.decide(entry);
+      }
+      if (journal.isFull) await journal.commit();
+    }
+  }
+
+  /** The links of a page as they were stored. */
+  async storedLinks(links: Uint8Array | undefined): Promise<Link[]> {
+    const { store, ledger } = this.#parts;
+    const ways = new Map(unpackLinks(links ?? new Uint8Array()).map((link) => [link.fingerprint, link.ways]));
+    const targets = await store.findByFingerprint([...ways.keys()]);
+    return targets.map((record) => ({
+      url: ledger.adopt(record).url,
+      key: record.key,
+      ways: ways.get(record.fingerprint)!,
+    }));
+  }
+
+  /** Passes shorter paths on through pages that were fetched before those were known. The store must be up to date. */
+  async shortenPaths(): Promise<void> {
+    const { store, ledger, journal } = this.#parts;
+    for (const key of this.#nearer) {
+      this.#nearer.delete(key);
+      const { record, visit } = (await store.page(key))!;
+      this.follow(ledger.adopt(record), await this.storedLinks(visit?.links));
+      if (journal.isFull) await journal.commit();
+    }
+  }
+}

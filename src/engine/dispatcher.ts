@@ -1,0 +1,180 @@
+import type { Entry } from "../frontier/entry.js";
+import type { Frontier } from "../frontier/frontier.js";
+import type { Lane } from "../frontier/host.js";
+import type { Ledger } from "../frontier/ledger.js";
+import { type Fetcher, failure } from "../model/fetcher.js";
+import type { Verdict } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import { disallowingRule } from "../robots/robots.js";
+import { targetOf } from "../url/key.js";
+import { judge, type Rule, skip } from "../url/rules.js";
+import type { Analysts } from "./analysis/analysts.js";
+import type { Answered, Failed, Outcome } from "./outcome.js";
+import type { Preparer } from "./preparer.js";
+import { isRetryable, type Requester } from "./requester.js";
+
+export interface DispatcherParts {
+  frontier: Frontier;
+  ledger: Ledger;
+  fetcher: Fetcher;
+  requester: Requester;
+  preparer: Preparer;
+  analysts: Analysts;
+  rules: readonly Rule[];
+  settings: Settings;
+  clock: () => number;
+  /** Whether the run wants no new work for now, for a reason of its own. */
+  isHeldBack(): boolean;
+  onOutcome(): void;
+  onFault(error: unknown): void;
+}
+
+/**
+ * Starts work whenever the frontier has some and there is room. A step holds its slot until the loop has
+ * recorded its outcome, so that with one slot each choice is made with all the evidence.
+ */
+export class Dispatcher {
+  /** Steps whose outcome is not recorded yet. */
+  busy = 0;
+  readonly #parts: DispatcherParts;
+  #outcomes: Outcome[] = [];
+  readonly #steps = new Set<Promise<void>>();
+  /** Taken entries that will count as pages if they end as fetched or failed. */
+  readonly #counted = new Set<Entry>();
+  #timer: NodeJS.Timeout | undefined;
+  #timerAt = Infinity;
+  #stopped = false;
+
+  constructor(parts: DispatcherParts) {
+    this.#parts = parts;
+  }
+
+  get hasOutcomes(): boolean {
+    return this.#outcomes.length > 0;
+  }
+
+  /** The one predicate of backpressure. */
+  get hasSlot(): boolean {
+    const { settings, ledger, fetcher, clock } = this.#parts;
+    return (
+      this.busy < settings.concurrency &&
+      ledger.counts.fetched + ledger.counts.failed + this.#counted.size < settings.maxPages &&
+      fetcher.readyAt <= clock() &&
+      !this.#parts.isHeldBack()
+    );
+  }
+
+  /** Starts all that can start now, and sets a timer for what must wait. */
+  pump(): void {
+    try {
+      if (!this.#stopped) this.#startAll();
+    } catch (error) {
+      // A user's rule has thrown, perhaps inside a timer or a socket's callback.
+      this.#stopped = true;
+      this.#parts.onFault(error);
+    }
+  }
+
+  #startAll(): void {
+    const { frontier, preparer, fetcher, clock } = this.#parts;
+    for (let lane = frontier.next(this.hasSlot); lane; lane = frontier.next(this.hasSlot)) {
+      const entry = lane.queue.best!;
+      // The rules may have narrowed since it was queued, and then not even its robots.txt is wanted.
+      const verdict = judge(this.#parts.rules, entry) ?? this.#hostVerdict(lane, entry);
+      if (!verdict && !preparer.isReady(lane)) this.#start(preparer.step(lane));
+      else if (frontier.take(lane)) this.#dispatch(lane, entry, verdict);
+    }
+    this.#wakeAt(Math.min(frontier.wakeAt, fetcher.readyAt > clock() ? fetcher.readyAt : Infinity));
+  }
+
+  takeOutcomes(): Outcome[] {
+    const outcomes = this.#outcomes;
+    this.#outcomes = [];
+    return outcomes;
+  }
+
+  /** Frees the slots of outcomes that have been recorded, and the room of their bodies. */
+  finish(outcomes: readonly Outcome[]): void {
+    const { frontier, fetcher } = this.#parts;
+    this.busy -= outcomes.length;
+    for (const outcome of outcomes) {
+      if (outcome.kind === "prepared") {
+        outcome.lane.preparing = false;
+        frontier.update(outcome.lane);
+        continue;
+      }
+      if (outcome.kind !== "refused" && outcome.response) fetcher.release(outcome.response.body);
+      if (!this.#counted.delete(outcome.entry)) continue;
+      const lane = frontier.hosts.laneOf(outcome.entry.origin)!;
+      lane.host.pagesInFlight--;
+      frontier.update(lane);
+    }
+  }
+
+  /** Cancels what is in flight, and waits until every step has handed in its outcome. */
+  async stop(): Promise<void> {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+    this.#parts.requester.stop();
+    await Promise.all(this.#steps);
+  }
+
+  #hostVerdict(lane: Lane, entry: Entry): Verdict | undefined {
+    const { settings, preparer } = this.#parts;
+    const { pages, maxPages } = lane.host;
+    if (pages >= maxPages && entry.state === "queued")
+      return skip("limit", `its host has had --max-pages-per-host ${maxPages}`);
+    if (lane.refusal || settings.ignoreRobots || !preparer.isReady(lane)) return lane.refusal;
+    const line = disallowingRule(lane.robots!, targetOf(entry.url));
+    return line ? skip("robots", `robots.txt says ${line}`) : undefined;
+  }
+
+  #dispatch(lane: Lane, entry: Entry, verdict: Verdict | undefined): void {
+    if (entry.counts && verdict?.state !== "skipped") {
+      this.#counted.add(entry);
+      lane.host.pagesInFlight++;
+      if (verdict) this.#parts.frontier.update(lane);
+    }
+    this.#start(verdict ? Promise.resolve({ kind: "refused", entry, verdict }) : this.#visit(lane, entry));
+  }
+
+  async #visit(lane: Lane, entry: Entry): Promise<Answered | Failed> {
+    const { frontier, requester, analysts, clock } = this.#parts;
+    const response = await requester.send(frontier.schedule.enter(lane, clock()), { url: entry.url });
+    if (response.kind === "failure") return { kind: "failed", entry, failure: response };
+    const analysis = await analysts.analyze({ response, ways: entry.ways });
+    const isWall = analysis.kind === "failure" && analysis.reason === "blocked";
+    if (isRetryable(response.status) && !isWall) {
+      const fault = failure("server-error", `the server answered ${response.status}`, true);
+      return { kind: "failed", entry, response, failure: fault };
+    }
+    if (analysis.kind === "failure") return { kind: "failed", entry, response, failure: analysis };
+    return { kind: "answered", entry, response, analysis };
+  }
+
+  #start(work: Promise<Outcome>): void {
+    this.busy++;
+    const step: Promise<void> = work.then(
+      (outcome) => {
+        this.#steps.delete(step);
+        this.#outcomes.push(outcome);
+        this.#parts.onOutcome();
+      },
+      (error) => this.#parts.onFault(error),
+    );
+    this.#steps.add(step);
+  }
+
+  #wakeAt(time: number): void {
+    if (time >= this.#timerAt) return;
+    clearTimeout(this.#timer);
+    this.#timerAt = time;
+    this.#timer = setTimeout(
+      () => {
+        this.#timerAt = Infinity;
+        this.pump();
+      },
+      Math.min(time - this.#parts.clock(), 60_000),
+    );
+  }
+}

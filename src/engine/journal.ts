@@ -1,0 +1,70 @@
+import type { WarcWriter } from "../archive/writer.js";
+import type { Frontier } from "../frontier/frontier.js";
+import type { Ledger } from "../frontier/ledger.js";
+import type { Ending, Root, VisitRecord } from "../model/records.js";
+import type { Store } from "../model/store.js";
+
+const COMMIT_EVERY_MS = 500;
+const MOST_CHANGES = 20_000;
+
+export interface JournalParts {
+  store: Store;
+  archive: WarcWriter;
+  ledger: Ledger;
+  frontier: Frontier;
+  run: number;
+  clock: () => number;
+}
+
+/** Gathers what a run changes, and commits it: the archive's bytes first, then all that points to them. */
+export class Journal {
+  readonly #parts: JournalParts;
+  #visits: VisitRecord[] = [];
+  #roots: Root[] = [];
+  #values: Record<string, unknown> = {};
+  #committedAt = 0;
+  #urgent = false;
+
+  constructor(parts: JournalParts) {
+    this.#parts = parts;
+  }
+
+  get dueAt(): number {
+    return this.#urgent || this.isFull ? 0 : this.#committedAt + COMMIT_EVERY_MS;
+  }
+
+  get isFull(): boolean {
+    return this.#parts.ledger.changes >= MOST_CHANGES;
+  }
+
+  /** Asks for a commit without the usual wait. */
+  hurry(): void {
+    this.#urgent = true;
+  }
+
+  addVisit(visit: VisitRecord): void {
+    this.#visits.push(visit);
+  }
+
+  saveRoot(root: Root): void {
+    this.#roots.push(root);
+  }
+
+  saveValue(name: string, value: unknown): void {
+    this.#values[name] = value;
+  }
+
+  /** Also lets the frontier and the seen set drop what the store now holds, so no entry may be kept across it. */
+  async commit(ending?: Ending): Promise<void> {
+    const { store, archive, ledger, frontier, run, clock } = this.#parts;
+    this.#urgent = false;
+    await frontier.admit();
+    const lengths = await archive.sync();
+    const [visits, roots, values] = [this.#visits, this.#roots, this.#values];
+    [this.#visits, this.#roots, this.#values] = [[], [], {}];
+    const hosts = frontier.hosts.takeChanges();
+    await store.commit({ run, ...ledger.takeChanges(), visits, hosts, roots, values, archive: lengths, ending });
+    this.#committedAt = clock();
+    if (!ending) await frontier.restock();
+  }
+}

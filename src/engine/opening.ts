@@ -1,0 +1,116 @@
+import type { Entry } from "../frontier/entry.js";
+import { Via } from "../model/links.js";
+import type { Root } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import { urlKey } from "../url/key.js";
+import type { Crew } from "./crew.js";
+
+export interface Opening {
+  /** All roots of the crawl, and those of them that were given to this run. */
+  roots: readonly Root[];
+  seeds: readonly Root[];
+  signedIn: boolean;
+  /** A program's rule may differ from one run to the next without any sign of it. */
+  hasOwnRules: boolean;
+  retryFailed: boolean;
+  /** Stored with the run's first commit. */
+  values: Record<string, unknown>;
+}
+
+const SEEDS_PER_BATCH = 5000;
+
+/** The settings that a stored verdict may rest on. */
+const JUDGING = [
+  ...["scope", "include", "exclude", "blockHosts", "depth", "assets", "external", "sitemaps", "maxPagesPerHost"],
+  ...["ignoreRobots", "userAgent", "allowPrivate", "resolve", "proxy"],
+] as const satisfies (keyof Settings)[];
+
+/** Brings the stored crawl in line with what this run was given, before anything is fetched. */
+export async function openRun(crew: Crew, opening: Opening): Promise<void> {
+  const { store, journal, discovery, settings } = crew;
+  for (const [name, value] of Object.entries(opening.values)) journal.saveValue(name, value);
+  for (let at = 0; at < opening.seeds.length; at += SEEDS_PER_BATCH) {
+    await plant(crew, opening.seeds.slice(at, at + SEEDS_PER_BATCH));
+    if (journal.isFull) await journal.commit();
+  }
+  await journal.commit();
+
+  // Each mark is saved after its pass, so that a pass which a crash cut short is made again.
+  async function whenChanged(name: string, mark: unknown, pass: () => Promise<void>): Promise<void> {
+    const text = JSON.stringify(mark);
+    if (text === (await store.value(name))) return;
+    await pass();
+    journal.saveValue(name, text);
+  }
+  const seeds = opening.roots.filter(({ source }) => source !== "landing");
+  const named = seeds.filter(({ source }) => source === "named");
+  const judging = [
+    JUDGING.map((name) => settings[name]),
+    seeds.length,
+    named.length,
+    opening.signedIn,
+    opening.hasOwnRules && Date.now(),
+  ];
+  await whenChanged("judgedBy", judging, async () => {
+    await discovery.reconsider({ state: "skipped" });
+    // A crawl that is complete prepares no host, and would never come upon the sitemaps.
+    if (settings.sitemaps) await meetMissingSitemaps(crew, opening.roots);
+  });
+  await whenChanged("orderedBy", settings.order, () => discovery.reconsider({ state: "queued" }));
+  if (opening.retryFailed) await retryFailed(crew);
+}
+
+async function plant(crew: Crew, seeds: readonly Root[]): Promise<void> {
+  const { ledger, discovery, journal, frontier } = crew;
+  const links = seeds.map(({ url }) => ({ url, key: urlKey(url), ways: Via.Seed }));
+  await ledger.load([links]);
+  for (const root of seeds) journal.saveRoot(root);
+  for (const link of links) {
+    const entry = discovery.meet(link, 0, undefined);
+    // Naming a seed again asks for another try, perhaps after mending the site or its robots.txt.
+    if (entry.reason === "robots") {
+      await frontier.hosts.load([entry.origin]);
+      const stored = frontier.hosts.laneOf(entry.origin)!.host.robots[entry.origin];
+      if (stored) stored.fetchedAt = 0;
+    }
+    if (entry.state === "failed") await requeueFailed(crew, [entry]);
+    else if (entry.state === "skipped") {
+      entry.chain = undefined;
+      discovery.decide(entry);
+    }
+  }
+}
+
+async function meetMissingSitemaps(
+  { store, frontier, preparer, discovery }: Crew,
+  roots: readonly Root[],
+): Promise<void> {
+  for (const { url, folder } of roots) {
+    const [record] = folder === undefined ? [] : await store.find([urlKey(url)]);
+    if (!record) continue;
+    await frontier.hosts.load([record.origin]);
+    const robots = preparer.storedRobots(frontier.hosts.laneOf(record.origin)!);
+    if (robots) await discovery.meetSitemaps(record.key, robots);
+  }
+}
+
+async function retryFailed(crew: Crew): Promise<void> {
+  for await (const pages of crew.store.pages({ state: "failed" })) {
+    const entries = pages.map(({ record }) => crew.ledger.adopt(record));
+    await requeueFailed(
+      crew,
+      entries.filter(({ state }) => state === "failed"),
+    );
+    if (crew.journal.isFull) await crew.journal.commit();
+  }
+}
+
+async function requeueFailed({ frontier: { hosts }, discovery }: Crew, entries: readonly Entry[]): Promise<void> {
+  await hosts.load(entries.map(({ origin }) => origin));
+  for (const entry of entries) {
+    const { host } = hosts.laneOf(entry.origin)!;
+    if (!entry.auxiliary) host.pages--;
+    hosts.touch(host);
+    discovery.decide(entry);
+  }
+}

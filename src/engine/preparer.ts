@@ -1,0 +1,170 @@
+import { type Capture, capture } from "../archive/capture.js";
+import type { Frontier } from "../frontier/frontier.js";
+import { type Lane, LONGEST_WAIT_MS } from "../frontier/host.js";
+import { FetchError, type Fetcher, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
+import { LIMITS } from "../model/limits.js";
+import type { Settings } from "../model/settings.js";
+import { codingsOf, decode } from "../parse/content-encoding.js";
+import { parseRobots, type Robots } from "../robots/robots.js";
+import { originOf } from "../url/key.js";
+import { skip } from "../url/rules.js";
+import { redirectTarget } from "./analysis/analyze.js";
+import { chunksOf } from "./analysis/read-body.js";
+import { backoffMs } from "./backoff.js";
+import type { Prepared } from "./outcome.js";
+import { isRetryable, type Requester } from "./requester.js";
+
+const ROBOTS_LIFE_MS = 24 * 3600_000;
+/** One byte more than is parsed, so that the parser knows when its last line was cut. */
+const ROBOTS_KEPT = LIMITS.robotsBytes + 1;
+
+export interface PreparerParts {
+  frontier: Frontier;
+  fetcher: Fetcher;
+  requester: Requester;
+  settings: Settings;
+  agent: string;
+  clock: () => number;
+  /** Whether the settings allow any request to this origin. */
+  mayContact(url: string): boolean;
+}
+
+/** Finds out what must be known of an origin before its URLs are fetched: its address, then its robots.txt. */
+export class Preparer {
+  readonly #parts: PreparerParts;
+
+  constructor(parts: PreparerParts) {
+    this.#parts = parts;
+  }
+
+  isReady(lane: Lane): boolean {
+    return lane.refusal !== undefined || (lane.place !== undefined && lane.robotsExpireAt > this.#parts.clock());
+  }
+
+  /** The robots.txt of an earlier run, however old. */
+  storedRobots({ host, origin }: Lane): Robots | undefined {
+    const stored = host.robots[origin];
+    return stored && this.#parse(stored.text);
+  }
+
+  /** Takes the next step for a lane that the schedule has just handed out. */
+  async step(lane: Lane): Promise<Prepared> {
+    const { frontier } = this.#parts;
+    const outcome: Prepared = { kind: "prepared", lane, captures: [] };
+    lane.preparing = true;
+    frontier.update(lane);
+    const fault = lane.place ? await this.#fetchRobots(lane, outcome) : await this.#begin(lane, outcome);
+    if (fault) this.#onFault(lane, fault);
+    return outcome;
+  }
+
+  async #begin(lane: Lane, outcome: Prepared): Promise<FetchFailure | undefined> {
+    const { settings, clock } = this.#parts;
+    const fault = await this.#locate(lane);
+    if (fault) return fault;
+    const stored = lane.host.robots[lane.origin];
+    if (settings.ignoreRobots && !settings.sitemaps) this.#adopt(lane, "", Infinity, outcome);
+    else if (stored && clock() < stored.fetchedAt + ROBOTS_LIFE_MS)
+      this.#adopt(lane, stored.text, stored.fetchedAt, outcome);
+    return undefined;
+  }
+
+  async #locate(lane: Lane): Promise<FetchFailure | undefined> {
+    const place = await this.#parts.fetcher.locate(lane.origin);
+    if (place.kind === "failure") return place;
+    this.#parts.frontier.hosts.place(lane, place);
+    return undefined;
+  }
+
+  async #fetchRobots(lane: Lane, outcome: Prepared): Promise<FetchFailure | undefined> {
+    const { frontier, settings, clock } = this.#parts;
+    const text = await this.#download(lane, outcome.captures);
+    if (typeof text !== "string") {
+      if (!settings.ignoreRobots || text.reason === "cancelled") return text;
+      this.#adopt(lane, "", clock(), outcome);
+      return undefined;
+    }
+    const before = lane.host.robots[lane.origin]?.text;
+    lane.host.robots[lane.origin] = { text, fetchedAt: clock() };
+    frontier.hosts.touch(lane.host);
+    this.#adopt(lane, text, clock(), outcome);
+    outcome.robots = { changed: before !== undefined && before !== text };
+    return undefined;
+  }
+
+  /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is a fault. */
+  async #download(lane: Lane, captures: Capture[]): Promise<string | FetchFailure> {
+    const { frontier, fetcher, requester, clock } = this.#parts;
+    const pass = frontier.schedule.enter(lane, clock());
+    let result = await requester.send(pass, { url: `${lane.origin}/robots.txt`, keepFirst: ROBOTS_KEPT });
+    for (let hops = 0; result.kind === "response"; hops++) {
+      const response = result;
+      const target = redirectTarget(response);
+      try {
+        if (isRetryable(response.status)) return failure("server-error", `it answers ${response.status}`, true);
+        if (response.body instanceof Uint8Array) captures.push(await capture(response, true));
+        if (response.status < 300) return await robotsText(response);
+      } finally {
+        fetcher.release(response.body);
+      }
+      const next = target && hops < LIMITS.robotsRedirects ? await this.#laneOfHop(target) : undefined;
+      if (!next) return "";
+      result = await requester.sendErrand(next, { url: target!, keepFirst: ROBOTS_KEPT });
+    }
+    return result;
+  }
+
+  /** Undefined if the redirect leads where the crawl may not or cannot go. */
+  async #laneOfHop(url: string): Promise<Lane | undefined> {
+    const { hosts } = this.#parts.frontier;
+    if (!this.#parts.mayContact(url)) return undefined;
+    await hosts.load([originOf(url)]);
+    const lane = hosts.laneOf(originOf(url))!;
+    lane.host.pins++;
+    const fault = lane.place ? undefined : await this.#locate(lane);
+    lane.host.pins--;
+    return fault ? undefined : lane;
+  }
+
+  #parse(text: string): Robots {
+    return parseRobots(Buffer.from(text, "latin1"), this.#parts.agent);
+  }
+
+  #adopt(lane: Lane, text: string, fetchedAt: number, outcome: Prepared): void {
+    const { settings } = this.#parts;
+    const { host } = lane;
+    lane.robots = this.#parse(text);
+    lane.robotsExpireAt = fetchedAt + ROBOTS_LIFE_MS;
+    lane.attempts = 0;
+    lane.parkedBecause = undefined;
+    if (!settings.ignoreRobots)
+      host.gate.crawlDelayMs = Math.max(...host.lanes.map(({ robots }) => robots?.crawlDelayMs ?? 0));
+    outcome.robots = { changed: false };
+  }
+
+  #onFault(lane: Lane, { reason, message, transient, stale }: FetchFailure): void {
+    const { settings, clock } = this.#parts;
+    if (reason === "cancelled" || stale) return;
+    if (reason === "private-address") lane.refusal = skip(reason, message);
+    else if (reason === "dns" && !transient) lane.refusal = { state: "failed", reason, rule: message };
+    else if (transient && ++lane.attempts <= settings.retries) lane.retryAt = clock() + backoffMs(lane.attempts);
+    else {
+      lane.parkedBecause = lane.place ? `robots.txt cannot be fetched: ${message}` : message;
+      lane.retryAt = clock() + LONGEST_WAIT_MS;
+    }
+  }
+}
+
+async function robotsText(response: FetchResponse): Promise<string | FetchFailure> {
+  let text = "";
+  try {
+    for await (const chunk of await decode(chunksOf(response.body), codingsOf(response.headers, true))) {
+      text += chunk.toString("latin1");
+      if (text.length >= ROBOTS_KEPT) break;
+    }
+    return text.slice(0, ROBOTS_KEPT);
+  } catch (error) {
+    if (error instanceof FetchError) return error.failure;
+    throw error;
+  }
+}

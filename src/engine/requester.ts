@@ -1,0 +1,101 @@
+import type { Frontier } from "../frontier/frontier.js";
+import type { Observation } from "../frontier/gate.js";
+import type { Lane, Pass } from "../frontier/host.js";
+import { type Download, type Fetcher, type FetchRequest, type FetchResult, failure, header } from "../model/fetcher.js";
+import { retryAfterMs } from "../parse/retry-after.js";
+
+/** A request that takes this long marks its host as slow. */
+const SLOW_MS = 5000;
+
+export function isRetryable(status: number): boolean {
+  return status === 408 || status === 429 || (status >= 500 && status < 600);
+}
+
+function observe(result: FetchResult, now: number): Observation {
+  if (result.kind === "failure") return {};
+  if (!isRetryable(result.status)) return { latencyMs: result.latencyMs };
+  const wait = retryAfterMs(header(result, "retry-after"), header(result, "date"), now);
+  return { overloaded: wait !== undefined || result.status === 429 || result.status === 503, retryAfterMs: wait };
+}
+
+export interface RequesterEvents {
+  /** A gate has changed, so another request may be possible. */
+  onChange(): void;
+  /** A host has asked for a rest, which must not be lost to a crash. */
+  onRest(): void;
+}
+
+/** The only caller of the fetcher. It needs a pass for each request, so none can go around its host's gate. */
+export class Requester {
+  readonly #frontier: Frontier;
+  readonly #fetcher: Fetcher;
+  readonly #clock: () => number;
+  readonly #events: RequesterEvents;
+  readonly #flights = new Map<Pass, Download>();
+  #stopped = false;
+
+  constructor(frontier: Frontier, fetcher: Fetcher, clock: () => number, events: RequesterEvents) {
+    this.#frontier = frontier;
+    this.#fetcher = fetcher;
+    this.#clock = clock;
+    this.#events = events;
+  }
+
+  get inFlight(): number {
+    return this.#flights.size;
+  }
+
+  async send(pass: Pass, request: FetchRequest): Promise<FetchResult> {
+    const { schedule, hosts } = this.#frontier;
+    const { host } = pass.lane;
+    request.onSend = () => {
+      schedule.sent(pass, this.#clock());
+      if (host.gate.pauseMs > 0) this.#events.onChange();
+    };
+    const download = this.#fetcher.fetch(request);
+    this.#flights.set(pass, download);
+    if (this.#stopped) download.cancel();
+    const result = await download.result;
+    const now = this.#clock();
+    const observation = observe(result, now);
+    this.#flights.delete(pass);
+    host.slow = now - pass.startedAt >= SLOW_MS;
+    schedule.leave(pass, now, observation);
+    hosts.touch(host);
+    if (observation.overloaded) this.#events.onRest();
+    this.#events.onChange();
+    return result;
+  }
+
+  /** Waits for the turn of a lane that has been located, ahead of its queue, and then sends. */
+  async sendErrand(lane: Lane, request: FetchRequest): Promise<FetchResult> {
+    const pass = await new Promise<Pass | undefined>((grant) => {
+      if (this.#stopped) return grant(undefined);
+      lane.host.errands.push({ lane, grant });
+      this.#frontier.update(lane);
+      this.#events.onChange();
+    });
+    if (pass) return this.send(pass, request);
+    return this.#stopped ? failure("cancelled", "the run is over") : failure("network", `${lane.host.name} is resting`);
+  }
+
+  /**
+   * For when all slots are taken and hosts are waiting. A request was given its slot before anyone knew that it
+   * would be slow, so those beyond the slow hosts' share are cancelled, and queue again within that share.
+   */
+  preemptSlow(): void {
+    const { slowPool } = this.#frontier.schedule;
+    const now = this.#clock();
+    let room = slowPool.limit - slowPool.inFlight;
+    for (const [pass, download] of this.#flights) {
+      if (now - pass.startedAt < SLOW_MS) break;
+      if (!pass.pools.includes(slowPool) && --room < 0) download.cancel();
+    }
+  }
+
+  stop(): void {
+    this.#stopped = true;
+    for (const download of this.#flights.values()) download.cancel();
+    for (const host of this.#frontier.hosts.all) for (const errand of host.errands.splice(0)) errand.grant(undefined);
+  }
+}

@@ -1,0 +1,116 @@
+import type { Entry } from "../frontier/entry.js";
+import type { Ledger } from "../frontier/ledger.js";
+import { LIMITS } from "../model/limits.js";
+import { Via } from "../model/links.js";
+import type { Root } from "../model/records.js";
+import type { PageRecord, StoreReader } from "../model/store.js";
+import { siteOf, twinsOf } from "../url/domain.js";
+import { folderOf, originOf, pathOf, urlKey } from "../url/key.js";
+import { ownFolder, type Scope } from "../url/scope.js";
+import type { Discovery } from "./discovery.js";
+import type { Journal } from "./journal.js";
+
+export interface RootsParts {
+  store: StoreReader;
+  ledger: Ledger;
+  journal: Journal;
+  discovery: Discovery;
+  scope: Scope;
+}
+
+/** With more seeds than this waiting, one of them is not worth a commit of its own. */
+const FEW = 16;
+
+function isUnder(url: string, folder: string, site: string): boolean {
+  return siteOf(originOf(url)) === site && pathOf(urlKey(url)).startsWith(folder);
+}
+
+/**
+ * Draws the scope around each seed once it is known where the seed lands and whether it is a folder. Until then
+ * the scope takes the narrowest reading. It works from the store alone, so a crash at any point loses nothing.
+ */
+export class Roots {
+  readonly #parts: RootsParts;
+  /** By key. */
+  readonly #unsettled = new Map<string, Root>();
+  /** Those whose own fetch may be over. */
+  readonly #toCheck = new Set<Root>();
+
+  constructor(parts: RootsParts, roots: readonly Root[]) {
+    this.#parts = parts;
+    for (const root of roots) {
+      if (root.folder !== undefined) continue;
+      this.#unsettled.set(urlKey(root.url), root);
+      this.#toCheck.add(root);
+    }
+  }
+
+  /** A seed, or a hop after one, has left the queue. */
+  onFinished(entry: Entry): void {
+    const root = this.#unsettled.get(entry.key);
+    if (root) this.#toCheck.add(root);
+    if (this.#toCheck.size > 0 && this.#unsettled.size <= FEW) this.#parts.journal.hurry();
+  }
+
+  /** The store must be up to date. */
+  async settle(): Promise<void> {
+    for (const root of [...this.#toCheck]) {
+      const landing = await this.#landingOf(root);
+      if (landing === "later") continue;
+      this.#toCheck.delete(root);
+      if (landing !== "unfetched") await this.#draw(root, landing);
+    }
+  }
+
+  /** Follows a seed's stored redirects to their end. */
+  async #landingOf(root: Root): Promise<PageRecord | "unfetched" | "later"> {
+    const { store, ledger, discovery } = this.#parts;
+    let page = (await store.page(urlKey(root.url)))!;
+    if (page.record.inQueue) return "unfetched";
+    for (let hops = 0; page.visit?.location && hops < LIMITS.redirects; hops++) {
+      const source = ledger.adopt(page.record);
+      const next = await store.page(urlKey(page.visit.location));
+      if (!next) break;
+      page = next;
+      // A URL that was fetched before it became a seed has not passed that on.
+      const { url, key, ways } = ledger.adopt(page.record);
+      const link = { url, key, ways: Via.Seed | Via.Redirect };
+      const hop = ways & Via.Seed ? ledger.get(key)! : discovery.meet(link, source.depth, source, [source.fingerprint]);
+      if (hop.inQueue) return "later";
+    }
+    return page;
+  }
+
+  async #draw(root: Root, { record, visit }: PageRecord): Promise<void> {
+    const { discovery, scope, journal } = this.#parts;
+    // A seed that got no answer may yet land anywhere, so the next run looks at it again.
+    if (record.state !== "fetched") return;
+    const landingSite = siteOf(record.origin);
+    const links =
+      scope.kind === "prefix" && !pathOf(record.url).endsWith("/") ? await discovery.storedLinks(visit?.links) : [];
+    const linksBelow = links.some(
+      ({ url, ways }) => ways & Via.Link && isUnder(url, ownFolder(record.url), landingSite),
+    );
+    const landingFolder = linksBelow ? ownFolder(record.url) : folderOf(record.key);
+    const isFolder = landingSite === siteOf(originOf(root.url)) && landingFolder.startsWith(ownFolder(root.url));
+
+    const drawn: Root[] = [{ ...root, folder: isFolder ? ownFolder(root.url) : folderOf(urlKey(root.url)) }];
+    await this.#widen(drawn[0]!);
+    if (!visit?.location && !scope.has(record.key, record.origin)) {
+      drawn.push({ url: record.url, source: "landing", folder: landingFolder });
+      await this.#widen(drawn[1]!);
+    }
+    // Saved last, so that after a crash in between the widening is done again.
+    for (const each of drawn) journal.saveRoot(each);
+    this.#unsettled.delete(urlKey(root.url));
+  }
+
+  async #widen(root: Root): Promise<void> {
+    const { scope, discovery } = this.#parts;
+    if (!scope.add(root)) return;
+    const origins = scope.kind === "domain" ? [undefined] : twinsOf(originOf(root.url));
+    for (const origin of origins) await discovery.reconsider({ origin, reason: "scope" });
+    // Its sitemaps were not wanted while it was only a stop on the way.
+    await discovery.meetSitemaps(urlKey(root.url));
+  }
+}

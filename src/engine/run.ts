@@ -1,0 +1,246 @@
+import type { Host } from "../frontier/host.js";
+import type { Ending, State } from "../model/records.js";
+import { formatDuration } from "../model/units.js";
+import { Crew, type Equipment, type Start } from "./crew.js";
+import { type Opening, openRun } from "./opening.js";
+import type { Recorded } from "./recorder.js";
+
+export interface Progress {
+  /** Of the whole crawl. */
+  counts: Record<State, number>;
+  bytes: number;
+  /** Of this run. */
+  visits: number;
+  elapsedMs: number;
+  inFlight: number;
+  /** When the next request may start, if all hosts with work are pausing. */
+  waitingUntil?: number;
+}
+
+export interface ParkedHost {
+  host: string;
+  cause: string;
+}
+
+export interface RunResult {
+  ending: Ending;
+  visits: number;
+  elapsedMs: number;
+  parked: ParkedHost[];
+  /** Those in `parked`, and any for which there was no room in memory. */
+  parkedCount: number;
+  /** What showed that the session had ended. */
+  signedOut?: string;
+}
+
+export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwnRules"> {
+  maxTimeMs: number;
+  /** Whether the consumer of the visits has fallen behind. */
+  isHeldBack(): boolean;
+  onRecorded(recorded: Recorded): void;
+  onProgress?(progress: Progress): void;
+}
+
+/** A frontier that needs the store to go on gets a commit early, but no more often than this. */
+const STARVED_COMMIT_MS = 10;
+
+/**
+ * One run of a crawl. The dispatcher starts work from any callback, and touches memory only. This loop alone
+ * records outcomes and uses the store, one thing at a time, so that neither needs a lock.
+ */
+export class Run {
+  readonly #equipment: Equipment;
+  readonly #options: RunOptions;
+  readonly #crew: Crew;
+  readonly #startedAt: number;
+  #bytes: number;
+  #visits = 0;
+  #checkpointAt = 0;
+  #interrupted = false;
+  #over = false;
+  readonly #awaitingCommit: (() => void)[] = [];
+  #fault: { error: unknown } | undefined;
+  #awake: (() => void) | undefined;
+
+  static async begin(equipment: Equipment, options: RunOptions): Promise<Run> {
+    const { store, clock } = equipment;
+    const last = await store.lastRun();
+    const { id } = await store.beginRun(clock());
+    const quietSince = last && !last.ending ? clock() : 0;
+    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince });
+  }
+
+  private constructor(equipment: Equipment, options: RunOptions, start: Start) {
+    this.#equipment = equipment;
+    this.#options = options;
+    this.#startedAt = equipment.clock();
+    this.#bytes = start.tally.bytes;
+    this.#crew = new Crew(equipment, start, {
+      isHeldBack: () => this.#bytes >= equipment.settings.maxBytes || this.#crew.session.isOver || options.isHeldBack(),
+      wake: () => this.#wake(),
+      onRecorded: (recorded) => {
+        this.#bytes += recorded.visit.bytes;
+        if (recorded.record.auxiliary) return;
+        this.#visits++;
+        options.onRecorded(recorded);
+      },
+      onFault: (error) => {
+        this.#fault ??= { error };
+        this.#wake();
+      },
+    });
+  }
+
+  /** Ends the run soon, with everything saved. */
+  interrupt(): void {
+    this.#interrupted = true;
+    this.#wake();
+  }
+
+  /** The consumer has caught up. */
+  resume(): void {
+    this.#wake();
+  }
+
+  /** Resolves once all that has been recorded so far is on disk, or the run is over. */
+  nextCommit(): Promise<void> {
+    if (this.#over) return Promise.resolve();
+    this.#crew.journal.hurry();
+    this.#wake();
+    return new Promise((done) => this.#awaitingCommit.push(done));
+  }
+
+  /** Throws for a fault of the storage. What was committed before it stays whole. */
+  async finish(): Promise<RunResult> {
+    const { dispatcher, analysts, journal, session, frontier } = this.#crew;
+    try {
+      const { roots, signedIn, extraRules } = this.#equipment;
+      await openRun(this.#crew, { ...this.#options, roots, signedIn, hasOwnRules: extraRules.length > 0 });
+      await this.#checkpoint();
+      const ending = await this.#loop();
+      await dispatcher.stop();
+      await this.#record();
+      await journal.commit(ending);
+      const parked = frontier.schedule.parked.map((host) => ({ host: host.name, cause: this.#parkingCause(host) }));
+      const parkedCount = parked.length + frontier.parkedOnDisk;
+      const signedOut = ending === "signed-out" ? session.evidence : undefined;
+      return { ending, visits: this.#visits, elapsedMs: this.#elapsedMs, parked, parkedCount, signedOut };
+    } finally {
+      await dispatcher.stop();
+      await analysts.close();
+      this.#over = true;
+      for (const done of this.#awaitingCommit) done();
+    }
+  }
+
+  async #loop(): Promise<Ending> {
+    const { dispatcher, journal, frontier } = this.#crew;
+    const { clock } = this.#equipment;
+    const deadline = this.#startedAt + this.#options.maxTimeMs;
+    for (;;) {
+      if (this.#interrupted) return "interrupted";
+      if (clock() >= deadline) return "max-time";
+      dispatcher.pump();
+      if (dispatcher.busy === 0) {
+        const ending = await this.#endingWhenIdle();
+        if (ending) return ending;
+      }
+      const dueAt = (): number =>
+        Math.min(journal.dueAt, frontier.isStarved ? this.#checkpointAt + STARVED_COMMIT_MS : Infinity);
+      await this.#sleep(Math.min(dueAt(), deadline));
+      await this.#record(() => clock() >= dueAt());
+    }
+  }
+
+  /** The slots are freed last, so that the next choice also sees what a commit brought. */
+  async #record(wantsCheckpoint = (): boolean => false): Promise<void> {
+    const { dispatcher, recorder } = this.#crew;
+    if (this.#fault) throw this.#fault.error;
+    const outcomes = dispatcher.takeOutcomes();
+    await recorder.record(outcomes);
+    if (wantsCheckpoint()) await this.#checkpoint();
+    dispatcher.finish(outcomes);
+  }
+
+  /** Commits, and then does the work that reads the store and needs it up to date. */
+  async #checkpoint(): Promise<void> {
+    const { journal, roots, discovery, recorder, frontier, dispatcher, requester, settings } = this.#crew;
+    const awaiting = this.#awaitingCommit.length;
+    await journal.commit();
+    for (const done of this.#awaitingCommit.splice(0, awaiting)) done();
+    await roots.settle();
+    await discovery.shortenPaths();
+    for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
+    recorder.changedRobots.clear();
+    await frontier.admit();
+    if (dispatcher.busy >= settings.concurrency && frontier.schedule.hasReady) requester.preemptSlow();
+    this.#checkpointAt = this.#equipment.clock();
+    this.#options.onProgress?.(this.#progress);
+  }
+
+  /** Undefined if there is more to do, now or after a pause. */
+  async #endingWhenIdle(): Promise<Ending | undefined> {
+    const { ledger, frontier, session, settings, dispatcher } = this.#crew;
+    const limit = this.#limitReached;
+    if (frontier.hasWork && !limit) return undefined;
+    await this.#checkpoint();
+    if (!frontier.hasWork) for (const entry of session.release()) frontier.giveBack(entry);
+    if (frontier.hasWork && !limit) {
+      dispatcher.pump();
+      return undefined;
+    }
+    if (session.isOver || (session.evidence && !frontier.hasWork)) return "signed-out";
+    if (limit && (ledger.counts.queued > 0 || (frontier.hasWork && settings.sitemaps))) return limit;
+    return ledger.counts.queued > 0 ? "parked" : "complete";
+  }
+
+  get #limitReached(): Ending | undefined {
+    const { ledger, settings, session } = this.#crew;
+    if (session.isOver) return "signed-out";
+    if (ledger.counts.fetched + ledger.counts.failed >= settings.maxPages) return "max-pages";
+    return this.#bytes >= settings.maxBytes ? "max-bytes" : undefined;
+  }
+
+  get #elapsedMs(): number {
+    return this.#equipment.clock() - this.#startedAt;
+  }
+
+  get #progress(): Progress {
+    const { ledger, requester, dispatcher, frontier } = this.#crew;
+    const waiting = dispatcher.busy === 0 && !frontier.schedule.hasReady && frontier.wakeAt < Infinity;
+    return {
+      counts: { ...ledger.counts },
+      bytes: this.#bytes,
+      visits: this.#visits,
+      elapsedMs: this.#elapsedMs,
+      inFlight: requester.inFlight,
+      waitingUntil: waiting ? frontier.wakeAt : undefined,
+    };
+  }
+
+  #parkingCause({ lanes, gate }: Host): string {
+    const now = this.#equipment.clock();
+    const asked = gate.restUntil > now ? "Retry-After" : "Crawl-delay in robots.txt";
+    const own = lanes.find((lane) => lane.parkedBecause)?.parkedBecause;
+    return own ?? `it asks for a wait of ${formatDuration(gate.opensAt - now)} (${asked})`;
+  }
+
+  #wake(): void {
+    this.#awake?.();
+  }
+
+  /** Returns after a turn of the event loop at the earliest, so that all answers that came together form one batch. */
+  async #sleep(until: number): Promise<void> {
+    const waitMs = until - this.#equipment.clock();
+    if (waitMs > 0 && !this.#crew.dispatcher.hasOutcomes && !this.#fault && !this.#interrupted) {
+      let timer: NodeJS.Timeout | undefined;
+      await new Promise<void>((awake) => {
+        this.#awake = awake;
+        timer = setTimeout(awake, waitMs);
+      });
+      clearTimeout(timer);
+      this.#awake = undefined;
+    }
+    await new Promise(setImmediate);
+  }
+}

@@ -1,0 +1,104 @@
+import { createRequire } from "node:module";
+import type { Cookie, CookieJar, MemoryCookieStore } from "tough-cookie";
+import { Lru } from "../model/lru.js";
+import type { SavedCookie } from "../model/settings.js";
+import { domainOf } from "../url/domain.js";
+import { originOf } from "../url/key.js";
+
+// Much as in browsers (RFC 6265, section 6.1), and a header that common servers still accept.
+const COOKIE_BYTES = 4096;
+const COOKIES_PER_DOMAIN = 180;
+const HEADER_BYTES = 8000;
+const DOMAINS = 5000;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a header
+const UNSENDABLE = /[\0-\x08\n-\x1f\x7f\u0100-\uffff]/;
+
+function toughCookie(): typeof import("tough-cookie") {
+  return createRequire(import.meta.url)("tough-cookie");
+}
+
+/** The cookies of one run, in memory only and in bounded number. A cookie that cannot be used is dropped. */
+export class Cookies {
+  /** One jar for each registered domain. Those that hold the user's cookies are never forgotten. */
+  readonly #given = new Map<string, CookieJar>();
+  readonly #gathered = new Lru<string, CookieJar>(DOMAINS);
+  #empty = true;
+  /** The user's cookies have creation indexes up to this. */
+  readonly #lastGiven: number;
+
+  constructor(saved: readonly SavedCookie[]) {
+    for (const { domain, subdomains, path, secure, expires, name, value } of saved) {
+      const host = domain.replace(/^\./, "");
+      const origin = `https://${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}`;
+      const jar = this.#given.get(domainOf(origin)) ?? this.#newJar();
+      this.#given.set(domainOf(origin), jar);
+      // Browsers mark cookies of an address or a bare name as good for subdomains, which a jar would refuse.
+      const wide = subdomains && /\.[a-z][^.]*$/i.test(host);
+      const line = `${name}=${value}; Path=${path}${wide ? `; Domain=${host}` : ""}${secure ? "; Secure" : ""}`;
+      const expiry = expires ? `; Max-Age=${Math.round((expires - Date.now()) / 1000)}` : "";
+      store(jar, Buffer.from(line + expiry).toString("latin1"), `${origin}/`);
+    }
+    this.#lastGiven = saved.length > 0 ? new (toughCookie().Cookie)().creationIndex : -1;
+  }
+
+  /** Whether the user gave cookies for this origin's domain. */
+  wereGivenFor(origin: string): boolean {
+    return this.#given.size > 0 && this.#given.has(domainOf(origin));
+  }
+
+  headerFor(url: string): string | undefined {
+    const cookies = this.#empty ? undefined : this.#jarOf(originOf(url))?.getCookiesSync(url, { sort: true });
+    if (!cookies?.length) return undefined;
+    // A server refuses every request with too long a header. The oldest cookies stay, as they hold the session.
+    let room = HEADER_BYTES;
+    const fits = (cookie: Cookie): boolean => {
+      const length = cookie.cookieString().length + 2;
+      if (length > room && cookie.creationIndex > this.#lastGiven) return false;
+      room -= length;
+      return true;
+    };
+    const fitting = new Set(cookies.toSorted(oldestFirst).filter(fits));
+    return cookies.flatMap((cookie) => (fitting.has(cookie) ? cookie.cookieString() : [])).join("; ");
+  }
+
+  accept(url: string, lines: readonly string[]): void {
+    const origin = originOf(url);
+    let jar = this.#jarOf(origin);
+    if (!jar) {
+      jar = this.#newJar();
+      this.#gathered.set(domainOf(origin), jar);
+    }
+    for (const line of lines.slice(0, COOKIES_PER_DOMAIN)) store(jar, line, url);
+    const shelf = jar.store as MemoryCookieStore;
+    shelf.getAllCookies((_error, all = []) => {
+      const gathered = all.filter(({ creationIndex }) => creationIndex > this.#lastGiven);
+      const leastUsed = gathered
+        .sort((a, b) => Number(b.lastAccessed) - Number(a.lastAccessed))
+        .slice(COOKIES_PER_DOMAIN);
+      for (const { domain, path, key } of leastUsed) shelf.removeCookie(domain!, path!, key, () => {});
+    });
+  }
+
+  #jarOf(origin: string): CookieJar | undefined {
+    const domain = domainOf(origin);
+    return this.#given.get(domain) ?? this.#gathered.get(domain);
+  }
+
+  #newJar(): CookieJar {
+    this.#empty = false;
+    return new (toughCookie().CookieJar)(undefined, { looseMode: true });
+  }
+}
+
+function oldestFirst(a: Cookie, b: Cookie): number {
+  return a.creationIndex - b.creationIndex;
+}
+
+function store(jar: CookieJar, line: string, url: string): void {
+  if (line.split(";", 1)[0]!.length > COOKIE_BYTES || line.length > 2 * COOKIE_BYTES || UNSENDABLE.test(line)) return;
+  try {
+    jar.setCookieSync(line, url, { ignoreError: true });
+  } catch {
+    // `ignoreError` does not cover every fault, such as a Domain under a special-use suffix.
+  }
+}

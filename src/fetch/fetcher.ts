@@ -1,0 +1,158 @@
+import {
+  type Body,
+  type Download,
+  type Fetcher,
+  type FetchFailure,
+  type FetchRequest,
+  type FetchResult,
+  failure,
+  type Place,
+} from "../model/fetcher.js";
+import type { Root } from "../model/records.js";
+import { type Credentials, type HeaderField, isSecretHeader, type Settings } from "../model/settings.js";
+import { literalClass } from "../url/address.js";
+import { hostnameOf, originOf, targetOf } from "../url/key.js";
+import { AddressGuard } from "./address-guard.js";
+import { BodySpace } from "./bodies.js";
+import { Connector, type ConnectorParts, describeFault } from "./connector.js";
+import { Cookies } from "./cookies.js";
+import { Dns } from "./dns.js";
+import { type FetchFunction, FunctionTransport } from "./function-transport.js";
+import { HttpClient } from "./http/client.js";
+import { Identity, overlay } from "./identity.js";
+import { Proxies } from "./proxy.js";
+import { Throttle } from "./throttle.js";
+import { Transfer, type TransferParts, type Transferred } from "./transfer.js";
+import { formatHead, type Transport } from "./transport.js";
+import { proxyRefusal } from "./tunnel.js";
+
+export interface FetcherOptions {
+  settings: Settings;
+  credentials: Credentials;
+  roots: readonly Root[];
+  /** A folder for large bodies. */
+  spool: string;
+  fetch?: FetchFunction;
+  /** Replacements for the parts that touch the network. */
+  network?: Partial<Pick<ConnectorParts, "dns" | "dial">> & { transport?: (connector: Connector) => Transport };
+}
+
+/** The fetcher of a run: who it says it is, where it may connect, and what of an exchange may be kept. */
+export class WebFetcher implements Fetcher {
+  readonly #identity: Identity;
+  readonly #cookies: Cookies;
+  readonly #guard: AddressGuard;
+  readonly #dns: Dns;
+  /** Absent when the user's function makes the connections. */
+  readonly #connector: Connector | undefined;
+  readonly #parts: TransferParts;
+
+  constructor({ settings, credentials, roots, spool, fetch, network }: FetcherOptions) {
+    const guard = new AddressGuard(roots, settings.allowPrivate);
+    const proxies = new Proxies(settings.proxy, credentials.proxy, process.env);
+    this.#guard = guard;
+    this.#dns = new Dns({ askSystem: (name) => guard.isNamed(name) || /^[^.]+$|\.local$/.test(name) });
+    this.#identity = new Identity(settings, credentials, roots);
+    this.#cookies = new Cookies(credentials.cookies);
+    const connector = new Connector({ settings, guard, proxies, dns: network?.dns ?? this.#dns, dial: network?.dial });
+    this.#connector = fetch ? undefined : connector;
+    this.#parts = {
+      transport: fetch ? new FunctionTransport(fetch) : (network?.transport?.(connector) ?? new HttpClient(connector)),
+      space: new BodySpace(spool),
+      throttle: new Throttle(settings.maxRate),
+      timeoutMs: settings.timeout * 1000,
+      maxSize: settings.maxSize,
+    };
+  }
+
+  get readyAt(): number {
+    return this.#parts.throttle.readyAt;
+  }
+
+  async locate(origin: string): Promise<Place | FetchFailure> {
+    try {
+      if (this.#connector) return await this.#connector.locate(origin);
+      const hostname = hostnameOf(origin);
+      const known = this.#dns.resolveLocally(hostname);
+      const address = known ? this.#guard.permitted(hostname, known)[0]! : hostname;
+      return { kind: "place", address, loopback: literalClass(address) === "loopback" };
+    } catch (error) {
+      return describeFault(error);
+    }
+  }
+
+  fetch(request: FetchRequest): Download {
+    const { url } = request;
+    const origin = originOf(url);
+    let headers = this.#identity.headersFor(origin);
+    if (request.headers) headers = overlay(headers, request.headers);
+    const cookies = this.#cookies.headerFor(url);
+    if (cookies) headers = withCookies(headers, cookies);
+    const transfer = new Transfer(this.#parts, request, { url, origin, headers });
+    return {
+      result: transfer.result.then((result) =>
+        result.kind === "failure" ? result : this.#accept(url, headers, result),
+      ),
+      cancel: () => transfer.onFailure(failure("cancelled", "the request was cancelled", true)),
+    };
+  }
+
+  release(body: Body): void {
+    this.#parts.space.release(body);
+  }
+
+  async close(): Promise<void> {
+    this.#parts.transport.close();
+    this.#dns.close();
+    this.#parts.space.clear();
+  }
+
+  #accept(url: string, sent: readonly HeaderField[], transferred: Transferred): FetchResult {
+    const { head, body, cut, address, startedAt, latencyMs } = transferred;
+    const origin = originOf(url);
+    if (head.status === 407 && this.#connector?.forwardingHeaders(origin)) {
+      this.release(body);
+      return proxyRefusal(head.status).failure;
+    }
+    const headers = new Map<string, string[]>();
+    for (const [name, value] of head.fields) {
+      const lowerName = name.toLowerCase();
+      if (headers.get(lowerName)?.push(value) === undefined) headers.set(lowerName, [value]);
+    }
+    const newCookies = headers.get("set-cookie");
+    if (newCookies) this.#cookies.accept(url, newCookies);
+    headers.delete("set-cookie");
+    const reframed = cut || headers.has("transfer-encoding");
+    const fields = reframed ? head.fields.map(withoutFraming) : head.fields;
+    return {
+      kind: "response",
+      url,
+      status: head.status,
+      headers,
+      requestHead: formatHead(`GET ${targetOf(url)} HTTP/1.1`, sent.map(redacted)),
+      responseHead: formatHead(`${head.version} ${head.status} ${head.statusText}`, fields.map(redacted)),
+      body,
+      address,
+      startedAt,
+      latencyMs,
+      sentCredentials: this.#identity.isSignedInAt(origin) || this.#cookies.wereGivenFor(origin),
+    };
+  }
+}
+
+/** Adds the jar's cookies to those of a Cookie header that the user gave. The jar's are newer, so they win. */
+function withCookies(headers: HeaderField[], fromJar: string): HeaderField[] {
+  const nameOf = (pair: string): string => pair.split("=", 1)[0]!;
+  const given = headers.find(([name]) => name.toLowerCase() === "cookie")?.[1].split(/;\s*/) ?? [];
+  const renewed = new Set(fromJar.split("; ").map(nameOf));
+  return overlay(headers, [["Cookie", [...given.filter((pair) => !renewed.has(nameOf(pair))), fromJar].join("; ")]]);
+}
+
+function redacted(field: HeaderField): HeaderField {
+  return isSecretHeader(field[0]) ? [field[0], "[redacted]"] : field;
+}
+
+/** The archive holds the body without its chunks, so the fields that describe them are kept under another name. */
+function withoutFraming(field: HeaderField): HeaderField {
+  return /^(transfer-encoding|content-length)$/i.test(field[0]) ? [`X-Crawler-${field[0]}`, field[1]] : field;
+}

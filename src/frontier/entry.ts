@@ -1,0 +1,56 @@
+import { fingerprintOf } from "../model/hash.js";
+import type { Hints } from "../model/links.js";
+import type { Reason, State, UrlRecord } from "../model/records.js";
+import { isAuxiliaryKey, originOf } from "../url/key.js";
+import type { HeapItem } from "./heap.js";
+
+/** A URL's record while it is in memory. There is at most one for each key. */
+export class Entry implements UrlRecord, HeapItem {
+  readonly key: string;
+  readonly fingerprint: number;
+  readonly origin: string;
+  readonly auxiliary: boolean;
+  url: string;
+  state: State = "queued";
+  reason: Reason | undefined = undefined;
+  rule: string | undefined = undefined;
+  ways = 0;
+  depth = 0;
+  via: number | undefined = undefined;
+  inQueue = false;
+  priority = 0;
+  attempts = 0;
+  notBefore = 0;
+  chain: number[] | undefined = undefined;
+  hints: Hints | undefined = undefined;
+
+  /** Whether the store has a row for it, and whether that row is out of date. */
+  stored = false;
+  dirty = false;
+  /** Used since the last sweep of the cache. */
+  recent = true;
+  /** Taken from its queue: in flight, or waiting to be tried again. */
+  taken = false;
+  /** It has had the one further try that a stale connection earns. */
+  forgiven = false;
+  slot = -1;
+  /** Breaks ties of priority. */
+  sequence = 0;
+
+  constructor(key: string, url: string, fingerprint = fingerprintOf(key)) {
+    this.key = key;
+    this.url = url;
+    this.fingerprint = fingerprint;
+    this.origin = originOf(key);
+    this.auxiliary = isAuxiliaryKey(key);
+  }
+
+  static from(record: UrlRecord): Entry {
+    return Object.assign(new Entry(record.key, record.url, record.fingerprint), record, { stored: true });
+  }
+
+  /** Whether fetching it adds one to the pages that the limits count. */
+  get counts(): boolean {
+    return this.state === "queued" && !this.auxiliary;
+  }
+}

@@ -1,0 +1,194 @@
+import type { Settings } from "../model/settings.js";
+import type { StoreReader } from "../model/store.js";
+import type { Entry } from "./entry.js";
+import { Heap } from "./heap.js";
+import type { Host, Lane } from "./host.js";
+import { Hosts } from "./hosts.js";
+import type { Ledger } from "./ledger.js";
+import { Schedule } from "./schedule.js";
+
+const SMALLEST_HEAD = 8;
+const LARGEST_REFILL = 1024;
+/** While hosts wait on disk, this share of those in memory makes way for them at each commit. */
+const ROTATION = 0.02;
+
+/**
+ * The Mercator frontier: a priority queue for each origin, and a schedule of hosts. The store holds all of it,
+ * and this class keeps the part that is needed next in bounded memory.
+ */
+export class Frontier {
+  readonly hosts: Hosts;
+  readonly schedule = new Schedule();
+  /** Parked hosts that were dropped from memory to make room. */
+  parkedOnDisk = 0;
+  readonly #store: StoreReader;
+  readonly #ledger: Ledger;
+  readonly #settings: Settings;
+  readonly #clock: () => number;
+  /** Entries that wait to be tried again. */
+  readonly #delayed = new Heap<Entry>((a, b) => a.notBefore < b.notBefore);
+  /** Offered entries whose host is not in memory yet. */
+  #homeless: Entry[] = [];
+  readonly #changed = new Set<Lane>();
+  /** Lanes that can do nothing until they are refilled. */
+  readonly #starved = new Set<Lane>();
+  /** The scan of the store for origins with work: where it stands, and whether another must follow it. */
+  #scanAfter: string | undefined = "";
+  #scanAgain = false;
+
+  constructor(store: StoreReader, ledger: Ledger, settings: Settings, clock: () => number, quietSince = 0) {
+    this.#store = store;
+    this.#ledger = ledger;
+    this.#settings = settings;
+    this.#clock = clock;
+    this.hosts = new Hosts(store, settings, quietSince);
+  }
+
+  /** Whether something could be fetched if the store were committed and read. */
+  get isStarved(): boolean {
+    return this.#starved.size > 0 || (this.#scanAfter !== undefined && !this.schedule.hasWork);
+  }
+
+  /** Whether there is more to do than to wait for parked hosts. */
+  get hasWork(): boolean {
+    return this.schedule.hasWork || this.#delayed.size > 0 || this.isStarved;
+  }
+
+  get wakeAt(): number {
+    return Math.min(this.schedule.wakeAt, this.#delayed.top?.notBefore ?? Infinity);
+  }
+
+  /** Takes an entry that has joined the queue or changed its priority. It counts from the next `admit` on. */
+  offer(entry: Entry): void {
+    if (entry.taken) return;
+    const lane = this.hosts.laneOf(entry.origin);
+    if (!lane) this.#homeless.push(entry);
+    else {
+      lane.queue.offer(entry);
+      this.#changed.add(lane);
+    }
+  }
+
+  /** Loads the hosts of the entries offered, as far as there is room, and puts them on the schedule. */
+  async admit(): Promise<void> {
+    if (this.#homeless.length > 0) {
+      const entries = this.#homeless;
+      this.#homeless = [];
+      const origins = [...new Set(entries.map(({ origin }) => origin))];
+      await this.hosts.load(origins.slice(0, this.#room));
+      for (const entry of entries) {
+        if (this.hosts.laneOf(entry.origin)) this.offer(entry);
+        else this.#leftOnDisk();
+      }
+    }
+    for (const lane of this.#changed) this.update(lane);
+    this.#changed.clear();
+  }
+
+  /** The lane whose step is next. See `Schedule.next`. */
+  next(hasSlot: boolean): Lane | undefined {
+    const now = this.#clock();
+    for (let due = this.#delayed.top; due && due.notBefore <= now; due = this.#delayed.top) {
+      this.#delayed.remove(due);
+      this.giveBack(due);
+    }
+    return this.schedule.next(now, hasSlot);
+  }
+
+  /** Takes a lane's best entry. If that still has a pause to serve, it is kept back and nothing is returned. */
+  take(lane: Lane): Entry | undefined {
+    const entry = lane.queue.best!;
+    lane.queue.take(entry);
+    this.update(lane);
+    if (entry.notBefore <= this.#clock()) return entry;
+    this.#delayed.put(entry);
+    return undefined;
+  }
+
+  /** Ends a `take`. An entry that is still in the queue will be handed out again, from its `notBefore` on. */
+  giveBack(entry: Entry): void {
+    if (entry.inQueue && entry.notBefore > this.#clock()) return this.#delayed.put(entry);
+    const lane = this.hosts.laneOf(entry.origin)!;
+    lane.queue.giveBack(entry);
+    if (entry.inQueue) this.update(lane);
+  }
+
+  update(lane: Lane): void {
+    if (!lane.queue.best && lane.queue.hasMoreInStore) this.#starved.add(lane);
+    this.schedule.update(lane.host, this.#clock());
+  }
+
+  /** Brings memory back within its bounds and reads ahead. The store must hold every change made so far. */
+  async restock(): Promise<void> {
+    this.#evictHosts();
+    await this.#scanForHosts();
+    const lanes = [...this.hosts.lanes].filter((lane) => lane.hasWork);
+    const headSize = Math.max(SMALLEST_HEAD, Math.floor(this.#settings.cacheUrls / 4 / Math.max(1, lanes.length)));
+    const refillSize = Math.min(headSize, LARGEST_REFILL);
+    this.#starved.clear();
+    for (const lane of lanes) {
+      const { queue } = lane;
+      if (queue.headSize > 2 * headSize) queue.trim(headSize);
+      else if (queue.hasMoreInStore && (!queue.best || queue.headSize < refillSize / 2)) {
+        const limit = refillSize + queue.taken;
+        const records = await this.#store.queued(lane.origin, limit);
+        const entries = records.map((record) => this.#ledger.adopt(record));
+        queue.refill(entries, entries.length < limit);
+        this.update(lane);
+      }
+    }
+    this.schedule.slowPool.limit = lanes.length > 1 ? Math.ceil(this.#settings.concurrency / 2) : Infinity;
+    this.#ledger.sweep();
+  }
+
+  get #room(): number {
+    return Math.max(0, this.#settings.cacheHosts - this.hosts.size);
+  }
+
+  #leftOnDisk(): void {
+    this.hosts.storeMayHoldMore = true;
+    if (this.#scanAfter === undefined) this.#scanAfter = "";
+    else this.#scanAgain = true;
+  }
+
+  async #scanForHosts(): Promise<void> {
+    const firstScan = this.hosts.size === 0 && this.#scanAfter === "" && this.parkedOnDisk === 0;
+    for (let reads = 0; this.#scanAfter !== undefined && this.#room > 0 && reads < 4; reads++) {
+      const limit = firstScan ? this.#room : Math.max(this.#room, 256);
+      const origins = await this.#store.queuedOrigins(this.#scanAfter, limit);
+      const absent = origins.filter((origin) => !this.hosts.laneOf(origin));
+      const loaded = absent.slice(0, this.#room);
+      await this.hosts.load(loaded);
+      if (loaded.length < absent.length) this.#scanAfter = loaded.at(-1);
+      else if (origins.length === limit) this.#scanAfter = origins.at(-1);
+      else {
+        if (firstScan && !this.#scanAgain) this.hosts.storeMayHoldMore = false;
+        this.#scanAfter = this.#scanAgain ? "" : undefined;
+        this.#scanAgain = false;
+        return;
+      }
+    }
+  }
+
+  /** Once the cache is nearly full, hosts without work go. If others wait on disk, so do the least promising. */
+  #evictHosts(): void {
+    const { cacheHosts } = this.#settings;
+    if (this.hosts.size < 0.9 * cacheHosts) return;
+    const idle = [...this.hosts.all].filter((host) => this.hosts.canEvict(host));
+    const hasWork = (host: Host): boolean => host.lanes.some((lane) => lane.hasWork);
+    const leaving = idle.filter((host) => !hasWork(host));
+    if (this.#scanAfter !== undefined) {
+      const parked = idle.filter((host) => this.schedule.isParked(host));
+      this.parkedOnDisk += parked.length;
+      const best = (host: Host): number =>
+        Math.max(...host.lanes.map(({ queue }) => queue.best?.priority ?? -Infinity));
+      const served = idle.filter((host) => host.turn > 0 && hasWork(host) && !this.schedule.isParked(host));
+      const wanted = Math.floor(ROTATION * cacheHosts) - leaving.length - parked.length;
+      const rotated = served.sort((a, b) => best(a) - best(b)).slice(0, Math.max(0, wanted));
+      if (rotated.length > 0) this.#leftOnDisk();
+      leaving.push(...parked, ...rotated);
+    }
+    for (const host of leaving) this.schedule.remove(host);
+    this.hosts.evict(leaving);
+  }
+}

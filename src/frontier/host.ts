@@ -1,0 +1,125 @@
+import type { Place } from "../model/fetcher.js";
+import type { HostRecord, Verdict } from "../model/records.js";
+import type { Robots } from "../robots/robots.js";
+import { Gate } from "./gate.js";
+import type { HeapItem } from "./heap.js";
+import { UrlQueue } from "./url-queue.js";
+
+/** A host that asks for a longer wait than this is parked: the run does not stay for it. */
+export const LONGEST_WAIT_MS = 10 * 60_000;
+
+/** One origin of a host: its queue, and what must be known before any of it is fetched. */
+export class Lane {
+  readonly host: Host;
+  readonly origin: string;
+  readonly queue: UrlQueue;
+  place: Place | undefined;
+  /** Applies to all its URLs without a request: the name does not exist, or the address is private. */
+  refusal: Verdict | undefined;
+  robots: Robots | undefined;
+  robotsExpireAt = 0;
+  /** Whether its address or robots.txt is being sought, how often that has failed, and when to try again. */
+  preparing = false;
+  attempts = 0;
+  retryAt = 0;
+  parkedBecause: string | undefined;
+  /** Requests in a row that got no good answer. */
+  failures = 0;
+
+  constructor(host: Host, origin: string, storeMayHoldMore: boolean) {
+    this.host = host;
+    this.origin = origin;
+    this.queue = new UrlQueue(storeMayHoldMore);
+  }
+
+  /** When its next step can be taken, or `Infinity` if there is none. */
+  get readyAt(): number {
+    const { pages, pagesInFlight, maxPages } = this.host;
+    // Whether the host's share is used up depends on how the requests under way end.
+    if (this.preparing || !this.queue.best || (pagesInFlight > 0 && pages + pagesInFlight >= maxPages)) return Infinity;
+    return this.needsRequest ? Math.max(this.retryAt, this.host.gate.opensAt) : this.retryAt;
+  }
+
+  get needsRequest(): boolean {
+    return (
+      this.place !== undefined && !this.refusal && (this.host.pages < this.host.maxPages || !this.queue.best?.counts)
+    );
+  }
+
+  get hasWork(): boolean {
+    return this.queue.headSize > 0 || this.queue.hasMoreInStore;
+  }
+}
+
+/** A limit on requests in flight that several hosts share. */
+export class Pool {
+  inFlight = 0;
+  limit: number;
+  /** Hosts that would go if there were room. */
+  readonly waiting = new Set<Host>();
+
+  constructor(limit: number) {
+    this.limit = limit;
+  }
+}
+
+/** The right to make one request to a host. */
+export interface Pass {
+  readonly lane: Lane;
+  readonly pools: readonly Pool[];
+  readonly startedAt: number;
+  sent: boolean;
+}
+
+/** A request that comes from no queue, such as a hop on the way to a robots.txt. It goes first. */
+export interface Errand {
+  lane: Lane;
+  /** Without a pass if the host is parked or the run is over. */
+  grant(pass: Pass | undefined): void;
+}
+
+/** A name or address with any explicit port. Its http and https lanes share one gate. */
+export class Host implements HeapItem {
+  readonly name: string;
+  readonly gate: Gate;
+  readonly lanes: Lane[] = [];
+  readonly errands: Errand[] = [];
+  readonly robots: HostRecord["robots"];
+  /** URLs fetched or failed, and those on their way to being so. */
+  pages: number;
+  pagesInFlight = 0;
+  readonly maxPages: number;
+  /** Steps of other hosts that need this one to stay in memory. */
+  pins = 0;
+  /** Shared with the other hosts at its address. */
+  addressPool: Pool | undefined;
+  /** Its last request took very long. */
+  slow = false;
+
+  // The schedule's own notes.
+  slot = -1;
+  readyAt = Infinity;
+  rank = 0;
+  turn = 0;
+  waitingFor: Pool | undefined;
+
+  constructor(record: HostRecord, maxPages: number) {
+    this.maxPages = maxPages;
+    this.name = record.name;
+    this.pages = record.pages;
+    this.robots = record.robots;
+    this.gate = new Gate(record.lastRequestAt, record.restUntil);
+  }
+
+  get isBusy(): boolean {
+    return (
+      this.gate.inFlight + this.errands.length + this.pagesInFlight + this.pins > 0 ||
+      this.lanes.some((lane) => lane.preparing || lane.queue.taken > 0)
+    );
+  }
+
+  toRecord(): HostRecord {
+    const { lastRequestAt, restUntil } = this.gate;
+    return { name: this.name, pages: this.pages, lastRequestAt, restUntil, robots: { ...this.robots } };
+  }
+}

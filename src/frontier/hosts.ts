@@ -1,0 +1,104 @@
+import type { Place } from "../model/fetcher.js";
+import type { HostRecord } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import type { StoreReader } from "../model/store.js";
+import { hostOf } from "../url/key.js";
+import { mannersFor } from "./gate.js";
+import { Host, Lane, Pool } from "./host.js";
+
+/** The hosts that are in memory, and which of them the next commit must save. */
+export class Hosts {
+  /** False while every origin that has URLs in the queue has its lane here. A new lane then starts empty. */
+  storeMayHoldMore = true;
+  readonly #store: StoreReader;
+  readonly #settings: Settings;
+  readonly #quietSince: number;
+  readonly #hosts = new Map<string, Host>();
+  readonly #lanes = new Map<string, Lane>();
+  readonly #pools = new Map<string, Pool>();
+  readonly #dirty = new Set<Host>();
+
+  /** `quietSince`: after a crash any host may have had a request up to this time that was never recorded. */
+  constructor(store: StoreReader, settings: Settings, quietSince: number) {
+    this.#store = store;
+    this.#settings = settings;
+    this.#quietSince = quietSince;
+  }
+
+  get size(): number {
+    return this.#hosts.size;
+  }
+
+  get all(): Iterable<Host> {
+    return this.#hosts.values();
+  }
+
+  get lanes(): Iterable<Lane> {
+    return this.#lanes.values();
+  }
+
+  laneOf(origin: string): Lane | undefined {
+    return this.#lanes.get(origin);
+  }
+
+  async load(origins: readonly string[]): Promise<void> {
+    const names = origins.map(hostOf).filter((name) => !this.#hosts.has(name));
+    const records = names.length > 0 ? await this.#store.hosts(names) : [];
+    const stored = new Map(records.map((record) => [record.name, record]));
+    for (const origin of origins) {
+      if (this.#lanes.has(origin)) continue;
+      const name = hostOf(origin);
+      const host = this.#hosts.get(name) ?? this.#create(name, stored.get(name));
+      const lane = new Lane(host, origin, this.storeMayHoldMore);
+      host.lanes.push(lane);
+      this.#lanes.set(origin, lane);
+    }
+  }
+
+  /** Notes where a lane's requests go, which decides its host's manners. */
+  place(lane: Lane, place: Place): void {
+    const { host } = lane;
+    const { perHost, perAddress, delayMs } = mannersFor(this.#settings, place.loopback);
+    lane.place = place;
+    host.gate.limit = perHost;
+    host.gate.delayMs = delayMs;
+    if (perAddress === Infinity) return;
+    host.addressPool = this.#pools.get(place.address) ?? new Pool(perAddress);
+    this.#pools.set(place.address, host.addressPool);
+  }
+
+  touch(host: Host): void {
+    this.#dirty.add(host);
+  }
+
+  takeChanges(): HostRecord[] {
+    const records = [...this.#dirty].map((host) => host.toRecord());
+    this.#dirty.clear();
+    return records;
+  }
+
+  canEvict(host: Host): boolean {
+    return !host.isBusy && !this.#dirty.has(host);
+  }
+
+  evict(hosts: readonly Host[]): void {
+    for (const host of hosts) {
+      this.#hosts.delete(host.name);
+      for (const lane of host.lanes) {
+        this.storeMayHoldMore ||= lane.hasWork;
+        lane.queue.trim(0);
+        this.#lanes.delete(lane.origin);
+      }
+    }
+    const inUse = new Set([...this.#hosts.values()].map((host) => host.addressPool));
+    for (const [address, pool] of this.#pools) if (!inUse.has(pool)) this.#pools.delete(address);
+  }
+
+  #create(name: string, stored: HostRecord | undefined): Host {
+    const record = stored ?? { name, pages: 0, lastRequestAt: 0, restUntil: 0, robots: {} };
+    record.lastRequestAt = Math.max(record.lastRequestAt, this.#quietSince);
+    const host = new Host(record, this.#settings.maxPagesPerHost);
+    this.#hosts.set(name, host);
+    return host;
+  }
+}

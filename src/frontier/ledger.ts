@@ -1,0 +1,106 @@
+import type { State, UrlRecord, Verdict } from "../model/records.js";
+import type { StoreReader } from "../model/store.js";
+import { Entry } from "./entry.js";
+
+/**
+ * The seen set: a bounded cache of entries in front of the store, and the changes that await the next commit.
+ *
+ * Invariant: an entry that is dirty, in a queue's head or taken stays in memory. So whatever is not in memory
+ * is in the store as it is, or unknown.
+ */
+export class Ledger {
+  /** How many URLs are in each state, committed or not. */
+  readonly counts: Record<State, number>;
+  readonly #store: StoreReader;
+  readonly #capacity: number;
+  readonly #entries = new Map<string, Entry>();
+  #dirty: Entry[] = [];
+  /** True while nothing was ever left to the store alone, so that a miss needs no lookup. */
+  #holdsAll: boolean;
+
+  constructor(store: StoreReader, counts: Record<State, number>, capacity: number) {
+    this.#store = store;
+    this.counts = { ...counts };
+    this.#capacity = capacity;
+    this.#holdsAll = Object.values(counts).every((count) => count === 0);
+  }
+
+  get changes(): number {
+    return this.#dirty.length;
+  }
+
+  /** Brings those of these keys that are known into memory. After that, `get` is exact for them until the next sweep. */
+  async load(lists: Iterable<readonly { key: string }[]>): Promise<void> {
+    if (this.#holdsAll) return;
+    const missing = new Set<string>();
+    for (const list of lists) for (const { key } of list) if (!this.#entries.has(key)) missing.add(key);
+    if (missing.size > 0) for (const record of await this.#store.find([...missing])) this.adopt(record);
+  }
+
+  get(key: string): Entry | undefined {
+    const entry = this.#entries.get(key);
+    if (entry) entry.recent = true;
+    return entry;
+  }
+
+  /** The entry for a record from the store. One that is in memory already is the newer of the two. */
+  adopt(record: UrlRecord): Entry {
+    let entry = this.get(record.key);
+    if (!entry) {
+      entry = Entry.from(record);
+      this.#entries.set(entry.key, entry);
+    }
+    return entry;
+  }
+
+  create(key: string, url: string): Entry {
+    const entry = new Entry(key, url);
+    this.#entries.set(key, entry);
+    if (!entry.auxiliary) this.counts.queued++;
+    this.touch(entry);
+    return entry;
+  }
+
+  touch(entry: Entry): void {
+    if (entry.dirty) return;
+    entry.dirty = true;
+    this.#dirty.push(entry);
+  }
+
+  setState(entry: Entry, state: State, verdict?: Verdict): void {
+    if (!entry.auxiliary) {
+      this.counts[entry.state]--;
+      this.counts[state]++;
+    }
+    entry.state = state;
+    entry.reason = verdict?.reason;
+    entry.rule = verdict?.rule;
+    this.touch(entry);
+  }
+
+  /** No entry may change between this call and the end of the commit that takes its result. */
+  takeChanges(): { added: Entry[]; changed: Entry[] } {
+    const changes = { added: [] as Entry[], changed: [] as Entry[] };
+    for (const entry of this.#dirty) {
+      (entry.stored ? changes.changed : changes.added).push(entry);
+      entry.stored = true;
+      entry.dirty = false;
+    }
+    this.#dirty = [];
+    return changes;
+  }
+
+  /** Shrinks the cache to below its capacity, oldest first, with a second chance for entries in use. */
+  sweep(): void {
+    if (this.#entries.size <= this.#capacity) return;
+    this.#holdsAll = false;
+    const target = 0.75 * this.#capacity;
+    for (let pass = 0; pass < 2; pass++) {
+      for (const entry of this.#entries.values()) {
+        if (this.#entries.size <= target) return;
+        if (entry.recent) entry.recent = false;
+        else if (!entry.dirty && !entry.taken && entry.slot < 0) this.#entries.delete(entry.key);
+      }
+    }
+  }
+}

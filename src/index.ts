@@ -1,0 +1,43 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { type Crawl, CrawlRun, type Seeds } from "./library/crawl.js";
+import type { CrawlOptions } from "./library/crawl-options.js";
+import { noCrawl, Site } from "./library/site.js";
+import { CrawlFolder } from "./store/folder.js";
+
+export type { ParkedHost, Progress } from "./engine/run.js";
+export type { FetchFunction } from "./fetch/function-transport.js";
+export type { Crawl, Seeds } from "./library/crawl.js";
+export type { Candidate, CrawlOptions } from "./library/crawl-options.js";
+export type { Explanation, Page } from "./library/pages.js";
+export type { PageFilter, Site } from "./library/site.js";
+export type { Status } from "./library/status.js";
+export type { Summary } from "./library/summary.js";
+export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./library/visit.js";
+export type { DocumentType } from "./model/document.js";
+export { DraglineError, InputError, StorageError } from "./model/errors.js";
+export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
+export type { Seed } from "./settings/plan.js";
+
+/** Crawls from these seeds. Without `dir` the crawl lives in a temporary folder, which is removed when the run ends. */
+export function crawl(seeds: Seeds, { dir, ...options }: CrawlOptions & { dir?: string } = {}): Crawl {
+  return new CrawlRun(seeds, options, () => {
+    if (dir !== undefined) return { folder: new CrawlFolder(dir), release: () => {} };
+    const path = mkdtempSync(join(tmpdir(), "dragline-"));
+    return { folder: new CrawlFolder(path), release: () => rmSync(path, { recursive: true, force: true }) };
+  });
+}
+
+export interface OpenOptions {
+  /** Whether a folder without a crawl will do; the first run then makes one. The default is true. */
+  create?: boolean;
+}
+
+/** Opens the crawl in a folder, to read it or to go on with it. */
+export async function open(dir = "./crawl", { create = true }: OpenOptions = {}): Promise<Site> {
+  const folder = new CrawlFolder(dir);
+  if (!create && !folder.holdsCrawl) throw noCrawl(folder);
+  folder.checkUsable();
+  return new Site(folder);
+}

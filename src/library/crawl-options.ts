@@ -1,0 +1,25 @@
+import type { Progress } from "../engine/run.js";
+import type { FetchFunction } from "../fetch/function-transport.js";
+import type { Options } from "../settings/options.js";
+
+/** A URL that is about to be queued or fetched. */
+export interface Candidate {
+  url: string;
+  depth: number;
+}
+
+/** What only a program can give. None of it is stored with the crawl. */
+export interface Hooks {
+  /** Ends the run with everything saved. The loop over its visits then ends without an error. */
+  signal?: AbortSignal;
+  /** Asked about each URL but the seeds, perhaps more than once. `false` skips it as `excluded`. */
+  rule?: (candidate: Candidate) => boolean;
+  /** Makes the requests in place of the built-in client, under the same politeness and limits. */
+  fetcher?: FetchFunction;
+  /** Called about twice a second. */
+  onProgress?: (progress: Progress) => void;
+  /** Hears of lines in an input file that were left out. */
+  onWarning?: (message: string) => void;
+}
+
+export type CrawlOptions = Options & Hooks;

@@ -1,0 +1,127 @@
+import type { Recorded } from "../engine/recorder.js";
+import type { Seed } from "../settings/plan.js";
+import type { CrawlFolder } from "../store/folder.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import type { Consumer } from "./start-run.js";
+import type { Summary } from "./summary.js";
+import type { Visit } from "./visit.js";
+
+export type Seeds = Seed | readonly Seed[];
+
+/**
+ * One run of a crawl, which starts when it is first used. Loop over it for its visits: a slow loop slows the
+ * crawl, and leaving the loop ends it with everything saved. Await it for its summary, with or without a loop.
+ */
+export interface Crawl extends AsyncIterable<Visit>, Promise<Summary> {}
+
+/** Where a run keeps its crawl. `release` is called when the run and the loop over its visits have ended. */
+export interface Venue {
+  folder: CrawlFolder;
+  release(): void;
+}
+
+/** No new request starts while this many visits wait for the loop. */
+const VISITS_AHEAD = 16;
+
+export class CrawlRun implements Crawl {
+  readonly [Symbol.toStringTag] = "Crawl";
+  readonly #seeds: readonly Seed[];
+  readonly #options: CrawlOptions;
+  readonly #acquire: () => Venue;
+  readonly #stopper = new AbortController();
+  readonly #waiting: Visit[] = [];
+  #venue: Venue | undefined;
+  #summary: Promise<Summary> | undefined;
+  #run: Parameters<Consumer["attach"]>[0] | undefined;
+  #looping = false;
+  #ended = false;
+  #notify = (): void => {};
+
+  constructor(seeds: Seeds, options: CrawlOptions, acquire: () => Venue) {
+    this.#seeds = Array.isArray(seeds) ? seeds : [seeds as Seed];
+    this.#options = options;
+    this.#acquire = acquire;
+  }
+
+  async *[Symbol.asyncIterator](): AsyncIterator<Visit> {
+    if (this.#summary) throw new TypeError("This crawl has already started. Call crawl() again for another run.");
+    this.#looping = true;
+    const summary = this.#start();
+    summary.catch(() => {});
+    try {
+      while (this.#waiting.length > 0 || !this.#ended) {
+        const visit = this.#waiting.shift();
+        if (this.#waiting.length === VISITS_AHEAD - 1) this.#run?.resume();
+        if (visit) yield visit;
+        else {
+          await new Promise<void>((notify) => {
+            this.#notify = notify;
+          });
+        }
+      }
+    } finally {
+      this.#stopper.abort();
+      await summary.finally(() => this.#venue?.release());
+    }
+  }
+
+  // biome-ignore lint/suspicious/noThenProperty: `await site.crawl(url)` must crawl, and not silently do nothing
+  then<A = Summary, B = never>(
+    onSummary?: ((summary: Summary) => A | PromiseLike<A>) | null,
+    onError?: ((error: unknown) => B | PromiseLike<B>) | null,
+  ): Promise<A | B> {
+    return this.#start().then(onSummary, onError);
+  }
+
+  catch<B = never>(onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<Summary | B> {
+    return this.#start().catch(onError);
+  }
+
+  finally(onEnd?: (() => void) | null): Promise<Summary> {
+    return this.#start().finally(onEnd);
+  }
+
+  /** Ends the run, if it has started, and waits for that. Its errors go to whoever loops over it or awaits it. */
+  async stop(): Promise<void> {
+    this.#stopper.abort();
+    await this.#summary?.catch(() => {});
+  }
+
+  #start(): Promise<Summary> {
+    this.#summary ??= this.#execute().finally(() => {
+      this.#ended = true;
+      this.#notify();
+      if (!this.#looping) this.#venue?.release();
+    });
+    return this.#summary;
+  }
+
+  async #execute(): Promise<Summary> {
+    this.#venue = this.#acquire();
+    const { folder } = this.#venue;
+    // The engine is loaded only here, so that a program which just reads a crawl starts quickly.
+    const [{ runInFolder }, { toVisit }, { storedBody }] = await Promise.all([
+      import("./start-run.js"),
+      import("./visit.js"),
+      import("./stored-body.js"),
+    ]);
+    const onRecorded = (recorded: Recorded): void => {
+      if (!this.#looping) return;
+      const position = recorded.visit.record!;
+      const fromArchive = async () => {
+        await this.#run?.nextCommit();
+        return storedBody(folder.archive, position);
+      };
+      this.#waiting.push(toVisit(recorded, fromArchive));
+      this.#notify();
+    };
+    return runInFolder(folder, this.#seeds, this.#options, {
+      stopped: this.#stopper.signal,
+      isBehind: () => this.#waiting.length >= VISITS_AHEAD,
+      onRecorded,
+      attach: (run) => {
+        this.#run = run;
+      },
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import { InputError } from "../model/errors.js";
+import { REASONS, type Reason, STATES, type State } from "../model/records.js";
+import type { StoreReader } from "../model/store.js";
+import { choice, naming } from "../settings/values.js";
+import type { CrawlFolder } from "../store/folder.js";
+import { SqliteReader } from "../store/sqlite/reader.js";
+import { type Crawl, CrawlRun, type Seeds } from "./crawl.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
+import { type Status, statusOf } from "./status.js";
+
+export interface PageFilter {
+  state?: State;
+  reason?: Reason;
+  /** A host name, with or without a port. */
+  host?: string;
+}
+
+/** A crawl in a folder. Any number of programs may read it while one of them crawls. */
+export class Site {
+  readonly #folder: CrawlFolder;
+  readonly #runs = new Set<CrawlRun>();
+  #reader: StoreReader | undefined;
+  #closed = false;
+
+  /** Use `open`. */
+  constructor(folder: CrawlFolder) {
+    this.#folder = folder;
+    this.#readerIfAny();
+  }
+
+  /** The absolute path of the crawl's folder. */
+  get dir(): string {
+    return this.#folder.path;
+  }
+
+  /** Starts the crawl, adds seeds to it, or without seeds resumes it. */
+  crawl(seeds: Seeds = [], options: CrawlOptions = {}): Crawl {
+    const run: CrawlRun = new CrawlRun(seeds, options, () => {
+      this.#checkOpen();
+      this.#runs.add(run);
+      return { folder: this.#folder, release: () => this.#runs.delete(run) };
+    });
+    return run;
+  }
+
+  async status(): Promise<Status> {
+    return statusOf(this.#readerIfAny(), () => this.#folder.isLocked);
+  }
+
+  /** Every known URL, in the order of discovery. */
+  async *pages({ state, reason, host }: PageFilter = {}): AsyncIterable<Page> {
+    const filter = {
+      state: state && naming("--state", () => choice(STATES)(state)),
+      reason: reason && naming("--reason", () => choice(REASONS)(reason)),
+      host: host && (URL.parse(host.includes("://") ? host : `http://${host}`)?.host ?? host),
+    };
+    for await (const batch of this.#readerIfAny()?.pages(filter) ?? []) {
+      for (const page of batch) if (!page.record.auxiliary) yield toPage(page);
+    }
+  }
+
+  /** What became of a URL, by which rule, and how it was reached. */
+  async why(url: string | URL): Promise<Explanation> {
+    return explain(this.#store, await findPage(this.#store, url));
+  }
+
+  /** The stored body of a URL, without its Content-Encoding. */
+  async show(url: string | URL): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of this.stream(url)) chunks.push(chunk);
+    return Buffer.concat(chunks);
+  }
+
+  /** The same as `show`, piece by piece, for a body that is too large to hold. */
+  async *stream(url: string | URL): AsyncIterable<Buffer> {
+    const { record, visit } = await findPage(this.#store, url);
+    if (!visit?.record) {
+      throw new InputError(
+        `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
+      );
+    }
+    const { storedBody } = await import("./stored-body.js");
+    yield* await storedBody(this.#folder.archive, visit.record);
+  }
+
+  /** Ends any run that is going, with everything saved. */
+  async close(): Promise<void> {
+    this.#closed = true;
+    await Promise.all([...this.#runs].map((run) => run.stop()));
+    await this.#reader?.close();
+    this.#reader = undefined;
+  }
+
+  get #store(): StoreReader {
+    const store = this.#readerIfAny();
+    if (!store) throw noCrawl(this.#folder);
+    return store;
+  }
+
+  #readerIfAny(): StoreReader | undefined {
+    this.#checkOpen();
+    try {
+      if (!this.#reader && this.#folder.holdsCrawl) this.#reader = new SqliteReader(this.#folder.database);
+    } catch (error) {
+      throw this.#folder.explain(error);
+    }
+    return this.#reader;
+  }
+
+  #checkOpen(): void {
+    if (this.#closed) throw new TypeError(`The crawl in ${this.dir} was closed. Open it again.`);
+  }
+}
+
+export function noCrawl({ path }: CrawlFolder): InputError {
+  return new InputError(
+    `There is no crawl in ${path}. Start one with \`dragline crawl URL\`, or name its folder with --dir.`,
+  );
+}

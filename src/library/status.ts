@@ -1,0 +1,37 @@
+import type { Ending, Reason } from "../model/records.js";
+import type { StoreReader } from "../model/store.js";
+
+export interface Status {
+  queued: number;
+  fetched: number;
+  failed: number;
+  skipped: number;
+  retired: number;
+  duplicates: number;
+  /** Of all bodies, as they were transferred. */
+  bytes: number;
+  /** How many URLs failed or were skipped for each reason. */
+  reasons: Partial<Record<Reason, number>>;
+  /** Whether a process is crawling now. */
+  running: boolean;
+  /** Times are ISO 8601. A run without an `ending` is still going, or was killed. */
+  lastRun?: { startedAt: string; endedAt?: string; ending?: Ending };
+}
+
+export async function statusOf(store: StoreReader | undefined, isLocked: () => boolean): Promise<Status> {
+  const tally = await store?.tally();
+  const run = await store?.lastRun();
+  const time = (milliseconds: number): string => new Date(milliseconds).toISOString();
+  return {
+    ...(tally?.states ?? { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 }),
+    duplicates: tally?.reasons.duplicate ?? 0,
+    bytes: tally?.bytes ?? 0,
+    reasons: tally?.reasons ?? {},
+    running: run !== undefined && !run.ending && isLocked(),
+    lastRun: run && {
+      startedAt: time(run.startedAt),
+      endedAt: run.endedAt ? time(run.endedAt) : undefined,
+      ending: run.ending,
+    },
+  };
+}

@@ -1,0 +1,85 @@
+import type { Recorded } from "../engine/recorder.js";
+import type { DocumentType } from "../model/document.js";
+import { Via } from "../model/links.js";
+import type { FailureReason } from "../model/records.js";
+import type { ByteSource } from "../parse/byte-source.js";
+import { decodeText } from "../parse/charset.js";
+import { codingsOf, decode } from "../parse/content-encoding.js";
+
+interface VisitBase {
+  url: string;
+  depth: number;
+  fetchedAt: Date;
+}
+
+interface AnswerBase extends VisitBase {
+  status: number;
+  /** By lower-case name. Cookies are left out. */
+  headers: Record<string, string>;
+}
+
+interface Readable {
+  type?: DocumentType;
+  mediaType?: string;
+  title?: string;
+  /** The body without its Content-Encoding. One above 4 MB is read from the archive, which must still be there. */
+  body(): Promise<Buffer>;
+  /** The body in its own charset. */
+  text(): Promise<string>;
+}
+
+/** A successful answer of any type. */
+export interface PageVisit extends AnswerBase, Readable {
+  kind: "page";
+  /** The absolute URLs that it links to, whether or not they are followed. */
+  links: string[];
+}
+
+export interface RedirectVisit extends AnswerBase {
+  kind: "redirect";
+  location: string;
+}
+
+/** An answer such as 404 or 403. */
+export interface ErrorVisit extends AnswerBase, Readable {
+  kind: "error";
+}
+
+/** No usable answer came, after all retries. */
+export interface FailedVisit extends VisitBase {
+  kind: "failure";
+  reason: FailureReason;
+  message: string;
+  status?: number;
+}
+
+export type Visit = PageVisit | RedirectVisit | ErrorVisit | FailedVisit;
+
+const NAVIGABLE = Via.Link | Via.Feed | Via.Listed | Via.Forbidden;
+
+export function toVisit({ record, visit, response, links }: Recorded, fromArchive: () => Promise<ByteSource>): Visit {
+  const base = { url: record.url, depth: record.depth, fetchedAt: new Date(visit.fetchedAt) };
+  if (visit.failure || !response) {
+    return { kind: "failure", ...base, reason: visit.failure!, message: record.rule!, status: visit.status };
+  }
+  const { status, body: kept } = response;
+  const headers = Object.fromEntries([...response.headers].map(([name, values]) => [name, values.join(", ")]));
+  if (visit.location) return { kind: "redirect", ...base, status, headers, location: visit.location };
+
+  const codings = codingsOf(response.headers);
+  const body = async (): Promise<Buffer> =>
+    (await (kept instanceof Uint8Array ? decode([kept], codings) : fromArchive())).collect(Infinity);
+  const text = async (): Promise<string> => decodeText(await body(), visit.charset ?? "utf-8");
+  const answer = {
+    ...base,
+    status,
+    headers,
+    type: visit.type,
+    mediaType: visit.mediaType,
+    title: visit.title,
+    body,
+    text,
+  };
+  if (status >= 400) return { kind: "error", ...answer };
+  return { kind: "page", ...answer, links: links.filter(({ ways }) => ways & NAVIGABLE).map(({ url }) => url) };
+}

@@ -1,0 +1,151 @@
+import type { Transform } from "node:stream";
+import zlib from "node:zlib";
+import { errorCode } from "../model/errors.js";
+import { FetchError } from "../model/fetcher.js";
+import { LIMITS } from "../model/limits.js";
+import { ByteSource } from "./byte-source.js";
+
+type Engine = Transform & zlib.Zlib;
+
+/** The layers to take off a body, outermost first. */
+export interface Codings {
+  declared: string[];
+  /** The content should be text, so a gzip signature under the declared layers is one more layer. */
+  expectText: boolean;
+}
+
+const KNOWN = new Set(["gzip", "x-gzip", "deflate", "br", "zstd"]);
+const TEXT_TYPE = /^\s*(text\/|application\/([\w.-]+\+)?(xml|json|javascript))/i;
+const OUTPUT = { chunkSize: 64 * 1024 };
+/** Bodies that decode to more than this take the streaming way. */
+const QUICK_BYTES = 8 << 20;
+
+/** Names that are no coding, such as `none` or `UTF-8`, are passed over as browsers do. */
+export function codingsOf(headers: ReadonlyMap<string, string[]>, expectText = false): Codings {
+  const names = headers.get("content-encoding")?.join(",").toLowerCase().split(",") ?? [];
+  return {
+    declared: names
+      .map((name) => name.trim())
+      .filter((name) => KNOWN.has(name))
+      .reverse(),
+    expectText: expectText || TEXT_TYPE.test(headers.get("content-type")?.at(-1) ?? ""),
+  };
+}
+
+function isGzip(start: Uint8Array): boolean {
+  return start[0] === 0x1f && start[1] === 0x8b && start[2] === 8;
+}
+
+/** Decodes a small, well-formed body in one step. Returns undefined for all others, which `decode` handles. */
+export function decodeQuickly(body: Buffer, { declared, expectText }: Codings, maxBytes: number): Buffer | undefined {
+  const maxOutputLength = Math.max(1, Math.min(maxBytes, QUICK_BYTES));
+  let decoded = body;
+  try {
+    if (declared.length === 1 && isGzip(body)) {
+      // The trailer gives the size, so that the output is one buffer and needs no joining.
+      const chunkSize = Math.min(Math.max(body.readUInt32LE(body.length - 4) + 1, 64), QUICK_BYTES);
+      decoded = zlib.gunzipSync(body, { chunkSize, maxOutputLength });
+    } else if (declared.length === 1 && declared[0] === "br") {
+      decoded = zlib.brotliDecompressSync(body, { ...OUTPUT, maxOutputLength });
+    } else if (declared.length > 0) return undefined;
+  } catch {
+    return undefined;
+  }
+  return expectText && isGzip(decoded) ? undefined : decoded;
+}
+
+/** Decodes a body of any size in bounded memory. Throws a `FetchError` if it is cut short or corrupt. */
+export async function decode(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  codings: Codings,
+): Promise<ByteSource> {
+  let source = new ByteSource(chunks);
+  for (let layer = 0; ; layer++) {
+    const start = await source.peek(256);
+    const declared = codings.declared[layer];
+    if (!declared && !(codings.expectText && isGzip(start))) return source;
+    if (layer >= LIMITS.contentEncodings) {
+      await source.close();
+      throw new FetchError("bad-response", `the body is compressed more than ${LIMITS.contentEncodings} times over`);
+    }
+    const decoded = decodeLayer(source, start, declared);
+    if (decoded) source = new ByteSource(decoded);
+  }
+}
+
+/** Goes by what the bytes are where that can be told, since servers often name the wrong coding. */
+function decodeLayer(
+  source: ByteSource,
+  start: Buffer,
+  declared: string | undefined,
+): AsyncIterable<Buffer> | undefined {
+  if (isGzip(start)) return closing(source, gunzip(source));
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: compressed data is full of them, and text has none
+  const isPlain = start.length === 0 || (start.length >= 16 && !/[\0-\x08\x0e-\x1a]/.test(start.toString("latin1")));
+  if (isPlain) return undefined;
+  if (declared === "br") return closing(source, run(source, zlib.createBrotliDecompress(OUTPUT)));
+  if (declared === "zstd") return closing(source, run(source, zstdEngine()));
+  const isZlib = start.length >= 2 && (start[0]! & 0x8f) === 8 && start.readUInt16BE(0) % 31 === 0;
+  if (!isZlib && declared !== "deflate") return undefined;
+  return closing(source, inflate(source, isZlib ? 2 : 0));
+}
+
+function zstdEngine(): Engine {
+  const { createZstdDecompress } = zlib as { createZstdDecompress?: (options: object) => Engine };
+  if (createZstdDecompress) return createZstdDecompress(OUTPUT);
+  throw new FetchError("bad-response", "the body is compressed with zstd, which needs Node.js 22.15 or later");
+}
+
+async function* closing(source: ByteSource, output: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+  try {
+    yield* output;
+  } finally {
+    await source.close();
+  }
+}
+
+/** Only the deflate stream counts. Its wrapper's checksum may be wrong or missing, as browsers allow. */
+async function* inflate(source: ByteSource, headerBytes: number): AsyncIterable<Buffer> {
+  await source.skip(headerBytes);
+  yield* run(source, zlib.createInflateRaw(OUTPUT));
+}
+
+async function* gunzip(source: ByteSource): AsyncIterable<Buffer> {
+  while (isGzip(await source.peek(3))) {
+    yield* inflate(source, gzipHeaderLength(await source.peek(4096)));
+    await source.skip(8);
+  }
+}
+
+/** RFC 1952, section 2.3. */
+function gzipHeaderLength(start: Buffer): number {
+  const flags = start[3] ?? 0;
+  let length = 10;
+  if (flags & 4) length += 2 + (start[10] ?? 0) + 256 * (start[11] ?? 0);
+  for (const zeroTerminated of [8, 16]) if (flags & zeroTerminated) length = start.indexOf(0, length) + 1;
+  return flags & 2 ? length + 2 : length;
+}
+
+/** Feeds an engine until its stream ends, and leaves what follows that in the source. */
+async function* run(source: ByteSource, engine: Engine): AsyncIterable<Buffer> {
+  const feed = async (): Promise<void> => {
+    for (let chunk = await source.read(); chunk; chunk = await source.read()) {
+      const before = engine.bytesWritten;
+      await new Promise((written) => engine.write(chunk, written));
+      const used = engine.bytesWritten - before;
+      if (used < chunk.length || engine.destroyed) return source.unread(chunk.subarray(used));
+    }
+    engine.end();
+  };
+  const feeding = feed().catch((error) => engine.destroy(error));
+  try {
+    yield* engine;
+    await feeding;
+  } catch (error) {
+    if (errorCode(error) === "Z_BUF_ERROR")
+      throw new FetchError("truncated", "the compressed body ends too soon", true);
+    if (/^(Z_|ERR__ERROR|ZSTD)/.test(errorCode(error)))
+      throw new FetchError("bad-response", "the compressed body is corrupt");
+    throw error;
+  }
+}

@@ -1,0 +1,73 @@
+import { InputError } from "../model/errors.js";
+import type { Root } from "../model/records.js";
+import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
+import type { StoreReader } from "../model/store.js";
+import { urlKey } from "../url/key.js";
+import type { Plan } from "./plan.js";
+
+/** Which kinds of credentials a crawl was made with. Their values are never stored. */
+interface CredentialKinds {
+  site: string[];
+  proxy: boolean;
+}
+
+/** A run's settings and roots: those of the stored crawl, with the plan laid over them. */
+export interface Resolved {
+  settings: Settings;
+  roots: Root[];
+  /** The roots of this run's seeds. */
+  seeds: Root[];
+  /** To be stored with the run. */
+  values: Record<string, unknown>;
+}
+
+/** Only what the user chose is stored, so that a better default reaches old crawls too. */
+export async function storedSettings(store: StoreReader): Promise<Settings> {
+  return { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
+}
+
+export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resolved> {
+  const merged = { ...(await store.value<Partial<Settings>>("settings")), ...plan.changes };
+  const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
+  const credentials = credentialKinds(plan, await store.value<CredentialKinds>("credentials"));
+
+  const roots = new Map((await store.roots()).map((root) => [urlKey(root.url), root]));
+  const seeds = new Map<string, Root>();
+  for (const seed of plan.seeds) {
+    const key = urlKey(seed.url);
+    const known = roots.get(key);
+    const source = known?.source === "named" ? known.source : seed.source;
+    const root = { url: known?.url ?? seed.url, source, folder: known?.folder, weight: seed.weight ?? known?.weight };
+    roots.set(key, root);
+    seeds.set(key, root);
+  }
+  return {
+    settings: { ...DEFAULTS, ...chosen },
+    roots: [...roots.values()],
+    seeds: [...seeds.values()],
+    values: { settings: chosen, credentials },
+  };
+}
+
+/** Throws if the run lacks credentials that the crawl was made with: it would fill up with login pages. */
+function credentialKinds(
+  { credentials, changes, anonymous }: Plan,
+  before: CredentialKinds | undefined,
+): CredentialKinds {
+  const site = credentials.headers.map(([name]) =>
+    name === "Authorization" ? "--user or an Authorization --header" : `--header ${name}`,
+  );
+  if (credentials.cookies.length > 0) site.push("--cookies");
+  if (credentials.byOrigin.size > 0) site.push("a password in a seed's URL, for which --user will do");
+  const missing = [
+    ...(isSignedIn(credentials) ? [] : (before?.site ?? [])),
+    ...(before?.proxy && changes.proxy === undefined ? ["a password in --proxy"] : []),
+  ];
+  if (missing.length > 0 && !anonymous) {
+    throw new InputError(
+      `This crawl was made with credentials (${[...new Set(missing)].join("; ")}), and those are never stored. ` +
+        "Give them again, or go on without them with --anonymous.",
+    );
+  }
+  return { site, proxy: credentials.proxy !== undefined };
+}

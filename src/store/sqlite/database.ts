@@ -1,0 +1,58 @@
+import { createRequire } from "node:module";
+import type BetterSqlite3 from "better-sqlite3";
+import { errorMessage, StorageError } from "../../model/errors.js";
+import { VERSION } from "../../model/version.js";
+
+export type Database = BetterSqlite3.Database;
+export type Statement = BetterSqlite3.Statement;
+
+export function openDatabase(file: string, options: BetterSqlite3.Options = {}): Database {
+  const Driver = createRequire(import.meta.url)("better-sqlite3") as typeof BetterSqlite3;
+  try {
+    return new Driver(file, options);
+  } catch (error) {
+    if (!/bindings file|NODE_MODULE_VERSION|\.node\b/.test(errorMessage(error))) throw error;
+    throw new StorageError(
+      "SQLite's native module is missing or was built for another Node.js. Run `npm rebuild better-sqlite3` " +
+        "where dragline is installed, with its install script allowed (it needs python3, make and a C++ compiler " +
+        "if no prebuilt binary can be downloaded).",
+      { cause: error },
+    );
+  }
+}
+
+/**
+ * Brings a database to the last format. `migrations[n]` turns format n into n + 1, and is never edited once
+ * released. Each runs in one transaction with its version number, so a kill leaves one format or the other.
+ */
+export function migrate(database: Database, migrations: readonly string[]): void {
+  const format = (): number => database.pragma("user_version", { simple: true }) as number;
+  if (format() > migrations.length) {
+    throw new StorageError(
+      `${database.name} is in format ${format()}, and dragline ${VERSION} reads formats up to ` +
+        `${migrations.length}. Upgrade dragline to open it.`,
+    );
+  }
+  if (format() === 0) database.pragma("journal_mode = WAL");
+  const step = database.transaction(() => {
+    // Another process may have taken this step while this one waited for the lock.
+    const from = format();
+    if (from >= migrations.length) return;
+    database.exec(migrations[from]!);
+    database.pragma(`user_version = ${from + 1}`);
+  });
+  while (format() < migrations.length) step.immediate();
+}
+
+/** Prepares each statement once, when it is first used. */
+export function statementCache(database: Database): (sql: string) => Statement {
+  const statements = new Map<string, Statement>();
+  return (sql) => {
+    let statement = statements.get(sql);
+    if (!statement) {
+      statement = database.prepare(sql);
+      statements.set(sql, statement);
+    }
+    return statement;
+  };
+}

@@ -1,0 +1,77 @@
+/** The schema of crawl.db, as the steps from each format to the next. Times are milliseconds since 1970. */
+export const MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE crawl (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE runs (id INTEGER PRIMARY KEY, started_at INTEGER NOT NULL, ended_at INTEGER, ending TEXT);
+  CREATE TABLE roots (url TEXT NOT NULL UNIQUE, source TEXT NOT NULL, folder TEXT, weight REAL);
+  CREATE TABLE warcs (name TEXT PRIMARY KEY, length INTEGER NOT NULL) WITHOUT ROWID;
+
+  CREATE TABLE hosts (
+    name TEXT NOT NULL UNIQUE,
+    pages INTEGER NOT NULL,
+    last_request_at INTEGER NOT NULL,
+    rest_until INTEGER NOT NULL,
+    robots TEXT NOT NULL
+  );
+
+  CREATE TABLE urls (
+    id INTEGER PRIMARY KEY,
+    fingerprint INTEGER NOT NULL,
+    key TEXT NOT NULL,
+    spelling TEXT, -- the URL as it is sent, where that is not the key
+    origin TEXT NOT NULL,
+    auxiliary INTEGER NOT NULL,
+    state TEXT NOT NULL,
+    reason TEXT,
+    rule TEXT,
+    ways INTEGER NOT NULL,
+    depth INTEGER NOT NULL,
+    via INTEGER,
+    in_queue INTEGER NOT NULL,
+    priority REAL NOT NULL,
+    extras TEXT, -- JSON of the fields that few URLs have
+    visit INTEGER -- the current one
+  );
+  -- The seen set. It is exact because a lookup goes on to compare the key.
+  CREATE INDEX urls_seen ON urls (fingerprint);
+  -- One priority queue for each origin.
+  CREATE INDEX urls_queue ON urls (origin, priority DESC) WHERE in_queue;
+  CREATE INDEX urls_left_out ON urls (origin, reason) WHERE reason IS NOT NULL;
+
+  CREATE TABLE visits (
+    id INTEGER PRIMARY KEY,
+    url INTEGER NOT NULL,
+    run INTEGER NOT NULL,
+    fetched_at INTEGER NOT NULL,
+    status INTEGER,
+    failure TEXT,
+    media_type TEXT,
+    charset TEXT,
+    type TEXT,
+    title TEXT,
+    location TEXT,
+    bytes INTEGER NOT NULL,
+    digest BLOB,
+    etag TEXT,
+    last_modified TEXT,
+    directives INTEGER NOT NULL,
+    note TEXT,
+    warc TEXT,
+    warc_offset INTEGER,
+    warc_length INTEGER,
+    links BLOB
+  );
+  CREATE INDEX visits_of_url ON visits (url);
+
+  -- Counts that triggers keep, so that a status never scans the crawl.
+  CREATE TABLE tallies (state TEXT, reason TEXT, count INTEGER NOT NULL, PRIMARY KEY (state, reason)) WITHOUT ROWID;
+  CREATE TRIGGER tally_added AFTER INSERT ON urls WHEN NOT new.auxiliary BEGIN
+    INSERT INTO tallies VALUES (new.state, ifnull(new.reason, ''), 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  CREATE TRIGGER tally_changed AFTER UPDATE OF state, reason ON urls
+  WHEN NOT new.auxiliary AND (new.state <> old.state OR new.reason IS NOT old.reason) BEGIN
+    UPDATE tallies SET count = count - 1 WHERE state = old.state AND reason = ifnull(old.reason, '');
+    INSERT INTO tallies VALUES (new.state, ifnull(new.reason, ''), 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  `,
+];

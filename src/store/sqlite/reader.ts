@@ -1,0 +1,145 @@
+import { fingerprintOf } from "../../model/hash.js";
+import type { HostRecord, Reason, Root, RunRecord, State, Tally, UrlRecord } from "../../model/records.js";
+import type { PageRecord, StoreReader, UrlFilter } from "../../model/store.js";
+import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
+import { MIGRATIONS } from "./migrations.js";
+import { type Row, toPageRecord, toUrlRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
+
+const ROWS_PER_READ = 1000;
+
+function selectPages(visitColumns: string): string {
+  return `
+    SELECT urls.*, ${visitColumns},
+      (SELECT ifnull(spelling, key) FROM urls AS source WHERE source.fingerprint = urls.via) AS via_url
+    FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
+}
+
+const FILTERS: Record<keyof UrlFilter, string> = {
+  state: "state = @state",
+  reason: "reason = @reason",
+  origin: "origin = @origin",
+  host: "(substr(origin, instr(origin, '//') + 2) = @host OR instr(origin, '//' || @host || ':'))",
+};
+
+export class SqliteReader implements StoreReader {
+  protected readonly database: Database;
+  protected readonly sql: (text: string) => Statement;
+
+  constructor(file: string) {
+    this.database = openDatabase(file);
+    try {
+      migrate(this.database, MIGRATIONS);
+    } catch (error) {
+      this.database.close();
+      throw error;
+    }
+    this.sql = statementCache(this.database);
+  }
+
+  async value<T>(name: string): Promise<T | undefined> {
+    const [row] = this.rows("SELECT value FROM crawl WHERE name = ?", name);
+    return row && JSON.parse(row.value);
+  }
+
+  async tally(): Promise<Tally> {
+    const states = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
+    const reasons: Tally["reasons"] = {};
+    for (const row of this.rows("SELECT * FROM tallies WHERE count > 0")) {
+      states[row.state as State] += row.count;
+      if (row.reason) reasons[row.reason as Reason] = row.count;
+    }
+    return { states, reasons, bytes: (await this.value<number>("bytes")) ?? 0 };
+  }
+
+  async lastRun(): Promise<RunRecord | undefined> {
+    const [row] = this.rows("SELECT * FROM runs ORDER BY id DESC LIMIT 1");
+    return (
+      row && {
+        id: row.id,
+        startedAt: row.started_at,
+        endedAt: row.ended_at ?? undefined,
+        ending: row.ending ?? undefined,
+      }
+    );
+  }
+
+  async roots(): Promise<Root[]> {
+    return this.rows("SELECT * FROM roots ORDER BY rowid").map(({ url, source, folder, weight }) => ({
+      url,
+      source,
+      folder: folder ?? undefined,
+      weight: weight ?? undefined,
+    }));
+  }
+
+  async find(keys: readonly string[]): Promise<UrlRecord[]> {
+    const found = await this.findByFingerprint(keys.map(fingerprintOf));
+    if (found.length === 0) return found;
+    const wanted = new Set(keys);
+    return found.filter(({ key }) => wanted.has(key));
+  }
+
+  async findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]> {
+    // SQLite sorts the list, so one batch is one ascending pass over the index.
+    const query = "SELECT * FROM urls WHERE fingerprint IN (SELECT value FROM json_each(?))";
+    return this.rows(query, JSON.stringify(fingerprints)).map(toUrlRecord);
+  }
+
+  async page(key: string): Promise<PageRecord | undefined> {
+    const query = `${selectPages(VISIT_COLUMNS)} WHERE fingerprint = ? AND key = ?`;
+    return this.rows(query, fingerprintOf(key), key).map(toPageRecord)[0];
+  }
+
+  async *pages(filter: UrlFilter): AsyncIterable<PageRecord[]> {
+    const given = Object.entries(filter).filter(([, value]) => value !== undefined);
+    const conditions = ["urls.id > @after", ...given.map(([name]) => FILTERS[name as keyof UrlFilter])];
+    const query = `${selectPages(VISIT_SUMMARY_COLUMNS)}
+      WHERE ${conditions.join(" AND ")} ORDER BY urls.id LIMIT ${ROWS_PER_READ}`;
+    for (let after = 0; ; ) {
+      const rows = this.rows(query, { ...Object.fromEntries(given), after });
+      if (rows.length > 0) yield rows.map(toPageRecord);
+      if (rows.length < ROWS_PER_READ) return;
+      after = rows.at(-1)!.id;
+    }
+  }
+
+  async queued(origin: string, limit: number): Promise<UrlRecord[]> {
+    const query = "SELECT * FROM urls WHERE in_queue AND origin = ? ORDER BY priority DESC, id LIMIT ?";
+    return this.rows(query, origin, limit).map(toUrlRecord);
+  }
+
+  async queuedOrigins(after: string, limit: number): Promise<string[]> {
+    const origins: string[] = [];
+    // One seek for each origin, however long its queue is.
+    while (origins.length < limit) {
+      const query = "SELECT origin FROM urls WHERE in_queue AND origin > ? ORDER BY origin LIMIT 1";
+      const [row] = this.rows(query, origins.at(-1) ?? after);
+      if (!row) break;
+      origins.push(row.origin);
+    }
+    return origins;
+  }
+
+  async hosts(names: readonly string[]): Promise<HostRecord[]> {
+    const query = "SELECT * FROM hosts WHERE name IN (SELECT value FROM json_each(?))";
+    return this.rows(query, JSON.stringify(names)).map((row) => ({
+      name: row.name,
+      pages: row.pages,
+      lastRequestAt: row.last_request_at,
+      restUntil: row.rest_until,
+      robots: JSON.parse(row.robots),
+    }));
+  }
+
+  async archiveLengths(): Promise<Map<string, number>> {
+    return new Map(this.rows("SELECT * FROM warcs").map(({ name, length }) => [name, length]));
+  }
+
+  async close(): Promise<void> {
+    this.database.close();
+  }
+
+  protected rows(query: string, ...parameters: unknown[]): Row[] {
+    return this.sql(query).all(...parameters) as Row[];
+  }
+}

@@ -1,0 +1,116 @@
+import type { UrlRecord, VisitRecord } from "../../model/records.js";
+import type { PageRecord } from "../../model/store.js";
+
+/** A row as SQLite gives it. Its columns are those of the migrations, whose types the compiler cannot see. */
+// biome-ignore lint/suspicious/noExplicitAny: the one place where SQL meets the types
+export type Row = Record<string, any>;
+
+/** The columns of `urls` that can change, in the order of `urlValues`. */
+export const URL_COLUMNS = "spelling, state, reason, rule, ways, depth, via, in_queue, priority, extras";
+
+export function urlValues(record: UrlRecord): unknown[] {
+  const { attempts, notBefore, chain, hints } = record;
+  const extras =
+    attempts || notBefore || chain || hints
+      ? JSON.stringify({ attempts: attempts || undefined, notBefore: notBefore || undefined, chain, hints })
+      : null;
+  return [
+    record.url === record.key ? null : record.url,
+    record.state,
+    record.reason,
+    record.rule,
+    record.ways,
+    record.depth,
+    record.via,
+    record.inQueue ? 1 : 0,
+    record.priority,
+    extras,
+  ];
+}
+
+export function toUrlRecord(row: Row): UrlRecord {
+  const extras: Partial<UrlRecord> = row.extras ? JSON.parse(row.extras) : {};
+  return {
+    key: row.key,
+    fingerprint: row.fingerprint,
+    origin: row.origin,
+    url: row.spelling ?? row.key,
+    auxiliary: row.auxiliary === 1,
+    state: row.state,
+    reason: row.reason ?? undefined,
+    rule: row.rule ?? undefined,
+    ways: row.ways,
+    depth: row.depth,
+    via: row.via ?? undefined,
+    inQueue: row.in_queue === 1,
+    priority: row.priority,
+    attempts: extras.attempts ?? 0,
+    notBefore: extras.notBefore ?? 0,
+    chain: extras.chain,
+    hints: extras.hints,
+  };
+}
+
+/** The columns of `visits` in the order of `visitValues`. The links come last, as listings leave them out. */
+export const VISIT_SUMMARY_COLUMNS =
+  "fetched_at, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
+  "directives, note, warc, warc_offset, warc_length";
+export const VISIT_COLUMNS = `${VISIT_SUMMARY_COLUMNS}, links`;
+
+export function visitValues(visit: VisitRecord): unknown[] {
+  return [
+    visit.fetchedAt,
+    visit.status,
+    visit.failure,
+    visit.mediaType,
+    visit.charset,
+    visit.type,
+    visit.title,
+    visit.location,
+    visit.bytes,
+    visit.digest && Buffer.from(visit.digest, "hex"),
+    visit.etag,
+    visit.lastModified,
+    visit.directives,
+    visit.note,
+    visit.record?.file,
+    visit.record?.offset,
+    visit.record?.length,
+    visit.links,
+  ];
+}
+
+export function toVisitRecord(row: Row): VisitRecord {
+  return {
+    key: row.key,
+    fingerprint: row.fingerprint,
+    fetchedAt: row.fetched_at,
+    status: row.status ?? undefined,
+    failure: row.failure ?? undefined,
+    mediaType: row.media_type ?? undefined,
+    charset: row.charset ?? undefined,
+    type: row.type ?? undefined,
+    title: row.title ?? undefined,
+    location: row.location ?? undefined,
+    bytes: row.bytes,
+    digest: row.digest?.toString("hex"),
+    etag: row.etag ?? undefined,
+    lastModified: row.last_modified ?? undefined,
+    directives: row.directives,
+    note: row.note ?? undefined,
+    record: row.warc ? { file: row.warc, offset: row.warc_offset, length: row.warc_length } : undefined,
+    links: row.links ?? undefined,
+  };
+}
+
+export function toPageRecord(row: Row): PageRecord {
+  return {
+    record: toUrlRecord(row),
+    visit: row.visit === null ? undefined : toVisitRecord(row),
+    via: row.via_url ?? undefined,
+  };
+}
+
+export function placeholders(columns: string): string {
+  return columns.replace(/\w+/g, "?");
+}

@@ -1,0 +1,70 @@
+import type { RunRecord, VisitRecord } from "../../model/records.js";
+import type { Batch, Store } from "../../model/store.js";
+import { SqliteReader } from "./reader.js";
+import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "./rows.js";
+
+const BY_KEY = "WHERE fingerprint = ? AND key = ?";
+const ADD_URL = `INSERT INTO urls (${URL_COLUMNS}, fingerprint, key, origin, auxiliary)
+  VALUES (${placeholders(URL_COLUMNS)}, ?, ?, ?, ?)`;
+const CHANGE_URL = `UPDATE urls SET (${URL_COLUMNS}) = (${placeholders(URL_COLUMNS)}) ${BY_KEY}`;
+const ADD_VISIT = `INSERT INTO visits (${VISIT_COLUMNS}, run, url)
+  VALUES (${placeholders(VISIT_COLUMNS)}, ?, (SELECT id FROM urls ${BY_KEY}))`;
+const POINT_AT_VISIT = `UPDATE urls SET visit = last_insert_rowid() ${BY_KEY}`;
+const ADD_BYTES = `INSERT INTO crawl VALUES ('bytes', CAST(? AS INTEGER))
+  ON CONFLICT DO UPDATE SET value = value + excluded.value`;
+const SAVE_ROOT = `INSERT INTO roots VALUES (?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET (source, folder, weight) = (excluded.source, excluded.folder, excluded.weight)`;
+
+/** The store of a crawl in a folder. Whoever opens it must hold the folder's lock. */
+export class SqliteStore extends SqliteReader implements Store {
+  constructor(file: string) {
+    super(file);
+    // A power cut may undo the last commits but never tears one, and the archive is then cut back to match.
+    this.database.pragma("synchronous = NORMAL");
+    this.database.pragma("cache_size = -32000");
+    this.database.pragma("wal_autocheckpoint = 8000");
+    this.database.pragma("temp_store = MEMORY");
+  }
+
+  async beginRun(startedAt: number): Promise<RunRecord> {
+    const { lastInsertRowid } = this.sql("INSERT INTO runs (started_at) VALUES (?)").run(startedAt);
+    return { id: Number(lastInsertRowid), startedAt };
+  }
+
+  async commit(batch: Batch): Promise<void> {
+    this.database.transaction(() => this.#write(batch)).immediate();
+  }
+
+  #write(batch: Batch): void {
+    const [addUrl, changeUrl] = [this.sql(ADD_URL), this.sql(CHANGE_URL)];
+    for (const record of batch.added ?? []) {
+      addUrl.run(...urlValues(record), record.fingerprint, record.key, record.origin, record.auxiliary ? 1 : 0);
+    }
+    for (const record of batch.changed ?? []) changeUrl.run(...urlValues(record), record.fingerprint, record.key);
+    if (batch.visits?.length) this.#addVisits(batch.visits, batch.run);
+    for (const { name, pages, lastRequestAt, restUntil, robots } of batch.hosts ?? []) {
+      const values = [name, pages, lastRequestAt, restUntil, JSON.stringify(robots)];
+      this.sql("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?)").run(...values);
+    }
+    for (const { url, source, folder, weight } of batch.roots ?? [])
+      this.sql(SAVE_ROOT).run(url, source, folder, weight);
+    for (const [name, length] of batch.archive ?? []) this.sql("REPLACE INTO warcs VALUES (?, ?)").run(name, length);
+    for (const [name, value] of Object.entries(batch.values ?? {})) {
+      this.sql("REPLACE INTO crawl VALUES (?, ?)").run(name, JSON.stringify(value));
+    }
+    if (batch.ending) {
+      this.sql("UPDATE runs SET ended_at = ?, ending = ? WHERE id = ?").run(Date.now(), batch.ending, batch.run);
+    }
+  }
+
+  #addVisits(visits: readonly VisitRecord[], run: number): void {
+    const [addVisit, pointAtVisit] = [this.sql(ADD_VISIT), this.sql(POINT_AT_VISIT)];
+    let bytes = 0;
+    for (const visit of visits) {
+      addVisit.run(...visitValues(visit), run, visit.fingerprint, visit.key);
+      pointAtVisit.run(visit.fingerprint, visit.key);
+      bytes += visit.bytes;
+    }
+    this.sql(ADD_BYTES).run(bytes);
+  }
+}

@@ -1,0 +1,97 @@
+import { parentPort, Worker } from "node:worker_threads";
+import { errorCode, errorMessage, StorageError } from "../model/errors.js";
+
+interface Fault {
+  name: string;
+  message: string;
+  code: string;
+}
+
+type Reply<Result> = { id: number; result: Result } | { id: number; fault: Fault };
+
+interface Thread<Result> {
+  worker: Worker;
+  pending: Map<number, { resolve(result: Result): void; reject(error: unknown): void }>;
+}
+
+/** A module of the built package, by its path below dist/. Threads run the build also when this is run as source. */
+export function builtModule(path: string): URL {
+  return new URL(`../../dist/${path}`, import.meta.url);
+}
+
+/** Worker threads that each run one function on jobs. A thread that dies fails its own jobs and no others. */
+export class ThreadPool<Job, Result> {
+  readonly #module: URL;
+  readonly #setup: unknown;
+  readonly #threads = new Set<Thread<Result>>();
+  #jobs = 0;
+
+  /** The module calls `serveJobs`, and finds `setup` in `workerData`. */
+  constructor(module: URL, setup: unknown) {
+    this.#module = module;
+    this.#setup = setup;
+  }
+
+  get size(): number {
+    return this.#threads.size;
+  }
+
+  /** How many jobs the least busy thread has. */
+  get backlog(): number {
+    return this.#leastBusy?.pending.size ?? Infinity;
+  }
+
+  grow(): void {
+    // The flags of the user's program, such as a loader or --input-type, are not meant for our modules.
+    const worker = new Worker(this.#module, { workerData: this.#setup, execArgv: [] });
+    const thread: Thread<Result> = { worker, pending: new Map() };
+    worker.on("message", (reply: Reply<Result>) => {
+      const job = thread.pending.get(reply.id)!;
+      thread.pending.delete(reply.id);
+      if ("result" in reply) job.resolve(reply.result);
+      else job.reject(toError(reply.fault));
+    });
+    const bury = (error: unknown): void => {
+      this.#threads.delete(thread);
+      for (const job of thread.pending.values()) job.reject(error);
+    };
+    worker.on("error", bury).on("exit", () => bury(new Error("the worker thread ended")));
+    this.#threads.add(thread);
+  }
+
+  run(job: Job): Promise<Result> {
+    if (this.size === 0) this.grow();
+    const { worker, pending } = this.#leastBusy!;
+    const id = this.#jobs++;
+    return new Promise((resolve, reject) => {
+      pending.set(id, { resolve, reject });
+      worker.postMessage({ id, job });
+    });
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#threads].map(({ worker }) => worker.terminate()));
+  }
+
+  get #leastBusy(): Thread<Result> | undefined {
+    let least: Thread<Result> | undefined;
+    for (const thread of this.#threads) if (!least || thread.pending.size < least.pending.size) least = thread;
+    return least;
+  }
+}
+
+function toError({ name, message, code }: Fault): Error {
+  return Object.assign(name === "StorageError" ? new StorageError(message) : new Error(message), { code });
+}
+
+/** The worker's side of a `ThreadPool`. */
+export function serveJobs<Job, Result>(work: (job: Job) => Promise<Result>): void {
+  parentPort!.on("message", async ({ id, job }: { id: number; job: Job }) => {
+    try {
+      parentPort!.postMessage({ id, result: await work(job) });
+    } catch (error) {
+      const fault = { name: (error as Error)?.name, message: errorMessage(error), code: errorCode(error) };
+      parentPort!.postMessage({ id, fault });
+    }
+  });
+}

@@ -1,0 +1,36 @@
+import { createRequire } from "node:module";
+import { isIP } from "node:net";
+import { hostnameOf, hostOf } from "./key.js";
+
+let suffixList: typeof import("tldts") | undefined;
+
+/** The registered domain of an origin, such as `example.co.uk`. An address or a bare name is its own. */
+export function domainOf(origin: string): string {
+  const hostname = hostnameOf(origin);
+  if (isIP(hostname)) return hostname;
+  suffixList ??= createRequire(import.meta.url)("tldts") as typeof import("tldts");
+  return suffixList.getDomain(hostname, { allowPrivateDomains: true }) ?? hostname;
+}
+
+/** The name that http and https, with and without `www.`, have in common. */
+export function siteOf(origin: string): string {
+  const host = hostOf(origin);
+  return host.startsWith("www.") ? host.slice(4) : host;
+}
+
+/** The origins that count as one site with this one, itself included. */
+export function twinsOf(origin: string): string[] {
+  const site = siteOf(origin);
+  return [`http://${site}`, `http://www.${site}`, `https://${site}`, `https://www.${site}`];
+}
+
+/** The entry of `names` that is this host name or a domain above it. */
+export function listedDomain(names: ReadonlySet<string>, hostname: string): string | undefined {
+  let name = hostname.endsWith(".") ? hostname.slice(0, -1) : hostname;
+  while (!names.has(name)) {
+    const dot = name.indexOf(".");
+    if (dot < 0) return undefined;
+    name = name.slice(dot + 1);
+  }
+  return name;
+}

@@ -1,0 +1,81 @@
+const ESCAPE_OR_UNSAFE = /%[0-9a-f]{2}|[\^|[\]'`{}]/gi;
+const UNRESERVED = /[\w.~-]/;
+
+function normaliseEscape(match: string): string {
+  if (match.length === 1) return `%${match.charCodeAt(0).toString(16).toUpperCase()}`;
+  const character = String.fromCharCode(Number.parseInt(match.slice(1), 16));
+  return UNRESERVED.test(character) ? character : match.toUpperCase();
+}
+
+const NEEDS_WORK = /[%?^|[\]']/;
+
+/**
+ * The name of a serialised URL in the seen set. Spellings share a key only where RFC 3986, section 6.2.2
+ * says that they are one resource; the order of a query, a trailing slash and case all count. It is never sent.
+ */
+export function urlKey(url: string): string {
+  if (!NEEDS_WORK.test(url)) return url;
+  const origin = originOf(url);
+  const rest = url.slice(origin.length).replace(ESCAPE_OR_UNSAFE, normaliseEscape);
+  return origin + (rest.indexOf("?") === rest.length - 1 ? rest.slice(0, -1) : rest);
+}
+
+const SITEMAP_MARK = "#sitemap";
+
+/** A URL that is read as a sitemap has a key of its own, so that it can be a page as well. */
+export function sitemapKey(url: string): string {
+  return urlKey(url) + SITEMAP_MARK;
+}
+
+export function isAuxiliaryKey(key: string): boolean {
+  return key.endsWith(SITEMAP_MARK);
+}
+
+// These take apart URLs that are already serialised, for a small share of what `new URL` costs.
+
+export function originOf(url: string): string {
+  return url.slice(0, url.indexOf("/", 8));
+}
+
+/** The name or address of an origin, with any explicit port. */
+export function hostOf(origin: string): string {
+  return origin.slice(origin.indexOf("//") + 2);
+}
+
+/** Without the port, and an IPv6 address without its brackets. */
+export function hostnameOf(origin: string): string {
+  const host = hostOf(origin);
+  if (host.startsWith("[")) return host.slice(1, host.indexOf("]"));
+  const colon = host.indexOf(":");
+  return colon < 0 ? host : host.slice(0, colon);
+}
+
+export function portOf(origin: string): number {
+  return Number(/:(\d+)$/.exec(origin)?.[1] ?? (origin.startsWith("https:") ? 443 : 80));
+}
+
+/** The path with its query. */
+export function targetOf(url: string): string {
+  return url.slice(url.indexOf("/", 8));
+}
+
+export function pathOf(url: string): string {
+  const query = url.indexOf("?");
+  return url.slice(url.indexOf("/", 8), query < 0 ? undefined : query);
+}
+
+/** The path up to and including its last slash. */
+export function folderOf(url: string): string {
+  const path = pathOf(url);
+  return path.slice(0, path.lastIndexOf("/") + 1);
+}
+
+/** A URL as a browser sends it, or undefined if it is not http or https. */
+export function serialise(url: URL): string | undefined {
+  const { protocol } = url;
+  if (protocol !== "http:" && protocol !== "https:") return undefined;
+  if (url.username || url.password) url.username = url.password = "";
+  const { href } = url;
+  const fragment = href.indexOf("#");
+  return fragment < 0 ? href : href.slice(0, fragment);
+}

@@ -1,0 +1,94 @@
+import { LIMITS } from "../model/limits.js";
+import { Via } from "../model/links.js";
+import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import { listedDomain } from "./domain.js";
+import { Glob } from "./glob.js";
+import { hostnameOf } from "./key.js";
+import type { Scope } from "./scope.js";
+import { actionWord, assetExtension } from "./shapes.js";
+
+export type Candidate = Pick<UrlRecord, "url" | "key" | "origin" | "ways" | "depth" | "chain" | "hints" | "auxiliary">;
+
+/** A rule accepts a URL, rejects it with a verdict, or abstains. The first that does not abstain decides. */
+export type Rule<Subject = Candidate> = (candidate: Subject) => "accept" | Verdict | undefined;
+
+export function skip(reason: SkipReason, rule: string): Verdict {
+  return { state: "skipped", reason, rule };
+}
+
+export function judge<Subject>(rules: readonly Rule<Subject>[], candidate: Subject): Verdict | undefined {
+  for (const rule of rules) {
+    const decision = rule(candidate);
+    if (decision) return decision === "accept" ? undefined : decision;
+  }
+  return undefined;
+}
+
+const FOLLOWED = Via.Link | Via.Feed | Via.Listed | Via.Guess;
+const WANTED = FOLLOWED | Via.Embed | Via.Sitemap | Via.Seed;
+
+/** The rules that decide whether a host may be contacted at all, for any purpose. */
+export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "ways">>[] {
+  const blocked = new Set(settings.blockHosts);
+  return [
+    ({ origin }) => {
+      const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
+      return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;
+    },
+    ({ origin, ways }) =>
+      settings.external || ways & Via.Seed || scope.touches(origin) ? undefined : outOfScope(scope),
+  ];
+}
+
+function outOfScope(scope: Scope): Verdict {
+  return skip("scope", `outside --scope ${scope.kind}`);
+}
+
+/** The rules that depend on the settings alone, in the order in which they are asked. */
+export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, extra: readonly Rule[]): Rule[] {
+  const excluded = settings.exclude.map((text) => new Glob(text));
+  const included = settings.include.map((text) => new Glob(text));
+  const tooDeep: Rule = ({ depth }) =>
+    depth > settings.depth ? skip("depth", `deeper than --depth ${settings.depth}`) : undefined;
+
+  return [
+    ({ url }) =>
+      url.length > LIMITS.urlLength
+        ? skip("limit", `the URL is longer than ${LIMITS.urlLength} characters`)
+        : undefined,
+    ...contactRules(settings, scope),
+    ({ url }) => {
+      const glob = excluded.find((each) => each.matches(url));
+      return glob && skip("excluded", `matches --exclude ${glob.text}`);
+    },
+    // A seed is wanted by name. The hops after it are not, and one of them could be the way out.
+    ({ ways, chain }) => (ways & Via.Seed && !chain ? "accept" : undefined),
+    ({ url, ways }) => {
+      const sign = signedIn && (actionWord(url) ?? (ways & Via.Action ? "its link's text or markup" : undefined));
+      return sign ? skip("action", `looks like an action (${sign}), and the crawl is signed in`) : undefined;
+    },
+    ({ ways }) => (ways & Via.Seed ? "accept" : undefined),
+    (candidate) => {
+      if (!candidate.auxiliary) return undefined;
+      if (!settings.sitemaps) return skip("excluded", "a sitemap, and --no-sitemaps is set");
+      if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth) return tooDeep(candidate) ?? "accept";
+      return skip("limit", `sitemap indexes are nested more than ${LIMITS.sitemapDepth} deep`);
+    },
+    ...extra,
+    ({ ways }) => (ways & Via.Embed && settings.assets ? "accept" : undefined),
+    ({ key, origin }) => (scope.has(key, origin) ? undefined : outOfScope(scope)),
+    ({ ways }) => (ways & WANTED ? undefined : skip("nofollow", "linked only from pages marked nofollow")),
+    ({ url, ways }) => {
+      if (settings.assets) return undefined;
+      if (!(ways & FOLLOWED)) return skip("extension", "embedded in a page, and --assets is off");
+      const extension = assetExtension(url);
+      return extension ? skip("extension", `a .${extension} file, and --assets is off`) : undefined;
+    },
+    ({ url }) =>
+      included.length === 0 || included.some((glob) => glob.matches(url))
+        ? undefined
+        : skip("excluded", "matches no --include pattern"),
+    tooDeep,
+  ];
+}
