@@ -142,9 +142,9 @@ export class Preparer {
     outcome.robots = { changed: false };
   }
 
-  #onFault(lane: Lane, { reason, message, transient, stale }: FetchFailure): void {
+  #onFault(lane: Lane, { reason, message, transient, freeRetry }: FetchFailure): void {
     const { settings, clock } = this.#parts;
-    if (reason === "cancelled" || stale) return;
+    if (reason === "cancelled" || freeRetry) return;
     if (reason === "private-address") lane.refusal = skip(reason, message);
     else if (reason === "dns" && !transient) lane.refusal = { state: "failed", reason, rule: message };
     else if (transient && ++lane.attempts <= settings.retries) lane.retryAt = clock() + backoffMs(lane.attempts);

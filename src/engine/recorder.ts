@@ -97,6 +97,7 @@ export class Recorder {
       directives: analysis.directives,
       note: analysis.note,
       record: await archive.append(capture.response, capture.request),
+      revisit: undefined,
       links: undefined,
     };
     frontier.hosts.laneOf(entry.origin)!.failures = 0;
@@ -127,11 +128,11 @@ export class Recorder {
 
   #onFailure({ entry, failure, response }: Failed): void {
     const { ledger, frontier, settings, clock } = this.#parts;
-    const { reason, message, transient, stale } = failure;
+    const { reason, message, transient, freeRetry } = failure;
     const lane = frontier.hosts.laneOf(entry.origin)!;
     if (reason === "cancelled" || lane.host.gate.restUntil - clock() > LONGEST_WAIT_MS) return;
     if (reason === "private-address") return this.#refuse(entry, skip(reason, message));
-    if (stale && !entry.forgiven) {
+    if (freeRetry && !entry.forgiven) {
       entry.forgiven = true;
       return;
     }

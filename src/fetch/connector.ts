@@ -20,11 +20,6 @@ export interface ConnectorParts {
   dial?: (options: TcpNetConnectOpts) => Socket;
 }
 
-export type ByteListener = (bytes: Buffer, length: number) => void;
-
-/** All plain sockets read into this one buffer, which spares an allocation and a stream event for each read. */
-const READ_BUFFER = Buffer.allocUnsafeSlow(256 * 1024);
-
 /** Opens sockets. It is the only way out, and connects only to addresses that the guard has just passed. */
 export class Connector {
   readonly #parts: ConnectorParts;
@@ -57,21 +52,15 @@ export class Connector {
   }
 
   /** A socket that is ready for a request, and its peer's address unless that is a proxy. */
-  async open(
-    origin: string,
-    signal: AbortSignal,
-    onBytes?: ByteListener,
-  ): Promise<{ socket: Socket; address?: string }> {
+  async open(origin: string, signal: AbortSignal): Promise<{ socket: Socket; address?: string }> {
     const [hostname, port, secure] = [hostnameOf(origin), portOf(origin), origin.startsWith("https:")];
     const addresses = await this.#addressesOf(origin);
     const proxy = this.#proxyFor(origin);
-    const readsDirectly = !proxy && !secure;
     let socket = proxy
       ? await this.#throughProxy(proxy, origin, addresses?.[0] ?? hostname, signal)
-      : await this.#dial(addresses!, port, signal, readsDirectly ? onBytes : undefined);
+      : await this.#dial(addresses!, port, signal);
     const address = proxy ? undefined : socket.remoteAddress;
     if (secure) socket = await this.#secure(socket, hostname, signal);
-    if (onBytes && !readsDirectly) socket.on("data", (chunk: Buffer) => onBytes(chunk, chunk.length));
     return { socket, address };
   }
 
@@ -98,6 +87,8 @@ export class Connector {
 
   async #throughProxy(proxy: ProxyAddress, origin: string, address: string, signal: AbortSignal): Promise<Socket> {
     let socket: Socket | undefined;
+    const abort = (): void => void socket?.destroy();
+    signal.addEventListener("abort", abort);
     try {
       socket = await this.#dial(await this.#parts.dns.resolve(proxy.hostname), proxy.port, signal);
       if (proxy.scheme === "https") socket = await this.#secure(socket, proxy.hostname, signal);
@@ -108,10 +99,12 @@ export class Connector {
       socket?.destroy();
       // The proxy's trouble says nothing lasting about the site.
       throw new FetchError("network", `through the proxy ${proxy.url}: ${describeFault(error).message}`, true);
+    } finally {
+      signal.removeEventListener("abort", abort);
     }
   }
 
-  #dial(addresses: string[], port: number, signal: AbortSignal, onBytes?: ByteListener): Promise<Socket> {
+  #dial(addresses: string[], port: number, signal: AbortSignal): Promise<Socket> {
     signal.throwIfAborted();
     const options: TcpNetConnectOpts = { host: addresses[0], port, noDelay: true };
     if (addresses.length > 1) {
@@ -121,13 +114,6 @@ export class Connector {
       options.lookup = (_name, _options, done) => process.nextTick(done, null, all);
       options.autoSelectFamily = true;
       options.autoSelectFamilyAttemptTimeout = 2500;
-    }
-    if (onBytes) {
-      const callback = (length: number): boolean => {
-        onBytes(READ_BUFFER, length);
-        return true;
-      };
-      options.onread = { buffer: READ_BUFFER, callback };
     }
     return ready((this.#parts.dial ?? connect)(options), "connect", signal);
   }
@@ -155,7 +141,10 @@ function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Sock
     const abort = (): void => void socket.destroy(signal.reason);
     signal.addEventListener("abort", abort);
     // The error listener stays, so that there is no moment without one while the socket changes hands.
-    socket.on("error", reject).once(event, () => resolve(socket));
+    socket.on("error", reject).once(event, () => {
+      signal.removeEventListener("abort", abort);
+      resolve(socket);
+    });
     if (signal.aborted) abort();
   });
 }

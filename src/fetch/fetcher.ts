@@ -23,7 +23,7 @@ import { Identity, overlay } from "./identity.js";
 import { Proxies } from "./proxy.js";
 import { Throttle } from "./throttle.js";
 import { Transfer, type TransferParts, type Transferred } from "./transfer.js";
-import { formatHead, type Transport } from "./transport.js";
+import { formatHead } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
 
 export interface FetcherOptions {
@@ -34,7 +34,7 @@ export interface FetcherOptions {
   spool: string;
   fetch?: FetchFunction;
   /** Replacements for the parts that touch the network. */
-  network?: Partial<Pick<ConnectorParts, "dns" | "dial">> & { transport?: (connector: Connector) => Transport };
+  network?: Partial<Pick<ConnectorParts, "dns" | "dial">>;
 }
 
 /** The fetcher of a run: who it says it is, where it may connect, and what of an exchange may be kept. */
@@ -57,7 +57,7 @@ export class WebFetcher implements Fetcher {
     const connector = new Connector({ settings, guard, proxies, dns: network?.dns ?? this.#dns, dial: network?.dial });
     this.#connector = fetch ? undefined : connector;
     this.#parts = {
-      transport: fetch ? new FunctionTransport(fetch) : (network?.transport?.(connector) ?? new HttpClient(connector)),
+      transport: fetch ? new FunctionTransport(fetch) : new HttpClient(connector),
       space: new BodySpace(spool),
       throttle: new Throttle(settings.maxRate),
       timeoutMs: settings.timeout * 1000,
@@ -130,7 +130,7 @@ export class WebFetcher implements Fetcher {
       status: head.status,
       headers,
       requestHead: formatHead(`GET ${targetOf(url)} HTTP/1.1`, sent.map(redacted)),
-      responseHead: formatHead(`${head.version} ${head.status} ${head.statusText}`, fields.map(redacted)),
+      responseHead: formatHead(`HTTP/1.1 ${head.status} ${head.statusText}`, fields.map(redacted)),
       body,
       address,
       startedAt,

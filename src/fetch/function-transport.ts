@@ -24,11 +24,13 @@ export class FunctionTransport implements Transport {
 
     const exchange = async (): Promise<void> => {
       receiver.onSend(undefined);
-      const pairs = headers.filter(([name]) => name !== "Host").map(([name, value]) => [name, value]);
+      const pairs = headers
+        .filter(([name]) => name !== "host" && name !== "connection")
+        .map(([name, value]) => [name, value]);
       const response = await this.#fetch(new Request(url, { headers: pairs, redirect: "manual", signal }));
       const fields: HeaderField[] = [...response.headers].filter(([name]) => !UNDONE.has(name));
       signal.throwIfAborted();
-      receiver.onHead({ version: "HTTP/1.1", status: response.status, statusText: response.statusText, fields });
+      receiver.onHead({ status: response.status, statusText: response.statusText, fields });
       for await (const chunk of response.body ?? []) {
         signal.throwIfAborted();
         receiver.onData(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));

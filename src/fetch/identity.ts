@@ -49,7 +49,8 @@ export class Identity {
   }
 
   headersFor(origin: string): HeaderField[] {
-    let fields: HeaderField[] = [["Host", hostOf(origin)], ...this.#usual];
+    // The first two as undici writes them, so that the archived request is the one that was sent.
+    let fields: HeaderField[] = [["host", hostOf(origin)], ["connection", "keep-alive"], ...this.#usual];
     if (this.#seedOrigins.has(origin)) fields = overlay(fields, this.#forSeeds);
     const login = this.#logins.get(origin);
     return login ? overlay(fields, [["Authorization", login]]) : fields;

@@ -9,8 +9,6 @@ export interface WireRequest {
 }
 
 export interface ResponseHead {
-  /** Such as `HTTP/1.1`. */
-  version: string;
   status: number;
   statusText: string;
   fields: HeaderField[];
@@ -20,7 +18,7 @@ export interface ResponseHead {
 export interface Receiver {
   onSend(address: string | undefined): void;
   onHead(head: ResponseHead): void;
-  /** Body bytes without chunk framing. They may be overwritten once this returns. */
+  /** Body bytes without chunk framing. */
   onData(chunk: Buffer): void;
   onEnd(): void;
   onFailure(failure: FetchFailure): void;

@@ -23,10 +23,10 @@ function converse(socket: Socket, message: Buffer, isComplete: (reply: Buffer) =
       reply = Buffer.concat([reply, chunk]);
       if (reply.length > LIMITS.headerBytes) socket.destroy();
       if (!isComplete(reply)) return;
-      socket.off("data", onData).off("close", onClose);
+      socket.off("data", onData).off("close", onClose).pause();
       resolve(reply);
     };
-    socket.on("data", onData).on("close", onClose).write(message);
+    socket.on("data", onData).on("close", onClose).resume().write(message);
   });
 }
 

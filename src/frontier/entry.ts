@@ -23,6 +23,8 @@ export class Entry implements UrlRecord, HeapItem {
   notBefore = 0;
   chain: number[] | undefined = undefined;
   hints: Hints | undefined = undefined;
+  duplicateOf: number | undefined = undefined;
+  soft404 = false;
 
   /** Whether the store has a row for it, and whether that row is out of date. */
   stored = false;
@@ -31,7 +33,7 @@ export class Entry implements UrlRecord, HeapItem {
   recent = true;
   /** Taken from its queue: in flight, or waiting to be tried again. */
   taken = false;
-  /** It has had the one further try that a stale connection earns. */
+  /** It has had its one try that does not count. */
   forgiven = false;
   slot = -1;
   /** Breaks ties of priority. */

@@ -22,6 +22,10 @@ export interface Page {
   via?: string;
   /** Where a redirect leads. */
   location?: string;
+  /** The page that this one is a copy of. */
+  duplicateOf?: string;
+  /** It answers 200, but is the site's page for what does not exist. */
+  soft404?: true;
   /** The size of the body as it was transferred. */
   bytes?: number;
   /** Set when a limit kept part of the body from being read. */
@@ -36,7 +40,7 @@ export interface Explanation extends Page {
   path: string[];
 }
 
-export function toPage({ record, visit: last, via }: PageRecord): Page {
+export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): Page {
   // A URL that is queued again keeps the visit of its failure until it has a better one.
   const visit = record.state === "queued" || record.state === "skipped" ? undefined : last;
   return {
@@ -51,6 +55,8 @@ export function toPage({ record, visit: last, via }: PageRecord): Page {
     depth: record.depth,
     via,
     location: visit?.location,
+    duplicateOf,
+    soft404: record.soft404 || undefined,
     bytes: visit?.record && visit.bytes,
     note: visit?.note,
     fetchedAt: visit && new Date(visit.fetchedAt).toISOString(),

@@ -44,8 +44,8 @@ export interface FetchFailure {
   message: string;
   /** Whether trying again could help. */
   transient: boolean;
-  /** A kept-alive connection closed before it answered, so the server may never have seen the request. */
-  stale?: boolean;
+  /** The next try will be made differently, on a new connection or with more leniency, so this one should not count. */
+  freeRetry?: boolean;
 }
 
 export type FetchResult = FetchResponse | FetchFailure;

@@ -68,6 +68,10 @@ export interface UrlRecord {
   /** The fingerprints of the redirects that are being followed to get here, one for each hop. */
   chain: number[] | undefined;
   hints: Hints | undefined;
+  /** The fingerprint of the page that this one is a copy of. */
+  duplicateOf: number | undefined;
+  /** It answers 200, but is the site's page for what does not exist. */
+  soft404: boolean;
 }
 
 /** Where a WARC record is: its file, and the offset and length of its gzip member. */
@@ -99,7 +103,9 @@ export interface VisitRecord {
   directives: number;
   /** Set when a limit kept part of the body or its links from being read. */
   note?: string;
+  /** The response record that holds the body. If that is another visit's, `revisit` is this one's own record. */
   record?: WarcPosition;
+  revisit?: WarcPosition;
   /** See `packLinks`. */
   links?: Uint8Array;
 }

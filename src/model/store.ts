@@ -16,11 +16,17 @@ export interface Batch {
   ending?: Ending;
 }
 
-/** A URL with its current visit, and the URL that its `via` points to. */
+/** A URL with its current visit, and the URLs that its `via` and `duplicateOf` point to. */
 export interface PageRecord {
   record: UrlRecord;
   visit?: VisitRecord;
   via?: string;
+  duplicateOf?: string;
+}
+
+/** A page whose visit or standing has changed. Revisions only grow, and a page keeps only its latest. */
+export interface Revision extends PageRecord {
+  revision: number;
 }
 
 export interface UrlFilter {
@@ -41,8 +47,11 @@ export interface StoreReader {
   find(keys: readonly string[]): Promise<UrlRecord[]>;
   findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]>;
   page(key: string): Promise<PageRecord | undefined>;
-  /** The matching URLs in batches, auxiliary ones too. It is safe to commit between two batches. */
+  /** The matching URLs in batches, auxiliary ones too, without their links. It is safe to commit between two batches. */
   pages(filter: UrlFilter): AsyncIterable<PageRecord[]>;
+  /** What derived data follows: the pages, with their links, that changed after a revision, in that order. */
+  revisions(after: number, limit: number): Promise<Revision[]>;
+  countRevisions(after: number): Promise<number>;
   /** The best of an origin's URLs that are in the queue, best first. */
   queued(origin: string, limit: number): Promise<UrlRecord[]>;
   /** The origins that have URLs in the queue, in alphabetical order from `after` on. */

@@ -1,5 +1,6 @@
 import { type Capture, capture } from "../../archive/capture.js";
 import type { DocumentType } from "../../model/document.js";
+import { errorMessage } from "../../model/errors.js";
 import { FetchError, type FetchFailure, type FetchResponse, header } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { type Link, Via } from "../../model/links.js";
@@ -73,6 +74,9 @@ export async function analyze({ response, ways }: AnalysisJob, setup: AnalysisSe
       const expectList = (ways & (Via.Sitemap | Via.Feed)) !== 0;
       const body = await readBody(response, { expectList, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
       readContent(response, body, setup, found, links);
+      if ((found.type === "text" || found.type === "pdf") && response.status < 300 && !(ways & Via.Sitemap)) {
+        await readDocumentLinks(response.url, body, found, links);
+      }
     } catch (error) {
       if (error instanceof FetchError) return error.failure;
       throw error;
@@ -129,6 +133,18 @@ function readContent(
   if (wall) throw new FetchError("blocked", `a bot wall (${wall}) answered ${status} in the site's place`);
   addHeaderLinks(links, response);
   for (const value of robots) found.directives |= parseDirectives(value, setup.agent);
+}
+
+/** A document that cannot be read is still fetched and archived. */
+async function readDocumentLinks(url: string, body: ReadBody, found: Findings, links: LinkSet): Promise<void> {
+  const { documentLinks } = await import("./document-links.js");
+  try {
+    const { title, references } = await documentLinks(url, body, found.charset);
+    found.title = title || undefined;
+    for (const reference of references) links.add(resolveHeaderUrl(reference.url, url), Via.Link);
+  } catch (error) {
+    found.note ??= `its links could not be read: ${errorMessage(error)}`;
+  }
 }
 
 /** A page that says `nofollow` may still be shown whole, so what it embeds stays wanted. */

@@ -1,19 +1,24 @@
+import type { FetchFailure } from "../../model/fetcher.js";
+import { Lru } from "../../model/lru.js";
 import { targetOf } from "../../url/key.js";
 import type { Connector } from "../connector.js";
-import { type Flow, formatHead, type Receiver, type Transport, type WireRequest } from "../transport.js";
-import { Connection, type ConnectionOwner } from "./connection.js";
+import type { Flow, Receiver, Transport, WireRequest } from "../transport.js";
+import { Connection, IDLE_MS } from "./connection.js";
+import { Exchange, type ExchangeOwner } from "./exchange.js";
 
 /** With the default concurrency this keeps all sockets well below the usual limit of 1,024 open files. */
 const MOST_IDLE = 256;
-const IDLE_MS = 15_000;
+const SLOPPY_REMEMBERED = 10_000;
 
-/** An HTTP/1.1 client for GET requests, with keep-alive. docs/architecture.md says why it is our own. */
-export class HttpClient implements Transport, ConnectionOwner {
+/** HTTP/1.1 through undici, with one bound on idle connections over all hosts, which its own pools lack. */
+export class HttpClient implements Transport, ExchangeOwner {
   readonly #connector: Connector;
   readonly #open = new Set<Connection>();
   /** Oldest first. */
   readonly #idle = new Set<Connection>();
   readonly #idleByOrigin = new Map<string, Connection[]>();
+  /** URLs whose answer undici refused, and origins where repairing such an answer has helped. */
+  readonly #sloppy = new Lru<string, true>(SLOPPY_REMEMBERED);
   readonly #sweeper = setInterval(() => this.#closeOld(), IDLE_MS / 3).unref();
 
   constructor(connector: Connector) {
@@ -21,17 +26,13 @@ export class HttpClient implements Transport, ConnectionOwner {
   }
 
   send({ url, origin, headers }: WireRequest, receiver: Receiver): Flow {
-    const connection = this.#connectionTo(origin);
-    const proxyHeaders = this.#connector.forwardingHeaders(origin);
-    const head = proxyHeaders
-      ? formatHead(`GET ${url} HTTP/1.1`, [...headers, ...proxyHeaders])
-      : formatHead(`GET ${targetOf(url)} HTTP/1.1`, headers);
-    connection.send(head, receiver);
-    return {
-      pause: () => connection.carries(receiver) && connection.pause(),
-      resume: () => connection.carries(receiver) && connection.resume(),
-      abort: () => connection.carries(receiver) && connection.close(),
-    };
+    const connection = this.#connectionTo(origin, this.#sloppy.get(origin) ?? this.#sloppy.get(url) ?? false);
+    const exchange = new Exchange(url, connection, receiver, this);
+    const forProxy = this.#connector.forwardingHeaders(origin);
+    const flat: string[] = [];
+    for (const [name, value] of forProxy ? [...headers, ...forProxy] : headers) flat.push(name, value);
+    queueMicrotask(() => exchange.isOver || connection.send(forProxy ? url : targetOf(url), flat, exchange));
+    return exchange;
   }
 
   close(): void {
@@ -39,7 +40,13 @@ export class HttpClient implements Transport, ConnectionOwner {
     for (const connection of this.#open) connection.close();
   }
 
-  onIdle(connection: Connection): void {
+  onDone({ connection }: Exchange): void {
+    if (connection.repairs) {
+      this.#sloppy.set(connection.origin, true);
+      connection.close();
+    }
+    if (connection.closed) return;
+    connection.reused = true;
     connection.idleSince = Date.now();
     this.#idle.add(connection);
     const siblings = this.#idleByOrigin.get(connection.origin);
@@ -48,20 +55,28 @@ export class HttpClient implements Transport, ConnectionOwner {
     if (this.#idle.size > MOST_IDLE) this.#idle.values().next().value?.close();
   }
 
-  onClosed(connection: Connection, stale: boolean): void {
-    this.#open.delete(connection);
-    this.#takeFromIdle(connection);
+  /** A second request is never sent from here, since it too must pass the host's gate. */
+  onFault({ url, connection, hadHead }: Exchange, fault: FetchFailure, malformed: boolean): FetchFailure {
+    if (malformed && !connection.repairs) {
+      this.#sloppy.set(url, true);
+      return { ...fault, freeRetry: true };
+    }
+    if (hadHead || !connection.reused || fault.reason !== "network") return fault;
     // Where one idle connection has gone stale the others have too, and the next try should get a new one.
-    if (stale) for (const sibling of [...(this.#idleByOrigin.get(connection.origin) ?? [])]) sibling.close();
+    for (const sibling of [...(this.#idleByOrigin.get(connection.origin) ?? [])]) sibling.close();
+    return { ...fault, freeRetry: true };
   }
 
-  #connectionTo(origin: string): Connection {
-    const idle = this.#idleByOrigin.get(origin)?.at(-1);
+  #connectionTo(origin: string, repairs: boolean): Connection {
+    const idle = repairs ? undefined : this.#idleByOrigin.get(origin)?.at(-1);
     if (idle) {
       this.#takeFromIdle(idle);
       return idle;
     }
-    const connection = new Connection(origin, this.#connector, this);
+    const connection = new Connection(origin, repairs, this.#connector, (closed) => {
+      this.#open.delete(closed);
+      this.#takeFromIdle(closed);
+    });
     this.#open.add(connection);
     return connection;
   }

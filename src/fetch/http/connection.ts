@@ -1,118 +1,67 @@
-import type { Socket } from "node:net";
-import { type FetchFailure, failure } from "../../model/fetcher.js";
-import { type Connector, describeFault } from "../connector.js";
-import type { Receiver } from "../transport.js";
-import { ResponseParser } from "./response-parser.js";
+import { createRequire } from "node:module";
+import type { buildConnector, Client, Dispatcher } from "undici";
+import { LIMITS } from "../../model/limits.js";
+import type { Connector } from "../connector.js";
+import { repairing } from "./repair.js";
 
-export interface ConnectionOwner {
-  onIdle(connection: Connection): void;
-  onClosed(connection: Connection, stale: boolean): void;
-}
+// The package's index would load its fetch and WebSocket code too, and replace the program's global dispatcher.
+const UndiciClient: typeof Client = createRequire(import.meta.url)("undici/lib/dispatcher/client.js");
+
+export const IDLE_MS = 15_000;
 
 /** One socket to one origin, carrying one exchange at a time. */
 export class Connection {
   readonly origin: string;
+  /** Its responses pass through `repairing`, so it is good for one exchange only. */
+  readonly repairs: boolean;
+  address: string | undefined;
+  /** The socket has carried an exchange before. */
+  reused = false;
+  wasReset = false;
   idleSince = 0;
-  readonly #owner: ConnectionOwner;
+  closed = false;
+  readonly #client: Client;
   readonly #aborter = new AbortController();
-  #socket: Socket | undefined;
-  #address: string | undefined;
-  #exchange: { head: string; receiver: Receiver; parser: ResponseParser } | undefined;
-  #reused = false;
-  #closed = false;
+  readonly #onClosed: (connection: Connection) => void;
 
-  constructor(origin: string, connector: Connector, owner: ConnectionOwner) {
+  constructor(origin: string, repairs: boolean, connector: Connector, onClosed: (connection: Connection) => void) {
     this.origin = origin;
-    this.#owner = owner;
-    connector
-      .open(origin, this.#aborter.signal, (bytes, length) => this.#onBytes(bytes, length))
-      .then(
-        ({ socket, address }) => this.#onOpen(socket, address),
-        (error) => this.#fail(describeFault(error)),
-      );
+    this.repairs = repairs;
+    this.#onClosed = onClosed;
+    this.#client = new UndiciClient(origin, {
+      connect: (_options, done) => this.#connect(connector, done),
+      maxHeaderSize: LIMITS.headerBytes,
+      keepAliveTimeout: IDLE_MS,
+      // One timeout for the whole response is kept a layer above.
+      headersTimeout: 0,
+      bodyTimeout: 0,
+    });
   }
 
-  send(head: string, receiver: Receiver): void {
-    this.#exchange = { head, receiver, parser: new ResponseParser(receiver) };
-    if (this.#socket) queueMicrotask(() => this.#write());
+  send(path: string, headers: string[], handler: Dispatcher.DispatchHandler): void {
+    this.#client.dispatch({ method: "GET", path, headers, reset: this.repairs || undefined }, handler);
   }
 
-  /** Whether this receiver's exchange is still the one under way. */
-  carries(receiver: Receiver): boolean {
-    return this.#exchange?.receiver === receiver;
+  close(): void {
+    if (this.closed) return;
+    this.closed = true;
+    this.#aborter.abort();
+    this.#client.destroy(null, () => {});
+    this.#onClosed(this);
   }
 
-  pause(): void {
-    this.#socket?.pause();
-  }
-
-  resume(): void {
-    this.#socket?.resume();
-  }
-
-  close(stale = false): void {
-    if (this.#closed) return;
-    this.#closed = true;
-    this.#exchange = undefined;
-    if (this.#socket) this.#socket.destroy();
-    else this.#aborter.abort();
-    this.#owner.onClosed(this, stale);
-  }
-
-  #onOpen(socket: Socket, address: string | undefined): void {
-    this.#socket = socket;
-    this.#address = address;
-    socket.on("error", (error) => this.#onLost(error));
-    socket.on("close", () => this.#onLost(undefined));
-    if (this.#closed) socket.destroy();
-    else this.#write();
-  }
-
-  #write(): void {
-    this.#exchange?.receiver.onSend(this.#address);
-    // The receiver may have had second thoughts.
-    if (this.#exchange) this.#socket!.write(this.#exchange.head, "latin1");
-  }
-
-  #onBytes(bytes: Buffer, length: number): void {
-    const exchange = this.#exchange;
-    if (!exchange) return this.close();
-    try {
-      exchange.parser.write(bytes, length);
-    } catch (error) {
-      return this.#fail(describeFault(error));
-    }
-    if (!exchange.parser.done || this.#exchange !== exchange) return;
-    this.#exchange = undefined;
-    this.#reused = true;
-    if (exchange.parser.keepAlive && this.#socket) {
-      if (this.#socket.isPaused()) this.#socket.resume();
-      this.#owner.onIdle(this);
-    } else this.close();
-    exchange.receiver.onEnd();
-  }
-
-  #onLost(error: Error | undefined): void {
-    const exchange = this.#exchange;
-    if (!exchange) return this.close();
-    if (!exchange.parser.started) {
-      const fault = error ? describeFault(error) : failure("network", "the server hung up without an answer", true);
-      return this.#fail({ ...fault, stale: this.#reused });
-    }
-    // After a reset, a body that only the connection's end delimits cannot be told from half of one.
-    if (error) return this.#fail({ ...describeFault(error), reason: "truncated", transient: true });
-    try {
-      exchange.parser.end();
-    } catch (fault) {
-      return this.#fail(describeFault(fault));
-    }
-    this.close();
-    exchange.receiver.onEnd();
-  }
-
-  #fail(fault: FetchFailure): void {
-    const receiver = this.#exchange?.receiver;
-    this.close(fault.stale);
-    receiver?.onFailure(fault);
+  /** undici asks again if the server has closed the socket in the meantime. */
+  #connect(connector: Connector, done: buildConnector.Callback): void {
+    this.reused = this.wasReset = false;
+    connector.open(this.origin, this.#aborter.signal).then(
+      ({ socket, address }) => {
+        this.address = address;
+        socket.on("error", () => {
+          this.wasReset = true;
+        });
+        done(null, this.repairs ? repairing(socket) : socket);
+      },
+      (error) => done(error, null),
+    );
   }
 }

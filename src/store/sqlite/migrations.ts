@@ -29,6 +29,8 @@ export const MIGRATIONS: readonly string[] = [
     via INTEGER,
     in_queue INTEGER NOT NULL,
     priority REAL NOT NULL,
+    duplicate_of INTEGER,
+    soft_404 INTEGER NOT NULL,
     extras TEXT, -- JSON of the fields that few URLs have
     visit INTEGER -- the current one
   );
@@ -59,9 +61,20 @@ export const MIGRATIONS: readonly string[] = [
     warc TEXT,
     warc_offset INTEGER,
     warc_length INTEGER,
+    revisit_warc TEXT,
+    revisit_offset INTEGER,
+    revisit_length INTEGER,
     links BLOB
   );
   CREATE INDEX visits_of_url ON visits (url);
+
+  CREATE TABLE revisions (id INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
+  CREATE TRIGGER revise AFTER UPDATE ON urls
+  WHEN NOT new.auxiliary AND (new.visit IS NOT old.visit OR (old.visit IS NOT NULL AND (
+    new.state <> old.state OR new.duplicate_of IS NOT old.duplicate_of OR new.soft_404 <> old.soft_404
+  ))) BEGIN
+    REPLACE INTO revisions (url) VALUES (new.id);
+  END;
 
   -- Counts that triggers keep, so that a status never scans the crawl.
   CREATE TABLE tallies (state TEXT, reason TEXT, count INTEGER NOT NULL, PRIMARY KEY (state, reason)) WITHOUT ROWID;

@@ -1,6 +1,6 @@
 import { fingerprintOf } from "../../model/hash.js";
 import type { HostRecord, Reason, Root, RunRecord, State, Tally, UrlRecord } from "../../model/records.js";
-import type { PageRecord, StoreReader, UrlFilter } from "../../model/store.js";
+import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
 import { MIGRATIONS } from "./migrations.js";
 import { type Row, toPageRecord, toUrlRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
@@ -10,7 +10,8 @@ const ROWS_PER_READ = 1000;
 function selectPages(visitColumns: string): string {
   return `
     SELECT urls.*, ${visitColumns},
-      (SELECT ifnull(spelling, key) FROM urls AS source WHERE source.fingerprint = urls.via) AS via_url
+      (SELECT ifnull(spelling, key) FROM urls AS source WHERE source.fingerprint = urls.via) AS via_url,
+      (SELECT ifnull(spelling, key) FROM urls AS original WHERE original.fingerprint = urls.duplicate_of) AS duplicate_url
     FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
 }
 
@@ -101,6 +102,16 @@ export class SqliteReader implements StoreReader {
       if (rows.length < ROWS_PER_READ) return;
       after = rows.at(-1)!.id;
     }
+  }
+
+  async revisions(after: number, limit: number): Promise<Revision[]> {
+    const query = `${selectPages(`${VISIT_COLUMNS}, revisions.id AS revision`)}
+      JOIN revisions ON revisions.url = urls.id WHERE revisions.id > ? ORDER BY revisions.id LIMIT ?`;
+    return this.rows(query, after, limit).map((row) => ({ ...toPageRecord(row), revision: row.revision }));
+  }
+
+  async countRevisions(after: number): Promise<number> {
+    return this.rows("SELECT count(*) AS count FROM revisions WHERE id > ?", after)[0]!.count;
   }
 
   async queued(origin: string, limit: number): Promise<UrlRecord[]> {

@@ -6,7 +6,8 @@ import type { PageRecord } from "../../model/store.js";
 export type Row = Record<string, any>;
 
 /** The columns of `urls` that can change, in the order of `urlValues`. */
-export const URL_COLUMNS = "spelling, state, reason, rule, ways, depth, via, in_queue, priority, extras";
+export const URL_COLUMNS =
+  "spelling, state, reason, rule, ways, depth, via, in_queue, priority, duplicate_of, soft_404, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
   const { attempts, notBefore, chain, hints } = record;
@@ -24,6 +25,8 @@ export function urlValues(record: UrlRecord): unknown[] {
     record.via,
     record.inQueue ? 1 : 0,
     record.priority,
+    record.duplicateOf,
+    record.soft404 ? 1 : 0,
     extras,
   ];
 }
@@ -48,13 +51,15 @@ export function toUrlRecord(row: Row): UrlRecord {
     notBefore: extras.notBefore ?? 0,
     chain: extras.chain,
     hints: extras.hints,
+    duplicateOf: row.duplicate_of ?? undefined,
+    soft404: row.soft_404 === 1,
   };
 }
 
 /** The columns of `visits` in the order of `visitValues`. The links come last, as listings leave them out. */
 export const VISIT_SUMMARY_COLUMNS =
   "fetched_at, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
-  "directives, note, warc, warc_offset, warc_length";
+  "directives, note, warc, warc_offset, warc_length, revisit_warc, revisit_offset, revisit_length";
 export const VISIT_COLUMNS = `${VISIT_SUMMARY_COLUMNS}, links`;
 
 export function visitValues(visit: VisitRecord): unknown[] {
@@ -76,6 +81,9 @@ export function visitValues(visit: VisitRecord): unknown[] {
     visit.record?.file,
     visit.record?.offset,
     visit.record?.length,
+    visit.revisit?.file,
+    visit.revisit?.offset,
+    visit.revisit?.length,
     visit.links,
   ];
 }
@@ -99,6 +107,9 @@ export function toVisitRecord(row: Row): VisitRecord {
     directives: row.directives,
     note: row.note ?? undefined,
     record: row.warc ? { file: row.warc, offset: row.warc_offset, length: row.warc_length } : undefined,
+    revisit: row.revisit_warc
+      ? { file: row.revisit_warc, offset: row.revisit_offset, length: row.revisit_length }
+      : undefined,
     links: row.links ?? undefined,
   };
 }
@@ -108,6 +119,7 @@ export function toPageRecord(row: Row): PageRecord {
     record: toUrlRecord(row),
     visit: row.visit === null ? undefined : toVisitRecord(row),
     via: row.via_url ?? undefined,
+    duplicateOf: row.duplicate_url ?? undefined,
   };
 }
 

@@ -1,0 +1,111 @@
+import type { Dispatcher } from "undici";
+import { errorCode } from "../../model/errors.js";
+import { FetchError, type FetchFailure, failure } from "../../model/fetcher.js";
+import type { HeaderField } from "../../model/settings.js";
+import { describeFault } from "../connector.js";
+import type { Flow, Receiver } from "../transport.js";
+import type { Connection } from "./connection.js";
+import { headersTooLarge } from "./repair.js";
+
+export interface ExchangeOwner {
+  onDone(exchange: Exchange): void;
+  /** May amend the failure. */
+  onFault(exchange: Exchange, fault: FetchFailure, malformed: boolean): FetchFailure;
+}
+
+/** One request on one connection: passes undici's events on to a receiver. */
+export class Exchange implements Dispatcher.DispatchHandler, Flow {
+  readonly url: string;
+  readonly connection: Connection;
+  hadHead = false;
+  readonly #receiver: Receiver;
+  readonly #owner: ExchangeOwner;
+  #controller: Dispatcher.DispatchController | undefined;
+  /** Nothing but the connection's end tells where the body ends. */
+  #unframed = true;
+  #over = false;
+
+  constructor(url: string, connection: Connection, receiver: Receiver, owner: ExchangeOwner) {
+    this.url = url;
+    this.connection = connection;
+    this.#receiver = receiver;
+    this.#owner = owner;
+  }
+
+  get isOver(): boolean {
+    return this.#over;
+  }
+
+  pause(): void {
+    if (!this.#over) this.#controller?.pause();
+  }
+
+  resume(): void {
+    if (!this.#over) this.#controller?.resume();
+  }
+
+  abort(): void {
+    if (this.#over) return;
+    this.#over = true;
+    this.connection.close();
+  }
+
+  onRequestStart(controller: Dispatcher.DispatchController): void {
+    this.#controller = controller;
+    if (!this.#over) this.#receiver.onSend(this.connection.address);
+    if (this.#over) controller.abort(new Error("aborted"));
+  }
+
+  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: object, statusText = ""): void {
+    if (status < 200 || this.#over) return;
+    this.hadHead = true;
+    this.#unframed = !("content-length" in headers || "transfer-encoding" in headers);
+    const raw = controller.rawHeaders as Buffer[];
+    const fields: HeaderField[] = [];
+    for (let at = 0; at < raw.length; at += 2) {
+      fields.push([raw[at]!.toString("latin1"), withoutTrailingBlanks(raw[at + 1]!.toString("latin1"))]);
+    }
+    // undici reads the reason phrase as UTF-8, and a head is kept as Latin-1.
+    this.#receiver.onHead({ status, statusText: statusText.replace(/[^ -~]/g, "?"), fields });
+  }
+
+  onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {
+    if (!this.#over) this.#receiver.onData(chunk);
+  }
+
+  onResponseEnd(controller: Dispatcher.DispatchController): void {
+    if (this.#over) return;
+    // undici takes a reset for the end of such a body, but it cannot be told from half of one.
+    if (this.#unframed && this.connection.wasReset) return this.onResponseError(controller, new Error("reset"));
+    this.#over = true;
+    if (controller.paused) this.connection.close();
+    this.#owner.onDone(this);
+    this.#receiver.onEnd();
+  }
+
+  onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
+    if (this.#over) return;
+    this.abort();
+    const malformed = error.name === "HTTPParserError" || /^bad (response|upgrade)/.test(error.message);
+    this.#receiver.onFailure(this.#owner.onFault(this, this.#describe(error, malformed), malformed));
+  }
+
+  #describe(error: Error, malformed: boolean): FetchFailure {
+    if (error instanceof FetchError) return error.failure;
+    if (errorCode(error) === "UND_ERR_HEADERS_OVERFLOW") return headersTooLarge().failure;
+    if (malformed && !/EOF/.test(error.message))
+      return failure(
+        "bad-response",
+        `the answer is not valid HTTP: ${/\((.*)\)/.exec(error.message)?.[1] ?? error.message}`,
+      );
+    if (this.hadHead) return failure("truncated", "the connection closed before the body was complete", true);
+    if (errorCode(error) === "UND_ERR_SOCKET") return failure("network", "the server hung up without an answer", true);
+    return describeFault(error);
+  }
+}
+
+function withoutTrailingBlanks(value: string): string {
+  let end = value.length;
+  while (end > 0 && value.charCodeAt(end - 1) <= 0x20) end--;
+  return value.slice(0, end);
+}
