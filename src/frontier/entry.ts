@@ -25,6 +25,7 @@ export class Entry implements UrlRecord, HeapItem {
   hints: Hints | undefined = undefined;
   duplicateOf: number | undefined = undefined;
   soft404 = false;
+  relevance: number | undefined = undefined;
 
   /** Whether the store has a row for it, and whether that row is out of date. */
   stored = false;

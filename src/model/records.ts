@@ -72,6 +72,8 @@ export interface UrlRecord {
   duplicateOf: number | undefined;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404: boolean;
+  /** How near its text is to the crawl's topic, from 0 to 1. */
+  relevance: number | undefined;
 }
 
 /** Where a WARC record is: its file, and the offset and length of its gzip member. */

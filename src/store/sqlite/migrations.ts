@@ -31,6 +31,7 @@ export const MIGRATIONS: readonly string[] = [
     priority REAL NOT NULL,
     duplicate_of INTEGER,
     soft_404 INTEGER NOT NULL,
+    relevance REAL,
     extras TEXT, -- JSON of the fields that few URLs have
     visit INTEGER -- the current one
   );

@@ -7,7 +7,7 @@ export type Row = Record<string, any>;
 
 /** The columns of `urls` that can change, in the order of `urlValues`. */
 export const URL_COLUMNS =
-  "spelling, state, reason, rule, ways, depth, via, in_queue, priority, duplicate_of, soft_404, extras";
+  "spelling, state, reason, rule, ways, depth, via, in_queue, priority, duplicate_of, soft_404, relevance, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
   const { attempts, notBefore, chain, hints } = record;
@@ -27,6 +27,7 @@ export function urlValues(record: UrlRecord): unknown[] {
     record.priority,
     record.duplicateOf,
     record.soft404 ? 1 : 0,
+    record.relevance,
     extras,
   ];
 }
@@ -53,6 +54,7 @@ export function toUrlRecord(row: Row): UrlRecord {
     hints: extras.hints,
     duplicateOf: row.duplicate_of ?? undefined,
     soft404: row.soft_404 === 1,
+    relevance: row.relevance ?? undefined,
   };
 }
 
