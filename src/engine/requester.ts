@@ -50,7 +50,8 @@ export class Requester {
     const { host } = pass.lane;
     request.onSend = () => {
       schedule.sent(pass, this.#clock());
-      if (host.gate.pauseMs > 0) this.#events.onChange();
+      // On an open connection this runs inside `fetch`, before the caller has counted the request's slot.
+      if (host.gate.pauseMs > 0) queueMicrotask(() => this.#events.onChange());
     };
     const download = this.#fetcher.fetch(request);
     this.#flights.set(pass, download);

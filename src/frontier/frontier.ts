@@ -1,3 +1,4 @@
+import { fingerprintOf } from "../model/hash.js";
 import type { Settings } from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
 import type { Entry } from "./entry.js";
@@ -25,6 +26,8 @@ export class Frontier {
   readonly #ledger: Ledger;
   readonly #settings: Settings;
   readonly #clock: () => number;
+  /** The fingerprints of their origins. This run leaves them alone, or each scan would try them all again. */
+  readonly #parkedOrigins = new Set<number>();
   /** Entries that wait to be tried again. */
   readonly #delayed = new Heap<Entry>((a, b) => a.notBefore < b.notBefore);
   /** Offered entries whose host is not in memory yet. */
@@ -74,11 +77,11 @@ export class Frontier {
     if (this.#homeless.length > 0) {
       const entries = this.#homeless;
       this.#homeless = [];
-      const origins = [...new Set(entries.map(({ origin }) => origin))];
+      const origins = [...new Set(entries.map(({ origin }) => origin))].filter((each) => this.#isWanted(each));
       await this.hosts.load(origins.slice(0, this.#room));
       for (const entry of entries) {
         if (this.hosts.laneOf(entry.origin)) this.offer(entry);
-        else this.#leftOnDisk();
+        else if (this.#isWanted(entry.origin)) this.#leftOnDisk();
       }
     }
     for (const lane of this.#changed) this.update(lane);
@@ -99,6 +102,7 @@ export class Frontier {
   take(lane: Lane): Entry | undefined {
     const entry = lane.queue.best!;
     lane.queue.take(entry);
+    lane.host.served = true;
     this.update(lane);
     if (entry.notBefore <= this.#clock()) return entry;
     this.#delayed.put(entry);
@@ -129,7 +133,7 @@ export class Frontier {
     for (const lane of lanes) {
       const { queue } = lane;
       if (queue.headSize > 2 * headSize) queue.trim(headSize);
-      else if (queue.hasMoreInStore && (!queue.best || queue.headSize < refillSize / 2)) {
+      if (queue.hasMoreInStore && (!queue.best || queue.headSize < refillSize / 2)) {
         const limit = refillSize + queue.taken;
         const records = await this.#store.queued(lane.origin, limit);
         const entries = records.map((record) => this.#ledger.adopt(record));
@@ -145,6 +149,11 @@ export class Frontier {
     return Math.max(0, this.#settings.cacheHosts - this.hosts.size);
   }
 
+  /** Whether an origin with work should be brought into memory. */
+  #isWanted(origin: string): boolean {
+    return !this.hosts.laneOf(origin) && !this.#parkedOrigins.has(fingerprintOf(origin));
+  }
+
   #leftOnDisk(): void {
     this.hosts.storeMayHoldMore = true;
     if (this.#scanAfter === undefined) this.#scanAfter = "";
@@ -152,17 +161,17 @@ export class Frontier {
   }
 
   async #scanForHosts(): Promise<void> {
-    const firstScan = this.hosts.size === 0 && this.#scanAfter === "" && this.parkedOnDisk === 0;
     for (let reads = 0; this.#scanAfter !== undefined && this.#room > 0 && reads < 4; reads++) {
-      const limit = firstScan ? this.#room : Math.max(this.#room, 256);
+      const limit = Math.max(this.#room, 256);
       const origins = await this.#store.queuedOrigins(this.#scanAfter, limit);
-      const absent = origins.filter((origin) => !this.hosts.laneOf(origin));
+      const absent = origins.filter((origin) => this.#isWanted(origin));
       const loaded = absent.slice(0, this.#room);
       await this.hosts.load(loaded);
-      if (loaded.length < absent.length) this.#scanAfter = loaded.at(-1);
+      if (loaded.length < absent.length) this.#scanAfter = loaded.at(-1) ?? this.#scanAfter;
       else if (origins.length === limit) this.#scanAfter = origins.at(-1);
       else {
-        if (firstScan && !this.#scanAgain) this.hosts.storeMayHoldMore = false;
+        // Every origin with work is in memory now, so a new one can start without waiting for a commit.
+        if (!this.#scanAgain && this.parkedOnDisk === 0) this.hosts.storeMayHoldMore = false;
         this.#scanAfter = this.#scanAgain ? "" : undefined;
         this.#scanAgain = false;
         return;
@@ -180,9 +189,11 @@ export class Frontier {
     if (this.#scanAfter !== undefined) {
       const parked = idle.filter((host) => this.schedule.isParked(host));
       this.parkedOnDisk += parked.length;
+      for (const { origin } of parked.flatMap(({ lanes }) => lanes)) this.#parkedOrigins.add(fingerprintOf(origin));
       const best = (host: Host): number =>
         Math.max(...host.lanes.map(({ queue }) => queue.best?.priority ?? -Infinity));
-      const served = idle.filter((host) => host.turn > 0 && hasWork(host) && !this.schedule.isParked(host));
+      // A host that left between two tries for its robots.txt would start them over, and never be parked.
+      const served = idle.filter((host) => host.served && hasWork(host) && !this.schedule.isParked(host));
       const wanted = Math.floor(ROTATION * cacheHosts) - leaving.length - parked.length;
       const rotated = served.sort((a, b) => best(a) - best(b)).slice(0, Math.max(0, wanted));
       if (rotated.length > 0) this.#leftOnDisk();

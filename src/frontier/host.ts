@@ -95,6 +95,8 @@ export class Host implements HeapItem {
   addressPool: Pool | undefined;
   /** Its last request took very long. */
   slow = false;
+  /** One of its URLs has been handed out since it came into memory. */
+  served = false;
 
   // The schedule's own notes.
   slot = -1;
