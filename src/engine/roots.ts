@@ -6,7 +6,7 @@ import type { Root } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { siteOf, twinsOf } from "../url/domain.js";
 import { folderOf, originOf, pathOf, urlKey } from "../url/key.js";
-import { ownFolder, type Scope } from "../url/scope.js";
+import { ownFolder, Scope } from "../url/scope.js";
 import type { Discovery } from "./discovery.js";
 import type { Journal } from "./journal.js";
 
@@ -21,16 +21,27 @@ export interface RootsParts {
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
 const FEW = 16;
 
-function isUnder(url: string, folder: string, site: string): boolean {
-  return siteOf(originOf(url)) === site && pathOf(urlKey(url)).startsWith(folder);
+/** Where a seed's redirects end, and the URLs on the way there after the seed itself. */
+interface Landing extends PageRecord {
+  hops: string[];
+}
+
+/** A URL is a folder itself if one of the URLs that it leads to lies below it. */
+function folderFor(url: string, leadsTo: readonly string[]): string {
+  const [own, site] = [ownFolder(url), siteOf(originOf(url))];
+  const isBelow = (target: string): boolean =>
+    siteOf(originOf(target)) === site && pathOf(urlKey(target)).startsWith(own);
+  return leadsTo.some(isBelow) ? own : folderOf(urlKey(url));
 }
 
 /**
  * Draws the scope around each seed once it is known where the seed lands and whether it is a folder. Until then
  * the scope takes the narrowest reading. It works from the store alone, so a crash at any point loses nothing.
+ * What it finds is the same under every kind of scope, since a later run may choose another.
  */
 export class Roots {
   readonly #parts: RootsParts;
+  readonly #keys = new Set<string>();
   /** By key. */
   readonly #unsettled = new Map<string, Root>();
   /** Those whose own fetch may be over. */
@@ -39,6 +50,7 @@ export class Roots {
   constructor(parts: RootsParts, roots: readonly Root[]) {
     this.#parts = parts;
     for (const root of roots) {
+      this.#keys.add(urlKey(root.url));
       if (root.folder !== undefined) continue;
       this.#unsettled.set(urlKey(root.url), root);
       this.#toCheck.add(root);
@@ -63,11 +75,13 @@ export class Roots {
   }
 
   /** Follows a seed's stored redirects to their end. */
-  async #landingOf(root: Root): Promise<PageRecord | "unfetched" | "later"> {
+  async #landingOf(root: Root): Promise<Landing | "unfetched" | "later"> {
     const { store, ledger, discovery } = this.#parts;
     let page = (await store.page(urlKey(root.url)))!;
     if (page.record.inQueue) return "unfetched";
-    for (let hops = 0; page.visit?.location && hops < LIMITS.redirects; hops++) {
+    const hops: string[] = [];
+    while (page.visit?.location && hops.length < LIMITS.redirects) {
+      hops.push(page.visit.location);
       const source = ledger.adopt(page.record);
       const next = await store.page(urlKey(page.visit.location));
       if (!next) break;
@@ -78,28 +92,25 @@ export class Roots {
       const hop = ways & Via.Seed ? ledger.get(key)! : discovery.meet(link, source.depth, source, [source.fingerprint]);
       if (hop.inQueue) return "later";
     }
-    return page;
+    return { ...page, hops };
   }
 
-  async #draw(root: Root, { record, visit }: PageRecord): Promise<void> {
-    const { discovery, scope, journal } = this.#parts;
+  async #draw(root: Root, { record, visit, hops }: Landing): Promise<void> {
+    const { discovery, journal } = this.#parts;
     // A seed that got no answer may yet land anywhere, so the next run looks at it again.
     if (record.state !== "fetched") return;
-    const landingSite = siteOf(record.origin);
-    const links =
-      scope.kind === "prefix" && !pathOf(record.url).endsWith("/") ? await discovery.storedLinks(visit?.links) : [];
-    const linksBelow = links.some(
-      ({ url, ways }) => ways & Via.Link && isUnder(url, ownFolder(record.url), landingSite),
-    );
-    const landingFolder = linksBelow ? ownFolder(record.url) : folderOf(record.key);
-    const isFolder = landingSite === siteOf(originOf(root.url)) && landingFolder.startsWith(ownFolder(root.url));
+    const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
+    const links = mayBeFolder ? await discovery.storedLinks(visit?.links) : [];
+    const linked = links.filter(({ ways }) => ways & Via.Link).map(({ url }) => url);
 
-    const drawn: Root[] = [{ ...root, folder: isFolder ? ownFolder(root.url) : folderOf(urlKey(root.url)) }];
-    await this.#widen(drawn[0]!);
-    if (!visit?.location && !scope.has(record.key, record.origin)) {
-      drawn.push({ url: record.url, source: "landing", folder: landingFolder });
-      await this.#widen(drawn[1]!);
+    const drawn: Root[] = [{ ...root, folder: folderFor(root.url, [...hops, ...linked]) }];
+    const narrowest = new Scope("prefix");
+    narrowest.add(drawn[0]!);
+    if (!visit?.location && !narrowest.has(record.key, record.origin) && !this.#keys.has(record.key)) {
+      drawn.push({ url: record.url, source: "landing", folder: folderFor(record.url, linked) });
+      this.#keys.add(record.key);
     }
+    for (const each of drawn) await this.#widen(each);
     // Saved last, so that after a crash in between the widening is done again.
     for (const each of drawn) journal.saveRoot(each);
     this.#unsettled.delete(urlKey(root.url));
