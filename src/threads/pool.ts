@@ -55,7 +55,8 @@ export class ThreadPool<Job, Result> {
       this.#threads.delete(thread);
       for (const job of thread.pending.values()) job.reject(error);
     };
-    worker.on("error", bury).on("exit", () => bury(new Error("the worker thread ended")));
+    const ended = (): Error => Object.assign(new Error("the worker thread ended"), { code: "ERR_WORKER_EXITED" });
+    worker.on("error", bury).on("exit", () => bury(ended()));
     this.#threads.add(thread);
   }
 
@@ -64,8 +65,8 @@ export class ThreadPool<Job, Result> {
     const { worker, pending } = this.#leastBusy!;
     const id = this.#jobs++;
     return new Promise((resolve, reject) => {
-      pending.set(id, { resolve, reject });
       worker.postMessage({ id, job });
+      pending.set(id, { resolve, reject });
     });
   }
 

@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import type BetterSqlite3 from "better-sqlite3";
-import { errorMessage, StorageError } from "../../model/errors.js";
+import { errorMessage, InputError, StorageError } from "../../model/errors.js";
 import { VERSION } from "../../model/version.js";
 
 export type Database = BetterSqlite3.Database;
@@ -33,7 +33,13 @@ export function migrate(database: Database, migrations: readonly string[]): void
         `${migrations.length}. Upgrade dragline to open it.`,
     );
   }
-  if (format() === 0) database.pragma("journal_mode = WAL");
+  if (format() === 0) {
+    // One statement, since another process may be making the first tables just now.
+    if (database.prepare("SELECT 1 FROM sqlite_schema, pragma_user_version WHERE user_version = 0").get()) {
+      throw new InputError(`${database.name} is another program's database. Name a new or empty folder with --dir.`);
+    }
+    database.pragma("journal_mode = WAL");
+  }
   const step = database.transaction(() => {
     // Another process may have taken this step while this one waited for the lock.
     const from = format();

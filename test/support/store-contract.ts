@@ -1,0 +1,163 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { Entry } from "../../src/frontier/entry.js";
+import { packLinks, Via } from "../../src/model/links.js";
+import type { VisitRecord } from "../../src/model/records.js";
+import type { Batch, Store, UrlFilter } from "../../src/model/store.js";
+import { sitemapKey } from "../../src/url/key.js";
+import { times } from "./pages.js";
+import { collect } from "./workspace.js";
+
+const [A, B] = ["http://a.test", "https://b.test:8443"];
+
+function entry(key: string, fields: Partial<Entry> = {}): Entry {
+  return Object.assign(new Entry(key, key), fields);
+}
+
+function visitOf({ key, fingerprint }: Entry, fields: Partial<VisitRecord> = {}): VisitRecord {
+  return { key, fingerprint, fetchedAt: 1_700_000_000_123, status: 200, bytes: 100, directives: 0, ...fields };
+}
+
+const keysOf = (records: readonly { key: string }[]): string[] => records.map(({ key }) => key);
+
+/** What every `Store` must do. `create` makes an empty one. */
+export function storeContract(name: string, create: () => Store | Promise<Store>): void {
+  async function begin(first: Omit<Batch, "run"> = {}) {
+    const store = await create();
+    onTestFinished(() => store.close());
+    const { id: run } = await store.beginRun(1000);
+    const commit = (batch: Omit<Batch, "run">): Promise<void> => store.commit({ run, ...batch });
+    await commit(first);
+    return { store, commit };
+  }
+
+  describe(`${name} as a Store`, () => {
+    test("knows nothing at first", async () => {
+      const { store } = await begin();
+      expect(await store.tally()).toMatchObject({ states: { queued: 0, fetched: 0 }, reasons: {}, bytes: 0 });
+      expect([await store.page(`${A}/`), await store.value("settings")]).toEqual([undefined, undefined]);
+      expect([await store.find([]), await store.roots(), await collect(store.pages({}))]).toEqual([[], [], []]);
+    });
+
+    test("gives a record back as it was, by key or fingerprint", async () => {
+      const fields: Partial<Entry> = {
+        ...{ url: `${A}/%7Euser`, state: "skipped", reason: "robots", rule: "it says “no”", ways: Via.Link, depth: 3 },
+        ...{ via: 2 ** 53 - 1, inQueue: true, priority: -2.25, attempts: 1, notBefore: 1_700_000_000_123 },
+        ...{ chain: [1, 2 ** 52], hints: { priority: 0.5 }, duplicateOf: 7, soft404: true },
+      };
+      const record = entry(`${A}/~user`, fields);
+      const { store } = await begin({ added: [record, entry(`${A}/other`)] });
+      expect(await store.find([record.key, `${A}/unknown`])).toMatchObject([{ ...fields, origin: A }]);
+      expect(keysOf(await store.findByFingerprint([record.fingerprint, 5]))).toEqual([record.key]);
+    });
+
+    test("tells apart two URLs with one fingerprint", async () => {
+      const first = entry(`${A}/first`);
+      const twin = new Entry(`${A}/twin`, `${A}/twin`, first.fingerprint);
+      const { store, commit } = await begin({ added: [twin, first] });
+      await commit({ changed: [Object.assign(twin, { depth: 9 })], visits: [visitOf(twin)] });
+      expect(await store.find([first.key])).toMatchObject([{ key: first.key, depth: 0 }]);
+      expect((await store.page(first.key))?.visit).toBeUndefined();
+    });
+
+    test("joins a page with its latest visit, its source and its original", async () => {
+      const home = entry(`${A}/`);
+      const page = entry(`${A}/copy`, { state: "fetched", via: home.fingerprint, duplicateOf: home.fingerprint });
+      const latest = visitOf(page, {
+        ...{ title: "Café 🕸", type: "html", mediaType: "text/html", digest: "ab".repeat(32), etag: '"1"' },
+        record: { file: "one.warc.gz", offset: 2 ** 32, length: 9 },
+        links: packLinks([{ fingerprint: home.fingerprint, ways: Via.Link }]),
+      });
+      const { store, commit } = await begin({ added: [home, page], visits: [visitOf(page, { status: 500 })] });
+      await commit({ visits: [latest] });
+      expect(await store.page(page.key)).toMatchObject({ visit: latest, via: home.key, duplicateOf: home.key });
+    });
+
+    test("tallies states, reasons and bytes, without sitemaps", async () => {
+      const [page, left] = [entry(`${A}/`), entry(`${B}/`, { state: "skipped", reason: "scope" })];
+      const { store, commit } = await begin({ added: [page, left, entry(sitemapKey(`${A}/sitemap.xml`))] });
+      [page.state, left.reason] = ["fetched", "depth"];
+      await commit({ changed: [page, left], visits: [visitOf(page, { bytes: 2 ** 33 })] });
+      await commit({ visits: [visitOf(page, { bytes: 1 })] });
+      const { states, reasons, bytes } = await store.tally();
+      expect(states).toEqual({ queued: 0, fetched: 1, failed: 0, skipped: 1, retired: 0 });
+      expect([reasons, bytes]).toEqual([{ depth: 1 }, 2 ** 33 + 1]);
+    });
+
+    test("queues by priority and then by discovery, for each origin", async () => {
+      const queued = [0, 2, 0, 1].map((priority, index) => entry(`${A}/${index}`, { inQueue: true, priority }));
+      const others = [entry(`${B}/`, { inQueue: true, priority: 9 }), entry("http://done.test/")];
+      const { store, commit } = await begin({ added: [...queued, ...others] });
+      expect(keysOf(await store.queued(A, 3))).toEqual([`${A}/1`, `${A}/3`, `${A}/0`]);
+      await commit({ changed: [entry(`${A}/1`), entry(`${A}/2`, { inQueue: true, priority: 5 })] });
+      expect(keysOf(await store.queued(A, 9))).toEqual([`${A}/2`, `${A}/3`, `${A}/0`]);
+      expect(await store.queuedOrigins("", 9)).toEqual([A, B]);
+      expect([await store.queuedOrigins("", 1), await store.queuedOrigins(A, 9)]).toEqual([[A], [B]]);
+    });
+
+    test("filters pages", async () => {
+      const added = [entry(`${A}/`), entry(`${B}/`, { state: "failed", reason: "dns" }), entry("http://sub.a.test/")];
+      const { store } = await begin({ added });
+      const origins = async (filter: UrlFilter): Promise<string[]> =>
+        (await collect(store.pages(filter))).flat().map(({ record }) => record.origin);
+      const filters: UrlFilter[] = [{ state: "failed" }, { reason: "dns" }, { origin: B }, { host: "b.test" }];
+      for (const filter of [...filters, { host: "b.test:8443" }]) expect(await origins(filter)).toEqual([B]);
+      expect(await origins({ host: "a.test", state: "queued" })).toEqual([A]);
+      expect(await origins({ host: "b.test:84" })).toEqual([]);
+    });
+
+    test("lists each page once while commits change them", async () => {
+      const added = times(2500, (index) => entry(`${A}/${index}`));
+      const { store, commit } = await begin({ added });
+      const listed: string[] = [];
+      for await (const batch of store.pages({ state: "queued" })) {
+        const keys = keysOf(batch.map(({ record }) => record));
+        listed.push(...keys);
+        await commit({ changed: keys.map((key) => entry(key, { state: "fetched" })) });
+      }
+      expect(listed).toEqual(keysOf(added));
+    });
+
+    test("revises a page for a visit or a new standing, and keeps only its latest revision", async () => {
+      const [one, two] = [entry(`${A}/1`, { state: "fetched" }), entry(`${A}/2`, { state: "fetched" })];
+      const { store, commit } = await begin({ added: [one, two], visits: [visitOf(one), visitOf(two)] });
+      const { revision } = (await store.revisions(0, 9)).at(-1)!;
+      await commit({ changed: [Object.assign(two, { priority: 4 })] });
+      expect(await store.countRevisions(revision)).toBe(0);
+      await commit({ changed: [Object.assign(one, { duplicateOf: two.fingerprint })] });
+      expect(keysOf((await store.revisions(0, 9)).map(({ record }) => record))).toEqual([two.key, one.key]);
+      expect(await store.countRevisions(revision)).toBe(1);
+    });
+
+    test("replaces hosts, roots, values and archive lengths", async () => {
+      const robots = { [A]: { text: "Disallow: /\u00ff\u0000", fetchedAt: 5 } };
+      const batch = (size: number) => ({
+        hosts: [{ name: "a.test", pages: size, lastRequestAt: 3, restUntil: 4, robots }],
+        roots: [{ url: `${A}/docs`, source: "named" as const, folder: "/docs/", weight: size }],
+        values: { settings: { depth: size } },
+        archive: new Map([["one.warc.gz", size]]),
+      });
+      const { store, commit } = await begin(batch(1));
+      await commit(batch(2));
+      expect({
+        hosts: await store.hosts(["a.test", "b.test"]),
+        roots: await store.roots(),
+        values: { settings: await store.value("settings") },
+        archive: await store.archiveLengths(),
+      }).toMatchObject(batch(2));
+    });
+
+    test("a run has no ending until a commit gives it one", async () => {
+      const { store, commit } = await begin();
+      expect(await store.lastRun()).toMatchObject({ startedAt: 1000, ending: undefined });
+      await commit({ ending: "max-pages" });
+      expect((await store.lastRun())?.ending).toBe("max-pages");
+      expect(await store.beginRun(2000)).toMatchObject({ id: (await store.lastRun())?.id, startedAt: 2000 });
+    });
+
+    test("stores nothing of a batch that fails", async () => {
+      const { store, commit } = await begin();
+      await expect(commit({ added: [entry(`${A}/`)], visits: [visitOf(entry(`${A}/unknown`))] })).rejects.toThrow();
+      expect([await store.find([`${A}/`]), (await store.tally()).states.queued]).toEqual([[], 0]);
+    });
+  });
+}
