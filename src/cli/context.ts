@@ -27,5 +27,6 @@ export async function withSite(
 /** The words to add to a suggested command so that it means the same crawl. */
 export function dirFlag({ dir }: Globals): string {
   if (dir === "./crawl") return "";
-  return ` --dir ${/^[\w./:\\-]+$/.test(dir) ? dir : JSON.stringify(dir)}`;
+  if (/^[\w./:-]+$/.test(dir)) return ` --dir ${dir}`;
+  return process.platform === "win32" ? ` --dir "${dir}"` : ` --dir '${dir.replaceAll("'", "'\\''")}'`;
 }

@@ -1,6 +1,7 @@
 import type { Recorded } from "../engine/recorder.js";
 import type { Seed } from "../settings/plan.js";
 import type { CrawlFolder } from "../store/folder.js";
+import { checkHooks } from "./check-hooks.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./start-run.js";
 import type { Summary } from "./summary.js";
@@ -34,6 +35,8 @@ export class CrawlRun implements Crawl {
   #summary: Promise<Summary> | undefined;
   #run: Parameters<Consumer["attach"]>[0] | undefined;
   #looping = false;
+  /** Awaiting starts the run, and a loop may join it only until the first visit. */
+  #missedVisits = false;
   #ended = false;
   #notify = (): void => {};
 
@@ -44,7 +47,9 @@ export class CrawlRun implements Crawl {
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<Visit> {
-    if (this.#summary) throw new TypeError("This crawl has already started. Call crawl() again for another run.");
+    if (this.#looping || this.#missedVisits || this.#ended) {
+      throw new TypeError("This crawl has already started. Call crawl() again for another run.");
+    }
     this.#looping = true;
     const summary = this.#start();
     summary.catch(() => {});
@@ -97,6 +102,7 @@ export class CrawlRun implements Crawl {
   }
 
   async #execute(): Promise<Summary> {
+    checkHooks(this.#options);
     this.#venue = this.#acquire();
     const { folder } = this.#venue;
     // The engine is loaded only here, so that a program which just reads a crawl starts quickly.
@@ -106,7 +112,8 @@ export class CrawlRun implements Crawl {
       import("./stored-body.js"),
     ]);
     const onRecorded = (recorded: Recorded): void => {
-      if (!this.#looping) return;
+      this.#missedVisits = !this.#looping;
+      if (this.#missedVisits) return;
       const position = recorded.visit.record!;
       const fromArchive = async () => {
         await this.#run?.nextCommit();
