@@ -5,6 +5,14 @@ import { log } from "./output.js";
 const PLAIN_EVERY_MS = 5000;
 const LIVE_EVERY_MS = 100;
 const RATE_WINDOW_MS = 5000;
+const SEPARATOR = " · ";
+
+/** Drops whole fields from the end, since half a number would mislead. */
+function fitted(line: string, width: number): string {
+  if (line.length <= width) return line;
+  const end = line.lastIndexOf(SEPARATOR, width);
+  return line.slice(0, end > 0 ? end : width);
+}
 
 /** One line that is redrawn in place on a terminal, and repeated now and then anywhere else. */
 export class StatusLine {
@@ -16,8 +24,8 @@ export class StatusLine {
     if (Date.now() - this.#shownAt < (this.#live ? LIVE_EVERY_MS : PLAIN_EVERY_MS)) return;
     this.#shownAt = Date.now();
     if (!this.#live) return log(text());
-    // A line that wraps could not be erased.
-    process.stderr.write(`\r${text().slice(0, (process.stderr.columns || 80) - 1)}\x1b[K`);
+    // A line that wraps could not be erased, and the terminal may yet add "^C" to it.
+    process.stderr.write(`\r${fitted(text(), (process.stderr.columns || 80) - 3)}\x1b[K`);
     this.#onScreen = true;
   }
 
@@ -44,7 +52,7 @@ export class CrawlProgress extends StatusLine {
         `${formatCount(counts.failed)} failed`,
         formatSize(bytes),
         formatDuration(elapsedMs),
-      ].join(" · ");
+      ].join(SEPARATOR);
     });
   }
 }
