@@ -1,6 +1,7 @@
 import { hash, randomUUID } from "node:crypto";
 import { crc32, gzipSync } from "node:zlib";
 import type { FetchResponse } from "../model/fetcher.js";
+import type { ArchivedPayload } from "../model/records.js";
 
 export const RECORD_END = "\r\n\r\n";
 
@@ -59,6 +60,27 @@ export function requestRecord({ response, id, date }: Exchange): Buffer {
     "Content-Type: application/http; msgtype=request\r\n";
   const header = recordHeader("request", randomUUID(), date, fields, block.length);
   return storedMember(Buffer.from(header + block + RECORD_END, "latin1"));
+}
+
+/**
+ * The records of an exchange whose payload the archive already holds (WARC 1.1, section 6.7): a revisit record
+ * with the response's head alone, and the request.
+ */
+export function revisitRecords(
+  response: Exchange["response"],
+  digest: string,
+  original: ArchivedPayload,
+): [Buffer, Buffer] {
+  const exchange = exchangeOf(response);
+  const block = response.responseHead;
+  const profile = response.status === 304 ? "server-not-modified" : "identical-payload-digest";
+  const fields =
+    `WARC-Target-URI: ${response.url}\r\nWARC-Profile: http://netpreserve.org/warc/1.1/revisit/${profile}\r\n` +
+    `WARC-Refers-To-Target-URI: ${original.url}\r\nWARC-Refers-To-Date: ${new Date(original.at).toISOString()}\r\n` +
+    `WARC-Block-Digest: sha256:${sha256(Buffer.from(block, "latin1"))}\r\nWARC-Payload-Digest: sha256:${digest}\r\n` +
+    "Content-Type: application/http; msgtype=response\r\n";
+  const header = recordHeader("revisit", exchange.id, exchange.date, fields, block.length);
+  return [storedMember(Buffer.from(header + block + RECORD_END, "latin1")), requestRecord(exchange)];
 }
 
 export function warcinfoRecord(filename: string, info: Record<string, string>): Buffer {

@@ -4,6 +4,7 @@ import { EXIT } from "./output.js";
 import { leftOut, meaningOf, remedyFor } from "./reasons.js";
 
 const PARKED_SHOWN = 5;
+const CUTS_SHOWN = 10;
 
 export function exitCodeOf({ ending, unfetchedSeeds }: Summary): number {
   if (ending === "interrupted") return EXIT.interrupted;
@@ -69,6 +70,18 @@ function whyOnlyOnePage({ onlyPage: page, settings }: Summary): string | undefin
   return `${start} has ${plural(page.links, "link")}, and none was followed${parts.length > 0 ? `: ${parts.join("; ")}` : ""}.`;
 }
 
+function cutsOf({ cuts }: Summary): string[] {
+  const lines = cuts
+    .slice(0, CUTS_SHOWN)
+    .map(({ origin, reason, pattern, urls }) =>
+      reason === "trap"
+        ? `  ${origin}${pattern}: ${plural(urls, "URL")}, after too many pages with nothing new`
+        : `  ${origin}: ${plural(urls, "URL")} that differ only in ${pattern}`,
+    );
+  if (cuts.length > CUTS_SHOWN) lines.push(`  … and ${plural(cuts.length - CUTS_SHOWN, "more pattern")}`);
+  return lines.length > 0 ? ["Set aside in this run (`dragline why URL` gives the evidence):", ...lines] : [];
+}
+
 /** What needs the user's attention, and is printed even with `--quiet`. */
 export function problemsOf(summary: Summary): string[] {
   const { parked, parkedCount, unfetchedSeeds } = summary;
@@ -95,10 +108,12 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   if (status.fetched === 0) return [...problemsOf(summary), ...conclusion];
   const rate = (1000 * visits) / Math.max(1, elapsedMs);
   const thisRun = `${plural(visits, "URL")} in ${formatDuration(elapsedMs)} (${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s).`;
-  const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}.`;
+  const copies = status.duplicates - (status.reasons.duplicate ?? 0);
+  const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}${copies > 0 ? `, with ${plural(copies, "duplicate")}` : ""}.`;
   return [
     visits > 0 ? `${thisRun} ${holds}` : holds,
     ...leftOut(status, settings.scope),
+    ...cutsOf(summary),
     ...problemsOf(summary),
     ...[whyOnlyOnePage(summary) ?? []].flat(),
     ...conclusion,

@@ -12,6 +12,7 @@ import { Scope } from "../url/scope.js";
 import { Analysts } from "./analysis/analysts.js";
 import { Discovery } from "./discovery.js";
 import { Dispatcher } from "./dispatcher.js";
+import { Guards } from "./guarding/guards.js";
 import { Journal } from "./journal.js";
 import { Preparer } from "./preparer.js";
 import { type Recorded, Recorder } from "./recorder.js";
@@ -59,6 +60,7 @@ export class Crew {
   readonly journal: Journal;
   readonly discovery: Discovery;
   readonly roots: Roots;
+  readonly guards: Guards;
   readonly session = new SessionWatch();
   readonly requester: Requester;
   readonly preparer: Preparer;
@@ -79,6 +81,7 @@ export class Crew {
     const journal = new Journal({ store, archive, ledger, frontier, run, clock });
     const discovery = new Discovery({ store, ledger, frontier, journal, rules, order, scope, settings });
     const roots = new Roots({ store, ledger, journal, discovery, scope }, equipment.roots);
+    const guards = new Guards({ store, ledger, frontier, journal, discovery, settings, clock });
     const requester = new Requester(frontier, fetcher, clock, {
       onChange: () => this.dispatcher.pump(),
       onRest: () => {
@@ -89,7 +92,7 @@ export class Crew {
     const preparer = new Preparer({ frontier, fetcher, requester, settings, agent, clock, mayContact });
     const { maxSize, ignoreRobots, timeout, threads } = settings;
     const analysts = new Analysts(
-      { agent, maxSize, ignoreRobots, timeoutMs: 1000 * timeout, anchors: signedIn },
+      { agent, maxSize, ignoreRobots, timeoutMs: 1000 * timeout, anchors: signedIn, guards: settings.guards },
       threads,
     );
     const { isHeldBack, wake: onOutcome, onFault, onRecorded } = events;
@@ -101,10 +104,11 @@ export class Crew {
     this.journal = journal;
     this.discovery = discovery;
     this.roots = roots;
+    this.guards = guards;
     this.requester = requester;
     this.preparer = preparer;
     this.analysts = analysts;
-    const shared = { ledger, frontier, settings, clock };
+    const shared = { ledger, frontier, guards, settings, clock };
     this.dispatcher = new Dispatcher({
       ...shared,
       fetcher,

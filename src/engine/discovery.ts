@@ -1,6 +1,7 @@
 import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
+import type { Suspicion } from "../model/lessons.js";
 import { type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
 import type { Order } from "../model/order.js";
 import type { Settings } from "../model/settings.js";
@@ -37,15 +38,27 @@ export class Discovery {
     this.#parts = parts;
   }
 
-  /** Meets each link of a page. Their keys must have been loaded into the ledger. */
-  follow(page: Entry, links: readonly Link[]): StoredLink[] {
+  /**
+   * Meets each link of a page. Their keys must have been loaded into the ledger. `suspects` is given for a page
+   * that does not vouch for its links, and holds those to unknown URLs.
+   */
+  follow(page: Entry, links: readonly Link[], suspects: ReadonlyMap<Link, Suspicion> | undefined): StoredLink[] {
     return links.map((link) => {
       // A sitemap is a step from the seed, and its entries are no further.
       const depth = page.auxiliary || link.ways & Via.Redirect ? page.depth : page.depth + 1;
       if (link.ways & Via.Sitemap && page.auxiliary)
         link.hints = { ...link.hints, nesting: (page.hints?.nesting ?? 0) + 1 };
-      return { fingerprint: this.meet(link, depth, page).fingerprint, ways: link.ways };
+      const target = this.meet(link, depth, page);
+      if (suspects) target.suspicion ??= suspects.get(link);
+      else if (target.suspicion) this.vouchFor(target);
+      return { fingerprint: target.fingerprint, ways: link.ways };
     });
+  }
+
+  vouchFor(entry: Entry): void {
+    entry.suspicion = undefined;
+    this.#parts.ledger.touch(entry);
+    if (entry.reason === "trap") this.decide(entry);
   }
 
   /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */
@@ -90,6 +103,7 @@ export class Discovery {
     const verdict = judge(this.#parts.rules, entry);
     if (!verdict) {
       this.#parts.ledger.setState(entry, "queued");
+      entry.duplicateOf = undefined;
       this.enqueue(entry);
     } else if (!entry.inQueue) this.#parts.ledger.setState(entry, verdict.state, verdict);
   }
@@ -137,7 +151,7 @@ export class Discovery {
     for (const key of this.#nearer) {
       this.#nearer.delete(key);
       const { record, visit } = (await store.page(key))!;
-      this.follow(ledger.adopt(record), await this.storedLinks(visit?.links));
+      this.follow(ledger.adopt(record), await this.storedLinks(visit?.links), new Map());
       if (journal.isFull) await journal.commit();
     }
   }

@@ -9,6 +9,7 @@ import { disallowingRule } from "../robots/robots.js";
 import { targetOf } from "../url/key.js";
 import { judge, type Rule, skip } from "../url/rules.js";
 import type { Analysts } from "./analysis/analysts.js";
+import type { Guards } from "./guarding/guards.js";
 import type { Answered, Failed, Outcome } from "./outcome.js";
 import type { Preparer } from "./preparer.js";
 import { isRetryable, type Requester } from "./requester.js";
@@ -20,6 +21,7 @@ export interface DispatcherParts {
   requester: Requester;
   preparer: Preparer;
   analysts: Analysts;
+  guards: Guards;
   rules: readonly Rule[];
   settings: Settings;
   clock: () => number;
@@ -103,7 +105,8 @@ export class Dispatcher {
         frontier.update(outcome.lane);
         continue;
       }
-      if (outcome.kind !== "refused" && outcome.response) fetcher.release(outcome.response.body);
+      this.#parts.guards.release(outcome.entry);
+      if ("response" in outcome && outcome.response) fetcher.release(outcome.response.body);
       if (!this.#counted.delete(outcome.entry)) continue;
       const lane = frontier.hosts.laneOf(outcome.entry.origin)!;
       lane.host.pagesInFlight--;
@@ -129,7 +132,10 @@ export class Dispatcher {
     return line ? skip("robots", `robots.txt says ${line}`) : undefined;
   }
 
-  #dispatch(lane: Lane, entry: Entry, verdict: Verdict | undefined): void {
+  #dispatch(lane: Lane, entry: Entry, ruling: Verdict | undefined): void {
+    const { guards } = this.#parts;
+    if (!ruling && guards.needsScreening(entry)) return this.#start(Promise.resolve({ kind: "doubtful", entry }));
+    const verdict = ruling ?? guards.admit(entry);
     if (entry.counts && verdict?.state !== "skipped") {
       this.#counted.add(entry);
       lane.host.pagesInFlight++;

@@ -2,7 +2,7 @@ import type { WarcWriter } from "../archive/writer.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Ending, Root, VisitRecord } from "../model/records.js";
-import type { Store } from "../model/store.js";
+import type { Batch, Store } from "../model/store.js";
 
 const COMMIT_EVERY_MS = 500;
 const MOST_CHANGES = 20_000;
@@ -16,12 +16,16 @@ export interface JournalParts {
   clock: () => number;
 }
 
+/** Hands in a part's own changes. `last` says that the run ends with this commit. */
+type Contributor = (last: boolean) => Partial<Batch>;
+
 /** Gathers what a run changes, and commits it: the archive's bytes first, then all that points to them. */
 export class Journal {
   readonly #parts: JournalParts;
   #visits: VisitRecord[] = [];
   #roots: Root[] = [];
   #values: Record<string, unknown> = {};
+  readonly #contributors: Contributor[] = [];
   #committedAt = 0;
   #urgent = false;
 
@@ -40,6 +44,10 @@ export class Journal {
   /** Asks for a commit without the usual wait. */
   hurry(): void {
     this.#urgent = true;
+  }
+
+  include(contributor: Contributor): void {
+    this.#contributors.push(contributor);
   }
 
   addVisit(visit: VisitRecord): void {
@@ -63,7 +71,18 @@ export class Journal {
     const [visits, roots, values] = [this.#visits, this.#roots, this.#values];
     [this.#visits, this.#roots, this.#values] = [[], [], {}];
     const hosts = frontier.hosts.takeChanges();
-    await store.commit({ run, ...ledger.takeChanges(), visits, hosts, roots, values, archive: lengths, ending });
+    const others = Object.assign({}, ...this.#contributors.map((contribute) => contribute(ending !== undefined)));
+    await store.commit({
+      run,
+      ...others,
+      ...ledger.takeChanges(),
+      visits,
+      hosts,
+      roots,
+      values,
+      archive: lengths,
+      ending,
+    });
     this.#committedAt = clock();
     if (!ending) await frontier.restock();
   }

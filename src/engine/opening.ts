@@ -22,12 +22,13 @@ const SEEDS_PER_BATCH = 5000;
 /** The settings that a stored verdict may rest on. */
 const JUDGING = [
   ...["scope", "include", "exclude", "blockHosts", "depth", "assets", "external", "sitemaps", "maxPagesPerHost"],
-  ...["ignoreRobots", "userAgent", "allowPrivate", "resolve", "proxy"],
+  ...["ignoreRobots", "userAgent", "allowPrivate", "resolve", "proxy", "guards", "trust"],
 ] as const satisfies (keyof Settings)[];
 
 /** Brings the stored crawl in line with what this run was given, before anything is fetched. */
 export async function openRun(crew: Crew, opening: Opening): Promise<void> {
   const { store, journal, discovery, settings } = crew;
+  await crew.guards.restore();
   for (const [name, value] of Object.entries(opening.values)) journal.saveValue(name, value);
   for (let at = 0; at < opening.seeds.length; at += SEEDS_PER_BATCH) {
     await plant(crew, opening.seeds.slice(at, at + SEEDS_PER_BATCH));
@@ -56,6 +57,7 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     // A crawl that is complete prepares no host, and would never come upon the sitemaps.
     if (settings.sitemaps) await meetMissingSitemaps(crew, opening.roots);
   });
+  await whenChanged("guardedBy", [settings.guards, settings.trust], () => crew.guards.pardon());
   await whenChanged("orderedBy", settings.order, () => discovery.reconsider({ state: "queued" }));
   if (opening.retryFailed) await retryFailed(crew);
 }
@@ -67,6 +69,7 @@ async function plant(crew: Crew, seeds: readonly Root[]): Promise<void> {
   for (const root of seeds) journal.saveRoot(root);
   for (const link of links) {
     const entry = discovery.meet(link, 0, undefined);
+    entry.suspicion = undefined;
     // Naming a seed again asks for another try, perhaps after mending the site or its robots.txt.
     if (entry.reason === "robots") {
       await frontier.hosts.load([entry.origin]);

@@ -27,6 +27,12 @@ export interface Refused {
   verdict: Verdict;
 }
 
+/** Its URL may be another spelling of a known page, which only the store can tell. */
+export interface Doubtful {
+  kind: "doubtful";
+  entry: Entry;
+}
+
 /** A step was taken towards a lane's being ready for its URLs. */
 export interface Prepared {
   kind: "prepared";
@@ -37,4 +43,4 @@ export interface Prepared {
 }
 
 /** What a step that ran outside the crawl's loop hands back to it. Only the loop changes entries. */
-export type Outcome = Answered | Failed | Refused | Prepared;
+export type Outcome = Answered | Failed | Refused | Doubtful | Prepared;

@@ -1,3 +1,4 @@
+import { revisitRecords } from "../archive/records.js";
 import type { WarcWriter } from "../archive/writer.js";
 import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
@@ -11,6 +12,7 @@ import type { Settings } from "../model/settings.js";
 import { skip } from "../url/rules.js";
 import { backoffMs } from "./backoff.js";
 import type { Discovery } from "./discovery.js";
+import type { Guards } from "./guarding/guards.js";
 import type { Journal } from "./journal.js";
 import type { Answered, Failed, Outcome, Prepared } from "./outcome.js";
 import type { Roots } from "./roots.js";
@@ -31,6 +33,7 @@ export interface RecorderParts {
   archive: WarcWriter;
   discovery: Discovery;
   roots: Roots;
+  guards: Guards;
   session: SessionWatch;
   settings: Settings;
   clock: () => number;
@@ -53,15 +56,22 @@ export class Recorder {
   }
 
   async record(outcomes: readonly Outcome[]): Promise<void> {
-    const { ledger, frontier, session } = this.#parts;
-    await ledger.load(outcomes.flatMap((outcome) => (outcome.kind === "answered" ? [outcome.analysis.links] : [])));
+    const { ledger, frontier, session, guards } = this.#parts;
+    const held = new Set<Outcome>(outcomes.filter((outcome) => outcome.kind === "answered" && session.holds(outcome)));
+    const answers = outcomes.filter(
+      (outcome): outcome is Answered => outcome.kind === "answered" && !held.has(outcome),
+    );
+    await ledger.load(answers.map(({ analysis }) => analysis.links));
+    await guards.examine(answers);
     for (const outcome of outcomes) {
       if (outcome.kind === "prepared") await this.#onPrepared(outcome);
-      else if (outcome.kind === "answered" && session.holds(outcome)) continue;
-      else {
+      else if (!held.has(outcome)) {
         if (outcome.kind === "answered") await this.#onAnswer(outcome);
         else if (outcome.kind === "failed") this.#onFailure(outcome);
-        else this.#refuse(outcome.entry, outcome.verdict);
+        else {
+          const verdict = outcome.kind === "refused" ? outcome.verdict : await guards.screen(outcome.entry);
+          if (verdict) this.#refuse(outcome.entry, verdict);
+        }
         frontier.giveBack(outcome.entry);
       }
     }
@@ -74,11 +84,13 @@ export class Recorder {
     if (robots && lane.queue.best) await this.#parts.discovery.meetSitemaps(lane.queue.best.key);
   }
 
-  async #onAnswer({ entry, response, analysis }: Answered): Promise<void> {
-    const { archive, discovery, frontier } = this.#parts;
+  async #onAnswer(answer: Answered): Promise<void> {
+    const { discovery, frontier, guards } = this.#parts;
+    const { entry, response, analysis } = answer;
     const { capture, location } = analysis;
-    const chain = location ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
-    const links = usableLinks(entry, analysis);
+    const isProbe = entry.auxiliary && !(entry.ways & Via.Sitemap);
+    const chain = location && !isProbe ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
+    const links = isProbe ? [] : usableLinks(entry, analysis);
     const visit: VisitRecord = {
       key: entry.key,
       fingerprint: entry.fingerprint,
@@ -96,8 +108,8 @@ export class Recorder {
       lastModified: header(response, "last-modified"),
       directives: analysis.directives,
       note: analysis.note,
-      record: await archive.append(capture.response, capture.request),
-      revisit: undefined,
+      ...(await this.#archive(answer)),
+      sketch: undefined,
       links: undefined,
     };
     frontier.hosts.laneOf(entry.origin)!.failures = 0;
@@ -108,15 +120,37 @@ export class Recorder {
       this.#finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
     } else {
       this.#finish(entry, "fetched");
-      visit.links = packLinks(chain ? [this.#followRedirect(entry, links[0]!, chain)] : discovery.follow(entry, links));
+      const suspects = chain ? undefined : await guards.judge(answer, visit, links);
+      visit.links = packLinks(
+        chain ? [this.#followRedirect(entry, links[0]!, chain)] : discovery.follow(entry, links, suspects),
+      );
     }
     this.#addVisit({ record: entry, visit, response, links });
   }
 
+  /** A payload that the archive holds already is not stored again. */
+  async #archive(answer: Answered): Promise<Pick<VisitRecord, "record" | "revisit">> {
+    const { archive, guards } = this.#parts;
+    const { capture } = answer.analysis;
+    const earlier = guards.samePayload(answer);
+    const { url, startedAt } = answer.response;
+    if (!earlier) {
+      return {
+        record: { ...(await archive.append(capture.response, capture.request)), url, at: startedAt },
+        revisit: undefined,
+      };
+    }
+    const record = earlier.visit!.record!;
+    return { record, revisit: await archive.append(...revisitRecords(answer.response, capture.digest, record)) };
+  }
+
   #followRedirect(entry: Entry, link: Link, chain: number[]): StoredLink {
-    const { discovery } = this.#parts;
+    const { discovery, ledger } = this.#parts;
+    const isNew = !ledger.get(link.key);
     const ways = Via.Redirect | (entry.ways & INHERITED);
     const target = discovery.meet({ ...link, ways, hints: entry.hints }, entry.depth, entry, chain);
+    if (isNew) target.suspicion = entry.suspicion;
+    else if (target.suspicion && !entry.suspicion) discovery.vouchFor(target);
     // A chain that returns to one of its own URLs, with a new cookie perhaps, must not be stopped by the seen set.
     if (target.state === "fetched" && chain.includes(target.fingerprint)) {
       target.url = link.url;

@@ -2,6 +2,7 @@ import type { Host } from "../frontier/host.js";
 import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
+import type { Cut } from "./guarding/guards.js";
 import { type Opening, openRun } from "./opening.js";
 import type { Recorded } from "./recorder.js";
 
@@ -31,6 +32,8 @@ export interface RunResult {
   parkedCount: number;
   /** What showed that the session had ended. */
   signedOut?: string;
+  /** What the guards set aside in this run, largest first. */
+  cuts: Cut[];
 }
 
 export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwnRules"> {
@@ -123,8 +126,9 @@ export class Run {
       await journal.commit(ending);
       const parked = frontier.schedule.parked.map((host) => ({ host: host.name, cause: this.#parkingCause(host) }));
       const parkedCount = parked.length + frontier.parkedOnDisk;
+      const cuts = [...this.#crew.guards.cuts.values()].sort((a, b) => b.urls - a.urls);
       const signedOut = ending === "signed-out" ? session.evidence : undefined;
-      return { ending, visits: this.#visits, elapsedMs: this.#elapsedMs, parked, parkedCount, signedOut };
+      return { ending, visits: this.#visits, elapsedMs: this.#elapsedMs, parked, parkedCount, signedOut, cuts };
     } finally {
       await dispatcher.stop();
       await analysts.close();
@@ -170,6 +174,7 @@ export class Run {
     for (const done of this.#awaitingCommit.splice(0, awaiting)) done();
     await roots.settle();
     await discovery.shortenPaths();
+    await this.#crew.guards.revise();
     for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
     recorder.changedRobots.clear();
     await frontier.admit();

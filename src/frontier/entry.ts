@@ -1,4 +1,5 @@
 import { fingerprintOf } from "../model/hash.js";
+import type { Suspicion } from "../model/lessons.js";
 import type { Hints } from "../model/links.js";
 import type { Reason, State, UrlRecord } from "../model/records.js";
 import { isAuxiliaryKey, originOf } from "../url/key.js";
@@ -23,6 +24,7 @@ export class Entry implements UrlRecord, HeapItem {
   notBefore = 0;
   chain: number[] | undefined = undefined;
   hints: Hints | undefined = undefined;
+  suspicion: Suspicion | undefined = undefined;
   duplicateOf: number | undefined = undefined;
   soft404 = false;
   relevance: number | undefined = undefined;
@@ -36,6 +38,8 @@ export class Entry implements UrlRecord, HeapItem {
   taken = false;
   /** It has had its one try that does not count. */
   forgiven = false;
+  /** It is known to be no other spelling of a page that the crawl has. */
+  screened = false;
   slot = -1;
   /** Breaks ties of priority. */
   sequence = 0;

@@ -85,6 +85,7 @@ export class Host implements HeapItem {
   readonly lanes: Lane[] = [];
   readonly errands: Errand[] = [];
   readonly robots: HostRecord["robots"];
+  lessons: HostRecord["lessons"];
   /** URLs fetched or failed, and those on their way to being so. */
   pages: number;
   pagesInFlight = 0;
@@ -110,6 +111,7 @@ export class Host implements HeapItem {
     this.name = record.name;
     this.pages = record.pages;
     this.robots = record.robots;
+    this.lessons = record.lessons;
     this.gate = new Gate(record.lastRequestAt, record.restUntil);
   }
 
@@ -122,6 +124,13 @@ export class Host implements HeapItem {
 
   toRecord(): HostRecord {
     const { lastRequestAt, restUntil } = this.gate;
-    return { name: this.name, pages: this.pages, lastRequestAt, restUntil, robots: { ...this.robots } };
+    return {
+      name: this.name,
+      pages: this.pages,
+      lastRequestAt,
+      restUntil,
+      robots: { ...this.robots },
+      lessons: this.lessons,
+    };
   }
 }

@@ -24,7 +24,7 @@ export async function statusOf(store: StoreReader | undefined, isLocked: () => b
   const time = (milliseconds: number): string => new Date(milliseconds).toISOString();
   return {
     ...(tally?.states ?? { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 }),
-    duplicates: tally?.reasons.duplicate ?? 0,
+    duplicates: tally?.duplicates ?? 0,
     bytes: tally?.bytes ?? 0,
     reasons: tally?.reasons ?? {},
     running: run !== undefined && !run.ending && isLocked(),

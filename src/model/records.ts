@@ -1,4 +1,5 @@
 import type { DocumentType } from "./document.js";
+import type { Lessons, Suspicion } from "./lessons.js";
 import type { Hints } from "./links.js";
 
 export const STATES = ["queued", "fetched", "failed", "skipped", "retired"] as const;
@@ -68,6 +69,7 @@ export interface UrlRecord {
   /** The fingerprints of the redirects that are being followed to get here, one for each hop. */
   chain: number[] | undefined;
   hints: Hints | undefined;
+  suspicion: Suspicion | undefined;
   /** The fingerprint of the page that this one is a copy of. */
   duplicateOf: number | undefined;
   /** It answers 200, but is the site's page for what does not exist. */
@@ -81,6 +83,12 @@ export interface WarcPosition {
   file: string;
   offset: number;
   length: number;
+}
+
+/** A response record, with the URL and time by which a revisit record refers to it. */
+export interface ArchivedPayload extends WarcPosition {
+  url: string;
+  at: number;
 }
 
 /** One final answer from a URL, or the failure to get one. Visits are only ever added. */
@@ -106,8 +114,10 @@ export interface VisitRecord {
   /** Set when a limit kept part of the body or its links from being read. */
   note?: string;
   /** The response record that holds the body. If that is another visit's, `revisit` is this one's own record. */
-  record?: WarcPosition;
+  record?: ArchivedPayload;
   revisit?: WarcPosition;
+  /** See `packSketch`. */
+  sketch?: Uint8Array;
   /** See `packLinks`. */
   links?: Uint8Array;
 }
@@ -127,6 +137,7 @@ export interface HostRecord {
   restUntil: number;
   /** By origin, since http and https may have different files. */
   robots: Record<string, RobotsRecord>;
+  lessons?: Lessons;
 }
 
 /** A URL that the scope is drawn around: a seed, or the place where a seed's redirects ended. */
@@ -143,6 +154,7 @@ export interface Root {
 export interface Tally {
   states: Record<State, number>;
   reasons: Partial<Record<Reason, number>>;
+  duplicates: number;
   bytes: number;
 }
 

@@ -16,6 +16,8 @@ export interface Settings {
   assets: boolean;
   external: boolean;
   sitemaps: boolean;
+  guards: boolean;
+  trust: readonly string[];
   maxPages: number;
   maxPagesPerHost: number;
   maxBytes: number;
@@ -57,6 +59,8 @@ export const DEFAULTS: Settings = {
   assets: false,
   external: true,
   sitemaps: true,
+  guards: true,
+  trust: [],
   maxPages: Infinity,
   maxPagesPerHost: Infinity,
   maxBytes: Infinity,

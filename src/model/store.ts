@@ -12,6 +12,10 @@ export interface Batch {
   archive?: ReadonlyMap<string, number>;
   /** Named JSON values of the crawl as a whole, such as its settings. */
   values?: Readonly<Record<string, unknown>>;
+  /** Named bytes, such as a table that the guards have learned. */
+  blobs?: Readonly<Record<string, Uint8Array>>;
+  /** For each mark, the fingerprint of the URL to find under it from now on. */
+  marks?: ReadonlyMap<number, number>;
   /** Ends the run. */
   ending?: Ending;
 }
@@ -35,17 +39,21 @@ export interface UrlFilter {
   origin?: string;
   /** A host name, with or without a port. */
   host?: string;
+  duplicateOf?: number;
 }
 
 /** What any number of processes may do with a crawl, also while it is written. Each call is one short transaction. */
 export interface StoreReader {
   value<T>(name: string): Promise<T | undefined>;
+  blob(name: string): Promise<Uint8Array | undefined>;
   tally(): Promise<Tally>;
   lastRun(): Promise<RunRecord | undefined>;
   roots(): Promise<Root[]>;
   /** The seen set: the records of those keys that are known, in any order. */
   find(keys: readonly string[]): Promise<UrlRecord[]>;
   findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]>;
+  /** The URL under each of these marks, or with the mark as its fingerprint, and its visit without the links. */
+  marked(marks: readonly number[]): Promise<(PageRecord & { mark: number })[]>;
   page(key: string): Promise<PageRecord | undefined>;
   /** The matching URLs in batches, auxiliary ones too, without their links. It is safe to commit between two batches. */
   pages(filter: UrlFilter): AsyncIterable<PageRecord[]>;

@@ -19,6 +19,8 @@ interface Flags {
   assets: boolean;
   external: boolean;
   sitemaps: boolean;
+  guards: boolean;
+  trust: OneOrMore<string>;
   maxPages: number;
   maxPagesPerHost: number;
   /** Seconds, or text such as `"2h"`. It holds for one run. */

@@ -42,6 +42,13 @@ export const OPTION_GROUPS = {
     assets: { parse: toggle, help: "also fetch images, styles, scripts, fonts, audio and video" },
     external: { parse: toggle, help: "contact no host outside the scope, whatever a page needs" },
     sitemaps: { parse: toggle, help: "do not read robots.txt's sitemaps or /sitemap.xml" },
+    guards: { parse: toggle, help: "do not look for traps and duplicates" },
+    trust: {
+      takes: "glob",
+      parse: listOf(glob),
+      repeatable: true,
+      help: "never take these URLs for a trap or a duplicate",
+    },
     render: { takes: "when", parse: choice(RENDER_MODES), help: "never: pages are read as the server sends them" },
     retryFailed: { parse: toggle, help: "queue the failed URLs again" },
   },

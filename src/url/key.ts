@@ -7,28 +7,42 @@ function normaliseEscape(match: string): string {
   return UNRESERVED.test(character) ? character : match.toUpperCase();
 }
 
+/** Parameters that advertising and mail services add to any site's links. Keys are stored, so this list is fixed. */
+const TRACKING =
+  /^(?:utm_\w+|(?:g|d|fb|tw|tt|y)clid|msclkid|gbraid|wbraid|gclsrc|gad_source|srsltid|igshid|li_fat_id|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok|[mp]tm_\w+|pk_(?:campaign|kwd|source|medium))(?:=|$)/i;
+
 const NEEDS_WORK = /[%?^|[\]']/;
 
 /**
  * The name of a serialised URL in the seen set. Spellings share a key only where RFC 3986, section 6.2.2
- * says that they are one resource; the order of a query, a trailing slash and case all count. It is never sent.
+ * says that they are one resource, or where they differ in tracking parameters; the order of a query, a trailing slash and case all count. It is never sent.
  */
 export function urlKey(url: string): string {
   if (!NEEDS_WORK.test(url)) return url;
   const origin = originOf(url);
   const rest = url.slice(origin.length).replace(ESCAPE_OR_UNSAFE, normaliseEscape);
-  return origin + (rest.indexOf("?") === rest.length - 1 ? rest.slice(0, -1) : rest);
+  const mark = rest.indexOf("?");
+  if (mark < 0) return origin + rest;
+  const query = rest
+    .slice(mark + 1)
+    .split("&")
+    .filter((pair) => !TRACKING.test(pair))
+    .join("&");
+  return origin + rest.slice(0, query ? mark + 1 : mark) + query;
 }
-
-const SITEMAP_MARK = "#sitemap";
 
 /** A URL that is read as a sitemap has a key of its own, so that it can be a page as well. */
 export function sitemapKey(url: string): string {
-  return urlKey(url) + SITEMAP_MARK;
+  return `${urlKey(url)}#sitemap`;
+}
+
+/** So has a URL that is asked for only to see how its host answers. */
+export function probeKey(url: string): string {
+  return `${urlKey(url)}#probe`;
 }
 
 export function isAuxiliaryKey(key: string): boolean {
-  return key.endsWith(SITEMAP_MARK);
+  return key.includes("#");
 }
 
 // These take apart URLs that are already serialised, for a small share of what `new URL` costs.

@@ -18,7 +18,8 @@ export function addPages(program: Command): void {
     );
 }
 
-function format({ state, status, reason, url, location, title }: Page): string {
+function format({ state, status, reason, url, location, title, duplicateOf }: Page): string {
   const outcome = reason ? `${state}:${reason}` : `${state} ${status ?? ""}`;
-  return `${outcome.padEnd(18)} ${url}${location ? `  → ${location}` : title ? `  ${title}` : ""}`;
+  const remark = location ? `→ ${location}` : duplicateOf ? `= ${duplicateOf}` : title;
+  return `${outcome.padEnd(18)} ${url}${remark ? `  ${remark}` : ""}`;
 }

@@ -23,6 +23,7 @@ function format(page: Explanation): string {
     ["to get it", page.reason && remedyFor(page.reason)],
     ["status", page.status],
     ["location", page.location],
+    ["copy of", page.duplicateOf],
     ["content", page.mediaType && `${page.mediaType}, ${formatSize(page.bytes ?? 0)}`],
     ["note", page.note],
     ["title", page.title],

@@ -1,4 +1,5 @@
 import { type Capture, capture } from "../../archive/capture.js";
+import { Profiler, profileText, type TextProfile } from "../../guards/profile.js";
 import type { DocumentType } from "../../model/document.js";
 import { errorMessage } from "../../model/errors.js";
 import { FetchError, type FetchFailure, type FetchResponse, header } from "../../model/fetcher.js";
@@ -22,6 +23,7 @@ export interface AnalysisSetup {
   ignoreRobots: boolean;
   /** Whether the text of links is needed. */
   anchors: boolean;
+  guards: boolean;
 }
 
 export interface AnalysisJob {
@@ -37,6 +39,7 @@ interface Findings {
   title: string | undefined;
   directives: number;
   note: string | undefined;
+  profile: TextProfile | undefined;
 }
 
 /** All that the crawl needs from an answer, as plain values. */
@@ -67,6 +70,7 @@ export async function analyze({ response, ways }: AnalysisJob, setup: AnalysisSe
     title: undefined,
     directives: 0,
     note: undefined,
+    profile: undefined,
   };
   if (location) links.add(location, Via.Redirect | (ways & Via.Sitemap));
   else {
@@ -116,7 +120,13 @@ function readContent(
     const xml = essence !== "text/html";
     found.charset = detectCharset(body.bytes, { declared, syntax: xml ? "xml" : "html" });
     const bytes = toUtf8(body.bytes, found.charset);
-    const page = scanHtml(bytes, { agent: setup.agent, xml, anchors: setup.anchors });
+    let profiler = setup.guards && status === 200 ? new Profiler(url) : undefined;
+    const page = scanHtml(bytes, { agent: setup.agent, xml, anchors: setup.anchors, text: profiler });
+    if (profiler?.isEmpty) {
+      profiler = new Profiler(url, true);
+      scanHtml(bytes, { agent: setup.agent, xml, text: profiler });
+    }
+    found.profile = profiler?.finish(page.title);
     addHtmlLinks(links, page, url, found.charset);
     robots.push(...page.robots);
     found.title = page.title;
@@ -127,6 +137,7 @@ function readContent(
     addCssLinks(links, decodeText(body.bytes, found.charset), url);
   } else if (found.type === "text") {
     found.charset = detectCharset(body.bytes, { declared, syntax: "text" });
+    if (setup.guards) found.profile = profileText(url, toUtf8(body.bytes, found.charset));
   }
 
   const wall = botWall({ status, headers, html });

@@ -2,6 +2,8 @@
 export const MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE crawl (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE blobs (name TEXT PRIMARY KEY, bytes BLOB NOT NULL);
+  CREATE TABLE marks (mark INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL);
   CREATE TABLE runs (id INTEGER PRIMARY KEY, started_at INTEGER NOT NULL, ended_at INTEGER, ending TEXT);
   CREATE TABLE roots (url TEXT NOT NULL UNIQUE, source TEXT NOT NULL, folder TEXT, weight REAL);
   CREATE TABLE warcs (name TEXT PRIMARY KEY, length INTEGER NOT NULL) WITHOUT ROWID;
@@ -11,7 +13,8 @@ export const MIGRATIONS: readonly string[] = [
     pages INTEGER NOT NULL,
     last_request_at INTEGER NOT NULL,
     rest_until INTEGER NOT NULL,
-    robots TEXT NOT NULL
+    robots TEXT NOT NULL,
+    lessons TEXT
   );
 
   CREATE TABLE urls (
@@ -40,6 +43,7 @@ export const MIGRATIONS: readonly string[] = [
   -- One priority queue for each origin.
   CREATE INDEX urls_queue ON urls (origin, priority DESC) WHERE in_queue;
   CREATE INDEX urls_left_out ON urls (origin, reason) WHERE reason IS NOT NULL;
+  CREATE INDEX urls_copies ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
 
   CREATE TABLE visits (
     id INTEGER PRIMARY KEY,
@@ -62,9 +66,12 @@ export const MIGRATIONS: readonly string[] = [
     warc TEXT,
     warc_offset INTEGER,
     warc_length INTEGER,
+    payload_url TEXT, -- the URL and time of that record, where they are not this visit's
+    payload_at INTEGER,
     revisit_warc TEXT,
     revisit_offset INTEGER,
     revisit_length INTEGER,
+    sketch BLOB,
     links BLOB
   );
   CREATE INDEX visits_of_url ON visits (url);
@@ -81,6 +88,14 @@ export const MIGRATIONS: readonly string[] = [
   CREATE TABLE tallies (state TEXT, reason TEXT, count INTEGER NOT NULL, PRIMARY KEY (state, reason)) WITHOUT ROWID;
   CREATE TRIGGER tally_added AFTER INSERT ON urls WHEN NOT new.auxiliary BEGIN
     INSERT INTO tallies VALUES (new.state, ifnull(new.reason, ''), 1) ON CONFLICT DO UPDATE SET count = count + 1;
+  END;
+  INSERT INTO crawl VALUES ('duplicates', 0);
+  CREATE TRIGGER duplicate_added AFTER INSERT ON urls WHEN new.duplicate_of IS NOT NULL BEGIN
+    UPDATE crawl SET value = value + 1 WHERE name = 'duplicates';
+  END;
+  CREATE TRIGGER duplicate_changed AFTER UPDATE OF duplicate_of ON urls
+  WHEN (new.duplicate_of IS NULL) <> (old.duplicate_of IS NULL) BEGIN
+    UPDATE crawl SET value = value + iif(new.duplicate_of IS NULL, -1, 1) WHERE name = 'duplicates';
   END;
   CREATE TRIGGER tally_changed AFTER UPDATE OF state, reason ON urls
   WHEN NOT new.auxiliary AND (new.state <> old.state OR new.reason IS NOT old.reason) BEGIN

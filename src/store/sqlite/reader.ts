@@ -15,10 +15,16 @@ function selectPages(visitColumns: string): string {
     FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
 }
 
+const SELECT_MARKED = `
+  SELECT urls.*, ${VISIT_SUMMARY_COLUMNS}, wanted FROM (SELECT value AS wanted FROM json_each(?))
+  CROSS JOIN urls ON urls.fingerprint = ifnull((SELECT fingerprint FROM marks WHERE mark = wanted), wanted)
+  LEFT JOIN visits ON visits.id = urls.visit`;
+
 const FILTERS: Record<keyof UrlFilter, string> = {
   state: "state = @state",
   reason: "reason = @reason",
   origin: "origin = @origin",
+  duplicateOf: "duplicate_of = @duplicateOf",
   host: "(substr(origin, instr(origin, '//') + 2) = @host OR instr(origin, '//' || @host || ':'))",
 };
 
@@ -42,6 +48,10 @@ export class SqliteReader implements StoreReader {
     return row && JSON.parse(row.value);
   }
 
+  async blob(name: string): Promise<Uint8Array | undefined> {
+    return this.rows("SELECT bytes FROM blobs WHERE name = ?", name)[0]?.bytes;
+  }
+
   async tally(): Promise<Tally> {
     const states = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
     const reasons: Tally["reasons"] = {};
@@ -49,7 +59,8 @@ export class SqliteReader implements StoreReader {
       states[row.state as State] += row.count;
       if (row.reason) reasons[row.reason as Reason] = row.count;
     }
-    return { states, reasons, bytes: (await this.value<number>("bytes")) ?? 0 };
+    const [bytes = 0, duplicates = 0] = [await this.value<number>("bytes"), await this.value<number>("duplicates")];
+    return { states, reasons, duplicates, bytes };
   }
 
   async lastRun(): Promise<RunRecord | undefined> {
@@ -84,6 +95,10 @@ export class SqliteReader implements StoreReader {
     // SQLite sorts the list, so one batch is one ascending pass over the index.
     const query = "SELECT * FROM urls WHERE fingerprint IN (SELECT value FROM json_each(?))";
     return this.rows(query, JSON.stringify(fingerprints)).map(toUrlRecord);
+  }
+
+  async marked(marks: readonly number[]): Promise<(PageRecord & { mark: number })[]> {
+    return this.rows(SELECT_MARKED, JSON.stringify(marks)).map((row) => ({ ...toPageRecord(row), mark: row.wanted }));
   }
 
   async page(key: string): Promise<PageRecord | undefined> {
@@ -139,6 +154,7 @@ export class SqliteReader implements StoreReader {
       lastRequestAt: row.last_request_at,
       restUntil: row.rest_until,
       robots: JSON.parse(row.robots),
+      lessons: JSON.parse(row.lessons) ?? undefined,
     }));
   }
 

@@ -10,10 +10,10 @@ export const URL_COLUMNS =
   "spelling, state, reason, rule, ways, depth, via, in_queue, priority, duplicate_of, soft_404, relevance, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
-  const { attempts, notBefore, chain, hints } = record;
+  const { attempts, notBefore, chain, hints, suspicion } = record;
   const extras =
-    attempts || notBefore || chain || hints
-      ? JSON.stringify({ attempts: attempts || undefined, notBefore: notBefore || undefined, chain, hints })
+    attempts || notBefore || chain || hints || suspicion
+      ? JSON.stringify({ attempts: attempts || undefined, notBefore: notBefore || undefined, chain, hints, suspicion })
       : null;
   return [
     record.url === record.key ? null : record.url,
@@ -52,6 +52,7 @@ export function toUrlRecord(row: Row): UrlRecord {
     notBefore: extras.notBefore ?? 0,
     chain: extras.chain,
     hints: extras.hints,
+    suspicion: extras.suspicion,
     duplicateOf: row.duplicate_of ?? undefined,
     soft404: row.soft_404 === 1,
     relevance: row.relevance ?? undefined,
@@ -61,7 +62,7 @@ export function toUrlRecord(row: Row): UrlRecord {
 /** The columns of `visits` in the order of `visitValues`. The links come last, as listings leave them out. */
 export const VISIT_SUMMARY_COLUMNS =
   "fetched_at, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
-  "directives, note, warc, warc_offset, warc_length, revisit_warc, revisit_offset, revisit_length";
+  "directives, note, warc, warc_offset, warc_length, payload_url, payload_at, revisit_warc, revisit_offset, revisit_length, sketch";
 export const VISIT_COLUMNS = `${VISIT_SUMMARY_COLUMNS}, links`;
 
 export function visitValues(visit: VisitRecord): unknown[] {
@@ -83,9 +84,12 @@ export function visitValues(visit: VisitRecord): unknown[] {
     visit.record?.file,
     visit.record?.offset,
     visit.record?.length,
+    visit.record?.url === visit.key ? null : visit.record?.url,
+    visit.record?.at === visit.fetchedAt ? null : visit.record?.at,
     visit.revisit?.file,
     visit.revisit?.offset,
     visit.revisit?.length,
+    visit.sketch,
     visit.links,
   ];
 }
@@ -108,10 +112,19 @@ export function toVisitRecord(row: Row): VisitRecord {
     lastModified: row.last_modified ?? undefined,
     directives: row.directives,
     note: row.note ?? undefined,
-    record: row.warc ? { file: row.warc, offset: row.warc_offset, length: row.warc_length } : undefined,
+    record: row.warc
+      ? {
+          file: row.warc,
+          offset: row.warc_offset,
+          length: row.warc_length,
+          url: row.payload_url ?? row.key,
+          at: row.payload_at ?? row.fetched_at,
+        }
+      : undefined,
     revisit: row.revisit_warc
       ? { file: row.revisit_warc, offset: row.revisit_offset, length: row.revisit_length }
       : undefined,
+    sketch: row.sketch ?? undefined,
     links: row.links ?? undefined,
   };
 }

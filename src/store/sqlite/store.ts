@@ -42,15 +42,21 @@ export class SqliteStore extends SqliteReader implements Store {
     }
     for (const record of batch.changed ?? []) changeUrl.run(...urlValues(record), record.fingerprint, record.key);
     if (batch.visits?.length) this.#addVisits(batch.visits, batch.run);
-    for (const { name, pages, lastRequestAt, restUntil, robots } of batch.hosts ?? []) {
-      const values = [name, pages, lastRequestAt, restUntil, JSON.stringify(robots)];
-      this.sql("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?)").run(...values);
+    for (const { name, pages, lastRequestAt, restUntil, robots, lessons } of batch.hosts ?? []) {
+      const values = [name, pages, lastRequestAt, restUntil, JSON.stringify(robots), JSON.stringify(lessons)];
+      this.sql("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?)").run(...values);
     }
     for (const { url, source, folder, weight } of batch.roots ?? [])
       this.sql(SAVE_ROOT).run(url, source, folder, weight);
     for (const [name, length] of batch.archive ?? []) this.sql("REPLACE INTO warcs VALUES (?, ?)").run(name, length);
     for (const [name, value] of Object.entries(batch.values ?? {})) {
       this.sql("REPLACE INTO crawl VALUES (?, ?)").run(name, JSON.stringify(value));
+    }
+    for (const [name, bytes] of Object.entries(batch.blobs ?? {}))
+      this.sql("REPLACE INTO blobs VALUES (?, ?)").run(name, bytes);
+    if (batch.marks?.size) {
+      const setMark = this.sql("REPLACE INTO marks VALUES (?, ?)");
+      for (const mark of Float64Array.from(batch.marks.keys()).sort()) setMark.run(mark, batch.marks.get(mark));
     }
     if (batch.ending) {
       this.sql("UPDATE runs SET ended_at = ?, ending = ? WHERE id = ?").run(Date.now(), batch.ending, batch.run);

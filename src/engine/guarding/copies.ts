@@ -1,0 +1,111 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { Ledger } from "../../frontier/ledger.js";
+import { copyEvidence, type Likeness } from "../../guards/duplicates.js";
+import { canonicalMark, digestMark, type Sketch, unpackSketch } from "../../guards/sketch.js";
+import type { VisitRecord } from "../../model/records.js";
+import type { StoreReader } from "../../model/store.js";
+import type { Marked, Marks } from "./marks.js";
+
+/** A page that has just been fetched. */
+export interface Arrival extends Likeness {
+  entry: Entry;
+  digest: string;
+  bands: number[];
+  productive: boolean;
+}
+
+export function likenessOf({ entry, visit }: Marked): Likeness {
+  const { fingerprint, origin } = entry;
+  return {
+    fingerprint,
+    origin,
+    digest: visit?.digest,
+    title: visit?.title,
+    sketch: visit?.sketch && unpackSketch(visit.sketch),
+  };
+}
+
+export function isGood({ entry, visit }: Marked): boolean {
+  return entry.state === "fetched" && visit?.status === 200;
+}
+
+function contentMarks(sketch: Sketch | undefined, bands: number[]): number[] {
+  return sketch?.textHash === undefined ? bands : [sketch.textHash, ...bands];
+}
+
+/** Finds the page that a new one is a copy of, and keeps `duplicateOf` pointing at originals. */
+export class Copies {
+  readonly #store: StoreReader;
+  readonly #ledger: Ledger;
+  readonly #marks: Marks;
+  /** Keys of pages that have stopped being originals, or turned out to be soft 404s. Their copies must follow. */
+  readonly #demoted = new Set<string>();
+
+  constructor(store: StoreReader, ledger: Ledger, marks: Marks) {
+    this.#store = store;
+    this.#ledger = ledger;
+    this.#marks = marks;
+  }
+
+  /** The marks to load before the other calls, most telling first. */
+  marksFor({ digest, sketch, bands, fingerprint }: Arrival): number[] {
+    const canonical = sketch?.canonical === undefined ? [] : [sketch.canonical];
+    return [...canonical, digestMark(digest), ...contentMarks(sketch, bands), canonicalMark(fingerprint)];
+  }
+
+  /** An archived visit with the same payload. */
+  samePayload(digest: string): Marked | undefined {
+    const earlier = this.#marks.get(digestMark(digest));
+    return earlier?.visit?.digest === digest && earlier.visit.record ? earlier : undefined;
+  }
+
+  /** Marks the page as a copy if it is one, and enters it in the index. */
+  judge(page: Arrival, visit: VisitRecord, exempt: boolean): void {
+    const { entry, sketch } = page;
+    for (const earlier of exempt ? [] : new Set(this.marksFor(page).map((mark) => this.#marks.get(mark)))) {
+      if (!earlier || earlier.entry === entry || !isGood(earlier)) continue;
+      const other = likenessOf(earlier);
+      const evidence = copyEvidence(page, other, page.productive);
+      const original = earlier.entry.duplicateOf ?? other.fingerprint;
+      if (!evidence || original === entry.fingerprint) continue;
+      if (other.sketch?.canonical === entry.fingerprint && sketch?.canonical === undefined) {
+        this.#mark(earlier.entry, entry.fingerprint, evidence);
+        this.demote(earlier.entry);
+      } else if (entry.duplicateOf === undefined) {
+        this.#mark(entry, original, evidence);
+        entry.soft404 ||= earlier.entry.soft404;
+      }
+    }
+    const marks = visit.revisit && entry.duplicateOf !== undefined ? [] : [digestMark(page.digest)];
+    if (entry.duplicateOf === undefined) marks.push(...contentMarks(sketch, page.bands));
+    if (entry.duplicateOf === undefined && sketch?.canonical !== undefined) marks.push(canonicalMark(sketch.canonical));
+    this.#marks.set(marks, { entry, visit });
+  }
+
+  demote(entry: Entry): void {
+    this.#demoted.add(entry.key);
+  }
+
+  /** The store must be up to date. */
+  async followDemoted(): Promise<void> {
+    const keys = [...this.#demoted];
+    this.#demoted.clear();
+    await this.#ledger.load([keys.map((key) => ({ key }))]);
+    for (const former of keys.map((key) => this.#ledger.get(key)!)) {
+      for await (const pages of this.#store.pages({ duplicateOf: former.fingerprint })) {
+        for (const copy of pages.map(({ record }) => this.#ledger.adopt(record))) {
+          const original = former.duplicateOf ?? former.fingerprint;
+          copy.duplicateOf = original === copy.fingerprint ? undefined : original;
+          copy.soft404 ||= former.soft404 && copy.state === "fetched";
+          this.#ledger.touch(copy);
+        }
+      }
+    }
+  }
+
+  #mark(copy: Entry, original: number, evidence: string): void {
+    copy.duplicateOf = original;
+    copy.rule = `a copy: ${evidence}`;
+    this.#ledger.touch(copy);
+  }
+}

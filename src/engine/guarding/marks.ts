@@ -1,0 +1,57 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { Ledger } from "../../frontier/ledger.js";
+import type { VisitRecord } from "../../model/records.js";
+import type { StoreReader } from "../../model/store.js";
+
+/** A page that was found under a mark. It has no visit while it is only about to be fetched. */
+export interface Marked {
+  entry: Entry;
+  visit: VisitRecord | undefined;
+}
+
+/**
+ * The index from hashes of content, and of URLs with a part left out, to the latest page that set each.
+ * A URL's own fingerprint is a mark too. A page may have changed since, so what is found must be checked.
+ */
+export class Marks {
+  readonly #store: StoreReader;
+  readonly #ledger: Ledger;
+  /** Those read for the outcomes in hand, and those set since the last commit. */
+  readonly #known = new Map<number, Marked>();
+  #unsaved = new Map<number, number>();
+
+  constructor(store: StoreReader, ledger: Ledger) {
+    this.#store = store;
+    this.#ledger = ledger;
+  }
+
+  /** After this, `get` is exact for these marks until the next commit. */
+  async load(marks: readonly number[]): Promise<void> {
+    const missing = marks.filter((mark) => !this.#known.has(mark));
+    if (missing.length === 0) return;
+    for (const { mark, record, visit } of await this.#store.marked(missing)) {
+      // A visit that is not committed yet is newer than the store's.
+      const entry = this.#ledger.adopt(record);
+      this.#known.set(mark, this.#known.get(entry.fingerprint) ?? { entry, visit });
+    }
+  }
+
+  get(mark: number): Marked | undefined {
+    return this.#known.get(mark);
+  }
+
+  set(marks: readonly number[], page: Marked): void {
+    if (page.visit) this.#known.set(page.entry.fingerprint, page);
+    for (const mark of marks) {
+      this.#known.set(mark, page);
+      this.#unsaved.set(mark, page.entry.fingerprint);
+    }
+  }
+
+  takeChanges(): Map<number, number> {
+    const unsaved = this.#unsaved;
+    this.#unsaved = new Map();
+    this.#known.clear();
+    return unsaved;
+  }
+}

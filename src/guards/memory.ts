@@ -1,0 +1,129 @@
+import { mix32 } from "../model/hash.js";
+import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
+
+const WAYS = 4;
+const FIRST_SLOTS = 1 << 14;
+const MOST_SLOTS = 1 << 22;
+const COUNT_MASK = 7;
+/** A feature that this many productive pages of a host have had is part of its theme. */
+const THEME = 3;
+
+const NEW_WORDS = 5;
+const NEW_FIGURES = 6;
+
+/** What a page means to its host. */
+export interface News {
+  /** It brought words, figures or media that the host had not shown before. */
+  productive: boolean;
+  /** Its features without those of the host's theme. */
+  own: Int32Array;
+}
+
+/**
+ * The features that each host has shown, with a small count of the productive pages that had them.
+ *
+ * It takes at most 16 MB. When it is full it forgets features that were seen once before those that repeat. To have
+ * forgotten only makes a page look new, which costs a request and never a page.
+ */
+export class FeatureMemory {
+  changed = false;
+  /** Buckets of four. A slot holds a feature's identity and its count, or 0. */
+  #slots: Int32Array;
+  #used = 0;
+  #positions = new Int32Array(0);
+
+  constructor(saved?: Uint8Array) {
+    this.#slots = new Int32Array(saved ? saved.length / 4 : FIRST_SLOTS);
+    if (!saved) return;
+    new Uint8Array(this.#slots.buffer).set(saved);
+    for (const slot of this.#slots) if (slot !== 0) this.#used++;
+  }
+
+  get bytes(): Uint8Array {
+    return new Uint8Array(this.#slots.buffer);
+  }
+
+  /** Takes in a page's features. `host` is a hash that keeps hosts apart. */
+  observe(host: number, features: Int32Array): News {
+    this.#makeRoom(features.length);
+    if (this.#positions.length < features.length) this.#positions = new Int32Array(2 * features.length);
+    const [slots, positions] = [this.#slots, this.#positions];
+    const own = new Int32Array(features.length);
+    const unseen = [0, 0, 0, 0];
+    let owned = 0;
+    for (let at = 0; at < features.length; at++) {
+      const feature = features[at]!;
+      const identity = (feature ^ host) & IDENTITY_MASK;
+      let position = this.#find(identity);
+      if (position < 0) {
+        unseen[feature & KIND_MASK]!++;
+        position = this.#insert(identity | 1);
+        positions[at] = -1;
+      } else positions[at] = position;
+      if ((slots[position]! & COUNT_MASK) < THEME) own[owned++] = feature;
+    }
+    const productive =
+      unseen[Feature.Words]! >= NEW_WORDS || unseen[Feature.Figures]! >= NEW_FIGURES || unseen[Feature.Media]! > 0;
+    // Copies must not turn their original's text into theme.
+    for (let at = 0; productive && at < features.length; at++) {
+      const position = positions[at]!;
+      if (position >= 0 && (slots[position]! & COUNT_MASK) < THEME) slots[position]!++;
+    }
+    return { productive, own: own.subarray(0, owned) };
+  }
+
+  /** Whether a fact was unknown. It is known from now on. */
+  learn(...parts: number[]): boolean {
+    const identity = identityOf(parts);
+    if (this.#find(identity) >= 0) return false;
+    this.#makeRoom(1);
+    this.#insert(identity | 1);
+    return true;
+  }
+
+  knows(...parts: number[]): boolean {
+    return this.#find(identityOf(parts)) >= 0;
+  }
+
+  #bucketOf(identity: number): number {
+    return (identity >>> 1) & (this.#slots.length - WAYS);
+  }
+
+  #find(identity: number): number {
+    const slots = this.#slots;
+    const bucket = this.#bucketOf(identity);
+    for (let at = bucket; at < bucket + WAYS; at++) {
+      if ((slots[at]! & IDENTITY_MASK) === identity) return at;
+      if (slots[at] === 0) break;
+    }
+    return -1;
+  }
+
+  #insert(slot: number): number {
+    const slots = this.#slots;
+    const bucket = this.#bucketOf(slot & IDENTITY_MASK);
+    let weakest = bucket + ((slot >>> 30) & (WAYS - 1));
+    for (let at = bucket; at < bucket + WAYS; at++) {
+      if ((slots[at]! & COUNT_MASK) < (slots[weakest]! & COUNT_MASK) || slots[at] === 0) weakest = at;
+      if (slots[at] === 0) break;
+    }
+    if (slots[weakest] === 0) this.#used++;
+    slots[weakest] = slot;
+    this.changed = true;
+    return weakest;
+  }
+
+  /** It stays sparse for as long as it may grow, so that a small crawl forgets next to nothing. */
+  #makeRoom(count: number): void {
+    while (this.#slots.length < MOST_SLOTS && 8 * (this.#used + count) > this.#slots.length) {
+      const old = this.#slots;
+      this.#slots = new Int32Array(4 * old.length);
+      this.#used = 0;
+      for (let at = 0; at < old.length; at++) if (old[at] !== 0) this.#insert(old[at]!);
+    }
+  }
+}
+
+function identityOf(parts: number[]): number {
+  return parts.reduce((hash, part) => mix32(hash ^ part) + 1, 0) & IDENTITY_MASK;
+}

@@ -1,0 +1,196 @@
+import { unescape as decodeEscapes } from "node:querystring";
+import { fingerprintOf, mix32 } from "../model/hash.js";
+import { type TextSink, Zone } from "../parse/html/text-sink.js";
+import { targetOf } from "../url/key.js";
+import { Made, WordReader, wordHashes } from "./words.js";
+
+/** The low two bits of a feature say what it is worth as news. The bits above the third identify it. */
+export const Feature = {
+  /** Three words in a row within a block, or a whole shorter block. */
+  Words: 0,
+  /** The same with a number, a word from the page's URL or a link's text in it, which a trap can vary at no cost. */
+  Cheap: 1,
+  /** Two figures in a row that are no parts of a date or a time. */
+  Figures: 2,
+  /** An image or other embedded file. */
+  Media: 3,
+} as const;
+export const KIND_MASK = 3;
+export const IDENTITY_MASK = ~7;
+
+/** What the guards know of a page's text. Menus, headers and footers that the markup shows as such are left out. */
+export interface TextProfile {
+  /** Distinct. Only those of the main content, if the page marks most of its text as that. */
+  features: Int32Array;
+  hasMain: boolean;
+  /** Of all the text, the title and the media. Undefined if there is too little of them to tell pages apart. */
+  textHash: number | undefined;
+  /** The start of the main text. */
+  opening: string;
+}
+
+const IN_MAIN = 4;
+const { Words, Cheap, Figures, Media } = Feature;
+const { OfLetters, OfDigits, WithPoint } = Made;
+const { Anchor, Furniture, Main } = Zone;
+const MOST_FEATURES = 8192;
+/** A long page's features beyond so many are sampled, one in eight. */
+const ALL_UP_TO = 1024;
+const WORDS_TO_TELL_APART = 8;
+const OPENING_BYTES = 240;
+
+// One page is profiled at a time, so these are shared.
+const scratch = new Int32Array(MOST_FEATURES);
+const recent = new Int32Array(2 * MOST_FEATURES);
+
+export class Profiler extends WordReader implements TextSink {
+  /** Words outside links. */
+  private words = 0;
+  private readonly skipped: number;
+  private readonly echoes: number[];
+  private echoFilter = 0;
+  private zone = 0;
+  private count = 0;
+  private mainCount = 0;
+  private blockWords = 0;
+  private last = 0;
+  private beforeLast = 0;
+  /** A bit for each of the last three words: whether it was cheap. */
+  private cheap = 0;
+  private lastFigure = 0;
+  private low = 0;
+  private high = 0;
+  private opening = "";
+  private openingInMain = false;
+
+  /** `withFurniture` is for a page whose markup leaves no text outside its furniture. */
+  constructor(url: string, withFurniture = false) {
+    super();
+    this.skipped = withFurniture ? 0 : Furniture;
+    const target = targetOf(url);
+    this.echoes = wordHashes(
+      (target.includes("%") ? `${target} ${decodeEscapes(target)}` : target).replaceAll("&", " "),
+    );
+    for (const hash of this.echoes) this.echoFilter |= 1 << (hash >>> 27);
+    recent.fill(0);
+  }
+
+  /** Whether the page had no text of its own outside its furniture, as with a `nav` that is never closed. */
+  get isEmpty(): boolean {
+    return this.count === 0;
+  }
+
+  text(bytes: Buffer, start: number, end: number, zone: number): void {
+    if (zone & this.skipped) return;
+    if (zone & Main && !this.openingInMain) {
+      this.opening = "";
+      this.openingInMain = true;
+    }
+    if (this.opening.length < OPENING_BYTES && !(zone & Anchor)) {
+      this.opening += bytes.toString("utf8", start, Math.min(end, start + OPENING_BYTES));
+    }
+    // A word that began in a link stays a link's, though it is ended by the text after it.
+    if ((zone ^ this.zone) & Anchor) this.endWord();
+    this.zone = zone;
+    this.read(bytes, start, end);
+  }
+
+  boundary(): void {
+    this.endWord();
+    if (this.blockWords === 0) return;
+    if (this.blockWords < 3) this.add(mix32(this.last + Math.imul(this.beforeLast, 31)), this.cheap ? Cheap : Words);
+    if (this.opening.length < OPENING_BYTES) this.opening += "\n";
+    this.blockWords = this.last = this.beforeLast = this.cheap = 0;
+  }
+
+  media(href: string): void {
+    // A long value in the query is a time stamp or a token, as on a tracking pixel, and names no other picture.
+    const hash =
+      fingerprintOf(
+        href.includes("?") ? href.replace(/=[^&]{8,}/g, (value) => (/\.[a-z]/i.test(value) ? value : "")) : href,
+      ) | 0;
+    this.absorb(hash);
+    this.add(hash, Media);
+  }
+
+  finish(title: string | undefined): TextProfile {
+    const hasMain = this.mainCount > 0 && 3 * this.mainCount >= this.count;
+    const opening = this.opening;
+    if (title) {
+      const bytes = Buffer.from(title);
+      this.zone = Main;
+      this.read(bytes, 0, bytes.length);
+      this.boundary();
+    }
+    const all = scratch.subarray(0, this.count);
+    return {
+      features: hasMain && this.mainCount < this.count ? inMain(all) : all.slice(),
+      hasMain,
+      textHash:
+        this.words >= WORDS_TO_TELL_APART ? (mix32(this.high) >>> 11) * 2 ** 32 + (mix32(this.low) >>> 0) : undefined,
+      opening,
+    };
+  }
+
+  protected onWord(hash: number, made: number, value: number): void {
+    const inLink = this.zone & Anchor;
+    const isEcho = this.echoFilter & (1 << (hash >>> 27)) && this.echoes.includes(hash);
+    if (!inLink) this.words++;
+    this.absorb(hash);
+    this.cheap = ((this.cheap << 1) | (inLink || isEcho || made !== OfLetters ? 1 : 0)) & 7;
+    if (++this.blockWords >= 3) {
+      const shingle = hash + Math.imul(this.last, 31) + Math.imul(this.beforeLast, 961);
+      this.add(mix32(shingle), this.cheap ? Cheap : Words);
+    }
+    this.beforeLast = this.last;
+    this.last = hash;
+    if (made !== OfLetters && !inLink && !isEcho && isFigure(made, value)) {
+      this.add(mix32(hash ^ Math.imul(this.lastFigure, 0x9e3779b1)), Figures);
+      this.lastFigure = hash;
+    }
+  }
+
+  private absorb(hash: number): void {
+    this.low = Math.imul(this.low ^ hash, 0x01000193);
+    this.high = Math.imul((this.high << 13) | (this.high >>> 19), 0x9e3779b1) ^ hash;
+  }
+
+  private add(hash: number, kind: number): void {
+    if (this.count >= ALL_UP_TO && (hash & 0x38 || this.count === MOST_FEATURES)) return;
+    const identity = hash & IDENTITY_MASK;
+    const slot = (hash >>> 6) & (recent.length - 1);
+    // Nearly all repeats are caught, which is enough.
+    if (recent[slot] === identity) return;
+    recent[slot] = identity;
+    const main = this.zone & Main ? IN_MAIN : 0;
+    if (main) this.mainCount++;
+    scratch[this.count++] = identity | main | kind;
+  }
+}
+
+function inMain(features: Int32Array): Int32Array {
+  let kept = 0;
+  for (let at = 0; at < features.length; at++) {
+    const feature = features[at]!;
+    if (feature & IN_MAIN || (feature & KIND_MASK) === Media) features[kept++] = feature;
+  }
+  return features.slice(0, kept);
+}
+
+/** Days, months, minutes and years are what an endless calendar is made of. Prices, measures and codes are content. */
+function isFigure(made: number, value: number): boolean {
+  if (made === OfDigits) return value > 60 && (value < 1900 || value > 2100);
+  return made === (OfDigits | WithPoint) || (made & OfLetters) !== 0;
+}
+
+/** The profile of a text that has no markup. */
+export function profileText(url: string, bytes: Buffer): TextProfile {
+  const profiler = new Profiler(url);
+  for (let start = 0, end = 0; start < bytes.length; start = end + 1) {
+    end = bytes.indexOf(0x0a, start);
+    if (end < 0) end = bytes.length;
+    profiler.text(bytes, start, end, 0);
+    profiler.boundary();
+  }
+  return profiler.finish(undefined);
+}

@@ -1,0 +1,59 @@
+import type { MissingPage } from "../model/lessons.js";
+import { originOf, pathOf, targetOf } from "../url/key.js";
+import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
+
+/** A page with more text of its own than this has something to say, whatever its title. */
+const MOST_OWN_FEATURES = 80;
+const MOST_KEPT_FEATURES = 600;
+
+const THING =
+  "(?:(?:the|this|that|your|requested) )*(?:page|file|document|article|post|product|item|content|resource|url)";
+const PHRASES = [
+  `(?:${THING} )?not found`,
+  `nothing (?:was )?found`,
+  `no such ${THING}`,
+  `${THING}(?: you(?: are|.re| were)? (?:looking for|requested))? (?:(?:could|can) ?not be found|(?:could|ca)n.t be found|was not found|does(?: not|n.t) exist|no longer exists|is no longer available)`,
+  `we (?:could|can)(?: ?not|n?.t) find ${THING}.{0,30}`,
+  "(?:seite )?(?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada|pagina (?:non trovata|niet gevonden)",
+  "страница не найдена|nie znaleziono strony|ページが見つかりません|页面未找到|页面不存在|找不到页面|페이지를 찾을 수 없습니다",
+].join("|");
+const NOT_FOUND = new RegExp(
+  `^(?:(?:oops|sorry|error|http|404)\\W+)*(?:${PHRASES})(?:\\W+404)?\\W*$|^(?:error |http )404\\W*$`,
+  "i",
+);
+
+export function isShort(own: Int32Array): boolean {
+  return own.length <= MOST_OWN_FEATURES;
+}
+
+/** Whether a part of the title, or the first line or sentence of the text, is nothing but "not found". */
+export function saysNotFound(title: string | undefined, opening: string): boolean {
+  const statements = [...(title?.split(/\s[|–—·•-]\s/) ?? []), opening.trim().split(/\n|\.\s/, 1)[0]!];
+  return statements.some((statement) => statement.length < 120 && NOT_FOUND.test(statement.trim()));
+}
+
+/** The folder in which to ask for a page that cannot exist: a URL's first one, as sections may be separate programs. */
+export function probeFolder(url: string): string {
+  return originOf(url) + /^\/(?:[^/]+\/(?=.))?/.exec(pathOf(url))![0];
+}
+
+function plainWords(features: Int32Array): number[] {
+  return [...features]
+    .filter((feature) => (feature & KIND_MASK) === Feature.Words)
+    .map((feature) => feature & IDENTITY_MASK);
+}
+
+/** What to remember of the answer to such a request, if it can be told from other pages. */
+export function describeMissing(features: Int32Array, own: Int32Array): MissingPage | undefined {
+  const telling = plainWords(own);
+  if (telling.length === 0 || !isShort(own) || features.length > MOST_KEPT_FEATURES) return undefined;
+  return { telling, all: [...features].map((feature) => feature & IDENTITY_MASK) };
+}
+
+/** Whether a page says what the missing page says, and no more. The home page is what many sites fall back to. */
+export function looksMissing(url: string, own: Int32Array, { telling, all }: MissingPage): boolean {
+  if (/^\/(index\.\w+)?$/.test(targetOf(url))) return false;
+  const has = new Set([...own].map((feature) => feature & IDENTITY_MASK));
+  const shared = telling.filter((feature) => has.has(feature)).length;
+  return shared >= 0.7 * telling.length && plainWords(own).filter((feature) => !all.includes(feature)).length <= 2;
+}

@@ -1,0 +1,134 @@
+import { fingerprintOf } from "../model/hash.js";
+import type { Budget, Suspicion } from "../model/lessons.js";
+import { folderOf, originOf } from "../url/key.js";
+import type { FeatureMemory } from "./memory.js";
+import { nameOf, patternOf } from "./patterns.js";
+
+/** So many barren pages in a row are allowed to any pattern: two and a half years of an empty calendar. */
+const BASE = 30;
+/** A barren page that is the very copy of another and still leads on is most likely a folder inside itself. */
+const COST_OF_A_COPY = 3;
+/** What a productive page adds to its own pattern, which must stay below the cost of a barren one. */
+const OWN_CREDIT = 0.5;
+const MOST_BUDGETS = 256;
+
+export interface TrapPage {
+  url: string;
+  suspicion: Suspicion | undefined;
+}
+
+/** How a fetched page turned out. */
+export interface Yield {
+  productive: boolean;
+  /** It links to good pages that its pattern had not linked to before, as a page of an honest listing does. */
+  usefulLinks: boolean;
+  /** It brought URLs that were unknown. */
+  leadsOn: boolean;
+  exactCopy: boolean;
+}
+
+/**
+ * One host's budgets for barren pages.
+ *
+ * A URL that any productive page links to is always fetched. One that only barren pages link to is a suspect, and is
+ * charged to the pattern at which the barren stretch began. Barren pages use that budget up; productive ones refill
+ * it and raise its ceiling. Every endless space that has nothing new to say is such a stretch, whatever its URLs.
+ */
+export class TrapBudgets {
+  /** A pattern that had URLs set aside has budget again. */
+  revived = false;
+  readonly #budgets: Record<string, Budget>;
+  readonly #memory: FeatureMemory;
+  /** Suspects in flight, by pattern. They count as barren until they are known not to be. */
+  readonly #pending = new Map<string, number>();
+  #size: number;
+
+  constructor(budgets: Record<string, Budget>, memory: FeatureMemory) {
+    this.#budgets = budgets;
+    this.#memory = memory;
+    this.#size = Object.keys(budgets).length;
+  }
+
+  /** The suspicion of each URL that a barren page is the first to link to. */
+  suspicionsFrom(page: TrapPage, urls: readonly string[]): Suspicion[] {
+    const pattern = page.suspicion?.pattern ?? patternOf(page.url);
+    const stretch = page.suspicion?.stretch ?? fingerprintOf(originOf(page.url) + folderOf(page.url) + pattern) | 0;
+    const names = urls.map((url) => fingerprintOf(nameOf(url)) | 0);
+    // All are looked up before any is learned, so that one index page can introduce a thousand numbered pages.
+    const suspicions = names.map((name) => ({ pattern, stretch, newName: !this.#memory.knows(stretch, name) }));
+    for (const name of names) this.#memory.learn(stretch, name);
+    return suspicions;
+  }
+
+  /** Lets a suspect be fetched, or gives the evidence against it. An admitted one must be `release`d. */
+  admit(url: string, { pattern }: Suspicion): string | undefined {
+    const budget = this.#budgetOf(pattern);
+    const pending = this.#pending.get(pattern) ?? 0;
+    const own = this.#budgets[patternOf(url)];
+    // A listing that has worn out its welcome may still lead to a kind of page that has proved itself.
+    const isProven = own !== undefined && own !== budget && own.productive > 2 + 2 * own.barren && own.balance > 0;
+    if (budget.balance > pending || isProven) {
+      this.#pending.set(pattern, pending + 1);
+      return undefined;
+    }
+    budget.cut = true;
+    return `only pages with nothing new link to it, and the pattern ${pattern} has used up its budget on ${budget.barren} such pages, against ${budget.productive} with new content`;
+  }
+
+  release({ pattern }: Suspicion): void {
+    const pending = this.#pending.get(pattern)! - 1;
+    if (pending > 0) this.#pending.set(pattern, pending);
+    else this.#pending.delete(pattern);
+    this.#checkRevival(pattern);
+  }
+
+  settle({ url, suspicion }: TrapPage, { productive, usefulLinks, leadsOn, exactCopy }: Yield): void {
+    const pattern = patternOf(url);
+    if (productive) {
+      this.#credit(pattern, OWN_CREDIT, 1);
+      if (suspicion) this.#credit(suspicion.pattern, BASE, suspicion.pattern === pattern ? 0 : 1);
+    } else if (usefulLinks) this.#credit(suspicion?.pattern ?? pattern, OWN_CREDIT, 0);
+    // A dead end with a name of its own cannot be part of anything endless.
+    else if (suspicion && (leadsOn || !suspicion.newName)) {
+      this.#charge(suspicion.pattern, exactCopy && leadsOn ? COST_OF_A_COPY : 1);
+      if (pattern !== suspicion.pattern && this.#budgets[pattern]) this.#charge(pattern, 1);
+    }
+  }
+
+  #credit(pattern: string, amount: number, productive: number): void {
+    const budget = this.#budgetOf(pattern);
+    budget.productive += productive;
+    budget.balance = Math.min(Math.max(0, budget.balance) + amount, BASE + 2 * Math.sqrt(budget.productive));
+    this.#checkRevival(pattern);
+  }
+
+  #charge(pattern: string, cost: number): void {
+    const budget = this.#budgetOf(pattern);
+    budget.barren++;
+    budget.balance -= cost;
+  }
+
+  #checkRevival(pattern: string): void {
+    const budget = this.#budgets[pattern];
+    if (!budget?.cut || budget.balance < (this.#pending.get(pattern) ?? 0) + 1) return;
+    budget.cut = false;
+    this.revived = true;
+  }
+
+  #budgetOf(pattern: string): Budget {
+    let budget = this.#budgets[pattern];
+    if (!budget) {
+      if (++this.#size > MOST_BUDGETS) this.#forgetLeastTelling();
+      budget = { balance: BASE, barren: 0, productive: 0, cut: false };
+      this.#budgets[pattern] = budget;
+    }
+    return budget;
+  }
+
+  #forgetLeastTelling(): void {
+    const weight = ({ barren, productive }: Budget): number => BASE * barren + productive;
+    const ranked = Object.entries(this.#budgets).sort(([, a], [, b]) => weight(b) - weight(a));
+    for (const [pattern] of ranked.slice(MOST_BUDGETS / 2)) delete this.#budgets[pattern];
+    this.#size = MOST_BUDGETS / 2 + 1;
+  }
+}

@@ -1,0 +1,43 @@
+/** Marks a URL that only barren pages link to. */
+export interface Suspicion {
+  /** The pattern of the first barren page on the way here, whose budget pays for it. */
+  pattern: string;
+  /** A hash of that page's folder. */
+  stretch: number;
+  /** No URL with a name of this shape had come up in the stretch before. */
+  newName: boolean;
+}
+
+export interface Budget {
+  /** How many more barren pages may be fetched. */
+  balance: number;
+  barren: number;
+  productive: number;
+  /** URLs have been set aside for want of it. */
+  cut: boolean;
+}
+
+/** What pairs of URLs that differ in one part have shown. */
+export interface PartEvidence {
+  same: number;
+  different: number;
+  /** Hashes of the first few distinct pages that had a same pair. */
+  pages: number[];
+  /** Requests that the rule has had a say in. */
+  spared: number;
+}
+
+/** The features of a host's answer for a URL that cannot exist. `telling` are those that are not its theme. */
+export interface MissingPage {
+  telling: number[];
+  all: number[];
+}
+
+/** What the guards have learned of one host. Each part is bounded. */
+export interface Lessons {
+  productivePages: number;
+  budgets: Record<string, Budget>;
+  parts: Record<string, PartEvidence>;
+  /** By the folder that was probed. `null` while there is no answer, or if it was an honest one. */
+  missing: Record<string, MissingPage | null>;
+}
