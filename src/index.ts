@@ -7,17 +7,26 @@ import { noCrawl, Site } from "./library/site.js";
 import { CrawlFolder } from "./store/folder.js";
 
 export type { ParkedHost, Progress } from "./engine/run.js";
+export type { Document } from "./export/documents.js";
+export type { Edge, GraphFormat } from "./export/graph.js";
 export type { FetchFunction } from "./fetch/function-transport.js";
+export type { CopiesOptions, Copy, Original } from "./library/copies.js";
 export type { Crawl, Seeds } from "./library/crawl.js";
 export type { Candidate, CrawlOptions } from "./library/crawl-options.js";
-export type { Explanation, Page } from "./library/pages.js";
-export type { PageFilter, Site } from "./library/site.js";
+export type { ExportSummary } from "./library/export.js";
+export type { DocumentOptions, ExportKind, ExportOptions } from "./library/export-options.js";
+export type { IndexingOptions, IndexOptions, IndexSummary } from "./library/indexing.js";
+export type { SearchOptions } from "./library/search.js";
+export type { Explanation, Page, PageFilter, Site } from "./library/site.js";
 export type { Status } from "./library/status.js";
 export type { Summary } from "./library/summary.js";
 export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./library/visit.js";
-export type { DocumentType } from "./model/document.js";
+export type { DocumentType, Metadata } from "./model/document.js";
 export { DraglineError, InputError, StorageError } from "./model/errors.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
+export type { Purpose, Usage } from "./robots/usage.js";
+export type { IndexProgress } from "./search/build/update.js";
+export type { Hit } from "./search/search.js";
 export type { Seed } from "./settings/plan.js";
 
 /** Crawls from these seeds. Without `dir` the crawl lives in a temporary folder, which is removed when the run ends. */

@@ -1,7 +1,11 @@
 import { Command } from "commander";
 import { VERSION } from "../model/version.js";
+import { addCopies } from "./commands/copies.js";
 import { addCrawl } from "./commands/crawl.js";
+import { addExport } from "./commands/export.js";
+import { addIndex } from "./commands/index.js";
 import { addPages } from "./commands/pages.js";
+import { addSearch } from "./commands/search.js";
 import { addShow } from "./commands/show.js";
 import { addStatus } from "./commands/status.js";
 import { addWhy } from "./commands/why.js";
@@ -18,6 +22,7 @@ export function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
-  for (const add of [addCrawl, addStatus, addPages, addWhy, addShow]) add(program);
+  for (const add of [addCrawl, addStatus, addPages, addWhy, addShow, addSearch, addCopies, addExport, addIndex])
+    add(program);
   return program;
 }

@@ -73,12 +73,16 @@ function headingsOf(content: Element[]): string[] {
     .filter((heading) => heading !== "");
 }
 
+function resolverFor({ elements }: Tree, url: string): UrlResolver {
+  const base = elements.find(({ name, attributes }) => name === "base" && attributes.href !== undefined);
+  return new UrlResolver(url, base?.attributes.href);
+}
+
 /** Reads an HTML page. No input makes it throw; a bad selector throws an InputError. */
 export function extractPage(html: string, options: ExtractOptions): ExtractedPage {
   const tree = parseHtml(html);
   const { root, elements } = tree;
-  const base = elements.find(({ name, attributes }) => name === "base" && attributes.href !== undefined);
-  const urls = new UrlResolver(options.url, base?.attributes.href);
+  const urls = resolverFor(tree, options.url);
   // These cover the whole page, so they come before anything is dropped.
   const declared = readDeclarations(elements, urls);
   const references = findReferences(root, urls);
@@ -118,4 +122,10 @@ export function pageBlocks(html: string): number[] {
   const tree = parseHtml(html);
   dropUnseen(tree);
   return [...new Set(hashBlocks(tree.root).values())];
+}
+
+/** The `fields` of `extractPage`, without the rest of its work. */
+export function pageFields(html: string, url: string, select: Record<string, string>): Record<string, string[]> {
+  const tree = parseHtml(html);
+  return selectFields(tree, select, resolverFor(tree, url));
 }

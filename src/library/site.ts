@@ -1,13 +1,28 @@
+import type { Document } from "../export/documents.js";
 import { InputError } from "../model/errors.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
+import type { Hit } from "../search/search.js";
 import { choice, naming } from "../settings/values.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
+import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, type Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
+import type { ExportSummary } from "./export.js";
+import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
+import { Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
+import { type Explanation as CrawlExplanation, type Page as CrawledPage, explain, findPage, toPage } from "./pages.js";
+import { type SearchOptions, search } from "./search.js";
 import { type Status, statusOf } from "./status.js";
+
+interface Ranked {
+  /** PageRank, where 1 is the mean. It is there once the crawl has been indexed. */
+  rank?: number;
+}
+
+export interface Page extends CrawledPage, Ranked {}
+export interface Explanation extends CrawlExplanation, Ranked {}
 
 export interface PageFilter {
   state?: State;
@@ -21,6 +36,7 @@ export class Site {
   readonly #folder: CrawlFolder;
   readonly #runs = new Set<CrawlRun>();
   #reader: StoreReader | undefined;
+  #derived: Indexing | undefined;
   #closed = false;
 
   /** Use `open`. */
@@ -56,13 +72,17 @@ export class Site {
       host: host && (URL.parse(host.includes("://") ? host : `http://${host}`)?.host ?? host),
     };
     for await (const batch of this.#readerIfAny()?.pages(filter) ?? []) {
-      for (const page of batch) if (!page.record.auxiliary) yield toPage(page);
+      const pages = batch.filter(({ record }) => !record.auxiliary);
+      const ranks = await this.#indexing.ranks(pages.map(({ record }) => record.fingerprint));
+      for (const page of pages) yield { ...toPage(page), rank: ranks.get(page.record.fingerprint) };
     }
   }
 
   /** What became of a URL, by which rule, and how it was reached. */
   async why(url: string | URL): Promise<Explanation> {
-    return explain(this.#store, await findPage(this.#store, url));
+    const page = await findPage(this.#store, url);
+    const [rank] = (await this.#indexing.ranks([page.record.fingerprint])).values();
+    return { ...(await explain(this.#store, page)), rank };
   }
 
   /** The stored body of a URL, without its Content-Encoding. */
@@ -84,10 +104,35 @@ export class Site {
     yield* await storedBody(this.#folder.archive, visit.record);
   }
 
+  /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */
+  async index(options: IndexOptions = {}): Promise<IndexSummary> {
+    return this.#indexing.index(options);
+  }
+
+  /** The pages that best match a query, best first. Any text is a query. */
+  async search(query: string, options: SearchOptions = {}): Promise<Hit[]> {
+    return search(this.#indexing, query, options);
+  }
+
+  /** The pages that hold passages of each original, those with most of it first. */
+  async copies(originals: Original | readonly Original[], options: CopiesOptions = {}): Promise<Copy[]> {
+    return (await import("./copies.js")).copies(this.#indexing, originals, options);
+  }
+
+  /** The text, Markdown and metadata of each page: the rows of `export jsonl`. */
+  async *documents(options: DocumentOptions = {}): AsyncIterable<Document> {
+    yield* (await import("./export.js")).documents(this.#indexing, options);
+  }
+
+  async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
+    return (await import("./export.js")).exportCrawl(this.#indexing, kind, options);
+  }
+
   /** Ends any run that is going, with everything saved. */
   async close(): Promise<void> {
     this.#closed = true;
     await Promise.all([...this.#runs].map((run) => run.stop()));
+    await this.#derived?.close();
     await this.#reader?.close();
     this.#reader = undefined;
   }
@@ -96,6 +141,12 @@ export class Site {
     const store = this.#readerIfAny();
     if (!store) throw noCrawl(this.#folder);
     return store;
+  }
+
+  get #indexing(): Indexing {
+    const store = this.#store;
+    this.#derived ??= new Indexing(this.#folder, store);
+    return this.#derived;
   }
 
   #readerIfAny(): StoreReader | undefined {

@@ -1,0 +1,132 @@
+import { chunkMarkdown } from "../extract/chunks.js";
+import { escapeText } from "../extract/markdown/escape.js";
+import type { DocumentType, Metadata } from "../model/document.js";
+import type { UrlRecord } from "../model/records.js";
+import type { StoreReader } from "../model/store.js";
+import type { Purpose, Usage } from "../robots/usage.js";
+import type { Readers } from "../search/build/readers.js";
+import type { IndexedDocument, IndexReader } from "../search/search-index.js";
+import type { Wishes } from "../search/wishes.js";
+
+/** A page's content as it is exported, or with `chunk` one part of it. */
+export interface Document {
+  url: string;
+  title: string;
+  type: DocumentType;
+  language?: string;
+  /** ISO 8601. */
+  fetchedAt: string;
+  rank?: number;
+  relevance?: number;
+  /** What its publisher permits (true) or refuses (false). Absent if nothing is stated. */
+  usage?: Usage;
+  /** Its publisher asks that no extract be shown in search results. */
+  noSnippet?: true;
+  /** Why its body could not be read. */
+  error?: string;
+  metadata: Metadata;
+  /** The matches of each selector. */
+  fields?: Record<string, string[]>;
+  /** Which part this is, from 0, and the headings that it stands under. */
+  chunk?: number;
+  headings?: string[];
+  text: string;
+  markdown: string;
+}
+
+export interface Selection {
+  purpose?: Purpose;
+  minRelevance?: number;
+  select?: Record<string, string>;
+  chunk?: number;
+}
+
+export interface Sources {
+  store: StoreReader;
+  index: IndexReader;
+  wishes: Wishes;
+}
+
+/** How many pages were left out for each reason. */
+export interface LeftOut {
+  refused: number;
+  irrelevant: number;
+}
+
+export interface Chosen {
+  indexed: IndexedDocument;
+  usage: Usage;
+  relevance: number | undefined;
+}
+
+export function isRelevant(record: UrlRecord | undefined, least: number | undefined): boolean {
+  return least === undefined || (record?.relevance ?? 0) >= least;
+}
+
+/** The indexed pages that the selection lets through, in batches. The others are counted in `leftOut`. */
+export async function* choose(sources: Sources, selection: Selection, leftOut: LeftOut): AsyncIterable<Chosen[]> {
+  for await (const batch of sources.index.documents()) {
+    const found = await sources.store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
+    const records = new Map(found.map((record) => [record.fingerprint, record]));
+    const chosen: Chosen[] = [];
+    for (const indexed of batch) {
+      const record = records.get(indexed.fingerprint);
+      const usage = await sources.wishes.usageOf(indexed);
+      if (selection.purpose && usage[selection.purpose] === false) leftOut.refused++;
+      else if (!isRelevant(record, selection.minRelevance)) leftOut.irrelevant++;
+      else chosen.push({ indexed, usage, relevance: record?.relevance });
+    }
+    yield chosen;
+  }
+}
+
+function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fields"]): Document {
+  const { source, title, language, rank, error, captions } = indexed;
+  const { markdown, metadata } = indexed.details();
+  return {
+    url: source.url,
+    title,
+    type: source.type,
+    language,
+    fetchedAt: new Date(indexed.fetchedAt).toISOString(),
+    rank,
+    relevance,
+    usage: Object.keys(usage).length > 0 ? usage : undefined,
+    noSnippet: source.noSnippet || undefined,
+    error,
+    metadata: captions.length > 0 ? { ...metadata, captions } : metadata,
+    fields,
+    text: indexed.text() || captions.join("\n"),
+    markdown: markdown || captions.map((caption) => `*${escapeText(caption)}*`).join("\n\n"),
+  };
+}
+
+/** Selectors see the whole page, which the index does not keep, so for them HTML is read from the archive again. */
+async function fieldsOf(
+  batch: Chosen[],
+  select: Record<string, string>,
+  readers: Readers,
+): Promise<Map<number, Document["fields"]>> {
+  const html = batch.map(({ indexed }) => indexed).filter(({ source }) => source.type === "html");
+  const asked = html.map(({ fingerprint, source }) => ({ fingerprint, source, select }));
+  const answers = await readers.ask("fields", asked);
+  return new Map(html.map(({ fingerprint }, at) => [fingerprint, answers[at]!]));
+}
+
+export async function* documentsOf(
+  batches: AsyncIterable<Chosen[]>,
+  { select, chunk: size }: Selection,
+  readers: Readers,
+): AsyncIterable<Document> {
+  const noFields = select && Object.fromEntries(Object.keys(select).map((name) => [name, []]));
+  for await (const batch of batches) {
+    const fields = select && (await fieldsOf(batch, select, readers));
+    for (const chosen of batch) {
+      const document = toDocument(chosen, noFields && { ...noFields, ...fields?.get(chosen.indexed.fingerprint) });
+      if (size === undefined) yield document;
+      else
+        for (const [chunk, part] of chunkMarkdown(document.markdown, size).entries())
+          yield { ...document, chunk, ...part };
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import { createHash } from "node:crypto";
+import {
+  appendFileSync,
+  createReadStream,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join, posix, resolve } from "node:path";
+import { InputError } from "../model/errors.js";
+import { fileNamesFor } from "./file-names.js";
+import { entryLine, Manifest } from "./manifest.js";
+import { explainWriting, inPieces } from "./output.js";
+
+/** What became of the files of URLs. */
+export interface FolderChanges {
+  written: number;
+  unchanged: number;
+  removed: number;
+}
+
+const MANIFEST = "manifest.json";
+/** Lists new files until the manifest does, so that those of an export that was cut off are still known as ours. */
+const JOURNAL = ".manifest.journal";
+
+function statsOf(path: string): Stats | undefined {
+  return lstatSync(path, { throwIfNoEntry: false });
+}
+
+async function digestOf(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** A folder with a file for each URL, and a manifest.json of them. It changes no file that is not listed there. */
+export class ManifestFolder {
+  readonly #path: string;
+  readonly #manifest = new Manifest();
+  readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0 };
+  #partials = 0;
+
+  private constructor(path: string) {
+    this.#path = resolve(path);
+  }
+
+  /**
+   * Runs an export, and then removes the files of the URLs that it did not name. `extras` are the names of the
+   * files that it writes at the top beside those of URLs.
+   */
+  static async fill(
+    path: string,
+    extras: readonly string[],
+    work: (folder: ManifestFolder) => Promise<void>,
+  ): Promise<FolderChanges> {
+    const folder = new ManifestFolder(path);
+    try {
+      await folder.#open(extras);
+      await work(folder);
+      await folder.#finish();
+      return folder.#changes;
+    } catch (error) {
+      throw explainWriting(error, path);
+    } finally {
+      folder.#manifest.close();
+    }
+  }
+
+  /** The relative path of a URL's file: the one that it had before, or the most readable that is free. */
+  nameFor(url: string, extension: string): string {
+    const kept = this.#manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");
+    const name = kept ?? this.#freeName(url, extension);
+    if (!kept) appendFileSync(this.#at(JOURNAL), `\n${entryLine([url, name])}`);
+    this.#manifest.want([url, name]);
+    return name;
+  }
+
+  /** Writes the file of a name that `nameFor` gave, unless it has this content already. */
+  write(name: string, content: string | Uint8Array): void {
+    const [path, bytes] = [this.#at(name), typeof content === "string" ? Buffer.from(content) : content];
+    if (statsOf(path)?.size === bytes.length && readFileSync(path).equals(bytes)) return void this.#changes.unchanged++;
+    mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
+    writeFileSync(path, bytes);
+    this.#changes.written++;
+  }
+
+  /** The same for content of any size, and for the extras. It is not counted; returns whether the file changed. */
+  async stream(name: string, content: AsyncIterable<string | Uint8Array>): Promise<boolean> {
+    const [path, partial] = [this.#at(name), this.#at(`.manifest.partial-${this.#partials++}`)];
+    try {
+      rmSync(partial, { force: true });
+      await writeFile(partial, content);
+      const before = statsOf(path);
+      const mayBeSame = before?.isFile() && before.size === statsOf(partial)?.size;
+      if (mayBeSame && (await digestOf(path)) === (await digestOf(partial))) return false;
+      mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
+      renameSync(partial, path);
+      return true;
+    } finally {
+      rmSync(partial, { force: true });
+    }
+  }
+
+  async #open(extras: readonly string[]): Promise<void> {
+    if (statsOf(this.#path)?.isFile()) {
+      throw new InputError(`${this.#path} is a file, and this export is a folder of files. Name a folder with --out.`);
+    }
+    mkdirSync(this.#path, { recursive: true });
+    const isOurs = existsSync(this.#at(MANIFEST)) || existsSync(this.#at(JOURNAL));
+    const taken = isOurs ? undefined : extras.find((name) => statsOf(this.#at(name)));
+    if (taken) {
+      throw new InputError(`${this.#at(taken)} would be replaced. Move it away, or name another folder with --out.`);
+    }
+    await this.#manifest.load(this.#at(MANIFEST), "manifest");
+    await this.#manifest.load(this.#at(JOURNAL), "journal");
+    appendFileSync(this.#at(JOURNAL), "");
+  }
+
+  async #finish(): Promise<void> {
+    for (const [, name] of this.#manifest.entries(false)) {
+      if (this.#holds(name) !== "file") continue;
+      rmSync(this.#at(name));
+      this.#changes.removed++;
+      let folder = posix.dirname(name);
+      for (; folder !== "." && readdirSync(this.#at(folder)).length === 0; folder = posix.dirname(folder)) {
+        rmdirSync(this.#at(folder));
+      }
+    }
+    await this.stream(MANIFEST, inPieces(this.#manifest.lines()));
+    rmSync(this.#at(JOURNAL));
+  }
+
+  #freeName(url: string, extension: string): string {
+    const names = fileNamesFor(url, extension)[Symbol.iterator]();
+    for (;;) {
+      const name: string = names.next().value;
+      if (!this.#manifest.clashes(name) && this.#holds(name) === "nothing") return name;
+    }
+  }
+
+  /** What is at a name. A symbolic link on the way counts as `other`, since it could lead out of the folder. */
+  #holds(name: string): "nothing" | "file" | "other" {
+    const parts = name.split("/");
+    for (let depth = 1; depth <= parts.length; depth++) {
+      const stats = statsOf(join(this.#path, ...parts.slice(0, depth)));
+      if (!stats) return "nothing";
+      if (!stats.isDirectory()) return depth === parts.length && stats.isFile() ? "file" : "other";
+    }
+    return "other";
+  }
+
+  #at(name: string): string {
+    return join(this.#path, name);
+  }
+}

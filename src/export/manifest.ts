@@ -1,0 +1,99 @@
+import { createReadStream, existsSync, readFileSync } from "node:fs";
+import { createInterface } from "node:readline";
+import { InputError } from "../model/errors.js";
+import { type Database, openDatabase, type Statement, statementCache } from "../store/sqlite/database.js";
+import { foldedName, staysInside } from "./file-names.js";
+
+export type Entry = [url: string, name: string];
+
+const ENTRY_LINE = /^ {2}".*": ".*",?$/;
+
+export function entryLine([url, name]: Entry): string {
+  return `  ${JSON.stringify(url)}: ${JSON.stringify(name)}`;
+}
+
+function parseEntries(json: string, file: string): Entry[] {
+  let entries: [string, unknown][] | undefined;
+  try {
+    entries = Object.entries(JSON.parse(json));
+  } catch {
+    entries = undefined;
+  }
+  const isEntry = (entry: [string, unknown]): entry is Entry =>
+    /^https?:\/\//.test(entry[0]) && typeof entry[1] === "string" && staysInside(entry[1]);
+  if (entries?.every(isEntry)) return entries;
+  throw new InputError(
+    `${file} is not a manifest that dragline wrote. Move it away, or name another folder with --out.`,
+  );
+}
+
+/** Which URL has which file. It is kept in a temporary database, since a million entries would fill memory. */
+export class Manifest {
+  readonly #database: Database = openDatabase("");
+  readonly #sql: (text: string) => Statement = statementCache(this.#database);
+
+  constructor() {
+    this.#database.exec(`
+      CREATE TABLE files (folded TEXT PRIMARY KEY, url TEXT NOT NULL, name TEXT NOT NULL, wanted INTEGER NOT NULL);
+      CREATE INDEX files_by_url ON files (url);
+      BEGIN`);
+  }
+
+  /** Adds the entries of a manifest.json, or of a journal, whose last line may be cut off. None is wanted yet. */
+  async load(file: string, kind: "manifest" | "journal"): Promise<void> {
+    if (!existsSync(file)) return;
+    const add = (json: string): void => {
+      for (const entry of parseEntries(json, file)) this.#save(entry, false);
+    };
+    const input = createReadStream(file);
+    try {
+      for await (const line of createInterface({ input })) {
+        if (ENTRY_LINE.test(line)) add(`{${line.replace(/,$/, "")}}`);
+        // Another program has laid it out anew.
+        else if (kind === "manifest" && !/^[{}]?$/.test(line)) return add(readFileSync(file, "utf8"));
+      }
+    } finally {
+      input.destroy();
+    }
+  }
+
+  namesOf(url: string): string[] {
+    return this.#sql("SELECT name FROM files WHERE url = ?").pluck().all(url) as string[];
+  }
+
+  /** Whether a listed file has this name, is inside it, or has the name of one of its folders. */
+  clashes(name: string): boolean {
+    const folded = foldedName(name);
+    const paths = folded.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/"));
+    const query = "SELECT 1 FROM files WHERE folded IN (SELECT value FROM json_each(?)) OR (folded > ? AND folded < ?)";
+    return this.#sql(query).get(JSON.stringify(paths), `${folded}/`, `${folded}0`) !== undefined;
+  }
+
+  want(entry: Entry): void {
+    this.#save(entry, true);
+  }
+
+  entries(wanted: boolean): Iterable<Entry> {
+    const query = "SELECT url, name FROM files WHERE wanted = ? ORDER BY url";
+    return this.#sql(query).raw().iterate(Number(wanted)) as Iterable<Entry>;
+  }
+
+  /** The wanted entries as JSON, one to a line. */
+  *lines(): Iterable<string> {
+    let separator = "";
+    yield "{";
+    for (const entry of this.entries(true)) {
+      yield `${separator}\n${entryLine(entry)}`;
+      separator = ",";
+    }
+    yield "\n}\n";
+  }
+
+  close(): void {
+    this.#database.close();
+  }
+
+  #save([url, name]: Entry, wanted: boolean): void {
+    this.#sql("REPLACE INTO files VALUES (?, ?, ?, ?)").run(foldedName(name), url, name, Number(wanted));
+  }
+}

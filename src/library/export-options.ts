@@ -1,0 +1,89 @@
+import { resolve, sep } from "node:path";
+import { GRAPH_FORMATS, type GraphFormat } from "../export/graph.js";
+import type { Destination } from "../export/output.js";
+import { checkSelector } from "../extract/page.js";
+import { InputError } from "../model/errors.js";
+import type { StoreReader } from "../model/store.js";
+import { PURPOSES, type Purpose } from "../robots/usage.js";
+import { choice, type Parser, refuse, wholeNumber } from "../settings/values.js";
+import type { CrawlFolder } from "../store/folder.js";
+import type { IndexingOptions } from "./indexing.js";
+
+export interface DocumentOptions extends IndexingOptions {
+  /** Leaves out the pages whose publishers refuse this use. */
+  purpose?: Purpose;
+  /** In a crawl with a topic, leaves out the pages that are less relevant than this, from 0 to 1. */
+  minRelevance?: number;
+  /** CSS selectors by the name of the field that they fill, or a list of `NAME=CSS`. */
+  select?: Record<string, string> | readonly string[];
+  /** Splits each page by its headings into parts of at most this many characters. */
+  chunk?: number;
+}
+
+export interface ExportOptions extends DocumentOptions {
+  /** A file or a stream; for `markdown`, a folder. */
+  out: Destination;
+  /** For `graph`; `csv` by default. */
+  format?: GraphFormat;
+  /** For a `sitemap` of several files, the URL of the folder that they will be served from. */
+  base?: string;
+}
+
+const share: Parser<number> = (value) => {
+  const number = typeof value === "number" || /\d/.test(String(value)) ? Number(value) : Number.NaN;
+  return number >= 0 && number <= 1 ? number : refuse("a number from 0 to 1", value);
+};
+
+const selectors: Parser<Record<string, string>> = (value) => {
+  const isMap = typeof value === "object" && value !== null && !Array.isArray(value);
+  const given = isMap ? Object.entries(value).map(([name, css]) => `${name}=${css}`) : [value].flat();
+  const fields = new Map<string, string>();
+  for (const field of given) {
+    const [, name, css] = /^\s*(\p{L}[\p{L}\p{N}_-]*)\s*=(.*)$/su.exec(String(field)) ?? [];
+    if (name === undefined || css === undefined) refuse("NAME=CSS, such as price=.price", field);
+    if (fields.has(name)) throw new InputError(`names ${name} twice. Join the two selectors with a comma.`);
+    checkSelector(css);
+    fields.set(name, css);
+  }
+  return Object.fromEntries(fields);
+};
+
+const out: Parser<Destination> = (value) => {
+  const isStream = typeof (value as NodeJS.WritableStream | null)?.write === "function";
+  return isStream || (typeof value === "string" && value !== "") ? (value as Destination) : refuse("a path", value);
+};
+
+const base: Parser<string> = (value) => {
+  const url = URL.parse(String(value));
+  return url && /^https?:$/.test(url.protocol) ? url.href : refuse("a URL such as https://example.com/", value);
+};
+
+const FILTERS = { purpose: choice(PURPOSES), minRelevance: share };
+export const DOCUMENT_PARSERS = { ...FILTERS, select: selectors, chunk: wholeNumber(20) };
+
+/** The options that each kind of export takes. */
+export const EXPORT_PARSERS = {
+  jsonl: { out, ...DOCUMENT_PARSERS },
+  csv: { out, ...DOCUMENT_PARSERS },
+  markdown: { out, ...FILTERS, select: selectors },
+  sitemap: { out, ...FILTERS, base },
+  graph: { out, minRelevance: share, format: choice(GRAPH_FORMATS) },
+};
+export type ExportKind = keyof typeof EXPORT_PARSERS;
+
+export async function checkHasTopic(store: StoreReader): Promise<void> {
+  for await (const batch of store.pages({ state: "fetched" })) {
+    if (batch.some(({ record }) => record.relevance !== undefined)) return;
+  }
+  throw new InputError(
+    "--min-relevance needs a crawl that was made with --topic or --like. Leave it out for this one.",
+  );
+}
+
+/** A slip of the fingers must not replace the crawl with its export. */
+export function checkSparesCrawl(path: string, folder: CrawlFolder): void {
+  const inside = resolve(path).startsWith(folder.path + sep) ? resolve(path).slice(folder.path.length + 1) : "";
+  if (/^((crawl|index)\.(db|lock|edges)(-\w+)?$|(warc|spool)([\\/]|$))/.test(inside)) {
+    throw new InputError(`${path} is part of the crawl itself. Name another place with --out.`);
+  }
+}

@@ -1,0 +1,157 @@
+import { type ArchivedResponse, readResponse } from "../../archive/reader.js";
+import { oneLine, truncate } from "../../extract/characters.js";
+import { guessLanguage } from "../../extract/language.js";
+import { type ExtractedPage, extractPage, pageBlocks, pageFields } from "../../extract/page.js";
+import type { Content, Reference } from "../../model/document.js";
+import { errorMessage, StorageError } from "../../model/errors.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { LIMITS } from "../../model/limits.js";
+import { ByteSource } from "../../parse/byte-source.js";
+import { decodeText } from "../../parse/charset.js";
+import { codingsOf, decode, decodeQuickly } from "../../parse/content-encoding.js";
+import { IsolatedReader } from "../../parse/documents/isolated.js";
+import { mergeUsage, parseUsage, type Usage } from "../../robots/usage.js";
+import { urlKey } from "../../url/key.js";
+import { pack } from "../packing.js";
+import type { Anchor, Extract, Source, SourcedPage } from "../search-index.js";
+import { hashWords, shinglesOf, winnow } from "../shingles.js";
+import { searchable } from "../words.js";
+
+/** What may be asked about a page: the question's argument and its answer. */
+export interface Questions {
+  extract: { given: { furniture: number[] }; answer: Extract };
+  blocks: { given: object; answer: number[] };
+  fields: { given: { select: Record<string, string> }; answer: Record<string, string[]> };
+}
+export type Question = keyof Questions;
+export type Asked<Q extends Question> = SourcedPage & Questions[Q]["given"];
+export type Answer<Q extends Question> = Questions[Q]["answer"];
+
+export interface ReadJob<Q extends Question = Question> {
+  question: Q;
+  pages: Asked<Q>[];
+}
+
+type ReadContent = Content & Partial<ExtractedPage>;
+
+/** Of a PDF, PostScript or media file. */
+const MOST_FILE_BYTES = 64 * 2 ** 20;
+const SEARCHED_LENGTH = 2_000_000;
+const MOST_ANCHORS = 2000;
+const ANCHOR_LENGTH = 200;
+
+function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage): Anchor[] {
+  const ignored = new Set([fingerprint, ...source.unendorsed]);
+  const anchors: Anchor[] = [];
+  for (const { url, text } of references) {
+    const target = fingerprintOf(urlKey(url));
+    if (ignored.has(target) || !/[\p{L}\p{N}]/u.test(text)) continue;
+    if (anchors.push([target, truncate(text, ANCHOR_LENGTH).toWellFormed()]) === MOST_ANCHORS) break;
+  }
+  return anchors;
+}
+
+function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Extract {
+  const { text, markdown, metadata, snippetText } = content;
+  const title = oneLine(content.title || page.source.title);
+  const searched = truncate(text, SEARCHED_LENGTH);
+  const description = metadata.description && !searched.includes(metadata.description) ? metadata.description : "";
+  return {
+    fingerprint: page.fingerprint,
+    title,
+    language: content.language ?? guessLanguage(text),
+    usage,
+    searchable: {
+      title: searchable(title),
+      headings: searchable(truncate(content.headings.join("\n"), SEARCHED_LENGTH)),
+      body: searchable(`${description}\n${searched}`),
+    },
+    shingles: winnow(shinglesOf(hashWords(searched))),
+    blocks: content.blocks ?? [],
+    anchors: anchorsOf(content.references, page),
+    text: pack(text),
+    quotable: snippetText === undefined ? undefined : pack(snippetText),
+    details: pack({ markdown, metadata }),
+  };
+}
+
+/** The answer about a page that cannot be read. It is still found by its title and by the links to it. */
+export function unreadable<Q extends Question>(question: Q, page: Asked<Q>, fault: unknown, usage = {}): Answer<Q> {
+  const nothing = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
+  const extract = { ...toExtract(page, nothing, usage), error: errorMessage(fault) };
+  const answers: { [Each in Question]: Answer<Each> } = { extract, blocks: [], fields: {} };
+  return answers[question];
+}
+
+/** Answers questions about archived pages, one page at a time, so that it holds only one body. */
+export class PageReader {
+  readonly #archive: string;
+  readonly #documents = new IsolatedReader();
+  #turn: Promise<unknown> = Promise.resolve();
+
+  constructor(archive: string) {
+    this.#archive = archive;
+  }
+
+  /** Rejects only if the archive is damaged. */
+  answer<Q extends Question>({ question, pages }: ReadJob<Q>): Promise<Answer<Q>[]> {
+    const answers = this.#turn.then(async () => {
+      const all: Answer<Q>[] = [];
+      // The next record comes from the disk while this one is worked on.
+      let next = pages[0] && readResponse(this.#archive, pages[0].source.record);
+      for (const [at, page] of pages.entries()) {
+        const response = await next!;
+        next = pages[at + 1] && readResponse(this.#archive, pages[at + 1]!.source.record);
+        next?.catch(() => {});
+        all.push(await this.#answerOne(question, page, response));
+      }
+      return all;
+    });
+    this.#turn = answers.catch(() => {});
+    return answers;
+  }
+
+  close(): Promise<void> {
+    return this.#documents.close();
+  }
+
+  async #answerOne<Q extends Question>(question: Q, page: Asked<Q>, response: ArchivedResponse): Promise<Answer<Q>> {
+    const { source } = page;
+    const stated = ["content-signal", "content-usage"].flatMap((name) => response.headers.get(name) ?? []);
+    const usage = mergeUsage(...stated.map(parseUsage));
+    try {
+      const bytes = await bodyOf(response, source);
+      const text = (): string => decodeText(bytes, source.charset ?? "utf-8");
+      const answerers: { [Each in Question]: (asked: Asked<Each>) => Promise<Answer<Each>> } = {
+        blocks: async () => pageBlocks(text()),
+        fields: async ({ select }) => pageFields(text(), source.url, select),
+        extract: async ({ furniture }) => toExtract(page, await this.#content(source, bytes, text, furniture), usage),
+      };
+      return await answerers[question](page);
+    } catch (error) {
+      if (error instanceof StorageError) throw error;
+      return unreadable(question, page, error, usage);
+    }
+  }
+
+  async #content(source: Source, bytes: Buffer, text: () => string, furniture: number[]): Promise<ReadContent> {
+    const { url, type, mediaType } = source;
+    if (type === "html") {
+      const repeated = new Set(furniture);
+      return extractPage(text(), { url, furniture: (block) => repeated.has(block) });
+    }
+    return this.#documents.read({ bytes, url, type, mediaType, text: type === "text" ? text() : undefined }, "content");
+  }
+}
+
+export function needsIsolation({ type }: Source): boolean {
+  return type !== "html" && type !== "text";
+}
+
+async function bodyOf({ headers, body }: ArchivedResponse, source: Source): Promise<Buffer> {
+  const limit = needsIsolation(source) ? MOST_FILE_BYTES : LIMITS.parsedBytes;
+  const codings = codingsOf(headers);
+  if (source.bytes >= limit) return (await decode(body, codings)).collect(limit);
+  const encoded = await new ByteSource(body).collect(limit);
+  return decodeQuickly(encoded, codings, limit) ?? (await decode([encoded], codings)).collect(limit);
+}

@@ -1,0 +1,123 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { Lru } from "../../model/lru.js";
+import type { StoreReader } from "../../model/store.js";
+import { hostOf, originOf } from "../../url/key.js";
+import { revisionsAfter } from "../feed.js";
+import { isRankingDue } from "../freshness.js";
+import type { Extract, IndexWriter } from "../search-index.js";
+import { standingOf } from "../standing.js";
+import { surveyHosts } from "./furniture.js";
+import type { Asked } from "./page-reader.js";
+import { rankPages } from "./ranking.js";
+import { Readers } from "./readers.js";
+
+export interface IndexProgress {
+  step: "listing" | "reading" | "linking" | "ranking" | "done";
+  /** Pages of this step. Both are 0 in the later steps. */
+  done: number;
+  total: number;
+}
+
+export interface UpdateOptions {
+  archive: string;
+  scratchFile: string;
+  /** Ranks again after any change, however small. */
+  exactRanks: boolean;
+  threads?: number;
+  signal?: AbortSignal;
+  onProgress?(progress: IndexProgress): void;
+  onUnreadable?(url: string, reason: string): void;
+}
+
+export interface Updated {
+  /** Pages that were read, and those of them that could not be. */
+  read: number;
+  unreadable: number;
+  ranked: boolean;
+}
+
+/** A batch is one commit. Larger ones make fewer, larger segments of the full-text index, and lose more to a kill. */
+const BATCH_PAGES = 500;
+const BATCH_BYTES = 8 * 2 ** 20;
+const HOSTS_KEPT = 1000;
+
+type Report = (step: IndexProgress["step"], done?: number, total?: number) => Promise<void>;
+
+/** Brings an index up to date. Each step finds its work in the index, so any of them may be cut off. */
+export async function updateIndex(store: StoreReader, index: IndexWriter, options: UpdateOptions): Promise<Updated> {
+  const report: Report = async (step, done = 0, total = 0) => {
+    options.onProgress?.({ step, done, total });
+    // SQLite answers at once, so without this no signal, timer or request would be served meanwhile.
+    await nextTurn();
+    options.signal?.throwIfAborted();
+  };
+  await takeInRevisions(store, index, report);
+  const counts = await readPages(index, options, report);
+  while (await index.relabel()) await report("linking");
+  const ranked = isRankingDue(await index.state(), options.exactRanks);
+  if (ranked) await rankPages(store, index, options.scratchFile, () => report("ranking"));
+  options.onProgress?.({ step: "done", done: 0, total: 0 });
+  return { ...counts, ranked };
+}
+
+async function takeInRevisions(store: StoreReader, index: IndexWriter, report: Report): Promise<void> {
+  const { watermark } = await index.state();
+  const total = await store.countRevisions(watermark);
+  let done = 0;
+  for await (const batch of revisionsAfter(store, watermark)) {
+    await index.takeIn(batch.map(standingOf), batch.at(-1)!.revision);
+    done += batch.length;
+    await report("listing", Math.min(done, total), total);
+    // A running crawl is not chased.
+    if (done >= total) return;
+  }
+}
+
+async function* unreadBatches(index: IndexWriter): AsyncIterable<Asked<"extract">[]> {
+  const known = new Lru<string, number[]>(HOSTS_KEPT);
+  let batch: Asked<"extract">[] = [];
+  let bytes = 0;
+  for await (const page of index.unread()) {
+    const host = hostOf(originOf(page.source.url));
+    const furniture = known.get(host) ?? (await index.furniture(host));
+    known.set(host, furniture);
+    bytes += page.source.bytes;
+    if (batch.push({ ...page, furniture }) < BATCH_PAGES && bytes < BATCH_BYTES) continue;
+    yield batch;
+    [batch, bytes] = [[], 0];
+  }
+  if (batch.length > 0) yield batch;
+}
+
+async function readPages(index: IndexWriter, options: UpdateOptions, report: Report): Promise<Omit<Updated, "ranked">> {
+  const counts = { read: 0, unreadable: 0 };
+  let total = (await index.state()).unread;
+  const readers = new Readers(options.archive, total, options.threads);
+  const commit = async (pages: Asked<"extract">[], reading: Promise<Extract[]>): Promise<void> => {
+    const extracts = await reading;
+    await index.put(extracts);
+    for (const [at, { error }] of extracts.entries()) {
+      if (error === undefined) continue;
+      counts.unreadable++;
+      options.onUnreadable?.(pages[at]!.source.url, error);
+    }
+    counts.read += extracts.length;
+    await report("reading", counts.read, total);
+  };
+  try {
+    await surveyHosts(index, readers, () => report("reading", 0, total));
+    total = (await index.state()).unread;
+    // The threads read one batch while this one writes the batch before it.
+    let commitLast = async (): Promise<void> => {};
+    for await (const pages of unreadBatches(index)) {
+      const reading = readers.ask("extract", pages);
+      reading.catch(() => {});
+      await commitLast();
+      commitLast = () => commit(pages, reading);
+    }
+    await commitLast();
+    return counts;
+  } finally {
+    await readers.close();
+  }
+}

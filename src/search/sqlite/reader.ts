@@ -1,0 +1,126 @@
+import { type Database, migrate, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
+import type { Row } from "../../store/sqlite/rows.js";
+import { unpack } from "../packing.js";
+import type { Query } from "../query.js";
+import type { IndexedDocument, IndexReader, IndexState, Match, Source } from "../search-index.js";
+import { shingleToken } from "./expression.js";
+import { Matcher } from "./matcher.js";
+import { INDEX_MIGRATIONS } from "./schema.js";
+
+const DOCUMENTS_PER_READ = 100;
+const MOST_CAPTIONS = 3;
+/** A shingle that more pages have counts for the first of them only. */
+const HOLDERS_PER_SHINGLE = 1000;
+const MEDIA = new Set(["image", "audio", "video"]);
+
+const SELECT_DOCUMENTS = `
+  SELECT id, fingerprint, fetched_at, source, rank, title, language, usage, error, quotable, text, details
+  FROM documents JOIN pages USING (id) LEFT JOIN ranks USING (id)`;
+
+/** The commonest texts of the links to a page, and to all that redirects to it or copies it. */
+const SELECT_ANCHORS = `
+  WITH RECURSIVE names (name) AS (VALUES (?) UNION SELECT fingerprint FROM pages JOIN names ON alias = name)
+  SELECT text, sum(count) AS count FROM names CROSS JOIN anchors ON target = name
+  GROUP BY text ORDER BY 2 DESC, text LIMIT ?`;
+
+export class SqliteIndexReader implements IndexReader {
+  protected readonly database: Database;
+  protected readonly sql: (text: string) => Statement;
+
+  constructor(file: string) {
+    this.database = openDatabase(file);
+    try {
+      migrate(this.database, INDEX_MIGRATIONS);
+    } catch (error) {
+      this.database.close();
+      throw error;
+    }
+    this.sql = statementCache(this.database);
+  }
+
+  async state(): Promise<IndexState> {
+    const query = `SELECT watermark, ranked, revised_since_ranking AS revisedSinceRanking,
+      (SELECT count(*) FROM unread) AS unread, EXISTS (SELECT 1 FROM unlabelled) AS unlabelled FROM progress`;
+    const state = this.sql(query).get() as IndexState;
+    return { ...state, unlabelled: Boolean(state.unlabelled) };
+  }
+
+  async countDocuments(): Promise<number> {
+    // The full-text table's own list of rows is a hundredth the size of `documents`.
+    return this.rows("SELECT count(*) AS count FROM contents_docsize")[0]!.count;
+  }
+
+  async match(query: Query, wanted: number): Promise<Match[]> {
+    return this.database.transaction(() => new Matcher(this.sql, query, wanted).matches())();
+  }
+
+  async document(fingerprint: number): Promise<IndexedDocument | undefined> {
+    const [row] = this.rows(`${SELECT_DOCUMENTS} WHERE fingerprint = ?`, fingerprint);
+    return row && this.#toDocument(row);
+  }
+
+  async *documents(): AsyncIterable<IndexedDocument[]> {
+    for (const rows of this.batches(`${SELECT_DOCUMENTS} WHERE id > ? ORDER BY id LIMIT ${DOCUMENTS_PER_READ}`)) {
+      yield rows.map((row) => this.#toDocument(row));
+    }
+  }
+
+  async holders(shingles: readonly number[], limit: number): Promise<number[]> {
+    const lookUp = this.sql(`SELECT rowid FROM shingles WHERE shingles MATCH ? LIMIT ${HOLDERS_PER_SHINGLE}`).pluck();
+    const counts = new Map<number, number>();
+    this.database.transaction(() => {
+      // In sorted order, one lookup finds the pages that the last one read.
+      for (const token of shingles.map(shingleToken).sort()) {
+        for (const id of lookUp.all(`"${token}"`) as number[]) counts.set(id, (counts.get(id) ?? 0) + 1);
+      }
+    })();
+    const best = [...counts].sort((a, b) => b[1] - a[1]).slice(0, limit);
+    return best.map(([id]) => this.rows("SELECT fingerprint FROM pages WHERE id = ?", id)[0]!.fingerprint);
+  }
+
+  async duplicatesOf(fingerprint: number): Promise<string[]> {
+    const query = "SELECT duplicate_url FROM pages WHERE alias = ? AND duplicate_url IS NOT NULL";
+    return this.rows(query, fingerprint).map((row) => row.duplicate_url);
+  }
+
+  async ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {
+    const query = `SELECT fingerprint, rank FROM pages JOIN ranks USING (id)
+      WHERE fingerprint IN (SELECT value FROM json_each(?))`;
+    return new Map(this.rows(query, JSON.stringify(fingerprints)).map((row) => [row.fingerprint, row.rank]));
+  }
+
+  async close(): Promise<void> {
+    this.database.close();
+  }
+
+  protected rows(query: string, ...parameters: unknown[]): Row[] {
+    return this.sql(query).all(...parameters) as Row[];
+  }
+
+  /** Runs a query again and again, with the last `id` that it gave as its parameter, until it gives no more. */
+  protected *batches(query: string): Iterable<Row[]> {
+    for (let rows = this.rows(query, 0); rows.length > 0; rows = this.rows(query, rows.at(-1)!.id)) yield rows;
+  }
+
+  protected anchorsTo(fingerprint: number, limit: number): { text: string; count: number }[] {
+    return this.sql(SELECT_ANCHORS).all(fingerprint, limit) as { text: string; count: number }[];
+  }
+
+  #toDocument(row: Row): IndexedDocument {
+    const source: Source = JSON.parse(row.source);
+    return {
+      fingerprint: row.fingerprint,
+      source,
+      title: row.title,
+      language: row.language ?? undefined,
+      fetchedAt: row.fetched_at,
+      rank: row.rank ?? undefined,
+      usage: JSON.parse(row.usage),
+      error: row.error ?? undefined,
+      captions: MEDIA.has(source.type) ? this.anchorsTo(row.fingerprint, MOST_CAPTIONS).map(({ text }) => text) : [],
+      text: () => unpack(row.text),
+      quotable: () => unpack(row.quotable ?? row.text),
+      details: () => unpack(row.details),
+    };
+  }
+}

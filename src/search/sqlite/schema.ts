@@ -1,0 +1,62 @@
+const FULL_TEXT = `content = '', contentless_delete = 1`;
+const TOKENIZER = `tokenize = "porter unicode61 remove_diacritics 0 categories 'L* N* M* Co'"`;
+
+/** The schema of index.db, as the steps from each format to the next. Every `id` is that of a row of `pages`. */
+export const INDEX_MIGRATIONS: readonly string[] = [
+  `
+  CREATE TABLE progress (watermark INTEGER NOT NULL, ranked INTEGER NOT NULL, revised_since_ranking INTEGER NOT NULL);
+  INSERT INTO progress VALUES (0, 0, 0);
+
+  -- Every page of the revision feed, also those that are left out.
+  CREATE TABLE pages (
+    id INTEGER PRIMARY KEY,
+    fingerprint INTEGER NOT NULL UNIQUE,
+    fetched_at INTEGER NOT NULL,
+    ranked INTEGER NOT NULL,
+    alias INTEGER,
+    duplicate_url TEXT, -- its own URL, if it is a copy of its alias
+    html_host TEXT, -- set if it is HTML and has a source
+    source TEXT -- JSON; null if the page is left out
+  );
+  CREATE INDEX pages_by_alias ON pages (alias) WHERE alias IS NOT NULL;
+  CREATE INDEX pages_by_host ON pages (html_host, fingerprint) WHERE html_host IS NOT NULL;
+
+  -- The work that remains.
+  CREATE TABLE unread (id INTEGER PRIMARY KEY);
+  CREATE TABLE unlabelled (id INTEGER PRIMARY KEY);
+
+  CREATE TABLE hosts (
+    name TEXT PRIMARY KEY,
+    surveyed INTEGER NOT NULL DEFAULT 0, -- its HTML pages at the last survey
+    revised INTEGER NOT NULL, -- and how many have changed since
+    furniture TEXT NOT NULL DEFAULT '[]'
+  );
+  CREATE INDEX hosts_by_change ON hosts (revised * 1.0 / max(surveyed, 1));
+
+  CREATE TABLE documents (
+    id INTEGER PRIMARY KEY,
+    title TEXT NOT NULL,
+    language TEXT,
+    usage TEXT NOT NULL,
+    error TEXT,
+    blocks BLOB NOT NULL,
+    anchors BLOB NOT NULL, -- what it added to the table of anchors, to be taken back when it changes
+    quotable BLOB,
+    text BLOB NOT NULL,
+    details BLOB NOT NULL
+  );
+
+  -- How many pages link to a fingerprint with each text.
+  CREATE TABLE anchors (target INTEGER, text TEXT, count INTEGER NOT NULL, PRIMARY KEY (target, text)) WITHOUT ROWID;
+  CREATE TABLE ranks (id INTEGER PRIMARY KEY, rank REAL NOT NULL);
+  CREATE INDEX ranks_by_rank ON ranks (rank);
+
+  -- What a page says, and what it is called. They are apart so that a new link does not index a whole body again.
+  CREATE VIRTUAL TABLE contents USING fts5 (title, headings, body, facets, ${FULL_TEXT}, ${TOKENIZER});
+  CREATE VIRTUAL TABLE labels USING fts5 (title, anchors, facets, ${FULL_TEXT}, ${TOKENIZER});
+  -- FTS5 takes random keys in sorted runs, many times faster than a B-tree does one by one.
+  CREATE VIRTUAL TABLE shingles USING fts5 (hashes, ${FULL_TEXT}, detail = none, tokenize = ascii);
+  INSERT INTO contents (contents, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
+  INSERT INTO shingles (shingles, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
+  `,
+];

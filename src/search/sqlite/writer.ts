@@ -1,0 +1,222 @@
+import type { Row } from "../../store/sqlite/rows.js";
+import { hostOf, originOf } from "../../url/key.js";
+import { facetsOf } from "../facets.js";
+import { pack, unpack } from "../packing.js";
+import type { Anchor, Extract, IndexWriter, Source, SourcedPage, Standing } from "../search-index.js";
+import { searchable } from "../words.js";
+import { facetToken, shingleToken } from "./expression.js";
+import { SqliteIndexReader } from "./reader.js";
+
+const ROWS_PER_STEP = 2000;
+const TEXTS_PER_LABEL = 24;
+
+const SAVE_PAGE = `
+  INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, source) = (excluded.fetched_at,
+    excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.source)`;
+const COUNT_ANCHOR = "INSERT INTO anchors VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
+/** Marks the pages that links to some fingerprints count for. */
+const MARK_UNLABELLED = `
+  WITH RECURSIVE names (name) AS (
+    SELECT value FROM json_each(?) UNION SELECT alias FROM names JOIN pages ON fingerprint = name WHERE alias NOT NULL
+  )
+  INSERT OR IGNORE INTO unlabelled SELECT id FROM names CROSS JOIN pages ON fingerprint = name WHERE source NOT NULL`;
+
+function toSourcedPage({ fingerprint, source }: Row): SourcedPage {
+  return { fingerprint, source: JSON.parse(source) };
+}
+
+function facetText(source: string, language: string | null | undefined): string {
+  const { url, type }: Source = JSON.parse(source);
+  return facetsOf(url, type, language ?? undefined)
+    .map(facetToken)
+    .join(" ");
+}
+
+/** Changes to the counts of anchor texts. Most links of a batch are the same few menus, so they are summed first. */
+class AnchorChanges {
+  readonly byTarget = new Map<number, Map<string, number>>();
+  /** Fingerprints whose final page needs a new label even if no count changes. */
+  readonly touched = new Set<number>();
+
+  add(anchors: readonly Anchor[], change: 1 | -1): void {
+    for (const [target, text] of anchors) {
+      const texts = this.byTarget.get(target) ?? new Map<string, number>();
+      this.byTarget.set(target, texts.set(text, (texts.get(text) ?? 0) + change));
+    }
+  }
+}
+
+/** Whoever opens it must hold the index's lock. */
+export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter {
+  constructor(file: string) {
+    super(file);
+    this.database.pragma("synchronous = NORMAL");
+    this.database.pragma("cache_size = -48000");
+    this.database.pragma("wal_autocheckpoint = 16000");
+  }
+
+  async takeIn(standings: readonly Standing[], watermark: number): Promise<void> {
+    this.#write((anchors) => {
+      for (const standing of standings) this.#takeInOne(standing, anchors);
+      const query = "UPDATE progress SET watermark = ?, revised_since_ranking = revised_since_ranking + ?";
+      this.sql(query).run(watermark, standings.length);
+    });
+  }
+
+  async hostsToSurvey(share: number, limit: number): Promise<string[]> {
+    const query = "SELECT name FROM hosts WHERE revised * 1.0 / max(surveyed, 1) >= ? LIMIT ?";
+    return this.rows(query, share, limit).map(({ name }) => name);
+  }
+
+  async sample(host: string, size: number): Promise<SourcedPage[]> {
+    const query = "SELECT fingerprint, source FROM pages WHERE html_host = ? ORDER BY fingerprint LIMIT ?";
+    return this.rows(query, host, size).map(toSourcedPage);
+  }
+
+  async furniture(host: string): Promise<number[]> {
+    return JSON.parse(this.rows("SELECT furniture FROM hosts WHERE name = ?", host)[0]?.furniture ?? "[]");
+  }
+
+  async setFurniture(host: string, blocks: readonly number[]): Promise<void> {
+    const changed = new Set(await this.furniture(host));
+    for (const block of blocks) if (!changed.delete(block)) changed.add(block);
+    this.#write(() => {
+      if (changed.size > 0) this.#rereadHolders(host, changed);
+      const query = `UPDATE hosts SET furniture = ?, revised = 0,
+        surveyed = (SELECT count(*) FROM pages WHERE html_host = name) WHERE name = ?`;
+      this.sql(query).run(JSON.stringify(blocks), host);
+    });
+  }
+
+  async *unread(): AsyncIterable<SourcedPage> {
+    const query = `SELECT id, fingerprint, source FROM unread JOIN pages USING (id)
+      WHERE id > ? ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    for (const rows of this.batches(query)) yield* rows.map(toSourcedPage);
+  }
+
+  async put(extracts: readonly Extract[]): Promise<void> {
+    this.#write((anchors) => {
+      const pages = extracts.map(({ fingerprint }) => this.#page(fingerprint)!);
+      // FTS5 writes a segment whenever row ids go down, so the removals are not mixed with the additions.
+      for (const { id } of pages) this.#removeDocument(id, anchors);
+      for (const [at, extract] of extracts.entries()) this.#addDocument(pages[at]!, extract, anchors);
+    });
+  }
+
+  async relabel(): Promise<boolean> {
+    const query = `SELECT id, fingerprint, source, title, language
+      FROM unlabelled JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    const rows = this.rows(query);
+    this.#write(() => {
+      for (const { id, fingerprint, source, title, language } of rows) {
+        if (title === null) continue;
+        // A text counts once more for each doubling of the pages that use it. The private character keeps
+        // a phrase from running on into the next text.
+        const texts = this.anchorsTo(fingerprint, TEXTS_PER_LABEL).map(({ text, count }) =>
+          `${searchable(text)} \ue000 `.repeat(1 + Math.log2(count)),
+        );
+        const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
+        save.run(BigInt(id), searchable(title), texts.join(""), facetText(source, language));
+      }
+      this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
+    });
+    return rows.length === ROWS_PER_STEP;
+  }
+
+  async *nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]> {
+    const query = `SELECT id, fingerprint, alias FROM pages
+      WHERE id > ? AND (ranked OR alias NOT NULL) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    for (const rows of this.batches(query)) {
+      yield rows.map(({ fingerprint, alias }) => ({ fingerprint, alias: alias ?? undefined }));
+    }
+  }
+
+  async setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void> {
+    this.#write(() => {
+      this.sql("DELETE FROM ranks").run();
+      const save = this.sql("INSERT INTO ranks SELECT id, ? FROM pages WHERE fingerprint = ?");
+      for (const [at, fingerprint] of fingerprints.entries()) save.run(Number(ranks[at]!.toPrecision(4)), fingerprint);
+      this.sql("UPDATE progress SET ranked = ?, revised_since_ranking = 0").run(ranks.length);
+    });
+  }
+
+  #write(change: (anchors: AnchorChanges) => void): void {
+    const anchors = new AnchorChanges();
+    const transaction = this.database.transaction(() => {
+      change(anchors);
+      this.#saveAnchors(anchors);
+    });
+    transaction.immediate();
+  }
+
+  #page(fingerprint: number): Row | undefined {
+    return this.sql("SELECT id, alias, source FROM pages WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
+  }
+
+  #takeInOne(standing: Standing, anchors: AnchorChanges): void {
+    const { fingerprint, url, fetchedAt, ranked, alias = null, duplicate } = standing;
+    const before = this.#page(fingerprint);
+    const source = standing.source ? JSON.stringify(standing.source) : null;
+    const host = standing.source?.type === "html" ? hostOf(originOf(url)) : null;
+    const values = [fingerprint, fetchedAt, ranked ? 1 : 0, alias, duplicate ? url : null, host, source];
+    const { lastInsertRowid } = this.sql(SAVE_PAGE).run(...values);
+    const id = before?.id ?? lastInsertRowid;
+
+    if (alias !== (before?.alias ?? null)) for (const end of [alias, before?.alias]) if (end) anchors.touched.add(end);
+    if (before && !ranked) this.sql("DELETE FROM ranks WHERE id = ?").run(id);
+    if (source === (before?.source ?? null)) return;
+    if (source === null) {
+      this.#removeDocument(id, anchors);
+      this.sql("DELETE FROM labels WHERE rowid = ?").run(id);
+      this.sql("DELETE FROM unread WHERE id = ?").run(id);
+      return;
+    }
+    this.sql("INSERT OR IGNORE INTO unread VALUES (?)").run(id);
+    const count = "INSERT INTO hosts (name, revised) VALUES (?, 1) ON CONFLICT DO UPDATE SET revised = revised + 1";
+    if (host) this.sql(count).run(host);
+  }
+
+  #rereadHolders(host: string, changed: Set<number>): void {
+    const query = "SELECT id, blocks FROM pages JOIN documents USING (id) WHERE html_host = ?";
+    const holders: number[] = [];
+    for (const { id, blocks } of this.sql(query).iterate(host) as Iterable<Row>) {
+      if (new Uint32Array(new Uint8Array(blocks).buffer).some((block) => changed.has(block))) holders.push(id);
+    }
+    this.sql("INSERT OR IGNORE INTO unread SELECT value FROM json_each(?)").run(JSON.stringify(holders));
+  }
+
+  #removeDocument(id: number, anchors: AnchorChanges): void {
+    const [removed] = this.rows("SELECT anchors FROM documents WHERE id = ?", id);
+    if (!removed) return;
+    anchors.add(unpack(removed.anchors), -1);
+    for (const table of ["documents", "contents", "shingles"]) this.sql(`DELETE FROM ${table} WHERE rowid = ?`).run(id);
+  }
+
+  #addDocument({ id, source }: Row, extract: Extract, anchors: AnchorChanges): void {
+    const { title, language, usage, error, quotable, text, details, searchable: words } = extract;
+    const blocks = new Uint8Array(Uint32Array.from(extract.blocks).buffer);
+    this.sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
+      ...[id, title, language, JSON.stringify(usage), error, blocks, pack(extract.anchors), quotable, text, details],
+    );
+    const addWords = this.sql("INSERT INTO contents (rowid, title, headings, body, facets) VALUES (?, ?, ?, ?, ?)");
+    addWords.run(BigInt(id), words.title, words.headings, words.body, facetText(source, language));
+    const addShingles = this.sql("INSERT INTO shingles (rowid, hashes) VALUES (?, ?)");
+    addShingles.run(BigInt(id), extract.shingles.map(shingleToken).join(" "));
+    this.sql("DELETE FROM unread WHERE id = ?").run(id);
+    anchors.add(extract.anchors, 1);
+    anchors.touched.add(extract.fingerprint);
+  }
+
+  #saveAnchors({ byTarget, touched }: AnchorChanges): void {
+    for (const target of Float64Array.from(byTarget.keys()).sort()) {
+      for (const [text, change] of byTarget.get(target)!) {
+        if (change === 0) continue;
+        this.sql(COUNT_ANCHOR).run(target, text, change);
+        if (change < 0) this.sql("DELETE FROM anchors WHERE target = ? AND text = ? AND count = 0").run(target, text);
+        touched.add(target);
+      }
+    }
+    if (touched.size > 0) this.sql(MARK_UNLABELLED).run(JSON.stringify([...touched]));
+  }
+}
