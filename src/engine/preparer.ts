@@ -4,7 +4,9 @@ import { type Lane, LONGEST_WAIT_MS } from "../frontier/host.js";
 import { FetchError, type Fetcher, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import type { Settings } from "../model/settings.js";
+import { botWall } from "../parse/bot-wall.js";
 import { codingsOf, decode } from "../parse/content-encoding.js";
+import { scanHtml } from "../parse/html/scan.js";
 import { parseRobots, type Robots } from "../robots/robots.js";
 import { originOf } from "../url/key.js";
 import { skip } from "../url/rules.js";
@@ -17,6 +19,8 @@ import { isRetryable, type Requester } from "./requester.js";
 const ROBOTS_LIFE_MS = 24 * 3600_000;
 /** One byte more than is parsed, so that the parser knows when its last line was cut. */
 const ROBOTS_KEPT = LIMITS.robotsBytes + 1;
+/** Each try starts at the first hop again, so a later hop could earn a free one every time. */
+const FREE_RETRIES = 3;
 
 export interface PreparerParts {
   frontier: Frontier;
@@ -32,6 +36,7 @@ export interface PreparerParts {
 /** Finds out what must be known of an origin before its URLs are fetched: its address, then its robots.txt. */
 export class Preparer {
   readonly #parts: PreparerParts;
+  readonly #freeRetries = new WeakMap<Lane, number>();
 
   constructor(parts: PreparerParts) {
     this.#parts = parts;
@@ -94,16 +99,22 @@ export class Preparer {
 
   /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is a fault. */
   async #download(lane: Lane, captures: Capture[]): Promise<string | FetchFailure> {
-    const { frontier, fetcher, requester, clock } = this.#parts;
+    const { frontier, fetcher, requester, settings, agent, clock } = this.#parts;
     const pass = frontier.schedule.enter(lane, clock());
     let result = await requester.send(pass, { url: `${lane.origin}/robots.txt`, keepFirst: ROBOTS_KEPT });
     for (let hops = 0; result.kind === "response"; hops++) {
       const response = result;
       const target = redirectTarget(response);
       try {
-        if (isRetryable(response.status)) return failure("server-error", `it answers ${response.status}`, true);
-        if (response.body instanceof Uint8Array) captures.push(await capture(response, true));
-        if (response.status < 300) return await robotsText(response);
+        const text = target ? "" : await robotsText(response, settings.timeout * 1000);
+        const wall = wallIn(response, typeof text === "string" ? text : "", agent);
+        if (isRetryable(response.status)) {
+          return wall
+            ? failure("blocked", `a bot wall (${wall}) answered ${response.status} in place of robots.txt`)
+            : failure("server-error", `it answers ${response.status}`, true);
+        }
+        if (response.body instanceof Uint8Array && !wall) captures.push(await capture(response, true));
+        if (response.status < 300) return text;
       } finally {
         fetcher.release(response.body);
       }
@@ -136,6 +147,7 @@ export class Preparer {
     lane.robots = this.#parse(text);
     lane.robotsExpireAt = fetchedAt + ROBOTS_LIFE_MS;
     lane.attempts = 0;
+    this.#freeRetries.delete(lane);
     lane.parkedBecause = undefined;
     if (!settings.ignoreRobots)
       host.gate.crawlDelayMs = Math.max(...host.lanes.map(({ robots }) => robots?.crawlDelayMs ?? 0));
@@ -144,9 +156,12 @@ export class Preparer {
 
   #onFault(lane: Lane, { reason, message, transient, freeRetry }: FetchFailure): void {
     const { settings, clock } = this.#parts;
-    if (reason === "cancelled" || freeRetry) return;
+    const freeRetries = this.#freeRetries.get(lane) ?? 0;
+    if (freeRetry) this.#freeRetries.set(lane, freeRetries + 1);
+    if (reason === "cancelled" || (freeRetry && freeRetries < FREE_RETRIES)) return;
     if (reason === "private-address") lane.refusal = skip(reason, message);
-    else if (reason === "dns" && !transient) lane.refusal = { state: "failed", reason, rule: message };
+    else if (reason === "blocked" || (reason === "dns" && !transient))
+      lane.refusal = { state: "failed", reason, rule: message };
     else if (transient && ++lane.attempts <= settings.retries) lane.retryAt = clock() + backoffMs(lane.attempts);
     else {
       lane.parkedBecause = lane.place ? `robots.txt cannot be fetched: ${message}` : message;
@@ -155,10 +170,19 @@ export class Preparer {
   }
 }
 
-async function robotsText(response: FetchResponse): Promise<string | FetchFailure> {
+/** A wall that stands before a whole site is met here first. */
+function wallIn({ status, headers }: FetchResponse, text: string, agent: string): string | undefined {
+  if (!/^\s*</.test(text)) return botWall({ status, headers });
+  const bytes = Buffer.from(text, "latin1");
+  const { title, hrefs } = scanHtml(bytes, { agent, xml: false, anchors: false });
+  return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
+}
+
+async function robotsText(response: FetchResponse, timeoutMs: number): Promise<string | FetchFailure> {
   let text = "";
   try {
-    for await (const chunk of await decode(chunksOf(response.body), codingsOf(response.headers, true))) {
+    const codings = codingsOf(response.headers, true);
+    for await (const chunk of await decode(chunksOf(response.body), codings, Date.now() + timeoutMs)) {
       text += chunk.toString("latin1");
       if (text.length >= ROBOTS_KEPT) break;
     }

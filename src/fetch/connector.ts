@@ -1,3 +1,5 @@
+import { constants } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
 import type { SecureContext } from "node:tls";
 import { errorCode, errorMessage } from "../model/errors.js";
@@ -121,7 +123,11 @@ export class Connector {
   async #secure(socket: Socket, hostname: string, signal: AbortSignal): Promise<Socket> {
     const tls = await import("node:tls");
     const { ca, insecure } = this.#parts.settings;
-    this.#trust ??= tls.createSecureContext({ ca: ca ? [...tls.rootCertificates, ca] : undefined });
+    this.#trust ??= tls.createSecureContext({
+      ca: ca ? [...tls.rootCertificates, ...extraCertificates(), ca] : undefined,
+      // Browsers still talk to servers that predate RFC 5746, and OpenSSL 3 does so only when asked.
+      secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT,
+    });
     const options = {
       socket,
       host: hostname,
@@ -133,6 +139,17 @@ export class Connector {
     return ready(tls.connect(options), "secureConnect", signal).catch((error) => {
       throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsFault(error);
     });
+  }
+}
+
+/** What Node trusts beside its own list, and forgets as soon as it is given any `ca`. */
+function extraCertificates(): string[] {
+  const file = process.env.NODE_EXTRA_CA_CERTS;
+  try {
+    return file ? [readFileSync(file, "latin1")] : [];
+  } catch {
+    // Node has warned of this at its start.
+    return [];
   }
 }
 
@@ -150,10 +167,13 @@ function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Sock
 }
 
 function tlsFault(error: Error & { reason?: string }): FetchError {
-  const advice = errorCode(error).startsWith("ERR_SSL")
-    ? "if the site has no https, give its URL with http://"
-    : "trust its issuer with --ca FILE, or skip the check with --insecure";
-  return new FetchError("tls", `TLS failed: ${error.reason ?? error.message}; ${advice}`);
+  return new FetchError("tls", `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error))}`);
+}
+
+function tlsAdvice(code: string): string {
+  if (code.startsWith("ERR_SSL")) return "if the site has no https, give its URL with http://";
+  if (/ALTNAME|EXPIRED|NOT_YET_VALID/.test(code)) return "to accept the certificate all the same, give --insecure";
+  return "trust the certificate's issuer with --ca FILE, or skip the check with --insecure";
 }
 
 const SOCKET_FAULTS: Record<string, string> = {

@@ -1,9 +1,10 @@
 import { createRequire } from "node:module";
+import { isIP } from "node:net";
 import type { Cookie, CookieJar, MemoryCookieStore } from "tough-cookie";
 import { Lru } from "../model/lru.js";
 import type { SavedCookie } from "../model/settings.js";
 import { domainOf } from "../url/domain.js";
-import { originOf } from "../url/key.js";
+import { hostnameOf, originOf } from "../url/key.js";
 
 // Much as in browsers (RFC 6265, section 6.1), and a header that common servers still accept.
 const COOKIE_BYTES = 4096;
@@ -47,7 +48,7 @@ export class Cookies {
   }
 
   headerFor(url: string): string | undefined {
-    const cookies = this.#empty ? undefined : this.#jarOf(originOf(url))?.getCookiesSync(url, { sort: true });
+    const cookies = this.#empty ? undefined : this.#jarOf(originOf(url))?.getCookiesSync(forJar(url), { sort: true });
     if (!cookies?.length) return undefined;
     // A server refuses every request with too long a header. The oldest cookies stay, as they hold the session.
     let room = HEADER_BYTES;
@@ -94,10 +95,32 @@ function oldestFirst(a: Cookie, b: Cookie): number {
   return a.creationIndex - b.creationIndex;
 }
 
+/** The jar unescapes a URL's path, which browsers compare with a cookie's as it is sent. */
+function forJar(url: string): string {
+  return url.replaceAll("%", "%25");
+}
+
+/** An address or a bare name may give itself as the Domain (RFC 6265, section 5.3, step 5), which the jar refuses. */
+function withoutOwnDomain(line: string, url: string): string {
+  const hostname = hostnameOf(originOf(url));
+  if (hostname.includes(".") && !isIP(hostname)) return line;
+  const isOwn = (part: string): boolean =>
+    part
+      .toLowerCase()
+      .replace(/[\s[\]]/g, "")
+      .replace("=.", "=") === `domain=${hostname}`;
+  return line
+    .split(";")
+    .filter((part, index) => index === 0 || !isOwn(part))
+    .join(";");
+}
+
 function store(jar: CookieJar, line: string, url: string): void {
-  if (line.split(";", 1)[0]!.length > COOKIE_BYTES || line.length > 2 * COOKIE_BYTES || UNSENDABLE.test(line)) return;
+  const pair = line.split(";", 1)[0]!.trim();
+  if (pair === "" || pair === "=") return;
+  if (pair.length > COOKIE_BYTES || line.length > 2 * COOKIE_BYTES || UNSENDABLE.test(line)) return;
   try {
-    jar.setCookieSync(line, url, { ignoreError: true });
+    jar.setCookieSync(withoutOwnDomain(line, url), forJar(url), { ignoreError: true });
   } catch {
     // `ignoreError` does not cover every fault, such as a Domain under a special-use suffix.
   }

@@ -1,5 +1,7 @@
 import { type Body, type FetchFailure, type FetchRequest, failure } from "../model/fetcher.js";
 import { formatSize } from "../model/units.js";
+import { asBuffer } from "../parse/byte-source.js";
+import { decodeQuickly } from "../parse/content-encoding.js";
 import { BodyCollector, type BodySpace } from "./bodies.js";
 import type { Throttle } from "./throttle.js";
 import type { Flow, Receiver, ResponseHead, Transport, WireRequest } from "./transport.js";
@@ -16,7 +18,7 @@ export interface Transferred {
   kind: "transferred";
   head: ResponseHead;
   body: Body;
-  /** The body was cut at `keepFirst`. */
+  /** The body ends elsewhere than its head says: at `keepFirst`, or early and with no harm done. */
   cut: boolean;
   address: string | undefined;
   startedAt: number;
@@ -85,7 +87,8 @@ export class Transfer implements Receiver {
       return this.onFailure(failure("cancelled", "the body could not be stored"));
     }
     const waitMs = this.#parts.throttle.charge(chunk.length);
-    if (waitMs > 0) this.#wait(waitMs);
+    // Paused at the last byte, undici would take the server's hanging up for a body that was cut short.
+    if (waitMs > 0 && this.#body.length !== this.#expected) this.#wait(waitMs);
   }
 
   onEnd(): void {
@@ -94,16 +97,32 @@ export class Transfer implements Receiver {
 
   onFailure(fault: FetchFailure): void {
     if (!this.#settle()) return;
-    this.#parts.space.release(this.#body.finish());
+    const body = this.#body.finish();
+    if (this.#isUsableDespite(fault, body)) return this.#deliver(body, true);
+    this.#parts.space.release(body);
     this.#resolve(fault);
   }
 
+  /** Browsers never read a redirect's body, and forgive a Content-Length that was counted before compressing. */
+  #isUsableDespite({ reason }: FetchFailure, body: Body): boolean {
+    if (!this.#head || (reason !== "truncated" && reason !== "too-large")) return false;
+    const { status, fields } = this.#head;
+    const has = (wanted: string): boolean => fields.some(([name]) => name.toLowerCase() === wanted);
+    if (status === 204 || (status > 300 && status < 400 && has("location"))) return true;
+    if (reason !== "truncated" || !has("content-encoding") || !(body instanceof Uint8Array)) return false;
+    const decoded = decodeQuickly(asBuffer(body), { declared: ["gzip"], expectText: false }, this.#expected);
+    return decoded?.length === this.#expected;
+  }
+
   #succeed(cut: boolean): void {
-    if (!this.#settle()) return;
+    if (this.#settle()) this.#deliver(this.#body.finish(), cut);
+  }
+
+  #deliver(body: Body, cut: boolean): void {
     this.#resolve({
       kind: "transferred",
       head: this.#head!,
-      body: this.#body.finish(),
+      body,
       cut,
       address: this.#address,
       startedAt: this.#startedAt,

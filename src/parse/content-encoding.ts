@@ -19,6 +19,7 @@ const TEXT_TYPE = /^\s*(text\/|application\/([\w.-]+\+)?(xml|json|javascript))/i
 const OUTPUT = { chunkSize: 64 * 1024 };
 /** Bodies that decode to more than this take the streaming way. */
 const QUICK_BYTES = 8 << 20;
+const SAMPLE_BYTES = 256;
 
 /** Names that are no coding, such as `none` or `UTF-8`, are passed over as browsers do. */
 export function codingsOf(headers: ReadonlyMap<string, string[]>, expectText = false): Codings {
@@ -54,22 +55,26 @@ export function decodeQuickly(body: Buffer, { declared, expectText }: Codings, m
   return expectText && isGzip(decoded) ? undefined : decoded;
 }
 
-/** Decodes a body of any size in bounded memory. Throws a `FetchError` if it is cut short or corrupt. */
+/**
+ * Decodes a body of any size in bounded memory. Throws a `FetchError` if it is cut short or corrupt, or is still
+ * being decoded at `deadline`. That is checked here, since a stream can run for ever without any output.
+ */
 export async function decode(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   codings: Codings,
+  deadline = Infinity,
 ): Promise<ByteSource> {
   let source = new ByteSource(chunks);
   for (let layer = 0; ; layer++) {
-    const start = await source.peek(256);
+    const start = await source.peek(SAMPLE_BYTES);
     const declared = codings.declared[layer];
     if (!declared && !(codings.expectText && isGzip(start))) return source;
     if (layer >= LIMITS.contentEncodings) {
       await source.close();
       throw new FetchError("bad-response", `the body is compressed more than ${LIMITS.contentEncodings} times over`);
     }
-    const decoded = decodeLayer(source, start, declared);
-    if (decoded) source = new ByteSource(decoded);
+    const decoded = decodeLayer(source, start, declared, deadline);
+    if (decoded) source = new ByteSource(closing(source, decoded));
   }
 }
 
@@ -78,16 +83,39 @@ function decodeLayer(
   source: ByteSource,
   start: Buffer,
   declared: string | undefined,
+  deadline: number,
 ): AsyncIterable<Buffer> | undefined {
-  if (isGzip(start)) return closing(source, gunzip(source));
-  // biome-ignore lint/suspicious/noControlCharactersInRegex: compressed data is full of them, and text has none
-  const isPlain = start.length === 0 || (start.length >= 16 && !/[\0-\x08\x0e-\x1a]/.test(start.toString("latin1")));
-  if (isPlain) return undefined;
-  if (declared === "br") return closing(source, run(source, zlib.createBrotliDecompress(OUTPUT)));
-  if (declared === "zstd") return closing(source, run(source, zstdEngine()));
-  const isZlib = start.length >= 2 && (start[0]! & 0x8f) === 8 && start.readUInt16BE(0) % 31 === 0;
-  if (!isZlib && declared !== "deflate") return undefined;
-  return closing(source, inflate(source, isZlib ? 2 : 0));
+  if (isGzip(start)) return gunzip(source, deadline);
+  if (isPlainText(start, declared)) return undefined;
+  if (declared === "br") return run(source, zlib.createBrotliDecompress(OUTPUT), deadline);
+  if (declared === "zstd") return run(source, zstdEngine(), deadline);
+  if (isZlib(start)) return inflate(source, 2, deadline);
+  return declared === "deflate" ? inflate(source, 0, deadline) : undefined;
+}
+
+function isZlib(start: Buffer): boolean {
+  return start.length >= 2 && (start[0]! & 0x8f) === 8 && start.readUInt16BE(0) % 31 === 0;
+}
+
+/** Compressed data is full of control bytes, but a short body may have none by chance, so it also gets a trial. */
+function isPlainText(start: Buffer, declared: string | undefined): boolean {
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: text has none of these
+  if (/[\0-\x08\x0e-\x1a]/.test(start.toString("latin1"))) return false;
+  const { BROTLI_OPERATION_FLUSH, Z_SYNC_FLUSH } = zlib.constants;
+  const flush = declared === "br" ? BROTLI_OPERATION_FLUSH : Z_SYNC_FLUSH;
+  const options = { maxOutputLength: OUTPUT.chunkSize, ...(start.length === SAMPLE_BYTES && { finishFlush: flush }) };
+  try {
+    // An empty brotli stream is a single byte.
+    if (declared === "br") return zlib.brotliDecompressSync(start, options).length === 0 && start.length !== 1;
+    if (declared === "zstd") return start.readUInt32LE(0) !== 0xfd2fb528;
+    return zlib.inflateRawSync(start.subarray(isZlib(start) ? 2 : 0), options).length === 0;
+  } catch (error) {
+    return errorCode(error) !== "ERR_BUFFER_TOO_LARGE";
+  }
+}
+
+export function decodingTimeout(): FetchError {
+  return new FetchError("timeout", "decoding the body took longer than --timeout");
 }
 
 function zstdEngine(): Engine {
@@ -105,14 +133,14 @@ async function* closing(source: ByteSource, output: AsyncIterable<Buffer>): Asyn
 }
 
 /** Only the deflate stream counts. Its wrapper's checksum may be wrong or missing, as browsers allow. */
-async function* inflate(source: ByteSource, headerBytes: number): AsyncIterable<Buffer> {
+async function* inflate(source: ByteSource, headerBytes: number, deadline: number): AsyncIterable<Buffer> {
   await source.skip(headerBytes);
-  yield* run(source, zlib.createInflateRaw(OUTPUT));
+  yield* run(source, zlib.createInflateRaw(OUTPUT), deadline);
 }
 
-async function* gunzip(source: ByteSource): AsyncIterable<Buffer> {
+async function* gunzip(source: ByteSource, deadline: number): AsyncIterable<Buffer> {
   while (isGzip(await source.peek(3))) {
-    yield* inflate(source, gzipHeaderLength(await source.peek(4096)));
+    yield* inflate(source, gzipHeaderLength(await source.peek(4096)), deadline);
     await source.skip(8);
   }
 }
@@ -127,9 +155,10 @@ function gzipHeaderLength(start: Buffer): number {
 }
 
 /** Feeds an engine until its stream ends, and leaves what follows that in the source. */
-async function* run(source: ByteSource, engine: Engine): AsyncIterable<Buffer> {
+async function* run(source: ByteSource, engine: Engine, deadline: number): AsyncIterable<Buffer> {
   const feed = async (): Promise<void> => {
     for (let chunk = await source.read(); chunk; chunk = await source.read()) {
+      if (Date.now() > deadline) throw decodingTimeout();
       const before = engine.bytesWritten;
       await new Promise((written) => engine.write(chunk, written));
       const used = engine.bytesWritten - before;

@@ -15,7 +15,7 @@ export const glob: Parser<string> = (value) => {
 };
 
 /** The client sets these itself. */
-const RESERVED_HEADER = /^(content-length|transfer-encoding|connection|upgrade|expect)$/i;
+const RESERVED_HEADER = /^(content-length|transfer-encoding|connection|keep-alive|upgrade|expect)$/i;
 
 function headerField(value: unknown): HeaderField {
   const [, name, content] =

@@ -27,7 +27,7 @@ const IPV4_MAPPED = 0xffffn << 32n;
 
 /** Any address as 128 bits. IPv4 is put where IPv6 maps it, so that both spellings are one number. */
 function toNumber(address: string): bigint {
-  if (isIP(address) === 4)
+  if (!address.includes(":"))
     return IPV4_MAPPED | address.split(".").reduce((sum, part) => (sum << 8n) | BigInt(part), 0n);
   const canonical = new URL(`http://[${address.replace(/%.*/, "")}]`).hostname.slice(1, -1);
   const [head = [], tail = []] = canonical.split("::").map((half) => half.split(":").filter(Boolean));
@@ -35,17 +35,21 @@ function toNumber(address: string): bigint {
   return groups.reduce((sum, group) => (sum << 16n) | BigInt(`0x${group}`), 0n);
 }
 
-function isIn(range: string, address: bigint): boolean {
+function membership(range: string): (address: bigint) => boolean {
   const [network = "", length] = range.split("/");
-  const freeBits = BigInt((isIP(network) === 4 ? 32 : 128) - Number(length));
-  return address >> freeBits === toNumber(network) >> freeBits;
+  const freeBits = BigInt((network.includes(":") ? 128 : 32) - Number(length));
+  const prefix = toNumber(network) >> freeBits;
+  return (address) => address >> freeBits === prefix;
 }
 
+const CLASSES = RANGES.flatMap(([name, ranges]) => ranges.map((range) => ({ name, has: membership(range) })));
+const CARRYING = CARRIERS.map(([range, shift]) => ({ shift, has: membership(range) }));
+
 function classOfNumber(address: bigint): AddressClass {
-  const listed = RANGES.find(([, ranges]) => ranges.some((range) => isIn(range, address)));
-  if (listed) return listed[0];
-  const carrier = CARRIERS.find(([range]) => isIn(range, address));
-  return carrier ? classOfNumber(IPV4_MAPPED | ((address >> carrier[1]) & 0xffff_ffffn)) : "public";
+  const listed = CLASSES.find(({ has }) => has(address));
+  if (listed) return listed.name;
+  const carrier = CARRYING.find(({ has }) => has(address));
+  return carrier ? classOfNumber(IPV4_MAPPED | ((address >> carrier.shift) & 0xffff_ffffn)) : "public";
 }
 
 export function addressClass(address: string): AddressClass {

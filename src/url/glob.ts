@@ -1,3 +1,4 @@
+import { domainToUnicode } from "node:url";
 import { targetOf } from "./key.js";
 
 /** A pattern in which `*` matches anything. With `://` it is matched against a whole URL, else against path and query. */
@@ -12,10 +13,10 @@ export class Glob {
     this.#pieces = text.split("*");
   }
 
-  /** People write `/café/*` for what is sent as `/caf%C3%A9/`, so either spelling matches. */
+  /** People write `/café/*` for what is sent as `/caf%C3%A9/`, and names likewise, so either spelling matches. */
   matches(url: string): boolean {
     const subject = this.#whole ? url : targetOf(url);
-    return this.#matchesText(subject) || (subject.includes("%") && this.#matchesText(decoded(subject)));
+    return this.#matchesText(subject) || (/%|xn--/.test(subject) && this.#matchesText(decoded(subject)));
   }
 
   #matchesText(subject: string): boolean {
@@ -33,7 +34,8 @@ export class Glob {
   }
 }
 
-function decoded(text: string): string {
+function decoded(sent: string): string {
+  const text = sent.replace(/(?<=^https?:\/\/)[^/:[]+/, (name) => domainToUnicode(name) || name);
   try {
     return decodeURI(text);
   } catch {

@@ -19,8 +19,8 @@ export function assetExtension(url: string): string | undefined {
 }
 
 const ACTS = [
-  "(?:log|sign)[-_]?(?:out|off)",
-  "(?:user)?logout",
+  "(?:(?:do|user|account|admin|auth|member|session|saml|sso|wp)[-_]?)?(?:log|sign)[-_]?(?:out|off)(?:[-_]?(?:user|all)|\\.html?)?",
+  "(?<=(?:action|act|cmd|do|op)=)del",
   "delete|destroy|remove|trash|purge|revoke|deactivate|unsubscribe|unfollow|unwatch|upvote|downvote",
   "add[-_]?to[-_]?(?:cart|basket|bag|wishlist)|(?:cart|basket)/add|(?:empty|clear)[-_]?(?:cart|basket)",
   "(?:delete|remove|cancel)[-_]?(?:account|user|item|post|comment|order|all|subscription)",

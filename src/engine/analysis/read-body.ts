@@ -3,7 +3,7 @@ import { type Body, FetchError, type FetchResponse, header } from "../../model/f
 import { LIMITS } from "../../model/limits.js";
 import { formatSize } from "../../model/units.js";
 import { asBuffer } from "../../parse/byte-source.js";
-import { type Codings, codingsOf, decode, decodeQuickly } from "../../parse/content-encoding.js";
+import { type Codings, codingsOf, decode, decodeQuickly, decodingTimeout } from "../../parse/content-encoding.js";
 import { documentTypeOf, type MediaType, mediaTypeOf } from "../../parse/media-type.js";
 import { type UrlList, UrlListReader } from "../../parse/sitemap.js";
 
@@ -36,14 +36,15 @@ class BodyReader {
   #cut = false;
 
   constructor(response: FetchResponse, start: Buffer, expectList: boolean) {
-    const noSniff = header(response, "x-content-type-options") === "nosniff";
+    const noSniff = /^nosniff\s*(,|$)/i.test(header(response, "x-content-type-options") ?? "");
     this.#media = mediaTypeOf(response.headers.get("content-type") ?? [], start, noSniff);
     const { essence, charset } = this.#media;
     const type = documentTypeOf(essence);
     const isPage = type === "html";
     this.#room = isPage || type === "text" || type === "pdf" || essence === "text/css" ? LIMITS.parsedBytes : 0;
-    // Scripts that write feeds often leave the type at text/html.
-    const mayBeList = type === undefined ? essence.endsWith("xml") : isPage && startsAsXml(start);
+    // Scripts that write feeds often leave the type at text/html, and storage services know no types at all.
+    const isVague = isPage || type === "text" || essence.endsWith("/octet-stream");
+    const mayBeList = isVague ? startsAsXml(start) : type === undefined && essence.endsWith("xml");
     if (expectList || mayBeList) this.#list = new UrlListReader({ url: response.url, charset, plainText: expectList });
   }
 
@@ -72,6 +73,11 @@ function startsAsXml(start: Buffer): boolean {
   return at >= 0 && (start[at + 1] === 0x3f || /^<(rss|feed|urlset|sitem)/.test(start.toString("latin1", at, at + 7)));
 }
 
+/** A gzipped sitemap that is a seed or a link's target has only its name to tell it from any other archive. */
+function namesPackedSitemap(url: string): boolean {
+  return url.endsWith(".gz") && /sitemap(?!.*\.tar\.)/i.test(url.slice(url.lastIndexOf("/")));
+}
+
 export function chunksOf(body: Body): AsyncIterable<Uint8Array> | Iterable<Uint8Array> {
   return body instanceof Uint8Array ? [body] : createReadStream(body.file, { highWaterMark: 256 * 1024 });
 }
@@ -80,8 +86,9 @@ export function chunksOf(body: Body): AsyncIterable<Uint8Array> | Iterable<Uint8
 let largeBodyTurn: Promise<unknown> = Promise.resolve();
 
 /** Decodes a body within the limits on size and time. Fails with a `FetchError`. */
-export function readBody(response: FetchResponse, options: ReadOptions): ReadBody | Promise<ReadBody> {
-  const { body } = response;
+export function readBody(response: FetchResponse, given: ReadOptions): ReadBody | Promise<ReadBody> {
+  const { body, url } = response;
+  const options = namesPackedSitemap(url) ? { ...given, expectList: true } : given;
   const codings = codingsOf(response.headers, options.expectList);
   const whole = body instanceof Uint8Array ? decodeQuickly(asBuffer(body), codings, options.maxSize) : undefined;
   if (whole) {
@@ -99,7 +106,7 @@ export function readBody(response: FetchResponse, options: ReadOptions): ReadBod
 
 async function readStreaming(response: FetchResponse, codings: Codings, options: ReadOptions): Promise<ReadBody> {
   const deadline = Date.now() + options.timeoutMs;
-  const source = await decode(chunksOf(response.body), codings);
+  const source = await decode(chunksOf(response.body), codings, deadline);
   const reader = new BodyReader(response, await source.peek(SNIFFED_BYTES), options.expectList);
   let size = 0;
   for await (const chunk of source) {
@@ -107,7 +114,7 @@ async function readStreaming(response: FetchResponse, codings: Codings, options:
     if (size > options.maxSize) {
       throw new FetchError("too-large", `the body decodes to more than --max-size ${formatSize(options.maxSize)}`);
     }
-    if (Date.now() > deadline) throw new FetchError("timeout", "decoding the body took longer than --timeout");
+    if (Date.now() > deadline) throw decodingTimeout();
     reader.write(chunk);
     // A body without a coding was measured as it came.
     if (!reader.wantsMore && codings.declared.length === 0 && !codings.expectText) break;

@@ -59,7 +59,7 @@ export class HttpClient implements Transport, ExchangeOwner {
   onFault({ url, connection, hadHead }: Exchange, fault: FetchFailure, malformed: boolean): FetchFailure {
     if (malformed && !connection.repairs) {
       this.#sloppy.set(url, true);
-      return { ...fault, freeRetry: true };
+      return { ...fault, transient: true, freeRetry: true };
     }
     if (hadHead || !connection.reused || fault.reason !== "network") return fault;
     // Where one idle connection has gone stale the others have too, and the next try should get a new one.

@@ -86,7 +86,11 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
     if (this.#over) return;
     this.abort();
-    const malformed = error.name === "HTTPParserError" || /^bad (response|upgrade)/.test(error.message);
+    const malformed =
+      error.name === "HTTPParserError" ||
+      /^bad (response|upgrade)/.test(error.message) ||
+      // Once it has seen a Content-Length, undici reports any fault in the rest of the head as a wrong length.
+      (!this.hadHead && errorCode(error) === "UND_ERR_RES_CONTENT_LENGTH_MISMATCH");
     this.#receiver.onFailure(this.#owner.onFault(this, this.#describe(error, malformed), malformed));
   }
 

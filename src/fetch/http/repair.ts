@@ -5,6 +5,7 @@ import { LIMITS } from "../../model/limits.js";
 import type { HeaderField } from "../../model/settings.js";
 import { ByteSource } from "../../parse/byte-source.js";
 import { formatHead } from "../transport.js";
+import { withRepairedChunks } from "./repair-chunks.js";
 
 /** Browsers look a few bytes ahead for the start of a response, and take it with or without a version or a reason. */
 const STATUS_LINE = /^.{0,4}?HTTP(?:\/\d(?:\.\d)?)?[ \t]+([1-9]\d\d)(?!\d)[ \t]*([^\n]*)/is;
@@ -84,7 +85,7 @@ export async function* withRepairedHead(
     head = repairHead(text);
   }
   yield Buffer.from(head, "latin1");
-  yield* source;
+  yield* head.endsWith("\r\nTransfer-Encoding: chunked\r\n\r\n") ? withRepairedChunks(source) : source;
 }
 
 /** A socket for one exchange, whose response's head is repaired on its way in. */
