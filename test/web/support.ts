@@ -13,9 +13,10 @@ export interface Crawled {
   pages: Map<string, Page>;
 }
 
+/** The guards are off, so that a server sees no probes beside the requests under test. */
 export async function crawlFrom(seeds: Seeds, options: CrawlOptions = {}): Promise<Crawled> {
   const site = await tempSite();
-  const summary = await site.crawl(seeds, { retries: 0, threads: 1, ...options });
+  const summary = await site.crawl(seeds, { retries: 0, threads: 1, guards: false, ...options });
   return { site, summary, pages: await pagesOf(site) };
 }
 
