@@ -31,10 +31,13 @@ export async function findHits(index: IndexReader, text: string, paging: Paging,
     const document = await index.document(fingerprint);
     if (!document || (permit && !(await permit(document))) || toSkip-- > 0) continue;
     const { source, title, language, rank, captions } = document;
+    // The hit shows the title already.
+    const quotable = document.quotable();
+    const body = quotable.startsWith(`${title}\n`) ? quotable.slice(title.length + 1) : quotable;
     hits.push({
       url: source.url,
       title,
-      ...snippets.of(...(source.noSnippet ? [] : [document.quotable(), captions.join(" · ")])),
+      ...snippets.of(...(source.noSnippet ? [] : [body, captions.join(" · ")])),
       score: Number(score.toPrecision(4)),
       type: source.type,
       language,

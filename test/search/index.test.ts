@@ -1,0 +1,152 @@
+import { copyFileSync, existsSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { open } from "../../src/index.js";
+import { EdgeList } from "../../src/search/build/edge-list.js";
+import { pageRank } from "../../src/search/build/pagerank.js";
+import { openDatabase } from "../../src/store/sqlite/database.js";
+import { tryLock } from "../../src/store/sqlite/lock.js";
+import { html, story, times, tree, words } from "../support/pages.js";
+import { serve, served } from "../support/web.js";
+import { collect, tempFolder, Workspace } from "../support/workspace.js";
+import { crawled } from "./crawled.js";
+
+test("a later revision replaces or removes a document, its anchor text too, without the network", async () => {
+  const { web, find, revise } = await crawled({
+    "/a": html("A", '<p>first edition <a href="/b">zeppelin</a></p>'),
+    "/b": story("b"),
+    "/next": html("Next", "<p>second edition</p>"),
+  });
+  const requests = web.requests.length;
+  expect(await find("zeppelin")).toHaveLength(2);
+  await revise("/a", {}, "/next");
+  expect(await find("first zeppelin")).toEqual([]);
+  await revise("/next", { soft404: true });
+  expect(await find("second")).toEqual(["/a"]);
+  await revise("/a", { state: "retired" });
+  expect(await find("second")).toEqual([]);
+  await revise("/a", { state: "fetched" });
+  expect(await find("second")).toEqual(["/a"]);
+  expect(web.requests).toHaveLength(requests);
+});
+
+test("a page indexed before its site's furniture was known ends up like the others", async () => {
+  const banner = "<p>Our shop is closed on all public holidays and during the summer.</p>";
+  const web = await serve((path) =>
+    html(path, `<main><p>${words(path)}.</p><p>${words(`${path}2`)}.</p>${banner}</main>`),
+  );
+  const site = await open(join(tempFolder(), "crawl"));
+  await site.crawl(web.url("/0"), { sitemaps: false });
+  expect(await site.search("holidays")).toHaveLength(1);
+  await site.crawl(times(9, (at) => web.url(`/${at + 1}`)));
+  expect(await site.search("holidays")).toEqual([]);
+  expect(await collect(site.documents())).toHaveLength(10);
+  await site.close();
+});
+
+test("a search ranks again only after a tenth has changed, and `index` after any change", async () => {
+  const { site, revise } = await crawled(Object.fromEntries(times(30, (at) => [`/${at}`, story(at)])));
+  expect(await site.index()).toEqual({ documents: 30, read: 30, unreadable: 0, ranked: true });
+  const steps: string[] = [];
+  const search = () => site.search("story", { onProgress: ({ step }) => steps.push(step) });
+  await search();
+  expect(steps).toEqual([]);
+  await revise("/3", { state: "retired" });
+  await search();
+  expect(steps).toContain("listing");
+  expect(steps).not.toContain("ranking");
+  expect(await site.index()).toMatchObject({ documents: 29, read: 0, ranked: true });
+  expect(await site.index()).toMatchObject({ ranked: false });
+});
+
+test("a damaged document costs only itself", async () => {
+  const { site, find } = await crawled({
+    "/": html("Home", '<a href="/bad.pdf">annual report</a>'),
+    "/bad.pdf": served("application/pdf", "%PDF-1.4 nonsense"),
+  });
+  const onWarning = vi.fn();
+  expect(await site.index({ onWarning })).toMatchObject({ documents: 2, unreadable: 1 });
+  expect(onWarning.mock.calls).toEqual([[expect.stringContaining("/bad.pdf")]]);
+  expect(await find("annual type:pdf")).toEqual(["/bad.pdf"]);
+});
+
+test("while another process indexes, a search says how far behind it is and an export waits", async () => {
+  const { site, web, find } = await crawled({ "/a": story("a") });
+  await site.index();
+  const other = await serve({ "/": story("b") });
+  await site.crawl(other.url());
+  const lock = tryLock(join(site.dir, "index.lock"))!;
+  const onWarning = vi.fn();
+  expect(await find("story", { onWarning })).toEqual(["/a"]);
+  expect(onWarning).toHaveBeenCalledWith(expect.stringContaining("1 page behind"));
+  const documents = await collect(site.documents({ onWarning: () => lock.release() }));
+  expect(documents.map(({ url }) => url)).toEqual([web.url("/a"), other.url()]);
+});
+
+test("a search works during a crawl", async () => {
+  const [web, site] = [await serve(tree(400)), await open(join(tempFolder(), "crawl"))];
+  for await (const _ of site.crawl(web.url("/n/0"))) {
+    await vi.waitFor(async () => expect(await site.search("story")).not.toEqual([]), 30_000);
+    expect((await site.status()).running).toBe(true);
+    break;
+  }
+  await site.close();
+});
+
+test("indexing resumes after a kill, and gives what an unbroken run gives", async () => {
+  const [web, workspace] = [await serve(tree(1600)), new Workspace()];
+  await workspace.ok("crawl", web.url("/n/0"));
+  const file = join(workspace.dir, "index.db");
+  const { child, ended } = workspace.start("index", "--threads", 2);
+  const hasCommitted = (): void => {
+    const database = openDatabase(file, { fileMustExist: true });
+    try {
+      expect(database.prepare("SELECT 1 FROM documents").get()).toBeDefined();
+    } finally {
+      database.close();
+    }
+  };
+  await vi.waitFor(hasCommitted, { timeout: 50_000, interval: 5 });
+  child.kill("SIGKILL");
+  await ended;
+  const [resumed] = await workspace.json<{ documents: number; read: number }>("index");
+  expect(resumed!.documents).toBe(1600);
+  expect(resumed!.read).toBeLessThan(1600);
+  const hits = await workspace.json("search", `more ${words("tree 7", 3)}`);
+  await workspace.ok("index", "--rebuild", "--threads", 1);
+  expect(await workspace.json("search", `more ${words("tree 7", 3)}`)).toEqual(hits);
+});
+
+test("a damaged, newer or foreign index is rebuilt, and never stops a listing", async () => {
+  const [web, workspace] = [await serve({ "/": story("a"), "/b": story("b") }), new Workspace()];
+  await workspace.ok("crawl", web.url());
+  await workspace.ok("pages");
+  const [file, crawl] = [join(workspace.dir, "index.db"), join(workspace.dir, "crawl.db")];
+  expect(existsSync(file)).toBe(false);
+  const damage = (): void => writeFileSync(file, "not a database ".repeat(500));
+  const upgrade = (): void => void openDatabase(file).exec("PRAGMA user_version = 99").close();
+  for (const spoil of [damage, upgrade]) {
+    spoil();
+    expect(await workspace.run("search", "story")).toMatchObject({
+      code: 1,
+      stderr: expect.stringContaining("--rebuild"),
+    });
+    await workspace.ok("pages");
+    await workspace.ok("index", "--rebuild");
+  }
+  copyFileSync(crawl, join(workspace.root, "backup"));
+  await workspace.ok("crawl", web.url("/b"));
+  expect(await workspace.json("search", "story")).toHaveLength(2);
+  copyFileSync(join(workspace.root, "backup"), crawl);
+  expect(await workspace.json("search", "story")).toHaveLength(1);
+});
+
+test("PageRank solves its equations, also when the edges go to a file", async () => {
+  const file = join(tempFolder(), "edges");
+  const edges = new EdgeList(file, 4, 1);
+  for (const [source, targets] of [[1, 2], [2], [0], [2]].entries()) edges.add(source, targets);
+  const ranks = await pageRank(4, edges, async () => {});
+  expect(existsSync(file)).toBe(true);
+  edges.close();
+  expect([...ranks].map((rank) => rank.toFixed(2))).toEqual(["1.49", "0.78", "1.58", "0.15"]);
+});
