@@ -9,7 +9,8 @@ export function facetToken(facet: string): string {
 }
 
 export function shingleToken(shingle: number): string {
-  return (shingle >>> 0).toString(36);
+  // Made unsigned, half of them would be doubles, which are several times slower to spell.
+  return shingle < 0 ? `z${(~shingle).toString(36)}` : shingle.toString(36);
 }
 
 /** Words as an FTS5 phrase. Only letters and digits get inside its quotes, so nothing typed is ever syntax. */

@@ -30,6 +30,8 @@ export class SqliteIndexReader implements IndexReader {
   constructor(file: string) {
     this.database = openDatabase(file);
     try {
+      // For a new file. A document takes a few kB, and with the usual 4 kB would leave a third of its page empty.
+      this.database.pragma("page_size = 16384");
       migrate(this.database, INDEX_MIGRATIONS);
     } catch (error) {
       this.database.close();
