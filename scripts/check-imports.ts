@@ -10,13 +10,13 @@ const LAYERS = [
   ["engine", "export", "reports", "settings"],
   ["frontier", "search", "recrawl", "inputs"],
   ["fetch", "archive", "store", "threads"],
-  ["guards", "extract"],
+  ["guards", "extract", "topic"],
   ["parse", "robots"],
   ["url"],
   ["model"],
 ];
 
-const PURE = /^(url|robots|parse|extract|guards|model)\/(?!documents\/isolat)/;
+const PURE = /^(url|robots|parse|extract|guards|topic|model)\/(?!documents\/isolat)/;
 const IO = /^node:(fs|http|https|tls|dns|dgram|child_process|worker_threads)\b/;
 const IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*"([^"\n]+)"/g;
 

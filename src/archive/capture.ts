@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { createReadStream, createWriteStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
-import { createGzip } from "node:zlib";
+import { createGzip, deflateRawSync } from "node:zlib";
 import type { Body, FetchResponse, SpooledBody } from "../model/fetcher.js";
 import {
   type Exchange,
@@ -38,7 +38,10 @@ export function capture(response: FetchResponse, compressible: boolean): Capture
 async function captureSpooled(exchange: Exchange, body: SpooledBody, compressible: boolean): Promise<Capture> {
   const head = Buffer.from(exchange.response.responseHead, "latin1");
   const [block, payload] = [createHash("sha256").update(head), createHash("sha256")];
+  let level: number | undefined = compressible ? undefined : 0;
   for await (const chunk of createReadStream(body.file, READ_SIZE)) {
+    // Its type may say nothing, and compressing what does not shrink costs half a minute a gigabyte.
+    level ??= deflateRawSync(chunk, { level: 1 }).length < 0.9 * chunk.length ? 1 : 0;
     block.update(chunk);
     payload.update(chunk);
   }
@@ -51,6 +54,6 @@ async function captureSpooled(exchange: Exchange, body: SpooledBody, compressibl
   }
   const file = `${body.file}.gz`;
   const output = createWriteStream(file);
-  await pipeline(record, createGzip({ level: compressible ? 1 : 0, chunkSize: 1 << 18 }), output);
+  await pipeline(record, createGzip({ level, chunkSize: 1 << 18 }), output);
   return { digest, response: { file, length: output.bytesWritten }, request: requestRecord(exchange) };
 }

@@ -43,7 +43,7 @@ function endingOf({ ending, status, settings, visits, parkedCount, signedOut }: 
 }
 
 function fate({ url, state, reason, rule }: Page): string {
-  const remedy = reason && state === "skipped" ? remedyFor(reason) : undefined;
+  const remedy = reason && (state === "skipped" || reason === "blocked") ? remedyFor(reason) : undefined;
   return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
 }
 

@@ -1,9 +1,10 @@
 import type { WarcWriter } from "../archive/writer.js";
 import { Frontier } from "../frontier/frontier.js";
 import { Ledger } from "../frontier/ledger.js";
-import type { Fetcher } from "../model/fetcher.js";
+import { Shares } from "../frontier/shares.js";
+import type { Fetcher, FetchResponse } from "../model/fetcher.js";
 import type { Order } from "../model/order.js";
-import type { Root, Tally } from "../model/records.js";
+import type { Root, Tally, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { originOf } from "../url/key.js";
@@ -12,6 +13,7 @@ import { Scope } from "../url/scope.js";
 import { Analysts } from "./analysis/analysts.js";
 import { Discovery } from "./discovery.js";
 import { Dispatcher } from "./dispatcher.js";
+import { Focus } from "./focus.js";
 import { Guards } from "./guarding/guards.js";
 import { Journal } from "./journal.js";
 import { Preparer } from "./preparer.js";
@@ -33,6 +35,10 @@ export interface Equipment {
   signedIn: boolean;
   /** The user's own. */
   extraRules: readonly Rule[];
+  /** Names the order, for telling whether the stored evidence is its own. */
+  orderName: string;
+  /** A stored visit as the response that it was, but without its Content-Encoding. */
+  reread(url: string, visit: VisitRecord): Promise<FetchResponse>;
   clock: () => number;
 }
 
@@ -49,6 +55,8 @@ export interface Start {
   tally: Tally;
   /** See `Hosts`. */
   quietSince: number;
+  /** See `Shares`. */
+  totalTrust: number;
 }
 
 /** The parts of one run, wired together. */
@@ -61,6 +69,11 @@ export class Crew {
   readonly discovery: Discovery;
   readonly roots: Roots;
   readonly guards: Guards;
+  readonly focus: Focus;
+  /** Only a crawl of the open web has domains of differing trust. */
+  readonly shares: Shares | undefined;
+  readonly order: Order;
+  readonly reread: Equipment["reread"];
   readonly session = new SessionWatch();
   readonly requester: Requester;
   readonly preparer: Preparer;
@@ -68,7 +81,7 @@ export class Crew {
   readonly dispatcher: Dispatcher;
   readonly recorder: Recorder;
 
-  constructor(equipment: Equipment, { run, tally, quietSince }: Start, events: CrewEvents) {
+  constructor(equipment: Equipment, { run, tally, quietSince, totalTrust }: Start, events: CrewEvents) {
     const { store, archive, fetcher, order, settings, agent, signedIn, clock } = equipment;
     const scope = new Scope(settings.scope);
     for (const root of equipment.roots) scope.add(root);
@@ -82,6 +95,20 @@ export class Crew {
     const discovery = new Discovery({ store, ledger, frontier, journal, rules, order, scope, settings });
     const roots = new Roots({ store, ledger, journal, discovery, scope }, equipment.roots);
     const guards = new Guards({ store, ledger, frontier, journal, discovery, settings, clock });
+    const focus = new Focus(settings, journal, frontier.schedule);
+    const isOpenWeb = order.sharesByTrust && settings.scope === "any";
+    const shares = isOpenWeb ? new Shares(store, frontier.schedule, settings.maxPages, totalTrust) : undefined;
+    frontier.schedule.policy = {
+      rank: (lane, priority) => shares?.rank(lane, priority) ?? priority,
+      hold: (lane) => focus.hold(lane) ?? shares?.hold(lane),
+    };
+    if (shares) {
+      frontier.hosts.beforeLoad = (origins) => shares.load(origins);
+      journal.include(() => {
+        journal.saveValue("totalTrust", shares.totalTrust);
+        return { domains: shares.takeChanges() };
+      });
+    }
     const requester = new Requester(frontier, fetcher, clock, {
       onChange: () => this.dispatcher.pump(),
       onRest: () => {
@@ -105,10 +132,14 @@ export class Crew {
     this.discovery = discovery;
     this.roots = roots;
     this.guards = guards;
+    this.focus = focus;
+    this.shares = shares;
+    this.order = order;
+    this.reread = equipment.reread;
     this.requester = requester;
     this.preparer = preparer;
     this.analysts = analysts;
-    const shared = { ledger, frontier, guards, settings, clock };
+    const shared = { ledger, frontier, guards, focus, shares, settings, clock };
     this.dispatcher = new Dispatcher({
       ...shared,
       fetcher,

@@ -4,10 +4,11 @@ import type { Ledger } from "../frontier/ledger.js";
 import type { Suspicion } from "../model/lessons.js";
 import { type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
 import type { Order } from "../model/order.js";
+import type { UrlRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { StoreReader, UrlFilter } from "../model/store.js";
 import type { Robots } from "../robots/robots.js";
-import { originOf } from "../url/key.js";
+import { originOf, parentsOf, urlKey } from "../url/key.js";
 import { LinkResolver } from "../url/resolve.js";
 import { judge, type Rule } from "../url/rules.js";
 import type { Scope } from "../url/scope.js";
@@ -28,6 +29,11 @@ export interface DiscoveryParts {
 /** The bits that describe a link and not its target, which the target does not gather. */
 const OF_THE_LINK = Via.Unendorsed | Via.Canonical;
 
+/** A redirect is no step. A sitemap is one from the seed, and its entries are no further. */
+function depthOf(link: Link, page: Entry): number {
+  return page.auxiliary || link.ways & Via.Redirect ? page.depth : page.depth + 1;
+}
+
 /** Decides what becomes of each URL that is come upon: it is known, or it is skipped by a rule, or it is queued. */
 export class Discovery {
   readonly #parts: DiscoveryParts;
@@ -43,16 +49,33 @@ export class Discovery {
    * that does not vouch for its links, and holds those to unknown URLs.
    */
   follow(page: Entry, links: readonly Link[], suspects: ReadonlyMap<Link, Suspicion> | undefined): StoredLink[] {
-    return links.map((link) => {
-      // A sitemap is a step from the seed, and its entries are no further.
-      const depth = page.auxiliary || link.ways & Via.Redirect ? page.depth : page.depth + 1;
+    const weigh = this.#parts.order.spread?.(page, links);
+    return links.map((link, index) => {
       if (link.ways & Via.Sitemap && page.auxiliary)
         link.hints = { ...link.hints, nesting: (page.hints?.nesting ?? 0) + 1 };
-      const target = this.meet(link, depth, page);
+      const target = this.meet(link, depthOf(link, page), page);
       if (suspects) target.suspicion ??= suspects.get(link);
       else if (target.suspicion) this.vouchFor(target);
+      if (weigh && (target.state === "queued" || target.state === "skipped")) {
+        weigh(target, link, index);
+        this.#reprioritise(target);
+      }
       return { fingerprint: target.fingerprint, ways: link.ways };
     });
+  }
+
+  /** Meets the folders above some pages, for `--ascend`. They are guesses, and no further from a seed than the page. */
+  async ascend(pages: readonly Entry[]): Promise<void> {
+    const guesses = pages.map(({ url }) =>
+      parentsOf(url).map((parent) => ({ url: parent, key: urlKey(parent), ways: Via.Guess })),
+    );
+    await this.#parts.ledger.load(guesses);
+    for (const [index, page] of pages.entries()) {
+      for (const guess of guesses[index]!) {
+        // What a link or a redirect has led to is no guess.
+        if (!this.#parts.ledger.get(guess.key)) this.meet(guess, page.depth, page).suspicion = page.suspicion;
+      }
+    }
   }
 
   vouchFor(entry: Entry): void {
@@ -110,20 +133,31 @@ export class Discovery {
 
   /** Puts an entry in the queue whatever its state, or updates its priority there. */
   enqueue(entry: Entry): void {
-    const { ledger, frontier, order } = this.#parts;
+    const { ledger, frontier } = this.#parts;
     entry.inQueue = true;
-    entry.priority = order.priority(entry);
+    entry.priority = this.#priorityOf(entry);
     ledger.touch(entry);
     frontier.offer(entry);
   }
 
+  /** A row is rewritten only when its priority has moved. Until then its evidence gathers in memory. */
+  #reprioritise(entry: Entry): void {
+    entry.hasNewEvidence = true;
+    if (entry.inQueue && this.#priorityOf(entry) !== entry.priority) this.enqueue(entry);
+  }
+
+  /** The examples of `--like` go before all else under any order, since all else waits for them. */
+  #priorityOf(record: UrlRecord): number {
+    return record.ways & Via.Example ? 1e301 : this.#parts.order.priority(record);
+  }
+
   /** Puts stored URLs before the rules again. The store must be up to date. */
   async reconsider(filter: UrlFilter): Promise<void> {
-    const { store, ledger, journal, order, rules } = this.#parts;
+    const { store, ledger, journal, rules } = this.#parts;
     for await (const pages of store.pages(filter)) {
       for (const { record } of pages) {
         const unchanged = record.inQueue
-          ? record.priority === order.priority(record)
+          ? record.priority === this.#priorityOf(record)
           : record.state === "skipped" && record.rule === judge(rules, record)?.rule;
         if (unchanged) continue;
         const entry = ledger.adopt(record);
@@ -145,13 +179,22 @@ export class Discovery {
     }));
   }
 
+  /** Without a limit on depth, shorter paths are not passed on. This makes up for that. */
+  async shortenAllPaths(): Promise<void> {
+    for await (const pages of this.#parts.store.pages({ state: "fetched" })) {
+      for (const { record } of pages) this.#nearer.add(record.key);
+      await this.shortenPaths();
+    }
+  }
+
   /** Passes shorter paths on through pages that were fetched before those were known. The store must be up to date. */
   async shortenPaths(): Promise<void> {
     const { store, ledger, journal } = this.#parts;
     for (const key of this.#nearer) {
       this.#nearer.delete(key);
       const { record, visit } = (await store.page(key))!;
-      this.follow(ledger.adopt(record), await this.storedLinks(visit?.links), new Map());
+      const page = ledger.adopt(record);
+      for (const link of await this.storedLinks(visit?.links)) this.meet(link, depthOf(link, page), page);
       if (journal.isFull) await journal.commit();
     }
   }

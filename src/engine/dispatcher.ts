@@ -2,6 +2,7 @@ import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Lane } from "../frontier/host.js";
 import type { Ledger } from "../frontier/ledger.js";
+import type { Shares } from "../frontier/shares.js";
 import { type Fetcher, failure } from "../model/fetcher.js";
 import type { Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
@@ -9,6 +10,7 @@ import { disallowingRule } from "../robots/robots.js";
 import { targetOf } from "../url/key.js";
 import { judge, type Rule, skip } from "../url/rules.js";
 import type { Analysts } from "./analysis/analysts.js";
+import type { Focus } from "./focus.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Answered, Failed, Outcome } from "./outcome.js";
 import type { Preparer } from "./preparer.js";
@@ -22,6 +24,8 @@ export interface DispatcherParts {
   preparer: Preparer;
   analysts: Analysts;
   guards: Guards;
+  focus: Focus;
+  shares: Shares | undefined;
   rules: readonly Rule[];
   settings: Settings;
   clock: () => number;
@@ -139,6 +143,7 @@ export class Dispatcher {
     if (entry.counts && verdict?.state !== "skipped") {
       this.#counted.add(entry);
       lane.host.pagesInFlight++;
+      this.#parts.shares?.charge(lane, entry.ways);
       if (verdict) this.#parts.frontier.update(lane);
     }
     this.#start(verdict ? Promise.resolve({ kind: "refused", entry, verdict }) : this.#visit(lane, entry));
@@ -148,7 +153,7 @@ export class Dispatcher {
     const { frontier, requester, analysts, clock } = this.#parts;
     const response = await requester.send(frontier.schedule.enter(lane, clock()), { url: entry.url });
     if (response.kind === "failure") return { kind: "failed", entry, failure: response };
-    const analysis = await analysts.analyze({ response, ways: entry.ways });
+    const analysis = await analysts.analyze({ response, ways: entry.ways, terms: this.#parts.focus.terms });
     const isWall = analysis.kind === "failure" && analysis.reason === "blocked";
     if (isRetryable(response.status) && !isWall) {
       const fault = failure("server-error", `the server answered ${response.status}`, true);

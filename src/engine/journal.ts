@@ -66,12 +66,13 @@ export class Journal {
   async commit(ending?: Ending): Promise<void> {
     const { store, archive, ledger, frontier, run, clock } = this.#parts;
     this.#urgent = false;
+    if (ending) ledger.touchEvidence();
     await frontier.admit();
     const lengths = await archive.sync();
+    const others = Object.assign({}, ...this.#contributors.map((contribute) => contribute(ending !== undefined)));
     const [visits, roots, values] = [this.#visits, this.#roots, this.#values];
     [this.#visits, this.#roots, this.#values] = [[], [], {}];
     const hosts = frontier.hosts.takeChanges();
-    const others = Object.assign({}, ...this.#contributors.map((contribute) => contribute(ending !== undefined)));
     await store.commit({
       run,
       ...others,

@@ -4,6 +4,7 @@ import type { Root } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { urlKey } from "../url/key.js";
 import type { Crew } from "./crew.js";
+import { reorder, weighSeeds } from "./reorder.js";
 
 export interface Opening {
   /** All roots of the crawl, and those of them that were given to this run. */
@@ -12,6 +13,7 @@ export interface Opening {
   signedIn: boolean;
   /** A program's rule may differ from one run to the next without any sign of it. */
   hasOwnRules: boolean;
+  orderName: string;
   retryFailed: boolean;
   /** Stored with the run's first commit. */
   values: Record<string, unknown>;
@@ -34,15 +36,28 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     await plant(crew, opening.seeds.slice(at, at + SEEDS_PER_BATCH));
     if (journal.isFull) await journal.commit();
   }
+  await weighSeeds(crew, opening.seeds, opening.roots);
+  const examples = await crew.focus.restore(store);
+  await crew.ledger.load([examples]);
+  for (const example of examples) {
+    const entry = discovery.meet(example, 0, undefined);
+    if (entry.state !== "skipped") discovery.enqueue(entry);
+  }
   await journal.commit();
 
-  // Each mark is saved after its pass, so that a pass which a crash cut short is made again.
-  async function whenChanged(name: string, mark: unknown, pass: () => Promise<void>): Promise<void> {
-    const text = JSON.stringify(mark);
-    if (text === (await store.value(name))) return;
-    await pass();
-    journal.saveValue(name, text);
-  }
+  const whenChanged = (name: string, mark: unknown, pass: () => Promise<void>): Promise<boolean> =>
+    onChange(crew, name, mark, pass);
+  await whenChanged("limitsDepth", settings.depth < Infinity, async () => {
+    if (settings.depth < Infinity) await discovery.shortenAllPaths();
+  });
+  await whenChanged("ascends", settings.ascend, async () => {
+    for await (const pages of settings.ascend ? store.pages({ state: "fetched" }) : []) {
+      await discovery.ascend(
+        pages.filter(({ record }) => !record.auxiliary).map(({ record }) => crew.ledger.adopt(record)),
+      );
+      await journal.commit();
+    }
+  });
   const seeds = opening.roots.filter(({ source }) => source !== "landing");
   const named = seeds.filter(({ source }) => source === "named");
   const judging = [
@@ -58,8 +73,35 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     if (settings.sitemaps) await meetMissingSitemaps(crew, opening.roots);
   });
   await whenChanged("guardedBy", [settings.guards, settings.trust], () => crew.guards.pardon());
-  await whenChanged("orderedBy", settings.order, () => discovery.reconsider({ state: "queued" }));
+  if (!crew.focus.isLearning) await alignOrder(crew, opening);
   if (opening.retryFailed) await retryFailed(crew);
+}
+
+/** The mark is saved after its pass, so that a pass which a crash cut short is made again. Says whether it ran. */
+async function onChange(
+  { store, journal }: Crew,
+  name: string,
+  mark: unknown,
+  pass: () => Promise<void>,
+): Promise<boolean> {
+  const text = JSON.stringify(mark);
+  if (text === (await store.value(name))) return false;
+  await pass();
+  journal.saveValue(name, text);
+  return true;
+}
+
+/** Makes the stored priorities those of this run's order and topic. */
+export async function alignOrder(
+  crew: Crew,
+  { orderName, roots }: Pick<Opening, "orderName" | "roots">,
+): Promise<void> {
+  const changed = await onChange(crew, "orderedBy", [orderName, crew.focus.terms], () =>
+    reorder(crew, roots, { forget: true }),
+  );
+  if (!changed && crew.order.review) await reorder(crew, roots, { forget: false });
+  // A program's function may differ from one run to the next without any sign of it.
+  else if (!changed && orderName === "custom") await crew.discovery.reconsider({ state: "queued" });
 }
 
 async function plant(crew: Crew, seeds: readonly Root[]): Promise<void> {

@@ -4,14 +4,18 @@ import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import { LONGEST_WAIT_MS } from "../frontier/host.js";
 import type { Ledger } from "../frontier/ledger.js";
+import type { Shares } from "../frontier/shares.js";
 import { type FetchResponse, header } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { type Link, packLinks, type StoredLink, Via } from "../model/links.js";
 import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
+import { retryAfterMs } from "../parse/retry-after.js";
+import type { Terms } from "../topic/terms.js";
 import { skip } from "../url/rules.js";
 import { backoffMs } from "./backoff.js";
 import type { Discovery } from "./discovery.js";
+import type { Focus } from "./focus.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Journal } from "./journal.js";
 import type { Answered, Failed, Outcome, Prepared } from "./outcome.js";
@@ -34,6 +38,8 @@ export interface RecorderParts {
   discovery: Discovery;
   roots: Roots;
   guards: Guards;
+  focus: Focus;
+  shares: Shares | undefined;
   session: SessionWatch;
   settings: Settings;
   clock: () => number;
@@ -41,7 +47,7 @@ export interface RecorderParts {
 }
 
 /** What a redirect's target takes over from the URL that was asked for. */
-const INHERITED = Via.Link | Via.Embed | Via.Feed | Via.Sitemap | Via.Listed | Via.Seed | Via.Guess;
+const INHERITED = Via.Link | Via.Embed | Via.Feed | Via.Sitemap | Via.Listed | Via.Seed | Via.Guess | Via.Example;
 /** After so many bad answers in a row, robots.txt is fetched again to see whether the whole host is down. */
 const FAILURES_IN_A_ROW = 8;
 
@@ -75,6 +81,8 @@ export class Recorder {
         frontier.giveBack(outcome.entry);
       }
     }
+    const visited = answers.map(({ entry }) => entry).filter(({ auxiliary }) => !auxiliary);
+    if (this.#parts.settings.ascend) await this.#parts.discovery.ascend(visited);
     await frontier.admit();
   }
 
@@ -120,6 +128,9 @@ export class Recorder {
       this.#finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
     } else {
       this.#finish(entry, "fetched");
+      entry.relevance = analysis.relevance;
+      if (!chain && entry.ways & Via.Example) this.#onExample(entry, analysis.exampleTerms, response.status);
+      if (!entry.auxiliary) await this.#parts.shares?.endorse(entry.origin, links);
       const suspects = chain ? undefined : await guards.judge(answer, visit, links);
       visit.links = packLinks(
         chain ? [this.#followRedirect(entry, links[0]!, chain)] : discovery.follow(entry, links, suspects),
@@ -149,10 +160,12 @@ export class Recorder {
     const isNew = !ledger.get(link.key);
     const ways = Via.Redirect | (entry.ways & INHERITED);
     const target = discovery.meet({ ...link, ways, hints: entry.hints }, entry.depth, entry, chain);
+    if (target.state === "queued") target.evidence ??= entry.evidence?.slice();
     if (isNew) target.suspicion = entry.suspicion;
     else if (target.suspicion && !entry.suspicion) discovery.vouchFor(target);
+    entry.ways &= target === entry ? ~0 : ~Via.Example;
     // A chain that returns to one of its own URLs, with a new cookie perhaps, must not be stopped by the seen set.
-    if (target.state === "fetched" && chain.includes(target.fingerprint)) {
+    if (target.state === "fetched" && (chain.includes(target.fingerprint) || ways & Via.Example)) {
       target.url = link.url;
       target.chain = chain;
       discovery.enqueue(target);
@@ -174,7 +187,8 @@ export class Recorder {
     if (transient && entry.attempts < settings.retries) {
       entry.attempts++;
       // Where the host has named a time, its gate keeps it.
-      entry.notBefore = response?.headers.has("retry-after") ? 0 : clock() + backoffMs(entry.attempts);
+      const named = response && retryAfterMs(header(response, "retry-after"), undefined, clock()) !== undefined;
+      entry.notBefore = named ? 0 : clock() + backoffMs(entry.attempts);
       return ledger.touch(entry);
     }
     const tries = entry.attempts > 0 ? `, in ${entry.attempts + 1} tries` : "";
@@ -183,11 +197,18 @@ export class Recorder {
 
   #refuse(entry: Entry, verdict: Verdict, response?: FetchResponse): void {
     this.#finish(entry, verdict.state, verdict);
+    if (entry.ways & Via.Example) this.#onExample(entry, undefined);
     if (verdict.state === "skipped") return;
     const { key, fingerprint } = entry;
     const [status, bytes, fetchedAt] = [response?.status, response?.body.length ?? 0, this.#parts.clock()];
     const visit = { key, fingerprint, fetchedAt, status, failure: verdict.reason, bytes, directives: 0 };
     this.#addVisit({ record: entry, visit, links: [] });
+  }
+
+  /** From here on it is a page like any other. */
+  #onExample(entry: Entry, terms: Terms | undefined, status?: number): void {
+    entry.ways &= ~Via.Example;
+    this.#parts.focus.onExample(entry, terms, status);
   }
 
   /** Takes an entry out of the queue for good. */

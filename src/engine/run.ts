@@ -3,7 +3,7 @@ import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
 import type { Cut } from "./guarding/guards.js";
-import { type Opening, openRun } from "./opening.js";
+import { alignOrder, type Opening, openRun } from "./opening.js";
 import type { Recorded } from "./recorder.js";
 
 export interface Progress {
@@ -36,7 +36,7 @@ export interface RunResult {
   cuts: Cut[];
 }
 
-export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwnRules"> {
+export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwnRules" | "orderName"> {
   maxTimeMs: number;
   /** Whether the consumer of the visits has fallen behind. */
   isHeldBack(): boolean;
@@ -70,7 +70,8 @@ export class Run {
     const last = await store.lastRun();
     const { id } = await store.beginRun(clock());
     const quietSince = last && !last.ending ? clock() : 0;
-    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince });
+    const totalTrust = (await store.value<number>("totalTrust")) ?? 0;
+    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince, totalTrust });
   }
 
   private constructor(equipment: Equipment, options: RunOptions, start: Start) {
@@ -117,8 +118,8 @@ export class Run {
   async finish(): Promise<RunResult> {
     const { dispatcher, analysts, journal, session, frontier } = this.#crew;
     try {
-      const { roots, signedIn, extraRules } = this.#equipment;
-      await openRun(this.#crew, { ...this.#options, roots, signedIn, hasOwnRules: extraRules.length > 0 });
+      const { roots, signedIn, extraRules, orderName } = this.#equipment;
+      await openRun(this.#crew, { ...this.#options, roots, signedIn, orderName, hasOwnRules: extraRules.length > 0 });
       await this.#checkpoint();
       const ending = await this.#loop();
       await dispatcher.stop();
@@ -162,16 +163,19 @@ export class Run {
     if (this.#fault) throw this.#fault.error;
     const outcomes = dispatcher.takeOutcomes();
     await recorder.record(outcomes);
-    if (wantsCheckpoint()) await this.#checkpoint();
+    const reviewed = this.#crew.order.review?.() ?? false;
+    if (reviewed || wantsCheckpoint()) await this.#checkpoint(reviewed);
     dispatcher.finish(outcomes);
   }
 
   /** Commits, and then does the work that reads the store and needs it up to date. */
-  async #checkpoint(): Promise<void> {
+  async #checkpoint(prioritiesChanged = false): Promise<void> {
     const { journal, roots, discovery, recorder, frontier, dispatcher, requester, settings } = this.#crew;
     const awaiting = this.#awaitingCommit.length;
     await journal.commit();
     for (const done of this.#awaitingCommit.splice(0, awaiting)) done();
+    this.#crew.shares?.trim(frontier.hosts.lanes, settings.cacheHosts);
+    if (prioritiesChanged) await discovery.reconsider({ state: "queued" });
     await roots.settle();
     await discovery.shortenPaths();
     await this.#crew.guards.revise();
@@ -189,7 +193,7 @@ export class Run {
     const limit = this.#limitReached;
     if (frontier.hasWork && !limit) return undefined;
     await this.#checkpoint();
-    if (!frontier.hasWork) for (const entry of session.release()) frontier.giveBack(entry);
+    if (!frontier.hasWork && !limit) await this.#releaseHeldWork();
     if (frontier.hasWork && !limit) {
       dispatcher.pump();
       return undefined;
@@ -197,6 +201,17 @@ export class Run {
     if (session.isOver || (session.evidence && !frontier.hasWork)) return "signed-out";
     if (limit && (ledger.counts.queued > 0 || (frontier.hasWork && settings.sitemaps))) return limit;
     return ledger.counts.queued > 0 ? "parked" : "complete";
+  }
+
+  /** Lets go what has waited for everything else to be done. */
+  async #releaseHeldWork(): Promise<void> {
+    const { focus, shares, session, frontier } = this.#crew;
+    if (focus.isLearning) {
+      focus.finishLearning();
+      await alignOrder(this.#crew, this.#equipment);
+      await frontier.admit();
+    } else shares?.relax();
+    if (!frontier.hasWork) for (const entry of session.release()) frontier.giveBack(entry);
   }
 
   get #limitReached(): Ending | undefined {

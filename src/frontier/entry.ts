@@ -20,6 +20,7 @@ export class Entry implements UrlRecord, HeapItem {
   via: number | undefined = undefined;
   inQueue = false;
   priority = 0;
+  evidence: number[] | undefined = undefined;
   attempts = 0;
   notBefore = 0;
   chain: number[] | undefined = undefined;
@@ -32,6 +33,8 @@ export class Entry implements UrlRecord, HeapItem {
   /** Whether the store has a row for it, and whether that row is out of date. */
   stored = false;
   dirty = false;
+  /** Its evidence has changed, but too little to be worth a write of its own. */
+  hasNewEvidence = false;
   /** Used since the last sweep of the cache. */
   recent = true;
   /** Taken from its queue: in flight, or waiting to be tried again. */

@@ -10,6 +10,8 @@ import { Host, Lane, Pool } from "./host.js";
 export class Hosts {
   /** False while every origin that has URLs in the queue has its lane here. A new lane then starts empty. */
   storeMayHoldMore = true;
+  /** Loads whatever else must be in memory for an origin's lane to be scheduled. */
+  beforeLoad: ((origins: readonly string[]) => Promise<void>) | undefined;
   readonly #store: StoreReader;
   readonly #settings: Settings;
   readonly #quietSince: number;
@@ -42,6 +44,7 @@ export class Hosts {
   }
 
   async load(origins: readonly string[]): Promise<void> {
+    await this.beforeLoad?.(origins);
     const names = origins.map(hostOf).filter((name) => !this.#hosts.has(name));
     const records = names.length > 0 ? await this.#store.hosts(names) : [];
     const stored = new Map(records.map((record) => [record.name, record]));

@@ -78,13 +78,18 @@ export class Ledger {
     this.touch(entry);
   }
 
+  /** Has all evidence saved with the next commit. */
+  touchEvidence(): void {
+    for (const entry of this.#entries.values()) if (entry.hasNewEvidence) this.touch(entry);
+  }
+
   /** No entry may change between this call and the end of the commit that takes its result. */
   takeChanges(): { added: Entry[]; changed: Entry[] } {
     const changes = { added: [] as Entry[], changed: [] as Entry[] };
     for (const entry of this.#dirty) {
       (entry.stored ? changes.changed : changes.added).push(entry);
       entry.stored = true;
-      entry.dirty = false;
+      entry.dirty = entry.hasNewEvidence = false;
     }
     this.#dirty = [];
     return changes;
@@ -99,6 +104,7 @@ export class Ledger {
       for (const entry of this.#entries.values()) {
         if (this.#entries.size <= target) return;
         if (entry.recent) entry.recent = false;
+        else if (entry.hasNewEvidence) this.touch(entry);
         else if (!entry.dirty && !entry.taken && entry.slot < 0) this.#entries.delete(entry.key);
       }
     }

@@ -2,6 +2,14 @@ import type { Observation } from "./gate.js";
 import { Heap } from "./heap.js";
 import { type Host, type Lane, LONGEST_WAIT_MS, type Pass, Pool } from "./host.js";
 
+/** A say in which of the hosts that could go does go. */
+export interface Policy {
+  /** May fall at any time. Where it rises, that counts from the host's next update. */
+  rank(lane: Lane, priority: number): number;
+  /** A pool with a limit of 0, if the lane must wait there until that is `open`ed. */
+  hold(lane: Lane): Pool | undefined;
+}
+
 const sooner = (a: Host, b: Host): boolean => a.readyAt < b.readyAt;
 
 /**
@@ -14,6 +22,7 @@ const sooner = (a: Host, b: Host): boolean => a.readyAt < b.readyAt;
 export class Schedule {
   /** Keeps slow hosts to a share of all slots. */
   readonly slowPool = new Pool(Infinity);
+  policy: Policy = { rank: (_, priority) => priority, hold: () => undefined };
   readonly #ready = new Heap<Host>((a, b) => a.rank > b.rank || (a.rank === b.rank && a.turn < b.turn));
   readonly #waiting = new Heap(sooner);
   readonly #parked = new Heap(sooner);
@@ -53,12 +62,13 @@ export class Schedule {
       const at = lane.readyAt;
       if (at === Infinity) continue;
       readyAt = Math.min(readyAt, at);
-      if (at <= now) rank = Math.max(rank, lane.queue.best!.priority);
+      if (at <= now) rank = Math.max(rank, this.policy.rank(lane, lane.queue.best!.priority));
       parked &&= restsLong || lane.parkedBecause !== undefined;
     }
     const heap =
       readyAt === Infinity ? undefined : readyAt <= now ? this.#ready : parked ? this.#parked : this.#waiting;
-    if (heap === this.#ready && host.waitingFor) return;
+    // A held host gets another look, since its best URL may now be one that need not wait.
+    if (heap === this.#ready && host.waitingFor && host.waitingFor.limit > 0) return;
     if (!heap?.has(host)) this.remove(host);
     host.readyAt = readyAt;
     host.rank = rank;
@@ -88,7 +98,10 @@ export class Schedule {
       if (!host || (!hasSlot && host.errands.length === 0)) return undefined;
       const errand = host.gate.opensAt <= now ? host.errands[0] : undefined;
       const lane = errand?.lane ?? bestLane(host, now);
-      const full = lane?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined;
+      if (lane && !errand && this.#ready.size > 1 && this.#hasFallen(lane)) continue;
+      const held = lane && !errand ? this.policy.hold(lane) : undefined;
+      const full =
+        held ?? (lane?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined);
       if (full) {
         this.#ready.remove(host);
         host.waitingFor = full;
@@ -127,6 +140,20 @@ export class Schedule {
       if (pool.waiting.size > 0) this.#reopened.add(pool);
     }
     this.update(pass.lane.host, now);
+  }
+
+  /** Lets the hosts go that a policy has held. */
+  open(pool: Pool): void {
+    pool.limit = Infinity;
+    this.#reopened.add(pool);
+  }
+
+  #hasFallen(lane: Lane): boolean {
+    const rank = this.policy.rank(lane, lane.queue.best!.priority);
+    if (rank >= lane.host.rank) return false;
+    lane.host.rank = rank;
+    this.#ready.put(lane.host);
+    return true;
   }
 
   #poolsOf(host: Host): Pool[] {

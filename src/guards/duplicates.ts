@@ -13,7 +13,7 @@ const NEAR = 0.85;
 /** Where one page names the other as canonical, the text need only bear that out. */
 const NEAR_IF_CANONICAL = 0.6;
 /** For pages of one host whose titles differ, which are mostly two subjects written up from one template. */
-const NEAR_DESPITE_TITLE = 0.93;
+const NEAR_DESPITE_TITLE = 0.96;
 const SIZE_DESPITE_TITLE = 150;
 
 /**

@@ -4,7 +4,6 @@ import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
 
 /** A page with more text of its own than this has something to say, whatever its title. */
 const MOST_OWN_FEATURES = 80;
-const MOST_KEPT_FEATURES = 600;
 
 const THING =
   "(?:(?:the|this|that|your|requested) )*(?:page|file|document|article|post|product|item|content|resource|url)";
@@ -44,10 +43,10 @@ function plainWords(features: Int32Array): number[] {
 }
 
 /** What to remember of the answer to such a request, if it can be told from other pages. */
-export function describeMissing(features: Int32Array, own: Int32Array): MissingPage | undefined {
+export function describeMissing(own: Int32Array): MissingPage | undefined {
   const telling = plainWords(own);
-  if (telling.length === 0 || !isShort(own) || features.length > MOST_KEPT_FEATURES) return undefined;
-  return { telling, all: [...features].map((feature) => feature & IDENTITY_MASK) };
+  if (telling.length === 0 || !isShort(own)) return undefined;
+  return { telling, all: [...own].map((feature) => feature & IDENTITY_MASK) };
 }
 
 /** Whether a page says what the missing page says, and no more. The home page is what many sites fall back to. */

@@ -1,6 +1,6 @@
 import { fingerprintOf } from "../model/hash.js";
 import type { Budget, Suspicion } from "../model/lessons.js";
-import { folderOf, originOf } from "../url/key.js";
+import { folderOf, originOf, pathOf } from "../url/key.js";
 import type { FeatureMemory } from "./memory.js";
 import { nameOf, patternOf } from "./patterns.js";
 
@@ -10,6 +10,8 @@ const BASE = 30;
 const COST_OF_A_COPY = 3;
 /** What a productive page adds to its own pattern, which must stay below the cost of a barren one. */
 const OWN_CREDIT = 0.5;
+const SAMPLES_PER_LEVEL = 3;
+const SAMPLED_LEVELS = 5;
 const MOST_BUDGETS = 256;
 
 export interface TrapPage {
@@ -67,7 +69,7 @@ export class TrapBudgets {
     const own = this.#budgets[patternOf(url)];
     // A listing that has worn out its welcome may still lead to a kind of page that has proved itself.
     const isProven = own !== undefined && own !== budget && own.productive > 2 + 2 * own.barren && own.balance > 0;
-    if (budget.balance > pending || isProven) {
+    if (budget.balance > pending || isProven || this.#takeSample(budget, url)) {
       this.#pending.set(pattern, pending + 1);
       return undefined;
     }
@@ -86,13 +88,25 @@ export class TrapBudgets {
     const pattern = patternOf(url);
     if (productive) {
       this.#credit(pattern, OWN_CREDIT, 1);
-      if (suspicion) this.#credit(suspicion.pattern, BASE, suspicion.pattern === pattern ? 0 : 1);
+      if (suspicion) {
+        this.#credit(suspicion.pattern, BASE, suspicion.pattern === pattern ? 0 : 1);
+        this.#budgetOf(suspicion.pattern).samples = {};
+      }
     } else if (usefulLinks) this.#credit(suspicion?.pattern ?? pattern, OWN_CREDIT, 0);
     // A dead end with a name of its own cannot be part of anything endless.
     else if (suspicion && (leadsOn || !suspicion.newName)) {
       this.#charge(suspicion.pattern, exactCopy && leadsOn ? COST_OF_A_COPY : 1);
       if (pattern !== suspicion.pattern && this.#budgets[pattern]) this.#charge(pattern, 1);
     }
+  }
+
+  /** An archive's years and months can use the budget up before a single day has been seen, so each level gets a few tries. */
+  #takeSample({ samples }: Budget, url: string): boolean {
+    const level = `${patternOf(url)} ${pathOf(url).split("/").length}`;
+    const taken = samples[level] ?? 0;
+    if (taken >= SAMPLES_PER_LEVEL || (taken === 0 && Object.keys(samples).length >= SAMPLED_LEVELS)) return false;
+    samples[level] = taken + 1;
+    return true;
   }
 
   #credit(pattern: string, amount: number, productive: number): void {
@@ -119,7 +133,7 @@ export class TrapBudgets {
     let budget = this.#budgets[pattern];
     if (!budget) {
       if (++this.#size > MOST_BUDGETS) this.#forgetLeastTelling();
-      budget = { balance: BASE, barren: 0, productive: 0, cut: false };
+      budget = { balance: BASE, barren: 0, productive: 0, cut: false, samples: {} };
       this.#budgets[pattern] = budget;
     }
     return budget;

@@ -1,5 +1,6 @@
 import type { Progress } from "../engine/run.js";
 import type { FetchFunction } from "../fetch/function-transport.js";
+import type { OrderFunction } from "../frontier/order/custom.js";
 import type { Options } from "../settings/options.js";
 
 /** A URL that is about to be queued or fetched. */
@@ -22,4 +23,7 @@ export interface Hooks {
   onWarning?: (message: string) => void;
 }
 
-export type CrawlOptions = Options & Hooks;
+export interface CrawlOptions extends Omit<Options, "order">, Hooks {
+  /** An order's name, which is stored with the crawl, or a function, which holds for this run. */
+  order?: Options["order"] | OrderFunction;
+}

@@ -26,6 +26,8 @@ export interface Page {
   duplicateOf?: string;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404?: true;
+  /** How near it is to the crawl's topic, from 0 to 1. */
+  relevance?: number;
   /** The size of the body as it was transferred. */
   bytes?: number;
   /** Set when a limit kept part of the body from being read. */
@@ -57,6 +59,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
     location: visit?.location,
     duplicateOf,
     soft404: record.soft404 || undefined,
+    relevance: record.relevance === undefined ? undefined : Math.round(1000 * record.relevance) / 1000,
     bytes: visit?.record && visit.bytes,
     note: visit?.note,
     fetchedAt: visit && new Date(visit.fetchedAt).toISOString(),
@@ -89,6 +92,7 @@ const ADMISSIONS: [ways: number, rule: string][] = [
   [Via.Listed, "listed in a sitemap or a feed, and in scope"],
   [Via.Feed, "a feed that a page advertises"],
   [Via.Embed, "embedded in a page, and --assets is on"],
+  [Via.Guess, "a guess, which no page links to"],
 ];
 
 function admission({ ways, via, attempts, notBefore }: UrlRecord): string {

@@ -3,17 +3,19 @@ import type { Recorded } from "../engine/recorder.js";
 import { Run } from "../engine/run.js";
 import { WebFetcher } from "../fetch/fetcher.js";
 import { userAgentOf } from "../fetch/identity.js";
-import { orderFor } from "../frontier/order/orders.js";
+import { customOrder } from "../frontier/order/custom.js";
+import { orderNamed } from "../frontier/order/orders.js";
 import { InputError } from "../model/errors.js";
-import { isSignedIn, type Settings } from "../model/settings.js";
+import { hasTopic, isSignedIn, type Settings } from "../model/settings.js";
 import { VERSION } from "../model/version.js";
 import { productToken } from "../robots/robots.js";
 import { makePlan, type Seed } from "../settings/plan.js";
-import { resolvePlan } from "../settings/stored.js";
+import { checkNewCrawl, resolvePlan } from "../settings/stored.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { SqliteStore } from "../store/sqlite/store.js";
 import { type Rule, skip } from "../url/rules.js";
 import type { CrawlOptions, Hooks } from "./crawl-options.js";
+import { storedResponse } from "./stored-body.js";
 import { type Summary, summarise } from "./summary.js";
 
 /** Whoever takes a run's visits. */
@@ -48,9 +50,15 @@ export async function runInFolder(
   options: CrawlOptions,
   consumer: Consumer,
 ): Promise<Summary> {
-  const { signal, rule, fetcher: fetch, onProgress, onWarning, ...flags } = options;
-  const plan = await makePlan(seeds, flags, onWarning ?? (() => {}));
+  const { signal, rule, fetcher: fetch, onProgress, onWarning, order, ...flags } = options;
+  const ownOrder = typeof order === "function" ? customOrder(order) : undefined;
+  const plan = await makePlan(
+    seeds,
+    { ...flags, order: typeof order === "function" ? undefined : order },
+    onWarning ?? (() => {}),
+  );
   folder.checkUsable();
+  if (!folder.holdsCrawl) checkNewCrawl(plan);
   const noSeeds = new InputError(
     `There is no crawl in ${folder.path} to resume. Give a URL to start one: dragline crawl https://example.com/`,
   );
@@ -77,7 +85,9 @@ export async function runInFolder(
     const run = await Run.begin(
       {
         ...{ store, archive, fetcher, settings, roots },
-        order: orderFor(settings),
+        order: ownOrder ?? orderNamed(settings.order, hasTopic(settings)),
+        orderName: ownOrder ? "custom" : settings.order,
+        reread: (url, visit) => storedResponse(folder.archive, url, visit),
         agent: productToken(userAgentOf(settings)),
         signedIn: isSignedIn(credentials),
         extraRules: userRules({ rule }),

@@ -1,5 +1,7 @@
 import { readResponse } from "../archive/reader.js";
-import type { WarcPosition } from "../model/records.js";
+import type { FetchResponse } from "../model/fetcher.js";
+import { LIMITS } from "../model/limits.js";
+import type { VisitRecord, WarcPosition } from "../model/records.js";
 import type { ByteSource } from "../parse/byte-source.js";
 import { codingsOf, decode } from "../parse/content-encoding.js";
 
@@ -7,4 +9,13 @@ import { codingsOf, decode } from "../parse/content-encoding.js";
 export async function storedBody(archive: string, position: WarcPosition): Promise<ByteSource> {
   const { headers, body } = await readResponse(archive, position);
   return decode(body, codingsOf(headers));
+}
+
+/** An archived visit as the response that it was, but decoded, and cut at the length that is ever parsed. */
+export async function storedResponse(archive: string, url: string, visit: VisitRecord): Promise<FetchResponse> {
+  const { headers, body: chunks } = await readResponse(archive, visit.record!);
+  const body = await (await decode(chunks, codingsOf(headers))).collect(LIMITS.parsedBytes);
+  headers.delete("content-encoding");
+  const exchange = { requestHead: "", responseHead: "", address: undefined, latencyMs: 0, sentCredentials: false };
+  return { kind: "response", url, status: visit.status!, headers, body, startedAt: visit.fetchedAt, ...exchange };
 }

@@ -15,6 +15,8 @@ export interface Budget {
   productive: number;
   /** URLs have been set aside for want of it. */
   cut: boolean;
+  /** Fetches beyond the budget since the last productive page, by the shape of their URL. */
+  samples: Record<string, number>;
 }
 
 /** What pairs of URLs that differ in one part have shown. */
@@ -27,7 +29,7 @@ export interface PartEvidence {
   spared: number;
 }
 
-/** The features of a host's answer for a URL that cannot exist. `telling` are those that are not its theme. */
+/** The own features of a host's answer for a URL that cannot exist. `telling` are those that the URL plays no part in. */
 export interface MissingPage {
   telling: number[];
   all: number[];

@@ -21,6 +21,8 @@ export const Via = {
   Action: 1024,
   /** The page that holds the link asks robots not to follow it. */
   Forbidden: 2048,
+  /** A page of `--like`. */
+  Example: 4096,
 } as const;
 
 /** What a sitemap or a feed says about one of its entries. */
@@ -30,6 +32,16 @@ export interface Hints {
   priority?: number;
   /** For a sitemap, how many sitemap indexes lie above it. */
   nesting?: number;
+  /** For a seed, its weight against the mean. */
+  share?: number;
+}
+
+/** How a link matches the crawl's topic, from 0 to 1: by its own words and by the text around it. */
+export interface Cues {
+  anchor: number;
+  context: number;
+  /** Hashes of the anchor's first words. */
+  words: number[];
 }
 
 /** A resolved link. A page has at most one for each key. */
@@ -40,6 +52,7 @@ export interface Link {
   key: string;
   ways: number;
   hints?: Hints;
+  cues?: Cues;
 }
 
 /** A link as it is stored, with its target named by fingerprint. */

@@ -1,7 +1,30 @@
+import type { Link } from "./links.js";
 import type { UrlRecord } from "./records.js";
 
-/** Decides which URL is fetched next, within a host and among the hosts whose pause is over. */
+/** Takes one link of a page into its target's `evidence`. `index` is the link's place on the page. */
+export type Weigh = (target: UrlRecord, link: Link, index: number) => void;
+
+/**
+ * Decides which URL is fetched next, within a host and among the hosts whose pause is over.
+ * What it knows of a URL it keeps in the record's `evidence`, which is stored with it.
+ */
 export interface Order {
-  /** Higher goes first. */
+  /** Higher goes first. A stored row is rewritten whenever this changes, so it should move in steps. */
   priority(record: UrlRecord): number;
+  /** `share` is the seed's weight against the mean of all seeds' weights. */
+  seed?(record: UrlRecord, share: number): void;
+  /** Learns from a fetched page. What it returns is called for each link to a URL that is not fetched yet. */
+  spread?(page: UrlRecord, links: readonly Link[]): Weigh;
+  /**
+   * For an order that keeps the whole graph in memory, and so is shown every stored page at the start of a run:
+   * recomputes if that is due, and says whether it did. All priorities are then asked for again.
+   */
+  review?(): boolean;
+  /** Whether domains share the crawl by the trust that other domains give them. */
+  sharesByTrust?: boolean;
+}
+
+/** Rounds a score in doublings to steps of about 9%. */
+export function band(doublings: number): number {
+  return Math.round(8 * doublings) / 8;
 }

@@ -63,6 +63,8 @@ export interface UrlRecord {
   inQueue: boolean;
   /** Higher goes first; equals go in the order of their discovery. */
   priority: number;
+  /** What the order knows of it, in a layout of the order's own. */
+  evidence: number[] | undefined;
   /** Tries that have failed so far, and the earliest time of the next. */
   attempts: number;
   notBefore: number;
@@ -138,6 +140,16 @@ export interface HostRecord {
   /** By origin, since http and https may have different files. */
   robots: Record<string, RobotsRecord>;
   lessons?: Lessons;
+}
+
+/** A registered domain's standing in a crawl of the open web. */
+export interface DomainRecord {
+  name: string;
+  trust: number;
+  /** How much of it has been passed on, and by how many pages. */
+  given: number;
+  givingPages: number;
+  pages: number;
 }
 
 /** A URL that the scope is drawn around: a seed, or the place where a seed's redirects ended. */

@@ -1,5 +1,5 @@
 export const SCOPES = ["prefix", "host", "domain", "any"] as const;
-export const ORDERS = ["auto", "bfs", "dfs"] as const;
+export const ORDERS = ["auto", "bfs", "dfs", "opic", "pagerank", "best-first", "fish", "shark"] as const;
 export const RENDER_MODES = ["never"] as const;
 
 export type ScopeKind = (typeof SCOPES)[number];
@@ -24,6 +24,9 @@ export interface Settings {
   maxRate: number;
   maxSize: number;
   order: OrderName;
+  topic: string | undefined;
+  like: readonly string[];
+  ascend: boolean;
   render: (typeof RENDER_MODES)[number];
   concurrency: number;
   /** These three have defaults that depend on the host's address. `delay` is in milliseconds. */
@@ -67,6 +70,9 @@ export const DEFAULTS: Settings = {
   maxRate: Infinity,
   maxSize: 100e6,
   order: "auto",
+  topic: undefined,
+  like: [],
+  ascend: false,
   render: "never",
   concurrency: 256,
   perHost: undefined,
@@ -87,6 +93,10 @@ export const DEFAULTS: Settings = {
   insecure: false,
   allowPrivate: false,
 };
+
+export function hasTopic({ topic, like }: Settings): boolean {
+  return topic !== undefined || like.length > 0;
+}
 
 export interface SavedCookie {
   domain: string;

@@ -1,4 +1,15 @@
-import type { Ending, HostRecord, Reason, Root, RunRecord, State, Tally, UrlRecord, VisitRecord } from "./records.js";
+import type {
+  DomainRecord,
+  Ending,
+  HostRecord,
+  Reason,
+  Root,
+  RunRecord,
+  State,
+  Tally,
+  UrlRecord,
+  VisitRecord,
+} from "./records.js";
 
 /** Everything that changed since the last commit. It is stored whole or not at all. */
 export interface Batch {
@@ -7,6 +18,7 @@ export interface Batch {
   changed?: readonly UrlRecord[];
   visits?: readonly VisitRecord[];
   hosts?: readonly HostRecord[];
+  domains?: readonly DomainRecord[];
   roots?: readonly Root[];
   /** The durable length of each WARC file that grew. */
   archive?: ReadonlyMap<string, number>;
@@ -65,6 +77,7 @@ export interface StoreReader {
   /** The origins that have URLs in the queue, in alphabetical order from `after` on. */
   queuedOrigins(after: string, limit: number): Promise<string[]>;
   hosts(names: readonly string[]): Promise<HostRecord[]>;
+  domains(names: readonly string[]): Promise<DomainRecord[]>;
   /** The committed length of each WARC file. */
   archiveLengths(): Promise<Map<string, number>>;
   close(): Promise<void>;

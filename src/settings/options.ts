@@ -29,6 +29,9 @@ interface Flags {
   maxRate: Size;
   maxSize: Size;
   order: OrderName;
+  topic: string;
+  like: OneOrMore<string>;
+  ascend: boolean;
   render: (typeof RENDER_MODES)[number];
   concurrency: number;
   perHost: number;

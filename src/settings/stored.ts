@@ -1,6 +1,6 @@
 import { InputError } from "../model/errors.js";
 import type { Root } from "../model/records.js";
-import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
+import { DEFAULTS, hasTopic, isSignedIn, type Settings } from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
 import { urlKey } from "../url/key.js";
 import type { Plan } from "./plan.js";
@@ -31,6 +31,10 @@ export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resol
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
   const credentials = credentialKinds(plan, await store.value<CredentialKinds>("credentials"));
 
+  const settings: Settings = { ...DEFAULTS, ...chosen };
+  if (settings.ascend && settings.scope === "prefix") settings.scope = "host";
+  checkOrder(settings);
+
   const roots = new Map((await store.roots()).map((root) => [urlKey(root.url), root]));
   const seeds = new Map<string, Root>();
   for (const seed of plan.seeds) {
@@ -42,11 +46,26 @@ export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resol
     seeds.set(key, root);
   }
   return {
-    settings: { ...DEFAULTS, ...chosen },
+    settings,
     roots: [...roots.values()],
     seeds: [...seeds.values()],
     values: { settings: chosen, credentials },
   };
+}
+
+/** What `resolvePlan` would refuse, before a folder is made for nothing. An example is the seed if there is no other. */
+export function checkNewCrawl(plan: Plan): void {
+  const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
+  const settings: Settings = { ...DEFAULTS, ...Object.fromEntries(given) };
+  checkOrder(settings);
+  if (plan.seeds.length === 0) plan.seeds = settings.like.map((url) => ({ url, source: "named" }));
+}
+
+function checkOrder(settings: Settings): void {
+  const { order } = settings;
+  if (!hasTopic(settings) && (order === "best-first" || order === "fish" || order === "shark")) {
+    throw new InputError(`--order ${order} needs a topic. Give --topic WORDS or --like URL, or choose another order.`);
+  }
 }
 
 /** Throws if the run lacks credentials that the crawl was made with: it would fill up with login pages. */

@@ -1,6 +1,7 @@
 import { ORDERS, RENDER_MODES, SCOPES } from "../model/settings.js";
 import { parseProxy } from "../url/proxy-address.js";
 import type { OptionName } from "./options.js";
+import { example, topic } from "./topic-values.js";
 import { choice, duration, limit, listOf, type Parser, size, text, toggle, wholeNumber } from "./values.js";
 import { contact, glob, headerFields, login, pinnedHost } from "./web-values.js";
 
@@ -42,6 +43,7 @@ export const OPTION_GROUPS = {
     assets: { parse: toggle, help: "also fetch images, styles, scripts, fonts, audio and video" },
     external: { parse: toggle, help: "contact no host outside the scope, whatever a page needs" },
     sitemaps: { parse: toggle, help: "do not read robots.txt's sitemaps or /sitemap.xml" },
+    ascend: { parse: toggle, help: "also try each parent folder of each URL; widens prefix scope to host" },
     guards: { parse: toggle, help: "do not look for traps and duplicates" },
     trust: {
       takes: "glob",
@@ -54,6 +56,8 @@ export const OPTION_GROUPS = {
   },
   "What first": {
     order: { takes: "name", parse: choice(ORDERS), help: `${ORDERS.join(", ")} (default: auto)` },
+    topic: { takes: "words", parse: topic, help: "fetch pages on this topic first" },
+    like: { takes: "url", parse: listOf(example), repeatable: true, help: "fetch pages like this one first" },
   },
   Limits: {
     maxPages: {

@@ -84,6 +84,14 @@ export function folderOf(url: string): string {
   return path.slice(0, path.lastIndexOf("/") + 1);
 }
 
+/** The folders above a URL, nearest first. */
+export function parentsOf(url: string): string[] {
+  const [origin, target] = [originOf(url), targetOf(url)];
+  const folder = folderOf(url);
+  const ends = [...folder.matchAll(/\//g)].map(({ index }) => index + 1).reverse();
+  return ends.filter((end) => end < target.length).map((end) => origin + folder.slice(0, end));
+}
+
 /** A URL as a browser sends it, or undefined if it is not http or https. */
 export function serialise(url: URL): string | undefined {
   const { protocol } = url;

@@ -26,7 +26,7 @@ export function judge<Subject>(rules: readonly Rule<Subject>[], candidate: Subje
 }
 
 const FOLLOWED = Via.Link | Via.Feed | Via.Listed | Via.Guess;
-const WANTED = FOLLOWED | Via.Embed | Via.Sitemap | Via.Seed;
+const NAMED = Via.Seed | Via.Example;
 
 /** The rules that decide whether a host may be contacted at all, for any purpose. */
 export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "ways">>[] {
@@ -36,8 +36,7 @@ export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candid
       const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
       return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;
     },
-    ({ origin, ways }) =>
-      settings.external || ways & Via.Seed || scope.touches(origin) ? undefined : outOfScope(scope),
+    ({ origin, ways }) => (settings.external || ways & NAMED || scope.touches(origin) ? undefined : outOfScope(scope)),
   ];
 }
 
@@ -49,6 +48,7 @@ function outOfScope(scope: Scope): Verdict {
 export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, extra: readonly Rule[]): Rule[] {
   const excluded = settings.exclude.map((text) => new Glob(text));
   const included = settings.include.map((text) => new Glob(text));
+  const followed = FOLLOWED | (settings.ignoreRobots ? Via.Forbidden : 0);
   const tooDeep: Rule = ({ depth }) =>
     depth > settings.depth ? skip("depth", `deeper than --depth ${settings.depth}`) : undefined;
 
@@ -63,12 +63,12 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
       return glob && skip("excluded", `matches --exclude ${glob.text}`);
     },
     // A seed is wanted by name. The hops after it are not, and one of them could be the way out.
-    ({ ways, chain }) => (ways & Via.Seed && !chain ? "accept" : undefined),
+    ({ ways, chain }) => (ways & NAMED && !chain ? "accept" : undefined),
     ({ url, ways }) => {
       const sign = signedIn && (actionWord(url) ?? (ways & Via.Action ? "its link's text or markup" : undefined));
       return sign ? skip("action", `looks like an action (${sign}), and the crawl is signed in`) : undefined;
     },
-    ({ ways }) => (ways & Via.Seed ? "accept" : undefined),
+    ({ ways }) => (ways & NAMED ? "accept" : undefined),
     (candidate) => {
       if (!candidate.auxiliary) return undefined;
       if (!(candidate.ways & Via.Sitemap)) return "accept";
@@ -79,10 +79,11 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
     ...extra,
     ({ ways }) => (ways & Via.Embed && settings.assets ? "accept" : undefined),
     ({ key, origin }) => (scope.has(key, origin) ? undefined : outOfScope(scope)),
-    ({ ways }) => (ways & WANTED ? undefined : skip("nofollow", "linked only from pages marked nofollow")),
+    ({ ways }) =>
+      ways & (followed | Via.Embed) ? undefined : skip("nofollow", "linked only from pages marked nofollow"),
     ({ url, ways }) => {
       if (settings.assets) return undefined;
-      if (!(ways & FOLLOWED)) return skip("extension", "embedded in a page, and --assets is off");
+      if (!(ways & followed)) return skip("extension", "embedded in a page, and --assets is off");
       const extension = assetExtension(url);
       return extension ? skip("extension", `a .${extension} file, and --assets is off`) : undefined;
     },

@@ -83,7 +83,7 @@ describe("robots.txt", () => {
     expect(web.paths()).toEqual(["/", "/open", "/shut"]);
   });
 
-  test.skip("BUG: a page's nofollow can be ignored later too", async () => {
+  test("a page's nofollow can be ignored later too", async () => {
     const web = await serve({ ...PAGES, "/": { body: PAGES["/"], headers: { "x-robots-tag": "nofollow" } } });
     const { site } = await crawled(web.url());
     expect((await fatesOf(site, web))["/open"]).toBe("nofollow");
@@ -133,7 +133,7 @@ describe("Retry-After", () => {
     expect(await site.crawl()).toMatchObject({ ending: "complete", status: { fetched: 3 } });
   });
 
-  test.skip("BUG: that cannot be read leaves the usual wait", async () => {
+  test("that cannot be read leaves the usual wait", async () => {
     const web = await serve({ "/": { status: 500, headers: { "retry-after": "soon" } } });
     await crawled(web.url(), { retries: 1, sitemaps: false });
     expect(gapsOf(web.requests)[1]).toBeGreaterThanOrEqual(990);

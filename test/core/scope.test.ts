@@ -185,7 +185,7 @@ describe("depth", () => {
     }
   });
 
-  test.skip("BUG: a limit that comes later goes by the shortest path too", async () => {
+  test("a limit that comes later goes by the shortest path too", async () => {
     const web = await serve({
       "/": story(0, "/long1", "/short"),
       "/long1": story(1, "/long2"),

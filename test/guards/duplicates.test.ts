@@ -104,7 +104,7 @@ describe.each(Object.entries(THEMES))("under a theme that is %s", (_, theme) => 
       undefined,
       undefined,
     ]);
-    expect(web.paths("/dragline-404-check")).toHaveLength(1);
+    expect(web.requests.filter(({ path }) => path.startsWith("/dragline-404-check"))).toHaveLength(1);
   });
 });
 

@@ -29,7 +29,7 @@ export interface Web {
   requests: Arrival[];
   url(path?: string): string;
   count(path: string): number;
-  /** The paths asked for, in order, without robots.txt and sitemap.xml. */
+  /** The paths asked for, in order, without robots.txt, sitemap.xml and the crawler's probes. */
   paths(prefix?: string): string[];
 }
 
@@ -62,7 +62,7 @@ export async function serve(routes: Routes): Promise<Web> {
   onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
   const origin = `http://127.0.0.1:${port}`;
-  const isPage = (path: string): boolean => path !== "/robots.txt" && path !== "/sitemap.xml";
+  const isPage = (path: string): boolean => !/^\/(robots\.txt|sitemap\.xml)$|\/dragline-404-check-/.test(path);
   return {
     origin,
     port,

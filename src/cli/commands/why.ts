@@ -27,6 +27,7 @@ function format(page: Explanation): string {
     ["content", page.mediaType && `${page.mediaType}, ${formatSize(page.bytes ?? 0)}`],
     ["note", page.note],
     ["title", page.title],
+    ["relevance", page.relevance],
     ["visited", page.fetchedAt],
     ["depth", page.depth],
     ...page.path.map((url, index) => [index === 0 ? "path" : "", index === 0 ? url : `→ ${url}`] as const),

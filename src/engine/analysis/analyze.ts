@@ -1,5 +1,5 @@
 import { type Capture, capture } from "../../archive/capture.js";
-import { Profiler, profileText, type TextProfile } from "../../guards/profile.js";
+import { profileText, type TextProfile } from "../../guards/profile.js";
 import type { DocumentType } from "../../model/document.js";
 import { errorMessage } from "../../model/errors.js";
 import { FetchError, type FetchFailure, type FetchResponse, header } from "../../model/fetcher.js";
@@ -7,13 +7,15 @@ import { LIMITS } from "../../model/limits.js";
 import { type Link, Via } from "../../model/links.js";
 import { botWall } from "../../parse/bot-wall.js";
 import { decodeText, detectCharset, toUtf8 } from "../../parse/charset.js";
-import { scanHtml } from "../../parse/html/scan.js";
 import { documentTypeOf } from "../../parse/media-type.js";
 import { Directive, parseDirectives } from "../../robots/directives.js";
+import { type TopicMatch, TopicReader } from "../../topic/reader.js";
+import { mergeTerms, type Terms } from "../../topic/terms.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
 import { LinkSet } from "./link-set.js";
 import { type ReadBody, readBody } from "./read-body.js";
+import { readHtml } from "./read-html.js";
 
 /** What stays the same for a whole run. */
 export interface AnalysisSetup {
@@ -30,6 +32,8 @@ export interface AnalysisJob {
   response: FetchResponse;
   /** The `Via` bits of the URL that was fetched. */
   ways: number;
+  /** The crawl's topic. */
+  terms?: Terms;
 }
 
 interface Findings {
@@ -40,6 +44,9 @@ interface Findings {
   directives: number;
   note: string | undefined;
   profile: TextProfile | undefined;
+  relevance: number | undefined;
+  /** What a page of `--like` is about. */
+  exampleTerms: Terms | undefined;
 }
 
 /** All that the crawl needs from an answer, as plain values. */
@@ -60,7 +67,8 @@ export function redirectTarget(response: FetchResponse): string | undefined {
 }
 
 /** Turns bytes into values. It runs on any thread, and touches nothing but a spooled body's files. */
-export async function analyze({ response, ways }: AnalysisJob, setup: AnalysisSetup): Promise<Analysis | FetchFailure> {
+export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<Analysis | FetchFailure> {
+  const { response, ways } = job;
   const links = new LinkSet();
   const location = redirectTarget(response);
   const found: Findings = {
@@ -71,13 +79,15 @@ export async function analyze({ response, ways }: AnalysisJob, setup: AnalysisSe
     directives: 0,
     note: undefined,
     profile: undefined,
+    relevance: undefined,
+    exampleTerms: undefined,
   };
   if (location) links.add(location, Via.Redirect | (ways & Via.Sitemap));
   else {
     try {
       const expectList = (ways & (Via.Sitemap | Via.Feed)) !== 0;
       const body = await readBody(response, { expectList, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
-      readContent(response, body, setup, found, links);
+      readContent(job, body, setup, found, links);
       if ((found.type === "text" || found.type === "pdf") && response.status < 300 && !(ways & Via.Sitemap)) {
         await readDocumentLinks(response.url, body, found, links);
       }
@@ -97,13 +107,9 @@ export async function analyze({ response, ways }: AnalysisJob, setup: AnalysisSe
   };
 }
 
-function readContent(
-  response: FetchResponse,
-  body: ReadBody,
-  setup: AnalysisSetup,
-  found: Findings,
-  links: LinkSet,
-): void {
+function readContent(job: AnalysisJob, body: ReadBody, setup: AnalysisSetup, found: Findings, links: LinkSet): void {
+  const { response } = job;
+  const topicReader = job.terms && response.status < 300 ? new TopicReader() : undefined;
   const { url, status, headers } = response;
   const { essence, charset: declared } = body.media;
   const robots = [...(headers.get("x-robots-tag") ?? [])];
@@ -114,20 +120,18 @@ function readContent(
 
   if (body.list) {
     addListedLinks(links, body.list, url);
+    const match = topicReader?.against(job.terms!, "");
+    if (match) for (const link of links.toArray()) link.cues = match.cuesOf(link.url);
     found.title = body.list.title;
     if (body.list.cut) found.note = `only part was read: ${body.list.cut}`;
   } else if (found.type === "html") {
     const xml = essence !== "text/html";
     found.charset = detectCharset(body.bytes, { declared, syntax: xml ? "xml" : "html" });
     const bytes = toUtf8(body.bytes, found.charset);
-    let profiler = setup.guards && status === 200 ? new Profiler(url) : undefined;
-    const page = scanHtml(bytes, { agent: setup.agent, xml, anchors: setup.anchors, text: profiler });
-    if (profiler?.isEmpty) {
-      profiler = new Profiler(url, true);
-      scanHtml(bytes, { agent: setup.agent, xml, text: profiler });
-    }
-    found.profile = profiler?.finish(page.title);
-    addHtmlLinks(links, page, url, found.charset);
+    const options = { agent: setup.agent, xml, anchors: setup.anchors || topicReader !== undefined, text: topicReader };
+    const { page, profile } = readHtml(bytes, options, setup.guards && status === 200 ? url : undefined);
+    addHtmlLinks(links, page, url, found.charset, topicReader && matchTopic(topicReader, job, page.title, found));
+    found.profile = profile;
     robots.push(...page.robots);
     found.title = page.title;
     if (page.cut) found.note = `only part was read: ${page.cut}`;
@@ -137,13 +141,28 @@ function readContent(
     addCssLinks(links, decodeText(body.bytes, found.charset), url);
   } else if (found.type === "text") {
     found.charset = detectCharset(body.bytes, { declared, syntax: "text" });
-    if (setup.guards) found.profile = profileText(url, toUtf8(body.bytes, found.charset));
+    const bytes = toUtf8(body.bytes, found.charset);
+    if (setup.guards) found.profile = profileText(url, bytes);
+    topicReader?.text(bytes, 0, bytes.length, 0);
+    if (topicReader) matchTopic(topicReader, job, undefined, found);
   }
 
   const wall = botWall({ status, headers, html });
   if (wall) throw new FetchError("blocked", `a bot wall (${wall}) answered ${status} in the site's place`);
   addHeaderLinks(links, response);
   for (const value of robots) found.directives |= parseDirectives(value, setup.agent);
+}
+
+function matchTopic(
+  reader: TopicReader,
+  { terms, ways }: AnalysisJob,
+  title: string | undefined,
+  found: Findings,
+): TopicMatch {
+  if (ways & Via.Example) found.exampleTerms = reader.asExample(title ?? "");
+  const match = reader.against(found.exampleTerms ? mergeTerms(terms!, found.exampleTerms) : terms!, title ?? "");
+  found.relevance = match.relevance;
+  return match;
 }
 
 /** A document that cannot be read is still fetched and archived. */

@@ -7,11 +7,18 @@ import { cssLinks } from "../../parse/css.js";
 import type { ScannedPage } from "../../parse/html/scan.js";
 import { parseLinkHeader } from "../../parse/link-header.js";
 import type { UrlList } from "../../parse/sitemap.js";
+import type { TopicMatch } from "../../topic/reader.js";
 import { LinkResolver, resolveHeaderUrl } from "../../url/resolve.js";
 import { isActionText } from "../../url/shapes.js";
 import type { LinkSet } from "./link-set.js";
 
-export function addHtmlLinks(links: LinkSet, page: ScannedPage, url: string, charset: string): void {
+export function addHtmlLinks(
+  links: LinkSet,
+  page: ScannedPage,
+  url: string,
+  charset: string,
+  match?: TopicMatch,
+): void {
   const encode = charset.startsWith("utf-") ? undefined : (query: string) => encodeQuery(query, charset);
   const base = page.base === undefined ? url : (new LinkResolver(url, encode).resolve(page.base) ?? url);
   const resolver = new LinkResolver(base, encode);
@@ -19,7 +26,11 @@ export function addHtmlLinks(links: LinkSet, page: ScannedPage, url: string, cha
   for (let index = 0; index < hrefs.length; index++) {
     const href = hrefs[index]!;
     const ways = flags[index]! | (anchors && isActionText(anchors[index]!) ? Via.Action : 0);
-    if (index === 0 || href !== hrefs[index - 1] || ways !== flags[index - 1]) links.add(resolver.resolve(href), ways);
+    if (!match && index > 0 && href === hrefs[index - 1] && ways === flags[index - 1]) continue;
+    const link = links.add(resolver.resolve(href), ways);
+    if (!link || !match) continue;
+    const cues = match.cuesOf(link.url, anchors![index], page.anchorOffsets![index]);
+    if (!link.cues || cues.anchor + cues.context > link.cues.anchor + link.cues.context) link.cues = cues;
   }
 }
 

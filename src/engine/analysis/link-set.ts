@@ -17,7 +17,7 @@ export class LinkSet {
     let link = this.#links.get(key);
     if (link) link.ways = ((link.ways | ways) & ~UNANIMOUS) | (link.ways & ways & UNANIMOUS);
     else {
-      link = { url, key, ways, hints: undefined };
+      link = { url, key, ways, hints: undefined, cues: undefined };
       this.#links.set(key, link);
     }
     return link;

@@ -56,9 +56,9 @@ export class MissingPages {
   }
 
   /** Takes the 200 that answered a probe. */
-  async learn({ entry, profile, own }: Reading, { missing }: Lessons): Promise<void> {
+  async learn({ entry, own }: Reading, { missing }: Lessons): Promise<void> {
     const folder = entry.url.slice(0, entry.url.lastIndexOf("/") + 1);
-    const description = describeMissing(profile.features, own);
+    const description = describeMissing(own);
     if (!description) return;
     missing[folder] = description;
     const alike = this.#recent.filter(

@@ -17,6 +17,14 @@ export const MIGRATIONS: readonly string[] = [
     lessons TEXT
   );
 
+  CREATE TABLE domains (
+    name TEXT PRIMARY KEY,
+    trust REAL NOT NULL,
+    given REAL NOT NULL,
+    giving_pages INTEGER NOT NULL,
+    pages INTEGER NOT NULL
+  ) WITHOUT ROWID;
+
   CREATE TABLE urls (
     id INTEGER PRIMARY KEY,
     fingerprint INTEGER NOT NULL,
@@ -32,6 +40,7 @@ export const MIGRATIONS: readonly string[] = [
     via INTEGER,
     in_queue INTEGER NOT NULL,
     priority REAL NOT NULL,
+    evidence BLOB, -- doubles, little-endian
     duplicate_of INTEGER,
     soft_404 INTEGER NOT NULL,
     relevance REAL,

@@ -1,5 +1,14 @@
 import { fingerprintOf } from "../../model/hash.js";
-import type { HostRecord, Reason, Root, RunRecord, State, Tally, UrlRecord } from "../../model/records.js";
+import type {
+  DomainRecord,
+  HostRecord,
+  Reason,
+  Root,
+  RunRecord,
+  State,
+  Tally,
+  UrlRecord,
+} from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
 import { MIGRATIONS } from "./migrations.js";
@@ -155,6 +164,17 @@ export class SqliteReader implements StoreReader {
       restUntil: row.rest_until,
       robots: JSON.parse(row.robots),
       lessons: JSON.parse(row.lessons) ?? undefined,
+    }));
+  }
+
+  async domains(names: readonly string[]): Promise<DomainRecord[]> {
+    const query = "SELECT * FROM domains WHERE name IN (SELECT value FROM json_each(?))";
+    return this.rows(query, JSON.stringify(names)).map(({ name, trust, given, giving_pages, pages }) => ({
+      name,
+      trust,
+      given,
+      givingPages: giving_pages,
+      pages,
     }));
   }
 

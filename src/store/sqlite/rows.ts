@@ -7,7 +7,7 @@ export type Row = Record<string, any>;
 
 /** The columns of `urls` that can change, in the order of `urlValues`. */
 export const URL_COLUMNS =
-  "spelling, state, reason, rule, ways, depth, via, in_queue, priority, duplicate_of, soft_404, relevance, extras";
+  "spelling, state, reason, rule, ways, depth, via, in_queue, priority, evidence, duplicate_of, soft_404, relevance, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
   const { attempts, notBefore, chain, hints, suspicion } = record;
@@ -25,11 +25,22 @@ export function urlValues(record: UrlRecord): unknown[] {
     record.via,
     record.inQueue ? 1 : 0,
     record.priority,
+    record.evidence && packNumbers(record.evidence),
     record.duplicateOf,
     record.soft404 ? 1 : 0,
     record.relevance,
     extras,
   ];
+}
+
+function packNumbers(numbers: readonly number[]): Buffer {
+  const blob = Buffer.allocUnsafe(8 * numbers.length);
+  for (const [index, number] of numbers.entries()) blob.writeDoubleLE(number, 8 * index);
+  return blob;
+}
+
+function unpackNumbers(blob: Buffer): number[] {
+  return Array.from({ length: blob.length / 8 }, (_, index) => blob.readDoubleLE(8 * index));
 }
 
 export function toUrlRecord(row: Row): UrlRecord {
@@ -48,6 +59,7 @@ export function toUrlRecord(row: Row): UrlRecord {
     via: row.via ?? undefined,
     inQueue: row.in_queue === 1,
     priority: row.priority,
+    evidence: row.evidence ? unpackNumbers(row.evidence) : undefined,
     attempts: extras.attempts ?? 0,
     notBefore: extras.notBefore ?? 0,
     chain: extras.chain,

@@ -46,6 +46,9 @@ export class SqliteStore extends SqliteReader implements Store {
       const values = [name, pages, lastRequestAt, restUntil, JSON.stringify(robots), JSON.stringify(lessons)];
       this.sql("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?)").run(...values);
     }
+    for (const { name, trust, given, givingPages, pages } of batch.domains ?? []) {
+      this.sql("REPLACE INTO domains VALUES (?, ?, ?, ?, ?)").run(name, trust, given, givingPages, pages);
+    }
     for (const { url, source, folder, weight } of batch.roots ?? [])
       this.sql(SAVE_ROOT).run(url, source, folder, weight);
     for (const [name, length] of batch.archive ?? []) this.sql("REPLACE INTO warcs VALUES (?, ?)").run(name, length);

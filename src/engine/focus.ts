@@ -1,0 +1,77 @@
+import type { Entry } from "../frontier/entry.js";
+import { type Lane, Pool } from "../frontier/host.js";
+import type { Schedule } from "../frontier/schedule.js";
+import { DraglineError } from "../model/errors.js";
+import { Via } from "../model/links.js";
+import { hasTopic, type Settings } from "../model/settings.js";
+import type { StoreReader } from "../model/store.js";
+import { mergeTerms, type Terms, termsOfTopic } from "../topic/terms.js";
+import { urlKey } from "../url/key.js";
+import type { Journal } from "./journal.js";
+
+interface Learned {
+  like: readonly string[];
+  terms: Terms;
+}
+
+/** A crawl's topic: the words given, and those of the example pages. Until the examples are in, all else waits. */
+export class Focus {
+  /** Undefined in a crawl without a topic. */
+  terms: Terms | undefined;
+  readonly #settings: Settings;
+  readonly #journal: Journal;
+  readonly #schedule: Schedule;
+  #ofExamples: Terms = {};
+  #waiting: Pool | undefined;
+  #failure = "";
+
+  constructor(settings: Settings, journal: Journal, schedule: Schedule) {
+    this.#settings = settings;
+    this.#journal = journal;
+    this.#schedule = schedule;
+  }
+
+  /** Returns the examples that are still to be fetched. */
+  async restore(store: StoreReader): Promise<{ url: string; key: string; ways: number }[]> {
+    const { like } = this.#settings;
+    if (!hasTopic(this.#settings)) return [];
+    const learned = await store.value<Learned>("examples");
+    const isKnown = like.length === 0 || JSON.stringify(learned?.like) === JSON.stringify(like);
+    this.#setTerms(isKnown && like.length > 0 ? learned!.terms : {});
+    if (isKnown) return [];
+    this.#waiting = new Pool(0);
+    return like.map((url) => ({ url, key: urlKey(url), ways: Via.Example }));
+  }
+
+  get isLearning(): boolean {
+    return this.#waiting !== undefined;
+  }
+
+  hold(lane: Lane): Pool | undefined {
+    return lane.queue.best!.ways & Via.Example ? undefined : this.#waiting;
+  }
+
+  /** An example has left the queue, with its terms or without. */
+  onExample(entry: Entry, terms: Terms | undefined, status?: number): void {
+    if (!this.#waiting) return;
+    if (terms) this.#setTerms(mergeTerms(this.#ofExamples, terms));
+    else this.#failure = ` (${entry.url}: ${entry.rule ?? `it answers ${status} and has no text`})`;
+  }
+
+  /** For when the examples have had their turn. Lets the crawl begin. */
+  finishLearning(): void {
+    if (Object.keys(this.#ofExamples).length === 0) {
+      throw new DraglineError(
+        `No page of --like could be read${this.#failure}. Name another, or use --no-like and --topic.`,
+      );
+    }
+    this.#journal.saveValue("examples", { like: this.#settings.like, terms: this.#ofExamples });
+    this.#schedule.open(this.#waiting!);
+    this.#waiting = undefined;
+  }
+
+  #setTerms(ofExamples: Terms): void {
+    this.#ofExamples = ofExamples;
+    this.terms = mergeTerms(termsOfTopic(this.#settings.topic ?? ""), ofExamples);
+  }
+}

@@ -1,0 +1,18 @@
+import { band, type Order } from "../../model/order.js";
+
+/**
+ * On-line Page Importance Computation (Abiteboul, Preda and Cobena, 2003). Each seed starts with cash, a fetched
+ * page splits its cash among its links, and the richest page is next. The evidence is `[cash]`.
+ */
+export const opic: Order = {
+  seed(record, share) {
+    record.evidence = [share];
+  },
+  spread(page, links) {
+    const part = (page.evidence?.[0] ?? 0) / links.length;
+    return (target) => {
+      target.evidence = [(target.evidence?.[0] ?? 0) + part];
+    };
+  },
+  priority: ({ evidence }) => band(Math.log2((evidence?.[0] ?? 0) + Number.MIN_VALUE)),
+};

@@ -1,0 +1,64 @@
+import { fingerprintOf } from "../../model/hash.js";
+import type { Link } from "../../model/links.js";
+import { band, type Order, type Weigh } from "../../model/order.js";
+import type { UrlRecord } from "../../model/records.js";
+
+const DAMPING = 0.85;
+const ROUNDS = 8;
+/** Recomputing only after the graph has grown by this factor keeps all the work to a few times that of the last. */
+const GROWTH = 1.2;
+/** The graph stops growing here, at about 150 MB. URLs beyond it go breadth-first, after the others. */
+const MOST_URLS = 1_000_000;
+const MOST_LINKS = 16_000_000;
+
+/**
+ * PageRank on the graph crawled so far (Cho, Garcia-Molina and Page, 1998). Between two computations a
+ * new page passes its rank on as one round would.
+ */
+export class PartialPageRank implements Order {
+  readonly #nodes = new Map<number, number>();
+  readonly #targets = new Map<number, Int32Array>();
+  #ranks: number[] = [];
+  #links = 0;
+  #reviewAt = 4;
+
+  spread(page: UrlRecord, links: readonly Link[]): Weigh {
+    const source = this.#links < MOST_LINKS ? this.#nodeOf(page.fingerprint) : -1;
+    if (source >= 0 && !this.#targets.has(source)) {
+      const targets = Int32Array.from(links, ({ key }) => this.#nodeOf(fingerprintOf(key)));
+      this.#targets.set(source, targets);
+      this.#links += targets.length;
+      this.#pass(source, targets, this.#ranks);
+    }
+    return () => {};
+  }
+
+  review(): boolean {
+    if (this.#targets.size < this.#reviewAt) return false;
+    this.#reviewAt = GROWTH * this.#targets.size;
+    for (let round = 0; round < ROUNDS; round++) {
+      const next = this.#ranks.map(() => 1 - DAMPING);
+      for (const [source, targets] of this.#targets) this.#pass(source, targets, next);
+      this.#ranks = next;
+    }
+    return true;
+  }
+
+  priority({ fingerprint, depth }: UrlRecord): number {
+    const node = this.#nodes.get(fingerprint);
+    // Most of a queued page's rank is the share that every page has. What tells them apart is the rest.
+    return node === undefined ? -100 - depth : band(Math.log2(this.#ranks[node]! - (1 - DAMPING) + 1e-9));
+  }
+
+  #pass(source: number, targets: Int32Array, ranks: number[]): void {
+    const part = (DAMPING * this.#ranks[source]!) / targets.length;
+    for (const target of targets) if (target >= 0) ranks[target]! += part;
+  }
+
+  #nodeOf(fingerprint: number): number {
+    const known = this.#nodes.get(fingerprint);
+    if (known !== undefined || this.#nodes.size >= MOST_URLS) return known ?? -1;
+    this.#nodes.set(fingerprint, this.#ranks.length);
+    return this.#ranks.push(1 - DAMPING) - 1;
+  }
+}

@@ -1,0 +1,151 @@
+import { type Link, Via } from "../model/links.js";
+import type { DomainRecord } from "../model/records.js";
+import type { StoreReader } from "../model/store.js";
+import { domainOf } from "../url/domain.js";
+import { originOf } from "../url/key.js";
+import { type Host, type Lane, Pool } from "./host.js";
+import { AT_ONCE } from "./order/orders.js";
+import type { Schedule } from "./schedule.js";
+
+/** A domain can pass on this share of its trust, so a ring of domains can at most double what flows into it. */
+const PASSED_ON = 0.5;
+/** Its n-th page with links to other domains gives away one part in n + this of what is left. */
+const THRIFT = 10;
+/** What a domain that nobody vouches for is reckoned with, so that its turn comes in the end. */
+const LEAST_TRUST = 1e-6;
+
+interface Domain extends DomainRecord {
+  /** Its hosts wait here while it is over its share. */
+  readonly pool: Pool;
+}
+
+/**
+ * Shares a crawl of the open web among registered domains, against link spam (after IRLbot's budgets).
+ *
+ * Invariant: trust is never made, only passed on. Each seed's domain has 1, and a domain gives others at most half
+ * of what it has, so links within a domain, subdomains and rings of domains add nothing to a farm's share.
+ */
+export class Shares {
+  /** The sum over all domains. */
+  totalTrust: number;
+  readonly #store: StoreReader;
+  readonly #schedule: Schedule;
+  readonly #maxPages: number;
+  readonly #domains = new Map<string, Domain>();
+  readonly #ofHost = new WeakMap<Host, Domain>();
+  readonly #dirty = new Set<Domain>();
+  readonly #held = new Set<Domain>();
+  /** Grows whenever only domains that are over their share have work. */
+  #slack = 1;
+
+  constructor(store: StoreReader, schedule: Schedule, maxPages: number, totalTrust: number) {
+    this.#store = store;
+    this.#schedule = schedule;
+    this.#maxPages = maxPages;
+    this.totalTrust = totalTrust;
+  }
+
+  async load(origins: Iterable<string>): Promise<void> {
+    const names = [...new Set([...origins].map(domainOf))].filter((name) => !this.#domains.has(name));
+    if (names.length === 0) return;
+    const stored = new Map((await this.#store.domains(names)).map((record) => [record.name, record]));
+    for (const name of names) {
+      const record = stored.get(name) ?? { name, trust: 0, given: 0, givingPages: 0, pages: 0 };
+      if (!this.#domains.has(name)) this.#domains.set(name, { ...record, pool: new Pool(0) });
+    }
+  }
+
+  /** Passes trust along a page's links to other domains. */
+  async endorse(origin: string, links: readonly Link[]): Promise<void> {
+    const endorsed = links.filter(
+      ({ url, ways }) => !(ways & (Via.Unendorsed | Via.Forbidden)) && !url.startsWith(`${origin}/`),
+    );
+    const origins = new Set(endorsed.map(({ url }) => originOf(url)));
+    await this.load([origin, ...origins]);
+    const giver = this.#domains.get(domainOf(origin))!;
+    const takers = new Set([...origins].map((each) => this.#domains.get(domainOf(each))!));
+    takers.delete(giver);
+    if (takers.size === 0) return;
+    const gift = (PASSED_ON * giver.trust - giver.given) / (++giver.givingPages + THRIFT);
+    giver.given += gift;
+    this.#dirty.add(giver);
+    for (const taker of takers) this.#give(taker, gift / takers.size);
+  }
+
+  /** Notes that a lane's best URL is being fetched. */
+  charge(lane: Lane, ways: number): void {
+    const domain = this.#domainOf(lane);
+    if (ways & Via.Seed && domain.trust < 1) this.#give(domain, 1 - domain.trust);
+    domain.pages++;
+    this.#dirty.add(domain);
+  }
+
+  /** The domain that has had least for its trust goes first. A URL's own score counts for less, as a site can inflate it. */
+  rank(lane: Lane, priority: number): number {
+    if (priority >= AT_ONCE) return priority;
+    const { trust, pages } = this.#domainOf(lane);
+    return Math.log2((trust + LEAST_TRUST) / (pages + 1)) + Math.min(Math.max(priority, -16), 0) / 2;
+  }
+
+  /** In a crawl with a page limit, a slot is better left idle than given to a domain that is over its share. */
+  hold(lane: Lane): Pool | undefined {
+    const domain = this.#domainOf(lane);
+    const { ways, chain } = lane.queue.best!;
+    if (ways & (Via.Seed | Via.Example) || chain || !this.#isOver(domain)) return undefined;
+    domain.pool.limit = 0;
+    this.#held.add(domain);
+    return domain.pool;
+  }
+
+  /** For when nothing else is left to do: raises all shares until a domain can go on, if any is waiting. */
+  relax(): void {
+    const waiting = this.#held.size;
+    while (waiting > 0 && this.#held.size === waiting) {
+      this.#slack *= 1.5;
+      for (const domain of this.#held) this.#releaseIfWithin(domain);
+    }
+  }
+
+  takeChanges(): DomainRecord[] {
+    const records = [...this.#dirty].map(({ pool: _, ...record }) => record);
+    this.#dirty.clear();
+    return records;
+  }
+
+  /** Forgets the domains that none of these lanes belongs to, once there are many. The store must hold all changes. */
+  trim(lanes: Iterable<Lane>, capacity: number): void {
+    if (this.#domains.size <= 2 * capacity) return;
+    const inUse = new Set([...lanes].map((lane) => this.#domainOf(lane)));
+    for (const domain of this.#domains.values()) {
+      if (inUse.has(domain) || this.#dirty.has(domain)) continue;
+      this.#domains.delete(domain.name);
+      this.#held.delete(domain);
+    }
+  }
+
+  #give(domain: Domain, trust: number): void {
+    domain.trust += trust;
+    this.totalTrust += trust;
+    this.#dirty.add(domain);
+    if (this.#held.has(domain)) this.#releaseIfWithin(domain);
+  }
+
+  #releaseIfWithin(domain: Domain): void {
+    if (this.#isOver(domain)) return;
+    this.#held.delete(domain);
+    this.#schedule.open(domain.pool);
+  }
+
+  /** The seeds' own domains are never held back. */
+  #isOver({ trust, pages }: Domain): boolean {
+    return (
+      trust < 1 && pages + 1 > (this.#slack * this.#maxPages * (trust + LEAST_TRUST)) / Math.max(1, this.totalTrust)
+    );
+  }
+
+  #domainOf({ host, origin }: Lane): Domain {
+    const domain = this.#ofHost.get(host) ?? this.#domains.get(domainOf(origin))!;
+    this.#ofHost.set(host, domain);
+    return domain;
+  }
+}
