@@ -22,6 +22,11 @@ const MOST_COMMON_TERMS = 3;
 /** Doubling a page's PageRank adds about this share to its score. */
 const RANK_WEIGHT = 0.1;
 
+/** Judges by the first pages that match, in the order of their ids. */
+function isOnMostPages(ids: number[]): boolean {
+  return 2 * ids.length > (ids.at(-1) ?? Infinity);
+}
+
 /** Finds and scores the pages that match a query, with a bound on the work for common words. */
 export class Matcher {
   readonly #sql: (text: string) => Statement;
@@ -88,30 +93,28 @@ export class Matcher {
     if (first.length <= this.#budget) return this.#sql(select).raw().all(expression) as [number, number][];
 
     const { rare, common, shortlist } = this.#shortlist(table, loose);
-    const ids = [
-      ...promising,
-      ...shortlist,
-      ...first.slice(0, Math.max(this.#wanted, this.#budget - shortlist.length)),
-    ];
     const scored = expressionOf([...rare, ...common, ...(table === LABELS || rare.length > 0 ? asTyped : [])]);
-    const among = `${select} AND +rowid IN (SELECT value FROM json_each(?))`;
-    return this.#sql(among).raw().all(scored, JSON.stringify(ids)) as [number, number][];
+    const earliest = first.slice(0, Math.max(this.#wanted, this.#budget - shortlist.length));
+    // BM25 gives next to nothing for what most pages say, so it is not worth a pass to the end of the index.
+    const isFaint = table === CONTENTS && rare.length === 0 && isOnMostPages(this.#find(table, scored, this.#budget));
+    const ids = [...(isFaint ? [] : promising), ...shortlist, ...earliest];
+    const last = ids.reduce((most, id) => Math.max(most, id), 0);
+    const among = `${select} AND rowid <= ? AND +rowid IN (SELECT value FROM json_each(?))`;
+    return this.#sql(among).raw().all(scored, BigInt(last), JSON.stringify(ids)) as [number, number][];
   }
 
-  /** The pages with the rarest terms, and the first that have all of the least common ones. */
+  /** The terms worth scoring, the pages with the rarest, and the first pages that have all the common ones. */
   #shortlist(table: Table, terms: string[]): { rare: string[]; common: string[]; shortlist: number[] } {
-    const counted = terms.map((term) => {
-      const ids = this.#find(table, restrict(term, this.#query), this.#budget);
-      // The sooner a term fills the budget, the more pages have it.
-      return { term, ids, isRare: ids.length < this.#budget, density: ids.length / (ids.at(-1) ?? 1) };
-    });
-    const rare = counted.filter(({ isRare }) => isRare).sort((a, b) => a.ids.length - b.ids.length);
-    const common = counted
-      .filter(({ isRare }) => !isRare)
-      .sort((a, b) => a.density - b.density)
-      .slice(0, MOST_COMMON_TERMS)
-      .map(({ term }) => term);
+    const found = terms.map((term) => ({ term, ids: this.#find(table, restrict(term, this.#query), this.#budget) }));
+    const rare = found.filter(({ ids }) => ids.length < this.#budget).sort((a, b) => a.ids.length - b.ids.length);
+    // The later a term fills the budget, the fewer pages have it.
+    const frequent = found
+      .filter(({ ids }) => ids.length >= this.#budget)
+      .sort((a, b) => b.ids.at(-1)! - a.ids.at(-1)!);
     const withRare = rare.flatMap(({ ids }) => ids).slice(0, 2 * this.#budget);
+    const telling = frequent.filter(({ ids }) => !isOnMostPages(ids));
+    const canSpare = telling.length > 0 || withRare.length >= this.#wanted;
+    const common = (canSpare ? telling : frequent).slice(0, MOST_COMMON_TERMS).map(({ term }) => term);
     const together = common.length > 1 ? this.#find(table, restrict(allOf(common), this.#query), this.#budget / 2) : [];
     return { rare: rare.map(({ term }) => term), common, shortlist: [...withRare, ...together] };
   }
