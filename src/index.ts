@@ -1,26 +1,32 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Crawl, CrawlRun, type Seeds } from "./library/crawl.js";
+import { type Crawl, CrawlRun, crawling, type Seeds } from "./library/crawl.js";
 import type { CrawlOptions } from "./library/crawl-options.js";
 import { noCrawl, Site } from "./library/site.js";
 import { CrawlFolder } from "./store/folder.js";
 
+export type { Cut } from "./engine/guarding/guards.js";
 export type { ParkedHost, Progress } from "./engine/run.js";
 export type { Document } from "./export/documents.js";
 export type { Edge, GraphFormat } from "./export/graph.js";
 export type { FetchFunction } from "./fetch/function-transport.js";
+export type { OrderFunction, Prospect } from "./frontier/order/custom.js";
+export type { Change, ChangesOptions, PastVisit } from "./library/changes.js";
 export type { CopiesOptions, Copy, Original } from "./library/copies.js";
 export type { Crawl, Seeds } from "./library/crawl.js";
 export type { Candidate, CrawlOptions } from "./library/crawl-options.js";
 export type { ExportSummary } from "./library/export.js";
 export type { DocumentOptions, ExportKind, ExportOptions } from "./library/export-options.js";
 export type { IndexingOptions, IndexOptions, IndexSummary } from "./library/indexing.js";
+export type { PruneOptions, PruneSummary } from "./library/prune.js";
+export type { RecrawlOptions, RecrawlSummary } from "./library/recrawl.js";
 export type { SearchOptions } from "./library/search.js";
-export type { Explanation, Page, PageFilter, Site } from "./library/site.js";
+export type { Explanation, Page, PageFilter, ShowOptions, Site } from "./library/site.js";
 export type { Status } from "./library/status.js";
 export type { Summary } from "./library/summary.js";
 export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./library/visit.js";
+export type { ChangeKind } from "./model/changes.js";
 export type { DocumentType, Metadata } from "./model/document.js";
 export { DraglineError, InputError, StorageError } from "./model/errors.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
@@ -31,7 +37,7 @@ export type { Seed } from "./settings/plan.js";
 
 /** Crawls from these seeds. Without `dir` the crawl lives in a temporary folder, which is removed when the run ends. */
 export function crawl(seeds: Seeds, { dir, ...options }: CrawlOptions & { dir?: string } = {}): Crawl {
-  return new CrawlRun(seeds, options, () => {
+  return new CrawlRun(crawling(seeds, options), () => {
     if (dir !== undefined) return { folder: new CrawlFolder(dir), release: () => {} };
     const path = mkdtempSync(join(tmpdir(), "dragline-"));
     return { folder: new CrawlFolder(path), release: () => rmSync(path, { recursive: true, force: true }) };

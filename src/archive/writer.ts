@@ -22,8 +22,8 @@ export class WarcWriter {
   readonly #info: Record<string, string>;
   readonly #rollAt: number;
   readonly #grown = new Map<string, number>();
-  #serial = 0;
   #name = "";
+  #nextName: string;
   #file: FileHandle | undefined;
   /** The file's length once the buffer is written. */
   #length = 0;
@@ -37,7 +37,7 @@ export class WarcWriter {
     this.#rollAt = rollAt;
     mkdirSync(folder, { recursive: true });
     cutBack(folder, committed);
-    for (const name of committed.keys()) this.#serial = Math.max(this.#serial, Number(OWN_FILE.exec(name)?.[1] ?? 0));
+    this.#nextName = nextFileName(committed.keys());
   }
 
   /** Adds the records of one exchange to one file, and says where the first is. A spooled record's file is removed. */
@@ -103,7 +103,8 @@ export class WarcWriter {
       await this.#file.datasync();
       await this.close();
     }
-    this.#name = `dragline-${String(++this.#serial).padStart(5, "0")}.warc.gz`;
+    this.#name = this.#nextName;
+    this.#nextName = nextFileName([this.#name]);
     this.#file = await open(join(this.#folder, this.#name), "ax");
     this.#length = 0;
     this.#add(warcinfoRecord(this.#name, this.#info));
@@ -111,8 +112,14 @@ export class WarcWriter {
   }
 }
 
+export function nextFileName(names: Iterable<string>): string {
+  let serial = 0;
+  for (const name of names) serial = Math.max(serial, Number(OWN_FILE.exec(name)?.[1] ?? 0));
+  return `dragline-${String(serial + 1).padStart(5, "0")}.warc.gz`;
+}
+
 /** Makes a new file's name durable. Windows cannot open a folder, and needs no such step. */
-async function syncFolder(folder: string): Promise<void> {
+export async function syncFolder(folder: string): Promise<void> {
   if (process.platform === "win32") return;
   const handle = await open(folder);
   await handle.sync().finally(() => handle.close());

@@ -1,10 +1,14 @@
 import { Command } from "commander";
 import { VERSION } from "../model/version.js";
+import { addChanges } from "./commands/changes.js";
 import { addCopies } from "./commands/copies.js";
 import { addCrawl } from "./commands/crawl.js";
 import { addExport } from "./commands/export.js";
+import { addHistory } from "./commands/history.js";
 import { addIndex } from "./commands/index.js";
 import { addPages } from "./commands/pages.js";
+import { addPrune } from "./commands/prune.js";
+import { addRecrawl } from "./commands/recrawl.js";
 import { addSearch } from "./commands/search.js";
 import { addShow } from "./commands/show.js";
 import { addStatus } from "./commands/status.js";
@@ -22,7 +26,14 @@ export function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
-  for (const add of [addCrawl, addStatus, addPages, addWhy, addShow, addSearch, addCopies, addExport, addIndex])
-    add(program);
+  const groups = {
+    "Crawling:": [addCrawl, addRecrawl, addPrune],
+    "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges],
+    "Using a crawl:": [addSearch, addCopies, addExport, addIndex],
+  };
+  for (const [heading, commands] of Object.entries(groups)) {
+    program.commandsGroup(heading);
+    for (const add of commands) add(program);
+  }
   return program;
 }

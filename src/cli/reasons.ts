@@ -25,6 +25,8 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   "bad-response": ["unreadable answers"],
   "redirect-loop": ["redirect loops"],
   "server-error": ["server errors", "--retry-failed"],
+  gone: ["gone from the site"],
+  pruned: ["removed by prune", "name one as a seed to fetch it"],
   blocked: ["blocked by a bot wall", "ask the site to let your agent in; add --contact and a longer --delay"],
 };
 

@@ -16,7 +16,7 @@ export function exitCodeOf({ ending, unfetchedSeeds }: Summary): number {
 }
 
 /** Why the run ended, and how to go on. `dir` is what a command needs to name the same crawl. */
-function endingOf({ ending, status, settings, visits, parkedCount, signedOut }: Summary, dir: string): string {
+export function endingOf({ ending, status, settings, visits, parkedCount, signedOut }: Summary, dir: string): string {
   const resume = `dragline crawl${dir}`;
   const left = `${plural(status.queued, "URL")} still queued`;
   switch (ending) {
@@ -28,6 +28,8 @@ function endingOf({ ending, status, settings, visits, parkedCount, signedOut }: 
       return `Stopped at --max-pages ${settings.maxPages}, with ${left}. To go on: ${resume} --max-pages ${2 * settings.maxPages} (or none)`;
     case "max-bytes":
       return `Stopped at --max-bytes ${formatSize(settings.maxBytes)}, with ${left}. To go on: ${resume} --max-bytes ${formatSize(2 * status.bytes)} (or none)`;
+    case "budget":
+      return "The budget is spent.";
     case "max-time":
       return `Stopped at --max-time, with ${left}. To go on: ${resume}`;
     case "interrupted":

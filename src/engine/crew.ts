@@ -7,6 +7,7 @@ import type { Order } from "../model/order.js";
 import type { Root, Tally, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
+import type { Version } from "../recrawl/compare.js";
 import { originOf } from "../url/key.js";
 import { contactRules, crawlRules, judge, type Rule } from "../url/rules.js";
 import { Scope } from "../url/scope.js";
@@ -18,6 +19,7 @@ import { Guards } from "./guarding/guards.js";
 import { Journal } from "./journal.js";
 import { Preparer } from "./preparer.js";
 import { type Recorded, Recorder } from "./recorder.js";
+import { Round, type RoundPlan } from "./recrawling/round.js";
 import { Requester } from "./requester.js";
 import { Roots } from "./roots.js";
 import { SessionWatch } from "./session.js";
@@ -38,7 +40,9 @@ export interface Equipment {
   /** Names the order, for telling whether the stored evidence is its own. */
   orderName: string;
   /** A stored visit as the response that it was, but without its Content-Encoding. */
-  reread(url: string, visit: VisitRecord): Promise<FetchResponse>;
+  reread(url: string, visit: VisitRecord): Promise<FetchResponse & Version>;
+  /** Given for a recrawl. */
+  round?: RoundPlan;
   clock: () => number;
 }
 
@@ -73,6 +77,7 @@ export class Crew {
   /** Only a crawl of the open web has domains of differing trust. */
   readonly shares: Shares | undefined;
   readonly order: Order;
+  readonly round: Round | undefined;
   readonly reread: Equipment["reread"];
   readonly session = new SessionWatch();
   readonly requester: Requester;
@@ -98,9 +103,17 @@ export class Crew {
     const focus = new Focus(settings, journal, frontier.schedule);
     const isOpenWeb = order.sharesByTrust && settings.scope === "any";
     const shares = isOpenWeb ? new Shares(store, frontier.schedule, settings.maxPages, totalTrust) : undefined;
+    const round =
+      equipment.round &&
+      new Round(
+        { store, ledger, frontier, journal, discovery, settings, roots: equipment.roots, clock },
+        equipment.round,
+      );
+    discovery.overrule = round && ((entry) => round.priorityOf(entry));
     frontier.schedule.policy = {
       rank: (lane, priority) => shares?.rank(lane, priority) ?? priority,
-      hold: (lane) => focus.hold(lane) ?? shares?.hold(lane),
+      hold: (lane) =>
+        focus.isLearning ? focus.hold(lane) : round ? round.hold(lane, this.dispatcher.isFull) : shares?.hold(lane),
     };
     if (shares) {
       frontier.hosts.beforeLoad = (origins) => shares.load(origins);
@@ -119,7 +132,15 @@ export class Crew {
     const preparer = new Preparer({ frontier, fetcher, requester, settings, agent, clock, mayContact });
     const { maxSize, ignoreRobots, timeout, threads } = settings;
     const analysts = new Analysts(
-      { agent, maxSize, ignoreRobots, timeoutMs: 1000 * timeout, anchors: signedIn, guards: settings.guards },
+      {
+        agent,
+        maxSize,
+        ignoreRobots,
+        timeoutMs: 1000 * timeout,
+        anchors: signedIn,
+        guards: settings.guards,
+        region: settings.region,
+      },
       threads,
     );
     const { isHeldBack, wake: onOutcome, onFault, onRecorded } = events;
@@ -135,6 +156,7 @@ export class Crew {
     this.focus = focus;
     this.shares = shares;
     this.order = order;
+    this.round = round;
     this.reread = equipment.reread;
     this.requester = requester;
     this.preparer = preparer;
@@ -147,10 +169,23 @@ export class Crew {
       preparer,
       analysts,
       rules,
+      round,
+      reread: equipment.reread,
       isHeldBack,
       onOutcome,
       onFault,
     });
-    this.recorder = new Recorder({ ...shared, journal, archive, discovery, roots, session: this.session, onRecorded });
+    this.recorder = new Recorder({
+      ...shared,
+      store,
+      run,
+      isRecrawl: round !== undefined,
+      journal,
+      archive,
+      discovery,
+      roots,
+      session: this.session,
+      onRecorded,
+    });
   }
 }

@@ -2,7 +2,7 @@ import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Suspicion } from "../model/lessons.js";
-import { type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
+import { type Hints, type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
 import type { Order } from "../model/order.js";
 import type { UrlRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
@@ -34,8 +34,22 @@ function depthOf(link: Link, page: Entry): number {
   return page.auxiliary || link.ways & Via.Redirect ? page.depth : page.depth + 1;
 }
 
+/** A date only moves forward, since a sitemap and a feed may give different ones. */
+function withHints(old: Hints | undefined, fresh: Hints): Hints {
+  if (old?.lastModified === undefined) return { ...old, ...fresh };
+  const isLater = (fresh.lastModified ?? 0) > old.lastModified;
+  return {
+    ...old,
+    ...fresh,
+    lastModified: isLater ? fresh.lastModified : old.lastModified,
+    announced: isLater || old.announced,
+  };
+}
+
 /** Decides what becomes of each URL that is come upon: it is known, or it is skipped by a rule, or it is queued. */
 export class Discovery {
+  /** A say before the order's in the priority of what is queued. */
+  overrule: ((entry: Entry) => number | undefined) | undefined;
   readonly #parts: DiscoveryParts;
   /** Fetched pages that turned out to be nearer to a seed, whose links may now be within `--depth`. */
   readonly #nearer = new Set<string>();
@@ -99,7 +113,7 @@ export class Discovery {
       if (entry.state === "fetched" && settings.depth < Infinity) this.#nearer.add(entry.key);
     }
     entry.ways |= ways;
-    if (link.hints && !(known && entry.auxiliary)) entry.hints = link.hints;
+    if (link.hints && !(known && entry.auxiliary)) entry.hints = withHints(entry.hints, link.hints);
     if (chain && isOpen) entry.chain = chain;
     ledger.touch(entry);
     // What its host refused, no other link to it can change.
@@ -132,10 +146,10 @@ export class Discovery {
   }
 
   /** Puts an entry in the queue whatever its state, or updates its priority there. */
-  enqueue(entry: Entry): void {
+  enqueue(entry: Entry, priority = this.overrule?.(entry) ?? this.#priorityOf(entry)): void {
     const { ledger, frontier } = this.#parts;
     entry.inQueue = true;
-    entry.priority = this.#priorityOf(entry);
+    entry.priority = priority;
     ledger.touch(entry);
     frontier.offer(entry);
   }

@@ -1,11 +1,13 @@
+import { sha256 } from "../archive/records.js";
 import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Lane } from "../frontier/host.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Shares } from "../frontier/shares.js";
 import { type Fetcher, failure } from "../model/fetcher.js";
-import type { Verdict } from "../model/records.js";
+import type { Verdict, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
+import type { Version } from "../recrawl/compare.js";
 import { disallowingRule } from "../robots/robots.js";
 import { targetOf } from "../url/key.js";
 import { judge, type Rule, skip } from "../url/rules.js";
@@ -14,6 +16,8 @@ import type { Focus } from "./focus.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Answered, Failed, Outcome } from "./outcome.js";
 import type { Preparer } from "./preparer.js";
+import { conditionalHeaders, isSuccess } from "./recrawling/revisits.js";
+import type { Round } from "./recrawling/round.js";
 import { isRetryable, type Requester } from "./requester.js";
 
 export interface DispatcherParts {
@@ -25,6 +29,9 @@ export interface DispatcherParts {
   analysts: Analysts;
   guards: Guards;
   focus: Focus;
+  round: Round | undefined;
+  /** See `Equipment`. */
+  reread(url: string, visit: VisitRecord): Promise<Version>;
   shares: Shares | undefined;
   rules: readonly Rule[];
   settings: Settings;
@@ -59,12 +66,18 @@ export class Dispatcher {
     return this.#outcomes.length > 0;
   }
 
+  /** Whether the crawl holds `--max-pages`, with the pages that are under way. */
+  get isFull(): boolean {
+    const { ledger, settings } = this.#parts;
+    return ledger.counts.fetched + ledger.counts.failed + this.#counted.size >= settings.maxPages;
+  }
+
   /** The one predicate of backpressure. */
   get hasSlot(): boolean {
-    const { settings, ledger, fetcher, clock } = this.#parts;
+    const { settings, round, fetcher, clock } = this.#parts;
     return (
       this.busy < settings.concurrency &&
-      ledger.counts.fetched + ledger.counts.failed + this.#counted.size < settings.maxPages &&
+      !(round ? round.isSpent : this.isFull) &&
       fetcher.readyAt <= clock() &&
       !this.#parts.isHeldBack()
     );
@@ -138,7 +151,8 @@ export class Dispatcher {
 
   #dispatch(lane: Lane, entry: Entry, ruling: Verdict | undefined): void {
     const { guards } = this.#parts;
-    if (!ruling && guards.needsScreening(entry)) return this.#start(Promise.resolve({ kind: "doubtful", entry }));
+    if (!ruling && (entry.needsPrevious || guards.needsScreening(entry)))
+      return this.#start(Promise.resolve({ kind: "doubtful", entry }));
     const verdict = ruling ?? guards.admit(entry);
     if (entry.counts && verdict?.state !== "skipped") {
       this.#counted.add(entry);
@@ -151,9 +165,25 @@ export class Dispatcher {
 
   async #visit(lane: Lane, entry: Entry): Promise<Answered | Failed> {
     const { frontier, requester, analysts, clock } = this.#parts;
-    const response = await requester.send(frontier.schedule.enter(lane, clock()), { url: entry.url });
+    const previous = entry.previous ?? undefined;
+    this.#parts.round?.onRequest(entry);
+    const request = { url: entry.url, headers: conditionalHeaders(previous) };
+    const response = await requester.send(frontier.schedule.enter(lane, clock()), request);
     if (response.kind === "failure") return { kind: "failed", entry, failure: response };
-    const analysis = await analysts.analyze({ response, ways: entry.ways, terms: this.#parts.focus.terms });
+    const { body } = response;
+    const mayDiffer =
+      previous?.record &&
+      isSuccess(previous) &&
+      isSuccess(response) &&
+      !entry.auxiliary &&
+      !(body instanceof Uint8Array && sha256(body) === previous.digest);
+    const before = mayDiffer ? await this.#parts.reread(entry.url, previous) : undefined;
+    const analysis = await analysts.analyze({
+      response,
+      ways: entry.ways,
+      terms: this.#parts.focus.terms,
+      previous: before,
+    });
     const isWall = analysis.kind === "failure" && analysis.reason === "blocked";
     if (isRetryable(response.status) && !isWall) {
       const fault = failure("server-error", `the server answered ${response.status}`, true);

@@ -1,6 +1,7 @@
 import type { WarcWriter } from "../archive/writer.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
+import type { ChangeRecord } from "../model/changes.js";
 import type { Ending, Root, VisitRecord } from "../model/records.js";
 import type { Batch, Store } from "../model/store.js";
 
@@ -24,6 +25,7 @@ export class Journal {
   readonly #parts: JournalParts;
   #visits: VisitRecord[] = [];
   #roots: Root[] = [];
+  #changes = new Map<string, ChangeRecord | undefined>();
   #values: Record<string, unknown> = {};
   readonly #contributors: Contributor[] = [];
   #committedAt = 0;
@@ -54,6 +56,10 @@ export class Journal {
     this.#visits.push(visit);
   }
 
+  setChange(url: string, change: ChangeRecord | undefined): void {
+    this.#changes.set(url, change);
+  }
+
   saveRoot(root: Root): void {
     this.#roots.push(root);
   }
@@ -70,14 +76,15 @@ export class Journal {
     await frontier.admit();
     const lengths = await archive.sync();
     const others = Object.assign({}, ...this.#contributors.map((contribute) => contribute(ending !== undefined)));
-    const [visits, roots, values] = [this.#visits, this.#roots, this.#values];
-    [this.#visits, this.#roots, this.#values] = [[], [], {}];
+    const [visits, roots, values, changes] = [this.#visits, this.#roots, this.#values, this.#changes];
+    [this.#visits, this.#roots, this.#values, this.#changes] = [[], [], {}, new Map()];
     const hosts = frontier.hosts.takeChanges();
     await store.commit({
       run,
       ...others,
       ...ledger.takeChanges(),
       visits,
+      changes,
       hosts,
       roots,
       values,

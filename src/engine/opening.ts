@@ -75,6 +75,10 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
   await whenChanged("guardedBy", [settings.guards, settings.trust], () => crew.guards.pardon());
   if (!crew.focus.isLearning) await alignOrder(crew, opening);
   if (opening.retryFailed) await retryFailed(crew);
+  if (crew.round) {
+    await journal.commit();
+    await crew.round.begin();
+  }
 }
 
 /** The mark is saved after its pass, so that a pass which a crash cut short is made again. Says whether it ran. */
@@ -119,7 +123,7 @@ async function plant(crew: Crew, seeds: readonly Root[]): Promise<void> {
       if (stored) stored.fetchedAt = 0;
     }
     if (entry.state === "failed") await requeueFailed(crew, [entry]);
-    else if (entry.state === "skipped") {
+    else if (entry.state === "skipped" || entry.reason === "pruned") {
       entry.chain = undefined;
       discovery.decide(entry);
     }

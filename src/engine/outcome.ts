@@ -27,7 +27,7 @@ export interface Refused {
   verdict: Verdict;
 }
 
-/** Its URL may be another spelling of a known page, which only the store can tell. */
+/** The store must be asked before it is fetched: for its last visit, or whether it is a known page in another spelling. */
 export interface Doubtful {
   kind: "doubtful";
   entry: Entry;

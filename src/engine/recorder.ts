@@ -5,11 +5,13 @@ import type { Frontier } from "../frontier/frontier.js";
 import { LONGEST_WAIT_MS } from "../frontier/host.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Shares } from "../frontier/shares.js";
+import type { ChangeRecord } from "../model/changes.js";
 import { type FetchResponse, header } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
-import { type Link, packLinks, type StoredLink, Via } from "../model/links.js";
+import { type Link, packLinks, Via } from "../model/links.js";
 import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
+import type { StoreReader } from "../model/store.js";
 import { retryAfterMs } from "../parse/retry-after.js";
 import type { Terms } from "../topic/terms.js";
 import { skip } from "../url/rules.js";
@@ -19,8 +21,11 @@ import type { Focus } from "./focus.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Journal } from "./journal.js";
 import type { Answered, Failed, Outcome, Prepared } from "./outcome.js";
+import { changeOf, isSuccess, noteSighting, type Standing, standingOf, watchOf } from "./recrawling/revisits.js";
+import { INHERITED, Redirects } from "./redirects.js";
 import type { Roots } from "./roots.js";
 import type { SessionWatch } from "./session.js";
+import { failedVisit, repeatedVisit, visitOf } from "./visits.js";
 
 /** A page's final outcome, for whoever watches the crawl. It is valid only during the call. */
 export interface Recorded {
@@ -28,9 +33,13 @@ export interface Recorded {
   visit: VisitRecord;
   response?: FetchResponse;
   links: readonly Link[];
+  /** Why it failed. */
+  rule?: string;
+  change?: ChangeRecord;
 }
 
 export interface RecorderParts {
+  store: StoreReader;
   ledger: Ledger;
   frontier: Frontier;
   journal: Journal;
@@ -42,12 +51,13 @@ export interface RecorderParts {
   shares: Shares | undefined;
   session: SessionWatch;
   settings: Settings;
+  run: number;
+  /** In a recrawl, a page that is fetched for the first time is a change. */
+  isRecrawl: boolean;
   clock: () => number;
   onRecorded(recorded: Recorded): void;
 }
 
-/** What a redirect's target takes over from the URL that was asked for. */
-const INHERITED = Via.Link | Via.Embed | Via.Feed | Via.Sitemap | Via.Listed | Via.Seed | Via.Guess | Via.Example;
 /** After so many bad answers in a row, robots.txt is fetched again to see whether the whole host is down. */
 const FAILURES_IN_A_ROW = 8;
 
@@ -56,33 +66,38 @@ export class Recorder {
   /** Origins whose robots.txt has changed, so that what it refused is due for another look. */
   readonly changedRobots = new Set<string>();
   readonly #parts: RecorderParts;
+  readonly #redirects: Redirects;
 
   constructor(parts: RecorderParts) {
     this.#parts = parts;
+    this.#redirects = new Redirects(parts.ledger, parts.discovery);
   }
 
   async record(outcomes: readonly Outcome[]): Promise<void> {
-    const { ledger, frontier, session, guards } = this.#parts;
-    const held = new Set<Outcome>(outcomes.filter((outcome) => outcome.kind === "answered" && session.holds(outcome)));
-    const answers = outcomes.filter(
-      (outcome): outcome is Answered => outcome.kind === "answered" && !held.has(outcome),
-    );
+    const { ledger, frontier, session, guards, discovery, settings, run } = this.#parts;
+    const standings = new Map<Outcome, Standing>();
+    const answers: Answered[] = [];
+    for (const outcome of outcomes) {
+      if (outcome.kind !== "answered" || session.holds(outcome)) continue;
+      const { previous } = outcome.entry;
+      const standing: Standing = previous ? standingOf(outcome, previous, run) : { kind: "replaced" };
+      standings.set(outcome, standing);
+      if (standing.kind === "replaced") answers.push(outcome);
+    }
     await ledger.load(answers.map(({ analysis }) => analysis.links));
     await guards.examine(answers);
     for (const outcome of outcomes) {
       if (outcome.kind === "prepared") await this.#onPrepared(outcome);
-      else if (!held.has(outcome)) {
-        if (outcome.kind === "answered") await this.#onAnswer(outcome);
+      else if (outcome.kind !== "answered" || standings.has(outcome)) {
+        if (outcome.kind === "answered") await this.#onAnswer(outcome, standings.get(outcome)!);
         else if (outcome.kind === "failed") this.#onFailure(outcome);
-        else {
-          const verdict = outcome.kind === "refused" ? outcome.verdict : await guards.screen(outcome.entry);
-          if (verdict) this.#refuse(outcome.entry, verdict);
-        }
+        else if (outcome.kind === "refused") this.#refuse(outcome.entry, outcome.verdict);
+        else await this.#consultStore(outcome.entry);
         frontier.giveBack(outcome.entry);
       }
     }
-    const visited = answers.map(({ entry }) => entry).filter(({ auxiliary }) => !auxiliary);
-    if (this.#parts.settings.ascend) await this.#parts.discovery.ascend(visited);
+    if (settings.ascend)
+      await discovery.ascend(answers.map(({ entry }) => entry).filter(({ auxiliary }) => !auxiliary));
     await frontier.admit();
   }
 
@@ -92,85 +107,89 @@ export class Recorder {
     if (robots && lane.queue.best) await this.#parts.discovery.meetSitemaps(lane.queue.best.key);
   }
 
-  async #onAnswer(answer: Answered): Promise<void> {
-    const { discovery, frontier, guards } = this.#parts;
+  async #consultStore(entry: Entry): Promise<void> {
+    if (entry.needsPrevious) entry.previous = (await this.#parts.store.page(entry.key))?.visit ?? null;
+    else {
+      const verdict = await this.#parts.guards.screen(entry);
+      if (verdict) this.#refuse(entry, verdict);
+    }
+  }
+
+  async #onAnswer(answer: Answered, standing: Standing): Promise<void> {
+    const { frontier, journal, guards, run, isRecrawl } = this.#parts;
     const { entry, response, analysis } = answer;
-    const { capture, location } = analysis;
-    const isProbe = entry.auxiliary && !(entry.ways & Via.Sitemap);
-    const chain = location && !isProbe ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
-    const links = isProbe ? [] : usableLinks(entry, analysis);
-    const visit: VisitRecord = {
-      key: entry.key,
-      fingerprint: entry.fingerprint,
-      fetchedAt: response.startedAt,
-      status: response.status,
-      failure: undefined,
-      mediaType: analysis.mediaType,
-      charset: analysis.charset,
-      type: analysis.type,
-      title: analysis.title,
-      location,
-      bytes: response.body.length,
-      digest: capture.digest,
-      etag: header(response, "etag"),
-      lastModified: header(response, "last-modified"),
-      directives: analysis.directives,
-      note: analysis.note,
-      ...(await this.#archive(answer)),
-      sketch: undefined,
-      links: undefined,
-    };
+    const previous = entry.previous ?? undefined;
+    const isFirst = entry.state === "queued";
+    const archived = await this.#archive(
+      answer,
+      standing.kind === "same" ? previous : guards.samePayload(answer)?.visit,
+    );
+    const visit =
+      standing.kind === "same" ? repeatedVisit(previous!, response, archived.revisit!) : visitOf(answer, archived);
+    const links = standing.kind === "replaced" ? usableLinks(answer) : [];
+    const newLinks = previous ? links.filter(({ key }) => !this.#parts.ledger.get(key)).length : 0;
+    const change =
+      !entry.auxiliary && (previous || (isRecrawl && isFirst)) ? changeOf(answer, standing.kind, previous) : undefined;
     frontier.hosts.laneOf(entry.origin)!.failures = 0;
 
+    if (standing.kind === "doubted") {
+      visit.aside = true;
+      const watch = watchOf(entry, previous!);
+      const missingSince = response.status === 404 ? (watch.missingSince ?? run) : watch.missingSince;
+      if (isSuccess(previous))
+        entry.watch = { ...watch, missingSince, failures: response.status === 404 ? 0 : (watch.failures ?? 0) + 1 };
+      else noteSighting(answer, previous!, false, 0);
+      this.#leaveQueue(entry, standing.rule);
+    } else {
+      if (previous && !(analysis.location && entry.chain))
+        noteSighting(answer, previous, change !== undefined, newLinks);
+      if (previous && standing.kind !== "same") guards.forget(entry);
+      if (standing.kind === "replaced") await this.#takeIn(answer, visit, links);
+      else if (standing.kind === "gone") this.#finish(entry, "retired", standing.verdict);
+      else
+        this.#leaveQueue(
+          entry,
+          entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
+        );
+    }
+    // A redirect may yet lead back here, and the answer then must be held against the version before it.
+    if (!analysis.location) entry.previous = undefined;
+    if (change || (previous && entry.ways & Via.Redirect)) journal.setChange(entry.url, change);
+    this.#addVisit({ record: entry, visit, response, links, rule: entry.rule, change });
+  }
+
+  /** Makes an answer its URL's current one, and follows where it leads. */
+  async #takeIn(answer: Answered, visit: VisitRecord, links: readonly Link[]): Promise<void> {
+    const { discovery, guards, shares } = this.#parts;
+    const { entry, response, analysis } = answer;
+    const chain = analysis.location && links.length > 0 ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
     if (chain && chain.length > LIMITS.redirects) {
       [visit.failure, visit.location] = ["redirect-loop", undefined];
-      const rule = `still redirects after ${LIMITS.redirects} hops, to ${location}`;
-      this.#finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
-    } else {
-      this.#finish(entry, "fetched");
-      entry.relevance = analysis.relevance;
-      if (!chain && entry.ways & Via.Example) this.#onExample(entry, analysis.exampleTerms, response.status);
-      if (!entry.auxiliary) await this.#parts.shares?.endorse(entry.origin, links);
-      const suspects = chain ? undefined : await guards.judge(answer, visit, links);
-      visit.links = packLinks(
-        chain ? [this.#followRedirect(entry, links[0]!, chain)] : discovery.follow(entry, links, suspects),
-      );
+      const rule = `still redirects after ${LIMITS.redirects} hops, to ${analysis.location}`;
+      return this.#finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
     }
-    this.#addVisit({ record: entry, visit, response, links });
+    const endorses = entry.counts;
+    this.#finish(entry, "fetched");
+    entry.relevance = analysis.relevance;
+    if (!chain && entry.ways & Via.Example) this.#onExample(entry, analysis.exampleTerms, response.status);
+    if (endorses) await shares?.endorse(entry.origin, links);
+    if (chain) visit.links = packLinks([await this.#redirects.follow(entry, response, links[0]!, chain)]);
+    else visit.links = packLinks(discovery.follow(entry, links, await guards.judge(answer, visit, links)));
   }
 
-  /** A payload that the archive holds already is not stored again. */
-  async #archive(answer: Answered): Promise<Pick<VisitRecord, "record" | "revisit">> {
-    const { archive, guards } = this.#parts;
-    const { capture } = answer.analysis;
-    const earlier = guards.samePayload(answer);
-    const { url, startedAt } = answer.response;
-    if (!earlier) {
+  /** A payload that the archive holds already, as that of `earlier`, is not stored again. */
+  async #archive(
+    { response, analysis: { capture } }: Answered,
+    earlier: VisitRecord | undefined,
+  ): Promise<Pick<VisitRecord, "record" | "revisit">> {
+    const { archive } = this.#parts;
+    if (earlier?.record)
       return {
-        record: { ...(await archive.append(capture.response, capture.request)), url, at: startedAt },
-        revisit: undefined,
+        record: earlier.record,
+        revisit: await archive.append(...revisitRecords(response, earlier.digest!, earlier.record)),
       };
-    }
-    const record = earlier.visit!.record!;
-    return { record, revisit: await archive.append(...revisitRecords(answer.response, capture.digest, record)) };
-  }
-
-  #followRedirect(entry: Entry, link: Link, chain: number[]): StoredLink {
-    const { discovery, ledger } = this.#parts;
-    const isNew = !ledger.get(link.key);
-    const ways = Via.Redirect | (entry.ways & INHERITED);
-    const target = discovery.meet({ ...link, ways, hints: entry.hints }, entry.depth, entry, chain);
-    if (target.state === "queued") target.evidence ??= entry.evidence?.slice();
-    if (isNew) target.suspicion = entry.suspicion;
-    else if (target.suspicion && !entry.suspicion) discovery.vouchFor(target);
-    entry.ways &= target === entry ? ~0 : ~Via.Example;
-    // A chain that returns to one of its own URLs, with a new cookie perhaps, must not be stopped by the seen set.
-    if (target.state === "fetched" && (chain.includes(target.fingerprint) || ways & Via.Example)) {
-      target.url = link.url;
-      target.chain = chain;
-      discovery.enqueue(target);
-    }
-    return { fingerprint: target.fingerprint, ways };
+    const { file, offset, length } = await archive.append(capture.response, capture.request);
+    return { record: { file, offset, length, url: response.url, at: response.startedAt }, revisit: undefined };
   }
 
   #onFailure({ entry, failure, response }: Failed): void {
@@ -195,14 +214,24 @@ export class Recorder {
     this.#refuse(entry, { state: "failed", reason, rule: message + tries }, response);
   }
 
+  /** A page that was fetched before keeps its stored version through any outage or new rule. */
   #refuse(entry: Entry, verdict: Verdict, response?: FetchResponse): void {
-    this.#finish(entry, verdict.state, verdict);
+    const { clock } = this.#parts;
+    const aside = (entry.state === "fetched" || entry.state === "retired") && !(entry.chain && !entry.previous);
+    if (aside) {
+      const watch = entry.watch ?? (entry.previous ? watchOf(entry, entry.previous) : undefined);
+      entry.watch = watch && { ...watch, failures: (watch.failures ?? 0) + 1 };
+      this.#leaveQueue(entry, entry.state === "retired" ? entry.rule : `not renewed at the last try: ${verdict.rule}`);
+    } else this.#finish(entry, verdict.state, verdict);
+    entry.previous = undefined;
     if (entry.ways & Via.Example) this.#onExample(entry, undefined);
-    if (verdict.state === "skipped") return;
-    const { key, fingerprint } = entry;
-    const [status, bytes, fetchedAt] = [response?.status, response?.body.length ?? 0, this.#parts.clock()];
-    const visit = { key, fingerprint, fetchedAt, status, failure: verdict.reason, bytes, directives: 0 };
-    this.#addVisit({ record: entry, visit, links: [] });
+    if (verdict.state !== "failed") return;
+    this.#addVisit({
+      record: entry,
+      visit: { ...failedVisit(entry, verdict.reason, response, clock()), aside },
+      links: [],
+      rule: verdict.rule,
+    });
   }
 
   /** From here on it is a page like any other. */
@@ -211,19 +240,24 @@ export class Recorder {
     this.#parts.focus.onExample(entry, terms, status);
   }
 
-  /** Takes an entry out of the queue for good. */
   #finish(entry: Entry, state: State, verdict?: Verdict): void {
-    const { ledger, frontier, roots } = this.#parts;
+    const { ledger, frontier } = this.#parts;
     if (entry.counts && state !== "skipped") {
       const { host } = frontier.hosts.laneOf(entry.origin)!;
       host.pages++;
       frontier.hosts.touch(host);
     }
     ledger.setState(entry, state, verdict);
+    this.#leaveQueue(entry, verdict?.rule);
+  }
+
+  #leaveQueue(entry: Entry, rule: string | undefined): void {
+    entry.rule = rule;
     entry.inQueue = false;
     entry.attempts = entry.notBefore = 0;
-    if (state !== "skipped") entry.chain = undefined;
-    if (entry.ways & Via.Seed) roots.onFinished(entry);
+    if (entry.state !== "skipped") entry.chain = undefined;
+    this.#parts.ledger.touch(entry);
+    if (entry.ways & Via.Seed) this.#parts.roots.onFinished(entry);
   }
 
   #addVisit(recorded: Recorded): void {
@@ -232,8 +266,9 @@ export class Recorder {
   }
 }
 
-/** A page that answers in place of a sitemap or an image is an error page, whatever its status. */
-function usableLinks(entry: Entry, { type, links, location }: Answered["analysis"]): readonly Link[] {
+/** A probe leads nowhere. A page that answers in place of a sitemap or an image is an error page, whatever its status. */
+function usableLinks({ entry, analysis: { type, links, location } }: Answered): readonly Link[] {
+  if (entry.auxiliary && !(entry.ways & Via.Sitemap)) return [];
   if (location || type === undefined) return links;
   if (entry.auxiliary) return [];
   const onlyEmbedded = (entry.ways & INHERITED) === Via.Embed;

@@ -78,12 +78,13 @@ export class Run {
     this.#equipment = equipment;
     this.#options = options;
     this.#startedAt = equipment.clock();
-    this.#bytes = start.tally.bytes;
+    // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
+    this.#bytes = equipment.round ? 0 : start.tally.bytes;
     this.#crew = new Crew(equipment, start, {
       isHeldBack: () => this.#bytes >= equipment.settings.maxBytes || this.#crew.session.isOver || options.isHeldBack(),
       wake: () => this.#wake(),
       onRecorded: (recorded) => {
-        this.#bytes += recorded.visit.bytes;
+        if (!recorded.visit.notModified) this.#bytes += recorded.visit.bytes;
         if (recorded.record.auxiliary) return;
         this.#visits++;
         options.onRecorded(recorded);
@@ -124,6 +125,7 @@ export class Run {
       const ending = await this.#loop();
       await dispatcher.stop();
       await this.#record();
+      await this.#crew.round?.end();
       await journal.commit(ending);
       const parked = frontier.schedule.parked.map((host) => ({ host: host.name, cause: this.#parkingCause(host) }));
       const parkedCount = parked.length + frontier.parkedOnDisk;
@@ -200,24 +202,30 @@ export class Run {
     }
     if (session.isOver || (session.evidence && !frontier.hasWork)) return "signed-out";
     if (limit && (ledger.counts.queued > 0 || (frontier.hasWork && settings.sitemaps))) return limit;
-    return ledger.counts.queued > 0 ? "parked" : "complete";
+    if (frontier.schedule.parked.length + frontier.parkedOnDisk === 0 && dispatcher.isFull && ledger.counts.queued > 0)
+      return "max-pages";
+    return ledger.counts.queued > 0 || frontier.schedule.parked.length > 0 ? "parked" : "complete";
   }
 
   /** Lets go what has waited for everything else to be done. */
   async #releaseHeldWork(): Promise<void> {
-    const { focus, shares, session, frontier } = this.#crew;
+    const { focus, round, shares, session, frontier } = this.#crew;
     if (focus.isLearning) {
       focus.finishLearning();
       await alignOrder(this.#crew, this.#equipment);
       await frontier.admit();
+    } else if (round?.isReadingLists) {
+      await round.choose();
+      await this.#checkpoint();
     } else shares?.relax();
     if (!frontier.hasWork) for (const entry of session.release()) frontier.giveBack(entry);
   }
 
   get #limitReached(): Ending | undefined {
-    const { ledger, settings, session } = this.#crew;
+    const { ledger, settings, session, round } = this.#crew;
     if (session.isOver) return "signed-out";
-    if (ledger.counts.fetched + ledger.counts.failed >= settings.maxPages) return "max-pages";
+    if (round?.isSpent) return "budget";
+    if (!round && ledger.counts.fetched + ledger.counts.failed >= settings.maxPages) return "max-pages";
     return this.#bytes >= settings.maxBytes ? "max-bytes" : undefined;
   }
 

@@ -1,7 +1,8 @@
+import type { Watch } from "../model/changes.js";
 import { fingerprintOf } from "../model/hash.js";
 import type { Suspicion } from "../model/lessons.js";
-import type { Hints } from "../model/links.js";
-import type { Reason, State, UrlRecord } from "../model/records.js";
+import { type Hints, Via } from "../model/links.js";
+import type { Reason, State, UrlRecord, VisitRecord } from "../model/records.js";
 import { isAuxiliaryKey, originOf } from "../url/key.js";
 import type { HeapItem } from "./heap.js";
 
@@ -29,6 +30,7 @@ export class Entry implements UrlRecord, HeapItem {
   duplicateOf: number | undefined = undefined;
   soft404 = false;
   relevance: number | undefined = undefined;
+  watch: Watch | undefined = undefined;
 
   /** Whether the store has a row for it, and whether that row is out of date. */
   stored = false;
@@ -43,6 +45,8 @@ export class Entry implements UrlRecord, HeapItem {
   forgiven = false;
   /** It is known to be no other spelling of a page that the crawl has. */
   screened = false;
+  /** Its current visit, while it is being fetched again. Null if it has none. */
+  previous: VisitRecord | null | undefined = undefined;
   slot = -1;
   /** Breaks ties of priority. */
   sequence = 0;
@@ -57,6 +61,12 @@ export class Entry implements UrlRecord, HeapItem {
 
   static from(record: UrlRecord): Entry {
     return Object.assign(new Entry(record.key, record.url, record.fingerprint), record, { stored: true });
+  }
+
+  /** Whether it is about to be fetched again, and the visit to compare with is not at hand. An example is wanted whole. */
+  get needsPrevious(): boolean {
+    const wasFetched = this.state === "fetched" || this.state === "retired";
+    return wasFetched && this.previous === undefined && !this.chain && !(this.ways & Via.Example);
   }
 
   /** Whether fetching it adds one to the pages that the limits count. */

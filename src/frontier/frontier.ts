@@ -63,13 +63,21 @@ export class Frontier {
 
   /** Takes an entry that has joined the queue or changed its priority. It counts from the next `admit` on. */
   offer(entry: Entry): void {
-    if (entry.taken) return;
+    if (entry.taken || !entry.inQueue) return;
     const lane = this.hosts.laneOf(entry.origin);
     if (!lane) this.#homeless.push(entry);
     else {
       lane.queue.offer(entry);
       this.#changed.add(lane);
     }
+  }
+
+  /** Takes an entry that has left the queue without being handed out. */
+  withdraw(entry: Entry): void {
+    const lane = this.hosts.laneOf(entry.origin);
+    if (!lane || entry.taken) return;
+    lane.queue.remove(entry);
+    this.update(lane);
   }
 
   /** Loads the hosts of the entries offered, as far as there is room, and puts them on the schedule. */

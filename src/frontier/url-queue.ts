@@ -42,6 +42,10 @@ export class UrlQueue {
     else if (entry.priority > this.#floor) this.#add(entry);
   }
 
+  remove(entry: Entry): void {
+    this.#head.remove(entry);
+  }
+
   take(entry: Entry): void {
     this.#head.remove(entry);
     entry.taken = true;

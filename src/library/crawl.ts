@@ -3,6 +3,7 @@ import type { Seed } from "../settings/plan.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { checkHooks } from "./check-hooks.js";
 import type { CrawlOptions } from "./crawl-options.js";
+import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import type { Consumer } from "./start-run.js";
 import type { Summary } from "./summary.js";
 import type { Visit } from "./visit.js";
@@ -13,7 +14,25 @@ export type Seeds = Seed | readonly Seed[];
  * One run of a crawl, which starts when it is first used. Loop over it for its visits: a slow loop slows the
  * crawl, and leaving the loop ends it with everything saved. Await it for its summary, with or without a loop.
  */
-export interface Crawl extends AsyncIterable<Visit>, Promise<Summary> {}
+export interface Crawl<Result = Summary> extends AsyncIterable<Visit>, Promise<Result> {}
+
+/** Does a run's work. The engine is loaded only then, so that a program which just reads a crawl starts quickly. */
+export type Launch<Result> = (folder: CrawlFolder, consumer: Consumer) => Promise<Result>;
+
+export function crawling(seeds: Seeds, options: CrawlOptions): Launch<Summary> {
+  return async (folder, consumer) => {
+    checkHooks(options);
+    const { runInFolder } = await import("./start-run.js");
+    return runInFolder(folder, Array.isArray(seeds) ? seeds : [seeds as Seed], options, consumer);
+  };
+}
+
+export function recrawling(options: RecrawlOptions): Launch<RecrawlSummary> {
+  return async (folder, consumer) => {
+    checkHooks(options);
+    return (await import("./recrawl.js")).recrawlFolder(folder, options, consumer);
+  };
+}
 
 /** Where a run keeps its crawl. `release` is called when the run and the loop over its visits have ended. */
 export interface Venue {
@@ -24,15 +43,14 @@ export interface Venue {
 /** No new request starts while this many visits wait for the loop. */
 const VISITS_AHEAD = 16;
 
-export class CrawlRun implements Crawl {
+export class CrawlRun<Result> implements Crawl<Result> {
   readonly [Symbol.toStringTag] = "Crawl";
-  readonly #seeds: readonly Seed[];
-  readonly #options: CrawlOptions;
+  readonly #launch: Launch<Result>;
   readonly #acquire: () => Venue;
   readonly #stopper = new AbortController();
   readonly #waiting: Visit[] = [];
   #venue: Venue | undefined;
-  #summary: Promise<Summary> | undefined;
+  #summary: Promise<Result> | undefined;
   #run: Parameters<Consumer["attach"]>[0] | undefined;
   #looping = false;
   /** Awaiting starts the run, and a loop may join it only until the first visit. */
@@ -40,9 +58,8 @@ export class CrawlRun implements Crawl {
   #ended = false;
   #notify = (): void => {};
 
-  constructor(seeds: Seeds, options: CrawlOptions, acquire: () => Venue) {
-    this.#seeds = Array.isArray(seeds) ? seeds : [seeds as Seed];
-    this.#options = options;
+  constructor(launch: Launch<Result>, acquire: () => Venue) {
+    this.#launch = launch;
     this.#acquire = acquire;
   }
 
@@ -71,18 +88,18 @@ export class CrawlRun implements Crawl {
   }
 
   // biome-ignore lint/suspicious/noThenProperty: `await site.crawl(url)` must crawl, and not silently do nothing
-  then<A = Summary, B = never>(
-    onSummary?: ((summary: Summary) => A | PromiseLike<A>) | null,
+  then<A = Result, B = never>(
+    onSummary?: ((summary: Result) => A | PromiseLike<A>) | null,
     onError?: ((error: unknown) => B | PromiseLike<B>) | null,
   ): Promise<A | B> {
     return this.#start().then(onSummary, onError);
   }
 
-  catch<B = never>(onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<Summary | B> {
+  catch<B = never>(onError?: ((error: unknown) => B | PromiseLike<B>) | null): Promise<Result | B> {
     return this.#start().catch(onError);
   }
 
-  finally(onEnd?: (() => void) | null): Promise<Summary> {
+  finally(onEnd?: (() => void) | null): Promise<Result> {
     return this.#start().finally(onEnd);
   }
 
@@ -92,7 +109,7 @@ export class CrawlRun implements Crawl {
     await this.#summary?.catch(() => {});
   }
 
-  #start(): Promise<Summary> {
+  #start(): Promise<Result> {
     this.#summary ??= this.#execute().finally(() => {
       this.#ended = true;
       this.#notify();
@@ -101,16 +118,10 @@ export class CrawlRun implements Crawl {
     return this.#summary;
   }
 
-  async #execute(): Promise<Summary> {
-    checkHooks(this.#options);
+  async #execute(): Promise<Result> {
     this.#venue = this.#acquire();
     const { folder } = this.#venue;
-    // The engine is loaded only here, so that a program which just reads a crawl starts quickly.
-    const [{ runInFolder }, { toVisit }, { storedBody }] = await Promise.all([
-      import("./start-run.js"),
-      import("./visit.js"),
-      import("./stored-body.js"),
-    ]);
+    const [{ toVisit }, { storedBody }] = await Promise.all([import("./visit.js"), import("./stored-body.js")]);
     const onRecorded = (recorded: Recorded): void => {
       this.#missedVisits = !this.#looping;
       if (this.#missedVisits) return;
@@ -122,7 +133,7 @@ export class CrawlRun implements Crawl {
       this.#waiting.push(toVisit(recorded, fromArchive));
       this.#notify();
     };
-    return runInFolder(folder, this.#seeds, this.#options, {
+    return this.#launch(folder, {
       stopped: this.#stopper.signal,
       isBehind: () => this.#waiting.length >= VISITS_AHEAD,
       onRecorded,

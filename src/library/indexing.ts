@@ -90,13 +90,8 @@ export class Indexing {
     return this.#file.reader();
   }
 
-  /** Ranks as they are. There are none without an index, and a damaged one does not get in the way of a listing. */
-  async ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {
-    if (!this.#file.exists) return new Map();
-    return this.#file
-      .reader()
-      .then((index) => index.ranks(fingerprints))
-      .catch(() => new Map());
+  ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {
+    return this.#file.ranksIfAny(fingerprints);
   }
 
   async wishes(): Promise<Wishes> {

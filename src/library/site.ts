@@ -3,16 +3,20 @@ import { InputError } from "../model/errors.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import type { Hit } from "../search/search.js";
+import { moment } from "../settings/time.js";
 import { choice, naming } from "../settings/values.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
+import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
-import { type Crawl, CrawlRun, type Seeds } from "./crawl.js";
+import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
 import { Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
 import { type Explanation as CrawlExplanation, type Page as CrawledPage, explain, findPage, toPage } from "./pages.js";
+import type { PruneOptions, PruneSummary } from "./prune.js";
+import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import { type SearchOptions, search } from "./search.js";
 import { type Status, statusOf } from "./status.js";
 
@@ -24,6 +28,11 @@ interface Ranked {
 export interface Page extends CrawledPage, Ranked {}
 export interface Explanation extends CrawlExplanation, Ranked {}
 
+export interface ShowOptions {
+  /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */
+  at?: Date | string;
+}
+
 export interface PageFilter {
   state?: State;
   reason?: Reason;
@@ -34,7 +43,7 @@ export interface PageFilter {
 /** A crawl in a folder. Any number of programs may read it while one of them crawls. */
 export class Site {
   readonly #folder: CrawlFolder;
-  readonly #runs = new Set<CrawlRun>();
+  readonly #runs = new Set<CrawlRun<unknown>>();
   #reader: StoreReader | undefined;
   #derived: Indexing | undefined;
   #closed = false;
@@ -52,12 +61,13 @@ export class Site {
 
   /** Starts the crawl, adds seeds to it, or without seeds resumes it. */
   crawl(seeds: Seeds = [], options: CrawlOptions = {}): Crawl {
-    const run: CrawlRun = new CrawlRun(seeds, options, () => {
-      this.#checkOpen();
-      this.#runs.add(run);
-      return { folder: this.#folder, release: () => this.#runs.delete(run) };
-    });
-    return run;
+    return this.#run(crawling(seeds, options));
+  }
+
+  /** Fetches again what is due, and follows new links. */
+  recrawl(options: RecrawlOptions = {}): Crawl<RecrawlSummary> {
+    if (!this.#folder.holdsCrawl) throw noCrawl(this.#folder);
+    return this.#run(recrawling(options));
   }
 
   async status(): Promise<Status> {
@@ -86,15 +96,24 @@ export class Site {
   }
 
   /** The stored body of a URL, without its Content-Encoding. */
-  async show(url: string | URL): Promise<Buffer> {
+  async show(url: string | URL, options: ShowOptions = {}): Promise<Buffer> {
     const chunks: Buffer[] = [];
-    for await (const chunk of this.stream(url)) chunks.push(chunk);
+    for await (const chunk of this.stream(url, options)) chunks.push(chunk);
     return Buffer.concat(chunks);
   }
 
   /** The same as `show`, piece by piece, for a body that is too large to hold. */
-  async *stream(url: string | URL): AsyncIterable<Buffer> {
-    const { record, visit } = await findPage(this.#store, url);
+  async *stream(url: string | URL, { at }: ShowOptions = {}): AsyncIterable<Buffer> {
+    const page = await findPage(this.#store, url);
+    const { record } = page;
+    const visit =
+      at === undefined
+        ? page.visit
+        : await visitAt(
+            this.#store,
+            page,
+            naming("--at", () => moment(at)),
+          );
     if (!visit?.record) {
       throw new InputError(
         `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
@@ -102,6 +121,21 @@ export class Site {
     }
     const { storedBody } = await import("./stored-body.js");
     yield* await storedBody(this.#folder.archive, visit.record);
+  }
+
+  /** Every visit of a URL, oldest first. */
+  async history(url: string | URL): Promise<PastVisit[]> {
+    return toHistory(await this.#store.history((await findPage(this.#store, url)).record.key));
+  }
+
+  /** Changes of main text or links: those that recrawls have found, or those against another crawl. */
+  async *changes(options: ChangesOptions = {}): AsyncIterable<Change> {
+    yield* changes(this.#folder, this.#store, options);
+  }
+
+  /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
+  async prune(options: PruneOptions): Promise<PruneSummary> {
+    return (await import("./prune.js")).prune(this.#indexing, options);
   }
 
   /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */
@@ -135,6 +169,15 @@ export class Site {
     await this.#derived?.close();
     await this.#reader?.close();
     this.#reader = undefined;
+  }
+
+  #run<Result>(launch: Launch<Result>): Crawl<Result> {
+    const run: CrawlRun<Result> = new CrawlRun(launch, () => {
+      this.#checkOpen();
+      this.#runs.add(run);
+      return { folder: this.#folder, release: () => this.#runs.delete(run) };
+    });
+    return run;
   }
 
   get #store(): StoreReader {

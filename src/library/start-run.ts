@@ -1,5 +1,6 @@
 import { cutBack, WarcWriter } from "../archive/writer.js";
 import type { Recorded } from "../engine/recorder.js";
+import type { RoundPlan } from "../engine/recrawling/round.js";
 import { Run } from "../engine/run.js";
 import { WebFetcher } from "../fetch/fetcher.js";
 import { userAgentOf } from "../fetch/identity.js";
@@ -7,6 +8,7 @@ import { customOrder } from "../frontier/order/custom.js";
 import { orderNamed } from "../frontier/order/orders.js";
 import { InputError } from "../model/errors.js";
 import { hasTopic, isSignedIn, type Settings } from "../model/settings.js";
+import type { Store } from "../model/store.js";
 import { VERSION } from "../model/version.js";
 import { productToken } from "../robots/robots.js";
 import { makePlan, type Seed } from "../settings/plan.js";
@@ -25,6 +27,13 @@ export interface Consumer {
   onRecorded(recorded: Recorded): void;
   /** Gives the consumer a way to say that it has caught up, and to have the archive made readable. */
   attach(run: Pick<Run, "resume" | "nextCommit">): void;
+}
+
+/** What a recrawl adds to a run. Its two steps have the store while the run holds the lock. */
+export interface Extension {
+  round: RoundPlan;
+  before(store: Store): Promise<void>;
+  after(store: Store): Promise<void>;
 }
 
 function warcInfo(settings: Settings): Record<string, string> {
@@ -49,6 +58,7 @@ export async function runInFolder(
   seeds: readonly Seed[],
   options: CrawlOptions,
   consumer: Consumer,
+  extension?: Extension,
 ): Promise<Summary> {
   const { signal, rule, fetcher: fetch, onProgress, onWarning, order, ...flags } = options;
   const ownOrder = typeof order === "function" ? customOrder(order) : undefined;
@@ -82,6 +92,7 @@ export async function runInFolder(
     const fetcher = new WebFetcher({ settings, credentials, roots, spool: folder.spool, fetch });
     cleanups.push(() => fetcher.close());
 
+    await extension?.before(store);
     const run = await Run.begin(
       {
         ...{ store, archive, fetcher, settings, roots },
@@ -91,6 +102,7 @@ export async function runInFolder(
         agent: productToken(userAgentOf(settings)),
         signedIn: isSignedIn(credentials),
         extraRules: userRules({ rule }),
+        round: extension?.round,
         clock: Date.now,
       },
       {
@@ -107,6 +119,7 @@ export async function runInFolder(
       cleanups.push(() => stop.removeEventListener("abort", interrupt));
     }
     const result = await run.finish();
+    await extension?.after(store);
     return await summarise(
       store,
       result,

@@ -12,7 +12,11 @@ export async function storedBody(archive: string, position: WarcPosition): Promi
 }
 
 /** An archived visit as the response that it was, but decoded, and cut at the length that is ever parsed. */
-export async function storedResponse(archive: string, url: string, visit: VisitRecord): Promise<FetchResponse> {
+export async function storedResponse(
+  archive: string,
+  url: string,
+  visit: VisitRecord,
+): Promise<FetchResponse & { body: Buffer }> {
   const { headers, body: chunks } = await readResponse(archive, visit.record!);
   const body = await (await decode(chunks, codingsOf(headers))).collect(LIMITS.parsedBytes);
   headers.delete("content-encoding");

@@ -1,4 +1,5 @@
 import type { Recorded } from "../engine/recorder.js";
+import type { ChangeKind } from "../model/changes.js";
 import type { DocumentType } from "../model/document.js";
 import { Via } from "../model/links.js";
 import type { FailureReason } from "../model/records.js";
@@ -10,6 +11,8 @@ interface VisitBase {
   url: string;
   depth: number;
   fetchedAt: Date;
+  /** In a recrawl, set if the visit found a change. */
+  change?: ChangeKind;
 }
 
 interface AnswerBase extends VisitBase {
@@ -57,10 +60,18 @@ export type Visit = PageVisit | RedirectVisit | ErrorVisit | FailedVisit;
 
 const NAVIGABLE = Via.Link | Via.Feed | Via.Listed | Via.Forbidden;
 
-export function toVisit({ record, visit, response, links }: Recorded, fromArchive: () => Promise<ByteSource>): Visit {
-  const base = { url: record.url, depth: record.depth, fetchedAt: new Date(visit.fetchedAt) };
+export function toVisit(
+  { record, visit, response, links, rule, change }: Recorded,
+  fromArchive: () => Promise<ByteSource>,
+): Visit {
+  const base = {
+    url: record.url,
+    depth: record.depth,
+    fetchedAt: new Date(visit.fetchedAt),
+    ...(change && { change: change.kind }),
+  };
   if (visit.failure || !response) {
-    return { kind: "failure", ...base, reason: visit.failure!, message: record.rule!, status: visit.status };
+    return { kind: "failure", ...base, reason: visit.failure!, message: rule!, status: visit.status };
   }
   const { status, body: kept } = response;
   const headers = Object.fromEntries([...response.headers].map(([name, values]) => [name, values.join(", ")]));
@@ -68,7 +79,9 @@ export function toVisit({ record, visit, response, links }: Recorded, fromArchiv
 
   const codings = codingsOf(response.headers);
   const body = async (): Promise<Buffer> =>
-    (await (kept instanceof Uint8Array ? decode([kept], codings) : fromArchive())).collect(Infinity);
+    (await (kept instanceof Uint8Array && !visit.notModified ? decode([kept], codings) : fromArchive())).collect(
+      Infinity,
+    );
   const text = async (): Promise<string> => decodeText(await body(), visit.charset ?? "utf-8");
   const answer = {
     ...base,

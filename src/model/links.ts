@@ -23,11 +23,15 @@ export const Via = {
   Forbidden: 2048,
   /** A page of `--like`. */
   Example: 4096,
+  /** The URL is a redirect that hands out a cookie. */
+  Gate: 8192,
 } as const;
 
 /** What a sitemap or a feed says about one of its entries. */
 export interface Hints {
   lastModified?: number;
+  /** Whether that date has moved on since the page was last fetched. Undefined until it has been given twice. */
+  announced?: boolean;
   changeFrequency?: string;
   priority?: number;
   /** For a sitemap, how many sitemap indexes lie above it. */

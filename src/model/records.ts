@@ -1,3 +1,4 @@
+import type { Watch } from "./changes.js";
 import type { DocumentType } from "./document.js";
 import type { Lessons, Suspicion } from "./lessons.js";
 import type { Hints } from "./links.js";
@@ -30,15 +31,17 @@ export const SKIP_REASONS = [
   "action",
   "limit",
 ] as const;
-export const REASONS = [...FAILURE_REASONS, ...SKIP_REASONS] as const;
+export const REASONS = [...FAILURE_REASONS, ...SKIP_REASONS, "gone", "pruned"] as const;
 
 export type FailureReason = (typeof FAILURE_REASONS)[number];
 export type SkipReason = (typeof SKIP_REASONS)[number];
-export type Reason = FailureReason | SkipReason;
+export type Reason = (typeof REASONS)[number];
 
 /** Why a URL is not fetched. `rule` says it in full, for a person. */
 export type Verdict =
-  { state: "skipped"; reason: SkipReason; rule: string } | { state: "failed"; reason: FailureReason; rule: string };
+  | { state: "skipped"; reason: SkipReason; rule: string }
+  | { state: "failed"; reason: FailureReason; rule: string }
+  | { state: "retired"; reason: "gone" | "pruned"; rule: string };
 
 /** All that is known about one URL. */
 export interface UrlRecord {
@@ -78,6 +81,8 @@ export interface UrlRecord {
   soft404: boolean;
   /** How near its text is to the crawl's topic, from 0 to 1. */
   relevance: number | undefined;
+  /** Undefined until it is fetched a second time. */
+  watch: Watch | undefined;
 }
 
 /** Where a WARC record is: its file, and the offset and length of its gzip member. */
@@ -98,6 +103,10 @@ export interface VisitRecord {
   key: string;
   fingerprint: number;
   fetchedAt: number;
+  /** It is part of the page's history, but the visit before it stays the current one. */
+  aside?: boolean;
+  /** The server answered 304. All else is then that of the visit before. */
+  notModified?: boolean;
   status?: number;
   failure?: FailureReason;
   mediaType?: string;
@@ -170,7 +179,8 @@ export interface Tally {
   bytes: number;
 }
 
-export type Ending = "complete" | "max-pages" | "max-time" | "max-bytes" | "parked" | "signed-out" | "interrupted";
+export type Ending =
+  "complete" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
 
 /** A run whose `ending` is missing is still going, or was killed. */
 export interface RunRecord {

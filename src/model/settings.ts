@@ -27,6 +27,8 @@ export interface Settings {
   topic: string | undefined;
   like: readonly string[];
   ascend: boolean;
+  /** A CSS selector for the part of a page whose changes count. */
+  region: string | undefined;
   render: (typeof RENDER_MODES)[number];
   concurrency: number;
   /** These three have defaults that depend on the host's address. `delay` is in milliseconds. */
@@ -73,6 +75,7 @@ export const DEFAULTS: Settings = {
   topic: undefined,
   like: [],
   ascend: false,
+  region: undefined,
   render: "never",
   concurrency: 256,
   perHost: undefined,

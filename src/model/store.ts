@@ -1,3 +1,4 @@
+import type { ChangeRecord, StoredChange } from "./changes.js";
 import type {
   DomainRecord,
   Ending,
@@ -17,6 +18,8 @@ export interface Batch {
   added?: readonly UrlRecord[];
   changed?: readonly UrlRecord[];
   visits?: readonly VisitRecord[];
+  /** What the run has found of each URL, in place of anything that it found before. Undefined takes that back. */
+  changes?: ReadonlyMap<string, ChangeRecord | undefined>;
   hosts?: readonly HostRecord[];
   domains?: readonly DomainRecord[];
   roots?: readonly Root[];
@@ -69,6 +72,10 @@ export interface StoreReader {
   page(key: string): Promise<PageRecord | undefined>;
   /** The matching URLs in batches, auxiliary ones too, without their links. It is safe to commit between two batches. */
   pages(filter: UrlFilter): AsyncIterable<PageRecord[]>;
+  /** All visits of a URL, oldest first, without their links. */
+  history(key: string): Promise<VisitRecord[]>;
+  /** Oldest first, from after an id on. */
+  changes(filter: { after?: number; run?: number; since?: number }): AsyncIterable<StoredChange[]>;
   /** What derived data follows: the pages, with their links, that changed after a revision, in that order. */
   revisions(after: number, limit: number): Promise<Revision[]>;
   countRevisions(after: number): Promise<number>;

@@ -32,6 +32,7 @@ interface Flags {
   topic: string;
   like: OneOrMore<string>;
   ascend: boolean;
+  region: string;
   render: (typeof RENDER_MODES)[number];
   concurrency: number;
   perHost: number;

@@ -49,6 +49,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
   if (user) secret.push(["Authorization", basicAuthorization(user)]);
   if (proxy) changes.proxy = proxy.url;
   if (blockHosts) changes.blockHosts = await readHosts(blockHosts, warn);
+  if (parsed.region) (await import("../extract/page.js")).checkSelector(parsed.region);
   if (ca) changes.ca = await readCertificates(ca);
 
   const byOrigin = new Map<string, string>();

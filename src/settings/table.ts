@@ -52,6 +52,7 @@ export const OPTION_GROUPS = {
       help: "never take these URLs for a trap or a duplicate",
     },
     render: { takes: "when", parse: choice(RENDER_MODES), help: "never: pages are read as the server sends them" },
+    region: { takes: "css", parse: text, help: "count only changes in this part of a page" },
     retryFailed: { parse: toggle, help: "queue the failed URLs again" },
   },
   "What first": {

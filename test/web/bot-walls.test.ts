@@ -29,7 +29,7 @@ test.each([403, 503])("a wall of %i before the whole site is reported, and not e
   for (const { headers } of web.requests) expect(headers["user-agent"]).toMatch(/^dragline\//);
 });
 
-test.skip("BUG: a seed that is blocked gets advice", async () => {
+test("a seed that is blocked gets advice", async () => {
   const web = await serve(() => ({ status: 403, body: CHALLENGE }));
   expect((await new Workspace().run("crawl", web.url())).stderr).toContain("--contact");
 });

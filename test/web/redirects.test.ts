@@ -67,7 +67,7 @@ test("a detour that sets a cookie comes back to the page", async () => {
   expect(page("/")?.title).toBe("Story inside");
 });
 
-test.skip("BUG: pages that take the same detour at once all come back", async () => {
+test("pages that take the same detour at once all come back", async () => {
   const paths = times(3, (index) => `/p${index}`);
   const waiting: (() => void)[] = [];
   const { page } = await crawlRoutes((path, { headers }) => {

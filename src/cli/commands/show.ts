@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Site } from "../../index.js";
+import type { ShowOptions, Site } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { withSite } from "../context.js";
 import { jsonLine, log, printable, write } from "../output.js";
@@ -9,22 +9,25 @@ export function addShow(program: Command): void {
     .command("show")
     .description("print the stored body of a URL, without its Content-Encoding")
     .argument("<url>")
-    .action((url: string) => withSite(command, (site, { json }) => (json ? showJson(site, url) : show(site, url))));
+    .option("--at <time>", "the version that was current then: a date, or a time ago such as 7d")
+    .action((url: string, options: ShowOptions) =>
+      withSite(command, (site, { json }) => (json ? showJson : show)(site, url, options)),
+    );
 }
 
-async function showJson(site: Site, url: string): Promise<void> {
+async function showJson(site: Site, url: string, options: ShowOptions): Promise<void> {
   const { isUtf8 } = await import("node:buffer");
-  const [{ path: _path, ...page }, body] = [await site.why(url), await site.show(url)];
+  const [{ path: _path, ...page }, body] = [await site.why(url), await site.show(url, options)];
   const encoding = isUtf8(body) ? "utf8" : "base64";
-  await write(`${jsonLine({ ...page, encoding, body: body.toString(encoding) })}\n`);
+  await write(`${jsonLine({ ...(options.at ? { url: page.url } : page), encoding, body: body.toString(encoding) })}\n`);
 }
 
 /** A file or a pipe gets the very bytes. A terminal gets them as text that cannot control it. */
-async function show(site: Site, url: string): Promise<void> {
+async function show(site: Site, url: string, options: ShowOptions): Promise<void> {
   const { location } = await site.why(url);
-  if (location) log(`This URL redirects to ${location}`);
+  if (location && !options.at) log(`This URL redirects to ${location}`);
   const decoder = process.stdout.isTTY ? new TextDecoder() : undefined;
-  for await (const chunk of site.stream(url)) {
+  for await (const chunk of site.stream(url, options)) {
     if (decoder && chunk.includes(0))
       throw new InputError("This body is not text. Send it to a file: dragline show URL > FILE");
     await write(decoder ? printable(decoder.decode(chunk, { stream: true }).replaceAll("\r", "")) : chunk);

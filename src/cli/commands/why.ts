@@ -28,6 +28,7 @@ function format(page: Explanation): string {
     ["note", page.note],
     ["title", page.title],
     ["relevance", page.relevance],
+    ["rank", page.rank?.toPrecision(3)],
     ["visited", page.fetchedAt],
     ["depth", page.depth],
     ...page.path.map((url, index) => [index === 0 ? "path" : "", index === 0 ? url : `→ ${url}`] as const),

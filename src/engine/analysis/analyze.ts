@@ -1,5 +1,6 @@
 import { type Capture, capture } from "../../archive/capture.js";
 import { profileText, type TextProfile } from "../../guards/profile.js";
+import type { Difference } from "../../model/changes.js";
 import type { DocumentType } from "../../model/document.js";
 import { errorMessage } from "../../model/errors.js";
 import { FetchError, type FetchFailure, type FetchResponse, header } from "../../model/fetcher.js";
@@ -7,14 +8,16 @@ import { LIMITS } from "../../model/limits.js";
 import { type Link, Via } from "../../model/links.js";
 import { botWall } from "../../parse/bot-wall.js";
 import { decodeText, detectCharset, toUtf8 } from "../../parse/charset.js";
+import { codingsOf, decode } from "../../parse/content-encoding.js";
 import { documentTypeOf } from "../../parse/media-type.js";
+import type { Version } from "../../recrawl/compare.js";
 import { Directive, parseDirectives } from "../../robots/directives.js";
 import { type TopicMatch, TopicReader } from "../../topic/reader.js";
 import { mergeTerms, type Terms } from "../../topic/terms.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
 import { LinkSet } from "./link-set.js";
-import { type ReadBody, readBody } from "./read-body.js";
+import { chunksOf, type ReadBody, readBody } from "./read-body.js";
 import { readHtml } from "./read-html.js";
 
 /** What stays the same for a whole run. */
@@ -26,6 +29,7 @@ export interface AnalysisSetup {
   /** Whether the text of links is needed. */
   anchors: boolean;
   guards: boolean;
+  region: string | undefined;
 }
 
 export interface AnalysisJob {
@@ -34,6 +38,8 @@ export interface AnalysisJob {
   ways: number;
   /** The crawl's topic. */
   terms?: Terms;
+  /** The version to compare a successful answer with. */
+  previous?: Version;
 }
 
 interface Findings {
@@ -55,6 +61,8 @@ export interface Analysis extends Findings {
   capture: Capture;
   /** Where a redirect leads, if that is an http or https URL. Its one link is then to this. */
   location: string | undefined;
+  /** From the previous version, if it differs in a way that counts. */
+  difference: Difference | undefined;
   links: Link[];
 }
 
@@ -100,6 +108,7 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
   return {
     kind: "analysis",
     ...found,
+    difference: job.previous && (await differenceFrom(job.previous, response, setup.region)),
     capture: await capture(response, compressible),
     location,
     // The links of an error page lead to its theme's menu at best, and at worst ever deeper into nowhere.
@@ -151,6 +160,19 @@ function readContent(job: AnalysisJob, body: ReadBody, setup: AnalysisSetup, fou
   if (wall) throw new FetchError("blocked", `a bot wall (${wall}) answered ${status} in the site's place`);
   addHeaderLinks(links, response);
   for (const value of robots) found.directives |= parseDirectives(value, setup.agent);
+}
+
+async function differenceFrom(
+  previous: Version,
+  response: FetchResponse,
+  region: string | undefined,
+): Promise<Difference | undefined> {
+  const { compareVersions } = await import("../../recrawl/compare.js");
+  const body = await (await decode(chunksOf(response.body), codingsOf(response.headers))).collect(LIMITS.parsedBytes);
+  // Two bodies that are too long to compare whole are known to differ somewhere.
+  return (
+    compareVersions(previous, { ...response, body }, region) ?? (body.length === LIMITS.parsedBytes ? {} : undefined)
+  );
 }
 
 function matchTopic(

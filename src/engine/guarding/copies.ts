@@ -41,6 +41,9 @@ export class Copies {
   /** Keys of pages that have stopped being originals, or turned out to be soft 404s. Their copies must follow. */
   readonly #demoted = new Set<string>();
 
+  /** Keys of originals that have changed or gone, whose copies may be copies no longer. */
+  readonly #doubted = new Set<string>();
+
   constructor(store: StoreReader, ledger: Ledger, marks: Marks) {
     this.#store = store;
     this.#ledger = ledger;
@@ -98,6 +101,35 @@ export class Copies {
           copy.duplicateOf = original === copy.fingerprint ? undefined : original;
           copy.soft404 ||= former.soft404 && copy.state === "fetched";
           this.#ledger.touch(copy);
+        }
+      }
+    }
+  }
+
+  doubt(entry: Entry): void {
+    this.#doubted.add(entry.key);
+  }
+
+  /** Of the copies that no longer match their original, the first becomes the original of the others. */
+  async checkDoubted(): Promise<void> {
+    const keys = [...this.#doubted];
+    this.#doubted.clear();
+    for (const key of keys) {
+      const { record, visit } = (await this.#store.page(key))!;
+      const former = { entry: this.#ledger.adopt(record), visit };
+      let heir: Marked | undefined;
+      for await (const pages of this.#store.pages({ duplicateOf: record.fingerprint, state: "fetched" })) {
+        for (const page of pages) {
+          const copy = { entry: this.#ledger.adopt(page.record), visit: page.visit };
+          const matches = (original: Marked): boolean =>
+            copyEvidence(likenessOf(copy), likenessOf(original), false) !== undefined;
+          if (isGood(former) && matches(former)) continue;
+          copy.entry.duplicateOf = heir && matches(heir) ? heir.entry.fingerprint : undefined;
+          this.#ledger.touch(copy.entry);
+          if (copy.entry.duplicateOf !== undefined) continue;
+          copy.entry.rule = undefined;
+          heir ??= copy;
+          this.#marks.set([digestMark(page.visit!.digest!), ...contentMarks(likenessOf(copy).sketch, [])], copy);
         }
       }
     }

@@ -206,6 +206,13 @@ export class Guards {
     return new Map(suspects.map((link, index) => [link, suspicions[index]!]));
   }
 
+  /** A page has other content now, or none. What was said of it, and of its copies, must be decided anew. */
+  forget(entry: Entry): void {
+    entry.soft404 = false;
+    if (entry.duplicateOf === undefined) this.#copies.doubt(entry);
+    entry.duplicateOf = undefined;
+  }
+
   /** Takes back the verdicts on fetched pages that are exempt now. The store must be up to date. */
   async pardon(): Promise<void> {
     const { store, ledger, journal, settings } = this.#parts;
@@ -223,6 +230,7 @@ export class Guards {
   /** Queues again what was set aside on evidence that no longer holds. The store must be up to date. */
   async revise(): Promise<void> {
     await this.#copies.followDemoted();
+    await this.#copies.checkDoubted();
     const hosts = [...this.#active];
     this.#active.clear();
     for (const host of hosts) {

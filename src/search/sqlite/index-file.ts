@@ -35,6 +35,14 @@ export class IndexFile {
   }
 
   /** Needs the lock. The caller closes it. */
+  /** Ranks as they are. There are none without an index, and a damaged one does not get in the caller's way. */
+  async ranksIfAny(fingerprints: readonly number[]): Promise<Map<number, number>> {
+    if (!this.exists) return new Map();
+    return this.reader()
+      .then((index) => index.ranks(fingerprints))
+      .catch(() => new Map());
+  }
+
   async writer(): Promise<IndexWriter> {
     const { SqliteIndexWriter } = await import("./writer.js");
     return this.#opening(() => new SqliteIndexWriter(this.path));

@@ -59,6 +59,8 @@ export const MIGRATIONS: readonly string[] = [
     url INTEGER NOT NULL,
     run INTEGER NOT NULL,
     fetched_at INTEGER NOT NULL,
+    aside INTEGER NOT NULL,
+    not_modified INTEGER NOT NULL,
     status INTEGER,
     failure TEXT,
     media_type TEXT,
@@ -85,11 +87,27 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX visits_of_url ON visits (url);
 
+  CREATE TABLE changes (
+    id INTEGER PRIMARY KEY AUTOINCREMENT,
+    run INTEGER NOT NULL,
+    url TEXT NOT NULL,
+    at INTEGER NOT NULL,
+    details TEXT NOT NULL,
+    UNIQUE (run, url)
+  );
+
+  -- Records that pruning has let go of, until their files are rewritten.
+  CREATE TABLE garbage (warc TEXT, offset INTEGER, length INTEGER NOT NULL, PRIMARY KEY (warc, offset)) WITHOUT ROWID;
+
   CREATE TABLE revisions (id INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
   CREATE TRIGGER revise AFTER UPDATE ON urls
-  WHEN NOT new.auxiliary AND (new.visit IS NOT old.visit OR (old.visit IS NOT NULL AND (
-    new.state <> old.state OR new.duplicate_of IS NOT old.duplicate_of OR new.soft_404 <> old.soft_404
-  ))) BEGIN
+  WHEN NOT new.auxiliary AND new.visit IS NOT NULL AND (
+    old.visit IS NULL OR new.state <> old.state
+    OR new.duplicate_of IS NOT old.duplicate_of OR new.soft_404 <> old.soft_404
+    OR (new.visit <> old.visit AND (
+      SELECT status, digest, location, directives FROM visits WHERE id = new.visit
+    ) IS NOT (SELECT status, digest, location, directives FROM visits WHERE id = old.visit))
+  ) BEGIN
     REPLACE INTO revisions (url) VALUES (new.id);
   END;
 

@@ -1,3 +1,4 @@
+import type { StoredChange } from "../../model/changes.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type {
   DomainRecord,
@@ -8,11 +9,12 @@ import type {
   State,
   Tally,
   UrlRecord,
+  VisitRecord,
 } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
 import { MIGRATIONS } from "./migrations.js";
-import { type Row, toPageRecord, toUrlRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
+import { type Row, toPageRecord, toUrlRecord, toVisitRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
 
 const ROWS_PER_READ = 1000;
 
@@ -125,6 +127,23 @@ export class SqliteReader implements StoreReader {
       if (rows.length > 0) yield rows.map(toPageRecord);
       if (rows.length < ROWS_PER_READ) return;
       after = rows.at(-1)!.id;
+    }
+  }
+
+  async history(key: string): Promise<VisitRecord[]> {
+    const query = `SELECT key, fingerprint, ${VISIT_SUMMARY_COLUMNS} FROM urls JOIN visits ON visits.url = urls.id
+      WHERE fingerprint = ? AND key = ? ORDER BY visits.id`;
+    return this.rows(query, fingerprintOf(key), key).map(toVisitRecord);
+  }
+
+  async *changes({ after = 0, run, since = 0 }: Parameters<StoreReader["changes"]>[0]): AsyncIterable<StoredChange[]> {
+    const query = `SELECT * FROM changes WHERE id > ? AND at >= ? AND run = ifnull(?, run) ORDER BY id LIMIT ${ROWS_PER_READ}`;
+    for (
+      let rows = this.rows(query, after, since, run);
+      rows.length > 0;
+      rows = this.rows(query, rows.at(-1)!.id, since, run)
+    ) {
+      yield rows.map((row) => ({ ...JSON.parse(row.details), id: row.id, run: row.run }));
     }
   }
 

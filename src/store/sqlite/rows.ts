@@ -10,10 +10,17 @@ export const URL_COLUMNS =
   "spelling, state, reason, rule, ways, depth, via, in_queue, priority, evidence, duplicate_of, soft_404, relevance, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
-  const { attempts, notBefore, chain, hints, suspicion } = record;
+  const { attempts, notBefore, chain, hints, suspicion, watch } = record;
   const extras =
-    attempts || notBefore || chain || hints || suspicion
-      ? JSON.stringify({ attempts: attempts || undefined, notBefore: notBefore || undefined, chain, hints, suspicion })
+    attempts || notBefore || chain || hints || suspicion || watch
+      ? JSON.stringify({
+          attempts: attempts || undefined,
+          notBefore: notBefore || undefined,
+          chain,
+          hints,
+          suspicion,
+          watch,
+        })
       : null;
   return [
     record.url === record.key ? null : record.url,
@@ -64,6 +71,7 @@ export function toUrlRecord(row: Row): UrlRecord {
     notBefore: extras.notBefore ?? 0,
     chain: extras.chain,
     hints: extras.hints,
+    watch: extras.watch,
     suspicion: extras.suspicion,
     duplicateOf: row.duplicate_of ?? undefined,
     soft404: row.soft_404 === 1,
@@ -73,13 +81,15 @@ export function toUrlRecord(row: Row): UrlRecord {
 
 /** The columns of `visits` in the order of `visitValues`. The links come last, as listings leave them out. */
 export const VISIT_SUMMARY_COLUMNS =
-  "fetched_at, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
+  "fetched_at, aside, not_modified, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
   "directives, note, warc, warc_offset, warc_length, payload_url, payload_at, revisit_warc, revisit_offset, revisit_length, sketch";
 export const VISIT_COLUMNS = `${VISIT_SUMMARY_COLUMNS}, links`;
 
 export function visitValues(visit: VisitRecord): unknown[] {
   return [
     visit.fetchedAt,
+    visit.aside ? 1 : 0,
+    visit.notModified ? 1 : 0,
     visit.status,
     visit.failure,
     visit.mediaType,
@@ -111,6 +121,8 @@ export function toVisitRecord(row: Row): VisitRecord {
     key: row.key,
     fingerprint: row.fingerprint,
     fetchedAt: row.fetched_at,
+    aside: row.aside === 1 || undefined,
+    notModified: row.not_modified === 1 || undefined,
     status: row.status ?? undefined,
     failure: row.failure ?? undefined,
     mediaType: row.media_type ?? undefined,

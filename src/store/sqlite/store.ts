@@ -42,6 +42,16 @@ export class SqliteStore extends SqliteReader implements Store {
     }
     for (const record of batch.changed ?? []) changeUrl.run(...urlValues(record), record.fingerprint, record.key);
     if (batch.visits?.length) this.#addVisits(batch.visits, batch.run);
+    for (const [url, change] of batch.changes ?? []) {
+      if (change)
+        this.sql("REPLACE INTO changes VALUES (NULL, ?, ?, ?, ?)").run(
+          batch.run,
+          url,
+          change.at,
+          JSON.stringify(change),
+        );
+      else this.sql("DELETE FROM changes WHERE run = ? AND url = ?").run(batch.run, url);
+    }
     for (const { name, pages, lastRequestAt, restUntil, robots, lessons } of batch.hosts ?? []) {
       const values = [name, pages, lastRequestAt, restUntil, JSON.stringify(robots), JSON.stringify(lessons)];
       this.sql("REPLACE INTO hosts VALUES (?, ?, ?, ?, ?, ?)").run(...values);
@@ -71,8 +81,8 @@ export class SqliteStore extends SqliteReader implements Store {
     let bytes = 0;
     for (const visit of visits) {
       addVisit.run(...visitValues(visit), run, visit.fingerprint, visit.key);
-      pointAtVisit.run(visit.fingerprint, visit.key);
-      bytes += visit.bytes;
+      if (!visit.aside) pointAtVisit.run(visit.fingerprint, visit.key);
+      if (!visit.notModified) bytes += visit.bytes;
     }
     this.sql(ADD_BYTES).run(bytes);
   }

@@ -1,0 +1,93 @@
+import { type FileHandle, open } from "node:fs/promises";
+import { join } from "node:path";
+import { gunzipSync, inflateRawSync } from "node:zlib";
+import { LIMITS } from "../model/limits.js";
+import type { WarcPosition } from "../model/records.js";
+import { warcinfoRecord } from "./records.js";
+import { syncFolder } from "./writer.js";
+
+const COPY_BYTES = 1 << 20;
+/** The header and the trailer of the gzip members that dragline writes. */
+const [GZIP_HEADER, GZIP_TRAILER] = [10, 8];
+
+export interface Compacted {
+  length: number;
+  /** Where a record that was kept is now. */
+  movedOffset(offset: number): number;
+}
+
+/** A small member: a request or a warcinfo record. */
+async function memberAt(file: FileHandle, offset: number): Promise<Buffer> {
+  for (let room = 4096; ; room *= 8) {
+    const { buffer, bytesRead } = await file.read(Buffer.alloc(room), 0, room, offset);
+    try {
+      const { engine } = inflateRawSync(buffer.subarray(GZIP_HEADER, bytesRead), { info: true }) as unknown as {
+        engine: { bytesWritten: number };
+      };
+      const length = GZIP_HEADER + engine.bytesWritten + GZIP_TRAILER;
+      if (length <= bytesRead) return buffer.subarray(0, length);
+      throw new Error("a record is cut short");
+    } catch (error) {
+      if (room > 4 * LIMITS.headerBytes) throw error;
+    }
+  }
+}
+
+/** The file's warcinfo record, under its new name. */
+function renamedInfo(member: Buffer, name: string): Buffer {
+  const lines = gunzipSync(member).toString().split("\r\n\r\n")[1]!.split("\r\n");
+  return warcinfoRecord(
+    name,
+    Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(": ")), line.slice(line.indexOf(": ") + 2)])),
+  );
+}
+
+/** Copies a WARC file durably to a new name, without these records (in order) and the request that follows each. */
+export async function compact(
+  folder: string,
+  old: string,
+  name: string,
+  garbage: readonly WarcPosition[],
+): Promise<Compacted> {
+  const source = await open(join(folder, old));
+  const copy = await open(join(folder, name), "ax").catch((error) => source.close().then(() => Promise.reject(error)));
+  try {
+    const info = await memberAt(source, 0);
+    const newInfo = renamedInfo(info, name);
+    await copy.appendFile(newInfo);
+    /** Where each kept stretch began, and how far it has moved. */
+    const stretches: { from: number; shift: number }[] = [];
+    const piece = Buffer.allocUnsafe(COPY_BYTES);
+    let [at, length] = [info.length, newInfo.length];
+    const copyUpTo = async (end: number): Promise<void> => {
+      stretches.push({ from: at, shift: length - at });
+      while (at < end) {
+        const { bytesRead } = await source.read(piece, 0, Math.min(COPY_BYTES, end - at), at);
+        if (bytesRead === 0) throw new Error(`${old} is shorter than the database says`);
+        await copy.appendFile(piece.subarray(0, bytesRead));
+        [at, length] = [at + bytesRead, length + bytesRead];
+      }
+    };
+    for (const record of garbage) {
+      await copyUpTo(record.offset);
+      at = record.offset + record.length;
+      at += (await memberAt(source, at)).length;
+    }
+    await copyUpTo((await source.stat()).size);
+    await copy.datasync();
+    await syncFolder(folder);
+    return { length, movedOffset: (offset) => offset + stretchOf(stretches, offset).shift };
+  } finally {
+    await Promise.all([source.close(), copy.close()]);
+  }
+}
+
+function stretchOf<Stretch extends { from: number }>(stretches: readonly Stretch[], offset: number): Stretch {
+  let [low, high] = [0, stretches.length - 1];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (stretches[middle]!.from <= offset) low = middle;
+    else high = middle - 1;
+  }
+  return stretches[low]!;
+}

@@ -1,0 +1,108 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { ChangeRecord, Watch } from "../../model/changes.js";
+import { type FetchResponse, header } from "../../model/fetcher.js";
+import type { Verdict, VisitRecord } from "../../model/records.js";
+import type { HeaderField } from "../../model/settings.js";
+import { afterVisit, firstWatch } from "../../recrawl/watch.js";
+import type { Answered } from "../outcome.js";
+import { isAnnounced } from "./candidates.js";
+
+/** What an answer means for a page that has been fetched before. */
+export type Standing =
+  /** The stored version still holds. */
+  | { kind: "same" }
+  /** The answer is no reason to give the stored version up, as yet. */
+  | { kind: "doubted"; rule: string }
+  | { kind: "gone"; verdict: Verdict }
+  | { kind: "replaced" };
+
+export function isSuccess(visit: Pick<VisitRecord, "status"> | undefined): boolean {
+  return visit?.status !== undefined && visit.status < 300;
+}
+
+export function conditionalHeaders(previous: VisitRecord | undefined): HeaderField[] | undefined {
+  if (!previous?.record || !isSuccess(previous)) return undefined;
+  const fields: HeaderField[] = [
+    ["If-None-Match", previous.etag ?? ""],
+    ["If-Modified-Since", previous.lastModified ?? ""],
+  ];
+  // A date counts whole seconds, so it cannot show an edit in the second of the fetch (RFC 9110, section 8.8.2.2).
+  const isWeak = Math.abs(previous.fetchedAt - Date.parse(previous.lastModified ?? "")) < 1000;
+  return fields.slice(0, isWeak ? 1 : 2).filter(([, value]) => value);
+}
+
+export function standingOf({ entry, response, analysis }: Answered, previous: VisitRecord, run: number): Standing {
+  const { status } = response;
+  if (status === 304 && previous.record) return { kind: "same" };
+  if (status < 400 || !isSuccess(previous) || entry.auxiliary) {
+    const isSame =
+      status === previous.status &&
+      !analysis.location &&
+      analysis.capture.digest === previous.digest &&
+      previous.record;
+    if (entry.state === "retired" && status >= 400 && !isSame) return { kind: "doubted", rule: entry.rule! };
+    return { kind: isSame ? "same" : "replaced" };
+  }
+  const wasMissing = (entry.watch?.missingSince ?? run) !== run;
+  if (status === 410 || (status === 404 && wasMissing)) {
+    return {
+      kind: "gone",
+      verdict: {
+        state: "retired",
+        reason: "gone",
+        rule: status === 410 ? "it answers 410" : "it has answered 404 in two runs",
+      },
+    };
+  }
+  const outlook = status === 404 ? "it is retired if another run sees the same" : "the stored version is kept";
+  return { kind: "doubted", rule: `it answered ${status} at the last try; ${outlook}` };
+}
+
+export function changeOf(
+  { entry, response, analysis }: Answered,
+  standing: Standing["kind"],
+  previous: VisitRecord | undefined,
+): ChangeRecord | undefined {
+  const base = { url: entry.url, at: response.startedAt };
+  const { location, difference } = analysis;
+  if (standing === "gone") return { ...base, kind: "removed" };
+  if (standing !== "replaced") return undefined;
+  if (location)
+    return (isSuccess(previous) || previous?.location) && location !== previous?.location
+      ? { ...base, kind: "moved", location }
+      : undefined;
+  if (!isSuccess(response)) return undefined;
+  if (!isSuccess(previous)) return { ...base, kind: "added" };
+  return difference && { ...base, kind: "changed", ...difference };
+}
+
+/** RFC 9111, section 4.2.1, without its heuristics. */
+function freshForMs(response: FetchResponse): number | undefined {
+  const control = response.headers.get("cache-control")?.join(",") ?? "";
+  const maxAge = /\bmax-age="?(\d+)/i.exec(control)?.[1];
+  const lifetime = maxAge ? 1000 * Number(maxAge) : Date.parse(header(response, "expires") ?? "") - response.startedAt;
+  return lifetime > 0 && !/no-cache|no-store/i.test(control) ? lifetime : undefined;
+}
+
+export function watchOf(entry: Entry, previous: VisitRecord): Watch {
+  return entry.watch ?? firstWatch(previous.fetchedAt);
+}
+
+/** Adds a revisit to what is known of a page's habits. */
+export function noteSighting(
+  { entry, response }: Answered,
+  previous: VisitRecord,
+  changed: boolean,
+  newLinks: number,
+): void {
+  const watch = watchOf(entry, previous);
+  const announced = isAnnounced(entry, watch.seenAt);
+  entry.watch = afterVisit(watch, {
+    at: response.startedAt,
+    changed,
+    newLinks,
+    announced,
+    freshForMs: freshForMs(response),
+  });
+  if (entry.hints?.lastModified !== undefined) entry.hints = { ...entry.hints, announced: false };
+}

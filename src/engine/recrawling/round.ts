@@ -1,0 +1,186 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { Frontier } from "../../frontier/frontier.js";
+import { type Lane, Pool } from "../../frontier/host.js";
+import type { Ledger } from "../../frontier/ledger.js";
+import type { Root, UrlRecord } from "../../model/records.js";
+import type { Settings } from "../../model/settings.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { Planner, Survey } from "../../recrawl/planner.js";
+import { Selection } from "../../recrawl/selection.js";
+import { hostOf, originOf, urlKey } from "../../url/key.js";
+import type { Discovery } from "../discovery.js";
+import type { Journal } from "../journal.js";
+import { candidateOf, isList } from "./candidates.js";
+
+/** What a recrawl is asked to do. */
+export interface RoundPlan {
+  all: boolean;
+  /** `Infinity` for whatever is due. */
+  budget: number;
+  /** Fetch a seed of each host in any case, to know whether the host can be reached. */
+  visitEachHost: boolean;
+  /** PageRank by fingerprint, as far as it is known. */
+  ranks(fingerprints: number[]): Promise<Map<number, number>>;
+}
+
+export interface RoundParts {
+  store: StoreReader;
+  ledger: Ledger;
+  frontier: Frontier;
+  journal: Journal;
+  discovery: Discovery;
+  settings: Settings;
+  roots: readonly Root[];
+  clock: () => number;
+}
+
+/** The rounds so far. */
+interface Rhythm {
+  rounds: number;
+  lastAt: number;
+  usualGapMs: number;
+}
+
+// Priorities above any that an order gives.
+const CHOSEN = 1e302;
+const NEWLY_FOUND = 4e302;
+const LISTS = 8e302;
+
+/**
+ * One round of a recrawl. First the sitemaps and feeds are read, while all else waits; then the pages are chosen,
+ * and queued ahead of everything else. The crawl's own loop does the rest.
+ */
+export class Round {
+  /** Requests that count against the budget. */
+  spent = 0;
+  readonly #parts: RoundParts;
+  readonly #plan: RoundPlan;
+  readonly #survey = new Survey();
+  #readingLists: Pool | undefined = new Pool(0);
+  /** New pages wait here for good once the crawl holds `--max-pages`. */
+  readonly #full = new Pool(0);
+  #promisedPages = 0;
+  #chosen: string[] = [];
+
+  constructor(parts: RoundParts, plan: RoundPlan) {
+    this.#parts = parts;
+    this.#plan = plan;
+  }
+
+  get isReadingLists(): boolean {
+    return this.#readingLists !== undefined;
+  }
+
+  get isSpent(): boolean {
+    return this.spent >= this.#plan.budget;
+  }
+
+  async begin(): Promise<void> {
+    await this.#eachPage((page) => {
+      const { record } = page;
+      const candidate = candidateOf(page);
+      if (candidate) this.#survey.add(candidate);
+      if (isList(record) && record.state !== "skipped" && record.reason !== "pruned") this.#queue(record, LISTS);
+    });
+  }
+
+  /** For when the lists are read, and the store holds what they said. */
+  async choose(): Promise<void> {
+    const { store, frontier, journal, clock } = this.#parts;
+    const { all, budget } = this.#plan;
+    const now = clock();
+    const before = await store.value<Rhythm>("rhythm");
+    const gapMs = before && now - before.lastAt;
+    const usualGapMs =
+      gapMs === undefined ? 0 : before!.usualGapMs === 0 ? gapMs : (3 * before!.usualGapMs + gapMs) / 4;
+    const rounds = before?.rounds ?? 0;
+    journal.saveValue("rhythm", { rounds: rounds + 1, lastAt: now, usualGapMs } satisfies Rhythm);
+
+    const planner = new Planner(this.#survey, now, usualGapMs);
+    const selection = budget < Infinity ? new Selection<string>(budget, rounds) : undefined;
+    await this.#eachPage((page, rank) => {
+      const { record } = page;
+      const candidate = candidateOf(page, rank);
+      if (!candidate || (record.state === "queued" && (!selection || !this.#hasRoom))) return;
+      const appraisal = planner.appraise(candidate);
+      // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
+      if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#parts.ledger.adopt(record));
+      if (selection) selection.offer(record.key, appraisal);
+      else if (all || appraisal.due)
+        this.#queue(record, CHOSEN * (1 + appraisal.worth / (appraisal.worth + 1 + usualGapMs)));
+    }, true);
+    this.#chosen = [...new Set([...this.#seedsToVisit, ...(selection?.chosen ?? [])])];
+    await this.#parts.ledger.load([this.#chosen.map((key) => ({ key }))]);
+    for (const [place, key] of this.#chosen.entries())
+      this.#queue(this.#parts.ledger.get(key)!, CHOSEN * (2 - place / this.#chosen.length));
+    frontier.schedule.open(this.#readingLists!);
+    this.#readingLists = undefined;
+  }
+
+  /** Overrules the order for some URLs that are queued in the usual way. */
+  priorityOf(entry: Entry): number | undefined {
+    if (isList(entry)) return LISTS;
+    if (entry.inQueue && entry.priority >= CHOSEN) return entry.priority;
+    // A page that nobody has is worth more than the least of those chosen, and a redirect's hop is half done.
+    const jumpsQueue = this.#plan.budget < Infinity && !this.isReadingLists && (!entry.stored || entry.chain);
+    if (!jumpsQueue || !this.#hasRoom) return undefined;
+    this.#promisedPages++;
+    return NEWLY_FOUND;
+  }
+
+  /** `isFull`: with the pages under way, the crawl holds `--max-pages`. */
+  hold(lane: Lane, isFull: boolean): Pool | undefined {
+    const best = lane.queue.best!;
+    if (best.counts && isFull) return this.#full;
+    return isList(best) ? undefined : this.#readingLists;
+  }
+
+  onRequest(entry: Entry): void {
+    if (!isList(entry)) this.spent++;
+    if (entry.priority === NEWLY_FOUND && entry.attempts === 0)
+      this.#promisedPages = Math.max(0, this.#promisedPages - 1);
+  }
+
+  /** Takes back the chosen pages that did not get their turn, so that a later crawl does not fetch them unasked. */
+  async end(): Promise<void> {
+    const { ledger, frontier } = this.#parts;
+    await ledger.load([this.#chosen.map((key) => ({ key }))]);
+    for (const entry of this.#chosen.map((key) => ledger.get(key)!)) {
+      if (!entry.inQueue || entry.state === "queued") continue;
+      this.#withdraw(entry);
+      // Otherwise a host that is down would be given the same share of every budget.
+      if (entry.watch && frontier.hosts.laneOf(entry.origin)?.parkedBecause)
+        entry.watch.failures = (entry.watch.failures ?? 0) + 1;
+    }
+  }
+
+  get #hasRoom(): boolean {
+    const { ledger, settings } = this.#parts;
+    return ledger.counts.fetched + ledger.counts.failed + this.#promisedPages < settings.maxPages;
+  }
+
+  get #seedsToVisit(): string[] {
+    const seeds = this.#plan.visitEachHost ? this.#parts.roots.filter(({ source }) => source !== "landing") : [];
+    return [...new Map(seeds.toReversed().map(({ url }) => [hostOf(originOf(url)), urlKey(url)])).values()];
+  }
+
+  #queue(record: UrlRecord, priority: number): void {
+    const entry = this.#parts.ledger.adopt(record);
+    if (entry.state !== "skipped" && entry.reason !== "pruned") this.#parts.discovery.enqueue(entry, priority);
+  }
+
+  #withdraw(entry: Entry): void {
+    entry.inQueue = false;
+    this.#parts.ledger.touch(entry);
+    this.#parts.frontier.withdraw(entry);
+  }
+
+  async #eachPage(visit: (page: PageRecord, rank: number | undefined) => void, withRanks = false): Promise<void> {
+    const { store, journal } = this.#parts;
+    for await (const pages of store.pages({})) {
+      const ranks = withRanks ? await this.#plan.ranks(pages.map(({ record }) => record.fingerprint)) : undefined;
+      for (const page of pages) visit(page, ranks?.get(page.record.fingerprint));
+      if (journal.isFull) await journal.commit();
+    }
+  }
+}

@@ -1,0 +1,138 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Recorded } from "../engine/recorder.js";
+import type { ChangeKind } from "../model/changes.js";
+import { InputError } from "../model/errors.js";
+import type { Store } from "../model/store.js";
+import { IndexFile } from "../search/sqlite/index-file.js";
+import { duration, limit, naming, toggle, wholeNumber } from "../settings/values.js";
+import type { CrawlFolder } from "../store/folder.js";
+import { hostOf, originOf } from "../url/key.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import { checkOptions } from "./indexing.js";
+import { type Consumer, runInFolder } from "./start-run.js";
+import type { Summary } from "./summary.js";
+import { postChanges, startCursor, webhookUrl } from "./webhook.js";
+
+/** Without `all` or `budget`, a recrawl fetches what is due. None of these is stored with the crawl. */
+export interface RecrawlOptions extends CrawlOptions {
+  /** Fetch every page again, and those that failed. */
+  all?: boolean;
+  /** At most this many requests, for the pages most worth it. Sitemaps and feeds are not counted. */
+  budget?: number;
+  /** Go on, round after round, until `signal` or `maxTime` ends it. */
+  watch?: boolean;
+  /** The time from one round's start to the next: seconds, or text such as `"15m"`. By default it follows the changes. */
+  every?: number | string;
+  /** Each change is posted here as JSON, at least once. */
+  webhook?: string | URL;
+  /** Make sure that each seed's host is contacted, so that `unreachable` is complete. */
+  failOnUnreachable?: boolean;
+  /** Hears of each round of a `watch`. */
+  onRound?: (summary: RecrawlSummary) => void;
+}
+
+export interface RecrawlSummary extends Summary {
+  changes: Record<ChangeKind, number>;
+  /** Seeds' hosts that were tried, and gave no answer but server errors. */
+  unreachable: string[];
+}
+
+const SHORTEST_PAUSE_MS = 1000;
+const LONGEST_PAUSE_MS = 6 * 3600_000;
+
+const OWN_OPTIONS = {
+  all: toggle,
+  budget: wholeNumber(1),
+  watch: toggle,
+  every: duration("s", { mostMs: 24 * 86_400_000 }),
+  webhook: webhookUrl,
+  failOnUnreachable: toggle,
+};
+
+type Own = ReturnType<typeof checkOptions<typeof OWN_OPTIONS>>;
+
+export async function recrawlFolder(
+  folder: CrawlFolder,
+  options: RecrawlOptions,
+  consumer: Consumer,
+): Promise<RecrawlSummary> {
+  const { all, budget, watch, every, webhook, failOnUnreachable, onRound, ...rest } = options;
+  const own = checkOptions(
+    "recrawl",
+    { ...{ all, budget, watch, every, webhook, failOnUnreachable } } as object,
+    OWN_OPTIONS,
+  );
+  if (own.all && own.budget) throw new InputError("--all and --budget contradict each other. Give one of them.");
+  if (own.every && !own.watch)
+    throw new InputError("--every says how often --watch looks. Add --watch, or leave it out.");
+  const signal = AbortSignal.any([consumer.stopped, ...(rest.signal ? [rest.signal] : [])]);
+  const deadline = Date.now() + 1000 * naming("--max-time", () => limit(duration("s"))(rest.maxTime ?? Infinity));
+
+  for (let pauseMs = SHORTEST_PAUSE_MS; ; ) {
+    const maxTime = Math.max(1, deadline - Date.now()) / 1000;
+    const summary = await round(folder, own, { ...rest, maxTime, signal }, consumer);
+    if (!own.watch || summary.ending === "interrupted" || summary.ending === "signed-out") return summary;
+    onRound?.(summary);
+    if (own.failOnUnreachable && summary.unreachable.length > 0) return summary;
+    // Rounds come quicker while they find changes and slower while they do not, whatever the site's pace.
+    const found = Object.values(summary.changes).some((count) => count > 0);
+    const waitMs = own.every ? 1000 * own.every - summary.elapsedMs : Math.max(pauseMs, summary.elapsedMs);
+    pauseMs = Math.min(Math.max(found ? pauseMs / 2 : 1.5 * pauseMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    await sleep(Math.max(0, Math.min(waitMs, deadline - Date.now())), undefined, { signal }).catch(() => {});
+    if (signal.aborted || Date.now() >= deadline)
+      return { ...summary, ending: signal.aborted ? "interrupted" : "max-time" };
+    // These held for the first round, and standard input cannot be read twice.
+    rest.seeds = rest.retryFailed = undefined;
+  }
+}
+
+async function round(
+  folder: CrawlFolder,
+  own: Own,
+  options: CrawlOptions & { signal: AbortSignal },
+  consumer: Consumer,
+): Promise<RecrawlSummary> {
+  const changes = { added: 0, changed: 0, removed: 0, moved: 0 };
+  /** For each seed's host that was tried, whether it has answered. */
+  const reached = new Map<string, boolean | undefined>();
+  const onRecorded = (recorded: Recorded): void => {
+    const host = hostOf(recorded.record.origin);
+    if (reached.has(host) && !reached.get(host)) reached.set(host, (recorded.visit.status ?? 500) < 500);
+    consumer.onRecorded(recorded);
+  };
+  const before = async (store: Store): Promise<void> => {
+    for (const { url } of await store.roots()) reached.set(hostOf(originOf(url)), undefined);
+    if (own.webhook) await startCursor(store);
+  };
+  const after = async (store: Store): Promise<void> => {
+    for await (const batch of store.changes({ run: (await store.lastRun())!.id }))
+      for (const { kind } of batch) changes[kind]++;
+    const fault = own.webhook && (await postChanges(store, own.webhook, options.signal));
+    if (fault)
+      options.onWarning?.(
+        `Not all changes reached the webhook (${fault}). The next recrawl with --webhook posts the rest.`,
+      );
+  };
+
+  const index = new IndexFile(folder.path);
+  const plan = {
+    all: own.all ?? false,
+    budget: own.budget ?? Infinity,
+    visitEachHost: own.failOnUnreachable ?? false,
+    ranks: (fingerprints: number[]) => index.ranksIfAny(fingerprints),
+  };
+  const flags = { ...options, retryFailed: options.retryFailed ?? own.all };
+  const summary = await runInFolder(
+    folder,
+    [],
+    flags,
+    { ...consumer, onRecorded },
+    { round: plan, before, after },
+  ).finally(() => index.close());
+  for (const { host } of summary.parked) if (reached.has(host) && !reached.get(host)) reached.set(host, false);
+  return {
+    ...summary,
+    changes,
+    unreachable: [...reached].flatMap(([host, answered]) => (answered === false ? host : [])),
+  };
+}

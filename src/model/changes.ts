@@ -1,0 +1,50 @@
+export type ChangeKind = "added" | "changed" | "removed" | "moved";
+
+/** How a page's main text and links differ from before. */
+export interface Difference {
+  /** The changed passages with a few words around them: `[-removed-]` and `{+added+}`, a passage to a line. */
+  diff?: string;
+  linksAdded?: string[];
+  linksRemoved?: string[];
+}
+
+export interface ChangeRecord extends Difference {
+  url: string;
+  kind: ChangeKind;
+  at: number;
+  /** Where a page has moved to. */
+  location?: string;
+}
+
+/** A change as the store has it. Ids only grow. */
+export interface StoredChange extends ChangeRecord {
+  id: number;
+  run: number;
+}
+
+/** How often a kind of hint was borne out: the visits that found `[a change, none]`, when it spoke and when it did not. */
+export type HintRecord = [spokeChanged: number, spokeSame: number, silentChanged: number, silentSame: number];
+
+/** What revisits have shown of one page. Old evidence fades, so the counts are not whole. Times are milliseconds. */
+export interface Watch {
+  /** When it was last seen for certain. */
+  seenAt: number;
+  /** The intervals between visits that held a change: how many, and their summed length. */
+  changes: number;
+  changedMs: number;
+  /** The summed length of those that held none. */
+  quietMs: number;
+  /** Since the last change, or the first visit. */
+  quietSince: number;
+  /** Links to unknown URLs that its changes have brought. */
+  newLinks: number;
+  /** Tries in a row that got no answer. */
+  failures?: number;
+  /** The run in which it first answered 404. */
+  missingSince?: number;
+  /** How long its cache headers said that it would stay as it is. */
+  freshForMs?: number;
+  /** A sitemap or feed announcing a change, and cache headers promising none. */
+  listed?: HintRecord;
+  cached?: HintRecord;
+}

@@ -1,0 +1,79 @@
+import type { ChangeRecord } from "../model/changes.js";
+import type { VisitRecord } from "../model/records.js";
+import type { PageRecord, StoreReader } from "../model/store.js";
+import { compareVersions, type Version } from "../recrawl/compare.js";
+import { originOf, targetOf } from "../url/key.js";
+
+export interface Side {
+  store: StoreReader;
+  read(url: string, visit: VisitRecord): Promise<Version>;
+}
+
+/** Origins that both crawls have stand for themselves. The others of their roots are paired in order, as staging with production. */
+async function twinOrigins(from: StoreReader, to: StoreReader): Promise<Map<string, string>> {
+  const originsOf = async (store: StoreReader): Promise<string[]> => [
+    ...new Set((await store.roots()).map(({ url }) => originOf(url))),
+  ];
+  const [ours, theirs] = [await originsOf(from), await originsOf(to)];
+  const [onlyOurs, onlyTheirs] = [
+    ours.filter((each) => !theirs.includes(each)),
+    theirs.filter((each) => !ours.includes(each)),
+  ];
+  // A landing place comes after its seed, and is where the pages are, so the pairing starts from the end.
+  return new Map(
+    onlyOurs.flatMap((origin, index) => {
+      const twin = onlyTheirs.at(index - onlyOurs.length);
+      return twin ? [[origin, twin] as const] : [];
+    }),
+  );
+}
+
+function contentOf(page: PageRecord | undefined): VisitRecord | undefined {
+  return page?.record.state === "fetched" && page.visit?.record && page.visit.status! < 300 ? page.visit : undefined;
+}
+
+/** A URL that a crawl has not got round to, or could not or would not fetch, may well be there. */
+function isUnknown(page: PageRecord | undefined): boolean {
+  return page !== undefined && page.record.state !== "fetched" && page.record.reason !== "gone";
+}
+
+async function* pairs(from: Side, to: Side): AsyncIterable<[page: PageRecord, twin: PageRecord | undefined]> {
+  const twins = await twinOrigins(from.store, to.store);
+  for await (const batch of from.store.pages({ state: "fetched" })) {
+    for (const page of batch) {
+      const { auxiliary, origin, key } = page.record;
+      if (!auxiliary && contentOf(page))
+        yield [page, await to.store.page((twins.get(origin) ?? origin) + targetOf(key))];
+    }
+  }
+}
+
+/** How one crawl differs from another, path by path. */
+export async function* changesAgainst(
+  ours: Side,
+  theirs: Side,
+  region: string | undefined,
+): AsyncIterable<ChangeRecord> {
+  for await (const [page, twin] of pairs(ours, theirs)) {
+    const [visit, earlier] = [page.visit!, contentOf(twin)];
+    const base = { url: page.record.url, at: visit.fetchedAt };
+    if (!earlier && !isUnknown(twin)) yield { ...base, kind: "added" };
+    if (!earlier || earlier.digest === visit.digest) continue;
+    const difference = compareVersions(
+      await theirs.read(twin!.record.url, earlier),
+      await ours.read(base.url, visit),
+      region,
+    );
+    if (difference) yield { ...base, kind: "changed", ...difference };
+  }
+  for await (const [page, twin] of pairs(theirs, ours)) {
+    if (contentOf(twin) || isUnknown(twin)) continue;
+    const { record, visit } = twin ?? page;
+    yield {
+      url: record.url,
+      at: visit!.fetchedAt,
+      kind: visit!.location ? "moved" : "removed",
+      location: visit!.location,
+    };
+  }
+}

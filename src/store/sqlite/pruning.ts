@@ -1,0 +1,138 @@
+import type { WarcPosition } from "../../model/records.js";
+import { SqliteStore } from "./store.js";
+
+/** A page that holds room in the archive. `worth` is the caller's: lower goes first. */
+export interface Holding {
+  fingerprint: number;
+  worth: number;
+}
+
+export interface Dropped {
+  pages: number;
+  versions: number;
+  /** Of the records that nothing refers to any more. */
+  bytes: number;
+}
+
+export interface Quota {
+  pages: number;
+  bytes: number;
+  versions: number;
+}
+
+/** Each visit's own record: its revisit record, or else the response. The request that follows it is about 600 bytes. */
+const REQUEST_BYTES = 600;
+const OWN_BYTES = `ifnull(revisit_length, warc_length) + ${REQUEST_BYTES}`;
+
+const OLD_VERSIONS = `
+  INSERT INTO doomed SELECT id FROM (
+    SELECT id, sum(begins) OVER (PARTITION BY url ORDER BY id DESC) AS age FROM (
+      SELECT id, url, NOT aside AND digest IS NOT lag(digest) OVER (PARTITION BY url, aside ORDER BY id DESC) AS begins
+      FROM visits WHERE warc IS NOT NULL
+    )
+  ) WHERE age > @versions`;
+
+const LESSER_PAGES = `
+  CREATE TEMP TABLE losers AS SELECT id FROM (
+    SELECT id, row_number() OVER best AS place, sum(bytes) OVER best AS total FROM (
+      SELECT urls.id, worth, (
+        SELECT total(${OWN_BYTES}) FROM visits WHERE url = urls.id AND warc IS NOT NULL AND id NOT IN (SELECT id FROM doomed)
+      ) AS bytes
+      FROM holdings CROSS JOIN urls USING (fingerprint)
+    ) WINDOW best AS (ORDER BY worth DESC, id)
+  ) WHERE place > @pages OR total > @bytes`;
+
+/** A response stays for as long as any visit that is kept, of whatever URL, has it as its payload. */
+const LET_GO = `
+  INSERT OR IGNORE INTO garbage
+    SELECT revisit_warc, revisit_offset, revisit_length FROM visits JOIN doomed USING (id) WHERE revisit_warc IS NOT NULL;
+  INSERT OR IGNORE INTO garbage
+    SELECT warc, warc_offset, warc_length FROM visits JOIN doomed USING (id)
+    EXCEPT SELECT warc, warc_offset, warc_length FROM visits WHERE id NOT IN (SELECT id FROM doomed);
+  UPDATE visits SET warc = NULL, warc_offset = NULL, warc_length = NULL, sketch = NULL, links = NULL,
+    revisit_warc = NULL, revisit_offset = NULL, revisit_length = NULL WHERE id IN (SELECT id FROM doomed);
+  UPDATE urls SET state = 'retired', reason = 'pruned', rule = 'removed by prune', in_queue = 0, duplicate_of = NULL
+    WHERE id IN losers AND state = 'fetched';
+  UPDATE urls SET duplicate_of = NULL, rule = NULL
+    WHERE state = 'fetched' AND duplicate_of IN (SELECT fingerprint FROM urls WHERE id IN losers);`;
+
+/** The store of a crawl in a folder, with what pruning needs. Each method is one transaction. */
+export class PruningStore extends SqliteStore {
+  /** Retires the pages and drops the versions that the quota has no room for, and notes their records as garbage. */
+  async letGo(
+    holdings: AsyncIterable<Holding[]>,
+    quota: Quota,
+    dryRun: boolean,
+    onPage: (url: string) => void,
+  ): Promise<Dropped> {
+    const { database } = this;
+    // The sorts cover the whole crawl, so they must be free to use the disk.
+    database.pragma("temp_store = FILE");
+    database.exec(
+      "CREATE TEMP TABLE holdings (fingerprint INTEGER, worth REAL); CREATE TEMP TABLE doomed (id INTEGER PRIMARY KEY)",
+    );
+    const hold = database.transaction((batch: Holding[]) => {
+      for (const { fingerprint, worth } of batch)
+        this.sql("INSERT INTO holdings VALUES (?, ?)").run(fingerprint, worth);
+    });
+    for await (const batch of holdings) hold(batch);
+
+    database.exec("BEGIN IMMEDIATE");
+    try {
+      database.prepare(OLD_VERSIONS).run({ versions: quota.versions });
+      const [{ versions }] = this.rows(
+        "SELECT count(*) AS versions FROM (SELECT DISTINCT url, digest FROM visits JOIN doomed USING (id) WHERE NOT aside)",
+      ) as [Dropped];
+      database.prepare(LESSER_PAGES).run({ pages: quota.pages, bytes: quota.bytes });
+      database.exec("INSERT OR IGNORE INTO doomed SELECT id FROM visits WHERE url IN losers AND warc IS NOT NULL");
+      let pages = 0;
+      for (const url of database
+        .prepare("SELECT ifnull(spelling, key) FROM urls WHERE id IN losers")
+        .pluck()
+        .iterate()) {
+        pages++;
+        onPage(url as string);
+      }
+      database.exec(LET_GO);
+      const [{ bytes }] = this.rows(`SELECT total(length + ${REQUEST_BYTES}) AS bytes FROM garbage`) as [Dropped];
+      if (!dryRun) database.exec("COMMIT");
+      return { pages, versions, bytes };
+    } finally {
+      if (database.inTransaction) database.exec("ROLLBACK");
+    }
+  }
+
+  filesWithGarbage(): string[] {
+    return this.rows("SELECT DISTINCT warc FROM garbage").map(({ warc }) => warc);
+  }
+
+  garbageIn(file: string): WarcPosition[] {
+    return this.rows(
+      "SELECT warc AS file, offset, length FROM garbage WHERE warc = ? ORDER BY offset",
+      file,
+    ) as WarcPosition[];
+  }
+
+  /** Points all that was in one file at its rewritten copy. Until this commits, the copy is debris; after it, the old file is. */
+  replaceFile(old: string, name: string, length: number, movedOffset: (offset: number) => number): void {
+    this.database.function("moved", { deterministic: true }, (offset) => movedOffset(offset as number));
+    const run = (sql: string, ...values: unknown[]): unknown => this.database.prepare(sql).run(...values);
+    this.database
+      .transaction(() => {
+        run("UPDATE visits SET warc = ?, warc_offset = moved(warc_offset) WHERE warc = ?", name, old);
+        run(
+          "UPDATE visits SET revisit_warc = ?, revisit_offset = moved(revisit_offset) WHERE revisit_warc = ?",
+          name,
+          old,
+        );
+        run("DELETE FROM garbage WHERE warc = ?", old);
+        run("UPDATE warcs SET name = ?, length = ? WHERE name = ?", name, length, old);
+      })
+      .immediate();
+  }
+
+  /** Deleting a file cannot be undone, so the commit before it must survive a power cut. */
+  commitDurably(): void {
+    this.database.pragma("synchronous = FULL");
+  }
+}
