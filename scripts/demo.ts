@@ -24,7 +24,7 @@ try {
   await show("Every URL that it knows, with a redirect and a broken link among them.", "pages");
   await show("Why was this page left out?", "why", `${site.origin}/drafts/survey.html`);
   await show("And which page has the broken link?", "why", `${site.origin}/creatures/mermaid.html`);
-  await show("Search it. The index is built the first time that it is needed.", "search", "deep sea light");
+  await show("Search it. The index is built the first time that it is needed.", "search", "borrowed shells");
 } finally {
   site.close();
   rmSync(folder, { recursive: true, force: true });

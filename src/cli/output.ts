@@ -1,13 +1,11 @@
 import { once } from "node:events";
+import { safeJson, withoutUnsafe } from "../model/safe-text.js";
 
 export const EXIT = { done: 0, failed: 1, badInput: 2, interrupted: 130 } as const;
 
-/** Control characters other than tab and line feed, and the marks that reorder text. */
-const UNPRINTABLE = /[^\P{Cc}\t\n]|[\u202a-\u202e\u2066-\u2069]/gu;
-
 /** Crawled text as it may go to a terminal: it cannot move the cursor, set a title or disguise itself. */
 export function printable(text: string): string {
-  return text.replace(UNPRINTABLE, "\ufffd");
+  return withoutUnsafe(text, "\ufffd");
 }
 
 /** Progress, warnings and errors. */
@@ -15,9 +13,7 @@ export function log(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-export function jsonLine(value: unknown): string {
-  return JSON.stringify(value).replace(UNPRINTABLE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
+export const jsonLine = safeJson;
 
 /** Waits while the reader is behind, so that a long listing takes no memory. */
 export async function write(data: string | Uint8Array): Promise<void> {

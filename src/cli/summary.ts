@@ -89,6 +89,8 @@ export function problemsOf(summary: Summary): string[] {
   const { parked, parkedCount, unfetchedSeeds } = summary;
   const lines = parked.slice(0, PARKED_SHOWN).map(({ host, cause }) => `${host} is parked: ${cause}.`);
   if (parkedCount > lines.length) lines.push(`… and ${plural(parkedCount - lines.length, "more host")}.`);
+  if (!summary.onlyPage)
+    lines.push(...summary.brokenSeeds.map(({ url, status }) => `The seed ${url} answers ${status}.`));
   if (unfetchedSeeds && exitCodeOf(summary) === EXIT.failed) {
     lines.push(
       "No seed could be fetched.",

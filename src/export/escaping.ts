@@ -1,14 +1,4 @@
-/** Control characters other than tab and line feed, and the marks that break lines or reorder text. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\u2028-\u202e\u2066-\u2069\ufffe\uffff]/gu;
-
-export function withoutUnsafe(text: string): string {
-  return text.replace(UNSAFE, "");
-}
-
-/** JSON on one line that is safe on a terminal, and is valid YAML too. */
-export function safeJson(value: unknown): string {
-  return JSON.stringify(value).replace(UNSAFE, (mark) => `\\u${mark.charCodeAt(0).toString(16).padStart(4, "0")}`);
-}
+import { withoutUnsafe } from "../model/safe-text.js";
 
 export type Cell = string | number | undefined;
 

@@ -1,8 +1,8 @@
 import { oneLine, truncate } from "../extract/characters.js";
 import { escapeText } from "../extract/markdown/escape.js";
+import { safeJson, withoutUnsafe } from "../model/safe-text.js";
 import { hostOf, originOf } from "../url/key.js";
 import type { Document } from "./documents.js";
-import { safeJson, withoutUnsafe } from "./escaping.js";
 import { type FolderChanges, ManifestFolder } from "./manifest-folder.js";
 import { inPieces } from "./output.js";
 

@@ -1,6 +1,7 @@
+import { safeJson } from "../model/safe-text.js";
 import { PURPOSES } from "../robots/usage.js";
 import type { Document, Selection } from "./documents.js";
-import { type Cell, csvLine, safeJson } from "./escaping.js";
+import { type Cell, csvLine } from "./escaping.js";
 
 type Columns = [name: string, cell: (document: Document) => Cell][];
 

@@ -15,12 +15,17 @@ export interface Summary extends RunResult {
   settings: Settings;
   /** Set if none of the run's seeds (or with none given, of the crawl's) has been fetched: the first few of them. */
   unfetchedSeeds?: Page[];
+  /** Those of the first few seeds that answer with an error such as 404. */
+  brokenSeeds: Page[];
   /** Set if the crawl is complete and got no further than its one seed. */
   onlyPage?: Page & { links: number; reasons: Partial<Record<Reason, number>> };
 }
 
+interface Landing extends PageRecord {
+  hops: number;
+}
+
 const SEEDS_SHOWN = 5;
-const SEEDS_PER_READ = 1000;
 
 export async function summarise(
   store: StoreReader,
@@ -29,34 +34,47 @@ export async function summarise(
   seeds: readonly Root[],
 ): Promise<Summary> {
   const status = await statusOf(store, () => false);
-  const summary: Summary = { ...result, status, settings };
-  if (!(await anyFetched(store, seeds))) {
-    const pages = await Promise.all(seeds.slice(0, SEEDS_SHOWN).map(({ url }) => store.page(urlKey(url))));
-    summary.unfetchedSeeds = pages.flatMap((page) => (page ? toPage(page) : []));
-  } else if (seeds.length === 1 && result.ending === "complete") {
-    summary.onlyPage = await onlyPage(store, seeds[0]!, status);
+  const shown: Landing[] = [];
+  let anyFetched = false;
+  for (const seed of seeds) {
+    const landing = await landingOf(store, seed);
+    if (shown.length < SEEDS_SHOWN) shown.push(landing);
+    // A redirect to where the crawl may not go is an answer. One to where it cannot go is none.
+    anyFetched ||=
+      /fetched|retired/.test(landing.record.state) || (landing.hops > 0 && landing.record.state === "skipped");
+    if (anyFetched && shown.length === SEEDS_SHOWN) break;
   }
-  return summary;
+  const pages = shown.map(toPage);
+  const stoppedAtSeed =
+    anyFetched &&
+    seeds.length === 1 &&
+    result.ending === "complete" &&
+    status.fetched + status.failed <= shown[0]!.hops + 1;
+  return {
+    ...result,
+    status,
+    settings,
+    unfetchedSeeds: anyFetched ? undefined : pages,
+    brokenSeeds: pages.filter((page) => page.state === "fetched" && page.status! >= 400),
+    onlyPage: stoppedAtSeed ? await withItsLinks(store, shown[0]!) : undefined,
+  };
 }
 
-async function anyFetched(store: StoreReader, seeds: readonly Root[]): Promise<boolean> {
-  for (let at = 0; at < seeds.length; at += SEEDS_PER_READ) {
-    const records = await store.find(seeds.slice(at, at + SEEDS_PER_READ).map(({ url }) => urlKey(url)));
-    if (records.some(({ state }) => state === "fetched" || state === "retired")) return true;
-  }
-  return false;
-}
-
-async function onlyPage(store: StoreReader, seed: Root, { fetched, failed }: Status): Promise<Summary["onlyPage"]> {
-  let page: PageRecord | undefined = await store.page(urlKey(seed.url));
+async function landingOf(store: StoreReader, seed: Root): Promise<Landing> {
+  let page = (await store.page(urlKey(seed.url)))!;
   let hops = 0;
-  for (; page?.visit?.location && hops < LIMITS.redirects; hops++) page = await store.page(urlKey(page.visit.location));
-  if (!page || fetched + failed > hops + 1) return undefined;
-  const { fingerprint } = page.record;
+  for (; page.visit?.location && hops < LIMITS.redirects; hops++)
+    page = (await store.page(urlKey(page.visit.location))) ?? page;
+  return { ...page, hops };
+}
+
+async function withItsLinks(store: StoreReader, page: PageRecord): Promise<Summary["onlyPage"]> {
   const links = unpackLinks(page.visit?.links ?? new Uint8Array());
-  const outward = links.filter((link) => link.ways & (Via.Link | Via.Forbidden) && link.fingerprint !== fingerprint);
+  const outward = links.filter(
+    ({ ways, fingerprint }) => ways & (Via.Link | Via.Forbidden) && fingerprint !== page.record.fingerprint,
+  );
   const reasons: Partial<Record<Reason, number>> = {};
-  for (const { reason } of await store.findByFingerprint(outward.map((link) => link.fingerprint))) {
+  for (const { reason } of await store.findByFingerprint(outward.map(({ fingerprint }) => fingerprint))) {
     if (reason) reasons[reason] = (reasons[reason] ?? 0) + 1;
   }
   return { ...toPage(page), links: outward.length, reasons };

@@ -20,7 +20,7 @@ export interface Appraisal {
   /** That it has changed since it was last seen. */
   chance: number;
   due: boolean;
-  /** How many times longer it has gone unseen than the whole of its record. The longest neglect gets a share of any budget. */
+  /** How long it has gone unseen. The longest neglect gets a share of any budget. */
   neglect: number;
 }
 

@@ -14,7 +14,11 @@ test("resolves every reference as the URL parser does", () => {
   fc.assert(
     fc.property(fc.constantFrom(...BASES), href, (base, href) => {
       const url = URL.parse(href, base);
-      expect(new LinkResolver(base).resolve(href)).toBe(url ? serialise(url) : undefined);
+      const expected = url ? serialise(url) : undefined;
+      expect(new LinkResolver(base).resolve(href)).toBe(expected);
+      // Also after the same reference was resolved against another base.
+      new LinkResolver("https://other.test/x/y/").target(href);
+      for (const _ of [1, 2]) expect(new LinkResolver(base).target(href)?.url).toBe(expected);
     }),
     { numRuns: 20_000 },
   );

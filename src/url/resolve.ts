@@ -1,8 +1,23 @@
-import { folderOf, originOf, serialise } from "./key.js";
+import { folderOf, originOf, serialise, urlKey } from "./key.js";
 
 /** A path and query that the URL parser would leave as they are: no scheme, no dot segment, nothing to escape. */
 const PLAIN = /(?:[\w$&+,;=@~!*()-][\w$&+,;=@~!*().%-]*(?:\/|(?=\?)|$))*(?:\?[\w$&+,;=@~!*().%/:?-]*)?$/y;
 const LONGEST_PLAIN = 2000;
+
+export interface Target {
+  url: string;
+  key: string;
+}
+
+const REMEMBERED = 30_000;
+/**
+ * What each reference last resolved to, and from which folder. A site's pages repeat one another's links, and to get
+ * the same strings again spares joining, checking and hashing them.
+ */
+const remembered = new Map<string, Target & { from: string; level: number }>();
+/** The level of a reference that is whole in itself. */
+const ABSOLUTE = -1;
+const ROOT = 1 << 20;
 
 /** Resolves the references of one document as the URL Standard does. */
 export class LinkResolver {
@@ -10,6 +25,8 @@ export class LinkResolver {
   readonly #encodeQuery: ((query: string) => string) | undefined;
   /** The base's folder and each one above it, up to the root. */
   readonly #folders: string[] = [];
+  /** How many folders up the last plain reference went. */
+  #level = 0;
 
   /** `base` is serialised. `encodeQuery` is for a document in a legacy charset, whose queries are sent in it. */
   constructor(base: string, encodeQuery?: (query: string) => string) {
@@ -27,21 +44,42 @@ export class LinkResolver {
     return this.#resolvePlain(href) ?? this.#resolveFully(href);
   }
 
+  /** The same as `resolve`, with the URL's key. */
+  target(href: string): Target | undefined {
+    const known = remembered.get(href);
+    if (known && (known.level === ABSOLUTE || known.from === this.#folderAt(known.level))) return known;
+    const plain = this.#resolvePlain(href);
+    const url = plain ?? this.#resolveFully(href);
+    if (url === undefined) return undefined;
+    const level = plain ? this.#level : ABSOLUTE;
+    const target = { url, key: urlKey(url), from: plain ? this.#folderAt(level) : "", level };
+    // What a query becomes depends on the page's charset.
+    if (plain || (href.length <= LONGEST_PLAIN && /^https?:\/\/[ -~]*$/.test(href))) {
+      if (remembered.size >= REMEMBERED) remembered.clear();
+      remembered.set(href, target);
+    }
+    return target;
+  }
+
+  #folderAt(level: number): string {
+    return this.#folders[Math.min(level, this.#folders.length - 1)]!;
+  }
+
   /** Most links are plain relative paths, which need only be joined to a folder. */
   #resolvePlain(href: string): string | undefined {
-    const top = this.#folders.length - 1;
     let start = 0;
     let level = 0;
     if (href.startsWith("/")) {
       start = 1;
-      level = top;
+      level = ROOT;
     } else {
       for (; href.startsWith("../", start); start += 3) level++;
       if (start === 0 && (href === "" || href.startsWith("?"))) return undefined;
     }
     PLAIN.lastIndex = start;
     if (href.length > LONGEST_PLAIN || !PLAIN.test(href)) return undefined;
-    return this.#folders[Math.min(level, top)] + href.slice(start);
+    this.#level = level;
+    return this.#folderAt(level) + href.slice(start);
   }
 
   #resolveFully(href: string): string | undefined {

@@ -27,7 +27,8 @@ export function addHtmlLinks(
     const href = hrefs[index]!;
     const ways = flags[index]! | (anchors && isActionText(anchors[index]!) ? Via.Action : 0);
     if (!match && index > 0 && href === hrefs[index - 1] && ways === flags[index - 1]) continue;
-    const link = links.add(resolver.resolve(href), ways);
+    const target = resolver.target(href);
+    const link = target && links.addTarget(target, ways);
     if (!link || !match) continue;
     const cues = match.cuesOf(link.url, anchors![index], page.anchorOffsets![index]);
     if (!link.cues || cues.anchor + cues.context > link.cues.anchor + link.cues.context) link.cues = cues;

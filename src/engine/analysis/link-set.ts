@@ -1,6 +1,7 @@
 import { LIMITS } from "../../model/limits.js";
 import { type Link, Via } from "../../model/links.js";
 import { sitemapKey, urlKey } from "../../url/key.js";
+import type { Target } from "../../url/resolve.js";
 
 /** Bits that hold for a target only if they hold for every link to it. */
 const UNANIMOUS = Via.Unendorsed;
@@ -9,11 +10,14 @@ const UNANIMOUS = Via.Unendorsed;
 export class LinkSet {
   readonly #links = new Map<string, Link>();
 
-  add(resolved: string | undefined, ways: number): Link | undefined {
-    if (resolved === undefined) return undefined;
+  add(url: string | undefined, ways: number): Link | undefined {
+    return url === undefined ? undefined : this.addTarget({ url, key: urlKey(url) }, ways);
+  }
+
+  addTarget({ url, key: pageKey }: Target, ways: number): Link | undefined {
     // Of an overlong URL only enough is kept for the rule that refuses it.
-    const url = resolved.length > LIMITS.urlLength ? shortened(resolved) : resolved;
-    const key = ways & Via.Sitemap ? sitemapKey(url) : urlKey(url);
+    if (url.length > LIMITS.urlLength + 2) return this.add(shortened(url), ways);
+    const key = ways & Via.Sitemap ? sitemapKey(url) : pageKey;
     let link = this.#links.get(key);
     if (link) link.ways = ((link.ways | ways) & ~UNANIMOUS) | (link.ways & ways & UNANIMOUS);
     else {
