@@ -1,5 +1,6 @@
 import { mix32 } from "../model/hash.js";
-import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
+import type { Tally } from "../model/lessons.js";
+import { Feature, IDENTITY_MASK, KIND_MASK, MOST_FEATURES } from "./profile.js";
 
 const WAYS = 4;
 const FIRST_SLOTS = 1 << 14;
@@ -9,12 +10,23 @@ const COUNT_MASK = 7;
 const THEME = 3;
 
 const NEW_WORDS = 5;
+/** Fewer do on a page so small that they are half of all it says. */
+const NEW_WORDS_IF_TINY = 2;
 const NEW_FIGURES = 6;
+const NO_NOISE: Tally = [0, 0, 0];
+
+const { Words, Figures, Media } = Feature;
+// One page is observed at a time, so these are shared.
+const positions = new Int32Array(MOST_FEATURES);
+const unseenByKind = new Int32Array(KIND_MASK + 1);
 
 /** What a page means to its host. */
 export interface News {
   /** It brought words, figures or media that the host had not shown before. */
   productive: boolean;
+  /** It would have been productive, but for the noise of its kind of page. */
+  muted: boolean;
+  unseen: Tally;
   /** Its features without those of the host's theme. */
   own: Int32Array;
 }
@@ -30,7 +42,6 @@ export class FeatureMemory {
   /** Buckets of four. A slot holds a feature's identity and its count, or 0. */
   #slots: Int32Array;
   #used = 0;
-  #positions = new Int32Array(0);
 
   constructor(saved?: Uint8Array) {
     this.#slots = new Int32Array(saved ? saved.length / 4 : FIRST_SLOTS);
@@ -43,33 +54,32 @@ export class FeatureMemory {
     return new Uint8Array(this.#slots.buffer);
   }
 
-  /** Takes in a page's features. `host` is a hash that keeps hosts apart. */
-  observe(host: number, features: Int32Array): News {
+  /** Takes in a page's features. `host` is a hash that keeps hosts apart, and `noise` the news that does not count. */
+  observe(host: number, features: Int32Array, noise = NO_NOISE): News {
     this.#makeRoom(features.length);
-    if (this.#positions.length < features.length) this.#positions = new Int32Array(2 * features.length);
-    const [slots, positions] = [this.#slots, this.#positions];
+    const slots = this.#slots;
     const own = new Int32Array(features.length);
-    const unseen = [0, 0, 0, 0];
-    let owned = 0;
+    let [owned, repeated, words] = [0, 0, 0];
+    unseenByKind.fill(0);
     for (let at = 0; at < features.length; at++) {
       const feature = features[at]!;
       const identity = (feature ^ host) & IDENTITY_MASK;
-      let position = this.#find(identity);
+      if ((feature & KIND_MASK) === Words) words++;
+      const position = this.#find(identity);
       if (position < 0) {
-        unseen[feature & KIND_MASK]!++;
-        position = this.#insert(identity | 1);
-        positions[at] = -1;
-      } else positions[at] = position;
-      if ((slots[position]! & COUNT_MASK) < THEME) own[owned++] = feature;
+        unseenByKind[feature & KIND_MASK]!++;
+        this.#insert(identity | 1);
+      } else if ((slots[position]! & COUNT_MASK) < THEME) positions[repeated++] = position;
+      else continue;
+      own[owned++] = feature;
     }
-    const productive =
-      unseen[Feature.Words]! >= NEW_WORDS || unseen[Feature.Figures]! >= NEW_FIGURES || unseen[Feature.Media]! > 0;
+    const unseen: Tally = [unseenByKind[Words]!, unseenByKind[Figures]!, unseenByKind[Media]!];
+    const productive = isNews(unseen, noise, words);
     // Copies must not turn their original's text into theme.
-    for (let at = 0; productive && at < features.length; at++) {
-      const position = positions[at]!;
-      if (position >= 0 && (slots[position]! & COUNT_MASK) < THEME) slots[position]!++;
+    for (let at = 0; productive && at < repeated; at++) {
+      if ((slots[positions[at]!]! & COUNT_MASK) < THEME) slots[positions[at]!]!++;
     }
-    return { productive, own: own.subarray(0, owned) };
+    return { productive, muted: !productive && isNews(unseen, NO_NOISE, words), unseen, own: own.subarray(0, owned) };
   }
 
   /** Whether a fact was unknown. It is known from now on. */
@@ -122,6 +132,12 @@ export class FeatureMemory {
       for (let at = 0; at < old.length; at++) if (old[at] !== 0) this.#insert(old[at]!);
     }
   }
+}
+
+function isNews(unseen: Tally, noise: Tally, allWords: number): boolean {
+  const words = unseen[0] - noise[0];
+  if (words >= NEW_WORDS || (words >= NEW_WORDS_IF_TINY && 2 * words >= allWords)) return true;
+  return unseen[1] - noise[1] >= NEW_FIGURES || unseen[2] > noise[2];
 }
 
 function identityOf(parts: number[]): number {

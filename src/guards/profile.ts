@@ -10,7 +10,7 @@ export const Feature = {
   Words: 0,
   /** The same with a number, a word from the page's URL or a link's text in it, which a trap can vary at no cost. */
   Cheap: 1,
-  /** Two figures in a row that are no parts of a date or a time. */
+  /** A figure that is no part of a date or a time, with the one before it in the same item. */
   Figures: 2,
   /** An image or other embedded file. */
   Media: 3,
@@ -33,9 +33,12 @@ const IN_MAIN = 4;
 const { Words, Cheap, Figures, Media } = Feature;
 const { OfLetters, OfDigits, WithPoint } = Made;
 const { Anchor, Furniture, Main } = Zone;
-const MOST_FEATURES = 8192;
-/** A long page's features beyond so many are sampled, one in eight. */
-const ALL_UP_TO = 1024;
+export const MOST_FEATURES = 8192;
+/** Beyond so many, features are sampled, one in eight. Cheap ones count apart, or a long menu would thin out the text. */
+const ALL_UP_TO = 768;
+/** After so many words, a figure belongs to another item than the last one did. */
+const WORDS_BETWEEN_ITEMS = 3;
+const PICTURE_WITH_QUERY = /^[^?]*\.(?:gif|png|jpe?g|webp|avif|svg)\?/i;
 const WORDS_TO_TELL_APART = 8;
 const OPENING_BYTES = 240;
 
@@ -57,7 +60,10 @@ export class Profiler extends WordReader implements TextSink {
   private beforeLast = 0;
   /** A bit for each of the last three words: whether it was cheap. */
   private cheap = 0;
+  private cheapCount = 0;
   private lastFigure = 0;
+  private wordsSinceFigure = 0;
+  private inCode = false;
   private low = 0;
   private high = 0;
   private opening = "";
@@ -101,14 +107,11 @@ export class Profiler extends WordReader implements TextSink {
     if (this.blockWords < 3) this.add(mix32(this.last + Math.imul(this.beforeLast, 31)), this.cheap ? Cheap : Words);
     if (this.opening.length < OPENING_BYTES) this.opening += "\n";
     this.blockWords = this.last = this.beforeLast = this.cheap = 0;
+    this.inCode = false;
   }
 
   media(href: string): void {
-    // A long value in the query is a time stamp or a token, as on a tracking pixel, and names no other picture.
-    const hash =
-      fingerprintOf(
-        href.includes("?") ? href.replace(/=[^&]{8,}/g, (value) => (/\.[a-z]/i.test(value) ? value : "")) : href,
-      ) | 0;
+    const hash = fingerprintOf(href.includes("?") ? withoutStamps(href) : href) | 0;
     this.absorb(hash);
     this.add(hash, Media);
   }
@@ -144,10 +147,20 @@ export class Profiler extends WordReader implements TextSink {
     }
     this.beforeLast = this.last;
     this.last = hash;
-    if (made !== OfLetters && !inLink && !isEcho && isFigure(made, value)) {
-      this.add(mix32(hash ^ Math.imul(this.lastFigure, 0x9e3779b1)), Figures);
-      this.lastFigure = hash;
-    }
+    if (inLink) this.lastFigure = 0;
+    else if (made === OfLetters) {
+      if (++this.wordsSinceFigure >= WORDS_BETWEEN_ITEMS) this.lastFigure = 0;
+      this.inCode = false;
+    } else if (!isEcho && isFigure(made, value)) this.onFigure(hash, made);
+  }
+
+  /** Figures pair up only within an item, or each new order of a shop's prices would be news. A UUID is one figure. */
+  private onFigure(hash: number, made: number): void {
+    if (this.inCode && !(made & WithPoint)) return;
+    this.inCode = (made & OfLetters) !== 0;
+    this.add(mix32(hash ^ Math.imul(this.lastFigure, 0x9e3779b1)), Figures);
+    this.lastFigure = this.inCode ? 0 : hash;
+    this.wordsSinceFigure = 0;
   }
 
   private absorb(hash: number): void {
@@ -156,7 +169,8 @@ export class Profiler extends WordReader implements TextSink {
   }
 
   private add(hash: number, kind: number): void {
-    if (this.count >= ALL_UP_TO && (hash & 0x38 || this.count === MOST_FEATURES)) return;
+    const alike = kind === Cheap ? this.cheapCount : this.count - this.cheapCount;
+    if (alike >= ALL_UP_TO && ((hash & 0x38 && kind !== Media) || alike >= MOST_FEATURES / 2)) return;
     const identity = hash & IDENTITY_MASK;
     const slot = (hash >>> 6) & (recent.length - 1);
     // Nearly all repeats are caught, which is enough.
@@ -164,8 +178,20 @@ export class Profiler extends WordReader implements TextSink {
     recent[slot] = identity;
     const main = this.zone & Main ? IN_MAIN : 0;
     if (main) this.mainCount++;
+    if (kind === Cheap) this.cheapCount++;
     scratch[this.count++] = identity | main | kind;
   }
+}
+
+/**
+ * A long value in the query of a picture's file is a time stamp or a token, and names no other picture. In that of a
+ * script it may, unless it is the address of a page, as on a tracking pixel.
+ */
+function withoutStamps(href: string): string {
+  const isFile = PICTURE_WITH_QUERY.test(href);
+  const isStamp = (value: string): boolean =>
+    !/\.(?!php|html?|asp)[a-z]{3,4}$/i.test(value) && (isFile || /\/|%2F/i.test(value));
+  return href.replace(/=[^&]{8,}/g, (value) => (isStamp(value) ? "" : value));
 }
 
 function inMain(features: Int32Array): Int32Array {

@@ -1,9 +1,14 @@
 import type { MissingPage } from "../model/lessons.js";
-import { originOf, pathOf, targetOf } from "../url/key.js";
+import { originOf, pathOf } from "../url/key.js";
 import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
 
 /** A page with more text of its own than this has something to say, whatever its title. */
 const MOST_OWN_FEATURES = 80;
+
+/** A first page with more words than this may be about the error, and is left to the probe. */
+const MOST_WORDS_OF_AN_APOLOGY = 30;
+/** A page may have so many words or figures that the missing page has not, for a date or a request id. */
+const MOST_EXTRA = { words: 2, figures: 5 };
 
 const THING =
   "(?:(?:the|this|that|your|requested) )*(?:page|file|document|article|post|product|item|content|resource|url)";
@@ -23,6 +28,10 @@ const NOT_FOUND = new RegExp(
 
 export function isShort(own: Int32Array): boolean {
   return own.length <= MOST_OWN_FEATURES;
+}
+
+export function isTerse(own: Int32Array): boolean {
+  return plainWords(own).length <= MOST_WORDS_OF_AN_APOLOGY;
 }
 
 /** Whether a part of the title, or the first line or sentence of the text, is nothing but "not found". */
@@ -51,8 +60,15 @@ export function describeMissing(own: Int32Array): MissingPage | undefined {
 
 /** Whether a page says what the missing page says, and no more. The home page is what many sites fall back to. */
 export function looksMissing(url: string, own: Int32Array, { telling, all }: MissingPage): boolean {
-  if (/^\/(index\.\w+)?$/.test(targetOf(url))) return false;
+  if (/^(index\.\w+)?$/.test(url.slice(probeFolder(url).length))) return false;
   const has = new Set([...own].map((feature) => feature & IDENTITY_MASK));
   const shared = telling.filter((feature) => has.has(feature)).length;
-  return shared >= 0.7 * telling.length && plainWords(own).filter((feature) => !all.includes(feature)).length <= 2;
+  const extra = (kind: number): number =>
+    own.filter((feature) => (feature & KIND_MASK) === kind && !all.includes(feature & IDENTITY_MASK)).length;
+  return (
+    shared >= 0.7 * telling.length &&
+    extra(Feature.Words) <= MOST_EXTRA.words &&
+    extra(Feature.Figures) <= MOST_EXTRA.figures &&
+    extra(Feature.Media) === 0
+  );
 }

@@ -2,6 +2,8 @@ import { originOf, pathOf } from "../url/key.js";
 import { isToken, patternOf } from "./patterns.js";
 
 const MOST_PARTS = 12;
+/** A longer URL is left to the trap budgets. */
+const LONGEST_KEY = 4096;
 
 /** A piece of a URL that might not matter, and the URL without it. */
 export interface Part {
@@ -49,7 +51,7 @@ function piecesOf(key: string): Piece[] {
 }
 
 export function mayHaveParts(key: string): boolean {
-  return /[?;]|\/(?=[^/]*\d)[^/.]{8,}\//.test(key.slice(key.indexOf("/", 8)));
+  return key.length <= LONGEST_KEY && /[?;]|\/(?=[^/]*\d)[^/.]{8,}\//.test(key.slice(key.indexOf("/", 8)));
 }
 
 /** Each part alone, and all tokens together, since a session and a time stamp never vary one at a time. */

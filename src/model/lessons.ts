@@ -6,6 +6,14 @@ export interface Suspicion {
   stretch: number;
   /** No URL with a name of this shape had come up in the stretch before. */
   newName: boolean;
+  /** A hash of the page that first linked to it. */
+  parent: number;
+  /** It looks like the next page after that one. */
+  isNext?: boolean;
+  /** A hash of what set the URL of the first copy on the way here apart from its original's, such as `/v2`. */
+  variant?: number;
+  /** Its parent was a later copy with that same difference. */
+  inMirror?: boolean;
 }
 
 export interface Budget {
@@ -15,6 +23,8 @@ export interface Budget {
   productive: number;
   /** URLs have been set aside for want of it. */
   cut: boolean;
+  /** Among them were some with a new name, which may overdraw it. */
+  cutNamed?: boolean;
   /** Fetches beyond the budget since the last productive page, by the shape of their URL. */
   samples: Record<string, number>;
 }
@@ -35,11 +45,24 @@ export interface MissingPage {
   all: number[];
 }
 
+/** A number of features of each kind that can be news. */
+export type Tally = [words: number, figures: number, media: number];
+
+/** What asking for pages of one pattern a second time has shown. */
+export interface Noise {
+  /** Pages until the next look, and between that and the last. */
+  wait: number;
+  gap: number;
+  /** What was new at the latest looks. */
+  looks: Tally[];
+}
+
 /** What the guards have learned of one host. Each part is bounded. */
 export interface Lessons {
   productivePages: number;
   budgets: Record<string, Budget>;
   parts: Record<string, PartEvidence>;
+  noise?: Record<string, Noise>;
   /** By the folder that was probed. `null` while there is no answer, or if it was an honest one. */
   missing: Record<string, MissingPage | null>;
 }

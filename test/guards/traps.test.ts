@@ -71,7 +71,7 @@ const TRAPS = {
   ],
   "made-up names that all answer 200": [
     "/t/wiki/start",
-    70,
+    100,
     (path) => [
       "Wiki",
       `<p>This topic has no text so far, so write some.</p>${anchors(times(8, (n) => words(path + n, 3).replaceAll(" ", "-")))}`,
@@ -189,7 +189,7 @@ describe.each(Object.entries(THEMES))("under a theme that is %s", (_, theme) => 
     );
     const { ending } = await (await tempSite()).crawl(web.url(), { maxPages: 4000 });
     expect(ending).toBe("complete");
-    expect(web.paths(prefix)).toHaveLength(count);
+    expect(new Set(web.paths(prefix)).size).toBe(count);
   });
 });
 

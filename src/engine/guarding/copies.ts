@@ -1,10 +1,13 @@
 import type { Entry } from "../../frontier/entry.js";
 import type { Ledger } from "../../frontier/ledger.js";
 import { copyEvidence, type Likeness } from "../../guards/duplicates.js";
-import { canonicalMark, digestMark, type Sketch, unpackSketch } from "../../guards/sketch.js";
+import { canonicalMark, digestMark, type Sketch, similarity, unpackSketch } from "../../guards/sketch.js";
 import type { VisitRecord } from "../../model/records.js";
 import type { StoreReader } from "../../model/store.js";
 import type { Marked, Marks } from "./marks.js";
+
+/** Enough to take one page for another version of the other, though not for its copy. */
+const TWIN_SIMILARITY = 0.6;
 
 /** A page that has just been fetched. */
 export interface Arrival extends Likeness {
@@ -60,6 +63,19 @@ export class Copies {
   samePayload(digest: string): Marked | undefined {
     const earlier = this.#marks.get(digestMark(digest));
     return earlier?.visit?.digest === digest && earlier.visit.record ? earlier : undefined;
+  }
+
+  /** The URL of a page of the same origin that says much the same. It must be asked before `judge`. */
+  twinOf(page: Arrival): string | undefined {
+    for (const mark of this.marksFor(page)) {
+      const earlier = this.#marks.get(mark);
+      if (!earlier || earlier.entry === page.entry || earlier.entry.origin !== page.origin || !isGood(earlier))
+        continue;
+      const { digest, sketch } = likenessOf(earlier);
+      if (digest === page.digest || (sketch && page.sketch && similarity(sketch, page.sketch) >= TWIN_SIMILARITY))
+        return earlier.entry.url;
+    }
+    return undefined;
   }
 
   /** Marks the page as a copy if it is one, and enters it in the index. */

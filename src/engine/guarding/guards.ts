@@ -1,15 +1,10 @@
 import type { Entry } from "../../frontier/entry.js";
 import type { Frontier } from "../../frontier/frontier.js";
-import type { Host } from "../../frontier/host.js";
 import type { Ledger } from "../../frontier/ledger.js";
-import { IdleParts } from "../../guards/idle-parts.js";
-import { FeatureMemory, type News } from "../../guards/memory.js";
 import { patternOf } from "../../guards/patterns.js";
-import { minHash, packSketch, similarity } from "../../guards/sketch.js";
-import { TrapBudgets } from "../../guards/traps.js";
-import { mayHaveParts, type Part, partsOf } from "../../guards/url-parts.js";
+import { packSketch } from "../../guards/sketch.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Lessons, Suspicion } from "../../model/lessons.js";
+import type { Suspicion } from "../../model/lessons.js";
 import { type Link, Via } from "../../model/links.js";
 import type { Verdict, VisitRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
@@ -19,9 +14,13 @@ import { skip } from "../../url/rules.js";
 import type { Discovery } from "../discovery.js";
 import type { Journal } from "../journal.js";
 import type { Answered } from "../outcome.js";
-import { type Arrival, Copies, isGood, likenessOf } from "./copies.js";
+import { Copies } from "./copies.js";
+import { type Examined, examine } from "./examine.js";
+import { type HostGuards, Learning } from "./learning.js";
 import { type Marked, Marks } from "./marks.js";
-import { MissingPages } from "./missing-pages.js";
+import { isMissingPageProbe, MissingPages } from "./missing-pages.js";
+import { Spellings } from "./spellings.js";
+import { unknownAmong, Yields } from "./yields.js";
 
 export interface GuardsParts {
   store: StoreReader;
@@ -41,23 +40,6 @@ export interface Cut {
   urls: number;
 }
 
-interface HostGuards {
-  salt: number;
-  lessons: Lessons;
-  traps: TrapBudgets;
-  idle: IdleParts;
-}
-
-interface Examined extends Arrival {
-  news: News | undefined;
-  parts: Part[];
-}
-
-const MEMORY_NAME = "features";
-const SAVE_MEMORY_EVERY_MS = 30_000;
-/** A host's theme is known well enough after so many productive pages. */
-const PAGES_TO_KNOW_THEME = 4;
-const GENERATED = /^text\/|xml$|json$/;
 const MOST_CUTS = 1000;
 
 /** Brings the guards of src/guards to bear on a run: before a fetch, after it, and when a verdict must be undone. */
@@ -68,27 +50,29 @@ export class Guards {
   readonly #marks: Marks;
   readonly #copies: Copies;
   readonly #missing: MissingPages;
-  readonly #hosts = new WeakMap<Host, HostGuards>();
+  readonly #learning: Learning;
+  readonly #spellings: Spellings;
+  readonly #yields: Yields;
   readonly #examined = new Map<Answered, Examined>();
   readonly #admitted = new Map<Entry, Suspicion>();
   /** Hosts that have had a page since the last look at whether they took a verdict back. */
-  readonly #active = new Set<Host>();
-  #memory = new FeatureMemory();
-  #memorySavedAt: number;
+  readonly #active = new Set<HostGuards>();
 
   constructor(parts: GuardsParts) {
-    const { store, ledger, discovery, journal, settings, clock } = parts;
+    const { store, ledger, frontier, discovery, journal, settings, clock } = parts;
     this.#parts = parts;
     this.#trusted = settings.trust.map((text) => new Glob(text));
     this.#marks = new Marks(store, ledger);
     this.#copies = new Copies(store, ledger, this.#marks);
     this.#missing = new MissingPages(ledger, discovery, this.#copies);
-    this.#memorySavedAt = clock();
-    journal.include((last) => ({ marks: this.#marks.takeChanges(), blobs: this.#memoryToSave(last) }));
+    this.#learning = new Learning(frontier, clock);
+    this.#spellings = new Spellings(this.#marks);
+    this.#yields = new Yields(ledger, discovery, this.#learning);
+    journal.include((last) => ({ marks: this.#marks.takeChanges(), blobs: this.#learning.blobsToSave(last) }));
   }
 
   async restore(): Promise<void> {
-    if (this.#parts.settings.guards) this.#memory = new FeatureMemory(await this.#parts.store.blob(MEMORY_NAME));
+    if (this.#parts.settings.guards) await this.#learning.restore(this.#parts.store);
   }
 
   isExempt(url: string): boolean {
@@ -98,37 +82,19 @@ export class Guards {
   /** Whether an entry may be another spelling of a known page, and so must pass `screen` before it is fetched. */
   needsScreening(entry: Entry): boolean {
     if (entry.screened || !entry.counts || !this.#parts.settings.guards) return false;
-    const { idle } = this.#of(entry);
-    if (!idle.knowsAny || entry.ways & Via.Seed || entry.chain || !mayHaveParts(entry.key) || this.isExempt(entry.url))
-      return false;
-    return partsOf(entry.key).some((part) => idle.isIdle(part));
+    return this.#spellings.isDoubtful(entry, this.#learning.of(entry).idle) && !this.isExempt(entry.url);
   }
 
-  /** The first spelling to come claims the page. Later ones are skipped, unless that one came to nothing. */
   async screen(entry: Entry): Promise<Verdict | undefined> {
-    const { idle } = this.#of(entry);
-    const parts = partsOf(entry.key).filter((part) => idle.isIdle(part));
-    const marks = parts.map(({ without }) => fingerprintOf(without));
-    await this.#marks.load(marks);
-    entry.screened = true;
-    const index = marks.findIndex((mark) => {
-      const first = this.#marks.get(mark);
-      return first && first.entry !== entry && (first.entry.inQueue || isGood(first));
-    });
-    if (index < 0) this.#marks.set(marks, { entry, visit: undefined });
-    const evidence = index < 0 ? undefined : idle.excuse(parts[index]!);
-    if (!evidence) return undefined;
-    const first = this.#marks.get(marks[index]!)!.entry;
-    entry.screened = false;
-    entry.duplicateOf = first.duplicateOf ?? first.fingerprint;
-    return this.#cut(entry, "duplicate", parts[index]!.rule, evidence);
+    const finding = await this.#spellings.screen(entry, this.#learning.of(entry).idle);
+    return finding && this.#cut(entry, "duplicate", finding.rule, finding.evidence);
   }
 
   /** The last word before a request. An entry that passes must be `release`d when its outcome is in. */
   admit(entry: Entry): Verdict | undefined {
     const { suspicion } = entry;
     if (!suspicion || !entry.counts || entry.chain || this.isExempt(entry.url)) return undefined;
-    const evidence = this.#of(entry).traps.admit(entry.url, suspicion);
+    const evidence = this.#learning.of(entry).traps.admit(entry.url, suspicion);
     if (evidence) return this.#cut(entry, "trap", suspicion.pattern, evidence);
     this.#admitted.set(entry, suspicion);
     return undefined;
@@ -138,8 +104,8 @@ export class Guards {
     const suspicion = this.#admitted.get(entry);
     if (!suspicion) return;
     this.#admitted.delete(entry);
-    this.#of(entry).traps.release(suspicion);
-    this.#active.add(this.#hostOf(entry));
+    this.#learning.of(entry).traps.release(suspicion);
+    this.#active.add(this.#learning.of(entry));
   }
 
   /** Reads a batch of answers, and looks up all that judging them will need in one go. */
@@ -150,7 +116,7 @@ export class Guards {
     for (const answer of answers) {
       if (answer.response.status !== 200 || answer.response.body.length === 0 || answer.entry.ways & Via.Sitemap)
         continue;
-      const page = this.#read(answer);
+      const page = examine(answer, this.#learning.of(answer.entry), this.#learning.memory);
       this.#examined.set(answer, page);
       marks.push(...this.#copies.marksFor(page), ...page.parts.map(({ without }) => fingerprintOf(without)));
     }
@@ -170,40 +136,27 @@ export class Guards {
     const { ledger, settings } = this.#parts;
     if (!settings.guards) return undefined;
     const { entry, analysis } = answer;
-    const { traps, lessons } = this.#of(entry);
+    const host = this.#learning.of(entry);
     const page = this.#examined.get(answer);
     const { profile, title, type } = analysis;
-    const reading = page?.news && profile && type === "html" ? { entry, title, profile, ...page.news } : undefined;
+    const news = type === "html" ? page?.news : undefined;
+    const reading = news && profile && { entry, title, profile, own: news.own, productive: news.productive };
     if (entry.auxiliary) {
-      if (reading) await this.#missing.learn(reading, lessons);
+      if (reading && isMissingPageProbe(entry)) await this.#missing.learn(reading, host.lessons);
+      else if (page?.news) host.noise.learn(patternOf(entry.url), page.news.unseen);
       return undefined;
     }
     const exempt = this.isExempt(entry.url);
-    const unknown = (): Link[] => links.filter(({ key, ways }) => ways & ~Via.Embed && !ledger.get(key));
-    this.#active.add(this.#hostOf(entry));
+    const twin = page && !page.news?.productive ? this.#copies.twinOf(page) : undefined;
+    this.#active.add(host);
     if (page) {
       if (page.sketch) visit.sketch = packSketch(page.sketch);
-      if (page.parts.length > 0) this.#compareSpellings(page, visit, unknown());
+      if (page.parts.length > 0) this.#spellings.compare(page, visit, unknownAmong(links, ledger), host.idle);
       this.#copies.judge(page, visit, exempt);
-      if (reading && !exempt) await this.#missing.judge(reading, lessons);
+      if (reading && !exempt) await this.#missing.judge(reading, host.lessons);
+      if (!exempt && this.#yields.wantsSecondLook(answer, page, links)) await this.#yields.lookAgain(entry);
     }
-    // A file without text is news if its bytes are. A feed or an export, which a calendar has for each day, is not.
-    const isNewFile = entry.duplicateOf === undefined && !(entry.suspicion && GENERATED.test(analysis.mediaType ?? ""));
-    const productive = page !== undefined && !entry.soft404 && (page.news ? page.productive : isNewFile);
-    const barren = !productive && !exempt && !(entry.ways & Via.Seed);
-    const novel = barren ? unknown().filter(({ url }) => url.startsWith(`${entry.origin}/`)) : [];
-    const usefulLinks = barren && this.#hasUsefulLinks(entry, links);
-    traps.settle(entry, { productive, usefulLinks, leadsOn: novel.length > 0, exactCopy: visit.revisit !== undefined });
-    if (!barren) {
-      entry.suspicion = undefined;
-      return undefined;
-    }
-    const suspects = unknown();
-    const suspicions = traps.suspicionsFrom(
-      entry,
-      suspects.map(({ url }) => url),
-    );
-    return new Map(suspects.map((link, index) => [link, suspicions[index]!]));
+    return this.#yields.settle({ answer, page, links, exempt, exactCopy: visit.revisit !== undefined, twin });
   }
 
   /** A page has other content now, or none. What was said of it, and of its copies, must be decided anew. */
@@ -233,8 +186,7 @@ export class Guards {
     await this.#copies.checkDoubted();
     const hosts = [...this.#active];
     this.#active.clear();
-    for (const host of hosts) {
-      const { traps, idle } = this.#hosts.get(host)!;
+    for (const { host, traps, idle } of hosts) {
       const reasons = [...(traps.revived ? ["trap" as const] : []), ...(idle.revoked ? ["duplicate" as const] : [])];
       traps.revived = idle.revoked = false;
       for (const { origin } of host.lanes) {
@@ -247,55 +199,6 @@ export class Guards {
     }
   }
 
-  #read({ entry, analysis }: Answered): Examined {
-    const { profile, capture, title, links } = analysis;
-    const { salt, lessons } = this.#of(entry);
-    const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
-    const news = profile && this.#memory.observe(salt, profile.features);
-    if (news?.productive) lessons.productivePages++;
-    const hashed = news && minHash(news.own);
-    const named = links.find(({ ways, key }) => ways & Via.Canonical && key !== entry.key);
-    const canonical = named && fingerprintOf(named.key);
-    return {
-      ...{ entry, fingerprint: entry.fingerprint, origin: entry.origin, digest: capture.digest, title, news },
-      sketch: news && { textHash: profile.textHash, canonical, size: news.own.length, themeFree, bins: hashed?.bins },
-      bands: hashed?.bands ?? [],
-      productive: news?.productive ?? true,
-      parts: entry.auxiliary ? [] : partsOf(entry.key),
-    };
-  }
-
-  /** Compares a page with those whose URL differs from its own in one part. */
-  #compareSpellings(page: Examined, visit: VisitRecord, unknown: readonly Link[]): void {
-    const { entry, sketch } = page;
-    for (const part of page.parts) {
-      const mark = fingerprintOf(part.without);
-      const earlier = this.#marks.get(mark);
-      if (!earlier || earlier.entry === entry || !isGood(earlier)) {
-        this.#marks.set([mark], { entry, visit });
-        continue;
-      }
-      const other = likenessOf(earlier);
-      const share = other.digest === page.digest ? 1 : sketch && other.sketch ? similarity(sketch, other.sketch) : 0;
-      // Two pages of a listing can read the same, and differ only in where they lead.
-      const leadsElsewhere = unknown.some(({ key }) => !partsOf(key).some(({ name }) => name === part.name));
-      const same = share === 1 || (part.isToken && share >= 0.85 && !page.productive);
-      if (!(same && leadsElsewhere && part.isToken)) this.#of(entry).idle.observe(part, same && !leadsElsewhere);
-    }
-  }
-
-  #hasUsefulLinks(page: Entry, links: readonly Link[]): boolean {
-    const pattern = patternOf(page.url);
-    const listing = fingerprintOf(page.origin + pattern) | 0;
-    let useful = false;
-    for (const { key, ways } of links) {
-      const target = ways & (Via.Link | Via.Listed) ? this.#parts.ledger.get(key) : undefined;
-      if (!target || target.suspicion || target.state === "skipped" || target.duplicateOf !== undefined) continue;
-      if (this.#memory.learn(listing, target.fingerprint | 0)) useful ||= patternOf(target.url) !== pattern;
-    }
-    return useful;
-  }
-
   #cut({ origin }: Entry, reason: Cut["reason"], pattern: string, evidence: string): Verdict {
     const name = `${origin} ${pattern}`;
     const cut = this.cuts.get(name) ?? { origin, reason, pattern, urls: 0 };
@@ -303,31 +206,5 @@ export class Guards {
     if (this.cuts.size < MOST_CUTS) this.cuts.set(name, cut);
     this.#parts.frontier.hosts.touch(this.#parts.frontier.hosts.laneOf(origin)!.host);
     return skip(reason, evidence);
-  }
-
-  /** The table is large, and to lose its latest part costs only a few requests, so it is not in every commit. */
-  #memoryToSave(last: boolean): Record<string, Uint8Array> | undefined {
-    const now = this.#parts.clock();
-    if (!this.#memory.changed || (!last && now - this.#memorySavedAt < SAVE_MEMORY_EVERY_MS)) return undefined;
-    this.#memory.changed = false;
-    this.#memorySavedAt = now;
-    return { [MEMORY_NAME]: this.#memory.bytes };
-  }
-
-  #hostOf({ origin }: Entry): Host {
-    return this.#parts.frontier.hosts.laneOf(origin)!.host;
-  }
-
-  #of(entry: Entry): HostGuards {
-    const host = this.#hostOf(entry);
-    let guards = this.#hosts.get(host);
-    if (!guards) {
-      host.lessons ??= { productivePages: 0, budgets: {}, parts: {}, missing: {} };
-      const { lessons } = host;
-      const traps = new TrapBudgets(lessons.budgets, this.#memory);
-      guards = { salt: fingerprintOf(host.name) | 0, lessons, traps, idle: new IdleParts(lessons.parts) };
-      this.#hosts.set(host, guards);
-    }
-    return guards;
   }
 }

@@ -1,7 +1,7 @@
 import type { Entry } from "../../frontier/entry.js";
 import type { Ledger } from "../../frontier/ledger.js";
 import type { TextProfile } from "../../guards/profile.js";
-import { describeMissing, isShort, looksMissing, probeFolder, saysNotFound } from "../../guards/soft-404.js";
+import { describeMissing, isShort, isTerse, looksMissing, probeFolder, saysNotFound } from "../../guards/soft-404.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { Lessons } from "../../model/lessons.js";
 import { Via } from "../../model/links.js";
@@ -10,6 +10,7 @@ import type { Discovery } from "../discovery.js";
 import type { Copies } from "./copies.js";
 
 const PROBES_PER_HOST = 4;
+const PROBE_NAME = "dragline-404-check-";
 const SHORT_PAGES_KEPT = 2000;
 
 export interface Reading {
@@ -18,6 +19,10 @@ export interface Reading {
   profile: TextProfile;
   own: Int32Array;
   productive: boolean;
+}
+
+export function isMissingPageProbe({ auxiliary, url }: Entry): boolean {
+  return auxiliary && url.includes(`/${PROBE_NAME}`);
 }
 
 /**
@@ -39,7 +44,8 @@ export class MissingPages {
 
   async judge({ entry, title, profile, own, productive }: Reading, { missing }: Lessons): Promise<void> {
     if (!isShort(own)) return;
-    if (saysNotFound(title, profile.opening)) return this.#mark(entry, "it says so");
+    const saysSo = saysNotFound(title, profile.opening);
+    if (saysSo && (!productive || isTerse(own))) return this.#mark(entry, "it says so");
     const folder = probeFolder(entry.url);
     const known = missing[folder];
     if (known && !(entry.ways & Via.Seed) && looksMissing(entry.url, own, known))
@@ -47,9 +53,9 @@ export class MissingPages {
     if (known || entry.ways & Via.Seed) return;
     if (this.#recent.push({ key: entry.key, url: entry.url, own: own.slice() }) > SHORT_PAGES_KEPT)
       this.#recent.shift();
-    if (productive || folder in missing || Object.keys(missing).length >= PROBES_PER_HOST) return;
+    if ((productive && !saysSo) || folder in missing || Object.keys(missing).length >= PROBES_PER_HOST) return;
     missing[folder] = null;
-    const url = `${folder}dragline-404-check-${fingerprintOf(folder).toString(36)}`;
+    const url = `${folder}${PROBE_NAME}${fingerprintOf(folder).toString(36)}`;
     const probe = { url, key: probeKey(url), ways: Via.Guess };
     await this.#ledger.load([[probe]]);
     this.#discovery.meet(probe, 0, entry);

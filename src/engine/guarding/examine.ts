@@ -1,0 +1,43 @@
+import type { FeatureMemory, News } from "../../guards/memory.js";
+import { patternOf } from "../../guards/patterns.js";
+import { minHash } from "../../guards/sketch.js";
+import { type Part, partsOf } from "../../guards/url-parts.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { Via } from "../../model/links.js";
+import type { Answered } from "../outcome.js";
+import type { Arrival } from "./copies.js";
+import type { HostGuards } from "./learning.js";
+
+/** A host's theme is known well enough after so many productive pages. */
+const PAGES_TO_KNOW_THEME = 4;
+
+export interface Examined extends Arrival {
+  /** Undefined for a file without text. */
+  news: News | undefined;
+  parts: Part[];
+}
+
+/** Holds an answer against what its host has shown before, and adds it to that. */
+export function examine({ entry, analysis }: Answered, host: HostGuards, memory: FeatureMemory): Examined {
+  const { profile, capture, title, links } = analysis;
+  const { salt, lessons, noise } = host;
+  const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
+  const floor = noise.knowsAny ? noise.floorOf(patternOf(entry.url)) : undefined;
+  const news = profile && memory.observe(salt, profile.features, floor);
+  if (news?.productive) lessons.productivePages++;
+  const hashed = news && minHash(news.own);
+  const named = links.find(({ ways, key }) => ways & Via.Canonical && key !== entry.key);
+  const canonical = named && fingerprintOf(named.key);
+  return {
+    entry,
+    fingerprint: entry.fingerprint,
+    origin: entry.origin,
+    digest: capture.digest,
+    title,
+    news,
+    sketch: news && { textHash: profile.textHash, canonical, size: news.own.length, themeFree, bins: hashed?.bins },
+    bands: hashed?.bands ?? [],
+    productive: news?.productive ?? true,
+    parts: entry.auxiliary ? [] : partsOf(entry.key),
+  };
+}

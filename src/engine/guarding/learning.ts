@@ -1,0 +1,71 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { Frontier } from "../../frontier/frontier.js";
+import type { Host } from "../../frontier/host.js";
+import { IdleParts } from "../../guards/idle-parts.js";
+import { FeatureMemory } from "../../guards/memory.js";
+import { NoiseFloors } from "../../guards/noise.js";
+import { TrapBudgets } from "../../guards/traps.js";
+import { fingerprintOf } from "../../model/hash.js";
+import type { Lessons } from "../../model/lessons.js";
+import type { StoreReader } from "../../model/store.js";
+
+const MEMORY_NAME = "features";
+const SAVE_MEMORY_EVERY_MS = 30_000;
+
+export interface HostGuards {
+  host: Host;
+  /** Keeps the host's features apart from those of others. */
+  salt: number;
+  lessons: Lessons;
+  traps: TrapBudgets;
+  idle: IdleParts;
+  noise: NoiseFloors;
+}
+
+/** Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. */
+export class Learning {
+  memory = new FeatureMemory();
+  readonly #frontier: Frontier;
+  readonly #clock: () => number;
+  readonly #hosts = new WeakMap<Host, HostGuards>();
+  #savedAt: number;
+
+  constructor(frontier: Frontier, clock: () => number) {
+    this.#frontier = frontier;
+    this.#clock = clock;
+    this.#savedAt = clock();
+  }
+
+  async restore(store: StoreReader): Promise<void> {
+    this.memory = new FeatureMemory(await store.blob(MEMORY_NAME));
+  }
+
+  of({ origin }: Entry): HostGuards {
+    const { host } = this.#frontier.hosts.laneOf(origin)!;
+    let guards = this.#hosts.get(host);
+    if (!guards) {
+      host.lessons ??= { productivePages: 0, budgets: {}, parts: {}, missing: {} };
+      const { lessons } = host;
+      lessons.noise ??= {};
+      guards = {
+        host,
+        salt: fingerprintOf(host.name) | 0,
+        lessons,
+        traps: new TrapBudgets(lessons.budgets, this.memory),
+        idle: new IdleParts(lessons.parts),
+        noise: new NoiseFloors(lessons.noise),
+      };
+      this.#hosts.set(host, guards);
+    }
+    return guards;
+  }
+
+  /** The table is large, and to lose its latest part costs only a few requests, so it is not in every commit. */
+  blobsToSave(last: boolean): Record<string, Uint8Array> | undefined {
+    const now = this.#clock();
+    if (!this.memory.changed || (!last && now - this.#savedAt < SAVE_MEMORY_EVERY_MS)) return undefined;
+    this.memory.changed = false;
+    this.#savedAt = now;
+    return { [MEMORY_NAME]: this.memory.bytes };
+  }
+}

@@ -1,0 +1,65 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { IdleParts } from "../../guards/idle-parts.js";
+import { similarity } from "../../guards/sketch.js";
+import { mayHaveParts, partsOf } from "../../guards/url-parts.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { type Link, Via } from "../../model/links.js";
+import type { VisitRecord } from "../../model/records.js";
+import { isGood, likenessOf } from "./copies.js";
+import type { Examined } from "./examine.js";
+import type { Marks } from "./marks.js";
+
+/** A page may show its session, so with a token it need not be the very same. */
+const ALIKE_BUT_FOR_A_TOKEN = 0.85;
+
+/** Learns which URLs are only other spellings of a known page, and tells those before they are fetched. */
+export class Spellings {
+  readonly #marks: Marks;
+
+  constructor(marks: Marks) {
+    this.#marks = marks;
+  }
+
+  isDoubtful(entry: Entry, idle: IdleParts): boolean {
+    if (!idle.knowsAny || entry.ways & Via.Seed || entry.chain || !mayHaveParts(entry.key)) return false;
+    return partsOf(entry.key).some((part) => idle.isIdle(part));
+  }
+
+  /** The first spelling to come claims the page. Later ones are skipped, unless that one came to nothing. */
+  async screen(entry: Entry, idle: IdleParts): Promise<{ rule: string; evidence: string } | undefined> {
+    const parts = partsOf(entry.key).filter((part) => idle.isIdle(part));
+    const marks = parts.map(({ without }) => fingerprintOf(without));
+    await this.#marks.load(marks);
+    entry.screened = true;
+    const index = marks.findIndex((mark) => {
+      const first = this.#marks.get(mark);
+      return first && first.entry !== entry && (first.entry.inQueue || isGood(first));
+    });
+    if (index < 0) this.#marks.set(marks, { entry, visit: undefined });
+    const evidence = index < 0 ? undefined : idle.excuse(parts[index]!);
+    if (!evidence) return undefined;
+    const first = this.#marks.get(marks[index]!)!.entry;
+    entry.screened = false;
+    entry.duplicateOf = first.duplicateOf ?? first.fingerprint;
+    return { rule: parts[index]!.rule, evidence };
+  }
+
+  /** Compares a page with those whose URL differs from its own in one part. `unknown` are its links to new URLs. */
+  compare(page: Examined, visit: VisitRecord, unknown: readonly Link[], idle: IdleParts): void {
+    const { entry, sketch } = page;
+    for (const part of page.parts) {
+      const mark = fingerprintOf(part.without);
+      const earlier = this.#marks.get(mark);
+      if (!earlier || earlier.entry === entry || !isGood(earlier)) {
+        this.#marks.set([mark], { entry, visit });
+        continue;
+      }
+      const other = likenessOf(earlier);
+      const share = other.digest === page.digest ? 1 : sketch && other.sketch ? similarity(sketch, other.sketch) : 0;
+      const same = share === 1 || (part.isToken && share >= ALIKE_BUT_FOR_A_TOKEN && !page.productive);
+      // Two pages of a listing can read the same, and differ only in where they lead.
+      const leadsElsewhere = same && unknown.some(({ key }) => !partsOf(key).some(({ name }) => name === part.name));
+      if (!(leadsElsewhere && part.isToken)) idle.observe(part, same && !leadsElsewhere);
+    }
+  }
+}

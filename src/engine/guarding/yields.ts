@@ -1,0 +1,98 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { Ledger } from "../../frontier/ledger.js";
+import { isThin } from "../../guards/noise.js";
+import { patternOf, variantOf } from "../../guards/patterns.js";
+import { isViewOf } from "../../guards/traps.js";
+import { header } from "../../model/fetcher.js";
+import { fingerprintOf } from "../../model/hash.js";
+import type { Suspicion } from "../../model/lessons.js";
+import { type Link, Via } from "../../model/links.js";
+import { probeKey } from "../../url/key.js";
+import { assetExtension } from "../../url/shapes.js";
+import type { Discovery } from "../discovery.js";
+import type { Answered } from "../outcome.js";
+import type { Examined } from "./examine.js";
+import type { Learning } from "./learning.js";
+
+const GENERATED = /^text\/|xml$|json$/;
+
+/** An answer whose marks as a copy or a soft 404 are decided. `page` is undefined unless it is a 200 with a body. */
+export interface Judged {
+  answer: Answered;
+  page: Examined | undefined;
+  links: readonly Link[];
+  exempt: boolean;
+  exactCopy: boolean;
+  /** The URL of a page of the same host that says much the same. */
+  twin: string | undefined;
+}
+
+export function unknownAmong(links: readonly Link[], ledger: Ledger): Link[] {
+  return links.filter(({ key, ways }) => ways & ~Via.Embed && !ledger.get(key));
+}
+
+/** Works out what each page has brought, and settles that with its host's budgets. */
+export class Yields {
+  readonly #ledger: Ledger;
+  readonly #discovery: Discovery;
+  readonly #learning: Learning;
+
+  constructor(ledger: Ledger, discovery: Discovery, learning: Learning) {
+    this.#ledger = ledger;
+    this.#discovery = discovery;
+    this.#learning = learning;
+  }
+
+  /** Returns the suspicion of each link to an unknown URL, or undefined if the page vouches for its links. */
+  settle({ answer, page, links, exempt, exactCopy, twin }: Judged): Map<Link, Suspicion> | undefined {
+    const { entry, analysis } = answer;
+    const { traps } = this.#learning.of(entry);
+    // A file without text is news if its bytes are. A feed or an export, which a calendar has for each day, is not.
+    const isNewFile = entry.duplicateOf === undefined && !(entry.suspicion && GENERATED.test(analysis.mediaType ?? ""));
+    const productive = page !== undefined && !entry.soft404 && (page.news ? page.productive : isNewFile);
+    if (productive || exempt || entry.ways & Via.Seed) {
+      traps.settle(entry, { productive, usefulLinks: false, leadsOn: false, exactCopy, variant: undefined });
+      entry.suspicion = undefined;
+      return undefined;
+    }
+    const suspects = unknownAmong(links, this.#ledger);
+    const leadsOn = suspects.some(
+      ({ url }) => url.startsWith(`${entry.origin}/`) && !isViewOf(url, entry.url) && !assetExtension(url),
+    );
+    const variant = twin === undefined ? undefined : fingerprintOf(variantOf(entry.url, twin)) | 0;
+    traps.settle(entry, { productive, usefulLinks: this.#hasUsefulLinks(entry, links), leadsOn, exactCopy, variant });
+    const urls = suspects.map(({ url }) => url);
+    const suspicions = traps.suspicionsFrom(entry, urls, variant);
+    return new Map(suspects.map((link, index) => [link, suspicions[index]!]));
+  }
+
+  /** Whether a page is due to be asked for again, to see how much of its news is new at every request. */
+  wantsSecondLook({ entry, response }: Answered, { news }: Examined, links: readonly Link[]): boolean {
+    if (!news || !(news.productive || news.muted) || !isThin(news.unseen)) return false;
+    // A page with both validators is a file, or cached like one.
+    if (header(response, "etag") !== undefined && header(response, "last-modified") !== undefined) return false;
+    const pattern = patternOf(entry.url);
+    const leadsToItsLike = unknownAmong(links, this.#ledger).some(
+      ({ url }) => url.startsWith(`${entry.origin}/`) && patternOf(url) === pattern,
+    );
+    return leadsToItsLike && this.#learning.of(entry).noise.wantsLook(pattern, news.muted);
+  }
+
+  async lookAgain(entry: Entry): Promise<void> {
+    const probe = { url: entry.url, key: probeKey(entry.url), ways: Via.Guess };
+    await this.#ledger.load([[probe]]);
+    this.#discovery.meet(probe, 0, entry);
+  }
+
+  #hasUsefulLinks(page: Entry, links: readonly Link[]): boolean {
+    const pattern = patternOf(page.url);
+    const listing = fingerprintOf(page.origin + pattern) | 0;
+    let useful = false;
+    for (const { key, ways } of links) {
+      const target = ways & (Via.Link | Via.Listed) ? this.#ledger.get(key) : undefined;
+      if (!target || target.suspicion || target.state === "skipped" || target.duplicateOf !== undefined) continue;
+      if (this.#learning.memory.learn(listing, target.fingerprint | 0)) useful ||= patternOf(target.url) !== pattern;
+    }
+    return useful;
+  }
+}

@@ -1,0 +1,43 @@
+import { expect, test } from "vitest";
+import type { CrawlOptions } from "../../src/index.js";
+import { anchors, words } from "../support/pages.js";
+import { serve, type Web } from "../support/web.js";
+import { collect, tempSite } from "../support/workspace.js";
+import { SHAPES, type Shape } from "./shapes.js";
+import { marked, THEMES } from "./theme.js";
+
+const SETTINGS: Record<string, CrawlOptions> = {
+  default: {},
+  "one request at a time": { concurrency: 1 },
+  "depth first": { order: "dfs" },
+  "128 requests at a time": { perHost: 128, order: "bfs" },
+  "a tiny cache": { cacheUrls: 100 },
+};
+
+function serveShape(shape: Shape, theme = marked): Promise<Web> {
+  return serve((path) => {
+    if (path === "/") return theme("Home", `<p>${words("home")}</p>${anchors("/s/")}`);
+    const made = path.startsWith("/s/") && !path.includes("dragline") ? shape.serve(path) : undefined;
+    return Array.isArray(made) ? theme(...made) : made;
+  });
+}
+
+// GUARDS_MATRIX=1 tries each shape under every theme and setting, which takes minutes.
+const cases = Object.entries(SHAPES).flatMap(([name, shape], index) =>
+  Object.keys(THEMES).flatMap((theme, themeIndex) =>
+    Object.keys(SETTINGS)
+      .filter((_, at, all) => process.env.GUARDS_MATRIX || (themeIndex === 0 && at === index % all.length))
+      .map((setting) => [name, theme, setting, shape] as const),
+  ),
+);
+
+test.each(cases)("finishes %s (%s, %s)", async (_, theme, setting, shape) => {
+  const [web, site] = [await serveShape(shape, THEMES[theme]), await tempSite()];
+  const { ending } = await site.crawl(web.url(), { maxPages: shape.allowance + 300, ...SETTINGS[setting] });
+  const asked = web.paths("/s/");
+  const lost = (shape.wanted ?? []).filter((path) => !asked.includes(path));
+  expect(lost.length, `pages lost, such as ${lost[0]}`).toBe(0);
+  expect(asked.length, "requests").toBeLessThanOrEqual(shape.allowance);
+  expect(ending).toBe("complete");
+  expect((await collect(site.pages())).filter(({ soft404 }) => soft404)).toEqual([]);
+});

@@ -1,0 +1,181 @@
+import { randomUUID } from "node:crypto";
+import { anchors, randomFor, times, words } from "../support/pages.js";
+import { moved, type Reply, served } from "../support/web.js";
+import { lastNumber } from "./theme.js";
+
+/** A title and content to be put in a theme, or an answer as it is. */
+export type Made = [title: string, content: string] | Reply;
+
+/** A site below /s/, as some real software makes it. */
+export interface Shape {
+  serve(path: string): Made;
+  /** Paths that must be fetched. */
+  wanted?: string[];
+  /** The most requests that it may cost. */
+  allowance: number;
+}
+
+const numbersIn = (path: string): number[] => path.match(/\d+/g)?.map(Number) ?? [];
+const nameFor = (key: string | number): string => words(`name ${key}`, 3).replaceAll(" ", "");
+const named = (href: string, text: string): string => `<a href="${href}">${text}</a> `;
+
+function spelled(key: string, first: number, letters: number, space: string): string {
+  const random = randomFor(key);
+  const word = (): string => String.fromCharCode(...times(space ? 5 : 2, () => first + Math.floor(letters * random())));
+  return times(30, word).join(space);
+}
+
+function calendarWith(extra: (path: string) => string, allowance: number): Shape {
+  const serve = (path: string): Made => {
+    const month = lastNumber(path) || 0;
+    return ["Events", `<p>No events.</p>${extra(path)}${anchors(`/s/?m=${month - 1}`, `/s/?m=${month + 1}`)}`];
+  };
+  return { serve, allowance };
+}
+
+function chainOf(content: (n: number) => string): Shape {
+  const serve = (path: string): Made => {
+    const n = lastNumber(path) || 0;
+    return n > 80 ? undefined : ["Entry", content(n) + anchors(n < 80 ? [`/s/${n + 1}`] : [])];
+  };
+  return { serve, wanted: ["/s/80"], allowance: 90 };
+}
+
+const VERSIONS = ["1.0", "1.1", "2.0"];
+const docPath = (version: string, n: number): string => `/s/${version}/${n === 0 ? "" : `${nameFor(n)}.html`}`;
+const DOC_NUMBERS = new Map(times(100, (n) => [docPath("", n).slice(4), n]));
+
+const folderAt = (n: number): string => (n === 0 ? "/s/" : `${folderAt((n - 1) >> 2)}${nameFor(n)}/`);
+const FOLDERS = new Map(times(85, (n) => [folderAt(n), n]));
+
+export const SHAPES: Record<string, Shape> = {
+  "a calendar with request ids and timings": calendarWith(
+    () => `<p>Request ${randomUUID()} at ${new Date().toISOString()} took ${Math.random().toFixed(4)} s</p>`,
+    60,
+  ),
+  "a calendar with one of 20 quotes": calendarWith(
+    (path) => `<p>${words(Math.floor(20 * randomFor(path)()), 15)}</p>`,
+    200,
+  ),
+  "a calendar with a box of related links": calendarWith(
+    (path) => times(5, (n) => named("/", words(path + n, 6))).join(""),
+    60,
+  ),
+  "a calendar with a fresh sentence at each request": calendarWith(() => `<p>${words(randomUUID(), 14)}</p>`, 200),
+  "a calendar with a rotating advertisement": calendarWith(() => `<img src="/ads/${randomUUID()}.png">`, 200),
+  "a calendar with a cache-busting pixel": calendarWith((path) => `<img src="/px.gif?r=${randomFor(path)()}">`, 60),
+  "a calendar in Chinese": calendarWith(
+    (path) => `<h1>${lastNumber(path) || 0}年3月</h1><p>本月没有任何活动。</p>`,
+    60,
+  ),
+  "a shop with prices, filters and sort orders": {
+    allowance: 500,
+    wanted: times(100, (n) => `/s/item/${n}`),
+    serve(path) {
+      if (path.startsWith("/s/item/")) return ["Item", `<p>${words(path, 20)}</p>`];
+      const random = randomFor(path);
+      const items = path === "/s/" ? times(100) : times(12, () => Math.floor(100 * random()));
+      const rows = items.map((n) => `<li>${named(`/s/item/${n}`, nameFor(n))}<p>$${n + 3}.99</p></li>`);
+      const filters = times(12, (n) => `f${n}=on&`).filter((filter) => !path.includes(filter));
+      return ["Shop", rows.join("") + anchors(filters.map((filter) => (path === "/s/" ? "/s/?" : path) + filter))];
+    },
+  },
+  "a wiki with histories and differences between any two revisions": {
+    allowance: 400,
+    wanted: times(30, (n) => `/s/?title=${n}`),
+    serve(path) {
+      const [n = 0, from = 0, to = 0] = numbersIn(path);
+      const diff = (a: number, b: number): string => `?title=${n}&old=${a}&diff=${b}`;
+      if (path.includes("diff"))
+        return ["Difference", `<p>${words(`wiki ${n}`, 30)}</p>${anchors(diff(from + 1, to), diff(from, to + 1))}`];
+      if (path.includes("history")) return ["History", anchors(times(10, (k) => diff(k, k + 1)))];
+      const next = [n, 2 * n + 1, 2 * n + 2].filter((m) => m < 30).map((m) => `?title=${m}`);
+      return [`Topic ${n}`, `<p>${words(`wiki ${n}`)}</p>${anchors(next, `?title=${n}&action=history`)}`];
+    },
+  },
+  "a forum with a link to each post": {
+    allowance: 200,
+    wanted: times(30, (n) => `/s/topic?start=${n + 1}`),
+    serve(path) {
+      const page = path.includes("?p=") ? lastNumber(path) >> 2 : lastNumber(path) || 0;
+      const posts = times(4, (k) => `<p>${words(4 * page + k, 30)}</p>${anchors(`/s/topic?p=${4 * page + k}`)}`);
+      return ["Topic", posts.join("") + anchors(page < 30 ? [`/s/topic?start=${page + 1}`] : [])];
+    },
+  },
+  "a session that a redirect sets and the text shows": {
+    allowance: 300,
+    wanted: times(60, (n) => `/s/${n}`),
+    serve(path) {
+      const [n = 0] = numbersIn(path);
+      if (!path.includes("?")) return n < 60 ? moved(`/s/${n}?sid=${randomUUID()}`) : undefined;
+      const next = [n, 2 * n + 1, 2 * n + 2].filter((m) => m < 60);
+      const hrefs = next.flatMap((m) => [`/s/${m}`, `/s/${m}?sid=${randomUUID()}`]);
+      return [`Page ${n}`, `<p>${words(n)}</p><p>Session ${path.split("=")[1]}</p>${anchors(hrefs)}`];
+    },
+  },
+  "versions of a manual that differ on few pages": {
+    allowance: 310,
+    wanted: VERSIONS.map((version) => docPath(version, 99)),
+    serve(path) {
+      if (path === "/s/") return ["Versions", anchors(VERSIONS.map((version) => docPath(version, 0)))];
+      const [, , version, name] = path.split("/");
+      const n = DOC_NUMBERS.get(name!);
+      if (n === undefined) return undefined;
+      const text = words(n === 99 ? path : `doc ${n}`, 80);
+      return [
+        `${nameFor(n)} - Manual ${version}`,
+        `<p>${text}</p>${anchors(n < 99 ? [docPath(version!, n + 1)] : [])}`,
+      ];
+    },
+  },
+  "folder listings with sort links and a link to themselves": {
+    allowance: 450,
+    wanted: times(64, (n) => `${folderAt(n + 21)}data.bin`),
+    serve(path) {
+      const real = path.split("?")[0]!.replaceAll("current/", "");
+      if (real.endsWith("data.bin")) return served("application/octet-stream", `\0${words(real)}`);
+      const n = FOLDERS.get(real);
+      if (n === undefined) return undefined;
+      const entries = n > 20 ? ["data.bin"] : times(4, (k) => `${nameFor(4 * n + k + 1)}/`);
+      const rows = [...entries, ...(n === 1 ? ["current/"] : [])].map(
+        (name) => `${named(name, name)} 2021-03-04 4.0K\n`,
+      );
+      const sorts = [..."NMSD"].map((column) => `?C=${column};O=${path.endsWith("A") ? "D" : "A"}`);
+      return [`Index of ${path.split("?")[0]}`, `<pre>${anchors(sorts)}${rows.join("")}</pre>`];
+    },
+  },
+  "one long category among many that run past their end, all from one script": {
+    allowance: 1500,
+    wanted: times(25, (n) => `/s/?item=39-${n}`),
+    serve(path) {
+      const [category, n = 0] = numbersIn(path);
+      if (category === undefined) return ["Categories", anchors(times(40, (each) => `?c=${each}&page=0`))];
+      if (path.includes("item")) return ["Item", `<p>${words(path, 20)}</p>`];
+      const items = n < (category === 39 ? 25 : 1) ? [`?item=${category}-${n}`] : [];
+      return ["List", anchors(items, `?c=${category}&page=${n + 1}`)];
+    },
+  },
+  "a blog whose listing shows its posts in full": {
+    allowance: 230,
+    wanted: times(120, (n) => `/s/post/${n}`),
+    serve(path) {
+      const n = lastNumber(path) || 0;
+      if (path.includes("post")) return [`Post ${n}`, `<p>${words(n, 40)}</p>`];
+      const posts = times(n < 40 ? 3 : 0, (k) => `<p>${words(3 * n + k, 40)}</p>${anchors(`/s/post/${3 * n + k}`)}`);
+      return ["Blog", posts.join("") + anchors(`/s/page/${n + 1}`)];
+    },
+  },
+  "a chain of pages in Chinese": chainOf((n) => `<p>${spelled(`${n}`, 0x4e00, 2000, "")}。</p>`),
+  "a chain of pages in Russian": chainOf((n) => `<p>${spelled(`${n}`, 0x430, 32, " ")}.</p>`),
+  "a chain of pages of five words": chainOf((n) => `<p>${words(n, 5)}</p>`),
+  "a chain of short pages below a huge menu": chainOf(
+    (n) => `${times(600, (k) => named("/", words(`menu ${k}`, 3))).join("")}<p>${words(n, 12)}</p>`,
+  ),
+  "a gallery with a rotating advertisement": chainOf(
+    (n) => `<img src="/img/${n}.jpg"><img src="/ads/${randomUUID()}.png">`,
+  ),
+  "a gallery whose pictures have long ids in the query": chainOf((n) => `<img src="/image?id=${10_000_000 + n}">`),
+  "short posts with a fresh sentence at each request": chainOf(
+    (n) => `<p>${words(n, 20)}</p><p>${words(randomUUID(), 14)}</p>`,
+  ),
+};
