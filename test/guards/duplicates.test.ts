@@ -5,7 +5,7 @@ import { WARCParser } from "warcio";
 import { anchors, randomFor, story, times, words } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { pagesOf, tempSite } from "../support/workspace.js";
-import { lastNumber, marked, THEMES } from "./theme.js";
+import { lastNumber, marked, THEMES, unmarked } from "./theme.js";
 
 const token = (key) =>
   times(4, (n) =>
@@ -141,6 +141,40 @@ test("the canonical page is the original, also when it comes last", async () => 
     undefined,
     undefined,
   ]);
+});
+
+test("copies are found under another host's theme, and a copy of a copy names the original", async () => {
+  const site = await tempSite();
+  const hostWith = (theme, name) =>
+    serve((path) => {
+      if (path === "/") return theme(name, `<p>${words(name)}</p>${anchors(times(40, (n) => `/story/${n}`))}`);
+      const n = lastNumber(path);
+      return n >= 0 ? theme(`Story ${n} | ${name}`, `<p>${words(n, 400)}</p><p>From ${name} today</p>`) : undefined;
+    });
+  const webs = [await hostWith(marked, "Post"), await hostWith(unmarked, "Mail"), await hostWith(marked, "Sun")];
+  for (const web of webs) await site.crawl(web.url());
+  const pages = await pagesOf(site);
+  const found = (web) =>
+    times(40).filter((n) => pages.get(web.url(`/story/${n}`)).duplicateOf === webs[0].url(`/story/${n}`));
+  expect(found(webs[1]).length).toBeGreaterThanOrEqual(37);
+  expect(found(webs[2])).toHaveLength(40);
+});
+
+test.each([{ guards: false }, { trust: "/x*" }])("marks are explained, and cleared by %o", async (options) => {
+  const routes = {
+    "/": story("home", "/a", "/x1", "/x2"),
+    "/a": story(1),
+    "/x1": story(1),
+    "/x2": marked("Not found", "<p>Sorry.</p>"),
+  };
+  const { web, site, row } = await crawled(routes, { concurrency: 1 });
+  expect([row("/x1").rule, row("/x2").rule]).toEqual([
+    "a copy: the same bytes",
+    "a missing page that answers 200: it says so",
+  ]);
+  await site.crawl([], options);
+  const pages = await pagesOf(site);
+  expect([pages.get(web.url("/x1")).duplicateOf, pages.get(web.url("/x2")).soft404]).toEqual([undefined, undefined]);
 });
 
 test("tracking parameters make no new URL, and are sent as written", async () => {

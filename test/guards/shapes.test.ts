@@ -2,7 +2,7 @@ import { expect, test } from "vitest";
 import type { CrawlOptions } from "../../src/index.js";
 import { anchors, words } from "../support/pages.js";
 import { serve, type Web } from "../support/web.js";
-import { collect, tempSite } from "../support/workspace.js";
+import { collect, tempSite, Workspace } from "../support/workspace.js";
 import { SHAPES, type Shape } from "./shapes.js";
 import { marked, THEMES } from "./theme.js";
 
@@ -34,10 +34,27 @@ const cases = Object.entries(SHAPES).flatMap(([name, shape], index) =>
 test.each(cases)("finishes %s (%s, %s)", async (_, theme, setting, shape) => {
   const [web, site] = [await serveShape(shape, THEMES[theme]), await tempSite()];
   const { ending } = await site.crawl(web.url(), { maxPages: shape.allowance + 300, ...SETTINGS[setting] });
-  const asked = web.paths("/s/");
+  const asked = web.paths("/s/").map((path) => shape.realPath?.(path) ?? path);
   const lost = (shape.wanted ?? []).filter((path) => !asked.includes(path));
   expect(lost.length, `pages lost, such as ${lost[0]}`).toBe(0);
   expect(asked.length, "requests").toBeLessThanOrEqual(shape.allowance);
   expect(ending).toBe("complete");
   expect((await collect(site.pages())).filter(({ soft404 }) => soft404)).toEqual([]);
+});
+
+test("a crawl that is killed inside a mirror resumes, and loses no page", async () => {
+  const shape = SHAPES["versions of a manual that differ on few pages"]!;
+  const workspace = new Workspace();
+  let requests = 0;
+  const web = await serveShape({
+    ...shape,
+    serve(path) {
+      if (++requests === 200) first.child.kill("SIGKILL");
+      return shape.serve(path);
+    },
+  });
+  const first = workspace.start("crawl", web.url(), "--delay", 8);
+  await first.ended;
+  await workspace.ok("crawl", "--delay", 0);
+  expect(web.paths("/s/")).toEqual(expect.arrayContaining(shape.wanted!));
 });

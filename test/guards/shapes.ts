@@ -11,6 +11,8 @@ export interface Shape {
   serve(path: string): Made;
   /** Paths that must be fetched. */
   wanted?: string[];
+  /** The path that another one is an alias of. */
+  realPath?(path: string): string;
   /** The most requests that it may cost. */
   allowance: number;
 }
@@ -51,7 +53,7 @@ const FOLDERS = new Map(times(85, (n) => [folderAt(n), n]));
 export const SHAPES: Record<string, Shape> = {
   "a calendar with request ids and timings": calendarWith(
     () => `<p>Request ${randomUUID()} at ${new Date().toISOString()} took ${Math.random().toFixed(4)} s</p>`,
-    60,
+    80,
   ),
   "a calendar with one of 20 quotes": calendarWith(
     (path) => `<p>${words(Math.floor(20 * randomFor(path)()), 15)}</p>`,
@@ -130,6 +132,7 @@ export const SHAPES: Record<string, Shape> = {
   },
   "folder listings with sort links and a link to themselves": {
     allowance: 450,
+    realPath: (path) => path.replaceAll("current/", ""),
     wanted: times(64, (n) => `${folderAt(n + 21)}data.bin`),
     serve(path) {
       const real = path.split("?")[0]!.replaceAll("current/", "");

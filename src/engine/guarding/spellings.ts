@@ -9,8 +9,8 @@ import { isGood, likenessOf } from "./copies.js";
 import type { Examined } from "./examine.js";
 import type { Marks } from "./marks.js";
 
-/** A page may show its session, so with a token it need not be the very same. */
-const ALIKE_BUT_FOR_A_TOKEN = 0.85;
+/** A page may show its session and the time, so with a token it need only be alike and say nothing new. */
+const ALIKE_BUT_FOR_A_TOKEN = 0.6;
 
 /** Learns which URLs are only other spellings of a known page, and tells those before they are fetched. */
 export class Spellings {
