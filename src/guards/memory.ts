@@ -61,6 +61,11 @@ export class FeatureMemory {
     const own = new Int32Array(features.length);
     let [owned, repeated, words] = [0, 0, 0];
     unseenByKind.fill(0);
+    const bucketMask = slots.length - WAYS;
+    // Reading each bucket in a loop without branches lets the processor wait for many cache misses at once.
+    for (let at = 0; at < features.length; at++) {
+      positions[at] = slots[(((features[at]! ^ host) & IDENTITY_MASK) >>> 1) & bucketMask]!;
+    }
     for (let at = 0; at < features.length; at++) {
       const feature = features[at]!;
       const identity = (feature ^ host) & IDENTITY_MASK;

@@ -35,8 +35,9 @@ const { OfLetters, OfDigits, WithPoint } = Made;
 const { Anchor, Furniture, Main } = Zone;
 export const MOST_FEATURES = 8192;
 /** Beyond so many, features are sampled, one in eight. Cheap ones count apart, or a long menu would thin out the text. */
-const ALL_UP_TO = 768;
-const ALL_CHEAP_UP_TO = 512;
+const ALL_UP_TO = 3072;
+const ALL_CHEAP_UP_TO = 384;
+const MOST_CHEAP = 2048;
 /** After so many words, a figure belongs to another item than the last one did. */
 const WORDS_BETWEEN_ITEMS = 3;
 const PICTURE_WITH_QUERY = /^[^?]*\.(?:gif|png|jpe?g|webp|avif|svg)\?/i;
@@ -172,7 +173,11 @@ export class Profiler extends WordReader implements TextSink {
   private add(hash: number, kind: number): void {
     const alike = kind === Cheap ? this.cheapCount : this.count - this.cheapCount;
     const isSampled = alike >= (kind === Cheap ? ALL_CHEAP_UP_TO : ALL_UP_TO);
-    if (isSampled && ((hash & 0x38 && kind !== Media) || alike >= MOST_FEATURES / 2)) return;
+    if (
+      isSampled &&
+      ((hash & 0x38 && kind !== Media) || alike >= (kind === Cheap ? MOST_CHEAP : MOST_FEATURES - MOST_CHEAP))
+    )
+      return;
     const identity = hash & IDENTITY_MASK;
     const slot = (hash >>> 6) & (recent.length - 1);
     // Nearly all repeats are caught, which is enough.

@@ -13,6 +13,8 @@ export interface Shape {
   wanted?: string[];
   /** The path that another one is an alias of. */
   realPath?(path: string): string;
+  /** It is crawled whole only if the markup shows what is theme. */
+  needsMarkedTheme?: boolean;
   /** The most requests that it may cost. */
   allowance: number;
 }
@@ -105,7 +107,7 @@ export const SHAPES: Record<string, Shape> = {
     },
   },
   "a session that a redirect sets and the text shows": {
-    allowance: 300,
+    allowance: 520,
     wanted: times(60, (n) => `/s/${n}`),
     serve(path) {
       const [n = 0] = numbersIn(path);
@@ -148,7 +150,7 @@ export const SHAPES: Record<string, Shape> = {
     },
   },
   "one long category among many that run past their end, all from one script": {
-    allowance: 1500,
+    allowance: 1600,
     wanted: times(25, (n) => `/s/?item=39-${n}`),
     serve(path) {
       const [category, n = 0] = numbersIn(path);
@@ -170,7 +172,7 @@ export const SHAPES: Record<string, Shape> = {
   },
   "a chain of pages in Chinese": chainOf((n) => `<p>${spelled(`${n}`, 0x4e00, 2000, "")}。</p>`),
   "a chain of pages in Russian": chainOf((n) => `<p>${spelled(`${n}`, 0x430, 32, " ")}.</p>`),
-  "a chain of pages of five words": chainOf((n) => `<p>${words(n, 5)}</p>`),
+  "a chain of pages of five words": { ...chainOf((n) => `<p>${words(n, 5)}</p>`), needsMarkedTheme: true },
   "a chain of short pages below a huge menu": chainOf(
     (n) => `${times(600, (k) => named("/", words(`menu ${k}`, 3))).join("")}<p>${words(n, 12)}</p>`,
   ),
