@@ -14,6 +14,10 @@ interface Learned {
   terms: Terms;
 }
 
+function hasWords(terms: Terms): boolean {
+  return Object.keys(terms).length > 0;
+}
+
 /** A crawl's topic: the words given, and those of the example pages. Until the examples are in, all else waits. */
 export class Focus {
   /** Undefined in a crawl without a topic. */
@@ -23,7 +27,9 @@ export class Focus {
   readonly #schedule: Schedule;
   #ofExamples: Terms = {};
   #waiting: Pool | undefined;
-  #failure = "";
+  /** Examples that have not left the queue yet. */
+  #unread = 0;
+  #failure: string | undefined;
 
   constructor(settings: Settings, journal: Journal, schedule: Schedule) {
     this.#settings = settings;
@@ -40,6 +46,7 @@ export class Focus {
     this.#setTerms(isKnown && like.length > 0 ? learned!.terms : {});
     if (isKnown) return [];
     this.#waiting = new Pool(0);
+    this.#unread = like.length;
     return like.map((url) => ({ url, key: urlKey(url), ways: Via.Example }));
   }
 
@@ -54,20 +61,27 @@ export class Focus {
   /** An example has left the queue, with its terms or without. */
   onExample(entry: Entry, terms: Terms | undefined, status?: number): void {
     if (!this.#waiting) return;
-    if (terms) this.#setTerms(mergeTerms(this.#ofExamples, terms));
-    else this.#failure = ` (${entry.url}: ${entry.rule ?? `it answers ${status} and has no text`})`;
+    if (terms && hasWords(terms)) this.#setTerms(mergeTerms(this.#ofExamples, terms));
+    else this.#failure = `${entry.url}: ${entry.rule ?? `it answers ${status} and has no text`}`;
+    // A run that reaches its limit here never gets to `finishLearning`.
+    if (--this.#unread === 0 && hasWords(this.#ofExamples)) this.#save();
   }
 
   /** For when the examples have had their turn. Lets the crawl begin. */
   finishLearning(): void {
-    if (Object.keys(this.#ofExamples).length === 0) {
+    if (!hasWords(this.#ofExamples)) {
+      const cause = this.#failure ?? `for the cause, run: dragline why ${this.#settings.like[0]}`;
       throw new DraglineError(
-        `No page of --like could be read${this.#failure}. Name another, or use --no-like and --topic.`,
+        `No page of --like could be read (${cause}). Name another, or use --no-like and --topic.`,
       );
     }
-    this.#journal.saveValue("examples", { like: this.#settings.like, terms: this.#ofExamples });
+    this.#save();
     this.#schedule.open(this.#waiting!);
     this.#waiting = undefined;
+  }
+
+  #save(): void {
+    this.#journal.saveValue("examples", { like: this.#settings.like, terms: this.#ofExamples });
   }
 
   #setTerms(ofExamples: Terms): void {

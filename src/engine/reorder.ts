@@ -1,6 +1,6 @@
-import type { Link } from "../model/links.js";
+import { type Link, Via } from "../model/links.js";
 import type { Root } from "../model/records.js";
-import type { Revision } from "../model/store.js";
+import type { PageRecord } from "../model/store.js";
 import { urlKey } from "../url/key.js";
 import type { Crew } from "./crew.js";
 
@@ -14,19 +14,31 @@ const SEEDS_PER_READ = 5000;
 export async function reorder(crew: Crew, roots: readonly Root[], { forget }: { forget: boolean }): Promise<void> {
   const { store, ledger, journal, discovery, order } = crew;
   await journal.commit();
+  const sitemaps: string[] = [];
   for await (const pages of forget ? store.pages({}) : []) {
     for (const { record } of pages) {
+      if (record.auxiliary && record.ways & Via.Sitemap) sitemaps.push(record.key);
       if (!record.evidence && record.relevance === undefined) continue;
       ledger.touch(Object.assign(ledger.adopt(record), { evidence: undefined, relevance: undefined }));
     }
     if (journal.isFull) await journal.commit();
   }
   await weighSeeds(crew, roots, roots);
+  // They are not among the revisions, and the names of their entries may match the topic.
+  for (const key of crew.focus.terms ? sitemaps : []) {
+    await replay(crew, (await store.page(key))!, true);
+    if (journal.isFull) await journal.commit();
+  }
+  // A crawl that began under another order has passed on no trust yet.
+  const newShares = crew.shares?.totalTrust === 0 ? crew.shares : undefined;
   // Changes of relevance are no revisions, so this reads each page once however often it commits.
   for (let after = 0; order.spread || crew.focus.terms; ) {
     const pages = await store.revisions(after, PAGES_PER_READ);
     if (pages.length === 0) break;
-    for (const page of pages) await replay(crew, page, forget);
+    for (const page of pages) {
+      const links = await replay(crew, page, forget);
+      if (links) await newShares?.catchUp(page.record, links);
+    }
     after = pages.at(-1)!.revision;
     await journal.commit();
   }
@@ -56,15 +68,22 @@ export async function weighSeeds(
   }
 }
 
-async function replay(crew: Crew, { record, visit }: Revision, reread: boolean): Promise<void> {
+/** Shows a stored page to the order. Returns its links, unless it was never fetched. */
+async function replay(
+  crew: Crew,
+  { record, visit }: PageRecord,
+  reread: boolean,
+): Promise<readonly Link[] | undefined> {
   const { ledger, discovery, focus } = crew;
-  if (record.state !== "fetched" || !visit?.record) return;
+  if (record.state !== "fetched" || !visit?.record) return undefined;
   const page = ledger.adopt(record);
   let links: readonly Link[] | undefined;
-  if (reread && focus.terms && visit.status === 200 && (visit.type === "html" || visit.type === "text")) {
+  const asList = page.ways & (Via.Sitemap | Via.Feed);
+  const hasWords = asList !== 0 || visit.type === "html" || visit.type === "text";
+  if (reread && focus.terms && visit.status === 200 && hasWords) {
     const analysis = await crew.analysts.analyze({
       response: await crew.reread(page.url, visit),
-      ways: 0,
+      ways: asList,
       terms: focus.terms,
     });
     if (analysis.kind === "analysis") {
@@ -83,4 +102,5 @@ async function replay(crew: Crew, { record, visit }: Revision, reread: boolean):
     weigh(target, link, index);
     if (reread) ledger.touch(target);
   }
+  return links;
 }

@@ -1,5 +1,5 @@
 import { type Link, Via } from "../model/links.js";
-import type { DomainRecord } from "../model/records.js";
+import type { DomainRecord, UrlRecord } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import { domainOf } from "../url/domain.js";
 import { originOf } from "../url/key.js";
@@ -74,10 +74,14 @@ export class Shares {
 
   /** Notes that a lane's best URL is being fetched. */
   charge(lane: Lane, ways: number): void {
-    const domain = this.#domainOf(lane);
-    if (ways & Via.Seed && domain.trust < 1) this.#give(domain, 1 - domain.trust);
-    domain.pages++;
-    this.#dirty.add(domain);
+    this.#count(this.#domainOf(lane), ways);
+  }
+
+  /** Takes in a page that was fetched while the crawl kept no shares. */
+  async catchUp({ origin, ways }: UrlRecord, links: readonly Link[]): Promise<void> {
+    await this.load([origin]);
+    this.#count(this.#domains.get(domainOf(origin))!, ways);
+    await this.endorse(origin, links);
   }
 
   /** The domain that has had least for its trust goes first. A URL's own score counts for less, as a site can inflate it. */
@@ -121,6 +125,12 @@ export class Shares {
       this.#domains.delete(domain.name);
       this.#held.delete(domain);
     }
+  }
+
+  #count(domain: Domain, ways: number): void {
+    if (ways & Via.Seed && domain.trust < 1) this.#give(domain, 1 - domain.trust);
+    domain.pages++;
+    this.#dirty.add(domain);
   }
 
   #give(domain: Domain, trust: number): void {

@@ -44,6 +44,8 @@ export interface Hints {
 export interface Cues {
   anchor: number;
   context: number;
+  /** The cosine between the topic and the whole page that holds the link. */
+  page: number;
   /** Hashes of the anchor's first words. */
   words: number[];
 }

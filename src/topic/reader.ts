@@ -1,4 +1,5 @@
 import { unescape as decodeEscapes } from "node:querystring";
+import { decodeHTML } from "entities/decode";
 import { fingerprintOf } from "../model/hash.js";
 import type { Cues } from "../model/links.js";
 import { type TextSink, Zone } from "../parse/html/text-sink.js";
@@ -27,7 +28,7 @@ export class TopicReader implements TextSink {
   text(bytes: Buffer, start: number, end: number, zone: number): void {
     if (zone & Zone.Furniture || this.#length > MOST_TEXT) return;
     this.#length += end - start;
-    const text = bytes.toString("utf8", start, Math.min(end, start + MOST_TEXT)).replace(/&#?\w+;/g, " ");
+    const text = decodeHTML(bytes.toString("utf8", start, Math.min(end, start + MOST_TEXT)));
     this.#runs.push({ text, offset: start, inLink: (zone & Zone.Anchor) !== 0 });
   }
 
@@ -48,12 +49,23 @@ export class TopicReader implements TextSink {
   }
 }
 
+function cosine(topic: ReadonlyMap<string, number>, counts: ReadonlyMap<string, number>): number {
+  let [product, topicSquares, countSquares] = [0, 0, 0];
+  for (const [term, weight] of topic) {
+    product += weight * (counts.get(term) ?? 0);
+    topicSquares += weight ** 2;
+  }
+  for (const count of counts.values()) countSquares += count ** 2;
+  return product && product / Math.sqrt(topicSquares * countSquares);
+}
+
 /** How a page and its links match a topic. */
 export class TopicMatch {
   /** From 0 to 1: the weighted mean over the topic's words of a count that saturates, so that each word matters. */
   readonly relevance: number;
   readonly #terms: Map<string, number>;
   readonly #total: number;
+  readonly #cosine: number;
   /** Where the topic's words stand outside links, in order. */
   readonly #hits: { term: string; offset: number }[] = [];
   #nextHit = 0;
@@ -62,9 +74,11 @@ export class TopicMatch {
     this.#terms = new Map(Object.entries(terms));
     this.#total = Object.values(terms).reduce((sum, weight) => sum + weight, 0) || 1;
     const counts = new Map<string, number>();
+    const allCounts = new Map<string, number>();
     for (const { text, offset, inLink } of runs) {
       const stems = stemsOf(text);
       for (const [index, term] of stems.entries()) {
+        allCounts.set(term, (allCounts.get(term) ?? 0) + 1);
         if (!this.#terms.has(term)) continue;
         counts.set(term, (counts.get(term) ?? 0) + (inLink ? WEIGHT_IN_A_LINK : 1));
         if (!inLink) this.#hits.push({ term, offset: offset + (text.length * index) / stems.length });
@@ -73,6 +87,7 @@ export class TopicMatch {
     let sum = 0;
     for (const [term, count] of counts) sum += (this.#terms.get(term)! * count) / (count + HALF_SATURATION);
     this.relevance = sum / this.#total;
+    this.#cosine = cosine(this.#terms, allCounts);
   }
 
   /** Links must be asked for in the order of their offsets. A URL's last segment counts as part of its anchor. */
@@ -87,6 +102,7 @@ export class TopicMatch {
     return {
       anchor: this.#shareOf(words),
       context: this.#shareOf(near),
+      page: this.#cosine,
       words: words.slice(0, ANCHOR_WORDS).map((word) => fingerprintOf(word) >>> 2),
     };
   }

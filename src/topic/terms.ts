@@ -2,14 +2,16 @@
 export type Terms = Record<string, number>;
 
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
-const WORD = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{N}])+`, "gu");
-const ENDING = /(?:ies|es|s|ing|ed|al|ians?|ers?)$/;
+const WORD = new RegExp(`([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`, "gu");
+const PLURAL = /(?<=..[^su])s$/;
+const ENDING = /(?<=....)(?:ing|ed|al|ian|er)$/;
+const LAST_VOWEL = /(?<=...)(?:ie|[ey])$/;
 const TERMS_OF_AN_EXAMPLE = 12;
 
 const COMMON = new Set(
   (
     "a about above after again all also although among an and another any are around as at be because been before " +
-    "being between both but by called can could did do does during each either even first for from had has have he " +
+    "being between both but by called can could did do does during each either even every first for from had has have he " +
     "her here his how however i if in include including into is it its known like made many may more most much must " +
     "new no not now of often on one only or other our out over same several she should since so some such than that " +
     "the their them then there these they this those through to two under until up use used using usually very was " +
@@ -19,8 +21,7 @@ const COMMON = new Set(
 
 /** Takes the commonest English endings off, which is enough to match "birds" and "composers" to their topics. */
 function stem(word: string): string {
-  if (word.length > 4) return word.replace(ENDING, "").replace(/(?<=...)[ey]$/, "");
-  return word.length === 4 && word.endsWith("s") ? word.slice(0, 3) : word;
+  return word.replace(PLURAL, "").replace(ENDING, "").replace(LAST_VOWEL, "");
 }
 
 /** The stems of a text's words, without the commonest. Scripts without spaces give each pair of signs. */

@@ -10,6 +10,8 @@ const [VOTES, IN_LINKS, WORTH, SHAPE, RELEVANCE_SUM, ANCHOR, WORDS_SUM, WORDS_CO
 /** What a place in a sitemap is worth at the default priority of 0.5: a link from a page with a hundred. */
 const LISTED_VOTE = 0.02;
 const LEAST_VOTE = 1e-4;
+/** For a seed of weight 0, since a worth of 0 stands for none known. */
+const LEAST_WORTH = 1e-6;
 /** A page that meets half of the topic's words is as good a sign for its links as one that meets all. */
 const FULL_RELEVANCE = 0.5;
 const REMEMBERED_WORDS = 50_000;
@@ -40,7 +42,7 @@ export class AutoOrder implements Order {
   }
 
   seed(record: UrlRecord, share: number): void {
-    this.#evidenceOf(record)[WORTH] = share;
+    this.#evidenceOf(record)[WORTH] = Math.max(share, LEAST_WORTH);
   }
 
   spread(page: UrlRecord, links: readonly Link[]): Weigh {

@@ -23,7 +23,7 @@ function scored(order: Order): Order {
     review: order.review?.bind(order),
     seed(record, share) {
       order.seed?.(record, share);
-      record.hints = share === 1 ? record.hints : { ...record.hints, share };
+      if (share !== (record.hints?.share ?? 1)) record.hints = { ...record.hints, share };
     },
     priority(record) {
       if (record.ways & Via.Seed) return 2 * AT_ONCE + band(Math.log2((record.hints?.share ?? 1) + 1e-9));
