@@ -44,7 +44,7 @@ export interface Hints {
 export interface Cues {
   anchor: number;
   context: number;
-  /** The cosine between the topic and the whole page that holds the link. */
+  /** The match of the whole page that holds the link. It saturates more slowly than that page's relevance. */
   page: number;
   /** Hashes of the anchor's first words. */
   words: number[];

@@ -19,9 +19,9 @@ test("menus do not count, and character references are read", () => {
   expect(matchOf("vögel", "V&ouml;gel").relevance).toBe(0.5);
 });
 
-test("a link's cues are its own words, those near it, and the cosine of its page", () => {
+test("a link's cues are its own words, those near it, and the match of its page", () => {
   const match = matchOf("bird nest", "nest nest nest cars cars cars cars");
   const near = match.cuesOf("http://site.test/birds.html", "Go", 100);
-  expect(near).toMatchObject({ anchor: 0.5, context: 0.5, page: expect.closeTo(3 / 5 / Math.SQRT2) });
+  expect(near).toMatchObject({ anchor: 0.5, context: 0.5, page: expect.closeTo(3 / 9 / 2) });
   expect(match.cuesOf("http://site.test/%", "Go", 1000)).toMatchObject({ anchor: 0, context: 0 });
 });

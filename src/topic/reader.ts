@@ -8,6 +8,8 @@ import { stemsOf, type Terms, termsOfExample } from "./terms.js";
 
 /** A word counts half as much as it ever can when it has come up this often. */
 const HALF_SATURATION = 1;
+/** The same for a measure that tells the very best pages from the good ones. */
+const SLOW_HALF_SATURATION = 6;
 const WEIGHT_IN_A_LINK = 0.5;
 /** How far around a link's tag its context reaches, in bytes of markup. */
 const CONTEXT_BYTES = 250;
@@ -49,23 +51,13 @@ export class TopicReader implements TextSink {
   }
 }
 
-function cosine(topic: ReadonlyMap<string, number>, counts: ReadonlyMap<string, number>): number {
-  let [product, topicSquares, countSquares] = [0, 0, 0];
-  for (const [term, weight] of topic) {
-    product += weight * (counts.get(term) ?? 0);
-    topicSquares += weight ** 2;
-  }
-  for (const count of counts.values()) countSquares += count ** 2;
-  return product && product / Math.sqrt(topicSquares * countSquares);
-}
-
 /** How a page and its links match a topic. */
 export class TopicMatch {
   /** From 0 to 1: the weighted mean over the topic's words of a count that saturates, so that each word matters. */
   readonly relevance: number;
   readonly #terms: Map<string, number>;
   readonly #total: number;
-  readonly #cosine: number;
+  readonly #similarity: number;
   /** Where the topic's words stand outside links, in order. */
   readonly #hits: { term: string; offset: number }[] = [];
   #nextHit = 0;
@@ -74,20 +66,16 @@ export class TopicMatch {
     this.#terms = new Map(Object.entries(terms));
     this.#total = Object.values(terms).reduce((sum, weight) => sum + weight, 0) || 1;
     const counts = new Map<string, number>();
-    const allCounts = new Map<string, number>();
     for (const { text, offset, inLink } of runs) {
       const stems = stemsOf(text);
       for (const [index, term] of stems.entries()) {
-        allCounts.set(term, (allCounts.get(term) ?? 0) + 1);
         if (!this.#terms.has(term)) continue;
         counts.set(term, (counts.get(term) ?? 0) + (inLink ? WEIGHT_IN_A_LINK : 1));
         if (!inLink) this.#hits.push({ term, offset: offset + (text.length * index) / stems.length });
       }
     }
-    let sum = 0;
-    for (const [term, count] of counts) sum += (this.#terms.get(term)! * count) / (count + HALF_SATURATION);
-    this.relevance = sum / this.#total;
-    this.#cosine = cosine(this.#terms, allCounts);
+    this.relevance = this.#saturated(counts, HALF_SATURATION);
+    this.#similarity = this.#saturated(counts, SLOW_HALF_SATURATION);
   }
 
   /** Links must be asked for in the order of their offsets. A URL's last segment counts as part of its anchor. */
@@ -102,9 +90,15 @@ export class TopicMatch {
     return {
       anchor: this.#shareOf(words),
       context: this.#shareOf(near),
-      page: this.#cosine,
+      page: this.#similarity,
       words: words.slice(0, ANCHOR_WORDS).map((word) => fingerprintOf(word) >>> 2),
     };
+  }
+
+  #saturated(counts: ReadonlyMap<string, number>, half: number): number {
+    let sum = 0;
+    for (const [term, count] of counts) sum += (this.#terms.get(term)! * count) / (count + half);
+    return sum / this.#total;
   }
 
   #shareOf(distinct: Iterable<string>): number {

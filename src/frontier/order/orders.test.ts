@@ -131,8 +131,8 @@ describe("shark", () => {
     visit("a", ["anchored"], { relevance: 0.5, cues: { anchor: 0.5 } });
     visit("b", ["near"], { relevance: 0.5, cues: { context: 0.5 } });
     visit("c", ["anchored", "near"], { relevance: 0.1 });
-    expect(at("anchored").evidence![1]).toBeCloseTo(0.8 * 0.25 + 0.2 * (0.8 * 0.5 + 0.2 * 1));
-    expect(at("near").evidence![1]).toBeCloseTo(0.8 * 0.25 + 0.2 * (0.2 * 0.5));
+    expect(at("anchored").evidence![1]).toBeCloseTo(0.7 * 0.25 + 0.3 * (0.8 * 0.5 + 0.2 * 1));
+    expect(at("near").evidence![1]).toBeCloseTo(0.7 * 0.25 + 0.3 * (0.2 * 0.5));
   });
 });
 

@@ -3,7 +3,7 @@ import { band, type Order } from "../../model/order.js";
 const DECAY = 0.5;
 /** The anchor's share against its context, and that of what is inherited against both. */
 const ANCHOR_SHARE = 0.8;
-const INHERITED_SHARE = 0.8;
+const INHERITED_SHARE = 0.7;
 
 /**
  * Shark search (Hersovici and others, 1998). A child inherits a decayed share of its parent's similarity, or of what
@@ -12,7 +12,7 @@ const INHERITED_SHARE = 0.8;
  */
 export const shark: Order = {
   spread({ evidence }, links) {
-    // Not the page's relevance, which saturates: a maximum over parents needs the very best ones to stand out.
+    // Not the page's relevance, which saturates soon: a maximum over parents needs the very best ones to stand out.
     const similarity = links.find(({ cues }) => cues)?.cues?.page ?? 0;
     const inherited = DECAY * (similarity > 0 ? similarity : (evidence?.[0] ?? 0));
     return (target, { cues }) => {
