@@ -151,7 +151,7 @@ console.log(
   ]),
 );
 const panels = [
-  { title: `PageRank gathered, of the best ${budget} pages'`, xLabel: "fetches", xMax: budget, lines: gathered },
+  { title: "Share of attainable PageRank gathered", xLabel: "fetches", xMax: budget, lines: gathered },
   {
     title: "Share of a subject found, with --topic",
     xLabel: "fetches for each article of the subject",
