@@ -22,6 +22,8 @@ export class Frontier {
   readonly schedule = new Schedule();
   /** Parked hosts that were dropped from memory to make room. */
   parkedOnDisk = 0;
+  /** The same for hosts that a policy was holding back, until `recallHeld` or a new URL of theirs. */
+  readonly #heldOrigins = new Set<number>();
   readonly #store: StoreReader;
   readonly #ledger: Ledger;
   readonly #settings: Settings;
@@ -85,6 +87,7 @@ export class Frontier {
     if (this.#homeless.length > 0) {
       const entries = this.#homeless;
       this.#homeless = [];
+      if (this.#heldOrigins.size > 0) for (const { origin } of entries) this.#heldOrigins.delete(fingerprintOf(origin));
       const origins = [...new Set(entries.map(({ origin }) => origin))].filter((each) => this.#isWanted(each));
       await this.hosts.load(origins.slice(0, this.#room));
       for (const entry of entries) {
@@ -130,6 +133,12 @@ export class Frontier {
     this.schedule.update(lane.host, this.#clock());
   }
 
+  /** Gives the held hosts that had to leave memory another look, for when the policy has eased. */
+  recallHeld(): void {
+    if (this.#heldOrigins.size > 0) this.#leftOnDisk();
+    this.#heldOrigins.clear();
+  }
+
   /** Brings memory back within its bounds and reads ahead. The store must hold every change made so far. */
   async restock(): Promise<void> {
     this.#evictHosts();
@@ -159,7 +168,8 @@ export class Frontier {
 
   /** Whether an origin with work should be brought into memory. */
   #isWanted(origin: string): boolean {
-    return !this.hosts.laneOf(origin) && !this.#parkedOrigins.has(fingerprintOf(origin));
+    const fingerprint = fingerprintOf(origin);
+    return !this.hosts.laneOf(origin) && !this.#parkedOrigins.has(fingerprint) && !this.#heldOrigins.has(fingerprint);
   }
 
   #leftOnDisk(): void {
@@ -179,7 +189,7 @@ export class Frontier {
       else if (origins.length === limit) this.#scanAfter = origins.at(-1);
       else {
         // Every origin with work is in memory now, so a new one can start without waiting for a commit.
-        if (!this.#scanAgain && this.parkedOnDisk === 0) this.hosts.storeMayHoldMore = false;
+        if (!this.#scanAgain && this.parkedOnDisk + this.#heldOrigins.size === 0) this.hosts.storeMayHoldMore = false;
         this.#scanAfter = this.#scanAgain ? "" : undefined;
         this.#scanAgain = false;
         return;
@@ -198,14 +208,18 @@ export class Frontier {
       const parked = idle.filter((host) => this.schedule.isParked(host));
       this.parkedOnDisk += parked.length;
       for (const { origin } of parked.flatMap(({ lanes }) => lanes)) this.#parkedOrigins.add(fingerprintOf(origin));
+      const held = new Set(idle.filter((host) => host.waitingFor?.limit === 0 && hasWork(host)));
+      for (const { lanes } of held) for (const { origin } of lanes) this.#heldOrigins.add(fingerprintOf(origin));
       const best = (host: Host): number =>
         Math.max(...host.lanes.map(({ queue }) => queue.best?.priority ?? -Infinity));
       // A host that left between two tries for its robots.txt would start them over, and never be parked.
-      const served = idle.filter((host) => host.served && hasWork(host) && !this.schedule.isParked(host));
-      const wanted = Math.floor(ROTATION * cacheHosts) - leaving.length - parked.length;
+      const served = idle.filter(
+        (host) => host.served && hasWork(host) && !held.has(host) && !this.schedule.isParked(host),
+      );
+      const wanted = Math.floor(ROTATION * cacheHosts) - leaving.length - parked.length - held.size;
       const rotated = served.sort((a, b) => best(a) - best(b)).slice(0, Math.max(0, wanted));
       if (rotated.length > 0) this.#leftOnDisk();
-      leaving.push(...parked, ...rotated);
+      leaving.push(...parked, ...held, ...rotated);
     }
     for (const host of leaving) this.schedule.remove(host);
     this.hosts.evict(leaving);

@@ -1,22 +1,11 @@
 import { InputError } from "../model/errors.js";
+import type { SavedCookie } from "../model/settings.js";
 import { canonicalHost } from "./host-name.js";
 import { decodeTextFile } from "./text-file.js";
 import { Warnings } from "./warnings.js";
 
-export interface FileCookie {
-  /** Without a leading dot. */
-  domain: string;
-  subdomains: boolean;
-  path: string;
-  secure: boolean;
-  /** Milliseconds since 1970. Absent from a session cookie. */
-  expires?: number;
-  name: string;
-  value: string;
-}
-
 export interface CookieFile {
-  cookies: FileCookie[];
+  cookies: SavedCookie[];
   warnings: string[];
 }
 
@@ -34,7 +23,7 @@ export function parseCookieFile(bytes: Uint8Array, name: string, now: number = D
     throw new InputError(`${name} is JSON. Export the cookies again as ${FORMAT}.`);
   }
   const warnings = new Warnings(name);
-  const cookies: FileCookie[] = [];
+  const cookies: SavedCookie[] = [];
   for (const [index, content] of text.split("\n").entries()) {
     const line = content.trimStart().replace(/^#HttpOnly_/i, "");
     if (line === "" || line.startsWith("#")) continue;
@@ -53,7 +42,7 @@ export function parseCookieFile(bytes: Uint8Array, name: string, now: number = D
 }
 
 /** The cookie, or what is wrong with the line. */
-function parseCookieLine(line: string): FileCookie | string {
+function parseCookieLine(line: string): SavedCookie | string {
   const found = ATTRIBUTES.exec(line);
   if (!found) {
     const isHeader = /^(?:cookie:|[^\s=]+=)/i.test(line);
@@ -72,7 +61,7 @@ function parseCookieLine(line: string): FileCookie | string {
     return `the cookie's name or value holds a character that cannot be sent. Expected ${FIELDS}.`;
   }
 
-  const cookie: FileCookie = {
+  const cookie: SavedCookie = {
     domain,
     subdomains: subdomains.toLowerCase() === "true" || host.startsWith("."),
     path: path.trim(),
