@@ -43,6 +43,13 @@ test.each(cases)("finishes %s (%s, %s)", async (_, theme, setting, shape) => {
   expect((await collect(site.pages())).filter(({ soft404 }) => soft404)).toEqual([]);
 });
 
+test("a theme that is not known yet does not hide a mirror", async () => {
+  const shape = SHAPES["versions of a manual that differ on few pages"]!;
+  const web = await serveShape(shape, THEMES.unmarked);
+  await (await tempSite()).crawl(web.url());
+  expect(web.paths("/s/")).toEqual(expect.arrayContaining(shape.wanted!));
+});
+
 test("a crawl that is killed inside a mirror resumes, and loses no page", async () => {
   const shape = SHAPES["versions of a manual that differ on few pages"]!;
   const workspace = new Workspace();

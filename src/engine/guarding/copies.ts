@@ -72,7 +72,9 @@ export class Copies {
       if (!earlier || earlier.entry === page.entry || earlier.entry.origin !== page.origin || !isGood(earlier))
         continue;
       const { digest, sketch } = likenessOf(earlier);
-      if (digest === page.digest || (sketch && page.sketch && similarity(sketch, page.sketch) >= TWIN_SIMILARITY))
+      if (digest === page.digest) return earlier.entry.url;
+      // Until a theme is known, it makes any two short pages alike.
+      if (sketch?.themeFree && page.sketch?.themeFree && similarity(sketch, page.sketch) >= TWIN_SIMILARITY)
         return earlier.entry.url;
     }
     return undefined;
