@@ -1,83 +1,28 @@
-import { extractPage } from "../extract/page.js";
 import type { Difference } from "../model/changes.js";
-import type { FetchResponse } from "../model/fetcher.js";
 import { formatSize } from "../model/units.js";
 import { asBuffer } from "../parse/byte-source.js";
-import { decodeText, detectCharset } from "../parse/charset.js";
-import { documentTypeOf, mediaTypeOf } from "../parse/media-type.js";
-import { siteOf } from "../url/domain.js";
 import { originOf, urlKey } from "../url/key.js";
 import { withoutNoise, withoutTokens } from "./noise.js";
+import { substanceOf, type Version } from "./substance.js";
 import { wordDiff } from "./word-diff.js";
 
-/** One state of a page. `body` is decoded from its Content-Encoding. */
-export type Version = Pick<FetchResponse, "url" | "headers" | "startedAt"> & { body: Uint8Array };
-
-interface Substance {
-  lines: string[];
-  keys: string[];
-  /** By a key that is the same for two spellings of one link. */
-  links: Map<string, string>;
-}
+export type { Version };
 
 const MOST_LINKS_SHOWN = 200;
-const TEXTUAL = /^text\/|json$|xml$|javascript$/;
 
-/** Links that come and go without the page's having changed. */
-const PASSING = [
-  "aside",
-  "ins",
-  ".ad",
-  ".ads",
-  "[class*=advert]",
-  "[id*=advert]",
-  "[class*=sponsor]",
-  "[class*=banner]",
-];
-const PASSING_LINKS = `:is(${PASSING.join(", ")}) a, a[rel~=sponsored]`;
-
-function readHtml(html: string, url: string, region: string | undefined): { text: string; urls: string[] } {
-  const select = {
-    all: "a, area@href",
-    passing: `${PASSING_LINKS}@href`,
-    ...(region && { region, inRegion: `:is(${region}) a, a:is(${region})@href` }),
-  };
-  const { title, headings, text, markdown, fields } = extractPage(html, { url, region, select });
-  if (fields.region?.length) return { text: fields.region.join("").trim() ? text : "", urls: fields.inRegion! };
-  const passing = new Set(fields.passing);
-  const site = siteOf(originOf(url));
-  const counts = (link: string): boolean =>
-    !passing.has(link) && (siteOf(originOf(link)) === site || markdown.includes(link));
-  const headline = headings[0] && !text.includes(headings[0]) ? headings[0] : "";
-  return { text: `${title}\n${headline}\n${text}`, urls: fields.all!.filter(counts) };
+/** The pages' own origins are left out of text and links, so that a staging site can be compared with the real one. */
+function withoutOrigins(text: string, origins: readonly string[]): string {
+  return origins.toSorted((a, b) => b.length - a.length).reduce((rest, origin) => rest.replaceAll(origin, ""), text);
 }
 
-/** Undefined for a body that is not text. */
-function substanceOf({ url, headers, body, startedAt }: Version, region: string | undefined): Substance | undefined {
-  const { essence, charset: declared } = mediaTypeOf(headers.get("content-type") ?? [], body, false);
-  const isHtml = documentTypeOf(essence) === "html";
-  if (!isHtml && !TEXTUAL.test(essence)) return undefined;
-  const source = decodeText(body, detectCharset(body, { declared, syntax: isHtml ? "html" : "text" }));
-  const { text, urls } = isHtml ? readHtml(source, url, region) : { text: source, urls: [] };
-  const lines = text
-    .split("\n")
-    .map((line) => line.replace(/\s+/g, " ").trim())
-    .filter(Boolean);
-  // The page's own origin is left out of both, so that a staging site can be compared with the real one.
-  const origin = originOf(url);
-  const targets = urls
-    .filter((link) => /^https?:/.test(link))
-    .map((link) => link.split("#", 1)[0]!)
-    .filter((link) => link !== url);
-  return {
-    lines,
-    keys: lines.map((line) => withoutNoise(line.replaceAll(origin, ""), startedAt)),
-    links: new Map(targets.map((link) => [withoutTokens(urlKey(link)).replace(origin, ""), link])),
-  };
+/** The same for two spellings of one link, on pages of these origins. */
+export function linkKey(link: string, origins: readonly string[]): string {
+  return withoutOrigins(withoutTokens(urlKey(link)), origins);
 }
 
-function missingFrom(other: Substance, { links }: Substance): string[] {
-  return [...links].flatMap(([key, url]) => (other.links.has(key) ? [] : url)).slice(0, MOST_LINKS_SHOWN);
+function missingFrom(others: string[], links: string[], origins: string[]): string[] {
+  const known = new Set(others.map((link) => linkKey(link, origins)));
+  return [...new Set(links)].filter((link) => !known.has(linkKey(link, origins))).slice(0, MOST_LINKS_SHOWN);
 }
 
 /**
@@ -86,11 +31,22 @@ function missingFrom(other: Substance, { links }: Substance): string[] {
  */
 export function compareVersions(before: Version, after: Version, region?: string): Difference | undefined {
   if (asBuffer(before.body).equals(after.body)) return undefined;
-  const [old, fresh] = [substanceOf(before, region), substanceOf(after, region)];
+  const origins = [originOf(before.url), originOf(after.url)];
+  const [old, fresh] = [substanceOf(before, region, origins), substanceOf(after, region, origins)];
   if (!old || !fresh)
     return { diff: `[-a file of ${formatSize(before.body.length)}-]{+another of ${formatSize(after.body.length)}+}` };
-  const [linksAdded, linksRemoved] = [missingFrom(old, fresh), missingFrom(fresh, old)];
-  const diff = old.keys.join(" ") === fresh.keys.join(" ") ? "" : wordDiff(old, fresh);
+  const linksAdded = missingFrom(old.links, fresh.links, origins);
+  const linksRemoved = missingFrom(fresh.links, old.links, origins);
+  const [oldKeys, freshKeys] = withoutNoise(
+    { text: withoutOrigins(old.lines.join("\n"), origins), at: before.startedAt },
+    { text: withoutOrigins(fresh.lines.join("\n"), origins), at: after.startedAt },
+  );
+  const keyed = (lines: string[], keys: string): { lines: string[]; keys: string[] } => ({
+    lines,
+    keys: keys.split("\n", lines.length),
+  });
+  const isSame = oldKeys.replaceAll("\n", " ") === freshKeys.replaceAll("\n", " ");
+  const diff = isSame ? "" : wordDiff(keyed(old.lines, oldKeys), keyed(fresh.lines, freshKeys));
   return diff || linksAdded.length + linksRemoved.length > 0
     ? { diff: diff || undefined, linksAdded, linksRemoved }
     : undefined;

@@ -31,6 +31,8 @@ function wordsOf(lines: string[]): string[] {
 
 function passage(before: string[], after: string[]): string {
   const pieces = compare(wordsOf([...before, ""]), wordsOf([...after, ""])).filter(({ value }) => value.length > 0);
+  // Lines may have been split or joined, with every word as it was.
+  if (!pieces.some(({ added, removed }) => added || removed)) return "";
   const parts = pieces.map(({ value, added, removed }, index) => {
     const text = value.join("");
     const gap = text.endsWith(" ") && !(removed && pieces[index + 1]?.added) ? " " : "";
@@ -62,6 +64,6 @@ export function wordDiff(
       removed = added = 0;
     }
   }
-  const diff = passages.join("\n");
+  const diff = passages.filter(Boolean).join("\n");
   return diff.length > LONGEST_DIFF ? `${diff.slice(0, LONGEST_DIFF).toWellFormed()}…` : diff;
 }

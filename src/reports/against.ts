@@ -1,7 +1,7 @@
 import type { ChangeRecord } from "../model/changes.js";
 import type { VisitRecord } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
-import { compareVersions, type Version } from "../recrawl/compare.js";
+import { compareVersions, linkKey, type Version } from "../recrawl/compare.js";
 import { originOf, targetOf } from "../url/key.js";
 
 export interface Side {
@@ -42,10 +42,16 @@ async function* pairs(from: Side, to: Side): AsyncIterable<[page: PageRecord, tw
   for await (const batch of from.store.pages({ state: "fetched" })) {
     for (const page of batch) {
       const { auxiliary, origin, key } = page.record;
-      if (!auxiliary && contentOf(page))
+      if (!auxiliary && (contentOf(page) || page.visit?.location))
         yield [page, await to.store.page((twins.get(origin) ?? origin) + targetOf(key))];
     }
   }
+}
+
+function redirectsElsewhere({ record, visit }: PageRecord, twin: PageRecord | undefined): boolean {
+  if (!visit?.location || !twin?.visit?.location || twin.record.state !== "fetched") return false;
+  const origins = [record.origin, twin.record.origin];
+  return linkKey(visit.location, origins) !== linkKey(twin.visit.location, origins);
 }
 
 /** How one crawl differs from another, path by path. */
@@ -57,6 +63,8 @@ export async function* changesAgainst(
   for await (const [page, twin] of pairs(ours, theirs)) {
     const [visit, earlier] = [page.visit!, contentOf(twin)];
     const base = { url: page.record.url, at: visit.fetchedAt };
+    if (redirectsElsewhere(page, twin)) yield { ...base, kind: "moved", location: visit.location };
+    if (!contentOf(page)) continue;
     if (!earlier && !isUnknown(twin)) yield { ...base, kind: "added" };
     if (!earlier || earlier.digest === visit.digest) continue;
     const difference = compareVersions(
@@ -67,7 +75,7 @@ export async function* changesAgainst(
     if (difference) yield { ...base, kind: "changed", ...difference };
   }
   for await (const [page, twin] of pairs(theirs, ours)) {
-    if (contentOf(twin) || isUnknown(twin)) continue;
+    if (!contentOf(page) || contentOf(twin) || isUnknown(twin)) continue;
     const { record, visit } = twin ?? page;
     yield {
       url: record.url,

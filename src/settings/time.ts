@@ -10,7 +10,10 @@ export const moment: Parser<number> = (value) => {
     ? text.replace(" ", "T").replace(/^.{10}$/, "$&T00:00")
     : undefined;
   const ago = text.replace(/\s+ago$/i, "").replace(LONG_UNITS, "$1$2$3$4$5");
-  let time = value instanceof Date || typeof value === "number" ? Number(value) : Date.parse(iso ?? "");
+  // `Date.parse` would take 31 February for a day in March.
+  const day = text.slice(0, 10);
+  const exists = iso !== undefined && new Date(day).toJSON()?.startsWith(day);
+  let time = value instanceof Date || typeof value === "number" ? Number(value) : Date.parse(exists ? iso : "");
   if (/^[\d.]+(ms|[smhdw])$/i.test(ago)) time = Date.now() - 1000 * AGO(ago);
   return Number.isFinite(time)
     ? time

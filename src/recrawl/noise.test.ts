@@ -1,0 +1,60 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { withoutNoise, withoutTokens } from "./noise.js";
+
+const AT = Date.parse("2025-03-31T18:00:20Z");
+
+function isNoise(before: string, after: string, at = AT, elapsed = 1000): boolean {
+  const [old, fresh] = withoutNoise({ text: before, at }, { text: after, at: at + elapsed });
+  return old === fresh;
+}
+
+const inZone = (timeZone: string, locale: string, style: Intl.DateTimeFormatOptions): ((at: number) => string) =>
+  new Intl.DateTimeFormat(locale, { timeZone, ...style }).format;
+
+test.each<[string, (at: number) => string]>([
+  ["ISO 8601", (at) => new Date(at).toISOString()],
+  ["HTTP", (at) => new Date(at).toUTCString()],
+  ["JavaScript", (at) => new Date(at).toString()],
+  ["Unix", (at) => `${at}`],
+  ["Kathmandu", inZone("Asia/Kathmandu", "en-GB", { timeStyle: "short" })],
+  ["Berlin", inZone("Europe/Berlin", "de-DE", { dateStyle: "medium", timeStyle: "medium" })],
+  ["Phoenix", inZone("America/Phoenix", "en-US", { dateStyle: "full", timeStyle: "short" })],
+])("a clock is noise at any time: %s", (name, format) => {
+  const [moments, gaps] = [fc.integer({ min: AT, max: AT + 5e9 }), fc.integer({ min: 1, max: 7e9 })];
+  fc.assert(
+    fc.property(moments, gaps, (at, gap) => {
+      const line = (time: number): string => `It is ${format(time).replace(/\s/g, " ")}.`;
+      expect(isNoise(line(at), line(at + gap), at, gap), `${name}: ${line(at)} ${line(at + gap)}`).toBe(true);
+    }),
+  );
+});
+
+test.each([
+  ["Generated at 03:10:11", "Generated at 09:44:02"],
+  ["Posted 5 minutes ago", "Posted an hour ago"],
+  ["Rendered in 0.031 s", "Rendered in 0.2 s"],
+  ["Ref 3f9a1c0b77d2e4a1", "Ref 90be11f3a6c8d507"],
+  ["Token: kqzjxwpabc", "Token: 81hhqoz0xy"],
+])("%s against %s is noise", (before, after) => expect(isNoise(before, after)).toBe(true));
+
+test.each([
+  ["Opens at 9:00", "Opens at 10:00"],
+  ["Record: 2:03:59", "Record: 2:01:39"],
+  ["Due 2025-06-01 10:00:00", "Due 2025-06-02 10:00:00"],
+  ["Due 2025-06-01T10:00:00Z", "Due 2025-06-01T11:00:00Z"],
+  ["Due 2025-03-31", "Due 2025-04-01"],
+  ["Call 2125551234", "Call 2125551235"],
+  ["Pi is 3.14159265358", "Pi is 3.14159265359"],
+  ["The session starts today", "The session finishes today"],
+])("%s against %s is an edit", (before, after) => expect(isNoise(before, after)).toBe(false));
+
+test("today's date is noise on another day", () => {
+  expect(isNoise("Monday, 31 March 2025", "Wednesday, 2 April 2025", AT, 2 * 86_400_000)).toBe(true);
+});
+
+test("a URL loses its tokens, and keeps what names a page", () => {
+  expect(withoutTokens("/a;jsessionid=1?id=3f9a1c0b77d2&x=3f9a1c0b77d2&t=1743444020&n=5&utm_source=b")).toBe(
+    "/a;jsessionid=?id=3f9a1c0b77d2&x=&t=&n=5&utm_source=",
+  );
+});
