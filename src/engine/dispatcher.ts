@@ -170,6 +170,7 @@ export class Dispatcher {
     const request = { url: entry.url, headers: conditionalHeaders(previous) };
     const response = await requester.send(frontier.schedule.enter(lane, clock()), request);
     if (response.kind === "failure") return { kind: "failed", entry, failure: response };
+    this.#parts.round?.onAnswer(entry, response.status);
     const { body } = response;
     const mayDiffer =
       previous?.record &&

@@ -123,6 +123,7 @@ async function plant(crew: Crew, seeds: readonly Root[]): Promise<void> {
       if (stored) stored.fetchedAt = 0;
     }
     if (entry.state === "failed") await requeueFailed(crew, [entry]);
+    else if (entry.reason === "gone") discovery.enqueue(entry);
     else if (entry.state === "skipped" || entry.reason === "pruned") {
       entry.chain = undefined;
       discovery.decide(entry);

@@ -1,65 +1,39 @@
 import { revisitRecords } from "../archive/records.js";
 import type { WarcWriter } from "../archive/writer.js";
 import type { Entry } from "../frontier/entry.js";
-import type { Frontier } from "../frontier/frontier.js";
-import { LONGEST_WAIT_MS } from "../frontier/host.js";
-import type { Ledger } from "../frontier/ledger.js";
 import type { Shares } from "../frontier/shares.js";
-import type { ChangeRecord } from "../model/changes.js";
-import { type FetchResponse, header } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { type Link, packLinks, Via } from "../model/links.js";
-import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
-import type { Settings } from "../model/settings.js";
+import type { VisitRecord } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
-import { retryAfterMs } from "../parse/retry-after.js";
-import type { Terms } from "../topic/terms.js";
-import { skip } from "../url/rules.js";
-import { backoffMs } from "./backoff.js";
+import { Conclusions, type ConclusionsParts } from "./conclusions.js";
 import type { Discovery } from "./discovery.js";
-import type { Focus } from "./focus.js";
 import type { Guards } from "./guarding/guards.js";
-import type { Journal } from "./journal.js";
-import type { Answered, Failed, Outcome, Prepared } from "./outcome.js";
-import { changeOf, isSuccess, noteSighting, type Standing, standingOf, watchOf } from "./recrawling/revisits.js";
+import type { Answered, Outcome, Prepared } from "./outcome.js";
+import {
+  changeOf,
+  isSuccess,
+  isTemporaryRedirect,
+  noteSighting,
+  type Standing,
+  standingOf,
+  watchOf,
+} from "./recrawling/revisits.js";
 import { INHERITED, Redirects } from "./redirects.js";
-import type { Roots } from "./roots.js";
 import type { SessionWatch } from "./session.js";
-import { failedVisit, repeatedVisit, visitOf } from "./visits.js";
+import { repeatedVisit, visitOf } from "./visits.js";
 
-/** A page's final outcome, for whoever watches the crawl. It is valid only during the call. */
-export interface Recorded {
-  record: UrlRecord;
-  visit: VisitRecord;
-  response?: FetchResponse;
-  links: readonly Link[];
-  /** Why it failed. */
-  rule?: string;
-  change?: ChangeRecord;
-}
-
-export interface RecorderParts {
+export interface RecorderParts extends ConclusionsParts {
   store: StoreReader;
-  ledger: Ledger;
-  frontier: Frontier;
-  journal: Journal;
   archive: WarcWriter;
   discovery: Discovery;
-  roots: Roots;
   guards: Guards;
-  focus: Focus;
   shares: Shares | undefined;
   session: SessionWatch;
-  settings: Settings;
   run: number;
   /** In a recrawl, a page that is fetched for the first time is a change. */
   isRecrawl: boolean;
-  clock: () => number;
-  onRecorded(recorded: Recorded): void;
 }
-
-/** After so many bad answers in a row, robots.txt is fetched again to see whether the whole host is down. */
-const FAILURES_IN_A_ROW = 8;
 
 /** Turns outcomes into archive records, visits, states and new URLs. */
 export class Recorder {
@@ -67,10 +41,12 @@ export class Recorder {
   readonly changedRobots = new Set<string>();
   readonly #parts: RecorderParts;
   readonly #redirects: Redirects;
+  readonly #conclusions: Conclusions;
 
   constructor(parts: RecorderParts) {
     this.#parts = parts;
     this.#redirects = new Redirects(parts.ledger, parts.discovery);
+    this.#conclusions = new Conclusions(parts);
   }
 
   async record(outcomes: readonly Outcome[]): Promise<void> {
@@ -90,8 +66,8 @@ export class Recorder {
       if (outcome.kind === "prepared") await this.#onPrepared(outcome);
       else if (outcome.kind !== "answered" || standings.has(outcome)) {
         if (outcome.kind === "answered") await this.#onAnswer(outcome, standings.get(outcome)!);
-        else if (outcome.kind === "failed") this.#onFailure(outcome);
-        else if (outcome.kind === "refused") this.#refuse(outcome.entry, outcome.verdict);
+        else if (outcome.kind === "failed") this.#conclusions.onFailure(outcome);
+        else if (outcome.kind === "refused") this.#conclusions.refuse(outcome.entry, outcome.verdict);
         else await this.#consultStore(outcome.entry);
         frontier.giveBack(outcome.entry);
       }
@@ -111,7 +87,7 @@ export class Recorder {
     if (entry.needsPrevious) entry.previous = (await this.#parts.store.page(entry.key))?.visit ?? null;
     else {
       const verdict = await this.#parts.guards.screen(entry);
-      if (verdict) this.#refuse(entry, verdict);
+      if (verdict) this.#conclusions.refuse(entry, verdict);
     }
   }
 
@@ -120,6 +96,7 @@ export class Recorder {
     const { entry, response, analysis } = answer;
     const previous = entry.previous ?? undefined;
     const isFirst = entry.state === "queued";
+    const isHop = entry.chain !== undefined;
     const archived = await this.#archive(
       answer,
       standing.kind === "same" ? previous : guards.samePayload(answer)?.visit,
@@ -139,23 +116,24 @@ export class Recorder {
       if (isSuccess(previous))
         entry.watch = { ...watch, missingSince, failures: response.status === 404 ? 0 : (watch.failures ?? 0) + 1 };
       else noteSighting(answer, previous!, false, 0);
-      this.#leaveQueue(entry, standing.rule);
+      this.#conclusions.leaveQueue(entry, standing.rule);
     } else {
-      if (previous && !(analysis.location && entry.chain))
+      const mayComeBack = isHop || (isSuccess(previous) && isTemporaryRedirect(response.status));
+      if (previous && !(analysis.location && mayComeBack))
         noteSighting(answer, previous, change !== undefined, newLinks);
       if (previous && standing.kind !== "same") guards.forget(entry);
       if (standing.kind === "replaced") await this.#takeIn(answer, visit, links);
-      else if (standing.kind === "gone") this.#finish(entry, "retired", standing.verdict);
+      else if (standing.kind === "gone") this.#conclusions.finish(entry, "retired", standing.verdict);
       else
-        this.#leaveQueue(
+        this.#conclusions.leaveQueue(
           entry,
           entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
         );
     }
     // A redirect may yet lead back here, and the answer then must be held against the version before it.
     if (!analysis.location) entry.previous = undefined;
-    if (change || (previous && entry.ways & Via.Redirect)) journal.setChange(entry.url, change);
-    this.#addVisit({ record: entry, visit, response, links, rule: entry.rule, change });
+    if (change || (previous && isHop && !analysis.location)) journal.setChange(entry.url, change);
+    this.#conclusions.addVisit({ record: entry, visit, response, links, rule: entry.rule, change });
   }
 
   /** Makes an answer its URL's current one, and follows where it leads. */
@@ -166,12 +144,12 @@ export class Recorder {
     if (chain && chain.length > LIMITS.redirects) {
       [visit.failure, visit.location] = ["redirect-loop", undefined];
       const rule = `still redirects after ${LIMITS.redirects} hops, to ${analysis.location}`;
-      return this.#finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
+      return this.#conclusions.finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
     }
     const endorses = entry.counts;
-    this.#finish(entry, "fetched");
+    this.#conclusions.finish(entry, "fetched");
     entry.relevance = analysis.relevance;
-    if (!chain && entry.ways & Via.Example) this.#onExample(entry, analysis.exampleTerms, response.status);
+    if (!chain && entry.ways & Via.Example) this.#conclusions.onExample(entry, analysis.exampleTerms, response.status);
     if (endorses) await shares?.endorse(entry.origin, links);
     if (chain) visit.links = packLinks([await this.#redirects.follow(entry, response, links[0]!, chain)]);
     else visit.links = packLinks(discovery.follow(entry, links, await guards.judge(answer, visit, links)));
@@ -190,79 +168,6 @@ export class Recorder {
       };
     const { file, offset, length } = await archive.append(capture.response, capture.request);
     return { record: { file, offset, length, url: response.url, at: response.startedAt }, revisit: undefined };
-  }
-
-  #onFailure({ entry, failure, response }: Failed): void {
-    const { ledger, frontier, settings, clock } = this.#parts;
-    const { reason, message, transient, freeRetry } = failure;
-    const lane = frontier.hosts.laneOf(entry.origin)!;
-    if (reason === "cancelled" || lane.host.gate.restUntil - clock() > LONGEST_WAIT_MS) return;
-    if (reason === "private-address") return this.#refuse(entry, skip(reason, message));
-    if (freeRetry && !entry.forgiven) {
-      entry.forgiven = true;
-      return;
-    }
-    if (transient && ++lane.failures % FAILURES_IN_A_ROW === 0 && !settings.ignoreRobots) lane.robotsExpireAt = 0;
-    if (transient && entry.attempts < settings.retries) {
-      entry.attempts++;
-      // Where the host has named a time, its gate keeps it.
-      const named = response && retryAfterMs(header(response, "retry-after"), undefined, clock()) !== undefined;
-      entry.notBefore = named ? 0 : clock() + backoffMs(entry.attempts);
-      return ledger.touch(entry);
-    }
-    const tries = entry.attempts > 0 ? `, in ${entry.attempts + 1} tries` : "";
-    this.#refuse(entry, { state: "failed", reason, rule: message + tries }, response);
-  }
-
-  /** A page that was fetched before keeps its stored version through any outage or new rule. */
-  #refuse(entry: Entry, verdict: Verdict, response?: FetchResponse): void {
-    const { clock } = this.#parts;
-    const aside = (entry.state === "fetched" || entry.state === "retired") && !(entry.chain && !entry.previous);
-    if (aside) {
-      const watch = entry.watch ?? (entry.previous ? watchOf(entry, entry.previous) : undefined);
-      entry.watch = watch && { ...watch, failures: (watch.failures ?? 0) + 1 };
-      this.#leaveQueue(entry, entry.state === "retired" ? entry.rule : `not renewed at the last try: ${verdict.rule}`);
-    } else this.#finish(entry, verdict.state, verdict);
-    entry.previous = undefined;
-    if (entry.ways & Via.Example) this.#onExample(entry, undefined);
-    if (verdict.state !== "failed") return;
-    this.#addVisit({
-      record: entry,
-      visit: { ...failedVisit(entry, verdict.reason, response, clock()), aside },
-      links: [],
-      rule: verdict.rule,
-    });
-  }
-
-  /** From here on it is a page like any other. */
-  #onExample(entry: Entry, terms: Terms | undefined, status?: number): void {
-    entry.ways &= ~Via.Example;
-    this.#parts.focus.onExample(entry, terms, status);
-  }
-
-  #finish(entry: Entry, state: State, verdict?: Verdict): void {
-    const { ledger, frontier } = this.#parts;
-    if (entry.counts && state !== "skipped") {
-      const { host } = frontier.hosts.laneOf(entry.origin)!;
-      host.pages++;
-      frontier.hosts.touch(host);
-    }
-    ledger.setState(entry, state, verdict);
-    this.#leaveQueue(entry, verdict?.rule);
-  }
-
-  #leaveQueue(entry: Entry, rule: string | undefined): void {
-    entry.rule = rule;
-    entry.inQueue = false;
-    entry.attempts = entry.notBefore = 0;
-    if (entry.state !== "skipped") entry.chain = undefined;
-    this.#parts.ledger.touch(entry);
-    if (entry.ways & Via.Seed) this.#parts.roots.onFinished(entry);
-  }
-
-  #addVisit(recorded: Recorded): void {
-    this.#parts.journal.addVisit(recorded.visit);
-    this.#parts.onRecorded(recorded);
   }
 }
 

@@ -1,10 +1,10 @@
 import type { Host } from "../frontier/host.js";
 import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
+import type { Recorded } from "./conclusions.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
 import type { Cut } from "./guarding/guards.js";
 import { alignOrder, type Opening, openRun } from "./opening.js";
-import type { Recorded } from "./recorder.js";
 
 export interface Progress {
   /** Of the whole crawl. */

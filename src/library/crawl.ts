@@ -1,4 +1,4 @@
-import type { Recorded } from "../engine/recorder.js";
+import type { Recorded } from "../engine/conclusions.js";
 import type { Seed } from "../settings/plan.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { checkHooks } from "./check-hooks.js";

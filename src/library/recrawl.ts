@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Recorded } from "../engine/recorder.js";
+import type { Recorded } from "../engine/conclusions.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError } from "../model/errors.js";
 import type { Store } from "../model/store.js";

@@ -1,5 +1,5 @@
 import { cutBack, WarcWriter } from "../archive/writer.js";
-import type { Recorded } from "../engine/recorder.js";
+import type { Recorded } from "../engine/conclusions.js";
 import type { RoundPlan } from "../engine/recrawling/round.js";
 import { Run } from "../engine/run.js";
 import { WebFetcher } from "../fetch/fetcher.js";

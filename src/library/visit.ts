@@ -1,4 +1,4 @@
-import type { Recorded } from "../engine/recorder.js";
+import type { Recorded } from "../engine/conclusions.js";
 import type { ChangeKind } from "../model/changes.js";
 import type { DocumentType } from "../model/document.js";
 import { Via } from "../model/links.js";

@@ -1,8 +1,10 @@
 import type { Entry } from "../../frontier/entry.js";
 import type { ChangeRecord, Watch } from "../../model/changes.js";
 import { type FetchResponse, header } from "../../model/fetcher.js";
+import { Via } from "../../model/links.js";
 import type { Verdict, VisitRecord } from "../../model/records.js";
 import type { HeaderField } from "../../model/settings.js";
+import { withoutTokens } from "../../recrawl/noise.js";
 import { afterVisit, firstWatch } from "../../recrawl/watch.js";
 import type { Answered } from "../outcome.js";
 import { isAnnounced } from "./candidates.js";
@@ -18,6 +20,10 @@ export type Standing =
 
 export function isSuccess(visit: Pick<VisitRecord, "status"> | undefined): boolean {
   return visit?.status !== undefined && visit.status < 300;
+}
+
+export function isTemporaryRedirect(status: number): boolean {
+  return status === 302 || status === 303 || status === 307;
 }
 
 export function conditionalHeaders(previous: VisitRecord | undefined): HeaderField[] | undefined {
@@ -67,10 +73,12 @@ export function changeOf(
   const { location, difference } = analysis;
   if (standing === "gone") return { ...base, kind: "removed" };
   if (standing !== "replaced") return undefined;
-  if (location)
-    return (isSuccess(previous) || previous?.location) && location !== previous?.location
-      ? { ...base, kind: "moved", location }
-      : undefined;
+  if (location) {
+    // A cookie gate sends each visitor back to wherever they came from.
+    const isGate = entry.ways & Via.Gate && entry.ways & Via.Redirect && isTemporaryRedirect(response.status);
+    const hasTurned = previous?.location && !isGate && withoutTokens(location) !== withoutTokens(previous.location);
+    return isSuccess(previous) || hasTurned ? { ...base, kind: "moved", location } : undefined;
+  }
   if (!isSuccess(response)) return undefined;
   if (!isSuccess(previous)) return { ...base, kind: "added" };
   return difference && { ...base, kind: "changed", ...difference };

@@ -11,6 +11,7 @@ import { hostOf, originOf, urlKey } from "../../url/key.js";
 import type { Discovery } from "../discovery.js";
 import type { Journal } from "../journal.js";
 import { candidateOf, isList } from "./candidates.js";
+import { isSuccess, isTemporaryRedirect } from "./revisits.js";
 
 /** What a recrawl is asked to do. */
 export interface RoundPlan {
@@ -139,6 +140,12 @@ export class Round {
     if (!isList(entry)) this.spent++;
     if (entry.priority === NEWLY_FOUND && entry.attempts === 0)
       this.#promisedPages = Math.max(0, this.#promisedPages - 1);
+  }
+
+  /** A page that is sent through a cookie gate must be let come back, or the redirect would take its place. */
+  onAnswer(entry: Entry, status: number): void {
+    const mayComeBack = isSuccess(entry.previous ?? undefined) || entry.chain !== undefined;
+    if (mayComeBack && isTemporaryRedirect(status) && !isList(entry)) this.spent--;
   }
 
   /** Takes back the chosen pages that did not get their turn, so that a later crawl does not fetch them unasked. */

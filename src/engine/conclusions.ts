@@ -1,0 +1,126 @@
+import type { Entry } from "../frontier/entry.js";
+import type { Frontier } from "../frontier/frontier.js";
+import { LONGEST_WAIT_MS } from "../frontier/host.js";
+import type { Ledger } from "../frontier/ledger.js";
+import type { ChangeRecord } from "../model/changes.js";
+import { type FetchResponse, header } from "../model/fetcher.js";
+import { type Link, Via } from "../model/links.js";
+import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import { retryAfterMs } from "../parse/retry-after.js";
+import type { Terms } from "../topic/terms.js";
+import { skip } from "../url/rules.js";
+import { backoffMs } from "./backoff.js";
+import type { Focus } from "./focus.js";
+import type { Journal } from "./journal.js";
+import type { Failed } from "./outcome.js";
+import { watchOf } from "./recrawling/revisits.js";
+import type { Roots } from "./roots.js";
+import { failedVisit } from "./visits.js";
+
+/** A page's final outcome, for whoever watches the crawl. It is valid only during the call. */
+export interface Recorded {
+  record: UrlRecord;
+  visit: VisitRecord;
+  response?: FetchResponse;
+  links: readonly Link[];
+  /** Why it failed. */
+  rule?: string;
+  change?: ChangeRecord;
+}
+
+export interface ConclusionsParts {
+  ledger: Ledger;
+  frontier: Frontier;
+  journal: Journal;
+  roots: Roots;
+  focus: Focus;
+  settings: Settings;
+  clock: () => number;
+  onRecorded(recorded: Recorded): void;
+}
+
+/** After so many bad answers in a row, robots.txt is fetched again to see whether the whole host is down. */
+const FAILURES_IN_A_ROW = 8;
+
+/** Ends a URL's turn: it is tried again, or it leaves the queue with its state and its reason. */
+export class Conclusions {
+  readonly #parts: ConclusionsParts;
+
+  constructor(parts: ConclusionsParts) {
+    this.#parts = parts;
+  }
+
+  onFailure({ entry, failure, response }: Failed): void {
+    const { ledger, frontier, settings, clock } = this.#parts;
+    const { reason, message, transient, freeRetry } = failure;
+    const lane = frontier.hosts.laneOf(entry.origin)!;
+    if (reason === "cancelled" || lane.host.gate.restUntil - clock() > LONGEST_WAIT_MS) return;
+    if (reason === "private-address") return this.refuse(entry, skip(reason, message));
+    if (freeRetry && !entry.forgiven) {
+      entry.forgiven = true;
+      return;
+    }
+    if (transient && ++lane.failures % FAILURES_IN_A_ROW === 0 && !settings.ignoreRobots) lane.robotsExpireAt = 0;
+    if (transient && entry.attempts < settings.retries) {
+      entry.attempts++;
+      // Where the host has named a time, its gate keeps it.
+      const named = response && retryAfterMs(header(response, "retry-after"), undefined, clock()) !== undefined;
+      entry.notBefore = named ? 0 : clock() + backoffMs(entry.attempts);
+      return ledger.touch(entry);
+    }
+    const tries = entry.attempts > 0 ? `, in ${entry.attempts + 1} tries` : "";
+    this.refuse(entry, { state: "failed", reason, rule: message + tries }, response);
+  }
+
+  /** A page that was fetched before keeps its stored version through any outage or new rule. */
+  refuse(entry: Entry, verdict: Verdict, response?: FetchResponse): void {
+    const { clock } = this.#parts;
+    const aside = (entry.state === "fetched" || entry.state === "retired") && !(entry.chain && !entry.previous);
+    if (aside) {
+      const watch = entry.watch ?? (entry.previous ? watchOf(entry, entry.previous) : undefined);
+      entry.watch = watch && { ...watch, failures: (watch.failures ?? 0) + 1 };
+      this.leaveQueue(entry, entry.state === "retired" ? entry.rule : `not renewed at the last try: ${verdict.rule}`);
+    } else this.finish(entry, verdict.state, verdict);
+    entry.previous = undefined;
+    if (entry.ways & Via.Example) this.onExample(entry, undefined);
+    if (verdict.state !== "failed") return;
+    this.addVisit({
+      record: entry,
+      visit: { ...failedVisit(entry, verdict.reason, response, clock()), aside },
+      links: [],
+      rule: verdict.rule,
+    });
+  }
+
+  /** From here on it is a page like any other. */
+  onExample(entry: Entry, terms: Terms | undefined, status?: number): void {
+    entry.ways &= ~Via.Example;
+    this.#parts.focus.onExample(entry, terms, status);
+  }
+
+  finish(entry: Entry, state: State, verdict?: Verdict): void {
+    const { ledger, frontier } = this.#parts;
+    if (entry.counts && state !== "skipped") {
+      const { host } = frontier.hosts.laneOf(entry.origin)!;
+      host.pages++;
+      frontier.hosts.touch(host);
+    }
+    ledger.setState(entry, state, verdict);
+    this.leaveQueue(entry, verdict?.rule);
+  }
+
+  leaveQueue(entry: Entry, rule: string | undefined): void {
+    entry.rule = rule;
+    entry.inQueue = false;
+    entry.attempts = entry.notBefore = 0;
+    if (entry.state !== "skipped") entry.chain = undefined;
+    this.#parts.ledger.touch(entry);
+    if (entry.ways & Via.Seed) this.#parts.roots.onFinished(entry);
+  }
+
+  addVisit(recorded: Recorded): void {
+    this.#parts.journal.addVisit(recorded.visit);
+    this.#parts.onRecorded(recorded);
+  }
+}
