@@ -1,4 +1,4 @@
-import { type FileHandle, open } from "node:fs/promises";
+import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { gunzipSync, inflateRawSync } from "node:zlib";
 import { LIMITS } from "../model/limits.js";
@@ -6,6 +6,8 @@ import type { WarcPosition } from "../model/records.js";
 import { warcinfoRecord } from "./records.js";
 import { syncFolder } from "./writer.js";
 
+/** Until it is whole, a copy has a name that no reader takes for a WARC file. */
+const UNFINISHED = "rewriting.tmp";
 const COPY_BYTES = 1 << 20;
 /** The header and the trailer of the gzip members that dragline writes. */
 const [GZIP_HEADER, GZIP_TRAILER] = [10, 8];
@@ -50,7 +52,8 @@ export async function compact(
   garbage: readonly WarcPosition[],
 ): Promise<Compacted> {
   const source = await open(join(folder, old));
-  const copy = await open(join(folder, name), "ax").catch((error) => source.close().then(() => Promise.reject(error)));
+  const unfinished = join(folder, UNFINISHED);
+  const copy = await open(unfinished, "w").catch((error) => source.close().then(() => Promise.reject(error)));
   try {
     const info = await memberAt(source, 0);
     const newInfo = renamedInfo(info, name);
@@ -75,10 +78,13 @@ export async function compact(
     }
     await copyUpTo((await source.stat()).size);
     await copy.datasync();
+    await copy.close();
+    await rename(unfinished, join(folder, name));
     await syncFolder(folder);
     return { length, movedOffset: (offset) => offset + stretchOf(stretches, offset).shift };
   } finally {
     await Promise.all([source.close(), copy.close()]);
+    await rm(unfinished, { force: true });
   }
 }
 

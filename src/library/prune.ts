@@ -12,7 +12,7 @@ import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js
 export interface PruneOptions extends IndexingOptions {
   /** The most pages to keep. */
   keep?: number;
-  /** The most room that the kept pages may take in the archive. */
+  /** The most room that the WARC files may take. */
   keepSize?: Size;
   /** The most versions to keep of each page. */
   keepVersions?: number;
@@ -51,13 +51,19 @@ export async function prune(indexing: Indexing, { onPage, ...options }: PruneOpt
     const choosesPages = (keep ?? keepSize) !== undefined;
     if (choosesPages) await indexing.current({ ...hooks, wait: true, exactRanks: true });
     const quota = { pages: keep ?? Infinity, bytes: keepSize ?? Infinity, versions: keepVersions ?? Infinity };
-    const dropped = await store.letGo(
-      holdings(choosesPages ? store : undefined, indexing),
-      quota,
-      dryRun,
-      onPage ?? (() => {}),
-    );
-    return dryRun ? dropped : { ...dropped, bytes: await rewriteFiles(store, folder.archive, hooks.signal) };
+    const total = { pages: 0, versions: 0, bytes: 0 };
+    // What a page takes in the archive is known only roughly, so a size may need another pass.
+    for (;;) {
+      const held = holdings(choosesPages ? store : undefined, indexing);
+      const dropped = await store.letGo(held, quota, dryRun, onPage ?? (() => {}));
+      if (dryRun) return dropped;
+      const freed = await rewriteFiles(store, folder.archive, hooks.signal);
+      total.pages += dropped.pages;
+      total.versions += dropped.versions;
+      total.bytes += freed;
+      const left = [...(await store.archiveLengths()).values()].reduce((sum, length) => sum + length, 0);
+      if (left <= quota.bytes || dropped.pages + freed === 0) return total;
+    }
   } catch (error) {
     throw indexing.explain(error);
   } finally {

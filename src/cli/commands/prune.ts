@@ -9,7 +9,7 @@ export function addPrune(program: Command): void {
     .command("prune")
     .description("retire the least valuable pages, and free their disk space")
     .option("--keep <n>", "the most pages to keep")
-    .option("--keep-size <size>", "the most room that they may take, such as 5GB")
+    .option("--keep-size <size>", "the most room that the archive may take, such as 5GB")
     .option("--keep-versions <n>", "the most versions to keep of each page")
     .option("--dry-run", "change nothing, and list the pages that would go")
     .action((options: PruneOptions) =>

@@ -97,7 +97,13 @@ export const MIGRATIONS: readonly string[] = [
   );
 
   -- Records that pruning has let go of, until their files are rewritten.
-  CREATE TABLE garbage (warc TEXT, offset INTEGER, length INTEGER NOT NULL, PRIMARY KEY (warc, offset)) WITHOUT ROWID;
+  CREATE TABLE garbage (
+    warc TEXT,
+    offset INTEGER,
+    length INTEGER NOT NULL,
+    at INTEGER NOT NULL,
+    PRIMARY KEY (warc, offset)
+  ) WITHOUT ROWID;
 
   CREATE TABLE revisions (id INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
   CREATE TRIGGER revise AFTER UPDATE ON urls

@@ -20,9 +20,19 @@ export interface Quota {
   versions: number;
 }
 
-/** Each visit's own record: its revisit record, or else the response. The request that follows it is about 600 bytes. */
-const REQUEST_BYTES = 600;
-const OWN_BYTES = `ifnull(revisit_length, warc_length) + ${REQUEST_BYTES}`;
+/** Each visit's own record: its revisit record, or else the response. */
+const OWN_BYTES = "ifnull(revisit_length, warc_length)";
+
+/** The bytes that no row accounts for (requests, robots.txt, originals of pruned pages), shared out among the records. */
+const OVERHEAD = `
+  SELECT ((SELECT total(length) FROM warcs) - total(length)) / max(count(*), 1) AS overhead FROM (
+    SELECT ${OWN_BYTES} AS length FROM visits WHERE warc IS NOT NULL UNION ALL SELECT length FROM garbage
+  )`;
+
+/** Sitemaps and probes take room too, and are not pages that could go. */
+const FIXED_BYTES = `
+  SELECT total(${OWN_BYTES} + @overhead) FROM urls JOIN visits ON url = urls.id
+  WHERE warc IS NOT NULL AND visits.id NOT IN doomed AND fingerprint NOT IN (SELECT fingerprint FROM holdings)`;
 
 const OLD_VERSIONS = `
   INSERT INTO doomed SELECT id FROM (
@@ -36,19 +46,20 @@ const LESSER_PAGES = `
   CREATE TEMP TABLE losers AS SELECT id FROM (
     SELECT id, row_number() OVER best AS place, sum(bytes) OVER best AS total FROM (
       SELECT urls.id, worth, (
-        SELECT total(${OWN_BYTES}) FROM visits WHERE url = urls.id AND warc IS NOT NULL AND id NOT IN (SELECT id FROM doomed)
+        SELECT total(${OWN_BYTES} + @overhead) FROM visits WHERE url = urls.id AND warc IS NOT NULL AND id NOT IN (SELECT id FROM doomed)
       ) AS bytes
       FROM holdings CROSS JOIN urls USING (fingerprint)
     ) WINDOW best AS (ORDER BY worth DESC, id)
-  ) WHERE place > @pages OR total > @bytes`;
+  ) WHERE place > @pages OR total > @bytes - (${FIXED_BYTES})`;
 
 /** A response stays for as long as any visit that is kept, of whatever URL, has it as its payload. */
 const LET_GO = `
   INSERT OR IGNORE INTO garbage
-    SELECT revisit_warc, revisit_offset, revisit_length FROM visits JOIN doomed USING (id) WHERE revisit_warc IS NOT NULL;
+    SELECT revisit_warc, revisit_offset, revisit_length, fetched_at FROM visits JOIN doomed USING (id)
+    WHERE revisit_warc IS NOT NULL;
   INSERT OR IGNORE INTO garbage
-    SELECT warc, warc_offset, warc_length FROM visits JOIN doomed USING (id)
-    EXCEPT SELECT warc, warc_offset, warc_length FROM visits WHERE id NOT IN (SELECT id FROM doomed);
+    SELECT warc, warc_offset, warc_length, min(ifnull(payload_at, fetched_at)) FROM visits WHERE warc IS NOT NULL
+    GROUP BY warc, warc_offset HAVING min(id IN doomed);
   UPDATE visits SET warc = NULL, warc_offset = NULL, warc_length = NULL, sketch = NULL, links = NULL,
     revisit_warc = NULL, revisit_offset = NULL, revisit_length = NULL WHERE id IN (SELECT id FROM doomed);
   UPDATE urls SET state = 'retired', reason = 'pruned', rule = 'removed by prune', in_queue = 0, duplicate_of = NULL
@@ -79,11 +90,12 @@ export class PruningStore extends SqliteStore {
 
     database.exec("BEGIN IMMEDIATE");
     try {
+      const overhead = database.prepare(OVERHEAD).pluck().get();
       database.prepare(OLD_VERSIONS).run({ versions: quota.versions });
       const [{ versions }] = this.rows(
         "SELECT count(*) AS versions FROM (SELECT DISTINCT url, digest FROM visits JOIN doomed USING (id) WHERE NOT aside)",
       ) as [Dropped];
-      database.prepare(LESSER_PAGES).run({ pages: quota.pages, bytes: quota.bytes });
+      database.prepare(LESSER_PAGES).run({ pages: quota.pages, bytes: quota.bytes, overhead });
       database.exec("INSERT OR IGNORE INTO doomed SELECT id FROM visits WHERE url IN losers AND warc IS NOT NULL");
       let pages = 0;
       for (const url of database
@@ -94,16 +106,18 @@ export class PruningStore extends SqliteStore {
         onPage(url as string);
       }
       database.exec(LET_GO);
-      const [{ bytes }] = this.rows(`SELECT total(length + ${REQUEST_BYTES}) AS bytes FROM garbage`) as [Dropped];
+      const [{ bytes }] = this.rows("SELECT round(total(length + ?)) AS bytes FROM garbage", overhead) as [Dropped];
       if (!dryRun) database.exec("COMMIT");
       return { pages, versions, bytes };
     } finally {
       if (database.inTransaction) database.exec("ROLLBACK");
+      database.exec("DROP TABLE holdings; DROP TABLE doomed; DROP TABLE IF EXISTS losers");
     }
   }
 
+  /** Newest first, so that the revisit records that go are gone before their originals. */
   filesWithGarbage(): string[] {
-    return this.rows("SELECT DISTINCT warc FROM garbage").map(({ warc }) => warc);
+    return this.rows("SELECT warc FROM garbage GROUP BY warc ORDER BY max(at) DESC").map(({ warc }) => warc);
   }
 
   garbageIn(file: string): WarcPosition[] {
