@@ -146,6 +146,49 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       }).toMatchObject(batch(2));
     });
 
+    test("keeps every visit in a history, and passes over one that is set aside", async () => {
+      const page = entry(`${A}/`, { state: "fetched" });
+      const visits = [visitOf(page), visitOf(page, { notModified: true }), visitOf(page, { status: 404, aside: true })];
+      const { store } = await begin({ added: [page], visits });
+      expect([await store.history(page.key), await store.history(`${A}/unknown`)]).toMatchObject([visits, []]);
+      expect((await store.page(page.key))?.visit).toMatchObject(visits[1]!);
+    });
+
+    test("holds one change for each URL and run, and lists them by id, run and time", async () => {
+      const change = (path: string, at: number) =>
+        [A + path, { url: A + path, kind: "changed", at, diff: "é" }] as const;
+      const { store, commit } = await begin({ changes: new Map([change("/1", 1), change("/2", 2), change("/3", 3)]) });
+      const listed = async (filter = {}) => (await collect(store.changes(filter))).flat();
+      const moments = async (filter = {}) => (await listed(filter)).map(({ at }) => at);
+      const after = (await listed()).at(-1)!.id;
+      await commit({ changes: new Map([[`${A}/3`, undefined]]) });
+      await commit({ changes: new Map([change("/1", 4)]) });
+      const { id: run } = await store.beginRun(2000);
+      await store.commit({ run, changes: new Map([change("/1", 5)]) });
+      expect(await listed({ run })).toMatchObject([{ ...change("/1", 5)[1], run }]);
+      expect([await moments(), await moments({ after }), await moments({ since: 4 })]).toEqual([
+        [2, 4, 5],
+        [4, 5],
+        [4, 5],
+      ]);
+    });
+
+    test("finds a URL under its latest mark, or under its own fingerprint", async () => {
+      const [one, two] = [entry(`${A}/1`), entry(`${A}/2`)];
+      const { store, commit } = await begin({ added: [one, two], marks: new Map([[2 ** 52, one.fingerprint]]) });
+      await commit({ visits: [visitOf(two)], marks: new Map([[2 ** 52, two.fingerprint]]) });
+      expect(await store.marked([2 ** 52, 7])).toMatchObject([{ mark: 2 ** 52, visit: visitOf(two) }]);
+      expect(await store.marked([one.fingerprint])).toMatchObject([{ record: { key: one.key } }]);
+    });
+
+    test("replaces blobs and domains", async () => {
+      const domain = (pages: number) => ({ name: "a.test", trust: 0.25, given: 0.125, givingPages: 2, pages });
+      const { store, commit } = await begin({ blobs: { table: Uint8Array.of(9) }, domains: [domain(1)] });
+      await commit({ blobs: { table: Uint8Array.of(0, 255) }, domains: [domain(2)] });
+      expect([[...(await store.blob("table"))!], await store.blob("other")]).toEqual([[0, 255], undefined]);
+      expect(await store.domains(["a.test", "b.test"])).toEqual([domain(2)]);
+    });
+
     test("a run has no ending until a commit gives it one", async () => {
       const { store, commit } = await begin();
       expect(await store.lastRun()).toMatchObject({ startedAt: 1000, ending: undefined });
