@@ -2,6 +2,7 @@ import type { Entry } from "../frontier/entry.js";
 import { Via } from "../model/links.js";
 import type { Root } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
+import type { PageRecord } from "../model/store.js";
 import { urlKey } from "../url/key.js";
 import type { Crew } from "./crew.js";
 import { reorder, weighSeeds } from "./reorder.js";
@@ -75,6 +76,7 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
   await whenChanged("guardedBy", [settings.guards, settings.trust], () => crew.guards.pardon());
   if (!crew.focus.isLearning) await alignOrder(crew, opening);
   if (opening.retryFailed) await retryFailed(crew);
+  else if (crew.round) await retryFailed(crew, (page) => crew.round!.wantsRetry(page));
   if (crew.round) {
     await journal.commit();
     await crew.round.begin();
@@ -144,9 +146,10 @@ async function meetMissingSitemaps(
   }
 }
 
-async function retryFailed(crew: Crew): Promise<void> {
+async function retryFailed(crew: Crew, isWanted?: (page: PageRecord) => Promise<boolean>): Promise<void> {
   for await (const pages of crew.store.pages({ state: "failed" })) {
-    const entries = pages.map(({ record }) => crew.ledger.adopt(record));
+    const wanted = isWanted && (await Promise.all(pages.map(isWanted)));
+    const entries = pages.filter((_, at) => wanted?.[at] ?? true).map(({ record }) => crew.ledger.adopt(record));
     await requeueFailed(
       crew,
       entries.filter(({ state }) => state === "failed"),

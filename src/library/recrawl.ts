@@ -33,6 +33,8 @@ export interface RecrawlOptions extends CrawlOptions {
 
 export interface RecrawlSummary extends Summary {
   changes: Record<ChangeKind, number>;
+  /** Pages that failed, or answered with an error, and keep their stored version. */
+  unrenewed: number;
   /** Seeds' hosts that were tried, and gave no answer but server errors. */
   unreachable: string[];
 }
@@ -95,7 +97,9 @@ async function round(
   const changes = { added: 0, changed: 0, removed: 0, moved: 0 };
   /** For each seed's host that was tried, whether it has answered. */
   const reached = new Map<string, boolean | undefined>();
+  let unrenewed = 0;
   const onRecorded = (recorded: Recorded): void => {
+    if (recorded.visit.aside && recorded.record.state === "fetched") unrenewed++;
     const host = hostOf(recorded.record.origin);
     if (reached.has(host) && !reached.get(host)) reached.set(host, (recorded.visit.status ?? 500) < 500);
     consumer.onRecorded(recorded);
@@ -133,6 +137,7 @@ async function round(
   return {
     ...summary,
     changes,
+    unrenewed,
     unreachable: [...reached].flatMap(([host, answered]) => (answered === false ? host : [])),
   };
 }

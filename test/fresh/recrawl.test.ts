@@ -38,6 +38,12 @@ test("a 404 is forgotten once the page answers, and an outage between two does n
   expect(await again({ "/a": undefined })).toEqual(["/a removed"]);
 });
 
+test("a plain recrawl tries a failed page again, and counts those it could not renew", async () => {
+  const { site, routes } = await watched({ "/a": { status: 500 }, "/b": story("b") });
+  Object.assign(routes, { "/a": story("a"), "/b": { status: 500 } });
+  expect(await site.recrawl()).toMatchObject({ changes: { added: 1 }, unrenewed: 1 });
+});
+
 test("naming a page that is gone asks for it again", async () => {
   const { site, web, routes, again } = await watched({ "/a": story("a") });
   await again({ "/a": { status: 410 } });

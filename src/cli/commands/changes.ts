@@ -4,6 +4,7 @@ import { withSite } from "../context.js";
 import { log, printable, printRows, write } from "../output.js";
 
 const [RED, GREEN, BOLD, PLAIN] = ["\x1b[31m", "\x1b[32m", "\x1b[1m", "\x1b[0m"];
+const INDENT = " ".repeat(8);
 
 export function addChanges(program: Command): void {
   const command = program
@@ -29,15 +30,26 @@ export function addChanges(program: Command): void {
     );
 }
 
+/** Breaks a line between words. One that is longer than `width` stays whole. */
+function wrapped(line: string, width: number): string[] {
+  const lines: string[] = [];
+  for (const word of line.split(" ")) {
+    if (lines.length > 0 && lines.at(-1)!.length + word.length < width) lines[lines.length - 1] += ` ${word}`;
+    else lines.push(word);
+  }
+  return lines;
+}
+
 function format({ kind, url, location, diff, linksAdded = [], linksRemoved = [] }: Change): string {
+  const width = (process.stdout.columns || Infinity) - INDENT.length;
   const details = [
-    ...(diff?.split("\n") ?? []),
+    ...(diff?.split("\n").flatMap((line) => wrapped(line, width)) ?? []),
     ...linksAdded.map((link) => `link {+${link}+}`),
     ...linksRemoved.map((link) => `link [-${link}-]`),
   ];
   return [
-    `${kind.padEnd(8)}${url}${location ? ` → ${location}` : ""}`,
-    ...details.map((line) => `        ${line}`),
+    `${kind.padEnd(INDENT.length)}${url}${location ? ` → ${location}` : ""}`,
+    ...details.map((line) => INDENT + line),
   ].join("\n");
 }
 
@@ -45,9 +57,10 @@ function format({ kind, url, location, diff, linksAdded = [], linksRemoved = [] 
 async function printInColour(changes: AsyncIterable<Change>): Promise<number> {
   let count = 0;
   for await (const change of changes) {
-    const text = printable(format(change)).replace(/^.*/, `${BOLD}$&${PLAIN}`);
+    const [heading, ...details] = printable(format(change)).split("\n");
+    const text = details.map((line) => `\n${line}`).join("");
     await write(
-      `${text.replace(/\[-.*?-\]|\{\+.*?\+\}/g, (part) => (part[0] === "[" ? RED : GREEN) + part + PLAIN)}\n`,
+      `${BOLD}${heading}${PLAIN}${text.replace(/\[-.*?-\]|\{\+.*?\+\}/gs, (part) => (part[0] === "[" ? RED : GREEN) + part + PLAIN)}\n`,
     );
     count++;
   }

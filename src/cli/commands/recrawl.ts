@@ -33,6 +33,8 @@ async function run(site: Site, flags: Flags & Record<string, unknown>, globals: 
     progress?.clear();
     if (!globals.quiet) log((watch ? `${new Date().toISOString()} ` : "") + describe(summary, dirFlag(globals), watch));
     for (const line of problemsOf(summary)) log(line);
+    if (summary.unrenewed > 0)
+      log(`${plural(summary.unrenewed, "page")} could not be renewed. \`dragline why URL\` says why.`);
     if (summary.unreachable.length > 0)
       log(`Could not be reached: ${summary.unreachable.join(", ")}. The stored pages are kept.`);
     if (globals.json) process.stdout.write(`${jsonLine({ ...summary.status, changes: summary.changes })}\n`);

@@ -24,8 +24,10 @@ async function showJson(site: Site, url: string, options: ShowOptions): Promise<
 
 /** A file or a pipe gets the very bytes. A terminal gets them as text that cannot control it. */
 async function show(site: Site, url: string, options: ShowOptions): Promise<void> {
-  const { location } = await site.why(url);
+  const { location, reason } = await site.why(url);
   if (location && !options.at) log(`This URL redirects to ${location}`);
+  if (reason === "gone" && !options.at)
+    log("This page is gone. For what it was: dragline history URL, then dragline show URL --at TIME");
   const decoder = process.stdout.isTTY ? new TextDecoder() : undefined;
   for await (const chunk of site.stream(url, options)) {
     if (decoder && chunk.includes(0))

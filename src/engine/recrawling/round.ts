@@ -42,6 +42,8 @@ interface Rhythm {
   usualGapMs: number;
 }
 
+const PASSING_FAILURES = new Set<UrlRecord["reason"]>(["network", "timeout", "truncated", "server-error"]);
+
 // Priorities above any that an order gives.
 const CHOSEN = 1e302;
 const NEWLY_FOUND = 4e302;
@@ -74,6 +76,14 @@ export class Round {
 
   get isSpent(): boolean {
     return this.spent >= this.#plan.budget;
+  }
+
+  /** What failed for a passing cause is due again once it has waited as long as it has been failing. A budget is not spent on it. */
+  async wantsRetry({ record }: PageRecord): Promise<boolean> {
+    if (this.#plan.budget < Infinity || record.auxiliary || !PASSING_FAILURES.has(record.reason)) return false;
+    const tries = (await this.#parts.store.history(record.key)).map(({ fetchedAt }) => fetchedAt);
+    const [first = 0, last = 0] = [tries[0], tries.at(-1)];
+    return this.#parts.clock() - last >= last - first;
   }
 
   async begin(): Promise<void> {
