@@ -102,7 +102,7 @@ export async function alignOrder(
   crew: Crew,
   { orderName, roots }: Pick<Opening, "orderName" | "roots">,
 ): Promise<void> {
-  const changed = await onChange(crew, "orderedBy", [orderName, crew.focus.terms], () =>
+  const changed = await onChange(crew, "orderedBy", [orderName, crew.focus.terms, crew.shares !== undefined], () =>
     reorder(crew, roots, { forget: true }),
   );
   if (!changed && crew.order.review) await reorder(crew, roots, { forget: false });

@@ -210,6 +210,7 @@ export class Run {
   /** Lets go what has waited for everything else to be done. */
   async #releaseHeldWork(): Promise<void> {
     const { focus, round, shares, session, frontier } = this.#crew;
+    let eased = true;
     if (focus.isLearning) {
       focus.finishLearning();
       await alignOrder(this.#crew, this.#equipment);
@@ -217,7 +218,9 @@ export class Run {
     } else if (round?.isReadingLists) {
       await round.choose();
       await this.#checkpoint();
-    } else shares?.relax();
+    } else if (shares && !round) shares.relax();
+    else eased = false;
+    if (eased) frontier.recallHeld();
     if (!frontier.hasWork) for (const entry of session.release()) frontier.giveBack(entry);
   }
 

@@ -104,10 +104,10 @@ export class Shares {
   /** For when nothing else is left to do: raises all shares until a domain can go on, if any is waiting. */
   relax(): void {
     const waiting = this.#held.size;
-    while (waiting > 0 && this.#held.size === waiting) {
+    do {
       this.#slack *= 1.5;
       for (const domain of this.#held) this.#releaseIfWithin(domain);
-    }
+    } while (waiting > 0 && this.#held.size === waiting);
   }
 
   takeChanges(): DomainRecord[] {

@@ -3,8 +3,8 @@ import type { Tally } from "../model/lessons.js";
 import { Feature, IDENTITY_MASK, KIND_MASK, MOST_FEATURES } from "./profile.js";
 
 const WAYS = 4;
-const FIRST_SLOTS = 1 << 14;
-const MOST_SLOTS = 1 << 22;
+const FIRST_SLOTS = 1 << 13;
+const MOST_SLOTS = 1 << 21;
 const COUNT_MASK = 7;
 /** A feature that this many productive pages of a host have had is part of its theme. */
 const THEME = 3;
@@ -34,7 +34,7 @@ export interface News {
 /**
  * The features that each host has shown, with a small count of the productive pages that had them.
  *
- * It takes at most 16 MB. When it is full it forgets features that were seen once before those that repeat. To have
+ * It takes at most 8 MB. When it is full it forgets features that were seen once before those that repeat. To have
  * forgotten only makes a page look new, which costs a request and never a page.
  */
 export class FeatureMemory {

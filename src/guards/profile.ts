@@ -40,20 +40,25 @@ const ALL_CHEAP_UP_TO = 384;
 const MOST_CHEAP = 2048;
 /** After so many words, a figure belongs to another item than the last one did. */
 const WORDS_BETWEEN_ITEMS = 3;
+/** Beyond so many words a page is skimmed: a block is one feature, and only a long one counts as words. */
+const READ_WORDS = 2000;
+const LONG_BLOCK_BYTES = 60;
 const PICTURE_WITH_QUERY = /^[^?]*\.(?:gif|png|jpe?g|webp|avif|svg)\?/i;
 const WORDS_TO_TELL_APART = 8;
 const OPENING_BYTES = 240;
 
 // One page is profiled at a time, so these are shared.
 const scratch = new Int32Array(MOST_FEATURES);
-const recent = new Int32Array(2 * MOST_FEATURES);
+const recent = new Int32Array(MOST_FEATURES / 2);
+const mayEcho = new Uint8Array(1024);
 
 export class Profiler extends WordReader implements TextSink {
   /** Words outside links. */
   private words = 0;
   private readonly skipped: number;
   private readonly echoes: number[];
-  private echoFilter = 0;
+  private skimming = false;
+  private skimmedBytes = 0;
   private zone = 0;
   private count = 0;
   private mainCount = 0;
@@ -79,7 +84,8 @@ export class Profiler extends WordReader implements TextSink {
     this.echoes = wordHashes(
       (target.includes("%") ? `${target} ${decodeEscapes(target)}` : target).replaceAll("&", " "),
     );
-    for (const hash of this.echoes) this.echoFilter |= 1 << (hash >>> 27);
+    mayEcho.fill(0);
+    for (const hash of this.echoes) mayEcho[hash >>> 22] = 1;
     recent.fill(0);
   }
 
@@ -90,6 +96,7 @@ export class Profiler extends WordReader implements TextSink {
 
   text(bytes: Buffer, start: number, end: number, zone: number): void {
     if (zone & this.skipped) return;
+    if (this.skimming) return this.skim(bytes, start, end, zone);
     if (zone & Main && !this.openingInMain) {
       this.opening = "";
       this.openingInMain = true;
@@ -104,7 +111,9 @@ export class Profiler extends WordReader implements TextSink {
   }
 
   boundary(): void {
+    if (this.skimming) return this.endSkimmedBlock();
     this.endWord();
+    this.skimming = this.words >= READ_WORDS;
     if (this.blockWords === 0) return;
     if (this.blockWords < 3) this.add(mix32(this.last + Math.imul(this.beforeLast, 31)), this.cheap ? Cheap : Words);
     if (this.opening.length < OPENING_BYTES) this.opening += "\n";
@@ -124,6 +133,7 @@ export class Profiler extends WordReader implements TextSink {
     if (title) {
       const bytes = Buffer.from(title);
       this.zone = Main;
+      this.skimming = false;
       this.read(bytes, 0, bytes.length);
       this.boundary();
     }
@@ -139,7 +149,7 @@ export class Profiler extends WordReader implements TextSink {
 
   protected onWord(hash: number, made: number, value: number): void {
     const inLink = this.zone & Anchor;
-    const isEcho = this.echoFilter & (1 << (hash >>> 27)) && this.echoes.includes(hash);
+    const isEcho = mayEcho[hash >>> 22] === 1 && this.echoes.includes(hash);
     if (!inLink) this.words++;
     this.absorb(hash);
     this.cheap = ((this.cheap << 1) | (inLink || isEcho || made !== OfLetters ? 1 : 0)) & 7;
@@ -154,6 +164,26 @@ export class Profiler extends WordReader implements TextSink {
       if (++this.wordsSinceFigure >= WORDS_BETWEEN_ITEMS) this.lastFigure = 0;
       this.inCode = false;
     } else if (!isEcho && isFigure(made, value)) this.onFigure(hash, made);
+  }
+
+  private skim(bytes: Buffer, start: number, end: number, zone: number): void {
+    let hash = this.last;
+    let at = start;
+    for (; at + 4 <= end; at += 4) {
+      const four = bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
+      hash = Math.imul((hash << 13) | (hash >>> 19), 0x9e3779b1) ^ four;
+    }
+    for (; at < end; at++) hash = Math.imul(hash ^ bytes[at]!, 0x01000193);
+    this.last = hash;
+    this.zone = zone;
+    if (!(zone & Anchor)) this.skimmedBytes += end - start;
+  }
+
+  private endSkimmedBlock(): void {
+    if (this.last === 0) return;
+    this.absorb(this.last);
+    this.add(mix32(this.last), this.skimmedBytes >= LONG_BLOCK_BYTES ? Words : Cheap);
+    this.last = this.skimmedBytes = 0;
   }
 
   /** Figures pair up only within an item, or each new order of a shop's prices would be news. A UUID is one figure. */

@@ -93,10 +93,12 @@ export class Planner {
     const [byDate, byHeader] = [hintOdds(listed, announced), hintOdds(cached, isPromisedFresh(watch, this.#now))];
     const linkCredit = 1 + Math.log2(1 + watch.newLinks / (watch.changes + 1));
     const weight = (importance * linkCredit) / (1 + (watch.failures ?? 0)) ** 2;
-    const { worth, chance } = this.#expect(belief, age, byDate[0] * byHeader[0], byDate[1] * byHeader[1], weight);
+    // A page that has answered 404 is known to be no longer what is stored.
+    const ifSame = watch.missingSince === undefined ? byDate[1] * byHeader[1] : 0;
+    const { worth, chance } = this.#expect(belief, age, byDate[0] * byHeader[0], ifSame, weight);
     // Waiting no longer than a page has been quiet doubles the gaps at most, whatever is believed of it.
     const patience = Math.min(watch.seenAt - watch.quietSince, LONGEST_IN_ROUNDS * this.#roundMs);
-    const due = chance >= DUE_CHANCE || age >= patience || watch.missingSince !== undefined;
+    const due = chance >= DUE_CHANCE || age >= patience;
     return { worth, chance, due, neglect: age / (1 + (watch.failures ?? 0)) };
   }
 

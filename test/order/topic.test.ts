@@ -144,7 +144,7 @@ describe("--like", () => {
     expect((await site.crawl([], { like: null, topic: "bird" })).ending).toBe("max-pages");
   });
 
-  test.skip("BUG: is read although the seeds fill the cache of hosts", async () => {
+  test("is read although the seeds fill the cache of hosts", async () => {
     const webs = await Promise.all(times(8, (index) => serve({ "/": story(index) })));
     const other = await serve({ "/": example(BIRDS) });
     const seeds = webs.map((web) => web.url());

@@ -85,7 +85,7 @@ describe("a link farm gets a small share", () => {
 
   test("in a crawl that began with another order", () => expectSmallShareAfter({ order: "bfs" }));
 
-  test.skip("BUG: in a crawl that began with another scope", () => expectSmallShareAfter({ scope: "host" }));
+  test("in a crawl that began with another scope", () => expectSmallShareAfter({ scope: "host" }));
 });
 
 test.each(["nofollow", "ugc", "sponsored"])("a link with rel=%s passes no trust", async (rel) => {
@@ -117,7 +117,7 @@ describe("URLs over their domain's share wait, and are not dropped", () => {
     expect([summary.ending, summary.status.fetched]).toEqual(["complete", 61]);
   });
 
-  test.skip("BUG: when their hosts fill the cache", async () => {
+  test("when their hosts fill the cache", async () => {
     const { summary } = await crawled(SEED, { ...finite().options, ...OPEN_WEB, maxPages: 100, cacheHosts: 4 });
     expect([summary.ending, summary.status.fetched]).toEqual(["complete", 61]);
   });

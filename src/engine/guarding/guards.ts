@@ -120,7 +120,7 @@ export class Guards {
       this.#examined.set(answer, page);
       marks.push(...this.#copies.marksFor(page), ...page.parts.map(({ without }) => fingerprintOf(without)));
     }
-    await this.#marks.load(marks);
+    await this.#marks.loadVisited(marks);
   }
 
   /** An archived visit whose payload is this answer's. */

@@ -3,6 +3,8 @@ import type { Ledger } from "../../frontier/ledger.js";
 import type { VisitRecord } from "../../model/records.js";
 import type { StoreReader } from "../../model/store.js";
 
+const FILTER_BYTES = 1 << 21;
+
 /** A page that was found under a mark. It has no visit while it is only about to be fetched. */
 export interface Marked {
   entry: Entry;
@@ -19,10 +21,19 @@ export class Marks {
   /** Those read for the outcomes in hand, and those set since the last commit. */
   readonly #known = new Map<number, Marked>();
   #unsaved = new Map<number, number>();
+  /** In a crawl's first run, a bit for each mark that may have been set. It spares nearly all lookups. */
+  readonly #filter: Uint8Array | undefined;
 
   constructor(store: StoreReader, ledger: Ledger) {
     this.#store = store;
     this.#ledger = ledger;
+    if (Object.values(ledger.counts).every((count) => count === 0)) this.#filter = new Uint8Array(FILTER_BYTES);
+  }
+
+  /** The same as `load`, where only pages that were fetched and examined are of interest. */
+  loadVisited(marks: readonly number[]): Promise<void> {
+    const filter = this.#filter;
+    return this.load(filter ? marks.filter((mark) => filter[(mark >>> 3) % FILTER_BYTES]! & (1 << (mark & 7))) : marks);
   }
 
   /** After this, `get` is exact for these marks until the next commit. */
@@ -41,9 +52,9 @@ export class Marks {
   }
 
   set(marks: readonly number[], page: Marked): void {
-    if (page.visit) this.#known.set(page.entry.fingerprint, page);
+    if (page.visit) this.#remember(page.entry.fingerprint, page);
     for (const mark of marks) {
-      this.#known.set(mark, page);
+      this.#remember(mark, page);
       this.#unsaved.set(mark, page.entry.fingerprint);
     }
   }
@@ -53,5 +64,10 @@ export class Marks {
     this.#unsaved = new Map();
     this.#known.clear();
     return unsaved;
+  }
+
+  #remember(mark: number, page: Marked): void {
+    this.#known.set(mark, page);
+    if (this.#filter) this.#filter[(mark >>> 3) % FILTER_BYTES]! |= 1 << (mark & 7);
   }
 }
