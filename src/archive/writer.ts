@@ -8,7 +8,7 @@ import { warcinfoRecord } from "./records.js";
 
 const OWN_FILE = /^dragline-(\d+)\.warc\.gz$/;
 const ROLL_AT = 1e9;
-const BUFFER_BYTES = 4 << 20;
+const BUFFER_BYTES = 1 << 19;
 
 /**
  * Appends records to the WARC files of a folder.

@@ -51,7 +51,9 @@ export class Dispatcher {
   busy = 0;
   readonly #parts: DispatcherParts;
   #outcomes: Outcome[] = [];
-  readonly #steps = new Set<Promise<void>>();
+  /** Steps that have not handed in their outcome, and who waits for the last of them. */
+  #running = 0;
+  #onIdle: (() => void) | undefined;
   /** Taken entries that will count as pages if they end as fetched or failed. */
   readonly #counted = new Set<Entry>();
   #timer: NodeJS.Timeout | undefined;
@@ -136,7 +138,10 @@ export class Dispatcher {
     this.#stopped = true;
     clearTimeout(this.#timer);
     this.#parts.requester.stop();
-    await Promise.all(this.#steps);
+    if (this.#running === 0) return;
+    await new Promise<void>((resolve) => {
+      this.#onIdle = resolve;
+    });
   }
 
   #hostVerdict(lane: Lane, entry: Entry): Verdict | undefined {
@@ -196,15 +201,21 @@ export class Dispatcher {
 
   #start(work: Promise<Outcome>): void {
     this.busy++;
-    const step: Promise<void> = work.then(
+    this.#running++;
+    const ended = (): void => {
+      if (--this.#running === 0) this.#onIdle?.();
+    };
+    work.then(
       (outcome) => {
-        this.#steps.delete(step);
         this.#outcomes.push(outcome);
         this.#parts.onOutcome();
+        ended();
       },
-      (error) => this.#parts.onFault(error),
+      (error) => {
+        this.#parts.onFault(error);
+        ended();
+      },
     );
-    this.#steps.add(step);
   }
 
   #wakeAt(time: number): void {

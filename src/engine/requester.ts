@@ -31,7 +31,8 @@ export class Requester {
   readonly #fetcher: Fetcher;
   readonly #clock: () => number;
   readonly #events: RequesterEvents;
-  readonly #flights = new Map<Pass, Download>();
+  /** Oldest first. Not a map, whose discarded tables would keep every answer alive until a full collection. */
+  readonly #flights: [Pass, Download][] = [];
   #stopped = false;
 
   constructor(frontier: Frontier, fetcher: Fetcher, clock: () => number, events: RequesterEvents) {
@@ -42,7 +43,7 @@ export class Requester {
   }
 
   get inFlight(): number {
-    return this.#flights.size;
+    return this.#flights.length;
   }
 
   async send(pass: Pass, request: FetchRequest): Promise<FetchResult> {
@@ -54,12 +55,13 @@ export class Requester {
       if (host.gate.pauseMs > 0) queueMicrotask(() => this.#events.onChange());
     };
     const download = this.#fetcher.fetch(request);
-    this.#flights.set(pass, download);
+    const flight: [Pass, Download] = [pass, download];
+    this.#flights.push(flight);
     if (this.#stopped) download.cancel();
     const result = await download.result;
     const now = this.#clock();
     const observation = observe(result, now);
-    this.#flights.delete(pass);
+    this.#flights.splice(this.#flights.indexOf(flight), 1);
     host.slow = now - pass.startedAt >= SLOW_MS;
     schedule.leave(pass, now, observation);
     hosts.touch(host);
@@ -96,7 +98,7 @@ export class Requester {
 
   stop(): void {
     this.#stopped = true;
-    for (const download of this.#flights.values()) download.cancel();
+    for (const [, download] of this.#flights) download.cancel();
     for (const host of this.#frontier.hosts.all) for (const errand of host.errands.splice(0)) errand.grant(undefined);
   }
 }

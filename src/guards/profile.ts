@@ -29,7 +29,9 @@ export interface TextProfile {
   opening: string;
 }
 
-const IN_MAIN = 4;
+/** Marks a skimmed block. The three bits above it are the binary logarithm of the words that it stands for. */
+export const BLOCK = 4;
+
 const { Words, Cheap, Figures, Media } = Feature;
 const { OfLetters, OfDigits, WithPoint } = Made;
 const { Anchor, Furniture, Main } = Zone;
@@ -42,6 +44,9 @@ const MOST_CHEAP = 2048;
 const WORDS_BETWEEN_ITEMS = 3;
 /** Beyond so many words a page is skimmed: a block is one feature, and only a long one counts as words. */
 const READ_WORDS = 2000;
+/** Fewer do within the main content, which no theme fills up. */
+const READ_MAIN_WORDS = 600;
+const BYTES_PER_WORD = 6;
 const LONG_BLOCK_BYTES = 60;
 const PICTURE_WITH_QUERY = /^[^?]*\.(?:gif|png|jpe?g|webp|avif|svg)\?/i;
 const WORDS_TO_TELL_APART = 8;
@@ -50,6 +55,7 @@ const OPENING_BYTES = 240;
 // One page is profiled at a time, so these are shared.
 const scratch = new Int32Array(MOST_FEATURES);
 const recent = new Int32Array(MOST_FEATURES / 2);
+const isMain = new Uint8Array(MOST_FEATURES);
 const mayEcho = new Uint8Array(1024);
 
 export class Profiler extends WordReader implements TextSink {
@@ -57,6 +63,7 @@ export class Profiler extends WordReader implements TextSink {
   private words = 0;
   private readonly skipped: number;
   private readonly echoes: number[];
+  private mainWords = 0;
   private skimming = false;
   private skimmedBytes = 0;
   private zone = 0;
@@ -113,7 +120,7 @@ export class Profiler extends WordReader implements TextSink {
   boundary(): void {
     if (this.skimming) return this.endSkimmedBlock();
     this.endWord();
-    this.skimming = this.words >= READ_WORDS;
+    this.skimming = this.words >= READ_WORDS || this.mainWords >= READ_MAIN_WORDS;
     if (this.blockWords === 0) return;
     if (this.blockWords < 3) this.add(mix32(this.last + Math.imul(this.beforeLast, 31)), this.cheap ? Cheap : Words);
     if (this.opening.length < OPENING_BYTES) this.opening += "\n";
@@ -151,6 +158,7 @@ export class Profiler extends WordReader implements TextSink {
     const inLink = this.zone & Anchor;
     const isEcho = mayEcho[hash >>> 22] === 1 && this.echoes.includes(hash);
     if (!inLink) this.words++;
+    if (this.zone & Main) this.mainWords++;
     this.absorb(hash);
     this.cheap = ((this.cheap << 1) | (inLink || isEcho || made !== OfLetters ? 1 : 0)) & 7;
     if (++this.blockWords >= 3) {
@@ -182,7 +190,11 @@ export class Profiler extends WordReader implements TextSink {
   private endSkimmedBlock(): void {
     if (this.last === 0) return;
     this.absorb(this.last);
-    this.add(mix32(this.last), this.skimmedBytes >= LONG_BLOCK_BYTES ? Words : Cheap);
+    const weight = Math.min(7, 31 - Math.clz32(1 + this.skimmedBytes / BYTES_PER_WORD));
+    const hash = (mix32(this.last) & ~0x38) | (weight << 3);
+    // A block that is long enough to be news is never sampled away, as it stands for many words.
+    if (this.skimmedBytes < LONG_BLOCK_BYTES) this.add(mix32(this.last), Cheap);
+    else if (this.count < MOST_FEATURES) this.keep(hash, Words | BLOCK);
     this.last = this.skimmedBytes = 0;
   }
 
@@ -208,15 +220,20 @@ export class Profiler extends WordReader implements TextSink {
       ((hash & 0x38 && kind !== Media) || alike >= (kind === Cheap ? MOST_CHEAP : MOST_FEATURES - MOST_CHEAP))
     )
       return;
+    if (this.count < MOST_FEATURES) this.keep(hash, kind);
+  }
+
+  private keep(hash: number, kind: number): void {
     const identity = hash & IDENTITY_MASK;
     const slot = (hash >>> 6) & (recent.length - 1);
     // Nearly all repeats are caught, which is enough.
     if (recent[slot] === identity) return;
     recent[slot] = identity;
-    const main = this.zone & Main ? IN_MAIN : 0;
-    if (main) this.mainCount++;
+    const main = this.zone & Main ? 1 : 0;
+    this.mainCount += main;
+    isMain[this.count] = main;
     if (kind === Cheap) this.cheapCount++;
-    scratch[this.count++] = identity | main | kind;
+    scratch[this.count++] = identity | kind;
   }
 }
 
@@ -235,7 +252,7 @@ function inMain(features: Int32Array): Int32Array {
   let kept = 0;
   for (let at = 0; at < features.length; at++) {
     const feature = features[at]!;
-    if (feature & IN_MAIN || (feature & KIND_MASK) === Media) features[kept++] = feature;
+    if (isMain[at] === 1 || (feature & KIND_MASK) === Media) features[kept++] = feature;
   }
   return features.slice(0, kept);
 }

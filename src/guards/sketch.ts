@@ -1,4 +1,5 @@
 import { fingerprintOf, mix32 } from "../model/hash.js";
+import { BLOCK } from "./profile.js";
 
 const BINS = 128;
 const BANDS = 4;
@@ -29,8 +30,12 @@ export function minHash(features: Int32Array): { bins: Uint16Array; bands: numbe
   least.fill(NONE);
   for (let at = 0; at < features.length; at++) {
     const feature = features[at]!;
-    const value = (feature >>> 3) & 0x3fffff;
-    if (value < least[feature >>> 25]!) least[feature >>> 25] = value;
+    // A skimmed block counts as often as it has words, or a long page would be judged by its start alone.
+    for (let copy = feature & BLOCK ? 1 << ((feature >>> 3) & 7) : 1; copy > 0; copy--) {
+      const hash = feature & BLOCK ? mix32(feature + 64 * copy) : feature;
+      const value = (hash >>> 3) & 0x3fffff;
+      if (value < least[hash >>> 25]!) least[hash >>> 25] = value;
+    }
   }
   const bins = new Uint16Array(BINS);
   for (let bin = 0; bin < BINS; bin++) bins[bin] = least[bin] === NONE ? 0 : (mix32(least[bin]!) & 0xffff) | 1;

@@ -4,6 +4,7 @@ import { errorCode } from "../model/errors.js";
 import { FetchError } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { ByteSource } from "./byte-source.js";
+import { gunzipBorrowed } from "./inflater.js";
 
 type Engine = Transform & zlib.Zlib;
 
@@ -37,15 +38,24 @@ function isGzip(start: Uint8Array): boolean {
   return start[0] === 0x1f && start[1] === 0x8b && start[2] === 8;
 }
 
-/** Decodes a small, well-formed body in one step. Returns undefined for all others, which `decode` handles. */
-export function decodeQuickly(body: Buffer, { declared, expectText }: Codings, maxBytes: number): Buffer | undefined {
+/**
+ * Decodes a small, well-formed body in one step. Returns undefined for all others, which `decode` handles.
+ * With `borrow`, the result may be overwritten by the next call.
+ */
+export function decodeQuickly(
+  body: Buffer,
+  { declared, expectText }: Codings,
+  maxBytes: number,
+  borrow = false,
+): Buffer | undefined {
   const maxOutputLength = Math.max(1, Math.min(maxBytes, QUICK_BYTES));
   let decoded = body;
   try {
     if (declared.length === 1 && isGzip(body)) {
       // The trailer gives the size, so that the output is one buffer and needs no joining.
       const chunkSize = Math.min(Math.max(body.readUInt32LE(body.length - 4) + 1, 64), QUICK_BYTES);
-      decoded = zlib.gunzipSync(body, { chunkSize, maxOutputLength });
+      decoded = (borrow ? gunzipBorrowed(body) : undefined) ?? zlib.gunzipSync(body, { chunkSize, maxOutputLength });
+      if (decoded.length > maxOutputLength) return undefined;
     } else if (declared.length === 1 && declared[0] === "br") {
       decoded = zlib.brotliDecompressSync(body, { ...OUTPUT, maxOutputLength });
     } else if (declared.length > 0) return undefined;

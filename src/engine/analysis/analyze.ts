@@ -94,10 +94,11 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
   else {
     try {
       const expectList = (ways & (Via.Sitemap | Via.Feed)) !== 0;
-      const body = await readBody(response, { expectList, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
+      const read = readBody(response, { expectList, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
+      const body = read instanceof Promise ? await read : read;
       readContent(job, body, setup, found, links);
       if ((found.type === "text" || found.type === "pdf") && response.status < 300 && !(ways & Via.Sitemap)) {
-        await readDocumentLinks(response.url, body, found, links);
+        await readDocumentLinks(response.url, { ...body, bytes: Buffer.from(body.bytes) }, found, links);
       }
     } catch (error) {
       if (error instanceof FetchError) return error.failure;
@@ -105,11 +106,13 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
     }
   }
   const compressible = !response.headers.has("content-encoding") && !PACKED_TYPE.test(found.mediaType ?? "");
+  const difference = job.previous && (await differenceFrom(job.previous, response, setup.region));
+  const captured = capture(response, compressible);
   return {
     kind: "analysis",
     ...found,
-    difference: job.previous && (await differenceFrom(job.previous, response, setup.region)),
-    capture: await capture(response, compressible),
+    difference,
+    capture: captured instanceof Promise ? await captured : captured,
     location,
     // The links of an error page lead to its theme's menu at best, and at worst ever deeper into nowhere.
     links: response.status >= 400 ? [] : restricted(links.toArray(), found.directives, setup),

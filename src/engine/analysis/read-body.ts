@@ -17,7 +17,7 @@ export interface ReadOptions {
 /** As much of a decoded body as its links need. */
 export interface ReadBody {
   media: MediaType;
-  /** Empty for a type that holds no links. */
+  /** Empty for a type that holds no links. They are valid only until the next body is read, so not after an `await`. */
   bytes: Buffer;
   list: UrlList | undefined;
   /** The body is longer than `bytes`, which would have been needed whole. */
@@ -90,7 +90,7 @@ export function readBody(response: FetchResponse, given: ReadOptions): ReadBody 
   const { body, url } = response;
   const options = namesPackedSitemap(url) ? { ...given, expectList: true } : given;
   const codings = codingsOf(response.headers, options.expectList);
-  const whole = body instanceof Uint8Array ? decodeQuickly(asBuffer(body), codings, options.maxSize) : undefined;
+  const whole = body instanceof Uint8Array ? decodeQuickly(asBuffer(body), codings, options.maxSize, true) : undefined;
   if (whole) {
     const reader = new BodyReader(response, whole, options.expectList);
     reader.write(whole);

@@ -53,7 +53,7 @@ export class Guards {
   readonly #learning: Learning;
   readonly #spellings: Spellings;
   readonly #yields: Yields;
-  readonly #examined = new Map<Answered, Examined>();
+  #examined = new Map<Answered, Examined>();
   readonly #admitted = new Map<Entry, Suspicion>();
   /** Hosts that have had a page since the last look at whether they took a verdict back. */
   readonly #active = new Set<HostGuards>();
@@ -110,7 +110,8 @@ export class Guards {
 
   /** Reads a batch of answers, and looks up all that judging them will need in one go. */
   async examine(answers: readonly Answered[]): Promise<void> {
-    this.#examined.clear();
+    // A map that is cleared keeps its old contents alive until a full collection, and with them whole answers.
+    this.#examined = new Map();
     if (!this.#parts.settings.guards) return;
     const marks: number[] = [];
     for (const answer of answers) {

@@ -19,7 +19,7 @@ export class Marks {
   readonly #store: StoreReader;
   readonly #ledger: Ledger;
   /** Those read for the outcomes in hand, and those set since the last commit. */
-  readonly #known = new Map<number, Marked>();
+  #known = new Map<number, Marked>();
   #unsaved = new Map<number, number>();
   /** In a crawl's first run, a bit for each mark that may have been set. It spares nearly all lookups. */
   readonly #filter: Uint8Array | undefined;
@@ -62,7 +62,7 @@ export class Marks {
   takeChanges(): Map<number, number> {
     const unsaved = this.#unsaved;
     this.#unsaved = new Map();
-    this.#known.clear();
+    this.#known = new Map();
     return unsaved;
   }
 

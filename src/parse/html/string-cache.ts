@@ -1,4 +1,4 @@
-const SLOT_BITS = 12;
+const SLOT_BITS = 13;
 const SLOTS = 1 << SLOT_BITS;
 const WORDS_PER_SLOT = 32;
 const MAX_BYTES = 4 * (WORDS_PER_SLOT - 1);

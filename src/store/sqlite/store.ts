@@ -15,13 +15,16 @@ const ADD_BYTES = `INSERT INTO crawl VALUES ('bytes', CAST(? AS INTEGER))
 const SAVE_ROOT = `INSERT INTO roots VALUES (?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET (source, folder, weight) = (excluded.source, excluded.folder, excluded.weight)`;
 
+const MARKS_PER_STATEMENT = 32;
+const SET_MARKS = `REPLACE INTO marks VALUES ${Array(MARKS_PER_STATEMENT).fill("(?, ?)")}`;
+
 /** The store of a crawl in a folder. Whoever opens it must hold the folder's lock. */
 export class SqliteStore extends SqliteReader implements Store {
   constructor(file: string) {
     super(file);
     // A power cut may undo the last commits but never tears one, and the archive is then cut back to match.
     this.database.pragma("synchronous = NORMAL");
-    this.database.pragma("cache_size = -32000");
+    this.database.pragma("cache_size = -16000");
     this.database.pragma("wal_autocheckpoint = 8000");
     this.database.pragma("temp_store = MEMORY");
   }
@@ -67,13 +70,19 @@ export class SqliteStore extends SqliteReader implements Store {
     }
     for (const [name, bytes] of Object.entries(batch.blobs ?? {}))
       this.sql("REPLACE INTO blobs VALUES (?, ?)").run(name, bytes);
-    if (batch.marks?.size) {
-      const setMark = this.sql("REPLACE INTO marks VALUES (?, ?)");
-      for (const mark of Float64Array.from(batch.marks.keys()).sort()) setMark.run(mark, batch.marks.get(mark));
-    }
+    if (batch.marks) this.#setMarks(batch.marks);
     if (batch.ending) {
       this.sql("UPDATE runs SET ended_at = ?, ending = ? WHERE id = ?").run(Date.now(), batch.ending, batch.run);
     }
+  }
+
+  /** In order, and many to a statement: there are several for each page, and a call costs more than a row. */
+  #setMarks(marks: ReadonlyMap<number, number>): void {
+    const values: number[] = [];
+    for (const mark of Float64Array.from(marks.keys()).sort()) {
+      if (values.push(mark, marks.get(mark)!) === 2 * MARKS_PER_STATEMENT) this.sql(SET_MARKS).run(values.splice(0));
+    }
+    while (values.length > 0) this.sql("REPLACE INTO marks VALUES (?, ?)").run(values.splice(0, 2));
   }
 
   #addVisits(visits: readonly VisitRecord[], run: number): void {
