@@ -38,7 +38,7 @@ const { Anchor, Furniture, Main } = Zone;
 export const MOST_FEATURES = 8192;
 /** Beyond so many, features are sampled, one in eight. Cheap ones count apart, or a long menu would thin out the text. */
 const ALL_UP_TO = 3072;
-const ALL_CHEAP_UP_TO = 384;
+const ALL_CHEAP_UP_TO = 192;
 const MOST_CHEAP = 2048;
 /** After so many words, a figure belongs to another item than the last one did. */
 const WORDS_BETWEEN_ITEMS = 3;

@@ -1,7 +1,7 @@
 import zlib from "node:zlib";
 
 /** The inside of a zlib stream, which has been the same in every Node.js since 10. It is checked for before it is used. */
-interface Engine extends zlib.Gunzip, zlib.ZlibReset {
+interface Engine extends zlib.InflateRaw, zlib.ZlibReset {
   _handle?: {
     writeSync?(
       flush: number,
@@ -17,25 +17,32 @@ interface Engine extends zlib.Gunzip, zlib.ZlibReset {
   _writeState?: Uint32Array;
 }
 
+// RFC 1952, section 2.3.
+const [HEADER, TRAILER, HAS_NAME] = [10, 8, 8];
+
 const output = Buffer.allocUnsafeSlow(1 << 20);
 let engine: Engine | undefined;
 
 /**
  * Inflates a gzip body of up to 1 MB into a buffer that the next call overwrites. Undefined for anything else.
  *
- * `gunzipSync` makes a stream and a buffer for each call, and they outlive all but a full collection. In a crawl
- * that costs more than a twentieth of the time, and tens of megabytes.
+ * `gunzipSync` makes a stream and a buffer for each call, and they outlive all but a full collection. One
+ * stream that is reset costs neither that memory nor its set-up.
  */
 export function gunzipBorrowed(body: Buffer): Buffer | undefined {
-  engine ??= zlib.createGunzip().on("error", () => {}) as Engine;
+  engine ??= zlib.createInflateRaw().on("error", () => {}) as Engine;
   const { _handle: handle, _writeState: state } = engine;
-  if (!handle?.writeSync || !state || body.readUInt32LE(body.length - 4) >= output.length) return undefined;
-  handle.writeSync(zlib.constants.Z_FINISH, body, 0, body.length, output, 0, output.length);
+  const size = body.readUInt32LE(body.length - 4);
+  // A header without flags has a fixed length. One with a file name has that up to a zero byte.
+  const start = body[3] === 0 ? HEADER : body[3] === HAS_NAME ? body.indexOf(0, HEADER) + 1 : 0;
+  if (!handle?.writeSync || !state || size >= output.length || start === 0 || start >= body.length) return undefined;
+  handle.writeSync(zlib.constants.Z_FINISH, body, start, body.length - start, output, 0, output.length);
   if (engine.destroyed) {
     engine = undefined;
     return undefined;
   }
   const [room, unread] = state;
   engine.reset();
-  return room! > 0 && unread === 0 ? output.subarray(0, output.length - room!) : undefined;
+  // The checksum is passed over, as browsers do.
+  return output.length - room! === size && unread === TRAILER ? output.subarray(0, size) : undefined;
 }

@@ -28,7 +28,8 @@ export function addCrawl(program: Command): void {
 }
 
 async function run(site: Site, urls: string[], flags: Record<string, unknown>, globals: Globals): Promise<void> {
-  const [{ CrawlProgress }, { describeSummary, exitCodeOf }] = await Promise.all([
+  const [{ spareTheCompiler }, { CrawlProgress }, { describeSummary, exitCodeOf }] = await Promise.all([
+    import("../compiler.js"),
     import("../progress.js"),
     import("../summary.js"),
   ]);
@@ -38,7 +39,10 @@ async function run(site: Site, urls: string[], flags: Record<string, unknown>, g
       ...crawlOptions(flags),
       signal,
       onWarning: (message) => log(`warning: ${message}`),
-      onProgress: progress?.update.bind(progress),
+      onProgress: (now) => {
+        spareTheCompiler();
+        progress?.update(now);
+      },
     }),
   ).finally(() => progress?.clear());
   for (const line of describeSummary(summary, dirFlag(globals), globals.quiet ?? false)) log(line);

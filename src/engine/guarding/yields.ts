@@ -60,7 +60,9 @@ export class Yields {
       ({ url }) => url.startsWith(`${entry.origin}/`) && !isViewOf(url, entry.url) && !assetExtension(url),
     );
     const variant = twin === undefined ? undefined : fingerprintOf(variantOf(entry.url, twin)) | 0;
-    traps.settle(entry, { productive, usefulLinks: this.#hasUsefulLinks(entry, links), leadsOn, exactCopy, variant });
+    // A dead end that nobody suspects has no budget to earn.
+    const usefulLinks = (leadsOn || entry.suspicion !== undefined) && this.#hasUsefulLinks(entry, links);
+    traps.settle(entry, { productive, usefulLinks, leadsOn, exactCopy, variant });
     const urls = suspects.map(({ url }) => url);
     const suspicions = traps.suspicionsFrom(entry, urls, variant);
     return new Map(suspects.map((link, index) => [link, suspicions[index]!]));
