@@ -24,8 +24,19 @@ export interface Exchange {
   date: string;
 }
 
+let minute = { start: 0, text: "1970-01-01T00:00:" };
+
+/** ISO 8601 to the millisecond. Formatting a `Date` is slow, so that is done once a minute. */
+function warcDate(time: number): string {
+  const within = time % 60_000;
+  if (time - within !== minute.start)
+    minute = { start: time - within, text: new Date(time).toISOString().slice(0, 17) };
+  const digits = String(100_000 + within);
+  return `${minute.text}${digits.slice(1, 3)}.${digits.slice(3, 6)}Z`;
+}
+
 export function exchangeOf(response: Exchange["response"]): Exchange {
-  return { response, id: randomUUID(), date: new Date(response.startedAt).toISOString() };
+  return { response, id: randomUUID(), date: warcDate(response.startedAt) };
 }
 
 export function responseHeader(exchange: Exchange, blockDigest: string, payloadDigest: string, length: number): string {
@@ -76,7 +87,7 @@ export function revisitRecords(
   const profile = response.status === 304 ? "server-not-modified" : "identical-payload-digest";
   const fields =
     `WARC-Target-URI: ${response.url}\r\nWARC-Profile: http://netpreserve.org/warc/1.1/revisit/${profile}\r\n` +
-    `WARC-Refers-To-Target-URI: ${original.url}\r\nWARC-Refers-To-Date: ${new Date(original.at).toISOString()}\r\n` +
+    `WARC-Refers-To-Target-URI: ${original.url}\r\nWARC-Refers-To-Date: ${warcDate(original.at)}\r\n` +
     `WARC-Block-Digest: sha256:${sha256(Buffer.from(block, "latin1"))}\r\nWARC-Payload-Digest: sha256:${digest}\r\n` +
     "Content-Type: application/http; msgtype=response\r\n";
   const header = recordHeader("revisit", exchange.id, exchange.date, fields, block.length);

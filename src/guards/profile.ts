@@ -45,7 +45,7 @@ const WORDS_BETWEEN_ITEMS = 3;
 /** Beyond so many words a page is skimmed: a block is one feature, and only a long one counts as words. */
 const READ_WORDS = 2000;
 /** Fewer do within the main content, which no theme fills up. */
-const READ_MAIN_WORDS = 600;
+const READ_MAIN_WORDS = 500;
 const BYTES_PER_WORD = 6;
 const LONG_BLOCK_BYTES = 60;
 const PICTURE_WITH_QUERY = /^[^?]*\.(?:gif|png|jpe?g|webp|avif|svg)\?/i;

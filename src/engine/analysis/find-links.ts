@@ -12,6 +12,8 @@ import { LinkResolver, resolveHeaderUrl } from "../../url/resolve.js";
 import { isActionText } from "../../url/shapes.js";
 import type { LinkSet } from "./link-set.js";
 
+const lastSeen = new Int32Array(256);
+
 export function addHtmlLinks(
   links: LinkSet,
   page: ScannedPage,
@@ -23,10 +25,16 @@ export function addHtmlLinks(
   const base = page.base === undefined ? url : (new LinkResolver(url, encode).resolve(page.base) ?? url);
   const resolver = new LinkResolver(base, encode);
   const { hrefs, flags, anchors } = page;
+  lastSeen.fill(0);
   for (let index = 0; index < hrefs.length; index++) {
     const href = hrefs[index]!;
     const ways = flags[index]! | (anchors && isActionText(anchors[index]!) ? Via.Action : 0);
-    if (!match && index > 0 && href === hrefs[index - 1] && ways === flags[index - 1]) continue;
+    // Most of a page's links repeat one that came shortly before. A slot holds the index of one such, plus 1.
+    const slot =
+      (href.length * 31 + href.charCodeAt(href.length >> 1) + 7 * href.charCodeAt((3 * href.length) >> 2)) & 0xff;
+    const earlier = lastSeen[slot]! - 1;
+    if (!anchors && earlier >= 0 && hrefs[earlier] === href && flags[earlier] === ways) continue;
+    lastSeen[slot] = index + 1;
     const target = resolver.target(href);
     const link = target && links.addTarget(target, ways);
     if (!link || !match) continue;
