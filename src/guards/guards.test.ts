@@ -161,7 +161,7 @@ describe("what is learned stays bounded", () => {
         0,
         new Int32Array(5000).map(() => random() * 2 ** 32),
       );
-    expect(memory.bytes.length).toBe(16 * 2 ** 20);
+    expect(memory.bytes.length).toBe(8 * 2 ** 20);
   });
 
   test("in patterns and rules", () => {

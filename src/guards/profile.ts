@@ -158,7 +158,7 @@ export class Profiler extends WordReader implements TextSink {
     const inLink = this.zone & Anchor;
     const isEcho = mayEcho[hash >>> 22] === 1 && this.echoes.includes(hash);
     if (!inLink) this.words++;
-    if (this.zone & Main) this.mainWords++;
+    if (!inLink && this.zone & Main) this.mainWords++;
     this.absorb(hash);
     this.cheap = ((this.cheap << 1) | (inLink || isEcho || made !== OfLetters ? 1 : 0)) & 7;
     if (++this.blockWords >= 3) {

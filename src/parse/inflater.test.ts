@@ -5,9 +5,9 @@ import { gunzipBorrowed } from "./inflater.js";
 
 test("gives back what was compressed, call after call", () => {
   fc.assert(
-    fc.property(fc.uint8Array({ maxLength: 5000 }), (bytes) =>
-      expect(gunzipBorrowed(gzipSync(bytes))?.equals(bytes)).toBe(true),
-    ),
+    fc.property(fc.uint8Array({ maxLength: 5000 }), (bytes) => {
+      expect(gunzipBorrowed(gzipSync(bytes))?.equals(bytes)).toBe(true);
+    }),
   );
 });
 
