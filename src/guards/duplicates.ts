@@ -1,9 +1,11 @@
+import { nameOf } from "./patterns.js";
 import { type Sketch, similarity } from "./sketch.js";
 
 /** A fetched page, as far as telling copies needs it. */
 export interface Likeness {
   fingerprint: number;
   origin: string;
+  url: string;
   digest: string | undefined;
   title: string | undefined;
   sketch: Sketch | undefined;
@@ -39,7 +41,15 @@ export function copyEvidence(page: Likeness, earlier: Likeness, productive: bool
   // What the two share may be a theme that is not known yet.
   if (sameHost && productive && !(a.themeFree && b.themeFree)) return undefined;
   if (titlesAgree(page.title, earlier.title)) return evidence;
+  if (sameHost && subjectOf(page) && subjectOf(earlier) && subjectOf(page) !== subjectOf(earlier)) return undefined;
   return size >= SIZE_DESPITE_TITLE && (!sameHost || share >= NEAR_DESPITE_TITLE) ? evidence : undefined;
+}
+
+/** The name that a page has both in its URL and in its title. Two such names are two subjects, however alike their texts. */
+function subjectOf({ url, title = "" }: Likeness): string | undefined {
+  const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
+  const name = letters(nameOf(url).replace(/\.\w+$/, ""));
+  return name.length >= 4 && letters(title).includes(name) ? name : undefined;
 }
 
 /** Equal, or one is the other with a site's name or a word like "Print" set off before or after it. */

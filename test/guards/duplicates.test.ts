@@ -267,3 +267,13 @@ describe("a part of the URL that changes nothing", () => {
     expect(web.paths("/item/")).toHaveLength(90);
   });
 });
+
+test("two subjects that are written up from one template are no copies", async () => {
+  const about = (name) => marked(`${name} (Reference)`, `<h1>${name}</h1><p>${words("template", 450)}</p>`);
+  const { summary } = await crawled({
+    "/": story("home", "/Slider.html", "/ToolBar.html"),
+    "/Slider.html": about("Slider"),
+    "/ToolBar.html": about("ToolBar"),
+  });
+  expect(summary.status).toMatchObject({ fetched: 3, duplicates: 0 });
+});

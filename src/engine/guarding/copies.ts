@@ -18,10 +18,11 @@ export interface Arrival extends Likeness {
 }
 
 export function likenessOf({ entry, visit }: Marked): Likeness {
-  const { fingerprint, origin } = entry;
+  const { fingerprint, origin, url } = entry;
   return {
     fingerprint,
     origin,
+    url,
     digest: visit?.digest,
     title: visit?.title,
     sketch: visit?.sketch && unpackSketch(visit.sketch),

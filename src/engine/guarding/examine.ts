@@ -32,6 +32,7 @@ export function examine({ entry, analysis }: Answered, host: HostGuards, memory:
     entry,
     fingerprint: entry.fingerprint,
     origin: entry.origin,
+    url: entry.url,
     digest: capture.digest,
     title,
     news,
