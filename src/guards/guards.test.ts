@@ -106,7 +106,7 @@ describe("a copy", () => {
       themeFree: true,
       bins: minHash(features)?.bins,
     };
-    return { fingerprint: text.length, origin, digest: text, title, sketch };
+    return { fingerprint: text.length, origin, url: `${origin}/`, digest: text, title, sketch };
   };
 
   test("is found with a line added, and never with a third of its text replaced", () => {
