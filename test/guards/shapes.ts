@@ -1,7 +1,6 @@
-import { randomUUID } from "node:crypto";
 import { anchors, randomFor, times, words } from "../support/pages.js";
 import { moved, type Reply, served } from "../support/web.js";
-import { lastNumber } from "./theme.js";
+import { freshUuid, lastNumber, noise } from "./theme.js";
 
 /** A title and content to be put in a theme, or an answer as it is. */
 export type Made = [title: string, content: string] | Reply;
@@ -54,7 +53,7 @@ const FOLDERS = new Map(times(85, (n) => [folderAt(n), n]));
 
 export const SHAPES: Record<string, Shape> = {
   "a calendar with request ids and timings": calendarWith(
-    () => `<p>Request ${randomUUID()} at ${new Date().toISOString()} took ${Math.random().toFixed(4)} s</p>`,
+    () => `<p>Request ${freshUuid()} at ${new Date().toISOString()} took ${noise().toFixed(4)} s</p>`,
     80,
   ),
   "a calendar with one of 20 quotes": calendarWith(
@@ -65,8 +64,8 @@ export const SHAPES: Record<string, Shape> = {
     (path) => times(5, (n) => named("/", words(path + n, 6))).join(""),
     60,
   ),
-  "a calendar with a fresh sentence at each request": calendarWith(() => `<p>${words(randomUUID(), 14)}</p>`, 200),
-  "a calendar with a rotating advertisement": calendarWith(() => `<img src="/ads/${randomUUID()}.png">`, 200),
+  "a calendar with a fresh sentence at each request": calendarWith(() => `<p>${words(freshUuid(), 14)}</p>`, 200),
+  "a calendar with a rotating advertisement": calendarWith(() => `<img src="/ads/${freshUuid()}.png">`, 200),
   "a calendar with a cache-busting pixel": calendarWith((path) => `<img src="/px.gif?r=${randomFor(path)()}">`, 60),
   "a calendar in Chinese": calendarWith(
     (path) => `<h1>${lastNumber(path) || 0}年3月</h1><p>本月没有任何活动。</p>`,
@@ -111,9 +110,9 @@ export const SHAPES: Record<string, Shape> = {
     wanted: times(60, (n) => `/s/${n}`),
     serve(path) {
       const [n = 0] = numbersIn(path);
-      if (!path.includes("?")) return n < 60 ? moved(`/s/${n}?sid=${randomUUID()}`) : undefined;
+      if (!path.includes("?")) return n < 60 ? moved(`/s/${n}?sid=${freshUuid()}`) : undefined;
       const next = [n, 2 * n + 1, 2 * n + 2].filter((m) => m < 60);
-      const hrefs = next.flatMap((m) => [`/s/${m}`, `/s/${m}?sid=${randomUUID()}`]);
+      const hrefs = next.flatMap((m) => [`/s/${m}`, `/s/${m}?sid=${freshUuid()}`]);
       return [`Page ${n}`, `<p>${words(n)}</p><p>Session ${path.split("=")[1]}</p>${anchors(hrefs)}`];
     },
   },
@@ -177,10 +176,10 @@ export const SHAPES: Record<string, Shape> = {
     (n) => `${times(600, (k) => named("/", words(`menu ${k}`, 3))).join("")}<p>${words(n, 12)}</p>`,
   ),
   "a gallery with a rotating advertisement": chainOf(
-    (n) => `<img src="/img/${n}.jpg"><img src="/ads/${randomUUID()}.png">`,
+    (n) => `<img src="/img/${n}.jpg"><img src="/ads/${freshUuid()}.png">`,
   ),
   "a gallery whose pictures have long ids in the query": chainOf((n) => `<img src="/image?id=${10_000_000 + n}">`),
   "short posts with a fresh sentence at each request": chainOf(
-    (n) => `<p>${words(n, 20)}</p><p>${words(randomUUID(), 14)}</p>`,
+    (n) => `<p>${words(n, 20)}</p><p>${words(freshUuid(), 14)}</p>`,
   ),
 };
