@@ -6,6 +6,7 @@ import { addCrawl } from "./commands/crawl.js";
 import { addExport } from "./commands/export.js";
 import { addHistory } from "./commands/history.js";
 import { addIndex } from "./commands/index.js";
+import { addMirror } from "./commands/mirror.js";
 import { addPages } from "./commands/pages.js";
 import { addPrune } from "./commands/prune.js";
 import { addRecrawl } from "./commands/recrawl.js";
@@ -29,7 +30,7 @@ export function buildProgram(): Command {
   const groups = {
     "Crawling:": [addCrawl, addRecrawl, addPrune],
     "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges],
-    "Using a crawl:": [addSearch, addCopies, addExport, addIndex],
+    "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addIndex],
   };
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);

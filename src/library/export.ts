@@ -38,7 +38,7 @@ async function* chosenPages(indexing: Indexing, request: Request, leftOut: LeftO
 }
 
 async function* chosenDocuments(indexing: Indexing, request: Request, leftOut: LeftOut): AsyncIterable<Document> {
-  const readers = new Readers(indexing.folder.archive, (await indexing.store.tally()).states.fetched);
+  const readers = new Readers(indexing.archive, (await indexing.store.tally()).states.fetched);
   try {
     yield* documentsOf(chosenPages(indexing, request, leftOut), request, readers);
   } finally {

@@ -76,6 +76,11 @@ export class Indexing {
     this.#file = new IndexFile(folder.path);
   }
 
+  /** Where the WARC files are, for `readResponse`. */
+  get archive(): string {
+    return this.folder.archive;
+  }
+
   index(options: IndexOptions): Promise<IndexSummary> {
     return this.explaining(async () => {
       const checked = checkOptions("index", options, { rebuild: toggle, threads: wholeNumber(1, 64) });

@@ -1,9 +1,8 @@
 import type { Command } from "commander";
 import type { Site } from "../../index.js";
-import { dirFlag, type Globals, withSite } from "../context.js";
+import { type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
-import { interruptible } from "../interrupt.js";
-import { jsonLine, log, write } from "../output.js";
+import { jsonLine, write } from "../output.js";
 
 const NOTES = `
 Settings are stored with the crawl, and a flag given later replaces the stored one. Every flag has an
@@ -28,24 +27,10 @@ export function addCrawl(program: Command): void {
 }
 
 async function run(site: Site, urls: string[], flags: Record<string, unknown>, globals: Globals): Promise<void> {
-  const [{ spareTheCompiler }, { CrawlProgress }, { describeSummary, exitCodeOf }] = await Promise.all([
-    import("../compiler.js"),
-    import("../progress.js"),
-    import("../summary.js"),
-  ]);
-  const progress = globals.quiet ? undefined : new CrawlProgress();
-  const summary = await interruptible((signal) =>
-    site.crawl(urls, {
-      ...crawlOptions(flags),
-      signal,
-      onWarning: (message) => log(`warning: ${message}`),
-      onProgress: (now) => {
-        spareTheCompiler();
-        progress?.update(now);
-      },
-    }),
-  ).finally(() => progress?.clear());
-  for (const line of describeSummary(summary, dirFlag(globals), globals.quiet ?? false)) log(line);
+  const { crawlAloud } = await import("../crawling.js");
+  const { summary, exitCode } = await crawlAloud(globals, (hooks) =>
+    site.crawl(urls, { ...crawlOptions(flags), ...hooks }),
+  );
   if (globals.json) await write(`${jsonLine(summary.status)}\n`);
-  process.exitCode = exitCodeOf(summary);
+  process.exitCode = exitCode;
 }
