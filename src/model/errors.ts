@@ -13,6 +13,11 @@ export class StorageError extends DraglineError {
   override name = "StorageError";
 }
 
+/** A server that a cluster crawl is kept on cannot be reached. The same call may succeed later. */
+export class OutageError extends StorageError {
+  override name = "OutageError";
+}
+
 /** The `code` that Node and SQLite put on their errors, or "". */
 export function errorCode(error: unknown): string {
   const code = (error as { code?: unknown } | undefined)?.code;
