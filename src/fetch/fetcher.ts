@@ -23,8 +23,10 @@ import { Identity, overlay } from "./identity.js";
 import { Proxies } from "./proxy.js";
 import { Throttle } from "./throttle.js";
 import { Transfer, type TransferParts, type Transferred } from "./transfer.js";
-import { formatHead } from "./transport.js";
+import { formatHead, type WireRequest } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
+
+const EXPECTS_BODY = /^(POST|PUT|PATCH)$/;
 
 export interface FetcherOptions {
   settings: Settings;
@@ -82,17 +84,22 @@ export class WebFetcher implements Fetcher {
   }
 
   fetch(request: FetchRequest): Download {
-    const { url } = request;
+    const { url, method = "GET" } = request;
+    const body = method === "GET" || method === "HEAD" ? undefined : request.body;
     const origin = originOf(url);
     let headers = this.#identity.headersFor(origin);
     if (request.headers) headers = overlay(headers, request.headers);
     const cookies = this.#cookies.headerFor(url);
     if (cookies) headers = withCookies(headers, cookies);
-    const transfer = new Transfer(this.#parts, request, { url, origin, headers });
+    // undici closes the connection after HEAD, in case the server sends a body all the same.
+    if (method === "HEAD") headers = headers.map(([name, value]) => [name, name === "connection" ? "close" : value]);
+    // Last and in lower case, as undici writes it.
+    if (body?.length || EXPECTS_BODY.test(method))
+      headers = overlay(headers, [["content-length", `${body?.length ?? 0}`]]);
+    const wire: WireRequest = { method, url, origin, headers, body };
+    const transfer = new Transfer(this.#parts, request, wire);
     return {
-      result: transfer.result.then((result) =>
-        result.kind === "failure" ? result : this.#accept(url, headers, result),
-      ),
+      result: transfer.result.then((result) => (result.kind === "failure" ? result : this.#accept(wire, result))),
       cancel: () => transfer.onFailure(failure("cancelled", "the request was cancelled", true)),
     };
   }
@@ -107,9 +114,8 @@ export class WebFetcher implements Fetcher {
     this.#parts.space.clear();
   }
 
-  #accept(url: string, sent: readonly HeaderField[], transferred: Transferred): FetchResult {
+  #accept({ method, url, origin, headers: sent }: WireRequest, transferred: Transferred): FetchResult {
     const { head, body, cut, address, startedAt, latencyMs } = transferred;
-    const origin = originOf(url);
     if (head.status === 407 && this.#connector?.forwardingHeaders(origin)) {
       this.release(body);
       return proxyRefusal(head.status).failure;
@@ -129,7 +135,7 @@ export class WebFetcher implements Fetcher {
       url,
       status: head.status,
       headers,
-      requestHead: formatHead(`GET ${targetOf(url)} HTTP/1.1`, sent.map(redacted)),
+      requestHead: formatHead(`${method} ${targetOf(url)} HTTP/1.1`, sent.map(redacted)),
       responseHead: formatHead(`HTTP/1.1 ${head.status} ${head.statusText}`, fields.map(redacted)),
       body,
       address,

@@ -16,7 +16,7 @@ export class FunctionTransport implements Transport {
     this.#fetch = fetch;
   }
 
-  send({ url, headers }: WireRequest, receiver: Receiver): Flow {
+  send({ method, url, headers, body }: WireRequest, receiver: Receiver): Flow {
     const aborter = new AbortController();
     const { signal } = aborter;
     let paused: Promise<void> | undefined;
@@ -25,17 +25,21 @@ export class FunctionTransport implements Transport {
     const exchange = async (): Promise<void> => {
       receiver.onSend(undefined);
       const pairs = headers
-        .filter(([name]) => name !== "host" && name !== "connection")
+        .filter(([name]) => name !== "host" && name !== "connection" && name !== "content-length")
         .map(([name, value]) => [name, value]);
-      const response = await this.#fetch(new Request(url, { headers: pairs, redirect: "manual", signal }));
-      const fields: HeaderField[] = [...response.headers].filter(([name]) => !UNDONE.has(name));
+      const response = await this.#fetch(
+        new Request(url, { method, body, headers: pairs, redirect: "manual", signal }),
+      );
+      const fields: HeaderField[] = [...response.headers].filter(([name]) => method === "HEAD" || !UNDONE.has(name));
       signal.throwIfAborted();
       receiver.onHead({ status: response.status, statusText: response.statusText, fields });
-      for await (const chunk of response.body ?? []) {
-        signal.throwIfAborted();
-        receiver.onData(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
-        await paused;
-      }
+      if (method === "HEAD") await response.body?.cancel();
+      else
+        for await (const chunk of response.body ?? []) {
+          signal.throwIfAborted();
+          receiver.onData(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+          await paused;
+        }
       if (!signal.aborted) receiver.onEnd();
     };
     Promise.resolve()

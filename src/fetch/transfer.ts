@@ -67,7 +67,8 @@ export class Transfer implements Receiver {
     this.#head = head;
     this.#latencyMs = Date.now() - this.#startedAt;
     const declared = head.fields.find(([name]) => name.length === 14 && name.toLowerCase() === "content-length");
-    this.#expected = head.status === 304 ? 0 : Math.max(0, Math.trunc(Number(declared?.[1])) || 0);
+    this.#expected =
+      head.status === 304 || this.#request.method === "HEAD" ? 0 : Math.max(0, Math.trunc(Number(declared?.[1])) || 0);
     if (this.#request.keepFirst === undefined && this.#expected > this.#parts.maxSize) this.#tooLarge();
   }
 

@@ -2,10 +2,12 @@ import type { FetchFailure } from "../model/fetcher.js";
 import type { HeaderField } from "../model/settings.js";
 
 export interface WireRequest {
+  method: string;
   url: string;
   origin: string;
   /** All of them, Host first. Values are Latin-1. */
   headers: readonly HeaderField[];
+  body: Uint8Array | undefined;
 }
 
 export interface ResponseHead {
@@ -31,7 +33,7 @@ export interface Flow {
   abort(): void;
 }
 
-/** Moves the bytes of GET requests. Limits, cookies and credentials are the business of the layer above. */
+/** Moves the bytes of requests. Limits, cookies and credentials are the business of the layer above. */
 export interface Transport {
   /** Never calls the receiver before it has returned. */
   send(request: WireRequest, receiver: Receiver): Flow;

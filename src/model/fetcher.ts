@@ -10,7 +10,11 @@ export type Body = Uint8Array | SpooledBody;
 
 export interface FetchRequest {
   url: string;
-  /** Added to the usual headers, such as those of a conditional request. */
+  /** In upper case; GET if absent. The answer to HEAD has an empty body, whatever its head says. */
+  method?: string;
+  /** Sent with its Content-Length. GET and HEAD take none. */
+  body?: Uint8Array;
+  /** Added to the usual headers, in place of any of the same name. An empty value removes one. */
   headers?: readonly (readonly [string, string])[];
   /** Keep only this many bytes of a longer body, where otherwise it would fail as too large. */
   keepFirst?: number;

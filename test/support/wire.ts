@@ -27,7 +27,7 @@ export async function serveWire(replies: Record<string, WireReply>): Promise<Wir
   const paths: string[] = [];
   const server = createServer((socket) =>
     socket.on("data", (bytes) => {
-      const path = /^GET (\S+)/.exec(bytes.toString("latin1"))?.[1];
+      const path = /^[A-Z]+ (\S+)/.exec(bytes.toString("latin1"))?.[1];
       if (!path) return;
       paths.push(path);
       const reply = replies[path] ?? "HTTP/1.1 404 Not Found\r\nConnection: close\r\nContent-Length: 0\r\n\r\n";

@@ -25,13 +25,14 @@ export class HttpClient implements Transport, ExchangeOwner {
     this.#connector = connector;
   }
 
-  send({ url, origin, headers }: WireRequest, receiver: Receiver): Flow {
+  send({ method, url, origin, headers, body }: WireRequest, receiver: Receiver): Flow {
     const connection = this.#connectionTo(origin, this.#sloppy.get(origin) ?? this.#sloppy.get(url) ?? false);
     const exchange = new Exchange(url, connection, receiver, this);
     const forProxy = this.#connector.forwardingHeaders(origin);
     const flat: string[] = [];
     for (const [name, value] of forProxy ? [...headers, ...forProxy] : headers) flat.push(name, value);
-    queueMicrotask(() => exchange.isOver || connection.send(forProxy ? url : targetOf(url), flat, exchange));
+    const path = forProxy ? url : targetOf(url);
+    queueMicrotask(() => exchange.isOver || connection.send({ method, path, headers: flat, body }, exchange));
     return exchange;
   }
 

@@ -38,8 +38,8 @@ export class Connection {
     });
   }
 
-  send(path: string, headers: string[], handler: Dispatcher.DispatchHandler): void {
-    this.#client.dispatch({ method: "GET", path, headers, reset: this.repairs || undefined }, handler);
+  send({ method, path, headers, body }: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void {
+    this.#client.dispatch({ method, path, headers, body, reset: this.repairs || undefined }, handler);
   }
 
   close(): void {
