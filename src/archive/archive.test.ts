@@ -6,7 +6,7 @@ import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../../test/support/workspace.js";
 import { capture } from "./capture.js";
-import { readResponse } from "./reader.js";
+import { readBytes, readResponse } from "./reader.js";
 import { WarcWriter } from "./writer.js";
 
 function writerIn(folder, committed = new Map(), rollAt = undefined) {
@@ -93,4 +93,14 @@ test.each([100, 2_000_000])("a short or missing file is named, with a record of 
   expect(() => writerIn(folder, committed)).toThrow(/00001.warc.gz has \d+ of its \d+ bytes/);
   rmSync(join(folder, position.file));
   await expect(bodyAt(folder, position)).rejects.toThrow(/00001.warc.gz is missing/);
+});
+
+test("any range of a file is read as it is stored", async () => {
+  const folder = tempFolder();
+  const bytes = randomBytes(2_500_000);
+  writeFileSync(join(folder, "a"), bytes);
+  const range = (offset, length) => buffer(readBytes(folder, { file: "a", offset, length }));
+  expect((await range(7, 2_400_000)).equals(bytes.subarray(7, 2_400_007))).toBe(true);
+  expect(await range(7, 0)).toHaveLength(0);
+  await expect(range(2_499_999, 3)).rejects.toThrow(/ends 2 bytes early/);
 });

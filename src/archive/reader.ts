@@ -1,9 +1,8 @@
-import { createReadStream } from "node:fs";
 import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
-import { errorCode, errorMessage, StorageError } from "../model/errors.js";
+import { DraglineError, errorCode, errorMessage, StorageError } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
 
 /** A response as it was archived. Its body is still in its Content-Encoding, and can be read once. */
@@ -15,20 +14,53 @@ export interface ArchivedResponse {
 /** A record up to this size is inflated in one step, which is several times quicker than a stream. */
 const SMALL_RECORD = 1 << 20;
 
-async function* recordChunks(folder: string, { file, offset, length }: WarcPosition): AsyncGenerator<Buffer> {
-  const path = join(folder, file);
+function explain(error: unknown, archive: string, { file, offset }: WarcPosition): unknown {
+  if (error instanceof DraglineError) return error;
+  const fault = errorCode(error) === "ENOENT" ? "is missing" : `cannot be read at ${offset} (${errorMessage(error)})`;
+  return new StorageError(`${join(archive, file)} ${fault}. Restore it from a backup.`, { cause: error });
+}
+
+async function* fileBytes(folder: string, { file, offset, length }: WarcPosition): AsyncIterable<Buffer> {
+  const handle = await open(join(folder, file));
   try {
-    if (length > SMALL_RECORD) {
-      const source = createReadStream(path, { start: offset, end: offset + length - 1 });
-      yield* pipeline(source, createGunzip({ chunkSize: 1 << 18 }), () => {});
+    for (let done = 0; done < length; ) {
+      const size = Math.min(SMALL_RECORD, length - done);
+      const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(size), 0, size, offset + done);
+      if (bytesRead === 0) return;
+      done += bytesRead;
+      yield buffer.subarray(0, bytesRead);
+    }
+  } finally {
+    await handle.close();
+  }
+}
+
+/** Any range of a file of the archive, as it is stored. */
+export async function* readBytes(archive: string, position: WarcPosition): AsyncIterable<Buffer> {
+  let left = position.length;
+  try {
+    for await (const chunk of fileBytes(archive, position)) {
+      left -= chunk.length;
+      yield chunk;
+    }
+    if (left > 0) throw new Error(`it ends ${left} bytes early`);
+  } catch (error) {
+    throw explain(error, archive, position);
+  }
+}
+
+async function* recordChunks(archive: string, position: WarcPosition): AsyncGenerator<Buffer> {
+  const bytes = readBytes(archive, position);
+  try {
+    if (position.length > SMALL_RECORD) {
+      yield* pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {});
     } else {
-      const handle = await open(path);
-      const read = await handle.read(Buffer.allocUnsafe(length), 0, length, offset).finally(() => handle.close());
-      yield gunzipSync(read.buffer.subarray(0, read.bytesRead));
+      const chunks: Buffer[] = [];
+      for await (const chunk of bytes) chunks.push(chunk);
+      yield gunzipSync(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));
     }
   } catch (error) {
-    const fault = errorCode(error) === "ENOENT" ? "is missing" : `cannot be read at ${offset} (${errorMessage(error)})`;
-    throw new StorageError(`${path} ${fault}. Restore it from a backup.`, { cause: error });
+    throw explain(error, archive, position);
   }
 }
 
@@ -42,8 +74,8 @@ function parseFields(head: string): Map<string, string[]> {
   return fields;
 }
 
-export async function readResponse(folder: string, position: WarcPosition): Promise<ArchivedResponse> {
-  const chunks = recordChunks(folder, position);
+export async function readResponse(archive: string, position: WarcPosition): Promise<ArchivedResponse> {
+  const chunks = recordChunks(archive, position);
   let unread: Buffer = Buffer.alloc(0);
 
   async function readHead(): Promise<string> {

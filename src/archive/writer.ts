@@ -10,14 +10,21 @@ const OWN_FILE = /^dragline-(\d+)\.warc\.gz$/;
 const ROLL_AT = 1e9;
 const BUFFER_BYTES = 1 << 19;
 
+/** Where a crawl's records go. Calls must not overlap. */
+export interface ArchiveWriter {
+  /** Adds the records of one exchange to one file, and says where the first is. A spooled record's file is removed. */
+  append(first: Body, second: Uint8Array): Promise<WarcPosition>;
+  /** Makes what was appended durable, and returns the length to commit for each file that grew. */
+  sync(): Promise<Map<string, number>>;
+}
+
 /**
  * Appends records to the WARC files of a folder.
  *
  * Invariant: every byte up to a length that `sync` returned is on disk, and the store holds no other lengths.
  * Whatever lies beyond a committed length belongs to no visit, and is cut off when the next writer starts.
- * Calls must not overlap.
  */
-export class WarcWriter {
+export class WarcWriter implements ArchiveWriter {
   readonly #folder: string;
   readonly #info: Record<string, string>;
   readonly #rollAt: number;
@@ -40,7 +47,6 @@ export class WarcWriter {
     this.#nextName = nextFileName(committed.keys());
   }
 
-  /** Adds the records of one exchange to one file, and says where the first is. A spooled record's file is removed. */
   async append(first: Body, second: Uint8Array): Promise<WarcPosition> {
     if (!this.#file || this.#length >= this.#rollAt) await this.#roll();
     const position = { file: this.#name, offset: this.#length, length: first.length };
@@ -59,7 +65,6 @@ export class WarcWriter {
     if (bytes.length > 0) await this.#file!.appendFile(bytes);
   }
 
-  /** Makes what was appended durable, and returns the lengths to commit. */
   async sync(): Promise<Map<string, number>> {
     if (this.#grown.has(this.#name)) {
       await this.flush();
