@@ -1,9 +1,9 @@
-import { open } from "node:fs/promises";
-import { join } from "node:path";
 import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
-import { DraglineError, errorCode, errorMessage, StorageError } from "../model/errors.js";
+import { DraglineError, errorMessage, StorageError } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
+import { openSegments } from "./open-segments.js";
+import type { Segments } from "./segments.js";
 
 /** A response as it was archived. Its body is still in its Content-Encoding, and can be read once. */
 export interface ArchivedResponse {
@@ -13,44 +13,33 @@ export interface ArchivedResponse {
 
 /** A record up to this size is inflated in one step, which is several times quicker than a stream. */
 const SMALL_RECORD = 1 << 20;
+const RESTORE = "Restore it from a backup.";
+/** A longer range is read in pieces, so that a slow or absent consumer holds no file or connection open. */
+const PIECE = 1 << 22;
 
-function explain(error: unknown, archive: string, { file, offset }: WarcPosition): unknown {
-  if (error instanceof DraglineError) return error;
-  const fault = errorCode(error) === "ENOENT" ? "is missing" : `cannot be read at ${offset} (${errorMessage(error)})`;
-  return new StorageError(`${join(archive, file)} ${fault}. Restore it from a backup.`, { cause: error });
+function damaged(segments: Segments, { file, offset }: WarcPosition, fault: string): StorageError {
+  return new StorageError(`${segments.describe(file)} cannot be read at ${offset} (${fault}). ${RESTORE}`);
 }
 
-async function* fileBytes(folder: string, { file, offset, length }: WarcPosition): AsyncIterable<Buffer> {
-  const handle = await open(join(folder, file));
-  try {
-    for (let done = 0; done < length; ) {
-      const size = Math.min(SMALL_RECORD, length - done);
-      const { buffer, bytesRead } = await handle.read(Buffer.allocUnsafe(size), 0, size, offset + done);
-      if (bytesRead === 0) return;
-      done += bytesRead;
-      yield buffer.subarray(0, bytesRead);
-    }
-  } finally {
-    await handle.close();
+async function* pieces(segments: Segments, position: WarcPosition): AsyncIterable<Buffer> {
+  const { file, offset, length } = position;
+  for (let done = 0; done < length; ) {
+    const piece = await segments.read({ file, offset: offset + done, length: Math.min(PIECE, length - done) });
+    if (!piece) throw new StorageError(`${segments.describe(file)} is missing. ${RESTORE}`);
+    if (piece.length === 0) throw damaged(segments, position, `it ends ${length - done} bytes early`);
+    done += piece.length;
+    yield piece;
   }
 }
 
-/** Any range of a file of the archive, as it is stored. */
+/** Any range of a file of the archive, as it is stored. `archive` is a folder or an `s3://` address. */
 export async function* readBytes(archive: string, position: WarcPosition): AsyncIterable<Buffer> {
-  let left = position.length;
-  try {
-    for await (const chunk of fileBytes(archive, position)) {
-      left -= chunk.length;
-      yield chunk;
-    }
-    if (left > 0) throw new Error(`it ends ${left} bytes early`);
-  } catch (error) {
-    throw explain(error, archive, position);
-  }
+  yield* pieces(await openSegments(archive), position);
 }
 
 async function* recordChunks(archive: string, position: WarcPosition): AsyncGenerator<Buffer> {
-  const bytes = readBytes(archive, position);
+  const segments = await openSegments(archive);
+  const bytes = pieces(segments, position);
   try {
     if (position.length > SMALL_RECORD) {
       yield* pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {});
@@ -60,7 +49,7 @@ async function* recordChunks(archive: string, position: WarcPosition): AsyncGene
       yield gunzipSync(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));
     }
   } catch (error) {
-    throw explain(error, archive, position);
+    throw error instanceof DraglineError ? error : damaged(segments, position, errorMessage(error));
   }
 }
 
@@ -81,8 +70,7 @@ export async function readResponse(archive: string, position: WarcPosition): Pro
   async function readHead(): Promise<string> {
     while (!unread.includes("\r\n\r\n")) {
       const { value } = await chunks.next();
-      if (!value)
-        throw new StorageError(`${position.file} has no record at ${position.offset}. Restore it from a backup.`);
+      if (!value) throw new StorageError(`${position.file} has no record at ${position.offset}. ${RESTORE}`);
       unread = unread.length > 0 ? Buffer.concat([unread, value]) : value;
     }
     const end = unread.indexOf("\r\n\r\n");
