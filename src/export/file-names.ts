@@ -33,9 +33,11 @@ export function* fileNamesFor(url: string, extension: string): Iterable<string> 
   const host = safeName(hostOf(originOf(url)).replace(/:(\d+)$/, "_$1"));
   const segments = pathOf(url).split("/");
   const last = segments.pop()!;
-  const stem = last.toLowerCase().endsWith(extension) ? last.slice(0, last.length - extension.length) : last;
+  const stem = last.toLowerCase().endsWith(extension)
+    ? last.slice(0, -extension.length)
+    : last.replace(PAGE_ENDING, "");
   const query = url.includes("?") ? `-${url.slice(url.indexOf("?") + 1)}` : "";
-  const name = safeName((stem.replace(PAGE_ENDING, "") || "index") + query);
+  const name = safeName((stem || "index") + query);
   let folder = host;
   for (const segment of segments.filter(Boolean).map(safeName)) {
     if (Buffer.byteLength(folder + segment) >= LONGEST_FOLDERS) break;
@@ -45,6 +47,7 @@ export function* fileNamesFor(url: string, extension: string): Iterable<string> 
   yield `${folder}/${name}${extension}`;
   yield `${folder}/${name}-${mark}${extension}`;
   // Something else has the name of one of the folders.
+  yield `${host}/${name}-${mark}${extension}`;
   for (let attempt = 1; ; attempt++) yield `${host}-${mark}-${attempt}${extension}`;
 }
 

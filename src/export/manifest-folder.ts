@@ -1,6 +1,8 @@
 import { createHash } from "node:crypto";
 import {
+  accessSync,
   appendFileSync,
+  constants,
   createReadStream,
   existsSync,
   lstatSync,
@@ -14,9 +16,9 @@ import {
   writeFileSync,
 } from "node:fs";
 import { writeFile } from "node:fs/promises";
-import { join, posix, resolve } from "node:path";
+import { dirname, join, posix, resolve } from "node:path";
 import { InputError } from "../model/errors.js";
-import { fileNamesFor } from "./file-names.js";
+import { fileNamesFor, foldedName } from "./file-names.js";
 import { entryLine, Manifest } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
 
@@ -30,6 +32,7 @@ export interface FolderChanges {
 const MANIFEST = "manifest.json";
 /** Lists new files until the manifest does, so that those of an export that was cut off are still known as ours. */
 const JOURNAL = ".manifest.journal";
+const PARTIAL = ".manifest.partial-";
 
 function statsOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
@@ -44,12 +47,20 @@ async function digestOf(path: string): Promise<string> {
 /** A folder with a file for each URL, and a manifest.json of them. It changes no file that is not listed there. */
 export class ManifestFolder {
   readonly #path: string;
+  readonly #extras: readonly string[];
   readonly #manifest = new Manifest();
   readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0 };
   #partials = 0;
 
-  private constructor(path: string) {
+  private constructor(path: string, extras: readonly string[]) {
     this.#path = resolve(path);
+    this.#extras = extras;
+  }
+
+  /** Throws what `fill` would throw at its start, and changes nothing. */
+  static async check(path: string, extras: readonly string[]): Promise<void> {
+    const folder = new ManifestFolder(path, extras);
+    await folder.#use(() => folder.#read());
   }
 
   /**
@@ -61,17 +72,14 @@ export class ManifestFolder {
     extras: readonly string[],
     work: (folder: ManifestFolder) => Promise<void>,
   ): Promise<FolderChanges> {
-    const folder = new ManifestFolder(path);
-    try {
-      await folder.#open(extras);
+    const folder = new ManifestFolder(path, extras);
+    await folder.#use(async () => {
+      await folder.#read();
+      folder.#begin();
       await work(folder);
       await folder.#finish();
-      return folder.#changes;
-    } catch (error) {
-      throw explainWriting(error, path);
-    } finally {
-      folder.#manifest.close();
-    }
+    });
+    return folder.#changes;
   }
 
   /** The relative path of a URL's file: the one that it had before, or the most readable that is free. */
@@ -83,6 +91,11 @@ export class ManifestFolder {
     return name;
   }
 
+  /** Lists a URL under the file of another. */
+  alias(url: string, name: string): void {
+    this.#manifest.alias([url, name]);
+  }
+
   /** Writes the file of a name that `nameFor` gave, unless it has this content already. */
   write(name: string, content: string | Uint8Array): void {
     const [path, bytes] = [this.#at(name), typeof content === "string" ? Buffer.from(content) : content];
@@ -92,11 +105,15 @@ export class ManifestFolder {
     this.#changes.written++;
   }
 
-  /** The same for content of any size, and for the extras. It is not counted; returns whether the file changed. */
+  /** The same for content of any size. */
+  async writeLarge(name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+    this.#changes[(await this.stream(name, content)) ? "written" : "unchanged"]++;
+  }
+
+  /** The same for the extras, which are not counted. Returns whether the file changed. */
   async stream(name: string, content: AsyncIterable<string | Uint8Array>): Promise<boolean> {
-    const [path, partial] = [this.#at(name), this.#at(`.manifest.partial-${this.#partials++}`)];
+    const [path, partial] = [this.#at(name), this.#at(`${PARTIAL}${this.#partials++}`)];
     try {
-      rmSync(partial, { force: true });
       await writeFile(partial, content);
       const before = statsOf(path);
       const mayBeSame = before?.isFile() && before.size === statsOf(partial)?.size;
@@ -109,19 +126,38 @@ export class ManifestFolder {
     }
   }
 
-  async #open(extras: readonly string[]): Promise<void> {
+  async #use(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      throw explainWriting(error, this.#path);
+    } finally {
+      this.#manifest.close();
+    }
+  }
+
+  async #read(): Promise<void> {
     if (statsOf(this.#path)?.isFile()) {
       throw new InputError(`${this.#path} is a file, and this export is a folder of files. Name a folder with --out.`);
     }
-    mkdirSync(this.#path, { recursive: true });
+    let existing = this.#path;
+    while (!existsSync(existing) && dirname(existing) !== existing) existing = dirname(existing);
+    accessSync(existing, constants.W_OK);
     const isOurs = existsSync(this.#at(MANIFEST)) || existsSync(this.#at(JOURNAL));
-    const taken = isOurs ? undefined : extras.find((name) => statsOf(this.#at(name)));
+    const taken = isOurs ? undefined : this.#extras.find((name) => statsOf(this.#at(name)));
     if (taken) {
       throw new InputError(`${this.#at(taken)} would be replaced. Move it away, or name another folder with --out.`);
     }
     await this.#manifest.load(this.#at(MANIFEST), "manifest");
     await this.#manifest.load(this.#at(JOURNAL), "journal");
+  }
+
+  #begin(): void {
+    mkdirSync(this.#path, { recursive: true });
+    if (statsOf(this.#at(JOURNAL))?.isSymbolicLink()) rmSync(this.#at(JOURNAL));
     appendFileSync(this.#at(JOURNAL), "");
+    // Left by an export that was killed.
+    for (const name of readdirSync(this.#path)) if (name.startsWith(PARTIAL)) rmSync(this.#at(name));
   }
 
   async #finish(): Promise<void> {
@@ -141,7 +177,8 @@ export class ManifestFolder {
   #freeName(url: string, extension: string): string {
     const names = fileNamesFor(url, extension)[Symbol.iterator]();
     for (;;) {
-      const name: string = names.next().value;
+      const name = this.#manifest.inKnownFolders(names.next().value);
+      if ([MANIFEST, ...this.#extras].some((own) => foldedName(name).startsWith(`${foldedName(own)}/`))) continue;
       if (!this.#manifest.clashes(name) && this.#holds(name) === "nothing") return name;
     }
   }

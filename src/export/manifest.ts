@@ -36,10 +36,14 @@ export class Manifest {
     this.#database.exec(`
       CREATE TABLE files (folded TEXT PRIMARY KEY, url TEXT NOT NULL, name TEXT NOT NULL, wanted INTEGER NOT NULL);
       CREATE INDEX files_by_url ON files (url);
+      CREATE TABLE aliases (url TEXT PRIMARY KEY, name TEXT NOT NULL);
       BEGIN`);
   }
 
-  /** Adds the entries of a manifest.json, or of a journal, whose last line may be cut off. None is wanted yet. */
+  /**
+   * Adds the entries of a manifest.json, or of a journal, whose last line may be cut off. None is wanted yet. A file
+   * belongs to the first URL that names it.
+   */
   async load(file: string, kind: "manifest" | "journal"): Promise<void> {
     if (!existsSync(file)) return;
     const add = (json: string): void => {
@@ -69,8 +73,24 @@ export class Manifest {
     return this.#sql(query).get(JSON.stringify(paths), `${folded}/`, `${folded}0`) !== undefined;
   }
 
+  /** The name, with its folders spelled as those of listed files, which some disks would take for the same. */
+  inKnownFolders(name: string): string {
+    const parts = name.split("/");
+    for (let depth = parts.length - 1; depth > 0; depth--) {
+      const folder = foldedName(parts.slice(0, depth).join("/"));
+      const query = this.#sql("SELECT name FROM files WHERE folded > ? AND folded < ?").pluck();
+      const neighbour = query.get(`${folder}/`, `${folder}0`) as string | undefined;
+      if (neighbour) return [...neighbour.split("/").slice(0, depth), ...parts.slice(depth)].join("/");
+    }
+    return name;
+  }
+
   want(entry: Entry): void {
     this.#save(entry, true);
+  }
+
+  alias([url, name]: Entry): void {
+    this.#sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
   }
 
   entries(wanted: boolean): Iterable<Entry> {
@@ -78,11 +98,11 @@ export class Manifest {
     return this.#sql(query).raw().iterate(Number(wanted)) as Iterable<Entry>;
   }
 
-  /** The wanted entries as JSON, one to a line. */
+  /** The wanted entries and then the aliases as JSON, one to a line. */
   *lines(): Iterable<string> {
     let separator = "";
     yield "{";
-    for (const entry of this.entries(true)) {
+    for (const entry of this.#listed()) {
       yield `${separator}\n${entryLine(entry)}`;
       separator = ",";
     }
@@ -93,7 +113,17 @@ export class Manifest {
     this.#database.close();
   }
 
+  *#listed(): Iterable<Entry> {
+    yield* this.entries(true);
+    yield* this.#sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<Entry>;
+  }
+
   #save([url, name]: Entry, wanted: boolean): void {
-    this.#sql("REPLACE INTO files VALUES (?, ?, ?, ?)").run(foldedName(name), url, name, Number(wanted));
+    this.#sql(`INSERT OR ${wanted ? "REPLACE" : "IGNORE"} INTO files VALUES (?, ?, ?, ?)`).run(
+      foldedName(name),
+      url,
+      name,
+      Number(wanted),
+    );
   }
 }

@@ -7,6 +7,7 @@ import { errorCode, InputError, StorageError } from "../model/errors.js";
 /** A file's path, or a stream such as `process.stdout`, which is left open. */
 export type Destination = string | NodeJS.WritableStream;
 export type Lines = AsyncIterable<string> | Iterable<string>;
+export type Pieces = AsyncIterable<string | Buffer> | Iterable<string | Buffer>;
 
 const PIECE_LENGTH = 64 * 1024;
 
@@ -31,10 +32,14 @@ export function explainWriting(error: unknown, path: string): unknown {
   return new InputError(`Cannot write to ${path} (${code}). Name a place that you may write to with --out.`);
 }
 
+export function writeLines(destination: Destination, lines: Lines): Promise<void> {
+  return writePieces(destination, inPieces(lines));
+}
+
 /** A file appears whole or not at all, so a failed export leaves the one before it. */
-export async function writeLines(destination: Destination, lines: Lines): Promise<void> {
+export async function writePieces(destination: Destination, pieces: Pieces): Promise<void> {
   if (typeof destination !== "string") {
-    for await (const piece of inPieces(lines)) if (!destination.write(piece)) await once(destination, "drain");
+    for await (const piece of pieces) if (!destination.write(piece)) await once(destination, "drain");
     return;
   }
   const partial = `${destination}.${process.pid}.partial`;
@@ -44,9 +49,9 @@ export async function writeLines(destination: Destination, lines: Lines): Promis
     }
     // A pipe, a device or a link must be written to, not replaced.
     const isSpecial = lstatSync(destination, { throwIfNoEntry: false })?.isFile() === false;
-    if (isSpecial) return await writeFile(destination, inPieces(lines));
+    if (isSpecial) return await writeFile(destination, pieces);
     mkdirSync(dirname(destination), { recursive: true });
-    await writeFile(partial, inPieces(lines));
+    await writeFile(partial, pieces);
     await rename(partial, destination);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});

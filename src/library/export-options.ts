@@ -1,5 +1,6 @@
 import { resolve, sep } from "node:path";
 import { GRAPH_FORMATS, type GraphFormat } from "../export/graph.js";
+import type { WriteProgress } from "../export/job.js";
 import type { Destination } from "../export/output.js";
 import { checkSelector } from "../extract/page.js";
 import { InputError } from "../model/errors.js";
@@ -21,12 +22,14 @@ export interface DocumentOptions extends IndexingOptions {
 }
 
 export interface ExportOptions extends DocumentOptions {
-  /** A file or a stream; for `markdown`, a folder. */
+  /** A file or a stream; for `markdown` and `mirror`, a folder. */
   out: Destination;
   /** For `graph`; `csv` by default. */
   format?: GraphFormat;
   /** For a `sitemap` of several files, the URL of the folder that they will be served from. */
   base?: string;
+  /** For `mirror`, hears how many files are done; for `wacz`, how many bytes of the archive. */
+  onWritten?(progress: WriteProgress): void;
 }
 
 const share: Parser<number> = (value) => {
@@ -58,6 +61,9 @@ const base: Parser<string> = (value) => {
   return url && /^https?:$/.test(url.protocol) ? url.href : refuse("a URL such as https://example.com/", value);
 };
 
+const onWritten: Parser<ExportOptions["onWritten"]> = (value) =>
+  typeof value === "function" ? (value as ExportOptions["onWritten"]) : refuse("a function", value);
+
 const FILTERS = { purpose: choice(PURPOSES), minRelevance: share };
 export const DOCUMENT_PARSERS = { ...FILTERS, select: selectors, chunk: wholeNumber(20) };
 
@@ -68,6 +74,8 @@ export const EXPORT_PARSERS = {
   markdown: { out, ...FILTERS, select: selectors },
   sitemap: { out, ...FILTERS, base },
   graph: { out, minRelevance: share, format: choice(GRAPH_FORMATS) },
+  mirror: { out, onWritten },
+  wacz: { out, onWritten },
 };
 export type ExportKind = keyof typeof EXPORT_PARSERS;
 
@@ -81,7 +89,7 @@ export async function checkHasTopic(store: StoreReader): Promise<void> {
 }
 
 /** A slip of the fingers must not replace the crawl with its export. */
-export function checkSparesCrawl(path: string, folder: CrawlFolder): void {
+export function checkSparesCrawl(path: string, folder: Pick<CrawlFolder, "path">): void {
   const inside = resolve(path).startsWith(folder.path + sep) ? resolve(path).slice(folder.path.length + 1) : "";
   if (/^((crawl|index)\.(db|lock|edges)(-\w+)?$|(warc|spool)([\\/]|$))/.test(inside)) {
     throw new InputError(`${path} is part of the crawl itself. Name another place with --out.`);

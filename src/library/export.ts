@@ -1,8 +1,8 @@
 import { type Chosen, choose, type Document, documentsOf, type LeftOut, type Selection } from "../export/documents.js";
-import { edgesOf, type GraphFormat, graphLines } from "../export/graph.js";
+import { edgesOf, graphLines } from "../export/graph.js";
 import type { FolderChanges } from "../export/manifest-folder.js";
 import { writeMarkdown } from "../export/markdown.js";
-import { type Destination, writeLines } from "../export/output.js";
+import { writeLines } from "../export/output.js";
 import { CSV_COLUMNS, csvLines, jsonLines } from "../export/rows.js";
 import { type SitemapEntry, writeSitemap } from "../export/sitemap.js";
 import { InputError } from "../model/errors.js";
@@ -18,15 +18,21 @@ import {
   type ExportOptions,
 } from "./export-options.js";
 import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js";
+import { exportArchived } from "./mirror.js";
 
 export interface ExportSummary extends LeftOut, Partial<FolderChanges> {
-  /** Pages, or chunks, or for `graph` links. */
+  /** Pages, or chunks, or for `graph` links, or for `mirror` files. */
   rows: number;
   /** The files that a sitemap was split into. */
   parts?: string[];
+  /** The path of a mirror's start page. */
+  start?: string;
+  /** The responses in a WACZ, and its size. */
+  captures?: number;
+  bytes?: number;
 }
 
-type Request = Selection & IndexingOptions & { out?: Destination; format?: GraphFormat; base?: string };
+type Request = Selection & IndexingOptions & Partial<Pick<ExportOptions, "out" | "format" | "base" | "onWritten">>;
 
 const KINDS = Object.keys(EXPORT_PARSERS) as ExportKind[];
 const LISTED_TYPES = new Set(["html", "text", "pdf", "postscript"]);
@@ -71,7 +77,8 @@ export function exportCrawl(indexing: Indexing, given: ExportKind, options: Expo
     const request: Request = checkOptions(`export ${kind}`, options ?? {}, EXPORT_PARSERS[kind]);
     if (typeof request.out === "string") checkSparesCrawl(request.out, indexing.folder);
     if (request.minRelevance !== undefined) await checkHasTopic(indexing.store);
-    return write(indexing, kind, request);
+    if (kind !== "mirror" && kind !== "wacz") return write(indexing, kind, request);
+    return exportArchived(kind, { ...request, store: indexing.store, archive: indexing.archive }, request.out);
   });
 }
 

@@ -1,0 +1,97 @@
+import { resolve } from "node:path";
+import { readResponse } from "../../archive/reader.js";
+import { LIMITS } from "../../model/limits.js";
+import { formatSize } from "../../model/units.js";
+import { codingsOf, decode } from "../../parse/content-encoding.js";
+import { mediaTypeOf } from "../../parse/media-type.js";
+import { type ExportJob, pace } from "../job.js";
+import { type FolderChanges, ManifestFolder } from "../manifest-folder.js";
+import { inPieces } from "../output.js";
+import { extensionFor } from "./extensions.js";
+import { planMirror } from "./plan.js";
+import { isPlainAscii, rewritten, SYNTAXES } from "./rewrite.js";
+import { START_PAGE, startPage } from "./start-page.js";
+import { type SavedFile, Targets } from "./targets.js";
+
+export interface Mirrored extends FolderChanges {
+  /** The absolute path of the page to open. */
+  start: string;
+}
+
+/** A body that needs no rewriting is streamed from this size on. */
+const HELD_BYTES = 1 << 20;
+const NAMES_AT_A_TIME = 500;
+
+/** Gives every file its name, and returns their number. */
+async function nameFiles(job: ExportJob, targets: Targets, folder: ManifestFolder): Promise<number> {
+  let count = 0;
+  for (const { key, url, mediaType } of targets.list("files")) {
+    if (count++ % NAMES_AT_A_TIME === 0) await pace(job);
+    targets.name(key, folder.nameFor(url, extensionFor(url, mediaType)));
+  }
+  for (const { key, url } of targets.list("aliases")) {
+    const landing = targets.find(key);
+    if (landing) folder.alias(url, landing.name);
+  }
+  return count;
+}
+
+async function saveFile(job: ExportJob, file: SavedFile, targets: Targets, folder: ManifestFolder): Promise<void> {
+  const { headers, body } = await readResponse(job.archive, file.record);
+  const source = await decode(body, codingsOf(headers));
+  const hasReferences = SYNTAXES.has(file.mediaType);
+  const limit = hasReferences ? LIMITS.parsedBytes : HELD_BYTES;
+  const start: Buffer[] = [];
+  let length = 0;
+  for (let chunk = await source.read(); chunk; chunk = length > limit ? undefined : await source.read()) {
+    start.push(chunk);
+    length += chunk.length;
+  }
+  const isWhole = length <= limit;
+  if (/\.(css|m?js)$/.test(file.name) && !(isWhole && start.every(isPlainAscii))) targets.noteBorrowsCharset(file.key);
+  if (isWhole) {
+    const bytes = Buffer.concat(start);
+    const declared = mediaTypeOf(headers.get("content-type") ?? [], bytes, true).charset;
+    return folder.write(file.name, hasReferences ? rewritten(bytes, declared, file, targets) : bytes);
+  }
+  if (hasReferences)
+    job.onWarning?.(`${file.url} is larger than ${formatSize(limit)}, so its links are left as they are.`);
+  async function* chunks(): AsyncIterable<Buffer> {
+    yield* start.splice(0);
+    for await (const chunk of source) {
+      job.signal?.throwIfAborted();
+      yield chunk;
+    }
+  }
+  await folder.writeLarge(file.name, chunks());
+}
+
+/** Refuses a folder that a mirror cannot be written to, so that nobody learns that only after a crawl. */
+export function checkMirrorFolder(out: string): Promise<void> {
+  return ManifestFolder.check(out, [START_PAGE]);
+}
+
+export async function writeMirror(job: ExportJob, out: string): Promise<Mirrored> {
+  const targets = new Targets();
+  try {
+    const changes = await ManifestFolder.fill(out, [START_PAGE], async (folder) => {
+      await planMirror(job, targets);
+      const total = await nameFiles(job, targets, folder);
+      if (total === 0) job.onWarning?.("The crawl has no page to save. `dragline pages` shows what it got.");
+      let done = 0;
+      // Pages come last, since they must know what their scripts and style sheets hold.
+      for (const pages of [false, true]) {
+        for (const file of targets.list("files")) {
+          if (file.name.endsWith("html") !== pages) continue;
+          job.signal?.throwIfAborted();
+          await saveFile(job, file, targets, folder);
+          job.onWritten?.({ done: ++done, total });
+        }
+      }
+      await folder.stream(START_PAGE, inPieces(startPage(await job.store.roots(), targets)));
+    });
+    return { ...changes, start: resolve(out, START_PAGE) };
+  } finally {
+    targets.close();
+  }
+}

@@ -1,0 +1,108 @@
+import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
+import { pathToFileURL } from "node:url";
+import type { Browser } from "playwright-core";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { launchOffline, view } from "../../bench/mirror/viewer.js";
+import { crawled } from "../support/crawls.js";
+import { chromium } from "../support/programs.js";
+import { moved, type Reply, serve, served } from "../support/web.js";
+import { tempFolder } from "../support/workspace.js";
+import { mirrored, pixel } from "./support.js";
+
+const executable = chromium();
+const SERVICE_WORKER = new URL("../../node_modules/@webrecorder/wabac/dist/sw.js", import.meta.url);
+
+const STYLE = '@import "/more?v=2"; h1 { color: rgb(0, 100, 0); background: url(/pixel/1) }';
+const integrity = `sha256-${createHash("sha256").update(STYLE).digest("base64")}`;
+
+/** Its page is plain ASCII, and its charsets are in the headers alone. */
+const SITE: Record<string, Reply> = {
+  "/": moved("/home/"),
+  "/home/": `<!doctype html><base href="/assets/"><title>Home</title>
+    <link rel=stylesheet href="style" integrity="${integrity}" crossorigin>
+    <h1>Home</h1><p></p><img srcset="/pixel/2 1x" width=80><script src="script" crossorigin></script>
+    <iframe src="/russian"></iframe><iframe srcdoc="<img src=/pixel/3 width=50>"></iframe>`,
+  "/assets/style": served("text/css", STYLE),
+  "/more?v=2": served("text/css; charset=koi8-r", Buffer.from('h1::after { content: " \xcd\xc9\xd2" }', "latin1")),
+  "/assets/script": served("text/javascript", 'document.querySelector("p").textContent = "Grüße"'),
+  "/russian": served("text/html; charset=iso-8859-5", Buffer.from("<p>\xdc\xd8\xe0", "latin1")),
+  "/pixel/1": served("image/png", pixel(250, 220, 90)),
+  "/pixel/2": served("image/png", pixel(20, 90, 200)),
+  "/pixel/3": served("image/png", pixel(20, 90, 200)),
+};
+
+/** Serves a WACZ in ranges, beside Webrecorder's service worker. */
+function serveReplay(wacz: Buffer) {
+  return serve((path, { headers }) => {
+    if (path === "/sw.js") return served("text/javascript", readFileSync(SERVICE_WORKER));
+    if (path !== "/site.wacz") return "<body>";
+    const [, from, to] = /bytes=(\d+)-(\d*)/.exec(headers.range ?? "") ?? [];
+    if (!from) return served("application/wacz", wacz, { "accept-ranges": "bytes" });
+    const body = wacz.subarray(Number(from), to ? Number(to) + 1 : undefined);
+    const range = `bytes ${from}-${Number(from) + body.length - 1}/${wacz.length}`;
+    return { ...served("application/wacz", body, { "content-range": range }), status: 206 };
+  });
+}
+
+const loadCollection = (url: string) => `(async () => {
+  const { serviceWorker } = navigator;
+  const controlled = new Promise((resolve) => (serviceWorker.oncontrollerchange = resolve));
+  await serviceWorker.register("/sw.js");
+  await controlled;
+  await new Promise((resolve, reject) => {
+    serviceWorker.onmessage = ({ data }) => data.error ? reject(data.error) : data.msg_type === "collAdded" && resolve();
+    serviceWorker.controller.postMessage({ msg_type: "addColl", name: "site", file: { sourceUrl: location.origin + "/site.wacz" } });
+  });
+  const frame = document.body.appendChild(document.createElement("iframe"));
+  await new Promise((onload) => Object.assign(frame, { onload, src: "/w/site/mp_/${url}" }));
+})()`;
+
+describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
+  let browser: Browser;
+  beforeAll(async () => {
+    browser = await launchOffline(executable!);
+  }, 60_000);
+  afterAll(() => browser.close());
+
+  test("a mirror opens from disk, and looks as the site does", async () => {
+    const { web, summary } = await mirrored(SITE);
+    const online = await view(browser, web.url(), [web.url()]);
+    const offline = await view(browser, pathToFileURL(summary.start!).href, ["file:"]);
+    expect(offline.failed).toEqual([]);
+    expect(offline.text).toContain("Grüße");
+    expect(offline.screenshot.equals(online.screenshot)).toBe(true);
+  });
+
+  test.each([0, 3100])("Webrecorder replays a page from a WACZ with %i more, with the site gone", async (more) => {
+    const others = Array.from({ length: more }, (_, index) => `/other/${index}`);
+    let isUp = true;
+    const web = await serve((path, { headers }) => {
+      if (!isUp) return (request) => request.socket.destroy();
+      if (path !== "/assets/script") return path.startsWith("/other/") ? path : SITE[path];
+      const script = SITE[path] as ReturnType<typeof served>;
+      return headers["if-none-match"] ? { status: 304 } : { ...script, headers: { ...script.headers, etag: '"1"' } };
+    });
+    const { site } = await crawled(["/", ...others].map(web.url), { assets: true, guards: false });
+    // The latest captures are then revisit records, and a 304.
+    if (more === 0) await site.recrawl({ all: true });
+    const out = join(tempFolder(), "site.wacz");
+    await site.export("wacz", { out });
+    isUp = false;
+    web.requests.length = 0;
+
+    const replay = await serveReplay(readFileSync(out));
+    const page = await browser.newPage();
+    await page.goto(replay.url());
+    await page.evaluate(loadCollection(web.url()));
+    const shown = await page.frames()[1]!.evaluate(`[
+      getComputedStyle(document.querySelector("h1")).color,
+      document.querySelector("p").textContent,
+      document.querySelector("img").naturalWidth,
+    ]`);
+    await page.close();
+    expect(shown).toEqual(["rgb(0, 100, 0)", "Grüße", 1]);
+    expect(web.requests).toEqual([]);
+  });
+});

@@ -1,0 +1,176 @@
+import { createHash } from "node:crypto";
+import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { promisify } from "node:util";
+import { gunzipSync } from "node:zlib";
+import { expect, test } from "vitest";
+import { CDXIndexer, getSurt, postToGetUrl, WARCRecord, WARCSerializer } from "warcio";
+import yauzl from "yauzl";
+import { CaptureIndex, searchableUrl } from "../../src/export/wacz/cdxj.js";
+import { scanning } from "../../src/export/wacz/records.js";
+import { asGet } from "../../src/export/wacz/request-query.js";
+import type { Site } from "../../src/index.js";
+import { crawled } from "../support/crawls.js";
+import { moved, serve, served } from "../support/web.js";
+import { collect, tempFolder } from "../support/workspace.js";
+
+const hashOf = (bytes: Buffer) => `sha256:${createHash("sha256").update(bytes).digest("hex")}`;
+const linesOf = (bytes: Buffer) => bytes.toString().trimEnd().split("\n");
+const noise = (length: number) => createHash("shake256", { outputLength: length }).update("seed").digest();
+
+async function* inChunks(bytes: Buffer, size = bytes.length) {
+  for (let at = 0; at < bytes.length; at += size) yield bytes.subarray(at, at + size);
+}
+
+async function packed(site: Site) {
+  const out = join(tempFolder(), "site.wacz");
+  const summary = await site.export("wacz", { out });
+  const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(out, { autoClose: false });
+  const entries: yauzl.Entry[] = [];
+  await new Promise((resolve) => zip.on("entry", (entry) => entries.push(entry)).on("end", resolve));
+  const files: Record<string, Buffer> = {};
+  for (const entry of entries) {
+    expect(entry.isCompressed(), entry.fileName).toBe(!entry.fileName.endsWith(".gz"));
+    files[entry.fileName] = await buffer(await zip.openReadStreamPromise(entry));
+  }
+  zip.close();
+  return { out, summary, files };
+}
+
+/** What Webrecorder's indexer makes of a WARC file. */
+async function theirIndex(warc: Buffer, filename: string) {
+  const rows = await collect(new CDXIndexer().iterIndex([{ filename, reader: inChunks(warc) }]));
+  return rows.map((row) => Object.fromEntries(Object.entries(row).map(([name, value]) => [name, `${value}`])));
+}
+
+/** A line of ours in that form, which has neither milliseconds nor the digest's algorithm. */
+function asTheirs(line: string) {
+  const [, urlkey, timestamp, json] = /^(\S+) (\d{14})\d{3} (.*)\n?$/.exec(line)!;
+  const fields = JSON.parse(json!);
+  return { urlkey, timestamp, ...fields, digest: fields.digest.split(":")[1] };
+}
+
+const byOffset = (a: Record<string, string>, b: Record<string, string>) => Number(a.offset) - Number(b.offset);
+
+test("a WACZ holds the committed archive, with an index that agrees with warcio's", async () => {
+  const web = await serve((path, { headers }) => {
+    if (path === "/robots.txt") return served("text/plain", "User-agent: *\nAllow: /");
+    if (path === "/")
+      return '<title>"Home" é</title><a href="/B?z=1&a=2"><a href=/old><a href=/gone><img src=/big><a href=/long>';
+    if (path === "/old") return moved("/");
+    if (path === "/big") return served("image/png", noise(700_000));
+    if (path === "/long") return served("text/plain", "word ".repeat(500_000));
+    if (path !== "/B?z=1&a=2") return undefined;
+    return headers["if-none-match"] ? { status: 304 } : served("text/html", "<title>B</title>", { etag: '"1"' });
+  });
+  const { site } = await crawled(web.url(), { assets: true });
+  await site.recrawl({ all: true });
+  const warcs = readdirSync(join(site.dir, "warc")).map((name) => join(site.dir, "warc", name));
+  const committed = Buffer.concat(warcs.map((file) => readFileSync(file)));
+  appendFileSync(warcs.at(-1)!, "a record that is still being written");
+
+  const { files, summary, out } = await packed(site);
+  const warc = files["archive/data-00001.warc.gz"]!;
+  expect(warc.equals(committed)).toBe(true);
+  const lines = linesOf(files["indexes/index.cdx"]!);
+  expect(lines).toEqual(lines.toSorted());
+  const theirs = await theirIndex(warc, "data-00001.warc.gz");
+  expect(theirs.filter(({ status }) => status === "304")).toHaveLength(1);
+  expect(lines.map(asTheirs).sort(byOffset)).toEqual(theirs.filter(({ status }) => status !== "304"));
+  expect(lines.join()).toMatch(/\)\/b\?a=2&z=1 .*\)\/big .*warc\/revisit.*\)\/robots\.txt /s);
+  expect(summary).toMatchObject({ rows: 2, captures: lines.length, bytes: readFileSync(out).length });
+
+  expect(linesOf(files["pages/pages.jsonl"]!).map((line) => JSON.parse(line))).toMatchObject([
+    { format: "json-pages-1.0" },
+    { url: web.url(), title: '"Home" é', ts: expect.stringMatching(/^\d{4}-.*Z$/) },
+    { url: web.url("/B?z=1&a=2") },
+  ]);
+  const { "datapackage.json": description, "datapackage-digest.json": digest, ...resources } = files;
+  expect(JSON.parse(`${digest}`)).toEqual({ path: "datapackage.json", hash: hashOf(description!) });
+  expect(JSON.parse(`${description}`)).toMatchObject({
+    profile: "data-package",
+    wacz_version: "1.1.1",
+    mainPageUrl: web.url(),
+    resources: Object.entries(resources).map(([path, bytes]) => ({ path, hash: hashOf(bytes), bytes: bytes.length })),
+  });
+});
+
+test("a long index is compressed in blocks, which its .idx finds", async () => {
+  const links = Array.from({ length: 3100 }, (_, index) => `<a href=/${index}>`).join("");
+  const web = await serve((path) => (path === "/" ? links : path));
+  const { files, summary } = await packed((await crawled(web.url(), { guards: false })).site);
+  const [meta, ...places] = linesOf(files["indexes/index.idx"]!);
+  expect(meta).toBe('!meta 0 {"format":"cdxj-gzip-1.0","filename":"index.cdx.gz"}');
+  expect(places).toHaveLength(2);
+  const lines = places.flatMap((place) => {
+    const [key, time, json] = place.split(" ");
+    const { offset, length, digest } = JSON.parse(json!);
+    const block = files["indexes/index.cdx.gz"]!.subarray(offset, offset + length);
+    expect(hashOf(block)).toBe(digest);
+    expect(`${gunzipSync(block)}`.startsWith(`${key} ${time} `)).toBe(true);
+    return linesOf(gunzipSync(block));
+  });
+  expect(lines).toEqual(lines.toSorted());
+  expect(lines).toHaveLength(summary.captures!);
+  expect(summary.rows).toBe(3101);
+});
+
+test("a damaged archive or an interruption leaves the earlier WACZ as it was", async () => {
+  const web = await serve({ "/": served("image/png", noise(500_000)) });
+  const { site } = await crawled(web.url(), { assets: true });
+  const { out } = await packed(site);
+  const before = readFileSync(out);
+  const aborter = new AbortController();
+  await expect(site.export("wacz", { out, signal: aborter.signal, onWritten: () => aborter.abort() })).rejects.toThrow(
+    "abort",
+  );
+  const file = join(site.dir, "warc", readdirSync(join(site.dir, "warc"))[0]!);
+  writeFileSync(file, readFileSync(file).fill(0, 100_000, 100_010));
+  await expect(site.export("wacz", { out })).rejects.toThrow(/warc.gz is damaged at \d+/);
+  expect(readdirSync(join(out, ".."))).toEqual(["site.wacz"]);
+  expect(readFileSync(out).equals(before)).toBe(true);
+});
+
+test("a POST is indexed with its body, wherever the chunks of the file end", async () => {
+  const url = "https://www.example.org/api?b=1";
+  const record = async (type: "request" | "response", statusline: string, body: Buffer) => {
+    const httpHeaders = { "Content-Type": "application/json" };
+    const made = WARCRecord.create({ url, type, statusline, httpHeaders, warcVersion: "WARC/1.1" }, inChunks(body));
+    return WARCSerializer.serialize(made, { gzip: true });
+  };
+  const response = await record("response", "HTTP/1.1 200 OK", noise(200_000));
+  const warc = Buffer.concat([response, await record("request", "POST /api?b=1 HTTP/1.1", Buffer.from('{"q":"A b"}'))]);
+  for (const size of [1000, response.length - 9, response.length - 8, response.length - 7, response.length]) {
+    const index = new CaptureIndex();
+    const copy = await collect(scanning("a", inChunks(warc, size), (found) => index.add(found, "a")));
+    expect(Buffer.concat(copy).equals(warc)).toBe(true);
+    index.finish();
+    expect([...index.lines()].map(asTheirs)).toEqual(await theirIndex(warc, "a"));
+    index.close();
+  }
+});
+
+test.each([
+  ["application/x-www-form-urlencoded", "b=1&a=%C3%A9+x"],
+  ["application/x-www-form-urlencoded", "bad=%zz"],
+  ["application/json", '{"a":[1,{"a":true,"b":null}],"c":{"a":"x y","d":""}}'],
+  ["application/json", "{broken"],
+  ["text/plain", '{"a":1}'],
+  ["text/plain", "words"],
+  ["multipart/form-data; boundary=X1", '--X1\r\nContent-Disposition: form-data; name="a"\r\n\r\none\r\n--X1--\r\n'],
+  ["application/octet-stream", "\0\x01".repeat(4000)],
+])("a body of %s becomes the query that warcio makes of it (%#)", (type, body) => {
+  const url = "http://example.org:81/Path";
+  const request = {
+    url,
+    method: "POST",
+    headers: new Map([["content-type", type]]),
+    postData: Buffer.from(body),
+    requestBody: "",
+  };
+  postToGetUrl(request, 4096);
+  const ours = asGet(url, "POST", type.split(";")[0]!, Buffer.from(body));
+  expect(ours).toEqual({ url: request.url, requestBody: request.requestBody });
+  expect(searchableUrl(ours.url)).toBe(getSurt(request.url));
+});
