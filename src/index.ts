@@ -29,6 +29,7 @@ export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from ".
 export type { ChangeKind } from "./model/changes.js";
 export type { DocumentType, Metadata } from "./model/document.js";
 export { DraglineError, InputError, StorageError } from "./model/errors.js";
+export type { FormReport } from "./model/forms.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
 export type { Purpose, Usage } from "./robots/usage.js";
 export type { IndexProgress } from "./search/build/update.js";

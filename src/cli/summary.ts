@@ -2,6 +2,7 @@ import type { Page, Reason, Summary } from "../index.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
 import { leftOut, meaningOf, remedyFor } from "./reasons.js";
+import { describeSurfacing, faultsOf } from "./surfacing.js";
 
 const PARKED_SHOWN = 5;
 const CUTS_SHOWN = 10;
@@ -116,7 +117,8 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}${copies > 0 ? `, with ${plural(copies, "duplicate")}` : ""}.`;
   return [
     visits > 0 ? `${thisRun} ${holds}` : holds,
-    ...leftOut(status, settings.scope),
+    ...leftOut(faultsOf(summary), settings.scope),
+    ...describeSurfacing(summary),
     ...cutsOf(summary),
     ...problemsOf(summary),
     ...[whyOnlyOnePage(summary) ?? []].flat(),

@@ -24,6 +24,8 @@ import { Round, type RoundPlan } from "./recrawling/round.js";
 import { Requester } from "./requester.js";
 import { Roots } from "./roots.js";
 import { SessionWatch } from "./session.js";
+import type { SurfacingParts } from "./surfacing/parts.js";
+import type { Surfacing } from "./surfacing/surfacing.js";
 
 /** What the engine is given. It knows no more of where a crawl is kept, or how requests are made, than this. */
 export interface Equipment {
@@ -62,6 +64,10 @@ export interface Start {
   quietSince: number;
   /** See `Shares`. */
   totalTrust: number;
+  /** Given if the settings call for it, since it is loaded only then. */
+  Surfacing?: new (
+    parts: SurfacingParts,
+  ) => Surfacing;
 }
 
 /** The parts of one run, wired together. */
@@ -77,6 +83,7 @@ export class Crew {
   readonly focus: Focus;
   /** Only a crawl of the open web has domains of differing trust. */
   readonly shares: Shares | undefined;
+  readonly surfacing: Surfacing | undefined;
   readonly order: Order;
   readonly round: Round | undefined;
   readonly reread: Equipment["reread"];
@@ -87,11 +94,14 @@ export class Crew {
   readonly dispatcher: Dispatcher;
   readonly recorder: Recorder;
 
-  constructor(equipment: Equipment, { run, tally, quietSince, totalTrust }: Start, events: CrewEvents) {
+  constructor(equipment: Equipment, { run, tally, quietSince, totalTrust, Surfacing }: Start, events: CrewEvents) {
     const { store, archive, fetcher, order, settings, agent, signedIn, clock } = equipment;
     const scope = new Scope(settings.scope);
     for (const root of equipment.roots) scope.add(root);
+    const guessing: Rule = ({ url, origin, ways, via }) =>
+      guards.isExempt(url) ? undefined : this.surfacing?.objection({ origin, ways, via });
     const rules = crawlRules(settings, scope, signedIn, equipment.extraRules);
+    if (settings.scriptLinks) rules.push(guessing);
     const contact = contactRules(settings, scope);
     const mayContact = (url: string): boolean => !judge(contact, { origin: originOf(url), ways: 0 });
 
@@ -101,6 +111,8 @@ export class Crew {
     const discovery = new Discovery({ store, ledger, frontier, journal, rules, order, scope, settings });
     const roots = new Roots({ store, ledger, journal, discovery, scope }, equipment.roots);
     const guards = new Guards({ store, ledger, frontier, journal, discovery, settings, clock });
+    this.surfacing =
+      Surfacing && new Surfacing({ store, ledger, frontier, journal, discovery, settings, reread: equipment.reread });
     const focus = new Focus(settings, journal, frontier.schedule);
     const isOpenWeb = order.sharesByTrust && settings.scope === "any";
     const shares = isOpenWeb ? new Shares(store, frontier.schedule, settings.maxPages, totalTrust) : undefined;
@@ -141,6 +153,7 @@ export class Crew {
         anchors: signedIn,
         guards: settings.guards,
         region: settings.region,
+        surfacing: Surfacing && { scriptLinks: settings.scriptLinks, forms: settings.forms },
       },
       threads,
     );
@@ -186,6 +199,7 @@ export class Crew {
       discovery,
       roots,
       session: this.session,
+      surfacing: this.surfacing,
       onRecorded,
     });
   }

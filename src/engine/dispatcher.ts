@@ -187,6 +187,7 @@ export class Dispatcher {
     const analysis = await analysts.analyze({
       response,
       ways: entry.ways,
+      base: entry.hints?.base,
       terms: this.#parts.focus.terms,
       previous: before,
     });

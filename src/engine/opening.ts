@@ -26,6 +26,7 @@ const SEEDS_PER_BATCH = 5000;
 const JUDGING = [
   ...["scope", "include", "exclude", "blockHosts", "depth", "assets", "external", "sitemaps", "maxPagesPerHost"],
   ...["ignoreRobots", "userAgent", "allowPrivate", "resolve", "proxy", "guards", "trust"],
+  ...["scriptLinks", "forms"],
 ] as const satisfies (keyof Settings)[];
 
 /** Brings the stored crawl in line with what this run was given, before anything is fetched. */
@@ -73,6 +74,8 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     // A crawl that is complete prepares no host, and would never come upon the sitemaps.
     if (settings.sitemaps) await meetMissingSitemaps(crew, opening.roots);
   });
+  await whenChanged("surfacedBy", [settings.scriptLinks, settings.forms], async () => crew.surfacing?.readStored());
+  await crew.surfacing?.restore();
   await whenChanged("guardedBy", [settings.guards, settings.trust], () => crew.guards.pardon());
   if (!crew.focus.isLearning) await alignOrder(crew, opening);
   if (opening.retryFailed) await retryFailed(crew);

@@ -21,6 +21,7 @@ import {
 } from "./recrawling/revisits.js";
 import { INHERITED, Redirects } from "./redirects.js";
 import type { SessionWatch } from "./session.js";
+import type { Surfacing } from "./surfacing/surfacing.js";
 import { repeatedVisit, visitOf } from "./visits.js";
 
 export interface RecorderParts extends ConclusionsParts {
@@ -30,6 +31,7 @@ export interface RecorderParts extends ConclusionsParts {
   guards: Guards;
   shares: Shares | undefined;
   session: SessionWatch;
+  surfacing: Surfacing | undefined;
   run: number;
   /** In a recrawl, a page that is fetched for the first time is a change. */
   isRecrawl: boolean;
@@ -65,10 +67,12 @@ export class Recorder {
     for (const outcome of outcomes) {
       if (outcome.kind === "prepared") await this.#onPrepared(outcome);
       else if (outcome.kind !== "answered" || standings.has(outcome)) {
+        const wasQueued = outcome.entry.state === "queued";
         if (outcome.kind === "answered") await this.#onAnswer(outcome, standings.get(outcome)!);
         else if (outcome.kind === "failed") this.#conclusions.onFailure(outcome);
         else if (outcome.kind === "refused") this.#conclusions.refuse(outcome.entry, outcome.verdict);
         else await this.#consultStore(outcome.entry);
+        this.#parts.surfacing?.onOutcome(outcome, wasQueued);
         frontier.giveBack(outcome.entry);
       }
     }
@@ -138,7 +142,7 @@ export class Recorder {
 
   /** Makes an answer its URL's current one, and follows where it leads. */
   async #takeIn(answer: Answered, visit: VisitRecord, links: readonly Link[]): Promise<void> {
-    const { discovery, guards, shares } = this.#parts;
+    const { discovery, guards, shares, surfacing } = this.#parts;
     const { entry, response, analysis } = answer;
     const chain = analysis.location && links.length > 0 ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
     if (chain && chain.length > LIMITS.redirects) {
@@ -152,7 +156,10 @@ export class Recorder {
     if (!chain && entry.ways & Via.Example) this.#conclusions.onExample(entry, analysis.exampleTerms, response.status);
     if (endorses) await shares?.endorse(entry.origin, links);
     if (chain) visit.links = packLinks([await this.#redirects.follow(entry, response, links[0]!, chain)]);
-    else visit.links = packLinks(discovery.follow(entry, links, await guards.judge(answer, visit, links)));
+    else {
+      const all = surfacing ? await surfacing.extend(answer, links) : links;
+      visit.links = packLinks(discovery.follow(entry, all, await guards.judge(answer, visit, all)));
+    }
   }
 
   /** A payload that the archive holds already, as that of `earlier`, is not stored again. */

@@ -25,7 +25,7 @@ export class Redirects {
   /** `chain` ends with the entry that has answered. */
   async follow(entry: Entry, response: FetchResponse, link: Link, chain: number[]): Promise<StoredLink> {
     const isNew = !this.#ledger.get(link.key);
-    const ways = Via.Redirect | (entry.ways & INHERITED);
+    const ways = Via.Redirect | (entry.ways & (INHERITED | Via.Script | Via.InCode));
     const target = this.#discovery.meet({ ...link, ways, hints: entry.hints }, entry.depth, entry, chain);
     if (target.state === "queued") target.evidence ??= entry.evidence?.slice();
     if (isNew) target.suspicion = entry.suspicion;

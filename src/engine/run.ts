@@ -5,6 +5,7 @@ import type { Recorded } from "./conclusions.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
 import type { Cut } from "./guarding/guards.js";
 import { alignOrder, type Opening, openRun } from "./opening.js";
+import type { Surfaced } from "./surfacing/surfacing.js";
 
 export interface Progress {
   /** Of the whole crawl. */
@@ -23,7 +24,7 @@ export interface ParkedHost {
   cause: string;
 }
 
-export interface RunResult {
+export interface RunResult extends Surfaced {
   ending: Ending;
   visits: number;
   elapsedMs: number;
@@ -66,12 +67,13 @@ export class Run {
   #awake: (() => void) | undefined;
 
   static async begin(equipment: Equipment, options: RunOptions): Promise<Run> {
-    const { store, clock } = equipment;
+    const { store, clock, settings } = equipment;
     const last = await store.lastRun();
     const { id } = await store.beginRun(clock());
     const quietSince = last && !last.ending ? clock() : 0;
     const totalTrust = (await store.value<number>("totalTrust")) ?? 0;
-    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince, totalTrust });
+    const { Surfacing } = settings.forms || settings.scriptLinks ? await import("./surfacing/surfacing.js") : {};
+    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince, totalTrust, Surfacing });
   }
 
   private constructor(equipment: Equipment, options: RunOptions, start: Start) {
@@ -131,7 +133,16 @@ export class Run {
       const parkedCount = parked.length + frontier.parkedOnDisk;
       const cuts = [...this.#crew.guards.cuts.values()].sort((a, b) => b.urls - a.urls);
       const signedOut = ending === "signed-out" ? session.evidence : undefined;
-      return { ending, visits: this.#visits, elapsedMs: this.#elapsedMs, parked, parkedCount, signedOut, cuts };
+      return {
+        ending,
+        visits: this.#visits,
+        elapsedMs: this.#elapsedMs,
+        parked,
+        parkedCount,
+        signedOut,
+        cuts,
+        ...this.#crew.surfacing?.surfaced,
+      };
     } finally {
       await dispatcher.stop();
       await analysts.close();
@@ -181,6 +192,7 @@ export class Run {
     await roots.settle();
     await discovery.shortenPaths();
     await this.#crew.guards.revise();
+    await this.#crew.surfacing?.advance();
     for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
     recorder.changedRobots.clear();
     await frontier.admit();

@@ -1,6 +1,6 @@
 import type { DocumentType } from "../model/document.js";
 import { InputError } from "../model/errors.js";
-import { Via } from "../model/links.js";
+import { isOnly, Via } from "../model/links.js";
 import type { Reason, State, UrlRecord } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { serialise, sitemapKey, urlKey } from "../url/key.js";
@@ -26,11 +26,13 @@ export interface Page {
   duplicateOf?: string;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404?: true;
+  /** Nobody links to it: the crawler made it up from a script or from a form. */
+  guessed?: "script" | "form";
   /** How near it is to the crawl's topic, from 0 to 1. */
   relevance?: number;
   /** The size of the body as it was transferred. */
   bytes?: number;
-  /** Set when a limit kept part of the body from being read. */
+  /** Set when a limit kept part of the body from being read, or when it is a mere list of a form's results. */
   note?: string;
   /** ISO 8601. */
   fetchedAt?: string;
@@ -59,6 +61,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
     location: visit?.location,
     duplicateOf,
     soft404: record.soft404 || undefined,
+    guessed: isOnly(record.ways, Via.Form) ? "form" : isOnly(record.ways, Via.InCode) ? "script" : undefined,
     relevance: record.relevance === undefined ? undefined : Math.round(1000 * record.relevance) / 1000,
     bytes: visit?.record && visit.bytes,
     note: visit?.note,
@@ -91,7 +94,10 @@ const ADMISSIONS: [ways: number, rule: string][] = [
   [Via.Link, "linked from a page, and in scope"],
   [Via.Listed, "listed in a sitemap or a feed, and in scope"],
   [Via.Feed, "a feed that a page advertises"],
+  [Via.Form, "a query that --forms made from a form or an image map on the page before it"],
+  [Via.Script, "a script, which --script-links reads for URLs"],
   [Via.Embed, "embedded in a page, and --assets is on"],
+  [Via.InCode, "a guess by --script-links, from a string in the code of the page or script before it"],
   [Via.Guess, "a guess, which no page links to"],
 ];
 

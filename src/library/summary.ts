@@ -1,6 +1,6 @@
 import type { RunResult } from "../engine/run.js";
 import { LIMITS } from "../model/limits.js";
-import { unpackLinks, Via } from "../model/links.js";
+import { isOnly, unpackLinks, Via } from "../model/links.js";
 import type { Reason, Root } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
@@ -17,6 +17,8 @@ export interface Summary extends RunResult {
   unfetchedSeeds?: Page[];
   /** Those of the first few seeds that answer with an error such as 404. */
   brokenSeeds: Page[];
+  /** The failures in `status` that were only guesses from scripts, and so are no fault of the site. */
+  failedGuesses: Partial<Record<Reason, number>>;
   /** Set if the crawl is complete and got no further than its one seed. */
   onlyPage?: Page & { links: number; reasons: Partial<Record<Reason, number>> };
 }
@@ -56,8 +58,18 @@ export async function summarise(
     settings,
     unfetchedSeeds: anyFetched ? undefined : pages,
     brokenSeeds: pages.filter((page) => page.state === "fetched" && page.status! >= 400),
+    failedGuesses: settings.scriptLinks && status.failed > 0 ? await failedGuessesOf(store) : {},
     onlyPage: stoppedAtSeed ? await withItsLinks(store, shown[0]!) : undefined,
   };
+}
+
+async function failedGuessesOf(store: StoreReader): Promise<Summary["failedGuesses"]> {
+  const counts: Summary["failedGuesses"] = {};
+  for await (const pages of store.pages({ state: "failed", ways: Via.InCode })) {
+    for (const { record } of pages)
+      if (isOnly(record.ways, Via.InCode)) counts[record.reason!] = (counts[record.reason!] ?? 0) + 1;
+  }
+  return counts;
 }
 
 async function landingOf(store: StoreReader, seed: Root): Promise<Landing> {

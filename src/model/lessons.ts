@@ -1,3 +1,5 @@
+import type { GuessLessons, KnownForm } from "./forms.js";
+
 /** Marks a URL that only barren pages link to. */
 export interface Suspicion {
   /** The pattern of the first barren page on the way here, whose budget pays for it. */
@@ -65,4 +67,7 @@ export interface Lessons {
   noise?: Record<string, Noise>;
   /** By the folder that was probed. `null` while there is no answer, or if it was an honest one. */
   missing: Record<string, MissingPage | null>;
+  /** Only with `--script-links` and with `--forms`. */
+  guesses?: GuessLessons;
+  forms?: Record<string, KnownForm>;
 }

@@ -25,7 +25,18 @@ export const Via = {
   Example: 4096,
   /** The URL is a redirect that hands out a cookie. */
   Gate: 8192,
+  /** A script that `--script-links` reads. */
+  Script: 16384,
+  /** With `Guess`: a string in a script, in JSON or in an event handler. */
+  InCode: 32768,
+  /** With `Guess`: a form's query, a further page of its results, or a point of an image map. No stored link has it. */
+  Form: 65536,
 } as const;
+
+/** Whether a URL was made up in this way, and nobody has named it. */
+export function isOnly(ways: number, made: number): boolean {
+  return (ways & made) !== 0 && !(ways & (Via.Link | Via.Embed | Via.Feed | Via.Listed | Via.Seed | Via.Example));
+}
 
 /** What a sitemap or a feed says about one of its entries. */
 export interface Hints {
@@ -38,6 +49,8 @@ export interface Hints {
   nesting?: number;
   /** For a seed, its weight against the mean. */
   share?: number;
+  /** For a script, the base URL of the first page that loaded it. */
+  base?: string;
 }
 
 /** How a link matches the crawl's topic, from 0 to 1: by its own words and by the text around it. */

@@ -27,6 +27,10 @@ export interface Settings {
   topic: string | undefined;
   like: readonly string[];
   ascend: boolean;
+  scriptLinks: boolean;
+  forms: boolean;
+  /** Queries for each form. */
+  formBudget: number;
   /** A CSS selector for the part of a page whose changes count. */
   region: string | undefined;
   render: (typeof RENDER_MODES)[number];
@@ -75,6 +79,9 @@ export const DEFAULTS: Settings = {
   topic: undefined,
   like: [],
   ascend: false,
+  scriptLinks: false,
+  forms: false,
+  formBudget: 500,
   region: undefined,
   render: "never",
   concurrency: 256,

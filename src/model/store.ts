@@ -55,6 +55,8 @@ export interface UrlFilter {
   /** A host name, with or without a port. */
   host?: string;
   duplicateOf?: number;
+  /** Any of these `Via` bits. */
+  ways?: number;
 }
 
 /** What any number of processes may do with a crawl, also while it is written. Each call is one short transaction. */

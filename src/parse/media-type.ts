@@ -105,3 +105,8 @@ export function documentTypeOf(essence: string): DocumentType | undefined {
   const family = essence.slice(0, 6);
   return family === "image/" ? "image" : family === "audio/" ? "audio" : family === "video/" ? "video" : undefined;
 }
+
+/** Whether this is a media type of JavaScript or JSON. */
+export function isCodeType(essence: string): boolean {
+  return /(?:java|ecma)script$|[/+]json$/.test(essence);
+}

@@ -32,6 +32,9 @@ interface Flags {
   topic: string;
   like: OneOrMore<string>;
   ascend: boolean;
+  scriptLinks: boolean;
+  forms: boolean;
+  formBudget: number;
   region: string;
   render: (typeof RENDER_MODES)[number];
   concurrency: number;

@@ -44,6 +44,9 @@ export const OPTION_GROUPS = {
     external: { parse: toggle, help: "contact no host outside the scope, whatever a page needs" },
     sitemaps: { parse: toggle, help: "do not read robots.txt's sitemaps or /sitemap.xml" },
     ascend: { parse: toggle, help: "also try each parent folder of each URL; widens prefix scope to host" },
+    scriptLinks: { parse: toggle, help: "try URLs found in scripts, JSON and event handlers" },
+    forms: { parse: toggle, help: "reach pages behind GET forms and server-side image maps" },
+    formBudget: { takes: "n", parse: wholeNumber(1), help: "queries for each form (default: 500)" },
     guards: { parse: toggle, help: "do not look for traps and duplicates" },
     trust: {
       takes: "glob",

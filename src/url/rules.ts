@@ -1,5 +1,5 @@
 import { LIMITS } from "../model/limits.js";
-import { Via } from "../model/links.js";
+import { isOnly, Via } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { listedDomain } from "./domain.js";
@@ -8,7 +8,8 @@ import { hostnameOf } from "./key.js";
 import type { Scope } from "./scope.js";
 import { actionWord, assetExtension } from "./shapes.js";
 
-export type Candidate = Pick<UrlRecord, "url" | "key" | "origin" | "ways" | "depth" | "chain" | "hints" | "auxiliary">;
+export type Candidate = Pick<UrlRecord, "url" | "key" | "origin" | "ways" | "depth" | "chain" | "hints" | "auxiliary"> &
+  Partial<Pick<UrlRecord, "via">>;
 
 /** A rule accepts a URL, rejects it with a verdict, or abstains. The first that does not abstain decides. */
 export type Rule<Subject = Candidate> = (candidate: Subject) => "accept" | Verdict | undefined;
@@ -76,13 +77,20 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
       if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth) return tooDeep(candidate) ?? "accept";
       return skip("limit", `sitemap indexes are nested more than ${LIMITS.sitemapDepth} deep`);
     },
+    ({ ways }) => {
+      if (!settings.forms && isOnly(ways, Via.Form)) return skip("excluded", "a form's query, and --forms is off");
+      const isGuess = !settings.scriptLinks && isOnly(ways, Via.InCode);
+      return isGuess ? skip("excluded", "a guess from a script, and --script-links is off") : undefined;
+    },
     ...extra,
     ({ ways }) => (ways & Via.Embed && settings.assets ? "accept" : undefined),
     ({ key, origin }) => (scope.has(key, origin) ? undefined : outOfScope(scope)),
+    // Like any asset it is exempt from --include and --depth, which are about pages.
+    ({ ways }) => (ways & Via.Script && ways & Via.Embed && settings.scriptLinks ? "accept" : undefined),
     ({ ways }) =>
       ways & (followed | Via.Embed) ? undefined : skip("nofollow", "linked only from pages marked nofollow"),
     ({ url, ways }) => {
-      if (settings.assets) return undefined;
+      if (settings.assets || (ways & Via.Script && settings.scriptLinks)) return undefined;
       if (!(ways & followed)) return skip("extension", "embedded in a page, and --assets is off");
       const extension = assetExtension(url);
       return extension ? skip("extension", `a .${extension} file, and --assets is off`) : undefined;

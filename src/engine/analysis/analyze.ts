@@ -15,6 +15,7 @@ import { Directive, parseDirectives } from "../../robots/directives.js";
 import { type TopicMatch, TopicReader } from "../../topic/reader.js";
 import { mergeTerms, type Terms } from "../../topic/terms.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
+import type { Leads, Wanted } from "../surfacing/reading/leads.js";
 import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
 import { LinkSet } from "./link-set.js";
 import { chunksOf, type ReadBody, readBody } from "./read-body.js";
@@ -30,12 +31,16 @@ export interface AnalysisSetup {
   anchors: boolean;
   guards: boolean;
   region: string | undefined;
+  /** Undefined unless `--script-links` or `--forms` is set. */
+  surfacing?: Wanted;
 }
 
 export interface AnalysisJob {
   response: FetchResponse;
   /** The `Via` bits of the URL that was fetched. */
   ways: number;
+  /** See `Hints`. */
+  base?: string;
   /** The crawl's topic. */
   terms?: Terms;
   /** The version to compare a successful answer with. */
@@ -53,6 +58,7 @@ interface Findings {
   relevance: number | undefined;
   /** What a page of `--like` is about. */
   exampleTerms: Terms | undefined;
+  leads?: Leads;
 }
 
 /** All that the crawl needs from an answer, as plain values. */
@@ -94,9 +100,14 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
   else {
     try {
       const expectList = (ways & (Via.Sitemap | Via.Feed)) !== 0;
-      const read = readBody(response, { expectList, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
+      const code = setup.surfacing?.scriptLinks ? (ways & Via.Script ? "any" : "typed") : undefined;
+      const read = readBody(response, { expectList, code, maxSize: setup.maxSize, timeoutMs: setup.timeoutMs });
       const body = read instanceof Promise ? await read : read;
       readContent(job, body, setup, found, links);
+      if (setup.surfacing && response.status < 300) {
+        body.bytes = Buffer.from(body.bytes);
+        await readLeads(job, body, setup, found);
+      }
       if ((found.type === "text" || found.type === "pdf") && response.status < 300 && !(ways & Via.Sitemap)) {
         await readDocumentLinks(response.url, { ...body, bytes: Buffer.from(body.bytes) }, found, links);
       }
@@ -163,6 +174,27 @@ function readContent(job: AnalysisJob, body: ReadBody, setup: AnalysisSetup, fou
   if (wall) throw new FetchError("blocked", `a bot wall (${wall}) answered ${status} in the site's place`);
   addHeaderLinks(links, response);
   for (const value of robots) found.directives |= parseDirectives(value, setup.agent);
+}
+
+async function readLeads(job: AnalysisJob, body: ReadBody, setup: AnalysisSetup, found: Findings): Promise<void> {
+  if (body.list || (found.directives & Directive.NoFollow && !setup.ignoreRobots)) return;
+  const { leadsOf } = await import("../surfacing/reading/leads.js");
+  const { response, ways, base } = job;
+  const { bytes, media } = body;
+  const charset = found.charset ?? detectCharset(bytes, { declared: media.charset, syntax: "text" });
+  const source = {
+    url: response.url,
+    ways,
+    base,
+    bytes,
+    charset,
+    isHtml: found.type === "html",
+    mediaType: media.essence,
+  };
+  found.leads = leadsOf(source, setup.surfacing!);
+  if (!found.leads?.isListing) return;
+  found.directives |= Directive.NoIndex;
+  found.note ??= "a list of a form's results, which search and exports leave out";
 }
 
 async function differenceFrom(

@@ -4,12 +4,14 @@ import { LIMITS } from "../../model/limits.js";
 import { formatSize } from "../../model/units.js";
 import { asBuffer } from "../../parse/byte-source.js";
 import { type Codings, codingsOf, decode, decodeQuickly, decodingTimeout } from "../../parse/content-encoding.js";
-import { documentTypeOf, type MediaType, mediaTypeOf } from "../../parse/media-type.js";
+import { documentTypeOf, isCodeType, type MediaType, mediaTypeOf } from "../../parse/media-type.js";
 import { type UrlList, UrlListReader } from "../../parse/sitemap.js";
 
 export interface ReadOptions {
   /** The body was asked for as a sitemap or a feed, so its type counts for little. */
   expectList: boolean;
+  /** Whether scripts and JSON are read, or else any body at all, since it was asked for as a script. */
+  code?: "typed" | "any";
   maxSize: number;
   timeoutMs: number;
 }
@@ -35,13 +37,15 @@ class BodyReader {
   #room: number;
   #cut = false;
 
-  constructor(response: FetchResponse, start: Buffer, expectList: boolean) {
+  constructor(response: FetchResponse, start: Buffer, { expectList, code }: ReadOptions) {
     const noSniff = /^nosniff\s*(,|$)/i.test(header(response, "x-content-type-options") ?? "");
     this.#media = mediaTypeOf(response.headers.get("content-type") ?? [], start, noSniff);
     const { essence, charset } = this.#media;
     const type = documentTypeOf(essence);
     const isPage = type === "html";
-    this.#room = isPage || type === "text" || type === "pdf" || essence === "text/css" ? LIMITS.parsedBytes : 0;
+    const isCode = code === "any" || (code === "typed" && isCodeType(essence));
+    this.#room =
+      isPage || isCode || type === "text" || type === "pdf" || essence === "text/css" ? LIMITS.parsedBytes : 0;
     // Scripts that write feeds often leave the type at text/html, and storage services know no types at all.
     const isVague = isPage || type === "text" || essence.endsWith("/octet-stream");
     const mayBeList = isVague ? startsAsXml(start) : type === undefined && essence.endsWith("xml");
@@ -92,7 +96,7 @@ export function readBody(response: FetchResponse, given: ReadOptions): ReadBody 
   const codings = codingsOf(response.headers, options.expectList);
   const whole = body instanceof Uint8Array ? decodeQuickly(asBuffer(body), codings, options.maxSize, true) : undefined;
   if (whole) {
-    const reader = new BodyReader(response, whole, options.expectList);
+    const reader = new BodyReader(response, whole, options);
     reader.write(whole);
     return reader.end();
   }
@@ -107,7 +111,7 @@ export function readBody(response: FetchResponse, given: ReadOptions): ReadBody 
 async function readStreaming(response: FetchResponse, codings: Codings, options: ReadOptions): Promise<ReadBody> {
   const deadline = Date.now() + options.timeoutMs;
   const source = await decode(chunksOf(response.body), codings, deadline);
-  const reader = new BodyReader(response, await source.peek(SNIFFED_BYTES), options.expectList);
+  const reader = new BodyReader(response, await source.peek(SNIFFED_BYTES), options);
   let size = 0;
   for await (const chunk of source) {
     size += chunk.length;

@@ -39,6 +39,7 @@ export function examine({ entry, analysis }: Answered, host: HostGuards, memory:
     sketch: news && { textHash: profile.textHash, canonical, size: news.own.length, themeFree, bins: hashed?.bins },
     bands: hashed?.bands ?? [],
     productive: news?.productive ?? true,
-    parts: entry.auxiliary ? [] : partsOf(entry.key),
+    // Two queries that both find nothing do not show that their parameter is idle.
+    parts: entry.auxiliary || entry.ways & Via.Form ? [] : partsOf(entry.key),
   };
 }

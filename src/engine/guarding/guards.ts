@@ -81,7 +81,7 @@ export class Guards {
 
   /** Whether an entry may be another spelling of a known page, and so must pass `screen` before it is fetched. */
   needsScreening(entry: Entry): boolean {
-    if (entry.screened || !entry.counts || !this.#parts.settings.guards) return false;
+    if (entry.screened || !entry.counts || entry.ways & Via.Form || !this.#parts.settings.guards) return false;
     return this.#spellings.isDoubtful(entry, this.#learning.of(entry).idle) && !this.isExempt(entry.url);
   }
 
@@ -93,7 +93,8 @@ export class Guards {
   /** The last word before a request. An entry that passes must be `release`d when its outcome is in. */
   admit(entry: Entry): Verdict | undefined {
     const { suspicion } = entry;
-    if (!suspicion || !entry.counts || entry.chain || this.isExempt(entry.url)) return undefined;
+    if (!suspicion || !entry.counts || entry.chain || entry.ways & Via.Form || this.isExempt(entry.url))
+      return undefined;
     const evidence = this.#learning.of(entry).traps.admit(entry.url, suspicion);
     if (evidence) return this.#cut(entry, "trap", suspicion.pattern, evidence);
     this.#admitted.set(entry, suspicion);
@@ -117,6 +118,8 @@ export class Guards {
     for (const answer of answers) {
       if (answer.response.status !== 200 || answer.response.body.length === 0 || answer.entry.ways & Via.Sitemap)
         continue;
+      // A list of results only quotes its records, which must still be news when they come.
+      if (answer.analysis.leads?.isListing) continue;
       const page = examine(answer, this.#learning.of(answer.entry), this.#learning.memory);
       this.#examined.set(answer, page);
       marks.push(...this.#copies.marksFor(page), ...page.parts.map(({ without }) => fingerprintOf(without)));
@@ -135,7 +138,7 @@ export class Guards {
    */
   async judge(answer: Answered, visit: VisitRecord, links: readonly Link[]): Promise<Map<Link, Suspicion> | undefined> {
     const { ledger, settings } = this.#parts;
-    if (!settings.guards) return undefined;
+    if (!settings.guards || answer.analysis.leads?.isListing) return undefined;
     const { entry, analysis } = answer;
     const host = this.#learning.of(entry);
     const page = this.#examined.get(answer);

@@ -22,6 +22,11 @@ export interface HostGuards {
   noise: NoiseFloors;
 }
 
+export function lessonsOf(host: Host): Lessons {
+  host.lessons ??= { productivePages: 0, budgets: {}, parts: {}, missing: {} };
+  return host.lessons;
+}
+
 /** Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. */
 export class Learning {
   memory = new FeatureMemory();
@@ -44,8 +49,7 @@ export class Learning {
     const { host } = this.#frontier.hosts.laneOf(origin)!;
     let guards = this.#hosts.get(host);
     if (!guards) {
-      host.lessons ??= { productivePages: 0, budgets: {}, parts: {}, missing: {} };
-      const { lessons } = host;
+      const lessons = lessonsOf(host);
       lessons.noise ??= {};
       guards = {
         host,

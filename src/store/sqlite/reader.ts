@@ -36,6 +36,7 @@ const FILTERS: Record<keyof UrlFilter, string> = {
   reason: "reason = @reason",
   origin: "origin = @origin",
   duplicateOf: "duplicate_of = @duplicateOf",
+  ways: "ways & @ways",
   host: "(substr(origin, instr(origin, '//') + 2) = @host OR instr(origin, '//' || @host || ':'))",
 };
 

@@ -1,0 +1,43 @@
+import type { Entry } from "../../frontier/entry.js";
+import { LIMITS } from "../../model/limits.js";
+import { decodeText } from "../../parse/charset.js";
+import { urlKey } from "../../url/key.js";
+import type { SurfacingParts } from "./parts.js";
+import type { Answer } from "./planning/plan.js";
+import { readMarkup, textOf, wordsOf } from "./reading/markup.js";
+import { resultsOf } from "./reading/results.js";
+
+const WORDS_PER_TEXT = 200;
+const BLANK: Answer = { landing: undefined, links: [], lines: [], words: [], next: undefined, isListing: false };
+
+/** The entry at which a URL's redirects end or wait, if the crawl knows it. The store must be up to date. */
+export async function endOf({ store, ledger }: SurfacingParts, url: string): Promise<Entry | undefined> {
+  let key = urlKey(url);
+  for (let hops = 0; ; hops++) {
+    await ledger.load([[{ key }]]);
+    const entry = ledger.get(key);
+    if (entry?.state !== "fetched" || hops === LIMITS.redirects) return entry;
+    const location = (await store.page(key))?.visit?.location;
+    if (!location) return entry;
+    key = urlKey(location);
+  }
+}
+
+/** Reads from the archive what `url` was answered, which ended at `end`. Undefined for an error. */
+export async function answerAt(
+  { store, reread }: SurfacingParts,
+  url: string,
+  end: Entry,
+): Promise<Answer | undefined> {
+  const landing = end.key === urlKey(url) ? undefined : end.url;
+  const visit = end.state === "fetched" ? (await store.page(end.key))?.visit : undefined;
+  if (landing && end.state === "skipped") return { ...BLANK, landing, lines: [landing] };
+  if (!visit?.record || visit.status! >= 300) return undefined;
+  if (visit.type !== "html") return { ...BLANK, landing, lines: [visit.digest!] };
+  const { body } = await reread(end.url, visit);
+  const charset = visit.charset ?? "utf-8";
+  const page = readMarkup(decodeText(body, charset), end.url, charset);
+  const { links, lines, next, isListing } = resultsOf(page);
+  const main = page.elements.find(({ name }) => name === "main") ?? page.root;
+  return { landing, links, lines, next, isListing, words: wordsOf(textOf(main), WORDS_PER_TEXT) };
+}
