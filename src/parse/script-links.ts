@@ -15,6 +15,8 @@ const ROOTED = /^\/(?=[\p{L}\p{N}_~@%])(?=.*(?:\p{L}.*\p{L}|\/.))/u;
 const REGEX = /^\/[^/]+\/[gimsuy]{1,3}$/;
 const FILE =
   /^[^?#:]*[\p{L}\p{N}_)-]\.(?:[sx]?html?|php|aspx?|jsp|cfm|cgi|pdf|json|xml|rss|atom|txt|csv|docx?|xlsx?|pptx?|od[tsp]|epub)(?:[?#]|$)/iu;
+/** Such as `xml.etree.XML`. */
+const DOTTED_NAME = /^\w+(?:\.\w+)+\.(?!html?$|php$)\w+$/;
 const NO_PATH =
   /^(?:(?:text|image|audio|video|font|application|multipart)\/[\w.+-]+(?:;|$)|[\d/.:-]+$|[dmy]+\/[dmy/]+$|\.\w|[#@]|[a-z][\w+.-]*:)/i;
 
@@ -33,7 +35,7 @@ export function isLikelyUrl(text: string, used: boolean): boolean {
   if (text.length > LONGEST_URL || !URL_CHARACTERS.test(text) || TEMPLATE.test(text)) return false;
   if (WITH_HOST.test(text)) return !VOCABULARY.test(text);
   if (text.startsWith("/")) return used ? /^\/[^/]/.test(text) : ROOTED.test(text) && !REGEX.test(text);
-  if (FILE.test(text)) return !/^\.\w/.test(text);
+  if (FILE.test(text)) return !/^\.\w/.test(text) && (used || !DOTTED_NAME.test(text));
   return used && !NO_PATH.test(text) && /[/?]/.test(text);
 }
 

@@ -35,6 +35,7 @@ export class Guesses {
     const scripts = leads.scripts.map((url) => linkTo(url, Via.Embed | Via.Script));
     const isEcho = isOnly(page.ways, Via.InCode) && this.#repeats(page, leads.relatives);
     const guesses = leads.guesses.flatMap(({ url, isRelative }) => {
+      if (pathOf(url) === "/robots.txt") return [];
       const isScript = /\.m?js$/.test(pathOf(url));
       if ((isRelative && isEcho) || (!isScript && !settings.assets && assetExtension(url))) return [];
       return linkTo(url, Via.Guess | Via.InCode | (isScript ? Via.Script : 0));
@@ -43,9 +44,10 @@ export class Guesses {
     const linked = new Set([...links.map(({ key }) => key), ...leads.views.map(urlKey)]);
     const fresh = guesses.filter(({ key }) => !linked.has(key) && !ledger.get(key) && linked.add(key));
     const all = [...scripts, ...fresh.slice(0, MOST_PER_PAGE)];
-    // A browser resolves a script's strings against the page that runs it.
+    // A browser resolves the strings of a script, and of the data that it loads, against the page that runs it.
     for (const link of all)
-      if (link.ways & Via.Script && !ledger.get(link.key)?.hints?.base) link.hints = { base: leads.base };
+      if ((link.ways & Via.Script || pathOf(link.url).endsWith(".json")) && !ledger.get(link.key)?.hints?.base)
+        link.hints = { base: leads.base };
     return all;
   }
 

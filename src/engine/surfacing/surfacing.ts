@@ -48,12 +48,13 @@ export class Surfacing {
 
   /** Takes a page's leads, and returns the links to follow in place of its own. Those must not have been met yet. */
   async extend({ entry, analysis }: Answered, links: readonly Link[]): Promise<readonly Link[]> {
-    for (const { key, ways } of links)
-      if (ways & Via.Link && isOnly(this.#parts.ledger.get(key)?.ways ?? 0, Via.Form)) this.#linked.add(key);
     const { leads } = analysis;
+    const views = new Set(leads?.views.map(urlKey));
+    const kept = links.filter(({ key }) => !views.has(key));
+    for (const { key, ways } of kept)
+      if (ways & Via.Link && isOnly(this.#parts.ledger.get(key)?.ways ?? 0, Via.Form)) this.#linked.add(key);
     if (!leads || entry.auxiliary) return links;
-    const views = new Set(leads.views.map(urlKey));
-    const all = new Map(links.filter(({ key }) => !views.has(key)).map((link) => [link.key, link]));
+    const all = new Map(kept.map((link) => [link.key, link]));
     for (const link of await this.#take(entry, leads, links))
       all.set(link.key, { ...all.get(link.key), ...link, ways: link.ways | (all.get(link.key)?.ways ?? 0) });
     return [...all.values()];

@@ -9,6 +9,8 @@ const FIRST_CELLS = 4;
 /** Without a size, the grid is finest near the corner, which is part of every image. */
 const UNKNOWN_SIZE = [0, 32, 64, 128, 256, 512, 1024];
 const SMALLEST_CELL = 4;
+/** So many points in a row without a new destination are only tracing known borders. */
+const PATIENCE = 150;
 
 function spansOf(size: number | undefined): Span[] {
   const marks = size
@@ -38,6 +40,7 @@ export function* mapPlan({ action, width, height }: ImageMap, report: FormReport
   const cornersOf = ([xs, ys]: Cell): string[] => ys.flatMap((y) => xs.map((x) => `${action}?${x},${y}`));
   const destinations = new Map<string, number | undefined>();
   const found = new Set<number>();
+  let stale = 0;
   let cells = cellsOf(spansOf(width), spansOf(height));
   for (let before = -1; found.size > before; ) {
     before = found.size;
@@ -46,9 +49,11 @@ export function* mapPlan({ action, width, height }: ImageMap, report: FormReport
       for (const [index, answer] of answers.entries()) {
         const destination = answer && destinationOf(answer);
         destinations.set(urls[index]!, destination);
+        stale = destination === undefined || found.has(destination) ? stale + 1 : 0;
         if (destination !== undefined) report.records = found.add(destination).size;
       }
       if (answers.length < urls.length) throw new BudgetSpent();
+      if (stale >= PATIENCE) return;
     }
     const mixed = cells.filter((cell) => new Set(cornersOf(cell).map((url) => destinations.get(url))).size > 1);
     // One place everywhere may be the background, with all regions between the points.

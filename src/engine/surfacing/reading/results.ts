@@ -41,7 +41,7 @@ function isMenu({ name, attributes, parent }: Element): boolean {
 function viewsOf(page: Markup): Pick<Results, "views" | "next"> {
   const own = new URL(page.url).searchParams;
   const listOf = (url: string): string => url.split("?")[0]!.replace(/\/page\/\d+\/?$|\/$/, "");
-  const views = new Set<string>();
+  const views = new Set([page.url]);
   const numbered = new Map<number, string>();
   let next: string | undefined;
   for (const element of page.elements) {
@@ -139,7 +139,7 @@ class ResultReader {
   #targetOf(element: Element): string | undefined {
     const href = hrefOf(element);
     const url = href === undefined || href.startsWith("#") ? undefined : this.#page.resolve(href);
-    return url === this.#page.url || this.#views.has(url!) ? undefined : url;
+    return this.#views.has(url!) ? undefined : url;
   }
 
   /** A short block that opens with a link, or a row that has one. A wrapper around the whole page is too long. */
