@@ -2,6 +2,7 @@ import { createRequire } from "node:module";
 import { isIP } from "node:net";
 import type { Cookie, CookieJar, MemoryCookieStore } from "tough-cookie";
 import { Lru } from "../model/lru.js";
+import type { ScriptCookie, ScriptCookies } from "../model/renderer.js";
 import type { SavedCookie } from "../model/settings.js";
 import { domainOf } from "../url/domain.js";
 import { hostnameOf, originOf } from "../url/key.js";
@@ -13,13 +14,15 @@ const HEADER_BYTES = 8000;
 const DOMAINS = 5000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a header
 const UNSENDABLE = /[\0-\x08\n-\x1f\x7f\u0100-\uffff]/;
+/** Of the user's cookies, scripts see only these, which an application must repeat in a header. */
+const FORGERY_TOKEN = /[cx]srf/i;
 
 function toughCookie(): typeof import("tough-cookie") {
   return createRequire(import.meta.url)("tough-cookie");
 }
 
 /** The cookies of one run, in memory only and in bounded number. A cookie that cannot be used is dropped. */
-export class Cookies {
+export class Cookies implements ScriptCookies {
   /** One jar for each registered domain. Those that hold the user's cookies are never forgotten. */
   readonly #given = new Map<string, CookieJar>();
   readonly #gathered = new Lru<string, CookieJar>(DOMAINS);
@@ -37,7 +40,8 @@ export class Cookies {
       const wide = subdomains && /\.[a-z][^.]*$/i.test(host);
       const line = `${name}=${value}; Path=${path}${wide ? `; Domain=${host}` : ""}${secure ? "; Secure" : ""}`;
       const expiry = expires ? `; Max-Age=${Math.round((expires - Date.now()) / 1000)}` : "";
-      store(jar, Buffer.from(line + expiry).toString("latin1"), `${origin}/`);
+      const hidden = FORGERY_TOKEN.test(name) ? "" : "; HttpOnly";
+      store(jar, Buffer.from(line + expiry + hidden).toString("latin1"), `${origin}/`);
     }
     this.#lastGiven = saved.length > 0 ? new (toughCookie().Cookie)().creationIndex : -1;
   }
@@ -62,14 +66,29 @@ export class Cookies {
     return cookies.flatMap((cookie) => (fitting.has(cookie) ? cookie.cookieString() : [])).join("; ");
   }
 
-  accept(url: string, lines: readonly string[]): void {
+  visibleAt(url: string): ScriptCookie[] {
+    const cookies = this.#jarOf(originOf(url))?.getCookiesSync(forJar(url), { http: false }) ?? [];
+    return cookies.map(({ key, value, domain, hostOnly, path, secure }) => ({
+      name: key,
+      value: Buffer.from(value, "latin1").toString(),
+      domain: hostOnly ? hostnameOf(originOf(url)) : `.${domain}`,
+      path: path ?? "/",
+      secure,
+    }));
+  }
+
+  setByScript(url: string, line: string): void {
+    this.accept(url, [Buffer.from(line).toString("latin1")], false);
+  }
+
+  accept(url: string, lines: readonly string[], http = true): void {
     const origin = originOf(url);
     let jar = this.#jarOf(origin);
     if (!jar) {
       jar = this.#newJar();
       this.#gathered.set(domainOf(origin), jar);
     }
-    for (const line of lines.slice(0, COOKIES_PER_DOMAIN)) store(jar, line, url);
+    for (const line of lines.slice(0, COOKIES_PER_DOMAIN)) store(jar, line, url, http);
     const shelf = jar.store as MemoryCookieStore;
     shelf.getAllCookies((_error, all = []) => {
       const gathered = all.filter(({ creationIndex }) => creationIndex > this.#lastGiven);
@@ -115,12 +134,12 @@ function withoutOwnDomain(line: string, url: string): string {
     .join(";");
 }
 
-function store(jar: CookieJar, line: string, url: string): void {
+function store(jar: CookieJar, line: string, url: string, http = true): void {
   const pair = line.split(";", 1)[0]!.trim();
   if (pair === "" || pair === "=") return;
   if (pair.length > COOKIE_BYTES || line.length > 2 * COOKIE_BYTES || UNSENDABLE.test(line)) return;
   try {
-    jar.setCookieSync(withoutOwnDomain(line, url), forJar(url), { ignoreError: true });
+    jar.setCookieSync(withoutOwnDomain(line, url), forJar(url), { ignoreError: true, http });
   } catch {
     // `ignoreError` does not cover every fault, such as a Domain under a special-use suffix.
   }

@@ -9,6 +9,7 @@ import {
   type Place,
 } from "../model/fetcher.js";
 import type { Root } from "../model/records.js";
+import type { ScriptCookies } from "../model/renderer.js";
 import { type Credentials, type HeaderField, isSecretHeader, type Settings } from "../model/settings.js";
 import { literalClass } from "../url/address.js";
 import { hostnameOf, originOf, targetOf } from "../url/key.js";
@@ -71,6 +72,10 @@ export class WebFetcher implements Fetcher {
     return this.#parts.throttle.readyAt;
   }
 
+  get scriptCookies(): ScriptCookies {
+    return this.#cookies;
+  }
+
   async locate(origin: string): Promise<Place | FetchFailure> {
     try {
       if (this.#connector) return await this.#connector.locate(origin);
@@ -84,12 +89,12 @@ export class WebFetcher implements Fetcher {
   }
 
   fetch(request: FetchRequest): Download {
-    const { url, method = "GET" } = request;
+    const { url, method = "GET", anonymous = false } = request;
     const body = method === "GET" || method === "HEAD" ? undefined : request.body;
     const origin = originOf(url);
-    let headers = this.#identity.headersFor(origin);
+    let headers = this.#identity.headersFor(origin, anonymous);
     if (request.headers) headers = overlay(headers, request.headers);
-    const cookies = this.#cookies.headerFor(url);
+    const cookies = anonymous ? undefined : this.#cookies.headerFor(url);
     if (cookies) headers = withCookies(headers, cookies);
     // undici closes the connection after HEAD, in case the server sends a body all the same.
     if (method === "HEAD") headers = headers.map(([name, value]) => [name, name === "connection" ? "close" : value]);
@@ -99,7 +104,9 @@ export class WebFetcher implements Fetcher {
     const wire: WireRequest = { method, url, origin, headers, body };
     const transfer = new Transfer(this.#parts, request, wire);
     return {
-      result: transfer.result.then((result) => (result.kind === "failure" ? result : this.#accept(wire, result))),
+      result: transfer.result.then((result) =>
+        result.kind === "failure" ? result : this.#accept(wire, anonymous, result),
+      ),
       cancel: () => transfer.onFailure(failure("cancelled", "the request was cancelled", true)),
     };
   }
@@ -114,7 +121,11 @@ export class WebFetcher implements Fetcher {
     this.#parts.space.clear();
   }
 
-  #accept({ method, url, origin, headers: sent }: WireRequest, transferred: Transferred): FetchResult {
+  #accept(
+    { method, url, origin, headers: sent }: WireRequest,
+    anonymous: boolean,
+    transferred: Transferred,
+  ): FetchResult {
     const { head, body, cut, address, startedAt, latencyMs } = transferred;
     if (head.status === 407 && this.#connector?.forwardingHeaders(origin)) {
       this.release(body);
@@ -126,7 +137,7 @@ export class WebFetcher implements Fetcher {
       if (headers.get(lowerName)?.push(value) === undefined) headers.set(lowerName, [value]);
     }
     const newCookies = headers.get("set-cookie");
-    if (newCookies) this.#cookies.accept(url, newCookies);
+    if (newCookies && !anonymous) this.#cookies.accept(url, newCookies);
     headers.delete("set-cookie");
     const reframed = cut || headers.has("transfer-encoding");
     const fields = reframed ? head.fields.map(withoutFraming) : head.fields;
@@ -141,7 +152,7 @@ export class WebFetcher implements Fetcher {
       address,
       startedAt,
       latencyMs,
-      sentCredentials: this.#identity.isSignedInAt(origin) || this.#cookies.wereGivenFor(origin),
+      sentCredentials: !anonymous && (this.#identity.isSignedInAt(origin) || this.#cookies.wereGivenFor(origin)),
     };
   }
 }

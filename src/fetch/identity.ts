@@ -48,9 +48,10 @@ export class Identity {
       for (const twin of trustedTwins(origin)) this.#logins.set(twin, login);
   }
 
-  headersFor(origin: string): HeaderField[] {
+  headersFor(origin: string, anonymous = false): HeaderField[] {
     // The first two as undici writes them, so that the archived request is the one that was sent.
     let fields: HeaderField[] = [["host", hostOf(origin)], ["connection", "keep-alive"], ...this.#usual];
+    if (anonymous) return fields;
     if (this.#seedOrigins.has(origin)) fields = overlay(fields, this.#forSeeds);
     const login = this.#logins.get(origin);
     return login ? overlay(fields, [["Authorization", login]]) : fields;

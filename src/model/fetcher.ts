@@ -16,6 +16,8 @@ export interface FetchRequest {
   body?: Uint8Array;
   /** Added to the usual headers, in place of any of the same name. An empty value removes one. */
   headers?: readonly (readonly [string, string])[];
+  /** Send no cookie and none of the user's headers or logins, and keep no cookie: another site is asking. */
+  anonymous?: boolean;
   /** Keep only this many bytes of a longer body, where otherwise it would fail as too large. */
   keepFirst?: number;
   /** Called just before the request is written to its socket. */

@@ -1,0 +1,18 @@
+/** What one page, tab or browser may take. docs/rendering.md lists these. */
+export const BOUNDS = {
+  requests: 500,
+  loadedBytes: 64 << 20,
+  postBytes: 1 << 20,
+  cacheBytes: 32 << 20,
+  heapMegabytes: 512,
+  processBytes: 1536 << 20,
+  nodes: 300_000,
+  characters: 32 << 20,
+  navigations: 200,
+  frames: 20,
+  scrolls: 20,
+  /** Longer timers are not waited for. */
+  timerMs: 1500,
+  pagesPerTab: 50,
+  pagesPerBrowser: 500,
+} as const;

@@ -1,0 +1,84 @@
+import { join } from "node:path";
+import { stripVTControlCharacters } from "node:util";
+import type { Browser } from "playwright-core";
+import { DraglineError, errorMessage } from "../../model/errors.js";
+import { BOUNDS } from "./bounds.js";
+import { HOW_TO_GET_A_BROWSER } from "./find.js";
+
+/** Whatever is not intercepted has nowhere to go. */
+const NO_NETWORK = [
+  // Addresses pass through the resolver too, so this stops every TCP and QUIC connection.
+  "--host-resolver-rules=MAP * ~NOTFOUND",
+  "--no-proxy-server",
+  "--disable-quic",
+  // WebRTC alone sends UDP without the resolver. The browser reads one switch, and its headless shell the other.
+  "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+  "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+
+/** This list takes the place of playwright's, so it repeats those that matter here. */
+const DISABLED_FEATURES = [
+  // They would ask for another URL than the one that was fetched.
+  "HttpsUpgrades",
+  "HttpsFirstBalancedModeAutoEnable",
+  // It breaks an intercepted redirect that follows a preflight.
+  "AvoidCorsURLLoaderRestartOnRedirect",
+  // Work for a window that nobody sees. The address bar's popups take a process for each tab.
+  "WebUIOmniboxPopup",
+  "WebUIOmniboxAimPopup",
+  "PaintHolding",
+  "OptimizationHints",
+  // Casting looks for devices by multicast.
+  "MediaRouter",
+];
+
+const SWITCHES = [
+  `--disable-features=${DISABLED_FEATURES.join()}`,
+  ...NO_NETWORK,
+  // A page's frames share its process, so that one session intercepts and reads them all.
+  "--disable-site-isolation-trials",
+  "--disable-gpu",
+  `--js-flags=--max-old-space-size=${BOUNDS.heapMegabytes}`,
+];
+
+/** Chromium puts a socket in TMPDIR, and a socket's whole path must fit into 104 bytes. */
+const LONGEST_TMPDIR = 58;
+
+function launchFault(executable: string, error: unknown): DraglineError {
+  const log = stripVTControlCharacters(errorMessage(error));
+  if (/No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace/i.test(log)) {
+    return new DraglineError(
+      `${executable} cannot start its sandbox, and pages are not run without one. Install it (on Debian, ` +
+        "`apt install chromium-sandbox`), allow unprivileged user namespaces, or pass --render never.",
+    );
+  }
+  const said = [...log.matchAll(/\[err\] (.+)/g)].at(-1)?.[1] ?? log.split("\n", 1)[0]!.replace(/^browserType\S+ /, "");
+  return new DraglineError(`${executable} did not start as a browser (${said}). ${HOW_TO_GET_A_BROWSER}`);
+}
+
+/** Starts a browser that writes only to `folder`. It is driven through a pipe, and ends when that closes. */
+export async function launch(executable: string, folder: string): Promise<Browser> {
+  const { chromium } = await import("playwright-core");
+  try {
+    const context = await chromium.launchPersistentContext(join(folder, "profile"), {
+      executablePath: executable,
+      args: SWITCHES,
+      artifactsDir: folder,
+      env: {
+        ...process.env,
+        XDG_CONFIG_HOME: folder,
+        XDG_CACHE_HOME: folder,
+        ...(folder.length <= LONGEST_TMPDIR && { TMPDIR: folder }),
+      },
+      // Chromium refuses to start its sandbox as root.
+      chromiumSandbox: process.getuid?.() !== 0,
+      handleSIGINT: false,
+      handleSIGTERM: false,
+      handleSIGHUP: false,
+      timeout: 60_000,
+    });
+    return context.browser()!;
+  } catch (error) {
+    throw launchFault(executable, error);
+  }
+}

@@ -1,0 +1,102 @@
+import type { HeaderField } from "./settings.js";
+
+export type ResourceKind = "frame" | "script" | "style" | "data" | "image" | "font" | "media";
+
+/** A request that a page makes. Apart from `kind` and `signal`, it is a `FetchRequest`. */
+export interface SubRequest {
+  /** http or https, without a fragment. */
+  url: string;
+  method: string;
+  /** Accept, Referer, Origin and the application's own. Never Cookie or User-Agent. */
+  headers: HeaderField[];
+  body?: Uint8Array;
+  /** Another site is asking, so the crawl's cookies and credentials must stay out of it. */
+  anonymous: boolean;
+  kind: ResourceKind;
+  /** Aborted when the page is over. */
+  signal: AbortSignal;
+}
+
+export interface Resource {
+  status: number;
+  /** By lower-case name. */
+  headers: ReadonlyMap<string, string[]>;
+  /** Without its Content-Encoding. */
+  body: Uint8Array;
+  /** As in `FetchResponse`. */
+  sentCredentials?: boolean;
+}
+
+/**
+ * Makes one request and follows no redirect. Undefined, for a refusal or a failure, is a network error to the page.
+ * If it rejects, so does the rendering.
+ */
+export type Load = (request: SubRequest) => Promise<Resource | undefined>;
+
+export interface ScriptCookie {
+  name: string;
+  value: string;
+  /** With a leading dot if it is good for subdomains. */
+  domain: string;
+  path: string;
+  secure: boolean;
+}
+
+/** The crawl's cookie jar as `document.cookie` sees it: HttpOnly cookies can be neither read nor replaced. */
+export interface ScriptCookies {
+  visibleAt(url: string): ScriptCookie[];
+  /** `line` has the syntax of Set-Cookie. */
+  setByScript(url: string, line: string): void;
+}
+
+export interface RenderRequest {
+  /** It may end in a hash route. */
+  url: string;
+  /** The answer already fetched for this URL. */
+  response: Pick<Resource, "headers" | "body">;
+  load: Load;
+  /** Counts from when the page has its turn in the browser. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+export interface Navigation {
+  url: string;
+  /** `leave` would have replaced the page and `open` made a window; neither happened. `history` changed only the address. */
+  kind: "leave" | "open" | "history";
+}
+
+export interface Rendered {
+  kind: "rendered";
+  /** One document in UTF-8. Its links resolve rightly against the URL that was asked for. */
+  html: Uint8Array;
+  /** The address at the end, which scripts may have changed within its origin. */
+  finalUrl: string;
+  navigations: Navigation[];
+  /** Whole URLs with a `#/` or `#!` fragment, from links and navigations. */
+  hashRoutes: string[];
+  /** Why the document may be incomplete. */
+  note?: string;
+}
+
+export interface RenderFailure {
+  kind: "failure";
+  reason: "timeout" | "crashed" | "too-large" | "cancelled";
+  message: string;
+}
+
+export type RenderResult = Rendered | RenderFailure;
+
+/** Runs pages in a browser that has no network but each request's `load`. */
+export interface Renderer {
+  /** Pages rendered at once. Further calls wait their turn. */
+  readonly capacity: number;
+  /** Rejects only if the browser cannot be started, or if `load` rejects. */
+  render(request: RenderRequest): Promise<RenderResult>;
+  /** Cancels what is under way, ends the browser and removes its files. */
+  close(): Promise<void>;
+}
+
+export function isHashRoute(url: string): boolean {
+  return /^[^#]*#[/!]/.test(url);
+}
