@@ -103,11 +103,12 @@ describe.skipIf(!executable)("the rendered document", () => {
     expect(rig.asked.find(({ url }) => url.endsWith("/never"))!.signal.aborted).toBe(true);
   });
 
+  // The GET form comes last, as a later navigation replaces a submission that has not yet begun.
   test("navigations are reported and not followed", async () => {
     const web = await serve({
       "/": `<form id="a" action="/find"><input name="q" value="1"></form><form id="b" action="/post" method="post"></form>
         <script>location = "/early"</script><a href="next">stayed</a><script>
-        const steps = [() => open("/window"), () => a.submit(), () => b.submit(), () => history.back(), () => history.pushState(0, "", "/d/pushed")];
+        const steps = [() => open("/window"), () => b.submit(), () => history.back(), () => history.pushState(0, "", "/d/pushed"), () => a.submit()];
         steps.forEach((step, at) => setTimeout(step, at * 50));</script>`,
     });
     const { text, navigations, finalUrl } = await rig.render(web.url());
