@@ -1,6 +1,8 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import type { CheckOptions } from "./library/check-options.js";
+import type { CheckReport } from "./library/check-report.js";
 import { type Crawl, CrawlRun, crawling, type Seeds } from "./library/crawl.js";
 import type { CrawlOptions } from "./library/crawl-options.js";
 import { noCrawl, Site } from "./library/site.js";
@@ -13,6 +15,8 @@ export type { Edge, GraphFormat } from "./export/graph.js";
 export type { FetchFunction } from "./fetch/function-transport.js";
 export type { OrderFunction, Prospect } from "./frontier/order/custom.js";
 export type { Change, ChangesOptions, PastVisit } from "./library/changes.js";
+export type { CheckFormat, CheckOptions, FindingsOptions } from "./library/check-options.js";
+export type { CheckReport } from "./library/check-report.js";
 export type { CopiesOptions, Copy, Original } from "./library/copies.js";
 export type { Crawl, Seeds } from "./library/crawl.js";
 export type { Candidate, CrawlOptions } from "./library/crawl-options.js";
@@ -30,7 +34,9 @@ export type { ChangeKind } from "./model/changes.js";
 export type { DocumentType, Metadata } from "./model/document.js";
 export { DraglineError, InputError, StorageError } from "./model/errors.js";
 export type { FormReport } from "./model/forms.js";
+export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
+export type { CheckProgress } from "./reports/check/plan.js";
 export type { Purpose, Usage } from "./robots/usage.js";
 export type { IndexProgress } from "./search/build/update.js";
 export type { Hit } from "./search/search.js";
@@ -43,6 +49,18 @@ export function crawl(seeds: Seeds, { dir, ...options }: CrawlOptions & { dir?: 
     const path = mkdtempSync(join(tmpdir(), "dragline-"));
     return { folder: new CrawlFolder(path), release: () => rmSync(path, { recursive: true, force: true }) };
   });
+}
+
+/** Checks the site at some URLs or in a folder. Its crawl is in a temporary folder, which is gone when this returns. */
+export async function check(targets: Seeds, options: CheckOptions = {}): Promise<CheckReport> {
+  const path = mkdtempSync(join(tmpdir(), "dragline-"));
+  const site = new Site(new CrawlFolder(path));
+  try {
+    return await site.check(targets, options);
+  } finally {
+    await site.close();
+    rmSync(path, { recursive: true, force: true });
+  }
 }
 
 export interface OpenOptions {

@@ -1,6 +1,7 @@
 import { Command } from "commander";
 import { VERSION } from "../model/version.js";
 import { addChanges } from "./commands/changes.js";
+import { addCheck } from "./commands/check.js";
 import { addCopies } from "./commands/copies.js";
 import { addCrawl } from "./commands/crawl.js";
 import { addExport } from "./commands/export.js";
@@ -30,7 +31,7 @@ export function buildProgram(): Command {
   const groups = {
     "Crawling:": [addCrawl, addRecrawl, addPrune],
     "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges],
-    "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addIndex],
+    "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addCheck, addIndex],
   };
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);

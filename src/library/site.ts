@@ -1,5 +1,6 @@
 import type { Document } from "../export/documents.js";
 import { InputError } from "../model/errors.js";
+import type { Finding } from "../model/findings.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import type { Hit } from "../search/search.js";
@@ -8,6 +9,8 @@ import { choice, naming } from "../settings/values.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
 import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
+import type { CheckOptions, FindingsOptions } from "./check-options.js";
+import type { CheckReport } from "./check-report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
@@ -160,6 +163,22 @@ export class Site {
 
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
     return (await import("./export.js")).exportCrawl(this.#indexing, kind, options);
+  }
+
+  /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */
+  async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
+    const crawl = { store: () => this.#readerIfAny(), indexing: () => this.#indexing, run: this.#run.bind(this) };
+    return (await import("./check.js")).check(crawl, targets, options);
+  }
+
+  /** What a check finds in the stored crawl alone. It makes no request. */
+  async *findings({ html, ignore, signal }: FindingsOptions = {}): AsyncIterable<Finding> {
+    const report = await this.check([], { html, ignore, signal, external: false });
+    try {
+      yield* report.findings();
+    } finally {
+      report.close();
+    }
   }
 
   /** Ends any run that is going, with everything saved. */

@@ -1,0 +1,189 @@
+import { Entry } from "../../frontier/entry.js";
+import { Frontier } from "../../frontier/frontier.js";
+import type { Host, Lane } from "../../frontier/host.js";
+import { Ledger } from "../../frontier/ledger.js";
+import type { Fetcher, FetchRequest, FetchResponse } from "../../model/fetcher.js";
+import type { Reply } from "../../model/findings.js";
+import type { Verdict } from "../../model/records.js";
+import type { Settings } from "../../model/settings.js";
+import type { StoreReader } from "../../model/store.js";
+import { disallowingRule } from "../../robots/robots.js";
+import { targetOf, urlKey } from "../../url/key.js";
+import { Preparer } from "../preparer.js";
+import { Requester } from "../requester.js";
+
+export interface TurnsParts {
+  /** Read for the pauses and the robots.txt files of the hosts that the crawl has met. Never written. */
+  store: StoreReader;
+  fetcher: Fetcher;
+  settings: Settings;
+  agent: string;
+  clock: () => number;
+  mayContact(url: string): boolean;
+}
+
+export type TurnResult = FetchResponse | (Reply & { kind: "failure" | "unchecked" });
+
+interface Waiter {
+  request: FetchRequest;
+  resolve(result: TurnResult): void;
+  reject(error: unknown): void;
+}
+
+/** A host that wants a longer pause than this is not waited for. */
+const PATIENCE_MS = 20_000;
+/** Nor is one that has left so many requests in a row unanswered. */
+const SILENCES = 8;
+const STOPPED: TurnResult = { kind: "unchecked", reason: "queued" };
+const NO_COUNTS = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
+
+/** Sends requests that are no part of a crawl, under its schedule, gates and robots.txt. Nothing is stored. */
+export class Turns {
+  readonly #parts: TurnsParts;
+  readonly #frontier: Frontier;
+  readonly #requester: Requester;
+  readonly #preparer: Preparer;
+  readonly #waiters = new Map<Entry, Waiter>();
+  #busy = 0;
+  #timer: NodeJS.Timeout | undefined;
+  #stopped = false;
+
+  constructor(parts: TurnsParts) {
+    const { store, fetcher, clock } = parts;
+    const settings = { ...parts.settings, maxPagesPerHost: Infinity, sitemaps: false };
+    const frontier = new Frontier(store, new Ledger(store, NO_COUNTS, 0), settings, clock);
+    frontier.hosts.storeMayHoldMore = false;
+    this.#parts = parts;
+    this.#frontier = frontier;
+    this.#requester = new Requester(frontier, fetcher, clock, { onChange: () => this.#pump(), onRest: () => {} });
+    this.#preparer = new Preparer({ ...parts, settings, frontier, requester: this.#requester });
+  }
+
+  /** The caller releases a response's body. Of one host's requests, the higher priority goes first. */
+  async send(request: FetchRequest, priority: number): Promise<TurnResult> {
+    const { hosts } = this.#frontier;
+    const entry = Object.assign(new Entry(urlKey(request.url), request.url), { inQueue: true, priority });
+    this.#forgetIdleHosts();
+    while (!hosts.laneOf(entry.origin)) await hosts.load([entry.origin]);
+    if (this.#stopped) return STOPPED;
+    const lane = hosts.laneOf(entry.origin)!;
+    return new Promise((resolve, reject) => {
+      this.#waiters.set(entry, { request, resolve, reject });
+      lane.queue.offer(entry);
+      this.#review(lane.host);
+    });
+  }
+
+  /** Cancels what is in flight. Every request, now and later, ends as unchecked. */
+  stop(): void {
+    this.#stopped = true;
+    clearTimeout(this.#timer);
+    this.#requester.stop();
+    for (const { resolve } of this.#waiters.values()) resolve(STOPPED);
+  }
+
+  #pump(): void {
+    if (this.#stopped) return;
+    const { settings, fetcher, clock } = this.#parts;
+    const next = (): Lane | undefined =>
+      this.#frontier.next(this.#busy < settings.concurrency && fetcher.readyAt <= clock());
+    for (let lane = next(); lane; lane = next()) {
+      if (!this.#preparer.isReady(lane)) this.#start(lane, this.#prepare(lane));
+      else if (!settings.ignoreRobots && disallowingRule(lane.robots!, targetOf(lane.queue.best!.url)))
+        this.#take(lane).resolve({ kind: "unchecked", reason: "robots" });
+      else this.#start(lane, this.#request(lane));
+    }
+    clearTimeout(this.#timer);
+    const wakeAt = Math.min(this.#frontier.wakeAt, fetcher.readyAt > clock() ? fetcher.readyAt : Infinity);
+    if (wakeAt < Infinity) this.#timer = setTimeout(() => this.#pump(), Math.min(wakeAt - clock(), PATIENCE_MS));
+  }
+
+  #start(lane: Lane, work: Promise<void>): void {
+    this.#busy++;
+    work.then(
+      () => {
+        this.#busy--;
+        this.#review(lane.host);
+      },
+      (error) => {
+        for (const { reject } of this.#waiters.values()) reject(error);
+        this.stop();
+      },
+    );
+  }
+
+  async #prepare(lane: Lane): Promise<void> {
+    await this.#preparer.step(lane);
+    // A refused lane must be emptied before the schedule hands it out again.
+    lane.preparing = false;
+    this.#giveUpIfHopeless(lane);
+  }
+
+  async #request(lane: Lane): Promise<void> {
+    const { request, resolve, reject } = this.#take(lane);
+    const pass = this.#frontier.schedule.enter(lane, this.#parts.clock());
+    const result = await this.#requester.send(pass, request).catch(reject);
+    if (!result) return;
+    lane.failures = result.kind === "failure" && result.reason === "timeout" ? lane.failures + 1 : 0;
+    if (result.kind === "response") resolve(result);
+    else if (result.reason === "cancelled") resolve(STOPPED);
+    else if (result.reason === "private-address") resolve({ kind: "unchecked", reason: result.reason });
+    else resolve({ kind: "failure", reason: result.reason, message: result.message });
+  }
+
+  #take(lane: Lane): Waiter {
+    const entry = this.#frontier.take(lane)!;
+    const waiter = this.#waiters.get(entry)!;
+    this.#waiters.delete(entry);
+    entry.inQueue = false;
+    this.#frontier.giveBack(entry);
+    return waiter;
+  }
+
+  #review(host: Host): void {
+    if (this.#stopped) return;
+    for (const lane of host.lanes) this.#giveUpIfHopeless(lane);
+    this.#frontier.update(host.lanes[0]!);
+    this.#pump();
+  }
+
+  #giveUpIfHopeless(lane: Lane): void {
+    const result = lane.preparing ? undefined : hopeless(lane, this.#parts.clock());
+    while (result && lane.queue.best) this.#take(lane).resolve(result);
+  }
+
+  #forgetIdleHosts(): void {
+    const { hosts, schedule } = this.#frontier;
+    if (hosts.size < this.#parts.settings.cacheHosts + this.#waiters.size) return;
+    hosts.takeChanges();
+    const now = this.#parts.clock();
+    const idle = [...hosts.all].filter(
+      (host) => hosts.canEvict(host) && host.gate.opensAt <= now && !host.lanes.some((lane) => lane.hasWork),
+    );
+    for (const host of idle) schedule.remove(host);
+    hosts.evict(idle);
+  }
+}
+
+function replyTo(refusal: Verdict): TurnResult {
+  if (refusal.state === "failed") return { kind: "failure", reason: refusal.reason, message: refusal.rule };
+  return { kind: "unchecked", reason: "private-address" };
+}
+
+/** What all of a lane's URLs get without a request, if asking is of no use. */
+function hopeless({ refusal, parkedBecause, place, failures, host }: Lane, now: number): TurnResult | undefined {
+  if (refusal) return replyTo(refusal);
+  if (host.gate.restUntil - now > PATIENCE_MS)
+    return { kind: "failure", reason: "blocked", message: "its host has asked for a long pause" };
+  if (parkedBecause) {
+    const status = Number(/answers (\d+)$/.exec(parkedBecause)?.[1]) || undefined;
+    return {
+      kind: "failure",
+      reason: status ? "server-error" : place ? "network" : "dns",
+      message: parkedBecause,
+      status,
+    };
+  }
+  if (host.gate.crawlDelayMs > PATIENCE_MS) return { kind: "unchecked", reason: "robots" };
+  return failures >= SILENCES ? { kind: "failure", reason: "timeout", message: "its host does not answer" } : undefined;
+}

@@ -1,0 +1,54 @@
+import { asHtml } from "../export/findings/html.js";
+import { asCsv, asJson, asJunit } from "../export/findings/tables.js";
+import { asText } from "../export/findings/text.js";
+import type { Report } from "../export/findings/wording.js";
+import { type Destination, writeLines } from "../export/output.js";
+import type { CheckSummary, Finding, Problem, Severity } from "../model/findings.js";
+import type { Findings } from "../reports/check/findings.js";
+import { choice, naming } from "../settings/values.js";
+import { CHECK_FORMATS, type CheckFormat } from "./check-options.js";
+
+const PLACES_SHOWN = 10;
+
+/** The result of a check. Its findings are in a temporary file until it is closed, and can be read many times. */
+export class CheckReport {
+  readonly summary: CheckSummary;
+  readonly #report: Report;
+  readonly #failOn: Severity;
+  readonly #release: () => void;
+
+  /** Use `check`. */
+  constructor(summary: CheckSummary, findings: Findings, failOn: Severity, release: () => void) {
+    this.summary = summary;
+    this.#report = { summary, findings: () => findings.all(), problems: (places) => findings.problems(places) };
+    this.#failOn = failOn;
+    this.#release = release;
+  }
+
+  /** By page and line. */
+  findings(): Iterable<Finding> {
+    return this.#report.findings();
+  }
+
+  /** The findings with their repeats gathered, errors first. */
+  problems({ places = PLACES_SHOWN } = {}): Iterable<Problem> {
+    return this.#report.problems(places);
+  }
+
+  /** Writes to a file, or to a stream that is left open. `colour` is for text on a terminal. */
+  async write(format: CheckFormat, out: Destination, { colour = false } = {}): Promise<void> {
+    const report = this.#report;
+    const formats = {
+      text: () => asText(report, colour),
+      json: () => asJson(report),
+      junit: () => asJunit(report, this.#failOn),
+      csv: () => asCsv(report),
+      html: () => asHtml(report),
+    };
+    await writeLines(out, formats[naming("--format", () => choice(CHECK_FORMATS)(format))]());
+  }
+
+  close(): void {
+    this.#release();
+  }
+}

@@ -1,0 +1,86 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { FolderSite } from "../fetch/folder-site.js";
+import { errorMessage, InputError } from "../model/errors.js";
+import type { StoreReader } from "../model/store.js";
+import { storedSettings } from "../settings/stored.js";
+import type { Seed } from "../settings/plan.js";
+import { serialise } from "../url/key.js";
+import { type Mapping, mapUrl } from "../url/url-map.js";
+import { folderAmong } from "./check-options.js";
+import type { Seeds } from "./crawl.js";
+import type { CrawlOptions } from "./crawl-options.js";
+
+/** What is checked: the sites of some URLs, a folder as if it were one, or with no seeds the stored crawl. */
+export interface Subject {
+  seeds: Seed[];
+  mappings: Mapping[];
+  folder?: FolderSite;
+}
+
+/** Where a folder is if no --map says where it will be. The name can never be that of a real host. */
+const NOWHERE = "https://folder.invalid/";
+/** Stored with the crawl of a folder, so that no later run can take that crawl's lack of manners to the real site. */
+const DEAD_END = "http://folder.invalid:1";
+const EXAMPLE = "--map https://example.com=http://localhost:3000";
+
+function folderUrl(given: string, whole: string): string {
+  const url = URL.parse(given);
+  const serialised = url && !url.search ? serialise(url) : undefined;
+  if (!serialised)
+    throw new InputError(`--map ${whole}: "${given}" is no http or https URL without a query. Write ${EXAMPLE}`);
+  return serialised.replace(/\/?$/, "/");
+}
+
+/** The path of a URL for a place in the folder. `/` is the folder itself. */
+function placeIn(folder: string | undefined, given: string, whole: string): string {
+  if (folder === undefined)
+    throw new InputError(`--map ${whole} names a folder, but none is checked. Write ${EXAMPLE}`);
+  const path = given === "/" ? "" : relative(resolve(folder), resolve(given));
+  if (path.split(sep)[0] === ".." || isAbsolute(path))
+    throw new InputError(`--map ${whole}: ${given} is not in ${folder}. Name that folder, one in it, or a URL.`);
+  return path && `${path.split(sep).map(encodeURIComponent).join("/")}/`;
+}
+
+export function subjectOf(targets: Seeds, map: readonly string[]): Subject {
+  const path = folderAmong(targets);
+  const pairs = map.map((whole) => {
+    const [, from, to] = /^([^=]+)=(.+)$/.exec(whole) ?? [];
+    if (!from || !to) throw new InputError(`--map must be FROM=TO, not "${whole}". Write ${EXAMPLE}`);
+    return {
+      from: folderUrl(from, whole),
+      to: to.includes("://") ? folderUrl(to, whole) : `./${placeIn(path, to, whole)}`,
+    };
+  });
+  // The folder is served at its production address, so that links from the root mean what they will mean there.
+  const base = pairs.find(({ to }) => to === "./")?.from ?? NOWHERE;
+  const mappings = pairs.map(({ from, to }) => ({ from, to: new URL(to, base).href }));
+  const again = mappings.find(({ to }) => mapUrl(mappings, to) !== to);
+  if (again) throw new InputError(`--map leads to ${again.to}, which is itself mapped. Name the final place.`);
+  if (path === undefined) return { seeds: [targets].flat(), mappings };
+
+  let folder: FolderSite;
+  let seeds: string[];
+  try {
+    folder = new FolderSite(path, base);
+    seeds = [...folder.pages()];
+  } catch (error) {
+    throw new InputError(`Cannot read ${path} (${errorMessage(error)}). Check its permissions.`);
+  }
+  if (seeds.length === 0)
+    throw new InputError(`${path} holds no HTML file. Build the site first, and name its output folder.`);
+  return { seeds, mappings, folder };
+}
+
+export async function isOfFolder(store: StoreReader): Promise<boolean> {
+  return (await storedSettings(store)).proxy?.startsWith(DEAD_END) ?? false;
+}
+
+/** A folder is read whole and at once, and nothing else is contacted until its links are probed. */
+export function folderCrawl(folder: FolderSite): CrawlOptions {
+  return {
+    fetcher: ({ url }) => folder.answer(url),
+    rule: ({ url }) => `${url}/`.startsWith(folder.base),
+    ...{ scope: "host", external: false, ignoreRobots: true, guards: false, proxy: DEAD_END },
+    ...{ delay: 0, perHost: 16, perAddress: 16, maxRate: null },
+  };
+}

@@ -1,0 +1,57 @@
+import type { CheckSummary, Finding, UncheckedReason } from "../../model/findings.js";
+import { Via } from "../../model/links.js";
+import { Findings } from "./findings.js";
+import { Judge } from "./judge.js";
+import type { CheckPlan } from "./plan.js";
+import { forgiveIfOffline, probeAll } from "./probing.js";
+import type { Scratch } from "./scratch.js";
+import { Mark, Targets } from "./targets.js";
+import { isGood, Walk } from "./walk.js";
+
+export interface Checked {
+  counts: Omit<CheckSummary, "start" | "passed">;
+  findings: Findings;
+  /** Whether any of the starts could be read. */
+  began: boolean;
+}
+
+/** Behind URLs that are unchecked for these reasons there may be any number of pages, with any links. */
+const CUT_SHORT = new Set<UncheckedReason>(["queued", "depth", "limit", "trap", "nofollow", "pruned"]);
+
+/** Checks a stored crawl. The findings stay in `scratch`, and need the crawl no more. */
+export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Checked> {
+  const targets = new Targets(scratch);
+  const findings = new Findings(scratch);
+  const report = (finding: Finding, subject?: string): void => {
+    const { page, target } = finding;
+    if (target && plan.isIgnored(target)) return;
+    findings.add({ ...finding, page: plan.nameOf(page), target: target && plan.nameOf(target) }, subject);
+  };
+  const validation = plan.html ? new (await import("./html/validation.js")).Validation(report) : undefined;
+  try {
+    const walk = new Walk({ plan, scratch, targets, report, onPage: validation?.add.bind(validation) });
+    const starts = plan.starts.map((url, index) => walk.meet(url, index < plan.entrances ? Mark.Linked : 0));
+    await walk.run();
+    for await (const pages of plan.store.pages({ state: "fetched" })) {
+      for (const { url, key, auxiliary, ways, hints } of pages.map(({ record }) => record))
+        if (auxiliary && ways & Via.Sitemap && !hints?.nesting) walk.meet(url, 0, key);
+    }
+    await walk.run();
+    if (plan.probe) await probeAll(plan, plan.probe, targets, walk);
+    await validation?.finish();
+    plan.signal?.throwIfAborted();
+    forgiveIfOffline(targets);
+
+    const tally = targets.tally();
+    const isComplete = !tally.unchecked.some(({ reason, outside }) => !outside && CUT_SHORT.has(reason));
+    const judge = new Judge({ plan, scratch, targets, report, isComplete });
+    await judge.judgeLinks();
+    let began = false;
+    for (const id of starts) began = isGood(judge.judgeStart(id).end.reply) || began;
+    findings.sort();
+    const severities = { errors: findings.count("error"), warnings: findings.count("warning") };
+    return { counts: { pages: walk.pages, links: walk.links, ...severities, ...tally }, findings, began };
+  } finally {
+    await validation?.close();
+  }
+}

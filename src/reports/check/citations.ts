@@ -1,0 +1,66 @@
+import type { Finding } from "../../model/findings.js";
+import { Via } from "../../model/links.js";
+import { encodeQuery } from "../../parse/charset.js";
+import { anchorOf, fragmentOf, spellingsOf } from "../../url/fragment.js";
+import { originOf } from "../../url/key.js";
+import { LinkResolver, type Target as Resolved } from "../../url/resolve.js";
+import type { Content } from "./content.js";
+
+/** A reference, resolved. `anchor` is set if it remains to be seen whether the target has it. */
+export interface Citation extends Resolved {
+  line: number | undefined;
+  ways: number;
+  anchor: string | undefined;
+}
+
+export type Fault = Omit<Finding, "page">;
+
+/** What a template engine should have replaced, in the browser or before. */
+export const PLACEHOLDER = /\{\{|\$\{|<%|%7B%7B|\$%7B/i;
+const FOR_ANOTHER_PROGRAM = /^(?!https?:)[a-z][a-z\d+.-]*:/i;
+const MISTYPED_SCHEME = /^(h+t{1,3}p{1,2}s*|t+ps?|htts?):\/\//i;
+
+/** Resolves a document's references as the crawl did, and finds the faults that show without asking anyone. */
+export function citationsOf(
+  content: Content,
+  self: Resolved,
+  charset: string,
+): { citations: Citation[]; faults: Fault[] } {
+  const encode =
+    !content.html || charset.startsWith("utf-") ? undefined : (query: string) => encodeQuery(query, charset);
+  const base = (content.base !== undefined && new LinkResolver(self.url, encode).resolve(content.base)) || self.url;
+  const resolver = new LinkResolver(base, encode);
+  const isSecure = self.url.startsWith("https:");
+  const citations: Citation[] = [];
+  const faults: Fault[] = [];
+
+  for (const { href, line, ways } of content.references) {
+    const mark = href.indexOf("#");
+    const address = mark < 0 ? href : href.slice(0, mark);
+    // In an image or an icon, a bare fragment points into the document whatever its base.
+    if (address === "" && !(ways & Via.Link)) continue;
+    if (FOR_ANOTHER_PROGRAM.test(address) && !MISTYPED_SCHEME.test(address)) continue;
+    const target = address === "" && base === self.url ? self : resolver.target(address);
+    if (!target) {
+      const severity = PLACEHOLDER.test(href) ? "warning" : "error";
+      faults.push({ kind: "broken-link", severity, target: href, line, message: "not a valid URL" });
+      continue;
+    }
+    let anchor = ways & Via.Link ? anchorOf(fragmentOf(href)) : undefined;
+    if (anchor && target.key === self.key && spellingsOf(anchor).some((name) => content.anchors.has(name)))
+      anchor = undefined;
+    citations.push({ url: target.url, key: target.key, line, ways, anchor });
+    if (isSecure && ways & Via.Embed && target.url.startsWith("http:")) {
+      const message = "loaded over plain http by an https page";
+      faults.push({ kind: "mixed-content", severity: "warning", target: target.url, line, message });
+    }
+  }
+
+  const { password } = content;
+  const action = password?.action ? resolver.resolve(password.action) : undefined;
+  if (password && (!isSecure || action?.startsWith("http:"))) {
+    const message = isSecure ? `a password is sent to ${originOf(action!)}` : "a password field on a plain http page";
+    faults.push({ kind: "insecure-form", severity: "warning", line: password.line, message });
+  }
+  return { citations, faults };
+}
