@@ -33,8 +33,8 @@ export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from ".
 export type { ChangeKind } from "./model/changes.js";
 export type { DocumentType, Metadata } from "./model/document.js";
 export { DraglineError, InputError, StorageError } from "./model/errors.js";
-export type { FormReport } from "./model/forms.js";
 export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";
+export type { FormReport } from "./model/forms.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
 export type { CheckProgress } from "./reports/check/plan.js";
 export type { Purpose, Usage } from "./robots/usage.js";

@@ -52,7 +52,9 @@ async function startProbing(
 ): Promise<Probing> {
   const stored = await resolvePlan({ ...plan, anonymous: true }, store);
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
-  const settings: Settings = (await isOfFolder(store)) ? { ...DEFAULTS, ...Object.fromEntries(given) } : stored.settings;
+  const settings: Settings = (await isOfFolder(store))
+    ? { ...DEFAULTS, ...Object.fromEntries(given) }
+    : stored.settings;
   if (!settings.external) return { close: async () => {} };
   const { credentials } = plan;
   const spool = join(tmpdir(), `dragline-probes-${randomUUID()}`);

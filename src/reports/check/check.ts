@@ -1,5 +1,6 @@
 import type { CheckSummary, Finding, UncheckedReason } from "../../model/findings.js";
 import { Via } from "../../model/links.js";
+import type { UrlRecord } from "../../model/records.js";
 import { Findings } from "./findings.js";
 import { Judge } from "./judge.js";
 import type { CheckPlan } from "./plan.js";
@@ -18,6 +19,11 @@ export interface Checked {
 /** Behind URLs that are unchecked for these reasons there may be any number of pages, with any links. */
 const CUT_SHORT = new Set<UncheckedReason>(["queued", "depth", "limit", "trap", "nofollow", "pruned"]);
 
+/** A site's sitemaps, and the pages that the crawl got to by a form or by going up a folder. */
+function needsNoLink({ auxiliary, ways, hints }: UrlRecord): boolean {
+  return auxiliary ? (ways & Via.Sitemap) !== 0 && !hints?.nesting : (ways & (Via.Guess | Via.InCode)) === Via.Guess;
+}
+
 /** Checks a stored crawl. The findings stay in `scratch`, and need the crawl no more. */
 export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Checked> {
   const targets = new Targets(scratch);
@@ -33,8 +39,7 @@ export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Check
     const starts = plan.starts.map((url, index) => walk.meet(url, index < plan.entrances ? Mark.Linked : 0));
     await walk.run();
     for await (const pages of plan.store.pages({ state: "fetched" })) {
-      for (const { url, key, auxiliary, ways, hints } of pages.map(({ record }) => record))
-        if (auxiliary && ways & Via.Sitemap && !hints?.nesting) walk.meet(url, 0, key);
+      for (const { record } of pages) if (needsNoLink(record)) walk.meet(record.url, 0, record.key);
     }
     await walk.run();
     if (plan.probe) await probeAll(plan, plan.probe, targets, walk);

@@ -7,7 +7,7 @@ const OR_EMPTY = { omit: true };
 const ENDS_A_PARAGRAPH =
   words(`address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption
   figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr li listing main menu nav ol p pre search section table ul xmp
-  caption colgroup tbody td tfoot th thead tr`);
+  caption col colgroup tbody td tfoot th thead tr`);
 
 /** Where the validator's table of elements asks for more than the HTML Standard, or than its parser does. */
 export const CORRECTIONS = defineMetadata({
