@@ -142,15 +142,15 @@ describe.skipIf(!weed)("S3", () => {
     expect(await faultOf(s3.archive(), { AWS_SESSION_TOKEN: "hunter2\nx" })).toContain("$AWS_SESSION_TOKEN");
   });
 
+  behavesAsSegments(() => ({ address: s3.archive(), takeAway: () => s3.crash(), bringBack: () => s3.resume() }));
+
+  // Last, since the server is left frozen.
   test("a server that falls silent is an outage", async () => {
     const segments = new BucketSegments(s3.archive(), 300);
     s3.freeze();
-    onTestFinished(() => s3.resume());
     await expect(segments.put("a", randomBytes(20_000_000))).rejects.toThrow(OutageError);
     await expect(segments.read({ file: "a", offset: 0, length: 1 })).rejects.toThrow("no answer for 0.3 s");
   });
-
-  behavesAsSegments(() => ({ address: s3.archive(), takeAway: () => s3.crash(), bringBack: () => s3.resume() }));
 });
 
 test("what stands in front of S3 may fail, break off, or be something else", async () => {

@@ -3,12 +3,12 @@ import type { StoreReader } from "../model/store.js";
 import { plural } from "../model/units.js";
 import type { IndexProgress, Updated } from "../search/build/update.js";
 import { freshnessOf } from "../search/freshness.js";
+import type { IndexHome, IndexLock } from "../search/index-home.js";
 import type { IndexReader } from "../search/search-index.js";
 import { IndexFile } from "../search/sqlite/index-file.js";
 import type { Wishes } from "../search/wishes.js";
 import { naming, nearest, type Parser, toggle, wholeNumber } from "../settings/values.js";
 import type { CrawlFolder } from "../store/folder.js";
-import type { Lock } from "../store/sqlite/lock.js";
 
 /** For every call that may have to bring the index up to date first. */
 export interface IndexingOptions {
@@ -62,41 +62,64 @@ export function checkOptions<Parsers extends Record<string, Parser<unknown>>>(
   return { ...(checked as Checked<Parsers>), signal, onProgress, onWarning };
 }
 
-/** The index of a crawl in a folder, kept up to date for whoever reads it. */
+/** A crawl as its index sees it, wherever it is kept. */
+export interface IndexedCrawl {
+  /** Names the crawl in messages. */
+  name: string;
+  store: StoreReader;
+  /** Where the WARC files are, for `readResponse`. */
+  archive: string;
+  home: IndexHome;
+  /** Turns a fault of the crawl's storage into an error that says what to do. */
+  explain?(error: unknown): unknown;
+  /** Absent in a cluster. */
+  folder?: CrawlFolder;
+}
+
+export function crawlInFolder(folder: CrawlFolder, store: StoreReader): IndexedCrawl {
+  const { path, archive } = folder;
+  return { name: path, store, archive, home: new IndexFile(path), explain: (error) => folder.explain(error), folder };
+}
+
+/** The index of a crawl, kept up to date for whoever reads it. */
 export class Indexing {
-  readonly folder: CrawlFolder;
   readonly store: StoreReader;
-  readonly #file: IndexFile;
+  readonly archive: string;
+  readonly #crawl: IndexedCrawl;
+  readonly #home: IndexHome;
   readonly #closing = new AbortController();
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(folder: CrawlFolder, store: StoreReader) {
-    this.folder = folder;
-    this.store = store;
-    this.#file = new IndexFile(folder.path);
+  constructor(...given: [crawl: IndexedCrawl] | [folder: CrawlFolder, store: StoreReader]) {
+    this.#crawl = given.length === 1 ? given[0] : crawlInFolder(...given);
+    this.store = this.#crawl.store;
+    this.archive = this.#crawl.archive;
+    this.#home = this.#crawl.home;
   }
 
-  /** Where the WARC files are, for `readResponse`. */
-  get archive(): string {
-    return this.folder.archive;
+  /** For work that only a crawl in a folder allows. */
+  get folder(): CrawlFolder {
+    const { folder, name } = this.#crawl;
+    if (!folder) throw new InputError(`This works only on a crawl in a folder (--dir), and not on that in ${name}.`);
+    return folder;
   }
 
   index(options: IndexOptions): Promise<IndexSummary> {
     return this.explaining(async () => {
       const checked = checkOptions("index", options, { rebuild: toggle, threads: wholeNumber(1, 64) });
       const updated = await this.#inTurn({ ...checked, wait: true, exactRanks: true });
-      return { documents: await (await this.#file.reader()).countDocuments(), ...updated };
+      return { documents: await (await this.#home.reader()).countDocuments(), ...updated };
     });
   }
 
   /** The index, after whatever work it needed. */
   async current(needs: Needs): Promise<IndexReader> {
     await this.#inTurn(needs);
-    return this.#file.reader();
+    return this.#home.reader();
   }
 
   ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {
-    return this.#file.ranksIfAny(fingerprints);
+    return this.#home.ranksIfAny(fingerprints);
   }
 
   async wishes(): Promise<Wishes> {
@@ -111,7 +134,8 @@ export class Indexing {
 
   /** Makes a fault of the index or the disk into an error that says what to do. */
   explain(error: unknown): unknown {
-    return this.folder.explain(this.#file.explain(error));
+    const explained = this.#home.explain(error);
+    return this.#crawl.explain?.(explained) ?? explained;
   }
 
   explaining<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -119,9 +143,9 @@ export class Indexing {
   }
 
   async close(): Promise<void> {
-    this.#closing.abort(new TypeError(`The crawl in ${this.folder.path} was closed while it was being indexed.`));
+    this.#closing.abort(new TypeError(`The crawl in ${this.#crawl.name} was closed while it was being indexed.`));
     await this.#turn;
-    await this.#file.close();
+    await this.#home.close();
   }
 
   /** Calls in one program take turns, so that the second finds the first one's work done. */
@@ -135,9 +159,9 @@ export class Indexing {
     const { rebuild, exactRanks = false, onWarning } = needs;
     const signal = needs.signal ? AbortSignal.any([needs.signal, this.#closing.signal]) : this.#closing.signal;
     signal.throwIfAborted();
-    const freshness = async () => freshnessOf(await this.#file.reader(), this.store, exactRanks);
-    if (!rebuild && this.#file.exists && !(await freshness()).hasWork) return NOTHING_DONE;
-    const lock = this.#file.tryLock() ?? (needs.wait ? await this.#awaitLock(signal, onWarning) : undefined);
+    const freshness = async () => freshnessOf(await this.#home.reader(), this.store, exactRanks);
+    if (!rebuild && (await this.#home.exists()) && !(await freshness()).hasWork) return NOTHING_DONE;
+    const lock = (await this.#home.tryLock()) ?? (needs.wait ? await this.#awaitLock(signal, onWarning) : undefined);
     if (!lock) {
       const { behind } = await freshness();
       const lag = behind > 0 ? `is ${plural(behind, "page")} behind the crawl` : "has ranks that are out of date";
@@ -145,21 +169,24 @@ export class Indexing {
       return NOTHING_DONE;
     }
     try {
-      if (rebuild || (await freshness()).isForeign) await this.#file.remove();
-      return await this.#write({ ...needs, signal });
+      if (rebuild || (await freshness()).isForeign) await lock.remove();
+      return await this.#write(lock, { ...needs, signal });
     } finally {
-      lock.release();
+      await lock.release();
     }
   }
 
-  async #write({ signal, threads, exactRanks = false, onProgress, onWarning }: Needs): Promise<Updated> {
+  async #write(
+    lock: IndexLock,
+    { signal, threads, exactRanks = false, onProgress, onWarning }: Needs,
+  ): Promise<Updated> {
     const { updateIndex } = await import("../search/build/update.js");
     let warnings = 0;
     const onUnreadable = (url: string, reason: string): void => {
       if (++warnings <= MOST_WARNINGS) onWarning?.(`The text of ${url} cannot be read: ${reason}`);
     };
-    const places = { archive: this.folder.archive, scratchFile: this.#file.scratch };
-    const writer = await this.#file.writer();
+    const places = { archive: this.archive, scratchFile: this.#home.scratch };
+    const writer = await lock.writer();
     try {
       return await updateIndex(this.store, writer, {
         ...places,
@@ -174,12 +201,12 @@ export class Indexing {
     }
   }
 
-  async #awaitLock(signal: AbortSignal, onWarning: Needs["onWarning"]): Promise<Lock> {
+  async #awaitLock(signal: AbortSignal, onWarning: Needs["onWarning"]): Promise<IndexLock> {
     onWarning?.("Another dragline is indexing. Waiting for it to finish.");
     for (;;) {
       await new Promise((resume) => setTimeout(resume, LOCK_POLL_MS));
       signal.throwIfAborted();
-      const lock = this.#file.tryLock();
+      const lock = await this.#home.tryLock();
       if (lock) return lock;
     }
   }

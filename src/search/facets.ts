@@ -1,4 +1,5 @@
 import type { DocumentType } from "../model/document.js";
+import { fingerprintOf } from "../model/hash.js";
 import { hostnameOf, originOf, pathOf, portOf } from "../url/key.js";
 import type { Filter } from "./query.js";
 
@@ -16,6 +17,11 @@ function pathFacets(path: string): string[] {
 
 function domainFacets(hostname: string): string[] {
   return prefixes(hostname.split(".").reverse(), ".").map((domain) => `domain ${domain}`);
+}
+
+/** A facet as one token. No query word can begin with a private character, and a stemmer leaves digits alone. */
+export function facetToken(facet: string): string {
+  return `\ue000${fingerprintOf(facet).toString(36)}0`;
 }
 
 /** The facts about a page that filters ask for, as strings to look up. */

@@ -1,6 +1,10 @@
 import { join } from "node:path";
+import { onTestFinished } from "vitest";
 import type { CrawlOptions, SearchOptions, Site } from "../../src/index.js";
+import { Indexing } from "../../src/library/indexing.js";
+import { search } from "../../src/library/search.js";
 import type { UrlRecord } from "../../src/model/records.js";
+import type { IndexHome } from "../../src/search/index-home.js";
 import { SqliteStore } from "../../src/store/sqlite/store.js";
 import { type Reply, serve, type Web } from "../support/web.js";
 import { tempSite } from "../support/workspace.js";
@@ -32,4 +36,15 @@ export async function crawled(routes: Record<string, Reply>, options: CrawlOptio
       await store.close();
     },
   };
+}
+
+/** A crawl's searches, with its index in any home. */
+export function indexedIn(home: IndexHome, { site, web }: Pick<Crawled, "site" | "web">) {
+  const store = new SqliteStore(join(site.dir, "crawl.db"));
+  const indexing = new Indexing({ name: site.dir, store, archive: join(site.dir, "warc"), home });
+  onTestFinished(() => indexing.close().then(() => store.close()));
+  const hits = (query: string, options: SearchOptions = {}) => search(indexing, query, options);
+  const find: Crawled["find"] = async (query, options) =>
+    (await hits(query, options)).map(({ url }) => url.slice(web.origin.length));
+  return { indexing, search: hits, find };
 }

@@ -6,69 +6,10 @@ import { EdgeList } from "../../src/search/build/edge-list.js";
 import { pageRank } from "../../src/search/build/pagerank.js";
 import { openDatabase } from "../../src/store/sqlite/database.js";
 import { tryLock } from "../../src/store/sqlite/lock.js";
-import { html, story, times, tree, words } from "../support/pages.js";
-import { serve, served } from "../support/web.js";
+import { story, tree, words } from "../support/pages.js";
+import { serve } from "../support/web.js";
 import { collect, tempFolder, Workspace } from "../support/workspace.js";
 import { crawled } from "./crawled.js";
-
-test("a later revision replaces or removes a document, its anchor text too, without the network", async () => {
-  const { web, find, revise } = await crawled({
-    "/a": html("A", '<p>first edition <a href="/b">zeppelin</a></p>'),
-    "/b": story("b"),
-    "/next": html("Next", "<p>second edition</p>"),
-  });
-  const requests = web.requests.length;
-  expect(await find("zeppelin")).toHaveLength(2);
-  await revise("/a", {}, "/next");
-  expect(await find("first zeppelin")).toEqual([]);
-  await revise("/next", { soft404: true });
-  expect(await find("second")).toEqual(["/a"]);
-  await revise("/a", { state: "retired" });
-  expect(await find("second")).toEqual([]);
-  await revise("/a", { state: "fetched" });
-  expect(await find("second")).toEqual(["/a"]);
-  expect(web.requests).toHaveLength(requests);
-});
-
-test("a page indexed before its site's furniture was known ends up like the others", async () => {
-  const banner = "<p>Our shop is closed on all public holidays and during the summer.</p>";
-  const web = await serve((path) =>
-    html(path, `<main><p>${words(path)}.</p><p>${words(`${path}2`)}.</p>${banner}</main>`),
-  );
-  const site = await open(join(tempFolder(), "crawl"));
-  await site.crawl(web.url("/0"), { sitemaps: false });
-  expect(await site.search("holidays")).toHaveLength(1);
-  await site.crawl(times(9, (at) => web.url(`/${at + 1}`)));
-  expect(await site.search("holidays")).toEqual([]);
-  expect(await collect(site.documents())).toHaveLength(10);
-  await site.close();
-});
-
-test("a search ranks again only after a tenth has changed, and `index` after any change", async () => {
-  const { site, revise } = await crawled(Object.fromEntries(times(30, (at) => [`/${at}`, story(at)])));
-  expect(await site.index()).toEqual({ documents: 30, read: 30, unreadable: 0, ranked: true });
-  const steps: string[] = [];
-  const search = () => site.search("story", { onProgress: ({ step }) => steps.push(step) });
-  await search();
-  expect(steps).toEqual([]);
-  await revise("/3", { state: "retired" });
-  await search();
-  expect(steps).toContain("listing");
-  expect(steps).not.toContain("ranking");
-  expect(await site.index()).toMatchObject({ documents: 29, read: 0, ranked: true });
-  expect(await site.index()).toMatchObject({ ranked: false });
-});
-
-test("a damaged document costs only itself", async () => {
-  const { site, find } = await crawled({
-    "/": html("Home", '<a href="/bad.pdf">annual report</a>'),
-    "/bad.pdf": served("application/pdf", "%PDF-1.4 nonsense"),
-  });
-  const onWarning = vi.fn();
-  expect(await site.index({ onWarning })).toMatchObject({ documents: 2, unreadable: 1 });
-  expect(onWarning.mock.calls).toEqual([[expect.stringContaining("/bad.pdf")]]);
-  expect(await find("annual type:pdf")).toEqual(["/bad.pdf"]);
-});
 
 test("while another process indexes, a search says how far behind it is and an export waits", async () => {
   const { site, web, find } = await crawled({ "/a": story("a") });

@@ -57,7 +57,7 @@ export class S3 {
     this.#child?.kill("SIGSTOP");
   }
 
-  /** Returns once a file can be written and read. */
+  /** Returns once a file can be written and read. After a crash, SeaweedFS takes no writes for 15 s. */
   async resume(): Promise<void> {
     if (this.#child) this.#child.kill("SIGCONT");
     else this.#spawn();

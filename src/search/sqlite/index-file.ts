@@ -1,57 +1,39 @@
 import { rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, errorMessage, StorageError } from "../../model/errors.js";
-import { type Lock, tryLock } from "../../store/sqlite/lock.js";
+import { tryLock } from "../../store/sqlite/lock.js";
+import { IndexHome, type IndexLock } from "../index-home.js";
 import type { IndexReader, IndexWriter } from "../search-index.js";
 import { SqliteIndexReader } from "./reader.js";
 
 /** The index of a crawl in a folder: where it is, who may write it, and what to do if it is damaged. */
-export class IndexFile {
+export class IndexFile extends IndexHome {
   readonly path: string;
-  /** For what ranking cannot keep in memory. */
   readonly scratch: string;
   readonly #lockFile: string;
   #open: { reader: IndexReader; identity: string | undefined } | undefined;
 
   constructor(folder: string) {
+    super();
     this.path = join(folder, "index.db");
     this.scratch = join(folder, "index.edges");
     this.#lockFile = join(folder, "index.lock");
   }
 
-  get exists(): boolean {
+  async exists(): Promise<boolean> {
     return this.#identity !== undefined;
   }
 
-  /** Makes an empty index if there is none. It stays open until `close`, or until the index is rebuilt. */
+  /** It stays open until `close`, or until the index is rebuilt. */
   async reader(): Promise<IndexReader> {
     if (this.#open && this.#open.identity !== this.#identity) await this.close();
     this.#open ??= { reader: this.#opening(() => new SqliteIndexReader(this.path)), identity: this.#identity };
     return this.#open.reader;
   }
 
-  tryLock(): Lock | undefined {
-    return tryLock(this.#lockFile);
-  }
-
-  /** Needs the lock. The caller closes it. */
-  /** Ranks as they are. There are none without an index, and a damaged one does not get in the caller's way. */
-  async ranksIfAny(fingerprints: readonly number[]): Promise<Map<number, number>> {
-    if (!this.exists) return new Map();
-    return this.reader()
-      .then((index) => index.ranks(fingerprints))
-      .catch(() => new Map());
-  }
-
-  async writer(): Promise<IndexWriter> {
-    const { SqliteIndexWriter } = await import("./writer.js");
-    return this.#opening(() => new SqliteIndexWriter(this.path));
-  }
-
-  /** Needs the lock. */
-  async remove(): Promise<void> {
-    await this.close();
-    for (const suffix of ["", "-wal", "-shm"]) rmSync(this.path + suffix, { force: true });
+  async tryLock(): Promise<IndexLock | undefined> {
+    const lock = tryLock(this.#lockFile);
+    return lock && { writer: () => this.#writer(), remove: () => this.#remove(), release: async () => lock.release() };
   }
 
   async close(): Promise<void> {
@@ -60,10 +42,19 @@ export class IndexFile {
     await open?.reader.close();
   }
 
-  /** Turns damage into an error that says what to do. Other errors pass through. */
   explain(error: unknown): unknown {
     const isDamage = /^(SQLITE_(CORRUPT|NOTADB)|Z_(DATA|BUF)_ERROR)/.test(errorCode(error));
     return isDamage ? this.#unusable(`is damaged (${errorMessage(error)})`, error) : error;
+  }
+
+  async #writer(): Promise<IndexWriter> {
+    const { SqliteIndexWriter } = await import("./writer.js");
+    return this.#opening(() => new SqliteIndexWriter(this.path));
+  }
+
+  async #remove(): Promise<void> {
+    await this.close();
+    for (const suffix of ["", "-wal", "-shm"]) rmSync(this.path + suffix, { force: true });
   }
 
   get #identity(): string | undefined {

@@ -1,17 +1,19 @@
 import { type Database, migrate, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
 import type { Row } from "../../store/sqlite/rows.js";
-import { unpack } from "../packing.js";
+import type { AnchorCount } from "../anchors.js";
+import { Matcher } from "../matcher.js";
 import type { Query } from "../query.js";
+import {
+  DOCUMENTS_PER_READ,
+  type DocumentRow,
+  HOLDERS_PER_SHINGLE,
+  hasCaptions,
+  MOST_CAPTIONS,
+  toDocument,
+} from "../rows.js";
 import type { IndexedDocument, IndexReader, IndexState, Match, Source } from "../search-index.js";
-import { shingleToken } from "./expression.js";
-import { Matcher } from "./matcher.js";
+import { SqliteFullText, shingleToken } from "./full-text.js";
 import { INDEX_MIGRATIONS } from "./schema.js";
-
-const DOCUMENTS_PER_READ = 100;
-const MOST_CAPTIONS = 3;
-/** A shingle that more pages have counts for the first of them only. */
-const HOLDERS_PER_SHINGLE = 1000;
-const MEDIA = new Set(["image", "audio", "video"]);
 
 const SELECT_DOCUMENTS = `
   SELECT id, fingerprint, fetched_at, source, rank, title, language, usage, error, quotable, text, details
@@ -26,6 +28,7 @@ const SELECT_ANCHORS = `
 export class SqliteIndexReader implements IndexReader {
   protected readonly database: Database;
   protected readonly sql: (text: string) => Statement;
+  #matching: Promise<unknown> = Promise.resolve();
 
   constructor(file: string) {
     this.database = openDatabase(file);
@@ -52,8 +55,18 @@ export class SqliteIndexReader implements IndexReader {
     return this.rows("SELECT count(*) AS count FROM contents_docsize")[0]!.count;
   }
 
-  async match(query: Query, wanted: number): Promise<Match[]> {
-    return this.database.transaction(() => new Matcher(this.sql, query, wanted).matches())();
+  /** Queries take turns, since each is one transaction. */
+  match(query: Query, wanted: number): Promise<Match[]> {
+    const matches = this.#matching.then(async () => {
+      this.sql("BEGIN").run();
+      try {
+        return await new Matcher(new SqliteFullText(this.sql), query, wanted).matches();
+      } finally {
+        if (this.database.inTransaction) this.sql("COMMIT").run();
+      }
+    });
+    this.#matching = matches.catch(() => {});
+    return matches;
   }
 
   async document(fingerprint: number): Promise<IndexedDocument | undefined> {
@@ -92,6 +105,7 @@ export class SqliteIndexReader implements IndexReader {
   }
 
   async close(): Promise<void> {
+    await this.#matching;
     this.database.close();
   }
 
@@ -104,25 +118,15 @@ export class SqliteIndexReader implements IndexReader {
     for (let rows = this.rows(query, 0); rows.length > 0; rows = this.rows(query, rows.at(-1)!.id)) yield rows;
   }
 
-  protected anchorsTo(fingerprint: number, limit: number): { text: string; count: number }[] {
-    return this.sql(SELECT_ANCHORS).all(fingerprint, limit) as { text: string; count: number }[];
+  protected anchorsTo(fingerprint: number, limit: number): AnchorCount[] {
+    return this.sql(SELECT_ANCHORS).all(fingerprint, limit) as AnchorCount[];
   }
 
   #toDocument(row: Row): IndexedDocument {
     const source: Source = JSON.parse(row.source);
-    return {
-      fingerprint: row.fingerprint,
-      source,
-      title: row.title,
-      language: row.language ?? undefined,
-      fetchedAt: row.fetched_at,
-      rank: row.rank ?? undefined,
-      usage: JSON.parse(row.usage),
-      error: row.error ?? undefined,
-      captions: MEDIA.has(source.type) ? this.anchorsTo(row.fingerprint, MOST_CAPTIONS).map(({ text }) => text) : [],
-      text: () => unpack(row.text),
-      quotable: () => unpack(row.quotable ?? row.text),
-      details: () => unpack(row.details),
-    };
+    const { title, language, usage, error } = row;
+    const about = { title, language: language ?? undefined, usage: JSON.parse(usage), error: error ?? undefined };
+    const captions = hasCaptions(source) ? this.anchorsTo(row.fingerprint, MOST_CAPTIONS) : [];
+    return toDocument(row as DocumentRow, source, about, captions);
   }
 }

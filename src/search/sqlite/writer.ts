@@ -1,14 +1,11 @@
 import type { Row } from "../../store/sqlite/rows.js";
-import { hostOf, originOf } from "../../url/key.js";
-import { facetsOf } from "../facets.js";
+import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
 import { pack, unpack } from "../packing.js";
-import type { Anchor, Extract, IndexWriter, Source, SourcedPage, Standing } from "../search-index.js";
+import { aliasEnds, facetTokens, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage } from "../rows.js";
+import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
-import { facetToken, shingleToken } from "./expression.js";
+import { shingleToken } from "./full-text.js";
 import { SqliteIndexReader } from "./reader.js";
-
-const ROWS_PER_STEP = 2000;
-const TEXTS_PER_LABEL = 24;
 
 const SAVE_PAGE = `
   INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -21,31 +18,6 @@ const MARK_UNLABELLED = `
     SELECT value FROM json_each(?) UNION SELECT alias FROM names JOIN pages ON fingerprint = name WHERE alias NOT NULL
   )
   INSERT OR IGNORE INTO unlabelled SELECT id FROM names CROSS JOIN pages ON fingerprint = name WHERE source NOT NULL`;
-
-function toSourcedPage({ fingerprint, source }: Row): SourcedPage {
-  return { fingerprint, source: JSON.parse(source) };
-}
-
-function facetText(source: string, language: string | null | undefined): string {
-  const { url, type }: Source = JSON.parse(source);
-  return facetsOf(url, type, language ?? undefined)
-    .map(facetToken)
-    .join(" ");
-}
-
-/** Changes to the counts of anchor texts. Most links of a batch are the same few menus, so they are summed first. */
-class AnchorChanges {
-  readonly byTarget = new Map<number, Map<string, number>>();
-  /** Fingerprints whose final page needs a new label even if no count changes. */
-  readonly touched = new Set<number>();
-
-  add(anchors: readonly Anchor[], change: 1 | -1): void {
-    for (const [target, text] of anchors) {
-      const texts = this.byTarget.get(target) ?? new Map<string, number>();
-      this.byTarget.set(target, texts.set(text, (texts.get(text) ?? 0) + change));
-    }
-  }
-}
 
 /** Whoever opens it must hold the index's lock. */
 export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter {
@@ -111,13 +83,10 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     this.#write(() => {
       for (const { id, fingerprint, source, title, language } of rows) {
         if (title === null) continue;
-        // A text counts once more for each doubling of the pages that use it. The private character keeps
-        // a phrase from running on into the next text.
-        const texts = this.anchorsTo(fingerprint, TEXTS_PER_LABEL).map(({ text, count }) =>
-          `${searchable(text)} \ue000 `.repeat(1 + Math.log2(count)),
-        );
+        // The private character keeps a phrase from running on into the next text.
+        const texts = labelTexts(this.anchorsTo(fingerprint, TEXTS_PER_LABEL)).map((text) => `${text} \ue000 `);
         const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
-        save.run(BigInt(id), searchable(title), texts.join(""), facetText(source, language));
+        save.run(BigInt(id), searchable(title), texts.join(""), facetTokens(source, language).join(" "));
       }
       this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
     });
@@ -136,7 +105,7 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     this.#write(() => {
       this.sql("DELETE FROM ranks").run();
       const save = this.sql("INSERT INTO ranks SELECT id, ? FROM pages WHERE fingerprint = ?");
-      for (const [at, fingerprint] of fingerprints.entries()) save.run(Number(ranks[at]!.toPrecision(4)), fingerprint);
+      for (const [at, fingerprint] of fingerprints.entries()) save.run(roundRank(ranks[at]!), fingerprint);
       this.sql("UPDATE progress SET ranked = ?, revised_since_ranking = 0").run(ranks.length);
     });
   }
@@ -155,15 +124,13 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
   }
 
   #takeInOne(standing: Standing, anchors: AnchorChanges): void {
-    const { fingerprint, url, fetchedAt, ranked, alias = null, duplicate } = standing;
+    const { fingerprint, fetched_at, ranked, alias, duplicate_url, html_host: host, source } = pageRowOf(standing);
     const before = this.#page(fingerprint);
-    const source = standing.source ? JSON.stringify(standing.source) : null;
-    const host = standing.source?.type === "html" ? hostOf(originOf(url)) : null;
-    const values = [fingerprint, fetchedAt, ranked ? 1 : 0, alias, duplicate ? url : null, host, source];
+    const values = [fingerprint, fetched_at, ranked ? 1 : 0, alias, duplicate_url, host, source];
     const { lastInsertRowid } = this.sql(SAVE_PAGE).run(...values);
     const id = before?.id ?? lastInsertRowid;
 
-    if (alias !== (before?.alias ?? null)) for (const end of [alias, before?.alias]) if (end) anchors.touched.add(end);
+    for (const end of aliasEnds(before?.alias ?? null, alias)) anchors.touched.add(end);
     if (before && !ranked) this.sql("DELETE FROM ranks WHERE id = ?").run(id);
     if (source === (before?.source ?? null)) return;
     if (source === null) {
@@ -200,7 +167,7 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
       ...[id, title, language, JSON.stringify(usage), error, blocks, pack(extract.anchors), quotable, text, details],
     );
     const addWords = this.sql("INSERT INTO contents (rowid, title, headings, body, facets) VALUES (?, ?, ?, ?, ?)");
-    addWords.run(BigInt(id), words.title, words.headings, words.body, facetText(source, language));
+    addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, language).join(" "));
     const addShingles = this.sql("INSERT INTO shingles (rowid, hashes) VALUES (?, ?)");
     addShingles.run(BigInt(id), extract.shingles.map(shingleToken).join(" "));
     this.sql("DELETE FROM unread WHERE id = ?").run(id);
@@ -208,15 +175,11 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     anchors.touched.add(extract.fingerprint);
   }
 
-  #saveAnchors({ byTarget, touched }: AnchorChanges): void {
-    for (const target of Float64Array.from(byTarget.keys()).sort()) {
-      for (const [text, change] of byTarget.get(target)!) {
-        if (change === 0) continue;
-        this.sql(COUNT_ANCHOR).run(target, text, change);
-        if (change < 0) this.sql("DELETE FROM anchors WHERE target = ? AND text = ? AND count = 0").run(target, text);
-        touched.add(target);
-      }
+  #saveAnchors(anchors: AnchorChanges): void {
+    for (const [target, text, change] of anchors.settle()) {
+      this.sql(COUNT_ANCHOR).run(target, text, change);
+      if (change < 0) this.sql("DELETE FROM anchors WHERE target = ? AND text = ? AND count = 0").run(target, text);
     }
-    if (touched.size > 0) this.sql(MARK_UNLABELLED).run(JSON.stringify([...touched]));
+    if (anchors.touched.size > 0) this.sql(MARK_UNLABELLED).run(JSON.stringify([...anchors.touched]));
   }
 }

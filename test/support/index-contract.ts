@@ -1,0 +1,289 @@
+import fc from "fast-check";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { copies } from "../../src/library/copies.js";
+import { fingerprintOf } from "../../src/model/hash.js";
+import type { IndexHome } from "../../src/search/index-home.js";
+import { pack } from "../../src/search/packing.js";
+import { parseQuery } from "../../src/search/query.js";
+import { crawled, indexedIn } from "../search/crawled.js";
+import { html, story, times, words } from "./pages.js";
+import { moved, type Reply, served } from "./web.js";
+import { collect } from "./workspace.js";
+
+const page = (title: string, text: string, head = ""): string => html(title, `<p>${text}</p>`, head);
+const robots = (content: string): string => `<meta name="robots" content="${content}">`;
+
+/** What every index must do. `place` makes an empty one, and gives a function that opens it as a process would. */
+export function indexContract(place: () => Promise<() => IndexHome>): void {
+  async function indexed(routes: Record<string, Reply>) {
+    const [crawl, openHome] = [await crawled(routes), await place()];
+    return { ...crawl, ...indexedIn(openHome(), crawl), openHome };
+  }
+
+  test("understands words, phrases, exclusions and filters in many scripts", async () => {
+    const { find, web } = await indexed({
+      "/en": page("Boats", "Running a small sailing club by the river, with --dry-run."),
+      "/docs/fr": page("Café", "La crème brûlée du sailing club. Straße.").replace('"en"', '"fr-CA"'),
+      "/ja": page("案内", "東京の図書館は月曜日に休館します。猫がいる。"),
+      "/zh": page("指南", "防火墙是一个过滤网关"),
+      "/ko": page("안내", "패키지를 설치합니다"),
+      "/hi": page("पृष्ठ", "हिन्दी भाषा"),
+      "/notes.txt": served("text/plain", "Marmalade at the club"),
+    });
+    const expected: Record<string, string[]> = {
+      runs: ["/en"],
+      "CREME brulee": ["/docs/fr"],
+      strasse: ["/docs/fr"],
+      "the marmalade unheardof": ["/notes.txt"],
+      図書館: ["/ja"],
+      猫: ["/ja"],
+      京都: [],
+      大阪の図書館: ["/ja"],
+      '"大阪の図書館"': [],
+      防火墙: ["/zh"],
+      패키지: ["/ko"],
+      패키지가: ["/ko"],
+      हिन्दी: ["/hi"],
+      "--dry-run": ["/en"],
+      '"small sailing" unheardof': ["/en"],
+      '"sailing small"': [],
+      "sailing -river": ["/docs/fr"],
+      'club -"sailing club"': ["/notes.txt"],
+      "-river": [],
+      "club lang:fr": ["/docs/fr"],
+      "sailing -lang:fr": ["/en"],
+      "type:text": ["/notes.txt"],
+      "club type:pdf type:text": ["/notes.txt"],
+      [`club site:127.0.0.1:${web.port}/docs/`]: ["/docs/fr"],
+      "club site:127.0.0.1:1": [],
+      "club site:example.com": [],
+    };
+    for (const [query, paths] of Object.entries(expected)) expect(await find(query), query).toEqual(paths);
+
+    const pieces = fc.constantFrom(
+      ..."\" - * ( ) ^ : ' \\ & | ! <-> $1 ; NEAR AND NOT site: type: \0 \ud800 \u0301 \ue000 図 ก club".split(" "),
+      " ",
+    );
+    const queries = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: pieces }));
+    await fc.assert(fc.asyncProperty(queries, async (query) => void (await find(query))));
+  });
+
+  test("highlights a snippet, and obeys noindex and nosnippet", async () => {
+    const { search, find } = await indexed({
+      "/long": page("Long", `${words(1, 300)} the otters were swimming in Zürich ${words(2, 300)}`),
+      "/hidden": page("Hidden", "ocelot", robots("noindex")),
+      "/header": served("text/plain", "ocelot too", { "x-robots-tag": "noindex" }),
+      "/error": { status: 404, body: page("Missing", "ocelot") },
+      "/shy": page("Shy", "A wombat lives here", robots("nosnippet")),
+      "/partly": page("Partly", "Open words. <span data-nosnippet>A secret quokka.</span>"),
+    });
+    const [hit] = await search("otter swims zurich");
+    expect(hit!.highlights.map((span) => hit!.snippet.slice(...span))).toEqual(["otters", "swimming", "Zürich"]);
+    expect(await find("ocelot")).toEqual([]);
+    expect(await search("wombat")).toMatchObject([{ title: "Shy", snippet: "" }]);
+    expect(await search("quokka")).toMatchObject([{ snippet: "Open words." }]);
+  });
+
+  test("anchor text and rank reach a redirect's or a duplicate's final page, unless a link is unendorsed", async () => {
+    const links = `<a href="/old">zeppelin</a> <a href="/copy">airship</a> <a href="/spam" rel="ugc">casino</a>
+    <figure><img src="/map.svg" alt="Walrus colony"></figure>`;
+    const { indexing, search, web, find, revise } = await indexed({
+      "/a": page("A", links),
+      "/b": page("B", '<a href="/spam">lottery</a>', robots("nofollow")),
+      "/old": moved("/older"),
+      "/older": moved("/new"),
+      "/new": page("New", `${words("new")} blimp`),
+      "/copy": page("Copy", words("copy")),
+      "/spam": page("Spam", words("spam")),
+      "/map.svg": served("image/svg+xml", '<svg xmlns="http://www.w3.org/2000/svg"></svg>'),
+    });
+    expect(await indexing.ranks([fingerprintOf(web.url("/new"))])).toEqual(new Map());
+    expect(await find("airship")).toContain("/copy");
+    await revise("/copy", { duplicateOf: fingerprintOf(web.url("/new")) });
+    expect((await find("zeppelin")).sort()).toEqual(["/a", "/new"]);
+    expect((await find("airship")).sort()).toEqual(["/a", "/new"]);
+    expect(await find("airship -blimp")).toEqual(["/a"]);
+    expect(await find("casino lottery")).not.toContain("/spam");
+    expect(await search('"walrus colony" type:image')).toMatchObject([{ snippet: "Walrus colony" }]);
+
+    const ranks = await indexing.ranks(["/a", "/new", "/spam", "/old", "/copy"].map(web.url).map(fingerprintOf));
+    const rank = (path: string): number | undefined => ranks.get(fingerprintOf(web.url(path)));
+    expect(rank("/new")! / rank("/a")!).toBeCloseTo(1.85, 2);
+    expect([rank("/spam"), rank("/old"), rank("/copy")]).toEqual([rank("/a"), undefined, undefined]);
+  });
+
+  test("of equal matches the better linked comes first, and a title beats a body", async () => {
+    const { find } = await indexed({
+      "/lonely": page("One", `heron ${words(1, 50)}`),
+      "/linked": page("Two", `heron ${words(2, 50)}`),
+      "/titled": page("Egret", words(3, 50)),
+      "/mentions": page("Three", `egret ${words(4, 50)}`),
+      ...Object.fromEntries(times(6, (at) => [`/fan/${at}`, page("Fan", `${words(at + 9)} <a href="/linked">→</a>`)])),
+    });
+    expect(await find("heron")).toEqual(["/linked", "/lonely"]);
+    expect(await find("heron", { offset: 1 })).toEqual(["/lonely"]);
+    expect(await find("egret")).toEqual(["/titled", "/mentions"]);
+    await expect(find("egret", { limit: 0 })).rejects.toThrow("--limit must be a whole number");
+  });
+
+  test("the best page is found also when too many match to score them all", async () => {
+    const filler = times(3200, (at) => [`/n/${at}`, page(`Page ${at}`, `common ${words(at, 12)}`)]);
+    const { find } = await indexed({
+      ...Object.fromEntries(filler),
+      "/titled": page("Common", "common ground"),
+      "/rare": page("Last", "a common axolotl"),
+    });
+    expect((await find("common"))[0]).toBe("/titled");
+    expect((await find("common axolotl"))[0]).toBe("/rare");
+    expect(await find('"common ground" -axolotl')).toEqual(["/titled"]);
+    expect(await find("common", { limit: 4000 })).toHaveLength(3202);
+  });
+
+  test("a later revision replaces or removes a document, its anchor text too, without the network", async () => {
+    const { web, find, revise } = await indexed({
+      "/a": html("A", '<p>first edition <a href="/b">zeppelin</a></p>'),
+      "/b": story("b"),
+      "/next": html("Next", "<p>second edition</p>"),
+    });
+    const requests = web.requests.length;
+    expect(await find("zeppelin")).toHaveLength(2);
+    await revise("/a", {}, "/next");
+    expect(await find("first zeppelin")).toEqual([]);
+    await revise("/next", { soft404: true });
+    expect(await find("second")).toEqual(["/a"]);
+    await revise("/a", { state: "retired" });
+    expect(await find("second")).toEqual([]);
+    await revise("/a", { state: "fetched" });
+    expect(await find("second")).toEqual(["/a"]);
+    expect(web.requests).toHaveLength(requests);
+  });
+
+  test("a page indexed before its site's furniture was known ends up like the others", async () => {
+    const banner = "<p>Our shop is closed on all public holidays and during the summer.</p>";
+    const paged = (at: number) => html(`${at}`, `<main><p>${words(at)}.</p><p>${words(`${at}b`)}.</p>${banner}</main>`);
+    const routes = { "/0": paged(0) };
+    const { site, web, indexing, find } = await indexed(routes);
+    expect(await find("holidays")).toHaveLength(1);
+    const later = Object.fromEntries(times(9, (at) => [`/${at + 1}`, paged(at + 1)]));
+    Object.assign(routes, later);
+    await site.crawl(Object.keys(later).map(web.url));
+    expect(await find("holidays")).toEqual([]);
+    expect((await collect((await indexing.current({ wait: true })).documents())).flat()).toHaveLength(10);
+  });
+
+  test("a search ranks again only after a tenth has changed, and `index` after any change", async () => {
+    const { indexing, find, revise } = await indexed(Object.fromEntries(times(30, (at) => [`/${at}`, story(at)])));
+    expect(await indexing.index({})).toEqual({ documents: 30, read: 30, unreadable: 0, ranked: true });
+    const steps: string[] = [];
+    const search = () => find("story", { onProgress: ({ step }) => steps.push(step) });
+    await search();
+    expect(steps).toEqual([]);
+    await revise("/3", { state: "retired" });
+    await search();
+    expect(steps).toContain("listing");
+    expect(steps).not.toContain("ranking");
+    expect(await indexing.index({})).toMatchObject({ documents: 29, read: 0, ranked: true });
+    expect(await indexing.index({})).toMatchObject({ ranked: false });
+  });
+
+  test("a damaged document costs only itself", async () => {
+    const { indexing, find } = await indexed({
+      "/": html("Home", '<a href="/bad.pdf">annual report</a>'),
+      "/bad.pdf": served("application/pdf", "%PDF-1.4 nonsense"),
+    });
+    const onWarning = vi.fn();
+    expect(await indexing.index({ onWarning })).toMatchObject({ documents: 2, unreadable: 1 });
+    expect(onWarning.mock.calls).toEqual([[expect.stringContaining("/bad.pdf")]]);
+    expect(await find("annual type:pdf")).toEqual(["/bad.pdf"]);
+  });
+
+  test("a rare word counts for more than a common one", async () => {
+    const { find } = await indexed({
+      ...Object.fromEntries(
+        times(12, (at) => [`/${at}`, page("Birds", `${at < 4 ? "gull gull gull" : ""} ${words(at, 40)}`)]),
+      ),
+      "/rare": page("Birds", `skua ${words("rare", 40)}`),
+    });
+    expect((await find("gull skua"))[0]).toBe("/rare");
+  });
+
+  test("a huge page is found by its last words and phrases, and no text fails a page", async () => {
+    const long = "x".repeat(3000);
+    const { indexing, search, find } = await indexed({
+      "/long": page("Long", `${"the tide ".repeat(40_000)} turns the ebb ${long}`),
+      "/varied": page("Varied", times(240_000, (at) => `v${at}`).join(" ")),
+      "/odd": page('It\'s \\ "odd" {a,b} \0', `o'clock back\\slash <a href="/nul.txt">NULL "\\x00" {pelican}</a>`),
+      "/nul.txt": served("text/plain; charset=utf-8", `${words("nul", 400)} before\0after`),
+    });
+    expect(await indexing.index({})).toMatchObject({ documents: 4, unreadable: 0 });
+    for (const query of ['"tide turns the ebb"', long, 'tide -"the turns"'])
+      expect(await find(query)).toEqual(["/long"]);
+    for (const query of ['"tide the ebb"', `${long}x`, '"long the"']) expect(await find(query)).toEqual([]);
+    expect(await find("v50000")).toEqual(["/varied"]);
+    expect(await find("pelican type:text")).toEqual(["/nul.txt"]);
+    expect((await search("o'clock"))[0]!.title).toContain('It\'s \\ "odd" {a,b}');
+    expect(await find(times(3000, (at) => String.fromCharCode(0x4e00 + at)).join(""))).toEqual([]);
+  });
+
+  test("keeps NUL and lone surrogates, wherever a document's reader leaves them", async () => {
+    const lock = (await (await indexed({ "/": "" })).openHome().tryLock())!;
+    const index = await lock.writer();
+    onTestFinished(() => index.close().then(lock.release));
+    const odd = "nul\0 lone\ud800";
+    const record = { file: "a", offset: 0, length: 1 };
+    const source = {
+      url: "http://a.test/",
+      type: "image",
+      mediaType: odd,
+      title: odd,
+      bytes: 1,
+      record,
+      noSnippet: false,
+      unendorsed: [],
+    };
+    await index.takeIn([{ fingerprint: 1, url: source.url, fetchedAt: 5, ranked: true, duplicate: false, source }], 1);
+    const content = { searchable: { title: odd, headings: odd, body: odd }, text: pack(odd), details: pack({}) };
+    const links = { shingles: [-(2 ** 31), 2 ** 31 - 1], blocks: [2 ** 32 - 1], anchors: [[1, "a\0b"]] };
+    await index.put([{ fingerprint: 1, title: odd, language: odd, error: odd, usage: {}, ...content, ...links }]);
+    await index.relabel();
+    const document = (await index.document(1))!;
+    expect(document).toMatchObject({ source, title: expect.stringMatching(/^nul\0 lone/), captions: ["a\0b"] });
+    expect(document.text()).toBe(odd);
+    expect(await index.match(parseQuery('"nul lone"'), 10)).toHaveLength(1);
+    expect(await index.holders([-(2 ** 31)], 10)).toEqual([1]);
+  });
+
+  test("names the pages that hold a text, and their duplicates", async () => {
+    const [first, second] = [words("first", 100), words("second", 100)];
+    const { indexing, web, revise } = await indexed({
+      "/half": page("Half", `${words("theirs", 400)} ${second}`),
+      "/whole": page("Whole", `${first} ${second}`),
+      "/mirror": story("mirror"),
+    });
+    await revise("/mirror", { duplicateOf: fingerprintOf(web.url("/half")) });
+    expect(await copies(indexing, { text: `${first} ${second}` }, {})).toMatchObject([
+      { url: web.url("/whole"), share: 1 },
+      { url: web.url("/half"), share: 0.5 },
+      { url: web.url("/mirror"), duplicateOf: web.url("/half") },
+    ]);
+    await revise("/whole", { state: "retired" });
+    expect(await copies(indexing, { text: first }, {})).toEqual([]);
+  });
+
+  test("one process writes at a time, and the others read, also across a rebuild", async () => {
+    const crawl = await indexed({ "/a": story("a"), "/b": story("b") });
+    const home = crawl.openHome();
+    const other = indexedIn(home, crawl);
+    expect(await home.exists()).toBe(false);
+    const hits = await crawl.search("story");
+    expect(await other.indexing.index({ rebuild: true })).toMatchObject({ documents: 2, read: 2 });
+    expect(await Promise.all([crawl.search("story"), crawl.search("story")])).toEqual([hits, hits]);
+
+    await crawl.revise("/b", { state: "retired" });
+    const lock = (await home.tryLock())!;
+    const onWarning = vi.fn();
+    expect(await crawl.find("story", { onWarning })).toHaveLength(2);
+    expect(onWarning).toHaveBeenCalledWith(expect.stringContaining("1 page behind"));
+    expect(await crawl.indexing.index({ onWarning: () => void lock.release() })).toMatchObject({ documents: 1 });
+  });
+}
