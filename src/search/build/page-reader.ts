@@ -3,7 +3,7 @@ import { oneLine, truncate } from "../../extract/characters.js";
 import { guessLanguage } from "../../extract/language.js";
 import { type ExtractedPage, extractPage, pageBlocks, pageFields } from "../../extract/page.js";
 import type { Content, Reference } from "../../model/document.js";
-import { errorMessage, StorageError } from "../../model/errors.js";
+import { DraglineError, errorMessage } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LIMITS } from "../../model/limits.js";
 import { ByteSource } from "../../parse/byte-source.js";
@@ -93,7 +93,7 @@ export class PageReader {
     this.#archive = archive;
   }
 
-  /** Rejects only if the archive is damaged. */
+  /** Rejects if the archive cannot be read, and never for what a page holds. */
   answer<Q extends Question>({ question, pages }: ReadJob<Q>): Promise<Answer<Q>[]> {
     const answers = this.#turn.then(async () => {
       const all: Answer<Q>[] = [];
@@ -129,7 +129,7 @@ export class PageReader {
       };
       return await answerers[question](page);
     } catch (error) {
-      if (error instanceof StorageError) throw error;
+      if (error instanceof DraglineError) throw error;
       return unreadable(question, page, error, usage);
     }
   }
