@@ -7,6 +7,7 @@ const LAYERS = [
   ["cli"],
   ["index"],
   ["library"],
+  ["cluster"],
   ["engine", "export", "reports", "settings"],
   ["frontier", "search", "recrawl", "inputs"],
   ["fetch", "archive", "store", "threads"],

@@ -5,11 +5,14 @@ import type { CheckOptions } from "./library/check-options.js";
 import type { CheckReport } from "./library/check-report.js";
 import { type Crawl, CrawlRun, crawling, type Seeds } from "./library/crawl.js";
 import type { CrawlOptions } from "./library/crawl-options.js";
-import { noCrawl, Site } from "./library/site.js";
-import { CrawlFolder } from "./store/folder.js";
+import { FolderPlace } from "./library/folder-place.js";
+import { crawlAt, whereOf } from "./library/place.js";
+import { placeAt } from "./library/places.js";
+import { Site } from "./library/site.js";
 
 export type { Cut } from "./engine/guarding/guards.js";
-export type { ParkedHost, Progress } from "./engine/run.js";
+export type { ParkedHost } from "./engine/result.js";
+export type { Progress } from "./engine/run.js";
 export type { Document } from "./export/documents.js";
 export type { Edge, GraphFormat } from "./export/graph.js";
 export type { FetchFunction } from "./fetch/function-transport.js";
@@ -23,6 +26,7 @@ export type { Candidate, CrawlOptions } from "./library/crawl-options.js";
 export type { ExportSummary } from "./library/export.js";
 export type { DocumentOptions, ExportKind, ExportOptions } from "./library/export-options.js";
 export type { IndexingOptions, IndexOptions, IndexSummary } from "./library/indexing.js";
+export type { MirrorOptions, MirrorSummary } from "./library/mirror.js";
 export type { PruneOptions, PruneSummary } from "./library/prune.js";
 export type { RecrawlOptions, RecrawlSummary } from "./library/recrawl.js";
 export type { SearchOptions } from "./library/search.js";
@@ -30,9 +34,10 @@ export type { Explanation, Page, PageFilter, ShowOptions, Site } from "./library
 export type { Status } from "./library/status.js";
 export type { Summary } from "./library/summary.js";
 export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./library/visit.js";
+export type { WorkOptions } from "./library/work-options.js";
 export type { ChangeKind } from "./model/changes.js";
 export type { DocumentType, Metadata } from "./model/document.js";
-export { DraglineError, InputError, StorageError } from "./model/errors.js";
+export { DraglineError, InputError, OutageError, StorageError } from "./model/errors.js";
 export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";
 export type { FormReport } from "./model/forms.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
@@ -41,20 +46,28 @@ export type { Purpose, Usage } from "./robots/usage.js";
 export type { IndexProgress } from "./search/build/update.js";
 export type { Hit } from "./search/search.js";
 export type { Seed } from "./settings/plan.js";
+export type { WorkerStatus } from "./store/postgres/roster.js";
 
-/** Crawls from these seeds. Without `dir` the crawl lives in a temporary folder, which is removed when the run ends. */
-export function crawl(seeds: Seeds, { dir, ...options }: CrawlOptions & { dir?: string } = {}): Crawl {
-  return new CrawlRun(crawling(seeds, options), () => {
-    if (dir !== undefined) return { folder: new CrawlFolder(dir), release: () => {} };
+/** Where a crawl is kept: in a folder, or in the PostgreSQL database of a cluster. */
+export type Whereabouts = { dir?: string; db?: never } | { db?: string; dir?: never };
+
+/** Crawls from these seeds. Without `dir` or `db` the crawl lives in a temporary folder, which is removed at the end. */
+export function crawl(seeds: Seeds, { dir, db, ...options }: CrawlOptions & Whereabouts = {}): Crawl {
+  return new CrawlRun(crawling(seeds, options), async () => {
+    const where = whereOf({ dir, db });
+    if (where !== undefined) {
+      const place = await placeAt(where);
+      return { place, release: () => place.close() };
+    }
     const path = mkdtempSync(join(tmpdir(), "dragline-"));
-    return { folder: new CrawlFolder(path), release: () => rmSync(path, { recursive: true, force: true }) };
+    return { place: new FolderPlace(path), release: () => rmSync(path, { recursive: true, force: true }) };
   });
 }
 
 /** Checks the site at some URLs or in a folder. Its crawl is in a temporary folder, which is gone when this returns. */
 export async function check(targets: Seeds, options: CheckOptions = {}): Promise<CheckReport> {
   const path = mkdtempSync(join(tmpdir(), "dragline-"));
-  const site = new Site(new CrawlFolder(path));
+  const site = new Site(new FolderPlace(path));
   try {
     return await site.check(targets, options);
   } finally {
@@ -64,14 +77,19 @@ export async function check(targets: Seeds, options: CheckOptions = {}): Promise
 }
 
 export interface OpenOptions {
-  /** Whether a folder without a crawl will do; the first run then makes one. The default is true. */
+  /** Whether a place without a crawl will do; the first run then makes one. The default is true. */
   create?: boolean;
 }
 
-/** Opens the crawl in a folder, to read it or to go on with it. */
-export async function open(dir = "./crawl", { create = true }: OpenOptions = {}): Promise<Site> {
-  const folder = new CrawlFolder(dir);
-  if (!create && !folder.holdsCrawl) throw noCrawl(folder);
-  folder.checkUsable();
-  return new Site(folder);
+/** Opens the crawl in a folder or at a `postgres://` address, to read it or to go on with it. */
+export async function open(where = "./crawl", { create = true }: OpenOptions = {}): Promise<Site> {
+  const place = await placeAt(where);
+  try {
+    await (create ? place.stored() : crawlAt(place));
+    if (place instanceof FolderPlace) place.checkUsable();
+    return new Site(place);
+  } catch (error) {
+    await place.close();
+    throw error;
+  }
 }

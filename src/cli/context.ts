@@ -1,22 +1,24 @@
 import type { Command } from "commander";
 import type { Site } from "../index.js";
+import { parseDatabaseAddress } from "../url/service-address.js";
 
 /** The flags that every command takes. */
 export interface Globals {
-  dir: string;
+  dir?: string;
+  db?: string;
   json?: boolean;
   quiet?: boolean;
 }
 
-/** Runs a command's work on the crawl that `--dir` names. */
+/** Runs a command's work on the crawl that `--dir` or `--db` names. */
 export async function withSite(
   command: Command,
   work: (site: Site, globals: Globals) => Promise<void>,
   { create = false } = {},
 ): Promise<void> {
   const globals = command.optsWithGlobals<Globals>();
-  const { open } = await import("../index.js");
-  const site = await open(globals.dir, { create });
+  const [{ open }, { whereOf }] = await Promise.all([import("../index.js"), import("../library/place.js")]);
+  const site = await open(whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }), { create });
   try {
     await work(site, globals);
   } finally {
@@ -25,8 +27,12 @@ export async function withSite(
 }
 
 /** The words to add to a suggested command so that it means the same crawl. */
-export function dirFlag({ dir }: Globals): string {
-  if (dir === "./crawl") return "";
-  if (/^[\w./:-]+$/.test(dir)) return ` --dir ${dir}`;
-  return process.platform === "win32" ? ` --dir "${dir}"` : ` --dir '${dir.replaceAll("'", "'\\''")}'`;
+export function dirFlag({ dir, db }: Globals): string {
+  if (db !== undefined) return ` --db ${quoted(parseDatabaseAddress(db).name)}`;
+  return dir === undefined || dir === "./crawl" ? "" : ` --dir ${quoted(dir)}`;
+}
+
+function quoted(word: string): string {
+  if (/^[\w./:@-]+$/.test(word)) return word;
+  return process.platform === "win32" ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
 }

@@ -14,11 +14,11 @@ function addFlag(command: Command, name: string, { takes, help, repeatable, vari
   command.addOption(option).addOption(new Option(opposite, description).hideHelp(!onByDefault));
 }
 
-/** Declares a flag and its opposite for each option of a crawl. */
-export function addCrawlFlags(command: Command): void {
+/** Declares a flag and its opposite for each option of a crawl, or for `only` these. */
+export function addCrawlFlags(command: Command, only?: readonly string[]): void {
   for (const [heading, specs] of Object.entries(OPTION_GROUPS)) {
     command.optionsGroup(`${heading}:`);
-    for (const [name, spec] of Object.entries(specs)) addFlag(command, name, spec);
+    for (const [name, spec] of Object.entries(specs)) if (only?.includes(name) !== false) addFlag(command, name, spec);
   }
 }
 

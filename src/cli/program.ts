@@ -15,13 +15,15 @@ import { addSearch } from "./commands/search.js";
 import { addShow } from "./commands/show.js";
 import { addStatus } from "./commands/status.js";
 import { addWhy } from "./commands/why.js";
+import { addWorker } from "./commands/worker.js";
 
 /** Declares every command. Each loads the library only when it runs, so that help and errors come at once. */
 export function buildProgram(): Command {
   const program = new Command("dragline")
     .description("A fast, polite web crawler that survives any crash. Start with: dragline crawl URL")
     .version(VERSION)
-    .option("--dir <folder>", "where the crawl lives", "./crawl")
+    .option("--dir <folder>", "where the crawl lives (default: ./crawl)")
+    .option("--db <url>", "in its place, a cluster crawl's database, as postgres://… (or $DRAGLINE_DB)")
     .option("--json", "print JSON Lines")
     .option("-q, --quiet", "print no progress")
     .option("--debug", "print the stack trace of an error")
@@ -29,7 +31,7 @@ export function buildProgram(): Command {
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
   const groups = {
-    "Crawling:": [addCrawl, addRecrawl, addPrune],
+    "Crawling:": [addCrawl, addRecrawl, addWorker, addPrune],
     "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges],
     "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addCheck, addIndex],
   };

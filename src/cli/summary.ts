@@ -25,6 +25,8 @@ export function endingOf({ ending, status, settings, visits, parkedCount, signed
       return visits > 0
         ? "The crawl is complete."
         : `Nothing to fetch: the crawl is complete. To look for changes: dragline recrawl${dir}`;
+    case "detached":
+      return `The run is recorded. To work on it, on any machine: dragline worker${dir}`;
     case "max-pages":
       return `Stopped at --max-pages ${settings.maxPages}, with ${left}. To go on: ${resume} --max-pages ${2 * settings.maxPages} (or none)`;
     case "max-bytes":

@@ -1,9 +1,10 @@
-import type { WarcWriter } from "../archive/writer.js";
+import type { ArchiveWriter } from "../archive/writer.js";
 import { Frontier } from "../frontier/frontier.js";
 import { Ledger } from "../frontier/ledger.js";
 import { Shares } from "../frontier/shares.js";
 import type { Fetcher, FetchResponse } from "../model/fetcher.js";
 import type { Order } from "../model/order.js";
+import type { Peers } from "../model/peers.js";
 import type { Root, Tally, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
@@ -26,11 +27,13 @@ import { Roots } from "./roots.js";
 import { SessionWatch } from "./session.js";
 import type { SurfacingParts } from "./surfacing/parts.js";
 import type { Surfacing } from "./surfacing/surfacing.js";
+import { Outbox } from "./teamwork/outbox.js";
+import { Teamwork } from "./teamwork/teamwork.js";
 
 /** What the engine is given. It knows no more of where a crawl is kept, or how requests are made, than this. */
 export interface Equipment {
   store: Store;
-  archive: WarcWriter;
+  archive: ArchiveWriter;
   fetcher: Fetcher;
   order: Order;
   settings: Settings;
@@ -46,6 +49,8 @@ export interface Equipment {
   reread(url: string, visit: VisitRecord): Promise<FetchResponse & Version>;
   /** Given for a recrawl. */
   round?: RoundPlan;
+  /** Given in a cluster. The store then lists and queues the URLs of this run's shards only. */
+  peers?: Peers;
   clock: () => number;
 }
 
@@ -62,8 +67,6 @@ export interface Start {
   tally: Tally;
   /** See `Hosts`. */
   quietSince: number;
-  /** See `Shares`. */
-  totalTrust: number;
   /** Given if the settings call for it, since it is loaded only then. */
   Surfacing?: new (
     parts: SurfacingParts,
@@ -86,6 +89,7 @@ export class Crew {
   readonly surfacing: Surfacing | undefined;
   readonly order: Order;
   readonly round: Round | undefined;
+  readonly teamwork: Teamwork | undefined;
   readonly reread: Equipment["reread"];
   readonly session = new SessionWatch();
   readonly requester: Requester;
@@ -94,8 +98,8 @@ export class Crew {
   readonly dispatcher: Dispatcher;
   readonly recorder: Recorder;
 
-  constructor(equipment: Equipment, { run, tally, quietSince, totalTrust, Surfacing }: Start, events: CrewEvents) {
-    const { store, archive, fetcher, order, settings, agent, signedIn, clock } = equipment;
+  constructor(equipment: Equipment, { run, tally, quietSince, Surfacing }: Start, events: CrewEvents) {
+    const { store, archive, fetcher, order, settings, agent, signedIn, peers, clock } = equipment;
     const scope = new Scope(settings.scope);
     for (const root of equipment.roots) scope.add(root);
     const guessing: Rule = ({ url, origin, ways, via }) =>
@@ -106,16 +110,18 @@ export class Crew {
     const mayContact = (url: string): boolean => !judge(contact, { origin: originOf(url), ways: 0 });
 
     const ledger = new Ledger(store, tally.states, settings.cacheUrls);
+    const outbox = peers?.role === "worker" ? new Outbox(peers) : undefined;
+    ledger.isForeign = outbox && ((origin) => outbox.isForeign(origin));
     const frontier = new Frontier(store, ledger, settings, clock, quietSince);
-    const journal = new Journal({ store, archive, ledger, frontier, run, clock });
-    const discovery = new Discovery({ store, ledger, frontier, journal, rules, order, scope, settings });
-    const roots = new Roots({ store, ledger, journal, discovery, scope }, equipment.roots);
+    const journal = new Journal({ store, archive, ledger, frontier, outbox, run, clock });
+    const discovery = new Discovery({ store, ledger, frontier, journal, rules, order, scope, settings, outbox });
+    const roots = new Roots({ store, ledger, journal, discovery, scope, outbox }, equipment.roots);
     const guards = new Guards({ store, ledger, frontier, journal, discovery, settings, clock });
     this.surfacing =
       Surfacing && new Surfacing({ store, ledger, frontier, journal, discovery, settings, reread: equipment.reread });
     const focus = new Focus(settings, journal, frontier.schedule);
     const isOpenWeb = order.sharesByTrust && settings.scope === "any";
-    const shares = isOpenWeb ? new Shares(store, frontier.schedule, settings.maxPages, totalTrust) : undefined;
+    const shares = isOpenWeb ? new Shares(store, frontier.schedule, settings.maxPages, tally.trust) : undefined;
     const round =
       equipment.round &&
       new Round(
@@ -126,14 +132,13 @@ export class Crew {
     frontier.schedule.policy = {
       rank: (lane, priority) => shares?.rank(lane, priority) ?? priority,
       hold: (lane) =>
-        focus.isLearning ? focus.hold(lane) : round ? round.hold(lane, this.dispatcher.isFull) : shares?.hold(lane),
+        (focus.isLearning ? focus.hold(lane) : round ? round.hold(lane, this.dispatcher.isFull) : shares?.hold(lane)) ??
+        this.teamwork?.hold(lane),
     };
     if (shares) {
       frontier.hosts.beforeLoad = (origins) => shares.load(origins);
-      journal.include(() => {
-        journal.saveValue("totalTrust", shares.totalTrust);
-        return { domains: shares.takeChanges() };
-      });
+      shares.forward = outbox && ((domain, trust) => outbox.forward(domain, { kind: "trust", domain, trust }));
+      journal.include(() => shares.takeChanges());
     }
     const requester = new Requester(frontier, fetcher, clock, {
       onChange: () => this.dispatcher.pump(),
@@ -175,6 +180,7 @@ export class Crew {
     this.requester = requester;
     this.preparer = preparer;
     this.analysts = analysts;
+    this.teamwork = peers && new Teamwork(peers, this, equipment.round?.budget ?? Infinity);
     const shared = { ledger, frontier, guards, focus, shares, settings, clock };
     this.dispatcher = new Dispatcher({
       ...shared,

@@ -3,7 +3,8 @@ import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Suspicion } from "../model/lessons.js";
 import { type Hints, type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
-import type { Order } from "../model/order.js";
+import { greaterOfEach, type Order } from "../model/order.js";
+import type { LinkLetter } from "../model/peers.js";
 import type { UrlRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { StoreReader, UrlFilter } from "../model/store.js";
@@ -14,6 +15,7 @@ import { judge, type Rule } from "../url/rules.js";
 import type { Scope } from "../url/scope.js";
 import { LinkSet } from "./analysis/link-set.js";
 import type { Journal } from "./journal.js";
+import type { Outbox } from "./teamwork/outbox.js";
 
 export interface DiscoveryParts {
   store: StoreReader;
@@ -24,6 +26,7 @@ export interface DiscoveryParts {
   order: Order;
   scope: Scope;
   settings: Settings;
+  outbox: Outbox | undefined;
 }
 
 /** The bits that describe a link and not its target, which the target does not gather. */
@@ -63,15 +66,16 @@ export class Discovery {
    * that does not vouch for its links, and holds those to unknown URLs.
    */
   follow(page: Entry, links: readonly Link[], suspects: ReadonlyMap<Link, Suspicion> | undefined): StoredLink[] {
-    const weigh = this.#parts.order.spread?.(page, links);
+    const { order, outbox } = this.#parts;
+    const weigh = order.spread?.(page, links);
     return links.map((link, index) => {
       if (link.ways & Via.Sitemap && page.auxiliary)
         link.hints = { ...link.hints, nesting: (page.hints?.nesting ?? 0) + 1 };
       const target = this.meet(link, depthOf(link, page), page);
       if (suspects) target.suspicion ??= suspects.get(link);
-      else if (target.suspicion) this.vouchFor(target);
+      else if (outbox || target.suspicion) this.vouchFor(target);
       if (weigh && (target.state === "queued" || target.state === "skipped")) {
-        weigh(target, link, index);
+        weigh(target, link, index, outbox?.isForeign(target.origin));
         this.#reprioritise(target);
       }
       return { fingerprint: target.fingerprint, ways: link.ways };
@@ -92,17 +96,42 @@ export class Discovery {
     }
   }
 
+  /** Meets a link that another worker has come upon. Its key must have been loaded into the ledger. */
+  receive(letter: LinkLetter): void {
+    const { ledger, order } = this.#parts;
+    const { depth, via, chain, evidence } = letter;
+    const isNew = !ledger.get(letter.key);
+    const target = this.meet(letter, depth, { fingerprint: via! }, chain);
+    if (letter.vouched) this.vouchFor(target);
+    else if (isNew) target.suspicion = letter.suspicion;
+    if (evidence && (target.state === "queued" || target.state === "skipped")) {
+      target.evidence = target.evidence ? (order.merge ?? greaterOfEach)(target.evidence, evidence) : evidence;
+      this.#reprioritise(target);
+    }
+    if (target.state === "fetched" && chain?.includes(target.fingerprint)) this.followAgain(target, chain);
+  }
+
+  /** For a redirect that leads to a page which has been fetched, but may answer differently now. */
+  followAgain(entry: Entry, chain: number[]): void {
+    entry.chain = chain;
+    this.enqueue(entry);
+  }
+
   vouchFor(entry: Entry): void {
+    this.#parts.outbox?.vouchFor(entry.key);
+    if (!entry.suspicion) return;
     entry.suspicion = undefined;
     this.#parts.ledger.touch(entry);
     if (entry.reason === "trap") this.decide(entry);
   }
 
   /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */
-  meet(link: Link, depth: number, source: Entry | undefined, chain?: number[]): Entry {
-    const { ledger, settings } = this.#parts;
+  meet(link: Link, depth: number, source: Pick<Entry, "fingerprint"> | undefined, chain?: number[]): Entry {
+    const { ledger, settings, outbox } = this.#parts;
     const ways = link.ways & ~OF_THE_LINK;
     const known = ledger.get(link.key);
+    if (outbox?.isForeign(known?.origin ?? originOf(link.key)))
+      return outbox.meet({ ...link, ways }, depth, source?.fingerprint, chain, known);
     if (known && !(ways & ~known.ways) && depth >= known.depth && !link.hints && !chain) return known;
 
     const entry = known ?? ledger.create(link.key, link.url);

@@ -68,10 +68,14 @@ export class Dispatcher {
     return this.#outcomes.length > 0;
   }
 
+  get pagesUnderWay(): number {
+    return this.#counted.size;
+  }
+
   /** Whether the crawl holds `--max-pages`, with the pages that are under way. */
   get isFull(): boolean {
     const { ledger, settings } = this.#parts;
-    return ledger.counts.fetched + ledger.counts.failed + this.#counted.size >= settings.maxPages;
+    return ledger.pages + this.#counted.size >= settings.maxPages;
   }
 
   /** The one predicate of backpressure. */

@@ -1,18 +1,20 @@
-import type { WarcWriter } from "../archive/writer.js";
+import type { ArchiveWriter } from "../archive/writer.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { ChangeRecord } from "../model/changes.js";
 import type { Ending, Root, VisitRecord } from "../model/records.js";
 import type { Batch, Store } from "../model/store.js";
+import type { Outbox } from "./teamwork/outbox.js";
 
 const COMMIT_EVERY_MS = 500;
 const MOST_CHANGES = 20_000;
 
 export interface JournalParts {
   store: Store;
-  archive: WarcWriter;
+  archive: ArchiveWriter;
   ledger: Ledger;
   frontier: Frontier;
+  outbox: Outbox | undefined;
   run: number;
   clock: () => number;
 }
@@ -43,6 +45,12 @@ export class Journal {
     return this.#parts.ledger.changes >= MOST_CHANGES;
   }
 
+  /** Whether anything awaits a commit that another worker could care about. */
+  get hasChanges(): boolean {
+    const { ledger, outbox } = this.#parts;
+    return ledger.changes + this.#roots.length > 0 || outbox?.isEmpty === false;
+  }
+
   /** Asks for a commit without the usual wait. */
   hurry(): void {
     this.#urgent = true;
@@ -70,7 +78,7 @@ export class Journal {
 
   /** Also lets the frontier and the seen set drop what the store now holds, so no entry may be kept across it. */
   async commit(ending?: Ending): Promise<void> {
-    const { store, archive, ledger, frontier, run, clock } = this.#parts;
+    const { store, archive, ledger, frontier, outbox, run, clock } = this.#parts;
     this.#urgent = false;
     if (ending) ledger.touchEvidence();
     await frontier.admit();
@@ -79,10 +87,12 @@ export class Journal {
     const [visits, roots, values, changes] = [this.#visits, this.#roots, this.#values, this.#changes];
     [this.#visits, this.#roots, this.#values, this.#changes] = [[], [], {}, new Map()];
     const hosts = frontier.hosts.takeChanges();
+    const urls = ledger.takeChanges();
     await store.commit({
       run,
       ...others,
-      ...ledger.takeChanges(),
+      ...urls,
+      ...outbox?.take(urls.changed),
       visits,
       changes,
       hosts,

@@ -3,7 +3,7 @@ import { Via } from "../model/links.js";
 import type { Root } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { PageRecord } from "../model/store.js";
-import { urlKey } from "../url/key.js";
+import { originOf, urlKey } from "../url/key.js";
 import type { Crew } from "./crew.js";
 import { reorder, weighSeeds } from "./reorder.js";
 
@@ -33,6 +33,8 @@ const JUDGING = [
 export async function openRun(crew: Crew, opening: Opening): Promise<void> {
   const { store, journal, discovery, settings } = crew;
   await crew.guards.restore();
+  if (crew.teamwork?.isOpener === false) return join(crew, opening);
+  await crew.teamwork?.emptyInboxes();
   for (const [name, value] of Object.entries(opening.values)) journal.saveValue(name, value);
   for (let at = 0; at < opening.seeds.length; at += SEEDS_PER_BATCH) {
     await plant(crew, opening.seeds.slice(at, at + SEEDS_PER_BATCH));
@@ -84,6 +86,14 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     await journal.commit();
     await crew.round.begin();
   }
+}
+
+/** For a cluster's worker, whose run the opener has prepared. Only what is kept in memory has to be restored. */
+async function join(crew: Crew, { roots }: Opening): Promise<void> {
+  await crew.focus.restore(crew.store);
+  await crew.surfacing?.restore();
+  const own = roots.filter(({ url }) => !crew.ledger.isForeign!(originOf(url)));
+  if (crew.order.review) await reorder(crew, own, { forget: false });
 }
 
 /** The mark is saved after its pass, so that a pass which a crash cut short is made again. Says whether it ran. */

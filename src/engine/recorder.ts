@@ -1,5 +1,5 @@
 import { revisitRecords } from "../archive/records.js";
-import type { WarcWriter } from "../archive/writer.js";
+import type { ArchiveWriter } from "../archive/writer.js";
 import type { Entry } from "../frontier/entry.js";
 import type { Shares } from "../frontier/shares.js";
 import { LIMITS } from "../model/limits.js";
@@ -26,7 +26,7 @@ import { repeatedVisit, visitOf } from "./visits.js";
 
 export interface RecorderParts extends ConclusionsParts {
   store: StoreReader;
-  archive: WarcWriter;
+  archive: ArchiveWriter;
   discovery: Discovery;
   guards: Guards;
   shares: Shares | undefined;

@@ -29,7 +29,7 @@ export class Redirects {
     const target = this.#discovery.meet({ ...link, ways, hints: entry.hints }, entry.depth, entry, chain);
     if (target.state === "queued") target.evidence ??= entry.evidence?.slice();
     if (isNew) target.suspicion = entry.suspicion;
-    else if (target.suspicion && !entry.suspicion) this.#discovery.vouchFor(target);
+    else if (!entry.suspicion) this.#discovery.vouchFor(target);
     if (target !== entry) entry.ways &= ~Via.Example;
     if (/^set-cookie:/im.test(response.responseHead)) entry.ways |= Via.Gate;
 
@@ -44,7 +44,7 @@ export class Redirects {
       (chain.includes(target.fingerprint) || ways & Via.Example || (lacksCookie && target.ways & Via.Gate))
     ) {
       target.url = link.url;
-      this.#again(target, chain);
+      this.#discovery.followAgain(target, chain);
     }
     if (entry.ways & Via.Gate) await this.#endDetours(entry, chain);
     return { fingerprint: target.fingerprint, ways };
@@ -55,11 +55,7 @@ export class Redirects {
     const keys = this.#detours.get(gate.fingerprint) ?? [];
     this.#detours.delete(gate.fingerprint);
     await this.#ledger.load([keys.map((key) => ({ key }))]);
-    for (const source of keys.map((key) => this.#ledger.get(key)!)) if (!source.inQueue) this.#again(source, chain);
-  }
-
-  #again(entry: Entry, chain: number[]): void {
-    entry.chain = chain;
-    this.#discovery.enqueue(entry);
+    for (const source of keys.map((key) => this.#ledger.get(key)!))
+      if (!source.inQueue) this.#discovery.followAgain(source, chain);
   }
 }

@@ -7,8 +7,10 @@ import type { PageRecord, StoreReader } from "../model/store.js";
 import { siteOf, twinsOf } from "../url/domain.js";
 import { folderOf, originOf, pathOf, urlKey } from "../url/key.js";
 import { ownFolder, Scope } from "../url/scope.js";
+import { shardOf } from "../url/shard.js";
 import type { Discovery } from "./discovery.js";
 import type { Journal } from "./journal.js";
+import type { Outbox } from "./teamwork/outbox.js";
 
 export interface RootsParts {
   store: StoreReader;
@@ -16,6 +18,7 @@ export interface RootsParts {
   journal: Journal;
   discovery: Discovery;
   scope: Scope;
+  outbox: Outbox | undefined;
 }
 
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
@@ -51,7 +54,7 @@ export class Roots {
     this.#parts = parts;
     for (const root of roots) {
       this.#keys.add(urlKey(root.url));
-      if (root.folder !== undefined) continue;
+      if (root.folder !== undefined || this.#isForeign(root.url)) continue;
       this.#unsettled.set(urlKey(root.url), root);
       this.#toCheck.add(root);
     }
@@ -74,6 +77,18 @@ export class Roots {
     }
   }
 
+  /** Another worker's seed has landed in one of this run's shards. The store must be up to date. */
+  async takeLanding(root: Root): Promise<void> {
+    if (this.#keys.has(urlKey(root.url))) return;
+    this.#keys.add(urlKey(root.url));
+    await this.#widen(root);
+    this.#parts.journal.saveRoot(root);
+  }
+
+  #isForeign(url: string): boolean {
+    return this.#parts.outbox?.isForeign(originOf(url)) ?? false;
+  }
+
   /** Follows a seed's stored redirects to their end. */
   async #landingOf(root: Root): Promise<Landing | "unfetched" | "later"> {
     const { store, ledger, discovery } = this.#parts;
@@ -84,19 +99,21 @@ export class Roots {
       hops.push(page.visit.location);
       const source = ledger.adopt(page.record);
       const next = await store.page(urlKey(page.visit.location));
+      // In a cluster the letter with that hop may still be on its way.
+      if (!next && this.#parts.outbox) return "later";
       if (!next) break;
       page = next;
       // A URL that was fetched before it became a seed has not passed that on.
       const { url, key, ways } = ledger.adopt(page.record);
       const link = { url, key, ways: Via.Seed | Via.Redirect };
       const hop = ways & Via.Seed ? ledger.get(key)! : discovery.meet(link, source.depth, source, [source.fingerprint]);
-      if (hop.inQueue) return "later";
+      if (hop.inQueue || (!(ways & Via.Seed) && this.#isForeign(url))) return "later";
     }
     return { ...page, hops };
   }
 
   async #draw(root: Root, { record, visit, hops }: Landing): Promise<void> {
-    const { discovery, journal } = this.#parts;
+    const { discovery, journal, outbox } = this.#parts;
     // A seed that got no answer may yet land anywhere, so the next run looks at it again.
     if (record.state !== "fetched") return;
     const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
@@ -107,7 +124,9 @@ export class Roots {
     const narrowest = new Scope("prefix");
     narrowest.add(drawn[0]!);
     if (!visit?.location && !narrowest.has(record.key, record.origin) && !this.#keys.has(record.key)) {
-      drawn.push({ url: record.url, source: "landing", folder: folderFor(record.url, linked) });
+      const landing: Root = { url: record.url, source: "landing", folder: folderFor(record.url, linked) };
+      if (this.#isForeign(landing.url)) outbox!.post(shardOf(record.origin), { kind: "landing", root: landing });
+      else drawn.push(landing);
       this.#keys.add(record.key);
     }
     for (const each of drawn) await this.#widen(each);

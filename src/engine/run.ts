@@ -3,9 +3,8 @@ import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
 import type { Recorded } from "./conclusions.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
-import type { Cut } from "./guarding/guards.js";
 import { alignOrder, type Opening, openRun } from "./opening.js";
-import type { Surfaced } from "./surfacing/surfacing.js";
+import type { RunResult } from "./result.js";
 
 export interface Progress {
   /** Of the whole crawl. */
@@ -17,24 +16,6 @@ export interface Progress {
   inFlight: number;
   /** When the next request may start, if all hosts with work are pausing. */
   waitingUntil?: number;
-}
-
-export interface ParkedHost {
-  host: string;
-  cause: string;
-}
-
-export interface RunResult extends Surfaced {
-  ending: Ending;
-  visits: number;
-  elapsedMs: number;
-  parked: ParkedHost[];
-  /** Those in `parked`, and any for which there was no room in memory. */
-  parkedCount: number;
-  /** What showed that the session had ended. */
-  signedOut?: string;
-  /** What the guards set aside in this run, largest first. */
-  cuts: Cut[];
 }
 
 export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwnRules" | "orderName"> {
@@ -61,6 +42,8 @@ export class Run {
   #visits = 0;
   #checkpointAt = 0;
   #interrupted = false;
+  /** Once this is set no new work starts, and at this time what is still under way is cancelled. */
+  #lastCallAt: number | undefined;
   #over = false;
   readonly #awaitingCommit: (() => void)[] = [];
   #fault: { error: unknown } | undefined;
@@ -70,10 +53,9 @@ export class Run {
     const { store, clock, settings } = equipment;
     const last = await store.lastRun();
     const { id } = await store.beginRun(clock());
-    const quietSince = last && !last.ending ? clock() : 0;
-    const totalTrust = (await store.value<number>("totalTrust")) ?? 0;
+    const quietSince = equipment.peers?.role === "worker" || (last && !last.ending) ? clock() : 0;
     const { Surfacing } = settings.forms || settings.scriptLinks ? await import("./surfacing/surfacing.js") : {};
-    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince, totalTrust, Surfacing });
+    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince, Surfacing });
   }
 
   private constructor(equipment: Equipment, options: RunOptions, start: Start) {
@@ -83,7 +65,12 @@ export class Run {
     // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
     this.#bytes = equipment.round ? 0 : start.tally.bytes;
     this.#crew = new Crew(equipment, start, {
-      isHeldBack: () => this.#bytes >= equipment.settings.maxBytes || this.#crew.session.isOver || options.isHeldBack(),
+      isHeldBack: () =>
+        this.#bytes >= equipment.settings.maxBytes ||
+        this.#crew.session.isOver ||
+        this.#lastCallAt !== undefined ||
+        this.#isReadyForWorkers ||
+        options.isHeldBack(),
       wake: () => this.#wake(),
       onRecorded: (recorded) => {
         if (!recorded.visit.notModified) this.#bytes += recorded.visit.bytes;
@@ -104,6 +91,12 @@ export class Run {
     this.#wake();
   }
 
+  /** The same, but the requests that are under way get some time to end. */
+  windDown(graceMs: number): void {
+    this.#lastCallAt ??= this.#equipment.clock() + graceMs;
+    this.#wake();
+  }
+
   /** The consumer has caught up. */
   resume(): void {
     this.#wake();
@@ -119,7 +112,7 @@ export class Run {
 
   /** Throws for a fault of the storage. What was committed before it stays whole. */
   async finish(): Promise<RunResult> {
-    const { dispatcher, analysts, journal, session, frontier } = this.#crew;
+    const { dispatcher, analysts, journal, session, frontier, teamwork } = this.#crew;
     try {
       const { roots, signedIn, extraRules, orderName } = this.#equipment;
       await openRun(this.#crew, { ...this.#options, roots, signedIn, orderName, hasOwnRules: extraRules.length > 0 });
@@ -127,8 +120,10 @@ export class Run {
       const ending = await this.#loop();
       await dispatcher.stop();
       await this.#record();
-      await this.#crew.round?.end();
+      const goesOnElsewhere = teamwork?.isOpener ? ending === "detached" : teamwork && !teamwork.overview?.ending;
+      if (!goesOnElsewhere) await this.#crew.round?.end();
       await journal.commit(ending);
+      await teamwork?.leave();
       const parked = frontier.schedule.parked.map((host) => ({ host: host.name, cause: this.#parkingCause(host) }));
       const parkedCount = parked.length + frontier.parkedOnDisk;
       const cuts = [...this.#crew.guards.cuts.values()].sort((a, b) => b.urls - a.urls);
@@ -152,12 +147,16 @@ export class Run {
   }
 
   async #loop(): Promise<Ending> {
-    const { dispatcher, journal, frontier } = this.#crew;
+    const { dispatcher, journal, frontier, teamwork } = this.#crew;
     const { clock } = this.#equipment;
     const deadline = this.#startedAt + this.#options.maxTimeMs;
     for (;;) {
       if (this.#interrupted) return "interrupted";
       if (clock() >= deadline) return "max-time";
+      if (this.#isReadyForWorkers) return "detached";
+      if (teamwork?.overview?.ending) return teamwork.overview.ending;
+      if (this.#lastCallAt !== undefined && (dispatcher.busy === 0 || clock() >= this.#lastCallAt))
+        return "interrupted";
       dispatcher.pump();
       if (dispatcher.busy === 0) {
         const ending = await this.#endingWhenIdle();
@@ -187,6 +186,7 @@ export class Run {
     const awaiting = this.#awaitingCommit.length;
     await journal.commit();
     for (const done of this.#awaitingCommit.splice(0, awaiting)) done();
+    await this.#confer();
     this.#crew.shares?.trim(frontier.hosts.lanes, settings.cacheHosts);
     if (prioritiesChanged) await discovery.reconsider({ state: "queued" });
     await roots.settle();
@@ -195,23 +195,51 @@ export class Run {
     await this.#crew.surfacing?.advance();
     for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
     recorder.changedRobots.clear();
+    await this.#crew.teamwork?.collect();
     await frontier.admit();
     if (dispatcher.busy >= settings.concurrency && frontier.schedule.hasReady) requester.preemptSlow();
     this.#checkpointAt = this.#equipment.clock();
     this.#options.onProgress?.(this.#progress);
   }
 
-  /** Undefined if there is more to do, now or after a pause. */
+  async #confer(): Promise<void> {
+    const { teamwork, dispatcher, round } = this.#crew;
+    if (teamwork?.isOpener === false) await teamwork.confer(dispatcher.busy > 0 || this.#canGoOn);
+    const overview = teamwork?.overview;
+    if (overview) this.#bytes = overview.tally.bytes - (round ? overview.bytesBeforeRun : 0);
+  }
+
+  get #canGoOn(): boolean {
+    const { frontier, teamwork } = this.#crew;
+    return (frontier.hasWork || teamwork?.waitsForQuota === true) && !this.#limitReached;
+  }
+
+  get #isReadyForWorkers(): boolean {
+    const { teamwork, focus, round } = this.#crew;
+    return teamwork?.isOpener === true && !focus.isLearning && !round?.isReadingLists;
+  }
+
+  /** Undefined if there is more to do, now or after a pause, or if other workers may yet send some. */
   async #endingWhenIdle(): Promise<Ending | undefined> {
-    const { ledger, frontier, session, settings, dispatcher } = this.#crew;
-    const limit = this.#limitReached;
-    if (frontier.hasWork && !limit) return undefined;
+    const { dispatcher, teamwork } = this.#crew;
+    if (this.#canGoOn) return undefined;
     await this.#checkpoint();
-    if (!frontier.hasWork && !limit) await this.#releaseHeldWork();
-    if (frontier.hasWork && !limit) {
+    const awaitsOthers = teamwork?.overview?.othersAreBusy;
+    if (!this.#canGoOn && !this.#limitReached && !awaitsOthers) await this.#releaseHeldWork();
+    if (this.#isReadyForWorkers) return "detached";
+    if (this.#canGoOn || dispatcher.busy > 0) {
       dispatcher.pump();
       return undefined;
     }
+    const ending = this.#ending;
+    if (!teamwork || teamwork.isOpener || ending === "signed-out") return ending;
+    return awaitsOthers ? undefined : teamwork.settle(ending);
+  }
+
+  /** Why there is nothing left to do. */
+  get #ending(): Ending {
+    const { ledger, frontier, session, settings, dispatcher } = this.#crew;
+    const limit = this.#limitReached;
     if (session.isOver || (session.evidence && !frontier.hasWork)) return "signed-out";
     if (limit && (ledger.counts.queued > 0 || (frontier.hasWork && settings.sitemaps))) return limit;
     if (frontier.schedule.parked.length + frontier.parkedOnDisk === 0 && dispatcher.isFull && ledger.counts.queued > 0)
@@ -240,7 +268,7 @@ export class Run {
     const { ledger, settings, session, round } = this.#crew;
     if (session.isOver) return "signed-out";
     if (round?.isSpent) return "budget";
-    if (!round && ledger.counts.fetched + ledger.counts.failed >= settings.maxPages) return "max-pages";
+    if (!round && ledger.pages >= settings.maxPages) return "max-pages";
     return this.#bytes >= settings.maxBytes ? "max-bytes" : undefined;
   }
 

@@ -147,16 +147,17 @@ export class Frontier {
     const headSize = Math.max(SMALLEST_HEAD, Math.floor(this.#settings.cacheUrls / 4 / Math.max(1, lanes.length)));
     const refillSize = Math.min(headSize, LARGEST_REFILL);
     this.#starved.clear();
-    for (const lane of lanes) {
-      const { queue } = lane;
-      if (queue.headSize > 2 * headSize) queue.trim(headSize);
-      if (queue.hasMoreInStore && (!queue.best || queue.headSize < refillSize / 2)) {
-        const limit = refillSize + queue.taken;
-        const records = await this.#store.queued(lane.origin, limit);
-        const entries = records.map((record) => this.#ledger.adopt(record));
-        queue.refill(entries, entries.length < limit);
-        this.update(lane);
-      }
+    for (const { queue } of lanes) if (queue.headSize > 2 * headSize) queue.trim(headSize);
+    const wanted = lanes
+      .filter(({ queue }) => queue.hasMoreInStore && (!queue.best || queue.headSize < refillSize / 2))
+      .map((lane) => ({ lane, origin: lane.origin, limit: refillSize + lane.queue.taken }));
+    const found = wanted.length > 0 ? await this.#store.queued(wanted) : [];
+    for (const [index, { lane, limit }] of wanted.entries()) {
+      const entries = found[index]!.map((record) => this.#ledger.adopt(record));
+      lane.queue.refill(entries, entries.length < limit);
+      // It may have run dry while the store was being asked.
+      this.#starved.delete(lane);
+      this.update(lane);
     }
     this.schedule.slowPool.limit = lanes.length > 1 ? Math.ceil(this.#settings.concurrency / 2) : Infinity;
     this.#ledger.sweep();

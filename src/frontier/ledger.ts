@@ -11,6 +11,8 @@ import { Entry } from "./entry.js";
 export class Ledger {
   /** How many URLs are in each state, committed or not. */
   readonly counts: Record<State, number>;
+  /** In a cluster, whether an origin is another worker's. Its entries are copies, which may be out of date. */
+  isForeign: ((origin: string) => boolean) | undefined;
   readonly #store: StoreReader;
   readonly #capacity: number;
   readonly #entries = new Map<string, Entry>();
@@ -29,6 +31,11 @@ export class Ledger {
     return this.#dirty.length;
   }
 
+  /** What `--max-pages` counts. */
+  get pages(): number {
+    return this.counts.fetched + this.counts.failed;
+  }
+
   /** Brings those of these keys that are known into memory. After that, `get` is exact for them until the next sweep. */
   async load(lists: Iterable<readonly { key: string }[]>): Promise<void> {
     if (this.#holdsAll) return;
@@ -43,13 +50,13 @@ export class Ledger {
     return entry;
   }
 
-  /** The entry for a record from the store. One that is in memory already is the newer of the two. */
+  /** The entry for a record from the store. One of this run's own that is in memory already is the newer of the two. */
   adopt(record: UrlRecord): Entry {
     let entry = this.get(record.key);
     if (!entry) {
       entry = Entry.from(record);
       this.#entries.set(entry.key, entry);
-    }
+    } else if (!entry.dirty && this.isForeign?.(entry.origin)) Object.assign(entry, record);
     return entry;
   }
 

@@ -26,8 +26,11 @@ interface Domain extends DomainRecord {
  * of what it has, so links within a domain, subdomains and rings of domains add nothing to a farm's share.
  */
 export class Shares {
-  /** The sum over all domains. */
-  totalTrust: number;
+  /** The sum over all domains, as of the last commit. */
+  storedTrust: number;
+  /** In a cluster: sends a gift to its domain's owner and returns true, if that is another worker. */
+  forward: ((domain: string, trust: number) => boolean) | undefined;
+  #gainedTrust = 0;
   readonly #store: StoreReader;
   readonly #schedule: Schedule;
   readonly #maxPages: number;
@@ -38,15 +41,23 @@ export class Shares {
   /** Grows whenever only domains that are over their share have work. */
   #slack = 1;
 
-  constructor(store: StoreReader, schedule: Schedule, maxPages: number, totalTrust: number) {
+  constructor(store: StoreReader, schedule: Schedule, maxPages: number, storedTrust: number) {
     this.#store = store;
     this.#schedule = schedule;
     this.#maxPages = maxPages;
-    this.totalTrust = totalTrust;
+    this.storedTrust = storedTrust;
   }
 
-  async load(origins: Iterable<string>): Promise<void> {
-    const names = [...new Set([...origins].map(domainOf))].filter((name) => !this.#domains.has(name));
+  get totalTrust(): number {
+    return this.storedTrust + this.#gainedTrust;
+  }
+
+  load(origins: Iterable<string>): Promise<void> {
+    return this.#load([...origins].map(domainOf));
+  }
+
+  async #load(wanted: readonly string[]): Promise<void> {
+    const names = [...new Set(wanted)].filter((name) => !this.#domains.has(name));
     if (names.length === 0) return;
     const stored = new Map((await this.#store.domains(names)).map((record) => [record.name, record]));
     for (const name of names) {
@@ -60,16 +71,22 @@ export class Shares {
     const endorsed = links.filter(
       ({ url, ways }) => !(ways & (Via.Unendorsed | Via.Forbidden)) && !url.startsWith(`${origin}/`),
     );
-    const origins = new Set(endorsed.map(({ url }) => originOf(url)));
-    await this.load([origin, ...origins]);
-    const giver = this.#domains.get(domainOf(origin))!;
-    const takers = new Set([...origins].map((each) => this.#domains.get(domainOf(each))!));
-    takers.delete(giver);
+    const own = domainOf(origin);
+    const takers = new Set([...new Set(endorsed.map(({ url }) => originOf(url)))].map(domainOf));
+    takers.delete(own);
     if (takers.size === 0) return;
+    await this.#load([own]);
+    const giver = this.#domains.get(own)!;
     const gift = (PASSED_ON * giver.trust - giver.given) / (++giver.givingPages + THRIFT);
     giver.given += gift;
     this.#dirty.add(giver);
-    for (const taker of takers) this.#give(taker, gift / takers.size);
+    const gifts = [...takers].map((domain) => ({ domain, trust: gift / takers.size }));
+    await this.receive(gifts.filter(({ domain, trust }) => !this.forward?.(domain, trust)));
+  }
+
+  async receive(gifts: readonly { domain: string; trust: number }[]): Promise<void> {
+    await this.#load(gifts.map(({ domain }) => domain));
+    for (const { domain, trust } of gifts) this.#give(this.#domains.get(domain)!, trust);
   }
 
   /** Notes that a lane's best URL is being fetched. */
@@ -110,10 +127,11 @@ export class Shares {
     } while (waiting > 0 && this.#held.size === waiting);
   }
 
-  takeChanges(): DomainRecord[] {
-    const records = [...this.#dirty].map(({ pool: _, ...record }) => record);
+  takeChanges(): { domains: DomainRecord[]; trust: number } {
+    const changes = { domains: [...this.#dirty].map(({ pool: _, ...record }) => record), trust: this.#gainedTrust };
     this.#dirty.clear();
-    return records;
+    [this.storedTrust, this.#gainedTrust] = [this.totalTrust, 0];
+    return changes;
   }
 
   /** Forgets the domains that none of these lanes belongs to, once there are many. The store must hold all changes. */
@@ -135,7 +153,7 @@ export class Shares {
 
   #give(domain: Domain, trust: number): void {
     domain.trust += trust;
-    this.totalTrust += trust;
+    this.#gainedTrust += trust;
     this.#dirty.add(domain);
     if (this.#held.has(domain)) this.#releaseIfWithin(domain);
   }

@@ -6,9 +6,8 @@ import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Side } from "../reports/against.js";
 import { moment } from "../settings/time.js";
 import { text } from "../settings/values.js";
-import { CrawlFolder } from "../store/folder.js";
-import { SqliteReader } from "../store/sqlite/reader.js";
-import { checkOptions } from "./indexing.js";
+import { checkOptions, type IndexedCrawl } from "./indexing.js";
+import { placeAt } from "./places.js";
 
 export interface Change extends Difference {
   url: string;
@@ -21,7 +20,7 @@ export interface Change extends Difference {
 export interface ChangesOptions {
   /** A `Date`, ISO 8601, or a time ago such as `"2d"`. Without it, the changes are those that the latest run found. */
   since?: Date | string;
-  /** The folder of another crawl to compare with, path by path. That one counts as the earlier. */
+  /** The folder or database of another crawl to compare with, path by path. That one counts as the earlier. */
   against?: string;
   /** With `against`: a CSS selector for the part of a page to compare. By default the crawl's own. */
   region?: string;
@@ -46,11 +45,7 @@ export function toChange({ url, kind, at, diff, linksAdded, linksRemoved, locati
   return { url, kind, at: new Date(at).toISOString(), diff, linksAdded, linksRemoved, location };
 }
 
-export async function* changes(
-  folder: CrawlFolder,
-  store: StoreReader,
-  options: ChangesOptions,
-): AsyncIterable<Change> {
+export async function* changes(crawl: IndexedCrawl, options: ChangesOptions): AsyncIterable<Change> {
   const { since, against, region } = checkOptions("changes", options as object, {
     since: moment,
     against: text,
@@ -60,19 +55,13 @@ export async function* changes(
     throw new InputError("--against compares two crawls as they are now. Leave --since out.");
   if (against === undefined && region !== undefined)
     throw new InputError("--region here goes with --against. To watch one part of a page, give it to recrawl.");
-  if (against !== undefined) return yield* compared(folder, store, new CrawlFolder(against), region);
+  if (against !== undefined) return yield* compared(crawl, against, region);
+  const { store } = crawl;
   const filter = since === undefined ? { run: (await store.lastRun())?.id ?? 0 } : { since };
   for await (const batch of store.changes(filter)) yield* batch.map(toChange);
 }
 
-async function* compared(
-  folder: CrawlFolder,
-  store: StoreReader,
-  other: CrawlFolder,
-  region: string | undefined,
-): AsyncIterable<Change> {
-  if (!other.holdsCrawl)
-    throw new InputError(`There is no crawl in ${other.path}. Give --against the folder of another crawl.`);
+async function* compared(crawl: IndexedCrawl, against: string, region: string | undefined): AsyncIterable<Change> {
   const [{ changesAgainst }, { storedResponse }, { storedSettings }, { checkSelector }] = await Promise.all([
     import("../reports/against.js"),
     import("./stored-body.js"),
@@ -80,17 +69,18 @@ async function* compared(
     import("../extract/page.js"),
   ]);
   if (region) checkSelector(region);
-  const sideOf = ({ archive }: CrawlFolder, reader: StoreReader): Side => ({
-    store: reader,
+  const sideOf = ({ archive, store }: IndexedCrawl): Side => ({
+    store,
     read: (url, visit) => storedResponse(archive, url, visit),
   });
-  const theirs = new SqliteReader(other.database);
+  const place = await placeAt(against);
   try {
-    const part = region ?? (await storedSettings(store)).region;
-    for await (const change of changesAgainst(sideOf(folder, store), sideOf(other, theirs), part))
-      yield toChange(change);
+    const other = await place.stored();
+    if (!other) throw new InputError(`There is no crawl in ${place.name}. Give --against the folder of another crawl.`);
+    const part = region ?? (await storedSettings(crawl.store)).region;
+    for await (const change of changesAgainst(sideOf(crawl), sideOf(other), part)) yield toChange(change);
   } finally {
-    await theirs.close();
+    await place.close();
   }
 }
 

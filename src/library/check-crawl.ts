@@ -9,16 +9,12 @@ import { mapUrl } from "../url/url-map.js";
 import { folderCrawl, isOfFolder, type Subject } from "./check-subject.js";
 import type { Launch } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import type { Indexing } from "./indexing.js";
-import { type Extension, runInFolder } from "./start-run.js";
+import { type Extension, isDatabase, type Place } from "./place.js";
 import type { Summary } from "./summary.js";
 
 /** What a check needs of a `Site`. */
 export interface CheckedCrawl {
-  /** Undefined while there is no crawl. */
-  store(): StoreReader | undefined;
-  /** Throws while there is none. */
-  indexing(): Pick<Indexing, "store" | "archive">;
+  place: Place;
   run(launch: Launch<Summary>): PromiseLike<Summary>;
 }
 
@@ -69,10 +65,14 @@ export async function crawlForCheck(
   isIgnored: ((url: string) => boolean) | undefined,
 ): Promise<Summary> {
   const { seeds, mappings, folder } = subject;
+  if (options.detach) throw new InputError("A check waits for the end of its crawl. Leave --detach out.");
+  if (folder && isDatabase(crawl.place.name))
+    throw new InputError("A cluster's workers cannot read a folder on this machine. Leave --db out.");
+  const before = (await crawl.place.stored())?.store;
   const wanted = new Set(sites?.map(siteOf));
-  const known = ((await crawl.store()?.roots()) ?? []).map(({ url }) => !sites || wanted.has(siteOf(originOf(url))));
+  const known = ((await before?.roots()) ?? []).map(({ url }) => !sites || wanted.has(siteOf(originOf(url))));
   // The settings for a folder are stored, and a real site must never be crawled with them.
-  const wasOfFolder = known.length > 0 && (await isOfFolder(crawl.store()!));
+  const wasOfFolder = known.length > 0 && (await isOfFolder(before!));
   if (known.length > 0 && (folder ? !wasOfFolder || known.includes(false) : wasOfFolder)) {
     throw new InputError(
       `The crawl in --dir is that of ${wasOfFolder ? "a folder" : "another site"}. Name a new folder with --dir.`,
@@ -87,13 +87,13 @@ export async function crawlForCheck(
     rules.length > 0 ? (candidate) => rules.every((each) => each(candidate) !== false) : undefined;
   const flags: CrawlOptions = { ...options, assets: options.assets ?? true, ...own, rule };
   const run = (urls: readonly Seed[], given: CrawlOptions, extension?: Extension): PromiseLike<Summary> =>
-    crawl.run((place, consumer) => runInFolder(place, urls, given, consumer, extension));
+    crawl.run((place, consumer) => place.run(urls, given, consumer, extension));
 
   const summary = await (known.includes(true)
     ? run(seeds, { ...flags, retryFailed: true }, EVERYTHING)
     : run(seeds, flags));
   for (let { ending } = summary; mappings.length > 0 && ending === "complete"; ) {
-    const more = await mappedAndUnknown(crawl.store()!, subject, isIgnored ?? (() => false));
+    const more = await mappedAndUnknown((await crawl.place.stored())!.store, subject, isIgnored ?? (() => false));
     if (more.length === 0) break;
     ({ ending } = await run(more, { ...flags, seeds: undefined, retryFailed: undefined }));
   }

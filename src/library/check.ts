@@ -24,6 +24,7 @@ import { CheckReport } from "./check-report.js";
 import { isOfFolder, subjectOf } from "./check-subject.js";
 import type { Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
+import { crawlAt } from "./place.js";
 import { storedResponse } from "./stored-body.js";
 
 /** The options that have a say in which outside links are probed, or for how long. */
@@ -105,7 +106,7 @@ export async function check(crawl: CheckedCrawl, targets: Seeds, options: CheckO
     own.onCrawled?.(summary);
   } else refuseCrawlOptions(own.crawl);
 
-  const { store, archive } = crawl.indexing();
+  const { store, archive } = await crawlAt(crawl.place);
   const starts = named ?? (await store.roots()).filter(({ source }) => source !== "landing").map(({ url }) => url);
   const probing = await startProbing(store, plan, own.crawl, startedAt + plan.maxTimeMs);
   const scratch = new Scratch();

@@ -1,12 +1,13 @@
 import type { Recorded } from "../engine/conclusions.js";
 import type { Seed } from "../settings/plan.js";
-import type { CrawlFolder } from "../store/folder.js";
 import { checkHooks } from "./check-hooks.js";
 import type { CrawlOptions } from "./crawl-options.js";
+import type { Consumer } from "./drive.js";
+import type { Place } from "./place.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
-import type { Consumer } from "./start-run.js";
 import type { Summary } from "./summary.js";
 import type { Visit } from "./visit.js";
+import type { WorkOptions } from "./work-options.js";
 
 export type Seeds = Seed | readonly Seed[];
 
@@ -16,28 +17,34 @@ export type Seeds = Seed | readonly Seed[];
  */
 export interface Crawl<Result = Summary> extends AsyncIterable<Visit>, Promise<Result> {}
 
-/** Does a run's work. The engine is loaded only then, so that a program which just reads a crawl starts quickly. */
-export type Launch<Result> = (folder: CrawlFolder, consumer: Consumer) => Promise<Result>;
+/** Does a run's work. */
+export type Launch<Result> = (place: Place, consumer: Consumer) => Promise<Result>;
 
 export function crawling(seeds: Seeds, options: CrawlOptions): Launch<Summary> {
-  return async (folder, consumer) => {
+  return async (place, consumer) => {
     checkHooks(options);
-    const { runInFolder } = await import("./start-run.js");
-    return runInFolder(folder, Array.isArray(seeds) ? seeds : [seeds as Seed], options, consumer);
+    return place.run(Array.isArray(seeds) ? seeds : [seeds as Seed], options, consumer);
   };
 }
 
 export function recrawling(options: RecrawlOptions): Launch<RecrawlSummary> {
-  return async (folder, consumer) => {
+  return async (place, consumer) => {
     checkHooks(options);
-    return (await import("./recrawl.js")).recrawlFolder(folder, options, consumer);
+    return (await import("./recrawl.js")).recrawl(place, options, consumer);
+  };
+}
+
+export function working(options: WorkOptions): Launch<Summary> {
+  return async (place, consumer) => {
+    checkHooks(options);
+    return place.work(options, consumer);
   };
 }
 
 /** Where a run keeps its crawl. `release` is called when the run and the loop over its visits have ended. */
 export interface Venue {
-  folder: CrawlFolder;
-  release(): void;
+  place: Place;
+  release(): unknown;
 }
 
 /** No new request starts while this many visits wait for the loop. */
@@ -46,7 +53,7 @@ const VISITS_AHEAD = 16;
 export class CrawlRun<Result> implements Crawl<Result> {
   readonly [Symbol.toStringTag] = "Crawl";
   readonly #launch: Launch<Result>;
-  readonly #acquire: () => Venue;
+  readonly #acquire: () => Promise<Venue>;
   readonly #stopper = new AbortController();
   readonly #waiting: Visit[] = [];
   #venue: Venue | undefined;
@@ -58,7 +65,7 @@ export class CrawlRun<Result> implements Crawl<Result> {
   #ended = false;
   #notify = (): void => {};
 
-  constructor(launch: Launch<Result>, acquire: () => Venue) {
+  constructor(launch: Launch<Result>, acquire: () => Promise<Venue>) {
     this.#launch = launch;
     this.#acquire = acquire;
   }
@@ -113,14 +120,14 @@ export class CrawlRun<Result> implements Crawl<Result> {
     this.#summary ??= this.#execute().finally(() => {
       this.#ended = true;
       this.#notify();
-      if (!this.#looping) this.#venue?.release();
+      return this.#looping ? undefined : this.#venue?.release();
     });
     return this.#summary;
   }
 
   async #execute(): Promise<Result> {
-    this.#venue = this.#acquire();
-    const { folder } = this.#venue;
+    this.#venue = await this.#acquire();
+    let archive = "";
     const [{ toVisit }, { storedBody }] = await Promise.all([import("./visit.js"), import("./stored-body.js")]);
     const onRecorded = (recorded: Recorded): void => {
       this.#missedVisits = !this.#looping;
@@ -128,17 +135,17 @@ export class CrawlRun<Result> implements Crawl<Result> {
       const position = recorded.visit.record!;
       const fromArchive = async () => {
         await this.#run?.nextCommit();
-        return storedBody(folder.archive, position);
+        return storedBody(archive, position);
       };
       this.#waiting.push(toVisit(recorded, fromArchive));
       this.#notify();
     };
-    return this.#launch(folder, {
+    return this.#launch(this.#venue.place, {
       stopped: this.#stopper.signal,
       isBehind: () => this.#waiting.length >= VISITS_AHEAD,
       onRecorded,
-      attach: (run) => {
-        this.#run = run;
+      attach: (run, address) => {
+        [this.#run, archive] = [run, address];
       },
     });
   }

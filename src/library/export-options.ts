@@ -7,7 +7,6 @@ import { InputError } from "../model/errors.js";
 import type { StoreReader } from "../model/store.js";
 import { PURPOSES, type Purpose } from "../robots/usage.js";
 import { choice, type Parser, refuse, wholeNumber } from "../settings/values.js";
-import type { CrawlFolder } from "../store/folder.js";
 import type { IndexingOptions } from "./indexing.js";
 
 export interface DocumentOptions extends IndexingOptions {
@@ -89,8 +88,8 @@ export async function checkHasTopic(store: StoreReader): Promise<void> {
 }
 
 /** A slip of the fingers must not replace the crawl with its export. */
-export function checkSparesCrawl(path: string, folder: Pick<CrawlFolder, "path">): void {
-  const inside = resolve(path).startsWith(folder.path + sep) ? resolve(path).slice(folder.path.length + 1) : "";
+export function checkSparesCrawl(path: string, folder: string): void {
+  const inside = resolve(path).startsWith(folder + sep) ? resolve(path).slice(folder.length + 1) : "";
   if (/^((crawl|index)\.(db|lock|edges)(-\w+)?$|(warc|spool)([\\/]|$))/.test(inside)) {
     throw new InputError(`${path} is part of the crawl itself. Name another place with --out.`);
   }

@@ -5,7 +5,6 @@ import type { IndexProgress, Updated } from "../search/build/update.js";
 import { freshnessOf } from "../search/freshness.js";
 import type { IndexHome, IndexLock } from "../search/index-home.js";
 import type { IndexReader } from "../search/search-index.js";
-import { IndexFile } from "../search/sqlite/index-file.js";
 import type { Wishes } from "../search/wishes.js";
 import { naming, nearest, type Parser, toggle, wholeNumber } from "../settings/values.js";
 import type { CrawlFolder } from "../store/folder.js";
@@ -76,32 +75,22 @@ export interface IndexedCrawl {
   folder?: CrawlFolder;
 }
 
-export function crawlInFolder(folder: CrawlFolder, store: StoreReader): IndexedCrawl {
-  const { path, archive } = folder;
-  return { name: path, store, archive, home: new IndexFile(path), explain: (error) => folder.explain(error), folder };
-}
-
 /** The index of a crawl, kept up to date for whoever reads it. */
 export class Indexing {
   readonly store: StoreReader;
   readonly archive: string;
+  readonly folder: CrawlFolder | undefined;
   readonly #crawl: IndexedCrawl;
   readonly #home: IndexHome;
   readonly #closing = new AbortController();
   #turn: Promise<unknown> = Promise.resolve();
 
-  constructor(...given: [crawl: IndexedCrawl] | [folder: CrawlFolder, store: StoreReader]) {
-    this.#crawl = given.length === 1 ? given[0] : crawlInFolder(...given);
-    this.store = this.#crawl.store;
-    this.archive = this.#crawl.archive;
-    this.#home = this.#crawl.home;
-  }
-
-  /** For work that only a crawl in a folder allows. */
-  get folder(): CrawlFolder {
-    const { folder, name } = this.#crawl;
-    if (!folder) throw new InputError(`This works only on a crawl in a folder (--dir), and not on that in ${name}.`);
-    return folder;
+  constructor(crawl: IndexedCrawl) {
+    this.store = crawl.store;
+    this.archive = crawl.archive;
+    this.folder = crawl.folder;
+    this.#crawl = crawl;
+    this.#home = crawl.home;
   }
 
   index(options: IndexOptions): Promise<IndexSummary> {

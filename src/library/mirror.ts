@@ -3,7 +3,6 @@ import type { ExportJob } from "../export/job.js";
 import type { Destination } from "../export/output.js";
 import { InputError, StorageError } from "../model/errors.js";
 import { storedSettings } from "../settings/stored.js";
-import type { CrawlFolder } from "../store/folder.js";
 import type { Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { ExportSummary } from "./export.js";
@@ -23,6 +22,7 @@ export interface MirrorSummary {
 
 /** What `mirror` needs of a `Site`. */
 interface Mirrorable {
+  readonly dir: string | undefined;
   crawl(seeds: Seeds, options: CrawlOptions): PromiseLike<Summary>;
   export(kind: "mirror", options: ExportOptions): Promise<ExportSummary>;
 }
@@ -32,9 +32,10 @@ function folderOf(out: unknown): string {
   throw new InputError("A mirror is a folder of files. Add --out FOLDER.");
 }
 
-/** Refuses a bad `out` before any time is spent on a crawl. */
-export async function checkMirror(out: unknown, folder: Pick<CrawlFolder, "path"> | undefined): Promise<void> {
-  if (folder) checkSparesCrawl(folderOf(out), folder);
+/** Refuses bad options before any time is spent on a crawl. `dir` is the crawl's own folder, if it has one. */
+export async function checkMirror({ out, detach }: Partial<MirrorOptions>, dir: string | undefined): Promise<void> {
+  if (detach) throw new InputError("A mirror is written when its crawl has ended. Leave --detach out.");
+  if (dir) checkSparesCrawl(folderOf(out), dir);
   await (await import("../export/mirror/mirror.js")).checkMirrorFolder(folderOf(out));
 }
 
@@ -43,14 +44,13 @@ export function isWorthMirroring({ ending, unfetchedSeeds, status }: Summary): b
   return ending !== "interrupted" && ending !== "signed-out" && !unfetchedSeeds && status.fetched > 0;
 }
 
-/** Crawls with `assets`, and exports a mirror. `folder` is the crawl's own, if it has one. */
+/** Crawls with `assets`, and exports a mirror. */
 export async function mirror(
   site: Mirrorable,
-  folder: Pick<CrawlFolder, "path"> | undefined,
   seeds: Seeds,
   { out, onWritten, ...options }: MirrorOptions,
 ): Promise<MirrorSummary> {
-  await checkMirror(out, folder);
+  await checkMirror({ out, detach: options.detach }, site.dir);
   const crawl = await site.crawl(seeds, { ...options, assets: options.assets ?? true });
   if (!isWorthMirroring(crawl)) return { crawl };
   const { signal, onWarning } = options;

@@ -43,6 +43,7 @@ export async function prune(indexing: Indexing, { onPage, ...options }: PruneOpt
     throw new InputError("Say what to keep: --keep N pages, --keep-size SIZE or --keep-versions N.");
   }
   const { folder } = indexing;
+  if (!folder) throw new InputError("prune works only on a crawl in a folder (--dir), and not on a cluster's.");
   const lock = folder.lock();
   let store: PruningStore | undefined;
   try {
@@ -121,7 +122,8 @@ function classOf({ record, visit }: PageRecord, isSpam: boolean): number {
 
 /** Only a crawl of the open web has trust to go by. */
 async function spamTest(store: StoreReader): Promise<(pages: PageRecord[]) => Promise<boolean[]>> {
-  const meanTrust = ((await store.value<number>("totalTrust")) ?? 0) / (await store.tally()).states.fetched;
+  const { trust, states } = await store.tally();
+  const meanTrust = trust / states.fetched;
   return async (pages) => {
     const names = pages.map(({ record }) => (meanTrust > 0 ? domainOf(record.origin) : ""));
     const domains = await store.domains([...new Set(names)]);

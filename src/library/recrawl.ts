@@ -3,13 +3,12 @@ import type { Recorded } from "../engine/conclusions.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError } from "../model/errors.js";
 import type { Store } from "../model/store.js";
-import { IndexFile } from "../search/sqlite/index-file.js";
 import { duration, limit, naming, toggle, wholeNumber } from "../settings/values.js";
-import type { CrawlFolder } from "../store/folder.js";
 import { hostOf, originOf } from "../url/key.js";
 import type { CrawlOptions } from "./crawl-options.js";
+import type { Consumer } from "./drive.js";
 import { checkOptions } from "./indexing.js";
-import { type Consumer, runInFolder } from "./start-run.js";
+import { crawlAt, type Place } from "./place.js";
 import type { Summary } from "./summary.js";
 import { postChanges, startCursor, webhookUrl } from "./webhook.js";
 
@@ -53,11 +52,7 @@ const OWN_OPTIONS = {
 
 type Own = ReturnType<typeof checkOptions<typeof OWN_OPTIONS>>;
 
-export async function recrawlFolder(
-  folder: CrawlFolder,
-  options: RecrawlOptions,
-  consumer: Consumer,
-): Promise<RecrawlSummary> {
+export async function recrawl(place: Place, options: RecrawlOptions, consumer: Consumer): Promise<RecrawlSummary> {
   const { all, budget, watch, every, webhook, failOnUnreachable, onRound, ...rest } = options;
   const own = checkOptions(
     "recrawl",
@@ -67,12 +62,14 @@ export async function recrawlFolder(
   if (own.all && own.budget) throw new InputError("--all and --budget contradict each other. Give one of them.");
   if (own.every && !own.watch)
     throw new InputError("--every says how often --watch looks. Add --watch, or leave it out.");
+  if (rest.detach && (own.watch || own.webhook || own.failOnUnreachable))
+    throw new InputError("--watch, --webhook and --fail-on-unreachable wait for a round's end. Leave --detach out.");
   const signal = AbortSignal.any([consumer.stopped, ...(rest.signal ? [rest.signal] : [])]);
   const deadline = Date.now() + 1000 * naming("--max-time", () => limit(duration("s"))(rest.maxTime ?? Infinity));
 
   for (let pauseMs = SHORTEST_PAUSE_MS; ; ) {
     const maxTime = Math.max(1, deadline - Date.now()) / 1000;
-    const summary = await round(folder, own, { ...rest, maxTime, signal }, consumer);
+    const summary = await round(place, own, { ...rest, maxTime, signal }, consumer);
     if (!own.watch || summary.ending === "interrupted" || summary.ending === "signed-out") return summary;
     onRound?.(summary);
     if (own.failOnUnreachable && summary.unreachable.length > 0) return summary;
@@ -89,7 +86,7 @@ export async function recrawlFolder(
 }
 
 async function round(
-  folder: CrawlFolder,
+  place: Place,
   own: Own,
   options: CrawlOptions & { signal: AbortSignal },
   consumer: Consumer,
@@ -118,21 +115,15 @@ async function round(
       );
   };
 
-  const index = new IndexFile(folder.path);
+  const { home } = await crawlAt(place);
   const plan = {
     all: own.all ?? false,
     budget: own.budget ?? Infinity,
     visitEachHost: own.failOnUnreachable ?? false,
-    ranks: (fingerprints: number[]) => index.ranksIfAny(fingerprints),
+    ranks: (fingerprints: number[]) => home.ranksIfAny(fingerprints),
   };
   const flags = { ...options, retryFailed: options.retryFailed ?? own.all };
-  const summary = await runInFolder(
-    folder,
-    [],
-    flags,
-    { ...consumer, onRecorded },
-    { round: plan, before, after },
-  ).finally(() => index.close());
+  const summary = await place.run([], flags, { ...consumer, onRecorded }, { round: plan, before, after });
   for (const { host } of summary.parked) if (reached.has(host) && !reached.get(host)) reached.set(host, false);
   return {
     ...summary,

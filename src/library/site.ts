@@ -2,26 +2,26 @@ import type { Document } from "../export/documents.js";
 import { InputError } from "../model/errors.js";
 import type { Finding } from "../model/findings.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
-import type { StoreReader } from "../model/store.js";
 import type { Hit } from "../search/search.js";
 import { moment } from "../settings/time.js";
 import { choice, naming } from "../settings/values.js";
-import type { CrawlFolder } from "../store/folder.js";
-import { SqliteReader } from "../store/sqlite/reader.js";
 import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
 import type { CheckOptions, FindingsOptions } from "./check-options.js";
 import type { CheckReport } from "./check-report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
-import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds } from "./crawl.js";
+import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
-import { Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
+import { type IndexedCrawl, Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
 import { type Explanation as CrawlExplanation, type Page as CrawledPage, explain, findPage, toPage } from "./pages.js";
+import { crawlAt, isDatabase, type Place } from "./place.js";
+import type { MirrorOptions, MirrorSummary } from "./mirror.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import { type SearchOptions, search } from "./search.js";
 import { type Status, statusOf } from "./status.js";
+import type { WorkOptions } from "./work-options.js";
 
 interface Ranked {
   /** PageRank, where 1 is the mean. It is there once the crawl has been indexed. */
@@ -43,23 +43,26 @@ export interface PageFilter {
   host?: string;
 }
 
-/** A crawl in a folder. Any number of programs may read it while one of them crawls. */
+/** A crawl in a folder or on a cluster. Any number of programs may read it while it is being crawled. */
 export class Site {
-  readonly #folder: CrawlFolder;
+  readonly #place: Place;
   readonly #runs = new Set<CrawlRun<unknown>>();
-  #reader: StoreReader | undefined;
   #derived: Indexing | undefined;
   #closed = false;
 
   /** Use `open`. */
-  constructor(folder: CrawlFolder) {
-    this.#folder = folder;
-    this.#readerIfAny();
+  constructor(place: Place) {
+    this.#place = place;
   }
 
-  /** The absolute path of the crawl's folder. */
-  get dir(): string {
-    return this.#folder.path;
+  /** The absolute path of the crawl's folder, or the address of its database without the password. */
+  get name(): string {
+    return this.#place.name;
+  }
+
+  /** The absolute path of the crawl's folder. A cluster crawl has none. */
+  get dir(): string | undefined {
+    return isDatabase(this.name) ? undefined : this.name;
   }
 
   /** Starts the crawl, adds seeds to it, or without seeds resumes it. */
@@ -69,12 +72,16 @@ export class Site {
 
   /** Fetches again what is due, and follows new links. */
   recrawl(options: RecrawlOptions = {}): Crawl<RecrawlSummary> {
-    if (!this.#folder.holdsCrawl) throw noCrawl(this.#folder);
     return this.#run(recrawling(options));
   }
 
+  /** Joins a cluster crawl as one of its workers. */
+  work(options: WorkOptions = {}): Crawl {
+    return this.#run(working(options));
+  }
+
   async status(): Promise<Status> {
-    return statusOf(this.#readerIfAny(), () => this.#folder.isLocked);
+    return statusOf((await this.#storedIfAny())?.store, await this.#place.activity());
   }
 
   /** Every known URL, in the order of discovery. */
@@ -84,18 +91,19 @@ export class Site {
       reason: reason && naming("--reason", () => choice(REASONS)(reason)),
       host: host && (URL.parse(host.includes("://") ? host : `http://${host}`)?.host ?? host),
     };
-    for await (const batch of this.#readerIfAny()?.pages(filter) ?? []) {
+    for await (const batch of (await this.#storedIfAny())?.store.pages(filter) ?? []) {
       const pages = batch.filter(({ record }) => !record.auxiliary);
-      const ranks = await this.#indexing.ranks(pages.map(({ record }) => record.fingerprint));
+      const ranks = await (await this.#indexing()).ranks(pages.map(({ record }) => record.fingerprint));
       for (const page of pages) yield { ...toPage(page), rank: ranks.get(page.record.fingerprint) };
     }
   }
 
   /** What became of a URL, by which rule, and how it was reached. */
   async why(url: string | URL): Promise<Explanation> {
-    const page = await findPage(this.#store, url);
-    const [rank] = (await this.#indexing.ranks([page.record.fingerprint])).values();
-    return { ...(await explain(this.#store, page)), rank };
+    const { store } = await this.#stored();
+    const page = await findPage(store, url);
+    const [rank] = (await (await this.#indexing()).ranks([page.record.fingerprint])).values();
+    return { ...(await explain(store, page)), rank };
   }
 
   /** The stored body of a URL, without its Content-Encoding. */
@@ -107,13 +115,14 @@ export class Site {
 
   /** The same as `show`, piece by piece, for a body that is too large to hold. */
   async *stream(url: string | URL, { at }: ShowOptions = {}): AsyncIterable<Buffer> {
-    const page = await findPage(this.#store, url);
+    const { store, archive } = await this.#stored();
+    const page = await findPage(store, url);
     const { record } = page;
     const visit =
       at === undefined
         ? page.visit
         : await visitAt(
-            this.#store,
+            store,
             page,
             naming("--at", () => moment(at)),
           );
@@ -123,51 +132,58 @@ export class Site {
       );
     }
     const { storedBody } = await import("./stored-body.js");
-    yield* await storedBody(this.#folder.archive, visit.record);
+    yield* await storedBody(archive, visit.record);
   }
 
   /** Every visit of a URL, oldest first. */
   async history(url: string | URL): Promise<PastVisit[]> {
-    return toHistory(await this.#store.history((await findPage(this.#store, url)).record.key));
+    const { store } = await this.#stored();
+    return toHistory(await store.history((await findPage(store, url)).record.key));
   }
 
   /** Changes of main text or links: those that recrawls have found, or those against another crawl. */
   async *changes(options: ChangesOptions = {}): AsyncIterable<Change> {
-    yield* changes(this.#folder, this.#store, options);
+    yield* changes(await this.#stored(), options);
   }
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
   async prune(options: PruneOptions): Promise<PruneSummary> {
-    return (await import("./prune.js")).prune(this.#indexing, options);
+    return (await import("./prune.js")).prune(await this.#indexing(), options);
   }
 
   /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */
   async index(options: IndexOptions = {}): Promise<IndexSummary> {
-    return this.#indexing.index(options);
+    return (await this.#indexing()).index(options);
   }
 
   /** The pages that best match a query, best first. Any text is a query. */
   async search(query: string, options: SearchOptions = {}): Promise<Hit[]> {
-    return search(this.#indexing, query, options);
+    return search(await this.#indexing(), query, options);
   }
 
   /** The pages that hold passages of each original, those with most of it first. */
   async copies(originals: Original | readonly Original[], options: CopiesOptions = {}): Promise<Copy[]> {
-    return (await import("./copies.js")).copies(this.#indexing, originals, options);
+    return (await import("./copies.js")).copies(await this.#indexing(), originals, options);
   }
 
   /** The text, Markdown and metadata of each page: the rows of `export jsonl`. */
   async *documents(options: DocumentOptions = {}): AsyncIterable<Document> {
-    yield* (await import("./export.js")).documents(this.#indexing, options);
+    yield* (await import("./export.js")).documents(await this.#indexing(), options);
   }
 
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
-    return (await import("./export.js")).exportCrawl(this.#indexing, kind, options);
+    return (await import("./export.js")).exportCrawl(await this.#indexing(), kind, options);
+  }
+
+  /** Crawls with `assets`, and then exports a mirror. */
+  async mirror(seeds: Seeds, options: MirrorOptions): Promise<MirrorSummary> {
+    return (await import("./mirror.js")).mirror(this, seeds, options);
   }
 
   /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
-    const crawl = { store: () => this.#readerIfAny(), indexing: () => this.#indexing, run: this.#run.bind(this) };
+    this.#checkOpen();
+    const crawl = { place: this.#place, run: this.#run.bind(this) };
     return (await import("./check.js")).check(crawl, targets, options);
   }
 
@@ -183,51 +199,39 @@ export class Site {
 
   /** Ends any run that is going, with everything saved. */
   async close(): Promise<void> {
+    const wasClosed = this.#closed;
     this.#closed = true;
     await Promise.all([...this.#runs].map((run) => run.stop()));
     await this.#derived?.close();
-    await this.#reader?.close();
-    this.#reader = undefined;
+    if (!wasClosed) await this.#place.close();
   }
 
   #run<Result>(launch: Launch<Result>): Crawl<Result> {
-    const run: CrawlRun<Result> = new CrawlRun(launch, () => {
+    const run: CrawlRun<Result> = new CrawlRun(launch, async () => {
       this.#checkOpen();
       this.#runs.add(run);
-      return { folder: this.#folder, release: () => this.#runs.delete(run) };
+      return { place: this.#place, release: () => this.#runs.delete(run) };
     });
     return run;
   }
 
-  get #store(): StoreReader {
-    const store = this.#readerIfAny();
-    if (!store) throw noCrawl(this.#folder);
-    return store;
+  #stored(): Promise<IndexedCrawl> {
+    this.#checkOpen();
+    return crawlAt(this.#place);
   }
 
-  get #indexing(): Indexing {
-    const store = this.#store;
-    this.#derived ??= new Indexing(this.#folder, store);
+  #storedIfAny(): Promise<IndexedCrawl | undefined> {
+    this.#checkOpen();
+    return this.#place.stored();
+  }
+
+  async #indexing(): Promise<Indexing> {
+    const stored = await this.#stored();
+    this.#derived ??= new Indexing(stored);
     return this.#derived;
   }
 
-  #readerIfAny(): StoreReader | undefined {
-    this.#checkOpen();
-    try {
-      if (!this.#reader && this.#folder.holdsCrawl) this.#reader = new SqliteReader(this.#folder.database);
-    } catch (error) {
-      throw this.#folder.explain(error);
-    }
-    return this.#reader;
-  }
-
   #checkOpen(): void {
-    if (this.#closed) throw new TypeError(`The crawl in ${this.dir} was closed. Open it again.`);
+    if (this.#closed) throw new TypeError(`The crawl in ${this.name} was closed. Open it again.`);
   }
-}
-
-export function noCrawl({ path }: CrawlFolder): InputError {
-  return new InputError(
-    `There is no crawl in ${path}. Start one with \`dragline crawl URL\`, or name its folder with --dir.`,
-  );
 }

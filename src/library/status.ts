@@ -1,5 +1,6 @@
 import type { Ending, Reason } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
+import type { WorkerStatus } from "../store/postgres/roster.js";
 
 export interface Status {
   queued: number;
@@ -14,11 +15,16 @@ export interface Status {
   reasons: Partial<Record<Reason, number>>;
   /** Whether a process is crawling now. */
   running: boolean;
+  /** In a cluster, the processes that are there. */
+  workers?: WorkerStatus[];
   /** Times are ISO 8601. A run without an `ending` is still going, or was killed. */
   lastRun?: { startedAt: string; endedAt?: string; ending?: Ending };
 }
 
-export async function statusOf(store: StoreReader | undefined, isLocked: () => boolean): Promise<Status> {
+export async function statusOf(
+  store: StoreReader | undefined,
+  activity: Pick<Status, "running" | "workers">,
+): Promise<Status> {
   const tally = await store?.tally();
   const run = await store?.lastRun();
   const time = (milliseconds: number): string => new Date(milliseconds).toISOString();
@@ -27,7 +33,7 @@ export async function statusOf(store: StoreReader | undefined, isLocked: () => b
     duplicates: tally?.duplicates ?? 0,
     bytes: tally?.bytes ?? 0,
     reasons: tally?.reasons ?? {},
-    running: run !== undefined && !run.ending && isLocked(),
+    ...activity,
     lastRun: run && {
       startedAt: time(run.startedAt),
       endedAt: run.endedAt ? time(run.endedAt) : undefined,

@@ -1,9 +1,10 @@
-import type { RunResult } from "../engine/run.js";
+import type { RunResult } from "../engine/result.js";
 import { LIMITS } from "../model/limits.js";
 import { isOnly, unpackLinks, Via } from "../model/links.js";
 import type { Reason, Root } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
+import type { Resolved } from "../settings/stored.js";
 import { urlKey } from "../url/key.js";
 import { type Page, toPage } from "./pages.js";
 import { type Status, statusOf } from "./status.js";
@@ -32,14 +33,15 @@ const SEEDS_SHOWN = 5;
 export async function summarise(
   store: StoreReader,
   result: RunResult,
-  settings: Settings,
-  seeds: readonly Root[],
+  { settings, seeds: given, roots }: Resolved,
 ): Promise<Summary> {
-  const status = await statusOf(store, () => false);
+  const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
+  const status = await statusOf(store, { running: false });
   const shown: Landing[] = [];
   let anyFetched = false;
   for (const seed of seeds) {
     const landing = await landingOf(store, seed);
+    if (!landing) continue;
     if (shown.length < SEEDS_SHOWN) shown.push(landing);
     // A redirect to where the crawl may not go is an answer. One to where it cannot go is none.
     anyFetched ||=
@@ -72,8 +74,10 @@ async function failedGuessesOf(store: StoreReader): Promise<Summary["failedGuess
   return counts;
 }
 
-async function landingOf(store: StoreReader, seed: Root): Promise<Landing> {
-  let page = (await store.page(urlKey(seed.url)))!;
+/** Undefined if the run was interrupted before it had planted the seed. */
+async function landingOf(store: StoreReader, seed: Root): Promise<Landing | undefined> {
+  let page = await store.page(urlKey(seed.url));
+  if (!page) return undefined;
   let hops = 0;
   for (; page.visit?.location && hops < LIMITS.redirects; hops++)
     page = (await store.page(urlKey(page.visit.location))) ?? page;

@@ -1,8 +1,11 @@
 import type { Link } from "./links.js";
 import type { UrlRecord } from "./records.js";
 
-/** Takes one link of a page into its target's `evidence`. `index` is the link's place on the page. */
-export type Weigh = (target: UrlRecord, link: Link, index: number) => void;
+/**
+ * Takes one link of a page into its target's `evidence`. `index` is the link's place on the page.
+ * A `remote` target stands in for a URL of another shard, whose owner will `merge` its evidence.
+ */
+export type Weigh = (target: UrlRecord, link: Link, index: number, remote?: boolean) => void;
 
 /**
  * Decides which URL is fetched next, within a host and among the hosts whose pause is over.
@@ -15,6 +18,8 @@ export interface Order {
   seed?(record: UrlRecord, share: number): void;
   /** Learns from a fetched page. What it returns is called for each link to a URL that is not fetched yet. */
   spread?(page: UrlRecord, links: readonly Link[]): Weigh;
+  /** Joins two lots of evidence of one URL. Without this, the greater number counts in each place. */
+  merge?(own: number[], sent: readonly number[]): number[];
   /**
    * For an order that keeps the whole graph in memory, and so is shown every stored page at the start of a run:
    * recomputes if that is due, and says whether it did. All priorities are then asked for again.
@@ -27,4 +32,8 @@ export interface Order {
 /** Rounds a score in doublings to steps of about 9%. */
 export function band(doublings: number): number {
   return Math.round(8 * doublings) / 8;
+}
+
+export function greaterOfEach(own: readonly number[], sent: readonly number[]): number[] {
+  return own.map((number, at) => Math.max(number, sent[at]!));
 }

@@ -177,10 +177,13 @@ export interface Tally {
   reasons: Partial<Record<Reason, number>>;
   duplicates: number;
   bytes: number;
+  /** The sum over all domains. */
+  trust: number;
 }
 
+/** `detached`: the run was recorded for a cluster's workers, and this process did not join them. */
 export type Ending =
-  "complete" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
+  "complete" | "detached" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
 
 /** A run whose `ending` is missing is still going, or was killed. */
 export interface RunRecord {

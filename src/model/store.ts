@@ -1,4 +1,5 @@
 import type { ChangeRecord, StoredChange } from "./changes.js";
+import type { Letter } from "./peers.js";
 import type {
   DomainRecord,
   Ending,
@@ -22,6 +23,8 @@ export interface Batch {
   changes?: ReadonlyMap<string, ChangeRecord | undefined>;
   hosts?: readonly HostRecord[];
   domains?: readonly DomainRecord[];
+  /** How much the domains' trust has grown. */
+  trust?: number;
   roots?: readonly Root[];
   /** The durable length of each WARC file that grew. */
   archive?: ReadonlyMap<string, number>;
@@ -31,6 +34,8 @@ export interface Batch {
   blobs?: Readonly<Record<string, Uint8Array>>;
   /** For each mark, the fingerprint of the URL to find under it from now on. */
   marks?: ReadonlyMap<number, number>;
+  /** In a cluster, letters by the shard that they are for. */
+  mail?: ReadonlyMap<number, readonly Letter[]>;
   /** Ends the run. */
   ending?: Ending;
 }
@@ -81,9 +86,9 @@ export interface StoreReader {
   /** What derived data follows: the pages, with their links, that changed after a revision, in that order. */
   revisions(after: number, limit: number): Promise<Revision[]>;
   countRevisions(after: number): Promise<number>;
-  /** The best of an origin's URLs that are in the queue, best first. */
-  queued(origin: string, limit: number): Promise<UrlRecord[]>;
-  /** The origins that have URLs in the queue, in alphabetical order from `after` on. */
+  /** For each origin, the best of its URLs that are in the queue, best first. */
+  queued(wanted: readonly { origin: string; limit: number }[]): Promise<UrlRecord[][]>;
+  /** The origins that have URLs in the queue, in an order of the store's own, from after one of them or "" on. */
   queuedOrigins(after: string, limit: number): Promise<string[]>;
   hosts(names: readonly string[]): Promise<HostRecord[]>;
   domains(names: readonly string[]): Promise<DomainRecord[]>;

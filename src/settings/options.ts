@@ -65,6 +65,11 @@ interface Flags {
   ca: string;
   insecure: boolean;
   allowPrivate: boolean;
+  /** For a cluster crawl: `redis://…`, and `s3://BUCKET/PREFIX` or a shared folder. */
+  queue: string;
+  archive: string;
+  /** Only record the run, and leave it to the workers. */
+  detach: boolean;
 }
 
 /** An option that is left out keeps the value stored with the crawl, and `null` puts it back to its default. */

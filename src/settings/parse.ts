@@ -47,9 +47,9 @@ async function readConfig(path: string): Promise<{ parsed: Parsed; urls: string[
         bare === "seeds" && /^(?!https?:).*\.(txt|csv|tsv|jsonl?|xml|gz|lst)$/i.test(seed);
       urls.push(...seeds.filter((seed) => !isFile(seed)));
       if (seeds.some(isFile)) parsed.seeds = seeds.filter(isFile).map(beside);
-    } else if (bare === "dir") {
+    } else if (bare === "dir" || bare === "db") {
       throw new InputError(
-        `${subject} is no setting of the crawl but its place. Give it as --dir on the command line.`,
+        `${subject} is no setting of the crawl but its place. Give it as --${bare} on the command line.`,
       );
     } else if (!name) {
       throw unknown(key, `${path} has an unknown setting,`, (meant) =>

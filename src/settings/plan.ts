@@ -29,6 +29,7 @@ export interface Plan {
   maxTimeMs: number;
   retryFailed: boolean;
   anonymous: boolean;
+  cluster: Pick<Parsed, "queue" | "archive" | "detach">;
 }
 
 type Warn = (message: string) => void;
@@ -72,6 +73,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
     maxTimeMs: 1000 * (parsed.maxTime ?? Infinity),
     retryFailed: parsed.retryFailed ?? false,
     anonymous: parsed.anonymous ?? false,
+    cluster: { queue: parsed.queue, archive: parsed.archive, detach: parsed.detach },
   };
 }
 

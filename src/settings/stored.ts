@@ -54,11 +54,18 @@ export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resol
 }
 
 /** What `resolvePlan` would refuse, before a folder is made for nothing. An example is the seed if there is no other. */
-export function checkNewCrawl(plan: Plan): void {
+export function checkNewCrawl(plan: Plan, place: string): void {
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
   const settings: Settings = { ...DEFAULTS, ...Object.fromEntries(given) };
   checkOrder(settings);
   if (plan.seeds.length === 0) plan.seeds = settings.like.map((url) => ({ url, source: "named" }));
+  if (plan.seeds.length === 0) throw noSeeds(place);
+}
+
+export function noSeeds(place: string): InputError {
+  return new InputError(
+    `There is no crawl in ${place} to resume. Give a URL to start one: dragline crawl https://example.com/`,
+  );
 }
 
 function checkOrder(settings: Settings): void {

@@ -135,6 +135,11 @@ export const OPTION_GROUPS = {
     cacheUrls: { takes: "n", parse: wholeNumber(16), help: "URLs kept in memory (default: 100000)" },
     cacheHosts: { takes: "n", parse: wholeNumber(4), help: "hosts kept in memory (default: 10000)" },
   },
+  "Cluster, with --db": {
+    queue: { takes: "url", parse: text, help: "Redis or Valkey, as redis://HOST (or $DRAGLINE_QUEUE)" },
+    archive: { takes: "place", parse: text, help: "where the WARC files go: s3://BUCKET/PREFIX, or a shared folder" },
+    detach: { parse: toggle, help: "only record the run, and leave it to the workers" },
+  },
 } satisfies Record<string, Partial<Record<OptionName, OptionSpec>>>;
 
 type Groups = typeof OPTION_GROUPS;

@@ -6,8 +6,16 @@ export interface ServiceAddress {
   name: string;
 }
 
+export function parseDatabaseAddress(text: string): ServiceAddress {
+  return parseServiceAddress(text, "--db", ["postgres", "postgresql"]);
+}
+
+export function parseQueueAddress(text: string): ServiceAddress {
+  return parseServiceAddress(text, "--queue", ["redis", "rediss"]);
+}
+
 /** The error never repeats the text, which may hold a password. */
-export function parseServiceAddress(text: string, flag: string, schemes: readonly string[]): ServiceAddress {
+function parseServiceAddress(text: string, flag: string, schemes: readonly string[]): ServiceAddress {
   const url = URL.parse(text.trim());
   if (!url || !schemes.includes(url.protocol.slice(0, -1)) || !text.includes("://")) {
     throw new InputError(

@@ -4,7 +4,7 @@ import { packLinks, Via } from "../../src/model/links.js";
 import type { VisitRecord } from "../../src/model/records.js";
 import type { Batch, Store, UrlFilter } from "../../src/model/store.js";
 import { sitemapKey } from "../../src/url/key.js";
-import { times } from "./pages.js";
+import { times, words } from "./pages.js";
 import { collect } from "./workspace.js";
 
 const [A, B] = ["http://a.test", "https://b.test:8443"];
@@ -87,11 +87,15 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       const queued = [0, 2, 0, 1].map((priority, index) => entry(`${A}/${index}`, { inQueue: true, priority }));
       const others = [entry(`${B}/`, { inQueue: true, priority: 9 }), entry("http://done.test/")];
       const { store, commit } = await begin({ added: [...queued, ...others] });
-      expect(keysOf(await store.queued(A, 3))).toEqual([`${A}/1`, `${A}/3`, `${A}/0`]);
+      const heads = async (limit: number) =>
+        (await store.queued([A, "http://done.test", B].map((origin) => ({ origin, limit })))).map(keysOf);
+      expect(await heads(3)).toEqual([[`${A}/1`, `${A}/3`, `${A}/0`], [], [`${B}/`]]);
       await commit({ changed: [entry(`${A}/1`), entry(`${A}/2`, { inQueue: true, priority: 5 })] });
-      expect(keysOf(await store.queued(A, 9))).toEqual([`${A}/2`, `${A}/3`, `${A}/0`]);
-      expect(await store.queuedOrigins("", 9)).toEqual([A, B]);
-      expect([await store.queuedOrigins("", 1), await store.queuedOrigins(A, 9)]).toEqual([[A], [B]]);
+      expect((await heads(9))[0]).toEqual([`${A}/2`, `${A}/3`, `${A}/0`]);
+      const [first = "", second = ""] = await store.queuedOrigins("", 9);
+      expect([first, second].sort()).toEqual([A, B]);
+      expect([await store.queuedOrigins("", 1), await store.queuedOrigins(first, 9)]).toEqual([[first], [second]]);
+      expect(await store.queuedOrigins(second, 9)).toEqual([]);
     });
 
     test("filters pages", async () => {
@@ -187,6 +191,28 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       await commit({ blobs: { table: Uint8Array.of(0, 255) }, domains: [domain(2)] });
       expect([[...(await store.blob("table"))!], await store.blob("other")]).toEqual([[0, 255], undefined]);
       expect(await store.domains(["a.test", "b.test"])).toEqual([domain(2)]);
+    });
+
+    test("adds up trust and duplicates", async () => {
+      const [one, two] = [entry(`${A}/1`, { duplicateOf: 5 }), entry(`${A}/2`)];
+      const { store, commit } = await begin({ added: [one, two], trust: 1 });
+      await commit({ changed: [Object.assign(two, { duplicateOf: 5 })], trust: 0.25 });
+      expect(await store.tally()).toMatchObject({ duplicates: 2, trust: 1.25 });
+      await commit({ changed: [Object.assign(one, { duplicateOf: undefined })] });
+      expect((await store.tally()).duplicates).toBe(1);
+    });
+
+    test("takes any text, and very long URLs", async () => {
+      const page = entry(`${A}/${words("long", 1200).replaceAll(" ", "-")}`, { rule: "a\\u0000\\" });
+      const { store } = await begin({
+        added: [page],
+        visits: [visitOf(page, { title: "before\0between\ud800after" })],
+        roots: [{ url: page.url, source: "named" }],
+        changes: new Map([[page.url, { url: page.url, kind: "changed", at: 1, diff: "\0" }]]),
+      });
+      const { record, visit } = (await store.page(page.key))!;
+      expect([record.rule, visit?.title]).toEqual([page.rule, expect.stringMatching(/^before.between.+after$/)]);
+      expect((await collect(store.changes({}))).flat()).toMatchObject([{ url: page.url, diff: "\0" }]);
     });
 
     test("a run has no ending until a commit gives it one", async () => {

@@ -71,7 +71,7 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
       report?.close();
     }
   };
-  const hasPlace = command.getOptionValueSourceWithGlobals("dir") !== "default";
+  const hasPlace = ["dir", "db"].some((flag) => command.getOptionValueSourceWithGlobals(flag));
   if (folderAmong(targets) !== undefined && !hasPlace) {
     const { check } = await import("../../index.js");
     return show((options) => check(targets, options));

@@ -32,7 +32,7 @@ async function run(site: Site, urls: string[], flags: Flags, globals: Globals): 
     import("../crawling.js"),
     import("../../library/mirror.js"),
   ]);
-  await checkMirror(flags.out === "-" ? undefined : flags.out, { path: site.dir });
+  await checkMirror({ out: flags.out === "-" ? undefined : flags.out, detach: flags.detach === true }, site.dir);
   const { summary, exitCode } = await crawlAloud(globals, (hooks) =>
     site.crawl(urls, { assets: true, ...crawlOptions(flags), ...hooks }),
   );

@@ -48,9 +48,13 @@ async function run(site: Site, flags: Flags & Record<string, unknown>, globals: 
       onRound: report,
     }),
   ).finally(() => progress?.clear());
-  if (!watch) report(summary);
+  if (!watch && summary.ending !== "detached") report(summary);
   const { ending } = summary;
-  if (ending === "interrupted" || ending === "signed-out" || (!watch && /^max-/.test(ending) && !globals.quiet))
+  if (
+    ending === "interrupted" ||
+    ending === "signed-out" ||
+    (!watch && /^max-|detached/.test(ending) && !globals.quiet)
+  )
     log(endingOf(summary, dirFlag(globals)));
   const failed = ending === "signed-out" || (failOnUnreachable && summary.unreachable.length > 0);
   process.exitCode = ending === "interrupted" ? EXIT.interrupted : failed ? EXIT.failed : EXIT.done;

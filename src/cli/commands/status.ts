@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Status } from "../../index.js";
-import { formatCount, formatSize } from "../../model/units.js";
+import { formatCount, formatSize, plural } from "../../model/units.js";
 import { withSite } from "../context.js";
 import { facts, printRows } from "../output.js";
 import { leftOut } from "../reasons.js";
@@ -14,9 +14,10 @@ export function addStatus(program: Command): void {
     );
 }
 
-function lastRunOf({ running, lastRun }: Status): string | undefined {
+function lastRunOf({ running, lastRun, workers }: Status): string | undefined {
   if (!lastRun) return undefined;
-  if (running) return `running since ${lastRun.startedAt}`;
+  if (workers && !running && !lastRun.ending) return `began ${lastRun.startedAt} and waits for \`dragline worker\``;
+  if (running && !lastRun.ending) return `running since ${lastRun.startedAt}`;
   return lastRun.ending
     ? `ended ${lastRun.endedAt}: ${lastRun.ending}`
     : `began ${lastRun.startedAt} and was cut off; \`dragline crawl\` resumes it`;
@@ -32,5 +33,18 @@ function format(status: Status): string {
     ["duplicates", status.duplicates > 0 ? formatCount(status.duplicates) : undefined],
     ["last run", lastRunOf(status)],
   ]);
-  return [counts, leftOut(status).join("\n")].filter(Boolean).join("\n\n");
+  const workers = facts(
+    (status.workers ?? []).map(({ id, name, shards, visits }) => [
+      `worker ${id}`,
+      `${name}, ${plural(visits, "visit")}, ${plural(shards.length, "shard")}${shards.length > 0 ? `: ${rangesOf(shards)}` : ""}`,
+    ]),
+  );
+  return [counts, workers, leftOut(status).join("\n")].filter(Boolean).join("\n\n");
+}
+
+/** Ascending numbers, as in "0-3, 7". */
+function rangesOf(numbers: readonly number[]): string {
+  const firsts = numbers.filter((number, at) => numbers[at - 1] !== number - 1);
+  const lasts = numbers.filter((number, at) => numbers[at + 1] !== number + 1);
+  return firsts.map((first, at) => (first === lasts[at] ? first : `${first}-${lasts[at]}`)).join(", ");
 }

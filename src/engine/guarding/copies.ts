@@ -8,6 +8,8 @@ import type { Marked, Marks } from "./marks.js";
 
 /** Enough to take one page for another version of the other, though not for its copy. */
 const TWIN_SIMILARITY = 0.6;
+/** A copy of a copy lasts only until the workers of a cluster have read each other's letters. */
+const LONGEST_CHAIN = 8;
 
 /** A page that has just been fetched. */
 export interface Arrival extends Likeness {
@@ -102,6 +104,37 @@ export class Copies {
     if (entry.duplicateOf === undefined) marks.push(...contentMarks(sketch, page.bands));
     if (entry.duplicateOf === undefined && sketch?.canonical !== undefined) marks.push(canonicalMark(sketch.canonical));
     this.#marks.set(marks, { entry, visit });
+  }
+
+  /** Loads these pages and all that they are copies of. What it returns gives a page's original as it is then. */
+  async originalsOf(fingerprints: readonly number[]): Promise<(fingerprint: number) => Marked | undefined> {
+    const stepFrom = (fingerprint: number): number | undefined => this.#marks.get(fingerprint)?.entry.duplicateOf;
+    for (let wanted = fingerprints, step = 0; wanted.length > 0 && step <= LONGEST_CHAIN; step++) {
+      await this.#marks.load(wanted);
+      wanted = wanted.flatMap((fingerprint) => stepFrom(fingerprint) ?? []);
+    }
+    return (fingerprint) => {
+      let end = fingerprint;
+      for (let step = 0; step < LONGEST_CHAIN; step++) end = stepFrom(end) ?? end;
+      return this.#marks.get(end);
+    };
+  }
+
+  /** For a page that was stored without knowing of its rival. The canonical or first one is the original. */
+  judgeLate(page: Marked, rival: Marked): void {
+    if (![page, rival].every((each) => isGood(each) && each.entry.duplicateOf === undefined)) return;
+    const defers = (one: Marked, other: Marked): number =>
+      likenessOf(one).sketch?.canonical === other.entry.fingerprint ? 1 : 0;
+    const [original, copy] = [page, rival].sort(
+      (a, b) =>
+        defers(a, b) - defers(b, a) ||
+        a.visit!.fetchedAt - b.visit!.fetchedAt ||
+        a.entry.fingerprint - b.entry.fingerprint,
+    ) as [Marked, Marked];
+    const evidence = copyEvidence(likenessOf(copy), likenessOf(original), true);
+    if (!evidence || copy.entry === original.entry) return;
+    this.#mark(copy.entry, original.entry.fingerprint, evidence);
+    this.demote(copy.entry);
   }
 
   demote(entry: Entry): void {

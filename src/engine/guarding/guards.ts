@@ -6,7 +6,7 @@ import { packSketch } from "../../guards/sketch.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { Suspicion } from "../../model/lessons.js";
 import { type Link, Via } from "../../model/links.js";
-import type { Verdict, VisitRecord } from "../../model/records.js";
+import type { UrlRecord, Verdict, VisitRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { Glob } from "../../url/glob.js";
@@ -168,6 +168,30 @@ export class Guards {
     entry.soft404 = false;
     if (entry.duplicateOf === undefined) this.#copies.doubt(entry);
     entry.duplicateOf = undefined;
+  }
+
+  /** Each `page` is this run's, and was fetched at about the time of its `rival` by another worker. */
+  async compareRivals(pairs: readonly { page: number; rival: number }[]): Promise<void> {
+    const originals = await this.#copies.originalsOf(pairs.flatMap(({ page, rival }) => [page, rival]));
+    for (const pair of pairs) {
+      const [page, rival] = [originals(pair.page), originals(pair.rival)];
+      if (page && rival && ![page, rival].some(({ entry }) => this.isExempt(entry.url)))
+        this.#copies.judgeLate(page, rival);
+    }
+  }
+
+  /** Other workers have marked copies of these pages. Where one is a copy itself by now, they must follow. */
+  async confirmOriginals(fingerprints: readonly number[]): Promise<void> {
+    await this.#marks.load(fingerprints);
+    for (const page of fingerprints.map((fingerprint) => this.#marks.get(fingerprint)))
+      if (page?.entry.duplicateOf !== undefined) this.#copies.demote(page.entry);
+  }
+
+  /** Another worker has found that one of this run's pages is a copy, or is one no longer. */
+  takeVerdict(entry: Entry, { duplicateOf, soft404, rule }: Pick<UrlRecord, "duplicateOf" | "soft404" | "rule">): void {
+    if (entry.state !== "fetched" || this.isExempt(entry.url)) return;
+    if (duplicateOf !== undefined && entry.duplicateOf === undefined) this.#copies.demote(entry);
+    this.#parts.ledger.touch(Object.assign(entry, { duplicateOf, soft404, rule }));
   }
 
   /** Takes back the verdicts on fetched pages that are exempt now. The store must be up to date. */

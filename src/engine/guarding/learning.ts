@@ -51,9 +51,12 @@ export class Learning {
     if (!guards) {
       const lessons = lessonsOf(host);
       lessons.noise ??= {};
+      const salt = fingerprintOf(host.name) | 0;
+      // The table may lack the host's theme, after a crash or because another worker had the host until now.
+      if (this.memory.learn(salt)) lessons.productivePages = 0;
       guards = {
         host,
-        salt: fingerprintOf(host.name) | 0,
+        salt,
         lessons,
         traps: new TrapBudgets(lessons.budgets, this.memory),
         idle: new IdleParts(lessons.parts),

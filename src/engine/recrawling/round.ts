@@ -20,6 +20,8 @@ export interface RoundPlan {
   budget: number;
   /** Fetch a seed of each host in any case, to know whether the host can be reached. */
   visitEachHost: boolean;
+  /** Another process has read the lists and chosen the pages. */
+  isUnderWay?: boolean;
   /** PageRank by fingerprint, as far as it is known. */
   ranks(fingerprints: number[]): Promise<Map<number, number>>;
 }
@@ -42,6 +44,7 @@ interface Rhythm {
   usualGapMs: number;
 }
 
+const ORIGINS_PER_READ = 1000;
 const PASSING_FAILURES = new Set<UrlRecord["reason"]>(["network", "timeout", "truncated", "server-error"]);
 
 // Priorities above any that an order gives.
@@ -59,7 +62,7 @@ export class Round {
   readonly #parts: RoundParts;
   readonly #plan: RoundPlan;
   readonly #survey = new Survey();
-  #readingLists: Pool | undefined = new Pool(0);
+  #readingLists: Pool | undefined;
   /** New pages wait here for good once the crawl holds `--max-pages`. */
   readonly #full = new Pool(0);
   #promisedPages = 0;
@@ -68,6 +71,7 @@ export class Round {
   constructor(parts: RoundParts, plan: RoundPlan) {
     this.#parts = parts;
     this.#plan = plan;
+    if (!plan.isUnderWay) this.#readingLists = new Pool(0);
   }
 
   get isReadingLists(): boolean {
@@ -161,6 +165,7 @@ export class Round {
   /** Takes back the chosen pages that did not get their turn, so that a later crawl does not fetch them unasked. */
   async end(): Promise<void> {
     const { ledger, frontier } = this.#parts;
+    if (this.#plan.isUnderWay && this.#plan.budget < Infinity) this.#chosen = await this.#stillChosen();
     await ledger.load([this.#chosen.map((key) => ({ key }))]);
     for (const entry of this.#chosen.map((key) => ledger.get(key)!)) {
       if (!entry.inQueue || entry.state === "queued") continue;
@@ -171,9 +176,23 @@ export class Round {
     }
   }
 
+  async #stillChosen(): Promise<string[]> {
+    const { store } = this.#parts;
+    const keys: string[] = [];
+    let origins = await store.queuedOrigins("", ORIGINS_PER_READ);
+    for (; origins.length > 0; origins = await store.queuedOrigins(origins.at(-1)!, ORIGINS_PER_READ)) {
+      const heads = await store.queued(origins.map((origin) => ({ origin, limit: 1 })));
+      for (const { origin } of heads.flat().filter(({ priority }) => priority >= CHOSEN)) {
+        const [records = []] = await store.queued([{ origin, limit: this.#plan.budget }]);
+        for (const { key, priority } of records) if (priority >= CHOSEN) keys.push(key);
+      }
+    }
+    return keys;
+  }
+
   get #hasRoom(): boolean {
     const { ledger, settings } = this.#parts;
-    return ledger.counts.fetched + ledger.counts.failed + this.#promisedPages < settings.maxPages;
+    return ledger.pages + this.#promisedPages < settings.maxPages;
   }
 
   get #seedsToVisit(): string[] {

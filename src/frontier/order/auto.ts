@@ -68,6 +68,14 @@ export class AutoOrder implements Order {
     };
   }
 
+  merge(own: number[], sent: readonly number[]): number[] {
+    const places = (all: number[]): number[] => all.filter((place) => place < own.length);
+    for (const place of places([VOTES, IN_LINKS, RELEVANCE_SUM])) own[place]! += sent[place]!;
+    for (const place of places([WORTH, ANCHOR])) own[place] = Math.max(own[place]!, sent[place]!);
+    if (sent[WORDS_COUNT]) [own[WORDS_SUM], own[WORDS_COUNT]] = [sent[WORDS_SUM]!, sent[WORDS_COUNT]];
+    return own.length === WORDS_COUNT + 1 ? own.concat(sent.slice(own.length)) : own;
+  }
+
   priority(record: UrlRecord): number {
     const { ways, hints, suspicion } = record;
     const evidence = this.#evidenceOf(record);

@@ -26,6 +26,7 @@ export function customOrder(rank: OrderFunction): Order {
         const [inLinks = 0, best = -1] = target.evidence ?? [];
         target.evidence = [inLinks + 1, Math.max(best, relevance)];
       },
+    merge: (own, sent) => [own[0]! + sent[0]!, Math.max(own[1]!, sent[1]!)],
     priority({ url, depth, evidence, hints }: UrlRecord): number {
       const [inLinks = 0, best = -1] = evidence ?? [];
       const priority = rank({

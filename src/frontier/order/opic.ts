@@ -14,5 +14,6 @@ export const opic: Order = {
       target.evidence = [(target.evidence?.[0] ?? 0) + part];
     };
   },
+  merge: (own, sent) => [own[0]! + sent[0]!],
   priority: ({ evidence }) => band(Math.log2((evidence?.[0] ?? 0) + Number.MIN_VALUE)),
 };

@@ -20,6 +20,7 @@ function scored(order: Order): Order {
   return {
     sharesByTrust: order.sharesByTrust,
     spread: order.spread?.bind(order),
+    merge: order.merge?.bind(order),
     review: order.review?.bind(order),
     seed(record, share) {
       order.seed?.(record, share);

@@ -13,7 +13,8 @@ const MOST_LINKS = 16_000_000;
 
 /**
  * PageRank on the graph crawled so far (Cho, Garcia-Molina and Page, 1998). Between two computations a
- * new page passes its rank on as one round would.
+ * new page passes its rank on as one round would. In a cluster each worker has the graph of its own pages, and the
+ * evidence is `[the rank that other workers' pages have passed on]`.
  */
 export class PartialPageRank implements Order {
   readonly #nodes = new Map<number, number>();
@@ -30,7 +31,14 @@ export class PartialPageRank implements Order {
       this.#links += targets.length;
       this.#pass(source, targets, this.#ranks);
     }
-    return () => {};
+    const part = (DAMPING * (this.#ranks[source] ?? 0)) / links.length;
+    return (target, _link, _index, remote) => {
+      if (remote) target.evidence = [(target.evidence?.[0] ?? 0) + part];
+    };
+  }
+
+  merge(own: number[], sent: readonly number[]): number[] {
+    return [own[0]! + sent[0]!];
   }
 
   review(): boolean {
@@ -44,10 +52,12 @@ export class PartialPageRank implements Order {
     return true;
   }
 
-  priority({ fingerprint, depth }: UrlRecord): number {
+  priority({ fingerprint, depth, evidence }: UrlRecord): number {
     const node = this.#nodes.get(fingerprint);
+    if (node === undefined && !evidence) return -100 - depth;
     // Most of a queued page's rank is the share that every page has. What tells them apart is the rest.
-    return node === undefined ? -100 - depth : band(Math.log2(this.#ranks[node]! - (1 - DAMPING) + 1e-9));
+    const earned = node === undefined ? 0 : this.#ranks[node]! - (1 - DAMPING);
+    return band(Math.log2(earned + (evidence?.[0] ?? 0) + 1e-9));
   }
 
   #pass(source: number, targets: Int32Array, ranks: number[]): void {

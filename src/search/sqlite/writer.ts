@@ -1,4 +1,4 @@
-import type { Row } from "../../store/sqlite/rows.js";
+import type { Row } from "../../store/rows.js";
 import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
 import { pack, unpack } from "../packing.js";
 import { aliasEnds, facetTokens, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage } from "../rows.js";

@@ -2,10 +2,10 @@ import pg from "pg";
 import { DraglineError, errorCode, errorMessage, InputError, OutageError, StorageError } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { VERSION } from "../../model/version.js";
-import { parseServiceAddress } from "../../url/service-address.js";
+import { parseDatabaseAddress } from "../../url/service-address.js";
+import type { Row } from "../rows.js";
 
-// biome-ignore lint/suspicious/noExplicitAny: the query decides a row's columns
-export type Row = Record<string, any>;
+export type { Row };
 
 export interface Session {
   /** A statement with parameters is prepared once for each connection. One without may be several. */
@@ -39,15 +39,17 @@ types.setTypeParser(pg.types.builtins.INT8, Number);
 export class Database implements Session {
   readonly name: string;
   readonly #pool: pg.Pool;
+  readonly #clients = new Set<pg.PoolClient>();
   readonly #statements = new Map<string, string>();
 
-  constructor(address: string) {
-    const { url, name } = parseServiceAddress(address, "--db", ["postgres", "postgresql"]);
+  /** `tuning` holds settings of the server, as `NAME=VALUE`, for these connections. */
+  constructor(address: string, tuning: readonly string[] = []) {
+    const { url, name } = parseDatabaseAddress(address);
     this.name = name;
     this.#pool = new pg.Pool({
       connectionString: url.href,
       application_name: "dragline",
-      options: "-c search_path=dragline -c jit=off",
+      options: ["search_path=dragline", "jit=off", ...tuning].map((setting) => `-c ${setting}`).join(" "),
       connectionTimeoutMillis: CONNECT_MS,
       keepAlive: true,
       keepAliveInitialDelayMillis: CONNECT_MS,
@@ -56,7 +58,9 @@ export class Database implements Session {
       types,
     });
     // A broken connection fails its next query, which is where that is dealt with.
-    this.#pool.on("error", () => {}).on("connect", (client) => client.on("error", () => {}));
+    this.#pool.on("error", () => {});
+    this.#pool.on("connect", (client) => this.#clients.add(client.on("error", () => {})));
+    this.#pool.on("remove", (client) => this.#clients.delete(client));
   }
 
   rows(query: string, ...parameters: unknown[]): Promise<Row[]> {
@@ -118,6 +122,11 @@ export class Database implements Session {
       const save = "INSERT INTO formats VALUES ($1, $2) ON CONFLICT (part) DO UPDATE SET format = $2";
       await session.rows(save, part, migrations.length);
     });
+  }
+
+  /** Fails all queries that are waiting for an answer, which a server that is cut off would never give. */
+  hangUp(): void {
+    for (const client of this.#clients) (client as unknown as pg.Client).connection.stream.destroy();
   }
 
   close(): Promise<void> {

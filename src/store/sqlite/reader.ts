@@ -1,20 +1,21 @@
 import type { StoredChange } from "../../model/changes.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type {
-  DomainRecord,
-  HostRecord,
-  Reason,
-  Root,
-  RunRecord,
-  State,
-  Tally,
-  UrlRecord,
-  VisitRecord,
-} from "../../model/records.js";
+import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
+import {
+  type Row,
+  toDomainRecord,
+  toPageRecord,
+  toRoot,
+  toRunRecord,
+  toTally,
+  toUrlRecord,
+  toVisitRecord,
+  VISIT_COLUMNS,
+  VISIT_SUMMARY_COLUMNS,
+} from "../rows.js";
 import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
 import { MIGRATIONS } from "./migrations.js";
-import { type Row, toPageRecord, toUrlRecord, toVisitRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
 
 const ROWS_PER_READ = 1000;
 
@@ -65,35 +66,17 @@ export class SqliteReader implements StoreReader {
   }
 
   async tally(): Promise<Tally> {
-    const states = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
-    const reasons: Tally["reasons"] = {};
-    for (const row of this.rows("SELECT * FROM tallies WHERE count > 0")) {
-      states[row.state as State] += row.count;
-      if (row.reason) reasons[row.reason as Reason] = row.count;
-    }
-    const [bytes = 0, duplicates = 0] = [await this.value<number>("bytes"), await this.value<number>("duplicates")];
-    return { states, reasons, duplicates, bytes };
+    const sum = async (name: string): Promise<number> => (await this.value<number>(name)) ?? 0;
+    const sums = { duplicates: await sum("duplicates"), bytes: await sum("bytes"), trust: await sum("trust") };
+    return toTally(this.rows("SELECT * FROM tallies"), sums);
   }
 
   async lastRun(): Promise<RunRecord | undefined> {
-    const [row] = this.rows("SELECT * FROM runs ORDER BY id DESC LIMIT 1");
-    return (
-      row && {
-        id: row.id,
-        startedAt: row.started_at,
-        endedAt: row.ended_at ?? undefined,
-        ending: row.ending ?? undefined,
-      }
-    );
+    return this.rows("SELECT * FROM runs ORDER BY id DESC LIMIT 1").map(toRunRecord)[0];
   }
 
   async roots(): Promise<Root[]> {
-    return this.rows("SELECT * FROM roots ORDER BY rowid").map(({ url, source, folder, weight }) => ({
-      url,
-      source,
-      folder: folder ?? undefined,
-      weight: weight ?? undefined,
-    }));
+    return this.rows("SELECT * FROM roots ORDER BY rowid").map(toRoot);
   }
 
   async find(keys: readonly string[]): Promise<UrlRecord[]> {
@@ -158,9 +141,9 @@ export class SqliteReader implements StoreReader {
     return this.rows("SELECT count(*) AS count FROM revisions WHERE id > ?", after)[0]!.count;
   }
 
-  async queued(origin: string, limit: number): Promise<UrlRecord[]> {
+  async queued(wanted: readonly { origin: string; limit: number }[]): Promise<UrlRecord[][]> {
     const query = "SELECT * FROM urls WHERE in_queue AND origin = ? ORDER BY priority DESC, id LIMIT ?";
-    return this.rows(query, origin, limit).map(toUrlRecord);
+    return wanted.map(({ origin, limit }) => this.rows(query, origin, limit).map(toUrlRecord));
   }
 
   async queuedOrigins(after: string, limit: number): Promise<string[]> {
@@ -189,13 +172,7 @@ export class SqliteReader implements StoreReader {
 
   async domains(names: readonly string[]): Promise<DomainRecord[]> {
     const query = "SELECT * FROM domains WHERE name IN (SELECT value FROM json_each(?))";
-    return this.rows(query, JSON.stringify(names)).map(({ name, trust, given, giving_pages, pages }) => ({
-      name,
-      trust,
-      given,
-      givingPages: giving_pages,
-      pages,
-    }));
+    return this.rows(query, JSON.stringify(names)).map(toDomainRecord);
   }
 
   async archiveLengths(): Promise<Map<string, number>> {

@@ -1,7 +1,7 @@
 import type { RunRecord, VisitRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
+import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
 import { SqliteReader } from "./reader.js";
-import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "./rows.js";
 
 const BY_KEY = "WHERE fingerprint = ? AND key = ?";
 const ADD_URL = `INSERT INTO urls (${URL_COLUMNS}, fingerprint, key, origin, auxiliary)
@@ -10,8 +10,7 @@ const CHANGE_URL = `UPDATE urls SET (${URL_COLUMNS}) = (${placeholders(URL_COLUM
 const ADD_VISIT = `INSERT INTO visits (${VISIT_COLUMNS}, run, url)
   VALUES (${placeholders(VISIT_COLUMNS)}, ?, (SELECT id FROM urls ${BY_KEY}))`;
 const POINT_AT_VISIT = `UPDATE urls SET visit = last_insert_rowid() ${BY_KEY}`;
-const ADD_BYTES = `INSERT INTO crawl VALUES ('bytes', CAST(? AS INTEGER))
-  ON CONFLICT DO UPDATE SET value = value + excluded.value`;
+const ADD_TO = "INSERT INTO crawl VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value";
 const SAVE_ROOT = `INSERT INTO roots VALUES (?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET (source, folder, weight) = (excluded.source, excluded.folder, excluded.weight)`;
 
@@ -62,6 +61,7 @@ export class SqliteStore extends SqliteReader implements Store {
     for (const { name, trust, given, givingPages, pages } of batch.domains ?? []) {
       this.sql("REPLACE INTO domains VALUES (?, ?, ?, ?, ?)").run(name, trust, given, givingPages, pages);
     }
+    if (batch.trust) this.sql(ADD_TO).run("trust", String(batch.trust));
     for (const { url, source, folder, weight } of batch.roots ?? [])
       this.sql(SAVE_ROOT).run(url, source, folder, weight);
     for (const [name, length] of batch.archive ?? []) this.sql("REPLACE INTO warcs VALUES (?, ?)").run(name, length);
@@ -93,6 +93,6 @@ export class SqliteStore extends SqliteReader implements Store {
       if (!visit.aside) pointAtVisit.run(visit.fingerprint, visit.key);
       if (!visit.notModified) bytes += visit.bytes;
     }
-    this.sql(ADD_BYTES).run(bytes);
+    this.sql(ADD_TO).run("bytes", String(bytes));
   }
 }

@@ -1,7 +1,7 @@
-import type { UrlRecord, VisitRecord } from "../../model/records.js";
-import type { PageRecord } from "../../model/store.js";
+import type { DomainRecord, Reason, Root, RunRecord, State, Tally, UrlRecord, VisitRecord } from "../model/records.js";
+import type { PageRecord } from "../model/store.js";
 
-/** A row as SQLite gives it. Its columns are those of the migrations, whose types the compiler cannot see. */
+/** A row as either database gives it. Its columns are those of the migrations, whose types the compiler cannot see. */
 // biome-ignore lint/suspicious/noExplicitAny: the one place where SQL meets the types
 export type Row = Record<string, any>;
 
@@ -164,4 +164,27 @@ export function toPageRecord(row: Row): PageRecord {
 
 export function placeholders(columns: string): string {
   return columns.replace(/\w+/g, "?");
+}
+
+/** `rows` have a state, a reason or "", and a count. */
+export function toTally(rows: readonly Row[], { duplicates, bytes, trust }: Row): Tally {
+  const states = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
+  const reasons: Tally["reasons"] = {};
+  for (const row of rows.filter(({ count }) => count > 0)) {
+    states[row.state as State] += row.count;
+    if (row.reason) reasons[row.reason as Reason] = row.count;
+  }
+  return { states, reasons, duplicates, bytes, trust };
+}
+
+export function toRunRecord(row: Row): RunRecord {
+  return { id: row.id, startedAt: row.started_at, endedAt: row.ended_at ?? undefined, ending: row.ending ?? undefined };
+}
+
+export function toRoot({ url, source, folder, weight }: Row): Root {
+  return { url, source, folder: folder ?? undefined, weight: weight ?? undefined };
+}
+
+export function toDomainRecord({ name, trust, given, giving_pages, pages }: Row): DomainRecord {
+  return { name, trust, given, givingPages: giving_pages, pages };
 }

@@ -1,0 +1,84 @@
+import { hostname } from "node:os";
+import { OutageError } from "../model/errors.js";
+import type { Database } from "../store/postgres/database.js";
+import { type Outlook, Roster } from "../store/postgres/roster.js";
+
+/** A worker stops this much of its lease before the database would let another take over, for clocks that differ in pace. */
+const MARGIN = 0.1;
+const LONGEST_BEAT_MS = 500;
+
+export interface SeatOptions {
+  leaseMs: number;
+  isOpener?: boolean;
+  hasQueue?(): boolean;
+}
+
+/**
+ * A place on the roster, under a lease that is renewed in the background. Its id fences its commits.
+ *
+ * Invariant: while `isValid`, no other worker has been given one of its shards.
+ */
+export class Seat {
+  readonly id: number;
+  readonly roster: Roster;
+  outlook!: Outlook;
+  /** Called after each renewal, and when the seat is lost. */
+  onNews = (): void => {};
+  readonly #database: Database;
+  readonly #options: SeatOptions;
+  #renewedAt = { steady: -Infinity, wall: -Infinity };
+  #fault: { error: unknown } | undefined;
+  #timer: NodeJS.Timeout | undefined;
+
+  static async take(database: Database, options: SeatOptions): Promise<Seat> {
+    const id = await new Roster(database).join(`${hostname()}:${process.pid}`, options.leaseMs, !!options.isOpener);
+    const seat = new Seat(database, id, options);
+    await seat.#beat();
+    seat.check();
+    return seat;
+  }
+
+  private constructor(database: Database, id: number, options: SeatOptions) {
+    this.id = id;
+    this.roster = new Roster(database);
+    this.#database = database;
+    this.#options = options;
+  }
+
+  /** By two clocks: one stands still while the machine sleeps, and the other can be set back. */
+  get isValid(): boolean {
+    const { steady, wall } = this.#renewedAt;
+    const ageMs = Math.max(performance.now() - steady, Date.now() - wall);
+    return !this.#fault && ageMs < (1 - MARGIN) * this.#options.leaseMs;
+  }
+
+  get isLost(): boolean {
+    return this.#fault !== undefined;
+  }
+
+  /** Throws if the seat is lost. */
+  check(): void {
+    if (this.#fault) throw this.#fault.error;
+  }
+
+  /** Stops renewing. The caller takes it off the roster, or lets it lapse. */
+  vacate(): void {
+    this.#fault ??= { error: new OutageError("This worker has left.") };
+    clearTimeout(this.#timer);
+  }
+
+  async #beat(): Promise<void> {
+    const { leaseMs, hasQueue } = this.#options;
+    const askedAt = { steady: performance.now(), wall: Date.now() };
+    const patience = setTimeout(() => this.#database.hangUp(), 2 * leaseMs);
+    try {
+      this.outlook = await this.roster.renew(this.id, leaseMs, hasQueue?.() ?? true);
+      this.#renewedAt = askedAt;
+      if (!this.#fault) this.#timer = setTimeout(() => this.#beat(), Math.min(leaseMs / 4, LONGEST_BEAT_MS));
+    } catch (error) {
+      this.#fault ??= { error };
+    }
+    clearTimeout(patience);
+    this.onNews();
+  }
+}

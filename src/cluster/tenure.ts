@@ -1,0 +1,77 @@
+import type { Letter, Overview, Peers, Stance } from "../model/peers.js";
+import type { RunRecord } from "../model/records.js";
+import type { Batch } from "../model/store.js";
+import type { Database } from "../store/postgres/database.js";
+import { type Fence, PostgresStore } from "../store/postgres/store.js";
+import { shardOf } from "../url/shard.js";
+import type { Seat } from "./seat.js";
+
+export interface TenureTerms {
+  seat: Seat;
+  role: Peers["role"];
+  run: number;
+  /** In order. */
+  shards: readonly number[];
+  /** What the guards have learned. It is this process's own, and lasts from one of its tenures to the next. */
+  blobs: Record<string, Uint8Array>;
+}
+
+/** The crawl as one run of the engine sees it while it holds some shards: its store, and its peers. */
+export class Tenure extends PostgresStore implements Peers {
+  readonly role: Peers["role"];
+  readonly #terms: TenureTerms;
+  readonly #owned: ReadonlySet<number>;
+  #read: Fence["read"] = [];
+
+  constructor(database: Database, terms: TenureTerms) {
+    super(database, terms.shards);
+    this.role = terms.role;
+    this.#terms = terms;
+    this.#owned = new Set(terms.shards);
+  }
+
+  owns(shard: number): boolean {
+    return this.#owned.has(shard);
+  }
+
+  override async beginRun(startedAt: number): Promise<RunRecord> {
+    return { id: this.#terms.run, startedAt };
+  }
+
+  override async blob(name: string): Promise<Uint8Array | undefined> {
+    return this.#terms.blobs[name];
+  }
+
+  /** A batch without news is left out, or the cluster's clock would never stand still. */
+  override async commit({ run, blobs, ending, ...batch }: Batch): Promise<void> {
+    Object.assign(this.#terms.blobs, blobs);
+    const own = {
+      ...batch,
+      // Another shard's host has a gate here when a redirect of robots.txt or a rendered page leads to it.
+      hosts: batch.hosts?.filter(({ name }) => this.owns(shardOf(`http://${name}`))),
+      ending: this.role === "opener" && ending !== "detached" ? ending : undefined,
+    };
+    const read = this.#read;
+    this.#read = [];
+    if ([read, ...Object.values(own)].some(hasNews))
+      await super.commit({ run, ...own }, { worker: this.#terms.seat.id, read });
+  }
+
+  async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
+    if (this.#read.length > 0) return true;
+    const { parcels, more } = await this.#terms.seat.roster.parcels(this.#terms.shards);
+    if (parcels.length > 0) await read(parcels.flatMap(({ letters }) => letters));
+    this.#read = parcels.map(({ shard, id }) => ({ shard, id }));
+    return more;
+  }
+
+  confer(stance: Stance): Promise<Overview> {
+    const { seat, run, shards } = this.#terms;
+    return seat.roster.confer(seat.id, run, shards, stance);
+  }
+}
+
+function hasNews(part: unknown): boolean {
+  if (part instanceof Map) return part.size > 0;
+  return typeof part === "object" && part !== null ? Object.keys(part).length > 0 : Boolean(part);
+}

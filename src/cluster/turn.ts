@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SegmentWriter } from "../archive/segment-writer.js";
+import type { Segments } from "../archive/segments.js";
+import type { ArchiveWriter } from "../archive/writer.js";
+import type { RunResult } from "../engine/result.js";
+import type { Run } from "../engine/run.js";
+import { OutageError } from "../model/errors.js";
+import type { Fetcher } from "../model/fetcher.js";
+import type { Database } from "../store/postgres/database.js";
+import type { RunPlan } from "../store/postgres/roster.js";
+import { FencedFetcher } from "./fenced-fetcher.js";
+import { uploadsOf } from "./sweep.js";
+import { Tenure, type TenureTerms } from "./tenure.js";
+
+/** The servers of one cluster crawl. */
+export interface Cluster {
+  /** The crawl's own name in the queue and the archive. */
+  id: string;
+  database: Database;
+  segments: Segments;
+  /** Hears each time that a server has failed and is waited for. */
+  onOutage(error: OutageError): void;
+}
+
+/** What a cluster adds to the equipment of a run. */
+export interface Outfit {
+  tenure: Tenure;
+  plan: RunPlan;
+  archiveWith(info: Record<string, string>, spool: string): ArchiveWriter & { close(): Promise<void> };
+  fence(fetcher: Fetcher): Fetcher;
+  isHeldBack(): boolean;
+  onStart(run: Run): void;
+}
+
+/** Runs the engine to its end. */
+export type Drive = (outfit: Outfit) => Promise<RunResult>;
+
+const GRACE_MS = 1500;
+const RETRY_MS = 1000;
+
+/** One run of the engine on a fixed set of shards. When the set changes, the turn ends and another begins. */
+export class Turn {
+  static #serial = 0;
+  readonly terms: TenureTerms;
+  readonly result: Promise<RunResult>;
+  isOver = false;
+  #run: Run | undefined;
+  #isEnding = false;
+
+  constructor(cluster: Cluster, terms: TenureTerms, plan: RunPlan, drive: Drive) {
+    const { seat } = terms;
+    this.terms = terms;
+    this.result = drive({
+      tenure: new Tenure(cluster.database, terms),
+      plan,
+      archiveWith: (info, spool) => {
+        const prefix = `${uploadsOf(cluster.id, seat.id)}${++Turn.#serial}`;
+        return this.#patient(new SegmentWriter(cluster.segments, prefix, info, spool), cluster);
+      },
+      fence: (fetcher) => new FencedFetcher(fetcher, seat),
+      isHeldBack: () => !seat.isValid,
+      onStart: (run) => {
+        this.#run = run;
+        if (this.#isEnding) run.interrupt();
+      },
+    }).finally(() => {
+      this.isOver = true;
+    });
+    this.result.catch(() => {});
+  }
+
+  /** For when the lease has been renewed or lost. */
+  onNews(): void {
+    if (this.terms.seat.isLost) this.#run?.interrupt();
+    else this.#run?.resume();
+  }
+
+  end(): Promise<RunResult> {
+    this.#isEnding = true;
+    this.#run?.windDown(GRACE_MS);
+    return this.result;
+  }
+
+  /** While the archive is away the run stands still, and keeps what it has fetched. */
+  #patient(writer: SegmentWriter, { onOutage }: Cluster): ReturnType<Outfit["archiveWith"]> {
+    const sync = (): Promise<Map<string, number>> =>
+      writer.sync().catch(async (error) => {
+        if (!(error instanceof OutageError) || this.#isEnding || this.terms.seat.isLost) throw error;
+        onOutage(error);
+        await sleep(RETRY_MS);
+        return sync();
+      });
+    return { append: (first, second) => writer.append(first, second), sync, close: () => writer.close() };
+  }
+}

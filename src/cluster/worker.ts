@@ -1,0 +1,170 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { RunResult } from "../engine/result.js";
+import { DraglineError, OutageError } from "../model/errors.js";
+import type { Ending } from "../model/records.js";
+import { Roster } from "../store/postgres/roster.js";
+import { Seat } from "./seat.js";
+import type { ShardJobs } from "./shard-jobs.js";
+import { sweepAfter } from "./sweep.js";
+import { type Cluster, type Drive, Turn } from "./turn.js";
+
+export interface WorkerParts {
+  cluster: Cluster;
+  jobs: ShardJobs;
+  drive: Drive;
+  leaseMs: number;
+  /** Whether to leave when the latest run has ended, or to wait for the next. */
+  untilDone: boolean;
+  signal: AbortSignal;
+  onTurn(result: RunResult): void;
+}
+
+const RETRY_MS = 1000;
+
+function isSame(one: readonly number[], other: readonly number[]): boolean {
+  return one.length === other.length && one.every((shard, at) => shard === other[at]);
+}
+
+/**
+ * Works on its share of the shards. BullMQ says which those are, and the roster says when their last owner has let go.
+ * After any outage it starts afresh under a new id, so that nothing of its old self can still be committed.
+ */
+export class Worker {
+  readonly #parts: WorkerParts;
+  readonly #roster: Roster;
+  readonly #blobs: Record<string, Uint8Array> = {};
+  #turn: Turn | undefined;
+  /** An id of its own that may have left orphans. */
+  #formerId: number | undefined;
+  #sweeping: Promise<void> | undefined;
+  #wake = (): void => {};
+
+  constructor(parts: WorkerParts) {
+    this.#parts = parts;
+    this.#roster = new Roster(parts.cluster.database);
+  }
+
+  async work(): Promise<Ending> {
+    const { cluster, jobs, signal } = this.#parts;
+    const wake = (): void => this.#wake();
+    signal.addEventListener("abort", wake);
+    try {
+      while (!signal.aborted) {
+        try {
+          await this.#recover();
+          return await this.#sit();
+        } catch (error) {
+          if (!(error instanceof OutageError)) throw error;
+          cluster.onOutage(error);
+          await jobs.keepOnly([]);
+          await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
+        }
+      }
+      return "interrupted";
+    } finally {
+      signal.removeEventListener("abort", wake);
+      await this.#sweeping;
+    }
+  }
+
+  /** The sweep also shows that the archive is back, without which pages would be fetched in vain. */
+  async #recover(): Promise<void> {
+    const { id, segments } = this.#parts.cluster;
+    if (this.#formerId === undefined) return;
+    await this.#roster.dismiss(this.#formerId);
+    await sweepAfter(this.#formerId, id, this.#roster, segments);
+    this.#formerId = undefined;
+  }
+
+  async #sit(): Promise<Ending> {
+    const { cluster, jobs, leaseMs, signal } = this.#parts;
+    const seat = await Seat.take(cluster.database, { leaseMs, hasQueue: () => jobs.isReachable });
+    this.#formerId = seat.id;
+    seat.onNews = () => {
+      this.#turn?.onNews();
+      this.#wake();
+    };
+    try {
+      let ending: Ending | undefined;
+      while (!ending) {
+        const news = new Promise<void>((wake) => {
+          this.#wake = wake;
+        });
+        ending = signal.aborted ? "interrupted" : await this.#step(seat);
+        if (!ending) await news;
+      }
+      await this.#endTurn();
+      await this.#roster.forget(seat.id);
+      this.#formerId = undefined;
+      return ending;
+    } catch (error) {
+      await this.#endTurn().catch(() => {});
+      // With the seat lost the database may be cut off, and this would wait. The lease then runs out by itself.
+      if (!seat.isLost) await this.#roster.dismiss(seat.id).catch(() => {});
+      throw error;
+    } finally {
+      seat.vacate();
+    }
+  }
+
+  /** Brings the turn in line with the jobs and the run. Returns an ending if there is no more to do. */
+  async #step(seat: Seat): Promise<Ending | undefined> {
+    const { cluster, jobs, drive, untilDone } = this.#parts;
+    seat.check();
+    const { run, isBeingOpened, share, departed } = seat.outlook;
+    const ended = this.#turn?.isOver ? await this.#endTurn() : undefined;
+    if (ended === "signed-out") return ended;
+    if (jobs.shards.includes(0)) this.#sweep(departed);
+    // A turn sees the end of its run by itself, and may have to tidy up after it.
+    const ending = ended ?? (this.#turn ? undefined : run?.ending);
+    if (untilDone && !isBeingOpened) {
+      if (ending) return ending;
+      if (run && !run.plan) throw unprepared();
+    }
+
+    await jobs.seek(share);
+    if (!jobs.isReachable) cluster.onOutage(new OutageError("Redis cannot be reached, so no shards change hands."));
+    const wanted = jobs.isReachable ? jobs.shards.slice(0, share) : jobs.shards;
+    const plan = isBeingOpened || ending ? undefined : run?.plan;
+    const current = this.#turn?.terms;
+    const held = await this.#roster.hold(seat.id, [...(plan ? wanted : []), ...(current?.shards ?? [])]);
+    const shards = plan ? held.filter((shard) => wanted.includes(shard)) : [];
+    if (current && !(current.run === run?.id && isSame(current.shards, shards))) {
+      await this.#endTurn();
+      await this.#roster.hold(seat.id, shards);
+    }
+    await jobs.keepOnly(wanted);
+    if (!this.#turn && shards.length > 0) {
+      this.#turn = new Turn(cluster, { seat, role: "worker", run: run!.id, shards, blobs: this.#blobs }, plan!, drive);
+      this.#turn.result.finally(() => this.#wake()).catch(() => {});
+    }
+    return undefined;
+  }
+
+  async #endTurn(): Promise<Ending | undefined> {
+    const turn = this.#turn;
+    if (!turn) return undefined;
+    const result = await turn.end().finally(() => {
+      this.#turn = undefined;
+    });
+    this.#parts.onTurn(result);
+    return result.ending === "interrupted" ? undefined : result.ending;
+  }
+
+  /** In the background, as a listing may be long. What fails is tried again at the next step. */
+  #sweep([worker]: readonly number[]): void {
+    const { id, segments } = this.#parts.cluster;
+    if (worker === undefined) return;
+    this.#sweeping ??= sweepAfter(worker, id, this.#roster, segments)
+      .catch(() => {})
+      .then(() => {
+        this.#sweeping = undefined;
+      });
+  }
+}
+
+function unprepared(): DraglineError {
+  return new DraglineError(
+    "The last run was cut off while it was being prepared. Give its `dragline crawl` or `recrawl` command again.",
+  );
+}

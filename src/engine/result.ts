@@ -1,0 +1,41 @@
+import type { Ending } from "../model/records.js";
+import type { Cut } from "./guarding/guards.js";
+import type { Surfaced } from "./surfacing/surfacing.js";
+
+export interface ParkedHost {
+  host: string;
+  cause: string;
+}
+
+export interface RunResult extends Surfaced {
+  ending: Ending;
+  visits: number;
+  elapsedMs: number;
+  parked: ParkedHost[];
+  /** Those in `parked`, and any for which there was no room in memory. */
+  parkedCount: number;
+  /** What showed that the session had ended. */
+  signedOut?: string;
+  /** What the guards set aside in this run, largest first. */
+  cuts: Cut[];
+}
+
+/** The result of a cluster's worker, whose work is several runs of the engine, one after another. */
+export function joinResults(results: readonly RunResult[]): RunResult {
+  const sum = (name: "visits" | "elapsedMs"): number => results.reduce((total, result) => total + result[name], 0);
+  const cuts = new Map<string, Cut>();
+  for (const cut of results.flatMap((result) => result.cuts)) {
+    const name = `${cut.origin} ${cut.pattern}`;
+    cuts.set(name, { ...cut, urls: cut.urls + (cuts.get(name)?.urls ?? 0) });
+  }
+  const forms = results.flatMap((result) => result.forms ?? []);
+  const guesses = results.flatMap((result) => result.guesses ?? []);
+  return {
+    ...(results.at(-1) ?? { ending: "interrupted", parked: [], parkedCount: 0 }),
+    visits: sum("visits"),
+    elapsedMs: sum("elapsedMs"),
+    cuts: [...cuts.values()].sort((a, b) => b.urls - a.urls),
+    forms: results.at(-1)?.forms && [...new Map(forms.map((form) => [`${form.page} ${form.action}`, form])).values()],
+    guesses: guesses[0] && guesses.reduce((a, b) => ({ tried: a.tried + b.tried, found: a.found + b.found })),
+  };
+}

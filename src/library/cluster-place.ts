@@ -1,0 +1,57 @@
+import { CentralIndex } from "../search/postgres/central-index.js";
+import { Database } from "../store/postgres/database.js";
+import { crawlDatabase, PostgresReader } from "../store/postgres/reader.js";
+import { Roster, type WorkerStatus } from "../store/postgres/roster.js";
+import { readServers } from "../store/postgres/servers.js";
+import type { IndexedCrawl } from "./indexing.js";
+import type { Place } from "./place.js";
+import type { Summary } from "./summary.js";
+
+/** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
+export class ClusterPlace implements Place {
+  readonly name: string;
+  readonly #address: string;
+  readonly #database: Database;
+  /** Its queries want a free planner. */
+  readonly #indexDatabase: Database;
+  #stored: IndexedCrawl | undefined;
+
+  constructor(address: string) {
+    this.#address = address;
+    this.#database = crawlDatabase(address);
+    this.#indexDatabase = new Database(address);
+    this.name = this.#database.name;
+  }
+
+  async stored(): Promise<IndexedCrawl | undefined> {
+    const servers = this.#stored ? undefined : await readServers(this.#database);
+    if (servers) {
+      const store = new PostgresReader(this.#database);
+      this.#stored ??= {
+        name: this.name,
+        store,
+        archive: servers.archive,
+        home: new CentralIndex(this.#indexDatabase),
+      };
+    }
+    return this.#stored;
+  }
+
+  async activity(): Promise<{ running: boolean; workers: WorkerStatus[] }> {
+    const workers = (await this.stored()) ? await new Roster(this.#database).workers() : [];
+    return { running: workers.some(({ shards }) => shards.length > 0), workers };
+  }
+
+  async run(...request: Parameters<Place["run"]>): Promise<Summary> {
+    return (await import("./cluster-run.js")).runInCluster(this.#address, ...request);
+  }
+
+  async work(...request: Parameters<Place["work"]>): Promise<Summary> {
+    return (await import("./cluster-run.js")).workInCluster(this.#address, ...request);
+  }
+
+  async close(): Promise<void> {
+    await this.#stored?.home.close();
+    await Promise.all([this.#database.close(), this.#indexDatabase.close()]);
+  }
+}

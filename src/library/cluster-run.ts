@@ -1,0 +1,186 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { openRun } from "../cluster/opener.js";
+import { connectQueue, ShardJobs } from "../cluster/shard-jobs.js";
+import type { Cluster, Drive } from "../cluster/turn.js";
+import { Worker } from "../cluster/worker.js";
+import type { RoundPlan } from "../engine/recrawling/round.js";
+import { joinResults, type RunResult } from "../engine/result.js";
+import { InputError, type OutageError } from "../model/errors.js";
+import type { Seed } from "../settings/plan.js";
+import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
+import { duration, toggle } from "../settings/values.js";
+import type { Database } from "../store/postgres/database.js";
+import { crawlDatabase, PostgresReader } from "../store/postgres/reader.js";
+import type { RunPlan } from "../store/postgres/roster.js";
+import { readServers, type Servers, saveServers } from "../store/postgres/servers.js";
+import { PostgresStore } from "../store/postgres/store.js";
+import { chooseServers, openArchive, queueOf } from "./cluster-servers.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import { type Consumer, drive, type Errand, errandOf, warcInfo } from "./drive.js";
+import { checkOptions } from "./indexing.js";
+import type { Extension } from "./place.js";
+import { type Summary, summarise } from "./summary.js";
+import { WORKER_SETTINGS, type WorkOptions } from "./work-options.js";
+
+const LEASE_SECONDS = 30;
+const WARN_AGAIN_MS = 30_000;
+
+/** One process's part in a cluster crawl, from its first connection to its summary. */
+class Member {
+  readonly #errand: Errand;
+  readonly #database: Database;
+  readonly #startedAt = Date.now();
+  readonly #stop: AbortSignal;
+  readonly #warnedAt = new Map<string, number>();
+  #result: RunResult = joinResults([]);
+
+  constructor(errand: Errand, database: Database) {
+    const { maxTimeMs } = errand.plan;
+    const timeout = maxTimeMs < 2 ** 31 ? [AbortSignal.timeout(Math.ceil(maxTimeMs))] : [];
+    this.#errand = errand;
+    this.#database = database;
+    this.#stop = AbortSignal.any([errand.signal, ...timeout]);
+    // Node holds the signals of `any` weakly, and a timeout that nobody listens to would be collected.
+    timeout[0]?.addEventListener("abort", () => {});
+  }
+
+  /** Records what was asked for as a new run, and unless it is to detach works on that until it ends. */
+  async crawl(extension: Extension | undefined): Promise<Summary> {
+    const { plan } = this.#errand;
+    const store = new PostgresStore(this.#database);
+    const stored = await readServers(this.#database);
+    if (!stored) checkNewCrawl(plan, this.#database.name);
+    else if ((await resolvePlan(plan, store)).roots.length === 0) throw noSeeds(this.#database.name);
+    const chosen = chooseServers(plan, stored);
+    const queue = queueOf(plan, stored)!;
+    (await connectQueue(queue)).disconnect();
+    const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
+    const servers = await saveServers(this.#database, chosen);
+    const cluster = this.#clusterOf(servers, segments);
+
+    const { budget } = extension?.round ?? {};
+    const runPlan = { recrawl: extension && { budget: budget === Infinity ? undefined : budget } };
+    const opened = await openRun(cluster, runPlan, this.#driver(this.#errand, servers, extension), this.#stop);
+    if (opened) this.#take(opened);
+    let ending = opened?.ending ?? "interrupted";
+    if (ending === "detached" && !plan.cluster.detach) ending = await this.#work(cluster, servers, LEASE_SECONDS, true);
+    await extension?.after(store);
+    return this.#summary(ending);
+  }
+
+  async join(leaseSeconds: number, untilDone: boolean): Promise<Summary> {
+    const { plan, options } = this.#errand;
+    const store = new PostgresReader(this.#database);
+    let servers = await readServers(this.#database);
+    if (!servers) {
+      const absent = `There is no crawl in ${this.#database.name}`;
+      if (untilDone) throw new InputError(`${absent}. Record one first with \`dragline crawl URL --db … --detach\`.`);
+      options.onWarning?.(`${absent} yet. Waiting for one.`);
+    }
+    while (!servers) {
+      await sleep(1000, undefined, { signal: this.#stop });
+      servers = await readServers(this.#database);
+    }
+    await resolvePlan(plan, store);
+    const cluster = this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
+    return this.#summary(await this.#work(cluster, servers, leaseSeconds, untilDone));
+  }
+
+  async #work(
+    cluster: Cluster,
+    servers: Servers,
+    leaseSeconds: number,
+    untilDone: boolean,
+  ): Promise<RunResult["ending"]> {
+    const { plan } = this.#errand;
+    const leaseMs = Math.round(1000 * leaseSeconds);
+    const jobs = new ShardJobs(await connectQueue(queueOf(plan, servers)!), servers.id, leaseMs);
+    // All else is stored by now, and a later run may have changed it.
+    const own = Object.entries(plan.changes).filter(([name]) => (WORKER_SETTINGS as readonly string[]).includes(name));
+    const errand = { ...this.#errand, plan: { ...plan, changes: Object.fromEntries(own), seeds: [] } };
+    const onTurn = (result: RunResult): void => this.#take(result);
+    try {
+      const drive = this.#driver(errand, servers);
+      return await new Worker({ cluster, jobs, drive, leaseMs, untilDone, signal: this.#stop, onTurn }).work();
+    } finally {
+      await jobs.close();
+    }
+  }
+
+  #driver(errand: Errand, servers: Servers, opening?: Extension): Drive {
+    return async ({ tenure, plan, archiveWith, ...hooks }) => {
+      const resolved = await resolvePlan(errand.plan, tenure);
+      await opening?.before(tenure);
+      const spool = mkdtempSync(join(tmpdir(), "dragline-spool-"));
+      const writer = archiveWith(warcInfo(resolved.settings), spool);
+      const ground = { ...hooks, store: tenure, peers: tenure, resolved, spool, round: opening?.round ?? roundOf(plan) };
+      try {
+        const timeless = { ...errand, plan: { ...errand.plan, maxTimeMs: Infinity } };
+        return await drive(timeless, { ...ground, archive: { address: servers.archive, writer } });
+      } finally {
+        await writer.close();
+        rmSync(spool, { recursive: true, force: true });
+      }
+    };
+  }
+
+  #clusterOf({ id }: Servers, segments: Cluster["segments"]): Cluster {
+    const onOutage = ({ message }: OutageError): void => {
+      if (Date.now() - (this.#warnedAt.get(message) ?? 0) < WARN_AGAIN_MS) return;
+      if (this.#warnedAt.size > 100) this.#warnedAt.clear();
+      this.#warnedAt.set(message, Date.now());
+      this.#errand.options.onWarning?.(`${message} The worker will go on when it can.`);
+    };
+    return { id, database: this.#database, segments, onOutage };
+  }
+
+  #take(result: RunResult): void {
+    this.#result = joinResults([this.#result, result]);
+  }
+
+  async #summary(given: RunResult["ending"]): Promise<Summary> {
+    const { plan, signal } = this.#errand;
+    const store = new PostgresReader(this.#database);
+    const ending = given === "interrupted" && this.#stop.aborted && !signal.aborted ? "max-time" : given;
+    const result = { ...this.#result, ending, elapsedMs: Date.now() - this.#startedAt };
+    return summarise(store, result, await resolvePlan(plan, store));
+  }
+}
+
+function roundOf({ recrawl }: RunPlan): RoundPlan | undefined {
+  const nothingToChoose = { isUnderWay: true, all: false, visitEachHost: false, ranks: async () => new Map() };
+  return recrawl && { ...nothingToChoose, budget: recrawl.budget ?? Infinity };
+}
+
+/** A member has connections of its own, since it hangs up on them when the database falls silent. */
+async function asMember(address: string, errand: Errand, work: (member: Member) => Promise<Summary>): Promise<Summary> {
+  const database = crawlDatabase(address);
+  try {
+    return await work(new Member(errand, database));
+  } finally {
+    await database.close();
+  }
+}
+
+export async function runInCluster(
+  address: string,
+  seeds: readonly Seed[],
+  options: CrawlOptions,
+  consumer: Consumer,
+  extension?: Extension,
+): Promise<Summary> {
+  return asMember(address, await errandOf(seeds, options, consumer), (member) => member.crawl(extension));
+}
+
+export async function workInCluster(address: string, options: WorkOptions, consumer: Consumer): Promise<Summary> {
+  const { rule, fetcher, onProgress, ...flags } = options;
+  const asGiven = Object.fromEntries(WORKER_SETTINGS.map((name) => [name, (value: unknown) => value]));
+  const parsers = { ...asGiven, untilDone: toggle, lease: duration("s", { mostMs: 3600_000 }) };
+  const { untilDone = false, lease = LEASE_SECONDS, ...rest } = checkOptions("worker", flags, parsers);
+  if (lease < 1) throw new InputError("--lease must be at least 1 second.");
+  const errand = await errandOf([], { ...rest, rule, fetcher, onProgress }, consumer);
+  return asMember(address, errand, (member) => member.join(lease, untilDone));
+}

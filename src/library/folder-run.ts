@@ -1,0 +1,71 @@
+import { cutBack, WarcWriter } from "../archive/writer.js";
+import type { Run } from "../engine/run.js";
+import { InputError } from "../model/errors.js";
+import type { Seed } from "../settings/plan.js";
+import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
+import type { CrawlFolder } from "../store/folder.js";
+import { SqliteStore } from "../store/sqlite/store.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import { type Consumer, drive, errandOf, warcInfo } from "./drive.js";
+import type { Extension } from "./place.js";
+import { type Summary, summarise } from "./summary.js";
+
+/** Takes a folder's lock, runs its crawl to the end, and releases everything whatever happens. */
+export async function runInFolder(
+  folder: CrawlFolder,
+  seeds: readonly Seed[],
+  options: CrawlOptions,
+  consumer: Consumer,
+  extension?: Extension,
+): Promise<Summary> {
+  const errand = await errandOf(seeds, options, consumer);
+  const { plan, signal } = errand;
+  const [forCluster] = Object.entries(plan.cluster).find(([, value]) => value) ?? [];
+  if (forCluster)
+    throw new InputError(`--${forCluster} is for a cluster crawl. Add --db postgres://…, or leave it out.`);
+  folder.checkUsable();
+  if (!folder.holdsCrawl) checkNewCrawl(plan, folder.path);
+
+  const cleanups: (() => unknown)[] = [];
+  try {
+    const lock = folder.lock();
+    cleanups.push(() => lock.release());
+    const store = new SqliteStore(folder.database);
+    cleanups.push(() => store.close());
+    const resolved = await resolvePlan(plan, store);
+    if (resolved.roots.length === 0) throw noSeeds(folder.path);
+    const writer = new WarcWriter(folder.archive, await store.archiveLengths(), warcInfo(resolved.settings));
+    // After a fault this leaves every file whole at once, and gives a full disk some room back.
+    cleanups.push(
+      async () => cutBack(folder.archive, await store.archiveLengths()),
+      () => writer.close(),
+    );
+    const onStart = (run: Run): void => {
+      const interrupt = (): void => run.interrupt();
+      if (signal.aborted) interrupt();
+      signal.addEventListener("abort", interrupt);
+      cleanups.push(() => signal.removeEventListener("abort", interrupt));
+    };
+
+    await extension?.before(store);
+    const archive = { address: folder.archive, writer };
+    const result = await drive(errand, {
+      store,
+      resolved,
+      archive,
+      spool: folder.spool,
+      round: extension?.round,
+      onStart,
+    });
+    await extension?.after(store);
+    return await summarise(store, result, resolved);
+  } catch (error) {
+    throw folder.explain(error);
+  } finally {
+    // A cleanup that fails must hide neither the result nor the cause, nor keep the lock from being released.
+    for (const cleanup of cleanups.reverse())
+      await Promise.resolve()
+        .then(cleanup)
+        .catch(() => {});
+  }
+}

@@ -1,0 +1,51 @@
+import type { RoundPlan } from "../engine/recrawling/round.js";
+import { InputError } from "../model/errors.js";
+import type { Store } from "../model/store.js";
+import type { Seed } from "../settings/plan.js";
+import type { WorkerStatus } from "../store/postgres/roster.js";
+import { parseDatabaseAddress } from "../url/service-address.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import type { Consumer } from "./drive.js";
+import type { IndexedCrawl } from "./indexing.js";
+import type { Summary } from "./summary.js";
+import type { WorkOptions } from "./work-options.js";
+
+/** What a recrawl adds to a run. `before` has the store to itself, and `after` may write named values. */
+export interface Extension {
+  round: RoundPlan;
+  before(store: Store): Promise<void>;
+  after(store: Store): Promise<void>;
+}
+
+/** Where a crawl is kept: a folder, or the servers of a cluster. */
+export interface Place {
+  /** A path or an address, fit to print. */
+  readonly name: string;
+  /** Undefined while there is no crawl. What it returns stays open until `close`. */
+  stored(): Promise<IndexedCrawl | undefined>;
+  /** Whether a process is crawling, and in a cluster which ones are there. */
+  activity(): Promise<{ running: boolean; workers?: WorkerStatus[] }>;
+  run(seeds: readonly Seed[], options: CrawlOptions, consumer: Consumer, extension?: Extension): Promise<Summary>;
+  work(options: WorkOptions, consumer: Consumer): Promise<Summary>;
+  close(): Promise<void>;
+}
+
+export function isDatabase(where: string): boolean {
+  return /^postgres(ql)?:/i.test(where.trim());
+}
+
+/** Throws if there is none. */
+export async function crawlAt(place: Place): Promise<IndexedCrawl> {
+  const stored = await place.stored();
+  if (stored) return stored;
+  const other = isDatabase(place.name) ? "its database with --db" : "its folder with --dir";
+  throw new InputError(`There is no crawl in ${place.name}. Start one with \`dragline crawl URL\`, or name ${other}.`);
+}
+
+/** The one of `--dir` and `--db` that was given. */
+export function whereOf({ dir, db }: { dir?: string; db?: string }): string | undefined {
+  if (db === undefined) return dir;
+  if (dir !== undefined) throw new InputError("--dir and --db name two different crawls. Give one of them.");
+  parseDatabaseAddress(db);
+  return db;
+}

@@ -1,0 +1,141 @@
+import { StorageError } from "../../model/errors.js";
+import type { Letter, Overview, Stance } from "../../model/peers.js";
+import type { Ending } from "../../model/records.js";
+import { SHARDS } from "../../url/shard.js";
+import { toTally } from "../rows.js";
+import type { Database } from "./database.js";
+import { leaseLost } from "./store.js";
+
+/** What the opener of a run tells its workers. */
+export interface RunPlan {
+  recrawl?: { budget?: number };
+}
+
+/** What a worker learns each time that it renews its lease. */
+export interface Outlook {
+  /** The latest. Without a plan it is not open to workers. */
+  run?: { id: number; plan?: RunPlan; ending?: Ending };
+  isBeingOpened: boolean;
+  /** How many shards fall to each worker. */
+  share: number;
+  /** Workers that are gone, whose uploads may hold segments that no commit names. */
+  departed: number[];
+}
+
+export interface WorkerStatus {
+  id: number;
+  /** Its machine and process id. */
+  name: string;
+  shards: number[];
+  /** Since it joined, at an ISO 8601 time. */
+  visits: number;
+  joinedAt: string;
+}
+
+export interface Parcel {
+  shard: number;
+  id: number;
+  letters: Letter[];
+}
+
+const PARCELS_PER_SHARD = 16;
+
+const RENEW = `
+  WITH me AS (
+    UPDATE workers SET deadline = clock_timestamp() + $2 * interval '1 ms', has_queue = $3
+    WHERE id = $1 AND NOT gone RETURNING id
+  )
+  SELECT (SELECT to_json(runs) FROM runs ORDER BY id DESC LIMIT 1) AS run, others.*,
+    ARRAY(SELECT id FROM workers WHERE gone) AS departed
+  FROM me, (
+    SELECT count(*) FILTER (WHERE is_opener) AS openers,
+      count(*) FILTER (WHERE has_queue AND NOT is_opener) AS takers,
+      coalesce(sum(cardinality(shards)) FILTER (WHERE NOT has_queue), 0) AS kept
+    FROM workers WHERE id <> $1 AND NOT gone
+  ) others`;
+
+const SELECT_PARCELS = `
+  SELECT parcel.* FROM unnest($1::smallint[]) own (shard),
+  LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${PARCELS_PER_SHARD}) parcel`;
+
+/** The record of who holds which shards until when, and what passes between the holders. */
+export class Roster {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Returns the new worker's id. */
+  async join(name: string, leaseMs: number, isOpener: boolean): Promise<number> {
+    await this.#database.rows("SELECT drop_lapsed()");
+    const query = `INSERT INTO workers (name, is_opener, deadline)
+      VALUES ($1, $2, clock_timestamp() + $3 * interval '1 ms') ON CONFLICT DO NOTHING RETURNING id`;
+    const [row] = await this.#database.rows(query, name, isOpener, leaseMs);
+    if (row) return row.id;
+    throw new StorageError(`Another dragline is preparing a run in ${this.#database.name}. Wait for it, or stop it.`);
+  }
+
+  async renew(worker: number, leaseMs: number, hasQueue: boolean): Promise<Outlook> {
+    const [row] = await this.#database.rows(RENEW, worker, leaseMs, hasQueue);
+    if (!row) throw leaseLost();
+    await this.#database.rows("SELECT drop_lapsed()");
+    const { run, openers, takers, kept, departed } = row;
+    return {
+      run: run ? { id: run.id, plan: JSON.parse(run.plan) ?? undefined, ending: run.ending ?? undefined } : undefined,
+      isBeingOpened: openers > 0,
+      share: Math.ceil((SHARDS - kept) / (takers + 1)),
+      departed,
+    };
+  }
+
+  /** Lets go of all other shards, and returns those of these that are the worker's now, in order. */
+  async hold(worker: number, shards: readonly number[]): Promise<number[]> {
+    const [row] = await this.#database.rows("SELECT hold_shards($1, $2) AS shards", worker, shards);
+    if (!row!.shards) throw leaseLost();
+    return row!.shards;
+  }
+
+  /** After this, no commit of the worker's is under way or will be taken. */
+  async dismiss(worker: number): Promise<void> {
+    await this.#database.rows("UPDATE workers SET gone = true WHERE id = $1", worker);
+  }
+
+  /** For a worker that has left no orphans. */
+  async forget(worker: number): Promise<void> {
+    await this.#database.rows("DELETE FROM workers WHERE id = $1", worker);
+  }
+
+  async openRun(run: number, plan: RunPlan): Promise<void> {
+    await this.#database.rows("UPDATE runs SET plan = $2 WHERE id = $1", run, JSON.stringify(plan));
+  }
+
+  async workers(): Promise<WorkerStatus[]> {
+    const query = "SELECT * FROM workers WHERE NOT gone AND deadline > clock_timestamp() ORDER BY id";
+    const rows = await this.#database.rows(query);
+    return rows.map(({ id, name, shards, visits, joined_at }) => {
+      return { id, name, shards, visits, joinedAt: joined_at.toISOString() };
+    });
+  }
+
+  /** Those of these segments that no commit names. */
+  async orphansAmong(names: readonly string[]): Promise<string[]> {
+    const query = "SELECT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM warcs WHERE name = given)";
+    return (await this.#database.rows(query, names)).map(({ given }) => given);
+  }
+
+  /** The oldest letters of each shard, and whether there may be more. */
+  async parcels(shards: readonly number[]): Promise<{ parcels: Parcel[]; more: boolean }> {
+    const rows = await this.#database.rows(SELECT_PARCELS, shards);
+    const parcels = rows.map(({ shard, id, letters }) => ({ shard, id, letters: JSON.parse(letters) }));
+    return { parcels, more: parcels.some(({ shard }, at) => parcels[at + PARCELS_PER_SHARD - 1]?.shard === shard) };
+  }
+
+  async confer(worker: number, run: number, shards: readonly number[], stance: Stance): Promise<Overview> {
+    const query = "SELECT confer($1, $2, $3, $4, $5) AS overview";
+    const [row] = await this.#database.rows(query, worker, run, shards, SHARDS, JSON.stringify(stance));
+    if (!row!.overview) throw leaseLost();
+    const { totals, tallies, ending, ...rest } = row!.overview;
+    return { ...rest, clock: totals.clock, tally: toTally(tallies, totals), ending: ending ?? undefined };
+  }
+}

@@ -1,0 +1,105 @@
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { Postgres } from "../../../test/support/postgres.js";
+import { program } from "../../../test/support/programs.js";
+import { storeContract } from "../../../test/support/store-contract.js";
+import { Entry } from "../../frontier/entry.js";
+import { ALL_SHARDS, shardOf } from "../../url/shard.js";
+import { MIGRATIONS } from "./migrations.js";
+import { crawlDatabase, PostgresReader } from "./reader.js";
+import { Roster } from "./roster.js";
+import { readServers, saveServers } from "./servers.js";
+import { PostgresStore } from "./store.js";
+
+const initdb = program("initdb");
+
+describe.skipIf(!initdb)("PostgreSQL", () => {
+  let server: Postgres;
+  beforeAll(async () => {
+    server = await Postgres.start(initdb!);
+  });
+  afterAll(() => server.remove());
+
+  async function begin() {
+    const database = crawlDatabase(await server.database());
+    onTestFinished(() => database.close());
+    await saveServers(database, { id: "one", queue: "redis://queue", archive: "/warc" });
+    return { database, store: new PostgresStore(database), roster: new Roster(database) };
+  }
+
+  const queued = (key: string) => Object.assign(new Entry(key, key), { inQueue: true });
+
+  storeContract("PostgresStore", async () => (await begin()).store);
+
+  test("keeps a crawl's id, and refuses a format from the future", async () => {
+    const { database } = await begin();
+    const moved = { id: "two", queue: "redis://other", archive: "/moved" };
+    expect(await saveServers(database, moved)).toEqual({ ...moved, id: "one" });
+    await database.rows("UPDATE formats SET format = $1", MIGRATIONS.length + 1);
+    await expect(readServers(database)).rejects.toThrow("Upgrade dragline");
+  });
+
+  test("gives a shard to one worker at a time, and takes no commit from one that has lapsed", async () => {
+    const { database, store, roster } = await begin();
+    const [first, second] = [await roster.join("a", 60_000, false), await roster.join("b", 60_000, false)];
+    expect([await roster.hold(first, [2, 1]), await roster.hold(second, [2, 3])]).toEqual([[1, 2], [3]]);
+    expect((await roster.renew(second, 60_000, true)).share).toBe(128);
+
+    await database.rows("UPDATE workers SET deadline = now() WHERE id = $1", first);
+    await roster.renew(second, 60_000, true);
+    expect(await roster.hold(second, [2, 3])).toEqual([2, 3]);
+    const late = store.commit({ run: 1, added: [queued("http://a.test/")] }, { worker: first, read: [] });
+    await expect(late).rejects.toThrow("lease");
+    await expect(roster.renew(first, 60_000, true)).rejects.toThrow("lease");
+    expect((await store.tally()).states.queued).toBe(0);
+  });
+
+  test("lists and queues only its own shards' URLs, but finds any", async () => {
+    const { database, store } = await begin();
+    const origins = Array.from({ length: 40 }, (_, n) => `http://site${n}.test`);
+    await store.commit({ run: 1, added: origins.map((origin) => queued(`${origin}/`)) });
+    const own = origins.filter((origin) => shardOf(origin) < 128);
+    const part = new PostgresReader(database, ALL_SHARDS.slice(0, 128));
+    const scanned: string[] = [];
+    for (let found = [""]; found.length > 0; scanned.push(...found)) found = await part.queuedOrigins(found.at(-1)!, 3);
+    expect(scanned.sort()).toEqual(own.sort());
+    const heads = await part.queued(origins.map((origin) => ({ origin, limit: 5 })));
+    expect(
+      heads
+        .flat()
+        .map(({ origin }) => origin)
+        .sort(),
+    ).toEqual(own);
+    expect(await part.find(origins.map((origin) => `${origin}/`))).toHaveLength(40);
+  });
+
+  test("never grants more of a limit than is left, and takes back a dead worker's part", async () => {
+    const { store, roster } = await begin();
+    const { id: run } = await store.beginRun(0);
+    const workers = await Promise.all(["a", "b", "c", "d"].map((name) => roster.join(name, 60_000, false)));
+    const claim = async (worker: number) =>
+      (await roster.confer(worker, run, [], { isBusy: false, pages: { limit: 100, keep: 0, want: 40 } })).pages;
+    const parts = await Promise.all(workers.map(claim));
+    expect(parts.toSorted((a, b) => a - b)).toEqual([0, 20, 40, 40]);
+    await roster.dismiss(workers[parts.indexOf(20)]!);
+    expect(await claim(workers[parts.indexOf(0)]!)).toBe(20);
+  });
+
+  test("ends a run only when the owners of all shards have settled at one clock, with no letter left", async () => {
+    const { store, roster } = await begin();
+    const { id: run } = await store.beginRun(0);
+    const halves = [ALL_SHARDS.slice(0, 128), ALL_SHARDS.slice(128)] as const;
+    const ids = [await roster.join("a", 60_000, false), await roster.join("b", 60_000, false)] as const;
+    const settle = async (who: 0 | 1, at: number) => {
+      await roster.hold(ids[who], halves[who]);
+      const stance = { isBusy: false, settled: { at, ending: "complete" as const } };
+      return (await roster.confer(ids[who], run, halves[who], stance)).ending;
+    };
+    expect(await settle(0, 0)).toBeUndefined();
+    const mail = new Map([[5, [{ kind: "trust" as const, domain: "a.test", trust: 1 }]]]);
+    await store.commit({ run, mail }, { worker: ids[1], read: [] });
+    expect([await settle(1, 1), await settle(0, 1)]).toEqual([undefined, undefined]);
+    const { parcels } = await roster.parcels(halves[0]);
+    await store.commit({ run }, { worker: ids[0], read: parcels });
+    expect([await settle(0, 2), await settle(1, 2)]).toEqual([undefined, "complete"]);
+  });
+});

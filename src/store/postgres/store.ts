@@ -1,0 +1,100 @@
+import { OutageError } from "../../model/errors.js";
+import { fingerprintOf } from "../../model/hash.js";
+import type { RunRecord, UrlRecord } from "../../model/records.js";
+import type { Batch, Store } from "../../model/store.js";
+import { shardOf } from "../../url/shard.js";
+import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
+import { arrayOf, PostgresReader } from "./reader.js";
+
+/** Who commits, and which rows of the inboxes it is done with. */
+export interface Fence {
+  worker: number;
+  read: readonly { shard: number; id: number }[];
+}
+
+const URL_NAMES = URL_COLUMNS.split(", ");
+const VISIT_NAMES = VISIT_COLUMNS.split(", ");
+const BEGIN_RUN = `
+  WITH superseded AS (UPDATE runs SET ending = 'interrupted', ended_at = $1 WHERE ending IS NULL AND plan IS NOT NULL)
+  INSERT INTO runs (started_at, bytes_before) SELECT $1, bytes FROM totals RETURNING id`;
+
+/** Each escape in JSON text, with a group for NUL and lone surrogates, which PostgreSQL's text cannot hold. */
+const ESCAPES = /\\(?:(u0000|ud[89a-f]..)|.)/g;
+
+function json(value: unknown): string {
+  const text = JSON.stringify(value);
+  return text.includes("\\u") ? text.replace(ESCAPES, (all, unfit) => (unfit ? "\ufffd" : all)) : text;
+}
+
+function bytea(bytes: Uint8Array): string {
+  return `\\x${Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length).toString("hex")}`;
+}
+
+function rowOf(names: readonly string[], values: readonly unknown[], row: Row = {}): Row {
+  for (const [at, value] of values.entries())
+    if (value !== undefined && value !== null) row[names[at]!] = value instanceof Uint8Array ? bytea(value) : value;
+  return row;
+}
+
+function changedRow(record: UrlRecord): Row {
+  return rowOf(URL_NAMES, urlValues(record), { fingerprint: record.fingerprint, key: record.key });
+}
+
+function addedRow(record: UrlRecord): Row {
+  const { origin, auxiliary } = record;
+  return Object.assign(changedRow(record), { origin, shard: shardOf(origin), auxiliary: Number(auxiliary) });
+}
+
+function textsOf<Value>(entries: Iterable<readonly [string | number, Value]>, text: (value: Value) => string): Row {
+  return Object.fromEntries([...entries].map(([name, value]) => [name, text(value)]));
+}
+
+/** The small parts of a batch, as `commit_batch` reads them. */
+function restOf(batch: Batch, read: Fence["read"]): Row {
+  const roots = new Map(batch.roots?.map((root) => [root.url, { ...root, fingerprint: fingerprintOf(root.url) }]));
+  return {
+    hosts: textsOf(batch.hosts?.map((host) => [host.name, host] as const) ?? [], JSON.stringify),
+    domains: batch.domains?.map(({ givingPages, ...domain }) => ({ ...domain, giving_pages: givingPages })) ?? [],
+    trust: batch.trust ?? 0,
+    roots: [...roots.values()],
+    archive: Object.fromEntries(batch.archive ?? []),
+    values: textsOf(Object.entries(batch.values ?? {}), JSON.stringify),
+    blobs: textsOf(Object.entries(batch.blobs ?? {}), bytea),
+    mail: textsOf(batch.mail ?? [], JSON.stringify),
+    read,
+    originals: [...new Set([...(batch.added ?? []), ...(batch.changed ?? [])].flatMap((url) => url.duplicateOf ?? []))],
+    changes: [...(batch.changes ?? [])].map(([url, change], at) => ({
+      id: at + 1,
+      fingerprint: fingerprintOf(url),
+      at: change?.at,
+      details: change && JSON.stringify(change),
+    })),
+    ending: batch.ending,
+    endedAt: Date.now(),
+  };
+}
+
+/** The store of a cluster crawl. Whoever writes URLs must be the owner of their shards, and commit behind its fence. */
+export class PostgresStore extends PostgresReader implements Store {
+  async beginRun(startedAt: number): Promise<RunRecord> {
+    return { id: (await this.database.rows(BEGIN_RUN, startedAt))[0]!.id, startedAt };
+  }
+
+  async commit(batch: Batch, fence?: Fence): Promise<void> {
+    const { run, added = [], changed = [], visits = [], marks = new Map<number, number>() } = batch;
+    const sortedMarks = Float64Array.from(marks.keys()).sort();
+    const [row] = await this.database.rows(
+      "SELECT commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS taken",
+      ...[fence?.worker, run, json(added.map(addedRow)), json(changed.map(changedRow))],
+      json(visits.map((visit) => rowOf(VISIT_NAMES, visitValues(visit)))),
+      ...[arrayOf(visits.map(({ fingerprint }) => fingerprint)), visits.map(({ key }) => key)],
+      ...[arrayOf(sortedMarks), arrayOf(sortedMarks.map((mark) => marks.get(mark)!))],
+      json(restOf(batch, fence?.read ?? [])),
+    );
+    if (!row!.taken) throw leaseLost();
+  }
+}
+
+export function leaseLost(): OutageError {
+  return new OutageError("This worker was silent for longer than its lease, and its shards have gone to others.");
+}
