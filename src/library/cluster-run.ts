@@ -116,7 +116,14 @@ class Member {
       await opening?.before(tenure);
       const spool = mkdtempSync(join(tmpdir(), "dragline-spool-"));
       const writer = archiveWith(warcInfo(resolved.settings), spool);
-      const ground = { ...hooks, store: tenure, peers: tenure, resolved, spool, round: opening?.round ?? roundOf(plan) };
+      const ground = {
+        ...hooks,
+        store: tenure,
+        peers: tenure,
+        resolved,
+        spool,
+        round: opening?.round ?? roundOf(plan),
+      };
       try {
         const timeless = { ...errand, plan: { ...errand.plan, maxTimeMs: Infinity } };
         return await drive(timeless, { ...ground, archive: { address: servers.archive, writer } });

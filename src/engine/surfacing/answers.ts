@@ -1,7 +1,7 @@
-import type { Entry } from "../../frontier/entry.js";
+import { Entry } from "../../frontier/entry.js";
 import { LIMITS } from "../../model/limits.js";
 import { decodeText } from "../../parse/charset.js";
-import { urlKey } from "../../url/key.js";
+import { originOf, urlKey } from "../../url/key.js";
 import type { SurfacingParts } from "./parts.js";
 import type { Answer } from "./planning/plan.js";
 import { readMarkup, textOf, wordsOf } from "./reading/markup.js";
@@ -14,6 +14,8 @@ const BLANK: Answer = { landing: undefined, links: [], lines: [], words: [], nex
 export async function endOf({ store, ledger }: SurfacingParts, url: string): Promise<Entry | undefined> {
   let key = urlKey(url);
   for (let hops = 0; ; hops++) {
+    // Nothing would tell a cluster's worker when another has fetched it, so its name alone is the answer.
+    if (ledger.isForeign?.(originOf(key))) return Object.assign(new Entry(key, key), { state: "skipped" as const });
     await ledger.load([[{ key }]]);
     const entry = ledger.get(key);
     if (entry?.state !== "fetched" || hops === LIMITS.redirects) return entry;

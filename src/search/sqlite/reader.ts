@@ -1,5 +1,5 @@
-import { type Database, migrate, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
 import type { Row } from "../../store/rows.js";
+import { type Database, migrate, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
 import type { AnchorCount } from "../anchors.js";
 import { Matcher } from "../matcher.js";
 import type { Query } from "../query.js";

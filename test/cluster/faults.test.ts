@@ -1,0 +1,158 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { openSegments } from "../../src/archive/open-segments.js";
+import { Database } from "../../src/store/postgres/database.js";
+import { gapsOf } from "../support/crawls.js";
+import { story, times } from "../support/pages.js";
+import { program } from "../support/programs.js";
+import { S3 } from "../support/s3.js";
+import { serve } from "../support/web.js";
+import { collect, Workspace } from "../support/workspace.js";
+import { emptyCluster, hasServers, servers, until } from "./support.js";
+
+const weed = program("weed");
+const [HOSTS, DELAY_MS, LEASE_SECONDS] = [16, 200, 3];
+/** Longer than a lease. OUTAGE_SECONDS=60 tries more. */
+const OUTAGE_MS = 1000 * Number(process.env.OUTAGE_SECONDS ?? 4);
+
+/** Stands between a worker and a server. Once it is cut, it passes nothing and closes nothing. */
+async function cable(address: string) {
+  const url = new URL(address);
+  const sockets = new Set<Socket>();
+  const [port, state] = [Number(url.port), { isCut: false }];
+  const server = createServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    const pass = (from: Socket, to: Socket) => {
+      sockets.add(from);
+      from.on("data", (bytes) => (state.isCut ? from.pause() : to.write(bytes))).on("error", () => {});
+      from.on("close", () => to.destroy());
+    };
+    pass(near, far);
+    pass(far, near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  url.port = String((server.address() as AddressInfo).port);
+  return Object.assign(state, { url: url.href });
+}
+
+describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_000 + 4 * OUTAGE_MS }, () => {
+  const started = servers();
+  let s3: S3;
+  beforeAll(async () => {
+    s3 = await S3.start(weed!);
+    for (const [name, value] of Object.entries(s3.env)) vi.stubEnv(name, value);
+  });
+  afterAll(() => s3?.remove());
+
+  /** Sites whose chains of pages have no end until `finish`, so that no fault can come too late. */
+  async function scene({ inS3 = false } = {}) {
+    let last = Infinity;
+    const numberOf = (path: string) => Number(/^\/p\/(\d+)$/.exec(path)?.[1]);
+    const web = await serve((path, { headers }) => {
+      const page = numberOf(path);
+      return page <= last ? story(headers.host + path, page < last ? [`/p/${page + 1}`] : []) : undefined;
+    });
+    const hosts = times(HOSTS, (n) => `site${n}.test:${web.port}`);
+    const { db, site, founding } = await emptyCluster(started);
+    const archive = inS3 ? s3.archive() : founding.archive;
+    const access = { resolve: hosts.map((host) => `${host}:127.0.0.1`), allowPrivate: true };
+    const seeds = hosts.map((host) => `http://${host}/p/0`);
+    await site.crawl(seeds, { ...founding, ...access, archive, delay: DELAY_MS, detach: true });
+    const work = new Workspace();
+    const requestsOf = (host: string) => web.requests.filter(({ headers }) => headers.host === host);
+
+    return {
+      db,
+      site,
+      archive,
+      worker: (...flags: (string | number)[]) =>
+        work.start("worker", "--until-done", "--lease", LEASE_SECONDS, "--db", db, ...flags),
+      shared: (count: number) =>
+        until(`${count} workers to share the shards`, async () => {
+          const sizes = (await site.status()).workers!.map(({ shards }) => shards.length);
+          return sizes.length === count && sizes.every((size) => size > 240 / count);
+        }),
+      /** Until every site has had three more requests. */
+      async progress() {
+        const before = hosts.map((host) => requestsOf(host).length);
+        await until("progress", () => hosts.every((host, n) => requestsOf(host).length >= before[n]! + 3));
+      },
+      async finish(...workers: ReturnType<Workspace["start"]>[]) {
+        last = Math.max(...web.paths("/p/").map(numberOf)) + 1;
+        for (const { ended } of workers) expect((await ended).code, (await ended).stderr).toBe(0);
+        const urls = hosts.flatMap((host) => times(last + 1, (page) => `http://${host}/p/${page}`));
+        expect(await site.status()).toMatchObject({ fetched: urls.length, queued: 0, failed: 0, workers: [] });
+        for (const url of urls) {
+          expect(await site.history(url), url).toHaveLength(1);
+          expect(String(await site.show(url))).toContain(`Story ${url.slice("http://".length)}<`);
+        }
+        // A busy server notes some arrivals late, which makes the next gap look short, but never one gap after another.
+        for (const gaps of hosts.map((host) => gapsOf(requestsOf(host))))
+          expect(Math.min(...gaps.slice(1).map((gap, n) => gap + gaps[n]!))).toBeGreaterThan(1.5 * DELAY_MS);
+        const database = new Database(db);
+        const committed = await database.rows("SELECT name FROM warcs").finally(() => database.close());
+        const uploaded = await collect((await openSegments(archive)).list(""));
+        expect(uploaded.sort()).toEqual(committed.map(({ name }) => name).sort());
+      },
+    };
+  }
+
+  test("workers join, leave, are killed and paused; orphans are swept", async () => {
+    const { site, archive, worker, shared, progress, finish } = await scene();
+    const [steady, killed, paused, leaving] = [worker(), worker(), worker(), worker("--lease", 600)];
+    await shared(4);
+    leaving.child.kill("SIGTERM");
+    expect((await leaving.ended).code).toBe(130);
+    await shared(3);
+    await progress();
+
+    const { id } = (await site.status()).workers!.find(({ name }) => name.endsWith(`:${killed.child.pid}`))!;
+    const segments = await openSegments(archive);
+    const [crawl] = (await collect(segments.list("")))[0]!.split("/");
+    await segments.put(`${crawl}/worker-${id}/999-1.warc.gz`, Buffer.from("uploaded, and never committed"));
+    killed.child.kill("SIGKILL");
+    paused.child.kill("SIGSTOP");
+    await shared(1);
+    await progress();
+    paused.child.kill("SIGCONT");
+    await shared(2);
+    await finish(steady, paused);
+    expect((await paused.ended).stderr).toContain("longer than its lease");
+  });
+
+  test("a worker is cut off from everything but the web, and later from Redis alone", async () => {
+    const { db, site, worker, shared, progress, finish } = await scene();
+    const [toDatabase, toQueue] = [await cable(db), await cable(started.redis.url)];
+    const [steady, remote] = [worker(), worker("--db", toDatabase.url, "--queue", toQueue.url)];
+    await shared(2);
+    toDatabase.isCut = toQueue.isCut = true;
+    await shared(1);
+    await progress();
+    toDatabase.isCut = false;
+    await until("the worker to come back", async () => (await site.status()).workers!.length === 2);
+    await progress();
+    await finish(steady, remote);
+  });
+
+  test("Redis is emptied, and PostgreSQL and S3 go down", async () => {
+    const { worker, shared, progress, finish } = await scene({ inS3: true });
+    const workers = [worker(), worker()];
+    await shared(2);
+    for (const server of [started.redis, started.postgres, s3]) {
+      await server.crash();
+      await sleep(OUTAGE_MS);
+      await server.resume();
+      await progress();
+      await shared(2);
+    }
+    await finish(...workers);
+    const said = (await Promise.all(workers.map(({ ended }) => ended))).map(({ stderr }) => stderr).join();
+    for (const server of ["Redis", "PostgreSQL", "S3"]) expect(said).toMatch(new RegExp(`warning: .*${server}`, "i"));
+  });
+});
