@@ -18,8 +18,8 @@ test("groups what one template repeats, and no file configures the validator", a
   const { code, stdout } = await work.run("check", web.url("/0"), "--html");
   expect(code).toBe(1);
   expect(stdout.match(/^ {2}\S.*/gm)).toEqual([
-    "  #main",
     `  ${web.url("/gone")}`,
+    "  #main",
     "  Stray end tag '</span>' [close-order]",
   ]);
   expect(stdout.match(/and 2 more pages/g)).toHaveLength(3);

@@ -80,6 +80,25 @@ test("leaves a host alone that asks for a long pause, and does not wait for a si
   expect(busy.paths()).toEqual(["/a"]);
 });
 
+test("a host whose robots.txt cannot be had is not probed, and its links are only warnings", async () => {
+  const down = await serve(() => ({ status: 500 }));
+  const rude = await serve(() => (request) => request.socket.destroy());
+  const web = await linking(down.url("/a"), rude.url("/b"));
+  const findings = [...(await checked(web.url())).findings()];
+  expect(told(findings, web, down, rude)).toEqual(["warning broken-link /:4 /a", "warning broken-link /:5 /b"]);
+  expect([findings[0]!.status, ...down.paths(), ...rude.paths()]).toEqual([500]);
+});
+
+test("a sloppy answer to the GET gets the second try that repairs it", async () => {
+  const sloppy = "HTTP/1.1 200 OK\nContent-Length: 0\n\n";
+  const outside = await serve((path, { method }) =>
+    path === "/a" && method === "GET" ? (request) => request.socket.end(sloppy) : undefined,
+  );
+  const web = await linking(outside.url("/a"));
+  expect((await checked(web.url())).summary).toMatchObject({ errors: 0, warnings: 0, outsideUrls: 1 });
+  expect(outside.count("/a")).toBe(3);
+});
+
 test("contacts nobody with --no-external, and no blocked or private host through a redirect", async () => {
   const { options, asked } = madeUpWeb(({ hostname, pathname }) => {
     if (hostname === "a.example" && pathname === "/")

@@ -26,6 +26,8 @@ export type TurnResult = FetchResponse | (Reply & { kind: "failure" | "unchecked
 
 interface Waiter {
   request: FetchRequest;
+  /** It has had its one try that does not count. */
+  forgiven: boolean;
   resolve(result: TurnResult): void;
   reject(error: unknown): void;
 }
@@ -60,7 +62,7 @@ export class Turns {
   }
 
   /** The caller releases a response's body. Of one host's requests, the higher priority goes first. */
-  async send(request: FetchRequest, priority: number): Promise<TurnResult> {
+  async send(request: FetchRequest, priority: number, forgiven = false): Promise<TurnResult> {
     const { hosts } = this.#frontier;
     const entry = Object.assign(new Entry(urlKey(request.url), request.url), { inQueue: true, priority });
     this.#forgetIdleHosts();
@@ -68,7 +70,7 @@ export class Turns {
     if (this.#stopped) return STOPPED;
     const lane = hosts.laneOf(entry.origin)!;
     return new Promise((resolve, reject) => {
-      this.#waiters.set(entry, { request, resolve, reject });
+      this.#waiters.set(entry, { request, forgiven, resolve, reject });
       lane.queue.offer(entry);
       this.#review(lane.host);
     });
@@ -120,12 +122,13 @@ export class Turns {
   }
 
   async #request(lane: Lane): Promise<void> {
-    const { request, resolve, reject } = this.#take(lane);
+    const { request, forgiven, resolve, reject } = this.#take(lane);
     const pass = this.#frontier.schedule.enter(lane, this.#parts.clock());
     const result = await this.#requester.send(pass, request).catch(reject);
     if (!result) return;
     lane.failures = result.kind === "failure" && result.reason === "timeout" ? lane.failures + 1 : 0;
     if (result.kind === "response") resolve(result);
+    else if (result.freeRetry && !forgiven) this.send(request, Infinity, true).then(resolve, reject);
     else if (result.reason === "cancelled") resolve(STOPPED);
     else if (result.reason === "private-address") resolve({ kind: "unchecked", reason: result.reason });
     else resolve({ kind: "failure", reason: result.reason, message: result.message });

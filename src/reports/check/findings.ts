@@ -8,7 +8,8 @@ const SORT = `
   CREATE TABLE places AS SELECT problem, severity, page, min(line) AS line, count(DISTINCT finding) AS findings
     FROM found GROUP BY problem, page ORDER BY problem, page;
   CREATE TABLE problems AS SELECT problem, min(rowid) AS first, count(*) AS pages, sum(findings) AS findings
-    FROM places GROUP BY problem ORDER BY severity, problem ->> 'kind', pages DESC, min(page), min(line), problem;
+    FROM places GROUP BY problem
+    ORDER BY severity, problem ->> 'kind' <> 'broken-link', problem ->> 'kind', pages DESC, min(page), min(line), problem;
   DROP TABLE found`;
 
 /** The findings of one check, on disk. They are added in any order, and read once they are `sort`ed. */
