@@ -67,12 +67,18 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
   afterAll(() => browser.close());
 
   test("a mirror opens from disk, and looks as the site does", async () => {
-    const { web, summary } = await mirrored(SITE);
+    const { web, summary, out, nameOf } = await mirrored(SITE);
     const online = await view(browser, web.url(), [web.url()]);
-    const offline = await view(browser, pathToFileURL(summary.start!).href, ["file:"]);
+    const home = pathToFileURL(join(out, nameOf("/home/"))).href;
+    const offline = await view(browser, home, ["file:"]);
     expect(offline.failed).toEqual([]);
     expect(offline.text).toContain("Grüße");
     expect(offline.screenshot.equals(online.screenshot)).toBe(true);
+
+    const page = await browser.newPage();
+    await page.goto(pathToFileURL(summary.start!).href, { waitUntil: "commit" });
+    await page.waitForURL(home);
+    await page.close();
   });
 
   test.each([0, 3100])("Webrecorder replays a page from a WACZ with %i more, with the site gone", async (more) => {
