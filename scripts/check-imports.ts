@@ -5,6 +5,7 @@ import { posix } from "node:path";
 /** From the top down. A folder may import from those on later lines only. */
 const LAYERS = [
   ["cli"],
+  ["server"],
   ["index"],
   ["library"],
   ["cluster"],

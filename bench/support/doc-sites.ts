@@ -68,7 +68,7 @@ function configuration(root: string, port: number, encoding: Encoding): string {
   return `daemon off;
 pid nginx.pid;
 error_log stderr crit;
-events { worker_connections 1024; }
+events { worker_connections 8192; }
 http {
   include /etc/nginx/mime.types;
   ${tempPaths.join("\n  ")}

@@ -7,11 +7,13 @@ import { addCrawl } from "./commands/crawl.js";
 import { addExport } from "./commands/export.js";
 import { addHistory } from "./commands/history.js";
 import { addIndex } from "./commands/index.js";
+import { addMcp } from "./commands/mcp.js";
 import { addMirror } from "./commands/mirror.js";
 import { addPages } from "./commands/pages.js";
 import { addPrune } from "./commands/prune.js";
 import { addRecrawl } from "./commands/recrawl.js";
 import { addSearch } from "./commands/search.js";
+import { addServe } from "./commands/serve.js";
 import { addShow } from "./commands/show.js";
 import { addStatus } from "./commands/status.js";
 import { addWhy } from "./commands/why.js";
@@ -34,6 +36,7 @@ export function buildProgram(): Command {
     "Crawling:": [addCrawl, addRecrawl, addWorker, addPrune],
     "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges],
     "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addCheck, addIndex],
+    "Serving a crawl:": [addServe, addMcp],
   };
   for (const [heading, commands] of Object.entries(groups)) {
     program.commandsGroup(heading);

@@ -1,5 +1,5 @@
 import { parentPort, Worker } from "node:worker_threads";
-import { errorCode, errorMessage, StorageError } from "../model/errors.js";
+import { errorCode, errorMessage, InputError, OutageError, StorageError } from "../model/errors.js";
 
 interface Fault {
   name: string;
@@ -82,7 +82,8 @@ export class ThreadPool<Job, Result> {
 }
 
 function toError({ name, message, code }: Fault): Error {
-  return Object.assign(name === "StorageError" ? new StorageError(message) : new Error(message), { code });
+  const Kind = [InputError, OutageError, StorageError].find((kind) => kind.name === name) ?? Error;
+  return Object.assign(new Kind(message), { code });
 }
 
 /** The worker's side of a `ThreadPool`. */
