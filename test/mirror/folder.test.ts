@@ -12,7 +12,6 @@ import {
 import { join } from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
-import { mirror } from "../../src/library/mirror.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
 import { pagesOf, tempFolder, tempSite, Workspace } from "../support/workspace.js";
 import { filesIn, manifestOf, mirrored } from "./support.js";
@@ -143,7 +142,7 @@ test("a symbolic link in the folder is not followed, and an export that was cut 
 test("the library crawls with assets and exports, and lists several seeds on the start page", async () => {
   const web = await serve({ "/a/": '<img src="/i">', "/b/": "<p>B", "/i": served("image/png", "image") });
   const [site, out] = [await tempSite(), tempFolder()];
-  const summary = await mirror(site, { path: site.dir }, [web.url("/a/"), web.url("/b/")], { out });
+  const summary = await site.mirror([web.url("/a/"), web.url("/b/")], { out });
   expect(summary).toMatchObject({ crawl: { ending: "complete" }, mirror: { rows: 3, start: join(out, "index.html") } });
   const start = readFileSync(join(out, "index.html"), "utf8");
   expect(start).not.toContain("refresh");
