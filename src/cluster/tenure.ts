@@ -1,8 +1,8 @@
-import type { Letter, Overview, Peers, Stance } from "../model/peers.js";
+import type { Overview, Peers, Stance } from "../model/peers.js";
 import type { RunRecord } from "../model/records.js";
 import type { Batch } from "../model/store.js";
 import type { Database } from "../store/postgres/database.js";
-import { type Fence, PostgresStore } from "../store/postgres/store.js";
+import { PostgresStore } from "../store/postgres/store.js";
 import { shardOf } from "../url/shard.js";
 import type { Seat } from "./seat.js";
 
@@ -21,7 +21,6 @@ export class Tenure extends PostgresStore implements Peers {
   readonly role: Peers["role"];
   readonly #terms: TenureTerms;
   readonly #owned: ReadonlySet<number>;
-  #read: Fence["read"] = [];
 
   constructor(database: Database, terms: TenureTerms) {
     super(database, terms.shards);
@@ -42,8 +41,7 @@ export class Tenure extends PostgresStore implements Peers {
     return this.#terms.blobs[name];
   }
 
-  /** A batch without news is left out, or the cluster's clock would never stand still. */
-  override async commit({ run, blobs, ending, ...batch }: Batch): Promise<void> {
+  override async commit({ blobs, ending, ...batch }: Batch): Promise<void> {
     Object.assign(this.#terms.blobs, blobs);
     const own = {
       ...batch,
@@ -51,27 +49,11 @@ export class Tenure extends PostgresStore implements Peers {
       hosts: batch.hosts?.filter(({ name }) => this.owns(shardOf(`http://${name}`))),
       ending: this.role === "opener" && ending !== "detached" ? ending : undefined,
     };
-    const read = this.#read;
-    this.#read = [];
-    if ([read, ...Object.values(own)].some(hasNews))
-      await super.commit({ run, ...own }, { worker: this.#terms.seat.id, read });
-  }
-
-  async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
-    if (this.#read.length > 0) return true;
-    const { parcels, more } = await this.#terms.seat.roster.parcels(this.#terms.shards);
-    if (parcels.length > 0) await read(parcels.flatMap(({ letters }) => letters));
-    this.#read = parcels.map(({ shard, id }) => ({ shard, id }));
-    return more;
+    await super.commit(own, this.#terms.seat.id);
   }
 
   confer(stance: Stance): Promise<Overview> {
     const { seat, run, shards } = this.#terms;
     return seat.roster.confer(seat.id, run, shards, stance);
   }
-}
-
-function hasNews(part: unknown): boolean {
-  if (part instanceof Map) return part.size > 0;
-  return typeof part === "object" && part !== null ? Object.keys(part).length > 0 : Boolean(part);
 }

@@ -114,6 +114,7 @@ export class Conclusions {
     entry.rule = rule;
     entry.inQueue = false;
     entry.attempts = entry.notBefore = 0;
+    if (entry.hints?.notified) entry.hints = { ...entry.hints, notified: undefined };
     if (entry.state !== "skipped") entry.chain = undefined;
     this.#parts.ledger.touch(entry);
     if (entry.ways & Via.Seed) this.#parts.roots.onFinished(entry);

@@ -2,9 +2,9 @@ import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Suspicion } from "../model/lessons.js";
+import type { LinkLetter } from "../model/letters.js";
 import { type Hints, type Link, type StoredLink, unpackLinks, Via } from "../model/links.js";
 import { greaterOfEach, type Order } from "../model/order.js";
-import type { LinkLetter } from "../model/peers.js";
 import type { UrlRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { StoreReader, UrlFilter } from "../model/store.js";
@@ -28,6 +28,9 @@ export interface DiscoveryParts {
   settings: Settings;
   outbox: Outbox | undefined;
 }
+
+/** Above any priority that an order gives, and above that of the pages which a recrawl has chosen. */
+export const NOTIFIED = 6e302;
 
 /** The bits that describe a link and not its target, which the target does not gather. */
 const OF_THE_LINK = Via.Unendorsed | Via.Canonical;
@@ -178,7 +181,7 @@ export class Discovery {
   enqueue(entry: Entry, priority = this.overrule?.(entry) ?? this.#priorityOf(entry)): void {
     const { ledger, frontier } = this.#parts;
     entry.inQueue = true;
-    entry.priority = priority;
+    entry.priority = entry.hints?.notified ? NOTIFIED : priority;
     ledger.touch(entry);
     frontier.offer(entry);
   }

@@ -32,9 +32,7 @@ const JUDGING = [
 /** Brings the stored crawl in line with what this run was given, before anything is fetched. */
 export async function openRun(crew: Crew, opening: Opening): Promise<void> {
   const { store, journal, discovery, settings } = crew;
-  await crew.guards.restore();
   if (crew.teamwork?.isOpener === false) return join(crew, opening);
-  await crew.teamwork?.emptyInboxes();
   for (const [name, value] of Object.entries(opening.values)) journal.saveValue(name, value);
   for (let at = 0; at < opening.seeds.length; at += SEEDS_PER_BATCH) {
     await plant(crew, opening.seeds.slice(at, at + SEEDS_PER_BATCH));
@@ -171,7 +169,10 @@ async function retryFailed(crew: Crew, isWanted?: (page: PageRecord) => Promise<
   }
 }
 
-async function requeueFailed({ frontier: { hosts }, discovery }: Crew, entries: readonly Entry[]): Promise<void> {
+export async function requeueFailed(
+  { frontier: { hosts }, discovery }: Crew,
+  entries: readonly Entry[],
+): Promise<void> {
   await hosts.load(entries.map(({ origin }) => origin));
   for (const entry of entries) {
     const { host } = hosts.laneOf(entry.origin)!;

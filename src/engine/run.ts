@@ -3,6 +3,7 @@ import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
 import type { Recorded } from "./conclusions.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
+import { emptyInbox, readLetters } from "./letters.js";
 import { alignOrder, type Opening, openRun } from "./opening.js";
 import type { RunResult } from "./result.js";
 
@@ -115,6 +116,8 @@ export class Run {
     const { dispatcher, analysts, journal, session, frontier, teamwork } = this.#crew;
     try {
       const { roots, signedIn, extraRules, orderName } = this.#equipment;
+      await this.#crew.guards.restore();
+      if (teamwork?.isOpener !== false) await emptyInbox(this.#crew);
       await openRun(this.#crew, { ...this.#options, roots, signedIn, orderName, hasOwnRules: extraRules.length > 0 });
       await this.#checkpoint();
       const ending = await this.#loop();
@@ -195,7 +198,7 @@ export class Run {
     await this.#crew.surfacing?.advance();
     for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
     recorder.changedRobots.clear();
-    await this.#crew.teamwork?.collect();
+    if (await this.#crew.store.collect((letters) => readLetters(this.#crew, letters))) journal.hurry();
     await frontier.admit();
     if (dispatcher.busy >= settings.concurrency && frontier.schedule.hasReady) requester.preemptSlow();
     this.#checkpointAt = this.#equipment.clock();

@@ -77,12 +77,19 @@ export async function recrawl(place: Place, options: RecrawlOptions, consumer: C
     const found = Object.values(summary.changes).some((count) => count > 0);
     const waitMs = own.every ? 1000 * own.every - summary.elapsedMs : Math.max(pauseMs, summary.elapsedMs);
     pauseMs = Math.min(Math.max(found ? pauseMs / 2 : 1.5 * pauseMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
-    await sleep(Math.max(0, Math.min(waitMs, deadline - Date.now())), undefined, { signal }).catch(() => {});
+    await pause(place, Math.min(Date.now() + waitMs, deadline), signal);
     if (signal.aborted || Date.now() >= deadline)
       return { ...summary, ending: signal.aborted ? "interrupted" : "max-time" };
     // These held for the first round, and standard input cannot be read twice.
     rest.seeds = rest.retryFailed = undefined;
   }
+}
+
+/** A publisher's notice ends it early. */
+async function pause(place: Place, until: number, signal: AbortSignal): Promise<void> {
+  const { store } = await crawlAt(place);
+  do await sleep(Math.max(0, Math.min(until - Date.now(), SHORTEST_PAUSE_MS)), undefined, { signal }).catch(() => {});
+  while (Date.now() < until && !signal.aborted && !(await store.hasLetters()));
 }
 
 async function round(

@@ -14,7 +14,9 @@ import type { CrawlOptions } from "./crawl-options.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
 import { type IndexedCrawl, Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
+import type { PageDocumentOptions } from "./markdown-of.js";
 import type { MirrorOptions, MirrorSummary } from "./mirror.js";
+import type { Notice, NotifyOptions, NotifyResult } from "./notices.js";
 import { type Explanation as CrawlExplanation, type Page as CrawledPage, explain, findPage, toPage } from "./pages.js";
 import { crawlAt, isDatabase, type Place } from "./place.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
@@ -169,6 +171,16 @@ export class Site {
   /** The text, Markdown and metadata of each page: the rows of `export jsonl`. */
   async *documents(options: DocumentOptions = {}): AsyncIterable<Document> {
     yield* (await import("./export.js")).documents(await this.#indexing(), options);
+  }
+
+  /** The same for one page. */
+  async document(url: string | URL, options: PageDocumentOptions = {}): Promise<Document> {
+    return (await import("./markdown-of.js")).documentOf(await this.#indexing(), url, options);
+  }
+
+  /** Takes a publisher's IndexNow notice. If its key is verified, its URLs are due at once. */
+  async notify(notice: Notice, options: NotifyOptions = {}): Promise<NotifyResult> {
+    return (await import("./notices.js")).notify(await this.#stored(), notice, options);
   }
 
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {

@@ -43,6 +43,8 @@ export interface Hints {
   lastModified?: number;
   /** Whether that date has moved on since the page was last fetched. Undefined until it has been given twice. */
   announced?: boolean;
+  /** Its publisher has sent word of a change, and it has not had its turn since. */
+  notified?: boolean;
   changeFrequency?: string;
   priority?: number;
   /** For a sitemap, how many sitemap indexes lie above it. */

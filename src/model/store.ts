@@ -1,5 +1,5 @@
 import type { ChangeRecord, StoredChange } from "./changes.js";
-import type { Letter } from "./peers.js";
+import type { Letter, Notice } from "./letters.js";
 import type {
   DomainRecord,
   Ending,
@@ -94,6 +94,9 @@ export interface StoreReader {
   domains(names: readonly string[]): Promise<DomainRecord[]>;
   /** The committed length of each WARC file. */
   archiveLengths(): Promise<Map<string, number>>;
+  /** Leaves letters for the writer, now or in a later run. */
+  post(notices: readonly Notice[]): Promise<void>;
+  hasLetters(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -104,4 +107,6 @@ export interface StoreReader {
 export interface Store extends StoreReader {
   beginRun(startedAt: number): Promise<RunRecord>;
   commit(batch: Batch): Promise<void>;
+  /** Hands over a batch of letters, and says whether more may wait. Once `read` is done, the next commit deletes them. */
+  collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean>;
 }

@@ -215,6 +215,19 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       expect((await collect(store.changes({}))).flat()).toMatchObject([{ url: page.url, diff: "\0" }]);
     });
 
+    test("keeps letters until the commit after they were read", async () => {
+      const notices = [A, B].map((origin) => ({ kind: "notice" as const, url: `${origin}/`, key: `${origin}/` }));
+      const { store, commit } = await begin();
+      await store.post(notices);
+      await expect(store.collect(() => Promise.reject(new Error("cut off")))).rejects.toThrow();
+      await commit({});
+      const read: unknown[] = [];
+      await store.collect(async (letters) => void read.push(...letters));
+      expect([read, await store.hasLetters()]).toEqual([expect.arrayContaining(notices), true]);
+      await commit({});
+      expect(await store.hasLetters()).toBe(false);
+    });
+
     test("a run has no ending until a commit gives it one", async () => {
       const { store, commit } = await begin();
       expect(await store.lastRun()).toMatchObject({ startedAt: 1000, ending: undefined });

@@ -8,7 +8,7 @@ import type { PageRecord, StoreReader } from "../../model/store.js";
 import { Planner, Survey } from "../../recrawl/planner.js";
 import { Selection } from "../../recrawl/selection.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
-import type { Discovery } from "../discovery.js";
+import { type Discovery, NOTIFIED } from "../discovery.js";
 import type { Journal } from "../journal.js";
 import { candidateOf, isList } from "./candidates.js";
 import { isSuccess, isTemporaryRedirect } from "./revisits.js";
@@ -116,7 +116,7 @@ export class Round {
     await this.#eachPage((page, rank) => {
       const { record } = page;
       const candidate = candidateOf(page, rank);
-      if (!candidate || (record.state === "queued" && (!selection || !this.#hasRoom))) return;
+      if (!candidate || record.hints?.notified || (record.state === "queued" && (!selection || !this.#hasRoom))) return;
       const appraisal = planner.appraise(candidate);
       // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
       if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#parts.ledger.adopt(record));
@@ -184,7 +184,7 @@ export class Round {
       const heads = await store.queued(origins.map((origin) => ({ origin, limit: 1 })));
       for (const { origin } of heads.flat().filter(({ priority }) => priority >= CHOSEN)) {
         const [records = []] = await store.queued([{ origin, limit: this.#plan.budget }]);
-        for (const { key, priority } of records) if (priority >= CHOSEN) keys.push(key);
+        for (const { key, priority } of records) if (priority >= CHOSEN && priority !== NOTIFIED) keys.push(key);
       }
     }
     return keys;

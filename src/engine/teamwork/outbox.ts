@@ -1,6 +1,7 @@
 import { Entry } from "../../frontier/entry.js";
+import type { Letter } from "../../model/letters.js";
 import type { Link } from "../../model/links.js";
-import type { Letter, Peers } from "../../model/peers.js";
+import type { Peers } from "../../model/peers.js";
 import type { UrlRecord } from "../../model/records.js";
 import { originOf } from "../../url/key.js";
 import { shardOf, shardOfDomain } from "../../url/shard.js";

@@ -3,7 +3,6 @@ import type { Overview, Peers } from "../../model/peers.js";
 import type { Ending } from "../../model/records.js";
 import type { Crew } from "../crew.js";
 import { isList } from "../recrawling/candidates.js";
-import { readLetters } from "./inbox.js";
 import { Quota } from "./quota.js";
 
 /** Keeps one run in step with the other workers of a cluster: their letters, the shared limits, and the end. */
@@ -45,22 +44,6 @@ export class Teamwork {
     if (!quota.wasRefused) journal.hurry();
     this.#short.limit = 0;
     return this.#short;
-  }
-
-  async collect(): Promise<void> {
-    if (await this.#peers.collect((letters) => readLetters(this.#crew, letters))) this.#crew.journal.hurry();
-  }
-
-  /** An opener's first step. The order may be about to change, and the evidence in old letters with it. */
-  async emptyInboxes(): Promise<void> {
-    for (let more = true; more; await this.#crew.journal.commit()) {
-      more = await this.#peers.collect((letters) =>
-        readLetters(
-          this.#crew,
-          letters.map((letter) => (letter.kind === "link" ? { ...letter, evidence: undefined } : letter)),
-        ),
-      );
-    }
   }
 
   /** Says that this worker has found nothing to do since the last checkpoint. Returns the ending once all have. */

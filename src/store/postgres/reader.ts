@@ -1,7 +1,9 @@
 import type { StoredChange } from "../../model/changes.js";
 import { fingerprintOf } from "../../model/hash.js";
+import type { Notice } from "../../model/letters.js";
 import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
+import { originOf } from "../../url/key.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import {
   toDomainRecord,
@@ -193,6 +195,21 @@ export class PostgresReader implements StoreReader {
 
   async archiveLengths(): Promise<Map<string, number>> {
     return new Map((await this.database.rows("SELECT * FROM warcs")).map(({ name, length }) => [name, length]));
+  }
+
+  async post(notices: readonly Notice[]): Promise<void> {
+    const query = `INSERT INTO inbox (shard, letters)
+      SELECT shard, json_agg(letter) FROM ROWS FROM (unnest($1::smallint[]), json_array_elements($2)) given (shard, letter)
+      GROUP BY shard`;
+    await this.database.rows(
+      query,
+      notices.map(({ key }) => shardOf(originOf(key))),
+      JSON.stringify(notices),
+    );
+  }
+
+  async hasLetters(): Promise<boolean> {
+    return (await this.database.rows("SELECT FROM inbox LIMIT 1")).length > 0;
   }
 
   async close(): Promise<void> {}

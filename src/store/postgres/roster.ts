@@ -1,5 +1,5 @@
 import { StorageError } from "../../model/errors.js";
-import type { Letter, Overview, Stance } from "../../model/peers.js";
+import type { Overview, Stance } from "../../model/peers.js";
 import type { Ending } from "../../model/records.js";
 import { SHARDS } from "../../url/shard.js";
 import { toTally } from "../rows.js";
@@ -32,14 +32,6 @@ export interface WorkerStatus {
   joinedAt: string;
 }
 
-export interface Parcel {
-  shard: number;
-  id: number;
-  letters: Letter[];
-}
-
-const PARCELS_PER_SHARD = 16;
-
 const RENEW = `
   WITH me AS (
     UPDATE workers SET deadline = clock_timestamp() + $2 * interval '1 ms', has_queue = $3
@@ -53,10 +45,6 @@ const RENEW = `
       coalesce(sum(cardinality(shards)) FILTER (WHERE NOT has_queue), 0) AS kept
     FROM workers WHERE id <> $1 AND NOT gone
   ) others`;
-
-const SELECT_PARCELS = `
-  SELECT parcel.* FROM unnest($1::smallint[]) own (shard),
-  LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${PARCELS_PER_SHARD}) parcel`;
 
 /** The record of who holds which shards until when, and what passes between the holders. */
 export class Roster {
@@ -122,13 +110,6 @@ export class Roster {
   async orphansAmong(names: readonly string[]): Promise<string[]> {
     const query = "SELECT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM warcs WHERE name = given)";
     return (await this.#database.rows(query, names)).map(({ given }) => given);
-  }
-
-  /** The oldest letters of each shard, and whether there may be more. */
-  async parcels(shards: readonly number[]): Promise<{ parcels: Parcel[]; more: boolean }> {
-    const rows = await this.#database.rows(SELECT_PARCELS, shards);
-    const parcels = rows.map(({ shard, id, letters }) => ({ shard, id, letters: JSON.parse(letters) }));
-    return { parcels, more: parcels.some(({ shard }, at) => parcels[at + PARCELS_PER_SHARD - 1]?.shard === shard) };
   }
 
   async confer(worker: number, run: number, shards: readonly number[], stance: Stance): Promise<Overview> {

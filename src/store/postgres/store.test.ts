@@ -47,7 +47,7 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     await database.rows("UPDATE workers SET deadline = now() WHERE id = $1", first);
     await roster.renew(second, 60_000, true);
     expect(await roster.hold(second, [2, 3])).toEqual([2, 3]);
-    const late = store.commit({ run: 1, added: [queued("http://a.test/")] }, { worker: first, read: [] });
+    const late = store.commit({ run: 1, added: [queued("http://a.test/")] }, first);
     await expect(late).rejects.toThrow("lease");
     await expect(roster.renew(first, 60_000, true)).rejects.toThrow("lease");
     expect((await store.tally()).states.queued).toBe(0);
@@ -96,10 +96,10 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     };
     expect(await settle(0, 0)).toBeUndefined();
     const mail = new Map([[5, [{ kind: "trust" as const, domain: "a.test", trust: 1 }]]]);
-    await store.commit({ run, mail }, { worker: ids[1], read: [] });
+    await store.commit({ run, mail }, ids[1]);
     expect([await settle(1, 1), await settle(0, 1)]).toEqual([undefined, undefined]);
-    const { parcels } = await roster.parcels(halves[0]);
-    await store.commit({ run }, { worker: ids[0], read: parcels });
+    await store.collect(async () => {});
+    await store.commit({ run }, ids[0]);
     expect([await settle(0, 2), await settle(1, 2)]).toEqual([undefined, "complete"]);
   });
 });

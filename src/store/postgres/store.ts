@@ -1,16 +1,22 @@
 import { OutageError } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
+import type { Letter } from "../../model/letters.js";
 import type { RunRecord, UrlRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
-import { shardOf } from "../../url/shard.js";
+import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
 import { arrayOf, PostgresReader } from "./reader.js";
 
-/** Who commits, and which rows of the inboxes it is done with. */
-export interface Fence {
-  worker: number;
-  read: readonly { shard: number; id: number }[];
+/** Names a row of the inbox. */
+interface Parcel {
+  shard: number;
+  id: number;
 }
+
+const PARCELS_PER_SHARD = 16;
+const SELECT_PARCELS = `
+  SELECT parcel.* FROM unnest($1::smallint[]) own (shard),
+  LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${PARCELS_PER_SHARD}) parcel`;
 
 const URL_NAMES = URL_COLUMNS.split(", ");
 const VISIT_NAMES = VISIT_COLUMNS.split(", ");
@@ -50,7 +56,7 @@ function textsOf<Value>(entries: Iterable<readonly [string | number, Value]>, te
 }
 
 /** The small parts of a batch, as `commit_batch` reads them. */
-function restOf(batch: Batch, read: Fence["read"]): Row {
+function restOf(batch: Omit<Batch, "run">, read: readonly Parcel[]): Row {
   const roots = new Map(batch.roots?.map((root) => [root.url, { ...root, fingerprint: fingerprintOf(root.url) }]));
   return {
     hosts: textsOf(batch.hosts?.map((host) => [host.name, host] as const) ?? [], JSON.stringify),
@@ -76,20 +82,34 @@ function restOf(batch: Batch, read: Fence["read"]): Row {
 
 /** The store of a cluster crawl. Whoever writes URLs must be the owner of their shards, and commit behind its fence. */
 export class PostgresStore extends PostgresReader implements Store {
+  #read: readonly Parcel[] = [];
+
   async beginRun(startedAt: number): Promise<RunRecord> {
     return { id: (await this.database.rows(BEGIN_RUN, startedAt))[0]!.id, startedAt };
   }
 
-  async commit(batch: Batch, fence?: Fence): Promise<void> {
-    const { run, added = [], changed = [], visits = [], marks = new Map<number, number>() } = batch;
+  async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
+    if (this.#read.length > 0) return true;
+    const rows = await this.database.rows(SELECT_PARCELS, this.shards ?? ALL_SHARDS);
+    if (rows.length > 0) await read(rows.flatMap(({ letters }) => JSON.parse(letters)));
+    this.#read = rows.map(({ shard, id }) => ({ shard, id }));
+    return rows.some(({ shard }, at) => rows[at + PARCELS_PER_SHARD - 1]?.shard === shard);
+  }
+
+  /** It is refused if `worker` is gone. A batch without news is left out, or the cluster's clock would never stand still. */
+  async commit({ run, ...batch }: Batch, worker?: number): Promise<void> {
+    const read = this.#read;
+    this.#read = [];
+    if (![read, ...Object.values(batch)].some(hasNews)) return;
+    const { added = [], changed = [], visits = [], marks = new Map<number, number>() } = batch;
     const sortedMarks = Float64Array.from(marks.keys()).sort();
     const [row] = await this.database.rows(
       "SELECT commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS taken",
-      ...[fence?.worker, run, json(added.map(addedRow)), json(changed.map(changedRow))],
+      ...[worker, run, json(added.map(addedRow)), json(changed.map(changedRow))],
       json(visits.map((visit) => rowOf(VISIT_NAMES, visitValues(visit)))),
       ...[arrayOf(visits.map(({ fingerprint }) => fingerprint)), visits.map(({ key }) => key)],
       ...[arrayOf(sortedMarks), arrayOf(sortedMarks.map((mark) => marks.get(mark)!))],
-      json(restOf(batch, fence?.read ?? [])),
+      json(restOf(batch, read)),
     );
     if (!row!.taken) throw leaseLost();
   }
@@ -97,4 +117,9 @@ export class PostgresStore extends PostgresReader implements Store {
 
 export function leaseLost(): OutageError {
   return new OutageError("This worker was silent for longer than its lease, and its shards have gone to others.");
+}
+
+function hasNews(part: unknown): boolean {
+  if (part instanceof Map) return part.size > 0;
+  return typeof part === "object" && part !== null ? Object.keys(part).length > 0 : Boolean(part);
 }

@@ -96,6 +96,8 @@ export const MIGRATIONS: readonly string[] = [
     UNIQUE (run, url)
   );
 
+  CREATE TABLE inbox (id INTEGER PRIMARY KEY AUTOINCREMENT, letters TEXT NOT NULL);
+
   -- Records that pruning has let go of, until their files are rewritten.
   CREATE TABLE garbage (
     warc TEXT,

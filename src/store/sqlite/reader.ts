@@ -1,5 +1,6 @@
 import type { StoredChange } from "../../model/changes.js";
 import { fingerprintOf } from "../../model/hash.js";
+import type { Notice } from "../../model/letters.js";
 import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import {
@@ -177,6 +178,14 @@ export class SqliteReader implements StoreReader {
 
   async archiveLengths(): Promise<Map<string, number>> {
     return new Map(this.rows("SELECT * FROM warcs").map(({ name, length }) => [name, length]));
+  }
+
+  async post(notices: readonly Notice[]): Promise<void> {
+    this.sql("INSERT INTO inbox (letters) VALUES (?)").run(JSON.stringify(notices));
+  }
+
+  async hasLetters(): Promise<boolean> {
+    return this.rows("SELECT 1 FROM inbox LIMIT 1").length > 0;
   }
 
   async close(): Promise<void> {

@@ -1,3 +1,4 @@
+import type { Letter } from "../../model/letters.js";
 import type { RunRecord, VisitRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
@@ -19,6 +20,9 @@ const SET_MARKS = `REPLACE INTO marks VALUES ${Array(MARKS_PER_STATEMENT).fill("
 
 /** The store of a crawl in a folder. Whoever opens it must hold the folder's lock. */
 export class SqliteStore extends SqliteReader implements Store {
+  /** The last row of the inbox that has been read. */
+  #readUpTo = 0;
+
   constructor(file: string) {
     super(file);
     // A power cut may undo the last commits but never tears one, and the archive is then cut back to match.
@@ -37,7 +41,16 @@ export class SqliteStore extends SqliteReader implements Store {
     this.database.transaction(() => this.#write(batch)).immediate();
   }
 
+  async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
+    const [row, next] = this.rows("SELECT * FROM inbox WHERE id > ? ORDER BY id LIMIT 2", this.#readUpTo);
+    if (!row) return false;
+    await read(JSON.parse(row.letters));
+    this.#readUpTo = row.id;
+    return next !== undefined;
+  }
+
   #write(batch: Batch): void {
+    if (this.#readUpTo > 0) this.sql("DELETE FROM inbox WHERE id <= ?").run(this.#readUpTo);
     const [addUrl, changeUrl] = [this.sql(ADD_URL), this.sql(CHANGE_URL)];
     for (const record of batch.added ?? []) {
       addUrl.run(...urlValues(record), record.fingerprint, record.key, record.origin, record.auxiliary ? 1 : 0);
