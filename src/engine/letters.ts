@@ -6,17 +6,24 @@ import { requeueFailed } from "./opening.js";
 /** Does what other processes have written. The store must be up to date. */
 export async function readLetters(crew: Crew, letters: readonly Letter[]): Promise<void> {
   const { ledger, discovery, guards, roots, shares } = crew;
-  // These read the store, and so go before the others change anything.
+  // A landing reads the store, and so goes before the others change anything.
   for (const letter of letters) if (letter.kind === "landing") await roots.takeLanding(letter.root);
-  await guards.compareRivals(letters.filter((letter) => letter.kind === "rival"));
+  await ledger.load([letters.filter((letter) => "key" in letter)]);
+  const rivals = letters.filter((letter) => letter.kind === "rival");
+  for (const letter of letters.filter((each) => each.kind === "copy")) {
+    const entry = ledger.get(letter.key)!;
+    // A page that is given two originals shows that those are alike too.
+    if (entry.duplicateOf !== undefined && letter.duplicateOf !== undefined)
+      rivals.push({ kind: "rival", page: entry.duplicateOf, rival: letter.duplicateOf });
+    guards.takeVerdict(entry, letter);
+  }
+  await guards.compareRivals(rivals);
   await guards.confirmOriginals(letters.flatMap((letter) => (letter.kind === "copied" ? letter.page : [])));
 
-  await ledger.load([letters.filter((letter) => "key" in letter)]);
   await shares?.receive(letters.filter((letter) => letter.kind === "trust"));
   for (const letter of letters) {
     if (letter.kind === "link") discovery.receive(letter);
     else if (letter.kind === "notice") await takeNotice(crew, letter);
-    else if (letter.kind === "copy") guards.takeVerdict(ledger.get(letter.key)!, letter);
   }
 }
 

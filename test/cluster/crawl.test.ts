@@ -108,7 +108,7 @@ describe.skipIf(!hasServers)("a cluster", () => {
       const spam = host === 5 && page === 0 ? `<a rel="ugc" href="${at(100)}">cheap</a>` : "";
       return story(url.href, own, at((host + page + 1) % 12)).replace("</main>", `${spam}</main>`);
     });
-    const site = await clustered(at(0), { ...options, scope: "any", maxPages: 400, concurrency: 8 });
+    const site = await clustered(at(0), { ...options, scope: "any", maxPages: 400, delay: 100 });
     const hosts = pagesAmong(asked).map((url) => numbersOf(new URL(url))[0]!);
     expect((await site.status()).fetched).toBe(400);
     expect(new Set(hosts.filter((host) => host < 100)).size).toBe(12);

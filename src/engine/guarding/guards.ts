@@ -170,7 +170,7 @@ export class Guards {
     entry.duplicateOf = undefined;
   }
 
-  /** Each `page` is this run's, and was fetched at about the time of its `rival` by another worker. */
+  /** Different workers have fetched each `page` and its `rival`, perhaps at the same time. */
   async compareRivals(pairs: readonly { page: number; rival: number }[]): Promise<void> {
     const originals = await this.#copies.originalsOf(pairs.flatMap(({ page, rival }) => [page, rival]));
     for (const pair of pairs) {
