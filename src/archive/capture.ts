@@ -15,6 +15,8 @@ import {
 
 /** The WARC records of one exchange, each a gzip member that is ready to be appended. */
 export interface Capture {
+  /** Of the response record. */
+  id: string;
   digest: string;
   response: Body;
   request: Uint8Array;
@@ -31,7 +33,7 @@ export function capture(response: FetchResponse, compressible: boolean): Capture
   if (!(body instanceof Uint8Array)) return captureSpooled(exchange, body, compressible);
   const digest = sha256(body);
   const record = responseRecord(exchange, body, digest, compressible && body.length >= WORTH_COMPRESSING);
-  return { digest, response: record, request: requestRecord(exchange) };
+  return { id: exchange.id, digest, response: record, request: requestRecord(exchange) };
 }
 
 /** Builds the record in a file beside the body's, so that the archive is held up only for a plain copy. */
@@ -55,5 +57,5 @@ async function captureSpooled(exchange: Exchange, body: SpooledBody, compressibl
   const file = `${body.file}.gz`;
   const output = createWriteStream(file);
   await pipeline(record, createGzip({ level, chunkSize: 1 << 18 }), output);
-  return { digest, response: { file, length: output.bytesWritten }, request: requestRecord(exchange) };
+  return { id: exchange.id, digest, response: { file, length: output.bytesWritten }, request: requestRecord(exchange) };
 }

@@ -1,6 +1,6 @@
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { gunzipSync, inflateRawSync } from "node:zlib";
+import { constants, gunzipSync, inflateRawSync } from "node:zlib";
 import { LIMITS } from "../model/limits.js";
 import type { WarcPosition } from "../model/records.js";
 import { warcinfoRecord } from "./records.js";
@@ -35,6 +35,12 @@ async function memberAt(file: FileHandle, offset: number): Promise<Buffer> {
   }
 }
 
+async function isRequestAt(file: FileHandle, offset: number): Promise<boolean> {
+  const { buffer, bytesRead } = await file.read(Buffer.alloc(512), 0, 512, offset);
+  const start = inflateRawSync(buffer.subarray(GZIP_HEADER, bytesRead), { finishFlush: constants.Z_SYNC_FLUSH });
+  return start.toString("latin1", 0, 32).includes("WARC-Type: request");
+}
+
 /** The file's warcinfo record, under its new name. */
 function renamedInfo(member: Buffer, name: string): Buffer {
   const lines = gunzipSync(member).toString().split("\r\n\r\n")[1]!.split("\r\n");
@@ -44,7 +50,7 @@ function renamedInfo(member: Buffer, name: string): Buffer {
   );
 }
 
-/** Copies a WARC file durably to a new name, without these records (in order) and the request that follows each. */
+/** Copies a WARC file durably to a new name, without these records (in order) and the request that follows each response. */
 export async function compact(
   folder: string,
   old: string,
@@ -74,7 +80,7 @@ export async function compact(
     for (const record of garbage) {
       await copyUpTo(record.offset);
       at = record.offset + record.length;
-      at += (await memberAt(source, at)).length;
+      if (await isRequestAt(source, at)) at += (await memberAt(source, at)).length;
     }
     await copyUpTo((await source.stat()).size);
     await copy.datasync();

@@ -79,10 +79,12 @@ export async function readResponse(archive: string, position: WarcPosition): Pro
     return head;
   }
 
-  const blockLength = Number(parseFields(await readHead()).get("content-length")?.[0]);
-  const head = await readHead();
+  const fields = parseFields(await readHead());
+  const blockLength = Number(fields.get("content-length")?.[0]);
+  // A rendered document has no HTTP head, and its record's own fields stand for one.
+  const head = fields.get("warc-type")?.[0] === "conversion" ? undefined : await readHead();
   async function* body(): AsyncIterable<Buffer> {
-    let left = blockLength - head.length - 4;
+    let left = head === undefined ? blockLength : blockLength - head.length - 4;
     try {
       for (let chunk: Buffer | undefined = unread; chunk && left > 0; chunk = (await chunks.next()).value) {
         if (chunk.length > 0) yield chunk.subarray(0, left);
@@ -92,5 +94,5 @@ export async function readResponse(archive: string, position: WarcPosition): Pro
       await chunks.return(undefined);
     }
   }
-  return { headers: parseFields(head), body: body() };
+  return { headers: head === undefined ? fields : parseFields(head), body: body() };
 }

@@ -81,8 +81,9 @@ export function revisitRecords(
   response: Exchange["response"],
   digest: string,
   original: ArchivedPayload,
+  id: string = randomUUID(),
 ): [Buffer, Buffer] {
-  const exchange = exchangeOf(response);
+  const exchange = { ...exchangeOf(response), id };
   const block = response.responseHead;
   const profile = response.status === 304 ? "server-not-modified" : "identical-payload-digest";
   const fields =
@@ -92,6 +93,26 @@ export function revisitRecords(
     "Content-Type: application/http; msgtype=response\r\n";
   const header = recordHeader("revisit", exchange.id, exchange.date, fields, block.length);
   return [storedMember(Buffer.from(header + block + RECORD_END, "latin1")), requestRecord(exchange)];
+}
+
+/** What a site says of the use of its content holds for the rendered document too. */
+const CARRIED_OVER = ["Content-Signal", "Content-Usage"];
+
+/** A rendered document (WARC 1.1, section 6.8). `refersTo` is the id of the record of the response that it was made from. */
+export function conversionRecord(
+  { url, headers }: Pick<FetchResponse, "url" | "headers">,
+  refersTo: string,
+  { html, digest }: { html: Uint8Array; digest: string },
+  time: number,
+): Buffer {
+  const carried = CARRIED_OVER.flatMap(
+    (name) => headers.get(name.toLowerCase())?.map((value) => `${name}: ${value}\r\n`) ?? [],
+  );
+  const fields =
+    `WARC-Target-URI: ${url}\r\nWARC-Refers-To: <urn:uuid:${refersTo}>\r\nWARC-Block-Digest: sha256:${digest}\r\n` +
+    `Content-Type: text/html; charset=utf-8\r\n${carried.join("")}`;
+  const header = recordHeader("conversion", randomUUID(), warcDate(time), fields, html.length);
+  return gzipSync(Buffer.concat([Buffer.from(header), html, Buffer.from(RECORD_END)]), { level: 1 });
 }
 
 export function warcinfoRecord(filename: string, info: Record<string, string>): Buffer {

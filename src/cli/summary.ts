@@ -65,7 +65,7 @@ function whyOnlyOnePage({ onlyPage: page, settings }: Summary): string | undefin
   const start = `The crawl stopped at one page: ${page.url}`;
   if (page.links === 0) {
     return page.type === "html"
-      ? `${start} has no links in its HTML. A script may be what builds them.`
+      ? `${start} has no links${page.rendered ? ", even in a browser." : " in its HTML. If a script builds them, try --render always."}`
       : `${start} is ${page.mediaType}, and has no links.`;
   }
   const reasons = (Object.entries(page.reasons) as [Reason, number][]).sort((a, b) => b[1] - a[1]);
@@ -73,6 +73,18 @@ function whyOnlyOnePage({ onlyPage: page, settings }: Summary): string | undefin
     ([reason, count]) => `${formatCount(count)} ${meaningOf(reason)} (${remedyFor(reason, settings.scope)})`,
   );
   return `${start} has ${plural(page.links, "link")}, and none was followed${parts.length > 0 ? `: ${parts.join("; ")}` : ""}.`;
+}
+
+function renderingOf({ rendering: { rendered, failed, unrendered, advice } }: Summary): string[] {
+  const lines = rendered > 0 ? [`${plural(rendered, "page")} rendered in a browser.`] : [];
+  if (failed > 0)
+    lines.push(`${plural(failed, "page")} could not be rendered; \`dragline pages\` gives the cause for each.`);
+  if (unrendered > 0 && !advice) lines.push(unrenderedLine(unrendered, "To render them: --render auto"));
+  return lines;
+}
+
+function unrenderedLine(pages: number, advice: string): string {
+  return `${plural(pages, "page")} looked script-built and ${pages === 1 ? "was" : "were"} not rendered. ${advice}`;
 }
 
 function cutsOf({ cuts }: Summary): string[] {
@@ -92,6 +104,8 @@ export function problemsOf(summary: Summary): string[] {
   const { parked, parkedCount, unfetchedSeeds } = summary;
   const lines = parked.slice(0, PARKED_SHOWN).map(({ host, cause }) => `${host} is parked: ${cause}.`);
   if (parkedCount > lines.length) lines.push(`… and ${plural(parkedCount - lines.length, "more host")}.`);
+  const { unrendered, advice } = summary.rendering;
+  if (advice) lines.push(unrenderedLine(unrendered, `${advice} Then crawl again.`));
   if (!summary.onlyPage)
     lines.push(...summary.brokenSeeds.map(({ url, status }) => `The seed ${url} answers ${status}.`));
   if (unfetchedSeeds && exitCodeOf(summary) === EXIT.failed) {
@@ -120,6 +134,7 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   return [
     visits > 0 ? `${thisRun} ${holds}` : holds,
     ...leftOut(faultsOf(summary), settings.scope),
+    ...renderingOf(summary),
     ...describeSurfacing(summary),
     ...cutsOf(summary),
     ...problemsOf(summary),

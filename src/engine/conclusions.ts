@@ -23,6 +23,8 @@ export interface Recorded {
   record: UrlRecord;
   visit: VisitRecord;
   response?: FetchResponse;
+  /** The page as it was rendered, if it was. */
+  html?: Uint8Array;
   links: readonly Link[];
   /** Why it failed. */
   rule?: string;

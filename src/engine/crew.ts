@@ -6,11 +6,12 @@ import type { Fetcher, FetchResponse } from "../model/fetcher.js";
 import type { Order } from "../model/order.js";
 import type { Peers } from "../model/peers.js";
 import type { Root, Tally, VisitRecord } from "../model/records.js";
+import { isHashRoute } from "../model/renderer.js";
 import type { Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import type { Version } from "../recrawl/compare.js";
 import { originOf } from "../url/key.js";
-import { contactRules, crawlRules, judge, type Rule } from "../url/rules.js";
+import { contactRules, crawlRules, judge, loadingRules, type Rule, skip } from "../url/rules.js";
 import { Scope } from "../url/scope.js";
 import { Analysts } from "./analysis/analysts.js";
 import type { Recorded } from "./conclusions.js";
@@ -22,6 +23,8 @@ import { Journal } from "./journal.js";
 import { Preparer } from "./preparer.js";
 import { Recorder } from "./recorder.js";
 import { Round, type RoundPlan } from "./recrawling/round.js";
+import type { BrowserSource } from "./rendering/browser.js";
+import { Rendering } from "./rendering/rendering.js";
 import { Requester } from "./requester.js";
 import { Roots } from "./roots.js";
 import { SessionWatch } from "./session.js";
@@ -35,6 +38,7 @@ export interface Equipment {
   store: Store;
   archive: ArchiveWriter;
   fetcher: Fetcher;
+  browser: BrowserSource;
   order: Order;
   settings: Settings;
   roots: readonly Root[];
@@ -60,6 +64,10 @@ export interface CrewEvents {
   wake(): void;
   onRecorded(recorded: Recorded): void;
   onFault(error: unknown): void;
+  /** Whether the crawl has downloaded `--max-bytes`. */
+  isSpent(): boolean;
+  /** A page in the browser has downloaded something. */
+  onDownloaded(bytes: number): void;
 }
 
 export interface Start {
@@ -95,6 +103,7 @@ export class Crew {
   readonly requester: Requester;
   readonly preparer: Preparer;
   readonly analysts: Analysts;
+  readonly rendering: Rendering;
   readonly dispatcher: Dispatcher;
   readonly recorder: Recorder;
 
@@ -106,6 +115,12 @@ export class Crew {
       guards.isExempt(url) ? undefined : this.surfacing?.objection({ origin, ways, via });
     const rules = crawlRules(settings, scope, signedIn, equipment.extraRules);
     if (settings.scriptLinks) rules.push(guessing);
+    rules.push(({ url }) =>
+      isHashRoute(url) && !this.rendering.isOn
+        ? skip("excluded", "a hash route, and pages are not rendered")
+        : undefined,
+    );
+    const loading = loadingRules(settings, scope, signedIn);
     const contact = contactRules(settings, scope);
     const mayContact = (url: string): boolean => !judge(contact, { origin: originOf(url), ways: 0 });
 
@@ -133,7 +148,8 @@ export class Crew {
       rank: (lane, priority) => shares?.rank(lane, priority) ?? priority,
       hold: (lane) =>
         (focus.isLearning ? focus.hold(lane) : round ? round.hold(lane, this.dispatcher.isFull) : shares?.hold(lane)) ??
-        this.teamwork?.hold(lane),
+        this.teamwork?.hold(lane) ??
+        this.rendering.hold(lane),
     };
     if (shares) {
       frontier.hosts.beforeLoad = (origins) => shares.load(origins);
@@ -182,12 +198,22 @@ export class Crew {
     this.analysts = analysts;
     this.teamwork = peers && new Teamwork(peers, this, equipment.round?.budget ?? Infinity);
     const shared = { ledger, frontier, guards, focus, shares, settings, clock };
+    this.rendering = new Rendering({
+      ...{ store, ledger, frontier, journal, discovery, focus, fetcher, requester, analysts, settings, clock },
+      browser: equipment.browser,
+      reread: equipment.reread,
+      objection: (url) => judge(loading, { url, origin: originOf(url), ways: 0 })?.rule,
+      prepare: (lane) => this.dispatcher.prepare(lane),
+      isSpent: events.isSpent,
+      onDownloaded: events.onDownloaded,
+    });
     this.dispatcher = new Dispatcher({
       ...shared,
       fetcher,
       requester,
       preparer,
       analysts,
+      rendering: this.rendering,
       rules,
       round,
       reread: equipment.reread,
@@ -204,6 +230,7 @@ export class Crew {
       archive,
       discovery,
       roots,
+      rendering: this.rendering,
       session: this.session,
       surfacing: this.surfacing,
       onRecorded,

@@ -9,7 +9,7 @@ import type { Verdict, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { Version } from "../recrawl/compare.js";
 import { disallowingRule } from "../robots/robots.js";
-import { targetOf } from "../url/key.js";
+import { targetOf, withoutRoute } from "../url/key.js";
 import { judge, type Rule, skip } from "../url/rules.js";
 import type { Analysts } from "./analysis/analysts.js";
 import type { Focus } from "./focus.js";
@@ -18,6 +18,7 @@ import type { Answered, Failed, Outcome } from "./outcome.js";
 import type { Preparer } from "./preparer.js";
 import { conditionalHeaders, isSuccess } from "./recrawling/revisits.js";
 import type { Round } from "./recrawling/round.js";
+import type { Rendering } from "./rendering/rendering.js";
 import { isRetryable, type Requester } from "./requester.js";
 
 export interface DispatcherParts {
@@ -29,6 +30,7 @@ export interface DispatcherParts {
   analysts: Analysts;
   guards: Guards;
   focus: Focus;
+  rendering: Rendering;
   round: Round | undefined;
   /** See `Equipment`. */
   reread(url: string, visit: VisitRecord): Promise<Version>;
@@ -112,6 +114,11 @@ export class Dispatcher {
     this.#wakeAt(Math.min(frontier.wakeAt, fetcher.readyAt > clock() ? fetcher.readyAt : Infinity));
   }
 
+  /** For a lane that a page in the browser needs. That page holds a slot, so this does not wait for one. */
+  prepare(lane: Lane): void {
+    if (!this.#stopped) this.#start(this.#parts.preparer.step(lane, true));
+  }
+
   takeOutcomes(): Outcome[] {
     const outcomes = this.#outcomes;
     this.#outcomes = [];
@@ -129,7 +136,8 @@ export class Dispatcher {
         continue;
       }
       this.#parts.guards.release(outcome.entry);
-      if ("response" in outcome && outcome.response) fetcher.release(outcome.response.body);
+      this.#parts.rendering.release(outcome.entry);
+      if ("response" in outcome && outcome.response && !outcome.shell) fetcher.release(outcome.response.body);
       if (!this.#counted.delete(outcome.entry)) continue;
       const lane = frontier.hosts.laneOf(outcome.entry.origin)!;
       lane.host.pagesInFlight--;
@@ -141,6 +149,7 @@ export class Dispatcher {
   async stop(): Promise<void> {
     this.#stopped = true;
     clearTimeout(this.#timer);
+    this.#parts.rendering.stop();
     this.#parts.requester.stop();
     if (this.#running === 0) return;
     await new Promise<void>((resolve) => {
@@ -154,7 +163,7 @@ export class Dispatcher {
     if (pages >= maxPages && entry.state === "queued")
       return skip("limit", `its host has had --max-pages-per-host ${maxPages}`);
     if (lane.refusal || settings.ignoreRobots || !preparer.isReady(lane)) return lane.refusal;
-    const line = disallowingRule(lane.robots!, targetOf(entry.url));
+    const line = disallowingRule(lane.robots!, targetOf(withoutRoute(entry.url)));
     return line ? skip("robots", `robots.txt says ${line}`) : undefined;
   }
 
@@ -162,6 +171,7 @@ export class Dispatcher {
     const { guards } = this.#parts;
     if (!ruling && (entry.needsPrevious || guards.needsScreening(entry)))
       return this.#start(Promise.resolve({ kind: "doubtful", entry }));
+    if (!ruling && !this.#parts.rendering.admits(lane, entry)) return;
     const verdict = ruling ?? guards.admit(entry);
     if (entry.counts && verdict?.state !== "skipped") {
       this.#counted.add(entry);
@@ -173,11 +183,14 @@ export class Dispatcher {
   }
 
   async #visit(lane: Lane, entry: Entry): Promise<Answered | Failed> {
-    const { frontier, requester, analysts, clock } = this.#parts;
+    const { frontier, requester, analysts, rendering, clock } = this.#parts;
     const previous = entry.previous ?? undefined;
     this.#parts.round?.onRequest(entry);
-    const request = { url: entry.url, headers: conditionalHeaders(previous) };
-    const response = await requester.send(frontier.schedule.enter(lane, clock()), request);
+    const headers = rendering.needsBody(entry) ? undefined : conditionalHeaders(previous);
+    const shell = rendering.shellFor(entry);
+    const response = shell
+      ? { ...shell.response, startedAt: clock() }
+      : await requester.send(frontier.schedule.enter(lane, clock()), { url: withoutRoute(entry.url), headers });
     if (response.kind === "failure") return { kind: "failed", entry, failure: response };
     this.#parts.round?.onAnswer(entry, response.status);
     const { body } = response;
@@ -200,8 +213,8 @@ export class Dispatcher {
       const fault = failure("server-error", `the server answered ${response.status}`, true);
       return { kind: "failed", entry, response, failure: fault };
     }
-    if (analysis.kind === "failure") return { kind: "failed", entry, response, failure: analysis };
-    return { kind: "answered", entry, response, analysis };
+    if (analysis.kind === "failure") return { kind: "failed", entry, response, shell, failure: analysis };
+    return rendering.refine({ kind: "answered", entry, response, analysis, shell });
   }
 
   #start(work: Promise<Outcome>): void {

@@ -86,7 +86,7 @@ export class Journal {
     const others = Object.assign({}, ...this.#contributors.map((contribute) => contribute(ending !== undefined)));
     const [visits, roots, values, changes] = [this.#visits, this.#roots, this.#values, this.#changes];
     [this.#visits, this.#roots, this.#values, this.#changes] = [[], [], {}, new Map()];
-    const hosts = frontier.hosts.takeChanges();
+    const hosts = frontier.hosts.takeChanges(ledger.isForeign);
     const urls = ledger.takeChanges();
     await store.commit({
       run,

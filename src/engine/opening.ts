@@ -11,6 +11,8 @@ export interface Opening {
   /** All roots of the crawl, and those of them that were given to this run. */
   roots: readonly Root[];
   seeds: readonly Root[];
+  /** The hash routes that those name. */
+  routes: readonly string[];
   signedIn: boolean;
   /** A program's rule may differ from one run to the next without any sign of it. */
   hasOwnRules: boolean;
@@ -38,6 +40,9 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     await plant(crew, opening.seeds.slice(at, at + SEEDS_PER_BATCH));
     if (journal.isFull) await journal.commit();
   }
+  const routes = opening.routes.map((url) => ({ url, key: urlKey(url), ways: Via.Link }));
+  await crew.ledger.load([routes]);
+  for (const route of routes) discovery.meet(route, 0, undefined);
   await weighSeeds(crew, opening.seeds, opening.roots);
   const examples = await crew.focus.restore(store);
   await crew.ledger.load([examples]);
@@ -67,6 +72,7 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
     seeds.length,
     named.length,
     opening.signedIn,
+    crew.rendering.isOn,
     opening.hasOwnRules && Date.now(),
   ];
   await whenChanged("judgedBy", judging, async () => {
@@ -76,6 +82,10 @@ export async function openRun(crew: Crew, opening: Opening): Promise<void> {
   });
   await whenChanged("surfacedBy", [settings.scriptLinks, settings.forms], async () => crew.surfacing?.readStored());
   await crew.surfacing?.restore();
+  await whenChanged("rendersAll", settings.render === "always", async () => {
+    if (settings.render === "always") await crew.rendering.backlog.queueAll();
+  });
+  if (crew.rendering.isOn) await crew.rendering.backlog.queueOwed();
   await whenChanged("guardedBy", [settings.guards, settings.trust], () => crew.guards.pardon());
   if (!crew.focus.isLearning) await alignOrder(crew, opening);
   if (opening.retryFailed) await retryFailed(crew);

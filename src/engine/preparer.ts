@@ -52,13 +52,13 @@ export class Preparer {
     return stored && this.#parse(stored.text);
   }
 
-  /** Takes the next step for a lane that the schedule has just handed out. */
-  async step(lane: Lane): Promise<Prepared> {
+  /** Takes the next step for a lane that the schedule has just handed out, or else that a page in the browser waits for. */
+  async step(lane: Lane, isForPage = false): Promise<Prepared> {
     const { frontier } = this.#parts;
     const outcome: Prepared = { kind: "prepared", lane, captures: [] };
     lane.preparing = true;
     frontier.update(lane);
-    const fault = lane.place ? await this.#fetchRobots(lane, outcome) : await this.#begin(lane, outcome);
+    const fault = lane.place ? await this.#fetchRobots(lane, outcome, isForPage) : await this.#begin(lane, outcome);
     if (fault) this.#onFault(lane, fault);
     return outcome;
   }
@@ -81,9 +81,9 @@ export class Preparer {
     return undefined;
   }
 
-  async #fetchRobots(lane: Lane, outcome: Prepared): Promise<FetchFailure | undefined> {
+  async #fetchRobots(lane: Lane, outcome: Prepared, isForPage: boolean): Promise<FetchFailure | undefined> {
     const { frontier, settings, clock } = this.#parts;
-    const text = await this.#download(lane, outcome.captures);
+    const text = await this.#download(lane, outcome.captures, isForPage);
     if (typeof text !== "string") {
       if (!settings.ignoreRobots || text.reason === "cancelled") return text;
       this.#adopt(lane, "", clock(), outcome);
@@ -98,10 +98,13 @@ export class Preparer {
   }
 
   /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is a fault. */
-  async #download(lane: Lane, captures: Capture[]): Promise<string | FetchFailure> {
+  async #download(lane: Lane, captures: Capture[], isForPage: boolean): Promise<string | FetchFailure> {
     const { frontier, fetcher, requester, settings, agent, clock } = this.#parts;
-    const pass = frontier.schedule.enter(lane, clock());
-    let result = await requester.send(pass, { url: `${lane.origin}/robots.txt`, keepFirst: ROBOTS_KEPT });
+    const request = { url: `${lane.origin}/robots.txt`, keepFirst: ROBOTS_KEPT };
+    const page = isForPage ? {} : undefined;
+    let result = await (page
+      ? requester.sendErrand(lane, request, page)
+      : requester.send(frontier.schedule.enter(lane, clock()), request));
     for (let hops = 0; result.kind === "response"; hops++) {
       const response = result;
       const target = redirectTarget(response);
@@ -120,7 +123,7 @@ export class Preparer {
       }
       const next = target && hops < LIMITS.robotsRedirects ? await this.#laneOfHop(target) : undefined;
       if (!next) return "";
-      result = await requester.sendErrand(next, { url: target!, keepFirst: ROBOTS_KEPT });
+      result = await requester.sendErrand(next, { url: target!, keepFirst: ROBOTS_KEPT }, page);
     }
     return result;
   }

@@ -1,15 +1,15 @@
-import { revisitRecords } from "../archive/records.js";
+import { conversionRecord, revisitRecords } from "../archive/records.js";
 import type { ArchiveWriter } from "../archive/writer.js";
 import type { Entry } from "../frontier/entry.js";
 import type { Shares } from "../frontier/shares.js";
 import { LIMITS } from "../model/limits.js";
 import { type Link, packLinks, Via } from "../model/links.js";
-import type { VisitRecord } from "../model/records.js";
+import type { ArchivedRendering, VisitRecord } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import { Conclusions, type ConclusionsParts } from "./conclusions.js";
 import type { Discovery } from "./discovery.js";
 import type { Guards } from "./guarding/guards.js";
-import type { Answered, Outcome, Prepared } from "./outcome.js";
+import type { Answered, Outcome, Prepared, Rendition } from "./outcome.js";
 import {
   changeOf,
   isSuccess,
@@ -20,9 +20,10 @@ import {
   watchOf,
 } from "./recrawling/revisits.js";
 import { INHERITED, Redirects } from "./redirects.js";
+import type { Rendering } from "./rendering/rendering.js";
 import type { SessionWatch } from "./session.js";
 import type { Surfacing } from "./surfacing/surfacing.js";
-import { repeatedVisit, visitOf } from "./visits.js";
+import { type Archived, repeatedVisit, visitOf } from "./visits.js";
 
 export interface RecorderParts extends ConclusionsParts {
   store: StoreReader;
@@ -32,6 +33,7 @@ export interface RecorderParts extends ConclusionsParts {
   shares: Shares | undefined;
   session: SessionWatch;
   surfacing: Surfacing | undefined;
+  rendering: Rendering;
   run: number;
   /** In a recrawl, a page that is fetched for the first time is a change. */
   isRecrawl: boolean;
@@ -53,6 +55,8 @@ export class Recorder {
 
   async record(outcomes: readonly Outcome[]): Promise<void> {
     const { ledger, frontier, session, guards, discovery, settings, run } = this.#parts;
+    for (const records of this.#parts.rendering.subRequests.shared.splice(0))
+      await this.#parts.archive.append(...records);
     const standings = new Map<Outcome, Standing>();
     const answers: Answered[] = [];
     for (const outcome of outcomes) {
@@ -105,8 +109,13 @@ export class Recorder {
       answer,
       standing.kind === "same" ? previous : guards.samePayload(answer)?.visit,
     );
+    if (answer.rendition && standing.kind !== "same")
+      archived.rendered = await this.#archiveRendition(answer, answer.rendition);
     const visit =
-      standing.kind === "same" ? repeatedVisit(previous!, response, archived.revisit!) : visitOf(answer, archived);
+      standing.kind === "same" ? repeatedVisit(previous!, response, archived.revisit) : visitOf(answer, archived);
+    if (answer.rendition) this.#parts.rendering.keepShell(answer, archived.record!);
+    if (standing.kind !== "doubted" && response.status !== 304)
+      entry.ways = analysis.shell && !visit.rendered ? entry.ways | Via.Shell : entry.ways & ~Via.Shell;
     const links = standing.kind === "replaced" ? usableLinks(answer) : [];
     const newLinks = previous ? links.filter(({ key }) => !this.#parts.ledger.get(key)).length : 0;
     const change =
@@ -137,7 +146,15 @@ export class Recorder {
     // A redirect may yet lead back here, and the answer then must be held against the version before it.
     if (!analysis.location) entry.previous = undefined;
     if (change || (previous && isHop && !analysis.location)) journal.setChange(entry.url, change);
-    this.#conclusions.addVisit({ record: entry, visit, response, links, rule: entry.rule, change });
+    this.#conclusions.addVisit({
+      record: entry,
+      visit,
+      response,
+      html: answer.rendition?.html,
+      links,
+      rule: entry.rule,
+      change,
+    });
   }
 
   /** Makes an answer its URL's current one, and follows where it leads. */
@@ -164,17 +181,33 @@ export class Recorder {
 
   /** A payload that the archive holds already, as that of `earlier`, is not stored again. */
   async #archive(
-    { response, analysis: { capture } }: Answered,
+    { response, shell, analysis: { capture } }: Answered,
     earlier: VisitRecord | undefined,
-  ): Promise<Pick<VisitRecord, "record" | "revisit">> {
+  ): Promise<Archived> {
     const { archive } = this.#parts;
+    if (shell) return { record: shell.record };
     if (earlier?.record)
       return {
         record: earlier.record,
-        revisit: await archive.append(...revisitRecords(response, earlier.digest!, earlier.record)),
+        revisit: await archive.append(...revisitRecords(response, earlier.digest!, earlier.record, capture.id)),
       };
     const { file, offset, length } = await archive.append(capture.response, capture.request);
     return { record: { file, offset, length, url: response.url, at: response.startedAt }, revisit: undefined };
+  }
+
+  async #archiveRendition(
+    { entry, response, analysis, shell }: Answered,
+    rendition: Rendition,
+  ): Promise<ArchivedRendering> {
+    const { archive, clock } = this.#parts;
+    const { html, digest, loaded } = rendition;
+    const record = conversionRecord(
+      { ...response, url: entry.url },
+      (shell ?? analysis.capture).id,
+      rendition,
+      clock(),
+    );
+    return { ...(await archive.append(record, loaded)), digest, bytes: html.length, loaded: loaded.length };
   }
 }
 

@@ -1,5 +1,5 @@
 import { type Link, Via } from "../model/links.js";
-import type { Root } from "../model/records.js";
+import { documentOf, type Root } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
 import { urlKey } from "../url/key.js";
 import type { Crew } from "./crew.js";
@@ -82,7 +82,7 @@ async function replay(
   const hasWords = asList !== 0 || visit.type === "html" || visit.type === "text";
   if (reread && focus.terms && visit.status === 200 && hasWords) {
     const analysis = await crew.analysts.analyze({
-      response: await crew.reread(page.url, visit),
+      response: await crew.reread(page.url, documentOf(visit)),
       ways: asList,
       terms: focus.terms,
     });

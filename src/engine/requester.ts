@@ -46,7 +46,7 @@ export class Requester {
     return this.#flights.length;
   }
 
-  async send(pass: Pass, request: FetchRequest): Promise<FetchResult> {
+  async send(pass: Pass, request: FetchRequest, signal?: AbortSignal): Promise<FetchResult> {
     const { schedule, hosts } = this.#frontier;
     const { host } = pass.lane;
     request.onSend = () => {
@@ -57,8 +57,10 @@ export class Requester {
     const download = this.#fetcher.fetch(request);
     const flight: [Pass, Download] = [pass, download];
     this.#flights.push(flight);
-    if (this.#stopped) download.cancel();
+    if (this.#stopped || signal?.aborted) download.cancel();
+    signal?.addEventListener("abort", download.cancel);
     const result = await download.result;
+    signal?.removeEventListener("abort", download.cancel);
     const now = this.#clock();
     const observation = observe(result, now);
     this.#flights.splice(this.#flights.indexOf(flight), 1);
@@ -70,16 +72,32 @@ export class Requester {
     return result;
   }
 
-  /** Waits for the turn of a lane that has been located, ahead of its queue, and then sends. */
-  async sendErrand(lane: Lane, request: FetchRequest): Promise<FetchResult> {
+  /**
+   * Waits for the turn of a lane that has been located, ahead of its queue, and then sends.
+   * `page` is given if a page in the browser waits for it.
+   */
+  async sendErrand(lane: Lane, request: FetchRequest, page?: { signal?: AbortSignal }): Promise<FetchResult> {
+    const { errands } = lane.host;
+    const signal = page?.signal;
+    let withdraw = (): void => {};
     const pass = await new Promise<Pass | undefined>((grant) => {
-      if (this.#stopped) return grant(undefined);
-      lane.host.errands.push({ lane, grant });
+      if (this.#stopped || signal?.aborted) return grant(undefined);
+      const errand = { lane, grant, isPrompt: page !== undefined };
+      withdraw = () => {
+        if (errands.includes(errand)) errands.splice(errands.indexOf(errand), 1);
+        this.#frontier.update(lane);
+        grant(undefined);
+      };
+      signal?.addEventListener("abort", withdraw);
+      errands.push(errand);
       this.#frontier.update(lane);
       this.#events.onChange();
     });
-    if (pass) return this.send(pass, request);
-    return this.#stopped ? failure("cancelled", "the run is over") : failure("network", `${lane.host.name} is resting`);
+    signal?.removeEventListener("abort", withdraw);
+    if (pass) return this.send(pass, request, signal);
+    return this.#stopped || signal?.aborted
+      ? failure("cancelled", "the run is over")
+      : failure("network", `${lane.host.name} is resting`);
   }
 
   /**

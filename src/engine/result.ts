@@ -1,5 +1,6 @@
 import type { Ending } from "../model/records.js";
 import type { Cut } from "./guarding/guards.js";
+import type { RenderTally } from "./rendering/rendering.js";
 import type { Surfaced } from "./surfacing/surfacing.js";
 
 export interface ParkedHost {
@@ -18,6 +19,7 @@ export interface RunResult extends Surfaced {
   signedOut?: string;
   /** What the guards set aside in this run, largest first. */
   cuts: Cut[];
+  rendering: RenderTally;
 }
 
 /** The result of a cluster's worker, whose work is several runs of the engine, one after another. */
@@ -30,11 +32,15 @@ export function joinResults(results: readonly RunResult[]): RunResult {
   }
   const forms = results.flatMap((result) => result.forms ?? []);
   const guesses = results.flatMap((result) => result.guesses ?? []);
+  const pages = (name: "rendered" | "failed" | "unrendered"): number =>
+    results.reduce((total, { rendering }) => total + rendering[name], 0);
+  const advice = results.findLast(({ rendering }) => rendering.advice)?.rendering.advice;
   return {
     ...(results.at(-1) ?? { ending: "interrupted", parked: [], parkedCount: 0 }),
     visits: sum("visits"),
     elapsedMs: sum("elapsedMs"),
     cuts: [...cuts.values()].sort((a, b) => b.urls - a.urls),
+    rendering: { rendered: pages("rendered"), failed: pages("failed"), unrendered: pages("unrendered"), advice },
     forms: results.at(-1)?.forms && [...new Map(forms.map((form) => [`${form.page} ${form.action}`, form])).values()],
     guesses: guesses[0] && guesses.reduce((a, b) => ({ tried: a.tried + b.tried, found: a.found + b.found })),
   };

@@ -73,6 +73,10 @@ export class Run {
         this.#isReadyForWorkers ||
         options.isHeldBack(),
       wake: () => this.#wake(),
+      isSpent: () => this.#bytes >= equipment.settings.maxBytes,
+      onDownloaded: (bytes) => {
+        this.#bytes += bytes;
+      },
       onRecorded: (recorded) => {
         if (!recorded.visit.notModified) this.#bytes += recorded.visit.bytes;
         if (recorded.record.auxiliary) return;
@@ -139,6 +143,7 @@ export class Run {
         parkedCount,
         signedOut,
         cuts,
+        rendering: this.#crew.rendering.tally,
         ...this.#crew.surfacing?.surfaced,
       };
     } finally {
@@ -196,6 +201,7 @@ export class Run {
     await discovery.shortenPaths();
     await this.#crew.guards.revise();
     await this.#crew.surfacing?.advance();
+    await this.#crew.rendering.backlog.queueMisjudged();
     for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
     recorder.changedRobots.clear();
     if (await this.#crew.store.collect((letters) => readLetters(this.#crew, letters))) journal.hurry();

@@ -2,10 +2,12 @@ import { type FetchResponse, header } from "../model/fetcher.js";
 import type { FailureReason, UrlRecord, VisitRecord, WarcPosition } from "../model/records.js";
 import type { Answered } from "./outcome.js";
 
+export type Archived = Pick<VisitRecord, "record" | "revisit" | "rendered">;
+
 /** The visit of an answer, as yet without its sketch and links. */
 export function visitOf(
-  { entry, response, analysis }: Answered,
-  { record, revisit }: Pick<VisitRecord, "record" | "revisit">,
+  { entry, response, analysis, shell }: Answered,
+  { record, revisit, rendered }: Archived,
 ): VisitRecord {
   return {
     key: entry.key,
@@ -19,7 +21,7 @@ export function visitOf(
     type: analysis.type,
     title: analysis.title,
     location: analysis.location,
-    bytes: response.body.length,
+    bytes: shell ? 0 : response.body.length,
     digest: analysis.capture.digest,
     etag: header(response, "etag"),
     lastModified: header(response, "last-modified"),
@@ -27,13 +29,18 @@ export function visitOf(
     note: analysis.note,
     record,
     revisit,
+    rendered,
     sketch: undefined,
     links: undefined,
   };
 }
 
 /** The visit of a 304 or an identical answer: the one before it, seen again. */
-export function repeatedVisit(previous: VisitRecord, response: FetchResponse, revisit: WarcPosition): VisitRecord {
+export function repeatedVisit(
+  previous: VisitRecord,
+  response: FetchResponse,
+  revisit: WarcPosition | undefined,
+): VisitRecord {
   return {
     ...previous,
     fetchedAt: response.startedAt,

@@ -28,6 +28,8 @@ const LONGEST_OWN_REST_MS = 30_000;
 /** A host counts as strained when it takes this many times its usual time, and this much longer. */
 const STRAIN_FACTOR = 4;
 const STRAIN_MARGIN_MS = 500;
+/** The most pause that a host can be owed for the requests of rendered pages. */
+const LONGEST_DEBT_MS = 60_000;
 
 /** Decides when one host may next be sent a request. Every request passes through `enter`, `sent` and `leave`. */
 export class Gate {
@@ -64,15 +66,21 @@ export class Gate {
     return Math.max(this.restUntil, pauseMs > 0 ? this.lastRequestAt + pauseMs + 1 : 0);
   }
 
+  /** The same for a request that a page in the browser is waiting for, which is spared the pause. */
+  get admitsAt(): number {
+    return this.inFlight >= this.limit ? Infinity : this.restUntil;
+  }
+
   enter(): void {
     this.inFlight++;
     this.#unsent++;
   }
 
-  /** Also for a request that never got as far as being written. */
-  sent(now: number): void {
+  /** Also for a request that never got as far as being written. One that was spared its pause leaves it to be served later. */
+  sent(now: number, wasSpared = false): void {
     this.#unsent--;
-    this.lastRequestAt = now;
+    const owedUntil = Math.min(this.lastRequestAt + (wasSpared ? this.pauseMs : 0), now + LONGEST_DEBT_MS);
+    this.lastRequestAt = Math.max(now, owedUntil);
   }
 
   leave(now: number, startedAt: number, { latencyMs, overloaded, retryAfterMs }: Observation): void {

@@ -68,12 +68,16 @@ export interface Pass {
   readonly lane: Lane;
   readonly pools: readonly Pool[];
   readonly startedAt: number;
+  /** See `Errand`. */
+  readonly isPrompt: boolean;
   sent: boolean;
 }
 
 /** A request that comes from no queue, such as a hop on the way to a robots.txt. It goes first. */
 export interface Errand {
   lane: Lane;
+  /** A page in the browser is waiting for it, so it does not wait for the pause. */
+  isPrompt?: boolean;
   /** Without a pass if the host is parked or the run is over. */
   grant(pass: Pass | undefined): void;
 }

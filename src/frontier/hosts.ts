@@ -74,8 +74,11 @@ export class Hosts {
     this.#dirty.add(host);
   }
 
-  takeChanges(): HostRecord[] {
-    const records = [...this.#dirty].map((host) => host.toRecord());
+  /** Another worker's host may have been asked for a script, but its record is not this run's to write. */
+  takeChanges(isForeign?: (origin: string) => boolean): HostRecord[] {
+    const records = [...this.#dirty]
+      .filter(({ lanes }) => !isForeign?.(lanes[0]!.origin))
+      .map((host) => host.toRecord());
     this.#dirty.clear();
     return records;
   }

@@ -1,6 +1,6 @@
 import type { Observation } from "./gate.js";
 import { Heap } from "./heap.js";
-import { type Host, type Lane, LONGEST_WAIT_MS, type Pass, Pool } from "./host.js";
+import { type Errand, type Host, type Lane, LONGEST_WAIT_MS, type Pass, Pool } from "./host.js";
 
 /** A say in which of the hosts that could go does go. */
 export interface Policy {
@@ -55,8 +55,8 @@ export class Schedule {
     const { opensAt } = host.gate;
     const restsLong = opensAt < Infinity && opensAt - now > LONGEST_WAIT_MS + 1;
     if (restsLong) for (const errand of host.errands.splice(0)) errand.grant(undefined);
-    let readyAt = host.errands.length > 0 ? opensAt : Infinity;
-    let rank = host.errands.length > 0 ? Infinity : -Infinity;
+    let readyAt = host.errands.length > 0 ? turnOf(nextErrand(host)!) : Infinity;
+    let rank = readyAt <= now ? Infinity : -Infinity;
     let parked = host.errands.length === 0;
     for (const lane of host.lanes) {
       const at = lane.readyAt;
@@ -96,7 +96,8 @@ export class Schedule {
       const host = this.#ready.top;
       if (!host && this.#reopened.size > 0) continue;
       if (!host || (!hasSlot && host.errands.length === 0)) return undefined;
-      const errand = host.gate.opensAt <= now ? host.errands[0] : undefined;
+      const first = nextErrand(host);
+      const errand = first && turnOf(first) <= now ? first : undefined;
       const lane = errand?.lane ?? bestLane(host, now);
       if (lane && !errand && this.#ready.size > 1 && this.#hasFallen(lane)) continue;
       const held = lane && !errand ? this.policy.hold(lane) : undefined;
@@ -107,28 +108,28 @@ export class Schedule {
         host.waitingFor = full;
         full.waiting.add(host);
       } else if (errand) {
-        host.errands.shift();
-        errand.grant(this.enter(errand.lane, now));
+        host.errands.splice(host.errands.indexOf(errand), 1);
+        errand.grant(this.enter(errand.lane, now, errand.isPrompt));
       } else if (lane && hasSlot) return lane;
       else if (lane) return undefined;
       else this.update(host, now);
     }
   }
 
-  enter(lane: Lane, now: number): Pass {
+  enter(lane: Lane, now: number, isPrompt = false): Pass {
     const { host } = lane;
     const pools = this.#poolsOf(host);
     for (const pool of pools) pool.inFlight++;
     host.gate.enter();
     host.turn = ++this.#turns;
     this.update(host, now);
-    return { lane, pools, startedAt: now, sent: false };
+    return { lane, pools, startedAt: now, isPrompt, sent: false };
   }
 
   sent(pass: Pass, now: number): void {
     if (pass.sent) return;
     pass.sent = true;
-    pass.lane.host.gate.sent(now);
+    pass.lane.host.gate.sent(now, pass.isPrompt);
     this.update(pass.lane.host, now);
   }
 
@@ -171,6 +172,14 @@ export class Schedule {
       } else this.#reopened.delete(pool);
     }
   }
+}
+
+function nextErrand({ errands }: Host): Errand | undefined {
+  return errands.length > 1 ? (errands.find(({ isPrompt }) => isPrompt) ?? errands[0]) : errands[0];
+}
+
+function turnOf({ lane: { host }, isPrompt }: Errand): number {
+  return isPrompt ? host.gate.admitsAt : host.gate.opensAt;
 }
 
 function bestLane(host: Host, now: number): Lane | undefined {

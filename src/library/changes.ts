@@ -1,6 +1,6 @@
 import type { ChangeKind, ChangeRecord, Difference } from "../model/changes.js";
 import { InputError } from "../model/errors.js";
-import type { FailureReason, VisitRecord } from "../model/records.js";
+import { documentOf, type FailureReason, type VisitRecord } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 
 import type { Side } from "../reports/against.js";
@@ -71,7 +71,7 @@ async function* compared(crawl: IndexedCrawl, against: string, region: string | 
   if (region) checkSelector(region);
   const sideOf = ({ archive, store }: IndexedCrawl): Side => ({
     store,
-    read: (url, visit) => storedResponse(archive, url, visit),
+    read: (url, visit) => storedResponse(archive, url, documentOf(visit)),
   });
   const place = await placeAt(against);
   try {
@@ -88,7 +88,8 @@ export function toHistory(visits: readonly VisitRecord[]): PastVisit[] {
   let [version, digest] = [0, ""];
   return visits.map((visit) => {
     const hasBody = visit.digest !== undefined && !visit.aside;
-    if (hasBody && visit.digest !== digest) [version, digest] = [version + 1, visit.digest!];
+    const own = visit.rendered?.digest ?? visit.digest;
+    if (hasBody && own !== digest) [version, digest] = [version + 1, own!];
     const { failure, location, title } = visit;
     const status = visit.notModified ? 304 : visit.status;
     return {

@@ -14,6 +14,7 @@ import { productToken } from "../robots/robots.js";
 import { makePlan, type Plan, type Seed } from "../settings/plan.js";
 import type { Resolved } from "../settings/stored.js";
 import { type Rule, skip } from "../url/rules.js";
+import { checkBrowser, RunBrowser } from "./browser.js";
 import type { CrawlOptions, Hooks } from "./crawl-options.js";
 import { storedResponse } from "./stored-body.js";
 
@@ -49,6 +50,7 @@ export interface Ground extends Pick<Equipment, "store" | "round" | "peers"> {
 export async function errandOf(seeds: readonly Seed[], options: CrawlOptions, consumer: Consumer): Promise<Errand> {
   const { signal, rule, fetcher, onProgress, onWarning = () => {}, order, ...flags } = options;
   const plan = await makePlan(seeds, { ...flags, order: typeof order === "function" ? undefined : order }, onWarning);
+  checkBrowser(plan.browser, plan.changes.render === "always" && !plan.cluster.detach);
   return { plan, options, consumer, signal: AbortSignal.any([consumer.stopped, ...(signal ? [signal] : [])]) };
 }
 
@@ -72,15 +74,20 @@ function userRules({ rule }: Hooks): Rule[] {
 export async function drive({ plan, options, consumer }: Errand, ground: Ground): Promise<RunResult> {
   const { store, round, peers, archive, spool } = ground;
   const { settings, roots, seeds, values } = ground.resolved;
-  const { credentials, maxTimeMs, retryFailed } = plan;
+  const { credentials, routes, maxTimeMs, retryFailed } = plan;
   const ownOrder = typeof options.order === "function" ? customOrder(options.order) : undefined;
+  const needsBrowser = settings.render === "always" && peers?.role !== "opener";
+  const executable = checkBrowser(plan.browser, needsBrowser);
   const web = new WebFetcher({ settings, credentials, roots, spool, fetch: options.fetcher });
+  const browser = new RunBrowser(executable, settings, web.scriptCookies);
   try {
+    if (needsBrowser) await browser.start();
     const run = await Run.begin(
       {
         ...{ store, settings, roots, round, peers },
         archive: archive.writer,
         fetcher: ground.fence?.(web) ?? web,
+        browser: browser.source,
         order: ownOrder ?? orderNamed(settings.order, hasTopic(settings)),
         orderName: ownOrder ? "custom" : settings.order,
         reread: (url, visit) => storedResponse(archive.address, url, visit),
@@ -90,7 +97,7 @@ export async function drive({ plan, options, consumer }: Errand, ground: Ground)
         clock: Date.now,
       },
       {
-        ...{ seeds, values, retryFailed, maxTimeMs },
+        ...{ seeds, routes, values, retryFailed, maxTimeMs },
         onProgress: options.onProgress,
         isHeldBack: () => consumer.isBehind() || ground.isHeldBack?.() === true,
         onRecorded: (recorded) => consumer.onRecorded(recorded),
@@ -100,6 +107,7 @@ export async function drive({ plan, options, consumer }: Errand, ground: Ground)
     ground.onStart(run);
     return await run.finish();
   } finally {
+    await browser.close().catch(() => {});
     await web.close().catch(() => {});
   }
 }

@@ -2,8 +2,9 @@ import type { DocumentType } from "../model/document.js";
 import { InputError } from "../model/errors.js";
 import { isOnly, Via } from "../model/links.js";
 import type { Reason, State, UrlRecord } from "../model/records.js";
+import { isHashRoute } from "../model/renderer.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
-import { serialise, sitemapKey, urlKey } from "../url/key.js";
+import { pageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
 import { parseSeed, quoteUrl } from "../url/seed.js";
 
 /** What a crawl knows of one URL. */
@@ -30,9 +31,11 @@ export interface Page {
   guessed?: "script" | "form";
   /** How near it is to the crawl's topic, from 0 to 1. */
   relevance?: number;
+  /** It was run in a browser, and what that made of it is what search and exports read. */
+  rendered?: true;
   /** The size of the body as it was transferred. */
   bytes?: number;
-  /** Set when a limit kept part of the body from being read, or when it is a mere list of a form's results. */
+  /** Set when a limit kept part of the body from being read, when it could not be rendered, or when it is a mere list of a form's results. */
   note?: string;
   /** ISO 8601. */
   fetchedAt?: string;
@@ -63,6 +66,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
     soft404: record.soft404 || undefined,
     guessed: isOnly(record.ways, Via.Form) ? "form" : isOnly(record.ways, Via.InCode) ? "script" : undefined,
     relevance: record.relevance === undefined ? undefined : Math.round(1000 * record.relevance) / 1000,
+    rendered: visit?.rendered && true,
     bytes: visit?.record && visit.bytes,
     note: visit?.note,
     fetchedAt: visit && new Date(visit.fetchedAt).toISOString(),
@@ -73,6 +77,8 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
 export async function findPage(store: StoreReader, given: string | URL): Promise<PageRecord> {
   const text = String(given).trim();
   const url = serialise(parseSeed(text))!;
+  const route = isHashRoute(text) && (await store.page(urlKey(pageUrl(new URL(text.slice(text.indexOf("#")), url))!)));
+  if (route) return route;
   const spellings = /^https?:/i.test(text) ? [url] : [url, url.replace("https:", "http:")];
   for (const key of [...spellings.map(urlKey), ...spellings.map(sitemapKey)]) {
     const page = await store.page(key);

@@ -25,9 +25,11 @@ interface Readable {
   type?: DocumentType;
   mediaType?: string;
   title?: string;
-  /** The body without its Content-Encoding. One above 4 MB is read from the archive, which must still be there. */
+  /** Whether it was run in a browser. Its title, links and text are then those of the rendered document. */
+  rendered: boolean;
+  /** The body as it was sent, without its Content-Encoding. One above 4 MB is read from the archive, which must still be there. */
   body(): Promise<Buffer>;
-  /** The body in its own charset. */
+  /** The rendered document, or else the body in its own charset. */
   text(): Promise<string>;
 }
 
@@ -61,7 +63,7 @@ export type Visit = PageVisit | RedirectVisit | ErrorVisit | FailedVisit;
 const NAVIGABLE = Via.Link | Via.Feed | Via.Listed | Via.Forbidden;
 
 export function toVisit(
-  { record, visit, response, links, rule, change }: Recorded,
+  { record, visit, response, html, links, rule, change }: Recorded,
   fromArchive: () => Promise<ByteSource>,
 ): Visit {
   const base = {
@@ -82,7 +84,8 @@ export function toVisit(
     (await (kept instanceof Uint8Array && !visit.notModified ? decode([kept], codings) : fromArchive())).collect(
       Infinity,
     );
-  const text = async (): Promise<string> => decodeText(await body(), visit.charset ?? "utf-8");
+  const text = async (): Promise<string> =>
+    html ? decodeText(html, "utf-8") : decodeText(await body(), visit.charset ?? "utf-8");
   const answer = {
     ...base,
     status,
@@ -90,6 +93,7 @@ export function toVisit(
     type: visit.type,
     mediaType: visit.mediaType,
     title: visit.title,
+    rendered: html !== undefined,
     body,
     text,
   };

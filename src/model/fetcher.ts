@@ -59,7 +59,7 @@ export type FetchResult = FetchResponse | FetchFailure;
 /** A request under way. `result` rejects only for a fault of this machine, such as a full disk. */
 export interface Download {
   result: Promise<FetchResult>;
-  cancel(): void;
+  cancel: () => void;
 }
 
 /** Where a host's requests go. Hosts with one `address` share a limit. */
@@ -93,6 +93,11 @@ export class FetchError extends Error {
     super(message);
     this.failure = failure(reason, message, transient);
   }
+}
+
+/** For `catch`: turns a `FetchError` into undefined, and lets a fault of this machine pass. */
+export function unlessUnreadable(error: unknown): undefined {
+  if (!(error instanceof FetchError)) throw error;
 }
 
 /** The first value of a header, by its lower-case name. */

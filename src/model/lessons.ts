@@ -59,6 +59,16 @@ export interface Noise {
   looks: Tally[];
 }
 
+/** What rendering has added to the pages of one pattern. */
+export interface RenderLesson {
+  /** It has added something at least once, and nothing so many times since. */
+  gained: boolean;
+  misses: number;
+  /** Pages that were left alone since then, of which one in `gap` is tried. */
+  passed: number;
+  gap: number;
+}
+
 /** What the guards have learned of one host. Each part is bounded. */
 export interface Lessons {
   productivePages: number;
@@ -67,6 +77,7 @@ export interface Lessons {
   noise?: Record<string, Noise>;
   /** By the folder that was probed. `null` while there is no answer, or if it was an honest one. */
   missing: Record<string, MissingPage | null>;
+  rendering?: Record<string, RenderLesson>;
   /** Only with `--script-links` and with `--forms`. */
   guesses?: GuessLessons;
   forms?: Record<string, KnownForm>;

@@ -31,6 +31,8 @@ export const Via = {
   InCode: 32768,
   /** With `Guess`: a form's query, a further page of its results, or a point of an image map. No stored link has it. */
   Form: 65536,
+  /** The page looks built by its scripts, and is stored as it was sent. No link has it. */
+  Shell: 131072,
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */

@@ -98,6 +98,15 @@ export interface ArchivedPayload extends WarcPosition {
   at: number;
 }
 
+/** The conversion record that holds what a browser made of a page. */
+export interface ArchivedRendering extends WarcPosition {
+  /** Of the document, as in a visit. */
+  digest: string;
+  bytes: number;
+  /** The length of the records that follow it in the file: those of the data and frames that the page loaded. */
+  loaded: number;
+}
+
 /** One final answer from a URL, or the failure to get one. Visits are only ever added. */
 export interface VisitRecord {
   key: string;
@@ -127,10 +136,22 @@ export interface VisitRecord {
   /** The response record that holds the body. If that is another visit's, `revisit` is this one's own record. */
   record?: ArchivedPayload;
   revisit?: WarcPosition;
+  rendered?: ArchivedRendering;
   /** See `packSketch`. */
   sketch?: Uint8Array;
   /** See `packLinks`. */
   links?: Uint8Array;
+}
+
+/**
+ * A visit as whoever reads its content should see it. If it was rendered, its record, type, charset, digest and size
+ * are those of the rendered document. Otherwise it is the visit itself.
+ */
+export function documentOf(visit: VisitRecord): VisitRecord {
+  if (!visit.rendered || !visit.record) return visit;
+  const { file, offset, length, digest, bytes } = visit.rendered;
+  const record = { ...visit.record, file, offset, length };
+  return { ...visit, record, digest, bytes, mediaType: "text/html", charset: "utf-8" };
 }
 
 /** A robots.txt as it was last fetched. `text` is Latin-1, so that it keeps the file's bytes. */

@@ -91,6 +91,8 @@ export type RenderResult = Rendered | RenderFailure;
 export interface Renderer {
   /** Pages rendered at once. Further calls wait their turn. */
   readonly capacity: number;
+  /** Starts the browser ahead of the first page. Rejects if it cannot be started. */
+  start(): Promise<void>;
   /** Rejects only if the browser cannot be started, or if `load` rejects. */
   render(request: RenderRequest): Promise<RenderResult>;
   /** Cancels what is under way, ends the browser and removes its files. */
@@ -98,5 +100,5 @@ export interface Renderer {
 }
 
 export function isHashRoute(url: string): boolean {
-  return /^[^#]*#[/!]/.test(url);
+  return url.includes("#") && /^[^#]*#[/!]/.test(url);
 }

@@ -1,6 +1,6 @@
 export const SCOPES = ["prefix", "host", "domain", "any"] as const;
 export const ORDERS = ["auto", "bfs", "dfs", "opic", "pagerank", "best-first", "fish", "shark"] as const;
-export const RENDER_MODES = ["never"] as const;
+export const RENDER_MODES = ["auto", "always", "never"] as const;
 
 export type ScopeKind = (typeof SCOPES)[number];
 export type OrderName = (typeof ORDERS)[number];
@@ -83,7 +83,7 @@ export const DEFAULTS: Settings = {
   forms: false,
   formBudget: 500,
   region: undefined,
-  render: "never",
+  render: "auto",
   concurrency: 256,
   perHost: undefined,
   perAddress: undefined,

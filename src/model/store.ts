@@ -25,6 +25,8 @@ export interface Batch {
   domains?: readonly DomainRecord[];
   /** How much the domains' trust has grown. */
   trust?: number;
+  /** What pages have downloaded in the browser, which belongs to no visit. */
+  loadedBytes?: number;
   roots?: readonly Root[];
   /** The durable length of each WARC file that grew. */
   archive?: ReadonlyMap<string, number>;

@@ -1,4 +1,5 @@
 import { unpackLinks, Via } from "../model/links.js";
+import { documentOf } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
 import { Directive } from "../robots/directives.js";
 import type { Standing } from "./search-index.js";
@@ -24,7 +25,7 @@ export function standingOf({ record, visit }: PageRecord): Standing {
   const noIndex = (visit.directives & Directive.NoIndex) !== 0;
   if (record.duplicateOf !== undefined) return { ...absent, alias: record.duplicateOf, duplicate: !noIndex };
 
-  const { type, mediaType = "", charset, title, bytes, record: position } = visit;
+  const { type, mediaType = "", charset, title, bytes, record: position } = documentOf(visit);
   if (noIndex || !type || !position) return { ...absent, ranked: true };
   const noSnippet = (visit.directives & Directive.NoSnippet) !== 0;
   const unendorsed = links.filter(({ ways }) => !isEndorsed(ways)).map((link) => link.fingerprint);

@@ -37,6 +37,8 @@ interface Flags {
   formBudget: number;
   region: string;
   render: (typeof RENDER_MODES)[number];
+  /** The program to render with. It holds for one run. */
+  browser: string;
   concurrency: number;
   perHost: number;
   perAddress: number;

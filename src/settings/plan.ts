@@ -1,6 +1,7 @@
 import { readInput } from "../inputs/read-input.js";
 import { InputError } from "../model/errors.js";
 import type { Root } from "../model/records.js";
+import { isHashRoute } from "../model/renderer.js";
 import {
   basicAuthorization,
   type Credentials,
@@ -10,7 +11,7 @@ import {
   type SavedCookie,
   type Settings,
 } from "../model/settings.js";
-import { serialise } from "../url/key.js";
+import { pageUrl, serialise } from "../url/key.js";
 import { loginOf } from "../url/proxy-address.js";
 import { parseSeed } from "../url/seed.js";
 import type { Options } from "./options.js";
@@ -26,9 +27,13 @@ export interface Plan {
   changes: { [Name in keyof Settings]?: Settings[Name] | null };
   credentials: Credentials;
   seeds: Root[];
+  /** The hash routes that seeds name. Each such seed stands for the page that holds its route. */
+  routes: string[];
   maxTimeMs: number;
   retryFailed: boolean;
   anonymous: boolean;
+  /** Never stored: a path holds on one machine, and opening a crawl must not run a program that it names. */
+  browser: string | undefined;
   cluster: Pick<Parsed, "queue" | "archive" | "detach">;
 }
 
@@ -54,6 +59,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
   if (ca) changes.ca = await readCertificates(ca);
 
   const byOrigin = new Map<string, string>();
+  const routes: string[] = [];
   const toRoot = (seed: Seed, source: Root["source"]): Root => {
     const { url: given, weight } =
       typeof seed === "object" && seed && "url" in seed ? seed : { url: seed, weight: undefined };
@@ -62,6 +68,8 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
     const url = parseSeed(String(given));
     const login = loginOf(url);
     if (login) byOrigin.set(url.origin, basicAuthorization(login));
+    const route = pageUrl(url)!;
+    if (isHashRoute(route)) routes.push(route);
     return { url: serialise(url)!, source, weight };
   };
   const named = [...seeds, ...urls].map((seed) => toRoot(seed, "named"));
@@ -70,9 +78,11 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
     changes,
     credentials: { headers: secret, byOrigin, cookies: await readCookies(parsed, warn), proxy: proxy?.login },
     seeds: named.concat(listed),
+    routes,
     maxTimeMs: 1000 * (parsed.maxTime ?? Infinity),
     retryFailed: parsed.retryFailed ?? false,
     anonymous: parsed.anonymous ?? false,
+    browser: parsed.browser ?? undefined,
     cluster: { queue: parsed.queue, archive: parsed.archive, detach: parsed.detach },
   };
 }

@@ -23,7 +23,12 @@ export interface Resolved {
 
 /** Only what the user chose is stored, so that a better default reaches old crawls too. */
 export async function storedSettings(store: StoreReader): Promise<Settings> {
-  return { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
+  return withDefaults((await store.value<Partial<Settings>>("settings")) ?? {});
+}
+
+/** Strangers' scripts are not run unless the user asks for it. */
+function withDefaults(chosen: Partial<Settings>): Settings {
+  return { ...DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen };
 }
 
 export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resolved> {
@@ -31,7 +36,7 @@ export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resol
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
   const credentials = credentialKinds(plan, await store.value<CredentialKinds>("credentials"));
 
-  const settings: Settings = { ...DEFAULTS, ...chosen };
+  const settings = withDefaults(chosen);
   if (settings.ascend && settings.scope === "prefix") settings.scope = "host";
   checkOrder(settings);
 

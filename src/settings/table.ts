@@ -54,7 +54,11 @@ export const OPTION_GROUPS = {
       repeatable: true,
       help: "never take these URLs for a trap or a duplicate",
     },
-    render: { takes: "when", parse: choice(RENDER_MODES), help: "never: pages are read as the server sends them" },
+    render: {
+      takes: "when",
+      parse: choice(RENDER_MODES),
+      help: "run pages in a browser: auto (those that need it; default), always or never",
+    },
     region: { takes: "css", parse: text, help: "count only changes in this part of a page" },
     retryFailed: { parse: toggle, help: "queue the failed URLs again" },
   },
@@ -131,6 +135,12 @@ export const OPTION_GROUPS = {
     allowPrivate: { parse: toggle, help: "follow links to loopback, private and link-local addresses" },
   },
   "This machine": {
+    browser: {
+      takes: "path",
+      parse: text,
+      variable: "DRAGLINE_BROWSER",
+      help: "the Chromium or Chrome to render with; never stored",
+    },
     threads: { takes: "n", parse: wholeNumber(1, 64), help: "threads that do the work (default: by cores and load)" },
     cacheUrls: { takes: "n", parse: wholeNumber(16), help: "URLs kept in memory (default: 100000)" },
     cacheHosts: { takes: "n", parse: wholeNumber(4), help: "hosts kept in memory (default: 10000)" },

@@ -82,7 +82,8 @@ export function toUrlRecord(row: Row): UrlRecord {
 /** The columns of `visits` in the order of `visitValues`. The links come last, as listings leave them out. */
 export const VISIT_SUMMARY_COLUMNS =
   "fetched_at, aside, not_modified, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
-  "directives, note, warc, warc_offset, warc_length, payload_url, payload_at, revisit_warc, revisit_offset, revisit_length, sketch";
+  "directives, note, warc, warc_offset, warc_length, payload_url, payload_at, revisit_warc, revisit_offset, revisit_length, " +
+  "rendered_warc, rendered_offset, rendered_length, rendered_digest, rendered_bytes, loaded_length, sketch";
 export const VISIT_COLUMNS = `${VISIT_SUMMARY_COLUMNS}, links`;
 
 export function visitValues(visit: VisitRecord): unknown[] {
@@ -111,6 +112,12 @@ export function visitValues(visit: VisitRecord): unknown[] {
     visit.revisit?.file,
     visit.revisit?.offset,
     visit.revisit?.length,
+    visit.rendered?.file,
+    visit.rendered?.offset,
+    visit.rendered?.length,
+    visit.rendered && Buffer.from(visit.rendered.digest, "hex"),
+    visit.rendered?.bytes,
+    visit.rendered?.loaded,
     visit.sketch,
     visit.links,
   ];
@@ -147,6 +154,16 @@ export function toVisitRecord(row: Row): VisitRecord {
       : undefined,
     revisit: row.revisit_warc
       ? { file: row.revisit_warc, offset: row.revisit_offset, length: row.revisit_length }
+      : undefined,
+    rendered: row.rendered_digest
+      ? {
+          file: row.rendered_warc,
+          offset: row.rendered_offset,
+          length: row.rendered_length,
+          digest: row.rendered_digest.toString("hex"),
+          bytes: row.rendered_bytes,
+          loaded: row.loaded_length,
+        }
       : undefined,
     sketch: row.sketch ?? undefined,
     links: row.links ?? undefined,

@@ -42,7 +42,13 @@ export function probeKey(url: string): string {
 }
 
 export function isAuxiliaryKey(key: string): boolean {
-  return key.includes("#");
+  return key.includes("#") && /#(?:sitemap|probe)$/.test(key);
+}
+
+/** The URL that is sent for a page, which may be a hash route. */
+export function withoutRoute(url: string): string {
+  const mark = url.indexOf("#");
+  return mark < 0 ? url : url.slice(0, mark);
 }
 
 // These take apart URLs that are already serialised, for a small share of what `new URL` costs.
@@ -86,10 +92,16 @@ export function folderOf(url: string): string {
 
 /** The folders above a URL, nearest first. */
 export function parentsOf(url: string): string[] {
-  const [origin, target] = [originOf(url), targetOf(url)];
-  const folder = folderOf(url);
+  const [origin, target] = [originOf(url), targetOf(withoutRoute(url))];
+  const folder = folderOf(withoutRoute(url));
   const ends = [...folder.matchAll(/\//g)].map(({ index }) => index + 1).reverse();
   return ends.filter((end) => end < target.length).map((end) => origin + folder.slice(0, end));
+}
+
+/** The same as `serialise`, but it keeps a hash route (`#/a`, `#!a`) that names anything, without a fragment of its own. */
+export function pageUrl(url: URL): string | undefined {
+  const sent = serialise(url);
+  return sent && sent + (/^#(?:!\/?|\/)[^#/][^#]*/.exec(url.hash)?.[0] ?? "");
 }
 
 /** A URL as a browser sends it, or undefined if it is not http or https. */

@@ -41,13 +41,34 @@ export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candid
   ];
 }
 
+/** The rules for what a page asks for while it is rendered. The scope and the limits on pages have no say. */
+export function loadingRules(
+  settings: Settings,
+  scope: Scope,
+  signedIn: boolean,
+): Rule<Pick<Candidate, "url" | "origin" | "ways">>[] {
+  return [...contactRules(settings, scope), exclusion(settings), ...(signedIn ? [noActions] : [])];
+}
+
+function exclusion({ exclude }: Settings): Rule<Pick<Candidate, "url">> {
+  const excluded = exclude.map((text) => new Glob(text));
+  return ({ url }) => {
+    const glob = excluded.find((each) => each.matches(url));
+    return glob && skip("excluded", `matches --exclude ${glob.text}`);
+  };
+}
+
+function noActions({ url, ways }: Pick<Candidate, "url" | "ways">): Verdict | undefined {
+  const sign = actionWord(url) ?? (ways & Via.Action ? "its link's text or markup" : undefined);
+  return sign ? skip("action", `looks like an action (${sign}), and the crawl is signed in`) : undefined;
+}
+
 function outOfScope(scope: Scope): Verdict {
   return skip("scope", `outside --scope ${scope.kind}`);
 }
 
 /** The rules that depend on the settings alone, in the order in which they are asked. */
 export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, extra: readonly Rule[]): Rule[] {
-  const excluded = settings.exclude.map((text) => new Glob(text));
   const included = settings.include.map((text) => new Glob(text));
   const followed = FOLLOWED | (settings.ignoreRobots ? Via.Forbidden : 0);
   const tooDeep: Rule = ({ depth }) =>
@@ -59,16 +80,10 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
         ? skip("limit", `the URL is longer than ${LIMITS.urlLength} characters`)
         : undefined,
     ...contactRules(settings, scope),
-    ({ url }) => {
-      const glob = excluded.find((each) => each.matches(url));
-      return glob && skip("excluded", `matches --exclude ${glob.text}`);
-    },
+    exclusion(settings),
     // A seed is wanted by name. The hops after it are not, and one of them could be the way out.
     ({ ways, chain }) => (ways & NAMED && !chain ? "accept" : undefined),
-    ({ url, ways }) => {
-      const sign = signedIn && (actionWord(url) ?? (ways & Via.Action ? "its link's text or markup" : undefined));
-      return sign ? skip("action", `looks like an action (${sign}), and the crawl is signed in`) : undefined;
-    },
+    ...(signedIn ? [noActions] : []),
     ({ ways }) => (ways & NAMED ? "accept" : undefined),
     (candidate) => {
       if (!candidate.auxiliary) return undefined;

@@ -1,7 +1,7 @@
 import type { Root } from "../model/records.js";
 import type { ScopeKind } from "../model/settings.js";
 import { domainOf, siteOf } from "./domain.js";
-import { folderOf, originOf, pathOf, urlKey } from "./key.js";
+import { folderOf, originOf, pathOf, urlKey, withoutRoute } from "./key.js";
 
 /** The folder that a URL would be if it were one: `/docs/` for `/docs`. */
 export function ownFolder(url: string): string {
@@ -33,7 +33,8 @@ export class Scope {
   has(key: string, origin: string): boolean {
     if (this.kind === "any") return true;
     const folders = this.#folders.get(this.#nameOf(origin));
-    return folders !== undefined && (covers(folders, folderOf(key)) || folders.has(`${pathOf(key)}/`));
+    const sent = withoutRoute(key);
+    return folders !== undefined && (covers(folders, folderOf(sent)) || folders.has(`${pathOf(sent)}/`));
   }
 
   /** Whether any part of this origin is in scope. */

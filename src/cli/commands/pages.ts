@@ -18,8 +18,9 @@ export function addPages(program: Command): void {
     );
 }
 
-function format({ state, status, reason, url, location, title, duplicateOf }: Page): string {
+function format({ state, status, reason, url, location, title, duplicateOf, rendered, note }: Page): string {
   const outcome = reason ? `${state}:${reason}` : `${state} ${status ?? ""}`;
   const remark = location ? `→ ${location}` : duplicateOf ? `= ${duplicateOf}` : title;
-  return `${outcome.padEnd(18)} ${url}${remark ? `  ${remark}` : ""}`;
+  const aside = note ?? (rendered && "rendered");
+  return `${outcome.padEnd(18)} ${url}${remark ? `  ${remark}` : ""}${aside ? `  (${aside})` : ""}`;
 }

@@ -25,6 +25,7 @@ function format(page: Explanation): string {
     ["location", page.location],
     ["copy of", page.duplicateOf],
     ["content", page.mediaType && `${page.mediaType}, ${formatSize(page.bytes ?? 0)}`],
+    ["rendered", page.rendered && "in a browser"],
     ["note", page.note],
     ["title", page.title],
     ["relevance", page.relevance],

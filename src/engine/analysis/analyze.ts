@@ -8,7 +8,7 @@ import { LIMITS } from "../../model/limits.js";
 import { type Link, Via } from "../../model/links.js";
 import { botWall } from "../../parse/bot-wall.js";
 import { decodeText, detectCharset, toUtf8 } from "../../parse/charset.js";
-import { codingsOf, decode } from "../../parse/content-encoding.js";
+import type { Shell } from "../../parse/html/shell-signs.js";
 import { documentTypeOf } from "../../parse/media-type.js";
 import type { Version } from "../../recrawl/compare.js";
 import { Directive, parseDirectives } from "../../robots/directives.js";
@@ -18,7 +18,7 @@ import { resolveHeaderUrl } from "../../url/resolve.js";
 import type { Leads, Wanted } from "../surfacing/reading/leads.js";
 import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
 import { LinkSet } from "./link-set.js";
-import { chunksOf, type ReadBody, readBody } from "./read-body.js";
+import { decodedBody, type ReadBody, readBody } from "./read-body.js";
 import { readHtml } from "./read-html.js";
 
 /** What stays the same for a whole run. */
@@ -45,6 +45,8 @@ export interface AnalysisJob {
   terms?: Terms;
   /** The version to compare a successful answer with. */
   previous?: Version;
+  /** For a rendered document, what it has beyond its own markup. */
+  inherited?: { links: Link[]; directives: number };
 }
 
 interface Findings {
@@ -58,6 +60,9 @@ interface Findings {
   relevance: number | undefined;
   /** What a page of `--like` is about. */
   exampleTerms: Terms | undefined;
+  /** See `ScannedPage`. */
+  textBytes: number;
+  shell: Shell | undefined;
   leads?: Leads;
 }
 
@@ -90,11 +95,13 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
     charset: undefined,
     type: undefined,
     title: undefined,
-    directives: 0,
+    directives: job.inherited?.directives ?? 0,
     note: undefined,
     profile: undefined,
     relevance: undefined,
     exampleTerms: undefined,
+    textBytes: 0,
+    shell: undefined,
   };
   if (location) links.add(location, Via.Redirect | (ways & Via.Sitemap));
   else {
@@ -154,7 +161,10 @@ function readContent(job: AnalysisJob, body: ReadBody, setup: AnalysisSetup, fou
     const options = { agent: setup.agent, xml, anchors: setup.anchors || topicReader !== undefined, text: topicReader };
     const { page, profile } = readHtml(bytes, options, setup.guards && status === 200 ? url : undefined);
     addHtmlLinks(links, page, url, found.charset, topicReader && matchTopic(topicReader, job, page.title, found));
+    for (const link of job.inherited?.links ?? []) links.addTarget(link, link.ways);
     found.profile = profile;
+    found.textBytes = page.textBytes;
+    found.shell = page.shell;
     robots.push(...page.robots);
     found.title = page.title;
     if (page.cut) found.note = `only part was read: ${page.cut}`;
@@ -203,7 +213,7 @@ async function differenceFrom(
   region: string | undefined,
 ): Promise<Difference | undefined> {
   const { compareVersions } = await import("../../recrawl/compare.js");
-  const body = await (await decode(chunksOf(response.body), codingsOf(response.headers))).collect(LIMITS.parsedBytes);
+  const body = await decodedBody(response, LIMITS.parsedBytes);
   // Two bodies that are too long to compare whole are known to differ somewhere.
   return (
     compareVersions(previous, { ...response, body }, region) ?? (body.length === LIMITS.parsedBytes ? {} : undefined)

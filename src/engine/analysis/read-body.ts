@@ -86,6 +86,11 @@ export function chunksOf(body: Body): AsyncIterable<Uint8Array> | Iterable<Uint8
   return body instanceof Uint8Array ? [body] : createReadStream(body.file, { highWaterMark: 256 * 1024 });
 }
 
+/** The start of a body, without its Content-Encoding. */
+export async function decodedBody({ body, headers }: FetchResponse, limit: number, deadline?: number): Promise<Buffer> {
+  return (await decode(chunksOf(body), codingsOf(headers), deadline)).collect(limit);
+}
+
 /** Large bodies take turns, so that a thread holds only one of them decoded. */
 let largeBodyTurn: Promise<unknown> = Promise.resolve();
 

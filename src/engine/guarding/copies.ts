@@ -25,7 +25,7 @@ export function likenessOf({ entry, visit }: Marked): Likeness {
     fingerprint,
     origin,
     url,
-    digest: visit?.digest,
+    digest: visit?.rendered?.digest ?? visit?.digest,
     title: visit?.title,
     sketch: visit?.sketch && unpackSketch(visit.sketch),
   };
@@ -62,9 +62,9 @@ export class Copies {
     return [...canonical, digestMark(digest), ...contentMarks(sketch, bands), canonicalMark(fingerprint)];
   }
 
-  /** An archived visit with the same payload. */
-  samePayload(digest: string): Marked | undefined {
-    const earlier = this.#marks.get(digestMark(digest));
+  /** An archived visit with the same payload, among those with the same document. */
+  samePayload(digest: string, documentDigest: string): Marked | undefined {
+    const earlier = this.#marks.get(digestMark(documentDigest));
     return earlier?.visit?.digest === digest && earlier.visit.record ? earlier : undefined;
   }
 
@@ -181,7 +181,7 @@ export class Copies {
           if (copy.entry.duplicateOf !== undefined) continue;
           copy.entry.rule = undefined;
           heir ??= copy;
-          this.#marks.set([digestMark(page.visit!.digest!), ...contentMarks(likenessOf(copy).sketch, [])], copy);
+          this.#marks.set([digestMark(likenessOf(copy).digest!), ...contentMarks(likenessOf(copy).sketch, [])], copy);
         }
       }
     }

@@ -4,7 +4,7 @@ import { minHash } from "../../guards/sketch.js";
 import { type Part, partsOf } from "../../guards/url-parts.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Via } from "../../model/links.js";
-import type { Answered } from "../outcome.js";
+import { type Answered, documentDigest } from "../outcome.js";
 import type { Arrival } from "./copies.js";
 import type { HostGuards } from "./learning.js";
 
@@ -18,8 +18,9 @@ export interface Examined extends Arrival {
 }
 
 /** Holds an answer against what its host has shown before, and adds it to that. */
-export function examine({ entry, analysis }: Answered, host: HostGuards, memory: FeatureMemory): Examined {
-  const { profile, capture, title, links } = analysis;
+export function examine(answer: Answered, host: HostGuards, memory: FeatureMemory): Examined {
+  const { entry, analysis } = answer;
+  const { profile, title, links } = analysis;
   const { salt, lessons, noise } = host;
   const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
   const floor = noise.knowsAny ? noise.floorOf(patternOf(entry.url)) : undefined;
@@ -33,7 +34,7 @@ export function examine({ entry, analysis }: Answered, host: HostGuards, memory:
     fingerprint: entry.fingerprint,
     origin: entry.origin,
     url: entry.url,
-    digest: capture.digest,
+    digest: documentDigest(answer),
     title,
     news,
     sketch: news && { textHash: profile.textHash, canonical, size: news.own.length, themeFree, bins: hashed?.bins },

@@ -129,7 +129,8 @@ export class Guards {
 
   /** An archived visit whose payload is this answer's. */
   samePayload(answer: Answered): Marked | undefined {
-    return this.#examined.has(answer) ? this.#copies.samePayload(answer.analysis.capture.digest) : undefined;
+    const page = this.#examined.get(answer);
+    return page && this.#copies.samePayload(answer.analysis.capture.digest, page.digest);
   }
 
   /**
@@ -145,22 +146,32 @@ export class Guards {
     const { profile, title, type } = analysis;
     const news = type === "html" ? page?.news : undefined;
     const reading = news && profile && { entry, title, profile, own: news.own, productive: news.productive };
+    // All of an application's shells are alike, whatever their pages are.
+    const isMereShell = answer.unrendered !== undefined && analysis.shell === "empty";
     if (entry.auxiliary) {
+      if (isMereShell) return undefined;
       if (reading && isMissingPageProbe(entry)) await this.#missing.learn(reading, host.lessons);
       else if (page?.news) host.noise.learn(patternOf(entry.url), page.news.unseen);
       return undefined;
     }
     const exempt = this.isExempt(entry.url);
-    const twin = page && !page.news?.productive ? this.#copies.twinOf(page) : undefined;
+    const twin = page && !isMereShell && !page.news?.productive ? this.#copies.twinOf(page) : undefined;
     this.#active.add(host);
-    if (page) {
+    if (page && !isMereShell) {
       if (page.sketch) visit.sketch = packSketch(page.sketch);
       if (page.parts.length > 0) this.#spellings.compare(page, visit, unknownAmong(links, ledger), host.idle);
       this.#copies.judge(page, visit, exempt);
       if (reading && !exempt) await this.#missing.judge(reading, host.lessons);
       if (!exempt && this.#yields.wantsSecondLook(answer, page, links)) await this.#yields.lookAgain(entry);
     }
-    return this.#yields.settle({ answer, page, links, exempt, exactCopy: visit.revisit !== undefined, twin });
+    return this.#yields.settle({
+      answer,
+      page,
+      links,
+      exempt,
+      exactCopy: visit.revisit !== undefined && !isMereShell,
+      twin,
+    });
   }
 
   /** A page has other content now, or none. What was said of it, and of its copies, must be decided anew. */

@@ -37,14 +37,18 @@ export function conditionalHeaders(previous: VisitRecord | undefined): HeaderFie
   return fields.slice(0, isWeak ? 1 : 2).filter(([, value]) => value);
 }
 
-export function standingOf({ entry, response, analysis }: Answered, previous: VisitRecord, run: number): Standing {
+export function standingOf(answer: Answered, previous: VisitRecord, run: number): Standing {
+  const { entry, response, analysis, rendition, unrendered } = answer;
   const { status } = response;
   if (status === 304 && previous.record) return { kind: "same" };
+  if (unrendered && previous.rendered && previous.record)
+    return { kind: "doubted", rule: `not rendered at the last try (${unrendered}); the stored version is kept` };
   if (status < 400 || !isSuccess(previous) || entry.auxiliary) {
     const isSame =
       status === previous.status &&
       !analysis.location &&
       analysis.capture.digest === previous.digest &&
+      (!rendition || rendition.digest === previous.rendered?.digest) &&
       previous.record;
     if (entry.state === "retired" && status >= 400 && !isSame) return { kind: "doubted", rule: entry.rule! };
     return { kind: isSame ? "same" : "replaced" };

@@ -1,5 +1,6 @@
 import { Entry } from "../../frontier/entry.js";
 import { LIMITS } from "../../model/limits.js";
+import { documentOf } from "../../model/records.js";
 import { decodeText } from "../../parse/charset.js";
 import { originOf, urlKey } from "../../url/key.js";
 import type { SurfacingParts } from "./parts.js";
@@ -36,8 +37,8 @@ export async function answerAt(
   if (landing && end.state === "skipped") return { ...BLANK, landing, lines: [landing] };
   if (!visit?.record || visit.status! >= 300) return undefined;
   if (visit.type !== "html") return { ...BLANK, landing, lines: [visit.digest!] };
-  const { body } = await reread(end.url, visit);
-  const charset = visit.charset ?? "utf-8";
+  const { body } = await reread(end.url, documentOf(visit));
+  const { charset = "utf-8" } = documentOf(visit);
   const page = readMarkup(decodeText(body, charset), end.url, charset);
   const { links, lines, next, isListing } = resultsOf(page);
   const main = page.elements.find(({ name }) => name === "main") ?? page.root;

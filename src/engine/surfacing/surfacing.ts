@@ -1,7 +1,7 @@
 import type { Entry } from "../../frontier/entry.js";
 import type { FormReport } from "../../model/forms.js";
 import { isOnly, type Link, Via } from "../../model/links.js";
-import type { UrlRecord, Verdict } from "../../model/records.js";
+import { documentOf, type UrlRecord, type Verdict } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { isCodeType } from "../../parse/media-type.js";
 import { Directive } from "../../robots/directives.js";
@@ -104,11 +104,11 @@ export class Surfacing {
   async #storedLeads({ record, visit }: PageRecord, ways: number): Promise<Leads | undefined> {
     const { settings, reread } = this.#parts;
     if (record.auxiliary || !visit?.record || visit.status! >= 300) return undefined;
-    const { type, mediaType = "", charset, directives } = visit;
+    const { type, mediaType = "", charset, directives } = documentOf(visit);
     const isWanted = type === "html" || (settings.scriptLinks && isCodeType(mediaType));
     if (!isWanted || (directives & Directive.NoFollow && !settings.ignoreRobots)) return undefined;
     const { url, hints } = record;
-    const { body: bytes } = await reread(url, visit);
+    const { body: bytes } = await reread(url, documentOf(visit));
     return leadsOf({ url, ways, base: hints?.base, bytes, isHtml: type === "html", mediaType, charset }, settings);
   }
 }

@@ -46,6 +46,10 @@ export class BrowserRenderer implements Renderer {
     this.#parts = { cookies, assets, cache: new ResourceCache(BOUNDS.cacheBytes) };
   }
 
+  async start(): Promise<void> {
+    await this.#sharedInstance().started;
+  }
+
   async render(request: RenderRequest): Promise<RenderResult> {
     if (this.#closed || request.signal?.aborted) return CANCELLED;
     const call = new AbortController();

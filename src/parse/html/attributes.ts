@@ -26,6 +26,7 @@ export const Attribute = {
   Face: define("face"),
   Href: define("href"),
   HttpEquiv: define("http-equiv"),
+  Id: define("id"),
   ImageSrcset: define("imagesrcset"),
   Name: define("name"),
   Poster: define("poster"),

@@ -104,6 +104,8 @@ export const Tag = {
   Aside: tagId("aside"),
   Base: tagId("base"),
   Br: tagId("br"),
+  /** Ids from this one on stand for names that are not listed. */
+  FirstUnlisted: FIRST_UNLISTED,
   Font: tagId("font"),
   Footer: tagId("footer"),
   Form: tagId("form"),
@@ -117,6 +119,7 @@ export const Tag = {
   Meta: tagId("meta"),
   Mglyph: tagId("mglyph"),
   Nav: tagId("nav"),
+  Noscript: tagId("noscript"),
   P: tagId("p"),
   Plaintext: tagId("plaintext"),
   Script: tagId("script"),

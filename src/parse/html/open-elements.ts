@@ -75,6 +75,11 @@ export class OpenElements {
     else this.closeOuter(tag);
   }
 
+  /** Whether an HTML element with this tag is open. */
+  has(tag: number): boolean {
+    return this.innermost[tag]! > 0;
+  }
+
   /** Whether the children of the innermost element are SVG or MathML. */
   inForeignContent(): boolean {
     return (this.context & FOREIGN) !== 0 && !(this.context & Context.Integration);

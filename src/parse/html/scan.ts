@@ -4,6 +4,7 @@ import * as contexts from "./context.js";
 import * as elementTable from "./elements.js";
 import { LinkFinder } from "./link-finder.js";
 import { OpenElements } from "./open-elements.js";
+import { type Shell, ShellSigns } from "./shell-signs.js";
 import { decodedText, literalText, oneLine } from "./strings.js";
 import { type TextSink, Zone } from "./text-sink.js";
 import * as tokens from "./tokenizer.js";
@@ -37,6 +38,10 @@ export interface ScannedPage {
   /** The content of each meta element that addresses all robots or this agent. */
   robots: string[];
   passwordField: boolean;
+  /** Roughly how much text it shows. */
+  textBytes: number;
+  /** Set if it looks built by its scripts. */
+  shell?: Shell;
   /** Why links are missing, if any are. */
   cut?: string;
 }
@@ -63,6 +68,7 @@ class PageScan {
   private readonly links: LinkFinder;
   /** Absent when only links are wanted. */
   private readonly text: VisibleText | undefined;
+  private readonly signs: ShellSigns;
   private readonly page: ScannedPage;
   private readonly agent: string;
   private readonly xml: boolean;
@@ -73,6 +79,7 @@ class PageScan {
     this.elements = new OpenElements(xml);
     this.links = new LinkFinder(this.token, anchors, text, (html) => this.readSrcdoc(html));
     this.text = text || anchors ? new VisibleText(bytes, text, this.links.anchors) : undefined;
+    this.signs = new ShellSigns(this.token);
     this.agent = agent;
     this.xml = xml;
     this.srcdocDepth = srcdocDepth;
@@ -85,6 +92,8 @@ class PageScan {
       title: undefined,
       robots: [],
       passwordField: false,
+      textBytes: 0,
+      shell: undefined,
       cut: undefined,
     };
   }
@@ -93,6 +102,8 @@ class PageScan {
     this.readTokens();
     this.text?.closeLink();
     this.text?.boundary();
+    this.page.textBytes = this.signs.textBytes;
+    this.page.shell = this.signs.verdict();
     if (this.links.overflowed) this.page.cut = `more than ${LIMITS.linksPerPage} links`;
     return this.page;
   }
@@ -110,9 +121,13 @@ class PageScan {
   }
 
   private readText(start: number, end: number, isCdata: boolean): void {
-    const context = this.elements.context;
-    if (!(context & Context.Unseen)) this.text?.run(start, end, context & ZONES);
-    else if (context & Context.StyleSheet && !(context & Context.Inert)) {
+    const { elements, signs } = this;
+    const context = elements.context;
+    if (!(context & Context.Unseen)) {
+      this.text?.run(start, end, context & ZONES);
+      if (elements.has(Tag.Noscript)) signs.fallbackText(start, end);
+      else signs.text(start, end, (context & ZONES) | (elements.has(Tag.A) ? Zone.Anchor : 0));
+    } else if (context & Context.StyleSheet && !(context & Context.Inert)) {
       this.links.readCss((isCdata ? literalText : decodedText)(this.token.bytes, start, end));
     }
   }
@@ -124,6 +139,8 @@ class PageScan {
     if (!(context & Context.Inert)) {
       const isHyperlink = token.attributeCount > 0 && this.links.readTag(context);
       if (this.text) this.markText(this.text, traits, isHyperlink);
+      if (this.elements.depth > this.elements.parentDepth && !(context & FOREIGN))
+        this.signs.open(context & ZONES, this.elements.depth, this.links.hrefs.length);
     }
     if (traits & (Trait.RawText | Trait.Metadata) && !(context & FOREIGN)) {
       if (traits & Trait.Metadata) this.readMetadata(context);
@@ -136,6 +153,7 @@ class PageScan {
     const tag = this.token.tag;
     const wasInert = elements.context & Context.Inert;
     elements.close(tag);
+    if (elements.depth < this.signs.watchedDepth) this.signs.close(elements.depth, this.links.hrefs.length);
     if (!text || wasInert) return;
     if (text.linkDepth > 0 && (tag === Tag.A || elements.depth < text.linkDepth)) text.closeLink();
     if (TRAITS[tag]! & Trait.Separates) text.boundary();
@@ -163,7 +181,8 @@ class PageScan {
     const { bytes, tag, end: start } = this.token;
     const end = this.token.skipRawText();
     if (context & Context.Inert) return;
-    if (tag === Tag.Style) this.links.readCss(literalText(bytes, start, end));
+    if (tag === Tag.Script) this.signs.script(start, end);
+    else if (tag === Tag.Style) this.links.readCss(literalText(bytes, start, end));
     else if (tag === Tag.Title && !(context & OUTSIDE_DOCUMENT)) {
       this.page.title ??= oneLine(decodedText(bytes, start, end), LIMITS.titleLength);
     } else if (!(traits & Trait.Unseen) && end > start) this.readText(start, end, false);
@@ -171,6 +190,7 @@ class PageScan {
 
   private readMetadata(context: number): void {
     const { token, page } = this;
+    if (!(context & Context.Inert)) this.signs.metadata(context & ZONES);
     if (token.tag === Tag.Input) {
       if (!(context & Context.Inert)) page.passwordField ||= token.keyword(Attribute.Type) === "password";
     } else if (context & OUTSIDE_DOCUMENT) return;

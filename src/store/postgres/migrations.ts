@@ -83,6 +83,10 @@ export const MIGRATIONS: readonly string[] = [
     payload_at bigint,
     revisit_offset bigint,
     revisit_length bigint,
+    rendered_offset bigint,
+    rendered_length bigint,
+    rendered_bytes bigint,
+    loaded_length bigint,
     run integer NOT NULL,
     directives integer NOT NULL,
     status smallint,
@@ -101,6 +105,8 @@ export const MIGRATIONS: readonly string[] = [
     warc text,
     payload_url text,
     revisit_warc text,
+    rendered_warc text,
+    rendered_digest bytea,
     sketch bytea,
     links bytea
   );

@@ -17,7 +17,7 @@ export const ROUTINES = `
     page record;
     place integer := 0;
     new_pages bigint := 0;
-    new_bytes bigint := 0;
+    new_bytes bigint := rest->>'loadedBytes';
     tail totals;
   BEGIN
     PERFORM FROM workers WHERE id = holder AND NOT gone FOR KEY SHARE;
@@ -70,8 +70,8 @@ export const ROUTINES = `
       UPDATE urls SET visit = new_visit.id WHERE id = page.id;
       CONTINUE WHEN page.auxiliary = 1;
       IF page.visit IS NOT NULL THEN
-        PERFORM FROM visits WHERE id = page.visit AND (status, digest, location, directives)
-          IS NOT DISTINCT FROM (new_visit.status, new_visit.digest, new_visit.location, new_visit.directives);
+        PERFORM FROM visits WHERE id = page.visit AND (status, digest, rendered_digest, location, directives) IS NOT DISTINCT FROM
+          (new_visit.status, new_visit.digest, new_visit.rendered_digest, new_visit.location, new_visit.directives);
         CONTINUE WHEN FOUND;
       END IF;
       revised := revised || page.id;

@@ -62,6 +62,7 @@ function restOf(batch: Omit<Batch, "run">, read: readonly Parcel[]): Row {
     hosts: textsOf(batch.hosts?.map((host) => [host.name, host] as const) ?? [], JSON.stringify),
     domains: batch.domains?.map(({ givingPages, ...domain }) => ({ ...domain, giving_pages: givingPages })) ?? [],
     trust: batch.trust ?? 0,
+    loadedBytes: batch.loadedBytes ?? 0,
     roots: [...roots.values()],
     archive: Object.fromEntries(batch.archive ?? []),
     values: textsOf(Object.entries(batch.values ?? {}), JSON.stringify),

@@ -82,6 +82,12 @@ export const MIGRATIONS: readonly string[] = [
     revisit_warc TEXT,
     revisit_offset INTEGER,
     revisit_length INTEGER,
+    rendered_warc TEXT,
+    rendered_offset INTEGER,
+    rendered_length INTEGER,
+    rendered_digest BLOB,
+    rendered_bytes INTEGER,
+    loaded_length INTEGER,
     sketch BLOB,
     links BLOB
   );
@@ -113,8 +119,8 @@ export const MIGRATIONS: readonly string[] = [
     old.visit IS NULL OR new.state <> old.state
     OR new.duplicate_of IS NOT old.duplicate_of OR new.soft_404 <> old.soft_404
     OR (new.visit <> old.visit AND (
-      SELECT status, digest, location, directives FROM visits WHERE id = new.visit
-    ) IS NOT (SELECT status, digest, location, directives FROM visits WHERE id = old.visit))
+      SELECT status, digest, rendered_digest, location, directives FROM visits WHERE id = new.visit
+    ) IS NOT (SELECT status, digest, rendered_digest, location, directives FROM visits WHERE id = old.visit))
   ) BEGIN
     REPLACE INTO revisions (url) VALUES (new.id);
   END;

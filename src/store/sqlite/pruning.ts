@@ -20,8 +20,10 @@ export interface Quota {
   versions: number;
 }
 
-/** Each visit's own record: its revisit record, or else the response. */
-const OWN_BYTES = "ifnull(revisit_length, warc_length)";
+/** Each visit's own records: its revisit record, or else the response and any rendering. */
+const OWN_BYTES = "ifnull(revisit_length, warc_length + ifnull(rendered_length + loaded_length, 0))";
+/** What tells one version of a page from another. */
+const VERSION = "ifnull(rendered_digest, digest)";
 
 /** The bytes that no row accounts for (requests, robots.txt, originals of pruned pages), shared out among the records. */
 const OVERHEAD = `
@@ -37,7 +39,7 @@ const FIXED_BYTES = `
 const OLD_VERSIONS = `
   INSERT INTO doomed SELECT id FROM (
     SELECT id, sum(begins) OVER (PARTITION BY url ORDER BY id DESC) AS age FROM (
-      SELECT id, url, NOT aside AND digest IS NOT lag(digest) OVER (PARTITION BY url, aside ORDER BY id DESC) AS begins
+      SELECT id, url, NOT aside AND ${VERSION} IS NOT lag(${VERSION}) OVER (PARTITION BY url, aside ORDER BY id DESC) AS begins
       FROM visits WHERE warc IS NOT NULL
     )
   ) WHERE age > @versions`;
@@ -60,12 +62,22 @@ const LET_GO = `
   INSERT OR IGNORE INTO garbage
     SELECT warc, warc_offset, warc_length, min(ifnull(payload_at, fetched_at)) FROM visits WHERE warc IS NOT NULL
     GROUP BY warc, warc_offset HAVING min(id IN doomed);
+  INSERT OR IGNORE INTO garbage
+    SELECT rendered_warc, rendered_offset, rendered_length + loaded_length, min(fetched_at) FROM visits
+    WHERE rendered_warc IS NOT NULL GROUP BY rendered_warc, rendered_offset HAVING min(id IN doomed);
   UPDATE visits SET warc = NULL, warc_offset = NULL, warc_length = NULL, sketch = NULL, links = NULL,
-    revisit_warc = NULL, revisit_offset = NULL, revisit_length = NULL WHERE id IN (SELECT id FROM doomed);
+    revisit_warc = NULL, revisit_offset = NULL, revisit_length = NULL,
+    rendered_warc = NULL, rendered_offset = NULL, rendered_length = NULL, loaded_length = NULL WHERE id IN (SELECT id FROM doomed);
   UPDATE urls SET state = 'retired', reason = 'pruned', rule = 'removed by prune', in_queue = 0, duplicate_of = NULL
     WHERE id IN losers AND state = 'fetched';
   UPDATE urls SET duplicate_of = NULL, rule = NULL
     WHERE state = 'fetched' AND duplicate_of IN (SELECT fingerprint FROM urls WHERE id IN losers);`;
+
+const POSITIONS = [
+  ["warc", "warc_offset"],
+  ["revisit_warc", "revisit_offset"],
+  ["rendered_warc", "rendered_offset"],
+];
 
 /** The store of a crawl in a folder, with what pruning needs. Each method is one transaction. */
 export class PruningStore extends SqliteStore {
@@ -93,7 +105,7 @@ export class PruningStore extends SqliteStore {
       const overhead = database.prepare(OVERHEAD).pluck().get();
       database.prepare(OLD_VERSIONS).run({ versions: quota.versions });
       const [{ versions }] = this.rows(
-        "SELECT count(*) AS versions FROM (SELECT DISTINCT url, digest FROM visits JOIN doomed USING (id) WHERE NOT aside)",
+        `SELECT count(*) AS versions FROM (SELECT DISTINCT url, ${VERSION} FROM visits JOIN doomed USING (id) WHERE NOT aside)`,
       ) as [Dropped];
       database.prepare(LESSER_PAGES).run({ pages: quota.pages, bytes: quota.bytes, overhead });
       database.exec("INSERT OR IGNORE INTO doomed SELECT id FROM visits WHERE url IN losers AND warc IS NOT NULL");
@@ -133,12 +145,8 @@ export class PruningStore extends SqliteStore {
     const run = (sql: string, ...values: unknown[]): unknown => this.database.prepare(sql).run(...values);
     this.database
       .transaction(() => {
-        run("UPDATE visits SET warc = ?, warc_offset = moved(warc_offset) WHERE warc = ?", name, old);
-        run(
-          "UPDATE visits SET revisit_warc = ?, revisit_offset = moved(revisit_offset) WHERE revisit_warc = ?",
-          name,
-          old,
-        );
+        for (const [file, offset] of POSITIONS)
+          run(`UPDATE visits SET ${file} = ?, ${offset} = moved(${offset}) WHERE ${file} = ?`, name, old);
         run("DELETE FROM garbage WHERE warc = ?", old);
         run("UPDATE warcs SET name = ?, length = ? WHERE name = ?", name, length, old);
       })

@@ -74,6 +74,7 @@ export class SqliteStore extends SqliteReader implements Store {
     for (const { name, trust, given, givingPages, pages } of batch.domains ?? []) {
       this.sql("REPLACE INTO domains VALUES (?, ?, ?, ?, ?)").run(name, trust, given, givingPages, pages);
     }
+    if (batch.loadedBytes) this.sql(ADD_TO).run("bytes", String(batch.loadedBytes));
     if (batch.trust) this.sql(ADD_TO).run("trust", String(batch.trust));
     for (const { url, source, folder, weight } of batch.roots ?? [])
       this.sql(SAVE_ROOT).run(url, source, folder, weight);

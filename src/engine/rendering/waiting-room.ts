@@ -1,0 +1,62 @@
+import type { Entry } from "../../frontier/entry.js";
+import type { Frontier } from "../../frontier/frontier.js";
+import { type Lane, Pool } from "../../frontier/host.js";
+
+/** Enough to keep the largest browser busy. */
+const SEATS = 24;
+const MOST_SET_ASIDE = 2000;
+
+/**
+ * Bounds the pages that wait for the browser, each of which holds a slot and a body. While the seats are taken, a URL
+ * that is likely to need one is set aside unfetched, so that the static pages behind it go on.
+ *
+ * Invariant: whatever is set aside or held waits for a `leave` that is sure to come.
+ */
+export class WaitingRoom {
+  readonly #frontier: Frontier;
+  readonly #seats: number;
+  /** Pages that nobody expected to need the browser may stand, up to this many in all. */
+  readonly #room: number;
+  readonly #present = new Set<Entry>();
+  readonly #setAside: Entry[] = [];
+  readonly #held = new Pool(Infinity);
+
+  constructor(frontier: Frontier, concurrency: number) {
+    this.#frontier = frontier;
+    this.#room = Math.ceil(concurrency / 2);
+    this.#seats = Math.min(SEATS, Math.ceil(this.#room / 2));
+  }
+
+  get isFull(): boolean {
+    return this.#present.size >= this.#seats;
+  }
+
+  /** Takes an entry that has been taken from its queue, and gives it back once a seat is free. */
+  setAside(entry: Entry): void {
+    this.#setAside.push(entry);
+  }
+
+  enter(entry: Entry): void {
+    this.#present.add(entry);
+  }
+
+  /** See `Policy`. `isLikely` says whether the lane's best URL would need a seat. */
+  hold(lane: Lane, isLikely: () => boolean): Pool | undefined {
+    if (!this.isFull) return undefined;
+    const crowds = this.#present.size >= this.#room && [...this.#present].some(({ origin }) => origin === lane.origin);
+    if (!crowds && !(this.#setAside.length >= MOST_SET_ASIDE && isLikely())) return undefined;
+    this.#held.limit = 0;
+    return this.#held;
+  }
+
+  /** For the end of any entry's turn, since one that was given back may never have taken its seat. */
+  leave(entry: Entry): void {
+    this.#present.delete(entry);
+    const free = this.#seats - this.#present.size;
+    if (free > 0 && this.#setAside.length > 0)
+      for (const next of this.#setAside.splice(0, free)) this.#frontier.giveBack(next);
+    if (this.#held.limit > 0) return;
+    this.#frontier.schedule.open(this.#held);
+    this.#frontier.recallHeld();
+  }
+}
