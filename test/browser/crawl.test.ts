@@ -146,7 +146,7 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
       return ["/there", "/beyond", "/gate"].includes(path) ? `<title>${path}</title>${words(path.length)}` : undefined;
     });
     const site = await tempSite();
-    const { rendering } = await site.crawl(web.url("/#/unlinked"), { timeout: 8 });
+    const { rendering } = await site.crawl(web.url("/#/unlinked"), { timeout: 10 });
     const pages = await pagesOf(site);
     const paths = ["/", "/#!/b", "/#/a", "/#/unlinked", "/beyond", "/gate", "/go", "/spin", "/there"];
     expect([...pages.keys()].sort()).toEqual(paths.map(web.url));

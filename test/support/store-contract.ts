@@ -132,6 +132,18 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       expect(await store.countRevisions(revision)).toBe(1);
     });
 
+    test("keeps a visit's rendering, revises its page when only that differs, and counts what was loaded", async () => {
+      const page = entry(`${A}/`, { state: "fetched" });
+      const position = { file: "one.warc.gz", offset: 2 ** 32, length: 9, bytes: 30, loaded: 0 };
+      const visit = (digit: string) => visitOf(page, { rendered: { ...position, digest: digit.repeat(64) } });
+      const { store, commit } = await begin({ added: [page], visits: [visit("a")] });
+      const { revision } = (await store.revisions(0, 9)).at(-1)!;
+      await commit({ visits: [visit("a")], loadedBytes: 2 ** 33 });
+      expect([await store.countRevisions(revision), (await store.tally()).bytes]).toEqual([0, 2 ** 33 + 200]);
+      await commit({ visits: [visit("b")] });
+      expect(await store.revisions(revision, 9)).toMatchObject([{ visit: visit("b") }]);
+    });
+
     test("replaces hosts, roots, values and archive lengths", async () => {
       const robots = { [A]: { text: "Disallow: /\u00ff\u0000", fetchedAt: 5 } };
       const batch = (size: number) => ({

@@ -11,7 +11,7 @@ import { Token, Tokenizer } from "./tokenizer.js";
 
 describe("offsets", () => {
   test("count bytes, and leave out quotes", () => {
-    const bytes = Buffer.from("é <IMG id=x Src = 'ü.png' src=no alt/>!");
+    const bytes = Buffer.from("é <IMG lang=x Src = 'ü.png' src=no alt/>!");
     const token = new Tokenizer(bytes);
     expect(token.next(false)).toBe(Token.StartTag);
     expect(token).toMatchObject({ tag: tagId("img"), textStart: 0, textEnd: 3, start: 3, selfClosing: true });
