@@ -1,7 +1,69 @@
-import { Hono } from "hono";
-import type { Site } from "../index.js";
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { z } from "zod";
+import { InputError, type Notice, type NotifyOptions, type NotifyResult, type Site } from "../index.js";
+import { Allowance } from "../library/allowance.js";
+import { errorMessage } from "../model/errors.js";
+import { clientOf } from "./indexnow-client.js";
 
-/** The routes of the IndexNow receiver. They need no token. */
-export function indexNow(_site: Site): Hono {
-  return new Hono();
+const PATH = "/indexnow";
+/** Room for 10,000 URLs of 400 characters. */
+const MOST_BODY_BYTES = 4_000_000;
+
+/** The text depends on the status alone, so that a stranger learns nothing else about the crawl. */
+const ANSWERS = {
+  taken: [200, "Received."],
+  malformed: [400, "Send GET with url and key, or POST JSON with host, key and a urlList of 1 to 10,000 URLs."],
+  unverified: [403, "The key file could not be read, or does not hold this key."],
+  unfit: [422, "The key or its location is not valid for these URLs, or they are not taken here."],
+  "too-many": [429, "Too many notices. Try again after the time in Retry-After."],
+} as const satisfies Record<NotifyResult["outcome"], [number, string]>;
+
+// Some publishers' libraries write an empty value for what they do not have.
+const keyLocation = z
+  .string()
+  .nullish()
+  .transform((text) => text || undefined);
+const QUERY = z
+  .object({ url: z.string(), key: z.string(), keyLocation })
+  .transform(({ url, ...rest }): Notice => ({ ...rest, urls: [url] }));
+const BODY = z
+  .object({ host: z.string(), key: z.string(), keyLocation, urlList: z.custom<string[]>(Array.isArray) })
+  .transform(({ urlList, ...rest }): Notice => ({ ...rest, urls: urlList }));
+
+function answer(context: Context, result: NotifyResult): Response {
+  const [status, text] = ANSWERS[result.outcome];
+  if (result.outcome === "too-many") context.header("Retry-After", `${result.retryAfterSeconds}`);
+  return context.text(`${text}\n`, status, { "Cache-Control": "no-store" });
+}
+
+/** The routes of the IndexNow receiver, at /indexnow. They need no token. */
+export function indexNow(site: Site, { clock = Date.now }: NotifyOptions = {}): Hono {
+  const [ofClient, ofAll] = [
+    new Allowance({ burst: 60, perMinute: 60 }),
+    new Allowance({ burst: 300, perMinute: 600 }),
+  ];
+  const take = async (context: Context, notice: Notice | undefined): Promise<Response> => {
+    if (!notice) return answer(context, { outcome: "malformed" });
+    try {
+      return answer(context, await site.notify(notice, { clock }));
+    } catch (error) {
+      // An error's message may name the crawl's folder or database. An `InputError` says that there is no crawl yet.
+      if (error instanceof InputError) return answer(context, { outcome: "unfit" });
+      console.error(`warning: An IndexNow notice was not taken: ${errorMessage(error)}`);
+      return context.text("The notice could not be stored. Try again later.\n", 503, { "Retry-After": "60" });
+    }
+  };
+  return new Hono()
+    .use(PATH, async (context, next) => {
+      // A client that is over its own limit takes nothing from the others'.
+      const wait = ofClient.spend(clientOf(context), clock()) || ofAll.spend("", clock());
+      return wait > 0 ? answer(context, { outcome: "too-many", retryAfterSeconds: wait }) : next();
+    })
+    .get(PATH, (context) => take(context, QUERY.safeParse(context.req.query()).data))
+    .post(
+      PATH,
+      bodyLimit({ maxSize: MOST_BODY_BYTES, onError: (context) => context.text("The body is too large.\n", 413) }),
+      async (context) => take(context, BODY.safeParse(await context.req.json().catch(() => undefined)).data),
+    );
 }

@@ -4,7 +4,8 @@ import type { Host, Lane } from "../../frontier/host.js";
 import { Ledger } from "../../frontier/ledger.js";
 import type { Fetcher, FetchRequest, FetchResponse } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
-import type { Verdict } from "../../model/records.js";
+import type { Lru } from "../../model/lru.js";
+import type { HostRecord, Verdict } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { disallowingRule } from "../../robots/robots.js";
@@ -20,6 +21,8 @@ export interface TurnsParts {
   agent: string;
   clock: () => number;
   mayContact(url: string): boolean;
+  /** What earlier turns have learned of hosts. `stop` adds to it. */
+  earlier?: Lru<string, HostRecord>;
 }
 
 export type TurnResult = FetchResponse | (Reply & { kind: "failure" | "unchecked" });
@@ -69,6 +72,8 @@ export class Turns {
     while (!hosts.laneOf(entry.origin)) await hosts.load([entry.origin]);
     if (this.#stopped) return STOPPED;
     const lane = hosts.laneOf(entry.origin)!;
+    const earlier = this.#parts.earlier?.get(lane.host.name);
+    if (earlier) recall(lane.host, earlier);
     return new Promise((resolve, reject) => {
       this.#waiters.set(entry, { request, forgiven, resolve, reject });
       lane.queue.offer(entry);
@@ -82,6 +87,7 @@ export class Turns {
     clearTimeout(this.#timer);
     this.#requester.stop();
     for (const { resolve } of this.#waiters.values()) resolve(STOPPED);
+    for (const host of this.#frontier.hosts.all) this.#parts.earlier?.set(host.name, host.toRecord());
   }
 
   #pump(): void {
@@ -166,6 +172,14 @@ export class Turns {
     for (const host of idle) schedule.remove(host);
     hosts.evict(idle);
   }
+}
+
+/** Takes in what the store cannot know, since turns write nothing to it. */
+function recall({ gate, robots }: Host, earlier: HostRecord): void {
+  gate.lastRequestAt = Math.max(gate.lastRequestAt, earlier.lastRequestAt);
+  gate.restUntil = Math.max(gate.restUntil, earlier.restUntil);
+  for (const [origin, file] of Object.entries(earlier.robots))
+    if (file.fetchedAt > (robots[origin]?.fetchedAt ?? -1)) robots[origin] = file;
 }
 
 function replyTo(refusal: Verdict): TurnResult {
