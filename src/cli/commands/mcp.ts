@@ -1,3 +1,68 @@
 import type { Command } from "commander";
+import { errorMessage, InputError } from "../../model/errors.js";
+import { flagOf, OPTION_GROUPS } from "../../settings/table.js";
+import { duration, naming, wholeNumber } from "../../settings/values.js";
+import type { Globals } from "../context.js";
+import { addCrawlFlags, crawlOptions } from "../flags.js";
+import { interruptible } from "../interrupt.js";
+import { EXIT, log } from "../output.js";
 
-export function addMcp(_program: Command): void {}
+type Flags = { callPages?: string; callTime?: string; readOnly?: boolean } & Record<string, unknown>;
+
+/** What the user may set for the model's crawls. Seeds and budgets are the model's to give. */
+const SETTINGS = [
+  ...["scope", "include", "exclude", "blockHosts", "depth", "external", "sitemaps", "render"],
+  ...["maxBytes", "maxRate", "maxSize", "queue", "archive"],
+  ...[OPTION_GROUPS.Politeness, OPTION_GROUPS.Access, OPTION_GROUPS["This machine"]].flatMap(Object.keys),
+];
+
+const NOTES = `
+An MCP client starts this command, and speaks to it on stdin and stdout. The model gives URLs and budgets,
+and nothing else. It reaches private addresses only with --allow-private, or on a host that is a seed already.
+With credentials or headers it can add no seed.
+
+Example, for a client's configuration:
+  { "mcpServers": { "dragline": { "command": "dragline", "args": ["mcp", "--dir", "/path/to/crawl"] } } }`;
+
+export function addMcp(program: Command): void {
+  const command = program
+    .command("mcp")
+    .description("let a language model crawl, search and read: a Model Context Protocol server")
+    .option("--call-pages <n>", "the most pages that one call may ask for (default: 1000)")
+    .option("--call-time <time>", "the most time that one call may ask for (default: 10m)")
+    .option("--read-only", "offer no tool that makes requests")
+    .addHelpText("after", NOTES)
+    .action((flags: Flags): Promise<void> => run(flags, command.optsWithGlobals()));
+  addCrawlFlags(command, SETTINGS);
+}
+
+async function run(flags: Flags, globals: Globals & { debug?: boolean }): Promise<void> {
+  const pages = naming("--call-pages", () => wholeNumber(1)(flags.callPages ?? 1000));
+  const seconds = Math.ceil(
+    naming("--call-time", () => duration("s", { mostMs: 86_400_000 })(flags.callTime ?? "10m")),
+  );
+  const options = crawlOptions(flags);
+  const piped = (["cookies", "ca", "blockHosts"] as const).find((name) => options[name] === "-");
+  if (piped) throw new InputError(`Standard input carries the protocol. Give ${flagOf(piped)} a file.`);
+
+  const [{ Guest }, { whereOf }, { serveMcp }] = await Promise.all([
+    import("../../library/guest.js"),
+    import("../../library/place.js"),
+    import("../../server/mcp/server.js"),
+  ]);
+  const where = whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }) ?? "./crawl";
+  const guest = await Guest.open(where, options, (message) => log(`warning: ${message}`));
+  // The program ends at once when its reader leaves, which here would cut a crawl short of saving.
+  process.stdout.removeAllListeners("error").on("error", () => process.stdin.destroy());
+  await interruptible(async (signal) => {
+    if (process.stdin.isTTY && !globals.quiet) log("Waiting for an MCP client on stdin. See dragline mcp --help.");
+    await serveMcp(guest, {
+      budget: flags.readOnly ? undefined : { pages, seconds },
+      purpose: options.ignoreRobots ? undefined : "ai-input",
+      signal,
+      onFault: (error) =>
+        log(`error: ${(error instanceof Error && globals.debug && error.stack) || errorMessage(error)}`),
+    }).finally(() => guest.close());
+    if (signal.aborted) process.exitCode = EXIT.interrupted;
+  });
+}

@@ -1,0 +1,129 @@
+import { z } from "zod";
+import type { Ending, Page, Progress, Summary } from "../../index.js";
+import type { Budget, Guest } from "../../library/guest.js";
+import { InputError } from "../../model/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import { plural } from "../../model/units.js";
+import { type Call, clip, type Tool, tool } from "./tool.js";
+
+/** The time is under the minute after which clients commonly give up on a call. */
+const USUAL: Budget = { pages: 50, seconds: 40 };
+const MOST_URLS = 20;
+const PROBLEMS_SHOWN = 5;
+
+const FETCHES = { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true };
+
+const RUN = {
+  visited: z.int().describe("URLs that this call fetched or failed to fetch"),
+  seconds: z.number(),
+  ending: z.string().describe("Why it stopped, such as complete, max-pages, budget or max-time"),
+  fetched: z.int().describe("URLs that the whole crawl holds now"),
+  failed: z.int(),
+  queued: z.int().describe("URLs that are known and wait for a later call"),
+  notes: z.array(z.string()).describe("What went wrong, and how to go on"),
+};
+
+const GOING_ON: Partial<Record<Ending, string>> = {
+  "max-pages": "The page budget is spent. Call crawl with no urls to go on.",
+  "max-time": "The time is up. Call again to go on.",
+  "max-bytes": "The crawl has reached the size that the user set with --max-bytes.",
+  parked: "Only hosts that cannot be reached now remain. Try again later.",
+  "signed-out": "The site no longer accepts the credentials. Ask the user to start the server with new ones.",
+};
+
+function budgetInput(most: Budget) {
+  const amount = (name: keyof Budget) => z.int().min(1).max(most[name]).default(Math.min(USUAL[name], most[name]));
+  return {
+    pages: amount("pages").describe("The most URLs to fetch in this call, whatever the crawl holds already"),
+    seconds: amount("seconds").describe("The longest that this call may take"),
+  };
+}
+
+/** The share of the budget that is spent, in percent, so that it grows while a slow host is waited for too. */
+function hooksFor({ signal, report }: Call, budget: Budget) {
+  const onProgress = ({ visits, elapsedMs, counts }: Progress): void => {
+    const share = Math.min(1, Math.max(visits / budget.pages, elapsedMs / 1000 / budget.seconds));
+    report(Math.round(10_000 * share) / 100, 100, `${plural(visits, "URL")} fetched, ${counts.queued} queued`);
+  };
+  return { signal, onProgress };
+}
+
+function fate({ url, state, status, rule }: Page): string {
+  return `${url} ${state === "fetched" ? `answers ${status}` : `is ${state}${rule ? `: ${rule}` : ""}`}.`;
+}
+
+function problemsOf({ parked, brokenSeeds, unfetchedSeeds = [] }: Summary): string[] {
+  const hosts = parked.slice(0, PROBLEMS_SHOWN).map(({ host, cause }) => `${host} cannot be crawled now: ${cause}.`);
+  return [...[...brokenSeeds, ...unfetchedSeeds].map(fate), ...hosts].map((line) => clip(line, 400));
+}
+
+function described(summary: Summary, notes: (string | undefined)[]): z.input<z.ZodObject<typeof RUN>> {
+  const { visits, elapsedMs, ending, status } = summary;
+  return {
+    ...{ ...status, visited: visits, seconds: Math.round(elapsedMs / 100) / 10, ending },
+    notes: [...problemsOf(summary), ...notes, GOING_ON[ending]].filter((note) => note !== undefined),
+  };
+}
+
+function whyNoFurther({ onlyPage, visits, ending }: Summary): string | undefined {
+  if (visits === 0 && ending === "complete") return "All is fetched already. Call recrawl to look for changes.";
+  if (onlyPage && onlyPage.state !== "fetched") return clip(`The URL redirects, and ${fate(onlyPage)}`, 400);
+  if (onlyPage?.reasons.scope) return "The page links only outside its folder. Crawl a URL higher up to get more.";
+  return undefined;
+}
+
+export function crawlingTools(guest: Guest, most: Budget): Tool[] {
+  const crawl = tool({
+    name: "crawl",
+    title: "Crawl a site",
+    description:
+      "Fetches web pages and follows their links, within a budget, and stores them for search and read_page. " +
+      "Links are followed within each URL's folder, unless the user has set another scope: " +
+      "https://example.com/docs/ takes in everything under /docs/. For one page, give its URL and pages: 1. " +
+      "With no urls it goes on with what is queued. It obeys robots.txt, and fetches no page twice: use recrawl for that.",
+    annotations: FETCHES,
+    input: z.object({
+      urls: z
+        .array(z.string().max(LIMITS.urlLength))
+        .max(MOST_URLS)
+        .default([])
+        .describe("http or https URLs to start from"),
+      ...budgetInput(most),
+    }),
+    output: z.object(RUN),
+    async run({ urls, ...budget }, call) {
+      const summary = await guest.crawl(urls, budget, hooksFor(call, budget));
+      const { unfetchedSeeds, limitLeft, ending } = summary;
+      const isHopeless = unfetchedSeeds?.every(({ state }) => state !== "queued" || ending === "parked");
+      if (isHopeless && ending !== "interrupted")
+        throw new InputError(
+          `No URL could be fetched. ${problemsOf(summary).join(" ")} Check the URLs, or try others.`,
+        );
+      const left = `The crawl keeps --max-pages ${limitLeft} for now, so that any workers stay within this budget.`;
+      return described(summary, [whyNoFurther(summary), limitLeft === undefined ? undefined : left]);
+    },
+  });
+
+  const recrawl = tool({
+    name: "recrawl",
+    title: "Look for changes",
+    description:
+      "Fetches again the stored pages that are most likely to have changed, within a budget, and follows new links. " +
+      "URLs that are still queued compete for the budget. " +
+      "It counts what changed; list_changes then shows how. Sitemaps and feeds are reread outside the page budget.",
+    annotations: FETCHES,
+    input: z.object(budgetInput(most)),
+    output: z.object({
+      ...RUN,
+      changes: z.object({ added: z.int(), changed: z.int(), removed: z.int(), moved: z.int() }),
+    }),
+    async run(budget, call) {
+      await guest.checkExists();
+      const summary = await guest.recrawl(budget, hooksFor(call, budget));
+      const { unrenewed, changes } = summary;
+      const kept = `${plural(unrenewed, "page")} could not be fetched again. The stored versions are kept.`;
+      return { ...described(summary, [unrenewed > 0 ? kept : undefined]), changes };
+    },
+  });
+  return [crawl, recrawl];
+}
