@@ -29,6 +29,14 @@ export interface Standing {
   duplicate: boolean;
   /** Absent if it is left out of search and text exports. */
   source?: Source;
+  /** The fingerprints of all that it links to, embeds or redirects to. */
+  targets?: number[];
+}
+
+/** A page that links to another. `place` only grows along a list of them. */
+export interface Referrer {
+  fingerprint: number;
+  place: number;
 }
 
 export interface SourcedPage {
@@ -110,6 +118,8 @@ export interface IndexReader {
   holders(shingles: readonly number[], limit: number): Promise<number[]>;
   /** The URLs of the pages that are marked as copies of this one. */
   duplicatesOf(fingerprint: number): Promise<string[]>;
+  /** The pages that have this one among their targets, from after a place or 0 on. */
+  referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]>;
   /** PageRank, scaled so that the mean is 1. Redirects, duplicates, errors and pages not yet ranked are absent. */
   ranks(fingerprints: readonly number[]): Promise<Map<number, number>>;
   close(): Promise<void>;

@@ -1,10 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { unpackLinks } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
-import type { StoreReader } from "../../model/store.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { revisionsAfter } from "../feed.js";
 import { isRankingDue } from "../freshness.js";
-import type { Extract, IndexWriter } from "../search-index.js";
+import type { Extract, IndexWriter, Standing } from "../search-index.js";
 import { standingOf } from "../standing.js";
 import { surveyHosts } from "./furniture.js";
 import type { Asked } from "./page-reader.js";
@@ -60,12 +61,19 @@ export async function updateIndex(store: StoreReader, index: IndexWriter, option
   return { ...counts, ranked };
 }
 
+function withTargets(page: PageRecord): Standing {
+  const { record, visit } = page;
+  const links = record.state === "fetched" && visit?.links ? unpackLinks(visit.links) : [];
+  const targets = links.map(({ fingerprint }) => fingerprint).filter((target) => target !== record.fingerprint);
+  return { ...standingOf(page), targets };
+}
+
 async function takeInRevisions(store: StoreReader, index: IndexWriter, report: Report): Promise<void> {
   const { watermark } = await index.state();
   const total = await store.countRevisions(watermark);
   let done = 0;
   for await (const batch of revisionsAfter(store, watermark)) {
-    await index.takeIn(batch.map(standingOf), batch.at(-1)!.revision);
+    await index.takeIn(batch.map(withTargets), batch.at(-1)!.revision);
     done += batch.length;
     await report("listing", Math.min(done, total), total);
     // A running crawl is not chased.

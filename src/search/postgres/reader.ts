@@ -11,7 +11,7 @@ import {
   toDocument,
   toSourcedPage,
 } from "../rows.js";
-import type { IndexedDocument, IndexReader, IndexState, Match } from "../search-index.js";
+import type { IndexedDocument, IndexReader, IndexState, Match, Referrer } from "../search-index.js";
 import { numbers, PostgresFullText } from "./full-text.js";
 import { preferIndexes } from "./schema.js";
 import { Stemmer } from "./stemmer.js";
@@ -78,6 +78,14 @@ export class PostgresIndexReader implements IndexReader {
   async duplicatesOf(fingerprint: number): Promise<string[]> {
     const query = "SELECT duplicate_url FROM index_pages WHERE alias = $1 AND duplicate_url IS NOT NULL ORDER BY id";
     return (await this.session.rows(query, fingerprint)).map((row) => row.duplicate_url);
+  }
+
+  async referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]> {
+    // The sum keeps the planner from walking all pages by their ids, for a target that few of them have.
+    const query = `SELECT fingerprint, id AS place FROM index_pages WHERE id = ANY (ARRAY(
+      SELECT id FROM index_links WHERE targets @> ARRAY[$1::bigint] AND id + 0 > $2 ORDER BY id + 0 LIMIT $3
+    )) ORDER BY id`;
+    return (await this.session.rows(query, fingerprint, after, limit)) as Referrer[];
   }
 
   async ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {

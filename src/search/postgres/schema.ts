@@ -71,6 +71,10 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   CREATE TABLE index_shingles (id bigint PRIMARY KEY, hashes integer[] NOT NULL);
   -- Each of a text's thousands of lookups would read the whole list of pending entries.
   CREATE INDEX index_shingles_by_hash ON index_shingles USING gin (hashes) WITH (fastupdate = off);
+
+  -- What each page links to, read backwards for the links to a page.
+  CREATE TABLE index_links (id bigint PRIMARY KEY, targets bigint[] NOT NULL);
+  CREATE INDEX index_links_by_target ON index_links USING gin (targets);
   `,
 ];
 

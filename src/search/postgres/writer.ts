@@ -17,6 +17,10 @@ const SAVE_PAGES = `
   ON CONFLICT (fingerprint) DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, source) = (
     excluded.fetched_at, excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.source)
   RETURNING id, fingerprint`;
+const SAVE_LINKS = `
+  INSERT INTO index_links SELECT id, targets::bigint[]
+  FROM unnest($1::bigint[], $2::text[]) AS given (fingerprint, targets) JOIN index_pages USING (fingerprint)
+  ON CONFLICT (id) DO UPDATE SET targets = excluded.targets`;
 const NOTE_REVISIONS = `
   WITH unranked AS (DELETE FROM index_ranks WHERE id = ANY ($1)),
     unread AS (INSERT INTO index_unread SELECT unnest($2::bigint[]) ON CONFLICT DO NOTHING),
@@ -77,6 +81,8 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
         if (page.html_host) hosts.push(page.html_host);
       }
       await this.session.rows(NOTE_REVISIONS, unranked, unread, hosts, watermark, standings.length);
+      const links = new Map(standings.map(({ fingerprint, targets = [] }) => [fingerprint, `{${targets}}`]));
+      await this.session.rows(SAVE_LINKS, [...links.keys()], [...links.values()]);
       if (leftOut.length === 0) return;
       await this.#removeDocuments(leftOut, anchors);
       await removeTextRows(this.session, "labels", leftOut);

@@ -11,7 +11,7 @@ import {
   MOST_CAPTIONS,
   toDocument,
 } from "../rows.js";
-import type { IndexedDocument, IndexReader, IndexState, Match, Source } from "../search-index.js";
+import type { IndexedDocument, IndexReader, IndexState, Match, Referrer, Source } from "../search-index.js";
 import { SqliteFullText, shingleToken } from "./full-text.js";
 import { INDEX_MIGRATIONS } from "./schema.js";
 
@@ -24,6 +24,10 @@ const SELECT_ANCHORS = `
   WITH RECURSIVE names (name) AS (VALUES (?) UNION SELECT fingerprint FROM pages JOIN names ON alias = name)
   SELECT text, sum(count) AS count FROM names CROSS JOIN anchors ON target = name
   GROUP BY text ORDER BY 2 DESC, text LIMIT ?`;
+
+export function targetToken(fingerprint: number): string {
+  return String(fingerprint);
+}
 
 export class SqliteIndexReader implements IndexReader {
   protected readonly database: Database;
@@ -96,6 +100,12 @@ export class SqliteIndexReader implements IndexReader {
   async duplicatesOf(fingerprint: number): Promise<string[]> {
     const query = "SELECT duplicate_url FROM pages WHERE alias = ? AND duplicate_url IS NOT NULL";
     return this.rows(query, fingerprint).map((row) => row.duplicate_url);
+  }
+
+  async referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]> {
+    const query = `SELECT fingerprint, id AS place FROM pages
+      WHERE id IN (SELECT rowid FROM links WHERE links MATCH ? AND rowid > ? ORDER BY rowid LIMIT ?) ORDER BY id`;
+    return this.sql(query).all(`"${targetToken(fingerprint)}"`, BigInt(after), limit) as Referrer[];
   }
 
   async ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {

@@ -56,6 +56,8 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   CREATE VIRTUAL TABLE labels USING fts5 (title, anchors, facets, ${FULL_TEXT}, ${TOKENIZER});
   -- FTS5 takes random keys in sorted runs, many times faster than a B-tree does one by one.
   CREATE VIRTUAL TABLE shingles USING fts5 (hashes, ${FULL_TEXT}, detail = none, tokenize = ascii);
+  -- What each page links to, read backwards for the links to a page.
+  CREATE VIRTUAL TABLE links USING fts5 (targets, ${FULL_TEXT}, detail = none, tokenize = ascii);
   INSERT INTO contents (contents, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
   INSERT INTO shingles (shingles, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
   `,

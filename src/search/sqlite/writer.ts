@@ -5,7 +5,7 @@ import { aliasEnds, facetTokens, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedP
 import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { shingleToken } from "./full-text.js";
-import { SqliteIndexReader } from "./reader.js";
+import { SqliteIndexReader, targetToken } from "./reader.js";
 
 const SAVE_PAGE = `
   INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -19,6 +19,11 @@ const MARK_UNLABELLED = `
   )
   INSERT OR IGNORE INTO unlabelled SELECT id FROM names CROSS JOIN pages ON fingerprint = name WHERE source NOT NULL`;
 
+interface TakenIn {
+  id: number;
+  isKnown: boolean;
+}
+
 /** Whoever opens it must hold the index's lock. */
 export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter {
   constructor(file: string) {
@@ -30,7 +35,8 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
 
   async takeIn(standings: readonly Standing[], watermark: number): Promise<void> {
     this.#write((anchors) => {
-      for (const standing of standings) this.#takeInOne(standing, anchors);
+      const pages = standings.map((standing) => ({ ...this.#takeInOne(standing, anchors), targets: standing.targets }));
+      this.#saveLinks(pages);
       const query = "UPDATE progress SET watermark = ?, revised_since_ranking = revised_since_ranking + ?";
       this.sql(query).run(watermark, standings.length);
     });
@@ -123,25 +129,35 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     return this.sql("SELECT id, alias, source FROM pages WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
   }
 
-  #takeInOne(standing: Standing, anchors: AnchorChanges): void {
+  #takeInOne(standing: Standing, anchors: AnchorChanges): TakenIn {
     const { fingerprint, fetched_at, ranked, alias, duplicate_url, html_host: host, source } = pageRowOf(standing);
     const before = this.#page(fingerprint);
     const values = [fingerprint, fetched_at, ranked ? 1 : 0, alias, duplicate_url, host, source];
     const { lastInsertRowid } = this.sql(SAVE_PAGE).run(...values);
     const id = before?.id ?? lastInsertRowid;
+    const takenIn = { id, isKnown: before !== undefined };
 
     for (const end of aliasEnds(before?.alias ?? null, alias)) anchors.touched.add(end);
     if (before && !ranked) this.sql("DELETE FROM ranks WHERE id = ?").run(id);
-    if (source === (before?.source ?? null)) return;
+    if (source === (before?.source ?? null)) return takenIn;
     if (source === null) {
       this.#removeDocument(id, anchors);
       this.sql("DELETE FROM labels WHERE rowid = ?").run(id);
       this.sql("DELETE FROM unread WHERE id = ?").run(id);
-      return;
+      return takenIn;
     }
     this.sql("INSERT OR IGNORE INTO unread VALUES (?)").run(id);
     const count = "INSERT INTO hosts (name, revised) VALUES (?, 1) ON CONFLICT DO UPDATE SET revised = revised + 1";
     if (host) this.sql(count).run(host);
+    return takenIn;
+  }
+
+  /** In the order of their ids, for the reason that `put` gives. */
+  #saveLinks(pages: (TakenIn & Pick<Standing, "targets">)[]): void {
+    pages.sort((a, b) => a.id - b.id);
+    for (const { id, isKnown } of pages) if (isKnown) this.sql("DELETE FROM links WHERE rowid = ?").run(id);
+    const add = this.sql("INSERT INTO links (rowid, targets) VALUES (?, ?)");
+    for (const { id, targets } of pages) if (targets?.length) add.run(BigInt(id), targets.map(targetToken).join(" "));
   }
 
   #rereadHolders(host: string, changed: Set<number>): void {

@@ -1,0 +1,221 @@
+// What the API answers. Its types, the page's included, and the OpenAPI document all come from these.
+import { z } from "@hono/zod-openapi";
+import type { Branch } from "../../library/explore/folder-tree.js";
+import { DOCUMENT_TYPES } from "../../model/document.js";
+import { SEVERITIES } from "../../model/findings.js";
+import { REASONS, STATES } from "../../model/records.js";
+import { SCOPES } from "../../model/settings.js";
+
+const count = z.number().int().nonnegative();
+const time = z.string().meta({ format: "date-time" });
+const counts = <Name extends string>(names: readonly Name[]) => z.partialRecord(z.enum(names), count);
+
+export const CHANGE_KINDS = ["added", "changed", "removed", "moved"] as const;
+export const SHOWN_SETTINGS = ["scope", "maxPages", "depth", "assets", "external", "topic"] as const;
+
+export const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
+
+export const Page = z
+  .object({
+    url: z.string(),
+    state: z.enum(STATES),
+    status: count.optional(),
+    reason: z.enum(REASONS).optional(),
+    rule: z.string().optional().describe("The reason in full."),
+    type: z.enum(DOCUMENT_TYPES).optional(),
+    mediaType: z.string().optional(),
+    title: z.string().optional(),
+    depth: count,
+    via: z.string().optional().describe("The page, redirect or sitemap that led here."),
+    location: z.string().optional().describe("Where a redirect leads."),
+    duplicateOf: z.string().optional(),
+    soft404: z.boolean().optional(),
+    rendered: z.boolean().optional(),
+    guessed: z.enum(["script", "form"]).optional(),
+    relevance: z.number().optional(),
+    bytes: count.optional(),
+    note: z.string().optional(),
+    fetchedAt: time.optional(),
+  })
+  .openapi("Page");
+
+export const LinkedPage = Page.extend({ embedded: z.boolean().optional() });
+
+const PastVisit = z.object({
+  at: time,
+  status: count.optional(),
+  failure: z.string().optional(),
+  location: z.string().optional(),
+  title: z.string().optional(),
+  version: count.optional().describe("Counts the page's distinct bodies from 1."),
+  stored: z.boolean(),
+});
+
+export const PageDetails = Page.extend({
+  rank: z.number().optional().describe("PageRank, where 1 is the mean."),
+  path: z.array(z.string()).describe("The URLs from a seed to this one."),
+  history: z.array(PastVisit).describe("Oldest first."),
+});
+
+export const Content = z.object({ markdown: z.string(), metadata: z.record(z.string(), z.any()) });
+
+export const Difference = z.object({
+  diff: z.string().optional().describe("A passage to a line, with `[-removed-]` and `{+added+}` words."),
+  linksAdded: z.array(z.string()).optional(),
+  linksRemoved: z.array(z.string()).optional(),
+});
+
+export const Change = Difference.extend({
+  url: z.string(),
+  kind: z.enum(CHANGE_KINDS),
+  at: time,
+  location: z.string().optional(),
+}).openapi("Change");
+
+export function sliceOf<Item extends z.ZodType>(item: Item) {
+  const next = z.string().optional().describe("Give it as `after` to go on. A short or empty slice may have one too.");
+  return z.object({ items: z.array(item), next });
+}
+
+export const behind = count.describe("How many pages the index still lacks. It is catching up.");
+
+const Hit = z.object({
+  url: z.string(),
+  title: z.string(),
+  snippet: z.string(),
+  highlights: z.array(z.array(count)).describe("Start and end of each match in the snippet, in UTF-16 units."),
+  score: z.number(),
+  type: z.enum(DOCUMENT_TYPES),
+  language: z.string().optional(),
+  rank: z.number().optional(),
+});
+
+export const Hits = z.object({ hits: z.array(Hit), more: z.boolean(), behind });
+
+const ending = z.string().describe("Such as complete, interrupted, max-pages, max-time, max-bytes, budget or parked.");
+
+const Outcome = z.object({
+  ending,
+  visits: count,
+  elapsedMs: z.number(),
+  parked: z.array(z.object({ host: z.string(), cause: z.string() })),
+  changes: counts(CHANGE_KINDS).optional(),
+  seeds: z.array(Page).describe("Seeds that could not be fetched, or that answer with an error."),
+  onlyPage: z.string().optional().describe("Set if the crawl got no further than this one page."),
+});
+
+const OwnRun = z.object({
+  kind: z.enum(["crawl", "recrawl"]),
+  state: z.enum(["running", "stopping", "ended"]),
+  inFlight: count,
+  warnings: z.array(z.string()),
+  outcome: Outcome.optional(),
+  error: z.string().optional(),
+});
+
+export const Status = z
+  .object({
+    name: z.string().describe("The crawl's folder or database."),
+    queued: count,
+    fetched: count,
+    failed: count,
+    skipped: count,
+    retired: count,
+    duplicates: count,
+    bytes: count,
+    visits: count.describe("Of all runs, with each revisit counted."),
+    reasons: counts(REASONS),
+    running: z.boolean().describe("Whether any process is crawling."),
+    lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
+    run: OwnRun.optional().describe("The latest run that this server made itself."),
+    workers: z
+      .array(z.object({ id: count, name: z.string(), shards: z.array(count), visits: count, joinedAt: time }))
+      .optional(),
+    indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
+    archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
+  })
+  .openapi("Status");
+
+export const Settings = z.object({
+  seeds: z.array(z.string()).describe("The first few."),
+  seedCount: count,
+  options: z.object({
+    scope: z.enum(SCOPES),
+    maxPages: count.optional(),
+    depth: count.optional(),
+    assets: z.boolean(),
+    external: z.boolean(),
+    topic: z.string().optional(),
+  }),
+  fixed: z.array(z.enum(SHOWN_SETTINGS)).describe("Options that the server's command line has set."),
+});
+
+const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });
+export const Rates = z.object({ samples: z.array(Sample) });
+
+const BranchSchema: z.ZodType<Branch> = z
+  .object({
+    name: z.string(),
+    ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
+    children: z.array(z.any().openapi({ $ref: "#/components/schemas/Branch" } as object)),
+  })
+  .openapi("Branch");
+
+export const Survey = z.object({
+  hosts: z.array(BranchSchema).describe("The largest hosts, each with its largest folders."),
+  exact: z.boolean().describe("False if there were too many folders to count the small ones exactly."),
+  statuses: z.record(z.string(), count),
+  types: counts([...DOCUMENT_TYPES, "other"]),
+  traps: z.array(z.object({ host: z.string(), pattern: z.string(), barren: count, productive: count })),
+});
+
+const Problem = z.object({
+  kind: z.string(),
+  severity: z.enum(SEVERITIES),
+  target: z.string().optional(),
+  status: count.optional(),
+  message: z.string(),
+  findings: count,
+  pages: count,
+  places: z.array(z.object({ page: z.string(), line: count.optional() })).describe("The first few."),
+});
+
+export const Findings = z.object({
+  summary: z.object({
+    ...{ pages: count, links: count, urls: count, errors: count, warnings: count },
+    unchecked: z.array(z.object({ reason: z.string(), outside: z.boolean(), urls: count })),
+  }),
+  problems: z.array(Problem).describe("Errors first."),
+  truncated: z.boolean().describe("Whether there are more. The export `findings` has them all."),
+});
+
+export function reportOf<Result extends z.ZodType>(result: Result) {
+  return z.object({
+    result: result.optional().describe("Absent until there is a first one."),
+    current: z.boolean().describe("If false, ask again for a newer result."),
+    pagesRead: count.optional(),
+  });
+}
+
+export const DownloadLink = z.object({ path: z.string().describe("Good for one request within a minute.") });
+
+export type { Branch };
+export type Page = z.infer<typeof Page>;
+export type LinkedPage = z.infer<typeof LinkedPage>;
+export type PageDetails = z.infer<typeof PageDetails>;
+export type Content = z.infer<typeof Content>;
+export type Difference = z.infer<typeof Difference>;
+export type Change = z.infer<typeof Change>;
+export type Hit = z.infer<typeof Hit>;
+export type Hits = z.infer<typeof Hits>;
+export type Outcome = z.infer<typeof Outcome>;
+export type OwnRun = z.infer<typeof OwnRun>;
+export type Status = z.infer<typeof Status>;
+export type Settings = z.infer<typeof Settings>;
+export type Sample = z.infer<typeof Sample>;
+export type Survey = z.infer<typeof Survey>;
+export type Problem = z.infer<typeof Problem>;
+export type Findings = z.infer<typeof Findings>;
+export type DownloadLink = z.infer<typeof DownloadLink>;
+export type Slice<Item> = z.infer<ReturnType<typeof sliceOf<z.ZodType<Item>>>>;
+export type Report<Result> = z.infer<ReturnType<typeof reportOf<z.ZodType<Result>>>>;

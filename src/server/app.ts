@@ -1,0 +1,96 @@
+import { OpenAPIHono, z } from "@hono/zod-openapi";
+import type { MiddlewareHandler } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { formatSize } from "../model/units.js";
+import { VERSION } from "../model/version.js";
+import { type Access, ownerOnly, ownOriginOnly } from "./access.js";
+import { addCrawling } from "./api/crawling.js";
+import { addExports } from "./api/exports.js";
+import { addReading } from "./api/reading.js";
+import { archivedCopies } from "./archive.js";
+import { answerFaults, invalid, refusal } from "./faults.js";
+import { indexNow } from "./indexnow.js";
+import { addPage } from "./page.js";
+import type { Backend } from "./work/backend.js";
+
+const MOST_BODY_BYTES = 1_000_000;
+
+/** A route may set a policy of its own. */
+const HEADERS = {
+  "content-security-policy": "sandbox; default-src 'none'; frame-ancestors 'none'",
+  "x-content-type-options": "nosniff",
+  "referrer-policy": "no-referrer",
+  "cache-control": "no-store",
+};
+
+const safeHeaders: MiddlewareHandler = async (c, next) => {
+  await next();
+  for (const [name, value] of Object.entries(HEADERS)) if (!c.res.headers.has(name)) c.res.headers.set(name, value);
+};
+
+const limitBodies = bodyLimit({
+  maxSize: MOST_BODY_BYTES,
+  onError: () => {
+    throw refusal(413, `The body is larger than ${formatSize(MOST_BODY_BYTES)}. Send less at a time.`);
+  },
+});
+
+function describeOthers({ openAPIRegistry: registry }: OpenAPIHono): void {
+  registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
+  registry.registerPath({
+    ...{ method: "get", path: "/metrics", tags: ["Crawling"], summary: "Metrics for Prometheus" },
+    responses: { 200: { description: "The text format.", content: { "text/plain": { schema: z.string() } } } },
+  });
+  const notice = {
+    ...{ path: "/indexnow", tags: ["IndexNow"], security: [] },
+    responses: { "2XX": { description: "Accepted." }, "4XX": { description: "Refused, with the cause." } },
+  };
+  const key = { key: z.string(), keyLocation: z.string().optional() };
+  const list = z.object({ host: z.string(), ...key, urlList: z.array(z.string()) });
+  registry.registerPath({
+    ...{ ...notice, method: "get", summary: "A publisher says that a URL has changed" },
+    request: { query: z.object({ url: z.string(), ...key }) },
+  });
+  registry.registerPath({
+    ...{ ...notice, method: "post", summary: "The same for many URLs" },
+    request: { body: { content: { "application/json": { schema: list } } } },
+  });
+}
+
+export interface AppOptions {
+  access: Access;
+  closing: AbortSignal;
+  onFault(error: Error): void;
+}
+
+export function buildApp(backend: Backend, { access, closing, onFault }: AppOptions): OpenAPIHono {
+  const app = new OpenAPIHono({
+    defaultHook: (result) => {
+      if (!result.success) throw invalid(result.error);
+    },
+  });
+  app.onError(answerFaults(onFault));
+  app.notFound((c) => c.json({ error: "There is no such route. /openapi.json lists those that there are." }, 404));
+  app.use(safeHeaders);
+
+  // Publishers come under any name and with no token, so their routes answer before the checks, with limits of their own.
+  app.route("/", indexNow(backend.site));
+
+  app.use(ownOriginOnly(access, (path) => path.startsWith("/archive/")));
+  for (const path of ["/api/*", "/metrics", "/openapi.json"]) app.use(path, ownerOnly(access));
+  app.use(limitBodies);
+
+  addCrawling(app, backend);
+  addReading(app, backend);
+  addExports(app, backend, closing);
+  app.get("/metrics", (c) => backend.metrics.answer(c));
+  app.get("/archive/:pass", archivedCopies(backend));
+  describeOthers(app);
+  app.doc31("/openapi.json", {
+    openapi: "3.1.0",
+    info: { title: "dragline", version: VERSION },
+    security: access.token === undefined ? [] : [{ token: [] }],
+  });
+  addPage(app);
+  return app;
+}

@@ -1,0 +1,57 @@
+// Shows archived files to a browser. They are somebody else's, and are served from this server's origin.
+import type { Context, Handler } from "hono";
+import { html } from "hono/html";
+import { isSameSecret } from "./access.js";
+import type { Backend } from "./work/backend.js";
+import { streamed } from "./work/streamed.js";
+
+/** What a browser may show as it is. All markup among these has had its references rewritten. */
+const SHOWN = /^(text\/(html|css)|application\/xhtml\+xml|image\/svg\+xml|(image|audio|video|font)\/[\w.-]+)$/;
+const TEXT = /^text\/|[/+](xml|json|javascript)$/;
+
+/** The sandbox gives it an origin of its own and no scripts, forms or refreshes, also in a tab by itself. */
+function policyFor(host: string): string {
+  // A policy cannot name an IPv6 address.
+  const archive = host.startsWith("[") ? "'self'" : `${host}/archive/`;
+  const sources = ["img", "font", "media"].map((kind) => `${kind}-src ${archive} data:`);
+  return [
+    ...["sandbox", "default-src 'none'", "form-action 'none'", "base-uri 'none'", ...sources],
+    ...[`style-src ${archive} 'unsafe-inline'`, `frame-src ${archive}`],
+  ].join("; ");
+}
+
+function notice(c: Context, heading: string, text: string): Response | Promise<Response> {
+  const style = "font: 16px/1.5 system-ui, sans-serif; margin: 3em auto; max-width: 36em; overflow-wrap: anywhere";
+  return c.html(
+    html`<!doctype html><title>${heading}</title><body style="${style}"><h2>${heading}</h2><p>${text}`,
+    404,
+  );
+}
+
+export function archivedCopies({ reader, archivePath }: Backend): Handler {
+  return async (c) => {
+    c.header("content-security-policy", policyFor(c.req.header("host")!));
+    c.header("x-dns-prefetch-control", "off");
+    // A sandboxed page asks for its fonts as a stranger would.
+    c.header("access-control-allow-origin", "*");
+    if (!isSameSecret(c.req.path, archivePath))
+      return notice(c, "This address has expired", "Open the archived copy again from dragline's page.");
+
+    const url = c.req.query("url") ?? "";
+    const at = Number(c.req.query("at")) || undefined;
+    const request = { url, at, base: `${archivePath}?${at ? `at=${at}&` : ""}url=` };
+    const copy = await streamed<{ mediaType: string; charset?: string }>(
+      (hooks) => reader.call("replay", request, hooks),
+      c.req.raw.signal,
+    );
+    if (!copy) return notice(c, "Not in the archive", `The crawl holds no copy of ${url}`);
+    if (c.req.raw.method === "HEAD") await copy.body.cancel();
+
+    const { mediaType, charset } = copy.about;
+    const type = SHOWN.test(mediaType) ? mediaType : TEXT.test(mediaType) ? "text/plain" : undefined;
+    c.header("content-type", type ? `${type}${charset ? `; charset=${charset}` : ""}` : "application/octet-stream");
+    const name = /[^/]*$/.exec(URL.parse(url)?.pathname ?? "")![0].replace(/[^\w.-]/g, "_") || "file";
+    c.header("content-disposition", `${type ? "inline" : "attachment"}; filename="${name.slice(-100)}"`);
+    return c.body(copy.body);
+  };
+}

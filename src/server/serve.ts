@@ -1,0 +1,48 @@
+import { type CrawlOptions, open } from "../index.js";
+import { Explorer } from "../library/explore/explorer.js";
+import type { Options } from "../settings/options.js";
+import { makePlan } from "../settings/plan.js";
+import { naming, wholeNumber } from "../settings/values.js";
+import { type Access, checkAccess } from "./access.js";
+import { buildApp } from "./app.js";
+import { type Listening, listen } from "./listen.js";
+import { Backend } from "./work/backend.js";
+
+export interface ServeOptions extends Access {
+  port: number | string;
+  /** They hold for every run that the server makes, whatever a request says. */
+  flags: Options;
+  onWarning: NonNullable<CrawlOptions["onWarning"]>;
+  /** Hears of errors that nobody expected. */
+  onFault(error: Error): void;
+}
+
+export interface Server extends Listening {
+  /** The crawl's folder or database. */
+  name: string;
+}
+
+/** Serves the crawl in a folder or database. Closing the server stops its run, with everything saved. */
+export async function serve(where: string, options: ServeOptions): Promise<Server> {
+  const { flags, onWarning, onFault, ...access } = options;
+  const port = naming("--port", () => wholeNumber(0, 65_535)(options.port));
+  checkAccess(access);
+  // What is wrong with the flags or the place is said now, and not to whoever first starts a crawl.
+  await makePlan([], flags, onWarning);
+  await (await open(where)).close();
+
+  const backend = new Backend(await Explorer.open(where), where, flags);
+  const closing = new AbortController();
+  try {
+    const app = buildApp(backend, { access, closing: closing.signal, onFault });
+    const listening = await listen(app, { host: access.host, port }, { host: "--host", port: "--port" });
+    const close = async (): Promise<void> => {
+      closing.abort();
+      await Promise.all([listening.close(), backend.close()]);
+    };
+    return { url: listening.url, name: backend.site.name, close };
+  } catch (error) {
+    await backend.close();
+    throw error;
+  }
+}

@@ -1,0 +1,99 @@
+import { randomBytes } from "node:crypto";
+import type { CrawlOptions, Site } from "../../index.js";
+import type { Explorer } from "../../library/explore/explorer.js";
+import { DEFAULTS } from "../../model/settings.js";
+import { storedSettings } from "../../settings/stored.js";
+import { type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
+import { CrawlMetrics } from "../metrics.js";
+import { IndexKeeper } from "./index-keeper.js";
+import { Rates } from "./rates.js";
+import { Report } from "./report.js";
+import { Runs } from "./runs.js";
+import { Thread } from "./thread.js";
+
+const SAMPLE_MS = 1000;
+const SEEDS_SHOWN = 20;
+
+/** Differs whenever the crawl does. */
+export function stateOf({ visits, queued, skipped, retired, duplicates, lastRun }: Status): string {
+  return JSON.stringify([visits, queued, skipped, retired, duplicates, lastRun]);
+}
+
+/** All that the routes work with. The main thread itself reads only the crawl's counts. */
+export class Backend {
+  readonly site: Site;
+  /** For questions that are answered at once. */
+  readonly reader: Thread;
+  readonly exporter: Thread;
+  readonly runs: Runs;
+  readonly index: IndexKeeper;
+  readonly survey: Report<"survey">;
+  readonly findings: Report<"findings">;
+  readonly metrics: CrawlMetrics;
+  readonly rates = new Rates();
+  /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
+  readonly archivePath = `/archive/${randomBytes(18).toString("base64url")}`;
+  readonly #explorer: Explorer;
+  readonly #flags: CrawlOptions;
+  readonly #threads: Thread[] = [];
+  readonly #sampler: NodeJS.Timeout;
+  #sampling: Promise<void> | undefined;
+
+  constructor(explorer: Explorer, where: string, flags: CrawlOptions) {
+    const thread = (): Thread => this.#threads[this.#threads.push(new Thread(where)) - 1]!;
+    this.#explorer = explorer;
+    this.#flags = flags;
+    this.site = explorer.site;
+    this.metrics = new CrawlMetrics(() => this.site.status());
+    this.reader = thread();
+    this.exporter = thread();
+    this.index = new IndexKeeper(this.reader, thread());
+    this.survey = new Report(thread(), "survey");
+    this.findings = new Report(thread(), "findings");
+    this.runs = new Runs(thread(), flags, {
+      onProgress: (progress) => this.metrics.observe(progress),
+      onEnd: () => {
+        this.#sample();
+        void this.index.update();
+      },
+    });
+    this.#sample();
+    this.#sampler = setInterval(() => this.#sample(), SAMPLE_MS).unref();
+  }
+
+  async status(): Promise<Status> {
+    // Taken first, so that a run is never said to have ended beside counts from before its end.
+    const run = this.runs.latest && { ...this.runs.latest };
+    const status = await this.site.status();
+    const visits = (await (await this.#explorer.crawlIfAny())?.listings.visits()) ?? 0;
+    const running = status.running || (run !== undefined && run.state !== "ended");
+    const { name } = this.site;
+    return { ...status, running, name, visits, run, indexing: this.index.progress, archivePath: this.archivePath };
+  }
+
+  async settings(): Promise<Settings> {
+    const store = (await this.#explorer.crawlIfAny())?.store;
+    const stored = { ...(store ? await storedSettings(store) : DEFAULTS), ...this.#flags };
+    const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
+    const shown = SHOWN_SETTINGS.map((name) => [name, stored[name] === Infinity ? undefined : stored[name]]);
+    const fixed = SHOWN_SETTINGS.filter((name) => name in this.#flags);
+    return { seeds: seeds.slice(0, SEEDS_SHOWN), seedCount: seeds.length, options: Object.fromEntries(shown), fixed };
+  }
+
+  async close(): Promise<void> {
+    clearInterval(this.#sampler);
+    await Promise.all(this.#threads.map((thread) => thread.close()));
+    await this.#sampling;
+    await this.#explorer.close();
+  }
+
+  #sample(): void {
+    this.#sampling ??= this.status()
+      .then(({ visits, bytes, queued, running }) => this.rates.take({ at: Date.now(), visits, bytes, queued }, running))
+      // Whoever asks for the status hears of the fault.
+      .catch(() => {})
+      .finally(() => {
+        this.#sampling = undefined;
+      });
+  }
+}

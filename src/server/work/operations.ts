@@ -1,0 +1,152 @@
+// What the server has its threads do. Arguments, notes and results are all copied between threads.
+import type { CrawlOptions, Progress, RecrawlOptions, RecrawlSummary, Summary } from "../../index.js";
+import { toChange } from "../../library/changes.js";
+import type { DownloadKind, DownloadOptions } from "../../library/explore/download.js";
+import type { Explorer } from "../../library/explore/explorer.js";
+import { linksFrom, linksTo } from "../../library/explore/links.js";
+import { survey } from "../../library/explore/survey.js";
+import { Indexing } from "../../library/indexing.js";
+import { toPage } from "../../library/pages.js";
+import type { ChangeKind } from "../../model/changes.js";
+import type { IndexProgress } from "../../search/build/update.js";
+import { freshnessOf } from "../../search/freshness.js";
+import { findHits, type Paging as HitPaging } from "../../search/search.js";
+import type { ListingFilter, Paging, Slice } from "../../store/listings.js";
+import type { Findings, Outcome } from "../api/schemas.js";
+
+export interface Job<Note = never> {
+  explorer: Explorer;
+  signal: AbortSignal;
+  /** Resolves when the caller has dealt with the note. */
+  tell(note: Note): Promise<void>;
+}
+
+export type RunNote = { progress: Progress } | { warning: string };
+
+/** A piece of a file, with what there is to say about that file. */
+export interface Piece<About> {
+  about: About;
+  bytes: Uint8Array;
+}
+
+const MOST_PROBLEMS = 1000;
+
+function mapped<From, To>(slice: Slice<From> | undefined, convert: (item: From) => To): Slice<To> {
+  return { items: slice?.items.map(convert) ?? [], next: slice?.next };
+}
+
+function hooksOf({ signal, tell }: Job<RunNote>): CrawlOptions {
+  return { signal, onProgress: (progress) => void tell({ progress }), onWarning: (warning) => void tell({ warning }) };
+}
+
+function toOutcome(summary: Summary & Partial<RecrawlSummary>): Outcome {
+  const { ending, visits, elapsedMs, parked, changes, unfetchedSeeds = [], brokenSeeds, onlyPage } = summary;
+  const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds];
+  return { ending, visits, elapsedMs, parked: parked.slice(0, 20), changes, seeds, onlyPage: onlyPage?.url };
+}
+
+export const OPERATIONS = {
+  async crawl(job: Job<RunNote>, { seeds, options }: { seeds: string[]; options: CrawlOptions }) {
+    return toOutcome(await job.explorer.site.crawl(seeds, { ...options, ...hooksOf(job) }));
+  },
+
+  async recrawl(job: Job<RunNote>, { options }: { options: RecrawlOptions }) {
+    return toOutcome(await job.explorer.site.recrawl({ ...options, ...hooksOf(job) }));
+  },
+
+  async index({ explorer, signal, tell }: Job<IndexProgress>) {
+    const indexing = new Indexing(await explorer.crawl());
+    await indexing.explaining(() => indexing.current({ wait: true, signal, onProgress: (now) => void tell(now) }));
+  },
+
+  async freshness({ explorer }: Job) {
+    const crawl = await explorer.crawlIfAny();
+    if (crawl && (await crawl.home.exists())) return freshnessOf(await crawl.home.reader(), crawl.store, false);
+    const behind = (await crawl?.store.countRevisions(0)) ?? 0;
+    return { behind, hasWork: behind > 0 };
+  },
+
+  async search({ explorer }: Job, { query, ...paging }: { query: string } & HitPaging) {
+    const home = (await explorer.crawlIfAny())?.home;
+    return home && (await home.exists()) ? findHits(await home.reader(), query, paging) : [];
+  },
+
+  async pages({ explorer }: Job, request: ListingFilter & Paging) {
+    return mapped(await (await explorer.crawlIfAny())?.listings.pages(request, request), toPage);
+  },
+
+  async duplicates({ explorer }: Job, paging: Paging) {
+    return mapped(await (await explorer.crawlIfAny())?.listings.duplicates(paging), toPage);
+  },
+
+  async changes({ explorer }: Job, request: { kind?: ChangeKind } & Paging) {
+    return mapped(await (await explorer.crawlIfAny())?.listings.changes(request.kind, request), toChange);
+  },
+
+  async page({ explorer: { site } }: Job, { url }: { url: string }) {
+    return { ...(await site.why(url)), history: await site.history(url) };
+  },
+
+  async links({ explorer }: Job, request: { url: string; direction: "in" | "out" } & Paging) {
+    return (request.direction === "in" ? linksTo : linksFrom)(await explorer.crawl(), request.url, request);
+  },
+
+  async content({ explorer }: Job, { url }: { url: string }) {
+    return (await import("../../library/explore/content.js")).contentOf(await explorer.crawl(), url);
+  },
+
+  async diff({ explorer }: Job, { url, from, to }: { url: string; from: number; to: number }) {
+    return (await import("../../library/explore/content.js")).differenceOf(await explorer.crawl(), url, from, to);
+  },
+
+  /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
+  async replay(
+    { explorer, signal, tell }: Job<Piece<{ mediaType: string; charset?: string }>>,
+    { url, at, base }: { url: string; at?: number; base: string },
+  ) {
+    const crawl = await explorer.crawlIfAny();
+    const { replay } = await import("../../library/explore/replay.js");
+    const replayed = crawl && (await replay(crawl, url, at, (target) => base + encodeURIComponent(target)));
+    if (!replayed) return;
+    const { body, ...about } = replayed;
+    await tell({ about, bytes: new Uint8Array() });
+    for await (const bytes of body) {
+      signal.throwIfAborted();
+      await tell({ about, bytes });
+    }
+  },
+
+  async download({ explorer, signal, tell }: Job<Piece<string>>, request: { kind: DownloadKind } & DownloadOptions) {
+    const { kind, ...options } = request;
+    const { download } = await import("../../library/explore/download.js");
+    await download(explorer.site, kind, { ...options, signal }, async (about, bytes) => {
+      signal.throwIfAborted();
+      await tell({ about, bytes });
+    });
+  },
+
+  async survey({ explorer, signal }: Job<number>) {
+    return survey(await explorer.crawl(), signal);
+  },
+
+  /** Tells how many pages it has read. */
+  async findings({ explorer, signal, tell }: Job<number>): Promise<Findings> {
+    let told = 0;
+    const onCheckProgress = ({ done }: { done: number }): void => {
+      if (Date.now() - told < 200) return;
+      told = Date.now();
+      void tell(done);
+    };
+    const report = await explorer.site.check([], { external: false, signal, onCheckProgress });
+    try {
+      const problems: Findings["problems"] = [];
+      for (const problem of report.problems()) {
+        if (problems.length === MOST_PROBLEMS) return { summary: report.summary, problems, truncated: true };
+        problems.push(problem);
+      }
+      return { summary: report.summary, problems, truncated: false };
+    } finally {
+      report.close();
+    }
+  },
+};

@@ -1,0 +1,78 @@
+import type { CrawlOptions, Progress } from "../../index.js";
+import { errorMessage } from "../../model/errors.js";
+import type { Outcome, OwnRun } from "../api/schemas.js";
+import type { RunNote } from "./operations.js";
+import type { CallHooks, Thread } from "./thread.js";
+
+export interface RunHooks {
+  onProgress(progress: Progress | undefined): void;
+  onEnd(): void;
+}
+
+/** After this long without a fault, a run counts as started although it has not reported yet. */
+const START_PATIENCE_MS = 5000;
+const MOST_WARNINGS = 20;
+
+/** The runs that this server makes itself, one at a time. */
+export class Runs {
+  /** The one that is going, or else the last. */
+  latest: OwnRun | undefined;
+  readonly #thread: Thread;
+  readonly #flags: CrawlOptions;
+  readonly #hooks: RunHooks;
+  #going: { aborter: AbortController; ended: Promise<void> } | undefined;
+
+  /** `flags` are those of the command line, which hold for every run. */
+  constructor(thread: Thread, flags: CrawlOptions, hooks: RunHooks) {
+    this.#thread = thread;
+    this.#flags = flags;
+    this.#hooks = hooks;
+  }
+
+  get isGoing(): boolean {
+    return this.#going !== undefined;
+  }
+
+  /** Resolves once the run is under way, and rejects if it fails before that. */
+  start(kind: OwnRun["kind"], seeds: string[], given: CrawlOptions): Promise<void> {
+    const before = this.latest;
+    const run: OwnRun = { kind, state: "running", inFlight: 0, warnings: [] };
+    const aborter = new AbortController();
+    return new Promise((resolve, reject) => {
+      let hasStarted = false;
+      const started = (): void => {
+        hasStarted = true;
+        resolve();
+      };
+      const timer = setTimeout(started, START_PATIENCE_MS);
+      const onNote: CallHooks<RunNote>["onNote"] = (note) => {
+        if ("warning" in note) return run.warnings.length < MOST_WARNINGS && run.warnings.push(note.warning);
+        run.inFlight = note.progress.inFlight;
+        this.#hooks.onProgress(note.progress);
+        started();
+      };
+      const end = (outcome?: Outcome, error?: unknown): void => {
+        clearTimeout(timer);
+        Object.assign(run, { state: "ended", inFlight: 0, outcome, error: outcome ? undefined : errorMessage(error) });
+        this.#going = undefined;
+        this.#hooks.onProgress(undefined);
+        if (outcome || hasStarted) this.#hooks.onEnd();
+        else this.latest = before;
+        if (outcome) resolve();
+        else reject(error);
+      };
+      const request = { seeds, options: { ...given, ...this.#flags } };
+      const call = this.#thread.call(kind, request, { signal: aborter.signal, onNote });
+      this.latest = run;
+      this.#going = { aborter, ended: call.then(end, (error) => end(undefined, error)) };
+    });
+  }
+
+  /** Resolves when everything is saved. */
+  async stop(): Promise<void> {
+    if (!this.#going) return;
+    this.latest!.state = "stopping";
+    this.#going.aborter.abort();
+    await this.#going.ended;
+  }
+}
