@@ -11,7 +11,7 @@ type Flags = { callPages?: string; callTime?: string; readOnly?: boolean } & Rec
 
 /** What the user may set for the model's crawls. Seeds and budgets are the model's to give. */
 const SETTINGS = [
-  ...["scope", "include", "exclude", "blockHosts", "depth", "external", "sitemaps", "render"],
+  ...["scope", "include", "exclude", "blockHosts", "depth", "external", "sitemaps", "render", "browser"],
   ...["maxBytes", "maxRate", "maxSize", "queue", "archive"],
   ...[OPTION_GROUPS.Politeness, OPTION_GROUPS.Access, OPTION_GROUPS["This machine"]].flatMap(Object.keys),
 ];
