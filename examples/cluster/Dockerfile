@@ -1,0 +1,14 @@
+# Untested: it was written without a container engine at hand. Build it from the repository's root.
+FROM node:20-bookworm AS build
+WORKDIR /app
+COPY . .
+RUN npm ci && npm prune --omit=dev
+
+FROM node:20-bookworm-slim
+COPY --from=build /app/package.json /app/package.json
+COPY --from=build /app/node_modules /app/node_modules
+COPY --from=build /app/dist /app/dist
+RUN install -d -o node /archive
+USER node
+ENTRYPOINT ["node", "/app/dist/cli/main.js"]
+CMD ["worker"]
