@@ -50,7 +50,7 @@ const run = (...args: string[]): Promise<Measurement> =>
 const rows: Record<string, string>[] = [];
 
 function record(mode: string, processes: Measurement[], servers = [0, 0], more = {}): { rate: number; cpu: number } {
-  const { pages, requests, shortestGapMs } = web.takeManners();
+  const { pages, requests, shortestGapMs } = web.takeTraffic();
   const own = processes.reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0);
   const rate = (hosts * pagesPerHost) / Math.max(...processes.map(({ wallSeconds }) => wallSeconds));
   const perPage = (seconds: number): string => figure((1000 * seconds) / (hosts * pagesPerHost), 2);

@@ -35,6 +35,7 @@ export type { SearchOptions } from "./library/search.js";
 export type { Explanation, Page, PageFilter, ShowOptions, Site } from "./library/site.js";
 export type { Status } from "./library/status.js";
 export type { Summary } from "./library/summary.js";
+export type { VerifyOptions } from "./library/verify.js";
 export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./library/visit.js";
 export type { WorkOptions } from "./library/work-options.js";
 export type { ChangeKind } from "./model/changes.js";
@@ -44,6 +45,7 @@ export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked }
 export type { FormReport } from "./model/forms.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
 export type { CheckProgress } from "./reports/check/plan.js";
+export type { Fault, Verification, VerifyProgress } from "./reports/verify/verify.js";
 export type { Purpose, Usage } from "./robots/usage.js";
 export type { IndexProgress } from "./search/build/update.js";
 export type { Hit } from "./search/search.js";

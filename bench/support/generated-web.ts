@@ -8,33 +8,45 @@ export interface WebShape {
   hosts: number;
   pagesPerHost: number;
   latencyMs: number;
+  /** Of each page, to the next pages of its own site and to any page of another. */
+  links?: { own: number; foreign: number };
+  words?: number;
+  /** One host in so many is dead or sends a byte a second, by turns. */
+  faultyEvery?: number;
 }
 
-/** The pause that servers saw between two requests to one host. */
-export interface Manners {
+/** What the servers have seen. */
+export interface Traffic {
   requests: number;
   pages: number;
+  /** Between two requests to one host. */
   shortestGapMs: number;
 }
 
-const OWN_LINKS = 3;
-const FOREIGN_LINKS = 2;
-
 /** Sites on loopback addresses of their own, which needs Linux. Each is a tree of pages that also link to other sites. */
 export class GeneratedWeb {
+  /** When this goes up, a third of the pages change. */
+  edition = 0;
+  traffic: Traffic = { requests: 0, pages: 0, shortestGapMs: Infinity };
   readonly #shape: WebShape;
-  readonly #listeners: Server[] = [];
   readonly #http = createHttpServer((request, response) => this.#answer(request, response));
+  readonly #hostAt = new Map<string, number>();
+  readonly #listeners: Server[] = [];
   #port = 0;
-  #lastAt = new Map<string, number>();
-  #manners: Manners = { requests: 0, pages: 0, shortestGapMs: Infinity };
+  #lastAt = new Map<number, number>();
 
   static async start(shape: WebShape): Promise<GeneratedWeb> {
     const web = new GeneratedWeb(shape);
     for (let host = 0; host < shape.hosts; host++) {
-      const listener = createServer((socket) => web.#http.emit("connection", socket));
+      const listener = createServer((socket) => {
+        // A dead host takes the connection, and never says a word.
+        if (web.#faultOf(host) === "dead") socket.on("error", () => {}).resume();
+        else web.#http.emit("connection", socket);
+        socket.unref();
+      });
       await once(listener.listen(web.#port, addressOf(host)).unref(), "listening");
       web.#port = (listener.address() as AddressInfo).port;
+      web.#hostAt.set(addressOf(host), host);
       web.#listeners.push(listener);
     }
     return web;
@@ -45,50 +57,64 @@ export class GeneratedWeb {
   }
 
   get seeds(): string[] {
-    return times(this.#shape.hosts, (host) => this.#url(host, 0));
+    return times(this.#shape.hosts, (host) => this.url(host, 0));
   }
 
-  /** What has been seen since the last call. */
-  takeManners(): Manners {
-    const manners = this.#manners;
-    [this.#manners, this.#lastAt] = [{ requests: 0, pages: 0, shortestGapMs: Infinity }, new Map()];
-    return manners;
-  }
-
-  #url(host: number, page: number): string {
+  url(host: number, page: number): string {
     return `http://${addressOf(host)}:${this.#port}/p/${page}`;
   }
 
-  #answer({ url, socket }: IncomingMessage, response: ServerResponse): void {
-    const [host, now, manners] = [socket.localAddress!, performance.now(), this.#manners];
-    manners.requests++;
-    manners.shortestGapMs = Math.min(manners.shortestGapMs, now - (this.#lastAt.get(host) ?? -Infinity));
-    this.#lastAt.set(host, now);
-    const page = Number(/^\/p\/(\d+)$/.exec(url!)?.[1]);
-    const exists = page < this.#shape.pagesPerHost;
-    if (exists) manners.pages++;
-    setTimeout(() => {
-      if (!exists) return void response.writeHead(404).end();
-      response.writeHead(200, { "content-type": "text/html", "content-encoding": "gzip" });
-      response.end(gzipSync(this.#page(host, page), { level: 1 }));
-    }, this.#shape.latencyMs);
+  /** What has been seen since the last call. */
+  takeTraffic(): Traffic {
+    const { traffic } = this;
+    [this.traffic, this.#lastAt] = [{ requests: 0, pages: 0, shortestGapMs: Infinity }, new Map()];
+    return traffic;
   }
 
-  #page(host: string, page: number): string {
-    const { hosts, pagesPerHost } = this.#shape;
-    const name = `${host} ${page}`;
-    const random = randomFor(`links of ${name}`);
-    const below = times(OWN_LINKS, (step) => OWN_LINKS * page + step + 1).filter((each) => each < pagesPerHost);
-    const foreign = times(FOREIGN_LINKS, () =>
-      this.#url(Math.floor(hosts * random()), Math.floor(pagesPerHost * random())),
-    );
-    const links = anchors(
-      "/p/0",
-      below.map((each) => `/p/${each}`),
-      foreign,
-    );
-    return html(`Page ${name}`, `<main><h1>Page ${name}</h1><p>${words(name, 600)}</p>${links}</main>`);
+  close(): void {
+    for (const listener of this.#listeners) listener.close();
   }
+
+  #faultOf(host: number): "dead" | "dripping" | undefined {
+    const { faultyEvery } = this.#shape;
+    if (!faultyEvery || host % faultyEvery !== faultyEvery - 1) return undefined;
+    return Math.floor(host / faultyEvery) % 2 ? "dead" : "dripping";
+  }
+
+  #answer({ url, socket }: IncomingMessage, response: ServerResponse): void {
+    const [host, now, { traffic }] = [this.#hostAt.get(socket.localAddress!)!, performance.now(), this];
+    traffic.requests++;
+    traffic.shortestGapMs = Math.min(traffic.shortestGapMs, now - (this.#lastAt.get(host) ?? -Infinity));
+    this.#lastAt.set(host, now);
+    const page = Number(/^\/p\/(\d+)$/.exec(url!)?.[1]);
+    const send = (): void => {
+      if (!(page < this.#shape.pagesPerHost)) return void response.writeHead(404).end();
+      if (this.#faultOf(host) === "dripping") return drip(response);
+      traffic.pages++;
+      response.writeHead(200, { "content-type": "text/html", "content-encoding": "gzip" });
+      response.end(gzipSync(this.#page(host, page), { level: 1 }));
+    };
+    if (this.#shape.latencyMs > 0) setTimeout(send, this.#shape.latencyMs);
+    else send();
+  }
+
+  #page(host: number, page: number): string {
+    const { hosts, pagesPerHost, links: { own, foreign } = { own: 3, foreign: 2 }, words: length = 600 } = this.#shape;
+    const name = `${host}-${page}`;
+    const random = randomFor(`links of ${name}`);
+    const below = times(own, (step) => own * page + step + 1).filter((each) => each < pagesPerHost);
+    // The first pages of a site get most of the links to it, as on the web.
+    const others = times(foreign, () => this.url(Math.floor(hosts * random()), Math.floor(pagesPerHost ** random()) - 1));
+    const news = (host + page) % 3 === 0 ? `<p>${words(`${name} edition ${this.edition}`, 20)}</p>` : "";
+    const links = anchors("/p/0", below.map((each) => `/p/${each}`), others);
+    return html(`Page ${name}`, `<main><h1>Page ${name}</h1><p>${words(name, length)}</p>${news}${links}</main>`);
+  }
+}
+
+function drip(response: ServerResponse): void {
+  response.writeHead(200, { "content-type": "text/html" });
+  const timer = setInterval(() => response.write(" "), 1000).unref();
+  response.on("close", () => clearInterval(timer));
 }
 
 function addressOf(host: number): string {

@@ -16,6 +16,7 @@ import { addSearch } from "./commands/search.js";
 import { addServe } from "./commands/serve.js";
 import { addShow } from "./commands/show.js";
 import { addStatus } from "./commands/status.js";
+import { addVerify } from "./commands/verify.js";
 import { addWhy } from "./commands/why.js";
 import { addWorker } from "./commands/worker.js";
 
@@ -34,7 +35,7 @@ export function buildProgram(): Command {
     .exitOverride();
   const groups = {
     "Crawling:": [addCrawl, addRecrawl, addWorker, addPrune],
-    "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges],
+    "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges, addVerify],
     "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addCheck, addIndex],
     "Serving a crawl:": [addServe, addMcp],
   };

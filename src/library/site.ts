@@ -2,6 +2,7 @@ import type { Document } from "../export/documents.js";
 import { InputError } from "../model/errors.js";
 import type { Finding } from "../model/findings.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
+import type { Verification } from "../reports/verify/verify.js";
 import type { Hit } from "../search/search.js";
 import { moment } from "../settings/time.js";
 import { choice, naming } from "../settings/values.js";
@@ -23,6 +24,7 @@ import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import { type SearchOptions, search } from "./search.js";
 import { type Status, statusOf } from "./status.js";
+import type { VerifyOptions } from "./verify.js";
 import type { WorkOptions } from "./work-options.js";
 
 interface Ranked {
@@ -146,6 +148,11 @@ export class Site {
   /** Changes of main text or links: those that recrawls have found, or those against another crawl. */
   async *changes(options: ChangesOptions = {}): AsyncIterable<Change> {
     yield* changes(await this.#stored(), options);
+  }
+
+  /** Reads the whole archive, and holds the database against it. */
+  async verify(options: VerifyOptions = {}): Promise<Verification> {
+    return (await import("./verify.js")).verify(await this.#stored(), options);
   }
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */

@@ -8,7 +8,7 @@ import { expect, test } from "vitest";
 import { CDXIndexer, getSurt, postToGetUrl, WARCRecord, WARCSerializer } from "warcio";
 import yauzl from "yauzl";
 import { CaptureIndex, searchableUrl } from "../../src/export/wacz/cdxj.js";
-import { scanning } from "../../src/export/wacz/records.js";
+import { scanning } from "../../src/archive/scan.js";
 import { asGet } from "../../src/export/wacz/request-query.js";
 import type { Site } from "../../src/index.js";
 import { crawled } from "../support/crawls.js";

@@ -1,6 +1,6 @@
 import { RECORD_END } from "../../archive/records.js";
+import type { ScannedRecord } from "../../archive/scan.js";
 import { type Database, openDatabase, type Statement } from "../../store/sqlite/database.js";
-import type { ScannedRecord } from "./records.js";
 import { asGet } from "./request-query.js";
 
 /** A WARC header or an HTTP head, and what follows it. */

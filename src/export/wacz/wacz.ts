@@ -4,13 +4,13 @@ import { posix } from "node:path";
 import { gzipSync } from "node:zlib";
 import { readBytes } from "../../archive/reader.js";
 import { sha256 } from "../../archive/records.js";
+import { scanning } from "../../archive/scan.js";
 import { InputError } from "../../model/errors.js";
 import type { PageRecord } from "../../model/store.js";
 import { VERSION } from "../../model/version.js";
 import { type ExportJob, pace } from "../job.js";
 import { type Destination, inPieces, type Pieces, writePieces } from "../output.js";
 import { CaptureIndex } from "./cdxj.js";
-import { scanning } from "./records.js";
 import { type ZipEntry, zipped } from "./zip.js";
 
 export interface Packed {

@@ -1,17 +1,20 @@
 // Finds the records in the bytes of a WARC file. Only inflating a gzip member tells where it ends.
 import { crc32, createInflateRaw, type InflateRaw, inflateRawSync } from "node:zlib";
-import { errorCode, errorMessage, StorageError } from "../../model/errors.js";
-import { ByteSource } from "../../parse/byte-source.js";
+import { errorCode, errorMessage, StorageError } from "../model/errors.js";
+import { ByteSource } from "../parse/byte-source.js";
 
 export interface ScannedRecord {
   offset: number;
   length: number;
   /** The record, or of a large one enough to hold its heads. */
   start: Buffer;
+  /** Of the whole record, inflated. */
+  size: number;
 }
 
 interface Inflated {
   start: Buffer;
+  size: number;
   checksum: number;
   /** The bytes of the source that it took. */
   used: number;
@@ -34,7 +37,12 @@ async function inflateSmall(source: ByteSource): Promise<Inflated | undefined> {
     return undefined;
   }
   await source.skip(result.engine.bytesWritten);
-  return { start: result.buffer, checksum: crc32(result.buffer), used: result.engine.bytesWritten };
+  return {
+    start: result.buffer,
+    size: result.buffer.length,
+    checksum: crc32(result.buffer),
+    used: result.engine.bytesWritten,
+  };
 }
 
 /** Yields after each chunk that it has taken from the source. */
@@ -59,7 +67,7 @@ async function* inflateLarge(source: ByteSource): AsyncGenerator<void, Inflated>
       yield;
     }
     await ended;
-    return { start: Buffer.concat(kept), checksum, used: engine.bytesWritten };
+    return { start: Buffer.concat(kept), size, checksum, used: engine.bytesWritten };
   } finally {
     engine.destroy();
   }
@@ -94,7 +102,7 @@ export async function* scanning(
         throw new Damage("wrong checksum");
       await source.skip(GZIP_TRAILER);
       const length = GZIP_HEADER + inflated.used + GZIP_TRAILER;
-      onRecord({ offset, length, start: inflated.start });
+      onRecord({ offset, length, start: inflated.start, size: inflated.size });
       offset += length;
       yield* taken.splice(0);
     }

@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import type { Site, Verification } from "../../index.js";
+import { formatCount, formatSize, plural } from "../../model/units.js";
+import { type Globals, withSite } from "../context.js";
+import { interruptible } from "../interrupt.js";
+import { EXIT, printRows } from "../output.js";
+
+const FAULTS_SHOWN = 20;
+
+export function addVerify(program: Command): void {
+  const command = program
+    .command("verify")
+    .description("check that the archive is whole, and that it and the database agree")
+    .action(() => withSite(command, (site, globals) => interruptible((signal) => run(site, globals, signal))));
+}
+
+async function run(site: Site, { json, quiet }: Globals, signal: AbortSignal): Promise<void> {
+  const line = quiet ? undefined : new (await import("../progress.js")).StatusLine();
+  try {
+    const result = await site.verify({
+      signal,
+      onProgress: ({ step, done, total }) =>
+        line?.show(() => `Reading the ${step}: ${Math.min(100, Math.floor((100 * done) / total))}%`),
+    });
+    line?.clear();
+    await printRows([result], json, format);
+    if (result.faultCount > 0) process.exitCode = EXIT.failed;
+  } catch (error) {
+    line?.clear();
+    if (!signal.aborted) throw error;
+    process.exitCode = EXIT.interrupted;
+  }
+}
+
+function format({ files, bytes, records, urls, visits, faults, faultCount }: Verification): string {
+  const archive = `${plural(records, "record")} in ${plural(files, "WARC file")} (${formatSize(bytes)})`;
+  const read = `Read ${archive}, and ${plural(visits, "visit")} among ${plural(urls, "URL")}.`;
+  if (faultCount === 0) return `${read} The archive and the database agree.`;
+  const more = faultCount > FAULTS_SHOWN ? [`… and ${formatCount(faultCount - FAULTS_SHOWN)} more.`] : [];
+  const shown = faults.slice(0, FAULTS_SHOWN).map(({ message }) => message);
+  return [...shown, ...more, "", `${read} Found ${plural(faultCount, "fault")}.`].join("\n");
+}

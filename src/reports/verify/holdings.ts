@@ -1,0 +1,73 @@
+import { readBytes } from "../../archive/reader.js";
+import { RECORD_END } from "../../archive/records.js";
+import { type ScannedRecord, scanning } from "../../archive/scan.js";
+import { StorageError } from "../../model/errors.js";
+import type { WarcPosition } from "../../model/records.js";
+import { Scratch } from "../check/scratch.js";
+
+/** What the header of a WARC record says. */
+export interface Held {
+  type: string;
+  url: string | null;
+  /** Of the payload, in hexadecimal. */
+  digest: string | null;
+}
+
+/** The records that an archive really holds, in a temporary table. */
+export class Holdings {
+  records = 0;
+  /** The offset from which a damaged file could not be read. */
+  readonly #readUpTo = new Map<string, number>();
+  readonly #archive: string;
+  readonly #scratch = new Scratch();
+
+  constructor(archive: string) {
+    this.#archive = archive;
+    this.#scratch.exec(`CREATE TABLE records (
+      file TEXT, offset INTEGER, length INTEGER, type TEXT, url TEXT, digest TEXT, PRIMARY KEY (file, offset)
+    ) WITHOUT ROWID`);
+  }
+
+  /** Reads a file up to its committed length. Returns what is wrong with it, if anything is. */
+  async read(file: string, length: number, onBytes: (count: number) => void): Promise<string | undefined> {
+    let end = 0;
+    const onRecord = (record: ScannedRecord): void => {
+      this.#add(file, record);
+      end = record.offset + record.length;
+    };
+    try {
+      for await (const chunk of scanning(file, readBytes(this.#archive, { file, offset: 0, length }), onRecord))
+        onBytes(chunk.length);
+      return undefined;
+    } catch (error) {
+      // An archive that cannot be reached is not damaged.
+      if (!(error instanceof StorageError) || error.name !== StorageError.name) throw error;
+      this.#readUpTo.set(file, end);
+      return error.message;
+    }
+  }
+
+  /** "unreadable" if it lies in or after the damage to a file. */
+  at({ file, offset, length }: WarcPosition): Held | "unreadable" | undefined {
+    if (offset >= (this.#readUpTo.get(file) ?? Infinity)) return "unreadable";
+    const query = "SELECT type, url, digest FROM records WHERE file = ? AND offset = ? AND length = ?";
+    return this.#scratch.sql(query).get(file, offset, length) as Held | undefined;
+  }
+
+  close(): void {
+    this.#scratch.close();
+  }
+
+  #add(file: string, { offset, length, start, size }: ScannedRecord): void {
+    const head = start.toString("latin1", 0, Math.max(0, start.indexOf(RECORD_END)));
+    const field = (name: string): string | undefined => new RegExp(`\\n${name}: (.*)`).exec(head)?.[1];
+    const type = field("WARC-Type");
+    if (!head.startsWith("WARC/1.1\r\n") || !type || head.length + Number(field("Content-Length")) + 8 !== size)
+      throw new StorageError(`${file} holds no valid WARC record at ${offset}. Restore it from a backup.`);
+    const digest = field("WARC-Payload-Digest")?.replace("sha256:", "");
+    this.#scratch
+      .sql("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")
+      .run(file, offset, length, type, field("WARC-Target-URI"), digest);
+    this.records++;
+  }
+}
