@@ -13,7 +13,11 @@ import { outputOf, start } from "./support/programs.js";
 import { figure, markdownTable } from "./support/report.js";
 
 const { values } = parseArgs({
-  options: { kills: { type: "string", default: "200" }, seed: { type: "string", default: "1" }, disk: { type: "string" } },
+  options: {
+    kills: { type: "string", default: "200" },
+    seed: { type: "string", default: "1" },
+    disk: { type: "string" },
+  },
 });
 const [HOSTS, PAGES_PER_HOST, FILLS_EACH, DISK_MB] = [10, 150, 5, 128];
 const PHASES = ["crawl", "recrawl", "index", "prune"] as const;
@@ -34,7 +38,8 @@ async function committed(): Promise<Map<string, number>> {
   const site = await open(dir);
   const pages = new Map<string, number>();
   for await (const { url, state, fetchedAt } of site.pages())
-    if (state === "fetched" || state === "retired") pages.set(url, state === "retired" ? Infinity : Date.parse(fetchedAt!));
+    if (state === "fetched" || state === "retired")
+      pages.set(url, state === "retired" ? Infinity : Date.parse(fetchedAt!));
   await site.close();
   return pages;
 }
@@ -50,7 +55,10 @@ async function inspect(what: string, before: ReadonlyMap<string, number>): Promi
     // The next writer cuts off what was never committed. After that, the files must be valid to their last byte.
     await site.crawl(web.seeds, { signal: AbortSignal.abort() });
     const { bytes, faultCount } = await site.verify();
-    const onDisk = readdirSync(join(dir, "warc")).reduce((sum, name) => sum + statSync(join(dir, "warc", name)).size, 0);
+    const onDisk = readdirSync(join(dir, "warc")).reduce(
+      (sum, name) => sum + statSync(join(dir, "warc", name)).size,
+      0,
+    );
     if (onDisk !== bytes || faultCount > 0) complain(`${onDisk} bytes are on disk, and ${bytes} are valid`);
   } catch (error) {
     complain(String(error));
@@ -121,8 +129,17 @@ if (values.disk) {
   await afflict("kill -9", Math.ceil(Number(values.kills) / PHASES.length), kill);
   // A mount in a namespace of its own needs no root, and ends with its process.
   mkdirSync(join(root, "disk"));
-  const self = [process.execPath, ...process.execArgv, process.argv[1]!, "--seed", values.seed, "--disk", join(root, "disk")];
-  if (spawnSync("unshare", ["--map-root-user", "--mount", ...self], { stdio: "inherit" }).status !== 0) process.exitCode = 1;
+  const self = [
+    process.execPath,
+    ...process.execArgv,
+    process.argv[1]!,
+    "--seed",
+    values.seed,
+    "--disk",
+    join(root, "disk"),
+  ];
+  if (spawnSync("unshare", ["--map-root-user", "--mount", ...self], { stdio: "inherit" }).status !== 0)
+    process.exitCode = 1;
 }
 for (const problem of problems.slice(0, 20)) console.log(problem);
 if (problems.length > 0) process.exitCode = 1;

@@ -44,14 +44,22 @@ async function manyPages(): Promise<void> {
     const step = async (name: string, ...args: string[]): Promise<Measurement> => {
       const result = await measure(draglineCommand(...args), { cwd, timeoutSeconds: HOURS * 3600 });
       const { wallSeconds, cpuSeconds, peakBytes } = result;
-      const row = { Pages: figure(pages), Step: name, "Wall s": figure(wallSeconds, 2), "CPU s": figure(cpuSeconds, 2) };
+      const row = {
+        Pages: figure(pages),
+        Step: name,
+        "Wall s": figure(wallSeconds, 2),
+        "CPU s": figure(cpuSeconds, 2),
+      };
       rows.push({ ...row, "Peak MB": megabytes(peakBytes), "Disk MB": megabytes(await diskBytes(cwd)) });
       console.error(Object.values(rows.at(-1)!).join("  "));
       return result;
     };
     crawls.push({ ...(await step("crawl", ...CRAWL, "--max-pages", `${pages}`)), pages });
     const { fetched, queued } = JSON.parse(await outputOf(draglineCommand("status", "--json"), { cwd }));
-    judge(fetched === pages && queued >= 8.9 * pages, `${figure(fetched)} URLs fetched, ${figure(fetched + queued)} known`);
+    judge(
+      fetched === pages && queued >= 8.9 * pages,
+      `${figure(fetched)} URLs fetched, ${figure(fetched + queued)} known`,
+    );
     await step("resume, for 100 more", "crawl", "--quiet", "--max-pages", `${pages + 100}`);
     await step("status", "status");
     await step("why", "why", web.url(50, 500));
@@ -66,7 +74,10 @@ async function manyPages(): Promise<void> {
   console.log(`\n${markdownTable(rows)}\n`);
   const [small, large] = [crawls[0]!, crawls.at(-1)!];
   const growth = large.cpuSeconds / large.pages / (small.cpuSeconds / small.pages);
-  judge(growth <= MOST_GROWTH, `a page of the larger crawl costs ${figure(growth, 2)} times the CPU (at most ${MOST_GROWTH})`);
+  judge(
+    growth <= MOST_GROWTH,
+    `a page of the larger crawl costs ${figure(growth, 2)} times the CPU (at most ${MOST_GROWTH})`,
+  );
   judge(large.peakBytes < MOST_BYTES, `it peaks at ${figure(large.peakBytes / 1e6)} MB (under ${MOST_BYTES / 1e6})`);
 }
 
@@ -77,7 +88,10 @@ async function manyHosts(): Promise<void> {
   const web = await GeneratedWeb.start({ hosts, pagesPerHost: 1e6, latencyMs, faultyEvery: 10, words: 300 });
   const { path: cwd } = withSeeds(web);
   const crawl = draglineCommand(...CRAWL, "--delay", `${delayMs}`, "--max-time", `${warmSeconds + seconds + 5}`);
-  const running = measure(["/bin/sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", ...crawl], { cwd, timeoutSeconds: 600 });
+  const running = measure(["/bin/sh", "-c", 'ulimit -n 1024 && exec "$@"', "sh", ...crawl], {
+    cwd,
+    timeoutSeconds: 600,
+  });
   running.catch(() => {});
   await sleep(1000 * warmSeconds);
   const warmUp = web.traffic.requests;
@@ -87,7 +101,9 @@ async function manyHosts(): Promise<void> {
   const { requests, shortestGapMs } = web.takeTraffic();
   const allowed = Math.min((0.9 * hosts * 1000) / delayMs, (concurrency * 1000) / latencyMs);
   const ofOneCore = requests / cpuSeconds;
-  console.log(`\n${figure(hosts)} hosts: ${figure(rate)} requests a second after the first minute, in ${megabytes(peakBytes)} MB.`);
+  console.log(
+    `\n${figure(hosts)} hosts: ${figure(rate)} requests a second after the first minute, in ${megabytes(peakBytes)} MB.`,
+  );
   console.log(`Politeness and --concurrency allow ${figure(allowed)}, and one core ${figure(ofOneCore)}.`);
   const share = rate / Math.min(allowed, ofOneCore);
   judge(share >= LEAST_SHARE, `that is ${figure(100 * share)}% of the lower (at least ${100 * LEAST_SHARE}%)`);

@@ -104,9 +104,15 @@ export class GeneratedWeb {
     const random = randomFor(`links of ${name}`);
     const below = times(own, (step) => own * page + step + 1).filter((each) => each < pagesPerHost);
     // The first pages of a site get most of the links to it, as on the web.
-    const others = times(foreign, () => this.url(Math.floor(hosts * random()), Math.floor(pagesPerHost ** random()) - 1));
+    const others = times(foreign, () =>
+      this.url(Math.floor(hosts * random()), Math.floor(pagesPerHost ** random()) - 1),
+    );
     const news = (host + page) % 3 === 0 ? `<p>${words(`${name} edition ${this.edition}`, 20)}</p>` : "";
-    const links = anchors("/p/0", below.map((each) => `/p/${each}`), others);
+    const links = anchors(
+      "/p/0",
+      below.map((each) => `/p/${each}`),
+      others,
+    );
     return html(`Page ${name}`, `<main><h1>Page ${name}</h1><p>${words(name, length)}</p>${news}${links}</main>`);
   }
 }
