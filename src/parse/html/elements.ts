@@ -29,6 +29,8 @@ export const Trait = {
   SvgIntegration: 4096,
   /** In MathML, its children are HTML. */
   MathIntegration: 8192,
+  /** Of the kind that scripts fill. */
+  Container: 16384,
 } as const;
 
 const BLOCKS = `address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
@@ -60,6 +62,7 @@ const ELEMENTS_BY_TRAIT: readonly (readonly [trait: number, names: string])[] = 
   [Trait.Metadata, "base input meta"],
   [Trait.SvgIntegration, "desc foreignobject title"],
   [Trait.MathIntegration, "mi mn mo ms mtext"],
+  [Trait.Container, "article div main ol section table tbody ul"],
   [0, "annotation-xml audio feimage font malignmark mglyph use video"],
 ];
 

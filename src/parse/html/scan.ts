@@ -121,15 +121,19 @@ class PageScan {
   }
 
   private readText(start: number, end: number, isCdata: boolean): void {
-    const { elements, signs } = this;
-    const context = elements.context;
+    const context = this.elements.context;
     if (!(context & Context.Unseen)) {
       this.text?.run(start, end, context & ZONES);
-      if (elements.has(Tag.Noscript)) signs.fallbackText(start, end);
-      else signs.text(start, end, (context & ZONES) | (elements.has(Tag.A) ? Zone.Anchor : 0));
+      this.weighText(start, end, context & ZONES);
     } else if (context & Context.StyleSheet && !(context & Context.Inert)) {
       this.links.readCss((isCdata ? literalText : decodedText)(this.token.bytes, start, end));
     }
+  }
+
+  private weighText(start: number, end: number, zone: number): void {
+    const { elements, signs } = this;
+    if (elements.has(Tag.Noscript)) signs.fallbackText(start, end);
+    else signs.text(start, end, elements.has(Tag.A) ? zone | Zone.Anchor : zone);
   }
 
   private readStartTag(): void {
@@ -139,7 +143,8 @@ class PageScan {
     if (!(context & Context.Inert)) {
       const isHyperlink = token.attributeCount > 0 && this.links.readTag(context);
       if (this.text) this.markText(this.text, traits, isHyperlink);
-      if (this.elements.depth > this.elements.parentDepth && !(context & FOREIGN))
+      const mayBeFilled = traits & Trait.Container || token.tag >= Tag.FirstUnlisted;
+      if (mayBeFilled && this.elements.depth > this.elements.parentDepth && !(context & FOREIGN))
         this.signs.open(context & ZONES, this.elements.depth, this.links.hrefs.length);
     }
     if (traits & (Trait.RawText | Trait.Metadata) && !(context & FOREIGN)) {

@@ -1,7 +1,7 @@
-import { Attribute } from "./attributes.js";
-import { skipSpace } from "./bytes.js";
-import { Tag, tagId } from "./elements.js";
-import { Zone } from "./text-sink.js";
+import * as attributeTable from "./attributes.js";
+import * as bytesOf from "./bytes.js";
+import * as elementTable from "./elements.js";
+import * as sinks from "./text-sink.js";
 import type { Tokenizer } from "./tokenizer.js";
 
 /** `empty`: the page is plainly waiting for its scripts. `sparse`: they may well add to it. */
@@ -17,6 +17,12 @@ interface Container {
   textBefore: number;
   linksBefore: number;
 }
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Attribute } = attributeTable;
+const { skipSpace } = bytesOf;
+const { Tag } = elementTable;
+const { Zone } = sinks;
 
 /** All in bytes of text. */
 const PLACEHOLDER = 40;
@@ -34,9 +40,6 @@ const BUILDS =
   /document\.write|innerHTML|insertAdjacentHTML|attachShadow|\.(append|html|load|getJSON|ajax|render|mount)\(|\bfetch\(|XMLHttpRequest/;
 const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign|reload)\(/;
 const RUNS = /^$|^module$|(java|ecma)script$/;
-
-const IS_CONTAINER = new Uint8Array(256);
-for (const name of ["article", "div", "main", "ol", "section", "table", "tbody", "ul"]) IS_CONTAINER[tagId(name)] = 1;
 
 /** Gathers, during a scan, the signs that a page is built by its scripts. It keeps offsets, and reads them only at the end. */
 export class ShellSigns {
@@ -78,12 +81,12 @@ export class ShellSigns {
       this.fallback += this.token.bytes.toString("latin1", start, Math.min(end, start + SPARSE));
   }
 
-  /** Takes the current start tag, whose element is open at `depth`. */
+  /** Takes the current start tag, of a container or an unlisted element that is open at `depth`. */
   open(zone: number, depth: number, links: number): void {
     const { token } = this;
     const { tag } = token;
-    const isCustom = tag >= Tag.FirstUnlisted && this.hasHyphen();
-    if (!(isCustom || IS_CONTAINER[tag] === 1) || zone & Zone.Furniture) return;
+    const isCustom = tag >= Tag.FirstUnlisted;
+    if (zone & Zone.Furniture || (isCustom && !this.hasHyphen())) return;
     if (zone & Zone.Main) this.hasMain = true;
     const hasId = !isCustom && token.has(Attribute.Id);
     if (!hasId && !isCustom && tag !== Tag.Main) return;
