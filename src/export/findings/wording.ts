@@ -16,7 +16,7 @@ export interface Report {
   problems(placesShown: number): Iterable<Problem>;
 }
 
-export const HEADINGS: Record<FindingKind, string> = {
+const HEADINGS: Record<FindingKind, string> = {
   "broken-link": "Broken links",
   "broken-anchor": "Broken anchors",
   blocked: "Links that turn a checker away",

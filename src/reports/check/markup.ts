@@ -3,13 +3,11 @@ import { Via } from "../../model/links.js";
 import { refreshUrl, srcsetUrls } from "../../parse/attribute-values.js";
 import { cssLinks } from "../../parse/css.js";
 import { Attribute } from "../../parse/html/attributes.js";
-import { hasWordAt } from "../../parse/html/bytes.js";
-import { Context, FOREIGN } from "../../parse/html/context.js";
-import { Tag, TRAITS, Trait } from "../../parse/html/elements.js";
+import { Context } from "../../parse/html/context.js";
+import { Tag } from "../../parse/html/elements.js";
 import { attributeHolds, Holds, linkElementFlags } from "../../parse/html/link-table.js";
-import { OpenElements } from "../../parse/html/open-elements.js";
-import { attributeValue } from "../../parse/html/strings.js";
-import { Token, Tokenizer } from "../../parse/html/tokenizer.js";
+import { MarkupCursor } from "../../parse/html/markup-cursor.js";
+import { Token, type Tokenizer } from "../../parse/html/tokenizer.js";
 
 /** A reference as it is written, with its fragment. */
 export interface Written {
@@ -31,10 +29,15 @@ export interface Markup {
   password?: { line: number | undefined; action: string | undefined };
 }
 
+/** Attributes by which a script takes a link's click. */
+const CONTROLLING = ["onclick", "data-toggle", "data-bs-toggle"];
+
 /** Gives the line of each offset, in one pass as long as the offsets do not fall. */
 function lineCounter(source: Buffer | string): (offset: number) => number {
+  const lineBreak = source.includes("\n") ? "\n" : "\r";
   const nextBreak = (from: number): number =>
-    (typeof source === "string" ? source.indexOf("\n", from) : source.indexOf(0x0a, from)) >>> 0;
+    (typeof source === "string" ? source.indexOf(lineBreak, from) : source.indexOf(lineBreak.charCodeAt(0), from)) >>>
+    0;
   let [line, end] = [1, nextBreak(0)];
   return (offset) => {
     for (; end < offset; line++) end = nextBreak(end + 1);
@@ -55,51 +58,37 @@ export function readMarkup(bytes: Buffer, xml: boolean): Markup {
 
 class MarkupReader {
   readonly #markup: Markup = { references: [], anchors: new Set() };
+  readonly #cursor: MarkupCursor;
   readonly #token: Tokenizer;
-  readonly #xml: boolean;
   readonly #lineAt: (offset: number) => number;
-  /** Attributes of the current tag that the tokenizer does not record. */
-  #id: string | undefined;
-  #action: string | undefined;
-  #isControl = false;
+  readonly #isSrcdoc: boolean;
   #formAction: string | undefined;
 
-  constructor(bytes: Buffer, xml: boolean) {
-    this.#xml = xml;
+  constructor(bytes: Buffer, xml: boolean, isSrcdoc = false) {
+    this.#cursor = new MarkupCursor(bytes, xml);
+    this.#token = this.#cursor.token;
     this.#lineAt = lineCounter(bytes);
-    this.#token = new Tokenizer(bytes, (name, nameEnd, value, valueEnd) => {
-      const is = (word: string): boolean => nameEnd - name === word.length && hasWordAt(bytes, name, word);
-      if (is("id")) this.#id ??= attributeValue(bytes, value, valueEnd);
-      else if (is("action")) this.#action ??= attributeValue(bytes, value, valueEnd);
-      else if (is("onclick") || is("data-toggle") || is("data-bs-toggle")) this.#isControl = true;
-    });
+    this.#isSrcdoc = isSrcdoc;
   }
 
   read(): Markup {
-    const token = this.#token;
-    const elements = new OpenElements(this.#xml);
-    for (;;) {
-      this.#id = this.#action = undefined;
-      this.#isControl = false;
-      const kind = token.next(this.#xml || elements.inForeignContent());
-      if (kind === Token.End) return this.#markup;
-      if (kind === Token.EndTag) elements.close(token.tag);
-      if (kind !== Token.StartTag) continue;
-      const isShown = !(elements.context & Context.Inert);
-      const context = elements.open(token);
-      if (isShown) this.#readTag(context);
-      if (!(TRAITS[token.tag]! & Trait.RawText) || context & FOREIGN || (this.#xml && token.selfClosing)) continue;
-      const end = token.skipRawText();
-      if (token.tag === Tag.Style && isShown) this.#addCss(token.bytes.toString("utf8", token.end, end), token.end);
+    const [cursor, token] = [this.#cursor, this.#token];
+    for (let kind = cursor.next(); kind !== Token.End; kind = cursor.next()) {
+      if (kind !== Token.StartTag || cursor.around & Context.Inert) continue;
+      this.#readTag(cursor.inside);
+      if (token.tag === Tag.Style && cursor.rawTextEnd !== undefined)
+        this.#addCss(token.bytes.toString("utf8", token.end, cursor.rawTextEnd), token.end);
     }
+    return this.#markup;
   }
 
   #readTag(context: number): void {
     const [token, markup] = [this.#token, this.#markup];
-    if (this.#id) markup.anchors.add(this.#id);
+    const id = this.#cursor.attribute("id");
+    if (id) markup.anchors.add(id);
     if (token.tag === Tag.A && token.has(Attribute.Name)) markup.anchors.add(token.value(Attribute.Name)!);
     else if (token.tag === Tag.Base) markup.base ??= token.value(Attribute.Href);
-    else if (token.tag === Tag.Form) this.#formAction = this.#action;
+    else if (token.tag === Tag.Form) this.#formAction = this.#cursor.attribute("action");
     else if (token.tag === Tag.Input && token.keyword(Attribute.Type) === "password")
       markup.password ??= { line: this.#lineAt(token.start), action: this.#formAction };
     for (let index = 0; index < token.attributeCount; index++) {
@@ -134,6 +123,8 @@ class MarkupReader {
           this.#add({ href, ways: Via.Embed, line: above + lineIn(start) });
         return;
       }
+      case Holds.Document:
+        return this.#isSrcdoc ? undefined : this.#addSrcdoc(value, offset);
       case Holds.Refresh: {
         const url = token.keyword(Attribute.HttpEquiv) === "refresh" ? refreshUrl(value) : undefined;
         this.#markup.refreshes ||= url !== undefined;
@@ -144,7 +135,9 @@ class MarkupReader {
 
   /** A script takes the click, and the fragment is only a name for what it does. */
   #isButton(href: string): boolean {
-    return href.startsWith("#") && (this.#isControl || /^(button|tab)$/.test(this.#token.keyword(Attribute.Role)));
+    if (!href.startsWith("#")) return false;
+    const isControlled = CONTROLLING.some((name) => this.#cursor.attribute(name) !== undefined);
+    return isControlled || /^(button|tab)$/.test(this.#token.keyword(Attribute.Role));
   }
 
   get #isNoGet(): boolean {
@@ -154,6 +147,14 @@ class MarkupReader {
 
   #addCss(css: string, offset: number): void {
     if (/[(@]/.test(css)) for (const written of readStyleSheet(css, this.#lineAt(offset))) this.#add(written);
+  }
+
+  /** With a base of its own, its links are left to the crawl, which knows them without their lines. */
+  #addSrcdoc(html: string, offset: number): void {
+    const { references, base } = new MarkupReader(Buffer.from(html), false, true).read();
+    const above = this.#lineAt(offset) - 1;
+    for (const written of base === undefined ? references : [])
+      if (!written.href.startsWith("#")) this.#add({ ...written, line: above + written.line! });
   }
 
   #add(written: Written): void {

@@ -1,8 +1,9 @@
 import { Attribute } from "../../parse/html/attributes.js";
 import { hasWordAt } from "../../parse/html/bytes.js";
-import { Tag, TRAITS, Trait, tagId } from "../../parse/html/elements.js";
+import { Tag, tagId } from "../../parse/html/elements.js";
+import { MarkupCursor } from "../../parse/html/markup-cursor.js";
 import { attributeValue, decodedText } from "../../parse/html/strings.js";
-import { Token, Tokenizer } from "../../parse/html/tokenizer.js";
+import { Token } from "../../parse/html/tokenizer.js";
 
 /** A page with less text than this is a shell that its script fills. */
 const SHELL_TEXT = 20;
@@ -17,16 +18,12 @@ const essenceOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\
 export function scriptedAnchors(html: Buffer): (name: string) => boolean {
   const names = new Set<string>();
   const headings = new Set<string>();
-  let hasId = false;
-  const token = new Tokenizer(html, (name, nameEnd, value, valueEnd) => {
-    const isId = nameEnd - name === 2 && hasWordAt(html, name, "id");
-    hasId ||= isId;
-    // An id that the page lacks but its source has is in a template.
-    if (isId || hasWordAt(html, name, "data-")) names.add(attributeValue(html, value, valueEnd).replace(/^#/, ""));
-  });
+  const cursor = new MarkupCursor(html, false);
+  const { token } = cursor;
   let [hasScript, textLength, inNoscript] = [false, 0, false];
   let heading: string | undefined;
-  for (let kind = token.next(false); ; kind = token.next(false)) {
+  for (;;) {
+    const kind = cursor.next();
     const text =
       heading !== undefined || textLength < SHELL_TEXT ? decodedText(html, token.textStart, token.textEnd) : "";
     if (heading !== undefined) heading += text;
@@ -34,17 +31,20 @@ export function scriptedAnchors(html: Buffer): (name: string) => boolean {
     if (kind === Token.End) break;
     if (kind !== Token.StartTag && kind !== Token.EndTag) continue;
     const opens = kind === Token.StartTag;
+    const id = cursor.attribute("id");
+    // An id that the page lacks but its source has is in a template.
+    if (id !== undefined) names.add(id);
+    for (const { nameStart, valueStart, valueEnd } of cursor.attributes)
+      if (hasWordAt(html, nameStart, "data-")) names.add(attributeValue(html, valueStart, valueEnd).replace(/^#/, ""));
     if (token.tag === NOSCRIPT) inNoscript = opens;
     else if (HEADINGS.has(token.tag)) {
       if (heading) headings.add(essenceOf(heading));
-      heading = opens && !hasId ? "" : undefined;
-    } else if (opens && TRAITS[token.tag]! & Trait.RawText) {
-      const isScript = token.tag === Tag.Script && token.keyword(Attribute.Type) !== "application/ld+json";
-      const end = token.skipRawText();
-      hasScript ||= isScript;
-      if (isScript) for (const [, word] of html.toString("utf8", token.end, end).matchAll(QUOTED)) names.add(word!);
+      heading = opens && id === undefined ? "" : undefined;
+    } else if (opens && token.tag === Tag.Script && token.keyword(Attribute.Type) !== "application/ld+json") {
+      hasScript = true;
+      const code = html.toString("utf8", token.end, cursor.rawTextEnd ?? token.end);
+      for (const [, word] of code.matchAll(QUOTED)) names.add(word!);
     }
-    hasId = false;
   }
   return (name) => hasScript && (textLength < SHELL_TEXT || names.has(name) || headings.has(essenceOf(name)));
 }

@@ -1,7 +1,6 @@
-import { FOREIGN } from "../../../parse/html/context.js";
-import { Tag, TRAITS, Trait, tagId } from "../../../parse/html/elements.js";
-import { OpenElements } from "../../../parse/html/open-elements.js";
-import { Token, Tokenizer } from "../../../parse/html/tokenizer.js";
+import { Tag, tagId } from "../../../parse/html/elements.js";
+import { MarkupCursor } from "../../../parse/html/markup-cursor.js";
+import { Token } from "../../../parse/html/tokenizer.js";
 
 const SPACE = 0x20;
 const LESS_THAN = 0x3c;
@@ -10,7 +9,8 @@ const IMPLIED = new Set(["html", "head", "body", "tbody", "colgroup"].map(tagId)
 
 /**
  * A page with the same lines, without what the validator reads otherwise than a browser. Comments go, and with them
- * any directive to it; so do raw text and the end tags of implied elements; tag names are in lower case; and no `<` is left that begins no tag.
+ * any directive to it; so do raw text and the end tags of implied elements; tag names are in lower case; and no `<`
+ * is left that begins no tag.
  */
 export function plainMarkup(html: Buffer, xml: boolean): string {
   const plain = Buffer.from(html);
@@ -20,11 +20,11 @@ export function plainMarkup(html: Buffer, xml: boolean): string {
   const disarm = (start: number, end: number): void => {
     for (let at = start; at < end; at++) if (plain[at] === LESS_THAN) plain[at] = 0x3f;
   };
-  const token = new Tokenizer(html);
+  const cursor = new MarkupCursor(html, xml);
+  const { token } = cursor;
   const opened = new Set<number>();
-  const elements = new OpenElements(xml);
   for (;;) {
-    const kind = token.next(xml || elements.inForeignContent());
+    const kind = cursor.next();
     const { start, end, nameEnd } = token;
     disarm(token.textStart, token.textEnd);
     if (kind === Token.End) return plain.toString();
@@ -42,8 +42,6 @@ export function plainMarkup(html: Buffer, xml: boolean): string {
       if (kind === Token.StartTag) opened.add(token.tag);
       else if (!opened.delete(token.tag)) blank(start, end);
     }
-    if (kind === Token.EndTag) elements.close(token.tag);
-    else if (!(elements.open(token) & FOREIGN) && TRAITS[token.tag]! & Trait.RawText && !(xml && token.selfClosing))
-      (token.tag === Tag.Title ? disarm : blank)(end, token.skipRawText());
+    if (cursor.rawTextEnd !== undefined) (token.tag === Tag.Title ? disarm : blank)(end, cursor.rawTextEnd);
   }
 }
