@@ -1,5 +1,5 @@
 import { fingerprintOf } from "../model/hash.js";
-import { hostOf, originOf, pathOf } from "../url/key.js";
+import { hostOf, originOf, pathOf, withoutRoute } from "../url/key.js";
 
 /** In bytes of UTF-8. File systems allow 255 for a name, and Windows 260 characters for a whole path. */
 const LONGEST_NAME = 80;
@@ -31,13 +31,14 @@ function safeName(text: string): string {
  */
 export function* fileNamesFor(url: string, extension: string): Iterable<string> {
   const host = safeName(hostOf(originOf(url)).replace(/:(\d+)$/, "_$1"));
-  const segments = pathOf(url).split("/");
+  const path = pathOf(withoutRoute(url));
+  const segments = path.split("/");
   const last = segments.pop()!;
   const stem = last.toLowerCase().endsWith(extension)
     ? last.slice(0, -extension.length)
     : last.replace(PAGE_ENDING, "");
-  const query = url.includes("?") ? `-${url.slice(url.indexOf("?") + 1)}` : "";
-  const name = safeName((stem || "index") + query);
+  const queryAndRoute = url.slice(originOf(url).length + path.length).replace(/^\?|#[!/]*/g, "-");
+  const name = safeName((stem || "index") + queryAndRoute);
   let folder = host;
   for (const segment of segments.filter(Boolean).map(safeName)) {
     if (Buffer.byteLength(folder + segment) >= LONGEST_FOLDERS) break;

@@ -5,7 +5,9 @@ import { pathToFileURL } from "node:url";
 import type { Browser } from "playwright-core";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { launchOffline, view } from "../../bench/mirror/viewer.js";
+import { reactApp, wordOf } from "../browser/react-app.js";
 import { crawled } from "../support/crawls.js";
+import { words } from "../support/pages.js";
 import { chromium } from "../support/programs.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
 import { tempFolder } from "../support/workspace.js";
@@ -79,6 +81,50 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
     await page.goto(pathToFileURL(summary.start!).href, { waitUntil: "commit" });
     await page.waitForURL(home);
     await page.close();
+  });
+
+  test("a React application can be read from its mirror, and runs from its WACZ", { timeout: 180_000 }, async () => {
+    const { web, site, out, nameOf } = await mirrored(await reactApp());
+    const wacz = join(tempFolder(), "site.wacz");
+    await site.export("wacz", { out: wacz });
+    web.requests.length = 0;
+
+    const page = await browser.newPage();
+    const failed: string[] = [];
+    page.on("requestfailed", (request) => failed.push(request.url()));
+    await page.goto(pathToFileURL(join(out, nameOf("/"))).href);
+    await page.getByText("Product 27").click();
+    await page.getByText(wordOf(27, 5)).waitFor();
+    await page.getByText("About").click();
+    await page.getByText("narwhals").waitFor();
+    expect(failed).toEqual([]);
+
+    await page.goto((await serveReplay(readFileSync(wacz))).url());
+    await page.evaluate(loadCollection(web.url("/products/27")));
+    await page.frames()[1]!.getByText(wordOf(27, 5)).waitFor();
+    await page.close();
+    expect(web.requests).toEqual([]);
+  });
+
+  test("hash routes get files, and a page whose scripts work from disk is saved as it was sent", async () => {
+    const views = {
+      "": '<a href="#/a/b">on</a>',
+      "#/a/b": `${words("route")}<a href="/plain">out</a><a href="#/">back</a>`,
+    };
+    const plain = `<!doctype html><title>Plain</title><p>${words("plain")}<p id=late></p>
+      <script>document.getElementById("late").textContent = "${words("late")}"</script>`;
+    const { site, web, nameOf, textOf } = await mirrored(
+      {
+        "/": `<div id="root"></div><script>root.innerHTML = ${JSON.stringify(views)}[location.hash]</script>`,
+        "/plain": plain,
+      },
+      { render: "always" },
+    );
+    expect(nameOf("/#/a/b")).toMatch(/^[^/]+\/index-a-b\.html$/);
+    expect(textOf("/")).toContain('<a href="index-a-b.html#/a/b">on</a></div><script type="text/plain">');
+    expect(textOf("/#/a/b")).toContain('<a href="plain.html">out</a><a href="index.html#/">back</a>');
+    expect((await site.why(web.url("/plain"))).rendered).toBe(true);
+    expect(textOf("/plain")).toBe(plain);
   });
 
   test.each([0, 3100])("Webrecorder replays a page from a WACZ with %i more, with the site gone", async (more) => {

@@ -181,3 +181,16 @@ test("the commands say what they did, warn of missing assets, and refuse a bad -
   expect(failed.code).toBe(1);
   expect(existsSync(join(workspace.root, "none"))).toBe(false);
 });
+
+test("a download of no known type takes the ending of the name that it offers, if that is harmless", async () => {
+  const offering = (name: string) =>
+    served("application/octet-stream", name, { "content-disposition": `attachment; ${name}` });
+  const { nameOf } = await mirrored({
+    "/": '<a href="/get?id=1">1</a><a href="/get?id=2">2</a><a href="/get?id=3">3</a>',
+    "/get?id=1": offering('filename="../report.DOCX"'),
+    "/get?id=2": offering("filename*=UTF-8''%C3%A9.ods"),
+    "/get?id=3": offering("filename=page.html"),
+  });
+  const names = [1, 2, 3].map((id) => nameOf(`/get?id=${id}`).split("/").at(-1));
+  expect(names).toEqual(["get-id=1.docx", "get-id=2.ods", "get-id=3.bin"]);
+});

@@ -1,4 +1,4 @@
-import { pathOf } from "../../url/key.js";
+import { pathOf, withoutRoute } from "../../url/key.js";
 
 /** From disk, a browser goes by the ending alone. The first of each row is for a URL that has none of them. */
 const ROWS: Record<string, string> = {
@@ -45,11 +45,16 @@ const EXTENSIONS = new Map(
 const MISLEADING = /^(php\d?|aspx?|ashx|jsp|cgi|do|[sxm]?html?|xht|svgz?|xml|xslt?|hta|lnk|url|scf|desktop)$/;
 const ARCHIVE_TYPE = /^application\/(?:x-)?(zip|gz)(?:ip)?$/;
 
-/** The ending of a URL's file, with its dot. */
-export function extensionFor(url: string, mediaType: string): string {
-  const own = /[^/]\.([a-z\d]{1,12})$/i.exec(pathOf(url))?.[1]?.toLowerCase() ?? "";
+/** The ending of a file of which nothing is known. */
+export const UNKNOWN_ENDING = ".bin";
+
+/** The ending of a URL's file, with its dot. `offered` is the name that its server gave it. */
+export function extensionFor(url: string, mediaType: string, offered = ""): string {
+  const endings = [offered, pathOf(withoutRoute(url))].map(
+    (name) => /[^/]\.([a-z\d]{1,12})$/i.exec(name)?.[1]?.toLowerCase() ?? "",
+  );
   const fitting = EXTENSIONS.get(mediaType);
-  if (fitting) return `.${fitting.includes(own) ? own : fitting[0]}`;
-  if (/[a-z]/.test(own) && !MISLEADING.test(own)) return `.${own}`;
-  return `.${ARCHIVE_TYPE.exec(mediaType)?.[1] ?? (mediaType.startsWith("text/") ? "txt" : "bin")}`;
+  const own = endings.find((each) => fitting?.includes(each) ?? (/[a-z]/.test(each) && !MISLEADING.test(each)));
+  const ending = own ?? fitting?.[0] ?? ARCHIVE_TYPE.exec(mediaType)?.[1] ?? (mediaType.startsWith("text/") && "txt");
+  return ending ? `.${ending}` : UNKNOWN_ENDING;
 }

@@ -1,6 +1,7 @@
 import { posix } from "node:path";
+import { isHashRoute } from "../../model/renderer.js";
 import { encodeQuery } from "../../parse/charset.js";
-import { urlKey } from "../../url/key.js";
+import { pageUrl, urlKey, withoutRoute } from "../../url/key.js";
 import { LinkResolver } from "../../url/resolve.js";
 import type { Relink } from "./references.js";
 import type { SavedFile, Targets } from "./targets.js";
@@ -42,7 +43,7 @@ export class Links {
     targets: Targets,
     file: SavedFile,
     queryCharset = "utf-8",
-    base = file.url,
+    base = withoutRoute(file.url),
     seen = { borrowsCharset: false },
   ) {
     this.#targets = targets;
@@ -71,7 +72,8 @@ export class Links {
     const url = isBare && !isHyperlink ? undefined : this.#resolver.resolve(href);
     if (url === undefined) return UNTOUCHED;
     const from = this.#file.name;
-    const target = this.#targets.find(urlKey(url));
+    const route = isHashRoute(fragment) ? pageUrl(new URL(fragment, url)) : undefined;
+    const target = (route && this.#targets.find(urlKey(route))) || this.#targets.find(urlKey(url));
     if (!target) return ABSOLUTE.test(href) ? UNTOUCHED : { text: url, isSaved: false };
     this.#seen.borrowsCharset ||= target.borrowsCharset;
     // A link's own fragment wins over a redirect's (RFC 9110, section 10.2.2).

@@ -76,6 +76,23 @@ function tagEdits(html: string, tag: StartTag, links: Links, depth: number): Edi
   return leadsToFile ? [...edits, ...removals(tag, (name) => BLOCKING.has(name))] : edits;
 }
 
+/** In a rendered document the scripts have done their work, and to run again they would undo it. */
+export function stillingEdits(html: string): Edit[] {
+  const edits: Edit[] = [];
+  for (const part of partsOf(html, false)) {
+    if (part.kind !== "tag") continue;
+    if (part.name === "link" && attributeOf(html, part, "rel") === "modulepreload")
+      edits.push(...removals(part, (name) => name === "rel"));
+    if (part.name !== "script" || /json/i.test(attributeOf(html, part, "type") ?? "")) continue;
+    const { nameEnd } = part;
+    edits.push(
+      { start: nameEnd, end: nameEnd, text: ' type="text/plain"' },
+      ...removals(part, (name) => name === "type"),
+    );
+  }
+  return edits;
+}
+
 /** The edits that make an HTML, XHTML or SVG document work from disk. */
 export function markupEdits(html: string, xml: boolean, outer: Links, depth = 0): Edit[] {
   const links = outer.withBase(baseOf(html, xml));

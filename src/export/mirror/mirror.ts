@@ -7,7 +7,6 @@ import { mediaTypeOf } from "../../parse/media-type.js";
 import { type ExportJob, pace } from "../job.js";
 import { type FolderChanges, ManifestFolder } from "../manifest-folder.js";
 import { inPieces } from "../output.js";
-import { extensionFor } from "./extensions.js";
 import { planMirror } from "./plan.js";
 import { isPlainAscii, rewritten, SYNTAXES } from "./rewrite.js";
 import { START_PAGE, startPage } from "./start-page.js";
@@ -25,9 +24,9 @@ const NAMES_AT_A_TIME = 500;
 /** Gives every file its name, and returns their number. */
 async function nameFiles(job: ExportJob, targets: Targets, folder: ManifestFolder): Promise<number> {
   let count = 0;
-  for (const { key, url, mediaType } of targets.list("files")) {
+  for (const { key, url, extension } of targets.list("files")) {
     if (count++ % NAMES_AT_A_TIME === 0) await pace(job);
-    targets.name(key, folder.nameFor(url, extensionFor(url, mediaType)));
+    targets.name(key, folder.nameFor(url, extension));
   }
   for (const { key, url } of targets.list("aliases")) {
     const landing = targets.find(key);

@@ -1,21 +1,19 @@
 // Which URLs get a file, and which lead to another's.
-import { readResponse } from "../../archive/reader.js";
 import { unpackSketch } from "../../guards/sketch.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { unpackLinks } from "../../model/links.js";
-import type { VisitRecord } from "../../model/records.js";
+import { documentOf, type VisitRecord } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
 import { type ExportJob, pace } from "../job.js";
+import { archivedHeader, contentOf } from "./content.js";
 import type { Target, Targets } from "./targets.js";
 
 /** A visit's `location` has lost its fragment, so that is read from the archived header. */
 async function fragmentOf(archive: string, { record, revisit }: VisitRecord): Promise<string> {
   const position = revisit ?? record;
-  if (!position) return "";
-  const { headers, body } = await readResponse(archive, position);
-  for await (const _ of body) break;
-  return URL.parse(headers.get("location")?.[0] ?? "", "http://host/")?.hash ?? "";
+  const location = position ? await archivedHeader(archive, position, "location") : "";
+  return URL.parse(location, "http://host/")?.hash ?? "";
 }
 
 async function targetOf(archive: string, { record, visit }: PageRecord): Promise<Target | undefined> {
@@ -27,14 +25,12 @@ async function targetOf(archive: string, { record, visit }: PageRecord): Promise
     return { key, url, leadsTo: fingerprintOf(urlKey(visit.location)), fragment: await fragmentOf(archive, visit) };
   }
   if (!visit.record || visit.status! >= 300) return undefined;
-  const { file, offset, length } = visit.record;
-  const content = { mediaType: visit.mediaType ?? "", record: { file, offset, length } };
-  return { key, url, content, leadsTo: duplicateOf };
+  return { key, url, content: await contentOf(archive, url, visit), leadsTo: duplicateOf };
 }
 
 function saysTheSame(copy: VisitRecord, original: VisitRecord): boolean {
   if (copy.mediaType !== original.mediaType) return false;
-  if (copy.digest === original.digest) return true;
+  if (documentOf(copy).digest === documentOf(original).digest) return true;
   const [text, originalText] = [copy, original].map(({ sketch }) => sketch && unpackSketch(sketch).textHash);
   return text !== undefined && text === originalText && copy.title === original.title;
 }

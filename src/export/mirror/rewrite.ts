@@ -2,7 +2,7 @@ import { isAscii } from "node:buffer";
 import { detectCharset, labelledCharset } from "../../parse/charset.js";
 import { encodingOfBom, encodingOfLabel } from "../../parse/encodings.js";
 import { Links } from "./links.js";
-import { markupEdits } from "./markup.js";
+import { markupEdits, stillingEdits } from "./markup.js";
 import { cssEdits } from "./references.js";
 import { type Edit, SourceText } from "./source-text.js";
 import type { SavedFile, Targets } from "./targets.js";
@@ -50,6 +50,7 @@ export function rewritten(bytes: Buffer, declared: string | undefined, file: Sav
   const links = new Links(targets, file, syntax === "css" ? "utf-8" : charset);
   const edits =
     syntax === "css" ? cssEdits(source.text, links.relink) : markupEdits(source.text, syntax === "xml", links);
+  if (file.isRendered) return source.edited([...edits, ...stillingEdits(source.text)]);
 
   if (encodingOfBom(bytes)) return source.edited(edits);
   if (charset.startsWith("utf-16")) {

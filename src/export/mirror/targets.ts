@@ -8,6 +8,10 @@ import { type Database, openDatabase, type Statement, statementCache } from "../
 export interface Content {
   mediaType: string;
   record: WarcPosition;
+  /** Of the file, with its dot. */
+  extension: string;
+  /** The record holds what a browser made of the page. */
+  isRendered?: boolean;
 }
 
 export interface Target {
