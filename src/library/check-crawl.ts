@@ -1,4 +1,9 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { InputError } from "../model/errors.js";
+import { LIMITS } from "../model/limits.js";
+import type { Root } from "../model/records.js";
 import type { Store, StoreReader } from "../model/store.js";
 import type { Seed } from "../settings/plan.js";
 import { storedSettings } from "../settings/stored.js";
@@ -6,10 +11,11 @@ import { siteOf } from "../url/domain.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
 import { Scope } from "../url/scope.js";
 import { mapUrl } from "../url/url-map.js";
-import { folderCrawl, isOfFolder, type Subject } from "./check-subject.js";
-import type { Launch } from "./crawl.js";
+import { folderCrawl, type Subject } from "./check-subject.js";
+import { CrawlRun, type Launch } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import { type Extension, isDatabase, type Place } from "./place.js";
+import { FolderPlace } from "./folder-place.js";
+import type { Extension, Place } from "./place.js";
 import type { Summary } from "./summary.js";
 
 /** What a check needs of a `Site`. */
@@ -18,10 +24,40 @@ export interface CheckedCrawl {
   run(launch: Launch<Summary>): PromiseLike<Summary>;
 }
 
-export async function scopeOf(store: StoreReader, { folder }: Subject): Promise<Scope> {
+/** Does some work with an empty crawl, and leaves nothing of it behind. */
+export async function withPassingCrawl<Result>(work: (crawl: CheckedCrawl) => Promise<Result>): Promise<Result> {
+  const path = mkdtempSync(join(tmpdir(), "dragline-"));
+  const place = new FolderPlace(path);
+  try {
+    return await work({ place, run: (launch) => new CrawlRun(launch, async () => ({ place, release: () => {} })) });
+  } finally {
+    await place.close();
+    rmSync(path, { recursive: true, force: true });
+  }
+}
+
+/** The roots of these seeds and of where they land, among those that earlier runs have left in the crawl. */
+async function rootsOf(store: StoreReader, seeds: readonly string[]): Promise<Root[]> {
+  const keys = new Set<string>();
+  for (const seed of seeds) {
+    for (let [url, hop]: [string | undefined, number] = [seed, 0]; url && hop <= LIMITS.redirects; hop++) {
+      keys.add(urlKey(url));
+      url = (await store.page(urlKey(url)))?.visit?.location;
+    }
+  }
+  return (await store.roots()).filter(({ url }) => keys.has(urlKey(url)));
+}
+
+/** What counts as the site. `named` are the seeds of this check, if they are all known. */
+export async function scopeOf(
+  store: StoreReader,
+  { folder }: Subject,
+  named: readonly string[] | undefined,
+): Promise<Scope> {
   const { scope: kind, ascend } = await storedSettings(store);
   const scope = new Scope(folder ? "prefix" : ascend && kind === "prefix" ? "host" : kind);
-  for (const root of folder ? [{ url: folder.base, source: "named" } as const] : await store.roots()) scope.add(root);
+  if (folder) scope.add({ url: folder.base, source: "named" });
+  else for (const root of await (named ? rootsOf(store, named) : store.roots())) scope.add(root);
   return scope;
 }
 
@@ -39,43 +75,38 @@ const EVERYTHING: Extension = {
 /** Where --map sends links, as far as that is in the scope and new to the crawl. */
 async function mappedAndUnknown(
   store: StoreReader,
-  subject: Subject,
-  isIgnored: (url: string) => boolean,
+  { mappings }: Subject,
+  scope: Scope,
+  isIgnored: ((url: string) => boolean) | undefined,
 ): Promise<string[]> {
-  const scope = await scopeOf(store, subject);
   const unknown = new Map<string, string>();
-  for await (const pages of store.pages({ state: "skipped" })) {
+  for await (const pages of store.pages({})) {
     const mapped = pages
-      .flatMap(({ record }) =>
-        [mapUrl(subject.mappings, record.url)].filter((url) => url !== record.url && !record.auxiliary),
-      )
-      .filter((url) => scope.has(urlKey(url), originOf(url)) && !isIgnored(url));
+      .flatMap(({ record }) => [mapUrl(mappings, record.url)].filter((url) => url !== record.url))
+      .filter((url) => scope.has(urlKey(url), originOf(url)) && !isIgnored?.(url));
     for (const url of mapped) unknown.set(urlKey(url), url);
     for (const { key } of await store.find(mapped.map(urlKey))) unknown.delete(key);
   }
   return [...unknown.values()];
 }
 
-/** Brings the crawl in line with the site as it is now. `sites` are the origins of the seeds, if they are all known. */
+/** Brings the crawl in line with the site as it is now. `named` are the seeds, if they are all known. */
 export async function crawlForCheck(
   crawl: CheckedCrawl,
   subject: Subject,
-  sites: readonly string[] | undefined,
+  named: readonly string[] | undefined,
   options: CrawlOptions,
   isIgnored: ((url: string) => boolean) | undefined,
 ): Promise<Summary> {
   const { seeds, mappings, folder } = subject;
   if (options.detach) throw new InputError("A check waits for the end of its crawl. Leave --detach out.");
-  if (folder && isDatabase(crawl.place.name))
-    throw new InputError("A cluster's workers cannot read a folder on this machine. Leave --db out.");
-  const before = (await crawl.place.stored())?.store;
-  const wanted = new Set(sites?.map(siteOf));
-  const known = ((await before?.roots()) ?? []).map(({ url }) => !sites || wanted.has(siteOf(originOf(url))));
-  // The settings for a folder are stored, and a real site must never be crawled with them.
-  const wasOfFolder = known.length > 0 && (await isOfFolder(before!));
-  if (known.length > 0 && (folder ? !wasOfFolder || known.includes(false) : wasOfFolder)) {
-    throw new InputError(
-      `The crawl in --dir is that of ${wasOfFolder ? "a folder" : "another site"}. Name a new folder with --dir.`,
+  const earlier = (await (await crawl.place.stored())?.store.roots()) ?? [];
+  const sites = named && new Set(named.map((url) => siteOf(originOf(url))));
+  const isOfSite = ({ url }: Root): boolean => !sites || sites.has(siteOf(originOf(url)));
+  const other = earlier.find((root) => root.source !== "landing" && !isOfSite(root));
+  if (other) {
+    options.onWarning?.(
+      `This crawl also holds ${other.url}, and a second check fetches all of it. Give each site a --dir of its own.`,
     );
   }
 
@@ -89,11 +120,12 @@ export async function crawlForCheck(
   const run = (urls: readonly Seed[], given: CrawlOptions, extension?: Extension): PromiseLike<Summary> =>
     crawl.run((place, consumer) => place.run(urls, given, consumer, extension));
 
-  const summary = await (known.includes(true)
+  const summary = await (earlier.some(isOfSite)
     ? run(seeds, { ...flags, retryFailed: true }, EVERYTHING)
     : run(seeds, flags));
   for (let { ending } = summary; mappings.length > 0 && ending === "complete"; ) {
-    const more = await mappedAndUnknown((await crawl.place.stored())!.store, subject, isIgnored ?? (() => false));
+    const { store } = (await crawl.place.stored())!;
+    const more = await mappedAndUnknown(store, subject, await scopeOf(store, subject, named), isIgnored);
     if (more.length === 0) break;
     ({ ending } = await run(more, { ...flags, seeds: undefined, retryFailed: undefined }));
   }

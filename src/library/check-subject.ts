@@ -1,9 +1,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { FolderSite } from "../fetch/folder-site.js";
 import { errorMessage, InputError } from "../model/errors.js";
-import type { StoreReader } from "../model/store.js";
 import type { Seed } from "../settings/plan.js";
-import { storedSettings } from "../settings/stored.js";
 import { serialise } from "../url/key.js";
 import { type Mapping, mapUrl } from "../url/url-map.js";
 import { folderAmong } from "./check-options.js";
@@ -19,8 +17,6 @@ export interface Subject {
 
 /** Where a folder is if no --map says where it will be. The name can never be that of a real host. */
 const NOWHERE = "https://folder.invalid/";
-/** Stored with the crawl of a folder, so that no later run can take that crawl's lack of manners to the real site. */
-const DEAD_END = "http://folder.invalid:1";
 const EXAMPLE = "--map https://example.com=http://localhost:3000";
 
 function folderUrl(given: string, whole: string): string {
@@ -71,16 +67,15 @@ export function subjectOf(targets: Seeds, map: readonly string[]): Subject {
   return { seeds, mappings, folder };
 }
 
-export async function isOfFolder(store: StoreReader): Promise<boolean> {
-  return (await storedSettings(store)).proxy?.startsWith(DEAD_END) ?? false;
-}
-
-/** A folder is read whole and at once, and nothing else is contacted until its links are probed. */
+/**
+ * A folder is read whole and at once, and nothing else is contacted until its links are probed. These settings would
+ * be rude to a real site, so such a crawl is never kept.
+ */
 export function folderCrawl(folder: FolderSite): CrawlOptions {
   return {
     fetcher: ({ url }) => folder.answer(url),
     rule: ({ url }) => `${url}/`.startsWith(folder.base),
-    ...{ scope: "host", external: false, ignoreRobots: true, guards: false, proxy: DEAD_END },
+    ...{ scope: "host", external: false, ignoreRobots: true, guards: false },
     ...{ delay: 0, perHost: 16, perAddress: 16, maxRate: null },
   };
 }

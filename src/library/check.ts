@@ -5,6 +5,7 @@ import { Prober } from "../engine/probing/prober.js";
 import { WebFetcher } from "../fetch/fetcher.js";
 import { userAgentOf } from "../fetch/identity.js";
 import { InputError } from "../model/errors.js";
+import type { Fetcher } from "../model/fetcher.js";
 import type { Reply } from "../model/findings.js";
 import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
@@ -17,11 +18,11 @@ import { resolvePlan } from "../settings/stored.js";
 import { flagOf, OPTION_GROUPS } from "../settings/table.js";
 import { originOf } from "../url/key.js";
 import { mapUrl } from "../url/url-map.js";
-import { type CheckedCrawl, crawlForCheck, scopeOf } from "./check-crawl.js";
+import { type CheckedCrawl, crawlForCheck, scopeOf, withPassingCrawl } from "./check-crawl.js";
 import { checkHooks } from "./check-hooks.js";
-import { type CheckOptions, ownOptions } from "./check-options.js";
+import { type CheckOptions, folderAmong, ownOptions } from "./check-options.js";
 import { CheckReport } from "./check-report.js";
-import { isOfFolder, subjectOf } from "./check-subject.js";
+import { type Subject, subjectOf } from "./check-subject.js";
 import type { Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import { crawlAt } from "./place.js";
@@ -44,18 +45,26 @@ interface Probing {
   close(): Promise<void>;
 }
 
+/** Leaves the reason `dns` to a name that does not exist. A name server that fails to answer says nothing of a link. */
+async function withSureDns(reply: Reply, url: string, fetcher: Fetcher): Promise<Reply> {
+  if (reply.kind !== "failure" || reply.reason !== "dns") return reply;
+  const place = await fetcher.locate(originOf(url));
+  return place.kind === "failure" && place.reason === "dns" && !place.transient
+    ? reply
+    : { ...reply, reason: "network" };
+}
+
 /** A crawl of a folder has settings of its own, so there only the flags count. */
 async function startProbing(
   store: StoreReader,
+  { folder }: Subject,
   plan: Plan,
   { fetcher: fetch, signal }: CrawlOptions,
   deadline: number,
 ): Promise<Probing> {
   const stored = await resolvePlan({ ...plan, anonymous: true }, store);
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
-  const settings: Settings = (await isOfFolder(store))
-    ? { ...DEFAULTS, ...Object.fromEntries(given) }
-    : stored.settings;
+  const settings: Settings = folder ? { ...DEFAULTS, ...Object.fromEntries(given) } : stored.settings;
   if (!settings.external) return { close: async () => {} };
   const { credentials } = plan;
   const spool = join(tmpdir(), `dragline-probes-${randomUUID()}`);
@@ -66,7 +75,7 @@ async function startProbing(
   const timer = setTimeout(stop, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1));
   signal?.addEventListener("abort", stop);
   return {
-    probe: (url) => prober.probe(url),
+    probe: async (url) => withSureDns(await prober.probe(url), url, fetcher),
     close: () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", stop);
@@ -76,7 +85,13 @@ async function startProbing(
   };
 }
 
+/** A folder gets a crawl of its own, and leaves the given one as it is. */
 export async function check(crawl: CheckedCrawl, targets: Seeds, options: CheckOptions): Promise<CheckReport> {
+  if (folderAmong(targets) === undefined) return checkIn(crawl, targets, options);
+  return withPassingCrawl((own) => checkIn(own, targets, options));
+}
+
+async function checkIn(crawl: CheckedCrawl, targets: Seeds, options: CheckOptions): Promise<CheckReport> {
   const own = ownOptions(options);
   checkHooks(own.crawl);
   const { signal, rule, fetcher, onProgress, onWarning = () => {}, order, ...flags } = own.crawl;
@@ -94,13 +109,7 @@ export async function check(crawl: CheckedCrawl, targets: Seeds, options: CheckO
   const named = crawls && !hasList ? plan.seeds.map(({ url }) => url) : undefined;
   let signedOut = false;
   if (crawls) {
-    const summary = await crawlForCheck(
-      crawl,
-      subject,
-      named?.map(originOf),
-      own.crawl,
-      own.ignores ? own.isIgnored : undefined,
-    );
+    const summary = await crawlForCheck(crawl, subject, named, own.crawl, own.ignores ? own.isIgnored : undefined);
     signal?.throwIfAborted();
     signedOut = summary.ending === "signed-out";
     own.onCrawled?.(summary);
@@ -108,14 +117,14 @@ export async function check(crawl: CheckedCrawl, targets: Seeds, options: CheckO
 
   const { store, archive } = await crawlAt(crawl.place);
   const starts = named ?? (await store.roots()).filter(({ source }) => source !== "landing").map(({ url }) => url);
-  const probing = await startProbing(store, plan, own.crawl, startedAt + plan.maxTimeMs);
+  const probing = await startProbing(store, subject, plan, own.crawl, startedAt + plan.maxTimeMs);
   const scratch = new Scratch();
   try {
     const { counts, findings, began } = await runCheck(
       {
         ...{ store, starts, signal, html: own.html, isIgnored: own.isIgnored, probe: probing.probe },
         reread: (url, visit) => storedResponse(archive, url, visit),
-        scope: await scopeOf(store, subject),
+        scope: await scopeOf(store, subject, named),
         entrances: folder ? 1 : starts.length,
         since: crawls ? startedAt : 0,
         map: (url) => mapUrl(mappings, url),

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { madeUpWeb } from "../support/crawls.js";
 import { serve } from "../support/web.js";
-import { tempFolder, Workspace } from "../support/workspace.js";
+import { tempFolder, tempSite, Workspace } from "../support/workspace.js";
 import { checked, page, to, told, writeFiles } from "./support.js";
 
 test("serves a folder as static hosts do, and nothing outside it", async () => {
@@ -69,18 +69,21 @@ test("--map puts a folder at its production address, and only the rest of that s
   expect(asked.filter((url) => url.includes("docs"))).toEqual([]);
 });
 
-test("leaves no crawl behind unless --dir is given, and never joins that of a real site", async () => {
+test("keeps no crawl, and leaves that of --dir to the real site", async () => {
   const work = new Workspace();
   writeFiles(work.root, { "public/index.html": page("home", to("a.html")), "public/a.html": page("a") });
-  await work.ok("check", "public");
+  expect((await work.ok("check", "public", "--dir", "crawl")).stderr).toContain("keeps no crawl");
   expect(readdirSync(work.root)).toEqual(["public"]);
-  await work.ok("check", "public", "--dir", "kept");
-  rmSync(join(work.root, "public/a.html"));
-  const { code, stdout } = await work.run("check", "public", "--dir", "kept");
-  expect([code, stdout]).toEqual([1, expect.stringContaining("in public/index.html:4")]);
 
   const web = await serve({ "/": page("real") });
-  await work.ok("crawl", web.url());
-  expect((await work.run("check", "public", "--dir", "crawl")).code).toBe(2);
-  expect((await work.run("check", web.url(), "--dir", "kept")).code).toBe(2);
+  await work.ok("check", web.url());
+  const before = await work.json("pages");
+  rmSync(join(work.root, "public/a.html"));
+  const { code, stdout } = await work.run("check", "public", "--dir", "crawl", "--map", `${web.origin}=public`);
+  expect([code, stdout]).toEqual([1, expect.stringContaining("in public/index.html:4")]);
+  expect(await work.json("pages")).toEqual(before);
+
+  const site = await tempSite();
+  (await site.check(join(work.root, "public"))).close();
+  expect((await site.status()).fetched).toBe(0);
 });

@@ -208,3 +208,62 @@ test("--map has a staging site checked through its links to production, which is
   ]);
   expect(production.requests).toEqual([]);
 });
+
+test("--map has the sitemaps that robots.txt names at production read on the staging site", async () => {
+  const production = await serve({});
+  const list = (root: string, entry: string, ...paths: string[]) =>
+    served(
+      "application/xml",
+      `<${root}>${paths.map((path) => `<${entry}><loc>${production.url(path)}</loc></${entry}>`).join("")}</${root}>`,
+    );
+  const staging = await serve({
+    "/": page("home"),
+    "/robots.txt": served("text/plain", `Sitemap: ${production.url("/index.xml")}`),
+    "/index.xml": list("sitemapindex", "sitemap", "/part.xml"),
+    "/part.xml": list("urlset", "url", "/new", "/gone"),
+    "/new": page("new", to("/dead")),
+  });
+  for (const external of [true, false]) {
+    const report = await checked(staging.url(), { map: `${production.origin}=${staging.origin}`, external });
+    expect(told(report.findings(), staging).sort()).toEqual([
+      "error broken-link /new:4 /dead",
+      "warning broken-link /part.xml /gone",
+      "warning orphan /part.xml /new",
+    ]);
+  }
+});
+
+test("what an earlier check left in the crawl is neither reported on nor taken for the site's own", async () => {
+  const first = await serve({ "/docs/": page("docs", to("/docs/gone")), "/blog/": page("blog", to("/docs/")) });
+  const second = await serve({ "/": page("second", to(first.url("/docs/")), to(first.url("/docs/gone"))) });
+  const site = await tempSite();
+  const warnings: string[] = [];
+  const findingsAt = async (url: string) => {
+    const report = await site.check(url, { onWarning: (message) => warnings.push(message) });
+    const findings = told(report.findings(), first, second);
+    report.close();
+    return findings;
+  };
+  expect(await findingsAt(first.url("/docs/"))).toEqual(["error broken-link /docs/:4 /docs/gone"]);
+  expect(await findingsAt(first.url("/blog/"))).toEqual([]);
+  expect(warnings).toEqual([]);
+  expect(await findingsAt(second.url())).toEqual(["error broken-link /:5 /docs/gone"]);
+  expect(warnings).toEqual([expect.stringContaining("--dir of its own")]);
+});
+
+test("gives lines in a srcdoc and where they end in CR, and lets Cloudflare's hidden mail addresses be", async () => {
+  const web = await serve({
+    "/": page(
+      "home",
+      to("/cdn-cgi/l/email-protection#c0a1"),
+      '<iframe srcdoc="<p>',
+      '<img src=/a.png>"></iframe>',
+      to("/mac"),
+    ),
+    "/mac": page("mac", to("/b")).replaceAll("\n", "\r"),
+  });
+  expect(told((await checked(web.url())).findings(), web)).toEqual([
+    "error broken-link /:6 /a.png",
+    "error broken-link /mac:4 /b",
+  ]);
+});

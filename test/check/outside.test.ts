@@ -1,4 +1,5 @@
-import { expect, test } from "vitest";
+import { Resolver } from "node:dns/promises";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { gapsOf, madeUpWeb } from "../support/crawls.js";
 import { html, times } from "../support/pages.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
@@ -146,4 +147,19 @@ test("forgets idle hosts, and loses no probe", async () => {
     errors: 30,
     outsideUrls: 60,
   });
+});
+
+test.each([
+  ["ENOTFOUND", "error"],
+  ["ESERVFAIL", "warning"],
+])("a name for which DNS says %s is a broken link's %s", async (code, severity) => {
+  for (const method of ["resolve4", "resolve6"] as const) {
+    const spy = vi.spyOn(Resolver.prototype, method).mockRejectedValue(Object.assign(new Error(code), { code }));
+    onTestFinished(() => spy.mockRestore());
+  }
+  const web = await serve({ "/": page("home", to("http://a.test/"), '<img src="http://b.test/i.png">') });
+  expect(told((await checked(web.url())).findings(), web)).toEqual([
+    `${severity} broken-link /:4 http://a.test/`,
+    `${severity} broken-link /:5 http://b.test/i.png`,
+  ]);
 });

@@ -71,8 +71,9 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
       report?.close();
     }
   };
-  const hasPlace = ["dir", "db"].some((flag) => command.getOptionValueSourceWithGlobals(flag));
-  if (folderAmong(targets) !== undefined && !hasPlace) {
+  if (folderAmong(targets) !== undefined) {
+    const place = ["dir", "db"].find((flag) => command.getOptionValueSourceWithGlobals(flag) === "cli");
+    if (place && !globals.quiet) log(`The check of a folder keeps no crawl, so that of --${place} is left as it is.`);
     const { check } = await import("../../index.js");
     return show((options) => check(targets, options));
   }

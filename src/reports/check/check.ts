@@ -20,8 +20,9 @@ export interface Checked {
 const CUT_SHORT = new Set<UncheckedReason>(["queued", "depth", "limit", "trap", "nofollow", "pruned"]);
 
 /** A site's sitemaps, and the pages that the crawl got to by a form or by going up a folder. */
-function needsNoLink({ auxiliary, ways, hints }: UrlRecord): boolean {
-  return auxiliary ? (ways & Via.Sitemap) !== 0 && !hints?.nesting : (ways & (Via.Guess | Via.InCode)) === Via.Guess;
+function needsNoLink({ url, state, auxiliary, ways, hints }: UrlRecord, { map }: CheckPlan): boolean {
+  if (!auxiliary) return state === "fetched" && (ways & (Via.Guess | Via.InCode)) === Via.Guess;
+  return (ways & Via.Sitemap) !== 0 && !hints?.nesting && (state === "fetched" || map(url) !== url);
 }
 
 /** Checks a stored crawl. The findings stay in `scratch`, and need the crawl no more. */
@@ -38,8 +39,8 @@ export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Check
     const walk = new Walk({ plan, scratch, targets, report, onPage: validation?.add.bind(validation) });
     const starts = plan.starts.map((url, index) => walk.meet(url, index < plan.entrances ? Mark.Linked : 0));
     await walk.run();
-    for await (const pages of plan.store.pages({ state: "fetched" })) {
-      for (const { record } of pages) if (needsNoLink(record)) walk.meet(record.url, 0, record.key);
+    for await (const pages of plan.store.pages({ ways: Via.Sitemap | Via.Guess })) {
+      for (const { record } of pages) if (needsNoLink(record, plan)) walk.meet(record.url, 0, record.key);
     }
     await walk.run();
     if (plan.probe) await probeAll(plan, plan.probe, targets, walk);

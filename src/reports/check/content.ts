@@ -1,25 +1,44 @@
 import type { FetchResponse } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
-import type { VisitRecord } from "../../model/records.js";
+import { documentOf, type VisitRecord } from "../../model/records.js";
+import { isHashRoute } from "../../model/renderer.js";
 import { decodeText, toUtf8 } from "../../parse/charset.js";
 import { type Markup, readMarkup, readStyleSheet } from "./markup.js";
 
 /** A stored visit as the response that it was, without its Content-Encoding. */
 export type Reread = (url: string, visit: VisitRecord) => Promise<Pick<FetchResponse, "headers"> & { body: Buffer }>;
 
-export interface Content extends Markup {
+export interface Content {
+  /** What the server sent, and what a browser made of that. */
+  sent: Markup;
+  rendered?: Markup;
+  /** Those of both. */
+  anchors: ReadonlySet<string>;
   /** A page's source as the server sent it, in UTF-8. A style sheet has none. */
   html?: Buffer;
   /** Only its beginning was read. */
   cut?: boolean;
 }
 
-/** The only place where a check reads a body. Undefined for what is neither a page nor a style sheet. */
+const NOTHING: Markup = { references: [], anchors: new Set() };
+
+/** A page in UTF-8 as a visitor has it, which is rendered if the crawl did that. */
+export async function shownHtml(reread: Reread, url: string, visit: VisitRecord): Promise<Buffer> {
+  const shown = documentOf(visit);
+  return toUtf8((await reread(url, shown)).body, shown.charset ?? "utf-8");
+}
+
+/** Undefined for what is neither a page nor a style sheet. */
 export async function contentOf(reread: Reread, url: string, visit: VisitRecord): Promise<Content | undefined> {
   const { type, mediaType, charset = "utf-8", record } = visit;
   if (!record || (type !== "html" && mediaType !== "text/css")) return undefined;
   const { body } = await reread(url, visit);
-  if (type !== "html") return { references: readStyleSheet(decodeText(body, charset)), anchors: new Set() };
+  if (type !== "html")
+    return { sent: { ...NOTHING, references: readStyleSheet(decodeText(body, charset)) }, anchors: NOTHING.anchors };
   const html = toUtf8(body, charset);
-  return { ...readMarkup(html, mediaType !== "text/html"), html, cut: body.length >= LIMITS.parsedBytes };
+  // A hash route's source is that of the URL without it.
+  const sent = visit.rendered && isHashRoute(url) ? NOTHING : readMarkup(html, mediaType !== "text/html");
+  const rendered = visit.rendered && readMarkup(await shownHtml(reread, url, visit), false);
+  const anchors = rendered ? new Set([...sent.anchors, ...rendered.anchors]) : sent.anchors;
+  return { sent, rendered, anchors, html, cut: body.length >= LIMITS.parsedBytes };
 }

@@ -5,7 +5,7 @@ import { Lru } from "../../model/lru.js";
 import { anchorOf, spellingsOf } from "../../url/fragment.js";
 import { isAuxiliaryKey, originOf } from "../../url/key.js";
 import { PLACEHOLDER } from "./citations.js";
-import { contentOf } from "./content.js";
+import { shownHtml } from "./content.js";
 import type { CheckPlan } from "./plan.js";
 import type { Scratch } from "./scratch.js";
 import { scriptedAnchors } from "./scripted.js";
@@ -114,8 +114,7 @@ export class Judge {
     let test = this.#scripted.get(id);
     if (!test) {
       const visit = (await store.page(key))?.visit;
-      const html = visit && (await contentOf(reread, url, visit))?.html;
-      test = html ? scriptedAnchors(html) : () => false;
+      test = visit?.record ? scriptedAnchors(await shownHtml(reread, url, visit)) : () => false;
       this.#scripted.set(id, test);
     }
     return test;

@@ -19,10 +19,7 @@ function faultOf(reply: Reply, isOwn: boolean): Verdict | undefined {
   if (REFUSALS.has(status!) || (reply.kind === "failure" && reply.reason === "blocked"))
     return { kind: "blocked", severity: "warning", status, message };
   if (reply.kind === "answer" && reply.status < 400 && !reply.missing) return undefined;
-  const isAbsent =
-    reply.kind === "answer"
-      ? status === 404 || status === 410
-      : reply.reason === "dns" && message.includes("does not exist");
+  const isAbsent = reply.kind === "answer" ? status === 404 || status === 410 : reply.reason === "dns";
   return { kind: "broken-link", severity: isOwn || isAbsent ? "error" : "warning", status, message };
 }
 

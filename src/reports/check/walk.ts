@@ -1,6 +1,7 @@
 import type { Finding, Reply } from "../../model/findings.js";
 import { unpackLinks, Via } from "../../model/links.js";
-import type { VisitRecord } from "../../model/records.js";
+import { documentOf, type VisitRecord } from "../../model/records.js";
+import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord } from "../../model/store.js";
 import { siteOf } from "../../url/domain.js";
 import { isAuxiliaryKey, originOf, pathOf, sitemapKey, urlKey } from "../../url/key.js";
@@ -85,7 +86,8 @@ export class Walk {
     const { url, key } = target;
     target.outside = !plan.scope.has(urlKey(url), originOf(url));
     if (plan.isIgnored(url)) return { target: { ...target, reply: { kind: "unchecked", reason: "ignored" } } };
-    const page = await plan.store.page(key);
+    // A sitemap that --map leads to was given to the crawl as a seed, and is stored as a page is.
+    const page = (await plan.store.page(key)) ?? (isAuxiliaryKey(key) ? await plan.store.page(urlKey(url)) : undefined);
     target.reply = page ? await storedReply(plan, page) : { kind: "unchecked", reason: "queued" };
     if (!page?.visit || !isGood(target.reply)) return { target, page };
     // A page that came in place of an image, or from another site, is not the site's to mend.
@@ -107,14 +109,15 @@ export class Walk {
     }
     const visit = isGood(reply) ? page?.visit : undefined;
     if (visit && (content || visit.links?.length)) target.next = this.#otherSpelling(target, visit);
-    target.anchored = content?.html !== undefined && !content.refreshes && !content.cut;
+    target.anchored = content?.html !== undefined && !content.sent.refreshes && !content.cut;
     this.settle(target, reply);
     if (visit && target.next === undefined) await this.#read(target, visit, content);
   }
 
   /** `/a/`, `/a/index.html` and `/a/?from=menu` with one body, by http or https, are one page, whose faults are told once. */
-  #otherSpelling({ id, url, key }: Target, { digest }: VisitRecord): number | undefined {
-    const likeness = `${digest} ${isAuxiliaryKey(key)} ${siteOf(originOf(url))}${pathOf(url).replace(/(?<=\/)index\.\w+$|\.html?$/, "")}`;
+  #otherSpelling({ id, url, key }: Target, visit: VisitRecord): number | undefined {
+    const path = pathOf(url).replace(/(?<=\/)index\.\w+$|\.html?$/, "");
+    const likeness = `${documentOf(visit).digest} ${isAuxiliaryKey(key)} ${siteOf(originOf(url))}${path}`;
     const query = "INSERT INTO spellings VALUES (?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING id";
     const first = this.#parts.scratch.sql(query).pluck().get(likeness, id) as number;
     return first === id ? undefined : first;
@@ -129,10 +132,8 @@ export class Walk {
       const { citations, faults } = citationsOf(content, self, visit.charset ?? "utf-8");
       for (const fault of faults) report({ ...fault, page: self.url });
       this.links += citations.length;
-      for (const { url, key, line = 0, ways, anchor = "" } of citations) {
+      for (const { url, key, line = 0, ways, anchor = "", isChecked } of citations) {
         if (key === self.key && !anchor) continue;
-        // Following it takes a script and another method, so an answer to GET says nothing.
-        const isChecked = !(ways & Via.Action);
         const id = this.meet(url, (isChecked ? Mark.Cited : 0) | linked(key), key);
         unseen.delete(id);
         if (isChecked) pending.push([id, line, ways, anchor]);
@@ -148,7 +149,9 @@ export class Walk {
       const mapped = plan.map(url);
       const isInList = visit.type === undefined && !content;
       const isInScope = plan.scope.has(urlKey(mapped), mapped === url ? origin : originOf(mapped));
-      const isChecked = !(ways & Via.Guess) && (isInList ? isInScope || ways & Via.Sitemap : content !== undefined);
+      // No server sees a hash route, and the URL without it has been met above.
+      const isAskable = !(ways & Via.Guess) && !isHashRoute(url);
+      const isChecked = isAskable && (isInList ? isInScope || ways & Via.Sitemap : content !== undefined);
       const id = this.meet(url, (isChecked ? Mark.Cited : 0) | linked(key), key);
       if (isChecked && !met.has(id) && id !== self.id) pending.push([id, 0, isInList ? ways | Via.Listed : ways, ""]);
     }
@@ -157,7 +160,7 @@ export class Walk {
     if (!content?.html) return;
     this.pages++;
     targets.addAnchors(self.id, content.anchors);
-    await onPage?.(self.url, content.html);
+    if (!isHashRoute(self.url)) await onPage?.(self.url, content.html);
   }
 }
 
