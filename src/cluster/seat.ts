@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { OutageError } from "../model/errors.js";
+import { errorCode, OutageError } from "../model/errors.js";
 import type { Database } from "../store/postgres/database.js";
 import { type Outlook, Roster } from "../store/postgres/roster.js";
 
@@ -9,8 +9,18 @@ const LONGEST_BEAT_MS = 500;
 
 export interface SeatOptions {
   leaseMs: number;
-  isOpener?: boolean;
   hasQueue?(): boolean;
+}
+
+/** Whether `name` is that of a process on this machine which has ended. */
+function hasDiedHere(name: string): boolean {
+  const [, machine, pid] = /^(.*):(\d+)$/.exec(name) ?? [];
+  try {
+    if (machine === hostname()) process.kill(Number(pid), 0);
+    return false;
+  } catch (error) {
+    return errorCode(error) === "ESRCH";
+  }
 }
 
 /**
@@ -31,7 +41,21 @@ export class Seat {
   #timer: NodeJS.Timeout | undefined;
 
   static async take(database: Database, options: SeatOptions): Promise<Seat> {
-    const id = await new Roster(database).join(`${hostname()}:${process.pid}`, options.leaseMs, !!options.isOpener);
+    return (await Seat.#take(database, options, false))!;
+  }
+
+  /** There is one such seat. Undefined while another has it. */
+  static takeOpeners(database: Database, leaseMs: number): Promise<Seat | undefined> {
+    return Seat.#take(database, { leaseMs }, true);
+  }
+
+  static async #take(database: Database, options: SeatOptions, isOpener: boolean): Promise<Seat | undefined> {
+    const roster = new Roster(database);
+    // Who is restarted after a crash need not wait out its own lease. Either sign alone could mislead: containers
+    // may share a host name but not their process ids, and a worker that is cut off has no connection either.
+    for (const { id, name } of await roster.unconnected()) if (hasDiedHere(name)) await roster.dismiss(id);
+    const id = await roster.join(options.leaseMs, isOpener);
+    if (id === undefined) return undefined;
     const seat = new Seat(database, id, options);
     await seat.#beat();
     seat.check();

@@ -7,6 +7,10 @@ import { ALL_SHARDS } from "../url/shard.js";
 
 const CONNECT_MS = 10_000;
 const ADD_EVERY_MS = 2000;
+/** It is the lease that guards a shard. A longer lock would only keep a job from others after the lease has ended. */
+const LONGEST_LOCK_MS = 5000;
+/** The same for all workers: whoever checks for lapsed locks bars the others from it for its own interval. */
+const STALLED_CHECK_MS = 500;
 
 /** Connects once, and throws an error that says why if that fails. Later the connection mends itself. */
 export async function connectQueue(address: string): Promise<Redis> {
@@ -45,23 +49,28 @@ export class ShardJobs {
   readonly #redis: Redis;
   readonly #queue: Queue;
   readonly #worker: Worker;
-  readonly #leaseMs: number;
+  readonly #lockMs: number;
   readonly #token = randomUUID();
   /** By shard, in the order in which they came. */
   readonly #jobs = new Map<number, Job>();
   readonly #timer: NodeJS.Timeout;
   #addedAt = 0;
+  #renewal: Promise<void> | undefined;
 
   /** `crawl` keeps the jobs of several crawls in one Redis apart. */
   constructor(redis: Redis, crawl: string, leaseMs: number) {
     const options = { connection: redis, prefix: "dragline" };
     this.#redis = redis;
-    this.#leaseMs = leaseMs;
+    this.#lockMs = Math.min(leaseMs, LONGEST_LOCK_MS);
     this.#queue = new Queue(crawl, { ...options, streams: { events: { maxLen: 100 } } }).on("error", () => {});
-    const stalling = { lockDuration: leaseMs, stalledInterval: leaseMs / 4, maxStalledCount: 2 ** 30 };
+    const stalling = { lockDuration: this.#lockMs, stalledInterval: STALLED_CHECK_MS, maxStalledCount: 2 ** 30 };
     this.#worker = new Worker(crawl, null, { ...options, ...stalling }).on("error", () => {});
     this.#worker.startStalledCheckTimer().catch(() => {});
-    this.#timer = setInterval(() => this.#renew(), Math.min(leaseMs / 4, 1000));
+    this.#timer = setInterval(() => {
+      this.#renewal ??= this.#renew().then(() => {
+        this.#renewal = undefined;
+      });
+    }, this.#lockMs / 5);
   }
 
   get shards(): number[] {
@@ -102,22 +111,29 @@ export class ShardJobs {
     this.#redis.disconnect();
   }
 
-  #renew(): Promise<void> {
-    return this.#trying(async () => {
+  /** Only an answer to this shows that Redis is back. A connection that has fallen silent still counts as ready. */
+  async #renew(): Promise<void> {
+    this.isReachable = await this.#answers(async () => {
       const jobs = [...this.#jobs.values()];
       const [ids, tokens] = [jobs.map(({ id }) => id!), jobs.map(() => this.#token)];
-      const lost = new Set(await this.#worker.extendJobLocks(ids, tokens, this.#leaseMs));
+      const lost = new Set(await this.#worker.extendJobLocks(ids, tokens, this.#lockMs));
       for (const job of jobs) if (lost.has(job.id!) && this.#jobs.get(job.data) === job) this.#jobs.delete(job.data);
     });
   }
 
-  /** Commands would wait for ever for a Redis that is away. */
   async #trying(work: () => Promise<void>): Promise<void> {
+    if (this.isReachable && !(await this.#answers(work))) this.isReachable = false;
+  }
+
+  /** Commands would wait for ever for a Redis that is away. */
+  async #answers(work: () => Promise<void>): Promise<boolean> {
+    if (this.#redis.status !== "ready") return false;
     try {
-      this.isReachable = this.#redis.status === "ready";
-      if (this.isReachable) await within(this.#leaseMs, work());
+      await within(this.#lockMs, work());
+      return true;
     } catch {
-      this.isReachable = false;
+      this.#redis.disconnect(true);
+      return false;
     }
   }
 }

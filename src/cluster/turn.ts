@@ -1,14 +1,14 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { SegmentWriter } from "../archive/segment-writer.js";
 import type { Segments } from "../archive/segments.js";
 import type { ArchiveWriter } from "../archive/writer.js";
 import type { RunResult } from "../engine/result.js";
 import type { Run } from "../engine/run.js";
-import { OutageError } from "../model/errors.js";
+import type { OutageError } from "../model/errors.js";
 import type { Fetcher } from "../model/fetcher.js";
 import type { Database } from "../store/postgres/database.js";
 import type { RunPlan } from "../store/postgres/roster.js";
 import { FencedFetcher } from "./fenced-fetcher.js";
+import { patiently } from "./patience.js";
 import { uploadsOf } from "./sweep.js";
 import { Tenure, type TenureTerms } from "./tenure.js";
 
@@ -20,6 +20,8 @@ export interface Cluster {
   segments: Segments;
   /** Hears each time that a server has failed and is waited for. */
   onOutage(error: OutageError): void;
+  /** The same words may come again and again. */
+  warn(message: string): void;
 }
 
 /** What a cluster adds to the equipment of a run. */
@@ -36,7 +38,6 @@ export interface Outfit {
 export type Drive = (outfit: Outfit) => Promise<RunResult>;
 
 const GRACE_MS = 1500;
-const RETRY_MS = 1000;
 
 /** One run of the engine on a fixed set of shards. When the set changes, the turn ends and another begins. */
 export class Turn {
@@ -45,7 +46,8 @@ export class Turn {
   readonly result: Promise<RunResult>;
   isOver = false;
   #run: Run | undefined;
-  #isEnding = false;
+  /** Aborts when the turn is told to end, or its seat is lost. */
+  readonly #ending = new AbortController();
 
   constructor(cluster: Cluster, terms: TenureTerms, plan: RunPlan, drive: Drive) {
     const { seat } = terms;
@@ -61,7 +63,7 @@ export class Turn {
       isHeldBack: () => !seat.isValid,
       onStart: (run) => {
         this.#run = run;
-        if (this.#isEnding) run.interrupt();
+        if (this.#ending.signal.aborted) run.interrupt();
       },
     }).finally(() => {
       this.isOver = true;
@@ -71,25 +73,20 @@ export class Turn {
 
   /** For when the lease has been renewed or lost. */
   onNews(): void {
-    if (this.terms.seat.isLost) this.#run?.interrupt();
-    else this.#run?.resume();
+    if (!this.terms.seat.isLost) return this.#run?.resume();
+    this.#ending.abort();
+    this.#run?.interrupt();
   }
 
   end(): Promise<RunResult> {
-    this.#isEnding = true;
+    this.#ending.abort();
     this.#run?.windDown(GRACE_MS);
     return this.result;
   }
 
   /** While the archive is away the run stands still, and keeps what it has fetched. */
   #patient(writer: SegmentWriter, { onOutage }: Cluster): ReturnType<Outfit["archiveWith"]> {
-    const sync = (): Promise<Map<string, number>> =>
-      writer.sync().catch(async (error) => {
-        if (!(error instanceof OutageError) || this.#isEnding || this.terms.seat.isLost) throw error;
-        onOutage(error);
-        await sleep(RETRY_MS);
-        return sync();
-      });
+    const sync = (): Promise<Map<string, number>> => patiently(() => writer.sync(), onOutage, this.#ending.signal);
     return { append: (first, second) => writer.append(first, second), sync, close: () => writer.close() };
   }
 }

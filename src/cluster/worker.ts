@@ -1,8 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { RunResult } from "../engine/result.js";
 import { DraglineError, OutageError } from "../model/errors.js";
 import type { Ending } from "../model/records.js";
 import { Roster } from "../store/postgres/roster.js";
+import { patiently, Spell } from "./patience.js";
 import { Seat } from "./seat.js";
 import type { ShardJobs } from "./shard-jobs.js";
 import { sweepAfter } from "./sweep.js";
@@ -19,7 +19,10 @@ export interface WorkerParts {
   onTurn(result: RunResult): void;
 }
 
-const RETRY_MS = 1000;
+/** Longer than a hand-over takes, and than an opener needs to start again after an outage. */
+const STUCK_MS = 4000;
+const UNPREPARED =
+  "The last run was cut off while it was being prepared. Give its `dragline crawl` or `recrawl` command again.";
 
 function isSame(one: readonly number[], other: readonly number[]): boolean {
   return one.length === other.length && one.every((shard, at) => shard === other[at]);
@@ -33,6 +36,8 @@ export class Worker {
   readonly #parts: WorkerParts;
   readonly #roster: Roster;
   readonly #blobs: Record<string, Uint8Array> = {};
+  readonly #unprepared = new Spell(STUCK_MS);
+  readonly #refused = new Spell(STUCK_MS);
   #turn: Turn | undefined;
   /** An id of its own that may have left orphans. */
   #formerId: number | undefined;
@@ -48,19 +53,15 @@ export class Worker {
     const { cluster, jobs, signal } = this.#parts;
     const wake = (): void => this.#wake();
     signal.addEventListener("abort", wake);
+    const onOutage = (error: OutageError): Promise<void> => {
+      cluster.onOutage(error);
+      return jobs.keepOnly([]);
+    };
     try {
-      while (!signal.aborted) {
-        try {
-          await this.#recover();
-          return await this.#sit();
-        } catch (error) {
-          if (!(error instanceof OutageError)) throw error;
-          cluster.onOutage(error);
-          await jobs.keepOnly([]);
-          await sleep(RETRY_MS, undefined, { signal }).catch(() => {});
-        }
-      }
-      return "interrupted";
+      return await patiently(() => this.#recover().then(() => this.#sit()), onOutage, signal);
+    } catch (error) {
+      if (error instanceof OutageError) return "interrupted";
+      throw error;
     } finally {
       signal.removeEventListener("abort", wake);
       await this.#sweeping;
@@ -117,9 +118,11 @@ export class Worker {
     if (jobs.shards.includes(0)) this.#sweep(departed);
     // A turn sees the end of its run by itself, and may have to tidy up after it.
     const ending = ended ?? (this.#turn ? undefined : run?.ending);
-    if (untilDone && !isBeingOpened) {
-      if (ending) return ending;
-      if (run && !run.plan) throw unprepared();
+    const isUnprepared = !run?.plan && (ending ?? "interrupted") === "interrupted";
+    if (untilDone && !isBeingOpened && ending && !isUnprepared) return ending;
+    if (this.#unprepared.hasLasted(isUnprepared && !isBeingOpened)) {
+      if (untilDone) throw new DraglineError(UNPREPARED);
+      cluster.warn(UNPREPARED);
     }
 
     await jobs.seek(share);
@@ -133,8 +136,11 @@ export class Worker {
       await this.#endTurn();
       await this.#roster.hold(seat.id, shards);
     }
-    await jobs.keepOnly(wanted);
-    if (!this.#turn && shards.length > 0) {
+    // A job whose shard stays with another, who may be cut off from Redis, makes way for one that nobody has.
+    const isRefused = this.#refused.hasLasted(plan !== undefined && shards.length < wanted.length);
+    await jobs.keepOnly(isRefused && jobs.isReachable ? shards : wanted);
+    // The outlook is older than the shards, and its run may be over.
+    if (!this.#turn && shards.length > 0 && (await this.#roster.isOpen(run!.id))) {
       this.#turn = new Turn(cluster, { seat, role: "worker", run: run!.id, shards, blobs: this.#blobs }, plan!, drive);
       this.#turn.result.finally(() => this.#wake()).catch(() => {});
     }
@@ -161,10 +167,4 @@ export class Worker {
         this.#sweeping = undefined;
       });
   }
-}
-
-function unprepared(): DraglineError {
-  return new DraglineError(
-    "The last run was cut off while it was being prepared. Give its `dragline crawl` or `recrawl` command again.",
-  );
 }

@@ -2,26 +2,32 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import type { Redis } from "ioredis";
 import { openRun } from "../cluster/opener.js";
+import { patiently } from "../cluster/patience.js";
 import { connectQueue, ShardJobs } from "../cluster/shard-jobs.js";
 import type { Cluster, Drive } from "../cluster/turn.js";
 import { Worker } from "../cluster/worker.js";
 import type { RoundPlan } from "../engine/recrawling/round.js";
 import { joinResults, type RunResult } from "../engine/result.js";
 import { InputError, type OutageError } from "../model/errors.js";
+import { DEFAULTS } from "../model/settings.js";
+import { plural } from "../model/units.js";
 import type { Seed } from "../settings/plan.js";
 import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
 import { duration, toggle } from "../settings/values.js";
 import type { Database } from "../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../store/postgres/reader.js";
-import type { RunPlan } from "../store/postgres/roster.js";
+import { Roster, type RunPlan } from "../store/postgres/roster.js";
 import { readServers, type Servers, saveServers } from "../store/postgres/servers.js";
 import { PostgresStore } from "../store/postgres/store.js";
-import { chooseServers, openArchive, queueOf } from "./cluster-servers.js";
+import { parkedInCluster } from "./cluster-parked.js";
+import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./cluster-servers.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import { type Consumer, drive, type Errand, errandOf, warcInfo } from "./drive.js";
 import { checkOptions } from "./indexing.js";
 import type { Extension } from "./place.js";
+import { statusOf } from "./status.js";
 import { type Summary, summarise } from "./summary.js";
 import { WORKER_SETTINGS, type WorkOptions } from "./work-options.js";
 
@@ -55,6 +61,7 @@ class Member {
     if (!stored) checkNewCrawl(plan, this.#database.name);
     else if ((await resolvePlan(plan, store)).roots.length === 0) throw noSeeds(this.#database.name);
     const chosen = chooseServers(plan, stored);
+    if (stored && stored.archive !== chosen.archive) await checkArchiveMayMove(this.#database);
     const queue = queueOf(plan, stored)!;
     (await connectQueue(queue)).disconnect();
     const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
@@ -64,40 +71,55 @@ class Member {
     const { budget } = extension?.round ?? {};
     const runPlan = { recrawl: extension && { budget: budget === Infinity ? undefined : budget } };
     const opened = await openRun(cluster, runPlan, this.#driver(this.#errand, servers, extension), this.#stop);
-    if (opened) this.#take(opened);
-    let ending = opened?.ending ?? "interrupted";
-    if (ending === "detached" && !plan.cluster.detach) ending = await this.#work(cluster, servers, LEASE_SECONDS, true);
+    if (!opened) {
+      this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
+      return this.#summary("interrupted");
+    }
+    this.#take(opened);
+    let { ending } = opened;
+    if (ending === "detached" && !plan.cluster.detach) {
+      const redis = await this.#patiently(() => connectQueue(queue));
+      ending = await this.#work(cluster, servers, redis, LEASE_SECONDS, true);
+    }
+    const others = await this.#patiently(() => new Roster(this.#database).workers());
+    if (opened.ending === "detached" && ending === "interrupted" && others.length > 0)
+      this.#warn(`Only this process has stopped. The run goes on with ${plural(others.length, "other worker")}.`);
+    if (ending === "detached" && plan.maxTimeMs < Infinity)
+      this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
     await extension?.after(store);
     return this.#summary(ending);
   }
 
   async join(leaseSeconds: number, untilDone: boolean): Promise<Summary> {
-    const { plan, options } = this.#errand;
+    const { plan } = this.#errand;
     const store = new PostgresReader(this.#database);
     let servers = await readServers(this.#database);
     if (!servers) {
       const absent = `There is no crawl in ${this.#database.name}`;
       if (untilDone) throw new InputError(`${absent}. Record one first with \`dragline crawl URL --db … --detach\`.`);
-      options.onWarning?.(`${absent} yet. Waiting for one.`);
+      this.#warn(`${absent} yet. Waiting for one.`);
     }
     while (!servers) {
-      await sleep(1000, undefined, { signal: this.#stop });
-      servers = await readServers(this.#database);
+      await sleep(1000, undefined, { signal: this.#stop }).catch(() => {});
+      if (this.#stop.aborted) return summaryOfNothing(this.#resultWith("interrupted"));
+      servers = await this.#patiently(() => readServers(this.#database));
     }
     await resolvePlan(plan, store);
     const cluster = this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
-    return this.#summary(await this.#work(cluster, servers, leaseSeconds, untilDone));
+    const redis = await connectQueue(queueOf(plan, servers)!);
+    return this.#summary(await this.#work(cluster, servers, redis, leaseSeconds, untilDone));
   }
 
   async #work(
     cluster: Cluster,
     servers: Servers,
+    redis: Redis,
     leaseSeconds: number,
     untilDone: boolean,
   ): Promise<RunResult["ending"]> {
     const { plan } = this.#errand;
     const leaseMs = Math.round(1000 * leaseSeconds);
-    const jobs = new ShardJobs(await connectQueue(queueOf(plan, servers)!), servers.id, leaseMs);
+    const jobs = new ShardJobs(redis, servers.id, leaseMs);
     // All else is stored by now, and a later run may have changed it.
     const own = Object.entries(plan.changes).filter(([name]) => (WORKER_SETTINGS as readonly string[]).includes(name));
     const errand = { ...this.#errand, plan: { ...plan, changes: Object.fromEntries(own), seeds: [] } };
@@ -135,26 +157,46 @@ class Member {
   }
 
   #clusterOf({ id }: Servers, segments: Cluster["segments"]): Cluster {
-    const onOutage = ({ message }: OutageError): void => {
-      if (Date.now() - (this.#warnedAt.get(message) ?? 0) < WARN_AGAIN_MS) return;
-      if (this.#warnedAt.size > 100) this.#warnedAt.clear();
-      this.#warnedAt.set(message, Date.now());
-      this.#errand.options.onWarning?.(`${message} The worker will go on when it can.`);
-    };
-    return { id, database: this.#database, segments, onOutage };
+    return { id, database: this.#database, segments, onOutage: this.#onOutage, warn: this.#warn };
+  }
+
+  readonly #warn = (message: string): void => {
+    if (Date.now() - (this.#warnedAt.get(message) ?? 0) < WARN_AGAIN_MS) return;
+    if (this.#warnedAt.size > 100) this.#warnedAt.clear();
+    this.#warnedAt.set(message, Date.now());
+    this.#errand.options.onWarning?.(message);
+  };
+
+  readonly #onOutage = ({ message }: OutageError): void => this.#warn(`${message} The worker will go on when it can.`);
+
+  /** For once a server has answered. Before that, silence more likely means a wrong address. */
+  #patiently<Result>(work: () => Promise<Result>): Promise<Result> {
+    return patiently(work, this.#onOutage, this.#stop);
   }
 
   #take(result: RunResult): void {
     this.#result = joinResults([this.#result, result]);
   }
 
-  async #summary(given: RunResult["ending"]): Promise<Summary> {
-    const { plan, signal } = this.#errand;
-    const store = new PostgresReader(this.#database);
-    const ending = given === "interrupted" && this.#stop.aborted && !signal.aborted ? "max-time" : given;
-    const result = { ...this.#result, ending, elapsedMs: Date.now() - this.#startedAt };
-    return summarise(store, result, await resolvePlan(plan, store));
+  #resultWith(given: RunResult["ending"]): RunResult {
+    const isTimeUp = given === "interrupted" && this.#stop.aborted && !this.#errand.signal.aborted;
+    return { ...this.#result, ending: isTimeUp ? "max-time" : given, elapsedMs: Date.now() - this.#startedAt };
   }
+
+  #summary(ending: RunResult["ending"]): Promise<Summary> {
+    const store = new PostgresReader(this.#database);
+    const result = this.#resultWith(ending);
+    return this.#patiently(async () => {
+      const parked = ending === "parked" && (await parkedInCluster(store, result.parked));
+      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#errand.plan, store));
+    });
+  }
+}
+
+/** For a worker that was stopped before there was a crawl. */
+async function summaryOfNothing(result: RunResult): Promise<Summary> {
+  const status = await statusOf(undefined, { running: false });
+  return { ...result, status, settings: DEFAULTS, brokenSeeds: [], failedGuesses: {} };
 }
 
 function roundOf({ recrawl }: RunPlan): RoundPlan | undefined {

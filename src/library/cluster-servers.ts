@@ -5,6 +5,7 @@ import type { Segments } from "../archive/segments.js";
 import { InputError } from "../model/errors.js";
 import type { Plan } from "../settings/plan.js";
 import type { Database } from "../store/postgres/database.js";
+import { Roster } from "../store/postgres/roster.js";
 import type { Servers } from "../store/postgres/servers.js";
 import { parseQueueAddress } from "../url/service-address.js";
 
@@ -26,6 +27,16 @@ export function chooseServers(plan: Plan, stored: Servers | undefined): Servers 
   }
   const id = stored?.id ?? `crawl-${randomBytes(4).toString("hex")}`;
   return { id, queue: parseQueueAddress(queue).name, archive: checkArchiveAddress(archive) };
+}
+
+/** A worker keeps the archive that it started with, so its segments would be missing from a new one. */
+export async function checkArchiveMayMove(database: Database): Promise<void> {
+  const [worker] = await new Roster(database).workers();
+  if (!worker) return;
+  throw new InputError(
+    `--archive names a new place, and ${worker.name} still writes to the old one. ` +
+      "Stop the workers, copy the archive, and then give the command again.",
+  );
 }
 
 /** Throws unless the archive holds what has been committed, and can be written. */

@@ -44,6 +44,7 @@ export async function crawlAt(place: Place): Promise<IndexedCrawl> {
 
 /** The one of `--dir` and `--db` that was given. */
 export function whereOf({ dir, db }: { dir?: string; db?: string }): string | undefined {
+  if (dir !== undefined && isDatabase(dir)) throw new InputError("--dir takes a folder. Name a database with --db.");
   if (db === undefined) return dir;
   if (dir !== undefined) throw new InputError("--dir and --db name two different crawls. Give one of them.");
   parseDatabaseAddress(db);

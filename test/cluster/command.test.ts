@@ -97,12 +97,14 @@ describe.skipIf(!hasServers)("the command with --db", () => {
       [crawl(db, started.redis.url, "--quiet"), 2, /Add --archive/],
       [["crawl", "http://site.test/", "--detach"], 2, /--detach is for a cluster/],
       [["status", "--db", secret(db), "--dir", "crawl"], 2, /Give one of them/],
+      [["status", "--dir", secret(db)], 2, /Name a database with --db/],
       [["status", "--db", secret(db)], 2, /There is no crawl in postgres/],
     ];
-    for (const [args, code, message] of cases) {
+    const check = async ([args, code, message]: (typeof cases)[number]) => {
       const ended = await work.run(...args, "--debug");
       expect(ended, args.join(" ")).toMatchObject({ code, stderr: expect.stringMatching(message) });
       expect(ended.stderr).not.toContain("hunter2");
-    }
+    };
+    await Promise.all(cases.map(check));
   });
 });

@@ -59,6 +59,15 @@ describe.skipIf(!hasServers)("a cluster", () => {
     });
   });
 
+  test("names the parked hosts of every worker", async () => {
+    const rest = { status: 429, headers: { "retry-after": "3600" } };
+    const { options } = madeUpWeb(({ pathname }) => (pathname === "/0" ? rest : undefined));
+    const site = await clustered(times(8, at), options);
+    const { ending, parked, parkedCount } = await site.work({ untilDone: true });
+    expect([ending, parkedCount]).toEqual(["parked", 8]);
+    expect(parked).toContainEqual({ host: "site3.test", cause: expect.stringContaining("Retry-After") });
+  });
+
   test("widens the scope to where seeds land, in whichever shard", async () => {
     const { options } = madeUpWeb((url) => {
       const [host = 0] = numbersOf(url);

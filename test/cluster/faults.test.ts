@@ -1,7 +1,5 @@
-import { once } from "node:events";
-import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { openSegments } from "../../src/archive/open-segments.js";
 import { Database } from "../../src/store/postgres/database.js";
 import { gapsOf } from "../support/crawls.js";
@@ -10,48 +8,25 @@ import { program } from "../support/programs.js";
 import { S3 } from "../support/s3.js";
 import { serve } from "../support/web.js";
 import { collect, Workspace } from "../support/workspace.js";
-import { emptyCluster, hasServers, servers, until } from "./support.js";
+import { cable, emptyCluster, hasServers, servers, until } from "./support.js";
 
 const weed = program("weed");
 const [HOSTS, DELAY_MS, LEASE_SECONDS] = [16, 200, 3];
 /** Longer than a lease. OUTAGE_SECONDS=60 tries more. */
 const OUTAGE_MS = 1000 * Number(process.env.OUTAGE_SECONDS ?? 4);
 
-/** Stands between a worker and a server. Once it is cut, it passes nothing and closes nothing. */
-async function cable(address: string) {
-  const url = new URL(address);
-  const sockets = new Set<Socket>();
-  const [port, state] = [Number(url.port), { isCut: false }];
-  const server = createServer((near) => {
-    const far = connect(port, "127.0.0.1");
-    const pass = (from: Socket, to: Socket) => {
-      sockets.add(from);
-      from.on("data", (bytes) => (state.isCut ? from.pause() : to.write(bytes))).on("error", () => {});
-      from.on("close", () => to.destroy());
-    };
-    pass(near, far);
-    pass(far, near);
-  });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onTestFinished(() => {
-    server.close();
-    for (const socket of sockets) socket.destroy();
-  });
-  url.port = String((server.address() as AddressInfo).port);
-  return Object.assign(state, { url: url.href });
-}
-
 describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_000 + 4 * OUTAGE_MS }, () => {
   const started = servers();
-  let s3: S3;
-  beforeAll(async () => {
-    s3 = await S3.start(weed!);
-    for (const [name, value] of Object.entries(s3.env)) vi.stubEnv(name, value);
+  /** It starts while the tests that do not need it run. */
+  let startingS3: Promise<S3>;
+  beforeAll(() => {
+    startingS3 = S3.start(weed!);
+    startingS3.catch(() => {});
   });
-  afterAll(() => s3?.remove());
+  afterAll(async () => (await startingS3).remove());
 
   /** Sites whose chains of pages have no end until `finish`, so that no fault can come too late. */
-  async function scene({ inS3 = false } = {}) {
+  async function scene(s3?: S3) {
     let last = Infinity;
     const numberOf = (path: string) => Number(/^\/p\/(\d+)$/.exec(path)?.[1]);
     const web = await serve((path, { headers }) => {
@@ -60,7 +35,7 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
     });
     const hosts = times(HOSTS, (n) => `site${n}.test:${web.port}`);
     const { db, site, founding } = await emptyCluster(started);
-    const archive = inS3 ? s3.archive() : founding.archive;
+    const archive = s3?.archive() ?? founding.archive;
     const access = { resolve: hosts.map((host) => `${host}:127.0.0.1`), allowPrivate: true };
     const seeds = hosts.map((host) => `http://${host}/p/0`);
     await site.crawl(seeds, { ...founding, ...access, archive, delay: DELAY_MS, detach: true });
@@ -141,7 +116,9 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
   });
 
   test("Redis is emptied, and PostgreSQL and S3 go down", async () => {
-    const { worker, shared, progress, finish } = await scene({ inS3: true });
+    const s3 = await startingS3;
+    for (const [name, value] of Object.entries(s3.env)) vi.stubEnv(name, value);
+    const { worker, shared, progress, finish } = await scene(s3);
     const workers = [worker(), worker()];
     await shared(2);
     for (const server of [started.redis, started.postgres, s3]) {

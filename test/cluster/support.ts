@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, onTestFinished } from "vitest";
@@ -56,4 +58,28 @@ export async function hireWorkers(site: Site, { fetcher }: WorkOptions): Promise
   };
   const working = Promise.all([1, 2, 3].map(() => site.work({ fetcher: patient })));
   await Promise.race([split, working]);
+}
+
+/** Stands between a worker and a server. Once it is cut, it passes nothing and closes nothing. */
+export async function cable(address: string) {
+  const url = new URL(address);
+  const sockets = new Set<Socket>();
+  const [port, state] = [Number(url.port), { isCut: false }];
+  const server = createServer((near) => {
+    const far = connect(port, "127.0.0.1");
+    const pass = (from: Socket, to: Socket) => {
+      sockets.add(from);
+      from.on("data", (bytes) => (state.isCut ? from.pause() : to.write(bytes))).on("error", () => {});
+      from.on("close", () => to.destroy());
+    };
+    pass(near, far);
+    pass(far, near);
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => {
+    server.close();
+    for (const socket of sockets) socket.destroy();
+  });
+  url.port = String((server.address() as AddressInfo).port);
+  return Object.assign(state, { url: url.href });
 }

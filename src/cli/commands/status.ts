@@ -16,7 +16,8 @@ export function addStatus(program: Command): void {
 
 function lastRunOf({ running, lastRun, workers }: Status): string | undefined {
   if (!lastRun) return undefined;
-  if (workers && !running && !lastRun.ending) return `began ${lastRun.startedAt} and waits for \`dragline worker\``;
+  if (workers && !running && !lastRun.ending)
+    return `began ${lastRun.startedAt} and waits for \`dragline worker\` or \`dragline crawl\``;
   if (running && !lastRun.ending) return `running since ${lastRun.startedAt}`;
   return lastRun.ending
     ? `ended ${lastRun.endedAt}: ${lastRun.ending}`

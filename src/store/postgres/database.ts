@@ -1,3 +1,4 @@
+import { hostname } from "node:os";
 import pg from "pg";
 import { DraglineError, errorCode, errorMessage, InputError, OutageError, StorageError } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
@@ -17,6 +18,10 @@ export interface SessionLock {
   session: Session;
   release(): Promise<void>;
 }
+
+/** The server knows each connection by these two. */
+export const APPLICATION = "dragline";
+export const PROCESS_NAME = `${hostname()}:${process.pid}`;
 
 const CONNECT_MS = 10_000;
 const MIGRATION_LOCK = fingerprintOf("dragline migration");
@@ -46,10 +51,14 @@ export class Database implements Session {
   constructor(address: string, tuning: readonly string[] = []) {
     const { url, name } = parseDatabaseAddress(address);
     this.name = name;
+    // The driver would let options in the address replace ours, and the tables would land in another schema.
+    const given = url.searchParams.getAll("options");
+    url.searchParams.delete("options");
+    const settings = ["search_path=dragline", "jit=off", ...tuning].map((setting) => `-c ${setting}`);
     this.#pool = new pg.Pool({
       connectionString: url.href,
-      application_name: "dragline",
-      options: ["search_path=dragline", "jit=off", ...tuning].map((setting) => `-c ${setting}`).join(" "),
+      application_name: `${APPLICATION} ${PROCESS_NAME}`,
+      options: [...given, ...settings].join(" "),
       connectionTimeoutMillis: CONNECT_MS,
       keepAlive: true,
       keepAliveInitialDelayMillis: CONNECT_MS,

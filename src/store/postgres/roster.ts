@@ -1,9 +1,8 @@
-import { StorageError } from "../../model/errors.js";
 import type { Overview, Stance } from "../../model/peers.js";
 import type { Ending } from "../../model/records.js";
 import { SHARDS } from "../../url/shard.js";
 import { toTally } from "../rows.js";
-import type { Database } from "./database.js";
+import { APPLICATION, type Database, PROCESS_NAME } from "./database.js";
 import { leaseLost } from "./store.js";
 
 /** What the opener of a run tells its workers. */
@@ -54,14 +53,21 @@ export class Roster {
     this.#database = database;
   }
 
-  /** Returns the new worker's id. */
-  async join(name: string, leaseMs: number, isOpener: boolean): Promise<number> {
+  /** Returns this process's new id, unless it would be a second opener. */
+  async join(leaseMs: number, isOpener: boolean): Promise<number | undefined> {
     await this.#database.rows("SELECT drop_lapsed()");
     const query = `INSERT INTO workers (name, is_opener, deadline)
-      VALUES ($1, $2, clock_timestamp() + $3 * interval '1 ms') ON CONFLICT DO NOTHING RETURNING id`;
-    const [row] = await this.#database.rows(query, name, isOpener, leaseMs);
-    if (row) return row.id;
-    throw new StorageError(`Another dragline is preparing a run in ${this.#database.name}. Wait for it, or stop it.`);
+      SELECT $1, $2, clock_timestamp() + $3 * interval '1 ms'
+      WHERE NOT EXISTS (SELECT FROM workers WHERE $2 AND is_opener AND NOT gone) ON CONFLICT DO NOTHING RETURNING id`;
+    return (await this.#database.rows(query, PROCESS_NAME, isOpener, leaseMs))[0]?.id;
+  }
+
+  /** The workers of which the server has no connection. */
+  async unconnected(): Promise<Pick<WorkerStatus, "id" | "name">[]> {
+    // The cast cuts a long name short as the server does.
+    const query = `SELECT id, name FROM workers WHERE NOT gone
+      AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = ($1 || ' ' || name)::name::text)`;
+    return (await this.#database.rows(query, APPLICATION)).map(({ id, name }) => ({ id, name }));
   }
 
   async renew(worker: number, leaseMs: number, hasQueue: boolean): Promise<Outlook> {
@@ -96,6 +102,11 @@ export class Roster {
 
   async openRun(run: number, plan: RunPlan): Promise<void> {
     await this.#database.rows("UPDATE runs SET plan = $2 WHERE id = $1", run, JSON.stringify(plan));
+  }
+
+  /** For a worker that holds shards, and has no turn on them, the answer stays true. */
+  async isOpen(run: number): Promise<boolean> {
+    return (await this.#database.rows("SELECT FROM runs WHERE id = $1 AND ending IS NULL", run)).length > 0;
   }
 
   async workers(): Promise<WorkerStatus[]> {

@@ -26,6 +26,24 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     return { database, store: new PostgresStore(database), roster: new Roster(database) };
   }
 
+  const join = async (roster: Roster) => (await roster.join(60_000, false))!;
+
+  test("keeps its own schema when the address brings options", async () => {
+    const address = await server.database();
+    const [tuned, plain] = [crawlDatabase(`${address}?options=-c%20work_mem%3D7MB`), crawlDatabase(address)];
+    onTestFinished(async () => void (await Promise.all([tuned.close(), plain.close()])));
+    await saveServers(tuned, { id: "one", queue: "redis://queue", archive: "/warc" });
+    expect(await readServers(plain)).toMatchObject({ id: "one" });
+    expect(await tuned.rows("SHOW work_mem")).toEqual([{ work_mem: "7MB" }]);
+  });
+
+  test("knows a worker that is connected from one that is not", async () => {
+    const { database, roster } = await begin();
+    const [, other] = [await join(roster), await join(roster)];
+    await database.rows("UPDATE workers SET name = 'elsewhere:1' WHERE id = $1", other);
+    expect(await roster.unconnected()).toEqual([{ id: other, name: "elsewhere:1" }]);
+  });
+
   const queued = (key: string) => Object.assign(new Entry(key, key), { inQueue: true });
 
   storeContract("PostgresStore", async () => (await begin()).store);
@@ -40,7 +58,7 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
 
   test("gives a shard to one worker at a time, and takes no commit from one that has lapsed", async () => {
     const { database, store, roster } = await begin();
-    const [first, second] = [await roster.join("a", 60_000, false), await roster.join("b", 60_000, false)];
+    const [first, second] = [await join(roster), await join(roster)];
     expect([await roster.hold(first, [2, 1]), await roster.hold(second, [2, 3])]).toEqual([[1, 2], [3]]);
     expect((await roster.renew(second, 60_000, true)).share).toBe(128);
 
@@ -75,7 +93,7 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
   test("never grants more of a limit than is left, and takes back a dead worker's part", async () => {
     const { store, roster } = await begin();
     const { id: run } = await store.beginRun(0);
-    const workers = await Promise.all(["a", "b", "c", "d"].map((name) => roster.join(name, 60_000, false)));
+    const workers = await Promise.all([1, 2, 3, 4].map(() => join(roster)));
     const claim = async (worker: number) =>
       (await roster.confer(worker, run, [], { isBusy: false, pages: { limit: 100, keep: 0, want: 40 } })).pages;
     const parts = await Promise.all(workers.map(claim));
@@ -88,7 +106,7 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     const { store, roster } = await begin();
     const { id: run } = await store.beginRun(0);
     const halves = [ALL_SHARDS.slice(0, 128), ALL_SHARDS.slice(128)] as const;
-    const ids = [await roster.join("a", 60_000, false), await roster.join("b", 60_000, false)] as const;
+    const ids = [await join(roster), await join(roster)] as const;
     const settle = async (who: 0 | 1, at: number) => {
       await roster.hold(ids[who], halves[who]);
       const stance = { isBusy: false, settled: { at, ending: "complete" as const } };

@@ -1,0 +1,51 @@
+import { describe, expect, onTestFinished, test } from "vitest";
+import { connectQueue, ShardJobs } from "../../src/cluster/shard-jobs.js";
+import { SHARDS } from "../../src/url/shard.js";
+import { madeUpWeb } from "../support/crawls.js";
+import { story, times } from "../support/pages.js";
+import { cable, emptyCluster, hasServers, servers, until } from "./support.js";
+
+describe.skipIf(!hasServers)("sharing the shards", () => {
+  const started = servers();
+
+  async function jobsAt(address: string, crawl: string, leaseMs: number) {
+    const jobs = new ShardJobs(await connectQueue(address), crawl, leaseMs);
+    onTestFinished(() => jobs.close());
+    return jobs;
+  }
+
+  test("a worker with a long lease takes over from one with a short lease, once that has run out", async () => {
+    const line = await cable(started.redis.url);
+    const patient = await jobsAt(started.redis.url, "leases", 600_000);
+    await patient.seek(1);
+    const hasty = await jobsAt(line.url, "leases", 1000);
+    await hasty.seek(SHARDS - 1);
+    line.isCut = true;
+    await until("the takeover", () => patient.seek(SHARDS).then(() => patient.shards.length === SHARDS), 20_000);
+  });
+
+  test("a Redis that has fallen silent counts as away until it answers", async () => {
+    const line = await cable(started.redis.url);
+    const jobs = await jobsAt(line.url, "silence", 1000);
+    await jobs.seek(2);
+    line.isCut = true;
+    await until("the silence to be noticed", () => !jobs.isReachable);
+    await jobs.seek(2);
+    expect([jobs.isReachable, jobs.shards.length]).toEqual([false, 2]);
+    line.isCut = false;
+    await until("an answer", () => jobs.isReachable, 20_000);
+  });
+
+  test("workers that were given the same jobs still cover every shard", async () => {
+    const { site, founding } = await emptyCluster(started);
+    const { options } = madeUpWeb(({ href, pathname }) => (pathname === "/" ? story(href) : undefined));
+    await site.crawl(
+      times(20, (n) => `http://site${n}.test/`),
+      { ...options, ...founding, detach: true },
+    );
+    const inQueue = (number: number) =>
+      site.work({ fetcher: options.fetcher, queue: `${founding.queue}/${number}`, untilDone: true });
+    const summaries = await Promise.all([inQueue(1), inQueue(2)]);
+    expect(summaries.map(({ ending, status }) => `${ending} ${status.fetched}`)).toEqual(Array(2).fill("complete 20"));
+  });
+});
