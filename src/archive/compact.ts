@@ -4,10 +4,8 @@ import { constants, gunzipSync, inflateRawSync } from "node:zlib";
 import { LIMITS } from "../model/limits.js";
 import type { WarcPosition } from "../model/records.js";
 import { warcinfoRecord } from "./records.js";
-import { syncFolder } from "./writer.js";
+import { syncFolder, UNFINISHED } from "./writer.js";
 
-/** Until it is whole, a copy has a name that no reader takes for a WARC file. */
-const UNFINISHED = "rewriting.tmp";
 const COPY_BYTES = 1 << 20;
 /** The header and the trailer of the gzip members that dragline writes. */
 const [GZIP_HEADER, GZIP_TRAILER] = [10, 8];

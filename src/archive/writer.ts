@@ -7,6 +7,8 @@ import type { WarcPosition } from "../model/records.js";
 import { warcinfoRecord } from "./records.js";
 
 const OWN_FILE = /^dragline-(\d+)\.warc\.gz$/;
+/** Until it is whole, a rewritten file has a name that no reader takes for a WARC file. */
+export const UNFINISHED = "rewriting.tmp";
 const ROLL_AT = 1e9;
 const BUFFER_BYTES = 1 << 19;
 
@@ -132,6 +134,7 @@ export async function syncFolder(folder: string): Promise<void> {
 
 /** Removes what a writer left behind after its last commit. Only the holder of the crawl's lock may call it. */
 export function cutBack(folder: string, committed: ReadonlyMap<string, number>): void {
+  rmSync(join(folder, UNFINISHED), { force: true });
   for (const name of readdirSync(folder).filter((each) => OWN_FILE.test(each))) {
     const path = join(folder, name);
     const length = committed.get(name);

@@ -1,0 +1,89 @@
+// Installs dragline outside the checkout, as a user would, and uses it: the command, the page and the library.
+//
+//   npm run test:package                        from `npm pack`, reusing the checkout's SQLite binary
+//   npm run test:package -- --from git --clean  from a git URL of the last commit, compiling SQLite if need be
+//   npm run test:package -- --clean --node DIR  with the node and npm in DIR
+import assert from "node:assert/strict";
+import { execFile, spawn } from "node:child_process";
+import { once } from "node:events";
+import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { delimiter, join, resolve } from "node:path";
+import { pathToFileURL } from "node:url";
+import { parseArgs, promisify } from "node:util";
+import { serveExample } from "./example-server.js";
+
+const { values } = parseArgs({
+  options: { from: { type: "string", default: "pack" }, clean: { type: "boolean" }, node: { type: "string" } },
+});
+const checkout = process.cwd();
+const project = mkdtempSync(join(tmpdir(), "dragline-package-"));
+const path = [join(project, "node_modules/.bin"), values.node ?? [], process.env.PATH!].flat().join(delimiter);
+// `npm run` passes its own settings down, among them the checkout as the project.
+const inherited = Object.entries(process.env).filter(
+  ([name]) => !/^npm_(config_local_prefix|package|lifecycle)/.test(name),
+);
+const env: NodeJS.ProcessEnv = { ...Object.fromEntries(inherited), PATH: path };
+if (values.node && existsSync(join(values.node, "../include/node")))
+  env.npm_config_nodedir = resolve(values.node, "..");
+
+async function run(program: string, ...args: string[]): Promise<string> {
+  return (await promisify(execFile)(program, args, { cwd: project, env, maxBuffer: 1e8 })).stdout;
+}
+
+async function install(): Promise<void> {
+  const manifest = { private: true, type: "module", allowScripts: { "better-sqlite3": true } };
+  writeFileSync(join(project, "package.json"), JSON.stringify(manifest));
+  let source = `git+${pathToFileURL(checkout)}`;
+  if (values.from === "pack") {
+    await run("npm", "pack", checkout, "--pack-destination", project);
+    source = `./${readdirSync(project).find((name) => name.endsWith(".tgz"))}`;
+  }
+  await run("npm", "install", "--no-audit", source, "@types/node@20", ...(values.clean ? [] : ["--ignore-scripts"]));
+  const binary = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
+  if (!values.clean) cpSync(join(checkout, binary), join(project, binary));
+}
+
+async function tryCommand(origin: string): Promise<void> {
+  await run("dragline", "crawl", origin, "--threads", "2");
+  assert.match(await run("dragline", "search", "borrowed shells"), /hermit-crab/);
+  assert.match(await run("dragline", "verify"), /agree/);
+  const server = spawn("dragline", ["serve", "--port", "0"], { cwd: project, env });
+  try {
+    const [address] = /http:\/\/[\d.:]+/.exec(String(await once(server.stdout, "data")))!;
+    const page = await (await fetch(address)).text();
+    const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)![1]!, address));
+    assert.match(`${script.status} ${script.headers.get("content-type")}`, /^200 .*javascript/);
+  } finally {
+    server.kill();
+    await once(server, "exit");
+  }
+  rmSync(join(project, "crawl"), { recursive: true });
+}
+
+/** The examples are the TypeScript programs. */
+async function tryLibrary(origin: string): Promise<void> {
+  for (const name of readdirSync("examples").filter((each) => each.endsWith(".ts")))
+    cpSync(join("examples", name), join(project, name));
+  const compilerOptions = { strict: true, module: "NodeNext", target: "ES2023", types: ["node"], outDir: "built" };
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["*.ts"] }));
+  await run(join(checkout, "node_modules/.bin/tsc"));
+  const example = (name: string, ...args: string[]): Promise<string> =>
+    run("node", `built/${name}.js`, origin, ...args);
+  assert.match(await example("titles"), /creatures\/limpet\.html \S/);
+  assert.match(await example("retrieval", "borrowed shells"), /^--- .*hermit-crab/);
+  assert.match(await example("watch"), /^Watching \d+ URLs\.\n$/);
+  assert.match(await example("own-rules"), /^(?!.*night).*creatures.*max-pages/s);
+  await assert.rejects(example("broken-links"), { code: 1, stdout: /:\d+ error: / });
+}
+
+const site = await serveExample();
+try {
+  await install();
+  await tryCommand(`${site.origin}/`);
+  await tryLibrary(`${site.origin}/`);
+  console.log(`Installed from ${values.from} on Node ${(await run("node", "--version")).trim()}, and it works.`);
+} finally {
+  site.close();
+  rmSync(project, { recursive: true, force: true });
+}
