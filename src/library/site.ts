@@ -38,6 +38,8 @@ export interface Explanation extends CrawlExplanation, Ranked {}
 export interface ShowOptions {
   /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */
   at?: Date | string;
+  /** The document that the browser made of it, in UTF-8, in place of what the server sent. */
+  rendered?: boolean;
 }
 
 export interface PageFilter {
@@ -118,7 +120,7 @@ export class Site {
   }
 
   /** The same as `show`, piece by piece, for a body that is too large to hold. */
-  async *stream(url: string | URL, { at }: ShowOptions = {}): AsyncIterable<Buffer> {
+  async *stream(url: string | URL, { at, rendered }: ShowOptions = {}): AsyncIterable<Buffer> {
     const { store, archive } = await this.#stored();
     const page = await findPage(store, url);
     const { record } = page;
@@ -135,8 +137,10 @@ export class Site {
         `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
       );
     }
+    if (rendered && !visit.rendered)
+      throw new InputError(`${record.url} was not rendered. Leave --rendered out, or crawl with --render always.`);
     const { storedBody } = await import("./stored-body.js");
-    yield* await storedBody(archive, visit.record);
+    yield* await storedBody(archive, rendered ? visit.rendered! : visit.record);
   }
 
   /** Every visit of a URL, oldest first. */

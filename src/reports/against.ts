@@ -1,5 +1,5 @@
 import type { ChangeRecord } from "../model/changes.js";
-import type { VisitRecord } from "../model/records.js";
+import { documentOf, type VisitRecord } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { compareVersions, linkKey, type Version } from "../recrawl/compare.js";
 import { originOf, targetOf } from "../url/key.js";
@@ -66,7 +66,7 @@ export async function* changesAgainst(
     if (redirectsElsewhere(page, twin)) yield { ...base, kind: "moved", location: visit.location };
     if (!contentOf(page)) continue;
     if (!earlier && !isUnknown(twin)) yield { ...base, kind: "added" };
-    if (!earlier || earlier.digest === visit.digest) continue;
+    if (!earlier || documentOf(earlier).digest === documentOf(visit).digest) continue;
     const difference = compareVersions(
       await theirs.read(twin!.record.url, earlier),
       await ours.read(base.url, visit),

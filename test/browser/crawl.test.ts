@@ -46,6 +46,7 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     expect(await found(work, wordOf(29, 3))).toEqual(["/products/29"]);
     expect(await found(work, "narwhals")).toEqual(["/about"]);
     expect((await work.ok("show", web.url("/products/7"))).stdout).toContain('<div id="root"></div>');
+    expect((await work.ok("show", web.url("/products/7"), "--rendered")).stdout).toContain("<h1>Product 7</h1>");
 
     const archive = archiveOf(work.dir);
     for (const path of ["/app.js", "/about.js", "/api/products/7"]) expect(archive).toContain(`GET ${path} HTTP/1.1`);

@@ -17,7 +17,7 @@ const FOUND = ["/", "/api/list", "/app/", "/app/help.html", "/card", "/item/1", 
 
 test.each([true, false])("reads scripts, JSON and data attributes (from the start: %s)", async (scriptLinks) => {
   const [web, site] = [await serve(ROUTES), await tempSite()];
-  await site.crawl(web.url(), { scriptLinks });
+  await site.crawl(web.url(), { scriptLinks, render: "never" });
   if (!scriptLinks) expect(web.paths()).toEqual(["/", "/app/"]);
   await site.crawl([], { scriptLinks: true });
   expect(web.paths().sort()).toEqual(FOUND);

@@ -37,7 +37,7 @@ test("--assets takes what pages and style sheets embed, from any host", async ()
   const routes = {
     "/": html("home", body, `<link rel=stylesheet href="${cdn.url("/css/site")}"><link rel=icon href=/i.ico>`),
   };
-  const { web } = await crawlRoutes(routes, { assets: true });
+  const { web } = await crawlRoutes(routes, { assets: true, render: "never" });
   expect(web.paths().sort()).toEqual([
     "/",
     "/a.mp3",

@@ -10,6 +10,7 @@ export function addShow(program: Command): void {
     .description("print the stored body of a URL, without its Content-Encoding")
     .argument("<url>")
     .option("--at <time>", "the version that was current then: a date, or a time ago such as 7d")
+    .option("--rendered", "the document that the browser made of it")
     .action((url: string, options: ShowOptions) =>
       withSite(command, (site, { json }) => (json ? showJson : show)(site, url, options)),
     );
