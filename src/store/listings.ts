@@ -41,6 +41,7 @@ export interface Outline {
   key: string;
   state: State;
   reason: Reason | null;
+  depth: number;
   status: number | null;
   type: DocumentType | null;
   bytes: number | null;
@@ -132,7 +133,7 @@ export class Listings {
 
   /** All URLs that were known at the start, in batches. */
   async *outlines(): AsyncIterable<Outline[]> {
-    const query = `SELECT key, state, reason, status, type, bytes FROM ${WITH_VISITS}
+    const query = `SELECT key, state, reason, depth, status, type, bytes FROM ${WITH_VISITS}
       WHERE urls.id > $1 AND urls.id <= $2 AND auxiliary = 0`;
     const last = await this.#lastId("urls");
     for (let after = 0; after < last; after += WINDOW) {

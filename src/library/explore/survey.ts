@@ -17,21 +17,26 @@ export interface Survey {
   /** Fetched URLs by their status, and by what they hold. */
   statuses: Record<string, number>;
   types: Partial<Record<DocumentType | "other", number>>;
+  /** Fetched URLs by their distance from a seed. The last count takes in all that are deeper. */
+  depths: number[];
   traps: Trap[];
 }
 
 const MOST_BRANCHES = 2000;
+const DEEPEST = 10;
 const MOST_TRAPS = 100;
 
 /** Goes through the whole crawl. Of the URLs that were skipped, only those in traps are part of the picture. */
 export async function survey({ listings, store }: Explored, signal: AbortSignal): Promise<Survey> {
   const tree = new FolderTree();
   const [statuses, types]: [Survey["statuses"], Survey["types"]] = [{}, {}];
+  const depths: number[] = Array(DEEPEST + 1).fill(0);
   for await (const batch of listings.outlines()) {
     for (const outline of batch) {
-      const { state, reason, status, type } = outline;
+      const { state, reason, depth, status, type } = outline;
       if (state !== "retired" && (state !== "skipped" || reason === "trap")) tree.add(outline);
       if (state !== "fetched" || !status) continue;
+      depths[Math.min(depth, DEEPEST)]!++;
       statuses[status] = (statuses[status] ?? 0) + 1;
       if (status < 300) types[type ?? "other"] = (types[type ?? "other"] ?? 0) + 1;
     }
@@ -45,5 +50,5 @@ export async function survey({ listings, store }: Explored, signal: AbortSignal)
       .filter(([, { cut }]) => cut)
       .map(([pattern, { barren, productive }]) => ({ host, pattern, barren, productive })),
   );
-  return { hosts, exact: tree.isExact, statuses, types, traps: traps.slice(0, MOST_TRAPS) };
+  return { hosts, exact: tree.isExact, statuses, types, depths, traps: traps.slice(0, MOST_TRAPS) };
 }

@@ -127,7 +127,7 @@ export const Status = z
     reasons: counts(REASONS),
     running: z.boolean().describe("Whether any process is crawling."),
     lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
-    run: OwnRun.optional().describe("The latest run that this server made itself."),
+    run: OwnRun.optional().describe("The latest run, if this server made it."),
     workers: z
       .array(z.object({ id: count, name: z.string(), shards: z.array(count), visits: count, joinedAt: time }))
       .optional(),
@@ -166,6 +166,7 @@ export const Survey = z.object({
   exact: z.boolean().describe("False if there were too many folders to count the small ones exactly."),
   statuses: z.record(z.string(), count),
   types: counts([...DOCUMENT_TYPES, "other"]),
+  depths: z.array(count).describe("Fetched URLs by their distance from a seed. The last takes in all that are deeper."),
   traps: z.array(z.object({ host: z.string(), pattern: z.string(), barren: count, productive: count })),
 });
 

@@ -63,8 +63,10 @@ export class Backend {
 
   async status(): Promise<Status> {
     // Taken first, so that a run is never said to have ended beside counts from before its end.
-    const run = this.runs.latest && { ...this.runs.latest };
+    const own = this.runs.latest && { ...this.runs.latest };
     const status = await this.site.status();
+    const isOutdated = own?.state === "ended" && Date.parse(status.lastRun?.startedAt ?? "") > this.runs.endedAt;
+    const run = isOutdated ? undefined : own;
     const visits = (await (await this.#explorer.crawlIfAny())?.listings.visits()) ?? 0;
     const running = status.running || (run !== undefined && run.state !== "ended");
     const { name } = this.site;

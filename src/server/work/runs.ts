@@ -17,6 +17,7 @@ const MOST_WARNINGS = 20;
 export class Runs {
   /** The one that is going, or else the last. */
   latest: OwnRun | undefined;
+  endedAt = 0;
   readonly #thread: Thread;
   readonly #flags: CrawlOptions;
   readonly #hooks: RunHooks;
@@ -56,8 +57,10 @@ export class Runs {
         Object.assign(run, { state: "ended", inFlight: 0, outcome, error: outcome ? undefined : errorMessage(error) });
         this.#going = undefined;
         this.#hooks.onProgress(undefined);
-        if (outcome || hasStarted) this.#hooks.onEnd();
-        else this.latest = before;
+        if (outcome || hasStarted) {
+this.endedAt = Date.now();
+this.#hooks.onEnd();
+} else this.latest = before;
         if (outcome) resolve();
         else reject(error);
       };

@@ -16,16 +16,12 @@ export function streamed<About>(
 ): Promise<Streamed<About> | undefined> {
   const { readable, writable } = new TransformStream<Uint8Array, Uint8Array>();
   const writer = writable.getWriter();
-  const aborter = new AbortController();
-  const abort = (): void => aborter.abort();
-  signal.addEventListener("abort", abort);
   return new Promise((resolve, reject) => {
     const onNote = ({ about, bytes }: Piece<About>): Promise<void> => {
-      signal.removeEventListener("abort", abort);
       resolve({ about, body: readable });
       return writer.write(bytes);
     };
-    call({ signal: aborter.signal, onNote })
+    call({ signal, onNote })
       .then(
         () => {
           resolve(undefined);

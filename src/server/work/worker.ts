@@ -18,14 +18,19 @@ async function explained(error: unknown): Promise<unknown> {
 
 async function perform({ id, name, request }: ToThread & { kind: "call" }): Promise<void> {
   const call = { aborter: new AbortController(), unheard: [] as (() => void)[] };
+  const { signal } = call.aborter;
   calls.set(id, call);
   const tell = (note: unknown): Promise<void> => {
     post({ kind: "note", id, note });
-    return new Promise((heard) => call.unheard.push(heard));
+    return new Promise((heard) => (signal.aborted ? heard() : call.unheard.push(heard)));
   };
+  // Whoever has given a call up may never take its last note.
+  signal.addEventListener("abort", () => {
+    for (const heard of call.unheard) heard();
+  });
   const operation = OPERATIONS[name] as (job: Job<unknown>, request: unknown) => Promise<unknown>;
   try {
-    post({ kind: "result", id, result: await operation({ explorer, signal: call.aborter.signal, tell }, request) });
+    post({ kind: "result", id, result: await operation({ explorer, signal, tell }, request) });
   } catch (cause) {
     const error = (await explained(cause)) as Error | undefined;
     post({ kind: "fault", id, name: error?.name ?? "Error", message: errorMessage(error), stack: error?.stack });

@@ -1,0 +1,102 @@
+import type { VNode } from "preact";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { Status } from "../../server/api/schemas.js";
+import { withQuery } from "../api.js";
+import { here, navigate, parameter } from "../router.js";
+import { useStatus } from "../status.js";
+import { counted } from "../wording.js";
+import { Badge, type Tone } from "./feedback.js";
+import { Icon } from "./icons.js";
+
+const THEMES = ["auto", "light", "dark"];
+
+export function Brand(): VNode {
+  return (
+    <a class="brand" href="/">
+      <img src="/icon.svg" alt="" width="28" height="28" />
+      dragline
+    </a>
+  );
+}
+
+export function ThemeSwitch(): VNode {
+  const [theme, setTheme] = useState(localStorage.getItem("theme") ?? "auto");
+  useLayoutEffect(() => {
+    document.documentElement.dataset.theme = theme;
+    localStorage.setItem("theme", theme);
+  }, [theme]);
+  return (
+    <button type="button" class="quiet" onClick={() => setTheme(THEMES[(THEMES.indexOf(theme) + 1) % THEMES.length]!)}>
+      <Icon name="moon" />
+      <span class="label">Theme: {theme}</span>
+    </button>
+  );
+}
+
+/** The slash key leads here from anywhere. */
+export function SearchBox({ isMain = false }: { isMain?: boolean }): VNode {
+  const input = useRef<HTMLInputElement>(null);
+  const query = (isMain && parameter("q")) || "";
+  useLayoutEffect(() => {
+    input.current!.value = query;
+    if (isMain && !query) input.current!.focus();
+  }, [query]);
+  useEffect(() => {
+    const onKey = (event: KeyboardEvent): void => {
+      const isTyping = (event.target as Element).matches("input, select, textarea");
+      if (event.key !== "/" || isTyping || event.ctrlKey || event.metaKey) return;
+      event.preventDefault();
+      input.current!.select();
+    };
+    addEventListener("keydown", onKey);
+    return () => removeEventListener("keydown", onKey);
+  }, []);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    const q = input.current!.value;
+    navigate(isMain ? here({ q }) : withQuery("/search", { q }));
+  };
+  return (
+    <search class={isMain ? "search-box large" : "search-box"}>
+      <form onSubmit={submit}>
+        <Icon name="search" />
+        <input ref={input} type="search" aria-label="Search the crawl" placeholder="Search the crawl" />
+        {isMain ? (
+          <button type="submit" class="primary">
+            Search
+          </button>
+        ) : (
+          <kbd title="The slash key leads here">/</kbd>
+        )}
+      </form>
+    </search>
+  );
+}
+
+function phaseOf({ running, run, lastRun, workers, fetched }: Status): [Tone, string] {
+  if (run?.state === "stopping") return ["warn", "Stopping"];
+  if (running) return ["info", run?.state === "running" && run.kind === "recrawl" ? "Recrawling" : "Crawling"];
+  if (!lastRun?.ending) return ["warn", workers ? "Waiting for a worker" : "Cut off"];
+  if (lastRun.ending !== "complete" && lastRun.ending !== "budget") return ["warn", "Stopped"];
+  return fetched > 0 ? ["good", "Complete"] : ["bad", "Nothing fetched"];
+}
+
+export function Phase(): VNode {
+  const status = useStatus();
+  const [tone, phase] = phaseOf(status);
+  return (
+    <Badge tone={tone}>
+      <span class={status.running ? "dot beating" : "dot"} />
+      {phase}
+    </Badge>
+  );
+}
+
+export function Activity(): VNode {
+  return (
+    <a class="activity" href="/">
+      <span class="label">{counted(useStatus().fetched, "URL")} fetched</span>
+      <Phase />
+    </a>
+  );
+}

@@ -1,0 +1,58 @@
+import type { VNode } from "preact";
+import type { Page } from "../../server/api/schemas.js";
+import { useList } from "../loading.js";
+import { Badge, Empty, When } from "../parts/feedback.js";
+import { Card, Heading, Pager } from "../parts/layout.js";
+import { UrlLink } from "../parts/pages.js";
+import { parameter } from "../router.js";
+import { useStatus } from "../status.js";
+import { counted } from "../wording.js";
+
+function Group({ original, copies }: { original: string; copies: Page[] }): VNode {
+  return (
+    <li>
+      <div class="entry-head">
+        <Badge tone="good">Original</Badge>
+        <UrlLink url={original} />
+      </div>
+      <ul class="plain-list copies">
+        {copies.map(({ url, state }) => (
+          <li key={url}>
+            <UrlLink url={url} /> {state === "skipped" && <span class="muted">not fetched</span>}
+          </li>
+        ))}
+      </ul>
+    </li>
+  );
+}
+
+export function Duplicates(): VNode {
+  const { duplicates } = useStatus();
+  const list = useList<Page>("/api/duplicates", { after: parameter("after") });
+  const lead = duplicates > 0 ? `${counted(duplicates, "URL has", "URLs have")} the content of another. ` : "";
+  return (
+    <>
+      <Heading title="Duplicates" about={`${lead}Search and text exports keep only the original of each page.`} />
+      <When loaded={list}>
+        {(slice) => (
+          <>
+            {slice.items.length > 0 ? (
+              <Card>
+                <ul class="entries">
+                  {[...Map.groupBy(slice.items, ({ duplicateOf = "" }) => duplicateOf)].map(([original, copies]) => (
+                    <Group key={original} original={original} copies={copies} />
+                  ))}
+                </ul>
+              </Card>
+            ) : (
+              <Empty icon="check" title="No duplicates">
+                <p>No two pages of this crawl say the same, or nearly the same.</p>
+              </Empty>
+            )}
+            <Pager slice={slice} />
+          </>
+        )}
+      </When>
+    </>
+  );
+}

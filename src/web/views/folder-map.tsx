@@ -1,0 +1,67 @@
+import type { VNode } from "preact";
+import type { Branch } from "../../server/api/schemas.js";
+import { useWidth } from "../parts/width.js";
+import { type Box, tile } from "../treemap.js";
+import { count, counted, shortUrl } from "../wording.js";
+
+interface Props {
+  path: string[];
+  branch: Pick<Branch, "urls" | "children">;
+  addressOf(path: string[], branch: Branch): string;
+  pagesAddress(path: string[]): string;
+}
+
+/** All in pixels. */
+const HEIGHT = 460;
+const LABEL = 24;
+const GAP = 3;
+const LEAST_AREA = 900;
+const HUE_STEP = 22;
+const HUES = [175, 235, 75, 300, 140, 30, 265, 200, 350, 110];
+
+/** The boxes of a branch's folders, each followed by those inside it. Their hues stay near the branch's own. */
+function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
+  const { path, branch, addressOf, pagesAddress } = props;
+  const shown = branch.children.filter(({ urls }) => (urls / branch.urls) * box.width * box.height >= LEAST_AREA);
+  const rest = branch.urls - shown.reduce((sum, { urls }) => sum + urls, 0);
+  const parts = [...shown.map((child) => ({ child, urls: child.urls })), { child: undefined, urls: rest }]
+    .filter(({ urls }) => urls > 0)
+    .sort((a, b) => b.urls - a.urls);
+  const weights = parts.map(({ urls }) => urls);
+  return tile(box, weights).flatMap(({ x, y, width, height }, at) => {
+    const { child, urls } = parts[at]!;
+    const own = child ? [...path, child.name] : path;
+    const ownHue = hue === undefined ? HUES[at % HUES.length]! : hue + (at % 5) * HUE_STEP;
+    const restName = shown.length < branch.children.length ? "the rest" : "its own pages";
+    const name = child ? shortUrl(child.name) || "/" : restName;
+    const about = `${name}: ${counted(urls, "URL")}${child?.errors ? `, ${counted(child.errors, "error")}` : ""}`;
+    const place = { left: `${x}px`, top: `${y}px`, width: `${width - GAP}px`, height: `${height - GAP}px` };
+    const link = (
+      <a
+        key={JSON.stringify([own, !child])}
+        class={child ? undefined : "rest"}
+        href={child ? addressOf(own, child) : pagesAddress(own)}
+        title={about}
+        aria-label={about}
+        tabIndex={hue === undefined ? 0 : -1}
+        style={{ ...place, "--hue": ownHue }}
+      >
+        {width > 44 && height > LABEL && <bdi>{name}</bdi>}
+        {width > 9 * name.length + 50 && height > LABEL && <span>{count(urls)}</span>}
+      </a>
+    );
+    const inside = { x: x + GAP, y: y + LABEL, width: width - 2 * GAP, height: height - LABEL - GAP };
+    const hasRoom = child?.children[0] && inside.width > 50 && inside.height > LABEL;
+    return [link, ...(hasRoom ? boxesOf({ ...props, path: own, branch: child }, inside, ownHue) : [])];
+  });
+}
+
+export function FolderMap(props: Props): VNode {
+  const [element, width] = useWidth();
+  const height = props.branch.children.length > 0 ? HEIGHT : HEIGHT / 4;
+  return (
+    <div class="folder-map" ref={element} style={{ height: `${height}px` }}>
+      {width > 0 && boxesOf(props, { x: 0, y: 0, width: width + GAP, height })}
+    </div>
+  );
+}

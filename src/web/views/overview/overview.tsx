@@ -1,0 +1,136 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Sample, Settings } from "../../../server/api/schemas.js";
+import { post } from "../../api.js";
+import { type Action, useAction, useAnswer } from "../../loading.js";
+import { Notice, When } from "../../parts/feedback.js";
+import { Icon, type IconName } from "../../parts/icons.js";
+import { Card, Heading } from "../../parts/layout.js";
+import { Phase } from "../../parts/shell.js";
+import { useStatus } from "../../status.js";
+import { count, counted, duration, moment, rate, shortUrl, size } from "../../wording.js";
+import { RateChart, rateAt } from "./chart.js";
+import { CrawlForm } from "./crawl-form.js";
+import { Panels } from "./panels.js";
+import { RunNotices } from "./run-notices.js";
+
+function Welcome({ settings }: { settings: Settings }): VNode {
+  const { name } = useStatus();
+  return (
+    <div class="welcome">
+      <h1>Crawl a site</h1>
+<RunNotices />
+      <p class="muted">
+        dragline follows its links politely and keeps every page. Then you can search it, check its links, see what
+        changes, and export it.
+      </p>
+      <CrawlForm settings={settings} />
+      <p class="muted small">
+        It obeys robots.txt, and you can stop and resume at any time. The crawl is kept in <code>{name}</code>.
+      </p>
+    </div>
+  );
+}
+
+function Controls({ action }: { action: Action }): VNode {
+  const { running, run, queued, lastRun } = useStatus();
+  const button = (icon: IconName, label: string, path: string, body = {}, isPrimary = false): VNode => (
+    <button
+      type="button"
+      class={isPrimary ? "primary" : undefined}
+      disabled={action.isBusy || (running && run?.state !== "running")}
+      onClick={() => action.run(() => post(path, body))}
+    >
+      <Icon name={icon} />
+      {label}
+    </button>
+  );
+  if (running) return button("stop", "Stop", "/api/stop", {}, true);
+  const canResume = (queued > 0 || !lastRun?.ending) && lastRun?.ending !== "max-pages";
+  return (
+    <>
+      {canResume && button("play", "Resume", "/api/crawls", {}, true)}
+      {button("again", "Recrawl all", "/api/recrawls", { all: true })}
+      {button("clock", "Recrawl due", "/api/recrawls")}
+    </>
+  );
+}
+
+function Figures(): VNode {
+  const { fetched, queued, failed, skipped, duplicates, bytes } = useStatus();
+  const figures = [
+    ["Fetched", count(fetched), "/pages?state=fetched"],
+    ["Queued", count(queued), "/pages?state=queued"],
+    ["Failed", count(failed), "/pages?state=failed"],
+    ["Skipped", count(skipped), "/pages?state=skipped"],
+    ["Duplicates", count(duplicates), "/duplicates"],
+    ["Downloaded", size(bytes), "/structure"],
+  ];
+  return (
+    <div class="tiles figures">
+      {figures.map(([label, figure, address]) => (
+        <a key={label} class="card" href={address}>
+          {label} <strong>{figure}</strong>
+        </a>
+      ))}
+    </div>
+  );
+}
+
+function Pace(): VNode | null {
+  const { running, run } = useStatus();
+  const renewal = { live: true, isProvisional: () => running };
+  const samples = useAnswer<{ samples: Sample[] }>("/api/rates", {}, renewal).data?.samples;
+  if (!samples || samples.length < 2) return null;
+  const [first, last] = [samples[0]!, samples.at(-1)!];
+  const open = run?.inFlight ? `, ${counted(run.inFlight, "request")} open` : "";
+  const summary = running
+    ? `${rate(rateAt(samples, samples.length - 1))} URLs a second${open}`
+    : `${counted(last.visits - first.visits, "URL")} in ${duration(last.at - first.at)}`;
+  return (
+    <Card title={running ? "This run" : "The last run"} aside={<span class="muted">{summary}</span>}>
+      <RateChart samples={samples} />
+    </Card>
+  );
+}
+
+function Dashboard({ settings }: { settings: Settings }): VNode {
+  const { running, lastRun, fetched } = useStatus();
+  const [wantsForm, setShowsForm] = useState<boolean>();
+  // After a mistyped address, the next step is to type another.
+  const showsForm = !running && (wantsForm ?? fetched === 0);
+  const action = useAction();
+  const { seeds, seedCount } = settings;
+  const title = `${shortUrl(seeds[0]!)}${seedCount > 1 ? ` and ${count(seedCount - 1)} more` : ""}`;
+  const when = lastRun && (lastRun.endedAt ? `Ended ${moment(lastRun.endedAt)}` : `Began ${moment(lastRun.startedAt)}`);
+  const about = (
+    <>
+      <Phase /> {when}
+    </>
+  );
+  return (
+    <>
+      <Heading title={title} about={about}>
+        <Controls action={action} />
+        <button type="button" aria-expanded={showsForm} disabled={running} onClick={() => setShowsForm(!showsForm)}>
+          <Icon name="sliders" />
+          Options
+        </button>
+      </Heading>
+      {action.error && <Notice tone="bad">{action.error}</Notice>}
+      <RunNotices />
+      {showsForm && <CrawlForm settings={settings} onStarted={() => setShowsForm(undefined)} />}
+      <Figures />
+      <Pace />
+      <Panels />
+    </>
+  );
+}
+
+export function Overview(): VNode {
+  return (
+    <When loaded={useAnswer<Settings>("/api/settings")}>
+      {(settings) => (settings.seedCount > 0 ? <Dashboard settings={settings} /> : <Welcome settings={settings} />)}
+    </When>
+  );
+}

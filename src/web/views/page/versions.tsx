@@ -1,0 +1,95 @@
+import type { VNode } from "preact";
+import type { Difference, PageDetails } from "../../../server/api/schemas.js";
+import { useAnswer } from "../../loading.js";
+import { Diff } from "../../parts/difference.js";
+import { Badge, Empty, When } from "../../parts/feedback.js";
+import { Card } from "../../parts/layout.js";
+import { StatusBadge } from "../../parts/pages.js";
+import { here, navigate, pageAddress, parameter } from "../../router.js";
+import { count, moment, REASONS, type Reason } from "../../wording.js";
+
+const MOST_VISITS = 200;
+
+function Comparison({ url, versions }: { url: string; versions: number[] }): VNode {
+  const chosen = { from: Number(parameter("from") ?? versions.at(-2)), to: Number(parameter("to") ?? versions.at(-1)) };
+  const loaded = useAnswer<Difference>("/api/page/diff", { url, ...chosen }, {});
+  const choice = (end: "from" | "to", label: string): VNode => (
+    <select
+      aria-label={label}
+      value={chosen[end]}
+      onChange={(event) => navigate(here({ ...chosen, [end]: event.currentTarget.value }))}
+    >
+      {versions.map((version) => (
+        <option key={version} value={version}>
+          Version {version}
+        </option>
+      ))}
+    </select>
+  );
+  const choices = (
+    <span class="actions">
+      {choice("from", "The earlier version")} → {choice("to", "The later version")}
+    </span>
+  );
+  return (
+    <Card title="What changed" aside={choices}>
+      <When loaded={loaded}>
+        {(difference) =>
+          Object.keys(difference).length > 0 ? (
+            <div class="padded">
+              <Diff difference={difference} />
+            </div>
+          ) : (
+            <p class="none">The main text and the links are the same in both.</p>
+          )
+        }
+      </When>
+    </Card>
+  );
+}
+
+export function Versions({ page: { url, history } }: { page: PageDetails }): VNode {
+  const versions = [...new Set(history.flatMap(({ version, stored }) => (version && stored ? version : [])))];
+  if (history.length === 0) return <Empty icon="clock" title="This URL has not been visited" />;
+  return (
+    <>
+      {versions.length > 1 ? (
+        <Comparison url={url} versions={versions} />
+      ) : (
+        <p class="muted">Once a recrawl finds that this page has changed, you can compare its versions here.</p>
+      )}
+      <Card
+        title={history.length > MOST_VISITS ? `The last ${MOST_VISITS} of ${count(history.length)} visits` : "Visits"}
+      >
+        <table>
+          <thead class="unseen">
+            <tr>
+              <th>Time</th>
+              <th>Copy</th>
+              <th>Result</th>
+            </tr>
+          </thead>
+          <tbody>
+            {history
+              .slice(-MOST_VISITS)
+              .reverse()
+              .map(({ at, status, failure, version, stored }) => (
+                <tr key={at}>
+                  <td class="grow">{moment(at)}</td>
+                  <td class="number">
+                    {version && stored && <a href={pageAddress(url, { tab: "copy", at })}>Version {version}</a>}
+                    {version && !stored && <span class="muted">Version {version}, pruned</span>}
+                  </td>
+                  <td class="number">
+                    {status === 304 && <Badge>Unchanged</Badge>}
+                    {status !== 304 && status && <StatusBadge status={status} />}
+                    {failure && <Badge tone="bad">{REASONS[failure as Reason]}</Badge>}
+                  </td>
+                </tr>
+              ))}
+          </tbody>
+        </table>
+      </Card>
+    </>
+  );
+}
