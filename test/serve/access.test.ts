@@ -54,6 +54,7 @@ test("with a token, only IndexNow and the bare page are open, and the owner's fl
   );
   expect(await statusWith("/api/status", { authorization, host: "other.test" })).toBe(403);
   expect(await statusWith("/indexnow", { host: "public.test" })).toBe(400);
+  expect(await statusWith("/indexnow", { host: "public.test" })).toBe(400);
 
   const { archivePath } = await run("/api/crawls", { seeds: [web.url()], external: true });
   expect(web.requests.at(-1)!.headers["x-api-key"]).toBe("hidden");

@@ -32,7 +32,10 @@ describe.skipIf(!executable)("the web page", () => {
 
   test("leads, with a token, from an empty folder to a hit, a thumbnail, a diff and a download", async () => {
     const bird = (colour: string): string =>
-      html("Bird", `<main><p>${words("bird")}. The kingfisher is ${colour}.</p><img src=/bird.png alt="A kingfisher"></main>`);
+      html(
+        "Bird",
+        `<main><p>${words("bird")}. The kingfisher is ${colour}.</p><img src=/bird.png alt="A kingfisher"></main>`,
+      );
     const routes: Record<string, Reply> = {
       "/": story("home", "/bird"),
       "/bird": bird("blue"),
@@ -150,7 +153,9 @@ describe.skipIf(!executable)("the web page", () => {
 
     const { page, mishaps } = await opened();
     const url = encodeURIComponent(web.url(path));
-    const tabs = ["", "text", "text&as=source", "copy", "in", "out", "versions"].map((tab) => `page?url=${url}&tab=${tab}`);
+    const tabs = ["", "text", "text&as=source", "copy", "in", "out", "versions"].map(
+      (tab) => `page?url=${url}&tab=${tab}`,
+    );
     const views = ["", "search?q=trouble", "pages", "structure", "links", "changes", "duplicates", ...tabs];
     for (const view of [...views, `page?url=javascript:${encodeURIComponent(markup)}`]) {
       await page.goto(`${origin}/${view}`);
@@ -165,7 +170,9 @@ describe.skipIf(!executable)("the web page", () => {
     expect(await page.evaluate("origin")).toBe("null");
     expect(await page.locator("h1").evaluate((heading) => getComputedStyle(heading).color)).toBe("rgb(0, 100, 0)");
     expect(await page.locator("#saved").evaluate(IMAGE_WIDTH)).toBeGreaterThan(0);
-    expect(await page.evaluate(`fetch("${origin}/api/status", { mode: "no-cors" }).catch(() => "refused")`)).toBe("refused");
+    expect(await page.evaluate(`fetch("${origin}/api/status", { mode: "no-cors" }).catch(() => "refused")`)).toBe(
+      "refused",
+    );
     await page.getByRole("button", { name: "Send" }).click();
     await page.locator("#away").click();
     await page.getByText("Not in the archive").waitFor();

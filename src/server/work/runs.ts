@@ -58,9 +58,9 @@ export class Runs {
         this.#going = undefined;
         this.#hooks.onProgress(undefined);
         if (outcome || hasStarted) {
-this.endedAt = Date.now();
-this.#hooks.onEnd();
-} else this.latest = before;
+          this.endedAt = Date.now();
+          this.#hooks.onEnd();
+        } else this.latest = before;
         if (outcome) resolve();
         else reject(error);
       };

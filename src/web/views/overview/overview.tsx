@@ -19,7 +19,7 @@ function Welcome({ settings }: { settings: Settings }): VNode {
   return (
     <div class="welcome">
       <h1>Crawl a site</h1>
-<RunNotices />
+      <RunNotices />
       <p class="muted">
         dragline follows its links politely and keeps every page. Then you can search it, check its links, see what
         changes, and export it.
