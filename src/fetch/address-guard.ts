@@ -1,5 +1,5 @@
 import { FetchError } from "../model/fetcher.js";
-import type { Root } from "../model/records.js";
+import { isOwners, type Root } from "../model/records.js";
 import { type AddressClass, addressClass, literalClass } from "../url/address.js";
 import { hostnameOf, originOf } from "../url/key.js";
 
@@ -15,8 +15,7 @@ export class AddressGuard {
    */
   constructor(roots: readonly Root[], allowAll: boolean) {
     this.#allowAll = allowAll;
-    for (const { url, source } of roots) {
-      if (source === "landing") continue;
+    for (const { url, source } of roots.filter(isOwners)) {
       const hostname = hostnameOf(originOf(url));
       const literal = literalClass(hostname);
       if (literal) this.#openClasses.add(literal);

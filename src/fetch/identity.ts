@@ -1,5 +1,5 @@
 import zlib from "node:zlib";
-import type { Root } from "../model/records.js";
+import { isOwners, type Root } from "../model/records.js";
 import { type Credentials, type HeaderField, isSecretHeader, type Settings } from "../model/settings.js";
 import { VERSION } from "../model/version.js";
 import { twinsOf } from "../url/domain.js";
@@ -41,9 +41,8 @@ export class Identity {
       ["Accept-Encoding", ENCODINGS],
     ];
     this.#forSeeds = [...settings.header, ...credentials.headers].map(onWire);
-    for (const { url, source } of this.#forSeeds.length > 0 ? roots : []) {
-      if (source !== "landing") for (const twin of trustedTwins(originOf(url))) this.#seedOrigins.add(twin);
-    }
+    for (const { url } of this.#forSeeds.length > 0 ? roots.filter(isOwners) : [])
+      for (const twin of trustedTwins(originOf(url))) this.#seedOrigins.add(twin);
     for (const [origin, login] of credentials.byOrigin)
       for (const twin of trustedTwins(origin)) this.#logins.set(twin, login);
   }

@@ -1,7 +1,6 @@
 import { InputError } from "../model/errors.js";
 import type { Root } from "../model/records.js";
 import { literalClass } from "../url/address.js";
-import { twinsOf } from "../url/domain.js";
 import { hostnameOf, hostOf, originOf, serialise, urlKey } from "../url/key.js";
 import { parseSeed, quoteUrl } from "../url/seed.js";
 
@@ -32,20 +31,6 @@ function webUrl(text: string): string {
   if (url.username || url.password)
     throw new InputError(`${quoteUrl(text)} holds a login. Remove it: only the user can give credentials.`);
   return serialise(url)!;
-}
-
-/** The owner's headers go to every seed, and an earlier guest may have added one. Those are among the listed. */
-export function checkAccessStaysHome({ seeds, sendsAccess }: Standing): void {
-  const originsOf = (source: Root["source"]): string[] =>
-    seeds.filter((seed) => seed.source === source).map(({ url }) => originOf(url));
-  const named = new Set(sendsAccess ? originsOf("named").flatMap(twinsOf) : []);
-  const stranger = sendsAccess && originsOf("listed").find((origin) => !named.has(origin));
-  if (stranger) {
-    throw new InputError(
-      `The server's credentials or headers would be sent to ${stranger}, which the user has not named. ` +
-        "Ask the user to name it with `dragline crawl URL`, or to start the server without them.",
-    );
-  }
 }
 
 /** The URLs, serialised. Throws an `InputError` if one of them could lead where the owner has not let the guest go. */

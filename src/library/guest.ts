@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { DraglineError, InputError } from "../model/errors.js";
 import { isSignedIn, type Settings } from "../model/settings.js";
 import type { Store, StoreReader } from "../model/store.js";
@@ -10,7 +7,7 @@ import { storedSettings } from "../settings/stored.js";
 import { urlKey } from "../url/key.js";
 import type { Hooks } from "./crawl-options.js";
 import { FolderPlace } from "./folder-place.js";
-import { checkAccessStaysHome, checkSeeds, type Standing } from "./guest-seeds.js";
+import { checkSeeds, type Standing } from "./guest-seeds.js";
 import type { Place } from "./place.js";
 import { placeAt } from "./places.js";
 import type { RecrawlSummary } from "./recrawl.js";
@@ -79,12 +76,11 @@ export class Guest {
         throw new InputError("There is no crawl to go on with. Give a URL to start from.");
       const loan = await this.#loanFor(seeds, budget.pages);
       const options = { ...this.#options, ...hooks, maxPages: loan.limit, maxTime: budget.seconds };
-      const summary = await asList(seeds, (files) => this.site.crawl([], { ...options, seeds: files })).catch(
-        async (error) => {
-          await this.#repay(loan);
-          throw error;
-        },
-      );
+      const untrusted = seeds.map((url) => ({ url, untrusted: true }));
+      const summary = await this.site.crawl(untrusted, options).catch(async (error) => {
+        await this.#repay(loan);
+        throw error;
+      });
       return { ...summary, limitLeft: (await this.#repay(loan)) ? undefined : loan.limit };
     });
   }
@@ -113,9 +109,7 @@ export class Guest {
       const { running: isBusy, lastRun } = await this.site.status();
       if (isBusy && !lastRun?.ending)
         throw new DraglineError("Another process is crawling here. Search and read what is there, or try again later.");
-      const standing = await this.#standing();
-      checkAccessStaysHome(standing);
-      return work(standing);
+      return work(await this.#standing());
     })();
     this.#running = running;
     return running;
@@ -161,18 +155,5 @@ export class Guest {
     const crawl = await this.#place.stored().catch(() => undefined);
     if (!crawl) return true;
     return (await import("./guest-store.js")).writing(crawl, this.#where, repay).catch(() => false);
-  }
-}
-
-/** A seed that is named may resolve to any address, and one from a list only to a public one. */
-async function asList<Result>(urls: readonly string[], run: (files: string[]) => PromiseLike<Result>): Promise<Result> {
-  if (urls.length === 0) return run([]);
-  const folder = mkdtempSync(join(tmpdir(), "dragline-seeds-"));
-  try {
-    const file = join(folder, "seeds.json");
-    writeFileSync(file, JSON.stringify(urls));
-    return await run([file]);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
   }
 }

@@ -185,8 +185,11 @@ export interface DomainRecord {
 /** A URL that the scope is drawn around: a seed, or the place where a seed's redirects ended. */
 export interface Root {
   url: string;
-  /** `named` on the command line or in a call, `listed` in a file, or a `landing` place. */
-  source: "named" | "listed" | "landing";
+  /**
+   * `named` on the command line or in a call, `listed` in a file, chosen by a `guest` whom the owner does not trust,
+   * or a `landing` place.
+   */
+  source: "named" | "listed" | "guest" | "landing";
   /** The path that `prefix` scope keeps to. Undefined until the page has shown whether it is a folder itself. */
   folder?: string;
   weight?: number;
@@ -212,4 +215,9 @@ export interface RunRecord {
   startedAt: number;
   endedAt?: number;
   ending?: Ending;
+}
+
+/** Only the owner's own seeds are sent credentials, and may open private addresses. */
+export function isOwners({ source }: Root): boolean {
+  return source === "named" || source === "listed";
 }

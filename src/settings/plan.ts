@@ -18,8 +18,11 @@ import type { Options } from "./options.js";
 import { parseOptions } from "./parse.js";
 import type { Parsed } from "./table.js";
 
-/** `weight` says how much a page matters beside the other seeds, such as its number of visits. */
-export type Seed = string | URL | { url: string | URL; weight?: number };
+/**
+ * `weight` says how much a page matters beside the other seeds, such as its number of visits. An `untrusted` seed is
+ * never sent headers or a login, and opens no private address.
+ */
+export type Seed = string | URL | { url: string | URL; weight?: number; untrusted?: boolean };
 
 /** What one run was asked to do, checked and with its files read. */
 export interface Plan {
@@ -61,8 +64,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
   const byOrigin = new Map<string, string>();
   const routes: string[] = [];
   const toRoot = (seed: Seed, source: Root["source"]): Root => {
-    const { url: given, weight } =
-      typeof seed === "object" && seed && "url" in seed ? seed : { url: seed, weight: undefined };
+    const { url: given, weight, untrusted } = typeof seed === "object" && seed && "url" in seed ? seed : { url: seed };
     if (typeof given !== "string" && !(given instanceof URL))
       throw new InputError("A seed must be a URL, as text or a URL object.");
     const url = parseSeed(String(given));
@@ -70,7 +72,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
     if (login) byOrigin.set(url.origin, basicAuthorization(login));
     const route = pageUrl(url)!;
     if (isHashRoute(route)) routes.push(route);
-    return { url: serialise(url)!, source, weight };
+    return { url: serialise(url)!, source: untrusted ? "guest" : source, weight };
   };
   const named = [...seeds, ...urls].map((seed) => toRoot(seed, "named"));
   const listed = (await readSeeds(parsed, warn)).map((seed) => toRoot(seed, "listed"));

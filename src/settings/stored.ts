@@ -21,6 +21,9 @@ export interface Resolved {
   values: Record<string, unknown>;
 }
 
+/** A seed that is given again keeps the higher of its two sources. */
+const TRUST: Root["source"][] = ["landing", "guest", "listed", "named"];
+
 /** Only what the user chose is stored, so that a better default reaches old crawls too. */
 export async function storedSettings(store: StoreReader): Promise<Settings> {
   return withDefaults((await store.value<Partial<Settings>>("settings")) ?? {});
@@ -45,7 +48,7 @@ export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resol
   for (const seed of plan.seeds) {
     const key = urlKey(seed.url);
     const known = roots.get(key);
-    const source = known?.source === "named" ? known.source : seed.source;
+    const source = known && TRUST.indexOf(known.source) > TRUST.indexOf(seed.source) ? known.source : seed.source;
     const root = { url: known?.url ?? seed.url, source, folder: known?.folder, weight: seed.weight ?? known?.weight };
     roots.set(key, root);
     seeds.set(key, root);

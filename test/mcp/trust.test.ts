@@ -1,6 +1,5 @@
 import { existsSync } from "node:fs";
-import { expect, onTestFinished, test } from "vitest";
-import { FolderPlace } from "../../src/library/folder-place.js";
+import { expect, test } from "vitest";
 import { story } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
@@ -28,23 +27,16 @@ test("takes no file, login, setting or private address from the model", async ()
   expect([web.requests, existsSync(workspace.dir)]).toEqual([[], false]);
 });
 
-test("stores the model's seeds as listed ones, whose names open no private address", async () => {
+test("never sends the user's login to a seed that the model chose, until the user names it", async () => {
   const [docs, workspace] = [await named("docs.test"), new Workspace()];
   const { call } = await connect(workspace, ...docs.flags);
-  expect(await call("crawl", { urls: [`${docs.url}?a=1,2`, docs.url] })).toMatchObject({ ending: "complete" });
-  const place = new FolderPlace(workspace.dir);
-  onTestFinished(() => place.close());
-  const roots = await (await place.stored())!.store.roots();
-  expect(roots.map(({ url, source }) => [url, source]).sort()).toEqual(
-    [
-      [docs.url, "listed"],
-      [`${docs.url}?a=1,2`, "listed"],
-    ].sort(),
-  );
-
-  const signedIn = await connect(workspace, "--user", "ann:secret");
-  for (const name of ["crawl", "recrawl"]) expect(await signedIn.refusal(name)).toMatch(/has not named/);
-  expect(docs.web.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+  expect(await call("crawl", { urls: [docs.url] })).toMatchObject({ ending: "complete" });
+  const signedIn = () => docs.web.requests.filter(({ headers }) => headers.authorization).length;
+  await workspace.ok("recrawl", "--all", "--user", "ann:secret");
+  expect(signedIn()).toBe(0);
+  await workspace.ok("crawl", docs.url, "--user", "ann:secret");
+  await workspace.ok("recrawl", "--all", "--user", "ann:secret");
+  expect(signedIn()).toBeGreaterThan(0);
 });
 
 test("lets the model onto a private host that is a seed, and onto no other host from there", async () => {
