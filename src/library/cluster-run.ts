@@ -33,6 +33,8 @@ import { WORKER_SETTINGS, type WorkOptions } from "./work-options.js";
 
 const LEASE_SECONDS = 30;
 const WARN_AGAIN_MS = 30_000;
+/** How long a process that is told to stop waits for a database that has fallen silent. */
+const LAST_ANSWER_MS = 5000;
 
 /** One process's part in a cluster crawl, from its first connection to its summary. */
 class Member {
@@ -207,9 +209,12 @@ function roundOf({ recrawl }: RunPlan): RoundPlan | undefined {
 /** A member has connections of its own, since it hangs up on them when the database falls silent. */
 async function asMember(address: string, errand: Errand, work: (member: Member) => Promise<Summary>): Promise<Summary> {
   const database = crawlDatabase(address);
+  const hurry = (): void => database.expectAnswer(LAST_ANSWER_MS);
+  errand.signal.addEventListener("abort", hurry);
   try {
     return await work(new Member(errand, database));
   } finally {
+    errand.signal.removeEventListener("abort", hurry);
     await database.close();
   }
 }

@@ -1,9 +1,10 @@
 import { describe, expect, onTestFinished, test } from "vitest";
 import { connectQueue, ShardJobs } from "../../src/cluster/shard-jobs.js";
+import { open } from "../../src/index.js";
 import { SHARDS } from "../../src/url/shard.js";
 import { madeUpWeb } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
-import { cable, emptyCluster, hasServers, servers, until } from "./support.js";
+import { cable, emptyCluster, ended, hasServers, servers, until } from "./support.js";
 
 describe.skipIf(!hasServers)("sharing the shards", () => {
   const started = servers();
@@ -34,6 +35,19 @@ describe.skipIf(!hasServers)("sharing the shards", () => {
     expect([jobs.isReachable, jobs.shards.length]).toEqual([false, 2]);
     line.isCut = false;
     await until("an answer", () => jobs.isReachable, 20_000);
+  });
+
+  test("a worker that is told to stop does not wait out its lease for a silent database", async () => {
+    const { db, site, founding } = await emptyCluster(started);
+    const { options } = madeUpWeb(() => undefined);
+    await site.crawl("http://site.test/", { ...options, ...founding, detach: true });
+    const [line, stop] = [await cable(db), new AbortController()];
+    const remote = await open(line.url);
+    const working = Promise.resolve(remote.work({ fetcher: options.fetcher, lease: 600, signal: stop.signal }));
+    await ended(site);
+    line.isCut = true;
+    stop.abort();
+    await expect(working.finally(() => remote.close())).rejects.toThrow("cannot be reached");
   });
 
   test("workers that were given the same jobs still cover every shard", async () => {

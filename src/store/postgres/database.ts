@@ -46,6 +46,7 @@ export class Database implements Session {
   readonly #pool: pg.Pool;
   readonly #clients = new Set<pg.PoolClient>();
   readonly #statements = new Map<string, string>();
+  #isGivenUp = false;
 
   /** `tuning` holds settings of the server, as `NAME=VALUE`, for these connections. */
   constructor(address: string, tuning: readonly string[] = []) {
@@ -138,6 +139,16 @@ export class Database implements Session {
     for (const client of this.#clients) (client as unknown as pg.Client).connection.stream.destroy();
   }
 
+  /** For a process that is told to stop: unless the server answers in time, this and all later queries fail. */
+  expectAnswer(withinMs: number): void {
+    const timer = setTimeout(() => {
+      this.#isGivenUp = true;
+      this.hangUp();
+    }, withinMs).unref();
+    const settled = (): void => clearTimeout(timer);
+    this.rows("SELECT").then(settled, settled);
+  }
+
   close(): Promise<void> {
     return this.#pool.end();
   }
@@ -150,6 +161,7 @@ export class Database implements Session {
     return {
       rows: async (text, ...values) => {
         try {
+          if (this.#isGivenUp) throw new Error("timeout");
           const result = await client.query(values.length > 0 ? { name: this.#nameOf(text), text, values } : { text });
           return [result].flat().at(-1)!.rows;
         } catch (error) {
