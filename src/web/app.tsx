@@ -4,7 +4,7 @@ import { token } from "./api.js";
 import { Empty, Notice, Spinner } from "./parts/feedback.js";
 import { Icon, type IconName } from "./parts/icons.js";
 import { Activity, Brand, SearchBox, ThemeSwitch } from "./parts/shell.js";
-import { useAddress } from "./router.js";
+import { parameter, useAddress } from "./router.js";
 import { StatusContext, useConnection, useStatus } from "./status.js";
 import { BrokenLinks } from "./views/broken-links.js";
 import { Changes } from "./views/changes.js";
@@ -16,6 +16,7 @@ import { Pages } from "./views/pages.js";
 import { Search } from "./views/search.js";
 import { SignIn } from "./views/sign-in.js";
 import { Structure } from "./views/structure.js";
+import { shortUrl } from "./wording.js";
 
 /** Those with an icon are in the menu. */
 const VIEWS: Record<string, { title: string; View: ComponentType; icon?: IconName }> = {
@@ -72,8 +73,12 @@ export function App(): VNode {
   const { status, fault } = useConnection(attempt);
   const isFirst = useRef(true);
   const main = useRef<HTMLElement>(null);
+  const subject = parameter("q") ?? shortUrl(parameter("url") ?? "");
+  const title = [subject, VIEWS[path]?.title ?? "Not found", "dragline"].filter(Boolean).join(" · ");
   useEffect(() => {
-    document.title = `${VIEWS[path]?.title ?? "Not found"} · dragline`;
+    document.title = title;
+  }, [title]);
+  useEffect(() => {
     // A keyboard or a screen reader goes on from the new view, not from the link that led to it.
     if (!isFirst.current && !document.activeElement?.matches("input")) main.current?.focus({ preventScroll: true });
     isFirst.current = false;

@@ -17,6 +17,8 @@ interface Renewal<Data> {
 }
 
 const RENEW_MS = 1000;
+/** What takes long to load, as in a large crawl, is renewed less often. */
+const REST_PER_LOAD = 3;
 
 /** Loads what `key` names. A renewal keeps the old data in view, and never overtakes the load before it. */
 function useLoad<Data>(
@@ -36,7 +38,7 @@ function useLoad<Data>(
     const { signal } = aborter;
     const keepLoading = async (): Promise<void> => {
       while (!signal.aborted) {
-        const before = crawl.current;
+        const [before, startedAt] = [crawl.current, Date.now()];
         const { data, error }: Partial<Loaded<Data>> = await load(signal).then(
           (data) => ({ data }),
           (error) => ({ error }),
@@ -46,6 +48,7 @@ function useLoad<Data>(
         setState((old) => (isOffline && old?.key === key && old.data ? old : { key, data, error }));
         const isDue = data ? latest.current.isProvisional?.(data) : isOffline;
         if (!isDue && !renewal.live && !error) return;
+        if (!isDue) await pause(REST_PER_LOAD * (Date.now() - startedAt));
         do await pause(RENEW_MS);
         while (!isDue && crawl.current === before && !signal.aborted);
       }

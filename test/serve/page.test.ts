@@ -180,4 +180,14 @@ describe.skipIf(!executable)("the web page", () => {
     expect(outside.requests).toEqual([]);
     expect(web.requests).toHaveLength(requestsOfCrawl);
   });
+
+  test("shows a page that a script builds as the crawl's browser left it", async () => {
+    const script = `document.querySelector("#root").innerHTML = "<h1>Built</h1><p>" + "${words("built")}" + "</p>"`;
+    const web = await serve({ "/": html("Shell", `<div id="root"></div><script>${script}</script>`) });
+    const { run, get, json } = await serving(["--browser", executable!]);
+    const { archivePath } = await run("/api/crawls", { seeds: [web.url()], render: "always", external: false });
+    expect(await json("/api/page", { url: web.url() })).toMatchObject({ rendered: true });
+    expect((await json("/api/page/content", { url: web.url() })).markdown).toContain("# Built");
+    expect(await (await get(archivePath, { url: web.url() })).text()).toContain('<div id="root"><h1>Built</h1>');
+  });
 });

@@ -38,6 +38,7 @@ export class Backend {
   readonly #threads: Thread[] = [];
   readonly #sampler: NodeJS.Timeout;
   #sampling: Promise<void> | undefined;
+  #isClosing = false;
 
   constructor(explorer: Explorer, where: string, flags: CrawlOptions) {
     const thread = (): Thread => this.#threads[this.#threads.push(new Thread(where)) - 1]!;
@@ -53,6 +54,7 @@ export class Backend {
     this.runs = new Runs(thread(), flags, {
       onProgress: (progress) => this.metrics.observe(progress),
       onEnd: () => {
+        if (this.#isClosing) return;
         this.#sample();
         void this.index.update();
       },
@@ -83,7 +85,9 @@ export class Backend {
   }
 
   async close(): Promise<void> {
+    this.#isClosing = true;
     clearInterval(this.#sampler);
+    await this.runs.stop();
     await Promise.all(this.#threads.map((thread) => thread.close()));
     await this.#sampling;
     await this.#explorer.close();

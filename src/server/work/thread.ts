@@ -15,6 +15,7 @@ interface Call extends CallHooks<unknown> {
 }
 
 const IDLE_MS = 60_000;
+const CLOSE_PATIENCE_MS = 1500;
 const ERROR_KINDS = [DraglineError, InputError, OutageError, StorageError];
 
 /**
@@ -60,12 +61,15 @@ export class Thread {
     }
   }
 
-  /** Asks each call to end, and waits for that. */
+  /** Asks each call to end, and waits a little for that. What must end cleanly is stopped before. */
   async close(): Promise<void> {
+    const worker = this.#worker;
+    const impatience = setTimeout(() => worker?.terminate(), CLOSE_PATIENCE_MS);
     this.#closing.abort(new OutageError("The server is stopping. Start it again with `dragline serve`."));
     for (const id of this.#calls.keys()) this.#post({ kind: "abort", id });
     await Promise.allSettled(this.#pending);
     await this.#end();
+    clearTimeout(impatience);
   }
 
   #start(): Worker {

@@ -16,6 +16,7 @@ const HEIGHT = 460;
 const LABEL = 24;
 const GAP = 3;
 const LEAST_AREA = 900;
+const LEAST_NAMED_REST = 15_000;
 const HUE_STEP = 22;
 const HUES = [175, 235, 75, 300, 140, 30, 265, 200, 350, 110];
 
@@ -30,6 +31,8 @@ function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
   const weights = parts.map(({ urls }) => urls);
   return tile(box, weights).flatMap(({ x, y, width, height }, at) => {
     const { child, urls } = parts[at]!;
+    // In a small folder, the room that its subfolders leave says enough.
+    if (!child && hue !== undefined && (shown.length === 0 || width * height < LEAST_NAMED_REST)) return [];
     const own = child ? [...path, child.name] : path;
     const ownHue = hue === undefined ? HUES[at % HUES.length]! : hue + (at % 5) * HUE_STEP;
     const restName = shown.length < branch.children.length ? "the rest" : "its own pages";

@@ -82,7 +82,7 @@ function Results({ words }: { words: string }): VNode {
           <IndexLag behind={behind} />
           {hits.length === 0 && (
             <Empty icon="search" title={behind > 0 ? "No match so far" : "Nothing matches"}>
-              <p>
+              <p hidden={behind > 0}>
                 {type === "image"
                   ? "Images are found by their captions and alt texts, if the crawl was made with images and styles."
                   : "Try fewer or other words, or take a filter away."}

@@ -86,7 +86,7 @@ function Pace(): VNode | null {
   const open = run?.inFlight ? `, ${counted(run.inFlight, "request")} open` : "";
   const summary = running
     ? `${rate(rateAt(samples, samples.length - 1))} URLs a second${open}`
-    : `${counted(last.visits - first.visits, "URL")} in ${duration(last.at - first.at)}`;
+    : `${counted(last.visits - first.visits, "visit")} in ${duration(last.at - first.at)}`;
   return (
     <Card title={running ? "This run" : "The last run"} aside={<span class="muted">{summary}</span>}>
       <RateChart samples={samples} />
@@ -95,10 +95,10 @@ function Pace(): VNode | null {
 }
 
 function Dashboard({ settings }: { settings: Settings }): VNode {
-  const { running, lastRun, fetched } = useStatus();
+  const { running, run, lastRun, fetched } = useStatus();
   const [wantsForm, setShowsForm] = useState<boolean>();
   // After a mistyped address, the next step is to type another.
-  const showsForm = !running && (wantsForm ?? fetched === 0);
+  const showsForm = !running && (wantsForm ?? (fetched === 0 || Boolean(run?.outcome?.seeds[0])));
   const action = useAction();
   const { seeds, seedCount } = settings;
   const title = `${shortUrl(seeds[0]!)}${seedCount > 1 ? ` and ${count(seedCount - 1)} more` : ""}`;
