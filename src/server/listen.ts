@@ -13,13 +13,25 @@ export interface Listening {
 /** A URL of a crawl can be long, and takes three times the room in a query. */
 const MOST_HEADER_BYTES = 64 * 1024;
 
+/**
+ * The adapter is kept from replacing the global `Request`, which a worker's S3 client uses. Its own stand-in cannot be
+ * copied by the real one, and that is how the limit on a body of unknown length works.
+ */
+function copyable(request: Request): Request {
+  const { url, method, headers } = request;
+  if (!/^(POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method) || headers.has("content-length")) return request;
+  return new Request(url, { method, headers, body: request.body, signal: request.signal, duplex: "half" });
+}
+
 /** `flags` name the port and the address in messages. */
 export async function listen(
   app: Pick<Hono<Env>, "fetch">,
   { host, port }: { host: string; port: number },
   flags: { host: string; port: string },
 ): Promise<Listening> {
-  const listener = getRequestListener(app.fetch, { overrideGlobalObjects: false });
+  const listener = getRequestListener((request, env) => app.fetch(copyable(request), env), {
+    overrideGlobalObjects: false,
+  });
   const server = createServer({ maxHeaderSize: MOST_HEADER_BYTES }, listener);
   try {
     await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");

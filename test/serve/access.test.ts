@@ -34,6 +34,14 @@ test("refuses other names, other sites' pages, large bodies and options that rea
     expect([response.status, (await response.json()).error]).toEqual([400, expect.stringContaining("not JSON")]);
   }
   expect((await post("/api/crawls", { topic: "x".repeat(1_100_000) })).status).toBe(413);
+  for (const [path, length, status] of [
+    ["/api/stop", 0, 200],
+    ["/indexnow", 10, 400],
+    ["/api/crawls", 1_100_000, 413],
+  ] as const) {
+    const chunked = { method: "POST", body: new Blob(["x".repeat(length)]).stream(), duplex: "half" };
+    expect((await fetch(origin + path, chunked)).status).toBe(status);
+  }
   expect(web.requests).toEqual([]);
   expect(readdirSync(workspace.root)).toEqual(["seeds.txt"]);
 });
