@@ -41,7 +41,7 @@ function refuseCrawlOptions(options: CrawlOptions): void {
 }
 
 interface Probing {
-  probe?(url: string): Promise<Reply>;
+  probe?(url: string, withGet: boolean): Promise<Reply>;
   close(): Promise<void>;
 }
 
@@ -75,7 +75,7 @@ async function startProbing(
   const timer = setTimeout(stop, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1));
   signal?.addEventListener("abort", stop);
   return {
-    probe: async (url) => withSureDns(await prober.probe(url), url, fetcher),
+    probe: async (url, withGet) => withSureDns(await prober.probe(url, withGet), url, fetcher),
     close: () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", stop);

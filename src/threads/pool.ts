@@ -1,4 +1,4 @@
-import { parentPort, Worker } from "node:worker_threads";
+import { parentPort, type ResourceLimits, Worker } from "node:worker_threads";
 import { errorCode, errorMessage, InputError, OutageError, StorageError } from "../model/errors.js";
 
 interface Fault {
@@ -23,11 +23,13 @@ export function builtModule(path: string): URL {
 export class ThreadPool<Job, Result> {
   readonly #module: URL;
   readonly #setup: unknown;
+  readonly #limits: ResourceLimits | undefined;
   readonly #threads = new Set<Thread<Result>>();
   #jobs = 0;
 
   /** The module calls `serveJobs`, and finds `setup` in `workerData`. */
-  constructor(module: URL, setup: unknown) {
+  constructor(module: URL, setup: unknown, limits?: ResourceLimits) {
+    this.#limits = limits;
     this.#module = module;
     this.#setup = setup;
   }
@@ -43,7 +45,7 @@ export class ThreadPool<Job, Result> {
 
   grow(): void {
     // The flags of the user's program, such as a loader or --input-type, are not meant for our modules.
-    const worker = new Worker(this.#module, { workerData: this.#setup, execArgv: [] });
+    const worker = new Worker(this.#module, { workerData: this.#setup, execArgv: [], resourceLimits: this.#limits });
     const thread: Thread<Result> = { worker, pending: new Map() };
     worker.on("message", (reply: Reply<Result>) => {
       const job = thread.pending.get(reply.id)!;

@@ -1,4 +1,4 @@
-import { folderOf, originOf, serialise, urlKey } from "./key.js";
+import { folderOf, originOf, serialise, urlKey, withoutRoute } from "./key.js";
 
 /** A path and query that the URL parser would leave as they are: no scheme, no dot segment, nothing to escape. */
 const PLAIN = /(?:[\w$&+,;=@~!*()-][\w$&+,;=@~!*().%-]*(?:\/|(?=\?)|$))*(?:\?[\w$&+,;=@~!*().%/:?-]*)?$/y;
@@ -33,7 +33,7 @@ export class LinkResolver {
     this.#base = base;
     this.#encodeQuery = encodeQuery;
     const origin = originOf(base);
-    const folder = folderOf(base);
+    const folder = folderOf(withoutRoute(base));
     for (let end = folder.length; end > 0; end = end > 1 ? folder.lastIndexOf("/", end - 2) + 1 : 0) {
       this.#folders.push(origin + folder.slice(0, end));
     }

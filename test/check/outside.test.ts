@@ -15,6 +15,7 @@ test("probes each outside link once, confirms a failed HEAD, and tells broken fr
       "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /closed"),
       "/fine": page("fine", to("/deeper")),
       "/no-head": method === "HEAD" ? { status: 405 } : (_, response) => response.write(Buffer.alloc(1 << 20)),
+      "/diverts-head": method === "HEAD" ? moved("/error") : "fine",
       "/hop": moved("/fine"),
       "/gate": headers.cookie ? "in" : moved("/cookie"),
       "/cookie": moved("/gate", 302, { "set-cookie": "a=b" }),
@@ -38,6 +39,7 @@ test("probes each outside link once, confirms a failed HEAD, and tells broken fr
     "/gate",
     "/closed",
     "/ignored",
+    "/diverts-head",
   ];
   const web = await linking(...paths.map(outside.url));
   const report = await checked(web.url(), { ignore: `*${outside.port}/ign*`, header: "X-Token: secret" });

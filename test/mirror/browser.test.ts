@@ -109,7 +109,7 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
   test("hash routes get files, and a page whose scripts work from disk is saved as it was sent", async () => {
     const views = {
       "": '<a href="#/a/b">on</a>',
-      "#/a/b": `${words("route")}<a href="/plain">out</a><a href="#/">back</a>`,
+      "#/a/b": `${words("route")}<a href="plain">out</a><a href="#/">back</a>`,
     };
     const plain = `<!doctype html><title>Plain</title><p>${words("plain")}<p id=late></p>
       <script>document.getElementById("late").textContent = "${words("late")}"</script>`;

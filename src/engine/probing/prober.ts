@@ -34,11 +34,11 @@ export class Prober {
   }
 
   /** Many servers get HEAD wrong, so only its success is believed. */
-  async probe(url: string): Promise<Reply> {
+  async probe(url: string, withGet = false): Promise<Reply> {
     const refusal = this.#refusalOf(url);
     if (refusal) return refusal;
-    const head = await this.#ask({ url, method: "HEAD" }, 0);
-    if (head.kind === "unchecked" || (head.kind === "answer" && head.status < 400)) return head;
+    const head = withGet ? undefined : await this.#ask({ url, method: "HEAD" }, 0);
+    if (head?.kind === "unchecked" || (head?.kind === "answer" && head.status < 400)) return head;
     return this.#ask({ url, keepFirst: KEPT_BYTES }, 1);
   }
 

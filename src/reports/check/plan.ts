@@ -27,7 +27,7 @@ export interface CheckPlan {
   /** Takes a URL with any fragment, or a reference that is no URL. */
   isIgnored(url: string): boolean;
   /** Without it, no request is made. */
-  probe?(url: string): Promise<Reply>;
+  probe?(url: string, withGet: boolean): Promise<Reply>;
   /** What the user calls a URL, and what else there is to say of one that answers 404. */
   nameOf(url: string): string;
   explainMissing?(url: string): string | undefined;

@@ -1,4 +1,3 @@
-import type { Reply } from "../../model/findings.js";
 import { LIMITS } from "../../model/limits.js";
 import { literalClass } from "../../url/address.js";
 import { hostnameOf } from "../../url/key.js";
@@ -14,7 +13,7 @@ const OFFLINE_HOSTS = 3;
 /** Probes what the crawl has no answer for, in one round for each hop of the redirects. */
 export async function probeAll(
   plan: CheckPlan,
-  probe: (url: string) => Promise<Reply>,
+  probe: NonNullable<CheckPlan["probe"]>,
   targets: Targets,
   walk: Walk,
 ): Promise<void> {
@@ -27,7 +26,7 @@ export async function probeAll(
     const work = async (): Promise<void> => {
       for (let due = queue.next(); !due.done && !plan.signal?.aborted; due = queue.next()) {
         const target = targets.get(due.value);
-        walk.settle({ ...target, next: undefined }, await probe(target.url));
+        walk.settle({ ...target, next: undefined }, await probe(target.url, target.next !== undefined));
         // A chain may come back to one of its URLs with a new cookie, and is then let through.
         const { loops, redirects } = targets.follow(target.id);
         if (loops) for (const { id } of redirects) targets.probeAgain(id);
@@ -36,6 +35,11 @@ export async function probeAll(
     };
     await Promise.all(Array.from({ length: Math.min(count, WAITING) }, work));
     await walk.run();
+    // Some servers send HEAD to their error page, so a redirect that ends badly is asked for with GET.
+    for (const id of targets.redirectsProbedOnce()) {
+      const { reply } = targets.follow(id).end;
+      if (reply?.kind === "answer" && reply.status >= 400) targets.probeAgain(id);
+    }
   }
 }
 

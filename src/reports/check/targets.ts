@@ -158,6 +158,12 @@ export class Targets {
     return { count: scratch.sql("SELECT count(*) FROM due").pluck().get() as number, ids: ids() };
   }
 
+  *redirectsProbedOnce(): Iterable<number> {
+    this.#scratch.exec(`DROP TABLE IF EXISTS hops;
+      CREATE TABLE hops AS SELECT id FROM targets WHERE probes = 1 AND next IS NOT NULL`);
+    for (const rows of this.#scratch.batches<{ id: number }>("hops")) for (const { id } of rows) yield id;
+  }
+
   /** Has a URL that was probed asked for once more. */
   probeAgain(id: number): void {
     this.#scratch.sql("UPDATE targets SET wants_probe = 1 WHERE id = ? AND probes = 1").run(id);

@@ -11,9 +11,12 @@ const LARGEST_PAGE = 5e6;
 /** Another thread is worth its start once this much markup has come for each. */
 const BYTES_PER_THREAD = 1e6;
 
+/** Room for the largest page. Without a bound, a thread lets several pages' garbage pile up. */
+const HEAP = { maxOldGenerationSizeMb: 512, maxYoungGenerationSizeMb: 16 };
+
 /** Validates pages on worker threads, since that is far slower than all else in a check. */
 export class Validation {
-  readonly #pool = new ThreadPool<Uint8Array, Fault[]>(builtModule("reports/check/html/worker.js"), undefined);
+  readonly #pool = new ThreadPool<Uint8Array, Fault[]>(builtModule("reports/check/html/worker.js"), undefined, HEAP);
   readonly #threads = Math.min(availableParallelism(), MOST_THREADS);
   readonly #running = new Set<Promise<void>>();
   readonly #report: (finding: Finding) => void;
