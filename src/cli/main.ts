@@ -19,8 +19,8 @@ process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" 
 process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => process.exit(report(error)));
 
-try {
-  await buildProgram().parseAsync();
-} catch (error) {
-  process.exitCode = report(error);
-}
+buildProgram()
+  .parseAsync()
+  .catch((error) => {
+    process.exitCode = report(error);
+  });

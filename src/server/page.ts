@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import type { Context, Env, Hono } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import { builtModule } from "../threads/pool.js";
+import { builtModule } from "../model/built.js";
 import { refusal } from "./faults.js";
 
 /** The page runs its one script and no other, and cannot be made to parse text as markup. */

@@ -1,6 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
+import { builtModule } from "../model/built.js";
 import { StorageError } from "../model/errors.js";
-import { builtModule, ThreadPool } from "./pool.js";
+import { ThreadPool } from "./pool.js";
 
 const WORKER = `
   import { threadId, workerData } from "node:worker_threads";

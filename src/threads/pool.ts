@@ -14,11 +14,6 @@ interface Thread<Result> {
   pending: Map<number, { resolve(result: Result): void; reject(error: unknown): void }>;
 }
 
-/** A module of the built package, by its path below dist/. Threads run the build also when this is run as source. */
-export function builtModule(path: string): URL {
-  return new URL(`../../dist/${path}`, import.meta.url);
-}
-
 /** Worker threads that each run one function on jobs. A thread that dies fails its own jobs and no others. */
 export class ThreadPool<Job, Result> {
   readonly #module: URL;

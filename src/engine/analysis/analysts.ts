@@ -1,7 +1,8 @@
 import { availableParallelism } from "node:os";
+import { builtModule } from "../../model/built.js";
 import { errorCode, errorMessage } from "../../model/errors.js";
 import { type FetchFailure, failure } from "../../model/fetcher.js";
-import { builtModule, ThreadPool } from "../../threads/pool.js";
+import { ThreadPool } from "../../threads/pool.js";
 import { type Analysis, type AnalysisJob, type AnalysisSetup, analyze } from "./analyze.js";
 
 /** With this many jobs waiting at each worker, the main thread does the next one itself. */

@@ -1,6 +1,7 @@
 import { availableParallelism } from "node:os";
+import { builtModule } from "../../model/built.js";
 import { errorCode } from "../../model/errors.js";
-import { builtModule, ThreadPool } from "../../threads/pool.js";
+import { ThreadPool } from "../../threads/pool.js";
 import {
   type Answer,
   type Asked,

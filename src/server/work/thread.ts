@@ -1,6 +1,6 @@
 import { Worker } from "node:worker_threads";
+import { builtModule } from "../../model/built.js";
 import { DraglineError, InputError, OutageError, StorageError } from "../../model/errors.js";
-import { builtModule } from "../../threads/pool.js";
 import type { FromThread, NoteOf, Operation, RequestOf, ResultOf, ToThread } from "./protocol.js";
 
 export interface CallHooks<Note> {

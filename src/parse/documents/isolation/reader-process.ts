@@ -1,9 +1,9 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
+import { builtModule } from "../../../model/built.js";
 import { LIFELINE_FD, READY, type Reply, type Request } from "./protocol.js";
 
-// This path is right from src and from dist alike.
-const ENTRY = new URL("../../../../dist/parse/documents/isolation/child.js", import.meta.url);
+const ENTRY = builtModule("parse/documents/isolation/child.js");
 const LONGEST_START_MS = 60_000;
 const MIB = 2 ** 20;
 

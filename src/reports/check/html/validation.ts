@@ -1,8 +1,9 @@
 import { availableParallelism } from "node:os";
+import { builtModule } from "../../../model/built.js";
 import { errorMessage } from "../../../model/errors.js";
 import type { Finding } from "../../../model/findings.js";
 import { formatSize } from "../../../model/units.js";
-import { builtModule, ThreadPool } from "../../../threads/pool.js";
+import { ThreadPool } from "../../../threads/pool.js";
 import type { Fault } from "../citations.js";
 
 const MOST_THREADS = 4;

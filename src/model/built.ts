@@ -1,0 +1,4 @@
+/** A compiled file, by its path in dist/. This is right from src, from dist and from the command's bundle alike. */
+export function builtModule(path: string): URL {
+  return new URL(`../../dist/${path}`, import.meta.url);
+}
