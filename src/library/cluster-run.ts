@@ -19,8 +19,10 @@ import { duration, toggle } from "../settings/values.js";
 import type { Database } from "../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../store/postgres/reader.js";
 import { Roster, type RunPlan } from "../store/postgres/roster.js";
+import { type RunReport, reportOn } from "../store/postgres/run-report.js";
 import { readServers, type Servers, saveServers } from "../store/postgres/servers.js";
 import { PostgresStore } from "../store/postgres/store.js";
+import { hostOf, originOf } from "../url/key.js";
 import { parkedInCluster } from "./cluster-parked.js";
 import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./cluster-servers.js";
 import type { CrawlOptions } from "./crawl-options.js";
@@ -88,7 +90,7 @@ class Member {
       this.#warn(`Only this process has stopped. The run goes on with ${plural(others.length, "other worker")}.`);
     if (ending === "detached" && plan.maxTimeMs < Infinity)
       this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
-    await extension?.after(store);
+    if (extension) await extension.after(store, await this.#patiently(() => this.#report(store)));
     return this.#summary(ending);
   }
 
@@ -174,6 +176,14 @@ class Member {
   /** For once a server has answered. Before that, silence more likely means a wrong address. */
   #patiently<Result>(work: () => Promise<Result>): Promise<Result> {
     return patiently(work, this.#onOutage, this.#stop);
+  }
+
+  /** A recrawl speaks of the whole round, and not of this process's part in it. */
+  async #report(store: PostgresReader): Promise<RunReport> {
+    const hosts = new Set((await store.roots()).map(({ url }) => hostOf(originOf(url))));
+    const report = await reportOn(this.#database, (await store.lastRun())!.id, [...hosts]);
+    this.#result.visits = report.visits;
+    return report;
   }
 
   #take(result: RunResult): void {

@@ -3,6 +3,7 @@ import { InputError } from "../model/errors.js";
 import type { Store } from "../model/store.js";
 import type { Seed } from "../settings/plan.js";
 import type { WorkerStatus } from "../store/postgres/roster.js";
+import type { RunReport } from "../store/postgres/run-report.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
@@ -14,7 +15,8 @@ import type { WorkOptions } from "./work-options.js";
 export interface Extension {
   round: RoundPlan;
   before(store: Store): Promise<void>;
-  after(store: Store): Promise<void>;
+  /** In a cluster the consumer hears only of this process's visits, and `report` covers them all. */
+  after(store: Store, report?: RunReport): Promise<void>;
 }
 
 /** Where a crawl is kept: a folder, or the servers of a cluster. */

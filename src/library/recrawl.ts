@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { patiently } from "../cluster/patience.js";
 import type { Recorded } from "../engine/conclusions.js";
 import type { ChangeKind } from "../model/changes.js";
-import { InputError } from "../model/errors.js";
+import { InputError, OutageError } from "../model/errors.js";
 import type { Store } from "../model/store.js";
 import { duration, limit, naming, toggle, wholeNumber } from "../settings/values.js";
 import { hostOf, originOf } from "../url/key.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
 import { checkOptions } from "./indexing.js";
-import { crawlAt, type Place } from "./place.js";
+import { crawlAt, type Extension, type Place } from "./place.js";
 import type { Summary } from "./summary.js";
 import { postChanges, startCursor, webhookUrl } from "./webhook.js";
 
@@ -67,9 +68,16 @@ export async function recrawl(place: Place, options: RecrawlOptions, consumer: C
   const signal = AbortSignal.any([consumer.stopped, ...(rest.signal ? [rest.signal] : [])]);
   const deadline = Date.now() + 1000 * naming("--max-time", () => limit(duration("s"))(rest.maxTime ?? Infinity));
 
-  for (let pauseMs = SHORTEST_PAUSE_MS; ; ) {
-    const maxTime = Math.max(1, deadline - Date.now()) / 1000;
-    const summary = await round(place, own, { ...rest, maxTime, signal }, consumer);
+  const nextRound = (): Promise<RecrawlSummary> =>
+    round(place, own, { ...rest, maxTime: Math.max(1, deadline - Date.now()) / 1000, signal }, consumer);
+  let warnedOf: string | undefined;
+  const onOutage = (error: OutageError): void => {
+    if (Date.now() >= deadline) throw error;
+    if (error.message !== warnedOf) rest.onWarning?.(`${error.message} The watch will go on when it can.`);
+    warnedOf = error.message;
+  };
+
+  for (let pauseMs = SHORTEST_PAUSE_MS, summary = await nextRound(); ; ) {
     if (!own.watch || summary.ending === "interrupted" || summary.ending === "signed-out") return summary;
     onRound?.(summary);
     if (own.failOnUnreachable && summary.unreachable.length > 0) return summary;
@@ -81,15 +89,18 @@ export async function recrawl(place: Place, options: RecrawlOptions, consumer: C
     if (signal.aborted || Date.now() >= deadline)
       return { ...summary, ending: signal.aborted ? "interrupted" : "max-time" };
     // These held for the first round, and standard input cannot be read twice.
-    rest.seeds = rest.retryFailed = undefined;
+    rest.seeds = rest.retryFailed = warnedOf = undefined;
+    summary = await patiently(nextRound, onOutage, signal);
   }
 }
 
 /** A publisher's notice ends it early. */
 async function pause(place: Place, until: number, signal: AbortSignal): Promise<void> {
   const { store } = await crawlAt(place);
+  const hasLetters = (): Promise<boolean> =>
+    store.hasLetters().catch((error) => (error instanceof OutageError ? false : Promise.reject(error)));
   do await sleep(Math.max(0, Math.min(until - Date.now(), SHORTEST_PAUSE_MS)), undefined, { signal }).catch(() => {});
-  while (Date.now() < until && !signal.aborted && !(await store.hasLetters()));
+  while (Date.now() < until && !signal.aborted && !(await hasLetters()));
 }
 
 async function round(
@@ -112,7 +123,9 @@ async function round(
     for (const { url } of await store.roots()) reached.set(hostOf(originOf(url)), undefined);
     if (own.webhook) await startCursor(store);
   };
-  const after = async (store: Store): Promise<void> => {
+  const after: Extension["after"] = async (store, report) => {
+    unrenewed = report?.unrenewed ?? unrenewed;
+    for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
     for await (const batch of store.changes({ run: (await store.lastRun())!.id }))
       for (const { kind } of batch) changes[kind]++;
     const fault = own.webhook && (await postChanges(store, own.webhook, options.signal));

@@ -4,7 +4,7 @@ import { crawled, fatesOf, madeUpWeb } from "../support/crawls.js";
 import { anchors, html, story, times } from "../support/pages.js";
 import { moved } from "../support/web.js";
 import { collect, pagesOf } from "../support/workspace.js";
-import { emptyCluster, ended, hasServers, hireWorkers, servers } from "./support.js";
+import { emptyCluster, ended, hasServers, hireWorkers, servers, until } from "./support.js";
 
 const at = (host: number, page = 0) => `http://site${host}.test/${page}`;
 const numbersOf = ({ hostname, pathname }: URL) => [
@@ -117,7 +117,7 @@ describe.skipIf(!hasServers)("a cluster", () => {
       const spam = host === 5 && page === 0 ? `<a rel="ugc" href="${at(100)}">cheap</a>` : "";
       return story(url.href, own, at((host + page + 1) % 12)).replace("</main>", `${spam}</main>`);
     });
-    const site = await clustered(at(0), { ...options, scope: "any", maxPages: 400, delay: 100 });
+    const site = await clustered(at(0), { ...options, scope: "any", maxPages: 400, delay: 30 });
     const hosts = pagesAmong(asked).map((url) => numbersOf(new URL(url))[0]!);
     expect((await site.status()).fetched).toBe(400);
     expect(new Set(hosts.filter((host) => host < 100)).size).toBe(12);
@@ -135,6 +135,30 @@ describe.skipIf(!hasServers)("a cluster", () => {
     );
     const pages = await pagesOf(await clustered([], { ...options, like: at(0), scope: "any", guards: false }));
     expect(pages.get(at(1))!.relevance).toBeGreaterThan(2 * pages.get(at(9))!.relevance!);
+  });
+
+  test("a recrawl reports on the whole round, and a watch outlasts an outage", async () => {
+    let isDown = false;
+    const { options } = madeUpWeb((url) => {
+      if (isDown && numbersOf(url)[0]! < 6) return { status: 500 };
+      return url.pathname === "/0" ? story(url.href) : undefined;
+    });
+    const site = await clustered(times(12, at), { ...options, retries: 0, sitemaps: false });
+    isDown = true;
+    const { visits, unrenewed, unreachable } = await site.recrawl({ ...options, all: true, failOnUnreachable: true });
+    expect([visits, unrenewed, unreachable.sort()]).toEqual([12, 6, times(6, (host) => `site${host}.test`)]);
+
+    const [stop, warnings, rounds] = [new AbortController(), [] as string[], [] as unknown[]];
+    const hooks = { onRound: rounds.push.bind(rounds), onWarning: warnings.push.bind(warnings), signal: stop.signal };
+    const outage = async () => {
+      await until("a round", () => rounds.length);
+      await started.postgres.crash();
+      await until("a warning", () => warnings.length, 10_000).finally(() => started.postgres.resume());
+      await until("another round", () => rounds.length > 1);
+      stop.abort();
+    };
+    const [summary] = await Promise.all([site.recrawl({ ...options, ...hooks, watch: true, every: 1 }), outage()]);
+    expect(summary.ending).toBe("interrupted");
   });
 
   test("recrawls: everything, or within a budget", async () => {

@@ -147,6 +147,15 @@ export const ROUTINES = `
     )
   $$;
 
+  -- Nobody knows how much of its part of a budget a lost worker has spent, so all of it counts.
+  CREATE FUNCTION charge_claim() RETURNS trigger LANGUAGE plpgsql AS $$
+  BEGIN
+    UPDATE runs SET spent = spent + NEW.request_claim WHERE id = (SELECT max(id) FROM runs);
+    RETURN NULL;
+  END $$;
+  CREATE TRIGGER workers_gone AFTER UPDATE OF gone ON workers
+    FOR EACH ROW WHEN (NEW.gone AND NOT OLD.gone AND NEW.request_claim > 0) EXECUTE FUNCTION charge_claim();
+
   -- Gives a worker those of the wanted shards that nobody else has, and takes its others. Null if it is gone.
   CREATE FUNCTION hold_shards(holder integer, wanted smallint[]) RETURNS smallint[] LANGUAGE plpgsql AS $$
   DECLARE
@@ -184,6 +193,7 @@ export const ROUTINES = `
     used bigint := coalesce((stance->'requests'->>'spent')::bigint, 0);
     settled bigint := (stance->'settled'->>'at')::bigint;
     is_busy boolean := (stance->>'isBusy')::boolean;
+    seen_ending text := stance->'settled'->>'ending';
   BEGIN
     PERFORM FROM workers WHERE id = holder AND NOT gone FOR KEY SHARE;
     IF NOT FOUND THEN RETURN NULL; END IF;
@@ -208,7 +218,9 @@ export const ROUTINES = `
 
     -- One statement, and so one snapshot: every shard's owner has settled since the last commit, and no letter is left.
     IF settled IS NOT NULL THEN
-      UPDATE runs SET ending = stance->'settled'->>'ending', ended_at = 1000 * extract(epoch FROM clock_timestamp())
+      -- The last to settle does not know of the pages that a recrawl has left with another worker's parked hosts.
+      UPDATE runs SET ended_at = 1000 * extract(epoch FROM clock_timestamp()), ending = CASE
+        WHEN seen_ending = 'complete' AND EXISTS (SELECT FROM urls WHERE in_queue = 1) THEN 'parked' ELSE seen_ending END
       WHERE id = run_id AND ending IS NULL AND NOT EXISTS (SELECT FROM inbox) AND all_shards = (
         SELECT sum(cardinality(shards)) FROM workers, totals WHERE NOT gone AND settled_at = totals.clock
       );

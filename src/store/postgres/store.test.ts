@@ -102,6 +102,28 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     expect(await claim(workers[parts.indexOf(0)]!)).toBe(20);
   });
 
+  test("counts a dead worker's part of a budget as spent", async () => {
+    const { store, roster } = await begin();
+    const { id: run } = await store.beginRun(0);
+    const [dead, living] = [await join(roster), await join(roster)];
+    const ask = (worker: number, want: number) =>
+      roster.confer(worker, run, [], { isBusy: false, requests: { limit: 100, keep: 0, want, spent: 0 } });
+    await ask(dead, 40);
+    await roster.dismiss(dead);
+    expect(await ask(living, 100)).toMatchObject({ spent: 40, requests: 60 });
+  });
+
+  test("ends a run as parked if any shard still has a queue", async () => {
+    const { store, roster } = await begin();
+    const { id: run } = await store.beginRun(0);
+    await store.commit({ run, added: [queued("http://a.test/")] });
+    const worker = await join(roster);
+    await roster.hold(worker, ALL_SHARDS);
+    const { clock } = await roster.confer(worker, run, ALL_SHARDS, { isBusy: false });
+    const stance = { isBusy: false, settled: { at: clock, ending: "complete" as const } };
+    expect((await roster.confer(worker, run, ALL_SHARDS, stance)).ending).toBe("parked");
+  });
+
   test("ends a run only when the owners of all shards have settled at one clock, with no letter left", async () => {
     const { store, roster } = await begin();
     const { id: run } = await store.beginRun(0);
