@@ -1,18 +1,21 @@
-// Joins the compiled modules of the command into one file, which starts in a fraction of the time that hundreds take.
-// It is CommonJS, since only there does a package stay unloaded until the module that needs it is.
-import { build } from "esbuild";
+// Joins the compiled modules of the command into fewer files, as CommonJS, which Node loads in about half the time.
+// Each file is still read only when a command needs it.
+import { chmodSync } from "node:fs";
+import { build } from "rolldown";
 
-await build({
-  entryPoints: ["dist/cli/main.js"],
-  // As deep as a module of dist/model, which finds package.json and dist/ from where it is.
-  outfile: "dist/cli/dragline.cjs",
-  format: "cjs",
+const { output } = await build({
+  input: { dragline: "dist/cli/main.js" },
   platform: "node",
-  target: "node20",
-  bundle: true,
-  packages: "external",
-  minifyWhitespace: true,
-  lineLimit: 200,
-  define: { "import.meta.url": "OWN_URL" },
-  banner: { js: '"use strict";const OWN_URL=require("node:url").pathToFileURL(__filename).href;' },
+  external: (id) => !/^([./]|dist\/|[A-Z]:)/.test(id),
+  checks: { ineffectiveDynamicImport: false },
+  output: {
+    // As deep as dist/model, whose modules find package.json and dist/ from where they are.
+    dir: "dist/command",
+    format: "cjs",
+    entryFileNames: "[name].cjs",
+    chunkFileNames: "[name].cjs",
+    comments: false,
+    cleanDir: true,
+  },
 });
+chmodSync(`dist/command/${output[0].fileName}`, 0o755);

@@ -7,7 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { serveExample } from "./example-server.js";
 
-const COMMAND = fileURLToPath(new URL("../dist/cli/dragline.cjs", import.meta.url));
+const COMMAND = fileURLToPath(new URL("../dist/command/dragline.cjs", import.meta.url));
 
 const folder = mkdtempSync(join(tmpdir(), "dragline-demo-"));
 const site = await serveExample();

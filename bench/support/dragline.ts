@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import type { Command } from "./programs.js";
 
-const ENTRY = fileURLToPath(new URL("../../dist/cli/dragline.cjs", import.meta.url));
+const ENTRY = fileURLToPath(new URL("../../dist/command/dragline.cjs", import.meta.url));
 
 /** The command line of the built `dragline`. */
 export function draglineCommand(...args: string[]): Command {

@@ -10,5 +10,5 @@ COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 RUN install -d -o node /archive
 USER node
-ENTRYPOINT ["node", "/app/dist/cli/dragline.cjs"]
+ENTRYPOINT ["node", "/app/dist/command/dragline.cjs"]
 CMD ["worker"]

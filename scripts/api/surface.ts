@@ -15,7 +15,7 @@ export type Surface = Map<string, Set<string>>;
 type Json = Record<string, any>;
 
 export const REPORT = "docs/api.txt";
-const COMMAND = "dist/cli/dragline.cjs";
+const COMMAND = "dist/command/dragline.cjs";
 const HEAD = `# All that a program may rely on: the library's types, the flags, the HTTP routes and the MCP tools.
 # A test fails if any of it goes. \`npm run docs\` adds what is new, and removes nothing.
 # (n) is a parameter, () a result, <n> a type's argument and [] an element.

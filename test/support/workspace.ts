@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 import { expect, onTestFinished } from "vitest";
 import { open, type Page, type Site } from "../../src/index.js";
 
-export const COMMAND = fileURLToPath(new URL("../../dist/cli/dragline.cjs", import.meta.url));
+export const COMMAND = fileURLToPath(new URL("../../dist/command/dragline.cjs", import.meta.url));
 
 export interface Ended {
   code: number | null;
