@@ -201,6 +201,7 @@ export class Crew {
     this.rendering = new Rendering({
       ...{ store, ledger, frontier, journal, discovery, focus, fetcher, requester, analysts, settings, clock },
       browser: equipment.browser,
+      signedIn,
       reread: equipment.reread,
       objection: (url) => judge(loading, { url, origin: originOf(url), ways: 0 })?.rule,
       prepare: (lane) => this.dispatcher.prepare(lane),

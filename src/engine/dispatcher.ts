@@ -188,9 +188,9 @@ export class Dispatcher {
     this.#parts.round?.onRequest(entry);
     const headers = rendering.needsBody(entry) ? undefined : conditionalHeaders(previous);
     const shell = rendering.shellFor(entry);
-    const response = shell
-      ? { ...shell.response, startedAt: clock() }
-      : await requester.send(frontier.schedule.enter(lane, clock()), { url: withoutRoute(entry.url), headers });
+    const held = shell ? { ...shell.response, startedAt: clock() } : rendering.subRequests.spares.take(entry.url);
+    const response =
+      held ?? (await requester.send(frontier.schedule.enter(lane, clock()), { url: withoutRoute(entry.url), headers }));
     if (response.kind === "failure") return { kind: "failed", entry, failure: response };
     this.#parts.round?.onAnswer(entry, response.status);
     const { body } = response;

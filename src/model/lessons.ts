@@ -67,6 +67,8 @@ export interface RenderLesson {
   /** Pages that were left alone since then, of which one in `gap` is tried. */
   passed: number;
   gap: number;
+  /** A hash of what the latest rendering added. */
+  added?: number;
 }
 
 /** What the guards have learned of one host. Each part is bounded. */

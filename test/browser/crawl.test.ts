@@ -188,6 +188,43 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     expect(await run((n) => n >= 14)).toMatchObject({ rendered: 6 });
   });
 
+  test("samples pages that look whole, and takes no banner for content", async () => {
+    const web = await serve((path) => {
+      const [, section, n] = path.split("/");
+      if (path === "/") return anchors(["/news/0", "/shop/0"]);
+      if (path === "/news.js")
+        return served("text/javascript", `fetch("/ran"); document.body.append("${"We use cookies. ".repeat(40)}")`);
+      if (path === "/shop.js")
+        return served("text/javascript", `more.innerHTML = '<a href="/item/' + document.title + '">item</a>'`);
+      if (section === "item") return words(200 + Number(n));
+      if (!(Number(n) < (section === "news" ? 6 : 2))) return undefined;
+      return `<title>${n}</title><p>${words(section!.charCodeAt(0) + 10 * Number(n), 300)}</p><div id="more"></div>
+        ${anchors([`/${section}/${Number(n) + 1}`])}<script src="/${section}.js"></script>`;
+    });
+    const site = await tempSite();
+    await site.crawl(web.url());
+    expect(web.paths("/item/").sort()).toEqual(["/item/0", "/item/1"]);
+    const rendered = (await collect(site.pages())).filter((page) => page.rendered);
+    expect(rendered.map(({ url }) => new URL(url).pathname).sort()).toEqual(["/news/0", "/shop/0", "/shop/1"]);
+  });
+
+  test("fetches once what a page both loads and names, and submits the forms that it builds", async () => {
+    const built =
+      '<img src="/a.svg"><iframe src="/frame"></iframe><form action="/find"><input name="k" type="checkbox"></form>';
+    const web = await serve({
+      "/": '<div id="root"></div><script src="/app.js"></script>',
+      "/app.js": served("text/javascript", `root.innerHTML = '${built}'`),
+      "/a.svg": served("image/svg+xml", '<svg xmlns="http://www.w3.org/2000/svg"/>'),
+      "/frame": words(1),
+      "/find?": words(2),
+    });
+    const site = await tempSite();
+    await site.crawl(web.url(), { assets: true, forms: true });
+    const pages = await pagesOf(site);
+    for (const path of ["/app.js", "/a.svg", "/frame", "/find?k=on"])
+      expect([path, web.count(path), pages.get(web.url(path))?.state]).toEqual([path, 1, "fetched"]);
+  });
+
   test("lets static pages pass those that wait for the browser, and leaves these queued when it is interrupted", async () => {
     const [apps, plain] = [range(60).map((n) => `/app/${n}`), range(30).map((n) => `/p/${n}`)];
     const web = await serve((path): Reply => {

@@ -79,6 +79,18 @@ describe.skipIf(!executable)("the rendered document", () => {
     expect((await rig.render(web.url())).text).toMatch(/worked.*bottom/);
   });
 
+  test("a page with next to nothing to show is waited for longer, and one that fits the window is nudged", async () => {
+    const long = `<p>${"A theme with words of its own. ".repeat(10)}</p>`;
+    const web = await serve({
+      "/slow": script("setTimeout(() => document.body.append('arrived'), 2200)"),
+      "/drawn": `${long}<p id="wait">Loading…</p><script>const until = Date.now() + 400;
+        (function draw() { Date.now() < until ? requestAnimationFrame(draw) : wait.append("arrived"); })()</script>`,
+      "/short": `<p style="height:900px">tall</p>${script("onscroll = () => document.body.append('arrived')")}`,
+    });
+    for (const { text } of await Promise.all(["/slow", "/drawn", "/short"].map((path) => rig.render(web.url(path)))))
+      expect(text).toContain("arrived");
+  });
+
   test("clocks, polling, endless lists and unanswered requests all come to an end", async () => {
     const web = await serve({
       "/clock": script(

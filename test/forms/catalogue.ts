@@ -7,7 +7,7 @@ export interface Catalogue {
   /** The records of a query, in order, before they are cut to a page. */
   find(query: URLSearchParams, all: number[]): number[];
   pageSize?: (query: URLSearchParams) => number;
-  paging?: "next" | "numbers";
+  paging?: "next" | "numbers" | "unnamed";
   textOnly?: boolean;
   robots?: string;
 }
@@ -44,6 +44,7 @@ export function catalogue({ size, controls, find, pageSize, paging, textOnly, ro
     const pager = {
       none: "",
       next: page < pages.length ? link("page", page + 1, "Next ›") : "",
+      unnamed: page < pages.length ? link("page", page + 1, "Other cars") : "",
       numbers: near.map((other) => link("page", other)).join(""),
     }[paging ?? "none"];
     const rows = found

@@ -1,5 +1,5 @@
 import { expect, test, vi } from "vitest";
-import { html, story, times } from "../support/pages.js";
+import { anchors, html, story, times, tree } from "../support/pages.js";
 import { moved, serve } from "../support/web.js";
 import { tempSite, Workspace } from "../support/workspace.js";
 import { type Catalogue, catalogue, fits, select, textOfRecord } from "./catalogue.js";
@@ -53,10 +53,36 @@ test("takes the largest page size", async () => {
   expect(queries.length).toBeLessThan(65);
 });
 
-test.each(["next", "numbers"] as const)("follows pagination by %s, and no other view", async (paging) => {
+test.each(["next", "numbers", "unnamed"] as const)("follows pagination by %s, and no other view", async (paging) => {
   const { records, queries } = await surface({ ...CARS, controls: select("skin", 3), paging });
   expect(records).toBe(240);
   expect(queries).toHaveLength(24 + 3);
+});
+
+test.each([
+  ["a bounded number", '<input type="number" name="make" min="0" max="5">'],
+  ["a row of buttons", times(6, (n) => `<button name="make" value="${n}">${n}</button>`).join("")],
+  [
+    "a box with suggestions",
+    `<input name="make" list="m"><datalist id="m">${times(6, (n) => `<option value="${n}">`).join("")}</datalist>`,
+  ],
+])("tries the values of %s", async (_kind, controls) => {
+  expect((await surface({ ...CARS, size: 60, controls })).records).toBe(60);
+});
+
+test("leaves a row of buttons alone if one of them acts", async () => {
+  const controls = ["Search", "List", "Save"]
+    .map((label) => `<input type="submit" name="go" value="${label}">`)
+    .join("");
+  expect(await surface({ ...CARS, controls })).toMatchObject({ queries: [], report: { state: "left" } });
+});
+
+test("queries do not wait for all linked pages", async () => {
+  const pages = tree(200);
+  const home = html("Home", `<form action="/find">${select("make", 3)}</form>${anchors("/n/0")}`);
+  const web = await serve((path) => (path === "/" ? home : pages(path)));
+  await (await tempSite()).crawl(web.url(), { forms: true, maxPages: 10, concurrency: 1 });
+  expect(web.paths("/find")).not.toEqual([]);
 });
 
 test("a query that turns out to be linked has its views followed after all", async () => {

@@ -1,5 +1,5 @@
 import type { Entry } from "../../frontier/entry.js";
-import type { Lane, Pool } from "../../frontier/host.js";
+import type { Host, Lane, Pool } from "../../frontier/host.js";
 import { type FetchFailure, type FetchResponse, failure, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { Via } from "../../model/links.js";
@@ -16,7 +16,7 @@ import type { Answered, Failed, KeptShell } from "../outcome.js";
 import { Backlog, type BacklogParts } from "./backlog.js";
 import { Browser, type BrowserSource } from "./browser.js";
 import { destinationsOf, wantsReload } from "./destinations.js";
-import { addsSomething, isRendering, Sample } from "./sampling.js";
+import { additionTo, isLeftAlone, isRendering, Sample } from "./sampling.js";
 import { Loads, type SubRequestParts, SubRequests } from "./sub-requests.js";
 import { WaitingRoom } from "./waiting-room.js";
 
@@ -94,7 +94,8 @@ export class Rendering {
   needsBody(entry: Entry): boolean {
     const { previous, ways } = entry;
     if (!this.isOn || previous?.type !== "html") return false;
-    return previous.rendered !== undefined || this.#isForced(entry) || (ways & Via.Shell) !== 0;
+    if (previous.rendered !== undefined || this.#isForced(entry)) return true;
+    return (ways & Via.Shell) !== 0 && !isLeftAlone(this.#hostOf(entry), entry.url);
   }
 
   shellFor({ url }: Entry): KeptShell | undefined {
@@ -120,8 +121,7 @@ export class Rendering {
     const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
     if (!analysis.shell && !isForced) return answer;
     if (!this.isOn) return this.#withoutBrowser(answer);
-    const { host } = this.#parts.frontier.hosts.laneOf(entry.origin)!;
-    const sample = isForced ? undefined : new Sample(host, entry.url, analysis.shell!);
+    const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, analysis.shell!);
     const wasOpen = !sample?.isDiscouraging;
     const passedOver = { ...answer, unrendered: "others of its pattern gained nothing" };
     if (sample?.passesOver()) return passedOver;
@@ -130,6 +130,10 @@ export class Rendering {
     return this.#browser.inTurn(async () =>
       wasOpen && sample?.passesOver() ? passedOver : this.#render(answer, sample),
     );
+  }
+
+  #hostOf({ origin }: Entry): Host {
+    return this.#parts.frontier.hosts.laneOf(origin)!.host;
   }
 
   #isForced({ url }: Entry): boolean {
@@ -142,7 +146,7 @@ export class Rendering {
   }
 
   async #render(answer: Answered, sample: Sample | undefined): Promise<Answered | Failed> {
-    const { settings, frontier } = this.#parts;
+    const { settings, frontier, ledger } = this.#parts;
     const { entry, response, analysis: sent } = answer;
     const giveUp = (fault: FetchFailure): Failed => ({
       kind: "failed",
@@ -151,8 +155,14 @@ export class Rendering {
       shell: answer.shell,
       failure: fault,
     });
+    // A page that looks whole is only being tried, so a fault is a miss and no more.
+    const isTrial = sample !== undefined && sent.shell === "possible";
+    const abandon = (cause: string): Answered => {
+      if (isTrial) sample.learn(false);
+      return isTrial ? answer : this.#asSent(answer, cause);
+    };
     const body = await decodedBody(response, LIMITS.parsedBytes).catch(unlessUnreadable);
-    if (!body) return this.#asSent(answer, "its body could not be decoded to the end");
+    if (!body) return abandon("its body could not be decoded to the end");
     const loads = new Loads(entry.origin);
     const result = await this.#browser.render({
       url: entry.url,
@@ -163,18 +173,22 @@ export class Rendering {
     if (!result) return this.#withoutBrowser(answer);
     if (loads.isCutShort || (result.kind === "failure" && result.reason === "cancelled"))
       return giveUp(failure("cancelled", "rendering was cancelled"));
-    if (result.kind === "failure") return this.#asSent(answer, result.message);
+    if (result.kind === "failure") return abandon(result.message);
     if (wantsReload(result, entry.key) && !entry.forgiven && !answer.shell)
       return giveUp({ ...failure("bad-response", "the page reloads itself"), freeRetry: true });
     const [missed] = loads.missed;
-    if (missed && entry.attempts < settings.retries)
+    if (missed && !isTrial && entry.attempts < settings.retries)
       return giveUp(failure("server-error", `${missed}, which the page needs, did not answer`, true));
     const rendered = await this.#analyze(answer, result);
-    if (rendered.kind === "failure") return this.#asSent(answer, rendered.message);
+    if (rendered.kind === "failure") return abandon(rendered.message);
 
-    const gained = addsSomething(sent, rendered, entry.origin);
+    const addition = additionTo(sent, rendered, entry.origin);
+    // A list of related pages is no reason to render a whole site, if other links lead to them as well.
+    const hasLinks = addition.links.some((key) => !(isTrial && ledger.get(key)));
+    const gained = (addition.hasText || hasLinks) && !(isTrial && sample.repeats(addition));
     if (sample?.learn(gained)) this.backlog.noteMisjudged(entry.origin, entry.url);
-    frontier.hosts.touch(frontier.hosts.laneOf(entry.origin)!.host);
+    frontier.hosts.touch(this.#hostOf(entry));
+    if (isTrial && !gained) return answer;
     if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(answer, `${missed} did not answer`);
     if (!gained && sample)
       return loads.refused && sent.shell === "empty" ? this.#asSent(answer, `it needs ${loads.refused}`) : answer;
@@ -206,7 +220,9 @@ export class Rendering {
   }
 
   #withoutBrowser(answer: Answered): Answered {
-    if (answer.analysis.shell && !answer.entry.auxiliary && this.#tally.unrendered++ === 0) this.backlog.noteOwed();
+    const { shell } = answer.analysis;
+    if (shell && shell !== "possible" && !answer.entry.auxiliary && this.#tally.unrendered++ === 0)
+      this.backlog.noteOwed();
     return this.#parts.settings.render === "never" ? answer : { ...answer, unrendered: "there was no browser" };
   }
 

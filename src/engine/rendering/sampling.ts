@@ -1,5 +1,6 @@
 import type { Host } from "../../frontier/host.js";
 import { patternOf } from "../../guards/patterns.js";
+import { fingerprintOf } from "../../model/hash.js";
 import type { RenderLesson } from "../../model/lessons.js";
 import { Via } from "../../model/links.js";
 import type { Shell } from "../../parse/html/shell-signs.js";
@@ -10,33 +11,58 @@ import { lessonsOf } from "../guarding/learning.js";
 const FIRST_SAMPLE = 3;
 const LATER_SAMPLE = 20;
 const [FIRST_GAP, LONGEST_GAP] = [16, 256];
-const MOST_PATTERNS = 200;
+/** Further patterns of a host share one sample. Most sites show the weakest sign on every page, so it gets few. */
+const MOST_PATTERNS: Record<Shell, number> = { empty: 100, sparse: 100, possible: 8 };
+const SIGNS = Object.keys(MOST_PATTERNS) as Shell[];
 
 /** A clock or a line of advertising is no reason to render a page that has text of its own. Either of these is. */
 const ENOUGH_GROWTH = 0.25;
 const ENOUGH_BYTES = 200;
 
-/** Whether a page as it was rendered has more text than as it was sent, or new links: within its origin, unless it is a stub. */
-export function addsSomething(sent: Analysis, rendered: Analysis, origin: string): boolean {
-  const growth = rendered.textBytes - sent.textBytes;
-  // What takes a placeholder's place may be shorter than it.
-  if (sent.shell === "empty" ? growth !== 0 : growth > Math.min(ENOUGH_GROWTH * sent.textBytes, ENOUGH_BYTES))
-    return true;
+/** For a page that looks whole, these bytes must also be such a share of its text. */
+const NOTABLE_GROWTH = 0.1;
+
+/** What a rendering has brought beyond the page as it was sent. */
+export interface Addition {
+  bytes: number;
+  /** Whether that much text counts. */
+  hasText: boolean;
+  /** The keys of new links: within the page's origin, unless it is a stub. */
+  links: string[];
+}
+
+export function additionTo(sent: Analysis, rendered: Analysis, origin: string): Addition {
+  const { shell, textBytes } = sent;
+  const bytes = rendered.textBytes - textBytes;
   const known = new Set(sent.links.map(({ key }) => key));
-  const isWanted = (url: string): boolean => sent.textBytes < ENOUGH_BYTES || url.startsWith(`${origin}/`);
-  return rendered.links.some(
-    ({ key, url, ways }) => ways & (Via.Link | Via.Forbidden) && !known.has(key) && isWanted(url),
-  );
+  const isWanted = (url: string): boolean => textBytes < ENOUGH_BYTES || url.startsWith(`${origin}/`);
+  const links = rendered.links
+    .filter(({ key, url, ways }) => ways & (Via.Link | Via.Forbidden) && !known.has(key) && isWanted(url))
+    .map(({ key }) => key);
+  const enough = Math.max(ENOUGH_BYTES, shell === "possible" ? NOTABLE_GROWTH * textBytes : 0);
+  // What takes a placeholder's place may be shorter than it.
+  const hasText = shell === "empty" ? bytes !== 0 : bytes > Math.min(ENOUGH_GROWTH * textBytes, enough);
+  return { bytes, hasText, links };
+}
+
+const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
+
+function lessonsAbout({ lessons }: Host, url: string): RenderLesson[] {
+  if (!lessons?.rendering) return [];
+  const pattern = patternOf(url);
+  return SIGNS.flatMap((sign) => lessons.rendering![`${sign} ${pattern}`] ?? []);
 }
 
 /** Whether the pages of a URL's pattern have lately been worth rendering. */
-export function isRendering({ lessons }: Host, url: string): boolean {
-  if (!lessons?.rendering) return false;
-  const pattern = patternOf(url);
-  return [`empty ${pattern}`, `sparse ${pattern}`].some((name) => {
-    const lesson = lessons.rendering![name];
-    return lesson?.gained && lesson.misses < LATER_SAMPLE;
-  });
+export function isRendering(host: Host, url: string): boolean {
+  return lessonsAbout(host, url).some((lesson) => lesson.gained && !isDiscouraging(lesson));
+}
+
+/** Whether all the samples that a URL's page could belong to speak against rendering it. */
+export function isLeftAlone(host: Host, url: string): boolean {
+  const own = lessonsAbout(host, url);
+  const lessons = own.length > 0 ? own : SIGNS.flatMap((sign) => host.lessons?.rendering?.[sign] ?? []);
+  return lessons.length > 0 && lessons.every(isDiscouraging);
 }
 
 /** What a host has taught of the pages that have one pattern and show one sign. */
@@ -47,13 +73,21 @@ export class Sample {
     const lessons = lessonsOf(host);
     lessons.rendering ??= {};
     const own = `${sign} ${patternOf(url)}`;
-    const name = own in lessons.rendering || Object.keys(lessons.rendering).length < MOST_PATTERNS ? own : sign;
+    const taken = (): number => Object.keys(lessons.rendering!).filter((name) => name.startsWith(sign)).length;
+    const name = own in lessons.rendering || taken() < MOST_PATTERNS[sign] ? own : sign;
     lessons.rendering[name] ??= { gained: false, misses: 0, passed: 0, gap: FIRST_GAP };
     this.#lesson = lessons.rendering[name];
   }
 
   get isDiscouraging(): boolean {
-    return this.#lesson.misses >= (this.#lesson.gained ? LATER_SAMPLE : FIRST_SAMPLE);
+    return isDiscouraging(this.#lesson);
+  }
+
+  /** Whether scripts have added just what they added to the page before, as they do with a banner or a menu. */
+  repeats({ bytes, links }: Addition): boolean {
+    const before = this.#lesson.added;
+    this.#lesson.added = fingerprintOf(`${bytes} ${links.toSorted()}`);
+    return this.#lesson.added === before;
   }
 
   /** Whether the next page is left as it is. Now and then one of a discouraging pattern is tried all the same. */

@@ -12,6 +12,7 @@ import { originOf, targetOf } from "../../url/key.js";
 import { decodedBody } from "../analysis/read-body.js";
 import type { Journal } from "../journal.js";
 import { isRetryable, type Requester } from "../requester.js";
+import { Spares } from "./spares.js";
 
 export interface SubRequestParts {
   frontier: Frontier;
@@ -19,6 +20,7 @@ export interface SubRequestParts {
   fetcher: Fetcher;
   requester: Requester;
   settings: Settings;
+  signedIn: boolean;
   clock: () => number;
   /** Why the settings forbid a page to ask for this URL, if they do. */
   objection(url: string): string | undefined;
@@ -53,11 +55,13 @@ const POLL_MS = 10;
 export class SubRequests {
   /** The WARC records of what pages share, which belong to no visit. Each item is one exchange. */
   readonly shared: [response: Uint8Array, request: Uint8Array][] = [];
+  readonly spares: Spares;
   readonly #parts: SubRequestParts;
   #unsavedBytes = 0;
 
   constructor(parts: SubRequestParts) {
     this.#parts = parts;
+    this.spares = new Spares(parts.fetcher);
     parts.journal.include(() => {
       const loadedBytes = this.#unsavedBytes;
       this.#unsavedBytes = 0;
@@ -136,8 +140,17 @@ export class SubRequests {
       if (request.method === "GET" || request.method === "POST") await this.#archive(response, request, loads);
       return { status, headers, body, sentCredentials };
     } finally {
-      fetcher.release(response.body);
+      if (this.#mayBeWanted(response, request)) this.spares.keep(response);
+      else fetcher.release(response.body);
     }
+  }
+
+  /** Whether the crawl may come to this URL itself, and would be answered the same. */
+  #mayBeWanted({ status, body }: FetchResponse, { method, kind, anonymous }: SubRequest): boolean {
+    const { settings, signedIn } = this.#parts;
+    const isFollowed =
+      kind === "frame" || (kind === "script" && settings.scriptLinks) || (kind !== "data" && settings.assets);
+    return isFollowed && method === "GET" && status === 200 && body instanceof Uint8Array && !(anonymous && signedIn);
   }
 
   async #archive(response: FetchResponse, { kind, body }: SubRequest, loads: Loads): Promise<void> {

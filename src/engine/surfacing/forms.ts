@@ -151,6 +151,9 @@ export class Forms {
     const { ledger, discovery } = this.#parts;
     const links = urls.map((url) => ({ url, key: urlKey(url), ways: Via.Guess | Via.Form }));
     await ledger.load([links]);
+    // New queries count as links of the form's page, or an order would put them behind every linked page.
+    const fresh = links.filter(({ key }) => !ledger.get(key));
+    if (fresh.length > 0) discovery.follow(source, fresh, undefined);
     return links.map((link) => discovery.meet(link, source.depth + 1, source));
   }
 

@@ -11,8 +11,9 @@ export const BOUNDS = {
   navigations: 200,
   frames: 20,
   scrolls: 20,
-  /** Longer timers are not waited for. */
+  /** Longer timers are not waited for, unless the page has next to nothing to show. */
   timerMs: 1500,
+  slowTimerMs: 5000,
   pagesPerTab: 50,
   pagesPerBrowser: 500,
 } as const;

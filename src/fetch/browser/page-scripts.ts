@@ -1,5 +1,6 @@
 // Source text that runs in the browser, before a document's own scripts.
 import type { Navigation } from "../../model/renderer.js";
+import { WAITING } from "../../parse/html/shell-signs.js";
 import { BOUNDS } from "./bounds.js";
 
 /** What the observer tells of one frame. */
@@ -7,6 +8,9 @@ export interface Look {
   url: string;
   /** It is still loading, or waits for a short timer or a worker. */
   busy: boolean;
+  hasSlowTimer: boolean;
+  /** It shows a "Loading…" or the like. */
+  hasPlaceholder: boolean;
   nodes: number;
   /** The length of its text, and of all its strings. */
   text: number;
@@ -22,18 +26,19 @@ export interface Look {
  */
 export const TIMER_WATCH = `(() => {
   const { setTimeout: later, clearTimeout: cancel } = window;
-  const awaited = new Set();
+  const awaited = new Set(), slow = new Set();
   for (const name of ["setTimeout", "setInterval"]) {
     const start = window[name];
     window[name] = (task, delay, ...rest) => {
       const id = start(task, delay, ...rest);
-      if (delay > ${BOUNDS.timerMs}) return id;
-      awaited.add(id);
-      if (name === "setTimeout") later(() => awaited.delete(id), delay);
+      const isSlow = delay > ${BOUNDS.timerMs};
+      if (delay > ${BOUNDS.slowTimerMs}) return id;
+      const timers = (isSlow ? slow : awaited).add(id);
+      if (isSlow || name === "setTimeout") later(() => timers.delete(id), delay);
       return id;
     };
   }
-  window.clearTimeout = window.clearInterval = (id) => (awaited.delete(id), cancel(id));
+  window.clearTimeout = window.clearInterval = (id) => (awaited.delete(id), slow.delete(id), cancel(id));
 
   const expectAnswer = (worker) => (awaited.add(worker), worker);
   window.Worker = class Worker extends window.Worker {
@@ -48,6 +53,7 @@ export const TIMER_WATCH = `(() => {
     }
   };
   addEventListener("dragline-idle", (event) => awaited.size > 0 && event.preventDefault());
+  addEventListener("dragline-done", (event) => slow.size > 0 && event.preventDefault());
 
   // A shared worker's requests belong to no page, and applications do without one where it is missing.
   delete window.SharedWorker;
@@ -83,18 +89,36 @@ export const OBSERVER = `(() => {
     setTimeout(done, 250);
   });
 
+  const isDenied = (question) => !dispatchEvent(new Event(question, { cancelable: true }));
+  const isPlaceholder = ({ data, parentElement }) => data.trim().length <= 40 && ${WAITING}.test(data) &&
+    /(\\.\\.|…)\\s*$|^\\s*\\S+\\s*$/.test(data) && parentElement?.checkVisibility({ opacityProperty: true, visibilityProperty: true }) === true;
+
   const look = async () => {
     if (window === top) await drawn();
-    let nodes = 0, text = 0, characters = 0, hasFrames = false;
+    let nodes = 0, text = 0, characters = 0, hasFrames = false, hasPlaceholder = false;
     for (const node of nodesOf(document)) {
       if (++nodes > ${BOUNDS.nodes}) break;
       if (node instanceof CharacterData) characters += node.length;
       else for (const name of Element.prototype.getAttributeNames.call(node)) characters += Element.prototype.getAttribute.call(node, name)?.length ?? 0;
-      if (node instanceof Text && !/^(script|style|noscript|title)$/.test(node.parentNode.localName)) text += node.data.trim().length;
+      if (node instanceof Text && !/^(script|style|noscript|title)$/.test(node.parentNode.localName)) {
+        text += node.data.trim().length;
+        hasPlaceholder ||= isPlaceholder(node);
+      }
       hasFrames ||= node instanceof HTMLIFrameElement || node instanceof HTMLFrameElement;
     }
-    const busy = document.readyState !== "complete" || !dispatchEvent(new Event("dragline-idle", { cancelable: true }));
-    return { url: location.href, busy, nodes, text, characters, hasFrames, navigations: navigations.splice(0) };
+    const busy = document.readyState !== "complete" || isDenied("dragline-idle");
+    const hasSlowTimer = isDenied("dragline-done");
+    return { url: location.href, busy, hasSlowTimer, hasPlaceholder, nodes, text, characters, hasFrames, navigations: navigations.splice(0) };
+  };
+
+  // A page that a laptop would scroll may fit into this window, and wait for an event that never comes.
+  let nudgedAt = 0;
+  const nudge = () => {
+    const height = document.body?.offsetHeight ?? 0;
+    if (height <= Math.max(nudgedAt, 500) || height >= innerHeight) return false;
+    nudgedAt = height;
+    document.dispatchEvent(new Event("scroll", { bubbles: true }));
+    return true;
   };
 
   // Applications often scroll a pane of their own, and not the window.
@@ -108,7 +132,7 @@ export const OBSERVER = `(() => {
       pane.scrollBy({ top: Math.min(pane.clientHeight, innerHeight), behavior: "instant" });
       return pane.scrollTop > from;
     };
-    return [document.scrollingElement, largest].filter((pane) => pane && moves(pane)).length > 0;
+    return [document.scrollingElement, largest].filter((pane) => pane && moves(pane)).length > 0 || nudge();
   };
 
   // A blank page reached from within keeps the origin and the process.

@@ -6,12 +6,15 @@ import type { Traffic } from "./traffic.js";
 
 /** How long a page may stay busy without growing, as one with a clock does. It outlasts any awaited timer. */
 const PATIENCE_MS = BOUNDS.timerMs + 300;
-const PATIENCE_AFTER_SCROLL_MS = 300;
+/** How long it gets to react to a scroll or a slow timer. */
+const LAST_WAIT_MS = 300;
 /** How long a page that has text is waited for when nothing comes of its requests, as with a long poll. */
 const STALL_MS = 10_000;
 /** All the waiting that is not for the network, which ends a page that grows for ever. */
 const MOST_OWN_MS = 10_000;
 const PAUSE_MS = 25;
+/** A page with less text has shown next to nothing. */
+const BARE = 200;
 
 export class TooLarge extends Error {}
 
@@ -53,8 +56,12 @@ export async function settle(tab: Tab, traffic: Traffic, until: number, signal: 
     if (text > 0 && now - progressAt > STALL_MS) return { url, note: "a request of the page was still unanswered" };
 
     // A page with nothing to show is likely at work in some way that cannot be seen, such as on a database.
-    const isBlank = text === 0 && traffic.navigations.size === 0;
-    const isIdle = !isBlank && traffic.pending === 0 && tab.unfinished.size === 0 && !looks.some(({ busy }) => busy);
+    const isStaying = traffic.navigations.size === 0;
+    const isBlank = isStaying && (text === 0 || (scrolls === 0 && looks.some((look) => look.hasPlaceholder)));
+    const isDue = (isBlank || (isStaying && text < BARE)) && looks.some((look) => look.hasSlowTimer);
+    if (isDue) progressAt = Math.max(progressAt, now - PATIENCE_MS + LAST_WAIT_MS);
+    const isIdle =
+      !isBlank && !isDue && traffic.pending === 0 && tab.unfinished.size === 0 && !looks.some(({ busy }) => busy);
     const isCalm = (isIdle && size === idleSize) || (traffic.pending === 0 && now - progressAt > PATIENCE_MS);
     idleSize = isIdle ? size : undefined;
     if (!isCalm) {
@@ -64,6 +71,6 @@ export async function settle(tab: Tab, traffic: Traffic, until: number, signal: 
     if (!(await tab.scroll())) return { url };
     if (++scrolls > BOUNDS.scrolls) return { url, note: `the page goes on below ${BOUNDS.scrolls} screens` };
     idleSize = undefined;
-    progressAt = Math.max(progressAt, now - PATIENCE_MS + PATIENCE_AFTER_SCROLL_MS);
+    progressAt = Math.max(progressAt, now - PATIENCE_MS + LAST_WAIT_MS);
   }
 }

@@ -62,7 +62,7 @@ const ELEMENTS_BY_TRAIT: readonly (readonly [trait: number, names: string])[] = 
   [Trait.Metadata, "base input meta"],
   [Trait.SvgIntegration, "desc foreignobject title"],
   [Trait.MathIntegration, "mi mn mo ms mtext"],
-  [Trait.Container, "article div main ol section table tbody ul"],
+  [Trait.Container, "article div main nav ol section table tbody ul"],
   [0, "annotation-xml audio feimage font malignmark mglyph use video"],
 ];
 

@@ -103,7 +103,7 @@ class PageScan {
     this.text?.closeLink();
     this.text?.boundary();
     this.page.textBytes = this.signs.textBytes;
-    this.page.shell = this.signs.verdict();
+    this.page.shell = this.signs.verdict(this.links.flags);
     if (this.links.overflowed) this.page.cut = `more than ${LIMITS.linksPerPage} links`;
     return this.page;
   }
@@ -158,6 +158,7 @@ class PageScan {
     const tag = this.token.tag;
     const wasInert = elements.context & Context.Inert;
     elements.close(tag);
+    this.signs.end();
     if (elements.depth < this.signs.watchedDepth) this.signs.close(elements.depth, this.links.hrefs.length);
     if (!text || wasInert) return;
     if (text.linkDepth > 0 && (tag === Tag.A || elements.depth < text.linkDepth)) text.closeLink();

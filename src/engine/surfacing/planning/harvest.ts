@@ -136,7 +136,8 @@ export class Harvest {
     if (gain > 0) this.vocabulary.add(answer.words);
     this.unread = [...this.unread, ...fresh.links.map((record) => targets.get(record)!)].slice(-UNREAD_RECORDS);
     const kind = this.#byLinks ? "links" : "lines";
-    this.#report.records = this.#seen[kind].size - this.#common[kind].length;
+    // One page alone does not tell its records from the site's theme.
+    this.#report.records = isFirst ? page.links.length : this.#seen[kind].size - this.#common[kind].length;
   }
 
   #counted({ links, lines }: Holdings): number[] {

@@ -2,7 +2,7 @@ import type { Element } from "../../../extract/tree.js";
 import type { Field } from "../../../model/forms.js";
 import { pathOf } from "../../../url/key.js";
 import { actionWord, isLoginUrl } from "../../../url/shapes.js";
-import { isSubmit, typeOf } from "./fields.js";
+import { isSubmit, submittersOf, typeOf } from "./fields.js";
 import { textOf } from "./markup.js";
 
 const oneOf = (words: string): RegExp => new RegExp(`(?<!\\p{L})(?:${words.replace(/\s*\n\s*/g, "|")})(?!\\p{L})`, "u");
@@ -62,7 +62,9 @@ export function objectionTo(
   const script = pathOf(action).split("/").findLast(Boolean) ?? "";
   const signs = {
     address: actionWord(action) ?? (isLoginUrl(action) ? "log in" : command(script)),
-    button: (submitter && command(labelOf(submitter))) ?? controls.filter(isSubmit).map(actionOfLabel).find(Boolean),
+    button:
+      submittersOf(controls, submitter).map(labelOf).map(command).find(Boolean) ??
+      controls.filter(isSubmit).map(actionOfLabel).find(Boolean),
     fields: fields.map(signInField).find(Boolean),
   };
   const [place, word] = Object.entries(signs).find(([, sign]) => sign) ?? [];

@@ -4,6 +4,9 @@ import { ownText } from "./markup.js";
 
 const ANY = /^\W*(?:(?:any|all|alle|tous|toutes|todos|todas)\b.*|(?:please )?(?:select|choose)\b.*|both|either)?\W*$/i;
 const NOT_TYPED_INTO = /^(?:hidden|number|range|color|date|datetime-local|month|week|time|url|email|tel)$/;
+const MOST_NUMBERS = 200;
+/** So many buttons of one name are a choice, such as of a first letter. Two are "Search" and "Reset". */
+const LEAST_BUTTONS = 3;
 
 /** An input's type, or for other controls the nearest to one. */
 export function typeOf({ name, attributes }: Element): string {
@@ -14,6 +17,16 @@ export function typeOf({ name, attributes }: Element): string {
 
 export function isSubmit(control: Element): boolean {
   return /^(?:submit|image)$/.test(typeOf(control));
+}
+
+/** The buttons that a form may be sent with: the submitter, or all of its name if they make a choice. */
+export function submittersOf(controls: readonly Element[], submitter: Element | undefined): Element[] {
+  const isPeer = (control: Element): boolean =>
+    typeOf(control) === "submit" &&
+    !isDisabled(control) &&
+    ["name", "formaction", "formmethod"].every((key) => control.attributes[key] === submitter!.attributes[key]);
+  const peers = submitter?.attributes.name ? controls.filter(isPeer) : [];
+  return peers.length >= LEAST_BUTTONS ? peers : submitter ? [submitter] : [];
 }
 
 /** A disabled fieldset spares what is in its first legend. */
@@ -68,6 +81,22 @@ function selectOf(name: string, select: Element): Field {
   return choiceOf(name, settings, isMultiple);
 }
 
+/** All that a number or a slider can be set to, if it has bounds and they are near each other. */
+function numbersOf(control: Element): string[] {
+  const { min, max, step = "1", readonly } = control.attributes;
+  const count = Math.floor((Number(max) - Number(min)) / Number(step)) + 1;
+  if (!/^(?:number|range)$/.test(typeOf(control)) || readonly !== undefined || !(count > 1 && count <= MOST_NUMBERS))
+    return [];
+  return Array.from({ length: count }, (_, index) => String(Number((Number(min) + index * Number(step)).toFixed(6))));
+}
+
+/** What the `datalist`s of a form's boxes suggest. */
+export function suggestionsOf(controls: readonly Element[], elements: readonly Element[]): string[] {
+  const ids = new Set(controls.flatMap(({ attributes }) => attributes.list ?? []));
+  const lists = elements.filter(({ name, attributes }) => name === "datalist" && ids.has(attributes.id!));
+  return lists.flatMap(optionsOf).map((option) => option.attributes.value ?? ownText(option).trim());
+}
+
 function defaultOf(control: Element, charset: string): string {
   const { name, value, min = "0", max = "100" } = control.attributes;
   const type = typeOf(control);
@@ -87,7 +116,19 @@ export function fieldsOf(controls: readonly Element[], submitter: Element | unde
     if (control === submitter && type === "image")
       return ["x", "y"].map((to) => fixed(name ? `${name}.${to}` : to, "0"));
     if (!name || type === "reset" || type === "button") return [];
+    const choiceAmong = (values: string[], chosen: string): Field =>
+      choiceOf(
+        name,
+        values.map((each) => ({ value: each, label: "x", isDefault: each === chosen })),
+        false,
+      );
     if (isSubmit(control)) {
+      const buttons = control === submitter ? submittersOf(controls, submitter) : [];
+      if (buttons.length > 1)
+        return choiceAmong(
+          buttons.map(({ attributes }) => attributes.value ?? ""),
+          value,
+        );
       const isUnlabelled = control.name === "input" && !("value" in control.attributes);
       return control === submitter ? fixed(name, isUnlabelled ? "Submit" : value) : [];
     }
@@ -100,7 +141,9 @@ export function fieldsOf(controls: readonly Element[], submitter: Element | unde
         .map(({ attributes: { value = "on", checked } }) => ({ value, label: "x", isDefault: checked !== undefined }));
       return choiceOf(name, settings, type === "checkbox");
     }
+    const [numbers, given] = [numbersOf(control), defaultOf(control, charset)];
+    if (numbers.length > 0) return choiceAmong([given, ...numbers], given);
     const kind = NOT_TYPED_INTO.test(type) || "readonly" in control.attributes ? "fixed" : "box";
-    return [{ name, kind, values: [defaultOf(control, charset)] }, ...(dirname ? [fixed(dirname, "ltr")] : [])];
+    return [{ name, kind, values: [given] }, ...(dirname ? [fixed(dirname, "ltr")] : [])];
   });
 }

@@ -3,7 +3,7 @@ import type { Form, ImageMap } from "../../../model/forms.js";
 import { encodingOfLabel } from "../../../parse/encodings.js";
 import { actionWord } from "../../../url/shapes.js";
 import { actionOfLabel, objectionTo } from "./actions.js";
-import { fieldsOf, isDisabled, isSubmit } from "./fields.js";
+import { fieldsOf, isDisabled, isSubmit, suggestionsOf } from "./fields.js";
 import { type Markup, textOf, wordsOf } from "./markup.js";
 
 export interface FoundForm {
@@ -18,6 +18,7 @@ const MOST_CONTROLS = 1000;
 /** A form is kept in its host's record, so its longest lists are halved until it is this small. */
 const MOST_CHARACTERS = 24_000;
 const FIRST_WORDS = 100;
+const LONGEST_SUGGESTION = 60;
 
 /** Browsers ignore a form's tag inside another form. */
 const formAround = (element: Element): Element | undefined => lineage(element).findLast(({ name }) => name === "form");
@@ -65,7 +66,12 @@ function readForm(page: Markup, form: Element, controls: Element[], words: () =>
     : (objectionTo(target, controls, submitter, fields) ?? (shrink(subject) ? undefined : "its fields are too large"));
   // Without a field, and without an address of its own, it is there for a script.
   if (!objection && fields.length === 0 && (!written || written.startsWith("#"))) return undefined;
-  if (!objection && fields.some(({ kind }) => kind === "box")) subject.words = words();
+  if (!objection && fields.some(({ kind }) => kind === "box")) {
+    const suggested = suggestionsOf(controls, page.elements).filter(
+      ({ length }) => length > 0 && length <= LONGEST_SUGGESTION,
+    );
+    subject.words = [...new Set([...suggested.slice(0, FIRST_WORDS), ...words()])];
+  }
   return { subject, objection };
 }
 

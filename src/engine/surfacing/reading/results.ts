@@ -22,6 +22,7 @@ const PAGING =
 const LAYOUT = /sort|order|^dir|limit|size|per_?page|^(?:rows|num|view|layout|display|theme|format|print)$/i;
 const NEXT =
   /^\W*(?:next|more|older|weiter|nächste|suivante?|siguiente|次へ|下一页)(?: (?:page|results|\d+))?\W*$|^[›>→]$/i;
+const ONWARD = /\bmore\b|»|>>/i;
 const NOTHING = /\b(?:no|0) (?:\w+ )?(?:results?|match\w*|records?|hits|items)\b|\bnothing\b|not found|did not match/i;
 const STATUS =
   /\b(?:results? (?:for|\d)|\d+ (?:results?|match(?:es)?|hits|records|items)|you searched|search(?:ed)? for|showing \d|sorted by|page \d+|[\d.]+ ?(?:ms|seconds))\b|\d:\d\d:\d\d/i;
@@ -43,6 +44,7 @@ function viewsOf(page: Markup): Pick<Results, "views" | "next"> {
   const listOf = (url: string): string => url.split("?")[0]!.replace(/\/page\/\d+\/?$|\/$/, "");
   const views = new Set([page.url]);
   const numbered = new Map<number, string>();
+  const later: [position: number, url: string][] = [];
   let next: string | undefined;
   for (const element of page.elements) {
     const { href, rel = "", title = "", "aria-label": label = title } = element.attributes;
@@ -58,11 +60,17 @@ function viewsOf(page: Markup): Pick<Results, "views" | "next"> {
     const isNext = (isSameList || url.includes("?")) && (/\bnext\b/i.test(rel) || NEXT.test(text) || NEXT.test(label));
     if (isNext) next ??= url;
     if (isNumber) numbered.set(Number(text), url);
+    else if (keepsQuery && changed.length === 1 && (PAGING.test(changed[0]!) || ONWARD.test(text))) {
+      const position = Number(query.get(changed[0]!));
+      if (position > Number(own.get(changed[0]!))) later.push([position, url]);
+    }
     // A script that shows records too, as `?p=12` may, does so without the query.
     const isKnown = (name: string): boolean => LAYOUT.test(name) || PAGING.test(name) || own.has(name);
     if (isNext || isNumber || (keepsQuery && changed.every(isKnown))) views.add(url);
   }
-  return { views: [...views], next: next ?? afterCurrent(numbered, own) };
+  // Whatever a link is called, one that only moves further into the same results turns the page.
+  next ??= afterCurrent(numbered, own) ?? later.sort((a, b) => a[0] - b[0])[0]?.[1];
+  return { views: [...(next ? views.add(next) : views)], next };
 }
 
 /** In a row of page numbers, the current one is in the query, or else is the one that leads nowhere else. */
