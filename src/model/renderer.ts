@@ -70,8 +70,6 @@ export interface Rendered {
   kind: "rendered";
   /** One document in UTF-8. Its links resolve rightly against the URL that was asked for. */
   html: Uint8Array;
-  /** The address at the end, which scripts may have changed within its origin. */
-  finalUrl: string;
   navigations: Navigation[];
   /** Whole URLs with a `#/` or `#!` fragment, from links and navigations. */
   hashRoutes: string[];

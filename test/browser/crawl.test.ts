@@ -164,28 +164,26 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
   });
 
   test("stops rendering a pattern that gains nothing, and goes back when a later sample does", async () => {
-    const idle = (n: number): string =>
-      `<p>${words(n)}</p><div id="ad"></div>${anchors([`/p/${n + 1}`])}<script src="/ad.js"></script>`;
-    const run = async (fills: (n: number) => boolean) => {
-      const web = await serve((path) => {
-        const n = Number(path.split("/").at(-1));
-        if (path === "/ad.js")
-          return served(
-            "text/javascript",
-            'fetch("/api" + location.pathname).then((r) => r.text()).then((t) => { ad.innerHTML = t; })',
-          );
-        if (path.startsWith("/api/")) return fills(n) ? words(100 + n) : "";
-        return path.startsWith("/p/") && n < 20 ? idle(n) : undefined;
-      });
-      const site = await tempSite();
-      await site.crawl(web.url("/p/0"));
-      return {
-        runs: web.paths("/api/").length,
-        rendered: (await collect(site.pages())).filter((page) => page.rendered).length,
-      };
-    };
-    expect(await run(() => false)).toEqual({ runs: 4, rendered: 0 });
-    expect(await run((n) => n >= 14)).toMatchObject({ rendered: 6 });
+    const web = await serve((path) => {
+      const [, section, id] = path.replace("/api", "").split("/");
+      const n = Number(id);
+      if (path === "/") return anchors(["/idle/0", "/late/0"]);
+      if (path === "/ad.js")
+        return served(
+          "text/javascript",
+          'fetch("/api" + location.pathname).then((r) => r.text()).then((t) => { ad.innerHTML = t; })',
+        );
+      if (path.startsWith("/api/")) return section === "late" && n >= 17 ? words(100 + n) : "";
+      const text = words(section === "late" ? n : 50 + n);
+      return n < 20
+        ? `<p>${text}</p><div id="ad"></div>${anchors([`${n + 1}`])}<script src="/ad.js"></script>`
+        : undefined;
+    });
+    const site = await tempSite();
+    await site.crawl(web.url());
+    expect(web.paths("/api/idle/")).toHaveLength(4);
+    const rendered = (await collect(site.pages())).filter((page) => page.rendered);
+    expect(rendered.map(({ url }) => url).sort()).toEqual(["/late/17", "/late/18", "/late/19"].map(web.url));
   });
 
   test("samples pages that look whole, and takes no banner for content", async () => {

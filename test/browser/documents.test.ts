@@ -123,15 +123,14 @@ describe.skipIf(!executable)("the rendered document", () => {
         const steps = [() => open("/window"), () => b.submit(), () => history.back(), () => history.pushState(0, "", "/d/pushed"), () => a.submit()];
         steps.forEach((step, at) => setTimeout(step, at * 50));</script>`,
     });
-    const { text, navigations, finalUrl } = await rig.render(web.url());
+    const { text, navigations } = await rig.render(web.url());
     expect(navigations.map(({ kind, url }) => `${kind} ${url.replace(web.origin, "")}`).sort()).toEqual([
       "history /d/pushed",
       "leave /early",
       "leave /find?q=1",
       "open /window",
     ]);
-    expect(finalUrl).toBe(web.url("/d/pushed"));
-    expect(text).toContain(`<base href="${finalUrl}">`);
+    expect(text).toContain(`<base href="${web.url("/d/pushed")}">`);
     expect(text).toContain("stayed");
     expect(web.paths()).toEqual(["/"]);
   });

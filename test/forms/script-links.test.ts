@@ -28,7 +28,7 @@ test("stops where guesses keep missing, but not for a real link", async () => {
   const script = `<script>${JSON.stringify(times(300, (n) => `/none/${n}`))}</script>`;
   const web = await serve({ "/": html("Home", script), "/later": story("later", "/none/299") });
   const site = await tempSite();
-  await site.crawl(web.url(), { scriptLinks: true, concurrency: 1 });
+  await site.crawl(web.url(), { scriptLinks: true, render: "never", concurrency: 1 });
   expect(web.paths("/none/")).toHaveLength(20);
   await site.crawl(web.url("/later"));
   expect(web.count("/none/299")).toBe(1);
@@ -37,13 +37,21 @@ test("stops where guesses keep missing, but not for a real link", async () => {
 test("ends on a site that answers every URL with the same scripts, even without guards", async () => {
   const code = '<script src="js/a.js"></script><script>go("a/x.html"); go("b/y.html")</script>';
   const web = await serve((path) => html(path, `<p>${words(path)}</p>${code}`));
-  await (await tempSite()).crawl(web.url(), { scriptLinks: true, guards: false, maxPages: 200 });
+  await (await tempSite()).crawl(web.url(), { scriptLinks: true, render: "never", guards: false, maxPages: 200 });
   expect(web.paths().length).toBeLessThan(15);
 });
 
 test("a guess that fails is no fault in the summary", async () => {
   const web = await serve({ "/": html("Home", '<script>go("/broken")</script>'), "/broken": { status: 500 } });
-  const { stdout, stderr } = await new Workspace().ok("crawl", web.url(), "--script-links", "--retries", 0);
+  const { stdout, stderr } = await new Workspace().ok(
+    "crawl",
+    web.url(),
+    "--script-links",
+    "--render",
+    "never",
+    "--retries",
+    0,
+  );
   expect(stdout + stderr).toContain("Script links: 1 URL guessed in this run, 0 found.");
   expect(stdout + stderr).not.toContain("Failed");
 });

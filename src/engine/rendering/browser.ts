@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { DraglineError, StorageError } from "../../model/errors.js";
 import type { Renderer, RenderRequest, RenderResult } from "../../model/renderer.js";
+import { Turns } from "../../model/turns.js";
 
 /** A run's way to a renderer, which is made when the first page needs it; or else why there is none. */
 export type BrowserSource = { open(): Promise<Renderer> } | { missing: string };
@@ -12,9 +13,8 @@ export class Browser {
   readonly #source: BrowserSource;
   readonly #isRequired: boolean;
   readonly #stopper = new AbortController();
-  readonly #waiting: (() => void)[] = [];
   #renderer: Promise<Renderer> | undefined;
-  #running = 0;
+  #turns: Turns | undefined;
 
   /** `isRequired`: a browser that does not start ends the run. */
   constructor(source: BrowserSource, isRequired: boolean) {
@@ -26,15 +26,8 @@ export class Browser {
 
   async inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
     const { capacity } = await this.#open();
-    if (this.#running < capacity) this.#running++;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    try {
-      return await work();
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#running--;
-    }
+    this.#turns ??= new Turns(capacity);
+    return this.#turns.take(work);
   }
 
   /** Undefined if the browser does not start. */

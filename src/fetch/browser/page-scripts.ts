@@ -5,7 +5,6 @@ import { BOUNDS } from "./bounds.js";
 
 /** What the observer tells of one frame. */
 export interface Look {
-  url: string;
   /** It is still loading, or waits for a short timer or a worker. */
   busy: boolean;
   hasSlowTimer: boolean;
@@ -108,7 +107,7 @@ export const OBSERVER = `(() => {
     }
     const busy = document.readyState !== "complete" || isDenied("dragline-idle");
     const hasSlowTimer = isDenied("dragline-done");
-    return { url: location.href, busy, hasSlowTimer, hasPlaceholder, nodes, text, characters, hasFrames, navigations: navigations.splice(0) };
+    return { busy, hasSlowTimer, hasPlaceholder, nodes, text, characters, hasFrames, navigations: navigations.splice(0) };
   };
 
   // A page that a laptop would scroll may fit into this window, and wait for an event that never comes.

@@ -1,5 +1,6 @@
 import { availableParallelism } from "node:os";
 import type { Renderer, RenderRequest, RenderResult, ScriptCookies } from "../../model/renderer.js";
+import { Turns } from "../../model/turns.js";
 import { BOUNDS } from "./bounds.js";
 import { ResourceCache } from "./cache.js";
 import { Instance, type InstanceOptions } from "./instance.js";
@@ -30,13 +31,13 @@ export class BrowserRenderer implements Renderer {
   readonly #instances = new Set<Instance>();
   /** One for each call that has not returned. */
   readonly #calls = new Set<AbortController>();
-  readonly #waiting: (() => void)[] = [];
-  #running = 0;
+  readonly #turns: Turns;
   #current: Instance | undefined;
   #closed = false;
 
   constructor({ executable, userAgent, cookies, assets = false, capacity, pagesPerBrowser }: BrowserOptions) {
     this.capacity = capacity ?? Math.min(12, 2 * availableParallelism());
+    this.#turns = new Turns(this.capacity);
     this.#options = {
       executable,
       userAgent,
@@ -57,7 +58,10 @@ export class BrowserRenderer implements Renderer {
     request.signal?.addEventListener("abort", cancel);
     this.#calls.add(call);
     try {
-      return await unlessAborted(this.#inTurn(request, call.signal), call.signal);
+      return await unlessAborted(
+        this.#turns.take(() => this.#attempt(request, call.signal)),
+        call.signal,
+      );
     } catch (error) {
       if (error === CANCELLED) return CANCELLED;
       throw error;
@@ -73,21 +77,13 @@ export class BrowserRenderer implements Renderer {
     await Promise.all([...this.#instances].map((instance) => instance.close()));
   }
 
-  async #inTurn(request: RenderRequest, cancelled: AbortSignal): Promise<RenderResult> {
-    if (this.#running < this.capacity) this.#running++;
-    else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    try {
-      cancelled.throwIfAborted();
-      const shared = this.#sharedInstance();
-      const result = await this.#tryIn(shared, request, cancelled);
-      if (result.kind === "rendered" || !shared.died || cancelled.aborted) return result;
-      // Nothing tells which page ended the browser, so each tries again where it can harm no other.
-      return await this.#tryIn(this.#newInstance(1), request, cancelled);
-    } finally {
-      const next = this.#waiting.shift();
-      if (next) next();
-      else this.#running--;
-    }
+  async #attempt(request: RenderRequest, cancelled: AbortSignal): Promise<RenderResult> {
+    cancelled.throwIfAborted();
+    const shared = this.#sharedInstance();
+    const result = await this.#tryIn(shared, request, cancelled);
+    if (result.kind === "rendered" || !shared.died || cancelled.aborted) return result;
+    // Nothing tells which page ended the browser, so each tries again where it can harm no other.
+    return this.#tryIn(this.#newInstance(1), request, cancelled);
   }
 
   #sharedInstance(): Instance {

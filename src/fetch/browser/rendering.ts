@@ -24,7 +24,7 @@ export async function renderIn(
   tab.occupant = traffic;
   await traffic.cookies.sync();
   await tab.go(request.url);
-  const settled = await settle(tab, traffic, until, ending.signal);
+  const unsettled = await settle(tab, traffic, until, ending.signal);
   const snapshot = await tab.session.send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
   await traffic.cookies.sync();
   const { html, hashRoutes } = new Flattened(snapshot, request.url);
@@ -33,10 +33,9 @@ export async function renderIn(
   return {
     kind: "rendered",
     html: Buffer.from(html),
-    finalUrl: settled.url,
     navigations,
     hashRoutes: [...hashRoutes],
-    note: traffic.note ?? settled.note,
+    note: traffic.note ?? unsettled,
   };
 }
 

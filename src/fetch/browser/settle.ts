@@ -18,11 +18,6 @@ const BARE = 200;
 
 export class TooLarge extends Error {}
 
-export interface Settled {
-  url: string;
-  note?: string;
-}
-
 function total(looks: Look[], measure: "nodes" | "text" | "characters"): number {
   return looks.reduce((sum, look) => sum + look[measure], 0);
 }
@@ -30,8 +25,14 @@ function total(looks: Look[], measure: "nodes" | "text" | "characters"): number 
 /**
  * Looks at a page until it is calm, scrolls, and so on until it scrolls no further. A page is calm when no request is
  * pending, and it either has nothing left to do or has long gone without progress: growth, or a new answer.
+ * Returns why it stopped short of that, if it did.
  */
-export async function settle(tab: Tab, traffic: Traffic, until: number, signal: AbortSignal): Promise<Settled> {
+export async function settle(
+  tab: Tab,
+  traffic: Traffic,
+  until: number,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   let largest = 0;
   let idleSize: number | undefined;
   let progressAt = performance.now();
@@ -40,7 +41,7 @@ export async function settle(tab: Tab, traffic: Traffic, until: number, signal: 
   for (let scrolls = 0; ; ) {
     signal.throwIfAborted();
     const looks = await tab.look();
-    const [{ url, navigations }] = looks;
+    const [{ navigations }] = looks;
     for (const navigation of navigations) traffic.onNavigation(navigation);
     if (total(looks, "nodes") > BOUNDS.nodes || total(looks, "characters") > BOUNDS.characters)
       throw new TooLarge("the document that the page built is too large");
@@ -52,8 +53,8 @@ export async function settle(tab: Tab, traffic: Traffic, until: number, signal: 
     largest = Math.max(largest, size);
     if (traffic.pending === 0) ownMs += now - lookedAt;
     lookedAt = now;
-    if (now > until || ownMs > MOST_OWN_MS) return { url, note: "the page had not settled when its time was up" };
-    if (text > 0 && now - progressAt > STALL_MS) return { url, note: "a request of the page was still unanswered" };
+    if (now > until || ownMs > MOST_OWN_MS) return "the page had not settled when its time was up";
+    if (text > 0 && now - progressAt > STALL_MS) return "a request of the page was still unanswered";
 
     // A page with nothing to show is likely at work in some way that cannot be seen, such as on a database.
     const isStaying = traffic.navigations.size === 0;
@@ -68,8 +69,8 @@ export async function settle(tab: Tab, traffic: Traffic, until: number, signal: 
       if (!isIdle) await sleep(PAUSE_MS);
       continue;
     }
-    if (!(await tab.scroll())) return { url };
-    if (++scrolls > BOUNDS.scrolls) return { url, note: `the page goes on below ${BOUNDS.scrolls} screens` };
+    if (!(await tab.scroll())) return undefined;
+    if (++scrolls > BOUNDS.scrolls) return `the page goes on below ${BOUNDS.scrolls} screens`;
     idleSize = undefined;
     progressAt = Math.max(progressAt, now - PATIENCE_MS + LAST_WAIT_MS);
   }
