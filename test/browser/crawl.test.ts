@@ -174,16 +174,17 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
           'fetch("/api" + location.pathname).then((r) => r.text()).then((t) => { ad.innerHTML = t; })',
         );
       if (path.startsWith("/api/")) return section === "late" && n >= 17 ? words(100 + n) : "";
-      const text = words(section === "late" ? n : 50 + n);
-      return n < 20
-        ? `<p>${text}</p><div id="ad"></div>${anchors([`${n + 1}`])}<script src="/ad.js"></script>`
-        : undefined;
+      const body = `<p>${words(section === "late" ? n : 50 + n)}</p><div id="ad"></div>${anchors([`${n + 1}`])}<script src="/ad.js"></script>`;
+      return n < 20 ? { body, headers: { etag: '"1"' } } : undefined;
     });
     const site = await tempSite();
     await site.crawl(web.url());
     expect(web.paths("/api/idle/")).toHaveLength(4);
     const rendered = (await collect(site.pages())).filter((page) => page.rendered);
     expect(rendered.map(({ url }) => url).sort()).toEqual(["/late/17", "/late/18", "/late/19"].map(web.url));
+    // What is left alone can be revalidated like any page.
+    await site.recrawl({ all: true, exclude: "/late/*" });
+    expect(web.requests.findLast(({ path }) => path === "/idle/5")?.headers["if-none-match"]).toBe('"1"');
   });
 
   test("samples pages that look whole, and takes no banner for content", async () => {

@@ -6,6 +6,8 @@ import { Via } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import { type ArchivedPayload, documentOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute, type Rendered } from "../../model/renderer.js";
+import { asBuffer } from "../../parse/byte-source.js";
+import { toUtf8 } from "../../parse/charset.js";
 import type { Version } from "../../recrawl/compare.js";
 import { withoutRoute } from "../../url/key.js";
 import type { Analysts } from "../analysis/analysts.js";
@@ -121,7 +123,7 @@ export class Rendering {
     const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
     if (!analysis.shell && !isForced) return answer;
     if (!this.isOn) return this.#withoutBrowser(answer);
-    const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, analysis.shell!);
+    const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, analysis);
     const wasOpen = !sample?.isDiscouraging;
     const passedOver = { ...answer, unrendered: "others of its pattern gained nothing" };
     if (sample?.passesOver()) return passedOver;
@@ -185,7 +187,8 @@ export class Rendering {
     const addition = additionTo(sent, rendered, entry.origin);
     // A list of related pages is no reason to render a whole site, if other links lead to them as well.
     const hasLinks = addition.links.some((key) => !(isTrial && ledger.get(key)));
-    const gained = (addition.hasText || hasLinks) && !(isTrial && sample.repeats(addition));
+    const isRepeat = isTrial && sample.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), addition.links);
+    const gained = (addition.hasText || hasLinks) && !isRepeat;
     if (sample?.learn(gained)) this.backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(this.#hostOf(entry));
     if (isTrial && !gained) return answer;

@@ -3,7 +3,11 @@ import { patternOf } from "../../guards/patterns.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { RenderLesson } from "../../model/lessons.js";
 import { Via } from "../../model/links.js";
+import { scanHtml } from "../../parse/html/scan.js";
 import type { Shell } from "../../parse/html/shell-signs.js";
+import { decodedText } from "../../parse/html/strings.js";
+import type { TextSink } from "../../parse/html/text-sink.js";
+import { pathOf } from "../../url/key.js";
 import type { Analysis } from "../analysis/analyze.js";
 import { lessonsOf } from "../guarding/learning.js";
 
@@ -11,8 +15,9 @@ import { lessonsOf } from "../guarding/learning.js";
 const FIRST_SAMPLE = 3;
 const LATER_SAMPLE = 20;
 const [FIRST_GAP, LONGEST_GAP] = [16, 256];
-/** Further patterns of a host share one sample. Most sites show the weakest sign on every page, so it gets few. */
+/** Further patterns of a host are sampled together if they load the same scripts. Most sites show the weakest sign everywhere. */
 const MOST_PATTERNS: Record<Shell, number> = { empty: 100, sparse: 100, possible: 8 };
+const MOST_LESSONS = 300;
 const SIGNS = Object.keys(MOST_PATTERNS) as Shell[];
 
 /** A clock or a line of advertising is no reason to render a page that has text of its own. Either of these is. */
@@ -24,8 +29,7 @@ const NOTABLE_GROWTH = 0.1;
 
 /** What a rendering has brought beyond the page as it was sent. */
 export interface Addition {
-  bytes: number;
-  /** Whether that much text counts. */
+  /** Whether it has enough more text to count. */
   hasText: boolean;
   /** The keys of new links: within the page's origin, unless it is a stub. */
   links: string[];
@@ -42,7 +46,7 @@ export function additionTo(sent: Analysis, rendered: Analysis, origin: string): 
   const enough = Math.max(ENOUGH_BYTES, shell === "possible" ? NOTABLE_GROWTH * textBytes : 0);
   // What takes a placeholder's place may be shorter than it.
   const hasText = shell === "empty" ? bytes !== 0 : bytes > Math.min(ENOUGH_GROWTH * textBytes, enough);
-  return { bytes, hasText, links };
+  return { hasText, links };
 }
 
 const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
@@ -61,22 +65,43 @@ export function isRendering(host: Host, url: string): boolean {
 /** Whether all the samples that a URL's page could belong to speak against rendering it. */
 export function isLeftAlone(host: Host, url: string): boolean {
   const own = lessonsAbout(host, url);
-  const lessons = own.length > 0 ? own : SIGNS.flatMap((sign) => host.lessons?.rendering?.[sign] ?? []);
+  const shared = Object.entries(host.lessons?.rendering ?? {}).filter(([name]) => !name.includes("/"));
+  const lessons = own.length > 0 ? own : shared.map(([, lesson]) => lesson);
   return lessons.length > 0 && lessons.every(isDiscouraging);
+}
+
+/** A page's runs of text, without their white space. */
+function runsOf(html: Buffer): string[] {
+  const runs: string[] = [];
+  const text: TextSink = {
+    text: (bytes, start, end) => void runs.push(decodedText(bytes, start, end).replace(/\s+/g, "")),
+    boundary: () => {},
+    media: () => {},
+  };
+  scanHtml(html, { agent: "", text });
+  return runs.filter(Boolean);
+}
+
+function scriptsOf({ links }: Analysis): number {
+  const scripts = links.filter(({ ways }) => ways & Via.Embed).map(({ url }) => pathOf(url));
+  return fingerprintOf(scripts.filter((path) => /\.m?js$/.test(path)).join());
 }
 
 /** What a host has taught of the pages that have one pattern and show one sign. */
 export class Sample {
+  readonly #all: Record<string, RenderLesson>;
+  readonly #ownName: string;
   readonly #lesson: RenderLesson;
 
-  constructor(host: Host, url: string, sign: Shell) {
+  constructor(host: Host, url: string, sent: Analysis) {
+    const sign = sent.shell!;
     const lessons = lessonsOf(host);
     lessons.rendering ??= {};
-    const own = `${sign} ${patternOf(url)}`;
-    const taken = (): number => Object.keys(lessons.rendering!).filter((name) => name.startsWith(sign)).length;
-    const name = own in lessons.rendering || taken() < MOST_PATTERNS[sign] ? own : sign;
-    lessons.rendering[name] ??= { gained: false, misses: 0, passed: 0, gap: FIRST_GAP };
-    this.#lesson = lessons.rendering[name];
+    this.#all = lessons.rendering;
+    this.#ownName = `${sign} ${patternOf(url)}`;
+    const name = this.#ownName in this.#all ? this.#ownName : this.#nameFor(sign, sent);
+    this.#all[name] ??= { gained: false, misses: 0, passed: 0, gap: FIRST_GAP };
+    this.#lesson = this.#all[name];
   }
 
   get isDiscouraging(): boolean {
@@ -84,9 +109,10 @@ export class Sample {
   }
 
   /** Whether scripts have added just what they added to the page before, as they do with a banner or a menu. */
-  repeats({ bytes, links }: Addition): boolean {
+  repeats(sent: Buffer, rendered: Buffer, links: readonly string[]): boolean {
     const before = this.#lesson.added;
-    this.#lesson.added = fingerprintOf(`${bytes} ${links.toSorted()}`);
+    const known = new Set(runsOf(sent));
+    this.#lesson.added = fingerprintOf([...runsOf(rendered).filter((run) => !known.has(run)), ...links].join());
     return this.#lesson.added === before;
   }
 
@@ -105,6 +131,19 @@ export class Sample {
     const wasWrong = gained && lesson.passed > 0;
     if (gained) Object.assign(lesson, { gained, misses: 0, passed: 0, gap: FIRST_GAP });
     else lesson.misses++;
+    // A pattern that gains leaves a shared sample, where the misses of others would count against it.
+    if (gained && this.#hasRoom) this.#all[this.#ownName] ??= { ...lesson };
     return wasWrong;
+  }
+
+  get #hasRoom(): boolean {
+    return Object.keys(this.#all).length < MOST_LESSONS;
+  }
+
+  #nameFor(sign: Shell, sent: Analysis): string {
+    const patterns = Object.keys(this.#all).filter((name) => name.startsWith(`${sign} /`));
+    if (patterns.length < MOST_PATTERNS[sign] && this.#hasRoom) return this.#ownName;
+    const shared = `${sign} ${scriptsOf(sent)}`;
+    return shared in this.#all || this.#hasRoom ? shared : sign;
   }
 }
