@@ -1,6 +1,7 @@
 import { OpenAPIHono, z } from "@hono/zod-openapi";
-import type { MiddlewareHandler } from "hono";
+import type { Context, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
+import { methodNotAllowed } from "hono/method-not-allowed";
 import { formatSize } from "../model/units.js";
 import { VERSION } from "../model/version.js";
 import { type Access, ownerOnly, ownOriginOnly } from "./access.js";
@@ -40,6 +41,11 @@ const limitBodies = bodyLimit({
   },
 });
 
+function wrongMethod(c: Context, methods: string[]): Response {
+  const allow = methods.join(", ");
+  return c.json({ error: `This route does not take ${c.req.method}. Use ${allow}.` }, 405, { allow });
+}
+
 function describeOthers({ openAPIRegistry: registry }: OpenAPIHono): void {
   registry.registerComponent("securitySchemes", "token", { type: "http", scheme: "bearer" });
   registry.registerPath({
@@ -76,7 +82,7 @@ export function buildApp(backend: Backend, { access, closing, onFault }: AppOpti
   });
   app.onError(answerFaults(onFault));
   app.notFound((c) => c.json({ error: "There is no such route. /openapi.json lists those that there are." }, 404));
-  app.use(safeHeaders);
+  app.use(safeHeaders, methodNotAllowed({ app, onMethodNotAllowed: wrongMethod }));
 
   // Publishers come under any name and with no token, so their routes answer before the checks, with limits of their own.
   app.route("/", indexNow(backend.site));

@@ -6,7 +6,7 @@ export function json<Schema extends z.ZodType>(schema: Schema, description: stri
 }
 
 export const FAULTS = {
-  default: json(Fault, "400: a bad request. 401: no token. 403: another Host or Origin. 404, 409, 413, 500, 503."),
+  default: json(Fault, "400: a bad request. 401: no token. 403: another Host or Origin. 404, 405, 409, 413, 500, 503."),
 };
 
 /** The responses of a route that answers 200 with JSON. */
