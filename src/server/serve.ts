@@ -28,10 +28,10 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   const port = naming("--port", () => wholeNumber(0, 65_535)(options.port));
   checkAccess(access);
   // What is wrong with the flags or the place is said now, and not to whoever first starts a crawl.
-  await makePlan([], flags, onWarning);
+  const { credentials } = await makePlan([], flags, onWarning);
   await (await open(where)).close();
 
-  const backend = new Backend(await Explorer.open(where), where, flags);
+  const backend = new Backend(await Explorer.open(where), where, flags, credentials.headers.length > 0);
   const closing = new AbortController();
   try {
     const app = buildApp(backend, { access, closing: closing.signal, onFault });

@@ -13,6 +13,11 @@ export function counted(number: number, one: string, many = `${one}s`): string {
   return `${count(number)} ${number === 1 ? one : many}`;
 }
 
+export function pace(perSecond: number): string {
+  const figure = rate(perSecond);
+  return `${figure} ${figure === "1" ? "URL" : "URLs"} a second`;
+}
+
 export function size(bytes: number): string {
   const power = Math.min(SIZE_UNITS.length - 1, Math.floor(Math.log10(Math.max(1, bytes)) / 3));
   return `${roughly.format(bytes / 1000 ** power)} ${SIZE_UNITS[power]}`;

@@ -18,6 +18,9 @@ test("refuses other names, other sites' pages, large bodies and options that rea
   }
   expect(await statusWith("/api/stop", { origin: "null" }, "POST")).toBe(403);
   expect(await statusWith("/api/exports/jsonl", { "sec-fetch-site": "cross-site" })).toBe(403);
+  const wrong = await fetch(`${origin}/api/crawls`);
+  expect([wrong.status, wrong.headers.get("allow")]).toEqual([405, "POST"]);
+  expect(await statusWith("/api/nothing", {})).toBe(404);
 
   const seeds = [web.url()];
   const file = workspace.write("seeds.txt", web.url());
@@ -62,11 +65,14 @@ test("with a token, only IndexNow and the bare page are open, and the owner's fl
   );
   expect(await statusWith("/api/status", { authorization, host: "other.test" })).toBe(403);
   expect(await statusWith("/indexnow", { host: "public.test" })).toBe(400);
-  expect(await statusWith("/indexnow", { host: "public.test" })).toBe(400);
 
   const { archivePath } = await run("/api/crawls", { seeds: [web.url()], external: true });
   expect(web.requests.at(-1)!.headers["x-api-key"]).toBe("hidden");
-  expect(await json("/api/settings")).toMatchObject({ options: { external: false }, fixed: ["external"] });
+  expect(await json("/api/settings")).toMatchObject({
+    options: { external: false },
+    fixed: ["external"],
+    sendsLogin: true,
+  });
   expect(await statusWith(`${archivePath}?url=${web.url()}`, {})).toBe(200);
   expect(await statusWith(`/archive/guessed?url=${web.url()}`, {})).toBe(404);
 });

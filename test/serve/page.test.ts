@@ -51,9 +51,12 @@ describe.skipIf(!executable)("the web page", () => {
     };
 
     await page.goto(origin);
+    await page.locator("[name=token]:focus").waitFor();
     await enter("Token", "not-the-token");
     await page.getByText("That is not this server's token").waitFor();
     await enter("Token", TOKEN);
+    await page.locator("[name=seeds]:focus").waitFor();
+    expect(await page.getByText("started with a login").count()).toBe(0);
     await page.getByLabel("Contact no other site").check();
     await enter("Address of the site", "no address");
     await page.getByRole("alert").getByText("is not a URL").waitFor();
@@ -93,10 +96,11 @@ describe.skipIf(!executable)("the web page", () => {
     await post("/api/crawls", { seeds: [web.url("/n/0")], perHost: 1 });
     await page.goto(origin);
     await page.locator(".chart canvas").waitFor();
-    await button("Stop").click();
-    await button("Resume").click();
-    await button("Stop").click();
-    await button("Resume").waitFor();
+    await button("Stop").focus();
+    for (const next of ["Resume", "Stop", "Resume"]) {
+      await page.keyboard.press("Enter");
+      await page.getByRole("button", { name: next, disabled: false }).and(page.locator(":focus")).waitFor();
+    }
 
     await page.goto(`${origin}/pages`);
     const first = page.locator("tbody tr").first();
@@ -114,6 +118,28 @@ describe.skipIf(!executable)("the web page", () => {
     child.kill("SIGINT");
     await page.getByRole("alert").getByText("Trying again").waitFor();
     expect(mishaps).toEqual([]);
+  });
+
+  test("after a wrong address, asks for another, says where the login goes, and gives no outdated all-clear", async () => {
+    const web = await serve({ "/": story("home", "/gone") });
+    const { origin, run, report } = await serving(["--user", "name:secret", "--no-external"]);
+    await run("/api/crawls", { seeds: [web.url("/typo").replace("http:", "https:")], retries: 0 });
+    const outdated = { result: await report("/api/findings"), current: false };
+    const { page } = await opened();
+    await page.goto(origin);
+    await page.getByText("started with a login").waitFor();
+    await eventually(() => page.locator(".spinner").count()).toBe(0);
+    expect(await page.getByText(/Recrawl|The last run/).count()).toBe(0);
+    await page.keyboard.type(`${web.url()}\n`);
+    await page.getByRole("button", { name: "Recrawl all" }).waitFor();
+    await page.getByRole("heading", { name: `${new URL(web.origin).host}/ and 1 more` }).waitFor();
+
+    await page.route("**/api/findings", (route) => route.fulfill({ json: outdated }));
+    await page.getByRole("link", { name: "Broken links" }).click();
+    await page.getByText("of the last check").waitFor();
+    expect(await page.getByText("No broken links").count()).toBe(0);
+    await page.unrouteAll();
+    await page.getByText("404 Not Found").waitFor();
   });
 
   test("shows markup and scripts as text in every view, and archived copies reach nobody", async () => {

@@ -14,7 +14,7 @@ const amount = z.union([z.number(), z.string()]);
 const texts = z.array(z.string());
 const toggle = z.boolean();
 
-/** What a caller may set. None of it names a file or a program, carries a secret, or lifts a protection. */
+/** What a caller may set. None of it names a file or a program, carries a secret, opens private addresses or ignores robots.txt. */
 const ALLOWED = {
   ...{ scope: z.enum(SCOPES), include: texts, exclude: texts, depth: whole, trust: texts, region: z.string() },
   ...{ assets: toggle, external: toggle, sitemaps: toggle, ascend: toggle, guards: toggle, retryFailed: toggle },

@@ -137,7 +137,7 @@ export const Status = z
   .openapi("Status");
 
 export const Settings = z.object({
-  seeds: z.array(z.string()).describe("The first few."),
+  seeds: z.array(z.string()).describe("The first few, beginning with those that have answered."),
   seedCount: count,
   options: z.object({
     scope: z.enum(SCOPES),
@@ -148,6 +148,7 @@ export const Settings = z.object({
     topic: z.string().optional(),
   }),
   fixed: z.array(z.enum(SHOWN_SETTINGS)).describe("Options that the server's command line has set."),
+  sendsLogin: z.boolean().describe("Whether the server's --user or secret --header goes to any seed that is added."),
 });
 
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });

@@ -3,6 +3,7 @@ import type { CrawlOptions, Site } from "../../index.js";
 import type { Explorer } from "../../library/explore/explorer.js";
 import { DEFAULTS } from "../../model/settings.js";
 import { storedSettings } from "../../settings/stored.js";
+import { urlKey } from "../../url/key.js";
 import { type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
 import { CrawlMetrics } from "../metrics.js";
 import { IndexKeeper } from "./index-keeper.js";
@@ -35,15 +36,17 @@ export class Backend {
   readonly archivePath = `/archive/${randomBytes(18).toString("base64url")}`;
   readonly #explorer: Explorer;
   readonly #flags: CrawlOptions;
+  readonly #sendsLogin: boolean;
   readonly #threads: Thread[] = [];
   readonly #sampler: NodeJS.Timeout;
   #sampling: Promise<void> | undefined;
   #isClosing = false;
 
-  constructor(explorer: Explorer, where: string, flags: CrawlOptions) {
+  constructor(explorer: Explorer, where: string, flags: CrawlOptions, sendsLogin: boolean) {
     const thread = (): Thread => this.#threads[this.#threads.push(new Thread(where)) - 1]!;
     this.#explorer = explorer;
     this.#flags = flags;
+    this.#sendsLogin = sendsLogin;
     this.site = explorer.site;
     this.metrics = new CrawlMetrics(() => this.site.status());
     this.reader = thread();
@@ -79,9 +82,19 @@ export class Backend {
     const store = (await this.#explorer.crawlIfAny())?.store;
     const stored = { ...(store ? await storedSettings(store) : DEFAULTS), ...this.#flags };
     const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
+    const first = seeds.slice(0, SEEDS_SHOWN);
+    // A mistyped address stays a seed, but should not give the crawl its name.
+    const pages = await Promise.all(first.map((url) => store!.page(urlKey(url))));
+    const answering = first.filter((_, at) => (pages[at]?.visit?.status ?? Infinity) < 400);
     const shown = SHOWN_SETTINGS.map((name) => [name, stored[name] === Infinity ? undefined : stored[name]]);
     const fixed = SHOWN_SETTINGS.filter((name) => name in this.#flags);
-    return { seeds: seeds.slice(0, SEEDS_SHOWN), seedCount: seeds.length, options: Object.fromEntries(shown), fixed };
+    return {
+      seeds: [...new Set([...answering, ...first])],
+      seedCount: seeds.length,
+      options: Object.fromEntries(shown),
+      fixed,
+      sendsLogin: this.#sendsLogin,
+    };
   }
 
   async close(): Promise<void> {

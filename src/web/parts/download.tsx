@@ -3,8 +3,8 @@ import type { ExportKind } from "../../server/api/requests.js";
 import type { DownloadLink } from "../../server/api/schemas.js";
 import { post, type Query, withQuery } from "../api.js";
 import { useAction } from "../loading.js";
+import { ActionButton } from "./action-button.js";
 import { Notice } from "./feedback.js";
-import { Icon } from "./icons.js";
 
 export function Download(props: { kind: ExportKind; query?: Query; children: ComponentChildren }): VNode {
   const { run, isBusy, error } = useAction();
@@ -14,10 +14,9 @@ export function Download(props: { kind: ExportKind; query?: Query; children: Com
   };
   return (
     <>
-      <button type="button" disabled={isBusy} onClick={() => run(download)}>
-        <Icon name="download" />
+      <ActionButton icon="download" isOff={isBusy} onPress={() => run(download)}>
         {isBusy ? "Preparing…" : props.children}
-      </button>
+      </ActionButton>
       {error && <Notice tone="bad">{error}</Notice>}
     </>
   );

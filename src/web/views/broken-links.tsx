@@ -102,13 +102,17 @@ export function BrokenLinks(): VNode {
       </Heading>
       <When loaded={report}>
         {({ result, current, pagesRead }) =>
-          result ? (
+          // An outdated "No broken links" would be a false all-clear.
+          result && (current || result.problems.length > 0) ? (
             <>
               {!current && <Notice>The crawl has gone on since this check. A newer one will follow.</Notice>}
               <Problems findings={result} />
             </>
           ) : (
-            <Spinner>Checking the links… {pagesRead ? `${counted(pagesRead, "page")} read` : ""}</Spinner>
+            <Spinner>
+              Checking the links… {pagesRead ? `${counted(pagesRead, "page")} read. ` : ""}
+              {result && `None was broken in the ${counted(result.summary.pages, "page")} of the last check.`}
+            </Spinner>
           )
         }
       </When>

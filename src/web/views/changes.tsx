@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { Change } from "../../server/api/schemas.js";
 import { post } from "../api.js";
 import { useAction, useList } from "../loading.js";
+import { ActionButton } from "../parts/action-button.js";
 import { Diff } from "../parts/difference.js";
 import { Badge, Empty, Notice, type Tone, When } from "../parts/feedback.js";
-import { Icon } from "../parts/icons.js";
 import { Card, Choices, Heading, Pager } from "../parts/layout.js";
 import { UrlLink } from "../parts/pages.js";
 import { pageAddress, parameter } from "../router.js";
@@ -48,14 +48,13 @@ export function Changes(): VNode {
         title="Changes"
         about="What recrawls have found, the latest first. Clocks, tokens and menus do not count."
       >
-        <button
-          type="button"
-          disabled={running || action.isBusy}
-          onClick={() => action.run(() => post("/api/recrawls", { all: true }))}
+        <ActionButton
+          icon="again"
+          isOff={running || action.isBusy}
+          onPress={() => action.run(() => post("/api/recrawls", { all: true }))}
         >
-          <Icon name="again" />
           {running ? "A run is under way" : "Look for changes"}
-        </button>
+        </ActionButton>
       </Heading>
       {action.error && <Notice tone="bad">{action.error}</Notice>}
       {found === 0 && (

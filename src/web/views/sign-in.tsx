@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import { token } from "../api.js";
 import { Notice } from "../parts/feedback.js";
+import { takeFocus } from "../parts/focus.js";
 import { Brand } from "../parts/shell.js";
 
 export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken(): void }): VNode {
@@ -20,7 +21,14 @@ export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken()
         </p>
         <label class="field">
           Token
-          <input name="token" type="password" autocomplete="current-password" pattern="\s*[!-~]+\s*" required />
+          <input
+            ref={takeFocus}
+            name="token"
+            type="password"
+            autocomplete="current-password"
+            pattern="\s*[!-~]+\s*"
+            required
+          />
         </label>
         {wasRefused && <Notice tone="bad">That is not this server's token.</Notice>}
         <button type="submit" class="primary">

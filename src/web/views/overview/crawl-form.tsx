@@ -5,6 +5,7 @@ import type { Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
 import { useAction } from "../../loading.js";
 import { Notice } from "../../parts/feedback.js";
+import { takeFocus } from "../../parts/focus.js";
 import { useStatus } from "../../status.js";
 
 const SCOPES: Record<Settings["options"]["scope"], string> = {
@@ -33,7 +34,7 @@ function requestOf(form: FormData): CrawlRequest {
 export function CrawlForm({ settings, onStarted }: { settings: Settings; onStarted?(): void }): VNode {
   const { running } = useStatus();
   const { run, isBusy, error } = useAction();
-  const { options, fixed, seedCount } = settings;
+  const { options, fixed, seedCount, sendsLogin } = settings;
   const [scope, setScope] = useState<string>(options.scope);
   const isNew = seedCount === 0;
   const submit = (event: Event): void => {
@@ -47,6 +48,7 @@ export function CrawlForm({ settings, onStarted }: { settings: Settings; onStart
         <label class="field">
           {isNew ? "Address of the site" : "Another address, to add to this crawl (optional)"}
           <input
+            ref={takeFocus}
             name="seeds"
             type="text"
             inputMode="url"
@@ -60,6 +62,11 @@ export function CrawlForm({ settings, onStarted }: { settings: Settings; onStart
           {isBusy ? "Starting…" : isNew ? "Start crawl" : "Save and crawl"}
         </button>
       </div>
+      {sendsLogin && (
+        <Notice tone="warn">
+          This server was started with a login or a secret header. It is sent to any address that you give here.
+        </Notice>
+      )}
       {error && <Notice tone="bad">{error}</Notice>}
       <div class="options">
         <label class="field">

@@ -3,12 +3,13 @@ import { useState } from "preact/hooks";
 import type { Sample, Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
 import { type Action, useAction, useAnswer } from "../../loading.js";
+import { ActionButton } from "../../parts/action-button.js";
 import { Notice, When } from "../../parts/feedback.js";
 import { Icon, type IconName } from "../../parts/icons.js";
 import { Card, Heading } from "../../parts/layout.js";
 import { Phase } from "../../parts/shell.js";
 import { useStatus } from "../../status.js";
-import { count, counted, duration, moment, rate, shortUrl, size } from "../../wording.js";
+import { count, counted, duration, moment, pace, shortUrl, size } from "../../wording.js";
 import { RateChart, rateAt } from "./chart.js";
 import { CrawlForm } from "./crawl-form.js";
 import { Panels } from "./panels.js";
@@ -33,25 +34,27 @@ function Welcome({ settings }: { settings: Settings }): VNode {
 }
 
 function Controls({ action }: { action: Action }): VNode {
-  const { running, run, queued, lastRun } = useStatus();
+  const { running, run, queued, fetched, lastRun } = useStatus();
   const button = (icon: IconName, label: string, path: string, body = {}, isPrimary = false): VNode => (
-    <button
-      type="button"
-      class={isPrimary ? "primary" : undefined}
-      disabled={action.isBusy || (running && run?.state !== "running")}
-      onClick={() => action.run(() => post(path, body))}
+    <ActionButton
+      icon={icon}
+      isPrimary={isPrimary}
+      isOff={action.isBusy || (running && run?.state !== "running")}
+      onPress={() => action.run(() => post(path, body))}
     >
-      <Icon name={icon} />
       {label}
-    </button>
+    </ActionButton>
   );
-  if (running) return button("stop", "Stop", "/api/stop", {}, true);
   const canResume = (queued > 0 || !lastRun?.ending) && lastRun?.ending !== "max-pages";
+  const canRecrawl = !running && fetched > 0;
+  // Stop and Resume are one element, so the focus stays on it.
   return (
     <>
-      {canResume && button("play", "Resume", "/api/crawls", {}, true)}
-      {button("again", "Recrawl all", "/api/recrawls", { all: true })}
-      {button("clock", "Recrawl due", "/api/recrawls")}
+      {running
+        ? button("stop", "Stop", "/api/stop", {}, true)
+        : canResume && button("play", "Resume", "/api/crawls", {}, true)}
+      {canRecrawl && button("again", "Recrawl all", "/api/recrawls", { all: true })}
+      {canRecrawl && button("clock", "Recrawl due", "/api/recrawls")}
     </>
   );
 }
@@ -83,9 +86,10 @@ function Pace(): VNode | null {
   const samples = useAnswer<{ samples: Sample[] }>("/api/rates", {}, renewal).data?.samples;
   if (!samples || samples.length < 2) return null;
   const [first, last] = [samples[0]!, samples.at(-1)!];
+  if (!running && last.visits === first.visits) return null;
   const open = run?.inFlight ? `, ${counted(run.inFlight, "request")} open` : "";
   const summary = running
-    ? `${rate(rateAt(samples, samples.length - 1))} URLs a second${open}`
+    ? `${pace(rateAt(samples, samples.length - 1))}${open}`
     : `${counted(last.visits - first.visits, "visit")} in ${duration(last.at - first.at)}`;
   return (
     <Card title={running ? "This run" : "The last run"} aside={<span class="muted">{summary}</span>}>
