@@ -130,3 +130,14 @@ test("watches a crawl of another process, and leaves it alone", async () => {
   for (const path of ["/api/crawls", "/api/recrawls", "/api/stop"]) expect((await post(path)).status).toBe(409);
   expect((await all("/api/pages", { state: "fetched" })).length).toBeGreaterThan(2);
 });
+
+test("a request that is refused never shows as a run", async () => {
+  const { post, status } = await serving();
+  let answer: Response | undefined;
+  const asked = post("/api/crawls", { seeds: ["no address"] }).then((response) => {
+    answer = response;
+  });
+  while (!answer) expect((await status()).running).toBe(false);
+  await asked;
+  expect(answer.status).toBe(400);
+});

@@ -68,8 +68,9 @@ export class Backend {
 
   async status(): Promise<Status> {
     // Taken first, so that a run is never said to have ended beside counts from before its end.
-    const own = this.runs.latest && { ...this.runs.latest };
+    const [starting, latest] = structuredClone([this.runs.starting, this.runs.latest]);
     const status = await this.site.status();
+    const own = (status.running && starting) || latest;
     const isOutdated = own?.state === "ended" && Date.parse(status.lastRun?.startedAt ?? "") > this.runs.endedAt;
     const run = isOutdated ? undefined : own;
     const visits = (await (await this.#explorer.crawlIfAny())?.listings.visits()) ?? 0;

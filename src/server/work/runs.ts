@@ -15,13 +15,15 @@ const MOST_WARNINGS = 20;
 
 /** The runs that this server makes itself, one at a time. */
 export class Runs {
-  /** The one that is going, or else the last. */
+  /** The last one that got under way. */
   latest: OwnRun | undefined;
+  /** One that has been asked for, and may yet be refused. */
+  starting: OwnRun | undefined;
   endedAt = 0;
   readonly #thread: Thread;
   readonly #flags: CrawlOptions;
   readonly #hooks: RunHooks;
-  #going: { aborter: AbortController; ended: Promise<void> } | undefined;
+  #going: { run: OwnRun; aborter: AbortController; ended: Promise<void> } | undefined;
 
   /** `flags` are those of the command line, which hold for every run. */
   constructor(thread: Thread, flags: CrawlOptions, hooks: RunHooks) {
@@ -36,13 +38,12 @@ export class Runs {
 
   /** Resolves once the run is under way, and rejects if it fails before that. */
   start(kind: OwnRun["kind"], seeds: string[], given: CrawlOptions): Promise<void> {
-    const before = this.latest;
     const run: OwnRun = { kind, state: "running", inFlight: 0, warnings: [] };
     const aborter = new AbortController();
     return new Promise((resolve, reject) => {
-      let hasStarted = false;
       const started = (): void => {
-        hasStarted = true;
+        this.latest = run;
+        this.starting = undefined;
         resolve();
       };
       const timer = setTimeout(started, START_PATIENCE_MS);
@@ -57,24 +58,25 @@ export class Runs {
         Object.assign(run, { state: "ended", inFlight: 0, outcome, error: outcome ? undefined : errorMessage(error) });
         this.#going = undefined;
         this.#hooks.onProgress(undefined);
-        if (outcome || hasStarted) {
+        if (outcome) started();
+        this.starting = undefined;
+        if (this.latest === run) {
           this.endedAt = Date.now();
           this.#hooks.onEnd();
-        } else this.latest = before;
-        if (outcome) resolve();
-        else reject(error);
+        }
+        if (!outcome) reject(error);
       };
       const request = { seeds, options: { ...given, ...this.#flags } };
       const call = this.#thread.call(kind, request, { signal: aborter.signal, onNote });
-      this.latest = run;
-      this.#going = { aborter, ended: call.then(end, (error) => end(undefined, error)) };
+      this.starting = run;
+      this.#going = { run, aborter, ended: call.then(end, (error) => end(undefined, error)) };
     });
   }
 
   /** Resolves when everything is saved. */
   async stop(): Promise<void> {
     if (!this.#going) return;
-    this.latest!.state = "stopping";
+    this.#going.run.state = "stopping";
     this.#going.aborter.abort();
     await this.#going.ended;
   }
