@@ -14,7 +14,7 @@ const OTHER_SCHEME = /^([a-z][a-z0-9+.-]*):(?!\d+(?:[/?#]|$))/i;
 const FILE_ENDING = /\.(?:txt|csv|tsv|jsonl?|xml|ya?ml|html?|php|aspx?|pdf|xlsx?|docx?|gz|lst|png|jpe?g|gif|js|css)$/;
 const DOMAIN = /^(?:[\w-]+\.)+(?:[a-z]{2,}|xn--[a-z0-9-]+)\.?$/;
 
-/** A URL as a person gave it. Without a scheme it means https. Throws an `InputError` that names the fix. */
+/** A URL as a person gave it. Without a scheme it means https, or on this machine http. Throws an `InputError` that names the fix. */
 export function parseSeed(text: string): URL {
   const given = text.trim();
   if (given === "") throw new InputError(`The URL is empty. Give one such as ${EXAMPLE}`);
@@ -37,6 +37,11 @@ function printable(text: string): string {
   const safe = colon >= 0 && colon < at ? `${text.slice(0, colon)}:***${text.slice(at)}` : text;
   const short = safe.length > LONGEST_QUOTATION ? `${safe.slice(0, LONGEST_QUOTATION)}…` : safe;
   return short.replace(/\p{Cc}/gu, " ");
+}
+
+/** A server on one's own machine seldom has a certificate, unless its port says so. */
+function isLocal(authority: string): boolean {
+  return /^(localhost|127(\.\d+){3}|\[::1\])(:(?!8?443$)\d+)?$/i.test(authority);
 }
 
 function parseWithScheme(given: string): URL {
@@ -68,7 +73,7 @@ function parseWithoutScheme(given: string): URL {
 
   const rest = given.replace(/^\/\//, "");
   const authority = rest.split(/[/?#]/, 1)[0]!;
-  const url = /\s/.test(authority) ? null : URL.parse(`https://${rest}`);
+  const url = /\s/.test(authority) ? null : URL.parse(`${isLocal(authority) ? "http" : "https"}://${rest}`);
   if (url && FILE_ENDING.test(url.hostname)) throw fileName(given);
   if (url && namesHost(authority, url)) return url;
   throw refusal(given, `is not a URL. Write it in full, such as ${EXAMPLE}`);
