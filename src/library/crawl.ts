@@ -1,8 +1,8 @@
 import type { Recorded } from "../engine/conclusions.js";
 import type { Seed } from "../settings/plan.js";
-import { checkHooks } from "./check-hooks.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
+import { checkHooks } from "./hooks.js";
 import type { Place } from "./place.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import type { Summary } from "./summary.js";

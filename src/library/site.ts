@@ -7,17 +7,17 @@ import type { Hit } from "../search/search.js";
 import { moment } from "../settings/time.js";
 import { choice, naming } from "../settings/values.js";
 import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
-import type { CheckOptions, FindingsOptions } from "./check-options.js";
-import type { CheckReport } from "./check-report.js";
+import type { CheckOptions, FindingsOptions } from "./check/options.js";
+import type { CheckReport } from "./check/report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
+import type { PageDocumentOptions } from "./document.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
 import { type IndexedCrawl, Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
-import type { PageDocumentOptions } from "./markdown-of.js";
 import type { MirrorOptions, MirrorSummary } from "./mirror.js";
-import type { Notice, NotifyOptions, NotifyResult } from "./notices.js";
+import type { Notice, NotifyOptions, NotifyResult } from "./notices/notices.js";
 import { type Explanation as CrawlExplanation, type Page as CrawledPage, explain, findPage, toPage } from "./pages.js";
 import { crawlAt, isDatabase, type Place } from "./place.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
@@ -186,12 +186,12 @@ export class Site {
 
   /** The same for one page. */
   async document(url: string | URL, options: PageDocumentOptions = {}): Promise<Document> {
-    return (await import("./markdown-of.js")).documentOf(await this.#indexing(), url, options);
+    return (await import("./document.js")).documentOf(await this.#indexing(), url, options);
   }
 
   /** Takes a publisher's IndexNow notice. If its key is verified, its URLs are due at once. */
   async notify(notice: Notice, options: NotifyOptions = {}): Promise<NotifyResult> {
-    return (await import("./notices.js")).notify(await this.#stored(), notice, options);
+    return (await import("./notices/notices.js")).notify(await this.#stored(), notice, options);
   }
 
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
@@ -207,7 +207,7 @@ export class Site {
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
     this.#checkOpen();
     const crawl = { place: this.#place, run: this.#run.bind(this) };
-    return (await import("./check.js")).check(crawl, targets, options);
+    return (await import("./check/check.js")).check(crawl, targets, options);
   }
 
   /** What a check finds in the stored crawl alone. It makes no request. */

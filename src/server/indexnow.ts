@@ -2,7 +2,7 @@ import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { InputError, type Notice, type NotifyOptions, type NotifyResult, type Site } from "../index.js";
-import { Allowance } from "../library/allowance.js";
+import { Allowance } from "../library/notices/allowance.js";
 import { errorMessage } from "../model/errors.js";
 import { clientOf } from "./indexnow-client.js";
 

@@ -45,7 +45,7 @@ export function addCheck(program: Command): void {
 
 async function run(command: Command, targets: string[], flags: Flags & Record<string, unknown>): Promise<void> {
   const [{ CHECK_FORMATS, folderAmong }, { choice, naming }] = await Promise.all([
-    import("../../library/check-options.js"),
+    import("../../library/check/options.js"),
     import("../../settings/values.js"),
   ]);
   const globals = command.optsWithGlobals<Globals>();

@@ -46,7 +46,7 @@ async function run(flags: Flags, globals: Globals & { debug?: boolean }): Promis
   if (piped) throw new InputError(`Standard input carries the protocol. Give ${flagOf(piped)} a file.`);
 
   const [{ Guest }, { whereOf }, { serveMcp }] = await Promise.all([
-    import("../../library/guest.js"),
+    import("../../library/guest/guest.js"),
     import("../../library/place.js"),
     import("../../server/mcp/server.js"),
   ]);

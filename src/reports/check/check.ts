@@ -1,11 +1,11 @@
 import type { CheckSummary, Finding, UncheckedReason } from "../../model/findings.js";
 import { Via } from "../../model/links.js";
 import type { UrlRecord } from "../../model/records.js";
+import type { Scratch } from "../../store/sqlite/scratch.js";
 import { Findings } from "./findings.js";
 import { Judge } from "./judge.js";
 import type { CheckPlan } from "./plan.js";
 import { forgiveIfOffline, probeAll } from "./probing.js";
-import type { Scratch } from "./scratch.js";
 import { Mark, Targets } from "./targets.js";
 import { isGood, Walk } from "./walk.js";
 

@@ -1,5 +1,5 @@
 import type { Finding, Place, Problem, Severity } from "../../model/findings.js";
-import type { Scratch } from "./scratch.js";
+import type { Scratch } from "../../store/sqlite/scratch.js";
 
 const SCHEMA = "CREATE TABLE found (page TEXT, line INTEGER, severity TEXT, problem TEXT, finding TEXT)";
 

@@ -2,8 +2,8 @@ import type { Reply, Unchecked } from "../../model/findings.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
+import type { Scratch } from "../../store/sqlite/scratch.js";
 import { originOf } from "../../url/key.js";
-import type { Scratch } from "./scratch.js";
 
 /** What is known of a URL's part in the site, as bits that pass on to wherever it leads. */
 export const Mark = {

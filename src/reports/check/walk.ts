@@ -3,12 +3,12 @@ import { unpackLinks, Via } from "../../model/links.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord } from "../../model/store.js";
+import type { Scratch } from "../../store/sqlite/scratch.js";
 import { siteOf } from "../../url/domain.js";
 import { isAuxiliaryKey, originOf, pathOf, sitemapKey, urlKey } from "../../url/key.js";
 import { citationsOf } from "./citations.js";
 import { type Content, contentOf } from "./content.js";
 import type { CheckPlan } from "./plan.js";
-import type { Scratch } from "./scratch.js";
 import { storedReply } from "./stored-reply.js";
 import { Mark, type Target, type Targets } from "./targets.js";
 

@@ -3,7 +3,7 @@ import { RECORD_END } from "../../archive/records.js";
 import { type ScannedRecord, scanning } from "../../archive/scan.js";
 import { StorageError } from "../../model/errors.js";
 import type { WarcPosition } from "../../model/records.js";
-import { Scratch } from "../check/scratch.js";
+import { Scratch } from "../../store/sqlite/scratch.js";
 
 /** What the header of a WARC record says. */
 export interface Held {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Ending, Page, Progress, Summary } from "../../index.js";
-import type { Budget, Guest } from "../../library/guest.js";
+import type { Budget, Guest } from "../../library/guest/guest.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { plural } from "../../model/units.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Change, Problem } from "../../index.js";
-import type { Guest } from "../../library/guest.js";
+import type { Guest } from "../../library/guest/guest.js";
 import { InputError } from "../../model/errors.js";
 import { NEXT_OFFSET, pagingInput } from "./reading-tools.js";
 import { clip, partOf, READS, type Tool, tool } from "./tool.js";

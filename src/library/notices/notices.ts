@@ -1,9 +1,9 @@
-import { LIMITS } from "../model/limits.js";
-import { folderOf, hostOf, originOf, serialise, targetOf, urlKey } from "../url/key.js";
+import { LIMITS } from "../../model/limits.js";
+import { folderOf, hostOf, originOf, serialise, targetOf, urlKey } from "../../url/key.js";
+import type { IndexedCrawl } from "../indexing.js";
 import { Allowance } from "./allowance.js";
-import type { IndexedCrawl } from "./indexing.js";
-import { Bounds } from "./notice-bounds.js";
-import { Keys } from "./notice-keys.js";
+import { Bounds } from "./bounds.js";
+import { Keys } from "./keys.js";
 
 /** A publisher's word that these URLs of one host were added, changed or deleted. */
 export interface Notice {

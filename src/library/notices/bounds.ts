@@ -1,13 +1,13 @@
-import { userAgentOf } from "../fetch/identity.js";
-import { Via } from "../model/links.js";
-import type { Root } from "../model/records.js";
-import type { Settings } from "../model/settings.js";
-import type { StoreReader } from "../model/store.js";
-import { disallowingRule, parseRobots, productToken } from "../robots/robots.js";
-import { storedSettings } from "../settings/stored.js";
-import { hostOf, originOf, targetOf, urlKey } from "../url/key.js";
-import { crawlRules, judge, type Rule } from "../url/rules.js";
-import { Scope } from "../url/scope.js";
+import { userAgentOf } from "../../fetch/identity.js";
+import { Via } from "../../model/links.js";
+import type { Root } from "../../model/records.js";
+import type { Settings } from "../../model/settings.js";
+import type { StoreReader } from "../../model/store.js";
+import { disallowingRule, parseRobots, productToken } from "../../robots/robots.js";
+import { storedSettings } from "../../settings/stored.js";
+import { hostOf, originOf, targetOf, urlKey } from "../../url/key.js";
+import { crawlRules, judge, type Rule } from "../../url/rules.js";
+import { Scope } from "../../url/scope.js";
 
 /** What a stored crawl would take, as of one moment. It makes no request. */
 export class Bounds {

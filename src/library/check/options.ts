@@ -1,13 +1,13 @@
 import { statSync } from "node:fs";
-import { InputError } from "../model/errors.js";
-import { SEVERITIES, type Severity } from "../model/findings.js";
-import type { CheckProgress } from "../reports/check/plan.js";
-import { choice, listOf, naming, text, toggle } from "../settings/values.js";
-import { glob } from "../settings/web-values.js";
-import { Glob } from "../url/glob.js";
-import type { Seeds } from "./crawl.js";
-import type { CrawlOptions } from "./crawl-options.js";
-import type { Summary } from "./summary.js";
+import { InputError } from "../../model/errors.js";
+import { SEVERITIES, type Severity } from "../../model/findings.js";
+import type { CheckProgress } from "../../reports/check/plan.js";
+import { choice, listOf, naming, text, toggle } from "../../settings/values.js";
+import { glob } from "../../settings/web-values.js";
+import { Glob } from "../../url/glob.js";
+import type { Seeds } from "../crawl.js";
+import type { CrawlOptions } from "../crawl-options.js";
+import type { Summary } from "../summary.js";
 
 export const CHECK_FORMATS = ["text", "json", "junit", "csv", "html"] as const;
 export type CheckFormat = (typeof CHECK_FORMATS)[number];

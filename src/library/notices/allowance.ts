@@ -1,4 +1,4 @@
-import { Lru } from "../model/lru.js";
+import { Lru } from "../../model/lru.js";
 
 /** So much at once, and on average so much a minute. */
 export interface Rate {

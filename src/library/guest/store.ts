@@ -1,5 +1,5 @@
-import type { Store } from "../model/store.js";
-import type { IndexedCrawl } from "./indexing.js";
+import type { Store } from "../../model/store.js";
+import type { IndexedCrawl } from "../indexing.js";
 
 /** Opens a crawl's store for a small change between two runs. `address` is that of its database, if it has no folder. */
 export async function writing<Result>(
@@ -8,12 +8,12 @@ export async function writing<Result>(
   work: (store: Store) => Promise<Result>,
 ): Promise<Result> {
   if (!folder) {
-    const { crawlDatabase } = await import("../store/postgres/reader.js");
-    const { PostgresStore } = await import("../store/postgres/store.js");
+    const { crawlDatabase } = await import("../../store/postgres/reader.js");
+    const { PostgresStore } = await import("../../store/postgres/store.js");
     const database = crawlDatabase(address);
     return work(new PostgresStore(database)).finally(() => database.close());
   }
-  const { SqliteStore } = await import("../store/sqlite/store.js");
+  const { SqliteStore } = await import("../../store/sqlite/store.js");
   const lock = folder.lock();
   try {
     const store = new SqliteStore(folder.database);

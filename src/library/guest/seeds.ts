@@ -1,8 +1,8 @@
-import { InputError } from "../model/errors.js";
-import type { Root } from "../model/records.js";
-import { literalClass } from "../url/address.js";
-import { hostnameOf, hostOf, originOf, serialise, urlKey } from "../url/key.js";
-import { parseSeed, quoteUrl } from "../url/seed.js";
+import { InputError } from "../../model/errors.js";
+import type { Root } from "../../model/records.js";
+import { literalClass } from "../../url/address.js";
+import { hostnameOf, hostOf, originOf, serialise, urlKey } from "../../url/key.js";
+import { parseSeed, quoteUrl } from "../../url/seed.js";
 
 /** What a guest's seeds are judged by. */
 export interface Standing {

@@ -1,22 +1,22 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { InputError } from "../model/errors.js";
-import { LIMITS } from "../model/limits.js";
-import type { Root } from "../model/records.js";
-import type { Store, StoreReader } from "../model/store.js";
-import type { Seed } from "../settings/plan.js";
-import { storedSettings } from "../settings/stored.js";
-import { siteOf } from "../url/domain.js";
-import { hostOf, originOf, urlKey } from "../url/key.js";
-import { Scope } from "../url/scope.js";
-import { mapUrl } from "../url/url-map.js";
-import { folderCrawl, type Subject } from "./check-subject.js";
-import { CrawlRun, type Launch } from "./crawl.js";
-import type { CrawlOptions } from "./crawl-options.js";
-import { FolderPlace } from "./folder-place.js";
-import type { Extension, Place } from "./place.js";
-import type { Summary } from "./summary.js";
+import { InputError } from "../../model/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import type { Root } from "../../model/records.js";
+import type { Store, StoreReader } from "../../model/store.js";
+import type { Seed } from "../../settings/plan.js";
+import { storedSettings } from "../../settings/stored.js";
+import { siteOf } from "../../url/domain.js";
+import { hostOf, originOf, urlKey } from "../../url/key.js";
+import { Scope } from "../../url/scope.js";
+import { mapUrl } from "../../url/url-map.js";
+import { CrawlRun, type Launch } from "../crawl.js";
+import type { CrawlOptions } from "../crawl-options.js";
+import { FolderPlace } from "../folder-place.js";
+import type { Extension, Place } from "../place.js";
+import type { Summary } from "../summary.js";
+import { folderCrawl, type Subject } from "./subject.js";
 
 /** What a check needs of a `Site`. */
 export interface CheckedCrawl {

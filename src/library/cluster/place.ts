@@ -1,11 +1,11 @@
-import { CentralIndex } from "../search/postgres/central-index.js";
-import { Database } from "../store/postgres/database.js";
-import { crawlDatabase, PostgresReader } from "../store/postgres/reader.js";
-import { Roster, type WorkerStatus } from "../store/postgres/roster.js";
-import { readServers } from "../store/postgres/servers.js";
-import type { IndexedCrawl } from "./indexing.js";
-import type { Place } from "./place.js";
-import type { Summary } from "./summary.js";
+import { CentralIndex } from "../../search/postgres/central-index.js";
+import { Database } from "../../store/postgres/database.js";
+import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
+import { Roster, type WorkerStatus } from "../../store/postgres/roster.js";
+import { readServers } from "../../store/postgres/servers.js";
+import type { IndexedCrawl } from "../indexing.js";
+import type { Place } from "../place.js";
+import type { Summary } from "../summary.js";
 
 /** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
 export class ClusterPlace implements Place {
@@ -43,11 +43,11 @@ export class ClusterPlace implements Place {
   }
 
   async run(...request: Parameters<Place["run"]>): Promise<Summary> {
-    return (await import("./cluster-run.js")).runInCluster(this.#address, ...request);
+    return (await import("./run.js")).runInCluster(this.#address, ...request);
   }
 
   async work(...request: Parameters<Place["work"]>): Promise<Summary> {
-    return (await import("./cluster-run.js")).workInCluster(this.#address, ...request);
+    return (await import("./run.js")).workInCluster(this.#address, ...request);
   }
 
   async close(): Promise<void> {

@@ -1,12 +1,12 @@
-import { asHtml } from "../export/findings/html.js";
-import { asCsv, asJson, asJunit } from "../export/findings/tables.js";
-import { asText } from "../export/findings/text.js";
-import type { Report } from "../export/findings/wording.js";
-import { type Destination, writeLines } from "../export/output.js";
-import type { CheckSummary, Finding, Problem, Severity } from "../model/findings.js";
-import type { Findings } from "../reports/check/findings.js";
-import { choice, naming } from "../settings/values.js";
-import { CHECK_FORMATS, type CheckFormat } from "./check-options.js";
+import { asHtml } from "../../export/findings/html.js";
+import { asCsv, asJson, asJunit } from "../../export/findings/tables.js";
+import { asText } from "../../export/findings/text.js";
+import type { Report } from "../../export/findings/wording.js";
+import { type Destination, writeLines } from "../../export/output.js";
+import type { CheckSummary, Finding, Problem, Severity } from "../../model/findings.js";
+import type { Findings } from "../../reports/check/findings.js";
+import { choice, naming } from "../../settings/values.js";
+import { CHECK_FORMATS, type CheckFormat } from "./options.js";
 
 const PLACES_SHOWN = 10;
 

@@ -1,18 +1,18 @@
-import { DraglineError, InputError } from "../model/errors.js";
-import { isSignedIn, type Settings } from "../model/settings.js";
-import type { Store, StoreReader } from "../model/store.js";
-import type { Options } from "../settings/options.js";
-import { makePlan, type Plan } from "../settings/plan.js";
-import { storedSettings } from "../settings/stored.js";
-import { urlKey } from "../url/key.js";
-import type { Hooks } from "./crawl-options.js";
-import { FolderPlace } from "./folder-place.js";
-import { checkSeeds, type Standing } from "./guest-seeds.js";
-import type { Place } from "./place.js";
-import { placeAt } from "./places.js";
-import type { RecrawlSummary } from "./recrawl.js";
-import { Site } from "./site.js";
-import type { Summary } from "./summary.js";
+import { DraglineError, InputError } from "../../model/errors.js";
+import { isSignedIn, type Settings } from "../../model/settings.js";
+import type { Store, StoreReader } from "../../model/store.js";
+import type { Options } from "../../settings/options.js";
+import { makePlan, type Plan } from "../../settings/plan.js";
+import { storedSettings } from "../../settings/stored.js";
+import { urlKey } from "../../url/key.js";
+import type { Hooks } from "../crawl-options.js";
+import { FolderPlace } from "../folder-place.js";
+import type { Place } from "../place.js";
+import { placeAt } from "../places.js";
+import type { RecrawlSummary } from "../recrawl.js";
+import { Site } from "../site.js";
+import type { Summary } from "../summary.js";
+import { checkSeeds, type Standing } from "./seeds.js";
 
 /** What one call may use. */
 export interface Budget {
@@ -154,6 +154,6 @@ export class Guest {
     };
     const crawl = await this.#place.stored().catch(() => undefined);
     if (!crawl) return true;
-    return (await import("./guest-store.js")).writing(crawl, this.#where, repay).catch(() => false);
+    return (await import("./store.js")).writing(crawl, this.#where, repay).catch(() => false);
   }
 }

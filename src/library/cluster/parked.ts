@@ -1,7 +1,7 @@
-import type { ParkedHost, RunResult } from "../engine/result.js";
-import type { StoreReader } from "../model/store.js";
-import { formatDuration } from "../model/units.js";
-import { hostOf } from "../url/key.js";
+import type { ParkedHost, RunResult } from "../../engine/result.js";
+import type { StoreReader } from "../../model/store.js";
+import { formatDuration } from "../../model/units.js";
+import { hostOf } from "../../url/key.js";
 
 const ORIGINS_PER_READ = 1000;
 const MOST_NAMED = 10_000;

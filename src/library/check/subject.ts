@@ -1,12 +1,12 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
-import { FolderSite } from "../fetch/folder-site.js";
-import { errorMessage, InputError } from "../model/errors.js";
-import type { Seed } from "../settings/plan.js";
-import { serialise } from "../url/key.js";
-import { type Mapping, mapUrl } from "../url/url-map.js";
-import { folderAmong } from "./check-options.js";
-import type { Seeds } from "./crawl.js";
-import type { CrawlOptions } from "./crawl-options.js";
+import { FolderSite } from "../../fetch/folder-site.js";
+import { errorMessage, InputError } from "../../model/errors.js";
+import type { Seed } from "../../settings/plan.js";
+import { serialise } from "../../url/key.js";
+import { type Mapping, mapUrl } from "../../url/url-map.js";
+import type { Seeds } from "../crawl.js";
+import type { CrawlOptions } from "../crawl-options.js";
+import { folderAmong } from "./options.js";
 
 /** What is checked: the sites of some URLs, a folder as if it were one, or with no seeds the stored crawl. */
 export interface Subject {

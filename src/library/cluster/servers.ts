@@ -1,13 +1,13 @@
 import { randomBytes } from "node:crypto";
-import { checkArchiveAddress } from "../archive/address.js";
-import { openSegments } from "../archive/open-segments.js";
-import type { Segments } from "../archive/segments.js";
-import { InputError } from "../model/errors.js";
-import type { Plan } from "../settings/plan.js";
-import type { Database } from "../store/postgres/database.js";
-import { Roster } from "../store/postgres/roster.js";
-import type { Servers } from "../store/postgres/servers.js";
-import { parseQueueAddress } from "../url/service-address.js";
+import { checkArchiveAddress } from "../../archive/address.js";
+import { openSegments } from "../../archive/open-segments.js";
+import type { Segments } from "../../archive/segments.js";
+import { InputError } from "../../model/errors.js";
+import type { Plan } from "../../settings/plan.js";
+import type { Database } from "../../store/postgres/database.js";
+import { Roster } from "../../store/postgres/roster.js";
+import type { Servers } from "../../store/postgres/servers.js";
+import { parseQueueAddress } from "../../url/service-address.js";
 
 /** The address to connect to, which unlike the stored one may hold a password. */
 export function queueOf({ cluster }: Plan, stored: Servers | undefined): string | undefined {

@@ -1,8 +1,8 @@
-import { type Database, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
+import { type Database, openDatabase, type Statement, statementCache } from "./database.js";
 
 const ROWS_PER_READ = 256;
 
-/** The working tables of one check. SQLite keeps them in a temporary file that no crash leaves behind. */
+/** The working tables of one report or export. SQLite keeps them in a temporary file that no crash leaves behind. */
 export class Scratch {
   readonly sql: (text: string) => Statement;
   readonly #database: Database;
