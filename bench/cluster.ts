@@ -18,7 +18,8 @@ const { values } = parseArgs({
   options: { hosts: { type: "string", default: "2000" }, pages: { type: "string", default: "6" } },
 });
 const [hosts, pagesPerHost] = [Number(values.hosts), Number(values.pages)];
-const [LATENCY_MS, DELAY_MS, CONCURRENCY, WORKERS] = [200, 1000, 20, 4];
+/** So few slots that they are the limit even when four workers, the servers and the web share two cores. */
+const [LATENCY_MS, DELAY_MS, CONCURRENCY, WORKERS] = [200, 500, 12, 4];
 const [LEAST_GAIN, MOST_CPU] = [3.2, 3];
 /** The server notes an arrival late when it is kept from a core, and the next gap then looks that much shorter. */
 const CLOCK_SLACK_MS = 100;

@@ -10,6 +10,6 @@ let tuned = false;
 export function spareTheCompiler(): void {
   if (tuned) return;
   tuned = true;
-  setFlagsFromString("--max-inlined-bytecode-size=100");
-  setFlagsFromString("--max-inlined-bytecode-size-cumulative=300");
+  // Not the limit for a single function: V8 aborts if that changes while a background job is inlining one.
+  setFlagsFromString("--max-inlined-bytecode-size-cumulative=200");
 }
