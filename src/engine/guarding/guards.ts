@@ -1,19 +1,14 @@
 import type { Entry } from "../../frontier/entry.js";
-import type { Frontier } from "../../frontier/frontier.js";
-import type { Ledger } from "../../frontier/ledger.js";
 import { patternOf } from "../../guards/patterns.js";
 import { packSketch } from "../../guards/sketch.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { Suspicion } from "../../model/lessons.js";
 import { type Link, Via } from "../../model/links.js";
 import type { UrlRecord, Verdict, VisitRecord } from "../../model/records.js";
-import type { Settings } from "../../model/settings.js";
-import type { StoreReader } from "../../model/store.js";
 import { Glob } from "../../url/glob.js";
 import { skip } from "../../url/rules.js";
-import type { Discovery } from "../discovery.js";
-import type { Journal } from "../journal.js";
 import type { Answered } from "../outcome.js";
+import type { RunParts } from "../parts.js";
 import { Copies } from "./copies.js";
 import { type Examined, examine } from "./examine.js";
 import { type HostGuards, Learning } from "./learning.js";
@@ -22,13 +17,7 @@ import { isMissingPageProbe, MissingPages } from "./missing-pages.js";
 import { Spellings } from "./spellings.js";
 import { unknownAmong, Yields } from "./yields.js";
 
-export interface GuardsParts {
-  store: StoreReader;
-  ledger: Ledger;
-  frontier: Frontier;
-  journal: Journal;
-  discovery: Discovery;
-  settings: Settings;
+export interface GuardsParts extends RunParts {
   clock: () => number;
 }
 

@@ -1,15 +1,12 @@
 import type { Entry } from "../../frontier/entry.js";
-import type { Frontier } from "../../frontier/frontier.js";
 import { type Lane, Pool } from "../../frontier/host.js";
-import type { Ledger } from "../../frontier/ledger.js";
 import type { Root, UrlRecord } from "../../model/records.js";
-import type { Settings } from "../../model/settings.js";
-import type { PageRecord, StoreReader } from "../../model/store.js";
+import type { PageRecord } from "../../model/store.js";
 import { Planner, Survey } from "../../recrawl/planner.js";
 import { Selection } from "../../recrawl/selection.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
-import { type Discovery, NOTIFIED } from "../discovery.js";
-import type { Journal } from "../journal.js";
+import { NOTIFIED } from "../discovery.js";
+import type { RunParts } from "../parts.js";
 import { candidateOf, isList } from "./candidates.js";
 import { isSuccess, isTemporaryRedirect } from "./revisits.js";
 
@@ -26,13 +23,7 @@ export interface RoundPlan {
   ranks(fingerprints: number[]): Promise<Map<number, number>>;
 }
 
-export interface RoundParts {
-  store: StoreReader;
-  ledger: Ledger;
-  frontier: Frontier;
-  journal: Journal;
-  discovery: Discovery;
-  settings: Settings;
+export interface RoundParts extends RunParts {
   roots: readonly Root[];
   clock: () => number;
 }
