@@ -40,6 +40,9 @@ export interface Updated {
 /** A batch is one commit. Larger ones make fewer, larger segments of the full-text index, and lose more to a kill. */
 const BATCH_PAGES = 500;
 const BATCH_BYTES = 8 * 2 ** 20;
+/** A commit rewrites much of each index on fingerprints, so pages are listed thousands at a time, as memory allows. */
+const LINKS_PER_LISTING = 500_000;
+const PAGE_AS_LINKS = 100;
 const HOSTS_KEPT = 1000;
 
 type Report = (step: IndexProgress["step"], done?: number, total?: number) => Promise<void>;
@@ -71,14 +74,26 @@ function withTargets(page: PageRecord): Standing {
 async function takeInRevisions(store: StoreReader, index: IndexWriter, report: Report): Promise<void> {
   const { watermark } = await index.state();
   const total = await store.countRevisions(watermark);
-  let done = 0;
+  // A running crawl may revise a page twice meanwhile.
+  const standings = new Map<number, Standing>();
+  let [size, done, last] = [0, 0, watermark];
+  const commit = async (): Promise<void> => {
+    if (standings.size > 0) await index.takeIn([...standings.values()], last);
+    standings.clear();
+    size = 0;
+  };
   for await (const batch of revisionsAfter(store, watermark)) {
-    await index.takeIn(batch.map(withTargets), batch.at(-1)!.revision);
-    done += batch.length;
+    for (const standing of batch.map(withTargets)) {
+      standings.set(standing.fingerprint, standing);
+      size += PAGE_AS_LINKS + standing.targets!.length;
+    }
+    [done, last] = [done + batch.length, batch.at(-1)!.revision];
+    if (size >= LINKS_PER_LISTING) await commit();
     await report("listing", Math.min(done, total), total);
     // A running crawl is not chased.
-    if (done >= total) return;
+    if (done >= total) break;
   }
+  await commit();
 }
 
 async function* unreadBatches(index: IndexWriter): AsyncIterable<Asked<"extract">[]> {

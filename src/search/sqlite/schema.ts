@@ -48,6 +48,8 @@ export const INDEX_MIGRATIONS: readonly string[] = [
 
   -- How many pages link to a fingerprint with each text.
   CREATE TABLE anchors (target INTEGER, text TEXT, count INTEGER NOT NULL, PRIMARY KEY (target, text)) WITHOUT ROWID;
+  -- Changes to those counts wait here. Made one batch at a time, each would rewrite a whole page of that table.
+  CREATE TABLE anchor_changes (target INTEGER NOT NULL, text TEXT NOT NULL, change INTEGER NOT NULL);
   CREATE TABLE ranks (id INTEGER PRIMARY KEY, rank REAL NOT NULL);
   CREATE INDEX ranks_by_rank ON ranks (rank);
 

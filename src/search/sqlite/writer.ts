@@ -11,7 +11,15 @@ const SAVE_PAGE = `
   INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, source) = (excluded.fetched_at,
     excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.source)`;
-const COUNT_ANCHOR = "INSERT INTO anchors VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET count = count + excluded.count";
+/** Applies the oldest changes, up to a row id, in one ordered pass over `anchors`. */
+const COUNT_ANCHORS = [
+  `INSERT INTO anchors SELECT target, text, change FROM anchor_changes WHERE rowid <= ? ORDER BY target
+    ON CONFLICT DO UPDATE SET count = count + excluded.count`,
+  `DELETE FROM anchors
+    WHERE count = 0 AND (target, text) IN (SELECT target, text FROM anchor_changes WHERE rowid <= ? AND change < 0)`,
+  "DELETE FROM anchor_changes WHERE rowid <= ?",
+];
+const ANCHOR_CHANGES_PER_STEP = 500_000;
 /** Marks the pages that links to some fingerprints count for. */
 const MARK_UNLABELLED = `
   WITH RECURSIVE names (name) AS (
@@ -68,7 +76,7 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
   }
 
   async *unread(): AsyncIterable<SourcedPage> {
-    const query = `SELECT id, fingerprint, source FROM unread JOIN pages USING (id)
+    const query = `SELECT id, fingerprint, source FROM unread CROSS JOIN pages USING (id)
       WHERE id > ? ORDER BY id LIMIT ${ROWS_PER_STEP}`;
     for (const rows of this.batches(query)) yield* rows.map(toSourcedPage);
   }
@@ -83,8 +91,9 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
   }
 
   async relabel(): Promise<boolean> {
+    if (this.#countAnchors()) return true;
     const query = `SELECT id, fingerprint, source, title, language
-      FROM unlabelled JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+      FROM unlabelled CROSS JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
     const rows = this.rows(query);
     this.#write(() => {
       for (const { id, fingerprint, source, title, language } of rows) {
@@ -191,11 +200,18 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     anchors.touched.add(extract.fingerprint);
   }
 
+  /** Returns whether any changes were waiting. */
+  #countAnchors(): boolean {
+    const { first } = this.rows("SELECT min(rowid) AS first FROM anchor_changes")[0]!;
+    if (first === null) return false;
+    this.#write(() => {
+      for (const query of COUNT_ANCHORS) this.sql(query).run(first + ANCHOR_CHANGES_PER_STEP);
+    });
+    return true;
+  }
+
   #saveAnchors(anchors: AnchorChanges): void {
-    for (const [target, text, change] of anchors.settle()) {
-      this.sql(COUNT_ANCHOR).run(target, text, change);
-      if (change < 0) this.sql("DELETE FROM anchors WHERE target = ? AND text = ? AND count = 0").run(target, text);
-    }
+    for (const change of anchors.settle()) this.sql("INSERT INTO anchor_changes VALUES (?, ?, ?)").run(...change);
     if (anchors.touched.size > 0) this.sql(MARK_UNLABELLED).run(JSON.stringify([...anchors.touched]));
   }
 }
