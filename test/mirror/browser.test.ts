@@ -127,6 +127,21 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
     expect(textOf("/plain")).toBe(plain);
   });
 
+  test("a frame's content shows once in a page that is saved as it was rendered", async () => {
+    const { nameOf, textOf } = await mirrored(
+      {
+        "/": `<!doctype html><title>Outer</title><p>${words("outer")}</p><iframe src="/inner"></iframe>
+          <iframe src="/inner?unseen" hidden></iframe><div>after</div><script type="module"></script>`,
+        "/inner": "<!doctype html><html><head><title>Inner</title></head>\n<body><p>framed words",
+      },
+      { render: "always" },
+    );
+    expect(textOf("/").match(/framed words/g)).toHaveLength(1);
+    expect(textOf("/")).toContain('<template src="inner.html"></template>');
+    expect(textOf("/").match(/<iframe[^>]*>/g)).toEqual([expect.stringContaining("hidden")]);
+    expect(nameOf("/inner")).toMatch(/inner\.html$/);
+  });
+
   test.each([0, 3100])("Webrecorder replays a page from a WACZ with %i more, with the site gone", async (more) => {
     const others = Array.from({ length: more }, (_, index) => `/other/${index}`);
     let isUp = true;

@@ -30,7 +30,7 @@ async function needsRendering(archive: string, url: string, visit: VisitRecord):
   const html = toUtf8(sent, visit.charset ?? "utf-8");
   const markup = html.toString("latin1");
   if (MODULE_SCRIPT.test(markup)) return true;
-  // Frames work from disk, and the rendered document would show their content twice.
+  // Frames work from disk, and the rendered document has their content without its styles.
   if (FRAME.test(markup)) return false;
   return visit.rendered.loaded > 0 || scanHtml(html, { agent: "" }).shell === "empty";
 }

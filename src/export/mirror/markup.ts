@@ -76,11 +76,26 @@ function tagEdits(html: string, tag: StartTag, links: Links, depth: number): Edi
   return leadsToFile ? [...edits, ...removals(tag, (name) => BLOCKING.has(name))] : edits;
 }
 
+/** A frame that showed is followed by its `html` and its `body`, each written as a `div`. */
+const FRAME_WITH_COPY = /[^>]*><\/iframe>(?=<div[^>]*>\s*<div)/y;
+
+/** The frame gives way to its copy, which needs no script and no other file. */
+function frameEdits(html: string, { nameEnd }: StartTag): Edit[] {
+  FRAME_WITH_COPY.lastIndex = nameEnd;
+  if (!FRAME_WITH_COPY.test(html)) return [];
+  return [nameEnd, FRAME_WITH_COPY.lastIndex - 1].map((end) => ({
+    start: end - "iframe".length,
+    end,
+    text: "template",
+  }));
+}
+
 /** In a rendered document the scripts have done their work, and to run again they would undo it. */
 export function stillingEdits(html: string): Edit[] {
   const edits: Edit[] = [];
   for (const part of partsOf(html, false)) {
     if (part.kind !== "tag") continue;
+    if (part.name === "iframe") edits.push(...frameEdits(html, part));
     if (part.name === "link" && attributeOf(html, part, "rel") === "modulepreload")
       edits.push(...removals(part, (name) => name === "rel"));
     if (part.name !== "script" || /json/i.test(attributeOf(html, part, "type") ?? "")) continue;
