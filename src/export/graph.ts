@@ -1,5 +1,4 @@
-import { unpackLinks, Via } from "../model/links.js";
-import { Lru } from "../model/lru.js";
+import { type StoredLink, unpackLinks, Via } from "../model/links.js";
 import type { StoreReader } from "../model/store.js";
 import { revisionsAfter } from "../search/feed.js";
 import { isEndorsed } from "../search/standing.js";
@@ -17,7 +16,7 @@ export interface Edge {
 export const GRAPH_FORMATS = ["csv", "jsonl", "dot"] as const;
 export type GraphFormat = (typeof GRAPH_FORMATS)[number];
 
-const URLS_KEPT = 100_000;
+const LINKS_PER_LOOKUP = 2000;
 const KINDS: [ways: number, kind: Edge["kind"]][] = [
   [Via.Redirect, "redirect"],
   [Via.Link | Via.Forbidden, "link"],
@@ -27,9 +26,27 @@ const KINDS: [ways: number, kind: Edge["kind"]][] = [
   [Via.Canonical, "canonical"],
 ];
 
+interface Linking {
+  source: string;
+  links: StoredLink[];
+}
+
+/** One lookup for many pages, which then share their menus and one ordered pass over the store's index. */
+async function edgesFrom(store: StoreReader, pages: readonly Linking[]): Promise<Edge[]> {
+  const wanted = new Set(pages.flatMap(({ links }) => links.map(({ fingerprint }) => fingerprint)));
+  const urls = new Map((await store.findByFingerprint([...wanted])).map(({ fingerprint, url }) => [fingerprint, url]));
+  return pages.flatMap(({ source, links }) =>
+    links.flatMap(({ fingerprint, ways }) => {
+      const kind = KINDS.find(([bits]) => ways & bits)?.[1] ?? "link";
+      const target = urls.get(fingerprint);
+      return target ? { source, target, kind, nofollow: !isEndorsed(ways) } : [];
+    }),
+  );
+}
+
 /** The links of every fetched page, as they are stored: to a redirect, not to where it leads. */
 export async function* edgesOf(store: StoreReader, least: number | undefined, leftOut: LeftOut): AsyncIterable<Edge> {
-  const known = new Lru<number, string>(URLS_KEPT);
+  let [pages, count]: [Linking[], number] = [[], 0];
   for await (const batch of revisionsAfter(store, 0)) {
     for (const { record, visit } of batch) {
       if (record.state !== "fetched" || !visit?.links) continue;
@@ -38,19 +55,14 @@ export async function* edgesOf(store: StoreReader, least: number | undefined, le
         continue;
       }
       const links = unpackLinks(visit.links);
-      const urls = new Map(links.map(({ fingerprint }) => [fingerprint, known.get(fingerprint)]));
-      const missing = [...urls.keys()].filter((fingerprint) => urls.get(fingerprint) === undefined);
-      for (const { fingerprint, url } of missing.length > 0 ? await store.findByFingerprint(missing) : []) {
-        urls.set(fingerprint, url);
-        known.set(fingerprint, url);
-      }
-      for (const { fingerprint, ways } of links) {
-        const kind = KINDS.find(([bits]) => ways & bits)?.[1] ?? "link";
-        const target = urls.get(fingerprint);
-        if (target) yield { source: record.url, target, kind, nofollow: !isEndorsed(ways) };
-      }
+      pages.push({ source: record.url, links });
+      count += links.length;
+      if (count < LINKS_PER_LOOKUP) continue;
+      yield* await edgesFrom(store, pages);
+      [pages, count] = [[], 0];
     }
   }
+  yield* await edgesFrom(store, pages);
 }
 
 export async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): AsyncIterable<string> {

@@ -17,7 +17,7 @@ import {
 } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
-import { InputError } from "../model/errors.js";
+import { errorCode, InputError } from "../model/errors.js";
 import { fileNamesFor, foldedName } from "./file-names.js";
 import { entryLine, Manifest } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
@@ -36,6 +36,17 @@ const PARTIAL = ".manifest.partial-";
 
 function statsOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
+}
+
+/** It does not list the folder, which may hold a million files and is asked about for each one removed. */
+function removeIfEmpty(folder: string): boolean {
+  try {
+    rmdirSync(folder);
+    return true;
+  } catch (error) {
+    if (/^(ENOTEMPTY|EEXIST)$/.test(errorCode(error))) return false;
+    throw error;
+  }
 }
 
 async function digestOf(path: string): Promise<string> {
@@ -166,9 +177,7 @@ export class ManifestFolder {
       rmSync(this.#at(name));
       this.#changes.removed++;
       let folder = posix.dirname(name);
-      for (; folder !== "." && readdirSync(this.#at(folder)).length === 0; folder = posix.dirname(folder)) {
-        rmdirSync(this.#at(folder));
-      }
+      while (folder !== "." && removeIfEmpty(this.#at(folder))) folder = posix.dirname(folder);
     }
     await this.stream(MANIFEST, inPieces(this.#manifest.lines()));
     rmSync(this.#at(JOURNAL));

@@ -1,7 +1,7 @@
 import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { InputError } from "../model/errors.js";
-import { type Database, openDatabase, type Statement, statementCache } from "../store/sqlite/database.js";
+import { Scratch } from "../store/sqlite/scratch.js";
 import { foldedName, staysInside } from "./file-names.js";
 
 export type Entry = [url: string, name: string];
@@ -29,15 +29,13 @@ function parseEntries(json: string, file: string): Entry[] {
 
 /** Which URL has which file. It is kept in a temporary database, since a million entries would fill memory. */
 export class Manifest {
-  readonly #database: Database = openDatabase("");
-  readonly #sql: (text: string) => Statement = statementCache(this.#database);
+  readonly #scratch = new Scratch();
 
   constructor() {
-    this.#database.exec(`
+    this.#scratch.exec(`
       CREATE TABLE files (folded TEXT PRIMARY KEY, url TEXT NOT NULL, name TEXT NOT NULL, wanted INTEGER NOT NULL);
       CREATE INDEX files_by_url ON files (url);
-      CREATE TABLE aliases (url TEXT PRIMARY KEY, name TEXT NOT NULL);
-      BEGIN`);
+      CREATE TABLE aliases (url TEXT PRIMARY KEY, name TEXT NOT NULL)`);
   }
 
   /**
@@ -62,7 +60,7 @@ export class Manifest {
   }
 
   namesOf(url: string): string[] {
-    return this.#sql("SELECT name FROM files WHERE url = ?").pluck().all(url) as string[];
+    return this.#scratch.sql("SELECT name FROM files WHERE url = ?").pluck().all(url) as string[];
   }
 
   /** Whether a listed file has this name, is inside it, or has the name of one of its folders. */
@@ -70,7 +68,7 @@ export class Manifest {
     const folded = foldedName(name);
     const paths = folded.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/"));
     const query = "SELECT 1 FROM files WHERE folded IN (SELECT value FROM json_each(?)) OR (folded > ? AND folded < ?)";
-    return this.#sql(query).get(JSON.stringify(paths), `${folded}/`, `${folded}0`) !== undefined;
+    return this.#scratch.sql(query).get(JSON.stringify(paths), `${folded}/`, `${folded}0`) !== undefined;
   }
 
   /** The name, with its folders spelled as those of listed files, which some disks would take for the same. */
@@ -78,7 +76,7 @@ export class Manifest {
     const parts = name.split("/");
     for (let depth = parts.length - 1; depth > 0; depth--) {
       const folder = foldedName(parts.slice(0, depth).join("/"));
-      const query = this.#sql("SELECT name FROM files WHERE folded > ? AND folded < ?").pluck();
+      const query = this.#scratch.sql("SELECT name FROM files WHERE folded > ? AND folded < ?").pluck();
       const neighbour = query.get(`${folder}/`, `${folder}0`) as string | undefined;
       if (neighbour) return [...neighbour.split("/").slice(0, depth), ...parts.slice(depth)].join("/");
     }
@@ -90,12 +88,12 @@ export class Manifest {
   }
 
   alias([url, name]: Entry): void {
-    this.#sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
+    this.#scratch.sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
   }
 
   entries(wanted: boolean): Iterable<Entry> {
     const query = "SELECT url, name FROM files WHERE wanted = ? ORDER BY url";
-    return this.#sql(query).raw().iterate(Number(wanted)) as Iterable<Entry>;
+    return this.#scratch.sql(query).raw().iterate(Number(wanted)) as Iterable<Entry>;
   }
 
   /** The wanted entries and then the aliases as JSON, one to a line. */
@@ -110,20 +108,16 @@ export class Manifest {
   }
 
   close(): void {
-    this.#database.close();
+    this.#scratch.close();
   }
 
   *#listed(): Iterable<Entry> {
     yield* this.entries(true);
-    yield* this.#sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<Entry>;
+    yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<Entry>;
   }
 
   #save([url, name]: Entry, wanted: boolean): void {
-    this.#sql(`INSERT OR ${wanted ? "REPLACE" : "IGNORE"} INTO files VALUES (?, ?, ?, ?)`).run(
-      foldedName(name),
-      url,
-      name,
-      Number(wanted),
-    );
+    const query = `INSERT OR ${wanted ? "REPLACE" : "IGNORE"} INTO files VALUES (?, ?, ?, ?)`;
+    this.#scratch.sql(query).run(foldedName(name), url, name, Number(wanted));
   }
 }

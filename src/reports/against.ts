@@ -11,14 +11,11 @@ export interface Side {
 
 /** Origins that both crawls have stand for themselves. The others of their roots are paired in order, as staging with production. */
 async function twinOrigins(from: StoreReader, to: StoreReader): Promise<Map<string, string>> {
-  const originsOf = async (store: StoreReader): Promise<string[]> => [
-    ...new Set((await store.roots()).map(({ url }) => originOf(url))),
-  ];
+  const originsOf = async (store: StoreReader): Promise<Set<string>> =>
+    new Set((await store.roots()).map(({ url }) => originOf(url)));
   const [ours, theirs] = [await originsOf(from), await originsOf(to)];
-  const [onlyOurs, onlyTheirs] = [
-    ours.filter((each) => !theirs.includes(each)),
-    theirs.filter((each) => !ours.includes(each)),
-  ];
+  const onlyOurs = [...ours].filter((each) => !theirs.has(each));
+  const onlyTheirs = [...theirs].filter((each) => !ours.has(each));
   // A landing place comes after its seed, and is where the pages are, so the pairing starts from the end.
   return new Map(
     onlyOurs.flatMap((origin, index) => {

@@ -2,7 +2,7 @@ import { fingerprintOf } from "../../model/hash.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
 import type { WarcPosition } from "../../model/records.js";
-import { type Database, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
+import { Scratch } from "../../store/sqlite/scratch.js";
 
 /** What a URL's file is made from. */
 export interface Content {
@@ -61,23 +61,21 @@ const REMEMBERED = 20_000;
 
 /** Which URL leads to which file. It is a temporary database, and so a snapshot of a crawl that may be running. */
 export class Targets {
-  readonly #database: Database = openDatabase("");
-  readonly #sql: (text: string) => Statement = statementCache(this.#database);
+  readonly #scratch = new Scratch();
   #found = new Lru<string, Landing | null>(REMEMBERED);
 
   constructor() {
-    this.#database.exec(`
+    this.#scratch.exec(`
       CREATE TABLE targets (
         id INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, content TEXT,
         leads_to INTEGER, fragment TEXT NOT NULL, name TEXT NOT NULL DEFAULT '', borrows_charset INTEGER NOT NULL DEFAULT 0
       );
-      CREATE INDEX targets_by_fingerprint ON targets (fingerprint);
-      BEGIN`);
+      CREATE INDEX targets_by_fingerprint ON targets (fingerprint)`);
   }
 
   add({ key, url, content, leadsTo, fragment = "" }: Target): void {
     const query = "INSERT INTO targets (fingerprint, key, url, content, leads_to, fragment) VALUES (?, ?, ?, ?, ?, ?)";
-    this.#sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), leadsTo, fragment);
+    this.#scratch.sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), leadsTo, fragment);
   }
 
   /** Gives a copy a file of its own. */
@@ -95,7 +93,7 @@ export class Targets {
 
   /** The targets may be changed meanwhile. An alias has no content, and no target has a name until it is given one. */
   *list(group: keyof typeof GROUPS): Iterable<SavedFile> {
-    const query = this.#sql(`SELECT * FROM targets WHERE ${GROUPS[group]} LIMIT ${ROWS_PER_READ}`);
+    const query = this.#scratch.sql(`SELECT * FROM targets WHERE ${GROUPS[group]} LIMIT ${ROWS_PER_READ}`);
     let rows = query.all(group === "copies" ? Number.MAX_SAFE_INTEGER : 0) as Row[];
     for (; rows.length > 0; rows = query.all(rows.at(-1)!.id) as Row[]) {
       for (const { key, url, name, content } of rows) yield { key, url, name, ...JSON.parse(content ?? "{}") };
@@ -115,7 +113,7 @@ export class Targets {
     let [fingerprint, fragment] = [start, ""];
     // After the redirects may come a spelling and a copy.
     for (let hop = 0; hop <= LIMITS.redirects + 2; hop++) {
-      const row = this.#sql("SELECT * FROM targets WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
+      const row = this.#scratch.sql("SELECT * FROM targets WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
       if (!row) break;
       if (row.leads_to === null)
         return { fingerprint, name: row.name, fragment, borrowsCharset: !!row.borrows_charset };
@@ -125,11 +123,13 @@ export class Targets {
   }
 
   close(): void {
-    this.#database.close();
+    this.#scratch.close();
   }
 
   #set(key: string, column: keyof Row, value: string | number | null): void {
-    this.#sql(`UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`).run(value, fingerprintOf(key), key);
+    this.#scratch
+      .sql(`UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`)
+      .run(value, fingerprintOf(key), key);
     this.#found = new Lru(REMEMBERED);
   }
 }

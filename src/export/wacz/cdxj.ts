@@ -1,6 +1,6 @@
 import { RECORD_END } from "../../archive/records.js";
 import type { ScannedRecord } from "../../archive/scan.js";
-import { type Database, openDatabase, type Statement } from "../../store/sqlite/database.js";
+import { Scratch } from "../../store/sqlite/scratch.js";
 import { asGet } from "./request-query.js";
 
 /** A WARC header or an HTTP head, and what follows it. */
@@ -45,14 +45,12 @@ export function searchableUrl(url: string): string {
 /** The CDXJ index of the responses in WARC files. Its lines are sorted in a temporary database. */
 export class CaptureIndex {
   #count = 0;
-  readonly #database: Database = openDatabase("");
-  readonly #insert: Statement;
+  readonly #scratch = new Scratch();
   /** The latest response, which waits for the request that follows it. */
   #pending: Capture | undefined;
 
   constructor() {
-    this.#database.exec("CREATE TABLE lines (line TEXT NOT NULL); BEGIN");
-    this.#insert = this.#database.prepare("INSERT INTO lines VALUES (?)");
+    this.#scratch.exec("CREATE TABLE lines (line TEXT NOT NULL)");
   }
 
   /** Takes every record, in order. */
@@ -88,17 +86,18 @@ export class CaptureIndex {
 
   /** In the order of their bytes. */
   *lines(): Iterable<string> {
-    yield* this.#database.prepare("SELECT line FROM lines ORDER BY line").pluck().iterate() as Iterable<string>;
+    yield* this.#scratch.sql("SELECT line FROM lines ORDER BY line").pluck().iterate() as Iterable<string>;
   }
 
   close(): void {
-    this.#database.close();
+    this.#scratch.close();
   }
 
   #flush(): void {
     if (!this.#pending) return;
     const { lookup, timestamp, fields } = this.#pending;
-    this.#insert.run(`${searchableUrl(lookup)} ${timestamp} ${JSON.stringify(fields)}\n`);
+    const line = `${searchableUrl(lookup)} ${timestamp} ${JSON.stringify(fields)}\n`;
+    this.#scratch.sql("INSERT INTO lines VALUES (?)").run(line);
     this.#pending = undefined;
     this.#count++;
   }
