@@ -1,34 +1,41 @@
 // Installs dragline outside the checkout, as a user would, and uses it: the command, the page and the library.
-//
-//   npm run test:package                        from `npm pack`, reusing the checkout's SQLite binary
-//   npm run test:package -- --from git --clean  from a git URL of the last commit, compiling SQLite if need be
-//   npm run test:package -- --clean --node DIR  with the node and npm in DIR
+// CONTRIBUTING.md explains the flags.
 import assert from "node:assert/strict";
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, existsSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, join, resolve } from "node:path";
+import { text } from "node:stream/consumers";
 import { pathToFileURL } from "node:url";
 import { parseArgs, promisify } from "node:util";
 import { serveExample } from "./example-server.js";
 
+/** Such as one about a deprecated API, which a user would see. */
+const NODE_WARNING = /^\(node:\d+\)/m;
+
 const { values } = parseArgs({
   options: { from: { type: "string", default: "pack" }, clean: { type: "boolean" }, node: { type: "string" } },
 });
+assert.match(values.from, /^(pack|git)$/, "--from is pack or git.");
+const nodeFolder = values.node && resolve(values.node);
+assert.ok(!nodeFolder || existsSync(join(nodeFolder, "node")), "--node is the folder that holds node and npm.");
+/** The checkout's SQLite binary fits only the Node that installed it. */
+const isClean = values.clean || nodeFolder !== undefined;
 const checkout = process.cwd();
 const project = mkdtempSync(join(tmpdir(), "dragline-package-"));
-const path = [join(project, "node_modules/.bin"), values.node ?? [], process.env.PATH!].flat().join(delimiter);
+const path = [join(project, "node_modules/.bin"), nodeFolder ?? [], process.env.PATH!].flat().join(delimiter);
 // `npm run` passes its own settings down, among them the checkout as the project.
 const inherited = Object.entries(process.env).filter(
   ([name]) => !/^npm_(config_local_prefix|package|lifecycle)/.test(name),
 );
 const env: NodeJS.ProcessEnv = { ...Object.fromEntries(inherited), PATH: path };
-if (values.node && existsSync(join(values.node, "../include/node")))
-  env.npm_config_nodedir = resolve(values.node, "..");
+if (nodeFolder && existsSync(join(nodeFolder, "../include/node"))) env.npm_config_nodedir = resolve(nodeFolder, "..");
 
 async function run(program: string, ...args: string[]): Promise<string> {
-  return (await promisify(execFile)(program, args, { cwd: project, env, maxBuffer: 1e8 })).stdout;
+  const { stdout, stderr } = await promisify(execFile)(program, args, { cwd: project, env, maxBuffer: 1e8 });
+  if (program !== "npm") assert.doesNotMatch(stderr, NODE_WARNING);
+  return stdout;
 }
 
 async function install(): Promise<void> {
@@ -39,9 +46,9 @@ async function install(): Promise<void> {
     await run("npm", "pack", checkout, "--pack-destination", project);
     source = `./${readdirSync(project).find((name) => name.endsWith(".tgz"))}`;
   }
-  await run("npm", "install", "--no-audit", source, "@types/node@20", ...(values.clean ? [] : ["--ignore-scripts"]));
+  await run("npm", "install", "--no-audit", source, "@types/node@20", ...(isClean ? [] : ["--ignore-scripts"]));
   const binary = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
-  if (!values.clean) cpSync(join(checkout, binary), join(project, binary));
+  if (!isClean) cpSync(join(checkout, binary), join(project, binary));
 }
 
 async function tryCommand(origin: string): Promise<void> {
@@ -49,15 +56,18 @@ async function tryCommand(origin: string): Promise<void> {
   assert.match(await run("dragline", "search", "borrowed shells"), /hermit-crab/);
   assert.match(await run("dragline", "verify"), /agree/);
   const server = spawn("dragline", ["serve", "--port", "0"], { cwd: project, env });
+  const [ended, complaints] = [once(server, "exit"), text(server.stderr)];
   try {
-    const [address] = /http:\/\/[\d.:]+/.exec(String(await once(server.stdout, "data")))!;
+    const said = String(await Promise.race([once(server.stdout, "data"), complaints]));
+    const [address] = /http:\/\/[\d.:]+/.exec(said) ?? assert.fail(`serve did not start: ${said}`);
     const page = await (await fetch(address)).text();
     const script = await fetch(new URL(/<script[^>]* src="([^"]+)"/.exec(page)![1]!, address));
     assert.match(`${script.status} ${script.headers.get("content-type")}`, /^200 .*javascript/);
   } finally {
     server.kill();
-    await once(server, "exit");
+    await ended;
   }
+  assert.doesNotMatch(await complaints, NODE_WARNING);
   rmSync(join(project, "crawl"), { recursive: true });
 }
 

@@ -1,18 +1,17 @@
-import { FetchError, type FetchRequest, type FetchResponse, header } from "../../model/fetcher.js";
+import { type FetchRequest, type FetchResponse, header, unlessUnreadable } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
 import { Via } from "../../model/links.js";
 import { botWall } from "../../parse/bot-wall.js";
-import { codingsOf, decode } from "../../parse/content-encoding.js";
 import { scanHtml } from "../../parse/html/scan.js";
 import { fragmentOf } from "../../url/fragment.js";
 import { originOf, urlKey } from "../../url/key.js";
 import { crawlRules, judge, type Rule } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
 import { redirectTarget } from "../analysis/analyze.js";
-import { chunksOf } from "../analysis/read-body.js";
-import { Turns, type TurnsParts } from "./turns.js";
+import { decodedBody } from "../analysis/read-body.js";
+import { type SideRequestParts, SideRequests } from "./side-requests.js";
 
-export interface ProberParts extends Omit<TurnsParts, "mayContact"> {
+export interface ProberParts extends SideRequestParts {
   signedIn: boolean;
 }
 
@@ -23,14 +22,14 @@ const KEPT_BYTES = 64 * 1024;
 export class Prober {
   readonly #parts: ProberParts;
   readonly #rules: readonly Rule[];
-  readonly #turns: Turns;
+  readonly #requests: SideRequests;
 
   constructor(parts: ProberParts) {
     // What draws the crawl's bounds has no say here. What forbids a request has.
     const unbounded = { ...parts.settings, assets: true, include: [], depth: Infinity };
     this.#parts = parts;
     this.#rules = crawlRules(unbounded, new Scope("any"), parts.signedIn, []);
-    this.#turns = new Turns({ ...parts, mayContact: (url) => !this.#refusalOf(url) });
+    this.#requests = new SideRequests(parts, (url) => !this.#refusalOf(url));
   }
 
   /** Many servers get HEAD wrong, so only its success is believed. */
@@ -43,7 +42,7 @@ export class Prober {
   }
 
   stop(): void {
-    this.#turns.stop();
+    this.#requests.stop();
   }
 
   #refusalOf(url: string): Reply | undefined {
@@ -59,7 +58,7 @@ export class Prober {
   }
 
   async #ask(request: FetchRequest, priority: number): Promise<Reply> {
-    const result = await this.#turns.send(request, priority);
+    const result = await this.#requests.send(request, priority);
     if (result.kind !== "response") return result;
     try {
       const { status } = result;
@@ -74,13 +73,10 @@ export class Prober {
   }
 }
 
-async function wallIn({ status, headers, body }: FetchResponse, agent: string): Promise<string | undefined> {
-  try {
-    const bytes = await (await decode(chunksOf(body), codingsOf(headers))).collect(KEPT_BYTES);
-    const { title, hrefs } = scanHtml(bytes, { agent });
-    return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
-  } catch (error) {
-    if (error instanceof FetchError) return botWall({ status, headers });
-    throw error;
-  }
+async function wallIn(response: FetchResponse, agent: string): Promise<string | undefined> {
+  const { status, headers } = response;
+  const bytes = await decodedBody(response, KEPT_BYTES).catch(unlessUnreadable);
+  if (!bytes) return botWall({ status, headers });
+  const { title, hrefs } = scanHtml(bytes, { agent });
+  return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
 }

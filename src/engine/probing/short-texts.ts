@@ -1,29 +1,28 @@
-import { FetchError, type FetchResponse } from "../../model/fetcher.js";
-import { codingsOf, decode } from "../../parse/content-encoding.js";
+import { type FetchResponse, unlessUnreadable } from "../../model/fetcher.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { redirectTarget } from "../analysis/analyze.js";
-import { chunksOf } from "../analysis/read-body.js";
-import { Turns, type TurnsParts } from "./turns.js";
+import { decodedBody } from "../analysis/read-body.js";
+import { type SideRequestParts, SideRequests } from "./side-requests.js";
 
 const MOST_BYTES = 1024;
 const MOST_REDIRECTS = 2;
 
 /** Reads very small files of one host for a stranger: with no credentials, and with no request to another host. */
 export class ShortTexts {
-  readonly #parts: Omit<TurnsParts, "mayContact">;
+  readonly #parts: SideRequestParts;
   readonly #host: string;
-  readonly #turns: Turns;
+  readonly #requests: SideRequests;
 
-  constructor(parts: Omit<TurnsParts, "mayContact">, host: string) {
+  constructor(parts: SideRequestParts, host: string) {
     this.#parts = parts;
     this.#host = host;
-    this.#turns = new Turns({ ...parts, mayContact: (url) => this.#isOwn(url) });
+    this.#requests = new SideRequests(parts, (url) => this.#isOwn(url));
   }
 
   /** Undefined unless the answer is a 200 with a short body. */
   async read(url: string, hops = 0): Promise<string | undefined> {
     if (!this.#isOwn(url) || hops > MOST_REDIRECTS) return undefined;
-    const result = await this.#turns.send({ url, anonymous: true, keepFirst: MOST_BYTES }, hops);
+    const result = await this.#requests.send({ url, anonymous: true, keepFirst: MOST_BYTES }, hops);
     if (result.kind !== "response") return undefined;
     const target = redirectTarget(result);
     try {
@@ -35,7 +34,7 @@ export class ShortTexts {
   }
 
   stop(): void {
-    this.#turns.stop();
+    this.#requests.stop();
   }
 
   #isOwn(url: string): boolean {
@@ -43,12 +42,7 @@ export class ShortTexts {
   }
 }
 
-async function textOf({ headers, body }: FetchResponse): Promise<string | undefined> {
-  try {
-    const bytes = await (await decode(chunksOf(body), codingsOf(headers))).collect(MOST_BYTES);
-    return bytes.length < MOST_BYTES ? bytes.toString() : undefined;
-  } catch (error) {
-    if (error instanceof FetchError) return undefined;
-    throw error;
-  }
+async function textOf(response: FetchResponse): Promise<string | undefined> {
+  const bytes = await decodedBody(response, MOST_BYTES).catch(unlessUnreadable);
+  return bytes && bytes.length < MOST_BYTES ? bytes.toString() : undefined;
 }

@@ -15,10 +15,11 @@ import type { Analysis } from "../analysis/analyze.js";
 import { decodedBody } from "../analysis/read-body.js";
 import type { Focus } from "../focus.js";
 import type { Answered, Failed, KeptShell } from "../outcome.js";
+import { additionTo } from "./addition.js";
 import { Backlog, type BacklogParts } from "./backlog.js";
 import { Browser, type BrowserSource } from "./browser.js";
 import { destinationsOf, wantsReload } from "./destinations.js";
-import { additionTo, isLeftAlone, isRendering, Sample } from "./sampling.js";
+import { isLeftAlone, isRendering, Sample } from "./sampling.js";
 import { Loads, type SubRequestParts, SubRequests } from "./sub-requests.js";
 import { WaitingRoom } from "./waiting-room.js";
 

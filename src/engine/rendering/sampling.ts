@@ -3,13 +3,11 @@ import { patternOf } from "../../guards/patterns.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { RenderLesson } from "../../model/lessons.js";
 import { Via } from "../../model/links.js";
-import { scanHtml } from "../../parse/html/scan.js";
 import type { Shell } from "../../parse/html/shell-signs.js";
-import { decodedText } from "../../parse/html/strings.js";
-import type { TextSink } from "../../parse/html/text-sink.js";
 import { pathOf } from "../../url/key.js";
 import type { Analysis } from "../analysis/analyze.js";
 import { lessonsOf } from "../guarding/learning.js";
+import { fingerprintOfAddition } from "./addition.js";
 
 /** Renderings in a row that may add nothing before a pattern is left alone: at first, and once one has added something. */
 const FIRST_SAMPLE = 3;
@@ -19,35 +17,6 @@ const [FIRST_GAP, LONGEST_GAP] = [16, 256];
 const MOST_PATTERNS: Record<Shell, number> = { empty: 100, sparse: 100, possible: 8 };
 const MOST_LESSONS = 300;
 const SIGNS = Object.keys(MOST_PATTERNS) as Shell[];
-
-/** A clock or a line of advertising is no reason to render a page that has text of its own. Either of these is. */
-const ENOUGH_GROWTH = 0.25;
-const ENOUGH_BYTES = 200;
-
-/** For a page that looks whole, these bytes must also be such a share of its text. */
-const NOTABLE_GROWTH = 0.1;
-
-/** What a rendering has brought beyond the page as it was sent. */
-export interface Addition {
-  /** Whether it has enough more text to count. */
-  hasText: boolean;
-  /** The keys of new links: within the page's origin, unless it is a stub. */
-  links: string[];
-}
-
-export function additionTo(sent: Analysis, rendered: Analysis, origin: string): Addition {
-  const { shell, textBytes } = sent;
-  const bytes = rendered.textBytes - textBytes;
-  const known = new Set(sent.links.map(({ key }) => key));
-  const isWanted = (url: string): boolean => textBytes < ENOUGH_BYTES || url.startsWith(`${origin}/`);
-  const links = rendered.links
-    .filter(({ key, url, ways }) => ways & (Via.Link | Via.Forbidden) && !known.has(key) && isWanted(url))
-    .map(({ key }) => key);
-  const enough = Math.max(ENOUGH_BYTES, shell === "possible" ? NOTABLE_GROWTH * textBytes : 0);
-  // What takes a placeholder's place may be shorter than it.
-  const hasText = shell === "empty" ? bytes !== 0 : bytes > Math.min(ENOUGH_GROWTH * textBytes, enough);
-  return { hasText, links };
-}
 
 const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
 
@@ -68,18 +37,6 @@ export function isLeftAlone(host: Host, url: string): boolean {
   const shared = Object.entries(host.lessons?.rendering ?? {}).filter(([name]) => !name.includes("/"));
   const lessons = own.length > 0 ? own : shared.map(([, lesson]) => lesson);
   return lessons.length > 0 && lessons.every(isDiscouraging);
-}
-
-/** A page's runs of text, without their white space. */
-function runsOf(html: Buffer): string[] {
-  const runs: string[] = [];
-  const text: TextSink = {
-    text: (bytes, start, end) => void runs.push(decodedText(bytes, start, end).replace(/\s+/g, "")),
-    boundary: () => {},
-    media: () => {},
-  };
-  scanHtml(html, { agent: "", text });
-  return runs.filter(Boolean);
 }
 
 function scriptsOf({ links }: Analysis): number {
@@ -111,8 +68,7 @@ export class Sample {
   /** Whether scripts have added just what they added to the page before, as they do with a banner or a menu. */
   repeats(sent: Buffer, rendered: Buffer, links: readonly string[]): boolean {
     const before = this.#lesson.added;
-    const known = new Set(runsOf(sent));
-    this.#lesson.added = fingerprintOf([...runsOf(rendered).filter((run) => !known.has(run)), ...links].join());
+    this.#lesson.added = fingerprintOfAddition(sent, rendered, links);
     return this.#lesson.added === before;
   }
 

@@ -5,7 +5,7 @@ import { decodeText } from "../../parse/charset.js";
 import { originOf, urlKey } from "../../url/key.js";
 import type { SurfacingParts } from "./parts.js";
 import type { Answer } from "./planning/plan.js";
-import { readMarkup, textOf, wordsOf } from "./reading/markup.js";
+import { mainOf, readMarkup, textOf, wordsOf } from "./reading/markup.js";
 import { resultsOf } from "./reading/results.js";
 
 const WORDS_PER_TEXT = 200;
@@ -41,6 +41,5 @@ export async function answerAt(
   const { charset = "utf-8" } = documentOf(visit);
   const page = readMarkup(decodeText(body, charset), end.url, charset);
   const { links, lines, next, isListing } = resultsOf(page);
-  const main = page.elements.find(({ name }) => name === "main") ?? page.root;
-  return { landing, links, lines, next, isListing, words: wordsOf(textOf(main), WORDS_PER_TEXT) };
+  return { landing, links, lines, next, isListing, words: wordsOf(textOf(mainOf(page)), WORDS_PER_TEXT) };
 }

@@ -30,7 +30,10 @@ function planOf(subject: Form | ImageMap, report: FormReport, budget: number): P
   return subject.kind === "map" ? mapPlan(subject, report, budget) : new FormPlan(subject, report, budget).run();
 }
 
-/** Runs the plans of the forms that a crawl comes upon. Their queries take the way of any URL, and the answers are read from the archive. */
+/**
+ * Runs the plans of the forms that a crawl comes upon. Their queries take the way of any URL, and the answers are read
+ * from the archive.
+ */
 export class Forms {
   readonly #parts: SurfacingParts;
   readonly #running = new Map<string, Running>();

@@ -1,3 +1,4 @@
+import { names } from "../../extract/tree.js";
 import { isHashRoute } from "../../model/renderer.js";
 import { isWebUrl } from "./requests.js";
 
@@ -24,7 +25,6 @@ const ELEMENT = 1;
 const TEXT = 3;
 const CDATA = 4;
 
-const names = (list: string): Set<string> => new Set(list.split(" "));
 const VOID = names("area br col embed hr img input link meta param source track wbr");
 const RAW = names("script style");
 /** Fallbacks for what the browser did run, and the base, which is written anew. */

@@ -4,7 +4,7 @@ import { Turns } from "../../model/turns.js";
 import { BOUNDS } from "./bounds.js";
 import { ResourceCache } from "./cache.js";
 import { Instance, type InstanceOptions } from "./instance.js";
-import { CANCELLED, failureOf, OutOfTime, renderIn } from "./rendering.js";
+import { CANCELLED, failureOf, OutOfTime, renderIn } from "./render-page.js";
 import type { Tab } from "./tab.js";
 import type { TrafficParts } from "./traffic.js";
 import { unlessAborted } from "./waiting.js";

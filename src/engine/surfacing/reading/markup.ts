@@ -29,6 +29,11 @@ export function readMarkup(html: string, url: string, charset: string): Markup {
   return { url, base, charset, root, elements, resolve: (each) => resolver.resolve(each.trim()) };
 }
 
+/** The element that the page marks as its main content, or else the whole page. */
+export function mainOf({ elements, root }: Markup): Element {
+  return elements.find(({ name, attributes }) => name === "main" || attributes.role === "main") ?? root;
+}
+
 /** The text directly inside an element, as it was written. */
 export function ownText({ children }: Element): string {
   return children.filter((child) => typeof child === "string").join("");

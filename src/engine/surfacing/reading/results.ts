@@ -1,6 +1,6 @@
 import { type Element, HEADINGS, names } from "../../../extract/tree.js";
 import { pathOf } from "../../../url/key.js";
-import { type Markup, textOf } from "./markup.js";
+import { type Markup, mainOf, textOf } from "./markup.js";
 
 /** What a page of results holds, apart from its menus and its talk about the query. */
 export interface Results {
@@ -168,7 +168,7 @@ class ResultReader {
 export function resultsOf(page: Markup): Results {
   const { views, next } = viewsOf(page);
   const reader = new ResultReader(page, views);
-  const main = page.elements.find(({ name, attributes }) => name === "main" || attributes.role === "main") ?? page.root;
+  const main = mainOf(page);
   reader.read(main, false);
   reader.endLine(main);
   const { links, lines, listed, saysNothingFound } = reader;

@@ -13,25 +13,24 @@ import { targetOf, urlKey } from "../../url/key.js";
 import { Preparer } from "../preparer.js";
 import { Requester } from "../requester.js";
 
-export interface TurnsParts {
+export interface SideRequestParts {
   /** Read for the pauses and the robots.txt files of the hosts that the crawl has met. Never written. */
   store: StoreReader;
   fetcher: Fetcher;
   settings: Settings;
   agent: string;
   clock: () => number;
-  mayContact(url: string): boolean;
-  /** What earlier turns have learned of hosts. `stop` adds to it. */
+  /** What earlier side requests have learned of hosts. `stop` adds to it. */
   earlier?: Lru<string, HostRecord>;
 }
 
-export type TurnResult = FetchResponse | (Reply & { kind: "failure" | "unchecked" });
+export type SideResult = FetchResponse | (Reply & { kind: "failure" | "unchecked" });
 
 interface Waiter {
   request: FetchRequest;
   /** It has had its one try that does not count. */
   forgiven: boolean;
-  resolve(result: TurnResult): void;
+  resolve(result: SideResult): void;
   reject(error: unknown): void;
 }
 
@@ -39,12 +38,12 @@ interface Waiter {
 const PATIENCE_MS = 20_000;
 /** Nor is one that has left so many requests in a row unanswered. */
 const SILENCES = 8;
-const STOPPED: TurnResult = { kind: "unchecked", reason: "queued" };
+const STOPPED: SideResult = { kind: "unchecked", reason: "queued" };
 const NO_COUNTS = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
 
 /** Sends requests that are no part of a crawl, under its schedule, gates and robots.txt. Nothing is stored. */
-export class Turns {
-  readonly #parts: TurnsParts;
+export class SideRequests {
+  readonly #parts: SideRequestParts;
   readonly #frontier: Frontier;
   readonly #requester: Requester;
   readonly #preparer: Preparer;
@@ -53,7 +52,8 @@ export class Turns {
   #timer: NodeJS.Timeout | undefined;
   #stopped = false;
 
-  constructor(parts: TurnsParts) {
+  /** `mayContact` judges where robots.txt redirects to. */
+  constructor(parts: SideRequestParts, mayContact: (url: string) => boolean) {
     const { store, fetcher, clock } = parts;
     const settings = { ...parts.settings, maxPagesPerHost: Infinity, sitemaps: false };
     const frontier = new Frontier(store, new Ledger(store, NO_COUNTS, 0), settings, clock);
@@ -61,11 +61,11 @@ export class Turns {
     this.#parts = parts;
     this.#frontier = frontier;
     this.#requester = new Requester(frontier, fetcher, clock, { onChange: () => this.#pump(), onRest: () => {} });
-    this.#preparer = new Preparer({ ...parts, settings, frontier, requester: this.#requester });
+    this.#preparer = new Preparer({ ...parts, settings, frontier, mayContact, requester: this.#requester });
   }
 
   /** The caller releases a response's body. Of one host's requests, the higher priority goes first. */
-  async send(request: FetchRequest, priority: number, forgiven = false): Promise<TurnResult> {
+  async send(request: FetchRequest, priority: number, forgiven = false): Promise<SideResult> {
     const { hosts } = this.#frontier;
     const entry = Object.assign(new Entry(urlKey(request.url), request.url), { inQueue: true, priority });
     this.#forgetIdleHosts();
@@ -174,7 +174,7 @@ export class Turns {
   }
 }
 
-/** Takes in what the store cannot know, since turns write nothing to it. */
+/** Takes in what the store cannot know, since side requests write nothing to it. */
 function recall({ gate, robots }: Host, earlier: HostRecord): void {
   gate.lastRequestAt = Math.max(gate.lastRequestAt, earlier.lastRequestAt);
   gate.restUntil = Math.max(gate.restUntil, earlier.restUntil);
@@ -182,13 +182,13 @@ function recall({ gate, robots }: Host, earlier: HostRecord): void {
     if (file.fetchedAt > (robots[origin]?.fetchedAt ?? -1)) robots[origin] = file;
 }
 
-function replyTo(refusal: Verdict): TurnResult {
+function replyTo(refusal: Verdict): SideResult {
   if (refusal.state === "failed") return { kind: "failure", reason: refusal.reason, message: refusal.rule };
   return { kind: "unchecked", reason: "private-address" };
 }
 
 /** What all of a lane's URLs get without a request, if asking is of no use. */
-function hopeless({ refusal, parkedBecause, place, failures, host }: Lane, now: number): TurnResult | undefined {
+function hopeless({ refusal, parkedBecause, place, failures, host }: Lane, now: number): SideResult | undefined {
   if (refusal) return replyTo(refusal);
   if (host.gate.restUntil - now > PATIENCE_MS)
     return { kind: "failure", reason: "blocked", message: "its host has asked for a long pause" };
