@@ -2,20 +2,19 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../../model/errors.js";
-import { LIMITS } from "../../model/limits.js";
 import type { Root } from "../../model/records.js";
 import type { Store, StoreReader } from "../../model/store.js";
 import type { Seed } from "../../settings/plan.js";
-import { storedSettings } from "../../settings/stored.js";
 import { siteOf } from "../../url/domain.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
-import { Scope } from "../../url/scope.js";
+import type { Scope } from "../../url/scope.js";
 import { mapUrl } from "../../url/url-map.js";
 import { CrawlRun, type Launch } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
 import { FolderPlace } from "../folder-place.js";
 import type { Extension, Place } from "../place.js";
 import type { Summary } from "../summary.js";
+import { scopeOf } from "./scope.js";
 import { folderCrawl, type Subject } from "./subject.js";
 
 /** What a check needs of a `Site`. */
@@ -25,7 +24,7 @@ export interface CheckedCrawl {
 }
 
 /** Does some work with an empty crawl, and leaves nothing of it behind. */
-export async function withPassingCrawl<Result>(work: (crawl: CheckedCrawl) => Promise<Result>): Promise<Result> {
+export async function withTemporaryCrawl<Result>(work: (crawl: CheckedCrawl) => Promise<Result>): Promise<Result> {
   const path = mkdtempSync(join(tmpdir(), "dragline-"));
   const place = new FolderPlace(path);
   try {
@@ -34,31 +33,6 @@ export async function withPassingCrawl<Result>(work: (crawl: CheckedCrawl) => Pr
     await place.close();
     rmSync(path, { recursive: true, force: true });
   }
-}
-
-/** The roots of these seeds and of where they land, among those that earlier runs have left in the crawl. */
-async function rootsOf(store: StoreReader, seeds: readonly string[]): Promise<Root[]> {
-  const keys = new Set<string>();
-  for (const seed of seeds) {
-    for (let [url, hop]: [string | undefined, number] = [seed, 0]; url && hop <= LIMITS.redirects; hop++) {
-      keys.add(urlKey(url));
-      url = (await store.page(urlKey(url)))?.visit?.location;
-    }
-  }
-  return (await store.roots()).filter(({ url }) => keys.has(urlKey(url)));
-}
-
-/** What counts as the site. `named` are the seeds of this check, if they are all known. */
-export async function scopeOf(
-  store: StoreReader,
-  { folder }: Subject,
-  named: readonly string[] | undefined,
-): Promise<Scope> {
-  const { scope: kind, ascend } = await storedSettings(store);
-  const scope = new Scope(folder ? "prefix" : ascend && kind === "prefix" ? "host" : kind);
-  if (folder) scope.add({ url: folder.base, source: "named" });
-  else for (const root of await (named ? rootsOf(store, named) : store.roots())) scope.add(root);
-  return scope;
 }
 
 /** A round that fetches everything again, the sites' robots.txt first. */
