@@ -1,8 +1,8 @@
 import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
 import { errorCode, InputError } from "../model/errors.js";
+import { asBuffer } from "../parse/byte-source.js";
 import { decodeText, labelledCharset } from "../parse/charset.js";
-import { asBuffer } from "../parse/encodings.js";
 import { typeBySignature } from "../parse/signatures.js";
 
 const LARGEST_MIB = 256;

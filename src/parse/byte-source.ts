@@ -60,7 +60,7 @@ export class ByteSource implements AsyncIterable<Buffer> {
   }
 }
 
-/** Bytes that have crossed to another thread arrive as a plain Uint8Array. */
+/** The same memory as a Buffer. Bytes that have crossed to another thread arrive as a plain Uint8Array. */
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
 }

@@ -1,6 +1,7 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import { createRequire } from "node:module";
-import { asBuffer, encodingOfBom, encodingOfLabel, legacyEncodings, lengthOfWholeUtf8 } from "./encodings.js";
+import { asBuffer } from "./byte-source.js";
+import { encodingOfBom, encodingOfLabel, legacyEncodings, lengthOfWholeUtf8 } from "./encodings.js";
 import { metaCharset } from "./meta-charset.js";
 
 const require = createRequire(import.meta.url);

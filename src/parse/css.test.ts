@@ -20,13 +20,9 @@ test.each([
   expect(cssLinks(css).map(({ href }) => href)).toEqual(expected);
 });
 
-test("marks imports and spans the source text", () => {
+test("spans the source text", () => {
   const css = `@import"a.css" supports(b:url(no));@IMPORT url( b\\.css ) print;a{b:url('c.png')}`;
-  expect(cssLinks(css).map(({ start, end, imported }) => [css.slice(start, end), imported])).toEqual([
-    ["a.css", true],
-    ["b\\.css", true],
-    ["c.png", false],
-  ]);
+  expect(cssLinks(css).map(({ start, end }) => css.slice(start, end))).toEqual(["a.css", "b\\.css", "c.png"]);
 });
 
 test("spans are ordered and inside any input", () => {

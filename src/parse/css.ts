@@ -4,8 +4,6 @@ export interface CssLink {
   /** The URL's source text, without its quotes or `url()`. */
   start: number;
   end: number;
-  /** Whether it is the target of an `@import`, and so a style sheet. */
-  imported: boolean;
 }
 
 /** Functions whose string arguments are URLs. */
@@ -29,12 +27,11 @@ export function cssLinks(css: string): CssLink[] {
 
   const add = (start: number, end: number): void => {
     if (NAMING_RULES.has(atRule)) return;
-    const imported = atRule === "import";
     // After an import's target come only conditions.
-    if (imported) atRule = "supports";
+    if (atRule === "import") atRule = "supports";
     const href = undoEscapes(css.slice(start, end));
     // An empty URL is invalid, and a bare fragment points into the page that uses the sheet.
-    if (href.trim() !== "" && !href.startsWith("#")) links.push({ href, start, end, imported });
+    if (href.trim() !== "" && !href.startsWith("#")) links.push({ href, start, end });
   };
 
   let position = 0;

@@ -33,11 +33,6 @@ export function encodingOfBom(bytes: Uint8Array): string | undefined {
   return undefined;
 }
 
-/** The same memory as a Buffer. */
-export function asBuffer(bytes: Uint8Array): Buffer {
-  return Buffer.isBuffer(bytes) ? bytes : Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
 /** The length of `bytes` without a UTF-8 sequence that is cut off at their end. */
 export function lengthOfWholeUtf8(bytes: Uint8Array): number {
   for (let back = 1; back <= 3 && back <= bytes.length; back++) {

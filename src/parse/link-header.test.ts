@@ -5,10 +5,7 @@ import { parseLinkHeader } from "./link-header.js";
 
 test.each([
   ['</a>; rel="next"', [{ href: "/a", rel: "next" }]],
-  [
-    "</a,b;c>;REL = Preload;as=style;type=text/css",
-    [{ href: "/a,b;c", rel: "preload", as: "style", type: "text/css" }],
-  ],
+  ["</a,b;c>;REL = Preload;as=style;type=text/css", [{ href: "/a,b;c", rel: "preload", type: "text/css" }]],
   ['</a>; title="x, </no>; \\"rel=no"; rel="next  last"; rel=prev', [{ href: "/a", rel: "next last" }]],
   ["junk; rel=next, , </b>", [{ href: "/b", rel: "" }]],
   ["</open; rel=next", []],

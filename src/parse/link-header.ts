@@ -5,7 +5,6 @@ export interface HeaderLink {
   /** Lower-case relation types, a space between them as in HTML's `rel`. Empty if none is given. */
   rel: string;
   type?: string;
-  as?: string;
 }
 
 /** The links of a Link header (RFC 8288 §3). A malformed link is passed over and the rest are read. */
@@ -30,10 +29,5 @@ export function parseLinkHeader(value: string): HeaderLink[] {
 
 function describeLink(target: string, parameters: Map<string, string>): HeaderLink {
   const rel = (parameters.get("rel") ?? "").trim().toLowerCase().replace(/\s+/g, " ");
-  const link: HeaderLink = { href: target.trim(), rel };
-  for (const name of ["type", "as"] as const) {
-    const parameter = parameters.get(name);
-    if (parameter) link[name] = parameter.toLowerCase();
-  }
-  return link;
+  return { href: target.trim(), rel, type: parameters.get("type")?.toLowerCase() };
 }

@@ -1,4 +1,5 @@
-import { asBuffer, encodingOfBom } from "./encodings.js";
+import { asBuffer } from "./byte-source.js";
+import { encodingOfBom } from "./encodings.js";
 
 /** MIME Sniffing's "resource header": no more of a body is looked at. */
 const HEADER_BYTES = 1445;

@@ -1,6 +1,7 @@
 import { isUtf8 } from "node:buffer";
+import { asBuffer } from "./byte-source.js";
 import { decodeText } from "./charset.js";
-import { asBuffer, legacyEncodings, lengthOfWholeUtf8 } from "./encodings.js";
+import { legacyEncodings, lengthOfWholeUtf8 } from "./encodings.js";
 
 /** Turns each chunk into text, holding back a character that continues in the next. `last` releases it. */
 export type StreamDecoder = (chunk: Uint8Array, last: boolean) => string;

@@ -1,6 +1,7 @@
 import type { Content, Metadata, Reference } from "../../model/document.js";
 import { errorMessage } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
+import { escapeLineStart, escapeText } from "../markdown-text.js";
 
 /** A paragraph, or a heading if it has a level. */
 export interface Block {
@@ -60,14 +61,6 @@ function languageTag(text: string | undefined): string | undefined {
 }
 
 function blockAsMarkdown({ text, level }: Block): string {
-  const escaped = escapeMarkdown(text);
+  const escaped = escapeLineStart(escapeText(text));
   return level ? `${"#".repeat(Math.min(level, 6))} ${escaped.replace(/ #(?=#*$)/, " \\#")}` : escaped;
-}
-
-/** Escapes a line so that Markdown shows it as it is. An underscore within a word is safe, and stays readable. */
-function escapeMarkdown(line: string): string {
-  return line
-    .replace(/[\\`*[\]<~]|&(?=#?\w{1,32};)|(?<![\p{L}\p{N}])_|_(?![\p{L}\p{N}])/gu, "\\$&")
-    .replace(/^[#>+-]/, "\\$&")
-    .replace(/^(\d{1,9})([.)])(?= |$)/, "$1\\$2");
 }

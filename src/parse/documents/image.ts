@@ -1,10 +1,11 @@
 import { brotliDecompressSync, inflateSync } from "node:zlib";
 import ExifReader, { type ExpandedTags } from "exifreader";
 import type { Content } from "../../model/document.js";
+import { asBuffer } from "../byte-source.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
 import { simpleWebpSize } from "./frame-size.js";
-import { bufferOf, type DocumentSource } from "./source.js";
+import type { DocumentSource } from "./source.js";
 
 // Each field's tags, best first, as `group.Tag` in ExifReader's names.
 const TITLE = ["xmp.title", "iptc.Object Name", "pngText.Title", "exif.XPTitle", "xmp.Headline", "iptc.Headline"];
@@ -44,7 +45,7 @@ export async function readImage({ bytes, mediaType }: DocumentSource): Promise<C
       brotli: brotliDecompressSync,
       maxDecompressedSize: LARGEST_INFLATED_TAGS,
     };
-    tags = await ExifReader.load(bufferOf(bytes), { expanded: true, async: true, decompress });
+    tags = await ExifReader.load(asBuffer(bytes), { expanded: true, async: true, decompress });
   } catch (error) {
     // An icon or a bitmap is not damaged for having no tags.
     if (error instanceof ExifReader.errors.MetadataMissingError || !TAGGED_FORMAT.test(mediaType)) return contentOf({});
@@ -73,7 +74,7 @@ export async function readImage({ bytes, mediaType }: DocumentSource): Promise<C
       camera: first(["exif.Model"]),
       width: pixels([...WIDTH, "exif.PixelXDimension"]),
       height: pixels([...HEIGHT, "exif.PixelYDimension"]),
-      ...simpleWebpSize(bufferOf(bytes)),
+      ...simpleWebpSize(asBuffer(bytes)),
     },
   });
 }

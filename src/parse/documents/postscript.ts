@@ -1,12 +1,13 @@
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
+import { asBuffer } from "../byte-source.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
 import { blocksOfPages, prominentText } from "./layout.js";
 import { shownPages } from "./postscript/shown-text.js";
 import { readString } from "./postscript/tokens.js";
 import { ReferenceList } from "./references.js";
-import { bufferOf, type DocumentSource, type Want } from "./source.js";
+import type { DocumentSource, Want } from "./source.js";
 import { declaredTitle } from "./titles.js";
 
 const EPS_WITH_PREVIEW = 0xc5d0d3c6;
@@ -14,7 +15,7 @@ const HEADER_LENGTH = 16_384;
 
 /** Reads the strings that a PostScript program shows, and its Document Structuring Conventions comments. */
 export function readPostScript({ bytes, url }: DocumentSource, want: Want): Content {
-  const source = programIn(bufferOf(bytes));
+  const source = programIn(asBuffer(bytes));
   const header = source.slice(0, HEADER_LENGTH).split("%%EndComments")[0]!;
   const pages = shownPages(source);
   const blocks = blocksOfPages(pages);

@@ -5,10 +5,11 @@ import {
   UnsupportedFileTypeError,
 } from "music-metadata";
 import type { Content } from "../../model/document.js";
+import { asBuffer } from "../byte-source.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
 import { type FrameSize, mp4FrameSize } from "./frame-size.js";
-import { bufferOf, type DocumentSource } from "./source.js";
+import type { DocumentSource } from "./source.js";
 
 /** Reads the tags, duration and picture size of an audio or video file. Nothing is played or decoded. */
 export async function readRecording({ bytes, mediaType }: DocumentSource): Promise<Content> {
@@ -62,5 +63,5 @@ async function parse(bytes: Uint8Array, mediaType: string): Promise<IAudioMetada
 
 function frameSize({ format }: IAudioMetadata, bytes: Uint8Array): FrameSize {
   const video = format.trackInfo.find((track) => track.video?.pixelWidth)?.video;
-  return video ? { width: video.pixelWidth, height: video.pixelHeight } : mp4FrameSize(bufferOf(bytes));
+  return video ? { width: video.pixelWidth, height: video.pixelHeight } : mp4FrameSize(asBuffer(bytes));
 }

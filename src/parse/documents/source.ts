@@ -12,8 +12,3 @@ export interface DocumentSource {
 
 /** With "links", only `title` and `references` are sure to be filled. */
 export type Want = "links" | "content";
-
-/** The same memory as a Buffer. */
-export function bufferOf(bytes: Uint8Array): Buffer {
-  return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.byteLength);
-}

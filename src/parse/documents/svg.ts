@@ -1,11 +1,12 @@
 import { gunzipSync } from "node:zlib";
-import { legacyHookDecode, normalizeEncoding } from "@exodus/bytes/encoding.js";
 import sax from "sax";
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
+import { asBuffer } from "../byte-source.js";
+import { decodeText, labelledCharset } from "../charset.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { ReferenceList } from "./references.js";
-import { bufferOf, type DocumentSource } from "./source.js";
+import type { DocumentSource } from "./source.js";
 
 const WORDED = new Set(["title", "desc", "text", "flowroot", "foreignobject"]);
 const UNSEEN = new Set(["script", "style", "metadata"]);
@@ -25,7 +26,7 @@ export function readSvg({ bytes, url }: DocumentSource): Content {
   const references = new ReferenceList(url);
   let drawing: ReturnType<typeof scan>;
   try {
-    drawing = scan(xmlIn(bufferOf(bytes)), references);
+    drawing = scan(xmlIn(asBuffer(bytes)), references);
   } catch (error) {
     throw damaged("SVG", error);
   }
@@ -54,10 +55,7 @@ function isShapeName({ element, depth, text }: Passage): boolean {
 function xmlIn(file: Buffer): string {
   const isGzipped = file[0] === 0x1f && file[1] === 0x8b;
   const xml = isGzipped ? gunzipSync(file, { maxOutputLength: LIMITS.parsedBytes }) : file;
-  const label = /^<\?xml[^>]*encoding=["']([\w-]+)/.exec(xml.toString("latin1", 0, 200))?.[1];
-  // A declaration that could be read as ASCII is not in UTF-16, whatever it says.
-  const declared = label && !/^utf/i.test(label) ? normalizeEncoding(label) : null;
-  return legacyHookDecode(xml.subarray(0, LIMITS.parsedBytes), declared ?? "utf-8");
+  return decodeText(xml.subarray(0, LIMITS.parsedBytes), labelledCharset(xml, { syntax: "xml" }) ?? "utf-8");
 }
 
 function scan(xml: string, references: ReferenceList): { root: Attributes; passages: Passage[] } {
