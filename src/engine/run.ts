@@ -3,6 +3,7 @@ import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
 import type { Recorded } from "./conclusions.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
+import { Downloads } from "./downloads.js";
 import { emptyInbox, readLetters } from "./letters.js";
 import { alignOrder, type Opening, openRun } from "./opening.js";
 import type { RunResult } from "./result.js";
@@ -39,7 +40,7 @@ export class Run {
   readonly #options: RunOptions;
   readonly #crew: Crew;
   readonly #startedAt: number;
-  #bytes: number;
+  readonly #downloads: Downloads;
   #visits = 0;
   #checkpointAt = 0;
   #interrupted = false;
@@ -64,21 +65,20 @@ export class Run {
     this.#options = options;
     this.#startedAt = equipment.clock();
     // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
-    this.#bytes = equipment.round ? 0 : start.tally.bytes;
+    const downloads = new Downloads(equipment.settings.maxBytes, equipment.round ? 0 : start.tally.bytes);
+    this.#downloads = downloads;
     this.#crew = new Crew(equipment, start, {
       isHeldBack: () =>
-        this.#bytes >= equipment.settings.maxBytes ||
+        downloads.isSpent ||
         this.#crew.session.isOver ||
         this.#lastCallAt !== undefined ||
         this.#isReadyForWorkers ||
         options.isHeldBack(),
       wake: () => this.#wake(),
-      isSpent: () => this.#bytes >= equipment.settings.maxBytes,
-      onDownloaded: (bytes) => {
-        this.#bytes += bytes;
-      },
+      isSpent: () => downloads.isSpent,
+      onDownloaded: (bytes) => downloads.add(bytes),
       onRecorded: (recorded) => {
-        if (!recorded.visit.notModified) this.#bytes += recorded.visit.bytes;
+        if (!recorded.visit.notModified) downloads.add(recorded.visit.bytes);
         if (recorded.record.auxiliary) return;
         this.#visits++;
         options.onRecorded(recorded);
@@ -87,6 +87,10 @@ export class Run {
         this.#fault ??= { error };
         this.#wake();
       },
+    });
+    this.#crew.journal.include(() => {
+      downloads.commit();
+      return {};
     });
   }
 
@@ -215,7 +219,7 @@ export class Run {
     const { teamwork, dispatcher, round } = this.#crew;
     if (teamwork?.isOpener === false) await teamwork.confer(dispatcher.busy > 0 || this.#canGoOn);
     const overview = teamwork?.overview;
-    if (overview) this.#bytes = overview.tally.bytes - (round ? overview.bytesBeforeRun : 0);
+    if (overview) this.#downloads.catchUp(overview.tally.bytes - (round ? overview.bytesBeforeRun : 0));
   }
 
   get #canGoOn(): boolean {
@@ -278,7 +282,7 @@ export class Run {
     if (session.isOver) return "signed-out";
     if (round?.isSpent) return "budget";
     if (!round && ledger.pages >= settings.maxPages) return "max-pages";
-    return this.#bytes >= settings.maxBytes ? "max-bytes" : undefined;
+    return this.#downloads.isSpent ? "max-bytes" : undefined;
   }
 
   get #elapsedMs(): number {
@@ -290,7 +294,7 @@ export class Run {
     const waiting = dispatcher.busy === 0 && !frontier.schedule.hasReady && frontier.wakeAt < Infinity;
     return {
       counts: { ...ledger.counts },
-      bytes: this.#bytes,
+      bytes: this.#downloads.bytes,
       visits: this.#visits,
       elapsedMs: this.#elapsedMs,
       inFlight: requester.inFlight,

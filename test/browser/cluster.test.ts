@@ -15,4 +15,17 @@ describe.skipIf(!hasServers || !chromium())("a cluster with a browser", () => {
     expect(rendering.rendered).toBe(1);
     expect((await site.search("narwhals")).map(({ url }) => url)).toEqual([web.url("/about")]);
   });
+
+  test("counts what pages load towards --max-bytes", { timeout: 120_000 }, async () => {
+    const code = 'fetch("/api" + location.pathname).then((r) => r.text()).then((t) => { root.innerHTML = t; })';
+    const web = await serve((path) =>
+      path.startsWith("/api/")
+        ? `${"word ".repeat(3000)}<a href="${path.slice(4)}x">on</a>`
+        : `<!doctype html><title>App</title><div id="root"></div><script>${code}</script>`,
+    );
+    const { site, founding } = await emptyCluster(started);
+    const { ending, status } = await site.crawl(web.url(), { ...founding, maxBytes: 10_000, sitemaps: false });
+    expect([ending, status.fetched, status.queued]).toEqual(["max-bytes", 1, 1]);
+    expect(status.bytes).toBeGreaterThan(10_000);
+  });
 });
