@@ -6,8 +6,8 @@ import type { CheckReport } from "./library/check/report.js";
 import { type Crawl, CrawlRun, crawling, type Seeds } from "./library/crawl.js";
 import type { CrawlOptions } from "./library/crawl-options.js";
 import { FolderPlace } from "./library/folder-place.js";
-import { crawlAt, whereOf } from "./library/place.js";
-import { placeAt } from "./library/places.js";
+import { whereOf } from "./library/place.js";
+import { openPlace, placeAt } from "./library/places.js";
 import { Site } from "./library/site.js";
 
 export type { Cut } from "./engine/guarding/guards.js";
@@ -87,13 +87,5 @@ export interface OpenOptions {
 
 /** Opens the crawl in a folder or at a `postgres://` address, to read it or to go on with it. */
 export async function open(where = "./crawl", { create = true }: OpenOptions = {}): Promise<Site> {
-  const place = await placeAt(where);
-  try {
-    await (create ? place.stored() : crawlAt(place));
-    if (place instanceof FolderPlace) place.checkUsable();
-    return new Site(place);
-  } catch (error) {
-    await place.close();
-    throw error;
-  }
+  return new Site(await openPlace(where, { create }));
 }

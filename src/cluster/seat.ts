@@ -13,7 +13,7 @@ export interface SeatOptions {
 }
 
 /** Whether `name` is that of a process on this machine which has ended. */
-function hasDiedHere(name: string): boolean {
+export function hasDiedHere(name: string): boolean {
   const [, machine, pid] = /^(.*):(\d+)$/.exec(name) ?? [];
   try {
     if (machine === hostname()) process.kill(Number(pid), 0);

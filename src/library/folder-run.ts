@@ -32,7 +32,7 @@ export async function runInFolder(
     cleanups.push(() => lock.release());
     const store = new SqliteStore(folder.database);
     cleanups.push(() => store.close());
-    const resolved = await resolvePlan(plan, store);
+    const resolved = await resolvePlan(plan, store, extension?.maxPages);
     if (resolved.roots.length === 0) throw noSeeds(folder.path);
     const writer = new WarcWriter(folder.archive, await store.archiveLengths(), warcInfo(resolved.settings));
     // After a fault this leaves every file whole at once, and gives a full disk some room back.
@@ -47,7 +47,7 @@ export async function runInFolder(
       cleanups.push(() => signal.removeEventListener("abort", interrupt));
     };
 
-    await extension?.before(store);
+    await extension?.before?.(store);
     const archive = { address: folder.archive, writer };
     const result = await drive(errand, {
       store,
@@ -57,7 +57,7 @@ export async function runInFolder(
       round: extension?.round,
       onStart,
     });
-    await extension?.after(store);
+    await extension?.after?.(store);
     return await summarise(store, result, resolved);
   } catch (error) {
     throw folder.explain(error);

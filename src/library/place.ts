@@ -11,12 +11,15 @@ import type { IndexedCrawl } from "./indexing.js";
 import type { Summary } from "./summary.js";
 import type { WorkOptions } from "./work-options.js";
 
-/** What a recrawl adds to a run. `before` has the store to itself, and `after` may write named values. */
+/** What a recrawl, a check or a guest adds to a run. None of it is stored with the crawl's settings. */
 export interface Extension {
-  round: RoundPlan;
-  before(store: Store): Promise<void>;
-  /** In a cluster the consumer hears only of this process's visits, and `report` covers them all. */
-  after(store: Store, report?: RunReport): Promise<void>;
+  round?: RoundPlan;
+  /** Holds for this run, on every worker, in place of the stored `maxPages`. */
+  maxPages?: number;
+  /** It has the store to itself. */
+  before?(store: Store): Promise<void>;
+  /** It may write named values. In a cluster the consumer hears only of this process's visits, and `report` covers them all. */
+  after?(store: Store, report?: RunReport): Promise<void>;
 }
 
 /** Where a crawl is kept: a folder, or the servers of a cluster. */

@@ -1,4 +1,4 @@
-import { type CrawlOptions, open } from "../index.js";
+import type { CrawlOptions } from "../index.js";
 import { Explorer } from "../library/explore/explorer.js";
 import type { Options } from "../settings/options.js";
 import { makePlan } from "../settings/plan.js";
@@ -29,8 +29,6 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   checkAccess(access);
   // What is wrong with the flags or the place is said now, and not to whoever first starts a crawl.
   const { credentials } = await makePlan([], flags, onWarning);
-  await (await open(where)).close();
-
   const backend = new Backend(await Explorer.open(where), where, flags, credentials.headers.length > 0);
   const closing = new AbortController();
   try {

@@ -34,12 +34,14 @@ function withDefaults(chosen: Partial<Settings>): Settings {
   return { ...DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen };
 }
 
-export async function resolvePlan(plan: Plan, store: StoreReader): Promise<Resolved> {
+/** `maxPages` is a limit for this run alone. */
+export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: number): Promise<Resolved> {
   const merged = { ...(await store.value<Partial<Settings>>("settings")), ...plan.changes };
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
   const credentials = credentialKinds(plan, await store.value<CredentialKinds>("credentials"));
 
   const settings = withDefaults(chosen);
+  settings.maxPages = maxPages ?? settings.maxPages;
   if (settings.ascend && settings.scope === "prefix") settings.scope = "host";
   checkOrder(settings);
 

@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { openSegments } from "../../src/archive/open-segments.js";
@@ -7,7 +8,7 @@ import { story, times } from "../support/pages.js";
 import { program } from "../support/programs.js";
 import { S3 } from "../support/s3.js";
 import { serve } from "../support/web.js";
-import { collect, Workspace } from "../support/workspace.js";
+import { collect, tempFolder, Workspace } from "../support/workspace.js";
 import { cable, emptyCluster, hasServers, servers, until } from "./support.js";
 
 const weed = program("weed");
@@ -39,7 +40,8 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
     const access = { resolve: hosts.map((host) => `${host}:127.0.0.1`), allowPrivate: true };
     const seeds = hosts.map((host) => `http://${host}/p/0`);
     await site.crawl(seeds, { ...founding, ...access, archive, delay: DELAY_MS, detach: true });
-    const work = new Workspace();
+    const [work, temporary] = [new Workspace(), tempFolder()];
+    work.env = { TMPDIR: temporary };
     const requestsOf = (host: string) => web.requests.filter(({ headers }) => headers.host === host);
 
     return {
@@ -74,11 +76,12 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
         const committed = await database.rows("SELECT name FROM warcs").finally(() => database.close());
         const uploaded = await collect((await openSegments(archive)).list(""));
         expect(uploaded.sort()).toEqual(committed.map(({ name }) => name).sort());
+        expect(readdirSync(temporary)).toEqual([]);
       },
     };
   }
 
-  test("workers join, leave, are killed and paused; orphans are swept", async () => {
+  test("workers join, leave, are killed and paused; orphans and spools are swept", async () => {
     const { site, archive, worker, shared, progress, finish } = await scene();
     const [steady, killed, paused, leaving] = [worker(), worker(), worker(), worker("--lease", 600)];
     await shared(4);

@@ -11,7 +11,8 @@ export async function connect(workspace: Workspace, ...flags: string[]) {
   const faults: Error[] = [];
   client.onerror = (error) => faults.push(error);
   const args = [COMMAND, "mcp", ...flags];
-  await client.connect(new StdioClientTransport({ command: process.execPath, args, cwd: workspace.root }));
+  const transport = new StdioClientTransport({ command: process.execPath, args, cwd: workspace.root });
+  await client.connect(transport);
   onTestFinished(() => client.close());
   // From now on the client checks each answer against its tool's output schema.
   const { tools } = await client.listTools();
@@ -25,6 +26,7 @@ export async function connect(workspace: Workspace, ...flags: string[]) {
   return {
     client,
     tools,
+    pid: transport.pid!,
     async call(name: string, input = {}, options?: RequestOptions) {
       const { isError, text, structuredContent } = await send(name, input, options);
       expect(isError, text).toBeFalsy();

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { emptyCluster, hasServers, servers } from "../cluster/support.js";
+import { emptyCluster, hasServers, servers, until } from "../cluster/support.js";
 import { tree } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
@@ -19,10 +19,17 @@ describe.skipIf(!hasServers)("with --db", () => {
     expect((await call("read_page", { url: web.url("/n/0") })).markdown).toContain("Story tree 0");
     expect((await call("search", { query: "story" })).hits).toHaveLength(4);
 
-    // A run that the call leaves open keeps its limit, until a later call ends one.
-    const cut = await call("crawl", { pages: 50, seconds: 2 });
-    expect(cut).toMatchObject({ ending: "max-time" });
-    expect(await call("crawl", { pages: 2 })).toMatchObject({ fetched: cut.fetched + 2, ending: "max-pages" });
+    // A run that a call leaves open keeps its limit, also for a worker that comes later.
+    const cancel = new AbortController();
+    const crawling = call("crawl", { pages: 30 }, { signal: cancel.signal });
+    await until("the run to begin", () => web.paths().length > 4);
+    cancel.abort();
+    await expect(crawling).rejects.toThrow(/abort/i);
+    expect(await site.work({ untilDone: true })).toMatchObject({
+      ending: "max-pages",
+      status: { fetched: 34 },
+      settings: { maxPages: 34 },
+    });
     expect(await site.crawl([], { delay: 0 })).toMatchObject({ ending: "complete", status: { fetched: 60 } });
   });
 });

@@ -84,6 +84,16 @@ test("spends exactly each call's budget, and leaves the user's own limit as it w
   expect((await workspace.ok("crawl")).stderr).toContain("Stopped at --max-pages 5,");
 });
 
+test("leaves no limit of its own behind when it is killed", async () => {
+  const [web, workspace] = [await serve(tree(60)), new Workspace()];
+  const { call, pid } = await connect(workspace, "--allow-private", "--delay", "200");
+  const crawling = call("crawl", { urls: [web.url("/n/0")], pages: 40 });
+  await vi.waitFor(() => expect(web.paths().length).toBeGreaterThan(3), 20_000);
+  process.kill(pid, "SIGKILL");
+  await expect(crawling).rejects.toThrow(/closed/i);
+  expect(await workspace.json("crawl", "--delay", 0)).toMatchObject([{ fetched: 60, queued: 0 }]);
+});
+
 test("reports progress, and stops with everything saved when it is cancelled or out of time", async () => {
   const [web, workspace] = [await serve(tree(2000)), new Workspace()];
   const { call } = await connect(workspace, "--allow-private", "--delay", "50");

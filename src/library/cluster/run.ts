@@ -1,11 +1,9 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
 import { openRun } from "../../cluster/opener.js";
 import { patiently } from "../../cluster/patience.js";
 import { connectQueue, ShardJobs } from "../../cluster/shard-jobs.js";
+import { withSpool } from "../../cluster/spool.js";
 import type { Cluster, Drive } from "../../cluster/turn.js";
 import { Worker } from "../../cluster/worker.js";
 import type { RoundPlan } from "../../engine/recrawling/round.js";
@@ -72,8 +70,8 @@ class Member {
     const servers = await saveServers(this.#database, chosen);
     const cluster = this.#clusterOf(servers, segments);
 
-    const { budget } = extension?.round ?? {};
-    const runPlan = { recrawl: extension && { budget: budget === Infinity ? undefined : budget } };
+    const { round, maxPages } = extension ?? {};
+    const runPlan = { recrawl: round && { budget: round.budget === Infinity ? undefined : round.budget }, maxPages };
     const opened = await openRun(cluster, runPlan, this.#driver(this.#errand, servers, extension), this.#stop);
     if (!opened) {
       this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
@@ -90,7 +88,7 @@ class Member {
       this.#warn(`Only this process has stopped. The run goes on with ${plural(others.length, "other worker")}.`);
     if (ending === "detached" && plan.maxTimeMs < Infinity)
       this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
-    if (extension) await extension.after(store, await this.#patiently(() => this.#report(store)));
+    if (extension?.after) await extension.after(store, await this.#patiently(() => this.#report(store)));
     return this.#summary(ending);
   }
 
@@ -138,25 +136,15 @@ class Member {
 
   #driver(errand: Errand, servers: Servers, opening?: Extension): Drive {
     return async ({ tenure, plan, archiveWith, ...hooks }) => {
-      const resolved = await resolvePlan(errand.plan, tenure);
-      await opening?.before(tenure);
-      const spool = mkdtempSync(join(tmpdir(), "dragline-spool-"));
-      const writer = archiveWith(warcInfo(resolved.settings), spool);
-      const ground = {
-        ...hooks,
-        store: tenure,
-        peers: tenure,
-        resolved,
-        spool,
-        round: opening?.round ?? roundOf(plan),
-      };
-      try {
-        const timeless = { ...errand, plan: { ...errand.plan, maxTimeMs: Infinity } };
-        return await drive(timeless, { ...ground, archive: { address: servers.archive, writer } });
-      } finally {
-        await writer.close();
-        rmSync(spool, { recursive: true, force: true });
-      }
+      const resolved = await resolvePlan(errand.plan, tenure, plan.maxPages);
+      await opening?.before?.(tenure);
+      const timeless = { ...errand, plan: { ...errand.plan, maxTimeMs: Infinity } };
+      const ground = { ...hooks, store: tenure, peers: tenure, resolved, round: opening?.round ?? roundOf(plan) };
+      return withSpool((spool) => {
+        const writer = archiveWith(warcInfo(resolved.settings), spool);
+        const archive = { address: servers.archive, writer };
+        return drive(timeless, { ...ground, spool, archive }).finally(() => writer.close());
+      });
     };
   }
 
@@ -200,7 +188,8 @@ class Member {
     const result = this.#resultWith(ending);
     return this.#patiently(async () => {
       const parked = ending === "parked" && (await parkedInCluster(store, result.parked));
-      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#errand.plan, store));
+      const { maxPages } = (await new Roster(this.#database).latestPlan()) ?? {};
+      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#errand.plan, store, maxPages));
     });
   }
 }

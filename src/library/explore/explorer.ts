@@ -2,7 +2,7 @@ import { Listings } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/queries.js";
 import type { IndexedCrawl } from "../indexing.js";
 import { crawlAt, type Place } from "../place.js";
-import { placeAt } from "../places.js";
+import { openPlace } from "../places.js";
 import { Site } from "../site.js";
 
 /** A crawl with its lists. The functions of this folder take one, and none of them waits for the index. */
@@ -24,7 +24,7 @@ export class Explorer {
   }
 
   static async open(where: string): Promise<Explorer> {
-    return new Explorer(await placeAt(where), where);
+    return new Explorer(await openPlace(where), where);
   }
 
   /** Throws while there is no crawl. */

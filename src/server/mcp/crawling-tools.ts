@@ -93,14 +93,13 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
     output: z.object(RUN),
     async run({ urls, ...budget }, call) {
       const summary = await guest.crawl(urls, budget, hooksFor(call, budget));
-      const { unfetchedSeeds, limitLeft, ending } = summary;
+      const { unfetchedSeeds, ending } = summary;
       const isHopeless = unfetchedSeeds?.every(({ state }) => state !== "queued" || ending === "parked");
       if (isHopeless && ending !== "interrupted")
         throw new InputError(
           `No URL could be fetched. ${problemsOf(summary).join(" ")} Check the URLs, or try others.`,
         );
-      const left = `The crawl keeps --max-pages ${limitLeft} for now, so that any workers stay within this budget.`;
-      return described(summary, [whyNoFurther(summary), limitLeft === undefined ? undefined : left]);
+      return described(summary, [whyNoFurther(summary)]);
     },
   });
 

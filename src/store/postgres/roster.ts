@@ -8,6 +8,8 @@ import { leaseLost } from "./store.js";
 /** What the opener of a run tells its workers. */
 export interface RunPlan {
   recrawl?: { budget?: number };
+  /** In place of the stored setting. */
+  maxPages?: number;
 }
 
 /** What a worker learns each time that it renews its lease. */
@@ -102,6 +104,11 @@ export class Roster {
 
   async openRun(run: number, plan: RunPlan): Promise<void> {
     await this.#database.rows("UPDATE runs SET plan = $2 WHERE id = $1", run, JSON.stringify(plan));
+  }
+
+  async latestPlan(): Promise<RunPlan | undefined> {
+    const [run] = await this.#database.rows("SELECT plan FROM runs ORDER BY id DESC LIMIT 1");
+    return run?.plan ? JSON.parse(run.plan) : undefined;
   }
 
   /** For a worker that holds shards, and has no turn on them, the answer stays true. */
