@@ -14,7 +14,7 @@ export type { Cut } from "./engine/guarding/guards.js";
 export type { ParkedHost } from "./engine/result.js";
 export type { Progress } from "./engine/run.js";
 export type { Document } from "./export/documents.js";
-export type { Edge, GraphFormat } from "./export/graph.js";
+export type { GraphFormat } from "./export/graph.js";
 export type { FetchFunction } from "./fetch/function-transport.js";
 export type { OrderFunction, Prospect } from "./frontier/order/custom.js";
 export type { Change, ChangesOptions, PastVisit } from "./library/changes.js";
@@ -23,16 +23,16 @@ export type { CheckReport } from "./library/check/report.js";
 export type { CopiesOptions, Copy, Original } from "./library/copies.js";
 export type { Crawl, Seeds } from "./library/crawl.js";
 export type { Candidate, CrawlOptions } from "./library/crawl-options.js";
-export type { PageDocumentOptions } from "./library/document.js";
 export type { ExportSummary } from "./library/export.js";
 export type { DocumentOptions, ExportKind, ExportOptions } from "./library/export-options.js";
 export type { IndexingOptions, IndexOptions, IndexSummary } from "./library/indexing.js";
 export type { MirrorOptions, MirrorSummary } from "./library/mirror.js";
-export type { Notice, NotifyOptions, NotifyResult } from "./library/notices/notices.js";
+export type { Notice, NotifyResult } from "./library/notices/notices.js";
+export type { Explanation, Page } from "./library/pages.js";
 export type { PruneOptions, PruneSummary } from "./library/prune.js";
 export type { RecrawlOptions, RecrawlSummary } from "./library/recrawl.js";
 export type { SearchOptions } from "./library/search.js";
-export type { Explanation, Page, PageFilter, ShowOptions, Site } from "./library/site.js";
+export type { PageFilter, ShowOptions, Site } from "./library/site.js";
 export type { Status } from "./library/status.js";
 export type { Summary } from "./library/summary.js";
 export type { VerifyOptions } from "./library/verify.js";
@@ -45,7 +45,7 @@ export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked }
 export type { FormReport } from "./model/forms.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
 export type { CheckProgress } from "./reports/check/plan.js";
-export type { Fault, Verification, VerifyProgress } from "./reports/verify/verify.js";
+export type { Fault as VerifyFault, Verification, VerifyProgress } from "./reports/verify/verify.js";
 export type { Purpose, Usage } from "./robots/usage.js";
 export type { IndexProgress } from "./search/build/update.js";
 export type { Hit } from "./search/search.js";
@@ -53,10 +53,10 @@ export type { Seed } from "./settings/plan.js";
 export type { WorkerStatus } from "./store/postgres/roster.js";
 
 /** Where a crawl is kept: in a folder, or in the PostgreSQL database of a cluster. */
-export type Whereabouts = { dir?: string; db?: never } | { db?: string; dir?: never };
+export type CrawlLocation = { dir?: string; db?: never } | { db?: string; dir?: never };
 
 /** Crawls from these seeds. Without `dir` or `db` the crawl lives in a temporary folder, which is removed at the end. */
-export function crawl(seeds: Seeds, { dir, db, ...options }: CrawlOptions & Whereabouts = {}): Crawl {
+export function crawl(seeds: Seeds, { dir, db, ...options }: CrawlOptions & CrawlLocation = {}): Crawl {
   return new CrawlRun(crawling(seeds, options), async () => {
     const where = whereOf({ dir, db });
     if (where !== undefined) {

@@ -8,6 +8,13 @@ export interface Globals {
   db?: string;
   json?: boolean;
   quiet?: boolean;
+  debug?: boolean;
+}
+
+/** The folder or database that `--dir`, `--db` or the environment names. */
+export async function whereFor(globals: Globals): Promise<string> {
+  const { whereOf } = await import("../library/place.js");
+  return whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }) ?? "./crawl";
 }
 
 /** Runs a command's work on the crawl that `--dir` or `--db` names. */
@@ -17,8 +24,8 @@ export async function withSite(
   { create = false } = {},
 ): Promise<void> {
   const globals = command.optsWithGlobals<Globals>();
-  const [{ open }, { whereOf }] = await Promise.all([import("../index.js"), import("../library/place.js")]);
-  const site = await open(whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }), { create });
+  const { open } = await import("../index.js");
+  const site = await open(await whereFor(globals), { create });
   try {
     await work(site, globals);
   } finally {

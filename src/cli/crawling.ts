@@ -2,7 +2,7 @@ import type { CrawlOptions, Summary } from "../index.js";
 import { spareTheCompiler } from "./compiler.js";
 import { dirFlag, type Globals } from "./context.js";
 import { interruptible } from "./interrupt.js";
-import { log } from "./output.js";
+import { log, warn } from "./output.js";
 import { CrawlProgress } from "./progress.js";
 import { describeSummary, exitCodeOf } from "./summary.js";
 
@@ -17,7 +17,7 @@ export async function crawlAloud(
   const summary = await interruptible((signal) =>
     crawl({
       signal,
-      onWarning: (message) => log(`warning: ${message}`),
+      onWarning: warn,
       onProgress: (now) => {
         spareTheCompiler();
         progress?.update(now);

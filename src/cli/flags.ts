@@ -1,7 +1,13 @@
 import { type Command, Option } from "commander";
 import { DEFAULTS } from "../model/settings.js";
 import type { OptionName, Options } from "../settings/options.js";
-import { flagOf, OPTION_GROUPS, OPTIONS, type OptionSpec } from "../settings/table.js";
+import { OPTION_GROUPS, OPTIONS, type OptionSpec } from "../settings/table.js";
+import { flagOf } from "../settings/values.js";
+
+/** Gathers the values of a flag that may be repeated. Its opposite leaves `false`. */
+export function repeated(value: string, earlier: string[] | false | undefined): string[] {
+  return [...(earlier || []), value];
+}
 
 function addFlag(command: Command, name: string, { takes, help, repeatable, variable }: OptionSpec): void {
   const flag = flagOf(name);
@@ -10,7 +16,7 @@ function addFlag(command: Command, name: string, { takes, help, repeatable, vari
   // A switch that is on by default is described by its opposite.
   const onByDefault = DEFAULTS[name as keyof typeof DEFAULTS] === true;
   const option = new Option(takes ? `${flag} <${takes}>` : flag, description).hideHelp(onByDefault);
-  if (repeatable) option.argParser((value, earlier: string[] | false | undefined) => [...(earlier || []), value]);
+  if (repeatable) option.argParser(repeated);
   command.addOption(option).addOption(new Option(opposite, description).hideHelp(!onByDefault));
 }
 

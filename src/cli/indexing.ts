@@ -2,7 +2,7 @@ import type { IndexingOptions, IndexProgress } from "../index.js";
 import { formatCount } from "../model/units.js";
 import type { Globals } from "./context.js";
 import { interruptible } from "./interrupt.js";
-import { EXIT, log } from "./output.js";
+import { EXIT, log, warn } from "./output.js";
 import { StatusLine } from "./progress.js";
 
 const BAR_WIDTH = 24;
@@ -33,7 +33,7 @@ export function withIndexing<Result>(
   };
   const onWarning = (message: string): void => {
     line?.clear();
-    log(`warning: ${message}`);
+    warn(message);
   };
   return interruptible(async (signal) => {
     try {

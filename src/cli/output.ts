@@ -13,7 +13,9 @@ export function log(text: string): void {
   process.stderr.write(`${printable(text)}\n`);
 }
 
-export const jsonLine = safeJson;
+export function warn(message: string): void {
+  log(`warning: ${message}`);
+}
 
 /** Waits while the reader is behind, so that a long listing takes no memory. */
 export async function write(data: string | Uint8Array): Promise<void> {
@@ -22,6 +24,10 @@ export async function write(data: string | Uint8Array): Promise<void> {
 
 export function print(text: string): Promise<void> {
   return write(`${printable(text)}\n`);
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return write(`${safeJson(value)}\n`);
 }
 
 /** Prints a line for each row, as JSON or as `format` has it, and returns their number. */
@@ -33,7 +39,7 @@ export async function printRows<Row>(
   let pending = "";
   let count = 0;
   for await (const row of rows) {
-    pending += `${json ? jsonLine(row) : printable(format(row))}\n`;
+    pending += `${json ? safeJson(row) : printable(format(row))}\n`;
     count++;
     if (pending.length < 64 * 1024) continue;
     await write(pending);

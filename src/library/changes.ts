@@ -6,7 +6,8 @@ import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Side } from "../reports/against.js";
 import { moment } from "../settings/time.js";
 import { text } from "../settings/values.js";
-import { checkOptions, type IndexedCrawl } from "./indexing.js";
+import { checkOptions } from "./call-options.js";
+import type { IndexedCrawl } from "./indexing.js";
 import { placeAt } from "./places.js";
 
 export interface Change extends Difference {

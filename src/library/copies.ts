@@ -7,7 +7,8 @@ import { documentTypeOf, mediaTypeOf } from "../parse/media-type.js";
 import { type FoundCopy, findCopies, SHORTEST_PASSAGE } from "../search/copies.js";
 import { hashWords } from "../search/shingles.js";
 import { wholeNumber } from "../settings/values.js";
-import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js";
+import { checkOptions } from "./call-options.js";
+import type { Indexing, IndexingOptions } from "./indexing.js";
 
 /** The path of a text, Markdown, HTML or PDF file (`-` is standard input), or a text itself. */
 export type Original = string | { text: string };

@@ -3,16 +3,14 @@ import { type Document, documentsOf } from "../export/documents.js";
 import { InputError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
-import { Directive } from "../robots/directives.js";
 import { Readers } from "../search/build/readers.js";
 import { unpack } from "../search/packing.js";
 import type { IndexedDocument, SourcedPage } from "../search/search-index.js";
-import { standingOf } from "../search/standing.js";
 import { urlKey } from "../url/key.js";
-import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js";
+import { checkOptions } from "./call-options.js";
+import type { Indexing, IndexingOptions } from "./indexing.js";
+import { sourceOf } from "./page-source.js";
 import { findPage } from "./pages.js";
-
-export type PageDocumentOptions = IndexingOptions;
 
 /** The index knows what repeats across a site, and leaves it out. That is worth a short wait, and no long one. */
 const PATIENCE_MS = 3000;
@@ -31,14 +29,10 @@ async function landingOf(store: StoreReader, url: string | URL): Promise<PageRec
   return page;
 }
 
-/** A page that is asked for by name is read even if search and exports leave it out. */
-function sourced({ record, visit }: PageRecord): SourcedPage {
-  const { fingerprint, source } = standingOf({
-    record: { ...record, duplicateOf: undefined, soft404: false },
-    visit: visit && { ...visit, directives: visit.directives & ~Directive.NoIndex },
-  });
-  if (source) return { fingerprint, source };
-  throw new InputError(`There is no text for ${record.url}: ${whyNoText({ record, visit })}`);
+function sourced(page: PageRecord): SourcedPage {
+  const source = sourceOf(page);
+  if (source) return { fingerprint: page.record.fingerprint, source };
+  throw new InputError(`There is no text for ${page.record.url}: ${whyNoText(page)}`);
 }
 
 function whyNoText({ record: { state, rule }, visit }: PageRecord): string {
@@ -90,7 +84,7 @@ async function fromArchive(readers: Readers, page: SourcedPage, fetchedAt: numbe
   };
 }
 
-export function documentOf(indexing: Indexing, url: string | URL, options: PageDocumentOptions): Promise<Document> {
+export function documentOf(indexing: Indexing, url: string | URL, options: IndexingOptions): Promise<Document> {
   return indexing.explaining(async () => {
     const hooks = checkOptions("document", options, {});
     const landing = await landingOf(indexing.store, url);

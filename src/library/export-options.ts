@@ -94,3 +94,8 @@ export function checkSparesCrawl(path: string, folder: string): void {
     throw new InputError(`${path} is part of the crawl itself. Name another place with --out.`);
   }
 }
+
+export function mirrorFolder(out: unknown): string {
+  if (typeof out === "string" && out !== "") return out;
+  throw new InputError("A mirror is a folder of files. Add --out FOLDER.");
+}

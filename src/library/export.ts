@@ -8,6 +8,8 @@ import { type SitemapEntry, writeSitemap } from "../export/sitemap.js";
 import { InputError } from "../model/errors.js";
 import { Readers } from "../search/build/readers.js";
 import { choice, naming } from "../settings/values.js";
+import { checkOptions } from "./call-options.js";
+import { exportArchived } from "./export-archived.js";
 import {
   checkHasTopic,
   checkSparesCrawl,
@@ -17,8 +19,7 @@ import {
   type ExportKind,
   type ExportOptions,
 } from "./export-options.js";
-import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js";
-import { exportArchived } from "./mirror.js";
+import type { Indexing, IndexingOptions } from "./indexing.js";
 
 export interface ExportSummary extends LeftOut, Partial<FolderChanges> {
   /** Pages, or chunks, or for `graph` links, or for `mirror` files. */

@@ -1,4 +1,3 @@
-import { InputError } from "../model/errors.js";
 import type { StoreReader } from "../model/store.js";
 import { plural } from "../model/units.js";
 import type { IndexProgress, Updated } from "../search/build/update.js";
@@ -6,8 +5,9 @@ import { freshnessOf } from "../search/freshness.js";
 import type { IndexHome, IndexLock } from "../search/index-home.js";
 import type { IndexReader } from "../search/search-index.js";
 import type { Wishes } from "../search/wishes.js";
-import { naming, nearest, type Parser, toggle, wholeNumber } from "../settings/values.js";
+import { toggle, wholeNumber } from "../settings/values.js";
 import type { CrawlFolder } from "../store/folder.js";
+import { checkOptions } from "./call-options.js";
 
 /** For every call that may have to bring the index up to date first. */
 export interface IndexingOptions {
@@ -35,31 +35,9 @@ interface Needs extends IndexOptions {
   exactRanks?: boolean;
 }
 
-type Checked<Parsers> = { [Name in keyof Parsers]?: Parsers[Name] extends Parser<infer Value> ? Value : never };
-
 const LOCK_POLL_MS = 200;
 const MOST_WARNINGS = 10;
 const NOTHING_DONE: Updated = { read: 0, unreadable: 0, ranked: false };
-
-/** Checks a call's options, each under the name of its flag, and refuses those that it does not have. */
-export function checkOptions<Parsers extends Record<string, Parser<unknown>>>(
-  call: string,
-  { signal, onProgress, onWarning, ...given }: IndexingOptions,
-  parsers: Parsers,
-): Checked<Parsers> & IndexingOptions {
-  const checked: Record<string, unknown> = {};
-  for (const [name, value] of Object.entries(given)) {
-    if (value === undefined) continue;
-    const flag = `--${name.replace(/[A-Z]/g, "-$&").toLowerCase()}`;
-    const parse = parsers[name];
-    if (!parse) {
-      const meant = nearest(name, Object.keys(parsers));
-      throw new InputError(`${call} does not take ${flag}. ${meant ? `Did you mean ${meant}?` : "Leave it out."}`);
-    }
-    checked[name] = naming(flag, () => parse(value));
-  }
-  return { ...(checked as Checked<Parsers>), signal, onProgress, onWarning };
-}
 
 /** A crawl as its index sees it, wherever it is kept. */
 export interface IndexedCrawl {

@@ -39,6 +39,8 @@ export interface Page {
   note?: string;
   /** ISO 8601. */
   fetchedAt?: string;
+  /** PageRank, where 1 is the mean. `pages` and `why` give it once the crawl has been indexed. */
+  rank?: number;
 }
 
 export interface Explanation extends Page {

@@ -7,7 +7,8 @@ import type { Size } from "../settings/options.js";
 import { size, toggle, wholeNumber } from "../settings/values.js";
 import { type Holding, PruningStore } from "../store/sqlite/pruning.js";
 import { domainOf } from "../url/domain.js";
-import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js";
+import { checkOptions } from "./call-options.js";
+import type { Indexing, IndexingOptions } from "./indexing.js";
 
 export interface PruneOptions extends IndexingOptions {
   /** The most pages to keep. */

@@ -4,11 +4,12 @@ import type { Recorded } from "../engine/conclusions.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
 import type { Store } from "../model/store.js";
-import { duration, limit, naming, toggle, wholeNumber } from "../settings/values.js";
+import { parseOptions, refuseStandardInput } from "../settings/parse.js";
+import { duration, toggle, wholeNumber } from "../settings/values.js";
 import { hostOf, originOf } from "../url/key.js";
+import { checkOptions } from "./call-options.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
-import { checkOptions } from "./indexing.js";
 import { crawlAt, type Extension, type Place } from "./place.js";
 import type { Summary } from "./summary.js";
 import { postChanges, startCursor, webhookUrl } from "./webhook.js";
@@ -66,8 +67,11 @@ export async function recrawl(place: Place, options: RecrawlOptions, consumer: C
   if (rest.detach && (own.watch || own.webhook || own.failOnUnreachable))
     throw new InputError("--watch, --webhook and --fail-on-unreachable wait for a round's end. Leave --detach out.");
   const signal = AbortSignal.any([consumer.stopped, ...(rest.signal ? [rest.signal] : [])]);
-  const deadline = Date.now() + 1000 * naming("--max-time", () => limit(duration("s"))(rest.maxTime ?? Infinity));
+  if (!own.watch) return round(place, own, { ...rest, signal }, consumer);
 
+  refuseStandardInput(rest, "--watch");
+  const { parsed } = await parseOptions({ config: rest.config, maxTime: rest.maxTime });
+  const deadline = Date.now() + 1000 * (parsed.maxTime ?? Infinity);
   const nextRound = (): Promise<RecrawlSummary> =>
     round(place, own, { ...rest, maxTime: Math.max(1, deadline - Date.now()) / 1000, signal }, consumer);
   let warnedOf: string | undefined;
@@ -78,7 +82,7 @@ export async function recrawl(place: Place, options: RecrawlOptions, consumer: C
   };
 
   for (let pauseMs = SHORTEST_PAUSE_MS, summary = await nextRound(); ; ) {
-    if (!own.watch || summary.ending === "interrupted" || summary.ending === "signed-out") return summary;
+    if (summary.ending === "interrupted" || summary.ending === "signed-out") return summary;
     onRound?.(summary);
     if (own.failOnUnreachable && summary.unreachable.length > 0) return summary;
     // Rounds come quicker while they find changes and slower while they do not, whatever the site's pace.

@@ -2,7 +2,8 @@ import { InputError } from "../model/errors.js";
 import { PURPOSES, type Purpose } from "../robots/usage.js";
 import { findHits, type Hit, type Permit } from "../search/search.js";
 import { choice, wholeNumber } from "../settings/values.js";
-import { checkOptions, type Indexing, type IndexingOptions } from "./indexing.js";
+import { checkOptions } from "./call-options.js";
+import type { Indexing, IndexingOptions } from "./indexing.js";
 
 export interface SearchOptions extends IndexingOptions {
   /** 10 by default. */

@@ -12,13 +12,12 @@ import type { CheckReport } from "./check/report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import type { PageDocumentOptions } from "./document.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
-import { type IndexedCrawl, Indexing, type IndexOptions, type IndexSummary } from "./indexing.js";
+import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
 import type { MirrorOptions, MirrorSummary } from "./mirror.js";
-import type { Notice, NotifyOptions, NotifyResult } from "./notices/notices.js";
-import { type Explanation as CrawlExplanation, type Page as CrawledPage, explain, findPage, toPage } from "./pages.js";
+import type { Notice, NotifyResult } from "./notices/notices.js";
+import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
 import { crawlAt, isDatabase, type Place } from "./place.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
@@ -26,14 +25,6 @@ import { type SearchOptions, search } from "./search.js";
 import { type Status, statusOf } from "./status.js";
 import type { VerifyOptions } from "./verify.js";
 import type { WorkOptions } from "./work-options.js";
-
-interface Ranked {
-  /** PageRank, where 1 is the mean. It is there once the crawl has been indexed. */
-  rank?: number;
-}
-
-export interface Page extends CrawledPage, Ranked {}
-export interface Explanation extends CrawlExplanation, Ranked {}
 
 export interface ShowOptions {
   /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */
@@ -124,14 +115,8 @@ export class Site {
     const { store, archive } = await this.#stored();
     const page = await findPage(store, url);
     const { record } = page;
-    const visit =
-      at === undefined
-        ? page.visit
-        : await visitAt(
-            store,
-            page,
-            naming("--at", () => moment(at)),
-          );
+    const time = at === undefined ? undefined : naming("--at", () => moment(at));
+    const visit = time === undefined ? page.visit : await visitAt(store, page, time);
     if (!visit?.record) {
       throw new InputError(
         `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
@@ -185,13 +170,13 @@ export class Site {
   }
 
   /** The same for one page. */
-  async document(url: string | URL, options: PageDocumentOptions = {}): Promise<Document> {
+  async document(url: string | URL, options: IndexingOptions = {}): Promise<Document> {
     return (await import("./document.js")).documentOf(await this.#indexing(), url, options);
   }
 
   /** Takes a publisher's IndexNow notice. If its key is verified, its URLs are due at once. */
-  async notify(notice: Notice, options: NotifyOptions = {}): Promise<NotifyResult> {
-    return (await import("./notices/notices.js")).notify(await this.#stored(), notice, options);
+  async notify(notice: Notice): Promise<NotifyResult> {
+    return (await import("./notices/notices.js")).notify(await this.#stored(), notice);
   }
 
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {

@@ -1,8 +1,8 @@
 import type { RunResult } from "../engine/result.js";
 import { LIMITS } from "../model/limits.js";
 import { isOnly, unpackLinks, Via } from "../model/links.js";
-import type { Reason, Root } from "../model/records.js";
-import type { Settings } from "../model/settings.js";
+import type { FailureReason, Reason, Root } from "../model/records.js";
+import { DEFAULTS, type Settings } from "../model/settings.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Resolved } from "../settings/stored.js";
 import { urlKey } from "../url/key.js";
@@ -12,14 +12,14 @@ import { type Status, statusOf } from "./status.js";
 /** How a run went. */
 export interface Summary extends RunResult {
   status: Status;
-  /** As they were in force. */
-  settings: Settings;
+  /** The bounds that were in force. A limit that is not set is `Infinity`. */
+  settings: Pick<Settings, "scope" | "maxPages" | "maxBytes">;
   /** Set if none of the run's seeds (or with none given, of the crawl's) has been fetched: the first few of them. */
   unfetchedSeeds?: Page[];
   /** Those of the first few seeds that answer with an error such as 404. */
   brokenSeeds: Page[];
   /** The failures in `status` that were only guesses from scripts, and so are no fault of the site. */
-  failedGuesses: Partial<Record<Reason, number>>;
+  failedGuesses: Partial<Record<FailureReason, number>>;
   /** Set if the crawl is complete and got no further than its one seed. */
   onlyPage?: Page & { links: number; reasons: Partial<Record<Reason, number>> };
 }
@@ -57,7 +57,7 @@ export async function summarise(
   return {
     ...result,
     status,
-    settings,
+    settings: boundsOf(settings),
     unfetchedSeeds: anyFetched ? undefined : pages,
     brokenSeeds: pages.filter((page) => page.state === "fetched" && page.status! >= 400),
     failedGuesses: settings.scriptLinks && status.failed > 0 ? await failedGuessesOf(store) : {},
@@ -65,11 +65,23 @@ export async function summarise(
   };
 }
 
+/** For a worker that was stopped before there was a crawl. */
+export async function summaryOfNothing(result: RunResult): Promise<Summary> {
+  const status = await statusOf(undefined, { running: false });
+  return { ...result, status, settings: boundsOf(DEFAULTS), brokenSeeds: [], failedGuesses: {} };
+}
+
+function boundsOf({ scope, maxPages, maxBytes }: Settings): Summary["settings"] {
+  return { scope, maxPages, maxBytes };
+}
+
 async function failedGuessesOf(store: StoreReader): Promise<Summary["failedGuesses"]> {
   const counts: Summary["failedGuesses"] = {};
   for await (const pages of store.pages({ state: "failed", ways: Via.InCode })) {
-    for (const { record } of pages)
-      if (isOnly(record.ways, Via.InCode)) counts[record.reason!] = (counts[record.reason!] ?? 0) + 1;
+    for (const { record } of pages) {
+      const reason = record.reason as FailureReason;
+      if (isOnly(record.ways, Via.InCode)) counts[reason] = (counts[reason] ?? 0) + 1;
+    }
   }
   return counts;
 }

@@ -1,6 +1,7 @@
 import { type Verification, Verifier, type VerifyProgress } from "../reports/verify/verify.js";
 import { openDatabase } from "../store/sqlite/database.js";
-import { checkOptions, type IndexedCrawl } from "./indexing.js";
+import { checkOptions } from "./call-options.js";
+import type { IndexedCrawl } from "./indexing.js";
 
 export interface VerifyOptions {
   /** Ends the call with the signal's reason. */

@@ -71,10 +71,11 @@ function describeOthers({ openAPIRegistry: registry }: OpenAPIHono): void {
 export interface AppOptions {
   access: Access;
   closing: AbortSignal;
+  onWarning(message: string): void;
   onFault(error: Error): void;
 }
 
-export function buildApp(backend: Backend, { access, closing, onFault }: AppOptions): OpenAPIHono {
+export function buildApp(backend: Backend, { access, closing, onWarning, onFault }: AppOptions): OpenAPIHono {
   const app = new OpenAPIHono({
     defaultHook: (result) => {
       if (!result.success) throw invalid(result.error);
@@ -85,7 +86,7 @@ export function buildApp(backend: Backend, { access, closing, onFault }: AppOpti
   app.use(safeHeaders, methodNotAllowed({ app, onMethodNotAllowed: wrongMethod }));
 
   // Publishers come under any name and with no token, so their routes answer before the checks, with limits of their own.
-  app.route("/", indexNow(backend.site));
+  app.route("/", indexNow(backend.explorer.place, onWarning));
 
   app.use(ownOriginOnly(access, (path) => path.startsWith("/archive/")));
   for (const path of ["/api/*", "/metrics", "/openapi.json"]) app.use(path, ownerOnly(access));

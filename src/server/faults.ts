@@ -5,6 +5,7 @@ import type { ContentfulStatusCode } from "hono/utils/http-status";
 import { DraglineError, InputError, OutageError } from "../model/errors.js";
 import { OPTIONS } from "../settings/table.js";
 import { nearest } from "../settings/values.js";
+import { inApiWords } from "./wording.js";
 
 /** `message` names the cause and the fix. */
 export function refusal(status: ContentfulStatusCode, message: string): HTTPException {
@@ -40,7 +41,7 @@ export function answerFaults(onFault: (error: Error) => void): ErrorHandler {
       return c.json({ error: messageOf(error) }, error.status === 415 ? 400 : error.status);
     if (error instanceof DraglineError)
       return c.json(
-        { error: error.message },
+        { error: inApiWords(error.message) },
         error instanceof InputError ? 400 : error instanceof OutageError ? 503 : 500,
       );
     if (!c.req.raw.signal.aborted) onFault(error);

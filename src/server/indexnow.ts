@@ -1,10 +1,11 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
-import { InputError, type Notice, type NotifyOptions, type NotifyResult, type Site } from "../index.js";
 import { Allowance } from "../library/notices/allowance.js";
-import { errorMessage } from "../model/errors.js";
-import { clientOf } from "./indexnow-client.js";
+import { type Notice, type NotifyResult, notify } from "../library/notices/notices.js";
+import { crawlAt, type Place } from "../library/place.js";
+import { errorMessage, InputError } from "../model/errors.js";
+import { clientOf } from "./client-address.js";
 
 const PATH = "/indexnow";
 /** Room for 10,000 URLs of 400 characters. */
@@ -38,7 +39,7 @@ function answer(context: Context, result: NotifyResult): Response {
 }
 
 /** The routes of the IndexNow receiver, at /indexnow. They need no token. */
-export function indexNow(site: Site, { clock = Date.now }: NotifyOptions = {}): Hono {
+export function indexNow(place: Place, warn: (message: string) => void, clock = Date.now): Hono {
   const [ofClient, ofAll] = [
     new Allowance({ burst: 60, perMinute: 60 }),
     new Allowance({ burst: 300, perMinute: 600 }),
@@ -46,11 +47,11 @@ export function indexNow(site: Site, { clock = Date.now }: NotifyOptions = {}): 
   const take = async (context: Context, notice: Notice | undefined): Promise<Response> => {
     if (!notice) return answer(context, { outcome: "malformed" });
     try {
-      return answer(context, await site.notify(notice, { clock }));
+      return answer(context, await notify(await crawlAt(place), notice, clock));
     } catch (error) {
       // An error's message may name the crawl's folder or database. An `InputError` says that there is no crawl yet.
       if (error instanceof InputError) return answer(context, { outcome: "unfit" });
-      console.error(`warning: An IndexNow notice was not taken: ${errorMessage(error)}`);
+      warn(`An IndexNow notice was not taken: ${errorMessage(error)}`);
       return context.text("The notice could not be stored. Try again later.\n", 503, { "Retry-After": "60" });
     }
   };

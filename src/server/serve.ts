@@ -1,6 +1,7 @@
 import type { CrawlOptions } from "../index.js";
 import { Explorer } from "../library/explore/explorer.js";
 import type { Options } from "../settings/options.js";
+import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan } from "../settings/plan.js";
 import { naming, wholeNumber } from "../settings/values.js";
 import { type Access, checkAccess } from "./access.js";
@@ -27,12 +28,13 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   const { flags, onWarning, onFault, ...access } = options;
   const port = naming("--port", () => wholeNumber(0, 65_535)(options.port));
   checkAccess(access);
+  refuseStandardInput(flags, "The server");
   // What is wrong with the flags or the place is said now, and not to whoever first starts a crawl.
   const { credentials } = await makePlan([], flags, onWarning);
   const backend = new Backend(await Explorer.open(where), where, flags, credentials.headers.length > 0);
   const closing = new AbortController();
   try {
-    const app = buildApp(backend, { access, closing: closing.signal, onFault });
+    const app = buildApp(backend, { access, closing: closing.signal, onWarning, onFault });
     const listening = await listen(app, { host: access.host, port }, { host: "--host", port: "--port" });
     const close = async (): Promise<void> => {
       closing.abort();

@@ -2,8 +2,10 @@ import { dirname, resolve } from "node:path";
 import { readInput } from "../inputs/read-input.js";
 import { InputError } from "../model/errors.js";
 import type { OptionName, Options } from "./options.js";
-import { flagOf, OPTIONS, type Parsed } from "./table.js";
-import { listOf, naming, nearest, text, toggle } from "./values.js";
+import { OPTIONS, type Parsed } from "./table.js";
+import { flagOf, listOf, naming, nearest, text, toggle } from "./values.js";
+
+const REREAD = ["config", "cookies", "ca", "blockHosts"] as const;
 
 function unknown(name: string, where: string, spell: (name: string) => string): InputError {
   const meant = nearest(name.replace(/[-_ ]/g, ""), Object.keys(OPTIONS));
@@ -13,6 +15,12 @@ function unknown(name: string, where: string, spell: (name: string) => string): 
 
 function parseOne(name: OptionName, value: unknown, subject: string): unknown {
   return value === null ? null : naming(subject, () => OPTIONS[name].parse(value));
+}
+
+/** For a process that reads its files again for each run, as it cannot do with standard input. */
+export function refuseStandardInput(options: Pick<Options, (typeof REREAD)[number]>, reader: string): void {
+  const piped = REREAD.find((name) => options[name] === "-");
+  if (piped) throw new InputError(`${reader} cannot read ${flagOf(piped)} from standard input. Give it a file.`);
 }
 
 /** Checks options, and puts those of their settings file beneath them. `urls` are the seeds that the file names. */

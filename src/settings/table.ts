@@ -161,7 +161,3 @@ type SpecOf<Name> = {
 export type Parsed = { [Name in OptionName]?: (SpecOf<Name> extends OptionSpec<infer T> ? T : never) | null };
 
 export const OPTIONS: Record<OptionName, OptionSpec> = Object.assign({}, ...Object.values(OPTION_GROUPS));
-
-export function flagOf(name: string): string {
-  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
-}

@@ -111,3 +111,7 @@ function editDistance(a: string, b: string): number {
   }
   return row[b.length]!;
 }
+
+export function flagOf(name: string): string {
+  return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
+}

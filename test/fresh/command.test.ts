@@ -112,3 +112,12 @@ test("changes, history and show print for a reader", async () => {
   expect(history).toMatch(/^\S+ {2}200 {2}version 1 {2}Prices\n\S+ {2}200 {2}version 2 {2}Prices\n$/);
   expect(await run("show", web.url("/a"), "--at", history.split(" ")[0]!)).toBe(priced(40));
 });
+
+test("a watch keeps to a settings file's time limit, and takes no file from standard input", async () => {
+  const [web, work] = [await serve({ "/": story("home") }), new Workspace()];
+  await work.ok("crawl", web.url());
+  const { stderr } = await work.ok("recrawl", "--watch", "--config", work.write("watch.yaml", "max-time: 1s"));
+  expect(stderr).toMatch(/No page is due|Checked/);
+  const piped = await work.run("recrawl", "--watch", "--block-hosts", "-");
+  expect([piped.code, piped.stderr]).toEqual([2, expect.stringContaining("--block-hosts from standard input")]);
+});

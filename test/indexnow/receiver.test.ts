@@ -6,8 +6,9 @@ import { serve as listen } from "@hono/node-server";
 import type { Context } from "hono";
 import { expect, onTestFinished, test } from "vitest";
 import type { CrawlOptions, Site } from "../../src/index.js";
+import { FolderPlace } from "../../src/library/folder-place.js";
+import { clientOf } from "../../src/server/client-address.js";
 import { indexNow } from "../../src/server/indexnow.js";
-import { clientOf } from "../../src/server/indexnow-client.js";
 import { crawled, gapsOf } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
@@ -16,9 +17,15 @@ import { collect, tempSite } from "../support/workspace.js";
 const KEY = "0123456789abcdef";
 const text = (body: string) => served("text/plain", body);
 
+function routesFor(site: Site, clock: () => number) {
+  const place = new FolderPlace(site.name);
+  onTestFinished(() => place.close());
+  return indexNow(place, () => {}, clock);
+}
+
 async function receiver(site: Site) {
   const time = { now: Date.now() };
-  const server = listen({ fetch: indexNow(site, { clock: () => time.now }).fetch, port: 0, hostname: "127.0.0.1" });
+  const server = listen({ fetch: routesFor(site, () => time.now).fetch, port: 0, hostname: "127.0.0.1" });
   await once(server, "listening");
   onTestFinished(() => void (server.close() as Server).closeAllConnections());
   const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}/indexnow`;
@@ -173,7 +180,7 @@ test("limits a host's URLs", async () => {
 });
 
 test("limits each client, and all together", async () => {
-  const app = indexNow(await tempSite(), { clock: () => 0 });
+  const app = routesFor(await tempSite(), () => 0);
   const from = (remoteAddress: string) => ({ incoming: { socket: { remoteAddress } } });
   const admitted = async (address: string) => {
     const answers = await Promise.all(times(100, async () => app.request("/indexnow", {}, from(address))));

@@ -141,3 +141,20 @@ test("a request that is refused never shows as a run", async () => {
   await asked;
   expect(answer.status).toBe(400);
 });
+
+test("speaks of a request's fields, and not of flags and commands", async () => {
+  const web = await serve({ "/": story("home", "/deep") });
+  const { get, post, run, json } = await serving();
+  const errorOf = async (response: Promise<Response>) => (await (await response).json()).error;
+  const errors = [await errorOf(post("/api/crawls")), await errorOf(post("/api/recrawls"))];
+  for (const body of [{ seeds: ["./a.txt"] }, { seeds: ["*.a.test"] }, { seeds: [web.url()], order: "fish" }])
+    errors.push(await errorOf(post("/api/crawls", body)));
+  expect(await errorOf(post("/api/crawls", { maxPages: 0 }))).toMatch(/^`maxPages` must be/);
+
+  await run("/api/crawls", { seeds: [web.url()], depth: 0 });
+  errors.push(await errorOf(post("/api/recrawls", { all: true, budget: 1 })));
+  errors.push(await errorOf(get("/api/exports/graph", { chunk: 100 })));
+  errors.push(await errorOf(get("/api/page", { url: web.url("/unheard-of") })));
+  for (const error of errors) expect(error).not.toMatch(/--[a-z]|dragline [a-z]/);
+  expect((await json("/api/page", { url: web.url("/deep") })).rule).toBe("deeper than `depth` 0");
+});

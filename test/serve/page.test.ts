@@ -30,6 +30,14 @@ describe.skipIf(!executable)("the web page", () => {
     return { page, mishaps };
   }
 
+  test("goes on past a limit of bytes", async () => {
+    const [web, { origin, run, status }, { page }] = [await serve(tree(20)), await serving(), await opened()];
+    await run("/api/crawls", { seeds: [web.url("/n/0")], maxBytes: 1, sitemaps: false });
+    await page.goto(origin);
+    await page.getByRole("button", { name: "Resume without the limit" }).click();
+    await eventually(async () => (await status()).fetched).toBe(20);
+  });
+
   test("leads, with a token, from an empty folder to a hit, a thumbnail, a diff and a download", async () => {
     const bird = (colour: string): string =>
       html(

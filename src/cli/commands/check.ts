@@ -4,9 +4,9 @@ import type { CheckFormat, CheckOptions, CheckReport } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { formatCount } from "../../model/units.js";
 import { type Globals, withSite } from "../context.js";
-import { addCrawlFlags, crawlOptions } from "../flags.js";
+import { addCrawlFlags, crawlOptions, repeated } from "../flags.js";
 import { interruptible } from "../interrupt.js";
-import { EXIT, log } from "../output.js";
+import { EXIT, log, warn } from "../output.js";
 
 type Flags = Pick<CheckOptions, "html" | "ignore" | "map" | "failOn"> & { format?: string; out?: string };
 
@@ -24,8 +24,6 @@ const BY_EXTENSION: Record<string, CheckFormat> = {
   ".json": "json",
   ".jsonl": "json",
 };
-
-const repeated = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 export function addCheck(program: Command): void {
   const command = program
@@ -97,7 +95,7 @@ async function checkAloud(
     check({
       ...crawlOptions(flags),
       ...{ html, ignore, map, failOn, signal },
-      onWarning: (message) => log(`warning: ${message}`),
+      onWarning: warn,
       onProgress: (now) => {
         spareTheCompiler();
         progress?.update(now);

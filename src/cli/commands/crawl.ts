@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { Site } from "../../index.js";
 import { type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
-import { jsonLine, write } from "../output.js";
+import { printJson } from "../output.js";
 
 const NOTES = `
 Settings are stored with the crawl, and a flag given later replaces the stored one. Every flag has an
@@ -31,6 +31,6 @@ async function run(site: Site, urls: string[], flags: Record<string, unknown>, g
   const { summary, exitCode } = await crawlAloud(globals, (hooks) =>
     site.crawl(urls, { ...crawlOptions(flags), ...hooks }),
   );
-  if (globals.json) await write(`${jsonLine(summary.status)}\n`);
+  if (globals.json) await printJson(summary.status);
   process.exitCode = exitCode;
 }

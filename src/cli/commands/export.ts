@@ -3,7 +3,8 @@ import type { ExportKind, ExportOptions, ExportSummary, Site } from "../../index
 import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { type Globals, withSite } from "../context.js";
-import { EXIT, log, printRows } from "../output.js";
+import { repeated } from "../flags.js";
+import { EXIT, log, printJson, warn } from "../output.js";
 
 type Flags = Omit<ExportOptions, "out"> & { out?: string };
 
@@ -29,10 +30,7 @@ export function addExport(program: Command): void {
     .description("write the crawl as JSON Lines, CSV, Markdown, a sitemap, a link graph, a mirror or a WACZ")
     .argument("<kind>", "jsonl, csv, markdown, sitemap, graph, mirror or wacz")
     .option("--out <path>", "a file in place of standard output; for markdown and mirror, a folder")
-    .option("--select <name=css>", "add a field from a CSS selector; repeatable", (field, earlier?: string[]) => [
-      ...(earlier ?? []),
-      field,
-    ])
+    .option("--select <name=css>", "add a field from a CSS selector; repeatable", repeated)
     .option("--chunk <size>", "jsonl, csv: split pages by heading into parts of at most this many characters")
     .option("--purpose <use>", "leave out what publishers refuse for search, ai-input or ai-train")
     .option("--min-relevance <n>", "in a crawl with a topic, leave out pages below this relevance, from 0 to 1")
@@ -57,7 +55,7 @@ async function withWriting(
     onWritten: ({ done, total }) => line?.show(() => `${verb} ${amount(done)} of ${amount(total)}`),
     onWarning: (message) => {
       line?.clear();
-      log(`warning: ${message}`);
+      warn(message);
     },
   };
   return interruptible(async (signal) => {
@@ -91,7 +89,7 @@ export async function runExport(site: Site, kind: ExportKind, flags: Flags, glob
     ? withWriting(globals, kind, work)
     : (await import("../indexing.js")).withIndexing(globals, work));
   if (!summary) return;
-  if (globals.json && !printsJson) await printRows([summary], true, String);
+  if (globals.json && !printsJson) await printJson(summary);
   else if (!globals.quiet) log(describe(summary, kind, flags));
 }
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
-import { errorMessage, InputError } from "../../model/errors.js";
-import { flagOf, OPTION_GROUPS } from "../../settings/table.js";
+import { errorMessage } from "../../model/errors.js";
+import { OPTION_GROUPS } from "../../settings/table.js";
 import { duration, naming, wholeNumber } from "../../settings/values.js";
-import type { Globals } from "../context.js";
+import { type Globals, whereFor } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
 import { interruptible } from "../interrupt.js";
-import { EXIT, log } from "../output.js";
+import { EXIT, log, warn } from "../output.js";
 
 type Flags = { callPages?: string; callTime?: string; readOnly?: boolean } & Record<string, unknown>;
 
@@ -36,22 +36,18 @@ export function addMcp(program: Command): void {
   addCrawlFlags(command, SETTINGS);
 }
 
-async function run(flags: Flags, globals: Globals & { debug?: boolean }): Promise<void> {
+async function run(flags: Flags, globals: Globals): Promise<void> {
   const pages = naming("--call-pages", () => wholeNumber(1)(flags.callPages ?? 1000));
   const seconds = Math.ceil(
     naming("--call-time", () => duration("s", { mostMs: 86_400_000 })(flags.callTime ?? "10m")),
   );
   const options = crawlOptions(flags);
-  const piped = (["cookies", "ca", "blockHosts"] as const).find((name) => options[name] === "-");
-  if (piped) throw new InputError(`Standard input carries the protocol. Give ${flagOf(piped)} a file.`);
 
-  const [{ Guest }, { whereOf }, { serveMcp }] = await Promise.all([
+  const [{ Guest }, { serveMcp }] = await Promise.all([
     import("../../library/guest/guest.js"),
-    import("../../library/place.js"),
     import("../../server/mcp/server.js"),
   ]);
-  const where = whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }) ?? "./crawl";
-  const guest = await Guest.open(where, options, (message) => log(`warning: ${message}`));
+  const guest = await Guest.open(await whereFor(globals), options, warn);
   // The program ends at once when its reader leaves, which here would cut a crawl short of saving.
   process.stdout.removeAllListeners("error").on("error", () => process.stdin.destroy());
   await interruptible(async (signal) => {

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { PruneOptions } from "../../index.js";
 import { formatSize, plural } from "../../model/units.js";
 import { withSite } from "../context.js";
-import { jsonLine, log, print, write } from "../output.js";
+import { log, print, printJson } from "../output.js";
 
 export function addPrune(program: Command): void {
   const command = program
@@ -19,7 +19,7 @@ export function addPrune(program: Command): void {
         const { withIndexing } = await import("../indexing.js");
         const summary = await withIndexing(globals, (hooks) => site.prune({ ...options, ...hooks, onPage }));
         if (!summary) return;
-        if (globals.json) return write(`${jsonLine(summary)}\n`);
+        if (globals.json) return printJson(summary);
         const what = `${plural(summary.pages, "page")} and ${plural(summary.versions, "older version")}`;
         if (options.dryRun) log(`Would remove ${what}, and free about ${formatSize(summary.bytes)}.`);
         else await print(`Removed ${what}, and freed ${formatSize(summary.bytes)}.`);

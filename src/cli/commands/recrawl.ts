@@ -4,7 +4,7 @@ import { formatCount, formatDuration, plural } from "../../model/units.js";
 import { dirFlag, type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
 import { interruptible } from "../interrupt.js";
-import { EXIT, jsonLine, log } from "../output.js";
+import { EXIT, log, printJson, warn } from "../output.js";
 
 type Flags = Pick<RecrawlOptions, "all" | "budget" | "watch" | "every" | "webhook" | "failOnUnreachable">;
 
@@ -37,13 +37,13 @@ async function run(site: Site, flags: Flags & Record<string, unknown>, globals: 
       log(`${plural(summary.unrenewed, "page")} could not be renewed. \`dragline why URL\` says why.`);
     if (summary.unreachable.length > 0)
       log(`Could not be reached: ${summary.unreachable.join(", ")}. The stored pages are kept.`);
-    if (globals.json) process.stdout.write(`${jsonLine({ ...summary.status, changes: summary.changes })}\n`);
+    if (globals.json) void printJson({ ...summary.status, changes: summary.changes });
   };
   const summary = await interruptible((signal) =>
     site.recrawl({
       ...crawlOptions(flags),
       ...{ all, budget, watch, every, webhook, failOnUnreachable, signal },
-      onWarning: (message) => log(`warning: ${message}`),
+      onWarning: warn,
       onProgress: progress?.update.bind(progress),
       onRound: report,
     }),

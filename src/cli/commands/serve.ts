@@ -1,10 +1,10 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { OPTION_GROUPS } from "../../settings/table.js";
-import type { Globals } from "../context.js";
-import { addCrawlFlags, crawlOptions } from "../flags.js";
+import { OWNER_SETTINGS } from "../../server/settings.js";
+import { type Globals, whereFor } from "../context.js";
+import { addCrawlFlags, crawlOptions, repeated } from "../flags.js";
 import { interruptible } from "../interrupt.js";
-import { EXIT, jsonLine, log, print } from "../output.js";
+import { EXIT, log, print, printJson, warn } from "../output.js";
 
 interface Flags extends Record<string, unknown> {
   port: string;
@@ -12,12 +12,6 @@ interface Flags extends Record<string, unknown> {
   token?: string;
   allowHost?: string[];
 }
-
-/** What no request may set, and `external`, which the owner may want to fix. */
-const CRAWL_FLAGS = [
-  ...Object.keys({ ...OPTION_GROUPS.Access, ...OPTION_GROUPS["This machine"] }),
-  ...["blockHosts", "external", "browser", "userAgent", "contact", "ignoreRobots", "perAddress", "queue", "archive"],
-];
 
 const NOTES = `
 The crawl flags above hold for every run that is started from the page or the API. Whoever can use the
@@ -35,30 +29,24 @@ export function addServe(program: Command): void {
     .option("--port <n>", "0 takes any free one", "7373")
     .option("--host <address>", "where to listen; any but loopback needs --token", "127.0.0.1")
     .option("--token <text>", "what every request must send as Authorization: Bearer (or $DRAGLINE_TOKEN)")
-    .option(
-      "--allow-host <name>",
-      "also answer under this name, as behind a proxy; needs --token",
-      (name: string, earlier: string[] = []) => [...earlier, name],
-    )
+    .option("--allow-host <name>", "also answer under this name, as behind a proxy; needs --token", repeated)
     .addHelpText("after", NOTES)
     .action((flags: Flags) => run(flags, command.optsWithGlobals()));
-  addCrawlFlags(command, CRAWL_FLAGS);
+  // A request may set `external` too, unless the owner has.
+  addCrawlFlags(command, [...OWNER_SETTINGS, "external"]);
 }
 
-async function run(flags: Flags, globals: Globals & { debug?: boolean }): Promise<void> {
-  const [{ serve }, { whereOf }] = await Promise.all([
-    import("../../server/serve.js"),
-    import("../../library/place.js"),
-  ]);
-  const where = whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }) ?? "./crawl";
+async function run(flags: Flags, globals: Globals): Promise<void> {
+  const { serve } = await import("../../server/serve.js");
+  const where = await whereFor(globals);
   const { port, host, allowHost, token = process.env.DRAGLINE_TOKEN || undefined } = flags;
   await interruptible(async (signal) => {
     const server = await serve(where, {
       ...{ port, host, allowHost, token, flags: crawlOptions(flags) },
-      onWarning: (message) => log(`warning: ${message}`),
+      onWarning: warn,
       onFault: (error) => log(`error: ${globals.debug ? error.stack : error.message}`),
     });
-    await print(globals.json ? jsonLine({ url: server.url }) : server.url);
+    await (globals.json ? printJson({ url: server.url }) : print(server.url));
     if (!globals.quiet) log(`Serving ${server.name}. Open the address in a browser; Ctrl-C stops.`);
     if (!signal.aborted) await once(signal, "abort");
     await server.close();

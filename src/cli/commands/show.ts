@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { ShowOptions, Site } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { withSite } from "../context.js";
-import { jsonLine, log, printable, write } from "../output.js";
+import { log, printable, printJson, write } from "../output.js";
 
 export function addShow(program: Command): void {
   const command = program
@@ -20,7 +20,7 @@ async function showJson(site: Site, url: string, options: ShowOptions): Promise<
   const { isUtf8 } = await import("node:buffer");
   const [{ path: _path, ...page }, body] = [await site.why(url), await site.show(url, options)];
   const encoding = isUtf8(body) ? "utf8" : "base64";
-  await write(`${jsonLine({ ...(options.at ? { url: page.url } : page), encoding, body: body.toString(encoding) })}\n`);
+  await printJson({ ...(options.at ? { url: page.url } : page), encoding, body: body.toString(encoding) });
 }
 
 /** A file or a pipe gets the very bytes. A terminal gets them as text that cannot control it. */

@@ -5,7 +5,7 @@ import { InputError } from "../../model/errors.js";
 import type { MetricsServer } from "../../server/worker-metrics.js";
 import { type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
-import { jsonLine, log, write } from "../output.js";
+import { log, printJson } from "../output.js";
 
 type Flags = Pick<WorkOptions, "untilDone" | "lease"> & { metrics?: string; token?: string } & Record<string, unknown>;
 
@@ -50,6 +50,6 @@ async function run(site: Site, flags: Flags, globals: Globals): Promise<void> {
     };
     return site.work({ ...options, ...hooks, onProgress });
   }).finally(() => exposed?.close());
-  if (globals.json) await write(`${jsonLine(summary.status)}\n`);
+  if (globals.json) await printJson(summary.status);
   process.exitCode = exitCode;
 }

@@ -2,23 +2,16 @@ import { escapeText } from "../../extract/markdown/escape.js";
 import type { Difference } from "../../model/changes.js";
 import { InputError } from "../../model/errors.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
-import type { PageRecord } from "../../model/store.js";
 import { compareVersions } from "../../recrawl/compare.js";
 import { PageReader } from "../../search/build/page-reader.js";
 import { unpack } from "../../search/packing.js";
-import type { Details, Source } from "../../search/search-index.js";
-import { standingOf } from "../../search/standing.js";
+import type { Details } from "../../search/search-index.js";
 import { storedSettings } from "../../settings/stored.js";
 import { toHistory } from "../changes.js";
+import { sourceOf } from "../page-source.js";
 import { findPage } from "../pages.js";
 import { storedResponse } from "../stored-body.js";
 import type { Explored } from "./explorer.js";
-
-/** What the index would read of a page, if no rule kept that page out of it. */
-function sourceOf({ record, visit }: PageRecord): Source | undefined {
-  const admitted = { ...record, duplicateOf: undefined, soft404: false };
-  return standingOf({ record: admitted, visit: visit && { ...visit, directives: 0 } }).source;
-}
 
 /** A page's main content: from the index where that is up to date, and else from the archive. */
 export async function contentOf({ store, home, archive }: Explored, url: string): Promise<Details> {

@@ -13,13 +13,13 @@ export interface Explored extends IndexedCrawl {
 /** A crawl, or the place of one to come, opened for the small questions of somebody who is looking around in it. */
 export class Explorer {
   readonly site: Site;
-  readonly #place: Place;
+  readonly place: Place;
   readonly #where: string;
   #listings: Promise<Listings> | undefined;
 
   private constructor(place: Place, where: string) {
     this.site = new Site(place);
-    this.#place = place;
+    this.place = place;
     this.#where = where;
   }
 
@@ -29,13 +29,13 @@ export class Explorer {
 
   /** Throws while there is no crawl. */
   async crawl(): Promise<Explored> {
-    const stored = await crawlAt(this.#place);
+    const stored = await crawlAt(this.place);
     this.#listings ??= this.#openListings(stored);
     return { ...stored, listings: await this.#listings };
   }
 
   async crawlIfAny(): Promise<Explored | undefined> {
-    return (await this.#place.stored()) && this.crawl();
+    return (await this.place.stored()) && this.crawl();
   }
 
   async close(): Promise<void> {

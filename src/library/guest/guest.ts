@@ -2,6 +2,7 @@ import { DraglineError, InputError } from "../../model/errors.js";
 import { isSignedIn } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import type { Options } from "../../settings/options.js";
+import { refuseStandardInput } from "../../settings/parse.js";
 import { makePlan, type Plan } from "../../settings/plan.js";
 import { storedSettings } from "../../settings/stored.js";
 import { urlKey } from "../../url/key.js";
@@ -33,6 +34,7 @@ export class Guest {
 
   /** Throws an `InputError` for a bad option or place. */
   static async open(where: string, options: Options, onWarning: (message: string) => void): Promise<Guest> {
+    refuseStandardInput(options, "The MCP server");
     const plan = await makePlan([], options, onWarning);
     return new Guest(await openPlace(where), options, plan);
   }

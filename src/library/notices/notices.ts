@@ -15,11 +15,6 @@ export interface Notice {
   host?: string;
 }
 
-export interface NotifyOptions {
-  /** Tells the time for the rate limits, and for how long a key's check holds. */
-  clock?: () => number;
-}
-
 /**
  * `malformed`: not 1 to 10,000 web URLs. `unfit`: the key's syntax is wrong, the URLs are not those that it could
  * speak for, or the crawl wants none of them. `unverified`: the key file does not hold the key.
@@ -77,9 +72,8 @@ function speaksFor(file: string, url: string): boolean {
 }
 
 /** Makes no request unless the crawl wants one of the URLs, and then only to their host. The others are left out. */
-export async function notify(crawl: IndexedCrawl, notice: Notice, options: NotifyOptions): Promise<NotifyResult> {
+export async function notify(crawl: IndexedCrawl, notice: Notice, clock = Date.now): Promise<NotifyResult> {
   const { key, keyLocation, host: claimed } = notice;
-  const { clock = Date.now } = options;
   const given = Array.isArray(notice.urls) && notice.urls.length <= MOST_URLS ? notice.urls.map(webUrl) : [];
   const urls = given.filter((url) => url !== undefined);
   if (urls.length === 0 || urls.length < given.length || typeof key !== "string") return { outcome: "malformed" };

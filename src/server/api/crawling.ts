@@ -2,6 +2,7 @@ import { createRoute, type OpenAPIHono, z } from "@hono/zod-openapi";
 import { streamSSE } from "hono/streaming";
 import { errorMessage } from "../../model/errors.js";
 import { refusal } from "../faults.js";
+import { inApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
 import { CrawlRequest, RecrawlRequest } from "./requests.js";
 import { answers, FAULTS, json } from "./responses.js";
@@ -100,7 +101,7 @@ export function addCrawling(app: OpenAPIHono, backend: Backend): void {
         for (let [sent, sentAt] = ["", 0]; !stream.aborted; await stream.sleep(EVENT_MS)) {
           const [event, value] = await backend.status().then(
             (status) => ["status", status] as const,
-            (error) => ["fault", { error: errorMessage(error) }] as const,
+            (error) => ["fault", { error: inApiWords(errorMessage(error)) }] as const,
           );
           const data = JSON.stringify(value);
           if (data === sent && Date.now() - sentAt < LONGEST_SILENCE_MS) continue;

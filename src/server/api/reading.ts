@@ -1,6 +1,7 @@
 import { createRoute, type OpenAPIHono, type z } from "@hono/zod-openapi";
 import { InputError } from "../../model/errors.js";
 import { refusal } from "../faults.js";
+import { inApiWords } from "../wording.js";
 import { type Backend, stateOf } from "../work/backend.js";
 import { ChangesQuery, DiffQuery, LinksQuery, PagesQuery, PagingQuery, SearchQuery, UrlQuery } from "./requests.js";
 import { answers } from "./responses.js";
@@ -25,7 +26,9 @@ function report<Path extends string, Result extends z.ZodType>(path: Path, summa
 
 /** What can be wrong with a question about one page is that the crawl does not have it. */
 function orNotFound<Answer>(answer: Promise<Answer>): Promise<Answer> {
-  return answer.catch((error) => Promise.reject(error instanceof InputError ? refusal(404, error.message) : error));
+  return answer.catch((error) =>
+    Promise.reject(error instanceof InputError ? refusal(404, inApiWords(error.message)) : error),
+  );
 }
 
 /** Lists, search, single pages and reports. */

@@ -7,6 +7,7 @@ import { DEFAULTS, ORDERS, RENDER_MODES, SCOPES } from "../../model/settings.js"
 import { PURPOSES } from "../../robots/usage.js";
 import type { OptionName } from "../../settings/options.js";
 import { OPTIONS } from "../../settings/table.js";
+import { inApiWords } from "../wording.js";
 import { CHANGE_KINDS } from "./schemas.js";
 
 const whole = z.number().int().nonnegative();
@@ -27,7 +28,7 @@ const ALLOWED = {
 /** The help of a switch that is on by default describes its opposite. */
 function describe(name: string): string {
   const { help } = OPTIONS[name as OptionName];
-  return DEFAULTS[name as keyof typeof DEFAULTS] === true ? `false: ${help}` : help;
+  return DEFAULTS[name as keyof typeof DEFAULTS] === true ? `false: ${help}` : inApiWords(help);
 }
 
 const options = Object.fromEntries(

@@ -34,7 +34,7 @@ export class Backend {
   readonly rates = new Rates();
   /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
   readonly archivePath = `/archive/${randomBytes(18).toString("base64url")}`;
-  readonly #explorer: Explorer;
+  readonly explorer: Explorer;
   readonly #flags: CrawlOptions;
   readonly #sendsLogin: boolean;
   readonly #threads: Thread[] = [];
@@ -44,7 +44,7 @@ export class Backend {
 
   constructor(explorer: Explorer, where: string, flags: CrawlOptions, sendsLogin: boolean) {
     const thread = (): Thread => this.#threads[this.#threads.push(new Thread(where)) - 1]!;
-    this.#explorer = explorer;
+    this.explorer = explorer;
     this.#flags = flags;
     this.#sendsLogin = sendsLogin;
     this.site = explorer.site;
@@ -73,14 +73,14 @@ export class Backend {
     const own = (status.running && starting) || latest;
     const isOutdated = own?.state === "ended" && Date.parse(status.lastRun?.startedAt ?? "") > this.runs.endedAt;
     const run = isOutdated ? undefined : own;
-    const visits = (await (await this.#explorer.crawlIfAny())?.listings.visits()) ?? 0;
+    const visits = (await (await this.explorer.crawlIfAny())?.listings.visits()) ?? 0;
     const running = status.running || (run !== undefined && run.state !== "ended");
     const { name } = this.site;
     return { ...status, running, name, visits, run, indexing: this.index.progress, archivePath: this.archivePath };
   }
 
   async settings(): Promise<Settings> {
-    const store = (await this.#explorer.crawlIfAny())?.store;
+    const store = (await this.explorer.crawlIfAny())?.store;
     const stored = { ...(store ? await storedSettings(store) : DEFAULTS), ...this.#flags };
     const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
     const first = seeds.slice(0, SEEDS_SHOWN);
@@ -104,7 +104,7 @@ export class Backend {
     await this.runs.stop();
     await Promise.all(this.#threads.map((thread) => thread.close()));
     await this.#sampling;
-    await this.#explorer.close();
+    await this.explorer.close();
   }
 
   #sample(): void {

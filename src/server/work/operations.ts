@@ -1,5 +1,5 @@
 // What the server has its threads do. Arguments, notes and results are all copied between threads.
-import type { CrawlOptions, Progress, RecrawlOptions, RecrawlSummary, Summary } from "../../index.js";
+import type { CrawlOptions, Page, Progress, RecrawlOptions, RecrawlSummary, Summary } from "../../index.js";
 import { toChange } from "../../library/changes.js";
 import type { DownloadKind, DownloadOptions } from "../../library/explore/download.js";
 import type { Explorer } from "../../library/explore/explorer.js";
@@ -8,11 +8,13 @@ import { survey } from "../../library/explore/survey.js";
 import { Indexing } from "../../library/indexing.js";
 import { toPage } from "../../library/pages.js";
 import type { ChangeKind } from "../../model/changes.js";
+import type { PageRecord } from "../../model/store.js";
 import type { IndexProgress } from "../../search/build/update.js";
 import { freshnessOf } from "../../search/freshness.js";
 import { findHits, type Paging as HitPaging } from "../../search/search.js";
 import type { ListingFilter, Paging, Slice } from "../../store/listings.js";
 import type { Findings, Outcome } from "../api/schemas.js";
+import { inApiWords } from "../wording.js";
 
 export interface Job<Note = never> {
   explorer: Explorer;
@@ -30,9 +32,18 @@ export interface Piece<About> {
 }
 
 const MOST_PROBLEMS = 1000;
+const MOST_PARKED = 20;
 
 function mapped<From, To>(slice: Slice<From> | undefined, convert: (item: From) => To): Slice<To> {
   return { items: slice?.items.map(convert) ?? [], next: slice?.next };
+}
+
+function reworded<Shown extends Page>(page: Shown): Shown {
+  return { ...page, rule: page.rule && inApiWords(page.rule), note: page.note && inApiWords(page.note) };
+}
+
+function toShownPage(record: PageRecord): Page {
+  return reworded(toPage(record));
 }
 
 function hooksOf({ signal, tell }: Job<RunNote>): CrawlOptions {
@@ -41,8 +52,9 @@ function hooksOf({ signal, tell }: Job<RunNote>): CrawlOptions {
 
 function toOutcome(summary: Summary & Partial<RecrawlSummary>): Outcome {
   const { ending, visits, elapsedMs, parked, changes, unfetchedSeeds = [], brokenSeeds, onlyPage } = summary;
-  const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds];
-  return { ending, visits, elapsedMs, parked: parked.slice(0, 20), changes, seeds, onlyPage: onlyPage?.url };
+  const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds].map(reworded);
+  const hosts = parked.slice(0, MOST_PARKED).map(({ host, cause }) => ({ host, cause: inApiWords(cause) }));
+  return { ending, visits, elapsedMs, parked: hosts, changes, seeds, onlyPage: onlyPage?.url };
 }
 
 export const OPERATIONS = {
@@ -72,11 +84,11 @@ export const OPERATIONS = {
   },
 
   async pages({ explorer }: Job, request: ListingFilter & Paging) {
-    return mapped(await (await explorer.crawlIfAny())?.listings.pages(request, request), toPage);
+    return mapped(await (await explorer.crawlIfAny())?.listings.pages(request, request), toShownPage);
   },
 
   async duplicates({ explorer }: Job, paging: Paging) {
-    return mapped(await (await explorer.crawlIfAny())?.listings.duplicates(paging), toPage);
+    return mapped(await (await explorer.crawlIfAny())?.listings.duplicates(paging), toShownPage);
   },
 
   async changes({ explorer }: Job, request: { kind?: ChangeKind } & Paging) {
@@ -84,11 +96,12 @@ export const OPERATIONS = {
   },
 
   async page({ explorer: { site } }: Job, { url }: { url: string }) {
-    return { ...(await site.why(url)), history: await site.history(url) };
+    return { ...reworded(await site.why(url)), history: await site.history(url) };
   },
 
   async links({ explorer }: Job, request: { url: string; direction: "in" | "out" } & Paging) {
-    return (request.direction === "in" ? linksTo : linksFrom)(await explorer.crawl(), request.url, request);
+    const links = request.direction === "in" ? linksTo : linksFrom;
+    return mapped(await links(await explorer.crawl(), request.url, request), reworded);
   },
 
   async content({ explorer }: Job, { url }: { url: string }) {
@@ -142,7 +155,7 @@ export const OPERATIONS = {
       const problems: Findings["problems"] = [];
       for (const problem of report.problems()) {
         if (problems.length === MOST_PROBLEMS) return { summary: report.summary, problems, truncated: true };
-        problems.push(problem);
+        problems.push({ ...problem, message: inApiWords(problem.message) });
       }
       return { summary: report.summary, problems, truncated: false };
     } finally {

@@ -1,6 +1,7 @@
 import type { CrawlOptions, Progress } from "../../index.js";
 import { errorMessage } from "../../model/errors.js";
 import type { Outcome, OwnRun } from "../api/schemas.js";
+import { inApiWords } from "../wording.js";
 import type { RunNote } from "./operations.js";
 import type { CallHooks, Thread } from "./thread.js";
 
@@ -48,14 +49,20 @@ export class Runs {
       };
       const timer = setTimeout(started, START_PATIENCE_MS);
       const onNote: CallHooks<RunNote>["onNote"] = (note) => {
-        if ("warning" in note) return run.warnings.length < MOST_WARNINGS && run.warnings.push(note.warning);
+        if ("warning" in note)
+          return run.warnings.length < MOST_WARNINGS && run.warnings.push(inApiWords(note.warning));
         run.inFlight = note.progress.inFlight;
         this.#hooks.onProgress(note.progress);
         started();
       };
       const end = (outcome?: Outcome, error?: unknown): void => {
         clearTimeout(timer);
-        Object.assign(run, { state: "ended", inFlight: 0, outcome, error: outcome ? undefined : errorMessage(error) });
+        Object.assign(run, {
+          state: "ended",
+          inFlight: 0,
+          outcome,
+          error: outcome ? undefined : inApiWords(errorMessage(error)),
+        });
         this.#going = undefined;
         this.#hooks.onProgress(undefined);
         if (outcome) started();

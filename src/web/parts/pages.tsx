@@ -14,7 +14,7 @@ export function UrlLink({ url }: { url: string }): VNode {
   );
 }
 
-export function PageLink({ url, title }: { url: string; title?: string }): VNode {
+function PageLink({ url, title }: { url: string; title?: string }): VNode {
   return (
     <a class="page-link" href={pageAddress(url)} title={url}>
       <bdi>{title || shortUrl(url)}</bdi>

@@ -46,13 +46,15 @@ function Controls({ action }: { action: Action }): VNode {
     </ActionButton>
   );
   const canResume = (queued > 0 || !lastRun?.ending) && lastRun?.ending !== "max-pages";
+  const [resume, lifted] =
+    lastRun?.ending === "max-bytes" ? ["Resume without the limit", { maxBytes: null }] : ["Resume", {}];
   const canRecrawl = !running && fetched > 0;
   // Stop and Resume are one element, so the focus stays on it.
   return (
     <>
       {running
         ? button("stop", "Stop", "/api/stop", {}, true)
-        : canResume && button("play", "Resume", "/api/crawls", {}, true)}
+        : canResume && button("play", resume, "/api/crawls", lifted, true)}
       {canRecrawl && button("again", "Recrawl all", "/api/recrawls", { all: true })}
       {canRecrawl && button("clock", "Recrawl due", "/api/recrawls")}
     </>

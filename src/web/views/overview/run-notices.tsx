@@ -7,7 +7,7 @@ import { count, counted } from "../../wording.js";
 
 const ENDINGS: Record<string, string> = {
   "max-pages": "The crawl has reached its limit of URLs. To go on, raise it under “Options”.",
-  "max-bytes": "The crawl has downloaded as much as it may. To go on: dragline crawl --max-bytes none",
+  "max-bytes": "The crawl has downloaded as much as it may. “Resume without the limit” goes on.",
   "max-time": "The run has used up its time. Everything is saved, and it can be resumed.",
   parked: "The hosts that remain cannot be crawled just now. Resume it later.",
   "signed-out": "The site no longer accepts the credentials. Start the server again with new ones.",

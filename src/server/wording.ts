@@ -1,0 +1,34 @@
+// The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
+import { OPTIONS } from "../settings/table.js";
+import { flagOf } from "../settings/values.js";
+import { OWNER_SETTINGS } from "./settings.js";
+
+const OWNERS_FLAGS = new Set([...OWNER_SETTINGS, "dir", "db"].map(flagOf));
+const FIELD_NAMES = [...Object.keys(OPTIONS), "all", "budget", "format", "chunk", "purpose", "base"];
+const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
+
+/** A URL holds no space and a given value stands in quotes, so neither is taken for a flag. */
+const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
+
+const ADVICE: [forCommand: RegExp, forRequest: string][] = [
+  [/: dragline crawl \S+$/, "."],
+  [/Start one with `dragline crawl URL`.*/, "Start one first."],
+  [/; `dragline pages` lists the known URLs/, ""],
+  [/for the cause, run: dragline why (\S+)(?=\))/, "the list of pages has the cause for $1"],
+  [/, or a file of URLs with --seeds/, ""],
+];
+
+/** Names the field in place of each flag, and says of a flag that no request can set whose it is. */
+export function inApiWords(message: string): string {
+  const owners = new Set<string>();
+  const advised = ADVICE.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
+  const reworded = advised.replace(FLAG, (written, isOpposite, name) => {
+    const field = FIELDS.get(`--${name}`);
+    if (OWNERS_FLAGS.has(`--${name}`)) owners.add(written);
+    if (!field || owners.has(written)) return written;
+    const off = OPTIONS[field as keyof typeof OPTIONS]?.takes ? null : false;
+    return `\`${field}${isOpposite ? `: ${off}` : ""}\``;
+  });
+  if (owners.size === 0) return reworded;
+  return reworded.replace(/\.?$/, ` (the server's owner sets ${[...owners].join(" and ")} when starting it)$&`);
+}
