@@ -19,7 +19,7 @@ export interface Hooks {
   fetcher?: FetchFunction;
   /** Called about twice a second. */
   onProgress?: (progress: Progress) => void;
-  /** Hears of lines in an input file that were left out. */
+  /** Hears of lines left out of an input file, a cluster's outages, and a webhook's faults. */
   onWarning?: (message: string) => void;
 }
 
