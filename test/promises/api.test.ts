@@ -26,7 +26,7 @@ test.each(pages)("%s names only commands, flags and files that exist", (page) =>
   for (const [line, name, rest] of text.matchAll(/(?:^|`|&& )dragline ([a-z]+)\b(?=[ `\n])([^`#|&\n]*)/gm)) {
     const command = program.commands.find((each) => each.name() === name);
     const flags = [...program.options, ...(command?.options ?? [])].map(({ long }) => long);
-    const given = rest!.match(/(?<= )--[a-z][a-z-]*/g) ?? [];
+    const given = rest!.split(" -- ")[0]!.match(/(?<= )--[a-z][a-z-]*/g) ?? [];
     if (command ? given.some((flag) => flag !== "--help" && !flags.includes(flag)) : line.startsWith("`"))
       unknown.push(line);
   }
