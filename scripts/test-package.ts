@@ -20,8 +20,8 @@ const { values } = parseArgs({
 assert.match(values.from, /^(pack|git)$/, "--from is pack or git.");
 const nodeFolder = values.node && resolve(values.node);
 assert.ok(!nodeFolder || existsSync(join(nodeFolder, "node")), "--node is the folder that holds node and npm.");
-/** The checkout's SQLite binary fits only the Node that installed it. */
-const isClean = values.clean || nodeFolder !== undefined;
+/** The checkout's SQLite binary fits no other Node, and without install scripts npm would not build from git. */
+const isClean = values.clean || nodeFolder !== undefined || values.from === "git";
 const checkout = process.cwd();
 const project = mkdtempSync(join(tmpdir(), "dragline-package-"));
 const path = [join(project, "node_modules/.bin"), nodeFolder ?? [], process.env.PATH!].flat().join(delimiter);
