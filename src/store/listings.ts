@@ -2,7 +2,7 @@ import type { StoredChange } from "../model/changes.js";
 import type { DocumentType } from "../model/document.js";
 import type { Reason, State } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
-import { type Row, toPageRecord, VISIT_SUMMARY_COLUMNS } from "./rows.js";
+import { NAMED_URLS, type Row, toPageRecord, VISIT_SUMMARY_COLUMNS } from "./rows.js";
 
 /** Either database. Parameters are written `$1`, `$2`, … */
 export interface Queries {
@@ -58,9 +58,7 @@ interface Walk {
 const WINDOW = 10_000;
 const WINDOWS_PER_SLICE = 20;
 
-const urlOf = (column: string): string =>
-  `(SELECT coalesce(spelling, key) FROM urls other WHERE other.fingerprint = urls.${column} LIMIT 1)`;
-const PAGE_COLUMNS = `urls.*, ${VISIT_SUMMARY_COLUMNS}, ${urlOf("via")} AS via_url, ${urlOf("duplicate_of")} AS duplicate_url`;
+const PAGE_COLUMNS = `urls.*, ${VISIT_SUMMARY_COLUMNS}, ${NAMED_URLS}`;
 const WITH_VISITS = "urls LEFT JOIN visits ON visits.id = urls.visit";
 
 const WALKS = {
@@ -126,7 +124,8 @@ export class Listings {
   /** Those that are known, in the order given. */
   async withFingerprints(fingerprints: readonly number[]): Promise<PageRecord[]> {
     if (fingerprints.length === 0) return [];
-    const query = `SELECT ${PAGE_COLUMNS} FROM ${WITH_VISITS} WHERE fingerprint IN (${fingerprints.map(Number)})`;
+    const query = `SELECT ${PAGE_COLUMNS} FROM ${WITH_VISITS} 
+      WHERE urls.id IN (SELECT url FROM seen WHERE fingerprint IN (${fingerprints.map(Number)}))`;
     const rows = new Map((await this.#database.rows(query)).map((row) => [row.fingerprint, row]));
     return fingerprints.flatMap((fingerprint) => rows.get(fingerprint) ?? []).map(toPageRecord);
   }

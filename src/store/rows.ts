@@ -170,6 +170,13 @@ export function toVisitRecord(row: Row): VisitRecord {
   };
 }
 
+const urlIn = (column: string): string => `(
+  SELECT coalesce(spelling, key) FROM seen JOIN urls other ON other.id = seen.url
+  WHERE seen.fingerprint = urls.${column} LIMIT 1
+)`;
+/** The columns that `toPageRecord` wants beside those of `urls` and `visits`. */
+export const NAMED_URLS = `${urlIn("via")} AS via_url, ${urlIn("duplicate_of")} AS duplicate_url`;
+
 export function toPageRecord(row: Row): PageRecord {
   return {
     record: toUrlRecord(row),

@@ -3,7 +3,6 @@ export const MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE crawl (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
   CREATE TABLE blobs (name TEXT PRIMARY KEY, bytes BLOB NOT NULL);
-  CREATE TABLE marks (mark INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL);
   CREATE TABLE runs (id INTEGER PRIMARY KEY, started_at INTEGER NOT NULL, ended_at INTEGER, ending TEXT);
   CREATE TABLE roots (url TEXT NOT NULL UNIQUE, source TEXT NOT NULL, folder TEXT, weight REAL);
   CREATE TABLE warcs (name TEXT PRIMARY KEY, length INTEGER NOT NULL) WITHOUT ROWID;
@@ -47,12 +46,22 @@ export const MIGRATIONS: readonly string[] = [
     extras TEXT, -- JSON of the fields that few URLs have
     visit INTEGER -- the current one
   );
-  -- The seen set. It is exact because a lookup goes on to compare the key.
-  CREATE INDEX urls_seen ON urls (fingerprint);
   -- One priority queue for each origin.
   CREATE INDEX urls_queue ON urls (origin, priority DESC) WHERE in_queue;
   CREATE INDEX urls_left_out ON urls (origin, reason) WHERE reason IS NOT NULL;
   CREATE INDEX urls_copies ON urls (duplicate_of) WHERE duplicate_of IS NOT NULL;
+
+  -- Tables with a hash for a key are kept in two tiers (see tiers.ts), and read through a view.
+  CREATE TABLE tiers (tier INTEGER PRIMARY KEY);
+  INSERT INTO tiers VALUES (0), (1);
+
+  -- The seen set. It is exact because a lookup goes on to compare the key.
+  CREATE TABLE seen_tiers (tier INTEGER, fingerprint INTEGER, url INTEGER, PRIMARY KEY (tier, fingerprint, url)) WITHOUT ROWID;
+  CREATE VIEW seen AS SELECT fingerprint, url FROM tiers CROSS JOIN seen_tiers USING (tier);
+
+  -- Of a mark that is in both tiers, the upper row counts.
+  CREATE TABLE mark_tiers (tier INTEGER, mark INTEGER, fingerprint INTEGER NOT NULL, PRIMARY KEY (tier, mark)) WITHOUT ROWID;
+  CREATE VIEW marks AS SELECT tiers.tier, mark, fingerprint FROM tiers CROSS JOIN mark_tiers USING (tier);
 
   CREATE TABLE visits (
     id INTEGER PRIMARY KEY,
@@ -113,8 +122,9 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (warc, offset)
   ) WITHOUT ROWID;
 
+  -- The triggers run under UPDATE OR FAIL (see store.ts), which would overrule a REPLACE of theirs.
   CREATE TABLE revisions (id INTEGER PRIMARY KEY AUTOINCREMENT, url INTEGER NOT NULL UNIQUE);
-  CREATE TRIGGER revise AFTER UPDATE ON urls
+  CREATE TRIGGER revise AFTER UPDATE OF visit, state, duplicate_of, soft_404 ON urls
   WHEN NOT new.auxiliary AND new.visit IS NOT NULL AND (
     old.visit IS NULL OR new.state <> old.state
     OR new.duplicate_of IS NOT old.duplicate_of OR new.soft_404 <> old.soft_404
@@ -122,18 +132,13 @@ export const MIGRATIONS: readonly string[] = [
       SELECT status, digest, rendered_digest, location, directives FROM visits WHERE id = new.visit
     ) IS NOT (SELECT status, digest, rendered_digest, location, directives FROM visits WHERE id = old.visit))
   ) BEGIN
-    REPLACE INTO revisions (url) VALUES (new.id);
+    DELETE FROM revisions WHERE url = new.id;
+    INSERT INTO revisions (url) VALUES (new.id);
   END;
 
-  -- Counts that triggers keep, so that a status never scans the crawl.
-  CREATE TABLE tallies (state TEXT, reason TEXT, count INTEGER NOT NULL, PRIMARY KEY (state, reason)) WITHOUT ROWID;
-  CREATE TRIGGER tally_added AFTER INSERT ON urls WHEN NOT new.auxiliary BEGIN
-    INSERT INTO tallies VALUES (new.state, ifnull(new.reason, ''), 1) ON CONFLICT DO UPDATE SET count = count + 1;
-  END;
+  -- Counts, so that a status never scans the crawl. A commit adds its new URLs, and triggers follow each change.
+  CREATE TABLE tallies (state TEXT, reason TEXT, count INTEGER, PRIMARY KEY (state, reason)) WITHOUT ROWID;
   INSERT INTO crawl VALUES ('duplicates', 0);
-  CREATE TRIGGER duplicate_added AFTER INSERT ON urls WHEN new.duplicate_of IS NOT NULL BEGIN
-    UPDATE crawl SET value = value + 1 WHERE name = 'duplicates';
-  END;
   CREATE TRIGGER duplicate_changed AFTER UPDATE OF duplicate_of ON urls
   WHEN (new.duplicate_of IS NULL) <> (old.duplicate_of IS NULL) BEGIN
     UPDATE crawl SET value = value + iif(new.duplicate_of IS NULL, -1, 1) WHERE name = 'duplicates';

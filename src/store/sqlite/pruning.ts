@@ -50,7 +50,7 @@ const LESSER_PAGES = `
       SELECT urls.id, worth, (
         SELECT total(${OWN_BYTES} + @overhead) FROM visits WHERE url = urls.id AND warc IS NOT NULL AND id NOT IN (SELECT id FROM doomed)
       ) AS bytes
-      FROM holdings CROSS JOIN urls USING (fingerprint)
+      FROM holdings CROSS JOIN seen USING (fingerprint) CROSS JOIN urls ON urls.id = seen.url
     ) WINDOW best AS (ORDER BY worth DESC, id)
   ) WHERE place > @pages OR total > @bytes - (${FIXED_BYTES})`;
 

@@ -4,6 +4,7 @@ import type { Notice } from "../../model/letters.js";
 import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import {
+  NAMED_URLS,
   type Row,
   toDomainRecord,
   toPageRecord,
@@ -21,16 +22,16 @@ import { MIGRATIONS } from "./migrations.js";
 const ROWS_PER_READ = 1000;
 
 function selectPages(visitColumns: string): string {
-  return `
-    SELECT urls.*, ${visitColumns},
-      (SELECT ifnull(spelling, key) FROM urls AS source WHERE source.fingerprint = urls.via) AS via_url,
-      (SELECT ifnull(spelling, key) FROM urls AS original WHERE original.fingerprint = urls.duplicate_of) AS duplicate_url
-    FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
+  return `SELECT urls.*, ${visitColumns}, ${NAMED_URLS} FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
 }
 
+const HAS_KEY = "urls.id IN (SELECT url FROM seen WHERE fingerprint = ?) AND key = ?";
+
 const SELECT_MARKED = `
-  SELECT urls.*, ${VISIT_SUMMARY_COLUMNS}, wanted FROM (SELECT value AS wanted FROM json_each(?))
-  CROSS JOIN urls ON urls.fingerprint = ifnull((SELECT fingerprint FROM marks WHERE mark = wanted), wanted)
+  SELECT urls.*, ${VISIT_SUMMARY_COLUMNS}, wanted FROM (
+    SELECT value AS wanted, ifnull((SELECT fingerprint FROM marks WHERE mark = value ORDER BY tier), value) AS marked
+    FROM json_each(?) LIMIT -1 -- which has each mark looked up once, not once for each tier
+  ) CROSS JOIN seen ON seen.fingerprint = marked CROSS JOIN urls ON urls.id = seen.url
   LEFT JOIN visits ON visits.id = urls.visit`;
 
 const FILTERS: Record<keyof UrlFilter, string> = {
@@ -88,8 +89,9 @@ export class SqliteReader implements StoreReader {
   }
 
   async findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]> {
-    // SQLite sorts the list, so one batch is one ascending pass over the index.
-    const query = "SELECT * FROM urls WHERE fingerprint IN (SELECT value FROM json_each(?))";
+    // SQLite sorts the list, so one batch is one ascending pass over each tier.
+    const query = `SELECT urls.* FROM seen CROSS JOIN urls ON id = url
+      WHERE seen.fingerprint IN (SELECT value FROM json_each(?))`;
     return this.rows(query, JSON.stringify(fingerprints)).map(toUrlRecord);
   }
 
@@ -98,7 +100,7 @@ export class SqliteReader implements StoreReader {
   }
 
   async page(key: string): Promise<PageRecord | undefined> {
-    const query = `${selectPages(VISIT_COLUMNS)} WHERE fingerprint = ? AND key = ?`;
+    const query = `${selectPages(VISIT_COLUMNS)} WHERE ${HAS_KEY}`;
     return this.rows(query, fingerprintOf(key), key).map(toPageRecord)[0];
   }
 
@@ -117,7 +119,7 @@ export class SqliteReader implements StoreReader {
 
   async history(key: string): Promise<VisitRecord[]> {
     const query = `SELECT key, fingerprint, ${VISIT_SUMMARY_COLUMNS} FROM urls JOIN visits ON visits.url = urls.id
-      WHERE fingerprint = ? AND key = ? ORDER BY visits.id`;
+      WHERE ${HAS_KEY} ORDER BY visits.id`;
     return this.rows(query, fingerprintOf(key), key).map(toVisitRecord);
   }
 

@@ -1,30 +1,41 @@
 import type { Letter } from "../../model/letters.js";
-import type { RunRecord, VisitRecord } from "../../model/records.js";
+import type { RunRecord, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
 import { SqliteReader } from "./reader.js";
+import { TieredTable, UPPER_ROWS } from "./tiers.js";
 
-const BY_KEY = "WHERE fingerprint = ? AND key = ?";
+const ID_OF_URL = "SELECT url FROM seen CROSS JOIN urls ON id = url WHERE seen.fingerprint = ? AND key = ?";
 const ADD_URL = `INSERT INTO urls (${URL_COLUMNS}, fingerprint, key, origin, auxiliary)
   VALUES (${placeholders(URL_COLUMNS)}, ?, ?, ?, ?)`;
-const CHANGE_URL = `UPDATE urls SET (${URL_COLUMNS}) = (${placeholders(URL_COLUMNS)}) ${BY_KEY}`;
-const ADD_VISIT = `INSERT INTO visits (${VISIT_COLUMNS}, run, url)
-  VALUES (${placeholders(VISIT_COLUMNS)}, ?, (SELECT id FROM urls ${BY_KEY}))`;
-const POINT_AT_VISIT = `UPDATE urls SET visit = last_insert_rowid() ${BY_KEY}`;
+const SEE_ADDED =
+  "INSERT OR FAIL INTO seen_tiers SELECT 0, fingerprint, id FROM urls WHERE id > ? ORDER BY fingerprint";
+const TALLY_ADDED = `INSERT INTO tallies SELECT state, ifnull(reason, ''), count(*) FROM urls WHERE id > ? AND NOT auxiliary
+  GROUP BY 1, 2 ON CONFLICT DO UPDATE SET count = count + excluded.count`;
+// A failure undoes the whole commit. Without OR FAIL, SQLite would copy each page that a statement touches to undo it alone.
+const CHANGE_URL = `UPDATE OR FAIL urls SET (${URL_COLUMNS}) = (${placeholders(URL_COLUMNS)}) WHERE id = (${ID_OF_URL})`;
+const POINT_AT_VISIT = "UPDATE OR FAIL urls SET visit = ? WHERE id = ?";
+const ADD_VISIT = `INSERT INTO visits (${VISIT_COLUMNS}, run, url) VALUES (${placeholders(VISIT_COLUMNS)}, ?, ?)`;
 const ADD_TO = "INSERT INTO crawl VALUES (?, ?) ON CONFLICT DO UPDATE SET value = value + excluded.value";
 const SAVE_ROOT = `INSERT INTO roots VALUES (?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET (source, folder, weight) = (excluded.source, excluded.folder, excluded.weight)`;
 
 const MARKS_PER_STATEMENT = 32;
-const SET_MARKS = `REPLACE INTO marks VALUES ${Array(MARKS_PER_STATEMENT).fill("(?, ?)")}`;
+const setMarks = (count: number): string => `REPLACE INTO mark_tiers VALUES ${Array(count).fill("(0, ?, ?)")}`;
+const [SET_MARK, SET_MARKS] = [setMarks(1), setMarks(MARKS_PER_STATEMENT)];
 
 /** The store of a crawl in a folder. Whoever opens it must hold the folder's lock. */
 export class SqliteStore extends SqliteReader implements Store {
   /** The last row of the inbox that has been read. */
   #readUpTo = 0;
+  readonly #seen: TieredTable;
+  readonly #marks: TieredTable;
 
-  constructor(file: string) {
+  /** `upperRows` is the size of the upper tiers. */
+  constructor(file: string, upperRows = UPPER_ROWS) {
     super(file);
+    this.#seen = new TieredTable(this.sql, "seen_tiers", "fingerprint", upperRows);
+    this.#marks = new TieredTable(this.sql, "mark_tiers", "mark", upperRows);
     // A power cut may undo the last commits but never tears one, and the archive is then cut back to match.
     this.database.pragma("synchronous = NORMAL");
     this.database.pragma("cache_size = -16000");
@@ -51,11 +62,9 @@ export class SqliteStore extends SqliteReader implements Store {
 
   #write(batch: Batch): void {
     if (this.#readUpTo > 0) this.sql("DELETE FROM inbox WHERE id <= ?").run(this.#readUpTo);
-    const [addUrl, changeUrl] = [this.sql(ADD_URL), this.sql(CHANGE_URL)];
-    for (const record of batch.added ?? []) {
-      addUrl.run(...urlValues(record), record.fingerprint, record.key, record.origin, record.auxiliary ? 1 : 0);
-    }
-    for (const record of batch.changed ?? []) changeUrl.run(...urlValues(record), record.fingerprint, record.key);
+    if (batch.added?.length) this.#addUrls(batch.added);
+    const changeUrl = this.sql(CHANGE_URL);
+    for (const record of batch.changed ?? []) changeUrl.run(urlValues(record), record.fingerprint, record.key);
     if (batch.visits?.length) this.#addVisits(batch.visits, batch.run);
     for (const [url, change] of batch.changes ?? []) {
       if (change)
@@ -84,10 +93,24 @@ export class SqliteStore extends SqliteReader implements Store {
     }
     for (const [name, bytes] of Object.entries(batch.blobs ?? {}))
       this.sql("REPLACE INTO blobs VALUES (?, ?)").run(name, bytes);
-    if (batch.marks) this.#setMarks(batch.marks);
+    if (batch.marks?.size) this.#setMarks(batch.marks);
     if (batch.ending) {
       this.sql("UPDATE runs SET ended_at = ?, ending = ? WHERE id = ?").run(Date.now(), batch.ending, batch.run);
     }
+  }
+
+  #addUrls(records: readonly UrlRecord[]): void {
+    const addUrl = this.sql(ADD_URL);
+    const before = this.sql("SELECT ifnull(max(id), 0) FROM urls").pluck().get();
+    let duplicates = 0;
+    for (const record of records) {
+      addUrl.run(urlValues(record), record.fingerprint, record.key, record.origin, record.auxiliary ? 1 : 0);
+      if (record.duplicateOf !== undefined) duplicates++;
+    }
+    this.sql(SEE_ADDED).run(before);
+    this.#seen.settle(records.length);
+    this.sql(TALLY_ADDED).run(before);
+    if (duplicates > 0) this.sql(ADD_TO).run("duplicates", String(duplicates));
   }
 
   /** In order, and many to a statement: there are several for each page, and a call costs more than a row. */
@@ -96,15 +119,21 @@ export class SqliteStore extends SqliteReader implements Store {
     for (const mark of Float64Array.from(marks.keys()).sort()) {
       if (values.push(mark, marks.get(mark)!) === 2 * MARKS_PER_STATEMENT) this.sql(SET_MARKS).run(values.splice(0));
     }
-    while (values.length > 0) this.sql("REPLACE INTO marks VALUES (?, ?)").run(values.splice(0, 2));
+    while (values.length > 0) this.sql(SET_MARK).run(values.splice(0, 2));
+    this.#marks.settle(marks.size);
   }
 
   #addVisits(visits: readonly VisitRecord[], run: number): void {
-    const [addVisit, pointAtVisit] = [this.sql(ADD_VISIT), this.sql(POINT_AT_VISIT)];
+    const [idOfUrl, addVisit, pointAtVisit] = [
+      this.sql(ID_OF_URL).pluck(),
+      this.sql(ADD_VISIT),
+      this.sql(POINT_AT_VISIT),
+    ];
     let bytes = 0;
     for (const visit of visits) {
-      addVisit.run(...visitValues(visit), run, visit.fingerprint, visit.key);
-      if (!visit.aside) pointAtVisit.run(visit.fingerprint, visit.key);
+      const url = idOfUrl.get(visit.fingerprint, visit.key);
+      const { lastInsertRowid } = addVisit.run(visitValues(visit), run, url);
+      if (!visit.aside) pointAtVisit.run(lastInsertRowid, url);
       if (!visit.notModified) bytes += visit.bytes;
     }
     this.sql(ADD_TO).run("bytes", String(bytes));
