@@ -52,15 +52,23 @@ export function responseHeader(exchange: Exchange, blockDigest: string, payloadD
 export function responseRecord(exchange: Exchange, body: Uint8Array, digest: string, compress: boolean): Buffer {
   const { responseHead } = exchange.response;
   const blockLength = responseHead.length + body.length;
-  // The header holds the block's digest, so the block is laid out first, behind room for a header of known length.
-  const headerLength = responseHeader(exchange, digest, digest, blockLength).length;
-  const record = Buffer.allocUnsafe(headerLength + blockLength + RECORD_END.length);
-  record.write(responseHead, headerLength, "latin1");
-  record.set(body, headerLength + responseHead.length);
-  record.write(RECORD_END, headerLength + blockLength, "latin1");
-  const blockDigest = sha256(record.subarray(headerLength, headerLength + blockLength));
-  record.write(responseHeader(exchange, blockDigest, digest, blockLength), 0, "latin1");
+  // The header holds the block's digest, so it is written with the payload's in that place, which is mended at the end.
+  const header = responseHeader(exchange, digest, digest, blockLength);
+  const record = roomFor(header.length + blockLength + RECORD_END.length);
+  const bodyStart = record.write(header + responseHead, "latin1");
+  record.set(body, bodyStart);
+  record.write(RECORD_END, bodyStart + body.length, "latin1");
+  const blockDigest = sha256(record.subarray(header.length, header.length + blockLength));
+  record.write(blockDigest, record.indexOf(BLOCK_DIGEST) + BLOCK_DIGEST.length, "latin1");
   return compress ? gzipSync(record, { level: 1 }) : storedMember(record);
+}
+
+const BLOCK_DIGEST = Buffer.from("\r\nWARC-Block-Digest: sha256:");
+const scratch = Buffer.allocUnsafeSlow(1 << 17);
+
+/** For a record on its way into a gzip member. The next call may give the same memory. */
+function roomFor(length: number): Buffer {
+  return length <= scratch.length ? scratch.subarray(0, length) : Buffer.allocUnsafe(length);
 }
 
 export function requestRecord({ response, id, date }: Exchange): Buffer {

@@ -36,7 +36,7 @@ export class WarcWriter implements ArchiveWriter {
   #file: FileHandle | undefined;
   /** The file's length once the buffer is written. */
   #length = 0;
-  #buffer: Uint8Array[] = [];
+  readonly #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
   #buffered = 0;
 
   /** `info` goes into each file's warcinfo record. */
@@ -52,19 +52,16 @@ export class WarcWriter implements ArchiveWriter {
   async append(first: Body, second: Uint8Array): Promise<WarcPosition> {
     if (!this.#file || this.#length >= this.#rollAt) await this.#roll();
     const position = { file: this.#name, offset: this.#length, length: first.length };
-    if (first instanceof Uint8Array) this.#add(first);
-    else await this.#copy(first.file);
-    this.#add(second);
-    if (this.#buffered >= BUFFER_BYTES) await this.flush();
+    await (first instanceof Uint8Array ? this.#write(first) : this.#copy(first.file));
+    await this.#write(second);
+    this.#grown.set(this.#name, this.#length);
     return position;
   }
 
   /** Makes what was appended readable. */
   async flush(): Promise<void> {
-    const bytes = Buffer.concat(this.#buffer, this.#buffered);
-    this.#buffer = [];
+    if (this.#buffered > 0) await this.#file!.appendFile(this.#buffer.subarray(0, this.#buffered));
     this.#buffered = 0;
-    if (bytes.length > 0) await this.#file!.appendFile(bytes);
   }
 
   async sync(): Promise<Map<string, number>> {
@@ -82,22 +79,23 @@ export class WarcWriter implements ArchiveWriter {
     this.#file = undefined;
   }
 
-  #add(member: Uint8Array): void {
-    this.#buffer.push(member);
-    this.#buffered += member.length;
-    this.#length += member.length;
-    this.#grown.set(this.#name, this.#length);
+  /** One buffer is used over and over, so that no record has to stay in memory until it is written. */
+  async #write(bytes: Uint8Array): Promise<void> {
+    if (this.#buffered + bytes.length > BUFFER_BYTES) await this.flush();
+    if (bytes.length > BUFFER_BYTES) await this.#file!.appendFile(bytes);
+    else {
+      this.#buffer.set(bytes, this.#buffered);
+      this.#buffered += bytes.length;
+    }
+    this.#length += bytes.length;
   }
 
   async #copy(path: string): Promise<void> {
-    await this.flush();
     const source = await open(path);
     try {
       const piece = Buffer.allocUnsafe(1 << 20);
-      for (let read = await source.read(piece); read.bytesRead > 0; read = await source.read(piece)) {
-        await this.#file!.appendFile(piece.subarray(0, read.bytesRead));
-        this.#length += read.bytesRead;
-      }
+      for (let read = await source.read(piece); read.bytesRead > 0; read = await source.read(piece))
+        await this.#write(piece.subarray(0, read.bytesRead));
     } finally {
       await source.close();
     }
@@ -114,7 +112,7 @@ export class WarcWriter implements ArchiveWriter {
     this.#nextName = nextFileName([this.#name]);
     this.#file = await open(join(this.#folder, this.#name), "ax");
     this.#length = 0;
-    this.#add(warcinfoRecord(this.#name, this.#info));
+    await this.#write(warcinfoRecord(this.#name, this.#info));
     await syncFolder(this.#folder);
   }
 }

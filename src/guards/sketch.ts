@@ -77,10 +77,11 @@ export function canonicalMark(fingerprint: number): number {
 
 export function packSketch({ textHash, canonical, size, themeFree, bins }: Sketch): Buffer {
   const blob = Buffer.allocUnsafe(HEADER_BYTES + (bins ? 2 * BINS : 0));
-  blob.writeDoubleLE(textHash ?? -1, 0);
-  blob.writeDoubleLE(canonical ?? -1, 8);
-  blob.writeUInt32LE(2 * size + (themeFree ? 1 : 0), 16);
-  if (bins) for (let bin = 0; bin < BINS; bin++) blob.writeUInt16LE(bins[bin]!, HEADER_BYTES + 2 * bin);
+  const view = new DataView(blob.buffer, blob.byteOffset, blob.length);
+  view.setFloat64(0, textHash ?? -1, true);
+  view.setFloat64(8, canonical ?? -1, true);
+  view.setUint32(16, 2 * size + (themeFree ? 1 : 0), true);
+  if (bins) for (let bin = 0; bin < BINS; bin++) view.setUint16(HEADER_BYTES + 2 * bin, bins[bin]!, true);
   return blob;
 }
 

@@ -89,8 +89,11 @@ const LINK_BYTES = 10;
 /** A page's links as one blob: for each, the fingerprint as a double and the `Via` bits as 16 bits, little-endian. */
 export function packLinks(links: readonly StoredLink[]): Buffer {
   const blob = Buffer.allocUnsafe(links.length * LINK_BYTES);
-  let at = 0;
-  for (const { fingerprint, ways } of links) at = blob.writeUInt16LE(ways, blob.writeDoubleLE(fingerprint, at));
+  const view = new DataView(blob.buffer, blob.byteOffset, blob.length);
+  for (let index = 0; index < links.length; index++) {
+    view.setFloat64(index * LINK_BYTES, links[index]!.fingerprint, true);
+    view.setUint16(index * LINK_BYTES + 8, links[index]!.ways, true);
+  }
   return blob;
 }
 

@@ -42,7 +42,7 @@ export function urlValues(record: UrlRecord): unknown[] {
 
 function packNumbers(numbers: readonly number[]): Buffer {
   const blob = Buffer.allocUnsafe(8 * numbers.length);
-  for (const [index, number] of numbers.entries()) blob.writeDoubleLE(number, 8 * index);
+  for (let index = 0; index < numbers.length; index++) blob.writeDoubleLE(numbers[index]!, 8 * index);
   return blob;
 }
 

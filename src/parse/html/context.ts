@@ -69,7 +69,7 @@ export function foreignContext(token: Tokenizer, parent: number): number {
 function withRole(token: Tokenizer, context: number): number {
   if (!token.has(Attribute.Role)) return context;
   // Roles after the first are fallbacks for browsers that do not know it.
-  switch (token.keyword(Attribute.Role).split(/\s/, 1)[0]) {
+  switch (token.keyword(Attribute.Role).replace(/\s.*/s, "")) {
     case "main":
       return asMain(context);
     case "banner":

@@ -122,8 +122,8 @@ export class LinkFinder {
     const acts =
       token.has(Attribute.DataConfirm) ||
       token.has(Attribute.DataTurboConfirm) ||
-      isUnsafeMethod(token.keyword(Attribute.DataMethod)) ||
-      isUnsafeMethod(token.keyword(Attribute.DataTurboMethod));
+      (token.has(Attribute.DataMethod) && isUnsafeMethod(token.keyword(Attribute.DataMethod))) ||
+      (token.has(Attribute.DataTurboMethod) && isUnsafeMethod(token.keyword(Attribute.DataTurboMethod)));
     const unendorsed = token.has(Attribute.Rel) ? relationFlags(token.keyword(Attribute.Rel)) & Via.Unendorsed : 0;
     return Via.Link | unendorsed | (acts ? Via.Action : 0);
   }

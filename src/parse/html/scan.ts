@@ -1,5 +1,6 @@
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "./attributes.js";
+import * as bytesOf from "./bytes.js";
 import * as contexts from "./context.js";
 import * as elementTable from "./elements.js";
 import { LinkFinder } from "./link-finder.js";
@@ -47,6 +48,7 @@ export interface ScannedPage {
 }
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
+const { skipSpace } = bytesOf;
 const { Context, FOREIGN } = contexts;
 const { Tag, TRAITS, Trait } = elementTable;
 const { Token, Tokenizer } = tokens;
@@ -121,19 +123,18 @@ class PageScan {
   }
 
   private readText(start: number, end: number, isCdata: boolean): void {
-    const context = this.elements.context;
-    if (!(context & Context.Unseen)) {
-      this.text?.run(start, end, context & ZONES);
-      this.weighText(start, end, context & ZONES);
-    } else if (context & Context.StyleSheet && !(context & Context.Inert)) {
-      this.links.readCss((isCdata ? literalText : decodedText)(this.token.bytes, start, end));
+    const { elements, signs, token } = this;
+    const context = elements.context;
+    if (context & Context.Unseen) {
+      if (context & Context.StyleSheet && !(context & Context.Inert))
+        this.links.readCss((isCdata ? literalText : decodedText)(token.bytes, start, end));
+      return;
     }
-  }
-
-  private weighText(start: number, end: number, zone: number): void {
-    const { elements, signs } = this;
+    const zone = context & ZONES;
+    const firstWord = skipSpace(token.bytes, start, end);
+    this.text?.run(start, firstWord, end, zone);
     if (elements.has(Tag.Noscript)) signs.fallbackText(start, end);
-    else signs.text(start, end, elements.has(Tag.A) ? zone | Zone.Anchor : zone);
+    else if (firstWord < end) signs.text(firstWord, end, elements.has(Tag.A) ? zone | Zone.Anchor : zone);
   }
 
   private readStartTag(): void {

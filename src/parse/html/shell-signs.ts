@@ -1,6 +1,5 @@
 import { Via } from "../../model/links.js";
 import * as attributeTable from "./attributes.js";
-import * as bytesOf from "./bytes.js";
 import * as elementTable from "./elements.js";
 import * as sinks from "./text-sink.js";
 import type { Tokenizer } from "./tokenizer.js";
@@ -26,7 +25,6 @@ interface Container {
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Attribute } = attributeTable;
-const { skipSpace } = bytesOf;
 const { Tag } = elementTable;
 const { Zone } = sinks;
 
@@ -94,9 +92,10 @@ export class ShellSigns {
     this.token = token;
   }
 
+  /** Takes a run of text, without the white space before it. */
   text(start: number, end: number, zone: number): void {
     const { bytes } = this.token;
-    const length = end - skipSpace(bytes, start, end);
+    const length = end - start;
     this.textBytes += length;
     if (zone & Zone.Furniture) return;
     if (length <= PLACEHOLDER && length > 3 && trailsOff(bytes, end))

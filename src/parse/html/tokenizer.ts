@@ -1,9 +1,10 @@
 import { ATTRIBUTE_IDS, ATTRIBUTE_TRIE } from "./attributes.js";
-import { findByte } from "./byte-search.js";
+import { findByte, findByteBelow } from "./byte-search.js";
 import { hasWordAt, isLetter, isSpace, skipSpace } from "./bytes.js";
 import { TAG_TRIE, Tag, unlistedTagId } from "./elements.js";
 import { TRIE_ROOT } from "./name-trie.js";
 import { bogusCommentEnd, commentEnd, rawTextEnd, scriptEnd } from "./opaque-spans.js";
+import { cachedString } from "./string-cache.js";
 import { attributeValue } from "./strings.js";
 
 export const Token = {
@@ -22,6 +23,7 @@ export type AttributeListener = (nameStart: number, nameEnd: number, valueStart:
 
 const BANG = 0x21;
 const DOUBLE_QUOTE = 0x22;
+const AMPERSAND = 0x26;
 const SINGLE_QUOTE = 0x27;
 const SLASH = 0x2f;
 const LESS_THAN = 0x3c;
@@ -114,7 +116,12 @@ export class Tokenizer {
 
   /** The value in lower case and trimmed, or "" without the attribute. */
   keyword(attribute: number): string {
-    return this.value(attribute)?.trim().toLowerCase() ?? "";
+    if (!this.has(attribute)) return "";
+    const [start, end] = [this.valueStarts[attribute]!, this.valueEnds[attribute]!];
+    // Nothing at or below "&" means nothing to decode.
+    const isPlain = findByteBelow(this.view, AMPERSAND + 1, start, end) === end;
+    const value = isPlain ? cachedString(this.bytes, this.view, start, end) : attributeValue(this.bytes, start, end);
+    return value.trim().toLowerCase();
   }
 
   /** Returns whether the tag is complete. */

@@ -1,4 +1,3 @@
-import { skipSpace } from "./bytes.js";
 import { collapseSpace, decodedText, oneLine } from "./strings.js";
 import { type TextSink, Zone } from "./text-sink.js";
 
@@ -25,12 +24,15 @@ export class VisibleText {
     this.anchors = anchors;
   }
 
-  run(start: number, end: number, zone: number): void {
-    if (this.atBoundary && skipSpace(this.bytes, start, end) === end) return;
+  /** `firstWord` is where the run's leading white space ends. */
+  run(start: number, firstWord: number, end: number, zone: number): void {
+    if (this.atBoundary && firstWord === end) return;
     this.atBoundary = false;
     this.sink?.text(this.bytes, start, end, this.linkDepth > 0 ? zone | Zone.Anchor : zone);
-    if (!this.wantsAnchorText()) return;
-    const firstWord = skipSpace(this.bytes, start, end);
+    if (this.wantsAnchorText()) this.readAnchor(start, firstWord, end);
+  }
+
+  private readAnchor(start: number, firstWord: number, end: number): void {
     const words = decodedText(this.bytes, firstWord, Math.min(end, firstWord + ANCHOR_RUN_BYTES));
     this.extendAnchor(firstWord > start ? ` ${words}` : words);
   }
