@@ -102,7 +102,7 @@ async function manyHosts(): Promise<void> {
   const allowed = Math.min((0.9 * hosts * 1000) / delayMs, (concurrency * 1000) / latencyMs);
   const ofOneCore = requests / cpuSeconds;
   console.log(
-    `\n${figure(hosts)} hosts: ${figure(rate)} requests a second after the first minute, in ${megabytes(peakBytes)} MB.`,
+    `\n${figure(hosts)} hosts: ${figure(rate)} requests a second after the first minute (${figure(warmUp / warmSeconds)} in it), in ${megabytes(peakBytes)} MB.`,
   );
   console.log(`Politeness and --concurrency allow ${figure(allowed)}, and one core ${figure(ofOneCore)}.`);
   const share = rate / Math.min(allowed, ofOneCore);

@@ -159,7 +159,7 @@ export class Frontier {
       this.#starved.delete(lane);
       this.update(lane);
     }
-    this.schedule.slowPool.limit = lanes.length > 1 ? Math.ceil(this.#settings.concurrency / 2) : Infinity;
+    this.schedule.shareOut(lanes.length > 1 ? this.#settings.concurrency : Infinity, this.#clock());
     this.#ledger.sweep();
   }
 

@@ -136,6 +136,23 @@ test("slow hosts leave slots to a quick one", () => {
   expect(world.startsOf("quick").at(-1) - world.log[0].at).toBe(490);
 });
 
+test("slow hosts get half of the slots, and a tenth while quick hosts are short of them", () => {
+  const world = new Simulation();
+  const { schedule } = world;
+  const startAll = (slots) => {
+    const next = () => schedule.next(world.now, world.flights.length < slots);
+    for (let lane = next(); lane; lane = next()) world.start(lane);
+    return world.flights.length;
+  };
+  world.host("quick", { urls: 1 });
+  startAll(0);
+  schedule.shareOut(20, world.now);
+  for (let nth = 0; nth < 15; nth++) world.host(`slow${nth}`, { slow: true });
+  expect(startAll(20)).toBe(1 + 2);
+  schedule.shareOut(20, world.now + 10_000);
+  expect(startAll(20)).toBe(1 + 10);
+});
+
 test("a wait of ten minutes is served, and a longer one parks the host", () => {
   const world = new Simulation();
   world.host("patient", { urls: 2, answers: [{ overloaded: true, retryAfterMs: LONGEST_WAIT_MS }] });

@@ -10,6 +10,9 @@ export interface Policy {
   hold(lane: Lane): Pool | undefined;
 }
 
+/** Slow hosts may hold this share of all slots, and the smaller one for a while after a quick host has found none free. */
+const [SLOW_SHARE, SLOW_SHARE_IF_CROWDED, CROWDED_FOR_MS] = [1 / 2, 1 / 10, 10_000];
+
 const sooner = (a: Host, b: Host): boolean => a.readyAt < b.readyAt;
 
 /**
@@ -29,6 +32,7 @@ export class Schedule {
   /** Pools that have room again and may have hosts waiting. */
   readonly #reopened = new Set<Pool>();
   #turns = 0;
+  #crowdedAt = -Infinity;
 
   /** When a host that is not ready now will be. */
   get wakeAt(): number {
@@ -95,6 +99,7 @@ export class Schedule {
       this.#admitFromPools(now);
       const host = this.#ready.top;
       if (!host && this.#reopened.size > 0) continue;
+      if (host && !hasSlot && !host.slow) this.#crowdedAt = now;
       if (!host || (!hasSlot && host.errands.length === 0)) return undefined;
       const first = nextErrand(host);
       const errand = first && turnOf(first) <= now ? first : undefined;
@@ -141,6 +146,14 @@ export class Schedule {
       if (pool.waiting.size > 0) this.#reopened.add(pool);
     }
     this.update(pass.lane.host, now);
+  }
+
+  /** Sets the slow hosts' share of so many slots. Requests that are under way keep theirs. */
+  shareOut(slots: number, now: number): void {
+    const { slowPool } = this;
+    const limit = Math.ceil(slots * (now - this.#crowdedAt < CROWDED_FOR_MS ? SLOW_SHARE_IF_CROWDED : SLOW_SHARE));
+    if (limit > slowPool.limit && slowPool.waiting.size > 0) this.#reopened.add(slowPool);
+    slowPool.limit = limit;
   }
 
   /** Lets the hosts go that a policy has held. */
