@@ -89,7 +89,8 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
       if (!candidate.auxiliary) return undefined;
       if (!(candidate.ways & Via.Sitemap)) return "accept";
       if (!settings.sitemaps) return skip("excluded", "a sitemap, and --no-sitemaps is set");
-      if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth) return tooDeep(candidate) ?? "accept";
+      if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth)
+        return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";
       return skip("limit", `sitemap indexes are nested more than ${LIMITS.sitemapDepth} deep`);
     },
     ({ ways }) => {

@@ -231,6 +231,7 @@ test("--map has the sitemaps that robots.txt names at production read on the sta
       "warning orphan /part.xml /new",
     ]);
   }
+  expect(production.requests).toEqual([]);
 });
 
 test("what an earlier check left in the crawl is neither reported on nor taken for the site's own", async () => {
