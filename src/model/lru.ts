@@ -1,4 +1,4 @@
-/** A map that forgets its least recently used entry once it holds more than `capacity`. */
+/** A map that forgets its least recently used entries once it holds more than `capacity`. */
 export class Lru<Key, Value> {
   readonly #entries = new Map<Key, Value>();
   readonly #capacity: number;
@@ -18,10 +18,19 @@ export class Lru<Key, Value> {
     this.#entries.delete(key);
     this.#entries.set(key, value);
     this.#newest = key;
-    if (this.#entries.size > this.#capacity) this.#entries.delete(this.#entries.keys().next().value as Key);
+    if (this.#entries.size > this.#capacity) this.#evict();
   }
 
   delete(key: Key): void {
     this.#entries.delete(key);
+  }
+
+  /** Many at a time, since V8 finds a map's first entry by passing over all that were deleted before it. */
+  #evict(): void {
+    const kept = this.#capacity - (this.#capacity >> 4);
+    for (const key of this.#entries.keys()) {
+      if (this.#entries.size <= kept) return;
+      this.#entries.delete(key);
+    }
   }
 }
