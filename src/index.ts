@@ -45,7 +45,7 @@ export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked }
 export type { FormReport } from "./model/forms.js";
 export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
 export type { CheckProgress } from "./reports/check/plan.js";
-export type { Fault as VerifyFault, Verification, VerifyProgress } from "./reports/verify/verify.js";
+export type { Verification, VerifyFault, VerifyProgress } from "./reports/verify/verify.js";
 export type { Purpose, Usage } from "./robots/usage.js";
 export type { IndexProgress } from "./search/build/update.js";
 export type { Hit } from "./search/search.js";

@@ -53,7 +53,7 @@ async function readOriginal(original: Original): Promise<{ file?: string; text: 
   if (typeof read?.text !== "string") throw new InputError('An original must be a path or { text: "…" }.');
   if (hashWords(read.text).hashes.length >= SHORTEST_PASSAGE) return read;
   throw new InputError(
-    `${typeof original === "string" ? original : "The text"} has fewer than ${SHORTEST_PASSAGE} words. ` +
+    `${typeof original === "string" && original !== "-" ? original : "The text"} has fewer than ${SHORTEST_PASSAGE} words. ` +
       `Give a longer text, or look for a phrase with: dragline search '"the phrase"'`,
   );
 }

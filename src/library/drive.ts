@@ -10,7 +10,7 @@ import { orderNamed } from "../frontier/order/orders.js";
 import type { Fetcher } from "../model/fetcher.js";
 import { hasTopic, isSignedIn, type Settings } from "../model/settings.js";
 import { VERSION } from "../model/version.js";
-import { productToken } from "../robots/robots.js";
+import { productToken } from "../robots/product-token.js";
 import { makePlan, type Plan, type Seed } from "../settings/plan.js";
 import type { Resolved } from "../settings/stored.js";
 import { type Rule, skip } from "../url/rules.js";

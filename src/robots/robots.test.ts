@@ -5,7 +5,8 @@ import { describe, expect, test } from "vitest";
 import { corpusFolder } from "../../test/support/corpora.js";
 import { damaged, flood } from "../../test/support/mutations.js";
 import { LIMITS } from "../model/limits.js";
-import { disallowingRule, parseRobots, productToken, type Robots, usageFor } from "./robots.js";
+import { productToken } from "./product-token.js";
+import { disallowingRule, parseRobots, type Robots, usageFor } from "./robots.js";
 
 const parse = (text: string, agent = "dragline"): Robots => parseRobots(Buffer.from(text), agent);
 const allows = (text: string, path: string): boolean => disallowingRule(parse(text), path) === undefined;

@@ -3,8 +3,6 @@ import { tokenOf } from "./product-token.js";
 import { type RobotsRecord, readRecords, textOf } from "./records.js";
 import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
 
-export { productToken } from "./product-token.js";
-
 export interface AccessRule extends PathPattern {
   /** For a Disallow rule, the line to show to the user. Absent from an Allow rule. */
   refusal?: string;

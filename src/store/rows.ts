@@ -177,6 +177,10 @@ const urlIn = (column: string): string => `(
 /** The columns that `toPageRecord` wants beside those of `urls` and `visits`. */
 export const NAMED_URLS = `${urlIn("via")} AS via_url, ${urlIn("duplicate_of")} AS duplicate_url`;
 
+export function selectPages(visitColumns: string): string {
+  return `SELECT urls.*, ${visitColumns}, ${NAMED_URLS} FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
+}
+
 export function toPageRecord(row: Row): PageRecord {
   return {
     record: toUrlRecord(row),

@@ -105,9 +105,9 @@ async function checkAloud(
         for (const line of problemsOf(summary)) log(line);
         if (summary.ending === "signed-out") log(endingOf(summary, ""));
       },
-      onCheckProgress: ({ stage, done, total = 0 }) =>
+      onCheckProgress: ({ step, done, total = 0 }) =>
         progress?.show(() =>
-          stage === "reading"
+          step === "reading"
             ? `${formatCount(done)} pages read`
             : `${formatCount(done)} of ${formatCount(total)} outside links probed`,
         ),

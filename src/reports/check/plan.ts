@@ -5,7 +5,7 @@ import type { Reread } from "./content.js";
 
 export interface CheckProgress {
   /** Pages are read and then outside links are probed. */
-  stage: "reading" | "probing";
+  step: "reading" | "probing";
   done: number;
   total?: number;
 }

@@ -30,7 +30,7 @@ export async function probeAll(
         // A chain may come back to one of its URLs with a new cookie, and is then let through.
         const { loops, redirects } = targets.follow(target.id);
         if (loops) for (const { id } of redirects) targets.probeAgain(id);
-        plan.onProgress?.({ stage: "probing", done: ++done, total });
+        plan.onProgress?.({ step: "probing", done: ++done, total });
       }
     };
     await Promise.all(Array.from({ length: Math.min(count, WAITING) }, work));

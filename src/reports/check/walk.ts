@@ -76,7 +76,7 @@ export class Walk {
     for (let batch = targets.takeNew(READ_TOGETHER); batch.length > 0; batch = targets.takeNew(READ_TOGETHER)) {
       plan.signal?.throwIfAborted();
       for (const loaded of await Promise.all(batch.map((target) => this.#load(target)))) await this.#takeIn(loaded);
-      plan.onProgress?.({ stage: "reading", done: this.pages });
+      plan.onProgress?.({ step: "reading", done: this.pages });
     }
     targets.spreadMarks();
   }

@@ -3,7 +3,7 @@ import type { PageRecord, StoreReader } from "../../model/store.js";
 import { formatCount } from "../../model/units.js";
 import { Holdings } from "./holdings.js";
 
-export interface Fault {
+export interface VerifyFault {
   /** Damage to a WARC file, a visit whose record is not where the database has it, or a database at odds with itself. */
   kind: "archive" | "visit" | "database";
   message: string;
@@ -20,7 +20,7 @@ export interface Verification {
   visits: number;
   /** How many faults there are, and the first thousand of them. */
   faultCount: number;
-  faults: Fault[];
+  faults: VerifyFault[];
 }
 
 export interface VerifyProgress {
@@ -62,7 +62,7 @@ export class Verifier {
     }
   }
 
-  report(fault: Fault): void {
+  report(fault: VerifyFault): void {
     if (++this.#result.faultCount <= MOST_FAULTS) this.#result.faults.push(fault);
   }
 

@@ -69,6 +69,8 @@ export const MIGRATIONS: readonly string[] = [
     extras text
   ) WITH (fillfactor = 85, autovacuum_vacuum_scale_factor = 0.02);
   CREATE INDEX urls_seen ON urls (fingerprint);
+  -- For the queries that SQLite shares.
+  CREATE VIEW seen AS SELECT fingerprint, id AS url FROM urls;
   CREATE INDEX urls_queue ON urls (shard, origin, priority DESC, id) WHERE in_queue = 1;
   CREATE INDEX urls_left_out ON urls (origin, reason, id) WHERE reason IS NOT NULL;
   CREATE INDEX urls_copies ON urls (duplicate_of, id) WHERE duplicate_of IS NOT NULL;

@@ -6,6 +6,7 @@ import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/s
 import { originOf } from "../../url/key.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import {
+  selectPages,
   toDomainRecord,
   toPageRecord,
   toRoot,
@@ -28,14 +29,6 @@ const TUNING = ["enable_seqscan=off", "enable_hashjoin=off", "enable_mergejoin=o
 
 export function crawlDatabase(address: string): Database {
   return new Database(address, [...TUNING, "plan_cache_mode=force_generic_plan"]);
-}
-
-function selectPages(visitColumns: string): string {
-  const urlOf = (column: string): string =>
-    `(SELECT coalesce(spelling, key) FROM urls other WHERE other.fingerprint = urls.${column} LIMIT 1)`;
-  return `
-    SELECT urls.*, ${visitColumns}, ${urlOf("via")} AS via_url, ${urlOf("duplicate_of")} AS duplicate_url
-    FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
 }
 
 const SELECT_MARKED = `

@@ -4,8 +4,8 @@ import type { Notice } from "../../model/letters.js";
 import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import {
-  NAMED_URLS,
   type Row,
+  selectPages,
   toDomainRecord,
   toPageRecord,
   toRoot,
@@ -20,10 +20,6 @@ import { type Database, migrate, openDatabase, type Statement, statementCache } 
 import { MIGRATIONS } from "./migrations.js";
 
 const ROWS_PER_READ = 1000;
-
-function selectPages(visitColumns: string): string {
-  return `SELECT urls.*, ${visitColumns}, ${NAMED_URLS} FROM urls LEFT JOIN visits ON visits.id = urls.visit`;
-}
 
 const HAS_KEY = "urls.id IN (SELECT url FROM seen WHERE fingerprint = ?) AND key = ?";
 
