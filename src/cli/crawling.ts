@@ -1,5 +1,4 @@
 import type { CrawlOptions, Summary } from "../index.js";
-import { spareTheCompiler } from "./compiler.js";
 import { dirFlag, type Globals } from "./context.js";
 import { interruptible } from "./interrupt.js";
 import { log, warn } from "./output.js";
@@ -18,10 +17,7 @@ export async function crawlAloud(
     crawl({
       signal,
       onWarning: warn,
-      onProgress: (now) => {
-        spareTheCompiler();
-        progress?.update(now);
-      },
+      onProgress: (now) => progress?.update(now),
     }),
   ).finally(() => progress?.clear());
   for (const line of describeSummary(summary, dirFlag(globals), globals.quiet ?? false)) log(line);

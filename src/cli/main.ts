@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { DraglineError, errorCode, errorMessage, InputError } from "../model/errors.js";
+import { keepHeapsSmall } from "./heap.js";
 import { EXIT, log } from "./output.js";
 import { buildProgram } from "./program.js";
 
@@ -19,6 +20,7 @@ process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" 
 process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => process.exit(report(error)));
 
+keepHeapsSmall();
 buildProgram()
   .parseAsync()
   .catch((error) => {

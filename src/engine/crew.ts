@@ -157,7 +157,7 @@ export class Crew {
       journal.include(() => shares.takeChanges());
     }
     const requester = new Requester(frontier, fetcher, clock, {
-      onChange: () => this.dispatcher.pump(),
+      onChange: () => this.dispatcher.pumpSoon(),
       onRest: () => {
         journal.hurry();
         events.wake();

@@ -60,6 +60,7 @@ export class Dispatcher {
   readonly #counted = new Set<Entry>();
   #timer: NodeJS.Timeout | undefined;
   #timerAt = Infinity;
+  #soon: NodeJS.Immediate | undefined;
   #stopped = false;
 
   constructor(parts: DispatcherParts) {
@@ -100,6 +101,14 @@ export class Dispatcher {
       this.#stopped = true;
       this.#parts.onFault(error);
     }
+  }
+
+  /** The same, once all the answers that have come are read. */
+  pumpSoon(): void {
+    this.#soon ??= setImmediate(() => {
+      this.#soon = undefined;
+      this.pump();
+    });
   }
 
   #startAll(): void {

@@ -1,6 +1,11 @@
+import { fingerprintOf } from "../model/hash.js";
+import { HashFilter } from "../model/hash-filter.js";
 import type { State, UrlRecord, Verdict } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import { Entry } from "./entry.js";
+
+/** Good for twelve million URLs or so. Beyond them, more and more misses are looked up. */
+const FILTER_BYTES = 1 << 24;
 
 /**
  * The seen set: a bounded cache of entries in front of the store, and the changes that await the next commit.
@@ -19,6 +24,8 @@ export class Ledger {
   #dirty: Entry[] = [];
   /** True while nothing was ever left to the store alone, so that a miss needs no lookup. */
   #holdsAll: boolean;
+  /** After that, in the same run: all that has been left to the store. */
+  #dropped: HashFilter | undefined;
 
   constructor(store: StoreReader, counts: Record<State, number>, capacity: number) {
     this.#store = store;
@@ -40,7 +47,10 @@ export class Ledger {
   async load(lists: Iterable<readonly { key: string }[]>): Promise<void> {
     if (this.#holdsAll) return;
     const missing = new Set<string>();
-    for (const list of lists) for (const { key } of list) if (!this.#entries.has(key)) missing.add(key);
+    for (const list of lists) {
+      for (const { key } of list)
+        if (!this.#entries.has(key) && this.#dropped?.mayHave(fingerprintOf(key)) !== false) missing.add(key);
+    }
     if (missing.size > 0) for (const record of await this.#store.find([...missing])) this.adopt(record);
   }
 
@@ -105,6 +115,7 @@ export class Ledger {
   /** Shrinks the cache to below its capacity, oldest first, with a second chance for entries in use. */
   sweep(): void {
     if (this.#entries.size <= this.#capacity) return;
+    if (this.#holdsAll) this.#dropped = new HashFilter(FILTER_BYTES);
     this.#holdsAll = false;
     const target = 0.75 * this.#capacity;
     for (let pass = 0; pass < 2; pass++) {
@@ -112,7 +123,10 @@ export class Ledger {
         if (this.#entries.size <= target) return;
         if (entry.recent) entry.recent = false;
         else if (entry.hasNewEvidence) this.touch(entry);
-        else if (!entry.dirty && !entry.taken && entry.slot < 0) this.#entries.delete(entry.key);
+        else if (!entry.dirty && !entry.taken && entry.slot < 0) {
+          this.#entries.delete(entry.key);
+          this.#dropped?.add(entry.fingerprint);
+        }
       }
     }
   }

@@ -84,10 +84,9 @@ async function checkAloud(
   flags: Flags & Record<string, unknown>,
   check: (options: CheckOptions) => Promise<CheckReport>,
 ): Promise<CheckReport | undefined> {
-  const [{ CrawlProgress }, { endingOf, problemsOf }, { spareTheCompiler }] = await Promise.all([
+  const [{ CrawlProgress }, { endingOf, problemsOf }] = await Promise.all([
     import("../progress.js"),
     import("../summary.js"),
-    import("../compiler.js"),
   ]);
   const { html, ignore, map, failOn } = flags;
   const progress = quiet ? undefined : new CrawlProgress();
@@ -96,10 +95,7 @@ async function checkAloud(
       ...crawlOptions(flags),
       ...{ html, ignore, map, failOn, signal },
       onWarning: warn,
-      onProgress: (now) => {
-        spareTheCompiler();
-        progress?.update(now);
-      },
+      onProgress: (now) => progress?.update(now),
       onCrawled: (summary) => {
         progress?.clear();
         for (const line of problemsOf(summary)) log(line);

@@ -4,6 +4,7 @@ import { errorCode, errorMessage } from "../../model/errors.js";
 import { type FetchFailure, failure } from "../../model/fetcher.js";
 import { ThreadPool } from "../../threads/pool.js";
 import { type Analysis, type AnalysisJob, type AnalysisSetup, analyze } from "./analyze.js";
+import { Batches } from "./batches.js";
 
 /** With this many jobs waiting at each worker, the main thread does the next one itself. */
 const WORKER_BACKLOG = 24;
@@ -16,6 +17,7 @@ const MOST_WORKERS = 6;
 export class Analysts {
   readonly #setup: AnalysisSetup;
   readonly #pool: ThreadPool<AnalysisJob, Analysis | FetchFailure>;
+  readonly #batches = new Batches();
   readonly #workers: number;
   readonly #byLoad: boolean;
   #load = performance.eventLoopUtilization();
@@ -36,7 +38,9 @@ export class Analysts {
   async analyze(job: AnalysisJob): Promise<Analysis | FetchFailure> {
     if (this.#pool.size < this.#workers && (!this.#byLoad || this.#isSaturated())) this.#pool.grow();
     try {
-      return await (this.#pool.backlog < WORKER_BACKLOG ? this.#pool.run(job) : analyze(job, this.#setup));
+      if (this.#pool.backlog < WORKER_BACKLOG) return await this.#pool.run(job);
+      await this.#batches.join();
+      return await analyze(job, this.#setup);
     } catch (error) {
       if (/^E[A-Z]+$/.test(errorCode(error))) throw error;
       const workerDied = errorCode(error).startsWith("ERR_WORKER");

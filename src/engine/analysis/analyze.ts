@@ -124,7 +124,8 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
     }
   }
   const compressible = !response.headers.has("content-encoding") && !PACKED_TYPE.test(found.mediaType ?? "");
-  const difference = job.previous && (await differenceFrom(job.previous, response, setup.region));
+  // Waiting here also lets the other answers of a batch be read, so that all are then captured in a row.
+  const difference = await (job.previous && differenceFrom(job.previous, response, setup.region));
   const captured = capture(response, compressible);
   return {
     kind: "analysis",

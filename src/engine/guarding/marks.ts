@@ -1,9 +1,10 @@
 import type { Entry } from "../../frontier/entry.js";
 import type { Ledger } from "../../frontier/ledger.js";
+import { HashFilter } from "../../model/hash-filter.js";
 import type { VisitRecord } from "../../model/records.js";
 import type { StoreReader } from "../../model/store.js";
 
-const FILTER_BYTES = 1 << 21;
+const FILTER_BYTES = 1 << 22;
 
 /** A page that was found under a mark. It has no visit while it is only about to be fetched. */
 export interface Marked {
@@ -21,19 +22,19 @@ export class Marks {
   /** Those read for the outcomes in hand, and those set since the last commit. */
   #known = new Map<number, Marked>();
   #unsaved = new Map<number, number>();
-  /** In a crawl's first run, a bit for each mark that may have been set. It spares nearly all lookups. */
-  readonly #filter: Uint8Array | undefined;
+  /** In a crawl's first run, the marks that may have been set. It spares nearly all lookups. */
+  readonly #filter: HashFilter | undefined;
 
   constructor(store: StoreReader, ledger: Ledger) {
     this.#store = store;
     this.#ledger = ledger;
-    if (Object.values(ledger.counts).every((count) => count === 0)) this.#filter = new Uint8Array(FILTER_BYTES);
+    if (Object.values(ledger.counts).every((count) => count === 0)) this.#filter = new HashFilter(FILTER_BYTES);
   }
 
   /** The same as `load`, where only pages that were fetched and examined are of interest. */
   loadVisited(marks: readonly number[]): Promise<void> {
     const filter = this.#filter;
-    return this.load(filter ? marks.filter((mark) => filter[(mark >>> 3) % FILTER_BYTES]! & (1 << (mark & 7))) : marks);
+    return this.load(filter ? marks.filter((mark) => filter.mayHave(mark)) : marks);
   }
 
   /** After this, `get` is exact for these marks until the next commit. */
@@ -68,6 +69,6 @@ export class Marks {
 
   #remember(mark: number, page: Marked): void {
     this.#known.set(mark, page);
-    if (this.#filter) this.#filter[(mark >>> 3) % FILTER_BYTES]! |= 1 << (mark & 7);
+    this.#filter?.add(mark);
   }
 }

@@ -2,7 +2,6 @@ import { type Link, Via } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import { band, type Order, type Weigh } from "../../model/order.js";
 import type { UrlRecord } from "../../model/records.js";
-import { targetOf } from "../../url/key.js";
 
 // The places in `evidence`. The last four are there only with a topic.
 const [VOTES, IN_LINKS, WORTH, SHAPE, RELEVANCE_SUM, ANCHOR, WORDS_SUM, WORDS_COUNT] = [0, 1, 2, 3, 4, 5, 6, 7];
@@ -15,12 +14,17 @@ const LEAST_WORTH = 1e-6;
 /** A page that meets half of the topic's words is as good a sign for its links as one that meets all. */
 const FULL_RELEVANCE = 0.5;
 const REMEMBERED_WORDS = 50_000;
+const SLASH = 0x2f;
+/** Two after the scheme, and four in the path. */
+const USUAL_SLASHES = 6;
 
 /** The doublings that a URL's looks cost it. Long queries and deep paths lead to variants more often than to content. */
 function shapePenalty(url: string): number {
-  const [path = "", query] = targetOf(url).split("?", 2);
-  const parameters = query ? Math.min(query.split("&").length, 4) : 0;
-  return 0.25 * parameters + 0.125 * Math.min(Math.max(0, path.split("/").length - 5), 8);
+  const mark = url.indexOf("?");
+  const parameters = mark < 0 || mark === url.length - 1 ? 0 : Math.min(url.slice(mark).split("&").length, 4);
+  let slashes = 0;
+  for (let at = mark < 0 ? url.length : mark; at > 0; at--) if (url.charCodeAt(at - 1) === SLASH) slashes++;
+  return 0.25 * parameters + 0.125 * Math.min(Math.max(0, slashes - USUAL_SLASHES), 8);
 }
 
 /**
