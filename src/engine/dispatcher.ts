@@ -44,9 +44,13 @@ export interface DispatcherParts {
   onFault(error: unknown): void;
 }
 
+/** With no more slots than this, none is free again before its outcome is recorded. */
+const STRICT_SLOTS = 32;
+
 /**
- * Starts work whenever the frontier has some and there is room. A step holds its slot until the loop has
- * recorded its outcome, so that with one slot each choice is made with all the evidence.
+ * Starts work whenever the frontier has some and there is room. A step holds its slot until the loop has recorded its
+ * outcome, so that with one slot each choice is made with all the evidence. Many slots are there to hide latency, so
+ * each beyond the first few may start a new request while its last answer is analysed and recorded.
  */
 export class Dispatcher {
   /** Steps whose outcome is not recorded yet. */
@@ -56,6 +60,7 @@ export class Dispatcher {
   /** Steps that have not handed in their outcome, and who waits for the last of them. */
   #running = 0;
   #onIdle: (() => void) | undefined;
+  #analysing = 0;
   /** Taken entries that will count as pages if they end as fetched or failed. */
   readonly #counted = new Set<Entry>();
   #timer: NodeJS.Timeout | undefined;
@@ -81,11 +86,17 @@ export class Dispatcher {
     return ledger.pages + this.#counted.size >= settings.maxPages;
   }
 
+  get allSlotsAreTaken(): boolean {
+    const { concurrency } = this.#parts.settings;
+    const answered = this.#analysing + this.busy - this.#running;
+    return this.busy >= concurrency + Math.min(answered, Math.max(0, concurrency - STRICT_SLOTS));
+  }
+
   /** The one predicate of backpressure. */
   get hasSlot(): boolean {
-    const { settings, round, fetcher, clock } = this.#parts;
+    const { round, fetcher, clock } = this.#parts;
     return (
-      this.busy < settings.concurrency &&
+      !this.allSlotsAreTaken &&
       !(round ? round.isSpent : this.isFull) &&
       fetcher.readyAt <= clock() &&
       !this.#parts.isHeldBack()
@@ -210,6 +221,7 @@ export class Dispatcher {
       !entry.auxiliary &&
       !(body instanceof Uint8Array && sha256(body) === previous.digest);
     const before = mayDiffer ? await this.#parts.reread(entry.url, previous) : undefined;
+    this.#analysing++;
     const analysis = await analysts.analyze({
       response,
       ways: entry.ways,
@@ -217,6 +229,7 @@ export class Dispatcher {
       terms: this.#parts.focus.terms,
       previous: before,
     });
+    this.#analysing--;
     const isWall = analysis.kind === "failure" && analysis.reason === "blocked";
     if (isRetryable(response.status) && !isWall) {
       const fault = failure("server-error", `the server answered ${response.status}`, true);

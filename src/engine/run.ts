@@ -210,7 +210,7 @@ export class Run {
     recorder.changedRobots.clear();
     if (await this.#crew.store.collect((letters) => readLetters(this.#crew, letters))) journal.hurry();
     await frontier.admit();
-    if (dispatcher.busy >= settings.concurrency && frontier.schedule.hasReady) requester.preemptSlow();
+    if (dispatcher.allSlotsAreTaken && frontier.schedule.hasReady) requester.preemptSlow();
     this.#checkpointAt = this.#equipment.clock();
     this.#options.onProgress?.(this.#progress);
   }

@@ -9,6 +9,9 @@ const UndiciClient: typeof Client = createRequire(import.meta.url)("undici/lib/d
 
 export const IDLE_MS = 15_000;
 
+/** Nobody hears of it. Without it, Node and undici would make three errors with stack traces for each connection. */
+const CLOSED = Object.assign(new Error("the connection was closed"), { code: "ABORT_ERR" });
+
 /** One socket to one origin, carrying one exchange at a time. */
 export class Connection {
   readonly origin: string;
@@ -45,8 +48,8 @@ export class Connection {
   close(): void {
     if (this.closed) return;
     this.closed = true;
-    this.#aborter.abort();
-    this.#client.destroy(null, () => {});
+    this.#aborter.abort(CLOSED);
+    this.#client.destroy(CLOSED, () => {});
     this.#onClosed(this);
   }
 
