@@ -38,7 +38,8 @@ async function manyPages(): Promise<void> {
   const links = { own: 10, foreign: 3 };
   const web = await GeneratedWeb.start({ hosts: 100, pagesPerHost: 1e7, latencyMs: 0, links, words: 300 });
   const rows: Record<string, string>[] = [];
-  const crawls: (Measurement & { pages: number })[] = [];
+  const crawls: (Measurement & { pages: number; serverSeconds: number })[] = [];
+  let mostBytes = 0;
   for (const pages of values.sizes.split(",").map(Number)) {
     const { path: cwd, remove } = withSeeds(web);
     const step = async (name: string, ...args: string[]): Promise<Measurement> => {
@@ -50,11 +51,16 @@ async function manyPages(): Promise<void> {
         "Wall s": figure(wallSeconds, 2),
         "CPU s": figure(cpuSeconds, 2),
       };
+      mostBytes = Math.max(mostBytes, peakBytes);
       rows.push({ ...row, "Peak MB": megabytes(peakBytes), "Disk MB": megabytes(await diskBytes(cwd)) });
       console.error(Object.values(rows.at(-1)!).join("  "));
       return result;
     };
-    crawls.push({ ...(await step("crawl", ...CRAWL, "--max-pages", `${pages}`)), pages });
+    const before = process.cpuUsage();
+    const crawl = await step("crawl", ...CRAWL, "--max-pages", `${pages}`);
+    const { user, system } = process.cpuUsage(before);
+    crawls.push({ ...crawl, pages, serverSeconds: (user + system) / 1e6 });
+    console.error(`The server took ${figure(crawls.at(-1)!.serverSeconds, 2)} CPU-seconds.`);
     const { fetched, queued } = JSON.parse(await outputOf(draglineCommand("status", "--json"), { cwd }));
     judge(
       fetched === pages && queued >= 8.9 * pages,
@@ -78,7 +84,10 @@ async function manyPages(): Promise<void> {
     growth <= MOST_GROWTH,
     `a page of the larger crawl costs ${figure(growth, 2)} times the CPU (at most ${MOST_GROWTH})`,
   );
-  judge(large.peakBytes < MOST_BYTES, `it peaks at ${figure(large.peakBytes / 1e6)} MB (under ${MOST_BYTES / 1e6})`);
+  // The server does the same work for every page, so it shows how the machine's speed has drifted in between.
+  const drift = large.serverSeconds / large.pages / (small.serverSeconds / small.pages);
+  console.log(`It costs the server ${figure(drift, 2)} times as much, which leaves ${figure(growth / drift, 2)}.`);
+  judge(mostBytes < MOST_BYTES, `no step takes more than ${figure(mostBytes / 1e6)} MB (under ${MOST_BYTES / 1e6})`);
 }
 
 async function manyHosts(): Promise<void> {
