@@ -10,7 +10,6 @@ import { anchors, html, randomFor, times, words } from "../test/support/pages.js
 import { tempFolder } from "./support/cleanup.js";
 import { draglineCommand, draglineVersion } from "./support/dragline.js";
 import { measure, median } from "./support/measure.js";
-import { type Command, start } from "./support/programs.js";
 import { figure, hardware, markdownTable, megabytes } from "./support/report.js";
 
 const HELP = `Usage: npx tsx bench/search.ts [options]
@@ -91,11 +90,6 @@ async function figuresAt(dir: string, size: number): Promise<Record<string, stri
     figures[`Query, ms: ${name}`] = await medianMs(() => site.search(query));
   figures["`copies` of 100 words, ms"] = await medianMs(() => site.copies({ text: words("77 1", WORDS_PER_PAGE / 3) }));
   await site.close();
-  const run = (command: Command) => () => start(command, { cwd: ".", timeoutSeconds: 60 }).ended;
-  figures["`dragline search`, ms"] = await medianMs(
-    run(draglineCommand("search", asked["a rare word"]!, "--dir", dir)),
-  );
-  figures["`node -e 0`, ms"] = await medianMs(run([process.execPath, "-e", "0"]));
   return figures;
 }
 
