@@ -52,7 +52,7 @@ function fate({ url, state, reason, rule }: Page): string {
   return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
 }
 
-function whyOnlyOnePage({ onlyPage: page, settings }: Summary): string | undefined {
+function whyOnlyOnePage({ onlyPage: page, settings, rendering }: Summary): string | undefined {
   if (!page) return undefined;
   if (page.state !== "fetched") return `The seed redirects, and ${fate(page)}`;
   if (page.status! >= 400) {
@@ -64,6 +64,8 @@ function whyOnlyOnePage({ onlyPage: page, settings }: Summary): string | undefin
   }
   const start = `The crawl stopped at one page: ${page.url}`;
   if (page.links === 0) {
+    // Another line says what to do about a page that is known to need its scripts.
+    if (rendering.unrendered > 0) return `${start} has no links in its HTML.`;
     return page.type === "html"
       ? `${start} has no links${page.rendered ? ", even in a browser." : " in its HTML. If a script builds them, try --render always."}`
       : `${start} is ${page.mediaType}, and has no links.`;

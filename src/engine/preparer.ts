@@ -114,7 +114,7 @@ export class Preparer {
         if (isRetryable(response.status)) {
           return wall
             ? failure("blocked", `a bot wall (${wall}) answered ${response.status} in place of robots.txt`)
-            : failure("server-error", `it answers ${response.status}`, true);
+            : { ...failure("server-error", `it answers ${response.status}`, true), status: response.status };
         }
         if (response.body instanceof Uint8Array && !wall) captures.push(await capture(response, true));
         if (response.status < 300) return text;
@@ -157,7 +157,7 @@ export class Preparer {
     outcome.robots = { changed: false };
   }
 
-  #onFault(lane: Lane, { reason, message, transient, freeRetry }: FetchFailure): void {
+  #onFault(lane: Lane, { reason, message, transient, freeRetry, status }: FetchFailure): void {
     const { settings, clock } = this.#parts;
     const freeRetries = this.#freeRetries.get(lane) ?? 0;
     if (freeRetry) this.#freeRetries.set(lane, freeRetries + 1);
@@ -168,6 +168,7 @@ export class Preparer {
     else if (transient && ++lane.attempts <= settings.retries) lane.retryAt = clock() + backoffMs(lane.attempts);
     else {
       lane.parkedBecause = lane.place ? `robots.txt cannot be fetched: ${message}` : message;
+      lane.parkedByStatus = status;
       lane.retryAt = clock() + LONGEST_WAIT_MS;
     }
   }

@@ -1,4 +1,5 @@
 import { fingerprintOf } from "../model/hash.js";
+import { unescaped } from "../url/escapes.js";
 import { hostOf, originOf, pathOf, withoutRoute } from "../url/key.js";
 
 /** In bytes of UTF-8. File systems allow 255 for a name, and Windows 260 characters for a whole path. */
@@ -8,17 +9,9 @@ const WINDOWS_DEVICE = /^(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?=\.|$)/i
 /** Endings that say only how a page was made. */
 const PAGE_ENDING = /\.(x?html?|shtml|php|aspx?|jsp|md|markdown)$/i;
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
 /** One part of a path, safe in a shell and a link as well as on every file system. It is never hidden or `..`. */
 function safeName(text: string): string {
-  const plain = decoded(text)
+  const plain = unescaped(text)
     .normalize("NFC")
     .replace(/[^\p{L}\p{N}\p{M}._+=@,-]+/gu, "-");
   const start = Buffer.from(plain).subarray(0, LONGEST_NAME).toString().replaceAll("\ufffd", "");

@@ -3,6 +3,7 @@ import { extname, join, sep } from "node:path";
 import { Readable } from "node:stream";
 import { errorCode } from "../model/errors.js";
 import { Lru } from "../model/lru.js";
+import { unescaped } from "../url/escapes.js";
 import { originOf, pathOf } from "../url/key.js";
 
 type Found =
@@ -31,14 +32,6 @@ const TYPES: Record<string, string> = {
 };
 
 const typeOf = (name: string): string | undefined => TYPES[extname(name).toLowerCase()];
-
-function decoded(segment: string): string {
-  try {
-    return decodeURIComponent(segment);
-  } catch {
-    return segment;
-  }
-}
 
 /**
  * Answers requests from a folder, as static hosts do. A path is looked up name by name in listings, so case
@@ -108,7 +101,7 @@ export class FolderSite {
   #namesOf(url: string): string[] | undefined {
     if (!URL.canParse(url) || originOf(url) !== originOf(this.base)) return undefined;
     const [path, folder] = [pathOf(url), pathOf(this.base)];
-    return `${path}/`.startsWith(folder) ? path.slice(folder.length).split("/").map(decoded) : undefined;
+    return `${path}/`.startsWith(folder) ? path.slice(folder.length).split("/").map(unescaped) : undefined;
   }
 
   /** A `folder` is one with an index, asked for without its final slash. */

@@ -23,6 +23,8 @@ export class Lane {
   attempts = 0;
   retryAt = 0;
   parkedBecause: string | undefined;
+  /** What its robots.txt answered, if that is why. */
+  parkedByStatus: number | undefined;
   /** Requests in a row that got no good answer. */
   failures = 0;
 

@@ -25,7 +25,7 @@ export interface TextProfile {
   hasMain: boolean;
   /** Of all the text, the title and the media. Undefined if there is too little of them to tell pages apart. */
   textHash: number | undefined;
-  /** The start of the main text. */
+  /** The start of the main text's first block. */
   opening: string;
 }
 
@@ -82,6 +82,9 @@ export class Profiler extends WordReader implements TextSink {
   private high = 0;
   private opening = "";
   private openingInMain = false;
+  private openingIsWhole = false;
+  private viewed: Buffer | undefined;
+  private view: DataView | undefined;
 
   /** `withFurniture` is for a page whose markup leaves no text outside its furniture. */
   constructor(url: string, withFurniture = false) {
@@ -107,8 +110,9 @@ export class Profiler extends WordReader implements TextSink {
     if (zone & Main && !this.openingInMain) {
       this.opening = "";
       this.openingInMain = true;
+      this.openingIsWhole = false;
     }
-    if (this.opening.length < OPENING_BYTES && !(zone & Anchor)) {
+    if (!this.openingIsWhole && this.opening.length < OPENING_BYTES && !(zone & Anchor)) {
       this.opening += bytes.toString("utf8", start, Math.min(end, start + OPENING_BYTES));
     }
     // A word that began in a link stays a link's, though it is ended by the text after it.
@@ -123,7 +127,7 @@ export class Profiler extends WordReader implements TextSink {
     this.skimming = this.words >= READ_WORDS || this.mainWords >= READ_MAIN_WORDS;
     if (this.blockWords === 0) return;
     if (this.blockWords < 3) this.add(mix32(this.last + Math.imul(this.beforeLast, 31)), this.cheap ? Cheap : Words);
-    if (this.opening.length < OPENING_BYTES) this.opening += "\n";
+    this.openingIsWhole ||= this.opening.trim() !== "";
     this.blockWords = this.last = this.beforeLast = this.cheap = 0;
     this.inCode = false;
   }
@@ -177,14 +181,18 @@ export class Profiler extends WordReader implements TextSink {
   private skim(bytes: Buffer, start: number, end: number, zone: number): void {
     let hash = this.last;
     let at = start;
-    for (; at + 4 <= end; at += 4) {
-      const four = bytes[at]! | (bytes[at + 1]! << 8) | (bytes[at + 2]! << 16) | (bytes[at + 3]! << 24);
-      hash = Math.imul((hash << 13) | (hash >>> 19), 0x9e3779b1) ^ four;
-    }
+    const view = this.viewOf(bytes);
+    for (; at + 4 <= end; at += 4) hash = Math.imul((hash << 13) | (hash >>> 19), 0x9e3779b1) ^ view.getInt32(at, true);
     for (; at < end; at++) hash = Math.imul(hash ^ bytes[at]!, 0x01000193);
     this.last = hash;
     this.zone = zone;
     if (!(zone & Anchor)) this.skimmedBytes += end - start;
+  }
+
+  private viewOf(bytes: Buffer): DataView {
+    if (bytes !== this.viewed) this.view = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+    this.viewed = bytes;
+    return this.view!;
   }
 
   private endSkimmedBlock(): void {

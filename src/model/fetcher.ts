@@ -52,6 +52,8 @@ export interface FetchFailure {
   transient: boolean;
   /** The next try will be made differently, on a new connection or with more leniency, so this one should not count. */
   freeRetry?: boolean;
+  /** Of the answer that counts as this failure. */
+  status?: number;
 }
 
 export type FetchResult = FetchResponse | FetchFailure;

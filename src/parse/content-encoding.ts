@@ -15,7 +15,7 @@ export interface Codings {
   expectText: boolean;
 }
 
-const KNOWN = new Set(["gzip", "x-gzip", "deflate", "br", "zstd"]);
+const CODING = /(?<![^\s,])(?:gzip|x-gzip|deflate|br|zstd)(?![^\s,])/g;
 const TEXT_TYPE = /^\s*(text\/|application\/([\w.-]+\+)?(xml|json|javascript))/i;
 const OUTPUT = { chunkSize: 64 * 1024 };
 /** Bodies that decode to more than this take the streaming way. */
@@ -24,12 +24,9 @@ const SAMPLE_BYTES = 256;
 
 /** Names that are no coding, such as `none` or `UTF-8`, are passed over as browsers do. */
 export function codingsOf(headers: ReadonlyMap<string, string[]>, expectText = false): Codings {
-  const names = headers.get("content-encoding")?.join(",").toLowerCase().split(",") ?? [];
+  const given = headers.get("content-encoding")?.join(",").toLowerCase() ?? "";
   return {
-    declared: names
-      .map((name) => name.trim())
-      .filter((name) => KNOWN.has(name))
-      .reverse(),
+    declared: given.match(CODING)?.reverse() ?? [],
     expectText: expectText || TEXT_TYPE.test(headers.get("content-type")?.at(-1) ?? ""),
   };
 }

@@ -1,4 +1,5 @@
 import { InputError } from "../model/errors.js";
+import { unescaped } from "./escapes.js";
 
 const DEFAULT_PORTS = { http: 80, https: 443, socks5: 1080, socks5h: 1080 };
 
@@ -30,11 +31,5 @@ export function parseProxy(text: string): ProxyAddress {
 
 /** The `name:password` of a URL, unescaped. */
 export function loginOf({ username, password }: URL): string | undefined {
-  if (!username && !password) return undefined;
-  const escaped = `${username}:${password}`;
-  try {
-    return decodeURIComponent(escaped);
-  } catch {
-    return escaped;
-  }
+  return username || password ? unescaped(`${username}:${password}`) : undefined;
 }

@@ -16,6 +16,8 @@ export interface Arrival extends Likeness {
   entry: Entry;
   digest: string;
   bands: number[];
+  /** Where to look for pages like it. They must be loaded before it is judged. */
+  marks: number[];
   productive: boolean;
 }
 
@@ -39,6 +41,18 @@ function contentMarks(sketch: Sketch | undefined, bands: number[]): number[] {
   return sketch?.textHash === undefined ? bands : [sketch.textHash, ...bands];
 }
 
+/** Most telling first. */
+export function marksToSeek(
+  fingerprint: number,
+  digest: string,
+  sketch: Sketch | undefined,
+  bands: number[],
+): number[] {
+  const marks = sketch?.canonical === undefined ? [] : [sketch.canonical];
+  marks.push(digestMark(digest), ...contentMarks(sketch, bands), canonicalMark(fingerprint));
+  return marks;
+}
+
 /** Finds the page that a new one is a copy of, and keeps `duplicateOf` pointing at originals. */
 export class Copies {
   readonly #store: StoreReader;
@@ -56,12 +70,6 @@ export class Copies {
     this.#marks = marks;
   }
 
-  /** The marks to load before the other calls, most telling first. */
-  marksFor({ digest, sketch, bands, fingerprint }: Arrival): number[] {
-    const canonical = sketch?.canonical === undefined ? [] : [sketch.canonical];
-    return [...canonical, digestMark(digest), ...contentMarks(sketch, bands), canonicalMark(fingerprint)];
-  }
-
   /** An archived visit with the same payload, among those with the same document. */
   samePayload(digest: string, documentDigest: string): Marked | undefined {
     const earlier = this.#marks.get(digestMark(documentDigest));
@@ -70,7 +78,7 @@ export class Copies {
 
   /** The URL of a page of the same origin that says much the same. It must be asked before `judge`. */
   twinOf(page: Arrival): string | undefined {
-    for (const mark of this.marksFor(page)) {
+    for (const mark of page.marks) {
       const earlier = this.#marks.get(mark);
       if (!earlier || earlier.entry === page.entry || earlier.entry.origin !== page.origin || !isGood(earlier))
         continue;
@@ -86,7 +94,7 @@ export class Copies {
   /** Marks the page as a copy if it is one, and enters it in the index. */
   judge(page: Arrival, visit: VisitRecord, exempt: boolean): void {
     const { entry, sketch } = page;
-    for (const earlier of exempt ? [] : new Set(this.marksFor(page).map((mark) => this.#marks.get(mark)))) {
+    for (const earlier of exempt ? [] : new Set(page.marks.map((mark) => this.#marks.get(mark)))) {
       if (!earlier || earlier.entry === entry || !isGood(earlier)) continue;
       const other = likenessOf(earlier);
       const evidence = copyEvidence(page, other, page.productive);

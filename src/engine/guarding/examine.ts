@@ -5,7 +5,7 @@ import { type Part, partsOf } from "../../guards/url-parts.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Via } from "../../model/links.js";
 import { type Answered, documentDigest } from "../outcome.js";
-import type { Arrival } from "./copies.js";
+import { type Arrival, marksToSeek } from "./copies.js";
 import type { HostGuards } from "./learning.js";
 
 /** A host's theme is known well enough after so many productive pages. */
@@ -29,16 +29,26 @@ export function examine(answer: Answered, host: HostGuards, memory: FeatureMemor
   const hashed = news && minHash(news.own);
   const named = links.find(({ ways, key }) => ways & Via.Canonical && key !== entry.key);
   const canonical = named && fingerprintOf(named.key);
+  const digest = documentDigest(answer);
+  const sketch = news && {
+    textHash: profile.textHash,
+    canonical,
+    size: news.own.length,
+    themeFree,
+    bins: hashed?.bins,
+  };
+  const bands = hashed?.bands ?? [];
   return {
     entry,
     fingerprint: entry.fingerprint,
     origin: entry.origin,
     url: entry.url,
-    digest: documentDigest(answer),
+    digest,
     title,
     news,
-    sketch: news && { textHash: profile.textHash, canonical, size: news.own.length, themeFree, bins: hashed?.bins },
-    bands: hashed?.bands ?? [],
+    sketch,
+    bands,
+    marks: marksToSeek(entry.fingerprint, digest, sketch, bands),
     productive: news?.productive ?? true,
     // Two queries that both find nothing do not show that their parameter is idle.
     parts: entry.auxiliary || entry.ways & Via.Form ? [] : partsOf(entry.key),

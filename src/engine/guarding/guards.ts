@@ -111,7 +111,7 @@ export class Guards {
       if (answer.analysis.leads?.isListing) continue;
       const page = examine(answer, this.#learning.of(answer.entry), this.#learning.memory);
       this.#examined.set(answer, page);
-      marks.push(...this.#copies.marksFor(page), ...page.parts.map(({ without }) => fingerprintOf(without)));
+      marks.push(...page.marks, ...page.parts.map(({ without }) => fingerprintOf(without)));
     }
     await this.#marks.loadVisited(marks);
   }

@@ -188,12 +188,12 @@ function replyTo(refusal: Verdict): SideResult {
 }
 
 /** What all of a lane's URLs get without a request, if asking is of no use. */
-function hopeless({ refusal, parkedBecause, place, failures, host }: Lane, now: number): SideResult | undefined {
+function hopeless(lane: Lane, now: number): SideResult | undefined {
+  const { refusal, parkedBecause, parkedByStatus: status, place, failures, host } = lane;
   if (refusal) return replyTo(refusal);
   if (host.gate.restUntil - now > PATIENCE_MS)
     return { kind: "failure", reason: "blocked", message: "its host has asked for a long pause" };
   if (parkedBecause) {
-    const status = Number(/answers (\d+)$/.exec(parkedBecause)?.[1]) || undefined;
     return {
       kind: "failure",
       reason: status ? "server-error" : place ? "network" : "dns",

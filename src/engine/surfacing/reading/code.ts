@@ -1,5 +1,6 @@
 import type { Element } from "../../../extract/tree.js";
 import { isLikelyUrl, scriptLinks } from "../../../parse/script-links.js";
+import { unescaped } from "../../../url/escapes.js";
 import { actionOfLabel } from "./actions.js";
 import { type Markup, ownText } from "./markup.js";
 
@@ -7,19 +8,11 @@ const CODE_TYPE = /^\s*$|^module$|script|json/i;
 /** The conventions by which a script sends a link with another method than GET, or asks first. */
 const ACTS = ["data-method", "data-turbo-method", "data-confirm", "data-turbo-confirm"];
 
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
-}
-
 function* inAttributes({ attributes }: Element): Generator<string> {
   for (const [name, written = ""] of Object.entries(attributes)) {
     const value = written.trim();
     if (name.startsWith("on")) yield* /\bconfirm\s*\(/.test(value) ? [] : scriptLinks(value);
-    else if (/^javascript:/i.test(value)) yield* scriptLinks(decoded(value));
+    else if (/^javascript:/i.test(value)) yield* scriptLinks(unescaped(value));
     else if (!name.startsWith("data-")) continue;
     else if (/^[{[]/.test(value)) yield* scriptLinks(value);
     else if (isLikelyUrl(value, /(?:url|href|link)$/.test(name))) yield value;
