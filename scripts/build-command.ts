@@ -2,11 +2,13 @@
 // Each file is still read only when a command needs it.
 import { chmodSync } from "node:fs";
 import { build } from "rolldown";
+import { writeLicences } from "./licences.js";
 
 const { output } = await build({
   input: { dragline: "dist/cli/main.js" },
   platform: "node",
-  external: (id) => !/^([./]|dist\/|[A-Z]:)/.test(id),
+  // Every start needs commander, whose seven files take longer to find than to read.
+  external: (id) => id !== "commander" && !/^([./]|dist\/|[A-Z]:)/.test(id),
   checks: { ineffectiveDynamicImport: false },
   output: {
     // As deep as dist/model, whose modules find package.json and dist/ from where they are.
@@ -18,4 +20,8 @@ const { output } = await build({
     cleanDir: true,
   },
 });
+writeLicences(
+  "dist/command",
+  output.flatMap((file) => (file.type === "chunk" ? file.moduleIds : [])),
+);
 chmodSync(`dist/command/${output[0].fileName}`, 0o755);

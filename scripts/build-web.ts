@@ -1,6 +1,6 @@
 // Bundles src/web into dist/web, with the licences of the packages that went into it.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
+import { writeLicences } from "./licences.js";
 
 const { metafile } = await build({
   entryPoints: [
@@ -18,10 +18,4 @@ const { metafile } = await build({
   metafile: true,
   banner: { js: "/* The licences of the bundled packages are in LICENSES.txt. */" },
 });
-
-const packages = new Set(Object.keys(metafile.inputs).flatMap((path) => /^.*node_modules\/[^/]+/.exec(path) ?? []));
-const notices = [...packages].sort().map((folder) => {
-  const licence = readdirSync(folder).find((name) => /^licen[cs]e/i.test(name));
-  return `${folder.split("/").at(-1)}\n\n${readFileSync(`${folder}/${licence}`, "utf8")}`;
-});
-writeFileSync("dist/web/LICENSES.txt", notices.join("\n\n"));
+writeLicences("dist/web", Object.keys(metafile.inputs));

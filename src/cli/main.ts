@@ -21,7 +21,7 @@ process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => process.exit(report(error)));
 
 keepHeapsSmall();
-buildProgram()
+buildProgram(process.argv[2])
   .parseAsync()
   .catch((error) => {
     process.exitCode = report(error);

@@ -20,8 +20,33 @@ import { addVerify } from "./commands/verify.js";
 import { addWhy } from "./commands/why.js";
 import { addWorker } from "./commands/worker.js";
 
-/** Declares every command. Each loads the library only when it runs, so that help and errors come at once. */
-export function buildProgram(): Command {
+const GROUPS: Record<string, Record<string, (program: Command) => void>> = {
+  "Crawling:": { crawl: addCrawl, recrawl: addRecrawl, worker: addWorker, prune: addPrune },
+  "Reading a crawl:": {
+    status: addStatus,
+    pages: addPages,
+    why: addWhy,
+    show: addShow,
+    history: addHistory,
+    changes: addChanges,
+    verify: addVerify,
+  },
+  "Using a crawl:": {
+    search: addSearch,
+    copies: addCopies,
+    export: addExport,
+    mirror: addMirror,
+    check: addCheck,
+    index: addIndex,
+  },
+  "Serving a crawl:": { serve: addServe, mcp: addMcp },
+};
+
+/**
+ * Declares every command, or just the one that the first argument names, which starts it a tenth sooner.
+ * Each loads the library only when it runs, so that help and errors come at once.
+ */
+export function buildProgram(firstArgument = ""): Command {
   const program = new Command("dragline")
     .description("A fast, polite web crawler that survives any crash. Start with: dragline crawl URL")
     .version(VERSION)
@@ -33,15 +58,10 @@ export function buildProgram(): Command {
     .configureHelp({ showGlobalOptions: true })
     .showHelpAfterError("Add --help for the usage.")
     .exitOverride();
-  const groups = {
-    "Crawling:": [addCrawl, addRecrawl, addWorker, addPrune],
-    "Reading a crawl:": [addStatus, addPages, addWhy, addShow, addHistory, addChanges, addVerify],
-    "Using a crawl:": [addSearch, addCopies, addExport, addMirror, addCheck, addIndex],
-    "Serving a crawl:": [addServe, addMcp],
-  };
-  for (const [heading, commands] of Object.entries(groups)) {
+  const namesOne = Object.values(GROUPS).some((commands) => Object.hasOwn(commands, firstArgument));
+  for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const add of commands) add(program);
+    for (const [name, add] of Object.entries(commands)) if (!namesOne || name === firstArgument) add(program);
   }
   return program;
 }

@@ -1,5 +1,6 @@
 /** Control characters other than tab and line feed, and the marks that break lines or reorder text. */
-const UNSAFE = /[^\P{Cc}\t\n]|[\u2028-\u202e\u2066-\u2069\ufffe\uffff]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: compiling \p{Cc} would slow every command's start.
+const UNSAFE = /[\0-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ufffe\uffff]/g;
 
 /** Crawled text that cannot move a terminal's cursor, set its title or disguise itself. */
 export function withoutUnsafe(text: string, replacement = ""): string {

@@ -38,8 +38,10 @@ export function searchable(text: string): string {
   });
 }
 
+/** Not a literal, whose Unicode classes would take a millisecond of every search's start. */
+const TOKEN = "[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}]*";
+
 /** The runs of letters and digits in a text. */
 export function tokensOf(text: string): string[] {
-  // Compiling the Unicode classes takes a millisecond of a search's start.
-  return text.match(isAscii(text) ? /[a-z\d]+/gi : /[\p{L}\p{N}][\p{L}\p{N}\p{M}]*/gu) ?? [];
+  return text.match(isAscii(text) ? /[a-z\d]+/gi : new RegExp(TOKEN, "gu")) ?? [];
 }
