@@ -7,6 +7,7 @@ import type { Batch, Store } from "../model/store.js";
 import type { Outbox } from "./teamwork/outbox.js";
 
 const COMMIT_EVERY_MS = 500;
+const [BRISK_EVERY_MS, BRISK_CHANGES] = [100, 200];
 const MOST_CHANGES = 20_000;
 
 export interface JournalParts {
@@ -24,6 +25,8 @@ type Contributor = (last: boolean) => Partial<Batch>;
 
 /** Gathers what a run changes, and commits it: the archive's bytes first, then all that points to them. */
 export class Journal {
+  /** Whether to commit in smaller steps, which cost more in all but each take less time. */
+  isBrisk = false;
   readonly #parts: JournalParts;
   #visits: VisitRecord[] = [];
   #roots: Root[] = [];
@@ -38,7 +41,9 @@ export class Journal {
   }
 
   get dueAt(): number {
-    return this.#urgent || this.isFull ? 0 : this.#committedAt + COMMIT_EVERY_MS;
+    if (this.#urgent || this.isFull) return 0;
+    const isEarly = this.isBrisk && this.#parts.ledger.changes >= BRISK_CHANGES;
+    return this.#committedAt + (isEarly ? BRISK_EVERY_MS : COMMIT_EVERY_MS);
   }
 
   get isFull(): boolean {

@@ -1,6 +1,7 @@
 import type { Host } from "../frontier/host.js";
 import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
+import { Load } from "../threads/load.js";
 import type { Recorded } from "./conclusions.js";
 import { Crew, type Equipment, type Start } from "./crew.js";
 import { Downloads } from "./downloads.js";
@@ -41,6 +42,7 @@ export class Run {
   readonly #crew: Crew;
   readonly #startedAt: number;
   readonly #downloads: Downloads;
+  readonly #load = new Load();
   #visits = 0;
   #checkpointAt = 0;
   #interrupted = false;
@@ -211,8 +213,20 @@ export class Run {
     if (await this.#crew.store.collect((letters) => readLetters(this.#crew, letters))) journal.hurry();
     await frontier.admit();
     if (dispatcher.allSlotsAreTaken && frontier.schedule.hasReady) requester.preemptSlow();
+    this.#paceCommits();
     this.#checkpointAt = this.#equipment.clock();
     this.#options.onProgress?.(this.#progress);
+  }
+
+  /**
+   * A commit to a folder stops this thread, and the slots of answers that come meanwhile stand idle. Where slots limit
+   * the rate and the processor does not, short stops are worth their cost.
+   */
+  #paceCommits(): void {
+    const { journal, frontier, teamwork } = this.#crew;
+    const isSaturated = this.#load.isSaturated();
+    if (teamwork || isSaturated === undefined) return;
+    journal.isBrisk = !isSaturated && frontier.schedule.isCrowded(this.#equipment.clock());
   }
 
   async #confer(): Promise<void> {

@@ -136,7 +136,7 @@ test("slow hosts leave slots to a quick one", () => {
   expect(world.startsOf("quick").at(-1) - world.log[0].at).toBe(490);
 });
 
-test("slow hosts get half of the slots, and a tenth while quick hosts are short of them", () => {
+test("slow hosts get half of the slots, and a twentieth while quick hosts are short of them", () => {
   const world = new Simulation();
   const { schedule } = world;
   const startAll = (slots) => {
@@ -148,7 +148,7 @@ test("slow hosts get half of the slots, and a tenth while quick hosts are short 
   startAll(0);
   schedule.shareOut(20, world.now);
   for (let nth = 0; nth < 15; nth++) world.host(`slow${nth}`, { slow: true });
-  expect(startAll(20)).toBe(1 + 2);
+  expect(startAll(20)).toBe(1 + 1);
   schedule.shareOut(20, world.now + 10_000);
   expect(startAll(20)).toBe(1 + 10);
 });

@@ -10,8 +10,8 @@ export interface Policy {
   hold(lane: Lane): Pool | undefined;
 }
 
-/** Slow hosts may hold this share of all slots, and the smaller one for a while after a quick host has found none free. */
-const [SLOW_SHARE, SLOW_SHARE_IF_CROWDED, CROWDED_FOR_MS] = [1 / 2, 1 / 10, 10_000];
+/** Slow hosts may hold this share of all slots, and the smaller one while the schedule is crowded. */
+const [SLOW_SHARE, SLOW_SHARE_IF_CROWDED, CROWDED_FOR_MS] = [1 / 2, 1 / 20, 10_000];
 
 const sooner = (a: Host, b: Host): boolean => a.readyAt < b.readyAt;
 
@@ -49,6 +49,11 @@ export class Schedule {
 
   get parked(): readonly Host[] {
     return this.#parked.items;
+  }
+
+  /** Whether a quick host has lately found no slot free. */
+  isCrowded(now: number): boolean {
+    return now - this.#crowdedAt < CROWDED_FOR_MS;
   }
 
   isParked(host: Host): boolean {
@@ -151,7 +156,7 @@ export class Schedule {
   /** Sets the slow hosts' share of so many slots. Requests that are under way keep theirs. */
   shareOut(slots: number, now: number): void {
     const { slowPool } = this;
-    const limit = Math.ceil(slots * (now - this.#crowdedAt < CROWDED_FOR_MS ? SLOW_SHARE_IF_CROWDED : SLOW_SHARE));
+    const limit = Math.ceil(slots * (this.isCrowded(now) ? SLOW_SHARE_IF_CROWDED : SLOW_SHARE));
     if (limit > slowPool.limit && slowPool.waiting.size > 0) this.#reopened.add(slowPool);
     slowPool.limit = limit;
   }

@@ -2,14 +2,13 @@ import { availableParallelism } from "node:os";
 import { builtModule } from "../../model/built.js";
 import { errorCode, errorMessage } from "../../model/errors.js";
 import { type FetchFailure, failure } from "../../model/fetcher.js";
+import { Load } from "../../threads/load.js";
 import { ThreadPool } from "../../threads/pool.js";
 import { type Analysis, type AnalysisJob, type AnalysisSetup, analyze } from "./analyze.js";
 import { Batches } from "./batches.js";
 
 /** With this many jobs waiting at each worker, the main thread does the next one itself. */
 const WORKER_BACKLOG = 24;
-const BUSY_SHARE = 0.85;
-const LOAD_WINDOW_MS = 500;
 /** One main thread can feed about this many. */
 const MOST_WORKERS = 6;
 
@@ -20,8 +19,7 @@ export class Analysts {
   readonly #batches = new Batches();
   readonly #workers: number;
   readonly #byLoad: boolean;
-  #load = performance.eventLoopUtilization();
-  #loadAt = Date.now();
+  readonly #load = new Load();
 
   /**
    * `threads` counts the main one. If it is not given, a worker is added whenever the main thread is saturated,
@@ -36,7 +34,7 @@ export class Analysts {
 
   /** Rejects only for a fault of this machine. A fault in reading a page costs that page alone. */
   async analyze(job: AnalysisJob): Promise<Analysis | FetchFailure> {
-    if (this.#pool.size < this.#workers && (!this.#byLoad || this.#isSaturated())) this.#pool.grow();
+    if (this.#pool.size < this.#workers && (!this.#byLoad || this.#load.isSaturated())) this.#pool.grow();
     try {
       if (this.#pool.backlog < WORKER_BACKLOG) return await this.#pool.run(job);
       await this.#batches.join();
@@ -50,13 +48,5 @@ export class Analysts {
 
   close(): Promise<void> {
     return this.#pool.close();
-  }
-
-  #isSaturated(): boolean {
-    if (Date.now() - this.#loadAt < LOAD_WINDOW_MS) return false;
-    const { utilization } = performance.eventLoopUtilization(this.#load);
-    this.#load = performance.eventLoopUtilization();
-    this.#loadAt = Date.now();
-    return utilization > BUSY_SHARE;
   }
 }

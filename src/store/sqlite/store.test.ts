@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { randomFor, times } from "../../../test/support/pages.js";
@@ -38,4 +39,18 @@ test("URLs and their latest marks are found while they move down a tier, across 
   onTestFinished(() => void database.close());
   for (const table of ["seen_tiers", "mark_tiers"])
     expect(database.prepare(`SELECT count(*) FROM ${table} WHERE tier = 0`).pluck().get()).toBeLessThanOrEqual(50);
+});
+
+test("the write-ahead log is emptied into the database as it fills, and starts over", async () => {
+  const file = join(tempFolder(), "crawl.db");
+  const store = new SqliteStore(file, undefined, 100);
+  onTestFinished(() => store.close());
+  let longestLog = 0;
+  for (let commit = 0; commit < 60; commit++) {
+    await store.commit({ run: 1, blobs: { [`blob ${commit}`]: new Uint8Array(10 * 4096).fill(commit) } });
+    longestLog = Math.max(longestLog, statSync(`${file}-wal`).size / 4096);
+  }
+  // SQLite itself would step in at 200 pages.
+  expect(longestLog).toBeLessThan(130);
+  expect(statSync(file).size / 4096).toBeGreaterThan(450);
 });

@@ -4,6 +4,7 @@ import type { Batch, Store } from "../../model/store.js";
 import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
 import { SqliteReader } from "./reader.js";
 import { TieredTable, UPPER_ROWS } from "./tiers.js";
+import { WriteAheadLog } from "./wal.js";
 
 const ID_OF_URL = "SELECT url FROM seen CROSS JOIN urls ON id = url WHERE seen.fingerprint = ? AND key = ?";
 const ADD_URL = `INSERT INTO urls (${URL_COLUMNS}, fingerprint, key, origin, auxiliary)
@@ -30,16 +31,17 @@ export class SqliteStore extends SqliteReader implements Store {
   #readUpTo = 0;
   readonly #seen: TieredTable;
   readonly #marks: TieredTable;
+  readonly #log: WriteAheadLog;
 
-  /** `upperRows` is the size of the upper tiers. */
-  constructor(file: string, upperRows = UPPER_ROWS) {
+  /** `upperRows` is the size of the upper tiers, and `logPages` that of the write-ahead log. */
+  constructor(file: string, upperRows = UPPER_ROWS, logPages?: number) {
     super(file);
+    this.#log = new WriteAheadLog(this.database, logPages);
     this.#seen = new TieredTable(this.sql, "seen_tiers", "fingerprint", upperRows);
     this.#marks = new TieredTable(this.sql, "mark_tiers", "mark", upperRows);
     // A power cut may undo the last commits but never tears one, and the archive is then cut back to match.
     this.database.pragma("synchronous = NORMAL");
     this.database.pragma("cache_size = -16000");
-    this.database.pragma("wal_autocheckpoint = 8000");
     this.database.pragma("temp_store = MEMORY");
   }
 
@@ -50,6 +52,12 @@ export class SqliteStore extends SqliteReader implements Store {
 
   async commit(batch: Batch): Promise<void> {
     this.database.transaction(() => this.#write(batch)).immediate();
+    await this.#log.emptyIfFull();
+  }
+
+  override async close(): Promise<void> {
+    await this.#log.close();
+    await super.close();
   }
 
   async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
