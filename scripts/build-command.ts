@@ -4,11 +4,16 @@ import { chmodSync } from "node:fs";
 import { build } from "rolldown";
 import { writeLicences } from "./licences.js";
 
+/**
+ * Nearly every command needs these, and their twenty files take longer to find than to read. The JavaScript of
+ * better-sqlite3 must match its installed native module, so package.json names one exact version.
+ */
+const BUNDLED = ["commander", "better-sqlite3"];
+
 const { output } = await build({
   input: { dragline: "dist/cli/main.js" },
   platform: "node",
-  // Every start needs commander, whose seven files take longer to find than to read.
-  external: (id) => id !== "commander" && !/^([./]|dist\/|[A-Z]:)/.test(id),
+  external: (id) => !BUNDLED.includes(id) && !/^([./]|dist\/|[A-Z]:)/.test(id),
   checks: { ineffectiveDynamicImport: false },
   output: {
     // As deep as dist/model, whose modules find package.json and dist/ from where they are.

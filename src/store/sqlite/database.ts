@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type BetterSqlite3 from "better-sqlite3";
+import BetterSqlite3 from "better-sqlite3";
 import { errorMessage, InputError, StorageError } from "../../model/errors.js";
 import { VERSION } from "../../model/version.js";
 
@@ -7,11 +7,12 @@ export type Database = BetterSqlite3.Database;
 export type Statement = BetterSqlite3.Statement;
 
 export function openDatabase(file: string, options: BetterSqlite3.Options = {}): Database {
-  const Driver = createRequire(import.meta.url)("better-sqlite3") as typeof BetterSqlite3;
   try {
-    return new Driver(file, options);
+    // The command's bundle holds the driver's JavaScript, which could not find its native half from there.
+    const nativeBinding = createRequire(import.meta.url).resolve("better-sqlite3/build/Release/better_sqlite3.node");
+    return new BetterSqlite3(file, { ...options, nativeBinding });
   } catch (error) {
-    if (!/bindings file|NODE_MODULE_VERSION|\.node\b/.test(errorMessage(error))) throw error;
+    if (!/NODE_MODULE_VERSION|\.node\b/.test(errorMessage(error))) throw error;
     throw new StorageError(
       "SQLite's native module is missing or was built for another Node.js. Run `npm rebuild better-sqlite3` " +
         "where dragline is installed, with its install script allowed (it needs python3, make and a C++ compiler " +
