@@ -108,6 +108,10 @@ function cellsOf({ crawler, runs, failed }: Series, baseline: Series | undefined
       middle((run) => run.cpuSeconds),
       2,
     ),
+    "nginx CPU s": figure(
+      middle((run) => run.serverSeconds),
+      2,
+    ),
     "Pages/CPU-s": figure(middle((run) => run.pages / run.cpuSeconds)),
     "Peak MB": megabytes(middle((run) => run.peakBytes)),
     "Disk MB": megabytes(middle((run) => run.diskBytes)),

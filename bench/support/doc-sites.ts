@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { chmod, mkdir, readdir, readFile, symlink, truncate, writeFile } from "node:fs/promises";
+import { mkdir, readdir, readFile, symlink, truncate, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -25,6 +25,8 @@ export interface Traffic {
   /** Distinct HTML files that were served with status 200. */
   pages: number;
   bodyBytes: number;
+  /** nginx's own CPU time. */
+  serverSeconds: number;
 }
 
 export interface ServedSite {
@@ -49,16 +51,21 @@ export async function serveSite(site: DocSite, encoding: Encoding): Promise<Serv
   requireSite(site);
   const program = findNginx();
   const folder = tempFolder("nginx");
-  // Started by root, nginx reads files as another user.
-  await chmod(folder.path, 0o755);
   const root = encoding === "gzip" ? await gzippedTwin(site.root, join(folder.path, "site")) : site.root;
   const port = await freePort();
   await writeFile(join(folder.path, "nginx.conf"), configuration(root, port, encoding));
   const nginx = start([program, "-p", folder.path, "-c", "nginx.conf", "-e", "stderr"]);
-  await untilListening(nginx, join(folder.path, "nginx.pid"));
+  const pidFile = join(folder.path, "nginx.pid");
+  await untilListening(nginx, pidFile);
+  let secondsBefore = 0;
+  const takeTraffic = async (): Promise<Traffic> => {
+    const serverSeconds = (await cpuSecondsOf(pidFile)) - secondsBefore;
+    secondsBefore += serverSeconds;
+    return { ...(await takeLog(join(folder.path, "access.log"))), serverSeconds };
+  };
   return {
     seed: `http://127.0.0.1:${port}/index.html`,
-    takeTraffic: () => takeTraffic(join(folder.path, "access.log")),
+    takeTraffic,
     stop: () => nginx.stop().then(folder.remove),
   };
 }
@@ -66,6 +73,7 @@ export async function serveSite(site: DocSite, encoding: Encoding): Promise<Serv
 function configuration(root: string, port: number, encoding: Encoding): string {
   const tempPaths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path temp;`);
   return `daemon off;
+master_process off;
 pid nginx.pid;
 error_log stderr crit;
 events { worker_connections 8192; }
@@ -122,7 +130,13 @@ async function untilListening(nginx: Started, pidFile: string): Promise<void> {
   throw new Error(`nginx did not start\n${(await nginx.stop()).output}`);
 }
 
-async function takeTraffic(log: string): Promise<Traffic> {
+async function cpuSecondsOf(pidFile: string): Promise<number> {
+  const pid = Number(await readFile(pidFile, "utf8"));
+  const [nanoseconds] = (await readFile(`/proc/${pid}/schedstat`, "utf8")).split(" ");
+  return Number(nanoseconds) / 1e9;
+}
+
+async function takeLog(log: string): Promise<Omit<Traffic, "serverSeconds">> {
   const pages = new Set<string>();
   let bodyBytes = 0;
   for (const [, status, bytes, path] of (await readFile(log, "utf8")).matchAll(/^(\d+) (\d+) (.*)$/gm)) {
