@@ -1,5 +1,5 @@
 // How a cluster's rate grows with its workers, and what a page costs. Needs Linux, GNU time, PostgreSQL and Redis.
-import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Database } from "../src/store/postgres/database.js";
@@ -10,7 +10,7 @@ import { RedisServer } from "../test/support/redis.js";
 import { tempFolder } from "./support/cleanup.js";
 import { draglineCommand, draglineVersion } from "./support/dragline.js";
 import { GeneratedWeb } from "./support/generated-web.js";
-import { type Measurement, measure } from "./support/measure.js";
+import { cpuSecondsOf, type Measurement, measure } from "./support/measure.js";
 import { missingPackage } from "./support/programs.js";
 import { figure, hardware, markdownTable } from "./support/report.js";
 
@@ -23,21 +23,6 @@ const [LATENCY_MS, DELAY_MS, CONCURRENCY, WORKERS] = [200, 500, 12, 4];
 const [LEAST_GAIN, MOST_CPU] = [3.2, 3];
 /** The server notes an arrival late when it is kept from a core, and the next gap then looks that much shorter. */
 const CLOCK_SLACK_MS = 100;
-const TICKS_PER_SECOND = 100;
-
-/** Of a process and its children, living or ended. */
-function cpuSecondsOf(pid: number): number {
-  let ticks = 0;
-  for (const name of readdirSync("/proc").filter((each) => /^\d+$/.test(each))) {
-    try {
-      const fields = readFileSync(`/proc/${name}/stat`, "utf8").split(") ")[1]!.split(" ").map(Number);
-      if (Number(name) === pid || fields[1] === pid) ticks += fields.slice(11, 15).reduce((sum, each) => sum + each);
-    } catch {
-      // It has ended since the listing, and its parent now has its time.
-    }
-  }
-  return ticks / TICKS_PER_SECOND;
-}
 
 const version = draglineVersion();
 const [initdb, redisServer] = [program("initdb"), program("redis-server", "valkey-server")];

@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
-import { mkdir, readdir, readFile, symlink, truncate, writeFile } from "node:fs/promises";
+import { chmod, mkdir, readdir, readFile, symlink, truncate, writeFile } from "node:fs/promises";
 import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { tempFolder } from "./cleanup.js";
+import { cpuSecondsOf } from "./measure.js";
 import { findProgram, missingPackage, outputOf, type Started, start } from "./programs.js";
 
 export interface DocSite {
@@ -51,6 +52,8 @@ export async function serveSite(site: DocSite, encoding: Encoding): Promise<Serv
   requireSite(site);
   const program = findNginx();
   const folder = tempFolder("nginx");
+  // Started by root, nginx reads files as another user.
+  await chmod(folder.path, 0o755);
   const root = encoding === "gzip" ? await gzippedTwin(site.root, join(folder.path, "site")) : site.root;
   const port = await freePort();
   await writeFile(join(folder.path, "nginx.conf"), configuration(root, port, encoding));
@@ -59,7 +62,7 @@ export async function serveSite(site: DocSite, encoding: Encoding): Promise<Serv
   await untilListening(nginx, pidFile);
   let secondsBefore = 0;
   const takeTraffic = async (): Promise<Traffic> => {
-    const serverSeconds = (await cpuSecondsOf(pidFile)) - secondsBefore;
+    const serverSeconds = cpuSecondsOf(Number(await readFile(pidFile, "utf8"))) - secondsBefore;
     secondsBefore += serverSeconds;
     return { ...(await takeLog(join(folder.path, "access.log"))), serverSeconds };
   };
@@ -73,7 +76,6 @@ export async function serveSite(site: DocSite, encoding: Encoding): Promise<Serv
 function configuration(root: string, port: number, encoding: Encoding): string {
   const tempPaths = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path temp;`);
   return `daemon off;
-master_process off;
 pid nginx.pid;
 error_log stderr crit;
 events { worker_connections 8192; }
@@ -128,12 +130,6 @@ async function untilListening(nginx: Started, pidFile: string): Promise<void> {
     if (existsSync(pidFile)) return;
   }
   throw new Error(`nginx did not start\n${(await nginx.stop()).output}`);
-}
-
-async function cpuSecondsOf(pidFile: string): Promise<number> {
-  const pid = Number(await readFile(pidFile, "utf8"));
-  const [nanoseconds] = (await readFile(`/proc/${pid}/schedstat`, "utf8")).split(" ");
-  return Number(nanoseconds) / 1e9;
 }
 
 async function takeLog(log: string): Promise<Omit<Traffic, "serverSeconds">> {

@@ -1,3 +1,4 @@
+import { readdirSync, readFileSync } from "node:fs";
 import { lstat, readdir, readFile } from "node:fs/promises";
 import { join } from "node:path";
 import { tempFolder } from "./cleanup.js";
@@ -51,4 +52,20 @@ export function median(values: number[]): number {
   const sorted = values.toSorted((a, b) => a - b);
   const middle = (sorted.length - 1) / 2;
   return (sorted[Math.floor(middle)]! + sorted[Math.ceil(middle)]!) / 2;
+}
+
+const TICKS_PER_SECOND = 100;
+
+/** Of a process and its children, living or ended. */
+export function cpuSecondsOf(pid: number): number {
+  let ticks = 0;
+  for (const name of readdirSync("/proc").filter((each) => /^\d+$/.test(each))) {
+    try {
+      const fields = readFileSync(`/proc/${name}/stat`, "utf8").split(") ")[1]!.split(" ").map(Number);
+      if (Number(name) === pid || fields[1] === pid) ticks += fields.slice(11, 15).reduce((sum, each) => sum + each);
+    } catch {
+      // It has ended since the listing, and its parent now has its time.
+    }
+  }
+  return ticks / TICKS_PER_SECOND;
 }
