@@ -40,8 +40,11 @@ export function searchable(text: string): string {
 
 /** Not a literal, whose Unicode classes would take a millisecond of every search's start. */
 const TOKEN = "[\\p{L}\\p{N}][\\p{L}\\p{N}\\p{M}]*";
+let tokenPattern: RegExp | undefined;
 
 /** The runs of letters and digits in a text. */
 export function tokensOf(text: string): string[] {
-  return text.match(isAscii(text) ? /[a-z\d]+/gi : new RegExp(TOKEN, "gu")) ?? [];
+  if (isAscii(text)) return text.match(/[a-z\d]+/gi) ?? [];
+  tokenPattern ??= new RegExp(TOKEN, "gu");
+  return text.match(tokenPattern) ?? [];
 }

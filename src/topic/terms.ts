@@ -2,8 +2,9 @@
 export type Terms = Record<string, number>;
 
 const UNSPACED = "\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}";
-/** Compiled when it is used: every command loads this module. */
+/** Compiled when it is first used: every command loads this module. */
 const WORD = `([${UNSPACED}]+)|(?:(?![${UNSPACED}])[\\p{L}\\p{M}\\p{N}])+`;
+let wordPattern: RegExp | undefined;
 const PLURAL = /(?<=..[^su])s$/;
 const ENDING = /(?<=....)(?:ing|ed|al|ian|er)$/;
 const LAST_VOWEL = /(?<=...)(?:ie|[ey])$/;
@@ -33,7 +34,8 @@ export function stemsOf(text: string): string[] {
     .normalize("NFD")
     .replace(/(?<=[a-z])\p{M}+/gu, "")
     .normalize();
-  for (const [word, unspaced] of folded.matchAll(new RegExp(WORD, "gu"))) {
+  wordPattern ??= new RegExp(WORD, "gu");
+  for (const [word, unspaced] of folded.matchAll(wordPattern)) {
     if (unspaced) for (let at = 0; at === 0 || at < word.length - 1; at++) stems.push(word.slice(at, at + 2));
     else if (!COMMON.has(word)) stems.push(stem(word));
   }
