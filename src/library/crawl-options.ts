@@ -17,7 +17,7 @@ export interface Hooks {
   rule?: (candidate: Candidate) => boolean;
   /** Makes the requests in place of the built-in client, under the same politeness and limits. */
   fetcher?: FetchFunction;
-  /** Called about twice a second. */
+  /** Called after each commit, twice a second or more. */
   onProgress?: (progress: Progress) => void;
   /** Hears of lines left out of an input file, a cluster's outages, and a webhook's faults. */
   onWarning?: (message: string) => void;
