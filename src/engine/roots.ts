@@ -23,6 +23,7 @@ export interface RootsParts {
 
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
 const FEW = 16;
+const SEEDS_PER_READ = 1000;
 
 /** Where a seed's redirects end, and the URLs on the way there after the seed itself. */
 interface Landing extends PageRecord {
@@ -69,6 +70,7 @@ export class Roots {
 
   /** The store must be up to date. */
   async settle(): Promise<void> {
+    await this.#passOverQueued();
     for (const root of [...this.#toCheck]) {
       const landing = await this.#landingOf(root);
       if (landing === "later") continue;
@@ -87,6 +89,15 @@ export class Roots {
 
   #isForeign(url: string): boolean {
     return this.#parts.outbox?.isForeign(originOf(url)) ?? false;
+  }
+
+  /** When a run starts, that may be all of a long list, which is too many to ask a server about one by one. */
+  async #passOverQueued(): Promise<void> {
+    const keys = [...this.#toCheck].map(({ url }) => urlKey(url));
+    for (let at = 0; at < keys.length; at += SEEDS_PER_READ) {
+      for (const { key, inQueue } of await this.#parts.store.find(keys.slice(at, at + SEEDS_PER_READ)))
+        if (inQueue) this.#toCheck.delete(this.#unsettled.get(key)!);
+    }
   }
 
   /** Follows a seed's stored redirects to their end. */
