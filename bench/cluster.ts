@@ -21,8 +21,6 @@ const [hosts, pagesPerHost] = [Number(values.hosts), Number(values.pages)];
 /** So few slots that they are the limit even when four workers, the servers and the web share two cores. */
 const [LATENCY_MS, DELAY_MS, CONCURRENCY, WORKERS] = [200, 500, 12, 4];
 const [LEAST_GAIN, MOST_CPU] = [3.2, 3];
-/** The server notes an arrival late when it is kept from a core, and the next gap then looks that much shorter. */
-const CLOCK_SLACK_MS = 100;
 
 const version = draglineVersion();
 const [initdb, redisServer] = [program("initdb"), program("redis-server", "valkey-server")];
@@ -40,7 +38,7 @@ function record(mode: string, processes: Measurement[], servers = [0, 0], more =
   const own = processes.reduce((sum, { cpuSeconds }) => sum + cpuSeconds, 0);
   const rate = (hosts * pagesPerHost) / Math.max(...processes.map(({ wallSeconds }) => wallSeconds));
   const perPage = (seconds: number): string => figure((1000 * seconds) / (hosts * pagesPerHost), 2);
-  if (pages < hosts * pagesPerHost || shortestGapMs < DELAY_MS - CLOCK_SLACK_MS) process.exitCode = 1;
+  if (pages < hosts * pagesPerHost || shortestGapMs < DELAY_MS) process.exitCode = 1;
   rows.push({
     ...{ Mode: mode, Pages: figure(pages), Requests: figure(requests), "Pages/s": figure(rate, 1) },
     ...{ "CPU ms a page: dragline": perPage(own), PostgreSQL: perPage(servers[0]!), Redis: perPage(servers[1]!) },

@@ -92,8 +92,6 @@ async function manyPages(): Promise<void> {
 
 async function manyHosts(): Promise<void> {
   const [hosts, latencyMs, delayMs, concurrency, warmSeconds, seconds] = [5000, 200, 1000, 256, 60, 120];
-  /** The server notes an arrival late when it is kept from a core, and the next gap then looks that much shorter. */
-  const slackMs = 200;
   const web = await GeneratedWeb.start({ hosts, pagesPerHost: 1e6, latencyMs, faultyEvery: 10, words: 300 });
   const { path: cwd } = withSeeds(web);
   const crawl = draglineCommand(...CRAWL, "--delay", `${delayMs}`, "--max-time", `${warmSeconds + seconds + 5}`);
@@ -116,7 +114,7 @@ async function manyHosts(): Promise<void> {
   console.log(`Politeness and --concurrency allow ${figure(allowed)}, and one core ${figure(ofOneCore)}.`);
   const share = rate / Math.min(allowed, ofOneCore);
   judge(share >= LEAST_SHARE, `that is ${figure(100 * share)}% of the lower (at least ${100 * LEAST_SHARE}%)`);
-  judge(shortestGapMs >= delayMs - slackMs, `the shortest gap that a host saw was ${figure(shortestGapMs)} ms`);
+  judge(shortestGapMs >= delayMs, `the shortest gap that a host saw was ${figure(shortestGapMs)} ms`);
 }
 
 console.log(`${draglineVersion()} on ${hardware()}\n`);

@@ -19,9 +19,11 @@ export interface WebShape {
 export interface Traffic {
   requests: number;
   pages: number;
-  /** Between two requests to one host. */
+  /** Between two requests to one host: from the earliest time that one can have come, until the next was read. */
   shortestGapMs: number;
 }
+
+const BEAT_MS = 2;
 
 /** Sites on loopback addresses of their own, which needs Linux. Each is a tree of pages that also link to other sites. */
 export class GeneratedWeb {
@@ -32,6 +34,15 @@ export class GeneratedWeb {
   readonly #http = createHttpServer((request, response) => this.#answer(request, response));
   readonly #hostAt = new Map<string, number>();
   readonly #listeners: Server[] = [];
+  /**
+   * The last three beats of a timer, oldest first. The server shares the cores, and may read a request long after it
+   * came. But accepting and reading take at most two turns of the event loop, so it came after the oldest beat.
+   */
+  readonly #beats = times(3, () => performance.now());
+  readonly #timer = setInterval(() => {
+    this.#beats.shift();
+    this.#beats.push(performance.now());
+  }, BEAT_MS).unref();
   #port = 0;
   #lastAt = new Map<number, number>();
 
@@ -72,6 +83,7 @@ export class GeneratedWeb {
   }
 
   close(): void {
+    clearInterval(this.#timer);
     for (const listener of this.#listeners) listener.close();
   }
 
@@ -85,7 +97,7 @@ export class GeneratedWeb {
     const [host, now, { traffic }] = [this.#hostAt.get(socket.localAddress!)!, performance.now(), this];
     traffic.requests++;
     traffic.shortestGapMs = Math.min(traffic.shortestGapMs, now - (this.#lastAt.get(host) ?? -Infinity));
-    this.#lastAt.set(host, now);
+    this.#lastAt.set(host, this.#beats[0]!);
     const page = Number(/^\/p\/(\d+)$/.exec(url!)?.[1]);
     const send = (): void => {
       if (!(page < this.#shape.pagesPerHost)) return void response.writeHead(404).end();
