@@ -25,6 +25,7 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   "bad-response": ["with an unreadable answer"],
   "redirect-loop": ["in a redirect loop"],
   "server-error": ["with a server error", "--retry-failed"],
+  outage: ["lost to an outage", "--retry-failed"],
   gone: ["gone from the site"],
   pruned: ["removed by prune", "name one as a seed to fetch it"],
   blocked: ["blocked by a bot wall", "ask the site to let your agent in; add --contact and a longer --delay"],

@@ -1,19 +1,15 @@
 import type { Page, Reason, Summary } from "../index.js";
+import type { Outage } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
 import { leftOut, meaningOf, remedyFor } from "./reasons.js";
 import { describeSurfacing, faultsOf } from "./surfacing.js";
 
-const PARKED_SHOWN = 5;
+const PARKED_SHOWN = 20;
 const CUTS_SHOWN = 10;
 
-export function exitCodeOf({ ending, unfetchedSeeds }: Summary): number {
-  if (ending === "interrupted") return EXIT.interrupted;
-  if (ending === "signed-out") return EXIT.failed;
-  // A limit that stopped the run before its seeds had their turn is no failure.
-  const gaveUp =
-    ending === "complete" || ending === "parked" || unfetchedSeeds?.every(({ state }) => state !== "queued");
-  return unfetchedSeeds && gaveUp ? EXIT.failed : EXIT.done;
+export function exitCodeOf({ ending, faults }: Summary): number {
+  return ending === "interrupted" ? EXIT.interrupted : faults.length > 0 ? EXIT.failed : EXIT.done;
 }
 
 /** Why the run ended, and how to go on. `dir` is what a command needs to name the same crawl. */
@@ -102,21 +98,42 @@ function cutsOf({ cuts }: Summary): string[] {
 }
 
 /** What needs the user's attention, and is printed even with `--quiet`. */
-export function problemsOf(summary: Summary): string[] {
-  const { parked, parkedCount, unfetchedSeeds } = summary;
+export function problemsOf(summary: Summary, dir = ""): string[] {
+  const { parked, parkedCount, unfetchedSeeds = [], failures, cutLists, outages, faults, onlyPage } = summary;
   const lines = parked.slice(0, PARKED_SHOWN).map(({ host, cause }) => `${host} is parked: ${cause}.`);
   if (parkedCount > lines.length) lines.push(`… and ${plural(parkedCount - lines.length, "more host")}.`);
+  const seeds = faults.includes("no-seed")
+    ? unfetchedSeeds.filter(({ state, rule }) => rule && state !== "fetched")
+    : [];
+  for (const { url, cause } of failures)
+    if (!seeds.some((seed) => seed.url === url)) lines.push(`${url} failed: ${cause}.`);
+  const unlisted = outages.reduce((rest, { pages }) => rest - pages, summary.failed - failures.length);
+  if (unlisted > 0)
+    lines.push(`… and ${plural(unlisted, "more URL")} failed. To list them: dragline pages --state failed${dir}`);
+  lines.push(...cutLists.map(({ url, cause }) => `Pages may be missing from the list ${url}: ${cause}.`));
+  lines.push(...outages.map(outageLine));
+  if (outages.length > 0)
+    lines.push(
+      `The stored versions are kept. If the site is meant to be like this now: dragline recrawl --accept-outage${dir}`,
+    );
   const { unrendered, advice } = summary.rendering;
   if (advice) lines.push(unrenderedLine(unrendered, `${advice} Then crawl again.`));
-  if (!summary.onlyPage)
-    lines.push(...summary.brokenSeeds.map(({ url, status }) => `The seed ${url} answers ${status}.`));
-  if (unfetchedSeeds && exitCodeOf(summary) === EXIT.failed) {
+  const broken = outages.length > 0 ? [] : summary.brokenSeeds;
+  if (!onlyPage) lines.push(...broken.map(({ url, status }) => `The seed ${url} answers ${status}.`));
+  if (faults.includes("no-seed") && outages.length === 0)
     lines.push(
-      "No seed could be fetched.",
-      ...unfetchedSeeds.filter(({ rule }) => rule).map((page) => `  ${fate(page)}`),
+      ...(onlyPage
+        ? [whyOnlyOnePage(summary)!]
+        : ["No seed could be fetched.", ...seeds.map((page) => `  ${fate(page)}`)]),
     );
-  }
+  else if (faults.includes("mostly-failed") && outages.length === 0)
+    lines.push("More than half of this run's URLs failed, or wait for a parked host.");
   return lines;
+}
+
+function outageLine({ folder, cause, pages, spared, since }: Outage): string {
+  const rest = spared > 0 ? `, and ${formatCount(spared)} more were not asked` : "";
+  return `${folder} seems to be down since ${since.slice(0, 16)}Z: ${formatCount(pages)} of its pages ${cause}${rest}.`;
 }
 
 export function describeSummary(summary: Summary, dir: string, quiet: boolean): string[] {
@@ -125,10 +142,10 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   const conclusion = failed && ending === "complete" ? [] : [endingOf(summary, dir)];
   if (quiet)
     return [
-      ...problemsOf(summary),
+      ...problemsOf(summary, dir),
       ...(ending === "parked" || ending === "signed-out" || visits === 0 ? conclusion : []),
     ];
-  if (status.fetched === 0) return [...problemsOf(summary), ...conclusion];
+  if (status.fetched === 0) return [...problemsOf(summary, dir), ...conclusion];
   const rate = (1000 * visits) / Math.max(1, elapsedMs);
   const thisRun = `${plural(visits, "URL")} in ${formatDuration(elapsedMs)} (${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s).`;
   const copies = status.duplicates - (status.reasons.duplicate ?? 0);
@@ -139,8 +156,8 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
     ...renderingOf(summary),
     ...describeSurfacing(summary),
     ...cutsOf(summary),
-    ...problemsOf(summary),
-    ...[whyOnlyOnePage(summary) ?? []].flat(),
+    ...problemsOf(summary, dir),
+    ...(summary.onlyPage && !failed ? [whyOnlyOnePage(summary)!] : []),
     ...conclusion,
   ];
 }

@@ -50,7 +50,7 @@ export interface Equipment {
   /** Names the order, for telling whether the stored evidence is its own. */
   orderName: string;
   /** A stored visit as the response that it was, but without its Content-Encoding. */
-  reread(url: string, visit: VisitRecord): Promise<FetchResponse & Version>;
+  reread(url: string, visit: VisitRecord, limit?: number): Promise<FetchResponse & Version>;
   /** Given for a recrawl. */
   round?: RoundPlan;
   /** Given in a cluster. The store then lists and queues the URLs of this run's shards only. */
@@ -226,6 +226,7 @@ export class Crew {
       ...shared,
       store,
       run,
+      round,
       isRecrawl: round !== undefined,
       journal,
       archive,

@@ -1,22 +1,26 @@
-import { sha256 } from "../archive/records.js";
+import { createHash } from "node:crypto";
 import type { Entry } from "../frontier/entry.js";
 import type { Frontier } from "../frontier/frontier.js";
 import type { Lane } from "../frontier/host.js";
 import type { Ledger } from "../frontier/ledger.js";
 import type { Shares } from "../frontier/shares.js";
-import { type Fetcher, failure } from "../model/fetcher.js";
+import { type Body, type Fetcher, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
 import type { Verdict, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
+import { Turns } from "../model/turns.js";
 import type { Version } from "../recrawl/compare.js";
 import { disallowingRule } from "../robots/robots.js";
 import { targetOf, withoutRoute } from "../url/key.js";
 import { judge, type Rule, skip } from "../url/rules.js";
 import type { Analysts } from "./analysis/analysts.js";
+import type { Analysis } from "./analysis/analyze.js";
+import { chunksOf } from "./analysis/read-body.js";
 import type { Focus } from "./focus.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Answered, Failed, Outcome } from "./outcome.js";
 import type { Preparer } from "./preparer.js";
-import { conditionalHeaders, isSuccess } from "./recrawling/revisits.js";
+import type { Outages } from "./recrawling/outages.js";
+import { conditionalHeaders, confirms, isSuccess, termsOf } from "./recrawling/revisits.js";
 import type { Round } from "./recrawling/round.js";
 import type { Rendering } from "./rendering/rendering.js";
 import { isRetryable, type Requester } from "./requester.js";
@@ -33,7 +37,7 @@ export interface DispatcherParts {
   rendering: Rendering;
   round: Round | undefined;
   /** See `Equipment`. */
-  reread(url: string, visit: VisitRecord): Promise<Version>;
+  reread(url: string, visit: VisitRecord, limit?: number): Promise<Version>;
   shares: Shares | undefined;
   rules: readonly Rule[];
   settings: Settings;
@@ -46,6 +50,8 @@ export interface DispatcherParts {
 
 /** With no more slots than this, none is free again before its outcome is recorded. */
 const STRICT_SLOTS = 32;
+/** Two versions of a page are compared in memory, so larger ones take turns. */
+const LARGE_BYTES = 1 << 19;
 
 /**
  * Starts work whenever the frontier has some and there is room. A step holds its slot until the loop has recorded its
@@ -55,12 +61,15 @@ const STRICT_SLOTS = 32;
 export class Dispatcher {
   /** Steps whose outcome is not recorded yet. */
   busy = 0;
+  outages!: Outages;
+  headersSince = 0;
   readonly #parts: DispatcherParts;
   #outcomes: Outcome[] = [];
   /** Steps that have not handed in their outcome, and who waits for the last of them. */
   #running = 0;
   #onIdle: (() => void) | undefined;
   #analysing = 0;
+  readonly #large = new Turns(1);
   /** Taken entries that will count as pages if they end as fetched or failed. */
   readonly #counted = new Set<Entry>();
   #timer: NodeJS.Timeout | undefined;
@@ -189,6 +198,7 @@ export class Dispatcher {
 
   #dispatch(lane: Lane, entry: Entry, ruling: Verdict | undefined): void {
     const { guards } = this.#parts;
+    if (!ruling && this.outages.isDown(entry)) return this.#start(Promise.resolve({ kind: "spared", entry }));
     if (!ruling && (entry.needsPrevious || guards.needsScreening(entry)))
       return this.#start(Promise.resolve({ kind: "doubtful", entry }));
     if (!ruling && !this.#parts.rendering.admits(lane, entry)) return;
@@ -203,32 +213,25 @@ export class Dispatcher {
   }
 
   async #visit(lane: Lane, entry: Entry): Promise<Answered | Failed> {
-    const { frontier, requester, analysts, rendering, clock } = this.#parts;
+    const { frontier, requester, rendering, round, reread, clock } = this.#parts;
     const previous = entry.previous ?? undefined;
-    this.#parts.round?.onRequest(entry);
-    const headers = rendering.needsBody(entry) ? undefined : conditionalHeaders(previous);
+    round?.onRequest(entry);
+    const headers = rendering.needsBody(entry) ? undefined : conditionalHeaders(entry, this.headersSince);
     const shell = rendering.shellFor(entry);
     const held = shell ? { ...shell.response, startedAt: clock() } : rendering.subRequests.spares.take(entry.url);
     const response =
       held ?? (await requester.send(frontier.schedule.enter(lane, clock()), { url: withoutRoute(entry.url), headers }));
     if (response.kind === "failure") return { kind: "failed", entry, failure: response };
-    this.#parts.round?.onAnswer(entry, response.status);
-    const { body } = response;
-    const mayDiffer =
-      previous?.record &&
-      isSuccess(previous) &&
-      isSuccess(response) &&
-      !entry.auxiliary &&
-      !(body instanceof Uint8Array && sha256(body) === previous.digest);
-    const before = mayDiffer ? await this.#parts.reread(entry.url, previous) : undefined;
+    round?.onAnswer(entry, response.status);
+    if (previous?.record) previous.terms ??= termsOf(await reread(entry.url, previous, 0));
+    if (response.status === 304 && headers?.length && !confirms(response, previous!)) {
+      previous!.etag = previous!.lastModified = undefined;
+      round?.refund(entry);
+      return { kind: "failed", entry, response, failure: failure("cancelled", "it is asked for again, whole") };
+    }
+
     this.#analysing++;
-    const analysis = await analysts.analyze({
-      response,
-      ways: entry.ways,
-      base: entry.hints?.base,
-      terms: this.#parts.focus.terms,
-      previous: before,
-    });
+    const analysis = await this.#analyze(entry, response);
     this.#analysing--;
     const isWall = analysis.kind === "failure" && analysis.reason === "blocked";
     if (isRetryable(response.status) && !isWall) {
@@ -237,6 +240,17 @@ export class Dispatcher {
     }
     if (analysis.kind === "failure") return { kind: "failed", entry, response, shell, failure: analysis };
     return rendering.refine({ kind: "answered", entry, response, analysis, shell });
+  }
+
+  async #analyze(entry: Entry, response: FetchResponse): Promise<Analysis | FetchFailure> {
+    const { analysts, focus, reread } = this.#parts;
+    const { previous, url, ways, hints, auxiliary } = entry;
+    const job = { response, ways, base: hints?.base, terms: focus.terms };
+    const isComparable = previous?.record && isSuccess(previous) && isSuccess(response) && !auxiliary;
+    if (!isComparable || (await digestOf(response.body)) === previous.digest) return analysts.analyze(job);
+    const compare = async (): Promise<Analysis | FetchFailure> =>
+      analysts.analyze({ ...job, previous: await reread(url, previous) });
+    return previous.bytes + response.body.length > LARGE_BYTES ? this.#large.take(compare) : compare();
   }
 
   #start(work: Promise<Outcome>): void {
@@ -270,4 +284,10 @@ export class Dispatcher {
       Math.min(time - this.#parts.clock(), 60_000),
     );
   }
+}
+
+async function digestOf(body: Body): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of chunksOf(body)) hash.update(chunk);
+  return hash.digest("hex");
 }

@@ -61,6 +61,12 @@ export interface Doubtful {
   entry: Entry;
 }
 
+/** It is not asked for, since its section seems down. */
+export interface Spared {
+  kind: "spared";
+  entry: Entry;
+}
+
 /** A step was taken towards a lane's being ready for its URLs. */
 export interface Prepared {
   kind: "prepared";
@@ -71,4 +77,4 @@ export interface Prepared {
 }
 
 /** What a step that ran outside the crawl's loop hands back to it. Only the loop changes entries. */
-export type Outcome = Answered | Failed | Refused | Doubtful | Prepared;
+export type Outcome = Answered | Failed | Refused | Doubtful | Spared | Prepared;

@@ -118,26 +118,30 @@ export class Preparer {
         }
         if (response.body instanceof Uint8Array && !wall) captures.push(await capture(response, true));
         if (response.status < 300) return text;
+        if (response.status >= 400) return "";
       } finally {
         fetcher.release(response.body);
       }
-      const next = target && hops < LIMITS.robotsRedirects ? await this.#laneOfHop(target) : undefined;
-      if (!next) return "";
-      result = await requester.sendErrand(next, { url: target!, keepFirst: ROBOTS_KEPT }, page);
+      if (!target) return failure("bad-response", `it answers ${response.status}, and names no place to go`);
+      if (hops === LIMITS.robotsRedirects) return failure("redirect-loop", `it still redirects after ${hops} hops`);
+      const next = await this.#laneOfHop(target);
+      if ("kind" in next) return { ...next, message: `it redirects to ${target}, ${next.message}` };
+      result = await requester.sendErrand(next, { url: target, keepFirst: ROBOTS_KEPT }, page);
     }
     return result;
   }
 
-  /** Undefined if the redirect leads where the crawl may not or cannot go. */
-  async #laneOfHop(url: string): Promise<Lane | undefined> {
+  /** A failure if the redirect leads where the crawl may not or cannot go. It is no verdict on the host that redirects. */
+  async #laneOfHop(url: string): Promise<Lane | FetchFailure> {
     const { hosts } = this.#parts.frontier;
-    if (!this.#parts.mayContact(url)) return undefined;
+    if (!this.#parts.mayContact(url))
+      return failure("bad-response", "which --no-external or --block-hosts keeps the crawl from");
     await hosts.load([originOf(url)]);
     const lane = hosts.laneOf(originOf(url))!;
     lane.host.pins++;
     const fault = lane.place ? undefined : await this.#locate(lane);
     lane.host.pins--;
-    return fault ? undefined : lane;
+    return fault ? failure("network", `which cannot be reached (${fault.message})`, fault.transient) : lane;
   }
 
   #parse(text: string): Robots {

@@ -10,8 +10,10 @@ import { Conclusions, type ConclusionsParts } from "./conclusions.js";
 import type { Discovery } from "./discovery.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Answered, Outcome, Prepared, Rendition } from "./outcome.js";
+import { Outages } from "./recrawling/outages.js";
 import {
   changeOf,
+  hasSameHeaders,
   isSuccess,
   isTemporaryRedirect,
   noteSighting,
@@ -19,6 +21,7 @@ import {
   standingOf,
   watchOf,
 } from "./recrawling/revisits.js";
+import type { Round } from "./recrawling/round.js";
 import { INHERITED, Redirects } from "./redirects.js";
 import type { Rendering } from "./rendering/rendering.js";
 import type { SessionWatch } from "./session.js";
@@ -35,6 +38,7 @@ export interface RecorderParts extends ConclusionsParts {
   surfacing: Surfacing | undefined;
   rendering: Rendering;
   run: number;
+  round?: Round;
   /** In a recrawl, a page that is fetched for the first time is a change. */
   isRecrawl: boolean;
 }
@@ -43,6 +47,7 @@ export interface RecorderParts extends ConclusionsParts {
 export class Recorder {
   /** Origins whose robots.txt has changed, so that what it refused is due for another look. */
   readonly changedRobots = new Set<string>();
+  readonly outages: Outages;
   readonly #parts: RecorderParts;
   readonly #redirects: Redirects;
   readonly #conclusions: Conclusions;
@@ -51,30 +56,39 @@ export class Recorder {
     this.#parts = parts;
     this.#redirects = new Redirects(parts.ledger, parts.discovery);
     this.#conclusions = new Conclusions(parts);
+    this.outages = new Outages({
+      ...parts,
+      round: parts.round,
+      followAside: async ({ entry, response, analysis: { links } }) => {
+        await parts.ledger.load([links]);
+        return this.#redirects.follow(entry, response, links[0]!, [entry.fingerprint]);
+      },
+    });
   }
 
-  async record(outcomes: readonly Outcome[]): Promise<void> {
+  async record(fresh: readonly Outcome[]): Promise<void> {
     const { ledger, frontier, session, guards, discovery, settings, run } = this.#parts;
     for (const records of this.#parts.rendering.subRequests.shared.splice(0))
       await this.#parts.archive.append(...records);
-    const standings = new Map<Outcome, Standing>();
-    const answers: Answered[] = [];
-    for (const outcome of outcomes) {
-      if (outcome.kind !== "answered" || session.holds(outcome)) continue;
-      const { previous } = outcome.entry;
-      const standing: Standing = previous ? standingOf(outcome, previous, run) : { kind: "replaced" };
-      standings.set(outcome, standing);
-      if (standing.kind === "replaced") answers.push(outcome);
-    }
+    const standing = (answer: Answered): Standing =>
+      answer.entry.previous ? standingOf(answer, answer.entry.previous, run) : { kind: "replaced" };
+    const isHeld = (answer: Answered): boolean =>
+      session.holds(answer) || (!!answer.entry.previous && this.outages.holds(answer, standing(answer)));
+    const outcomes = fresh.filter((outcome) => outcome.kind !== "answered" || !isHeld(outcome));
+    outcomes.unshift(...(await this.outages.takeReleased()));
+    const answers = outcomes.filter(
+      (outcome): outcome is Answered => outcome.kind === "answered" && standing(outcome).kind === "replaced",
+    );
     await ledger.load(answers.map(({ analysis }) => analysis.links));
     await guards.examine(answers);
     for (const outcome of outcomes) {
       if (outcome.kind === "prepared") await this.#onPrepared(outcome);
-      else if (outcome.kind !== "answered" || standings.has(outcome)) {
+      else {
         const wasQueued = outcome.entry.state === "queued";
-        if (outcome.kind === "answered") await this.#onAnswer(outcome, standings.get(outcome)!);
+        if (outcome.kind === "answered") await this.#onAnswer(outcome, standing(outcome));
         else if (outcome.kind === "failed") this.#conclusions.onFailure(outcome);
         else if (outcome.kind === "refused") this.#conclusions.refuse(outcome.entry, outcome.verdict);
+        else if (outcome.kind === "spared") this.outages.spare(outcome.entry);
         else await this.#consultStore(outcome.entry);
         this.#parts.surfacing?.onOutcome(outcome, wasQueued);
         frontier.giveBack(outcome.entry);
@@ -105,10 +119,9 @@ export class Recorder {
     const previous = entry.previous ?? undefined;
     const isFirst = entry.state === "queued";
     const isHop = entry.chain !== undefined;
-    const archived = await this.#archive(
-      answer,
-      standing.kind === "same" ? previous : guards.samePayload(answer)?.visit,
-    );
+    const earlier = standing.kind === "same" ? previous : guards.samePayload(answer)?.visit;
+    const isStored = standing.kind === "same" || (earlier && hasSameHeaders(answer, earlier));
+    const archived = await this.#archive(answer, isStored ? earlier : undefined);
     if (answer.rendition && standing.kind !== "same")
       archived.rendered = await this.#archiveRendition(answer, answer.rendition);
     const visit =

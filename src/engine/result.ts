@@ -1,20 +1,22 @@
-import type { Ending } from "../model/records.js";
+import type { Ending, Outage } from "../model/records.js";
 import type { Cut } from "./guarding/guards.js";
 import type { RenderTally } from "./rendering/rendering.js";
 import type { Surfaced } from "./surfacing/surfacing.js";
+import { joinTroubles, type Troubles } from "./troubles.js";
 
 export interface ParkedHost {
   host: string;
   cause: string;
 }
 
-export interface RunResult extends Surfaced {
+export interface RunResult extends Surfaced, Troubles {
   ending: Ending;
   visits: number;
   elapsedMs: number;
   parked: ParkedHost[];
   /** Those in `parked`, and any for which there was no room in memory. */
   parkedCount: number;
+  outages: Outage[];
   /** What showed that the session had ended. */
   signedOut?: string;
   /** What the guards set aside in this run, largest first. */
@@ -37,6 +39,8 @@ export function joinResults(results: readonly RunResult[]): RunResult {
   const advice = results.findLast(({ rendering }) => rendering.advice)?.rendering.advice;
   return {
     ...(results.at(-1) ?? { ending: "interrupted", parked: [], parkedCount: 0 }),
+    ...joinTroubles(results),
+    outages: results.flatMap(({ outages }) => outages),
     visits: sum("visits"),
     elapsedMs: sum("elapsedMs"),
     cuts: [...cuts.values()].sort((a, b) => b.urls - a.urls),

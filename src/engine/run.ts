@@ -8,6 +8,7 @@ import { Downloads } from "./downloads.js";
 import { emptyInbox, readLetters } from "./letters.js";
 import { alignOrder, type Opening, openRun } from "./opening.js";
 import type { RunResult } from "./result.js";
+import { noTroubles, noteTrouble } from "./troubles.js";
 
 export interface Progress {
   /** Of the whole crawl. */
@@ -43,6 +44,7 @@ export class Run {
   readonly #startedAt: number;
   readonly #downloads: Downloads;
   readonly #load = new Load();
+  readonly #troubles = noTroubles();
   #visits = 0;
   #checkpointAt = 0;
   #interrupted = false;
@@ -81,6 +83,7 @@ export class Run {
       onDownloaded: (bytes) => downloads.add(bytes),
       onRecorded: (recorded) => {
         if (!recorded.visit.notModified) downloads.add(recorded.visit.bytes);
+        noteTrouble(this.#troubles, recorded);
         if (recorded.record.auxiliary) return;
         this.#visits++;
         options.onRecorded(recorded);
@@ -90,6 +93,12 @@ export class Run {
         this.#wake();
       },
     });
+    {
+      const { dispatcher, recorder, frontier } = this.#crew;
+      const { hold } = frontier.schedule.policy;
+      dispatcher.outages = recorder.outages;
+      frontier.schedule.policy.hold = (lane) => recorder.outages.hold(lane) ?? hold(lane);
+    }
     this.#crew.journal.include(() => {
       downloads.commit();
       return {};
@@ -133,6 +142,8 @@ export class Run {
       const ending = await this.#loop();
       await dispatcher.stop();
       await this.#record();
+      await this.#crew.recorder.outages.end();
+      await this.#record();
       const goesOnElsewhere = teamwork?.isOpener ? ending === "detached" : teamwork && !teamwork.overview?.ending;
       if (!goesOnElsewhere) await this.#crew.round?.end();
       await journal.commit(ending);
@@ -147,6 +158,8 @@ export class Run {
         elapsedMs: this.#elapsedMs,
         parked,
         parkedCount,
+        ...this.#troubles,
+        outages: this.#crew.recorder.outages.found,
         signedOut,
         cuts,
         rendering: this.#crew.rendering.tally,
@@ -204,6 +217,7 @@ export class Run {
     this.#crew.shares?.trim(frontier.hosts.lanes, settings.cacheHosts);
     if (prioritiesChanged) await discovery.reconsider({ state: "queued" });
     await roots.settle();
+    if (recorder.outages.isCrowding) await recorder.outages.settle();
     await discovery.shortenPaths();
     await this.#crew.guards.revise();
     await this.#crew.surfacing?.advance();
@@ -251,6 +265,10 @@ export class Run {
     const { dispatcher, teamwork } = this.#crew;
     if (this.#canGoOn) return undefined;
     await this.#checkpoint();
+    if (!this.#canGoOn && !this.#crew.round?.isReadingLists && (await this.#crew.recorder.outages.settle())) {
+      this.#crew.journal.hurry();
+      return undefined;
+    }
     const awaitsOthers = teamwork?.overview?.othersAreBusy;
     if (!this.#canGoOn && !this.#limitReached && !awaitsOthers) await this.#releaseHeldWork();
     if (this.#isReadyForWorkers) return "detached";

@@ -1,6 +1,7 @@
 import { type FetchResponse, header } from "../model/fetcher.js";
 import type { FailureReason, UrlRecord, VisitRecord, WarcPosition } from "../model/records.js";
 import type { Answered } from "./outcome.js";
+import { termsOf } from "./recrawling/revisits.js";
 
 export type Archived = Pick<VisitRecord, "record" | "revisit" | "rendered">;
 
@@ -25,6 +26,7 @@ export function visitOf(
     digest: analysis.capture.digest,
     etag: header(response, "etag"),
     lastModified: header(response, "last-modified"),
+    terms: termsOf(response),
     directives: analysis.directives,
     note: analysis.note,
     record,

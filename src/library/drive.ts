@@ -90,7 +90,7 @@ export async function drive({ plan, options, consumer }: Errand, ground: Ground)
         browser: browser.source,
         order: ownOrder ?? orderNamed(settings.order, hasTopic(settings)),
         orderName: ownOrder ? "custom" : settings.order,
-        reread: (url, visit) => storedResponse(archive.address, url, visit),
+        reread: (url, visit, limit) => storedResponse(archive.address, url, visit, limit),
         agent: productToken(userAgentOf(settings)),
         signedIn: isSignedIn(credentials),
         extraRules: userRules(options),

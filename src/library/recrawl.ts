@@ -3,10 +3,11 @@ import { patiently } from "../cluster/patience.js";
 import type { Recorded } from "../engine/conclusions.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
+import { ACCEPTED_IN_RUN } from "../model/lessons.js";
 import type { Store } from "../model/store.js";
 import { parseOptions, refuseStandardInput } from "../settings/parse.js";
 import { duration, toggle, wholeNumber } from "../settings/values.js";
-import { hostOf, originOf } from "../url/key.js";
+import { hostOf, originOf, urlKey } from "../url/key.js";
 import { checkOptions } from "./call-options.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
@@ -28,6 +29,8 @@ export interface RecrawlOptions extends CrawlOptions {
   webhook?: string | URL;
   /** Make sure that each seed's host is contacted, so that `unreachable` is complete. */
   failOnUnreachable?: boolean;
+  /** Take what looks like an outage for the truth. It fetches every page, unless there is a `budget`. */
+  acceptOutage?: boolean;
   /** Hears of each round of a `watch`. */
   onRound?: (summary: RecrawlSummary) => void;
 }
@@ -41,6 +44,7 @@ export interface RecrawlSummary extends Summary {
 }
 
 const SHORTEST_PAUSE_MS = 1000;
+const HUNG_AFTER_MS = 3000;
 const LONGEST_PAUSE_MS = 6 * 3600_000;
 
 const OWN_OPTIONS = {
@@ -50,15 +54,16 @@ const OWN_OPTIONS = {
   every: duration("s", { mostMs: 24 * 86_400_000 }),
   webhook: webhookUrl,
   failOnUnreachable: toggle,
+  acceptOutage: toggle,
 };
 
 type Own = ReturnType<typeof checkOptions<typeof OWN_OPTIONS>>;
 
 export async function recrawl(place: Place, options: RecrawlOptions, consumer: Consumer): Promise<RecrawlSummary> {
-  const { all, budget, watch, every, webhook, failOnUnreachable, onRound, ...rest } = options;
+  const { all, budget, watch, every, webhook, failOnUnreachable, acceptOutage, onRound, ...rest } = options;
   const own = checkOptions(
     "recrawl",
-    { ...{ all, budget, watch, every, webhook, failOnUnreachable } } as object,
+    { ...{ all, budget, watch, every, webhook, failOnUnreachable, acceptOutage } } as object,
     OWN_OPTIONS,
   );
   if (own.all && own.budget) throw new InputError("--all and --budget contradict each other. Give one of them.");
@@ -93,7 +98,7 @@ export async function recrawl(place: Place, options: RecrawlOptions, consumer: C
     if (signal.aborted || Date.now() >= deadline)
       return { ...summary, ending: signal.aborted ? "interrupted" : "max-time" };
     // These held for the first round, and standard input cannot be read twice.
-    rest.seeds = rest.retryFailed = warnedOf = undefined;
+    rest.seeds = rest.retryFailed = own.acceptOutage = warnedOf = undefined;
     summary = await patiently(nextRound, onOutage, signal);
   }
 }
@@ -116,7 +121,9 @@ async function round(
   const changes = { added: 0, changed: 0, removed: 0, moved: 0 };
   /** For each seed's host that was tried, whether it has answered. */
   const reached = new Map<string, boolean | undefined>();
+  const startedAt = Date.now();
   let unrenewed = 0;
+  let isUndelivered = false;
   const onRecorded = (recorded: Recorded): void => {
     if (recorded.visit.aside && recorded.record.state === "fetched") unrenewed++;
     const host = hostOf(recorded.record.origin);
@@ -126,13 +133,18 @@ async function round(
   const before = async (store: Store): Promise<void> => {
     for (const { url } of await store.roots()) reached.set(hostOf(originOf(url)), undefined);
     if (own.webhook) await startCursor(store);
+    if (own.acceptOutage)
+      await store.commit({ run: 0, values: { [ACCEPTED_IN_RUN]: ((await store.lastRun())?.id ?? 0) + 1 } });
   };
   const after: Extension["after"] = async (store, report) => {
     unrenewed = report?.unrenewed ?? unrenewed;
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
     for await (const batch of store.changes({ run: (await store.lastRun())!.id }))
       for (const { kind } of batch) changes[kind]++;
+    if (own.failOnUnreachable && (await store.lastRun())!.ending !== "complete")
+      for (const host of await silentHosts(store, reached, startedAt)) reached.set(host, false);
     const fault = own.webhook && (await postChanges(store, own.webhook, options.signal));
+    isUndelivered = Boolean(fault);
     if (fault)
       options.onWarning?.(
         `Not all changes reached the webhook (${fault}). The next recrawl with --webhook posts the rest.`,
@@ -141,7 +153,7 @@ async function round(
 
   const { home } = await crawlAt(place);
   const plan = {
-    all: own.all ?? false,
+    all: own.all ?? (own.acceptOutage === true && !own.budget),
     budget: own.budget ?? Infinity,
     visitEachHost: own.failOnUnreachable ?? false,
     ranks: (fingerprints: number[]) => home.ranksIfAny(fingerprints),
@@ -149,10 +161,25 @@ async function round(
   const flags = { ...options, retryFailed: options.retryFailed ?? own.all };
   const summary = await place.run([], flags, { ...consumer, onRecorded }, { round: plan, before, after });
   for (const { host } of summary.parked) if (reached.has(host) && !reached.get(host)) reached.set(host, false);
-  return {
-    ...summary,
-    changes,
-    unrenewed,
-    unreachable: [...reached].flatMap(([host, answered]) => (answered === false ? host : [])),
-  };
+  const unreachable = [...reached].flatMap(([host, answered]) => (answered === false ? host : []));
+  if (own.failOnUnreachable && unreachable.length > 0) summary.faults.push("unreachable");
+  if (isUndelivered) summary.faults.push("webhook");
+  return { ...summary, changes, unrenewed, unreachable };
+}
+
+/** The hosts that were still being tried again, or waited for, when the round was cut short. */
+async function silentHosts(
+  store: Store,
+  reached: ReadonlyMap<string, boolean | undefined>,
+  startedAt: number,
+): Promise<string[]> {
+  const seeds = await store.find((await store.roots()).map(({ url }) => urlKey(url)));
+  const retried = new Set(seeds.filter(({ attempts }) => attempts > 0).map(({ origin }) => hostOf(origin)));
+  const hosts = await store.hosts([...reached].flatMap(([host, answered]) => (answered === undefined ? host : [])));
+  const hasHung = (askedAt: number): boolean => askedAt >= startedAt && Date.now() - askedAt > HUNG_AFTER_MS;
+  return hosts
+    .filter(
+      ({ name, restUntil, lastRequestAt }) => retried.has(name) || restUntil > startedAt || hasHung(lastRequestAt),
+    )
+    .map(({ name }) => name);
 }

@@ -16,9 +16,10 @@ export async function storedResponse(
   archive: string,
   url: string,
   visit: VisitRecord,
+  limit: number = LIMITS.parsedBytes,
 ): Promise<FetchResponse & { body: Buffer }> {
   const { headers, body: chunks } = await readResponse(archive, visit.record!);
-  const body = await (await decode(chunks, codingsOf(headers))).collect(LIMITS.parsedBytes);
+  const body = await (await decode(chunks, codingsOf(headers))).collect(limit);
   headers.delete("content-encoding");
   const exchange = { requestHead: "", responseHead: "", address: undefined, latencyMs: 0, sentCredentials: false };
   return { kind: "response", url, status: visit.status!, headers, body, startedAt: visit.fetchedAt, ...exchange };

@@ -53,7 +53,9 @@ export interface CheckSummary {
   errors: number;
   warnings: number;
   unchecked: Unchecked[];
-  /** No finding is as grave as `failOn`, a seed could be read, and the site took any credentials. */
+  /** URLs of the site itself that it refused, or that the crawl could not get to. */
+  unreached: number;
+  /** No finding is as grave as `failOn`, a seed could be read, nothing is `unreached`, and the site took any credentials. */
   passed: boolean;
 }
 

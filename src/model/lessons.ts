@@ -71,6 +71,17 @@ export interface RenderLesson {
   added?: number;
 }
 
+/** Names the stored number of the last run in which the user accepted outages. */
+export const ACCEPTED_IN_RUN = "outagesAcceptedIn";
+
+/** A section of a host that has been down in each run since some time. */
+export interface KnownOutage {
+  folder: string;
+  since: number;
+  /** The first two runs that saw it, and the latest. */
+  runs: number[];
+}
+
 /** What the guards have learned of one host. Each part is bounded. */
 export interface Lessons {
   productivePages: number;
@@ -80,6 +91,7 @@ export interface Lessons {
   /** By the folder that was probed. `null` while there is no answer, or if it was an honest one. */
   missing: Record<string, MissingPage | null>;
   rendering?: Record<string, RenderLesson>;
+  outages?: KnownOutage[];
   /** Only with `--script-links` and with `--forms`. */
   guesses?: GuessLessons;
   forms?: Record<string, KnownForm>;

@@ -17,6 +17,7 @@ export const FAILURE_REASONS = [
   "redirect-loop",
   "server-error",
   "blocked",
+  "outage",
 ] as const;
 export const SKIP_REASONS = [
   "robots",
@@ -129,6 +130,8 @@ export interface VisitRecord {
   digest?: string;
   etag?: string;
   lastModified?: string;
+  /** Its headers that say how it may be used: see `termsOf`. Undefined in a visit of format 1. */
+  terms?: string;
   /** The `Directive` bits of its robots meta tags and headers. */
   directives: number;
   /** Set when a limit kept part of the body or its links from being read. */
@@ -208,6 +211,19 @@ export interface Tally {
 /** `detached`: the run was recorded for a cluster's workers, and this process did not join them. */
 export type Ending =
   "complete" | "detached" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
+
+/** Pages that differed, and now give one answer or have gone together. They keep their stored versions. */
+export interface Outage {
+  /** The URL of the folder that holds them all. */
+  folder: string;
+  /** What they do, such as "answer 404". */
+  cause: string;
+  /** How many did so, and how many more were not asked. */
+  pages: number;
+  spared: number;
+  /** When it was first seen, in ISO 8601. */
+  since: string;
+}
 
 /** A run whose `ending` is missing is still going, or was killed. */
 export interface RunRecord {

@@ -1,10 +1,9 @@
 import { expect, test } from "vitest";
-import { CrawlFolder } from "../../src/store/folder.js";
-import { SqliteReader } from "../../src/store/sqlite/reader.js";
 import { crawled, fatesOf } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { collect } from "../support/workspace.js";
+import { postNotices } from "./support.js";
 
 async function publisher() {
   const edition = new Map<string, number>();
@@ -15,9 +14,10 @@ async function publisher() {
   const { site } = await crawled(web.url(), { sitemaps: false });
   const post = async (...paths: string[]) => {
     for (const path of paths) edition.set(path, (edition.get(path) ?? 0) + 1);
-    const store = new SqliteReader(new CrawlFolder(site.name).database);
-    await store.post(paths.map((path) => ({ kind: "notice", url: web.url(path), key: web.url(path) })));
-    await store.close();
+    await postNotices(
+      site,
+      paths.map((path) => web.url(path)),
+    );
   };
   web.requests.length = 0;
   return { web, site, post };

@@ -2,6 +2,8 @@ import { createReadStream, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { WARCParser } from "warcio";
 import type { ChangesOptions, CrawlOptions, RecrawlOptions, Site } from "../../src/index.js";
+import { CrawlFolder } from "../../src/store/folder.js";
+import { SqliteReader } from "../../src/store/sqlite/reader.js";
 import { crawled } from "../support/crawls.js";
 import { html, story, words } from "../support/pages.js";
 import { type Reply, serve } from "../support/web.js";
@@ -55,4 +57,10 @@ export async function readArchive(dir: string): Promise<{ responses: string[]; o
     responses: responses.map((name) => new URL(name.split(" ")[0]!).pathname),
     orphans: revisits.filter((name) => !responses.includes(name)),
   };
+}
+
+export async function postNotices(site: Site, urls: string[]): Promise<void> {
+  const store = new SqliteReader(new CrawlFolder(site.name).database);
+  await store.post(urls.map((url) => ({ kind: "notice", url, key: url })));
+  await store.close();
 }

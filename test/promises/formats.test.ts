@@ -2,12 +2,11 @@ import { cpSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { open } from "../../src/index.js";
-import { MIGRATIONS } from "../../src/store/sqlite/migrations.js";
-import { times } from "../support/pages.js";
 import { collect, tempFolder } from "../support/workspace.js";
 import { contentsOf, folderOf, SITE, sampleWeb } from "./sample-crawl.js";
 
-const formats = times(MIGRATIONS.length, (index) => index + 1);
+/** Those that were released. A release that has a new one adds its sample with store-sample.ts. */
+const formats = [1];
 
 async function opened(format: number) {
   const dir = join(tempFolder(), "crawl");

@@ -4,9 +4,12 @@ import { formatCount, formatDuration, plural } from "../../model/units.js";
 import { dirFlag, type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
 import { interruptible } from "../interrupt.js";
-import { EXIT, log, printJson, warn } from "../output.js";
+import { log, printJson, warn } from "../output.js";
 
-type Flags = Pick<RecrawlOptions, "all" | "budget" | "watch" | "every" | "webhook" | "failOnUnreachable">;
+type Flags = Pick<
+  RecrawlOptions,
+  "all" | "budget" | "watch" | "every" | "webhook" | "failOnUnreachable" | "acceptOutage"
+>;
 
 export function addRecrawl(program: Command): void {
   const command = program
@@ -18,12 +21,13 @@ export function addRecrawl(program: Command): void {
     .option("--every <time>", "with --watch, the time between rounds (default: follows the changes)")
     .option("--webhook <url>", "post each change there as JSON (or $DRAGLINE_WEBHOOK)")
     .option("--fail-on-unreachable", "exit 1 if a seed's host cannot be reached")
+    .option("--accept-outage", "take what looked like an outage for the truth, and fetch every page")
     .action((flags) => withSite(command, (site, globals) => run(site, flags, globals)));
   addCrawlFlags(command);
 }
 
 async function run(site: Site, flags: Flags & Record<string, unknown>, globals: Globals): Promise<void> {
-  const [{ CrawlProgress }, { endingOf, problemsOf }] = await Promise.all([
+  const [{ CrawlProgress }, { endingOf, exitCodeOf, problemsOf }] = await Promise.all([
     import("../progress.js"),
     import("../summary.js"),
   ]);
@@ -32,8 +36,8 @@ async function run(site: Site, flags: Flags & Record<string, unknown>, globals: 
   const report = (summary: RecrawlSummary): void => {
     progress?.clear();
     if (!globals.quiet) log((watch ? `${new Date().toISOString()} ` : "") + describe(summary, dirFlag(globals), watch));
-    for (const line of problemsOf(summary)) log(line);
-    if (summary.unrenewed > 0)
+    for (const line of problemsOf(summary, dirFlag(globals))) log(line);
+    if (summary.unrenewed > summary.failed)
       log(`${plural(summary.unrenewed, "page")} could not be renewed. \`dragline why URL\` says why.`);
     if (summary.unreachable.length > 0)
       log(`Could not be reached: ${summary.unreachable.join(", ")}. The stored pages are kept.`);
@@ -42,7 +46,7 @@ async function run(site: Site, flags: Flags & Record<string, unknown>, globals: 
   const summary = await interruptible((signal) =>
     site.recrawl({
       ...crawlOptions(flags),
-      ...{ all, budget, watch, every, webhook, failOnUnreachable, signal },
+      ...{ all, budget, watch, every, webhook, failOnUnreachable, acceptOutage: flags.acceptOutage, signal },
       onWarning: warn,
       onProgress: progress?.update.bind(progress),
       onRound: report,
@@ -56,12 +60,11 @@ async function run(site: Site, flags: Flags & Record<string, unknown>, globals: 
     (!watch && /^max-|detached/.test(ending) && !globals.quiet)
   )
     log(endingOf(summary, dirFlag(globals)));
-  const failed = ending === "signed-out" || (failOnUnreachable && summary.unreachable.length > 0);
-  process.exitCode = ending === "interrupted" ? EXIT.interrupted : failed ? EXIT.failed : EXIT.done;
+  process.exitCode = exitCodeOf(summary);
 }
 
 function describe(
-  { visits, elapsedMs, changes, parkedCount }: RecrawlSummary,
+  { visits, elapsedMs, changes, parkedCount, unrenewed, faults }: RecrawlSummary,
   dir: string,
   watch: boolean | undefined,
 ): string {
@@ -69,6 +72,10 @@ function describe(
     return `No page is due.${watch ? "" : ` To fetch some anyway: dragline recrawl --all${dir}, or --budget N`}`;
   const found = Object.entries(changes).flatMap(([kind, count]) => (count > 0 ? `${formatCount(count)} ${kind}` : []));
   const result =
-    found.length > 0 ? `${found.join(", ")}.${watch ? "" : ` To see how: dragline changes${dir}`}` : "no changes.";
+    found.length > 0
+      ? `${found.join(", ")}.${watch ? "" : ` To see how: dragline changes${dir}`}`
+      : unrenewed + parkedCount + faults.length > 0
+        ? "no changes in the pages that answered."
+        : "no changes.";
   return `Checked ${plural(visits, "URL")} in ${formatDuration(elapsedMs)}: ${result}`;
 }

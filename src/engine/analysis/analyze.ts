@@ -11,9 +11,11 @@ import { decodeText, detectCharset, toUtf8 } from "../../parse/charset.js";
 import type { Shell } from "../../parse/html/shell-signs.js";
 import { documentTypeOf } from "../../parse/media-type.js";
 import type { Version } from "../../recrawl/compare.js";
+import type { Rewrite } from "../../recrawl/rewrite.js";
 import { Directive, parseDirectives } from "../../robots/directives.js";
 import { type TopicMatch, TopicReader } from "../../topic/reader.js";
 import { mergeTerms, type Terms } from "../../topic/terms.js";
+import { pathOf } from "../../url/key.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import type { Leads, Wanted } from "../surfacing/reading/leads.js";
 import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
@@ -74,6 +76,8 @@ export interface Analysis extends Findings {
   location: string | undefined;
   /** From the previous version, if it differs in a way that counts. */
   difference: Difference | undefined;
+  /** Set if that is more than an edit. */
+  rewrite: Rewrite | undefined;
   links: Link[];
 }
 
@@ -125,12 +129,13 @@ export async function analyze(job: AnalysisJob, setup: AnalysisSetup): Promise<A
   }
   const compressible = !response.headers.has("content-encoding") && !PACKED_TYPE.test(found.mediaType ?? "");
   // Waiting here also lets the other answers of a batch be read, so that all are then captured in a row.
-  const difference = await (job.previous && differenceFrom(job.previous, response, setup.region));
+  const compared = await (job.previous && differenceFrom(job.previous, response, setup.region));
   const captured = capture(response, compressible);
   return {
     kind: "analysis",
     ...found,
-    difference,
+    difference: compared?.difference,
+    rewrite: compared?.rewrite,
     capture: captured instanceof Promise ? await captured : captured,
     location,
     // The links of an error page lead to its theme's menu at best, and at worst ever deeper into nowhere.
@@ -212,13 +217,19 @@ async function differenceFrom(
   previous: Version,
   response: FetchResponse,
   region: string | undefined,
-): Promise<Difference | undefined> {
+): Promise<Pick<Analysis, "difference" | "rewrite">> {
   const { compareVersions } = await import("../../recrawl/compare.js");
+  const { substanceOf } = await import("../../recrawl/substance.js");
+  const { rewriteOf } = await import("../../recrawl/rewrite.js");
   const body = await decodedBody(response, LIMITS.parsedBytes);
   // Two bodies that are too long to compare whole are known to differ somewhere.
-  return (
-    compareVersions(previous, { ...response, body }, region) ?? (body.length === LIMITS.parsedBytes ? {} : undefined)
-  );
+  const difference =
+    compareVersions(previous, { ...response, body }, region) ?? (body.length === LIMITS.parsedBytes ? {} : undefined);
+  const after = difference && (body.length === 0 ? [] : substanceOf({ ...response, body }, undefined, [])?.lines);
+  return {
+    difference,
+    rewrite: after && rewriteOf(pathOf(response.url), substanceOf(previous, undefined, [])?.lines, after),
+  };
 }
 
 function matchTopic(

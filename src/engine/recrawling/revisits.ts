@@ -26,8 +26,38 @@ export function isTemporaryRedirect(status: number): boolean {
   return status === 302 || status === 303 || status === 307;
 }
 
-export function conditionalHeaders(previous: VisitRecord | undefined): HeaderField[] | undefined {
-  if (!previous?.record || !isSuccess(previous)) return undefined;
+const TERMS = ["x-robots-tag", "content-signal", "content-usage"];
+
+/** The headers that say how a page may be used, as one text. */
+export function termsOf({ headers }: Pick<FetchResponse, "headers">): string {
+  let terms = "";
+  for (const name of TERMS) if (headers.has(name)) terms += `${name}: ${headers.get(name)!.join(", ")}\n`;
+  return terms;
+}
+
+/** Whether a stored visit's record also stands for an answer with the same body. */
+export function hasSameHeaders({ response, analysis }: Answered, visit: VisitRecord): boolean {
+  const { mediaType, charset } = analysis;
+  return termsOf(response) === visit.terms && mediaType === visit.mediaType && charset === visit.charset;
+}
+
+/**
+ * Whether a 304 can be taken at its word. A header that it lacks may have gone, and a date before the stored one shows
+ * that what is stored stood in for the page, as a notice of maintenance does.
+ */
+export function confirms(response: FetchResponse, previous: VisitRecord): boolean {
+  const type = header(response, "content-type")
+    ?.replace(/\s*;.*/, "")
+    .toLowerCase();
+  const isOlder = Date.parse(header(response, "last-modified") ?? "") < Date.parse(previous.lastModified ?? "");
+  return termsOf(response) === previous.terms && (type ?? previous.mediaType) === previous.mediaType && !isOlder;
+}
+
+/** `since`: when the request's own headers last changed. What was sent before that says nothing of what is sent now. */
+export function conditionalHeaders({ previous, auxiliary }: Entry, since: number): HeaderField[] | undefined {
+  if (!previous?.record || !isSuccess(previous) || previous.fetchedAt < since) return undefined;
+  // A page in place of a sitemap was an outage, whose date is later than the sitemap's.
+  if (auxiliary && previous.type === "html") return undefined;
   const fields: HeaderField[] = [
     ["If-None-Match", previous.etag ?? ""],
     ["If-Modified-Since", previous.lastModified ?? ""],
@@ -48,6 +78,7 @@ export function standingOf(answer: Answered, previous: VisitRecord, run: number)
       status === previous.status &&
       !analysis.location &&
       analysis.capture.digest === previous.digest &&
+      hasSameHeaders(answer, previous) &&
       (!rendition || rendition.digest === previous.rendered?.digest) &&
       previous.record;
     if (entry.state === "retired" && status >= 400 && !isSame) return { kind: "doubted", rule: entry.rule! };

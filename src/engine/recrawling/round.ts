@@ -17,6 +17,8 @@ export interface RoundPlan {
   budget: number;
   /** Fetch a seed of each host in any case, to know whether the host can be reached. */
   visitEachHost: boolean;
+  /** Spare no page for its section's being down, since each one's own answer is wanted. */
+  asksAll?: boolean;
   /** Another process has read the lists and chosen the pages. */
   isUnderWay?: boolean;
   /** PageRank by fingerprint, as far as it is known. */
@@ -67,6 +69,10 @@ export class Round {
 
   get isReadingLists(): boolean {
     return this.#readingLists !== undefined;
+  }
+
+  get asksAll(): boolean {
+    return this.#plan.asksAll ?? false;
   }
 
   get isSpent(): boolean {
@@ -150,7 +156,12 @@ export class Round {
   /** A page that is sent through a cookie gate must be let come back, or the redirect would take its place. */
   onAnswer(entry: Entry, status: number): void {
     const mayComeBack = isSuccess(entry.previous ?? undefined) || entry.chain !== undefined;
-    if (mayComeBack && isTemporaryRedirect(status) && !isList(entry)) this.spent--;
+    if (mayComeBack && isTemporaryRedirect(status)) this.refund(entry);
+  }
+
+  /** For a request that has to be followed by another before its page is renewed. */
+  refund(entry: Entry): void {
+    if (!isList(entry)) this.spent--;
   }
 
   /** Takes back the chosen pages that did not get their turn, so that a later crawl does not fetch them unasked. */

@@ -40,7 +40,7 @@ const UNCHECKED: Record<UncheckedReason, [meaning: string, remedy?: string]> = {
   "private-address": ["at a private address", "--allow-private"],
   action: ["likely to act, as logging out does", "--anonymous"],
   limit: ["over a limit", "a higher --max-pages-per-host"],
-  queued: ["not reached before the run ended", "higher --max-pages, --max-bytes or --max-time"],
+  queued: ["not reached before the run ended", "higher --max-pages, --max-bytes or --max-time, or a later try"],
   "too-large": ["too large to fetch", "a higher --max-size"],
   pruned: ["removed by prune", "name one as a seed"],
   ignored: ["left alone for --ignore"],
@@ -74,7 +74,12 @@ export function extentOf({ pages, links, urls, outsideUrls }: CheckSummary): str
   return `Read ${plural(pages, "page")} with ${plural(links, "link")}, and checked ${plural(urls, "URL")}${outside}.`;
 }
 
-export function resultOf({ errors, warnings, passed }: CheckSummary): string {
-  if (errors + warnings === 0) return passed ? "No problems found." : "The site could not be checked.";
-  return `${plural(errors, "error")}, ${plural(warnings, "warning")}.`;
+export function resultOf({ errors, warnings, unreached, unchecked, passed }: CheckSummary): string {
+  const missed = unreached > 0 ? [`${plural(unreached, "URL")} of the site could not be checked.`] : [];
+  if (errors + warnings > 0)
+    return [`${plural(errors, "error")}, ${plural(warnings, "warning")}.`, ...missed].join(" ");
+  if (!passed) return missed[0] ?? "The site could not be checked.";
+  return unchecked.some(({ reason }) => reason === "queued")
+    ? "Nothing is wrong with the part that was checked."
+    : "No problems found.";
 }

@@ -79,7 +79,11 @@ async function checkIn(crawl: CheckedCrawl, targets: Seeds, options: CheckOption
       },
       scratch,
     );
-    const passed = began && !signedOut && counts.errors === 0 && (own.failOn === "error" || counts.warnings === 0);
+    const passed =
+      began &&
+      !signedOut &&
+      counts.errors + counts.unreached === 0 &&
+      (own.failOn === "error" || counts.warnings === 0);
     const start = folder ? [folder.path] : starts;
     return new CheckReport({ start, ...counts, passed }, findings, own.failOn, () => scratch.close());
   } catch (error) {

@@ -37,7 +37,7 @@ export async function withTemporaryCrawl<Result>(work: (crawl: CheckedCrawl) => 
 
 /** A round that fetches everything again, the sites' robots.txt first. */
 const EVERYTHING: Extension = {
-  round: { all: true, budget: Infinity, visitEachHost: false, ranks: async () => new Map() },
+  round: { all: true, asksAll: true, budget: Infinity, visitEachHost: false, ranks: async () => new Map() },
   async before(store: Store) {
     const hosts = await store.hosts([...new Set((await store.roots()).map(({ url }) => hostOf(originOf(url))))]);
     for (const file of hosts.flatMap(({ robots }) => Object.values(robots))) file.fetchedAt = 0;

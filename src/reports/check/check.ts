@@ -48,7 +48,12 @@ export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Check
     plan.signal?.throwIfAborted();
     forgiveIfOffline(targets);
 
-    const tally = targets.tally();
+    // What is left at a limit on the crawl's size was not wanted.
+    const ending = (await plan.store.lastRun())?.ending;
+    const tally = {
+      ...targets.tally(),
+      unreached: targets.countUnreached(ending !== "max-pages" && ending !== "max-bytes"),
+    };
     const isComplete = !tally.unchecked.some(({ reason, outside }) => !outside && CUT_SHORT.has(reason));
     const judge = new Judge({ plan, scratch, targets, report, isComplete });
     await judge.judgeLinks();

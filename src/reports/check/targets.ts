@@ -50,6 +50,8 @@ const SCHEMA = `
   );
   CREATE TABLE anchors (page INTEGER, name TEXT, PRIMARY KEY (page, name)) WITHOUT ROWID`;
 
+/** They say that this visitor may not look, and not that nothing is there. */
+export const REFUSALS = new Set([401, 403, 429, 999]);
 const CACHED = 20_000;
 
 function toTarget({ id, key, url, marks, outside, reply, next, anchored }: Row): Target {
@@ -185,6 +187,14 @@ export class Targets {
       for (const { id, url, outside, reply: before } of rows.map(toTarget))
         if (outside && before?.kind === "failure" && origins(originOf(url))) update.run(reply, id);
     }
+  }
+
+  /** The site's own URLs that turned the checker away, and with `queued` those that it did not get to. */
+  countUnreached(queued: boolean): number {
+    const query = `SELECT count(*) FROM targets WHERE NOT outside AND next IS NULL AND (
+      marks & ${Mark.Cited} AND (reply ->> 'status' IN (${[...REFUSALS]}) OR reply ->> 'reason' = 'blocked')
+      OR ? AND reply ->> 'reason' = 'queued')`;
+    return this.#scratch.sql(query).pluck().get(+queued) as number;
   }
 
   tally(): { urls: number; outsideUrls: number; unchecked: Unchecked[] } {

@@ -2,12 +2,9 @@ import { STATUS_CODES } from "node:http";
 import type { Finding, Reply, Severity } from "../../model/findings.js";
 import { originOf } from "../../url/key.js";
 import type { CheckPlan } from "./plan.js";
-import type { Route } from "./targets.js";
+import { REFUSALS, type Route } from "./targets.js";
 
 export type Verdict = Pick<Finding, "kind" | "severity" | "status" | "message">;
-
-/** They say that this visitor may not look, and not that nothing is there. */
-const REFUSALS = new Set([401, 403, 429, 999]);
 
 const describe = (status: number): string => `${status} ${STATUS_CODES[status] ?? ""}`.trim();
 

@@ -1,9 +1,11 @@
 /**
- * The stored functions of format 1. Each step of a worker is one statement, so that a worker which is paused or
+ * Each step of a worker is one statement, so that a worker which is paused or
  * cut off between two messages holds no lock. Rows of `workers` are locked before `marks`, and those before `totals`.
  */
-export const ROUTINES = `
-  CREATE FUNCTION commit_batch(
+
+/** A visit is a revision if it differs from the one before in the `compared` columns. */
+export const commitBatch = (compared: string): string => `
+  CREATE OR REPLACE FUNCTION commit_batch(
     holder integer, run_id integer, added json, changed json,
     visited json, visited_fingerprints bigint[], visited_keys text[],
     mark_ids bigint[], marked bigint[], rest jsonb
@@ -70,8 +72,8 @@ export const ROUTINES = `
       UPDATE urls SET visit = new_visit.id WHERE id = page.id;
       CONTINUE WHEN page.auxiliary = 1;
       IF page.visit IS NOT NULL THEN
-        PERFORM FROM visits WHERE id = page.visit AND (status, digest, rendered_digest, location, directives) IS NOT DISTINCT FROM
-          (new_visit.status, new_visit.digest, new_visit.rendered_digest, new_visit.location, new_visit.directives);
+        PERFORM FROM visits WHERE id = page.visit AND (${compared}) IS NOT DISTINCT FROM
+          (${compared.replace(/\w+/g, "new_visit.$&")});
         CONTINUE WHEN FOUND;
       END IF;
       revised := revised || page.id;
@@ -139,7 +141,9 @@ export const ROUTINES = `
     END IF;
     RETURN true;
   END $$;
+`;
 
+export const ROUTINES = `
   -- A worker that is in the middle of a commit is left for the next time.
   CREATE FUNCTION drop_lapsed() RETURNS void LANGUAGE sql AS $$
     UPDATE workers SET gone = true WHERE id IN (

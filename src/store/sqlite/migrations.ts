@@ -149,4 +149,22 @@ export const MIGRATIONS: readonly string[] = [
     INSERT INTO tallies VALUES (new.state, ifnull(new.reason, ''), 1) ON CONFLICT DO UPDATE SET count = count + 1;
   END;
   `,
+  `
+  ALTER TABLE visits ADD terms TEXT;
+  -- A body that is archived again has come with other headers.
+  DROP TRIGGER revise;
+  CREATE TRIGGER revise AFTER UPDATE OF visit, state, duplicate_of, soft_404 ON urls
+  WHEN NOT new.auxiliary AND new.visit IS NOT NULL AND (
+    old.visit IS NULL OR new.state <> old.state
+    OR new.duplicate_of IS NOT old.duplicate_of OR new.soft_404 <> old.soft_404
+    OR (new.visit <> old.visit AND (
+      SELECT status, digest, rendered_digest, location, directives, warc, warc_offset FROM visits WHERE id = new.visit
+    ) IS NOT (
+      SELECT status, digest, rendered_digest, location, directives, warc, warc_offset FROM visits WHERE id = old.visit
+    ))
+  ) BEGIN
+    DELETE FROM revisions WHERE url = new.id;
+    INSERT INTO revisions (url) VALUES (new.id);
+  END;
+  `,
 ];
