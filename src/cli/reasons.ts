@@ -1,7 +1,10 @@
-import type { Reason, Status } from "../index.js";
+import type { Reason, Status, Summary } from "../index.js";
 import { FAILURE_REASONS, SKIP_REASONS } from "../model/records.js";
 import type { ScopeKind } from "../model/settings.js";
-import { formatCount } from "../model/units.js";
+import { formatCount, plural } from "../model/units.js";
+import { type Globals, whereFor } from "./context.js";
+
+const SIGNED_OUT = "a crawl without credentials, in another --dir";
 
 /** Each reason in words, and what would bring such URLs in. */
 const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
@@ -14,7 +17,7 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   trap: ["in a crawler trap", "--trust GLOB or --no-guards"],
   duplicate: ["known under another spelling", "--trust GLOB or --no-guards"],
   "private-address": ["at a private address", "--allow-private"],
-  action: ["likely to act, as logging out does", "name one as a seed to fetch it"],
+  action: ["likely to act, as logging out does", SIGNED_OUT],
   limit: ["over a limit", "a higher --max-pages-per-host"],
   network: ["lost to a connection error", "--retry-failed"],
   dns: ["under a name that does not resolve", "--retry-failed"],
@@ -30,6 +33,17 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   blocked: ["blocked by a bot wall", "ask the site to let your agent in; add --contact and a longer --delay"],
 };
 
+/** The advice that differs while signed in, when what a guard keeps out may act in the user's name. */
+const SIGNED_IN: Partial<Record<Reason, string>> = {
+  robots: SIGNED_OUT,
+  nofollow: SIGNED_OUT,
+  excluded: SIGNED_OUT,
+  "private-address": SIGNED_OUT,
+  trap: "--trust GLOB",
+  duplicate: "--trust GLOB",
+  tls: "--ca FILE, with --retry-failed",
+};
+
 const WIDER: Record<ScopeKind, string> = {
   prefix: "--scope host, domain or any",
   host: "--scope domain or any",
@@ -41,12 +55,12 @@ export function meaningOf(reason: Reason): string {
   return ADVICE[reason][0];
 }
 
-export function remedyFor(reason: Reason, scope: ScopeKind = "prefix"): string | undefined {
-  return reason === "scope" ? WIDER[scope] : ADVICE[reason][1];
+export function remedyFor(reason: Reason, scope: ScopeKind = "prefix", signedIn = false): string | undefined {
+  return reason === "scope" ? WIDER[scope] : (signedIn && SIGNED_IN[reason]) || ADVICE[reason][1];
 }
 
 /** A table of what failed and what was skipped, most frequent first, with the way to get each kind. */
-export function leftOut({ reasons }: Pick<Status, "reasons">, scope?: ScopeKind): string[] {
+export function leftOut({ reasons }: Pick<Status, "reasons">, scope?: ScopeKind, signedIn = false): string[] {
   const present = (all: readonly Reason[]): Reason[] =>
     all.filter((each) => reasons[each]).sort((a, b) => reasons[b]! - reasons[a]!);
   const groups = { Failed: present(FAILURE_REASONS), Skipped: present(SKIP_REASONS) };
@@ -55,11 +69,36 @@ export function leftOut({ reasons }: Pick<Status, "reasons">, scope?: ScopeKind)
   const countWidth = Math.max(...all.map((reason) => formatCount(reasons[reason]!).length));
   const labelWidth = Math.max(...all.map((reason) => label(reason).length));
   const row = (reason: Reason): string => {
-    const remedy = remedyFor(reason, scope);
+    const remedy = remedyFor(reason, scope, signedIn);
     const count = formatCount(reasons[reason]!).padStart(countWidth + 2);
     return `${count} ${remedy ? `${label(reason).padEnd(labelWidth)}  → ${remedy}` : label(reason)}`;
   };
   return Object.entries(groups).flatMap(([heading, listed]) =>
     listed.length > 0 ? [`${heading}:`, ...listed.map(row)] : [],
   );
+}
+
+/** The lines on POSTs that rendered pages were not let send. */
+export function withheldPostsOf({ rendering: { withheldPosts: posts } }: Summary): string[] {
+  if (!posts) return [];
+  return [
+    `${plural(posts.count, "POST")} of rendered pages might have changed something, and ${posts.count === 1 ? "was" : "were"} not sent, to:`,
+    ...posts.urls.map((url) => `  ${url}`),
+    "If a page lacks content, and you know that its POST only reads: dragline recrawl --all --allow-post GLOB",
+  ];
+}
+
+/** Whether the crawl that the flags name was signed in at its last run. */
+export async function isSignedInCrawl(globals: Globals): Promise<boolean> {
+  const [{ openPlace }, { wasSignedIn }] = await Promise.all([
+    import("../library/places.js"),
+    import("../settings/credentials.js"),
+  ]);
+  const place = await openPlace(await whereFor(globals));
+  try {
+    const crawl = await place.stored();
+    return crawl !== undefined && (await wasSignedIn(crawl.store));
+  } finally {
+    await place.close();
+  }
 }

@@ -3,6 +3,7 @@ import { Frontier } from "../frontier/frontier.js";
 import { Ledger } from "../frontier/ledger.js";
 import { Shares } from "../frontier/shares.js";
 import type { Fetcher, FetchResponse } from "../model/fetcher.js";
+import { Via } from "../model/links.js";
 import type { Order } from "../model/order.js";
 import type { Peers } from "../model/peers.js";
 import type { Root, Tally, VisitRecord } from "../model/records.js";
@@ -11,7 +12,7 @@ import type { Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import type { Version } from "../recrawl/compare.js";
 import { originOf } from "../url/key.js";
-import { contactRules, crawlRules, judge, loadingRules, type Rule, skip } from "../url/rules.js";
+import { contactRules, crawlRules, judge, loadingRules, noActions, type Rule, skip } from "../url/rules.js";
 import { Scope } from "../url/scope.js";
 import { Analysts } from "./analysis/analysts.js";
 import type { Recorded } from "./conclusions.js";
@@ -113,16 +114,23 @@ export class Crew {
     for (const root of equipment.roots) scope.add(root);
     const guessing: Rule = ({ url, origin, ways, via }) =>
       guards.isExempt(url) ? undefined : this.surfacing?.objection({ origin, ways, via });
-    const rules = crawlRules(settings, scope, signedIn, equipment.extraRules);
-    if (settings.scriptLinks) rules.push(guessing);
-    rules.push(({ url }) =>
+    const wanted = crawlRules(settings, scope, signedIn, equipment.extraRules);
+    if (settings.scriptLinks) wanted.push(guessing);
+    wanted.push(({ url }) =>
       isHashRoute(url) && !this.rendering.isOn
         ? skip("excluded", "a hash route, and pages are not rendered")
         : undefined,
     );
-    const loading = loadingRules(settings, scope, signedIn);
+    // The dispatcher asks the rules again once an origin's address is known, and before its robots.txt is fetched.
+    const staysOutside: Rule = ({ origin, ways }) => {
+      const barrier = ways & Via.Outside && frontier.hosts.laneOf(origin)?.place?.closedToPublic;
+      return barrier ? skip("private-address", barrier) : undefined;
+    };
+    const rules: Rule[] = [(candidate) => judge(wanted, candidate), staysOutside];
+    const loading = loadingRules(settings, scope, equipment.extraRules);
     const contact = contactRules(settings, scope);
-    const mayContact = (url: string): boolean => !judge(contact, { origin: originOf(url), ways: 0 });
+    const mayContact = (url: string): boolean =>
+      !judge(contact, { origin: originOf(url), ways: 0 }) && !(signedIn && noActions({ url, ways: 0 }));
 
     const ledger = new Ledger(store, tally.states, settings.cacheUrls);
     const outbox = peers?.role === "worker" ? new Outbox(peers) : undefined;
@@ -203,7 +211,7 @@ export class Crew {
       browser: equipment.browser,
       signedIn,
       reread: equipment.reread,
-      objection: (url) => judge(loading, { url, origin: originOf(url), ways: 0 })?.rule,
+      rules: loading,
       prepare: (lane) => this.dispatcher.prepare(lane),
       isSpent: events.isSpent,
       onDownloaded: events.onDownloaded,

@@ -9,7 +9,8 @@ import type { UrlRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { StoreReader, UrlFilter } from "../model/store.js";
 import type { Robots } from "../robots/robots.js";
-import { originOf, parentsOf, urlKey } from "../url/key.js";
+import { literalClass } from "../url/address.js";
+import { hostnameOf, originOf, parentsOf, urlKey } from "../url/key.js";
 import { LinkResolver } from "../url/resolve.js";
 import { judge, type Rule } from "../url/rules.js";
 import type { Scope } from "../url/scope.js";
@@ -33,7 +34,10 @@ export interface DiscoveryParts {
 export const NOTIFIED = 6e302;
 
 /** The bits that describe a link and not its target, which the target does not gather. */
-const OF_THE_LINK = Via.Unendorsed | Via.Canonical;
+const OF_THE_LINK = Via.Unendorsed | Via.Canonical | Via.Outside;
+
+/** The page that holds a link. Of another worker's page only the fingerprint is known. */
+type Source = Pick<Entry, "fingerprint" | "origin" | "ways"> | Pick<Entry, "fingerprint">;
 
 /** A redirect is no step. A sitemap is one from the seed, and its entries are no further. */
 function depthOf(link: Link, page: Entry): number {
@@ -129,15 +133,20 @@ export class Discovery {
   }
 
   /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */
-  meet(link: Link, depth: number, source: Pick<Entry, "fingerprint"> | undefined, chain?: number[]): Entry {
+  meet(link: Link, depth: number, source: Source | undefined, chain?: number[]): Entry {
     const { ledger, settings, outbox } = this.#parts;
     const ways = link.ways & ~OF_THE_LINK;
     const known = ledger.get(link.key);
-    if (outbox?.isForeign(known?.origin ?? originOf(link.key)))
-      return outbox.meet({ ...link, ways }, depth, source?.fingerprint, chain, known);
-    if (known && !(ways & ~known.ways) && depth >= known.depth && !link.hints && !chain) return known;
+    if (outbox?.isForeign(known?.origin ?? originOf(link.key))) {
+      const all = ways | this.#sideOf(link, source, originOf(link.key));
+      return outbox.meet({ ...link, ways: all }, depth, source?.fingerprint, chain, known);
+    }
+    const isVouchedFor = known && known.ways & Via.Outside && !this.#sideOf(link, source, known.origin);
+    if (known && !isVouchedFor && !(ways & ~known.ways) && depth >= known.depth && !link.hints && !chain) return known;
 
     const entry = known ?? ledger.create(link.key, link.url);
+    if (!known) entry.ways = this.#sideOf(link, source, entry.origin);
+    else if (isVouchedFor) entry.ways &= ~Via.Outside;
     const isOpen = entry.state === "skipped" || entry.state === "queued";
     if (!known || depth < entry.depth) {
       entry.depth = depth;
@@ -149,8 +158,18 @@ export class Discovery {
     if (chain && isOpen) entry.chain = chain;
     ledger.touch(entry);
     // What its host refused, no other link to it can change.
-    if (isOpen && !entry.taken && entry.reason !== "robots" && entry.reason !== "private-address") this.decide(entry);
+    const isRefused = entry.reason === "robots" || (entry.reason === "private-address" && !isVouchedFor);
+    if (isOpen && !entry.taken && !isRefused) this.decide(entry);
     return entry;
+  }
+
+  /** `Via.Outside` or 0, for one way to a URL of `origin`. */
+  #sideOf(link: Link, source: Source | undefined, origin: string): number {
+    if (!source || !("origin" in source)) return link.ways & Via.Outside;
+    if (source.origin === origin) return source.ways & Via.Outside;
+    const place = this.#parts.frontier.hosts.laneOf(source.origin)?.place;
+    const isPrivate = place ? place.isPrivate : (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
+    return isPrivate ? 0 : Via.Outside;
   }
 
   /** Meets the sitemaps of a URL's origin, if its robots.txt is at hand and the site is one that the user chose. */

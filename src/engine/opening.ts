@@ -138,7 +138,7 @@ async function plant(crew: Crew, seeds: readonly Root[]): Promise<void> {
   for (const root of seeds) journal.saveRoot(root);
   for (const link of links) {
     const entry = discovery.meet(link, 0, undefined);
-    entry.suspicion = undefined;
+    entry.suspicion = entry.via = undefined;
     // Naming a seed again asks for another try, perhaps after mending the site or its robots.txt.
     if (entry.reason === "robots") {
       await frontier.hosts.load([entry.origin]);

@@ -1,5 +1,6 @@
 import type { Ending } from "../model/records.js";
 import type { Cut } from "./guarding/guards.js";
+import { MAX_WITHHELD_URLS } from "./rendering/posts.js";
 import type { RenderTally } from "./rendering/rendering.js";
 import type { Surfaced } from "./surfacing/surfacing.js";
 
@@ -35,12 +36,23 @@ export function joinResults(results: readonly RunResult[]): RunResult {
   const pages = (name: "rendered" | "failed" | "unrendered"): number =>
     results.reduce((total, { rendering }) => total + rendering[name], 0);
   const advice = results.findLast(({ rendering }) => rendering.advice)?.rendering.advice;
+  const posts = results.flatMap(({ rendering }) => rendering.withheldPosts ?? []);
+  const withheldPosts = posts[0] && {
+    count: posts.reduce((total, { count }) => total + count, 0),
+    urls: [...new Set(posts.flatMap(({ urls }) => urls))].slice(0, MAX_WITHHELD_URLS),
+  };
   return {
     ...(results.at(-1) ?? { ending: "interrupted", parked: [], parkedCount: 0 }),
     visits: sum("visits"),
     elapsedMs: sum("elapsedMs"),
     cuts: [...cuts.values()].sort((a, b) => b.urls - a.urls),
-    rendering: { rendered: pages("rendered"), failed: pages("failed"), unrendered: pages("unrendered"), advice },
+    rendering: {
+      rendered: pages("rendered"),
+      failed: pages("failed"),
+      unrendered: pages("unrendered"),
+      advice,
+      withheldPosts,
+    },
     forms: results.at(-1)?.forms && [...new Map(forms.map((form) => [`${form.page} ${form.action}`, form])).values()],
     guesses: guesses[0] && guesses.reduce((a, b) => ({ tried: a.tried + b.tried, found: a.found + b.found })),
   };

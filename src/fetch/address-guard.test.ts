@@ -25,7 +25,10 @@ async function pretended(
     return connect(web.port, "127.0.0.1");
   };
   const resolveLocally = (name: string) => (isIP(name) ? [name] : undefined);
-  const dns = { resolveLocally, resolve: async (name: string) => resolveLocally(name) ?? zone[name]! };
+  const dns = {
+    resolveLocally,
+    resolve: async (name: string) => resolveLocally(name) ?? zone[name] ?? Promise.reject(new Error("no such name")),
+  };
   const fetcher = tempFetcher(settings, { roots: [root], network: { dns, dial } });
   const visit = async (host: string) => outcomeOf(await get(fetcher, new URL(`http://${host}/`).href));
   return { fetcher, dialled, visit };
@@ -98,4 +101,32 @@ test("a proxy may be private itself, but is not asked for a private address", as
     "200 reached",
     ["10.0.0.2"],
   ]);
+});
+
+test.each([named("http://10.0.0.9/"), named("http://turns.invalid/")])(
+  "a public name cannot turn to what %j opens",
+  async (root) => {
+    const zone = { "turns.invalid": [PUBLIC, "10.0.0.1"] };
+    const { fetcher, dialled, visit } = await pretended(zone, root);
+    expect(await fetcher.locate("http://turns.invalid")).not.toHaveProperty("isPrivate");
+    expect(await visit("turns.invalid")).toBe("200 reached");
+    zone["turns.invalid"] = ["10.0.0.1"];
+    expect([await visit("turns.invalid"), dialled]).toEqual(["private-address", [PUBLIC]]);
+  },
+);
+
+test("a name is checked before a proxy hears of it, if it resolves here", async () => {
+  const zone = { "inner.invalid": ["10.0.0.1"], "mixed.invalid": [PUBLIC, "10.0.0.1"], "wiki.invalid": ["10.0.0.3"] };
+  const { fetcher, dialled, visit } = await pretended(zone, named("http://wiki.invalid/"), {
+    proxy: "http://10.0.0.2:3128",
+  });
+  expect([await visit("inner.invalid"), await visit("mixed.invalid"), dialled]).toEqual([
+    "private-address",
+    "private-address",
+    [],
+  ]);
+  expect(await fetcher.locate("http://wiki.invalid")).toMatchObject({
+    closedToPublic: expect.stringContaining("10.0.0.3"),
+  });
+  expect(await visit("wiki.invalid")).toBe("200 reached");
 });

@@ -4,6 +4,7 @@ import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
 import type { SecureContext } from "node:tls";
 import { errorCode, errorMessage } from "../model/errors.js";
 import { FetchError, type FetchFailure, failure, type Place } from "../model/fetcher.js";
+import { Lru } from "../model/lru.js";
 import type { HeaderField, Settings } from "../model/settings.js";
 import { addressClass } from "../url/address.js";
 import { hostnameOf, portOf } from "../url/key.js";
@@ -18,15 +19,21 @@ export interface ConnectorParts {
   dns: Pick<Dns, "resolve" | "resolveLocally">;
   guard: AddressGuard;
   proxies: Proxies;
+  /** Then no message advises to do without a certificate. */
+  signedIn?: boolean;
   /** Opens a TCP socket. Tests put their own here, so that no packet leaves. */
   dial?: (options: TcpNetConnectOpts) => Socket;
 }
+
+const UNRESOLVED_REMEMBERED = 50_000;
 
 /** Opens sockets. It is the only way out, and connects only to addresses that the guard has just passed. */
 export class Connector {
   readonly #parts: ConnectorParts;
   /** `--resolve`, by `host:port`. */
   readonly #pinned = new Map<string, string[]>();
+  /** Names that only a proxy can resolve, so that no connection waits for a name server that is not there. */
+  readonly #unresolved = new Lru<string, true>(UNRESOLVED_REMEMBERED);
   #trust: SecureContext | undefined;
 
   constructor(parts: ConnectorParts) {
@@ -40,10 +47,12 @@ export class Connector {
   async locate(origin: string): Promise<Place> {
     const addresses = await this.#addressesOf(origin);
     const address = addresses?.toSorted()[0];
+    const known = address ?? (await this.#checkForProxy(origin));
     return {
       kind: "place",
       address: address ?? hostnameOf(origin),
       loopback: addresses?.every((each) => addressClass(each) === "loopback") ?? false,
+      ...this.#parts.guard.sideOf(origin, known, this.#pinnedFor(origin) !== undefined),
     };
   }
 
@@ -57,6 +66,7 @@ export class Connector {
   async open(origin: string, signal: AbortSignal): Promise<{ socket: Socket; address?: string }> {
     const [hostname, port, secure] = [hostnameOf(origin), portOf(origin), origin.startsWith("https:")];
     const addresses = await this.#addressesOf(origin);
+    if (!addresses) await this.#checkForProxy(origin);
     const proxy = this.#proxyFor(origin);
     let socket = proxy
       ? await this.#throughProxy(proxy, origin, addresses?.[0] ?? hostname, signal)
@@ -74,7 +84,18 @@ export class Connector {
     if (pinned) return pinned;
     const proxy = this.#proxyFor(origin);
     const addresses = proxy && proxy.scheme !== "socks5" ? dns.resolveLocally(hostname) : await dns.resolve(hostname);
-    return addresses && guard.permitted(hostname, addresses);
+    return addresses && guard.permitted(origin, addresses);
+  }
+
+  /** Puts a name that is left to a proxy before the guard, if it resolves here too, and gives an address of it. */
+  async #checkForProxy(origin: string): Promise<string | undefined> {
+    const { dns, guard } = this.#parts;
+    const hostname = hostnameOf(origin);
+    // RFC 7686: no name server may hear of an onion name.
+    if (guard.allowsAll || /\.onion\.?$/.test(hostname) || this.#unresolved.get(hostname)) return undefined;
+    const addresses = await dns.resolve(hostname).catch(() => undefined);
+    if (!addresses) return void this.#unresolved.set(hostname, true);
+    return guard.permittedByProxy(origin, addresses)[0];
   }
 
   #pinnedFor(origin: string): string[] | undefined {
@@ -137,7 +158,7 @@ export class Connector {
       ALPNProtocols: ["http/1.1"],
     };
     return ready(tls.connect(options), "secureConnect", signal).catch((error) => {
-      throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsFault(error);
+      throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsFault(error, this.#parts.signedIn);
     });
   }
 }
@@ -166,11 +187,15 @@ function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Sock
   });
 }
 
-function tlsFault(error: Error & { reason?: string }): FetchError {
-  return new FetchError("tls", `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error))}`);
+function tlsFault(error: Error & { reason?: string }, signedIn = false): FetchError {
+  return new FetchError(
+    "tls",
+    `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error), signedIn)}`,
+  );
 }
 
-function tlsAdvice(code: string): string {
+function tlsAdvice(code: string, signedIn: boolean): string {
+  if (signedIn) return "no credentials were sent; if the certificate's issuer is your own, trust it with --ca FILE";
   if (code.startsWith("ERR_SSL")) return "if the site has no https, give its URL with http://";
   if (/ALTNAME|EXPIRED|NOT_YET_VALID/.test(code)) return "to accept the certificate all the same, give --insecure";
   return "trust the certificate's issuer with --ca FILE, or skip the check with --insecure";

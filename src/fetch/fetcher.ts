@@ -10,7 +10,7 @@ import {
 } from "../model/fetcher.js";
 import type { Root } from "../model/records.js";
 import type { ScriptCookies } from "../model/renderer.js";
-import { type Credentials, type HeaderField, isSecretHeader, type Settings } from "../model/settings.js";
+import { type Credentials, type HeaderField, isLoginHeader, isSignedIn, type Settings } from "../model/settings.js";
 import { literalClass } from "../url/address.js";
 import { hostnameOf, originOf, targetOf } from "../url/key.js";
 import { AddressGuard } from "./address-guard.js";
@@ -44,6 +44,9 @@ export interface FetcherOptions {
 export class WebFetcher implements Fetcher {
   readonly #identity: Identity;
   readonly #cookies: Cookies;
+  /** For the origins that may not see the user's cookies. */
+  readonly #otherCookies = new Cookies([]);
+  readonly #cookiesOnlyFor: ReadonlySet<string> | undefined;
   readonly #guard: AddressGuard;
   readonly #dns: Dns;
   /** Absent when the user's function makes the connections. */
@@ -57,7 +60,10 @@ export class WebFetcher implements Fetcher {
     this.#dns = new Dns({ askSystem: (name) => guard.isNamed(name) || /^[^.]+$|\.local$/.test(name) });
     this.#identity = new Identity(settings, credentials, roots);
     this.#cookies = new Cookies(credentials.cookies);
-    const connector = new Connector({ settings, guard, proxies, dns: network?.dns ?? this.#dns, dial: network?.dial });
+    this.#cookiesOnlyFor = credentials.cookies.length > 0 ? credentials.onlyFor : undefined;
+    const dns = network?.dns ?? this.#dns;
+    const signedIn = isSignedIn(credentials);
+    const connector = new Connector({ settings, guard, proxies, signedIn, dns, dial: network?.dial });
     this.#connector = fetch ? undefined : connector;
     this.#parts = {
       transport: fetch ? new FunctionTransport(fetch) : new HttpClient(connector),
@@ -73,7 +79,10 @@ export class WebFetcher implements Fetcher {
   }
 
   get scriptCookies(): ScriptCookies {
-    return this.#cookies;
+    return {
+      visibleAt: (url) => this.#jarFor(originOf(url)).visibleAt(url),
+      setByScript: (url, line) => this.#jarFor(originOf(url)).setByScript(url, line),
+    };
   }
 
   async locate(origin: string): Promise<Place | FetchFailure> {
@@ -81,8 +90,10 @@ export class WebFetcher implements Fetcher {
       if (this.#connector) return await this.#connector.locate(origin);
       const hostname = hostnameOf(origin);
       const known = this.#dns.resolveLocally(hostname);
-      const address = known ? this.#guard.permitted(hostname, known)[0]! : hostname;
-      return { kind: "place", address, loopback: literalClass(address) === "loopback" };
+      const permitted = known && this.#guard.permitted(origin, known)[0];
+      const address = permitted ?? hostname;
+      const loopback = literalClass(address) === "loopback";
+      return { kind: "place", address, loopback, ...this.#guard.sideOf(origin, permitted) };
     } catch (error) {
       return describeFault(error);
     }
@@ -94,7 +105,7 @@ export class WebFetcher implements Fetcher {
     const origin = originOf(url);
     let headers = this.#identity.headersFor(origin, anonymous);
     if (request.headers) headers = overlay(headers, request.headers);
-    const cookies = anonymous ? undefined : this.#cookies.headerFor(url);
+    const cookies = anonymous ? undefined : this.#jarFor(origin).headerFor(url);
     if (cookies) headers = withCookies(headers, cookies);
     // undici closes the connection after HEAD, in case the server sends a body all the same.
     if (method === "HEAD") headers = headers.map(([name, value]) => [name, name === "connection" ? "close" : value]);
@@ -121,6 +132,13 @@ export class WebFetcher implements Fetcher {
     this.#parts.space.clear();
   }
 
+  #jarFor(origin: string): Cookies {
+    return this.#cookiesOnlyFor?.has(origin) === false ? this.#otherCookies : this.#cookies;
+  }
+
+  readonly #redacted = (field: HeaderField): HeaderField =>
+    isLoginHeader(field[0]) || this.#identity.isSecret(field) ? [field[0], "[redacted]"] : field;
+
   #accept(
     { method, url, origin, headers: sent }: WireRequest,
     anonymous: boolean,
@@ -132,12 +150,14 @@ export class WebFetcher implements Fetcher {
       return proxyRefusal(head.status).failure;
     }
     const headers = new Map<string, string[]>();
-    for (const [name, value] of head.fields) {
+    for (const field of head.fields) {
+      if (this.#identity.isSecret(field)) continue;
+      const [name, value] = field;
       const lowerName = name.toLowerCase();
       if (headers.get(lowerName)?.push(value) === undefined) headers.set(lowerName, [value]);
     }
     const newCookies = headers.get("set-cookie");
-    if (newCookies && !anonymous) this.#cookies.accept(url, newCookies);
+    if (newCookies && !anonymous) this.#jarFor(origin).accept(url, newCookies);
     headers.delete("set-cookie");
     const reframed = cut || headers.has("transfer-encoding");
     const fields = reframed ? head.fields.map(withoutFraming) : head.fields;
@@ -146,13 +166,13 @@ export class WebFetcher implements Fetcher {
       url,
       status: head.status,
       headers,
-      requestHead: formatHead(`${method} ${targetOf(url)} HTTP/1.1`, sent.map(redacted)),
-      responseHead: formatHead(`HTTP/1.1 ${head.status} ${head.statusText}`, fields.map(redacted)),
+      requestHead: formatHead(`${method} ${targetOf(url)} HTTP/1.1`, sent.map(this.#redacted)),
+      responseHead: formatHead(`HTTP/1.1 ${head.status} ${head.statusText}`, fields.map(this.#redacted)),
       body,
       address,
       startedAt,
       latencyMs,
-      sentCredentials: !anonymous && (this.#identity.isSignedInAt(origin) || this.#cookies.wereGivenFor(origin)),
+      sentCredentials: !anonymous && (this.#identity.isSignedInAt(origin) || this.#jarFor(origin).wereGivenFor(origin)),
     };
   }
 }
@@ -163,10 +183,6 @@ function withCookies(headers: HeaderField[], fromJar: string): HeaderField[] {
   const given = headers.find(([name]) => name.toLowerCase() === "cookie")?.[1].split(/;\s*/) ?? [];
   const renewed = new Set(fromJar.split("; ").map(nameOf));
   return overlay(headers, [["Cookie", [...given.filter((pair) => !renewed.has(nameOf(pair))), fromJar].join("; ")]]);
-}
-
-function redacted(field: HeaderField): HeaderField {
-  return isSecretHeader(field[0]) ? [field[0], "[redacted]"] : field;
 }
 
 /** The archive holds the body without its chunks, so the fields that describe them are kept under another name. */

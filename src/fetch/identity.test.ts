@@ -60,16 +60,14 @@ test("the agent names dragline and its user's contact", () => {
   );
 });
 
-test("secret headers are known by name", () => {
-  const secret = [
-    "Authorization",
-    "Cookie",
-    "Set-Cookie",
-    "X-API-Key",
-    "apikey",
-    "PRIVATE-TOKEN",
-    "CF-Access-Client-Secret",
-  ];
-  expect(secret.filter(isSecretHeader)).toEqual(secret);
-  expect(["Accept-Language", "Referer", "WWW-Authenticate", "X-Author", "Keywords"].filter(isSecretHeader)).toEqual([]);
+test("a header is a secret unless it is known to be harmless", () => {
+  const isSecret = (name: string): boolean => isSecretHeader([name, "value"]);
+  const secret = ["Authorization", "Cookie", "X-API-Key", "X-Preview-Bypass", "Accept-Invite"];
+  expect(secret.filter(isSecret)).toEqual(secret);
+  expect(["Accept-Language", "referer", "User-Agent", "Sec-CH-UA"].filter(isSecret)).toEqual([]);
+});
+
+test("zstd is not asked for", () => {
+  const identity = new Identity(DEFAULTS, NO_CREDENTIALS, ROOTS);
+  expect(headersAt(identity, "http://plain.test")["Accept-Encoding"]).toBe("gzip, deflate, br");
 });

@@ -1,19 +1,17 @@
-import zlib from "node:zlib";
 import { isOwners, type Root } from "../model/records.js";
-import { type Credentials, type HeaderField, isSecretHeader, type Settings } from "../model/settings.js";
+import type { Credentials, HeaderField, Settings } from "../model/settings.js";
 import { VERSION } from "../model/version.js";
-import { twinsOf } from "../url/domain.js";
+import { trustedTwins } from "../url/domain.js";
 import { hostOf, originOf } from "../url/key.js";
 
-const ENCODINGS = `gzip, deflate, br${"createZstdDecompress" in zlib ? ", zstd" : ""}`;
+/** Not zstd, which the tools that replay an archive cannot read. */
+const ENCODINGS = "gzip, deflate, br";
+
+/** A shorter secret may turn up in another header by chance. */
+const UNMISTAKABLE = 8;
 
 export function userAgentOf({ userAgent, contact }: Pick<Settings, "userAgent" | "contact">): string {
   return (userAgent ?? `dragline/${VERSION}`) + (contact ? ` (+${contact})` : "");
-}
-
-/** A seed's origin with its https and `www.` twins. An https seed has no plain twin, which would show the secret. */
-function trustedTwins(origin: string): string[] {
-  return twinsOf(origin).filter((twin) => origin.startsWith("http:") || twin.startsWith("https:"));
 }
 
 /** Text as the bytes that it is on the wire. */
@@ -31,7 +29,9 @@ export function overlay(fields: readonly HeaderField[], later: readonly HeaderFi
 export class Identity {
   readonly #usual: HeaderField[];
   readonly #forSeeds: HeaderField[];
+  readonly #secrets: HeaderField[];
   readonly #seedOrigins = new Set<string>();
+  readonly #secretOrigins: ReadonlySet<string>;
   readonly #logins = new Map<string, string>();
 
   constructor(settings: Settings, credentials: Credentials, roots: readonly Root[]) {
@@ -40,8 +40,10 @@ export class Identity {
       ["Accept", "text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8"],
       ["Accept-Encoding", ENCODINGS],
     ];
-    this.#forSeeds = [...settings.header, ...credentials.headers].map(onWire);
-    for (const { url } of this.#forSeeds.length > 0 ? roots.filter(isOwners) : [])
+    this.#forSeeds = settings.header.map(onWire);
+    this.#secrets = credentials.headers.map(onWire);
+    this.#secretOrigins = credentials.onlyFor ?? this.#seedOrigins;
+    for (const { url } of this.#forSeeds.length + this.#secrets.length > 0 ? roots.filter(isOwners) : [])
       for (const twin of trustedTwins(originOf(url))) this.#seedOrigins.add(twin);
     for (const [origin, login] of credentials.byOrigin)
       for (const twin of trustedTwins(origin)) this.#logins.set(twin, login);
@@ -52,14 +54,21 @@ export class Identity {
     let fields: HeaderField[] = [["host", hostOf(origin)], ["connection", "keep-alive"], ...this.#usual];
     if (anonymous) return fields;
     if (this.#seedOrigins.has(origin)) fields = overlay(fields, this.#forSeeds);
+    if (this.#secretOrigins.has(origin)) fields = overlay(fields, this.#secrets);
     const login = this.#logins.get(origin);
     return login ? overlay(fields, [["Authorization", login]]) : fields;
   }
 
   isSignedInAt(origin: string): boolean {
-    return (
-      this.#logins.has(origin) ||
-      (this.#seedOrigins.has(origin) && this.#forSeeds.some(([name]) => isSecretHeader(name)))
+    return this.#logins.has(origin) || (this.#secrets.length > 0 && this.#secretOrigins.has(origin));
+  }
+
+  /** Whether a field holds one of the user's secrets: in a request, or where a server has echoed it. */
+  isSecret([name, value]: HeaderField): boolean {
+    return this.#secrets.some(
+      (secret) =>
+        value.includes(secret[1]) &&
+        (secret[0].toLowerCase() === name.toLowerCase() || (secret[1].length >= UNMISTAKABLE && /^x-/i.test(name))),
     );
   }
 }

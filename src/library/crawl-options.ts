@@ -3,7 +3,7 @@ import type { FetchFunction } from "../fetch/function-transport.js";
 import type { OrderFunction } from "../frontier/order/custom.js";
 import type { Options } from "../settings/options.js";
 
-/** A URL that is about to be queued or fetched. */
+/** A URL that is about to be queued, fetched, probed or loaded by a rendered page. */
 export interface Candidate {
   url: string;
   depth: number;
@@ -13,7 +13,7 @@ export interface Candidate {
 export interface Hooks {
   /** Ends the run with everything saved. The loop over its visits then ends without an error. */
   signal?: AbortSignal;
-  /** Asked about each URL but the seeds, perhaps more than once. `false` skips it as `excluded`. */
+  /** Asked about each request but those for seeds and robots.txt, perhaps more than once. `false` skips it as `excluded`. */
   rule?: (candidate: Candidate) => boolean;
   /** Makes the requests in place of the built-in client, under the same politeness and limits. */
   fetcher?: FetchFunction;

@@ -62,7 +62,7 @@ export function warcInfo(settings: Settings): Record<string, string> {
   };
 }
 
-function userRules({ rule }: Hooks): Rule[] {
+export function userRules({ rule }: Hooks): Rule[] {
   if (!rule) return [];
   return [
     ({ url, depth }) =>
@@ -73,8 +73,9 @@ function userRules({ rule }: Hooks): Rule[] {
 /** Equips the engine, and runs it to its end. */
 export async function drive({ plan, options, consumer }: Errand, ground: Ground): Promise<RunResult> {
   const { store, round, peers, archive, spool } = ground;
-  const { settings, roots, seeds, values } = ground.resolved;
-  const { credentials, routes, maxTimeMs, retryFailed } = plan;
+  const { settings, roots, seeds, values, credentials, warnings } = ground.resolved;
+  const { routes, maxTimeMs, retryFailed } = plan;
+  for (const warning of warnings) options.onWarning?.(warning);
   const ownOrder = typeof options.order === "function" ? customOrder(options.order) : undefined;
   const needsBrowser = settings.render === "always" && peers?.role !== "opener";
   const executable = checkBrowser(plan.browser, needsBrowser);

@@ -3,7 +3,7 @@ import type { CrawlOptions } from "./crawl-options.js";
 /** The settings in which a worker may differ from its crawl. It stores none of them. */
 export const WORKER_SETTINGS = [
   ...["queue", "maxTime", "concurrency", "maxRate", "threads", "cacheUrls", "cacheHosts", "browser"],
-  ...["header", "user", "cookies", "anonymous", "proxy", "resolve", "ca", "insecure", "allowPrivate"],
+  ...["header", "user", "cookies", "credentialsFor", "anonymous", "proxy", "resolve", "ca", "insecure", "allowPrivate"],
 ] as const;
 
 export interface WorkOptions

@@ -69,6 +69,15 @@ export interface Place {
   kind: "place";
   address: string;
   loopback: boolean;
+  /** Its address is not public. */
+  isPrivate?: boolean;
+  /** Why a page at a public address may not lead there, if it may not. */
+  closedToPublic?: string;
+}
+
+/** Why what came from one place may not lead to another, if it may not. An unknown source counts as public. */
+export function barrierBetween(from: Place | undefined, to: Place | undefined): string | undefined {
+  return from?.isPrivate ? undefined : to?.closedToPublic;
 }
 
 /** Makes single requests. It follows no redirect and knows nothing of politeness. */

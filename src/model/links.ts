@@ -33,6 +33,8 @@ export const Via = {
   Form: 65536,
   /** The page looks built by its scripts, and is stored as it was sent. No link has it. */
   Shell: 131072,
+  /** Only pages at public addresses have led here from other origins. The first other way clears it. No stored link has it. */
+  Outside: 262144,
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */

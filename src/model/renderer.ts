@@ -2,7 +2,7 @@ import type { HeaderField } from "./settings.js";
 
 export type ResourceKind = "frame" | "script" | "style" | "data" | "image" | "font" | "media";
 
-/** A request that a page makes. Apart from `kind` and `signal`, it is a `FetchRequest`. */
+/** A request that a page makes. Apart from `asker`, `kind` and `signal`, it is a `FetchRequest`. */
 export interface SubRequest {
   /** http or https, without a fragment. */
   url: string;
@@ -12,6 +12,8 @@ export interface SubRequest {
   body?: Uint8Array;
   /** Another site is asking, so the crawl's cookies and credentials must stay out of it. */
   anonymous: boolean;
+  /** The origin of the frame that asks, unless it hides that. */
+  asker?: string;
   kind: ResourceKind;
   /** Aborted when the page is over. */
   signal: AbortSignal;
@@ -55,6 +57,8 @@ export interface RenderRequest {
   /** The answer already fetched for this URL. */
   response: Pick<Resource, "headers" | "body">;
   load: Load;
+  /** The page came from a private address, so what it loads is not shared with those that did not. */
+  isPrivate?: boolean;
   /** Counts from when the page has its turn in the browser. */
   timeoutMs: number;
   signal?: AbortSignal;

@@ -34,6 +34,8 @@ export interface Settings {
   /** A CSS selector for the part of a page whose changes count. */
   region: string | undefined;
   render: (typeof RENDER_MODES)[number];
+  /** Where rendered pages may send POSTs that could change something. */
+  allowPost: readonly string[];
   concurrency: number;
   /** These three have defaults that depend on the host's address. `delay` is in milliseconds. */
   perHost: number | undefined;
@@ -48,7 +50,7 @@ export interface Settings {
   cacheHosts: number;
   userAgent: string | undefined;
   contact: string | undefined;
-  /** Only headers that are no secret. */
+  /** Only headers that are known to be harmless. */
   header: readonly HeaderField[];
   /** Without its user name and password. */
   proxy: string | undefined;
@@ -84,6 +86,7 @@ export const DEFAULTS: Settings = {
   formBudget: 500,
   region: undefined,
   render: "auto",
+  allowPost: [],
   concurrency: 256,
   perHost: undefined,
   perAddress: undefined,
@@ -126,6 +129,8 @@ export interface Credentials {
   cookies: readonly SavedCookie[];
   /** `name:password` for the proxy. */
   proxy: string | undefined;
+  /** If set, `headers` and `cookies` go to these origins and no other, whatever the seeds are. */
+  onlyFor?: ReadonlySet<string>;
 }
 
 export const NO_CREDENTIALS: Credentials = { headers: [], byOrigin: new Map(), cookies: [], proxy: undefined };
@@ -135,11 +140,18 @@ export function isSignedIn({ headers, byOrigin, cookies }: Credentials): boolean
   return headers.length + byOrigin.size + cookies.length > 0;
 }
 
-const SECRET_HEADER = /auth(?!enticate|or\b)|cookie|token|secret|passw|session|credential|signature|jwt|key(?![a-z])/i;
+const LOGIN_HEADER = /auth(?!enticate|or\b)|cookie|token|secret|passw|session|credential|signature|jwt|key(?![a-z])/i;
+const HARMLESS_HEADER =
+  /^(accept(-(language|encoding|charset))?|user-agent|from|host|origin|referer|cache-control|pragma|content-type|dnt|save-data|sec-(gpc|fetch-.*|ch-.*)|upgrade-insecure-requests|x-requested-with|x-forwarded-proto)$/i;
 
-/** Whether a header's value must stay out of the database, the archive and all output. */
-export function isSecretHeader(name: string): boolean {
-  return SECRET_HEADER.test(name);
+/** Whether a header's name says that it proves who is asking. No such value is archived, whoever sent it. */
+export function isLoginHeader(name: string): boolean {
+  return LOGIN_HEADER.test(name);
+}
+
+/** Whether a header that the user gave must stay out of the database, the archive and all output. */
+export function isSecretHeader([name, value]: HeaderField): boolean {
+  return value !== "" && !HARMLESS_HEADER.test(name);
 }
 
 export function basicAuthorization(nameAndPassword: string): string {

@@ -95,6 +95,17 @@ test("zstd is read where Node has it, and explained where not", async () => {
   expect(String(result)).toBe("createZstdDecompress" in zlib ? "hi" : "bad-response");
 });
 
+test.runIf("zstdCompressSync" in zlib)("a zstd body that is cut anywhere does not pass as whole", async () => {
+  const { zstdCompressSync } = zlib as unknown as { zstdCompressSync(bytes: Buffer, options?: object): Buffer };
+  const withChecksum = zstdCompressSync(TEXT, { params: { 201: 1 } });
+  for (let length = 4; length < withChecksum.length; length++)
+    expect(await decoded(withChecksum.subarray(0, length), "zstd"), `${length}`).toBe("truncated");
+  const long = Buffer.concat([Buffer.alloc(400_000, "a"), TEXT]);
+  const frames = Buffer.concat([Buffer.from("502a4d18020000000102", "hex"), withChecksum, zstdCompressSync(long)]);
+  expect(String(await decoded(frames, "zstd", 7))).toBe(`${TEXT}${long}`);
+  expect(await decoded(frames.subarray(0, -1), "zstd")).toBe("truncated");
+});
+
 test("a gzip file that is the content itself stays packed", async () => {
   expect(await (await decode([gzipped], codings("", "application/gzip"))).collect(Infinity)).toEqual(gzipped);
 });

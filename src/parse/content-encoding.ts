@@ -21,6 +21,7 @@ const OUTPUT = { chunkSize: 64 * 1024 };
 /** Bodies that decode to more than this take the streaming way. */
 const QUICK_BYTES = 8 << 20;
 const SAMPLE_BYTES = 256;
+const ZSTD_MAGIC = 0xfd2fb528;
 
 /** Names that are no coding, such as `none` or `UTF-8`, are passed over as browsers do. */
 export function codingsOf(headers: ReadonlyMap<string, string[]>, expectText = false): Codings {
@@ -95,7 +96,7 @@ function decodeLayer(
   if (isGzip(start)) return gunzip(source, deadline);
   if (isPlainText(start, declared)) return undefined;
   if (declared === "br") return run(source, zlib.createBrotliDecompress(OUTPUT), deadline);
-  if (declared === "zstd") return run(source, zstdEngine(), deadline);
+  if (declared === "zstd") return unzstd(source, deadline);
   if (isZlib(start)) return inflate(source, 2, deadline);
   return declared === "deflate" ? inflate(source, 0, deadline) : undefined;
 }
@@ -114,7 +115,7 @@ function isPlainText(start: Buffer, declared: string | undefined): boolean {
   try {
     // An empty brotli stream is a single byte.
     if (declared === "br") return zlib.brotliDecompressSync(start, options).length === 0 && start.length !== 1;
-    if (declared === "zstd") return start.readUInt32LE(0) !== 0xfd2fb528;
+    if (declared === "zstd") return !isZstd(start);
     return zlib.inflateRawSync(start.subarray(isZlib(start) ? 2 : 0), options).length === 0;
   } catch (error) {
     return errorCode(error) !== "ERR_BUFFER_TOO_LARGE";
@@ -129,6 +130,53 @@ function zstdEngine(): Engine {
   const { createZstdDecompress } = zlib as { createZstdDecompress?: (options: object) => Engine };
   if (createZstdDecompress) return createZstdDecompress(OUTPUT);
   throw new FetchError("bad-response", "the body is compressed with zstd, which needs Node.js 22.15 or later");
+}
+
+/** RFC 8878, section 3.1: a frame, or one that only carries notes. */
+function isZstd(start: Buffer): boolean {
+  return start.length >= 4 && (start.readUInt32LE(0) === ZSTD_MAGIC || start.readUInt32LE(0) >>> 4 === 0x184d2a5);
+}
+
+async function* unzstd(source: ByteSource, deadline: number): AsyncIterable<Buffer> {
+  if (!isZstd(await source.peek(4))) throw corrupt();
+  while (isZstd(await source.peek(4))) yield* run(new ByteSource(zstdFrame(source)), zstdEngine(), deadline);
+}
+
+/** The bytes of one frame, by the lengths in its headers. Node's decoder does not notice when some are missing. */
+async function* zstdFrame(source: ByteSource): AsyncIterable<Buffer> {
+  const peek = async (count: number): Promise<Buffer> => {
+    const bytes = await source.peek(count);
+    if (bytes.length < count) throw cutShort();
+    return bytes;
+  };
+  const take = async (count: number): Promise<Buffer> => {
+    const bytes = await peek(count);
+    await source.skip(count);
+    return bytes;
+  };
+  const start = await peek(8);
+  if (start.readUInt32LE(0) !== ZSTD_MAGIC) {
+    for (let left = 8 + start.readUInt32LE(4); left > 0; left -= OUTPUT.chunkSize)
+      await take(Math.min(left, OUTPUT.chunkSize));
+    return;
+  }
+  const flags = start[4]!;
+  const isOneSegment = (flags >> 5) & 1;
+  yield await take(6 - isOneSegment + [0, 1, 2, 4][flags & 3]! + [isOneSegment, 2, 4, 8][flags >> 6]!);
+  for (let isLast = 0; !isLast; ) {
+    const header = (await peek(3)).readUIntLE(0, 3);
+    const isOneByte = ((header >> 1) & 3) === 1;
+    isLast = header & 1;
+    yield await take(3 + (isOneByte ? 1 : header >> 3) + (isLast && flags & 4 ? 4 : 0));
+  }
+}
+
+function cutShort(): FetchError {
+  return new FetchError("truncated", "the compressed body ends too soon", true);
+}
+
+function corrupt(): FetchError {
+  return new FetchError("bad-response", "the compressed body is corrupt");
 }
 
 async function* closing(source: ByteSource, output: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
@@ -178,10 +226,8 @@ async function* run(source: ByteSource, engine: Engine, deadline: number): Async
     yield* engine;
     await feeding;
   } catch (error) {
-    if (errorCode(error) === "Z_BUF_ERROR")
-      throw new FetchError("truncated", "the compressed body ends too soon", true);
-    if (/^(Z_|ERR__ERROR|ZSTD)/.test(errorCode(error)))
-      throw new FetchError("bad-response", "the compressed body is corrupt");
+    if (errorCode(error) === "Z_BUF_ERROR") throw cutShort();
+    if (/^(Z_|ERR__ERROR|ZSTD)/.test(errorCode(error))) throw corrupt();
     throw error;
   }
 }

@@ -30,8 +30,11 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   checkAccess(access);
   refuseStandardInput(flags, "The server");
   // What is wrong with the flags or the place is said now, and not to whoever first starts a crawl.
-  const { credentials } = await makePlan([], flags, onWarning);
-  const backend = new Backend(await Explorer.open(where), where, flags, credentials.headers.length > 0);
+  const { credentials, credentialsFor = [] } = await makePlan([], flags, onWarning);
+  // Even without credentials now, since a later run may have some, and must know which seeds a request chose.
+  const forRuns = { ...flags, credentialsFor };
+  const hasLogin = credentials.headers.length + credentials.cookies.length > 0;
+  const backend = new Backend(await Explorer.open(where), where, forRuns, hasLogin);
   const closing = new AbortController();
   try {
     const app = buildApp(backend, { access, closing: closing.signal, onWarning, onFault });

@@ -59,6 +59,10 @@ interface Flags {
   cookies: string;
   /** `name:password`. */
   user: string;
+  /** The origins that get the credentials, beside those that had them before. This run's other seeds never get any. */
+  credentialsFor: OneOrMore<string>;
+  /** Patterns of the URLs to which a rendered page may send any POST. */
+  allowPost: OneOrMore<string>;
   /** Go on without the credentials that the crawl was made with. */
   anonymous: boolean;
   proxy: string;

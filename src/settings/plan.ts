@@ -29,6 +29,8 @@ export interface Plan {
   /** Changes to the stored settings. `null` removes one. */
   changes: { [Name in keyof Settings]?: Settings[Name] | null };
   credentials: Credentials;
+  /** The origins of `--credentials-for`. Even an empty list keeps the credentials from new seeds. */
+  credentialsFor: string[] | undefined;
   seeds: Root[];
   /** The hash routes that seeds name. Each such seed stands for the page that holds its route. */
   routes: string[];
@@ -49,7 +51,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
   const { parsed, urls } = await parseOptions(options);
   const { header, proxy, blockHosts, ca, user } = parsed;
   const changes: Plan["changes"] = Object.fromEntries(Object.entries(parsed).filter(([name]) => name in DEFAULTS));
-  const secret: HeaderField[] = header?.filter(([name]) => isSecretHeader(name)) ?? [];
+  const secret: HeaderField[] = header?.filter(isSecretHeader) ?? [];
   if (header) {
     // Giving the token again, as every later run must, is no wish to drop the stored headers.
     changes.header = header.filter((field) => !secret.includes(field));
@@ -79,6 +81,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
   return {
     changes,
     credentials: { headers: secret, byOrigin, cookies: await readCookies(parsed, warn), proxy: proxy?.login },
+    credentialsFor: parsed.credentialsFor ?? undefined,
     seeds: named.concat(listed),
     routes,
     maxTimeMs: 1000 * (parsed.maxTime ?? Infinity),

@@ -1,15 +1,10 @@
 import { InputError } from "../model/errors.js";
 import type { Root } from "../model/records.js";
-import { DEFAULTS, hasTopic, isSignedIn, type Settings } from "../model/settings.js";
+import { type Credentials, DEFAULTS, hasTopic, isSecretHeader, type Settings } from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
 import { urlKey } from "../url/key.js";
+import { resolveCredentials, type StoredCredentials } from "./credentials.js";
 import type { Plan } from "./plan.js";
-
-/** Which kinds of credentials a crawl was made with. Their values are never stored. */
-interface CredentialKinds {
-  site: string[];
-  proxy: boolean;
-}
 
 /** A run's settings and roots: those of the stored crawl, with the plan laid over them. */
 export interface Resolved {
@@ -17,6 +12,8 @@ export interface Resolved {
   roots: Root[];
   /** The roots of this run's seeds. */
   seeds: Root[];
+  credentials: Credentials;
+  warnings: string[];
   /** To be stored with the run. */
   values: Record<string, unknown>;
 }
@@ -31,21 +28,25 @@ export async function storedSettings(store: StoreReader): Promise<Settings> {
 
 /** Strangers' scripts are not run unless the user asks for it. */
 function withDefaults(chosen: Partial<Settings>): Settings {
-  return { ...DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen };
+  const header = chosen.header?.filter((field) => !isSecretHeader(field)) ?? [];
+  return { ...DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen, header };
 }
 
 /** `maxPages` is a limit for this run alone. */
 export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: number): Promise<Resolved> {
   const merged = { ...(await store.value<Partial<Settings>>("settings")), ...plan.changes };
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
-  const credentials = credentialKinds(plan, await store.value<CredentialKinds>("credentials"));
-
   const settings = withDefaults(chosen);
+  const storedSecrets = (chosen as Partial<Settings>).header?.filter(isSecretHeader) ?? [];
+  if (storedSecrets.length > 0) Object.assign(chosen, { header: settings.header });
   settings.maxPages = maxPages ?? settings.maxPages;
   if (settings.ascend && settings.scope === "prefix") settings.scope = "host";
   checkOrder(settings);
 
-  const roots = new Map((await store.roots()).map((root) => [urlKey(root.url), root]));
+  const earlier = await store.roots();
+  const before = await store.value<StoredCredentials>("credentials");
+  const { credentials, stored, warnings } = resolveCredentials(plan, { before, roots: earlier, storedSecrets });
+  const roots = new Map(earlier.map((root) => [urlKey(root.url), root]));
   const seeds = new Map<string, Root>();
   for (const seed of plan.seeds) {
     const key = urlKey(seed.url);
@@ -59,7 +60,9 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
     settings,
     roots: [...roots.values()],
     seeds: [...seeds.values()],
-    values: { settings: chosen, credentials },
+    credentials,
+    warnings,
+    values: { settings: chosen, credentials: stored },
   };
 }
 
@@ -83,27 +86,4 @@ function checkOrder(settings: Settings): void {
   if (!hasTopic(settings) && (order === "best-first" || order === "fish" || order === "shark")) {
     throw new InputError(`--order ${order} needs a topic. Give --topic WORDS or --like URL, or choose another order.`);
   }
-}
-
-/** Throws if the run lacks credentials that the crawl was made with: it would fill up with login pages. */
-function credentialKinds(
-  { credentials, changes, anonymous }: Plan,
-  before: CredentialKinds | undefined,
-): CredentialKinds {
-  const site = credentials.headers.map(([name]) =>
-    name === "Authorization" ? "--user or an Authorization --header" : `--header ${name}`,
-  );
-  if (credentials.cookies.length > 0) site.push("--cookies");
-  if (credentials.byOrigin.size > 0) site.push("a password in a seed's URL, for which --user will do");
-  const missing = [
-    ...(isSignedIn(credentials) ? [] : (before?.site ?? [])),
-    ...(before?.proxy && changes.proxy === undefined ? ["a password in --proxy"] : []),
-  ];
-  if (missing.length > 0 && !anonymous) {
-    throw new InputError(
-      `This crawl was made with credentials (${[...new Set(missing)].join("; ")}), and those are never stored. ` +
-        "Give them again, or go on without them with --anonymous.",
-    );
-  }
-  return { site, proxy: credentials.proxy !== undefined };
 }

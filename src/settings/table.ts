@@ -3,7 +3,7 @@ import { parseProxy } from "../url/proxy-address.js";
 import type { OptionName } from "./options.js";
 import { example, topic } from "./topic-values.js";
 import { choice, duration, limit, listOf, type Parser, size, text, toggle, wholeNumber } from "./values.js";
-import { contact, glob, headerFields, login, pinnedHost } from "./web-values.js";
+import { contact, glob, headerFields, login, origin, pinnedHost } from "./web-values.js";
 
 export interface OptionSpec<T = unknown> {
   /** What its flag takes, as help shows it. A switch has none. */
@@ -108,7 +108,7 @@ export const OPTION_GROUPS = {
       parse: headerFields,
       repeatable: true,
       variable: "DRAGLINE_HEADER",
-      help: '"Name: value", sent to the seeds\' origins only',
+      help: '"Name: value", sent to the seeds\' origins only; a secret unless known to be harmless',
     },
     user: {
       takes: "name:password",
@@ -117,6 +117,18 @@ export const OPTION_GROUPS = {
       help: "basic authentication, for the same origins",
     },
     cookies: { takes: "file", parse: text, file: true, variable: "DRAGLINE_COOKIES", help: "a Netscape cookies.txt" },
+    credentialsFor: {
+      takes: "origin",
+      parse: listOf(origin),
+      repeatable: true,
+      help: "send those three here, and to no other seed that is new",
+    },
+    allowPost: {
+      takes: "glob",
+      parse: listOf(glob),
+      repeatable: true,
+      help: "let rendered pages POST here, even if that may change something",
+    },
     anonymous: { parse: toggle, help: "go on without the credentials that the crawl was made with" },
     proxy: {
       takes: "url",

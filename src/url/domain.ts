@@ -34,3 +34,8 @@ export function listedDomain(names: ReadonlySet<string>, hostname: string): stri
   }
   return name;
 }
+
+/** The origins that may see what is meant for this one. An https origin has no plain twin, which would show the secret. */
+export function trustedTwins(origin: string): string[] {
+  return twinsOf(origin).filter((twin) => origin.startsWith("http:") || twin.startsWith("https:"));
+}

@@ -2,11 +2,12 @@ import { LIMITS } from "../model/limits.js";
 import { isOnly, Via } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
+import { actionSign } from "./actions.js";
 import { listedDomain } from "./domain.js";
 import { Glob } from "./glob.js";
-import { hostnameOf } from "./key.js";
+import { hostnameOf, originOf, urlKey } from "./key.js";
 import type { Scope } from "./scope.js";
-import { actionWord, assetExtension } from "./shapes.js";
+import { assetExtension } from "./shapes.js";
 
 export type Candidate = Pick<UrlRecord, "url" | "key" | "origin" | "ways" | "depth" | "chain" | "hints" | "auxiliary"> &
   Partial<Pick<UrlRecord, "via">>;
@@ -42,12 +43,14 @@ export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candid
 }
 
 /** The rules for what a page asks for while it is rendered. The scope and the limits on pages have no say. */
-export function loadingRules(
-  settings: Settings,
-  scope: Scope,
-  signedIn: boolean,
-): Rule<Pick<Candidate, "url" | "origin" | "ways">>[] {
-  return [...contactRules(settings, scope), exclusion(settings), ...(signedIn ? [noActions] : [])];
+export function loadingRules(settings: Settings, scope: Scope, extra: readonly Rule[]): Rule[] {
+  return [...contactRules(settings, scope), exclusion(settings), ...extra];
+}
+
+/** A URL that is asked for outside the queue. */
+export function candidateFor(url: string, ways: number, depth: number): Candidate {
+  const place = { url, key: urlKey(url), origin: originOf(url) };
+  return { ...place, ways, depth, chain: undefined, hints: undefined, auxiliary: false };
 }
 
 function exclusion({ exclude }: Settings): Rule<Pick<Candidate, "url">> {
@@ -58,8 +61,10 @@ function exclusion({ exclude }: Settings): Rule<Pick<Candidate, "url">> {
   };
 }
 
-function noActions({ url, ways }: Pick<Candidate, "url" | "ways">): Verdict | undefined {
-  const sign = actionWord(url) ?? (ways & Via.Action ? "its link's text or markup" : undefined);
+/** For a crawl that is signed in. */
+export function noActions({ url, ways }: Pick<Candidate, "url" | "ways">): Verdict | undefined {
+  const isEmbedded = (ways & (FOLLOWED | Via.Embed)) === Via.Embed;
+  const sign = actionSign(url, isEmbedded) ?? (ways & Via.Action ? "its link's text or markup" : undefined);
   return sign ? skip("action", `looks like an action (${sign}), and the crawl is signed in`) : undefined;
 }
 
@@ -84,10 +89,11 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
     // A seed is wanted by name. The hops after it are not, and one of them could be the way out.
     ({ ways, chain }) => (ways & NAMED && !chain ? "accept" : undefined),
     ...(signedIn ? [noActions] : []),
-    ({ ways }) => (ways & NAMED ? "accept" : undefined),
+    (candidate) =>
+      candidate.ways & NAMED ? (candidate.via !== undefined && judge(extra, candidate)) || "accept" : undefined,
     (candidate) => {
       if (!candidate.auxiliary) return undefined;
-      if (!(candidate.ways & Via.Sitemap)) return "accept";
+      if (!(candidate.ways & Via.Sitemap)) return judge(extra, candidate) ?? "accept";
       if (!settings.sitemaps) return skip("excluded", "a sitemap, and --no-sitemaps is set");
       if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth)
         return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";

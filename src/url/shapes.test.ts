@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { flood } from "../../test/support/mutations.js";
-import { actionWord, assetExtension, isActionText, isLoginUrl } from "./shapes.js";
+import { actionWord, assetExtension, isLoginUrl } from "./shapes.js";
 
 const at = (target: string): string => `http://site.test${target}`;
 
@@ -30,11 +30,6 @@ test.each([
   "/es/del/a",
 ])("%s only reads", (target) => expect(actionWord(at(target))).toBeUndefined());
 
-test("a link's text acts only if it says nothing else", () => {
-  const texts = ["Log out", "[ Sign-off ]", "Delete", "Delete a branch in Git"];
-  expect(texts.map(isActionText)).toEqual([true, true, true, false]);
-});
-
 test("knows login pages", () => {
   const logins = [...["/login", "/users/sign_in", "/wp-login.php", "/session/new"].map(at), "https://sso.site.test/"];
   expect(logins.filter(isLoginUrl)).toEqual(logins);
@@ -43,9 +38,5 @@ test("knows login pages", () => {
 
 test.each(["/log", "/", "a.", " "])("finishes on megabytes of %j", (unit) => {
   const text = flood(unit);
-  expect([actionWord(at(`/${text}`)), isLoginUrl(at(`/${text}`)), isActionText(text)]).toEqual([
-    undefined,
-    false,
-    false,
-  ]);
+  expect([actionWord(at(`/${text}`)), isLoginUrl(at(`/${text}`))]).toEqual([undefined, false]);
 });

@@ -29,15 +29,10 @@ const ACTING_TARGET = new RegExp(
   `(?:[/?&=;:]|[a-z]\\.)(${ACTS})(?:\\.(?:php|aspx?|jsp|do|cgi|action))?(?=$|[/?&=;])`,
   "i",
 );
-const ACTING_TEXT = /^\W*(?:(?:log|sign)[ -]?(?:out|off)|delete|remove|unsubscribe|add to (?:cart|basket|bag))\W*$/i;
 
 /** The word by which a URL plainly does something, as a whole path segment, parameter name or value. */
 export function actionWord(url: string): string | undefined {
   return ACTING_TARGET.exec(targetOf(url))?.[1];
-}
-
-export function isActionText(anchorText: string): boolean {
-  return ACTING_TEXT.test(anchorText);
 }
 
 const LOGIN_PATH = /(?:^|[/_.:-])(?:(?:user)?(?:log|sign)[-_]?(?:in|on)|sso|auth|authorize|sessions?\/new)(?:$|[/.;])/i;

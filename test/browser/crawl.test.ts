@@ -89,7 +89,7 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     const [open, closed] = [new Workspace(), new Workspace()];
     await closed.ok("crawl", web.url(), "--no-external", "--user", "ann:sesame");
     expect(other.requests).toEqual([]);
-    await open.ok("crawl", web.url(), "--user", "ann:sesame");
+    await open.ok("crawl", web.url(), "--user", "ann:sesame", "--allow-post", "/me");
     expect(other.requests.map(({ path, headers }) => [path, headers.authorization])).toEqual([
       ["/robots.txt", undefined],
       ["/lib.js", undefined],
@@ -267,7 +267,7 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     const refused = await work.run("crawl", web.url(), "--render", "always");
     expect([refused.code, refused.stderr]).toEqual([2, expect.stringContaining("apt install chromium")]);
     const broken = work.write("broken", "#!/bin/sh\nexit 1\n");
-    chmodSync(broken, 0o755);
+    for (const path of [work.root, broken]) chmodSync(path, 0o755);
     expect((await work.run("crawl", web.url(), "--render", "always", "--browser", broken)).stderr).toContain(
       "did not start",
     );

@@ -1,6 +1,6 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { readdirSync, writeFileSync } from "node:fs";
+import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
@@ -69,7 +69,9 @@ describe.skipIf(!executable || process.platform !== "linux")("the browser's life
     ["echo 'libnss3.so is missing' >&2", /did not start as a browser \(libnss3.so is missing\)\. Install Chromium/],
     ["echo 'No usable sandbox!' >&2", /cannot start its sandbox.*chromium-sandbox/],
   ])("a program that does %s is explained", async (command, message) => {
-    const program = join(tempFolder(), "browser");
+    const folder = tempFolder();
+    chmodSync(folder, 0o755);
+    const program = join(folder, "browser");
     writeFileSync(program, `#!/bin/sh\n${command}\nexit 1`, { mode: 0o755 });
     await expect(tempRig({ executable: program }).attempt((await serve({})).url())).rejects.toThrow(message);
   });

@@ -139,7 +139,7 @@ test("believes only a short file that holds the key, on the same host, and sends
   };
   for (const name of ["away", "loop", "wrong", "mention", "error", "padded", "absent", "docs/secret"])
     expect(await tried(`/${name}.txt`), name).toBe(403);
-  expect((await site.crawl()).visits).toBe(0);
+  expect((await site.crawl([], { header: "X-Team: blue" })).visits).toBe(0);
   expect(await tried("/docs/own.txt")).toBe(200);
   expect([other.requests, web.count("/docs/secret.txt")]).toEqual([[], 0]);
   expect(web.requests.filter(({ headers }) => headers["x-team"])).toEqual([]);

@@ -53,7 +53,15 @@ test("with a token, only IndexNow and the bare page are open, and the owner's fl
   const web = await serve({ "/": story("home") });
   const workspace = new Workspace();
   workspace.env = { DRAGLINE_TOKEN: TOKEN };
-  const flags = ["--allow-host", "crawl.test", "--header", "X-Api-Key: hidden", "--no-external"];
+  const flags = [
+    "--allow-host",
+    "crawl.test",
+    "--header",
+    "X-Api-Key: hidden",
+    "--credentials-for",
+    web.origin,
+    "--no-external",
+  ];
   const { statusWith, run, json } = await serving(flags, workspace, TOKEN);
   for (const path of ["/api/status", "/api/events", "/api/exports/jsonl", "/metrics", "/openapi.json"]) {
     expect(await statusWith(path, {})).toBe(401);
@@ -90,4 +98,29 @@ test("says why it cannot start", async () => {
   for (const [flags, code, message] of cases) {
     expect(await workspace.run("serve", ...flags)).toMatchObject({ code, stderr: expect.stringContaining(message) });
   }
+});
+
+test("credentials go to no origin that a request adds, in any later run, until the owner names it", async () => {
+  const [own, added, example] = await Promise.all([1, 2, 3].map((n) => serve({ "/": story(`site ${n}`) })));
+  const workspace = new Workspace();
+  const cookies = workspace.write("cookies.txt", "127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\thush\n");
+  const flags = ["--user", "ann:pw", "--header", "X-Pass: hush", "--cookies", cookies];
+  const shown = (web: typeof own) =>
+    web!.requests
+      .splice(0)
+      .flatMap(({ headers }) => ["authorization", "x-pass", "cookie"].filter((name) => headers[name]));
+  await workspace.ok("crawl", own!.url(), "--no-external");
+
+  const anonymous = await serving([], workspace);
+  await anonymous.run("/api/crawls", { seeds: [added!.url()] });
+  const { run } = await serving(flags, workspace);
+  const status = await run("/api/crawls", { seeds: [added!.url("/more")], like: [example!.url()] });
+  expect(status.run!.warnings).toEqual([expect.stringContaining(`--credentials-for ${added!.origin}`)]);
+  await run("/api/recrawls", { all: true });
+  await workspace.ok("recrawl", "--all", ...flags);
+  expect([added!.count("/"), example!.count("/") > 0]).toEqual([3, true]);
+  expect([new Set(shown(own)).size, shown(added), shown(example)]).toEqual([3, [], []]);
+
+  await workspace.ok("crawl", added!.url("/named"), ...flags);
+  expect(new Set(shown(added)).size).toBe(3);
 });

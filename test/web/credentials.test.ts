@@ -1,6 +1,9 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { SqliteStore } from "../../src/store/sqlite/store.js";
+import { checked } from "../check/support.js";
 import { html, story, times } from "../support/pages.js";
-import { type Answer, moved, serve } from "../support/web.js";
+import { type Answer, moved, serve, served } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
 import { crawlFrom, crawlRoutes, everythingIn } from "./support.js";
 
@@ -112,4 +115,83 @@ test("a page that this user may not see is only a page, and so is any 401 withou
   expect([one.summary.ending, one.page("/admin")?.status]).toEqual(["complete", 401]);
   const many = await crawlRoutes((path) => (path === "/" ? story("home", times(12, String)) : { status: 401 }));
   expect(many.summary).toMatchObject({ ending: "complete", status: { fetched: 13 } });
+});
+
+test("a header of any name is a secret, also where it is echoed, and no other credential stands for it", async () => {
+  const headers = { "x-preview": "hush-4711", "x-echo": "got hush-4711" };
+  const { site, web } = await crawlRoutes(
+    { "/": { body: story("home"), headers } },
+    { header: "X-Preview: hush-4711", user: "ann:pw" },
+  );
+  expect([web.requests.at(-1)!.headers["x-preview"], everythingIn(site.dir).includes("hush-4711")]).toEqual([
+    "hush-4711",
+    false,
+  ]);
+  await expect(site.crawl([], { user: "ann:pw" })).rejects.toThrow("(--header X-Preview)");
+  await expect(site.crawl([], { header: "X-Preview: new" })).rejects.toThrow("(--user");
+  expect(await site.crawl([], { header: ["x-preview: new", "Cookie: sid=1"] })).toMatchObject({ ending: "complete" });
+});
+
+test("a secret header among the stored settings serves one more run, and is then gone from them", async () => {
+  const { site, web } = await crawlRoutes({ "/": story("home", "/a") }, { maxPages: 1 });
+  const store = new SqliteStore(join(site.dir, "crawl.db"));
+  const header = [
+    ["X-Preview", "hush-4711"],
+    ["Accept-Language", "de"],
+  ];
+  await store.commit({ run: 1, values: { settings: { header, guards: false } } });
+  await store.close();
+  const warnings: string[] = [];
+  await site.crawl([], { onWarning: (message) => warnings.push(message) });
+  expect(web.requests.find(({ path }) => path === "/a")!.headers).toMatchObject({
+    "x-preview": "hush-4711",
+    "accept-language": "de",
+  });
+  expect(warnings).toEqual([expect.stringContaining("X-Preview may be a secret")]);
+  await expect(site.crawl()).rejects.toThrow("--header X-Preview");
+  await site.close();
+  expect(everythingIn(site.dir).includes("hush-4711")).toBe(false);
+});
+
+test("no road leads a signed-in crawl or check to a deed", async () => {
+  const outside = await serve({ "/hop": moved("/users/8/ban") });
+  const web = await serve({
+    "/": html(
+      "home",
+      `<img src="/ping?nonce=1"><img src="/avatar?token=9f3ab41c07"><a href="/hop">on</a>
+      <a href="${outside.url("/hop")}">out</a><a href="${outside.url("/x")}">Turn off</a><script>go("/jobs/3/cancel")</script>`,
+    ),
+    "/hop": moved("/users/7/ban"),
+    "/sitemap.xml": served("text/xml", "<urlset><url><loc>/posts/1/publish</loc></url></urlset>"),
+  });
+  await checked(web.url(), { user: "ann:pw", scriptLinks: true, render: "never" });
+  expect([web.paths().sort(), outside.paths()]).toEqual([["/", "/avatar?token=9f3ab41c07", "/hop"], ["/hop"]]);
+});
+
+test("status and why advise a signed-in crawl to drop no guard", async () => {
+  const web = await serve({
+    "/": story("home", "/closed", "/logout"),
+    "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /closed"),
+  });
+  const space = new Workspace();
+  const advice = async () => (await space.ok("status")).stdout + (await space.ok("why", web.url("/closed"))).stdout;
+  await space.ok("crawl", web.url(), "--user", "ann:pw");
+  expect(await advice()).not.toMatch(/--ignore-robots|as a seed/);
+  await space.ok("crawl", "--anonymous");
+  expect((await advice()).match(/--ignore-robots/g)).toHaveLength(2);
+});
+
+test("a program's rule is asked about all but seeds and robots.txt", async () => {
+  const outside = await serve({ "/hop": moved("/no") });
+  const web = await serve({ "/": story("home", outside.url("/hop"), outside.url("/no-link")), "/old": moved("/no") });
+  const asked = new Set<string>();
+  const rule = ({ url }: { url: string }): boolean => asked.add(url) && !url.includes("/no");
+  await checked([web.url(), web.url("/old")], { rule });
+  const unasked = [web, outside]
+    .flatMap(({ requests, url }) => requests.map(({ path }) => url(path)))
+    .filter((url) => !asked.has(url));
+  expect(new Set(unasked)).toEqual(
+    new Set([web.url(), web.url("/old"), web.url("/robots.txt"), outside.url("/robots.txt")]),
+  );
+  expect([web.paths("/no"), outside.paths()]).toEqual([[], ["/hop"]]);
 });

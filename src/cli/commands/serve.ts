@@ -14,8 +14,9 @@ interface Flags extends Record<string, unknown> {
 }
 
 const NOTES = `
-The crawl flags above hold for every run that is started from the page or the API. Whoever can use the
-server chooses the seeds, and so where credentials go. Ctrl-C stops a run with everything saved.
+The crawl flags above hold for every run that is started from the page or the API. Credentials go only
+to the seeds that you gave to \`dragline crawl\`, and to --credentials-for: never to an origin that a request
+adds. Ctrl-C stops a run with everything saved.
 
 Examples:
   dragline serve                                   then open the address that it prints

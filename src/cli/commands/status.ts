@@ -3,14 +3,17 @@ import type { Status } from "../../index.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { withSite } from "../context.js";
 import { facts, printRows } from "../output.js";
-import { leftOut } from "../reasons.js";
+import { isSignedInCrawl, leftOut } from "../reasons.js";
 
 export function addStatus(program: Command): void {
   const command = program
     .command("status")
     .description("count what is queued, fetched, failed and skipped")
     .action(() =>
-      withSite(command, async (site, { json }) => void (await printRows([await site.status()], json, format))),
+      withSite(command, async (site, globals) => {
+        const signedIn = !globals.json && (await isSignedInCrawl(globals));
+        await printRows([await site.status()], globals.json, (status) => format(status, signedIn));
+      }),
     );
 }
 
@@ -24,7 +27,7 @@ function lastRunOf({ running, lastRun, workers }: Status): string | undefined {
     : `began ${lastRun.startedAt} and was cut off; \`dragline crawl\` resumes it`;
 }
 
-function format(status: Status): string {
+function format(status: Status, signedIn: boolean): string {
   const counts = facts([
     ["fetched", `${formatCount(status.fetched)} (${formatSize(status.bytes)})`],
     ["queued", formatCount(status.queued)],
@@ -40,7 +43,7 @@ function format(status: Status): string {
       `${name}, ${plural(visits, "visit")}, ${plural(shards.length, "shard")}${shards.length > 0 ? `: ${rangesOf(shards)}` : ""}`,
     ]),
   );
-  return [counts, workers, leftOut(status).join("\n")].filter(Boolean).join("\n\n");
+  return [counts, workers, leftOut(status, undefined, signedIn).join("\n")].filter(Boolean).join("\n\n");
 }
 
 /** Ascending numbers, as in "0-3, 7". */

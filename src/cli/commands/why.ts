@@ -3,7 +3,7 @@ import type { Explanation } from "../../index.js";
 import { formatSize } from "../../model/units.js";
 import { withSite } from "../context.js";
 import { facts, printRows } from "../output.js";
-import { remedyFor } from "../reasons.js";
+import { isSignedInCrawl, remedyFor } from "../reasons.js";
 
 export function addWhy(program: Command): void {
   const command = program
@@ -11,16 +11,19 @@ export function addWhy(program: Command): void {
     .description("say what became of a URL, by which rule, and how it was reached")
     .argument("<url>")
     .action((url: string) =>
-      withSite(command, async (site, { json }) => void (await printRows([await site.why(url)], json, format))),
+      withSite(command, async (site, globals) => {
+        const signedIn = !globals.json && (await isSignedInCrawl(globals));
+        await printRows([await site.why(url)], globals.json, (page) => format(page, signedIn));
+      }),
     );
 }
 
-function format(page: Explanation): string {
+function format(page: Explanation, signedIn: boolean): string {
   return facts([
     ["url", page.url],
     ["state", page.reason ? `${page.state} (${page.reason})` : page.state],
     ["because", page.rule],
-    ["to get it", page.reason && remedyFor(page.reason)],
+    ["to get it", page.reason && remedyFor(page.reason, undefined, signedIn)],
     ["status", page.status],
     ["location", page.location],
     ["copy of", page.duplicateOf],

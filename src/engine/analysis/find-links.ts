@@ -8,8 +8,8 @@ import type { ScannedPage } from "../../parse/html/scan.js";
 import { parseLinkHeader } from "../../parse/link-header.js";
 import type { UrlList } from "../../parse/sitemap.js";
 import type { TopicMatch } from "../../topic/reader.js";
+import { isActionText } from "../../url/actions.js";
 import { LinkResolver, resolveHeaderUrl } from "../../url/resolve.js";
-import { isActionText } from "../../url/shapes.js";
 import type { LinkSet } from "./link-set.js";
 
 const lastSeen = new Int32Array(256);

@@ -1,18 +1,22 @@
-import { type FetchRequest, type FetchResponse, header, unlessUnreadable } from "../../model/fetcher.js";
+import { type FetchResponse, header, unlessUnreadable } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
 import { Via } from "../../model/links.js";
 import { botWall } from "../../parse/bot-wall.js";
 import { scanHtml } from "../../parse/html/scan.js";
 import { fragmentOf } from "../../url/fragment.js";
 import { originOf, urlKey } from "../../url/key.js";
-import { crawlRules, judge, type Rule } from "../../url/rules.js";
+import { candidateFor, crawlRules, judge, type Rule } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
 import { redirectTarget } from "../analysis/analyze.js";
 import { decodedBody } from "../analysis/read-body.js";
-import { type SideRequestParts, SideRequests } from "./side-requests.js";
+import { type SideRequest, type SideRequestParts, SideRequests } from "./side-requests.js";
 
 export interface ProberParts extends SideRequestParts {
   signedIn: boolean;
+  /** The user's own. */
+  extraRules: readonly Rule[];
+  /** Origins that the user has named, apart from the seeds. */
+  named: ReadonlySet<string>;
 }
 
 /** Enough of a body to tell a bot wall by. */
@@ -23,41 +27,42 @@ export class Prober {
   readonly #parts: ProberParts;
   readonly #rules: readonly Rule[];
   readonly #requests: SideRequests;
+  /** Where probes were redirected to: the depth of the link, and whether a private address has led there. */
+  readonly #hops = new Map<string, { depth: number; isFromPrivate: boolean }>();
 
   constructor(parts: ProberParts) {
     // What draws the crawl's bounds has no say here. What forbids a request has.
     const unbounded = { ...parts.settings, assets: true, include: [], depth: Infinity };
     this.#parts = parts;
-    this.#rules = crawlRules(unbounded, new Scope("any"), parts.signedIn, []);
-    this.#requests = new SideRequests(parts, (url) => !this.#refusalOf(url));
+    const rules = crawlRules(unbounded, new Scope("any"), parts.signedIn, []);
+    this.#rules = [...rules, ...parts.extraRules];
+    this.#requests = new SideRequests(parts, (url) => !judge(rules, candidateFor(url, Via.Link, 0)));
   }
 
   /** Many servers get HEAD wrong, so only its success is believed. */
   async probe(url: string, withGet = false): Promise<Reply> {
-    const refusal = this.#refusalOf(url);
-    if (refusal) return refusal;
-    const head = withGet ? undefined : await this.#ask({ url, method: "HEAD" }, 0);
-    if (head?.kind === "unchecked" || (head?.kind === "answer" && head.status < 400)) return head;
-    return this.#ask({ url, keepFirst: KEPT_BYTES }, 1);
+    const { store, named } = this.#parts;
+    const [record] = await store.find([urlKey(url)]);
+    const hop = this.#hops.get(url);
+    const depth = record?.depth ?? hop?.depth ?? 1;
+    const verdict = judge(this.#rules, candidateFor(url, Via.Link | ((record?.ways ?? 0) & Via.Action), depth));
+    if (verdict?.state === "skipped") return { kind: "unchecked", reason: verdict.reason };
+
+    const isVouchedFor = (record && !(record.ways & Via.Outside)) || hop?.isFromPrivate || named.has(originOf(url));
+    const request = { url, isFromPublic: !isVouchedFor };
+    let reply = withGet ? undefined : await this.#ask({ ...request, method: "HEAD" }, 0);
+    if (!reply || reply.kind === "failure" || (reply.kind === "answer" && reply.status >= 400))
+      reply = await this.#ask({ ...request, keepFirst: KEPT_BYTES }, 1);
+    if (reply.kind === "answer" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
+      this.#hops.set(reply.location, { depth, isFromPrivate: this.#requests.isPrivate(originOf(url)) });
+    return reply;
   }
 
   stop(): void {
     this.#requests.stop();
   }
 
-  #refusalOf(url: string): Reply | undefined {
-    const place = { url, key: urlKey(url), origin: originOf(url), depth: 0 };
-    const verdict = judge(this.#rules, {
-      ...place,
-      ways: Via.Link,
-      chain: undefined,
-      hints: undefined,
-      auxiliary: false,
-    });
-    return verdict?.state === "skipped" ? { kind: "unchecked", reason: verdict.reason } : undefined;
-  }
-
-  async #ask(request: FetchRequest, priority: number): Promise<Reply> {
+  async #ask(request: SideRequest, priority: number): Promise<Reply> {
     const result = await this.#requests.send(request, priority);
     if (result.kind !== "response") return result;
     try {

@@ -26,8 +26,13 @@ export interface SideRequestParts {
 
 export type SideResult = FetchResponse | (Reply & { kind: "failure" | "unchecked" });
 
+export interface SideRequest extends FetchRequest {
+  /** Only pages at public addresses have led to it. */
+  isFromPublic?: boolean;
+}
+
 interface Waiter {
-  request: FetchRequest;
+  request: SideRequest;
   /** It has had its one try that does not count. */
   forgiven: boolean;
   resolve(result: SideResult): void;
@@ -65,7 +70,7 @@ export class SideRequests {
   }
 
   /** The caller releases a response's body. Of one host's requests, the higher priority goes first. */
-  async send(request: FetchRequest, priority: number, forgiven = false): Promise<SideResult> {
+  async send(request: SideRequest, priority: number, forgiven = false): Promise<SideResult> {
     const { hosts } = this.#frontier;
     const entry = Object.assign(new Entry(urlKey(request.url), request.url), { inQueue: true, priority });
     this.#forgetIdleHosts();
@@ -79,6 +84,11 @@ export class SideRequests {
       lane.queue.offer(entry);
       this.#review(lane.host);
     });
+  }
+
+  /** Whether an origin that has just answered is at a private address. */
+  isPrivate(origin: string): boolean {
+    return this.#frontier.hosts.laneOf(origin)?.place?.isPrivate === true;
   }
 
   /** Cancels what is in flight. Every request, now and later, ends as unchecked. */
@@ -96,7 +106,9 @@ export class SideRequests {
     const next = (): Lane | undefined =>
       this.#frontier.next(this.#busy < settings.concurrency && fetcher.readyAt <= clock());
     for (let lane = next(); lane; lane = next()) {
-      if (!this.#preparer.isReady(lane)) this.#start(lane, this.#prepare(lane));
+      if (lane.place?.closedToPublic && this.#waiters.get(lane.queue.best!)!.request.isFromPublic)
+        this.#take(lane).resolve({ kind: "unchecked", reason: "private-address" });
+      else if (!this.#preparer.isReady(lane)) this.#start(lane, this.#prepare(lane));
       else if (!settings.ignoreRobots && disallowingRule(lane.robots!, targetOf(lane.queue.best!.url)))
         this.#take(lane).resolve({ kind: "unchecked", reason: "robots" });
       else this.#start(lane, this.#request(lane));

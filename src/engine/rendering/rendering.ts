@@ -8,6 +8,7 @@ import { withoutRoute } from "../../url/key.js";
 import type { Answered, Failed, KeptShell } from "../outcome.js";
 import { Backlog, type BacklogParts } from "./backlog.js";
 import { Browser, type BrowserSource } from "./browser.js";
+import type { WithheldPosts } from "./posts.js";
 import { type RenditionParts, Renditions } from "./renditions.js";
 import { isLeftAlone, isRendering, Sample } from "./sampling.js";
 import { type SubRequestParts, SubRequests } from "./sub-requests.js";
@@ -26,6 +27,8 @@ export interface RenderTally {
   unrendered: number;
   /** Why there was no browser, and what to do. */
   advice?: string;
+  /** Set if there were any. `allowPost` has them sent. */
+  withheldPosts?: WithheldPosts;
 }
 
 const SHELLS_KEPT = 16;
@@ -57,7 +60,9 @@ export class Rendering {
 
   get tally(): RenderTally {
     const { tally } = this.#renditions;
-    return { ...tally, advice: tally.unrendered > 0 ? this.#browser.missing : undefined };
+    const { withheld } = this.subRequests.posts;
+    const advice = tally.unrendered > 0 ? this.#browser.missing : undefined;
+    return { ...tally, advice, withheldPosts: withheld.count > 0 ? withheld : undefined };
   }
 
   /** See `Policy`. */
@@ -108,7 +113,7 @@ export class Rendering {
     const isPage =
       response.status === 200 &&
       analysis.type === "html" &&
-      entry.ways & ~(Via.Embed | Via.Script | Via.Redirect | Via.Shell);
+      entry.ways & ~(Via.Embed | Via.Script | Via.Redirect | Via.Shell | Via.Outside);
     if (!isPage || entry.ways & Via.Sitemap) return answer;
     const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
     if (!analysis.shell && !isForced) return answer;
@@ -133,7 +138,7 @@ export class Rendering {
   }
 
   #isLikely({ host }: Lane, entry: Entry): boolean {
-    if (!this.isOn || entry.auxiliary || !(entry.ways & ~Via.Embed)) return false;
+    if (!this.isOn || entry.auxiliary || !(entry.ways & ~(Via.Embed | Via.Outside))) return false;
     return this.#isForced(entry) || isRendering(host, entry.url);
   }
 }

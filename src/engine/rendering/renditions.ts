@@ -64,11 +64,12 @@ export class Renditions {
     };
     const body = await decodedBody(response, LIMITS.parsedBytes).catch(unlessUnreadable);
     if (!body) return abandon("its body could not be decoded to the end");
-    const loads = new Loads(entry.origin);
+    const loads = new Loads(entry, frontier.hosts.laneOf(entry.origin)!.place);
     const result = await this.#browser.render({
       url: entry.url,
       response: { headers: response.headers, body },
       load: (request) => this.#subRequests.load(request, loads),
+      isPrivate: loads.place?.isPrivate,
       timeoutMs: 1000 * settings.timeout,
     });
     if (!result) return this.withoutBrowser(answer);
@@ -77,8 +78,8 @@ export class Renditions {
     if (result.kind === "failure") return abandon(result.message);
     if (wantsReload(result, entry.key) && !entry.forgiven && !answer.shell)
       return giveUp({ ...failure("bad-response", "the page reloads itself"), freeRetry: true });
-    const [missed] = loads.missed;
-    if (missed && !isTrial && entry.attempts < settings.retries)
+    const [missed] = [...loads.missed, ...loads.lost];
+    if (loads.missed.size > 0 && !isTrial && entry.attempts < settings.retries)
       return giveUp(failure("server-error", `${missed}, which the page needs, did not answer`, true));
     const rendered = await this.#analyze(answer, result);
     if (rendered.kind === "failure") return abandon(rendered.message);
@@ -88,7 +89,9 @@ export class Renditions {
     const hasLinks = addition.links.some((key) => !(isTrial && ledger.get(key)));
     const isRepeat = isTrial && sample.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), addition.links);
     const gained = (addition.hasText || hasLinks) && !isRepeat;
-    if (sample?.learn(gained)) this.#backlog.noteMisjudged(entry.origin, entry.url);
+    // A page that stays empty for want of a POST says nothing against its pattern once that POST is allowed.
+    const isStarved = loads.hasWithheldPost && sent.shell === "empty" && !gained;
+    if (!isStarved && sample?.learn(gained)) this.#backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(frontier.hosts.laneOf(entry.origin)!.host);
     if (isTrial && !gained) return answer;
     if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(answer, `${missed} did not answer`);

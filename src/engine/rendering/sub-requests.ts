@@ -3,15 +3,27 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { capture } from "../../archive/capture.js";
 import type { Frontier } from "../../frontier/frontier.js";
 import type { Lane } from "../../frontier/host.js";
-import { type Fetcher, type FetchResponse, type FetchResult, unlessUnreadable } from "../../model/fetcher.js";
+import {
+  barrierBetween,
+  type Fetcher,
+  type FetchResponse,
+  type FetchResult,
+  type Place,
+  unlessUnreadable,
+} from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
+import { Via } from "../../model/links.js";
+import type { UrlRecord } from "../../model/records.js";
 import type { Resource, SubRequest } from "../../model/renderer.js";
 import type { Settings } from "../../model/settings.js";
 import { disallowingRule } from "../../robots/robots.js";
-import { originOf, targetOf } from "../../url/key.js";
+import { originOf, targetOf, withoutRoute } from "../../url/key.js";
+import { candidateFor, judge, noActions, type Rule } from "../../url/rules.js";
+import { redirectTarget } from "../analysis/analyze.js";
 import { decodedBody } from "../analysis/read-body.js";
 import type { Journal } from "../journal.js";
 import { isRetryable, type Requester } from "../requester.js";
+import { Posts } from "./posts.js";
 import { Spares } from "./spares.js";
 
 export interface SubRequestParts {
@@ -22,8 +34,8 @@ export interface SubRequestParts {
   settings: Settings;
   signedIn: boolean;
   clock: () => number;
-  /** Why the settings forbid a page to ask for this URL, if they do. */
-  objection(url: string): string | undefined;
+  /** See `loadingRules`. */
+  rules: readonly Rule[];
   /** Starts the next step towards a lane's address and robots.txt. */
   prepare(lane: Lane): void;
   /** Whether the crawl has downloaded `--max-bytes`. */
@@ -39,13 +51,28 @@ export class Loads {
   refused: string | undefined;
   /** Scripts and data of the page's own origin that did not come, but may another time. */
   readonly missed = new Set<string>();
+  /** The same for POSTs, which another rendering would not send again. */
+  readonly lost = new Set<string>();
+  hasWithheldPost = false;
   /** `--max-bytes` kept something from it. */
   isCutShort = false;
-  readonly origin: string;
+  /** A private page may hold a frame from a public address, or be redirected by one. Neither is the page's doing. */
+  hasPublicFrame = false;
+  readonly publicRedirects = new Set<string>();
+  readonly page: Pick<UrlRecord, "url" | "origin" | "depth">;
+  readonly place: Place | undefined;
 
-  constructor(origin: string) {
-    this.origin = origin;
+  constructor(page: Loads["page"], place: Place | undefined) {
+    this.page = page;
+    this.place = place;
   }
+}
+
+/** An answer as the page gets it, and as it is archived. */
+interface Loaded {
+  resource: Resource;
+  response: FetchResponse;
+  bytes: number;
 }
 
 const LARGEST = 64 << 20;
@@ -56,12 +83,14 @@ export class SubRequests {
   /** The WARC records of what pages share, which belong to no visit. Each item is one exchange. */
   readonly shared: [response: Uint8Array, request: Uint8Array][] = [];
   readonly spares: Spares;
+  readonly posts: Posts<Loaded>;
   readonly #parts: SubRequestParts;
   #unsavedBytes = 0;
 
   constructor(parts: SubRequestParts) {
     this.#parts = parts;
     this.spares = new Spares(parts.fetcher);
+    this.posts = new Posts(parts.settings, parts.signedIn);
     parts.journal.include(() => {
       const loadedBytes = this.#unsavedBytes;
       this.#unsavedBytes = 0;
@@ -70,32 +99,65 @@ export class SubRequests {
   }
 
   async load(request: SubRequest, loads: Loads): Promise<Resource | undefined> {
-    const { frontier, objection } = this.#parts;
+    const { frontier } = this.#parts;
     const { url, kind } = request;
     const origin = originOf(url);
     const isVital = kind === "script" || kind === "data";
     const refuse = (rule: string): undefined => {
       if (isVital) loads.refused ??= `${url.slice(0, LIMITS.titleLength)} (${rule})`;
     };
-    const forbidden = objection(url);
+    const forbidden = this.#objection(request, loads);
     if (forbidden) return refuse(forbidden);
     while (!frontier.hosts.laneOf(origin)) await frontier.hosts.load([origin]);
     const lane = frontier.hosts.laneOf(origin)!;
     lane.host.pins++;
     try {
-      const rule = await this.#ruleOfHost(lane, request);
+      const rule = await this.#ruleOfHost(lane, request, this.#sourceOf(request, loads));
       if (rule) return refuse(rule);
-      const result = await this.#send(lane, request, loads, isVital && origin === loads.origin);
-      return result?.kind === "response" ? await this.#take(result, request, loads) : undefined;
+      const isNeeded = isVital && origin === loads.page.origin;
+      const loaded = await (request.method === "POST"
+        ? this.#post(lane, request, loads, isNeeded)
+        : this.#take(await this.#send(lane, request, loads, isNeeded), request, loads));
+      if (loaded && !lane.place!.isPrivate) {
+        const target = redirectTarget(loaded.response);
+        if (target) loads.publicRedirects.add(withoutRoute(target));
+        loads.hasPublicFrame ||= kind === "frame";
+      }
+      return loaded?.resource;
     } finally {
       lane.host.pins--;
     }
   }
 
+  #objection(request: SubRequest, loads: Loads): string | undefined {
+    const { rules, signedIn } = this.#parts;
+    const { url, method, kind } = request;
+    const candidate = candidateFor(
+      url,
+      kind === "data" || kind === "frame" ? Via.Link : Via.Embed,
+      loads.page.depth + 1,
+    );
+    const mayAct = signedIn && (method === "GET" || method === "HEAD");
+    const verdict = judge(rules, candidate) ?? (mayAct ? noActions(candidate) : undefined);
+    if (verdict || method !== "POST" || this.posts.allows(request)) return verdict?.rule;
+    loads.hasWithheldPost = true;
+    return "a POST that may change something, and no --allow-post pattern matches it";
+  }
+
+  /** The place that has led to a request. Undefined for a public one that is not the page's. */
+  #sourceOf({ url, asker }: SubRequest, loads: Loads): Place | undefined {
+    if (loads.publicRedirects.has(url)) return undefined;
+    if (!loads.hasPublicFrame || !loads.place?.isPrivate) return loads.place;
+    return asker ? this.#parts.frontier.hosts.laneOf(asker)?.place : undefined;
+  }
+
   /** Waits for the origin's address and robots.txt, and says what speaks against the request. */
-  async #ruleOfHost(lane: Lane, { url, signal }: SubRequest): Promise<string | undefined> {
+  async #ruleOfHost(lane: Lane, { url, signal }: SubRequest, source: Place | undefined): Promise<string | undefined> {
     const { settings, prepare, clock } = this.#parts;
-    while (!lane.refusal && !(lane.place && lane.robots)) {
+    for (;;) {
+      const barrier = barrierBetween(source, lane.place);
+      if (barrier) return barrier;
+      if (lane.refusal || (lane.place && lane.robots)) break;
       if (signal.aborted || lane.retryAt > clock()) return lane.parkedBecause ?? "its robots.txt could not be fetched";
       if (!lane.preparing) prepare(lane);
       await sleep(POLL_MS);
@@ -105,11 +167,30 @@ export class SubRequests {
     return line && `robots.txt says ${line}`;
   }
 
+  async #post(lane: Lane, request: SubRequest, loads: Loads, isNeeded: boolean): Promise<Loaded | undefined> {
+    let isRepeat = true;
+    const loaded = await this.posts.once(request, loads.page.url, async (reads) => {
+      isRepeat = false;
+      return this.#take(await this.#send(lane, request, loads, false, reads), request, loads);
+    });
+    if (isNeeded && (loaded ? isRetryable(loaded.response.status) : !request.signal.aborted))
+      loads.lost.add(request.url);
+    // The rendering that first had this answer may have been dropped with its records. A spooled body is gone by now.
+    if (isRepeat && loaded?.response.body instanceof Uint8Array) await this.#archive(loaded.response, request, loads);
+    return loaded;
+  }
+
   /** A host that asks for relief is asked again when its gate opens. Other faults are left to the page's own retries. */
-  async #send(lane: Lane, request: SubRequest, loads: Loads, isMissed: boolean): Promise<FetchResult | undefined> {
+  async #send(
+    lane: Lane,
+    request: SubRequest,
+    loads: Loads,
+    isMissed: boolean,
+    reads = true,
+  ): Promise<FetchResult | undefined> {
     const { fetcher, requester, settings, clock, isSpent } = this.#parts;
     const { url, method, headers, body, anonymous, signal } = request;
-    for (let [retries, forgiven] = [settings.retries, false]; ; ) {
+    for (let [retries, forgiven] = [method === "POST" ? 0 : settings.retries, !reads]; ; ) {
       while (fetcher.readyAt > clock() && !signal.aborted) await sleep(POLL_MS);
       loads.isCutShort ||= isSpent();
       if (loads.isCutShort) return undefined;
@@ -128,7 +209,8 @@ export class SubRequests {
   }
 
   /** Archives an answer, and decodes it for the page. */
-  async #take(response: FetchResponse, request: SubRequest, loads: Loads): Promise<Resource | undefined> {
+  async #take(response: FetchResult | undefined, request: SubRequest, loads: Loads): Promise<Loaded | undefined> {
+    if (response?.kind !== "response") return undefined;
     const { fetcher, settings, onDownloaded } = this.#parts;
     const { status, headers, sentCredentials } = response;
     const limit = Math.min(settings.maxSize, LARGEST);
@@ -138,7 +220,11 @@ export class SubRequests {
       const body = await decodedBody(response, limit + 1, Date.now() + 1000 * settings.timeout).catch(unlessUnreadable);
       if (!body || body.length > limit) return undefined;
       if (request.method === "GET" || request.method === "POST") await this.#archive(response, request, loads);
-      return { status, headers, body, sentCredentials };
+      return {
+        resource: { status, headers, body, sentCredentials },
+        response,
+        bytes: body.length + response.body.length,
+      };
     } finally {
       if (this.#mayBeWanted(response, request)) this.spares.keep(response);
       else fetcher.release(response.body);

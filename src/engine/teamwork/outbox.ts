@@ -1,6 +1,6 @@
 import { Entry } from "../../frontier/entry.js";
 import type { Letter } from "../../model/letters.js";
-import type { Link } from "../../model/links.js";
+import { type Link, Via } from "../../model/links.js";
 import type { Peers } from "../../model/peers.js";
 import type { UrlRecord } from "../../model/records.js";
 import { originOf } from "../../url/key.js";
@@ -38,13 +38,19 @@ export class Outbox {
     let entry = this.#standIns.get(link.key);
     if (!entry) {
       // As it counts as dirty from the start, the ledger never takes it for a change of its own.
-      entry = Object.assign(new Entry(link.key, link.url), { dirty: true, depth: Infinity });
+      entry = Object.assign(new Entry(link.key, link.url), { dirty: true, depth: Infinity, ways: Via.Outside });
       const isSettled = known && known.state !== "queued" && known.reason !== "trap";
-      const isNews = !isSettled || link.ways & ~known.ways || depth < known.depth || link.hints || chain;
+      // Any bit is news when it is set, but `Via.Outside` when it is not.
+      const isNews =
+        !isSettled ||
+        (link.ways ^ Via.Outside) & ~(known.ways ^ Via.Outside) ||
+        depth < known.depth ||
+        link.hints ||
+        chain;
       if (isNews) this.#standIns.set(link.key, entry);
     }
     if (depth < entry.depth) [entry.depth, entry.via] = [depth, via];
-    entry.ways |= link.ways;
+    entry.ways = ((entry.ways | link.ways) & ~Via.Outside) | (entry.ways & link.ways & Via.Outside);
     entry.hints = link.hints ?? entry.hints;
     entry.chain = chain ?? entry.chain;
     return entry;

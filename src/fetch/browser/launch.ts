@@ -1,9 +1,12 @@
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Browser } from "playwright-core";
+import { bareEnvironment } from "../../model/environment.js";
 import { DraglineError, errorMessage } from "../../model/errors.js";
 import { BOUNDS } from "./bounds.js";
 import { HOW_TO_GET_A_BROWSER } from "./find.js";
+import { asNobody, isRoot, notAsNobody } from "./unprivileged.js";
 
 /** Whatever is not intercepted has nowhere to go. */
 const NO_NETWORK = [
@@ -43,10 +46,13 @@ const SWITCHES = [
 
 /** Chromium puts a socket in TMPDIR, and a socket's whole path must fit into 104 bytes. */
 const LONGEST_TMPDIR = 58;
+const NO_SANDBOX = /No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace/i;
 
 function launchFault(executable: string, error: unknown): DraglineError {
   const log = stripVTControlCharacters(errorMessage(error));
-  if (/No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace/i.test(log)) {
+  const refusal = /not as nobody: (E\w+)/.exec(log)?.[1];
+  if (refusal) return notAsNobody(executable, refusal);
+  if (NO_SANDBOX.test(log)) {
     return new DraglineError(
       `${executable} cannot start its sandbox, and pages are not run without one. Install it (on Debian, ` +
         "`apt install chromium-sandbox`), allow unprivileged user namespaces, or pass --render never.",
@@ -59,25 +65,28 @@ function launchFault(executable: string, error: unknown): DraglineError {
 /** Starts a browser that writes only to `folder`. It is driven through a pipe, and ends when that closes. */
 export async function launch(executable: string, folder: string): Promise<Browser> {
   const { chromium } = await import("playwright-core");
-  try {
-    const context = await chromium.launchPersistentContext(join(folder, "profile"), {
-      executablePath: executable,
+  const [home, profile] = [join(folder, "h"), join(folder, "profile")];
+  for (const path of [home, profile]) await mkdir(path, 0o700);
+  const executablePath = isRoot() ? await asNobody(executable, folder, [home, profile]) : executable;
+  const start = async (chromiumSandbox: boolean): Promise<Browser> => {
+    const context = await chromium.launchPersistentContext(profile, {
+      executablePath,
       args: SWITCHES,
       artifactsDir: folder,
-      env: {
-        ...process.env,
-        XDG_CONFIG_HOME: folder,
-        XDG_CACHE_HOME: folder,
-        ...(folder.length <= LONGEST_TMPDIR && { TMPDIR: folder }),
-      },
-      // Chromium refuses to start its sandbox as root.
-      chromiumSandbox: process.getuid?.() !== 0,
+      env: { ...bareEnvironment(), HOME: home, ...(home.length <= LONGEST_TMPDIR && { TMPDIR: home }) },
+      chromiumSandbox,
       handleSIGINT: false,
       handleSIGTERM: false,
       handleSIGHUP: false,
       timeout: 60_000,
     });
     return context.browser()!;
+  };
+  try {
+    // Many containers allow no sandbox. As nobody, the browser can do without: that user has nothing to lose.
+    return await start(true).catch((error) =>
+      isRoot() && NO_SANDBOX.test(errorMessage(error)) ? start(false) : Promise.reject(error),
+    );
   } catch (error) {
     throw launchFault(executable, error);
   }

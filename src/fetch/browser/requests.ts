@@ -35,24 +35,12 @@ const NOT_SENT =
 /** No longer true of a decoded body, or orders to download, connect, prompt or change process. */
 const NOT_GIVEN =
   /^(content-(encoding|length|disposition)|transfer-encoding|set-cookie|link|alt-svc|refresh|nel|report-to|reporting-endpoints|speculation-rules|(www|proxy)-authenticate|(accept|critical)-ch|cross-origin-(opener|embedder)-policy|document-isolation-policy|origin-agent-cluster)$/;
-const MUTATION = /(?:^|[\s}])mutation\b\s*[\w({@]/;
 
-/** A query in JSON or GraphQL, as opposed to a form's fields, an upload or a GraphQL mutation. */
-function looksLikeQuery(body: Buffer, type = ""): boolean {
-  if (body.length > BOUNDS.postBytes) return false;
-  if (/^application\/graphql\s*(;|$)/i.test(type)) return !MUTATION.test(body.toString());
-  try {
-    const operations = [JSON.parse(body.toString())].flat();
-    return operations.every((each) => typeof each === "object" && !MUTATION.test(each.query ?? ""));
-  } catch {
-    return false;
-  }
-}
-
-function onlyReads(method: string, kind: ResourceKind, headers: Map<string, string>, body: Buffer): boolean {
+/** Which POSTs are sent is for whoever loads them to decide. */
+function mayBeMade(method: string, kind: ResourceKind, headers: Map<string, string>, body: Buffer): boolean {
   if (headers.has("x-http-method-override")) return false;
   if (method === "OPTIONS") return /^(GET|HEAD|POST)$/.test(headers.get("access-control-request-method") ?? "GET");
-  if (method === "POST") return kind === "data" && looksLikeQuery(body, headers.get("content-type"));
+  if (method === "POST") return kind === "data" && body.length <= BOUNDS.postBytes;
   return method === "GET" || method === "HEAD";
 }
 
@@ -75,7 +63,7 @@ export function askedBy(paused: PausedRequest, page: { origin: string; frameId: 
   if (!kind || !isWebUrl(url) || accept === "text/event-stream") return undefined;
   if (headers.has("sec-purpose") || headers.has("service-worker")) return undefined;
   const body = Buffer.concat(postDataEntries.map(({ bytes = "" }) => Buffer.from(bytes, "base64")));
-  if (!onlyReads(method, kind, headers, body)) return undefined;
+  if (!mayBeMade(method, kind, headers, body)) return undefined;
 
   const asker = paused.frameId === page.frameId ? page.origin : (headers.get("origin") ?? headers.get("referer"));
   const target = new URL(url);
@@ -86,6 +74,7 @@ export function askedBy(paused: PausedRequest, page: { origin: string; frameId: 
     headers: fields.filter(([name]) => !NOT_SENT.test(name.toLowerCase())),
     ...(method === "POST" && { body }),
     anonymous: method === "OPTIONS" || !isOnSite(url, page.origin) || !isOnSite(asker, page.origin),
+    asker: asker && isWebUrl(asker) ? new URL(asker).origin : undefined,
     kind,
   };
 }

@@ -106,7 +106,7 @@ export class Traffic implements Occupant {
     if (++this.#requests > BOUNDS.requests) return this.#cutOff(`made more than ${BOUNDS.requests} requests`);
 
     const isShared = asked.kind !== "data" && asked.kind !== "frame";
-    const key = `${asked.anonymous} ${originHeaderOf(asked)} ${asked.url}`;
+    const key = `${this.#request.isPrivate} ${asked.anonymous} ${originHeaderOf(asked)} ${asked.url}`;
     const resource = await (isShared ? this.#parts.cache.get(key, () => this.#load(asked)) : this.#load(asked));
     this.#countAnswer(asked.url);
     this.#bytes += resource?.body.length ?? 0;
@@ -133,7 +133,8 @@ export class Traffic implements Occupant {
       this.#ending.abort(new LoadFault("a request could not be made", { cause }));
     }
     if (asked.anonymous || !resource || signal.aborted) return resource;
-    if (showsSecrets(asked, resource)) return this.#load({ ...asked, anonymous: true });
+    if (showsSecrets(asked, resource))
+      return asked.method === "POST" ? undefined : this.#load({ ...asked, anonymous: true });
     await this.cookies.sync();
     return resource;
   }

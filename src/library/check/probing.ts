@@ -13,6 +13,7 @@ import type { Plan } from "../../settings/plan.js";
 import { resolvePlan } from "../../settings/stored.js";
 import { originOf } from "../../url/key.js";
 import type { CrawlOptions } from "../crawl-options.js";
+import { userRules } from "../drive.js";
 import type { Subject } from "./subject.js";
 
 interface Probing {
@@ -32,20 +33,25 @@ async function withSureDns(reply: Reply, url: string, fetcher: Fetcher): Promise
 /** A crawl of a folder has settings of its own, so there only the flags count. */
 export async function startProbing(
   store: StoreReader,
-  { folder }: Subject,
+  { folder, mappings }: Subject,
   plan: Plan,
-  { fetcher: fetch, signal }: CrawlOptions,
+  { fetcher: fetch, signal, rule }: CrawlOptions,
   deadline: number,
 ): Promise<Probing> {
   const stored = await resolvePlan({ ...plan, anonymous: true }, store);
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
   const settings: Settings = folder ? { ...DEFAULTS, ...Object.fromEntries(given) } : stored.settings;
   if (!settings.external) return { close: async () => {} };
-  const { credentials } = plan;
+  const { credentials } = stored;
   const spool = join(tmpdir(), `dragline-probes-${randomUUID()}`);
   const fetcher = new WebFetcher({ settings, credentials, roots: stored.roots, spool, fetch });
   const agent = productToken(userAgentOf(settings));
-  const prober = new Prober({ store, fetcher, settings, agent, signedIn: isSignedIn(credentials), clock: Date.now });
+  const prober = new Prober({
+    ...{ store, fetcher, settings, agent, clock: Date.now },
+    signedIn: isSignedIn(credentials),
+    extraRules: userRules({ rule }),
+    named: new Set(mappings.map(({ to }) => originOf(to))),
+  });
   const stop = (): void => prober.stop();
   const timer = setTimeout(stop, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1));
   signal?.addEventListener("abort", stop);

@@ -42,7 +42,7 @@ export class Guest {
   private constructor(place: Place, options: Options, plan: Plan) {
     this.site = new Site(place);
     this.#place = place;
-    this.#options = options;
+    this.#options = { ...options, credentialsFor: plan.credentialsFor ?? [] };
     this.#plan = plan;
   }
 

@@ -56,7 +56,7 @@ export function checkSeeds(given: readonly string[], standing: Standing): string
   if (allowsPrivate) return urls;
 
   const names = new Set(seeds.flatMap(({ url, source }) => (source === "named" ? hostnameOf(originOf(url)) : [])));
-  // A private seed opens its whole class of addresses to the run, and so to any site's redirects.
+  // A private seed opens its whole class of addresses to every seed, whatever its name resolves to.
   const reachesInside = storedAllowsPrivate || seeds.some(({ url }) => isPrivate(url));
   for (const url of elsewhere) {
     const quoted = quoteUrl(url);

@@ -5,6 +5,7 @@ import type { Settings } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { productToken } from "../../robots/product-token.js";
 import { disallowingRule, parseRobots } from "../../robots/robots.js";
+import { wasSignedIn } from "../../settings/credentials.js";
 import { storedSettings } from "../../settings/stored.js";
 import { hostOf, originOf, targetOf, urlKey } from "../../url/key.js";
 import { crawlRules, judge, type Rule } from "../../url/rules.js";
@@ -20,8 +21,7 @@ export class Bounds {
   readonly #seedHosts: ReadonlySet<string>;
 
   static async of(store: StoreReader): Promise<Bounds> {
-    const credentials = await store.value<{ site: string[] }>("credentials");
-    return new Bounds(store, await storedSettings(store), await store.roots(), Boolean(credentials?.site.length));
+    return new Bounds(store, await storedSettings(store), await store.roots(), await wasSignedIn(store));
   }
 
   private constructor(store: StoreReader, settings: Settings, roots: readonly Root[], signedIn: boolean) {

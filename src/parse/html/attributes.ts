@@ -29,6 +29,7 @@ export const Attribute = {
   Id: define("id"),
   ImageSrcset: define("imagesrcset"),
   Name: define("name"),
+  OnClick: define("onclick"),
   Poster: define("poster"),
   Rel: define("rel"),
   Role: define("role"),

@@ -122,6 +122,7 @@ export class LinkFinder {
     const acts =
       token.has(Attribute.DataConfirm) ||
       token.has(Attribute.DataTurboConfirm) ||
+      (token.has(Attribute.OnClick) && token.keyword(Attribute.OnClick).includes("confirm")) ||
       (token.has(Attribute.DataMethod) && isUnsafeMethod(token.keyword(Attribute.DataMethod))) ||
       (token.has(Attribute.DataTurboMethod) && isUnsafeMethod(token.keyword(Attribute.DataTurboMethod)));
     const unendorsed = token.has(Attribute.Rel) ? relationFlags(token.keyword(Attribute.Rel)) & Via.Unendorsed : 0;

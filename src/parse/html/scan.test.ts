@@ -112,7 +112,12 @@ describe("flags", () => {
     [Via.Link | Via.Unendorsed, ["<a rel=nofollow href=x>", "<a href=x rel='me UGC'>", "<a href=x rel=me,sponsored>"]],
     [
       Via.Link | Via.Action,
-      ["<a href=x data-method=delete>", "<a href=x data-turbo-method=post>", "<a href=x data-confirm>"],
+      [
+        "<a href=x data-method=delete>",
+        "<a href=x data-turbo-method=post>",
+        "<a href=x data-confirm>",
+        "<a href=x onclick='return confirm()'>",
+      ],
     ],
     [
       Via.Feed,

@@ -148,7 +148,7 @@ export const Settings = z.object({
     topic: z.string().optional(),
   }),
   fixed: z.array(z.enum(SHOWN_SETTINGS)).describe("Options that the server's command line has set."),
-  sendsLogin: z.boolean().describe("Whether the server's --user or secret --header goes to any seed that is added."),
+  sendsLogin: z.boolean().describe("Whether the server has credentials. They go to no origin that a request adds."),
 });
 
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });

@@ -1,6 +1,7 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
 import { builtModule } from "../../../model/built.js";
+import { bareEnvironment } from "../../../model/environment.js";
 import { LIFELINE_FD, READY, type Reply, type Request } from "./protocol.js";
 
 const ENTRY = builtModule("parse/documents/isolation/child.js");
@@ -24,6 +25,8 @@ export class ReaderProcess {
     this.#child = fork(ENTRY, [String(memoryBytes)], {
       // Told the limit, V8 collects its garbage before the watchdog would count it.
       execArgv: [`--max-old-space-size=${Math.max(64, Math.ceil(memoryBytes / MIB))}`],
+      // Some installations find their packages, or Node itself, through these.
+      env: bareEnvironment("NODE_OPTIONS", "NODE_PATH", "ELECTRON_RUN_AS_NODE"),
       serialization: "advanced",
       stdio: ["ignore", "ignore", "ignore", "ipc", "pipe"],
       // Ctrl-C is for the parent, which may want to finish the file in hand.

@@ -64,7 +64,8 @@ export function CrawlForm({ settings, onStarted }: { settings: Settings; onStart
       </div>
       {sendsLogin && (
         <Notice tone="warn">
-          This server was started with a login or a secret header. It is sent to any address that you give here.
+          This server's credentials go only to the sites that its owner has named. Any other address that you give here
+          is crawled without them.
         </Notice>
       )}
       {error && <Notice tone="bad">{error}</Notice>}
