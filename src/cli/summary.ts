@@ -2,7 +2,7 @@ import type { Page, Reason, Summary } from "../index.js";
 import type { Outage } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
-import { leftOut, meaningOf, remedyFor } from "./reasons.js";
+import { leftOut, meaningOf, remedyFor, withheldPostsOf } from "./reasons.js";
 import { describeSurfacing, faultsOf } from "./surfacing.js";
 
 const PARKED_SHOWN = 20;
@@ -43,14 +43,16 @@ export function endingOf({ ending, status, settings, visits, parkedCount, signed
   }
 }
 
-function fate({ url, state, reason, rule }: Page): string {
-  const remedy = reason && (state === "skipped" || reason === "blocked") ? remedyFor(reason) : undefined;
+function fate({ url, state, reason, rule }: Page, { signedIn }: Summary): string {
+  const remedy =
+    reason && (state === "skipped" || reason === "blocked") ? remedyFor(reason, undefined, signedIn) : undefined;
   return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
 }
 
-function whyOnlyOnePage({ onlyPage: page, settings, rendering }: Summary): string | undefined {
+function whyOnlyOnePage(summary: Summary): string | undefined {
+  const { onlyPage: page, settings, rendering, signedIn } = summary;
   if (!page) return undefined;
-  if (page.state !== "fetched") return `The seed redirects, and ${fate(page)}`;
+  if (page.state !== "fetched") return `The seed redirects, and ${fate(page, summary)}`;
   if (page.status! >= 400) {
     const hint =
       page.status === 401 || page.status === 403
@@ -68,7 +70,7 @@ function whyOnlyOnePage({ onlyPage: page, settings, rendering }: Summary): strin
   }
   const reasons = (Object.entries(page.reasons) as [Reason, number][]).sort((a, b) => b[1] - a[1]);
   const parts = reasons.map(
-    ([reason, count]) => `${formatCount(count)} ${meaningOf(reason)} (${remedyFor(reason, settings.scope)})`,
+    ([reason, count]) => `${formatCount(count)} ${meaningOf(reason)} (${remedyFor(reason, settings.scope, signedIn)})`,
   );
   return `${start} has ${plural(page.links, "link")}, and none was followed${parts.length > 0 ? `: ${parts.join("; ")}` : ""}.`;
 }
@@ -124,7 +126,7 @@ export function problemsOf(summary: Summary, dir = ""): string[] {
     lines.push(
       ...(onlyPage
         ? [whyOnlyOnePage(summary)!]
-        : ["No seed could be fetched.", ...seeds.map((page) => `  ${fate(page)}`)]),
+        : ["No seed could be fetched.", ...seeds.map((page) => `  ${fate(page, summary)}`)]),
     );
   else if (faults.includes("mostly-failed") && outages.length === 0)
     lines.push("More than half of this run's URLs failed, or wait for a parked host.");
@@ -152,8 +154,9 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}${copies > 0 ? `, with ${plural(copies, "duplicate")}` : ""}.`;
   return [
     visits > 0 ? `${thisRun} ${holds}` : holds,
-    ...leftOut(faultsOf(summary), settings.scope),
+    ...leftOut(faultsOf(summary), settings.scope, summary.signedIn),
     ...renderingOf(summary),
+    ...withheldPostsOf(summary),
     ...describeSurfacing(summary),
     ...cutsOf(summary),
     ...problemsOf(summary, dir),

@@ -23,7 +23,9 @@ import { Guards } from "./guarding/guards.js";
 import { Journal } from "./journal.js";
 import { Preparer } from "./preparer.js";
 import { Recorder } from "./recorder.js";
+import { Outages } from "./recrawling/outages.js";
 import { Round, type RoundPlan } from "./recrawling/round.js";
+import { Redirects } from "./redirects.js";
 import type { BrowserSource } from "./rendering/browser.js";
 import { Rendering } from "./rendering/rendering.js";
 import { Requester } from "./requester.js";
@@ -46,6 +48,8 @@ export interface Equipment {
   /** The product token that robots.txt files address. */
   agent: string;
   signedIn: boolean;
+  /** When the headers of its requests last changed. */
+  headersSince: number;
   /** The user's own. */
   extraRules: readonly Rule[];
   /** Names the order, for telling whether the stored evidence is its own. */
@@ -98,6 +102,7 @@ export class Crew {
   readonly surfacing: Surfacing | undefined;
   readonly order: Order;
   readonly round: Round | undefined;
+  readonly outages: Outages;
   readonly teamwork: Teamwork | undefined;
   readonly reread: Equipment["reread"];
   readonly session = new SessionWatch();
@@ -155,10 +160,24 @@ export class Crew {
     frontier.schedule.policy = {
       rank: (lane, priority) => shares?.rank(lane, priority) ?? priority,
       hold: (lane) =>
+        outages.hold(lane) ??
         (focus.isLearning ? focus.hold(lane) : round ? round.hold(lane, this.dispatcher.isFull) : shares?.hold(lane)) ??
         this.teamwork?.hold(lane) ??
         this.rendering.hold(lane),
     };
+    const redirects = new Redirects(ledger, discovery);
+    const outages = new Outages({
+      store,
+      ledger,
+      frontier,
+      journal,
+      discovery,
+      settings,
+      redirects,
+      round,
+      run,
+      clock,
+    });
     if (shares) {
       frontier.hosts.beforeLoad = (origins) => shares.load(origins);
       shares.forward = outbox && ((domain, trust) => outbox.forward(domain, { kind: "trust", domain, trust }));
@@ -200,6 +219,7 @@ export class Crew {
     this.shares = shares;
     this.order = order;
     this.round = round;
+    this.outages = outages;
     this.reread = equipment.reread;
     this.requester = requester;
     this.preparer = preparer;
@@ -225,6 +245,8 @@ export class Crew {
       rendering: this.rendering,
       rules,
       round,
+      outages,
+      headersSince: equipment.headersSince,
       reread: equipment.reread,
       isHeldBack,
       onOutcome,
@@ -234,7 +256,8 @@ export class Crew {
       ...shared,
       store,
       run,
-      round,
+      redirects,
+      outages,
       isRecrawl: round !== undefined,
       journal,
       archive,

@@ -36,7 +36,9 @@ export interface DispatcherParts {
   focus: Focus;
   rendering: Rendering;
   round: Round | undefined;
+  outages: Outages;
   /** See `Equipment`. */
+  headersSince: number;
   reread(url: string, visit: VisitRecord, limit?: number): Promise<Version>;
   shares: Shares | undefined;
   rules: readonly Rule[];
@@ -61,8 +63,6 @@ const LARGE_BYTES = 1 << 19;
 export class Dispatcher {
   /** Steps whose outcome is not recorded yet. */
   busy = 0;
-  outages!: Outages;
-  headersSince = 0;
   readonly #parts: DispatcherParts;
   #outcomes: Outcome[] = [];
   /** Steps that have not handed in their outcome, and who waits for the last of them. */
@@ -198,7 +198,7 @@ export class Dispatcher {
 
   #dispatch(lane: Lane, entry: Entry, ruling: Verdict | undefined): void {
     const { guards } = this.#parts;
-    if (!ruling && this.outages.isDown(entry)) return this.#start(Promise.resolve({ kind: "spared", entry }));
+    if (!ruling && this.#parts.outages.isDown(entry)) return this.#start(Promise.resolve({ kind: "spared", entry }));
     if (!ruling && (entry.needsPrevious || guards.needsScreening(entry)))
       return this.#start(Promise.resolve({ kind: "doubtful", entry }));
     if (!ruling && !this.#parts.rendering.admits(lane, entry)) return;
@@ -216,7 +216,7 @@ export class Dispatcher {
     const { frontier, requester, rendering, round, reread, clock } = this.#parts;
     const previous = entry.previous ?? undefined;
     round?.onRequest(entry);
-    const headers = rendering.needsBody(entry) ? undefined : conditionalHeaders(entry, this.headersSince);
+    const headers = rendering.needsBody(entry) ? undefined : conditionalHeaders(entry, this.#parts.headersSince);
     const shell = rendering.shellFor(entry);
     const held = shell ? { ...shell.response, startedAt: clock() } : rendering.subRequests.spares.take(entry.url);
     const response =

@@ -1,7 +1,14 @@
 import { type Capture, capture } from "../archive/capture.js";
 import type { Frontier } from "../frontier/frontier.js";
 import { type Lane, LONGEST_WAIT_MS } from "../frontier/host.js";
-import { FetchError, type Fetcher, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
+import {
+  barrierBetween,
+  FetchError,
+  type Fetcher,
+  type FetchFailure,
+  type FetchResponse,
+  failure,
+} from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import type { Settings } from "../model/settings.js";
 import { botWall } from "../parse/bot-wall.js";
@@ -105,7 +112,7 @@ export class Preparer {
     let result = await (page
       ? requester.sendErrand(lane, request, page)
       : requester.send(frontier.schedule.enter(lane, clock()), request));
-    for (let hops = 0; result.kind === "response"; hops++) {
+    for (let hops = 0, from = lane; result.kind === "response"; hops++) {
       const response = result;
       const target = redirectTarget(response);
       try {
@@ -126,6 +133,9 @@ export class Preparer {
       if (hops === LIMITS.robotsRedirects) return failure("redirect-loop", `it still redirects after ${hops} hops`);
       const next = await this.#laneOfHop(target);
       if ("kind" in next) return { ...next, message: `it redirects to ${target}, ${next.message}` };
+      const barrier = barrierBetween(from.place, next.place);
+      if (barrier) return failure("bad-response", `it redirects to ${target}, but ${barrier}`);
+      from = next;
       result = await requester.sendErrand(next, { url: target, keepFirst: ROBOTS_KEPT }, page);
     }
     return result;
@@ -135,7 +145,7 @@ export class Preparer {
   async #laneOfHop(url: string): Promise<Lane | FetchFailure> {
     const { hosts } = this.#parts.frontier;
     if (!this.#parts.mayContact(url))
-      return failure("bad-response", "which --no-external or --block-hosts keeps the crawl from");
+      return failure("bad-response", "where the crawl may not go (see --no-external and --block-hosts)");
     await hosts.load([originOf(url)]);
     const lane = hosts.laneOf(originOf(url))!;
     lane.host.pins++;

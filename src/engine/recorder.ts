@@ -10,7 +10,7 @@ import { Conclusions, type ConclusionsParts } from "./conclusions.js";
 import type { Discovery } from "./discovery.js";
 import type { Guards } from "./guarding/guards.js";
 import type { Answered, Outcome, Prepared, Rendition } from "./outcome.js";
-import { Outages } from "./recrawling/outages.js";
+import type { Outages } from "./recrawling/outages.js";
 import {
   changeOf,
   hasSameHeaders,
@@ -21,8 +21,7 @@ import {
   standingOf,
   watchOf,
 } from "./recrawling/revisits.js";
-import type { Round } from "./recrawling/round.js";
-import { INHERITED, Redirects } from "./redirects.js";
+import { INHERITED, type Redirects } from "./redirects.js";
 import type { Rendering } from "./rendering/rendering.js";
 import type { SessionWatch } from "./session.js";
 import type { Surfacing } from "./surfacing/surfacing.js";
@@ -38,7 +37,8 @@ export interface RecorderParts extends ConclusionsParts {
   surfacing: Surfacing | undefined;
   rendering: Rendering;
   run: number;
-  round?: Round;
+  redirects: Redirects;
+  outages: Outages;
   /** In a recrawl, a page that is fetched for the first time is a change. */
   isRecrawl: boolean;
 }
@@ -47,35 +47,24 @@ export interface RecorderParts extends ConclusionsParts {
 export class Recorder {
   /** Origins whose robots.txt has changed, so that what it refused is due for another look. */
   readonly changedRobots = new Set<string>();
-  readonly outages: Outages;
   readonly #parts: RecorderParts;
-  readonly #redirects: Redirects;
   readonly #conclusions: Conclusions;
 
   constructor(parts: RecorderParts) {
     this.#parts = parts;
-    this.#redirects = new Redirects(parts.ledger, parts.discovery);
     this.#conclusions = new Conclusions(parts);
-    this.outages = new Outages({
-      ...parts,
-      round: parts.round,
-      followAside: async ({ entry, response, analysis: { links } }) => {
-        await parts.ledger.load([links]);
-        return this.#redirects.follow(entry, response, links[0]!, [entry.fingerprint]);
-      },
-    });
   }
 
   async record(fresh: readonly Outcome[]): Promise<void> {
-    const { ledger, frontier, session, guards, discovery, settings, run } = this.#parts;
+    const { ledger, frontier, session, outages, guards, discovery, settings, run } = this.#parts;
     for (const records of this.#parts.rendering.subRequests.shared.splice(0))
       await this.#parts.archive.append(...records);
     const standing = (answer: Answered): Standing =>
       answer.entry.previous ? standingOf(answer, answer.entry.previous, run) : { kind: "replaced" };
     const isHeld = (answer: Answered): boolean =>
-      session.holds(answer) || (!!answer.entry.previous && this.outages.holds(answer, standing(answer)));
+      session.holds(answer) || (!!answer.entry.previous && outages.holds(answer, standing(answer)));
     const outcomes = fresh.filter((outcome) => outcome.kind !== "answered" || !isHeld(outcome));
-    outcomes.unshift(...(await this.outages.takeReleased()));
+    outcomes.unshift(...(await outages.takeReleased()));
     const answers = outcomes.filter(
       (outcome): outcome is Answered => outcome.kind === "answered" && standing(outcome).kind === "replaced",
     );
@@ -88,7 +77,7 @@ export class Recorder {
         if (outcome.kind === "answered") await this.#onAnswer(outcome, standing(outcome));
         else if (outcome.kind === "failed") this.#conclusions.onFailure(outcome);
         else if (outcome.kind === "refused") this.#conclusions.refuse(outcome.entry, outcome.verdict);
-        else if (outcome.kind === "spared") this.outages.spare(outcome.entry);
+        else if (outcome.kind === "spared") outages.spare(outcome.entry);
         else await this.#consultStore(outcome.entry);
         this.#parts.surfacing?.onOutcome(outcome, wasQueued);
         frontier.giveBack(outcome.entry);
@@ -185,7 +174,7 @@ export class Recorder {
     entry.relevance = analysis.relevance;
     if (!chain && entry.ways & Via.Example) this.#conclusions.onExample(entry, analysis.exampleTerms, response.status);
     if (endorses) await shares?.endorse(entry.origin, links);
-    if (chain) visit.links = packLinks([await this.#redirects.follow(entry, response, links[0]!, chain)]);
+    if (chain) visit.links = packLinks([await this.#parts.redirects.follow(entry, response, links[0]!, chain)]);
     else {
       const all = surfacing ? await surfacing.extend(answer, links) : links;
       visit.links = packLinks(discovery.follow(entry, all, await guards.judge(answer, visit, all)));

@@ -93,12 +93,6 @@ export class Run {
         this.#wake();
       },
     });
-    {
-      const { dispatcher, recorder, frontier } = this.#crew;
-      const { hold } = frontier.schedule.policy;
-      dispatcher.outages = recorder.outages;
-      frontier.schedule.policy.hold = (lane) => recorder.outages.hold(lane) ?? hold(lane);
-    }
     this.#crew.journal.include(() => {
       downloads.commit();
       return {};
@@ -142,7 +136,7 @@ export class Run {
       const ending = await this.#loop();
       await dispatcher.stop();
       await this.#record();
-      await this.#crew.recorder.outages.end();
+      await this.#crew.outages.end();
       await this.#record();
       const goesOnElsewhere = teamwork?.isOpener ? ending === "detached" : teamwork && !teamwork.overview?.ending;
       if (!goesOnElsewhere) await this.#crew.round?.end();
@@ -159,7 +153,7 @@ export class Run {
         parked,
         parkedCount,
         ...this.#troubles,
-        outages: this.#crew.recorder.outages.found,
+        outages: this.#crew.outages.found,
         signedOut,
         cuts,
         rendering: this.#crew.rendering.tally,
@@ -217,7 +211,7 @@ export class Run {
     this.#crew.shares?.trim(frontier.hosts.lanes, settings.cacheHosts);
     if (prioritiesChanged) await discovery.reconsider({ state: "queued" });
     await roots.settle();
-    if (recorder.outages.isCrowding) await recorder.outages.settle();
+    if (this.#crew.outages.isCrowding) await this.#crew.outages.settle();
     await discovery.shortenPaths();
     await this.#crew.guards.revise();
     await this.#crew.surfacing?.advance();
@@ -265,7 +259,7 @@ export class Run {
     const { dispatcher, teamwork } = this.#crew;
     if (this.#canGoOn) return undefined;
     await this.#checkpoint();
-    if (!this.#canGoOn && !this.#crew.round?.isReadingLists && (await this.#crew.recorder.outages.settle())) {
+    if (!this.#canGoOn && !this.#crew.round?.isReadingLists && (await this.#crew.outages.settle())) {
       this.#crew.journal.hurry();
       return undefined;
     }

@@ -43,12 +43,13 @@ export function repeatedVisit(
   response: FetchResponse,
   revisit: WarcPosition | undefined,
 ): VisitRecord {
+  const confirmed = response.status === 304 ? previous : undefined;
   return {
     ...previous,
     fetchedAt: response.startedAt,
     notModified: response.status === 304,
-    etag: header(response, "etag") ?? previous.etag,
-    lastModified: header(response, "last-modified") ?? previous.lastModified,
+    etag: header(response, "etag") ?? confirmed?.etag,
+    lastModified: header(response, "last-modified") ?? confirmed?.lastModified,
     revisit,
   };
 }

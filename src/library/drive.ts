@@ -94,6 +94,7 @@ export async function drive({ plan, options, consumer }: Errand, ground: Ground)
         reread: (url, visit, limit) => storedResponse(archive.address, url, visit, limit),
         agent: productToken(userAgentOf(settings)),
         signedIn: isSignedIn(credentials),
+        headersSince: ground.resolved.headersSince,
         extraRules: userRules(options),
         clock: Date.now,
       },

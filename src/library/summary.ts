@@ -2,7 +2,7 @@ import type { RunResult } from "../engine/result.js";
 import { LIMITS } from "../model/limits.js";
 import { isOnly, unpackLinks, Via } from "../model/links.js";
 import type { FailureReason, Reason, Root } from "../model/records.js";
-import { DEFAULTS, type Settings } from "../model/settings.js";
+import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Resolved } from "../settings/stored.js";
 import { urlKey } from "../url/key.js";
@@ -15,6 +15,8 @@ export type RunFault = "no-seed" | "signed-out" | "outage" | "mostly-failed" | "
 /** How a run went. */
 export interface Summary extends RunResult {
   status: Status;
+  /** Whether it had credentials for the site. */
+  signedIn: boolean;
   /** Empty if the run went well. The command exits 1 otherwise. */
   faults: RunFault[];
   /** The bounds that were in force. A limit that is not set is `Infinity`. */
@@ -42,7 +44,7 @@ const ORIGINS_PER_READ = 100;
 export async function summarise(
   store: StoreReader,
   result: RunResult,
-  { settings, seeds: given, roots }: Resolved,
+  { settings, seeds: given, roots, credentials }: Resolved,
 ): Promise<Summary> {
   const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
   const status = await statusOf(store, { running: false });
@@ -76,6 +78,7 @@ export async function summarise(
   return {
     ...result,
     status,
+    signedIn: isSignedIn(credentials),
     faults: (Object.keys(faults) as RunFault[]).filter((fault) => faults[fault] && ending !== "interrupted"),
     settings: boundsOf(settings),
     unfetchedSeeds: anyPage ? undefined : pages,
@@ -88,7 +91,15 @@ export async function summarise(
 /** For a worker that was stopped before there was a crawl. */
 export async function summaryOfNothing(result: RunResult): Promise<Summary> {
   const status = await statusOf(undefined, { running: false });
-  return { ...result, status, faults: [], settings: boundsOf(DEFAULTS), brokenSeeds: [], failedGuesses: {} };
+  return {
+    ...result,
+    status,
+    signedIn: false,
+    faults: [],
+    settings: boundsOf(DEFAULTS),
+    brokenSeeds: [],
+    failedGuesses: {},
+  };
 }
 
 function boundsOf({ scope, maxPages, maxBytes }: Settings): Summary["settings"] {

@@ -53,6 +53,8 @@ export interface CheckSummary {
   errors: number;
   warnings: number;
   unchecked: Unchecked[];
+  /** Whether it had credentials for the site. */
+  signedIn: boolean;
   /** URLs of the site itself that it refused, or that the crawl could not get to. */
   unreached: number;
   /** No finding is as grave as `failOn`, a seed could be read, nothing is `unreached`, and the site took any credentials. */

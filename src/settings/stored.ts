@@ -1,6 +1,14 @@
 import { InputError } from "../model/errors.js";
+import { fingerprintOf } from "../model/hash.js";
 import type { Root } from "../model/records.js";
-import { type Credentials, DEFAULTS, hasTopic, isSecretHeader, type Settings } from "../model/settings.js";
+import {
+  type Credentials,
+  DEFAULTS,
+  hasTopic,
+  isSecretHeader,
+  NO_CREDENTIALS,
+  type Settings,
+} from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
 import { urlKey } from "../url/key.js";
 import { resolveCredentials, type StoredCredentials } from "./credentials.js";
@@ -14,6 +22,8 @@ export interface Resolved {
   seeds: Root[];
   credentials: Credentials;
   warnings: string[];
+  /** When the headers of its requests last changed. */
+  headersSince: number;
   /** To be stored with the run. */
   values: Record<string, unknown>;
 }
@@ -24,6 +34,17 @@ const TRUST: Root["source"][] = ["landing", "guest", "listed", "named"];
 /** Only what the user chose is stored, so that a better default reaches old crawls too. */
 export async function storedSettings(store: StoreReader): Promise<Settings> {
   return withDefaults((await store.value<Partial<Settings>>("settings")) ?? {});
+}
+
+interface HeadersMark {
+  mark: number;
+  since: number;
+}
+
+/** Enough to tell that the headers differ from the last run's, and with 16 bits too little to give a secret away. */
+function markOfHeaders({ userAgent, contact, header }: Settings, { headers, byOrigin, cookies }: Credentials): number {
+  const jar = cookies.map(({ name, value }) => [name, value]);
+  return fingerprintOf(JSON.stringify([userAgent, contact, header, headers, [...byOrigin.values()], jar])) % 2 ** 16;
 }
 
 /** Strangers' scripts are not run unless the user asks for it. */
@@ -46,6 +67,11 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
   const earlier = await store.roots();
   const before = await store.value<StoredCredentials>("credentials");
   const { credentials, stored, warnings } = resolveCredentials(plan, { before, roots: earlier, storedSecrets });
+  const mark = markOfHeaders(settings, credentials);
+  const marked = await store.value<HeadersMark>("headers");
+  const was = marked?.mark ?? (before?.site.length ? mark : markOfHeaders(await storedSettings(store), NO_CREDENTIALS));
+  const headers = { mark, since: was === mark ? (marked?.since ?? 0) : Date.now() };
+
   const roots = new Map(earlier.map((root) => [urlKey(root.url), root]));
   const seeds = new Map<string, Root>();
   for (const seed of plan.seeds) {
@@ -62,7 +88,8 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
     seeds: [...seeds.values()],
     credentials,
     warnings,
-    values: { settings: chosen, credentials: stored },
+    headersSince: headers.since,
+    values: { settings: chosen, credentials: stored, headers },
   };
 }
 

@@ -43,7 +43,7 @@ describe("robots.txt", () => {
     expect(await fatesOf(site, web)).toEqual({ "/": "fetched", "/open": "fetched", "/shut": "robots" });
   });
 
-  test("of two hosts that redirect to each other allows everything", async () => {
+  test("of two hosts that redirect to each other parks both", async () => {
     const webs = await Promise.all(
       times(2, (n) => serve((path) => (path === "/robots.txt" ? moved(webs[1 - n].url(path)) : tree(2, `${n}`)(path)))),
     );
@@ -51,7 +51,7 @@ describe("robots.txt", () => {
       webs.map((web) => web.url("/n/0")),
       { perHost: 1, perAddress: 1 },
     );
-    expect(summary).toMatchObject({ ending: "complete", status: { fetched: 4 } });
+    expect(summary).toMatchObject({ ending: "parked", parkedCount: 2, status: { fetched: 0 } });
   });
 
   test("is read for 500 KiB, however long it is and whatever the size limit", async () => {

@@ -33,7 +33,7 @@ test("what a webhook missed through an outage or a kill is posted by the next ru
   routes["/a"] = priced(2, "a");
   const down = await serve(() => (request) => request.socket.destroy());
   const { code, stderr } = await recrawl(down.url()).ended;
-  expect([code, stderr]).toEqual([0, expect.stringContaining("Not all changes reached the webhook")]);
+  expect([code, stderr]).toEqual([1, expect.stringContaining("Not all changes reached the webhook")]);
   routes["/b"] = priced(2, "b");
   const hook = await receiver((count) => (count === 2 ? void killed.child.kill("SIGKILL") : 200));
   const killed = recrawl(hook.url);

@@ -60,3 +60,10 @@ test("check probes a private address only for a private page", async () => {
   expect([asked.includes(`${PRIVATE}:83/neighbour`), asked.filter((url) => /:8[14]/.test(url))]).toEqual([true, []]);
   expect(summary.unchecked).toMatchObject([{ reason: "private-address", urls: 2 }]);
 });
+
+test("a public robots.txt is not followed to a private address", async () => {
+  const { asked, options } = madeUp({ [`${PUBLIC}/robots.txt`]: { location: `${PRIVATE}/lure` } });
+  const { summary } = await crawlFrom([PUBLIC, PRIVATE], options);
+  expect(asked).not.toContain(`${PRIVATE}/lure`);
+  expect(summary.parked).toMatchObject([{ cause: expect.stringContaining("is a loopback address") }]);
+});

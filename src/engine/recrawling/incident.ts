@@ -13,8 +13,8 @@ export interface Held extends Casualty {
 /** A page that is asked for a second opinion. */
 export interface Witness {
   url: string;
-  /** It was spared in this run, or has answered well before in it, or is near by and was not due. */
-  kind: "spared" | "earlier" | "neighbour";
+  /** A `scout` has had its redirect followed. An `earlier` one has answered well in this run, and a `neighbour` was not due. */
+  kind: "scout" | "spared" | "earlier" | "neighbour";
   isWell: boolean;
 }
 
@@ -55,7 +55,7 @@ export class Incident {
   }
 
   get isGate(): boolean {
-    return this.held.some(({ entry }) => entry.chain);
+    return this.witnessesOf("scout").some(({ isWell }) => isWell);
   }
 
   /** The folders that are down, by what is known now. */

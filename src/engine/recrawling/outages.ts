@@ -42,6 +42,7 @@ export class Outages {
   readonly #confirmed = new WeakSet<Entry>();
   readonly #released: (Answered | Failed)[] = [];
   #waiting = new Pool(0);
+  /** An upper bound, since a scout's answer is dropped unseen. */
   #heldBytes = 0;
 
   constructor(parts: OutagesParts) {
@@ -115,6 +116,7 @@ export class Outages {
     for (const incident of open)
       if (!asking.has(incident.lane) && (await this.#witnesses.ask(incident))) asking.add(incident.lane);
     for (const incident of open) if (!asking.has(incident.lane)) await this.#decide(incident);
+    if (asking.size === 0) this.#heldBytes = 0;
     for (const lane of this.#recovering) if (!asking.has(lane)) this.#forgetRecovered(lane);
     if (open.length + this.#waiting.waiting.size === 0) return false;
     this.#parts.frontier.schedule.open(this.#waiting);
@@ -190,7 +192,7 @@ export class Outages {
       const pages = held.filter(({ url }) => url.startsWith(folder)).length;
       if (!isTrue) outages.push({ folder, cause: news.cause, pages, spared: 0, since: new Date(since).toISOString() });
     }
-    if (outages.length === 0 && held.length > 1) incident.verdict = down.length > 0 ? "accepted" : "true";
+    if (outages.length === 0 && (held.length > 1 || isGate)) incident.verdict = down.length > 0 ? "accepted" : "true";
     incident.held = [];
     for (const each of held) {
       const outage = outages.find(({ folder }) => each.url.startsWith(folder));

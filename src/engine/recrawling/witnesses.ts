@@ -1,7 +1,7 @@
 import type { Entry } from "../../frontier/entry.js";
 import { NOTIFIED } from "../discovery.js";
-import type { Answered } from "../outcome.js";
 import type { RunParts } from "../parts.js";
+import type { Redirects } from "../redirects.js";
 import { commonFolder, foldersOf, type Health } from "./bad-news.js";
 import { type Incident, MIN_PAGES, MIN_PAGES_OF_HOST, type Witness } from "./incident.js";
 import { isSuccess } from "./revisits.js";
@@ -10,8 +10,7 @@ import type { Round } from "./round.js";
 export interface WitnessParts extends RunParts {
   round: Round | undefined;
   clock: () => number;
-  /** Follows a redirect without making it its page's current answer. */
-  followAside(answer: Answered): Promise<unknown>;
+  redirects: Redirects;
 }
 
 /** Of the pages that were spared, so many are asked all the same. */
@@ -35,10 +34,20 @@ export class Witnesses {
   /** Takes the next step towards a verdict, and says whether there was one to take. */
   async ask(incident: Incident): Promise<boolean> {
     const { held, spared, step } = incident;
-    const scout = held.find(({ answer }) => answer)?.answer;
-    if (step === "new" && incident.mayBeGate && held.length > 1 && scout) {
+    const scout = incident.mayBeGate && held.length > 1 && held.find(({ answer }) => answer);
+    if (scout && step === "new") {
       incident.step = "followed";
-      await this.#parts.followAside(scout);
+      const { entry, response, analysis } = scout.answer!;
+      await this.#parts.ledger.load([analysis.links]);
+      await this.#parts.redirects.follow(entry, response, analysis.links[0]!, [entry.fingerprint]);
+      return true;
+    }
+    if (scout && step === "followed" && incident.witnessesOf("scout").length === 0) {
+      // A gate has handed out its cookie by now, whichever page it has led back to.
+      for (const { entry } of held) entry.chain = undefined;
+      incident.witnesses.set(scout.entry.fingerprint, { url: scout.url, kind: "scout", isWell: false });
+      incident.held = held.filter((each) => each !== scout);
+      this.#parts.frontier.giveBack(scout.entry);
       return true;
     }
     if (incident.isGate) return false;

@@ -65,7 +65,7 @@ export function* asHtml({ summary, problems }: Report): Iterable<string> {
     yield card(problem);
   }
   if (summary.unchecked.length > 0) yield "<h2>Not checked</h2>\n";
-  for (const [what, remedy] of summary.unchecked.map(describeUnchecked))
+  for (const [what, remedy] of describeUnchecked(summary))
     yield `<article>${what}${remedy ? ` <small>→ ${remedy}</small>` : ""}</article>\n`;
   yield "</main></body></html>\n";
 }

@@ -40,7 +40,7 @@ export function* asJunit({ summary, findings }: Report, failOn: Severity): Itera
   const unread = !passed && failing === 0;
   const counts = `tests="${errors + warnings + 1}" failures="${failing + Number(unread)}" errors="0" skipped="${skipped}"`;
   yield `<?xml version="1.0" encoding="UTF-8"?>\n<testsuites ${counts}>\n  <testsuite name="dragline check" ${counts}>\n`;
-  const notes = [extentOf(summary), ...summary.unchecked.map((each) => `Not checked: ${describeUnchecked(each)[0]}`)];
+  const notes = [extentOf(summary), ...describeUnchecked(summary).map(([what]) => `Not checked: ${what}`)];
   const failure = unread ? `<failure message="${resultOf({ ...summary, errors: 0, warnings: 0 })}"/>` : "";
   yield testCase(
     summary.start[0] ?? "",

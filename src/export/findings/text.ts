@@ -27,8 +27,7 @@ export function* asText({ summary, problems }: Report, colour: boolean): Iterabl
   }
   if (summary.unchecked.length > 0) {
     yield say(0, "Not checked", "strong");
-    for (const [what, remedy] of summary.unchecked.map(describeUnchecked))
-      yield say(2, remedy ? `${what}  → ${remedy}` : what);
+    for (const [what, remedy] of describeUnchecked(summary)) yield say(2, remedy ? `${what}  → ${remedy}` : what);
     yield "\n";
   }
   yield say(0, extentOf(summary));

@@ -1,12 +1,4 @@
-import type {
-  CheckSummary,
-  Finding,
-  FindingKind,
-  Place,
-  Problem,
-  Unchecked,
-  UncheckedReason,
-} from "../../model/findings.js";
+import type { CheckSummary, Finding, FindingKind, Place, Problem, UncheckedReason } from "../../model/findings.js";
 import { formatCount, plural } from "../../model/units.js";
 
 /** What each format is made from. */
@@ -47,12 +39,16 @@ const UNCHECKED: Record<UncheckedReason, [meaning: string, remedy?: string]> = {
   offline: ["out of reach: this machine seems to be offline", "a connection, or --proxy"],
 };
 
-export function describeUnchecked({ reason, outside, urls }: Unchecked): [what: string, remedy: string | undefined] {
-  const [meaning, remedy] = UNCHECKED[reason];
-  return [
-    `${plural(urls, outside ? "outside URL" : "URL")} ${meaning}`,
-    outside && reason === "robots" ? undefined : remedy,
-  ];
+/** These guards also keep a signed-in check from pages that act. */
+const GUARDED = new Set<UncheckedReason>(["robots", "nofollow", "excluded", "private-address"]);
+
+export function describeUnchecked({ unchecked, signedIn }: CheckSummary): [what: string, remedy: string | undefined][] {
+  return unchecked.map(({ reason, outside, urls }) => {
+    const [meaning, usual] = UNCHECKED[reason];
+    const careful = GUARDED.has(reason) ? "a check without credentials" : usual?.replace(" or --no-guards", "");
+    const remedy = outside && reason === "robots" ? undefined : signedIn ? careful : usual;
+    return [`${plural(urls, outside ? "outside URL" : "URL")} ${meaning}`, remedy];
+  });
 }
 
 export function headingOf({ kind, severity }: Problem): string {

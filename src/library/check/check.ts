@@ -1,4 +1,5 @@
 import { InputError } from "../../model/errors.js";
+import { isSignedIn } from "../../model/settings.js";
 import { runCheck } from "../../reports/check/check.js";
 import { parseOptions } from "../../settings/parse.js";
 import { makePlan } from "../../settings/plan.js";
@@ -85,7 +86,12 @@ async function checkIn(crawl: CheckedCrawl, targets: Seeds, options: CheckOption
       counts.errors + counts.unreached === 0 &&
       (own.failOn === "error" || counts.warnings === 0);
     const start = folder ? [folder.path] : starts;
-    return new CheckReport({ start, ...counts, passed }, findings, own.failOn, () => scratch.close());
+    return new CheckReport(
+      { start, ...counts, signedIn: isSignedIn(plan.credentials), passed },
+      findings,
+      own.failOn,
+      () => scratch.close(),
+    );
   } catch (error) {
     scratch.close();
     throw error;

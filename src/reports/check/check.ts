@@ -10,7 +10,7 @@ import { Mark, Targets } from "./targets.js";
 import { isGood, Walk } from "./walk.js";
 
 export interface Checked {
-  counts: Omit<CheckSummary, "start" | "passed">;
+  counts: Omit<CheckSummary, "start" | "passed" | "signedIn">;
   findings: Findings;
   /** Whether any of the starts could be read. */
   began: boolean;
