@@ -18,11 +18,13 @@ const targets = jumbled(["/", "?", "&", ";", "=", "%", "%2F", "a", "sid", "12", 
 function readUrl(url: string): void {
   expect(patternOf(url).length).toBeLessThan(260);
   expect(kindOf(url).length).toBeLessThan(430);
-  nameOf(url);
-  probeFolder(url);
-  variantOf(url, HOME);
+  expect(nameOf(url).length).toBeLessThan(260);
+  expect(probeFolder(url).endsWith("/") && url.startsWith(probeFolder(url))).toBe(true);
+  expect(variantOf(url, url)).toMatch(/^\d+ $/);
   for (const { without } of partsOf(url)) expect(without.startsWith(HOME) && without.length <= url.length).toBe(true);
-  new Profiler(url).media(url);
+  const profiler = new Profiler(url);
+  profiler.media(url);
+  expect(profiler.finish(undefined).features).toHaveLength(1);
 }
 
 test("any bytes have a profile, which is no news the second time and whose sketch can be stored", () => {
@@ -63,6 +65,11 @@ test.each(["a", "a ", "1.", "&", "&#", "\n", "页", "9f ", " - ", "oops "])(
   },
 );
 
-test.each(["a", "a/", "1a", "?a=1&", ";a", "=", "9f86d081884c7d65/"])("a URL of two million %j is read", (unit) => {
-  readUrl(HOME + flood(unit));
-});
+test.each(["a", "a/", "1a", "?a=1&", ";a", "=", "9f86d081884c7d65/"])(
+  "two million %j in a URL make one pattern",
+  (unit) => {
+    const url = HOME + flood(unit);
+    readUrl(url);
+    expect(patternOf(url + unit)).toBe(patternOf(url));
+  },
+);

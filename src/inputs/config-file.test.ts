@@ -12,9 +12,9 @@ const parse = (content: string | Buffer): Record<string, unknown> => parseConfig
 
 function parseOrRefuse(content: string | Buffer): void {
   try {
-    parse(content);
+    expect(parse(content)).toBeTypeOf("object");
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
+    expect(error).toBeInstanceOf(InputError);
   }
 }
 
@@ -32,6 +32,8 @@ test.each([
   ["{\n'user': 's3cret'}", "line 2: not valid JSON: expected a name in double quotes"],
   ['{"ca":\n"C:\\s3cret"}', "line 2: not valid JSON: close the string"],
   ['{"user":\n"s3cret"\n', "line 2: not valid JSON: the file ends"],
+  ['{"user": "a", /* "b": {\n*/ "\\u0075ser": "s3cret"}', "line 2: this setting is given twice"],
+  ['{"header": {"A": "1",\n"A": "s3cret"}}', "line 2: this setting is given twice"],
   ["user: a\nuser: s3cret", "line 2: not valid YAML: this setting is given twice"],
   ["a: 1\nheader: Token: s3cret", "line 2: not valid YAML: check the indentation"],
   ["a: 1\nexclude: *s3cret", "line 2: not valid YAML: put quotes"],
@@ -47,12 +49,23 @@ test.each([
   expect(() => parse(text)).not.toThrow("s3cret");
 });
 
+test("one key may stand in two objects, and in a value", () => {
+  expect(parse('{"a": {"b": "a"}, "b": "\\"a\\":"}')).toEqual({ a: { b: "a" }, b: '"a":' });
+});
+
+test("a number in YAML keeps the digits that it was written with", () => {
+  expect(parse("header: {Id: 007, Version: 1.10}\ndepth: 3")).toEqual({
+    header: { Id: "007", Version: "1.10" },
+    depth: 3,
+  });
+});
+
 test("standard JSON is read as JSON.parse reads it", () => {
   fc.assert(fc.property(fc.json(), (text) => void expect(parseJsonText(text, "file")).toEqual(JSON.parse(text))));
 });
 
 test("throws nothing but InputError", () => {
   fc.assert(fc.property(damaged(JSON_TEXT, YAML_TEXT, "a: &x [1]\nb: *x\n<<: {c: 1}"), parseOrRefuse));
-  for (const unit of ["[", " ", "/*", "//\n", '"']) parseOrRefuse(`{"a":${flood(unit)}`);
-  parseOrRefuse(`a: ${"[".repeat(20_000)}`);
+  for (const unit of ["[", " ", "/*", "//\n", '"']) expect(() => parse(`{"a":${flood(unit)}`)).toThrow(InputError);
+  expect(() => parse(`a: ${"[".repeat(20_000)}`)).toThrow(InputError);
 });

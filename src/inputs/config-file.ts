@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { errorMessage, InputError } from "../model/errors.js";
+import { repeatedKeys } from "./json-keys.js";
 import { firstJsonCharacter, parseJsonText } from "./json-text.js";
 import { decodeTextFile } from "./text-file.js";
 
@@ -17,6 +18,8 @@ export function parseConfigFile(bytes: Uint8Array, name: string): Record<string,
   const first = firstJsonCharacter(text);
   const isJson = first === "{" && !/\.ya?ml$/i.test(name);
   const settings = first === "" ? null : isJson ? parseJsonText(text, name) : parseYaml(text, name);
+  const [repeated] = isJson ? repeatedKeys(text) : [];
+  if (repeated) throw new InputError(`${name}, line ${repeated.line}: ${ADVICE.get("DUPLICATE_KEY")}.`);
   if (settings === null) throw new InputError(`${name} holds no settings. ${EXAMPLE}`);
   if (Object.getPrototypeOf(settings) !== Object.prototype) {
     const found = Array.isArray(settings) ? "a list" : "plain text";
@@ -26,7 +29,7 @@ export function parseConfigFile(bytes: Uint8Array, name: string): Record<string,
 }
 
 function parseYaml(text: string, name: string): unknown {
-  const { LineCounter, parseAllDocuments } = require("yaml") as typeof import("yaml");
+  const { LineCounter, parseAllDocuments, visit } = require("yaml") as typeof import("yaml");
   const lineCounter = new LineCounter();
   const fault = (offset: number, problem: string): InputError =>
     new InputError(`${name}, line ${lineCounter.linePos(offset).line}: not valid YAML: ${problem}.`);
@@ -40,6 +43,12 @@ function parseYaml(text: string, name: string): unknown {
     if (error) throw fault(error.pos[0], ADVICE.get(error.code) ?? error.message.split(/: | "/, 1)[0]!);
     let value: unknown;
     try {
+      // As numbers, a header's 007 would lose its zeros, and 10.000 pages would be ten.
+      visit(document, {
+        Scalar(_, node) {
+          if (/^[\d.]+$/.test(node.source ?? "") && String(node.value) !== node.source) node.value = node.source;
+        },
+      });
       value = document.toJS();
     } catch (cause) {
       const alias = errorMessage(cause).startsWith("Unresolved alias") ? /(?<=[\s[,])\*/.exec(text) : null;

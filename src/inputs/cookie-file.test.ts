@@ -15,9 +15,9 @@ const parse = (content: string | Buffer): CookieFile => parseCookieFile(Buffer.f
 
 function parseOrRefuse(content: string | Buffer): void {
   try {
-    parse(content);
+    for (const { name, value } of parse(content).cookies) expect(name + value).not.toMatch(/[\p{Cc};]/u);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
+    expect(error).toBeInstanceOf(InputError);
   }
 }
 
@@ -64,5 +64,6 @@ test("refuses a JSON export", () => {
 
 test("throws nothing but InputError, and takes linear time", () => {
   fc.assert(fc.property(damaged(FILE), parseOrRefuse));
-  for (const unit of [" ", "\t", "a", "1", " TRUE"]) parseOrRefuse(`a.test TRUE /${flood(unit)}x`);
+  for (const unit of [" ", "\t", "a", "1"]) expect(() => parse(`a.test TRUE /${flood(unit)}x`)).toThrow("not a cookie");
+  parseOrRefuse(`a.test TRUE /${flood(" TRUE")}x`);
 });

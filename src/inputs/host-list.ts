@@ -1,5 +1,6 @@
 import { isIP } from "node:net";
 import { InputError } from "../model/errors.js";
+import { plural } from "../model/units.js";
 import { quoteUrl } from "../url/seed.js";
 import { canonicalHost } from "./host-name.js";
 import { bareCell } from "./list-cell.js";
@@ -18,8 +19,14 @@ const HOST_HEADINGS = [/^(?:host|domain)(?: ?name)?s?$/, /\b(?:hosts?|domains?|(
 /** Where hosts files send the names that they block, and the addresses of their standard entries. */
 const SINK_ADDRESS = /^(?:0\.0\.0\.0|127\.[\d.]+|255\.255\.255\.255|::[01]?|f[ef][\da-f]{2}::.*)$/i;
 const STANDARD_NAME = /^(?:localhost[46]?(?:\.localdomain[46]?)?|local|broadcasthost|ip6-[a-z]+|0\.0\.0\.0)$/i;
-/** An ad blocker's rule for a whole domain. Its bars do not separate columns. */
-const BLOCKER_RULE = /^\|\|(\S+)\^\s*$/;
+/** An ad blocker's rule for every request to a domain, or with `@@` or `badfilter` one that takes that back. */
+const DOMAIN_RULE = /^(@@)?\|\|([^\s/^$|]+)(?:\^\|?|\/\*?)?(?:\$((?:,?(?:important|all|doc|document|badfilter))+))?$/;
+/** Its other rules hide elements, run scripts, make exceptions, or block only some requests. */
+const OTHER_RULE =
+  /^(?:@@|\|\||\|https?:|\/\S|[^\s#/]+(?:#@?[?$%]{0,2}#|\$@?\$)|(?!https?:)[^\s#]*(?:\^|\$(?:[a-z~]|[13]p)))/;
+/** Where a file says that it holds such rules, any other line is a pattern for parts of URLs unless it is a name. */
+const RULES_HEADER = /^\s*\[Adblock/i;
+const PLAIN_NAME = /^[\p{L}\p{N}][\p{L}\p{N}.-]*\.\p{L}[\p{L}\p{N}-]+$/u;
 
 /** The hosts in a plain list, a hosts file or a table. */
 export function parseHostList(bytes: Uint8Array, name: string): HostList {
@@ -30,14 +37,30 @@ export function parseHostList(bytes: Uint8Array, name: string): HostList {
   const warnings = new Warnings(name);
   const entries: { line: number; text: string; host: string | undefined }[] = [];
 
-  // Lines of a hosts file are taken out first: their tabs do not separate columns.
+  const excepted = new Set<string | undefined>();
+  const otherRules: number[] = [];
+  const hasOnlyRules = RULES_HEADER.test(text);
+
+  // Rules and the lines of a hosts file are taken out first: their bars, commas and tabs do not separate columns.
   const otherLines = text.split("\n").map((content, index) => {
-    if (/^\s*(?:!|;\s|\[Adblock)/i.test(content)) return "";
+    const [line, rule] = [index + 1, content.trim()];
+    if (/^(?:$|!|#(?![,;|\t])|;\s|\[Adblock)/i.test(rule)) return "";
+    const [, exception, domain, options] = DOMAIN_RULE.exec(rule) ?? [];
+    const host = domain && hostIn(`.${domain.replace(/^\*?\./, "")}`);
     const names = namesOnHostsLine(content);
-    for (const word of names ?? [])
-      entries.push({ line: index + 1, text: word, host: hostIn(word) ?? canonicalHost(word) });
-    return names ? "" : content.replace(BLOCKER_RULE, ".$1");
+    if (host && (exception || options?.includes("badfilter"))) excepted.add(host);
+    else if (host) entries.push({ line, text: rule, host });
+    else if (names)
+      for (const word of names) entries.push({ line, text: word, host: hostIn(word) ?? canonicalHost(word) });
+    else if (!rule.startsWith("//") && (hasOnlyRules ? !PLAIN_NAME.test(rule) : OTHER_RULE.test(rule)))
+      otherRules.push(line);
+    else return content;
+    return "";
   });
+  if (otherRules.length > 0) {
+    const rules = plural(otherRules.length, "ad blocker's rule");
+    warnings.add(otherRules[0]!, `left out ${rules}, from here on. Only one such as ||example.com^ blocks a host.`);
+  }
 
   const kind = { headings: HOST_HEADINGS, isValue: (cell: string): boolean => hostIn(bareCell(cell)) !== undefined };
   // Doubts about where a URL ends are not passed on: they cannot change its host.
@@ -53,6 +76,7 @@ export function parseHostList(bytes: Uint8Array, name: string): HostList {
 
   const hosts = new Set<string>();
   for (const { line, text, host } of entries.sort((a, b) => a.line - b.line)) {
+    if (host && excepted.has(host)) continue;
     if (host) hosts.add(host);
     else warnings.add(line, `${quoteUrl(text)} is not a host. Write one name or address, such as example.com.`);
   }

@@ -15,13 +15,16 @@ export interface SeedEntries {
   weightHeading?: string;
 }
 
+export const PAGES_HEADING = /^(?:top |landing |entry )?pages?(?: location| query string)?$/;
+
 /** Names of a column or field of URLs, best first. */
 export const URL_HEADINGS = [
   /^(?:urls?|uris?|seeds?|loc|href)$/,
   /^(?:seed|start|page|full|web ?site|site|target) (?:urls?|uris?|address|link)$/,
   /^(?:links?|address|web ?(?:sites?|pages?|address)|home ?page|adresse|webseite|lien|enlace|site web|sitio web)$/,
   /\b(?:urls?|uris?|links?|web ?sites?)\b/,
-  /^(?:(?:top |landing )?pages?|sites?|domains?|host(?: ?name)?s?|location|web|www)$/,
+  PAGES_HEADING,
+  /^(?:sites?|domains?|host(?: ?name)?s?|location|web|www)$/,
 ];
 
 /** The seed, or the reason why the text is none. */

@@ -14,9 +14,9 @@ const urls = ({ seeds }: SeedList): string[] => seeds.map(({ url }) => url);
 
 function parseOrRefuse(content: string | Buffer): void {
   try {
-    parse(content);
+    for (const url of urls(parse(content))) expect(url).toMatch(/^https?:\/\//);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
+    expect(error).toBeInstanceOf(InputError);
   }
 }
 
@@ -46,6 +46,51 @@ test.each<[string, string | Buffer]>([
   ["a feed", `<rss><channel><item><link>${A}</link></item><item><link>${B}</link></item></channel></rss>`],
 ])("reads %s", (_, content) => {
   expect(parse(content)).toEqual({ seeds: [{ url: A }, { url: B }], warnings: [] });
+});
+
+describe("among several columns of addresses", () => {
+  const PAGES = ["https://a.test/x", "https://b.test/y?z=1"];
+
+  test.each([
+    "Domain,Landing page,Sessions\na.test,https://a.test/x,5\nb.test,https://b.test/y?z=1,7",
+    "Domain,Landing page\nc.test,https://a.test/x\nd.test,https://b.test/y?z=1",
+    "Website;Entry page\nhttps://www.a.test/;a.test/x\nb.test;b.test/y?z=1",
+    "Hostname,Page path and screen class,Views\na.test,/x,5\nb.test,/y?z=1,7",
+    "Page,Site\n/x,https://a.test/\nhttps://b.test/y?z=1,b.test",
+    "host\tpath\na.test\tx\nb.test\ty?z=1",
+    "Domain,URL,Logo\na.test,/x,https://a.test/a.png\nb.test,/y?z=1,https://b.test/b.png",
+    "a.test,/x,5\nb.test,/y?z=1,7",
+    "a.test,https://a.test/x\nb.test,https://b.test/y?z=1",
+    '[{"domain":"a.test","page":"/x"},{"domain":"b.test","page":"https://b.test/y?z=1"}]',
+    '{"website":"a.test","landingPage":"https://a.test/x"}\n{"website":"b.test","landingPage":"https://b.test/y?z=1"}',
+  ])("the pages of %j are the seeds", (text) => {
+    expect(urls(parse(text))).toEqual(PAGES);
+  });
+
+  test("the choice is plain where the other column holds the pages' sites", () => {
+    expect(parse("Domain,Landing page,Sessions\na.test,/x,5\nb.test,https://b.test/y?z=1,7")).toEqual({
+      seeds: PAGES.map((url, at) => ({ url, weight: [5, 7][at] })),
+      warnings: [],
+    });
+  });
+
+  test.each([
+    ["Domain,Zielseite\na.test,/x", "https://a.test/x", '"zielseite", not from "domain"'],
+    ["Old URL,New URL\nhttps://a.test/x,https://a.test/y", "https://a.test/x", '"old url", not from "new url"'],
+    ["Website,Profile\na.test,https://social.test/a", "https://a.test/", '"website", not from "profile"'],
+    ["Domain,Logo\na.test,https://a.test/logo.png", "https://a.test/", '"domain", not from "logo"'],
+    ['[{"website":"a.test","profile":"https://social.test/a"}]', "https://a.test/", '"website", not from "profile"'],
+  ])("a doubt about %j is said", (text, url, warning) => {
+    expect(parse(text)).toEqual({ seeds: [{ url }], warnings: [expect.stringContaining(warning)] });
+  });
+
+  test("a column named url is taken at its word", () => {
+    expect(parse("Sitemap,URL\nhttps://b.test/map.xml,b.test")).toEqual({ seeds: [{ url: B }], warnings: [] });
+  });
+
+  test("paths without a host are refused", () => {
+    expect(() => parse("Landing page,Sessions\n/x,5\n/y,7")).toThrow(/line 2: .* is a path/);
+  });
 });
 
 test.each([",", " "])("a password may hold %j", (mark) => {
@@ -87,6 +132,8 @@ test.each([
   [`${A} our shop\n${B}`, "line 1: the text after"],
   [`name,url\n"two\nlines",${A}\nNone,\nBlog,${B}`, "line 4: this row has no URL"],
   [`{"url":"${A}"}\n{"url":\n{"url":"${B}"}`, "line 2: not valid JSON"],
+  [`{"urls": ["https://lost.test/"],\n"urls": ["${A}", "${B}"]}`, 'line 2: "urls" is given twice'],
+  [`{"url":"${A}"}\n{"url":"https://lost.test/","url":"${B}"}`, 'line 2: "url" is given twice'],
   [`["${A}", 7, "${B}"]`, "item 2"],
   [`<urlset><url><loc>${A}</loc></url><url><loc>/x</loc></url><url><loc>${B}</loc></url></urlset>`, 'entry 2: "/x"'],
   [`<urlset><url><loc>${A}</loc></url><url><loc>${B}</loc></url><url><lo`, "at the end: the file breaks off"],
@@ -118,8 +165,12 @@ test("throws nothing but InputError", () => {
 });
 
 test.each([" ", "\n", "\r", ",", '"', "[", "a", "a.", "@", ":", "<", "/*", `${B}\n`, `"${"x".repeat(200)}\n`])(
-  "flood %# takes linear time",
+  "flood %# spoils only its own lines",
   (unit) => {
-    for (const start of ["", "{", `url,weight\n${A},`]) parseOrRefuse(`${start}${flood(unit).slice(0, 1e6)}x`);
+    const text = `${flood(unit).slice(0, 1e6)}x`;
+    expect(urls(parse(`url,weight\n${A},1\n${B},${text}`))).toEqual([A, B]);
+    expect(() => parse(`{${text}`)).toThrow(InputError);
+    if (unit.includes(B)) expect(urls(parse(text))).toEqual([B]);
+    else expect(() => parse(text)).toThrow(InputError);
   },
 );

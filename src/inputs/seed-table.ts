@@ -1,19 +1,26 @@
 import { quoteUrl } from "../url/seed.js";
 import { bareCell } from "./list-cell.js";
+import { rivalWarning, seedColumns, withHost } from "./seed-columns.js";
 import { isSeed, type SeedEntries, type SeedEntry, URL_HEADINGS } from "./seed-entries.js";
-import { matchingHeadings, readTable } from "./table.js";
+import { matchingHeadings, readTable, SAMPLE } from "./table.js";
 import type { Warnings } from "./warnings.js";
 import { WEIGHT_HEADINGS } from "./weights.js";
 
 /** The seeds of a plain list or of a CSV or TSV table. */
 export function seedsInTable(text: string, name: string, warnings: Warnings): SeedEntries {
   const kind = { headings: URL_HEADINGS, isValue: (cell: string): boolean => isSeed(bareCell(cell)) };
-  const { rows, columns, headings, separator } = readTable(text.split("\n"), name, kind, warnings);
+  const { rows, columns: found, headings, separator } = readTable(text.split("\n"), name, kind, warnings);
+  const sample = rows.slice(0, SAMPLE).map(({ cells }) => cells);
+  const chosen = seedColumns(headings, sample, found);
+  const { columns, hosts = -1 } = chosen;
+  if (chosen.rival !== undefined) warnings.add(rows[0]!.line, rivalWarning(chosen, headings));
   const weightColumn = matchingHeadings(headings, WEIGHT_HEADINGS).find((column) => !columns.includes(column)) ?? -1;
 
   const entries: SeedEntry[] = [];
   for (const { line, cells } of rows) {
-    const addresses = cells.length === 1 ? cells : columns.map((column) => cells[column] ?? "");
+    const host = bareCell(cells[hosts] ?? "");
+    const addresses =
+      cells.length === 1 ? cells : columns.map((column) => withHost(cells[column] ?? "", host, headings[column]));
     const urls = addresses.map(bareCell).filter((cell) => cell !== "" && !/^:?-{3,}:?$/.test(cell));
     if (addresses.every((cell) => cell === "")) warnings.add(line, "this row has no URL.");
     for (const cell of urls) {

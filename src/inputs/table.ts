@@ -21,7 +21,7 @@ export interface Table {
 
 const SEPARATORS = ["\t", ";", ",", "|"];
 /** The layout is judged on this many lines and rows from the top. */
-const SAMPLE = 200;
+export const SAMPLE = 200;
 
 /** `Page URL`, `page_url` and `pageUrl` all give `page url`. */
 export function headingKey(heading: string): string {

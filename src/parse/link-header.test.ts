@@ -14,6 +14,11 @@ test.each([
 });
 
 test("never throws, and takes linear time", () => {
-  fc.assert(fc.property(damaged('</a>; rel="a\\"b", </c>;as=d'), (bytes) => void parseLinkHeader(bytes.toString())));
-  for (const unit of ["<", "<>,", ";", '"', "\\", " ", "<,"]) parseLinkHeader(`<a>;rel=${flood(unit)}`);
+  fc.assert(
+    fc.property(damaged('</a>; rel="a\\"b", </c>;as=d'), (bytes) =>
+      parseLinkHeader(bytes.toString()).every(({ href }) => bytes.toString().includes(href)),
+    ),
+  );
+  for (const unit of ["<", "<>,", ";", '"', "\\", " ", "<,"])
+    expect(parseLinkHeader(`<a>;rel=next,<b>;rel=${flood(unit)}`)[0]).toMatchObject({ href: "a" });
 });

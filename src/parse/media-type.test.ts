@@ -65,6 +65,8 @@ test("always gives a type, in linear time", () => {
     ),
   );
   for (const unit of [",", ";", '"', " ", "a", "<!---->"]) {
-    mediaTypeOf([`${OCTET_STREAM};${flood(unit)}`], octets(flood(unit)), false);
+    expect(mediaTypeOf([`${OCTET_STREAM};${flood(unit)}`], octets(flood(unit)), false).essence).toMatch(
+      /^\w+\/[\w-]+$/,
+    );
   }
 });

@@ -38,11 +38,18 @@ export async function parseOptions(options: Options): Promise<{ parsed: Parsed; 
 const NAMES = new Map(Object.keys(OPTIONS).map((name) => [name.toLowerCase(), name as OptionName]));
 NAMES.set("headers", "header").delete("config");
 
+function oneSeed(value: unknown): string {
+  const seed = text(value);
+  if (!/[,;]\s|[,;\s]https?:\/\//i.test(seed)) return seed;
+  throw new InputError('holds several values in one. Write a list: ["https://example.com/", "https://example.org/"].');
+}
+
 /** A file may spell a name as the flag does or as the library does. */
 async function readConfig(path: string): Promise<{ parsed: Parsed; urls: string[] }> {
   const { parseConfigFile } = await import("../inputs/config-file.js");
   const parsed: Record<string, unknown> = {};
   const urls: string[] = [];
+  const spellings = new Map<OptionName, string>();
   const beside = (file: string): string => (file === "-" ? file : resolve(dirname(path), file));
   for (const [key, written] of Object.entries(parseConfigFile(await readInput(path, "settings file"), path))) {
     const subject = `${path}: "${key}"`;
@@ -50,11 +57,11 @@ async function readConfig(path: string): Promise<{ parsed: Parsed; urls: string[
     const negated = NAMES.get(bare.replace(/^no/, ""));
     const name = NAMES.get(bare) ?? (negated && !OPTIONS[negated].takes ? negated : undefined);
     if (/^(urls?|seeds?)$/.test(bare)) {
-      const seeds = naming(subject, () => listOf(text)(written ?? []));
+      const seeds = naming(subject, () => listOf(oneSeed)(written ?? []));
       const isFile = (seed: string): boolean =>
         bare === "seeds" && /^(?!https?:).*\.(txt|csv|tsv|jsonl?|xml|gz|lst)$/i.test(seed);
       urls.push(...seeds.filter((seed) => !isFile(seed)));
-      if (seeds.some(isFile)) parsed.seeds = seeds.filter(isFile).map(beside);
+      if (seeds.some(isFile)) parsed.seeds = [parsed.seeds ?? [], seeds.filter(isFile).map(beside)].flat();
     } else if (bare === "dir" || bare === "db") {
       throw new InputError(
         `${subject} is no setting of the crawl but its place. Give it as --${bare} on the command line.`,
@@ -63,7 +70,10 @@ async function readConfig(path: string): Promise<{ parsed: Parsed; urls: string[
       throw unknown(key, `${path} has an unknown setting,`, (meant) =>
         /[A-Z]/.test(key) ? meant : flagOf(meant).slice(2),
       );
+    } else if (spellings.has(name)) {
+      throw new InputError(`${subject} and "${spellings.get(name)}" are the same setting. Keep one of them.`);
     } else {
+      spellings.set(name, key);
       const value = parseOne(name, NAMES.has(bare) ? written : !naming(subject, () => toggle(written)), subject);
       parsed[name] = OPTIONS[name].file && typeof value === "string" ? beside(value) : value;
     }

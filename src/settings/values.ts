@@ -20,8 +20,22 @@ export function refuse(expected: string, value: unknown): never {
 function quantity(value: unknown, units: Readonly<Record<string, number>>): number {
   if (typeof value === "number") return value;
   const [, digits, unit = ""] = /^(\d[\d_]*(?:\.\d*)?|\.\d+) ?([a-z/]*)$/i.exec(String(value).trim()) ?? [];
+  // In many languages 10.000 is ten thousand.
+  if (unit === "" && /^[1-9]\d{0,2}\.\d{3}$/.test(digits ?? ""))
+    throw new InputError(
+      `is ${digits}, which can be read in two ways. Write ${digits!.replace(".", "")} or ${Number(digits)}.`,
+    );
   const factor = unit === "" ? 1 : units[unit.toLowerCase()];
   return digits && typeof value === "string" && factor ? Number(digits.replaceAll("_", "")) * factor : Number.NaN;
+}
+
+/** Nobody means half a byte or half a millisecond, so a fraction without a unit was meant in a larger one. */
+function refuseBareFraction(value: unknown, unit: string, larger: string): void {
+  const number = Number(value);
+  if (number > 0 && number % 1 > 0)
+    throw new InputError(
+      `counts ${unit} unless it has a unit, and ${number} is no whole number. Did you mean ${number}${larger}?`,
+    );
 }
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): Parser<number> {
@@ -42,6 +56,7 @@ for (const [index, prefix] of [..."kmgt"].entries()) {
 
 export const size: Parser<number> = (value) => {
   const bytes = Math.round(quantity(typeof value === "string" ? value.replace(/\/s$/, "") : value, SIZE_UNITS));
+  refuseBareFraction(value, "bytes", "MB");
   return bytes >= 1 && Number.isFinite(bytes) ? bytes : refuse("a size such as 500kB, 5MB or 2GiB", value);
 };
 
@@ -56,6 +71,7 @@ export function duration(unit: "ms" | "s", { zero = false, mostMs = Infinity } =
       : "a number of milliseconds, or a time such as 2s";
   return (value) => {
     const time = quantity(value, units);
+    if (unit === "ms") refuseBareFraction(value, "milliseconds", "s");
     if (!(time > 0 || (zero && time === 0)) || !Number.isFinite(time)) return refuse(expected, value);
     return time * MILLISECONDS[unit] <= mostMs ? time : refuse(`at most ${mostMs / MILLISECONDS[unit]} ${unit}`, value);
   };

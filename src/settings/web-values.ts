@@ -5,8 +5,17 @@ import { type Parser, refuse, text } from "./values.js";
 
 // No message here repeats a value that may be a secret.
 
+/** A mark between two patterns, or alternatives in braces. `*,*` is one pattern, for URLs with a comma. */
+const SEVERAL_GLOBS = /[,;|\s](?:\/|https?:\/\/|\*[^*,;|])|[,;|]\s+\*|\*[,;|]\s|\{[^{}]*,[^{}]*\}/;
+
 export const glob: Parser<string> = (value) => {
   const pattern = text(value);
+  if (SEVERAL_GLOBS.test(pattern)) {
+    throw new InputError(
+      `"${pattern}" is several patterns in one. Repeat the flag for each, or in a file write a list: ["/a/*", "/b/*"]. ` +
+        "If the separator is part of a URL, write * in its place.",
+    );
+  }
   if (/^[/*]/.test(pattern) || pattern.includes("://")) return pattern;
   throw new InputError(
     `"${pattern}" can match nothing, since it is compared with a whole path, which begins with "/". ` +

@@ -2,6 +2,8 @@ import { isAbsolute, relative, resolve, sep } from "node:path";
 import { FolderSite } from "../../fetch/folder-site.js";
 import { errorMessage, InputError } from "../../model/errors.js";
 import type { Seed } from "../../settings/plan.js";
+import type { Parsed } from "../../settings/table.js";
+import { flagOf } from "../../settings/values.js";
 import { serialise } from "../../url/key.js";
 import { type Mapping, mapUrl } from "../../url/url-map.js";
 import type { Seeds } from "../crawl.js";
@@ -65,6 +67,29 @@ export function subjectOf(targets: Seeds, map: readonly string[]): Subject {
   if (seeds.length === 0)
     throw new InputError(`${path} holds no HTML file. Build the site first, and name its output folder.`);
   return { seeds, mappings, folder };
+}
+
+/** What would choose among a folder's pages, or add to them. */
+const FOR_SITES = ["scope", "guards", "trust", "seeds"] as const;
+/** What the folder's own crawl overrides, and the probes of outside links obey. */
+const FOR_PROBES = ["delay", "perHost", "perAddress", "maxRate", "ignoreRobots"] as const;
+
+/** Refuses the options, from flags or a settings file, that `folderCrawl` would leave without any effect. */
+export function refuseOverridden({ parsed, urls }: { parsed: Parsed; urls: string[] }): void {
+  const isGiven = (name: keyof Parsed): boolean => parsed[name] != null;
+  const forSites = FOR_SITES.find(isGiven) ?? (urls.length > 0 ? "seeds" : undefined);
+  if (forSites) {
+    throw new InputError(
+      `${flagOf(forSites)} does not apply to a folder, which is checked whole and alone. ` +
+        "Leave it out. --ignore leaves pages out of a check.",
+    );
+  }
+  const forProbes = parsed.external === false && FOR_PROBES.find(isGiven);
+  if (forProbes) {
+    throw new InputError(
+      `With a folder, ${flagOf(forProbes)} applies to outside links only, and --no-external checks none. Leave one of them out.`,
+    );
+  }
 }
 
 /**
