@@ -1,9 +1,12 @@
+import { LostPages } from "../archive/damage.js";
 import { chunkMarkdown } from "../extract/chunks.js";
 import { escapeText } from "../extract/markdown/escape.js";
-import type { DocumentType, Metadata } from "../model/document.js";
+import type { Content, DocumentType, Metadata } from "../model/document.js";
 import type { UrlRecord } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
+import { plural } from "../model/units.js";
 import type { Purpose, Usage } from "../robots/usage.js";
+import type { Answer } from "../search/build/page-reader.js";
 import type { Readers } from "../search/build/readers.js";
 import type { IndexedDocument, IndexReader } from "../search/search-index.js";
 import type { Wishes } from "../search/wishes.js";
@@ -24,6 +27,8 @@ export interface Document {
   noSnippet?: true;
   /** Why its body could not be read. */
   error?: string;
+  /** Which limit kept part of it from being read. */
+  note?: string;
   metadata: Metadata;
   /** The matches of each selector. */
   fields?: Record<string, string[]>;
@@ -39,6 +44,9 @@ export interface Selection {
   minRelevance?: number;
   select?: Record<string, string>;
   chunk?: number;
+  onWarning?(message: string): void;
+  /** Hears of each indexed page that is left out because `select` cannot read its body. */
+  onLost?(fingerprint: number): void;
 }
 
 export interface Sources {
@@ -80,9 +88,9 @@ export async function* choose(sources: Sources, selection: Selection, leftOut: L
   }
 }
 
-function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fields"]): Document {
+function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fields"], fieldNote?: string): Document {
   const { source, title, language, rank, error, captions } = indexed;
-  const { markdown, metadata } = indexed.details();
+  const { markdown, metadata, note }: Pick<Content, "markdown" | "metadata" | "note"> = indexed.details();
   return {
     url: source.url,
     title,
@@ -94,6 +102,7 @@ function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fie
     usage: Object.keys(usage).length > 0 ? usage : undefined,
     noSnippet: source.noSnippet || undefined,
     error,
+    note: note ?? fieldNote,
     metadata: captions.length > 0 ? { ...metadata, captions } : metadata,
     fields,
     text: indexed.text() || captions.join("\n"),
@@ -106,7 +115,7 @@ async function fieldsOf(
   batch: Chosen[],
   select: Record<string, string>,
   readers: Readers,
-): Promise<Map<number, Document["fields"]>> {
+): Promise<Map<number, Answer<"fields">>> {
   const html = batch.map(({ indexed }) => indexed).filter(({ source }) => source.type === "html");
   const asked = html.map(({ fingerprint, source }) => ({ fingerprint, source, select }));
   const answers = await readers.ask("fields", asked);
@@ -115,18 +124,33 @@ async function fieldsOf(
 
 export async function* documentsOf(
   batches: AsyncIterable<Chosen[]>,
-  { select, chunk: size }: Selection,
+  { select, chunk: size, onWarning, onLost }: Selection,
   readers: Readers,
 ): AsyncIterable<Document> {
   const noFields = select && Object.fromEntries(Object.keys(select).map((name) => [name, []]));
+  const lost = new LostPages();
+  const cut = { count: 0, example: "" };
   for await (const batch of batches) {
-    const fields = select && (await fieldsOf(batch, select, readers));
+    const answers = select && (await fieldsOf(batch, select, readers));
     for (const chosen of batch) {
-      const document = toDocument(chosen, noFields && { ...noFields, ...fields?.get(chosen.indexed.fingerprint) });
+      const { fields, note, damage } = answers?.get(chosen.indexed.fingerprint) ?? {};
+      if (damage) {
+        lost.add(chosen.indexed.source.url, damage);
+        onLost?.(chosen.indexed.fingerprint);
+        continue;
+      }
+      const document = toDocument(chosen, noFields && { ...noFields, ...fields }, note);
+      if (document.note && cut.count++ === 0) cut.example = `${document.url} (${document.note})`;
       if (size === undefined) yield document;
       else
         for (const [chunk, part] of chunkMarkdown(document.markdown, size).entries())
           yield { ...document, chunk, ...part };
     }
   }
+  lost.report(onWarning);
+  if (cut.count === 0) return;
+  onWarning?.(
+    `Exported only part of ${plural(cut.count, "very large page")}${cut.count > 1 ? ", such as" : ":"} ${cut.example}. ` +
+      'Each has a "note". `dragline export mirror` saves whole files.',
+  );
 }

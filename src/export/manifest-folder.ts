@@ -19,7 +19,7 @@ import { writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
 import { errorCode, InputError } from "../model/errors.js";
 import { fileNamesFor, foldedName } from "./file-names.js";
-import { entryLine, Manifest } from "./manifest.js";
+import { type Entry, entryLine, Manifest } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
 
 /** What became of the files of URLs. */
@@ -27,6 +27,8 @@ export interface FolderChanges {
   written: number;
   unchanged: number;
   removed: number;
+  /** Files of an earlier export that stay, since the crawl has missed their pages or cannot read them. */
+  kept: number;
 }
 
 const MANIFEST = "manifest.json";
@@ -60,7 +62,7 @@ export class ManifestFolder {
   readonly #path: string;
   readonly #extras: readonly string[];
   readonly #manifest = new Manifest();
-  readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0 };
+  readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, kept: 0 };
   #partials = 0;
 
   private constructor(path: string, extras: readonly string[]) {
@@ -100,6 +102,36 @@ export class ManifestFolder {
     if (!kept) appendFileSync(this.#at(JOURNAL), `\n${entryLine([url, name])}`);
     this.#manifest.want([url, name]);
     return name;
+  }
+
+  /** Takes back a name that `nameFor` gave. A file that has it already is then a leftover. */
+  withdraw(entry: Entry): void {
+    this.#manifest.withdraw(entry);
+  }
+
+  /** The file that a URL has now, from this export or an earlier one. */
+  fileOf(url: string): string | undefined {
+    return this.#manifest.namesOf(url).find((name) => this.#holds(name) === "file");
+  }
+
+  /** The entries of earlier exports that this one has neither named nor kept. */
+  leftovers(): Iterable<Entry> {
+    return this.#manifest.unwanted();
+  }
+
+  /** Spares a leftover. Returns whether its file is still there. */
+  keep(entry: Entry): boolean {
+    if (this.#holds(entry[1]) !== "file") return false;
+    this.#manifest.want(entry);
+    this.#changes.kept++;
+    return true;
+  }
+
+  /** Writes files a second time, which the changes do not count. */
+  async again(work: () => Promise<void>): Promise<void> {
+    const counted = { ...this.#changes };
+    await work();
+    Object.assign(this.#changes, counted);
   }
 
   /** Lists a URL under the file of another. */
@@ -172,7 +204,7 @@ export class ManifestFolder {
   }
 
   async #finish(): Promise<void> {
-    for (const [, name] of this.#manifest.entries(false)) {
+    for (const [, name] of this.leftovers()) {
       if (this.#holds(name) !== "file") continue;
       rmSync(this.#at(name));
       this.#changes.removed++;

@@ -87,13 +87,20 @@ export class Manifest {
     this.#save(entry, true);
   }
 
+  /** Takes back `want`. */
+  withdraw(entry: Entry): void {
+    this.#scratch.sql("UPDATE files SET wanted = 0 WHERE folded = ?").run(foldedName(entry[1]));
+  }
+
   alias([url, name]: Entry): void {
     this.#scratch.sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
   }
 
-  entries(wanted: boolean): Iterable<Entry> {
-    const query = "SELECT url, name FROM files WHERE wanted = ? ORDER BY url";
-    return this.#scratch.sql(query).raw().iterate(Number(wanted)) as Iterable<Entry>;
+  /** Entries may be wanted meanwhile. */
+  *unwanted(): Iterable<Entry> {
+    for (const rows of this.#scratch.batches<{ url: string; name: string; wanted: number }>("files")) {
+      for (const { url, name, wanted } of rows) if (!wanted) yield [url, name];
+    }
   }
 
   /** The wanted entries and then the aliases as JSON, one to a line. */
@@ -112,7 +119,10 @@ export class Manifest {
   }
 
   *#listed(): Iterable<Entry> {
-    yield* this.entries(true);
+    yield* this.#scratch
+      .sql("SELECT url, name FROM files WHERE wanted ORDER BY url")
+      .raw()
+      .iterate() as Iterable<Entry>;
     yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<Entry>;
   }
 

@@ -3,6 +3,7 @@ import { escapeText } from "../extract/markdown/escape.js";
 import { safeJson, withoutUnsafe } from "../model/safe-text.js";
 import { hostOf, originOf } from "../url/key.js";
 import type { Document } from "./documents.js";
+import { keepLeftovers, type LeftoverJob, reportKept } from "./leftovers.js";
 import { type FolderChanges, ManifestFolder } from "./manifest-folder.js";
 import { inPieces } from "./output.js";
 
@@ -10,9 +11,22 @@ const LISTING = "llms.txt";
 const NOTE_LENGTH = 200;
 
 /** It holds nothing that changes while the page does not, such as its rank or the time of the fetch. */
-function frontMatter({ url, title, type, language, metadata, usage, noSnippet, fields }: Document): string {
+function frontMatter({ url, title, type, language, metadata, usage, noSnippet, note, fields }: Document): string {
   const { description, author, published, modified } = metadata;
-  const values = { url, title, type, language, description, author, published, modified, usage, noSnippet, fields };
+  const values = {
+    url,
+    title,
+    type,
+    language,
+    description,
+    author,
+    published,
+    modified,
+    usage,
+    noSnippet,
+    note,
+    fields,
+  };
   const lines = Object.entries(values).flatMap(([name, value]) => (value ? `${name}: ${safeJson(value)}\n` : []));
   return `---\n${lines.join("")}---\n`;
 }
@@ -23,24 +37,41 @@ function listingLine({ url, title, metadata, noSnippet }: Document, name: string
 }
 
 /** Writes each document's file, and yields the lines of the listing that llmstxt.org describes. */
-async function* writeAndList(documents: AsyncIterable<Document>, folder: ManifestFolder): AsyncIterable<string> {
+async function* writeAndList(
+  documents: AsyncIterable<Document>,
+  folder: ManifestFolder,
+  job: LeftoverJob | undefined,
+): AsyncIterable<string> {
   let listed = 0;
   for await (const document of documents) {
-    const { url, title, type, markdown } = document;
-    if (type !== "html" && !markdown && !title) continue;
+    const { url, title, type, markdown, error } = document;
+    const earlier = error && folder.fileOf(url);
+    if (type !== "html" && !markdown && !title && !earlier) continue;
     if (listed++ === 0) {
       yield `# ${escapeText(title || hostOf(originOf(url)))}\n\n`;
       yield `> The pages of a crawl that begins at ${escapeText(url)}, as Markdown.\n\n## Pages\n\n`;
     }
-    const name = folder.nameFor(url, ".md");
-    folder.write(name, `${frontMatter(document)}\n${withoutUnsafe(markdown).trimEnd()}\n`);
+    const name = earlier || folder.nameFor(url, ".md");
+    if (earlier) folder.keep([url, name]);
+    else folder.write(name, `${frontMatter(document)}\n${withoutUnsafe(markdown).trimEnd()}\n`);
     yield listingLine(document, name);
   }
-  if (listed === 0) yield "# No pages\n";
+  let kept = 0;
+  for await (const [url, name] of job ? keepLeftovers(job, folder) : []) {
+    if (kept++ === 0) yield `${listed > 0 ? "\n##" : "#"} Pages from an earlier crawl\n\n`;
+    yield `- [${escapeText(url)}](${name})\n`;
+  }
+  if (listed + kept === 0) yield "# No pages\n";
 }
 
-export function writeMarkdown(documents: AsyncIterable<Document>, out: string): Promise<FolderChanges> {
-  return ManifestFolder.fill(out, [LISTING], async (folder) => {
-    await folder.stream(LISTING, inPieces(writeAndList(documents, folder)));
+export async function writeMarkdown(
+  documents: AsyncIterable<Document>,
+  out: string,
+  job?: LeftoverJob,
+): Promise<FolderChanges> {
+  const changes = await ManifestFolder.fill(out, [LISTING], async (folder) => {
+    await folder.stream(LISTING, inPieces(writeAndList(documents, folder, job)));
   });
+  reportKept(changes.kept, job ?? {});
+  return changes;
 }

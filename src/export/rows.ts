@@ -21,9 +21,10 @@ const CHUNK: Columns = [
   ["headings", ({ headings }) => headings?.join(" > ")],
 ];
 const TEXT: Columns = [["text", ({ text }) => text]];
+const NOTE: Columns[0] = ["note", ({ note, error }) => error ?? note];
 
 /** The names that a selected field cannot have in a CSV file. */
-export const CSV_COLUMNS = [...ABOUT, ...CHUNK, ...TEXT].map(([name]) => name);
+export const CSV_COLUMNS = [...ABOUT, ...CHUNK, ...TEXT, NOTE].map(([name]) => name);
 
 function answerOf(permitted: boolean | undefined): Cell {
   if (permitted === undefined) return undefined;
@@ -39,7 +40,7 @@ export async function* csvLines(documents: AsyncIterable<Document>, selection: S
     name,
     ({ fields }) => fields?.[name]?.join("\n"),
   ]);
-  const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT];
+  const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT, NOTE];
   yield csvLine(columns.map(([name]) => name));
   for await (const document of documents) yield csvLine(columns.map(([, cell]) => cell(document)));
 }

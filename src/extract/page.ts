@@ -9,13 +9,13 @@ import { readDeclarations } from "./metadata.js";
 import { parseHtml, type Tree } from "./parse.js";
 import { findReferences } from "./references.js";
 import { hashBlocks, Repeats } from "./repeats.js";
-import { selectFields, selectRegions } from "./selectors.js";
+import { type Selected, selectFields, selectRegions } from "./selectors.js";
 import { lineOf, plainText } from "./text.js";
 import { type Element, findAll, HEADINGS, lineage } from "./tree.js";
 import { UrlResolver } from "./urls.js";
 import { isHidden, isNotText, isPermalink } from "./visibility.js";
 
-export { checkSelector } from "./selectors.js";
+export { checkSelector, type Selected } from "./selectors.js";
 
 export interface ExtractOptions {
   /** The page's own URL, against which its links are resolved. */
@@ -86,7 +86,7 @@ export function extractPage(html: string, options: ExtractOptions): ExtractedPag
   // These cover the whole page, so they come before anything is dropped.
   const declared = readDeclarations(elements, urls);
   const references = findReferences(root, urls);
-  const fields = selectFields(tree, options.select ?? {}, urls);
+  const { fields, note } = selectFields(tree, options.select ?? {}, urls);
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
   dropUnseen(tree);
@@ -113,6 +113,7 @@ export function extractPage(html: string, options: ExtractOptions): ExtractedPag
     references,
     blocks: [...new Set(hashes.values())],
     fields,
+    ...(note && { note }),
     ...(elements.some(refusesSnippets) && { snippetText: snippetTextOf(content) }),
   };
 }
@@ -125,7 +126,7 @@ export function pageBlocks(html: string): number[] {
 }
 
 /** The `fields` of `extractPage`, without the rest of its work. */
-export function pageFields(html: string, url: string, select: Record<string, string>): Record<string, string[]> {
+export function pageFields(html: string, url: string, select: Record<string, string>): Selected {
   const tree = parseHtml(html);
   return selectFields(tree, select, resolverFor(tree, url));
 }

@@ -1,5 +1,6 @@
 import { Tokenizer, type TokenizerCallbacks } from "htmlparser2";
 import { LIMITS } from "../model/limits.js";
+import { ReadingBudget } from "../model/reading-budget.js";
 import { withoutControls } from "./characters.js";
 import { BLOCKS, Element, HEADINGS, names } from "./tree.js";
 
@@ -7,6 +8,8 @@ export interface Tree {
   root: Element;
   /** Every element, in document order. */
   elements: Element[];
+  /** Set if the page was too large to be read whole. */
+  note?: string;
 }
 
 const VOID = names("area base basefont br col embed frame hr img input link meta param source track wbr");
@@ -36,6 +39,9 @@ const IMPLIED_ENDS = new Map<string, ImpliedEnd>([
 /** Their content is never page text, so they open even past the nesting limit. They cannot nest. */
 const RAW_TEXT = names("script style textarea title");
 
+/** Parsed, JSON takes up to twenty times the room of its source. */
+const MAX_JSON_LD = 2_000_000;
+
 /**
  * Builds a tree from htmlparser2's tokens. Its own Parser shifts and searches the whole stack of open
  * elements at each tag, which is quadratic on unclosed tags; here the depth is capped and nothing is searched.
@@ -51,14 +57,28 @@ class TreeBuilder implements TokenizerCallbacks {
   private attributes: Record<string, string> = {};
   private attributeName = "";
   private attributeValue = "";
+  private readonly budget = new ReadingBudget();
+  private readonly tokenizer = new Tokenizer({}, this);
+  private jsonLdLength = 0;
 
   constructor(private readonly html: string) {}
+
+  build(): Tree {
+    this.tokenizer.write(this.html);
+    this.tokenizer.end();
+    const note =
+      this.budget.note ?? (this.jsonLdLength > MAX_JSON_LD ? "its JSON-LD is too long to be read" : undefined);
+    return { root: this.root, elements: this.elements, note };
+  }
 
   ontext(start: number, end: number): void {
     const text = this.html.slice(start, end);
     const { name } = this.current;
     if (name === "head" && text.trim() !== "") this.closeFrom(this.open.length - 1);
-    this.addText(name === "script" || name === "style" ? text : withoutControls(text));
+    if (name !== "script" && name !== "style") return this.addText(withoutControls(this.budget.fit(text)));
+    const isJsonLd = /ld\+json/i.test(this.current.attributes.type ?? "");
+    if (isJsonLd) this.jsonLdLength += text.length;
+    if (!isJsonLd || this.jsonLdLength <= MAX_JSON_LD) this.addText(text);
   }
 
   ontextentity(codePoint: number): void {
@@ -80,11 +100,13 @@ class TreeBuilder implements TokenizerCallbacks {
 
   onattribentity(codePoint: number): void {
     this.attributeValue += String.fromCodePoint(codePoint);
+    this.spend("pieces");
   }
 
   onattribend(): void {
     this.attributes[this.attributeName] ??= this.attributeValue;
     this.attributeValue = "";
+    this.spend("pieces");
   }
 
   onopentagend(): void {
@@ -142,6 +164,7 @@ class TreeBuilder implements TokenizerCallbacks {
     const element = new Element(name, attributes, this.current);
     this.current.children.push(element);
     this.elements.push(element);
+    this.spend("elements");
     return element;
   }
 
@@ -150,6 +173,11 @@ class TreeBuilder implements TokenizerCallbacks {
     const last = children.at(-1);
     if (typeof last === "string") children[children.length - 1] = last + text;
     else children.push(text);
+    this.spend("pieces", typeof last === "string" ? 1 : 0);
+  }
+
+  private spend(kind: "elements" | "pieces", count = 1): void {
+    if (!this.budget.take(kind, count)) this.tokenizer.pause();
   }
 
   /** The place in `open` of the innermost element of this name, or 0. */
@@ -175,12 +203,7 @@ class TreeBuilder implements TokenizerCallbacks {
   }
 }
 
-/** Parses any string as HTML, in linear time. Input past LIMITS.parsedBytes characters is ignored. */
+/** Parses any string as HTML, in linear time, as far as LIMITS.parsedBytes characters and a `ReadingBudget` go. */
 export function parseHtml(html: string): Tree {
-  const source = html.slice(0, LIMITS.parsedBytes);
-  const builder = new TreeBuilder(source);
-  const tokenizer = new Tokenizer({}, builder);
-  tokenizer.write(source);
-  tokenizer.end();
-  return { root: builder.root, elements: builder.elements };
+  return new TreeBuilder(html.slice(0, LIMITS.parsedBytes)).build();
 }

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import type * as CssSelect from "css-select";
 import { errorMessage, InputError } from "../model/errors.js";
+import { ReadingBudget } from "../model/reading-budget.js";
 import { oneLine } from "./characters.js";
 import type { Tree } from "./parse.js";
 import { codeOf, lineOf, plainText } from "./text.js";
@@ -57,20 +58,32 @@ export function selectRegions(root: Element, css: string): Element[] {
   return findAll(root, compile(splitAttribute(css)[0]));
 }
 
-function selectValues({ elements }: Tree, selector: string, urls: UrlResolver): string[] {
+function selectValues({ elements }: Tree, selector: string, urls: UrlResolver, budget: ReadingBudget): string[] {
   const [css, attribute] = splitAttribute(selector);
-  const matches = elements.filter(compile(css));
-  if (attribute === undefined) {
-    return matches.map((match) => (isNotText(match) ? oneLine(codeOf(match)) : plainText([match])));
-  }
-  return matches.flatMap((match) => {
+  return elements.filter(compile(css)).flatMap((match) => {
+    if (budget.note) return [];
+    if (attribute === undefined) return budget.fit(isNotText(match) ? oneLine(codeOf(match)) : plainText([match]));
     const value = adapter.getAttributeValue(match, attribute);
     if (value === undefined) return [];
     return (URL_ATTRIBUTES.has(attribute) && urls.resolve(value)) || oneLine(value);
   });
 }
 
-/** For each named selector, the text or the attribute of each element that matches it. */
-export function selectFields(tree: Tree, select: Record<string, string>, urls: UrlResolver): Record<string, string[]> {
-  return Object.fromEntries(Object.entries(select).map(([name, css]) => [name, selectValues(tree, css, urls)]));
+export interface Selected {
+  /** For each named selector, the text or the attribute of each element that matches it. */
+  fields: Record<string, string[]>;
+  /** Set if a limit kept matches out. */
+  note?: string;
+}
+
+/** Each selector has a budget of its own, since matches that lie inside one another repeat their text. */
+export function selectFields(tree: Tree, select: Record<string, string>, urls: UrlResolver): Selected {
+  let { note } = tree;
+  const entries = Object.entries(select).map(([name, css]) => {
+    const budget = new ReadingBudget();
+    const values = selectValues(tree, css, urls, budget);
+    note ??= budget.note && `the field ${name} is ${budget.note}`;
+    return [name, values];
+  });
+  return { fields: Object.fromEntries(entries), note };
 }

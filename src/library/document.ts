@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { type Document, documentsOf } from "../export/documents.js";
-import { InputError } from "../model/errors.js";
+import { InputError, StorageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { Readers } from "../search/build/readers.js";
@@ -75,7 +75,8 @@ async function fromIndex(
 
 async function fromArchive(readers: Readers, page: SourcedPage, fetchedAt: number): Promise<IndexedDocument> {
   const [extract] = await readers.ask("extract", [{ ...page, furniture: [] }]);
-  const { title, language, usage, error, text, quotable = text, details } = extract!;
+  const { title, language, usage, error, text, quotable = text, details, damage } = extract!;
+  if (damage) throw new StorageError(`${page.source.url} cannot be read: ${damage}. Run \`dragline repair\`.`);
   return {
     ...{ ...page, title, language, fetchedAt, usage, error, captions: [] },
     text: () => unpack(text),

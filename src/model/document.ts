@@ -32,4 +32,6 @@ export interface Content {
   language?: string;
   metadata: Metadata;
   references: Reference[];
+  /** Set when a limit kept part of it from being read. */
+  note?: string;
 }

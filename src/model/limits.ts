@@ -8,6 +8,8 @@ export const LIMITS = {
   redirects: 20,
   contentEncodings: 4,
   parsedBytes: 32 * MIB,
+  /** See `ReadingBudget`. The JDK's largest page has 106,000 elements, and all of Node's manual on one page 182,000. */
+  reading: { elements: 250_000, pieces: 1_000_000, characters: 8_000_000 },
   linksPerPage: 200_000,
   titleLength: 1000,
   nesting: 512,

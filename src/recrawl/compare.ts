@@ -47,7 +47,7 @@ export function compareVersions(before: Version, after: Version, region?: string
   });
   const isSame = oldKeys.replaceAll("\n", " ") === freshKeys.replaceAll("\n", " ");
   const diff = isSame ? "" : wordDiff(keyed(old.lines, oldKeys), keyed(fresh.lines, freshKeys));
-  return diff || linksAdded.length + linksRemoved.length > 0
-    ? { diff: diff || undefined, linksAdded, linksRemoved }
-    : undefined;
+  if (diff || linksAdded.length + linksRemoved.length > 0) return { diff: diff || undefined, linksAdded, linksRemoved };
+  // The bodies differ, perhaps in the part that was not read.
+  return old.isCut || fresh.isCut ? { diff: "(too long to be compared whole; the beginning is the same)" } : undefined;
 }

@@ -1,5 +1,6 @@
 import { extractPage } from "../extract/page.js";
 import type { FetchResponse } from "../model/fetcher.js";
+import { ReadingBudget } from "../model/reading-budget.js";
 import { decodeText, detectCharset } from "../parse/charset.js";
 import { documentTypeOf, mediaTypeOf } from "../parse/media-type.js";
 import { siteOf } from "../url/domain.js";
@@ -12,6 +13,8 @@ export type Version = Pick<FetchResponse, "url" | "headers" | "startedAt"> & { b
 export interface Substance {
   lines: string[];
   links: string[];
+  /** Only its beginning was read. */
+  isCut: boolean;
 }
 
 const TEXTUAL = /^text\/|json$|xml$|javascript$/;
@@ -63,9 +66,10 @@ function readHtml(html: string, url: string, region: string | undefined, origins
     ads: ADS,
     ...(region && { region, inRegion: `:is(${region}) a, a:is(${region})@href` }),
   };
-  const { title, headings, text, markdown, fields } = extractPage(html, { url, region, select });
+  const { title, headings, text, markdown, fields, note } = extractPage(html, { url, region, select });
+  const isCut = note !== undefined;
   if (fields.region?.length)
-    return { lines: fields.region.join("").trim() ? linesOf(text) : [], links: fields.inRegion! };
+    return { lines: fields.region.join("").trim() ? linesOf(text) : [], links: fields.inRegion!, isCut };
   const sites = origins.map(siteOf);
   const unescaped = (source: string): string => source.replace(/[\\()]|%2[89]/g, "");
   const main = unescaped(markdown);
@@ -75,6 +79,7 @@ function readHtml(html: string, url: string, region: string | undefined, origins
   return {
     lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(linesOf(text), fields.ads!.flatMap(linesOf))],
     links: withoutPassing(fields.all!, fields.passing!).filter(counts),
+    isCut,
   };
 }
 
@@ -88,8 +93,9 @@ export function substanceOf(
   const isHtml = documentTypeOf(essence) === "html";
   if (!isHtml && !TEXTUAL.test(essence)) return undefined;
   const source = decodeText(body, detectCharset(body, { declared, syntax: isHtml ? "html" : "text" }));
-  if (!isHtml) return { lines: linesOf(source), links: [] };
-  const { lines, links } = readHtml(source, url, region, origins);
+  const budget = new ReadingBudget();
+  if (!isHtml) return { lines: linesOf(budget.fit(source)), links: [], isCut: budget.note !== undefined };
+  const { lines, links, isCut } = readHtml(source, url, region, origins);
   const targets = links.filter((link) => /^https?:/.test(link)).map((link) => link.split("#", 1)[0]!);
-  return { lines, links: targets.filter((link) => link !== url) };
+  return { lines, links: targets.filter((link) => link !== url), isCut };
 }

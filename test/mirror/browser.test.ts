@@ -144,16 +144,17 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
 
   test.each([0, 3100])("Webrecorder replays a page from a WACZ with %i more, with the site gone", async (more) => {
     const others = Array.from({ length: more }, (_, index) => `/other/${index}`);
-    let isUp = true;
+    let [isUp, isRefusing] = [true, false];
     const web = await serve((path, { headers }) => {
       if (!isUp) return (request) => request.socket.destroy();
+      if (isRefusing && /^\/(assets|pixel)/.test(path)) return { status: 403, body: "No" };
       if (path !== "/assets/script") return path.startsWith("/other/") ? path : SITE[path];
       const script = SITE[path] as ReturnType<typeof served>;
       return headers["if-none-match"] ? { status: 304 } : { ...script, headers: { ...script.headers, etag: '"1"' } };
     });
     const { site } = await crawled(["/", ...others].map(web.url), { assets: true, guards: false });
-    // The latest captures are then revisit records, and a 304.
-    if (more === 0) await site.recrawl({ all: true });
+    // The latest captures are then revisit records, a 304 after a 403, and 403s.
+    for (isRefusing of more === 0 ? [true, false, true] : []) await site.recrawl({ all: true });
     const out = join(tempFolder(), "site.wacz");
     await site.export("wacz", { out });
     isUp = false;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { appendFileSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
@@ -8,10 +8,13 @@ import { expect, test } from "vitest";
 import { CDXIndexer, getSurt, postToGetUrl, WARCRecord, WARCSerializer } from "warcio";
 import yauzl from "yauzl";
 import { scanning } from "../../src/archive/scan.js";
-import { CaptureIndex, searchableUrl } from "../../src/export/wacz/cdxj.js";
+import { CaptureIndex } from "../../src/export/wacz/cdxj.js";
+import { pywbKey, searchableUrl } from "../../src/export/wacz/index-keys.js";
 import { asGet } from "../../src/export/wacz/request-query.js";
 import type { Site } from "../../src/index.js";
 import { crawled } from "../support/crawls.js";
+import { recordOf, spoil } from "../support/failures.js";
+import { story } from "../support/pages.js";
 import { moved, serve, served } from "../support/web.js";
 import { collect, tempFolder } from "../support/workspace.js";
 
@@ -25,7 +28,8 @@ async function* inChunks(bytes: Buffer, size = bytes.length) {
 
 async function packed(site: Site) {
   const out = join(tempFolder(), "site.wacz");
-  const summary = await site.export("wacz", { out });
+  const warnings: string[] = [];
+  const summary = await site.export("wacz", { out, onWarning: (message) => warnings.push(message) });
   const zip = await promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open)(out, { autoClose: false });
   const entries: yauzl.Entry[] = [];
   await new Promise((resolve) => zip.on("entry", (entry) => entries.push(entry)).on("end", resolve));
@@ -35,7 +39,7 @@ async function packed(site: Site) {
     files[entry.fileName] = await buffer(await zip.openReadStreamPromise(entry));
   }
   zip.close();
-  return { out, summary, files };
+  return { out, summary, files, warnings };
 }
 
 /** What Webrecorder's indexer makes of a WARC file. */
@@ -116,7 +120,7 @@ test("a long index is compressed in blocks, which its .idx finds", async () => {
   expect(summary.rows).toBe(3101);
 });
 
-test("a damaged archive or an interruption leaves the earlier WACZ as it was", async () => {
+test("an interruption leaves the earlier WACZ as it was", async () => {
   const web = await serve({ "/": served("image/png", noise(500_000)) });
   const { site } = await crawled(web.url(), { assets: true });
   const { out } = await packed(site);
@@ -125,11 +129,67 @@ test("a damaged archive or an interruption leaves the earlier WACZ as it was", a
   await expect(site.export("wacz", { out, signal: aborter.signal, onWritten: () => aborter.abort() })).rejects.toThrow(
     "abort",
   );
-  const file = join(site.dir, "warc", readdirSync(join(site.dir, "warc"))[0]!);
-  writeFileSync(file, readFileSync(file).fill(0, 100_000, 100_010));
-  await expect(site.export("wacz", { out })).rejects.toThrow(/warc.gz is damaged at \d+/);
   expect(readdirSync(join(out, ".."))).toEqual(["site.wacz"]);
   expect(readFileSync(out).equals(before)).toBe(true);
+});
+
+test.each([
+  ["damaged", ["/0", "/2", "/3"]],
+  ["cut short", ["/0", "/3"]],
+  ["missing", ["/3"]],
+])("a WARC file that is %s costs only its lost pages", async (damage, left) => {
+  const web = await serve((path) => (/^\/\d$/.test(path) ? story(path) : undefined));
+  const { site } = await crawled(["/0", "/1", "/2"].map(web.url), { assets: true, concurrency: 1 });
+  await site.crawl(web.url("/3"));
+  const { file, offset } = await recordOf(site, web.url("/1"));
+  if (damage === "damaged") await spoil(site, web.url("/1"));
+  else if (damage === "missing") rmSync(join(site.dir, "warc", file));
+  else truncateSync(join(site.dir, "warc", file), offset + 50);
+
+  const { files, warnings } = await packed(site);
+  const lines = linesOf(files["indexes/index.cdx"]!).map(asTheirs);
+  expect(lines.sort(byOffset)).toEqual(await theirIndex(files["archive/data-00001.warc.gz"]!, "data-00001.warc.gz"));
+  expect(lines.filter(({ status }) => status === "200").map(({ url }) => url)).toEqual(left.map(web.url));
+  expect(linesOf(files["pages/pages.jsonl"]!).flatMap((line) => JSON.parse(line).url ?? [])).toEqual(left.map(web.url));
+  expect(warnings).toEqual([expect.stringMatching(`Left out ${4 - left.length} page.*is ${damage}.*dragline repair`)]);
+});
+
+test("each URL's latest capture is the version that the crawl holds", async () => {
+  let round = 0;
+  const web = await serve((path) => {
+    if (path === "/") return story("home", "/kept", "/gone");
+    if (path === "/gone") return round === 0 ? story("gone") : { status: 410, body: "Gone" };
+    if (path !== "/kept") return undefined;
+    return [served("text/html", story("kept"), { etag: '"1"' }), { status: 403, body: "No" }, { status: 304 }][round];
+  });
+  const { site } = await crawled(web.url(), { assets: true });
+  for (round = 1; round <= 2; round++) {
+    await site.recrawl({ all: true });
+    const lines = linesOf((await packed(site)).files["indexes/index.cdx"]!).map(asTheirs);
+    const statusesOf = (path: string) => lines.filter(({ url }) => url === web.url(path)).map(({ status }) => status);
+    expect(statusesOf("/kept")).toEqual(["200"]);
+    expect(statusesOf("/gone").slice(0, 2)).toEqual(["200", "410"]);
+  }
+});
+
+test("a URL is indexed under the key of each replay tool", async () => {
+  const web = await serve({ "/docs/": story("docs") });
+  const { files, summary } = await packed((await crawled(web.url("/docs/"), { assets: true })).site);
+  const keys = linesOf(files["indexes/index.cdx"]!).map((line) => asTheirs(line).urlkey);
+  expect(keys.filter((key) => key.includes("docs"))).toEqual([getSurt(web.url("/docs")), getSurt(web.url("/docs/"))]);
+  expect(summary.captures).toBe(keys.length - 1);
+});
+
+test.each([
+  ["https://www2.Example.org./", "org,example)/"],
+  ["http://example.org:81/Docs/?", "org,example:81)/docs"],
+  ["https://example.org//a//b/?B=1&a-b=2&a=3&a", "org,example)/a/b?a&a=3&a-b=2&b=1"],
+  ["https://example.org/%7Eme/caf%C3%A9%20%2541%23?q=a%2Cb%26c", "org,example)/~me/caf%c3%a9%20a%23?c&q=a,b"],
+  ["https://example.org/100%25", "org,example)/100%25"],
+  [`https://example.org/?PHPSESSID=${"a1".repeat(16)}&p=1`, "org,example)/?p=1"],
+  [`https://example.org/(S(${"a1".repeat(12)}))/a.aspx`, "org,example)/a.aspx"],
+])("pywb looks for %s under %s", (url, key) => {
+  expect(pywbKey(url)).toBe(key);
 });
 
 test("a POST is indexed with its body, wherever the chunks of the file end", async () => {

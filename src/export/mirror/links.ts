@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { LIMITS } from "../../model/limits.js";
 import { isHashRoute } from "../../model/renderer.js";
 import { encodeQuery } from "../../parse/charset.js";
 import { pageUrl, urlKey, withoutRoute } from "../../url/key.js";
@@ -37,14 +38,14 @@ export class Links {
   readonly #queryCharset: string;
   readonly #resolver: LinkResolver;
   /** Shared with the links of the same file under another base. */
-  readonly #seen: { borrowsCharset: boolean };
+  readonly #seen: { borrowsCharset: boolean; references: number };
 
   constructor(
     targets: Targets,
     file: SavedFile,
     queryCharset = "utf-8",
     base = withoutRoute(file.url),
-    seen = { borrowsCharset: false },
+    seen = { borrowsCharset: false, references: 0 },
   ) {
     this.#targets = targets;
     this.#file = file;
@@ -59,6 +60,11 @@ export class Links {
     return this.#seen.borrowsCharset;
   }
 
+  /** Whether some references were left as they are, since the edits of all would fill the memory. */
+  get isCut(): boolean {
+    return this.#seen.references > LIMITS.linksPerPage;
+  }
+
   withBase(href: string | undefined): Links {
     const base = href === undefined ? undefined : this.#resolver.resolve(href);
     return base === undefined ? this : new Links(this.#targets, this.#file, this.#queryCharset, base, this.#seen);
@@ -68,6 +74,8 @@ export class Links {
 
   /** `href` is without its fragment. Only in a hyperlink does a bare fragment go by the base. */
   follow(href: string, fragment: string, isHyperlink: boolean): Followed {
+    this.#seen.references++;
+    if (this.isCut) return UNTOUCHED;
     const isBare = href.trim() === "";
     const url = isBare && !isHyperlink ? undefined : this.#resolver.resolve(href);
     if (url === undefined) return UNTOUCHED;

@@ -7,6 +7,7 @@ import type { PageRecord, StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
 import { type ExportJob, pace } from "../job.js";
 import { archivedHeader, contentOf } from "./content.js";
+import type { Losses } from "./losses.js";
 import type { Target, Targets } from "./targets.js";
 
 /** A visit's `location` has lost its fragment, so that is read from the archived header. */
@@ -48,11 +49,14 @@ async function isDispensable(store: StoreReader, targets: Targets, key: string):
   return own!.every((fingerprint) => reached.has(fingerprint));
 }
 
-export async function planMirror(job: ExportJob, targets: Targets): Promise<void> {
+export async function planMirror(job: ExportJob, targets: Targets, losses: Losses): Promise<void> {
   for await (const batch of job.store.pages({})) {
     await pace(job);
     for (const page of batch) {
-      const target = await targetOf(job.archive, page);
+      const { record, revisit, rendered } = page.visit ?? {};
+      const target = await targetOf(job.archive, page).catch((error) =>
+        losses.note(error, page.record.url, [record, revisit, rendered]),
+      );
       if (target) targets.add(target);
     }
   }

@@ -43,13 +43,20 @@ export function isPlainAscii(bytes: Buffer): boolean {
  * A page, drawing or style sheet with its references rewritten. `declared` is the charset in its HTTP header. A file
  * has no header, so where that mattered, the file is made to say it itself.
  */
-export function rewritten(bytes: Buffer, declared: string | undefined, file: SavedFile, targets: Targets): Buffer {
+export function rewritten(
+  bytes: Buffer,
+  declared: string | undefined,
+  file: SavedFile,
+  targets: Targets,
+  onCut: () => void,
+): Buffer {
   const syntax = SYNTAXES.get(file.mediaType)!;
   const charset = detectCharset(bytes, { declared, syntax });
   const source = new SourceText(bytes, charset);
   const links = new Links(targets, file, syntax === "css" ? "utf-8" : charset);
   const edits =
     syntax === "css" ? cssEdits(source.text, links.relink) : markupEdits(source.text, syntax === "xml", links);
+  if (links.isCut) onCut();
   if (file.isRendered) return source.edited([...edits, ...stillingEdits(source.text)]);
 
   if (encodingOfBom(bytes)) return source.edited(edits);

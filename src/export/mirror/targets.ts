@@ -51,7 +51,7 @@ interface Row {
 }
 
 const GROUPS = {
-  files: "leads_to IS NULL AND id > ? ORDER BY id",
+  files: "leads_to IS NULL AND content IS NOT NULL AND id > ? ORDER BY id",
   aliases: "leads_to IS NOT NULL AND id > ? ORDER BY id",
   /** Last first, so that a page mostly comes after those that it links to. */
   copies: "leads_to IS NOT NULL AND content IS NOT NULL AND id < ? ORDER BY id DESC",
@@ -76,6 +76,18 @@ export class Targets {
   add({ key, url, content, leadsTo, fragment = "" }: Target): void {
     const query = "INSERT INTO targets (fingerprint, key, url, content, leads_to, fragment) VALUES (?, ?, ?, ?, ?, ?)";
     this.#scratch.sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), leadsTo, fragment);
+  }
+
+  remove(key: string): void {
+    this.#scratch.sql("DELETE FROM targets WHERE fingerprint = ? AND key = ?").run(fingerprintOf(key), key);
+    this.#found = new Lru(REMEMBERED);
+  }
+
+  /** Leads a URL to a file that is not written this time. */
+  keep(key: string, url: string, name: string): void {
+    this.remove(key);
+    this.add({ key, url });
+    this.name(key, name);
   }
 
   /** Gives a copy a file of its own. */

@@ -1,6 +1,8 @@
 import { RECORD_END } from "../../archive/records.js";
 import type { ScannedRecord } from "../../archive/scan.js";
+import type { VisitRecord } from "../../model/records.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
+import { pywbKey, searchableUrl } from "./index-keys.js";
 import { asGet } from "./request-query.js";
 
 /** A WARC header or an HTTP head, and what follows it. */
@@ -31,26 +33,62 @@ interface Capture {
   fields: Record<string, string | undefined>;
 }
 
-/** A URL as replay tools sort it: in lower case, with its host reversed and without `www`, and its query in order. */
-export function searchableUrl(url: string): string {
-  const { hostname, port, pathname, search } = new URL(url.toLowerCase());
-  const host = hostname
-    .replace(/^www\d*\./, "")
-    .split(".")
-    .reverse()
-    .join(",");
-  return `${host}${port && `:${port}`})${pathname}${search && `?${search.slice(1).split("&").sort().join("&")}`}`;
+/** A page as `pages.jsonl` lists it. */
+export interface ListedPage {
+  id: string;
+  url: string;
+  ts: string;
+  title: string | undefined;
 }
 
-/** The CDXJ index of the responses in WARC files. Its lines are sorted in a temporary database. */
+const SCHEMA = `
+  CREATE TABLE captures (
+    url TEXT NOT NULL, timestamp TEXT NOT NULL, status INTEGER, digest TEXT, is_revisit INTEGER NOT NULL, fields TEXT NOT NULL
+  );
+  -- Each URL's version as the crawl holds it, and where its records begin.
+  CREATE TABLE versions (url TEXT NOT NULL, status INTEGER, digest TEXT, file TEXT NOT NULL, listing TEXT);
+  CREATE TABLE starts (file TEXT, offset INTEGER, PRIMARY KEY (file, offset)) WITHOUT ROWID;
+  CREATE TABLE lines (line TEXT NOT NULL)`;
+
+const IS_VERSION = "url = versions.url AND status = versions.status AND digest = versions.digest";
+/**
+ * Replay tools show a URL's latest capture. So whatever came after the version that the crawl holds is taken out, such
+ * as an error or a maintenance page that it did not believe. What a rendered page loaded has no version, and there the
+ * last answer that was no refusal stands for one.
+ */
+const SETTLE = `
+  CREATE INDEX payloads ON captures (digest) WHERE NOT is_revisit;
+  DELETE FROM captures AS revisit
+    WHERE is_revisit AND NOT EXISTS (SELECT 1 FROM captures WHERE digest = revisit.digest AND NOT is_revisit);
+  CREATE INDEX captures_by_url ON captures (url, timestamp);
+  CREATE TABLE latest (url TEXT PRIMARY KEY, timestamp TEXT) WITHOUT ROWID;
+  INSERT INTO latest SELECT url, max(timestamp) FROM captures WHERE status < 400 OR status IN (404, 410) GROUP BY url;
+  REPLACE INTO latest SELECT url, max(timestamp) FROM versions JOIN captures USING (url, status, digest) GROUP BY url;
+  DELETE FROM captures WHERE timestamp > (SELECT timestamp FROM latest WHERE url = captures.url)`;
+
+/** The CDXJ index of the responses in WARC files, and the list of pages. Both are made in a temporary database. */
 export class CaptureIndex {
-  #count = 0;
   readonly #scratch = new Scratch();
   /** The latest response, which waits for the request that follows it. */
   #pending: Capture | undefined;
 
   constructor() {
-    this.#scratch.exec("CREATE TABLE lines (line TEXT NOT NULL)");
+    this.#scratch.exec(SCHEMA);
+  }
+
+  /** Takes a URL's current visit. */
+  addVersion(url: string, { status, digest, record, revisit }: VisitRecord, listing: ListedPage | undefined): void {
+    if (!record) return;
+    const values = [url, status, `sha256:${digest}`, record.file, listing && JSON.stringify(listing)];
+    this.#scratch.sql("INSERT INTO versions VALUES (?, ?, ?, ?, ?)").run(...values);
+    for (const { file, offset } of revisit ? [record, revisit] : [record])
+      this.#scratch.sql("INSERT OR IGNORE INTO starts VALUES (?, ?)").run(file, offset);
+  }
+
+  /** Where the next record of a current version begins. Searching the bytes could find one inside a crawled body. */
+  startAfter(file: string, offset: number): number | undefined {
+    const query = this.#scratch.sql("SELECT min(offset) FROM starts WHERE file = ? AND offset > ?");
+    return (query.pluck().get(file, offset) as number | null) ?? undefined;
   }
 
   /** Takes every record, in order. */
@@ -78,10 +116,27 @@ export class CaptureIndex {
     this.#pending = { url, timestamp: warc.field("WARC-Date")!.replace(/\D/g, ""), lookup: url, fields };
   }
 
-  /** Ends the adding, and returns the number of lines. */
-  finish(): number {
+  /** Ends the adding, and counts the captures that are indexed and their lines. */
+  finish(): { captures: number; lines: number } {
     this.#flush();
-    return this.#count;
+    this.#scratch.exec(SETTLE);
+    const counts = { captures: 0, lines: 0 };
+    for (const rows of this.#scratch.batches<{ url: string; timestamp: string; fields: string }>("captures")) {
+      for (const { url, timestamp, fields } of rows) {
+        counts.captures++;
+        for (const key of new Set([searchableUrl(url), pywbKey(url)])) {
+          this.#scratch.sql("INSERT INTO lines VALUES (?)").run(`${key} ${timestamp} ${fields}\n`);
+          counts.lines++;
+        }
+      }
+    }
+    return counts;
+  }
+
+  /** After `finish`: each version, and whether one of its captures is in the index. */
+  versions(): Iterable<{ url: string; file: string; listing: string | null; isCaptured: number }> {
+    const query = `SELECT url, file, listing, EXISTS (SELECT 1 FROM captures WHERE ${IS_VERSION}) AS isCaptured FROM versions`;
+    return this.#scratch.sql(query).iterate() as ReturnType<CaptureIndex["versions"]>;
   }
 
   /** In the order of their bytes. */
@@ -96,10 +151,9 @@ export class CaptureIndex {
   #flush(): void {
     if (!this.#pending) return;
     const { lookup, timestamp, fields } = this.#pending;
-    const line = `${searchableUrl(lookup)} ${timestamp} ${JSON.stringify(fields)}\n`;
-    this.#scratch.sql("INSERT INTO lines VALUES (?)").run(line);
+    const values = [lookup, timestamp, fields.status, fields.digest, Number(fields.mime === "warc/revisit")];
+    this.#scratch.sql("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?)").run(...values, JSON.stringify(fields));
     this.#pending = undefined;
-    this.#count++;
   }
 }
 

@@ -2,15 +2,17 @@
 import { createHash } from "node:crypto";
 import { posix } from "node:path";
 import { gzipSync } from "node:zlib";
+import { LostPages, scanUntilDamage } from "../../archive/damage.js";
 import { readBytes } from "../../archive/reader.js";
 import { sha256 } from "../../archive/records.js";
-import { scanning } from "../../archive/scan.js";
 import { InputError } from "../../model/errors.js";
+import type { WarcPosition } from "../../model/records.js";
+import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord } from "../../model/store.js";
 import { VERSION } from "../../model/version.js";
-import { type ExportJob, pace } from "../job.js";
+import { checkNotPruned, type ExportJob, pace } from "../job.js";
 import { type Destination, inPieces, type Pieces, writePieces } from "../output.js";
-import { CaptureIndex } from "./cdxj.js";
+import { CaptureIndex, type ListedPage } from "./cdxj.js";
 import { type ZipEntry, zipped } from "./zip.js";
 
 export interface Packed {
@@ -44,7 +46,9 @@ function partsOf(files: readonly WarcFile[]): WarcFile[][] {
 
 function isListed({ record, visit }: PageRecord): boolean {
   const isPage = visit?.status === 200 && (visit.type === "html" || visit.type === "pdf");
-  return isPage && !record.auxiliary && !record.soft404 && record.duplicateOf === undefined;
+  return (
+    isPage && record.state === "fetched" && !record.soft404 && record.duplicateOf === undefined
+  );
 }
 
 class Package {
@@ -53,7 +57,9 @@ class Package {
   readonly #index: CaptureIndex;
   readonly #resources: { name: string; path: string; hash: string; bytes: number }[] = [];
   readonly #progress = { done: 0, total: 0 };
-  #mainPage: { url: string; ts: string; title: string | undefined } | undefined;
+  /** What is wrong with each file that could not be packed whole. */
+  readonly #damage = new Map<string, string>();
+  #mainPage: ListedPage | undefined;
 
   constructor(job: ExportJob, index: CaptureIndex) {
     this.#job = job;
@@ -62,7 +68,7 @@ class Package {
 
   async *entries(): AsyncIterable<ZipEntry> {
     // The pages come first. Whatever they name has been committed by the time that the lengths are read.
-    yield this.#resource("pages/pages.jsonl", inPieces(this.#pageLines()));
+    await this.#readVersions();
     const files = [...(await this.#job.store.archiveLengths())].filter(([, length]) => length > 0);
     if (files.length === 0) throw new InputError("The crawl has fetched nothing yet, so there is nothing to pack.");
     this.#progress.total = files.reduce((sum, [, length]) => sum + length, 0);
@@ -71,11 +77,13 @@ class Package {
       yield this.#resource(`archive/${name}`, this.#joined(part, name));
     }
 
-    this.packed.captures = this.#index.finish();
-    if (this.packed.captures <= BLOCK_LINES) yield this.#resource("indexes/index.cdx", inPieces(this.#index.lines()));
+    const { captures, lines } = this.#index.finish();
+    this.packed.captures = captures;
+    yield this.#resource("pages/pages.jsonl", inPieces(this.#pageLines()));
+    if (lines <= BLOCK_LINES) yield this.#resource("indexes/index.cdx", inPieces(this.#index.lines()));
     else {
       const summary = [`!meta 0 ${JSON.stringify({ format: "cdxj-gzip-1.0", filename: BLOCKS })}\n`];
-      yield this.#resource(`indexes/${BLOCKS}`, this.#blocks(summary));
+      yield this.#resource(`indexes/${BLOCKS}`, this.#blocks(lines, summary));
       yield this.#resource("indexes/index.idx", inPieces(summary));
     }
 
@@ -102,38 +110,76 @@ class Package {
     return { path, content: content() };
   }
 
-  async *#pageLines(): AsyncIterable<string> {
-    yield `${JSON.stringify({ format: "json-pages-1.0", id: "pages", title: "All Pages" })}\n`;
-    for await (const batch of this.#job.store.pages({ state: "fetched" })) {
+  async #readVersions(): Promise<void> {
+    for await (const batch of this.#job.store.pages({})) {
       await pace(this.#job);
-      for (const { record, visit } of batch.filter(isListed)) {
-        const page = { url: record.url, ts: new Date(visit!.fetchedAt).toISOString(), title: visit!.title };
-        this.#mainPage ??= page;
-        this.packed.pages++;
-        yield `${JSON.stringify({ id: record.fingerprint.toString(36), ...page })}\n`;
+      for (const page of batch) {
+        const { record, visit } = page;
+        if (!visit || record.auxiliary) continue;
+        const { url, fingerprint } = record;
+        const listing = {
+          id: fingerprint.toString(36),
+          url,
+          ts: new Date(visit.fetchedAt).toISOString(),
+          title: visit.title,
+        };
+        this.#index.addVersion(url, visit, isListed(page) ? listing : undefined);
       }
     }
   }
 
-  async *#joined(files: readonly WarcFile[], name: string): AsyncIterable<Buffer> {
-    let start = 0;
-    for (const [file, length] of files) {
-      const bytes = readBytes(this.#job.archive, { file, offset: 0, length });
-      const chunks = scanning(file, bytes, (record) =>
-        this.#index.add({ ...record, offset: start + record.offset }, name),
+  *#pageLines(): Iterable<string> {
+    yield `${JSON.stringify({ format: "json-pages-1.0", id: "pages", title: "All Pages" })}\n`;
+    const lost = new LostPages();
+    for (const { url, file, listing, isCaptured } of this.#index.versions()) {
+      // A hash route has no capture of its own.
+      const damage = isCaptured || isHashRoute(url) ? undefined : (this.#damage.get(file) ?? this.#anyDamage);
+      if (damage) lost.add(url, damage);
+      if (damage || !listing) continue;
+      this.#mainPage ??= JSON.parse(listing);
+      this.packed.pages++;
+      yield `${listing}\n`;
+    }
+    lost.report(this.#job.onWarning);
+    if (this.#anyDamage && lost.count === 0)
+      this.#job.onWarning?.(
+        `Left out some records, but no page's current version: ${this.#anyDamage}. Run \`dragline repair\`.`,
       );
-      for await (const chunk of chunks) {
-        this.#progress.done += chunk.length;
-        this.#job.onWritten?.({ ...this.#progress });
-        yield chunk;
+  }
+
+  get #anyDamage(): string | undefined {
+    return this.#damage.values().next().value;
+  }
+
+  /** The whole records of some files. A stretch is checked before it is copied, since no byte can be taken back. */
+  async *#joined(files: readonly WarcFile[], name: string): AsyncIterable<Buffer> {
+    const { archive, signal, onWritten } = this.#job;
+    let size = 0;
+    for (const [file, length] of files) {
+      const before = this.#progress.done;
+      for (let offset: number | undefined = 0; offset !== undefined && offset < length; ) {
+        const stretch: WarcPosition = { file, offset, length: 0 };
+        const damage = await scanUntilDamage(archive, { file, offset, length: length - offset }, (record) => {
+          signal?.throwIfAborted();
+          this.#index.add({ ...record, offset: size + stretch.length }, name);
+          stretch.length += record.length;
+          this.#progress.done = before + record.offset + record.length;
+          onWritten?.({ ...this.#progress });
+        });
+        yield* readBytes(archive, stretch);
+        size += stretch.length;
+        if (!damage) break;
+        await checkNotPruned(this.#job, file);
+        this.#damage.set(file, damage);
+        offset = this.#index.startAfter(file, offset + stretch.length);
       }
-      start += length;
+      this.#progress.done = before + length;
     }
   }
 
   /** The index as gzip members. Adds a line for each to `summary`, with its first key and its place. */
-  *#blocks(summary: string[]): Iterable<Buffer> {
-    let [block, offset, left] = [[] as string[], 0, this.packed.captures];
+  *#blocks(lines: number, summary: string[]): Iterable<Buffer> {
+    let [block, offset, left] = [[] as string[], 0, lines];
     for (const line of this.#index.lines()) {
       block.push(line);
       if (--left > 0 && block.length < BLOCK_LINES) continue;

@@ -1,6 +1,7 @@
 import type { Content, Metadata, Reference } from "../../model/document.js";
 import { errorMessage } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
+import { ReadingBudget } from "../../model/reading-budget.js";
 import { escapeLineStart, escapeText } from "../markdown-text.js";
 
 /** A paragraph, or a heading if it has a level. */
@@ -19,10 +20,16 @@ export interface ContentParts {
   /** Fields without a value are dropped. */
   metadata?: Metadata;
   references?: Reference[];
+  note?: string;
 }
 
 export function contentOf(parts: ContentParts): Content {
-  const blocks = (parts.blocks ?? []).filter((block) => block.text !== "");
+  const budget = new ReadingBudget();
+  const blocks = (parts.blocks ?? []).flatMap(({ text, level }) => {
+    const kept = budget.fit(text);
+    return kept === "" ? [] : { text: kept, level };
+  });
+  const note = parts.note ?? budget.note;
   const fields = Object.entries(parts.metadata ?? {}).filter(([, value]) => hasValue(value));
   const language = languageTag(parts.language);
   return {
@@ -33,6 +40,7 @@ export function contentOf(parts: ContentParts): Content {
     ...(language && { language }),
     metadata: Object.fromEntries(fields),
     references: parts.references ?? [],
+    ...(note && { note }),
   };
 }
 

@@ -15,21 +15,55 @@ const HTML_TARGET = /\s(?:href|src)=["']([^"'<>\s]+)/gi;
 const TARGET_IN_SOURCE =
   /`[^`]*`|(\]\( ?<|^ {0,3}\[[^[\]]+\]: *<)([^<>]+)|(\]\( ?|^ {0,3}\[[^[\]]+\]: *|\s(?:href|src)=["'])((?:[^\s()<>"']|\([^\s()]{0,200}\)){1,2000})/g;
 
+/** A token takes as much room as an element, and two of them stand for one. Short rows of a table are filled up with them. */
+const MAX_TOKENS = 2 * LIMITS.reading.elements;
+
 let loadedParser: MarkdownIt | undefined;
+let tokensLeft = 0;
+
+class TooManyTokens extends Error {}
+
+/** The parser has no limit of its own, but makes its tokens through the `push` of a class that it lets be replaced. */
+// biome-ignore lint/suspicious/noExplicitAny: TypeScript extends a class that is a parameter only in this form
+function counting<State extends new (...given: any[]) => { push(...given: any[]): Token }>(Base: State): State {
+  return class extends Base {
+    override push(...given: unknown[]): Token {
+      if (--tokensLeft < 0) throw new TooManyTokens();
+      return super.push(...given);
+    }
+  };
+}
 
 function parser(): MarkdownIt {
   // `require`, because the package should load on first use and reading text is synchronous.
-  loadedParser ??= createRequire(import.meta.url)("markdown-it")({
+  if (loadedParser) return loadedParser;
+  loadedParser = createRequire(import.meta.url)("markdown-it")({
     html: true,
     maxNesting: DEEPEST_NESTING,
   }) as MarkdownIt;
+  const { block, inline } = loadedParser;
+  [block.State, inline.State] = [counting(block.State), counting(inline.State)];
   return loadedParser;
 }
 
-/** Reads CommonMark with tables and front matter. Its `markdown` is its own source, with the links made absolute. */
-export function readMarkdown(text: string, url: string, want: Want): Content {
+function tokensOf(markdown: string): Token[] | undefined {
+  tokensLeft = MAX_TOKENS;
+  try {
+    return parser().parse(markdown, {});
+  } catch (error) {
+    if (error instanceof TooManyTokens) return undefined;
+    throw error;
+  }
+}
+
+/**
+ * Reads CommonMark with tables and front matter. Its `markdown` is its own source, with the links made absolute.
+ * Undefined if it has too much structure to be held in memory.
+ */
+export function readMarkdown(text: string, url: string, want: Want): Content | undefined {
   const { body, ...front } = splitFrontMatter(text);
-  const tokens = parser().parse(body, {});
+  const tokens = tokensOf(body);
+  if (!tokens) return undefined;
   const walk = new TokenWalk(url);
   const blocks = walk.blocks(tokens);
   const title = front.title || (blocks.find(({ level }) => level === 1) ?? blocks.find(({ level }) => level))?.text;

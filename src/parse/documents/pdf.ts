@@ -47,6 +47,9 @@ export async function readPdf({ bytes, url }: DocumentSource, want: Want): Promi
   }
 }
 
+/** Some of them are running heads and hyphens, which go. The rest must still pass the limit, so that the cut gets its note. */
+const MAX_CHARACTERS = 1.5 * LIMITS.reading.characters;
+
 async function readLoaded(pdf: PDFDocumentProxy, url: string, want: Want): Promise<Content> {
   const properties = await propertiesOf(pdf);
   const references = new ReferenceList(url);
@@ -54,7 +57,7 @@ async function readLoaded(pdf: PDFDocumentProxy, url: string, want: Want): Promi
   const faults: unknown[] = [];
   let characters = 0;
   for (let number = 1; number <= pdf.numPages; number++) {
-    const needsText = want === "content" ? characters < LIMITS.parsedBytes : number === 1 && !properties.title;
+    const needsText = want === "content" ? characters <= MAX_CHARACTERS : number === 1 && !properties.title;
     try {
       const page = await pdf.getPage(number);
       await addLinks(page, references);

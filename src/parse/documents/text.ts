@@ -1,5 +1,6 @@
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
+import { ReadingBudget } from "../../model/reading-budget.js";
 import { type Block, contentOf, oneLine } from "./content.js";
 import { LIST_MARKER } from "./layout.js";
 import { readMarkdown } from "./markdown.js";
@@ -22,11 +23,13 @@ export function readText(source: TextSource, want: Want): Content {
     .slice(0, LIMITS.parsedBytes)
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n");
-  if (isMarkdown(source) && text.length <= LONGEST_MARKDOWN) return readMarkdown(text, source.url, want);
+  const markdown = isMarkdown(source) && text.length <= LONGEST_MARKDOWN && readMarkdown(text, source.url, want);
+  if (markdown) return markdown;
   const references = new ReferenceList(source.url);
   references.addWritten(text);
-  const blocks = want === "content" ? blocksOf(text) : [];
-  return contentOf({ title: titleOf(text), blocks, references: references.toArray() });
+  const budget = new ReadingBudget();
+  const blocks = want === "content" ? blocksOf(budget.fit(text)) : [];
+  return contentOf({ title: titleOf(text), blocks, references: references.toArray(), note: budget.note });
 }
 
 /** Many servers call Markdown text/plain. */

@@ -33,12 +33,19 @@ export async function contentOf(reread: Reread, url: string, visit: VisitRecord)
   const { type, mediaType, charset = "utf-8", record } = visit;
   if (!record || (type !== "html" && mediaType !== "text/css")) return undefined;
   const { body } = await reread(url, visit);
-  if (type !== "html")
-    return { sent: { ...NOTHING, references: readStyleSheet(decodeText(body, charset)) }, anchors: NOTHING.anchors };
+  const isLong = body.length >= LIMITS.parsedBytes;
+  if (type !== "html") {
+    const references = readStyleSheet(decodeText(body, charset));
+    return {
+      sent: { ...NOTHING, references },
+      anchors: NOTHING.anchors,
+      cut: isLong || references.length >= LIMITS.linksPerPage,
+    };
+  }
   const html = toUtf8(body, charset);
   // A hash route's source is that of the URL without it.
   const sent = visit.rendered && isHashRoute(url) ? NOTHING : readMarkup(html, mediaType !== "text/html");
   const rendered = visit.rendered && readMarkup(await shownHtml(reread, url, visit), false);
   const anchors = rendered ? new Set([...sent.anchors, ...rendered.anchors]) : sent.anchors;
-  return { sent, rendered, anchors, html, cut: body.length >= LIMITS.parsedBytes };
+  return { sent, rendered, anchors, html, cut: isLong || sent.cut || rendered?.cut };
 }

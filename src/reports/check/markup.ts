@@ -23,6 +23,8 @@ export interface Markup {
   /** Every id, and the name of every `a`. */
   anchors: Set<string>;
   base?: string;
+  /** It has more references or anchors than are kept. */
+  cut?: boolean;
   /** It sends the visitor on, so its own anchors are of no account. */
   refreshes?: boolean;
   /** The first password field, and the action of its form. */
@@ -85,8 +87,8 @@ class MarkupReader {
   #readTag(context: number): void {
     const [token, markup] = [this.#token, this.#markup];
     const id = this.#cursor.attribute("id");
-    if (id) markup.anchors.add(id);
-    if (token.tag === Tag.A && token.has(Attribute.Name)) markup.anchors.add(token.value(Attribute.Name)!);
+    if (id) this.#addAnchor(id);
+    if (token.tag === Tag.A && token.has(Attribute.Name)) this.#addAnchor(token.value(Attribute.Name)!);
     else if (token.tag === Tag.Base) markup.base ??= token.value(Attribute.Href);
     else if (token.tag === Tag.Form) this.#formAction = this.#cursor.attribute("action");
     else if (token.tag === Tag.Input && token.keyword(Attribute.Type) === "password")
@@ -157,9 +159,17 @@ class MarkupReader {
       if (!written.href.startsWith("#")) this.#add({ ...written, line: above + written.line! });
   }
 
+  #addAnchor(name: string): void {
+    const { anchors } = this.#markup;
+    if (anchors.size < LIMITS.reading.elements) anchors.add(name);
+    else this.#markup.cut = true;
+  }
+
   #add(written: Written): void {
     const { references } = this.#markup;
     written.href = written.href.trim();
-    if (written.href && written.ways && references.length < LIMITS.linksPerPage) references.push(written);
+    if (!written.href || !written.ways) return;
+    if (references.length < LIMITS.linksPerPage) references.push(written);
+    else this.#markup.cut = true;
   }
 }

@@ -1,7 +1,8 @@
+import { damageBehind } from "../../archive/damage.js";
 import { type ArchivedResponse, readResponse } from "../../archive/reader.js";
 import { oneLine, truncate } from "../../extract/characters.js";
 import { guessLanguage } from "../../extract/language.js";
-import { type ExtractedPage, extractPage, pageBlocks, pageFields } from "../../extract/page.js";
+import { type ExtractedPage, extractPage, pageBlocks, pageFields, type Selected } from "../../extract/page.js";
 import type { Content, Reference } from "../../model/document.js";
 import { DraglineError, errorMessage } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
@@ -10,6 +11,7 @@ import { ByteSource } from "../../parse/byte-source.js";
 import { decodeText } from "../../parse/charset.js";
 import { codingsOf, decode, decodeQuickly } from "../../parse/content-encoding.js";
 import { IsolatedReader } from "../../parse/documents/isolated.js";
+import { ReaderStartError } from "../../parse/documents/isolation/reader-process.js";
 import { mergeUsage, parseUsage, type Usage } from "../../robots/usage.js";
 import { urlKey } from "../../url/key.js";
 import { pack } from "../packing.js";
@@ -17,11 +19,21 @@ import type { Anchor, Extract, Source, SourcedPage } from "../search-index.js";
 import { hashWords, shinglesOf, winnow } from "../shingles.js";
 import { searchable } from "../words.js";
 
+/** What kept a page from being read whole. */
+export interface Shortfall {
+  /** Why its body is not in the archive, or cannot be decoded. */
+  damage?: string;
+  /** The answer holds for now only: a file may be restored, and a process may start the next time. */
+  isPassing?: boolean;
+  /** Which limit it has passed. */
+  note?: string;
+}
+
 /** What may be asked about a page: the question's argument and its answer. */
 export interface Questions {
-  extract: { given: { furniture: number[] }; answer: Extract };
+  extract: { given: { furniture: number[] }; answer: Extract & Shortfall };
   blocks: { given: object; answer: number[] };
-  fields: { given: { select: Record<string, string> }; answer: Record<string, string[]> };
+  fields: { given: { select: Record<string, string> }; answer: Selected & Shortfall };
 }
 export type Question = keyof Questions;
 export type Asked<Q extends Question> = SourcedPage & Questions[Q]["given"];
@@ -51,8 +63,8 @@ function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage
   return anchors;
 }
 
-function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Extract {
-  const { text, markdown, metadata, snippetText } = content;
+function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Answer<"extract"> {
+  const { text, markdown, metadata, snippetText, note } = content;
   const title = oneLine(content.title || page.source.title);
   const searched = truncate(text, SEARCHED_LENGTH);
   const description = metadata.description && !searched.includes(metadata.description) ? metadata.description : "";
@@ -71,15 +83,22 @@ function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Extra
     anchors: anchorsOf(content.references, page),
     text: pack(text),
     quotable: snippetText === undefined ? undefined : pack(snippetText),
-    details: pack({ markdown, metadata }),
+    details: pack({ markdown, metadata, note }),
+    note,
   };
 }
 
 /** The answer about a page that cannot be read. It is still found by its title and by the links to it. */
-export function unreadable<Q extends Question>(question: Q, page: Asked<Q>, fault: unknown, usage = {}): Answer<Q> {
+export function unreadable<Q extends Question>(
+  question: Q,
+  page: Asked<Q>,
+  fault: unknown,
+  usage = {},
+  shortfall: Shortfall = {},
+): Answer<Q> {
   const nothing = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
-  const extract = { ...toExtract(page, nothing, usage), error: errorMessage(fault) };
-  const answers: { [Each in Question]: Answer<Each> } = { extract, blocks: [], fields: {} };
+  const extract = { ...toExtract(page, nothing, usage), error: errorMessage(fault), ...shortfall };
+  const answers: { [Each in Question]: Answer<Each> } = { extract, blocks: [], fields: { fields: {}, ...shortfall } };
   return answers[question];
 }
 
@@ -93,14 +112,15 @@ export class PageReader {
     this.#archive = archive;
   }
 
-  /** Rejects if the archive cannot be read, and never for what a page holds. */
+  /** Rejects if the storage fails, and never for a damaged record or for what a page holds. */
   answer<Q extends Question>({ question, pages }: ReadJob<Q>): Promise<Answer<Q>[]> {
     const answers = this.#turn.then(async () => {
       const all: Answer<Q>[] = [];
       // The next record comes from the disk while this one is worked on.
       let next = pages[0] && readResponse(this.#archive, pages[0].source.record);
       for (const [at, page] of pages.entries()) {
-        const response = await next!;
+        const response = next!;
+        await response.catch(() => {});
         next = pages[at + 1] && readResponse(this.#archive, pages[at + 1]!.source.record);
         next?.catch(() => {});
         all.push(await this.#answerOne(question, page, response));
@@ -115,22 +135,35 @@ export class PageReader {
     return this.#documents.close();
   }
 
-  async #answerOne<Q extends Question>(question: Q, page: Asked<Q>, response: ArchivedResponse): Promise<Answer<Q>> {
+  async #answerOne<Q extends Question>(
+    question: Q,
+    page: Asked<Q>,
+    reading: Promise<ArchivedResponse>,
+  ): Promise<Answer<Q>> {
     const { source } = page;
-    const stated = ["content-signal", "content-usage"].flatMap((name) => response.headers.get(name) ?? []);
-    const usage = mergeUsage(...stated.map(parseUsage));
+    let usage: Usage = {};
     try {
+      const response = await reading;
+      const stated = ["content-signal", "content-usage"].flatMap((name) => response.headers.get(name) ?? []);
+      usage = mergeUsage(...stated.map(parseUsage));
       const bytes = await bodyOf(response, source);
       const text = (): string => decodeText(bytes, source.charset ?? "utf-8");
+      const noted = <Read extends Shortfall>(read: Read): Read =>
+        bytes.length < limitOf(source)
+          ? read
+          : { ...read, note: read.note ?? `cut short after ${bytes.length / 2 ** 20} MiB` };
       const answerers: { [Each in Question]: (asked: Asked<Each>) => Promise<Answer<Each>> } = {
         blocks: async () => pageBlocks(text()),
-        fields: async ({ select }) => pageFields(text(), source.url, select),
-        extract: async ({ furniture }) => toExtract(page, await this.#content(source, bytes, text, furniture), usage),
+        fields: async ({ select }) => noted(pageFields(text(), source.url, select)),
+        extract: async ({ furniture }) =>
+          toExtract(page, noted(await this.#content(source, bytes, text, furniture)), usage),
       };
       return await answerers[question](page);
     } catch (error) {
+      const damage = await damageBehind(error, this.#archive, source.record);
+      if (damage) return unreadable(question, page, damage, usage, { damage, isPassing: true });
       if (error instanceof DraglineError) throw error;
-      return unreadable(question, page, error, usage);
+      return unreadable(question, page, error, usage, { isPassing: error instanceof ReaderStartError });
     }
   }
 
@@ -148,8 +181,12 @@ export function needsIsolation({ type }: Source): boolean {
   return type !== "html" && type !== "text";
 }
 
+function limitOf(source: Source): number {
+  return needsIsolation(source) ? MOST_FILE_BYTES : LIMITS.parsedBytes;
+}
+
 async function bodyOf({ headers, body }: ArchivedResponse, source: Source): Promise<Buffer> {
-  const limit = needsIsolation(source) ? MOST_FILE_BYTES : LIMITS.parsedBytes;
+  const limit = limitOf(source);
   const codings = codingsOf(headers);
   if (source.bytes >= limit) return (await decode(body, codings)).collect(limit);
   const encoded = await new ByteSource(body).collect(limit);

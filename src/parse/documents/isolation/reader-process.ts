@@ -7,6 +7,9 @@ const ENTRY = builtModule("parse/documents/isolation/child.js");
 const LONGEST_START_MS = 60_000;
 const MIB = 2 ** 20;
 
+/** It says nothing about the file, which may be read another time. */
+export class ReaderStartError extends Error {}
+
 /**
  * One child process, from its start to its end. A thread would not do: its `resourceLimits` bound the
  * JavaScript heap only, and an inflated stream lives outside that.
@@ -40,7 +43,7 @@ export class ReaderProcess {
     this.#ended = new Promise((resolve) => {
       this.#child.on("close", (code, signal) => {
         this.#reason ??= `the reader ${this.#started ? "crashed" : "could not start"} (${signal ?? `exit code ${code}`})`;
-        this.#waiting?.reject(new Error(this.#reason));
+        this.#waiting?.reject(new (this.#started ? Error : ReaderStartError)(this.#reason));
         resolve();
       });
     });
