@@ -55,7 +55,8 @@ export function* partsOf(html: string, xml: boolean): Iterable<StartTag | StyleT
     const { inside, rawTextEnd } = cursor;
     const attributes = cursor.attributes.map((span) => toAttribute(html, span));
     for (const id of token.attributes.slice(0, token.attributeCount)) {
-      attributes.find(({ value }) => value.start === token.valueStarts[id])!.holds = attributeHolds(tag, inside, id);
+      const attribute = attributes.find(({ value }) => value.start === token.valueStarts[id]);
+      if (attribute) attribute.holds = attributeHolds(tag, inside, id);
     }
     const name = html.slice(start + 1, nameEnd).toLowerCase();
     yield { kind: "tag", name, nameEnd, isInPage: !(inside & (FOREIGN | Context.Inert | Context.Shadow)), attributes };
