@@ -1,9 +1,10 @@
 import type { Difference } from "../model/changes.js";
 import { formatSize } from "../model/units.js";
 import { asBuffer } from "../parse/byte-source.js";
-import { originOf, urlKey } from "../url/key.js";
+import { originOf, pathOf, urlKey } from "../url/key.js";
 import { withoutNoise, withoutTokens } from "./noise.js";
-import { substanceOf, type Version } from "./substance.js";
+import { type Rewrite, rewriteOf } from "./rewrite.js";
+import { type Substance, substanceOf, type Version } from "./substance.js";
 import { wordDiff } from "./word-diff.js";
 
 export type { Version };
@@ -30,16 +31,33 @@ function missingFrom(others: string[], links: string[], origins: string[]): stri
  * tokens, advertisements and markup. With `region`, only that part of a page counts, where the page has it.
  */
 export function compareVersions(before: Version, after: Version, region?: string): Difference | undefined {
-  if (asBuffer(before.body).equals(after.body)) return undefined;
+  return comparison(before, after, region).difference;
+}
+
+/** The same, and the new text if the change is more than an edit. */
+export function comparison(
+  before: Version,
+  after: Version,
+  region?: string,
+): { difference?: Difference; rewrite?: Rewrite } {
+  if (asBuffer(before.body).equals(after.body)) return {};
   const origins = [originOf(before.url), originOf(after.url)];
   const [old, fresh] = [substanceOf(before, region, origins), substanceOf(after, region, origins)];
-  if (!old || !fresh)
-    return { diff: `[-a file of ${formatSize(before.body.length)}-]{+another of ${formatSize(after.body.length)}+}` };
+  const difference =
+    old && fresh
+      ? differenceOf({ ...before, ...old }, { ...after, ...fresh }, origins)
+      : { diff: `[-a file of ${formatSize(before.body.length)}-]{+another of ${formatSize(after.body.length)}+}` };
+  // A page that still has its region is still there, whatever that says.
+  const lines = after.body.length === 0 ? [] : fresh?.isRegion ? undefined : fresh?.lines;
+  return { difference, rewrite: difference && lines && rewriteOf(pathOf(after.url), old?.lines, lines) };
+}
+
+function differenceOf(old: Version & Substance, fresh: Version & Substance, origins: string[]): Difference | undefined {
   const linksAdded = missingFrom(old.links, fresh.links, origins);
   const linksRemoved = missingFrom(fresh.links, old.links, origins);
   const [oldKeys, freshKeys] = withoutNoise(
-    { text: withoutOrigins(old.lines.join("\n"), origins), at: before.startedAt },
-    { text: withoutOrigins(fresh.lines.join("\n"), origins), at: after.startedAt },
+    { text: withoutOrigins(old.lines.join("\n"), origins), at: old.startedAt },
+    { text: withoutOrigins(fresh.lines.join("\n"), origins), at: fresh.startedAt },
   );
   const keyed = (lines: string[], keys: string): { lines: string[]; keys: string[] } => ({
     lines,

@@ -15,6 +15,8 @@ export interface Substance {
   links: string[];
   /** Only its beginning was read. */
   isCut: boolean;
+  /** It is that of the region alone. */
+  isRegion?: boolean;
 }
 
 const TEXTUAL = /^text\/|json$|xml$|javascript$/;
@@ -69,7 +71,12 @@ function readHtml(html: string, url: string, region: string | undefined, origins
   const { title, headings, text, markdown, fields, note } = extractPage(html, { url, region, select });
   const isCut = note !== undefined;
   if (fields.region?.length)
-    return { lines: fields.region.join("").trim() ? linesOf(text) : [], links: fields.inRegion!, isCut };
+    return {
+      lines: fields.region.join("").trim() ? linesOf(text) : [],
+      links: fields.inRegion!,
+      isCut,
+      isRegion: true,
+    };
   const sites = origins.map(siteOf);
   const unescaped = (source: string): string => source.replace(/[\\()]|%2[89]/g, "");
   const main = unescaped(markdown);
@@ -95,7 +102,7 @@ export function substanceOf(
   const source = decodeText(body, detectCharset(body, { declared, syntax: isHtml ? "html" : "text" }));
   const budget = new ReadingBudget();
   if (!isHtml) return { lines: linesOf(budget.fit(source)), links: [], isCut: budget.note !== undefined };
-  const { lines, links, isCut } = readHtml(source, url, region, origins);
+  const { links, ...text } = readHtml(source, url, region, origins);
   const targets = links.filter((link) => /^https?:/.test(link)).map((link) => link.split("#", 1)[0]!);
-  return { lines, links: targets.filter((link) => link !== url), isCut };
+  return { ...text, links: targets.filter((link) => link !== url) };
 }

@@ -15,7 +15,6 @@ import type { Rewrite } from "../../recrawl/rewrite.js";
 import { Directive, parseDirectives } from "../../robots/directives.js";
 import { type TopicMatch, TopicReader } from "../../topic/reader.js";
 import { mergeTerms, type Terms } from "../../topic/terms.js";
-import { pathOf } from "../../url/key.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import type { Leads, Wanted } from "../surfacing/reading/leads.js";
 import { addCssLinks, addHeaderLinks, addHtmlLinks, addListedLinks } from "./find-links.js";
@@ -217,19 +216,12 @@ async function differenceFrom(
   previous: Version,
   response: FetchResponse,
   region: string | undefined,
-): Promise<Pick<Analysis, "difference" | "rewrite">> {
-  const { compareVersions } = await import("../../recrawl/compare.js");
-  const { substanceOf } = await import("../../recrawl/substance.js");
-  const { rewriteOf } = await import("../../recrawl/rewrite.js");
+): Promise<Partial<Pick<Analysis, "difference" | "rewrite">>> {
+  const { comparison } = await import("../../recrawl/compare.js");
   const body = await decodedBody(response, LIMITS.parsedBytes);
+  const { difference, rewrite } = comparison(previous, { ...response, body }, region);
   // Two bodies that are too long to compare whole are known to differ somewhere.
-  const difference =
-    compareVersions(previous, { ...response, body }, region) ?? (body.length === LIMITS.parsedBytes ? {} : undefined);
-  const after = difference && (body.length === 0 ? [] : substanceOf({ ...response, body }, undefined, [])?.lines);
-  return {
-    difference,
-    rewrite: after && rewriteOf(pathOf(response.url), substanceOf(previous, undefined, [])?.lines, after),
-  };
+  return { difference: difference ?? (body.length === LIMITS.parsedBytes ? {} : undefined), rewrite };
 }
 
 function matchTopic(

@@ -46,9 +46,7 @@ function partsOf(files: readonly WarcFile[]): WarcFile[][] {
 
 function isListed({ record, visit }: PageRecord): boolean {
   const isPage = visit?.status === 200 && (visit.type === "html" || visit.type === "pdf");
-  return (
-    isPage && record.state === "fetched" && !record.soft404 && record.duplicateOf === undefined
-  );
+  return isPage && record.state === "fetched" && !record.soft404 && record.duplicateOf === undefined;
 }
 
 class Package {
