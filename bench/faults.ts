@@ -1,11 +1,26 @@
-// Kills crawl, recrawl, index and prune at random moments, and fills their disk. Needs Linux and unshare.
+// Kills crawl, recrawl, index and prune at random moments, and fills their disk. Then damages the database and the
+// archive, and takes the sites down. Needs Linux and unshare.
 import { execFileSync, spawnSync } from "node:child_process";
-import { mkdirSync, readdirSync, rmSync, statfsSync, statSync, writeFileSync } from "node:fs";
+import { once } from "node:events";
+import {
+  cpSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statfsSync,
+  statSync,
+  truncateSync,
+  writeFileSync,
+} from "node:fs";
+import { createServer } from "node:http";
+import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
+import { sha256 } from "../src/archive/records.js";
 import { open } from "../src/index.js";
-import { randomFor } from "../test/support/pages.js";
+import { html, randomFor, tree } from "../test/support/pages.js";
 import { tempFolder } from "./support/cleanup.js";
 import { draglineCommand, draglineVersion } from "./support/dragline.js";
 import { GeneratedWeb } from "./support/generated-web.js";
@@ -16,6 +31,7 @@ const { values } = parseArgs({
   options: {
     kills: { type: "string", default: "200" },
     seed: { type: "string", default: "1" },
+    damages: { type: "string", default: "5" },
     disk: { type: "string" },
   },
 });
@@ -121,12 +137,104 @@ const fillDisk: Mishap = async (command) => {
   return exitCode !== 0;
 };
 
+const dragline = (...command: string[]) => start(draglineCommand(...command, "--dir", dir)).ended;
+
+async function expectExit(what: string, code: number, ...command: string[]): Promise<void> {
+  const { exitCode, output } = await dragline(...command);
+  if (exitCode !== code) problems.push(`${what}: ${command[0]} exited ${exitCode}, and said: ${output}`);
+}
+
+/** The digest of each fetched page's body. */
+async function bodies(): Promise<Map<string, string>> {
+  const site = await open(dir);
+  const digests = new Map<string, string>();
+  for await (const { url } of site.pages({ state: "fetched" })) digests.set(url, sha256(await site.show(url)));
+  await site.close();
+  return digests;
+}
+
+async function expectBodies(what: string, wanted: ReadonlyMap<string, string>): Promise<void> {
+  const found = await bodies();
+  const wrong = [...wanted].filter(([url, digest]) => found.get(url) !== digest).length;
+  if (wrong > 0) problems.push(`${what}: ${wrong} pages are lost or replaced`);
+}
+
+function scribbleOn(file: string): void {
+  const bytes = readFileSync(file);
+  const at = Math.floor(0.9 * bytes.length * random());
+  writeFileSync(file, bytes.fill("scribble", at, at + Math.ceil(bytes.length / 20)));
+}
+
+/** A site of its own shows one notice on every URL during a recrawl, and is back for the next. */
+async function outage(what: string): Promise<void> {
+  let isDown = false;
+  const pages = tree(PAGES_PER_HOST);
+  const server = createServer(({ url }, response) => {
+    const body = isDown ? html("Maintenance", "<h1>Maintenance</h1><p>We will be back shortly.</p>") : pages(url!);
+    response.writeHead(body ? 200 : 404, { "content-type": "text/html" }).end(body);
+  });
+  await once(server.listen(0, "127.0.0.1").unref(), "listening");
+  rmSync(dir, { recursive: true });
+  await expectExit(what, 0, "crawl", `http://127.0.0.1:${(server.address() as AddressInfo).port}/n/0`, "--no-external");
+  const wanted = await bodies();
+  for (isDown of [true, false]) {
+    await expectExit(what, isDown ? 1 : 0, "recrawl", "--all");
+    await expectBodies(what, wanted);
+  }
+  server.close();
+}
+
+/** Gives copies of a crawl of two runs to each kind of damage, and then to an outage. */
+async function damage(times: number): Promise<void> {
+  const [older, whole] = [join(root, "older.db"), join(root, "whole")];
+  const database = join(dir, "crawl.db");
+  const anyWarc = (): string => join(dir, "warc", `dragline-0000${random() < 0.5 ? 1 : 2}.warc.gz`);
+  rmSync(dir, { recursive: true, force: true });
+  await expectExit("the first run", 0, ...(await commandOf("crawl")));
+  cpSync(database, older);
+  await expectExit("the second run", 0, ...(await commandOf("recrawl")));
+  cpSync(dir, whole, { recursive: true });
+  const wanted = await bodies();
+
+  const repairing = (harm: () => void, losesPages: boolean) => async (what: string) => {
+    harm();
+    web.takeTraffic();
+    await expectExit(what, 1, "verify");
+    await expectExit(what, 0, "repair");
+    await expectExit(what, 0, "verify");
+    if (web.takeTraffic().requests > 0) problems.push(`${what}: the repair made requests`);
+    if (losesPages) await expectExit(what, 0, "crawl");
+    await expectBodies(what, wanted);
+  };
+  const cut = (file: string): void => truncateSync(file, Math.floor(statSync(file).size * random()));
+  const faults: [name: string, times: number, trial: (what: string) => Promise<void>][] = [
+    ["a missing database", 1, repairing(() => rmSync(database), false)],
+    ["an older database", 1, repairing(() => cpSync(older, database), false)],
+    ["a damaged database", times, repairing(() => scribbleOn(database), false)],
+    ["a cut WARC file", times, repairing(() => cut(anyWarc()), true)],
+    ["a damaged WARC file", times, repairing(() => scribbleOn(anyWarc()), true)],
+    ["an outage", 1, outage],
+  ];
+  const rows = [];
+  for (const [name, count, trial] of faults) {
+    const before = problems.length;
+    for (let turn = 1; turn <= count; turn++) {
+      rmSync(dir, { recursive: true });
+      cpSync(whole, dir, { recursive: true });
+      await trial(`${name} ${turn}`).catch((error) => problems.push(`${name} ${turn}: ${error}`));
+    }
+    rows.push({ Fault: name, Times: figure(count), Problems: figure(problems.length - before) });
+  }
+  console.log(`${markdownTable(rows)}\n`);
+}
+
 if (values.disk) {
   execFileSync("mount", ["-t", "tmpfs", "-o", `size=${DISK_MB}m`, "tmpfs", root]);
   await afflict("a full disk", FILLS_EACH, fillDisk);
 } else {
   console.log(`${version}, seed ${values.seed}, ${figure(HOSTS * PAGES_PER_HOST)} pages\n`);
   await afflict("kill -9", Math.ceil(Number(values.kills) / PHASES.length), kill);
+  await damage(Number(values.damages));
   // A mount in a namespace of its own needs no root, and ends with its process.
   mkdirSync(join(root, "disk"));
   const self = [

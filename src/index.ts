@@ -31,6 +31,7 @@ export type { Notice, NotifyResult } from "./library/notices/notices.js";
 export type { Explanation, Page } from "./library/pages.js";
 export type { PruneOptions, PruneSummary } from "./library/prune.js";
 export type { RecrawlOptions, RecrawlSummary } from "./library/recrawl.js";
+export type { RepairOptions, RepairProgress, RepairSummary } from "./library/repair/repair.js";
 export type { SearchOptions } from "./library/search.js";
 export type { PageFilter, ShowOptions, Site } from "./library/site.js";
 export type { Status } from "./library/status.js";
@@ -85,7 +86,7 @@ export interface OpenOptions {
   create?: boolean;
 }
 
-/** Opens the crawl in a folder or at a `postgres://` address, to read it or to go on with it. */
+/** Opens the crawl in a folder or at a `postgres://` address, to read it, go on with it or repair it. */
 export async function open(where = "./crawl", { create = true }: OpenOptions = {}): Promise<Site> {
-  return new Site(await openPlace(where, { create }));
+  return new Site(await openPlace(where, { create, mayBeDamaged: true }));
 }

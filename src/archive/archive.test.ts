@@ -4,13 +4,16 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { gunzipSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
-import { tempFolder } from "../../test/support/workspace.js";
+import { collect, tempFolder } from "../../test/support/workspace.js";
 import { capture } from "./capture.js";
+import { warcFilesIn } from "./files.js";
+import { compareLengths, cutBack } from "./leftovers.js";
 import { readBytes, readResponse } from "./reader.js";
+import { wholeRecords } from "./salvage.js";
 import { WarcWriter } from "./writer.js";
 
-function writerIn(folder, committed = new Map(), rollAt = undefined) {
-  const writer = new WarcWriter(folder, committed, { software: "test" }, rollAt);
+function writerIn(folder, taken = [], rollAt = undefined) {
+  const writer = new WarcWriter(folder, taken, { software: "test" }, rollAt);
   onTestFinished(() => writer.close());
   return writer;
 }
@@ -52,10 +55,10 @@ test.each([0, 1, 65_535, 3_000_000])("a body of %i bytes is read back, however i
 
 test("rolls between exchanges, and reports the length of every file that grew", async () => {
   const folder = tempFolder();
-  const writer = writerIn(folder, new Map(), 15_000);
+  const writer = writerIn(folder, [], 15_000);
   for (let count = 0; count < 6; count++) await append(writer, randomBytes(10_000));
   const lengths = await writer.sync();
-  expect([...lengths.keys()]).toEqual(readdirSync(folder).sort());
+  expect([...lengths.keys()]).toEqual(warcFilesIn(folder));
   expect(lengths.size).toBe(3);
   for (const [name, length] of lengths) {
     expect(statSync(join(folder, name)).size).toBe(length);
@@ -66,15 +69,17 @@ test("rolls between exchanges, and reports the length of every file that grew", 
 
 test("the next writer cuts off what was not committed, and touches no other file", async () => {
   const folder = tempFolder();
-  const first = writerIn(folder, new Map(), 15_000);
+  const first = writerIn(folder, [], 15_000);
   const kept = await append(first, Buffer.from("kept"));
   const committed = await first.sync();
+  first.onCommitted(committed);
   for (let count = 0; count < 3; count++) await append(first, randomBytes(10_000));
   await first.sync();
   await first.close();
   writeFileSync(join(folder, "mine.warc.gz"), "mine");
 
-  const second = writerIn(folder, committed);
+  await cutBack(folder, await compareLengths(folder, committed));
+  const second = writerIn(folder, committed.keys());
   expect(readdirSync(folder).sort()).toEqual([kept.file, "mine.warc.gz"]);
   expect(typesIn(join(folder, kept.file))).toEqual(["warcinfo", "response", "request"]);
   const added = await append(second, Buffer.from("added"));
@@ -90,9 +95,37 @@ test.each([100, 2_000_000])("a short or missing file is named, with a record of 
   await writer.close();
   truncateSync(join(folder, position.file), position.offset + position.length - 50);
   await expect(bodyAt(folder, position)).rejects.toThrow(/00001.warc.gz cannot be read/);
-  expect(() => writerIn(folder, committed)).toThrow(/00001.warc.gz has \d+ of its \d+ bytes/);
+  expect((await compareLengths(folder, committed)).conflicts[0].message).toMatch(/has [\d,]+ of its [\d,]+ bytes/);
   rmSync(join(folder, position.file));
   await expect(bodyAt(folder, position)).rejects.toThrow(/00001.warc.gz is missing/);
+});
+
+test("what was committed is no debris to a database that is even one commit behind", async () => {
+  const folder = tempFolder();
+  const writer = writerIn(folder);
+  const commits = [new Map()];
+  for (const body of ["one", "two"]) {
+    await append(writer, Buffer.from(body));
+    commits.push(await writer.sync());
+    writer.onCommitted(commits.at(-1));
+  }
+  for (const older of commits.slice(0, -1))
+    expect(await compareLengths(folder, older)).toMatchObject({ debris: [], conflicts: [{ kind: "unknown" }] });
+});
+
+test("the records in a damaged record's body are not taken for the file's own", async () => {
+  const [inner, folder] = [tempFolder(), tempFolder()];
+  const [first, second] = [writerIn(inner), writerIn(folder)];
+  const { file } = await append(first, Buffer.from("downloaded"));
+  await first.sync();
+  const outer = await append(second, readFileSync(join(inner, file)));
+  const next = await append(second, Buffer.from("next"));
+  await second.sync();
+  const bytes = readFileSync(join(folder, file));
+  bytes[outer.offset + outer.length - 6] ^= 1;
+  writeFileSync(join(folder, file), bytes);
+  const offsets = (await collect(wholeRecords(join(folder, file)))).map(({ offset }) => offset);
+  expect(offsets).toEqual([0, outer.offset + outer.length, next.offset, next.offset + next.length]);
 });
 
 test("any range of a file is read as it is stored", async () => {

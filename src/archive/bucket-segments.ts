@@ -1,5 +1,5 @@
 import { decodeXML } from "entities";
-import { InputError } from "../model/errors.js";
+import { InputError, OutageError } from "../model/errors.js";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { parseBucketAddress } from "./address.js";
@@ -72,6 +72,16 @@ export class BucketSegments extends Segments {
         batch.map((target) => this.#client.send({ method: "DELETE", target, expected: ["NoSuchKey"] })),
       );
     }
+  }
+
+  async move(name: string, to: string): Promise<void> {
+    if (!(await this.read({ file: name, offset: 0, length: 1 }))) return;
+    const headers = { "x-amz-copy-source": `/${this.#bucket}${this.#targetOf(name)}` };
+    const { body } = await this.#client.send({ method: "PUT", target: this.#targetOf(to), headers });
+    // A copy can fail after its status has been sent.
+    if (!body.includes("<CopyObjectResult"))
+      throw new OutageError(`S3 has failed to copy ${this.describe(name)}. Check that server.`);
+    await this.remove([name]);
   }
 
   async #listing(prefix: string, options: string): Promise<string> {

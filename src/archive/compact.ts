@@ -1,12 +1,12 @@
 import { type FileHandle, open, rename, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { constants, gunzipSync, inflateRawSync } from "node:zlib";
-import { LIMITS } from "../model/limits.js";
+import { constants, inflateRawSync } from "node:zlib";
 import type { WarcPosition } from "../model/records.js";
-import { warcinfoRecord } from "./records.js";
-import { syncFolder, UNFINISHED } from "./writer.js";
+import { syncFolder, UNFINISHED } from "./files.js";
+import { warcinfoFields, warcinfoRecord } from "./records.js";
 
 const COPY_BYTES = 1 << 20;
+const MAX_MEMBER_BYTES = 1 << 26;
 /** The header and the trailer of the gzip members that dragline writes. */
 const [GZIP_HEADER, GZIP_TRAILER] = [10, 8];
 
@@ -16,7 +16,7 @@ export interface Compacted {
   movedOffset(offset: number): number;
 }
 
-/** A small member: a request or a warcinfo record. */
+/** A member that fits in memory: a request, or a warcinfo record with its list of seeds. */
 async function memberAt(file: FileHandle, offset: number): Promise<Buffer> {
   for (let room = 4096; ; room *= 8) {
     const { buffer, bytesRead } = await file.read(Buffer.alloc(room), 0, room, offset);
@@ -28,7 +28,7 @@ async function memberAt(file: FileHandle, offset: number): Promise<Buffer> {
       if (length <= bytesRead) return buffer.subarray(0, length);
       throw new Error("a record is cut short");
     } catch (error) {
-      if (room > 4 * LIMITS.headerBytes) throw error;
+      if (bytesRead < room || room > MAX_MEMBER_BYTES) throw error;
     }
   }
 }
@@ -37,15 +37,6 @@ async function isRequestAt(file: FileHandle, offset: number): Promise<boolean> {
   const { buffer, bytesRead } = await file.read(Buffer.alloc(512), 0, 512, offset);
   const start = inflateRawSync(buffer.subarray(GZIP_HEADER, bytesRead), { finishFlush: constants.Z_SYNC_FLUSH });
   return start.toString("latin1", 0, 32).includes("WARC-Type: request");
-}
-
-/** The file's warcinfo record, under its new name. */
-function renamedInfo(member: Buffer, name: string): Buffer {
-  const lines = gunzipSync(member).toString().split("\r\n\r\n")[1]!.split("\r\n");
-  return warcinfoRecord(
-    name,
-    Object.fromEntries(lines.map((line) => [line.slice(0, line.indexOf(": ")), line.slice(line.indexOf(": ") + 2)])),
-  );
 }
 
 /** Copies a WARC file durably to a new name, without these records (in order) and the request that follows each response. */
@@ -60,7 +51,7 @@ export async function compact(
   const copy = await open(unfinished, "w").catch((error) => source.close().then(() => Promise.reject(error)));
   try {
     const info = await memberAt(source, 0);
-    const newInfo = renamedInfo(info, name);
+    const newInfo = warcinfoRecord(name, warcinfoFields(info));
     await copy.appendFile(newInfo);
     /** Where each kept stretch began, and how far it has moved. */
     const stretches: { from: number; shift: number }[] = [];

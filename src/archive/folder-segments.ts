@@ -1,12 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { createReadStream } from "node:fs";
-import { mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
+import { chmod, mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, errorMessage, OutageError, StorageError } from "../model/errors.js";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
+import { syncFolder } from "./files.js";
 import { Segments } from "./segments.js";
-import { syncFolder } from "./writer.js";
 
 /** What a network file system answers while its server is away, or when it is not mounted. */
 const OUTAGE_CODE = /^E(NOENT|STALE|TIMEDOUT|NOTCONN|HOST|NET|CONN)/;
@@ -69,6 +69,20 @@ export class FolderSegments extends Segments {
   async remove(names: Iterable<string>): Promise<void> {
     for (const name of names)
       await rm(join(this.#root, name), { force: true }).catch((error) => this.#fail(error, "written"));
+  }
+
+  async move(name: string, to: string): Promise<void> {
+    try {
+      const folder = await this.#makeFolders(to.split("/").slice(0, -1));
+      await rename(join(this.#root, name), join(this.#root, to)).catch(unlessMissing);
+      await syncFolder(folder);
+    } catch (error) {
+      this.#fail(error, "written");
+    }
+  }
+
+  override async keepPrivate(folder: string): Promise<void> {
+    await chmod(await this.#makeFolders([folder]), 0o700);
   }
 
   async *#walk(folder: string, prefix: string): AsyncIterable<string> {

@@ -1,31 +1,32 @@
 import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
-import { DraglineError, errorMessage, StorageError } from "../model/errors.js";
+import { DamageError, DraglineError, errorMessage, repairAdvice } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
 import { openSegments } from "./open-segments.js";
 import type { Segments } from "./segments.js";
 
 /** A response as it was archived. Its body is still in its Content-Encoding, and can be read once. */
 export interface ArchivedResponse {
+  /** Up to and including the empty line. A rendered document has none. */
+  head: string;
   headers: Map<string, string[]>;
   body: AsyncIterable<Buffer>;
 }
 
 /** A record up to this size is inflated in one step, which is several times quicker than a stream. */
 const SMALL_RECORD = 1 << 20;
-const RESTORE = "Restore it from a backup.";
 /** A longer range is read in pieces, so that a slow or absent consumer holds no file or connection open. */
 const PIECE = 1 << 22;
 
-function damaged(segments: Segments, { file, offset }: WarcPosition, fault: string): StorageError {
-  return new StorageError(`${segments.describe(file)} cannot be read at ${offset} (${fault}). ${RESTORE}`);
+function damaged(segments: Segments, { file, offset }: WarcPosition, fault: string): DamageError {
+  return new DamageError(`${segments.describe(file)} cannot be read at ${offset} (${fault}). ${repairAdvice()}`);
 }
 
 async function* pieces(segments: Segments, position: WarcPosition): AsyncIterable<Buffer> {
   const { file, offset, length } = position;
   for (let done = 0; done < length; ) {
     const piece = await segments.read({ file, offset: offset + done, length: Math.min(PIECE, length - done) });
-    if (!piece) throw new StorageError(`${segments.describe(file)} is missing. ${RESTORE}`);
+    if (!piece) throw new DamageError(`${segments.describe(file)} is missing. ${repairAdvice()}`);
     if (piece.length === 0) throw damaged(segments, position, `it ends ${length - done} bytes early`);
     done += piece.length;
     yield piece;
@@ -53,7 +54,8 @@ async function* recordChunks(archive: string, position: WarcPosition): AsyncGene
   }
 }
 
-function parseFields(head: string): Map<string, string[]> {
+/** The fields after a head's first line, by lower-case name. */
+export function parseFields(head: string): Map<string, string[]> {
   const fields = new Map<string, string[]>();
   for (const line of head.split("\r\n").slice(1)) {
     const colon = line.indexOf(":");
@@ -70,7 +72,7 @@ export async function readResponse(archive: string, position: WarcPosition): Pro
   async function readHead(): Promise<string> {
     while (!unread.includes("\r\n\r\n")) {
       const { value } = await chunks.next();
-      if (!value) throw new StorageError(`${position.file} has no record at ${position.offset}. ${RESTORE}`);
+      if (!value) throw new DamageError(`${position.file} has no record at ${position.offset}. ${repairAdvice()}`);
       unread = unread.length > 0 ? Buffer.concat([unread, value]) : value;
     }
     const end = unread.indexOf("\r\n\r\n");
@@ -94,5 +96,6 @@ export async function readResponse(archive: string, position: WarcPosition): Pro
       await chunks.return(undefined);
     }
   }
-  return { headers: head === undefined ? fields : parseFields(head), body: body() };
+  if (head === undefined) return { head: "", headers: fields, body: body() };
+  return { head: `${head}\r\n\r\n`, headers: parseFields(head), body: body() };
 }

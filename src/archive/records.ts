@@ -1,5 +1,5 @@
 import { hash, randomUUID } from "node:crypto";
-import { crc32, gzipSync } from "node:zlib";
+import { crc32, gunzipSync, gzipSync } from "node:zlib";
 import type { FetchResponse } from "../model/fetcher.js";
 import type { ArchivedPayload } from "../model/records.js";
 
@@ -133,6 +133,14 @@ export function warcinfoRecord(filename: string, info: Record<string, string>): 
     "Content-Type: application/warc-fields\r\n";
   const header = recordHeader("warcinfo", randomUUID(), new Date().toISOString(), fields, Buffer.byteLength(block));
   return gzipSync(header + block + RECORD_END);
+}
+
+/** What `warcinfoRecord` was given. */
+export function warcinfoFields(member: Uint8Array): Record<string, string> {
+  const lines = gunzipSync(member).toString().split(RECORD_END)[1]!.split("\r\n");
+  return Object.fromEntries(
+    lines.map((line) => [line.slice(0, line.indexOf(": ")), line.slice(line.indexOf(": ") + 2)]),
+  );
 }
 
 const GZIP_HEADER = Uint8Array.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff);

@@ -1,6 +1,6 @@
 // Finds the records in the bytes of a WARC file. Only inflating a gzip member tells where it ends.
 import { crc32, createInflateRaw, type InflateRaw, inflateRawSync } from "node:zlib";
-import { errorCode, errorMessage, StorageError } from "../model/errors.js";
+import { DamageError, errorCode, errorMessage, repairAdvice } from "../model/errors.js";
 import { ByteSource } from "../parse/byte-source.js";
 
 export interface ScannedRecord {
@@ -73,6 +73,17 @@ async function* inflateLarge(source: ByteSource): AsyncGenerator<void, Inflated>
   }
 }
 
+/** Looks up the fields of a record's own header. Undefined if it is no WARC record of the length that it states. */
+export function fieldsOf({ start, size }: ScannedRecord): ((name: string) => string | undefined) | undefined {
+  const head = start.toString("latin1", 0, Math.max(0, start.indexOf("\r\n\r\n")));
+  const field = (name: string): string | undefined => {
+    const at = head.indexOf(`\n${name}: `);
+    return at < 0 ? undefined : head.slice(at + name.length + 3).split("\r", 1)[0];
+  };
+  const isWhole = head.startsWith("WARC/1.1\r\n") && head.length + Number(field("Content-Length")) + 8 === size;
+  return isWhole && field("WARC-Type") ? field : undefined;
+}
+
 /** Passes the bytes of a WARC file on as they are, checks them, and tells of each record. */
 export async function* scanning(
   file: string,
@@ -100,6 +111,7 @@ export async function* scanning(
       const trailer = await source.peek(GZIP_TRAILER);
       if (trailer.length < GZIP_TRAILER || trailer.readUInt32LE() !== inflated.checksum)
         throw new Damage("wrong checksum");
+      if (trailer.readUInt32LE(4) !== inflated.size % 2 ** 32) throw new Damage("wrong length");
       await source.skip(GZIP_TRAILER);
       const length = GZIP_HEADER + inflated.used + GZIP_TRAILER;
       onRecord({ offset, length, start: inflated.start, size: inflated.size });
@@ -108,7 +120,7 @@ export async function* scanning(
     }
   } catch (error) {
     if (!(error instanceof Damage) && !errorCode(error).startsWith("Z_")) throw error;
-    throw new StorageError(`${file} is damaged at ${offset} (${errorMessage(error)}). Restore it from a backup.`, {
+    throw new DamageError(`${file} is damaged at ${offset} (${errorMessage(error)}). ${repairAdvice()}`, {
       cause: error,
     });
   } finally {

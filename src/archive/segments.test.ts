@@ -34,7 +34,7 @@ afterEach(() => vi.unstubAllEnvs());
 
 /** `place` gives a new address, and the means to take it away and bring it back. */
 function behavesAsSegments(place) {
-  test("keeps, lists and removes files", async () => {
+  test("keeps, lists, moves and removes files", async () => {
     const { address } = place();
     const segments = await openSegments(address);
     await segments.probe();
@@ -50,6 +50,11 @@ function behavesAsSegments(place) {
     await segments.remove(["a/c", "never", names[3]]);
     expect(await namesIn(segments)).toEqual(["a/b/1", "a/b2"]);
     await expect(range("a/c", 0, 1)).rejects.toThrow("a/c is missing");
+    for (const name of ["a/b2", "never"]) await segments.move(name, `aside/${name}`);
+    expect([await namesIn(segments), String(await range("aside/a/b2", 0, 4))]).toEqual([
+      ["a/b/1", "aside/a/b2"],
+      "a/b2",
+    ]);
   });
 
   test("a segment is one whole WARC file, also when it outgrows memory", async () => {

@@ -18,7 +18,12 @@ export abstract class Segments {
   abstract list(prefix: string): AsyncIterable<string>;
   /** A name that is not there is no error. */
   abstract remove(names: Iterable<string>): Promise<void>;
+  /** Gives a file another name. One that is not there is no error. */
+  abstract move(name: string, to: string): Promise<void>;
   protected abstract prepare(): Promise<void>;
+
+  /** Closes a folder at the top to other users. Who may read a bucket is up to its policy. */
+  async keepPrivate(_folder: string): Promise<void> {}
 
   /** Writes, reads and deletes a file. Only this makes the archive's folder: `put` takes its absence for a lost mount. */
   async probe(): Promise<void> {

@@ -1,14 +1,12 @@
-import { mkdirSync, readdirSync, rmSync, statSync, truncateSync } from "node:fs";
+import { mkdirSync } from "node:fs";
 import { type FileHandle, open, rm } from "node:fs/promises";
 import { join } from "node:path";
-import { StorageError } from "../model/errors.js";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
+import { nextFileName, syncFolder } from "./files.js";
+import { IntentNote } from "./leftovers.js";
 import { warcinfoRecord } from "./records.js";
 
-const OWN_FILE = /^dragline-(\d+)\.warc\.gz$/;
-/** Until it is whole, a rewritten file has a name that no reader takes for a WARC file. */
-export const UNFINISHED = "rewriting.tmp";
 const ROLL_AT = 1e9;
 const BUFFER_BYTES = 1 << 19;
 
@@ -24,13 +22,16 @@ export interface ArchiveWriter {
  * Appends records to the WARC files of a folder.
  *
  * Invariant: every byte up to a length that `sync` returned is on disk, and the store holds no other lengths.
- * Whatever lies beyond a committed length belongs to no visit, and is cut off when the next writer starts.
+ * Its `IntentNote` covers whatever lies beyond a committed length, so that `cutBack` may remove that.
  */
 export class WarcWriter implements ArchiveWriter {
   readonly #folder: string;
   readonly #info: Record<string, string>;
   readonly #rollAt: number;
   readonly #grown = new Map<string, number>();
+  readonly #note: IntentNote;
+  /** The committed lengths of the files that may still grow beyond them. */
+  #appending: Record<string, number> = {};
   #name = "";
   #nextName: string;
   #file: FileHandle | undefined;
@@ -39,14 +40,14 @@ export class WarcWriter implements ArchiveWriter {
   readonly #buffer = Buffer.allocUnsafe(BUFFER_BYTES);
   #buffered = 0;
 
-  /** `info` goes into each file's warcinfo record. */
-  constructor(folder: string, committed: ReadonlyMap<string, number>, info: Record<string, string>, rollAt = ROLL_AT) {
+  /** `taken` are the names of earlier files. `info` goes into each file's warcinfo record. */
+  constructor(folder: string, taken: Iterable<string>, info: Record<string, string>, rollAt = ROLL_AT) {
     this.#folder = folder;
     this.#info = info;
     this.#rollAt = rollAt;
     mkdirSync(folder, { recursive: true });
-    cutBack(folder, committed);
-    this.#nextName = nextFileName(committed.keys());
+    this.#note = new IntentNote(folder);
+    this.#nextName = nextFileName(taken);
   }
 
   async append(first: Body, second: Uint8Array): Promise<WarcPosition> {
@@ -74,7 +75,16 @@ export class WarcWriter implements ArchiveWriter {
     return lengths;
   }
 
+  /** Hears that the store has committed what the last `sync` returned. */
+  onCommitted(lengths: ReadonlyMap<string, number>): void {
+    const length = lengths.get(this.#name);
+    if (length === undefined) return;
+    this.#appending = { [this.#name]: length };
+    this.#note.update({ appending: this.#appending });
+  }
+
   async close(): Promise<void> {
+    this.#note.close();
     await this.#file?.close();
     this.#file = undefined;
   }
@@ -106,43 +116,15 @@ export class WarcWriter implements ArchiveWriter {
     if (this.#file) {
       await this.flush();
       await this.#file.datasync();
-      await this.close();
+      await this.#file.close();
     }
     this.#name = this.#nextName;
     this.#nextName = nextFileName([this.#name]);
+    this.#appending[this.#name] = 0;
+    await this.#note.updateDurably({ appending: this.#appending });
     this.#file = await open(join(this.#folder, this.#name), "ax");
     this.#length = 0;
     await this.#write(warcinfoRecord(this.#name, this.#info));
     await syncFolder(this.#folder);
-  }
-}
-
-export function nextFileName(names: Iterable<string>): string {
-  let serial = 0;
-  for (const name of names) serial = Math.max(serial, Number(OWN_FILE.exec(name)?.[1] ?? 0));
-  return `dragline-${String(serial + 1).padStart(5, "0")}.warc.gz`;
-}
-
-/** Makes a new file's name durable. Windows cannot open a folder, and needs no such step. */
-export async function syncFolder(folder: string): Promise<void> {
-  if (process.platform === "win32") return;
-  const handle = await open(folder);
-  await handle.sync().finally(() => handle.close());
-}
-
-/** Removes what a writer left behind after its last commit. Only the holder of the crawl's lock may call it. */
-export function cutBack(folder: string, committed: ReadonlyMap<string, number>): void {
-  rmSync(join(folder, UNFINISHED), { force: true });
-  for (const name of readdirSync(folder).filter((each) => OWN_FILE.test(each))) {
-    const path = join(folder, name);
-    const length = committed.get(name);
-    const { size } = statSync(path);
-    if (length === undefined) rmSync(path);
-    else if (size > length) truncateSync(path, length);
-    else if (size < length) {
-      throw new StorageError(
-        `${path} has ${size} of its ${length} bytes. Restore it from a backup, or use a new --dir.`,
-      );
-    }
   }
 }

@@ -12,6 +12,7 @@ import { addMirror } from "./commands/mirror.js";
 import { addPages } from "./commands/pages.js";
 import { addPrune } from "./commands/prune.js";
 import { addRecrawl } from "./commands/recrawl.js";
+import { addRepair } from "./commands/repair.js";
 import { addSearch } from "./commands/search.js";
 import { addServe } from "./commands/serve.js";
 import { addShow } from "./commands/show.js";
@@ -21,7 +22,7 @@ import { addWhy } from "./commands/why.js";
 import { addWorker } from "./commands/worker.js";
 
 const GROUPS: Record<string, Record<string, (program: Command) => void>> = {
-  "Crawling:": { crawl: addCrawl, recrawl: addRecrawl, worker: addWorker, prune: addPrune },
+  "Crawling:": { crawl: addCrawl, recrawl: addRecrawl, worker: addWorker, prune: addPrune, repair: addRepair },
   "Reading a crawl:": {
     status: addStatus,
     pages: addPages,
@@ -48,7 +49,7 @@ const GROUPS: Record<string, Record<string, (program: Command) => void>> = {
  */
 export function buildProgram(firstArgument = ""): Command {
   const program = new Command("dragline")
-    .description("A fast, polite web crawler that survives any crash. Start with: dragline crawl URL")
+    .description("A fast, polite web crawler that resumes where it was stopped. Start with: dragline crawl URL")
     .version(VERSION)
     .option("--dir <folder>", "where the crawl lives (default: ./crawl)")
     .option("--db <url>", "in its place, a cluster crawl's database, as postgres://… (or $DRAGLINE_DB)")

@@ -8,7 +8,10 @@ export function uploadsOf(crawl: string, worker: number): string {
   return `${crawl}/worker-${worker}/`;
 }
 
-/** Removes the segments that a worker which is gone uploaded but never committed, and then its row. */
+/**
+ * Sets aside the segments of a worker that is gone which no commit names, and then removes its row. They are not
+ * deleted: a database that was restored, or a replica that was behind, has forgotten commits too.
+ */
 export async function sweepAfter(worker: number, crawl: string, roster: Roster, segments: Segments): Promise<void> {
   const orphans: string[] = [];
   let names: string[] = [];
@@ -17,6 +20,10 @@ export async function sweepAfter(worker: number, crawl: string, roster: Roster, 
     orphans.push(...(await roster.orphansAmong(names)));
     names = [];
   }
-  await segments.remove([...orphans, ...(await roster.orphansAmong(names))]);
+  for (const name of [...orphans, ...(await roster.orphansAmong(names))]) {
+    // Anything else is what is left of an upload that did not finish.
+    if (name.endsWith(".warc.gz")) await segments.move(name, `set-aside/${name}.uncommitted`);
+    else await segments.remove([name]);
+  }
   await roster.forget(worker);
 }

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { SegmentWriter } from "../archive/segment-writer.js";
 import type { Segments } from "../archive/segments.js";
 import type { ArchiveWriter } from "../archive/writer.js";
@@ -41,7 +42,6 @@ const GRACE_MS = 1500;
 
 /** One run of the engine on a fixed set of shards. When the set changes, the turn ends and another begins. */
 export class Turn {
-  static #serial = 0;
   readonly terms: TenureTerms;
   readonly result: Promise<RunResult>;
   isOver = false;
@@ -56,7 +56,8 @@ export class Turn {
       tenure: new Tenure(cluster.database, terms),
       plan,
       archiveWith: (info, spool) => {
-        const prefix = `${uploadsOf(cluster.id, seat.id)}${++Turn.#serial}`;
+        // A database that was restored hands out its workers' ids again, and no name may be written twice.
+        const prefix = `${uploadsOf(cluster.id, seat.id)}${randomBytes(6).toString("hex")}`;
         return this.#patient(new SegmentWriter(cluster.segments, prefix, info, spool), cluster);
       },
       fence: (fetcher) => new FencedFetcher(fetcher, seat),

@@ -3,6 +3,7 @@ import { lstatSync, mkdirSync, statSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { dirname } from "node:path";
 import { errorCode, InputError, StorageError } from "../model/errors.js";
+import { checkSparesCrawl } from "./spare-crawl.js";
 
 /** A file's path, or a stream such as `process.stdout`, which is left open. */
 export type Destination = string | NodeJS.WritableStream;
@@ -42,6 +43,7 @@ export async function writePieces(destination: Destination, pieces: Pieces): Pro
     for await (const piece of pieces) if (!destination.write(piece)) await once(destination, "drain");
     return;
   }
+  checkSparesCrawl(destination);
   const partial = `${destination}.${process.pid}.partial`;
   try {
     if (statSync(destination, { throwIfNoEntry: false })?.isDirectory()) {

@@ -1,4 +1,3 @@
-import { resolve, sep } from "node:path";
 import { GRAPH_FORMATS, type GraphFormat } from "../export/graph.js";
 import type { WriteProgress } from "../export/job.js";
 import type { Destination } from "../export/output.js";
@@ -8,6 +7,8 @@ import type { StoreReader } from "../model/store.js";
 import { PURPOSES, type Purpose } from "../robots/usage.js";
 import { choice, type Parser, refuse, wholeNumber } from "../settings/values.js";
 import type { IndexingOptions } from "./indexing.js";
+
+export { checkSparesCrawl } from "../export/spare-crawl.js";
 
 export interface DocumentOptions extends IndexingOptions {
   /** Leaves out the pages whose publishers refuse this use. */
@@ -85,14 +86,6 @@ export async function checkHasTopic(store: StoreReader): Promise<void> {
   throw new InputError(
     "--min-relevance needs a crawl that was made with --topic or --like. Leave it out for this one.",
   );
-}
-
-/** A slip of the fingers must not replace the crawl with its export. */
-export function checkSparesCrawl(path: string, folder: string): void {
-  const inside = resolve(path).startsWith(folder + sep) ? resolve(path).slice(folder.length + 1) : "";
-  if (/^((crawl|index)\.(db|lock|edges)(-\w+)?$|(warc|spool)([\\/]|$))/.test(inside)) {
-    throw new InputError(`${path} is part of the crawl itself. Name another place with --out.`);
-  }
 }
 
 export function mirrorFolder(out: unknown): string {

@@ -76,8 +76,10 @@ export function exportCrawl(indexing: Indexing, given: ExportKind, options: Expo
   return indexing.explaining(async () => {
     const kind = naming("The kind of export", () => choice(KINDS)(given));
     const request: Request = checkOptions(`export ${kind}`, options ?? {}, EXPORT_PARSERS[kind]);
-    if (typeof request.out === "string" && indexing.folder) checkSparesCrawl(request.out, indexing.folder.path);
+    if (typeof request.out === "string") checkSparesCrawl(request.out, indexing.folder?.path);
     if (request.minRelevance !== undefined) await checkHasTopic(indexing.store);
+    // The other kinds go through the index, which gives this warning.
+    if (kind === "mirror" || kind === "wacz" || kind === "graph") await indexing.warnOfDisagreement(request);
     if (kind !== "mirror" && kind !== "wacz") return write(indexing, kind, request);
     return exportArchived(kind, { ...request, store: indexing.store, archive: indexing.archive }, request.out);
   });

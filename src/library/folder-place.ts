@@ -2,15 +2,19 @@ import { InputError } from "../model/errors.js";
 import { IndexFile } from "../search/sqlite/index-file.js";
 import { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
+import { conflictsIn, describeConflicts } from "./folder-archive.js";
 import type { IndexedCrawl } from "./indexing.js";
 import type { Place } from "./place.js";
+import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import type { Summary } from "./summary.js";
+
+type Opened = IndexedCrawl & { store: SqliteReader };
 
 /** A crawl in a folder. Any number of programs may read it while one of them crawls. */
 export class FolderPlace implements Place {
   readonly name: string;
   readonly #folder: CrawlFolder;
-  #stored: IndexedCrawl | undefined;
+  #stored: Opened | undefined;
 
   constructor(path: string) {
     this.#folder = new CrawlFolder(path);
@@ -23,14 +27,16 @@ export class FolderPlace implements Place {
 
   async stored(): Promise<IndexedCrawl | undefined> {
     const folder = this.#folder;
-    const explain = (error: unknown): unknown => folder.explain(error);
-    if (this.#stored || !folder.holdsCrawl) return this.#stored;
     try {
-      const { path: name, archive, database } = folder;
-      this.#stored = { name, archive, store: new SqliteReader(database), home: new IndexFile(name), explain, folder };
-      return this.#stored;
+      if (!folder.checkDatabase()) return undefined;
+      this.#stored ??= this.#open();
+      const stored = this.#stored;
+      // A run is recorded before its first file is made, so the second look is for one that has just begun.
+      const isBlank = async (): Promise<boolean> => !(await stored.store.lastRun());
+      if ((await isBlank()) && folder.holdsArchive && (await isBlank())) throw folder.lostDatabase("empty");
+      return stored;
     } catch (error) {
-      throw explain(error);
+      throw folder.explain(error);
     }
   }
 
@@ -48,9 +54,28 @@ export class FolderPlace implements Place {
     throw new InputError("A worker joins a cluster crawl. Name its database with --db postgres://…");
   }
 
+  async repair(options: RepairOptions): Promise<RepairSummary> {
+    // Windows replaces no file that is open.
+    this.#stored?.store.release();
+    return (await import("./repair/repair.js")).repair(this.#folder, options);
+  }
+
   async close(): Promise<void> {
     await this.#stored?.home.close();
     await this.#stored?.store.close();
     this.#stored = undefined;
+  }
+
+  /** Its store and its index follow the folder, even if the crawl there is replaced. */
+  #open(): Opened {
+    const folder = this.#folder;
+    const { path: name, archive, database } = folder;
+    const store = new SqliteReader(database);
+    const disagreement = async (): Promise<string | undefined> => {
+      const conflicts = await conflictsIn(folder, store);
+      return conflicts.length > 0 ? describeConflicts(folder, conflicts) : undefined;
+    };
+    const explain = (error: unknown): unknown => folder.explain(error);
+    return { name, archive, store, home: new IndexFile(name), explain, disagreement, folder };
   }
 }

@@ -1,13 +1,17 @@
-import { cutBack, WarcWriter } from "../archive/writer.js";
+import { randomUUID } from "node:crypto";
+import { WarcWriter } from "../archive/writer.js";
 import type { Run } from "../engine/run.js";
 import { InputError } from "../model/errors.js";
+import { isSignedIn } from "../model/settings.js";
 import type { Seed } from "../settings/plan.js";
 import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { SqliteStore } from "../store/sqlite/store.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import { type Consumer, drive, errandOf, warcInfo } from "./drive.js";
+import { takenNames, tidyArchive } from "./folder-archive.js";
 import type { Extension } from "./place.js";
+import { runInfoField } from "./run-info.js";
 import { type Summary, summarise } from "./summary.js";
 
 /** Takes a folder's lock, runs its crawl to the end, and releases everything whatever happens. */
@@ -30,14 +34,26 @@ export async function runInFolder(
   try {
     const lock = folder.lock();
     cleanups.push(() => lock.release());
+    folder.checkDatabase();
+    const openBecause = isSignedIn(plan.credentials) && folder.keepPrivate();
+    if (openBecause)
+      options.onWarning?.(
+        `Other users may read what this signed-in crawl stores: ${folder.path} cannot be closed to them (${openBecause}).`,
+      );
     const store = new SqliteStore(folder.database);
     cleanups.push(() => store.close());
+    await tidyArchive(folder, store, options.onWarning);
     const resolved = await resolvePlan(plan, store, extension?.maxPages);
     if (resolved.roots.length === 0) throw noSeeds(folder.path);
-    const writer = new WarcWriter(folder.archive, await store.archiveLengths(), warcInfo(resolved.settings));
+    await store.beginRevisions();
+    const isNews =
+      plan.seeds.length + Object.keys(plan.changes).length > 0 || (await store.archiveLengths()).size === 0;
+    const run = runInfoField(resolved, { id: randomUUID(), isRecrawl: extension?.round !== undefined }, isNews);
+    const writer = new WarcWriter(folder.archive, await takenNames(store), { ...warcInfo(resolved.settings), ...run });
+    store.onCommit = ({ archive }) => archive && writer.onCommitted(archive);
     // After a fault this leaves every file whole at once, and gives a full disk some room back.
     cleanups.push(
-      async () => cutBack(folder.archive, await store.archiveLengths()),
+      () => tidyArchive(folder, store),
       () => writer.close(),
     );
     const onStart = (run: Run): void => {

@@ -1,3 +1,4 @@
+import { StorageError } from "../model/errors.js";
 import type { StoreReader } from "../model/store.js";
 import { plural } from "../model/units.js";
 import type { IndexProgress, Updated } from "../search/build/update.js";
@@ -49,6 +50,8 @@ export interface IndexedCrawl {
   home: IndexHome;
   /** Turns a fault of the crawl's storage into an error that says what to do. */
   explain?(error: unknown): unknown;
+  /** What a reader should know if the database and the archive disagree. */
+  disagreement?(): Promise<string | undefined>;
   /** Absent in a cluster. */
   folder?: CrawlFolder;
 }
@@ -74,6 +77,10 @@ export class Indexing {
   index(options: IndexOptions): Promise<IndexSummary> {
     return this.explaining(async () => {
       const checked = checkOptions("index", options, { rebuild: toggle, threads: wholeNumber(1, 64) });
+      if (this.#home.isReadOnly)
+        throw new StorageError(
+          `${this.#crawl.name} can be read but not written, so no index can be kept there. Check its permissions.`,
+        );
       const updated = await this.#inTurn({ ...checked, wait: true, exactRanks: true });
       return { documents: await (await this.#home.reader()).countDocuments(), ...updated };
     });
@@ -83,6 +90,12 @@ export class Indexing {
   async current(needs: Needs): Promise<IndexReader> {
     await this.#inTurn(needs);
     return this.#home.reader();
+  }
+
+  /** An answer from a database that is at odds with its archive lacks pages, which must be said. */
+  async warnOfDisagreement({ onWarning }: IndexingOptions): Promise<void> {
+    const message = onWarning && (await this.#crawl.disagreement?.());
+    if (message) onWarning(message);
   }
 
   ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {
@@ -126,6 +139,7 @@ export class Indexing {
     const { rebuild, exactRanks = false, onWarning } = needs;
     const signal = needs.signal ? AbortSignal.any([needs.signal, this.#closing.signal]) : this.#closing.signal;
     signal.throwIfAborted();
+    await this.warnOfDisagreement(needs);
     const freshness = async () => freshnessOf(await this.#home.reader(), this.store, exactRanks);
     if (!rebuild && (await this.#home.exists()) && !(await freshness()).hasWork) return NOTHING_DONE;
     const lock = (await this.#home.tryLock()) ?? (needs.wait ? await this.#awaitLock(signal, onWarning) : undefined);
@@ -136,6 +150,10 @@ export class Indexing {
       return NOTHING_DONE;
     }
     try {
+      if (this.#home.isReadOnly)
+        onWarning?.(
+          `${this.#crawl.name} cannot be written, so its index is made in a temporary folder. Its owner can save that work with \`dragline index\`.`,
+        );
       if (rebuild || (await freshness()).isForeign) await lock.remove();
       return await this.#write(lock, { ...needs, signal });
     } finally {

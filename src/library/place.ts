@@ -8,6 +8,7 @@ import { parseDatabaseAddress } from "../url/service-address.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
 import type { IndexedCrawl } from "./indexing.js";
+import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import type { Summary } from "./summary.js";
 import type { WorkOptions } from "./work-options.js";
 
@@ -32,6 +33,7 @@ export interface Place {
   activity(): Promise<{ running: boolean; workers?: WorkerStatus[] }>;
   run(seeds: readonly Seed[], options: CrawlOptions, consumer: Consumer, extension?: Extension): Promise<Summary>;
   work(options: WorkOptions, consumer: Consumer): Promise<Summary>;
+  repair(options: RepairOptions): Promise<RepairSummary>;
   close(): Promise<void>;
 }
 

@@ -1,13 +1,16 @@
 import { compact } from "../archive/compact.js";
-import { cutBack, nextFileName } from "../archive/writer.js";
+import { nextFileName } from "../archive/files.js";
+import { IntentNote } from "../archive/leftovers.js";
 import { InputError } from "../model/errors.js";
 import { unpackLinks, Via } from "../model/links.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Size } from "../settings/options.js";
 import { size, toggle, wholeNumber } from "../settings/values.js";
+import type { CrawlFolder } from "../store/folder.js";
 import { type Holding, PruningStore } from "../store/sqlite/pruning.js";
 import { domainOf } from "../url/domain.js";
 import { checkOptions } from "./call-options.js";
+import { checkAgreement, takenNames, tidyArchive } from "./folder-archive.js";
 import type { Indexing, IndexingOptions } from "./indexing.js";
 
 export interface PruneOptions extends IndexingOptions {
@@ -50,6 +53,11 @@ export async function prune(indexing: Indexing, { onPage, ...options }: PruneOpt
   try {
     store = new PruningStore(folder.database);
     store.commitDurably();
+    if (dryRun) await checkAgreement(folder, store);
+    else {
+      await tidyArchive(folder, store, hooks.onWarning);
+      await store.beginRevisions();
+    }
     const choosesPages = (keep ?? keepSize) !== undefined;
     if (choosesPages) await indexing.current({ ...hooks, wait: true, exactRanks: true });
     const quota = { pages: keep ?? Infinity, bytes: keepSize ?? Infinity, versions: keepVersions ?? Infinity };
@@ -59,7 +67,7 @@ export async function prune(indexing: Indexing, { onPage, ...options }: PruneOpt
       const held = holdings(choosesPages ? store : undefined, indexing);
       const dropped = await store.letGo(held, quota, dryRun, onPage ?? (() => {}));
       if (dryRun) return dropped;
-      const freed = await rewriteFiles(store, folder.archive, hooks.signal);
+      const freed = await rewriteFiles(store, folder, hooks.signal);
       total.pages += dropped.pages;
       total.versions += dropped.versions;
       total.bytes += freed;
@@ -75,24 +83,25 @@ export async function prune(indexing: Indexing, { onPage, ...options }: PruneOpt
 }
 
 /** One file at a time, so that it needs no more free room than one file takes. Returns the bytes freed. */
-async function rewriteFiles(store: PruningStore, archive: string, signal: AbortSignal | undefined): Promise<number> {
-  const tidy = async (): Promise<Map<string, number>> => {
-    const lengths = await store.archiveLengths();
-    cutBack(archive, lengths);
-    return lengths;
-  };
+async function rewriteFiles(
+  store: PruningStore,
+  folder: CrawlFolder,
+  signal: AbortSignal | undefined,
+): Promise<number> {
   let freed = 0;
-  try {
-    for (const old of store.filesWithGarbage()) {
-      signal?.throwIfAborted();
-      const lengths = await tidy();
-      const name = nextFileName(lengths.keys());
-      const { length, movedOffset } = await compact(archive, old, name, store.garbageIn(old));
+  for (const old of store.filesWithGarbage()) {
+    signal?.throwIfAborted();
+    const [lengths, name] = [await store.archiveLengths(), nextFileName(await takenNames(store))];
+    const note = new IntentNote(folder.archive);
+    try {
+      await note.updateDurably({ replacing: [old, name] });
+      const { length, movedOffset } = await compact(folder.archive, old, name, store.garbageIn(old));
       store.replaceFile(old, name, length, movedOffset);
       freed += lengths.get(old)! - length;
+    } finally {
+      note.close();
+      await tidyArchive(folder, store);
     }
-  } finally {
-    await tidy();
   }
   return freed;
 }

@@ -21,6 +21,7 @@ import { type Explanation, explain, findPage, type Page, toPage } from "./pages.
 import { crawlAt, isDatabase, type Place } from "./place.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
+import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import { type SearchOptions, search } from "./search.js";
 import { type Status, statusOf } from "./status.js";
 import type { VerifyOptions } from "./verify.js";
@@ -144,6 +145,12 @@ export class Site {
     return (await import("./verify.js")).verify(await this.#stored(), options);
   }
 
+  /** Makes the database agree with the archive, without a request. It deletes nothing that was fetched. */
+  async repair(options: RepairOptions = {}): Promise<RepairSummary> {
+    this.#checkOpen();
+    return this.#place.repair(options);
+  }
+
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
   async prune(options: PruneOptions): Promise<PruneSummary> {
     return (await import("./prune.js")).prune(await this.#indexing(), options);
@@ -192,7 +199,8 @@ export class Site {
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
     this.#checkOpen();
     const crawl = { place: this.#place, run: this.#run.bind(this) };
-    return (await import("./check/check.js")).check(crawl, targets, options);
+    const report = await (await import("./check/check.js")).check(crawl, targets, options);
+    return (await import("./check/report.js")).sparing(report, this.dir);
   }
 
   /** What a check finds in the stored crawl alone. It makes no request. */

@@ -18,6 +18,14 @@ export class OutageError extends StorageError {
   override name = "OutageError";
 }
 
+/** A crawl's database or archive is damaged, or the two disagree. To a program it is a `StorageError`, by name too. */
+export class DamageError extends StorageError {}
+
+export function repairAdvice(folder?: string): string {
+  const where = folder === undefined ? "" : ` on ${folder}`;
+  return `Run \`dragline repair\`${where}: it keeps all that can be read, and queues the rest again.`;
+}
+
 /** The `code` that Node and SQLite put on their errors, or "". */
 export function errorCode(error: unknown): string {
   const code = (error as { code?: unknown } | undefined)?.code;

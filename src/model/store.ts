@@ -55,6 +55,13 @@ export interface Revision extends PageRecord {
   revision: number;
 }
 
+/**
+ * The stored value that lists the revisions which a folder's database has handed out. Each writer begins a new range
+ * at a number taken from the clock, so a database that was restored never repeats the numbers that it has lost.
+ */
+export const REVISION_RANGES = "revisionRanges";
+export type RevisionRange = [after: number, last?: number];
+
 export interface UrlFilter {
   state?: State;
   reason?: Reason;

@@ -1,4 +1,4 @@
-import type { StoreReader } from "../model/store.js";
+import { REVISION_RANGES, type RevisionRange, type StoreReader } from "../model/store.js";
 import type { IndexReader, IndexState } from "./search-index.js";
 
 /** Ranking reads the whole graph, so unless it is asked for it waits until this share of the pages has changed. */
@@ -16,11 +16,20 @@ export interface Freshness {
   isForeign: boolean;
 }
 
+/** Whether a revision is of this crawl's own past. */
+export async function hasIssued(store: StoreReader, revision: number): Promise<boolean> {
+  if (revision === 0) return true;
+  const ranges = (await store.value<RevisionRange[]>(REVISION_RANGES)) ?? [[0]];
+  const isInRange = ranges.some(([after, last = Infinity]) => revision > after && revision <= last);
+  return isInRange && (await store.revisions(revision - 1, 1)).length > 0;
+}
+
 export async function freshnessOf(index: IndexReader, store: StoreReader, exactRanks: boolean): Promise<Freshness> {
   const state = await index.state();
-  const unseen = await store.countRevisions(state.watermark);
-  const isForeign = unseen === 0 && state.watermark > 0 && (await store.countRevisions(state.watermark - 1)) === 0;
-  const behind = unseen + state.unread;
+  const isForeign = !(await hasIssued(store, state.watermark));
+  const behind = isForeign
+    ? await store.countRevisions(0)
+    : (await store.countRevisions(state.watermark)) + state.unread;
   const hasWork = behind > 0 || isForeign || state.unlabelled || isRankingDue(state, exactRanks);
   return { behind, hasWork, isForeign };
 }

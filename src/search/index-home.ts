@@ -13,6 +13,8 @@ export interface IndexLock {
 export abstract class IndexHome {
   /** The path for what ranking cannot keep in memory. */
   abstract readonly scratch: string;
+  /** If so, what `tryLock` lets one write is a copy that ends with the process. */
+  readonly isReadOnly: boolean = false;
   abstract exists(): Promise<boolean>;
   /** Makes an empty index if there is none. The home closes the reader. */
   abstract reader(): Promise<IndexReader>;

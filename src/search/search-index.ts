@@ -3,7 +3,7 @@ import type { WarcPosition } from "../model/records.js";
 import type { Usage } from "../robots/usage.js";
 import type { Query } from "./query.js";
 
-/** All that is needed to read a page from the archive. While it stays the same, the page is not read again. */
+/** All that is needed to read a page from the archive. While it stays the same, apart from where the record lies, the page is not read again. */
 export interface Source {
   url: string;
   type: DocumentType;
@@ -11,6 +11,7 @@ export interface Source {
   charset?: string;
   title?: string;
   bytes: number;
+  digest?: string;
   record: WarcPosition;
   noSnippet: boolean;
   /** The targets of its links whose text must not count. */

@@ -25,10 +25,10 @@ export function standingOf({ record, visit }: PageRecord): Standing {
   const noIndex = (visit.directives & Directive.NoIndex) !== 0;
   if (record.duplicateOf !== undefined) return { ...absent, alias: record.duplicateOf, duplicate: !noIndex };
 
-  const { type, mediaType = "", charset, title, bytes, record: position } = documentOf(visit);
+  const { type, mediaType = "", charset, title, bytes, digest, record: position } = documentOf(visit);
   if (noIndex || !type || !position) return { ...absent, ranked: true };
   const noSnippet = (visit.directives & Directive.NoSnippet) !== 0;
   const unendorsed = links.filter(({ ways }) => !isEndorsed(ways)).map((link) => link.fingerprint);
-  const source = { url, type, mediaType, charset, title, bytes, record: position, noSnippet, unendorsed };
+  const source = { url, type, mediaType, charset, title, bytes, digest, record: position, noSnippet, unendorsed };
   return { ...absent, ranked: true, source };
 }

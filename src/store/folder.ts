@@ -1,10 +1,22 @@
-import { existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readdirSync, statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { DraglineError, errorCode, errorMessage, InputError, StorageError } from "../model/errors.js";
-import { type Lock, tryLock } from "./sqlite/lock.js";
+import {
+  DamageError,
+  DraglineError,
+  errorCode,
+  errorMessage,
+  InputError,
+  repairAdvice,
+  StorageError,
+} from "../model/errors.js";
+import { damagedDatabase, isDamage, isWritable } from "./sqlite/connection.js";
+import { isHeld, type Lock, tryLock } from "./sqlite/lock.js";
 
 /** Files that an operating system leaves in folders that a person would call empty. */
 const LITTER = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|crawl\.lock$)/;
+
+/** A WARC file, or the folder of a cluster's. */
+const ARCHIVED = /^(dragline-\d+\.warc\.gz|crawl-[\da-f]{8})$/;
 
 /** Where the parts of a crawl are on disk. */
 export class CrawlFolder {
@@ -22,7 +34,37 @@ export class CrawlFolder {
   }
 
   get holdsCrawl(): boolean {
-    return existsSync(this.database);
+    return existsSync(this.database) || this.holdsArchive;
+  }
+
+  get holdsArchive(): boolean {
+    return (
+      existsSync(this.archive) &&
+      statSync(this.archive).isDirectory() &&
+      readdirSync(this.archive).some((name) => ARCHIVED.test(name))
+    );
+  }
+
+  /** Whether there is a database to open. Throws if there is an archive without one. */
+  checkDatabase(): boolean {
+    const exists = existsSync(this.database);
+    if (exists && statSync(this.database).size > 0) return true;
+    if (this.holdsArchive) throw this.lostDatabase(exists ? "empty" : "missing");
+    return false;
+  }
+
+  lostDatabase(state: "empty" | "missing"): DamageError {
+    return new DamageError(`${this.database} is ${state}, but its archive is there. ${repairAdvice(this.path)}`);
+  }
+
+  /** Closes the folder to other users. Returns what went wrong, as on a file system without permissions. */
+  keepPrivate(): string | undefined {
+    try {
+      chmodSync(this.path, 0o700);
+      return undefined;
+    } catch (error) {
+      return errorCode(error);
+    }
   }
 
   /** Throws unless a crawl is here or could be put here without mixing with other files. */
@@ -49,6 +91,8 @@ export class CrawlFolder {
       if (errorCode(error) === "ENOSPC") throw error;
       throw new InputError(`Cannot create ${this.path} (${errorCode(error)}). Name another folder with --dir.`);
     }
+    if (!isWritable(this.database))
+      throw new StorageError(`${this.path} can be read but not written. Check its permissions, or work on a copy.`);
     // The patience covers a status command that is just then looking at the lock.
     const lock = tryLock(this.#lockFile, 250);
     if (lock) return lock;
@@ -56,13 +100,12 @@ export class CrawlFolder {
   }
 
   get isLocked(): boolean {
-    const lock = tryLock(this.#lockFile);
-    lock?.release();
-    return !lock;
+    return isHeld(this.#lockFile);
   }
 
   /** Turns a fault of the disk or the database into an error that says what to do. Others pass through. */
   explain(error: unknown): unknown {
+    if (isDamage(error)) return damagedDatabase(this.database, error);
     const code = error instanceof DraglineError ? "" : errorCode(error);
     const advice = ADVICE.find(([codes]) => codes.test(code))?.[1];
     return advice ? new StorageError(advice(this.path, errorMessage(error)), { cause: error }) : error;
@@ -84,9 +127,5 @@ const ADVICE: [RegExp, (path: string, cause: string) => string][] = [
   [
     /^(EACCES|EPERM|EROFS|SQLITE_READONLY|SQLITE_CANTOPEN)/,
     (path, cause) => `Cannot use ${path} (${cause}). Check its permissions, or name another folder with --dir.`,
-  ],
-  [
-    /^SQLITE_(CORRUPT|NOTADB)/,
-    (path, cause) => `The database in ${path} is damaged (${cause}). Restore it from a backup, or use a new --dir.`,
   ],
 ];

@@ -74,7 +74,7 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
           expect(Math.min(...gaps.slice(1).map((gap, n) => gap + gaps[n]!))).toBeGreaterThan(1.5 * DELAY_MS);
         const database = new Database(db);
         const committed = await database.rows("SELECT name FROM warcs").finally(() => database.close());
-        const uploaded = await collect((await openSegments(archive)).list(""));
+        const uploaded = await collect((await openSegments(archive)).list("crawl-"));
         expect(uploaded.sort()).toEqual(committed.map(({ name }) => name).sort());
         expect(readdirSync(temporary)).toEqual([]);
       },
@@ -92,7 +92,7 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
 
     const { id } = (await site.status()).workers!.find(({ name }) => name.endsWith(`:${killed.child.pid}`))!;
     const segments = await openSegments(archive);
-    const [crawl] = (await collect(segments.list("")))[0]!.split("/");
+    const [crawl] = (await collect(segments.list("crawl-")))[0]!.split("/");
     await segments.put(`${crawl}/worker-${id}/999-1.warc.gz`, Buffer.from("uploaded, and never committed"));
     killed.child.kill("SIGKILL");
     paused.child.kill("SIGSTOP");
@@ -102,6 +102,9 @@ describe.skipIf(!hasServers || !weed)("a cluster under faults", { timeout: 150_0
     await shared(2);
     await finish(steady, paused);
     expect((await paused.ended).stderr).toContain("longer than its lease");
+    expect(await collect(segments.list("set-aside/"))).toContain(
+      `set-aside/${crawl}/worker-${id}/999-1.warc.gz.uncommitted`,
+    );
   });
 
   test("a worker is cut off from everything but the web, and later from Redis alone", async () => {

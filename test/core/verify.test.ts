@@ -50,7 +50,7 @@ test.each<[string, (file: string) => void]>([
   damage(warc);
   expect(await kinds()).toEqual(["archive", "visit"]);
   const { code, stdout } = await new Workspace().run("verify", "--dir", site.name);
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/dragline-00001\.warc\.gz.*Restore it from a backup/)]);
+  expect([code, stdout]).toEqual([1, expect.stringMatching(/dragline-00001\.warc\.gz.*dragline repair/)]);
 });
 
 test.each([
@@ -59,8 +59,10 @@ test.each([
   ["UPDATE visits SET revisit_offset = 1e9 WHERE revisit_warc IS NOT NULL", "visit"],
   ["UPDATE urls SET visit = NULL WHERE id = 1", "database"],
   ["UPDATE tallies SET count = count + 1 WHERE state = 'fetched'", "database"],
-])("notices %s", async (statement, kind) => {
-  const { alter, kinds } = await sample();
+])("notices %s, which a repair mends", async (statement, kind) => {
+  const { site, alter, kinds } = await sample();
   alter(statement);
   expect(await kinds()).toEqual([kind]);
+  await site.repair();
+  expect(await kinds()).toEqual([]);
 });

@@ -76,6 +76,16 @@ test("a kept page keeps its assets", async () => {
   expect(pruned.map(([path]) => path).sort()).toEqual(["/b", "/b.png"]);
 });
 
+test("the index follows the records that have moved, and reads none of them again", async () => {
+  const { site, web, again } = await watched(stories(3));
+  await again({ "/p/0": story("edited") });
+  await site.index();
+  await site.prune({ keepVersions: 1 });
+  expect(await site.index()).toMatchObject({ documents: 4, read: 0 });
+  const documents = await collect(site.documents({ select: { title: "h1" } }));
+  expect(documents.find(({ url }) => url === web.url("/p/1"))!.fields).toEqual({ title: ["Story 1"] });
+});
+
 test("a pruned crawl is searched, exported, recrawled and crawled further", async () => {
   const { site, web, again, find } = await watched(stories(9));
   await find("story");
@@ -130,7 +140,7 @@ test("a kill at any step loses nothing kept, and leaves no revisit record withou
       expect((await readArchive(copy.dir)).orphans, `step ${step}`).toEqual([]);
     };
     await expectWhole();
-    await copy.prune({ keepVersions: 1 });
+    await copy.prune({ keep: 3, keepVersions: 1 });
     await expectWhole();
     expect((await readArchive(copy.dir)).responses.filter((path) => path.startsWith("/p/")).sort()).toEqual([
       "/p/0",

@@ -54,6 +54,10 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
   );
   if (globals.json && !out && format !== "json")
     throw new InputError(`--json and --format ${format} both want standard output. Add --out FILE, or leave one out.`);
+  if (out) {
+    const { checkSparesCrawl } = await import("../../export/spare-crawl.js");
+    checkSparesCrawl(out, globals.dir ?? "./crawl");
+  }
 
   const show = async (check: (options: CheckOptions) => Promise<CheckReport>): Promise<void> => {
     const report = await checkAloud(globals, flags, check);

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Site, Verification } from "../../index.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
-import { type Globals, withSite } from "../context.js";
+import { dirFlag, type Globals, withSite } from "../context.js";
 import { interruptible } from "../interrupt.js";
 import { EXIT, printRows } from "../output.js";
 
@@ -14,7 +14,8 @@ export function addVerify(program: Command): void {
     .action(() => withSite(command, (site, globals) => interruptible((signal) => run(site, globals, signal))));
 }
 
-async function run(site: Site, { json, quiet }: Globals, signal: AbortSignal): Promise<void> {
+async function run(site: Site, globals: Globals, signal: AbortSignal): Promise<void> {
+  const { json, quiet } = globals;
   const line = quiet ? undefined : new (await import("../progress.js")).StatusLine();
   try {
     const result = await site.verify({
@@ -23,7 +24,7 @@ async function run(site: Site, { json, quiet }: Globals, signal: AbortSignal): P
         line?.show(() => `Reading the ${step}: ${Math.min(100, Math.floor((100 * done) / total))}%`),
     });
     line?.clear();
-    await printRows([result], json, format);
+    await printRows([result], json, () => format(result, globals));
     if (result.faultCount > 0) process.exitCode = EXIT.failed;
   } catch (error) {
     line?.clear();
@@ -32,11 +33,17 @@ async function run(site: Site, { json, quiet }: Globals, signal: AbortSignal): P
   }
 }
 
-function format({ files, bytes, records, urls, visits, faults, faultCount }: Verification): string {
+function format({ files, bytes, records, urls, visits, faults, faultCount }: Verification, globals: Globals): string {
   const archive = `${plural(records, "record")} in ${plural(files, "WARC file")} (${formatSize(bytes)})`;
   const read = `Read ${archive}, and ${plural(visits, "visit")} among ${plural(urls, "URL")}.`;
   if (faultCount === 0) return `${read} The archive and the database agree.`;
   const more = faultCount > FAULTS_SHOWN ? [`… and ${formatCount(faultCount - FAULTS_SHOWN)} more.`] : [];
   const shown = faults.slice(0, FAULTS_SHOWN).map(({ message }) => message);
-  return [...shown, ...more, "", `${read} Found ${plural(faultCount, "fault")}.`].join("\n");
+  return [
+    ...shown,
+    ...more,
+    "",
+    `${read} Found ${plural(faultCount, "fault")}.`,
+    `To mend what can be mended: dragline repair${dirFlag(globals)}`,
+  ].join("\n");
 }

@@ -3,12 +3,21 @@ import { asCsv, asJson, asJunit } from "../../export/findings/tables.js";
 import { asText } from "../../export/findings/text.js";
 import type { Report } from "../../export/findings/wording.js";
 import { type Destination, writeLines } from "../../export/output.js";
+import { checkSparesCrawl } from "../../export/spare-crawl.js";
 import type { CheckSummary, Finding, Problem, Severity } from "../../model/findings.js";
 import type { Findings } from "../../reports/check/findings.js";
 import { choice, naming } from "../../settings/values.js";
 import { CHECK_FORMATS, type CheckFormat } from "./options.js";
 
 const PLACES_SHOWN = 10;
+
+const crawlFolders = new WeakMap<CheckReport, string | undefined>();
+
+/** Keeps a report from being written over a file of the crawl in this folder, by whatever name. */
+export function sparing(report: CheckReport, folder: string | undefined): CheckReport {
+  crawlFolders.set(report, folder);
+  return report;
+}
 
 /** The result of a check. Its findings are in a temporary file until it is closed, and can be read many times. */
 export class CheckReport {
@@ -37,6 +46,7 @@ export class CheckReport {
 
   /** Writes to a file, or to a stream that is left open. `colour` is for text on a terminal. */
   async write(format: CheckFormat, out: Destination, { colour = false } = {}): Promise<void> {
+    if (typeof out === "string") checkSparesCrawl(out, crawlFolders.get(this));
     const report = this.#report;
     const formats = {
       text: () => asText(report, colour),

@@ -8,7 +8,8 @@ import type { Cluster, Drive } from "../../cluster/turn.js";
 import { Worker } from "../../cluster/worker.js";
 import type { RoundPlan } from "../../engine/recrawling/round.js";
 import { joinResults, type RunResult } from "../../engine/result.js";
-import { InputError, type OutageError } from "../../model/errors.js";
+import { errorCode, InputError, type OutageError } from "../../model/errors.js";
+import { isSignedIn } from "../../model/settings.js";
 import { plural } from "../../model/units.js";
 import { checkNewCrawl, noSeeds, resolvePlan } from "../../settings/stored.js";
 import type { Database } from "../../store/postgres/database.js";
@@ -20,6 +21,7 @@ import { PostgresStore } from "../../store/postgres/store.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { drive, type Errand, warcInfo } from "../drive.js";
 import type { Extension } from "../place.js";
+import { runInfoField } from "../run-info.js";
 import { type Summary, summarise, summaryOfNothing } from "../summary.js";
 import { WORKER_SETTINGS } from "../work-options.js";
 import { parkedInCluster } from "./parked.js";
@@ -60,7 +62,7 @@ export class Member {
     (await connectQueue(queue)).disconnect();
     const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
     const servers = await saveServers(this.#database, chosen);
-    const cluster = this.#clusterOf(servers, segments);
+    const cluster = await this.#clusterOf(servers, segments);
 
     const { round, maxPages } = extension ?? {};
     const runPlan = { recrawl: round && { budget: round.budget === Infinity ? undefined : round.budget }, maxPages };
@@ -99,7 +101,7 @@ export class Member {
       servers = await this.#patiently(() => readServers(this.#database));
     }
     await resolvePlan(plan, store);
-    const cluster = this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
+    const cluster = await this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
     const redis = await connectQueue(queueOf(plan, servers)!);
     return this.#summary(await this.#work(cluster, servers, redis, leaseSeconds, untilDone));
   }
@@ -132,15 +134,23 @@ export class Member {
       await opening?.before?.(tenure);
       const timeless = { ...errand, plan: { ...errand.plan, maxTimeMs: Infinity } };
       const ground = { ...hooks, store: tenure, peers: tenure, resolved, round: opening?.round ?? roundOf(plan) };
+      const { startedAt } = (await tenure.lastRun())!;
+      const run = { id: `${servers.id} ${startedAt}`, isRecrawl: ground.round !== undefined };
       return withSpool((spool) => {
-        const writer = archiveWith(warcInfo(resolved.settings), spool);
+        const writer = archiveWith({ ...warcInfo(resolved.settings), ...runInfoField(resolved, run, false) }, spool);
         const archive = { address: servers.archive, writer };
         return drive(timeless, { ...ground, spool, archive }).finally(() => writer.close());
       });
     };
   }
 
-  #clusterOf({ id }: Servers, segments: Cluster["segments"]): Cluster {
+  async #clusterOf({ id }: Servers, segments: Cluster["segments"]): Promise<Cluster> {
+    if (isSignedIn(this.#errand.plan.credentials)) {
+      await segments.keepPrivate(id).catch((error) => {
+        const cause = `${segments.describe(id)} cannot be closed to them (${errorCode(error)})`;
+        this.#warn(`Other users may read what this signed-in crawl stores: ${cause}.`);
+      });
+    }
     return { id, database: this.#database, segments, onOutage: this.#onOutage, warn: this.#warn };
   }
 

@@ -1,10 +1,11 @@
+import { InputError } from "../../model/errors.js";
 import { CentralIndex } from "../../search/postgres/central-index.js";
 import { Database } from "../../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
 import { Roster, type WorkerStatus } from "../../store/postgres/roster.js";
-import { readServers } from "../../store/postgres/servers.js";
+import { readServers, type Servers } from "../../store/postgres/servers.js";
 import type { IndexedCrawl } from "../indexing.js";
-import type { Place } from "../place.js";
+import { crawlAt, type Place } from "../place.js";
 import type { Summary } from "../summary.js";
 
 /** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
@@ -48,6 +49,15 @@ export class ClusterPlace implements Place {
 
   async work(...request: Parameters<Place["work"]>): Promise<Summary> {
     return (await import("./run.js")).workInCluster(this.#address, ...request);
+  }
+
+  async repair(): Promise<never> {
+    const { store, archive } = await crawlAt(this);
+    const { id } = (await store.value<Servers>("servers"))!;
+    throw new InputError(
+      "repair works on a crawl in a folder, and has left this cluster's as it is. To save what its archive holds, " +
+        `copy the folder ${id} of ${archive} into NEW/warc/, and run \`dragline repair --dir NEW\`.`,
+    );
   }
 
   async close(): Promise<void> {

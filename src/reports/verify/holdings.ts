@@ -1,7 +1,6 @@
 import { readBytes } from "../../archive/reader.js";
-import { RECORD_END } from "../../archive/records.js";
-import { type ScannedRecord, scanning } from "../../archive/scan.js";
-import { StorageError } from "../../model/errors.js";
+import { fieldsOf, type ScannedRecord, scanning } from "../../archive/scan.js";
+import { DamageError, repairAdvice } from "../../model/errors.js";
 import type { WarcPosition } from "../../model/records.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
 
@@ -35,15 +34,26 @@ export class Holdings {
       this.#add(file, record);
       end = record.offset + record.length;
     };
+    // The scan reads ahead, and must get through the records before a cut before it hears of that.
+    let cut: DamageError | undefined;
+    async function* upToCut(bytes: AsyncIterable<Buffer>): AsyncIterable<Buffer> {
+      try {
+        yield* bytes;
+      } catch (error) {
+        if (!(error instanceof DamageError)) throw error;
+        cut = error;
+      }
+    }
     try {
-      for await (const chunk of scanning(file, readBytes(this.#archive, { file, offset: 0, length }), onRecord))
-        onBytes(chunk.length);
+      const bytes = upToCut(readBytes(this.#archive, { file, offset: 0, length }));
+      for await (const chunk of scanning(file, bytes, onRecord)) onBytes(chunk.length);
+      if (cut) throw cut;
       return undefined;
     } catch (error) {
       // An archive that cannot be reached is not damaged.
-      if (!(error instanceof StorageError) || error.name !== StorageError.name) throw error;
+      if (!(error instanceof DamageError)) throw error;
       this.#readUpTo.set(file, end);
-      return error.message;
+      return (cut ?? error).message;
     }
   }
 
@@ -58,16 +68,14 @@ export class Holdings {
     this.#scratch.close();
   }
 
-  #add(file: string, { offset, length, start, size }: ScannedRecord): void {
-    const head = start.toString("latin1", 0, Math.max(0, start.indexOf(RECORD_END)));
-    const field = (name: string): string | undefined => new RegExp(`\\n${name}: (.*)`).exec(head)?.[1];
-    const type = field("WARC-Type");
-    if (!head.startsWith("WARC/1.1\r\n") || !type || head.length + Number(field("Content-Length")) + 8 !== size)
-      throw new StorageError(`${file} holds no valid WARC record at ${offset}. Restore it from a backup.`);
+  #add(file: string, record: ScannedRecord): void {
+    const { offset, length } = record;
+    const field = fieldsOf(record);
+    if (!field) throw new DamageError(`${file} holds no valid WARC record at ${offset}. ${repairAdvice()}`);
     const digest = field("WARC-Payload-Digest")?.replace("sha256:", "");
     this.#scratch
       .sql("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")
-      .run(file, offset, length, type, field("WARC-Target-URI"), digest);
+      .run(file, offset, length, field("WARC-Type"), field("WARC-Target-URI"), digest);
     this.records++;
   }
 }

@@ -111,7 +111,7 @@ export class Verifier {
       this.report({ kind: "database", url, message: `${url} counts as queued, but is in no queue.` });
     for (const each of visit ? await this.#job.store.history(record.key) : []) {
       this.#result.visits++;
-      for (const position of [each.record, each.revisit]) {
+      for (const position of [each.record, each.revisit, each.record && each.rendered]) {
         const problem = position && (await this.#problemWith(each, position));
         if (!problem) continue;
         const message = `The visit of ${url} at ${new Date(each.fetchedAt).toISOString()} ${problem}.`;

@@ -1,6 +1,9 @@
-import { rmSync, statSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode, errorMessage, StorageError } from "../../model/errors.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { isWritable, privateFolder, stampOf } from "../../store/sqlite/connection.js";
+import { openDatabase } from "../../store/sqlite/database.js";
 import { tryLock } from "../../store/sqlite/lock.js";
 import { IndexHome, type IndexLock } from "../index-home.js";
 import type { IndexReader, IndexWriter } from "../search-index.js";
@@ -8,16 +11,24 @@ import { SqliteIndexReader } from "./reader.js";
 
 /** The index of a crawl in a folder: where it is, who may write it, and what to do if it is damaged. */
 export class IndexFile extends IndexHome {
-  readonly path: string;
+  override readonly isReadOnly: boolean;
   readonly scratch: string;
-  readonly #lockFile: string;
+  readonly #stored: string;
+  /** Where the index is written: beside the crawl, or else in a temporary folder. */
+  readonly #workplace: string;
   #open: { reader: IndexReader; identity: string | undefined } | undefined;
 
   constructor(folder: string) {
     super();
-    this.path = join(folder, "index.db");
-    this.scratch = join(folder, "index.edges");
-    this.#lockFile = join(folder, "index.lock");
+    this.#stored = join(folder, "index.db");
+    this.isReadOnly = !isWritable(this.#stored);
+    this.#workplace = this.isReadOnly ? join(privateFolder(), `${fingerprintOf(folder)}`) : folder;
+    this.scratch = join(this.#workplace, "index.edges");
+  }
+
+  get path(): string {
+    const isStored = this.isReadOnly && !existsSync(this.#workplace) && existsSync(this.#stored);
+    return isStored ? this.#stored : join(this.#workplace, "index.db");
   }
 
   async exists(): Promise<boolean> {
@@ -27,12 +38,14 @@ export class IndexFile extends IndexHome {
   /** It stays open until `close`, or until the index is rebuilt. */
   async reader(): Promise<IndexReader> {
     if (this.#open && this.#open.identity !== this.#identity) await this.close();
+    if (this.isReadOnly && !existsSync(this.#stored)) this.#makeWorkplace();
     this.#open ??= { reader: this.#opening(() => new SqliteIndexReader(this.path)), identity: this.#identity };
     return this.#open.reader;
   }
 
   async tryLock(): Promise<IndexLock | undefined> {
-    const lock = tryLock(this.#lockFile);
+    if (this.isReadOnly) this.#makeWorkplace();
+    const lock = tryLock(join(this.#workplace, "index.lock"));
     return lock && { writer: () => this.#writer(), remove: () => this.#remove(), release: async () => lock.release() };
   }
 
@@ -47,6 +60,20 @@ export class IndexFile extends IndexHome {
     return isDamage ? this.#unusable(`is damaged (${errorMessage(error)})`, error) : error;
   }
 
+  /** It starts with a copy of the stored index, and appears whole, since other threads look for it. */
+  #makeWorkplace(): void {
+    if (existsSync(this.#workplace)) return;
+    mkdirSync(privateFolder(), { recursive: true, mode: 0o700 });
+    const draft = mkdtempSync(this.#workplace);
+    if (existsSync(this.#stored)) {
+      const stored = this.#opening(() => new SqliteIndexReader(this.#stored));
+      stored.copyTo(join(draft, "index.db"));
+      void stored.close();
+      openDatabase(join(draft, "index.db")).exec("PRAGMA journal_mode = WAL").close();
+    }
+    if (!existsSync(this.#workplace)) renameSync(draft, this.#workplace);
+  }
+
   async #writer(): Promise<IndexWriter> {
     const { SqliteIndexWriter } = await import("./writer.js");
     return this.#opening(() => new SqliteIndexWriter(this.path));
@@ -58,6 +85,8 @@ export class IndexFile extends IndexHome {
   }
 
   get #identity(): string | undefined {
+    // Its owner may have written to it, which a connection without locks would not notice.
+    if (this.isReadOnly && this.path === this.#stored) return stampOf(this.#stored);
     const stats = statSync(this.path, { throwIfNoEntry: false });
     return stats && `${stats.dev} ${stats.ino}`;
   }

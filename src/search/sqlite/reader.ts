@@ -1,5 +1,6 @@
 import type { Row } from "../../store/rows.js";
-import { type Database, migrate, openDatabase, type Statement, statementCache } from "../../store/sqlite/database.js";
+import { openMigrated } from "../../store/sqlite/connection.js";
+import { type Database, type Statement, statementCache } from "../../store/sqlite/database.js";
 import type { AnchorCount } from "../anchors.js";
 import { Matcher } from "../matcher.js";
 import type { Query } from "../query.js";
@@ -35,15 +36,8 @@ export class SqliteIndexReader implements IndexReader {
   #matching: Promise<unknown> = Promise.resolve();
 
   constructor(file: string) {
-    this.database = openDatabase(file);
-    try {
-      // For a new file. A document takes a few kB, and with the usual 4 kB would leave a third of its page empty.
-      this.database.pragma("page_size = 16384");
-      migrate(this.database, INDEX_MIGRATIONS);
-    } catch (error) {
-      this.database.close();
-      throw error;
-    }
+    // For a new file. A document takes a few kB, and with the usual 4 kB would leave a third of its page empty.
+    this.database = openMigrated(file, INDEX_MIGRATIONS, (database) => void database.pragma("page_size = 16384"));
     this.sql = statementCache(this.database);
   }
 
@@ -112,6 +106,12 @@ export class SqliteIndexReader implements IndexReader {
     const query = `SELECT fingerprint, rank FROM pages JOIN ranks USING (id)
       WHERE fingerprint IN (SELECT value FROM json_each(?))`;
     return new Map(this.rows(query, JSON.stringify(fingerprints)).map((row) => [row.fingerprint, row.rank]));
+  }
+
+  /** Writes the index as it is now to a new file. */
+  copyTo(file: string): void {
+    this.database.pragma("query_only = OFF");
+    this.database.prepare("VACUUM INTO ?").run(file);
   }
 
   async close(): Promise<void> {

@@ -32,6 +32,13 @@ interface TakenIn {
   isKnown: boolean;
 }
 
+/** Pruning moves nearly every record, and reading them all again would take as long as a new index. */
+function hasOnlyMoved(before: string, after: string): boolean {
+  const content = (source: string): string =>
+    JSON.stringify(JSON.parse(source), (name, value) => (name === "file" || name === "offset" ? undefined : value));
+  return content(before) === content(after);
+}
+
 /** Whoever opens it must hold the index's lock. */
 export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter {
   constructor(file: string) {
@@ -155,10 +162,15 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
       this.sql("DELETE FROM unread WHERE id = ?").run(id);
       return takenIn;
     }
+    if (before?.source && hasOnlyMoved(before.source, source) && this.#wasRead(id)) return takenIn;
     this.sql("INSERT OR IGNORE INTO unread VALUES (?)").run(id);
     const count = "INSERT INTO hosts (name, revised) VALUES (?, 1) ON CONFLICT DO UPDATE SET revised = revised + 1";
     if (host) this.sql(count).run(host);
     return takenIn;
+  }
+
+  #wasRead(id: number): boolean {
+    return this.rows("SELECT 1 FROM documents WHERE id = ? AND error IS NULL", id).length > 0;
   }
 
   /** In the order of their ids, for the reason that `put` gives. */

@@ -10,7 +10,7 @@ import { toPage } from "../../library/pages.js";
 import type { ChangeKind } from "../../model/changes.js";
 import type { PageRecord } from "../../model/store.js";
 import type { IndexProgress } from "../../search/build/update.js";
-import { freshnessOf } from "../../search/freshness.js";
+import { freshnessOf, hasIssued } from "../../search/freshness.js";
 import { findHits, type Paging as HitPaging } from "../../search/search.js";
 import type { ListingFilter, Paging, Slice } from "../../store/listings.js";
 import type { Findings, Outcome } from "../api/schemas.js";
@@ -79,8 +79,11 @@ export const OPERATIONS = {
   },
 
   async search({ explorer }: Job, { query, ...paging }: { query: string } & HitPaging) {
-    const home = (await explorer.crawlIfAny())?.home;
-    return home && (await home.exists()) ? findHits(await home.reader(), query, paging) : [];
+    const crawl = await explorer.crawlIfAny();
+    if (!(await crawl?.home.exists())) return [];
+    const index = await crawl!.home.reader();
+    // Until it is made again, the index of a crawl that was replaced would give text that this one does not have.
+    return (await hasIssued(crawl!.store, (await index.state()).watermark)) ? findHits(index, query, paging) : [];
   },
 
   async pages({ explorer }: Job, request: ListingFilter & Paging) {

@@ -7,10 +7,16 @@ export type Database = BetterSqlite3.Database;
 export type Statement = BetterSqlite3.Statement;
 
 export function openDatabase(file: string, options: BetterSqlite3.Options = {}): Database {
+  const usesUri = process.env.SQLITE_USE_URI;
   try {
     // The command's bundle holds the driver's JavaScript, which could not find its native half from there.
     const nativeBinding = createRequire(import.meta.url).resolve("better-sqlite3/build/Release/better_sqlite3.node");
-    return new BetterSqlite3(file, { ...options, nativeBinding });
+    // The driver reads this once, as it loads. Only a URI can say that a database is to be read without locks.
+    process.env.SQLITE_USE_URI = "1";
+    const database = new BetterSqlite3(file, { ...options, nativeBinding });
+    // On macOS a plain fsync leaves the data in the drive's cache.
+    database.pragma("fullfsync = ON");
+    return database;
   } catch (error) {
     if (!/NODE_MODULE_VERSION|\.node\b/.test(errorMessage(error))) throw error;
     throw new StorageError(
@@ -19,6 +25,9 @@ export function openDatabase(file: string, options: BetterSqlite3.Options = {}):
         "if no prebuilt binary can be downloaded).",
       { cause: error },
     );
+  } finally {
+    if (usesUri === undefined) delete process.env.SQLITE_USE_URI;
+    else process.env.SQLITE_USE_URI = usesUri;
   }
 }
 

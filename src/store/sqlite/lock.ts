@@ -1,8 +1,24 @@
+import { existsSync } from "node:fs";
 import { errorCode } from "../../model/errors.js";
 import { openDatabase } from "./database.js";
 
 export interface Lock {
   release(): void;
+}
+
+/** It needs no permission to write. */
+export function isHeld(file: string): boolean {
+  if (!existsSync(file)) return false;
+  const database = openDatabase(file, { readonly: true, timeout: 0 });
+  try {
+    database.pragma("schema_version");
+    return false;
+  } catch (error) {
+    if (errorCode(error) === "SQLITE_BUSY") return true;
+    throw error;
+  } finally {
+    database.close();
+  }
 }
 
 /**

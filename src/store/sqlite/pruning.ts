@@ -73,6 +73,10 @@ const LET_GO = `
   UPDATE urls SET duplicate_of = NULL, rule = NULL
     WHERE state = 'fetched' AND duplicate_of IN (SELECT fingerprint FROM urls WHERE id IN losers);`;
 
+const REVISE_MOVED = `
+  REPLACE INTO revisions (url) SELECT url FROM revisions
+  WHERE url IN (SELECT url FROM visits WHERE warc = @old OR rendered_warc = @old) ORDER BY id`;
+
 const POSITIONS = [
   ["warc", "warc_offset"],
   ["revisit_warc", "revisit_offset"],
@@ -145,6 +149,8 @@ export class PruningStore extends SqliteStore {
     const run = (sql: string, ...values: unknown[]): unknown => this.database.prepare(sql).run(...values);
     this.database
       .transaction(() => {
+        // The index keeps each page's position too.
+        run(REVISE_MOVED, { old });
         for (const [file, offset] of POSITIONS)
           run(`UPDATE visits SET ${file} = ?, ${offset} = moved(${offset}) WHERE ${file} = ?`, name, old);
         run("DELETE FROM garbage WHERE warc = ?", old);

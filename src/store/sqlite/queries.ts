@@ -1,13 +1,12 @@
 import type { Queries } from "../listings.js";
-import type { Row } from "../rows.js";
-import { openDatabase } from "./database.js";
+import { Connection } from "./connection.js";
 
 /** A connection that takes its parameters as PostgreSQL does. To SQLite, `$1` is the parameter with the name "1". */
 export function sqliteQueries(file: string): Queries {
-  const database = openDatabase(file, { fileMustExist: true });
+  const connection = new Connection(file, true);
   return {
     rows: async (query, ...values) =>
-      database.prepare(query).all(Object.fromEntries(values.map((value, at) => [at + 1, value]))) as Row[],
-    close: async () => void database.close(),
+      connection.rows(query, Object.fromEntries(values.map((value, at) => [at + 1, value]))),
+    close: async () => connection.close(),
   };
 }

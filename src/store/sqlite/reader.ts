@@ -16,8 +16,8 @@ import {
   VISIT_COLUMNS,
   VISIT_SUMMARY_COLUMNS,
 } from "../rows.js";
-import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
-import { MIGRATIONS } from "./migrations.js";
+import { Connection } from "./connection.js";
+import type { Database, Statement } from "./database.js";
 
 const ROWS_PER_READ = 1000;
 
@@ -40,18 +40,17 @@ const FILTERS: Record<keyof UrlFilter, string> = {
 };
 
 export class SqliteReader implements StoreReader {
-  protected readonly database: Database;
   protected readonly sql: (text: string) => Statement;
+  readonly #connection: Connection;
 
-  constructor(file: string) {
-    this.database = openDatabase(file);
-    try {
-      migrate(this.database, MIGRATIONS);
-    } catch (error) {
-      this.database.close();
-      throw error;
-    }
-    this.sql = statementCache(this.database);
+  /** `follows`: see `Connection`. */
+  constructor(file: string, follows = true) {
+    this.#connection = new Connection(file, follows);
+    this.sql = this.#connection.sql;
+  }
+
+  protected get database(): Database {
+    return this.#connection.database;
   }
 
   async value<T>(name: string): Promise<T | undefined> {
@@ -186,11 +185,16 @@ export class SqliteReader implements StoreReader {
     return this.rows("SELECT 1 FROM inbox LIMIT 1").length > 0;
   }
 
+  /** See `Connection`. */
+  release(): void {
+    this.#connection.release();
+  }
+
   async close(): Promise<void> {
-    this.database.close();
+    this.#connection.close();
   }
 
   protected rows(query: string, ...parameters: unknown[]): Row[] {
-    return this.sql(query).all(...parameters) as Row[];
+    return this.#connection.rows(query, ...parameters);
   }
 }

@@ -1,6 +1,6 @@
 import type { Letter } from "../../model/letters.js";
 import type { RunRecord, UrlRecord, VisitRecord } from "../../model/records.js";
-import type { Batch, Store } from "../../model/store.js";
+import { type Batch, REVISION_RANGES, type RevisionRange, type Store } from "../../model/store.js";
 import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
 import { SqliteReader } from "./reader.js";
 import { TieredTable, UPPER_ROWS } from "./tiers.js";
@@ -21,12 +21,17 @@ const ADD_TO = "INSERT INTO crawl VALUES (?, ?) ON CONFLICT DO UPDATE SET value 
 const SAVE_ROOT = `INSERT INTO roots VALUES (?, ?, ?, ?)
   ON CONFLICT DO UPDATE SET (source, folder, weight) = (excluded.source, excluded.folder, excluded.weight)`;
 
+/** An index that has not been brought up to date for more writers than this is made again. */
+const MAX_RANGES = 1000;
+
 const MARKS_PER_STATEMENT = 32;
 const setMarks = (count: number): string => `REPLACE INTO mark_tiers VALUES ${Array(count).fill("(0, ?, ?)")}`;
 const [SET_MARK, SET_MARKS] = [setMarks(1), setMarks(MARKS_PER_STATEMENT)];
 
 /** The store of a crawl in a folder. Whoever opens it must hold the folder's lock. */
 export class SqliteStore extends SqliteReader implements Store {
+  /** Hears of each batch as soon as it is stored. */
+  onCommit: ((batch: Batch) => void) | undefined;
   /** The last row of the inbox that has been read. */
   #readUpTo = 0;
   readonly #seen: TieredTable;
@@ -35,14 +40,29 @@ export class SqliteStore extends SqliteReader implements Store {
 
   /** `upperRows` is the size of the upper tiers, and `logPages` that of the write-ahead log. */
   constructor(file: string, upperRows = UPPER_ROWS, logPages?: number) {
-    super(file);
+    super(file, false);
     this.#log = new WriteAheadLog(this.database, logPages);
     this.#seen = new TieredTable(this.sql, "seen_tiers", "fingerprint", upperRows);
     this.#marks = new TieredTable(this.sql, "mark_tiers", "mark", upperRows);
-    // A power cut may undo the last commits but never tears one, and the archive is then cut back to match.
+    // A power cut may undo the last commits but never tears one. The archive still holds their pages.
     this.database.pragma("synchronous = NORMAL");
     this.database.pragma("cache_size = -16000");
     this.database.pragma("temp_store = MEMORY");
+  }
+
+  /** For before a writer's first change. See `REVISION_RANGES`. */
+  async beginRevisions(): Promise<void> {
+    const last = this.rows("SELECT seq FROM sqlite_sequence WHERE name = 'revisions'")[0]?.seq ?? 0;
+    const first = Math.max(last, 1000 * Date.now());
+    const earlier = ((await this.value<RevisionRange[]>(REVISION_RANGES)) ?? [[0]])
+      .map(([after, end = last]) => [after, end])
+      .filter(([after, end]) => end > after);
+    const begin = this.database.transaction(() => {
+      this.sql("DELETE FROM sqlite_sequence WHERE name = 'revisions'").run();
+      this.sql("INSERT INTO sqlite_sequence VALUES ('revisions', ?)").run(BigInt(first));
+      this.#write({ run: 0, values: { [REVISION_RANGES]: [...earlier.slice(-MAX_RANGES), [first]] } });
+    });
+    begin.immediate();
   }
 
   async beginRun(startedAt: number): Promise<RunRecord> {
@@ -52,11 +72,18 @@ export class SqliteStore extends SqliteReader implements Store {
 
   async commit(batch: Batch): Promise<void> {
     this.database.transaction(() => this.#write(batch)).immediate();
+    this.onCommit?.(batch);
     await this.#log.emptyIfFull();
   }
 
   override async close(): Promise<void> {
     await this.#log.close();
+    try {
+      // While a reader has the database open, closing would leave the log, and crawl.db alone would be out of date.
+      this.database.pragma("wal_checkpoint(TRUNCATE)");
+    } catch {
+      // On a full disk the log stays, and loses nothing.
+    }
     await super.close();
   }
 
