@@ -6,6 +6,7 @@ import {
   linkSync,
   mkdirSync,
   readdirSync,
+  readFileSync,
   renameSync,
   rmSync,
   statSync,
@@ -142,6 +143,13 @@ describe("the index follows", () => {
     await expectOnly("/b");
     await workspace.ok("repair");
     await expectOnly("/b", "/c");
+
+    const larger = new Workspace();
+    await larger.ok("crawl", web.url("/a"), "--exclude", `/${"long".repeat(20_000)}`);
+    rmSync(join(workspace.dir, "warc"), { recursive: true });
+    cpSync(join(larger.dir, "warc"), join(workspace.dir, "warc"), { recursive: true });
+    writeFileSync(databaseOf(workspace.dir), readFileSync(databaseOf(larger.dir)));
+    await vi.waitFor(() => expectOnly("/a"), { timeout: 30_000, interval: 3000 });
   });
 });
 

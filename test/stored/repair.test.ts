@@ -5,6 +5,7 @@ import { pathToFileURL } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { open, type Site } from "../../src/index.js";
+import { openDatabase } from "../../src/store/sqlite/database.js";
 import { reactApp } from "../browser/react-app.js";
 import { executable } from "../browser/support.js";
 import { emptyCluster, hasServers, servers } from "../cluster/support.js";
@@ -66,6 +67,7 @@ test.each<[string, string, (dir: string, restore: () => void) => void]>([
   ["empty", "empty", (dir) => writeFileSync(databaseOf(dir), "")],
   ["older", "readable", (_, restore) => restore()],
   ["no database", "damaged", (dir) => scribble(databaseOf(dir), 0, 0.1)],
+  ["damaged in its format", "damaged", (dir) => openDatabase(databaseOf(dir)).exec("PRAGMA user_version = -7").close()],
   ["damaged within", "damaged", (dir) => scribble(databaseOf(dir), 0.3, 0.7)],
 ])("a crawl whose crawl.db is %s becomes what it was, without a request", async (_, database, damage) => {
   const { site: original, web, restore } = await eventful();

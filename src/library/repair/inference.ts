@@ -6,7 +6,7 @@ import type { Root, UrlRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import { domainOf } from "../../url/domain.js";
 import { folderOf, originOf, urlKey } from "../../url/key.js";
-import { Scope } from "../../url/scope.js";
+import { ownFolder, Scope } from "../../url/scope.js";
 import { assetExtension } from "../../url/shapes.js";
 
 /**
@@ -66,7 +66,8 @@ export class Inference {
     const wentWithout = this.credentials.size > 0 && secretsIn(response.requestHead).length === 0;
     const seed: Root = { url, source: isFirst || !(known || wentWithout) ? "listed" : "guest" };
     this.seeds.push(seed);
-    this.knowRoots([seed]);
+    // Where a seed redirects, its landing place says what its folder is.
+    this.knowRoots([{ ...seed, folder: header(response, "location") ? ownFolder(url) : undefined }]);
     return true;
   }
 }

@@ -168,6 +168,7 @@ async function rebuild(folder: CrawlFolder, draft: string, summary: RepairSummar
     const rebuilt = new Rebuild(folder, store, catalogue, seeds, meter("rebuilding"));
     await rebuilt.run();
     await store.reviseAll();
+    if ((await store.value<{ site: string[] }>("credentials"))?.site.length) folder.keepPrivate();
 
     const lost = await store.find([...new Set([...losses.pages, ...rebuilt.lost])]);
     summary.lostPages = lost.filter(({ inQueue }) => inQueue).length;

@@ -88,7 +88,7 @@ export function stampOf(file: string): string | undefined {
 }
 
 export function isDamage(error: unknown): boolean {
-  return /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error));
+  return /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error)) || errorMessage(error) === "unsupported file format";
 }
 
 /** What SQLite finds wrong with the structure of a crawl's database. Only the longer check covers its indexes. */
@@ -106,6 +106,9 @@ export function damagedDatabase(file: string, cause: unknown): DamageError {
   return new DamageError(`${file} is damaged (${errorMessage(cause)}). ${repairAdvice(dirname(file))}`, { cause });
 }
 
+/** While any connection is open, SQLite remembers the file's size, and takes a larger one that is copied over it for damaged. */
+const IDLE_MS = 2000;
+
 /** A connection to a crawl's database. */
 export class Connection {
   database!: Database;
@@ -113,6 +116,7 @@ export class Connection {
   #follows: boolean;
   #statement!: (text: string) => Statement;
   #stamp: string | undefined;
+  #idle: NodeJS.Timeout | undefined;
 
   /** `follows`: it moves on to whatever file is at that path, as after a restore. Then no transaction may span two calls. */
   constructor(file: string, follows: boolean) {
@@ -123,6 +127,7 @@ export class Connection {
 
   readonly sql = (text: string): Statement => {
     if (this.#follows && this.#stamp !== this.#currentStamp) this.#reopen();
+    this.#idle?.refresh();
     return this.#statement(text);
   };
 
@@ -130,19 +135,22 @@ export class Connection {
     try {
       return this.sql(query).all(...parameters) as Row[];
     } catch (error) {
-      throw isDamage(error) ? damagedDatabase(this.#file, error) : error;
+      if (!isDamage(error)) throw error;
+      if (this.#follows) this.release();
+      throw damagedDatabase(this.#file, error);
     }
   }
 
   /** Lets go of the file until the next statement. */
   release(): void {
+    clearTimeout(this.#idle);
     this.database.close();
     this.#stamp = undefined;
   }
 
   close(): void {
     this.#follows = false;
-    this.database.close();
+    this.release();
   }
 
   /** A log that appears is that of a writer, which a connection without locks would not see. */
@@ -154,6 +162,7 @@ export class Connection {
     this.database = openMigrated(this.#file, MIGRATIONS);
     this.#statement = statementCache(this.database);
     this.#stamp = this.#currentStamp;
+    if (this.#follows && isWritable(this.#file)) this.#idle = setTimeout(() => this.release(), IDLE_MS).unref();
   }
 
   #reopen(): void {

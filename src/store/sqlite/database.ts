@@ -6,6 +6,9 @@ import { VERSION } from "../../model/version.js";
 export type Database = BetterSqlite3.Database;
 export type Statement = BetterSqlite3.Statement;
 
+/** A higher number is damage, and no later release's. */
+const MAX_FORMAT = 999;
+
 export function openDatabase(file: string, options: BetterSqlite3.Options = {}): Database {
   const usesUri = process.env.SQLITE_USE_URI;
   try {
@@ -37,6 +40,8 @@ export function openDatabase(file: string, options: BetterSqlite3.Options = {}):
  */
 export function migrate(database: Database, migrations: readonly string[]): void {
   const format = (): number => database.pragma("user_version", { simple: true }) as number;
+  if (format() < 0 || format() > MAX_FORMAT)
+    throw new BetterSqlite3.SqliteError(`its header names the format ${format()}`, "SQLITE_CORRUPT");
   if (format() > migrations.length) {
     throw new StorageError(
       `${database.name} is in format ${format()}, and dragline ${VERSION} reads formats up to ` +
