@@ -32,7 +32,10 @@ export function runInfoField(
     ...run,
     seeds: inFull ? seeds : seeds.slice(0, MAX_REPEATED_SEEDS),
     seedCount: seeds.length,
-    values: inFull || JSON.stringify(settings).length <= MAX_REPEATED_LENGTH ? { ...values, settings } : undefined,
+    values:
+      inFull || JSON.stringify(settings).length <= MAX_REPEATED_LENGTH
+        ? { settings, credentials: values.credentials }
+        : undefined,
   };
   return { [FIELD]: JSON.stringify(info) };
 }
