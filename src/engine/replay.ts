@@ -12,7 +12,7 @@ import { Crew, type Equipment } from "./crew.js";
 import { isMissingPageProbe } from "./guarding/missing-pages.js";
 import { type Opening, openRun } from "./opening.js";
 import type { Answered } from "./outcome.js";
-import { isSuccess } from "./recrawling/revisits.js";
+import { isSuccess, termsOf } from "./recrawling/revisits.js";
 import type { Archived } from "./visits.js";
 
 export interface ReplayedRun
@@ -76,6 +76,7 @@ export class Replay {
       order: orderNamed(settings.order, hasTopic(settings)),
       orderName: settings.order,
       extraRules: [],
+      headersSince: 0,
       round: isRecrawl ? CHOSEN_ROUND : undefined,
       clock: Date.now,
     };
@@ -87,6 +88,8 @@ export class Replay {
         onRecorded: (recorded) => replay.#pointAtArchive(recorded),
       },
     );
+    // What is in the archive has been believed once already.
+    crew.outages.holds = () => false;
     const replay = new Replay(run, crew);
     await crew.guards.restore();
     await openRun(crew, { ...run, orderName: settings.order, routes: [], hasOwnRules: false, retryFailed: false });
@@ -220,6 +223,7 @@ export class Replay {
     const { analysts, focus, reread } = this.#crew;
     const { html, digest, record, notModified } = page;
     const previous = entry.previous?.record && entry.previous;
+    if (previous) previous.terms ??= termsOf(await reread(entry.url, previous, 0));
     const isSame = previous?.digest === digest;
     // A 304 speaks of the version that the crawl had then, which may be lost.
     const response =

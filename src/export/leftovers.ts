@@ -58,6 +58,22 @@ async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolea
   return false;
 }
 
+/** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
+function seemsDown(folder: ManifestFolder): boolean {
+  const { written, unchanged } = folder.changes;
+  let leftovers = 0;
+  for (const _ of folder.leftovers()) leftovers++;
+  return leftovers >= Math.max(5, 4 * (written + unchanged));
+}
+
+/** Whether a page gave no content of its own, at a first visit that no recrawl has confirmed. */
+async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
+  const { record, visit } = (await store.page(urlKey(url))) ?? {};
+  if (!record) return true;
+  const isEmpty = visit?.status !== 200 || visit.bytes === 0 || record.duplicateOf !== undefined || record.soft404;
+  return record.state === "fetched" && !record.watch && isEmpty;
+}
+
 /** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
 async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry) => Promise<boolean>> {
   const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
@@ -94,12 +110,14 @@ async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry
 export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): AsyncIterable<Entry> {
   let gaps: Promise<boolean> | undefined;
   let admits: Awaited<ReturnType<typeof admission>> | undefined;
+  const isDown = seemsDown(folder);
   for (const entry of folder.leftovers()) {
     await pace(job);
     const page = await landingOf(job.store, entry[0]);
     const isUnreached = !page || (page.record.state === "skipped" && BY_LINKS.has(page.record.reason!));
     if (isUnreached) gaps ??= hasGaps(job, folder);
-    if (!(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) continue;
+    const isLost = isDown && (await mayBeOutage(job.store, entry[0]));
+    if (!isLost && !(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) continue;
     admits ??= await admission(job);
     if ((await admits(entry)) && folder.keep(entry)) yield entry;
   }

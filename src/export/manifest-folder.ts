@@ -95,6 +95,10 @@ export class ManifestFolder {
     return folder.#changes;
   }
 
+  get changes(): Readonly<FolderChanges> {
+    return this.#changes;
+  }
+
   /** The relative path of a URL's file: the one that it had before, or the most readable that is free. */
   nameFor(url: string, extension: string): string {
     const kept = this.#manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");

@@ -40,7 +40,7 @@ function listingLine({ url, title, metadata, noSnippet }: Document, name: string
 async function* writeAndList(
   documents: AsyncIterable<Document>,
   folder: ManifestFolder,
-  job: LeftoverJob | undefined,
+  job: LeftoverJob,
 ): AsyncIterable<string> {
   let listed = 0;
   for await (const document of documents) {
@@ -57,7 +57,7 @@ async function* writeAndList(
     yield listingLine(document, name);
   }
   let kept = 0;
-  for await (const [url, name] of job ? keepLeftovers(job, folder) : []) {
+  for await (const [url, name] of keepLeftovers(job, folder)) {
     if (kept++ === 0) yield `${listed > 0 ? "\n##" : "#"} Pages from an earlier crawl\n\n`;
     yield `- [${escapeText(url)}](${name})\n`;
   }
@@ -67,11 +67,11 @@ async function* writeAndList(
 export async function writeMarkdown(
   documents: AsyncIterable<Document>,
   out: string,
-  job?: LeftoverJob,
+  job: LeftoverJob,
 ): Promise<FolderChanges> {
   const changes = await ManifestFolder.fill(out, [LISTING], async (folder) => {
     await folder.stream(LISTING, inPieces(writeAndList(documents, folder, job)));
   });
-  reportKept(changes.kept, job ?? {});
+  reportKept(changes.kept, job);
   return changes;
 }

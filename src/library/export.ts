@@ -6,7 +6,9 @@ import { writeLines } from "../export/output.js";
 import { CSV_COLUMNS, csvLines, jsonLines } from "../export/rows.js";
 import { type SitemapEntry, writeSitemap } from "../export/sitemap.js";
 import { InputError } from "../model/errors.js";
+import type { PageRecord } from "../model/store.js";
 import { Readers } from "../search/build/readers.js";
+import { standingOf } from "../search/standing.js";
 import { choice, naming } from "../settings/values.js";
 import { checkOptions } from "./call-options.js";
 import { exportArchived } from "./export-archived.js";
@@ -96,11 +98,16 @@ async function write(indexing: Indexing, kind: ExportKind, request: Request): Pr
       yield row;
     }
   }
-  const pages = counted(chosenDocuments(indexing, request, summary));
+  const lost = new Set<number>();
+  const pages = counted(chosenDocuments(indexing, { ...request, onLost: (page) => lost.add(page) }, summary));
 
   if (kind === "markdown") {
     if (typeof out !== "string") throw new InputError("export markdown writes a file for each page. Add --out FOLDER.");
-    const changes = await writeMarkdown(pages, out);
+    const isUnread = async (page: PageRecord): Promise<boolean> => {
+      const { fingerprint, source } = standingOf(page);
+      return source !== undefined && (lost.has(fingerprint) || !(await indexing.has(fingerprint)));
+    };
+    const changes = await writeMarkdown(pages, out, { ...request, store: indexing.store, isUnread });
     return { ...summary, rows: changes.written + changes.unchanged, ...changes };
   }
   if (out === undefined) throw new InputError(`export ${kind} needs \`out\`: a file's path, or a stream.`);

@@ -35,15 +35,15 @@ export async function runInFolder(
     const lock = folder.lock();
     cleanups.push(() => lock.release());
     folder.checkDatabase();
-    const openBecause = isSignedIn(plan.credentials) && folder.keepPrivate();
-    if (openBecause)
-      options.onWarning?.(
-        `Other users may read what this signed-in crawl stores: ${folder.path} cannot be closed to them (${openBecause}).`,
-      );
     const store = new SqliteStore(folder.database);
     cleanups.push(() => store.close());
     await tidyArchive(folder, store, options.onWarning);
     const resolved = await resolvePlan(plan, store, extension?.maxPages);
+    const openBecause = isSignedIn(resolved.credentials) && folder.keepPrivate();
+    if (openBecause)
+      options.onWarning?.(
+        `Other users may read what this signed-in crawl stores: ${folder.path} cannot be closed to them (${openBecause}).`,
+      );
     if (resolved.roots.length === 0) throw noSeeds(folder.path);
     await store.beginRevisions();
     const isNews =

@@ -102,6 +102,11 @@ export class Indexing {
     return this.#home.ranksIfAny(fingerprints);
   }
 
+  /** Whether a page has been read into the index. */
+  async has(fingerprint: number): Promise<boolean> {
+    return (await (await this.#home.reader()).document(fingerprint)) !== undefined;
+  }
+
   async wishes(): Promise<Wishes> {
     const [{ Wishes }, { storedSettings }, { userAgentOf }, { productToken }] = await Promise.all([
       import("../search/wishes.js"),
@@ -166,9 +171,13 @@ export class Indexing {
     { signal, threads, exactRanks = false, onProgress, onWarning }: Needs,
   ): Promise<Updated> {
     const { updateIndex } = await import("../search/build/update.js");
+    const lost = new (await import("../archive/damage.js")).LostPages();
     let warnings = 0;
     const onUnreadable = (url: string, reason: string): void => {
       if (++warnings <= MOST_WARNINGS) onWarning?.(`The text of ${url} cannot be read: ${reason}`);
+    };
+    const onCut = (url: string, note: string): void => {
+      if (++warnings <= MOST_WARNINGS) onWarning?.(`${url} is too large to be read whole: ${note}.`);
     };
     const places = { archive: this.archive, scratchFile: this.#home.scratch };
     const writer = await lock.writer();
@@ -180,8 +189,11 @@ export class Indexing {
         signal,
         onProgress,
         onUnreadable,
+        onCut,
+        lost,
       });
     } finally {
+      lost.report(onWarning);
       await writer.close();
     }
   }

@@ -1,6 +1,5 @@
 // What a WARC file says of the run that wrote it, so that a crawl can be made again from its archive alone.
 import type { Root } from "../model/records.js";
-import { isSecretHeader, type Settings } from "../model/settings.js";
 import type { Resolved } from "../settings/stored.js";
 
 /** A field of the warcinfo record. Its value is JSON, and part of the stored format. */
@@ -25,9 +24,7 @@ export function runInfoField(
   inFull: boolean,
 ): Record<string, string> {
   const seeds = roots.filter(({ source }) => source !== "landing");
-  const chosen = values.settings as Partial<Settings>;
-  // An earlier release may have stored a header that counts as a secret now.
-  const settings = { ...chosen, header: chosen.header?.filter(([name]) => !isSecretHeader(name)) };
+  const { settings } = values;
   const info: RunInfo = {
     ...run,
     seeds: inFull ? seeds : seeds.slice(0, MAX_REPEATED_SEEDS),

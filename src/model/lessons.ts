@@ -1,4 +1,5 @@
 import type { GuessLessons, KnownForm } from "./forms.js";
+import type { Outage } from "./records.js";
 
 /** Marks a URL that only barren pages link to. */
 export interface Suspicion {
@@ -80,6 +81,8 @@ export interface KnownOutage {
   since: number;
   /** The first two runs that saw it, and the latest. */
   runs: number[];
+  /** What that one found, for the other processes of a cluster. */
+  found?: Outage[];
 }
 
 /** What the guards have learned of one host. Each part is bounded. */

@@ -1,3 +1,5 @@
+import { LIMITS } from "../model/limits.js";
+
 export interface SrcsetUrl {
   href: string;
   /** The URL's place in the attribute's value. */
@@ -12,7 +14,7 @@ export interface SrcsetUrl {
 export function srcsetUrls(value: string): SrcsetUrl[] {
   const urls: SrcsetUrl[] = [];
   const candidate = /[^\t\n\f\r ,][^\t\n\f\r ]*/g;
-  for (let found = candidate.exec(value); found; found = candidate.exec(value)) {
+  for (let found = candidate.exec(value); found && urls.length <= LIMITS.linksPerPage; found = candidate.exec(value)) {
     let end = candidate.lastIndex;
     if (value[end - 1] !== ",") candidate.lastIndex = endOfDescriptors(value, end);
     while (value[end - 1] === ",") end--;

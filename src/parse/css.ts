@@ -1,3 +1,5 @@
+import { LIMITS } from "../model/limits.js";
+
 export interface CssLink {
   /** With CSS escapes undone. */
   href: string;
@@ -35,7 +37,7 @@ export function cssLinks(css: string): CssLink[] {
   };
 
   let position = 0;
-  while (position < css.length) {
+  while (position < css.length && links.length <= LIMITS.linksPerPage) {
     const character = css[position]!;
     if (character === "/" && css[position + 1] === "*") {
       const close = css.indexOf("*/", position + 2);

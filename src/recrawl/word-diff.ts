@@ -4,6 +4,8 @@ const CONTEXT_WORDS = 8;
 const LONGEST_DIFF = 20_000;
 /** The search is quadratic in the number of edits. Beyond this, a passage counts as rewritten. */
 const MOST_EDITS = 1000;
+/** So does a longer one than this, whose words would fill the memory. */
+const MAX_PASSAGE = 1_000_000;
 
 interface Piece {
   value: string[];
@@ -30,6 +32,11 @@ function wordsOf(lines: string[]): string[] {
 }
 
 function passage(before: string[], after: string[]): string {
+  const [old, fresh] = [before.join(" "), after.join(" ")];
+  if (old.length > MAX_PASSAGE || fresh.length > MAX_PASSAGE) {
+    const start = (text: string): string => `${text.slice(0, LONGEST_DIFF / 4).toWellFormed()}…`;
+    return old === fresh ? "" : `[-${start(old)}-]{+${start(fresh)}+}`;
+  }
   const pieces = compare(wordsOf([...before, ""]), wordsOf([...after, ""])).filter(({ value }) => value.length > 0);
   // Lines may have been split or joined, with every word as it was.
   if (!pieces.some(({ added, removed }) => added || removed)) return "";

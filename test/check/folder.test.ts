@@ -87,3 +87,15 @@ test("keeps no crawl, and leaves that of --dir to the real site", async () => {
   (await site.check(join(work.root, "public"))).close();
   expect((await site.status()).fetched).toBe(0);
 });
+
+test.each([
+  [{ scope: "prefix" }, "--scope does not apply to a folder"],
+  [{ guards: true }, "--guards does not apply to a folder"],
+  [{ config: "scope: domain" }, "--scope does not apply"],
+  [{ delay: 1000 }, "--delay applies to outside links only"],
+] as const)("a folder's check refuses %j, which it would override", async (given, message) => {
+  const work = new Workspace();
+  writeFiles(work.root, { "site/index.html": page("home") });
+  const options = "config" in given ? { config: work.write("settings.yml", given.config) } : given;
+  await expect(checked(join(work.root, "site"), { ...options, external: false })).rejects.toThrow(message);
+});

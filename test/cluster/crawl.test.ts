@@ -137,6 +137,24 @@ describe.skipIf(!hasServers)("a cluster", () => {
     expect(pages.get(at(1))!.relevance).toBeGreaterThan(2 * pages.get(at(9))!.relevance!);
   });
 
+  test("the process that begins a run tells of the outages and failures that other workers meet", async () => {
+    let isDown = false;
+    const { options } = madeUpWeb((url) => {
+      if (!/^\/\d$/.test(url.pathname)) return undefined;
+      return isDown
+        ? story("maintenance")
+        : story(
+            url.href,
+            times(6, (n) => `/${n}`),
+          );
+    });
+    const site = await clustered(times(6, at), { ...options, sitemaps: false });
+    isDown = true;
+    const { outages, failed, faults } = await site.recrawl({ ...options, all: true });
+    expect([outages.length, failed, faults]).toEqual([6, 36, expect.arrayContaining(["outage", "mostly-failed"])]);
+    expect(await site.search("maintenance")).toEqual([]);
+  });
+
   test("a recrawl reports on the whole round, and a watch outlasts an outage", async () => {
     let isDown = false;
     const { options } = madeUpWeb((url) => {

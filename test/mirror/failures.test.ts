@@ -6,7 +6,7 @@ import { readResponse } from "../../src/archive/reader.js";
 import { StorageError } from "../../src/model/errors.js";
 import { crawled } from "../support/crawls.js";
 import { exportedPaths, FAILING_SITE, recordOf, spoil } from "../support/failures.js";
-import { story } from "../support/pages.js";
+import { story, times } from "../support/pages.js";
 import { type Reply, serve } from "../support/web.js";
 import { tempFolder } from "../support/workspace.js";
 import { filesIn, mirrored } from "./support.js";
@@ -83,3 +83,18 @@ test("a page with too many links is saved whole, with the first of them rewritte
   await site.export("mirror", { out: tempFolder(), onWarning: (message) => warnings.push(message) });
   expect(warnings).toEqual([expect.stringContaining("more than 200,000 links")]);
 });
+
+test.each(["markdown", "mirror"] as const)(
+  "export %s of a new crawl that met an outage removes nothing",
+  async (kind) => {
+    const paths = times(8, (n) => `/p${n}`);
+    let isDown = false;
+    const web = await serve((path) =>
+      /robots|sitemap/.test(path) ? undefined : isDown ? story("maintenance") : story(path, paths),
+    );
+    const out = join(tempFolder(), "out");
+    await (await crawled(web.url(), OPTIONS)).site.export(kind, { out });
+    isDown = true;
+    expect(await (await crawled(web.url(), OPTIONS)).site.export(kind, { out })).toMatchObject({ kept: 8, removed: 0 });
+  },
+);

@@ -1,4 +1,4 @@
-// After adding a migration, store a crawl in the new format: npx tsx test/promises/store-sample.ts
+// When a new format is released, store a crawl in it: npx tsx test/promises/store-sample.ts
 import { fileURLToPath } from "node:url";
 import type { CrawlOptions, Site } from "../../src/index.js";
 import { story } from "../support/pages.js";

@@ -212,6 +212,8 @@ export class Outages {
       if (same) [same.pages, same.spared] = [same.pages + outage.pages, same.spared + outage.spared];
       else this.found.push(outage);
     }
+    for (const known of lane.host.lessons!.outages!)
+      known.found = this.found.filter(({ folder }) => folder.startsWith(known.folder));
     const next = lane.queue.best;
     if (!next?.counts || !outages.some(({ folder }) => next.url.startsWith(folder))) return;
     lane.parkedBecause = "its new pages wait for the end of its outage";

@@ -17,7 +17,7 @@ import { type CheckOptions, folderAmong, ownOptions } from "./options.js";
 import { startProbing } from "./probing.js";
 import { CheckReport } from "./report.js";
 import { scopeOf } from "./scope.js";
-import { subjectOf } from "./subject.js";
+import { refuseOverridden, subjectOf } from "./subject.js";
 
 /** The options that have a say in which outside links are probed, or for how long. */
 const FOR_PROBES = new Set(["config", "external", "exclude", "blockHosts", "maxTime", "maxRate"]);
@@ -43,7 +43,9 @@ async function checkIn(crawl: CheckedCrawl, targets: Seeds, options: CheckOption
   const { signal, rule, fetcher, onProgress, onWarning = () => {}, order, ...flags } = own.crawl;
   const subject = subjectOf(targets, own.map);
   const { folder, mappings } = subject;
-  const hasList = ((await parseOptions(flags)).parsed.seeds?.length ?? 0) > 0;
+  const given = await parseOptions(flags);
+  if (folder) refuseOverridden(given);
+  const hasList = (given.parsed.seeds?.length ?? 0) > 0;
   // Standard input can be read only once, so seed files are left to the crawl.
   const plan = await makePlan(
     subject.seeds,

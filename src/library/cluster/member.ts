@@ -83,6 +83,8 @@ export class Member {
     if (ending === "detached" && plan.maxTimeMs < Infinity)
       this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
     if (extension?.after) await extension.after(store, await this.#patiently(() => this.#report(store)));
+    else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
+      await this.#patiently(() => this.#report(store));
     return this.#summary(ending);
   }
 
@@ -168,11 +170,14 @@ export class Member {
     return patiently(work, this.#onOutage, this.#stop);
   }
 
-  /** A recrawl speaks of the whole round, and not of this process's part in it. */
+  /** The process that began a run speaks of all of it, and not of its own part. */
   async #report(store: PostgresReader): Promise<RunReport> {
     const hosts = new Set((await store.roots()).map(({ url }) => hostOf(originOf(url))));
-    const report = await reportOn(this.#database, (await store.lastRun())!.id, [...hosts]);
-    this.#result.visits = report.visits;
+    const run = (await store.lastRun())!.id;
+    const report = await reportOn(this.#database, run, [...hosts]);
+    const known = (await store.hosts(report.down)).flatMap(({ lessons }) => lessons?.outages ?? []);
+    const outages = known.flatMap(({ runs, found }) => (runs.includes(run) && found) || []);
+    Object.assign(this.#result, { visits: report.visits, failed: report.failed, outages });
     return report;
   }
 

@@ -5,6 +5,9 @@ import { OpenElements } from "./open-elements.js";
 import { attributeValue } from "./strings.js";
 import { Token, Tokenizer } from "./tokenizer.js";
 
+/** Of one tag. Millions would fill the memory. */
+const MAX_ATTRIBUTES = 10_000;
+
 /** Byte offsets. The value's are without its quotes. */
 export interface AttributeSpan {
   nameStart: number;
@@ -34,7 +37,7 @@ export class MarkupCursor {
     this.#xml = xml;
     this.#elements = new OpenElements(xml);
     this.token = new Tokenizer(bytes, (nameStart, nameEnd, valueStart, valueEnd) => {
-      this.attributes.push({ nameStart, nameEnd, valueStart, valueEnd });
+      if (this.attributes.length < MAX_ATTRIBUTES) this.attributes.push({ nameStart, nameEnd, valueStart, valueEnd });
     });
   }
 

@@ -131,6 +131,8 @@ export class Walk {
     if (content) {
       const { citations, faults } = citationsOf(content, self, visit.charset ?? "utf-8");
       for (const fault of faults) report({ ...fault, page: self.url });
+      if (content.cut)
+        report({ kind: "html", severity: "warning", page: self.url, message: "too large to be checked whole" });
       this.links += citations.length;
       for (const { url, key, line = 0, ways, anchor = "", isChecked } of citations) {
         if (key === self.key && !anchor) continue;

@@ -1,14 +1,15 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import type { LostPages } from "../../archive/damage.js";
 import { unpackLinks } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { revisionsAfter } from "../feed.js";
 import { isRankingDue } from "../freshness.js";
-import type { Extract, IndexWriter, Standing } from "../search-index.js";
+import type { IndexWriter, Standing } from "../search-index.js";
 import { standingOf } from "../standing.js";
 import { surveyHosts } from "./furniture.js";
-import type { Asked } from "./page-reader.js";
+import type { Answer, Asked } from "./page-reader.js";
 import { rankPages } from "./ranking.js";
 import { Readers } from "./readers.js";
 
@@ -28,6 +29,9 @@ export interface UpdateOptions {
   signal?: AbortSignal;
   onProgress?(progress: IndexProgress): void;
   onUnreadable?(url: string, reason: string): void;
+  onCut?(url: string, note: string): void;
+  /** Counts the pages whose bodies are lost. They stay unread, so that they come back with a restored file. */
+  lost?: LostPages;
 }
 
 export interface Updated {
@@ -116,13 +120,16 @@ async function readPages(index: IndexWriter, options: UpdateOptions, report: Rep
   const counts = { read: 0, unreadable: 0 };
   let total = (await index.state()).unread;
   const readers = new Readers(options.archive, total, options.threads);
-  const commit = async (pages: Asked<"extract">[], reading: Promise<Extract[]>): Promise<void> => {
+  const commit = async (pages: Asked<"extract">[], reading: Promise<Answer<"extract">[]>): Promise<void> => {
     const extracts = await reading;
-    await index.put(extracts);
-    for (const [at, { error }] of extracts.entries()) {
+    await index.put(extracts.filter(({ isPassing }) => !isPassing));
+    for (const [at, { error, damage, note }] of extracts.entries()) {
+      const { url } = pages[at]!.source;
+      if (note) options.onCut?.(url, note);
       if (error === undefined) continue;
       counts.unreadable++;
-      options.onUnreadable?.(pages[at]!.source.url, error);
+      if (damage) options.lost?.add(url, damage);
+      else options.onUnreadable?.(url, error);
     }
     counts.read += extracts.length;
     await report("reading", counts.read, total);

@@ -56,6 +56,27 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     await expect(readServers(database)).rejects.toThrow("Upgrade dragline");
   });
 
+  test("brings the visits of format 1 along", async () => {
+    const database = crawlDatabase(await postgres.database());
+    onTestFinished(() => database.close());
+    await database.migrate("crawl", MIGRATIONS.slice(0, 1));
+    const store = new PostgresStore(database);
+    const { id: run } = await store.beginRun(1);
+    const entry = queued("http://a.test/");
+    const visit = {
+      key: entry.key,
+      fingerprint: entry.fingerprint,
+      fetchedAt: 1,
+      status: 200,
+      bytes: 5,
+      directives: 0,
+    };
+    await store.commit({ run, added: [entry], visits: [visit] });
+    await readServers(database);
+    await store.commit({ run, visits: [{ ...visit, terms: "content-signal: search=no" }] });
+    expect(await store.history(entry.key)).toMatchObject([visit, { terms: "content-signal: search=no" }]);
+  });
+
   test("gives a shard to one worker at a time, and takes no commit from one that has lapsed", async () => {
     const { database, store, roster } = await begin();
     const [first, second] = [await join(roster), await join(roster)];
