@@ -1,7 +1,7 @@
 // Compares extraction with Readability and turndown, in quality and speed: npx tsx bench/extract.ts CORPUS_FOLDER
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { extractPage } from "../src/extract/page.js";
+import { extractPage } from "../src/content/extract/page.js";
 import { type Article, readArticles, scoreTexts } from "./extract/articles.js";
 import { type Extractor, loadReadability } from "./extract/readability.js";
 

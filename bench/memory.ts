@@ -16,7 +16,7 @@ import { type Command, outputOf } from "./support/programs.js";
 import { figure, hardware, markdownTable } from "./support/report.js";
 
 const GIGABYTE = 1e9;
-const MOST_BYTES = 300e6;
+const MAX_BYTES = 300e6;
 const NOISE = randomBytes(1e6);
 
 function* gigabyteOf(block: Buffer): Iterable<Buffer> {
@@ -46,7 +46,7 @@ const rows: Record<string, string>[] = [];
 async function record(what: string, command: Command, exitCode = 0): Promise<void> {
   const { peakBytes, cpuSeconds } = await measure(command, { cwd, timeoutSeconds: 300, goodExitCodes: [exitCode] });
   rows.push({ Case: what, "Peak, MB": figure(peakBytes / 1e6), "CPU seconds": figure(cpuSeconds, 1) });
-  if (peakBytes >= MOST_BYTES) process.exitCode = 1;
+  if (peakBytes >= MAX_BYTES) process.exitCode = 1;
 }
 
 async function refuseBomb(maxSize: string): Promise<void> {

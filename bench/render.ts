@@ -15,9 +15,9 @@ import { outputOf } from "./support/programs.js";
 import { figure, hardware, markdownTable } from "./support/report.js";
 
 const SECTIONS = ["app", "news", "docs", "blog", "help", "shop", "team", "press", "legal", "jobs"];
-const MOST_TIME = 0.25;
+const MAX_TIME = 0.25;
 /** Of the last quarter's median against the second's. The first is the browser's warm-up. */
-const MOST_GROWTH = 1.2;
+const MAX_GROWTH = 1.2;
 const APP = `fetch("/api" + location.pathname).then((reply) => reply.text()).then((html) => { root.innerHTML = html; });`;
 
 const { values } = parseArgs({
@@ -120,8 +120,8 @@ const memory = quarters.map((samples, quarter) => ({
 }));
 console.log(`${version}, Node.js ${process.version}, ${hardware()}\n\n${markdownTable(modes)}\n`);
 console.log(
-  `auto lacks ${missing} of the texts that always has, in ${figure(ratio, 2)} of its time (at most ${MOST_TIME}).`,
+  `auto lacks ${missing} of the texts that always has, in ${figure(ratio, 2)} of its time (at most ${MAX_TIME}).`,
 );
 console.log(`\nNode and the browser together:\n\n${markdownTable(memory)}\n`);
-console.log(`The last quarter takes ${figure(growth, 2)} of the memory of the second (at most ${MOST_GROWTH}).`);
-if (missing > 0 || always.texts.size < pages || ratio > MOST_TIME || !(growth <= MOST_GROWTH)) process.exitCode = 1;
+console.log(`The last quarter takes ${figure(growth, 2)} of the memory of the second (at most ${MAX_GROWTH}).`);
+if (missing > 0 || always.texts.size < pages || ratio > MAX_TIME || !(growth <= MAX_GROWTH)) process.exitCode = 1;

@@ -17,7 +17,7 @@ const { values } = parseArgs({
   },
 });
 const parts = values.parts.split(",");
-const [MOST_GROWTH, MOST_BYTES, LEAST_SHARE] = [1.3, 500e6, 0.8];
+const [MAX_GROWTH, MAX_BYTES, LEAST_SHARE] = [1.3, 500e6, 0.8];
 const HOURS = 4;
 
 function judge(holds: boolean, sentence: string): void {
@@ -81,13 +81,13 @@ async function manyPages(): Promise<void> {
   const [small, large] = [crawls[0]!, crawls.at(-1)!];
   const growth = large.cpuSeconds / large.pages / (small.cpuSeconds / small.pages);
   judge(
-    growth <= MOST_GROWTH,
-    `a page of the larger crawl costs ${figure(growth, 2)} times the CPU (at most ${MOST_GROWTH})`,
+    growth <= MAX_GROWTH,
+    `a page of the larger crawl costs ${figure(growth, 2)} times the CPU (at most ${MAX_GROWTH})`,
   );
   // The server does the same work for every page, so it shows how the machine's speed has drifted in between.
   const drift = large.serverSeconds / large.pages / (small.serverSeconds / small.pages);
   console.log(`It costs the server ${figure(drift, 2)} times as much, which leaves ${figure(growth / drift, 2)}.`);
-  judge(mostBytes < MOST_BYTES, `no step takes more than ${figure(mostBytes / 1e6)} MB (under ${MOST_BYTES / 1e6})`);
+  judge(mostBytes < MAX_BYTES, `no step takes more than ${figure(mostBytes / 1e6)} MB (under ${MAX_BYTES / 1e6})`);
 }
 
 async function manyHosts(): Promise<void> {

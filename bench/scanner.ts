@@ -5,9 +5,9 @@ import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
 import { Parser } from "htmlparser2";
 import { parse } from "parse5";
-import { scanHtml } from "../src/parse/html/scan.js";
-import { distinct, parse5Links } from "../src/parse/html/testing/parse5-links.js";
-import type { TextSink } from "../src/parse/html/text-sink.js";
+import { scanHtml } from "../src/content/html/scan.js";
+import { distinct, parse5Links } from "../src/content/html/testing/parse5-links.js";
+import type { TextSink } from "../src/content/html/text-sink.js";
 
 interface Page {
   path: string;

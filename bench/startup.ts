@@ -6,7 +6,7 @@ import { type Measurement, measure, median } from "./support/measure.js";
 import type { Command } from "./support/programs.js";
 import { figure, hardware, markdownTable } from "./support/report.js";
 
-const [ROUNDS, MOST_TIMES] = [9, 3];
+const [ROUNDS, MAX_TIMES] = [9, 3];
 /** GNU time counts in hundredths of a second, so each measurement is of so many runs. */
 const RUNS = 10;
 
@@ -31,7 +31,7 @@ for (let round = 0; round < ROUNDS; round++) {
 const bare = subjects[0]!.rounds;
 const rows = subjects.map(({ name, rounds }) => {
   const times = (kind: keyof Measurement): number => median(rounds.map((each, at) => each[kind] / bare[at]![kind]));
-  if (Math.max(times("wallSeconds"), times("cpuSeconds")) >= MOST_TIMES) process.exitCode = 1;
+  if (Math.max(times("wallSeconds"), times("cpuSeconds")) >= MAX_TIMES) process.exitCode = 1;
   return {
     Command: `\`${name}\``,
     "Wall ms": figure(median(rounds.map(({ wallSeconds }) => (1000 * wallSeconds) / RUNS))),

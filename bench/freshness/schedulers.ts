@@ -1,7 +1,7 @@
+import { type Candidate, Planner, Survey } from "../../src/features/recrawl/planner.js";
+import { Selection } from "../../src/features/recrawl/selection.js";
+import { afterVisit, firstWatch } from "../../src/features/recrawl/watch.js";
 import type { Watch } from "../../src/model/changes.js";
-import { type Candidate, Planner, Survey } from "../../src/recrawl/planner.js";
-import { Selection } from "../../src/recrawl/selection.js";
-import { afterVisit, firstWatch } from "../../src/recrawl/watch.js";
 import type { TracedPage } from "./traces.js";
 
 /** A page as a scheduler may know it. Only the oracle looks at `page.rate`. */

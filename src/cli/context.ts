@@ -13,7 +13,7 @@ export interface Globals {
 
 /** The folder or database that `--dir`, `--db` or the environment names. */
 export async function whereFor(globals: Globals): Promise<string> {
-  const { whereOf } = await import("../library/place.js");
+  const { whereOf } = await import("../api/storage.js");
   return whereOf(globals) ?? whereOf({ db: process.env.DRAGLINE_DB || undefined }) ?? "./crawl";
 }
 

@@ -1,8 +1,8 @@
 import { type Command, Option } from "commander";
+import type { OptionName, Options } from "../api/settings/options.js";
+import { OPTION_GROUPS, OPTIONS, type OptionSpec } from "../api/settings/table.js";
+import { flagOf } from "../model/option-values.js";
 import { DEFAULTS } from "../model/settings.js";
-import type { OptionName, Options } from "../settings/options.js";
-import { OPTION_GROUPS, OPTIONS, type OptionSpec } from "../settings/table.js";
-import { flagOf } from "../settings/values.js";
 
 /** Gathers the values of a flag that may be repeated. Its opposite leaves `false`. */
 export function repeated(value: string, earlier: string[] | false | undefined): string[] {

@@ -91,11 +91,11 @@ export function withheldPostsOf({ rendering: { withheldPosts: posts } }: Summary
 
 /** Whether the crawl that the flags name was signed in at its last run. */
 export async function isSignedInCrawl(globals: Globals): Promise<boolean> {
-  const [{ openPlace }, { wasSignedIn }] = await Promise.all([
-    import("../library/places.js"),
-    import("../settings/credentials.js"),
+  const [{ openStorage }, { wasSignedIn }] = await Promise.all([
+    import("../api/places.js"),
+    import("../api/settings/credentials.js"),
   ]);
-  const place = await openPlace(await whereFor(globals));
+  const place = await openStorage(await whereFor(globals));
   try {
     const crawl = await place.stored();
     return crawl !== undefined && (await wasSignedIn(crawl.store));

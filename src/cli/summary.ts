@@ -1,9 +1,9 @@
+import { describeSurfacing, faultsOf } from "../features/forms/index.js";
 import type { Page, Reason, Summary } from "../index.js";
 import type { Outage } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
 import { leftOut, meaningOf, remedyFor, withheldPostsOf } from "./reasons.js";
-import { describeSurfacing, faultsOf } from "./surfacing.js";
 
 const PARKED_SHOWN = 20;
 const CUTS_SHOWN = 10;

@@ -38,7 +38,7 @@ export interface Watch {
   quietSince: number;
   /** Links to unknown URLs that its changes have brought. */
   newLinks: number;
-  /** Tries in a row that got no answer. */
+  /** Tries in a row that got no response. */
   failures?: number;
   /** The run in which it first answered 404. */
   missingSince?: number;

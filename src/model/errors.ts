@@ -1,4 +1,4 @@
-/** A fault whose message names its cause and the fix, and is fit to show to a user as it is. */
+/** An error whose message names its cause and the fix, and is fit to show to a user as it is. */
 export class DraglineError extends Error {
   override name = "DraglineError";
 }

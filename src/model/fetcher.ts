@@ -10,7 +10,7 @@ export type Body = Uint8Array | SpooledBody;
 
 export interface FetchRequest {
   url: string;
-  /** In upper case; GET if absent. The answer to HEAD has an empty body, whatever its head says. */
+  /** In upper case; GET if absent. The response to HEAD has an empty body, whatever its head says. */
   method?: string;
   /** Sent with its Content-Length. GET and HEAD take none. */
   body?: Uint8Array;
@@ -24,7 +24,7 @@ export interface FetchRequest {
   onSend?: () => void;
 }
 
-/** A complete answer. It holds no secrets, and can be sent to another thread. */
+/** A complete response. It holds no secrets, and can be sent to another thread. */
 export interface FetchResponse {
   kind: "response";
   url: string;
@@ -52,20 +52,20 @@ export interface FetchFailure {
   transient: boolean;
   /** The next try will be made differently, on a new connection or with more leniency, so this one should not count. */
   freeRetry?: boolean;
-  /** Of the answer that counts as this failure. */
+  /** Of the response that counts as this failure. */
   status?: number;
 }
 
 export type FetchResult = FetchResponse | FetchFailure;
 
-/** A request under way. `result` rejects only for a fault of this machine, such as a full disk. */
+/** A request under way. `result` rejects only for an error of this machine, such as a full disk. */
 export interface Download {
   result: Promise<FetchResult>;
   cancel: () => void;
 }
 
 /** Where a host's requests go. Hosts with one `address` share a limit. */
-export interface Place {
+export interface Endpoint {
   kind: "place";
   address: string;
   loopback: boolean;
@@ -76,14 +76,14 @@ export interface Place {
 }
 
 /** Why what came from one place may not lead to another, if it may not. An unknown source counts as public. */
-export function barrierBetween(from: Place | undefined, to: Place | undefined): string | undefined {
+export function barrierBetween(from: Endpoint | undefined, to: Endpoint | undefined): string | undefined {
   return from?.isPrivate ? undefined : to?.closedToPublic;
 }
 
 /** Makes single requests. It follows no redirect and knows nothing of politeness. */
 export interface Fetcher {
   /** Resolves and checks an origin's address without contacting it. */
-  locate(origin: string): Promise<Place | FetchFailure>;
+  locate(origin: string): Promise<Endpoint | FetchFailure>;
   fetch(request: FetchRequest): Download;
   /** Gives back the memory or the file that a body takes. */
   release(body: Body): void;
@@ -106,7 +106,7 @@ export class FetchError extends Error {
   }
 }
 
-/** For `catch`: turns a `FetchError` into undefined, and lets a fault of this machine pass. */
+/** For `catch`: turns a `FetchError` into undefined, and lets an error of this machine pass. */
 export function unlessUnreadable(error: unknown): undefined {
   if (!(error instanceof FetchError)) throw error;
 }

@@ -14,7 +14,7 @@ export interface Finding {
   page: string;
   /** Where the link leads, with its fragment if that is what is broken. */
   target?: string;
-  /** The answer at the end of any redirects. */
+  /** The response at the end of any redirects. */
   status?: number;
   line?: number;
   message: string;

@@ -1,4 +1,4 @@
-import type { GuessLessons, KnownForm } from "./forms.js";
+import type { GuessLessons, KnownForm } from "../features/forms/model.js";
 import type { Outage } from "./records.js";
 
 /** Marks a URL that only barren pages link to. */
@@ -91,7 +91,7 @@ export interface Lessons {
   budgets: Record<string, Budget>;
   parts: Record<string, PartEvidence>;
   noise?: Record<string, Noise>;
-  /** By the folder that was probed. `null` while there is no answer, or if it was an honest one. */
+  /** By the folder that was probed. `null` while there is no response, or if it was an honest one. */
   missing: Record<string, MissingPage | null>;
   rendering?: Record<string, RenderLesson>;
   outages?: KnownOutage[];

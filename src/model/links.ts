@@ -1,5 +1,5 @@
 /** How a URL was come upon. A link has one or more of these bits, and a URL gathers those of all links to it. */
-export const Via = {
+export const LinkFlag = {
   /** Something a person can follow: an anchor, a frame, a refresh. */
   Link: 1,
   /** Something a page loads: an image, a style sheet, a script. */
@@ -24,7 +24,7 @@ export const Via = {
   /** A page of `--like`. */
   Example: 4096,
   /** The URL is a redirect that hands out a cookie. */
-  Gate: 8192,
+  CookieGate: 8192,
   /** A script that `--script-links` reads. */
   Script: 16384,
   /** With `Guess`: a string in a script, in JSON or in an event handler. */
@@ -38,8 +38,11 @@ export const Via = {
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */
-export function isOnly(ways: number, made: number): boolean {
-  return (ways & made) !== 0 && !(ways & (Via.Link | Via.Embed | Via.Feed | Via.Listed | Via.Seed | Via.Example));
+export function isOnly(flags: number, made: number): boolean {
+  return (
+    (flags & made) !== 0 &&
+    !(flags & (LinkFlag.Link | LinkFlag.Embed | LinkFlag.Feed | LinkFlag.Listed | LinkFlag.Seed | LinkFlag.Example))
+  );
 }
 
 /** What a sitemap or a feed says about one of its entries. */
@@ -75,7 +78,7 @@ export interface Link {
   url: string;
   /** Its name in the seen set. */
   key: string;
-  ways: number;
+  flags: number;
   hints?: Hints;
   cues?: Cues;
 }
@@ -83,18 +86,18 @@ export interface Link {
 /** A link as it is stored, with its target named by fingerprint. */
 export interface StoredLink {
   fingerprint: number;
-  ways: number;
+  flags: number;
 }
 
 const LINK_BYTES = 10;
 
-/** A page's links as one blob: for each, the fingerprint as a double and the `Via` bits as 16 bits, little-endian. */
+/** A page's links as one blob: for each, the fingerprint as a double and the `LinkFlag` bits as 16 bits, little-endian. */
 export function packLinks(links: readonly StoredLink[]): Buffer {
   const blob = Buffer.allocUnsafe(links.length * LINK_BYTES);
   const view = new DataView(blob.buffer, blob.byteOffset, blob.length);
   for (let index = 0; index < links.length; index++) {
     view.setFloat64(index * LINK_BYTES, links[index]!.fingerprint, true);
-    view.setUint16(index * LINK_BYTES + 8, links[index]!.ways, true);
+    view.setUint16(index * LINK_BYTES + 8, links[index]!.flags, true);
   }
   return blob;
 }
@@ -103,7 +106,7 @@ export function unpackLinks(blob: Uint8Array): StoredLink[] {
   const view = new DataView(blob.buffer, blob.byteOffset, blob.length);
   const links: StoredLink[] = [];
   for (let at = 0; at < blob.length; at += LINK_BYTES) {
-    links.push({ fingerprint: view.getFloat64(at, true), ways: view.getUint16(at + 8, true) });
+    links.push({ fingerprint: view.getFloat64(at, true), flags: view.getUint16(at + 8, true) });
   }
   return links;
 }

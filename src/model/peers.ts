@@ -8,7 +8,7 @@ export interface Claim {
 }
 
 /** What a worker tells the others after a commit. */
-export interface Stance {
+export interface Heartbeat {
   isBusy: boolean;
   /** The clock at which it had nothing left to do or to commit, and how the run would end then. */
   settled?: { at: number; ending: Ending };
@@ -37,5 +37,5 @@ export interface Peers {
   /** An opener has all shards to itself. It prepares a run, and fetches only what all else must wait for. */
   readonly role: "opener" | "worker";
   owns(shard: number): boolean;
-  confer(stance: Stance): Promise<Overview>;
+  heartbeat(beat: Heartbeat): Promise<Overview>;
 }

@@ -58,8 +58,8 @@ export interface UrlRecord {
   state: State;
   reason: Reason | undefined;
   rule: string | undefined;
-  /** The `Via` bits of all links to it. */
-  ways: number;
+  /** The `LinkFlag` bits of all links to it. */
+  flags: number;
   depth: number;
   /** The fingerprint of the URL that led here by the shortest known path. */
   via: number | undefined;
@@ -108,7 +108,7 @@ export interface ArchivedRendering extends WarcPosition {
   loaded: number;
 }
 
-/** One final answer from a URL, or the failure to get one. Visits are only ever added. */
+/** One final response from a URL, or the failure to get one. Visits are only ever added. */
 export interface VisitRecord {
   key: string;
   fingerprint: number;
@@ -212,7 +212,7 @@ export interface Tally {
 export type Ending =
   "complete" | "detached" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
 
-/** Pages that differed, and now give one answer or have gone together. They keep their stored versions. */
+/** Pages that differed, and now give one response or have gone together. They keep their stored versions. */
 export interface Outage {
   /** The URL of the folder that holds them all. */
   folder: string;

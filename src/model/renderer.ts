@@ -54,7 +54,7 @@ export interface ScriptCookies {
 export interface RenderRequest {
   /** It may end in a hash route. */
   url: string;
-  /** The answer already fetched for this URL. */
+  /** The response already fetched for this URL. */
   response: Pick<Resource, "headers" | "body">;
   load: Load;
   /** The page came from a private address, so what it loads is not shared with those that did not. */

@@ -1,5 +1,5 @@
 import type { ChangeRecord, StoredChange } from "./changes.js";
-import type { Letter, Notice } from "./letters.js";
+import type { Message, Notice } from "./messages.js";
 import type {
   DomainRecord,
   Ending,
@@ -36,8 +36,8 @@ export interface Batch {
   blobs?: Readonly<Record<string, Uint8Array>>;
   /** For each mark, the fingerprint of the URL to find under it from now on. */
   marks?: ReadonlyMap<number, number>;
-  /** In a cluster, letters by the shard that they are for. */
-  mail?: ReadonlyMap<number, readonly Letter[]>;
+  /** In a cluster, messages by the shard that they are for. */
+  mail?: ReadonlyMap<number, readonly Message[]>;
   /** Ends the run. */
   ending?: Ending;
 }
@@ -69,8 +69,8 @@ export interface UrlFilter {
   /** A host name, with or without a port. */
   host?: string;
   duplicateOf?: number;
-  /** Any of these `Via` bits. */
-  ways?: number;
+  /** Any of these `LinkFlag` bits. */
+  flags?: number;
 }
 
 /** What any number of processes may do with a crawl, also while it is written. Each call is one short transaction. */
@@ -103,9 +103,9 @@ export interface StoreReader {
   domains(names: readonly string[]): Promise<DomainRecord[]>;
   /** The committed length of each WARC file. */
   archiveLengths(): Promise<Map<string, number>>;
-  /** Leaves letters for the writer, now or in a later run. */
+  /** Leaves messages for the writer, now or in a later run. */
   post(notices: readonly Notice[]): Promise<void>;
-  hasLetters(): Promise<boolean>;
+  hasMessages(): Promise<boolean>;
   close(): Promise<void>;
 }
 
@@ -116,6 +116,6 @@ export interface StoreReader {
 export interface Store extends StoreReader {
   beginRun(startedAt: number): Promise<RunRecord>;
   commit(batch: Batch): Promise<void>;
-  /** Hands over a batch of letters, and says whether more may wait. Once `read` is done, the next commit deletes them. */
-  collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean>;
+  /** Hands over a batch of messages, and says whether more may wait. Once `read` is done, the next commit deletes them. */
+  collect(read: (messages: Message[]) => Promise<void>): Promise<boolean>;
 }

@@ -14,7 +14,7 @@ import { indexNow } from "./indexnow.js";
 import { addPage } from "./page.js";
 import type { Backend } from "./work/backend.js";
 
-const MOST_BODY_BYTES = 1_000_000;
+const MAX_BODY_BYTES = 1_000_000;
 const DRAIN_MS = 1000;
 
 /** A route may set a policy of its own. */
@@ -31,13 +31,13 @@ const safeHeaders: MiddlewareHandler = async (c, next) => {
 };
 
 const limitBodies = bodyLimit({
-  maxSize: MOST_BODY_BYTES,
+  maxSize: MAX_BODY_BYTES,
   onError: async ({ req }) => {
     // A connection with an unread body is cut, and its next request would be lost.
     await req.raw.body
       ?.pipeTo(new WritableStream(), { preventCancel: true, signal: AbortSignal.timeout(DRAIN_MS) })
       .catch(() => {});
-    throw refusal(413, `The body is larger than ${formatSize(MOST_BODY_BYTES)}. Send less at a time.`);
+    throw refusal(413, `The body is larger than ${formatSize(MAX_BODY_BYTES)}. Send less at a time.`);
   },
 });
 

@@ -2,9 +2,9 @@ import type { z } from "@hono/zod-openapi";
 import type { ErrorHandler } from "hono";
 import { HTTPException } from "hono/http-exception";
 import type { ContentfulStatusCode } from "hono/utils/http-status";
+import { OPTIONS } from "../api/settings/table.js";
 import { DraglineError, InputError, OutageError } from "../model/errors.js";
-import { OPTIONS } from "../settings/table.js";
-import { nearest } from "../settings/values.js";
+import { nearest } from "../model/option-values.js";
 import { inApiWords } from "./wording.js";
 
 /** `message` names the cause and the fix. */

@@ -1,15 +1,15 @@
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
-import { Allowance } from "../library/notices/allowance.js";
-import { type Notice, type NotifyResult, notify } from "../library/notices/notices.js";
-import { crawlAt, type Place } from "../library/place.js";
+import { Allowance } from "../api/notices/allowance.js";
+import { type Notice, type NotifyResult, notify } from "../api/notices/notices.js";
+import { crawlAt, type Storage } from "../api/storage.js";
 import { errorMessage, InputError } from "../model/errors.js";
 import { clientOf } from "./client-address.js";
 
 const PATH = "/indexnow";
 /** Room for 10,000 URLs of 400 characters. */
-const MOST_BODY_BYTES = 4_000_000;
+const MAX_BODY_BYTES = 4_000_000;
 
 /** The text depends on the status alone, so that a stranger learns nothing else about the crawl. */
 const ANSWERS = {
@@ -39,7 +39,7 @@ function answer(context: Context, result: NotifyResult): Response {
 }
 
 /** The routes of the IndexNow receiver, at /indexnow. They need no token. */
-export function indexNow(place: Place, warn: (message: string) => void, clock = Date.now): Hono {
+export function indexNow(place: Storage, warn: (message: string) => void, clock = Date.now): Hono {
   const [ofClient, ofAll] = [
     new Allowance({ burst: 60, perMinute: 60 }),
     new Allowance({ burst: 300, perMinute: 600 }),
@@ -64,7 +64,7 @@ export function indexNow(place: Place, warn: (message: string) => void, clock = 
     .get(PATH, (context) => take(context, QUERY.safeParse(context.req.query()).data))
     .post(
       PATH,
-      bodyLimit({ maxSize: MOST_BODY_BYTES, onError: (context) => context.text("The body is too large.\n", 413) }),
+      bodyLimit({ maxSize: MAX_BODY_BYTES, onError: (context) => context.text("The body is too large.\n", 413) }),
       async (context) => take(context, BODY.safeParse(await context.req.json().catch(() => undefined)).data),
     );
 }

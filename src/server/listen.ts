@@ -11,7 +11,7 @@ export interface Listening {
 }
 
 /** A URL of a crawl can be long, and takes three times the room in a query. */
-const MOST_HEADER_BYTES = 64 * 1024;
+const MAX_HEADER_BYTES = 64 * 1024;
 
 /**
  * The adapter is kept from replacing the global `Request`, which a worker's S3 client uses. Its own stand-in cannot be
@@ -32,7 +32,7 @@ export async function listen(
   const listener = getRequestListener((request, env) => app.fetch(copyable(request), env), {
     overrideGlobalObjects: false,
   });
-  const server = createServer({ maxHeaderSize: MOST_HEADER_BYTES }, listener);
+  const server = createServer({ maxHeaderSize: MAX_HEADER_BYTES }, listener);
   try {
     await once(server.listen(port, host.replace(/^\[|\]$/g, "")), "listening");
   } catch (error) {

@@ -1,9 +1,9 @@
+import { Explorer } from "../api/explore/explorer.js";
+import type { Options } from "../api/settings/options.js";
+import { refuseStandardInput } from "../api/settings/parse.js";
+import { makePlan } from "../api/settings/plan.js";
 import type { CrawlOptions } from "../index.js";
-import { Explorer } from "../library/explore/explorer.js";
-import type { Options } from "../settings/options.js";
-import { refuseStandardInput } from "../settings/parse.js";
-import { makePlan } from "../settings/plan.js";
-import { naming, wholeNumber } from "../settings/values.js";
+import { naming, wholeNumber } from "../model/option-values.js";
 import { type Access, checkAccess } from "./access.js";
 import { buildApp } from "./app.js";
 import { type Listening, listen } from "./listen.js";

@@ -1,4 +1,4 @@
-import { OPTION_GROUPS } from "../settings/table.js";
+import { OPTION_GROUPS } from "../api/settings/table.js";
 
 /** The options of a crawl that `serve` takes as flags, and that no request may set. */
 export const OWNER_SETTINGS = [

@@ -1,6 +1,6 @@
 // The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
-import { OPTIONS } from "../settings/table.js";
-import { flagOf } from "../settings/values.js";
+import { OPTIONS } from "../api/settings/table.js";
+import { flagOf } from "../model/option-values.js";
 import { OWNER_SETTINGS } from "./settings.js";
 
 const OWNERS_FLAGS = new Set([...OWNER_SETTINGS, "dir", "db"].map(flagOf));

@@ -103,7 +103,7 @@ export class CrawlFolder {
     return isHeld(this.#lockFile);
   }
 
-  /** Turns a fault of the disk or the database into an error that says what to do. Others pass through. */
+  /** Turns an error of the disk or the database into an error that says what to do. Others pass through. */
   explain(error: unknown): unknown {
     if (isDamage(error)) return damagedDatabase(this.database, error);
     const code = error instanceof DraglineError ? "" : errorCode(error);

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { flood } from "../../test/support/mutations.js";
-import { encodeQuery } from "../parse/charset.js";
+import { encodeQuery } from "../content/text/charset.js";
 import { serialise } from "./key.js";
 import { LinkResolver, resolveHeaderUrl } from "./resolve.js";
 

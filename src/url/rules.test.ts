@@ -1,20 +1,20 @@
 import { expect, test } from "vitest";
 import { LIMITS } from "../model/limits.js";
-import { Via } from "../model/links.js";
+import { LinkFlag } from "../model/links.js";
 import { DEFAULTS, type Settings } from "../model/settings.js";
 import { originOf, urlKey } from "./key.js";
 import { type Candidate, crawlRules, judge } from "./rules.js";
 import { Scope } from "./scope.js";
 
 const SEED = "http://site.test/docs/";
-const embed = { ways: Via.Embed };
-const sitemap = (nesting: number) => ({ ways: Via.Sitemap, auxiliary: true, hints: { nesting } });
+const embed = { flags: LinkFlag.Embed };
+const sitemap = (nesting: number) => ({ flags: LinkFlag.Sitemap, auxiliary: true, hints: { nesting } });
 
 function reasonFor(href: string, settings: Partial<Settings>, more: Partial<Candidate>, signedIn = false): string {
   const scope = new Scope("prefix");
   scope.add({ url: SEED, source: "named" });
   const url = new URL(href, SEED).href;
-  const link = { url, key: urlKey(url), origin: originOf(url), ways: Via.Link, depth: 1, auxiliary: false };
+  const link = { url, key: urlKey(url), origin: originOf(url), flags: LinkFlag.Link, depth: 1, auxiliary: false };
   const rules = crawlRules({ ...DEFAULTS, ...settings }, scope, signedIn, []);
   return judge(rules, { ...link, chain: undefined, hints: undefined, ...more })?.reason ?? "accepted";
 }
@@ -24,16 +24,16 @@ test.each<[string, string, Partial<Settings>, Partial<Candidate>]>([
   ["scope", "/blog", {}, {}],
   ["excluded", "a", { exclude: ["*/a"], include: ["*"] }, {}],
   ["excluded", "a", { include: ["*/b"] }, {}],
-  ["accepted", "a", { include: ["*/b"] }, { ways: Via.Seed }],
+  ["accepted", "a", { include: ["*/b"] }, { flags: LinkFlag.Seed }],
   ["depth", "a", { depth: 0 }, {}],
-  ["nofollow", "a", {}, { ways: Via.Forbidden }],
+  ["nofollow", "a", {}, { flags: LinkFlag.Forbidden }],
   ["extension", "a.png", {}, {}],
   ["extension", "thumbnail", {}, embed],
   ["accepted", "//cdn.test/a.png", { assets: true }, embed],
   ["scope", "//cdn.test/a.png", { assets: true, external: false }, embed],
   ["excluded", "//a.cdn.test./a.png", { assets: true, blockHosts: ["cdn.test"] }, embed],
   ["accepted", "//mycdn.test/a.png", { assets: true, blockHosts: ["cdn.test"] }, embed],
-  ["excluded", "a", { blockHosts: ["site.test"] }, { ways: Via.Seed }],
+  ["excluded", "a", { blockHosts: ["site.test"] }, { flags: LinkFlag.Seed }],
   ["accepted", "/map.xml", {}, sitemap(LIMITS.sitemapDepth)],
   ["limit", "/map.xml", {}, sitemap(LIMITS.sitemapDepth + 1)],
   ["excluded", "/map.xml", { sitemaps: false }, sitemap(0)],
@@ -47,7 +47,7 @@ test("the longest URL is accepted, and no longer one", () => {
 test("actions are skipped only when signed in, and never as a seed", () => {
   expect(reasonFor("logout", {}, {})).toBe("accepted");
   expect(reasonFor("logout", {}, {}, true)).toBe("action");
-  expect(reasonFor("bye", {}, { ways: Via.Link | Via.Action }, true)).toBe("action");
-  expect(reasonFor("logout", {}, { ways: Via.Seed }, true)).toBe("accepted");
-  expect(reasonFor("logout", {}, { ways: Via.Seed, chain: [1] }, true)).toBe("action");
+  expect(reasonFor("bye", {}, { flags: LinkFlag.Link | LinkFlag.Action }, true)).toBe("action");
+  expect(reasonFor("logout", {}, { flags: LinkFlag.Seed }, true)).toBe("accepted");
+  expect(reasonFor("logout", {}, { flags: LinkFlag.Seed, chain: [1] }, true)).toBe("action");
 });

@@ -1,5 +1,5 @@
 import { LIMITS } from "../model/limits.js";
-import { isOnly, Via } from "../model/links.js";
+import { isOnly, LinkFlag } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { actionSign } from "./actions.js";
@@ -9,7 +9,10 @@ import { hostnameOf, originOf, urlKey } from "./key.js";
 import type { Scope } from "./scope.js";
 import { assetExtension } from "./shapes.js";
 
-export type Candidate = Pick<UrlRecord, "url" | "key" | "origin" | "ways" | "depth" | "chain" | "hints" | "auxiliary"> &
+export type Candidate = Pick<
+  UrlRecord,
+  "url" | "key" | "origin" | "flags" | "depth" | "chain" | "hints" | "auxiliary"
+> &
   Partial<Pick<UrlRecord, "via">>;
 
 /** A rule accepts a URL, rejects it with a verdict, or abstains. The first that does not abstain decides. */
@@ -27,18 +30,19 @@ export function judge<Subject>(rules: readonly Rule<Subject>[], candidate: Subje
   return undefined;
 }
 
-const FOLLOWED = Via.Link | Via.Feed | Via.Listed | Via.Guess;
-const NAMED = Via.Seed | Via.Example;
+const FOLLOWED = LinkFlag.Link | LinkFlag.Feed | LinkFlag.Listed | LinkFlag.Guess;
+const NAMED = LinkFlag.Seed | LinkFlag.Example;
 
 /** The rules that decide whether a host may be contacted at all, for any purpose. */
-export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "ways">>[] {
+export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "flags">>[] {
   const blocked = new Set(settings.blockHosts);
   return [
     ({ origin }) => {
       const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
       return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;
     },
-    ({ origin, ways }) => (settings.external || ways & NAMED || scope.touches(origin) ? undefined : outOfScope(scope)),
+    ({ origin, flags }) =>
+      settings.external || flags & NAMED || scope.touches(origin) ? undefined : outOfScope(scope),
   ];
 }
 
@@ -48,9 +52,9 @@ export function loadingRules(settings: Settings, scope: Scope, extra: readonly R
 }
 
 /** A URL that is asked for outside the queue. */
-export function candidateFor(url: string, ways: number, depth: number): Candidate {
+export function candidateFor(url: string, flags: number, depth: number): Candidate {
   const place = { url, key: urlKey(url), origin: originOf(url) };
-  return { ...place, ways, depth, chain: undefined, hints: undefined, auxiliary: false };
+  return { ...place, flags, depth, chain: undefined, hints: undefined, auxiliary: false };
 }
 
 function exclusion({ exclude }: Settings): Rule<Pick<Candidate, "url">> {
@@ -62,9 +66,9 @@ function exclusion({ exclude }: Settings): Rule<Pick<Candidate, "url">> {
 }
 
 /** For a crawl that is signed in. */
-export function noActions({ url, ways }: Pick<Candidate, "url" | "ways">): Verdict | undefined {
-  const isEmbedded = (ways & (FOLLOWED | Via.Embed)) === Via.Embed;
-  const sign = actionSign(url, isEmbedded) ?? (ways & Via.Action ? "its link's text or markup" : undefined);
+export function noActions({ url, flags }: Pick<Candidate, "url" | "flags">): Verdict | undefined {
+  const isEmbedded = (flags & (FOLLOWED | LinkFlag.Embed)) === LinkFlag.Embed;
+  const sign = actionSign(url, isEmbedded) ?? (flags & LinkFlag.Action ? "its link's text or markup" : undefined);
   return sign ? skip("action", `looks like an action (${sign}), and the crawl is signed in`) : undefined;
 }
 
@@ -75,7 +79,7 @@ function outOfScope(scope: Scope): Verdict {
 /** The rules that depend on the settings alone, in the order in which they are asked. */
 export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, extra: readonly Rule[]): Rule[] {
   const included = settings.include.map((text) => new Glob(text));
-  const followed = FOLLOWED | (settings.ignoreRobots ? Via.Forbidden : 0);
+  const followed = FOLLOWED | (settings.ignoreRobots ? LinkFlag.Forbidden : 0);
   const tooDeep: Rule = ({ depth }) =>
     depth > settings.depth ? skip("depth", `deeper than --depth ${settings.depth}`) : undefined;
 
@@ -87,33 +91,34 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
     ...contactRules(settings, scope),
     exclusion(settings),
     // A seed is wanted by name. The hops after it are not, and one of them could be the way out.
-    ({ ways, chain }) => (ways & NAMED && !chain ? "accept" : undefined),
+    ({ flags, chain }) => (flags & NAMED && !chain ? "accept" : undefined),
     ...(signedIn ? [noActions] : []),
     (candidate) =>
-      candidate.ways & NAMED ? (candidate.via !== undefined && judge(extra, candidate)) || "accept" : undefined,
+      candidate.flags & NAMED ? (candidate.via !== undefined && judge(extra, candidate)) || "accept" : undefined,
     (candidate) => {
       if (!candidate.auxiliary) return undefined;
-      if (!(candidate.ways & Via.Sitemap)) return judge(extra, candidate) ?? "accept";
+      if (!(candidate.flags & LinkFlag.Sitemap)) return judge(extra, candidate) ?? "accept";
       if (!settings.sitemaps) return skip("excluded", "a sitemap, and --no-sitemaps is set");
       if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth)
         return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";
       return skip("limit", `sitemap indexes are nested more than ${LIMITS.sitemapDepth} deep`);
     },
-    ({ ways }) => {
-      if (!settings.forms && isOnly(ways, Via.Form)) return skip("excluded", "a form's query, and --forms is off");
-      const isGuess = !settings.scriptLinks && isOnly(ways, Via.InCode);
+    ({ flags }) => {
+      if (!settings.forms && isOnly(flags, LinkFlag.Form))
+        return skip("excluded", "a form's query, and --forms is off");
+      const isGuess = !settings.scriptLinks && isOnly(flags, LinkFlag.InCode);
       return isGuess ? skip("excluded", "a guess from a script, and --script-links is off") : undefined;
     },
     ...extra,
-    ({ ways }) => (ways & Via.Embed && settings.assets ? "accept" : undefined),
+    ({ flags }) => (flags & LinkFlag.Embed && settings.assets ? "accept" : undefined),
     ({ key, origin }) => (scope.has(key, origin) ? undefined : outOfScope(scope)),
     // Like any asset it is exempt from --include and --depth, which are about pages.
-    ({ ways }) => (ways & Via.Script && ways & Via.Embed && settings.scriptLinks ? "accept" : undefined),
-    ({ ways }) =>
-      ways & (followed | Via.Embed) ? undefined : skip("nofollow", "linked only from pages marked nofollow"),
-    ({ url, ways }) => {
-      if (settings.assets || (ways & Via.Script && settings.scriptLinks)) return undefined;
-      if (!(ways & followed)) return skip("extension", "embedded in a page, and --assets is off");
+    ({ flags }) => (flags & LinkFlag.Script && flags & LinkFlag.Embed && settings.scriptLinks ? "accept" : undefined),
+    ({ flags }) =>
+      flags & (followed | LinkFlag.Embed) ? undefined : skip("nofollow", "linked only from pages marked nofollow"),
+    ({ url, flags }) => {
+      if (settings.assets || (flags & LinkFlag.Script && settings.scriptLinks)) return undefined;
+      if (!(flags & followed)) return skip("extension", "embedded in a page, and --assets is off");
       const extension = assetExtension(url);
       return extension ? skip("extension", `a .${extension} file, and --assets is off`) : undefined;
     },

@@ -2,7 +2,7 @@ import type { Status } from "../server/api/schemas.js";
 
 export type Query = Record<string, string | number | boolean | undefined>;
 
-/** `status` is 0 if the server gave no answer. */
+/** `status` is 0 if the server gave no response. */
 export class ApiError extends Error {
   readonly status: number;
 

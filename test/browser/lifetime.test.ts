@@ -4,7 +4,7 @@ import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { newProfile, removeProfile } from "../../src/fetch/browser/profile.js";
+import { newProfile, removeProfile } from "../../src/net/browser/profile.js";
 import { serve } from "../support/web.js";
 import { tempFolder } from "../support/workspace.js";
 import { browserProcesses, executable, script, sharedRig, tempRig } from "./support.js";
@@ -48,7 +48,7 @@ describe.skipIf(!executable || process.platform !== "linux")("the browser's life
 
   test("it ends with a crawler that is killed while a page spins, and the next run sweeps up", async () => {
     const program = `
-      import { BrowserRenderer } from "${new URL("../../dist/fetch/browser/renderer.js", import.meta.url)}";
+      import { BrowserRenderer } from "${new URL("../../dist/net/browser/renderer.js", import.meta.url)}";
       const body = Buffer.from("<script>const ask = new XMLHttpRequest(); ask.open('GET', '/', false); ask.send(); for (;;);</script>");
       const response = { status: 200, headers: new Map(), body };
       const load = async () => (setTimeout(console.log, 300, "spinning"), response);

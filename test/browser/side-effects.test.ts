@@ -9,7 +9,7 @@ import { browserProcesses, executable, tempRig } from "./support.js";
 
 vi.setConfig({ testTimeout: 120_000 });
 
-/** A shell that shows the answers to its requests. */
+/** A shell that shows the responses to its requests. */
 const app = (...requests: string[]): string => `<!doctype html><title>App</title><div id="root"></div><script>
   const get = (url, init) => fetch(url, init).then((reply) => reply.text());
   const post = (url, body) => get(url, { method: "POST", body: typeof body === "string" ? body : JSON.stringify(body) });

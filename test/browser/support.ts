@@ -1,8 +1,8 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { afterAll, expect, onTestFinished } from "vitest";
-import { type BrowserOptions, BrowserRenderer } from "../../src/fetch/browser/renderer.js";
-import type { WebFetcher } from "../../src/fetch/fetcher.js";
 import type { Load, Rendered, RenderRequest, RenderResult, SubRequest } from "../../src/model/renderer.js";
+import { type BrowserOptions, BrowserRenderer } from "../../src/net/browser/renderer.js";
+import type { WebFetcher } from "../../src/net/fetcher.js";
 import { bytesOf, tempFetcher } from "../support/fetcher.js";
 import { chromium } from "../support/programs.js";
 import { served } from "../support/web.js";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import sax from "sax";
 import { expect, test } from "vitest";
-import { validate } from "../../src/reports/check/html/validate.js";
+import { validate } from "../../src/products/check/html/validate.js";
 import { times } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { tempFolder, Workspace } from "../support/workspace.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { validate } from "../../src/reports/check/html/validate.js";
+import { validate } from "../../src/products/check/html/validate.js";
 
 const START = "<!doctype html><title>t</title>";
 const rulesOf = async (markup: string) =>

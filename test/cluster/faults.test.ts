@@ -1,8 +1,8 @@
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
-import { openSegments } from "../../src/archive/open-segments.js";
 import { Database } from "../../src/store/postgres/database.js";
+import { openSegments } from "../../src/warc/open-segments.js";
 import { gapsOf } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
 import { program } from "../support/programs.js";

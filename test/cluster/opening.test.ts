@@ -10,7 +10,7 @@ describe.skipIf(!hasServers)("opening a run in a cluster", () => {
   const started = servers();
   const { options } = madeUpWeb(({ href, pathname }) => (pathname === "/" ? story(href) : undefined));
 
-  /** With an example to learn from, the opening lasts until that has come. Its first request gets no answer. */
+  /** With an example to learn from, the opening lasts until that has come. Its first request gets no response. */
   async function slowOpening() {
     const web = await serve((path) => (path === "/n/0" && web.count(path) === 1 ? () => {} : tree(4)(path)));
     return { web, like: web.url("/n/0"), hasBegun: () => until("the opening", () => web.count("/n/0")) };

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { connectQueue, ShardJobs } from "../../src/cluster/shard-jobs.js";
+import { connectQueue, ShardJobs } from "../../src/features/cluster/shard-jobs.js";
 import { open } from "../../src/index.js";
 import { SHARDS } from "../../src/url/shard.js";
 import { madeUpWeb } from "../support/crawls.js";

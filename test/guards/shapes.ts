@@ -2,7 +2,7 @@ import { anchors, randomFor, times, words } from "../support/pages.js";
 import { moved, type Reply, served } from "../support/web.js";
 import { freshUuid, lastNumber, noise } from "./theme.js";
 
-/** A title and content to be put in a theme, or an answer as it is. */
+/** A title and content to be put in a theme, or a response as it is. */
 export type Made = [title: string, content: string] | Reply;
 
 /** A site below /s/, as some real software makes it. */

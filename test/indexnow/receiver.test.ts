@@ -5,8 +5,8 @@ import { gzipSync } from "node:zlib";
 import { serve as listen } from "@hono/node-server";
 import type { Context } from "hono";
 import { expect, onTestFinished, test } from "vitest";
+import { FolderStorage } from "../../src/api/folder-storage.js";
 import type { CrawlOptions, Site } from "../../src/index.js";
-import { FolderPlace } from "../../src/library/folder-place.js";
 import { clientOf } from "../../src/server/client-address.js";
 import { indexNow } from "../../src/server/indexnow.js";
 import { crawled, gapsOf } from "../support/crawls.js";
@@ -18,7 +18,7 @@ const KEY = "0123456789abcdef";
 const text = (body: string) => served("text/plain", body);
 
 function routesFor(site: Site, clock: () => number) {
-  const place = new FolderPlace(site.name);
+  const place = new FolderStorage(site.name);
   onTestFinished(() => place.close());
   return indexNow(place, () => {}, clock);
 }

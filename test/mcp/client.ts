@@ -14,7 +14,7 @@ export async function connect(workspace: Workspace, ...flags: string[]) {
   const transport = new StdioClientTransport({ command: process.execPath, args, cwd: workspace.root });
   await client.connect(transport);
   onTestFinished(() => client.close());
-  // From now on the client checks each answer against its tool's output schema.
+  // From now on the client checks each response against its tool's output schema.
   const { tools } = await client.listTools();
 
   const send = async (name: string, input: object, options?: RequestOptions) => {

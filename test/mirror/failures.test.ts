@@ -1,9 +1,9 @@
 import { readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { damageBehind } from "../../src/archive/damage.js";
-import { readResponse } from "../../src/archive/reader.js";
 import { StorageError } from "../../src/model/errors.js";
+import { damageBehind } from "../../src/warc/damage.js";
+import { readResponse } from "../../src/warc/reader.js";
 import { crawled } from "../support/crawls.js";
 import { exportedPaths, FAILING_SITE, recordOf, spoil } from "../support/failures.js";
 import { story, times } from "../support/pages.js";

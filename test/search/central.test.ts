@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { OutageError } from "../../src/model/errors.js";
-import { CentralIndex } from "../../src/search/postgres/central-index.js";
+import { CentralIndex } from "../../src/products/search/postgres/central-index.js";
 import { Database } from "../../src/store/postgres/database.js";
 import { corpusFolder } from "../support/corpora.js";
 import { indexContract } from "../support/index-contract.js";

@@ -1,8 +1,8 @@
 import { parse as parseCsv } from "csv-parse/sync";
 import { expect, test } from "vitest";
-import { extractPage, pageFields } from "../../src/extract/page.js";
-import { readText } from "../../src/parse/documents/text.js";
-import { compareVersions, type Version } from "../../src/recrawl/compare.js";
+import { compareVersions, type Version } from "../../src/content/diff/compare.js";
+import { readText } from "../../src/content/documents/text.js";
+import { extractPage, pageFields } from "../../src/content/extract/page.js";
 import { html, story, times } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { IndexFile } from "../../src/search/sqlite/index-file.js";
+import { IndexFile } from "../../src/products/search/sqlite/index-file.js";
 import { indexContract } from "../support/index-contract.js";
 import { story } from "../support/pages.js";
 import { pagesOf, tempFolder } from "../support/workspace.js";

@@ -1,7 +1,7 @@
 import { copyFileSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { sha256 } from "../../src/archive/records.js";
 import type { Site } from "../../src/index.js";
+import { sha256 } from "../../src/warc/records.js";
 import { collect, tempFolder } from "../support/workspace.js";
 
 export const databaseOf = (dir: string): string => join(dir, "crawl.db");

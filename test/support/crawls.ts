@@ -14,7 +14,7 @@ export async function fatesOf(site: Site, web?: Web): Promise<Record<string, str
   return Object.fromEntries((await collect(site.pages())).map((page) => [nameOf(page), page.reason ?? page.state]));
 }
 
-/** Options that answer for any number of made-up hosts without a socket, and the URLs that were asked for. */
+/** Options that response for any number of made-up hosts without a socket, and the URLs that were asked for. */
 export function madeUpWeb(routes: (url: URL) => string | Answer | undefined): {
   options: CrawlOptions;
   asked: string[];

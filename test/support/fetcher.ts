@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { type FetcherOptions, WebFetcher } from "../../src/fetch/fetcher.js";
 import type { Fetcher, FetchResponse, FetchResult } from "../../src/model/fetcher.js";
 import { DEFAULTS, NO_CREDENTIALS, type Settings } from "../../src/model/settings.js";
+import { type FetcherOptions, WebFetcher } from "../../src/net/fetcher.js";
 import { tempFolder } from "./workspace.js";
 
 /** A fetcher that may reach loopback, unless it is given other roots. It is closed with the test. */
@@ -29,7 +29,7 @@ export function bytesOf({ body }: FetchResponse): Buffer {
   return body instanceof Uint8Array ? Buffer.from(body) : readFileSync(body.file);
 }
 
-/** `200 body` for an answer, and the reason for a failure. */
+/** `200 body` for a response, and the reason for a failure. */
 export function outcomeOf(result: FetchResult): string {
   return result.kind === "failure" ? result.reason : `${result.status} ${bytesOf(result)}`;
 }

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { copies } from "../../src/library/copies.js";
+import { copies } from "../../src/api/copies.js";
 import { fingerprintOf } from "../../src/model/hash.js";
-import type { IndexHome } from "../../src/search/index-home.js";
-import { pack } from "../../src/search/packing.js";
-import { parseQuery } from "../../src/search/query.js";
+import type { IndexHome } from "../../src/products/search/index-home.js";
+import { pack } from "../../src/products/search/packing.js";
+import { parseQuery } from "../../src/products/search/query.js";
 import { crawled, indexedIn } from "../search/crawled.js";
 import { html, story, times, words } from "./pages.js";
 import { moved, type Reply, served } from "./web.js";

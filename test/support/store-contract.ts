@@ -1,6 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { Entry } from "../../src/frontier/entry.js";
-import { packLinks, Via } from "../../src/model/links.js";
+import { CrawlUrl } from "../../src/core/crawl-url.js";
+import { LinkFlag, packLinks } from "../../src/model/links.js";
 import type { VisitRecord } from "../../src/model/records.js";
 import type { Batch, Store, UrlFilter } from "../../src/model/store.js";
 import { sitemapKey } from "../../src/url/key.js";
@@ -9,11 +9,11 @@ import { collect } from "./workspace.js";
 
 const [A, B] = ["http://a.test", "https://b.test:8443"];
 
-function entry(key: string, fields: Partial<Entry> = {}): Entry {
-  return Object.assign(new Entry(key, key), fields);
+function entry(key: string, fields: Partial<CrawlUrl> = {}): CrawlUrl {
+  return Object.assign(new CrawlUrl(key, key), fields);
 }
 
-function visitOf({ key, fingerprint }: Entry, fields: Partial<VisitRecord> = {}): VisitRecord {
+function visitOf({ key, fingerprint }: CrawlUrl, fields: Partial<VisitRecord> = {}): VisitRecord {
   return { key, fingerprint, fetchedAt: 1_700_000_000_123, status: 200, bytes: 100, directives: 0, ...fields };
 }
 
@@ -39,8 +39,15 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
     });
 
     test("gives a record back as it was, by key or fingerprint", async () => {
-      const fields: Partial<Entry> = {
-        ...{ url: `${A}/%7Euser`, state: "skipped", reason: "robots", rule: "it says “no”", ways: Via.Link, depth: 3 },
+      const fields: Partial<CrawlUrl> = {
+        ...{
+          url: `${A}/%7Euser`,
+          state: "skipped",
+          reason: "robots",
+          rule: "it says “no”",
+          flags: LinkFlag.Link,
+          depth: 3,
+        },
         ...{ via: 2 ** 53 - 1, inQueue: true, priority: -2.25, attempts: 1, notBefore: 1_700_000_000_123 },
         ...{ chain: [1, 2 ** 52], hints: { priority: 0.5 }, duplicateOf: 7, soft404: true },
       };
@@ -52,7 +59,7 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
 
     test("tells apart two URLs with one fingerprint", async () => {
       const first = entry(`${A}/first`);
-      const twin = new Entry(`${A}/twin`, `${A}/twin`, first.fingerprint);
+      const twin = new CrawlUrl(`${A}/twin`, `${A}/twin`, first.fingerprint);
       const { store, commit } = await begin({ added: [twin, first] });
       await commit({ changed: [Object.assign(twin, { depth: 9 })], visits: [visitOf(twin)] });
       expect(await store.find([first.key])).toMatchObject([{ key: first.key, depth: 0 }]);
@@ -65,7 +72,7 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       const latest = visitOf(page, {
         ...{ title: "Café 🕸", type: "html", mediaType: "text/html", digest: "ab".repeat(32), etag: '"1"' },
         record: { file: "one.warc.gz", offset: 2 ** 32, length: 9 },
-        links: packLinks([{ fingerprint: home.fingerprint, ways: Via.Link }]),
+        links: packLinks([{ fingerprint: home.fingerprint, flags: LinkFlag.Link }]),
       });
       const { store, commit } = await begin({ added: [home, page], visits: [visitOf(page, { status: 500 })] });
       await commit({ visits: [latest] });
@@ -234,10 +241,10 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       await expect(store.collect(() => Promise.reject(new Error("cut off")))).rejects.toThrow();
       await commit({});
       const read: unknown[] = [];
-      await store.collect(async (letters) => void read.push(...letters));
-      expect([read, await store.hasLetters()]).toEqual([expect.arrayContaining(notices), true]);
+      await store.collect(async (messages) => void read.push(...messages));
+      expect([read, await store.hasMessages()]).toEqual([expect.arrayContaining(notices), true]);
       await commit({});
-      expect(await store.hasLetters()).toBe(false);
+      expect(await store.hasMessages()).toBe(false);
     });
 
     test("a run has no ending until a commit gives it one", async () => {

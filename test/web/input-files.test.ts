@@ -1,7 +1,7 @@
 import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { parseOptions } from "../../src/settings/parse.js";
+import { parseOptions } from "../../src/api/settings/parse.js";
 import { story } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";

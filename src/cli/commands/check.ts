@@ -43,8 +43,8 @@ export function addCheck(program: Command): void {
 
 async function run(command: Command, targets: string[], flags: Flags & Record<string, unknown>): Promise<void> {
   const [{ CHECK_FORMATS, folderAmong }, { choice, naming }] = await Promise.all([
-    import("../../library/check/options.js"),
-    import("../../settings/values.js"),
+    import("../../api/check/options.js"),
+    import("../../model/option-values.js"),
   ]);
   const globals = command.optsWithGlobals<Globals>();
   const out = flags.out === "-" ? undefined : flags.out;
@@ -55,7 +55,7 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
   if (globals.json && !out && format !== "json")
     throw new InputError(`--json and --format ${format} both want standard output. Add --out FILE, or leave one out.`);
   if (out) {
-    const { checkSparesCrawl } = await import("../../export/spare-crawl.js");
+    const { checkSparesCrawl } = await import("../../products/export/spare-crawl.js");
     checkSparesCrawl(out, globals.dir ?? "./crawl");
   }
 
@@ -64,7 +64,7 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
     process.exitCode = !report ? EXIT.interrupted : report.summary.passed ? EXIT.done : EXIT.failed;
     try {
       const colour = process.stdout.isTTY && process.stdout.hasColors();
-      // The file comes first, since a reader such as `head` ends the process when it leaves. A fault in it loses nothing.
+      // The file comes first, since a reader such as `head` ends the process when it leaves. An error in it loses nothing.
       const written = out ? report?.write(format, out) : undefined;
       await written?.catch(() => {});
       await report?.write(out ? usual : format, process.stdout, { colour });

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
+import { OPTION_GROUPS } from "../../api/settings/table.js";
 import { errorMessage } from "../../model/errors.js";
-import { OPTION_GROUPS } from "../../settings/table.js";
-import { duration, naming, wholeNumber } from "../../settings/values.js";
+import { duration, naming, wholeNumber } from "../../model/option-values.js";
 import { type Globals, whereFor } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
 import { interruptible } from "../interrupt.js";
@@ -44,7 +44,7 @@ async function run(flags: Flags, globals: Globals): Promise<void> {
   const options = crawlOptions(flags);
 
   const [{ Guest }, { serveMcp }] = await Promise.all([
-    import("../../library/guest/guest.js"),
+    import("../../api/guest/guest.js"),
     import("../../server/mcp/server.js"),
   ]);
   const guest = await Guest.open(await whereFor(globals), options, warn);

@@ -30,7 +30,7 @@ export function addMirror(program: Command): void {
 async function run(site: Site, urls: string[], flags: Flags, globals: Globals): Promise<void> {
   const [{ crawlAloud }, { checkMirror, isWorthMirroring }] = await Promise.all([
     import("../crawling.js"),
-    import("../../library/mirror.js"),
+    import("../../api/mirror.js"),
   ]);
   await checkMirror({ out: flags.out === "-" ? undefined : flags.out, detach: flags.detach === true }, site.dir);
   const { summary, exitCode } = await crawlAloud(globals, (hooks) =>

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { WORKER_SETTINGS } from "../../api/work-options.js";
 import type { Progress, Site, WorkOptions } from "../../index.js";
-import { WORKER_SETTINGS } from "../../library/work-options.js";
 import { InputError } from "../../model/errors.js";
 import type { MetricsServer } from "../../server/worker-metrics.js";
 import { type Globals, withSite } from "../context.js";

@@ -1,12 +1,12 @@
 // What the API takes.
 import { z } from "@hono/zod-openapi";
-import { GRAPH_FORMATS } from "../../export/graph.js";
+import type { OptionName } from "../../api/settings/options.js";
+import { OPTIONS } from "../../api/settings/table.js";
+import { PURPOSES } from "../../content/robots/usage.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { DEFAULTS, ORDERS, RENDER_MODES, SCOPES } from "../../model/settings.js";
-import { PURPOSES } from "../../robots/usage.js";
-import type { OptionName } from "../../settings/options.js";
-import { OPTIONS } from "../../settings/table.js";
+import { GRAPH_FORMATS } from "../../products/export/graph.js";
 import { inApiWords } from "../wording.js";
 import { CHANGE_KINDS } from "./schemas.js";
 

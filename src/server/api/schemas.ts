@@ -1,6 +1,6 @@
 // What the API answers. Its types, the page's included, and the OpenAPI document all come from these.
 import { z } from "@hono/zod-openapi";
-import type { Branch } from "../../library/explore/folder-tree.js";
+import type { Branch } from "../../api/explore/folder-tree.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Budget, Guest } from "../../api/guest/guest.js";
 import type { Ending, Page, Progress, Summary } from "../../index.js";
-import type { Budget, Guest } from "../../library/guest/guest.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { plural } from "../../model/units.js";
@@ -8,7 +8,7 @@ import { type Call, clip, type Tool, tool } from "./tool.js";
 
 /** The time is under the minute after which clients commonly give up on a call. */
 const USUAL: Budget = { pages: 50, seconds: 40 };
-const MOST_URLS = 20;
+const MAX_URLS = 20;
 const PROBLEMS_SHOWN = 5;
 
 const FETCHES = { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true };
@@ -85,7 +85,7 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
     input: z.object({
       urls: z
         .array(z.string().max(LIMITS.urlLength))
-        .max(MOST_URLS)
+        .max(MAX_URLS)
         .default([])
         .describe("http or https URLs to start from"),
       ...budgetInput(most),

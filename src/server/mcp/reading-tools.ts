@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { chunkMarkdown } from "../../extract/chunks.js";
+import type { Guest } from "../../api/guest/guest.js";
+import { chunkMarkdown } from "../../content/extract/chunks.js";
 import type { Document, IndexingOptions, Purpose } from "../../index.js";
-import type { Guest } from "../../library/guest/guest.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
+import type { Guest } from "../../api/guest/guest.js";
 import type { Change, Problem } from "../../index.js";
-import type { Guest } from "../../library/guest/guest.js";
 import { InputError } from "../../model/errors.js";
 import { NEXT_OFFSET, pagingInput } from "./reading-tools.js";
 import { clip, partOf, READS, type Tool, tool } from "./tool.js";

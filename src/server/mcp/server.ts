@@ -1,7 +1,7 @@
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
+import type { Budget, Guest } from "../../api/guest/guest.js";
 import type { Purpose } from "../../index.js";
-import type { Budget, Guest } from "../../library/guest/guest.js";
 import { VERSION } from "../../model/version.js";
 import { crawlingTools } from "./crawling-tools.js";
 import { readingTools } from "./reading-tools.js";

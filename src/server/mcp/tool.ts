@@ -1,7 +1,7 @@
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import type { z } from "zod";
-import { truncate } from "../../extract/characters.js";
+import { truncate } from "../../content/extract/characters.js";
 import { DraglineError, errorMessage } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
 
@@ -25,8 +25,8 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
 
 export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
 
-/** Of one answer's list, as JSON. */
-const MOST_LIST_CHARACTERS = 30_000;
+/** Of one response's list, as JSON. */
+const MAX_LIST_CHARACTERS = 30_000;
 const REPORT_EVERY_MS = 250;
 
 /** Ties the types of `run` to the schemas. */
@@ -38,7 +38,7 @@ export function clip(text: string, length: number): string {
   return text.length > length ? `${truncate(text, length - 1)}…` : text;
 }
 
-/** One answer's part of a list, which is cut short if it grows too long. `nextOffset` is there if more follows. */
+/** One response's part of a list, which is cut short if it grows too long. `nextOffset` is there if more follows. */
 export async function partOf<Item, Row>(
   items: AsyncIterable<Item> | Iterable<Item>,
   { offset, limit }: { offset: number; limit: number },
@@ -50,7 +50,7 @@ export async function partOf<Item, Row>(
     if (toSkip-- > 0) continue;
     const row = toRow(item);
     characters += JSON.stringify(row).length;
-    if (rows.length === limit || (rows.length > 0 && characters > MOST_LIST_CHARACTERS))
+    if (rows.length === limit || (rows.length > 0 && characters > MAX_LIST_CHARACTERS))
       return { rows, nextOffset: offset + rows.length };
     rows.push(row);
   }

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
+import type { Explorer } from "../../api/explore/explorer.js";
+import { storedSettings } from "../../api/settings/stored.js";
 import type { CrawlOptions, Site } from "../../index.js";
-import type { Explorer } from "../../library/explore/explorer.js";
 import { DEFAULTS } from "../../model/settings.js";
-import { storedSettings } from "../../settings/stored.js";
 import { urlKey } from "../../url/key.js";
 import { type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
 import { CrawlMetrics } from "../metrics.js";

@@ -20,7 +20,7 @@ export class IndexKeeper {
     this.#indexer = indexer;
   }
 
-  /** Never rejects: a fault is kept for the next request that needs the index. */
+  /** Never rejects: an error is kept for the next request that needs the index. */
   update(): Promise<void> {
     const onNote = (progress: IndexProgress): void => {
       this.progress = progress;

@@ -1,17 +1,18 @@
 // What the server has its threads do. Arguments, notes and results are all copied between threads.
+
+import { toChange } from "../../api/changes.js";
+import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
+import type { Explorer } from "../../api/explore/explorer.js";
+import { linksFrom, linksTo } from "../../api/explore/links.js";
+import { survey } from "../../api/explore/survey.js";
+import { Indexing } from "../../api/indexing.js";
+import { toPage } from "../../api/pages.js";
 import type { CrawlOptions, Page, Progress, RecrawlOptions, RecrawlSummary, Summary } from "../../index.js";
-import { toChange } from "../../library/changes.js";
-import type { DownloadKind, DownloadOptions } from "../../library/explore/download.js";
-import type { Explorer } from "../../library/explore/explorer.js";
-import { linksFrom, linksTo } from "../../library/explore/links.js";
-import { survey } from "../../library/explore/survey.js";
-import { Indexing } from "../../library/indexing.js";
-import { toPage } from "../../library/pages.js";
 import type { ChangeKind } from "../../model/changes.js";
 import type { PageRecord } from "../../model/store.js";
-import type { IndexProgress } from "../../search/build/update.js";
-import { freshnessOf, hasIssued } from "../../search/freshness.js";
-import { findHits, type Paging as HitPaging } from "../../search/search.js";
+import type { IndexProgress } from "../../products/search/build/update.js";
+import { freshnessOf, hasIssued } from "../../products/search/freshness.js";
+import { findHits, type Paging as HitPaging } from "../../products/search/search.js";
 import type { ListingFilter, Paging, Slice } from "../../store/listings.js";
 import type { Findings, Outcome } from "../api/schemas.js";
 import { inApiWords } from "../wording.js";
@@ -31,8 +32,8 @@ export interface Piece<About> {
   bytes: Uint8Array;
 }
 
-const MOST_PROBLEMS = 1000;
-const MOST_PARKED = 20;
+const MAX_PROBLEMS = 1000;
+const MAX_PARKED = 20;
 
 function mapped<From, To>(slice: Slice<From> | undefined, convert: (item: From) => To): Slice<To> {
   return { items: slice?.items.map(convert) ?? [], next: slice?.next };
@@ -53,7 +54,7 @@ function hooksOf({ signal, tell }: Job<RunNote>): CrawlOptions {
 function toOutcome(summary: Summary & Partial<RecrawlSummary>): Outcome {
   const { ending, visits, elapsedMs, parked, changes, unfetchedSeeds = [], brokenSeeds, onlyPage } = summary;
   const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds].map(reworded);
-  const hosts = parked.slice(0, MOST_PARKED).map(({ host, cause }) => ({ host, cause: inApiWords(cause) }));
+  const hosts = parked.slice(0, MAX_PARKED).map(({ host, cause }) => ({ host, cause: inApiWords(cause) }));
   return { ending, visits, elapsedMs, parked: hosts, changes, seeds, onlyPage: onlyPage?.url };
 }
 
@@ -108,11 +109,11 @@ export const OPERATIONS = {
   },
 
   async content({ explorer }: Job, { url }: { url: string }) {
-    return (await import("../../library/explore/content.js")).contentOf(await explorer.crawl(), url);
+    return (await import("../../api/explore/content.js")).contentOf(await explorer.crawl(), url);
   },
 
   async diff({ explorer }: Job, { url, from, to }: { url: string; from: number; to: number }) {
-    return (await import("../../library/explore/content.js")).differenceOf(await explorer.crawl(), url, from, to);
+    return (await import("../../api/explore/content.js")).differenceOf(await explorer.crawl(), url, from, to);
   },
 
   /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
@@ -121,7 +122,7 @@ export const OPERATIONS = {
     { url, at, base }: { url: string; at?: number; base: string },
   ) {
     const crawl = await explorer.crawlIfAny();
-    const { replay } = await import("../../library/explore/replay.js");
+    const { replay } = await import("../../api/explore/replay.js");
     const replayed = crawl && (await replay(crawl, url, at, (target) => base + encodeURIComponent(target)));
     if (!replayed) return;
     const { body, ...about } = replayed;
@@ -134,7 +135,7 @@ export const OPERATIONS = {
 
   async download({ explorer, signal, tell }: Job<Piece<string>>, request: { kind: DownloadKind } & DownloadOptions) {
     const { kind, ...options } = request;
-    const { download } = await import("../../library/explore/download.js");
+    const { download } = await import("../../api/explore/download.js");
     await download(explorer.site, kind, { ...options, signal }, async (about, bytes) => {
       signal.throwIfAborted();
       await tell({ about, bytes });
@@ -157,7 +158,7 @@ export const OPERATIONS = {
     try {
       const problems: Findings["problems"] = [];
       for (const problem of report.problems()) {
-        if (problems.length === MOST_PROBLEMS) return { summary: report.summary, problems, truncated: true };
+        if (problems.length === MAX_PROBLEMS) return { summary: report.summary, problems, truncated: true };
         problems.push({ ...problem, message: inApiWords(problem.message) });
       }
       return { summary: report.summary, problems, truncated: false };

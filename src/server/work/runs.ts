@@ -10,9 +10,9 @@ export interface RunHooks {
   onEnd(): void;
 }
 
-/** After this long without a fault, a run counts as started although it has not reported yet. */
+/** After this long without an error, a run counts as started although it has not reported yet. */
 const START_PATIENCE_MS = 5000;
-const MOST_WARNINGS = 20;
+const MAX_WARNINGS = 20;
 
 /** The runs that this server makes itself, one at a time. */
 export class Runs {
@@ -49,8 +49,7 @@ export class Runs {
       };
       const timer = setTimeout(started, START_PATIENCE_MS);
       const onNote: CallHooks<RunNote>["onNote"] = (note) => {
-        if ("warning" in note)
-          return run.warnings.length < MOST_WARNINGS && run.warnings.push(inApiWords(note.warning));
+        if ("warning" in note) return run.warnings.length < MAX_WARNINGS && run.warnings.push(inApiWords(note.warning));
         run.inFlight = note.progress.inFlight;
         this.#hooks.onProgress(note.progress);
         started();

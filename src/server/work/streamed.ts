@@ -8,7 +8,7 @@ export interface Streamed<About> {
 
 /**
  * The pieces of a call as a stream, which holds the call back and can end it. This waits for the first piece, so
- * that a fault before it can still be answered as one. Undefined if the call ends without any.
+ * that an error before it can still be answered as one. Undefined if the call ends without any.
  */
 export function streamed<About>(
   call: (hooks: CallHooks<Piece<About>>) => Promise<void>,

@@ -1,6 +1,6 @@
 // The far side of a `Thread`.
 import { parentPort, workerData } from "node:worker_threads";
-import { Explorer } from "../../library/explore/explorer.js";
+import { Explorer } from "../../api/explore/explorer.js";
 import { errorMessage } from "../../model/errors.js";
 import { type Job, OPERATIONS } from "./operations.js";
 import type { FromThread, ToThread } from "./protocol.js";

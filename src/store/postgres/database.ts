@@ -134,7 +134,7 @@ export class Database implements Session {
     });
   }
 
-  /** Fails all queries that are waiting for an answer, which a server that is cut off would never give. */
+  /** Fails all queries that are waiting for a response, which a server that is cut off would never give. */
   hangUp(): void {
     for (const client of this.#clients) (client as unknown as pg.Client).connection.stream.destroy();
   }

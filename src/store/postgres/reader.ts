@@ -1,6 +1,6 @@
 import type { StoredChange } from "../../model/changes.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Notice } from "../../model/letters.js";
+import type { Notice } from "../../model/messages.js";
 import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import { originOf } from "../../url/key.js";
@@ -60,7 +60,7 @@ const FILTERS: Record<keyof UrlFilter | "shards", (parameter: string) => string>
   origin: (origin) => `origin = ${origin}`,
   duplicateOf: (original) => `duplicate_of = ${original}`,
   host: (host) => `(split_part(origin, '//', 2) = ${host} OR strpos(origin, '//' || ${host} || ':') > 0)`,
-  ways: (bits) => `ways & ${bits} <> 0`,
+  flags: (bits) => `ways & ${bits} <> 0`,
   shards: (shards) => `shard = ANY(${shards})`,
 };
 
@@ -201,7 +201,7 @@ export class PostgresReader implements StoreReader {
     );
   }
 
-  async hasLetters(): Promise<boolean> {
+  async hasMessages(): Promise<boolean> {
     return (await this.database.rows("SELECT FROM inbox LIMIT 1")).length > 0;
   }
 

@@ -1,4 +1,4 @@
-import { Via } from "../../model/links.js";
+import { LinkFlag } from "../../model/links.js";
 import type { Database } from "./database.js";
 
 /** What all the workers of a run have done between them. */
@@ -9,14 +9,14 @@ export interface RunReport {
   down: string[];
   /** Visits that were set aside, so that their pages keep the stored version. */
   unrenewed: number;
-  /** For each of the hosts asked about that was tried, whether it gave any answer but a server error. */
+  /** For each of the hosts asked about that was tried, whether it gave any response but a server error. */
   answered: Map<string, boolean>;
 }
 
 const SELECT_REPORT = `
   SELECT CASE WHEN host IN (SELECT unnest($2::text[])) THEN host END AS asked, bool_or(status < 500) AS answered,
     count(*) AS visits, count(*) FILTER (WHERE aside = 1 AND state = 'fetched') AS unrenewed,
-    count(failure) FILTER (WHERE ways & ${Via.InCode} = 0) AS failed,
+    count(failure) FILTER (WHERE ways & ${LinkFlag.InCode} = 0) AS failed,
     array_agg(DISTINCT host) FILTER (WHERE failure = 'outage') AS down
   FROM visits JOIN urls ON urls.id = visits.url, split_part(origin, '//', 2) AS host
   WHERE run = $1 AND auxiliary = 0 GROUP BY 1`;

@@ -2,13 +2,13 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { Postgres } from "../../../test/support/postgres.js";
 import { program } from "../../../test/support/programs.js";
 import { storeContract } from "../../../test/support/store-contract.js";
-import { Entry } from "../../frontier/entry.js";
+import { CrawlUrl } from "../../core/crawl-url.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { MIGRATIONS } from "./migrations.js";
 import { crawlDatabase, PostgresReader } from "./reader.js";
-import { Roster } from "./roster.js";
 import { readServers, saveServers } from "./servers.js";
 import { PostgresStore } from "./store.js";
+import { WorkerRegistry } from "./worker-registry.js";
 
 const initdb = program("initdb");
 
@@ -23,10 +23,10 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     const database = crawlDatabase(await server.database());
     onTestFinished(() => database.close());
     await saveServers(database, { id: "one", queue: "redis://queue", archive: "/warc" });
-    return { database, store: new PostgresStore(database), roster: new Roster(database) };
+    return { database, store: new PostgresStore(database), registry: new WorkerRegistry(database) };
   }
 
-  const join = async (roster: Roster) => (await roster.join(60_000, false))!;
+  const join = async (registry: WorkerRegistry) => (await registry.join(60_000, false))!;
 
   test("keeps its own schema when the address brings options", async () => {
     const address = await server.database();
@@ -38,13 +38,13 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
   });
 
   test("knows a worker that is connected from one that is not", async () => {
-    const { database, roster } = await begin();
-    const [, other] = [await join(roster), await join(roster)];
+    const { database, registry } = await begin();
+    const [, other] = [await join(registry), await join(registry)];
     await database.rows("UPDATE workers SET name = 'elsewhere:1' WHERE id = $1", other);
-    expect(await roster.unconnected()).toEqual([{ id: other, name: "elsewhere:1" }]);
+    expect(await registry.unconnected()).toEqual([{ id: other, name: "elsewhere:1" }]);
   });
 
-  const queued = (key: string) => Object.assign(new Entry(key, key), { inQueue: true });
+  const queued = (key: string) => Object.assign(new CrawlUrl(key, key), { inQueue: true });
 
   storeContract("PostgresStore", async () => (await begin()).store);
 
@@ -78,17 +78,17 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
   });
 
   test("gives a shard to one worker at a time, and takes no commit from one that has lapsed", async () => {
-    const { database, store, roster } = await begin();
-    const [first, second] = [await join(roster), await join(roster)];
-    expect([await roster.hold(first, [2, 1]), await roster.hold(second, [2, 3])]).toEqual([[1, 2], [3]]);
-    expect((await roster.renew(second, 60_000, true)).share).toBe(128);
+    const { database, store, registry } = await begin();
+    const [first, second] = [await join(registry), await join(registry)];
+    expect([await registry.hold(first, [2, 1]), await registry.hold(second, [2, 3])]).toEqual([[1, 2], [3]]);
+    expect((await registry.renew(second, 60_000, true)).share).toBe(128);
 
     await database.rows("UPDATE workers SET deadline = now() WHERE id = $1", first);
-    await roster.renew(second, 60_000, true);
-    expect(await roster.hold(second, [2, 3])).toEqual([2, 3]);
+    await registry.renew(second, 60_000, true);
+    expect(await registry.hold(second, [2, 3])).toEqual([2, 3]);
     const late = store.commit({ run: 1, added: [queued("http://a.test/")] }, first);
     await expect(late).rejects.toThrow("lease");
-    await expect(roster.renew(first, 60_000, true)).rejects.toThrow("lease");
+    await expect(registry.renew(first, 60_000, true)).rejects.toThrow("lease");
     expect((await store.tally()).states.queued).toBe(0);
   });
 
@@ -112,48 +112,48 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
   });
 
   test("never grants more of a limit than is left, and takes back a dead worker's part", async () => {
-    const { store, roster } = await begin();
+    const { store, registry } = await begin();
     const { id: run } = await store.beginRun(0);
-    const workers = await Promise.all([1, 2, 3, 4].map(() => join(roster)));
+    const workers = await Promise.all([1, 2, 3, 4].map(() => join(registry)));
     const claim = async (worker: number) =>
-      (await roster.confer(worker, run, [], { isBusy: false, pages: { limit: 100, keep: 0, want: 40 } })).pages;
+      (await registry.heartbeat(worker, run, [], { isBusy: false, pages: { limit: 100, keep: 0, want: 40 } })).pages;
     const parts = await Promise.all(workers.map(claim));
     expect(parts.toSorted((a, b) => a - b)).toEqual([0, 20, 40, 40]);
-    await roster.dismiss(workers[parts.indexOf(20)]!);
+    await registry.dismiss(workers[parts.indexOf(20)]!);
     expect(await claim(workers[parts.indexOf(0)]!)).toBe(20);
   });
 
   test("counts a dead worker's part of a budget as spent", async () => {
-    const { store, roster } = await begin();
+    const { store, registry } = await begin();
     const { id: run } = await store.beginRun(0);
-    const [dead, living] = [await join(roster), await join(roster)];
+    const [dead, living] = [await join(registry), await join(registry)];
     const ask = (worker: number, want: number) =>
-      roster.confer(worker, run, [], { isBusy: false, requests: { limit: 100, keep: 0, want, spent: 0 } });
+      registry.heartbeat(worker, run, [], { isBusy: false, requests: { limit: 100, keep: 0, want, spent: 0 } });
     await ask(dead, 40);
-    await roster.dismiss(dead);
+    await registry.dismiss(dead);
     expect(await ask(living, 100)).toMatchObject({ spent: 40, requests: 60 });
   });
 
   test("ends a run as parked if any shard still has a queue", async () => {
-    const { store, roster } = await begin();
+    const { store, registry } = await begin();
     const { id: run } = await store.beginRun(0);
     await store.commit({ run, added: [queued("http://a.test/")] });
-    const worker = await join(roster);
-    await roster.hold(worker, ALL_SHARDS);
-    const { clock } = await roster.confer(worker, run, ALL_SHARDS, { isBusy: false });
-    const stance = { isBusy: false, settled: { at: clock, ending: "complete" as const } };
-    expect((await roster.confer(worker, run, ALL_SHARDS, stance)).ending).toBe("parked");
+    const worker = await join(registry);
+    await registry.hold(worker, ALL_SHARDS);
+    const { clock } = await registry.heartbeat(worker, run, ALL_SHARDS, { isBusy: false });
+    const beat = { isBusy: false, settled: { at: clock, ending: "complete" as const } };
+    expect((await registry.heartbeat(worker, run, ALL_SHARDS, beat)).ending).toBe("parked");
   });
 
   test("ends a run only when the owners of all shards have settled at one clock, with no letter left", async () => {
-    const { store, roster } = await begin();
+    const { store, registry } = await begin();
     const { id: run } = await store.beginRun(0);
     const halves = [ALL_SHARDS.slice(0, 128), ALL_SHARDS.slice(128)] as const;
-    const ids = [await join(roster), await join(roster)] as const;
+    const ids = [await join(registry), await join(registry)] as const;
     const settle = async (who: 0 | 1, at: number) => {
-      await roster.hold(ids[who], halves[who]);
-      const stance = { isBusy: false, settled: { at, ending: "complete" as const } };
-      return (await roster.confer(ids[who], run, halves[who], stance)).ending;
+      await registry.hold(ids[who], halves[who]);
+      const beat = { isBusy: false, settled: { at, ending: "complete" as const } };
+      return (await registry.heartbeat(ids[who], run, halves[who], beat)).ending;
     };
     expect(await settle(0, 0)).toBeUndefined();
     const mail = new Map([[5, [{ kind: "trust" as const, domain: "a.test", trust: 1 }]]]);

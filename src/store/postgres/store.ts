@@ -1,6 +1,6 @@
 import { OutageError } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Letter } from "../../model/letters.js";
+import type { Message } from "../../model/messages.js";
 import type { RunRecord, UrlRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
@@ -89,7 +89,7 @@ export class PostgresStore extends PostgresReader implements Store {
     return { id: (await this.database.rows(BEGIN_RUN, startedAt))[0]!.id, startedAt };
   }
 
-  async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
+  async collect(read: (messages: Message[]) => Promise<void>): Promise<boolean> {
     if (this.#read.length > 0) return true;
     const rows = await this.database.rows(SELECT_PARCELS, this.shards ?? ALL_SHARDS);
     if (rows.length > 0) await read(rows.flatMap(({ letters }) => JSON.parse(letters)));

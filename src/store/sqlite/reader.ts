@@ -1,6 +1,6 @@
 import type { StoredChange } from "../../model/changes.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Notice } from "../../model/letters.js";
+import type { Notice } from "../../model/messages.js";
 import type { DomainRecord, HostRecord, Root, RunRecord, Tally, UrlRecord, VisitRecord } from "../../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
 import {
@@ -35,7 +35,7 @@ const FILTERS: Record<keyof UrlFilter, string> = {
   reason: "reason = @reason",
   origin: "origin = @origin",
   duplicateOf: "duplicate_of = @duplicateOf",
-  ways: "ways & @ways",
+  flags: "ways & @flags",
   host: "(substr(origin, instr(origin, '//') + 2) = @host OR instr(origin, '//' || @host || ':'))",
 };
 
@@ -181,7 +181,7 @@ export class SqliteReader implements StoreReader {
     this.sql("INSERT INTO inbox (letters) VALUES (?)").run(JSON.stringify(notices));
   }
 
-  async hasLetters(): Promise<boolean> {
+  async hasMessages(): Promise<boolean> {
     return this.rows("SELECT 1 FROM inbox LIMIT 1").length > 0;
   }
 

@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { randomFor, times } from "../../../test/support/pages.js";
 import { storeContract } from "../../../test/support/store-contract.js";
 import { tempFolder } from "../../../test/support/workspace.js";
-import { Entry } from "../../frontier/entry.js";
+import { CrawlUrl } from "../../core/crawl-url.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { openDatabase } from "./database.js";
 import { SqliteStore } from "./store.js";
@@ -15,13 +15,13 @@ storeContract("SQLite with two rows in each upper tier", () => new SqliteStore(j
 test("URLs and their latest marks are found while they move down a tier, across runs", async () => {
   const file = join(tempFolder(), "crawl.db");
   const random = randomFor("tiers");
-  const pages: Entry[] = [];
+  const pages: CrawlUrl[] = [];
   const marked = new Map<number, number>();
   for (let run = 1; run <= 3; run++) {
     const store = new SqliteStore(file, 50);
     for (let commit = 0; commit < 20; commit++) {
       const urls = times(Math.floor(80 * random()), (nth) => `http://a.test/${run}/${commit}/${nth}`);
-      const added = urls.map((url) => new Entry(url, url));
+      const added = urls.map((url) => new CrawlUrl(url, url));
       const marks = new Map(
         added.map(({ fingerprint }) => [fingerprintOf(`${Math.floor(300 * random())}`), fingerprint]),
       );

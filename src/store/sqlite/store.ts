@@ -1,4 +1,4 @@
-import type { Letter } from "../../model/letters.js";
+import type { Message } from "../../model/messages.js";
 import type { RunRecord, UrlRecord, VisitRecord } from "../../model/records.js";
 import { type Batch, REVISION_RANGES, type RevisionRange, type Store } from "../../model/store.js";
 import { placeholders, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
@@ -87,7 +87,7 @@ export class SqliteStore extends SqliteReader implements Store {
     await super.close();
   }
 
-  async collect(read: (letters: Letter[]) => Promise<void>): Promise<boolean> {
+  async collect(read: (messages: Message[]) => Promise<void>): Promise<boolean> {
     const [row, next] = this.rows("SELECT * FROM inbox WHERE id > ? ORDER BY id LIMIT 2", this.#readUpTo);
     if (!row) return false;
     await read(JSON.parse(row.letters));

@@ -3,7 +3,7 @@ import { builtModule } from "../../model/built.js";
 import { ThreadPool } from "../../threads/pool.js";
 import type { Database } from "./database.js";
 
-const [PAGE_BYTES, MOST_PAGES] = [4096, 8000];
+const [PAGE_BYTES, MAX_PAGES] = [4096, 8000];
 
 /**
  * Moves a database's write-ahead log into its file. That waits for the disk twice, for a tenth of a second or more, so
@@ -14,7 +14,7 @@ export class WriteAheadLog {
   readonly #mostBytes: number;
   readonly #thread: ThreadPool<undefined, void>;
 
-  constructor(database: Database, mostPages = MOST_PAGES) {
+  constructor(database: Database, mostPages = MAX_PAGES) {
     this.#file = `${database.name}-wal`;
     this.#mostBytes = mostPages * PAGE_BYTES;
     this.#thread = new ThreadPool(builtModule("store/sqlite/wal-thread.js"), database.name);

@@ -9,7 +9,7 @@ import { parameter } from "../router.js";
 import { count, shortUrl, TYPES } from "../wording.js";
 import { FolderMap } from "./folder-map.js";
 
-const MOST_ROWS = 100;
+const MAX_ROWS = 100;
 
 const folderAddress = (path: string[]): string => withQuery("/structure", { at: path.join("/") });
 
@@ -90,7 +90,7 @@ function Folders({ survey }: { survey: Survey }): VNode {
         <Card>
           <BranchTable
             kind={path.length === 0 ? "Host" : "Folder"}
-            branches={branch.children.slice(0, MOST_ROWS)}
+            branches={branch.children.slice(0, MAX_ROWS)}
             addressOf={(child) => addressOf([...path, child.name], child)}
           />
         </Card>

@@ -8,7 +8,7 @@ import { StatusBadge } from "../../parts/pages.js";
 import { here, navigate, pageAddress, parameter } from "../../router.js";
 import { count, moment, REASONS, type Reason } from "../../wording.js";
 
-const MOST_VISITS = 200;
+const MAX_VISITS = 200;
 
 function Comparison({ url, versions }: { url: string; versions: number[] }): VNode {
   const chosen = { from: Number(parameter("from") ?? versions.at(-2)), to: Number(parameter("to") ?? versions.at(-1)) };
@@ -59,7 +59,7 @@ export function Versions({ page: { url, history } }: { page: PageDetails }): VNo
         <p class="muted">Once a recrawl finds that this page has changed, you can compare its versions here.</p>
       )}
       <Card
-        title={history.length > MOST_VISITS ? `The last ${MOST_VISITS} of ${count(history.length)} visits` : "Visits"}
+        title={history.length > MAX_VISITS ? `The last ${MAX_VISITS} of ${count(history.length)} visits` : "Visits"}
       >
         <table>
           <thead class="unseen">
@@ -71,7 +71,7 @@ export function Versions({ page: { url, history } }: { page: PageDetails }): VNo
           </thead>
           <tbody>
             {history
-              .slice(-MOST_VISITS)
+              .slice(-MAX_VISITS)
               .reverse()
               .map(({ at, status, failure, version, stored }) => (
                 <tr key={at}>

@@ -1,0 +1,120 @@
+import type { ChangeKind, ChangeRecord, Difference } from "../model/changes.js";
+import { InputError } from "../model/errors.js";
+import { text } from "../model/option-values.js";
+import { documentOf, type FailureReason, type VisitRecord } from "../model/records.js";
+import type { PageRecord, StoreReader } from "../model/store.js";
+import type { Side } from "../products/changes/against.js";
+import { checkOptions } from "./call-options.js";
+import type { IndexedCrawl } from "./indexing.js";
+import { storageAt } from "./places.js";
+import { moment } from "./settings/time.js";
+
+export interface Change extends Difference {
+  url: string;
+  kind: ChangeKind;
+  /** When it was seen, in ISO 8601. */
+  at: string;
+  location?: string;
+}
+
+export interface ChangesOptions {
+  /** A `Date`, ISO 8601, or a time ago such as `"2d"`. Without it, the changes are those that the latest run found. */
+  since?: Date | string;
+  /** The folder or database of another crawl to compare with, path by path. That one counts as the earlier. */
+  against?: string;
+  /** With `against`: a CSS selector for the part of a page to compare. By default the crawl's own. */
+  region?: string;
+}
+
+/** One visit in a page's history. */
+export interface PastVisit {
+  /** ISO 8601. */
+  at: string;
+  /** 304 for a response that the page was not modified. */
+  status?: number;
+  failure?: FailureReason;
+  location?: string;
+  title?: string;
+  /** Counts the page's distinct bodies from 1. Undefined if the visit got none. */
+  version?: number;
+  /** Whether that body is still in the archive. */
+  stored: boolean;
+}
+
+export function toChange({ url, kind, at, diff, linksAdded, linksRemoved, location }: ChangeRecord): Change {
+  return { url, kind, at: new Date(at).toISOString(), diff, linksAdded, linksRemoved, location };
+}
+
+export async function* changes(crawl: IndexedCrawl, options: ChangesOptions): AsyncIterable<Change> {
+  const { since, against, region } = checkOptions("changes", options as object, {
+    since: moment,
+    against: text,
+    region: text,
+  });
+  if (against !== undefined && since !== undefined)
+    throw new InputError("--against compares two crawls as they are now. Leave --since out.");
+  if (against === undefined && region !== undefined)
+    throw new InputError("--region here goes with --against. To watch one part of a page, give it to recrawl.");
+  if (against !== undefined) return yield* compared(crawl, against, region);
+  const { store } = crawl;
+  const filter = since === undefined ? { run: (await store.lastRun())?.id ?? 0 } : { since };
+  for await (const batch of store.changes(filter)) yield* batch.map(toChange);
+}
+
+async function* compared(crawl: IndexedCrawl, against: string, region: string | undefined): AsyncIterable<Change> {
+  const [{ changesAgainst }, { storedResponse }, { storedSettings }, { checkSelector }] = await Promise.all([
+    import("../products/changes/against.js"),
+    import("./stored-body.js"),
+    import("./settings/stored.js"),
+    import("../content/extract/page.js"),
+  ]);
+  if (region) checkSelector(region);
+  const sideOf = ({ archive, store }: IndexedCrawl): Side => ({
+    store,
+    read: (url, visit) => storedResponse(archive, url, documentOf(visit)),
+  });
+  const place = await storageAt(against);
+  try {
+    const other = await place.stored();
+    if (!other) throw new InputError(`There is no crawl in ${place.name}. Give --against the folder of another crawl.`);
+    const part = region ?? (await storedSettings(crawl.store)).region;
+    for await (const change of changesAgainst(sideOf(crawl), sideOf(other), part)) yield toChange(change);
+  } finally {
+    await place.close();
+  }
+}
+
+export function toHistory(visits: readonly VisitRecord[]): PastVisit[] {
+  let [version, digest] = [0, ""];
+  return visits.map((visit) => {
+    const hasBody = visit.digest !== undefined && !visit.aside;
+    const own = visit.rendered?.digest ?? visit.digest;
+    if (hasBody && own !== digest) [version, digest] = [version + 1, own!];
+    const { failure, location, title } = visit;
+    const status = visit.notModified ? 304 : visit.status;
+    return {
+      at: new Date(visit.fetchedAt).toISOString(),
+      status,
+      failure,
+      location,
+      title,
+      version: hasBody ? version : undefined,
+      stored: visit.record !== undefined,
+    };
+  });
+}
+
+/** The visit that was a page's current one at some time. */
+export async function visitAt(store: StoreReader, { record }: PageRecord, time: number): Promise<VisitRecord> {
+  const visits = (await store.history(record.key)).filter(({ aside, digest }) => !aside && digest);
+  const visit = visits.findLast(({ fetchedAt }) => fetchedAt <= time);
+  if (visit?.record) return visit;
+  const cause = visit
+    ? "its version of then has been pruned"
+    : visits[0]
+      ? `it was first fetched at ${new Date(visits[0].fetchedAt).toISOString()}`
+      : "it was never fetched";
+  throw new InputError(
+    `No body is stored for ${record.url} at ${new Date(time).toISOString()}: ${cause}. \`dragline history URL\` lists its visits.`,
+  );
+}

@@ -1,0 +1,106 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import { errorMessage, InputError } from "../../model/errors.js";
+import { flagOf } from "../../model/option-values.js";
+import { FolderSite } from "../../net/folder-site.js";
+import { serialise } from "../../url/key.js";
+import { type Mapping, mapUrl } from "../../url/url-map.js";
+import type { Seeds } from "../crawl.js";
+import type { CrawlOptions } from "../crawl-options.js";
+import type { Seed } from "../settings/plan.js";
+import type { Parsed } from "../settings/table.js";
+import { folderAmong } from "./options.js";
+
+/** What is checked: the sites of some URLs, a folder as if it were one, or with no seeds the stored crawl. */
+export interface Subject {
+  seeds: Seed[];
+  mappings: Mapping[];
+  folder?: FolderSite;
+}
+
+/** Where a folder is if no --map says where it will be. The name can never be that of a real host. */
+const NOWHERE = "https://folder.invalid/";
+const EXAMPLE = "--map https://example.com=http://localhost:3000";
+
+function folderUrl(given: string, whole: string): string {
+  const url = URL.parse(given);
+  const serialised = url && !url.search ? serialise(url) : undefined;
+  if (!serialised)
+    throw new InputError(`--map ${whole}: "${given}" is no http or https URL without a query. Write ${EXAMPLE}`);
+  return serialised.replace(/\/?$/, "/");
+}
+
+/** The path of a URL for a place in the folder. `/` is the folder itself. */
+function placeIn(folder: string | undefined, given: string, whole: string): string {
+  if (folder === undefined)
+    throw new InputError(`--map ${whole} names a folder, but none is checked. Write ${EXAMPLE}`);
+  const path = given === "/" ? "" : relative(resolve(folder), resolve(given));
+  if (path.split(sep)[0] === ".." || isAbsolute(path))
+    throw new InputError(`--map ${whole}: ${given} is not in ${folder}. Name that folder, one in it, or a URL.`);
+  return path && `${path.split(sep).map(encodeURIComponent).join("/")}/`;
+}
+
+export function subjectOf(targets: Seeds, map: readonly string[]): Subject {
+  const path = folderAmong(targets);
+  const pairs = map.map((whole) => {
+    const [, from, to] = /^([^=]+)=(.+)$/.exec(whole) ?? [];
+    if (!from || !to) throw new InputError(`--map must be FROM=TO, not "${whole}". Write ${EXAMPLE}`);
+    return {
+      from: folderUrl(from, whole),
+      to: to.includes("://") ? folderUrl(to, whole) : `./${placeIn(path, to, whole)}`,
+    };
+  });
+  // The folder is served at its production address, so that links from the root mean what they will mean there.
+  const base = pairs.find(({ to }) => to === "./")?.from ?? NOWHERE;
+  const mappings = pairs.map(({ from, to }) => ({ from, to: new URL(to, base).href }));
+  const again = mappings.find(({ to }) => mapUrl(mappings, to) !== to);
+  if (again) throw new InputError(`--map leads to ${again.to}, which is itself mapped. Name the final place.`);
+  if (path === undefined) return { seeds: [targets].flat(), mappings };
+
+  let folder: FolderSite;
+  let seeds: string[];
+  try {
+    folder = new FolderSite(path, base);
+    seeds = [...folder.pages()];
+  } catch (error) {
+    throw new InputError(`Cannot read ${path} (${errorMessage(error)}). Check its permissions.`);
+  }
+  if (seeds.length === 0)
+    throw new InputError(`${path} holds no HTML file. Build the site first, and name its output folder.`);
+  return { seeds, mappings, folder };
+}
+
+/** What would choose among a folder's pages, or add to them. */
+const FOR_SITES = ["scope", "guards", "trust", "seeds"] as const;
+/** What the folder's own crawl overrides, and the probes of outside links obey. */
+const FOR_PROBES = ["delay", "perHost", "perAddress", "maxRate", "ignoreRobots"] as const;
+
+/** Refuses the options, from flags or a settings file, that `folderCrawl` would leave without any effect. */
+export function refuseOverridden({ parsed, urls }: { parsed: Parsed; urls: string[] }): void {
+  const isGiven = (name: keyof Parsed): boolean => parsed[name] != null;
+  const forSites = FOR_SITES.find(isGiven) ?? (urls.length > 0 ? "seeds" : undefined);
+  if (forSites) {
+    throw new InputError(
+      `${flagOf(forSites)} does not apply to a folder, which is checked whole and alone. ` +
+        "Leave it out. --ignore leaves pages out of a check.",
+    );
+  }
+  const forProbes = parsed.external === false && FOR_PROBES.find(isGiven);
+  if (forProbes) {
+    throw new InputError(
+      `With a folder, ${flagOf(forProbes)} applies to outside links only, and --no-external checks none. Leave one of them out.`,
+    );
+  }
+}
+
+/**
+ * A folder is read whole and at once, and nothing else is contacted until its links are probed. These settings would
+ * be rude to a real site, so such a crawl is never kept.
+ */
+export function folderCrawl(folder: FolderSite): CrawlOptions {
+  return {
+    fetcher: ({ url }) => folder.answer(url),
+    rule: ({ url }) => `${url}/`.startsWith(folder.base),
+    ...{ scope: "host", external: false, ignoreRobots: true, guards: false },
+    ...{ delay: 0, perHost: 16, perAddress: 16, maxRate: null },
+  };
+}

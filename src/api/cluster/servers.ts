@@ -1,0 +1,54 @@
+import { randomBytes } from "node:crypto";
+import { InputError } from "../../model/errors.js";
+import type { Database } from "../../store/postgres/database.js";
+import type { Servers } from "../../store/postgres/servers.js";
+import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
+import { parseQueueAddress } from "../../url/service-address.js";
+import { checkArchiveAddress } from "../../warc/address.js";
+import { openSegments } from "../../warc/open-segments.js";
+import type { Segments } from "../../warc/segments.js";
+import type { Plan } from "../settings/plan.js";
+
+/** The address to connect to, which unlike the stored one may hold a password. */
+export function queueOf({ cluster }: Plan, stored: Servers | undefined): string | undefined {
+  return cluster.queue || process.env.DRAGLINE_QUEUE || stored?.queue;
+}
+
+/** The stored servers with the plan laid over them. */
+export function chooseServers(plan: Plan, stored: Servers | undefined): Servers {
+  const [queue, archive] = [queueOf(plan, stored), plan.cluster.archive || stored?.archive];
+  if (!queue)
+    throw new InputError("A cluster crawl needs Redis or Valkey to share the work. Add --queue redis://HOST.");
+  if (!archive) {
+    throw new InputError(
+      "A cluster crawl needs a place for its WARC files that every worker can reach. " +
+        "Add --archive s3://BUCKET/PREFIX, or --archive with a shared folder.",
+    );
+  }
+  const id = stored?.id ?? `crawl-${randomBytes(4).toString("hex")}`;
+  return { id, queue: parseQueueAddress(queue).name, archive: checkArchiveAddress(archive) };
+}
+
+/** A worker keeps the archive that it started with, so its segments would be missing from a new one. */
+export async function checkArchiveMayMove(database: Database): Promise<void> {
+  const [worker] = await new WorkerRegistry(database).workers();
+  if (!worker) return;
+  throw new InputError(
+    `--archive names a new place, and ${worker.name} still writes to the old one. ` +
+      "Stop the workers, copy the archive, and then give the command again.",
+  );
+}
+
+/** Throws unless the archive holds what has been committed, and can be written. */
+export async function openArchive(database: Database, address: string, holdsCrawl: boolean): Promise<Segments> {
+  const segments = await openSegments(address);
+  const [known] = holdsCrawl ? await database.rows("SELECT name FROM warcs ORDER BY name LIMIT 1") : [];
+  if (known && !(await segments.read({ file: known.name, offset: 0, length: 1 }))) {
+    throw new InputError(
+      `${segments.describe(known.name)} is missing, so that is not this crawl's archive. A shared folder must have ` +
+        "the same path on every machine, and an archive must be copied before --archive names its new place.",
+    );
+  }
+  await segments.probe();
+  return segments;
+}

@@ -1,0 +1,67 @@
+import { InputError } from "../../model/errors.js";
+import { CentralIndex } from "../../products/search/postgres/central-index.js";
+import { Database } from "../../store/postgres/database.js";
+import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
+import { readServers, type Servers } from "../../store/postgres/servers.js";
+import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
+import type { IndexedCrawl } from "../indexing.js";
+import { crawlAt, type Storage } from "../storage.js";
+import type { Summary } from "../summary.js";
+
+/** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
+export class ClusterStorage implements Storage {
+  readonly name: string;
+  readonly #address: string;
+  readonly #database: Database;
+  /** Its queries want a free planner. */
+  readonly #indexDatabase: Database;
+  #stored: IndexedCrawl | undefined;
+
+  constructor(address: string) {
+    this.#address = address;
+    this.#database = crawlDatabase(address);
+    this.#indexDatabase = new Database(address);
+    this.name = this.#database.name;
+  }
+
+  async stored(): Promise<IndexedCrawl | undefined> {
+    const servers = this.#stored ? undefined : await readServers(this.#database);
+    if (servers) {
+      const store = new PostgresReader(this.#database);
+      this.#stored ??= {
+        name: this.name,
+        store,
+        archive: servers.archive,
+        home: new CentralIndex(this.#indexDatabase),
+      };
+    }
+    return this.#stored;
+  }
+
+  async activity(): Promise<{ running: boolean; workers: WorkerStatus[] }> {
+    const workers = (await this.stored()) ? await new WorkerRegistry(this.#database).workers() : [];
+    return { running: workers.some(({ shards }) => shards.length > 0), workers };
+  }
+
+  async run(...request: Parameters<Storage["run"]>): Promise<Summary> {
+    return (await import("./run.js")).runInCluster(this.#address, ...request);
+  }
+
+  async work(...request: Parameters<Storage["work"]>): Promise<Summary> {
+    return (await import("./run.js")).workInCluster(this.#address, ...request);
+  }
+
+  async repair(): Promise<never> {
+    const { store, archive } = await crawlAt(this);
+    const { id } = (await store.value<Servers>("servers"))!;
+    throw new InputError(
+      "repair works on a crawl in a folder, and has left this cluster's as it is. To save what its archive holds, " +
+        `copy the folder ${id} of ${archive} into NEW/warc/, and run \`dragline repair --dir NEW\`.`,
+    );
+  }
+
+  async close(): Promise<void> {
+    await this.#stored?.home.close();
+    await Promise.all([this.#database.close(), this.#indexDatabase.close()]);
+  }
+}

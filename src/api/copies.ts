@@ -1,0 +1,77 @@
+import { IsolatedReader } from "../content/documents/isolated.js";
+import { extractPage } from "../content/extract/page.js";
+import { documentTypeOf, mediaTypeOf } from "../content/http/media-type.js";
+import { decodeText, detectCharset } from "../content/text/charset.js";
+import { errorMessage, InputError } from "../model/errors.js";
+import { wholeNumber } from "../model/option-values.js";
+import { type FoundCopy, findCopies, SHORTEST_PASSAGE } from "../products/search/copies.js";
+import { hashWords } from "../products/search/shingles.js";
+import { checkOptions } from "./call-options.js";
+import type { Indexing, IndexingOptions } from "./indexing.js";
+import { readInput } from "./inputs/read-input.js";
+
+/** The path of a text, Markdown, HTML or PDF file (`-` is standard input), or a text itself. */
+export type Original = string | { text: string };
+
+export interface CopiesOptions extends IndexingOptions {
+  /** Pages for each original; 50 by default. */
+  limit?: number;
+}
+
+export interface Copy extends FoundCopy {
+  /** The path of the original, if it was a file. */
+  file?: string;
+}
+
+/** The readers resolve links, which are of no use here, against some URL. */
+const NOWHERE = "http://original.invalid/";
+
+async function textOfFile(path: string): Promise<string> {
+  const bytes = await readInput(path, "original");
+  const label = /\.x?html?$/i.test(path) ? ["text/html"] : [];
+  const mediaType = bytes.length > 0 ? mediaTypeOf(label, bytes, false).essence : "text/plain";
+  const type = documentTypeOf(mediaType);
+  const text = (syntax: "html" | "text"): string => decodeText(bytes, detectCharset(bytes, { syntax }));
+  if (type === "html") return extractPage(text("html"), { url: NOWHERE, markdown: false }).text;
+  if (type !== "text" && type !== "pdf" && type !== "postscript") {
+    throw new InputError(`${path} is ${mediaType}, which has no text to compare. Save it as text, HTML or PDF.`);
+  }
+  const reader = new IsolatedReader();
+  // The ending tells Markdown from plain text.
+  const source = { bytes, type, mediaType, url: NOWHERE + encodeURIComponent(path.toWellFormed()) };
+  try {
+    return (await reader.read(type === "text" ? { ...source, text: text("text") } : source, "content")).text;
+  } catch (error) {
+    throw new InputError(`Cannot read ${path}: ${errorMessage(error)}. Save its text to a file, and give that.`);
+  } finally {
+    await reader.close();
+  }
+}
+
+async function readOriginal(original: Original): Promise<{ file?: string; text: string }> {
+  const read = typeof original === "string" ? { file: original, text: await textOfFile(original) } : original;
+  if (typeof read?.text !== "string") throw new InputError('An original must be a path or { text: "…" }.');
+  if (hashWords(read.text).hashes.length >= SHORTEST_PASSAGE) return read;
+  throw new InputError(
+    `${typeof original === "string" && original !== "-" ? original : "The text"} has fewer than ${SHORTEST_PASSAGE} words. ` +
+      `Give a longer text, or look for a phrase with: dragline search '"the phrase"'`,
+  );
+}
+
+export function copies(
+  indexing: Indexing,
+  given: Original | readonly Original[],
+  options: CopiesOptions,
+): Promise<Copy[]> {
+  return indexing.explaining(async () => {
+    const { limit = 50, ...hooks } = checkOptions("copies", options, { limit: wholeNumber(1) });
+    const originals: { file?: string; text: string }[] = [];
+    for (const original of [given].flat()) originals.push(await readOriginal(original));
+    const index = await indexing.current({ ...hooks, wait: false });
+    const found: Copy[] = [];
+    for (const { file, text } of originals) {
+      for (const copy of await findCopies(index, text, limit)) found.push({ ...copy, file });
+    }
+    return found;
+  });
+}

@@ -1,0 +1,29 @@
+import type { OrderFunction } from "../core/order/custom.js";
+import type { Progress } from "../core/run.js";
+import type { FetchFunction } from "../net/function-transport.js";
+import type { Options } from "./settings/options.js";
+
+/** A URL that is about to be queued, fetched, probed or loaded by a rendered page. */
+export interface Candidate {
+  url: string;
+  depth: number;
+}
+
+/** What only a program can give. None of it is stored with the crawl. */
+export interface Hooks {
+  /** Ends the run with everything saved. The loop over its visits then ends without an error. */
+  signal?: AbortSignal;
+  /** Asked about each request but those for seeds and robots.txt, perhaps more than once. `false` skips it as `excluded`. */
+  rule?: (candidate: Candidate) => boolean;
+  /** Makes the requests in place of the built-in client, under the same politeness and limits. */
+  fetcher?: FetchFunction;
+  /** Called after each commit, twice a second or more. */
+  onProgress?: (progress: Progress) => void;
+  /** Hears of lines left out of an input file, a cluster's outages, and a webhook's faults. */
+  onWarning?: (message: string) => void;
+}
+
+export interface CrawlOptions extends Omit<Options, "order">, Hooks {
+  /** An order's name, which is stored with the crawl, or a function, which holds for this run. */
+  order?: Options["order"] | OrderFunction;
+}

@@ -1,0 +1,87 @@
+import { randomUUID } from "node:crypto";
+import type { Run } from "../core/run.js";
+import { InputError } from "../model/errors.js";
+import { isSignedIn } from "../model/settings.js";
+import type { CrawlFolder } from "../store/folder.js";
+import { SqliteStore } from "../store/sqlite/store.js";
+import { WarcWriter } from "../warc/writer.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import { type Consumer, drive, errandOf, warcInfo } from "./drive.js";
+import { takenNames, tidyArchive } from "./folder-archive.js";
+import { runInfoField } from "./run-info.js";
+import type { Seed } from "./settings/plan.js";
+import { checkNewCrawl, noSeeds, resolvePlan } from "./settings/stored.js";
+import type { Extension } from "./storage.js";
+import { type Summary, summarise } from "./summary.js";
+
+/** Takes a folder's lock, runs its crawl to the end, and releases everything whatever happens. */
+export async function runInFolder(
+  folder: CrawlFolder,
+  seeds: readonly Seed[],
+  options: CrawlOptions,
+  consumer: Consumer,
+  extension?: Extension,
+): Promise<Summary> {
+  const errand = await errandOf(seeds, options, consumer);
+  const { plan, signal } = errand;
+  const [forCluster] = Object.entries(plan.cluster).find(([, value]) => value) ?? [];
+  if (forCluster)
+    throw new InputError(`--${forCluster} is for a cluster crawl. Add --db postgres://…, or leave it out.`);
+  folder.checkUsable();
+  if (!folder.holdsCrawl) checkNewCrawl(plan, folder.path);
+
+  const cleanups: (() => unknown)[] = [];
+  try {
+    const lock = folder.lock();
+    cleanups.push(() => lock.release());
+    folder.checkDatabase();
+    const store = new SqliteStore(folder.database);
+    cleanups.push(() => store.close());
+    await tidyArchive(folder, store, options.onWarning);
+    const resolved = await resolvePlan(plan, store, extension?.maxPages);
+    const openBecause = isSignedIn(resolved.credentials) && folder.keepPrivate();
+    if (openBecause)
+      options.onWarning?.(
+        `Other users may read what this signed-in crawl stores: ${folder.path} cannot be closed to them (${openBecause}).`,
+      );
+    if (resolved.roots.length === 0) throw noSeeds(folder.path);
+    await store.beginRevisions();
+    const isNews =
+      plan.seeds.length + Object.keys(plan.changes).length > 0 || (await store.archiveLengths()).size === 0;
+    const run = runInfoField(resolved, { id: randomUUID(), isRecrawl: extension?.round !== undefined }, isNews);
+    const writer = new WarcWriter(folder.archive, await takenNames(store), { ...warcInfo(resolved.settings), ...run });
+    store.onCommit = ({ archive }) => archive && writer.onCommitted(archive);
+    // After an error this leaves every file whole at once, and gives a full disk some room back.
+    cleanups.push(
+      () => tidyArchive(folder, store),
+      () => writer.close(),
+    );
+    const onStart = (run: Run): void => {
+      const interrupt = (): void => run.interrupt();
+      if (signal.aborted) interrupt();
+      signal.addEventListener("abort", interrupt);
+      cleanups.push(() => signal.removeEventListener("abort", interrupt));
+    };
+
+    await extension?.before?.(store);
+    const archive = { address: folder.archive, writer };
+    const result = await drive(errand, {
+      store,
+      resolved,
+      archive,
+      spool: folder.spool,
+      round: extension?.round,
+      onStart,
+    });
+    await extension?.after?.(store);
+    return await summarise(store, result, resolved);
+  } catch (error) {
+    throw folder.explain(error);
+  } finally {
+    // A cleanup that fails must hide neither the result nor the cause, nor keep the lock from being released.
+    for (const cleanup of cleanups.reverse())
+      await Promise.resolve()
+        .then(cleanup)
+        .catch(() => {});
+  }
+}

@@ -1,0 +1,123 @@
+import { DraglineError, InputError } from "../../model/errors.js";
+import { isSignedIn } from "../../model/settings.js";
+import type { StoreReader } from "../../model/store.js";
+import { urlKey } from "../../url/key.js";
+import { CrawlRun } from "../crawl.js";
+import type { Hooks } from "../crawl-options.js";
+import { openStorage } from "../places.js";
+import type { RecrawlSummary } from "../recrawl.js";
+import type { Options } from "../settings/options.js";
+import { refuseStandardInput } from "../settings/parse.js";
+import { makePlan, type Plan } from "../settings/plan.js";
+import { storedSettings } from "../settings/stored.js";
+import { Site } from "../site.js";
+import type { Storage } from "../storage.js";
+import type { Summary } from "../summary.js";
+import { checkSeeds, type Standing } from "./seeds.js";
+
+/** What one call may use. */
+export interface Budget {
+  pages: number;
+  seconds: number;
+}
+
+type CallHooks = Pick<Hooks, "signal" | "onProgress" | "onWarning">;
+
+/** A crawl that somebody whom its owner does not trust may extend, with the owner's options and within a budget. */
+export class Guest {
+  /** For reading. */
+  readonly site: Site;
+  readonly #place: Storage;
+  readonly #options: Options;
+  readonly #plan: Plan;
+  #running: Promise<unknown> | undefined;
+
+  /** Throws an `InputError` for a bad option or place. */
+  static async open(where: string, options: Options, onWarning: (message: string) => void): Promise<Guest> {
+    refuseStandardInput(options, "The MCP server");
+    const plan = await makePlan([], options, onWarning);
+    return new Guest(await openStorage(where), options, plan);
+  }
+
+  private constructor(place: Storage, options: Options, plan: Plan) {
+    this.site = new Site(place);
+    this.#place = place;
+    this.#options = { ...options, credentialsFor: plan.credentialsFor ?? [] };
+    this.#plan = plan;
+  }
+
+  async seeds(): Promise<Standing["seeds"]> {
+    return ((await (await this.#store())?.roots()) ?? []).filter(({ source }) => source !== "landing");
+  }
+
+  async checkExists(): Promise<void> {
+    if (!(await this.#store())) throw new InputError("Nothing has been crawled yet. Call crawl with a URL first.");
+  }
+
+  crawl(urls: readonly string[], budget: Budget, hooks: CallHooks): Promise<Summary> {
+    return this.#inTurn(hooks.signal, async (standing) => {
+      const seeds = checkSeeds(urls, standing);
+      if (seeds.length + standing.seeds.length === 0)
+        throw new InputError("There is no crawl to go on with. Give a URL to start from.");
+      const maxPages = (await this.#pagesHeldBesides(seeds)) + budget.pages;
+      const options = { ...this.#options, ...hooks, maxTime: budget.seconds };
+      const untrusted = seeds.map((url) => ({ url, untrusted: true }));
+      return new CrawlRun(
+        (place, consumer) => place.run(untrusted, options, consumer, { maxPages }),
+        async () => ({ place: this.#place, release: () => {} }),
+      );
+    });
+  }
+
+  recrawl({ pages, seconds }: Budget, hooks: CallHooks): Promise<RecrawlSummary> {
+    return this.#inTurn(hooks.signal, () =>
+      this.site.recrawl({ ...this.#options, ...hooks, budget: pages, maxTime: seconds }),
+    );
+  }
+
+  /** For after the signal of a running call has been aborted. */
+  async close(): Promise<void> {
+    await this.#running?.catch(() => {});
+    await this.site.close();
+  }
+
+  async #store(): Promise<StoreReader | undefined> {
+    return (await this.#place.stored())?.store;
+  }
+
+  /** Calls take turns. One that was cancelled a moment ago may still be saving its work. */
+  #inTurn<Result>(signal: AbortSignal | undefined, work: (standing: Standing) => Promise<Result>): Promise<Result> {
+    const running = (async () => {
+      await this.#running?.catch(() => {});
+      signal?.throwIfAborted();
+      const { running: isBusy, lastRun } = await this.site.status();
+      if (isBusy && !lastRun?.ending)
+        throw new DraglineError("Another process is crawling here. Search and read what is there, or try again later.");
+      return work(await this.#standing());
+    })();
+    this.#running = running;
+    return running;
+  }
+
+  async #standing(): Promise<Standing> {
+    const store = await this.#store();
+    const stored = store && (await storedSettings(store));
+    const { changes, credentials } = this.#plan;
+    const headers = changes.header === undefined ? stored?.header : changes.header;
+    return {
+      seeds: await this.seeds(),
+      allowsPrivate: changes.allowPrivate === true,
+      storedAllowsPrivate: changes.allowPrivate === undefined && stored?.allowPrivate === true,
+      storedIgnoresRobots: changes.ignoreRobots === undefined && stored?.ignoreRobots === true,
+      sendsAccess: isSignedIn(credentials) || Boolean(headers?.length),
+    };
+  }
+
+  /** The engine's limit counts all that a crawl holds. A seed that has failed is tried again, and so counts anew. */
+  async #pagesHeldBesides(seeds: readonly string[]): Promise<number> {
+    const store = await this.#store();
+    if (!store) return 0;
+    const { fetched, failed } = (await store.tally()).states;
+    return fetched + failed - (await store.find(seeds.map(urlKey))).filter(({ state }) => state === "failed").length;
+  }
+}

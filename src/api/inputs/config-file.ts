@@ -1,0 +1,69 @@
+import { createRequire } from "node:module";
+import { errorMessage, InputError } from "../../model/errors.js";
+import { repeatedKeys } from "./json-keys.js";
+import { firstJsonCharacter, parseJsonText } from "./json-text.js";
+import { decodeTextFile } from "./text-file.js";
+
+const require = createRequire(import.meta.url);
+
+const EXAMPLE = 'Write one on each line, as in "depth: 3", or as JSON: {"depth": 3}.';
+
+/** The settings in a JSON or YAML file, as written. Their names and values are not checked here. */
+export function parseConfigFile(bytes: Uint8Array, name: string): Record<string, unknown> {
+  // Text that was copied from a web page has no-break spaces where YAML needs plain ones.
+  const text = decodeTextFile(bytes, name, "JSON or YAML").replaceAll("\u00a0", " ");
+  const assignment = /^(?:\[[\w.-]+\]\s+)?[\w-]+ *=/.test(text.replace(/^[#;].*/gm, "").trimStart());
+  if (assignment) throw new InputError(`${name} has settings in TOML or INI form. ${EXAMPLE}`);
+
+  const first = firstJsonCharacter(text);
+  const isJson = first === "{" && !/\.ya?ml$/i.test(name);
+  const settings = first === "" ? null : isJson ? parseJsonText(text, name) : parseYaml(text, name);
+  const [repeated] = isJson ? repeatedKeys(text) : [];
+  if (repeated) throw new InputError(`${name}, line ${repeated.line}: ${ADVICE.get("DUPLICATE_KEY")}.`);
+  if (settings === null) throw new InputError(`${name} holds no settings. ${EXAMPLE}`);
+  if (Object.getPrototypeOf(settings) !== Object.prototype) {
+    const found = Array.isArray(settings) ? "a list" : "plain text";
+    throw new InputError(`${name} holds ${found}, not named settings. ${EXAMPLE}`);
+  }
+  return settings as Record<string, unknown>;
+}
+
+function parseYaml(text: string, name: string): unknown {
+  const { LineCounter, parseAllDocuments, visit } = require("yaml") as typeof import("yaml");
+  const lineCounter = new LineCounter();
+  const fault = (offset: number, problem: string): InputError =>
+    new InputError(`${name}, line ${lineCounter.linePos(offset).line}: not valid YAML: ${problem}.`);
+
+  // Pretty errors would quote the line, which may hold a password.
+  const documents = parseAllDocuments(text, { lineCounter, prettyErrors: false, merge: true, logLevel: "silent" });
+  let settings: unknown = null;
+  for (const document of documents) {
+    // An unknown tag is only a warning to YAML, but it means that a value such as `!secret` has been lost.
+    const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
+    if (error) throw fault(error.pos[0], ADVICE.get(error.code) ?? error.message.split(/: | "/, 1)[0]!);
+    let value: unknown;
+    try {
+      // As numbers, a header's 007 would lose its zeros, and 10.000 pages would be ten.
+      visit(document, {
+        Scalar(_, node) {
+          if (/^[\d.]+$/.test(node.source ?? "") && String(node.value) !== node.source) node.value = node.source;
+        },
+      });
+      value = document.toJS();
+    } catch (cause) {
+      const alias = errorMessage(cause).startsWith("Unresolved alias") ? /(?<=[\s[,])\*/.exec(text) : null;
+      throw fault(alias?.index ?? 0, alias ? ADVICE.get("BAD_ALIAS")! : "its aliases expand too far");
+    }
+    if (value !== null && settings !== null) throw fault(document.range[0], "a second document begins; remove the ---");
+    settings ??= value;
+  }
+  return settings;
+}
+
+const ADVICE = new Map([
+  ["BAD_ALIAS", "put quotes around a value that begins with *"],
+  ["TAG_RESOLVE_FAILED", "put quotes around a value that begins with !"],
+  ["BLOCK_AS_IMPLICIT_KEY", 'check the indentation, and put quotes around a value that holds ": "'],
+  ["DUPLICATE_KEY", "this setting is given twice; keep one, or make it a list"],
+  ["TAB_AS_INDENT", "indent with spaces, not tabs"],
+]);

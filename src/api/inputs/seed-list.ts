@@ -1,0 +1,95 @@
+import { UrlListReader } from "../../content/lists/sitemap.js";
+import { InputError } from "../../model/errors.js";
+import { quoteUrl } from "../../url/seed.js";
+import { type SeedEntries, type SeedEntry, trySeed } from "./seed-entries.js";
+import { seedsInJson } from "./seed-json.js";
+import { seedsInTable } from "./seed-table.js";
+import { decodeTextFile } from "./text-file.js";
+import { Warnings } from "./warnings.js";
+import { weightReader } from "./weights.js";
+
+export interface Seed {
+  url: string;
+  weight?: number;
+}
+
+export interface SeedList {
+  seeds: Seed[];
+  warnings: string[];
+}
+
+/** A bracket that begins JSON, and not a Markdown link, an IPv6 address or a section title. */
+const JSON_START = /^(?:\{|\[\s*(?:["'“{[\]]|\/[/*]|$))/;
+/** Stands in for the URL that a sitemap file lacks, so that its relative entries can be named in warnings. */
+const NO_ORIGIN = "https://relative.invalid";
+
+/** The seeds in a list, a table, JSON, a sitemap or a feed, told apart by content. Each URL comes once, in order. */
+export function parseSeedList(bytes: Uint8Array, name: string): SeedList {
+  const warnings = new Warnings(name);
+  const { entries, weightHeading } = readEntries(decodeTextFile(bytes, name, "CSV or plain text"), name, warnings);
+  const weightOf = entryWeights(entries, weightHeading ?? "", warnings);
+
+  const seeds = new Map<string, Seed>();
+  for (const entry of entries) {
+    const url = trySeed(entry.url);
+    if (url instanceof InputError) {
+      warnings.add(entry.place, url.message);
+      continue;
+    }
+    const seed = seeds.get(url.href) ?? { url: url.href };
+    const weight = weightOf(entry);
+    if (weight !== undefined) seed.weight = Math.max(weight, seed.weight ?? 0);
+    seeds.set(url.href, seed);
+  }
+  if (seeds.size === 0) throw warnings.nothingUsable("URL", "Put one on each line, such as https://example.com/docs/");
+  return { seeds: [...seeds.values()], warnings: warnings.messages };
+}
+
+function readEntries(text: string, name: string, warnings: Warnings): SeedEntries {
+  const content = text.replace(/^[ \t]*(?:#|\/\/ ).*/gm, "").trimStart();
+  if (JSON_START.test(content)) return seedsInJson(text, name, warnings);
+  if (/^<(?!https?:|[\w.-]+\.\w+[/>])/i.test(content)) return seedsInXml(text, name, warnings);
+  return seedsInTable(text, name, warnings);
+}
+
+function seedsInXml(text: string, name: string, warnings: Warnings): SeedEntries {
+  const reader = new UrlListReader({ url: `${NO_ORIGIN}/`, charset: "utf-8", plainText: false });
+  reader.write(Buffer.from(text));
+  const { format, entries, cut } = reader.end();
+  if (!format) {
+    throw new InputError(`${name} is HTML or XML, but no sitemap or feed. Give a file with a URL on each line.`);
+  }
+  if (cut) warnings.add("at the limit", `the rest is ignored (${cut}). Split the file, or make it a plain list.`);
+  else if (!/<\/(?:\w+:)?(?:urlset|sitemapindex|rss|rdf|feed)\s*>/i.test(text)) {
+    warnings.add("at the end", "the file breaks off, so URLs may be missing. Download it again.");
+  }
+
+  const wanted = entries.filter(({ kind }) => kind === (format === "sitemap-index" ? "sitemap" : "page"));
+  return {
+    entries: wanted.flatMap(({ href }, index) => {
+      const place = `entry ${index + 1}`;
+      if (!href.startsWith(NO_ORIGIN)) return [{ place, url: href }];
+      warnings.add(place, `${quoteUrl(href.slice(NO_ORIGIN.length))} is relative. Write it in full, with https://.`);
+      return [];
+    }),
+  };
+}
+
+function entryWeights(
+  entries: SeedEntry[],
+  heading: string,
+  warnings: Warnings,
+): (entry: SeedEntry) => number | undefined {
+  const written = entries.flatMap(({ weight }) => (typeof weight === "string" ? [weight] : []));
+  const read = weightReader(written, heading);
+  return ({ place, weight }) => {
+    if (weight === undefined || weight === "") return undefined;
+    if (typeof weight === "number" && weight >= 0 && Number.isFinite(weight)) return weight;
+    const { value, guessed } = read(String(weight));
+    const shown = quoteUrl(String(weight));
+    if (value === undefined) warnings.add(place, `the weight ${shown} is not a number from 0 up, so the URL has none.`);
+    else if (guessed)
+      warnings.add(place, `the weight ${shown} is read as ${value}. Write it without a thousands mark.`);
+    return value;
+  };
+}

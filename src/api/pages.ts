@@ -1,0 +1,131 @@
+import type { DocumentType } from "../model/document.js";
+import { InputError } from "../model/errors.js";
+import { isOnly, LinkFlag } from "../model/links.js";
+import type { Reason, State, UrlRecord } from "../model/records.js";
+import { isHashRoute } from "../model/renderer.js";
+import type { PageRecord, StoreReader } from "../model/store.js";
+import { pageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
+import { parseSeed, quoteUrl } from "../url/seed.js";
+
+/** What a crawl knows of one URL. */
+export interface Page {
+  url: string;
+  state: State;
+  status?: number;
+  reason?: Reason;
+  /** The reason in full. */
+  rule?: string;
+  type?: DocumentType;
+  mediaType?: string;
+  title?: string;
+  depth: number;
+  /** The page, redirect or sitemap that led here. */
+  via?: string;
+  /** Where a redirect leads. */
+  location?: string;
+  /** The page that this one is a copy of. */
+  duplicateOf?: string;
+  /** It answers 200, but is the site's page for what does not exist. */
+  soft404?: true;
+  /** Nobody links to it: the crawler made it up from a script or from a form. */
+  guessed?: "script" | "form";
+  /** How near it is to the crawl's topic, from 0 to 1. */
+  relevance?: number;
+  /** It was run in a browser, and what that made of it is what search and exports read. */
+  rendered?: true;
+  /** The size of the body as it was transferred. */
+  bytes?: number;
+  /** Set when a limit kept part of the body from being read, when it could not be rendered, or when it is a mere list of a form's results. */
+  note?: string;
+  /** ISO 8601. */
+  fetchedAt?: string;
+  /** PageRank, where 1 is the mean. `pages` and `why` give it once the crawl has been indexed. */
+  rank?: number;
+}
+
+export interface Explanation extends Page {
+  rule: string;
+  /** The URLs from a seed to this one, both included. */
+  path: string[];
+}
+
+export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): Page {
+  // A URL that is queued again keeps the visit of its failure until it has a better one.
+  const visit = record.state === "queued" || record.state === "skipped" ? undefined : last;
+  return {
+    url: record.url,
+    state: record.state,
+    status: visit?.status,
+    reason: record.reason,
+    rule: record.rule,
+    type: visit?.type,
+    mediaType: visit?.mediaType,
+    title: visit?.title,
+    depth: record.depth,
+    via,
+    location: visit?.location,
+    duplicateOf,
+    soft404: record.soft404 || undefined,
+    guessed: isOnly(record.flags, LinkFlag.Form)
+      ? "form"
+      : isOnly(record.flags, LinkFlag.InCode)
+        ? "script"
+        : undefined,
+    relevance: record.relevance === undefined ? undefined : Math.round(1000 * record.relevance) / 1000,
+    rendered: visit?.rendered && true,
+    bytes: visit?.record && visit.bytes,
+    note: visit?.note,
+    fetchedAt: visit && new Date(visit.fetchedAt).toISOString(),
+  };
+}
+
+/** Finds a URL as a person would type it. Throws an `InputError` if the crawl has never come upon it. */
+export async function findPage(store: StoreReader, given: string | URL): Promise<PageRecord> {
+  const text = String(given).trim();
+  const url = serialise(parseSeed(text))!;
+  const route = isHashRoute(text) && (await store.page(urlKey(pageUrl(new URL(text.slice(text.indexOf("#")), url))!)));
+  if (route) return route;
+  const spellings = /^https?:/i.test(text) ? [url] : [url, url.replace("https:", "http:")];
+  for (const key of [...spellings.map(urlKey), ...spellings.map(sitemapKey)]) {
+    const page = await store.page(key);
+    if (page) return page;
+  }
+  const variants = [
+    url.endsWith("/") ? url.slice(0, -1) : `${url}/`,
+    url.replace(/^https?/, url[4] === "s" ? "http" : "https"),
+  ];
+  const [similar] = await store.find(variants);
+  const hint = similar
+    ? `Did you mean ${similar.url}?`
+    : "No page that was fetched links to it; `dragline pages` lists the known URLs.";
+  throw new InputError(`This crawl does not know ${quoteUrl(url)}. ${hint}`);
+}
+
+const ADMISSIONS: [flags: number, rule: string][] = [
+  [LinkFlag.Sitemap, "a sitemap of the site"],
+  [LinkFlag.Link, "linked from a page, and in scope"],
+  [LinkFlag.Listed, "listed in a sitemap or a feed, and in scope"],
+  [LinkFlag.Feed, "a feed that a page advertises"],
+  [LinkFlag.Form, "a query that --forms made from a form or an image map on the page before it"],
+  [LinkFlag.Script, "a script, which --script-links reads for URLs"],
+  [LinkFlag.Embed, "embedded in a page, and --assets is on"],
+  [LinkFlag.InCode, "a guess by --script-links, from a string in the code of the page or script before it"],
+  [LinkFlag.Guess, "a guess, which no page links to"],
+];
+
+function admission({ flags, via, attempts, notBefore }: UrlRecord): string {
+  if (attempts > 0)
+    return `try ${attempts} failed, and the next is due${notBefore ? ` at ${new Date(notBefore).toISOString()}` : ""}`;
+  if (flags & LinkFlag.Seed) return via === undefined ? "a seed" : "a seed redirects to it";
+  return ADMISSIONS.find(([bits]) => flags & bits)?.[1] ?? "in scope";
+}
+
+export async function explain(store: StoreReader, page: PageRecord): Promise<Explanation> {
+  const steps = new Map([[page.record.fingerprint, page.record.url]]);
+  for (let { via } = page.record; via !== undefined && !steps.has(via); ) {
+    const [source] = await store.findByFingerprint([via]);
+    if (source) steps.set(via, source.url);
+    via = source?.via;
+  }
+  return { ...toPage(page), rule: page.record.rule ?? admission(page.record), path: [...steps.values()].reverse() };
+}

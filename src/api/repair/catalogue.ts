@@ -1,0 +1,237 @@
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import type { ArchivedPayload, ArchivedRendering, WarcPosition } from "../../model/records.js";
+import type { RecordFinder } from "../../store/sqlite/mending.js";
+import { Scratch } from "../../store/sqlite/scratch.js";
+import { originOf, targetOf, urlKey, withoutRoute } from "../../url/key.js";
+import { resolveHeaderUrl } from "../../url/resolve.js";
+import { parseFields, readBytes } from "../../warc/reader.js";
+import { RECORD_END, warcinfoFields } from "../../warc/records.js";
+import { wholeRecords } from "../../warc/salvage.js";
+import { fieldsOf, type ScannedRecord } from "../../warc/scan.js";
+import { runInfoIn } from "../run-info.js";
+
+/** A response, revisit or conversion record. */
+export interface Listed extends ArchivedPayload {
+  seq: number;
+  id: string;
+  type: "response" | "revisit" | "conversion";
+  /** Of the payload, or of a rendered document. */
+  digest: string;
+  /** A revisit's original by its URL and time, and a conversion's by its id. */
+  refersTo: string | null;
+  refersToAt: number | null;
+  status: number | null;
+  mediaType: string | null;
+  /** The head of its request, and where that record ends. */
+  request: string | null;
+  end: number;
+  /** The origin whose robots.txt this is, or leads to. */
+  robotsOf: string | null;
+  /** The database has it, or a later visit of its URL, or it is in another file as well. */
+  isKnown: number;
+}
+
+export interface ArchivedRun {
+  startedAt: number;
+  /** Oldest first. */
+  files: string[];
+  /** The fields of its first warcinfo record. */
+  info: Record<string, string>;
+}
+
+const ROWS_PER_READ = 256;
+/** What a browser asks for differs from what the crawler does in one of these. */
+const TELLING_FIELDS = ["accept", "referer", "origin"];
+/** Pages share these, so they are not among what one of them has loaded. */
+const SHARED_TYPE = /script|css|^(image|font|audio|video)\//;
+
+const SCHEMA = `
+  CREATE TABLE records (
+    seq INTEGER PRIMARY KEY, file, offset, length, id, type, url, key, at, digest, refersTo, refersToAt, status, mediaType,
+    request, "end", robotsOf, isKnown
+  );
+  CREATE INDEX records_by_key ON records (key, at);
+  CREATE INDEX records_by_id ON records (id);
+  CREATE INDEX records_by_file ON records (file, seq);`;
+const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
+  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id))`;
+
+function httpHeadOf({ start }: ScannedRecord): string {
+  const from = start.indexOf(RECORD_END) + RECORD_END.length;
+  return start.toString("latin1", from, start.indexOf(RECORD_END, from));
+}
+
+function tellingValues(request: string): string[] {
+  const fields = parseFields(request);
+  return TELLING_FIELDS.flatMap((name) => fields.get(name) ?? []);
+}
+
+/** What an archive holds, in a temporary table. */
+export class Catalogue implements RecordFinder {
+  readonly lengths = new Map<string, number>();
+  readonly #archive: string;
+  readonly #scratch = new Scratch();
+  readonly #runs = new Map<string, { info: ArchivedRun["info"]; files: { file: string; at: number }[] }>();
+  /** The values of the telling fields in the crawler's own requests, which the user may have chosen. */
+  readonly #ownValues = new Set<string>();
+
+  constructor(archive: string) {
+    this.#archive = archive;
+    this.#scratch.exec(SCHEMA);
+  }
+
+  /** The file must be whole. */
+  async add(file: string, onBytes: (count: number) => void): Promise<void> {
+    let info: ArchivedRun["info"] = {};
+    let last: { seq: number | bigint; id: string; isOwn: boolean } | undefined;
+    let robots: { origin: string; next: string | undefined } | undefined;
+    let firstAt = Infinity;
+    for await (const record of wholeRecords(join(this.#archive, file))) {
+      const { offset, length } = record;
+      const field = fieldsOf(record)!;
+      const [type, id, url] = [field("WARC-Type"), field("WARC-Record-ID")!, field("WARC-Target-URI")!];
+      this.lengths.set(file, offset + length);
+      onBytes(length);
+      if (type === "warcinfo") info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
+      else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
+        const request = httpHeadOf(record);
+        this.#scratch
+          .sql('UPDATE records SET request = ?, "end" = ? WHERE seq = ?')
+          .run(request, offset + length, last.seq);
+        if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
+      } else if (type === "response" || type === "revisit" || type === "conversion") {
+        const head = type === "conversion" ? "" : httpHeadOf(record);
+        const [headers, at] = [parseFields(head), Date.parse(field("WARC-Date")!)];
+        const [status, location] = [Number(head.slice(9, 12)), headers.get("location")?.[0]];
+        const mediaType = headers.get("content-type")?.[0]?.toLowerCase();
+        const origin = robots?.next === url ? robots.origin : targetOf(url) === "/robots.txt" && originOf(url);
+        const next = location && status >= 300 && status < 400 ? resolveHeaderUrl(location, url) : undefined;
+        robots = origin && type === "response" ? { origin, next } : undefined;
+        const { lastInsertRowid: seq } = this.#scratch.sql(ADD).run({
+          ...{ file, offset, length, id, type, url, at, status, mediaType, key: urlKey(url), robotsOf: robots?.origin },
+          digest: (field("WARC-Payload-Digest") ?? field("WARC-Block-Digest"))?.replace("sha256:", ""),
+          refersTo: field("WARC-Refers-To-Target-URI") ?? field("WARC-Refers-To"),
+          refersToAt: Date.parse(field("WARC-Refers-To-Date") ?? ""),
+        });
+        last = { seq, id, isOwn: robots !== undefined || (firstAt === Infinity && /html/.test(mediaType ?? "")) };
+        firstAt = Math.min(firstAt, at);
+      }
+    }
+    if (firstAt === Infinity) return;
+    // A file that does not name its run is taken for one, as all but the largest are.
+    const run = runInfoIn(info)?.id ?? file;
+    if (!this.#runs.has(run)) this.#runs.set(run, { info, files: [] });
+    this.#runs.get(run)!.files.push({ file, at: firstAt });
+  }
+
+  /** Oldest first. Pruning renames files, so their names say nothing of that. */
+  get runs(): ArchivedRun[] {
+    const runs = [...this.#runs.values()].map(({ info, files }) => {
+      files.sort((a, b) => a.at - b.at);
+      return { info, startedAt: files[0]!.at, files: files.map(({ file }) => file) };
+    });
+    return runs.sort((a, b) => a.startedAt - b.startedAt);
+  }
+
+  /** The records of a file that the database does not know, in the order in which they were written. */
+  *unknownIn(file: string): Iterable<Listed> {
+    const query = `file = ? AND seq > ? AND NOT isKnown ORDER BY seq LIMIT ${ROWS_PER_READ}`;
+    for (let rows = this.#all(query, file, 0); rows.length > 0; rows = this.#all(query, file, rows.at(-1)!.seq))
+      yield* rows;
+  }
+
+  /** Whether a file holds a page that was fetched before a time too, as that of a recrawl does. */
+  repeatsEarlier(file: string, time: number): boolean {
+    const earlier = "SELECT 1 FROM records earlier WHERE earlier.key = records.key AND earlier.at < ?";
+    return this.#all(`file = ? AND robotsOf IS NULL AND EXISTS (${earlier}) LIMIT 1`, file, time).length > 0;
+  }
+
+  /** Notes that the database knows all that a URL answered up to a time. */
+  noteVisit(key: string, at: number): void {
+    const query = "UPDATE records SET isKnown = 1 WHERE key IN (?, ?) AND at <= ?";
+    this.#scratch.sql(query).run(key, withoutRoute(key), at);
+  }
+
+  /** Whether a page in the browser asked for it. The crawl may take such a response over, and then archives it again. */
+  isBrowsers({ request, url, at, seq, type }: Listed): boolean {
+    if (!request || type !== "response") return false;
+    const isOwn = (value: string): boolean => this.#ownValues.has(value) || value.startsWith("text/html");
+    if (request.startsWith("GET ") && tellingValues(request).every(isOwn)) return false;
+    return this.#all("key = ? AND at = ? AND seq < ? AND type = 'response'", urlKey(url), at, seq).length === 0;
+  }
+
+  withId(id: string): Listed | undefined {
+    return this.#all("id = ? LIMIT 1", id)[0];
+  }
+
+  /** The response with the body of a record, which is itself unless it is a revisit record. */
+  originalOf(listed: Listed): Listed | undefined {
+    return listed.type === "response"
+      ? listed
+      : this.#response(listed.refersTo!, listed.refersToAt!, listed.digest, {});
+  }
+
+  /** The rendered document that was archived together with a response. */
+  conversionAfter({ seq, id, file }: Listed): Listed | undefined {
+    return this.#all("seq = ? AND file = ? AND type = 'conversion' AND refersTo = ?", seq + 1, file, id)[0];
+  }
+
+  /** With the data and frames that follow it, as far as `maxLoaded` bytes. */
+  renderingOf(
+    { file, offset, length, digest, seq, end }: Listed,
+    maxLoaded = Infinity,
+  ): Omit<ArchivedRendering, "bytes"> {
+    let loaded = 0;
+    for (let step = 1; ; step++) {
+      const [next] = this.#all("seq = ? AND file = ?", seq + step, file);
+      const isLoaded =
+        next && this.isBrowsers(next) && (maxLoaded < Infinity || !SHARED_TYPE.test(next.mediaType ?? ""));
+      if (!isLoaded || next.end - end > maxLoaded) return { file, offset, length, digest, loaded };
+      loaded = next.end - end;
+    }
+  }
+
+  payload(url: string, at: number, digest: string, was: Partial<WarcPosition>): WarcPosition | undefined {
+    return this.#response(url, at, digest, was);
+  }
+
+  revisit(key: string, at: number, was: Partial<WarcPosition>): WarcPosition | undefined {
+    return this.#nearest(was, "type = 'revisit' AND key = ? AND at = ?", withoutRoute(key), at);
+  }
+
+  rendering(key: string, digest: string, was: Partial<ArchivedRendering>): ReturnType<RecordFinder["rendering"]> {
+    const found = this.#nearest(was, "type = 'conversion' AND key = ? AND digest = ?", key, digest);
+    if (found) this.#scratch.sql("UPDATE records SET isKnown = 1 WHERE seq = ?").run(found.seq);
+    return found && this.renderingOf(found, was.loaded);
+  }
+
+  close(): void {
+    this.#scratch.close();
+  }
+
+  #response(url: string, at: number, digest: string, was: Partial<WarcPosition>): Listed | undefined {
+    return this.#nearest(
+      was,
+      "type = 'response' AND key = ? AND at = ? AND url = ? AND digest = ?",
+      urlKey(url),
+      at,
+      url,
+      digest,
+    );
+  }
+
+  /** The match that is where it was, or else the last, which is a page's where a browser's is like it. */
+  #nearest({ file, offset }: Partial<WarcPosition>, condition: string, ...values: unknown[]): Listed | undefined {
+    return this.#all(
+      `${condition} ORDER BY (file, offset) IS (?, ?) DESC, seq DESC LIMIT 1`,
+      ...values,
+      file,
+      offset,
+    )[0];
+  }
+
+  #all(condition: string, ...values: unknown[]): Listed[] {
+    return this.#scratch.sql(`SELECT * FROM records WHERE ${condition}`).all(...values) as Listed[];
+  }
+}

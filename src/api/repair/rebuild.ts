@@ -1,0 +1,204 @@
+import { createWriteStream } from "node:fs";
+import { mkdir, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { pipeline } from "node:stream/promises";
+import { ByteSource } from "../../content/http/byte-source.js";
+import { productToken } from "../../content/robots/product-token.js";
+import { type Body, unlessUnreadable } from "../../model/fetcher.js";
+import { LIMITS } from "../../model/limits.js";
+import type { Root, WarcPosition } from "../../model/records.js";
+import type { Store } from "../../model/store.js";
+import { userAgentOf } from "../../net/identity.js";
+import { type ArchivedPage, Replay, type ReplayedRun } from "../../products/repair/replay.js";
+import type { CrawlFolder } from "../../store/folder.js";
+import { urlKey } from "../../url/key.js";
+import { readResponse } from "../../warc/reader.js";
+import { runInfoIn } from "../run-info.js";
+import { makePlan } from "../settings/plan.js";
+import { resolvePlan } from "../settings/stored.js";
+import { storedBody, storedResponse } from "../stored-body.js";
+import type { ArchivedRun, Catalogue, Listed } from "./catalogue.js";
+import { Inference } from "./inference.js";
+
+const MAX_BODY_IN_MEMORY = 4 << 20;
+
+function positionOf({ file, offset, length }: WarcPosition): WarcPosition {
+  return { file, offset, length };
+}
+
+/** Adds to a database the runs, or the parts of runs, that only the archive knows of. */
+export class Rebuild {
+  /** The visits that were made again. */
+  visits = 0;
+  /** The keys of the pages whose latest record refers to a body that is gone. */
+  readonly lost = new Set<string>();
+  readonly inference = new Inference();
+  /** Whether a run's settings had to be inferred. */
+  guessesSettings = false;
+  readonly #folder: CrawlFolder;
+  readonly #store: Store;
+  readonly #catalogue: Catalogue;
+  readonly #onRecord: (length: number) => void;
+  /** Seeds that are known, and not yet planted. */
+  #seeds: Root[];
+
+  constructor(
+    folder: CrawlFolder,
+    store: Store,
+    catalogue: Catalogue,
+    seeds: Root[],
+    onRecord: (length: number) => void,
+  ) {
+    this.#folder = folder;
+    this.#store = store;
+    this.#catalogue = catalogue;
+    this.#seeds = seeds;
+    this.#onRecord = onRecord;
+  }
+
+  async run(): Promise<void> {
+    const store = this.#store;
+    const before = await store.lastRun();
+    let hasSettings = (await store.value("settings")) !== undefined;
+    for (const run of this.#catalogue.runs) {
+      const isLater = run.startedAt > (before?.startedAt ?? 0);
+      if (before && !run.files.some((file) => this.#holdsNews(file))) continue;
+      const info = runInfoIn(run.info);
+      if (info?.values && isLater) await store.commit({ run: 0, values: info.values });
+      hasSettings ||= info?.values !== undefined;
+      this.guessesSettings = !hasSettings;
+      await this.#replay(run, hasSettings);
+    }
+    const last = await store.lastRun();
+    if (last && last.id === before?.id) return;
+    if (this.guessesSettings) {
+      const { settings, credentials } = this.inference;
+      await store.commit({ run: 0, values: { settings, credentials: { site: [...credentials], proxy: false } } });
+    }
+    this.#seeds.push(...this.inference.seeds);
+    const replay = await this.#begin({ ...(last ?? (await store.beginRun(Date.now()))), isRecrawl: false });
+    await replay.applyRobots();
+    await replay.end();
+  }
+
+  /** Neither robots.txt nor what a browser loads ever has a visit. */
+  #holdsNews(file: string): boolean {
+    for (const listed of this.#catalogue.unknownIn(file))
+      if (!listed.robotsOf && !this.#catalogue.isBrowsers(listed)) return true;
+    return false;
+  }
+
+  async #begin(run: Pick<ReplayedRun, "id" | "startedAt" | "isRecrawl" | "isSeed">): Promise<Replay> {
+    const store = this.#store;
+    const known = new Set((await store.roots()).map(({ url }) => urlKey(url)));
+    const seeds = this.#seeds.splice(0).filter(({ url }) => !known.has(urlKey(url)));
+    const plan = { ...(await makePlan([], { anonymous: true }, () => {})), seeds };
+    const resolved = await resolvePlan(plan, store);
+    const credentials = await store.value<{ site: string[] }>("credentials");
+    if (run.isSeed) this.inference.knowRoots(resolved.roots);
+    return Replay.begin({
+      ...run,
+      ...resolved,
+      store,
+      // They are stored already, and those of the plan would say that the crawl has no credentials.
+      values: {},
+      signedIn: (credentials?.site.length ?? 0) > 0,
+      agent: productToken(userAgentOf(resolved.settings)),
+      reread: (url, visit) => storedResponse(this.#folder.archive, url, visit),
+    });
+  }
+
+  async #replay({ info: fields, files, startedAt }: ArchivedRun, hasSettings: boolean): Promise<void> {
+    const { inference } = this;
+    const info = runInfoIn(fields);
+    const earlier = (await this.#store.roots()).filter(({ source }) => source !== "landing");
+    this.#seeds = this.#seeds.concat(info?.seeds ?? []);
+    const hasSeeds = info && new Set([...earlier, ...this.#seeds].map(({ url }) => url)).size >= info.seedCount;
+    if (!hasSettings) {
+      inference.beginRun(fields);
+      await this.#store.commit({ run: 0, values: { settings: inference.settings } });
+    }
+    const replay = await this.#begin({
+      ...(await this.#store.beginRun(startedAt)),
+      isRecrawl: info?.isRecrawl ?? files.some((file) => this.#catalogue.repeatsEarlier(file, startedAt)),
+      isSeed: hasSeeds ? undefined : (page, known) => inference.isSeed(page, known, hasSettings),
+    });
+    for (const file of files) {
+      let rendering: number | undefined;
+      let isRobotsPage = false;
+      for (const listed of this.#catalogue.unknownIn(file)) {
+        this.#onRecord(listed.end - listed.offset);
+        if (listed.seq === rendering || this.#catalogue.isBrowsers(listed)) continue;
+        if (listed.request && !(hasSeeds && hasSettings)) inference.seeRequest(listed.request);
+        // The hops of a robots.txt are what their first one was.
+        if (listed.url === `${listed.robotsOf}/robots.txt`) isRobotsPage = await replay.isPage(listed.url, listed.at);
+        if (listed.robotsOf && !isRobotsPage) {
+          await this.#takeRobots(replay, listed);
+          continue;
+        }
+        const conversion = listed.type === "conversion" ? listed : this.#catalogue.conversionAfter(listed);
+        rendering = conversion?.seq;
+        await this.#take(replay, listed, conversion);
+      }
+    }
+    await replay.end();
+  }
+
+  async #takeRobots(replay: Replay, listed: Listed): Promise<void> {
+    const status = listed.status!;
+    if (status >= 300 && status < 400) return;
+    const read = async (): Promise<Buffer> =>
+      (await storedBody(this.#folder.archive, listed)).collect(LIMITS.robotsBytes + 1);
+    const text = status < 300 ? (await read().catch(unlessUnreadable))?.toString("latin1") : "";
+    if (text !== undefined) await replay.takeRobots(listed.robotsOf!, text, listed.at);
+  }
+
+  /** A conversion record that stands alone is a hash route, rendered from the response of an earlier visit. */
+  async #take(replay: Replay, listed: Listed, conversion: Listed | undefined): Promise<void> {
+    const { archive, spool } = this.#folder;
+    const isRoute = listed === conversion;
+    const own = isRoute ? this.#catalogue.withId(listed.refersTo!) : listed;
+    const original = own && this.#catalogue.originalOf(own);
+    const { url } = conversion ?? listed;
+    if (!original) {
+      this.lost.add(urlKey(url));
+      return replay.queueAgain(url);
+    }
+    const payload = await readResponse(archive, original);
+    const sent = own === original ? payload : await readResponse(archive, own);
+    const isNotModified = own.status === 304 && own !== original;
+    const [{ head, headers }, { status }] = isNotModified ? [payload, original] : [sent, own];
+    const html = conversion && (await buffer((await readResponse(archive, conversion)).body));
+    const body = await this.#bodyOf(payload.body);
+    const page: ArchivedPage = {
+      ...{ url, html, isRoute, digest: original.digest },
+      response: {
+        ...{ kind: "response", url: own.url, status: status!, headers, body, startedAt: listed.at },
+        ...{
+          requestHead: own.request ?? "",
+          responseHead: head,
+          address: undefined,
+          latencyMs: 0,
+          sentCredentials: false,
+        },
+      },
+      notModified: isNotModified ? { headers: sent.headers, responseHead: sent.head } : undefined,
+      record: { ...positionOf(original), url: original.url, at: original.at },
+      revisit: listed.type === "revisit" ? positionOf(listed) : undefined,
+      rendered: conversion && { ...this.#catalogue.renderingOf(conversion), bytes: html!.length },
+    };
+    if (await replay.take(page)) this.visits++;
+    this.lost.delete(urlKey(url));
+    if (!(body instanceof Uint8Array)) await rm(spool, { recursive: true });
+  }
+
+  async #bodyOf(chunks: AsyncIterable<Buffer>): Promise<Body> {
+    const source = new ByteSource(chunks);
+    if ((await source.peek(MAX_BODY_IN_MEMORY)).length < MAX_BODY_IN_MEMORY) return source.collect(MAX_BODY_IN_MEMORY);
+    await mkdir(this.#folder.spool, { recursive: true });
+    const output = createWriteStream(join(this.#folder.spool, "replayed"));
+    await pipeline(source, output);
+    return { file: output.path as string, length: output.bytesWritten };
+  }
+}

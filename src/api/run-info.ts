@@ -1,0 +1,42 @@
+// What a WARC file says of the run that wrote it, so that a crawl can be made again from its archive alone.
+import type { Root } from "../model/records.js";
+import type { Resolved } from "./settings/stored.js";
+
+/** A field of the warcinfo record. Its value is JSON, and part of the stored format. */
+const FIELD = "dragline-run";
+/** What is larger is written only by a run that may have changed it, and not by each round of a watch. */
+const [MAX_REPEATED_SEEDS, MAX_REPEATED_LENGTH] = [100, 16_384];
+
+export interface RunInfo {
+  /** The same in all files of one run. */
+  id: string;
+  isRecrawl: boolean;
+  /** All of them, or the first few of `seedCount`. */
+  seeds: Root[];
+  seedCount: number;
+  /** The crawl's stored values: its settings, and the kinds of its credentials. Absent if they are as before. */
+  values?: Record<string, unknown>;
+}
+
+export function runInfoField(
+  { roots, values }: Resolved,
+  run: Pick<RunInfo, "id" | "isRecrawl">,
+  inFull: boolean,
+): Record<string, string> {
+  const seeds = roots.filter(({ source }) => source !== "landing");
+  const { settings } = values;
+  const info: RunInfo = {
+    ...run,
+    seeds: inFull ? seeds : seeds.slice(0, MAX_REPEATED_SEEDS),
+    seedCount: seeds.length,
+    values:
+      inFull || JSON.stringify(settings).length <= MAX_REPEATED_LENGTH
+        ? { settings, credentials: values.credentials }
+        : undefined,
+  };
+  return { [FIELD]: JSON.stringify(info) };
+}
+
+export function runInfoIn(fields: Record<string, string>): RunInfo | undefined {
+  return fields[FIELD] === undefined ? undefined : JSON.parse(fields[FIELD]);
+}

@@ -1,0 +1,105 @@
+// Which credentials a run must have, and where they may go.
+import { InputError } from "../../model/errors.js";
+import { isOwners, type Root } from "../../model/records.js";
+import { type Credentials, type HeaderField, isLoginHeader } from "../../model/settings.js";
+import type { StoreReader } from "../../model/store.js";
+import { trustedTwins } from "../../url/domain.js";
+import { originOf } from "../../url/key.js";
+import type { Plan } from "./plan.js";
+
+/** What a crawl keeps of its credentials. Their values are never stored. */
+export interface StoredCredentials {
+  /** The kinds that it was made with, in words. */
+  site: string[];
+  proxy: boolean;
+  /** The origins of seeds that get none, until the owner names one. */
+  withheldFrom?: string[];
+}
+
+interface Earlier {
+  before: StoredCredentials | undefined;
+  roots: readonly Root[];
+  /** Headers among the stored settings that are not known to be harmless, as format 1 allowed. */
+  storedSecrets: readonly HeaderField[];
+}
+
+/** Whether the crawl's last run was signed in. */
+export async function wasSignedIn(store: StoreReader): Promise<boolean> {
+  return Boolean((await store.value<StoredCredentials>("credentials"))?.site.length);
+}
+
+/** Throws an `InputError` if the run lacks credentials that the crawl was made with: it would fill up with login pages. */
+export function resolveCredentials(
+  plan: Plan,
+  { before, roots, storedSecrets }: Earlier,
+): { credentials: Credentials; stored: StoredCredentials; warnings: string[] } {
+  const warnings = adoptSecrets(plan, storedSecrets);
+  const { credentials, changes, anonymous } = plan;
+  const site = kindsOf(credentials);
+  const given = new Set(site.map(purposeOf));
+  const missing = [
+    ...(before?.site ?? []).filter((kind) => !given.has(purposeOf(kind))),
+    ...(before?.proxy && changes.proxy === undefined ? ["a password in --proxy"] : []),
+  ];
+  if (missing.length > 0 && !anonymous) {
+    throw new InputError(
+      `This crawl was made with credentials (${[...new Set(missing)].join("; ")}), and those are never stored. ` +
+        "Give them again, or go on without them with --anonymous.",
+    );
+  }
+
+  const { onlyFor, withheld } = recipientsOf(plan, roots, before?.withheldFrom ?? []);
+  const left = plan.seeds
+    .map(({ url }) => originOf(url))
+    .find((origin) => withheld.has(origin) && !onlyFor?.has(origin));
+  if (left && credentials.headers.length + credentials.cookies.length > 0)
+    warnings.push(`No credentials are sent to ${left}. If they are meant for it, give --credentials-for ${left}`);
+  const withheldFrom = withheld.size > 0 ? [...withheld] : undefined;
+  const stored = { site, proxy: credentials.proxy !== undefined, withheldFrom };
+  return { credentials: { ...credentials, onlyFor }, stored, warnings };
+}
+
+/** Moves stored secrets into the plan, so that all of this command's work has them once they are no longer stored. */
+function adoptSecrets({ credentials, anonymous }: Plan, secrets: readonly HeaderField[]): string[] {
+  if (secrets.length === 0 || anonymous) return [];
+  const given = new Set(credentials.headers.map(([name]) => name.toLowerCase()));
+  credentials.headers = [...secrets.filter(([name]) => !given.has(name.toLowerCase())), ...credentials.headers];
+  return secrets.map(
+    ([name]) =>
+      `The stored header ${name} may be a secret, and is stored no longer: give it to each later run with --header. ` +
+      "The WARC files of earlier runs still hold its value.",
+  );
+}
+
+function kindsOf({ headers, cookies, byOrigin }: Credentials): string[] {
+  return [
+    ...headers.map(([name]) => (name === "Authorization" ? "--user or an Authorization --header" : `--header ${name}`)),
+    ...(cookies.length > 0 ? ["--cookies"] : []),
+    ...(byOrigin.size > 0 ? ["a password in a seed's URL, for which --user will do"] : []),
+  ];
+}
+
+/** One way to log in can stand for another. Any other header has a purpose of its own. */
+function purposeOf(kind: string): string {
+  return kind.startsWith("--header ") && !isLoginHeader(kind) ? kind.toLowerCase() : "login";
+}
+
+/** Once anybody but the owner has a say in the seeds, credentials go only to origins that the owner has named. */
+function recipientsOf(
+  { seeds, credentialsFor }: Plan,
+  roots: readonly Root[],
+  withheldBefore: readonly string[],
+): { onlyFor: Set<string> | undefined; withheld: Set<string> } {
+  const withheld = new Set(withheldBefore);
+  const hasGuests = [roots, seeds].some((all) => all.some(({ source }) => source === "guest"));
+  if (!credentialsFor && withheld.size === 0 && !hasGuests) return { onlyFor: undefined, withheld };
+
+  const originsOf = (all: readonly Root[]): string[] => all.filter(isOwners).map(({ url }) => originOf(url));
+  const named = credentialsFor ?? originsOf(seeds);
+  for (const origin of named) withheld.delete(origin);
+  const onlyFor = new Set(
+    [...named, ...originsOf(roots).filter((origin) => !withheld.has(origin))].flatMap(trustedTwins),
+  );
+  for (const origin of originsOf(seeds)) if (!onlyFor.has(origin)) withheld.add(origin);
+  return { onlyFor, withheld };
+}

@@ -1,0 +1,253 @@
+import { InputError } from "../model/errors.js";
+import type { Finding } from "../model/findings.js";
+import { choice, naming } from "../model/option-values.js";
+import { REASONS, type Reason, STATES, type State } from "../model/records.js";
+import type { Document } from "../products/export/documents.js";
+import type { Hit } from "../products/search/search.js";
+import type { Verification } from "../products/verify/verify.js";
+import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
+import type { CheckOptions, FindingsOptions } from "./check/options.js";
+import type { CheckReport } from "./check/report.js";
+import type { CopiesOptions, Copy, Original } from "./copies.js";
+import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import type { ExportSummary } from "./export.js";
+import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
+import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
+import type { MirrorOptions, MirrorSummary } from "./mirror.js";
+import type { Notice, NotifyResult } from "./notices/notices.js";
+import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
+import type { PruneOptions, PruneSummary } from "./prune.js";
+import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
+import type { RepairOptions, RepairSummary } from "./repair/repair.js";
+import { type SearchOptions, search } from "./search.js";
+import { moment } from "./settings/time.js";
+import { type Status, statusOf } from "./status.js";
+import { crawlAt, isDatabase, type Storage } from "./storage.js";
+import type { VerifyOptions } from "./verify.js";
+import type { WorkOptions } from "./work-options.js";
+
+export interface ShowOptions {
+  /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */
+  at?: Date | string;
+  /** The document that the browser made of it, in UTF-8, in place of what the server sent. */
+  rendered?: boolean;
+}
+
+export interface PageFilter {
+  state?: State;
+  reason?: Reason;
+  /** A host name, with or without a port. */
+  host?: string;
+}
+
+/** A crawl in a folder or on a cluster. Any number of programs may read it while it is being crawled. */
+export class Site {
+  readonly #place: Storage;
+  readonly #runs = new Set<CrawlRun<unknown>>();
+  #derived: Indexing | undefined;
+  #closed = false;
+
+  /** Use `open`. */
+  constructor(place: Storage) {
+    this.#place = place;
+  }
+
+  /** The absolute path of the crawl's folder, or the address of its database without the password. */
+  get name(): string {
+    return this.#place.name;
+  }
+
+  /** The absolute path of the crawl's folder. A cluster crawl has none. */
+  get dir(): string | undefined {
+    return isDatabase(this.name) ? undefined : this.name;
+  }
+
+  /** Starts the crawl, adds seeds to it, or without seeds resumes it. */
+  crawl(seeds: Seeds = [], options: CrawlOptions = {}): Crawl {
+    return this.#run(crawling(seeds, options));
+  }
+
+  /** Fetches again what is due, and follows new links. */
+  recrawl(options: RecrawlOptions = {}): Crawl<RecrawlSummary> {
+    return this.#run(recrawling(options));
+  }
+
+  /** Joins a cluster crawl as one of its workers. */
+  work(options: WorkOptions = {}): Crawl {
+    return this.#run(working(options));
+  }
+
+  async status(): Promise<Status> {
+    return statusOf((await this.#storedIfAny())?.store, await this.#place.activity());
+  }
+
+  /** Every known URL, in the order of discovery. */
+  async *pages({ state, reason, host }: PageFilter = {}): AsyncIterable<Page> {
+    const filter = {
+      state: state && naming("--state", () => choice(STATES)(state)),
+      reason: reason && naming("--reason", () => choice(REASONS)(reason)),
+      host: host && (URL.parse(host.includes("://") ? host : `http://${host}`)?.host ?? host),
+    };
+    for await (const batch of (await this.#storedIfAny())?.store.pages(filter) ?? []) {
+      const pages = batch.filter(({ record }) => !record.auxiliary);
+      const ranks = await (await this.#indexing()).ranks(pages.map(({ record }) => record.fingerprint));
+      for (const page of pages) yield { ...toPage(page), rank: ranks.get(page.record.fingerprint) };
+    }
+  }
+
+  /** What became of a URL, by which rule, and how it was reached. */
+  async why(url: string | URL): Promise<Explanation> {
+    const { store } = await this.#stored();
+    const page = await findPage(store, url);
+    const [rank] = (await (await this.#indexing()).ranks([page.record.fingerprint])).values();
+    return { ...(await explain(store, page)), rank };
+  }
+
+  /** The stored body of a URL, without its Content-Encoding. */
+  async show(url: string | URL, options: ShowOptions = {}): Promise<Buffer> {
+    const chunks: Buffer[] = [];
+    for await (const chunk of this.stream(url, options)) chunks.push(chunk);
+    return Buffer.concat(chunks);
+  }
+
+  /** The same as `show`, piece by piece, for a body that is too large to hold. */
+  async *stream(url: string | URL, { at, rendered }: ShowOptions = {}): AsyncIterable<Buffer> {
+    const { store, archive } = await this.#stored();
+    const page = await findPage(store, url);
+    const { record } = page;
+    const time = at === undefined ? undefined : naming("--at", () => moment(at));
+    const visit = time === undefined ? page.visit : await visitAt(store, page, time);
+    if (!visit?.record) {
+      throw new InputError(
+        `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
+      );
+    }
+    if (rendered && !visit.rendered)
+      throw new InputError(`${record.url} was not rendered. Leave --rendered out, or crawl with --render always.`);
+    const { storedBody } = await import("./stored-body.js");
+    yield* await storedBody(archive, rendered ? visit.rendered! : visit.record);
+  }
+
+  /** Every visit of a URL, oldest first. */
+  async history(url: string | URL): Promise<PastVisit[]> {
+    const { store } = await this.#stored();
+    return toHistory(await store.history((await findPage(store, url)).record.key));
+  }
+
+  /** Changes of main text or links: those that recrawls have found, or those against another crawl. */
+  async *changes(options: ChangesOptions = {}): AsyncIterable<Change> {
+    yield* changes(await this.#stored(), options);
+  }
+
+  /** Reads the whole archive, and holds the database against it. */
+  async verify(options: VerifyOptions = {}): Promise<Verification> {
+    return (await import("./verify.js")).verify(await this.#stored(), options);
+  }
+
+  /** Makes the database agree with the archive, without a request. It deletes nothing that was fetched. */
+  async repair(options: RepairOptions = {}): Promise<RepairSummary> {
+    this.#checkOpen();
+    return this.#place.repair(options);
+  }
+
+  /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
+  async prune(options: PruneOptions): Promise<PruneSummary> {
+    return (await import("./prune.js")).prune(await this.#indexing(), options);
+  }
+
+  /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */
+  async index(options: IndexOptions = {}): Promise<IndexSummary> {
+    return (await this.#indexing()).index(options);
+  }
+
+  /** The pages that best match a query, best first. Any text is a query. */
+  async search(query: string, options: SearchOptions = {}): Promise<Hit[]> {
+    return search(await this.#indexing(), query, options);
+  }
+
+  /** The pages that hold passages of each original, those with most of it first. */
+  async copies(originals: Original | readonly Original[], options: CopiesOptions = {}): Promise<Copy[]> {
+    return (await import("./copies.js")).copies(await this.#indexing(), originals, options);
+  }
+
+  /** The text, Markdown and metadata of each page: the rows of `export jsonl`. */
+  async *documents(options: DocumentOptions = {}): AsyncIterable<Document> {
+    yield* (await import("./export.js")).documents(await this.#indexing(), options);
+  }
+
+  /** The same for one page. */
+  async document(url: string | URL, options: IndexingOptions = {}): Promise<Document> {
+    return (await import("./document.js")).documentOf(await this.#indexing(), url, options);
+  }
+
+  /** Takes a publisher's IndexNow notice. If its key is verified, its URLs are due at once. */
+  async notify(notice: Notice): Promise<NotifyResult> {
+    return (await import("./notices/notices.js")).notify(await this.#stored(), notice);
+  }
+
+  async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
+    return (await import("./export.js")).exportCrawl(await this.#indexing(), kind, options);
+  }
+
+  /** Crawls with `assets`, and then exports a mirror. */
+  async mirror(seeds: Seeds, options: MirrorOptions): Promise<MirrorSummary> {
+    return (await import("./mirror.js")).mirror(this, seeds, options);
+  }
+
+  /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */
+  async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
+    this.#checkOpen();
+    const crawl = { place: this.#place, run: this.#run.bind(this) };
+    const report = await (await import("./check/check.js")).check(crawl, targets, options);
+    return (await import("./check/report.js")).sparing(report, this.dir);
+  }
+
+  /** What a check finds in the stored crawl alone. It makes no request. */
+  async *findings({ html, ignore, signal }: FindingsOptions = {}): AsyncIterable<Finding> {
+    const report = await this.check([], { html, ignore, signal, external: false });
+    try {
+      yield* report.findings();
+    } finally {
+      report.close();
+    }
+  }
+
+  /** Ends any run that is going, with everything saved. */
+  async close(): Promise<void> {
+    const wasClosed = this.#closed;
+    this.#closed = true;
+    await Promise.all([...this.#runs].map((run) => run.stop()));
+    await this.#derived?.close();
+    if (!wasClosed) await this.#place.close();
+  }
+
+  #run<Result>(launch: Launch<Result>): Crawl<Result> {
+    const run: CrawlRun<Result> = new CrawlRun(launch, async () => {
+      this.#checkOpen();
+      this.#runs.add(run);
+      return { place: this.#place, release: () => this.#runs.delete(run) };
+    });
+    return run;
+  }
+
+  #stored(): Promise<IndexedCrawl> {
+    this.#checkOpen();
+    return crawlAt(this.#place);
+  }
+
+  #storedIfAny(): Promise<IndexedCrawl | undefined> {
+    this.#checkOpen();
+    return this.#place.stored();
+  }
+
+  async #indexing(): Promise<Indexing> {
+    const stored = await this.#stored();
+    this.#derived ??= new Indexing(stored);
+    return this.#derived;
+  }
+
+  #checkOpen(): void {
+    if (this.#closed) throw new TypeError(`The crawl in ${this.name} was closed. Open it again.`);
+  }
+}

@@ -1,0 +1,159 @@
+import type { RunResult } from "../core/result.js";
+import { LIMITS } from "../model/limits.js";
+import { isOnly, LinkFlag, unpackLinks } from "../model/links.js";
+import type { FailureReason, Reason, Root } from "../model/records.js";
+import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
+import type { PageRecord, StoreReader } from "../model/store.js";
+import { urlKey } from "../url/key.js";
+import { type Page, toPage } from "./pages.js";
+import type { Resolved } from "./settings/stored.js";
+import { type Status, statusOf } from "./status.js";
+
+/** Why a run counts as failed. The last two are a recrawl's. */
+export type RunFault = "no-seed" | "signed-out" | "outage" | "mostly-failed" | "unreachable" | "webhook";
+
+/** How a run went. */
+export interface Summary extends RunResult {
+  status: Status;
+  /** Whether it had credentials for the site. */
+  signedIn: boolean;
+  /** Empty if the run went well. The command exits 1 otherwise. */
+  faults: RunFault[];
+  /** The bounds that were in force. A limit that is not set is `Infinity`. */
+  settings: Pick<Settings, "scope" | "maxPages" | "maxBytes">;
+  /** Set if none of the run's seeds (or with none given, of the crawl's) gave a page: the first few of them. */
+  unfetchedSeeds?: Page[];
+  /** Those of the first few seeds that answer with an error such as 404. */
+  brokenSeeds: Page[];
+  /** The failures in `status` that were only guesses from scripts, and so are no fault of the site. */
+  failedGuesses: Partial<Record<FailureReason, number>>;
+  /** Set if the crawl is complete and got no further than its one seed. */
+  onlyPage?: Page & { links: number; reasons: Partial<Record<Reason, number>> };
+}
+
+interface Landing extends PageRecord {
+  hops: number;
+  isOfThisRun: boolean;
+}
+
+const SEEDS_SHOWN = 5;
+/** Of fewer URLs, half may fail by chance. */
+const MIN_URLS_TO_JUDGE = 10;
+const ORIGINS_PER_READ = 100;
+
+export async function summarise(
+  store: StoreReader,
+  result: RunResult,
+  { settings, seeds: given, roots, credentials }: Resolved,
+): Promise<Summary> {
+  const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
+  const status = await statusOf(store, { running: false });
+  const shown: Landing[] = [];
+  const startedAt = (await store.lastRun())?.startedAt ?? 0;
+  let [anyPage, anyTried] = [false, false];
+  for (const seed of seeds) {
+    const landing = await landingOf(store, seed, startedAt);
+    if (!landing) continue;
+    if (shown.length < SEEDS_SHOWN) shown.push(landing);
+    anyPage ||= landing.record.state === "fetched" && !landing.visit!.failure && landing.visit!.status! < 400;
+    anyTried ||= landing.isOfThisRun;
+    if (anyPage && shown.length === SEEDS_SHOWN) break;
+  }
+
+  const pages = shown.map(toPage);
+  const { ending, outages, signedOut } = result;
+  const hasAnswer = shown.some(
+    ({ record, hops }) => record.state === "fetched" || (hops > 0 && record.state === "skipped"),
+  );
+  const stoppedAtSeed =
+    hasAnswer && seeds.length === 1 && ending === "complete" && status.fetched + status.failed <= shown[0]!.hops + 1;
+  // A limit that stopped the run before its seeds had their turn is no failure, and nor is a seed that went long ago.
+  const isOver = ending === "complete" || ending === "parked" || pages.every(({ state }) => state !== "queued");
+  const faults: Partial<Record<RunFault, boolean>> = {
+    "no-seed": !anyPage && isOver && (anyTried || given.length > 0 || status.fetched === 0 || stoppedAtSeed),
+    "signed-out": signedOut !== undefined || ending === "signed-out",
+    outage: outages.length > 0,
+    "mostly-failed": await isMostlyFailed(store, result),
+  };
+  return {
+    ...result,
+    status,
+    signedIn: isSignedIn(credentials),
+    faults: (Object.keys(faults) as RunFault[]).filter((fault) => faults[fault] && ending !== "interrupted"),
+    settings: boundsOf(settings),
+    unfetchedSeeds: anyPage ? undefined : pages,
+    brokenSeeds: pages.filter((page) => page.state === "fetched" && page.status! >= 400),
+    failedGuesses: settings.scriptLinks && status.failed > 0 ? await failedGuessesOf(store) : {},
+    onlyPage: stoppedAtSeed ? await withItsLinks(store, shown[0]!) : undefined,
+  };
+}
+
+/** For a worker that was stopped before there was a crawl. */
+export async function summaryOfNothing(result: RunResult): Promise<Summary> {
+  const status = await statusOf(undefined, { running: false });
+  return {
+    ...result,
+    status,
+    signedIn: false,
+    faults: [],
+    settings: boundsOf(DEFAULTS),
+    brokenSeeds: [],
+    failedGuesses: {},
+  };
+}
+
+function boundsOf({ scope, maxPages, maxBytes }: Settings): Summary["settings"] {
+  return { scope, maxPages, maxBytes };
+}
+
+async function failedGuessesOf(store: StoreReader): Promise<Summary["failedGuesses"]> {
+  const counts: Summary["failedGuesses"] = {};
+  for await (const pages of store.pages({ state: "failed", flags: LinkFlag.InCode })) {
+    for (const { record } of pages) {
+      const reason = record.reason as FailureReason;
+      if (isOnly(record.flags, LinkFlag.InCode)) counts[reason] = (counts[reason] ?? 0) + 1;
+    }
+  }
+  return counts;
+}
+
+/** Whether more than half of the run's URLs failed, or are left on a parked host. */
+async function isMostlyFailed(store: StoreReader, { visits, failed, parked }: RunResult): Promise<boolean> {
+  const origins = parked.flatMap(({ host }) => [`http://${host}`, `https://${host}`]);
+  const enough = Math.max(MIN_URLS_TO_JUDGE, visits + 1);
+  let waiting = 0;
+  for (let at = 0; at < origins.length && waiting < enough; at += ORIGINS_PER_READ) {
+    const queues = await store.queued(
+      origins.slice(at, at + ORIGINS_PER_READ).map((origin) => ({ origin, limit: enough })),
+    );
+    waiting += queues.flat().filter(({ auxiliary }) => !auxiliary).length;
+  }
+  return visits + waiting >= MIN_URLS_TO_JUDGE && 2 * (failed + waiting) > visits + waiting;
+}
+
+/**
+ * Where a seed's redirects end, with this run's answer even if the stored version is kept in its place.
+ * Undefined if the run was interrupted before it had planted the seed.
+ */
+async function landingOf(store: StoreReader, seed: Root, startedAt: number): Promise<Landing | undefined> {
+  let page = await store.page(urlKey(seed.url));
+  if (!page) return undefined;
+  let hops = 0;
+  for (; page.visit?.location && hops < LIMITS.redirects; hops++)
+    page = (await store.page(urlKey(page.visit.location))) ?? page;
+  const last = page.record.rule === undefined ? undefined : (await store.history(page.record.key)).at(-1);
+  const visit = last && last.fetchedAt >= startedAt ? last : page.visit;
+  return { ...page, visit, hops, isOfThisRun: (visit?.fetchedAt ?? 0) >= startedAt };
+}
+
+async function withItsLinks(store: StoreReader, page: PageRecord): Promise<Summary["onlyPage"]> {
+  const links = unpackLinks(page.visit?.links ?? new Uint8Array());
+  const outward = links.filter(
+    ({ flags, fingerprint }) => flags & (LinkFlag.Link | LinkFlag.Forbidden) && fingerprint !== page.record.fingerprint,
+  );
+  const reasons: Partial<Record<Reason, number>> = {};
+  for (const { reason } of await store.findByFingerprint(outward.map(({ fingerprint }) => fingerprint))) {
+    if (reason) reasons[reason] = (reasons[reason] ?? 0) + 1;
+  }
+  return { ...toPage(page), links: outward.length, reasons };
+}

@@ -1,0 +1,72 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs } from "../core/backoff.js";
+import { errorMessage, InputError } from "../model/errors.js";
+import type { Parser } from "../model/option-values.js";
+import { basicAuthorization } from "../model/settings.js";
+import type { Store } from "../model/store.js";
+import { VERSION } from "../model/version.js";
+import { loginOf } from "../url/proxy-address.js";
+import { toChange } from "./changes.js";
+
+const TRIES = 4;
+const TIMEOUT_MS = 15_000;
+
+/** How far the changes have been posted. The URL may hold a secret, so it is not stored. */
+interface Cursor {
+  since: number;
+  after: number;
+}
+
+export const webhookUrl: Parser<URL> = (value) => {
+  const url = URL.parse(String(value));
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new InputError("must be an http or https URL.");
+};
+
+/** Changes from before the first run with a webhook are not owed to it. */
+export async function startCursor(store: Store): Promise<void> {
+  if (!(await store.value("webhook")))
+    await store.commit({ run: 0, values: { webhook: { since: Date.now(), after: 0 } } });
+}
+
+/** Posts what is owed, in order, moving the cursor only after a 2xx. Returns what went wrong, if a post was given up. */
+export async function postChanges(store: Store, url: URL, signal: AbortSignal): Promise<string | undefined> {
+  const cursor = (await store.value<Cursor>("webhook"))!;
+  for await (const changes of store.changes(cursor)) {
+    for (const change of changes) {
+      const fault = await post(url, JSON.stringify(toChange(change)), signal);
+      if (fault) return fault;
+      await store.commit({ run: 0, values: { webhook: { ...cursor, after: change.id } } });
+    }
+  }
+  return undefined;
+}
+
+async function post(url: URL, body: string, signal: AbortSignal): Promise<string | undefined> {
+  const login = loginOf(url);
+  const headers = {
+    "content-type": "application/json",
+    "user-agent": `dragline/${VERSION}`,
+    ...(login && { authorization: basicAuthorization(login) }),
+  };
+  const target = url.origin + url.pathname + url.search;
+  let fault = "the run was interrupted";
+  for (let tried = 0; tried < TRIES && !signal.aborted; tried++) {
+    try {
+      if (tried > 0) await sleep(backoffMs(tried), undefined, { signal });
+      const response = await fetch(target, {
+        method: "POST",
+        headers,
+        body,
+        redirect: "manual",
+        signal: AbortSignal.any([signal, AbortSignal.timeout(TIMEOUT_MS)]),
+      });
+      await response.body?.cancel();
+      if (response.ok) return undefined;
+      fault = `it answers ${response.status}`;
+    } catch (error) {
+      fault = errorMessage((error as Error).cause ?? error);
+    }
+  }
+  return fault;
+}

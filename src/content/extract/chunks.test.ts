@@ -1,0 +1,83 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { InputError } from "../../model/errors.js";
+import { chunkMarkdown } from "./chunks.js";
+
+const pieces = (markdown: string, size: number): string[] =>
+  chunkMarkdown(markdown, size).map((chunk) => chunk.markdown);
+
+test("merges small sections and names the headings that they share", () => {
+  const long = "Words go on. ".repeat(4).trim();
+  const chunks = chunkMarkdown(`# A\n\n## B\n\nb\n\n## C\n\nc\n\n## *D*\n\n${long}`, 60);
+  expect(chunks).toEqual([
+    { headings: ["A"], markdown: "# A\n\n## B\n\nb\n\n## C\n\nc", text: "A\nB\nb\nC\nc" },
+    { headings: ["A", "D"], markdown: `## *D*\n\n${long}`, text: `D\n${long}` },
+  ]);
+});
+
+test("splits between sentences and keeps a heading with its text", () => {
+  expect(pieces("# T\n\nOne two three. Four five six. Seven.", 30)).toEqual([
+    "# T\n\nOne two three.",
+    "Four five six. Seven.",
+  ]);
+});
+
+test("does not cut a link", () => {
+  expect(pieces("Please read [this. long page](https://e.com/) now", 40)[1]).toBe(
+    "[this. long page](https://e.com/) now",
+  );
+});
+
+test("fences each piece of a code block, and sees no heading in it", () => {
+  const chunks = chunkMarkdown("```sh\n# one\n\n# two\n# three\n```", 23);
+  expect(chunks.map(({ markdown }) => markdown)).toEqual(["```sh\n# one\n\n# two\n```", "```sh\n# three\n```"]);
+  expect(chunks[1]).toMatchObject({ headings: [], text: "# three" });
+});
+
+test("repeats a table's header", () => {
+  const head = "| a | b |\n| --- | --- |\n";
+  expect(pieces(`${head}| 1 | 2 |\n| 3 | 4 |`, 35)).toEqual([`${head}| 1 | 2 |`, `${head}| 3 | 4 |`]);
+});
+
+test("unindents the rest of a list item", () => {
+  expect(pieces("- a\n  - the first paragraph\n\n    the second", 28)).toEqual([
+    "- a\n  - the first paragraph",
+    "the second",
+  ]);
+});
+
+test("gives text without markup", () => {
+  const [chunk] = chunkMarkdown("> - **a** [`b*`](https://e.com/\\(1\\)) \\*c ![d](https://e.com/)", 99);
+  expect(chunk?.text).toBe("a b* *c d");
+});
+
+test("refuses a size that is not a positive whole number", () => {
+  for (const size of [0, 1.5, Number.NaN]) expect(() => chunkMarkdown("a", size)).toThrow(InputError);
+});
+
+test("never exceeds the size or loses a letter, whatever the input", () => {
+  const part = fc.constantFrom(
+    "\n",
+    "\n\n",
+    "# ",
+    "```",
+    "| a | b |\n| --- | --- |\n",
+    "- ",
+    "  ",
+    "> ",
+    "x",
+    "xx x. ",
+    "😀",
+    "[a](b)",
+  );
+  const markdown = fc.array(part, { maxLength: 80, size: "max" }).map((parts) => parts.join(""));
+  const count = (text: string): number => text.split("x").length;
+  fc.assert(
+    fc.property(markdown, fc.integer({ min: 1, max: 120 }), (text, size) => {
+      const chunks = pieces(text, size);
+      for (const chunk of chunks) expect(chunk.length).toBeLessThanOrEqual(size);
+      // What follows an opening fence is its language, which is repeated or left out.
+      if (!/```.*x/.test(text)) expect(count(chunks.join(""))).toBeGreaterThanOrEqual(count(text));
+    }),
+  );
+});

@@ -1,0 +1,132 @@
+import { tableGrid } from "./grids.js";
+import { type Hint, hintOf } from "./hints.js";
+import { ownProse } from "./measure.js";
+import type { Repeats } from "./repeats.js";
+import { lineOf } from "./text.js";
+import { CODE, type Element, HOLDS, isKept, lineage, names, PREFORMATTED, walk } from "./tree.js";
+
+/** How much prose counts inside an element that looks like boilerplate. Names mislead, so it is never nothing. */
+const TRUST: Record<Hint, number> = { chrome: 0.15, comments: 0.15, margin: 0.3, caption: 0.4, credits: 0.6 };
+/** How much of an element's score reaches a parent that holds other things too. */
+const DECAY = 0.5;
+/** It takes this much prose to overrule a name. A listing's only paragraph may well be its footer or cookie notice. */
+const OVERRULING_PROSE = 600;
+/** These group paragraphs without dividing a text. */
+const GROUPS = names("p li ul ol dl dt dd blockquote pre table tbody thead tr td");
+
+/** In code, quotations and tables of data, names such as "comment" or "date" describe the content. */
+function namesItsParts(element: Element): boolean {
+  const { name } = element;
+  if (name !== "table") return PREFORMATTED.has(name) || CODE.has(name) || name === "blockquote";
+  return tableGrid(element) !== undefined;
+}
+
+/** The elements that look like boilerplate, in document order. */
+export function findHints(root: Element, headline: Element | undefined): Map<Element, Hint> {
+  const aroundHeadline = new Set(headline ? lineage(headline) : []);
+  const hints = new Map<Element, Hint>();
+
+  function visit(parent: Element, inExhibit: boolean): void {
+    for (const element of parent.children) {
+      if (!isKept(element) || (element.size === 0 && element.holds === 0)) continue;
+      const hint = element.name === "body" || element.name === "html" ? undefined : hintOf(element);
+      // A layout's wrappers are often named after the boilerplate that they make room for.
+      const isLarge = element.prose > root.prose / 5 || element.size > root.size / 2;
+      const isWrapper = element.holds & HOLDS.landmark || (isLarge && aroundHeadline.has(element));
+      if (hint && !isWrapper && (!inExhibit || hint === "chrome")) hints.set(element, hint);
+      visit(element, inExhibit || namesItsParts(element));
+    }
+  }
+
+  visit(root, false);
+  return hints;
+}
+
+/** The element in which paragraphs stand thickest: the main text, or a part of it. */
+export function findCore(root: Element, hints: Map<Element, Hint>, repeats: Repeats): Element {
+  let core = root;
+  let best = 0;
+
+  function score(element: Element, trustAround: number): number {
+    const hint = hints.get(element);
+    const trust = hint ? trustAround * TRUST[hint] : trustAround;
+    let total = repeats.has(element) ? 0 : trust * ownProse(element);
+    for (const child of element.children) {
+      if (!isKept(child) || child.prose === 0) continue;
+      const isParagraph = child.loose > child.size / 2 && child.size < 1500;
+      const passesWhole = isParagraph || GROUPS.has(child.name) || child.size === element.size;
+      total += score(child, trust) * (passesWhole ? 1 : DECAY);
+    }
+    const isContainer = !GROUPS.has(element.name) || element.name === "td";
+    const isCredible = trust > TRUST.margin || element.prose >= OVERRULING_PROSE;
+    if (isContainer && isCredible && total > best) [core, best] = [element, total];
+    return total;
+  }
+
+  score(root, 1);
+  return core;
+}
+
+/** The tag and first class, without numbers: alike for the posts of a thread or the parts of a text. */
+export function kindOf({ name, attributes }: Element): string {
+  return `${name}.${/[^\s\d]+/.exec(attributes.class ?? "")?.[0] ?? ""}`;
+}
+
+/**
+ * Withdraws the hints that the core proves wrong: those of the elements around it, those of its paragraphs if
+ * most have one, and those of their like elsewhere.
+ */
+export function spareCore(core: Element, hints: Map<Element, Hint>): void {
+  const paragraphs = core.children.filter(isKept).filter((child) => child.name === "p" && child.prose > 0);
+  const hinted = paragraphs.filter((paragraph) => hints.has(paragraph));
+  const isText = hinted.length > Math.max(2, paragraphs.length / 2);
+  const wrong = [...lineage(core).filter((element) => hints.has(element)), ...(isText ? hinted : [])];
+  if (wrong.length === 0) return;
+  const kinds = new Set(wrong.map((element) => `${kindOf(element)} ${hints.get(element)}`));
+  for (const [element, hint] of hints) {
+    if (element.attributes.class && kinds.has(`${kindOf(element)} ${hint}`)) hints.delete(element);
+  }
+  for (const element of wrong) hints.delete(element);
+}
+
+/** Whether an element is a section under a lesser heading, and so a part of something larger. */
+function isSubsection(element: Element): boolean {
+  const first = element.children.filter(isKept).find((child) => child.size > 0);
+  return /^section\.|\.sect/.test(kindOf(element)) && /^h[2-6]$/.test(first?.name ?? "");
+}
+
+/** Widens the core for as long as that adds a good deal of prose and little else. The tree must be measured. */
+export function growCore(core: Element): Element {
+  let body = core;
+  for (const ancestor of lineage(core)) {
+    const prose = ancestor.prose - body.prose;
+    const other = ancestor.size - body.size - prose;
+    if (prose - 0.5 * other > 0.25 * body.prose || (body.parent === ancestor && isSubsection(body))) body = ancestor;
+    if (ancestor.name === "article" && ancestor.prose > 500) break;
+  }
+  return body;
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+/** The heading that the page's title is made from, else its only first-level heading. */
+export function findHeadline(root: Element, titles: string[]): Element | undefined {
+  const titleWords = new Set(titles.flatMap(wordsOf));
+  const firstLevel: Element[] = [];
+  let headline: Element | undefined;
+  let best = 0;
+  walk(root, (element) => {
+    if (!/^h[123]$/.test(element.name)) return (element.holds & HOLDS.heading) !== 0;
+    if (element.size === 0 || element.size > 400) return false;
+    if (element.name === "h1") firstLevel.push(element);
+    const words = wordsOf(lineOf(element));
+    const shared = words.filter((word) => titleWords.has(word)).length;
+    // A linked heading with the site's name in it also matches the title.
+    const match = shared * (element.name === "h1" ? 1.5 : 1) * (element.linked > 0 ? 0.5 : 1);
+    if (shared >= 0.7 * words.length && match > best) [headline, best] = [element, match];
+    return false;
+  });
+  return firstLevel.length === 1 && firstLevel[0]?.linked === 0 ? firstLevel[0] : headline;
+}

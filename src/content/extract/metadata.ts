@@ -1,0 +1,126 @@
+import type { Metadata } from "../../model/document.js";
+import { oneLine } from "./characters.js";
+import { namesIn, parseJsonLd, type Thing, textOf, thingsIn, typesOf } from "./json-ld.js";
+import { languageTag } from "./language.js";
+import { lineOf } from "./text.js";
+import type { Element } from "./tree.js";
+import { type UrlResolver, webUrl } from "./urls.js";
+
+/** What a page says that it is. */
+export type Genre = "article" | "other";
+
+export interface Declarations {
+  title: string;
+  language: string | undefined;
+  genre: Genre | undefined;
+  metadata: Metadata;
+}
+
+const ARTICLE_TYPE = /(?<!Tech)Article|BlogPosting|Report\b|ClaimReview/;
+const OTHER_TYPE = /DiscussionForumPosting|QAPage|CollectionPage|SearchResultsPage/;
+const ITEM_PROPERTIES = /^(?:datePublished|dateModified|author)$/;
+const VALUE_LENGTH = 5000;
+
+/** A date as ISO 8601. A time keeps its own zone or lack of one, so the result is the same on every machine. */
+export function isoDate(text: string): string | undefined {
+  if (text.length > 60) return undefined;
+  const numeric = /^(\d{4})[-/.]?(\d\d)[-/.]?(\d\d)(?:[T ](\d\d:\d\d(?::\d\d)?)(?:\.\d+)? ?(Z|[+-]\d\d:?\d\d)?|$)/.exec(
+    text,
+  );
+  if (numeric) {
+    const [, year, month, day, time, zone = ""] = numeric;
+    const iso = `${year}-${month}-${day}${time ? `T${time}${zone.replace(/(\d\d)(\d\d)/, "$1:$2")}` : ""}`;
+    return Number.isNaN(Date.parse(iso)) || Number(year) < 1000 ? undefined : iso;
+  }
+  const month = "(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\\.?";
+  const spelled = new RegExp(`\\b(?:\\d\\d? ${month}|${month} \\d\\d?),? \\d{4}\\b`, "i").exec(text);
+  const time = spelled ? Date.parse(`${spelled[0]} UTC`) : Number.NaN;
+  return Number.isNaN(time) ? undefined : new Date(time).toISOString().slice(0, 10);
+}
+
+interface Statements {
+  /** The first value of each meta name, and of a few other statements under names in angle brackets. */
+  values: Map<string, string>;
+  jsonLd: Thing[];
+  itemTypes: string;
+}
+
+function collect(elements: Element[]): Statements {
+  const values = new Map<string, string>();
+  const scripts: Thing[][] = [];
+  let itemTypes = "";
+  const note = (key: string | undefined, value: () => string | undefined): void => {
+    if (key === undefined || values.has(key)) return;
+    const text = oneLine(value()?.slice(0, VALUE_LENGTH));
+    values.set(key, text);
+    if (text === "" && !key.startsWith("<")) values.delete(key);
+  };
+  for (const element of elements) {
+    const { name, attributes } = element;
+    if (name === "meta") {
+      for (const key of [attributes.property, attributes.name, attributes["http-equiv"]]) {
+        note(key && oneLine(key).toLowerCase(), () => attributes.content);
+      }
+    } else if (name === "title" && element.parent?.name !== "svg") note("<title>", () => lineOf(element));
+    else if (name === "html" || name === "body") {
+      if (attributes.lang ?? attributes["xml:lang"]) note("<lang>", () => attributes.lang ?? attributes["xml:lang"]);
+    } else if (name === "link" && attributes.rel === "canonical") note("<canonical>", () => attributes.href);
+    else if (name === "a" && attributes.rel === "author") note("<author>", () => lineOf(element));
+    else if (name === "time" && element.parent?.name !== "a") note("<time>", () => attributes.datetime);
+    else if (name === "script" && /ld\+json/i.test(attributes.type ?? "")) {
+      scripts.push(parseJsonLd(element.children.join("")));
+    }
+    const { itemprop, itemtype } = attributes;
+    if (itemtype !== undefined) itemTypes += ` ${itemtype}`;
+    if (itemprop !== undefined && ITEM_PROPERTIES.test(itemprop)) {
+      note(`<${itemprop}>`, () => attributes.content ?? attributes.datetime ?? lineOf(element));
+    }
+  }
+  return { values, jsonLd: scripts.flat(), itemTypes };
+}
+
+function genreOf({ values, itemTypes }: Statements, things: Thing[]): Genre | undefined {
+  const types = things.map(typesOf).join(" ");
+  if (OTHER_TYPE.test(types + itemTypes)) return "other";
+  // Each entry of a blog's front page is marked as a posting too.
+  const isOneItem = itemTypes.split(ARTICLE_TYPE).length === 2;
+  if (ARTICLE_TYPE.test(types) || isOneItem) return "article";
+  const shared = values.get("og:type")?.toLowerCase() ?? "";
+  if (/\bproduct\b/i.test(`${types} ${shared}`)) return "other";
+  return shared === "article" ? "article" : undefined;
+}
+
+/** Reads what a page declares about itself in its head, its microdata and its JSON-LD. */
+export function readDeclarations(elements: Element[], urls: UrlResolver): Declarations {
+  const statements = collect(elements);
+  const { values, jsonLd } = statements;
+  const things = thingsIn(jsonLd);
+  const genre = genreOf(statements, things);
+  const work = things.find((thing) => ARTICLE_TYPE.test(typesOf(thing))) ?? things.find((thing) => thing.datePublished);
+  const all = (keys: string): string[] => keys.split(" ").map((key) => values.get(key) ?? "");
+  const first = (keys: string): string | undefined => all(keys).find((value) => value !== "");
+  const date = (linked: unknown, keys: string): string | undefined =>
+    [textOf(linked), ...all(keys)].map((value) => value && isoDate(value)).find((value) => value);
+
+  const openGraph = [...values].filter(([key]) => key.startsWith("og:")).map(([key, value]) => [key.slice(3), value]);
+  const authors = [namesIn(work?.author, things), ...all("author article:author dc.creator citation_author <author>")];
+  const published = "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date";
+  const metadata: Metadata = {
+    description: first("description og:description twitter:description") ?? textOf(work?.description),
+    author: authors.find((author) => author !== "" && !webUrl(author))?.replace(/^by /i, ""),
+    published: date(work?.datePublished, genre === "article" ? `${published} <time>` : published),
+    modified: date(
+      work?.dateModified,
+      "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified",
+    ),
+    canonical: webUrl(urls.resolve(first("<canonical>"))),
+    openGraph: openGraph.length > 0 ? Object.fromEntries(openGraph) : undefined,
+    jsonLd: jsonLd.length > 0 ? jsonLd : undefined,
+  };
+  return {
+    title: first("<title> og:title twitter:title") ?? textOf(work?.headline),
+    language: all("<lang> content-language dc.language language og:locale").map(languageTag).find(Boolean),
+    genre,
+    metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
+  };
+}

@@ -1,0 +1,114 @@
+import { type Element, HEADINGS, HOLDS, isKept, names, PREFORMATTED } from "./tree.js";
+
+/** A long page reports this many blocks from each end, which is where a site's boilerplate stands. */
+const BLOCKS_PER_END = 150;
+/** Text that labels what follows it. It repeats across a site without being boilerplate. */
+const LABELS = new Set([...HEADINGS, ...names("th dt dd caption summary")]);
+/** Taking one repeated item out of these would damage them. */
+const WHOLES = names("ul ol dl pre blockquote figure p");
+
+const FNV_OFFSET = 0x811c9dc5;
+const FNV_PRIME = 0x01000193;
+
+/** Continues an FNV-1a hash, passing over white space. */
+function mix(hash: number, text: string): number {
+  let mixed = hash;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (code > 32) mixed = Math.imul(mixed ^ code, FNV_PRIME);
+  }
+  return mixed;
+}
+
+/** The candidates for boilerplate in a measured tree, each with a hash of its own text and its ancestors' tag names. */
+export function hashBlocks(root: Element): Map<Element, number> {
+  const blocks: [Element, number][] = [];
+
+  function visit(element: Element, path: number, hashSoFar: number): number {
+    let hash = hashSoFar;
+    for (const child of element.children) {
+      if (typeof child === "string") hash = mix(hash, child);
+      else if (child.dropped || child.size === 0 || PREFORMATTED.has(child.name)) continue;
+      else if (!child.isBlock) hash = visit(child, path, hash);
+      else {
+        const childPath = mix(path, child.name);
+        const childHash = visit(child, childPath, childPath);
+        if (child.loose > 0) blocks.push([child, childHash >>> 0]);
+      }
+    }
+    return hash;
+  }
+
+  visit(root, FNV_OFFSET, FNV_OFFSET);
+  if (blocks.length > 2 * BLOCKS_PER_END) blocks.splice(BLOCKS_PER_END, blocks.length - 2 * BLOCKS_PER_END);
+  return new Map(blocks);
+}
+
+/** What the rest of a site says about one page: which of its blocks stand on many other pages too. */
+export class Repeats {
+  private readonly blocks = new Set<Element>();
+
+  constructor(hashes: Map<Element, number>, isBoilerplate: ((block: number) => boolean) | undefined) {
+    if (isBoilerplate) for (const [block, hash] of hashes) if (isBoilerplate(hash)) this.blocks.add(block);
+  }
+
+  has(block: Element): boolean {
+    return this.blocks.has(block);
+  }
+
+  /** Drops what repeats before the first and after the last text of the page's own. `root` must be measured. */
+  trimEnds(root: Element): void {
+    if (this.blocks.size === 0) return;
+    const tallies = new Map<Element, Tally>();
+    // With next to nothing of its own, the page may be the one whose text all the others quote.
+    if (this.tally(root, tallies).all >= root.size) return;
+    trim(root, tallies, 1);
+    trim(root, tallies, -1);
+  }
+
+  private tally(element: Element, tallies: Map<Element, Tally>): Tally {
+    const own = this.blocks.has(element) ? element.loose : 0;
+    const tally = { all: own, unlabelled: own };
+    for (const child of element.children) {
+      if (!isKept(child)) continue;
+      const inner = this.tally(child, tallies);
+      tally.all += inner.all;
+      tally.unlabelled += inner.unlabelled;
+    }
+    if (LABELS.has(element.name)) tally.unlabelled = 0;
+    if (tally.all > 0) tallies.set(element, tally);
+    return tally;
+  }
+}
+
+/** The size of the repeated text inside an element, with and without labels. */
+interface Tally {
+  all: number;
+  unlabelled: number;
+}
+
+function isRepeated(element: Element, tally: Tally | undefined): boolean {
+  if (!tally || tally.unlabelled === 0 || element.holds & HOLDS.code) return false;
+  if (tally.all >= element.size) return true;
+  // A bar of "previous" and "next" links repeats in all but the titles of its targets.
+  return tally.all >= 0.6 * element.size && element.prose === 0 && !(element.holds & HOLDS.heading);
+}
+
+function trim(parent: Element, tallies: Map<Element, Tally>, direction: 1 | -1): void {
+  const children = direction === 1 ? parent.children : parent.children.toReversed();
+  let labels: Element[] = [];
+  for (const child of children) {
+    if (typeof child === "string") {
+      if (/[\p{L}\p{N}]/u.test(child)) return;
+    } else if (child.dropped || child.size === 0) continue;
+    else if (isRepeated(child, tallies.get(child))) {
+      for (const boilerplate of [...labels, child]) boilerplate.dropped = true;
+      labels = [];
+    } else if (HEADINGS.has(child.name) && tallies.has(child)) labels.push(child);
+    else {
+      const isDataTable = child.name === "table" && !(child.holds & HOLDS.heading);
+      if (!WHOLES.has(child.name) && !isDataTable) trim(child, tallies, direction);
+      return;
+    }
+  }
+}

@@ -1,0 +1,147 @@
+import { LIMITS } from "../../model/limits.js";
+import { LinkFlag } from "../../model/links.js";
+import { refreshUrl, srcsetUrls } from "./attribute-values.js";
+import { Attribute } from "./attributes.js";
+import { FOREIGN } from "./context.js";
+import { cssLinks } from "./css.js";
+import { hrefFromBytes, hrefFromText } from "./href.js";
+import { attributeHolds, Holds, linkElementFlags, relationFlags } from "./link-table.js";
+import type { TextSink } from "./text-sink.js";
+import type { Tokenizer } from "./tokenizer.js";
+
+const AMPERSAND = 0x26;
+const LEFT_PARENTHESIS = 0x28;
+
+/** Gathers the links of one document from its start tags and style sheets. */
+export class LinkFinder {
+  readonly hrefs: string[] = [];
+  readonly flags: number[] = [];
+  /** Each link's text, and the offset of its tag, if they were asked for. */
+  readonly anchors: string[] | undefined;
+  readonly offsets: number[] | undefined;
+  /** Whether links were dropped because there were too many. */
+  overflowed = false;
+  /** The index in `hrefs` of the latest hyperlink, or -1 if it was left out. */
+  hyperlinkIndex = -1;
+  private readonly token: Tokenizer;
+  private readonly sink: TextSink | undefined;
+  private readonly onDocument: (html: string) => void;
+
+  constructor(token: Tokenizer, anchors: boolean, sink: TextSink | undefined, onDocument: (html: string) => void) {
+    this.token = token;
+    this.anchors = anchors ? [] : undefined;
+    this.offsets = anchors ? [] : undefined;
+    this.sink = sink;
+    this.onDocument = onDocument;
+  }
+
+  /** Reads the current start tag, given its element's context. Returns whether it is a hyperlink. */
+  readTag(context: number): boolean {
+    const token = this.token;
+    let isHyperlink = false;
+    for (let index = 0; index < token.attributeCount; index++) {
+      const attribute = token.attributes[index]!;
+      const holds = attributeHolds(token.tag, context, attribute);
+      if (holds === Holds.Nothing) continue;
+      // SVG 2 § 16.1.6: href overrides xlink:href.
+      if (context & FOREIGN && attribute === Attribute.XlinkHref && token.has(Attribute.Href)) continue;
+      if (holds === Holds.Hyperlink) {
+        isHyperlink = true;
+        const added = this.add(
+          this.hrefIn(attribute),
+          token.attributeCount === 1 ? LinkFlag.Link : this.hyperlinkFlags(),
+        );
+        this.hyperlinkIndex = added ? this.hrefs.length - 1 : -1;
+      } else this.readAttribute(attribute, holds);
+    }
+    return isHyperlink;
+  }
+
+  readCss(css: string): void {
+    for (const { href } of cssLinks(css)) this.add(hrefFromText(href), LinkFlag.Embed);
+  }
+
+  /** Returns whether the link was kept. */
+  add(href: string | undefined, flags: number): boolean {
+    if (href === undefined) return false;
+    if (this.hrefs.length === LIMITS.linksPerPage) {
+      this.overflowed = true;
+      return false;
+    }
+    this.hrefs.push(href);
+    this.flags.push(flags);
+    this.anchors?.push("");
+    this.offsets?.push(this.token.start);
+    return true;
+  }
+
+  private readAttribute(attribute: number, holds: number): void {
+    const token = this.token;
+    switch (holds) {
+      case Holds.Frame:
+        this.add(this.hrefIn(attribute), LinkFlag.Link);
+        break;
+      case Holds.Resource:
+        this.add(this.hrefIn(attribute), LinkFlag.Embed);
+        break;
+      case Holds.Media: {
+        const href = this.hrefIn(attribute);
+        this.add(href, LinkFlag.Embed);
+        if (href !== undefined) this.sink?.media(href);
+        break;
+      }
+      case Holds.Srcset:
+        for (const { href } of srcsetUrls(token.value(attribute)!)) this.add(hrefFromText(href), LinkFlag.Embed);
+        break;
+      case Holds.Css:
+        if (this.mayCallCssFunction(attribute)) this.readCss(token.value(attribute)!);
+        break;
+      case Holds.Document:
+        this.onDocument(token.value(attribute)!);
+        break;
+      case Holds.Relation: {
+        const flags = linkElementFlags(token.keyword(Attribute.Rel), token.keyword(Attribute.Type));
+        if (flags !== 0) this.add(this.hrefIn(attribute), flags);
+        break;
+      }
+      case Holds.ButtonImage:
+        if (token.keyword(Attribute.Type) === "image") this.add(this.hrefIn(attribute), LinkFlag.Embed);
+        break;
+      case Holds.Refresh:
+        if (token.keyword(Attribute.HttpEquiv) === "refresh") {
+          this.add(hrefFromText(refreshUrl(token.value(attribute)!) ?? ""), LinkFlag.Link);
+        }
+        break;
+    }
+  }
+
+  private hrefIn(attribute: number): string | undefined {
+    const token = this.token;
+    return hrefFromBytes(token.bytes, token.view, token.valueStarts[attribute]!, token.valueEnds[attribute]!);
+  }
+
+  private hyperlinkFlags(): number {
+    const token = this.token;
+    const acts =
+      token.has(Attribute.DataConfirm) ||
+      token.has(Attribute.DataTurboConfirm) ||
+      (token.has(Attribute.OnClick) && token.keyword(Attribute.OnClick).includes("confirm")) ||
+      (token.has(Attribute.DataMethod) && isUnsafeMethod(token.keyword(Attribute.DataMethod))) ||
+      (token.has(Attribute.DataTurboMethod) && isUnsafeMethod(token.keyword(Attribute.DataTurboMethod)));
+    const unendorsed = token.has(Attribute.Rel) ? relationFlags(token.keyword(Attribute.Rel)) & LinkFlag.Unendorsed : 0;
+    return LinkFlag.Link | unendorsed | (acts ? LinkFlag.Action : 0);
+  }
+
+  /** Most style attributes have no "(", written or encoded, and so no URL. */
+  private mayCallCssFunction(attribute: number): boolean {
+    const { bytes, valueStarts, valueEnds } = this.token;
+    for (let at = valueStarts[attribute]!, end = valueEnds[attribute]!; at < end; at++) {
+      if (bytes[at] === LEFT_PARENTHESIS || bytes[at] === AMPERSAND) return true;
+    }
+    return false;
+  }
+}
+
+function isUnsafeMethod(method: string): boolean {
+  return method !== "" && method !== "get";
+}

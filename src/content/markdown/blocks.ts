@@ -1,0 +1,239 @@
+import { oneLine } from "../extract/characters.js";
+import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
+import { CODE, type Element, HEADINGS, HOLDS, isKept, LISTS, type Node, PREFORMATTED } from "../extract/tree.js";
+import { imageSource, type UrlResolver, webUrl } from "../extract/urls.js";
+import { fencedLines } from "./code.js";
+import { escapeLineStart, escapeText, escapeUrl } from "./escape.js";
+import { InlineWriter } from "./inline.js";
+import { LineWriter } from "./lines.js";
+import { tableLines } from "./tables.js";
+
+/** Deeper lists and quotes are written flat, so that indentation cannot outgrow the text. */
+const MAX_INDENTS = 12;
+const LINK_SCHEME = /^(?:https?|ftp|mailto|tel):/;
+const EMPHASIS = new Map([
+  ["b", "**"],
+  ["strong", "**"],
+  ["i", "*"],
+  ["em", "*"],
+  ["var", "*"],
+  ["s", "~~"],
+  ["del", "~~"],
+  ["strike", "~~"],
+]);
+
+function isExponent({ children: [first] }: Element): boolean {
+  return typeof first === "string"
+    ? /^[-−+]?(?:\d|[a-z]\b)/i.test(first)
+    : isKept(first) && first.size > 0 && first.linked === 0;
+}
+
+/** The nodes of a definition list before its first term, and then those of each group of terms and definitions. */
+function entriesOf(list: Element): Node[][] {
+  const parts = list.children.flatMap((child) => (isKept(child) && child.name === "div" ? child.children : [child]));
+  const entries: Node[][] = [[]];
+  let defined = true;
+  for (const part of parts) {
+    const isTerm = isKept(part) && part.name === "dt";
+    if (isTerm && (defined || part.linked === part.size)) entries.push([]);
+    if (isKept(part)) defined = !isTerm;
+    entries.at(-1)!.push(part);
+  }
+  return entries;
+}
+
+class MarkdownWriter {
+  readonly output = new LineWriter();
+  private readonly inline = new InlineWriter();
+  private inCode = false;
+  /** Inside a heading, a term or a table cell, where everything has to fit on one line. */
+  private inLine = false;
+  /** Inside a heading or a term, which is emphasised as a whole. */
+  private inLabel = false;
+
+  constructor(private readonly urls: UrlResolver) {}
+
+  element(element: Element): void {
+    if (!element.isBlock) this.phrase(element);
+    else if (this.inLine) {
+      this.inline.space();
+      this.nodes(element.children);
+      this.inline.space();
+    } else {
+      this.endParagraph();
+      this.block(element);
+      this.endParagraph();
+    }
+  }
+
+  endParagraph(): void {
+    const paragraph = this.inline.take();
+    if (paragraph === "") return;
+    const lines = paragraph.split("\n").map(escapeLineStart);
+    this.output.block(lines.map((line, index) => (index < lines.length - 1 ? `${line}  ` : line)));
+  }
+
+  private nodes(nodes: Node[]): void {
+    for (const node of nodes) {
+      if (typeof node === "string") this.inline.text(node, this.inCode);
+      else if (!node.dropped) this.element(node);
+    }
+  }
+
+  private block(element: Element): void {
+    const { name } = element;
+    const grid = gridOf(element);
+    if (grid) this.table(element, grid);
+    else if (HEADINGS.has(name)) this.heading(element);
+    else if (PREFORMATTED.has(name)) this.output.block(fencedLines(element));
+    else if (LISTS.has(name)) this.list(element);
+    else if (name === "dl") this.definitions(element);
+    else if (name === "blockquote") this.indented("> ", "> ", false, () => this.nodes(element.children));
+    else if (name === "hr") this.output.rule();
+    else this.nodes(element.children);
+  }
+
+  private phrase(element: Element): void {
+    const { name } = element;
+    const emphasis = EMPHASIS.get(name);
+    if (name === "br") this.lineBreak();
+    else if (name === "img") this.image(element);
+    else if (name === "a") this.link(element);
+    else if (emphasis && !this.inCode && !this.inLabel) this.marked(emphasis, emphasis, element);
+    else if (name === "sup" && isExponent(element)) {
+      // Without a sign, 2<sup>32</sup> would read as 232.
+      this.inline.text("^", this.inCode);
+      this.nodes(element.children);
+    } else {
+      const wasInCode = this.inCode;
+      this.inCode ||= CODE.has(name) && element.loose === element.size;
+      this.nodes(element.children);
+      this.inCode = wasInCode;
+    }
+  }
+
+  private marked(open: string, close: string, element: Element): void {
+    // Runs of asterisks inside one another pair up in surprising ways, so the outer emphasis wins.
+    const isNew = !(open.startsWith("*") ? ["*", "**"] : [open]).some((outer) => this.inline.isInside(outer));
+    if (isNew) this.inline.pushMark(open, close);
+    this.nodes(element.children);
+    if (isNew) this.inline.popMark();
+  }
+
+  private lineBreak(): void {
+    if (this.inLine) this.inline.space();
+    else if (this.inline.endsWithBreak) this.endParagraph();
+    else this.inline.lineBreak();
+  }
+
+  private link(element: Element): void {
+    const { href } = element.attributes;
+    const leadsNowhere = href === "#" || (this.inLabel && href?.startsWith("#"));
+    const url = leadsNowhere ? undefined : this.urls.resolve(href);
+    if (url !== undefined && LINK_SCHEME.test(url)) this.marked("[", `](${escapeUrl(url)})`, element);
+    else this.nodes(element.children);
+  }
+
+  private image({ attributes }: Element): void {
+    const isDecoration = attributes.alt === "" && Number(attributes.width) < 50;
+    if (isDecoration || Number.parseInt(attributes.width ?? "", 10) <= 1) return;
+    const alt = oneLine(attributes.alt);
+    const url = webUrl(this.urls.resolve(imageSource(attributes)));
+    if (url !== undefined) this.inline.markup(`![${escapeText(alt)}](${escapeUrl(url)})`);
+    else this.inline.text(alt, false);
+  }
+
+  private oneLine(element: Element, isLabel: boolean): string {
+    this.inLine = true;
+    this.inLabel = isLabel;
+    this.nodes(element.children);
+    this.inLine = this.inLabel = false;
+    return this.inline.take();
+  }
+
+  private heading(element: Element): void {
+    // A heading that is never closed swallows the text after it.
+    if (element.size > 500) {
+      this.nodes(element.children);
+      return;
+    }
+    const line = this.oneLine(element, true).replace(/(^| )(#+)$/, "$1\\$2");
+    if (line !== "") this.output.block([`${"#".repeat(Number(element.name[1]))} ${line}`]);
+  }
+
+  /** Writes a list item or a quote, and returns whether the next item may follow without a blank line. */
+  private indented(first: string, rest: string, tight: boolean, write: () => void): boolean {
+    const fits = this.output.depth < MAX_INDENTS;
+    this.endParagraph();
+    if (fits) this.output.enter(first, rest, tight);
+    write();
+    this.endParagraph();
+    return fits && (this.output.leave() ?? tight);
+  }
+
+  private list(list: Element): void {
+    // Items with headings, or with only a table, are the sections of a page or the cards of a listing.
+    if (list.holds & HOLDS.heading || list.children.filter(isKept).some(isTableBox)) {
+      this.nodes(list.children);
+      return;
+    }
+    const start = list.attributes.start ?? "";
+    let number = /^\d{1,8}$/.test(start) ? Number(start) : 1;
+    let marker = "";
+    let tight = this.output.nestsTightly && number === 1;
+    for (const item of list.children) {
+      if (!isKept(item) || !item.isBlock) {
+        this.nodes([item]);
+        continue;
+      }
+      // A list directly inside a list belongs to the item before it.
+      const continues = LISTS.has(item.name);
+      if (!continues) marker = list.name === "ol" ? `${number++}. ` : "- ";
+      const indent = " ".repeat(marker.length);
+      tight = this.indented(continues ? indent : marker, indent, tight, () => this.element(item));
+    }
+  }
+
+  /** CommonMark has no definition lists: each term becomes a bold list item, with its definition inside. */
+  private definitions(list: Element): void {
+    const [before = [], ...entries] = entriesOf(list);
+    this.nodes(before);
+    let tight = this.output.nestsTightly;
+    for (const entry of entries) {
+      const write = (): void => {
+        for (const part of entry) {
+          if (isKept(part) && part.name === "dt") this.term(part);
+          else this.nodes([part]);
+        }
+      };
+      const hasSections = entry.some((part) => isKept(part) && part.holds & HOLDS.heading);
+      if (hasSections) write();
+      tight = !hasSections && this.indented("- ", "  ", tight, write);
+    }
+  }
+
+  private term(term: Element): void {
+    this.endParagraph();
+    // In a table of contents every line is a term and a link; bold would add nothing.
+    const isBold = term.linked < term.size && !this.inline.isInside("**");
+    if (isBold) this.inline.pushMark("**", "**");
+    const line = this.oneLine(term, isBold);
+    if (isBold) this.inline.popMark();
+    if (line !== "") this.output.block([escapeLineStart(line)]);
+  }
+
+  private table(table: Element, grid: Grid): void {
+    this.nodes(table.children.filter((child) => isKept(child) && child.name === "caption"));
+    this.output.block(tableLines(grid, (cell) => this.oneLine(cell, false)));
+  }
+}
+
+/** The kept content of some measured elements as GitHub Flavored Markdown, with no raw HTML. */
+export function toMarkdown(roots: Element[], urls: UrlResolver): string {
+  const writer = new MarkdownWriter(urls);
+  for (const root of roots) {
+    writer.element(root);
+    writer.endParagraph();
+  }
+  return writer.output.toString();
+}

@@ -1,0 +1,267 @@
+import type { Robots } from "../content/robots/robots.js";
+import type { Outbox } from "../features/cluster/outbox.js";
+import type { Suspicion } from "../model/lessons.js";
+import { type Hints, type Link, LinkFlag, type StoredLink, unpackLinks } from "../model/links.js";
+import type { LinkMessage } from "../model/messages.js";
+import { greaterOfEach, type Order } from "../model/order.js";
+import type { UrlRecord } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import type { StoreReader, UrlFilter } from "../model/store.js";
+import { literalClass } from "../url/address.js";
+import { hostnameOf, originOf, parentsOf, urlKey } from "../url/key.js";
+import { LinkResolver } from "../url/resolve.js";
+import { judge, type Rule } from "../url/rules.js";
+import type { Scope } from "../url/scope.js";
+import type { CommitBuffer } from "./commit-buffer.js";
+import type { CrawlUrl } from "./crawl-url.js";
+import type { Frontier } from "./frontier/frontier.js";
+import { LinkSet } from "./parse/link-set.js";
+import type { SeenSet } from "./seen-set.js";
+
+export interface DiscoveryParts {
+  store: StoreReader;
+  seen: SeenSet;
+  frontier: Frontier;
+  commits: CommitBuffer;
+  rules: readonly Rule[];
+  order: Order;
+  scope: Scope;
+  settings: Settings;
+  outbox: Outbox | undefined;
+}
+
+/** Above any priority that an order gives, and above that of the pages which a recrawl has chosen. */
+export const NOTIFIED = 6e302;
+
+/** The bits that describe a link and not its target, which the target does not gather. */
+const OF_THE_LINK = LinkFlag.Unendorsed | LinkFlag.Canonical | LinkFlag.Outside;
+
+/** The page that holds a link. Of another worker's page only the fingerprint is known. */
+type Source = Pick<CrawlUrl, "fingerprint" | "origin" | "flags"> | Pick<CrawlUrl, "fingerprint">;
+
+/** A redirect is no step. A sitemap is one from the seed, and its entries are no further. */
+function depthOf(link: Link, page: CrawlUrl): number {
+  return page.auxiliary || link.flags & LinkFlag.Redirect ? page.depth : page.depth + 1;
+}
+
+/** A date only moves forward, since a sitemap and a feed may give different ones. */
+function withHints(old: Hints | undefined, fresh: Hints): Hints {
+  if (old?.lastModified === undefined) return { ...old, ...fresh };
+  const isLater = (fresh.lastModified ?? 0) > old.lastModified;
+  return {
+    ...old,
+    ...fresh,
+    lastModified: isLater ? fresh.lastModified : old.lastModified,
+    announced: isLater || old.announced,
+  };
+}
+
+/** Decides what becomes of each URL that is come upon: it is known, or it is skipped by a rule, or it is queued. */
+export class Discovery {
+  /** A say before the order's in the priority of what is queued. */
+  overrule: ((entry: CrawlUrl) => number | undefined) | undefined;
+  readonly #parts: DiscoveryParts;
+  /** Fetched pages that turned out to be nearer to a seed, whose links may now be within `--depth`. */
+  readonly #nearer = new Set<string>();
+
+  constructor(parts: DiscoveryParts) {
+    this.#parts = parts;
+  }
+
+  /**
+   * Meets each link of a page. Their keys must have been loaded into the seen set. `suspects` is given for a page
+   * that does not vouch for its links, and holds those to unknown URLs.
+   */
+  follow(page: CrawlUrl, links: readonly Link[], suspects: ReadonlyMap<Link, Suspicion> | undefined): StoredLink[] {
+    const { order, outbox } = this.#parts;
+    const weigh = order.spread?.(page, links);
+    return links.map((link, index) => {
+      if (link.flags & LinkFlag.Sitemap && page.auxiliary)
+        link.hints = { ...link.hints, nesting: (page.hints?.nesting ?? 0) + 1 };
+      const target = this.meet(link, depthOf(link, page), page);
+      if (suspects) target.suspicion ??= suspects.get(link);
+      else if (outbox || target.suspicion) this.vouchFor(target);
+      if (weigh && (target.state === "queued" || target.state === "skipped")) {
+        weigh(target, link, index, outbox?.isForeign(target.origin));
+        this.#reprioritise(target);
+      }
+      return { fingerprint: target.fingerprint, flags: link.flags };
+    });
+  }
+
+  /** Meets the folders above some pages, for `--ascend`. They are guesses, and no further from a seed than the page. */
+  async ascend(pages: readonly CrawlUrl[]): Promise<void> {
+    const guesses = pages.map(({ url }) =>
+      parentsOf(url).map((parent) => ({ url: parent, key: urlKey(parent), flags: LinkFlag.Guess })),
+    );
+    await this.#parts.seen.load(guesses);
+    for (const [index, page] of pages.entries()) {
+      for (const guess of guesses[index]!) {
+        // What a link or a redirect has led to is no guess.
+        if (!this.#parts.seen.get(guess.key)) this.meet(guess, page.depth, page).suspicion = page.suspicion;
+      }
+    }
+  }
+
+  /** Meets a link that another worker has come upon. Its key must have been loaded into the seen set. */
+  receive(message: LinkMessage): void {
+    const { seen, order } = this.#parts;
+    const { depth, via, chain, evidence } = message;
+    const isNew = !seen.get(message.key);
+    const target = this.meet(message, depth, { fingerprint: via! }, chain);
+    if (message.vouched) this.vouchFor(target);
+    else if (isNew) target.suspicion = message.suspicion;
+    if (evidence && (target.state === "queued" || target.state === "skipped")) {
+      target.evidence = target.evidence ? (order.merge ?? greaterOfEach)(target.evidence, evidence) : evidence;
+      this.#reprioritise(target);
+    }
+    if (target.state === "fetched" && chain?.includes(target.fingerprint)) this.followAgain(target, chain);
+  }
+
+  /** For a redirect that leads to a page which has been fetched, but may answer differently now. */
+  followAgain(entry: CrawlUrl, chain: number[]): void {
+    entry.chain = chain;
+    this.enqueue(entry);
+  }
+
+  vouchFor(entry: CrawlUrl): void {
+    this.#parts.outbox?.vouchFor(entry.key);
+    if (!entry.suspicion) return;
+    entry.suspicion = undefined;
+    this.#parts.seen.touch(entry);
+    if (entry.reason === "trap") this.decide(entry);
+  }
+
+  /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */
+  meet(link: Link, depth: number, source: Source | undefined, chain?: number[]): CrawlUrl {
+    const { seen, settings, outbox } = this.#parts;
+    const flags = link.flags & ~OF_THE_LINK;
+    const known = seen.get(link.key);
+    if (outbox?.isForeign(known?.origin ?? originOf(link.key))) {
+      const all = flags | this.#sideOf(link, source, originOf(link.key));
+      return outbox.meet({ ...link, flags: all }, depth, source?.fingerprint, chain, known);
+    }
+    const isVouchedFor = known && known.flags & LinkFlag.Outside && !this.#sideOf(link, source, known.origin);
+    if (known && !isVouchedFor && !(flags & ~known.flags) && depth >= known.depth && !link.hints && !chain)
+      return known;
+
+    const entry = known ?? seen.create(link.key, link.url);
+    if (!known) entry.flags = this.#sideOf(link, source, entry.origin);
+    else if (isVouchedFor) entry.flags &= ~LinkFlag.Outside;
+    const isOpen = entry.state === "skipped" || entry.state === "queued";
+    if (!known || depth < entry.depth) {
+      entry.depth = depth;
+      entry.via = source?.fingerprint;
+      if (entry.state === "fetched" && settings.depth < Infinity) this.#nearer.add(entry.key);
+    }
+    entry.flags |= flags;
+    if (link.hints && !(known && entry.auxiliary)) entry.hints = withHints(entry.hints, link.hints);
+    if (chain && isOpen) entry.chain = chain;
+    seen.touch(entry);
+    // What its host refused, no other link to it can change.
+    const isRefused = entry.reason === "robots" || (entry.reason === "private-address" && !isVouchedFor);
+    if (isOpen && !entry.taken && !isRefused) this.decide(entry);
+    return entry;
+  }
+
+  /** `LinkFlag.Outside` or 0, for one way to a URL of `origin`. */
+  #sideOf(link: Link, source: Source | undefined, origin: string): number {
+    if (!source || !("origin" in source)) return link.flags & LinkFlag.Outside;
+    if (source.origin === origin) return source.flags & LinkFlag.Outside;
+    const place = this.#parts.frontier.hosts.queueOf(source.origin)?.place;
+    const isPrivate = place ? place.isPrivate : (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
+    return isPrivate ? 0 : LinkFlag.Outside;
+  }
+
+  /** Meets the sitemaps of a URL's origin, if its robots.txt is at hand and the site is one that the user chose. */
+  async meetSitemaps(key: string, robots?: Robots): Promise<void> {
+    const { seen, frontier, scope, settings } = this.#parts;
+    const origin = originOf(key);
+    const named = (robots ?? frontier.hosts.queueOf(origin)?.robots)?.sitemaps;
+    if (!named || !settings.sitemaps || !scope.hasRootAt(origin)) return;
+    const resolver = new LinkResolver(`${origin}/`);
+    const links = new LinkSet();
+    for (const href of named.length > 0 ? named : ["/sitemap.xml"]) links.add(resolver.resolve(href), LinkFlag.Sitemap);
+    await seen.load([[{ key }], links.toArray()]);
+    const source = seen.get(key)!;
+    for (const link of links.toArray()) this.meet(link, source.depth + 1, source);
+  }
+
+  /** Queues an entry or skips it, as the rules say. */
+  decide(entry: CrawlUrl): void {
+    const verdict = judge(this.#parts.rules, entry);
+    if (!verdict) {
+      this.#parts.seen.setState(entry, "queued");
+      entry.duplicateOf = undefined;
+      this.enqueue(entry);
+    } else if (!entry.inQueue) this.#parts.seen.setState(entry, verdict.state, verdict);
+  }
+
+  /** Puts an entry in the queue whatever its state, or updates its priority there. */
+  enqueue(entry: CrawlUrl, priority = this.overrule?.(entry) ?? this.#priorityOf(entry)): void {
+    const { seen, frontier } = this.#parts;
+    entry.inQueue = true;
+    entry.priority = entry.hints?.notified ? NOTIFIED : priority;
+    seen.touch(entry);
+    frontier.offer(entry);
+  }
+
+  /** A row is rewritten only when its priority has moved. Until then its evidence gathers in memory. */
+  #reprioritise(entry: CrawlUrl): void {
+    entry.hasNewEvidence = true;
+    if (entry.inQueue && this.#priorityOf(entry) !== entry.priority) this.enqueue(entry);
+  }
+
+  /** The examples of `--like` go before all else under any order, since all else waits for them. */
+  #priorityOf(record: UrlRecord): number {
+    return record.flags & LinkFlag.Example ? 1e301 : this.#parts.order.priority(record);
+  }
+
+  /** Puts stored URLs before the rules again. The store must be up to date. */
+  async reconsider(filter: UrlFilter): Promise<void> {
+    const { store, seen, commits, rules } = this.#parts;
+    for await (const pages of store.pages(filter)) {
+      for (const { record } of pages) {
+        const unchanged = record.inQueue
+          ? record.priority === this.#priorityOf(record)
+          : record.state === "skipped" && record.rule === judge(rules, record)?.rule;
+        if (unchanged) continue;
+        const entry = seen.adopt(record);
+        if (entry.state === record.state && !entry.taken) this.decide(entry);
+      }
+      if (commits.isFull) await commits.commit();
+    }
+  }
+
+  /** The links of a page as they were stored. */
+  async storedLinks(links: Uint8Array | undefined): Promise<Link[]> {
+    const { store, seen } = this.#parts;
+    const flags = new Map(unpackLinks(links ?? new Uint8Array()).map((link) => [link.fingerprint, link.flags]));
+    const targets = await store.findByFingerprint([...flags.keys()]);
+    return targets.map((record) => ({
+      url: seen.adopt(record).url,
+      key: record.key,
+      flags: flags.get(record.fingerprint)!,
+    }));
+  }
+
+  /** Without a limit on depth, shorter paths are not passed on. This makes up for that. */
+  async shortenAllPaths(): Promise<void> {
+    for await (const pages of this.#parts.store.pages({ state: "fetched" })) {
+      for (const { record } of pages) this.#nearer.add(record.key);
+      await this.shortenPaths();
+    }
+  }
+
+  /** Passes shorter paths on through pages that were fetched before those were known. The store must be up to date. */
+  async shortenPaths(): Promise<void> {
+    const { store, seen, commits } = this.#parts;
+    for (const key of this.#nearer) {
+      this.#nearer.delete(key);
+      const { record, visit } = (await store.page(key))!;
+      const page = seen.adopt(record);
+      for (const link of await this.storedLinks(visit?.links)) this.meet(link, depthOf(link, page), page);
+      if (commits.isFull) await commits.commit();
+    }
+  }
+}

@@ -1,0 +1,78 @@
+import type { CrawlUrl } from "../crawl-url.js";
+import { Heap } from "./heap.js";
+
+function goesFirst(a: CrawlUrl, b: CrawlUrl): boolean {
+  return a.priority > b.priority || (a.priority === b.priority && a.sequence < b.sequence);
+}
+
+/**
+ * One origin's priority queue. All of it is in the store; its head is in memory too.
+ *
+ * Invariant: no URL that is only in the store has a priority above `floor`. So the head's best is the
+ * queue's best as long as it is not below the floor.
+ */
+export class UrlQueue {
+  /** Entries that were handed out and have not come back. The store still lists them. */
+  taken = 0;
+  readonly #head = new Heap(goesFirst);
+  #floor: number;
+  #sequence = 0;
+
+  constructor(storeMayHoldMore: boolean) {
+    this.#floor = storeMayHoldMore ? Infinity : -Infinity;
+  }
+
+  get headSize(): number {
+    return this.#head.size;
+  }
+
+  get hasMoreInStore(): boolean {
+    return this.#floor > -Infinity;
+  }
+
+  /** The next URL, unless the queue is empty or needs a refill first. */
+  get best(): CrawlUrl | undefined {
+    const { top } = this.#head;
+    return top && top.priority >= this.#floor ? top : undefined;
+  }
+
+  /** Adds an entry, or notes that its priority has changed. */
+  offer(entry: CrawlUrl): void {
+    if (this.#head.has(entry)) this.#head.put(entry);
+    else if (entry.priority > this.#floor) this.#add(entry);
+  }
+
+  remove(entry: CrawlUrl): void {
+    this.#head.remove(entry);
+  }
+
+  take(entry: CrawlUrl): void {
+    this.#head.remove(entry);
+    entry.taken = true;
+    this.taken++;
+  }
+
+  giveBack(entry: CrawlUrl): void {
+    entry.taken = false;
+    this.taken--;
+    if (entry.inQueue) this.#add(entry);
+  }
+
+  /** Takes in the best entries of the store, best first. `all` says that the store has no others. */
+  refill(entries: readonly CrawlUrl[], all: boolean): void {
+    for (const entry of entries) if (entry.inQueue && !entry.taken && !this.#head.has(entry)) this.#add(entry);
+    this.#floor = all ? -Infinity : Math.min(this.#floor, entries.at(-1)!.priority);
+  }
+
+  /** Leaves all but the best `size` entries to the store. */
+  trim(size: number): void {
+    const rest = this.#head.items.toSorted((a, b) => (goesFirst(a, b) ? -1 : 1)).slice(size);
+    for (const entry of rest) this.#head.remove(entry);
+    if (rest[0]) this.#floor = Math.max(this.#floor, rest[0].priority);
+  }
+
+  #add(entry: CrawlUrl): void {
+    entry.sequence = this.#sequence++;
+    this.#head.put(entry);
+  }
+}

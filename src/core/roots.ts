@@ -1,0 +1,158 @@
+import type { Outbox } from "../features/cluster/outbox.js";
+import { LIMITS } from "../model/limits.js";
+import { LinkFlag } from "../model/links.js";
+import type { Root } from "../model/records.js";
+import type { PageRecord, StoreReader } from "../model/store.js";
+import { siteOf, twinsOf } from "../url/domain.js";
+import { folderOf, originOf, pathOf, urlKey } from "../url/key.js";
+import { ownFolder, Scope } from "../url/scope.js";
+import { shardOf } from "../url/shard.js";
+import type { CommitBuffer } from "./commit-buffer.js";
+import type { CrawlUrl } from "./crawl-url.js";
+import type { Discovery } from "./discovery.js";
+import type { SeenSet } from "./seen-set.js";
+
+export interface RootsParts {
+  store: StoreReader;
+  seen: SeenSet;
+  commits: CommitBuffer;
+  discovery: Discovery;
+  scope: Scope;
+  outbox: Outbox | undefined;
+}
+
+/** With more seeds than this waiting, one of them is not worth a commit of its own. */
+const FEW = 16;
+const SEEDS_PER_READ = 1000;
+
+/** Where a seed's redirects end, and the URLs on the way there after the seed itself. */
+interface Landing extends PageRecord {
+  hops: string[];
+}
+
+/** A URL is a folder itself if one of the URLs that it leads to lies below it. */
+function folderFor(url: string, leadsTo: readonly string[]): string {
+  const [own, site] = [ownFolder(url), siteOf(originOf(url))];
+  const isBelow = (target: string): boolean =>
+    siteOf(originOf(target)) === site && pathOf(urlKey(target)).startsWith(own);
+  return leadsTo.some(isBelow) ? own : folderOf(urlKey(url));
+}
+
+/**
+ * Draws the scope around each seed once it is known where the seed lands and whether it is a folder. Until then
+ * the scope takes the narrowest reading. It works from the store alone, so a crash at any point loses nothing.
+ * What it finds is the same under every kind of scope, since a later run may choose another.
+ */
+export class Roots {
+  readonly #parts: RootsParts;
+  readonly #keys = new Set<string>();
+  /** By key. */
+  readonly #unsettled = new Map<string, Root>();
+  /** Those whose own fetch may be over. */
+  readonly #toCheck = new Set<Root>();
+
+  constructor(parts: RootsParts, roots: readonly Root[]) {
+    this.#parts = parts;
+    for (const root of roots) {
+      this.#keys.add(urlKey(root.url));
+      if (root.folder !== undefined || this.#isForeign(root.url)) continue;
+      this.#unsettled.set(urlKey(root.url), root);
+      this.#toCheck.add(root);
+    }
+  }
+
+  /** A seed, or a hop after one, has left the queue. */
+  onFinished(entry: CrawlUrl): void {
+    const root = this.#unsettled.get(entry.key);
+    if (root) this.#toCheck.add(root);
+    if (this.#toCheck.size > 0 && this.#unsettled.size <= FEW) this.#parts.commits.hurry();
+  }
+
+  /** The store must be up to date. */
+  async settle(): Promise<void> {
+    await this.#passOverQueued();
+    for (const root of [...this.#toCheck]) {
+      const landing = await this.#landingOf(root);
+      if (landing === "later") continue;
+      this.#toCheck.delete(root);
+      if (landing !== "unfetched") await this.#draw(root, landing);
+    }
+  }
+
+  /** Another worker's seed has landed in one of this run's shards. The store must be up to date. */
+  async takeLanding(root: Root): Promise<void> {
+    if (this.#keys.has(urlKey(root.url))) return;
+    this.#keys.add(urlKey(root.url));
+    await this.#widen(root);
+    this.#parts.commits.saveRoot(root);
+  }
+
+  #isForeign(url: string): boolean {
+    return this.#parts.outbox?.isForeign(originOf(url)) ?? false;
+  }
+
+  /** When a run starts, that may be all of a long list, which is too many to ask a server about one by one. */
+  async #passOverQueued(): Promise<void> {
+    const keys = [...this.#toCheck].map(({ url }) => urlKey(url));
+    for (let at = 0; at < keys.length; at += SEEDS_PER_READ) {
+      for (const { key, inQueue } of await this.#parts.store.find(keys.slice(at, at + SEEDS_PER_READ)))
+        if (inQueue) this.#toCheck.delete(this.#unsettled.get(key)!);
+    }
+  }
+
+  /** Follows a seed's stored redirects to their end. */
+  async #landingOf(root: Root): Promise<Landing | "unfetched" | "later"> {
+    const { store, seen, discovery } = this.#parts;
+    let page = (await store.page(urlKey(root.url)))!;
+    if (page.record.inQueue) return "unfetched";
+    const hops: string[] = [];
+    while (page.visit?.location && hops.length < LIMITS.redirects) {
+      hops.push(page.visit.location);
+      const source = seen.adopt(page.record);
+      const next = await store.page(urlKey(page.visit.location));
+      // In a cluster the message with that hop may still be on its way.
+      if (!next && this.#parts.outbox) return "later";
+      if (!next) break;
+      page = next;
+      // A URL that was fetched before it became a seed has not passed that on.
+      const { url, key, flags } = seen.adopt(page.record);
+      const link = { url, key, flags: LinkFlag.Seed | LinkFlag.Redirect };
+      const hop =
+        flags & LinkFlag.Seed ? seen.get(key)! : discovery.meet(link, source.depth, source, [source.fingerprint]);
+      if (hop.inQueue || (!(flags & LinkFlag.Seed) && this.#isForeign(url))) return "later";
+    }
+    return { ...page, hops };
+  }
+
+  async #draw(root: Root, { record, visit, hops }: Landing): Promise<void> {
+    const { discovery, commits, outbox } = this.#parts;
+    // A seed that got no response may yet land anywhere, so the next run looks at it again.
+    if (record.state !== "fetched") return;
+    const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
+    const links = mayBeFolder ? await discovery.storedLinks(visit?.links) : [];
+    const linked = links.filter(({ flags }) => flags & LinkFlag.Link).map(({ url }) => url);
+
+    const drawn: Root[] = [{ ...root, folder: folderFor(root.url, [...hops, ...linked]) }];
+    const narrowest = new Scope("prefix");
+    narrowest.add(drawn[0]!);
+    if (!visit?.location && !narrowest.has(record.key, record.origin) && !this.#keys.has(record.key)) {
+      const landing: Root = { url: record.url, source: "landing", folder: folderFor(record.url, linked) };
+      if (this.#isForeign(landing.url)) outbox!.post(shardOf(record.origin), { kind: "landing", root: landing });
+      else drawn.push(landing);
+      this.#keys.add(record.key);
+    }
+    for (const each of drawn) await this.#widen(each);
+    // Saved last, so that after a crash in between the widening is done again.
+    for (const each of drawn) commits.saveRoot(each);
+    this.#unsettled.delete(urlKey(root.url));
+  }
+
+  async #widen(root: Root): Promise<void> {
+    const { scope, discovery } = this.#parts;
+    if (!scope.add(root)) return;
+    const origins = scope.kind === "domain" ? [undefined] : twinsOf(originOf(root.url));
+    for (const origin of origins) await discovery.reconsider({ origin, reason: "scope" });
+    // Its sitemaps were not wanted while it was only a stop on the way.
+    await discovery.meetSitemaps(urlKey(root.url));
+  }
+}

@@ -1,0 +1,39 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { OutageError } from "../../model/errors.js";
+
+const RETRY_MS = 1000;
+
+/** Repeats `work` for as long as a server is away. Once `signal` has aborted, the outage is thrown. */
+export async function patiently<Result>(
+  work: () => Promise<Result>,
+  onOutage: (error: OutageError) => unknown,
+  signal: AbortSignal,
+): Promise<Result> {
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof OutageError) || signal.aborted) throw error;
+      await onOutage(error);
+      await sleep(RETRY_MS, undefined, { signal }).catch(() => Promise.reject(error));
+    }
+  }
+}
+
+/** Tells a state that lasts from one that is passed through. */
+export class Spell {
+  readonly #leastMs: number;
+  #since: number | undefined;
+
+  constructor(leastMs: number) {
+    this.#leastMs = leastMs;
+  }
+
+  /** Whether the state has held at every look, for long enough. A new spell begins after that. */
+  hasLasted(holds: boolean): boolean {
+    const now = performance.now();
+    const hasLasted = holds && now - (this.#since ?? now) >= this.#leastMs;
+    this.#since = holds && !hasLasted ? (this.#since ?? now) : undefined;
+    return hasLasted;
+  }
+}

@@ -1,0 +1,175 @@
+import type { RunResult } from "../../core/result.js";
+import { DraglineError, OutageError } from "../../model/errors.js";
+import type { Ending } from "../../model/records.js";
+import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
+import { Lease } from "./lease.js";
+import { patiently, Spell } from "./patience.js";
+import type { ShardJobs } from "./shard-jobs.js";
+import { type Cluster, type Drive, ShardRun } from "./shard-run.js";
+import { sweepAfter } from "./sweep.js";
+
+export interface WorkerParts {
+  cluster: Cluster;
+  jobs: ShardJobs;
+  drive: Drive;
+  leaseMs: number;
+  /** Whether to leave when the latest run has ended, or to wait for the next. */
+  untilDone: boolean;
+  signal: AbortSignal;
+  onTurn(result: RunResult): void;
+}
+
+/** Longer than a hand-over takes, and than an opener needs to start again after an outage. */
+const STUCK_MS = 4000;
+const UNPREPARED =
+  "The last run was cut off while it was being prepared. Give its `dragline crawl` or `recrawl` command again.";
+
+function isSame(one: readonly number[], other: readonly number[]): boolean {
+  return one.length === other.length && one.every((shard, at) => shard === other[at]);
+}
+
+/**
+ * Works on its share of the shards. BullMQ says which those are, and the roster says when their last owner has let go.
+ * After any outage it starts afresh under a new id, so that nothing of its old self can still be committed.
+ */
+export class Worker {
+  readonly #parts: WorkerParts;
+  readonly #registry: WorkerRegistry;
+  readonly #blobs: Record<string, Uint8Array> = {};
+  readonly #unprepared = new Spell(STUCK_MS);
+  readonly #refused = new Spell(STUCK_MS);
+  #turn: ShardRun | undefined;
+  /** An id of its own that may have left orphans. */
+  #formerId: number | undefined;
+  #sweeping: Promise<void> | undefined;
+  #wake = (): void => {};
+
+  constructor(parts: WorkerParts) {
+    this.#parts = parts;
+    this.#registry = new WorkerRegistry(parts.cluster.database);
+  }
+
+  async work(): Promise<Ending> {
+    const { cluster, jobs, signal } = this.#parts;
+    const wake = (): void => this.#wake();
+    signal.addEventListener("abort", wake);
+    const onOutage = (error: OutageError): Promise<void> => {
+      cluster.onOutage(error);
+      return jobs.keepOnly([]);
+    };
+    try {
+      return await patiently(() => this.#recover().then(() => this.#sit()), onOutage, signal);
+    } catch (error) {
+      if (error instanceof OutageError) return "interrupted";
+      throw error;
+    } finally {
+      signal.removeEventListener("abort", wake);
+      await this.#sweeping;
+    }
+  }
+
+  /** The sweep also shows that the archive is back, without which pages would be fetched in vain. */
+  async #recover(): Promise<void> {
+    const { id, segments } = this.#parts.cluster;
+    if (this.#formerId === undefined) return;
+    await this.#registry.dismiss(this.#formerId);
+    await sweepAfter(this.#formerId, id, this.#registry, segments);
+    this.#formerId = undefined;
+  }
+
+  async #sit(): Promise<Ending> {
+    const { cluster, jobs, leaseMs, signal } = this.#parts;
+    const lease = await Lease.take(cluster.database, { leaseMs, hasQueue: () => jobs.isReachable });
+    this.#formerId = lease.id;
+    lease.onNews = () => {
+      this.#turn?.onNews();
+      this.#wake();
+    };
+    try {
+      let ending: Ending | undefined;
+      while (!ending) {
+        const news = new Promise<void>((wake) => {
+          this.#wake = wake;
+        });
+        ending = signal.aborted ? "interrupted" : await this.#step(lease);
+        if (!ending) await news;
+      }
+      await this.#endTurn();
+      await this.#registry.forget(lease.id);
+      this.#formerId = undefined;
+      return ending;
+    } catch (error) {
+      await this.#endTurn().catch(() => {});
+      // With the seat lost the database may be cut off, and this would wait. The lease then runs out by itself.
+      if (!lease.isLost) await this.#registry.dismiss(lease.id).catch(() => {});
+      throw error;
+    } finally {
+      lease.vacate();
+    }
+  }
+
+  /** Brings the turn in line with the jobs and the run. Returns an ending if there is no more to do. */
+  async #step(lease: Lease): Promise<Ending | undefined> {
+    const { cluster, jobs, drive, untilDone } = this.#parts;
+    lease.check();
+    const { run, isBeingOpened, share, departed } = lease.outlook;
+    const ended = this.#turn?.isOver ? await this.#endTurn() : undefined;
+    if (ended === "signed-out") return ended;
+    if (jobs.shards.includes(0)) this.#sweep(departed);
+    // A turn sees the end of its run by itself, and may have to tidy up after it.
+    const ending = ended ?? (this.#turn ? undefined : run?.ending);
+    const isUnprepared = !run?.plan && (ending ?? "interrupted") === "interrupted";
+    if (untilDone && !isBeingOpened && ending && !isUnprepared) return ending;
+    if (this.#unprepared.hasLasted(isUnprepared && !isBeingOpened)) {
+      if (untilDone) throw new DraglineError(UNPREPARED);
+      cluster.warn(UNPREPARED);
+    }
+
+    await jobs.seek(share);
+    if (!jobs.isReachable) cluster.onOutage(new OutageError("Redis cannot be reached, so no shards change hands."));
+    const wanted = jobs.isReachable ? jobs.shards.slice(0, share) : jobs.shards;
+    const plan = isBeingOpened || ending ? undefined : run?.plan;
+    const current = this.#turn?.terms;
+    const held = await this.#registry.hold(lease.id, [...(plan ? wanted : []), ...(current?.shards ?? [])]);
+    const shards = plan ? held.filter((shard) => wanted.includes(shard)) : [];
+    if (current && !(current.run === run?.id && isSame(current.shards, shards))) {
+      await this.#endTurn();
+      await this.#registry.hold(lease.id, shards);
+    }
+    // A job whose shard stays with another, who may be cut off from Redis, makes way for one that nobody has.
+    const isRefused = this.#refused.hasLasted(plan !== undefined && shards.length < wanted.length);
+    await jobs.keepOnly(isRefused && jobs.isReachable ? shards : wanted);
+    // The outlook is older than the shards, and its run may be over.
+    if (!this.#turn && shards.length > 0 && (await this.#registry.isOpen(run!.id))) {
+      this.#turn = new ShardRun(
+        cluster,
+        { lease, role: "worker", run: run!.id, shards, blobs: this.#blobs },
+        plan!,
+        drive,
+      );
+      this.#turn.result.finally(() => this.#wake()).catch(() => {});
+    }
+    return undefined;
+  }
+
+  async #endTurn(): Promise<Ending | undefined> {
+    const turn = this.#turn;
+    if (!turn) return undefined;
+    const result = await turn.end().finally(() => {
+      this.#turn = undefined;
+    });
+    this.#parts.onTurn(result);
+    return result.ending === "interrupted" ? undefined : result.ending;
+  }
+
+  /** In the background, as a listing may be long. What fails is tried again at the next step. */
+  #sweep([worker]: readonly number[]): void {
+    const { id, segments } = this.#parts.cluster;
+    if (worker === undefined) return;
+    this.#sweeping ??= sweepAfter(worker, id, this.#registry, segments)
+      .catch(() => {})
+      .then(() => {
+        this.#sweeping = undefined;
+      });
+  }
+}

@@ -1,0 +1,56 @@
+import { type Answered, documentDigest } from "../../core/outcome.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { LinkFlag } from "../../model/links.js";
+import { patternOf } from "../../url/patterns.js";
+import type { HostGuards } from "./learning.js";
+import type { FeatureMemory, News } from "./memory.js";
+import { type Arrival, marksToSeek } from "./originals.js";
+import { minHash } from "./sketch.js";
+import { type Part, partsOf } from "./url-parts.js";
+
+/** A host's theme is known well enough after so many productive pages. */
+const PAGES_TO_KNOW_THEME = 4;
+
+export interface Examined extends Arrival {
+  /** Undefined for a file without text. */
+  news: News | undefined;
+  parts: Part[];
+}
+
+/** Holds a response against what its host has shown before, and adds it to that. */
+export function examine(answer: Answered, host: HostGuards, memory: FeatureMemory): Examined {
+  const { entry, parsed } = answer;
+  const { profile, title, links } = parsed;
+  const { salt, lessons, noise } = host;
+  const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
+  const floor = noise.knowsAny ? noise.floorOf(patternOf(entry.url)) : undefined;
+  const news = profile && memory.observe(salt, profile.features, floor);
+  if (news?.productive) lessons.productivePages++;
+  const hashed = news && minHash(news.own);
+  const named = links.find(({ flags, key }) => flags & LinkFlag.Canonical && key !== entry.key);
+  const canonical = named && fingerprintOf(named.key);
+  const digest = documentDigest(answer);
+  const sketch = news && {
+    textHash: profile.textHash,
+    canonical,
+    size: news.own.length,
+    themeFree,
+    bins: hashed?.bins,
+  };
+  const bands = hashed?.bands ?? [];
+  return {
+    entry,
+    fingerprint: entry.fingerprint,
+    origin: entry.origin,
+    url: entry.url,
+    digest,
+    title,
+    news,
+    sketch,
+    bands,
+    marks: marksToSeek(entry.fingerprint, digest, sketch, bands),
+    productive: news?.productive ?? true,
+    // Two queries that both find nothing do not show that their parameter is idle.
+    parts: entry.auxiliary || entry.flags & LinkFlag.Form ? [] : partsOf(entry.key),
+  };
+}

@@ -1,0 +1,78 @@
+import type { CrawlUrl } from "../../core/crawl-url.js";
+import type { Frontier } from "../../core/frontier/frontier.js";
+import type { Host } from "../../core/frontier/host.js";
+import { fingerprintOf } from "../../model/hash.js";
+import type { Lessons } from "../../model/lessons.js";
+import type { StoreReader } from "../../model/store.js";
+import { IdleParts } from "./idle-parts.js";
+import { FeatureMemory } from "./memory.js";
+import { NoiseFloors } from "./noise.js";
+import { TrapBudgets } from "./traps.js";
+
+const MEMORY_NAME = "features";
+const SAVE_MEMORY_EVERY_MS = 30_000;
+
+export interface HostGuards {
+  host: Host;
+  /** Keeps the host's features apart from those of others. */
+  salt: number;
+  lessons: Lessons;
+  traps: TrapBudgets;
+  idle: IdleParts;
+  noise: NoiseFloors;
+}
+
+export function lessonsOf(host: Host): Lessons {
+  host.lessons ??= { productivePages: 0, budgets: {}, parts: {}, missing: {} };
+  return host.lessons;
+}
+
+/** Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. */
+export class Learning {
+  memory = new FeatureMemory();
+  readonly #frontier: Frontier;
+  readonly #clock: () => number;
+  readonly #hosts = new WeakMap<Host, HostGuards>();
+  #savedAt: number;
+
+  constructor(frontier: Frontier, clock: () => number) {
+    this.#frontier = frontier;
+    this.#clock = clock;
+    this.#savedAt = clock();
+  }
+
+  async restore(store: StoreReader): Promise<void> {
+    this.memory = new FeatureMemory(await store.blob(MEMORY_NAME));
+  }
+
+  of({ origin }: CrawlUrl): HostGuards {
+    const { host } = this.#frontier.hosts.queueOf(origin)!;
+    let guards = this.#hosts.get(host);
+    if (!guards) {
+      const lessons = lessonsOf(host);
+      lessons.noise ??= {};
+      const salt = fingerprintOf(host.name) | 0;
+      // The table may lack the host's theme, after a crash or because another worker had the host until now.
+      if (this.memory.learn(salt)) lessons.productivePages = 0;
+      guards = {
+        host,
+        salt,
+        lessons,
+        traps: new TrapBudgets(lessons.budgets, this.memory),
+        idle: new IdleParts(lessons.parts),
+        noise: new NoiseFloors(lessons.noise),
+      };
+      this.#hosts.set(host, guards);
+    }
+    return guards;
+  }
+
+  /** The table is large, and to lose its latest part costs only a few requests, so it is not in every commit. */
+  blobsToSave(last: boolean): Record<string, Uint8Array> | undefined {
+    const now = this.#clock();
+    if (!this.memory.changed || (!last && now - this.#savedAt < SAVE_MEMORY_EVERY_MS)) return undefined;
+    this.memory.changed = false;
+    this.#savedAt = now;
+    return { [MEMORY_NAME]: this.memory.bytes };
+  }
+}

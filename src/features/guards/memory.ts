@@ -1,0 +1,150 @@
+import { mix32 } from "../../model/hash.js";
+import type { Tally } from "../../model/lessons.js";
+import { Feature, IDENTITY_MASK, KIND_MASK, MAX_FEATURES } from "./profile.js";
+
+const WAYS = 4;
+const FIRST_SLOTS = 1 << 13;
+const MAX_SLOTS = 1 << 21;
+const COUNT_MASK = 7;
+/** A feature that this many productive pages of a host have had is part of its theme. */
+const THEME = 3;
+
+const NEW_WORDS = 5;
+/** Fewer do on a page so small that they are half of all it says. */
+const NEW_WORDS_IF_TINY = 2;
+const NEW_FIGURES = 6;
+const NO_NOISE: Tally = [0, 0, 0];
+
+const { Words, Figures, Media } = Feature;
+// One page is observed at a time, so these are shared.
+const positions = new Int32Array(MAX_FEATURES);
+const unseenByKind = new Int32Array(KIND_MASK + 1);
+
+/** What a page means to its host. */
+export interface News {
+  /** It brought words, figures or media that the host had not shown before. */
+  productive: boolean;
+  /** It would have been productive, but for the noise of its kind of page. */
+  muted: boolean;
+  unseen: Tally;
+  /** Its features without those of the host's theme. */
+  own: Int32Array;
+}
+
+/**
+ * The features that each host has shown, with a small count of the productive pages that had them.
+ *
+ * It takes at most 8 MB. When it is full it forgets features that were seen once before those that repeat. To have
+ * forgotten only makes a page look new, which costs a request and never a page.
+ */
+export class FeatureMemory {
+  changed = false;
+  /** Buckets of four. A slot holds a feature's identity and its count, or 0. */
+  #slots: Int32Array;
+  #used = 0;
+
+  constructor(saved?: Uint8Array) {
+    this.#slots = new Int32Array(saved ? saved.length / 4 : FIRST_SLOTS);
+    if (!saved) return;
+    new Uint8Array(this.#slots.buffer).set(saved);
+    for (const slot of this.#slots) if (slot !== 0) this.#used++;
+  }
+
+  get bytes(): Uint8Array {
+    return new Uint8Array(this.#slots.buffer);
+  }
+
+  /** Takes in a page's features. `host` is a hash that keeps hosts apart, and `noise` the news that does not count. */
+  observe(host: number, features: Int32Array, noise = NO_NOISE): News {
+    this.#makeRoom(features.length);
+    const slots = this.#slots;
+    const own = new Int32Array(features.length);
+    let [owned, repeated, words] = [0, 0, 0];
+    unseenByKind.fill(0);
+    const bucketMask = slots.length - WAYS;
+    // Reading each bucket in a loop without branches lets the processor wait for many cache misses at once.
+    for (let at = 0; at < features.length; at++) {
+      positions[at] = slots[(((features[at]! ^ host) & IDENTITY_MASK) >>> 1) & bucketMask]!;
+    }
+    for (let at = 0; at < features.length; at++) {
+      const feature = features[at]!;
+      const identity = (feature ^ host) & IDENTITY_MASK;
+      if ((feature & KIND_MASK) === Words) words++;
+      const position = this.#find(identity);
+      if (position < 0) {
+        unseenByKind[feature & KIND_MASK]!++;
+        this.#insert(identity | 1);
+      } else if ((slots[position]! & COUNT_MASK) < THEME) positions[repeated++] = position;
+      else continue;
+      own[owned++] = feature;
+    }
+    const unseen: Tally = [unseenByKind[Words]!, unseenByKind[Figures]!, unseenByKind[Media]!];
+    const productive = isNews(unseen, noise, words);
+    // Copies must not turn their original's text into theme.
+    for (let at = 0; productive && at < repeated; at++) {
+      if ((slots[positions[at]!]! & COUNT_MASK) < THEME) slots[positions[at]!]!++;
+    }
+    return { productive, muted: !productive && isNews(unseen, NO_NOISE, words), unseen, own: own.subarray(0, owned) };
+  }
+
+  /** Whether a fact was unknown. It is known from now on. */
+  learn(...parts: number[]): boolean {
+    const identity = identityOf(parts);
+    if (this.#find(identity) >= 0) return false;
+    this.#makeRoom(1);
+    this.#insert(identity | 1);
+    return true;
+  }
+
+  knows(...parts: number[]): boolean {
+    return this.#find(identityOf(parts)) >= 0;
+  }
+
+  #bucketOf(identity: number): number {
+    return (identity >>> 1) & (this.#slots.length - WAYS);
+  }
+
+  #find(identity: number): number {
+    const slots = this.#slots;
+    const bucket = this.#bucketOf(identity);
+    for (let at = bucket; at < bucket + WAYS; at++) {
+      if ((slots[at]! & IDENTITY_MASK) === identity) return at;
+      if (slots[at] === 0) break;
+    }
+    return -1;
+  }
+
+  #insert(slot: number): number {
+    const slots = this.#slots;
+    const bucket = this.#bucketOf(slot & IDENTITY_MASK);
+    let weakest = bucket + ((slot >>> 30) & (WAYS - 1));
+    for (let at = bucket; at < bucket + WAYS; at++) {
+      if ((slots[at]! & COUNT_MASK) < (slots[weakest]! & COUNT_MASK) || slots[at] === 0) weakest = at;
+      if (slots[at] === 0) break;
+    }
+    if (slots[weakest] === 0) this.#used++;
+    slots[weakest] = slot;
+    this.changed = true;
+    return weakest;
+  }
+
+  /** It stays sparse for as long as it may grow, so that a small crawl forgets next to nothing. */
+  #makeRoom(count: number): void {
+    while (this.#slots.length < MAX_SLOTS && 8 * (this.#used + count) > this.#slots.length) {
+      const old = this.#slots;
+      this.#slots = new Int32Array(4 * old.length);
+      this.#used = 0;
+      for (let at = 0; at < old.length; at++) if (old[at] !== 0) this.#insert(old[at]!);
+    }
+  }
+}
+
+function isNews(unseen: Tally, noise: Tally, allWords: number): boolean {
+  const words = unseen[0] - noise[0];
+  if (words >= NEW_WORDS || (words >= NEW_WORDS_IF_TINY && 2 * words >= allWords)) return true;
+  return unseen[1] - noise[1] >= NEW_FIGURES || unseen[2] > noise[2];
+}
+
+function identityOf(parts: number[]): number {
+  return parts.reduce((hash, part) => mix32(hash ^ part) + 1, 0) & IDENTITY_MASK;
+}

@@ -1,0 +1,74 @@
+import type { MissingPage } from "../../model/lessons.js";
+import { originOf, pathOf } from "../../url/key.js";
+import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
+
+/** A page with more text of its own than this has something to say, whatever its title. */
+const MAX_OWN_FEATURES = 80;
+
+/** A first page with more words than this may be about the error, and is left to the probe. */
+const MAX_WORDS_OF_AN_APOLOGY = 30;
+/** A page may have so many words or figures that the missing page has not, for a date or a request id. */
+const MAX_EXTRA = { words: 2, figures: 5 };
+
+const THING =
+  "(?:(?:the|this|that|your|requested) )*(?:page|file|document|article|post|product|item|content|resource|url)";
+const PHRASES = [
+  `(?:${THING} )?not found`,
+  `nothing (?:was )?found`,
+  `no such ${THING}`,
+  `${THING}(?: you(?: are|.re| were)? (?:looking for|requested))? (?:(?:could|can) ?not be found|(?:could|ca)n.t be found|was not found|does(?: not|n.t) exist|no longer exists|is no longer available)`,
+  `we (?:could|can)(?: ?not|n?.t) find ${THING}.{0,30}`,
+  "(?:seite )?(?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|página (?:no|não) encontrada|pagina (?:non trovata|niet gevonden)",
+  "страница не найдена|nie znaleziono strony|ページが見つかりません|页面未找到|页面不存在|找不到页面|페이지를 찾을 수 없습니다",
+].join("|");
+const NOT_FOUND = new RegExp(
+  `^(?:(?:oops|sorry|error|http|404)\\W+)*(?:${PHRASES})(?:\\W+404)?\\W*$|^(?:error |http )404\\W*$`,
+  "i",
+);
+
+export function isShort(own: Int32Array): boolean {
+  return own.length <= MAX_OWN_FEATURES;
+}
+
+export function isTerse(own: Int32Array): boolean {
+  return plainWords(own).length <= MAX_WORDS_OF_AN_APOLOGY;
+}
+
+/** Whether a part of the title, or the first line or sentence of the text, is nothing but "not found". */
+export function saysNotFound(title: string | undefined, opening: string): boolean {
+  const statements = [...(title?.split(/\s[|–—·•-]\s/) ?? []), opening.trim().split(/\n|\.\s/, 1)[0]!];
+  return statements.some((statement) => statement.length < 120 && NOT_FOUND.test(statement.trim()));
+}
+
+/** The folder in which to ask for a page that cannot exist: a URL's first one, as sections may be separate programs. */
+export function probeFolder(url: string): string {
+  return originOf(url) + /^\/(?:[^/]+\/(?=.))?/.exec(pathOf(url))![0];
+}
+
+function plainWords(features: Int32Array): number[] {
+  return [...features]
+    .filter((feature) => (feature & KIND_MASK) === Feature.Words)
+    .map((feature) => feature & IDENTITY_MASK);
+}
+
+/** What to remember of the response to such a request, if it can be told from other pages. */
+export function describeMissing(own: Int32Array): MissingPage | undefined {
+  const telling = plainWords(own);
+  if (telling.length === 0 || !isShort(own)) return undefined;
+  return { telling, all: [...own].map((feature) => feature & IDENTITY_MASK) };
+}
+
+/** Whether a page says what the missing page says, and no more. The home page is what many sites fall back to. */
+export function looksMissing(url: string, own: Int32Array, { telling, all }: MissingPage): boolean {
+  if (/^(index\.\w+)?$/.test(url.slice(probeFolder(url).length))) return false;
+  const has = new Set([...own].map((feature) => feature & IDENTITY_MASK));
+  const shared = telling.filter((feature) => has.has(feature)).length;
+  const extra = (kind: number): number =>
+    own.filter((feature) => (feature & KIND_MASK) === kind && !all.includes(feature & IDENTITY_MASK)).length;
+  return (
+    shared >= 0.7 * telling.length &&
+    extra(Feature.Words) <= MAX_EXTRA.words &&
+    extra(Feature.Figures) <= MAX_EXTRA.figures &&
+    extra(Feature.Media) === 0
+  );
+}

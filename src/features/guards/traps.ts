@@ -1,0 +1,201 @@
+import { fingerprintOf } from "../../model/hash.js";
+import type { Budget, Suspicion } from "../../model/lessons.js";
+import { folderOf, originOf, pathOf } from "../../url/key.js";
+import { kindOf, nameOf, patternOf } from "../../url/patterns.js";
+import type { FeatureMemory } from "./memory.js";
+
+/** So many barren pages in a row are allowed to any pattern: two and a half years of an empty calendar. */
+const BASE = 30;
+/** A barren page that is the very copy of another and still leads on is most likely a folder inside itself. */
+const COST_OF_A_COPY = 3;
+/** What a productive page adds to its own pattern, which must stay below the cost of a barren one. */
+const OWN_CREDIT = 0.5;
+/** How far a URL with a new name may overdraw, so that a loop or a calendar cannot starve the folders beside it. */
+const OVERDRAFT = 30;
+/** A listing has a next page and perhaps a previous one. More links of its own kind are filters. */
+const NEXT_PAGES = 2;
+/** Keeps the fact that a barren page led to something new apart from the other facts in the memory. */
+const FRUITFUL = 0x66727569;
+const SAMPLES_PER_LEVEL = 3;
+const SAMPLED_LEVELS = 7;
+const MAX_BUDGETS = 256;
+
+export interface TrapPage {
+  url: string;
+  suspicion: Suspicion | undefined;
+}
+
+/** How a fetched page turned out. */
+export interface Yield {
+  productive: boolean;
+  /** It links to good pages that its pattern had not linked to before, as a page of an honest listing does. */
+  usefulLinks: boolean;
+  /** It brought URLs that were unknown. */
+  leadsOn: boolean;
+  exactCopy: boolean;
+  /** If it says much the same as another page of its host: a hash of how their URLs differ. */
+  variant: number | undefined;
+}
+
+/**
+ * One host's budgets for barren pages.
+ *
+ * A URL that any productive page links to is always fetched. One that only barren pages link to is a suspect, and is
+ * charged to the pattern at which the barren stretch began. Barren pages use that budget up; productive ones refill
+ * it and raise its ceiling. Every endless space that has nothing new to say is such a stretch, whatever its URLs.
+ *
+ * Two kinds of suspect need no budget, since there are only so many of them: the next page of a listing whose entries
+ * were productive, and the links of a mirror, whose pages repeat others one for one, as a manual's next version does.
+ */
+export class TrapBudgets {
+  /** A pattern that had URLs set aside has budget again. */
+  revived = false;
+  readonly #budgets: Record<string, Budget>;
+  readonly #memory: FeatureMemory;
+  /** Suspects in flight, by pattern. They count as barren until they are known not to be. */
+  readonly #pending = new Map<string, number>();
+  #size: number;
+
+  constructor(budgets: Record<string, Budget>, memory: FeatureMemory) {
+    this.#budgets = budgets;
+    this.#memory = memory;
+    this.#size = Object.keys(budgets).length;
+  }
+
+  /** The suspicion of each URL that a barren page is the first to link to. */
+  suspicionsFrom(page: TrapPage, urls: readonly string[], pageVariant?: number): Suspicion[] {
+    if (urls.length === 0) return [];
+    const pattern = page.suspicion?.pattern ?? patternOf(page.url);
+    const stretch = page.suspicion?.stretch ?? fingerprintOf(originOf(page.url) + folderOf(page.url) + pattern) | 0;
+    const variant = page.suspicion?.variant ?? pageVariant;
+    const inMirror = (pageVariant !== undefined && pageVariant === page.suspicion?.variant) || undefined;
+    const parent = fingerprintOf(page.url) | 0;
+    const next = nextPages(page.url, urls);
+    const names = urls.map((url) => fingerprintOf(nameOf(url)) | 0);
+    // All are looked up before any is learned, so that one index page can introduce a thousand numbered pages.
+    const suspicions = urls.map((url, index) => ({
+      // Views of a page, such as its sort orders, must not use up the budget of the pages below it.
+      pattern: isViewOf(url, page.url) && !pattern.endsWith("?*") ? `${pattern}?*` : pattern,
+      newName: !this.#memory.knows(stretch, names[index]!),
+      isNext: next.includes(url) || undefined,
+      ...{ stretch, parent, variant, inMirror },
+    }));
+    for (const name of names) this.#memory.learn(stretch, name);
+    return suspicions;
+  }
+
+  /** Lets a suspect be fetched, or gives the evidence against it. An admitted one must be `release`d. */
+  admit(url: string, suspicion: Suspicion): string | undefined {
+    const { pattern, newName } = suspicion;
+    const budget = this.#budgetOf(pattern);
+    const pending = this.#pending.get(pattern) ?? 0;
+    const isCovered = budget.balance + (newName ? OVERDRAFT : 0) > pending;
+    if (isCovered || this.#isPromising(url, suspicion) || this.#takeSample(budget, url)) {
+      this.#pending.set(pattern, pending + 1);
+      return undefined;
+    }
+    budget.cut = true;
+    if (newName) budget.cutNamed = true;
+    return `only pages with nothing new link to it, and the pattern ${pattern} has used up its budget on ${budget.barren} such pages, against ${budget.productive} with new content`;
+  }
+
+  release({ pattern }: Suspicion): void {
+    const pending = this.#pending.get(pattern)! - 1;
+    if (pending > 0) this.#pending.set(pattern, pending);
+    else this.#pending.delete(pattern);
+    this.#checkRevival(pattern);
+  }
+
+  settle({ url, suspicion }: TrapPage, { productive, usefulLinks, leadsOn, exactCopy, variant }: Yield): void {
+    if (!productive && !usefulLinks && !suspicion) return;
+    const pattern = patternOf(url);
+    if (productive) {
+      this.#credit(pattern, OWN_CREDIT, 1);
+      if (suspicion) {
+        this.#memory.learn(FRUITFUL, suspicion.parent);
+        this.#credit(suspicion.pattern, BASE, suspicion.pattern === pattern ? 0 : 1);
+        this.#budgetOf(suspicion.pattern).samples = {};
+      }
+    } else if (usefulLinks || (variant !== undefined && variant === suspicion?.variant)) {
+      if (usefulLinks) this.#memory.learn(FRUITFUL, fingerprintOf(url) | 0);
+      this.#credit(suspicion?.pattern ?? pattern, OWN_CREDIT, 0);
+    }
+    // A dead end with a name of its own cannot be part of anything endless.
+    else if (suspicion && (leadsOn || !suspicion.newName)) {
+      this.#charge(suspicion.pattern, exactCopy && leadsOn ? COST_OF_A_COPY : 1, suspicion.newName);
+      if (pattern !== suspicion.pattern && this.#budgets[pattern]) this.#charge(pattern, 1, false);
+    }
+  }
+
+  #isPromising(url: string, { pattern, inMirror, isNext, parent }: Suspicion): boolean {
+    if (inMirror || (isNext && this.#memory.knows(FRUITFUL, parent))) return true;
+    // A listing that has worn out its welcome may still lead to a kind of page that has proved itself.
+    const own = this.#budgets[patternOf(url)];
+    return (
+      own !== undefined && own !== this.#budgets[pattern] && own.productive > 2 + 2 * own.barren && own.balance > 0
+    );
+  }
+
+  /** An archive's years and months can use the budget up before a single day has been seen, so each level gets a few tries. */
+  #takeSample({ samples }: Budget, url: string): boolean {
+    const level = `${kindOf(url)} ${pathOf(url).split("/").length}`;
+    const taken = samples[level] ?? 0;
+    if (taken >= SAMPLES_PER_LEVEL || (taken === 0 && Object.keys(samples).length >= SAMPLED_LEVELS)) return false;
+    samples[level] = taken + 1;
+    return true;
+  }
+
+  #credit(pattern: string, amount: number, productive: number): void {
+    const budget = this.#budgetOf(pattern);
+    budget.productive += productive;
+    // A whole new allowance clears an overdraft too.
+    budget.balance = Math.min(
+      (amount === BASE ? Math.max(0, budget.balance) : budget.balance) + amount,
+      BASE + 2 * Math.sqrt(budget.productive),
+    );
+    this.#checkRevival(pattern);
+  }
+
+  #charge(pattern: string, cost: number, mayOverdraw: boolean): void {
+    const budget = this.#budgetOf(pattern);
+    budget.barren++;
+    budget.balance = Math.max(budget.balance - cost, mayOverdraw ? -OVERDRAFT : Math.min(0, budget.balance));
+  }
+
+  #checkRevival(pattern: string): void {
+    const budget = this.#budgets[pattern];
+    if (!budget?.cut) return;
+    if (budget.balance + (budget.cutNamed ? OVERDRAFT : 0) < (this.#pending.get(pattern) ?? 0) + 1) return;
+    budget.cut = budget.cutNamed = false;
+    this.revived = true;
+  }
+
+  #budgetOf(pattern: string): Budget {
+    let budget = this.#budgets[pattern];
+    if (!budget) {
+      if (++this.#size > MAX_BUDGETS) this.#forgetLeastTelling();
+      budget = { balance: BASE, barren: 0, productive: 0, cut: false, samples: {} };
+      this.#budgets[pattern] = budget;
+    }
+    return budget;
+  }
+
+  #forgetLeastTelling(): void {
+    const weight = ({ barren, productive }: Budget): number => BASE * barren + productive;
+    const ranked = Object.entries(this.#budgets).sort(([, a], [, b]) => weight(b) - weight(a));
+    for (const [pattern] of ranked.slice(MAX_BUDGETS / 2)) delete this.#budgets[pattern];
+    this.#size = MAX_BUDGETS / 2 + 1;
+  }
+}
+
+/** Whether a URL is a page's own path with a query. */
+export function isViewOf(url: string, page: string): boolean {
+  return url.includes("?") && pathOf(url) === pathOf(page);
+}
+
+/** The first few links of a page's own kind. The first page of a listing often lacks the parameter that counts them. */
+function nextPages(page: string, urls: readonly string[]): string[] {
+  const kind = kindOf(page);
+  const alike = urls.filter((url) => kindOf(url) === kind);
+  return (alike.length > 0 ? alike : urls.filter((url) => isViewOf(url, page))).slice(0, NEXT_PAGES);
+}

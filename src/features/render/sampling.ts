@@ -1,0 +1,105 @@
+import type { Shell } from "../../content/html/shell-signs.js";
+import type { Host } from "../../core/frontier/host.js";
+import type { ParsedPage } from "../../core/parse/parser.js";
+import { fingerprintOf } from "../../model/hash.js";
+import type { RenderLesson } from "../../model/lessons.js";
+import { LinkFlag } from "../../model/links.js";
+import { pathOf } from "../../url/key.js";
+import { patternOf } from "../../url/patterns.js";
+import { lessonsOf } from "../guards/learning.js";
+import { fingerprintOfAddition } from "./addition.js";
+
+/** Renderings in a row that may add nothing before a pattern is left alone: at first, and once one has added something. */
+const FIRST_SAMPLE = 3;
+const LATER_SAMPLE = 20;
+const [FIRST_GAP, LONGEST_GAP] = [16, 256];
+/** Further patterns of a host are sampled together if they load the same scripts. Most sites show the weakest sign everywhere. */
+const MAX_PATTERNS: Record<Shell, number> = { empty: 100, sparse: 100, possible: 8 };
+const MAX_LESSONS = 300;
+const SIGNS = Object.keys(MAX_PATTERNS) as Shell[];
+
+const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
+
+function lessonsAbout({ lessons }: Host, url: string): RenderLesson[] {
+  if (!lessons?.rendering) return [];
+  const pattern = patternOf(url);
+  return SIGNS.flatMap((sign) => lessons.rendering![`${sign} ${pattern}`] ?? []);
+}
+
+/** Whether the pages of a URL's pattern have lately been worth rendering. */
+export function isRendering(host: Host, url: string): boolean {
+  return lessonsAbout(host, url).some((lesson) => lesson.gained && !isDiscouraging(lesson));
+}
+
+/** Whether all the samples that a URL's page could belong to speak against rendering it. */
+export function isLeftAlone(host: Host, url: string): boolean {
+  const own = lessonsAbout(host, url);
+  const shared = Object.entries(host.lessons?.rendering ?? {}).filter(([name]) => !name.includes("/"));
+  const lessons = own.length > 0 ? own : shared.map(([, lesson]) => lesson);
+  return lessons.length > 0 && lessons.every(isDiscouraging);
+}
+
+function scriptsOf({ links }: ParsedPage): number {
+  const scripts = links.filter(({ flags }) => flags & LinkFlag.Embed).map(({ url }) => pathOf(url));
+  return fingerprintOf(scripts.filter((path) => /\.m?js$/.test(path)).join());
+}
+
+/** What a host has taught of the pages that have one pattern and show one sign. */
+export class Sample {
+  readonly #all: Record<string, RenderLesson>;
+  readonly #ownName: string;
+  readonly #lesson: RenderLesson;
+
+  constructor(host: Host, url: string, sent: ParsedPage) {
+    const sign = sent.shell!;
+    const lessons = lessonsOf(host);
+    lessons.rendering ??= {};
+    this.#all = lessons.rendering;
+    this.#ownName = `${sign} ${patternOf(url)}`;
+    const name = this.#ownName in this.#all ? this.#ownName : this.#nameFor(sign, sent);
+    this.#all[name] ??= { gained: false, misses: 0, passed: 0, gap: FIRST_GAP };
+    this.#lesson = this.#all[name];
+  }
+
+  get isDiscouraging(): boolean {
+    return isDiscouraging(this.#lesson);
+  }
+
+  /** Whether scripts have added just what they added to the page before, as they do with a banner or a menu. */
+  repeats(sent: Buffer, rendered: Buffer, links: readonly string[]): boolean {
+    const before = this.#lesson.added;
+    this.#lesson.added = fingerprintOfAddition(sent, rendered, links);
+    return this.#lesson.added === before;
+  }
+
+  /** Whether the next page is left as it is. Now and then one of a discouraging pattern is tried all the same. */
+  passesOver(): boolean {
+    if (!this.isDiscouraging) return false;
+    const lesson = this.#lesson;
+    if (++lesson.passed % lesson.gap !== 0) return true;
+    lesson.gap = Math.min(2 * lesson.gap, LONGEST_GAP);
+    return false;
+  }
+
+  /** Returns whether pages were passed over that now seem to need rendering. */
+  learn(gained: boolean): boolean {
+    const lesson = this.#lesson;
+    const wasWrong = gained && lesson.passed > 0;
+    if (gained) Object.assign(lesson, { gained, misses: 0, passed: 0, gap: FIRST_GAP });
+    else lesson.misses++;
+    // A pattern that gains leaves a shared sample, where the misses of others would count against it.
+    if (gained && this.#hasRoom) this.#all[this.#ownName] ??= { ...lesson };
+    return wasWrong;
+  }
+
+  get #hasRoom(): boolean {
+    return Object.keys(this.#all).length < MAX_LESSONS;
+  }
+
+  #nameFor(sign: Shell, sent: ParsedPage): string {
+    const patterns = Object.keys(this.#all).filter((name) => name.startsWith(`${sign} /`));
+    if (patterns.length < MAX_PATTERNS[sign] && this.#hasRoom) return this.#ownName;
+    const shared = `${sign} ${scriptsOf(sent)}`;
+    return shared in this.#all || this.#hasRoom ? shared : sign;
+  }
+}

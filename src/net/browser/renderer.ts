@@ -1,0 +1,146 @@
+import { availableParallelism } from "node:os";
+import type { Renderer, RenderRequest, RenderResult, ScriptCookies } from "../../model/renderer.js";
+import { Semaphore } from "../../model/semaphore.js";
+import { BOUNDS } from "./bounds.js";
+import { ResourceCache } from "./cache.js";
+import { Instance, type InstanceOptions } from "./instance.js";
+import { CANCELLED, failureOf, OutOfTime, renderIn } from "./render-page.js";
+import type { Tab } from "./tab.js";
+import type { TrafficParts } from "./traffic.js";
+import { unlessAborted } from "./waiting.js";
+
+const OPEN_TAB_MS = 30_000;
+
+export interface BrowserOptions {
+  /** From `findBrowser`. */
+  executable: string;
+  userAgent: string;
+  cookies: ScriptCookies;
+  /** Load images, fonts and media too. */
+  assets?: boolean;
+  /** Pages at once. By default two for each core, as a page mostly waits, and at most 12. */
+  capacity?: number;
+  pagesPerBrowser?: number;
+}
+
+/** Renders in Chromium, which starts with the first page and is replaced when it dies or has served its number. */
+export class BrowserRenderer implements Renderer {
+  readonly capacity: number;
+  readonly #options: InstanceOptions;
+  readonly #parts: TrafficParts;
+  readonly #instances = new Set<Instance>();
+  /** One for each call that has not returned. */
+  readonly #calls = new Set<AbortController>();
+  readonly #turns: Semaphore;
+  #current: Instance | undefined;
+  #closed = false;
+
+  constructor({ executable, userAgent, cookies, assets = false, capacity, pagesPerBrowser }: BrowserOptions) {
+    this.capacity = capacity ?? Math.min(12, 2 * availableParallelism());
+    this.#turns = new Semaphore(this.capacity);
+    this.#options = {
+      executable,
+      userAgent,
+      capacity: this.capacity,
+      pages: pagesPerBrowser ?? BOUNDS.pagesPerBrowser,
+    };
+    this.#parts = { cookies, assets, cache: new ResourceCache(BOUNDS.cacheBytes) };
+  }
+
+  async start(): Promise<void> {
+    await this.#sharedInstance().started;
+  }
+
+  async render(request: RenderRequest): Promise<RenderResult> {
+    if (this.#closed || request.signal?.aborted) return CANCELLED;
+    const call = new AbortController();
+    const cancel = (): void => call.abort(CANCELLED);
+    request.signal?.addEventListener("abort", cancel);
+    this.#calls.add(call);
+    try {
+      return await unlessAborted(
+        this.#turns.take(() => this.#attempt(request, call.signal)),
+        call.signal,
+      );
+    } catch (error) {
+      if (error === CANCELLED) return CANCELLED;
+      throw error;
+    } finally {
+      this.#calls.delete(call);
+      request.signal?.removeEventListener("abort", cancel);
+    }
+  }
+
+  async close(): Promise<void> {
+    this.#closed = true;
+    for (const call of this.#calls) call.abort(CANCELLED);
+    await Promise.all([...this.#instances].map((instance) => instance.close()));
+  }
+
+  async #attempt(request: RenderRequest, cancelled: AbortSignal): Promise<RenderResult> {
+    cancelled.throwIfAborted();
+    const shared = this.#sharedInstance();
+    const result = await this.#tryIn(shared, request, cancelled);
+    if (result.kind === "rendered" || !shared.died || cancelled.aborted) return result;
+    // Nothing tells which page ended the browser, so each tries again where it can harm no other.
+    return this.#tryIn(this.#newInstance(1), request, cancelled);
+  }
+
+  #sharedInstance(): Instance {
+    if (this.#current && !this.#current.isWornOut) return this.#current;
+    if (this.#current) void this.#retireIfDone(this.#current);
+    this.#current = this.#newInstance(this.#options.pages);
+    return this.#current;
+  }
+
+  #newInstance(pages: number): Instance {
+    const instance = new Instance({ ...this.#options, pages });
+    this.#instances.add(instance);
+    return instance;
+  }
+
+  async #retireIfDone(instance: Instance): Promise<void> {
+    if (instance.users > 0 || !instance.isWornOut) return;
+    await instance.close();
+    this.#instances.delete(instance);
+  }
+
+  async #tryIn(instance: Instance, request: RenderRequest, cancelled: AbortSignal): Promise<RenderResult> {
+    instance.users++;
+    instance.pagesLeft--;
+    try {
+      await instance.started;
+      let tab: Tab;
+      try {
+        tab = await unlessAborted(instance.tabFor(new URL(request.url).origin), AbortSignal.timeout(OPEN_TAB_MS));
+      } catch (error) {
+        instance.died = true;
+        return failureOf(error);
+      }
+      const result = this.#run(tab, request, cancelled);
+      const healthy = await result.then(({ kind }) => kind === "rendered").catch(() => false);
+      await instance.takeBack(tab, healthy);
+      return await result;
+    } finally {
+      instance.users--;
+      void this.#retireIfDone(instance);
+    }
+  }
+
+  async #run(tab: Tab, request: RenderRequest, cancelled: AbortSignal): Promise<RenderResult> {
+    if (cancelled.aborted) return CANCELLED;
+    const ending = new AbortController();
+    cancelled.addEventListener("abort", () => ending.abort(CANCELLED));
+    const late = `the page's scripts kept the browser busy for ${request.timeoutMs / 1000} seconds`;
+    const timer = setTimeout(() => ending.abort(new OutOfTime(late)), request.timeoutMs);
+    try {
+      return await unlessAborted(renderIn(tab, request, this.#parts, ending), ending.signal);
+    } catch (error) {
+      return failureOf(error);
+    } finally {
+      clearTimeout(timer);
+      tab.occupant = undefined;
+      ending.abort(CANCELLED);
+    }
+  }
+}

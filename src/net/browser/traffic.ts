@@ -1,0 +1,163 @@
+import { setMaxListeners } from "node:events";
+import { asBuffer } from "../../content/http/byte-source.js";
+import { mediaTypeOf } from "../../content/http/media-type.js";
+import { detectCharset } from "../../content/text/charset.js";
+import type { Navigation, RenderRequest, Resource, ResourceKind, ScriptCookies } from "../../model/renderer.js";
+import { formatSize } from "../../model/units.js";
+import { BOUNDS } from "./bounds.js";
+import type { ResourceCache } from "./cache.js";
+import { CookieMirror } from "./cookie-mirror.js";
+import {
+  type Asked,
+  askedBy,
+  headersForBrowser,
+  isWebUrl,
+  originHeaderOf,
+  type PausedRequest,
+  showsSecrets,
+} from "./requests.js";
+import type { Occupant, Tab } from "./tab.js";
+
+export interface TrafficParts {
+  cache: ResourceCache;
+  cookies: ScriptCookies;
+  assets: boolean;
+}
+
+/** An error of the caller's `load`, which is passed back to the caller. */
+export class LoadFault extends Error {}
+
+/** Frames inherit it. It leaves out windows, dialogs, downloads and the handlers of other schemes. */
+const SANDBOX = "sandbox allow-scripts allow-same-origin allow-forms";
+const ASSETS = new Set<ResourceKind>(["image", "font", "media"]);
+/** Stands in for images, as pages remove or replace those that fail. */
+const BLANK_IMAGE: Resource = {
+  status: 200,
+  headers: new Map([["content-type", ["image/svg+xml"]]]),
+  body: Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'),
+};
+/** A path that is asked for more often than this is being polled. */
+const ANSWERS_WITH_NEWS = 3;
+
+/** The page with the type and charset that the crawler read in it. Its status is not a script's business. */
+function asDocument({ headers, body }: RenderRequest["response"]): Resource {
+  const { essence, charset: declared } = mediaTypeOf(headers.get("content-type") ?? [], body, false);
+  const isXml = essence === "application/xhtml+xml";
+  const charset = detectCharset(body, { declared, syntax: isXml ? "xml" : "html" });
+  const given = new Map(headers)
+    .set("content-type", [`${isXml ? essence : "text/html"}; charset=${charset}`])
+    .set("content-security-policy", [...(headers.get("content-security-policy") ?? []), SANDBOX]);
+  return { status: 200, headers: given, body };
+}
+
+/** Answers the requests of one page, within its bounds, and notes where it tried to go. */
+export class Traffic implements Occupant {
+  readonly cookies: CookieMirror;
+  readonly navigations = new Map<string, Navigation>();
+  /** Requests that are being answered. */
+  pending = 0;
+  /** When a response last came that was not one more round of polling. */
+  lastNewsAt = 0;
+  note: string | undefined;
+  readonly #tab: Tab;
+  readonly #request: RenderRequest;
+  readonly #parts: TrafficParts;
+  readonly #ending: AbortController;
+  readonly #answersByPath = new Map<string, number>();
+  #opened = false;
+  #requests = 0;
+  #bytes = 0;
+
+  constructor(tab: Tab, request: RenderRequest, parts: TrafficParts, ending: AbortController) {
+    this.#tab = tab;
+    this.#request = request;
+    this.#parts = parts;
+    this.#ending = ending;
+    this.cookies = new CookieMirror(tab.session, parts.cookies, request.url);
+    setMaxListeners(0, ending.signal);
+  }
+
+  onRequest(paused: PausedRequest): void {
+    this.pending++;
+    this.#answer(paused)
+      .then((resource) => (resource ? this.#give(paused, resource) : this.#tab.refuse(paused)))
+      .catch(() => this.#tab.refuse(paused))
+      .finally(() => this.pending--);
+  }
+
+  onWindowOpen(url: string): void {
+    this.onNavigation({ url, kind: "open" });
+  }
+
+  onNavigation({ url, kind }: Navigation): void {
+    if (kind === "history" && url === this.#request.url) return;
+    if (isWebUrl(url) && this.navigations.size < BOUNDS.navigations) this.navigations.set(kind + url, { url, kind });
+  }
+
+  onCrash(): void {
+    this.#ending.abort(new Error("the page crashed or ran out of memory"));
+  }
+
+  async #answer(paused: PausedRequest): Promise<Resource | undefined> {
+    if (paused.resourceType === "Document" && paused.frameId === this.#tab.frameId) return this.#navigate(paused);
+    const asked = askedBy(paused, this.#tab);
+    if (!asked) return undefined;
+    if (ASSETS.has(asked.kind) && !this.#parts.assets) return asked.kind === "image" ? BLANK_IMAGE : undefined;
+    if (++this.#requests > BOUNDS.requests) return this.#cutOff(`made more than ${BOUNDS.requests} requests`);
+
+    const isShared = asked.kind !== "data" && asked.kind !== "frame";
+    const key = `${this.#request.isPrivate} ${asked.anonymous} ${originHeaderOf(asked)} ${asked.url}`;
+    const resource = await (isShared ? this.#parts.cache.get(key, () => this.#load(asked)) : this.#load(asked));
+    this.#countAnswer(asked.url);
+    this.#bytes += resource?.body.length ?? 0;
+    if (this.#bytes > BOUNDS.loadedBytes) return this.#cutOff(`loaded more than ${formatSize(BOUNDS.loadedBytes)}`);
+    // An error page in a frame would become part of the page's text.
+    return asked.kind === "frame" && resource && resource.status >= 400 ? undefined : resource;
+  }
+
+  /** Only the first navigation is ours. The observer stops most others before they come this far. */
+  #navigate({ request: { url, method } }: PausedRequest): Resource | undefined {
+    if (this.#opened) return void (method === "GET" && this.onNavigation({ url, kind: "leave" }));
+    this.#opened = true;
+    return asDocument(this.#request.response);
+  }
+
+  async #load(asked: Asked): Promise<Resource | undefined> {
+    const { signal } = this.#ending;
+    if (!asked.anonymous) await this.cookies.sync();
+    if (signal.aborted || this.#bytes > BOUNDS.loadedBytes) return undefined;
+    let resource: Resource | undefined;
+    try {
+      resource = await this.#request.load({ ...asked, signal });
+    } catch (cause) {
+      this.#ending.abort(new LoadFault("a request could not be made", { cause }));
+    }
+    if (asked.anonymous || !resource || signal.aborted) return resource;
+    if (showsSecrets(asked, resource))
+      return asked.method === "POST" ? undefined : this.#load({ ...asked, anonymous: true });
+    await this.cookies.sync();
+    return resource;
+  }
+
+  async #give({ requestId }: PausedRequest, { status, headers, body }: Resource): Promise<void> {
+    await this.#tab.session.send("Fetch.fulfillRequest", {
+      requestId,
+      responseCode: status,
+      // Without a phrase the browser refuses a status that it does not know.
+      responsePhrase: status === 200 ? "OK" : "-",
+      responseHeaders: headersForBrowser(headers).map(([name, value]) => ({ name, value })),
+      body: asBuffer(body).toString("base64"),
+    });
+  }
+
+  #countAnswer(url: string): void {
+    const path = url.split("?", 1)[0]!;
+    const answers = (this.#answersByPath.get(path) ?? 0) + 1;
+    this.#answersByPath.set(path, answers);
+    if (answers <= ANSWERS_WITH_NEWS) this.lastNewsAt = performance.now();
+  }
+
+  #cutOff(what: string): undefined {
+    this.note ??= `the page ${what}, and the rest were refused`;
+  }
+}

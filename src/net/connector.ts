@@ -1,0 +1,222 @@
+import { constants } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
+import type { SecureContext } from "node:tls";
+import { errorCode, errorMessage } from "../model/errors.js";
+import { type Endpoint, FetchError, type FetchFailure, failure } from "../model/fetcher.js";
+import { Lru } from "../model/lru.js";
+import type { HeaderField, Settings } from "../model/settings.js";
+import { addressClass } from "../url/address.js";
+import { hostnameOf, portOf } from "../url/key.js";
+import type { ProxyAddress } from "../url/proxy-address.js";
+import type { AddressGuard } from "./address-guard.js";
+import type { Dns } from "./dns.js";
+import type { Proxies } from "./proxy.js";
+import { connectTunnel, proxyHeaders, socksTunnel } from "./tunnel.js";
+
+export interface ConnectorParts {
+  settings: Pick<Settings, "resolve" | "ca" | "insecure">;
+  dns: Pick<Dns, "resolve" | "resolveLocally">;
+  guard: AddressGuard;
+  proxies: Proxies;
+  /** Then no message advises to do without a certificate. */
+  signedIn?: boolean;
+  /** Opens a TCP socket. Tests put their own here, so that no packet leaves. */
+  dial?: (options: TcpNetConnectOpts) => Socket;
+}
+
+const UNRESOLVED_REMEMBERED = 50_000;
+
+/** Opens sockets. It is the only way out, and connects only to addresses that the guard has just passed. */
+export class Connector {
+  readonly #parts: ConnectorParts;
+  /** `--resolve`, by `host:port`. */
+  readonly #pinned = new Map<string, string[]>();
+  /** Names that only a proxy can resolve, so that no connection waits for a name server that is not there. */
+  readonly #unresolved = new Lru<string, true>(UNRESOLVED_REMEMBERED);
+  #trust: SecureContext | undefined;
+
+  constructor(parts: ConnectorParts) {
+    this.#parts = parts;
+    for (const entry of parts.settings.resolve) {
+      const [host, port, ...addresses] = entry.split(":");
+      this.#pinned.set(`${host}:${port}`, addresses.join(":").split(","));
+    }
+  }
+
+  async locate(origin: string): Promise<Endpoint> {
+    const addresses = await this.#addressesOf(origin);
+    const address = addresses?.toSorted()[0];
+    const known = address ?? (await this.#checkForProxy(origin));
+    return {
+      kind: "place",
+      address: address ?? hostnameOf(origin),
+      loopback: addresses?.every((each) => addressClass(each) === "loopback") ?? false,
+      ...this.#parts.guard.sideOf(origin, known, this.#pinnedFor(origin) !== undefined),
+    };
+  }
+
+  /** If requests to this origin are handed whole to an HTTP proxy: the headers that the proxy needs. */
+  forwardingHeaders(origin: string): HeaderField[] | undefined {
+    const proxy = origin.startsWith("http:") ? this.#proxyFor(origin) : undefined;
+    return proxy?.scheme.startsWith("http") ? proxyHeaders(proxy) : undefined;
+  }
+
+  /** A socket that is ready for a request, and its peer's address unless that is a proxy. */
+  async open(origin: string, signal: AbortSignal): Promise<{ socket: Socket; address?: string }> {
+    const [hostname, port, secure] = [hostnameOf(origin), portOf(origin), origin.startsWith("https:")];
+    const addresses = await this.#addressesOf(origin);
+    if (!addresses) await this.#checkForProxy(origin);
+    const proxy = this.#proxyFor(origin);
+    let socket = proxy
+      ? await this.#throughProxy(proxy, origin, addresses?.[0] ?? hostname, signal)
+      : await this.#dial(addresses!, port, signal);
+    const address = proxy ? undefined : socket.remoteAddress;
+    if (secure) socket = await this.#secure(socket, hostname, signal);
+    return { socket, address };
+  }
+
+  /** Undefined for a name that is left to a proxy to resolve. */
+  async #addressesOf(origin: string): Promise<string[] | undefined> {
+    const { dns, guard } = this.#parts;
+    const hostname = hostnameOf(origin);
+    const pinned = this.#pinnedFor(origin);
+    if (pinned) return pinned;
+    const proxy = this.#proxyFor(origin);
+    const addresses = proxy && proxy.scheme !== "socks5" ? dns.resolveLocally(hostname) : await dns.resolve(hostname);
+    return addresses && guard.permitted(origin, addresses);
+  }
+
+  /** Puts a name that is left to a proxy before the guard, if it resolves here too, and gives an address of it. */
+  async #checkForProxy(origin: string): Promise<string | undefined> {
+    const { dns, guard } = this.#parts;
+    const hostname = hostnameOf(origin);
+    // RFC 7686: no name server may hear of an onion name.
+    if (guard.allowsAll || /\.onion\.?$/.test(hostname) || this.#unresolved.get(hostname)) return undefined;
+    const addresses = await dns.resolve(hostname).catch(() => undefined);
+    if (!addresses) return void this.#unresolved.set(hostname, true);
+    return guard.permittedByProxy(origin, addresses)[0];
+  }
+
+  #pinnedFor(origin: string): string[] | undefined {
+    if (this.#pinned.size === 0) return undefined;
+    return this.#pinned.get(`${hostnameOf(origin)}:${portOf(origin)}`) ?? this.#pinned.get(`*:${portOf(origin)}`);
+  }
+
+  #proxyFor(origin: string): ProxyAddress | undefined {
+    const { proxies, dns } = this.#parts;
+    return proxies.for(origin, () => (this.#pinnedFor(origin) ?? dns.resolveLocally(hostnameOf(origin)))?.[0]);
+  }
+
+  async #throughProxy(proxy: ProxyAddress, origin: string, address: string, signal: AbortSignal): Promise<Socket> {
+    let socket: Socket | undefined;
+    const abort = (): void => void socket?.destroy();
+    signal.addEventListener("abort", abort);
+    try {
+      socket = await this.#dial(await this.#parts.dns.resolve(proxy.hostname), proxy.port, signal);
+      if (proxy.scheme === "https") socket = await this.#secure(socket, proxy.hostname, signal);
+      if (proxy.scheme.startsWith("socks")) await socksTunnel(socket, proxy, address, portOf(origin));
+      else if (origin.startsWith("https:")) await connectTunnel(socket, proxy, hostnameOf(origin), portOf(origin));
+      return socket;
+    } catch (error) {
+      socket?.destroy();
+      // The proxy's trouble says nothing lasting about the site.
+      throw new FetchError("network", `through the proxy ${proxy.url}: ${describeFault(error).message}`, true);
+    } finally {
+      signal.removeEventListener("abort", abort);
+    }
+  }
+
+  #dial(addresses: string[], port: number, signal: AbortSignal): Promise<Socket> {
+    signal.throwIfAborted();
+    const options: TcpNetConnectOpts = { host: addresses[0], port, noDelay: true };
+    if (addresses.length > 1) {
+      // Node tries each address in turn if it gets them from a lookup.
+      const all = addresses.map((address) => ({ address, family: isIP(address) }));
+      options.host = "resolved.invalid";
+      options.lookup = (_name, _options, done) => process.nextTick(done, null, all);
+      options.autoSelectFamily = true;
+      options.autoSelectFamilyAttemptTimeout = 2500;
+    }
+    return ready((this.#parts.dial ?? connect)(options), "connect", signal);
+  }
+
+  async #secure(socket: Socket, hostname: string, signal: AbortSignal): Promise<Socket> {
+    const tls = await import("node:tls");
+    const { ca, insecure } = this.#parts.settings;
+    this.#trust ??= tls.createSecureContext({
+      ca: ca ? [...tls.rootCertificates, ...extraCertificates(), ca] : undefined,
+      // Browsers still talk to servers that predate RFC 5746, and OpenSSL 3 does so only when asked.
+      secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT,
+    });
+    const options = {
+      socket,
+      host: hostname,
+      servername: isIP(hostname) ? undefined : hostname.replace(/\.$/, ""),
+      secureContext: this.#trust,
+      rejectUnauthorized: !insecure,
+      ALPNProtocols: ["http/1.1"],
+    };
+    return ready(tls.connect(options), "secureConnect", signal).catch((error) => {
+      throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsFault(error, this.#parts.signedIn);
+    });
+  }
+}
+
+/** What Node trusts beside its own list, and forgets as soon as it is given any `ca`. */
+function extraCertificates(): string[] {
+  const file = process.env.NODE_EXTRA_CA_CERTS;
+  try {
+    return file ? [readFileSync(file, "latin1")] : [];
+  } catch {
+    // Node has warned of this at its start.
+    return [];
+  }
+}
+
+function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => void socket.destroy(signal.reason);
+    signal.addEventListener("abort", abort);
+    // The error listener stays, so that there is no moment without one while the socket changes hands.
+    socket.on("error", reject).once(event, () => {
+      signal.removeEventListener("abort", abort);
+      resolve(socket);
+    });
+    if (signal.aborted) abort();
+  });
+}
+
+function tlsFault(error: Error & { reason?: string }, signedIn = false): FetchError {
+  return new FetchError(
+    "tls",
+    `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error), signedIn)}`,
+  );
+}
+
+function tlsAdvice(code: string, signedIn: boolean): string {
+  if (signedIn) return "no credentials were sent; if the certificate's issuer is your own, trust it with --ca FILE";
+  if (code.startsWith("ERR_SSL")) return "if the site has no https, give its URL with http://";
+  if (/ALTNAME|EXPIRED|NOT_YET_VALID/.test(code)) return "to accept the certificate all the same, give --insecure";
+  return "trust the certificate's issuer with --ca FILE, or skip the check with --insecure";
+}
+
+const SOCKET_FAULTS: Record<string, string> = {
+  ECONNREFUSED: "the connection was refused",
+  ECONNRESET: "the connection was reset",
+  EPIPE: "the connection was closed",
+  ETIMEDOUT: "the connection timed out",
+  EHOSTUNREACH: "the host is unreachable",
+  ENETUNREACH: "the network is unreachable",
+  EMFILE: "too many files are open; lower --concurrency",
+};
+
+export function describeFault(error: unknown): FetchFailure {
+  if (error instanceof FetchError) return error.failure;
+  const code = errorCode(error);
+  return failure(
+    code === "ETIMEDOUT" ? "timeout" : "network",
+    SOCKET_FAULTS[code] ?? (errorMessage(error) || code),
+    true,
+  );
+}

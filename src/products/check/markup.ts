@@ -1,0 +1,175 @@
+import { refreshUrl, srcsetUrls } from "../../content/html/attribute-values.js";
+import { Attribute } from "../../content/html/attributes.js";
+import { Context } from "../../content/html/context.js";
+import { cssLinks } from "../../content/html/css.js";
+import { Tag } from "../../content/html/elements.js";
+import { attributeHolds, Holds, linkElementFlags } from "../../content/html/link-table.js";
+import { MarkupCursor } from "../../content/html/markup-cursor.js";
+import { Token, type Tokenizer } from "../../content/html/tokenizer.js";
+import { LIMITS } from "../../model/limits.js";
+import { LinkFlag } from "../../model/links.js";
+
+/** A reference as it is written, with its fragment. */
+export interface Written {
+  href: string;
+  line: number | undefined;
+  /** `LinkFlag` bits. A frame is a link and is embedded too. */
+  flags: number;
+}
+
+/** What a document says that a check needs. */
+export interface Markup {
+  references: Written[];
+  /** Every id, and the name of every `a`. */
+  anchors: Set<string>;
+  base?: string;
+  /** It has more references or anchors than are kept. */
+  cut?: boolean;
+  /** It sends the visitor on, so its own anchors are of no account. */
+  refreshes?: boolean;
+  /** The first password field, and the action of its form. */
+  password?: { line: number | undefined; action: string | undefined };
+}
+
+/** Attributes by which a script takes a link's click. */
+const CONTROLLING = ["onclick", "data-toggle", "data-bs-toggle"];
+
+/** Gives the line of each offset, in one pass as long as the offsets do not fall. */
+function lineCounter(source: Buffer | string): (offset: number) => number {
+  const lineBreak = source.includes("\n") ? "\n" : "\r";
+  const nextBreak = (from: number): number =>
+    (typeof source === "string" ? source.indexOf(lineBreak, from) : source.indexOf(lineBreak.charCodeAt(0), from)) >>>
+    0;
+  let [line, end] = [1, nextBreak(0)];
+  return (offset) => {
+    for (; end < offset; line++) end = nextBreak(end + 1);
+    return line;
+  };
+}
+
+export function readStyleSheet(css: string, firstLine = 1): Written[] {
+  const lineAt = lineCounter(css);
+  const links = cssLinks(css).slice(0, LIMITS.linksPerPage);
+  return links.map(({ href, start }) => ({ href, line: firstLine - 1 + lineAt(start), flags: LinkFlag.Embed }));
+}
+
+/** Finds the links that the crawl's scanner finds, and keeps what that drops: fragments, lines and anchors. */
+export function readMarkup(bytes: Buffer, xml: boolean): Markup {
+  return new MarkupReader(bytes, xml).read();
+}
+
+class MarkupReader {
+  readonly #markup: Markup = { references: [], anchors: new Set() };
+  readonly #cursor: MarkupCursor;
+  readonly #token: Tokenizer;
+  readonly #lineAt: (offset: number) => number;
+  readonly #isSrcdoc: boolean;
+  #formAction: string | undefined;
+
+  constructor(bytes: Buffer, xml: boolean, isSrcdoc = false) {
+    this.#cursor = new MarkupCursor(bytes, xml);
+    this.#token = this.#cursor.token;
+    this.#lineAt = lineCounter(bytes);
+    this.#isSrcdoc = isSrcdoc;
+  }
+
+  read(): Markup {
+    const [cursor, token] = [this.#cursor, this.#token];
+    for (let kind = cursor.next(); kind !== Token.End; kind = cursor.next()) {
+      if (kind !== Token.StartTag || cursor.around & Context.Inert) continue;
+      this.#readTag(cursor.inside);
+      if (token.tag === Tag.Style && cursor.rawTextEnd !== undefined)
+        this.#addCss(token.bytes.toString("utf8", token.end, cursor.rawTextEnd), token.end);
+    }
+    return this.#markup;
+  }
+
+  #readTag(context: number): void {
+    const [token, markup] = [this.#token, this.#markup];
+    const id = this.#cursor.attribute("id");
+    if (id) this.#addAnchor(id);
+    if (token.tag === Tag.A && token.has(Attribute.Name)) this.#addAnchor(token.value(Attribute.Name)!);
+    else if (token.tag === Tag.Base) markup.base ??= token.value(Attribute.Href);
+    else if (token.tag === Tag.Form) this.#formAction = this.#cursor.attribute("action");
+    else if (token.tag === Tag.Input && token.keyword(Attribute.Type) === "password")
+      markup.password ??= { line: this.#lineAt(token.start), action: this.#formAction };
+    for (let index = 0; index < token.attributeCount; index++) {
+      const attribute = token.attributes[index]!;
+      const holds = attributeHolds(token.tag, context, attribute);
+      if (holds === Holds.Nothing || (attribute === Attribute.XlinkHref && token.has(Attribute.Href))) continue;
+      this.#readAttribute(holds, token.value(attribute)!, token.valueStarts[attribute]!);
+    }
+  }
+
+  #readAttribute(holds: number, value: string, offset: number): void {
+    const token = this.#token;
+    const add = (href: string | undefined, flags: number): void =>
+      this.#add({ href: href ?? "", flags, line: this.#lineAt(offset) });
+    switch (holds) {
+      case Holds.Hyperlink:
+        return this.#isButton(value) ? undefined : add(value, LinkFlag.Link | (this.#isNoGet ? LinkFlag.Action : 0));
+      case Holds.Frame:
+        return add(value, LinkFlag.Link | LinkFlag.Embed);
+      case Holds.Resource:
+      case Holds.Media:
+        return add(value, LinkFlag.Embed);
+      case Holds.ButtonImage:
+        return token.keyword(Attribute.Type) === "image" ? add(value, LinkFlag.Embed) : undefined;
+      case Holds.Relation:
+        return add(value, linkElementFlags(token.keyword(Attribute.Rel), token.keyword(Attribute.Type)));
+      case Holds.Css:
+        return this.#addCss(value, offset);
+      case Holds.Srcset: {
+        const [above, lineIn] = [this.#lineAt(offset) - 1, lineCounter(value)];
+        for (const { href, start } of srcsetUrls(value))
+          this.#add({ href, flags: LinkFlag.Embed, line: above + lineIn(start) });
+        return;
+      }
+      case Holds.Document:
+        return this.#isSrcdoc ? undefined : this.#addSrcdoc(value, offset);
+      case Holds.Refresh: {
+        const url = token.keyword(Attribute.HttpEquiv) === "refresh" ? refreshUrl(value) : undefined;
+        this.#markup.refreshes ||= url !== undefined;
+        return add(url, LinkFlag.Link);
+      }
+    }
+  }
+
+  /** A script takes the click, and the fragment is only a name for what it does. */
+  #isButton(href: string): boolean {
+    if (!href.startsWith("#")) return false;
+    const isControlled = CONTROLLING.some((name) => this.#cursor.attribute(name) !== undefined);
+    return isControlled || /^(button|tab)$/.test(this.#token.keyword(Attribute.Role));
+  }
+
+  get #isNoGet(): boolean {
+    const method = this.#token.keyword(Attribute.DataMethod) || this.#token.keyword(Attribute.DataTurboMethod);
+    return method !== "" && method !== "get";
+  }
+
+  #addCss(css: string, offset: number): void {
+    if (/[(@]/.test(css)) for (const written of readStyleSheet(css, this.#lineAt(offset))) this.#add(written);
+  }
+
+  /** With a base of its own, its links are left to the crawl, which knows them without their lines. */
+  #addSrcdoc(html: string, offset: number): void {
+    const { references, base } = new MarkupReader(Buffer.from(html), false, true).read();
+    const above = this.#lineAt(offset) - 1;
+    for (const written of base === undefined ? references : [])
+      if (!written.href.startsWith("#")) this.#add({ ...written, line: above + written.line! });
+  }
+
+  #addAnchor(name: string): void {
+    const { anchors } = this.#markup;
+    if (anchors.size < LIMITS.reading.elements) anchors.add(name);
+    else this.#markup.cut = true;
+  }
+
+  #add(written: Written): void {
+    const { references } = this.#markup;
+    written.href = written.href.trim();
+    if (!written.href || !written.flags) return;
+    if (references.length < LIMITS.linksPerPage) references.push(written);
+    else this.#markup.cut = true;
+  }
+}

@@ -1,0 +1,91 @@
+import { scanHtml } from "../../content/html/scan.js";
+import { botWall } from "../../content/http/bot-wall.js";
+import { redirectTarget } from "../../core/parse/parser.js";
+import { decodedBody } from "../../core/parse/read-body.js";
+import { type SideRequest, type SideRequestParts, SideRequests } from "../../core/side-requests.js";
+import { type FetchResponse, header, unlessUnreadable } from "../../model/fetcher.js";
+import type { Reply } from "../../model/findings.js";
+import { LinkFlag } from "../../model/links.js";
+import { fragmentOf } from "../../url/fragment.js";
+import { originOf, urlKey } from "../../url/key.js";
+import { candidateFor, crawlRules, judge, type Rule } from "../../url/rules.js";
+import { Scope } from "../../url/scope.js";
+
+export interface ProberParts extends SideRequestParts {
+  signedIn: boolean;
+  /** The user's own. */
+  extraRules: readonly Rule[];
+  /** Origins that the user has named, apart from the seeds. */
+  named: ReadonlySet<string>;
+}
+
+/** Enough of a body to tell a bot wall by. */
+const KEPT_BYTES = 64 * 1024;
+
+/** Finds out whether URLs work, without reading them. It follows no redirect: each hop is a probe of its own. */
+export class Prober {
+  readonly #parts: ProberParts;
+  readonly #rules: readonly Rule[];
+  readonly #requests: SideRequests;
+  /** Where probes were redirected to: the depth of the link, and whether a private address has led there. */
+  readonly #hops = new Map<string, { depth: number; isFromPrivate: boolean }>();
+
+  constructor(parts: ProberParts) {
+    // What draws the crawl's bounds has no say here. What forbids a request has.
+    const unbounded = { ...parts.settings, assets: true, include: [], depth: Infinity };
+    this.#parts = parts;
+    const rules = crawlRules(unbounded, new Scope("any"), parts.signedIn, []);
+    this.#rules = [...rules, ...parts.extraRules];
+    this.#requests = new SideRequests(parts, (url) => !judge(rules, candidateFor(url, LinkFlag.Link, 0)));
+  }
+
+  /** Many servers get HEAD wrong, so only its success is believed. */
+  async probe(url: string, withGet = false): Promise<Reply> {
+    const { store, named } = this.#parts;
+    const [record] = await store.find([urlKey(url)]);
+    const hop = this.#hops.get(url);
+    const depth = record?.depth ?? hop?.depth ?? 1;
+    const verdict = judge(
+      this.#rules,
+      candidateFor(url, LinkFlag.Link | ((record?.flags ?? 0) & LinkFlag.Action), depth),
+    );
+    if (verdict?.state === "skipped") return { kind: "unchecked", reason: verdict.reason };
+
+    const isVouchedFor =
+      (record && !(record.flags & LinkFlag.Outside)) || hop?.isFromPrivate || named.has(originOf(url));
+    const request = { url, isFromPublic: !isVouchedFor };
+    let reply = withGet ? undefined : await this.#ask({ ...request, method: "HEAD" }, 0);
+    if (!reply || reply.kind === "failure" || (reply.kind === "answer" && reply.status >= 400))
+      reply = await this.#ask({ ...request, keepFirst: KEPT_BYTES }, 1);
+    if (reply.kind === "answer" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
+      this.#hops.set(reply.location, { depth, isFromPrivate: this.#requests.isPrivate(originOf(url)) });
+    return reply;
+  }
+
+  stop(): void {
+    this.#requests.stop();
+  }
+
+  async #ask(request: SideRequest, priority: number): Promise<Reply> {
+    const result = await this.#requests.send(request, priority);
+    if (result.kind !== "response") return result;
+    try {
+      const { status } = result;
+      const location = redirectTarget(result);
+      if (location) return { kind: "answer", status, location, fragment: fragmentOf(header(result, "location")!) };
+      const wall = await wallIn(result, this.#parts.agent);
+      if (!wall) return { kind: "answer", status };
+      return { kind: "failure", reason: "blocked", status, message: `a bot wall (${wall}) answered ${status}` };
+    } finally {
+      this.#parts.fetcher.release(result.body);
+    }
+  }
+}
+
+async function wallIn(response: FetchResponse, agent: string): Promise<string | undefined> {
+  const { status, headers } = response;
+  const bytes = await decodedBody(response, KEPT_BYTES).catch(unlessUnreadable);
+  if (!bytes) return botWall({ status, headers });
+  const { title, hrefs } = scanHtml(bytes, { agent });
+  return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
+}

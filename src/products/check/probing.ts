@@ -1,0 +1,61 @@
+import { LIMITS } from "../../model/limits.js";
+import { literalClass } from "../../url/address.js";
+import { hostnameOf } from "../../url/key.js";
+import type { CheckPlan } from "./plan.js";
+import type { Targets } from "./targets.js";
+import type { Walk } from "./walk.js";
+
+/** How many probes may wait for their host's turn. */
+const WAITING = 2000;
+/** So many hosts, none of which can be reached, are no coincidence. */
+const OFFLINE_HOSTS = 3;
+
+/** Probes what the crawl has no response for, in one round for each hop of the redirects. */
+export async function probeAll(
+  plan: CheckPlan,
+  probe: NonNullable<CheckPlan["probe"]>,
+  targets: Targets,
+  walk: Walk,
+): Promise<void> {
+  let [done, total] = [0, 0];
+  for (let hop = 0; hop <= LIMITS.redirects; hop++) {
+    const { count, ids } = targets.takeForProbing();
+    if (count === 0) return;
+    total += count;
+    const queue = ids[Symbol.iterator]();
+    const work = async (): Promise<void> => {
+      for (let due = queue.next(); !due.done && !plan.signal?.aborted; due = queue.next()) {
+        const target = targets.get(due.value);
+        walk.settle({ ...target, next: undefined }, await probe(target.url, target.next !== undefined));
+        // A chain may come back to one of its URLs with a new cookie, and is then let through.
+        const { loops, redirects } = targets.follow(target.id);
+        if (loops) for (const { id } of redirects) targets.probeAgain(id);
+        plan.onProgress?.({ step: "probing", done: ++done, total });
+      }
+    };
+    await Promise.all(Array.from({ length: Math.min(count, WAITING) }, work));
+    await walk.run();
+    // Some servers send HEAD to their error page, so a redirect that ends badly is asked for with GET.
+    for (const id of targets.redirectsProbedOnce()) {
+      const { reply } = targets.follow(id).end;
+      if (reply?.kind === "answer" && reply.status >= 400) targets.probeAgain(id);
+    }
+  }
+}
+
+/** The names of RFC 2606 fail everywhere, and this machine and its network are there without the internet. */
+function needsInternet(origin: string): boolean {
+  const hostname = hostnameOf(origin);
+  return (literalClass(hostname) ?? "public") === "public" && !/\.(invalid|test|example|local)$/.test(hostname);
+}
+
+/** If no host on the internet has answered, the fault is this machine's and not the links'. */
+export function forgiveIfOffline(targets: Targets): void {
+  let silent = 0;
+  for (const { origin, answered } of targets.outsideOrigins()) {
+    if (!needsInternet(origin)) continue;
+    if (answered) return;
+    silent++;
+  }
+  if (silent >= OFFLINE_HOSTS) targets.markOffline(needsInternet);
+}

@@ -1,0 +1,156 @@
+import { chunkMarkdown } from "../../content/extract/chunks.js";
+import { escapeText } from "../../content/markdown/escape.js";
+import type { Purpose, Usage } from "../../content/robots/usage.js";
+import type { Content, DocumentType, Metadata } from "../../model/document.js";
+import type { UrlRecord } from "../../model/records.js";
+import type { StoreReader } from "../../model/store.js";
+import { plural } from "../../model/units.js";
+import { LostPages } from "../../warc/damage.js";
+import type { Answer } from "../search/build/page-reader.js";
+import type { Readers } from "../search/build/readers.js";
+import type { IndexedDocument, IndexReader } from "../search/search-index.js";
+import type { Wishes } from "../search/wishes.js";
+
+/** A page's content as it is exported, or with `chunk` one part of it. */
+export interface Document {
+  url: string;
+  title: string;
+  type: DocumentType;
+  language?: string;
+  /** ISO 8601. */
+  fetchedAt: string;
+  rank?: number;
+  relevance?: number;
+  /** What its publisher permits (true) or refuses (false). Absent if nothing is stated. */
+  usage?: Usage;
+  /** Its publisher asks that no extract be shown in search results. */
+  noSnippet?: true;
+  /** Why its body could not be read. */
+  error?: string;
+  /** Which limit kept part of it from being read. */
+  note?: string;
+  metadata: Metadata;
+  /** The matches of each selector. */
+  fields?: Record<string, string[]>;
+  /** Which part this is, from 0, and the headings that it stands under. */
+  chunk?: number;
+  headings?: string[];
+  text: string;
+  markdown: string;
+}
+
+export interface Selection {
+  purpose?: Purpose;
+  minRelevance?: number;
+  select?: Record<string, string>;
+  chunk?: number;
+  onWarning?(message: string): void;
+  /** Hears of each indexed page that is left out because `select` cannot read its body. */
+  onLost?(fingerprint: number): void;
+}
+
+export interface Sources {
+  store: StoreReader;
+  index: IndexReader;
+  wishes: Wishes;
+}
+
+/** How many pages were left out for each reason. */
+export interface LeftOut {
+  refused: number;
+  irrelevant: number;
+}
+
+export interface Chosen {
+  indexed: IndexedDocument;
+  usage: Usage;
+  relevance: number | undefined;
+}
+
+export function isRelevant(record: UrlRecord | undefined, least: number | undefined): boolean {
+  return least === undefined || (record?.relevance ?? 0) >= least;
+}
+
+/** The indexed pages that the selection lets through, in batches. The others are counted in `leftOut`. */
+export async function* choose(sources: Sources, selection: Selection, leftOut: LeftOut): AsyncIterable<Chosen[]> {
+  for await (const batch of sources.index.documents()) {
+    const found = await sources.store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
+    const records = new Map(found.map((record) => [record.fingerprint, record]));
+    const chosen: Chosen[] = [];
+    for (const indexed of batch) {
+      const record = records.get(indexed.fingerprint);
+      const usage = await sources.wishes.usageOf(indexed);
+      if (selection.purpose && usage[selection.purpose] === false) leftOut.refused++;
+      else if (!isRelevant(record, selection.minRelevance)) leftOut.irrelevant++;
+      else chosen.push({ indexed, usage, relevance: record?.relevance });
+    }
+    yield chosen;
+  }
+}
+
+function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fields"], fieldNote?: string): Document {
+  const { source, title, language, rank, error, captions } = indexed;
+  const { markdown, metadata, note }: Pick<Content, "markdown" | "metadata" | "note"> = indexed.details();
+  return {
+    url: source.url,
+    title,
+    type: source.type,
+    language,
+    fetchedAt: new Date(indexed.fetchedAt).toISOString(),
+    rank,
+    relevance,
+    usage: Object.keys(usage).length > 0 ? usage : undefined,
+    noSnippet: source.noSnippet || undefined,
+    error,
+    note: note ?? fieldNote,
+    metadata: captions.length > 0 ? { ...metadata, captions } : metadata,
+    fields,
+    text: indexed.text() || captions.join("\n"),
+    markdown: markdown || captions.map((caption) => `*${escapeText(caption)}*`).join("\n\n"),
+  };
+}
+
+/** Selectors see the whole page, which the index does not keep, so for them HTML is read from the archive again. */
+async function fieldsOf(
+  batch: Chosen[],
+  select: Record<string, string>,
+  readers: Readers,
+): Promise<Map<number, Answer<"fields">>> {
+  const html = batch.map(({ indexed }) => indexed).filter(({ source }) => source.type === "html");
+  const asked = html.map(({ fingerprint, source }) => ({ fingerprint, source, select }));
+  const answers = await readers.ask("fields", asked);
+  return new Map(html.map(({ fingerprint }, at) => [fingerprint, answers[at]!]));
+}
+
+export async function* documentsOf(
+  batches: AsyncIterable<Chosen[]>,
+  { select, chunk: size, onWarning, onLost }: Selection,
+  readers: Readers,
+): AsyncIterable<Document> {
+  const noFields = select && Object.fromEntries(Object.keys(select).map((name) => [name, []]));
+  const lost = new LostPages();
+  const cut = { count: 0, example: "" };
+  for await (const batch of batches) {
+    const answers = select && (await fieldsOf(batch, select, readers));
+    for (const chosen of batch) {
+      const { fields, note, damage } = answers?.get(chosen.indexed.fingerprint) ?? {};
+      if (damage) {
+        lost.add(chosen.indexed.source.url, damage);
+        onLost?.(chosen.indexed.fingerprint);
+        continue;
+      }
+      const document = toDocument(chosen, noFields && { ...noFields, ...fields }, note);
+      if (document.note && cut.count++ === 0) cut.example = `${document.url} (${document.note})`;
+      if (size === undefined) yield document;
+      else
+        for (const [chunk, part] of chunkMarkdown(document.markdown, size).entries())
+          yield { ...document, chunk, ...part };
+    }
+  }
+  lost.report(onWarning);
+  if (cut.count === 0) return;
+  onWarning?.(
+    `Exported only part of ${plural(cut.count, "very large page")}${cut.count > 1 ? ", such as" : ":"} ${cut.example}. ` +
+      'Each has a "note". `dragline export mirror` saves whole files.',
+  );
+}

@@ -1,0 +1,78 @@
+import { LinkFlag, type StoredLink, unpackLinks } from "../../model/links.js";
+import type { StoreReader } from "../../model/store.js";
+import { revisionsAfter } from "../search/feed.js";
+import { isEndorsed } from "../search/standing.js";
+import { isRelevant, type LeftOut } from "./documents.js";
+import { csvLine } from "./escaping.js";
+import { jsonLines } from "./rows.js";
+
+export interface Edge {
+  source: string;
+  target: string;
+  kind: "redirect" | "link" | "embed" | "feed" | "listed" | "canonical";
+  nofollow: boolean;
+}
+
+export const GRAPH_FORMATS = ["csv", "jsonl", "dot"] as const;
+export type GraphFormat = (typeof GRAPH_FORMATS)[number];
+
+const LINKS_PER_LOOKUP = 2000;
+const KINDS: [flags: number, kind: Edge["kind"]][] = [
+  [LinkFlag.Redirect, "redirect"],
+  [LinkFlag.Link | LinkFlag.Forbidden, "link"],
+  [LinkFlag.Embed, "embed"],
+  [LinkFlag.Feed, "feed"],
+  [LinkFlag.Listed, "listed"],
+  [LinkFlag.Canonical, "canonical"],
+];
+
+interface Linking {
+  source: string;
+  links: StoredLink[];
+}
+
+/** One lookup for many pages, which then share their menus and one ordered pass over the store's index. */
+async function edgesFrom(store: StoreReader, pages: readonly Linking[]): Promise<Edge[]> {
+  const wanted = new Set(pages.flatMap(({ links }) => links.map(({ fingerprint }) => fingerprint)));
+  const urls = new Map((await store.findByFingerprint([...wanted])).map(({ fingerprint, url }) => [fingerprint, url]));
+  return pages.flatMap(({ source, links }) =>
+    links.flatMap(({ fingerprint, flags }) => {
+      const kind = KINDS.find(([bits]) => flags & bits)?.[1] ?? "link";
+      const target = urls.get(fingerprint);
+      return target ? { source, target, kind, nofollow: !isEndorsed(flags) } : [];
+    }),
+  );
+}
+
+/** The links of every fetched page, as they are stored: to a redirect, not to where it leads. */
+export async function* edgesOf(store: StoreReader, least: number | undefined, leftOut: LeftOut): AsyncIterable<Edge> {
+  let [pages, count]: [Linking[], number] = [[], 0];
+  for await (const batch of revisionsAfter(store, 0)) {
+    for (const { record, visit } of batch) {
+      if (record.state !== "fetched" || !visit?.links) continue;
+      if (!isRelevant(record, least)) {
+        leftOut.irrelevant++;
+        continue;
+      }
+      const links = unpackLinks(visit.links);
+      pages.push({ source: record.url, links });
+      count += links.length;
+      if (count < LINKS_PER_LOOKUP) continue;
+      yield* await edgesFrom(store, pages);
+      [pages, count] = [[], 0];
+    }
+  }
+  yield* await edgesFrom(store, pages);
+}
+
+export async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): AsyncIterable<string> {
+  if (format === "jsonl") return yield* jsonLines(edges);
+  const isDot = format === "dot";
+  yield isDot ? "digraph crawl {\n" : csvLine(["source", "target", "kind", "nofollow"]);
+  for await (const { source, target, kind, nofollow } of edges) {
+    yield isDot
+      ? `  ${JSON.stringify(source)} -> ${JSON.stringify(target)} [kind=${kind}, nofollow=${nofollow}];\n`
+      : csvLine([source, target, kind, String(nofollow)]);
+  }
+  if (isDot) yield "}\n";
+}

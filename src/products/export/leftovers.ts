@@ -1,0 +1,136 @@
+// Which files of an earlier export stay, although this one has nothing to write to them.
+
+import { productToken } from "../../content/robots/product-token.js";
+import { disallowingRule, parseRobots, type Robots, usageFor } from "../../content/robots/robots.js";
+import type { Purpose } from "../../content/robots/usage.js";
+import { LIMITS } from "../../model/limits.js";
+import { isOnly, LinkFlag } from "../../model/links.js";
+import { Lru } from "../../model/lru.js";
+import { DEFAULTS, type Settings } from "../../model/settings.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { plural } from "../../model/units.js";
+import { userAgentOf } from "../../net/identity.js";
+import { hostOf, originOf, targetOf, urlKey } from "../../url/key.js";
+import { crawlRules, judge } from "../../url/rules.js";
+import { Scope } from "../../url/scope.js";
+import { type ExportJob, pace } from "./job.js";
+import type { Entry } from "./manifest.js";
+import type { ManifestFolder } from "./manifest-folder.js";
+
+export interface LeftoverJob extends Omit<ExportJob, "archive"> {
+  purpose?: Purpose;
+  /** Whether a page that the crawl has fetched is missing from the export only because it could not be read. */
+  isUnread(page: PageRecord): boolean | Promise<boolean>;
+}
+
+/** Answers that say a page is no more. Any other error says only that this client did not get it this time. */
+const GONE = new Set([404, 410, 451]);
+/** Whether a URL is skipped for one of these depends on which links to it were seen. */
+const BY_LINKS = new Set(["depth", "scope", "extension", "nofollow"]);
+const ORIGINS_KEPT = 100;
+
+function isMissed({ record: { state, reason }, visit }: PageRecord): boolean {
+  if (state === "fetched") return (visit?.status ?? 0) >= 400 && !GONE.has(visit!.status!);
+  return state === "queued" || state === "failed" || reason === "limit";
+}
+
+async function landingOf(store: StoreReader, url: string): Promise<PageRecord | undefined> {
+  let page = await store.page(urlKey(url));
+  for (let hops = 0; hops < LIMITS.redirects && page?.record.state === "fetched" && page.visit?.location; hops++) {
+    page = await store.page(urlKey(page.visit.location));
+  }
+  return page;
+}
+
+/** Whether the crawl has missed a page that may lead to others. No crawl knows which those would have been. */
+async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolean> {
+  for await (const batch of job.store.pages({})) {
+    await pace(job);
+    for (const { record } of batch.filter(isMissed)) {
+      const { url, state, flags } = record;
+      const name = folder.fileOf(url);
+      if (isOnly(flags, LinkFlag.Guess) && !(flags & LinkFlag.Sitemap)) continue;
+      if (
+        !(flags & (LinkFlag.Link | LinkFlag.Seed | LinkFlag.Listed | LinkFlag.Feed | LinkFlag.Sitemap)) &&
+        !/\.(css|m?js)$/.test(name ?? "")
+      )
+        continue;
+      // A page that never had a file, such as one behind a login, may always have been refused.
+      if (state !== "fetched" || name || flags & LinkFlag.Seed) return true;
+    }
+  }
+  return false;
+}
+
+/** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
+function seemsDown(folder: ManifestFolder): boolean {
+  const { written, unchanged } = folder.changes;
+  let leftovers = 0;
+  for (const _ of folder.leftovers()) leftovers++;
+  return leftovers >= Math.max(5, 4 * (written + unchanged));
+}
+
+/** Whether a page gave no content of its own, at a first visit that no recrawl has confirmed. */
+async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
+  const { record, visit } = (await store.page(urlKey(url))) ?? {};
+  if (!record) return true;
+  const isEmpty = visit?.status !== 200 || visit.bytes === 0 || record.duplicateOf !== undefined || record.soft404;
+  return record.state === "fetched" && !record.watch && isEmpty;
+}
+
+/** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
+async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry) => Promise<boolean>> {
+  const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
+  const scope = new Scope(settings.ascend && settings.scope === "prefix" ? "host" : settings.scope);
+  for (const root of await store.roots()) scope.add(root);
+  const rules = crawlRules(settings, scope, false, []);
+  const agent = productToken(userAgentOf(settings));
+  const known = new Lru<string, Robots>(ORIGINS_KEPT);
+  return async ([url, name]) => {
+    const [origin, target] = [originOf(url), targetOf(url)];
+    let robots = known.get(origin);
+    if (!robots) {
+      const [host] = await store.hosts([hostOf(origin)]);
+      robots = parseRobots(Buffer.from(host?.robots[origin]?.text ?? "", "latin1"), agent);
+      known.set(origin, robots);
+    }
+    if (purpose && usageFor(robots, target)[purpose] === false) return false;
+    if (!settings.ignoreRobots && disallowingRule(robots, target)) return false;
+    const flags = /\.(md|html)$/.test(name) ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
+    return !judge(rules, {
+      url,
+      key: urlKey(url),
+      origin,
+      flags,
+      depth: 0,
+      chain: undefined,
+      hints: undefined,
+      auxiliary: false,
+    });
+  };
+}
+
+/** Keeps the files of the pages that the crawl has missed or cannot read, and yields them. The folder removes the rest. */
+export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): AsyncIterable<Entry> {
+  let gaps: Promise<boolean> | undefined;
+  let admits: Awaited<ReturnType<typeof admission>> | undefined;
+  const isDown = seemsDown(folder);
+  for (const entry of folder.leftovers()) {
+    await pace(job);
+    const page = await landingOf(job.store, entry[0]);
+    const isUnreached = !page || (page.record.state === "skipped" && BY_LINKS.has(page.record.reason!));
+    if (isUnreached) gaps ??= hasGaps(job, folder);
+    const isLost = isDown && (await mayBeOutage(job.store, entry[0]));
+    if (!isLost && !(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) continue;
+    admits ??= await admission(job);
+    if ((await admits(entry)) && folder.keep(entry)) yield entry;
+  }
+}
+
+export function reportKept(kept: number, { onWarning }: Pick<ExportJob, "onWarning">): void {
+  if (kept === 0) return;
+  onWarning?.(
+    `Kept ${plural(kept, "file")} from an earlier export, for pages that this crawl has not got or cannot read. ` +
+      "`dragline why URL` gives the cause. An export to an empty folder leaves them out.",
+  );
+}

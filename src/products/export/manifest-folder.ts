@@ -1,0 +1,245 @@
+import { createHash } from "node:crypto";
+import {
+  accessSync,
+  appendFileSync,
+  constants,
+  createReadStream,
+  existsSync,
+  lstatSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmdirSync,
+  rmSync,
+  type Stats,
+  writeFileSync,
+} from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { dirname, join, posix, resolve } from "node:path";
+import { errorCode, InputError } from "../../model/errors.js";
+import { fileNamesFor, foldedName } from "./file-names.js";
+import { type Entry, entryLine, Manifest } from "./manifest.js";
+import { explainWriting, inPieces } from "./output.js";
+
+/** What became of the files of URLs. */
+export interface FolderChanges {
+  written: number;
+  unchanged: number;
+  removed: number;
+  /** Files of an earlier export that stay, since the crawl has missed their pages or cannot read them. */
+  kept: number;
+}
+
+const MANIFEST = "manifest.json";
+/** Lists new files until the manifest does, so that those of an export that was cut off are still known as ours. */
+const JOURNAL = ".manifest.journal";
+const PARTIAL = ".manifest.partial-";
+
+function statsOf(path: string): Stats | undefined {
+  return lstatSync(path, { throwIfNoEntry: false });
+}
+
+/** It does not list the folder, which may hold a million files and is asked about for each one removed. */
+function removeIfEmpty(folder: string): boolean {
+  try {
+    rmdirSync(folder);
+    return true;
+  } catch (error) {
+    if (/^(ENOTEMPTY|EEXIST)$/.test(errorCode(error))) return false;
+    throw error;
+  }
+}
+
+async function digestOf(path: string): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of createReadStream(path)) hash.update(chunk);
+  return hash.digest("hex");
+}
+
+/** A folder with a file for each URL, and a manifest.json of them. It changes no file that is not listed there. */
+export class ManifestFolder {
+  readonly #path: string;
+  readonly #extras: readonly string[];
+  readonly #manifest = new Manifest();
+  readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, kept: 0 };
+  #partials = 0;
+
+  private constructor(path: string, extras: readonly string[]) {
+    this.#path = resolve(path);
+    this.#extras = extras;
+  }
+
+  /** Throws what `fill` would throw at its start, and changes nothing. */
+  static async check(path: string, extras: readonly string[]): Promise<void> {
+    const folder = new ManifestFolder(path, extras);
+    await folder.#use(() => folder.#read());
+  }
+
+  /**
+   * Runs an export, and then removes the files of the URLs that it did not name. `extras` are the names of the
+   * files that it writes at the top beside those of URLs.
+   */
+  static async fill(
+    path: string,
+    extras: readonly string[],
+    work: (folder: ManifestFolder) => Promise<void>,
+  ): Promise<FolderChanges> {
+    const folder = new ManifestFolder(path, extras);
+    await folder.#use(async () => {
+      await folder.#read();
+      folder.#begin();
+      await work(folder);
+      await folder.#finish();
+    });
+    return folder.#changes;
+  }
+
+  get changes(): Readonly<FolderChanges> {
+    return this.#changes;
+  }
+
+  /** The relative path of a URL's file: the one that it had before, or the most readable that is free. */
+  nameFor(url: string, extension: string): string {
+    const kept = this.#manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");
+    const name = kept ?? this.#freeName(url, extension);
+    if (!kept) appendFileSync(this.#at(JOURNAL), `\n${entryLine([url, name])}`);
+    this.#manifest.want([url, name]);
+    return name;
+  }
+
+  /** Takes back a name that `nameFor` gave. A file that has it already is then a leftover. */
+  withdraw(entry: Entry): void {
+    this.#manifest.withdraw(entry);
+  }
+
+  /** The file that a URL has now, from this export or an earlier one. */
+  fileOf(url: string): string | undefined {
+    return this.#manifest.namesOf(url).find((name) => this.#holds(name) === "file");
+  }
+
+  /** The entries of earlier exports that this one has neither named nor kept. */
+  leftovers(): Iterable<Entry> {
+    return this.#manifest.unwanted();
+  }
+
+  /** Spares a leftover. Returns whether its file is still there. */
+  keep(entry: Entry): boolean {
+    if (this.#holds(entry[1]) !== "file") return false;
+    this.#manifest.want(entry);
+    this.#changes.kept++;
+    return true;
+  }
+
+  /** Writes files a second time, which the changes do not count. */
+  async again(work: () => Promise<void>): Promise<void> {
+    const counted = { ...this.#changes };
+    await work();
+    Object.assign(this.#changes, counted);
+  }
+
+  /** Lists a URL under the file of another. */
+  alias(url: string, name: string): void {
+    this.#manifest.alias([url, name]);
+  }
+
+  /** Writes the file of a name that `nameFor` gave, unless it has this content already. */
+  write(name: string, content: string | Uint8Array): void {
+    const [path, bytes] = [this.#at(name), typeof content === "string" ? Buffer.from(content) : content];
+    if (statsOf(path)?.size === bytes.length && readFileSync(path).equals(bytes)) return void this.#changes.unchanged++;
+    mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
+    writeFileSync(path, bytes);
+    this.#changes.written++;
+  }
+
+  /** The same for content of any size. */
+  async writeLarge(name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
+    this.#changes[(await this.stream(name, content)) ? "written" : "unchanged"]++;
+  }
+
+  /** The same for the extras, which are not counted. Returns whether the file changed. */
+  async stream(name: string, content: AsyncIterable<string | Uint8Array>): Promise<boolean> {
+    const [path, partial] = [this.#at(name), this.#at(`${PARTIAL}${this.#partials++}`)];
+    try {
+      await writeFile(partial, content);
+      const before = statsOf(path);
+      const mayBeSame = before?.isFile() && before.size === statsOf(partial)?.size;
+      if (mayBeSame && (await digestOf(path)) === (await digestOf(partial))) return false;
+      mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
+      renameSync(partial, path);
+      return true;
+    } finally {
+      rmSync(partial, { force: true });
+    }
+  }
+
+  async #use(work: () => Promise<void>): Promise<void> {
+    try {
+      await work();
+    } catch (error) {
+      throw explainWriting(error, this.#path);
+    } finally {
+      this.#manifest.close();
+    }
+  }
+
+  async #read(): Promise<void> {
+    if (statsOf(this.#path)?.isFile()) {
+      throw new InputError(`${this.#path} is a file, and this export is a folder of files. Name a folder with --out.`);
+    }
+    let existing = this.#path;
+    while (!existsSync(existing) && dirname(existing) !== existing) existing = dirname(existing);
+    accessSync(existing, constants.W_OK);
+    const isOurs = existsSync(this.#at(MANIFEST)) || existsSync(this.#at(JOURNAL));
+    const taken = isOurs ? undefined : this.#extras.find((name) => statsOf(this.#at(name)));
+    if (taken) {
+      throw new InputError(`${this.#at(taken)} would be replaced. Move it away, or name another folder with --out.`);
+    }
+    await this.#manifest.load(this.#at(MANIFEST), "manifest");
+    await this.#manifest.load(this.#at(JOURNAL), "journal");
+  }
+
+  #begin(): void {
+    mkdirSync(this.#path, { recursive: true });
+    if (statsOf(this.#at(JOURNAL))?.isSymbolicLink()) rmSync(this.#at(JOURNAL));
+    appendFileSync(this.#at(JOURNAL), "");
+    // Left by an export that was killed.
+    for (const name of readdirSync(this.#path)) if (name.startsWith(PARTIAL)) rmSync(this.#at(name));
+  }
+
+  async #finish(): Promise<void> {
+    for (const [, name] of this.leftovers()) {
+      if (this.#holds(name) !== "file") continue;
+      rmSync(this.#at(name));
+      this.#changes.removed++;
+      let folder = posix.dirname(name);
+      while (folder !== "." && removeIfEmpty(this.#at(folder))) folder = posix.dirname(folder);
+    }
+    await this.stream(MANIFEST, inPieces(this.#manifest.lines()));
+    rmSync(this.#at(JOURNAL));
+  }
+
+  #freeName(url: string, extension: string): string {
+    const names = fileNamesFor(url, extension)[Symbol.iterator]();
+    for (;;) {
+      const name = this.#manifest.inKnownFolders(names.next().value);
+      if ([MANIFEST, ...this.#extras].some((own) => foldedName(name).startsWith(`${foldedName(own)}/`))) continue;
+      if (!this.#manifest.clashes(name) && this.#holds(name) === "nothing") return name;
+    }
+  }
+
+  /** What is at a name. A symbolic link on the way counts as `other`, since it could lead out of the folder. */
+  #holds(name: string): "nothing" | "file" | "other" {
+    const parts = name.split("/");
+    for (let depth = 1; depth <= parts.length; depth++) {
+      const stats = statsOf(join(this.#path, ...parts.slice(0, depth)));
+      if (!stats) return "nothing";
+      if (!stats.isDirectory()) return depth === parts.length && stats.isFile() ? "file" : "other";
+    }
+    return "other";
+  }
+
+  #at(name: string): string {
+    return join(this.#path, name);
+  }
+}

@@ -1,0 +1,67 @@
+import { Context, FOREIGN } from "../../../content/html/context.js";
+import { attributeHolds } from "../../../content/html/link-table.js";
+import { type AttributeSpan, MarkupCursor } from "../../../content/html/markup-cursor.js";
+import { Token } from "../../../content/html/tokenizer.js";
+
+export interface Span {
+  start: number;
+  end: number;
+}
+
+/** It spans the name and the value, with its quotes. */
+export interface SourceAttribute extends Span {
+  name: string;
+  value: Span;
+  /** One of `Holds`, if the crawler reads the attribute, and else 0. */
+  holds: number;
+}
+
+export interface StartTag {
+  kind: "tag";
+  name: string;
+  nameEnd: number;
+  /** Whether it is in the page itself, and not in a template, a shadow root or a drawing. */
+  isInPage: boolean;
+  attributes: SourceAttribute[];
+}
+
+export interface StyleText extends Span {
+  kind: "style";
+  /** Whether character references count in it. */
+  isEscaped: boolean;
+}
+
+function toAttribute(html: string, { nameStart, nameEnd, valueStart, valueEnd }: AttributeSpan): SourceAttribute {
+  const isQuoted = valueStart > nameEnd && /["']/.test(html[valueStart - 1]!);
+  const [name, end] = [html.slice(nameStart, nameEnd).toLowerCase(), isQuoted ? valueEnd + 1 : valueEnd];
+  return { name, start: nameStart, end, value: { start: valueStart, end: valueEnd }, holds: 0 };
+}
+
+/** The start tags and style sheets of a page, read as the crawler reads them, with their places in the text. */
+export function* partsOf(html: string, xml: boolean): Iterable<StartTag | StyleText> {
+  // Markup is ASCII. With one byte for every other code unit, the tokenizer's offsets are indexes of the text.
+  const cursor = new MarkupCursor(Buffer.from(html.replace(/[\u0100-\uffff]/g, "\x80"), "latin1"), xml);
+  const { token } = cursor;
+  for (;;) {
+    const kind = cursor.next();
+    const { start, end, nameEnd, tag } = token;
+    if (cursor.around & Context.StyleSheet) {
+      yield { kind: "style", start: token.textStart, end: token.textEnd, isEscaped: true };
+      if (kind === Token.Cdata) yield { kind: "style", start, end, isEscaped: false };
+    }
+    if (kind === Token.End) return;
+    if (kind !== Token.StartTag) continue;
+
+    const { inside, rawTextEnd } = cursor;
+    const attributes = cursor.attributes.map((span) => toAttribute(html, span));
+    for (const id of token.attributes.slice(0, token.attributeCount)) {
+      const attribute = attributes.find(({ value }) => value.start === token.valueStarts[id]);
+      if (attribute) attribute.holds = attributeHolds(tag, inside, id);
+    }
+    const name = html.slice(start + 1, nameEnd).toLowerCase();
+    yield { kind: "tag", name, nameEnd, isInPage: !(inside & (FOREIGN | Context.Inert | Context.Shadow)), attributes };
+    if (name !== "style" || rawTextEnd === undefined) continue;
+    const isEscaped = xml && !html.slice(end, rawTextEnd).includes("<![CDATA[");
+    yield { kind: "style", start: end, end: rawTextEnd, isEscaped };
+  }
+}

@@ -1,0 +1,147 @@
+import { fingerprintOf } from "../../../model/hash.js";
+import { LIMITS } from "../../../model/limits.js";
+import { Lru } from "../../../model/lru.js";
+import type { WarcPosition } from "../../../model/records.js";
+import { Scratch } from "../../../store/sqlite/scratch.js";
+
+/** What a URL's file is made from. */
+export interface Content {
+  mediaType: string;
+  record: WarcPosition;
+  /** Of the file, with its dot. */
+  extension: string;
+  /** The record holds what a browser made of the page. */
+  isRendered?: boolean;
+}
+
+export interface Target {
+  key: string;
+  url: string;
+  content?: Content;
+  /** The fingerprint of the URL that stands for this one: where it redirects to, or what it is a copy of. */
+  leadsTo?: number;
+  /** What a redirect adds, with its `#`. */
+  fragment?: string;
+}
+
+export interface SavedFile extends Content {
+  key: string;
+  url: string;
+  name: string;
+}
+
+/** The URL with a file of its own at which another ends up. */
+export interface Landing {
+  fingerprint: number;
+  name: string;
+  fragment: string;
+  /** It is a script or a style sheet with more than ASCII in it. */
+  borrowsCharset: boolean;
+}
+
+interface Row {
+  id: number;
+  key: string;
+  url: string;
+  content: string | null;
+  leads_to: number | null;
+  fragment: string;
+  name: string;
+  borrows_charset: number;
+}
+
+const GROUPS = {
+  files: "leads_to IS NULL AND content IS NOT NULL AND id > ? ORDER BY id",
+  aliases: "leads_to IS NOT NULL AND id > ? ORDER BY id",
+  /** Last first, so that a page mostly comes after those that it links to. */
+  copies: "leads_to IS NOT NULL AND content IS NOT NULL AND id < ? ORDER BY id DESC",
+};
+const ROWS_PER_READ = 1000;
+const REMEMBERED = 20_000;
+
+/** Which URL leads to which file. It is a temporary database, and so a snapshot of a crawl that may be running. */
+export class Targets {
+  readonly #scratch = new Scratch();
+  #found = new Lru<string, Landing | null>(REMEMBERED);
+
+  constructor() {
+    this.#scratch.exec(`
+      CREATE TABLE targets (
+        id INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, content TEXT,
+        leads_to INTEGER, fragment TEXT NOT NULL, name TEXT NOT NULL DEFAULT '', borrows_charset INTEGER NOT NULL DEFAULT 0
+      );
+      CREATE INDEX targets_by_fingerprint ON targets (fingerprint)`);
+  }
+
+  add({ key, url, content, leadsTo, fragment = "" }: Target): void {
+    const query = "INSERT INTO targets (fingerprint, key, url, content, leads_to, fragment) VALUES (?, ?, ?, ?, ?, ?)";
+    this.#scratch.sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), leadsTo, fragment);
+  }
+
+  remove(key: string): void {
+    this.#scratch.sql("DELETE FROM targets WHERE fingerprint = ? AND key = ?").run(fingerprintOf(key), key);
+    this.#found = new Lru(REMEMBERED);
+  }
+
+  /** Leads a URL to a file that is not written this time. */
+  keep(key: string, url: string, name: string): void {
+    this.remove(key);
+    this.add({ key, url });
+    this.name(key, name);
+  }
+
+  /** Gives a copy a file of its own. */
+  separate(key: string): void {
+    this.#set(key, "leads_to", null);
+  }
+
+  name(key: string, name: string): void {
+    this.#set(key, "name", name);
+  }
+
+  noteBorrowsCharset(key: string): void {
+    this.#set(key, "borrows_charset", 1);
+  }
+
+  /** The targets may be changed meanwhile. An alias has no content, and no target has a name until it is given one. */
+  *list(group: keyof typeof GROUPS): Iterable<SavedFile> {
+    const query = this.#scratch.sql(`SELECT * FROM targets WHERE ${GROUPS[group]} LIMIT ${ROWS_PER_READ}`);
+    let rows = query.all(group === "copies" ? Number.MAX_SAFE_INTEGER : 0) as Row[];
+    for (; rows.length > 0; rows = query.all(rows.at(-1)!.id) as Row[]) {
+      for (const { key, url, name, content } of rows) yield { key, url, name, ...JSON.parse(content ?? "{}") };
+    }
+  }
+
+  find(key: string): Landing | undefined {
+    let landing = this.#found.get(key);
+    if (landing === undefined) {
+      landing = this.landingOf(fingerprintOf(key)) ?? null;
+      this.#found.set(key, landing);
+    }
+    return landing ?? undefined;
+  }
+
+  landingOf(start: number): Landing | undefined {
+    let [fingerprint, fragment] = [start, ""];
+    // After the redirects may come a spelling and a copy.
+    for (let hop = 0; hop <= LIMITS.redirects + 2; hop++) {
+      const row = this.#scratch.sql("SELECT * FROM targets WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
+      if (!row) break;
+      if (row.leads_to === null)
+        return { fingerprint, name: row.name, fragment, borrowsCharset: !!row.borrows_charset };
+      [fingerprint, fragment] = [row.leads_to, row.fragment || fragment];
+    }
+    return undefined;
+  }
+
+  close(): void {
+    this.#scratch.close();
+  }
+
+  #set(key: string, column: keyof Row, value: string | number | null): void {
+    this.#scratch
+      .sql(`UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`)
+      .run(value, fingerprintOf(key), key);
+    this.#found = new Lru(REMEMBERED);
+  }
+}

@@ -1,0 +1,166 @@
+import type { VisitRecord } from "../../../model/records.js";
+import { Scratch } from "../../../store/sqlite/scratch.js";
+import { RECORD_END } from "../../../warc/records.js";
+import type { ScannedRecord } from "../../../warc/scan.js";
+import { pywbKey, searchableUrl } from "./index-keys.js";
+import { asGet } from "./request-query.js";
+
+/** A WARC header or an HTTP head, and what follows it. */
+class Message {
+  readonly head: string;
+  readonly rest: Buffer;
+
+  constructor(bytes: Buffer) {
+    const end = bytes.indexOf(RECORD_END);
+    this.head = bytes.toString("latin1", 0, end < 0 ? undefined : end);
+    this.rest = bytes.subarray(this.head.length + RECORD_END.length);
+  }
+
+  field(name: string): string | undefined {
+    return new RegExp(`\\n${name}:(.*)`, "i").exec(this.head)?.[1]?.trim();
+  }
+
+  get mediaType(): string | undefined {
+    return this.field("Content-Type")?.replace(/\s*;.*/, "");
+  }
+}
+
+interface Capture {
+  url: string;
+  timestamp: string;
+  /** The URL that it is sorted under. */
+  lookup: string;
+  fields: Record<string, string | undefined>;
+}
+
+/** A page as `pages.jsonl` lists it. */
+export interface ListedPage {
+  id: string;
+  url: string;
+  ts: string;
+  title: string | undefined;
+}
+
+const SCHEMA = `
+  CREATE TABLE captures (
+    url TEXT NOT NULL, timestamp TEXT NOT NULL, status INTEGER, digest TEXT, is_revisit INTEGER NOT NULL, fields TEXT NOT NULL
+  );
+  -- Each URL's version as the crawl holds it, and where its records begin.
+  CREATE TABLE versions (url TEXT NOT NULL, status INTEGER, digest TEXT, file TEXT NOT NULL, listing TEXT);
+  CREATE TABLE starts (file TEXT, offset INTEGER, PRIMARY KEY (file, offset)) WITHOUT ROWID;
+  CREATE TABLE lines (line TEXT NOT NULL)`;
+
+const IS_VERSION = "url = versions.url AND status = versions.status AND digest = versions.digest";
+/**
+ * Replay tools show a URL's latest capture. So whatever came after the version that the crawl holds is taken out, such
+ * as an error or a maintenance page that it did not believe. What a rendered page loaded has no version, and there the
+ * last response that was no refusal stands for one.
+ */
+const SETTLE = `
+  CREATE INDEX payloads ON captures (digest) WHERE NOT is_revisit;
+  DELETE FROM captures AS revisit
+    WHERE is_revisit AND NOT EXISTS (SELECT 1 FROM captures WHERE digest = revisit.digest AND NOT is_revisit);
+  CREATE INDEX captures_by_url ON captures (url, timestamp);
+  CREATE TABLE latest (url TEXT PRIMARY KEY, timestamp TEXT) WITHOUT ROWID;
+  INSERT INTO latest SELECT url, max(timestamp) FROM captures WHERE status < 400 OR status IN (404, 410) GROUP BY url;
+  REPLACE INTO latest SELECT url, max(timestamp) FROM versions JOIN captures USING (url, status, digest) GROUP BY url;
+  DELETE FROM captures WHERE timestamp > (SELECT timestamp FROM latest WHERE url = captures.url)`;
+
+/** The CDXJ index of the responses in WARC files, and the list of pages. Both are made in a temporary database. */
+export class CaptureIndex {
+  readonly #scratch = new Scratch();
+  /** The latest response, which waits for the request that follows it. */
+  #pending: Capture | undefined;
+
+  constructor() {
+    this.#scratch.exec(SCHEMA);
+  }
+
+  /** Takes a URL's current visit. */
+  addVersion(url: string, { status, digest, record, revisit }: VisitRecord, listing: ListedPage | undefined): void {
+    if (!record) return;
+    const values = [url, status, `sha256:${digest}`, record.file, listing && JSON.stringify(listing)];
+    this.#scratch.sql("INSERT INTO versions VALUES (?, ?, ?, ?, ?)").run(...values);
+    for (const { file, offset } of revisit ? [record, revisit] : [record])
+      this.#scratch.sql("INSERT OR IGNORE INTO starts VALUES (?, ?)").run(file, offset);
+  }
+
+  /** Where the next record of a current version begins. Searching the bytes could find one inside a crawled body. */
+  startAfter(file: string, offset: number): number | undefined {
+    const query = this.#scratch.sql("SELECT min(offset) FROM starts WHERE file = ? AND offset > ?");
+    return (query.pluck().get(file, offset) as number | null) ?? undefined;
+  }
+
+  /** Takes every record, in order. */
+  add({ start, offset, length }: ScannedRecord, filename: string): void {
+    const warc = new Message(start);
+    const [type, url] = [warc.field("WARC-Type"), warc.field("WARC-Target-URI")];
+    const http = (): Message => new Message(warc.rest.subarray(0, Number(warc.field("Content-Length"))));
+    if (type === "request" && this.#pending && this.#pending.url === url) addRequest(this.#pending, http());
+    this.#flush();
+    if (!url || (type !== "response" && type !== "revisit")) return;
+    const response = http();
+    const status = /^\S+ (\d+)/.exec(response.head)?.[1];
+    // It says only that the capture before it still holds, and would be replayed as an empty page.
+    if (status === "304") return;
+    const mime = type === "revisit" ? "warc/revisit" : (response.mediaType ?? "unk");
+    const fields = {
+      url,
+      mime,
+      status,
+      digest: warc.field("WARC-Payload-Digest"),
+      length: `${length}`,
+      offset: `${offset}`,
+      filename,
+    };
+    this.#pending = { url, timestamp: warc.field("WARC-Date")!.replace(/\D/g, ""), lookup: url, fields };
+  }
+
+  /** Ends the adding, and counts the captures that are indexed and their lines. */
+  finish(): { captures: number; lines: number } {
+    this.#flush();
+    this.#scratch.exec(SETTLE);
+    const counts = { captures: 0, lines: 0 };
+    for (const rows of this.#scratch.batches<{ url: string; timestamp: string; fields: string }>("captures")) {
+      for (const { url, timestamp, fields } of rows) {
+        counts.captures++;
+        for (const key of new Set([searchableUrl(url), pywbKey(url)])) {
+          this.#scratch.sql("INSERT INTO lines VALUES (?)").run(`${key} ${timestamp} ${fields}\n`);
+          counts.lines++;
+        }
+      }
+    }
+    return counts;
+  }
+
+  /** After `finish`: each version, and whether one of its captures is in the index. */
+  versions(): Iterable<{ url: string; file: string; listing: string | null; isCaptured: number }> {
+    const query = `SELECT url, file, listing, EXISTS (SELECT 1 FROM captures WHERE ${IS_VERSION}) AS isCaptured FROM versions`;
+    return this.#scratch.sql(query).iterate() as ReturnType<CaptureIndex["versions"]>;
+  }
+
+  /** In the order of their bytes. */
+  *lines(): Iterable<string> {
+    yield* this.#scratch.sql("SELECT line FROM lines ORDER BY line").pluck().iterate() as Iterable<string>;
+  }
+
+  close(): void {
+    this.#scratch.close();
+  }
+
+  #flush(): void {
+    if (!this.#pending) return;
+    const { lookup, timestamp, fields } = this.#pending;
+    const values = [lookup, timestamp, fields.status, fields.digest, Number(fields.mime === "warc/revisit")];
+    this.#scratch.sql("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?)").run(...values, JSON.stringify(fields));
+    this.#pending = undefined;
+  }
+}
+
+function addRequest(capture: Capture, request: Message): void {
+  const method = request.head.split(" ", 1)[0]!;
+  if (method === "GET") return;
+  const { url, requestBody } = asGet(capture.url, method, request.mediaType ?? "", request.rest);
+  capture.lookup = url;
+  Object.assign(capture.fields, { method, requestBody: requestBody || undefined });
+}

@@ -1,0 +1,96 @@
+import { LIMITS } from "../../../model/limits.js";
+import { unpackLinks } from "../../../model/links.js";
+import type { StoreReader } from "../../../model/store.js";
+import { revisionsAfter } from "../feed.js";
+import type { IndexWriter } from "../search-index.js";
+import { passesRank } from "../standing.js";
+import { EdgeList } from "./edge-list.js";
+import { pageRank } from "./pagerank.js";
+
+/** Numbers by fingerprint, with open addressing: a Map would take five times the memory. */
+class NodeTable {
+  readonly #keys: Float64Array;
+  readonly #values: Int32Array;
+
+  constructor(capacity: number) {
+    const slots = 2 ** Math.ceil(Math.log2(1.5 * capacity + 2));
+    this.#keys = new Float64Array(slots).fill(-1);
+    this.#values = new Int32Array(slots).fill(-1);
+  }
+
+  /** -1 if it is absent. */
+  get(fingerprint: number): number {
+    return this.#values[this.#slotOf(fingerprint)]!;
+  }
+
+  set(fingerprint: number, value: number): void {
+    const slot = this.#slotOf(fingerprint);
+    this.#keys[slot] = fingerprint;
+    this.#values[slot] = value;
+  }
+
+  #slotOf(fingerprint: number): number {
+    const mask = this.#keys.length - 1;
+    let slot = fingerprint & mask;
+    while (this.#keys[slot] !== fingerprint && this.#keys[slot] !== -1) slot = (slot + 1) & mask;
+    return slot;
+  }
+}
+
+/** Numbers the pages, and gives each redirect and duplicate the number of its final page. */
+async function numberNodes(index: IndexWriter): Promise<{ pages: Float64Array; table: NodeTable }> {
+  const [pages, aliases, targets]: [number[], number[], number[]] = [[], [], []];
+  for await (const batch of index.nodes()) {
+    for (const { fingerprint, alias } of batch) {
+      (alias === undefined ? pages : aliases).push(fingerprint);
+      if (alias !== undefined) targets.push(alias);
+    }
+  }
+  const table = new NodeTable(pages.length + aliases.length);
+  for (const [node, fingerprint] of pages.entries()) table.set(fingerprint, node);
+  for (let hop = 0, grew = true; grew && hop <= LIMITS.redirects; hop++) {
+    grew = false;
+    for (const [at, fingerprint] of aliases.entries()) {
+      const node = table.get(targets[at]!);
+      if (node < 0 || table.get(fingerprint) >= 0) continue;
+      table.set(fingerprint, node);
+      grew = true;
+    }
+  }
+  return { pages: Float64Array.from(pages), table };
+}
+
+/** Ranks the fetched pages by the links among them. Edges that outgrow memory go to `scratchFile` meanwhile. */
+export async function rankPages(
+  store: StoreReader,
+  index: IndexWriter,
+  scratchFile: string,
+  pause: () => Promise<void>,
+): Promise<void> {
+  const { pages, table } = await numberNodes(index);
+  const edges = new EdgeList(scratchFile);
+  // A crawl that is running may revise a page that was already read here.
+  const isRead = new Uint8Array(pages.length);
+  const lastLinkedFrom = new Int32Array(pages.length).fill(-1);
+  try {
+    for await (const batch of revisionsAfter(store, 0)) {
+      for (const { record, visit } of batch) {
+        const source = table.get(record.fingerprint);
+        if (pages[source] !== record.fingerprint || isRead[source] || !visit?.links) continue;
+        isRead[source] = 1;
+        const targets: number[] = [];
+        for (const { fingerprint, flags } of unpackLinks(visit.links)) {
+          const target = passesRank(flags) ? table.get(fingerprint) : -1;
+          if (target < 0 || target === source || lastLinkedFrom[target] === source) continue;
+          lastLinkedFrom[target] = source;
+          targets.push(target);
+        }
+        edges.add(source, targets);
+      }
+      await pause();
+    }
+    await index.setRanks(pages, await pageRank(pages.length, edges, pause));
+  } finally {
+    edges.close();
+  }
+}

@@ -1,0 +1,74 @@
+import { availableParallelism } from "node:os";
+import { builtModule } from "../../../model/built.js";
+import { errorCode } from "../../../model/errors.js";
+import { ThreadPool } from "../../../threads/pool.js";
+import {
+  type Answer,
+  type Asked,
+  needsIsolation,
+  PageReader,
+  type Question,
+  type ReadJob,
+  unreadable,
+} from "./page-reader.js";
+
+/** A thread takes about as long to start and warm up as this many pages take to read. */
+const PAGES_PER_THREAD = 250;
+/** The one thread that writes the index can keep up with about this many. */
+const MAX_THREADS = 8;
+const FILES_PER_PROCESS = 20;
+const PAGES_PER_JOB = 16;
+
+/** Shares the reading of archived pages among threads, and that of PDF and media among child processes. */
+export class Readers {
+  readonly #pool: ThreadPool<ReadJob, Answer<Question>[]>;
+  readonly #threads: number;
+  /** The first also reads HTML and text when no thread is worth starting. */
+  readonly #local: PageReader[];
+  #files = 0;
+
+  /** `pages` is about how many will be asked for. `threads` overrides the choice by that and by the cores. */
+  constructor(archive: string, pages: number, threads?: number) {
+    const worthwhile = Math.min(availableParallelism(), MAX_THREADS, Math.floor(pages / PAGES_PER_THREAD));
+    this.#threads = threads ?? worthwhile;
+    this.#pool = new ThreadPool(builtModule("products/search/build/worker.js"), archive);
+    const processes = threads ?? Math.min(availableParallelism(), MAX_THREADS);
+    this.#local = Array.from({ length: processes }, () => new PageReader(archive));
+  }
+
+  /** The responses, in the order of the pages. */
+  async ask<Q extends Question>(question: Q, pages: readonly Asked<Q>[]): Promise<Answer<Q>[]> {
+    const jobs: Promise<Answer<Q>[]>[] = [];
+    for (let start = 0, end = 1; start < pages.length; start = end++) {
+      if (needsIsolation(pages[start]!.source)) {
+        const reader = this.#local[this.#files < FILES_PER_PROCESS ? 0 : this.#files % this.#local.length]!;
+        this.#files++;
+        jobs.push(reader.answer({ question, pages: [pages[start]!] }));
+        continue;
+      }
+      while (end < Math.min(pages.length, start + PAGES_PER_JOB) && !needsIsolation(pages[end]!.source)) end++;
+      jobs.push(this.#run({ question, pages: pages.slice(start, end) }));
+    }
+    return (await Promise.all(jobs)).flat() as Answer<Q>[];
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.#pool.close(), ...this.#local.map((reader) => reader.close())]);
+  }
+
+  async #run<Q extends Question>(job: ReadJob<Q>): Promise<Answer<Q>[]> {
+    if (this.#threads < 2) return this.#local[0]!.answer(job);
+    if (this.#pool.size < this.#threads && this.#pool.backlog > 0) this.#pool.grow();
+    try {
+      return (await this.#pool.run(job)) as Answer<Q>[];
+    } catch (error) {
+      if (errorCode(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+      const { question, pages } = job;
+      if (pages.length === 1) return [unreadable(question, pages[0]!, error)];
+      // One page ended the thread, and must not take the others with it.
+      const answers: Answer<Q>[] = [];
+      for (const page of pages) answers.push(...(await this.#run({ question, pages: [page] })));
+      return answers;
+    }
+  }
+}

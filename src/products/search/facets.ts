@@ -1,0 +1,51 @@
+import type { DocumentType } from "../../model/document.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { hostnameOf, originOf, pathOf, portOf } from "../../url/key.js";
+import type { Filter } from "./query.js";
+
+/** `site:` tells paths apart down to this many folders. */
+const DEEPEST = 8;
+
+/** Each run of parts from the first on: a, a-b, a-b-c. */
+function prefixes(parts: string[], separator: string): string[] {
+  return parts.map((_, at) => parts.slice(0, at + 1).join(separator));
+}
+
+function pathFacets(path: string): string[] {
+  return prefixes(path.split("/").filter(Boolean).slice(0, DEEPEST), "/").map((prefix) => `path ${prefix}`);
+}
+
+function domainFacets(hostname: string): string[] {
+  return prefixes(hostname.split(".").reverse(), ".").map((domain) => `domain ${domain}`);
+}
+
+/** A facet as one token. No query word can begin with a private character, and a stemmer leaves digits alone. */
+export function facetToken(facet: string): string {
+  return `\ue000${fingerprintOf(facet).toString(36)}0`;
+}
+
+/** The facts about a page that filters ask for, as strings to look up. */
+export function facetsOf(url: string, type: DocumentType, language: string | undefined): string[] {
+  const origin = originOf(url);
+  return [
+    `type ${type}`,
+    `port ${portOf(origin)}`,
+    ...domainFacets(hostnameOf(origin)),
+    ...pathFacets(pathOf(url)),
+    ...prefixes(language?.toLowerCase().split("-") ?? [], "-").map((tag) => `lang ${tag}`),
+  ];
+}
+
+/** The facets that a page must all have for a filter to hold. */
+export function facetsFor({ name, value }: Filter): string[] {
+  if (name !== "site") return [`${name} ${value.toLowerCase().replaceAll("_", "-")}`];
+  const place = value.replace(/^https?:\/\//i, "").replace(/^\*?\./, "");
+  const url = URL.parse(`http://${place}`);
+  if (!url) return [`site ${value}`];
+  const port = /^[^/]*:(\d+)(?:\/|$)/.exec(place)?.[1];
+  return [
+    domainFacets(hostnameOf(url.origin)).at(-1)!,
+    ...(port ? [`port ${Number(port)}`] : []),
+    ...pathFacets(url.pathname).slice(-1),
+  ];
+}

@@ -1,0 +1,114 @@
+import { allOf, anyOf, type Expression, phraseOf, restrict } from "./expression.js";
+import type { Found, FullText, Scored, Table } from "./full-text.js";
+import type { Query } from "./query.js";
+import type { Match } from "./search-index.js";
+
+/** The weight of each table's score in the sum. */
+const SHARES: Record<Table, number> = { contents: 1, labels: 0.5 };
+
+/** Scoring a page costs twenty times as much as finding it, so about this many are scored in each table. */
+const SCORED = 3000;
+const TOP_RANKED = 500;
+/** How many of a query's common words are scored, since each costs a pass over most of the index. */
+const MAX_COMMON_TERMS = 3;
+/** Doubling a page's PageRank adds about this share to its score. */
+const RANK_WEIGHT = 0.1;
+
+interface Shortlist {
+  rare: Expression[];
+  common: Expression[];
+  shortlist: number[];
+}
+
+function isOnMostPages({ share }: Found): boolean {
+  return share > 0.5;
+}
+
+/** Finds and scores the pages that match a query, with a bound on the work for common words. */
+export class Matcher {
+  readonly #text: FullText;
+  readonly #query: Query;
+  readonly #wanted: number;
+  readonly #budget: number;
+
+  constructor(text: FullText, query: Query, wanted: number) {
+    this.#text = text;
+    this.#query = query;
+    this.#wanted = wanted;
+    this.#budget = Math.max(SCORED, 2 * wanted);
+  }
+
+  async matches(): Promise<Match[]> {
+    const scores = new Map<number, number>();
+    const add = async (table: Table, promising: number[]): Promise<void> => {
+      for (const [id, score] of await this.#score(table, promising)) {
+        scores.set(id, (scores.get(id) ?? 0) + SHARES[table] * score);
+      }
+    };
+    const topRanked = await this.#text.topRanked(TOP_RANKED);
+    await add("labels", topRanked);
+    const bestLabelled = [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, TOP_RANKED);
+    await add("contents", [...topRanked, ...bestLabelled.map(([id]) => id)]);
+
+    // A page found by the links to it may still hold an excluded word itself.
+    const excluded = anyOf(this.#query.excluded.map(phraseOf));
+    if (excluded) for (const id of await this.#text.filter("contents", excluded, [...scores.keys()])) scores.delete(id);
+    return this.#blend(scores);
+  }
+
+  async #blend(scores: Map<number, number>): Promise<Match[]> {
+    return (await this.#text.pages([...scores.keys()]))
+      .map(([id, fingerprint, rank]) => ({
+        fingerprint,
+        // A query of filters alone has no text score, and lists pages by rank.
+        score: (scores.get(id) || 1) * (1 + RANK_WEIGHT * Math.log2(1 + (rank ?? 1))),
+      }))
+      .sort((a, b) => b.score - a.score);
+  }
+
+  /** BM25 by page. If too many match, of those that are `promising` and those that `#shortlist` picks. */
+  async #score(table: Table, promising: number[]): Promise<Scored[]> {
+    const { terms, phrases, whole } = this.#query;
+    const loose = terms.map(phraseOf);
+    const expressionOf = (optional: Expression[]): Expression | undefined => {
+      // Beside a phrase, words only add to the score; naming the phrase among them keeps them optional.
+      const any = optional.length > 0 ? [...optional, ...phrases.slice(0, 1).map(phraseOf)] : [];
+      return restrict(anyOf(any), this.#query);
+    };
+    const asTyped = whole ? [phraseOf(whole)] : [];
+    const expression = expressionOf([...loose, ...asTyped]);
+    if (!expression) return [];
+    const { ids: first } = await this.#find(table, expression, this.#budget + 1);
+    if (first.length <= this.#budget) return first.length > 0 ? this.#text.score(table, expression, first) : [];
+
+    const { rare, common, shortlist } = await this.#shortlist(table, loose);
+    const scored = expressionOf([...rare, ...common, ...(table === "labels" || rare.length > 0 ? asTyped : [])])!;
+    const earliest = first.slice(0, Math.max(this.#wanted, this.#budget - shortlist.length));
+    // BM25 gives next to nothing for what most pages say, so it is not worth a pass to the end of the index.
+    const isFaint =
+      table === "contents" && rare.length === 0 && isOnMostPages(await this.#find(table, scored, this.#budget));
+    return this.#text.score(table, scored, [...(isFaint ? [] : promising), ...shortlist, ...earliest]);
+  }
+
+  /** The terms worth scoring, the pages with the rarest, and the first pages that have all the common ones. */
+  async #shortlist(table: Table, terms: Expression[]): Promise<Shortlist> {
+    const restricted = terms.map((term) => restrict(term, this.#query)!);
+    const found = (await this.#text.find(table, restricted, this.#budget)).map((each, at) => ({
+      ...each,
+      term: terms[at]!,
+    }));
+    const rare = found.filter(({ ids }) => ids.length < this.#budget).sort((a, b) => a.ids.length - b.ids.length);
+    const frequent = found.filter(({ ids }) => ids.length >= this.#budget).sort((a, b) => a.share - b.share);
+    const withRare = rare.flatMap(({ ids }) => ids).slice(0, 2 * this.#budget);
+    const telling = frequent.filter((each) => !isOnMostPages(each));
+    const canSpare = telling.length > 0 || withRare.length >= this.#wanted;
+    const common = (canSpare ? telling : frequent).slice(0, MAX_COMMON_TERMS).map(({ term }) => term);
+    const together =
+      common.length > 1 ? (await this.#find(table, restrict(allOf(common), this.#query)!, this.#budget / 2)).ids : [];
+    return { rare: rare.map(({ term }) => term), common, shortlist: [...withRare, ...together] };
+  }
+
+  async #find(table: Table, expression: Expression, limit: number): Promise<Found> {
+    return (await this.#text.find(table, [expression], Math.ceil(limit)))[0]!;
+  }
+}

@@ -1,0 +1,86 @@
+import pg from "pg";
+import type { Expression, Phrase } from "../expression.js";
+import type { Stem } from "./stemmer.js";
+import { inOrder, lexeme } from "./vector.js";
+
+/** Of a longer phrase, so many words narrow the search enough. */
+const MAX_LEXEMES = 32;
+
+/** The phrases of an expression. Those that it refuses do not add to a score. */
+export function phrasesIn(expression: Expression, refusedToo = false): Phrase[] {
+  if (expression.kind === "phrase") return [expression];
+  if (expression.kind === "facet") return [];
+  const parts =
+    expression.kind === "except"
+      ? [expression.required, ...(refusedToo ? [expression.refused] : [])]
+      : expression.parts;
+  return parts.flatMap((part) => phrasesIn(part, refusedToo));
+}
+
+/** Whether the words of a row tell if it matches, without their order. */
+function isUnordered(expression: Expression): boolean {
+  return phrasesIn(expression, true).every(({ tokens }) => tokens.length === 1);
+}
+
+/** Expressions as SQL about a row of a full-text table. */
+export class Conditions {
+  readonly #stem: Stem;
+
+  constructor(stem: Stem) {
+    this.#stem = stem;
+  }
+
+  /** The stem of a phrase that is one whole word, whose count `words` holds. */
+  wordOf({ tokens, isPrefix }: Phrase): string | undefined {
+    return tokens.length === 1 && !isPrefix ? this.#stem(tokens[0]!) : undefined;
+  }
+
+  matches(expression: Expression): string {
+    const narrowed = this.mayMatch(expression);
+    if (isUnordered(expression) || expression.kind === "facet") return narrowed;
+    if (expression.kind === "phrase") return `(${narrowed} AND strpos(stems, ${this.#needle(expression)}) > 0)`;
+    const exactly =
+      expression.kind === "except"
+        ? `${this.matches(expression.required)} AND NOT ${this.matches(expression.refused)}`
+        : expression.parts.map((part) => this.matches(part)).join(expression.kind === "any" ? " OR " : " AND ");
+    return `(${narrowed} AND (${exactly}))`;
+  }
+
+  /** What the GIN index answers: all rows that match, and those that have a phrase's words in another order. */
+  mayMatch(expression: Expression): string {
+    return `(words @@ ${pg.escapeLiteral(this.#tsquery(expression))}::tsquery)`;
+  }
+
+  /** The weighted count of a phrase. */
+  occurrences(phrase: Phrase): string {
+    const needle = this.#needle(phrase);
+    return `CASE WHEN ${this.mayMatch(phrase)}
+      THEN (octet_length(stems) - octet_length(replace(stems, ${needle}, ''))) / octet_length(${needle}) ELSE 0 END`;
+  }
+
+  #needle({ tokens, isPrefix }: Phrase): string {
+    const stems = inOrder(tokens.map(this.#stem));
+    return pg.escapeLiteral(isPrefix ? stems.trimEnd() : stems);
+  }
+
+  #tsquery(expression: Expression): string {
+    switch (expression.kind) {
+      case "phrase": {
+        const { tokens, isPrefix } = expression;
+        const lexemes = tokens.map(
+          (token, at) => lexeme(this.#stem(token)) + (isPrefix && !tokens[at + 1] ? ":*" : ""),
+        );
+        // No row holds a bar, and a phrase without tokens matches none.
+        return `(${[...new Set(lexemes)].slice(0, MAX_LEXEMES).join(" & ") || lexeme("|")})`;
+      }
+      case "facet":
+        return lexeme(expression.token);
+      case "except": {
+        const { required, refused } = expression;
+        return this.#tsquery(required) + (isUnordered(refused) ? ` & !${this.#tsquery(refused)}` : "");
+      }
+      default:
+        return `(${expression.parts.map((part) => this.#tsquery(part)).join(expression.kind === "any" ? " | " : " & ")})`;
+    }
+  }
+}

@@ -1,0 +1,133 @@
+import pg from "pg";
+import type { Row, Session } from "../../../store/postgres/database.js";
+import type { Expression, Phrase } from "../expression.js";
+import type { Found, FullText, RankedPage, Scored, Table } from "../full-text.js";
+import { Conditions, phrasesIn } from "./conditions.js";
+import { preferIndexes } from "./schema.js";
+import type { Stemmer } from "./stemmer.js";
+
+/** BM25's constants, and the least weight of a word, as SQLite has them. */
+const K1 = 1.2;
+const B = 0.75;
+const LEAST_IDF = 1e-6;
+/** The pages that have a word are counted up to here, and estimated beyond. */
+const MAX_COUNTED = 10_000;
+/** Of the pages that have a phrase's words, so many are read to tell how many have the phrase. */
+const MAX_CHECKED = 1000;
+
+export function numbers(values: readonly number[]): string {
+  return `'{${values.join()}}'`;
+}
+
+/**
+ * The first rows that meet a condition, as `ctid` and `id`. They come in the table's own order, so the place of
+ * the last tells how much of the table it took to find them.
+ */
+function first(table: Table, condition: string, limit: number): string {
+  return `(SELECT ctid, id FROM index_${table} WHERE ${condition} LIMIT ${limit}) AS first`;
+}
+
+function reached(table: Table): string {
+  const blocks = `pg_relation_size('index_${table}') / current_setting('block_size')::integer`;
+  return `(max((ctid::text::point)[0]) + 1) / greatest(${blocks}, 1)`;
+}
+
+/** Finds rows by their tsvector, and scores them here: PostgreSQL's own ranking ignores how rare a word is. */
+export class PostgresFullText implements FullText {
+  readonly #session: Session;
+  readonly #stemmer: Stemmer;
+
+  constructor(session: Session, stemmer: Stemmer) {
+    this.#session = session;
+    this.#stemmer = stemmer;
+  }
+
+  async find(table: Table, expressions: readonly Expression[], limit: number): Promise<Found[]> {
+    const conditions = await this.#conditions(expressions);
+    const lookUps = expressions.map(
+      (expression) => `(SELECT json_build_array(coalesce(json_agg(id ORDER BY id), '[]'), ${reached(table)})
+        FROM ${first(table, conditions.matches(expression), limit)})`,
+    );
+    const [totals] = await this.#rows(
+      `SELECT pages, json_build_array(${lookUps.join()}) AS found FROM index_totals WHERE name = '${table}'`,
+    );
+    return (totals!.found as [number[], number | null][]).map(([ids, part]) => ({
+      ids,
+      share: ids.length / Math.max(1, totals!.pages * (part ?? 1)),
+    }));
+  }
+
+  async filter(table: Table, expression: Expression, ids: readonly number[]): Promise<number[]> {
+    const conditions = await this.#conditions([expression]);
+    return (await this.#among(table, "id", conditions.matches(expression), ids)).map(({ id }) => id);
+  }
+
+  async score(table: Table, expression: Expression, ids: readonly number[]): Promise<Scored[]> {
+    const conditions = await this.#conditions([expression]);
+    const phrases = phrasesIn(expression);
+    const words = phrases.map((phrase) => conditions.wordOf(phrase));
+    const sought = words.filter((word) => word !== undefined).map(pg.escapeLiteral);
+    const others = phrases.map((phrase, at) => (words[at] ? "0" : conditions.occurrences(phrase)));
+    // Marking the query's words is the one way to take them from a tsvector without unnesting all of it.
+    const columns = `id, length, ARRAY[${others.join()}]::integer[] AS phrases,
+      (SELECT json_agg(json_build_array(lexeme, positions[1]))
+        FROM unnest(ts_filter(setweight(words, 'A', ARRAY[${sought.join()}]::text[]), '{a}'))) AS words`;
+    const { idfs, meanLength } = await this.#rarity(table, phrases, conditions);
+    return (await this.#among(table, columns, conditions.matches(expression), ids)).map((row) => {
+      const counts = new Map<string | undefined, number>(row.words);
+      const damping = K1 * (1 - B + (B * row.length) / meanLength);
+      let score = 0;
+      for (const [at, idf] of idfs.entries()) {
+        const count = counts.get(words[at]) ?? row.phrases[at];
+        score += (idf * count * (K1 + 1)) / (count + damping);
+      }
+      return [row.id, score];
+    });
+  }
+
+  async topRanked(limit: number): Promise<number[]> {
+    const rows = await this.#rows(`SELECT id FROM index_ranks ORDER BY rank DESC, id DESC LIMIT ${limit}`);
+    return rows.map(({ id }) => id);
+  }
+
+  async pages(ids: readonly number[]): Promise<RankedPage[]> {
+    const rows = await this.#rows(`SELECT id, fingerprint, rank FROM index_pages LEFT JOIN index_ranks USING (id)
+      WHERE id = ANY (${numbers(ids)}) ORDER BY id`);
+    return rows.map(({ id, fingerprint, rank }) => [id, fingerprint, rank]);
+  }
+
+  async #rarity(table: Table, phrases: Phrase[], sql: Conditions): Promise<{ idfs: number[]; meanLength: number }> {
+    const holders = phrases.map((phrase) => {
+      const withWords = `(SELECT count(*) / CASE WHEN count(*) < ${MAX_COUNTED} THEN 1 ELSE ${reached(table)} END
+        FROM ${first(table, sql.mayMatch(phrase), MAX_COUNTED)})`;
+      if (phrase.tokens.length === 1) return withWords;
+      return `${withWords} * (SELECT coalesce(avg(${sql.matches(phrase)}::integer), 0)
+        FROM (SELECT words, stems FROM index_${table} WHERE ${sql.mayMatch(phrase)} LIMIT ${MAX_CHECKED}) AS sample)`;
+    });
+    const [totals] = await this.#rows(
+      `SELECT pages, length, ARRAY[${holders.join()}]::float8[] AS holders FROM index_totals WHERE name = '${table}'`,
+    );
+    const { pages, length } = totals!;
+    const idfOf = (count: number): number => Math.log((Math.max(0, pages - count) + 0.5) / (count + 0.5));
+    return {
+      idfs: totals!.holders.map((count: number) => Math.max(LEAST_IDF, idfOf(count))),
+      meanLength: length / pages || 1,
+    };
+  }
+
+  /** The `CASE` hides the condition from the GIN index, which would list every page with a common word. */
+  #among(table: Table, columns: string, condition: string, ids: readonly number[]): Promise<Row[]> {
+    return this.#rows(`SELECT ${columns} FROM index_${table}
+      WHERE id = ANY (${numbers(ids)}) AND CASE WHEN ${condition} THEN true END`);
+  }
+
+  async #conditions(expressions: readonly Expression[]): Promise<Conditions> {
+    const phrases = expressions.flatMap((expression) => phrasesIn(expression, true));
+    return new Conditions(await this.#stemmer.learn(phrases.map(({ tokens }) => tokens)));
+  }
+
+  /** These statements differ with every query, so they carry escaped values and are not prepared. */
+  #rows(query: string): Promise<Row[]> {
+    return this.#session.rows(preferIndexes("LOCAL") + query);
+  }
+}

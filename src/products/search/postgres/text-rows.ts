@@ -1,0 +1,45 @@
+import type { Session } from "../../../store/postgres/database.js";
+import type { Table } from "../full-text.js";
+import { tokensOf } from "../words.js";
+import type { Stemmer } from "./stemmer.js";
+import { vectorOf } from "./vector.js";
+
+/** What goes into a full-text table for one page. The texts are as `searchable` gives them. */
+export interface TextRow {
+  id: number;
+  fields: [text: string, weight: number][];
+  facets: string[];
+}
+
+/** Text takes many times its size as tokens, so a batch is sent in parts of about this many characters. */
+const LENGTH_AT_ONCE = 1_000_000;
+
+/** Runs an INSERT or a DELETE, and keeps the table's totals in step. */
+function counting(table: Table, sign: "+" | "-", statement: string): string {
+  return `WITH changed AS (${statement} RETURNING length)
+    UPDATE index_totals SET pages = pages ${sign} (SELECT count(*) FROM changed),
+      length = length ${sign} (SELECT coalesce(sum(length), 0) FROM changed) WHERE name = '${table}'`;
+}
+
+function* inParts(rows: readonly TextRow[]): Iterable<TextRow[]> {
+  for (let start = 0, end = 0; start < rows.length; start = end) {
+    for (let length = 0; end < rows.length && length < LENGTH_AT_ONCE; end++) {
+      for (const [text] of rows[end]!.fields) length += text.length;
+    }
+    yield rows.slice(start, end);
+  }
+}
+
+export async function removeTextRows(session: Session, table: Table, ids: readonly number[]): Promise<void> {
+  await session.rows(counting(table, "-", `DELETE FROM index_${table} WHERE id = ANY ($1)`), ids);
+}
+
+export async function addTextRows(session: Session, stemmer: Stemmer, table: Table, rows: TextRow[]): Promise<void> {
+  const insert = `INSERT INTO index_${table} SELECT * FROM json_populate_recordset(NULL::index_${table}, $1)`;
+  for (const part of inParts(rows)) {
+    const fields = part.map((row) => row.fields.map(([text, weight]) => ({ tokens: tokensOf(text), weight })));
+    const stem = await stemmer.learn(fields.flat().map(({ tokens }) => tokens));
+    const vectors = part.map(({ id, facets }, at) => ({ id, ...vectorOf(fields[at]!, facets, stem) }));
+    await session.rows(counting(table, "+", insert), JSON.stringify(vectors));
+  }
+}

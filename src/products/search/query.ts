@@ -1,0 +1,73 @@
+import { fold, hasUnspaced, tokensOf } from "./words.js";
+
+export const FILTER_NAMES = ["site", "lang", "type"] as const;
+export type FilterName = (typeof FILTER_NAMES)[number];
+
+export interface Filter {
+  name: FilterName;
+  value: string;
+  negated: boolean;
+}
+
+/** A query in no engine's syntax. Each string is folded words, a space apart, which must stand together. */
+export interface Query {
+  /** Any of these may match, and each adds to the score. */
+  terms: string[];
+  /** All of these must match. */
+  phrases: string[];
+  excluded: string[];
+  /** A short query as it was typed, stop words too. A page that has it whole ranks higher. */
+  whole?: string;
+  /** Of those with one name, any may hold; none of the negated may. */
+  filters: Filter[];
+}
+
+const MAX_PARTS = 48;
+const LONGEST_QUERY = 4000;
+const LONGEST_WHOLE = 5;
+const PART = /(-?)(?:(site|lang|type):)?(?:"([^"]*)"|([^\s"]+))/gi;
+const KOREAN_PARTICLE = /(?<=[가-힣]{2})(?:에서|으로|[은는이가을를의에와과로])$/;
+
+const STOP_WORDS = new Set(
+  `a about an and any are as at be been but by can could did do does for from had has have how i if in into is it its
+  may me my of on or should so such than that the their them then there these they this those to was we were what when
+  where which while who why will with would you your`.split(/\s+/),
+);
+
+function wordsOf(text: string): string {
+  return tokensOf(fold(text)).join(" ");
+}
+
+/** What is typed without spaces may be several words, of which a page need not have all. */
+function withParts(term: string): string[] {
+  if (!hasUnspaced(term)) return [term];
+  const segments = [...new Intl.Segmenter("en", { granularity: "word" }).segment(term)];
+  const parts = segments.map(({ segment }) => segment.replace(KOREAN_PARTICLE, ""));
+  return [term, ...parts.filter((part) => part.length > 1 && !/^[ぁ-ゖ]{2}$/.test(part))];
+}
+
+/** Any text is a query: what is not syntax is words, and a quotation mark without its partner is ignored. */
+export function parseQuery(text: string): Query {
+  const query: Query = { terms: [], phrases: [], excluded: [], filters: [] };
+  const loose: string[] = [];
+  const typed = text.slice(0, LONGEST_QUERY).replace(/[“”„]/g, '"');
+  for (const [, minus, name, quoted, bare] of typed.matchAll(PART)) {
+    const value = quoted ?? bare!;
+    const words = wordsOf(value);
+    if (name) query.filters.push({ name: name.toLowerCase() as FilterName, value, negated: minus !== "" });
+    else if (words === "") continue;
+    // Two dashes start the name of a flag, which is what a manual is searched for.
+    else if (minus && !bare?.startsWith("-")) query.excluded.push(words);
+    else (quoted === undefined ? loose : query.phrases).push(words);
+  }
+  const telling = loose.filter((term) => !STOP_WORDS.has(term));
+  const terms = telling.length + query.phrases.length > 0 ? telling : loose;
+  const few = <Part>(parts: Part[]): Part[] => [...new Set(parts)].slice(0, MAX_PARTS);
+  return {
+    terms: few(terms.flatMap(withParts)),
+    phrases: few(query.phrases),
+    excluded: few(query.excluded),
+    whole: loose.length > 1 && loose.length <= LONGEST_WHOLE ? loose.join(" ") : undefined,
+    filters: few(query.filters),
+  };
+}

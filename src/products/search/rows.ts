@@ -1,0 +1,87 @@
+// What an index's rows hold, whichever database keeps them.
+import { hostOf, originOf } from "../../url/key.js";
+import type { AnchorCount } from "./anchors.js";
+import { facetsOf, facetToken } from "./facets.js";
+import { unpack } from "./packing.js";
+import type { Extract, IndexedDocument, Source, SourcedPage, Standing } from "./search-index.js";
+
+export const DOCUMENTS_PER_READ = 100;
+export const ROWS_PER_STEP = 2000;
+export const MAX_CAPTIONS = 3;
+/** A shingle that more pages have counts for the first of them only. */
+export const HOLDERS_PER_SHINGLE = 1000;
+
+const MEDIA = new Set(["image", "audio", "video"]);
+
+/** The row of a page of the revision feed, also of one that is left out. */
+export interface PageRow {
+  fingerprint: number;
+  fetched_at: number;
+  ranked: boolean;
+  alias: number | null;
+  /** Its own URL, if it is a copy of its alias. */
+  duplicate_url: string | null;
+  /** Set if it is HTML and has a source. */
+  html_host: string | null;
+  /** JSON; null if the page is left out. */
+  source: string | null;
+}
+
+export interface DocumentRow {
+  fingerprint: number;
+  fetched_at: number;
+  rank: number | null;
+  text: Uint8Array;
+  quotable: Uint8Array | null;
+  details: Uint8Array;
+}
+
+export type About = Pick<Extract, "title" | "language" | "usage" | "error">;
+
+export function pageRowOf({ fingerprint, url, fetchedAt, ranked, alias, duplicate, source }: Standing): PageRow {
+  return {
+    fingerprint,
+    fetched_at: fetchedAt,
+    ranked,
+    alias: alias ?? null,
+    duplicate_url: duplicate ? url : null,
+    html_host: source?.type === "html" ? hostOf(originOf(url)) : null,
+    source: source ? JSON.stringify(source) : null,
+  };
+}
+
+/** The pages that lose or gain the links to a page whose alias changes. */
+export function aliasEnds(before: number | null, after: number | null): number[] {
+  return before === after ? [] : [before, after].filter((end) => end !== null);
+}
+
+export function roundRank(rank: number): number {
+  return Number(rank.toPrecision(4));
+}
+
+export function toSourcedPage({ fingerprint, source }: Record<string, unknown>): SourcedPage {
+  return { fingerprint: fingerprint as number, source: JSON.parse(source as string) };
+}
+
+export function facetTokens(source: string, language: string | undefined): string[] {
+  const { url, type }: Source = JSON.parse(source);
+  return facetsOf(url, type, language).map(facetToken);
+}
+
+export function hasCaptions({ type }: Source): boolean {
+  return MEDIA.has(type);
+}
+
+export function toDocument(row: DocumentRow, source: Source, about: About, captions: AnchorCount[]): IndexedDocument {
+  return {
+    fingerprint: row.fingerprint,
+    source,
+    ...about,
+    fetchedAt: row.fetched_at,
+    rank: row.rank ?? undefined,
+    captions: captions.map(({ text }) => text),
+    text: () => unpack(row.text),
+    quotable: () => unpack(row.quotable ?? row.text),
+    details: () => unpack(row.details),
+  };
+}

@@ -1,0 +1,148 @@
+import type { Usage } from "../../content/robots/usage.js";
+import type { DocumentType, Metadata } from "../../model/document.js";
+import type { WarcPosition } from "../../model/records.js";
+import type { Query } from "./query.js";
+
+/** All that is needed to read a page from the archive. While it stays the same, apart from where the record lies, the page is not read again. */
+export interface Source {
+  url: string;
+  type: DocumentType;
+  mediaType: string;
+  charset?: string;
+  title?: string;
+  bytes: number;
+  digest?: string;
+  record: WarcPosition;
+  noSnippet: boolean;
+  /** The targets of its links whose text must not count. */
+  unendorsed: number[];
+}
+
+/** What one revision means to the index. */
+export interface Standing {
+  fingerprint: number;
+  url: string;
+  fetchedAt: number;
+  /** Whether it is a node of the link graph. */
+  ranked: boolean;
+  /** The page that links to this one count for: where it redirects to, or what it is a copy of. */
+  alias?: number;
+  duplicate: boolean;
+  /** Absent if it is left out of search and text exports. */
+  source?: Source;
+  /** The fingerprints of all that it links to, embeds or redirects to. */
+  targets?: number[];
+}
+
+/** A page that links to another. `place` only grows along a list of them. */
+export interface Referrer {
+  fingerprint: number;
+  place: number;
+}
+
+export interface SourcedPage {
+  fingerprint: number;
+  source: Source;
+}
+
+/** A page's content, made ready to store on the thread that read it. The byte arrays are made by `pack`. */
+export interface Extract {
+  fingerprint: number;
+  title: string;
+  language?: string;
+  usage: Usage;
+  /** Why the body could not be read. */
+  error?: string;
+  /** As `searchable` gives them. */
+  searchable: { title: string; headings: string; body: string };
+  /** Its winnowed shingles. */
+  shingles: number[];
+  /** The blocks that may be boilerplate. */
+  blocks: number[];
+  anchors: Anchor[];
+  text: Uint8Array;
+  /** What of the text may be quoted, if that is not all of it. */
+  quotable?: Uint8Array;
+  details: Uint8Array;
+}
+
+export type Anchor = [target: number, text: string];
+
+export interface Details {
+  markdown: string;
+  metadata: Metadata;
+}
+
+export interface IndexedDocument extends SourcedPage {
+  title: string;
+  language?: string;
+  fetchedAt: number;
+  rank?: number;
+  /** From its headers alone. */
+  usage: Usage;
+  error?: string;
+  /** For media, the alt texts and captions that refer to it. */
+  captions: string[];
+  // These three unpack what is stored, each time that they are called.
+  text(): string;
+  quotable(): string;
+  details(): Details;
+}
+
+export interface IndexState {
+  /** The last revision that was taken in. */
+  watermark: number;
+  /** Pages that wait to be read. */
+  unread: number;
+  /** Whether some page's inbound anchor text is out of date. */
+  unlabelled: boolean;
+  /** The size of the graph when it was last ranked, and the revisions taken in since. */
+  ranked: number;
+  revisedSinceRanking: number;
+}
+
+export interface Match {
+  fingerprint: number;
+  score: number;
+}
+
+/** What any number of processes may do with an index, also while it is written. Pages are named by fingerprint. */
+export interface IndexReader {
+  state(): Promise<IndexState>;
+  countDocuments(): Promise<number>;
+  /** Best first. Where very many pages match, only the most promising are scored, and at least `wanted`. */
+  match(query: Query, wanted: number): Promise<Match[]>;
+  document(fingerprint: number): Promise<IndexedDocument | undefined>;
+  /** All of them, in batches, in the order in which they were first indexed. */
+  documents(): AsyncIterable<IndexedDocument[]>;
+  /** The pages that have most of these shingles among their own, those with most first. */
+  holders(shingles: readonly number[], limit: number): Promise<number[]>;
+  /** The URLs of the pages that are marked as copies of this one. */
+  duplicatesOf(fingerprint: number): Promise<string[]>;
+  /** The pages that have this one among their targets, from after a place or 0 on. */
+  referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]>;
+  /** PageRank, scaled so that the mean is 1. Redirects, duplicates, errors and pages not yet ranked are absent. */
+  ranks(fingerprints: readonly number[]): Promise<Map<number, number>>;
+  close(): Promise<void>;
+}
+
+/** An index as its one writer sees it. Each change is one transaction, and leaves a note of the work that remains. */
+export interface IndexWriter extends IndexReader {
+  /** Removes what is now left out, marks the rest as unread, and moves the watermark. */
+  takeIn(standings: readonly Standing[], watermark: number): Promise<void>;
+  /** The hosts whose HTML pages have changed by this share since their boilerplate was learned. */
+  hostsToSurvey(share: number, limit: number): Promise<string[]>;
+  /** The host's HTML pages with the lowest fingerprints: a random sample that does not depend on their order. */
+  sample(host: string, size: number): Promise<SourcedPage[]>;
+  boilerplate(host: string): Promise<number[]>;
+  /** Also marks as unread the pages that hold a block whose standing this changes. */
+  setBoilerplate(host: string, blocks: readonly number[]): Promise<void>;
+  unread(): AsyncIterable<SourcedPage>;
+  put(extracts: readonly Extract[]): Promise<void>;
+  /** Brings the inbound anchor text of some pages up to date. Returns whether more remain. */
+  relabel(): Promise<boolean>;
+  /** The nodes of the link graph, and the aliases that lead to them. */
+  nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]>;
+  /** Replaces all ranks. */
+  setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void>;
+}

@@ -1,0 +1,229 @@
+import type { Row } from "../../../store/rows.js";
+import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
+import { pack, unpack } from "../packing.js";
+import { aliasEnds, facetTokens, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage } from "../rows.js";
+import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
+import { searchable } from "../words.js";
+import { shingleToken } from "./full-text.js";
+import { SqliteIndexReader, targetToken } from "./reader.js";
+
+const SAVE_PAGE = `
+  INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, source) = (excluded.fetched_at,
+    excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.source)`;
+/** Applies the oldest changes, up to a row id, in one ordered pass over `anchors`. */
+const COUNT_ANCHORS = [
+  `INSERT INTO anchors SELECT target, text, change FROM anchor_changes WHERE rowid <= ? ORDER BY target
+    ON CONFLICT DO UPDATE SET count = count + excluded.count`,
+  `DELETE FROM anchors
+    WHERE count = 0 AND (target, text) IN (SELECT target, text FROM anchor_changes WHERE rowid <= ? AND change < 0)`,
+  "DELETE FROM anchor_changes WHERE rowid <= ?",
+];
+const ANCHOR_CHANGES_PER_STEP = 500_000;
+/** Marks the pages that links to some fingerprints count for. */
+const MARK_UNLABELLED = `
+  WITH RECURSIVE names (name) AS (
+    SELECT value FROM json_each(?) UNION SELECT alias FROM names JOIN pages ON fingerprint = name WHERE alias NOT NULL
+  )
+  INSERT OR IGNORE INTO unlabelled SELECT id FROM names CROSS JOIN pages ON fingerprint = name WHERE source NOT NULL`;
+
+interface TakenIn {
+  id: number;
+  isKnown: boolean;
+}
+
+/** Pruning moves nearly every record, and reading them all again would take as long as a new index. */
+function hasOnlyMoved(before: string, after: string): boolean {
+  const content = (source: string): string =>
+    JSON.stringify(JSON.parse(source), (name, value) => (name === "file" || name === "offset" ? undefined : value));
+  return content(before) === content(after);
+}
+
+/** Whoever opens it must hold the index's lock. */
+export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter {
+  constructor(file: string) {
+    super(file);
+    this.database.pragma("synchronous = NORMAL");
+    this.database.pragma("cache_size = -48000");
+    this.database.pragma("wal_autocheckpoint = 16000");
+  }
+
+  async takeIn(standings: readonly Standing[], watermark: number): Promise<void> {
+    this.#write((anchors) => {
+      const pages = standings.map((standing) => ({ ...this.#takeInOne(standing, anchors), targets: standing.targets }));
+      this.#saveLinks(pages);
+      const query = "UPDATE progress SET watermark = ?, revised_since_ranking = revised_since_ranking + ?";
+      this.sql(query).run(watermark, standings.length);
+    });
+  }
+
+  async hostsToSurvey(share: number, limit: number): Promise<string[]> {
+    const query = "SELECT name FROM hosts WHERE revised * 1.0 / max(surveyed, 1) >= ? LIMIT ?";
+    return this.rows(query, share, limit).map(({ name }) => name);
+  }
+
+  async sample(host: string, size: number): Promise<SourcedPage[]> {
+    const query = "SELECT fingerprint, source FROM pages WHERE html_host = ? ORDER BY fingerprint LIMIT ?";
+    return this.rows(query, host, size).map(toSourcedPage);
+  }
+
+  async boilerplate(host: string): Promise<number[]> {
+    return JSON.parse(this.rows("SELECT furniture FROM hosts WHERE name = ?", host)[0]?.furniture ?? "[]");
+  }
+
+  async setBoilerplate(host: string, blocks: readonly number[]): Promise<void> {
+    const changed = new Set(await this.boilerplate(host));
+    for (const block of blocks) if (!changed.delete(block)) changed.add(block);
+    this.#write(() => {
+      if (changed.size > 0) this.#rereadHolders(host, changed);
+      const query = `UPDATE hosts SET furniture = ?, revised = 0,
+        surveyed = (SELECT count(*) FROM pages WHERE html_host = name) WHERE name = ?`;
+      this.sql(query).run(JSON.stringify(blocks), host);
+    });
+  }
+
+  async *unread(): AsyncIterable<SourcedPage> {
+    const query = `SELECT id, fingerprint, source FROM unread CROSS JOIN pages USING (id)
+      WHERE id > ? ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    for (const rows of this.batches(query)) yield* rows.map(toSourcedPage);
+  }
+
+  async put(extracts: readonly Extract[]): Promise<void> {
+    this.#write((anchors) => {
+      const pages = extracts.map(({ fingerprint }) => this.#page(fingerprint)!);
+      // FTS5 writes a segment whenever row ids go down, so the removals are not mixed with the additions.
+      for (const { id } of pages) this.#removeDocument(id, anchors);
+      for (const [at, extract] of extracts.entries()) this.#addDocument(pages[at]!, extract, anchors);
+    });
+  }
+
+  async relabel(): Promise<boolean> {
+    if (this.#countAnchors()) return true;
+    const query = `SELECT id, fingerprint, source, title, language
+      FROM unlabelled CROSS JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    const rows = this.rows(query);
+    this.#write(() => {
+      for (const { id, fingerprint, source, title, language } of rows) {
+        if (title === null) continue;
+        // The private character keeps a phrase from running on into the next text.
+        const texts = labelTexts(this.anchorsTo(fingerprint, TEXTS_PER_LABEL)).map((text) => `${text} \ue000 `);
+        const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
+        save.run(BigInt(id), searchable(title), texts.join(""), facetTokens(source, language).join(" "));
+      }
+      this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
+    });
+    return rows.length === ROWS_PER_STEP;
+  }
+
+  async *nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]> {
+    const query = `SELECT id, fingerprint, alias FROM pages
+      WHERE id > ? AND (ranked OR alias NOT NULL) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    for (const rows of this.batches(query)) {
+      yield rows.map(({ fingerprint, alias }) => ({ fingerprint, alias: alias ?? undefined }));
+    }
+  }
+
+  async setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void> {
+    this.#write(() => {
+      this.sql("DELETE FROM ranks").run();
+      const save = this.sql("INSERT INTO ranks SELECT id, ? FROM pages WHERE fingerprint = ?");
+      for (const [at, fingerprint] of fingerprints.entries()) save.run(roundRank(ranks[at]!), fingerprint);
+      this.sql("UPDATE progress SET ranked = ?, revised_since_ranking = 0").run(ranks.length);
+    });
+  }
+
+  #write(change: (anchors: AnchorChanges) => void): void {
+    const anchors = new AnchorChanges();
+    const transaction = this.database.transaction(() => {
+      change(anchors);
+      this.#saveAnchors(anchors);
+    });
+    transaction.immediate();
+  }
+
+  #page(fingerprint: number): Row | undefined {
+    return this.sql("SELECT id, alias, source FROM pages WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
+  }
+
+  #takeInOne(standing: Standing, anchors: AnchorChanges): TakenIn {
+    const { fingerprint, fetched_at, ranked, alias, duplicate_url, html_host: host, source } = pageRowOf(standing);
+    const before = this.#page(fingerprint);
+    const values = [fingerprint, fetched_at, ranked ? 1 : 0, alias, duplicate_url, host, source];
+    const { lastInsertRowid } = this.sql(SAVE_PAGE).run(...values);
+    const id = before?.id ?? lastInsertRowid;
+    const takenIn = { id, isKnown: before !== undefined };
+
+    for (const end of aliasEnds(before?.alias ?? null, alias)) anchors.touched.add(end);
+    if (before && !ranked) this.sql("DELETE FROM ranks WHERE id = ?").run(id);
+    if (source === (before?.source ?? null)) return takenIn;
+    if (source === null) {
+      this.#removeDocument(id, anchors);
+      this.sql("DELETE FROM labels WHERE rowid = ?").run(id);
+      this.sql("DELETE FROM unread WHERE id = ?").run(id);
+      return takenIn;
+    }
+    if (before?.source && hasOnlyMoved(before.source, source) && this.#wasRead(id)) return takenIn;
+    this.sql("INSERT OR IGNORE INTO unread VALUES (?)").run(id);
+    const count = "INSERT INTO hosts (name, revised) VALUES (?, 1) ON CONFLICT DO UPDATE SET revised = revised + 1";
+    if (host) this.sql(count).run(host);
+    return takenIn;
+  }
+
+  #wasRead(id: number): boolean {
+    return this.rows("SELECT 1 FROM documents WHERE id = ? AND error IS NULL", id).length > 0;
+  }
+
+  /** In the order of their ids, for the reason that `put` gives. */
+  #saveLinks(pages: (TakenIn & Pick<Standing, "targets">)[]): void {
+    pages.sort((a, b) => a.id - b.id);
+    for (const { id, isKnown } of pages) if (isKnown) this.sql("DELETE FROM links WHERE rowid = ?").run(id);
+    const add = this.sql("INSERT INTO links (rowid, targets) VALUES (?, ?)");
+    for (const { id, targets } of pages) if (targets?.length) add.run(BigInt(id), targets.map(targetToken).join(" "));
+  }
+
+  #rereadHolders(host: string, changed: Set<number>): void {
+    const query = "SELECT id, blocks FROM pages JOIN documents USING (id) WHERE html_host = ?";
+    const holders: number[] = [];
+    for (const { id, blocks } of this.sql(query).iterate(host) as Iterable<Row>) {
+      if (new Uint32Array(new Uint8Array(blocks).buffer).some((block) => changed.has(block))) holders.push(id);
+    }
+    this.sql("INSERT OR IGNORE INTO unread SELECT value FROM json_each(?)").run(JSON.stringify(holders));
+  }
+
+  #removeDocument(id: number, anchors: AnchorChanges): void {
+    const [removed] = this.rows("SELECT anchors FROM documents WHERE id = ?", id);
+    if (!removed) return;
+    anchors.add(unpack(removed.anchors), -1);
+    for (const table of ["documents", "contents", "shingles"]) this.sql(`DELETE FROM ${table} WHERE rowid = ?`).run(id);
+  }
+
+  #addDocument({ id, source }: Row, extract: Extract, anchors: AnchorChanges): void {
+    const { title, language, usage, error, quotable, text, details, searchable: words } = extract;
+    const blocks = new Uint8Array(Uint32Array.from(extract.blocks).buffer);
+    this.sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
+      ...[id, title, language, JSON.stringify(usage), error, blocks, pack(extract.anchors), quotable, text, details],
+    );
+    const addWords = this.sql("INSERT INTO contents (rowid, title, headings, body, facets) VALUES (?, ?, ?, ?, ?)");
+    addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, language).join(" "));
+    const addShingles = this.sql("INSERT INTO shingles (rowid, hashes) VALUES (?, ?)");
+    addShingles.run(BigInt(id), extract.shingles.map(shingleToken).join(" "));
+    this.sql("DELETE FROM unread WHERE id = ?").run(id);
+    anchors.add(extract.anchors, 1);
+    anchors.touched.add(extract.fingerprint);
+  }
+
+  /** Returns whether any changes were waiting. */
+  #countAnchors(): boolean {
+    const { first } = this.rows("SELECT min(rowid) AS first FROM anchor_changes")[0]!;
+    if (first === null) return false;
+    this.#write(() => {
+      for (const query of COUNT_ANCHORS) this.sql(query).run(first + ANCHOR_CHANGES_PER_STEP);
+    });
+    return true;
+  }
+
+  #saveAnchors(anchors: AnchorChanges): void {
+    for (const change of anchors.settle()) this.sql("INSERT INTO anchor_changes VALUES (?, ?, ?)").run(...change);
+    if (anchors.touched.size > 0) this.sql(MARK_UNLABELLED).run(JSON.stringify([...anchors.touched]));
+  }
+}

@@ -1,0 +1,34 @@
+import { Directive } from "../../content/robots/directives.js";
+import { LinkFlag, unpackLinks } from "../../model/links.js";
+import { documentOf } from "../../model/records.js";
+import type { PageRecord } from "../../model/store.js";
+import type { Standing } from "./search-index.js";
+
+/** Whether a link's author stands behind it, so that its text describes its target. */
+export function isEndorsed(flags: number): boolean {
+  return !(flags & (LinkFlag.Unendorsed | LinkFlag.Forbidden));
+}
+
+/** A style sheet or a logo is on every page without being recommended by any. */
+export function passesRank(flags: number): boolean {
+  return isEndorsed(flags) && (flags & (LinkFlag.Link | LinkFlag.Listed)) !== 0;
+}
+
+/** The one place that decides whether a page is searched and exported, ranked, or counted for another. */
+export function standingOf({ record, visit }: PageRecord): Standing {
+  const { fingerprint, url } = record;
+  const absent = { fingerprint, url, fetchedAt: visit?.fetchedAt ?? 0, ranked: false, duplicate: false };
+  if (record.state !== "fetched" || !visit?.status || record.soft404) return absent;
+  const links = visit.links ? unpackLinks(visit.links) : [];
+  if (visit.location) return { ...absent, alias: links[0]?.fingerprint };
+  if (visit.status < 200 || visit.status >= 300) return absent;
+  const noIndex = (visit.directives & Directive.NoIndex) !== 0;
+  if (record.duplicateOf !== undefined) return { ...absent, alias: record.duplicateOf, duplicate: !noIndex };
+
+  const { type, mediaType = "", charset, title, bytes, digest, record: position } = documentOf(visit);
+  if (noIndex || !type || !position) return { ...absent, ranked: true };
+  const noSnippet = (visit.directives & Directive.NoSnippet) !== 0;
+  const unendorsed = links.filter(({ flags }) => !isEndorsed(flags)).map((link) => link.fingerprint);
+  const source = { url, type, mediaType, charset, title, bytes, digest, record: position, noSnippet, unendorsed };
+  return { ...absent, ranked: true, source };
+}

@@ -1,0 +1,144 @@
+import { STATES, type State, type VisitRecord, type WarcPosition } from "../../model/records.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { formatCount } from "../../model/units.js";
+import { Holdings } from "./holdings.js";
+
+export interface VerifyFault {
+  /** Damage to a WARC file, a visit whose record is not where the database has it, or a database at odds with itself. */
+  kind: "archive" | "visit" | "database";
+  message: string;
+  url?: string;
+  file?: string;
+}
+
+export interface Verification {
+  /** What was read. */
+  files: number;
+  bytes: number;
+  records: number;
+  urls: number;
+  visits: number;
+  /** How many faults there are, and the first thousand of them. */
+  faultCount: number;
+  faults: VerifyFault[];
+}
+
+export interface VerifyProgress {
+  step: "archive" | "database";
+  done: number;
+  total: number;
+}
+
+export interface VerifyJob {
+  store: StoreReader;
+  archive: string;
+  signal?: AbortSignal;
+  onProgress?(progress: VerifyProgress): void;
+}
+
+const MAX_FAULTS = 1000;
+
+/** Holds a crawl's database against its archive. Only what is committed counts, so a crawl may be running. */
+export class Verifier {
+  readonly #job: VerifyJob;
+  readonly #holdings: Holdings;
+  readonly #result: Verification = { files: 0, bytes: 0, records: 0, urls: 0, visits: 0, faultCount: 0, faults: [] };
+  /** The committed lengths when the archive was read, and when they were last looked at. */
+  #lengths = new Map<string, number>();
+  #latest: Map<string, number> | undefined;
+
+  constructor(job: VerifyJob) {
+    this.#job = job;
+    this.#holdings = new Holdings(job.archive);
+  }
+
+  async run(): Promise<Verification> {
+    try {
+      await this.#readArchive();
+      await this.#readDatabase();
+      return { ...this.#result, records: this.#holdings.records };
+    } finally {
+      this.#holdings.close();
+    }
+  }
+
+  report(fault: VerifyFault): void {
+    if (++this.#result.faultCount <= MAX_FAULTS) this.#result.faults.push(fault);
+  }
+
+  async #readArchive(): Promise<void> {
+    const { store, signal, onProgress } = this.#job;
+    this.#lengths = await store.archiveLengths();
+    const total = [...this.#lengths.values()].reduce((sum, length) => sum + length, 0);
+    for (const [file, length] of this.#lengths) {
+      const message = await this.#holdings.read(file, length, (count) => {
+        signal?.throwIfAborted();
+        this.#result.bytes += count;
+        onProgress?.({ step: "archive", done: this.#result.bytes, total });
+      });
+      if (message) this.report({ kind: "archive", message, file });
+      this.#result.files++;
+    }
+  }
+
+  async #readDatabase(): Promise<void> {
+    const { store, signal, onProgress } = this.#job;
+    const before = await store.tally();
+    const total = STATES.reduce((sum, state) => sum + before.states[state], 0);
+    const counts: Record<State, number> = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
+    for await (const pages of store.pages({})) {
+      for (const page of pages) {
+        if (!page.record.auxiliary) counts[page.record.state]++;
+        await this.#checkPage(page);
+      }
+      this.#result.urls = STATES.reduce((sum, state) => sum + counts[state], 0);
+      onProgress?.({ step: "database", done: this.#result.urls, total });
+      await new Promise(setImmediate);
+      signal?.throwIfAborted();
+    }
+    const isStill = JSON.stringify(await store.tally()) === JSON.stringify(before);
+    for (const state of STATES.filter((each) => isStill && counts[each] !== before.states[each])) {
+      const [said, found] = [formatCount(before.states[state]), formatCount(counts[state])];
+      this.report({ kind: "database", message: `The database counts ${said} ${state} URLs, but holds ${found}.` });
+    }
+  }
+
+  async #checkPage({ record, visit }: PageRecord): Promise<void> {
+    const { url, state } = record;
+    if (state === "fetched" && !visit?.record)
+      this.report({ kind: "database", url, message: `${url} counts as fetched, but has no stored answer.` });
+    if (state === "queued" && !record.inQueue && !record.auxiliary)
+      this.report({ kind: "database", url, message: `${url} counts as queued, but is in no queue.` });
+    for (const each of visit ? await this.#job.store.history(record.key) : []) {
+      this.#result.visits++;
+      for (const position of [each.record, each.revisit, each.record && each.rendered]) {
+        const problem = position && (await this.#problemWith(each, position));
+        if (!problem) continue;
+        const message = `The visit of ${url} at ${new Date(each.fetchedAt).toISOString()} ${problem}.`;
+        this.report({ kind: "visit", url, file: position.file, message });
+      }
+    }
+  }
+
+  async #problemWith(visit: VisitRecord, position: WarcPosition): Promise<string | undefined> {
+    const { file, offset, length } = position;
+    const where = `at ${offset} in ${file}`;
+    if (offset + length > (this.#lengths.get(file) ?? 0)) {
+      // It may have been committed since the archive was read.
+      const isLater = offset + length <= ((await this.#latestLengths(position)).get(file) ?? 0);
+      return isLater ? undefined : `points beyond what is committed, ${where}`;
+    }
+    const held = this.#holdings.at(position);
+    if (held === "unreadable") return `lies in or after the damage to ${file}`;
+    if (!held) return `has no record ${where}`;
+    if (position !== visit.record) return undefined;
+    const matches = held.type === "response" && held.digest === visit.digest && held.url === visit.record.url;
+    return matches ? undefined : `points to another answer, ${where}`;
+  }
+
+  async #latestLengths({ file, offset, length }: WarcPosition): Promise<Map<string, number>> {
+    if (!this.#latest || offset + length > (this.#latest.get(file) ?? 0))
+      this.#latest = await this.#job.store.archiveLengths();
+    return this.#latest;
+  }
+}

@@ -1,5 +1,0 @@
-import { asBuffer } from "../../../parse/byte-source.js";
-import { serveJobs } from "../../../threads/pool.js";
-import { validate } from "./validate.js";
-
-serveJobs((html: Uint8Array) => validate(asBuffer(html)));

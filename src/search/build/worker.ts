@@ -1,6 +1,0 @@
-import { workerData } from "node:worker_threads";
-import { serveJobs } from "../../threads/pool.js";
-import { PageReader, type ReadJob } from "./page-reader.js";
-
-const reader = new PageReader(workerData);
-serveJobs((job: ReadJob) => reader.answer(job));

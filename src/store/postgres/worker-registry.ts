@@ -1,0 +1,140 @@
+import type { Heartbeat, Overview } from "../../model/peers.js";
+import type { Ending } from "../../model/records.js";
+import { SHARDS } from "../../url/shard.js";
+import { toTally } from "../rows.js";
+import { APPLICATION, type Database, PROCESS_NAME } from "./database.js";
+import { leaseLost } from "./store.js";
+
+/** What the opener of a run tells its workers. */
+export interface RunPlan {
+  recrawl?: { budget?: number };
+  /** In place of the stored setting. */
+  maxPages?: number;
+}
+
+/** What a worker learns each time that it renews its lease. */
+export interface Outlook {
+  /** The latest. Without a plan it is not open to workers. */
+  run?: { id: number; plan?: RunPlan; ending?: Ending };
+  isBeingOpened: boolean;
+  /** How many shards fall to each worker. */
+  share: number;
+  /** Workers that are gone, whose uploads may hold segments that no commit names. */
+  departed: number[];
+}
+
+export interface WorkerStatus {
+  id: number;
+  /** Its machine and process id. */
+  name: string;
+  shards: number[];
+  /** Since it joined, at an ISO 8601 time. */
+  visits: number;
+  joinedAt: string;
+}
+
+const RENEW = `
+  WITH me AS (
+    UPDATE workers SET deadline = clock_timestamp() + $2 * interval '1 ms', has_queue = $3
+    WHERE id = $1 AND NOT gone RETURNING id
+  )
+  SELECT (SELECT to_json(runs) FROM runs ORDER BY id DESC LIMIT 1) AS run, others.*,
+    ARRAY(SELECT id FROM workers WHERE gone) AS departed
+  FROM me, (
+    SELECT count(*) FILTER (WHERE is_opener) AS openers,
+      count(*) FILTER (WHERE has_queue AND NOT is_opener) AS takers,
+      coalesce(sum(cardinality(shards)) FILTER (WHERE NOT has_queue), 0) AS kept
+    FROM workers WHERE id <> $1 AND NOT gone
+  ) others`;
+
+/** The record of who holds which shards until when, and what passes between the holders. */
+export class WorkerRegistry {
+  readonly #database: Database;
+
+  constructor(database: Database) {
+    this.#database = database;
+  }
+
+  /** Returns this process's new id, unless it would be a second opener. */
+  async join(leaseMs: number, isOpener: boolean): Promise<number | undefined> {
+    await this.#database.rows("SELECT drop_lapsed()");
+    const query = `INSERT INTO workers (name, is_opener, deadline)
+      SELECT $1, $2, clock_timestamp() + $3 * interval '1 ms'
+      WHERE NOT EXISTS (SELECT FROM workers WHERE $2 AND is_opener AND NOT gone) ON CONFLICT DO NOTHING RETURNING id`;
+    return (await this.#database.rows(query, PROCESS_NAME, isOpener, leaseMs))[0]?.id;
+  }
+
+  /** The workers of which the server has no connection. */
+  async unconnected(): Promise<Pick<WorkerStatus, "id" | "name">[]> {
+    // The cast cuts a long name short as the server does.
+    const query = `SELECT id, name FROM workers WHERE NOT gone
+      AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = ($1 || ' ' || name)::name::text)`;
+    return (await this.#database.rows(query, APPLICATION)).map(({ id, name }) => ({ id, name }));
+  }
+
+  async renew(worker: number, leaseMs: number, hasQueue: boolean): Promise<Outlook> {
+    const [row] = await this.#database.rows(RENEW, worker, leaseMs, hasQueue);
+    if (!row) throw leaseLost();
+    await this.#database.rows("SELECT drop_lapsed()");
+    const { run, openers, takers, kept, departed } = row;
+    return {
+      run: run ? { id: run.id, plan: JSON.parse(run.plan) ?? undefined, ending: run.ending ?? undefined } : undefined,
+      isBeingOpened: openers > 0,
+      share: Math.ceil((SHARDS - kept) / (takers + 1)),
+      departed,
+    };
+  }
+
+  /** Lets go of all other shards, and returns those of these that are the worker's now, in order. */
+  async hold(worker: number, shards: readonly number[]): Promise<number[]> {
+    const [row] = await this.#database.rows("SELECT hold_shards($1, $2) AS shards", worker, shards);
+    if (!row!.shards) throw leaseLost();
+    return row!.shards;
+  }
+
+  /** After this, no commit of the worker's is under way or will be taken. */
+  async dismiss(worker: number): Promise<void> {
+    await this.#database.rows("UPDATE workers SET gone = true WHERE id = $1", worker);
+  }
+
+  /** For a worker that has left no orphans. */
+  async forget(worker: number): Promise<void> {
+    await this.#database.rows("DELETE FROM workers WHERE id = $1", worker);
+  }
+
+  async openRun(run: number, plan: RunPlan): Promise<void> {
+    await this.#database.rows("UPDATE runs SET plan = $2 WHERE id = $1", run, JSON.stringify(plan));
+  }
+
+  async latestPlan(): Promise<RunPlan | undefined> {
+    const [run] = await this.#database.rows("SELECT plan FROM runs ORDER BY id DESC LIMIT 1");
+    return run?.plan ? JSON.parse(run.plan) : undefined;
+  }
+
+  /** For a worker that holds shards, and has no turn on them, the response stays true. */
+  async isOpen(run: number): Promise<boolean> {
+    return (await this.#database.rows("SELECT FROM runs WHERE id = $1 AND ending IS NULL", run)).length > 0;
+  }
+
+  async workers(): Promise<WorkerStatus[]> {
+    const query = "SELECT * FROM workers WHERE NOT gone AND deadline > clock_timestamp() ORDER BY id";
+    const rows = await this.#database.rows(query);
+    return rows.map(({ id, name, shards, visits, joined_at }) => {
+      return { id, name, shards, visits, joinedAt: joined_at.toISOString() };
+    });
+  }
+
+  /** Those of these segments that no commit names. */
+  async orphansAmong(names: readonly string[]): Promise<string[]> {
+    const query = "SELECT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM warcs WHERE name = given)";
+    return (await this.#database.rows(query, names)).map(({ given }) => given);
+  }
+
+  async heartbeat(worker: number, run: number, shards: readonly number[], beat: Heartbeat): Promise<Overview> {
+    const query = "SELECT confer($1, $2, $3, $4, $5) AS overview";
+    const [row] = await this.#database.rows(query, worker, run, shards, SHARDS, JSON.stringify(beat));
+    if (!row!.overview) throw leaseLost();
+    const { totals, tallies, ending, ...rest } = row!.overview;
+    return { ...rest, clock: totals.clock, tally: toTally(tallies, totals), ending: ending ?? undefined };
+  }
+}
