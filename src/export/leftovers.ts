@@ -60,10 +60,9 @@ async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolea
 
 /** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
 function seemsDown(folder: ManifestFolder): boolean {
-  const { written, unchanged } = folder.changes;
   let leftovers = 0;
   for (const _ of folder.leftovers()) leftovers++;
-  return leftovers >= Math.max(5, 4 * (written + unchanged));
+  return leftovers >= Math.max(5, 4 * folder.named);
 }
 
 /** Whether a page gave no content of its own, at a first visit that no recrawl has confirmed. */

@@ -59,6 +59,8 @@ async function digestOf(path: string): Promise<string> {
 
 /** A folder with a file for each URL, and a manifest.json of them. It changes no file that is not listed there. */
 export class ManifestFolder {
+  /** How many files this export has asked a name for. */
+  named = 0;
   readonly #path: string;
   readonly #extras: readonly string[];
   readonly #manifest = new Manifest();
@@ -95,16 +97,13 @@ export class ManifestFolder {
     return folder.#changes;
   }
 
-  get changes(): Readonly<FolderChanges> {
-    return this.#changes;
-  }
-
   /** The relative path of a URL's file: the one that it had before, or the most readable that is free. */
   nameFor(url: string, extension: string): string {
     const kept = this.#manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");
     const name = kept ?? this.#freeName(url, extension);
     if (!kept) appendFileSync(this.#at(JOURNAL), `\n${entryLine([url, name])}`);
     this.#manifest.want([url, name]);
+    this.named++;
     return name;
   }
 

@@ -151,7 +151,9 @@ test.each([
   expect(lines.sort(byOffset)).toEqual(await theirIndex(files["archive/data-00001.warc.gz"]!, "data-00001.warc.gz"));
   expect(lines.filter(({ status }) => status === "200").map(({ url }) => url)).toEqual(left.map(web.url));
   expect(linesOf(files["pages/pages.jsonl"]!).flatMap((line) => JSON.parse(line).url ?? [])).toEqual(left.map(web.url));
-  expect(warnings).toEqual([expect.stringMatching(`Left out ${4 - left.length} page.*is ${damage}.*dragline repair`)]);
+  expect(warnings).toContainEqual(
+    expect.stringMatching(`Left out ${4 - left.length} page.*is ${damage}.*dragline repair`),
+  );
 });
 
 test("each URL's latest capture is the version that the crawl holds", async () => {

@@ -87,13 +87,13 @@ test("--block-hosts holds for links, assets, redirects, sitemaps and robots.txt'
   const ads = await serve({});
   const at = (path: string): string => `http://cdn.ads.invalid:${ads.port}${path}`;
   const web = await serve({
-    "/robots.txt": moved(at("/robots.txt")),
     "/sitemap.xml": moved(at("/sitemap.xml")),
     "/": html("home", `<a href="${at("/link")}"></a><img src="${at("/pixel")}"><a href="/out"></a>`),
     "/out": moved(at("/landing")),
   });
+  const other = await serve({ "/robots.txt": moved(at("/robots.txt")) });
   const blockHosts = new Workspace().write("hosts", "# advertising\r\n0.0.0.0 ADS.invalid\r\n");
-  const { pages } = await crawlFrom(web.url(), {
+  const { pages } = await crawlFrom([web.url(), other.url()], {
     blockHosts,
     scope: "any",
     assets: true,
@@ -110,12 +110,16 @@ test("a public page or redirect does not lead inwards", async () => {
   const fetcher = ({ url }: Request): Response => {
     const { host, pathname } = new URL(url);
     hosts.add(host);
-    if (pathname === "/robots.txt" || pathname === "/out") return Response.redirect("http://0xa000001/");
+    if (host === "other.invalid" || pathname === "/out") return Response.redirect("http://0xa000001/");
     return new Response(story("home", "/out", "//2130706433", inner.slice(2)), {
       headers: { "content-type": "text/html" },
     });
   };
-  const { pages } = await crawlFrom("http://site.invalid/", { fetcher, scope: "any", delay: 0 });
+  const { pages } = await crawlFrom(["http://site.invalid/", "http://other.invalid/"], {
+    fetcher,
+    scope: "any",
+    delay: 0,
+  });
   expect(inner.map((url) => pages.get(url)?.reason)).toEqual(Array(4).fill("private-address"));
-  expect([...hosts]).toEqual(["site.invalid"]);
+  expect([...hosts].sort()).toEqual(["other.invalid", "site.invalid"]);
 });

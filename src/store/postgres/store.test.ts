@@ -57,7 +57,7 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
   });
 
   test("brings the visits of format 1 along", async () => {
-    const database = crawlDatabase(await postgres.database());
+    const database = crawlDatabase(await server.database());
     onTestFinished(() => database.close());
     await database.migrate("crawl", MIGRATIONS.slice(0, 1));
     const store = new PostgresStore(database);
