@@ -59,17 +59,22 @@ async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolea
 }
 
 /** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
-function seemsDown(folder: ManifestFolder): boolean {
-  let leftovers = 0;
-  for (const _ of folder.leftovers()) leftovers++;
-  return leftovers >= Math.max(5, 4 * folder.named);
+async function seemsDown({ store }: LeftoverJob, folder: ManifestFolder): Promise<boolean> {
+  let lacking = Math.max(5, 4 * folder.named);
+  for (const [url] of folder.leftovers()) if ((await mayBeOutage(store, url)) && --lacking === 0) return true;
+  return false;
 }
 
 /** Whether a page gave no content of its own, at a first visit that no recrawl has confirmed. */
 async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
   const { record, visit } = (await store.page(urlKey(url))) ?? {};
   if (!record) return true;
-  const isEmpty = visit?.status !== 200 || visit.bytes === 0 || record.duplicateOf !== undefined || record.soft404;
+  const isEmpty =
+    visit?.location !== undefined ||
+    GONE.has(visit?.status ?? 0) ||
+    visit?.bytes === 0 ||
+    record.duplicateOf !== undefined ||
+    record.soft404;
   return record.state === "fetched" && !record.watch && isEmpty;
 }
 
@@ -109,7 +114,7 @@ async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry
 export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): AsyncIterable<Entry> {
   let gaps: Promise<boolean> | undefined;
   let admits: Awaited<ReturnType<typeof admission>> | undefined;
-  const isDown = seemsDown(folder);
+  const isDown = await seemsDown(job, folder);
   for (const entry of folder.leftovers()) {
     await pace(job);
     const page = await landingOf(job.store, entry[0]);
