@@ -1,12 +1,14 @@
 // Compares the orders by crawling a link graph on loopback. See --help, and docs/ordering.md.
+
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import type { OrderName } from "../src/api/settings/table.js";
+import { ORDER_NAMES } from "../src/api/settings/table.js";
 import { type CrawlOptions, crawl } from "../src/index.js";
-import { ORDERS, type OrderName } from "../src/model/settings.js";
 import { times } from "../test/support/pages.js";
 import { chart } from "./order/chart.js";
 import { type Article, articlesOn, type Graph, pageOf, readGraph } from "./order/graph.js";
@@ -97,7 +99,7 @@ function refuse(message: string): never {
 const { values: flags, positionals } = parseArgs({
   allowPositionals: true,
   options: {
-    orders: { type: "string", default: ORDERS.join() },
+    orders: { type: "string", default: ORDER_NAMES.join() },
     seeds: { type: "string", default: "Zebra,Jazz,Peru" },
     subject: { type: "string", multiple: true, default: Object.entries(SUBJECTS).map((pair) => pair.join("=")) },
     pages: { type: "string", default: "300" },
@@ -116,7 +118,7 @@ if (!Number.isInteger(budget) || budget < 1) refuse("--pages takes a whole numbe
 const graph = readGraph(folder);
 const orders = flags.orders
   .split(",")
-  .map((name) => ORDERS.find((each) => each === name) ?? refuse(`No order ${name}.`));
+  .map((name) => ORDER_NAMES.find((each) => each === name) ?? refuse(`No order ${name}.`));
 const seeds = flags.seeds.split(",").map((name) => graph.get(name) ?? refuse(`The graph has no article ${name}.`));
 const subjects = flags.subject.map((pair): Subject => {
   const [label = "", topic] = pair.split("=");
@@ -159,4 +161,4 @@ const panels = [
     lines: meanFound,
   },
 ];
-writeFileSync(flags.chart, chart(panels, ORDERS));
+writeFileSync(flags.chart, chart(panels, ORDER_NAMES));

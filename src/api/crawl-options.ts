@@ -1,7 +1,9 @@
 import type { OrderFunction } from "../core/order/custom.js";
 import type { Progress } from "../core/run.js";
+import { InputError } from "../model/errors.js";
+import type { Given, SetBy } from "../model/options.js";
 import type { FetchFunction } from "../net/function-transport.js";
-import type { Options } from "./settings/options.js";
+import type { Options, Table } from "./settings/table.js";
 
 /** A URL that is about to be queued, fetched, probed or loaded by a rendered page. */
 export interface Candidate {
@@ -26,4 +28,23 @@ export interface Hooks {
 export interface CrawlOptions extends Omit<Options, "order">, Hooks {
   /** An order's name, which is stored with the crawl, or a function, which holds for this run. */
   order?: Options["order"] | OrderFunction;
+}
+
+/** A worker may differ from its crawl in these options, and stores none of them. */
+export interface WorkOptions extends Given<SetBy<Table, "worker">>, Hooks {
+  /** Leave when the run has ended, and do not wait for the next. */
+  untilDone?: boolean;
+  /** How long a silent worker keeps its shards: seconds, or text such as `"1m"`. 30 by default. */
+  lease?: number | string;
+}
+
+const FUNCTIONS = ["rule", "fetcher", "onProgress", "onWarning"] as const satisfies (keyof Hooks)[];
+
+/** A hook of the wrong kind would otherwise show only in mid-crawl, and a bad fetcher as failed URLs. */
+export function checkHooks(hooks: Hooks): void {
+  const wrong = FUNCTIONS.find((name) => hooks[name] && typeof hooks[name] !== "function");
+  if (wrong) throw new InputError(`The option ${wrong} must be a function.`);
+  if (hooks.signal && typeof hooks.signal.addEventListener !== "function") {
+    throw new InputError("The option signal must be an AbortSignal, such as an AbortController's `signal`.");
+  }
 }

@@ -1,13 +1,12 @@
-import type { Recorded } from "../core/retry-policy.js";
-import type { CrawlOptions } from "./crawl-options.js";
+import type { Recorded } from "../core/recorder.js";
+import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
+import { checkHooks } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
-import { checkHooks } from "./hooks.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import type { Seed } from "./settings/plan.js";
 import type { Storage } from "./storage.js";
 import type { Summary } from "./summary.js";
 import type { Visit } from "./visit.js";
-import type { WorkOptions } from "./work-options.js";
 
 export type Seeds = Seed | readonly Seed[];
 
@@ -80,7 +79,7 @@ export class CrawlRun<Result> implements Crawl<Result> {
     try {
       while (this.#waiting.length > 0 || !this.#ended) {
         const visit = this.#waiting.shift();
-        if (this.#waiting.length === VISITS_AHEAD - 1) this.#run?.resume();
+        if (this.#waiting.length === VISITS_AHEAD - 1) this.#run?.wake();
         if (visit) yield visit;
         else {
           await new Promise<void>((notify) => {

@@ -1,21 +1,23 @@
 import { productToken } from "../content/robots/product-token.js";
-import type { Equipment } from "../core/crew.js";
+import type { RunPlan, Setup } from "../core/context.js";
 import { customOrder } from "../core/order/custom.js";
-import { orderNamed } from "../core/order/orders.js";
+import type { Recorded } from "../core/recorder.js";
 import type { RunResult } from "../core/result.js";
-import type { Recorded } from "../core/retry-policy.js";
 import { Run } from "../core/run.js";
 import type { Fetcher } from "../model/fetcher.js";
-import { hasTopic, isSignedIn, type Settings } from "../model/settings.js";
+import { isSignedIn, type Settings } from "../model/settings.js";
 import { VERSION } from "../model/version.js";
 import { WebFetcher } from "../net/fetcher.js";
 import { userAgentOf } from "../net/identity.js";
 import { type Rule, skip } from "../url/rules.js";
 import type { ArchiveWriter } from "../warc/writer.js";
-import { checkBrowser, RunBrowser } from "./browser.js";
 import type { CrawlOptions, Hooks } from "./crawl-options.js";
+import { checkFeatures, createFeatures } from "./features.js";
 import { makePlan, type Plan, type Seed } from "./settings/plan.js";
 import type { Resolved } from "./settings/stored.js";
+import { orderOf } from "./settings/stored.js";
+import type { AllSettings, Parsed } from "./settings/table.js";
+import { rulesMarkOf } from "./settings/table.js";
 import { storedResponse } from "./stored-body.js";
 
 /** Whoever takes a run's visits. */
@@ -24,7 +26,7 @@ export interface Consumer {
   isBehind(): boolean;
   onRecorded(recorded: Recorded): void;
   /** Gives the consumer a way to say that it has caught up, and to have the archive at this address made readable. */
-  attach(run: Pick<Run, "resume" | "nextCommit">, archive: string): void;
+  attach(run: Pick<Run, "wake" | "nextCommit">, archive: string): void;
 }
 
 /** What a caller has asked for, checked. */
@@ -37,7 +39,7 @@ export interface Errand {
 }
 
 /** What differs between a folder and a cluster. */
-export interface Ground extends Pick<Equipment, "store" | "round" | "peers"> {
+export interface Ground extends Pick<RunPlan, "store" | "round" | "peers"> {
   resolved: Resolved;
   archive: { address: string; writer: ArchiveWriter };
   /** A folder for large bodies. */
@@ -50,7 +52,7 @@ export interface Ground extends Pick<Equipment, "store" | "round" | "peers"> {
 export async function errandOf(seeds: readonly Seed[], options: CrawlOptions, consumer: Consumer): Promise<Errand> {
   const { signal, rule, fetcher, onProgress, onWarning = () => {}, order, ...flags } = options;
   const plan = await makePlan(seeds, { ...flags, order: typeof order === "function" ? undefined : order }, onWarning);
-  checkBrowser(plan.browser, plan.changes.render === "always" && !plan.cluster.detach);
+  await checkFeatures(plan.given);
   return { plan, options, consumer, signal: AbortSignal.any([consumer.stopped, ...(signal ? [signal] : [])]) };
 }
 
@@ -70,36 +72,41 @@ export function userRules({ rule }: Hooks): Rule[] {
   ];
 }
 
-/** Equips the engine, and runs it to its end. */
+/** What follows from a crawl's settings, for a run and for the replay of one. */
+export function setupOf(settings: AllSettings, given: Parsed = {}): Setup {
+  return {
+    settings,
+    order: orderOf(settings),
+    orderName: settings.order,
+    rulesMark: rulesMarkOf(settings),
+    agent: productToken(userAgentOf(settings)),
+    createFeatures: (run) => createFeatures(run, given),
+  };
+}
+
+/** Makes one run, to its end. */
 export async function drive({ plan, options, consumer }: Errand, ground: Ground): Promise<RunResult> {
   const { store, round, peers, archive, spool } = ground;
-  const { settings, roots, seeds, values, credentials, warnings } = ground.resolved;
-  const { routes, maxTimeMs, retryFailed } = plan;
+  const { settings, roots, seeds, values, credentials, warnings, headersSince } = ground.resolved;
+  const { routes, maxTimeMs, retryFailed, given } = plan;
   for (const warning of warnings) options.onWarning?.(warning);
-  const ownOrder = typeof options.order === "function" ? customOrder(options.order) : undefined;
-  const needsBrowser = settings.render === "always" && peers?.role !== "opener";
-  const executable = checkBrowser(plan.browser, needsBrowser);
   const web = new WebFetcher({ settings, credentials, roots, spool, fetch: options.fetcher });
-  const browser = new RunBrowser(executable, settings, web.scriptCookies);
   try {
-    if (needsBrowser) await browser.start();
     const run = await Run.begin(
       {
-        ...{ store, settings, roots, round, peers },
+        ...setupOf(settings, given),
+        ...(typeof options.order === "function" && { order: customOrder(options.order), orderName: "custom" }),
+        ...{ store, roots, seeds, routes, values, retryFailed, headersSince, round, peers },
         archive: archive.writer,
         fetcher: ground.fence?.(web) ?? web,
-        browser: browser.source,
-        order: ownOrder ?? orderNamed(settings.order, hasTopic(settings)),
-        orderName: ownOrder ? "custom" : settings.order,
+        cookies: web.scriptCookies,
         reread: (url, visit, limit) => storedResponse(archive.address, url, visit, limit),
-        agent: productToken(userAgentOf(settings)),
         signedIn: isSignedIn(credentials),
-        headersSince: ground.resolved.headersSince,
         extraRules: userRules(options),
         clock: Date.now,
       },
       {
-        ...{ seeds, routes, values, retryFailed, maxTimeMs },
+        maxTimeMs,
         onProgress: options.onProgress,
         isHeldBack: () => consumer.isBehind() || ground.isHeldBack?.() === true,
         onRecorded: (recorded) => consumer.onRecorded(recorded),
@@ -109,7 +116,6 @@ export async function drive({ plan, options, consumer }: Errand, ground: Ground)
     ground.onStart(run);
     return await run.finish();
   } finally {
-    await browser.close().catch(() => {});
     await web.close().catch(() => {});
   }
 }

@@ -24,7 +24,7 @@ export async function runInFolder(
 ): Promise<Summary> {
   const errand = await errandOf(seeds, options, consumer);
   const { plan, signal } = errand;
-  const [forCluster] = Object.entries(plan.cluster).find(([, value]) => value) ?? [];
+  const forCluster = (["queue", "archive", "detach"] as const).find((name) => plan.given[name]);
   if (forCluster)
     throw new InputError(`--${forCluster} is for a cluster crawl. Add --db postgres://…, or leave it out.`);
   folder.checkUsable();
@@ -57,7 +57,7 @@ export async function runInFolder(
       () => writer.close(),
     );
     const onStart = (run: Run): void => {
-      const interrupt = (): void => run.interrupt();
+      const interrupt = (): void => run.stop("interrupted");
       if (signal.aborted) interrupt();
       signal.addEventListener("abort", interrupt);
       cleanups.push(() => signal.removeEventListener("abort", interrupt));

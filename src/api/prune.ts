@@ -11,13 +11,12 @@ import { IntentNote } from "../warc/leftovers.js";
 import { checkOptions } from "./call-options.js";
 import { checkAgreement, takenNames, tidyArchive } from "./folder-archive.js";
 import type { Indexing, IndexingOptions } from "./indexing.js";
-import type { Size } from "./settings/options.js";
 
 export interface PruneOptions extends IndexingOptions {
   /** The most pages to keep. */
   keep?: number;
   /** The most room that the WARC files may take. */
-  keepSize?: Size;
+  keepSize?: number | string;
   /** The most versions to keep of each page. */
   keepVersions?: number;
   /** Change nothing, and say what would go. */

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Recorded } from "../core/retry-policy.js";
+import type { Recorded } from "../core/recorder.js";
 import { patiently } from "../features/cluster/patience.js";
+import { ACCEPTED_IN_RUN } from "../features/recrawl/index.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
-import { ACCEPTED_IN_RUN } from "../model/lessons.js";
 import { duration, toggle, wholeNumber } from "../model/option-values.js";
 import type { Store } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";

@@ -10,7 +10,7 @@ import type { CheckOptions, FindingsOptions } from "./check/options.js";
 import type { CheckReport } from "./check/report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
-import type { CrawlOptions } from "./crawl-options.js";
+import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
 import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
@@ -25,7 +25,6 @@ import { moment } from "./settings/time.js";
 import { type Status, statusOf } from "./status.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
 import type { VerifyOptions } from "./verify.js";
-import type { WorkOptions } from "./work-options.js";
 
 export interface ShowOptions {
   /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */

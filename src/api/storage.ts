@@ -1,16 +1,15 @@
-import type { RoundPlan } from "../features/recrawl/round.js";
 import { InputError } from "../model/errors.js";
+import type { RoundPlan } from "../model/records.js";
 import type { Store } from "../model/store.js";
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
-import type { CrawlOptions } from "./crawl-options.js";
+import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
 import type { IndexedCrawl } from "./indexing.js";
 import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import type { Seed } from "./settings/plan.js";
 import type { Summary } from "./summary.js";
-import type { WorkOptions } from "./work-options.js";
 
 /** What a recrawl, a check or a guest adds to a run. None of it is stored with the crawl's settings. */
 export interface Extension {

@@ -1,10 +1,11 @@
 import type { RunResult } from "../core/result.js";
-import { LIMITS } from "../model/limits.js";
-import { isOnly, LinkFlag, unpackLinks } from "../model/links.js";
-import type { FailureReason, Reason, Root } from "../model/records.js";
+import { LinkFlag, unpackLinks } from "../model/links.js";
+import type { Reason, Root } from "../model/records.js";
 import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
-import { urlKey } from "../url/key.js";
+import { redirectChain } from "../url/redirects.js";
+import type { FeatureSummaries } from "./features.js";
+import { summariseFeatures } from "./features.js";
 import { type Page, toPage } from "./pages.js";
 import type { Resolved } from "./settings/stored.js";
 import { type Status, statusOf } from "./status.js";
@@ -13,7 +14,7 @@ import { type Status, statusOf } from "./status.js";
 export type RunFault = "no-seed" | "signed-out" | "outage" | "mostly-failed" | "unreachable" | "webhook";
 
 /** How a run went. */
-export interface Summary extends RunResult {
+export interface Summary extends Omit<RunResult, "summaries">, FeatureSummaries {
   status: Status;
   /** Whether it had credentials for the site. */
   signedIn: boolean;
@@ -25,8 +26,6 @@ export interface Summary extends RunResult {
   unfetchedSeeds?: Page[];
   /** Those of the first few seeds that answer with an error such as 404. */
   brokenSeeds: Page[];
-  /** The failures in `status` that were only guesses from scripts, and so are no fault of the site. */
-  failedGuesses: Partial<Record<FailureReason, number>>;
   /** Set if the crawl is complete and got no further than its one seed. */
   onlyPage?: Page & { links: number; reasons: Partial<Record<Reason, number>> };
 }
@@ -43,7 +42,7 @@ const ORIGINS_PER_READ = 100;
 
 export async function summarise(
   store: StoreReader,
-  result: RunResult,
+  { summaries, ...result }: RunResult,
   { settings, seeds: given, roots, credentials }: Resolved,
 ): Promise<Summary> {
   const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
@@ -61,7 +60,8 @@ export async function summarise(
   }
 
   const pages = shown.map(toPage);
-  const { ending, outages, signedOut } = result;
+  const features = await summariseFeatures(summaries, { store, settings });
+  const { ending } = result;
   const hasAnswer = shown.some(
     ({ record, hops }) => record.state === "fetched" || (hops > 0 && record.state === "skipped"),
   );
@@ -71,34 +71,34 @@ export async function summarise(
   const isOver = ending === "complete" || ending === "parked" || pages.every(({ state }) => state !== "queued");
   const faults: Partial<Record<RunFault, boolean>> = {
     "no-seed": !anyPage && isOver && (anyTried || given.length > 0 || status.fetched === 0 || stoppedAtSeed),
-    "signed-out": signedOut !== undefined || ending === "signed-out",
-    outage: outages.length > 0,
+    "signed-out": ending === "signed-out",
+    outage: features.outages.length > 0,
     "mostly-failed": await isMostlyFailed(store, result),
   };
   return {
     ...result,
+    ...features,
     status,
     signedIn: isSignedIn(credentials),
     faults: (Object.keys(faults) as RunFault[]).filter((fault) => faults[fault] && ending !== "interrupted"),
     settings: boundsOf(settings),
     unfetchedSeeds: anyPage ? undefined : pages,
     brokenSeeds: pages.filter((page) => page.state === "fetched" && page.status! >= 400),
-    failedGuesses: settings.scriptLinks && status.failed > 0 ? await failedGuessesOf(store) : {},
     onlyPage: stoppedAtSeed ? await withItsLinks(store, shown[0]!) : undefined,
   };
 }
 
 /** For a worker that was stopped before there was a crawl. */
-export async function summaryOfNothing(result: RunResult): Promise<Summary> {
+export async function summaryOfNothing({ summaries, ...result }: RunResult): Promise<Summary> {
   const status = await statusOf(undefined, { running: false });
   return {
     ...result,
+    ...(await summariseFeatures(summaries)),
     status,
     signedIn: false,
     faults: [],
     settings: boundsOf(DEFAULTS),
     brokenSeeds: [],
-    failedGuesses: {},
   };
 }
 
@@ -106,19 +106,11 @@ function boundsOf({ scope, maxPages, maxBytes }: Settings): Summary["settings"] 
   return { scope, maxPages, maxBytes };
 }
 
-async function failedGuessesOf(store: StoreReader): Promise<Summary["failedGuesses"]> {
-  const counts: Summary["failedGuesses"] = {};
-  for await (const pages of store.pages({ state: "failed", flags: LinkFlag.InCode })) {
-    for (const { record } of pages) {
-      const reason = record.reason as FailureReason;
-      if (isOnly(record.flags, LinkFlag.InCode)) counts[reason] = (counts[reason] ?? 0) + 1;
-    }
-  }
-  return counts;
-}
-
 /** Whether more than half of the run's URLs failed, or are left on a parked host. */
-async function isMostlyFailed(store: StoreReader, { visits, failed, parked }: RunResult): Promise<boolean> {
+async function isMostlyFailed(
+  store: StoreReader,
+  { visits, failed, parked }: Omit<RunResult, "summaries">,
+): Promise<boolean> {
   const origins = parked.flatMap(({ host }) => [`http://${host}`, `https://${host}`]);
   const enough = Math.max(MIN_URLS_TO_JUDGE, visits + 1);
   let waiting = 0;
@@ -136,11 +128,9 @@ async function isMostlyFailed(store: StoreReader, { visits, failed, parked }: Ru
  * Undefined if the run was interrupted before it had planted the seed.
  */
 async function landingOf(store: StoreReader, seed: Root, startedAt: number): Promise<Landing | undefined> {
-  let page = await store.page(urlKey(seed.url));
+  const chain = await redirectChain(store, seed.url);
+  const [page, hops] = [chain.at(-1), chain.length - 1];
   if (!page) return undefined;
-  let hops = 0;
-  for (; page.visit?.location && hops < LIMITS.redirects; hops++)
-    page = (await store.page(urlKey(page.visit.location))) ?? page;
   const last = page.record.rule === undefined ? undefined : (await store.history(page.record.key)).at(-1);
   const visit = last && last.fetchedAt >= startedAt ? last : page.visit;
   return { ...page, visit, hops, isOfThisRun: (visit?.fetchedAt ?? 0) >= startedAt };

@@ -1,7 +1,7 @@
 import type { ByteSource } from "../content/http/byte-source.js";
 import { codingsOf, decode } from "../content/http/content-encoding.js";
 import { decodeText } from "../content/text/charset.js";
-import type { Recorded } from "../core/retry-policy.js";
+import type { Recorded } from "../core/recorder.js";
 import type { ChangeKind } from "../model/changes.js";
 import type { DocumentType } from "../model/document.js";
 import { LinkFlag } from "../model/links.js";

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { backoffMs } from "../core/backoff.js";
+import { backoffMs } from "../core/retry-policy.js";
 import { errorMessage, InputError } from "../model/errors.js";
 import type { Parser } from "../model/option-values.js";
 import { basicAuthorization } from "../model/settings.js";

@@ -1,7 +1,7 @@
-import type { Reason, Status, Summary } from "../index.js";
+import type { Reason, Status } from "../index.js";
 import { FAILURE_REASONS, SKIP_REASONS } from "../model/records.js";
 import type { ScopeKind } from "../model/settings.js";
-import { formatCount, plural } from "../model/units.js";
+import { formatCount } from "../model/units.js";
 import { type Globals, whereFor } from "./context.js";
 
 const SIGNED_OUT = "a crawl without credentials, in another --dir";
@@ -77,16 +77,6 @@ export function leftOut({ reasons }: Pick<Status, "reasons">, scope?: ScopeKind,
   return Object.entries(groups).flatMap(([heading, listed]) =>
     listed.length > 0 ? [`${heading}:`, ...listed.map(row)] : [],
   );
-}
-
-/** The lines on POSTs that rendered pages were not let send. */
-export function withheldPostsOf({ rendering: { withheldPosts: posts } }: Summary): string[] {
-  if (!posts) return [];
-  return [
-    `${plural(posts.count, "POST")} of rendered pages might have changed something, and ${posts.count === 1 ? "was" : "were"} not sent, to:`,
-    ...posts.urls.map((url) => `  ${url}`),
-    "If a page lacks content, and you know that its POST only reads: dragline recrawl --all --allow-post GLOB",
-  ];
 }
 
 /** Whether the crawl that the flags name was signed in at its last run. */

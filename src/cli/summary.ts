@@ -1,12 +1,10 @@
-import { describeSurfacing, faultsOf } from "../features/forms/index.js";
+import { describeFeatures } from "../api/features.js";
 import type { Page, Reason, Summary } from "../index.js";
-import type { Outage } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
-import { leftOut, meaningOf, remedyFor, withheldPostsOf } from "./reasons.js";
+import { leftOut, meaningOf, remedyFor } from "./reasons.js";
 
 const PARKED_SHOWN = 20;
-const CUTS_SHOWN = 10;
 
 export function exitCodeOf({ ending, faults }: Summary): number {
   return ending === "interrupted" ? EXIT.interrupted : faults.length > 0 ? EXIT.failed : EXIT.done;
@@ -75,30 +73,6 @@ function whyOnlyOnePage(summary: Summary): string | undefined {
   return `${start} has ${plural(page.links, "link")}, and none was followed${parts.length > 0 ? `: ${parts.join("; ")}` : ""}.`;
 }
 
-function renderingOf({ rendering: { rendered, failed, unrendered, advice } }: Summary): string[] {
-  const lines = rendered > 0 ? [`${plural(rendered, "page")} rendered in a browser.`] : [];
-  if (failed > 0)
-    lines.push(`${plural(failed, "page")} could not be rendered; \`dragline pages\` gives the cause for each.`);
-  if (unrendered > 0 && !advice) lines.push(unrenderedLine(unrendered, "To render them: --render auto"));
-  return lines;
-}
-
-function unrenderedLine(pages: number, advice: string): string {
-  return `${plural(pages, "page")} looked script-built and ${pages === 1 ? "was" : "were"} not rendered. ${advice}`;
-}
-
-function cutsOf({ cuts }: Summary): string[] {
-  const lines = cuts
-    .slice(0, CUTS_SHOWN)
-    .map(({ origin, reason, pattern, urls }) =>
-      reason === "trap"
-        ? `  ${origin}${pattern}: ${plural(urls, "URL")}, after too many pages with nothing new`
-        : `  ${origin}: ${plural(urls, "URL")} that differ only in ${pattern}`,
-    );
-  if (cuts.length > CUTS_SHOWN) lines.push(`  … and ${plural(cuts.length - CUTS_SHOWN, "more pattern")}`);
-  return lines.length > 0 ? ["Set aside in this run (`dragline why URL` gives the evidence):", ...lines] : [];
-}
-
 /** What needs the user's attention, and is printed even with `--quiet`. */
 export function problemsOf(summary: Summary, dir = ""): string[] {
   const { parked, parkedCount, unfetchedSeeds = [], failures, cutLists, outages, faults, onlyPage } = summary;
@@ -113,13 +87,7 @@ export function problemsOf(summary: Summary, dir = ""): string[] {
   if (unlisted > 0)
     lines.push(`… and ${plural(unlisted, "more URL")} failed. To list them: dragline pages --state failed${dir}`);
   lines.push(...cutLists.map(({ url, cause }) => `Pages may be missing from the list ${url}: ${cause}.`));
-  lines.push(...outages.map(outageLine));
-  if (outages.length > 0)
-    lines.push(
-      `The stored versions are kept. If the site is meant to be like this now: dragline recrawl --accept-outage${dir}`,
-    );
-  const { unrendered, advice } = summary.rendering;
-  if (advice) lines.push(unrenderedLine(unrendered, `${advice} Then crawl again.`));
+  lines.push(...describeFeatures(summary, dir).problems);
   const broken = outages.length > 0 ? [] : summary.brokenSeeds;
   if (!onlyPage) lines.push(...broken.map(({ url, status }) => `The seed ${url} answers ${status}.`));
   if (faults.includes("no-seed") && outages.length === 0)
@@ -131,11 +99,6 @@ export function problemsOf(summary: Summary, dir = ""): string[] {
   else if (faults.includes("mostly-failed") && outages.length === 0)
     lines.push("More than half of this run's URLs failed, or wait for a parked host.");
   return lines;
-}
-
-function outageLine({ folder, cause, pages, spared, since }: Outage): string {
-  const rest = spared > 0 ? `, and ${formatCount(spared)} more were not asked` : "";
-  return `${folder} seems to be down since ${since.slice(0, 16)}Z: ${formatCount(pages)} of its pages ${cause}${rest}.`;
 }
 
 export function describeSummary(summary: Summary, dir: string, quiet: boolean): string[] {
@@ -152,13 +115,13 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   const thisRun = `${plural(visits, "URL")} in ${formatDuration(elapsedMs)} (${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s).`;
   const copies = status.duplicates - (status.reasons.duplicate ?? 0);
   const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}${copies > 0 ? `, with ${plural(copies, "duplicate")}` : ""}.`;
+  const { notes, excused } = describeFeatures(summary, dir);
+  const reasons = { ...status.reasons };
+  for (const [reason, count] of Object.entries(excused) as [Reason, number][]) reasons[reason]! -= count;
   return [
     visits > 0 ? `${thisRun} ${holds}` : holds,
-    ...leftOut(faultsOf(summary), settings.scope, summary.signedIn),
-    ...renderingOf(summary),
-    ...withheldPostsOf(summary),
-    ...describeSurfacing(summary),
-    ...cutsOf(summary),
+    ...leftOut({ reasons }, settings.scope, summary.signedIn),
+    ...notes,
     ...problemsOf(summary, dir),
     ...(summary.onlyPage && !failed ? [whyOnlyOnePage(summary)!] : []),
     ...conclusion,

@@ -1,8 +1,8 @@
 import type { Watch } from "../model/changes.js";
 import { fingerprintOf } from "../model/hash.js";
-import type { Suspicion } from "../model/lessons.js";
 import { type Hints, LinkFlag } from "../model/links.js";
-import type { Reason, State, UrlRecord, VisitRecord } from "../model/records.js";
+import { PriorityClass } from "../model/order.js";
+import type { Reason, State, Suspicion, UrlRecord, VisitRecord } from "../model/records.js";
 import { isAuxiliaryKey, originOf } from "../url/key.js";
 import type { HeapItem } from "./frontier/heap.js";
 
@@ -16,11 +16,13 @@ export class CrawlUrl implements UrlRecord, HeapItem {
   state: State = "queued";
   reason: Reason | undefined = undefined;
   rule: string | undefined = undefined;
+  lastTry: UrlRecord["lastTry"] = undefined;
   flags = 0;
   depth = 0;
   via: number | undefined = undefined;
   inQueue = false;
-  priority = 0;
+  priorityClass: number = PriorityClass.Ordinary;
+  score = 0;
   evidence: number[] | undefined = undefined;
   attempts = 0;
   notBefore = 0;

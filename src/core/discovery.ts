@@ -1,37 +1,16 @@
-import type { Robots } from "../content/robots/robots.js";
-import type { Outbox } from "../features/cluster/outbox.js";
-import type { Suspicion } from "../model/lessons.js";
 import { type Hints, type Link, LinkFlag, type StoredLink, unpackLinks } from "../model/links.js";
 import type { LinkMessage } from "../model/messages.js";
-import { greaterOfEach, type Order } from "../model/order.js";
-import type { UrlRecord } from "../model/records.js";
-import type { Settings } from "../model/settings.js";
-import type { StoreReader, UrlFilter } from "../model/store.js";
+import type { Priority } from "../model/order.js";
+import { greaterOfEach, outranks, PriorityClass, priorityOf } from "../model/order.js";
+import type { Suspicion, UrlRecord } from "../model/records.js";
+import type { UrlFilter } from "../model/store.js";
 import { literalClass } from "../url/address.js";
 import { hostnameOf, originOf, parentsOf, urlKey } from "../url/key.js";
-import { LinkResolver } from "../url/resolve.js";
-import { judge, type Rule } from "../url/rules.js";
-import type { Scope } from "../url/scope.js";
-import type { CommitBuffer } from "./commit-buffer.js";
+import { judge } from "../url/rules.js";
+import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
-import type { Frontier } from "./frontier/frontier.js";
-import { LinkSet } from "./parse/link-set.js";
-import type { SeenSet } from "./seen-set.js";
 
-export interface DiscoveryParts {
-  store: StoreReader;
-  seen: SeenSet;
-  frontier: Frontier;
-  commits: CommitBuffer;
-  rules: readonly Rule[];
-  order: Order;
-  scope: Scope;
-  settings: Settings;
-  outbox: Outbox | undefined;
-}
-
-/** Above any priority that an order gives, and above that of the pages which a recrawl has chosen. */
-export const NOTIFIED = 6e302;
+export const NOTIFIED: Priority = { priorityClass: PriorityClass.Notified, score: 0 };
 
 /** The bits that describe a link and not its target, which the target does not gather. */
 const OF_THE_LINK = LinkFlag.Unendorsed | LinkFlag.Canonical | LinkFlag.Outside;
@@ -58,14 +37,12 @@ function withHints(old: Hints | undefined, fresh: Hints): Hints {
 
 /** Decides what becomes of each URL that is come upon: it is known, or it is skipped by a rule, or it is queued. */
 export class Discovery {
-  /** A say before the order's in the priority of what is queued. */
-  overrule: ((entry: CrawlUrl) => number | undefined) | undefined;
-  readonly #parts: DiscoveryParts;
+  readonly #run: RunContext;
   /** Fetched pages that turned out to be nearer to a seed, whose links may now be within `--depth`. */
   readonly #nearer = new Set<string>();
 
-  constructor(parts: DiscoveryParts) {
-    this.#parts = parts;
+  constructor(run: RunContext) {
+    this.#run = run;
   }
 
   /**
@@ -73,8 +50,8 @@ export class Discovery {
    * that does not vouch for its links, and holds those to unknown URLs.
    */
   follow(page: CrawlUrl, links: readonly Link[], suspects: ReadonlyMap<Link, Suspicion> | undefined): StoredLink[] {
-    const { order, outbox } = this.#parts;
-    const weigh = order.spread?.(page, links);
+    const { plan, outbox, isForeign } = this.#run;
+    const weigh = plan.order.spread?.(page, links);
     return links.map((link, index) => {
       if (link.flags & LinkFlag.Sitemap && page.auxiliary)
         link.hints = { ...link.hints, nesting: (page.hints?.nesting ?? 0) + 1 };
@@ -82,7 +59,7 @@ export class Discovery {
       if (suspects) target.suspicion ??= suspects.get(link);
       else if (outbox || target.suspicion) this.vouchFor(target);
       if (weigh && (target.state === "queued" || target.state === "skipped")) {
-        weigh(target, link, index, outbox?.isForeign(target.origin));
+        weigh(target, link, index, outbox && isForeign(target.origin));
         this.#reprioritise(target);
       }
       return { fingerprint: target.fingerprint, flags: link.flags };
@@ -90,29 +67,30 @@ export class Discovery {
   }
 
   /** Meets the folders above some pages, for `--ascend`. They are guesses, and no further from a seed than the page. */
-  async ascend(pages: readonly CrawlUrl[]): Promise<void> {
+  async ascend(fetched: readonly CrawlUrl[]): Promise<void> {
+    const pages = fetched.filter(({ auxiliary }) => !auxiliary);
     const guesses = pages.map(({ url }) =>
       parentsOf(url).map((parent) => ({ url: parent, key: urlKey(parent), flags: LinkFlag.Guess })),
     );
-    await this.#parts.seen.load(guesses);
+    await this.#run.seen.load(guesses);
     for (const [index, page] of pages.entries()) {
       for (const guess of guesses[index]!) {
         // What a link or a redirect has led to is no guess.
-        if (!this.#parts.seen.get(guess.key)) this.meet(guess, page.depth, page).suspicion = page.suspicion;
+        if (!this.#run.seen.get(guess.key)) this.meet(guess, page.depth, page).suspicion = page.suspicion;
       }
     }
   }
 
   /** Meets a link that another worker has come upon. Its key must have been loaded into the seen set. */
   receive(message: LinkMessage): void {
-    const { seen, order } = this.#parts;
+    const { seen, plan } = this.#run;
     const { depth, via, chain, evidence } = message;
     const isNew = !seen.get(message.key);
     const target = this.meet(message, depth, { fingerprint: via! }, chain);
     if (message.vouched) this.vouchFor(target);
     else if (isNew) target.suspicion = message.suspicion;
     if (evidence && (target.state === "queued" || target.state === "skipped")) {
-      target.evidence = target.evidence ? (order.merge ?? greaterOfEach)(target.evidence, evidence) : evidence;
+      target.evidence = target.evidence ? (plan.order.merge ?? greaterOfEach)(target.evidence, evidence) : evidence;
       this.#reprioritise(target);
     }
     if (target.state === "fetched" && chain?.includes(target.fingerprint)) this.followAgain(target, chain);
@@ -125,19 +103,19 @@ export class Discovery {
   }
 
   vouchFor(entry: CrawlUrl): void {
-    this.#parts.outbox?.vouchFor(entry.key);
+    this.#run.outbox?.vouchFor(entry.key);
     if (!entry.suspicion) return;
     entry.suspicion = undefined;
-    this.#parts.seen.touch(entry);
+    this.#run.seen.touch(entry);
     if (entry.reason === "trap") this.decide(entry);
   }
 
   /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */
   meet(link: Link, depth: number, source: Source | undefined, chain?: number[]): CrawlUrl {
-    const { seen, settings, outbox } = this.#parts;
+    const { seen, settings, outbox, isForeign } = this.#run;
     const flags = link.flags & ~OF_THE_LINK;
     const known = seen.get(link.key);
-    if (outbox?.isForeign(known?.origin ?? originOf(link.key))) {
+    if (outbox && isForeign(known?.origin ?? originOf(link.key))) {
       const all = flags | this.#sideOf(link, source, originOf(link.key));
       return outbox.meet({ ...link, flags: all }, depth, source?.fingerprint, chain, known);
     }
@@ -168,74 +146,71 @@ export class Discovery {
   #sideOf(link: Link, source: Source | undefined, origin: string): number {
     if (!source || !("origin" in source)) return link.flags & LinkFlag.Outside;
     if (source.origin === origin) return source.flags & LinkFlag.Outside;
-    const place = this.#parts.frontier.hosts.queueOf(source.origin)?.place;
+    const place = this.#run.frontier.hosts.queueOf(source.origin)?.place;
     const isPrivate = place ? place.isPrivate : (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
     return isPrivate ? 0 : LinkFlag.Outside;
   }
 
-  /** Meets the sitemaps of a URL's origin, if its robots.txt is at hand and the site is one that the user chose. */
-  async meetSitemaps(key: string, robots?: Robots): Promise<void> {
-    const { seen, frontier, scope, settings } = this.#parts;
-    const origin = originOf(key);
-    const named = (robots ?? frontier.hosts.queueOf(origin)?.robots)?.sitemaps;
-    if (!named || !settings.sitemaps || !scope.hasRootAt(origin)) return;
-    const resolver = new LinkResolver(`${origin}/`);
-    const links = new LinkSet();
-    for (const href of named.length > 0 ? named : ["/sitemap.xml"]) links.add(resolver.resolve(href), LinkFlag.Sitemap);
-    await seen.load([[{ key }], links.toArray()]);
-    const source = seen.get(key)!;
-    for (const link of links.toArray()) this.meet(link, source.depth + 1, source);
-  }
-
   /** Queues an entry or skips it, as the rules say. */
   decide(entry: CrawlUrl): void {
-    const verdict = judge(this.#parts.rules, entry);
+    const verdict = judge(this.#run.rules, entry);
     if (!verdict) {
-      this.#parts.seen.setState(entry, "queued");
+      this.#run.seen.setState(entry, "queued");
       entry.duplicateOf = undefined;
       this.enqueue(entry);
-    } else if (!entry.inQueue) this.#parts.seen.setState(entry, verdict.state, verdict);
+    } else if (!entry.inQueue) this.#run.seen.setState(entry, verdict.state, verdict);
   }
 
   /** Puts an entry in the queue whatever its state, or updates its priority there. */
-  enqueue(entry: CrawlUrl, priority = this.overrule?.(entry) ?? this.#priorityOf(entry)): void {
-    const { seen, frontier } = this.#parts;
+  enqueue(entry: CrawlUrl, priority = this.#priorityOf(entry)): void {
+    const { seen, frontier } = this.#run;
+    const { priorityClass, score } = entry.hints?.notified && outranks(NOTIFIED, priority) ? NOTIFIED : priority;
     entry.inQueue = true;
-    entry.priority = entry.hints?.notified ? NOTIFIED : priority;
+    entry.priorityClass = priorityClass;
+    entry.score = score;
     seen.touch(entry);
     frontier.offer(entry);
+  }
+
+  #priorityOf(entry: CrawlUrl): Priority {
+    let highest = priorityOf(this.#run.plan.order, entry);
+    for (const feature of this.#run.features) {
+      const own = feature.prioritise?.(entry);
+      if (own && outranks(own, highest)) highest = own;
+    }
+    return highest;
   }
 
   /** A row is rewritten only when its priority has moved. Until then its evidence gathers in memory. */
   #reprioritise(entry: CrawlUrl): void {
     entry.hasNewEvidence = true;
-    if (entry.inQueue && this.#priorityOf(entry) !== entry.priority) this.enqueue(entry);
+    if (entry.inQueue && this.#hasMoved(entry)) this.enqueue(entry);
   }
 
-  /** The examples of `--like` go before all else under any order, since all else waits for them. */
-  #priorityOf(record: UrlRecord): number {
-    return record.flags & LinkFlag.Example ? 1e301 : this.#parts.order.priority(record);
+  #hasMoved(record: UrlRecord): boolean {
+    const { priorityClass, score } = priorityOf(this.#run.plan.order, record);
+    return score !== record.score || priorityClass !== record.priorityClass;
   }
 
   /** Puts stored URLs before the rules again. The store must be up to date. */
   async reconsider(filter: UrlFilter): Promise<void> {
-    const { store, seen, commits, rules } = this.#parts;
+    const { store, seen, commits, rules } = this.#run;
     for await (const pages of store.pages(filter)) {
       for (const { record } of pages) {
         const unchanged = record.inQueue
-          ? record.priority === this.#priorityOf(record)
+          ? !this.#hasMoved(record)
           : record.state === "skipped" && record.rule === judge(rules, record)?.rule;
         if (unchanged) continue;
         const entry = seen.adopt(record);
         if (entry.state === record.state && !entry.taken) this.decide(entry);
       }
-      if (commits.isFull) await commits.commit();
+      await commits.commitIfFull();
     }
   }
 
   /** The links of a page as they were stored. */
   async storedLinks(links: Uint8Array | undefined): Promise<Link[]> {
-    const { store, seen } = this.#parts;
+    const { store, seen } = this.#run;
     const flags = new Map(unpackLinks(links ?? new Uint8Array()).map((link) => [link.fingerprint, link.flags]));
     const targets = await store.findByFingerprint([...flags.keys()]);
     return targets.map((record) => ({
@@ -247,7 +222,7 @@ export class Discovery {
 
   /** Without a limit on depth, shorter paths are not passed on. This makes up for that. */
   async shortenAllPaths(): Promise<void> {
-    for await (const pages of this.#parts.store.pages({ state: "fetched" })) {
+    for await (const pages of this.#run.store.pages({ state: "fetched" })) {
       for (const { record } of pages) this.#nearer.add(record.key);
       await this.shortenPaths();
     }
@@ -255,13 +230,13 @@ export class Discovery {
 
   /** Passes shorter paths on through pages that were fetched before those were known. The store must be up to date. */
   async shortenPaths(): Promise<void> {
-    const { store, seen, commits } = this.#parts;
+    const { store, seen, commits } = this.#run;
     for (const key of this.#nearer) {
       this.#nearer.delete(key);
       const { record, visit } = (await store.page(key))!;
       const page = seen.adopt(record);
       for (const link of await this.storedLinks(visit?.links)) this.meet(link, depthOf(link, page), page);
-      if (commits.isFull) await commits.commit();
+      await commits.commitIfFull();
     }
   }
 }

@@ -1,215 +1,192 @@
-import type { Surfacing } from "../features/forms/feature.js";
-import type { Guards } from "../features/guards/feature.js";
-import type { Outages } from "../features/recrawl/outages/outages.js";
-import {
-  changeOf,
-  hasSameHeaders,
-  isSuccess,
-  isTemporaryRedirect,
-  noteSighting,
-  type Standing,
-  standingOf,
-  watchOf,
-} from "../features/recrawl/revisits.js";
-import type { Rendering } from "../features/render/feature.js";
-import type { SessionWatch } from "../features/session/index.js";
-import type { DomainBudgets } from "../features/trust/domain-budgets.js";
+import type { ChangeRecord } from "../model/changes.js";
+import type { FetchResponse } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { type Link, LinkFlag, packLinks } from "../model/links.js";
-import type { ArchivedRendering, VisitRecord } from "../model/records.js";
-import type { StoreReader } from "../model/store.js";
+import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
 import { conversionRecord, revisitRecords } from "../warc/records.js";
-import type { ArchiveWriter } from "../warc/writer.js";
+import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
-import type { Discovery } from "./discovery.js";
-import type { Answered, Outcome, Prepared, Rendition } from "./outcome.js";
-import { INHERITED, type Redirects } from "./redirects.js";
-import { type ConclusionsParts, RetryPolicy } from "./retry-policy.js";
-import { type Archived, repeatedVisit, visitOf } from "./visits.js";
+import type { RecordResult } from "./feature.js";
+import type { Fetched, Outcome, UrlOutcome } from "./outcome.js";
+import { INHERITED } from "./redirects.js";
+import { retryOrGiveUp } from "./retry-policy.js";
+import { type Archived, failedVisit, hasSameHeaders, repeatedVisit, visitOf } from "./visits.js";
 
-export interface RecorderParts extends ConclusionsParts {
-  store: StoreReader;
-  archive: ArchiveWriter;
-  discovery: Discovery;
-  guards: Guards;
-  shares: DomainBudgets | undefined;
-  session: SessionWatch;
-  surfacing: Surfacing | undefined;
-  rendering: Rendering;
-  run: number;
-  redirects: Redirects;
-  outages: Outages;
-  /** In a recrawl, a page that is fetched for the first time is a change. */
-  isRecrawl: boolean;
+/** A page's final outcome, for whoever watches the crawl. It is valid only during the call. */
+export interface Recorded {
+  record: UrlRecord;
+  visit: VisitRecord;
+  response?: FetchResponse;
+  /** The page as it was rendered, if it was. */
+  html?: Uint8Array;
+  links: readonly Link[];
+  /** Why it failed. */
+  rule?: string;
+  change?: ChangeRecord;
 }
 
 /** Turns outcomes into archive records, visits, states and new URLs. */
 export class Recorder {
   /** Origins whose robots.txt has changed, so that what it refused is due for another look. */
   readonly changedRobots = new Set<string>();
-  readonly #parts: RecorderParts;
-  readonly #retryPolicy: RetryPolicy;
+  readonly #run: RunContext;
 
-  constructor(parts: RecorderParts) {
-    this.#parts = parts;
-    this.#retryPolicy = new RetryPolicy(parts);
+  constructor(run: RunContext) {
+    this.#run = run;
   }
 
-  async record(fresh: readonly Outcome[]): Promise<void> {
-    const { seen, frontier, session, outages, guards, discovery, settings, run } = this.#parts;
-    for (const records of this.#parts.rendering.subRequests.shared.splice(0))
-      await this.#parts.archive.append(...records);
-    const standing = (answer: Answered): Standing =>
-      answer.entry.previous ? standingOf(answer, answer.entry.previous, run) : { kind: "replaced" };
-    const isHeld = (answer: Answered): boolean =>
-      session.holds(answer) || (!!answer.entry.previous && outages.holds(answer, standing(answer)));
-    const outcomes = fresh.filter((outcome) => outcome.kind !== "answered" || !isHeld(outcome));
-    outcomes.unshift(...(await outages.takeReleased()));
-    const answers = outcomes.filter(
-      (outcome): outcome is Answered => outcome.kind === "answered" && standing(outcome).kind === "replaced",
-    );
-    await seen.load(answers.map(({ parsed }) => parsed.links));
-    await guards.examine(answers);
+  async record(batch: Outcome[]): Promise<void> {
+    const { seen, frontier, features, discovery, settings } = this.#run;
+    let outcomes = batch;
+    for (const feature of features) if (feature.beforeRecord) outcomes = await feature.beforeRecord(outcomes);
+    const pages = outcomes
+      .filter((each) => each.kind === "fetched")
+      .filter(({ standing }) => standing.kind === "replaced");
+    await seen.load(pages.map(({ parsed }) => parsed.links));
+    await this.#recordSideRequests();
     for (const outcome of outcomes) {
-      if (outcome.kind === "prepared") await this.#onPrepared(outcome);
+      if (outcome.kind === "prepared") continue;
+      const result: RecordResult = { wasQueued: outcome.entry.state === "queued" };
+      if (outcome.kind === "fetched") result.visit = await this.#recordPage(outcome);
       else {
-        const wasQueued = outcome.entry.state === "queued";
-        if (outcome.kind === "answered") await this.#onAnswer(outcome, standing(outcome));
-        else if (outcome.kind === "failed") this.#retryPolicy.onFailure(outcome);
-        else if (outcome.kind === "refused") this.#retryPolicy.refuse(outcome.entry, outcome.verdict);
-        else if (outcome.kind === "spared") outages.spare(outcome.entry);
-        else await this.#consultStore(outcome.entry);
-        this.#parts.surfacing?.onOutcome(outcome, wasQueued);
-        frontier.giveBack(outcome.entry);
+        result.verdict = await this.#verdictOn(outcome);
+        result.visit = result.verdict && this.#recordVerdict(outcome, result.verdict);
       }
+      for (const feature of features) feature.afterRecord?.(outcome, result);
+      // A redirect may yet lead back here, and the response then must be held against the version before it.
+      if (!outcome.entry.inQueue && !(outcome.kind === "fetched" && outcome.parsed.location))
+        outcome.entry.previous = undefined;
+      frontier.giveBack(outcome.entry);
     }
-    if (settings.ascend)
-      await discovery.ascend(answers.map(({ entry }) => entry).filter(({ auxiliary }) => !auxiliary));
+    if (settings.ascend) await discovery.ascend(pages.map(({ entry }) => entry));
     await frontier.admit();
   }
 
-  async #onPrepared({ queue, captures, robots }: Prepared): Promise<void> {
-    for (const { response, request } of captures) await this.#parts.archive.append(response, request);
-    if (robots?.changed) this.changedRobots.add(queue.origin);
-    if (robots && queue.urls.best) await this.#parts.discovery.meetSitemaps(queue.urls.best.key);
-  }
-
-  async #consultStore(entry: CrawlUrl): Promise<void> {
-    if (entry.needsPrevious) entry.previous = (await this.#parts.store.page(entry.key))?.visit ?? null;
-    else {
-      const verdict = await this.#parts.guards.screen(entry);
-      if (verdict) this.#retryPolicy.refuse(entry, verdict);
+  async #recordSideRequests(): Promise<void> {
+    const { requester, features, plan } = this.#run;
+    for (const records of requester.unarchived.splice(0)) await plan.archive.append(...records);
+    for (const { queue, hasChanged } of requester.robots.loaded.splice(0)) {
+      if (hasChanged) this.changedRobots.add(queue.origin);
+      for (const feature of features) if (queue.urls.best) await feature.onSite?.(queue.urls.best.key);
     }
   }
 
-  async #onAnswer(answer: Answered, standing: Standing): Promise<void> {
-    const { frontier, commits, guards, run, isRecrawl } = this.#parts;
-    const { entry, response, parsed } = answer;
-    const previous = entry.previous ?? undefined;
-    const isFirst = entry.state === "queued";
-    const isHop = entry.chain !== undefined;
-    const earlier = standing.kind === "same" ? previous : guards.samePayload(answer)?.visit;
-    const isStored = standing.kind === "same" || (earlier && hasSameHeaders(answer, earlier));
-    const archived = await this.#archive(answer, isStored ? earlier : undefined);
-    if (answer.rendition && standing.kind !== "same")
-      archived.rendered = await this.#archiveRendition(answer, answer.rendition);
+  async #verdictOn(outcome: Exclude<UrlOutcome, Fetched>): Promise<Verdict | undefined> {
+    if (outcome.kind === "failed") return retryOrGiveUp(this.#run, outcome);
+    return outcome.kind === "lookup" ? outcome.lookUp() : outcome.verdict;
+  }
+
+  /** A page that was fetched before keeps its stored version through any failure or new rule. */
+  #recordVerdict(outcome: Exclude<UrlOutcome, Fetched>, verdict: Verdict): VisitRecord | undefined {
+    const { entry } = outcome;
+    const aside = (entry.state === "fetched" || entry.state === "retired") && !(entry.chain && !entry.previous);
+    if (aside) {
+      this.#leaveQueue(entry, entry.state === "retired" ? entry.rule : `not renewed at the last try: ${verdict.rule}`);
+      entry.lastTry = { reason: verdict.reason, rule: verdict.rule };
+    } else this.#finish(entry, verdict.state, verdict);
+    if (verdict.state !== "failed") return undefined;
+    const response = outcome.kind === "failed" ? outcome.response : undefined;
+    const visit = { ...failedVisit(entry, verdict.reason, response, this.#run.clock()), aside };
+    return this.#addVisit({ record: entry, visit, links: [], rule: verdict.rule });
+  }
+
+  async #recordPage(page: Fetched): Promise<VisitRecord> {
+    const { frontier, features } = this.#run;
+    const { entry, response, standing, rendition } = page;
+    for (const feature of features) feature.onRecord?.(page);
+    const archived = await this.#archive(page);
     const visit =
-      standing.kind === "same" ? repeatedVisit(previous!, response, archived.revisit) : visitOf(answer, archived);
-    if (answer.rendition) this.#parts.rendering.keepShell(answer, archived.record!);
-    if (standing.kind !== "doubted" && response.status !== 304)
-      entry.flags = parsed.shell && !visit.rendered ? entry.flags | LinkFlag.Shell : entry.flags & ~LinkFlag.Shell;
-    const links = standing.kind === "replaced" ? usableLinks(answer) : [];
-    const newLinks = previous ? links.filter(({ key }) => !this.#parts.seen.get(key)).length : 0;
-    const change =
-      !entry.auxiliary && (previous || (isRecrawl && isFirst)) ? changeOf(answer, standing.kind, previous) : undefined;
+      standing.kind === "same" ? repeatedVisit(entry.previous!, response, archived.revisit) : visitOf(page, archived);
+    const links = standing.kind === "replaced" ? usableLinks(page) : [];
     frontier.hosts.queueOf(entry.origin)!.failures = 0;
-
-    if (standing.kind === "doubted") {
+    if (standing.kind === "replaced") await this.#takeIn(page, visit, links);
+    else if (standing.kind === "gone") this.#finish(entry, "retired", standing.verdict);
+    else if (standing.kind === "doubted") {
       visit.aside = true;
-      const watch = watchOf(entry, previous!);
-      const missingSince = response.status === 404 ? (watch.missingSince ?? run) : watch.missingSince;
-      if (isSuccess(previous))
-        entry.watch = { ...watch, missingSince, failures: response.status === 404 ? 0 : (watch.failures ?? 0) + 1 };
-      else noteSighting(answer, previous!, false, 0);
-      this.#retryPolicy.leaveQueue(entry, standing.rule);
-    } else {
-      const mayComeBack = isHop || (isSuccess(previous) && isTemporaryRedirect(response.status));
-      if (previous && !(parsed.location && mayComeBack)) noteSighting(answer, previous, change !== undefined, newLinks);
-      if (previous && standing.kind !== "same") guards.forget(entry);
-      if (standing.kind === "replaced") await this.#takeIn(answer, visit, links);
-      else if (standing.kind === "gone") this.#retryPolicy.finish(entry, "retired", standing.verdict);
-      else
-        this.#retryPolicy.leaveQueue(
-          entry,
-          entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
-        );
-    }
-    // A redirect may yet lead back here, and the response then must be held against the version before it.
-    if (!parsed.location) entry.previous = undefined;
-    if (change || (previous && isHop && !parsed.location)) commits.setChange(entry.url, change);
-    this.#retryPolicy.addVisit({
-      record: entry,
-      visit,
-      response,
-      html: answer.rendition?.html,
-      links,
-      rule: entry.rule,
-      change,
-    });
+      this.#leaveQueue(entry, standing.rule);
+    } else
+      this.#leaveQueue(
+        entry,
+        entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
+      );
+    const { change } = page;
+    return this.#addVisit({ record: entry, visit, response, html: rendition?.html, links, rule: entry.rule, change });
   }
 
   /** Makes a response its URL's current one, and follows where it leads. */
-  async #takeIn(answer: Answered, visit: VisitRecord, links: readonly Link[]): Promise<void> {
-    const { discovery, guards, shares, surfacing } = this.#parts;
-    const { entry, response, parsed } = answer;
-    const chain = parsed.location && links.length > 0 ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
+  async #takeIn(page: Fetched, visit: VisitRecord, own: readonly Link[]): Promise<void> {
+    const { discovery, redirects, features } = this.#run;
+    const { entry, response, parsed } = page;
+    const chain = parsed.location && own.length > 0 ? [...(entry.chain ?? []), entry.fingerprint] : undefined;
     if (chain && chain.length > LIMITS.redirects) {
       [visit.failure, visit.location] = ["redirect-loop", undefined];
       const rule = `still redirects after ${LIMITS.redirects} hops, to ${parsed.location}`;
-      return this.#retryPolicy.finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
+      return this.#finish(entry, "failed", { state: "failed", reason: "redirect-loop", rule });
     }
-    const endorses = entry.counts;
-    this.#retryPolicy.finish(entry, "fetched");
-    entry.relevance = parsed.relevance;
-    if (!chain && entry.flags & LinkFlag.Example)
-      this.#retryPolicy.onExample(entry, parsed.exampleTerms, response.status);
-    if (endorses) await shares?.endorse(entry.origin, links);
-    if (chain) visit.links = packLinks([await this.#parts.redirects.follow(entry, response, links[0]!, chain)]);
-    else {
-      const all = surfacing ? await surfacing.extend(answer, links) : links;
-      visit.links = packLinks(discovery.follow(entry, all, await guards.judge(answer, visit, all)));
-    }
+    this.#finish(entry, "fetched");
+    let links = own;
+    for (const feature of features) if (feature.onLinks) links = await feature.onLinks(page, links, visit);
+    visit.links = packLinks(
+      chain ? [await redirects.follow(entry, response, own[0]!, chain)] : discovery.follow(entry, links, page.suspects),
+    );
   }
 
-  /** A payload that the archive holds already, as that of `earlier`, is not stored again. */
-  async #archive(
-    { response, shell, parsed: { capture } }: Answered,
-    earlier: VisitRecord | undefined,
-  ): Promise<Archived> {
-    const { archive } = this.#parts;
-    if (shell) return { record: shell.record };
-    if (earlier?.record)
-      return {
-        record: earlier.record,
-        revisit: await archive.append(...revisitRecords(response, earlier.digest!, earlier.record, capture.id)),
-      };
-    const { file, offset, length } = await archive.append(capture.response, capture.request);
-    return { record: { file, offset, length, url: response.url, at: response.startedAt }, revisit: undefined };
-  }
-
-  async #archiveRendition(
-    { entry, response, parsed, shell }: Answered,
-    rendition: Rendition,
-  ): Promise<ArchivedRendering> {
-    const { archive, clock } = this.#parts;
+  /** A payload that the archive holds already is not stored again. */
+  async #archive(page: Fetched): Promise<Archived> {
+    const { plan, clock } = this.#run;
+    const { entry, response, shell, twin, rendition, standing } = page;
+    const { capture } = page.parsed;
+    const earlier = standing.kind === "same" ? entry.previous : twin && hasSameHeaders(page, twin) ? twin : undefined;
+    const archived: Archived = { record: shell?.record ?? earlier?.record, revisit: undefined };
+    if (!archived.record) {
+      const { file, offset, length } = await plan.archive.append(capture.response, capture.request);
+      archived.record = { file, offset, length, url: response.url, at: response.startedAt };
+    } else if (!shell) {
+      archived.revisit = await plan.archive.append(
+        ...revisitRecords(response, earlier!.digest!, archived.record, capture.id),
+      );
+    }
+    if (!rendition || standing.kind === "same") return archived;
     const { html, digest, loaded } = rendition;
-    const record = conversionRecord({ ...response, url: entry.url }, (shell ?? parsed.capture).id, rendition, clock());
-    return { ...(await archive.append(record, loaded)), digest, bytes: html.length, loaded: loaded.length };
+    const record = conversionRecord({ ...response, url: entry.url }, (shell ?? capture).id, rendition, clock());
+    const position = await plan.archive.append(record, loaded);
+    return { ...archived, rendered: { ...position, digest, bytes: html.length, loaded: loaded.length } };
+  }
+
+  #finish(entry: CrawlUrl, state: State, verdict?: Verdict): void {
+    const { seen, frontier } = this.#run;
+    if (entry.counts && state !== "skipped") {
+      const { host } = frontier.hosts.queueOf(entry.origin)!;
+      host.pages++;
+      frontier.hosts.touch(host);
+    }
+    seen.setState(entry, state, verdict);
+    this.#leaveQueue(entry, verdict?.rule);
+  }
+
+  #leaveQueue(entry: CrawlUrl, rule: string | undefined): void {
+    entry.rule = rule;
+    entry.lastTry = undefined;
+    entry.inQueue = false;
+    entry.attempts = entry.notBefore = 0;
+    if (entry.hints?.notified) entry.hints = { ...entry.hints, notified: undefined };
+    if (entry.state !== "skipped") entry.chain = undefined;
+    this.#run.seen.touch(entry);
+    if (entry.flags & LinkFlag.Seed) this.#run.roots.onFinished(entry);
+  }
+
+  #addVisit(recorded: Recorded): VisitRecord {
+    const { commits, downloads, driver } = this.#run;
+    const { visit } = recorded;
+    commits.addVisit(visit);
+    if (!visit.notModified) downloads.add(visit.bytes);
+    driver.onRecorded(recorded);
+    return visit;
   }
 }
 
 /** A probe leads nowhere. A page that answers in place of a sitemap or an image is an error page, whatever its status. */
-function usableLinks({ entry, parsed: { type, links, location } }: Answered): readonly Link[] {
+export function usableLinks({ entry, parsed: { type, links, location } }: Fetched): readonly Link[] {
   if (entry.auxiliary && !(entry.flags & LinkFlag.Sitemap)) return [];
   if (location || type === undefined) return links;
   if (entry.auxiliary) return [];

@@ -1,9 +1,9 @@
 import type { FetchResponse } from "../model/fetcher.js";
 import { type Link, LinkFlag, type StoredLink } from "../model/links.js";
 import { Lru } from "../model/lru.js";
+import { isTemporaryRedirect } from "../url/redirects.js";
+import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
-import type { Discovery } from "./discovery.js";
-import type { SeenSet } from "./seen-set.js";
 
 /** What a redirect's target takes over from the URL that was asked for. */
 export const INHERITED =
@@ -19,30 +19,31 @@ const DETOURS_REMEMBERED = 1000;
 
 /** Follows redirects through the queue. Each hop is a URL of its own, but the seen set must not break a chain. */
 export class Redirects {
-  readonly #seen: SeenSet;
-  readonly #discovery: Discovery;
+  readonly #run: RunContext;
   /** The keys of pages that were sent away for a time while they had no cookie, by where they were sent. */
   readonly #detours = new Lru<number, string[]>(DETOURS_REMEMBERED);
 
-  constructor(seen: SeenSet, discovery: Discovery) {
-    this.#seen = seen;
-    this.#discovery = discovery;
+  constructor(run: RunContext) {
+    this.#run = run;
   }
 
   /** `chain` ends with the entry that has answered. */
   async follow(entry: CrawlUrl, response: FetchResponse, link: Link, chain: number[]): Promise<StoredLink> {
-    const isNew = !this.#seen.get(link.key);
+    const { seen, discovery } = this.#run;
+    const isNew = !seen.get(link.key);
     const flags = LinkFlag.Redirect | (entry.flags & (INHERITED | LinkFlag.Script | LinkFlag.InCode));
-    const target = this.#discovery.meet({ ...link, flags, hints: entry.hints }, entry.depth, entry, chain);
+    const target = discovery.meet({ ...link, flags, hints: entry.hints }, entry.depth, entry, chain);
     if (target.state === "queued") target.evidence ??= entry.evidence?.slice();
     if (isNew) target.suspicion = entry.suspicion;
-    else if (!entry.suspicion) this.#discovery.vouchFor(target);
+    else if (!entry.suspicion) discovery.vouchFor(target);
     if (target !== entry) entry.flags &= ~LinkFlag.Example;
     if (/^set-cookie:/im.test(response.responseHead)) entry.flags |= LinkFlag.CookieGate;
 
-    const isTemporary = response.status !== 301 && response.status !== 308;
     const lacksCookie =
-      isTemporary && chain.length === 1 && target !== entry && !/^cookie:/im.test(response.requestHead);
+      isTemporaryRedirect(response.status) &&
+      chain.length === 1 &&
+      target !== entry &&
+      !/^cookie:/im.test(response.requestHead);
     if (lacksCookie)
       this.#detours.set(target.fingerprint, [...(this.#detours.get(target.fingerprint) ?? []).slice(-255), entry.key]);
     // A chain may return to one of its own URLs with a new cookie, or need one that its target handed out before.
@@ -53,7 +54,7 @@ export class Redirects {
         (lacksCookie && target.flags & LinkFlag.CookieGate))
     ) {
       target.url = link.url;
-      this.#discovery.followAgain(target, chain);
+      discovery.followAgain(target, chain);
     }
     if (entry.flags & LinkFlag.CookieGate) await this.#endDetours(entry, chain);
     return { fingerprint: target.fingerprint, flags };
@@ -61,10 +62,10 @@ export class Redirects {
 
   /** A gate leads back to one page only, but its cookie serves all that were sent to it. */
   async #endDetours(gate: CrawlUrl, chain: number[]): Promise<void> {
+    const { seen, discovery } = this.#run;
     const keys = this.#detours.get(gate.fingerprint) ?? [];
     this.#detours.delete(gate.fingerprint);
-    await this.#seen.load([keys.map((key) => ({ key }))]);
-    for (const source of keys.map((key) => this.#seen.get(key)!))
-      if (!source.inQueue) this.#discovery.followAgain(source, chain);
+    await seen.load([keys.map((key) => ({ key }))]);
+    for (const source of keys.map((key) => seen.get(key)!)) if (!source.inQueue) discovery.followAgain(source, chain);
   }
 }

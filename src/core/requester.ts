@@ -1,15 +1,65 @@
+import { setMaxListeners } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { retryAfterMs } from "../content/http/retry-after.js";
-import { type Download, type Fetcher, type FetchRequest, type FetchResult, failure, header } from "../model/fetcher.js";
+import {
+  type Body,
+  type Download,
+  type Fetcher,
+  type FetchRequest,
+  type FetchResponse,
+  type FetchResult,
+  failure,
+  header,
+} from "../model/fetcher.js";
+import type { Verdict } from "../model/records.js";
+import type { Settings } from "../model/settings.js";
+import { originOf } from "../url/key.js";
+import { redirectTarget } from "../url/redirects.js";
+import { skip } from "../url/rules.js";
 import type { Frontier } from "./frontier/frontier.js";
 import type { OriginQueue, Permit } from "./frontier/host.js";
 import type { Observation } from "./frontier/host-limiter.js";
+import { isRetryable } from "./retry-policy.js";
+import { RobotsLoader } from "./robots-loader.js";
+
+/** What requests depend on. A run has all of it, and so has whoever makes some without a run. */
+export interface Network {
+  frontier: Frontier;
+  fetcher: Fetcher;
+  settings: Settings;
+  /** The product token that robots.txt files address. */
+  agent: string;
+  clock: () => number;
+  /** Whether robots.txt is to be fetched at all. */
+  wantsRobots(): boolean;
+  /** Whether robots.txt may redirect there. */
+  mayContact(url: string): boolean;
+  /** A limiter has changed, so another request may be possible. */
+  onChange(): void;
+  /** A host has asked for a rest, which must not be lost to a crash. */
+  onRest(): void;
+}
+
+/** A request that is not a queued page. It goes ahead of its host's queue. */
+export interface SideRequest extends FetchRequest {
+  /** Only pages at public addresses have led to it. */
+  isFromPublic?: boolean;
+  /** A page in the browser is waiting, so it is spared the host's pause and waits for no retry of robots.txt. */
+  isPrompt?: boolean;
+  /** It is for robots.txt, and so needs none. */
+  isRobots?: boolean;
+  /** It must not be sent again, even if it may never have arrived. */
+  once?: boolean;
+  signal?: AbortSignal;
+  /** Given if redirects are followed. It sees each before its body is released, and returns any objection to the next hop. */
+  follow?(redirect: FetchResponse, target: string, hops: number): Promise<string | undefined> | string | undefined;
+}
+
+/** The caller releases a response's body. `refused`: the request was not made. */
+export type SideResult = FetchResult | { kind: "refused"; verdict: Verdict };
 
 /** A request that takes this long marks its host as slow. */
 const SLOW_MS = 5000;
-
-export function isRetryable(status: number): boolean {
-  return status === 408 || status === 429 || (status >= 500 && status < 600);
-}
 
 function observe(result: FetchResult, now: number): Observation {
   if (result.kind === "failure") return {};
@@ -18,86 +68,77 @@ function observe(result: FetchResult, now: number): Observation {
   return { overloaded: wait !== undefined || result.status === 429 || result.status === 503, retryAfterMs: wait };
 }
 
-export interface RequesterEvents {
-  /** A gate has changed, so another request may be possible. */
-  onChange(): void;
-  /** A host has asked for a rest, which must not be lost to a crash. */
-  onRest(): void;
-}
-
-/** The only caller of the fetcher. It needs a pass for each request, so none can go around its host's limiter. */
+/** The only caller of the fetcher. It needs a permit for each request, so none can go around its host's limiter. */
 export class Requester {
-  readonly #frontier: Frontier;
-  readonly #fetcher: Fetcher;
-  readonly #clock: () => number;
-  readonly #events: RequesterEvents;
-  /** Oldest first. Not a map, whose discarded tables would keep every answer alive until a full collection. */
+  readonly robots: RobotsLoader;
+  /** The WARC records of exchanges that belong to no visit, until the loop appends them. */
+  readonly unarchived: [response: Body, request: Uint8Array][] = [];
+  protected readonly network: Network;
+  /** Oldest first. Not a map, whose discarded tables would keep every response alive until a full collection. */
   readonly #flights: [Permit, Download][] = [];
-  #stopped = false;
+  readonly #stopper = new AbortController();
 
-  constructor(frontier: Frontier, fetcher: Fetcher, clock: () => number, events: RequesterEvents) {
-    this.#frontier = frontier;
-    this.#fetcher = fetcher;
-    this.#clock = clock;
-    this.#events = events;
+  constructor(network: Network) {
+    this.network = network;
+    this.robots = new RobotsLoader(network, this);
+    setMaxListeners(0, this.stopped);
   }
 
   get inFlight(): number {
     return this.#flights.length;
   }
 
+  /** Aborts when the run makes no more requests. */
+  get stopped(): AbortSignal {
+    return this.#stopper.signal;
+  }
+
   async send(permit: Permit, request: FetchRequest, signal?: AbortSignal): Promise<FetchResult> {
-    const { schedule, hosts } = this.#frontier;
+    const { frontier, fetcher, clock, onChange, onRest } = this.network;
     const { host } = permit.queue;
     request.onSend = () => {
-      schedule.sent(permit, this.#clock());
+      frontier.schedule.sent(permit, clock());
       // On an open connection this runs inside `fetch`, before the caller has counted the request's slot.
-      if (host.limiter.pauseMs > 0) queueMicrotask(() => this.#events.onChange());
+      if (host.limiter.pauseMs > 0) queueMicrotask(onChange);
     };
-    const download = this.#fetcher.fetch(request);
+    const download = fetcher.fetch(request);
     const flight: [Permit, Download] = [permit, download];
     this.#flights.push(flight);
-    if (this.#stopped || signal?.aborted) download.cancel();
+    if (this.stopped.aborted || signal?.aborted) download.cancel();
     signal?.addEventListener("abort", download.cancel);
     const result = await download.result;
     signal?.removeEventListener("abort", download.cancel);
-    const now = this.#clock();
+    const now = clock();
     const observation = observe(result, now);
     this.#flights.splice(this.#flights.indexOf(flight), 1);
     host.slow = now - permit.startedAt >= SLOW_MS;
-    schedule.leave(permit, now, observation);
-    hosts.touch(host);
-    if (observation.overloaded) this.#events.onRest();
-    this.#events.onChange();
+    frontier.schedule.leave(permit, now, observation);
+    frontier.hosts.touch(host);
+    if (observation.overloaded) onRest();
+    onChange();
     return result;
   }
 
-  /**
-   * Waits for the turn of a queue that has been located, ahead of its queue, and then sends.
-   * `page` is given if a page in the browser waits for it.
-   */
-  async sendErrand(queue: OriginQueue, request: FetchRequest, page?: { signal?: AbortSignal }): Promise<FetchResult> {
-    const { errands } = queue.host;
-    const signal = page?.signal;
-    let withdraw = (): void => {};
-    const permit = await new Promise<Permit | undefined>((grant) => {
-      if (this.#stopped || signal?.aborted) return grant(undefined);
-      const errand = { queue, grant, isPrompt: page !== undefined };
-      withdraw = () => {
-        if (errands.includes(errand)) errands.splice(errands.indexOf(errand), 1);
-        this.#frontier.update(queue);
-        grant(undefined);
-      };
-      signal?.addEventListener("abort", withdraw);
-      errands.push(errand);
-      this.#frontier.update(queue);
-      this.#events.onChange();
-    });
-    signal?.removeEventListener("abort", withdraw);
-    if (permit) return this.send(permit, request, signal);
-    return this.#stopped || signal?.aborted
-      ? failure("cancelled", "the run is over")
-      : failure("network", `${queue.host.name} is resting`);
+  /** Holds each hop to the address guard, robots.txt and its host's limiter. */
+  async request(first: SideRequest): Promise<SideResult> {
+    for (let request = first, hops = 0; ; hops++) {
+      const [result, queue] = await this.#atOrigin(request, (own) => this.hop(own, request));
+      const target = first.follow && result.kind === "response" && redirectTarget(result);
+      if (!target) return result;
+      const objection = await first.follow!(result, target, hops);
+      this.network.fetcher.release(result.body);
+      if (objection) return { kind: "refused", verdict: skip("excluded", objection) };
+      request = { ...first, url: target, isFromPublic: !queue.place!.isPrivate };
+    }
+  }
+
+  /** What the address guard or robots.txt has against a request, for a caller that may answer it from memory. */
+  async objectionTo(request: SideRequest): Promise<SideResult | undefined> {
+    return (await this.#atOrigin(request, (queue) => this.robots.prepare(queue, request)))[0];
+  }
+
+  isOver({ signal }: SideRequest): boolean {
+    return this.stopped.aborted || signal?.aborted === true;
   }
 
   /**
@@ -105,8 +146,8 @@ export class Requester {
    * would be slow, so those beyond the slow hosts' share are cancelled, and queue again within that share.
    */
   preemptSlow(): void {
-    const { slowPool } = this.#frontier.schedule;
-    const now = this.#clock();
+    const { slowPool } = this.network.frontier.schedule;
+    const now = this.network.clock();
     let room = slowPool.limit - slowPool.inFlight;
     for (const [permit, download] of this.#flights) {
       if (now - permit.startedAt < SLOW_MS) break;
@@ -115,8 +156,61 @@ export class Requester {
   }
 
   stop(): void {
-    this.#stopped = true;
+    this.#stopper.abort();
     for (const [, download] of this.#flights) download.cancel();
-    for (const host of this.#frontier.hosts.all) for (const errand of host.errands.splice(0)) errand.grant(undefined);
+    for (const { errands } of this.network.frontier.hosts.all)
+      for (const { grant } of errands.splice(0)) grant(undefined);
+  }
+
+  protected async hop(queue: OriginQueue, request: SideRequest): Promise<SideResult> {
+    const { fetcher, clock } = this.network;
+    const obstacle = (await this.robots.prepare(queue, request)) ?? this.obstacleAt(queue);
+    if (obstacle) return obstacle;
+    for (let isForgiven = request.once; ; isForgiven = true) {
+      while (fetcher.readyAt > clock() && !this.isOver(request)) await sleep(Math.min(fetcher.readyAt - clock(), 100));
+      const permit = this.isOver(request) ? undefined : await this.#permit(queue, request);
+      if (!permit && this.isOver(request)) return failure("cancelled", "the run is over");
+      if (!permit) return this.obstacleAt(queue) ?? failure("network", `${queue.host.name} is resting`);
+      const result = await this.send(permit, { ...request }, request.signal);
+      if (result.kind === "response" || !result.freeRetry || isForgiven) return result;
+    }
+  }
+
+  /** Why an origin is not worth waiting for. A run waits for as long as its schedule does. */
+  protected obstacleAt(_queue: OriginQueue): SideResult | undefined {
+    return undefined;
+  }
+
+  /** Keeps the origin's host in memory for as long as the work takes. */
+  async #atOrigin<Result>(
+    { url }: SideRequest,
+    work: (queue: OriginQueue) => Promise<Result>,
+  ): Promise<[Result, OriginQueue]> {
+    const { hosts } = this.network.frontier;
+    const origin = originOf(url);
+    while (!hosts.queueOf(origin)) await hosts.load([origin]);
+    const queue = hosts.queueOf(origin)!;
+    queue.host.pins++;
+    return [await work(queue).finally(() => queue.host.pins--), queue];
+  }
+
+  async #permit(queue: OriginQueue, { isPrompt, signal }: SideRequest): Promise<Permit | undefined> {
+    const { frontier, onChange } = this.network;
+    const { errands } = queue.host;
+    let withdraw = (): void => {};
+    const permit = await new Promise<Permit | undefined>((grant) => {
+      const errand = { queue, grant, isPrompt };
+      withdraw = () => {
+        if (errands.includes(errand)) errands.splice(errands.indexOf(errand), 1);
+        frontier.update(queue);
+        grant(undefined);
+      };
+      signal?.addEventListener("abort", withdraw);
+      errands.push(errand);
+      frontier.update(queue);
+      onChange();
+    });
+    signal?.removeEventListener("abort", withdraw);
+    return permit;
   }
 }

@@ -1,63 +1,61 @@
-import type { Surfaced } from "../features/forms/feature.js";
-import type { Cut } from "../features/guards/feature.js";
-import type { RenderTally } from "../features/render/feature.js";
-import { MAX_WITHHELD_URLS } from "../features/render/posts.js";
-import type { Ending, Outage } from "../model/records.js";
-import { joinTroubles, type Troubles } from "./troubles.js";
+import { isList, isOnly, LinkFlag } from "../model/links.js";
+import type { Ending } from "../model/records.js";
+import type { Recorded } from "./recorder.js";
 
 export interface ParkedHost {
   host: string;
   cause: string;
 }
 
-export interface RunResult extends Surfaced, Troubles {
+export interface Trouble {
+  url: string;
+  cause: string;
+}
+
+/** What went wrong with single URLs in a run. The lists hold the first few. */
+export interface Troubles {
+  /** URLs that got no usable response. Guesses from scripts are no fault of the site, and do not count. */
+  failed: number;
+  failures: Trouble[];
+  /** Sitemaps and feeds that were read only in part, or not at all. */
+  cutLists: Trouble[];
+}
+
+export interface RunResult extends Troubles {
   ending: Ending;
   visits: number;
   elapsedMs: number;
   parked: ParkedHost[];
   /** Those in `parked`, and any for which there was no room in memory. */
   parkedCount: number;
-  outages: Outage[];
-  /** What showed that the session had ended. */
-  signedOut?: string;
-  /** What the guards set aside in this run, largest first. */
-  cuts: Cut[];
-  rendering: RenderTally;
+  /** What the features had to say, for each run that this is the result of. */
+  summaries: object[];
 }
 
-/** The result of a cluster's worker, whose work is several runs of the engine, one after another. */
-export function joinResults(results: readonly RunResult[]): RunResult {
-  const sum = (name: "visits" | "elapsedMs"): number => results.reduce((total, result) => total + result[name], 0);
-  const cuts = new Map<string, Cut>();
-  for (const cut of results.flatMap((result) => result.cuts)) {
-    const name = `${cut.origin} ${cut.pattern}`;
-    cuts.set(name, { ...cut, urls: cut.urls + (cuts.get(name)?.urls ?? 0) });
-  }
-  const forms = results.flatMap((result) => result.forms ?? []);
-  const guesses = results.flatMap((result) => result.guesses ?? []);
-  const pages = (name: "rendered" | "failed" | "unrendered"): number =>
-    results.reduce((total, { rendering }) => total + rendering[name], 0);
-  const advice = results.findLast(({ rendering }) => rendering.advice)?.rendering.advice;
-  const posts = results.flatMap(({ rendering }) => rendering.withheldPosts ?? []);
-  const withheldPosts = posts[0] && {
-    count: posts.reduce((total, { count }) => total + count, 0),
-    urls: [...new Set(posts.flatMap(({ urls }) => urls))].slice(0, MAX_WITHHELD_URLS),
+const MAX_LISTED = 20;
+
+export function noteTrouble(troubles: Troubles, { record, visit, rule }: Recorded): void {
+  const note = (list: Trouble[], cause: string): void => {
+    if (list.length < MAX_LISTED) list.push({ url: record.url, cause });
   };
+  if (visit.failure && !record.auxiliary && !isOnly(record.flags, LinkFlag.InCode)) {
+    troubles.failed++;
+    // An outage is told once, for all its pages.
+    if (visit.failure !== "outage") note(troubles.failures, rule ?? visit.failure);
+  } else if (visit.failure && isList(record)) note(troubles.cutLists, `it could not be read: ${rule}`);
+  else if (visit.note && visit.type === undefined && isList(record)) note(troubles.cutLists, visit.note);
+}
+
+/** Of several runs in a row, which is what a cluster's worker makes. */
+export function joinRuns(results: readonly RunResult[]): RunResult {
+  const { ending = "interrupted", parked = [], parkedCount = 0 } = results.at(-1) ?? {};
+  const sum = (name: "visits" | "elapsedMs" | "failed"): number =>
+    results.reduce((total, each) => total + each[name], 0);
+  const listed = (name: "failures" | "cutLists"): Trouble[] =>
+    results.flatMap((each) => each[name]).slice(0, MAX_LISTED);
   return {
-    ...(results.at(-1) ?? { ending: "interrupted", parked: [], parkedCount: 0 }),
-    ...joinTroubles(results),
-    outages: results.flatMap(({ outages }) => outages),
-    visits: sum("visits"),
-    elapsedMs: sum("elapsedMs"),
-    cuts: [...cuts.values()].sort((a, b) => b.urls - a.urls),
-    rendering: {
-      rendered: pages("rendered"),
-      failed: pages("failed"),
-      unrendered: pages("unrendered"),
-      advice,
-      withheldPosts,
-    },
-    forms: results.at(-1)?.forms && [...new Map(forms.map((form) => [`${form.page} ${form.action}`, form])).values()],
-    guesses: guesses[0] && guesses.reduce((a, b) => ({ tried: a.tried + b.tried, found: a.found + b.found })),
+    ...{ ending, parked, parkedCount, visits: sum("visits"), elapsedMs: sum("elapsedMs") },
+    ...{ failed: sum("failed"), failures: listed("failures"), cutLists: listed("cutLists") },
+    summaries: results.flatMap(({ summaries }) => summaries),
   };
 }

@@ -1,181 +1,183 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { scanHtml } from "../content/html/scan.js";
 import { botWall } from "../content/http/bot-wall.js";
 import { codingsOf, decode } from "../content/http/content-encoding.js";
-import { parseRobots, type Robots } from "../content/robots/robots.js";
-import {
-  barrierBetween,
-  FetchError,
-  type Fetcher,
-  type FetchFailure,
-  type FetchResponse,
-  failure,
-} from "../model/fetcher.js";
+import { disallowingRule, parseRobots, type Robots } from "../content/robots/robots.js";
+import { FetchError, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
-import type { Settings } from "../model/settings.js";
-import { originOf } from "../url/key.js";
+import type { Verdict } from "../model/records.js";
+import { targetOf, withoutRoute } from "../url/key.js";
 import { skip } from "../url/rules.js";
-import { type Capture, capture } from "../warc/capture.js";
-import { backoffMs } from "./backoff.js";
-import type { Frontier } from "./frontier/frontier.js";
+import { capture } from "../warc/capture.js";
 import { LONGEST_WAIT_MS, type OriginQueue } from "./frontier/host.js";
-import type { Prepared } from "./outcome.js";
-import { redirectTarget } from "./parse/parser.js";
 import { chunksOf } from "./parse/read-body.js";
-import { isRetryable, type Requester } from "./requester.js";
+import type { Network, Requester, SideRequest, SideResult } from "./requester.js";
+import { backoffMs, isRetryable } from "./retry-policy.js";
 
-const ROBOTS_LIFE_MS = 24 * 3600_000;
+export const ROBOTS_LIFE_MS = 24 * 3600_000;
 /** One byte more than is parsed, so that the parser knows when its last line was cut. */
 const ROBOTS_KEPT = LIMITS.robotsBytes + 1;
-/** Each try starts at the first hop again, so a later hop could earn a free one every time. */
-const FREE_RETRIES = 3;
-
-export interface PreparerParts {
-  frontier: Frontier;
-  fetcher: Fetcher;
-  requester: Requester;
-  settings: Settings;
-  agent: string;
-  clock: () => number;
-  /** Whether the settings allow any request to this origin. */
-  mayContact(url: string): boolean;
-}
 
 /** Finds out what must be known of an origin before its URLs are fetched: its address, then its robots.txt. */
 export class RobotsLoader {
-  readonly #parts: PreparerParts;
-  readonly #freeRetries = new WeakMap<OriginQueue, number>();
+  /** The origins that have got their rules since the loop last looked, and whether those differ from before. */
+  readonly loaded: { queue: OriginQueue; hasChanged: boolean }[] = [];
+  readonly #network: Network;
+  readonly #requester: Requester;
+  readonly #steps = new Map<OriginQueue, Promise<void>>();
 
-  constructor(parts: PreparerParts) {
-    this.#parts = parts;
+  constructor(network: Network, requester: Requester) {
+    this.#network = network;
+    this.#requester = requester;
   }
 
   isReady(queue: OriginQueue): boolean {
-    return queue.refusal !== undefined || (queue.place !== undefined && queue.robotsExpireAt > this.#parts.clock());
+    return queue.refusal !== undefined || (queue.place !== undefined && queue.robotsExpireAt > this.#network.clock());
   }
 
-  /** The robots.txt of an earlier run, however old. */
-  storedRobots({ host, origin }: OriginQueue): Robots | undefined {
+  /** What the origin has against a URL, once it is ready. */
+  verdictOn({ refusal, robots }: OriginQueue, url: string): Verdict | undefined {
+    if (refusal || this.#network.settings.ignoreRobots) return refusal;
+    const line = robots && disallowingRule(robots, targetOf(withoutRoute(url)));
+    return line ? skip("robots", `robots.txt says ${line}`) : undefined;
+  }
+
+  /** The robots.txt of this run or of an earlier one, however old. */
+  known({ host, origin, robots }: OriginQueue): Robots | undefined {
     const stored = host.robots[origin];
-    return stored && this.#parse(stored.text);
+    return robots ?? (stored && this.#parse(stored.text));
   }
 
-  /** Takes the next step for a queue that the schedule has just handed out, or else that a page in the browser waits for. */
-  async step(queue: OriginQueue, isForPage = false): Promise<Prepared> {
-    const { frontier } = this.#parts;
-    const outcome: Prepared = { kind: "prepared", queue, captures: [] };
-    queue.preparing = true;
-    frontier.update(queue);
-    const fault = queue.place ? await this.#fetchRobots(queue, outcome, isForPage) : await this.#begin(queue, outcome);
-    if (fault) this.#onFault(queue, fault);
-    return outcome;
+  /** Takes the next step, or joins the one that is under way. */
+  step(queue: OriginQueue, isPrompt?: boolean): Promise<void> {
+    const step = this.#steps.get(queue) ?? this.#step(queue, isPrompt).finally(() => this.#steps.delete(queue));
+    this.#steps.set(queue, step);
+    return step;
   }
 
-  async #begin(queue: OriginQueue, outcome: Prepared): Promise<FetchFailure | undefined> {
-    const { settings, clock } = this.#parts;
-    const fault = await this.#locate(queue);
-    if (fault) return fault;
+  /** Takes all the steps that a side request needs, and returns what stands in its way. */
+  async prepare(queue: OriginQueue, request: SideRequest): Promise<SideResult | undefined> {
+    const { frontier, clock } = this.#network;
+    const { url, isFromPublic, isPrompt, isRobots } = request;
+    // An error on the way to one origin's robots.txt is no verdict on the origin where it happens.
+    const error = isRobots && !queue.place ? await this.#locate(queue) : undefined;
+    if (error) return error;
+    for (;;) {
+      const barrier = isFromPublic && queue.place?.closedToPublic;
+      if (barrier) return { kind: "refused", verdict: skip("private-address", barrier) };
+      if (isRobots) return undefined;
+      if (queue.refusal || (queue.place && queue.robots)) {
+        const verdict = this.verdictOn(queue, url);
+        return verdict && { kind: "refused", verdict };
+      }
+      if (this.#requester.isOver(request)) return failure("cancelled", "the run is over");
+      if (queue.retryAt <= clock()) {
+        frontier.setPreparing(queue, true);
+        await this.step(queue, isPrompt).finally(() => frontier.setPreparing(queue, false));
+        this.#network.onChange();
+      } else if (queue.parkedBecause || isPrompt) return { kind: "refused", verdict: unreachable(queue) };
+      else await sleep(Math.min(queue.retryAt - clock(), 100));
+    }
+  }
+
+  async #step(queue: OriginQueue, isPrompt: boolean | undefined): Promise<void> {
+    const error = await (queue.place ? this.#fetchRobots(queue, isPrompt) : this.#begin(queue));
+    if (error) this.#onError(queue, error);
+  }
+
+  async #begin(queue: OriginQueue): Promise<FetchFailure | undefined> {
+    const { wantsRobots, clock } = this.#network;
+    const error = await this.#locate(queue);
+    if (error) return error;
     const stored = queue.host.robots[queue.origin];
-    if (settings.ignoreRobots && !settings.sitemaps) this.#adopt(queue, "", Infinity, outcome);
-    else if (stored && clock() < stored.fetchedAt + ROBOTS_LIFE_MS)
-      this.#adopt(queue, stored.text, stored.fetchedAt, outcome);
+    if (!wantsRobots()) this.#adopt(queue, "", Infinity);
+    else if (stored && clock() < stored.fetchedAt + ROBOTS_LIFE_MS) this.#adopt(queue, stored.text, stored.fetchedAt);
     return undefined;
   }
 
   async #locate(queue: OriginQueue): Promise<FetchFailure | undefined> {
-    const place = await this.#parts.fetcher.locate(queue.origin);
+    const place = await this.#network.fetcher.locate(queue.origin);
     if (place.kind === "failure") return place;
-    this.#parts.frontier.hosts.place(queue, place);
+    this.#network.frontier.hosts.place(queue, place);
     return undefined;
   }
 
-  async #fetchRobots(queue: OriginQueue, outcome: Prepared, isForPage: boolean): Promise<FetchFailure | undefined> {
-    const { frontier, settings, clock } = this.#parts;
-    const text = await this.#download(queue, outcome.captures, isForPage);
+  async #fetchRobots(queue: OriginQueue, isPrompt: boolean | undefined): Promise<FetchFailure | undefined> {
+    const { frontier, settings, clock } = this.#network;
+    const text = await this.#download(queue, isPrompt);
     if (typeof text !== "string") {
       if (!settings.ignoreRobots || text.reason === "cancelled") return text;
-      this.#adopt(queue, "", clock(), outcome);
+      this.#adopt(queue, "", clock());
       return undefined;
     }
     const before = queue.host.robots[queue.origin]?.text;
     queue.host.robots[queue.origin] = { text, fetchedAt: clock() };
     frontier.hosts.touch(queue.host);
-    this.#adopt(queue, text, clock(), outcome);
-    outcome.robots = { changed: before !== undefined && before !== text };
+    this.#adopt(queue, text, clock(), before !== undefined && before !== text);
     return undefined;
   }
 
   /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is an error. */
-  async #download(queue: OriginQueue, captures: Capture[], isForPage: boolean): Promise<string | FetchFailure> {
-    const { frontier, fetcher, requester, settings, agent, clock } = this.#parts;
-    const request = { url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT };
-    const page = isForPage ? {} : undefined;
-    let result = await (page
-      ? requester.sendErrand(queue, request, page)
-      : requester.send(frontier.schedule.enter(queue, clock()), request));
-    for (let hops = 0, from = queue; result.kind === "response"; hops++) {
-      const response = result;
-      const target = redirectTarget(response);
-      try {
-        const text = target ? "" : await robotsText(response, settings.timeout * 1000);
-        const wall = wallIn(response, typeof text === "string" ? text : "", agent);
-        if (isRetryable(response.status)) {
-          return wall
-            ? failure("blocked", `a bot wall (${wall}) answered ${response.status} in place of robots.txt`)
-            : { ...failure("server-error", `it answers ${response.status}`, true), status: response.status };
-        }
-        if (response.body instanceof Uint8Array && !wall) captures.push(await capture(response, true));
-        if (response.status < 300) return text;
-        if (response.status >= 400) return "";
-      } finally {
-        fetcher.release(response.body);
-      }
-      if (!target) return failure("bad-response", `it answers ${response.status}, and names no place to go`);
-      if (hops === LIMITS.robotsRedirects) return failure("redirect-loop", `it still redirects after ${hops} hops`);
-      const next = await this.#queueOfHop(target);
-      if ("kind" in next) return { ...next, message: `it redirects to ${target}, ${next.message}` };
-      const barrier = barrierBetween(from.place, next.place);
-      if (barrier) return failure("bad-response", `it redirects to ${target}, but ${barrier}`);
-      from = next;
-      result = await requester.sendErrand(next, { url: target, keepFirst: ROBOTS_KEPT }, page);
-    }
-    return result;
+  async #download({ origin }: OriginQueue, isPrompt: boolean | undefined): Promise<string | FetchFailure> {
+    const { fetcher, mayContact } = this.#network;
+    let lastHop: string | undefined;
+    const result = await this.#requester.request({
+      ...{ url: `${origin}/robots.txt`, keepFirst: ROBOTS_KEPT, isRobots: true, isPrompt },
+      follow: async (redirect, target, hops) => {
+        await this.#archive(redirect);
+        lastHop = target;
+        if (hops === LIMITS.robotsRedirects) return `and so still redirects after ${hops} hops`;
+        return mayContact(target) ? undefined : "where the crawl may not go (see --no-external and --block-hosts)";
+      },
+    });
+    if (result.kind === "response") return this.#read(result).finally(() => fetcher.release(result.body));
+    if (result.kind === "failure" && (!lastHop || result.reason === "cancelled")) return result;
+    const [cause, transient] =
+      result.kind === "refused"
+        ? [result.verdict.rule, false]
+        : [`which cannot be reached (${result.message})`, result.transient];
+    return failure("network", `it redirects to ${lastHop}, ${cause}`, transient);
   }
 
-  /** A failure if the redirect leads where the crawl may not or cannot go. It is no verdict on the host that redirects. */
-  async #queueOfHop(url: string): Promise<OriginQueue | FetchFailure> {
-    const { hosts } = this.#parts.frontier;
-    if (!this.#parts.mayContact(url))
-      return failure("bad-response", "where the crawl may not go (see --no-external and --block-hosts)");
-    await hosts.load([originOf(url)]);
-    const queue = hosts.queueOf(originOf(url))!;
-    queue.host.pins++;
-    const fault = queue.place ? undefined : await this.#locate(queue);
-    queue.host.pins--;
-    return fault ? failure("network", `which cannot be reached (${fault.message})`, fault.transient) : queue;
+  async #read(response: FetchResponse): Promise<string | FetchFailure> {
+    const { settings, agent } = this.#network;
+    const { status } = response;
+    const text = await robotsText(response, settings.timeout * 1000);
+    const wall = wallIn(response, Buffer.from(typeof text === "string" ? text : "", "latin1"), agent);
+    if (isRetryable(status)) {
+      return wall
+        ? failure("blocked", `a bot wall (${wall}) answered ${status} in place of robots.txt`)
+        : { ...failure("server-error", `it answers ${status}`, true), status };
+    }
+    if (!wall) await this.#archive(response);
+    if (status >= 400) return "";
+    return status < 300 ? text : failure("bad-response", `it answers ${status}, and names no place to go`);
+  }
+
+  async #archive(response: FetchResponse): Promise<void> {
+    if (!(response.body instanceof Uint8Array)) return;
+    const records = await capture(response, true);
+    this.#requester.unarchived.push([records.response, records.request]);
   }
 
   #parse(text: string): Robots {
-    return parseRobots(Buffer.from(text, "latin1"), this.#parts.agent);
+    return parseRobots(Buffer.from(text, "latin1"), this.#network.agent);
   }
 
-  #adopt(queue: OriginQueue, text: string, fetchedAt: number, outcome: Prepared): void {
-    const { settings } = this.#parts;
+  #adopt(queue: OriginQueue, text: string, fetchedAt: number, hasChanged = false): void {
     const { host } = queue;
     queue.robots = this.#parse(text);
     queue.robotsExpireAt = fetchedAt + ROBOTS_LIFE_MS;
     queue.attempts = 0;
-    this.#freeRetries.delete(queue);
     queue.parkedBecause = undefined;
-    if (!settings.ignoreRobots)
+    if (!this.#network.settings.ignoreRobots)
       host.limiter.crawlDelayMs = Math.max(...host.queues.map(({ robots }) => robots?.crawlDelayMs ?? 0));
-    outcome.robots = { changed: false };
+    this.loaded.push({ queue, hasChanged });
   }
 
-  #onFault(queue: OriginQueue, { reason, message, transient, freeRetry, status }: FetchFailure): void {
-    const { settings, clock } = this.#parts;
-    const freeRetries = this.#freeRetries.get(queue) ?? 0;
-    if (freeRetry) this.#freeRetries.set(queue, freeRetries + 1);
-    if (reason === "cancelled" || (freeRetry && freeRetries < FREE_RETRIES)) return;
+  #onError(queue: OriginQueue, { reason, message, transient, status }: FetchFailure): void {
+    const { settings, clock } = this.#network;
+    if (reason === "cancelled") return;
     if (reason === "private-address") queue.refusal = skip(reason, message);
     else if (reason === "blocked" || (reason === "dns" && !transient))
       queue.refusal = { state: "failed", reason, rule: message };
@@ -188,23 +190,23 @@ export class RobotsLoader {
   }
 }
 
-/** A wall that stands before a whole site is met here first. */
-function wallIn({ status, headers }: FetchResponse, text: string, agent: string): string | undefined {
-  if (!/^\s*</.test(text)) return botWall({ status, headers });
-  const bytes = Buffer.from(text, "latin1");
-  const { title, hrefs } = scanHtml(bytes, { agent, xml: false, anchors: false });
+function unreachable({ parkedBecause, parkedByStatus, place }: OriginQueue): Verdict {
+  const reason = parkedByStatus ? "server-error" : place ? "network" : "dns";
+  return { state: "failed", reason, rule: parkedBecause ?? "its robots.txt could not be fetched" };
+}
+
+/** The bot wall that a response is, by its head and the start of its body. */
+export function wallIn({ status, headers }: FetchResponse, bytes: Buffer, agent: string): string | undefined {
+  if (!/^\s*(\xef\xbb\xbf)?\s*</.test(bytes.toString("latin1", 0, 4096))) return botWall({ status, headers });
+  const { title, hrefs } = scanHtml(bytes, { agent });
   return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
 }
 
 async function robotsText(response: FetchResponse, timeoutMs: number): Promise<string | FetchFailure> {
-  let text = "";
   try {
     const codings = codingsOf(response.headers, true);
-    for await (const chunk of await decode(chunksOf(response.body), codings, Date.now() + timeoutMs)) {
-      text += chunk.toString("latin1");
-      if (text.length >= ROBOTS_KEPT) break;
-    }
-    return text.slice(0, ROBOTS_KEPT);
+    const source = await decode(chunksOf(response.body), codings, Date.now() + timeoutMs);
+    return (await source.collect(ROBOTS_KEPT)).toString("latin1");
   } catch (error) {
     if (error instanceof FetchError) return error.failure;
     throw error;

@@ -1,25 +1,14 @@
-import type { Outbox } from "../features/cluster/outbox.js";
 import { LIMITS } from "../model/limits.js";
 import { LinkFlag } from "../model/links.js";
 import type { Root } from "../model/records.js";
-import type { PageRecord, StoreReader } from "../model/store.js";
+import type { PageRecord } from "../model/store.js";
 import { siteOf, twinsOf } from "../url/domain.js";
 import { folderOf, originOf, pathOf, urlKey } from "../url/key.js";
+import { redirectChain } from "../url/redirects.js";
 import { ownFolder, Scope } from "../url/scope.js";
 import { shardOf } from "../url/shard.js";
-import type { CommitBuffer } from "./commit-buffer.js";
+import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
-import type { Discovery } from "./discovery.js";
-import type { SeenSet } from "./seen-set.js";
-
-export interface RootsParts {
-  store: StoreReader;
-  seen: SeenSet;
-  commits: CommitBuffer;
-  discovery: Discovery;
-  scope: Scope;
-  outbox: Outbox | undefined;
-}
 
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
 const FEW = 16;
@@ -44,16 +33,16 @@ function folderFor(url: string, leadsTo: readonly string[]): string {
  * What it finds is the same under every kind of scope, since a later run may choose another.
  */
 export class Roots {
-  readonly #parts: RootsParts;
+  readonly #run: RunContext;
   readonly #keys = new Set<string>();
   /** By key. */
   readonly #unsettled = new Map<string, Root>();
   /** Those whose own fetch may be over. */
   readonly #toCheck = new Set<Root>();
 
-  constructor(parts: RootsParts, roots: readonly Root[]) {
-    this.#parts = parts;
-    for (const root of roots) {
+  constructor(run: RunContext) {
+    this.#run = run;
+    for (const root of run.plan.roots) {
       this.#keys.add(urlKey(root.url));
       if (root.folder !== undefined || this.#isForeign(root.url)) continue;
       this.#unsettled.set(urlKey(root.url), root);
@@ -65,7 +54,7 @@ export class Roots {
   onFinished(entry: CrawlUrl): void {
     const root = this.#unsettled.get(entry.key);
     if (root) this.#toCheck.add(root);
-    if (this.#toCheck.size > 0 && this.#unsettled.size <= FEW) this.#parts.commits.hurry();
+    if (this.#toCheck.size > 0 && this.#unsettled.size <= FEW) this.#run.commits.hurry();
   }
 
   /** The store must be up to date. */
@@ -84,48 +73,50 @@ export class Roots {
     if (this.#keys.has(urlKey(root.url))) return;
     this.#keys.add(urlKey(root.url));
     await this.#widen(root);
-    this.#parts.commits.saveRoot(root);
+    this.#run.commits.saveRoot(root);
+  }
+
+  /** Tells the features that a root's origin is one of the crawl's own sites, and no mere stop on the way. */
+  async announce(url: string): Promise<void> {
+    for (const feature of this.#run.features) await feature.onSite?.(urlKey(url));
   }
 
   #isForeign(url: string): boolean {
-    return this.#parts.outbox?.isForeign(originOf(url)) ?? false;
+    return this.#run.isForeign(originOf(url));
   }
 
   /** When a run starts, that may be all of a long list, which is too many to ask a server about one by one. */
   async #passOverQueued(): Promise<void> {
     const keys = [...this.#toCheck].map(({ url }) => urlKey(url));
     for (let at = 0; at < keys.length; at += SEEDS_PER_READ) {
-      for (const { key, inQueue } of await this.#parts.store.find(keys.slice(at, at + SEEDS_PER_READ)))
+      for (const { key, inQueue } of await this.#run.store.find(keys.slice(at, at + SEEDS_PER_READ)))
         if (inQueue) this.#toCheck.delete(this.#unsettled.get(key)!);
     }
   }
 
   /** Follows a seed's stored redirects to their end. */
   async #landingOf(root: Root): Promise<Landing | "unfetched" | "later"> {
-    const { store, seen, discovery } = this.#parts;
-    let page = (await store.page(urlKey(root.url)))!;
-    if (page.record.inQueue) return "unfetched";
-    const hops: string[] = [];
-    while (page.visit?.location && hops.length < LIMITS.redirects) {
-      hops.push(page.visit.location);
-      const source = seen.adopt(page.record);
-      const next = await store.page(urlKey(page.visit.location));
-      // In a cluster the message with that hop may still be on its way.
-      if (!next && this.#parts.outbox) return "later";
-      if (!next) break;
-      page = next;
+    const { store, seen, discovery } = this.#run;
+    const chain = await redirectChain(store, root.url);
+    if (chain[0]!.record.inQueue) return "unfetched";
+    for (let at = 1; at < chain.length; at++) {
+      const source = seen.adopt(chain[at - 1]!.record);
       // A URL that was fetched before it became a seed has not passed that on.
-      const { url, key, flags } = seen.adopt(page.record);
+      const { url, key, flags } = seen.adopt(chain[at]!.record);
       const link = { url, key, flags: LinkFlag.Seed | LinkFlag.Redirect };
       const hop =
         flags & LinkFlag.Seed ? seen.get(key)! : discovery.meet(link, source.depth, source, [source.fingerprint]);
       if (hop.inQueue || (!(flags & LinkFlag.Seed) && this.#isForeign(url))) return "later";
     }
-    return { ...page, hops };
+    const end = chain.at(-1)!;
+    // In a cluster the message with the next hop may still be on its way.
+    const isOpen = end.record.state === "fetched" && end.visit?.location && chain.length <= LIMITS.redirects;
+    if (isOpen && this.#run.outbox) return "later";
+    return { ...end, hops: chain.flatMap(({ visit }) => visit?.location ?? []) };
   }
 
   async #draw(root: Root, { record, visit, hops }: Landing): Promise<void> {
-    const { discovery, commits, outbox } = this.#parts;
+    const { discovery, commits, outbox } = this.#run;
     // A seed that got no response may yet land anywhere, so the next run looks at it again.
     if (record.state !== "fetched") return;
     const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
@@ -148,11 +139,10 @@ export class Roots {
   }
 
   async #widen(root: Root): Promise<void> {
-    const { scope, discovery } = this.#parts;
+    const { scope, discovery } = this.#run;
     if (!scope.add(root)) return;
     const origins = scope.kind === "domain" ? [undefined] : twinsOf(originOf(root.url));
     for (const origin of origins) await discovery.reconsider({ origin, reason: "scope" });
-    // Its sitemaps were not wanted while it was only a stop on the way.
-    await discovery.meetSitemaps(urlKey(root.url));
+    await this.announce(root.url);
   }
 }

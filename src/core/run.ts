@@ -1,14 +1,12 @@
 import type { Ending, State } from "../model/records.js";
 import { formatDuration } from "../model/units.js";
 import { Load } from "../threads/load.js";
-import { Crew, type Equipment, type Start } from "./crew.js";
-import { Downloads } from "./downloads.js";
+import { type Driver, RunContext, type RunPlan } from "./context.js";
 import type { Host } from "./frontier/host.js";
 import { emptyInbox, readMessages } from "./messages.js";
-import { alignOrder, type Opening, openRun } from "./opening.js";
-import type { RunResult } from "./result.js";
-import type { Recorded } from "./retry-policy.js";
-import { noTroubles, noteTrouble } from "./troubles.js";
+import { openRun } from "./opening.js";
+import type { Recorded } from "./recorder.js";
+import { noteTrouble, type RunResult, type Troubles } from "./result.js";
 
 export interface Progress {
   /** Of the whole crawl. */
@@ -22,7 +20,7 @@ export interface Progress {
   waitingUntil?: number;
 }
 
-export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwnRules" | "orderName"> {
+export interface RunOptions {
   maxTimeMs: number;
   /** Whether the consumer of the visits has fallen behind. */
   isHeldBack(): boolean;
@@ -33,158 +31,133 @@ export interface RunOptions extends Omit<Opening, "roots" | "signedIn" | "hasOwn
 /** A frontier that needs the store to go on gets a commit early, but no more often than this. */
 const STARVED_COMMIT_MS = 10;
 
+/** The work that reads the store, and so follows a commit. */
+export async function afterCommit(run: RunContext): Promise<void> {
+  const { roots, discovery, recorder, features, store, commits, frontier } = run;
+  await roots.settle();
+  await discovery.shortenPaths();
+  for (const feature of features) await feature.afterCommit?.();
+  for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
+  recorder.changedRobots.clear();
+  if (!run.plan.isReplay && (await store.collect((messages) => readMessages(run, messages)))) commits.hurry();
+  await frontier.admit();
+}
+
 /**
- * One run of a crawl. The dispatcher starts work from any callback, and touches memory only. This loop alone
- * records outcomes and uses the store, one thing at a time, so that neither needs a lock.
+ * The loop of one run. The dispatcher starts work from any callback. This loop alone records outcomes and writes to
+ * the store, one thing at a time, so that neither needs a lock.
  */
-export class Run {
-  readonly #equipment: Equipment;
+export class Run implements Driver {
   readonly #options: RunOptions;
-  readonly #crew: Crew;
   readonly #startedAt: number;
-  readonly #downloads: Downloads;
   readonly #load = new Load();
-  readonly #troubles = noTroubles();
+  readonly #troubles: Troubles = { failed: 0, failures: [], cutLists: [] };
+  readonly #awaitingCommit: (() => void)[] = [];
+  #run!: RunContext;
   #visits = 0;
   #checkpointAt = 0;
-  #interrupted = false;
+  #stoppedWith: Ending | undefined;
   /** Once this is set no new work starts, and at this time what is still under way is cancelled. */
   #lastCallAt: number | undefined;
   #over = false;
-  readonly #awaitingCommit: (() => void)[] = [];
-  #fault: { error: unknown } | undefined;
+  #failure: { error: unknown } | undefined;
   #awake: (() => void) | undefined;
 
-  static async begin(equipment: Equipment, options: RunOptions): Promise<Run> {
-    const { store, clock, settings } = equipment;
+  static async begin(plan: RunPlan, options: RunOptions): Promise<Run> {
+    const { store, clock, peers } = plan;
     const last = await store.lastRun();
-    const { id } = await store.beginRun(clock());
-    const quietSince = equipment.peers?.role === "worker" || (last && !last.ending) ? clock() : 0;
-    const { Surfacing } = settings.forms || settings.scriptLinks ? await import("../features/forms/feature.js") : {};
-    return new Run(equipment, options, { run: id, tally: await store.tally(), quietSince, Surfacing });
+    const loop = new Run(options, clock());
+    const quietSince = peers?.role === "worker" || (last && !last.ending) ? clock() : 0;
+    loop.#run = await RunContext.create(plan, loop, quietSince);
+    return loop;
   }
 
-  private constructor(equipment: Equipment, options: RunOptions, start: Start) {
-    this.#equipment = equipment;
+  private constructor(options: RunOptions, startedAt: number) {
     this.#options = options;
-    this.#startedAt = equipment.clock();
-    // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
-    const downloads = new Downloads(equipment.settings.maxBytes, equipment.round ? 0 : start.tally.bytes);
-    this.#downloads = downloads;
-    this.#crew = new Crew(equipment, start, {
-      isHeldBack: () =>
-        downloads.isSpent ||
-        this.#crew.session.isOver ||
-        this.#lastCallAt !== undefined ||
-        this.#isReadyForWorkers ||
-        options.isHeldBack(),
-      wake: () => this.#wake(),
-      isSpent: () => downloads.isSpent,
-      onDownloaded: (bytes) => downloads.add(bytes),
-      onRecorded: (recorded) => {
-        if (!recorded.visit.notModified) downloads.add(recorded.visit.bytes);
-        noteTrouble(this.#troubles, recorded);
-        if (recorded.record.auxiliary) return;
-        this.#visits++;
-        options.onRecorded(recorded);
-      },
-      onFault: (error) => {
-        this.#fault ??= { error };
-        this.#wake();
-      },
-    });
-    this.#crew.commits.include(() => {
-      downloads.commit();
-      return {};
-    });
+    this.#startedAt = startedAt;
   }
 
-  /** Ends the run soon, with everything saved. */
-  interrupt(): void {
-    this.#interrupted = true;
-    this.#wake();
+  isHeldBack(): boolean {
+    return this.#lastCallAt !== undefined || this.#options.isHeldBack();
   }
 
-  /** The same, but the requests that are under way get some time to end. */
+  /** Also for a consumer that has caught up. */
+  wake(): void {
+    this.#awake?.();
+  }
+
+  stop(ending: Ending): void {
+    this.#stoppedWith ??= ending;
+    this.wake();
+  }
+
+  /** Interrupts the run, but gives the requests that are under way some time to end. */
   windDown(graceMs: number): void {
-    this.#lastCallAt ??= this.#equipment.clock() + graceMs;
-    this.#wake();
+    this.#lastCallAt ??= this.#run.clock() + graceMs;
+    this.wake();
   }
 
-  /** The consumer has caught up. */
-  resume(): void {
-    this.#wake();
+  onRecorded(recorded: Recorded): void {
+    noteTrouble(this.#troubles, recorded);
+    if (recorded.record.auxiliary) return;
+    this.#visits++;
+    this.#options.onRecorded(recorded);
+  }
+
+  onError(error: unknown): void {
+    this.#failure ??= { error };
+    this.wake();
   }
 
   /** Resolves once all that has been recorded so far is on disk, or the run is over. */
   nextCommit(): Promise<void> {
     if (this.#over) return Promise.resolve();
-    this.#crew.commits.hurry();
-    this.#wake();
+    this.#run.hurry();
     return new Promise((done) => this.#awaitingCommit.push(done));
   }
 
   /** Throws for an error of the storage. What was committed before it stays whole. */
   async finish(): Promise<RunResult> {
-    const { dispatcher, parsers, commits, session, frontier, teamwork } = this.#crew;
+    const run = this.#run;
+    const { dispatcher, commits, frontier, features } = run;
     try {
-      const { roots, signedIn, extraRules, orderName } = this.#equipment;
-      await this.#crew.guards.restore();
-      if (teamwork?.isOpener !== false) await emptyInbox(this.#crew);
-      await openRun(this.#crew, { ...this.#options, roots, signedIn, orderName, hasOwnRules: extraRules.length > 0 });
+      run.id = (await run.store.beginRun(this.#startedAt)).id;
+      if (run.plan.peers?.role !== "worker") await emptyInbox(run);
+      await openRun(run);
       await this.#checkpoint();
       const ending = await this.#loop();
       await dispatcher.stop();
       await this.#record();
-      await this.#crew.outages.end();
-      await this.#record();
-      const goesOnElsewhere = teamwork?.isOpener ? ending === "detached" : teamwork && !teamwork.overview?.ending;
-      if (!goesOnElsewhere) await this.#crew.round?.end();
+      for (const feature of features) await feature.onEnd?.(ending);
       await commits.commit(ending);
-      await teamwork?.leave();
+      const summary = {};
+      for (const feature of features) Object.assign(summary, await feature.summary?.());
       const parked = frontier.schedule.parked.map((host) => ({ host: host.name, cause: this.#parkingCause(host) }));
+      const { visits, elapsedMs } = this.#progress;
       const parkedCount = parked.length + frontier.parkedOnDisk;
-      const cuts = [...this.#crew.guards.cuts.values()].sort((a, b) => b.urls - a.urls);
-      const signedOut = ending === "signed-out" ? session.evidence : undefined;
-      return {
-        ending,
-        visits: this.#visits,
-        elapsedMs: this.#elapsedMs,
-        parked,
-        parkedCount,
-        ...this.#troubles,
-        outages: this.#crew.outages.found,
-        signedOut,
-        cuts,
-        rendering: this.#crew.rendering.tally,
-        ...this.#crew.surfacing?.surfaced,
-      };
+      return { ...this.#troubles, ending, visits, elapsedMs, parked, parkedCount, summaries: [summary] };
     } finally {
       await dispatcher.stop();
-      await parsers.close();
+      await run.parsers.close();
+      await Promise.allSettled(features.map((feature) => feature.close?.()));
       this.#over = true;
       for (const done of this.#awaitingCommit) done();
     }
   }
 
   async #loop(): Promise<Ending> {
-    const { dispatcher, commits, frontier, teamwork } = this.#crew;
-    const { clock } = this.#equipment;
+    const { dispatcher, commits, frontier, clock } = this.#run;
     const deadline = this.#startedAt + this.#options.maxTimeMs;
+    const dueAt = (): number =>
+      Math.min(commits.dueAt, frontier.isStarved ? this.#checkpointAt + STARVED_COMMIT_MS : Infinity);
     for (;;) {
-      if (this.#interrupted) return "interrupted";
+      if (this.#stoppedWith) return this.#stoppedWith;
       if (clock() >= deadline) return "max-time";
-      if (this.#isReadyForWorkers) return "detached";
-      if (teamwork?.overview?.ending) return teamwork.overview.ending;
       if (this.#lastCallAt !== undefined && (dispatcher.busy === 0 || clock() >= this.#lastCallAt))
         return "interrupted";
       dispatcher.pump();
-      if (dispatcher.busy === 0) {
-        const ending = await this.#endingWhenIdle();
-        if (ending) return ending;
-      }
-      const dueAt = (): number =>
-        Math.min(commits.dueAt, frontier.isStarved ? this.#checkpointAt + STARVED_COMMIT_MS : Infinity);
+      const ending = dispatcher.busy === 0 && !this.#canGoOn ? await this.#endingWhenIdle() : undefined;
+      if (ending) return ending;
       await this.#sleep(Math.min(dueAt(), deadline));
       await this.#record(() => clock() >= dueAt());
     }
@@ -192,157 +165,89 @@ export class Run {
 
   /** The slots are freed last, so that the next choice also sees what a commit brought. */
   async #record(wantsCheckpoint = (): boolean => false): Promise<void> {
-    const { dispatcher, recorder } = this.#crew;
-    if (this.#fault) throw this.#fault.error;
+    const { dispatcher, recorder, plan } = this.#run;
+    if (this.#failure) throw this.#failure.error;
     const outcomes = dispatcher.takeOutcomes();
     await recorder.record(outcomes);
-    const reviewed = this.#crew.order.review?.() ?? false;
+    const reviewed = plan.order.review?.() ?? false;
     if (reviewed || wantsCheckpoint()) await this.#checkpoint(reviewed);
     dispatcher.finish(outcomes);
   }
 
-  /** Commits, and then does the work that reads the store and needs it up to date. */
   async #checkpoint(prioritiesChanged = false): Promise<void> {
-    const { commits, roots, discovery, recorder, frontier, dispatcher, requester, settings } = this.#crew;
+    const { commits, discovery, frontier, dispatcher, requester, features, plan, clock } = this.#run;
     const awaiting = this.#awaitingCommit.length;
     await commits.commit();
     for (const done of this.#awaitingCommit.splice(0, awaiting)) done();
-    await this.#heartbeat();
-    this.#crew.shares?.trim(frontier.hosts.queues, settings.cacheHosts);
+    for (const feature of features) await feature.onCommit?.();
     if (prioritiesChanged) await discovery.reconsider({ state: "queued" });
-    await roots.settle();
-    if (this.#crew.outages.isCrowding) await this.#crew.outages.settle();
-    await discovery.shortenPaths();
-    await this.#crew.guards.revise();
-    await this.#crew.surfacing?.advance();
-    await this.#crew.rendering.backlog.queueMisjudged();
-    for (const origin of recorder.changedRobots) await discovery.reconsider({ origin, reason: "robots" });
-    recorder.changedRobots.clear();
-    if (await this.#crew.store.collect((messages) => readMessages(this.#crew, messages))) commits.hurry();
-    await frontier.admit();
+    await afterCommit(this.#run);
     if (dispatcher.allSlotsAreTaken && frontier.schedule.hasReady) requester.preemptSlow();
-    this.#paceCommits();
-    this.#checkpointAt = this.#equipment.clock();
+    // A commit to a folder stops this thread, and the slots of responses that come meanwhile stand idle. Where slots
+    // limit the rate and the processor does not, short stops are worth their cost.
+    const isSaturated = this.#load.isSaturated();
+    if (!plan.peers && isSaturated !== undefined)
+      commits.isBrisk = !isSaturated && frontier.schedule.isCrowded(clock());
+    this.#checkpointAt = clock();
     this.#options.onProgress?.(this.#progress);
   }
 
-  /**
-   * A commit to a folder stops this thread, and the slots of responses that come meanwhile stand idle. Where slots limit
-   * the rate and the processor does not, short stops are worth their cost.
-   */
-  #paceCommits(): void {
-    const { commits, frontier, teamwork } = this.#crew;
-    const isSaturated = this.#load.isSaturated();
-    if (teamwork || isSaturated === undefined) return;
-    commits.isBrisk = !isSaturated && frontier.schedule.isCrowded(this.#equipment.clock());
-  }
-
-  async #heartbeat(): Promise<void> {
-    const { teamwork, dispatcher, round } = this.#crew;
-    if (teamwork?.isOpener === false) await teamwork.heartbeat(dispatcher.busy > 0 || this.#canGoOn);
-    const overview = teamwork?.overview;
-    if (overview) this.#downloads.catchUp(overview.tally.bytes - (round ? overview.bytesBeforeRun : 0));
-  }
-
   get #canGoOn(): boolean {
-    const { frontier, teamwork } = this.#crew;
-    return (frontier.hasWork || teamwork?.waitsForQuota === true) && !this.#limitReached;
-  }
-
-  get #isReadyForWorkers(): boolean {
-    const { teamwork, focus, round } = this.#crew;
-    return teamwork?.isOpener === true && !focus.isLearning && !round?.isReadingLists;
+    return this.#run.frontier.hasWork && !this.#run.limit;
   }
 
   /** Undefined if there is more to do, now or after a pause, or if other workers may yet send some. */
   async #endingWhenIdle(): Promise<Ending | undefined> {
-    const { dispatcher, teamwork } = this.#crew;
-    if (this.#canGoOn) return undefined;
+    const { dispatcher, frontier, features } = this.#run;
     await this.#checkpoint();
-    if (!this.#canGoOn && !this.#crew.round?.isReadingLists && (await this.#crew.outages.settle())) {
-      this.#crew.commits.hurry();
-      return undefined;
+    let goesOn = false;
+    for (const feature of features.toReversed()) {
+      if (goesOn || this.#canGoOn) break;
+      goesOn = (await feature.onIdle?.()) ?? false;
+      await frontier.admit();
     }
-    const awaitsOthers = teamwork?.overview?.othersAreBusy;
-    if (!this.#canGoOn && !this.#limitReached && !awaitsOthers) await this.#releaseHeldWork();
-    if (this.#isReadyForWorkers) return "detached";
-    if (this.#canGoOn || dispatcher.busy > 0) {
+    if (goesOn || this.#canGoOn || dispatcher.busy > 0) {
       dispatcher.pump();
       return undefined;
     }
-    const ending = this.#ending;
-    if (!teamwork || teamwork.isOpener || ending === "signed-out") return ending;
-    return awaitsOthers ? undefined : teamwork.settle(ending);
+    let ending: Ending | undefined = this.#ending;
+    for (const feature of features) if (ending && feature.beforeEnd) ending = await feature.beforeEnd(ending);
+    return ending;
   }
 
   /** Why there is nothing left to do. */
   get #ending(): Ending {
-    const { seen, frontier, session, settings, dispatcher } = this.#crew;
-    const limit = this.#limitReached;
-    if (session.isOver || (session.evidence && !frontier.hasWork)) return "signed-out";
-    if (limit && (seen.counts.queued > 0 || (frontier.hasWork && settings.sitemaps))) return limit;
-    if (frontier.schedule.parked.length + frontier.parkedOnDisk === 0 && dispatcher.isFull && seen.counts.queued > 0)
-      return "max-pages";
-    return seen.counts.queued > 0 || frontier.schedule.parked.length > 0 ? "parked" : "complete";
-  }
-
-  /** Lets go what has waited for everything else to be done. */
-  async #releaseHeldWork(): Promise<void> {
-    const { focus, round, shares, session, frontier } = this.#crew;
-    let eased = true;
-    if (focus.isLearning) {
-      focus.finishLearning();
-      await alignOrder(this.#crew, this.#equipment);
-      await frontier.admit();
-    } else if (round?.isReadingLists) {
-      await round.choose();
-      await this.#checkpoint();
-    } else if (shares && !round) shares.relax();
-    else eased = false;
-    if (eased) frontier.recallHeld();
-    if (!frontier.hasWork) for (const entry of session.release()) frontier.giveBack(entry);
-  }
-
-  get #limitReached(): Ending | undefined {
-    const { seen, settings, session, round } = this.#crew;
-    if (session.isOver) return "signed-out";
-    if (round?.isSpent) return "budget";
-    if (!round && seen.pages >= settings.maxPages) return "max-pages";
-    return this.#downloads.isSpent ? "max-bytes" : undefined;
-  }
-
-  get #elapsedMs(): number {
-    return this.#equipment.clock() - this.#startedAt;
+    const { seen, frontier, dispatcher, limit } = this.#run;
+    const [hasQueued, parked] = [seen.counts.queued > 0, frontier.schedule.parked.length];
+    if (limit && (hasQueued || frontier.hasWork)) return limit;
+    if (parked + frontier.parkedOnDisk === 0 && dispatcher.isFull && hasQueued) return "max-pages";
+    return hasQueued || parked > 0 ? "parked" : "complete";
   }
 
   get #progress(): Progress {
-    const { seen, requester, dispatcher, frontier } = this.#crew;
-    const waiting = dispatcher.busy === 0 && !frontier.schedule.hasReady && frontier.wakeAt < Infinity;
+    const { seen, requester, dispatcher, frontier, downloads, clock } = this.#run;
+    const isWaiting = dispatcher.busy === 0 && !frontier.schedule.hasReady && frontier.wakeAt < Infinity;
     return {
       counts: { ...seen.counts },
-      bytes: this.#downloads.bytes,
+      bytes: downloads.bytes,
       visits: this.#visits,
-      elapsedMs: this.#elapsedMs,
+      elapsedMs: clock() - this.#startedAt,
       inFlight: requester.inFlight,
-      waitingUntil: waiting ? frontier.wakeAt : undefined,
+      waitingUntil: isWaiting ? frontier.wakeAt : undefined,
     };
   }
 
   #parkingCause({ queues, limiter }: Host): string {
-    const now = this.#equipment.clock();
+    const now = this.#run.clock();
     const asked = limiter.restUntil > now ? "Retry-After" : "Crawl-delay in robots.txt";
     const own = queues.find((queue) => queue.parkedBecause)?.parkedBecause;
     return own ?? `it asks for a wait of ${formatDuration(limiter.opensAt - now)} (${asked})`;
   }
 
-  #wake(): void {
-    this.#awake?.();
-  }
-
   /** Returns after a turn of the event loop at the earliest, so that all responses that came together form one batch. */
   async #sleep(until: number): Promise<void> {
-    const waitMs = until - this.#equipment.clock();
-    if (waitMs > 0 && !this.#crew.dispatcher.hasOutcomes && !this.#fault && !this.#interrupted) {
+    const waitMs = until - this.#run.clock();
+    if (waitMs > 0 && !this.#run.dispatcher.hasOutcomes && !this.#failure && !this.#stoppedWith) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((awake) => {
         this.#awake = awake;

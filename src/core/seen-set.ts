@@ -17,7 +17,7 @@ export class SeenSet {
   /** How many URLs are in each state, committed or not. */
   readonly counts: Record<State, number>;
   /** In a cluster, whether an origin is another worker's. Its entries are copies, which may be out of date. */
-  isForeign: ((origin: string) => boolean) | undefined;
+  readonly #isForeign: ((origin: string) => boolean) | undefined;
   readonly #store: StoreReader;
   readonly #capacity: number;
   readonly #entries = new Map<string, CrawlUrl>();
@@ -27,7 +27,13 @@ export class SeenSet {
   /** After that, in the same run: all that has been left to the store. */
   #dropped: HashFilter | undefined;
 
-  constructor(store: StoreReader, counts: Record<State, number>, capacity: number) {
+  constructor(
+    store: StoreReader,
+    counts: Record<State, number>,
+    capacity: number,
+    isForeign?: (origin: string) => boolean,
+  ) {
+    this.#isForeign = isForeign;
     this.#store = store;
     this.counts = { ...counts };
     this.#capacity = capacity;
@@ -66,7 +72,7 @@ export class SeenSet {
     if (!entry) {
       entry = CrawlUrl.from(record);
       this.#entries.set(entry.key, entry);
-    } else if (!entry.dirty && this.isForeign?.(entry.origin)) Object.assign(entry, record);
+    } else if (!entry.dirty && this.#isForeign?.(entry.origin)) Object.assign(entry, record);
     return entry;
   }
 

@@ -1,13 +1,27 @@
-import { termsOf } from "../features/recrawl/revisits.js";
 import { type FetchResponse, header } from "../model/fetcher.js";
 import type { FailureReason, UrlRecord, VisitRecord, WarcPosition } from "../model/records.js";
-import type { Answered } from "./outcome.js";
+import type { Fetched } from "./outcome.js";
 
 export type Archived = Pick<VisitRecord, "record" | "revisit" | "rendered">;
 
+const TERMS = ["x-robots-tag", "content-signal", "content-usage"];
+
+/** The headers that say how a page may be used, as one text. */
+export function termsOf({ headers }: Pick<FetchResponse, "headers">): string {
+  let terms = "";
+  for (const name of TERMS) if (headers.has(name)) terms += `${name}: ${headers.get(name)!.join(", ")}\n`;
+  return terms;
+}
+
+/** Whether a stored visit's record also stands for a response with the same body. */
+export function hasSameHeaders({ response, parsed }: Fetched, visit: VisitRecord): boolean {
+  const { mediaType, charset } = parsed;
+  return termsOf(response) === visit.terms && mediaType === visit.mediaType && charset === visit.charset;
+}
+
 /** The visit of a response, as yet without its sketch and links. */
 export function visitOf(
-  { entry, response, parsed, shell }: Answered,
+  { entry, response, parsed, shell }: Fetched,
   { record, revisit, rendered }: Archived,
 ): VisitRecord {
   return {
@@ -37,7 +51,7 @@ export function visitOf(
   };
 }
 
-/** The visit of a 304 or an identical answer: the one before it, seen again. */
+/** The visit of a 304 or an identical response: the one before it, seen again. */
 export function repeatedVisit(
   previous: VisitRecord,
   response: FetchResponse,

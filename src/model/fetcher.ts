@@ -75,11 +75,6 @@ export interface Endpoint {
   closedToPublic?: string;
 }
 
-/** Why what came from one place may not lead to another, if it may not. An unknown source counts as public. */
-export function barrierBetween(from: Endpoint | undefined, to: Endpoint | undefined): string | undefined {
-  return from?.isPrivate ? undefined : to?.closedToPublic;
-}
-
 /** Makes single requests. It follows no redirect and knows nothing of politeness. */
 export interface Fetcher {
   /** Resolves and checks an origin's address without contacting it. */

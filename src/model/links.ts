@@ -45,6 +45,10 @@ export function isOnly(flags: number, made: number): boolean {
   );
 }
 
+export function isList({ flags }: { flags: number }): boolean {
+  return (flags & (LinkFlag.Sitemap | LinkFlag.Feed)) !== 0;
+}
+
 /** What a sitemap or a feed says about one of its entries. */
 export interface Hints {
   lastModified?: number;

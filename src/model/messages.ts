@@ -1,6 +1,5 @@
-import type { Suspicion } from "./lessons.js";
 import type { Link } from "./links.js";
-import type { Root, UrlRecord } from "./records.js";
+import type { Root, Suspicion, UrlRecord } from "./records.js";
 
 /** All links to one URL that a worker has come upon between two commits. */
 export interface LinkMessage extends Omit<Link, "cues">, Pick<UrlRecord, "depth" | "via" | "chain" | "evidence"> {

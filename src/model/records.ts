@@ -1,7 +1,7 @@
 import type { Watch } from "./changes.js";
 import type { DocumentType } from "./document.js";
-import type { Lessons, Suspicion } from "./lessons.js";
 import type { Hints } from "./links.js";
+import type { Priority } from "./order.js";
 
 export const STATES = ["queued", "fetched", "failed", "skipped", "retired"] as const;
 export type State = (typeof STATES)[number];
@@ -44,8 +44,26 @@ export type Verdict =
   | { state: "failed"; reason: FailureReason; rule: string }
   | { state: "retired"; reason: "gone" | "pruned"; rule: string };
 
+/** Marks a URL that only barren pages link to. */
+export interface Suspicion {
+  /** The pattern of the first barren page on the way here, whose budget pays for it. */
+  pattern: string;
+  /** A hash of that page's folder. */
+  stretch: number;
+  /** No URL with a name of this shape had come up in the stretch before. */
+  newName: boolean;
+  /** A hash of the page that first linked to it. */
+  parent: number;
+  /** It looks like the next page after that one. */
+  isNext?: boolean;
+  /** A hash of what set the URL of the first copy on the way here apart from its original's, such as `/v2`. */
+  variant?: number;
+  /** Its parent was a later copy with that same difference. */
+  inMirror?: boolean;
+}
+
 /** All that is known about one URL. */
-export interface UrlRecord {
+export interface UrlRecord extends Priority {
   /** The canonical form that names the URL in the seen set. */
   readonly key: string;
   /** A 53-bit hash of the key, by which links and other records point here. */
@@ -58,6 +76,8 @@ export interface UrlRecord {
   state: State;
   reason: Reason | undefined;
   rule: string | undefined;
+  /** Why its last try brought nothing, while it keeps the version from before that. */
+  lastTry: Pick<Verdict, "reason" | "rule"> | undefined;
   /** The `LinkFlag` bits of all links to it. */
   flags: number;
   depth: number;
@@ -65,8 +85,6 @@ export interface UrlRecord {
   via: number | undefined;
   /** Whether it waits for a fetch. Apart from `state`, since a fetched URL may be wanted again. */
   inQueue: boolean;
-  /** Higher goes first; equals go in the order of their discovery. */
-  priority: number;
   /** What the order knows of it, in a layout of the order's own. */
   evidence: number[] | undefined;
   /** Tries that have failed so far, and the earliest time of the next. */
@@ -172,7 +190,8 @@ export interface HostRecord {
   restUntil: number;
   /** By origin, since http and https may have different files. */
   robots: Record<string, RobotsRecord>;
-  lessons?: Lessons;
+  /** What features have learned of it, each under names of its own. */
+  lessons?: object;
 }
 
 /** A registered domain's standing in a crawl of the open web. */
@@ -212,17 +231,19 @@ export interface Tally {
 export type Ending =
   "complete" | "detached" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
 
-/** Pages that differed, and now give one response or have gone together. They keep their stored versions. */
-export interface Outage {
-  /** The URL of the folder that holds them all. */
-  folder: string;
-  /** What they do, such as "answer 404". */
-  cause: string;
-  /** How many did so, and how many more were not asked. */
-  pages: number;
-  spared: number;
-  /** When it was first seen, in ISO 8601. */
-  since: string;
+/** What a recrawl is asked to do. */
+export interface RoundPlan {
+  all: boolean;
+  /** `Infinity` for whatever is due. */
+  budget: number;
+  /** Fetch a seed of each host in any case, to know whether the host can be reached. */
+  visitEachHost: boolean;
+  /** Spare no page for its section's being down, since each one's own answer is wanted. */
+  asksAll?: boolean;
+  /** Another process has read the lists and chosen the pages. */
+  isUnderWay?: boolean;
+  /** PageRank by fingerprint, as far as it is known. */
+  ranks(fingerprints: number[]): Promise<Map<number, number>>;
 }
 
 /** A run whose `ending` is missing is still going, or was killed. */

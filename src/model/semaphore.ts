@@ -7,15 +7,23 @@ export class Semaphore {
     this.#free = capacity;
   }
 
-  async take<Result>(task: () => Promise<Result>): Promise<Result> {
+  /** Waits for a turn, and returns what ends it. */
+  async acquire(): Promise<() => void> {
     if (this.#free > 0) this.#free--;
     else await new Promise<void>((resolve) => this.#waiting.push(resolve));
-    try {
-      return await task();
-    } finally {
+    return () => {
       const next = this.#waiting.shift();
       if (next) next();
       else this.#free++;
+    };
+  }
+
+  async take<Result>(task: () => Promise<Result>): Promise<Result> {
+    const release = await this.acquire();
+    try {
+      return await task();
+    } finally {
+      release();
     }
   }
 }

@@ -1,159 +1,305 @@
+import { duration, limit, listOf, size, text, wholeNumber } from "./option-values.js";
+import { defaultsOf, type OptionTable, type Stored } from "./options.js";
+import { contact, glob, headerFields, pinnedHost } from "./web-values.js";
+
+export * from "./credentials.js";
+
 export const SCOPES = ["prefix", "host", "domain", "any"] as const;
-export const ORDERS = ["auto", "bfs", "dfs", "opic", "pagerank", "best-first", "fish", "shark"] as const;
-export const RENDER_MODES = ["auto", "always", "never"] as const;
-
 export type ScopeKind = (typeof SCOPES)[number];
-export type OrderName = (typeof ORDERS)[number];
-export type HeaderField = readonly [name: string, value: string];
 
-/** What is stored with a crawl. Sizes are bytes. A limit that is not set is `Infinity`. */
-export interface Settings {
-  scope: ScopeKind;
-  include: readonly string[];
-  exclude: readonly string[];
+/** The options that the core and the layers below it read. Features have their own. */
+export const CORE_OPTIONS = {
+  scope: {
+    group: "What to crawl",
+    type: SCOPES,
+    takes: "kind",
+    default: "prefix",
+    affectsRules: true,
+    also: ["request", "mcp"],
+    help: "prefix (the seed's folder; default), host, domain or any",
+  },
+  include: {
+    group: "What to crawl",
+    type: "list",
+    takes: "glob",
+    parse: listOf(glob),
+    default: [],
+    affectsRules: true,
+    also: ["request", "mcp"],
+    help: "only URLs that match; * matches anything",
+  },
+  exclude: {
+    group: "What to crawl",
+    type: "list",
+    takes: "glob",
+    parse: listOf(glob),
+    default: [],
+    affectsRules: true,
+    also: ["request", "mcp"],
+    help: "no URLs that match",
+  },
+  blockHosts: {
+    group: "What to crawl",
+    type: "fileOrList",
+    takes: "file",
+    parse: (value): string | string[] => (Array.isArray(value) ? listOf(text)(value) : text(value)),
+    default: [],
+    affectsRules: true,
+    also: ["serve", "mcp"],
+    file: true,
+    help: "hosts and domains never to contact",
+  },
+  depth: {
+    group: "What to crawl",
+    type: "count",
+    takes: "n",
+    parse: limit(wholeNumber(0)),
+    default: Infinity,
+    affectsRules: true,
+    also: ["request", "mcp"],
+    help: "links followed from a seed, which is depth 0",
+  },
+  assets: {
+    group: "What to crawl",
+    type: "switch",
+    default: false,
+    affectsRules: true,
+    also: ["request"],
+    help: "also fetch images, styles, scripts, fonts, audio and video",
+  },
+  external: {
+    group: "What to crawl",
+    type: "switch",
+    default: true,
+    affectsRules: true,
+    also: ["request", "serve", "mcp"],
+    help: "contact no host outside the scope, whatever a page needs",
+  },
+  ascend: {
+    group: "What to crawl",
+    type: "switch",
+    default: false,
+    also: ["request"],
+    help: "also try each parent folder of each URL; widens prefix scope to host",
+  },
+  maxPages: {
+    group: "Limits",
+    type: "count",
+    takes: "n",
+    parse: limit(wholeNumber(1)),
+    default: Infinity,
+    also: ["request"],
+    help: "stop when the crawl holds this many fetched or failed URLs",
+  },
+  maxPagesPerHost: {
+    group: "Limits",
+    type: "count",
+    takes: "n",
+    parse: limit(wholeNumber(1)),
+    default: Infinity,
+    affectsRules: true,
+    also: ["request"],
+    help: "one host's share",
+  },
+  maxBytes: {
+    group: "Limits",
+    type: "amount",
+    takes: "size",
+    parse: limit(size),
+    default: Infinity,
+    also: ["request", "mcp"],
+    help: "stop when the crawl has downloaded, say, 5GB",
+  },
+  maxRate: {
+    group: "Limits",
+    type: "amount",
+    takes: "size",
+    parse: limit(size),
+    default: Infinity,
+    also: ["request", "mcp", "worker"],
+    help: "bytes a second, in all",
+  },
+  maxSize: {
+    group: "Limits",
+    type: "amount",
+    takes: "size",
+    parse: size,
+    default: 100e6,
+    also: ["request", "mcp"],
+    help: "largest body, after decoding (default: 100MB)",
+  },
+  concurrency: {
+    group: "Politeness",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(1),
+    default: 256,
+    also: ["request", "mcp", "worker"],
+    help: "requests in flight, in all (default: 256)",
+  },
+  perHost: {
+    group: "Politeness",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(1),
+    default: undefined,
+    also: ["request", "mcp"],
+    help: "requests in flight to one host (default: 2; loopback 16)",
+  },
+  perAddress: {
+    group: "Politeness",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(1),
+    default: undefined,
+    also: ["serve", "mcp"],
+    help: "the same for hosts that share an address (default: 8; loopback none)",
+  },
+  /** Milliseconds, or text such as `"2s"`. */
+  delay: {
+    group: "Politeness",
+    type: "amount",
+    takes: "ms",
+    parse: duration("ms", { zero: true, mostMs: 600_000 }),
+    default: undefined,
+    also: ["request", "mcp"],
+    help: "least time between requests to a host (default: 250; --scope any 1000; loopback 0)",
+  },
+  /** Seconds, or text such as `"2m"`. */
+  timeout: {
+    group: "Politeness",
+    type: "amount",
+    takes: "seconds",
+    parse: duration("s", { mostMs: 24 * 3600_000 }),
+    default: 60,
+    also: ["request", "mcp"],
+    help: "for a whole response (default: 60)",
+  },
+  retries: {
+    group: "Politeness",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(0),
+    default: 2,
+    also: ["request", "mcp"],
+    help: "further tries after a network error, 408, 429 or 5xx (default: 2)",
+  },
+  userAgent: {
+    group: "Politeness",
+    type: "text",
+    takes: "text",
+    default: undefined,
+    affectsRules: true,
+    also: ["serve", "mcp"],
+    help: "the User-Agent header (default: dragline/VERSION)",
+  },
+  contact: {
+    group: "Politeness",
+    type: "text",
+    takes: "url",
+    parse: contact,
+    default: undefined,
+    also: ["serve", "mcp"],
+    help: "where site owners can reach you; added to the User-Agent",
+  },
+  ignoreRobots: {
+    group: "Politeness",
+    type: "switch",
+    default: false,
+    affectsRules: true,
+    also: ["serve", "mcp"],
+    help: "disregard robots.txt and nofollow, on a site of your own",
+  },
+  /** Only those that are no secret are stored. */
+  header: {
+    group: "Access",
+    type: "headers",
+    takes: "line",
+    parse: headerFields,
+    default: [],
+    also: ["serve", "mcp", "worker"],
+    variable: "DRAGLINE_HEADER",
+    help: '"Name: value", sent to the seeds\' origins only; a secret unless known to be harmless',
+  },
+  /** It is stored without its user name and password. */
+  proxy: {
+    group: "Access",
+    type: "text",
+    takes: "url",
+    parse: String,
+    default: undefined,
+    affectsRules: true,
+    also: ["serve", "mcp", "worker"],
+    variable: "DRAGLINE_PROXY",
+    help: "an http, https, socks5 or socks5h proxy",
+  },
+  resolve: {
+    group: "Access",
+    type: "list",
+    takes: "host:port:address",
+    parse: listOf(pinnedHost),
+    default: [],
+    affectsRules: true,
+    also: ["serve", "mcp", "worker"],
+    help: "connect there, whatever DNS says",
+  },
+  /** A PEM file, whose certificates are stored. */
+  ca: {
+    group: "Access",
+    type: "text",
+    takes: "file",
+    default: undefined,
+    also: ["serve", "mcp", "worker"],
+    file: true,
+    help: "also trust these PEM certificates",
+  },
+  insecure: {
+    group: "Access",
+    type: "switch",
+    default: false,
+    also: ["serve", "mcp", "worker"],
+    help: "do not check certificates",
+  },
+  allowPrivate: {
+    group: "Access",
+    type: "switch",
+    default: false,
+    affectsRules: true,
+    also: ["serve", "mcp", "worker"],
+    help: "follow links to loopback, private and link-local addresses",
+  },
+  threads: {
+    group: "This machine",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(1, 64),
+    default: undefined,
+    also: ["serve", "mcp", "worker"],
+    help: "threads that do the work (default: by cores and load)",
+  },
+  cacheUrls: {
+    group: "This machine",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(16),
+    default: 100_000,
+    also: ["serve", "mcp", "worker"],
+    help: "URLs kept in memory (default: 100000)",
+  },
+  cacheHosts: {
+    group: "This machine",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(4),
+    default: 10_000,
+    also: ["serve", "mcp", "worker"],
+    help: "hosts kept in memory (default: 10000)",
+  },
+} as const satisfies OptionTable;
+
+/** Sizes are bytes, and a limit that is not set is `Infinity`. */
+export interface Settings extends Omit<Stored<typeof CORE_OPTIONS>, "blockHosts"> {
   blockHosts: readonly string[];
-  depth: number;
-  assets: boolean;
-  external: boolean;
-  sitemaps: boolean;
-  guards: boolean;
-  trust: readonly string[];
-  maxPages: number;
-  maxPagesPerHost: number;
-  maxBytes: number;
-  maxRate: number;
-  maxSize: number;
-  order: OrderName;
-  topic: string | undefined;
-  like: readonly string[];
-  ascend: boolean;
-  scriptLinks: boolean;
-  forms: boolean;
-  /** Queries for each form. */
-  formBudget: number;
-  /** A CSS selector for the part of a page whose changes count. */
-  region: string | undefined;
-  render: (typeof RENDER_MODES)[number];
-  /** Where rendered pages may send POSTs that could change something. */
-  allowPost: readonly string[];
-  concurrency: number;
-  /** These three have defaults that depend on the host's address. `delay` is in milliseconds. */
-  perHost: number | undefined;
-  perAddress: number | undefined;
-  delay: number | undefined;
-  /** Seconds. */
-  timeout: number;
-  retries: number;
-  ignoreRobots: boolean;
-  threads: number | undefined;
-  cacheUrls: number;
-  cacheHosts: number;
-  userAgent: string | undefined;
-  contact: string | undefined;
-  /** Only headers that are known to be harmless. */
-  header: readonly HeaderField[];
-  /** Without its user name and password. */
-  proxy: string | undefined;
-  resolve: readonly string[];
-  /** Certificates in PEM form. */
-  ca: string | undefined;
-  insecure: boolean;
-  allowPrivate: boolean;
 }
 
-export const DEFAULTS: Settings = {
-  scope: "prefix",
-  include: [],
-  exclude: [],
-  blockHosts: [],
-  depth: Infinity,
-  assets: false,
-  external: true,
-  sitemaps: true,
-  guards: true,
-  trust: [],
-  maxPages: Infinity,
-  maxPagesPerHost: Infinity,
-  maxBytes: Infinity,
-  maxRate: Infinity,
-  maxSize: 100e6,
-  order: "auto",
-  topic: undefined,
-  like: [],
-  ascend: false,
-  scriptLinks: false,
-  forms: false,
-  formBudget: 500,
-  region: undefined,
-  render: "auto",
-  allowPost: [],
-  concurrency: 256,
-  perHost: undefined,
-  perAddress: undefined,
-  delay: undefined,
-  timeout: 60,
-  retries: 2,
-  ignoreRobots: false,
-  threads: undefined,
-  cacheUrls: 100_000,
-  cacheHosts: 10_000,
-  userAgent: undefined,
-  contact: undefined,
-  header: [],
-  proxy: undefined,
-  resolve: [],
-  ca: undefined,
-  insecure: false,
-  allowPrivate: false,
-};
-
-export function hasTopic({ topic, like }: Settings): boolean {
-  return topic !== undefined || like.length > 0;
-}
-
-export interface SavedCookie {
-  domain: string;
-  subdomains: boolean;
-  path: string;
-  secure: boolean;
-  expires?: number;
-  name: string;
-  value: string;
-}
-
-/** What a run is given and never stores. */
-export interface Credentials {
-  headers: readonly HeaderField[];
-  /** Authorization headers for single origins, from seeds of the form `https://name:password@host/`. */
-  byOrigin: ReadonlyMap<string, string>;
-  cookies: readonly SavedCookie[];
-  /** `name:password` for the proxy. */
-  proxy: string | undefined;
-  /** If set, `headers` and `cookies` go to these origins and no other, whatever the seeds are. */
-  onlyFor?: ReadonlySet<string>;
-}
-
-export const NO_CREDENTIALS: Credentials = { headers: [], byOrigin: new Map(), cookies: [], proxy: undefined };
-
-/** Whether a run acts as a signed-in user of a site. A proxy's password is no part of that. */
-export function isSignedIn({ headers, byOrigin, cookies }: Credentials): boolean {
-  return headers.length + byOrigin.size + cookies.length > 0;
-}
-
-const LOGIN_HEADER = /auth(?!enticate|or\b)|cookie|token|secret|passw|session|credential|signature|jwt|key(?![a-z])/i;
-const HARMLESS_HEADER =
-  /^(accept(-(language|encoding|charset))?|user-agent|from|host|origin|referer|cache-control|pragma|content-type|dnt|save-data|sec-(gpc|fetch-.*|ch-.*)|upgrade-insecure-requests|x-requested-with|x-forwarded-proto)$/i;
-
-/** Whether a header's name says that it proves who is asking. No such value is archived, whoever sent it. */
-export function isLoginHeader(name: string): boolean {
-  return LOGIN_HEADER.test(name);
-}
-
-/** Whether a header that the user gave must stay out of the database, the archive and all output. */
-export function isSecretHeader([name, value]: HeaderField): boolean {
-  return value !== "" && !HARMLESS_HEADER.test(name);
-}
-
-export function basicAuthorization(nameAndPassword: string): string {
-  return `Basic ${Buffer.from(nameAndPassword).toString("base64")}`;
-}
+export const DEFAULTS = defaultsOf(CORE_OPTIONS) as Settings;

@@ -1,7 +1,7 @@
 import { Explorer } from "../api/explore/explorer.js";
-import type { Options } from "../api/settings/options.js";
 import { refuseStandardInput } from "../api/settings/parse.js";
 import { makePlan } from "../api/settings/plan.js";
+import type { Options } from "../api/settings/table.js";
 import type { CrawlOptions } from "../index.js";
 import { naming, wholeNumber } from "../model/option-values.js";
 import { type Access, checkAccess } from "./access.js";

@@ -1,9 +1,10 @@
 // The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
-import { OPTIONS } from "../api/settings/table.js";
+import { OPTIONS, optionsOf } from "../api/settings/table.js";
 import { flagOf } from "../model/option-values.js";
-import { OWNER_SETTINGS } from "./settings.js";
 
-const OWNERS_FLAGS = new Set([...OWNER_SETTINGS, "dir", "db"].map(flagOf));
+const OWNERS_FLAGS = new Set(
+  [...optionsOf("serve").filter((name) => !optionsOf("request").includes(name)), "dir", "db"].map(flagOf),
+);
 const FIELD_NAMES = [...Object.keys(OPTIONS), "all", "budget", "format", "chunk", "purpose", "base"];
 const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
 

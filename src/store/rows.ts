@@ -7,12 +7,12 @@ export type Row = Record<string, any>;
 
 /** The columns of `urls` that can change, in the order of `urlValues`. */
 export const URL_COLUMNS =
-  "spelling, state, reason, rule, ways, depth, via, in_queue, priority, evidence, duplicate_of, soft_404, relevance, extras";
+  "spelling, state, reason, rule, ways, depth, via, in_queue, priority_class, priority, evidence, duplicate_of, soft_404, relevance, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
-  const { attempts, notBefore, chain, hints, suspicion, watch } = record;
+  const { attempts, notBefore, chain, hints, suspicion, watch, lastTry } = record;
   const extras =
-    attempts || notBefore || chain || hints || suspicion || watch
+    attempts || notBefore || chain || hints || suspicion || watch || lastTry
       ? JSON.stringify({
           attempts: attempts || undefined,
           notBefore: notBefore || undefined,
@@ -20,6 +20,7 @@ export function urlValues(record: UrlRecord): unknown[] {
           hints,
           suspicion,
           watch,
+          lastTry,
         })
       : null;
   return [
@@ -31,7 +32,8 @@ export function urlValues(record: UrlRecord): unknown[] {
     record.depth,
     record.via,
     record.inQueue ? 1 : 0,
-    record.priority,
+    record.priorityClass,
+    record.score,
     record.evidence && packNumbers(record.evidence),
     record.duplicateOf,
     record.soft404 ? 1 : 0,
@@ -61,11 +63,13 @@ export function toUrlRecord(row: Row): UrlRecord {
     state: row.state,
     reason: row.reason ?? undefined,
     rule: row.rule ?? undefined,
+    lastTry: extras.lastTry,
     flags: row.ways,
     depth: row.depth,
     via: row.via ?? undefined,
     inQueue: row.in_queue === 1,
-    priority: row.priority,
+    priorityClass: row.priority_class,
+    score: row.priority,
     evidence: row.evidence ? unpackNumbers(row.evidence) : undefined,
     attempts: extras.attempts ?? 0,
     notBefore: extras.notBefore ?? 0,

@@ -113,3 +113,6 @@ export function serialise(url: URL): string | undefined {
   const fragment = href.indexOf("#");
   return fragment < 0 ? href : href.slice(0, fragment);
 }
+
+/** Begins the name of a page that is asked for because it cannot exist. */
+export const MISSING_PAGE = "dragline-404-check-";

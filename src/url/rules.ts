@@ -1,5 +1,5 @@
 import { LIMITS } from "../model/limits.js";
-import { isOnly, LinkFlag } from "../model/links.js";
+import { LinkFlag } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { actionSign } from "./actions.js";
@@ -98,26 +98,17 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
     (candidate) => {
       if (!candidate.auxiliary) return undefined;
       if (!(candidate.flags & LinkFlag.Sitemap)) return judge(extra, candidate) ?? "accept";
-      if (!settings.sitemaps) return skip("excluded", "a sitemap, and --no-sitemaps is set");
-      if ((candidate.hints?.nesting ?? 0) <= LIMITS.sitemapDepth)
-        return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";
-      return skip("limit", `sitemap indexes are nested more than ${LIMITS.sitemapDepth} deep`);
-    },
-    ({ flags }) => {
-      if (!settings.forms && isOnly(flags, LinkFlag.Form))
-        return skip("excluded", "a form's query, and --forms is off");
-      const isGuess = !settings.scriptLinks && isOnly(flags, LinkFlag.InCode);
-      return isGuess ? skip("excluded", "a guess from a script, and --script-links is off") : undefined;
+      return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";
     },
     ...extra,
     ({ flags }) => (flags & LinkFlag.Embed && settings.assets ? "accept" : undefined),
     ({ key, origin }) => (scope.has(key, origin) ? undefined : outOfScope(scope)),
-    // Like any asset it is exempt from --include and --depth, which are about pages.
-    ({ flags }) => (flags & LinkFlag.Script && flags & LinkFlag.Embed && settings.scriptLinks ? "accept" : undefined),
+    // A script that is to be read is, like any asset, exempt from --include and --depth, which are about pages.
+    ({ flags }) => (flags & LinkFlag.Script && flags & LinkFlag.Embed ? "accept" : undefined),
     ({ flags }) =>
       flags & (followed | LinkFlag.Embed) ? undefined : skip("nofollow", "linked only from pages marked nofollow"),
     ({ url, flags }) => {
-      if (settings.assets || (flags & LinkFlag.Script && settings.scriptLinks)) return undefined;
+      if (settings.assets || flags & LinkFlag.Script) return undefined;
       if (!(flags & followed)) return skip("extension", "embedded in a page, and --assets is off");
       const extension = assetExtension(url);
       return extension ? skip("extension", `a .${extension} file, and --assets is off`) : undefined;

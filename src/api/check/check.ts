@@ -1,15 +1,17 @@
 import { InputError } from "../../model/errors.js";
 import { flagOf } from "../../model/option-values.js";
+import type { OptionSpec } from "../../model/options.js";
 import { isSignedIn } from "../../model/settings.js";
 import { runCheck } from "../../products/check/check.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
 import { mapUrl } from "../../url/url-map.js";
 import type { Seeds } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
-import { checkHooks } from "../hooks.js";
+import { checkHooks } from "../crawl-options.js";
 import { parseOptions } from "../settings/parse.js";
 import { makePlan } from "../settings/plan.js";
-import { OPTION_GROUPS } from "../settings/table.js";
+import type { OptionName } from "../settings/table.js";
+import { OPTIONS } from "../settings/table.js";
 import { crawlAt } from "../storage.js";
 import { storedResponse } from "../stored-body.js";
 import { type CheckedCrawl, crawlForCheck, withTemporaryCrawl } from "./crawl.js";
@@ -23,10 +25,10 @@ import { refuseOverridden, subjectOf } from "./subject.js";
 const FOR_PROBES = new Set(["config", "external", "exclude", "blockHosts", "maxTime", "maxRate"]);
 
 function refuseCrawlOptions(options: CrawlOptions): void {
-  const groups = [OPTION_GROUPS["What to crawl"], OPTION_GROUPS["What first"], OPTION_GROUPS.Limits];
-  const name = groups
-    .flatMap(Object.keys)
-    .find((each) => !FOR_PROBES.has(each) && options[each as keyof CrawlOptions] !== undefined);
+  const groups: OptionSpec["group"][] = ["What to crawl", "What first", "Limits"];
+  const name = (Object.keys(OPTIONS) as OptionName[]).find(
+    (each) => groups.includes(OPTIONS[each].group) && !FOR_PROBES.has(each) && options[each] !== undefined,
+  );
   if (name)
     throw new InputError(`${flagOf(name)} is for a crawl, and without a URL check makes none. Give the site's URL.`);
 }

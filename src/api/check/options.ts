@@ -2,11 +2,11 @@ import { statSync } from "node:fs";
 import { InputError } from "../../model/errors.js";
 import { SEVERITIES, type Severity } from "../../model/findings.js";
 import { choice, listOf, naming, text, toggle } from "../../model/option-values.js";
+import { glob } from "../../model/web-values.js";
 import type { CheckProgress } from "../../products/check/plan.js";
 import { Glob } from "../../url/glob.js";
 import type { Seeds } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
-import { glob } from "../settings/web-values.js";
 import type { Summary } from "../summary.js";
 
 export const CHECK_FORMATS = ["text", "json", "junit", "csv", "html"] as const;

@@ -1,14 +1,15 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
-import { joinResults, type RunResult } from "../../core/result.js";
+import { joinRuns, type RunResult } from "../../core/result.js";
 import { openRun } from "../../features/cluster/opener.js";
 import { patiently } from "../../features/cluster/patience.js";
 import { connectQueue, ShardJobs } from "../../features/cluster/shard-jobs.js";
 import type { Cluster, Drive } from "../../features/cluster/shard-run.js";
 import { withSpool } from "../../features/cluster/spool.js";
 import { Worker } from "../../features/cluster/worker.js";
-import type { RoundPlan } from "../../features/recrawl/round.js";
+import { outagesOf } from "../../features/recrawl/index.js";
 import { errorCode, InputError, type OutageError } from "../../model/errors.js";
+import type { RoundPlan } from "../../model/records.js";
 import { isSignedIn } from "../../model/settings.js";
 import { plural } from "../../model/units.js";
 import type { Database } from "../../store/postgres/database.js";
@@ -21,9 +22,10 @@ import { hostOf, originOf } from "../../url/key.js";
 import { drive, type Errand, warcInfo } from "../drive.js";
 import { runInfoField } from "../run-info.js";
 import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
+import type { OptionName } from "../settings/table.js";
+import { optionsOf } from "../settings/table.js";
 import type { Extension } from "../storage.js";
 import { type Summary, summarise, summaryOfNothing } from "../summary.js";
-import { WORKER_SETTINGS } from "../work-options.js";
 import { parkedInCluster } from "./parked.js";
 import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./servers.js";
 
@@ -37,7 +39,7 @@ export class Member {
   readonly #startedAt = Date.now();
   readonly #stop: AbortSignal;
   readonly #warnedAt = new Map<string, number>();
-  #result: RunResult = joinResults([]);
+  #result: RunResult = joinRuns([]);
 
   constructor(errand: Errand, database: Database) {
     const { maxTimeMs } = errand.plan;
@@ -73,7 +75,7 @@ export class Member {
     }
     this.#take(opened);
     let { ending } = opened;
-    if (ending === "detached" && !plan.cluster.detach) {
+    if (ending === "detached" && !plan.given.detach) {
       const redis = await this.#patiently(() => connectQueue(queue));
       ending = await this.#work(cluster, servers, redis, LEASE_SECONDS, true);
     }
@@ -119,7 +121,7 @@ export class Member {
     const leaseMs = Math.round(1000 * leaseSeconds);
     const jobs = new ShardJobs(redis, servers.id, leaseMs);
     // All else is stored by now, and a later run may have changed it.
-    const own = Object.entries(plan.changes).filter(([name]) => (WORKER_SETTINGS as readonly string[]).includes(name));
+    const own = Object.entries(plan.changes).filter(([name]) => optionsOf("worker").includes(name as OptionName));
     const errand = { ...this.#errand, plan: { ...plan, changes: Object.fromEntries(own), seeds: [] } };
     const onTurn = (result: RunResult): void => this.#take(result);
     try {
@@ -175,14 +177,15 @@ export class Member {
     const hosts = new Set((await store.roots()).map(({ url }) => hostOf(originOf(url))));
     const run = (await store.lastRun())!.id;
     const report = await reportOn(this.#database, run, [...hosts]);
-    const known = (await store.hosts(report.down)).flatMap(({ lessons }) => lessons?.outages ?? []);
+    const known = (await store.hosts(report.down)).flatMap((host) => outagesOf(host).outages ?? []);
     const outages = known.flatMap(({ runs, found }) => (runs.includes(run) && found) || []);
-    Object.assign(this.#result, { visits: report.visits, failed: report.failed, outages });
+    const summaries = this.#result.summaries.map((summary, nth) => ({ ...summary, outages: nth === 0 ? outages : [] }));
+    Object.assign(this.#result, { visits: report.visits, failed: report.failed, summaries });
     return report;
   }
 
   #take(result: RunResult): void {
-    this.#result = joinResults([this.#result, result]);
+    this.#result = joinRuns([this.#result, result]);
   }
 
   #resultWith(given: RunResult["ending"]): RunResult {

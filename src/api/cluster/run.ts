@@ -2,12 +2,12 @@ import { InputError } from "../../model/errors.js";
 import { duration, toggle } from "../../model/option-values.js";
 import { crawlDatabase } from "../../store/postgres/reader.js";
 import { checkOptions } from "../call-options.js";
-import type { CrawlOptions } from "../crawl-options.js";
+import type { CrawlOptions, WorkOptions } from "../crawl-options.js";
 import { type Consumer, type Errand, errandOf } from "../drive.js";
 import type { Seed } from "../settings/plan.js";
+import { optionsOf } from "../settings/table.js";
 import type { Extension } from "../storage.js";
 import type { Summary } from "../summary.js";
-import { WORKER_SETTINGS, type WorkOptions } from "../work-options.js";
 import { LEASE_SECONDS, Member } from "./member.js";
 
 /** How long a process that is told to stop waits for a database that has fallen silent. */
@@ -38,7 +38,7 @@ export async function runInCluster(
 
 export async function workInCluster(address: string, options: WorkOptions, consumer: Consumer): Promise<Summary> {
   const { rule, fetcher, onProgress, ...flags } = options;
-  const asGiven = Object.fromEntries(WORKER_SETTINGS.map((name) => [name, (value: unknown) => value]));
+  const asGiven = Object.fromEntries(optionsOf("worker").map((name) => [name, (value: unknown) => value]));
   const parsers = { ...asGiven, untilDone: toggle, lease: duration("s", { mostMs: 3600_000 }) };
   const { untilDone = false, lease = LEASE_SECONDS, ...rest } = checkOptions("worker", flags, parsers);
   if (lease < 1) throw new InputError("--lease must be at least 1 second.");

@@ -10,13 +10,13 @@ import type { Segments } from "../../warc/segments.js";
 import type { Plan } from "../settings/plan.js";
 
 /** The address to connect to, which unlike the stored one may hold a password. */
-export function queueOf({ cluster }: Plan, stored: Servers | undefined): string | undefined {
-  return cluster.queue || process.env.DRAGLINE_QUEUE || stored?.queue;
+export function queueOf({ given }: Plan, stored: Servers | undefined): string | undefined {
+  return given.queue || process.env.DRAGLINE_QUEUE || stored?.queue;
 }
 
 /** The stored servers with the plan laid over them. */
 export function chooseServers(plan: Plan, stored: Servers | undefined): Servers {
-  const [queue, archive] = [queueOf(plan, stored), plan.cluster.archive || stored?.archive];
+  const [queue, archive] = [queueOf(plan, stored), plan.given.archive || stored?.archive];
   if (!queue)
     throw new InputError("A cluster crawl needs Redis or Valkey to share the work. Add --queue redis://HOST.");
   if (!archive) {

@@ -1,3 +1,4 @@
+import type { Lessons } from "../../features/guards/lessons.js";
 import type { DocumentType } from "../../model/document.js";
 import type { Explored } from "./explorer.js";
 import { type Branch, FolderTree } from "./folder-tree.js";
@@ -46,7 +47,7 @@ export async function survey({ listings, store }: Explored, signal: AbortSignal)
   const hosts = tree.largest(MAX_BRANCHES);
   const trapped = await store.hosts(hosts.filter(({ traps }) => traps > 0).map(({ name }) => name));
   const traps = trapped.flatMap(({ name: host, lessons }) =>
-    Object.entries(lessons?.budgets ?? {})
+    Object.entries((lessons as Partial<Lessons> | undefined)?.budgets ?? {})
       .filter(([, { cut }]) => cut)
       .map(([pattern, { barren, productive }]) => ({ host, pattern, barren, productive })),
   );

@@ -1,6 +1,6 @@
-import { redirectTarget } from "../../core/parse/parser.js";
 import { decodedBody } from "../../core/parse/read-body.js";
-import { type SideRequestParts, SideRequests } from "../../core/side-requests.js";
+import type { SideRequest } from "../../core/requester.js";
+import { type Standalone, StandaloneRequester } from "../../core/standalone-requester.js";
 import { type FetchResponse, unlessUnreadable } from "../../model/fetcher.js";
 import { hostOf, originOf } from "../../url/key.js";
 
@@ -9,28 +9,30 @@ const MAX_REDIRECTS = 2;
 
 /** Reads very small files of one host for a stranger: with no credentials, and with no request to another host. */
 export class ShortTexts {
-  readonly #parts: SideRequestParts;
+  readonly #parts: Standalone;
   readonly #host: string;
-  readonly #requests: SideRequests;
+  readonly #requests: StandaloneRequester;
 
-  constructor(parts: SideRequestParts, host: string) {
+  constructor(parts: Standalone, host: string) {
     this.#parts = parts;
     this.#host = host;
-    this.#requests = new SideRequests(parts, (url) => this.#isOwn(url));
+    this.#requests = new StandaloneRequester(parts, (url) => this.#isOwn(url));
   }
 
   /** Undefined unless the response is a 200 with a short body. */
-  async read(url: string, hops = 0): Promise<string | undefined> {
-    if (!this.#isOwn(url) || hops > MAX_REDIRECTS) return undefined;
-    const result = await this.#requests.send({ url, anonymous: true, keepFirst: MAX_BYTES }, hops);
+  async read(url: string): Promise<string | undefined> {
+    if (!this.#isOwn(url)) return undefined;
+    const follow: SideRequest["follow"] = (redirect, target, hops) => {
+      const isDowngrade = redirect.url.startsWith("https:") && target.startsWith("http:");
+      return this.#isOwn(target) && hops < MAX_REDIRECTS && !isDowngrade ? undefined : "it leads elsewhere";
+    };
+    const result = await this.#requests.request({ url, anonymous: true, keepFirst: MAX_BYTES, follow });
     if (result.kind !== "response") return undefined;
-    const target = redirectTarget(result);
     try {
-      if (!target) return result.status === 200 ? await textOf(result) : undefined;
+      return result.status === 200 ? await textOf(result) : undefined;
     } finally {
       this.#parts.fetcher.release(result.body);
     }
-    return url.startsWith("https:") && target.startsWith("http:") ? undefined : this.read(target, hops + 1);
   }
 
   stop(): void {

@@ -4,16 +4,15 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import { ByteSource } from "../../content/http/byte-source.js";
-import { productToken } from "../../content/robots/product-token.js";
 import { type Body, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import type { Root, WarcPosition } from "../../model/records.js";
 import type { Store } from "../../model/store.js";
-import { userAgentOf } from "../../net/identity.js";
 import { type ArchivedPage, Replay, type ReplayedRun } from "../../products/repair/replay.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { urlKey } from "../../url/key.js";
 import { readResponse } from "../../warc/reader.js";
+import { setupOf } from "../drive.js";
 import { runInfoIn } from "../run-info.js";
 import { makePlan } from "../settings/plan.js";
 import { resolvePlan } from "../settings/stored.js";
@@ -100,11 +99,11 @@ export class Rebuild {
     return Replay.begin({
       ...run,
       ...resolved,
+      ...setupOf(resolved.settings),
       store,
       // They are stored already, and those of the plan would say that the crawl has no credentials.
       values: {},
       signedIn: (credentials?.site.length ?? 0) > 0,
-      agent: productToken(userAgentOf(resolved.settings)),
       reread: (url, visit) => storedResponse(this.#folder.archive, url, visit),
     });
   }

@@ -1,8 +1,9 @@
 import { dirname, resolve } from "node:path";
 import { InputError } from "../../model/errors.js";
 import { flagOf, listOf, naming, nearest, text, toggle } from "../../model/option-values.js";
+import { parserOf } from "../../model/options.js";
 import { readInput } from "../inputs/read-input.js";
-import type { OptionName, Options } from "./options.js";
+import type { OptionName, Options } from "./table.js";
 import { OPTIONS, type Parsed } from "./table.js";
 
 const REREAD = ["config", "cookies", "ca", "blockHosts"] as const;
@@ -14,7 +15,7 @@ function unknown(name: string, where: string, spell: (name: string) => string): 
 }
 
 function parseOne(name: OptionName, value: unknown, subject: string): unknown {
-  return value === null ? null : naming(subject, () => OPTIONS[name].parse(value));
+  return value === null ? null : naming(subject, () => parserOf(OPTIONS[name])(value));
 }
 
 /** For a process that reads its files again for each run, as it cannot do with standard input. */

@@ -1,22 +1,21 @@
 import { InputError } from "../../model/errors.js";
+import { naming, text } from "../../model/option-values.js";
 import type { Root } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import {
   basicAuthorization,
   type Credentials,
-  DEFAULTS,
   type HeaderField,
   isSecretHeader,
   type SavedCookie,
-  type Settings,
 } from "../../model/settings.js";
 import { pageUrl, serialise } from "../../url/key.js";
-import { loginOf } from "../../url/proxy-address.js";
+import { loginOf, parseProxy } from "../../url/proxy-address.js";
 import { parseSeed } from "../../url/seed.js";
 import { readInput } from "../inputs/read-input.js";
-import type { Options } from "./options.js";
 import { parseOptions } from "./parse.js";
-import type { Parsed } from "./table.js";
+import type { AllSettings, Options, Parsed } from "./table.js";
+import { ALL_DEFAULTS } from "./table.js";
 
 /**
  * `weight` says how much a page matters beside the other seeds, such as its number of visits. An `untrusted` seed is
@@ -27,7 +26,7 @@ export type Seed = string | URL | { url: string | URL; weight?: number; untruste
 /** What one run was asked to do, checked and with its files read. */
 export interface Plan {
   /** Changes to the stored settings. `null` removes one. */
-  changes: { [Name in keyof Settings]?: Settings[Name] | null };
+  changes: { [Name in keyof AllSettings]?: AllSettings[Name] | null };
   credentials: Credentials;
   /** The origins of `--credentials-for`. Even an empty list keeps the credentials from new seeds. */
   credentialsFor: string[] | undefined;
@@ -37,9 +36,8 @@ export interface Plan {
   maxTimeMs: number;
   retryFailed: boolean;
   anonymous: boolean;
-  /** Never stored: a path holds on one machine, and opening a crawl must not run a program that it names. */
-  browser: string | undefined;
-  cluster: Pick<Parsed, "queue" | "archive" | "detach">;
+  /** All options, for those that hold for one run. */
+  given: Parsed;
 }
 
 type Warn = (message: string) => void;
@@ -49,8 +47,9 @@ const MAX_WARNINGS = 20;
 /** Throws an `InputError` for anything that is wrong, before a crawl is touched. */
 export async function makePlan(seeds: readonly Seed[], options: Options, warn: Warn): Promise<Plan> {
   const { parsed, urls } = await parseOptions(options);
-  const { header, proxy, blockHosts, ca, user } = parsed;
-  const changes: Plan["changes"] = Object.fromEntries(Object.entries(parsed).filter(([name]) => name in DEFAULTS));
+  const { header, blockHosts, ca, user } = parsed;
+  const proxy = typeof parsed.proxy === "string" ? naming("--proxy", () => parseProxy(text(parsed.proxy))) : undefined;
+  const changes: Plan["changes"] = Object.fromEntries(Object.entries(parsed).filter(([name]) => name in ALL_DEFAULTS));
   const secret: HeaderField[] = header?.filter(isSecretHeader) ?? [];
   if (header) {
     // Giving the token again, as every later run must, is no wish to drop the stored headers.
@@ -60,7 +59,6 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
   if (user) secret.push(["Authorization", basicAuthorization(user)]);
   if (proxy) changes.proxy = proxy.url;
   if (blockHosts) changes.blockHosts = await readHosts(blockHosts, warn);
-  if (parsed.region) (await import("../../content/extract/page.js")).checkSelector(parsed.region);
   if (ca) changes.ca = await readCertificates(ca);
 
   const byOrigin = new Map<string, string>();
@@ -87,8 +85,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
     maxTimeMs: 1000 * (parsed.maxTime ?? Infinity),
     retryFailed: parsed.retryFailed ?? false,
     anonymous: parsed.anonymous ?? false,
-    browser: parsed.browser ?? undefined,
-    cluster: { queue: parsed.queue, archive: parsed.archive, detach: parsed.detach },
+    given: parsed,
   };
 }
 

@@ -1,22 +1,19 @@
+import { hasTopic } from "../../features/topic/index.js";
 import { InputError } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
+import type { Order } from "../../model/order.js";
 import type { Root } from "../../model/records.js";
-import {
-  type Credentials,
-  DEFAULTS,
-  hasTopic,
-  isSecretHeader,
-  NO_CREDENTIALS,
-  type Settings,
-} from "../../model/settings.js";
+import { type Credentials, isSecretHeader, NO_CREDENTIALS } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
 import { resolveCredentials, type StoredCredentials } from "./credentials.js";
 import type { Plan } from "./plan.js";
+import type { AllSettings } from "./table.js";
+import { ALL_DEFAULTS, ORDERS } from "./table.js";
 
 /** A run's settings and roots: those of the stored crawl, with the plan laid over them. */
 export interface Resolved {
-  settings: Settings;
+  settings: AllSettings;
   roots: Root[];
   /** The roots of this run's seeds. */
   seeds: Root[];
@@ -32,8 +29,8 @@ export interface Resolved {
 const TRUST: Root["source"][] = ["landing", "guest", "listed", "named"];
 
 /** Only what the user chose is stored, so that a better default reaches old crawls too. */
-export async function storedSettings(store: StoreReader): Promise<Settings> {
-  return withDefaults((await store.value<Partial<Settings>>("settings")) ?? {});
+export async function storedSettings(store: StoreReader): Promise<AllSettings> {
+  return withDefaults((await store.value<Partial<AllSettings>>("settings")) ?? {});
 }
 
 interface HeadersMark {
@@ -42,23 +39,26 @@ interface HeadersMark {
 }
 
 /** Enough to tell that the headers differ from the last run's, and with 16 bits too little to give a secret away. */
-function markOfHeaders({ userAgent, contact, header }: Settings, { headers, byOrigin, cookies }: Credentials): number {
+function markOfHeaders(
+  { userAgent, contact, header }: AllSettings,
+  { headers, byOrigin, cookies }: Credentials,
+): number {
   const jar = cookies.map(({ name, value }) => [name, value]);
   return fingerprintOf(JSON.stringify([userAgent, contact, header, headers, [...byOrigin.values()], jar])) % 2 ** 16;
 }
 
 /** Strangers' scripts are not run unless the user asks for it. */
-function withDefaults(chosen: Partial<Settings>): Settings {
+function withDefaults(chosen: Partial<AllSettings>): AllSettings {
   const header = chosen.header?.filter((field) => !isSecretHeader(field)) ?? [];
-  return { ...DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen, header };
+  return { ...ALL_DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen, header };
 }
 
 /** `maxPages` is a limit for this run alone. */
 export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: number): Promise<Resolved> {
-  const merged = { ...(await store.value<Partial<Settings>>("settings")), ...plan.changes };
+  const merged = { ...(await store.value<Partial<AllSettings>>("settings")), ...plan.changes };
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
   const settings = withDefaults(chosen);
-  const storedSecrets = (chosen as Partial<Settings>).header?.filter(isSecretHeader) ?? [];
+  const storedSecrets = (chosen as Partial<AllSettings>).header?.filter(isSecretHeader) ?? [];
   if (storedSecrets.length > 0) Object.assign(chosen, { header: settings.header });
   settings.maxPages = maxPages ?? settings.maxPages;
   if (settings.ascend && settings.scope === "prefix") settings.scope = "host";
@@ -96,7 +96,7 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
 /** What `resolvePlan` would refuse, before a folder is made for nothing. An example is the seed if there is no other. */
 export function checkNewCrawl(plan: Plan, place: string): void {
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
-  const settings: Settings = { ...DEFAULTS, ...Object.fromEntries(given) };
+  const settings: AllSettings = { ...ALL_DEFAULTS, ...Object.fromEntries(given) };
   checkOrder(settings);
   if (plan.seeds.length === 0) plan.seeds = settings.like.map((url) => ({ url, source: "named" }));
   if (plan.seeds.length === 0) throw noSeeds(place);
@@ -108,9 +108,13 @@ export function noSeeds(place: string): InputError {
   );
 }
 
-function checkOrder(settings: Settings): void {
+export function orderOf(settings: AllSettings): Order {
+  return ORDERS[settings.order]({ hasTopic: hasTopic(settings) });
+}
+
+function checkOrder(settings: AllSettings): void {
   const { order } = settings;
-  if (!hasTopic(settings) && (order === "best-first" || order === "fish" || order === "shark")) {
+  if (orderOf(settings).needsTopic && !hasTopic(settings)) {
     throw new InputError(`--order ${order} needs a topic. Give --topic WORDS or --like URL, or choose another order.`);
   }
 }

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { OPTION_GROUPS } from "../../api/settings/table.js";
 import { errorMessage } from "../../model/errors.js";
 import { duration, naming, wholeNumber } from "../../model/option-values.js";
 import { type Globals, whereFor } from "../context.js";
@@ -8,13 +7,6 @@ import { interruptible } from "../interrupt.js";
 import { EXIT, log, warn } from "../output.js";
 
 type Flags = { callPages?: string; callTime?: string; readOnly?: boolean } & Record<string, unknown>;
-
-/** What the user may set for the model's crawls. Seeds and budgets are the model's to give. */
-const SETTINGS = [
-  ...["scope", "include", "exclude", "blockHosts", "depth", "external", "sitemaps", "render", "browser"],
-  ...["maxBytes", "maxRate", "maxSize", "queue", "archive"],
-  ...[OPTION_GROUPS.Politeness, OPTION_GROUPS.Access, OPTION_GROUPS["This machine"]].flatMap(Object.keys),
-];
 
 const NOTES = `
 An MCP client starts this command, and speaks to it on stdin and stdout. The model gives URLs and budgets,
@@ -33,7 +25,7 @@ export function addMcp(program: Command): void {
     .option("--read-only", "offer no tool that makes requests")
     .addHelpText("after", NOTES)
     .action((flags: Flags): Promise<void> => run(flags, command.optsWithGlobals()));
-  addCrawlFlags(command, SETTINGS);
+  addCrawlFlags(command, "mcp");
 }
 
 async function run(flags: Flags, globals: Globals): Promise<void> {

@@ -1,6 +1,5 @@
 import { once } from "node:events";
 import type { Command } from "commander";
-import { OWNER_SETTINGS } from "../../server/settings.js";
 import { type Globals, whereFor } from "../context.js";
 import { addCrawlFlags, crawlOptions, repeated } from "../flags.js";
 import { interruptible } from "../interrupt.js";
@@ -33,8 +32,7 @@ export function addServe(program: Command): void {
     .option("--allow-host <name>", "also answer under this name, as behind a proxy; needs --token", repeated)
     .addHelpText("after", NOTES)
     .action((flags: Flags) => run(flags, command.optsWithGlobals()));
-  // A request may set `external` too, unless the owner has.
-  addCrawlFlags(command, [...OWNER_SETTINGS, "external"]);
+  addCrawlFlags(command, "serve");
 }
 
 async function run(flags: Flags, globals: Globals): Promise<void> {

@@ -1,5 +1,4 @@
 import type { Command } from "commander";
-import { WORKER_SETTINGS } from "../../api/work-options.js";
 import type { Progress, Site, WorkOptions } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import type { MetricsServer } from "../../server/worker-metrics.js";
@@ -27,7 +26,7 @@ export function addWorker(program: Command): void {
     .option("--token <text>", "what a request for the metrics must send as Authorization: Bearer (or $DRAGLINE_TOKEN)")
     .addHelpText("after", NOTES)
     .action((flags: Flags) => withSite(command, (site, globals) => run(site, flags, globals), { create: true }));
-  addCrawlFlags(command, WORKER_SETTINGS);
+  addCrawlFlags(command, "worker");
 }
 
 async function expose(site: Site, { metrics, token }: Flags): Promise<MetricsServer | undefined> {

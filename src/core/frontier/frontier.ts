@@ -1,12 +1,16 @@
 import { fingerprintOf } from "../../model/hash.js";
+import type { Priority } from "../../model/order.js";
+import { outranks } from "../../model/order.js";
 import type { Settings } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import type { CrawlUrl } from "../crawl-url.js";
+import type { Feature } from "../feature.js";
 import type { SeenSet } from "../seen-set.js";
 import { Heap } from "./heap.js";
 import type { Host, OriginQueue } from "./host.js";
 import { Hosts } from "./hosts.js";
 import { Schedule } from "./schedule.js";
+import { LOWEST } from "./url-queue.js";
 
 const SMALLEST_HEAD = 8;
 const LARGEST_REFILL = 1024;
@@ -19,10 +23,10 @@ const ROTATION = 0.02;
  */
 export class Frontier {
   readonly hosts: Hosts;
-  readonly schedule = new Schedule();
+  readonly schedule: Schedule;
   /** Parked hosts that were dropped from memory to make room. */
   parkedOnDisk = 0;
-  /** The same for hosts that a policy was holding back, until `recallHeld` or a new URL of theirs. */
+  /** The same for hosts that a feature was holding back, until `recallHeld` or a new URL of theirs. */
   readonly #heldOrigins = new Set<number>();
   readonly #store: StoreReader;
   readonly #seen: SeenSet;
@@ -41,12 +45,20 @@ export class Frontier {
   #scanAfter: string | undefined = "";
   #scanAgain = false;
 
-  constructor(store: StoreReader, seen: SeenSet, settings: Settings, clock: () => number, quietSince = 0) {
+  constructor(
+    store: StoreReader,
+    seen: SeenSet,
+    settings: Settings,
+    clock: () => number,
+    quietSince = 0,
+    features: readonly Feature[] = [],
+  ) {
     this.#store = store;
     this.#seen = seen;
     this.#settings = settings;
     this.#clock = clock;
-    this.hosts = new Hosts(store, settings, quietSince);
+    this.hosts = new Hosts(store, settings, quietSince, features);
+    this.schedule = new Schedule(features);
   }
 
   /** Whether something could be fetched if the store were committed and read. */
@@ -133,7 +145,13 @@ export class Frontier {
     this.schedule.update(queue.host, this.#clock());
   }
 
-  /** Gives the held hosts that had to leave memory another look, for when the policy has eased. */
+  /** A queue hands nothing out while its address or robots.txt is being sought. */
+  setPreparing(queue: OriginQueue, isPreparing: boolean): void {
+    queue.preparing += isPreparing ? 1 : -1;
+    this.update(queue);
+  }
+
+  /** Gives the held hosts that had to leave memory another look, for when a feature has let them go. */
   recallHeld(): void {
     if (this.#heldOrigins.size > 0) this.#leftOnDisk();
     this.#heldOrigins.clear();
@@ -211,13 +229,14 @@ export class Frontier {
       for (const { origin } of parked.flatMap(({ queues }) => queues)) this.#parkedOrigins.add(fingerprintOf(origin));
       const held = new Set(idle.filter((host) => host.waitingFor?.limit === 0 && hasWork(host)));
       for (const { queues } of held) for (const { origin } of queues) this.#heldOrigins.add(fingerprintOf(origin));
-      const best = (host: Host): number => Math.max(...host.queues.map(({ urls }) => urls.best?.priority ?? -Infinity));
+      const best = ({ queues }: Host): Priority =>
+        queues.reduce((top, { urls }) => (urls.best && outranks(urls.best, top) ? urls.best : top), LOWEST);
       // A host that left between two tries for its robots.txt would start them over, and never be parked.
       const served = idle.filter(
         (host) => host.served && hasWork(host) && !held.has(host) && !this.schedule.isParked(host),
       );
       const wanted = Math.floor(ROTATION * cacheHosts) - leaving.length - parked.length - held.size;
-      const rotated = served.sort((a, b) => best(a) - best(b)).slice(0, Math.max(0, wanted));
+      const rotated = served.sort((a, b) => (outranks(best(a), best(b)) ? 1 : -1)).slice(0, Math.max(0, wanted));
       if (rotated.length > 0) this.#leftOnDisk();
       leaving.push(...parked, ...held, ...rotated);
     }

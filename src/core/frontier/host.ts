@@ -3,7 +3,7 @@ import type { Endpoint } from "../../model/fetcher.js";
 import type { HostRecord, Verdict } from "../../model/records.js";
 import type { HeapItem } from "./heap.js";
 import { HostLimiter } from "./host-limiter.js";
-import { UrlQueue } from "./url-queue.js";
+import { LOWEST, UrlQueue } from "./url-queue.js";
 
 /** A host that asks for a longer wait than this is parked: the run does not stay for it. */
 export const LONGEST_WAIT_MS = 10 * 60_000;
@@ -18,8 +18,8 @@ export class OriginQueue {
   refusal: Verdict | undefined;
   robots: Robots | undefined;
   robotsExpireAt = 0;
-  /** Whether its address or robots.txt is being sought, how often that has failed, and when to try again. */
-  preparing = false;
+  /** How many wait for its address or robots.txt, how often seeking those has failed, and when to try again. */
+  preparing = 0;
   attempts = 0;
   retryAt = 0;
   parkedBecause: string | undefined;
@@ -38,7 +38,8 @@ export class OriginQueue {
   get readyAt(): number {
     const { pages, pagesInFlight, maxPages } = this.host;
     // Whether the host's share is used up depends on how the requests under way end.
-    if (this.preparing || !this.urls.best || (pagesInFlight > 0 && pages + pagesInFlight >= maxPages)) return Infinity;
+    if (this.preparing > 0 || !this.urls.best || (pagesInFlight > 0 && pages + pagesInFlight >= maxPages))
+      return Infinity;
     return this.needsRequest ? Math.max(this.retryAt, this.host.limiter.opensAt) : this.retryAt;
   }
 
@@ -80,18 +81,19 @@ export interface Errand {
   queue: OriginQueue;
   /** A page in the browser is waiting for it, so it does not wait for the pause. */
   isPrompt?: boolean;
-  /** Without a pass if the host is parked or the run is over. */
+  /** Without a permit if the host is parked or the run is over. */
   grant(permit: Permit | undefined): void;
 }
 
-/** A name or address with any explicit port. Its http and https queues share one gate. */
+/** A name or address with any explicit port. Its http and https queues share one limiter. */
 export class Host implements HeapItem {
   readonly name: string;
   readonly limiter: HostLimiter;
   readonly queues: OriginQueue[] = [];
   readonly errands: Errand[] = [];
   readonly robots: HostRecord["robots"];
-  lessons: HostRecord["lessons"];
+  /** See `HostRecord`. */
+  readonly lessons: object;
   /** URLs fetched or failed, and those on their way to being so. */
   pages: number;
   pagesInFlight = 0;
@@ -108,7 +110,7 @@ export class Host implements HeapItem {
   // The schedule's own notes.
   slot = -1;
   readyAt = Infinity;
-  rank = 0;
+  rank = LOWEST;
   turn = 0;
   waitingFor: Pool | undefined;
 
@@ -117,14 +119,14 @@ export class Host implements HeapItem {
     this.name = record.name;
     this.pages = record.pages;
     this.robots = record.robots;
-    this.lessons = record.lessons;
+    this.lessons = record.lessons ?? {};
     this.limiter = new HostLimiter(record.lastRequestAt, record.restUntil);
   }
 
   get isBusy(): boolean {
     return (
       this.limiter.inFlight + this.errands.length + this.pagesInFlight + this.pins > 0 ||
-      this.queues.some((queue) => queue.preparing || queue.urls.taken > 0)
+      this.queues.some((queue) => queue.preparing > 0 || queue.urls.taken > 0)
     );
   }
 

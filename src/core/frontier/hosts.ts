@@ -3,6 +3,7 @@ import type { HostRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { hostOf } from "../../url/key.js";
+import type { Feature } from "../feature.js";
 import { Host, OriginQueue, Pool } from "./host.js";
 import { mannersFor } from "./host-limiter.js";
 
@@ -10,8 +11,7 @@ import { mannersFor } from "./host-limiter.js";
 export class Hosts {
   /** False while every origin that has URLs in the queue has its queue here. A new queue then starts empty. */
   storeMayHoldMore = true;
-  /** Loads whatever else must be in memory for an origin's queue to be scheduled. */
-  beforeLoad: ((origins: readonly string[]) => Promise<void>) | undefined;
+  readonly #features: readonly Feature[];
   readonly #store: StoreReader;
   readonly #settings: Settings;
   readonly #quietSince: number;
@@ -21,7 +21,8 @@ export class Hosts {
   readonly #dirty = new Set<Host>();
 
   /** `quietSince`: after a crash any host may have had a request up to this time that was never recorded. */
-  constructor(store: StoreReader, settings: Settings, quietSince: number) {
+  constructor(store: StoreReader, settings: Settings, quietSince: number, features: readonly Feature[]) {
+    this.#features = features;
     this.#store = store;
     this.#settings = settings;
     this.#quietSince = quietSince;
@@ -44,7 +45,7 @@ export class Hosts {
   }
 
   async load(origins: readonly string[]): Promise<void> {
-    await this.beforeLoad?.(origins);
+    for (const feature of this.#features) if (feature.load) await feature.load(origins);
     const names = origins.map(hostOf).filter((name) => !this.#hosts.has(name));
     const records = names.length > 0 ? await this.#store.hosts(names) : [];
     const stored = new Map(records.map((record) => [record.name, record]));

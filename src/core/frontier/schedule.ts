@@ -1,14 +1,10 @@
+import type { Priority } from "../../model/order.js";
+import { outranks, PriorityClass } from "../../model/order.js";
+import type { Feature } from "../feature.js";
 import { Heap } from "./heap.js";
 import { type Errand, type Host, LONGEST_WAIT_MS, type OriginQueue, type Permit, Pool } from "./host.js";
 import type { Observation } from "./host-limiter.js";
-
-/** A say in which of the hosts that could go does go. */
-export interface Policy {
-  /** May fall at any time. Where it rises, that counts from the host's next update. */
-  rank(queue: OriginQueue, priority: number): number;
-  /** A pool with a limit of 0, if the queue must wait there until that is `open`ed. */
-  hold(queue: OriginQueue): Pool | undefined;
-}
+import { HIGHEST, LOWEST } from "./url-queue.js";
 
 /** Slow hosts may hold this share of all slots, and the smaller one while the schedule is crowded. */
 const [SLOW_SHARE, SLOW_SHARE_IF_CROWDED, CROWDED_FOR_MS] = [1 / 2, 1 / 20, 10_000];
@@ -25,14 +21,22 @@ const sooner = (a: Host, b: Host): boolean => a.readyAt < b.readyAt;
 export class Schedule {
   /** Keeps slow hosts to a share of all slots. */
   readonly slowPool = new Pool(Infinity);
-  policy: Policy = { rank: (_, priority) => priority, hold: () => undefined };
-  readonly #ready = new Heap<Host>((a, b) => a.rank > b.rank || (a.rank === b.rank && a.turn < b.turn));
+  readonly #features: readonly Feature[];
+  /** For whoever does not count slots: a limit on all requests. */
+  #all: Pool | undefined;
+  readonly #ready = new Heap<Host>(
+    (a, b) => outranks(a.rank, b.rank) || (!outranks(b.rank, a.rank) && a.turn < b.turn),
+  );
   readonly #waiting = new Heap(sooner);
   readonly #parked = new Heap(sooner);
   /** Pools that have room again and may have hosts waiting. */
   readonly #reopened = new Set<Pool>();
   #turns = 0;
   #crowdedAt = -Infinity;
+
+  constructor(features: readonly Feature[] = []) {
+    this.#features = features;
+  }
 
   /** When a host that is not ready now will be. */
   get wakeAt(): number {
@@ -65,13 +69,14 @@ export class Schedule {
     const restsLong = opensAt < Infinity && opensAt - now > LONGEST_WAIT_MS + 1;
     if (restsLong) for (const errand of host.errands.splice(0)) errand.grant(undefined);
     let readyAt = host.errands.length > 0 ? turnOf(nextErrand(host)!) : Infinity;
-    let rank = readyAt <= now ? Infinity : -Infinity;
+    let rank = readyAt <= now ? HIGHEST : LOWEST;
     let parked = host.errands.length === 0;
     for (const queue of host.queues) {
       const at = queue.readyAt;
       if (at === Infinity) continue;
       readyAt = Math.min(readyAt, at);
-      if (at <= now) rank = Math.max(rank, this.policy.rank(queue, queue.urls.best!.priority));
+      const own = at <= now ? this.#rankOf(queue) : LOWEST;
+      if (outranks(own, rank)) rank = own;
       parked &&= restsLong || queue.parkedBecause !== undefined;
     }
     const heap =
@@ -110,9 +115,10 @@ export class Schedule {
       const errand = first && turnOf(first) <= now ? first : undefined;
       const queue = errand?.queue ?? bestQueue(host, now);
       if (queue && !errand && this.#ready.size > 1 && this.#hasFallen(queue)) continue;
-      const held = queue && !errand ? this.policy.hold(queue) : undefined;
+      const held = queue && !errand ? this.#holdOn(queue) : undefined;
       const full =
-        held ?? (queue?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined);
+        held ??
+        (errand || queue?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined);
       if (full) {
         this.#ready.remove(host);
         host.waitingFor = full;
@@ -161,15 +167,36 @@ export class Schedule {
     slowPool.limit = limit;
   }
 
-  /** Lets the hosts go that a policy has held. */
+  limitAll(requests: number): void {
+    this.#all = new Pool(requests);
+  }
+
+  /** Lets the hosts go that a feature has held. */
   open(pool: Pool): void {
     pool.limit = Infinity;
     this.#reopened.add(pool);
   }
 
+  #rankOf(queue: OriginQueue): Priority {
+    const { priorityClass, score } = queue.urls.best!;
+    const rank = { priorityClass, score };
+    if (priorityClass === PriorityClass.Ordinary)
+      for (const feature of this.#features) rank.score = feature.rank?.(queue, rank.score) ?? rank.score;
+    return rank;
+  }
+
+  #holdOn(queue: OriginQueue): Pool | undefined {
+    for (const feature of this.#features) {
+      const pool = feature.hold?.(queue);
+      if (pool) return pool;
+    }
+    return undefined;
+  }
+
+  /** A rank may fall at any time. Where it rises, that counts from the host's next update. */
   #hasFallen(queue: OriginQueue): boolean {
-    const rank = this.policy.rank(queue, queue.urls.best!.priority);
-    if (rank >= queue.host.rank) return false;
+    const rank = this.#rankOf(queue);
+    if (!outranks(queue.host.rank, rank)) return false;
     queue.host.rank = rank;
     this.#ready.put(queue.host);
     return true;
@@ -178,6 +205,7 @@ export class Schedule {
   #poolsOf(host: Host): Pool[] {
     const pools = host.addressPool ? [host.addressPool] : [];
     if (host.slow) pools.push(this.slowPool);
+    if (this.#all) pools.push(this.#all);
     return pools;
   }
 
@@ -203,7 +231,7 @@ function turnOf({ queue: { host }, isPrompt }: Errand): number {
 function bestQueue(host: Host, now: number): OriginQueue | undefined {
   let best: OriginQueue | undefined;
   for (const queue of host.queues) {
-    if (queue.readyAt <= now && (!best || queue.urls.best!.priority > best.urls.best!.priority)) best = queue;
+    if (queue.readyAt <= now && (!best || outranks(queue.urls.best!, best.urls.best!))) best = queue;
   }
   return best;
 }

@@ -1,5 +1,6 @@
 import { type Link, LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
+import type { OrderFactory } from "../../model/order.js";
 import { band, type Order, type Weigh } from "../../model/order.js";
 import type { UrlRecord } from "../../model/records.js";
 
@@ -36,7 +37,7 @@ function shapePenalty(url: string): number {
  * With a topic: the smoothed mean relevance of all pages that link here, pooled with the anchor's own match and with
  * how relevant the pages turned out that had the same words in their anchors. Importance then only breaks ties.
  */
-export class AutoOrder implements Order {
+class AutoOrder implements Order {
   readonly sharesByTrust = true;
   /** For each anchor word: the sum of the relevance that it led to, and how often. */
   readonly #words: Lru<number, [sum: number, count: number]> | undefined;
@@ -80,7 +81,7 @@ export class AutoOrder implements Order {
     return own.length === WORDS_COUNT + 1 ? own.concat(sent.slice(own.length)) : own;
   }
 
-  priority(record: UrlRecord): number {
+  score(record: UrlRecord): number {
     const { flags, hints, suspicion } = record;
     const evidence = this.#evidenceOf(record);
     const listed =
@@ -122,3 +123,5 @@ export class AutoOrder implements Order {
     return record.evidence;
   }
 }
+
+export const auto: OrderFactory = ({ hasTopic }) => new AutoOrder(hasTopic);

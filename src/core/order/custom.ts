@@ -20,6 +20,7 @@ export type OrderFunction = (prospect: Prospect) => number;
 /** The evidence is `[in-links, their best relevance]`. */
 export function customOrder(rank: OrderFunction): Order {
   return {
+    scoresAll: true,
     spread:
       ({ relevance = -1 }) =>
       (target) => {
@@ -27,7 +28,7 @@ export function customOrder(rank: OrderFunction): Order {
         target.evidence = [inLinks + 1, Math.max(best, relevance)];
       },
     merge: (own, sent) => [own[0]! + sent[0]!, Math.max(own[1]!, sent[1]!)],
-    priority({ url, depth, evidence, hints }: UrlRecord): number {
+    score({ url, depth, evidence, hints }: UrlRecord): number {
       const [inLinks = 0, best = -1] = evidence ?? [];
       const priority = rank({
         url,
@@ -39,7 +40,7 @@ export function customOrder(rank: OrderFunction): Order {
       if (typeof priority !== "number" || Number.isNaN(priority)) {
         throw new InputError(`The order function must return a number, but gave ${priority} for ${url}`);
       }
-      return Math.max(-1e300, Math.min(priority, 1e300));
+      return Math.max(-Number.MAX_VALUE, Math.min(priority, Number.MAX_VALUE));
     },
   };
 }

@@ -1,10 +1,11 @@
-import { band, type Order } from "../../model/order.js";
+import type { OrderFactory } from "../../model/order.js";
+import { band } from "../../model/order.js";
 
 /**
  * On-line Page Importance Computation (Abiteboul, Preda and Cobena, 2003). Each seed starts with cash, a fetched
  * page splits its cash among its links, and the richest page is next. The evidence is `[cash]`.
  */
-export const opic: Order = {
+export const opic: OrderFactory = () => ({
   seed(record, share) {
     record.evidence = [share];
   },
@@ -15,5 +16,5 @@ export const opic: Order = {
     };
   },
   merge: (own, sent) => [own[0]! + sent[0]!],
-  priority: ({ evidence }) => band(Math.log2((evidence?.[0] ?? 0) + Number.MIN_VALUE)),
-};
+  score: ({ evidence }) => band(Math.log2((evidence?.[0] ?? 0) + Number.MIN_VALUE)),
+});

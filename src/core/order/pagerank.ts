@@ -1,5 +1,6 @@
 import { fingerprintOf } from "../../model/hash.js";
 import type { Link } from "../../model/links.js";
+import type { OrderFactory } from "../../model/order.js";
 import { band, type Order, type Weigh } from "../../model/order.js";
 import type { UrlRecord } from "../../model/records.js";
 
@@ -16,7 +17,7 @@ const MAX_LINKS = 16_000_000;
  * new page passes its rank on as one round would. In a cluster each worker has the graph of its own pages, and the
  * evidence is `[the rank that other workers' pages have passed on]`.
  */
-export class PartialPageRank implements Order {
+class PartialPageRank implements Order {
   readonly #nodes = new Map<number, number>();
   readonly #targets = new Map<number, Int32Array>();
   #ranks: number[] = [];
@@ -29,7 +30,7 @@ export class PartialPageRank implements Order {
       const targets = Int32Array.from(links, ({ key }) => this.#nodeOf(fingerprintOf(key)));
       this.#targets.set(source, targets);
       this.#links += targets.length;
-      this.#permit(source, targets, this.#ranks);
+      this.#passOn(source, targets, this.#ranks);
     }
     const part = (DAMPING * (this.#ranks[source] ?? 0)) / links.length;
     return (target, _link, _index, remote) => {
@@ -46,13 +47,13 @@ export class PartialPageRank implements Order {
     this.#reviewAt = GROWTH * this.#targets.size;
     for (let round = 0; round < ROUNDS; round++) {
       const next = this.#ranks.map(() => 1 - DAMPING);
-      for (const [source, targets] of this.#targets) this.#permit(source, targets, next);
+      for (const [source, targets] of this.#targets) this.#passOn(source, targets, next);
       this.#ranks = next;
     }
     return true;
   }
 
-  priority({ fingerprint, depth, evidence }: UrlRecord): number {
+  score({ fingerprint, depth, evidence }: UrlRecord): number {
     const node = this.#nodes.get(fingerprint);
     if (node === undefined && !evidence) return -100 - depth;
     // Most of a queued page's rank is the share that every page has. What tells them apart is the rest.
@@ -60,7 +61,7 @@ export class PartialPageRank implements Order {
     return band(Math.log2(earned + (evidence?.[0] ?? 0) + 1e-9));
   }
 
-  #permit(source: number, targets: Int32Array, ranks: number[]): void {
+  #passOn(source: number, targets: Int32Array, ranks: number[]): void {
     const part = (DAMPING * this.#ranks[source]!) / targets.length;
     for (const target of targets) if (target >= 0) ranks[target]! += part;
   }
@@ -72,3 +73,5 @@ export class PartialPageRank implements Order {
     return this.#ranks.push(1 - DAMPING) - 1;
   }
 }
+
+export const pagerank: OrderFactory = () => new PartialPageRank();

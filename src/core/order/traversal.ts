@@ -1,4 +1,4 @@
-import type { Order } from "../../model/order.js";
+import type { OrderFactory } from "../../model/order.js";
 import type { UrlRecord } from "../../model/records.js";
 
 /**
@@ -9,6 +9,6 @@ function nudge({ chain, hints }: UrlRecord): number {
   return (chain ? 0.25 : 0) - (hints?.nesting ? 0.25 : 0);
 }
 
-export const breadthFirst: Order = { priority: (record) => nudge(record) - record.depth };
+export const bfs: OrderFactory = () => ({ scoresAll: true, score: (record) => nudge(record) - record.depth });
 
-export const depthFirst: Order = { priority: (record) => nudge(record) + record.depth };
+export const dfs: OrderFactory = () => ({ scoresAll: true, score: (record) => nudge(record) + record.depth });

@@ -4,23 +4,53 @@ import type { ScannedPage } from "../../content/html/scan.js";
 import { parseLinkHeader } from "../../content/http/link-header.js";
 import type { UrlList } from "../../content/lists/sitemap.js";
 import { encodeQuery } from "../../content/text/charset.js";
-import type { TopicMatch } from "../../features/topic/reader.js";
 import { type FetchResponse, header } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
-import { LinkFlag } from "../../model/links.js";
+import { type Link, LinkFlag } from "../../model/links.js";
 import { isActionText } from "../../url/actions.js";
-import { LinkResolver, resolveHeaderUrl } from "../../url/resolve.js";
-import type { LinkSet } from "./link-set.js";
+import { sitemapKey, urlKey } from "../../url/key.js";
+import { LinkResolver, resolveHeaderUrl, type Target } from "../../url/resolve.js";
+
+/** Bits that hold for a target only if they hold for every link to it. */
+const UNANIMOUS = LinkFlag.Unendorsed;
+
+/** A page's links, one for each target, in the order of their first appearance. */
+export class LinkSet {
+  readonly #links = new Map<string, Link>();
+
+  add(url: string | undefined, flags: number): Link | undefined {
+    return url === undefined ? undefined : this.addTarget({ url, key: urlKey(url) }, flags);
+  }
+
+  addTarget({ url, key: pageKey }: Target, flags: number): Link | undefined {
+    // Of an overlong URL only enough is kept for the rule that refuses it.
+    if (url.length > LIMITS.urlLength + 2) return this.add(shortened(url), flags);
+    const key = flags & LinkFlag.Sitemap ? sitemapKey(url) : pageKey;
+    let link = this.#links.get(key);
+    if (link) link.flags = ((link.flags | flags) & ~UNANIMOUS) | (link.flags & flags & UNANIMOUS);
+    else {
+      link = { url, key, flags, hints: undefined, cues: undefined };
+      this.#links.set(key, link);
+    }
+    return link;
+  }
+
+  toArray(): Link[] {
+    return [...this.#links.values()];
+  }
+}
+
+function shortened(url: string): string {
+  const start = url.slice(0, LIMITS.urlLength + 1);
+  // The copy lets go of the long string, and the slash is for a URL that is all host.
+  return Buffer.from(start.includes("/", 8) ? start : `${start}/`).toString();
+}
 
 const lastSeen = new Int32Array(256);
 
-export function addHtmlLinks(
-  links: LinkSet,
-  page: ScannedPage,
-  url: string,
-  charset: string,
-  match?: TopicMatch,
-): void {
+/** If the page has its anchors, returns the link of each of its `hrefs`. */
+export function addHtmlLinks(links: LinkSet, page: ScannedPage, url: string, charset: string): (Link | undefined)[] {
+  const targets: (Link | undefined)[] = [];
   const encode = charset.startsWith("utf-") ? undefined : (query: string) => encodeQuery(query, charset);
   const base = page.base === undefined ? url : (new LinkResolver(url, encode).resolve(page.base) ?? url);
   const resolver = new LinkResolver(base, encode);
@@ -37,10 +67,9 @@ export function addHtmlLinks(
     lastSeen[slot] = index + 1;
     const target = resolver.target(href);
     const link = target && links.addTarget(target, flags);
-    if (!link || !match) continue;
-    const cues = match.cuesOf(link.url, anchors![index], page.anchorOffsets![index]);
-    if (!link.cues || cues.anchor + cues.context > link.cues.anchor + link.cues.context) link.cues = cues;
+    if (anchors) targets.push(link);
   }
+  return targets;
 }
 
 export function addCssLinks(links: LinkSet, css: string, url: string): void {

@@ -4,8 +4,38 @@ import { errorCode, errorMessage } from "../../model/errors.js";
 import { type FetchFailure, failure } from "../../model/fetcher.js";
 import { Load } from "../../threads/load.js";
 import { ThreadPool } from "../../threads/pool.js";
-import { Batches } from "./batches.js";
 import { type ParsedPage, type ParseJob, type ParserSetup, parse } from "./parser.js";
+
+const LARGEST = 64;
+/** What a batch holds is not known to the order and the guards yet, so it stays a small share of the run so far. */
+const SHARE_OF_RUN = 1 / 32;
+
+/**
+ * Gathers the responses that come close together, so that they are first all read and then all analysed. The code for
+ * one page is more than a processor's caches hold, and each kind of work is much quicker in a row.
+ * It never waits for the network: a turn of the event loop that brings no response ends the batch.
+ */
+class Batches {
+  #joined = 0;
+  #start: Promise<void> | undefined;
+
+  /** Resolves when the batch starts. */
+  join(): Promise<void> {
+    this.#start ??= this.#gather();
+    this.#joined++;
+    return this.#start;
+  }
+
+  async #gather(): Promise<void> {
+    const full = this.#joined + Math.min(LARGEST, SHARE_OF_RUN * this.#joined);
+    await new Promise(setImmediate);
+    for (let before = 0; this.#joined > before && this.#joined < full; ) {
+      before = this.#joined;
+      await new Promise(setImmediate);
+    }
+    this.#start = undefined;
+  }
+}
 
 /** With this many jobs waiting at each worker, the main thread does the next one itself. */
 const WORKER_BACKLOG = 24;

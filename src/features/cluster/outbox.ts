@@ -1,39 +1,27 @@
 import { CrawlUrl } from "../../core/crawl-url.js";
+import type { Outbox } from "../../core/feature.js";
 import { type Link, LinkFlag } from "../../model/links.js";
 import type { Message } from "../../model/messages.js";
-import type { Peers } from "../../model/peers.js";
 import type { UrlRecord } from "../../model/records.js";
 import { originOf } from "../../url/key.js";
-import { shardOf, shardOfDomain } from "../../url/shard.js";
+import { shardOf } from "../../url/shard.js";
 
 /** Gathers what a run has to tell the owners of other shards, until the next commit. */
-export class Outbox {
-  readonly #peers: Peers;
+export class Mail implements Outbox {
+  readonly #isForeign: (origin: string) => boolean;
   /** By key. Callers treat one like any entry, and what they leave on it is sent. */
   #standIns = new Map<string, CrawlUrl>();
   #vouched = new Set<string>();
   #mail = new Map<number, Message[]>();
 
-  constructor(peers: Peers) {
-    this.#peers = peers;
+  constructor(isForeign: (origin: string) => boolean) {
+    this.#isForeign = isForeign;
   }
 
   get isEmpty(): boolean {
     return this.#standIns.size + this.#mail.size === 0;
   }
 
-  isForeign(origin: string): boolean {
-    return !this.#peers.owns(shardOf(origin));
-  }
-
-  /** Posts a message if its domain is another worker's, and says whether it did. */
-  forward(domain: string, message: Message): boolean {
-    const shard = shardOfDomain(domain);
-    if (!this.#peers.owns(shard)) this.post(shard, message);
-    return !this.#peers.owns(shard);
-  }
-
-  /** Notes a link to another shard, and returns a stand-in for its target. `known` is that URL as it was last read. */
   meet(link: Link, depth: number, via: number | undefined, chain: number[] | undefined, known?: UrlRecord): CrawlUrl {
     let entry = this.#standIns.get(link.key);
     if (!entry) {
@@ -77,7 +65,7 @@ export class Outbox {
     const own: CrawlUrl[] = [];
     for (const entry of changed) {
       const { origin, key, duplicateOf, soft404, rule } = entry;
-      if (this.isForeign(origin)) this.post(shardOf(origin), { kind: "copy", key, duplicateOf, soft404, rule });
+      if (this.#isForeign(origin)) this.post(shardOf(origin), { kind: "copy", key, duplicateOf, soft404, rule });
       else own.push(entry);
     }
     const mail = this.#mail;

@@ -25,7 +25,7 @@ export interface Cluster {
   warn(message: string): void;
 }
 
-/** What a cluster adds to the equipment of a run. */
+/** What a cluster adds to a run. */
 export interface Outfit {
   leased: LeasedStore;
   plan: RunPlan;
@@ -46,7 +46,7 @@ export class ShardRun {
   readonly result: Promise<RunResult>;
   isOver = false;
   #run: Run | undefined;
-  /** Aborts when the turn is told to end, or its seat is lost. */
+  /** Aborts when the turn is told to end, or its lease is lost. */
   readonly #ending = new AbortController();
 
   constructor(cluster: Cluster, terms: LeaseTerms, plan: RunPlan, drive: Drive) {
@@ -64,7 +64,7 @@ export class ShardRun {
       isHeldBack: () => !lease.isValid,
       onStart: (run) => {
         this.#run = run;
-        if (this.#ending.signal.aborted) run.interrupt();
+        if (this.#ending.signal.aborted) run.stop("interrupted");
       },
     }).finally(() => {
       this.isOver = true;
@@ -74,9 +74,9 @@ export class ShardRun {
 
   /** For when the lease has been renewed or lost. */
   onNews(): void {
-    if (!this.terms.lease.isLost) return this.#run?.resume();
+    if (!this.terms.lease.isLost) return this.#run?.wake();
     this.#ending.abort();
-    this.#run?.interrupt();
+    this.#run?.stop("interrupted");
   }
 
   end(): Promise<RunResult> {

@@ -1,13 +1,12 @@
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LinkFlag } from "../../model/links.js";
 import { domainOf } from "../../url/domain.js";
 import { originOf, urlKey } from "../../url/key.js";
-import { lessonsOf } from "../guards/learning.js";
 import { answerAt, endOf } from "./answers.js";
 import { freshReport, register } from "./form-register.js";
 import type { Form, FormReport, ImageMap, KnownForm } from "./model.js";
-import type { SurfacingParts } from "./parts.js";
 import { FormPlan } from "./planning/form-plan.js";
 import { mapPlan } from "./planning/map-plan.js";
 import { type Answer, BudgetSpent, type Plan, type Step } from "./planning/plan.js";
@@ -35,7 +34,8 @@ function planOf(subject: Form | ImageMap, report: FormReport, budget: number): P
  * from the archive.
  */
 export class Forms {
-  readonly #parts: SurfacingParts;
+  readonly #run: RunContext;
+  readonly #budget: number;
   readonly #running = new Map<string, Running>();
   readonly #reports = new Map<string, FormReport>();
   /** Origins with a form that may be able to go on, and those with one for which there was no room. */
@@ -44,8 +44,9 @@ export class Forms {
   /** The origins whose forms wait for a key. */
   readonly #awaited = new Map<string, Set<string>>();
 
-  constructor(parts: SurfacingParts) {
-    this.#parts = parts;
+  constructor(run: RunContext, budget: number) {
+    this.#budget = budget;
+    this.#run = run;
   }
 
   get reports(): FormReport[] {
@@ -54,12 +55,12 @@ export class Forms {
 
   /** Finds the hosts whose forms were begun in earlier runs. */
   async restore(): Promise<void> {
-    for await (const pages of this.#parts.store.pages({ flags: LinkFlag.Form }))
+    for await (const pages of this.#run.store.pages({ flags: LinkFlag.Form }))
       for (const { record } of pages) this.#due.add(record.origin);
   }
 
   async notice(page: CrawlUrl, found: FoundForm): Promise<void> {
-    const { hosts } = this.#parts.frontier;
+    const { hosts } = this.#run.frontier;
     const target = originOf(found.subject.action);
     const isForeign = target !== page.origin && domainOf(target) !== domainOf(page.origin);
     const objection = found.objection ?? (isForeign ? "it is sent to another site" : undefined);
@@ -81,7 +82,7 @@ export class Forms {
 
   /** Takes each plan as far as the responses allow. The store must be up to date. */
   async advance(): Promise<void> {
-    const { hosts } = this.#parts.frontier;
+    const { hosts } = this.#run.frontier;
     for (const origin of this.#due) {
       this.#due.delete(origin);
       for (const [identity, form] of Object.entries(await this.#formsAt(origin))) {
@@ -99,7 +100,7 @@ export class Forms {
 
   async #advance(name: string, form: KnownForm, origin: string): Promise<void> {
     const { state, queries } = form.report;
-    if (state === "budget" && queries >= this.#parts.settings.formBudget) return;
+    if (state === "budget" && queries >= this.#budget) return;
     if (!this.#running.has(name) && this.#running.size >= MAX_RUNNING) return void this.#waiting.add(origin);
     const running = this.#running.get(name) ?? (await this.#start(form));
     if (!running) return;
@@ -122,11 +123,11 @@ export class Forms {
   }
 
   async #start(form: KnownForm): Promise<Running | undefined> {
-    const { store, seen, settings } = this.#parts;
+    const { store, seen } = this.#run;
     const [record] = await store.findByFingerprint([form.source!]);
     if (!record) return undefined;
     const report = freshReport(form.subject!, form.report.page);
-    const plan = planOf(form.subject!, report, settings.formBudget);
+    const plan = planOf(form.subject!, report, this.#budget);
     return { plan, report, step: plan.next().value!, source: seen.adopt(record) };
   }
 
@@ -138,20 +139,19 @@ export class Forms {
       return undefined;
     }
     const ends: (CrawlUrl | undefined)[] = [];
-    for (const url of step.urls) ends.push(await endOf(this.#parts, url));
+    for (const url of step.urls) ends.push(await endOf(this.#run, url));
     const pending = ends.findLast((end) => end?.state === "queued");
     if (pending) {
       this.#awaited.set(pending.key, (this.#awaited.get(pending.key) ?? new Set<string>()).add(origin));
       return undefined;
     }
     const answers: (Answer | undefined)[] = [];
-    for (const [index, end] of ends.entries())
-      answers.push(end && (await answerAt(this.#parts, step.urls[index]!, end)));
+    for (const [index, end] of ends.entries()) answers.push(end && (await answerAt(this.#run, step.urls[index]!, end)));
     return answers;
   }
 
   async #send(urls: readonly string[], source: CrawlUrl): Promise<CrawlUrl[]> {
-    const { seen, discovery } = this.#parts;
+    const { seen, discovery } = this.#run;
     const links = urls.map((url) => ({ url, key: urlKey(url), flags: LinkFlag.Guess | LinkFlag.Form }));
     await seen.load([links]);
     // New queries count as links of the form's page, or an order would put them behind every linked page.
@@ -161,9 +161,9 @@ export class Forms {
   }
 
   async #formsAt(origin: string): Promise<Record<string, KnownForm>> {
-    const { hosts } = this.#parts.frontier;
+    const { hosts } = this.#run.frontier;
     if (!hosts.queueOf(origin)) await hosts.load([origin]);
-    const lessons = lessonsOf(hosts.queueOf(origin)!.host);
+    const lessons: { forms?: Record<string, KnownForm> } = hosts.queueOf(origin)!.host.lessons;
     lessons.forms ??= {};
     return lessons.forms;
   }

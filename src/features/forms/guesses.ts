@@ -1,12 +1,12 @@
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import { isOnly, type Link, LinkFlag } from "../../model/links.js";
 import type { UrlRecord, Verdict } from "../../model/records.js";
 import { pathOf, urlKey } from "../../url/key.js";
+import type { Candidate } from "../../url/rules.js";
 import { skip } from "../../url/rules.js";
 import { assetExtension } from "../../url/shapes.js";
-import { lessonsOf } from "../guards/learning.js";
 import type { GuessLessons, GuessTally } from "./model.js";
-import type { SurfacingParts } from "./parts.js";
 import type { Leads } from "./reading/leads.js";
 
 const MAX_PER_PAGE = 1000;
@@ -22,15 +22,15 @@ const isSpent = ([hits, misses]: GuessTally, free: number): boolean => misses >=
 export class Guesses {
   /** Of this run. */
   readonly tally = { tried: 0, found: 0 };
-  readonly #parts: SurfacingParts;
+  readonly #run: RunContext;
 
-  constructor(parts: SurfacingParts) {
-    this.#parts = parts;
+  constructor(run: RunContext) {
+    this.#run = run;
   }
 
   /** The scripts to read and the guesses to try, apart from the page's `links`. They are loaded into the seen set. */
   async linksFrom(page: CrawlUrl, leads: Leads, links: readonly Link[]): Promise<Link[]> {
-    const { seen, settings } = this.#parts;
+    const { seen, settings } = this.#run;
     const linkTo = (url: string, flags: number): Link => ({ url, key: urlKey(url), flags });
     const scripts = leads.scripts.map((url) => linkTo(url, LinkFlag.Embed | LinkFlag.Script));
     const isEcho = isOnly(page.flags, LinkFlag.InCode) && this.#repeats(page, leads.relatives);
@@ -68,7 +68,7 @@ export class Guesses {
   }
 
   /** Why a URL that is only a guess is not worth a request any more. */
-  objection(candidate: Pick<UrlRecord, "origin" | "via">): Verdict | undefined {
+  objection(candidate: Pick<Candidate, "origin" | "via">): Verdict | undefined {
     const lessons = this.#lessonsAt(candidate);
     if (!lessons) return undefined;
     const { all, bySource } = lessons;
@@ -89,9 +89,9 @@ export class Guesses {
   }
 
   #lessonsAt({ origin }: Pick<UrlRecord, "origin">): GuessLessons | undefined {
-    const host = this.#parts.frontier.hosts.queueOf(origin)?.host;
+    const host = this.#run.frontier.hosts.queueOf(origin)?.host;
     if (!host) return undefined;
-    const lessons = lessonsOf(host);
+    const lessons: { guesses?: GuessLessons } = host.lessons;
     lessons.guesses ??= { all: [0, 0], bySource: {}, repeated: [] };
     return lessons.guesses;
   }

@@ -1,14 +1,26 @@
-import type { FormReport, Reason, Status, Summary } from "../../index.js";
+import { defineFeature } from "../../core/feature.js";
+import { isOnly, LinkFlag } from "../../model/links.js";
+import { wholeNumber } from "../../model/option-values.js";
+import type { OptionTable, Stored } from "../../model/options.js";
+import type { FailureReason } from "../../model/records.js";
+import type { Settings } from "../../model/settings.js";
+import type { StoreReader } from "../../model/store.js";
 import { formatCount, plural } from "../../model/units.js";
+import type { Rule } from "../../url/rules.js";
+import { skip } from "../../url/rules.js";
+import { assetExtension } from "../../url/shapes.js";
+import type { FormReport } from "./model.js";
 
 const FORMS_SHOWN = 10;
 const NAMES_SHOWN = 6;
 
-/** The crawl's reasons, without the failures of URLs that were only guesses. */
-export function faultsOf({ status, failedGuesses }: Summary): Pick<Status, "reasons"> {
-  const reasons = { ...status.reasons };
-  for (const [reason, count] of Object.entries(failedGuesses) as [Reason, number][]) reasons[reason]! -= count;
-  return { reasons };
+export interface FormsSummary {
+  /** With `--forms`: the forms of the hosts on which this run met one, or which have been sent a query. */
+  forms?: FormReport[];
+  /** With `--script-links`: how many guesses this run has tried, and how many of those were something. */
+  guesses?: { tried: number; found: number };
+  /** The failures in `status` that were only guesses from scripts, and so are no fault of the site. */
+  failedGuesses: Partial<Record<FailureReason, number>>;
 }
 
 /** The names are the site's own text. */
@@ -40,7 +52,7 @@ function describeForm({
 }
 
 /** What `--script-links` and `--forms` have brought. */
-export function describeSurfacing({ guesses, forms, visits }: Summary): string[] {
+function notesOf({ guesses, forms, visits }: FormsSummary & { visits: number }): string[] {
   const lines: string[] = [];
   if (guesses && visits > 0)
     lines.push(
@@ -52,3 +64,80 @@ export function describeSurfacing({ guesses, forms, visits }: Summary): string[]
   const more = forms.length > FORMS_SHOWN ? [`  … and ${plural(forms.length - FORMS_SHOWN, "more form")}`] : [];
   return [...lines, "Forms:", ...best.map(describeForm), ...more];
 }
+
+async function failedGuessesOf(store: StoreReader): Promise<FormsSummary["failedGuesses"]> {
+  const counts: FormsSummary["failedGuesses"] = {};
+  for await (const pages of store.pages({ state: "failed", flags: LinkFlag.InCode })) {
+    for (const { record } of pages) {
+      const reason = record.reason as FailureReason;
+      if (isOnly(record.flags, LinkFlag.InCode)) counts[reason] = (counts[reason] ?? 0) + 1;
+    }
+  }
+  return counts;
+}
+
+/** What an earlier run has queued is not wanted once its flag is off. */
+function leftoverRule({ forms, scriptLinks, assets }: FormSettings): Rule {
+  return ({ url, flags }) => {
+    if (!forms && isOnly(flags, LinkFlag.Form)) return skip("excluded", "a form's query, and --forms is off");
+    if (scriptLinks) return undefined;
+    if (isOnly(flags, LinkFlag.InCode)) return skip("excluded", "a guess from a script, and --script-links is off");
+    const isMereScript = flags & LinkFlag.Script && !assets && (!(flags & LinkFlag.Link) || assetExtension(url));
+    return isMereScript ? skip("extension", "a script, and --assets and --script-links are off") : undefined;
+  };
+}
+
+const options = {
+  scriptLinks: {
+    group: "What to crawl",
+    type: "switch",
+    default: false,
+    affectsRules: true,
+    also: ["request"],
+    help: "try URLs found in scripts, JSON and event handlers",
+  },
+  forms: {
+    group: "What to crawl",
+    type: "switch",
+    default: false,
+    affectsRules: true,
+    also: ["request"],
+    help: "reach pages behind GET forms and server-side image maps",
+  },
+  formBudget: {
+    group: "What to crawl",
+    type: "count",
+    takes: "n",
+    parse: wholeNumber(1),
+    default: 500,
+    also: ["request"],
+    help: "queries for each form (default: 500)",
+  },
+} as const satisfies OptionTable;
+
+export type FormSettings = Settings & Stored<typeof options>;
+
+/** Reaches pages that no link leads to: behind forms, and named in scripts. */
+export const forms = defineFeature({
+  options,
+  async create(run, settings) {
+    const rule = leftoverRule(settings);
+    if (settings.forms || settings.scriptLinks) return new (await import("./feature.js")).DeepWeb(run, settings, rule);
+    return {
+      rules: [rule],
+      start: async () => void (await run.whenChanged("surfacedBy", [false, false], () => undefined)),
+    };
+  },
+  async summarise(parts: readonly Partial<FormsSummary>[], crawl): Promise<FormsSummary> {
+    const reports = new Map(
+      parts.flatMap((part) => part.forms ?? []).map((form) => [`${form.page} ${form.action}`, form]),
+    );
+    const guesses = parts.flatMap((part) => part.guesses ?? []);
+    return {
+      forms: parts.at(-1)?.forms && [...reports.values()],
+      guesses: guesses[0] && guesses.reduce((a, b) => ({ tried: a.tried + b.tried, found: a.found + b.found })),
+      failedGuesses: crawl?.settings.scriptLinks ? await failedGuessesOf(crawl.store) : {},
+    };
+  },
+  describe: (summary) => ({ notes: notesOf(summary), excused: summary.failedGuesses }),
+});

@@ -1,10 +1,12 @@
-import { type Answered, documentDigest } from "../../core/outcome.js";
+import type { Fetched } from "../../core/outcome.js";
+import { readingOf } from "../../core/parse/page-reader.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LinkFlag } from "../../model/links.js";
 import { patternOf } from "../../url/patterns.js";
 import type { HostGuards } from "./learning.js";
 import type { FeatureMemory, News } from "./memory.js";
 import { type Arrival, marksToSeek } from "./originals.js";
+import { reader } from "./reader.js";
 import { minHash } from "./sketch.js";
 import { type Part, partsOf } from "./url-parts.js";
 
@@ -18,9 +20,10 @@ export interface Examined extends Arrival {
 }
 
 /** Holds a response against what its host has shown before, and adds it to that. */
-export function examine(answer: Answered, host: HostGuards, memory: FeatureMemory): Examined {
+export function examine(answer: Fetched, host: HostGuards, memory: FeatureMemory): Examined {
   const { entry, parsed } = answer;
-  const { profile, title, links } = parsed;
+  const { title, links } = parsed;
+  const profile = readingOf(parsed, reader);
   const { salt, lessons, noise } = host;
   const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
   const floor = noise.knowsAny ? noise.floorOf(patternOf(entry.url)) : undefined;
@@ -29,7 +32,8 @@ export function examine(answer: Answered, host: HostGuards, memory: FeatureMemor
   const hashed = news && minHash(news.own);
   const named = links.find(({ flags, key }) => flags & LinkFlag.Canonical && key !== entry.key);
   const canonical = named && fingerprintOf(named.key);
-  const digest = documentDigest(answer);
+  // All pages of an application have the digest of its shell.
+  const digest = answer.rendition?.digest ?? parsed.capture.digest;
   const sketch = news && {
     textHash: profile.textHash,
     canonical,

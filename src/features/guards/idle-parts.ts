@@ -1,5 +1,5 @@
 import { fingerprintOf } from "../../model/hash.js";
-import type { PartEvidence } from "../../model/lessons.js";
+import type { PartEvidence } from "./lessons.js";
 import type { Part } from "./url-parts.js";
 
 /** On so many different pages a part must have made no difference. A short value may be a page number or a language. */

@@ -2,9 +2,9 @@ import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Frontier } from "../../core/frontier/frontier.js";
 import type { Host } from "../../core/frontier/host.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Lessons } from "../../model/lessons.js";
 import type { StoreReader } from "../../model/store.js";
 import { IdleParts } from "./idle-parts.js";
+import type { Lessons } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";
 import { TrapBudgets } from "./traps.js";
@@ -20,11 +20,6 @@ export interface HostGuards {
   traps: TrapBudgets;
   idle: IdleParts;
   noise: NoiseFloors;
-}
-
-export function lessonsOf(host: Host): Lessons {
-  host.lessons ??= { productivePages: 0, budgets: {}, parts: {}, missing: {} };
-  return host.lessons;
 }
 
 /** Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. */
@@ -49,8 +44,8 @@ export class Learning {
     const { host } = this.#frontier.hosts.queueOf(origin)!;
     let guards = this.#hosts.get(host);
     if (!guards) {
-      const lessons = lessonsOf(host);
-      lessons.noise ??= {};
+      const blank: Lessons = { productivePages: 0, budgets: {}, parts: {}, noise: {}, missing: {} };
+      const lessons: Lessons = Object.assign(host.lessons, { ...blank, ...host.lessons });
       const salt = fingerprintOf(host.name) | 0;
       // The table may lack the host's theme, after a crash or because another worker had the host until now.
       if (this.memory.learn(salt)) lessons.productivePages = 0;

@@ -1,6 +1,6 @@
 import { mix32 } from "../../model/hash.js";
-import type { Tally } from "../../model/lessons.js";
-import { Feature, IDENTITY_MASK, KIND_MASK, MAX_FEATURES } from "./profile.js";
+import type { Tally } from "./lessons.js";
+import { FeatureKind, IDENTITY_MASK, KIND_MASK, MAX_FEATURES } from "./profile.js";
 
 const WAYS = 4;
 const FIRST_SLOTS = 1 << 13;
@@ -15,7 +15,7 @@ const NEW_WORDS_IF_TINY = 2;
 const NEW_FIGURES = 6;
 const NO_NOISE: Tally = [0, 0, 0];
 
-const { Words, Figures, Media } = Feature;
+const { Words, Figures, Media } = FeatureKind;
 // One page is observed at a time, so these are shared.
 const positions = new Int32Array(MAX_FEATURES);
 const unseenByKind = new Int32Array(KIND_MASK + 1);

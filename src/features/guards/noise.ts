@@ -1,4 +1,4 @@
-import type { Noise, Tally } from "../../model/lessons.js";
+import type { Noise, Tally } from "./lessons.js";
 
 /** News beyond this is never put down to noise. */
 const THIN: Tally = [48, 24, 4];

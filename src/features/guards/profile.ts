@@ -5,7 +5,7 @@ import { targetOf } from "../../url/key.js";
 import { Made, WordReader, wordHashes } from "./words.js";
 
 /** The low two bits of a feature say what it is worth as news. The bits above the third identify it. */
-export const Feature = {
+export const FeatureKind = {
   /** Three words in a row within a block, or a whole shorter block. */
   Words: 0,
   /** The same with a number, a word from the page's URL or a link's text in it, which a trap can vary at no cost. */
@@ -32,7 +32,7 @@ export interface TextProfile {
 /** Marks a skimmed block. The three bits above it are the binary logarithm of the words that it stands for. */
 export const BLOCK = 4;
 
-const { Words, Cheap, Figures, Media } = Feature;
+const { Words, Cheap, Figures, Media } = FeatureKind;
 const { OfLetters, OfDigits, WithPoint } = Made;
 const { Anchor, Boilerplate, Main } = Zone;
 export const MAX_FEATURES = 8192;

@@ -2,15 +2,14 @@ import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Discovery } from "../../core/discovery.js";
 import type { SeenSet } from "../../core/seen-set.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Lessons } from "../../model/lessons.js";
 import { LinkFlag } from "../../model/links.js";
-import { probeKey } from "../../url/key.js";
+import { MISSING_PAGE, probeKey } from "../../url/key.js";
+import type { Lessons } from "./lessons.js";
 import type { Originals } from "./originals.js";
 import type { TextProfile } from "./profile.js";
 import { describeMissing, isShort, isTerse, looksMissing, probeFolder, saysNotFound } from "./soft-404.js";
 
 const PROBES_PER_HOST = 4;
-const PROBE_NAME = "dragline-404-check-";
 const SHORT_PAGES_KEPT = 2000;
 
 export interface Reading {
@@ -19,10 +18,6 @@ export interface Reading {
   profile: TextProfile;
   own: Int32Array;
   productive: boolean;
-}
-
-export function isMissingPageProbe({ auxiliary, url }: CrawlUrl): boolean {
-  return auxiliary && url.includes(`/${PROBE_NAME}`);
 }
 
 /**
@@ -55,7 +50,7 @@ export class Soft404Probes {
       this.#recent.shift();
     if ((productive && !saysSo) || folder in missing || Object.keys(missing).length >= PROBES_PER_HOST) return;
     missing[folder] = null;
-    const url = `${folder}${PROBE_NAME}${fingerprintOf(folder).toString(36)}`;
+    const url = `${folder}${MISSING_PAGE}${fingerprintOf(folder).toString(36)}`;
     const probe = { url, key: probeKey(url), flags: LinkFlag.Guess };
     await this.#seen.load([[probe]]);
     this.#discovery.meet(probe, 0, entry);

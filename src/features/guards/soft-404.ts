@@ -1,6 +1,6 @@
-import type { MissingPage } from "../../model/lessons.js";
 import { originOf, pathOf } from "../../url/key.js";
-import { Feature, IDENTITY_MASK, KIND_MASK } from "./profile.js";
+import type { MissingPage } from "./lessons.js";
+import { FeatureKind, IDENTITY_MASK, KIND_MASK } from "./profile.js";
 
 /** A page with more text of its own than this has something to say, whatever its title. */
 const MAX_OWN_FEATURES = 80;
@@ -47,7 +47,7 @@ export function probeFolder(url: string): string {
 
 function plainWords(features: Int32Array): number[] {
   return [...features]
-    .filter((feature) => (feature & KIND_MASK) === Feature.Words)
+    .filter((feature) => (feature & KIND_MASK) === FeatureKind.Words)
     .map((feature) => feature & IDENTITY_MASK);
 }
 
@@ -67,8 +67,8 @@ export function looksMissing(url: string, own: Int32Array, { telling, all }: Mis
     own.filter((feature) => (feature & KIND_MASK) === kind && !all.includes(feature & IDENTITY_MASK)).length;
   return (
     shared >= 0.7 * telling.length &&
-    extra(Feature.Words) <= MAX_EXTRA.words &&
-    extra(Feature.Figures) <= MAX_EXTRA.figures &&
-    extra(Feature.Media) === 0
+    extra(FeatureKind.Words) <= MAX_EXTRA.words &&
+    extra(FeatureKind.Figures) <= MAX_EXTRA.figures &&
+    extra(FeatureKind.Media) === 0
   );
 }

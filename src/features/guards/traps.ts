@@ -1,7 +1,8 @@
 import { fingerprintOf } from "../../model/hash.js";
-import type { Budget, Suspicion } from "../../model/lessons.js";
+import type { Suspicion } from "../../model/records.js";
 import { folderOf, originOf, pathOf } from "../../url/key.js";
 import { kindOf, nameOf, patternOf } from "../../url/patterns.js";
+import type { Budget } from "./lessons.js";
 import type { FeatureMemory } from "./memory.js";
 
 /** So many barren pages in a row are allowed to any pattern: two and a half years of an empty calendar. */

@@ -1,11 +1,11 @@
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Discovery } from "../../core/discovery.js";
-import type { Answered } from "../../core/outcome.js";
+import type { Fetched } from "../../core/outcome.js";
 import type { SeenSet } from "../../core/seen-set.js";
 import { header } from "../../model/fetcher.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { Suspicion } from "../../model/lessons.js";
 import { type Link, LinkFlag } from "../../model/links.js";
+import type { Suspicion } from "../../model/records.js";
 import { probeKey } from "../../url/key.js";
 import { patternOf, variantOf } from "../../url/patterns.js";
 import { assetExtension } from "../../url/shapes.js";
@@ -18,7 +18,7 @@ const GENERATED = /^text\/|xml$|json$/;
 
 /** A response whose marks as a copy or a soft 404 are decided. `page` is undefined unless it is a 200 with a body. */
 export interface Judged {
-  answer: Answered;
+  answer: Fetched;
   page: Examined | undefined;
   links: readonly Link[];
   exempt: boolean;
@@ -69,7 +69,7 @@ export class Yields {
   }
 
   /** Whether a page is due to be asked for again, to see how much of its news is new at every request. */
-  wantsSecondLook({ entry, response }: Answered, { news }: Examined, links: readonly Link[]): boolean {
+  wantsSecondLook({ entry, response }: Fetched, { news }: Examined, links: readonly Link[]): boolean {
     if (!news || !(news.productive || news.muted) || !isThin(news.unseen)) return false;
     // A page with both validators is a file, or cached like one.
     if (header(response, "etag") !== undefined && header(response, "last-modified") !== undefined) return false;

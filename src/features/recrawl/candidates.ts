@@ -1,4 +1,4 @@
-import { LinkFlag } from "../../model/links.js";
+import { isList, LinkFlag } from "../../model/links.js";
 import type { UrlRecord } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { patternOf } from "../../url/patterns.js";
@@ -7,11 +7,6 @@ import { firstWatch } from "./watch.js";
 
 /** Copies, errors and pages that are gone matter this much less than their rank says. */
 const LESSER = 0.25;
-
-/** Sitemaps and feeds are read in every round, outside its budget. */
-export function isList({ flags }: Pick<UrlRecord, "flags">): boolean {
-  return (flags & (LinkFlag.Sitemap | LinkFlag.Feed)) !== 0;
-}
 
 /** See `Sighting`. */
 export function isAnnounced({ hints }: UrlRecord, seenAt: number): boolean | undefined {

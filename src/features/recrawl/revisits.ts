@@ -1,44 +1,20 @@
 import { withoutTokens } from "../../content/diff/noise.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Answered } from "../../core/outcome.js";
+import type { Fetched, Standing } from "../../core/outcome.js";
+import { readingOf } from "../../core/parse/page-reader.js";
+import { hasSameHeaders, termsOf } from "../../core/visits.js";
 import type { ChangeRecord, Watch } from "../../model/changes.js";
 import { type FetchResponse, header } from "../../model/fetcher.js";
 import { LinkFlag } from "../../model/links.js";
-import type { Verdict, VisitRecord } from "../../model/records.js";
+import type { VisitRecord } from "../../model/records.js";
 import type { HeaderField } from "../../model/settings.js";
+import { isTemporaryRedirect } from "../../url/redirects.js";
 import { isAnnounced } from "./candidates.js";
+import { reader } from "./reader.js";
 import { afterVisit, firstWatch } from "./watch.js";
-
-/** What a response means for a page that has been fetched before. */
-export type Standing =
-  /** The stored version still holds. */
-  | { kind: "same" }
-  /** The response is no reason to give the stored version up, as yet. */
-  | { kind: "doubted"; rule: string }
-  | { kind: "gone"; verdict: Verdict }
-  | { kind: "replaced" };
 
 export function isSuccess(visit: Pick<VisitRecord, "status"> | undefined): boolean {
   return visit?.status !== undefined && visit.status < 300;
-}
-
-export function isTemporaryRedirect(status: number): boolean {
-  return status === 302 || status === 303 || status === 307;
-}
-
-const TERMS = ["x-robots-tag", "content-signal", "content-usage"];
-
-/** The headers that say how a page may be used, as one text. */
-export function termsOf({ headers }: Pick<FetchResponse, "headers">): string {
-  let terms = "";
-  for (const name of TERMS) if (headers.has(name)) terms += `${name}: ${headers.get(name)!.join(", ")}\n`;
-  return terms;
-}
-
-/** Whether a stored visit's record also stands for a response with the same body. */
-export function hasSameHeaders({ response, parsed }: Answered, visit: VisitRecord): boolean {
-  const { mediaType, charset } = parsed;
-  return termsOf(response) === visit.terms && mediaType === visit.mediaType && charset === visit.charset;
 }
 
 /**
@@ -67,7 +43,7 @@ export function conditionalHeaders({ previous, auxiliary }: CrawlUrl, since: num
   return fields.slice(0, isWeak ? 1 : 2).filter(([, value]) => value);
 }
 
-export function standingOf(answer: Answered, previous: VisitRecord, run: number): Standing {
+export function standingOf(answer: Fetched, previous: VisitRecord, run: number): Standing {
   const { entry, response, parsed, rendition, unrendered } = answer;
   const { status } = response;
   if (status === 304 && previous.record) return { kind: "same" };
@@ -99,13 +75,11 @@ export function standingOf(answer: Answered, previous: VisitRecord, run: number)
   return { kind: "doubted", rule: `it answered ${status} at the last try; ${outlook}` };
 }
 
-export function changeOf(
-  { entry, response, parsed }: Answered,
-  standing: Standing["kind"],
-  previous: VisitRecord | undefined,
-): ChangeRecord | undefined {
+export function changeOf(page: Fetched, previous: VisitRecord | undefined): ChangeRecord | undefined {
+  const { entry, response, parsed } = page;
+  const standing = page.standing.kind;
   const base = { url: entry.url, at: response.startedAt };
-  const { location, difference } = parsed;
+  const { location } = parsed;
   if (standing === "gone") return { ...base, kind: "removed" };
   if (standing !== "replaced") return undefined;
   if (location) {
@@ -117,6 +91,7 @@ export function changeOf(
   }
   if (!isSuccess(response)) return undefined;
   if (!isSuccess(previous)) return { ...base, kind: "added" };
+  const difference = readingOf(parsed, reader)?.difference;
   return difference && { ...base, kind: "changed", ...difference };
 }
 
@@ -134,7 +109,7 @@ export function watchOf(entry: CrawlUrl, previous: VisitRecord): Watch {
 
 /** Adds a revisit to what is known of a page's habits. */
 export function noteSighting(
-  { entry, response }: Answered,
+  { entry, response }: Fetched,
   previous: VisitRecord,
   changed: boolean,
   newLinks: number,

@@ -1,34 +1,18 @@
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import { NOTIFIED } from "../../core/discovery.js";
 import { type OriginQueue, Pool } from "../../core/frontier/host.js";
-import type { RunParts } from "../../core/parts.js";
-import type { Root, UrlRecord } from "../../model/records.js";
+import { retryFailed } from "../../core/opening.js";
+import { isList, LinkFlag } from "../../model/links.js";
+import type { Priority } from "../../model/order.js";
+import { PriorityClass } from "../../model/order.js";
+import type { RoundPlan, UrlRecord } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
-import { candidateOf, isList } from "./candidates.js";
+import { isTemporaryRedirect } from "../../url/redirects.js";
+import { candidateOf } from "./candidates.js";
 import { Planner, Survey } from "./planner.js";
-import { isSuccess, isTemporaryRedirect } from "./revisits.js";
+import { isSuccess } from "./revisits.js";
 import { Selection } from "./selection.js";
-
-/** What a recrawl is asked to do. */
-export interface RoundPlan {
-  all: boolean;
-  /** `Infinity` for whatever is due. */
-  budget: number;
-  /** Fetch a seed of each host in any case, to know whether the host can be reached. */
-  visitEachHost: boolean;
-  /** Spare no page for its section's being down, since each one's own answer is wanted. */
-  asksAll?: boolean;
-  /** Another process has read the lists and chosen the pages. */
-  isUnderWay?: boolean;
-  /** PageRank by fingerprint, as far as it is known. */
-  ranks(fingerprints: number[]): Promise<Map<number, number>>;
-}
-
-export interface RoundParts extends RunParts {
-  roots: readonly Root[];
-  clock: () => number;
-}
 
 /** The rounds so far. */
 interface Rhythm {
@@ -40,19 +24,17 @@ interface Rhythm {
 const ORIGINS_PER_READ = 1000;
 const PASSING_FAILURES = new Set<UrlRecord["reason"]>(["network", "timeout", "truncated", "server-error"]);
 
-// Priorities above any that an order gives.
-const CHOSEN = 1e302;
-const NEWLY_FOUND = 4e302;
-const LISTS = 8e302;
+const NEWLY_FOUND: Priority = { priorityClass: PriorityClass.New, score: 0 };
+const LIST: Priority = { priorityClass: PriorityClass.List, score: 0 };
+
+const due = (score: number): Priority => ({ priorityClass: PriorityClass.Due, score });
 
 /**
  * One round of a recrawl. First the sitemaps and feeds are read, while all else waits; then the pages are chosen,
  * and queued ahead of everything else. The crawl's own loop does the rest.
  */
 export class Round {
-  /** Requests that count against the budget. */
-  spent = 0;
-  readonly #parts: RoundParts;
+  readonly #run: RunContext;
   readonly #plan: RoundPlan;
   readonly #survey = new Survey();
   #readingLists: Pool | undefined;
@@ -61,8 +43,8 @@ export class Round {
   #promisedPages = 0;
   #chosen: string[] = [];
 
-  constructor(parts: RoundParts, plan: RoundPlan) {
-    this.#parts = parts;
+  constructor(run: RunContext, plan: RoundPlan) {
+    this.#run = run;
     this.#plan = plan;
     if (!plan.isUnderWay) this.#readingLists = new Pool(0);
   }
@@ -71,34 +53,20 @@ export class Round {
     return this.#readingLists !== undefined;
   }
 
-  get asksAll(): boolean {
-    return this.#plan.asksAll ?? false;
-  }
-
-  get isSpent(): boolean {
-    return this.spent >= this.#plan.budget;
-  }
-
-  /** What failed for a passing cause is due again once it has waited as long as it has been failing. A budget is not spent on it. */
-  async wantsRetry({ record }: PageRecord): Promise<boolean> {
-    if (this.#plan.budget < Infinity || record.auxiliary || !PASSING_FAILURES.has(record.reason)) return false;
-    const tries = (await this.#parts.store.history(record.key)).map(({ fetchedAt }) => fetchedAt);
-    const [first = 0, last = 0] = [tries[0], tries.at(-1)];
-    return this.#parts.clock() - last >= last - first;
-  }
-
   async begin(): Promise<void> {
+    await retryFailed(this.#run, (page) => this.#wantsRetry(page));
+    await this.#run.commits.commit();
     await this.#eachPage((page) => {
       const { record } = page;
       const candidate = candidateOf(page);
       if (candidate) this.#survey.add(candidate);
-      if (isList(record) && record.state !== "skipped" && record.reason !== "pruned") this.#urls(record, LISTS);
+      if (isList(record) && record.state !== "skipped" && record.reason !== "pruned") this.#enqueue(record, LIST);
     });
   }
 
   /** For when the lists are read, and the store holds what they said. */
   async choose(): Promise<void> {
-    const { store, frontier, commits, clock } = this.#parts;
+    const { store, frontier, commits, clock } = this.#run;
     const { all, budget } = this.#plan;
     const now = clock();
     const before = await store.value<Rhythm>("rhythm");
@@ -116,23 +84,22 @@ export class Round {
       if (!candidate || record.hints?.notified || (record.state === "queued" && (!selection || !this.#hasRoom))) return;
       const appraisal = planner.appraise(candidate);
       // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
-      if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#parts.seen.adopt(record));
+      if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#run.seen.adopt(record));
       if (selection) selection.offer(record.key, appraisal);
-      else if (all || appraisal.due)
-        this.#urls(record, CHOSEN * (1 + appraisal.worth / (appraisal.worth + 1 + usualGapMs)));
+      else if (all || appraisal.due) this.#enqueue(record, due(appraisal.worth));
     }, true);
     this.#chosen = [...new Set([...this.#seedsToVisit, ...(selection?.chosen ?? [])])];
-    await this.#parts.seen.load([this.#chosen.map((key) => ({ key }))]);
-    for (const [place, key] of this.#chosen.entries())
-      this.#urls(this.#parts.seen.get(key)!, CHOSEN * (2 - place / this.#chosen.length));
+    await this.#run.seen.load([this.#chosen.map((key) => ({ key }))]);
+    for (const [place, key] of this.#chosen.entries()) this.#enqueue(this.#run.seen.get(key)!, due(-place));
     frontier.schedule.open(this.#readingLists!);
     this.#readingLists = undefined;
+    frontier.recallHeld();
   }
 
   /** Overrules the order for some URLs that are queued in the usual way. */
-  priorityOf(entry: CrawlUrl): number | undefined {
-    if (isList(entry)) return LISTS;
-    if (entry.inQueue && entry.priority >= CHOSEN) return entry.priority;
+  priorityOf(entry: CrawlUrl): Priority | undefined {
+    if (isList(entry)) return LIST;
+    if (entry.inQueue && entry.priorityClass >= PriorityClass.Due) return entry;
     // A page that nobody has is worth more than the least of those chosen, and a redirect's hop is half done.
     const jumpsQueue = this.#plan.budget < Infinity && !this.isReadingLists && (!entry.stored || entry.chain);
     if (!jumpsQueue || !this.#hasRoom) return undefined;
@@ -140,33 +107,33 @@ export class Round {
     return NEWLY_FOUND;
   }
 
-  /** `isFull`: with the pages under way, the crawl holds `--max-pages`. */
-  hold(queue: OriginQueue, isFull: boolean): Pool | undefined {
+  hold(queue: OriginQueue): Pool | undefined {
     const best = queue.urls.best!;
-    if (best.counts && isFull) return this.#full;
+    if (best.flags & LinkFlag.Example) return undefined;
+    if (best.counts && this.#run.dispatcher.isFull) return this.#full;
     return isList(best) ? undefined : this.#readingLists;
   }
 
   onRequest(entry: CrawlUrl): void {
-    if (!isList(entry)) this.spent++;
-    if (entry.priority === NEWLY_FOUND && entry.attempts === 0)
+    if (!isList(entry)) this.#run.budget.spent++;
+    if (entry.priorityClass === PriorityClass.New && entry.attempts === 0)
       this.#promisedPages = Math.max(0, this.#promisedPages - 1);
   }
 
   /** A page that is sent through a cookie gate must be let come back, or the redirect would take its place. */
-  onAnswer(entry: CrawlUrl, status: number): void {
+  onResponse(entry: CrawlUrl, status: number): void {
     const mayComeBack = isSuccess(entry.previous ?? undefined) || entry.chain !== undefined;
     if (mayComeBack && isTemporaryRedirect(status)) this.refund(entry);
   }
 
   /** For a request that has to be followed by another before its page is renewed. */
   refund(entry: CrawlUrl): void {
-    if (!isList(entry)) this.spent--;
+    if (!isList(entry)) this.#run.budget.spent--;
   }
 
   /** Takes back the chosen pages that did not get their turn, so that a later crawl does not fetch them unasked. */
   async end(): Promise<void> {
-    const { seen, frontier } = this.#parts;
+    const { seen, frontier } = this.#run;
     if (this.#plan.isUnderWay && this.#plan.budget < Infinity) this.#chosen = await this.#stillChosen();
     await seen.load([this.#chosen.map((key) => ({ key }))]);
     for (const entry of this.#chosen.map((key) => seen.get(key)!)) {
@@ -178,47 +145,56 @@ export class Round {
     }
   }
 
+  /** What failed for a passing cause is due again once it has waited as long as it has been failing. A budget is not spent on it. */
+  async #wantsRetry({ record }: PageRecord): Promise<boolean> {
+    if (this.#plan.budget < Infinity || record.auxiliary || !PASSING_FAILURES.has(record.reason)) return false;
+    const tries = (await this.#run.store.history(record.key)).map(({ fetchedAt }) => fetchedAt);
+    const [first = 0, last = 0] = [tries[0], tries.at(-1)];
+    return this.#run.clock() - last >= last - first;
+  }
+
   async #stillChosen(): Promise<string[]> {
-    const { store } = this.#parts;
+    const { store } = this.#run;
     const keys: string[] = [];
     let origins = await store.queuedOrigins("", ORIGINS_PER_READ);
     for (; origins.length > 0; origins = await store.queuedOrigins(origins.at(-1)!, ORIGINS_PER_READ)) {
       const heads = await store.queued(origins.map((origin) => ({ origin, limit: 1 })));
-      for (const { origin } of heads.flat().filter(({ priority }) => priority >= CHOSEN)) {
+      for (const { origin } of heads.flat().filter(({ priorityClass }) => priorityClass >= PriorityClass.Due)) {
         const [records = []] = await store.queued([{ origin, limit: this.#plan.budget }]);
-        for (const { key, priority } of records) if (priority >= CHOSEN && priority !== NOTIFIED) keys.push(key);
+        for (const { key, priorityClass } of records)
+          if (priorityClass >= PriorityClass.Due && priorityClass !== PriorityClass.Notified) keys.push(key);
       }
     }
     return keys;
   }
 
   get #hasRoom(): boolean {
-    const { seen, settings } = this.#parts;
+    const { seen, settings } = this.#run;
     return seen.pages + this.#promisedPages < settings.maxPages;
   }
 
   get #seedsToVisit(): string[] {
-    const seeds = this.#plan.visitEachHost ? this.#parts.roots.filter(({ source }) => source !== "landing") : [];
+    const seeds = this.#plan.visitEachHost ? this.#run.plan.roots.filter(({ source }) => source !== "landing") : [];
     return [...new Map(seeds.toReversed().map(({ url }) => [hostOf(originOf(url)), urlKey(url)])).values()];
   }
 
-  #urls(record: UrlRecord, priority: number): void {
-    const entry = this.#parts.seen.adopt(record);
-    if (entry.state !== "skipped" && entry.reason !== "pruned") this.#parts.discovery.enqueue(entry, priority);
+  #enqueue(record: UrlRecord, priority: Priority): void {
+    const entry = this.#run.seen.adopt(record);
+    if (entry.state !== "skipped" && entry.reason !== "pruned") this.#run.discovery.enqueue(entry, priority);
   }
 
   #withdraw(entry: CrawlUrl): void {
     entry.inQueue = false;
-    this.#parts.seen.touch(entry);
-    this.#parts.frontier.withdraw(entry);
+    this.#run.seen.touch(entry);
+    this.#run.frontier.withdraw(entry);
   }
 
   async #eachPage(visit: (page: PageRecord, rank: number | undefined) => void, withRanks = false): Promise<void> {
-    const { store, commits } = this.#parts;
+    const { store, commits } = this.#run;
     for await (const pages of store.pages({})) {
       const ranks = withRanks ? await this.#plan.ranks(pages.map(({ record }) => record.fingerprint)) : undefined;
       for (const page of pages) visit(page, ranks?.get(page.record.fingerprint));
-      if (commits.isFull) await commits.commit();
+      await commits.commitIfFull();
     }
   }
 }

@@ -1,32 +1,23 @@
-import type { CommitBuffer } from "../../core/commit-buffer.js";
-import type { Discovery } from "../../core/discovery.js";
-import type { SeenSet } from "../../core/seen-set.js";
+import type { RunContext } from "../../core/context.js";
 import { LinkFlag } from "../../model/links.js";
-import type { PageRecord, StoreReader, UrlFilter } from "../../model/store.js";
+import type { PageRecord, UrlFilter } from "../../model/store.js";
 import { patternOf } from "../../url/patterns.js";
-
-export interface BacklogParts {
-  store: StoreReader;
-  seen: SeenSet;
-  commits: CommitBuffer;
-  discovery: Discovery;
-}
 
 const OWED = "owesRendering";
 
 /** Queues again the stored pages that should have been rendered. Each method needs the store to be up to date. */
 export class Backlog {
-  readonly #parts: BacklogParts;
+  readonly #run: RunContext;
   /** By origin, the patterns that were left alone by mistake. */
   readonly #misjudged = new Map<string, Set<string>>();
 
-  constructor(parts: BacklogParts) {
-    this.#parts = parts;
+  constructor(run: RunContext) {
+    this.#run = run;
   }
 
   /** A page that looks script-built is stored without having met a browser. */
   noteOwed(): void {
-    this.#parts.commits.saveValue(OWED, true);
+    this.#run.commits.saveValue(OWED, true);
   }
 
   noteMisjudged(origin: string, url: string): void {
@@ -38,9 +29,9 @@ export class Backlog {
   }
 
   async queueOwed(): Promise<void> {
-    if (!(await this.#parts.store.value(OWED))) return;
+    if (!(await this.#run.store.value(OWED))) return;
     await this.#queue({ flags: LinkFlag.Shell }, () => true);
-    this.#parts.commits.saveValue(OWED, false);
+    this.#run.commits.saveValue(OWED, false);
   }
 
   async queueMisjudged(): Promise<void> {
@@ -51,14 +42,14 @@ export class Backlog {
   }
 
   async #queue(filter: UrlFilter, isWanted: (page: PageRecord) => boolean): Promise<void> {
-    const { store, seen, discovery, commits } = this.#parts;
+    const { store, seen, discovery, commits } = this.#run;
     for await (const pages of store.pages({ ...filter, state: "fetched" })) {
       for (const page of pages) {
         const { record, visit } = page;
         const isUnrendered = !record.auxiliary && visit?.status === 200 && visit.type === "html" && !visit.rendered;
         if (isUnrendered && isWanted(page)) discovery.enqueue(seen.adopt(record));
       }
-      if (commits.isFull) await commits.commit();
+      await commits.commitIfFull();
     }
   }
 }

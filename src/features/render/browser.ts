@@ -1,27 +1,42 @@
-import { setMaxListeners } from "node:events";
-import { DraglineError, StorageError } from "../../model/errors.js";
+import type { RunContext } from "../../core/context.js";
+import { DraglineError, InputError, StorageError } from "../../model/errors.js";
 import type { Renderer, RenderRequest, RenderResult } from "../../model/renderer.js";
 import { Semaphore } from "../../model/semaphore.js";
+import { findBrowser, HOW_TO_GET_A_BROWSER } from "../../net/browser/find.js";
+import { userAgentOf } from "../../net/identity.js";
 
-/** A run's way to a renderer, which is made when the first page needs it; or else why there is none. */
-export type BrowserSource = { open(): Promise<Renderer> } | { missing: string };
+/** Throws an `InputError` if the browser that was named is no program, or if one is required and there is none. */
+export function executableOf(named: string | null | undefined, isRequired: boolean): string | undefined {
+  const executable = findBrowser(named ?? undefined);
+  if (executable || !isRequired) return executable;
+  throw new InputError(`--render always needs a browser, and none was found. ${HOW_TO_GET_A_BROWSER}`);
+}
 
-/** Gives pages their turns in the browser, oldest first, and knows whether there is one. */
+/** The browser of one run. It gives pages their turns, oldest first, and loads nothing before the first needs it. */
 export class Browser {
   /** Why no page can be rendered, with the remedy. */
   missing: string | undefined;
-  readonly #source: BrowserSource;
+  readonly #run: RunContext;
+  readonly #executable: string | undefined;
   readonly #isRequired: boolean;
-  readonly #stopper = new AbortController();
   #renderer: Promise<Renderer> | undefined;
   #turns: Semaphore | undefined;
 
   /** `isRequired`: a browser that does not start ends the run. */
-  constructor(source: BrowserSource, isRequired: boolean) {
-    this.#source = source;
+  constructor(run: RunContext, executable: string | undefined, isRequired: boolean) {
+    this.#run = run;
+    this.#executable = executable;
     this.#isRequired = isRequired;
-    setMaxListeners(0, this.#stopper.signal);
-    if ("missing" in source) this.missing = source.missing;
+    if (!executable) this.missing = `No browser was found. ${HOW_TO_GET_A_BROWSER}`;
+  }
+
+  async start(): Promise<void> {
+    try {
+      await (await this.#open()).start();
+    } catch (error) {
+      await this.close();
+      throw error;
+    }
   }
 
   async inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
@@ -34,23 +49,30 @@ export class Browser {
   async render(request: RenderRequest): Promise<RenderResult | undefined> {
     if (this.missing) return undefined;
     try {
-      return await (await this.#open()).render({ ...request, signal: this.#stopper.signal });
+      return await (await this.#open()).render({ ...request, signal: this.#run.requester.stopped });
     } catch (error) {
-      const isLaunchFault = error instanceof DraglineError && !(error instanceof StorageError);
-      if (this.#isRequired || !isLaunchFault) throw error;
+      const isLaunchError = error instanceof DraglineError && !(error instanceof StorageError);
+      if (this.#isRequired || !isLaunchError) throw error;
       this.missing = error.message;
       return undefined;
     }
   }
 
-  /** Cancels all renderings, now and from now on. */
-  stop(): void {
-    this.#stopper.abort();
+  async close(): Promise<void> {
+    await (await this.#renderer)?.close();
   }
 
   #open(): Promise<Renderer> {
-    if ("missing" in this.#source) throw new Error(this.#source.missing);
-    this.#renderer ??= this.#source.open();
+    const { settings, plan } = this.#run;
+    const setup = {
+      executable: this.#executable!,
+      userAgent: userAgentOf(settings),
+      cookies: plan.cookies!,
+      assets: settings.assets,
+    };
+    this.#renderer ??= import("../../net/browser/renderer.js").then(
+      ({ BrowserRenderer }) => new BrowserRenderer(setup),
+    );
     return this.#renderer;
   }
 }

@@ -1,114 +1,90 @@
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
+import type { Changes, Feature, PageRequest, RecordResult } from "../../core/feature.js";
 import type { Host, OriginQueue, Pool } from "../../core/frontier/host.js";
-import type { Answered, Failed, KeptShell } from "../../core/outcome.js";
+import type { Failed, Fetched, UrlOutcome } from "../../core/outcome.js";
 import { LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
-import type { ArchivedPayload } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import { withoutRoute } from "../../url/key.js";
-import { Backlog, type BacklogParts } from "./backlog.js";
-import { Browser, type BrowserSource } from "./browser.js";
-import type { WithheldPosts } from "./posts.js";
-import { type RenditionParts, Renditions } from "./renditions.js";
+import type { Rule } from "../../url/rules.js";
+import { skip } from "../../url/rules.js";
+import { Backlog } from "./backlog.js";
+import { Browser, executableOf } from "./browser.js";
+import type { RenderSettings, RenderTally } from "./index.js";
+import { Renditions } from "./renditions.js";
 import { isLeftAlone, isRendering, Sample } from "./sampling.js";
-import { type SubRequestParts, SubRequests } from "./sub-requests.js";
+import { SubRequests } from "./sub-requests.js";
 import { WaitingRoom } from "./waiting-room.js";
-
-export interface RenderingParts extends SubRequestParts, BacklogParts, RenditionParts {
-  browser: BrowserSource;
-}
-
-/** What a run did about pages that scripts build. */
-export interface RenderTally {
-  rendered: number;
-  /** Pages that hung or crashed, or whose scripts or data could not be had. They are kept as they were sent. */
-  failed: number;
-  /** Pages that look script-built, and for which there was no browser or `--render never` was set. */
-  unrendered: number;
-  /** Why there was no browser, and what to do. */
-  advice?: string;
-  /** Set if there were any. `allowPost` has them sent. */
-  withheldPosts?: WithheldPosts;
-}
 
 const SHELLS_KEPT = 16;
 const LARGEST_SHELL = 1 << 20;
 
 /** Decides which pages go to the browser, and when. */
-export class Rendering {
-  readonly backlog: Backlog;
-  readonly subRequests: SubRequests;
-  readonly #parts: RenderingParts;
+export class Rendering implements Feature<{ rendering: RenderTally }> {
+  readonly rules: Rule[] = [
+    ({ url }) =>
+      isHashRoute(url) && !this.#isOn ? skip("excluded", "a hash route, and pages are not rendered") : undefined,
+  ];
+  readonly #run: RunContext;
+  readonly #settings: RenderSettings;
+  readonly #backlog: Backlog;
+  readonly #subRequests: SubRequests;
   readonly #browser: Browser;
   readonly #room: WaitingRoom;
   readonly #renditions: Renditions;
-  /** By URL, the responses that hash routes are rendered from. */
-  readonly #shells = new Lru<string, KeptShell>(SHELLS_KEPT);
+  /** By URL, the archived responses from which hash routes are rendered without a request of their own. */
+  readonly #shells = new Lru<string, NonNullable<PageRequest["cached"]>>(SHELLS_KEPT);
 
-  constructor(parts: RenderingParts) {
-    this.#parts = parts;
-    this.backlog = new Backlog(parts);
-    this.subRequests = new SubRequests(parts);
-    this.#browser = new Browser(parts.browser, parts.settings.render === "always");
-    this.#renditions = new Renditions(parts, this.#browser, this.subRequests, this.backlog);
-    this.#room = new WaitingRoom(parts.frontier, parts.settings.concurrency);
+  static async create(run: RunContext, settings: RenderSettings, named: string | null | undefined): Promise<Rendering> {
+    const { peers, isReplay } = run.plan;
+    const isRequired = settings.render === "always" && peers?.role !== "opener" && !isReplay;
+    const browser = new Browser(run, executableOf(named, isRequired), isRequired);
+    if (isRequired) await browser.start();
+    return new Rendering(run, settings, browser);
   }
 
-  get isOn(): boolean {
-    return this.#parts.settings.render !== "never" && !this.#browser.missing;
+  private constructor(run: RunContext, settings: RenderSettings, browser: Browser) {
+    this.#run = run;
+    this.#settings = settings;
+    this.#backlog = new Backlog(run);
+    this.#subRequests = new SubRequests(run, settings);
+    this.#browser = browser;
+    this.#renditions = new Renditions(run, browser, this.#subRequests, this.#backlog);
+    this.#room = new WaitingRoom(run.frontier, settings.concurrency);
   }
 
-  get tally(): RenderTally {
-    const { tally } = this.#renditions;
-    const { withheld } = this.subRequests.posts;
-    const advice = tally.unrendered > 0 ? this.#browser.missing : undefined;
-    return { ...tally, advice, withheldPosts: withheld.count > 0 ? withheld : undefined };
+  async start(): Promise<void> {
+    const run = this.#run;
+    const isAlways = this.#settings.render === "always";
+    await run.whenChanged("rendersRoutes", this.#isOn, () => run.discovery.reconsider({ reason: "excluded" }));
+    await run.whenChanged("rendersAll", isAlways, () => (isAlways ? this.#backlog.queueAll() : undefined));
+    if (this.#isOn && run.plan.peers?.role !== "worker") await this.#backlog.queueOwed();
   }
 
-  /** See `Policy`. */
   hold(queue: OriginQueue): Pool | undefined {
     return this.#room.hold(queue, () => this.#isLikely(queue, queue.urls.best!));
   }
 
-  /** Whether a taken entry may be fetched now. If not, it goes back to its queue when the browser has caught up. */
-  admits(queue: OriginQueue, entry: CrawlUrl): boolean {
-    if (!this.#isLikely(queue, entry)) return true;
+  /** A URL that is set aside goes back to its queue when the browser has caught up. */
+  admit(entry: CrawlUrl, queue: OriginQueue): "later" | undefined {
+    if (!this.#isLikely(queue, entry)) return undefined;
     const { isFull } = this.#room;
     if (isFull) this.#room.setAside(entry);
     else this.#room.enter(entry);
-    return !isFull;
+    return isFull ? "later" : undefined;
   }
 
-  release(entry: CrawlUrl): void {
-    this.#room.leave(entry);
+  beforeFetch(entry: CrawlUrl, request: PageRequest): void {
+    if (this.#needsBody(entry)) request.headers = undefined;
+    const kept = this.#isOn && isHashRoute(entry.url) ? this.#shells.get(request.url) : undefined;
+    const response = kept
+      ? { ...kept.response, startedAt: this.#run.clock() }
+      : this.#subRequests.spares.take(entry.url);
+    request.cached = response && { response, shell: kept?.shell };
   }
 
-  stop(): void {
-    this.#browser.stop();
-  }
-
-  /** Whether a page is wanted whole even if it has not changed, since what its scripts make of it may have. */
-  needsBody(entry: CrawlUrl): boolean {
-    const { previous, flags } = entry;
-    if (!this.isOn || previous?.type !== "html") return false;
-    if (previous.rendered !== undefined || this.#isForced(entry)) return true;
-    return (flags & LinkFlag.Shell) !== 0 && !isLeftAlone(this.#hostOf(entry), entry.url);
-  }
-
-  shellFor({ url }: CrawlUrl): KeptShell | undefined {
-    return this.isOn && isHashRoute(url) ? this.#shells.get(withoutRoute(url)) : undefined;
-  }
-
-  /** Keeps a response that has just been archived, if hash routes will need it. */
-  keepShell({ response, parsed, shell }: Answered, record: ArchivedPayload): void {
-    const { url, body } = response;
-    if (shell || !(body instanceof Uint8Array) || body.length > LARGEST_SHELL) return;
-    if (parsed.links.some((link) => isHashRoute(link.url) && withoutRoute(link.url) === url))
-      this.#shells.set(url, { response, record, id: parsed.capture.id });
-  }
-
-  /** Takes a response as it was sent, and gives it back as it is to be recorded. */
-  refine(answer: Answered): Answered | Promise<Answered | Failed> {
+  afterParse(answer: Fetched): Fetched | Promise<Fetched | Failed> {
     const { entry, response, parsed } = answer;
     const isPage =
       response.status === 200 &&
@@ -117,7 +93,7 @@ export class Rendering {
     if (!isPage || entry.flags & LinkFlag.Sitemap) return answer;
     const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
     if (!parsed.shell && !isForced) return answer;
-    if (!this.isOn) return this.#renditions.withoutBrowser(answer);
+    if (!this.#isOn) return this.#renditions.withoutBrowser(answer, this.#settings.render !== "never");
     const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, parsed);
     const wasOpen = !sample?.isDiscouraging;
     const passedOver = { ...answer, unrendered: "others of its pattern gained nothing" };
@@ -129,16 +105,63 @@ export class Rendering {
     );
   }
 
+  afterRecord(page: UrlOutcome, { visit }: RecordResult): void {
+    if (page.kind !== "fetched") return;
+    const { entry, response, parsed, standing } = page;
+    if (standing.kind !== "doubted" && response.status !== 304)
+      entry.flags = parsed.shell && !visit!.rendered ? entry.flags | LinkFlag.Shell : entry.flags & ~LinkFlag.Shell;
+    const { url, body } = response;
+    if (!page.rendition || page.shell || !(body instanceof Uint8Array) || body.length > LARGEST_SHELL) return;
+    if (parsed.links.some((link) => isHashRoute(link.url) && withoutRoute(link.url) === url))
+      this.#shells.set(url, { response, shell: { record: visit!.record!, id: parsed.capture.id } });
+  }
+
+  release(entry: CrawlUrl): void {
+    this.#room.leave(entry);
+  }
+
+  flush(): Changes {
+    return { loadedBytes: this.#subRequests.takeLoadedBytes() };
+  }
+
+  afterCommit(): Promise<void> {
+    return this.#backlog.queueMisjudged();
+  }
+
+  summary(): { rendering: RenderTally } {
+    const { tally } = this.#renditions;
+    const { withheld } = this.#subRequests.posts;
+    const advice = tally.unrendered > 0 ? this.#browser.missing : undefined;
+    return { rendering: { ...tally, advice, withheldPosts: withheld.count > 0 ? withheld : undefined } };
+  }
+
+  close(): Promise<void> {
+    return this.#browser.close();
+  }
+
+  /** A replay has the renderings of the archive, whether or not this machine has a browser. */
+  get #isOn(): boolean {
+    return this.#settings.render !== "never" && (!this.#browser.missing || this.#run.plan.isReplay === true);
+  }
+
+  /** Whether a page is wanted whole even if it has not changed, since what its scripts make of it may have. */
+  #needsBody(entry: CrawlUrl): boolean {
+    const { previous, flags } = entry;
+    if (!this.#isOn || previous?.type !== "html") return false;
+    if (previous.rendered !== undefined || this.#isForced(entry)) return true;
+    return (flags & LinkFlag.Shell) !== 0 && !isLeftAlone(this.#hostOf(entry), entry.url);
+  }
+
   #hostOf({ origin }: CrawlUrl): Host {
-    return this.#parts.frontier.hosts.queueOf(origin)!.host;
+    return this.#run.frontier.hosts.queueOf(origin)!.host;
   }
 
   #isForced({ url }: CrawlUrl): boolean {
-    return this.#parts.settings.render === "always" || isHashRoute(url);
+    return this.#settings.render === "always" || isHashRoute(url);
   }
 
   #isLikely({ host }: OriginQueue, entry: CrawlUrl): boolean {
-    if (!this.isOn || entry.auxiliary || !(entry.flags & ~(LinkFlag.Embed | LinkFlag.Outside))) return false;
+    if (!this.#isOn || entry.auxiliary || !(entry.flags & ~(LinkFlag.Embed | LinkFlag.Outside))) return false;
     return this.#isForced(entry) || isRendering(host, entry.url);
   }
 }

@@ -1,17 +1,10 @@
 import { fingerprintOf } from "../../model/hash.js";
 import type { SubRequest } from "../../model/renderer.js";
-import type { Settings } from "../../model/settings.js";
 import { Glob } from "../../url/glob.js";
 import { originOf, pathOf } from "../../url/key.js";
+import type { WithheldPosts } from "./index.js";
+import { MAX_WITHHELD_URLS } from "./index.js";
 
-/** The POSTs of rendered pages that were not sent, since they might have changed something. */
-export interface WithheldPosts {
-  count: number;
-  /** The first few addresses, without their queries. */
-  urls: string[];
-}
-
-export const MAX_WITHHELD_URLS = 5;
 const KEPT_BYTES = 32 << 20;
 /** What a response takes beside its body. */
 const OVERHEAD = 2048;
@@ -69,7 +62,7 @@ export class Posts<Answer extends { bytes: number }> {
   readonly #counts = new WeakMap<AbortSignal, Map<string, number>>();
   #bytes = 0;
 
-  constructor({ allowPost }: Pick<Settings, "allowPost">, signedIn: boolean) {
+  constructor(allowPost: readonly string[], signedIn: boolean) {
     this.#allowed = allowPost.map((text) => new Glob(text));
     this.#signedIn = signedIn;
   }

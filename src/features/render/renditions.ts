@@ -1,53 +1,40 @@
-import type { Version } from "../../content/diff/compare.js";
 import { asBuffer } from "../../content/http/byte-source.js";
 import { toUtf8 } from "../../content/text/charset.js";
-import type { Frontier } from "../../core/frontier/frontier.js";
-import type { Answered, Failed } from "../../core/outcome.js";
-import type { ParsedPage } from "../../core/parse/parser.js";
-import type { ParserPool } from "../../core/parse/parser-pool.js";
+import type { RunContext } from "../../core/context.js";
+import type { Failed, Fetched } from "../../core/outcome.js";
+import { withDocument } from "../../core/outcome.js";
 import { decodedBody } from "../../core/parse/read-body.js";
-import type { SeenSet } from "../../core/seen-set.js";
-import { type FetchFailure, type FetchResponse, failure, unlessUnreadable } from "../../model/fetcher.js";
+import { type FetchFailure, failure, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
-import { documentOf, type VisitRecord } from "../../model/records.js";
+import type { Link } from "../../model/links.js";
+import { LinkFlag } from "../../model/links.js";
 import type { Rendered } from "../../model/renderer.js";
-import type { Settings } from "../../model/settings.js";
-import type { Focus } from "../topic/feature.js";
+import { pageUrl, urlKey } from "../../url/key.js";
 import { additionTo } from "./addition.js";
 import type { Backlog } from "./backlog.js";
 import type { Browser } from "./browser.js";
-import { destinationsOf, wantsReload } from "./destinations.js";
 import type { Sample } from "./sampling.js";
 import { Loads, type SubRequests } from "./sub-requests.js";
-
-export interface RenditionParts {
-  settings: Settings;
-  frontier: Frontier;
-  seen: SeenSet;
-  parsers: ParserPool;
-  focus: Focus;
-  reread(url: string, visit: VisitRecord): Promise<Version>;
-}
 
 /** Runs a page in the browser, and makes what comes back its document if that has gained anything. */
 export class Renditions {
   /** See `RenderTally`. */
   readonly tally = { rendered: 0, failed: 0, unrendered: 0 };
-  readonly #parts: RenditionParts;
+  readonly #run: RunContext;
   readonly #browser: Browser;
   readonly #subRequests: SubRequests;
   readonly #backlog: Backlog;
 
-  constructor(parts: RenditionParts, browser: Browser, subRequests: SubRequests, backlog: Backlog) {
-    this.#parts = parts;
+  constructor(run: RunContext, browser: Browser, subRequests: SubRequests, backlog: Backlog) {
+    this.#run = run;
     this.#browser = browser;
     this.#subRequests = subRequests;
     this.#backlog = backlog;
   }
 
   /** The answer with its rendered document, or as it was sent, or a failure if it is to be fetched again. */
-  async make(answer: Answered, sample: Sample | undefined): Promise<Answered | Failed> {
-    const { settings, frontier, seen } = this.#parts;
+  async make(answer: Fetched, sample: Sample | undefined): Promise<Fetched | Failed> {
+    const { settings, frontier, seen } = this.#run;
     const { entry, response, parsed: sent } = answer;
     const giveUp = (fault: FetchFailure): Failed => ({
       kind: "failed",
@@ -58,7 +45,7 @@ export class Renditions {
     });
     // A page that looks whole is only being tried, so an error is a miss and no more.
     const isTrial = sample !== undefined && sent.shell === "possible";
-    const abandon = (cause: string): Answered => {
+    const abandon = (cause: string): Fetched => {
       if (isTrial) sample.learn(false);
       return isTrial ? answer : this.#asSent(answer, cause);
     };
@@ -81,8 +68,10 @@ export class Renditions {
     const [missed] = [...loads.missed, ...loads.lost];
     if (loads.missed.size > 0 && !isTrial && entry.attempts < settings.retries)
       return giveUp(failure("server-error", `${missed}, which the page needs, did not answer`, true));
-    const rendered = await this.#parse(answer, result);
-    if (rendered.kind === "failure") return abandon(rendered.message);
+    const document = { html: result.html, loaded: Buffer.concat(loads.records) };
+    const page = await withDocument(this.#run, answer, document, destinationsOf(result, entry.key));
+    if (page.kind === "failure") return abandon(page.message);
+    const rendered = page.parsed;
 
     const addition = additionTo(sent, rendered, entry.origin);
     // A list of related pages is no reason to render a whole site, if other links lead to them as well.
@@ -98,41 +87,38 @@ export class Renditions {
     if (!gained && sample)
       return loads.refused && sent.shell === "empty" ? this.#asSent(answer, `it needs ${loads.refused}`) : answer;
     if (!entry.auxiliary) this.tally.rendered++;
-    const { capture, mediaType, charset } = sent;
-    const note = result.note ?? (missed && `${missed} did not answer`) ?? rendered.note ?? sent.note;
-    // Against a version that was never rendered, only what the server sent can have changed.
-    const difference = entry.previous?.rendered ? rendered.difference : sent.difference;
-    return {
-      ...answer,
-      parsed: { ...rendered, capture, mediaType, charset, note, difference, shell: undefined },
-      rendition: { html: result.html, digest: rendered.capture.digest, loaded: Buffer.concat(loads.records) },
-    };
+    rendered.note = result.note ?? (missed && `${missed} did not answer`) ?? rendered.note;
+    return page;
   }
 
-  withoutBrowser(answer: Answered): Answered {
+  withoutBrowser(answer: Fetched, wasWanted = true): Fetched {
     const { shell } = answer.parsed;
     if (shell && shell !== "possible" && !answer.entry.auxiliary && this.tally.unrendered++ === 0)
       this.#backlog.noteOwed();
-    return this.#parts.settings.render === "never" ? answer : { ...answer, unrendered: "there was no browser" };
+    return wasWanted ? { ...answer, unrendered: "there was no browser" } : answer;
   }
 
-  async #parse({ entry, response, parsed }: Answered, result: Rendered): Promise<ParsedPage | FetchFailure> {
-    const { parsers, focus, reread } = this.#parts;
-    const headers = new Map(response.headers).set("content-type", ["text/html; charset=utf-8"]);
-    headers.delete("content-encoding");
-    const document: FetchResponse = { ...response, url: entry.url, headers, body: result.html };
-    return parsers.parse({
-      response: document,
-      flags: entry.flags,
-      terms: focus.terms,
-      previous: entry.previous?.rendered && (await reread(entry.url, documentOf(entry.previous))),
-      // The browser drops `noscript`, and a script may take out what the server said.
-      inherited: { links: [...parsed.links, ...destinationsOf(result, entry.key)], directives: parsed.directives },
-    });
-  }
-
-  #asSent(answer: Answered, cause: string): Answered {
+  #asSent(answer: Fetched, cause: string): Fetched {
     if (!answer.entry.auxiliary) this.tally.failed++;
     return { ...answer, parsed: { ...answer.parsed, note: `not rendered: ${cause}` }, unrendered: cause };
   }
+}
+
+const MAX_ROUTES = 1000;
+
+function linkTo(address: string): Link[] {
+  const parsed = URL.parse(address);
+  const url = parsed && pageUrl(parsed);
+  return url ? [{ url, key: urlKey(url), flags: LinkFlag.Link }] : [];
+}
+
+/** Where a page's scripts tried to go, and its hash routes, as links. */
+function destinationsOf({ navigations, hashRoutes }: Rendered, ownKey: string): Link[] {
+  const addresses = [...navigations.map(({ url }) => url), ...hashRoutes.slice(0, MAX_ROUTES)];
+  return addresses.flatMap(linkTo).filter(({ key }) => key !== ownKey);
+}
+
+/** Whether the page asked to be loaded again, as one does that has just set a cookie. */
+function wantsReload({ navigations }: Rendered, ownKey: string): boolean {
+  return navigations.some(({ kind, url }) => kind === "leave" && linkTo(url)[0]?.key === ownKey);
 }

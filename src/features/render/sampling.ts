@@ -2,12 +2,24 @@ import type { Shell } from "../../content/html/shell-signs.js";
 import type { Host } from "../../core/frontier/host.js";
 import type { ParsedPage } from "../../core/parse/parser.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { RenderLesson } from "../../model/lessons.js";
 import { LinkFlag } from "../../model/links.js";
 import { pathOf } from "../../url/key.js";
 import { patternOf } from "../../url/patterns.js";
-import { lessonsOf } from "../guards/learning.js";
 import { fingerprintOfAddition } from "./addition.js";
+
+/** What rendering has added to the pages of one pattern. */
+interface RenderLesson {
+  /** It has added something at least once, and nothing so many times since. */
+  gained: boolean;
+  misses: number;
+  /** Pages that were left alone since then, of which one in `gap` is tried. */
+  passed: number;
+  gap: number;
+  /** A hash of what the latest rendering added. */
+  added?: number;
+}
+
+const lessonsOf = (host: Host): { rendering?: Record<string, RenderLesson> } => host.lessons;
 
 /** Renderings in a row that may add nothing before a pattern is left alone: at first, and once one has added something. */
 const FIRST_SAMPLE = 3;
@@ -20,10 +32,11 @@ const SIGNS = Object.keys(MAX_PATTERNS) as Shell[];
 
 const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
 
-function lessonsAbout({ lessons }: Host, url: string): RenderLesson[] {
-  if (!lessons?.rendering) return [];
+function lessonsAbout(host: Host, url: string): RenderLesson[] {
+  const { rendering } = lessonsOf(host);
+  if (!rendering) return [];
   const pattern = patternOf(url);
-  return SIGNS.flatMap((sign) => lessons.rendering![`${sign} ${pattern}`] ?? []);
+  return SIGNS.flatMap((sign) => rendering[`${sign} ${pattern}`] ?? []);
 }
 
 /** Whether the pages of a URL's pattern have lately been worth rendering. */
@@ -34,7 +47,7 @@ export function isRendering(host: Host, url: string): boolean {
 /** Whether all the samples that a URL's page could belong to speak against rendering it. */
 export function isLeftAlone(host: Host, url: string): boolean {
   const own = lessonsAbout(host, url);
-  const shared = Object.entries(host.lessons?.rendering ?? {}).filter(([name]) => !name.includes("/"));
+  const shared = Object.entries(lessonsOf(host).rendering ?? {}).filter(([name]) => !name.includes("/"));
   const lessons = own.length > 0 ? own : shared.map(([, lesson]) => lesson);
   return lessons.length > 0 && lessons.every(isDiscouraging);
 }

@@ -1,47 +1,20 @@
 import { readFile } from "node:fs/promises";
-import { setTimeout as sleep } from "node:timers/promises";
-import { disallowingRule } from "../../content/robots/robots.js";
-import type { CommitBuffer } from "../../core/commit-buffer.js";
-import type { Frontier } from "../../core/frontier/frontier.js";
-import type { OriginQueue } from "../../core/frontier/host.js";
-import { redirectTarget } from "../../core/parse/parser.js";
+import type { RunContext } from "../../core/context.js";
 import { decodedBody } from "../../core/parse/read-body.js";
-import { isRetryable, type Requester } from "../../core/requester.js";
-import {
-  barrierBetween,
-  type Endpoint,
-  type Fetcher,
-  type FetchResponse,
-  type FetchResult,
-  unlessUnreadable,
-} from "../../model/fetcher.js";
+import type { SideRequest } from "../../core/requester.js";
+import { isRetryable } from "../../core/retry-policy.js";
+import { type Endpoint, type FetchResponse, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
 import type { UrlRecord } from "../../model/records.js";
 import type { Resource, SubRequest } from "../../model/renderer.js";
-import type { Settings } from "../../model/settings.js";
-import { originOf, targetOf, withoutRoute } from "../../url/key.js";
-import { candidateFor, judge, noActions, type Rule } from "../../url/rules.js";
+import { originOf, withoutRoute } from "../../url/key.js";
+import { redirectTarget } from "../../url/redirects.js";
+import { candidateFor, judge, loadingRules, noActions, type Rule } from "../../url/rules.js";
 import { capture } from "../../warc/capture.js";
+import type { RenderSettings } from "./index.js";
 import { Posts } from "./posts.js";
 import { Spares } from "./spares.js";
-
-export interface SubRequestParts {
-  frontier: Frontier;
-  commits: CommitBuffer;
-  fetcher: Fetcher;
-  requester: Requester;
-  settings: Settings;
-  signedIn: boolean;
-  clock: () => number;
-  /** See `loadingRules`. */
-  rules: readonly Rule[];
-  /** Starts the next step towards a queue's address and robots.txt. */
-  prepare(queue: OriginQueue): void;
-  /** Whether the crawl has downloaded `--max-bytes`. */
-  isSpent(): boolean;
-  onDownloaded(bytes: number): void;
-}
 
 /** What became of one page's requests. */
 export class Loads {
@@ -68,6 +41,8 @@ export class Loads {
   }
 }
 
+type Request = SubRequest & SideRequest;
+
 /** A response as the page gets it, and as it is archived. */
 interface Loaded {
   resource: Resource;
@@ -76,61 +51,55 @@ interface Loaded {
 }
 
 const LARGEST = 64 << 20;
-const POLL_MS = 10;
 
-/** Makes the requests of pages in the browser, under the same rules and through the same gates as any other. */
+/** Makes the requests of pages in the browser, under the same rules and through the same limiters as any other. */
 export class SubRequests {
-  /** The WARC records of what pages share, which belong to no visit. Each item is one exchange. */
-  readonly shared: [response: Uint8Array, request: Uint8Array][] = [];
   readonly spares: Spares;
   readonly posts: Posts<Loaded>;
-  readonly #parts: SubRequestParts;
+  readonly #run: RunContext;
+  readonly #rules: readonly Rule[];
   #unsavedBytes = 0;
 
-  constructor(parts: SubRequestParts) {
-    this.#parts = parts;
-    this.spares = new Spares(parts.fetcher);
-    this.posts = new Posts(parts.settings, parts.signedIn);
-    parts.commits.include(() => {
-      const loadedBytes = this.#unsavedBytes;
-      this.#unsavedBytes = 0;
-      return { loadedBytes };
-    });
+  constructor(run: RunContext, { allowPost }: RenderSettings) {
+    const { settings, scope, plan } = run;
+    this.#run = run;
+    this.#rules = loadingRules(settings, scope, plan.extraRules);
+    this.spares = new Spares(plan.fetcher);
+    this.posts = new Posts(allowPost, plan.signedIn);
   }
 
-  async load(request: SubRequest, loads: Loads): Promise<Resource | undefined> {
-    const { frontier } = this.#parts;
-    const { url, kind } = request;
-    const origin = originOf(url);
+  takeLoadedBytes(): number {
+    const bytes = this.#unsavedBytes;
+    this.#unsavedBytes = 0;
+    return bytes;
+  }
+
+  async load(asked: SubRequest, loads: Loads): Promise<Resource | undefined> {
+    const { frontier, requester } = this.#run;
+    const { url, kind } = asked;
     const isVital = kind === "script" || kind === "data";
-    const refuse = (rule: string): undefined => {
-      if (isVital) loads.refused ??= `${url.slice(0, LIMITS.titleLength)} (${rule})`;
-    };
-    const forbidden = this.#objection(request, loads);
-    if (forbidden) return refuse(forbidden);
-    while (!frontier.hosts.queueOf(origin)) await frontier.hosts.load([origin]);
-    const queue = frontier.hosts.queueOf(origin)!;
-    queue.host.pins++;
-    try {
-      const rule = await this.#ruleOfHost(queue, request, this.#sourceOf(request, loads));
-      if (rule) return refuse(rule);
-      const isNeeded = isVital && origin === loads.page.origin;
-      const loaded = await (request.method === "POST"
-        ? this.#post(queue, request, loads, isNeeded)
-        : this.#take(await this.#send(queue, request, loads, isNeeded), request, loads));
-      if (loaded && !queue.place!.isPrivate) {
-        const target = redirectTarget(loaded.response);
-        if (target) loads.publicRedirects.add(withoutRoute(target));
-        loads.hasPublicFrame ||= kind === "frame";
-      }
-      return loaded?.resource;
-    } finally {
-      queue.host.pins--;
+    const request: Request = { ...asked, isPrompt: true, isFromPublic: !this.#sourceOf(asked, loads)?.isPrivate };
+    const obstacle = this.#objection(request, loads) ?? (await requester.objectionTo(request));
+    if (obstacle) {
+      const rule = typeof obstacle === "string" ? obstacle : obstacle.kind === "refused" && obstacle.verdict.rule;
+      if (isVital && rule) loads.refused ??= `${url.slice(0, LIMITS.titleLength)} (${rule})`;
+      return undefined;
     }
+    const { place } = frontier.hosts.queueOf(originOf(url)) ?? {};
+    const isNeeded = isVital && originOf(url) === loads.page.origin;
+    const loaded = await (request.method === "POST"
+      ? this.#post(request, loads, isNeeded)
+      : this.#take(await this.#send(request, loads, isNeeded), request, loads));
+    if (loaded && !place?.isPrivate) {
+      const target = redirectTarget(loaded.response);
+      if (target) loads.publicRedirects.add(withoutRoute(target));
+      loads.hasPublicFrame ||= kind === "frame";
+    }
+    return loaded?.resource;
   }
 
   #objection(request: SubRequest, loads: Loads): string | undefined {
-    const { rules, signedIn } = this.#parts;
+    const { signedIn } = this.#run.plan;
     const { url, method, kind } = request;
     const candidate = candidateFor(
       url,
@@ -138,7 +107,7 @@ export class SubRequests {
       loads.page.depth + 1,
     );
     const mayAct = signedIn && (method === "GET" || method === "HEAD");
-    const verdict = judge(rules, candidate) ?? (mayAct ? noActions(candidate) : undefined);
+    const verdict = judge(this.#rules, candidate) ?? (mayAct ? noActions(candidate) : undefined);
     if (verdict || method !== "POST" || this.posts.allows(request)) return verdict?.rule;
     loads.hasWithheldPost = true;
     return "a POST that may change something, and no --allow-post pattern matches it";
@@ -148,35 +117,14 @@ export class SubRequests {
   #sourceOf({ url, asker }: SubRequest, loads: Loads): Endpoint | undefined {
     if (loads.publicRedirects.has(url)) return undefined;
     if (!loads.hasPublicFrame || !loads.place?.isPrivate) return loads.place;
-    return asker ? this.#parts.frontier.hosts.queueOf(asker)?.place : undefined;
+    return asker ? this.#run.frontier.hosts.queueOf(asker)?.place : undefined;
   }
 
-  /** Waits for the origin's address and robots.txt, and says what speaks against the request. */
-  async #ruleOfHost(
-    queue: OriginQueue,
-    { url, signal }: SubRequest,
-    source: Endpoint | undefined,
-  ): Promise<string | undefined> {
-    const { settings, prepare, clock } = this.#parts;
-    for (;;) {
-      const barrier = barrierBetween(source, queue.place);
-      if (barrier) return barrier;
-      if (queue.refusal || (queue.place && queue.robots)) break;
-      if (signal.aborted || queue.retryAt > clock())
-        return queue.parkedBecause ?? "its robots.txt could not be fetched";
-      if (!queue.preparing) prepare(queue);
-      await sleep(POLL_MS);
-    }
-    if (queue.refusal || settings.ignoreRobots) return queue.refusal?.rule;
-    const line = disallowingRule(queue.robots!, targetOf(url));
-    return line && `robots.txt says ${line}`;
-  }
-
-  async #post(queue: OriginQueue, request: SubRequest, loads: Loads, isNeeded: boolean): Promise<Loaded | undefined> {
+  async #post(request: Request, loads: Loads, isNeeded: boolean): Promise<Loaded | undefined> {
     let isRepeat = true;
     const loaded = await this.posts.once(request, loads.page.url, async (reads) => {
       isRepeat = false;
-      return this.#take(await this.#send(queue, request, loads, false, reads), request, loads);
+      return this.#take(await this.#send({ ...request, once: !reads }, loads, false), request, loads);
     });
     if (isNeeded && (loaded ? isRetryable(loaded.response.status) : !request.signal.aborted))
       loads.lost.add(request.url);
@@ -185,43 +133,35 @@ export class SubRequests {
     return loaded;
   }
 
-  /** A host that asks for relief is asked again when its gate opens. Other faults are left to the page's own retries. */
-  async #send(
-    queue: OriginQueue,
-    request: SubRequest,
-    loads: Loads,
-    isMissed: boolean,
-    reads = true,
-  ): Promise<FetchResult | undefined> {
-    const { fetcher, requester, settings, clock, isSpent } = this.#parts;
-    const { url, method, headers, body, anonymous, signal } = request;
-    for (let [retries, forgiven] = [method === "POST" ? 0 : settings.retries, !reads]; ; ) {
-      while (fetcher.readyAt > clock() && !signal.aborted) await sleep(POLL_MS);
-      loads.isCutShort ||= isSpent();
+  /** A host that asks for relief is asked again when its rest is over. Other errors are left to the page's own retries. */
+  async #send(request: Request, loads: Loads, isMissed: boolean): Promise<FetchResponse | undefined> {
+    const { frontier, settings, downloads, plan, clock } = this.#run;
+    const { url, method, signal } = request;
+    const isResting = (): boolean => (frontier.hosts.queueOf(originOf(url))?.host.limiter.restUntil ?? 0) > clock();
+    for (let retries = method === "POST" ? 0 : settings.retries; ; retries--) {
+      loads.isCutShort ||= downloads.isSpent;
       if (loads.isCutShort) return undefined;
-      if (isMissed && queue.host.limiter.restUntil > clock()) loads.missed.add(url);
-      const result = await requester.sendErrand(queue, { url, method, headers, body, anonymous }, { signal });
-      if (signal.aborted && result.kind === "failure") return undefined;
+      if (isMissed && isResting()) loads.missed.add(url);
+      const result = await this.#run.request(request);
+      if (result.kind === "refused" || (signal.aborted && result.kind === "failure")) return undefined;
       const hasFailed = result.kind === "failure" ? result.transient : isRetryable(result.status);
       if (hasFailed && isMissed) loads.missed.add(url);
       else loads.missed.delete(url);
-      if (result.kind === "failure") {
-        if (!result.freeRetry || forgiven) return result;
-        forgiven = true;
-      } else if (hasFailed && queue.host.limiter.restUntil > clock() && retries-- > 0) fetcher.release(result.body);
-      else return result;
+      if (result.kind === "failure") return undefined;
+      if (!hasFailed || !isResting() || retries === 0) return result;
+      plan.fetcher.release(result.body);
     }
   }
 
   /** Archives a response, and decodes it for the page. */
-  async #take(response: FetchResult | undefined, request: SubRequest, loads: Loads): Promise<Loaded | undefined> {
-    if (response?.kind !== "response") return undefined;
-    const { fetcher, settings, onDownloaded } = this.#parts;
+  async #take(response: FetchResponse | undefined, request: SubRequest, loads: Loads): Promise<Loaded | undefined> {
+    if (!response) return undefined;
+    const { plan, settings, downloads } = this.#run;
     const { status, headers, sentCredentials } = response;
     const limit = Math.min(settings.maxSize, LARGEST);
     try {
       this.#unsavedBytes += response.body.length;
-      onDownloaded(response.body.length);
+      downloads.add(response.body.length);
       const body = await decodedBody(response, limit + 1, Date.now() + 1000 * settings.timeout).catch(unlessUnreadable);
       if (!body || body.length > limit) return undefined;
       if (request.method === "GET" || request.method === "POST") await this.#archive(response, request, loads);
@@ -232,16 +172,17 @@ export class SubRequests {
       };
     } finally {
       if (this.#mayBeWanted(response, request)) this.spares.keep(response);
-      else fetcher.release(response.body);
+      else plan.fetcher.release(response.body);
     }
   }
 
   /** Whether the crawl may come to this URL itself, and would be answered the same. */
   #mayBeWanted({ status, body }: FetchResponse, { method, kind, anonymous }: SubRequest): boolean {
-    const { settings, signedIn } = this.#parts;
-    const isFollowed =
-      kind === "frame" || (kind === "script" && settings.scriptLinks) || (kind !== "data" && settings.assets);
-    return isFollowed && method === "GET" && status === 200 && body instanceof Uint8Array && !(anonymous && signedIn);
+    const { settings, plan } = this.#run;
+    const isFollowed = kind === "frame" || kind === "script" || (kind !== "data" && settings.assets);
+    return (
+      isFollowed && method === "GET" && status === 200 && body instanceof Uint8Array && !(anonymous && plan.signedIn)
+    );
   }
 
   async #archive(response: FetchResponse, { kind, body }: SubRequest, loads: Loads): Promise<void> {
@@ -250,6 +191,6 @@ export class SubRequests {
     const captured = await capture({ ...response, requestHead }, !response.headers.has("content-encoding"));
     const record = captured.response instanceof Uint8Array ? captured.response : await readFile(captured.response.file);
     if (kind === "data" || kind === "frame") loads.records.push(record, captured.request);
-    else this.shared.push([record, captured.request]);
+    else this.#run.requester.unarchived.push([record, captured.request]);
   }
 }

@@ -40,7 +40,7 @@ export class WaitingRoom {
     this.#present.add(entry);
   }
 
-  /** See `Policy`. `isLikely` says whether the queue's best URL would need a seat. */
+  /** `isLikely` says whether the queue's best URL would need a seat. */
   hold(queue: OriginQueue, isLikely: () => boolean): Pool | undefined {
     if (!this.isFull) return undefined;
     const crowds = this.#present.size >= this.#room && [...this.#present].some(({ origin }) => origin === queue.origin);

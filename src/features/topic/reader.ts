@@ -1,10 +1,12 @@
 import { unescape as decodeEscapes } from "node:querystring";
 import { decodeHTML } from "entities/decode";
 import { type TextSink, Zone } from "../../content/html/text-sink.js";
+import type { PageReader } from "../../core/parse/page-reader.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { Cues } from "../../model/links.js";
+import { LinkFlag } from "../../model/links.js";
 import { pathOf } from "../../url/key.js";
-import { stemsOf, type Terms, termsOfExample } from "./terms.js";
+import { mergeTerms, stemsOf, type Terms, termsOfExample } from "./terms.js";
 
 /** A word counts half as much as it ever can when it has come up this often. */
 const HALF_SATURATION = 1;
@@ -107,3 +109,31 @@ export class TopicMatch {
     return sum / this.#total;
   }
 }
+
+interface Reading {
+  relevance?: number;
+  /** What a page of `--like` is about. */
+  exampleTerms?: Terms;
+}
+
+/** Gives a page its relevance, and each of its links their cues. */
+export const reader: PageReader<Terms, Reading, TopicReader> = {
+  module: "features/topic/reader.js",
+  listen: () => new TopicReader(),
+  read({ job, body, found, links, utf8, html }, terms, heard = new TopicReader()) {
+    if (body.list) {
+      const match = heard.against(terms, "");
+      for (const link of links.toArray()) link.cues = match.cuesOf(link.url);
+    }
+    if (!utf8) return {};
+    if (!html) heard.text(utf8, 0, utf8.length, 0);
+    const exampleTerms = job.flags & LinkFlag.Example ? heard.asExample(found.title ?? "") : undefined;
+    const match = heard.against(exampleTerms ? mergeTerms(terms, exampleTerms) : terms, found.title ?? "");
+    for (const [index, link] of html?.targets.entries() ?? []) {
+      if (!link) continue;
+      const cues = match.cuesOf(link.url, html!.page.anchors![index], html!.page.anchorOffsets![index]);
+      if (!link.cues || cues.anchor + cues.context > link.cues.anchor + link.cues.context) link.cues = cues;
+    }
+    return { relevance: match.relevance, exampleTerms };
+  },
+};

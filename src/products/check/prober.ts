@@ -1,17 +1,19 @@
-import { scanHtml } from "../../content/html/scan.js";
-import { botWall } from "../../content/http/bot-wall.js";
-import { redirectTarget } from "../../core/parse/parser.js";
 import { decodedBody } from "../../core/parse/read-body.js";
-import { type SideRequest, type SideRequestParts, SideRequests } from "../../core/side-requests.js";
+import type { SideRequest, SideResult } from "../../core/requester.js";
+import { wallIn } from "../../core/robots-loader.js";
+import type { Standalone } from "../../core/standalone-requester.js";
+import { StandaloneRequester } from "../../core/standalone-requester.js";
 import { type FetchResponse, header, unlessUnreadable } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
 import { LinkFlag } from "../../model/links.js";
+import type { SkipReason } from "../../model/records.js";
 import { fragmentOf } from "../../url/fragment.js";
 import { originOf, urlKey } from "../../url/key.js";
+import { redirectTarget } from "../../url/redirects.js";
 import { candidateFor, crawlRules, judge, type Rule } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
 
-export interface ProberParts extends SideRequestParts {
+export interface ProberParts extends Standalone {
   signedIn: boolean;
   /** The user's own. */
   extraRules: readonly Rule[];
@@ -26,7 +28,7 @@ const KEPT_BYTES = 64 * 1024;
 export class Prober {
   readonly #parts: ProberParts;
   readonly #rules: readonly Rule[];
-  readonly #requests: SideRequests;
+  readonly #requests: StandaloneRequester;
   /** Where probes were redirected to: the depth of the link, and whether a private address has led there. */
   readonly #hops = new Map<string, { depth: number; isFromPrivate: boolean }>();
 
@@ -36,7 +38,7 @@ export class Prober {
     this.#parts = parts;
     const rules = crawlRules(unbounded, new Scope("any"), parts.signedIn, []);
     this.#rules = [...rules, ...parts.extraRules];
-    this.#requests = new SideRequests(parts, (url) => !judge(rules, candidateFor(url, LinkFlag.Link, 0)));
+    this.#requests = new StandaloneRequester(parts, (url) => !judge(rules, candidateFor(url, LinkFlag.Link, 0)));
   }
 
   /** Many servers get HEAD wrong, so only its success is believed. */
@@ -54,11 +56,14 @@ export class Prober {
     const isVouchedFor =
       (record && !(record.flags & LinkFlag.Outside)) || hop?.isFromPrivate || named.has(originOf(url));
     const request = { url, isFromPublic: !isVouchedFor };
-    let reply = withGet ? undefined : await this.#ask({ ...request, method: "HEAD" }, 0);
+    let reply = withGet ? undefined : await this.#ask({ ...request, method: "HEAD" });
     if (!reply || reply.kind === "failure" || (reply.kind === "answer" && reply.status >= 400))
-      reply = await this.#ask({ ...request, keepFirst: KEPT_BYTES }, 1);
+      reply = await this.#ask({ ...request, keepFirst: KEPT_BYTES });
     if (reply.kind === "answer" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
-      this.#hops.set(reply.location, { depth, isFromPrivate: this.#requests.isPrivate(originOf(url)) });
+      this.#hops.set(reply.location, {
+        depth,
+        isFromPrivate: this.#requests.queueOf(originOf(url))?.place?.isPrivate === true,
+      });
     return reply;
   }
 
@@ -66,14 +71,19 @@ export class Prober {
     this.#requests.stop();
   }
 
-  async #ask(request: SideRequest, priority: number): Promise<Reply> {
-    const result = await this.#requests.send(request, priority);
-    if (result.kind !== "response") return result;
+  async #ask(request: SideRequest): Promise<Reply> {
+    const result = await this.#requests.request(request);
+    if (result.kind !== "response")
+      return replyTo(result, this.#requests.queueOf(originOf(request.url))?.parkedByStatus);
     try {
       const { status } = result;
       const location = redirectTarget(result);
       if (location) return { kind: "answer", status, location, fragment: fragmentOf(header(result, "location")!) };
-      const wall = await wallIn(result, this.#parts.agent);
+      const wall = wallIn(
+        result,
+        (await decodedBody(result, KEPT_BYTES).catch(unlessUnreadable)) ?? Buffer.alloc(0),
+        this.#parts.agent,
+      );
       if (!wall) return { kind: "answer", status };
       return { kind: "failure", reason: "blocked", status, message: `a bot wall (${wall}) answered ${status}` };
     } finally {
@@ -82,10 +92,15 @@ export class Prober {
   }
 }
 
-async function wallIn(response: FetchResponse, agent: string): Promise<string | undefined> {
-  const { status, headers } = response;
-  const bytes = await decodedBody(response, KEPT_BYTES).catch(unlessUnreadable);
-  if (!bytes) return botWall({ status, headers });
-  const { title, hrefs } = scanHtml(bytes, { agent });
-  return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
+/** `status` is what the host's robots.txt answered, if that keeps it from being asked. */
+function replyTo(result: Exclude<SideResult, FetchResponse>, status: number | undefined): Reply {
+  if (result.kind === "refused") {
+    const { state, reason, rule } = result.verdict;
+    return state === "failed"
+      ? { kind: "failure", reason, message: rule, status }
+      : { kind: "unchecked", reason: reason as SkipReason };
+  }
+  const { reason, message } = result;
+  if (reason === "cancelled") return { kind: "unchecked", reason: "queued" };
+  return reason === "private-address" ? { kind: "unchecked", reason } : { kind: "failure", reason, message };
 }

@@ -14,17 +14,17 @@ async function latestVisit({ store }: CheckPlan, { record, visit }: PageRecord):
 
 /** What the crawl last heard from a URL. If that is a success, it is the page's current visit. */
 export async function storedReply(plan: CheckPlan, page: PageRecord): Promise<Reply> {
-  const { url, state, reason, rule = "", inQueue, soft404 } = page.record;
+  const { url, state, reason, rule = "", inQueue, soft404, lastTry } = page.record;
   if (state === "skipped" || reason === "pruned") return { kind: "unchecked", reason: reason as SkipReason | "pruned" };
   const visit = await latestVisit(plan, page);
   if (!visit || state === "queued") return { kind: "unchecked", reason: "queued" };
   if (visit.fetchedAt < plan.since)
-    return { kind: "unchecked", reason: inQueue ? "queued" : rule.includes("robots.txt") ? "robots" : "excluded" };
+    return { kind: "unchecked", reason: inQueue ? "queued" : lastTry?.reason === "robots" ? "robots" : "excluded" };
 
   const { status, location } = visit;
   if (visit.failure === "too-large") return { kind: "unchecked", reason: "too-large" };
   if (visit.failure || status === undefined) {
-    const message = rule.replace(/^not renewed at the last try: /, "");
+    const message = lastTry?.rule ?? rule;
     return { kind: "failure", reason: visit.failure ?? (reason as FailureReason), message, status };
   }
   if (!location)

@@ -1,39 +1,40 @@
 // What the API takes.
+
 import { z } from "@hono/zod-openapi";
-import type { OptionName } from "../../api/settings/options.js";
-import { OPTIONS } from "../../api/settings/table.js";
+import type { Table } from "../../api/settings/table.js";
+import { OPTIONS, optionsOf } from "../../api/settings/table.js";
 import { PURPOSES } from "../../content/robots/usage.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
+import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
-import { DEFAULTS, ORDERS, RENDER_MODES, SCOPES } from "../../model/settings.js";
 import { GRAPH_FORMATS } from "../../products/export/graph.js";
 import { inApiWords } from "../wording.js";
 import { CHANGE_KINDS } from "./schemas.js";
 
 const whole = z.number().int().nonnegative();
-const amount = z.union([z.number(), z.string()]);
 const texts = z.array(z.string());
 const toggle = z.boolean();
 
-/** What a caller may set. None of it names a file or a program, carries a secret, opens private addresses or ignores robots.txt. */
-const ALLOWED = {
-  ...{ scope: z.enum(SCOPES), include: texts, exclude: texts, depth: whole, trust: texts, region: z.string() },
-  ...{ assets: toggle, external: toggle, sitemaps: toggle, ascend: toggle, guards: toggle, retryFailed: toggle },
-  ...{ scriptLinks: toggle, forms: toggle, formBudget: whole, render: z.enum(RENDER_MODES) },
-  ...{ order: z.enum(ORDERS), topic: z.string(), like: texts },
-  ...{ maxPages: whole, maxPagesPerHost: whole, maxTime: amount, maxBytes: amount, maxRate: amount, maxSize: amount },
-  ...{ concurrency: whole, perHost: whole, delay: amount, timeout: amount, retries: whole },
-} satisfies Partial<Record<OptionName, z.ZodType>>;
+const SCHEMAS = {
+  switch: toggle,
+  count: whole,
+  amount: z.union([z.number(), z.string()]),
+  text: z.string(),
+  list: texts,
+};
 
 /** The help of a switch that is on by default describes its opposite. */
-function describe(name: string): string {
-  const { help } = OPTIONS[name as OptionName];
-  return DEFAULTS[name as keyof typeof DEFAULTS] === true ? `false: ${help}` : inApiWords(help);
+function schemaOf({ type, help, default: usual }: OptionSpec): z.ZodType {
+  const schema = typeof type === "string" ? SCHEMAS[type as keyof typeof SCHEMAS] : z.enum(type);
+  return schema.nullish().describe(usual === true ? `false: ${help}` : inApiWords(help));
 }
 
-const options = Object.fromEntries(
-  Object.entries(ALLOWED).map(([name, schema]) => [name, schema.nullish().describe(describe(name))]),
-) as { [Name in keyof typeof ALLOWED]: z.ZodOptional<z.ZodNullable<(typeof ALLOWED)[Name]>> };
+type Allowed = Given<SetBy<Table, "request">>;
+
+/** What a caller may set. None of it names a file or a program, carries a secret, opens private addresses or ignores robots.txt. */
+const options = Object.fromEntries(optionsOf("request").map((name) => [name, schemaOf(OPTIONS[name])])) as {
+  [Name in keyof Allowed]-?: z.ZodOptional<z.ZodType<Allowed[Name]>>;
+};
 
 export const CrawlRequest = z
   .strictObject({ seeds: texts.max(10_000).optional().describe("URLs. Without any, the crawl resumes."), ...options })

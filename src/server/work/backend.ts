@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Explorer } from "../../api/explore/explorer.js";
 import { storedSettings } from "../../api/settings/stored.js";
+import { ALL_DEFAULTS } from "../../api/settings/table.js";
 import type { CrawlOptions, Site } from "../../index.js";
-import { DEFAULTS } from "../../model/settings.js";
 import { urlKey } from "../../url/key.js";
 import { type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
 import { CrawlMetrics } from "../metrics.js";
@@ -81,7 +81,7 @@ export class Backend {
 
   async settings(): Promise<Settings> {
     const store = (await this.explorer.crawlIfAny())?.store;
-    const stored = { ...(store ? await storedSettings(store) : DEFAULTS), ...this.#flags };
+    const stored = { ...(store ? await storedSettings(store) : ALL_DEFAULTS), ...this.#flags };
     const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
     const first = seeds.slice(0, SEEDS_SHOWN);
     // A mistyped address stays a seed, but should not give the crawl its name.

@@ -1,4 +1,4 @@
-import { commitBatch, ROUTINES } from "./routines.js";
+import { COMMIT_BATCH, ROUTINES } from "./routines.js";
 
 /**
  * The schema of a cluster crawl, as the steps from each format to the next. Times are milliseconds since 1970.
@@ -165,12 +165,18 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (id, gone)
   );
   CREATE UNIQUE INDEX workers_one_opener ON workers (is_opener) WHERE is_opener AND NOT gone;
-  ${commitBatch("status, digest, rendered_digest, location, directives")}
   ${ROUTINES}
   `,
   `
+  ALTER TABLE urls ADD priority_class smallint NOT NULL DEFAULT 0;
+  -- Format 1 kept what a recrawl had chosen, and what a publisher had announced, in ranges of the priority.
+  UPDATE urls SET priority_class = CASE WHEN priority >= 6e302 THEN 50 ELSE 30 END, priority = 0
+  WHERE in_queue = 1 AND priority >= 1e301;
+  DROP INDEX urls_queue;
+  CREATE INDEX urls_queue ON urls (shard, origin, priority_class DESC, priority DESC, id) WHERE in_queue = 1;
+  UPDATE inbox SET letters = replace(letters, '"ways":', '"flags":');
+
   ALTER TABLE visits ADD terms text;
-  -- A body that is archived again has come with other headers.
-  ${commitBatch("status, digest, rendered_digest, location, directives, warc, warc_offset")}
+  ${COMMIT_BATCH}
   `,
 ];

@@ -40,8 +40,8 @@ const SELECT_QUEUED = `
   SELECT head.*, nth FROM unnest($1::smallint[], $2::text[], $3::int[]) WITH ORDINALITY AS wanted (shard, origin, most, nth),
   LATERAL (
     SELECT * FROM urls WHERE in_queue = 1 AND shard = wanted.shard AND origin = wanted.origin
-    ORDER BY priority DESC, id LIMIT most
-  ) head ORDER BY nth, priority DESC, id`;
+    ORDER BY priority_class DESC, priority DESC, id LIMIT most
+  ) head ORDER BY nth, priority_class DESC, priority DESC, id`;
 
 /** Shard by shard, with one seek for each origin, however long its queue is. */
 const SELECT_ORIGINS = `

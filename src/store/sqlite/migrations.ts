@@ -150,6 +150,13 @@ export const MIGRATIONS: readonly string[] = [
   END;
   `,
   `
+  ALTER TABLE urls ADD priority_class INTEGER NOT NULL DEFAULT 0;
+  -- Format 1 kept what a recrawl had chosen, and what a publisher had announced, in ranges of the priority.
+  UPDATE urls SET priority_class = CASE WHEN priority >= 6e302 THEN 50 ELSE 30 END, priority = 0
+  WHERE in_queue AND priority >= 1e301;
+  DROP INDEX urls_queue;
+  CREATE INDEX urls_queue ON urls (origin, priority_class DESC, priority DESC) WHERE in_queue;
+
   ALTER TABLE visits ADD terms TEXT;
   -- A body that is archived again has come with other headers.
   DROP TRIGGER revise;

@@ -140,7 +140,8 @@ export class SqliteReader implements StoreReader {
   }
 
   async queued(wanted: readonly { origin: string; limit: number }[]): Promise<UrlRecord[][]> {
-    const query = "SELECT * FROM urls WHERE in_queue AND origin = ? ORDER BY priority DESC, id LIMIT ?";
+    const query =
+      "SELECT * FROM urls WHERE in_queue AND origin = ? ORDER BY priority_class DESC, priority DESC, id LIMIT ?";
     return wanted.map(({ origin, limit }) => this.rows(query, origin, limit).map(toUrlRecord));
   }
 

@@ -1,5 +1,7 @@
 import { isCodeType } from "../../../content/http/media-type.js";
-import { decodeText } from "../../../content/text/charset.js";
+import { Directive } from "../../../content/robots/directives.js";
+import { decodeText, detectCharset } from "../../../content/text/charset.js";
+import type { PageReader } from "../../../core/parse/page-reader.js";
 import { fingerprintOf } from "../../../model/hash.js";
 import { isOnly, LinkFlag } from "../../../model/links.js";
 import { LinkResolver } from "../../../url/resolve.js";
@@ -80,3 +82,19 @@ export function leadsOf(source: Source, wanted: Wanted): Leads | undefined {
   }
   return leads;
 }
+
+export const reader: PageReader<Wanted & Pick<Source, "base">, Leads | undefined> = {
+  module: "features/forms/reading/leads.js",
+  read({ job: { response, flags }, setup, body: { bytes, media, list }, found }, { base, ...wanted }) {
+    if (list || (found.directives & Directive.NoFollow && !setup.ignoreRobots)) return undefined;
+    const charset = found.charset ?? detectCharset(bytes, { declared: media.charset, syntax: "text" });
+    const isHtml = found.type === "html";
+    const leads = leadsOf({ url: response.url, flags, base, bytes, charset, isHtml, mediaType: media.essence }, wanted);
+    if (leads?.isListing) {
+      found.isListing = true;
+      found.directives |= Directive.NoIndex;
+      found.note ??= "a list of a form's results, which search and exports leave out";
+    }
+    return leads;
+  },
+};

@@ -1,11 +1,13 @@
 import { type Rewrite, saySame } from "../../../content/diff/rewrite.js";
-import type { Answered } from "../../../core/outcome.js";
+import type { Fetched } from "../../../core/outcome.js";
+import { readingOf } from "../../../core/parse/page-reader.js";
+import { isList } from "../../../model/links.js";
 import { Lru } from "../../../model/lru.js";
 import type { VisitRecord } from "../../../model/records.js";
 import { unescaped } from "../../../url/escapes.js";
 import { originOf, parentsOf, pathOf } from "../../../url/key.js";
-import { isList } from "../candidates.js";
-import { isTemporaryRedirect } from "../revisits.js";
+import { isTemporaryRedirect } from "../../../url/redirects.js";
+import { reader } from "../reader.js";
 
 /** A response that would cost a page its good version: an error, a redirect or another text altogether. */
 export interface BadNews {
@@ -17,8 +19,10 @@ export interface BadNews {
 }
 
 /** Of a response to a page that was good until now. */
-export function badNewsOf({ entry, response: { status }, parsed }: Answered): BadNews | undefined {
-  const { location, rewrite, type, links, title } = parsed;
+export function badNewsOf({ entry, response: { status }, parsed, rendition }: Fetched): BadNews | undefined {
+  const { location, type, links, title } = parsed;
+  // A page that is rendered for the first time has been compared as the shell that it was sent as.
+  const rewrite = rendition && !entry.previous?.rendered ? undefined : readingOf(parsed, reader)?.rewrite;
   if (status >= 400) return { cause: `answer ${status}`, signature: `${status}` };
   if (location) {
     const signature = destinationOf(entry.url, location, isTemporaryRedirect(status));

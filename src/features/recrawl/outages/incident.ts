@@ -1,13 +1,13 @@
 import type { CrawlUrl } from "../../../core/crawl-url.js";
 import type { OriginQueue } from "../../../core/frontier/host.js";
-import type { Answered } from "../../../core/outcome.js";
-import { isTemporaryRedirect } from "../revisits.js";
+import type { Fetched } from "../../../core/outcome.js";
+import { isTemporaryRedirect } from "../../../url/redirects.js";
 import { type BadNews, type Casualty, foldersOf, type Health } from "./bad-news.js";
 
 export interface Held extends Casualty {
   entry: CrawlUrl;
   /** Without one, for want of room, the page is asked again if its news turns out to be true. */
-  answer: Answered | undefined;
+  answer: Fetched | undefined;
 }
 
 /** A page that is asked for a second opinion. */

@@ -1,18 +1,14 @@
+import type { RunContext } from "../../../core/context.js";
 import type { CrawlUrl } from "../../../core/crawl-url.js";
 import { LONGEST_WAIT_MS, type OriginQueue, Pool } from "../../../core/frontier/host.js";
-import type { Answered, Failed } from "../../../core/outcome.js";
+import type { Failed, Fetched } from "../../../core/outcome.js";
 import { failure } from "../../../model/fetcher.js";
-import { ACCEPTED_IN_RUN, type KnownOutage } from "../../../model/lessons.js";
-import type { Outage } from "../../../model/records.js";
-import { lessonsOf } from "../../guards/learning.js";
-import { isSuccess, type Standing, watchOf } from "../revisits.js";
+import type { KnownOutage, Outage } from "../index.js";
+import { ACCEPTED_IN_RUN, outagesOf } from "../index.js";
+import { isSuccess, watchOf } from "../revisits.js";
 import { type BadNews, badNewsOf, Health, isSameNews } from "./bad-news.js";
 import { type Held, Incident, isIn } from "./incident.js";
-import { Witnesses, type WitnessParts } from "./witnesses.js";
-
-export interface OutagesParts extends WitnessParts {
-  run: number;
-}
+import { Witnesses } from "./witnesses.js";
 
 /** After so many, the rest of a section is left alone but for a sample. Each false alarm doubles it. */
 const ENOUGH_PAGES = 10;
@@ -29,7 +25,7 @@ const MAX_KNOWN_PER_HOST = 20;
  */
 export class Outages {
   readonly found: Outage[] = [];
-  readonly #parts: OutagesParts;
+  readonly #run: RunContext;
   readonly #health = new Health();
   readonly #witnesses: Witnesses;
   readonly #incidents = new Map<OriginQueue, Incident[]>();
@@ -40,19 +36,19 @@ export class Outages {
   readonly #touched = new Set<OriginQueue>();
   /** Pages that are asked again for a response that is known to be true. */
   readonly #confirmed = new WeakSet<CrawlUrl>();
-  readonly #released: (Answered | Failed)[] = [];
+  readonly #released: (Fetched | Failed)[] = [];
   #waiting = new Pool(0);
   /** An upper bound, since a scout's answer is dropped unseen. */
   #heldBytes = 0;
 
-  constructor(parts: OutagesParts) {
-    this.#parts = parts;
-    this.#witnesses = new Witnesses(parts, this.#health);
+  constructor(run: RunContext) {
+    this.#run = run;
+    this.#witnesses = new Witnesses(run, this.#health);
   }
 
   /** Whether so many hosts are kept in memory for their held pages that others may find no room. */
   get isCrowding(): boolean {
-    return 2 * (this.#incidents.size + this.#recovering.size) > this.#parts.settings.cacheHosts;
+    return 2 * (this.#incidents.size + this.#recovering.size) > this.#run.settings.cacheHosts;
   }
 
   /** Whether a taken entry needs no request, since its section seems down. It must then be `spare`d. */
@@ -64,7 +60,7 @@ export class Outages {
     if (!this.#sparing(entry)?.spared.push(entry.fingerprint)) return;
     entry.inQueue = false;
     entry.previous = undefined;
-    this.#parts.seen.touch(entry);
+    this.#run.seen.touch(entry);
   }
 
   /** A new page waits for the verdict, or it would be stored as what the outage shows. */
@@ -75,13 +71,13 @@ export class Outages {
   }
 
   /** Whether this response to a revisit must not be recorded yet. */
-  holds(answer: Answered, standing: Standing): boolean {
-    const { entry, response } = answer;
+  holds(answer: Fetched): boolean {
+    const { entry, response, standing } = answer;
     const { previous, url, key } = entry;
     if (entry.state !== "fetched" || !isSuccess(previous!) || entry.auxiliary || this.#confirmed.delete(entry))
       return false;
-    const queue = this.#parts.frontier.hosts.queueOf(entry.origin)!;
-    if (queue.host.lessons?.outages && !this.#recovering.has(queue)) {
+    const queue = this.#run.frontier.hosts.queueOf(entry.origin)!;
+    if (outagesOf(queue.host).outages && !this.#recovering.has(queue)) {
       this.#recovering.add(queue);
       queue.host.pins++;
     }
@@ -97,13 +93,13 @@ export class Outages {
         if (witness) witness.isWell = true;
       }
     }
-    if (news) this.#add(known ?? this.#begin(queue, news, response.status), answer, standing);
+    if (news) this.#add(known ?? this.#begin(queue, news, response.status), answer);
     if (this.#incidents.has(queue)) this.#touched.add(queue);
     return news !== undefined;
   }
 
   /** What is to be recorded of the responses that were held. */
-  async takeReleased(): Promise<(Answered | Failed)[]> {
+  async takeReleased(): Promise<(Fetched | Failed)[]> {
     for (const queue of this.#touched) await this.#review(queue);
     this.#touched.clear();
     return this.#released.splice(0);
@@ -119,7 +115,7 @@ export class Outages {
     if (asking.size === 0) this.#heldBytes = 0;
     for (const queue of this.#recovering) if (!asking.has(queue)) this.#forgetRecovered(queue);
     if (open.length + this.#waiting.waiting.size === 0) return false;
-    this.#parts.frontier.schedule.open(this.#waiting);
+    this.#run.frontier.schedule.open(this.#waiting);
     this.#waiting = new Pool(0);
     return true;
   }
@@ -141,8 +137,8 @@ export class Outages {
   }
 
   #sparing({ state, chain, origin, url, fingerprint }: CrawlUrl): Incident | undefined {
-    if (state !== "fetched" || chain || this.#parts.round?.asksAll) return undefined;
-    const incidents = this.#open(this.#parts.frontier.hosts.queueOf(origin)!);
+    if (state !== "fetched" || chain || this.#run.plan.round?.asksAll) return undefined;
+    const incidents = this.#open(this.#run.frontier.hosts.queueOf(origin)!);
     if (incidents.some(({ witnesses }) => witnesses.has(fingerprint))) return undefined;
     return incidents.find(({ sparing, step }) => step !== "resumed" && isIn(sparing, url));
   }
@@ -153,8 +149,8 @@ export class Outages {
     return incident;
   }
 
-  #add(incident: Incident, answer: Answered, standing: Standing): void {
-    const { entry, response } = answer;
+  #add(incident: Incident, answer: Fetched): void {
+    const { entry, response, standing } = answer;
     const [first, second] = incident.held;
     if (first && !second && response.status < 400) this.#health.takeBack(first.url, first.previous);
     const isKept = response.body instanceof Uint8Array && this.#heldBytes + bytesOf(answer) <= MAX_HELD_BYTES;
@@ -205,14 +201,14 @@ export class Outages {
   }
 
   #declare(queue: OriginQueue, outages: readonly Outage[], spared: number): void {
-    const { frontier, clock } = this.#parts;
+    const { frontier, clock } = this.#run;
     outages[0]!.spared = spared;
     for (const outage of outages) {
       const same = this.found.find(({ folder, cause }) => folder === outage.folder && cause === outage.cause);
       if (same) [same.pages, same.spared] = [same.pages + outage.pages, same.spared + outage.spared];
       else this.found.push(outage);
     }
-    for (const known of queue.host.lessons!.outages!)
+    for (const known of outagesOf(queue.host).outages!)
       known.found = this.found.filter(({ folder }) => folder.startsWith(known.folder));
     const next = queue.urls.best;
     if (!next?.counts || !outages.some(({ folder }) => next.url.startsWith(folder))) return;
@@ -223,8 +219,8 @@ export class Outages {
 
   /** Adds this run to what the host remembers of an outage, and says whether that is the truth by now. */
   async #remember({ host }: OriginQueue, folder: string): Promise<{ since: number; isTrue: boolean }> {
-    const { store, frontier, run, clock } = this.#parts;
-    const lessons = lessonsOf(host);
+    const { store, frontier, id: run, clock } = this.#run;
+    const lessons = outagesOf(host);
     const before = lessons.outages ?? [];
     // One that has spread is a new one.
     const known = before.find((each) => folder.startsWith(each.folder)) ?? { folder, since: clock(), runs: [] };
@@ -239,12 +235,12 @@ export class Outages {
 
   #forgetRecovered(queue: OriginQueue): void {
     const { host } = queue;
-    const lessons = lessonsOf(host);
+    const lessons = outagesOf(host);
     const lasts = ({ folder, runs }: KnownOutage): boolean =>
-      runs.includes(this.#parts.run) || !this.#health.hasAnswered(folder);
+      runs.includes(this.#run.id) || !this.#health.hasAnswered(folder);
     const lasting = lessons.outages?.filter(lasts);
     lessons.outages = lasting?.length ? lasting : undefined;
-    this.#parts.frontier.hosts.touch(host);
+    this.#run.frontier.hosts.touch(host);
     this.#recovering.delete(queue);
     host.pins--;
   }
@@ -257,7 +253,7 @@ export class Outages {
     } else if (answer && !asksAgain) this.#released.push(answer);
     else {
       this.#confirmed.add(entry);
-      this.#parts.frontier.giveBack(entry);
+      this.#run.frontier.giveBack(entry);
     }
   }
 
@@ -269,7 +265,7 @@ export class Outages {
 }
 
 /** With its WARC record. */
-function bytesOf({ response, rendition }: Answered): number {
+function bytesOf({ response, rendition }: Fetched): number {
   return 2 * response.body.length + (rendition ? rendition.html.length + rendition.loaded.length : 0);
 }
 

@@ -1,17 +1,9 @@
+import type { RunContext } from "../../../core/context.js";
 import type { CrawlUrl } from "../../../core/crawl-url.js";
 import { NOTIFIED } from "../../../core/discovery.js";
-import type { RunParts } from "../../../core/parts.js";
-import type { Redirects } from "../../../core/redirects.js";
 import { isSuccess } from "../revisits.js";
-import type { Round } from "../round.js";
 import { commonFolder, foldersOf, type Health } from "./bad-news.js";
 import { type Incident, MIN_PAGES, MIN_PAGES_OF_HOST, type Witness } from "./incident.js";
-
-export interface WitnessParts extends RunParts {
-  round: Round | undefined;
-  clock: () => number;
-  redirects: Redirects;
-}
 
 /** Of the pages that were spared, so many are asked all the same. */
 const SAMPLE = 8;
@@ -21,14 +13,14 @@ const URLS_PER_READ = 1000;
 
 /** Gets second opinions on an incident, by putting other pages of its site first in the queue. */
 export class Witnesses {
-  readonly #parts: WitnessParts;
+  readonly #run: RunContext;
   readonly #health: Health;
   readonly #startedAt: number;
 
-  constructor(parts: WitnessParts, health: Health) {
-    this.#parts = parts;
+  constructor(run: RunContext, health: Health) {
+    this.#run = run;
     this.#health = health;
-    this.#startedAt = parts.clock();
+    this.#startedAt = run.clock();
   }
 
   /** Takes the next step towards a verdict, and says whether there was one to take. */
@@ -38,8 +30,8 @@ export class Witnesses {
     if (scout && step === "new") {
       incident.step = "followed";
       const { entry, response, parsed } = scout.answer!;
-      await this.#parts.seen.load([parsed.links]);
-      await this.#parts.redirects.follow(entry, response, parsed.links[0]!, [entry.fingerprint]);
+      await this.#run.seen.load([parsed.links]);
+      await this.#run.redirects.follow(entry, response, parsed.links[0]!, [entry.fingerprint]);
       return true;
     }
     if (scout && step === "followed" && incident.witnessesOf("scout").length === 0) {
@@ -47,7 +39,7 @@ export class Witnesses {
       for (const { entry } of held) entry.chain = undefined;
       incident.witnesses.set(scout.entry.fingerprint, { url: scout.url, kind: "scout", isWell: false });
       incident.held = held.filter((each) => each !== scout);
-      this.#parts.frontier.giveBack(scout.entry);
+      this.#run.frontier.giveBack(scout.entry);
       return true;
     }
     if (incident.isGate) return false;
@@ -68,7 +60,7 @@ export class Witnesses {
   async requeue(fingerprints: number[]): Promise<void> {
     while (fingerprints.length > 0) {
       for (const entry of await this.#entries(fingerprints.splice(-URLS_PER_READ)))
-        this.#parts.discovery.enqueue(entry, entry.priority);
+        this.#run.discovery.enqueue(entry, entry);
     }
   }
 
@@ -82,7 +74,7 @@ export class Witnesses {
 
   /** A page that was good before the bad news began tells a site that has just gone down from pages that were last in line. */
   async #askAgain(incident: Incident): Promise<boolean> {
-    const { seen } = this.#parts;
+    const { seen } = this.#run;
     const { held, isHarmful } = incident;
     const { previous, at } = held[0]!;
     const keys = this.#health
@@ -96,12 +88,12 @@ export class Witnesses {
 
   /** The nearest page that has not been seen in this run, among those that are linked from where the bad one is. */
   async #neighbour(incident: Incident): Promise<CrawlUrl[]> {
-    const { store, discovery, seen, round } = this.#parts;
+    const { store, discovery, seen, budget } = this.#run;
     const { held, status, witnesses, isHarmful, down } = incident;
     const { entry, url, previous } = held.find((each) => each.url.startsWith(down[0] ?? "")) ?? held[0]!;
     const own = held.length === 1 && status < 400 ? 1 : 0;
     const isWell = (folder: string): boolean => down.length === 0 && this.#health.goodAnswers(folder, previous) > own;
-    const isNeeded = down.length > 0 || (isHarmful && !(held.length === 1 && round?.isSpent));
+    const isNeeded = down.length > 0 || (isHarmful && !(held.length === 1 && budget.spent >= budget.limit));
     if (!isNeeded || isWell(foldersOf(url)[0]!)) return [];
 
     const sources = await this.#entries(entry.via === undefined ? [] : [entry.via]);
@@ -121,20 +113,20 @@ export class Witnesses {
   }
 
   #summon(incident: Incident, entries: readonly CrawlUrl[], kind: Witness["kind"]): boolean {
-    const { discovery, round } = this.#parts;
+    const { discovery, budget } = this.#run;
     const { witnesses } = incident;
     const fresh = entries.filter(({ fingerprint, taken }) => !taken && !witnesses.has(fingerprint));
     for (const entry of fresh) {
       witnesses.set(entry.fingerprint, { url: entry.url, kind, isWell: false });
       discovery.enqueue(entry, NOTIFIED);
-      if (round?.isSpent) round.spent--;
+      if (budget.spent >= budget.limit) budget.spent--;
     }
     incident.spared = incident.spared.filter((fingerprint) => !witnesses.has(fingerprint));
     return fresh.length > 0;
   }
 
   async #entries(fingerprints: readonly number[]): Promise<CrawlUrl[]> {
-    const { store, seen } = this.#parts;
+    const { store, seen } = this.#run;
     return (await store.findByFingerprint(fingerprints)).map((record) => seen.adopt(record));
   }
 }

@@ -1,8 +1,7 @@
 import { isIP } from "node:net";
-import { InputError } from "../../model/errors.js";
-import { type Parser, refuse, text } from "../../model/option-values.js";
-import type { HeaderField } from "../../model/settings.js";
-import { parseSeed } from "../../url/seed.js";
+import type { HeaderField } from "./credentials.js";
+import { InputError } from "./errors.js";
+import { type Parser, refuse, text } from "./option-values.js";
 
 // No message here repeats a value that may be a secret.
 
@@ -47,12 +46,6 @@ export const headerFields: Parser<HeaderField[]> = (value) => {
 export const login: Parser<string> = (value) => {
   if (typeof value === "string" && value.includes(":")) return value;
   throw new InputError("must have the form NAME:PASSWORD.");
-};
-
-export const origin: Parser<string> = (value) => {
-  const url = parseSeed(text(value));
-  if (url.href === `${url.origin}/`) return url.origin;
-  throw new InputError(`takes an origin, without a path or a login. Give ${url.origin}`);
 };
 
 export const contact: Parser<string> = (value) => {

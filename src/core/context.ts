@@ -1,0 +1,223 @@
+import type { Fetcher, FetchFailure, FetchResponse } from "../model/fetcher.js";
+import { LinkFlag } from "../model/links.js";
+import type { Order } from "../model/order.js";
+import type { Peers } from "../model/peers.js";
+import type { Ending, Root, RoundPlan, Tally } from "../model/records.js";
+import type { ScriptCookies } from "../model/renderer.js";
+import type { Settings } from "../model/settings.js";
+import type { Store } from "../model/store.js";
+import { originOf } from "../url/key.js";
+import { contactRules, crawlRules, judge, noActions, type Rule, skip } from "../url/rules.js";
+import { Scope } from "../url/scope.js";
+import { shardOf } from "../url/shard.js";
+import type { ArchiveWriter } from "../warc/writer.js";
+import { CommitBuffer } from "./commit-buffer.js";
+import type { CrawlUrl } from "./crawl-url.js";
+import { Discovery } from "./discovery.js";
+import { Dispatcher } from "./dispatcher.js";
+import { Downloads } from "./downloads.js";
+import type { Feature, Outbox, Reread } from "./feature.js";
+import { Frontier } from "./frontier/frontier.js";
+import type { ParsedPage, ParseJob } from "./parse/parser.js";
+import { ParserPool } from "./parse/parser-pool.js";
+import { type Recorded, Recorder } from "./recorder.js";
+import { Redirects } from "./redirects.js";
+import { Requester, type SideRequest, type SideResult } from "./requester.js";
+import { Roots } from "./roots.js";
+import { SeenSet } from "./seen-set.js";
+
+/** What follows from a crawl's settings. */
+export interface Setup {
+  settings: Settings;
+  /** The product token that robots.txt files address. */
+  agent: string;
+  order: Order;
+  /** For telling whether the stored evidence is this order's own. */
+  orderName: string;
+  /** The values of the options that the rules depend on. */
+  rulesMark: unknown;
+  createFeatures(run: RunContext): Promise<Feature[]>;
+}
+
+/** What a run is given. It knows no more of where a crawl is kept, or how requests are made, than this. */
+export interface RunPlan extends Setup {
+  store: Store;
+  archive: ArchiveWriter;
+  reread: Reread;
+  fetcher: Fetcher;
+  /** The fetcher's cookies, as the scripts of a page may see them. */
+  cookies?: ScriptCookies;
+  clock: () => number;
+  signedIn: boolean;
+  /** When the headers of its requests last changed. */
+  headersSince: number;
+  /** The user's own, which may differ from one run to the next without any sign of it. */
+  extraRules: readonly Rule[];
+  /** All roots of the crawl, those of them that were given to this run, and the hash routes that those name. */
+  roots: readonly Root[];
+  seeds: readonly Root[];
+  routes: readonly string[];
+  retryFailed: boolean;
+  /** Stored with the run's first commit. */
+  values: Record<string, unknown>;
+  /** Given for a recrawl. */
+  round?: RoundPlan;
+  /** Given in a cluster. The store then lists and queues the URLs of this run's shards only. */
+  peers?: Peers;
+  /** The responses come from the archive, and were believed once already. */
+  isReplay?: boolean;
+}
+
+/** What the parts of a run need of whatever drives them. */
+export interface Driver {
+  /** Whether it wants no new work for now. */
+  isHeldBack(): boolean;
+  /** The loop has something to do. */
+  wake(): void;
+  /** Ends the run soon, with everything saved. */
+  stop(ending: Ending): void;
+  onRecorded(recorded: Recorded): void;
+  onError(error: unknown): void;
+}
+
+/** The parts of one run. Each of them, and each feature, reaches the others through this. */
+export class RunContext {
+  /** From when the store has begun the run. */
+  id = 0;
+  readonly plan: RunPlan;
+  readonly driver: Driver;
+  readonly store: Store;
+  readonly settings: Settings;
+  readonly clock: () => number;
+  /** As of the run's start, or in a cluster of the last heartbeat. */
+  tally: Tally;
+  readonly features: Feature[] = [];
+  readonly scope: Scope;
+  readonly rules: Rule[];
+  readonly downloads: Downloads;
+  /** The requests that a recrawl may make, and has made. */
+  readonly budget: { readonly limit: number; spent: number };
+  readonly seen: SeenSet;
+  readonly frontier: Frontier;
+  readonly requester: Requester;
+  readonly parsers: ParserPool;
+  readonly commits = new CommitBuffer(this);
+  readonly discovery = new Discovery(this);
+  readonly redirects = new Redirects(this);
+  readonly dispatcher = new Dispatcher(this);
+  readonly recorder = new Recorder(this);
+  readonly roots: Roots;
+  outbox: Outbox | undefined;
+
+  /** `quietSince`: see `Hosts`. */
+  static async create(plan: RunPlan, driver: Driver, quietSince = 0): Promise<RunContext> {
+    const run = new RunContext(plan, driver, await plan.store.tally(), quietSince);
+    run.features.push(...(await plan.createFeatures(run)));
+    run.outbox = run.features.find(({ outbox }) => outbox)?.outbox;
+    return run;
+  }
+
+  private constructor(plan: RunPlan, driver: Driver, tally: Tally, quietSince: number) {
+    const { store, settings, clock, fetcher, agent, signedIn, round } = plan;
+    this.plan = plan;
+    this.driver = driver;
+    this.store = store;
+    this.settings = settings;
+    this.clock = clock;
+    this.tally = tally;
+    this.scope = new Scope(settings.scope);
+    for (const root of plan.roots) this.scope.add(root);
+    this.rules = this.#makeRules();
+    // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
+    this.downloads = new Downloads(settings.maxBytes, round ? 0 : tally.bytes);
+    this.budget = { limit: round?.budget ?? Infinity, spent: 0 };
+    this.seen = new SeenSet(store, tally.states, settings.cacheUrls, this.isForeign);
+    this.frontier = new Frontier(store, this.seen, settings, clock, quietSince, this.features);
+    this.roots = new Roots(this);
+    const contact = contactRules(settings, this.scope);
+    this.requester = new Requester({
+      ...{ frontier: this.frontier, fetcher, settings, agent, clock },
+      wantsRobots: () => !settings.ignoreRobots || this.features.some(({ onSite }) => onSite),
+      mayContact: (url) =>
+        !judge(contact, { origin: originOf(url), flags: 0 }) && !(signedIn && noActions({ url, flags: 0 })),
+      onChange: () => this.dispatcher.pumpSoon(),
+      onRest: () => this.hurry(),
+    });
+    const { maxSize, ignoreRobots, timeout, threads } = settings;
+    this.parsers = new ParserPool({ agent, maxSize, ignoreRobots, timeoutMs: 1000 * timeout }, threads);
+  }
+
+  /** In a cluster, whether an origin is another worker's. */
+  readonly isForeign = (origin: string): boolean =>
+    this.plan.peers?.role === "worker" && !this.plan.peers.owns(shardOf(origin));
+
+  get isPreparing(): boolean {
+    return this.features.some(({ isPreparing }) => isPreparing);
+  }
+
+  /** What keeps the run from making further requests. */
+  get limit(): Ending | undefined {
+    for (const { limit } of this.features) if (limit) return limit;
+    if (!this.plan.round && this.seen.pages >= this.settings.maxPages) return "max-pages";
+    return this.downloads.isSpent ? "max-bytes" : undefined;
+  }
+
+  /** The one way to make a request that is not a queued page. */
+  request(request: SideRequest): Promise<SideResult> {
+    return this.requester.request(request);
+  }
+
+  /** `sent` is given for a rendered document: what it has beyond its own markup. */
+  async parse(url: CrawlUrl, response: FetchResponse, sent?: ParseJob["sent"]): Promise<ParsedPage | FetchFailure> {
+    const job: ParseJob = { response, flags: url.flags, sent, anchors: this.plan.signedIn, readers: [] };
+    const cleanups: (() => void)[] = [];
+    try {
+      for (const feature of this.features) {
+        const cleanup = feature.beforeParse && (await feature.beforeParse(url, job));
+        if (cleanup) cleanups.push(cleanup);
+      }
+      return await this.parsers.parse(job);
+    } finally {
+      for (const cleanup of cleanups) cleanup();
+    }
+  }
+
+  /** Asks for a commit without the usual wait. */
+  hurry(): void {
+    this.commits.hurry();
+    this.driver.wake();
+  }
+
+  /**
+   * Makes a pass over the stored crawl if `mark` differs from the last one's, and says whether it did. The mark is saved
+   * afterwards, so that a pass which a crash cut short is made again. In a cluster, the run's opener has done so.
+   */
+  async whenChanged(name: string, mark: unknown, pass: () => Promise<unknown> | undefined): Promise<boolean> {
+    const text = JSON.stringify(mark);
+    if (this.plan.peers?.role === "worker" || text === (await this.store.value(name))) return false;
+    await pass();
+    this.commits.saveValue(name, text);
+    return true;
+  }
+
+  #makeRules(): Rule[] {
+    const own = crawlRules(this.settings, this.scope, this.plan.signedIn, this.plan.extraRules);
+    return [
+      (candidate) => judge(own, candidate),
+      (candidate) => {
+        if (candidate.flags & (LinkFlag.Seed | LinkFlag.Example)) return undefined;
+        for (const { rules } of this.features) {
+          const verdict = rules && judge(rules, candidate);
+          if (verdict?.reason === "trap" && this.features.some((each) => each.trusts?.(candidate.url))) continue;
+          if (verdict) return verdict;
+        }
+        return undefined;
+      },
+      // The dispatcher asks the rules again once an origin's address is known, and before its robots.txt is fetched.
+      ({ origin, flags }) => {
+        const barrier = flags & LinkFlag.Outside && this.frontier.hosts.queueOf(origin)?.place?.closedToPublic;
+        return barrier ? skip("private-address", barrier) : undefined;
+      },
+    ];
+  }
+}

@@ -1,0 +1,101 @@
+import { LinkFlag } from "../../model/links.js";
+import type { Root } from "../../model/records.js";
+import type { PageRecord } from "../../model/store.js";
+import { originOf, urlKey } from "../../url/key.js";
+import type { RunContext } from "../context.js";
+import type { Feature } from "../feature.js";
+
+const PAGES_PER_READ = 200;
+const SEEDS_PER_READ = 5000;
+
+/** Makes the stored priorities those of this run's order. A feature whose evidence is not ready calls this again. */
+export async function alignOrder(run: RunContext): Promise<void> {
+  const { order, orderName, peers } = run.plan;
+  const source = run.features.find(({ evidence }) => evidence);
+  if (source?.isPreparing) return;
+  const mark = [orderName, source?.evidence?.mark];
+  if (await run.whenChanged("orderedBy", mark, () => reorder(run, true, source?.evidence))) return;
+  if (order.review) await reorder(run, false);
+  // A program's function may differ from one run to the next without any sign of it.
+  else if (orderName === "custom" && peers?.role !== "worker") await run.discovery.reconsider({ state: "queued" });
+}
+
+/** Gathers the order's evidence anew from the stored pages: because it has changed, or because it is kept in memory. */
+async function reorder(run: RunContext, forget: boolean, evidence?: Feature["evidence"]): Promise<void> {
+  const { store, seen, commits, discovery, plan } = run;
+  await commits.commit();
+  const sitemaps: string[] = [];
+  for await (const pages of forget ? store.pages({}) : []) {
+    for (const { record } of pages) {
+      if (record.auxiliary && record.flags & LinkFlag.Sitemap) sitemaps.push(record.key);
+      if (!record.evidence && record.relevance === undefined) continue;
+      seen.touch(Object.assign(seen.adopt(record), { evidence: undefined, relevance: undefined }));
+    }
+    await commits.commitIfFull();
+  }
+  const own = plan.roots.filter(({ url }) => !run.isForeign(originOf(url)));
+  await weighSeeds(run, own);
+  // They are not among the revisions, and the names of their entries may be evidence.
+  for (const key of evidence ? sitemaps : []) {
+    await showToOrder(run, (await store.page(key))!, true, evidence);
+    await commits.commitIfFull();
+  }
+  if (plan.order.spread || evidence) await eachStoredPage(run, (page) => showToOrder(run, page, forget, evidence));
+  plan.order.review?.();
+  await commits.commit();
+  await discovery.reconsider({ state: "queued" });
+}
+
+/** With its links, in the order of fetching. Changes of evidence are no revisions, so each page comes once. */
+export async function eachStoredPage(run: RunContext, visit: (page: PageRecord) => Promise<void>): Promise<void> {
+  for (let after = 0; ; ) {
+    const pages = await run.store.revisions(after, PAGES_PER_READ);
+    if (pages.length === 0) return;
+    for (const page of pages) if (page.record.state === "fetched" && page.visit?.record) await visit(page);
+    after = pages.at(-1)!.revision;
+    await run.commits.commit();
+  }
+}
+
+/** Gives these seeds, which the seen set must know, their starting evidence. A seed without a weight has the mean. */
+export async function weighSeeds(
+  { seen, plan, discovery, commits }: RunContext,
+  seeds: readonly Root[],
+): Promise<void> {
+  const { order, roots } = plan;
+  const weights = roots.flatMap(({ weight }) => weight ?? []);
+  const mean = weights.reduce((sum, weight) => sum + weight, 0) / weights.length;
+  for (let at = 0; !order.scoresAll && at < seeds.length; at += SEEDS_PER_READ) {
+    const batch = seeds.slice(at, at + SEEDS_PER_READ).map(({ url, weight }) => ({ key: urlKey(url), weight }));
+    await seen.load([batch]);
+    for (const { key, weight } of batch) {
+      const entry = seen.get(key)!;
+      const share = weight === undefined || !(mean > 0) ? 1 : weight / mean;
+      order.seed?.(entry, share);
+      if (share !== (entry.hints?.share ?? 1)) entry.hints = { ...entry.hints, share };
+      if (entry.inQueue) discovery.enqueue(entry);
+      else seen.touch(entry);
+    }
+    await commits.commitIfFull();
+  }
+}
+
+async function showToOrder(
+  run: RunContext,
+  page: PageRecord,
+  saves: boolean,
+  evidence: Feature["evidence"],
+): Promise<void> {
+  const { seen, discovery, plan } = run;
+  if (page.record.state !== "fetched" || !page.visit?.record) return;
+  const entry = seen.adopt(page.record);
+  const links = (await evidence?.linksOf(page)) ?? (await discovery.storedLinks(page.visit.links));
+  const weigh = plan.order.spread?.(entry, links);
+  for (const [index, link] of links.entries()) {
+    // Pages that are fetched by now were not then, and need their evidence to pass it on.
+    const target = seen.get(link.key);
+    if (!target || !weigh) continue;
+    weigh(target, link, index);
+    if (saves) seen.touch(target);
+  }
+}

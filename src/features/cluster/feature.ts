@@ -1,0 +1,107 @@
+import type { RunContext } from "../../core/context.js";
+import type { Feature } from "../../core/feature.js";
+import type { OriginQueue } from "../../core/frontier/host.js";
+import { Pool } from "../../core/frontier/host.js";
+import { isList } from "../../model/links.js";
+import type { Heartbeat, Overview, Peers } from "../../model/peers.js";
+import type { Ending } from "../../model/records.js";
+import { Mail } from "./outbox.js";
+import { Quota } from "./quota.js";
+
+/** An opener fetches only what all else must wait for, and leaves the rest to the workers. */
+export function opening(run: RunContext): Feature {
+  return {
+    get limit(): Ending | undefined {
+      return run.isPreparing ? undefined : "detached";
+    },
+    beforeEnd: (ending) => (run.isPreparing ? ending : "detached"),
+  };
+}
+
+/** Keeps a worker's run in step with the others of its cluster: their messages, the shared limits, and the end. */
+export class ClusterSync implements Feature {
+  readonly outbox: Mail;
+  readonly #run: RunContext;
+  readonly #peers: Peers;
+  readonly #pages: Quota;
+  readonly #requests: Quota;
+  /** Hosts wait here while this worker's part of a limit is used up. */
+  readonly #short = new Pool(0);
+  /** As of the last heartbeat. */
+  #overview: Overview | undefined;
+
+  constructor(run: RunContext, peers: Peers) {
+    this.outbox = new Mail(run.isForeign);
+    this.#run = run;
+    this.#peers = peers;
+    this.#pages = new Quota(run.settings.maxPages, run.seen.pages);
+    this.#requests = new Quota(run.budget.limit, 0);
+  }
+
+  hold(queue: OriginQueue): Pool | undefined {
+    const { seen, dispatcher, budget, commits } = this.#run;
+    const best = queue.urls.best!;
+    const lacksPage = best.counts && !dispatcher.isFull && seen.pages + dispatcher.pagesUnderWay >= this.#pages.ceiling;
+    const lacksRequest = !isList(best) && budget.spent >= this.#requests.ceiling;
+    if (!lacksPage && !lacksRequest) return undefined;
+    const quota = lacksPage ? this.#pages : this.#requests;
+    quota.wasShort = true;
+    if (!quota.wasRefused) commits.hurry();
+    this.#short.limit = 0;
+    return this.#short;
+  }
+
+  async onCommit(): Promise<void> {
+    const { dispatcher, frontier, limit } = this.#run;
+    const hasWork = frontier.hasWork || this.#short.waiting.size > 0;
+    await this.#heartbeat(dispatcher.busy > 0 || (hasWork && !limit));
+  }
+
+  /** Other workers may yet send some work. */
+  onIdle(): boolean {
+    return this.#overview!.othersAreBusy && this.#run.limit !== "signed-out";
+  }
+
+  /** Says that this worker has found nothing to do since the last heartbeat. The run ends once all have. */
+  async beforeEnd(ending: Ending): Promise<Ending | undefined> {
+    const { commits } = this.#run;
+    if (ending === "signed-out") return ending;
+    if (!commits.hasChanges) return (await this.#heartbeat(false, { at: this.#overview!.clock, ending })).ending;
+    commits.hurry();
+    return undefined;
+  }
+
+  /** Reports the last requests, and gives back what is left of its parts. */
+  async summary(): Promise<object> {
+    for (const quota of [this.#pages, this.#requests]) quota.isWanted = false;
+    await this.#heartbeat(true);
+    return {};
+  }
+
+  /** For right after a commit, when the counts in memory are those of the store. */
+  async #heartbeat(isBusy: boolean, settled?: Heartbeat["settled"]): Promise<Overview> {
+    const { seen, dispatcher, budget, frontier, downloads, driver, plan } = this.#run;
+    const { spent } = budget;
+    const requests = this.#requests.claim(spent, 0);
+    const overview = await this.#peers.heartbeat({
+      isBusy,
+      settled,
+      pages: this.#pages.claim(seen.pages, dispatcher.pagesUnderWay),
+      requests: requests && { ...requests, spent: this.#requests.usedSince(spent) },
+    });
+    this.#overview = overview;
+    this.#run.tally = overview.tally;
+    Object.assign(seen.counts, overview.tally.states);
+    downloads.catchUp(overview.tally.bytes - (plan.round ? overview.bytesBeforeRun : 0));
+    // Requests may have started in the meantime.
+    if (requests) budget.spent += overview.spent - spent;
+    this.#pages.grant(seen.pages, overview.pages);
+    this.#requests.grant(overview.spent, overview.requests);
+    if (this.#short.limit === 0) {
+      frontier.schedule.open(this.#short);
+      frontier.recallHeld();
+    }
+    if (overview.ending) driver.stop(overview.ending);
+    return overview;
+  }
+}

@@ -1,0 +1,11 @@
+import { defineFeature } from "../../core/feature.js";
+
+export const cluster = defineFeature({
+  options: {},
+  async create(run) {
+    const { peers } = run.plan;
+    if (!peers) return undefined;
+    const { ClusterSync, opening } = await import("./feature.js");
+    return peers.role === "opener" ? opening(run) : new ClusterSync(run, peers);
+  },
+});

@@ -1,0 +1,49 @@
+import { defineFeature } from "../../core/feature.js";
+import { InputError } from "../../model/errors.js";
+import type { Parser } from "../../model/option-values.js";
+import { listOf, text } from "../../model/option-values.js";
+import type { OptionTable, Stored } from "../../model/options.js";
+import { serialise } from "../../url/key.js";
+import { parseSeed } from "../../url/seed.js";
+import { stemsOf } from "./terms.js";
+
+const words: Parser<string> = (value) => {
+  const given = text(Array.isArray(value) ? value.join(" ") : value);
+  if (stemsOf(given).length > 0) return given;
+  throw new InputError(`"${given}" has no word that could tell pages apart. Give some, such as "bird species nest".`);
+};
+
+const example: Parser<string> = (value) => serialise(parseSeed(text(value)))!;
+
+export type Topic = Stored<typeof options>;
+
+export function hasTopic({ topic, like }: Topic): boolean {
+  return topic !== undefined || like.length > 0;
+}
+
+const options = {
+  topic: {
+    group: "What first",
+    type: "text",
+    takes: "words",
+    parse: words,
+    default: undefined,
+    also: ["request"],
+    help: "fetch pages on this topic first",
+  },
+  like: {
+    group: "What first",
+    type: "list",
+    takes: "url",
+    parse: listOf(example),
+    default: [],
+    also: ["request"],
+    help: "fetch pages like this one first",
+  },
+} as const satisfies OptionTable;
+
+export const topic = defineFeature({
+  options,
+  create: async (run, settings) =>
+    hasTopic(settings) ? new (await import("./feature.js")).Focus(run, settings) : undefined,
+});
