@@ -28,6 +28,8 @@ const GONE = new Set([404, 410, 451]);
 const BY_LINKS = new Set(["depth", "scope", "extension", "nofollow"]);
 const ORIGINS_KEPT = 100;
 
+type Admission = (entry: Entry) => Promise<boolean>;
+
 function isMissed({ record: { state, reason }, visit }: PageRecord): boolean {
   if (state === "fetched") return (visit?.status ?? 0) >= 400 && !GONE.has(visit!.status!);
   return state === "queued" || state === "failed" || reason === "limit";
@@ -59,9 +61,10 @@ async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolea
 }
 
 /** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
-async function seemsDown({ store }: LeftoverJob, folder: ManifestFolder): Promise<boolean> {
+async function seemsDown({ store }: LeftoverJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
   let lacking = Math.max(5, 4 * folder.named);
-  for (const [url] of folder.leftovers()) if ((await mayBeOutage(store, url)) && --lacking === 0) return true;
+  for (const entry of folder.leftovers())
+    if ((await mayBeOutage(store, entry[0])) && (await admits(entry)) && --lacking === 0) return true;
   return false;
 }
 
@@ -79,7 +82,7 @@ async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
 }
 
 /** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
-async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry) => Promise<boolean>> {
+async function admission({ store, purpose }: LeftoverJob): Promise<Admission> {
   const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
   const scope = new Scope(settings.ascend && settings.scope === "prefix" ? "host" : settings.scope);
   for (const root of await store.roots()) scope.add(root);
@@ -113,8 +116,8 @@ async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry
 /** Keeps the files of the pages that the crawl has missed or cannot read, and yields them. The folder removes the rest. */
 export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): AsyncIterable<Entry> {
   let gaps: Promise<boolean> | undefined;
-  let admits: Awaited<ReturnType<typeof admission>> | undefined;
-  const isDown = await seemsDown(job, folder);
+  const admits = await admission(job);
+  const isDown = await seemsDown(job, folder, admits);
   for (const entry of folder.leftovers()) {
     await pace(job);
     const page = await landingOf(job.store, entry[0]);
@@ -122,7 +125,6 @@ export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): 
     if (isUnreached) gaps ??= hasGaps(job, folder);
     const isLost = isDown && (await mayBeOutage(job.store, entry[0]));
     if (!isLost && !(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) continue;
-    admits ??= await admission(job);
     if ((await admits(entry)) && folder.keep(entry)) yield entry;
   }
 }
