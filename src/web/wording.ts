@@ -57,6 +57,7 @@ export const REASONS: Record<Reason, string> = {
   "redirect-loop": "Redirect loop",
   "server-error": "Server error",
   blocked: "Bot wall",
+  outage: "Site was down",
   robots: "Closed by robots.txt",
   nofollow: "Marked nofollow",
   scope: "Outside the crawl",
