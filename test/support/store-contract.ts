@@ -48,7 +48,15 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
           flags: LinkFlag.Link,
           depth: 3,
         },
-        ...{ via: 2 ** 53 - 1, inQueue: true, priority: -2.25, attempts: 1, notBefore: 1_700_000_000_123 },
+        ...{
+          via: 2 ** 53 - 1,
+          inQueue: true,
+          priorityClass: 30,
+          score: -2.25,
+          lastTry: { reason: "robots", rule: "no" },
+          attempts: 1,
+          notBefore: 1_700_000_000_123,
+        },
         ...{ chain: [1, 2 ** 52], hints: { priority: 0.5 }, duplicateOf: 7, soft404: true },
       };
       const record = entry(`${A}/~user`, fields);
@@ -91,13 +99,13 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
     });
 
     test("queues by priority and then by discovery, for each origin", async () => {
-      const queued = [0, 2, 0, 1].map((priority, index) => entry(`${A}/${index}`, { inQueue: true, priority }));
-      const others = [entry(`${B}/`, { inQueue: true, priority: 9 }), entry("http://done.test/")];
+      const queued = [0, 2, 0, 1].map((priority, index) => entry(`${A}/${index}`, { inQueue: true, score: priority }));
+      const others = [entry(`${B}/`, { inQueue: true, score: 9 }), entry("http://done.test/")];
       const { store, commit } = await begin({ added: [...queued, ...others] });
       const heads = async (limit: number) =>
         (await store.queued([A, "http://done.test", B].map((origin) => ({ origin, limit })))).map(keysOf);
       expect(await heads(3)).toEqual([[`${A}/1`, `${A}/3`, `${A}/0`], [], [`${B}/`]]);
-      await commit({ changed: [entry(`${A}/1`), entry(`${A}/2`, { inQueue: true, priority: 5 })] });
+      await commit({ changed: [entry(`${A}/1`), entry(`${A}/2`, { inQueue: true, priorityClass: 10, score: -5 })] });
       expect((await heads(9))[0]).toEqual([`${A}/2`, `${A}/3`, `${A}/0`]);
       const [first = "", second = ""] = await store.queuedOrigins("", 9);
       expect([first, second].sort()).toEqual([A, B]);
@@ -132,7 +140,7 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       const [one, two] = [entry(`${A}/1`, { state: "fetched" }), entry(`${A}/2`, { state: "fetched" })];
       const { store, commit } = await begin({ added: [one, two], visits: [visitOf(one), visitOf(two)] });
       const { revision } = (await store.revisions(0, 9)).at(-1)!;
-      await commit({ changed: [Object.assign(two, { priority: 4 })] });
+      await commit({ changed: [Object.assign(two, { score: 4 })] });
       expect(await store.countRevisions(revision)).toBe(0);
       await commit({ changed: [Object.assign(one, { duplicateOf: two.fingerprint })] });
       expect(keysOf((await store.revisions(0, 9)).map(({ record }) => record))).toEqual([two.key, one.key]);

@@ -22,12 +22,14 @@ class Driver {
     return this;
   }
 
-  /** Queues a new URL, or gives a queued one another priority. */
+  /** Queues a new URL, or gives a queued one another priority. Every three make a class. */
   async offer(key, priority) {
     await this.seen.load([[{ key }]]);
     const entry = this.seen.get(key) ?? this.seen.create(key, key);
     if (entry.state !== "queued") return;
-    this.seen.touch(Object.assign(entry, { inQueue: true, priority }));
+    this.seen.touch(
+      Object.assign(entry, { inQueue: true, priorityClass: Math.floor(priority / 3), score: priority % 3 }),
+    );
     this.frontier.offer(entry);
     await this.frontier.admit();
   }
@@ -120,7 +122,7 @@ test("a head whose priorities have all fallen below the store's is refilled", as
   await offerAll("fickle", 9);
   await offerAll("fickle", 1);
   for (let index = 0; index < 8; index++) await driver.offer(`${originOf(0)}/steady${index}`, 1);
-  expect((await driver.nextQueue())?.urls.best.priority).toBe(5);
+  expect((await driver.nextQueue())?.urls.best).toMatchObject({ priorityClass: 1, score: 2 });
 });
 
 test("an entry that is given back waits until its time", async () => {

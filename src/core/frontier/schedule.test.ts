@@ -25,7 +25,7 @@ class Simulation {
     host.queues.push(queue);
     for (let index = 0; index < urls; index++) {
       const url = `${queue.origin}/${index}`;
-      queue.urls.offer(Object.assign(new CrawlUrl(url, url), { priority }));
+      queue.urls.offer(Object.assign(new CrawlUrl(url, url), { score: priority }));
     }
     this.schedule.update(host, this.now);
   }

@@ -1,15 +1,14 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { ORDERS as orders } from "../../api/settings/table.js";
 import { type Link, LinkFlag } from "../../model/links.js";
-import { band } from "../../model/order.js";
+import { band, outranks, priorityOf } from "../../model/order.js";
 import { CrawlUrl } from "../crawl-url.js";
-import { AutoOrder } from "./auto.js";
-import { bestFirst } from "./best-first.js";
-import { fish } from "./fish.js";
-import { opic } from "./opic.js";
-import { orderNamed } from "./orders.js";
-import { PartialPageRank } from "./pagerank.js";
-import { shark } from "./shark.js";
+
+const make = (factory, hasTopic = false) => factory({ hasTopic });
+const [opic, bestFirst, fish, shark] = [orders.opic, orders["best-first"], orders.fish, orders.shark].map((each) =>
+  make(each),
+);
 
 /** Shows an order pages by their names, as the engine would. */
 function graphFor(order) {
@@ -33,7 +32,7 @@ function graphFor(order) {
     const weigh = order.spread(Object.assign(at(name), { relevance }), links);
     for (const [index, link] of links.entries()) weigh(at(targets[index]), link, index);
   };
-  return { at, visit, priority: (name) => order.priority(at(name)) };
+  return { at, visit, priority: (name) => order.score(at(name)) };
 }
 
 describe("opic", () => {
@@ -66,7 +65,7 @@ describe("opic", () => {
 
 describe("pagerank", () => {
   test("reaches the fixed point of the graph so far", () => {
-    const order = new PartialPageRank();
+    const order = make(orders.pagerank);
     const { visit, priority } = graphFor(order);
     // Children come first, so only a recomputation can carry the ranks down.
     visit("c", ["x", "y"]);
@@ -80,7 +79,7 @@ describe("pagerank", () => {
   });
 
   test("recomputes so rarely that all its work is a few times that of the last round", () => {
-    const order = new PartialPageRank();
+    const order = make(orders.pagerank);
     const { visit } = graphFor(order);
     let work = 0;
     for (let pages = 1; pages <= 2000; pages++) {
@@ -138,7 +137,7 @@ describe("shark", () => {
 
 describe("auto", () => {
   test("counts each page's vote once, split among its links, and none through an unendorsed link", () => {
-    const { visit, priority } = graphFor(new AutoOrder(false));
+    const { visit, priority } = graphFor(make(orders.auto));
     visit("a", ["twice", "once"]);
     visit("b", ["twice", "other"]);
     visit("c", ["once"], { flags: LinkFlag.Link | LinkFlag.Unendorsed });
@@ -146,14 +145,14 @@ describe("auto", () => {
   });
 
   test("with a topic prefers a URL that only relevant pages link to over one that all link to", () => {
-    const { visit, priority } = graphFor(new AutoOrder(true));
+    const { visit, priority } = graphFor(make(orders.auto, true));
     for (const name of [1, 2]) visit(name, ["special", "popular"], { relevance: 0.5 });
     for (const name of [3, 4, 5]) visit(name, ["popular"], { relevance: 0 });
     expect(priority("special")).toBeGreaterThan(priority("popular"));
   });
 
   test("with a topic learns which anchor words lead to relevant pages", () => {
-    const { visit, priority } = graphFor(new AutoOrder(true));
+    const { visit, priority } = graphFor(make(orders.auto, true));
     visit("a", ["tried"], { relevance: 0.1, cues: { words: [7] } });
     visit("tried", [], { relevance: 0.5 });
     visit("b", ["same"], { relevance: 0.1, cues: { words: [7] } });
@@ -162,12 +161,13 @@ describe("auto", () => {
   });
 });
 
-test("a seed's weight can go back to the mean", () => {
-  const order = orderNamed("auto", false);
-  const { at, priority } = graphFor(order);
-  for (const name of ["a", "b"]) at(name).flags = LinkFlag.Seed;
-  order.seed!(at("a"), 4);
-  expect(priority("a")).toBeGreaterThan(priority("b"));
-  order.seed!(at("a"), 1);
-  expect(priority("a")).toBe(priority("b"));
+test("seeds go first by their weight, then the hops of redirects, and then any score", () => {
+  const { at } = graphFor(opic);
+  Object.assign(at("heavy"), { flags: LinkFlag.Seed, hints: { share: 4 } });
+  Object.assign(at("light"), { flags: LinkFlag.Seed });
+  Object.assign(at("hop"), { chain: [1] });
+  Object.assign(at("rich"), { evidence: [Number.MAX_VALUE] });
+  const goesBefore = (a, b) => outranks(priorityOf(opic, at(a)), priorityOf(opic, at(b)));
+  const sorted = ["rich", "light", "hop", "heavy"].sort((a, b) => (goesBefore(a, b) ? -1 : 1));
+  expect(sorted).toEqual(["heavy", "light", "hop", "rich"]);
 });

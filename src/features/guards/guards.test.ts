@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { randomFor, times, words } from "../../../test/support/pages.js";
-import type { Budget, Noise } from "../../model/lessons.js";
 import { isToken, kindOf, patternOf, variantOf } from "../../url/patterns.js";
 import { copyEvidence, type Likeness } from "./duplicates.js";
 import { IdleParts } from "./idle-parts.js";
+import type { Budget, Noise } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";
 import { Profiler, profileText } from "./profile.js";

@@ -5,7 +5,7 @@ import { LinkFlag } from "../../model/links.js";
 import { isLeftAlone, Sample } from "./sampling.js";
 
 test("many patterns that gain nothing cost few renderings, and hide no section that gains", () => {
-  const host = {} as Host;
+  const host = { lessons: {} } as Host;
   const isTried = (path: string, script: string, gains: boolean): boolean => {
     const sent = { shell: "possible", links: [{ url: `http://a${script}`, flags: LinkFlag.Embed }] } as ParsedPage;
     const sample = new Sample(host, `http://a${path}`, sent);

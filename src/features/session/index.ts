@@ -13,7 +13,7 @@ const IN_A_ROW = 8;
 const REPEATED = 3;
 const MAX_HELD = 1000;
 
-interface SessionSummary {
+export interface SessionSummary {
   /** What showed that the session had ended. */
   signedOut?: string;
 }
