@@ -22,7 +22,7 @@ test("many patterns that gain nothing cost few renderings, and hide no section t
 });
 
 test("a banner repeats whatever the page, and other text of the same length does not", () => {
-  const sample = new Sample({} as Host, "http://a/", { shell: "possible" } as ParsedPage);
+  const sample = new Sample({ lessons: {} } as Host, "http://a/", { shell: "possible" } as ParsedPage);
   const repeats = (sent: string, rendered: string, added: string): boolean =>
     sample.repeats(Buffer.from(`<p>${sent}`), Buffer.from(`<p>${rendered}</p><div>${added}</div>`), []);
   expect(repeats("One", "One", "We use cookies")).toBe(false);
