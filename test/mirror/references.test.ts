@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { SourceText } from "../../src/products/export/mirror/source-text.js";
+import { SourceText } from "../../src/content/html/rewrite.js";
 import { moved, type Reply, served } from "../support/web.js";
 import { mirrored } from "./support.js";
 

@@ -1,9 +1,9 @@
-import { encodeQuery } from "../../content/text/charset.js";
+import { resolverFor } from "../../content/html/references.js";
 import type { Finding } from "../../model/findings.js";
 import { LinkFlag } from "../../model/links.js";
 import { anchorOf, fragmentOf, spellingsOf } from "../../url/fragment.js";
 import { originOf, withoutRoute } from "../../url/key.js";
-import { LinkResolver, type Target as Resolved } from "../../url/resolve.js";
+import type { Target as Resolved } from "../../url/resolve.js";
 import type { Content } from "./content.js";
 import type { Markup } from "./markup.js";
 
@@ -51,10 +51,9 @@ function withAdditions<Item>(written: Item[], built: Item[], nameOf: (item: Item
 }
 
 function resolve(markup: Markup, anchors: ReadonlySet<string>, self: Resolved, charset: string): Resolution {
-  const encode = charset.startsWith("utf-") ? undefined : (query: string) => encodeQuery(query, charset);
   const own = withoutRoute(self.url);
-  const base = (markup.base !== undefined && new LinkResolver(own, encode).resolve(markup.base)) || own;
-  const resolver = new LinkResolver(base, encode);
+  const base = (markup.base !== undefined && resolverFor(own, charset).resolve(markup.base)) || own;
+  const resolver = resolverFor(base, charset);
   const isSecure = self.url.startsWith("https:");
   const citations: Citation[] = [];
   const faults: Fault[] = [];

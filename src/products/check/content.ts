@@ -1,9 +1,11 @@
+import { Holds } from "../../content/html/link-table.js";
 import { decodeText, toUtf8 } from "../../content/text/charset.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
+import { LinkFlag } from "../../model/links.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
-import { type Markup, readMarkup, readStyleSheet } from "./markup.js";
+import { type Markup, readMarkup, referencesIn } from "./markup.js";
 
 /** A stored visit as the response that it was, without its Content-Encoding. */
 export type Reread = (url: string, visit: VisitRecord) => Promise<Pick<FetchResponse, "headers"> & { body: Buffer }>;
@@ -35,7 +37,7 @@ export async function contentOf(reread: Reread, url: string, visit: VisitRecord)
   const { body } = await reread(url, visit);
   const isLong = body.length >= LIMITS.parsedBytes;
   if (type !== "html") {
-    const references = readStyleSheet(decodeText(body, charset));
+    const references = referencesIn(Holds.Css, decodeText(body, charset), LinkFlag.Embed).slice(0, LIMITS.linksPerPage);
     return {
       sent: { ...NOTHING, references },
       anchors: NOTHING.anchors,

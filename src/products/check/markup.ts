@@ -1,10 +1,9 @@
-import { refreshUrl, srcsetUrls } from "../../content/html/attribute-values.js";
 import { Attribute } from "../../content/html/attributes.js";
 import { Context } from "../../content/html/context.js";
-import { cssLinks } from "../../content/html/css.js";
 import { Tag } from "../../content/html/elements.js";
 import { attributeHolds, Holds, linkElementFlags } from "../../content/html/link-table.js";
 import { MarkupCursor } from "../../content/html/markup-cursor.js";
+import { urlsIn } from "../../content/html/references.js";
 import { Token, type Tokenizer } from "../../content/html/tokenizer.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
@@ -47,10 +46,12 @@ function lineCounter(source: Buffer | string): (offset: number) => number {
   };
 }
 
-export function readStyleSheet(css: string, firstLine = 1): Written[] {
-  const lineAt = lineCounter(css);
-  const links = cssLinks(css).slice(0, LIMITS.linksPerPage);
-  return links.map(({ href, start }) => ({ href, line: firstLine - 1 + lineAt(start), flags: LinkFlag.Embed }));
+/** The references in a style sheet or an attribute's value that begins on `firstLine`. */
+export function referencesIn(holds: number, value: string, flags: number, firstLine = 1): Written[] {
+  const lineAt = lineCounter(value);
+  // One more than is kept shows that there are too many.
+  const urls = urlsIn(holds, value).slice(0, LIMITS.linksPerPage + 1);
+  return urls.map(({ href, start }) => ({ href, line: firstLine - 1 + lineAt(start), flags }));
 }
 
 /** Finds the links that the crawl's scanner finds, and keeps what that drops: fragments, lines and anchors. */
@@ -79,7 +80,7 @@ class MarkupReader {
       if (kind !== Token.StartTag || cursor.around & Context.Inert) continue;
       this.#readTag(cursor.inside);
       if (token.tag === Tag.Style && cursor.rawTextEnd !== undefined)
-        this.#addCss(token.bytes.toString("utf8", token.end, cursor.rawTextEnd), token.end);
+        this.#readAttribute(Holds.Css, token.bytes.toString("utf8", token.end, cursor.rawTextEnd), token.end);
     }
     return this.#markup;
   }
@@ -102,36 +103,32 @@ class MarkupReader {
   }
 
   #readAttribute(holds: number, value: string, offset: number): void {
+    if (holds === Holds.Document) return this.#isSrcdoc ? undefined : this.#addSrcdoc(value, offset);
+    const flags = this.#flagsOf(holds, value);
+    for (const written of flags ? referencesIn(holds, value, flags, this.#lineAt(offset)) : []) {
+      if (holds === Holds.Refresh) this.#markup.refreshes = true;
+      this.#add(written);
+    }
+  }
+
+  /** 0 if the value is no reference after all. */
+  #flagsOf(holds: number, value: string): number {
     const token = this.#token;
-    const add = (href: string | undefined, flags: number): void =>
-      this.#add({ href: href ?? "", flags, line: this.#lineAt(offset) });
     switch (holds) {
       case Holds.Hyperlink:
-        return this.#isButton(value) ? undefined : add(value, LinkFlag.Link | (this.#isNoGet ? LinkFlag.Action : 0));
+        return this.#isButton(value) ? 0 : LinkFlag.Link | (this.#isNoGet ? LinkFlag.Action : 0);
       case Holds.Frame:
-        return add(value, LinkFlag.Link | LinkFlag.Embed);
-      case Holds.Resource:
-      case Holds.Media:
-        return add(value, LinkFlag.Embed);
+        return LinkFlag.Link | LinkFlag.Embed;
       case Holds.ButtonImage:
-        return token.keyword(Attribute.Type) === "image" ? add(value, LinkFlag.Embed) : undefined;
+        return token.keyword(Attribute.Type) === "image" ? LinkFlag.Embed : 0;
       case Holds.Relation:
-        return add(value, linkElementFlags(token.keyword(Attribute.Rel), token.keyword(Attribute.Type)));
+        return linkElementFlags(token.keyword(Attribute.Rel), token.keyword(Attribute.Type));
+      case Holds.Refresh:
+        return token.keyword(Attribute.HttpEquiv) === "refresh" ? LinkFlag.Link : 0;
       case Holds.Css:
-        return this.#addCss(value, offset);
-      case Holds.Srcset: {
-        const [above, lineIn] = [this.#lineAt(offset) - 1, lineCounter(value)];
-        for (const { href, start } of srcsetUrls(value))
-          this.#add({ href, flags: LinkFlag.Embed, line: above + lineIn(start) });
-        return;
-      }
-      case Holds.Document:
-        return this.#isSrcdoc ? undefined : this.#addSrcdoc(value, offset);
-      case Holds.Refresh: {
-        const url = token.keyword(Attribute.HttpEquiv) === "refresh" ? refreshUrl(value) : undefined;
-        this.#markup.refreshes ||= url !== undefined;
-        return add(url, LinkFlag.Link);
-      }
+        return /[(@]/.test(value) ? LinkFlag.Embed : 0;
+      default:
+        return LinkFlag.Embed;
     }
   }
 
@@ -145,10 +142,6 @@ class MarkupReader {
   get #isNoGet(): boolean {
     const method = this.#token.keyword(Attribute.DataMethod) || this.#token.keyword(Attribute.DataTurboMethod);
     return method !== "" && method !== "get";
-  }
-
-  #addCss(css: string, offset: number): void {
-    if (/[(@]/.test(css)) for (const written of readStyleSheet(css, this.#lineAt(offset))) this.#add(written);
   }
 
   /** With a base of its own, its links are left to the crawl, which knows them without their lines. */
@@ -168,7 +161,7 @@ class MarkupReader {
   #add(written: Written): void {
     const { references } = this.#markup;
     written.href = written.href.trim();
-    if (!written.href || !written.flags) return;
+    if (!written.href) return;
     if (references.length < LIMITS.linksPerPage) references.push(written);
     else this.#markup.cut = true;
   }

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { SYNTAXES } from "../../../content/html/rewrite.js";
 import { codingsOf, decode } from "../../../content/http/content-encoding.js";
 import { mediaTypeOf } from "../../../content/http/media-type.js";
 import { LIMITS } from "../../../model/limits.js";
@@ -11,7 +12,7 @@ import { type FolderChanges, ManifestFolder } from "../manifest-folder.js";
 import { inPieces } from "../output.js";
 import { Losses } from "./losses.js";
 import { planMirror } from "./plan.js";
-import { isPlainAscii, rewritten, SYNTAXES } from "./rewrite.js";
+import { isPlainAscii, rewritten } from "./rewrite.js";
 import { START_PAGE, startPage } from "./start-page.js";
 import { type SavedFile, Targets } from "./targets.js";
 

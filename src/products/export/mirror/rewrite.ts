@@ -1,21 +1,124 @@
+// What a page, a drawing or a style sheet needs in order to work from disk.
 import { isAscii } from "node:buffer";
+import { posix } from "node:path";
+import { Holds } from "../../../content/html/link-table.js";
+import { attributeOf, partsOf, type SourceAttribute, type StartTag } from "../../../content/html/references.js";
+import {
+  type Edit,
+  type Reference,
+  type Rewriting,
+  referenceEdits,
+  SourceText,
+  SYNTAXES,
+  type Syntax,
+} from "../../../content/html/rewrite.js";
 import { detectCharset, labelledCharset } from "../../../content/text/charset.js";
 import { encodingOfBom, encodingOfLabel } from "../../../content/text/encodings.js";
-import { Links } from "./links.js";
-import { markupEdits, stillingEdits } from "./markup.js";
-import { cssEdits } from "./references.js";
-import { type Edit, SourceText } from "./source-text.js";
+import { LIMITS } from "../../../model/limits.js";
+import { isHashRoute } from "../../../model/renderer.js";
+import { pageUrl, urlKey } from "../../../url/key.js";
 import type { SavedFile, Targets } from "./targets.js";
 
-type Syntax = "html" | "xml" | "css";
-
-/** The media types whose references are rewritten. */
-export const SYNTAXES: ReadonlyMap<string, Syntax> = new Map([
-  ["text/html", "html"],
-  ["application/xhtml+xml", "xml"],
-  ["image/svg+xml", "xml"],
-  ["text/css", "css"],
+/** URLs that the crawler does not follow, but that would lead nowhere from disk. */
+const UNFOLLOWED = new Set([
+  ...["form action", "button formaction", "input formaction", "img longdesc"],
+  ...["blockquote cite", "q cite", "del cite", "ins cite"],
 ]);
+/** A file from disk has no origin, so it fails CORS, which a check of integrity needs too. */
+const BLOCKING = new Set(["integrity", "crossorigin"]);
+const ABSOLUTE = /^\s*https?:\/\//i;
+/** What a browser would not take as a plain path from the file's own folder. */
+const NOT_A_PATH = /^[\s/]|[:?\\]|\/\/|%2f|%5c/i;
+
+/** The reference from one file of the mirror to another. */
+export function pathBetween(from: string, to: string): string {
+  return encodeURI(posix.relative(`/${posix.dirname(from)}`, `/${to}`)).replace(/[?#]/g, encodeURIComponent);
+}
+
+function leadsFromTo(href: string, from: string, to: string): boolean {
+  try {
+    return !NOT_A_PATH.test(href) && posix.join(posix.dirname(from), decodeURIComponent(href)) === to;
+  } catch {
+    return false;
+  }
+}
+
+/** Makes each reference of one file a path to what is saved, and else an absolute URL. */
+class DiskLinks implements Rewriting {
+  /** Whether the references so far led to a script or style sheet that may be read in this file's charset. */
+  lendsCharset = false;
+  readonly #targets: Targets;
+  readonly #from: string;
+  #references = 0;
+  /** The latest tag that has led to a saved file. */
+  #savedBy: StartTag | undefined;
+
+  constructor(targets: Targets, from: string) {
+    this.#targets = targets;
+    this.#from = from;
+  }
+
+  /** Whether some references were left as they are, since the edits of all would fill the memory. */
+  get isCut(): boolean {
+    return this.#references > LIMITS.linksPerPage;
+  }
+
+  holds({ name, holds }: SourceAttribute, tag: StartTag): number {
+    return holds === Holds.Nothing && UNFOLLOWED.has(`${tag.name} ${name}`) ? Holds.Hyperlink : holds;
+  }
+
+  relink({ href, fragment, url, tag }: Reference): string | undefined {
+    this.#references++;
+    if (this.isCut) return undefined;
+    const route = isHashRoute(fragment) ? pageUrl(new URL(fragment, url)) : undefined;
+    const target = (route && this.#targets.find(urlKey(route))) || this.#targets.find(urlKey(url));
+    if (!target) return ABSOLUTE.test(href) ? undefined : url;
+    this.#savedBy = tag;
+    this.lendsCharset ||= target.borrowsCharset;
+    // A link's own fragment wins over a redirect's (RFC 9110, section 10.2.2).
+    const added = fragment ? "" : target.fragment;
+    const isRight = href.trim() === "" ? this.#from === target.name : leadsFromTo(href, this.#from, target.name);
+    return isRight && !added ? undefined : pathBetween(this.#from, target.name) + added;
+  }
+
+  drops({ name }: SourceAttribute, tag: StartTag): boolean {
+    if (name !== "http-equiv") return tag === this.#savedBy && BLOCKING.has(name);
+    // A policy names the hosts that files may come from, and they now come from none.
+    return tag.name === "meta" && attributeOf(tag, name)?.trim().toLowerCase() === "content-security-policy";
+  }
+}
+
+function removals({ attributes }: StartTag, unwanted: string): Edit[] {
+  return attributes.filter(({ name }) => name === unwanted).map(({ start, end }) => ({ start, end, text: "" }));
+}
+
+/** A frame that showed is followed by its `html` and its `body`, each written as a `div`. */
+const FRAME_WITH_COPY = /[^>]*><\/iframe>(?=<div[^>]*>\s*<div)/y;
+
+/** The frame gives way to its copy, which needs no script and no other file. */
+function frameEdits({ html, nameEnd }: StartTag): Edit[] {
+  FRAME_WITH_COPY.lastIndex = nameEnd;
+  if (!FRAME_WITH_COPY.test(html)) return [];
+  return [nameEnd, FRAME_WITH_COPY.lastIndex - 1].map((end) => ({
+    start: end - "iframe".length,
+    end,
+    text: "template",
+  }));
+}
+
+/** In a rendered document the scripts have done their work, and to run again they would undo it. */
+function stillingEdits(html: string): Edit[] {
+  const edits: Edit[] = [];
+  for (const part of partsOf(html, false)) {
+    if (part.kind !== "tag") continue;
+    if (part.name === "iframe") edits.push(...frameEdits(part));
+    if (part.name === "link" && attributeOf(part, "rel") === "modulepreload") edits.push(...removals(part, "rel"));
+    if (part.name !== "script" || /json/i.test(attributeOf(part, "type") ?? "")) continue;
+    const { nameEnd } = part;
+    edits.push({ start: nameEnd, end: nameEnd, text: ' type="text/plain"' }, ...removals(part, "type"));
+  }
+  return edits;
+}
 
 /** What may stand before a page's first `<meta>`, and would lose its effect behind it. */
 const PAGE_OPENING =
@@ -53,9 +156,8 @@ export function rewritten(
   const syntax = SYNTAXES.get(file.mediaType)!;
   const charset = detectCharset(bytes, { declared, syntax });
   const source = new SourceText(bytes, charset);
-  const links = new Links(targets, file, syntax === "css" ? "utf-8" : charset);
-  const edits =
-    syntax === "css" ? cssEdits(source.text, links.relink) : markupEdits(source.text, syntax === "xml", links);
+  const links = new DiskLinks(targets, file.name);
+  const edits = referenceEdits(source, syntax, file.url, links);
   if (links.isCut) onCut();
   if (file.isRendered) return source.edited([...edits, ...stillingEdits(source.text)]);
 

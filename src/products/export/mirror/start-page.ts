@@ -1,7 +1,7 @@
 import type { Root } from "../../../model/records.js";
 import { urlKey } from "../../../url/key.js";
 import { xmlText } from "../escaping.js";
-import { pathBetween } from "./links.js";
+import { pathBetween } from "./rewrite.js";
 import type { Targets } from "./targets.js";
 
 export const START_PAGE = "index.html";

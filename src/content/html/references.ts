@@ -1,7 +1,13 @@
-import { Context, FOREIGN } from "../../../content/html/context.js";
-import { attributeHolds } from "../../../content/html/link-table.js";
-import { type AttributeSpan, MarkupCursor } from "../../../content/html/markup-cursor.js";
-import { Token } from "../../../content/html/tokenizer.js";
+// Finds a document's references together with their places in its text, which the crawl's scanner does not keep.
+import { decodeHTMLAttribute } from "entities/decode";
+import { LinkResolver } from "../../url/resolve.js";
+import { encodeQuery } from "../text/charset.js";
+import { refreshUrl, srcsetUrls } from "./attribute-values.js";
+import { Context, FOREIGN } from "./context.js";
+import { cssLinks } from "./css.js";
+import { attributeHolds, Holds } from "./link-table.js";
+import { type AttributeSpan, MarkupCursor } from "./markup-cursor.js";
+import { Token } from "./tokenizer.js";
 
 export interface Span {
   start: number;
@@ -18,6 +24,8 @@ export interface SourceAttribute extends Span {
 
 export interface StartTag {
   kind: "tag";
+  /** The text that its places are in. */
+  html: string;
   name: string;
   nameEnd: number;
   /** Whether it is in the page itself, and not in a template, a shadow root or a drawing. */
@@ -25,7 +33,7 @@ export interface StartTag {
   attributes: SourceAttribute[];
 }
 
-export interface StyleText extends Span {
+interface StyleText extends Span {
   kind: "style";
   /** Whether character references count in it. */
   isEscaped: boolean;
@@ -59,9 +67,30 @@ export function* partsOf(html: string, xml: boolean): Iterable<StartTag | StyleT
       if (attribute) attribute.holds = attributeHolds(tag, inside, id);
     }
     const name = html.slice(start + 1, nameEnd).toLowerCase();
-    yield { kind: "tag", name, nameEnd, isInPage: !(inside & (FOREIGN | Context.Inert | Context.Shadow)), attributes };
+    const isInPage = !(inside & (FOREIGN | Context.Inert | Context.Shadow));
+    yield { kind: "tag", html, name, nameEnd, isInPage, attributes };
     if (name !== "style" || rawTextEnd === undefined) continue;
     const isEscaped = xml && !html.slice(end, rawTextEnd).includes("<![CDATA[");
     yield { kind: "style", start: end, end: rawTextEnd, isEscaped };
   }
+}
+
+export function attributeOf({ html, attributes }: StartTag, wanted: string): string | undefined {
+  const value = attributes.find(({ name }) => name === wanted)?.value;
+  return value && decodeHTMLAttribute(html.slice(value.start, value.end));
+}
+
+/** The URLs in a style sheet or in an attribute's decoded value, by what it `Holds`. */
+export function urlsIn(holds: number, value: string): (Span & { href: string })[] {
+  if (holds === Holds.Css) return cssLinks(value);
+  if (holds === Holds.Srcset) return srcsetUrls(value);
+  const href = holds === Holds.Refresh ? refreshUrl(value) : value;
+  if (href === undefined) return [];
+  const start = value.lastIndexOf(href);
+  return [{ href, start, end: start + href.length }];
+}
+
+/** A page in a legacy charset sends its queries in that charset. */
+export function resolverFor(base: string, charset: string): LinkResolver {
+  return new LinkResolver(base, charset.startsWith("utf-") ? undefined : (query) => encodeQuery(query, charset));
 }
