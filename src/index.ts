@@ -16,10 +16,15 @@ export type { CheckReport } from "./api/check/report.js";
 export type { CopiesOptions, Copy, Original } from "./api/copies.js";
 export type { Crawl, Seeds } from "./api/crawl.js";
 export type { Candidate, CrawlOptions } from "./api/crawl-options.js";
-export type { ExportSummary } from "./api/export.js";
-export type { DocumentOptions, ExportKind, ExportOptions } from "./api/export-options.js";
+export type {
+  DocumentOptions,
+  ExportKind,
+  ExportOptions,
+  ExportSummary,
+  MirrorOptions,
+  MirrorSummary,
+} from "./api/export.js";
 export type { IndexingOptions, IndexOptions, IndexSummary } from "./api/indexing.js";
-export type { MirrorOptions, MirrorSummary } from "./api/mirror.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
 export type { PruneOptions, PruneSummary } from "./api/prune.js";

@@ -1,138 +1,141 @@
+// The command loads this for its help, so the work itself is loaded only when it is asked for.
+import type { Purpose } from "../content/robots/usage.js";
 import { InputError } from "../model/errors.js";
-import { choice, naming } from "../model/option-values.js";
-import type { PageRecord } from "../model/store.js";
-import {
-  type Chosen,
-  choose,
-  type Document,
-  documentsOf,
-  type LeftOut,
-  type Selection,
-} from "../products/export/documents.js";
-import { edgesOf, graphLines } from "../products/export/graph.js";
-import type { FolderChanges } from "../products/export/manifest-folder.js";
-import { writeMarkdown } from "../products/export/markdown.js";
-import { writeLines } from "../products/export/output.js";
-import { CSV_COLUMNS, csvLines, jsonLines } from "../products/export/rows.js";
-import { type SitemapEntry, writeSitemap } from "../products/export/sitemap.js";
-import { Readers } from "../products/search/build/readers.js";
-import { standingOf } from "../products/search/standing.js";
+import { choice, naming, type Parser, refuse } from "../model/option-values.js";
+import type { Document } from "../products/export/documents.js";
+import { DOCUMENT_OPTIONS, type ExportFormat, type ValuesOf } from "../products/export/format.js";
+import { EXPORT_FORMATS as REGISTERED } from "../products/export/formats.js";
+import type { ExportSource, ExportSummary, WriteProgress } from "../products/export/job.js";
+import { mirrorFolder } from "../products/export/mirror/format.js";
+import { checkSparesCrawl, type Destination } from "../products/export/output.js";
 import { checkOptions } from "./call-options.js";
-import { exportArchived } from "./export-archived.js";
-import {
-  checkHasTopic,
-  checkSparesCrawl,
-  DOCUMENT_PARSERS,
-  type DocumentOptions,
-  EXPORT_PARSERS,
-  type ExportKind,
-  type ExportOptions,
-} from "./export-options.js";
+import type { Seeds } from "./crawl.js";
+import type { CrawlOptions } from "./crawl-options.js";
 import type { Indexing, IndexingOptions } from "./indexing.js";
+import type { Summary } from "./summary.js";
 
-export interface ExportSummary extends LeftOut, Partial<FolderChanges> {
-  /** Pages, or chunks, or for `graph` links, or for `mirror` files. */
-  rows: number;
-  /** The files that a sitemap was split into. */
-  parts?: string[];
-  /** The path of a mirror's start page. */
-  start?: string;
-  /** The responses in a WACZ, and its size. */
-  captures?: number;
-  bytes?: number;
+export { PURPOSES } from "../content/robots/usage.js";
+export { GRAPH_FORMATS } from "../products/export/graph.js";
+export { checkSparesCrawl, type ExportFormat, type ExportSummary };
+
+type Registered = (typeof REGISTERED)[number];
+export type ExportKind = Registered["name"];
+/** The options of all formats in one type. */
+type FormatOptions<Each extends ExportFormat = Registered> = (
+  Each extends unknown
+    ? (values: ValuesOf<Each["options"]>) => void
+    : never
+) extends (values: infer All) => void
+  ? All
+  : never;
+
+export interface DocumentOptions extends IndexingOptions {
+  /** Leaves out the pages whose publishers refuse this use. */
+  purpose?: Purpose;
+  /** In a crawl with a topic, leaves out the pages that are less relevant than this, from 0 to 1. */
+  minRelevance?: number;
+  /** CSS selectors by the name of the field that they fill, or a list of `NAME=CSS`. */
+  select?: Record<string, string> | readonly string[];
+  /** Splits each page by its headings into parts of at most this many characters. */
+  chunk?: number;
 }
 
-type Request = Selection & IndexingOptions & Partial<Pick<ExportOptions, "out" | "format" | "base" | "onWritten">>;
-
-const KINDS = Object.keys(EXPORT_PARSERS) as ExportKind[];
-const LISTED_TYPES = new Set(["html", "text", "pdf", "postscript"]);
-
-/** An export waits for a whole index: with part of one, a folder would lose the files of the rest. */
-async function* chosenPages(indexing: Indexing, request: Request, leftOut: LeftOut): AsyncIterable<Chosen[]> {
-  const index = await indexing.current({ ...request, wait: true });
-  yield* choose({ store: indexing.store, index, wishes: await indexing.wishes() }, request, leftOut);
+export interface ExportOptions extends DocumentOptions, Omit<FormatOptions, keyof DocumentOptions> {
+  /** A file or a stream; for `markdown` and `mirror`, a folder. */
+  out: Destination;
+  /** For `mirror`, hears how many files are done; for `wacz`, how many bytes of the archive. */
+  onWritten?(progress: WriteProgress): void;
 }
 
-async function* chosenDocuments(indexing: Indexing, request: Request, leftOut: LeftOut): AsyncIterable<Document> {
-  const readers = new Readers(indexing.archive, (await indexing.store.tally()).states.fetched);
-  try {
-    yield* documentsOf(chosenPages(indexing, request, leftOut), request, readers);
-  } finally {
-    await readers.close();
-  }
+export interface MirrorOptions extends CrawlOptions, Pick<ExportOptions, "onWritten"> {
+  /** The folder to write. */
+  out: string;
 }
 
-async function* sitemapEntries(batches: AsyncIterable<Chosen[]>): AsyncIterable<SitemapEntry> {
-  for await (const batch of batches) {
-    for (const { indexed } of batch) {
-      const { url, type } = indexed.source;
-      if (LISTED_TYPES.has(type)) yield { url, modified: indexed.details().metadata.modified };
-    }
-  }
+export interface MirrorSummary {
+  crawl: Summary;
+  /** Missing if the crawl was interrupted or could fetch none of its seeds. The folder is then left as it was. */
+  mirror?: ExportSummary;
+}
+
+/** What `mirror` needs of a `Site`. */
+interface Mirrorable {
+  readonly dir: string | undefined;
+  crawl(seeds: Seeds, options: CrawlOptions): PromiseLike<Summary>;
+  export(kind: "mirror", options: ExportOptions): Promise<ExportSummary>;
+}
+
+export const EXPORT_FORMATS: readonly ExportFormat<ExportKind>[] = REGISTERED;
+export const EXPORT_KINDS = REGISTERED.map(({ name }) => name);
+
+const out: Parser<Destination> = (value) => {
+  const isStream = typeof (value as NodeJS.WritableStream | null)?.write === "function";
+  return isStream || (typeof value === "string" && value !== "") ? (value as Destination) : refuse("a path", value);
+};
+
+const onWritten: Parser<ExportOptions["onWritten"]> = (value) =>
+  typeof value === "function" ? (value as ExportOptions["onWritten"]) : refuse("a function", value);
+
+export function formatOf(kind: ExportKind): ExportFormat {
+  return EXPORT_FORMATS[EXPORT_KINDS.indexOf(naming("The kind of export", () => choice(EXPORT_KINDS)(kind)))]!;
+}
+
+function parsersOf(options: ExportFormat["options"]): Record<string, Parser<unknown>> {
+  return Object.fromEntries(Object.entries(options).map(([name, { parse }]) => [name, parse]));
+}
+
+function sourceOf(indexing: Indexing, hooks: IndexingOptions): ExportSource {
+  const { store, archive } = indexing;
+  return { store, archive, index: () => indexing.current({ ...hooks, wait: true }), wishes: () => indexing.wishes() };
 }
 
 export async function* documents(indexing: Indexing, options: DocumentOptions): AsyncIterable<Document> {
   try {
-    const request = checkOptions("documents", options, DOCUMENT_PARSERS);
-    if (request.minRelevance !== undefined) await checkHasTopic(indexing.store);
-    yield* chosenDocuments(indexing, request, { refused: 0, irrelevant: 0 });
+    const request: IndexingOptions = checkOptions("documents", options, parsersOf(DOCUMENT_OPTIONS));
+    const { startJob } = await import("../products/export/job.js");
+    yield* (await startJob(sourceOf(indexing, request), request)).documents();
   } catch (error) {
     throw indexing.explain(error);
   }
 }
 
-export function exportCrawl(indexing: Indexing, given: ExportKind, options: ExportOptions): Promise<ExportSummary> {
+export function exportCrawl(indexing: Indexing, kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
   return indexing.explaining(async () => {
-    const kind = naming("The kind of export", () => choice(KINDS)(given));
-    const request: Request = checkOptions(`export ${kind}`, options ?? {}, EXPORT_PARSERS[kind]);
+    const format = formatOf(kind);
+    const parsers = { out, ...parsersOf(format.options), ...(format.progress && { onWritten }) };
+    const request = checkOptions(`export ${format.name}`, options ?? {}, parsers);
     if (typeof request.out === "string") checkSparesCrawl(request.out, indexing.folder?.path);
-    if (request.minRelevance !== undefined) await checkHasTopic(indexing.store);
-    // The other kinds go through the index, which gives this warning.
-    if (kind === "mirror" || kind === "wacz" || kind === "graph") await indexing.warnOfDisagreement(request);
-    if (kind !== "mirror" && kind !== "wacz") return write(indexing, kind, request);
-    return exportArchived(kind, { ...request, store: indexing.store, archive: indexing.archive }, request.out);
+    // The index gives this warning itself.
+    if (format.reads !== "index") await indexing.warnOfDisagreement(request);
+    // A format that writes a folder has its own words for that.
+    if (request.out === undefined && format.fileName)
+      throw new InputError(`export ${format.name} needs \`out\`: a file's path, or a stream.`);
+    const { runExport } = await import("../products/export/job.js");
+    return runExport(format, sourceOf(indexing, request), { ...request, out: request.out! });
   });
 }
 
-async function write(indexing: Indexing, kind: ExportKind, request: Request): Promise<ExportSummary> {
-  const { out, signal } = request;
-  const summary: ExportSummary = { rows: 0, refused: 0, irrelevant: 0 };
-  async function* counted<Row>(rows: AsyncIterable<Row>): AsyncIterable<Row> {
-    for await (const row of rows) {
-      // A folder is written without waiting, which would keep a signal from being heard.
-      if (summary.rows++ % 500 === 0) await new Promise(setImmediate);
-      signal?.throwIfAborted();
-      yield row;
-    }
-  }
-  const lost = new Set<number>();
-  const pages = counted(chosenDocuments(indexing, { ...request, onLost: (page) => lost.add(page) }, summary));
+/** Refuses bad options before any time is spent on a crawl. `dir` is the crawl's own folder, if it has one. */
+export async function checkMirror({ out, detach }: Partial<MirrorOptions>, dir: string | undefined): Promise<void> {
+  if (detach) throw new InputError("A mirror is written when its crawl has ended. Leave --detach out.");
+  if (dir) checkSparesCrawl(mirrorFolder(out), dir);
+  await (await import("../products/export/mirror/mirror.js")).checkMirrorFolder(mirrorFolder(out));
+}
 
-  if (kind === "markdown") {
-    if (typeof out !== "string") throw new InputError("export markdown writes a file for each page. Add --out FOLDER.");
-    const isUnread = async (page: PageRecord): Promise<boolean> => {
-      const { fingerprint, source } = standingOf(page);
-      return source !== undefined && (lost.has(fingerprint) || !(await indexing.has(fingerprint)));
-    };
-    const changes = await writeMarkdown(pages, out, { ...request, store: indexing.store, isUnread });
-    return { ...summary, rows: changes.written + changes.unchanged, ...changes };
-  }
-  if (out === undefined) throw new InputError(`export ${kind} needs \`out\`: a file's path, or a stream.`);
-  if (kind === "sitemap") {
-    const parts = await writeSitemap(
-      counted(sitemapEntries(chosenPages(indexing, request, summary))),
-      out,
-      request.base,
-    );
-    return parts.length > 0 ? { ...summary, parts } : summary;
-  }
-  if (kind === "graph") {
-    const edges = counted(edgesOf(indexing.store, request.minRelevance, summary));
-    await writeLines(out, graphLines(edges, request.format ?? "csv"));
-    return summary;
-  }
-  const clash = kind === "csv" && CSV_COLUMNS.find((name) => Object.hasOwn(request.select ?? {}, name));
-  if (clash) throw new InputError(`The CSV file has a column ${clash} already. Give that --select another name.`);
-  await writeLines(out, kind === "csv" ? csvLines(pages, request) : jsonLines(pages));
-  return summary;
+/** Whether a crawl's run ended so that what it holds is worth a mirror. */
+export function isWorthMirroring({ ending, unfetchedSeeds, status }: Summary): boolean {
+  return ending !== "interrupted" && ending !== "signed-out" && !unfetchedSeeds && status.fetched > 0;
+}
+
+/** Crawls with `assets`, and exports a mirror. */
+export async function mirror(
+  site: Mirrorable,
+  seeds: Seeds,
+  { out, onWritten, ...options }: MirrorOptions,
+): Promise<MirrorSummary> {
+  await checkMirror({ out, detach: options.detach }, site.dir);
+  const crawl = await site.crawl(seeds, { ...options, assets: options.assets ?? true });
+  if (!isWorthMirroring(crawl)) return { crawl };
+  const { signal, onWarning } = options;
+  return { crawl, mirror: await site.export("mirror", { out, signal, onWarning, onWritten }) };
 }

@@ -11,10 +11,15 @@ import type { CheckReport } from "./check/report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import type { ExportSummary } from "./export.js";
-import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
+import type {
+  DocumentOptions,
+  ExportKind,
+  ExportOptions,
+  ExportSummary,
+  MirrorOptions,
+  MirrorSummary,
+} from "./export.js";
 import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
-import type { MirrorOptions, MirrorSummary } from "./mirror.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
 import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
@@ -192,7 +197,7 @@ export class Site {
 
   /** Crawls with `assets`, and then exports a mirror. */
   async mirror(seeds: Seeds, options: MirrorOptions): Promise<MirrorSummary> {
-    return (await import("./mirror.js")).mirror(this, seeds, options);
+    return (await import("./export.js")).mirror(this, seeds, options);
   }
 
   /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */

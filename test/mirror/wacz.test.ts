@@ -4,13 +4,11 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
 import { gunzipSync } from "node:zlib";
-import { expect, test } from "vitest";
-import { CDXIndexer, getSurt, postToGetUrl, WARCRecord, WARCSerializer } from "warcio";
+import { expect, onTestFinished, test } from "vitest";
+import { CDXIndexer, getSurt, WARCRecord, WARCSerializer } from "warcio";
 import yauzl from "yauzl";
 import type { Site } from "../../src/index.js";
-import { CaptureIndex } from "../../src/products/export/wacz/cdxj.js";
-import { pywbKey, searchableUrl } from "../../src/products/export/wacz/index-keys.js";
-import { asGet } from "../../src/products/export/wacz/request-query.js";
+import { CaptureIndex, pywbKey } from "../../src/products/export/wacz/cdxj.js";
 import { scanning } from "../../src/warc/scan.js";
 import { crawled } from "../support/crawls.js";
 import { recordOf, spoil } from "../support/failures.js";
@@ -192,23 +190,31 @@ test.each([
   expect(pywbKey(url)).toBe(key);
 });
 
-test("a POST is indexed with its body, wherever the chunks of the file end", async () => {
-  const url = "https://www.example.org/api?b=1";
+/** The records of a response and of the POST that asked for it. */
+async function posted(url: string, mediaType: string, sent: Buffer, received: Buffer) {
   const record = async (type: "request" | "response", statusline: string, body: Buffer) => {
-    const httpHeaders = { "Content-Type": "application/json" };
+    const httpHeaders = { "Content-Type": mediaType };
     const made = WARCRecord.create({ url, type, statusline, httpHeaders, warcVersion: "WARC/1.1" }, inChunks(body));
     return WARCSerializer.serialize(made, { gzip: true });
   };
-  const response = await record("response", "HTTP/1.1 200 OK", noise(200_000));
-  const warc = Buffer.concat([response, await record("request", "POST /api?b=1 HTTP/1.1", Buffer.from('{"q":"A b"}'))]);
-  for (const size of [1000, response.length - 9, response.length - 8, response.length - 7, response.length]) {
-    const index = new CaptureIndex();
-    const copy = await collect(scanning("a", inChunks(warc, size), (found) => index.add(found, "a")));
-    expect(Buffer.concat(copy).equals(warc)).toBe(true);
-    index.finish();
-    expect([...index.lines()].map(asTheirs)).toEqual(await theirIndex(warc, "a"));
-    index.close();
-  }
+  return [await record("response", "HTTP/1.1 200 OK", received), await record("request", "POST / HTTP/1.1", sent)];
+}
+
+async function ourIndex(warc: Buffer, chunkSize?: number) {
+  const index = new CaptureIndex();
+  onTestFinished(() => index.close());
+  const copy = await collect(scanning("a", inChunks(warc, chunkSize), (found) => index.add(found, "a")));
+  expect(Buffer.concat(copy).equals(warc)).toBe(true);
+  index.finish();
+  return [...index.lines()].map(asTheirs);
+}
+
+test("a POST is indexed with its body, wherever the chunks of the file end", async () => {
+  const url = "https://www.example.org/api?b=1";
+  const records = await posted(url, "application/json", Buffer.from('{"q":"A b"}'), noise(200_000));
+  const [warc, end] = [Buffer.concat(records), records[0]!.length];
+  for (const size of [1000, end - 9, end - 8, end - 7, end])
+    expect(await ourIndex(warc, size)).toEqual(await theirIndex(warc, "a"));
 });
 
 test.each([
@@ -220,17 +226,8 @@ test.each([
   ["text/plain", "words"],
   ["multipart/form-data; boundary=X1", '--X1\r\nContent-Disposition: form-data; name="a"\r\n\r\none\r\n--X1--\r\n'],
   ["application/octet-stream", "\0\x01".repeat(4000)],
-])("a body of %s becomes the query that warcio makes of it (%#)", (type, body) => {
-  const url = "http://example.org:81/Path";
-  const request = {
-    url,
-    method: "POST",
-    headers: new Map([["content-type", type]]),
-    postData: Buffer.from(body),
-    requestBody: "",
-  };
-  postToGetUrl(request, 4096);
-  const ours = asGet(url, "POST", type.split(";")[0]!, Buffer.from(body));
-  expect(ours).toEqual({ url: request.url, requestBody: request.requestBody });
-  expect(searchableUrl(ours.url)).toBe(getSurt(request.url));
+])("a body of %s becomes the query that warcio makes of it (%#)", async (type, body) => {
+  const warc = Buffer.concat(await posted("http://example.org:81/Path", type, Buffer.from(body), noise(10)));
+  // The line under pywb's key may be another.
+  expect(await ourIndex(warc)).toContainEqual((await theirIndex(warc, "a"))[0]);
 });

@@ -5,8 +5,7 @@ import { asHtml } from "../../products/check/formats/html.js";
 import { asCsv, asJson, asJunit } from "../../products/check/formats/tables.js";
 import { asText } from "../../products/check/formats/text.js";
 import type { Report } from "../../products/check/formats/wording.js";
-import { type Destination, writeLines } from "../../products/export/output.js";
-import { checkSparesCrawl } from "../../products/export/spare-crawl.js";
+import { checkSparesCrawl, type Destination, writeLines } from "../../products/export/output.js";
 import { CHECK_FORMATS, type CheckFormat } from "./options.js";
 
 const PLACES_SHOWN = 10;

@@ -6,7 +6,7 @@ import { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
 import { writePieces } from "../../products/export/output.js";
 import { type ZipEntry, zipped } from "../../products/export/wacz/zip.js";
-import type { ExportKind, ExportOptions } from "../export-options.js";
+import { type ExportKind, type ExportOptions, formatOf } from "../export.js";
 import type { Site } from "../site.js";
 
 /** An export, or the findings of a check as CSV. */
@@ -40,16 +40,14 @@ export async function download(
     const report = await site.check([], { external: false, signal: options.signal });
     return send("findings.csv", receive, (out) => report.write("csv", out)).finally(() => report.close());
   }
-  if (kind !== "markdown" && kind !== "mirror" && kind !== "sitemap") {
-    const name = kind === "graph" ? `graph.${options.format ?? "csv"}` : `crawl.${kind}`;
-    return send(name, receive, (out) => site.export(kind, { ...options, out }));
-  }
+  const { fileName, hasParts } = formatOf(kind);
+  const name = fileName?.(options);
+  if (name && !hasParts) return send(name, receive, (out) => site.export(kind, { ...options, out }));
   const folder = await mkdtemp(join(tmpdir(), "dragline-download-"));
   try {
-    const path = kind === "sitemap" ? join(folder, "sitemap.xml") : folder;
+    const path = join(folder, name ?? "");
     const { parts } = await site.export(kind, { ...options, out: path });
-    if (path !== folder && !parts)
-      await send("sitemap.xml", receive, (out) => writePieces(out, createReadStream(path)));
+    if (name && !parts) await send(name, receive, (out) => writePieces(out, createReadStream(path)));
     else await send(`${kind}.zip`, receive, (out) => writePieces(out, zipped(filesIn(folder, kind))));
   } finally {
     await rm(folder, { recursive: true, force: true });

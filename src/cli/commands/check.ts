@@ -1,7 +1,9 @@
 import { extname } from "node:path";
 import type { Command } from "commander";
+import { checkSparesCrawl } from "../../api/export.js";
 import type { CheckFormat, CheckOptions, CheckReport } from "../../index.js";
 import { InputError } from "../../model/errors.js";
+import { choice, naming } from "../../model/option-values.js";
 import { formatCount } from "../../model/units.js";
 import { type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions, repeated } from "../flags.js";
@@ -42,10 +44,7 @@ export function addCheck(program: Command): void {
 }
 
 async function run(command: Command, targets: string[], flags: Flags & Record<string, unknown>): Promise<void> {
-  const [{ CHECK_FORMATS, folderAmong }, { choice, naming }] = await Promise.all([
-    import("../../api/check/options.js"),
-    import("../../model/option-values.js"),
-  ]);
+  const { CHECK_FORMATS, folderAmong } = await import("../../api/check/options.js");
   const globals = command.optsWithGlobals<Globals>();
   const out = flags.out === "-" ? undefined : flags.out;
   const usual = globals.json ? "json" : "text";
@@ -54,10 +53,7 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
   );
   if (globals.json && !out && format !== "json")
     throw new InputError(`--json and --format ${format} both want standard output. Add --out FILE, or leave one out.`);
-  if (out) {
-    const { checkSparesCrawl } = await import("../../products/export/spare-crawl.js");
-    checkSparesCrawl(out, globals.dir ?? "./crawl");
-  }
+  if (out) checkSparesCrawl(out, globals.dir ?? "./crawl");
 
   const show = async (check: (options: CheckOptions) => Promise<CheckReport>): Promise<void> => {
     const report = await checkAloud(globals, flags, check);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { checkMirror, isWorthMirroring } from "../../api/export.js";
 import type { Site } from "../../index.js";
 import { type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
@@ -28,10 +29,7 @@ export function addMirror(program: Command): void {
 }
 
 async function run(site: Site, urls: string[], flags: Flags, globals: Globals): Promise<void> {
-  const [{ crawlAloud }, { checkMirror, isWorthMirroring }] = await Promise.all([
-    import("../crawling.js"),
-    import("../../api/mirror.js"),
-  ]);
+  const { crawlAloud } = await import("../crawling.js");
   await checkMirror({ out: flags.out === "-" ? undefined : flags.out, detach: flags.detach === true }, site.dir);
   const { summary, exitCode } = await crawlAloud(globals, (hooks) =>
     site.crawl(urls, { assets: true, ...crawlOptions(flags), ...hooks }),

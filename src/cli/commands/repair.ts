@@ -2,10 +2,10 @@ import type { Command } from "commander";
 import type { RepairProgress, RepairSummary, Site } from "../../index.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { dirFlag, type Globals, withSite } from "../context.js";
-import { interruptible } from "../interrupt.js";
-import { EXIT, log, printRows } from "../output.js";
+import { printRows } from "../output.js";
 
 const LISTED = 10;
+const INTERRUPTED = "Interrupted before the repair was done. Nothing is lost; run the command again.";
 const STEPS: Record<RepairProgress["step"], string> = {
   checking: "Checking the archive",
   reading: "Listing its records",
@@ -16,21 +16,17 @@ export function addRepair(program: Command): void {
   const command = program
     .command("repair")
     .description("make the database agree with the archive, after damage to either; makes no request")
-    .action(() => withSite(command, (site, globals) => interruptible((signal) => run(site, globals, signal))));
+    .action(() => withSite(command, run));
 }
 
-async function run(site: Site, globals: Globals, signal: AbortSignal): Promise<void> {
-  const line = globals.quiet ? undefined : new (await import("../progress.js")).StatusLine();
-  const onProgress = ({ step, done, total }: RepairProgress): void =>
-    line?.show(() => `${STEPS[step]}: ${Math.floor((100 * done) / total)}%`);
-  try {
-    const summary = await site.repair({ signal, onProgress }).finally(() => line?.clear());
-    await printRows([summary], globals.json, () => describe(summary, dirFlag(globals)));
-  } catch (error) {
-    if (!signal.aborted) throw error;
-    log("Interrupted before the repair was done. Nothing is lost; run the command again.");
-    process.exitCode = EXIT.interrupted;
-  }
+async function run(site: Site, globals: Globals): Promise<void> {
+  const summary = await (await import("../working.js")).withProgress(globals, INTERRUPTED, ({ signal, show }) =>
+    site.repair({
+      signal,
+      onProgress: ({ step, done, total }) => show(() => `${STEPS[step]}: ${Math.floor((100 * done) / total)}%`),
+    }),
+  );
+  if (summary) await printRows([summary], globals.json, () => describe(summary, dirFlag(globals)));
 }
 
 function listed(heading: string, items: readonly string[]): string | false {

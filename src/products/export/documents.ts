@@ -2,14 +2,11 @@ import { chunkMarkdown } from "../../content/extract/chunks.js";
 import { escapeText } from "../../content/markdown/escape.js";
 import type { Purpose, Usage } from "../../content/robots/usage.js";
 import type { Content, DocumentType, Metadata } from "../../model/document.js";
-import type { UrlRecord } from "../../model/records.js";
-import type { StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
 import { LostPages } from "../../warc/damage.js";
 import type { Answer } from "../search/build/page-reader.js";
 import type { Readers } from "../search/build/readers.js";
-import type { IndexedDocument, IndexReader } from "../search/search-index.js";
-import type { Wishes } from "../search/wishes.js";
+import type { IndexedDocument } from "../search/search-index.js";
 
 /** A page's content as it is exported, or with `chunk` one part of it. */
 export interface Document {
@@ -49,43 +46,10 @@ export interface Selection {
   onLost?(fingerprint: number): void;
 }
 
-export interface Sources {
-  store: StoreReader;
-  index: IndexReader;
-  wishes: Wishes;
-}
-
-/** How many pages were left out for each reason. */
-export interface LeftOut {
-  refused: number;
-  irrelevant: number;
-}
-
 export interface Chosen {
   indexed: IndexedDocument;
   usage: Usage;
   relevance: number | undefined;
-}
-
-export function isRelevant(record: UrlRecord | undefined, least: number | undefined): boolean {
-  return least === undefined || (record?.relevance ?? 0) >= least;
-}
-
-/** The indexed pages that the selection lets through, in batches. The others are counted in `leftOut`. */
-export async function* choose(sources: Sources, selection: Selection, leftOut: LeftOut): AsyncIterable<Chosen[]> {
-  for await (const batch of sources.index.documents()) {
-    const found = await sources.store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
-    const records = new Map(found.map((record) => [record.fingerprint, record]));
-    const chosen: Chosen[] = [];
-    for (const indexed of batch) {
-      const record = records.get(indexed.fingerprint);
-      const usage = await sources.wishes.usageOf(indexed);
-      if (selection.purpose && usage[selection.purpose] === false) leftOut.refused++;
-      else if (!isRelevant(record, selection.minRelevance)) leftOut.irrelevant++;
-      else chosen.push({ indexed, usage, relevance: record?.relevance });
-    }
-    yield chosen;
-  }
 }
 
 function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fields"], fieldNote?: string): Document {
@@ -118,8 +82,8 @@ async function fieldsOf(
 ): Promise<Map<number, Answer<"fields">>> {
   const html = batch.map(({ indexed }) => indexed).filter(({ source }) => source.type === "html");
   const asked = html.map(({ fingerprint, source }) => ({ fingerprint, source, select }));
-  const answers = await readers.ask("fields", asked);
-  return new Map(html.map(({ fingerprint }, at) => [fingerprint, answers[at]!]));
+  const responses = await readers.ask("fields", asked);
+  return new Map(html.map(({ fingerprint }, at) => [fingerprint, responses[at]!]));
 }
 
 export async function* documentsOf(
@@ -131,9 +95,9 @@ export async function* documentsOf(
   const lost = new LostPages();
   const cut = { count: 0, example: "" };
   for await (const batch of batches) {
-    const answers = select && (await fieldsOf(batch, select, readers));
+    const selected = select && (await fieldsOf(batch, select, readers));
     for (const chosen of batch) {
-      const { fields, note, damage } = answers?.get(chosen.indexed.fingerprint) ?? {};
+      const { fields, note, damage } = selected?.get(chosen.indexed.fingerprint) ?? {};
       if (damage) {
         lost.add(chosen.indexed.source.url, damage);
         onLost?.(chosen.indexed.fingerprint);

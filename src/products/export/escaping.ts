@@ -1,4 +1,4 @@
-import { withoutUnsafe } from "../../model/safe-text.js";
+import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
 
 export type Cell = string | number | undefined;
 
@@ -12,6 +12,10 @@ function csvCell(cell: Cell): string {
 /** A record of RFC 4180. */
 export function csvLine(cells: readonly Cell[]): string {
   return `${cells.map(csvCell).join(",")}\r\n`;
+}
+
+export async function* jsonLines(rows: AsyncIterable<unknown>): AsyncIterable<string> {
+  for await (const row of rows) yield `${safeJson(row)}\n`;
 }
 
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;", "'": "&apos;" };

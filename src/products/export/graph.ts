@@ -1,12 +1,14 @@
 import { LinkFlag, type StoredLink, unpackLinks } from "../../model/links.js";
+import { choice } from "../../model/option-values.js";
 import type { StoreReader } from "../../model/store.js";
 import { revisionsAfter } from "../search/feed.js";
 import { isEndorsed } from "../search/standing.js";
-import { isRelevant, type LeftOut } from "./documents.js";
-import { csvLine } from "./escaping.js";
-import { jsonLines } from "./rows.js";
+import { csvLine, jsonLines } from "./escaping.js";
+import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import type { ExportJob } from "./job.js";
+import { writeLines } from "./output.js";
 
-export interface Edge {
+interface Edge {
   source: string;
   target: string;
   kind: "redirect" | "link" | "embed" | "feed" | "listed" | "canonical";
@@ -45,15 +47,11 @@ async function edgesFrom(store: StoreReader, pages: readonly Linking[]): Promise
 }
 
 /** The links of every fetched page, as they are stored: to a redirect, not to where it leads. */
-export async function* edgesOf(store: StoreReader, least: number | undefined, leftOut: LeftOut): AsyncIterable<Edge> {
+async function* edgesOf({ store, isRelevant }: ExportJob): AsyncIterable<Edge> {
   let [pages, count]: [Linking[], number] = [[], 0];
   for await (const batch of revisionsAfter(store, 0)) {
     for (const { record, visit } of batch) {
-      if (record.state !== "fetched" || !visit?.links) continue;
-      if (!isRelevant(record, least)) {
-        leftOut.irrelevant++;
-        continue;
-      }
+      if (record.state !== "fetched" || !visit?.links || !isRelevant(record)) continue;
       const links = unpackLinks(visit.links);
       pages.push({ source: record.url, links });
       count += links.length;
@@ -65,7 +63,7 @@ export async function* edgesOf(store: StoreReader, least: number | undefined, le
   yield* await edgesFrom(store, pages);
 }
 
-export async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): AsyncIterable<string> {
+async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): AsyncIterable<string> {
   if (format === "jsonl") return yield* jsonLines(edges);
   const isDot = format === "dot";
   yield isDot ? "digraph crawl {\n" : csvLine(["source", "target", "kind", "nofollow"]);
@@ -76,3 +74,19 @@ export async function* graphLines(edges: AsyncIterable<Edge>, format: GraphForma
   }
   if (isDot) yield "}\n";
 }
+
+export const graph = defineFormat({
+  name: "graph",
+  title: "a link graph",
+  help: "a row for each link",
+  options: {
+    minRelevance: DOCUMENT_OPTIONS.minRelevance,
+    /** For `graph`; `csv` by default. */
+    format: { parse: choice(GRAPH_FORMATS), takes: "name", help: "graph: csv, jsonl or dot (default: csv)" },
+  },
+  fileName: ({ format = "csv" }) => `graph.${format}`,
+  asJson: { format: "jsonl" },
+  reads: "database",
+  unit: "link",
+  write: (job, { format = "csv" }) => writeLines(job.out, graphLines(job.counted(edgesOf(job)), format)),
+});

@@ -1,5 +1,34 @@
-import { StorageError } from "../../model/errors.js";
-import type { StoreReader } from "../../model/store.js";
+// Runs an export: gives a format's writer the crawl's pages, and sums up what it wrote and what was left out.
+import { checkSelector } from "../../content/extract/selectors.js";
+import { InputError, StorageError } from "../../model/errors.js";
+import { naming } from "../../model/option-values.js";
+import type { UrlRecord } from "../../model/records.js";
+import type { Settings } from "../../model/settings.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { plural } from "../../model/units.js";
+import { Readers } from "../search/build/readers.js";
+import type { IndexReader } from "../search/search-index.js";
+import { standingOf } from "../search/standing.js";
+import type { Wishes } from "../search/wishes.js";
+import { type Chosen, type Document, documentsOf, type Selection } from "./documents.js";
+import type { ExportFormat } from "./format.js";
+import type { FolderChanges } from "./manifest-folder.js";
+import type { Destination } from "./output.js";
+
+export interface ExportSummary extends Partial<FolderChanges> {
+  /** Pages, or chunks, or for `graph` links, or for `mirror` files. */
+  rows: number;
+  /** The pages that were left out for `purpose`, and for `minRelevance`. */
+  refused: number;
+  irrelevant: number;
+  /** The files that a sitemap was split into. */
+  parts?: string[];
+  /** The path of a mirror's start page. */
+  start?: string;
+  /** The responses in a WACZ, and its size. */
+  captures?: number;
+  bytes?: number;
+}
 
 /** How far the writing of a mirror, in files, or of a WACZ, in bytes of the archive, has come. */
 export interface WriteProgress {
@@ -7,24 +36,148 @@ export interface WriteProgress {
   total: number;
 }
 
-/** What an export that is made from the archive itself works with. */
-export interface ExportJob {
+/** A stored crawl, with its index on demand. */
+export interface ExportSource {
   store: StoreReader;
   /** Where the WARC files are. */
   archive: string;
+  /** Waits for a whole index: with part of one, a folder would lose the files of the rest. */
+  index(): Promise<IndexReader>;
+  wishes(): Promise<Wishes>;
+}
+
+interface ExportRequest extends Selection {
   signal?: AbortSignal;
-  onWarning?(message: string): void;
   onWritten?(progress: WriteProgress): void;
 }
 
+/** What a format's writer works with. */
+export interface ExportJob extends Pick<ExportSource, "store" | "archive">, ExportRequest {
+  out: Destination;
+  /** The indexed pages that the options let through, in batches. */
+  pages(): AsyncIterable<Chosen[]>;
+  /** Their content, counted as rows. */
+  documents(): AsyncIterable<Document>;
+  /** Counts rows of any other kind, and lets a signal be heard among them. */
+  counted<Row>(rows: AsyncIterable<Row>): AsyncIterable<Row>;
+  /** Counts a page as left out if it is not. */
+  isRelevant(record: UrlRecord | undefined): boolean;
+  /** Whether a page that the crawl has fetched is missing from the export only because it could not be read. */
+  isUnread(page: PageRecord): boolean | Promise<boolean>;
+}
+
+const ROWS_AT_A_TIME = 500;
+
 /** A file that `prune` has replaced since the export began is missing too, and nothing is lost with it. */
-export async function checkNotPruned({ store }: ExportJob, file: string): Promise<void> {
-  if (!(await store.archiveLengths()).has(file))
-    throw new StorageError("The crawl was pruned during the export. Run the export again.");
+export async function checkNotPruned(store: StoreReader, files: readonly string[], cause?: unknown): Promise<void> {
+  const lengths = await store.archiveLengths();
+  if (!files.every((file) => lengths.has(file)))
+    throw new StorageError("The crawl was pruned during the export. Run the export again.", { cause });
 }
 
 /** Work on a local database never waits, which would keep a signal from being heard. */
 export async function pace({ signal }: Pick<ExportJob, "signal">): Promise<void> {
   await new Promise(setImmediate);
   signal?.throwIfAborted();
+}
+
+async function checkHasTopic(store: StoreReader): Promise<void> {
+  for await (const batch of store.pages({ state: "fetched" })) {
+    if (batch.some(({ record }) => record.relevance !== undefined)) return;
+  }
+  throw new InputError(
+    "--min-relevance needs a crawl that was made with --topic or --like. Leave it out for this one.",
+  );
+}
+
+/** Refuses a selection that this crawl cannot serve. The job counts into `summary`. */
+export async function startJob(
+  source: ExportSource,
+  request: ExportRequest,
+  summary: ExportSummary = { rows: 0, refused: 0, irrelevant: 0 },
+): Promise<Omit<ExportJob, "out">> {
+  const { store, archive } = source;
+  const { select = {}, purpose, minRelevance } = request;
+  for (const css of Object.values(select)) naming("--select", () => checkSelector(css));
+  if (minRelevance !== undefined) await checkHasTopic(store);
+  const lost = new Set<number>();
+  let index: IndexReader | undefined;
+
+  function isRelevant(record: UrlRecord | undefined): boolean {
+    if (minRelevance === undefined || (record?.relevance ?? 0) >= minRelevance) return true;
+    summary.irrelevant++;
+    return false;
+  }
+
+  async function* pages(): AsyncIterable<Chosen[]> {
+    index = await source.index();
+    const wishes = await source.wishes();
+    for await (const batch of index.documents()) {
+      const found = await store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
+      const records = new Map(found.map((record) => [record.fingerprint, record]));
+      const chosen: Chosen[] = [];
+      for (const indexed of batch) {
+        const record = records.get(indexed.fingerprint);
+        const usage = await wishes.usageOf(indexed);
+        if (purpose && usage[purpose] === false) summary.refused++;
+        else if (isRelevant(record)) chosen.push({ indexed, usage, relevance: record?.relevance });
+      }
+      yield chosen;
+    }
+  }
+
+  async function* counted<Row>(rows: AsyncIterable<Row>): AsyncIterable<Row> {
+    for await (const row of rows) {
+      if (summary.rows++ % ROWS_AT_A_TIME === 0) await pace(request);
+      request.signal?.throwIfAborted();
+      yield row;
+    }
+  }
+
+  async function* documents(): AsyncIterable<Document> {
+    const readers = new Readers(archive, (await store.tally()).states.fetched);
+    try {
+      yield* counted(documentsOf(pages(), { ...request, onLost: (page) => lost.add(page) }, readers));
+    } finally {
+      await readers.close();
+    }
+  }
+
+  async function isUnread(page: PageRecord): Promise<boolean> {
+    const { fingerprint, source } = standingOf(page);
+    return source !== undefined && (lost.has(fingerprint) || !(await index?.document(fingerprint)));
+  }
+
+  return { ...request, store, archive, pages, documents, counted, isRelevant, isUnread };
+}
+
+export async function runExport(
+  format: ExportFormat,
+  source: ExportSource,
+  { out, ...request }: ExportRequest & { out: Destination },
+): Promise<ExportSummary> {
+  const { store } = source;
+  const summary: ExportSummary = { rows: 0, refused: 0, irrelevant: 0 };
+  const job = { ...(await startJob(source, request, summary)), out };
+  const files = format.reads === "archive" ? [...(await store.archiveLengths()).keys()] : undefined;
+  try {
+    Object.assign(summary, await format.write(job, request as Record<string, unknown>));
+  } catch (error) {
+    if (files && error instanceof StorageError) await checkNotPruned(store, files, error);
+    throw error;
+  }
+  const { written, unchanged = 0, kept = 0 } = summary;
+  if (kept > 0) {
+    request.onWarning?.(
+      `Kept ${plural(kept, "file")} from an earlier export, for pages that this crawl has not got or cannot read. ` +
+        "`dragline why URL` gives the cause. An export to an empty folder leaves them out.",
+    );
+  }
+  if (files && !(await store.value<Partial<Settings>>("settings"))?.assets) {
+    request.onWarning?.(
+      "This crawl was made without --assets, so its pages lack their images, styles and scripts. " +
+        "Run `dragline crawl --assets` on it, and export again.",
+    );
+  }
+  return written === undefined ? summary : { ...summary, rows: written + unchanged };
 }

@@ -2,28 +2,23 @@
 
 import { productToken } from "../../content/robots/product-token.js";
 import { disallowingRule, parseRobots, type Robots, usageFor } from "../../content/robots/robots.js";
-import type { Purpose } from "../../content/robots/usage.js";
 import { LIMITS } from "../../model/limits.js";
 import { isOnly, LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import { DEFAULTS, type Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
-import { plural } from "../../model/units.js";
 import { userAgentOf } from "../../net/identity.js";
 import { hostOf, originOf, targetOf, urlKey } from "../../url/key.js";
-import { crawlRules, judge } from "../../url/rules.js";
+import { redirectChain } from "../../url/redirects.js";
+import { candidateFor, crawlRules, judge } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
 import { type ExportJob, pace } from "./job.js";
 import type { Entry } from "./manifest.js";
 import type { ManifestFolder } from "./manifest-folder.js";
 
-export interface LeftoverJob extends Omit<ExportJob, "archive"> {
-  purpose?: Purpose;
-  /** Whether a page that the crawl has fetched is missing from the export only because it could not be read. */
-  isUnread(page: PageRecord): boolean | Promise<boolean>;
-}
+type LeftoverJob = Pick<ExportJob, "store" | "signal" | "purpose" | "isUnread">;
 
-/** Answers that say a page is no more. Any other error says only that this client did not get it this time. */
+/** Responses that say a page is no more. Any other error says only that this client did not get it this time. */
 const GONE = new Set([404, 410, 451]);
 /** Whether a URL is skipped for one of these depends on which links to it were seen. */
 const BY_LINKS = new Set(["depth", "scope", "extension", "nofollow"]);
@@ -34,12 +29,12 @@ function isMissed({ record: { state, reason }, visit }: PageRecord): boolean {
   return state === "queued" || state === "failed" || reason === "limit";
 }
 
+/** Undefined if the crawl does not know the URL, or the place that it redirects to. */
 async function landingOf(store: StoreReader, url: string): Promise<PageRecord | undefined> {
-  let page = await store.page(urlKey(url));
-  for (let hops = 0; hops < LIMITS.redirects && page?.record.state === "fetched" && page.visit?.location; hops++) {
-    page = await store.page(urlKey(page.visit.location));
-  }
-  return page;
+  const chain = await redirectChain(store, url);
+  const last = chain.at(-1);
+  const leadsOn = last?.record.state === "fetched" && last.visit?.location && chain.length <= LIMITS.redirects;
+  return leadsOn ? undefined : last;
 }
 
 /** Whether the crawl has missed a page that may lead to others. No crawl knows which those would have been. */
@@ -97,16 +92,7 @@ async function admission({ store, purpose }: LeftoverJob): Promise<(entry: Entry
     if (purpose && usageFor(robots, target)[purpose] === false) return false;
     if (!settings.ignoreRobots && disallowingRule(robots, target)) return false;
     const flags = /\.(md|html)$/.test(name) ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
-    return !judge(rules, {
-      url,
-      key: urlKey(url),
-      origin,
-      flags,
-      depth: 0,
-      chain: undefined,
-      hints: undefined,
-      auxiliary: false,
-    });
+    return !judge(rules, candidateFor(url, flags, 0));
   };
 }
 
@@ -125,12 +111,4 @@ export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): 
     admits ??= await admission(job);
     if ((await admits(entry)) && folder.keep(entry)) yield entry;
   }
-}
-
-export function reportKept(kept: number, { onWarning }: Pick<ExportJob, "onWarning">): void {
-  if (kept === 0) return;
-  onWarning?.(
-    `Kept ${plural(kept, "file")} from an earlier export, for pages that this crawl has not got or cannot read. ` +
-      "`dragline why URL` gives the cause. An export to an empty folder leaves them out.",
-  );
 }

@@ -18,8 +18,7 @@ import {
 import { writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
 import { errorCode, InputError } from "../../model/errors.js";
-import { fileNamesFor, foldedName } from "./file-names.js";
-import { type Entry, entryLine, Manifest } from "./manifest.js";
+import { type Entry, entryLine, fileNamesFor, foldedName, Manifest } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
 
 /** What became of the files of URLs. */

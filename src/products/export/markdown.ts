@@ -1,10 +1,12 @@
 import { oneLine, truncate } from "../../content/extract/characters.js";
 import { escapeText } from "../../content/markdown/escape.js";
+import { InputError } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
 import { hostOf, originOf } from "../../url/key.js";
 import type { Document } from "./documents.js";
-import { keepLeftovers, type LeftoverJob, reportKept } from "./leftovers.js";
-import { type FolderChanges, ManifestFolder } from "./manifest-folder.js";
+import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import type { ExportJob } from "./job.js";
+import type { ManifestFolder } from "./manifest-folder.js";
 import { inPieces } from "./output.js";
 
 const LISTING = "llms.txt";
@@ -13,20 +15,8 @@ const NOTE_LENGTH = 200;
 /** It holds nothing that changes while the page does not, such as its rank or the time of the fetch. */
 function frontMatter({ url, title, type, language, metadata, usage, noSnippet, note, fields }: Document): string {
   const { description, author, published, modified } = metadata;
-  const values = {
-    url,
-    title,
-    type,
-    language,
-    description,
-    author,
-    published,
-    modified,
-    usage,
-    noSnippet,
-    note,
-    fields,
-  };
+  const about = { url, title, type, language, description, author, published, modified };
+  const values = { ...about, usage, noSnippet, note, fields };
   const lines = Object.entries(values).flatMap(([name, value]) => (value ? `${name}: ${safeJson(value)}\n` : []));
   return `---\n${lines.join("")}---\n`;
 }
@@ -37,13 +27,9 @@ function listingLine({ url, title, metadata, noSnippet }: Document, name: string
 }
 
 /** Writes each document's file, and yields the lines of the listing that llmstxt.org describes. */
-async function* writeAndList(
-  documents: AsyncIterable<Document>,
-  folder: ManifestFolder,
-  job: LeftoverJob,
-): AsyncIterable<string> {
+async function* writeAndList(job: ExportJob, folder: ManifestFolder): AsyncIterable<string> {
   let listed = 0;
-  for await (const document of documents) {
+  for await (const document of job.documents()) {
     const { url, title, type, markdown, error } = document;
     const earlier = error && folder.fileOf(url);
     if (type !== "html" && !markdown && !title && !earlier) continue;
@@ -57,6 +43,7 @@ async function* writeAndList(
     yield listingLine(document, name);
   }
   let kept = 0;
+  const { keepLeftovers } = await import("./leftovers.js");
   for await (const [url, name] of keepLeftovers(job, folder)) {
     if (kept++ === 0) yield `${listed > 0 ? "\n##" : "#"} Pages from an earlier crawl\n\n`;
     yield `- [${escapeText(url)}](${name})\n`;
@@ -64,14 +51,20 @@ async function* writeAndList(
   if (listed + kept === 0) yield "# No pages\n";
 }
 
-export async function writeMarkdown(
-  documents: AsyncIterable<Document>,
-  out: string,
-  job: LeftoverJob,
-): Promise<FolderChanges> {
-  const changes = await ManifestFolder.fill(out, [LISTING], async (folder) => {
-    await folder.stream(LISTING, inPieces(writeAndList(documents, folder, job)));
-  });
-  reportKept(changes.kept, job);
-  return changes;
-}
+const { select, purpose, minRelevance } = DOCUMENT_OPTIONS;
+
+export const markdown = defineFormat({
+  name: "markdown",
+  title: "Markdown",
+  help: "a folder with a file for each page, manifest.json and llms.txt",
+  options: { select, purpose, minRelevance },
+  reads: "index",
+  async write(job) {
+    const { out } = job;
+    if (typeof out !== "string") throw new InputError("export markdown writes a file for each page. Add --out FOLDER.");
+    const { ManifestFolder } = await import("./manifest-folder.js");
+    return ManifestFolder.fill(out, [LISTING], async (folder) => {
+      await folder.stream(LISTING, inPieces(writeAndList(job, folder)));
+    });
+  },
+});

@@ -1,12 +1,15 @@
 import { basename, extname } from "node:path";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
+import { refuse } from "../../model/option-values.js";
 import { formatCount } from "../../model/units.js";
 import { originOf } from "../../url/key.js";
 import { xmlText } from "./escaping.js";
+import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import type { ExportJob } from "./job.js";
 import { type Destination, writeLines } from "./output.js";
 
-export interface SitemapEntry {
+interface SitemapEntry {
   url: string;
   /** ISO 8601. */
   modified?: string;
@@ -15,6 +18,7 @@ export interface SitemapEntry {
 /** The protocol takes a time only with its zone. */
 const W3C_DATE = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d))?/;
 const ROOM_FOR_ENDS = 1000;
+const LISTED_TYPES = new Set(["html", "text", "pdf", "postscript"]);
 
 function xmlFile(root: string, elements: string[]): string[] {
   const start = `<?xml version="1.0" encoding="UTF-8"?>\n<${root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n`;
@@ -65,3 +69,36 @@ export async function writeSitemap(
   await writeLines(out, parts.length > 0 ? xmlFile("sitemapindex", listed) : xmlFile("urlset", elements));
   return parts;
 }
+
+async function* entriesOf(job: ExportJob): AsyncIterable<SitemapEntry> {
+  for await (const batch of job.pages()) {
+    for (const { indexed } of batch) {
+      const { url, type } = indexed.source;
+      if (LISTED_TYPES.has(type)) yield { url, modified: indexed.details().metadata.modified };
+    }
+  }
+}
+
+function webUrl(value: unknown): string {
+  const url = URL.parse(String(value));
+  return url && /^https?:$/.test(url.protocol) ? url.href : refuse("a URL such as https://example.com/", value);
+}
+
+export const sitemap = defineFormat({
+  name: "sitemap",
+  title: "a sitemap",
+  help: "the pages as sitemap XML",
+  options: {
+    purpose: DOCUMENT_OPTIONS.purpose,
+    minRelevance: DOCUMENT_OPTIONS.minRelevance,
+    /** For a `sitemap` of several files, the URL of the folder that they will be served from. */
+    base: { parse: webUrl, takes: "url", help: "sitemap: where its parts will be served, if it needs several" },
+  },
+  fileName: () => "sitemap.xml",
+  hasParts: true,
+  reads: "index",
+  async write(job, { base }) {
+    const parts = await writeSitemap(job.counted(entriesOf(job)), job.out, base);
+    return parts.length > 0 ? { parts } : {};
+  },
+});

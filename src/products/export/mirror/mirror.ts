@@ -3,22 +3,36 @@ import { SYNTAXES } from "../../../content/html/rewrite.js";
 import { codingsOf, decode } from "../../../content/http/content-encoding.js";
 import { mediaTypeOf } from "../../../content/http/media-type.js";
 import { LIMITS } from "../../../model/limits.js";
+import type { Root } from "../../../model/records.js";
 import { formatCount, formatSize } from "../../../model/units.js";
 import { urlKey } from "../../../url/key.js";
 import { readResponse } from "../../../warc/reader.js";
-import { type ExportJob, pace } from "../job.js";
-import { keepLeftovers, reportKept } from "../leftovers.js";
-import { type FolderChanges, ManifestFolder } from "../manifest-folder.js";
+import { xmlText } from "../escaping.js";
+import { type ExportJob, type ExportSummary, pace } from "../job.js";
+import { keepLeftovers } from "../leftovers.js";
+import { ManifestFolder } from "../manifest-folder.js";
 import { inPieces } from "../output.js";
-import { Losses } from "./losses.js";
 import { planMirror } from "./plan.js";
-import { isPlainAscii, rewritten } from "./rewrite.js";
-import { START_PAGE, startPage } from "./start-page.js";
-import { type SavedFile, Targets } from "./targets.js";
+import { isPlainAscii, pathBetween, rewritten } from "./rewrite.js";
+import { Losses, type SavedFile, Targets } from "./targets.js";
 
-export interface Mirrored extends FolderChanges {
-  /** The absolute path of the page to open. */
-  start: string;
+const START_PAGE = "index.html";
+
+/** Goes on to the seed's page, or lists the pages of several seeds. */
+function* startPage(roots: readonly Root[], targets: Targets): Iterable<string> {
+  const seeds = new Map<string, string>();
+  for (const { url } of roots) {
+    const name = targets.find(urlKey(url))?.name;
+    if (name) seeds.set(xmlText(pathBetween(START_PAGE, name)), url);
+  }
+  // A seed that is a sitemap or a feed may have no file.
+  const [first] = seeds.size === 0 ? targets.list("files") : [];
+  if (first) seeds.set(xmlText(pathBetween(START_PAGE, first.name)), first.url);
+  yield '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<title>Mirror</title>\n';
+  if (seeds.size === 1) yield `<meta http-equiv="refresh" content="0; url=${[...seeds.keys()][0]}">\n`;
+  yield "<h1>Mirror</h1>\n<ul>\n";
+  for (const [href, url] of seeds) yield `<li><a href="${href}">${xmlText(url)}</a></li>\n`;
+  yield '</ul>\n<p><a href="manifest.json">manifest.json</a> names the file of each URL.</p>\n';
 }
 
 /** A body that needs no rewriting is streamed from this size on. */
@@ -111,7 +125,7 @@ async function fill(job: ExportJob, targets: Targets, folder: ManifestFolder, lo
   if (losses.count > lostBefore) {
     // References were written before it was known which of their targets get no file.
     await keepFiles();
-    const silent = { store: job.store, archive: job.archive, signal: job.signal };
+    const silent = { ...job, onWarning: undefined, onWritten: undefined };
     await folder.again(() => saveFiles(silent, targets, folder, losses, total));
   }
   for (const { key, url } of targets.list("aliases")) {
@@ -121,12 +135,11 @@ async function fill(job: ExportJob, targets: Targets, folder: ManifestFolder, lo
   await folder.stream(START_PAGE, inPieces(startPage(await job.store.roots(), targets)));
 }
 
-export async function writeMirror(job: ExportJob, out: string): Promise<Mirrored> {
+export async function writeMirror(job: ExportJob, out: string): Promise<Partial<ExportSummary>> {
   const [targets, losses] = [new Targets(), new Losses(job)];
   try {
     const changes = await ManifestFolder.fill(out, [START_PAGE], (folder) => fill(job, targets, folder, losses));
     losses.report(job.onWarning);
-    reportKept(changes.kept, job);
     return { ...changes, start: resolve(out, START_PAGE) };
   } finally {
     targets.close();

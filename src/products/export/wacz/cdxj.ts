@@ -1,9 +1,46 @@
+import { posix } from "node:path";
+import { getSurt, postToGetUrl } from "warcio/utils";
 import type { VisitRecord } from "../../../model/records.js";
 import { Scratch } from "../../../store/sqlite/scratch.js";
 import { RECORD_END } from "../../../warc/records.js";
 import type { ScannedRecord } from "../../../warc/scan.js";
-import { pywbKey, searchableUrl } from "./index-keys.js";
-import { asGet } from "./request-query.js";
+
+/** What warcio's own indexer keeps of a request's body. Replay tools match longer ones by their start. */
+const MAX_QUERY_LENGTH = 4096;
+/** What pywb takes out of a path or a query, and what it leaves around it. */
+const SESSION_IN_PATH = /(?<=\/)\((?:(?:[a-z]\([\da-z]{24}\))+|[\da-z]{24})\)\/(?=[^?]+\.aspx)/;
+const SESSION_IN_QUERY =
+  /(?:(?:jsessionid|phpsessid|sid)=[\da-z]{32}|aspsessionid[a-z]{8}=[a-z]{24}|cfid=[^&]+&cftoken=[^&]+)(?:&|$)/g;
+
+/** In lower case, with every layer of escapes undone, and then only those that a key cannot do without. */
+function barelyEscaped(part: string): string {
+  let plain = part;
+  for (let before = ""; before !== plain; ) {
+    before = plain;
+    plain = plain.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(Number.parseInt(hex, 16)));
+  }
+  return plain.replace(/[^!-~]|[#%]/g, (byte) => `%${Buffer.from(byte, "latin1").toString("hex")}`).toLowerCase();
+}
+
+/**
+ * A replay tool finds a capture only under the key that it makes of the URL itself. ReplayWeb.page has warcio's. That
+ * of pywb also drops a final slash, empty steps of a path, needless escapes and session ids.
+ */
+export function pywbKey(url: string): string {
+  const parsed = new URL(url);
+  parsed.hostname = parsed.hostname.replace(/\.$/, "");
+  const host = getSurt(parsed.origin).slice(0, -1);
+  const path = posix.normalize(barelyEscaped(parsed.pathname)).replace(SESSION_IN_PATH, "");
+  // Parameters are ordered by their names first, so the "=" must come before every other character.
+  const query = barelyEscaped(parsed.search.slice(1))
+    .replace(SESSION_IN_QUERY, "")
+    .split("&")
+    .map((parameter) => parameter.replace("=", "\0"))
+    .sort()
+    .join("&")
+    .replaceAll("\0", "=");
+  return `${host}${path.replace(/(?<=.)\/$/, "")}${query && `?${query}`}`;
+}
 
 /** A WARC header or an HTTP head, and what follows it. */
 class Message {
@@ -18,10 +55,6 @@ class Message {
 
   field(name: string): string | undefined {
     return new RegExp(`\\n${name}:(.*)`, "i").exec(this.head)?.[1]?.trim();
-  }
-
-  get mediaType(): string | undefined {
-    return this.field("Content-Type")?.replace(/\s*;.*/, "");
   }
 }
 
@@ -103,7 +136,7 @@ export class CaptureIndex {
     const status = /^\S+ (\d+)/.exec(response.head)?.[1];
     // It says only that the capture before it still holds, and would be replayed as an empty page.
     if (status === "304") return;
-    const mime = type === "revisit" ? "warc/revisit" : (response.mediaType ?? "unk");
+    const mime = type === "revisit" ? "warc/revisit" : (response.field("Content-Type")?.replace(/\s*;.*/, "") ?? "unk");
     const fields = {
       url,
       mime,
@@ -124,7 +157,7 @@ export class CaptureIndex {
     for (const rows of this.#scratch.batches<{ url: string; timestamp: string; fields: string }>("captures")) {
       for (const { url, timestamp, fields } of rows) {
         counts.captures++;
-        for (const key of new Set([searchableUrl(url), pywbKey(url)])) {
+        for (const key of new Set([getSurt(url), pywbKey(url)])) {
           this.#scratch.sql("INSERT INTO lines VALUES (?)").run(`${key} ${timestamp} ${fields}\n`);
           counts.lines++;
         }
@@ -157,10 +190,12 @@ export class CaptureIndex {
   }
 }
 
-function addRequest(capture: Capture, request: Message): void {
-  const method = request.head.split(" ", 1)[0]!;
-  if (method === "GET") return;
-  const { url, requestBody } = asGet(capture.url, method, request.mediaType ?? "", request.rest);
-  capture.lookup = url;
-  Object.assign(capture.fields, { method, requestBody: requestBody || undefined });
+/** Replay tools look a POST up by its URL, with its body turned into a query. */
+function addRequest(capture: Capture, message: Message): void {
+  const method = message.head.split(" ", 1)[0]!;
+  const headers = new Map([["content-type", message.field("Content-Type") ?? ""]]);
+  const request = { url: capture.url, method, headers, postData: message.rest, requestBody: "" };
+  if (!postToGetUrl(request, MAX_QUERY_LENGTH)) return;
+  capture.lookup = request.url;
+  Object.assign(capture.fields, { method, requestBody: request.requestBody || undefined });
 }

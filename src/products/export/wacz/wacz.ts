@@ -10,17 +10,10 @@ import { VERSION } from "../../../model/version.js";
 import { LostPages, scanUntilDamage } from "../../../warc/damage.js";
 import { readBytes } from "../../../warc/reader.js";
 import { sha256 } from "../../../warc/records.js";
-import { checkNotPruned, type ExportJob, pace } from "../job.js";
-import { type Destination, inPieces, type Pieces, writePieces } from "../output.js";
+import { checkNotPruned, type ExportJob, type ExportSummary, pace } from "../job.js";
+import { inPieces, type Pieces, writePieces } from "../output.js";
 import { CaptureIndex, type ListedPage } from "./cdxj.js";
 import { type ZipEntry, zipped } from "./zip.js";
-
-export interface Packed {
-  pages: number;
-  /** The responses in its index. */
-  captures: number;
-  bytes: number;
-}
 
 type WarcFile = [name: string, length: number];
 
@@ -50,7 +43,7 @@ function isListed({ record, visit }: PageRecord): boolean {
 }
 
 class Package {
-  readonly packed: Packed = { pages: 0, captures: 0, bytes: 0 };
+  readonly packed = { rows: 0, captures: 0, bytes: 0 };
   readonly #job: ExportJob;
   readonly #index: CaptureIndex;
   readonly #resources: { name: string; path: string; hash: string; bytes: number }[] = [];
@@ -135,7 +128,7 @@ class Package {
       if (damage) lost.add(url, damage);
       if (damage || !listing) continue;
       this.#mainPage ??= JSON.parse(listing);
-      this.packed.pages++;
+      this.packed.rows++;
       yield `${listing}\n`;
     }
     lost.report(this.#job.onWarning);
@@ -167,7 +160,7 @@ class Package {
         yield* readBytes(archive, stretch);
         size += stretch.length;
         if (!damage) break;
-        await checkNotPruned(this.#job, file);
+        await checkNotPruned(this.#job.store, [file]);
         this.#damage.set(file, damage);
         offset = this.#index.startAfter(file, offset + stretch.length);
       }
@@ -205,7 +198,8 @@ class Package {
   }
 }
 
-export async function writeWacz(job: ExportJob, out: Destination): Promise<Packed> {
+export async function writeWacz(job: ExportJob): Promise<Partial<ExportSummary>> {
+  const { out } = job;
   const index = new CaptureIndex();
   const wacz = new Package(job, index);
   async function* bytes(): AsyncIterable<Buffer> {
@@ -217,6 +211,8 @@ export async function writeWacz(job: ExportJob, out: Destination): Promise<Packe
   }
   try {
     await writePieces(out, bytes());
+    if (typeof out === "string" && !/\.wacz$|^\/dev\//.test(out))
+      job.onWarning?.(`Replay tools know the format by its ending. Rename ${out} to end in .wacz.`);
     return wacz.packed;
   } finally {
     index.close();

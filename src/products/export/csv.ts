@@ -1,7 +1,9 @@
 import { PURPOSES } from "../../content/robots/usage.js";
-import { safeJson } from "../../model/safe-text.js";
+import { InputError } from "../../model/errors.js";
 import type { Document, Selection } from "./documents.js";
 import { type Cell, csvLine } from "./escaping.js";
+import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import { writeLines } from "./output.js";
 
 type Columns = [name: string, cell: (document: Document) => Cell][];
 
@@ -14,7 +16,7 @@ const ABOUT: Columns = [
     name,
     ({ metadata }) => metadata[name],
   ]),
-  ...PURPOSES.map((purpose): Columns[0] => [purpose, ({ usage }) => answerOf(usage?.[purpose])]),
+  ...PURPOSES.map((purpose): Columns[0] => [purpose, ({ usage }) => yesOrNo(usage?.[purpose])]),
 ];
 const CHUNK: Columns = [
   ["chunk", ({ chunk }) => chunk],
@@ -24,18 +26,14 @@ const TEXT: Columns = [["text", ({ text }) => text]];
 const NOTE: Columns[0] = ["note", ({ note, error }) => error ?? note];
 
 /** The names that a selected field cannot have in a CSV file. */
-export const CSV_COLUMNS = [...ABOUT, ...CHUNK, ...TEXT, NOTE].map(([name]) => name);
+const TAKEN_NAMES = [...ABOUT, ...CHUNK, ...TEXT, NOTE].map(([name]) => name);
 
-function answerOf(permitted: boolean | undefined): Cell {
+function yesOrNo(permitted: boolean | undefined): Cell {
   if (permitted === undefined) return undefined;
   return permitted ? "yes" : "no";
 }
 
-export async function* jsonLines(rows: AsyncIterable<unknown>): AsyncIterable<string> {
-  for await (const row of rows) yield `${safeJson(row)}\n`;
-}
-
-export async function* csvLines(documents: AsyncIterable<Document>, selection: Selection): AsyncIterable<string> {
+async function* csvLines(documents: AsyncIterable<Document>, selection: Selection): AsyncIterable<string> {
   const selected = Object.keys(selection.select ?? {}).map((name): Columns[0] => [
     name,
     ({ fields }) => fields?.[name]?.join("\n"),
@@ -44,3 +42,17 @@ export async function* csvLines(documents: AsyncIterable<Document>, selection: S
   yield csvLine(columns.map(([name]) => name));
   for await (const document of documents) yield csvLine(columns.map(([, cell]) => cell(document)));
 }
+
+export const csv = defineFormat({
+  name: "csv",
+  title: "CSV",
+  help: "a row for each page, for a spreadsheet",
+  options: DOCUMENT_OPTIONS,
+  fileName: () => "crawl.csv",
+  reads: "index",
+  async write(job, options) {
+    const clash = TAKEN_NAMES.find((name) => Object.hasOwn(options.select ?? {}, name));
+    if (clash) throw new InputError(`The CSV file has a column ${clash} already. Give that --select another name.`);
+    await writeLines(job.out, csvLines(job.documents(), options));
+  },
+});
