@@ -102,11 +102,6 @@ export class Indexing {
     return this.#home.ranksIfAny(fingerprints);
   }
 
-  /** Whether a page has been read into the index. */
-  async has(fingerprint: number): Promise<boolean> {
-    return (await (await this.#home.reader()).document(fingerprint)) !== undefined;
-  }
-
   async wishes(): Promise<Wishes> {
     const [{ Wishes }, { storedSettings }, { userAgentOf }, { productToken }] = await Promise.all([
       import("../products/search/wishes.js"),

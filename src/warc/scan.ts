@@ -84,6 +84,14 @@ export function fieldsOf({ start, size }: ScannedRecord): ((name: string) => str
   return isWhole && field("WARC-Type") ? field : undefined;
 }
 
+/** The HTTP message in a request, response or revisit record. Of a large one, the body is only its start. */
+export function httpMessageOf({ start, size }: ScannedRecord): { head: string; body: Buffer } {
+  const block = start.subarray(start.indexOf("\r\n\r\n") + 4, size - 4);
+  const end = block.indexOf("\r\n\r\n");
+  const head = block.toString("latin1", 0, end < 0 ? undefined : end);
+  return { head, body: block.subarray(head.length + 4) };
+}
+
 /** Passes the bytes of a WARC file on as they are, checks them, and tells of each record. */
 export async function* scanning(
   file: string,

@@ -6,9 +6,9 @@ import { Scratch } from "../../store/sqlite/scratch.js";
 import { originOf, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import { parseFields, readBytes } from "../../warc/reader.js";
-import { RECORD_END, warcinfoFields } from "../../warc/records.js";
+import { warcinfoFields } from "../../warc/records.js";
 import { wholeRecords } from "../../warc/salvage.js";
-import { fieldsOf, type ScannedRecord } from "../../warc/scan.js";
+import { fieldsOf, httpMessageOf } from "../../warc/scan.js";
 import { runInfoIn } from "../run-info.js";
 
 /** A response, revisit or conversion record. */
@@ -57,11 +57,6 @@ const SCHEMA = `
 const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
   @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id))`;
 
-function httpHeadOf({ start }: ScannedRecord): string {
-  const from = start.indexOf(RECORD_END) + RECORD_END.length;
-  return start.toString("latin1", from, start.indexOf(RECORD_END, from));
-}
-
 function tellingValues(request: string): string[] {
   const fields = parseFields(request);
   return TELLING_FIELDS.flatMap((name) => fields.get(name) ?? []);
@@ -95,13 +90,13 @@ export class Catalogue implements RecordFinder {
       onBytes(length);
       if (type === "warcinfo") info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
       else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
-        const request = httpHeadOf(record);
+        const request = httpMessageOf(record).head;
         this.#scratch
           .sql('UPDATE records SET request = ?, "end" = ? WHERE seq = ?')
           .run(request, offset + length, last.seq);
         if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
       } else if (type === "response" || type === "revisit" || type === "conversion") {
-        const head = type === "conversion" ? "" : httpHeadOf(record);
+        const head = type === "conversion" ? "" : httpMessageOf(record).head;
         const [headers, at] = [parseFields(head), Date.parse(field("WARC-Date")!)];
         const [status, location] = [Number(head.slice(9, 12)), headers.get("location")?.[0]];
         const mediaType = headers.get("content-type")?.[0]?.toLowerCase();

@@ -75,15 +75,17 @@ async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): Asy
   if (isDot) yield "}\n";
 }
 
+const OPTIONS = {
+  minRelevance: DOCUMENT_OPTIONS.minRelevance,
+  /** For `graph`; `csv` by default. */
+  format: { parse: choice(GRAPH_FORMATS), takes: "name", help: "graph: csv, jsonl or dot (default: csv)" },
+};
+
 export const graph = defineFormat({
   name: "graph",
   title: "a link graph",
   help: "a row for each link",
-  options: {
-    minRelevance: DOCUMENT_OPTIONS.minRelevance,
-    /** For `graph`; `csv` by default. */
-    format: { parse: choice(GRAPH_FORMATS), takes: "name", help: "graph: csv, jsonl or dot (default: csv)" },
-  },
+  options: OPTIONS,
   fileName: ({ format = "csv" }) => `graph.${format}`,
   asJson: { format: "jsonl" },
   reads: "database",

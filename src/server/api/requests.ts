@@ -1,12 +1,11 @@
 // What the API takes.
 import { z } from "@hono/zod-openapi";
+import { EXPORT_KINDS, GRAPH_FORMATS, PURPOSES } from "../../api/export.js";
 import type { OptionName } from "../../api/settings/options.js";
 import { OPTIONS } from "../../api/settings/table.js";
-import { PURPOSES } from "../../content/robots/usage.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { DEFAULTS, ORDERS, RENDER_MODES, SCOPES } from "../../model/settings.js";
-import { GRAPH_FORMATS } from "../../products/export/graph.js";
 import { inApiWords } from "../wording.js";
 import { CHANGE_KINDS } from "./schemas.js";
 
@@ -85,7 +84,7 @@ export const SearchQuery = z.object({
 });
 
 export const ExportPath = z.object({
-  kind: z.enum(["jsonl", "csv", "markdown", "sitemap", "graph", "mirror", "wacz", "findings"]),
+  kind: z.enum([...EXPORT_KINDS, "findings"]),
 });
 
 export const ExportQuery = z.object({

@@ -2,11 +2,13 @@ import { posix } from "node:path";
 import { getSurt, postToGetUrl } from "warcio/utils";
 import type { VisitRecord } from "../../../model/records.js";
 import { Scratch } from "../../../store/sqlite/scratch.js";
-import { RECORD_END } from "../../../warc/records.js";
-import type { ScannedRecord } from "../../../warc/scan.js";
+import { parseFields } from "../../../warc/reader.js";
+import { fieldsOf, httpMessageOf, type ScannedRecord } from "../../../warc/scan.js";
 
 /** What warcio's own indexer keeps of a request's body. Replay tools match longer ones by their start. */
 const MAX_QUERY_LENGTH = 4096;
+/** A page chooses the body, and warcio's time for JSON grows with the square of its length. */
+const MAX_BODY_BYTES = 64 * 1024;
 /** What pywb takes out of a path or a query, and what it leaves around it. */
 const SESSION_IN_PATH = /(?<=\/)\((?:(?:[a-z]\([\da-z]{24}\))+|[\da-z]{24})\)\/(?=[^?]+\.aspx)/;
 const SESSION_IN_QUERY =
@@ -40,22 +42,6 @@ export function pywbKey(url: string): string {
     .join("&")
     .replaceAll("\0", "=");
   return `${host}${path.replace(/(?<=.)\/$/, "")}${query && `?${query}`}`;
-}
-
-/** A WARC header or an HTTP head, and what follows it. */
-class Message {
-  readonly head: string;
-  readonly rest: Buffer;
-
-  constructor(bytes: Buffer) {
-    const end = bytes.indexOf(RECORD_END);
-    this.head = bytes.toString("latin1", 0, end < 0 ? undefined : end);
-    this.rest = bytes.subarray(this.head.length + RECORD_END.length);
-  }
-
-  field(name: string): string | undefined {
-    return new RegExp(`\\n${name}:(.*)`, "i").exec(this.head)?.[1]?.trim();
-  }
 }
 
 interface Capture {
@@ -125,28 +111,27 @@ export class CaptureIndex {
   }
 
   /** Takes every record, in order. */
-  add({ start, offset, length }: ScannedRecord, filename: string): void {
-    const warc = new Message(start);
-    const [type, url] = [warc.field("WARC-Type"), warc.field("WARC-Target-URI")];
-    const http = (): Message => new Message(warc.rest.subarray(0, Number(warc.field("Content-Length"))));
-    if (type === "request" && this.#pending && this.#pending.url === url) addRequest(this.#pending, http());
+  add(record: ScannedRecord, filename: string): void {
+    const field = fieldsOf(record);
+    const [type, url] = [field?.("WARC-Type"), field?.("WARC-Target-URI")];
+    if (type === "request" && this.#pending && this.#pending.url === url) addRequest(this.#pending, record);
     this.#flush();
     if (!url || (type !== "response" && type !== "revisit")) return;
-    const response = http();
-    const status = /^\S+ (\d+)/.exec(response.head)?.[1];
+    const { head } = httpMessageOf(record);
+    const status = /^\S+ (\d+)/.exec(head)?.[1];
     // It says only that the capture before it still holds, and would be replayed as an empty page.
     if (status === "304") return;
-    const mime = type === "revisit" ? "warc/revisit" : (response.field("Content-Type")?.replace(/\s*;.*/, "") ?? "unk");
+    const mime = type === "revisit" ? "warc/revisit" : (contentTypeIn(head)?.replace(/\s*;.*/, "") ?? "unk");
     const fields = {
       url,
       mime,
       status,
-      digest: warc.field("WARC-Payload-Digest"),
-      length: `${length}`,
-      offset: `${offset}`,
+      digest: field!("WARC-Payload-Digest"),
+      length: `${record.length}`,
+      offset: `${record.offset}`,
       filename,
     };
-    this.#pending = { url, timestamp: warc.field("WARC-Date")!.replace(/\D/g, ""), lookup: url, fields };
+    this.#pending = { url, timestamp: field!("WARC-Date")!.replace(/\D/g, ""), lookup: url, fields };
   }
 
   /** Ends the adding, and counts the captures that are indexed and their lines. */
@@ -190,11 +175,16 @@ export class CaptureIndex {
   }
 }
 
+function contentTypeIn(head: string): string | undefined {
+  return parseFields(head).get("content-type")?.[0];
+}
+
 /** Replay tools look a POST up by its URL, with its body turned into a query. */
-function addRequest(capture: Capture, message: Message): void {
-  const method = message.head.split(" ", 1)[0]!;
-  const headers = new Map([["content-type", message.field("Content-Type") ?? ""]]);
-  const request = { url: capture.url, method, headers, postData: message.rest, requestBody: "" };
+function addRequest(capture: Capture, record: ScannedRecord): void {
+  const { head, body } = httpMessageOf(record);
+  const method = head.split(" ", 1)[0]!;
+  const headers = new Map([["content-type", contentTypeIn(head) ?? ""]]);
+  const request = { url: capture.url, method, headers, postData: body.subarray(0, MAX_BODY_BYTES), requestBody: "" };
   if (!postToGetUrl(request, MAX_QUERY_LENGTH)) return;
   capture.lookup = request.url;
   Object.assign(capture.fields, { method, requestBody: request.requestBody || undefined });
