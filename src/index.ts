@@ -25,17 +25,15 @@ export type {
   MirrorSummary,
 } from "./api/export.js";
 export type { IndexingOptions, IndexOptions, IndexSummary } from "./api/indexing.js";
+export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
-export type { PruneOptions, PruneSummary } from "./api/prune.js";
 export type { RecrawlOptions, RecrawlSummary } from "./api/recrawl.js";
-export type { RepairOptions, RepairProgress, RepairSummary } from "./api/repair/repair.js";
 export type { SearchOptions } from "./api/search.js";
 export type { Seed } from "./api/settings/plan.js";
 export type { PageFilter, ShowOptions, Site } from "./api/site.js";
 export type { Status } from "./api/status.js";
 export type { Summary } from "./api/summary.js";
-export type { VerifyOptions } from "./api/verify.js";
 export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./api/visit.js";
 export type { WorkOptions } from "./api/work-options.js";
 export type { Purpose, Usage } from "./content/robots/usage.js";
@@ -53,9 +51,11 @@ export type { FetchFunction } from "./net/function-transport.js";
 export type { CheckProgress } from "./products/check/plan.js";
 export type { Document } from "./products/export/documents.js";
 export type { GraphFormat } from "./products/export/graph.js";
+export type { PruneSummary } from "./products/prune/prune.js";
+export type { RepairOptions, RepairProgress, RepairSummary } from "./products/repair/repair.js";
 export type { IndexProgress } from "./products/search/build/update.js";
 export type { Hit } from "./products/search/search.js";
-export type { Verification, VerifyFault, VerifyProgress } from "./products/verify/verify.js";
+export type { Verification, VerifyFault, VerifyOptions, VerifyProgress } from "./products/verify/verify.js";
 export type { WorkerStatus } from "./store/postgres/worker-registry.js";
 
 /** Where a crawl is kept: in a folder, or in the PostgreSQL database of a cluster. */

@@ -1,10 +1,10 @@
 import { InputError } from "../model/errors.js";
+import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import { IndexFile } from "../products/search/sqlite/index-file.js";
+import { conflictsIn, describeConflicts } from "../products/verify/agreement.js";
 import { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
-import { conflictsIn, describeConflicts } from "./folder-archive.js";
 import type { IndexedCrawl } from "./indexing.js";
-import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import type { Storage } from "./storage.js";
 import type { Summary } from "./summary.js";
 
@@ -57,7 +57,7 @@ export class FolderStorage implements Storage {
   async repair(options: RepairOptions): Promise<RepairSummary> {
     // Windows replaces no file that is open.
     this.#stored?.store.release();
-    return (await import("./repair/repair.js")).repair(this.#folder, options);
+    return (await import("./maintenance.js")).repair(this.#folder, options);
   }
 
   async close(): Promise<void> {

@@ -3,8 +3,10 @@ import type { Finding } from "../model/findings.js";
 import { choice, naming } from "../model/option-values.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
 import type { Document } from "../products/export/documents.js";
+import type { PruneSummary } from "../products/prune/prune.js";
+import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
-import type { Verification } from "../products/verify/verify.js";
+import type { Verification, VerifyOptions } from "../products/verify/verify.js";
 import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
 import type { CheckOptions, FindingsOptions } from "./check/options.js";
 import type { CheckReport } from "./check/report.js";
@@ -20,16 +22,14 @@ import type {
   MirrorSummary,
 } from "./export.js";
 import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
+import type { PruneOptions } from "./maintenance.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
 import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
-import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
-import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import { type SearchOptions, search } from "./search.js";
 import { moment } from "./settings/time.js";
 import { type Status, statusOf } from "./status.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
-import type { VerifyOptions } from "./verify.js";
 import type { WorkOptions } from "./work-options.js";
 
 export interface ShowOptions {
@@ -147,7 +147,7 @@ export class Site {
 
   /** Reads the whole archive, and holds the database against it. */
   async verify(options: VerifyOptions = {}): Promise<Verification> {
-    return (await import("./verify.js")).verify(await this.#stored(), options);
+    return (await import("./maintenance.js")).verify(await this.#stored(), options);
   }
 
   /** Makes the database agree with the archive, without a request. It deletes nothing that was fetched. */
@@ -158,7 +158,7 @@ export class Site {
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
   async prune(options: PruneOptions): Promise<PruneSummary> {
-    return (await import("./prune.js")).prune(await this.#indexing(), options);
+    return (await import("./maintenance.js")).prune(await this.#indexing(), options);
   }
 
   /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */

@@ -1,13 +1,13 @@
 import type { RoundPlan } from "../features/recrawl/round.js";
 import { InputError } from "../model/errors.js";
 import type { Store } from "../model/store.js";
+import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";
 import type { IndexedCrawl } from "./indexing.js";
-import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import type { Seed } from "./settings/plan.js";
 import type { Summary } from "./summary.js";
 import type { WorkOptions } from "./work-options.js";

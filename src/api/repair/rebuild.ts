@@ -10,16 +10,16 @@ import { LIMITS } from "../../model/limits.js";
 import type { Root, WarcPosition } from "../../model/records.js";
 import type { Store } from "../../model/store.js";
 import { userAgentOf } from "../../net/identity.js";
+import type { ArchivedRun, Catalogue, Listed } from "../../products/repair/catalogue.js";
+import { Inference } from "../../products/repair/inference.js";
 import { type ArchivedPage, Replay, type ReplayedRun } from "../../products/repair/replay.js";
+import { runInfoIn } from "../../products/repair/run-info.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { urlKey } from "../../url/key.js";
 import { readResponse } from "../../warc/reader.js";
-import { runInfoIn } from "../run-info.js";
 import { makePlan } from "../settings/plan.js";
 import { resolvePlan } from "../settings/stored.js";
 import { storedBody, storedResponse } from "../stored-body.js";
-import type { ArchivedRun, Catalogue, Listed } from "./catalogue.js";
-import { Inference } from "./inference.js";
 
 const MAX_BODY_IN_MEMORY = 4 << 20;
 

@@ -1,7 +1,13 @@
+import { DamageError, repairAdvice } from "../../model/errors.js";
 import { STATES, type State, type VisitRecord, type WarcPosition } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { formatCount } from "../../model/units.js";
-import { Holdings } from "./holdings.js";
+import type { CrawlFolder } from "../../store/folder.js";
+import { damageIn } from "../../store/sqlite/connection.js";
+import { Scratch } from "../../store/sqlite/scratch.js";
+import { readBytes } from "../../warc/reader.js";
+import { fieldsOf, type ScannedRecord, scanning } from "../../warc/scan.js";
+import { conflictsIn } from "./agreement.js";
 
 export interface VerifyFault {
   /** Damage to a WARC file, a visit whose record is not where the database has it, or a database at odds with itself. */
@@ -29,56 +35,113 @@ export interface VerifyProgress {
   total: number;
 }
 
-export interface VerifyJob {
-  store: StoreReader;
-  archive: string;
+export interface VerifyOptions {
+  /** Ends the call with the signal's reason. */
   signal?: AbortSignal;
   onProgress?(progress: VerifyProgress): void;
 }
 
+interface StoredCrawl {
+  store: StoreReader;
+  archive: string;
+  /** With it, the database's own file is checked too, and the archive for what that does not know of. */
+  folder?: CrawlFolder;
+}
+
 const MAX_FAULTS = 1000;
+const SCHEMA = `CREATE TABLE records (
+  file TEXT, offset INTEGER, length INTEGER, type TEXT, url TEXT, digest TEXT, PRIMARY KEY (file, offset)
+) WITHOUT ROWID`;
 
 /** Holds a crawl's database against its archive. Only what is committed counts, so a crawl may be running. */
-export class Verifier {
-  readonly #job: VerifyJob;
-  readonly #holdings: Holdings;
+export function verify(crawl: StoredCrawl, options: VerifyOptions): Promise<Verification> {
+  return new Verifier({ ...crawl, ...options }).run();
+}
+
+class Verifier {
+  readonly #job: StoredCrawl & VerifyOptions;
+  /** The records that the archive really holds. */
+  readonly #scratch = new Scratch();
+  /** The offset from which a damaged file could not be read. */
+  readonly #readUpTo = new Map<string, number>();
   readonly #result: Verification = { files: 0, bytes: 0, records: 0, urls: 0, visits: 0, faultCount: 0, faults: [] };
   /** The committed lengths when the archive was read, and when they were last looked at. */
   #lengths = new Map<string, number>();
   #latest: Map<string, number> | undefined;
 
-  constructor(job: VerifyJob) {
+  constructor(job: StoredCrawl & VerifyOptions) {
     this.#job = job;
-    this.#holdings = new Holdings(job.archive);
+    this.#scratch.exec(SCHEMA);
   }
 
   async run(): Promise<Verification> {
+    const { store, folder } = this.#job;
     try {
-      await this.#readArchive();
+      if (folder) await this.#checkFolder(folder);
+      this.#lengths = await store.archiveLengths();
+      const total = [...this.#lengths.values()].reduce((sum, length) => sum + length, 0);
+      for (const [file, length] of this.#lengths) await this.#readFile(file, length, total);
       await this.#readDatabase();
-      return { ...this.#result, records: this.#holdings.records };
+      return this.#result;
     } finally {
-      this.#holdings.close();
+      this.#scratch.close();
     }
   }
 
-  report(fault: VerifyFault): void {
+  #report(fault: VerifyFault): void {
     if (++this.#result.faultCount <= MAX_FAULTS) this.#result.faults.push(fault);
   }
 
-  async #readArchive(): Promise<void> {
-    const { store, signal, onProgress } = this.#job;
-    this.#lengths = await store.archiveLengths();
-    const total = [...this.#lengths.values()].reduce((sum, length) => sum + length, 0);
-    for (const [file, length] of this.#lengths) {
-      const message = await this.#holdings.read(file, length, (count) => {
-        signal?.throwIfAborted();
-        this.#result.bytes += count;
-        onProgress?.({ step: "archive", done: this.#result.bytes, total });
-      });
-      if (message) this.report({ kind: "archive", message, file });
-      this.#result.files++;
+  async #checkFolder(folder: CrawlFolder): Promise<void> {
+    for (const finding of damageIn(folder.database, "quick_check"))
+      this.#report({ kind: "database", message: `SQLite reports damage: ${finding}` });
+    // What is lost shows when the files are read.
+    for (const { kind, file, message } of await conflictsIn(folder, this.#job.store))
+      if (kind === "unknown") this.#report({ kind: "database", file, message });
+  }
+
+  async #readFile(file: string, length: number, total: number): Promise<void> {
+    const { archive, signal, onProgress } = this.#job;
+    let end = 0;
+    const onRecord = (record: ScannedRecord): void => {
+      this.#add(file, record);
+      end = record.offset + record.length;
+    };
+    // The scan reads ahead, and must get through the records before a cut before it hears of that.
+    let cut: DamageError | undefined;
+    async function* upToCut(): AsyncIterable<Buffer> {
+      try {
+        yield* readBytes(archive, { file, offset: 0, length });
+      } catch (error) {
+        if (!(error instanceof DamageError)) throw error;
+        cut = error;
+      }
     }
+    try {
+      for await (const chunk of scanning(file, upToCut(), onRecord)) {
+        signal?.throwIfAborted();
+        this.#result.bytes += chunk.length;
+        onProgress?.({ step: "archive", done: this.#result.bytes, total });
+      }
+      if (cut) throw cut;
+    } catch (error) {
+      // An archive that cannot be reached is not damaged.
+      if (!(error instanceof DamageError)) throw error;
+      this.#readUpTo.set(file, end);
+      this.#report({ kind: "archive", message: (cut ?? error).message, file });
+    }
+    this.#result.files++;
+  }
+
+  #add(file: string, record: ScannedRecord): void {
+    const { offset, length } = record;
+    const field = fieldsOf(record);
+    if (!field) throw new DamageError(`${file} holds no valid WARC record at ${offset}. ${repairAdvice()}`);
+    const digest = field("WARC-Payload-Digest")?.replace("sha256:", "");
+    this.#scratch
+      .sql("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")
+      .run(file, offset, length, field("WARC-Type"), field("WARC-Target-URI"), digest);
+    this.#result.records++;
   }
 
   async #readDatabase(): Promise<void> {
@@ -99,23 +162,23 @@ export class Verifier {
     const isStill = JSON.stringify(await store.tally()) === JSON.stringify(before);
     for (const state of STATES.filter((each) => isStill && counts[each] !== before.states[each])) {
       const [said, found] = [formatCount(before.states[state]), formatCount(counts[state])];
-      this.report({ kind: "database", message: `The database counts ${said} ${state} URLs, but holds ${found}.` });
+      this.#report({ kind: "database", message: `The database counts ${said} ${state} URLs, but holds ${found}.` });
     }
   }
 
   async #checkPage({ record, visit }: PageRecord): Promise<void> {
     const { url, state } = record;
     if (state === "fetched" && !visit?.record)
-      this.report({ kind: "database", url, message: `${url} counts as fetched, but has no stored answer.` });
+      this.#report({ kind: "database", url, message: `${url} counts as fetched, but has no stored answer.` });
     if (state === "queued" && !record.inQueue && !record.auxiliary)
-      this.report({ kind: "database", url, message: `${url} counts as queued, but is in no queue.` });
+      this.#report({ kind: "database", url, message: `${url} counts as queued, but is in no queue.` });
     for (const each of visit ? await this.#job.store.history(record.key) : []) {
       this.#result.visits++;
       for (const position of [each.record, each.revisit, each.record && each.rendered]) {
         const problem = position && (await this.#problemWith(each, position));
         if (!problem) continue;
         const message = `The visit of ${url} at ${new Date(each.fetchedAt).toISOString()} ${problem}.`;
-        this.report({ kind: "visit", url, file: position.file, message });
+        this.#report({ kind: "visit", url, file: position.file, message });
       }
     }
   }
@@ -128,8 +191,9 @@ export class Verifier {
       const isLater = offset + length <= ((await this.#latestLengths(position)).get(file) ?? 0);
       return isLater ? undefined : `points beyond what is committed, ${where}`;
     }
-    const held = this.#holdings.at(position);
-    if (held === "unreadable") return `lies in or after the damage to ${file}`;
+    if (offset >= (this.#readUpTo.get(file) ?? Infinity)) return `lies in or after the damage to ${file}`;
+    const query = "SELECT type, url, digest FROM records WHERE file = ? AND offset = ? AND length = ?";
+    const held = this.#scratch.sql(query).get(file, offset, length) as Record<string, string | null> | undefined;
     if (!held) return `has no record ${where}`;
     if (position !== visit.record) return undefined;
     const matches = held.type === "response" && held.digest === visit.digest && held.url === visit.record.url;

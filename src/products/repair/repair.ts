@@ -2,8 +2,7 @@ import { existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { DamageError, errorCode, InputError } from "../../model/errors.js";
 import type { Root } from "../../model/records.js";
-import type { StoreReader } from "../../model/store.js";
-import { Verifier } from "../../products/verify/verify.js";
+import type { Store, StoreReader } from "../../model/store.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { type Row, toRoot } from "../../store/rows.js";
 import { damageIn, isDamage } from "../../store/sqlite/connection.js";
@@ -13,10 +12,10 @@ import { SqliteReader } from "../../store/sqlite/reader.js";
 import { asidePath, keepAside, syncFolder, warcFilesIn } from "../../warc/files.js";
 import { cutBack, forgetIntent } from "../../warc/leftovers.js";
 import { mend } from "../../warc/salvage.js";
-import { checkOptions } from "../call-options.js";
-import { compareArchive, LAST_FILE, takenNames } from "../folder-archive.js";
+import { compareArchive, LAST_FILE, takenNames } from "../verify/agreement.js";
+import { verify } from "../verify/verify.js";
 import { Catalogue } from "./catalogue.js";
-import { Rebuild } from "./rebuild.js";
+import type { Inference } from "./inference.js";
 
 export interface RepairProgress {
   step: "checking" | "reading" | "rebuilding";
@@ -55,11 +54,26 @@ export interface RepairSummary {
   queued: number;
 }
 
+/** Adds to a store what only the archive knows of. It replays runs, so it comes from those who know how to set one up. */
+type Rebuilder = new (
+  folder: CrawlFolder,
+  store: Store,
+  catalogue: Catalogue,
+  seeds: Root[],
+  onRecord: (length: number) => void,
+) => {
+  run(): Promise<void>;
+  visits: number;
+  lost: ReadonlySet<string>;
+  inference: Inference;
+  guessesSettings: boolean;
+};
+
 type Meter = (step: RepairProgress["step"]) => (bytes: number) => void;
 
 /** The new database is made under another name, and takes the old one's place in the last step. */
-export async function repair(folder: CrawlFolder, { onProgress, ...options }: RepairOptions): Promise<RepairSummary> {
-  const { signal } = checkOptions("repair", options, {});
+export async function repair(folder: CrawlFolder, Rebuild: Rebuilder, options: RepairOptions): Promise<RepairSummary> {
+  const { signal, onProgress } = options;
   if (!folder.holdsCrawl) throw new InputError(`There is no crawl in ${folder.path}. Name its folder with --dir.`);
   const lock = folder.lock();
   const draft = `${folder.database}-repair`;
@@ -84,7 +98,7 @@ export async function repair(folder: CrawlFolder, { onProgress, ...options }: Re
       : summary.database === "damaged" || folder.holdsArchive;
     if (summary.repaired) {
       if (isReadable) copyDatabase(folder.database, draft);
-      await rebuild(folder, draft, summary, meter);
+      await rebuild(folder, draft, summary, meter, Rebuild);
       await putInPlace(folder, draft, summary);
     }
     const { states } = await reading(folder.database, (store) => store.tally());
@@ -125,10 +139,16 @@ async function isSound(folder: CrawlFolder, store: StoreReader, signal: AbortSig
   // What a crawl would set aside for want of proof may be pages, which a repair can take in.
   if (comparison.conflicts.length + comparison.doubtful.length > 0) return false;
   await cutBack(folder.archive, comparison);
-  return (await new Verifier({ store, archive: folder.archive, signal }).run()).faultCount === 0;
+  return (await verify({ store, archive: folder.archive }, { signal })).faultCount === 0;
 }
 
-async function rebuild(folder: CrawlFolder, draft: string, summary: RepairSummary, meter: Meter): Promise<void> {
+async function rebuild(
+  folder: CrawlFolder,
+  draft: string,
+  summary: RepairSummary,
+  meter: Meter,
+  Rebuild: Rebuilder,
+): Promise<void> {
   const catalogue = new Catalogue(folder.archive);
   const store = new MendingStore(draft);
   try {
@@ -154,17 +174,8 @@ async function rebuild(folder: CrawlFolder, draft: string, summary: RepairSummar
     const losses = store.relink(catalogue.lengths, new Set(mended.keys()), catalogue);
     for (const { key, at } of store.lastVisits()) catalogue.noteVisit(key, at);
     const { seeds, values } = summary.database === "damaged" ? remainsOf(folder.database) : { seeds: [], values: {} };
-    await store.commit({
-      run: 0,
-      values: {
-        ...values,
-        [LAST_FILE]:
-          names
-            .filter((name) => name.startsWith("dragline-"))
-            .sort()
-            .at(-1) ?? "",
-      },
-    });
+    const ownNames = names.filter((name) => name.startsWith("dragline-")).sort();
+    await store.commit({ run: 0, values: { ...values, [LAST_FILE]: ownNames.at(-1) ?? "" } });
     const rebuilt = new Rebuild(folder, store, catalogue, seeds, meter("rebuilding"));
     await rebuilt.run();
     await store.reviseAll();

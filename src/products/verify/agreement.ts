@@ -1,10 +1,10 @@
 // What every command holds a folder's database and archive to before it relies on either.
 
-import { DamageError, repairAdvice } from "../model/errors.js";
-import { REVISION_RANGES, type StoreReader } from "../model/store.js";
-import { plural } from "../model/units.js";
-import type { CrawlFolder } from "../store/folder.js";
-import { type Comparison, type Conflict, compareLengths, cutBack } from "../warc/leftovers.js";
+import { DamageError, repairAdvice } from "../../model/errors.js";
+import { REVISION_RANGES, type StoreReader } from "../../model/store.js";
+import { plural } from "../../model/units.js";
+import type { CrawlFolder } from "../../store/folder.js";
+import { type Comparison, type Conflict, compareLengths, cutBack } from "../../warc/leftovers.js";
 
 /** The stored value with the name of the last WARC file that a repair has known of. A lost file's name is not used again. */
 export const LAST_FILE = "lastFile";

@@ -1,29 +1,24 @@
-import { InputError } from "../model/errors.js";
-import { LinkFlag, unpackLinks } from "../model/links.js";
-import { size, toggle, wholeNumber } from "../model/option-values.js";
-import type { PageRecord, StoreReader } from "../model/store.js";
-import type { CrawlFolder } from "../store/folder.js";
-import { type Holding, PruningStore } from "../store/sqlite/pruning.js";
-import { domainOf } from "../url/domain.js";
-import { compact } from "../warc/compact.js";
-import { nextFileName } from "../warc/files.js";
-import { IntentNote } from "../warc/leftovers.js";
-import { checkOptions } from "./call-options.js";
-import { checkAgreement, takenNames, tidyArchive } from "./folder-archive.js";
-import type { Indexing, IndexingOptions } from "./indexing.js";
-import type { Size } from "./settings/options.js";
+import { LinkFlag, unpackLinks } from "../../model/links.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import type { CrawlFolder } from "../../store/folder.js";
+import { type Holding, PruningStore, type Quota } from "../../store/sqlite/pruning.js";
+import { domainOf } from "../../url/domain.js";
+import { compact } from "../../warc/compact.js";
+import { nextFileName } from "../../warc/files.js";
+import { IntentNote } from "../../warc/leftovers.js";
+import { revisionsAfter } from "../search/feed.js";
+import { checkAgreement, takenNames, tidyArchive } from "../verify/agreement.js";
 
-export interface PruneOptions extends IndexingOptions {
-  /** The most pages to keep. */
-  keep?: number;
-  /** The most room that the WARC files may take. */
-  keepSize?: Size;
-  /** The most versions to keep of each page. */
-  keepVersions?: number;
-  /** Change nothing, and say what would go. */
-  dryRun?: boolean;
-  /** Hears of each page that goes. */
-  onPage?: (url: string) => void;
+type Ranks = (fingerprints: readonly number[]) => Promise<Map<number, number>>;
+
+interface PruneJob {
+  quota: Quota;
+  dryRun: boolean;
+  /** Brings the ranks up to date. */
+  ranking(): Promise<Ranks>;
+  signal?: AbortSignal;
+  onWarning?(message: string): void;
+  onPage?(url: string): void;
 }
 
 export interface PruneSummary {
@@ -40,14 +35,8 @@ const Class = { Gone: 0, Worthless: 1, Copy: 2, Ordinary: 3, Seed: 4 } as const;
 /** A domain that has been crawled this much further than its trust warrants, against the mean, counts as spam. */
 const SPAM_FACTOR = 20;
 
-export async function prune(indexing: Indexing, { onPage, ...options }: PruneOptions): Promise<PruneSummary> {
-  const parsers = { keep: wholeNumber(0), keepSize: size, keepVersions: wholeNumber(1), dryRun: toggle };
-  const { keep, keepSize, keepVersions, dryRun = false, ...hooks } = checkOptions("prune", options, parsers);
-  if ((keep ?? keepSize ?? keepVersions) === undefined) {
-    throw new InputError("Say what to keep: --keep N pages, --keep-size SIZE or --keep-versions N.");
-  }
-  const { folder } = indexing;
-  if (!folder) throw new InputError("prune works only on a crawl in a folder (--dir), and not on a cluster's.");
+export async function prune(folder: CrawlFolder, job: PruneJob): Promise<PruneSummary> {
+  const { quota, dryRun, signal, onWarning, onPage = () => {} } = job;
   const lock = folder.lock();
   let store: PruningStore | undefined;
   try {
@@ -55,27 +44,23 @@ export async function prune(indexing: Indexing, { onPage, ...options }: PruneOpt
     store.commitDurably();
     if (dryRun) await checkAgreement(folder, store);
     else {
-      await tidyArchive(folder, store, hooks.onWarning);
+      await tidyArchive(folder, store, onWarning);
       await store.beginRevisions();
     }
-    const choosesPages = (keep ?? keepSize) !== undefined;
-    if (choosesPages) await indexing.current({ ...hooks, wait: true, exactRanks: true });
-    const quota = { pages: keep ?? Infinity, bytes: keepSize ?? Infinity, versions: keepVersions ?? Infinity };
+    const ranksOf = Math.min(quota.pages, quota.bytes) < Infinity ? await job.ranking() : undefined;
     const total = { pages: 0, versions: 0, bytes: 0 };
     // What a page takes in the archive is known only roughly, so a size may need another pass.
     for (;;) {
-      const held = holdings(choosesPages ? store : undefined, indexing);
-      const dropped = await store.letGo(held, quota, dryRun, onPage ?? (() => {}));
+      const held = holdings(store, ranksOf);
+      const dropped = await store.letGo(held, quota, dryRun, onPage);
       if (dryRun) return dropped;
-      const freed = await rewriteFiles(store, folder, hooks.signal);
+      const freed = await rewriteFiles(store, folder, signal);
       total.pages += dropped.pages;
       total.versions += dropped.versions;
       total.bytes += freed;
       const left = [...(await store.archiveLengths()).values()].reduce((sum, length) => sum + length, 0);
       if (left <= quota.bytes || dropped.pages + freed === 0) return total;
     }
-  } catch (error) {
-    throw indexing.explain(error);
   } finally {
     await store?.close();
     lock.release();
@@ -106,14 +91,14 @@ async function rewriteFiles(
   return freed;
 }
 
-async function* holdings(store: StoreReader | undefined, indexing: Indexing): AsyncIterable<Holding[]> {
-  if (!store) return;
-  const [isSpam, embedded] = [await spamTest(store), await embedderRanks(store, indexing)];
+async function* holdings(store: StoreReader, ranksOf: Ranks | undefined): AsyncIterable<Holding[]> {
+  if (!ranksOf) return;
+  const [isSpam, embedded] = [await spamTest(store), await embedderRanks(store, ranksOf)];
   for await (const batch of store.pages({})) {
     const pages = batch.filter(
       ({ record, visit }) => !record.auxiliary && visit?.record && /fetched|retired/.test(record.state),
     );
-    const ranks = await indexing.ranks(pages.map(({ record }) => record.fingerprint));
+    const ranks = await ranksOf(pages.map(({ record }) => record.fingerprint));
     const spam = await isSpam(pages);
     yield pages.map((page, index) => {
       const { fingerprint } = page.record;
@@ -147,15 +132,11 @@ async function spamTest(store: StoreReader): Promise<(pages: PageRecord[]) => Pr
 }
 
 /** An image or a style sheet has no rank of its own. It is worth a little less than the best page that needs it. */
-async function embedderRanks(store: StoreReader, indexing: Indexing): Promise<Map<number, number>> {
+async function embedderRanks(store: StoreReader, ranksOf: Ranks): Promise<Map<number, number>> {
   const ranks = new Map<number, number>();
-  const hasAssets = (await store.value<{ assets?: boolean }>("settings"))?.assets;
-  for (
-    let pages = hasAssets ? await store.revisions(0, 500) : [];
-    pages.length > 0;
-    pages = await store.revisions(pages.at(-1)!.revision, 500)
-  ) {
-    const own = await indexing.ranks(pages.map(({ record }) => record.fingerprint));
+  if (!(await store.value<{ assets?: boolean }>("settings"))?.assets) return ranks;
+  for await (const pages of revisionsAfter(store, 0)) {
+    const own = await ranksOf(pages.map(({ record }) => record.fingerprint));
     for (const { record, visit } of pages) {
       const rank = 0.999 * Math.max(own.get(record.fingerprint) ?? 0, ranks.get(record.fingerprint) ?? 0);
       for (const { fingerprint, flags } of unpackLinks(visit?.links ?? new Uint8Array())) {

@@ -9,7 +9,7 @@ import { parseFields, readBytes } from "../../warc/reader.js";
 import { warcinfoFields } from "../../warc/records.js";
 import { wholeRecords } from "../../warc/salvage.js";
 import { fieldsOf, httpMessageOf } from "../../warc/scan.js";
-import { runInfoIn } from "../run-info.js";
+import { runInfoIn } from "./run-info.js";
 
 /** A response, revisit or conversion record. */
 export interface Listed extends ArchivedPayload {

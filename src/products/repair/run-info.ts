@@ -1,6 +1,5 @@
 // What a WARC file says of the run that wrote it, so that a crawl can be made again from its archive alone.
-import type { Root } from "../model/records.js";
-import type { Resolved } from "./settings/stored.js";
+import type { Root } from "../../model/records.js";
 
 /** A field of the warcinfo record. Its value is JSON, and part of the stored format. */
 const FIELD = "dragline-run";
@@ -19,7 +18,7 @@ export interface RunInfo {
 }
 
 export function runInfoField(
-  { roots, values }: Resolved,
+  { roots, values }: { roots: readonly Root[]; values: Record<string, unknown> },
   run: Pick<RunInfo, "id" | "isRecrawl">,
   inFull: boolean,
 ): Record<string, string> {

@@ -2,12 +2,12 @@ import { header } from "../../model/fetcher.js";
 import { LinkFlag } from "../../model/links.js";
 import type { Root, UrlRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
-import type { ArchivedPage } from "../../products/repair/replay.js";
 import { domainOf } from "../../url/domain.js";
 import { folderOf, originOf, urlKey } from "../../url/key.js";
 import { ownFolder, Scope } from "../../url/scope.js";
 import { assetExtension } from "../../url/shapes.js";
 import { parseFields } from "../../warc/reader.js";
+import type { ArchivedPage } from "./replay.js";
 
 /**
  * Works out the seeds and settings of runs whose files do not state them, from what those runs fetched. In doubt it
