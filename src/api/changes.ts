@@ -73,14 +73,15 @@ async function* compared(crawl: IndexedCrawl, against: string, region: string | 
     store,
     read: (url, visit) => storedResponse(archive, url, documentOf(visit)),
   });
-  const place = await storageAt(against);
+  const storage = await storageAt(against);
   try {
-    const other = await place.stored();
-    if (!other) throw new InputError(`There is no crawl in ${place.name}. Give --against the folder of another crawl.`);
+    const other = await storage.stored();
+    if (!other)
+      throw new InputError(`There is no crawl in ${storage.name}. Give --against the folder of another crawl.`);
     const part = region ?? (await storedSettings(crawl.store)).region;
     for await (const change of changesAgainst(sideOf(crawl), sideOf(other), part)) yield toChange(change);
   } finally {
-    await place.close();
+    await storage.close();
   }
 }
 

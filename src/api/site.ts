@@ -204,8 +204,7 @@ export class Site {
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
     this.#checkOpen();
     const crawl = { place: this.#place, run: this.#run.bind(this) };
-    const report = await (await import("./check/check.js")).check(crawl, targets, options);
-    return (await import("./check/report.js")).sparing(report, this.dir);
+    return (await import("./check/check.js")).check(crawl, targets, options, this.dir);
   }
 
   /** What a check finds in the stored crawl alone. It makes no request. */

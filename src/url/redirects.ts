@@ -29,3 +29,21 @@ export async function redirectChain(store: Pick<StoreReader, "page">, url: strin
   }
   return chain;
 }
+
+/**
+ * The same in the working table of a mirror or a check, where a row may also lead to the page that it is a copy of. The
+ * last row still has a `next` if they loop, or lead to none.
+ */
+export function rowChain<Row extends { next?: number | null }>(
+  start: number,
+  rowOf: (fingerprint: number) => Row | undefined,
+): Row[] {
+  const rows = new Map<number, Row>();
+  // After the redirects may come another spelling and a copy.
+  for (let next: Row["next"] = start; next != null && !rows.has(next) && rows.size <= LIMITS.redirects + 2; ) {
+    const row = rowOf(next);
+    if (row) rows.set(next, row);
+    next = row?.next;
+  }
+  return [...rows.values()];
+}

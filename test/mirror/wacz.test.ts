@@ -233,3 +233,9 @@ test.each([
   // The line under pywb's key may be another.
   expect(await ourIndex(warc)).toContainEqual((await theirIndex(warc, "a"))[0]);
 });
+
+test("a POST with very long JSON is indexed by its URL and method alone", async () => {
+  const body = Buffer.from(JSON.stringify(Array(200_000).fill(1)));
+  const records = await posted("http://example.org/api", "application/json", body, noise(10));
+  expect(await ourIndex(Buffer.concat(records))).toMatchObject([{ urlkey: "org,example)/api?&__wb_method=post" }]);
+});

@@ -6,7 +6,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parse as parseYaml } from "yaml";
 import type { DocumentOptions } from "../../src/index.js";
-import { foldedName } from "../../src/products/export/manifest.js";
+import { foldedName } from "../../src/products/export/file-names.js";
 import { ManifestFolder } from "../../src/products/export/manifest-folder.js";
 import { writeSitemap } from "../../src/products/export/sitemap.js";
 import { html, story, times, words } from "../support/pages.js";

@@ -16,8 +16,7 @@ import { type CheckedCrawl, crawlForCheck, withTemporaryCrawl } from "./crawl.js
 import { type CheckOptions, folderAmong, ownOptions } from "./options.js";
 import { startProbing } from "./probing.js";
 import { CheckReport } from "./report.js";
-import { scopeOf } from "./scope.js";
-import { refuseOverridden, subjectOf } from "./subject.js";
+import { refuseOverridden, scopeOf, subjectOf } from "./subject.js";
 
 /** The options that have a say in which outside links are probed, or for how long. */
 const FOR_PROBES = new Set(["config", "external", "exclude", "blockHosts", "maxTime", "maxRate"]);
@@ -32,12 +31,22 @@ function refuseCrawlOptions(options: CrawlOptions): void {
 }
 
 /** A folder gets a crawl of its own, and leaves the given one as it is. */
-export async function check(crawl: CheckedCrawl, targets: Seeds, options: CheckOptions): Promise<CheckReport> {
-  if (folderAmong(targets) === undefined) return checkIn(crawl, targets, options);
-  return withTemporaryCrawl((own) => checkIn(own, targets, options));
+export async function check(
+  crawl: CheckedCrawl,
+  targets: Seeds,
+  options: CheckOptions,
+  dir: string | undefined,
+): Promise<CheckReport> {
+  if (folderAmong(targets) === undefined) return checkIn(crawl, targets, options, dir);
+  return withTemporaryCrawl((own) => checkIn(own, targets, options, dir));
 }
 
-async function checkIn(crawl: CheckedCrawl, targets: Seeds, options: CheckOptions): Promise<CheckReport> {
+async function checkIn(
+  crawl: CheckedCrawl,
+  targets: Seeds,
+  options: CheckOptions,
+  dir: string | undefined,
+): Promise<CheckReport> {
   const own = ownOptions(options);
   checkHooks(own.crawl);
   const { signal, rule, fetcher, onProgress, onWarning = () => {}, order, ...flags } = own.crawl;
@@ -88,12 +97,8 @@ async function checkIn(crawl: CheckedCrawl, targets: Seeds, options: CheckOption
       counts.errors + counts.unreached === 0 &&
       (own.failOn === "error" || counts.warnings === 0);
     const start = folder ? [folder.path] : starts;
-    return new CheckReport(
-      { start, ...counts, signedIn: isSignedIn(plan.credentials), passed },
-      findings,
-      own.failOn,
-      () => scratch.close(),
-    );
+    const summary = { start, ...counts, signedIn: isSignedIn(plan.credentials), passed };
+    return new CheckReport({ summary, failOn: own.failOn, findings }, dir, () => scratch.close());
   } catch (error) {
     scratch.close();
     throw error;

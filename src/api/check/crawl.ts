@@ -14,8 +14,7 @@ import { FolderStorage } from "../folder-storage.js";
 import type { Seed } from "../settings/plan.js";
 import type { Extension, Storage } from "../storage.js";
 import type { Summary } from "../summary.js";
-import { scopeOf } from "./scope.js";
-import { folderCrawl, type Subject } from "./subject.js";
+import { folderCrawl, type Subject, scopeOf } from "./subject.js";
 
 /** What a check needs of a `Site`. */
 export interface CheckedCrawl {

@@ -1,12 +1,17 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { errorMessage, InputError } from "../../model/errors.js";
 import { flagOf } from "../../model/option-values.js";
+import type { Root } from "../../model/records.js";
+import type { StoreReader } from "../../model/store.js";
 import { FolderSite } from "../../net/folder-site.js";
-import { serialise } from "../../url/key.js";
+import { serialise, urlKey } from "../../url/key.js";
+import { redirectChain } from "../../url/redirects.js";
+import { Scope } from "../../url/scope.js";
 import { type Mapping, mapUrl } from "../../url/url-map.js";
 import type { Seeds } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
 import type { Seed } from "../settings/plan.js";
+import { storedSettings } from "../settings/stored.js";
 import type { Parsed } from "../settings/table.js";
 import { folderAmong } from "./options.js";
 
@@ -103,4 +108,26 @@ export function folderCrawl(folder: FolderSite): CrawlOptions {
     ...{ scope: "host", external: false, ignoreRobots: true, guards: false },
     ...{ delay: 0, perHost: 16, perAddress: 16, maxRate: null },
   };
+}
+
+/** The roots of these seeds and of where they land, among those that earlier runs have left in the crawl. */
+async function rootsOf(store: StoreReader, seeds: readonly string[]): Promise<Root[]> {
+  const keys = new Set(seeds.map((seed) => urlKey(seed)));
+  for (const seed of seeds) {
+    for (const { visit } of await redirectChain(store, seed)) if (visit?.location) keys.add(urlKey(visit.location));
+  }
+  return (await store.roots()).filter(({ url }) => keys.has(urlKey(url)));
+}
+
+/** What counts as the site. `named` are the seeds of this check, if they are all known. */
+export async function scopeOf(
+  store: StoreReader,
+  { folder }: Subject,
+  named: readonly string[] | undefined,
+): Promise<Scope> {
+  const { scope: kind, ascend } = await storedSettings(store);
+  const scope = new Scope(folder ? "prefix" : ascend && kind === "prefix" ? "host" : kind);
+  if (folder) scope.add({ url: folder.base, source: "named" });
+  else for (const root of await (named ? rootsOf(store, named) : store.roots())) scope.add(root);
+  return scope;
 }

@@ -70,8 +70,8 @@ async function run(command: Command, targets: string[], flags: Flags & Record<st
     }
   };
   if (folderAmong(targets) !== undefined) {
-    const place = ["dir", "db"].find((flag) => command.getOptionValueSourceWithGlobals(flag) === "cli");
-    if (place && !globals.quiet) log(`The check of a folder keeps no crawl, so that of --${place} is left as it is.`);
+    const given = ["dir", "db"].find((flag) => command.getOptionValueSourceWithGlobals(flag) === "cli");
+    if (given && !globals.quiet) log(`The check of a folder keeps no crawl, so that of --${given} is left as it is.`);
     const { check } = await import("../../index.js");
     return show((options) => check(targets, options));
   }

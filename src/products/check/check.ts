@@ -6,10 +6,10 @@ import { Findings } from "./findings.js";
 import { Judge } from "./judge.js";
 import type { CheckPlan } from "./plan.js";
 import { forgiveIfOffline, probeAll } from "./probing.js";
-import { Mark, Targets } from "./targets.js";
+import { Role, Targets } from "./targets.js";
 import { isGood, Walk } from "./walk.js";
 
-export interface Checked {
+interface Checked {
   counts: Omit<CheckSummary, "start" | "passed" | "signedIn">;
   findings: Findings;
   /** Whether any of the starts could be read. */
@@ -34,16 +34,17 @@ export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Check
     if (target && plan.isIgnored(target)) return;
     findings.add({ ...finding, page: plan.nameOf(page), target: target && plan.nameOf(target) }, subject);
   };
+  const context = { plan, scratch, targets, report };
   const validation = plan.html ? new (await import("./html/validation.js")).Validation(report) : undefined;
   try {
-    const walk = new Walk({ plan, scratch, targets, report, onPage: validation?.add.bind(validation) });
-    const starts = plan.starts.map((url, index) => walk.meet(url, index < plan.entrances ? Mark.Linked : 0));
+    const walk = new Walk(context, validation);
+    const starts = plan.starts.map((url, index) => walk.meet(url, index < plan.entrances ? Role.Linked : 0));
     await walk.run();
     for await (const pages of plan.store.pages({ flags: LinkFlag.Sitemap | LinkFlag.Guess })) {
       for (const { record } of pages) if (needsNoLink(record, plan)) walk.meet(record.url, 0, record.key);
     }
     await walk.run();
-    if (plan.probe) await probeAll(plan, plan.probe, targets, walk);
+    if (plan.probe) await probeAll(context, plan.probe, walk);
     await validation?.finish();
     plan.signal?.throwIfAborted();
     forgiveIfOffline(targets);
@@ -55,7 +56,7 @@ export async function runCheck(plan: CheckPlan, scratch: Scratch): Promise<Check
       unreached: targets.countUnreached(ending !== "max-pages" && ending !== "max-bytes"),
     };
     const isComplete = !tally.unchecked.some(({ reason, outside }) => !outside && CUT_SHORT.has(reason));
-    const judge = new Judge({ plan, scratch, targets, report, isComplete });
+    const judge = new Judge(context, isComplete);
     await judge.judgeLinks();
     let began = false;
     for (const id of starts) began = isGood(judge.judgeStart(id).end.reply) || began;

@@ -21,7 +21,6 @@ export class Findings {
     scratch.exec(SCHEMA);
   }
 
-  /** Findings with the same `subject` and message are one problem. */
   add({ kind, severity, page, target, status, line, message, rule }: Finding, subject = target): void {
     const problem = { kind, severity, target: subject, status, message, rule };
     const finding = { kind, severity, page, target, status, line, message, rule };

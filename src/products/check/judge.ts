@@ -1,25 +1,60 @@
+import { STATUS_CODES } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
-import type { Finding } from "../../model/findings.js";
+import type { Finding, Reply, Severity } from "../../model/findings.js";
 import { LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
-import type { Scratch } from "../../store/sqlite/scratch.js";
 import { anchorOf, spellingsOf } from "../../url/fragment.js";
 import { isAuxiliaryKey, originOf } from "../../url/key.js";
-import { PLACEHOLDER } from "./citations.js";
-import { shownHtml } from "./content.js";
-import type { CheckPlan } from "./plan.js";
+import { PLACEHOLDER } from "./links.js";
+import { shownHtml } from "./markup.js";
+import type { CheckContext, CheckPlan } from "./plan.js";
 import { scriptedAnchors } from "./scripted.js";
-import { Mark, type Route, type Target, type Targets } from "./targets.js";
-import { type Verdict, verdictOn } from "./verdicts.js";
-import type { DocumentRow, Pending } from "./walk.js";
+import { REFUSALS, Role, type Route, type Target } from "./targets.js";
+import type { DocumentRow, PendingLink } from "./walk.js";
 
-export interface JudgeParts {
-  plan: CheckPlan;
-  scratch: Scratch;
-  targets: Targets;
-  report(finding: Finding, subject?: string): void;
-  /** Whether all pages that could hold a link were read. */
-  isComplete: boolean;
+type Verdict = Pick<Finding, "kind" | "severity" | "status" | "message">;
+
+const describe = (status: number): string => `${status} ${STATUS_CODES[status] ?? ""}`.trim();
+
+/** Of another site's failures, only those are errors that say the thing is not there. */
+function verdictOnReply(reply: Reply, isOwn: boolean): Verdict | undefined {
+  if (reply.kind === "unchecked") return undefined;
+  const { status } = reply;
+  const message = reply.kind === "failure" ? reply.message : (reply.missing ?? describe(reply.status));
+  if (REFUSALS.has(status!) || (reply.kind === "failure" && reply.reason === "blocked"))
+    return { kind: "blocked", severity: "warning", status, message };
+  if (reply.kind === "answer" && reply.status < 400 && !reply.missing) return undefined;
+  const isAbsent = reply.kind === "answer" ? status === 404 || status === 410 : reply.reason === "dns";
+  return { kind: "broken-link", severity: isOwn || isAbsent ? "error" : "warning", status, message };
+}
+
+/** What is wrong with a link that takes this route, if anything, but for its fragment. */
+function verdictOn(
+  { end, redirects, loops }: Route,
+  { scope, nameOf, explainMissing }: CheckPlan,
+): Verdict | undefined {
+  const isOwn = (url: string): boolean => scope.hasRootAt(originOf(url));
+  if (loops) {
+    const severity: Severity = redirects.every(({ url }) => isOwn(url)) ? "error" : "warning";
+    return { kind: "broken-link", severity, status: redirects.at(-1)?.reply.status, message: "redirects without end" };
+  }
+  const verdict = end.reply && verdictOnReply(end.reply, isOwn(end.url));
+  if (verdict?.status === 404) verdict.message = explainMissing?.(end.url) ?? verdict.message;
+  if (verdict)
+    return redirects.length > 0
+      ? { ...verdict, message: `${verdict.message}, after a redirect to ${nameOf(end.url)}` }
+      : verdict;
+  // Another site's temporary redirects, to a login or a mirror, are nothing that a link could spare.
+  const stop = redirects.findIndex(({ url, reply }) => !isOwn(url) && reply.status !== 301 && reply.status !== 308);
+  const chain = stop < 0 ? redirects : redirects.slice(0, stop);
+  if (chain.length < 2) return undefined;
+  const message = `${chain.length} redirects lead to ${nameOf(chain.at(-1)!.reply.location!)}`;
+  return {
+    kind: "redirect",
+    severity: "warning",
+    status: end.reply?.kind === "answer" ? end.reply.status : undefined,
+    message,
+  };
 }
 
 interface Judged extends Route {
@@ -35,16 +70,19 @@ const USER_PREFIX = "user-content-";
 
 /** Holds each link against what is known of its target. */
 export class Judge {
-  readonly #parts: JudgeParts;
+  readonly #context: CheckContext;
+  readonly #isComplete: boolean;
   readonly #routes = new Lru<number, Judged>(ROUTES_KEPT);
   readonly #scripted = new Lru<number, (name: string) => boolean>(SCRIPTED_PAGES_KEPT);
 
-  constructor(parts: JudgeParts) {
-    this.#parts = parts;
+  /** `isComplete`: all pages that could hold a link were read. */
+  constructor(context: CheckContext, isComplete: boolean) {
+    this.#context = context;
+    this.#isComplete = isComplete;
   }
 
   async judgeLinks(): Promise<void> {
-    const { plan, scratch } = this.#parts;
+    const { plan, scratch } = this.#context;
     for (const documents of scratch.batches<DocumentRow>("documents", 16)) {
       for (const document of documents) await this.#judge(document);
       await nextTurn();
@@ -56,16 +94,16 @@ export class Judge {
   judgeStart(id: number): Route {
     const route = this.#routeOf(id);
     const { start, verdict } = route;
-    if (verdict && verdict.kind !== "redirect" && !(start.marks & Mark.Cited))
-      this.#parts.report({ ...verdict, page: start.url, target: start.url });
+    if (verdict && verdict.kind !== "redirect" && !(start.roles & Role.Checked))
+      this.#context.report({ ...verdict, page: start.url, target: start.url });
     return route;
   }
 
   async #judge({ id: self, url: page, links }: DocumentRow): Promise<void> {
-    const { plan, targets, report, isComplete } = this.#parts;
+    const { plan, targets, report } = this.#context;
     const isOwn = plan.scope.hasRootAt(originOf(page));
     const isSitemap = isAuxiliaryKey(targets.get(self).key);
-    for (const [id, number, flags, written] of JSON.parse(links) as Pending[]) {
+    for (const [id, number, flags, written] of JSON.parse(links) as PendingLink[]) {
       const { start, end, verdict, fragment } = this.#routeOf(id);
       const line = number || undefined;
       if (verdict) {
@@ -73,7 +111,7 @@ export class Judge {
         report({ ...verdict, severity: isLesser ? "warning" : verdict.severity, page, target: start.url, line });
       }
       if (!end.anchored || (verdict && verdict.kind !== "redirect")) continue;
-      if (isSitemap && isComplete && !(end.marks & Mark.Linked))
+      if (isSitemap && this.#isComplete && !(end.roles & Role.Linked))
         report({
           kind: "orphan",
           severity: "warning",
@@ -95,13 +133,13 @@ export class Judge {
   }
 
   #has({ id }: Target, anchor: string): boolean {
-    const { targets } = this.#parts;
+    const { targets } = this.#context;
     return spellingsOf(anchor).some((name) => targets.hasAnchor(id, name) || targets.hasAnchor(id, USER_PREFIX + name));
   }
 
   async #missing(page: Target, anchor: string, isOwn: boolean): Promise<Verdict> {
     const name = spellingsOf(anchor)[0]!;
-    const alike = this.#parts.targets.anchorLike(page.id, name);
+    const alike = this.#context.targets.anchorLike(page.id, name);
     const mayAppear = !alike && (await this.#scriptedIn(page))(name);
     const remark = alike ? `, though there is "${alike}"` : mayAppear ? ", unless a script adds it" : "";
     const severity = isOwn && !mayAppear && !PLACEHOLDER.test(name) ? "error" : "warning";
@@ -110,7 +148,7 @@ export class Judge {
 
   /** Few pages lack an anchor, so these are read a second time and the others are spared the search. */
   async #scriptedIn({ id, key, url }: Target): Promise<(name: string) => boolean> {
-    const { store, reread } = this.#parts.plan;
+    const { store, reread } = this.#context.plan;
     let test = this.#scripted.get(id);
     if (!test) {
       const visit = (await store.page(key))?.visit;
@@ -121,7 +159,7 @@ export class Judge {
   }
 
   #routeOf(id: number): Judged {
-    const { plan, targets } = this.#parts;
+    const { plan, targets } = this.#context;
     let judged = this.#routes.get(id);
     if (!judged) {
       const route = targets.follow(id);

@@ -5,11 +5,15 @@ import { attributeHolds, Holds, linkElementFlags } from "../../content/html/link
 import { MarkupCursor } from "../../content/html/markup-cursor.js";
 import { urlsIn } from "../../content/html/references.js";
 import { Token, type Tokenizer } from "../../content/html/tokenizer.js";
+import { decodeText, toUtf8 } from "../../content/text/charset.js";
+import type { FetchResponse } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
+import { documentOf, type VisitRecord } from "../../model/records.js";
+import { isHashRoute } from "../../model/renderer.js";
 
 /** A reference as it is written, with its fragment. */
-export interface Written {
+interface WrittenLink {
   href: string;
   line: number | undefined;
   /** `LinkFlag` bits. A frame is a link and is embedded too. */
@@ -18,7 +22,7 @@ export interface Written {
 
 /** What a document says that a check needs. */
 export interface Markup {
-  references: Written[];
+  references: WrittenLink[];
   /** Every id, and the name of every `a`. */
   anchors: Set<string>;
   base?: string;
@@ -47,7 +51,7 @@ function lineCounter(source: Buffer | string): (offset: number) => number {
 }
 
 /** The references in a style sheet or an attribute's value that begins on `firstLine`. */
-export function referencesIn(holds: number, value: string, flags: number, firstLine = 1): Written[] {
+function referencesIn(holds: number, value: string, flags: number, firstLine = 1): WrittenLink[] {
   const lineAt = lineCounter(value);
   // One more than is kept shows that there are too many.
   const urls = urlsIn(holds, value).slice(0, LIMITS.linksPerPage + 1);
@@ -55,7 +59,7 @@ export function referencesIn(holds: number, value: string, flags: number, firstL
 }
 
 /** Finds the links that the crawl's scanner finds, and keeps what that drops: fragments, lines and anchors. */
-export function readMarkup(bytes: Buffer, xml: boolean): Markup {
+function readMarkup(bytes: Buffer, xml: boolean): Markup {
   return new MarkupReader(bytes, xml).read();
 }
 
@@ -158,11 +162,56 @@ class MarkupReader {
     else this.#markup.cut = true;
   }
 
-  #add(written: Written): void {
+  #add(written: WrittenLink): void {
     const { references } = this.#markup;
     written.href = written.href.trim();
     if (!written.href) return;
     if (references.length < LIMITS.linksPerPage) references.push(written);
     else this.#markup.cut = true;
   }
+}
+
+/** A stored visit as the response that it was, without its Content-Encoding. */
+export type Reread = (url: string, visit: VisitRecord) => Promise<Pick<FetchResponse, "headers"> & { body: Buffer }>;
+
+export interface Content {
+  /** What the server sent, and what a browser made of that. */
+  sent: Markup;
+  rendered?: Markup;
+  /** Those of both. */
+  anchors: ReadonlySet<string>;
+  /** A page's source as the server sent it, in UTF-8. A style sheet has none. */
+  html?: Buffer;
+  /** Only its beginning was read. */
+  cut?: boolean;
+}
+
+const NOTHING: Markup = { references: [], anchors: new Set() };
+
+/** A page in UTF-8 as a visitor has it, which is rendered if the crawl did that. */
+export async function shownHtml(reread: Reread, url: string, visit: VisitRecord): Promise<Buffer> {
+  const shown = documentOf(visit);
+  return toUtf8((await reread(url, shown)).body, shown.charset ?? "utf-8");
+}
+
+/** Undefined for what is neither a page nor a style sheet. */
+export async function contentOf(reread: Reread, url: string, visit: VisitRecord): Promise<Content | undefined> {
+  const { type, mediaType, charset = "utf-8", record } = visit;
+  if (!record || (type !== "html" && mediaType !== "text/css")) return undefined;
+  const { body } = await reread(url, visit);
+  const isLong = body.length >= LIMITS.parsedBytes;
+  if (type !== "html") {
+    const references = referencesIn(Holds.Css, decodeText(body, charset), LinkFlag.Embed).slice(0, LIMITS.linksPerPage);
+    return {
+      sent: { ...NOTHING, references },
+      anchors: NOTHING.anchors,
+      cut: isLong || references.length >= LIMITS.linksPerPage,
+    };
+  }
+  const html = toUtf8(body, charset);
+  // A hash route's source is that of the URL without it.
+  const sent = visit.rendered && isHashRoute(url) ? NOTHING : readMarkup(html, mediaType !== "text/html");
+  const rendered = visit.rendered && readMarkup(await shownHtml(reread, url, visit), false);
+  const anchors = rendered ? new Set([...sent.anchors, ...rendered.anchors]) : sent.anchors;
+  return { sent, rendered, anchors, html, cut: isLong || sent.cut || rendered?.cut };
 }

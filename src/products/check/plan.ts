@@ -1,7 +1,9 @@
-import type { Reply } from "../../model/findings.js";
+import type { Finding, Reply } from "../../model/findings.js";
 import type { StoreReader } from "../../model/store.js";
+import type { Scratch } from "../../store/sqlite/scratch.js";
 import type { Scope } from "../../url/scope.js";
-import type { Reread } from "./content.js";
+import type { Reread } from "./markup.js";
+import type { Targets } from "./targets.js";
 
 export interface CheckProgress {
   /** Pages are read and then outside links are probed. */
@@ -33,4 +35,13 @@ export interface CheckPlan {
   explainMissing?(url: string): string | undefined;
   signal?: AbortSignal;
   onProgress?(progress: CheckProgress): void;
+}
+
+/** What the steps of one check share. */
+export interface CheckContext {
+  plan: CheckPlan;
+  scratch: Scratch;
+  targets: Targets;
+  /** Findings with the same `subject` and message are one problem. */
+  report(finding: Finding, subject?: string): void;
 }

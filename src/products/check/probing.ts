@@ -1,7 +1,7 @@
 import { LIMITS } from "../../model/limits.js";
 import { literalClass } from "../../url/address.js";
 import { hostnameOf } from "../../url/key.js";
-import type { CheckPlan } from "./plan.js";
+import type { CheckContext, CheckPlan } from "./plan.js";
 import type { Targets } from "./targets.js";
 import type { Walk } from "./walk.js";
 
@@ -12,9 +12,8 @@ const OFFLINE_HOSTS = 3;
 
 /** Probes what the crawl has no response for, in one round for each hop of the redirects. */
 export async function probeAll(
-  plan: CheckPlan,
+  { plan, targets }: CheckContext,
   probe: NonNullable<CheckPlan["probe"]>,
-  targets: Targets,
   walk: Walk,
 ): Promise<void> {
   let [done, total] = [0, 0];

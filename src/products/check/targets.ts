@@ -4,11 +4,12 @@ import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
 import type { Scratch } from "../../store/sqlite/scratch.js";
 import { originOf } from "../../url/key.js";
+import { rowChain } from "../../url/redirects.js";
 
 /** What is known of a URL's part in the site, as bits that pass on to wherever it leads. */
-export const Mark = {
+export const Role = {
   /** A link to it must work. Without this it is only a way to more pages. */
-  Cited: 1,
+  Checked: 1,
   /** A visitor can get there from another page. */
   Linked: 2,
 } as const;
@@ -18,7 +19,7 @@ export interface Target {
   id: number;
   key: string;
   url: string;
-  marks: number;
+  roles: number;
   outside: boolean;
   /** Undefined until it has been looked up. */
   reply: Reply | undefined;
@@ -28,15 +29,17 @@ export interface Target {
   anchored: boolean;
 }
 
+type Redirect = Target & { reply: { kind: "answer" } };
+
 /** Where a link leads in the end. */
 export interface Route {
   start: Target;
   end: Target;
-  redirects: (Target & { reply: { kind: "answer" } })[];
+  redirects: Redirect[];
   loops: boolean;
 }
 
-interface Row extends Pick<Target, "id" | "key" | "url" | "marks"> {
+interface Row extends Pick<Target, "id" | "key" | "url" | "roles"> {
   outside: number;
   reply: string | null;
   next: number | null;
@@ -45,7 +48,7 @@ interface Row extends Pick<Target, "id" | "key" | "url" | "marks"> {
 
 const SCHEMA = `
   CREATE TABLE targets (
-    id INTEGER NOT NULL UNIQUE, key TEXT, url TEXT, origin TEXT, marks INTEGER, outside INTEGER DEFAULT 0,
+    id INTEGER NOT NULL UNIQUE, key TEXT, url TEXT, origin TEXT, roles INTEGER, outside INTEGER DEFAULT 0,
     reply TEXT, next INTEGER, anchored INTEGER DEFAULT 0, wants_probe INTEGER DEFAULT 0, probes INTEGER DEFAULT 0
   );
   CREATE TABLE anchors (page INTEGER, name TEXT, PRIMARY KEY (page, name)) WITHOUT ROWID`;
@@ -54,13 +57,13 @@ const SCHEMA = `
 export const REFUSALS = new Set([401, 403, 429, 999]);
 const CACHED = 20_000;
 
-function toTarget({ id, key, url, marks, outside, reply, next, anchored }: Row): Target {
+function toTarget({ id, key, url, roles, outside, reply, next, anchored }: Row): Target {
   const parsed = reply === null ? undefined : JSON.parse(reply);
   return {
     id,
     key,
     url,
-    marks,
+    roles,
     outside: outside === 1,
     reply: parsed,
     next: next ?? undefined,
@@ -68,10 +71,14 @@ function toTarget({ id, key, url, marks, outside, reply, next, anchored }: Row):
   };
 }
 
+function isRedirect(target: Target): target is Redirect {
+  return target.reply?.kind === "answer" && Boolean(target.reply.location);
+}
+
 /** Every URL that a check has come upon, in that order, with what became of it. */
 export class Targets {
   readonly #scratch: Scratch;
-  readonly #met = new Lru<string, { id: number; marks: number }>(CACHED);
+  readonly #met = new Lru<string, { id: number; roles: number }>(CACHED);
   #lookedUp = 0;
 
   constructor(scratch: Scratch) {
@@ -80,15 +87,15 @@ export class Targets {
   }
 
   /** Returns the URL's id. */
-  meet(url: string, key: string, marks: number): number {
+  meet(url: string, key: string, roles: number): number {
     const known = this.#met.get(key);
-    if (known && !(marks & ~known.marks)) return known.id;
+    if (known && !(roles & ~known.roles)) return known.id;
     const id = known?.id ?? fingerprintOf(key);
     this.#scratch
-      .sql(`INSERT INTO targets (id, key, url, origin, marks) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET marks = marks | excluded.marks`)
-      .run(id, key, url, originOf(url), marks);
-    this.#met.set(key, { id, marks: marks | (known?.marks ?? 0) });
+      .sql(`INSERT INTO targets (id, key, url, origin, roles) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET roles = roles | excluded.roles`)
+      .run(id, key, url, originOf(url), roles);
+    this.#met.set(key, { id, roles: roles | (known?.roles ?? 0) });
     return id;
   }
 
@@ -126,24 +133,16 @@ export class Targets {
   }
 
   follow(id: number): Route {
-    const start = this.get(id);
-    const route: Route = { start, end: start, redirects: [], loops: false };
-    const seen = new Set([id]);
-    while (route.end.next !== undefined) {
-      const { end } = route;
-      if (end.reply?.kind === "answer" && end.reply.location) route.redirects.push({ ...end, reply: end.reply });
-      route.loops = seen.has(end.next!) || route.redirects.length > LIMITS.redirects;
-      if (route.loops) break;
-      seen.add(end.next!);
-      route.end = this.get(end.next!);
-    }
-    return route;
+    const chain = rowChain(id, (each) => this.get(each));
+    const [start, end] = [chain[0]!, chain.at(-1)!];
+    const redirects = chain.filter(isRedirect);
+    return { start, end, redirects, loops: end.next !== undefined || redirects.length > LIMITS.redirects };
   }
 
-  /** Passes each URL's marks on to where it leads. */
-  spreadMarks(): void {
-    const step = this.#scratch.sql(`UPDATE targets SET marks = targets.marks | source.marks FROM targets AS source
-      WHERE source.next = targets.id AND source.marks & ~targets.marks`);
+  /** Passes each URL's roles on to where it leads. */
+  spreadRoles(): void {
+    const step = this.#scratch.sql(`UPDATE targets SET roles = targets.roles | source.roles FROM targets AS source
+      WHERE source.next = targets.id AND source.roles & ~targets.roles`);
     while (step.run().changes > 0);
   }
 
@@ -151,7 +150,7 @@ export class Targets {
   takeForProbing(): { count: number; ids: Iterable<number> } {
     const scratch = this.#scratch;
     scratch.exec(`DROP TABLE IF EXISTS due;
-      CREATE TABLE due AS SELECT id FROM targets WHERE wants_probe AND probes < 2 AND marks & ${Mark.Cited}
+      CREATE TABLE due AS SELECT id FROM targets WHERE wants_probe AND probes < 2 AND roles & ${Role.Checked}
         ORDER BY row_number() OVER (PARTITION BY origin ORDER BY rowid);
       UPDATE targets SET probes = probes + 1 WHERE id IN (SELECT id FROM due)`);
     function* ids(): Iterable<number> {
@@ -192,7 +191,7 @@ export class Targets {
   /** The site's own URLs that turned the checker away, and with `queued` those that it did not get to. */
   countUnreached(queued: boolean): number {
     const query = `SELECT count(*) FROM targets WHERE NOT outside AND next IS NULL AND (
-      marks & ${Mark.Cited} AND (reply ->> 'status' IN (${[...REFUSALS]}) OR reply ->> 'reason' = 'blocked')
+      roles & ${Role.Checked} AND (reply ->> 'status' IN (${[...REFUSALS]}) OR reply ->> 'reason' = 'blocked')
       OR ? AND reply ->> 'reason' = 'queued')`;
     return this.#scratch.sql(query).pluck().get(+queued) as number;
   }
@@ -200,7 +199,7 @@ export class Targets {
   tally(): { urls: number; outsideUrls: number; unchecked: Unchecked[] } {
     const rows = this.#scratch
       .sql(`SELECT iif(reply ->> 'kind' = 'unchecked' AND next IS NULL, reply ->> 'reason', NULL) AS reason, outside,
-        count(*) AS urls FROM targets WHERE marks & ${Mark.Cited} GROUP BY 1, 2 ORDER BY outside, urls DESC, reason`)
+        count(*) AS urls FROM targets WHERE roles & ${Role.Checked} GROUP BY 1, 2 ORDER BY outside, urls DESC, reason`)
       .all() as Unchecked[];
     const checked = (outside: boolean): number =>
       rows.find((row) => !row.reason && !row.outside !== outside)?.urls ?? 0;

@@ -1,35 +1,26 @@
-import type { Finding, Reply } from "../../model/findings.js";
+import type { Reply } from "../../model/findings.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord } from "../../model/store.js";
-import type { Scratch } from "../../store/sqlite/scratch.js";
 import { siteOf } from "../../url/domain.js";
 import { isAuxiliaryKey, originOf, pathOf, sitemapKey, urlKey } from "../../url/key.js";
-import { citationsOf } from "./citations.js";
-import { type Content, contentOf } from "./content.js";
-import type { CheckPlan } from "./plan.js";
+import type { Validation } from "./html/validation.js";
+import { linksOf } from "./links.js";
+import { type Content, contentOf } from "./markup.js";
+import type { CheckContext } from "./plan.js";
 import { storedReply } from "./stored-reply.js";
-import { Mark, type Target, type Targets } from "./targets.js";
+import { Role, type Target } from "./targets.js";
 
 /** A link that waits for its verdict. A line of 0 and an empty anchor stand for none. */
-export type Pending = [target: number, line: number, flags: number, anchor: string];
+export type PendingLink = [target: number, line: number, flags: number, anchor: string];
 
 /** A row of `documents`. */
 export interface DocumentRow {
   url: string;
   id: number;
-  /** `Pending[]` as JSON. */
+  /** `PendingLink[]` as JSON. */
   links: string;
-}
-
-export interface WalkParts {
-  plan: CheckPlan;
-  scratch: Scratch;
-  targets: Targets;
-  report(finding: Finding): void;
-  /** Hears of each page of the site. The walk waits for it. */
-  onPage?(url: string, html: Buffer): Promise<void>;
 }
 
 interface Loaded {
@@ -49,17 +40,20 @@ const AS_A_PAGE = LinkFlag.Link | LinkFlag.Seed | LinkFlag.Listed | LinkFlag.Fee
 export class Walk {
   pages = 0;
   links = 0;
-  readonly #parts: WalkParts;
+  readonly #context: CheckContext;
+  readonly #validation: Validation | undefined;
 
-  constructor(parts: WalkParts) {
-    this.#parts = parts;
-    parts.scratch.exec(SCHEMA);
+  /** `validation` is given each page of the site, and the walk waits for it. */
+  constructor(context: CheckContext, validation: Validation | undefined) {
+    this.#context = context;
+    this.#validation = validation;
+    context.scratch.exec(SCHEMA);
   }
 
-  meet(written: string, marks: number, key = urlKey(written)): number {
-    const url = this.#parts.plan.map(written);
+  meet(written: string, roles: number, key = urlKey(written)): number {
+    const url = this.#context.plan.map(written);
     const keyOf = isAuxiliaryKey(key) ? sitemapKey : urlKey;
-    return this.#parts.targets.meet(url, url === written ? key : keyOf(url), marks);
+    return this.#context.targets.meet(url, url === written ? key : keyOf(url), roles);
   }
 
   /** Notes a reply, and meets the URL that it redirects to. */
@@ -67,22 +61,22 @@ export class Walk {
     const location = reply.kind === "answer" && reply.location;
     if (location) target.next = this.meet(location, 0, (isAuxiliaryKey(target.key) ? sitemapKey : urlKey)(location));
     target.reply = reply;
-    this.#parts.targets.save(target, wantsProbe);
+    this.#context.targets.save(target, wantsProbe);
   }
 
   /** Looks up all that has been met, and all that it leads to. */
   async run(): Promise<void> {
-    const { plan, targets } = this.#parts;
+    const { plan, targets } = this.#context;
     for (let batch = targets.takeNew(READ_TOGETHER); batch.length > 0; batch = targets.takeNew(READ_TOGETHER)) {
       plan.signal?.throwIfAborted();
       for (const loaded of await Promise.all(batch.map((target) => this.#load(target)))) await this.#takeIn(loaded);
       plan.onProgress?.({ step: "reading", done: this.pages });
     }
-    targets.spreadMarks();
+    targets.spreadRoles();
   }
 
   async #load(target: Target): Promise<Loaded> {
-    const { plan } = this.#parts;
+    const { plan } = this.#context;
     const { url, key } = target;
     target.outside = !plan.scope.has(urlKey(url), originOf(url));
     if (plan.isIgnored(url)) return { target: { ...target, reply: { kind: "unchecked", reason: "ignored" } } };
@@ -103,7 +97,7 @@ export class Walk {
       const isOpen = (target.outside || !page) && !target.next && !/^(ignored|action|too-large)$/.test(reply.reason);
       return this.settle(
         target,
-        isOpen && !this.#parts.plan.probe ? { kind: "unchecked", reason: "scope" } : reply,
+        isOpen && !this.#context.plan.probe ? { kind: "unchecked", reason: "scope" } : reply,
         isOpen,
       );
     }
@@ -114,29 +108,29 @@ export class Walk {
     if (visit && target.next === undefined) await this.#read(target, visit, content);
   }
 
-  /** `/a/`, `/a/index.html` and `/a/?from=menu` with one body, by http or https, are one page, whose faults are told once. */
+  /** `/a/`, `/a/index.html` and `/a/?from=menu` with one body, by http or https, are one page, which is reported once. */
   #otherSpelling({ id, url, key }: Target, visit: VisitRecord): number | undefined {
     const path = pathOf(url).replace(/(?<=\/)index\.\w+$|\.html?$/, "");
     const likeness = `${documentOf(visit).digest} ${isAuxiliaryKey(key)} ${siteOf(originOf(url))}${path}`;
     const query = "INSERT INTO spellings VALUES (?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING id";
-    const first = this.#parts.scratch.sql(query).pluck().get(likeness, id) as number;
+    const first = this.#context.scratch.sql(query).pluck().get(likeness, id) as number;
     return first === id ? undefined : first;
   }
 
   async #read(self: Target, visit: VisitRecord, content: Content | undefined): Promise<void> {
-    const { plan, scratch, targets, report, onPage } = this.#parts;
-    const pending: Pending[] = [];
+    const { plan, scratch, targets, report } = this.#context;
+    const pending: PendingLink[] = [];
     const unseen = new Map(unpackLinks(visit.links ?? new Uint8Array()).map((link) => [link.fingerprint, link.flags]));
-    const linked = (key: string): number => (content?.html && key !== self.key ? Mark.Linked : 0);
+    const linked = (key: string): number => (content?.html && key !== self.key ? Role.Linked : 0);
     if (content) {
-      const { citations, faults } = citationsOf(content, self, visit.charset ?? "utf-8");
-      for (const fault of faults) report({ ...fault, page: self.url });
+      const { links, findings } = linksOf(content, self, visit.charset ?? "utf-8");
+      for (const finding of findings) report({ ...finding, page: self.url });
       if (content.cut)
         report({ kind: "html", severity: "warning", page: self.url, message: "too large to be checked whole" });
-      this.links += citations.length;
-      for (const { url, key, line = 0, flags, anchor = "", isChecked } of citations) {
+      this.links += links.length;
+      for (const { url, key, line = 0, flags, anchor = "", isChecked } of links) {
         if (key === self.key && !anchor) continue;
-        const id = this.meet(url, (isChecked ? Mark.Cited : 0) | linked(key), key);
+        const id = this.meet(url, (isChecked ? Role.Checked : 0) | linked(key), key);
         unseen.delete(id);
         if (isChecked) pending.push([id, line, flags, anchor]);
       }
@@ -154,7 +148,7 @@ export class Walk {
       // No server sees a hash route, and the URL without it has been met above.
       const isAskable = !(flags & LinkFlag.Guess) && !isHashRoute(url);
       const isChecked = isAskable && (isInList ? isInScope || flags & LinkFlag.Sitemap : content !== undefined);
-      const id = this.meet(url, (isChecked ? Mark.Cited : 0) | linked(key), key);
+      const id = this.meet(url, (isChecked ? Role.Checked : 0) | linked(key), key);
       if (isChecked && !met.has(id) && id !== self.id)
         pending.push([id, 0, isInList ? flags | LinkFlag.Listed : flags, ""]);
     }
@@ -163,7 +157,7 @@ export class Walk {
     if (!content?.html) return;
     this.pages++;
     targets.addAnchors(self.id, content.anchors);
-    if (!isHashRoute(self.url)) await onPage?.(self.url, content.html);
+    if (!isHashRoute(self.url)) await this.#validation?.add(self.url, content.html);
   }
 }
 

@@ -5,7 +5,7 @@ import { InputError } from "../../model/errors.js";
 import { choice, type Parser, refuse, wholeNumber } from "../../model/option-values.js";
 import type { ExportJob, ExportSummary, WriteProgress } from "./job.js";
 
-export interface ExportOption<Value = unknown> {
+interface ExportOption<Value = unknown> {
   parse: Parser<Value>;
   /** What the help calls its value. */
   takes: string;

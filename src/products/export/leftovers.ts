@@ -13,10 +13,8 @@ import { redirectChain } from "../../url/redirects.js";
 import { candidateFor, crawlRules, judge } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
 import { type ExportJob, pace } from "./job.js";
-import type { Entry } from "./manifest.js";
+import type { ManifestEntry } from "./manifest.js";
 import type { ManifestFolder } from "./manifest-folder.js";
-
-type LeftoverJob = Pick<ExportJob, "store" | "signal" | "purpose" | "isUnread">;
 
 /** Responses that say a page is no more. Any other error says only that this client did not get it this time. */
 const GONE = new Set([404, 410, 451]);
@@ -24,7 +22,7 @@ const GONE = new Set([404, 410, 451]);
 const BY_LINKS = new Set(["depth", "scope", "extension", "nofollow"]);
 const ORIGINS_KEPT = 100;
 
-type Admission = (entry: Entry) => Promise<boolean>;
+type Admission = (entry: ManifestEntry) => Promise<boolean>;
 
 function isMissed({ record: { state, reason }, visit }: PageRecord): boolean {
   if (state === "fetched") return (visit?.status ?? 0) >= 400 && !GONE.has(visit!.status!);
@@ -40,7 +38,7 @@ async function landingOf(store: StoreReader, url: string): Promise<PageRecord | 
 }
 
 /** Whether the crawl has missed a page that may lead to others. No crawl knows which those would have been. */
-async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolean> {
+async function hasGaps(job: ExportJob, folder: ManifestFolder): Promise<boolean> {
   for await (const batch of job.store.pages({})) {
     await pace(job);
     for (const { record } of batch.filter(isMissed)) {
@@ -60,7 +58,7 @@ async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolea
 }
 
 /** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
-async function seemsDown({ store }: LeftoverJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
+async function seemsDown({ store }: ExportJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
   let lacking = Math.max(5, 4 * folder.named);
   for (const entry of folder.leftovers())
     if ((await mayBeOutage(store, entry[0])) && (await admits(entry)) && --lacking === 0) return true;
@@ -81,7 +79,7 @@ async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
 }
 
 /** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
-async function admission({ store, purpose }: LeftoverJob): Promise<Admission> {
+async function admission({ store, purpose }: ExportJob): Promise<Admission> {
   const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
   const scope = new Scope(settings.ascend && settings.scope === "prefix" ? "host" : settings.scope);
   for (const root of await store.roots()) scope.add(root);
@@ -104,7 +102,7 @@ async function admission({ store, purpose }: LeftoverJob): Promise<Admission> {
 }
 
 /** Keeps the files of the pages that the crawl has missed or cannot read, and yields them. The folder removes the rest. */
-export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): AsyncIterable<Entry> {
+export async function* keepLeftovers(job: ExportJob, folder: ManifestFolder): AsyncIterable<ManifestEntry> {
   let gaps: Promise<boolean> | undefined;
   const admits = await admission(job);
   const isDown = await seemsDown(job, folder, admits);

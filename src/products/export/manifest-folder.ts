@@ -18,7 +18,8 @@ import {
 import { writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
 import { errorCode, InputError } from "../../model/errors.js";
-import { type Entry, entryLine, fileNamesFor, foldedName, Manifest } from "./manifest.js";
+import { fileNamesFor, foldedName } from "./file-names.js";
+import { entryLine, Manifest, type ManifestEntry } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
 
 /** What became of the files of URLs. */
@@ -107,7 +108,7 @@ export class ManifestFolder {
   }
 
   /** Takes back a name that `nameFor` gave. A file that has it already is then a leftover. */
-  withdraw(entry: Entry): void {
+  withdraw(entry: ManifestEntry): void {
     this.#manifest.withdraw(entry);
   }
 
@@ -117,12 +118,12 @@ export class ManifestFolder {
   }
 
   /** The entries of earlier exports that this one has neither named nor kept. */
-  leftovers(): Iterable<Entry> {
+  leftovers(): Iterable<ManifestEntry> {
     return this.#manifest.unwanted();
   }
 
   /** Spares a leftover. Returns whether its file is still there. */
-  keep(entry: Entry): boolean {
+  keep(entry: ManifestEntry): boolean {
     if (this.#holds(entry[1]) !== "file") return false;
     this.#manifest.want(entry);
     this.#changes.kept++;

@@ -1,80 +1,30 @@
 import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { InputError } from "../../model/errors.js";
-import { fingerprintOf } from "../../model/hash.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
-import { unescaped } from "../../url/escapes.js";
-import { hostOf, originOf, pathOf, withoutRoute } from "../../url/key.js";
-
-/** In bytes of UTF-8. File systems allow 255 for a name, and Windows 260 characters for a whole path. */
-const LONGEST_NAME = 80;
-const LONGEST_FOLDERS = 100;
-const WINDOWS_DEVICE = /^(con|prn|aux|nul|com[\d¹²³]|lpt[\d¹²³])(?=\.|$)/i;
-/** Endings that say only how a page was made. */
-const PAGE_ENDING = /\.(x?html?|shtml|php|aspx?|jsp|md|markdown)$/i;
-
-/** One part of a path, safe in a shell and a link as well as on every file system. It is never hidden or `..`. */
-function safeName(text: string): string {
-  const plain = unescaped(text)
-    .normalize("NFC")
-    .replace(/[^\p{L}\p{N}\p{M}._+=@,-]+/gu, "-");
-  const start = Buffer.from(plain).subarray(0, LONGEST_NAME).toString().replaceAll("\ufffd", "");
-  return start.replace(/^[.-]+|[.-]+$/g, "").replace(WINDOWS_DEVICE, "$1_") || "_";
-}
-
-/**
- * Relative paths for a URL's file, without end, the most readable first: `example.com/docs/intro.md`.
- * `extension` includes its dot.
- */
-export function* fileNamesFor(url: string, extension: string): Iterable<string> {
-  const host = safeName(hostOf(originOf(url)).replace(/:(\d+)$/, "_$1"));
-  const path = pathOf(withoutRoute(url));
-  const segments = path.split("/");
-  const last = segments.pop()!;
-  const stem = last.toLowerCase().endsWith(extension)
-    ? last.slice(0, -extension.length)
-    : last.replace(PAGE_ENDING, "");
-  const queryAndRoute = url.slice(originOf(url).length + path.length).replace(/^\?|#[!/]*/g, "-");
-  const name = safeName((stem || "index") + queryAndRoute);
-  let folder = host;
-  for (const segment of segments.filter(Boolean).map(safeName)) {
-    if (Buffer.byteLength(folder + segment) >= LONGEST_FOLDERS) break;
-    folder += `/${segment}`;
-  }
-  const mark = fingerprintOf(url).toString(36).slice(-6);
-  yield `${folder}/${name}${extension}`;
-  yield `${folder}/${name}-${mark}${extension}`;
-  // Something else has the name of one of the folders.
-  yield `${host}/${name}-${mark}${extension}`;
-  for (let attempt = 1; ; attempt++) yield `${host}-${mark}-${attempt}${extension}`;
-}
-
-/** Equal for names that macOS or Windows would take for the same file. */
-export function foldedName(name: string): string {
-  return name.normalize("NFKD").toLowerCase().toUpperCase();
-}
+import { foldedName } from "./file-names.js";
 
 /** Whether a name that was read from a manifest stays inside its folder on every system. */
 function staysInside(name: string): boolean {
   return name.split("/").every((part) => part !== "" && !part.startsWith(".") && !/[\\:\0]/.test(part));
 }
 
-export type Entry = [url: string, name: string];
+export type ManifestEntry = [url: string, name: string];
 
 const ENTRY_LINE = /^ {2}".*": ".*",?$/;
 
-export function entryLine([url, name]: Entry): string {
+export function entryLine([url, name]: ManifestEntry): string {
   return `  ${JSON.stringify(url)}: ${JSON.stringify(name)}`;
 }
 
-function parseEntries(json: string, file: string): Entry[] {
+function parseEntries(json: string, file: string): ManifestEntry[] {
   let entries: [string, unknown][] | undefined;
   try {
     entries = Object.entries(JSON.parse(json));
   } catch {
     entries = undefined;
   }
-  const isEntry = (entry: [string, unknown]): entry is Entry =>
+  const isEntry = (entry: [string, unknown]): entry is ManifestEntry =>
     /^https?:\/\//.test(entry[0]) && typeof entry[1] === "string" && staysInside(entry[1]);
   if (entries?.every(isEntry)) return entries;
   throw new InputError(
@@ -138,21 +88,21 @@ export class Manifest {
     return name;
   }
 
-  want(entry: Entry): void {
+  want(entry: ManifestEntry): void {
     this.#save(entry, true);
   }
 
   /** Takes back `want`. */
-  withdraw(entry: Entry): void {
+  withdraw(entry: ManifestEntry): void {
     this.#scratch.sql("UPDATE files SET wanted = 0 WHERE folded = ?").run(foldedName(entry[1]));
   }
 
-  alias([url, name]: Entry): void {
+  alias([url, name]: ManifestEntry): void {
     this.#scratch.sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
   }
 
   /** Entries may be wanted meanwhile. */
-  *unwanted(): Iterable<Entry> {
+  *unwanted(): Iterable<ManifestEntry> {
     for (const rows of this.#scratch.batches<{ url: string; name: string; wanted: number }>("files")) {
       for (const { url, name, wanted } of rows) if (!wanted) yield [url, name];
     }
@@ -173,15 +123,15 @@ export class Manifest {
     this.#scratch.close();
   }
 
-  *#listed(): Iterable<Entry> {
+  *#listed(): Iterable<ManifestEntry> {
     yield* this.#scratch
       .sql("SELECT url, name FROM files WHERE wanted ORDER BY url")
       .raw()
-      .iterate() as Iterable<Entry>;
-    yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<Entry>;
+      .iterate() as Iterable<ManifestEntry>;
+    yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<ManifestEntry>;
   }
 
-  #save([url, name]: Entry, wanted: boolean): void {
+  #save([url, name]: ManifestEntry, wanted: boolean): void {
     const query = `INSERT OR ${wanted ? "REPLACE" : "IGNORE"} INTO files VALUES (?, ?, ?, ?)`;
     this.#scratch.sql(query).run(foldedName(name), url, name, Number(wanted));
   }

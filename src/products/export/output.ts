@@ -1,10 +1,10 @@
+// Where an export or a report may go, and how it gets there whole.
 import { once } from "node:events";
 import { existsSync, lstatSync, mkdirSync, readdirSync, readlinkSync, realpathSync, statSync } from "node:fs";
 import { rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { errorCode, InputError, StorageError } from "../../model/errors.js";
 
-// A slip of the fingers must not replace a crawl with its export.
 /** What a crawl keeps at the top of its folder. Some file systems ignore case. */
 const OWN_NAME = /^((crawl|index)\.(db|lock|edges)(-[\w-]+)?|warc|spool|set-aside)$/i;
 const MAX_LINKS = 40;

@@ -1,7 +1,90 @@
-import { HtmlValidate, type Message, type RuleConfig, StaticConfigLoader } from "html-validate";
-import type { Fault } from "../citations.js";
-import { CORRECTIONS } from "./elements.js";
-import { plainMarkup } from "./plain-markup.js";
+import { defineMetadata, HtmlValidate, type Message, type RuleConfig, StaticConfigLoader } from "html-validate";
+import { Tag, tagId } from "../../../content/html/elements.js";
+import { MarkupCursor } from "../../../content/html/markup-cursor.js";
+import { Token } from "../../../content/html/tokenizer.js";
+import type { PageFinding } from "../links.js";
+
+const words = (list: string): string[] => list.split(/\s+/);
+
+const OPTIONAL = { required: false };
+const OR_EMPTY = { omit: true };
+const ENDS_A_PARAGRAPH =
+  words(`address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption
+  figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr li listing main menu nav ol p pre search section table ul xmp
+  caption col colgroup tbody td tfoot th thead tr`);
+
+/** Where the validator's table of elements asks for more than the HTML Standard, or than its parser does. */
+const CORRECTIONS = defineMetadata({
+  "*": {
+    attributes: {
+      autocorrect: OR_EMPTY,
+      contenteditable: { ...OR_EMPTY, enum: ["true", "false", "plaintext-only"] },
+      spellcheck: OR_EMPTY,
+      translate: OR_EMPTY,
+      writingsuggestions: OR_EMPTY,
+    },
+  },
+  a: { attributes: { rel: OR_EMPTY } },
+  basefont: { void: true },
+  caption: { implicitClosed: words("col colgroup tbody tfoot thead tr") },
+  embed: { attributes: { src: OPTIONAL, title: OPTIONAL } },
+  frame: { void: true, attributes: { title: OPTIONAL } },
+  // Their start tags may be left out, so the title is looked for in the document as a whole.
+  head: { requiredContent: [] },
+  html: { requiredContent: [], attributes: { lang: OPTIONAL } },
+  iframe: { attributes: { title: OPTIONAL } },
+  img: { attributes: { src: { required: (image) => !image.hasAttribute("srcset") } } },
+  optgroup: { implicitClosed: words("optgroup hr") },
+  option: { implicitClosed: words("option optgroup hr") },
+  p: { implicitClosed: ENDS_A_PARAGRAPH },
+  table: {
+    permittedContent: words("@script caption? col colgroup tbody tfoot? thead? tr"),
+  },
+});
+
+const SPACE = 0x20;
+const LESS_THAN = 0x3c;
+/** Elements whose start tag may be left out, and their end tag not (HTML § 13.1.2.4). */
+const IMPLIED = new Set(["html", "head", "body", "tbody", "colgroup"].map(tagId));
+
+/**
+ * A page with the same lines, without what the validator reads otherwise than a browser. Comments go, and with them
+ * any directive to it; so do raw text and the end tags of implied elements; tag names are in lower case; and no `<`
+ * is left that begins no tag.
+ */
+function plainMarkup(html: Buffer, xml: boolean): string {
+  const plain = Buffer.from(html);
+  const blank = (start: number, end: number): void => {
+    for (let at = start; at < end; at++) if (plain[at]! > SPACE) plain[at] = SPACE;
+  };
+  const disarm = (start: number, end: number): void => {
+    for (let at = start; at < end; at++) if (plain[at] === LESS_THAN) plain[at] = 0x3f;
+  };
+  const cursor = new MarkupCursor(html, xml);
+  const { token } = cursor;
+  const opened = new Set<number>();
+  for (;;) {
+    const kind = cursor.next();
+    const { start, end, nameEnd } = token;
+    disarm(token.textStart, token.textEnd);
+    if (kind === Token.End) return plain.toString();
+    if (kind === Token.Cdata) continue;
+    if (kind === Token.Comment) {
+      if (html.toString("latin1", start, start + 9).toLowerCase() !== "<!doctype") blank(start, end);
+      continue;
+    }
+    plain.write(
+      html.toString("latin1", start, nameEnd).replace(/[A-Z]+/g, (name) => name.toLowerCase()),
+      start,
+      "latin1",
+    );
+    if (IMPLIED.has(token.tag)) {
+      if (kind === Token.StartTag) opened.add(token.tag);
+      else if (!opened.delete(token.tag)) blank(start, end);
+    }
+    if (cursor.rawTextEnd !== undefined) (token.tag === Tag.Title ? disarm : blank)(end, cursor.rawTextEnd);
+  }
+}
 
 /** What every version of HTML demands. */
 const SYNTAX: RuleConfig = {
@@ -40,7 +123,7 @@ const LIVING: RuleConfig = {
   "no-deprecated-attr": "warn",
 };
 
-const MAX_FAULTS = 1000;
+const MAX_FINDINGS = 1000;
 const OLDER_DOCTYPE = /^\s*<!doctype\s+html\s+public\s/i;
 
 /** The static loader looks for no configuration file, and without resolvers it can load nothing. */
@@ -52,18 +135,18 @@ function validatorFor(rules: RuleConfig): HtmlValidate {
 
 const validators = { living: validatorFor(LIVING), older: validatorFor(SYNTAX) };
 
-function toFault({ severity, line, message, ruleId }: Message): Fault {
+function toFinding({ severity, line, message, ruleId }: Message): PageFinding {
   return { kind: "html", severity: severity === 2 ? "error" : "warning", line, message, rule: ruleId };
 }
 
 /** The ways in which a page does not conform. One of HTML 4 or XHTML 1 is not held to today's rules of content. */
-export async function validate(html: Buffer): Promise<Fault[]> {
+export async function validate(html: Buffer): Promise<PageFinding[]> {
   const xml = /^\s*<\?xml\s/.test(html.toString("latin1", 0, 100));
   const markup = plainMarkup(html, xml);
   const { results } = await validators[OLDER_DOCTYPE.test(markup) ? "older" : "living"].validateString(markup);
-  const faults = (results[0]?.messages ?? []).slice(0, MAX_FAULTS).map(toFault);
+  const findings = (results[0]?.messages ?? []).slice(0, MAX_FINDINGS).map(toFinding);
   const lacks = (part: string): void => {
-    faults.unshift({
+    findings.unshift({
       kind: "html",
       severity: "error",
       line: 1,
@@ -73,5 +156,5 @@ export async function validate(html: Buffer): Promise<Fault[]> {
   };
   if (!/<title[\s>]/.test(markup)) lacks("title");
   if (!xml && !/^\s*<!doctype\s/i.test(markup)) lacks("doctype");
-  return faults;
+  return findings;
 }

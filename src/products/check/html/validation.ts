@@ -4,11 +4,11 @@ import { errorMessage } from "../../../model/errors.js";
 import type { Finding } from "../../../model/findings.js";
 import { formatSize } from "../../../model/units.js";
 import { ThreadPool } from "../../../threads/pool.js";
-import type { Fault } from "../citations.js";
+import type { PageFinding } from "../links.js";
 
 const MAX_THREADS = 4;
 /** The validator builds a tree that takes about a hundred times the room of its page. */
-const LARGEST_PAGE = 5e6;
+const MAX_PAGE_BYTES = 5e6;
 /** Another thread is worth its start once this much markup has come for each. */
 const BYTES_PER_THREAD = 1e6;
 
@@ -17,7 +17,11 @@ const HEAP = { maxOldGenerationSizeMb: 512, maxYoungGenerationSizeMb: 16 };
 
 /** Validates pages on worker threads, since that is far slower than all else in a check. */
 export class Validation {
-  readonly #pool = new ThreadPool<Uint8Array, Fault[]>(builtModule("products/check/html/worker.js"), undefined, HEAP);
+  readonly #pool = new ThreadPool<Uint8Array, PageFinding[]>(
+    builtModule("products/check/html/worker.js"),
+    undefined,
+    HEAP,
+  );
   readonly #threads = Math.min(availableParallelism(), MAX_THREADS);
   readonly #running = new Set<Promise<void>>();
   readonly #report: (finding: Finding) => void;
@@ -30,19 +34,19 @@ export class Validation {
 
   /** Resolves when there is room for the next page. */
   async add(page: string, html: Buffer): Promise<void> {
-    const giveUp = (cause: string): Fault[] => [
+    const giveUp = (cause: string): PageFinding[] => [
       { kind: "html", severity: "warning", message: `not validated: ${cause}` },
     ];
-    if (html.length > LARGEST_PAGE)
-      return this.#report({ ...giveUp(`larger than ${formatSize(LARGEST_PAGE)}`)[0]!, page });
+    if (html.length > MAX_PAGE_BYTES)
+      return this.#report({ ...giveUp(`larger than ${formatSize(MAX_PAGE_BYTES)}`)[0]!, page });
     this.#bytes += html.length;
     if (this.#pool.size < Math.min(this.#threads, this.#bytes / BYTES_PER_THREAD)) this.#pool.grow();
     const job = this.#pool
       .run(html)
       .catch((error) => giveUp(errorMessage(error)))
-      .then((faults) => {
+      .then((findings) => {
         this.#running.delete(job);
-        if (!this.#closed) for (const fault of faults) this.#report({ ...fault, page });
+        if (!this.#closed) for (const finding of findings) this.#report({ ...finding, page });
       });
     this.#running.add(job);
     if (this.#running.size >= 2 * this.#threads) await Promise.race(this.#running);

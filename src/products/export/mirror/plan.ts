@@ -10,71 +10,11 @@ import { unpackLinks } from "../../../model/links.js";
 import { documentOf, type VisitRecord, type WarcPosition } from "../../../model/records.js";
 import { isHashRoute } from "../../../model/renderer.js";
 import type { PageRecord, StoreReader } from "../../../model/store.js";
-import { pathOf, urlKey, withoutRoute } from "../../../url/key.js";
+import { urlKey } from "../../../url/key.js";
 import { readResponse } from "../../../warc/reader.js";
+import { extensionFor, UNKNOWN_ENDING } from "../file-names.js";
 import { type ExportJob, pace } from "../job.js";
-import type { Content, Losses, Target, Targets } from "./targets.js";
-
-// What a fetched URL's file is made from.
-
-/** From disk, a browser goes by the ending alone. The first of each row is for a URL that has none of them. */
-const ROWS: Record<string, string> = {
-  html: "text/html",
-  xhtml: "application/xhtml+xml",
-  css: "text/css",
-  "js mjs": "text/javascript application/javascript application/x-javascript application/ecmascript",
-  "json map webmanifest": "application/json application/ld+json application/manifest+json",
-  "xml xsl xslt xsd rss atom rdf": "text/xml application/xml application/rss+xml application/atom+xml",
-  svg: "image/svg+xml",
-  png: "image/png",
-  "jpg jpeg": "image/jpeg",
-  gif: "image/gif",
-  webp: "image/webp",
-  avif: "image/avif",
-  bmp: "image/bmp",
-  "ico cur": "image/x-icon image/vnd.microsoft.icon",
-  woff2: "font/woff2 application/font-woff2",
-  woff: "font/woff application/font-woff",
-  ttf: "font/ttf",
-  otf: "font/otf",
-  mp3: "audio/mpeg",
-  "ogg oga opus": "audio/ogg application/ogg",
-  wav: "audio/wav audio/wave audio/x-wav",
-  flac: "audio/flac",
-  m4a: "audio/mp4",
-  "mp4 m4v m4a mov": "video/mp4",
-  webm: "video/webm audio/webm",
-  "ogv ogg": "video/ogg",
-  vtt: "text/vtt",
-  csv: "text/csv",
-  pdf: "application/pdf application/x-pdf",
-  "ps eps": "application/postscript",
-  wasm: "application/wasm",
-};
-
-const EXTENSIONS = new Map(
-  Object.entries(ROWS).flatMap(([endings, types]) =>
-    types.split(" ").map((type) => [type, endings.split(" ")] as const),
-  ),
-);
-
-/** Endings that name the program behind a URL, or that would make a browser or a desktop act on what was plain data. */
-const MISLEADING = /^(php\d?|aspx?|ashx|jsp|cgi|do|[sxm]?html?|xht|svgz?|xml|xslt?|hta|lnk|url|scf|desktop)$/;
-const ARCHIVE_TYPE = /^application\/(?:x-)?(zip|gz)(?:ip)?$/;
-
-/** The ending of a file of which nothing is known. */
-const UNKNOWN_ENDING = ".bin";
-
-/** The ending of a URL's file, with its dot. `offered` is the name that its server gave it. */
-function extensionFor(url: string, mediaType: string, offered = ""): string {
-  const endings = [offered, pathOf(withoutRoute(url))].map(
-    (name) => /[^/]\.([a-z\d]{1,12})$/i.exec(name)?.[1]?.toLowerCase() ?? "",
-  );
-  const fitting = EXTENSIONS.get(mediaType);
-  const own = endings.find((each) => fitting?.includes(each) ?? (/[a-z]/.test(each) && !MISLEADING.test(each)));
-  const ending = own ?? fitting?.[0] ?? ARCHIVE_TYPE.exec(mediaType)?.[1] ?? (mediaType.startsWith("text/") && "txt");
-  return ending ? `.${ending}` : UNKNOWN_ENDING;
-}
+import type { Content, Target, Targets } from "./targets.js";
 
 const MODULE_SCRIPT = /<script\s[^<>]*type\s*=\s*["']?module/i;
 /** But for a tag manager's fallback, which no visitor with scripts sees. */
@@ -127,13 +67,13 @@ async function fragmentOf(archive: string, { record, revisit }: VisitRecord): Pr
 async function targetOf(archive: string, { record, visit }: PageRecord): Promise<Target | undefined> {
   const { key, url, state, duplicateOf } = record;
   if (record.auxiliary) return undefined;
-  if (state === "skipped" && duplicateOf !== undefined) return { key, url, leadsTo: duplicateOf };
+  if (state === "skipped" && duplicateOf !== undefined) return { key, url, next: duplicateOf };
   if (state !== "fetched" || !visit) return undefined;
   if (visit.location) {
-    return { key, url, leadsTo: fingerprintOf(urlKey(visit.location)), fragment: await fragmentOf(archive, visit) };
+    return { key, url, next: fingerprintOf(urlKey(visit.location)), fragment: await fragmentOf(archive, visit) };
   }
   if (!visit.record || visit.status! >= 300) return undefined;
-  return { key, url, content: await contentOf(archive, url, visit), leadsTo: duplicateOf };
+  return { key, url, content: await contentOf(archive, url, visit), next: duplicateOf };
 }
 
 /** In the stored format a sketch begins with the hash of the page's text, which is negative if it has none. */
@@ -160,13 +100,18 @@ async function isDispensable(store: StoreReader, targets: Targets, key: string):
   return own!.every((fingerprint) => reached.has(fingerprint));
 }
 
-export async function planMirror(job: ExportJob, targets: Targets, losses: Losses): Promise<void> {
+/** `onError` hears of a page whose records could not be read. */
+export async function planMirror(
+  job: ExportJob,
+  targets: Targets,
+  onError: (error: unknown, url: string, records: (WarcPosition | undefined)[]) => Promise<void>,
+): Promise<void> {
   for await (const batch of job.store.pages({})) {
     await pace(job);
     for (const page of batch) {
       const { record, revisit, rendered } = page.visit ?? {};
       const target = await targetOf(job.archive, page).catch((error) =>
-        losses.note(error, page.record.url, [record, revisit, rendered]),
+        onError(error, page.record.url, [record, revisit, rendered]),
       );
       if (target) targets.add(target);
     }

@@ -1,42 +1,8 @@
 import { fingerprintOf } from "../../../model/hash.js";
-import { LIMITS } from "../../../model/limits.js";
 import { Lru } from "../../../model/lru.js";
 import type { WarcPosition } from "../../../model/records.js";
-import { Scratch } from "../../../store/sqlite/scratch.js";
-import { damageBehind, LostPages } from "../../../warc/damage.js";
-import { checkNotPruned, type ExportJob } from "../job.js";
-
-/** The pages of a mirror whose bodies cannot be read. A lost file may hold very many, so they are listed on disk. */
-export class Losses extends LostPages {
-  readonly #job: ExportJob;
-  readonly #scratch = new Scratch();
-
-  constructor(job: ExportJob) {
-    super();
-    this.#job = job;
-    this.#scratch.exec("CREATE TABLE lost (url TEXT PRIMARY KEY)");
-  }
-
-  /** Notes a page whose reading has thrown. Throws again unless one of its records is to blame. */
-  async note(error: unknown, url: string, records: (WarcPosition | undefined)[]): Promise<void> {
-    for (const record of records) {
-      const damage = record && (await damageBehind(error, this.#job.archive, record));
-      if (!damage) continue;
-      await checkNotPruned(this.#job.store, [record.file]);
-      this.#scratch.sql("REPLACE INTO lost VALUES (?)").run(url);
-      return this.add(url, damage);
-    }
-    throw error;
-  }
-
-  has(url: string): boolean {
-    return this.#scratch.sql("SELECT 1 FROM lost WHERE url = ?").get(url) !== undefined;
-  }
-
-  close(): void {
-    this.#scratch.close();
-  }
-}
+import type { Scratch } from "../../../store/sqlite/scratch.js";
+import { rowChain } from "../../../url/redirects.js";
 
 /** What a URL's file is made from. */
 export interface Content {
@@ -53,7 +19,7 @@ export interface Target {
   url: string;
   content?: Content;
   /** The fingerprint of the URL that stands for this one: where it redirects to, or what it is a copy of. */
-  leadsTo?: number;
+  next?: number;
   /** What a redirect adds, with its `#`. */
   fragment?: string;
 }
@@ -65,7 +31,7 @@ export interface SavedFile extends Content {
 }
 
 /** The URL with a file of its own at which another ends up. */
-export interface Landing {
+interface Landing {
   fingerprint: number;
   name: string;
   fragment: string;
@@ -75,41 +41,43 @@ export interface Landing {
 
 interface Row {
   id: number;
+  fingerprint: number;
   key: string;
   url: string;
   content: string | null;
-  leads_to: number | null;
+  next: number | null;
   fragment: string;
   name: string;
   borrows_charset: number;
 }
 
 const GROUPS = {
-  files: "leads_to IS NULL AND content IS NOT NULL AND id > ? ORDER BY id",
-  aliases: "leads_to IS NOT NULL AND id > ? ORDER BY id",
+  files: "next IS NULL AND content IS NOT NULL AND id > ? ORDER BY id",
+  aliases: "next IS NOT NULL AND id > ? ORDER BY id",
   /** Last first, so that a page mostly comes after those that it links to. */
-  copies: "leads_to IS NOT NULL AND content IS NOT NULL AND id < ? ORDER BY id DESC",
+  copies: "next IS NOT NULL AND content IS NOT NULL AND id < ? ORDER BY id DESC",
 };
 const ROWS_PER_READ = 1000;
 const REMEMBERED = 20_000;
 
 /** Which URL leads to which file. It is a temporary database, and so a snapshot of a crawl that may be running. */
 export class Targets {
-  readonly #scratch = new Scratch();
+  readonly #scratch: Scratch;
   #found = new Lru<string, Landing | null>(REMEMBERED);
 
-  constructor() {
-    this.#scratch.exec(`
+  constructor(scratch: Scratch) {
+    this.#scratch = scratch;
+    scratch.exec(`
       CREATE TABLE targets (
         id INTEGER PRIMARY KEY, fingerprint INTEGER NOT NULL, key TEXT NOT NULL, url TEXT NOT NULL, content TEXT,
-        leads_to INTEGER, fragment TEXT NOT NULL, name TEXT NOT NULL DEFAULT '', borrows_charset INTEGER NOT NULL DEFAULT 0
+        next INTEGER, fragment TEXT NOT NULL, name TEXT NOT NULL DEFAULT '', borrows_charset INTEGER NOT NULL DEFAULT 0
       );
       CREATE INDEX targets_by_fingerprint ON targets (fingerprint)`);
   }
 
-  add({ key, url, content, leadsTo, fragment = "" }: Target): void {
-    const query = "INSERT INTO targets (fingerprint, key, url, content, leads_to, fragment) VALUES (?, ?, ?, ?, ?, ?)";
-    this.#scratch.sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), leadsTo, fragment);
+  add({ key, url, content, next, fragment = "" }: Target): void {
+    const query = "INSERT INTO targets (fingerprint, key, url, content, next, fragment) VALUES (?, ?, ?, ?, ?, ?)";
+    this.#scratch.sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), next, fragment);
   }
 
   remove(key: string): void {
@@ -126,7 +94,7 @@ export class Targets {
 
   /** Gives a copy a file of its own. */
   separate(key: string): void {
-    this.#set(key, "leads_to", null);
+    this.#set(key, "next", null);
   }
 
   name(key: string, name: string): void {
@@ -156,20 +124,12 @@ export class Targets {
   }
 
   landingOf(start: number): Landing | undefined {
-    let [fingerprint, fragment] = [start, ""];
-    // After the redirects may come a spelling and a copy.
-    for (let hop = 0; hop <= LIMITS.redirects + 2; hop++) {
-      const row = this.#scratch.sql("SELECT * FROM targets WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
-      if (!row) break;
-      if (row.leads_to === null)
-        return { fingerprint, name: row.name, fragment, borrowsCharset: !!row.borrows_charset };
-      [fingerprint, fragment] = [row.leads_to, row.fragment || fragment];
-    }
-    return undefined;
-  }
-
-  close(): void {
-    this.#scratch.close();
+    const query = this.#scratch.sql("SELECT * FROM targets WHERE fingerprint = ?");
+    const chain = rowChain(start, (fingerprint) => query.get(fingerprint) as Row | undefined);
+    const end = chain.at(-1);
+    if (end?.next !== null) return undefined;
+    const fragment = chain.findLast((row) => row.fragment)?.fragment ?? "";
+    return { fingerprint: end.fingerprint, name: end.name, fragment, borrowsCharset: !!end.borrows_charset };
   }
 
   #set(key: string, column: keyof Row, value: string | number | null): void {

@@ -4,18 +4,17 @@ import { LinkFlag } from "../../model/links.js";
 import { anchorOf, fragmentOf, spellingsOf } from "../../url/fragment.js";
 import { originOf, withoutRoute } from "../../url/key.js";
 import type { Target as Resolved } from "../../url/resolve.js";
-import type { Content } from "./content.js";
-import type { Markup } from "./markup.js";
+import type { Content, Markup } from "./markup.js";
 
 /** A reference, resolved. `anchor` is set if it remains to be seen whether the target has it. */
-export interface Citation extends Resolved {
+interface ResolvedLink extends Resolved {
   line: number | undefined;
   flags: number;
   anchor: string | undefined;
   isChecked: boolean;
 }
 
-export type Fault = Omit<Finding, "page">;
+export type PageFinding = Omit<Finding, "page">;
 
 /** What a template engine should have replaced, in the browser or before. */
 export const PLACEHOLDER = /\{\{|\$\{|<%|%7B%7B|\$%7B/i;
@@ -25,19 +24,19 @@ const MISTYPED_SCHEME = /^(h+t{1,3}p{1,2}s*|t+ps?|htts?):\/\//i;
 const HIDDEN_ADDRESS = "/cdn-cgi/l/email-protection";
 
 interface Resolution {
-  citations: Citation[];
-  faults: Fault[];
+  links: ResolvedLink[];
+  findings: PageFinding[];
 }
 
-/** Resolves a document's references as the crawl did, and finds the faults that show without asking anyone. */
-export function citationsOf(content: Content, self: Resolved, charset: string): Resolution {
+/** Resolves a document's references as the crawl did, and finds what is wrong with them without asking anyone. */
+export function linksOf(content: Content, self: Resolved, charset: string): Resolution {
   const { sent, rendered, anchors, html } = content;
   const written = resolve(sent, anchors, self, html ? charset : "utf-8");
   if (!rendered) return written;
   const built = resolve(rendered, anchors, self, "utf-8");
   return {
-    citations: withAdditions(written.citations, built.citations, ({ key, anchor }) => `${key} ${anchor}`),
-    faults: withAdditions(written.faults, built.faults, ({ kind, target }) => `${kind} ${target}`),
+    links: withAdditions(written.links, built.links, ({ key, anchor }) => `${key} ${anchor}`),
+    findings: withAdditions(written.findings, built.findings, ({ kind, target }) => `${kind} ${target}`),
   };
 }
 
@@ -55,8 +54,8 @@ function resolve(markup: Markup, anchors: ReadonlySet<string>, self: Resolved, c
   const base = (markup.base !== undefined && resolverFor(own, charset).resolve(markup.base)) || own;
   const resolver = resolverFor(base, charset);
   const isSecure = self.url.startsWith("https:");
-  const citations: Citation[] = [];
-  const faults: Fault[] = [];
+  const links: ResolvedLink[] = [];
+  const findings: PageFinding[] = [];
 
   for (const { href, line, flags } of markup.references) {
     const mark = href.indexOf("#");
@@ -67,17 +66,17 @@ function resolve(markup: Markup, anchors: ReadonlySet<string>, self: Resolved, c
     const target = address === "" && base === own ? self : resolver.target(address);
     if (!target) {
       const severity = PLACEHOLDER.test(href) ? "warning" : "error";
-      faults.push({ kind: "broken-link", severity, target: href, line, message: "not a valid URL" });
+      findings.push({ kind: "broken-link", severity, target: href, line, message: "not a valid URL" });
       continue;
     }
     let anchor = flags & LinkFlag.Link ? anchorOf(fragmentOf(href)) : undefined;
     if (anchor && target.key === self.key && spellingsOf(anchor).some((name) => anchors.has(name))) anchor = undefined;
     // Following it takes a script, so the response to a plain GET says nothing.
     const isChecked = !(flags & LinkFlag.Action) && !target.url.endsWith(HIDDEN_ADDRESS);
-    citations.push({ url: target.url, key: target.key, line, flags, anchor, isChecked });
+    links.push({ url: target.url, key: target.key, line, flags, anchor, isChecked });
     if (isSecure && flags & LinkFlag.Embed && target.url.startsWith("http:")) {
       const message = "loaded over plain http by an https page";
-      faults.push({ kind: "mixed-content", severity: "warning", target: target.url, line, message });
+      findings.push({ kind: "mixed-content", severity: "warning", target: target.url, line, message });
     }
   }
 
@@ -85,7 +84,7 @@ function resolve(markup: Markup, anchors: ReadonlySet<string>, self: Resolved, c
   const action = password?.action ? resolver.resolve(password.action) : undefined;
   if (password && (!isSecure || action?.startsWith("http:"))) {
     const message = isSecure ? `a password is sent to ${originOf(action!)}` : "a password field on a plain http page";
-    faults.push({ kind: "insecure-form", severity: "warning", line: password.line, message });
+    findings.push({ kind: "insecure-form", severity: "warning", line: password.line, message });
   }
-  return { citations, faults };
+  return { links, findings };
 }

@@ -1,11 +1,12 @@
-import type { CheckSummary, Finding, FindingKind, Place, Problem, UncheckedReason } from "../../../model/findings.js";
-import { formatCount, plural } from "../../../model/units.js";
+import type { CheckSummary, FindingKind, Place, Problem, Severity, UncheckedReason } from "../../model/findings.js";
+import { formatCount, plural } from "../../model/units.js";
+import type { Findings } from "./findings.js";
 
 /** What each format is made from. */
 export interface Report {
   summary: CheckSummary;
-  findings(): Iterable<Finding>;
-  problems(placesShown: number): Iterable<Problem>;
+  failOn: Severity;
+  findings: Findings;
 }
 
 const HEADINGS: Record<FindingKind, string> = {
