@@ -26,9 +26,9 @@ export class FunctionTransport implements Transport {
       receiver.onSend(undefined);
       const pairs = headers
         .filter(([name]) => name !== "host" && name !== "connection" && name !== "content-length")
-        .map(([name, value]) => [name, value]);
+        .map(([name, value]): [string, string] => [name, value]);
       const response = await this.#fetch(
-        new Request(url, { method, body, headers: pairs, redirect: "manual", signal }),
+        new Request(url, { method, body: body as RequestInit["body"], headers: pairs, redirect: "manual", signal }),
       );
       const fields: HeaderField[] = [...response.headers].filter(([name]) => method === "HEAD" || !UNDONE.has(name));
       signal.throwIfAborted();

@@ -1,3 +1,5 @@
+import { performance } from "node:perf_hooks";
+
 const BUSY_SHARE = 0.85;
 const WINDOW_MS = 500;
 
