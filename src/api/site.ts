@@ -3,28 +3,33 @@ import type { Finding } from "../model/findings.js";
 import { choice, naming } from "../model/option-values.js";
 import { REASONS, type Reason, STATES, type State } from "../model/records.js";
 import type { Document } from "../products/export/documents.js";
+import type { PruneSummary } from "../products/prune/prune.js";
+import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
-import type { Verification } from "../products/verify/verify.js";
+import type { Verification, VerifyOptions } from "../products/verify/verify.js";
 import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
 import type { CheckOptions, FindingsOptions } from "./check/options.js";
 import type { CheckReport } from "./check/report.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
 import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
 import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
-import type { ExportSummary } from "./export.js";
-import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
+import type {
+  DocumentOptions,
+  ExportKind,
+  ExportOptions,
+  ExportSummary,
+  MirrorOptions,
+  MirrorSummary,
+} from "./export.js";
 import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
-import type { MirrorOptions, MirrorSummary } from "./mirror.js";
+import type { PruneOptions } from "./maintenance.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
 import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
-import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
-import type { RepairOptions, RepairSummary } from "./repair/repair.js";
 import { type SearchOptions, search } from "./search.js";
 import { moment } from "./settings/time.js";
 import { type Status, statusOf } from "./status.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
-import type { VerifyOptions } from "./verify.js";
 
 export interface ShowOptions {
   /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */
@@ -141,7 +146,7 @@ export class Site {
 
   /** Reads the whole archive, and holds the database against it. */
   async verify(options: VerifyOptions = {}): Promise<Verification> {
-    return (await import("./verify.js")).verify(await this.#stored(), options);
+    return (await import("./maintenance.js")).verify(await this.#stored(), options);
   }
 
   /** Makes the database agree with the archive, without a request. It deletes nothing that was fetched. */
@@ -152,7 +157,7 @@ export class Site {
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
   async prune(options: PruneOptions): Promise<PruneSummary> {
-    return (await import("./prune.js")).prune(await this.#indexing(), options);
+    return (await import("./maintenance.js")).prune(await this.#indexing(), options);
   }
 
   /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */
@@ -191,15 +196,14 @@ export class Site {
 
   /** Crawls with `assets`, and then exports a mirror. */
   async mirror(seeds: Seeds, options: MirrorOptions): Promise<MirrorSummary> {
-    return (await import("./mirror.js")).mirror(this, seeds, options);
+    return (await import("./export.js")).mirror(this, seeds, options);
   }
 
   /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
     this.#checkOpen();
     const crawl = { place: this.#place, run: this.#run.bind(this) };
-    const report = await (await import("./check/check.js")).check(crawl, targets, options);
-    return (await import("./check/report.js")).sparing(report, this.dir);
+    return (await import("./check/check.js")).check(crawl, targets, options, this.dir);
   }
 
   /** What a check finds in the stored crawl alone. It makes no request. */

@@ -1,16 +1,19 @@
-import { refreshUrl, srcsetUrls } from "../../content/html/attribute-values.js";
 import { Attribute } from "../../content/html/attributes.js";
 import { Context } from "../../content/html/context.js";
-import { cssLinks } from "../../content/html/css.js";
 import { Tag } from "../../content/html/elements.js";
 import { attributeHolds, Holds, linkElementFlags } from "../../content/html/link-table.js";
 import { MarkupCursor } from "../../content/html/markup-cursor.js";
+import { urlsIn } from "../../content/html/references.js";
 import { Token, type Tokenizer } from "../../content/html/tokenizer.js";
+import { decodeText, toUtf8 } from "../../content/text/charset.js";
+import type { FetchResponse } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
+import { documentOf, type VisitRecord } from "../../model/records.js";
+import { isHashRoute } from "../../model/renderer.js";
 
 /** A reference as it is written, with its fragment. */
-export interface Written {
+interface WrittenLink {
   href: string;
   line: number | undefined;
   /** `LinkFlag` bits. A frame is a link and is embedded too. */
@@ -19,7 +22,7 @@ export interface Written {
 
 /** What a document says that a check needs. */
 export interface Markup {
-  references: Written[];
+  references: WrittenLink[];
   /** Every id, and the name of every `a`. */
   anchors: Set<string>;
   base?: string;
@@ -47,14 +50,16 @@ function lineCounter(source: Buffer | string): (offset: number) => number {
   };
 }
 
-export function readStyleSheet(css: string, firstLine = 1): Written[] {
-  const lineAt = lineCounter(css);
-  const links = cssLinks(css).slice(0, LIMITS.linksPerPage);
-  return links.map(({ href, start }) => ({ href, line: firstLine - 1 + lineAt(start), flags: LinkFlag.Embed }));
+/** The references in a style sheet or an attribute's value that begins on `firstLine`. */
+function referencesIn(holds: number, value: string, flags: number, firstLine = 1): WrittenLink[] {
+  const lineAt = lineCounter(value);
+  // One more than is kept shows that there are too many.
+  const urls = urlsIn(holds, value).slice(0, LIMITS.linksPerPage + 1);
+  return urls.map(({ href, start }) => ({ href, line: firstLine - 1 + lineAt(start), flags }));
 }
 
 /** Finds the links that the crawl's scanner finds, and keeps what that drops: fragments, lines and anchors. */
-export function readMarkup(bytes: Buffer, xml: boolean): Markup {
+function readMarkup(bytes: Buffer, xml: boolean): Markup {
   return new MarkupReader(bytes, xml).read();
 }
 
@@ -79,7 +84,7 @@ class MarkupReader {
       if (kind !== Token.StartTag || cursor.around & Context.Inert) continue;
       this.#readTag(cursor.inside);
       if (token.tag === Tag.Style && cursor.rawTextEnd !== undefined)
-        this.#addCss(token.bytes.toString("utf8", token.end, cursor.rawTextEnd), token.end);
+        this.#readAttribute(Holds.Css, token.bytes.toString("utf8", token.end, cursor.rawTextEnd), token.end);
     }
     return this.#markup;
   }
@@ -102,36 +107,32 @@ class MarkupReader {
   }
 
   #readAttribute(holds: number, value: string, offset: number): void {
+    if (holds === Holds.Document) return this.#isSrcdoc ? undefined : this.#addSrcdoc(value, offset);
+    const flags = this.#flagsOf(holds, value);
+    for (const written of flags ? referencesIn(holds, value, flags, this.#lineAt(offset)) : []) {
+      if (holds === Holds.Refresh) this.#markup.refreshes = true;
+      this.#add(written);
+    }
+  }
+
+  /** 0 if the value is no reference after all. */
+  #flagsOf(holds: number, value: string): number {
     const token = this.#token;
-    const add = (href: string | undefined, flags: number): void =>
-      this.#add({ href: href ?? "", flags, line: this.#lineAt(offset) });
     switch (holds) {
       case Holds.Hyperlink:
-        return this.#isButton(value) ? undefined : add(value, LinkFlag.Link | (this.#isNoGet ? LinkFlag.Action : 0));
+        return this.#isButton(value) ? 0 : LinkFlag.Link | (this.#isNoGet ? LinkFlag.Action : 0);
       case Holds.Frame:
-        return add(value, LinkFlag.Link | LinkFlag.Embed);
-      case Holds.Resource:
-      case Holds.Media:
-        return add(value, LinkFlag.Embed);
+        return LinkFlag.Link | LinkFlag.Embed;
       case Holds.ButtonImage:
-        return token.keyword(Attribute.Type) === "image" ? add(value, LinkFlag.Embed) : undefined;
+        return token.keyword(Attribute.Type) === "image" ? LinkFlag.Embed : 0;
       case Holds.Relation:
-        return add(value, linkElementFlags(token.keyword(Attribute.Rel), token.keyword(Attribute.Type)));
+        return linkElementFlags(token.keyword(Attribute.Rel), token.keyword(Attribute.Type));
+      case Holds.Refresh:
+        return token.keyword(Attribute.HttpEquiv) === "refresh" ? LinkFlag.Link : 0;
       case Holds.Css:
-        return this.#addCss(value, offset);
-      case Holds.Srcset: {
-        const [above, lineIn] = [this.#lineAt(offset) - 1, lineCounter(value)];
-        for (const { href, start } of srcsetUrls(value))
-          this.#add({ href, flags: LinkFlag.Embed, line: above + lineIn(start) });
-        return;
-      }
-      case Holds.Document:
-        return this.#isSrcdoc ? undefined : this.#addSrcdoc(value, offset);
-      case Holds.Refresh: {
-        const url = token.keyword(Attribute.HttpEquiv) === "refresh" ? refreshUrl(value) : undefined;
-        this.#markup.refreshes ||= url !== undefined;
-        return add(url, LinkFlag.Link);
-      }
+        return /[(@]/.test(value) ? LinkFlag.Embed : 0;
+      default:
+        return LinkFlag.Embed;
     }
   }
 
@@ -145,10 +146,6 @@ class MarkupReader {
   get #isNoGet(): boolean {
     const method = this.#token.keyword(Attribute.DataMethod) || this.#token.keyword(Attribute.DataTurboMethod);
     return method !== "" && method !== "get";
-  }
-
-  #addCss(css: string, offset: number): void {
-    if (/[(@]/.test(css)) for (const written of readStyleSheet(css, this.#lineAt(offset))) this.#add(written);
   }
 
   /** With a base of its own, its links are left to the crawl, which knows them without their lines. */
@@ -165,11 +162,56 @@ class MarkupReader {
     else this.#markup.cut = true;
   }
 
-  #add(written: Written): void {
+  #add(written: WrittenLink): void {
     const { references } = this.#markup;
     written.href = written.href.trim();
-    if (!written.href || !written.flags) return;
+    if (!written.href) return;
     if (references.length < LIMITS.linksPerPage) references.push(written);
     else this.#markup.cut = true;
   }
+}
+
+/** A stored visit as the response that it was, without its Content-Encoding. */
+export type Reread = (url: string, visit: VisitRecord) => Promise<Pick<FetchResponse, "headers"> & { body: Buffer }>;
+
+export interface Content {
+  /** What the server sent, and what a browser made of that. */
+  sent: Markup;
+  rendered?: Markup;
+  /** Those of both. */
+  anchors: ReadonlySet<string>;
+  /** A page's source as the server sent it, in UTF-8. A style sheet has none. */
+  html?: Buffer;
+  /** Only its beginning was read. */
+  cut?: boolean;
+}
+
+const NOTHING: Markup = { references: [], anchors: new Set() };
+
+/** A page in UTF-8 as a visitor has it, which is rendered if the crawl did that. */
+export async function shownHtml(reread: Reread, url: string, visit: VisitRecord): Promise<Buffer> {
+  const shown = documentOf(visit);
+  return toUtf8((await reread(url, shown)).body, shown.charset ?? "utf-8");
+}
+
+/** Undefined for what is neither a page nor a style sheet. */
+export async function contentOf(reread: Reread, url: string, visit: VisitRecord): Promise<Content | undefined> {
+  const { type, mediaType, charset = "utf-8", record } = visit;
+  if (!record || (type !== "html" && mediaType !== "text/css")) return undefined;
+  const { body } = await reread(url, visit);
+  const isLong = body.length >= LIMITS.parsedBytes;
+  if (type !== "html") {
+    const references = referencesIn(Holds.Css, decodeText(body, charset), LinkFlag.Embed).slice(0, LIMITS.linksPerPage);
+    return {
+      sent: { ...NOTHING, references },
+      anchors: NOTHING.anchors,
+      cut: isLong || references.length >= LIMITS.linksPerPage,
+    };
+  }
+  const html = toUtf8(body, charset);
+  // A hash route's source is that of the URL without it.
+  const sent = visit.rendered && isHashRoute(url) ? NOTHING : readMarkup(html, mediaType !== "text/html");
+  const rendered = visit.rendered && readMarkup(await shownHtml(reread, url, visit), false);
+  const anchors = rendered ? new Set([...sent.anchors, ...rendered.anchors]) : sent.anchors;
+  return { sent, rendered, anchors, html, cut: isLong || sent.cut || rendered?.cut };
 }

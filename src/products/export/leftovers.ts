@@ -2,50 +2,43 @@
 
 import { productToken } from "../../content/robots/product-token.js";
 import { disallowingRule, parseRobots, type Robots, usageFor } from "../../content/robots/robots.js";
-import type { Purpose } from "../../content/robots/usage.js";
 import { LIMITS } from "../../model/limits.js";
 import { isOnly, LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import { DEFAULTS, type Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
-import { plural } from "../../model/units.js";
 import { userAgentOf } from "../../net/identity.js";
 import { hostOf, originOf, targetOf, urlKey } from "../../url/key.js";
-import { crawlRules, judge } from "../../url/rules.js";
+import { redirectChain } from "../../url/redirects.js";
+import { candidateFor, crawlRules, judge } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
 import { type ExportJob, pace } from "./job.js";
-import type { Entry } from "./manifest.js";
+import type { ManifestEntry } from "./manifest.js";
 import type { ManifestFolder } from "./manifest-folder.js";
 
-export interface LeftoverJob extends Omit<ExportJob, "archive"> {
-  purpose?: Purpose;
-  /** Whether a page that the crawl has fetched is missing from the export only because it could not be read. */
-  isUnread(page: PageRecord): boolean | Promise<boolean>;
-}
-
-/** Answers that say a page is no more. Any other error says only that this client did not get it this time. */
+/** Responses that say a page is no more. Any other error says only that this client did not get it this time. */
 const GONE = new Set([404, 410, 451]);
 /** Whether a URL is skipped for one of these depends on which links to it were seen. */
 const BY_LINKS = new Set(["depth", "scope", "extension", "nofollow"]);
 const ORIGINS_KEPT = 100;
 
-type Admission = (entry: Entry) => Promise<boolean>;
+type Admission = (entry: ManifestEntry) => Promise<boolean>;
 
 function isMissed({ record: { state, reason }, visit }: PageRecord): boolean {
   if (state === "fetched") return (visit?.status ?? 0) >= 400 && !GONE.has(visit!.status!);
   return state === "queued" || state === "failed" || reason === "limit";
 }
 
+/** Undefined if the crawl does not know the URL, or the place that it redirects to. */
 async function landingOf(store: StoreReader, url: string): Promise<PageRecord | undefined> {
-  let page = await store.page(urlKey(url));
-  for (let hops = 0; hops < LIMITS.redirects && page?.record.state === "fetched" && page.visit?.location; hops++) {
-    page = await store.page(urlKey(page.visit.location));
-  }
-  return page;
+  const chain = await redirectChain(store, url);
+  const last = chain.at(-1);
+  const leadsOn = last?.record.state === "fetched" && last.visit?.location && chain.length <= LIMITS.redirects;
+  return leadsOn ? undefined : last;
 }
 
 /** Whether the crawl has missed a page that may lead to others. No crawl knows which those would have been. */
-async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolean> {
+async function hasGaps(job: ExportJob, folder: ManifestFolder): Promise<boolean> {
   for await (const batch of job.store.pages({})) {
     await pace(job);
     for (const { record } of batch.filter(isMissed)) {
@@ -65,7 +58,7 @@ async function hasGaps(job: LeftoverJob, folder: ManifestFolder): Promise<boolea
 }
 
 /** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
-async function seemsDown({ store }: LeftoverJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
+async function seemsDown({ store }: ExportJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
   let lacking = Math.max(5, 4 * folder.named);
   for (const entry of folder.leftovers())
     if ((await mayBeOutage(store, entry[0])) && (await admits(entry)) && --lacking === 0) return true;
@@ -86,7 +79,7 @@ async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
 }
 
 /** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
-async function admission({ store, purpose }: LeftoverJob): Promise<Admission> {
+async function admission({ store, purpose }: ExportJob): Promise<Admission> {
   const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
   const scope = new Scope(settings.ascend && settings.scope === "prefix" ? "host" : settings.scope);
   for (const root of await store.roots()) scope.add(root);
@@ -104,21 +97,12 @@ async function admission({ store, purpose }: LeftoverJob): Promise<Admission> {
     if (purpose && usageFor(robots, target)[purpose] === false) return false;
     if (!settings.ignoreRobots && disallowingRule(robots, target)) return false;
     const flags = /\.(md|html)$/.test(name) ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
-    return !judge(rules, {
-      url,
-      key: urlKey(url),
-      origin,
-      flags,
-      depth: 0,
-      chain: undefined,
-      hints: undefined,
-      auxiliary: false,
-    });
+    return !judge(rules, candidateFor(url, flags, 0));
   };
 }
 
 /** Keeps the files of the pages that the crawl has missed or cannot read, and yields them. The folder removes the rest. */
-export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): AsyncIterable<Entry> {
+export async function* keepLeftovers(job: ExportJob, folder: ManifestFolder): AsyncIterable<ManifestEntry> {
   let gaps: Promise<boolean> | undefined;
   const admits = await admission(job);
   const isDown = await seemsDown(job, folder, admits);
@@ -131,12 +115,4 @@ export async function* keepLeftovers(job: LeftoverJob, folder: ManifestFolder): 
     if (!isLost && !(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) continue;
     if ((await admits(entry)) && folder.keep(entry)) yield entry;
   }
-}
-
-export function reportKept(kept: number, { onWarning }: Pick<ExportJob, "onWarning">): void {
-  if (kept === 0) return;
-  onWarning?.(
-    `Kept ${plural(kept, "file")} from an earlier export, for pages that this crawl has not got or cannot read. ` +
-      "`dragline why URL` gives the cause. An export to an empty folder leaves them out.",
-  );
 }

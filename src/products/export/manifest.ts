@@ -2,24 +2,29 @@ import { createReadStream, existsSync, readFileSync } from "node:fs";
 import { createInterface } from "node:readline";
 import { InputError } from "../../model/errors.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
-import { foldedName, staysInside } from "./file-names.js";
+import { foldedName } from "./file-names.js";
 
-export type Entry = [url: string, name: string];
+/** Whether a name that was read from a manifest stays inside its folder on every system. */
+function staysInside(name: string): boolean {
+  return name.split("/").every((part) => part !== "" && !part.startsWith(".") && !/[\\:\0]/.test(part));
+}
+
+export type ManifestEntry = [url: string, name: string];
 
 const ENTRY_LINE = /^ {2}".*": ".*",?$/;
 
-export function entryLine([url, name]: Entry): string {
+export function entryLine([url, name]: ManifestEntry): string {
   return `  ${JSON.stringify(url)}: ${JSON.stringify(name)}`;
 }
 
-function parseEntries(json: string, file: string): Entry[] {
+function parseEntries(json: string, file: string): ManifestEntry[] {
   let entries: [string, unknown][] | undefined;
   try {
     entries = Object.entries(JSON.parse(json));
   } catch {
     entries = undefined;
   }
-  const isEntry = (entry: [string, unknown]): entry is Entry =>
+  const isEntry = (entry: [string, unknown]): entry is ManifestEntry =>
     /^https?:\/\//.test(entry[0]) && typeof entry[1] === "string" && staysInside(entry[1]);
   if (entries?.every(isEntry)) return entries;
   throw new InputError(
@@ -83,21 +88,21 @@ export class Manifest {
     return name;
   }
 
-  want(entry: Entry): void {
+  want(entry: ManifestEntry): void {
     this.#save(entry, true);
   }
 
   /** Takes back `want`. */
-  withdraw(entry: Entry): void {
+  withdraw(entry: ManifestEntry): void {
     this.#scratch.sql("UPDATE files SET wanted = 0 WHERE folded = ?").run(foldedName(entry[1]));
   }
 
-  alias([url, name]: Entry): void {
+  alias([url, name]: ManifestEntry): void {
     this.#scratch.sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
   }
 
   /** Entries may be wanted meanwhile. */
-  *unwanted(): Iterable<Entry> {
+  *unwanted(): Iterable<ManifestEntry> {
     for (const rows of this.#scratch.batches<{ url: string; name: string; wanted: number }>("files")) {
       for (const { url, name, wanted } of rows) if (!wanted) yield [url, name];
     }
@@ -118,15 +123,15 @@ export class Manifest {
     this.#scratch.close();
   }
 
-  *#listed(): Iterable<Entry> {
+  *#listed(): Iterable<ManifestEntry> {
     yield* this.#scratch
       .sql("SELECT url, name FROM files WHERE wanted ORDER BY url")
       .raw()
-      .iterate() as Iterable<Entry>;
-    yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<Entry>;
+      .iterate() as Iterable<ManifestEntry>;
+    yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<ManifestEntry>;
   }
 
-  #save([url, name]: Entry, wanted: boolean): void {
+  #save([url, name]: ManifestEntry, wanted: boolean): void {
     const query = `INSERT OR ${wanted ? "REPLACE" : "IGNORE"} INTO files VALUES (?, ?, ?, ?)`;
     this.#scratch.sql(query).run(foldedName(name), url, name, Number(wanted));
   }

@@ -1,13 +1,12 @@
 // What the API takes.
 
 import { z } from "@hono/zod-openapi";
+import { EXPORT_KINDS, GRAPH_FORMATS, PURPOSES } from "../../api/export.js";
 import type { Table } from "../../api/settings/table.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
-import { PURPOSES } from "../../content/robots/usage.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
-import { GRAPH_FORMATS } from "../../products/export/graph.js";
 import { inApiWords } from "../wording.js";
 import { CHANGE_KINDS } from "./schemas.js";
 
@@ -86,7 +85,7 @@ export const SearchQuery = z.object({
 });
 
 export const ExportPath = z.object({
-  kind: z.enum(["jsonl", "csv", "markdown", "sitemap", "graph", "mirror", "wacz", "findings"]),
+  kind: z.enum([...EXPORT_KINDS, "findings"]),
 });
 
 export const ExportQuery = z.object({
