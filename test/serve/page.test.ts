@@ -64,7 +64,7 @@ describe.skipIf(!executable)("the web page", () => {
     await page.getByText("That is not this server's token").waitFor();
     await enter("Token", TOKEN);
     await page.locator("[name=seeds]:focus").waitFor();
-    expect(await page.getByText("started with a login").count()).toBe(0);
+    expect(await page.getByText("credentials go only to the sites").count()).toBe(0);
     await page.getByLabel("Contact no other site").check();
     await enter("Address of the site", "no address");
     await page.getByRole("alert").getByText("is not a URL").waitFor();
