@@ -1,15 +1,19 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { escapeText } from "../content/markdown/escape.js";
 import { InputError, StorageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { type Document, documentsOf } from "../products/export/documents.js";
+import type { Answer } from "../products/search/build/page-reader.js";
 import { Readers } from "../products/search/build/readers.js";
 import { unpack } from "../products/search/packing.js";
-import type { IndexedDocument, SourcedPage } from "../products/search/search-index.js";
+import { toDocument } from "../products/search/rows.js";
+import type { Details, IndexedDocument, Source, SourcedPage } from "../products/search/search-index.js";
+import { sourceOf } from "../products/search/standing.js";
 import { urlKey } from "../url/key.js";
+import { redirectChain } from "../url/redirects.js";
 import { checkOptions } from "./call-options.js";
-import type { Indexing, IndexingOptions } from "./indexing.js";
-import { sourceOf } from "./page-source.js";
+import type { IndexedCrawl, Indexing, IndexingOptions } from "./indexing.js";
 import { findPage } from "./pages.js";
 
 /** The index knows what repeats across a site, and leaves it out. That is worth a short wait, and no long one. */
@@ -20,11 +24,11 @@ const MAX_PAGES_BEHIND = 500;
 async function landingOf(store: StoreReader, url: string | URL): Promise<PageRecord> {
   let page = await findPage(store, url);
   for (let hops = 0; hops < LIMITS.redirects; hops++) {
-    const next = page.duplicateOf ?? (page.record.state === "fetched" ? page.visit?.location : undefined);
-    const found = next && (await store.page(urlKey(next)));
+    if (!page.duplicateOf && page.visit?.location) page = (await redirectChain(store, page.record.url)).at(-1) ?? page;
+    const original = page.duplicateOf && (await store.page(urlKey(page.duplicateOf)));
     // A copy will do if its original is gone.
-    if (!found || (page.duplicateOf && page.visit?.record && found.record.state !== "fetched")) break;
-    page = found;
+    if (!original || (page.visit?.record && original.record.state !== "fetched")) break;
+    page = original;
   }
   return page;
 }
@@ -41,6 +45,10 @@ function whyNoText({ record: { state, rule }, visit }: PageRecord): string {
   if (visit?.location) return `it redirects to ${visit.location}, and the crawl has no page there.`;
   if (visit?.status && visit.status >= 300) return `it answers ${visit.status}.`;
   return `it is ${visit?.mediaType ?? "of no known type"}, which is not read as a document.`;
+}
+
+function isCurrent(indexed: IndexedDocument | undefined, { record }: Source): indexed is IndexedDocument {
+  return indexed?.source.record.file === record.file && indexed.source.record.offset === record.offset;
 }
 
 /** Undefined if the index is far behind. What was indexed until then is kept. */
@@ -61,9 +69,7 @@ async function fromIndex(
     // The update may be waiting for its turn behind a longer one, and so not hear the signal.
     const index = await Promise.race([updated, sleep(PATIENCE_MS, undefined, { signal: over })]);
     const indexed = await index?.document(fingerprint);
-    const [was, is] = [indexed?.source.record, source.record];
-    const isCurrent = was?.file === is.file && was.offset === is.offset;
-    return isCurrent && (await index!.state()).unread === 0 ? indexed : undefined;
+    return isCurrent(indexed, source) && (await index!.state()).unread === 0 ? indexed : undefined;
   } catch (error) {
     signal?.throwIfAborted();
     if (!over.aborted) throw error;
@@ -73,16 +79,15 @@ async function fromIndex(
   }
 }
 
-async function fromArchive(readers: Readers, page: SourcedPage, fetchedAt: number): Promise<IndexedDocument> {
-  const [extract] = await readers.ask("extract", [{ ...page, boilerplate: [] }]);
-  const { title, language, usage, error, text, quotable = text, details, damage } = extract!;
-  if (damage) throw new StorageError(`${page.source.url} cannot be read: ${damage}. Run \`dragline repair\`.`);
-  return {
-    ...{ ...page, title, language, fetchedAt, usage, error, captions: [] },
-    text: () => unpack(text),
-    quotable: () => unpack(quotable),
-    details: () => unpack(details),
-  };
+async function fromArchive(readers: Readers, page: SourcedPage): Promise<Answer<"extract">> {
+  return (await readers.ask("extract", [{ ...page, boilerplate: [] }]))[0]!;
+}
+
+function asIndexed(page: SourcedPage, fetchedAt: number, extract: Answer<"extract">): IndexedDocument {
+  if (extract.damage)
+    throw new StorageError(`${page.source.url} cannot be read: ${extract.damage}. Run \`dragline repair\`.`);
+  const { title, language, usage, error } = extract;
+  return toDocument({ ...extract, fetched_at: fetchedAt }, page.source, { title, language, usage, error }, []);
 }
 
 export function documentOf(indexing: Indexing, url: string | URL, options: IndexingOptions): Promise<Document> {
@@ -93,7 +98,8 @@ export function documentOf(indexing: Indexing, url: string | URL, options: Index
     const readers = new Readers(indexing.archive, 1);
     try {
       const indexed =
-        (await fromIndex(indexing, page, hooks)) ?? (await fromArchive(readers, page, landing.visit!.fetchedAt));
+        (await fromIndex(indexing, page, hooks)) ??
+        asIndexed(page, landing.visit!.fetchedAt, await fromArchive(readers, page));
       const usage = await (await indexing.wishes()).usageOf(indexed);
       const chosen = (async function* () {
         yield [{ indexed, usage, relevance: landing.record.relevance }];
@@ -103,4 +109,19 @@ export function documentOf(indexing: Indexing, url: string | URL, options: Index
       await readers.close();
     }
   });
+}
+
+/** This very URL's main content, without a wait: from the index where that is up to date, and else from the archive. */
+export async function contentOf({ store, home, archive }: IndexedCrawl, url: string): Promise<Details> {
+  const page = await findPage(store, url);
+  const { fingerprint } = page.record;
+  const source = sourceOf(page);
+  if (!source) return { markdown: "", metadata: {} };
+  const indexed = (await home.exists()) ? await (await home.reader()).document(fingerprint) : undefined;
+  if (isCurrent(indexed, source) && indexed.fetchedAt === page.visit!.fetchedAt) {
+    const { markdown, metadata } = indexed.details();
+    return { markdown: markdown || indexed.captions.map(escapeText).join("\n\n"), metadata };
+  }
+  const readers = new Readers(archive, 1);
+  return unpack((await fromArchive(readers, { fingerprint, source }).finally(() => readers.close())).details);
 }

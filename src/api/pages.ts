@@ -1,5 +1,5 @@
 import type { DocumentType } from "../model/document.js";
-import { InputError } from "../model/errors.js";
+import { InputError, UnknownUrlError } from "../model/errors.js";
 import { isOnly, LinkFlag } from "../model/links.js";
 import type { Reason, State, UrlRecord } from "../model/records.js";
 import { isHashRoute } from "../model/renderer.js";
@@ -95,10 +95,8 @@ export async function findPage(store: StoreReader, given: string | URL): Promise
     url.replace(/^https?/, url[4] === "s" ? "http" : "https"),
   ];
   const [similar] = await store.find(variants);
-  const hint = similar
-    ? `Did you mean ${similar.url}?`
-    : "No page that was fetched links to it; `dragline pages` lists the known URLs.";
-  throw new InputError(`This crawl does not know ${quoteUrl(url)}. ${hint}`);
+  if (!similar) throw new UnknownUrlError(quoteUrl(url));
+  throw new InputError(`This crawl does not know ${quoteUrl(url)}. Did you mean ${similar.url}?`);
 }
 
 const ADMISSIONS: [flags: number, rule: string][] = [

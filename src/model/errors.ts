@@ -1,11 +1,31 @@
 /** An error whose message names its cause and the fix, and is fit to show to a user as it is. */
 export class DraglineError extends Error {
   override name = "DraglineError";
+  /** If the message advises a command: the same for a reader who has no command line. */
+  declare readonly withoutCommand?: string;
+
+  constructor(message?: string, { withoutCommand, ...options }: ErrorOptions & { withoutCommand?: string } = {}) {
+    super(message, options);
+    if (withoutCommand) this.withoutCommand = withoutCommand;
+  }
 }
 
 /** The caller gave a bad option, URL, file or folder. Nothing was changed. */
 export class InputError extends DraglineError {
   override name = "InputError";
+}
+
+/** The crawl has never come upon a URL, nor upon one like it. To a program it is an `InputError`, by name too. */
+export class UnknownUrlError extends InputError {
+  /** The message without its advice. */
+  readonly statement: string;
+
+  constructor(quotedUrl: string) {
+    const statement = `This crawl does not know ${quotedUrl}.`;
+    const cause = `${statement} No page that was fetched links to it`;
+    super(`${cause}; \`dragline pages\` lists the known URLs.`, { withoutCommand: `${cause}.` });
+    this.statement = statement;
+  }
 }
 
 /** The crawl cannot be read or written: the disk is full, the folder is in use, a file is damaged. */
@@ -34,4 +54,9 @@ export function errorCode(error: unknown): string {
 
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** For the user of a server, who can run no command. */
+export function messageWithoutCommand(error: unknown): string {
+  return (error instanceof DraglineError && error.withoutCommand) || errorMessage(error);
 }

@@ -1,7 +1,10 @@
+import { readFile } from "node:fs/promises";
 import { OpenAPIHono, z } from "@hono/zod-openapi";
-import type { Context, MiddlewareHandler } from "hono";
+import type { Context, Env, Hono, MiddlewareHandler } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { methodNotAllowed } from "hono/method-not-allowed";
+import { getMimeType } from "hono/utils/mime";
+import { builtModule } from "../model/built.js";
 import { formatSize } from "../model/units.js";
 import { VERSION } from "../model/version.js";
 import { type Access, ownerOnly, ownOriginOnly } from "./access.js";
@@ -9,10 +12,30 @@ import { addCrawling } from "./api/crawling.js";
 import { addExports } from "./api/exports.js";
 import { addReading } from "./api/reading.js";
 import { archivedCopies } from "./archive.js";
-import { answerFaults, invalid, refusal } from "./faults.js";
+import { errorHandler, invalid, Refusal } from "./errors.js";
 import { indexNow } from "./indexnow.js";
-import { addPage } from "./page.js";
 import type { Backend } from "./work/backend.js";
+
+/** The page runs its one script and no other, and cannot be made to parse text as markup. */
+const PAGE_POLICY = [
+  ...["default-src 'none'", "script-src 'self'", "style-src 'self'", "img-src 'self'", "connect-src 'self'"],
+  ...["frame-src 'self'", "form-action 'none'", "base-uri 'none'", "frame-ancestors 'none'"],
+  ...["require-trusted-types-for 'script'", "trusted-types 'none'"],
+].join("; ");
+
+async function pageFile(c: Context, name: string): Promise<Response> {
+  const body = await readFile(builtModule(`web/${name}`), "utf8").catch(() => {
+    throw new Refusal(404, "The web page has not been built. Run `npm run build` where dragline is.");
+  });
+  return c.body(body, 200, { "content-type": getMimeType(name)!, "content-security-policy": PAGE_POLICY });
+}
+
+/** The page holds nothing of the crawl, and so needs no token. It reads its own address to choose the view. */
+function addPage(app: Hono<Env>): void {
+  for (const name of ["app.js", "app.css", "icon.svg"]) app.get(`/${name}`, (c) => pageFile(c, name));
+  app.get("/", (c) => pageFile(c, "index.html"));
+  app.get("/:view{[a-z]+}", (c) => pageFile(c, "index.html"));
+}
 
 const MAX_BODY_BYTES = 1_000_000;
 const DRAIN_MS = 1000;
@@ -37,7 +60,7 @@ const limitBodies = bodyLimit({
     await req.raw.body
       ?.pipeTo(new WritableStream(), { preventCancel: true, signal: AbortSignal.timeout(DRAIN_MS) })
       .catch(() => {});
-    throw refusal(413, `The body is larger than ${formatSize(MAX_BODY_BYTES)}. Send less at a time.`);
+    throw new Refusal(413, `The body is larger than ${formatSize(MAX_BODY_BYTES)}. Send less at a time.`);
   },
 });
 
@@ -81,7 +104,7 @@ export function buildApp(backend: Backend, { access, closing, onWarning, onFault
       if (!result.success) throw invalid(result.error);
     },
   });
-  app.onError(answerFaults(onFault));
+  app.onError(errorHandler(onFault));
   app.notFound((c) => c.json({ error: "There is no such route. /openapi.json lists those that there are." }, 404));
   app.use(safeHeaders, methodNotAllowed({ app, onMethodNotAllowed: wrongMethod }));
 
@@ -95,7 +118,7 @@ export function buildApp(backend: Backend, { access, closing, onWarning, onFault
   addCrawling(app, backend);
   addReading(app, backend);
   addExports(app, backend, closing);
-  app.get("/metrics", (c) => backend.metrics.answer(c));
+  app.get("/metrics", (c) => backend.metrics.respond(c));
   app.get("/archive/:pass", archivedCopies(backend));
   describeOthers(app);
   app.doc31("/openapi.json", {

@@ -3,7 +3,6 @@ import type { Context, Handler } from "hono";
 import { html } from "hono/html";
 import { isSameSecret } from "./access.js";
 import type { Backend } from "./work/backend.js";
-import { streamed } from "./work/streamed.js";
 
 /** What a browser may show as it is. All markup among these has had its references rewritten. */
 const SHOWN = /^(text\/(html|css)|application\/xhtml\+xml|image\/svg\+xml|(image|audio|video|font)\/[\w.-]+)$/;
@@ -40,10 +39,7 @@ export function archivedCopies({ reader, archivePath }: Backend): Handler {
     const url = c.req.query("url") ?? "";
     const at = Number(c.req.query("at")) || undefined;
     const request = { url, at, base: `${archivePath}?${at ? `at=${at}&` : ""}url=` };
-    const copy = await streamed<{ mediaType: string; charset?: string }>(
-      (hooks) => reader.call("replay", request, hooks),
-      c.req.raw.signal,
-    );
+    const copy = await reader.stream("replay", request, c.req.raw.signal);
     if (!copy) return notice(c, "Not in the archive", `The crawl holds no copy of ${url}`);
     if (c.req.raw.method === "HEAD") await copy.body.cancel();
 

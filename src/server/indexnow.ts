@@ -1,3 +1,4 @@
+import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
@@ -5,14 +6,21 @@ import { Allowance } from "../api/notices/allowance.js";
 import { type Notice, type NotifyResult, notify } from "../api/notices/notices.js";
 import { crawlAt, type Storage } from "../api/storage.js";
 import { errorMessage, InputError } from "../model/errors.js";
-import { clientOf } from "./client-address.js";
+
+/** The name under which a caller is rate-limited: its address, or for IPv6 its /64, which one subscriber has whole. */
+export function clientOf({ env }: Context): string {
+  const address = (env as Partial<HttpBindings> | undefined)?.incoming?.socket.remoteAddress ?? "";
+  if (!address.includes(":") || address.includes(".")) return address.replace(/^::ffff:/, "");
+  const [head = [], tail = []] = address.split("::").map((half) => half.split(":").filter(Boolean));
+  return [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail].slice(0, 4).join(":");
+}
 
 const PATH = "/indexnow";
 /** Room for 10,000 URLs of 400 characters. */
 const MAX_BODY_BYTES = 4_000_000;
 
 /** The text depends on the status alone, so that a stranger learns nothing else about the crawl. */
-const ANSWERS = {
+const RESPONSES = {
   taken: [200, "Received."],
   malformed: [400, "Send GET with url and key, or POST JSON with host, key and a urlList of 1 to 10,000 URLs."],
   unverified: [403, "The key file could not be read, or does not hold this key."],
@@ -32,8 +40,8 @@ const BODY = z
   .object({ host: z.string(), key: z.string(), keyLocation, urlList: z.custom<string[]>(Array.isArray) })
   .transform(({ urlList, ...rest }): Notice => ({ ...rest, urls: urlList }));
 
-function answer(context: Context, result: NotifyResult): Response {
-  const [status, text] = ANSWERS[result.outcome];
+function respond(context: Context, result: NotifyResult): Response {
+  const [status, text] = RESPONSES[result.outcome];
   if (result.outcome === "too-many") context.header("Retry-After", `${result.retryAfterSeconds}`);
   return context.text(`${text}\n`, status, { "Cache-Control": "no-store" });
 }
@@ -45,12 +53,12 @@ export function indexNow(place: Storage, warn: (message: string) => void, clock 
     new Allowance({ burst: 300, perMinute: 600 }),
   ];
   const take = async (context: Context, notice: Notice | undefined): Promise<Response> => {
-    if (!notice) return answer(context, { outcome: "malformed" });
+    if (!notice) return respond(context, { outcome: "malformed" });
     try {
-      return answer(context, await notify(await crawlAt(place), notice, clock));
+      return respond(context, await notify(await crawlAt(place), notice, clock));
     } catch (error) {
       // An error's message may name the crawl's folder or database. An `InputError` says that there is no crawl yet.
-      if (error instanceof InputError) return answer(context, { outcome: "unfit" });
+      if (error instanceof InputError) return respond(context, { outcome: "unfit" });
       warn(`An IndexNow notice was not taken: ${errorMessage(error)}`);
       return context.text("The notice could not be stored. Try again later.\n", 503, { "Retry-After": "60" });
     }
@@ -59,7 +67,7 @@ export function indexNow(place: Storage, warn: (message: string) => void, clock 
     .use(PATH, async (context, next) => {
       // A client that is over its own limit takes nothing from the others'.
       const wait = ofClient.spend(clientOf(context), clock()) || ofAll.spend("", clock());
-      return wait > 0 ? answer(context, { outcome: "too-many", retryAfterSeconds: wait }) : next();
+      return wait > 0 ? respond(context, { outcome: "too-many", retryAfterSeconds: wait }) : next();
     })
     .get(PATH, (context) => take(context, QUERY.safeParse(context.req.query()).data))
     .post(

@@ -2,6 +2,30 @@ import type { Context } from "hono";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
 import type { Progress, Status } from "../index.js";
 import { REASONS, STATES } from "../model/records.js";
+import type { Sample } from "./api/schemas.js";
+
+const MAX_SAMPLES = 240;
+
+/** How the latest run has gone, in a bounded number of samples that lie further apart the longer it takes. */
+export class Rates {
+  samples: Sample[] = [];
+  #gapMs = 0;
+  #atRest: Sample | undefined;
+
+  take(sample: Sample, isRunning: boolean): void {
+    const rest = this.#atRest;
+    // A short run of another process may begin and end between two samples.
+    const isActive = isRunning || sample.visits !== (rest ?? this.samples.at(-1) ?? sample).visits;
+    this.#atRest = isRunning ? undefined : sample;
+    if (rest && isActive) [this.samples, this.#gapMs] = [[rest], 0];
+    const last = this.samples.at(-1);
+    if (!isActive || (last && isRunning && sample.at - last.at < this.#gapMs)) return;
+    if (this.samples.push(sample) <= MAX_SAMPLES) return;
+    // The counts are totals, so a sample that is dropped takes nothing with it.
+    this.samples = this.samples.filter((_, at) => at % 2 === 0);
+    this.#gapMs = (sample.at - this.samples[0]!.at) / this.samples.length;
+  }
+}
 
 /** A crawl and this process, for Prometheus. The crawl's figures are read from its store at each scrape. */
 export class CrawlMetrics {
@@ -33,7 +57,7 @@ export class CrawlMetrics {
     this.#visits.inc(progress.visits - (goesOn ? last.visits : 0));
   }
 
-  async answer(c: Context): Promise<Response> {
+  async respond(c: Context): Promise<Response> {
     const status = await this.#status();
     for (const state of STATES) this.#urls.set({ state }, status[state]);
     for (const reason of REASONS) this.#leftOut.set({ reason }, status.reasons[reason] ?? 0);

@@ -1,5 +1,6 @@
-// The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
+// The library's messages speak of flags. Whoever uses the server has requests and their fields.
 import { OPTIONS } from "../api/settings/table.js";
+import { messageWithoutCommand } from "../model/errors.js";
 import { flagOf } from "../model/option-values.js";
 import { OWNER_SETTINGS } from "./settings.js";
 
@@ -8,21 +9,12 @@ const FIELD_NAMES = [...Object.keys(OPTIONS), "all", "budget", "format", "chunk"
 const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
 
 /** A URL holds no space and a given value stands in quotes, so neither is taken for a flag. */
-const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
-
-const ADVICE: [forCommand: RegExp, forRequest: string][] = [
-  [/: dragline crawl \S+$/, "."],
-  [/Start one with `dragline crawl URL`.*/, "Start one first."],
-  [/; `dragline pages` lists the known URLs/, ""],
-  [/for the cause, run: dragline why (\S+)(?=\))/, "the list of pages has the cause for $1"],
-  [/, or a file of URLs with --seeds/, ""],
-];
+export const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
 
 /** Names the field in place of each flag, and says of a flag that no request can set whose it is. */
 export function inApiWords(message: string): string {
   const owners = new Set<string>();
-  const advised = ADVICE.reduce((text, [pattern, words]) => text.replace(pattern, words), message);
-  const reworded = advised.replace(FLAG, (written, isOpposite, name) => {
+  const reworded = message.replace(FLAG, (written, isOpposite, name) => {
     const field = FIELDS.get(`--${name}`);
     if (OWNERS_FLAGS.has(`--${name}`)) owners.add(written);
     if (!field || owners.has(written)) return written;
@@ -31,4 +23,12 @@ export function inApiWords(message: string): string {
   });
   if (owners.size === 0) return reworded;
   return reworded.replace(/\.?$/, ` (the server's owner sets ${[...owners].join(" and ")} when starting it)$&`);
+}
+
+export function errorInApiWords(error: unknown): string {
+  return inApiWords(messageWithoutCommand(error));
+}
+
+export function pageInApiWords<Page extends { rule?: string; note?: string }>(page: Page): Page {
+  return { ...page, rule: page.rule && inApiWords(page.rule), note: page.note && inApiWords(page.note) };
 }

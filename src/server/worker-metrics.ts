@@ -2,7 +2,7 @@ import { type Env, Hono } from "hono";
 import type { Site } from "../index.js";
 import { InputError } from "../model/errors.js";
 import { checkAccess, ownerOnly, ownOriginOnly } from "./access.js";
-import { answerFaults } from "./faults.js";
+import { errorHandler } from "./errors.js";
 import { type Listening, listen } from "./listen.js";
 import { CrawlMetrics } from "./metrics.js";
 
@@ -18,9 +18,9 @@ export async function serveMetrics(site: Site, address: string, token: string | 
   const access = { host, token };
   checkAccess(access);
   const metrics = new CrawlMetrics(() => site.status());
-  const app = new Hono<Env>().onError(answerFaults(() => {}));
+  const app = new Hono<Env>().onError(errorHandler(() => {}));
   // Prometheus finds its targets under names that a worker cannot know. A token does for the check of those.
   if (token === undefined) app.use(ownOriginOnly(access));
-  app.get("/metrics", ownerOnly(access), (c) => metrics.answer(c));
+  app.get("/metrics", ownerOnly(access), (c) => metrics.respond(c));
   return { metrics, ...(await listen(app, { host, port: Number(port) }, { host: "--metrics", port: "--metrics" })) };
 }

@@ -135,7 +135,7 @@ describe.skipIf(!executable)("the web page", () => {
     const outdated = { result: await report("/api/findings"), current: false };
     const { page } = await opened();
     await page.goto(origin);
-    await page.getByText("started with a login").waitFor();
+    await page.getByText("credentials go only to the sites").waitFor();
     await eventually(() => page.locator(".spinner").count()).toBe(0);
     expect(await page.getByText(/Recrawl|The last run/).count()).toBe(0);
     await page.keyboard.type(`${web.url()}\n`);

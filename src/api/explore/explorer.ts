@@ -1,13 +1,36 @@
-import { Listings } from "../../store/listings.js";
+import type { ChangeKind, Difference } from "../../model/changes.js";
+import { InputError } from "../../model/errors.js";
+import { LinkFlag, unpackLinks } from "../../model/links.js";
+import { documentOf } from "../../model/records.js";
+import { type Freshness, freshnessOf, hasIssued } from "../../products/search/freshness.js";
+import { findHits, type Hit } from "../../products/search/search.js";
+import type { Details, IndexReader } from "../../products/search/search-index.js";
+import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/queries.js";
-import type { IndexedCrawl } from "../indexing.js";
+import { type Change, type PastVisit, toChange, toHistory } from "../changes.js";
+import { type IndexedCrawl, Indexing, type IndexingOptions } from "../indexing.js";
+import { type Explanation, findPage, type Page, toPage } from "../pages.js";
 import { openStorage } from "../places.js";
+import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
 import { crawlAt, type Storage } from "../storage.js";
 
 /** A crawl with its lists. The functions of this folder take one, and none of them waits for the index. */
 export interface Explored extends IndexedCrawl {
   listings: Listings;
+}
+
+export interface LinkedPage extends Page {
+  /** It is loaded by the page, as an image is, and not linked to. */
+  embedded?: boolean;
+}
+
+function mapped<From, To>(slice: Slice<From> | undefined, convert: (item: From) => To): Slice<To> {
+  return { items: slice?.items.map(convert) ?? [], next: slice?.next };
+}
+
+async function indexOf(crawl: IndexedCrawl | undefined): Promise<IndexReader | undefined> {
+  return (await crawl?.home.exists()) ? crawl!.home.reader() : undefined;
 }
 
 /** A crawl, or the place of one to come, opened for the small questions of somebody who is looking around in it. */
@@ -36,6 +59,92 @@ export class Explorer {
 
   async crawlIfAny(): Promise<Explored | undefined> {
     return (await this.place.stored()) && this.crawl();
+  }
+
+  async pages(request: ListingFilter & Paging): Promise<Slice<Page>> {
+    return mapped(await (await this.crawlIfAny())?.listings.pages(request, request), toPage);
+  }
+
+  async duplicates(paging: Paging): Promise<Slice<Page>> {
+    return mapped(await (await this.crawlIfAny())?.listings.duplicates(paging), toPage);
+  }
+
+  async changes(request: { kind?: ChangeKind } & Paging): Promise<Slice<Change>> {
+    return mapped(await (await this.crawlIfAny())?.listings.changes(request.kind, request), toChange);
+  }
+
+  async page(url: string): Promise<Explanation & { history: PastVisit[] }> {
+    return { ...(await this.site.why(url)), history: await this.site.history(url) };
+  }
+
+  async content(url: string): Promise<Details> {
+    return (await import("../document.js")).contentOf(await this.crawl(), url);
+  }
+
+  /** Of two versions that the history numbers. Empty if they differ in nothing but markup, clocks and tokens. */
+  async difference(given: string, from: number, to: number): Promise<Difference> {
+    const { compareVersions } = await import("../../content/diff/compare.js");
+    const { storedResponse } = await import("../stored-body.js");
+    const { store, archive } = await this.crawl();
+    const { key, url } = (await findPage(store, given)).record;
+    const visits = await store.history(key);
+    const read = (version: number) => {
+      const visit = visits[toHistory(visits).findIndex((past) => past.version === version && past.stored)];
+      if (visit) return storedResponse(archive, url, documentOf(visit));
+      throw new InputError(`No version ${version} of ${url} is stored. Its history lists the versions that are.`);
+    };
+    return compareVersions(await read(from), await read(to), (await storedSettings(store)).region) ?? {};
+  }
+
+  /** In the order of the page. */
+  async linksFrom(url: string, { after = "0", limit }: Paging): Promise<Slice<LinkedPage>> {
+    const { store, listings } = await this.crawl();
+    const { visit } = await findPage(store, url);
+    const links = visit?.links ? unpackLinks(visit.links) : [];
+    const start = Number.parseInt(after, 10);
+    const flags = new Map(links.slice(start, start + limit).map((link) => [link.fingerprint, link.flags]));
+    const items = (await listings.withFingerprints([...flags.keys()])).map((page) => ({
+      ...toPage(page),
+      embedded:
+        (flags.get(page.record.fingerprint)! & (LinkFlag.Embed | LinkFlag.Link)) === LinkFlag.Embed || undefined,
+    }));
+    return { items, next: start + limit < links.length ? String(start + limit) : undefined };
+  }
+
+  /** As far as the index knows. */
+  async linksTo(url: string, { after = "0", limit }: Paging): Promise<Slice<Page>> {
+    const crawl = await this.crawl();
+    const { fingerprint } = (await findPage(crawl.store, url)).record;
+    const found = (await (await indexOf(crawl))?.referrers(fingerprint, Number.parseInt(after, 10), limit + 1)) ?? [];
+    const pages = await crawl.listings.withFingerprints(found.slice(0, limit).map((page) => page.fingerprint));
+    return { items: pages.map(toPage), next: found.length > limit ? String(found[limit - 1]!.place) : undefined };
+  }
+
+  /** In the index as it is. */
+  async search(query: string, paging: { limit: number; offset: number }): Promise<Hit[]> {
+    const crawl = await this.crawlIfAny();
+    const index = await indexOf(crawl);
+    // Until it is made again, the index of a crawl that was replaced would give text that this one does not have.
+    const isOwn = index && (await hasIssued(crawl!.store, (await index.state()).watermark));
+    return isOwn ? findHits(index, query, paging) : [];
+  }
+
+  async freshness(): Promise<Pick<Freshness, "behind" | "hasWork">> {
+    const crawl = await this.crawlIfAny();
+    const index = await indexOf(crawl);
+    if (index) return freshnessOf(index, crawl!.store, false);
+    const behind = (await crawl?.store.countRevisions(0)) ?? 0;
+    return { behind, hasWork: behind > 0 };
+  }
+
+  async updateIndex(options: IndexingOptions): Promise<void> {
+    await new Indexing(await this.crawl()).current({ ...options, wait: true });
+  }
+
+  /** Makes an error of the index or the storage into one that says what to do. */
+  async explain(error: unknown): Promise<unknown> {
+    const crawl = await this.crawlIfAny().catch(() => undefined);
+    return crawl ? new Indexing(crawl).explain(error) : error;
   }
 
   async close(): Promise<void> {

@@ -30,9 +30,9 @@ export interface PageRow {
 export interface DocumentRow {
   fingerprint: number;
   fetched_at: number;
-  rank: number | null;
+  rank?: number | null;
   text: Uint8Array;
-  quotable: Uint8Array | null;
+  quotable?: Uint8Array | null;
   details: Uint8Array;
 }
 

@@ -2,7 +2,7 @@ import { Directive } from "../../content/robots/directives.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import { documentOf } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
-import type { Standing } from "./search-index.js";
+import type { Source, Standing } from "./search-index.js";
 
 /** Whether a link's author stands behind it, so that its text describes its target. */
 export function isEndorsed(flags: number): boolean {
@@ -31,4 +31,13 @@ export function standingOf({ record, visit }: PageRecord): Standing {
   const unendorsed = links.filter(({ flags }) => !isEndorsed(flags)).map((link) => link.fingerprint);
   const source = { url, type, mediaType, charset, title, bytes, digest, record: position, noSnippet, unendorsed };
   return { ...absent, ranked: true, source };
+}
+
+/** What the index would read of a page. One that is asked for by name is read even if search and exports leave it out. */
+export function sourceOf({ record, visit }: PageRecord): Source | undefined {
+  const admitted = { ...record, duplicateOf: undefined, soft404: false };
+  return standingOf({
+    record: admitted,
+    visit: visit && { ...visit, directives: visit.directives & ~Directive.NoIndex },
+  }).source;
 }

@@ -1,90 +1,85 @@
-import { createRoute, type OpenAPIHono, type z } from "@hono/zod-openapi";
+import type { OpenAPIHono, z } from "@hono/zod-openapi";
 import { InputError } from "../../model/errors.js";
-import { refusal } from "../faults.js";
-import { inApiWords } from "../wording.js";
-import { type Backend, stateOf } from "../work/backend.js";
+import { Refusal } from "../errors.js";
+import { errorInApiWords, pageInApiWords } from "../wording.js";
+import type { Backend } from "../work/backend.js";
 import { ChangesQuery, DiffQuery, LinksQuery, PagesQuery, PagingQuery, SearchQuery, UrlQuery } from "./requests.js";
-import { answers } from "./responses.js";
 import * as schemas from "./schemas.js";
 
-const { sliceOf, reportOf } = schemas;
-const tags = ["Reading"];
-
-function question<Path extends string, Query extends z.ZodObject, Answer extends z.ZodType>(
-  path: Path,
-  summary: string,
-  query: Query,
-  answer: Answer,
-) {
-  return createRoute({ method: "get", path, tags, summary, request: { query }, responses: answers(answer, summary) });
-}
-
-function report<Path extends string, Result extends z.ZodType>(path: Path, summary: string, result: Result) {
-  const responses = answers(reportOf(result), "Made once for each state of the crawl. Ask until it is `current`.");
-  return createRoute({ method: "get", path, tags, summary, responses });
-}
+const { sliceOf, reportOf, returning } = schemas;
+const ROUTE = { method: "get" as const, tags: ["Reading"] };
 
 /** What can be wrong with a question about one page is that the crawl does not have it. */
-function orNotFound<Answer>(answer: Promise<Answer>): Promise<Answer> {
-  return answer.catch((error) =>
-    Promise.reject(error instanceof InputError ? refusal(404, inApiWords(error.message)) : error),
-  );
+function notFound(error: unknown): never {
+  throw error instanceof InputError ? new Refusal(404, errorInApiWords(error)) : error;
+}
+
+function reworded<Page extends schemas.Page>(slice: schemas.Slice<Page>): schemas.Slice<Page> {
+  return { ...slice, items: slice.items.map(pageInApiWords) };
 }
 
 /** Lists, search, single pages and reports. */
 export function addReading(app: OpenAPIHono, backend: Backend): void {
   const { reader } = backend;
-  const catchUp = async (): Promise<number> => backend.index.catchUp((await backend.status()).running);
+  const catchUp = async (): Promise<number> => backend.index.catchUp(reader, (await backend.status()).running);
 
-  app.openapi(question("/api/search", "The best matches", SearchQuery, schemas.Hits), async (c) => {
-    const { q: query, limit, offset } = c.req.valid("query");
+  function get<Query extends z.ZodObject, Result extends z.ZodType>(
+    path: string,
+    summary: string,
+    query: Query,
+    result: Result,
+    read: (query: z.output<Query>) => Promise<z.output<Result>>,
+  ): void {
+    const responses = returning<z.ZodType>(result, summary);
+    app.openapi({ ...ROUTE, path, summary, request: { query: query as z.ZodObject }, responses }, async (c) =>
+      c.json(await read(c.req.valid("query") as z.output<Query>), 200),
+    );
+  }
+
+  get("/api/search", "The best matches", SearchQuery, schemas.Hits, async ({ q, limit, offset }) => {
     const behind = await catchUp();
-    const hits = await reader.call("search", { query, offset, limit: limit + 1 });
-    return c.json({ hits: hits.slice(0, limit), more: hits.length > limit, behind }, 200);
+    const hits = await reader.ask("search", q, { offset, limit: limit + 1 });
+    return { hits: hits.slice(0, limit), more: hits.length > limit, behind };
   });
 
-  app.openapi(question("/api/pages", "The known URLs", PagesQuery, sliceOf(schemas.Page)), async (c) => {
-    const query = c.req.valid("query");
-    return c.json(await reader.call("pages", { ...query, errors: query.errors === "true" }), 200);
-  });
-
-  app.openapi(
-    question("/api/duplicates", "Copies, grouped by their original", PagingQuery, sliceOf(schemas.Page)),
-    async (c) => c.json(await reader.call("duplicates", c.req.valid("query")), 200),
+  get("/api/pages", "The known URLs", PagesQuery, sliceOf(schemas.Page), (query) =>
+    reader.ask("pages", { ...query, errors: query.errors === "true" }).then(reworded),
   );
 
-  app.openapi(
-    question("/api/changes", "What recrawls have found, the latest first", ChangesQuery, sliceOf(schemas.Change)),
-    async (c) => c.json(await reader.call("changes", c.req.valid("query")), 200),
+  get("/api/duplicates", "Copies, grouped by their original", PagingQuery, sliceOf(schemas.Page), (query) =>
+    reader.ask("duplicates", query).then(reworded),
   );
 
-  app.openapi(
-    question("/api/page", "One URL: its state, how it was found, its visits", UrlQuery, schemas.PageDetails),
-    async (c) => c.json(await orNotFound(reader.call("page", c.req.valid("query"))), 200),
+  get("/api/changes", "What recrawls have found, the latest first", ChangesQuery, sliceOf(schemas.Change), (query) =>
+    reader.ask("changes", query),
   );
 
-  app.openapi(question("/api/page/content", "Its main content as Markdown", UrlQuery, schemas.Content), async (c) =>
-    c.json(await orNotFound(reader.call("content", c.req.valid("query"))), 200),
+  get("/api/page", "One URL: its state, how it was found, its visits", UrlQuery, schemas.PageDetails, ({ url }) =>
+    reader.ask("page", url).then(pageInApiWords, notFound),
+  );
+
+  get("/api/page/content", "Its main content as Markdown", UrlQuery, schemas.Content, ({ url }) =>
+    reader.ask("content", url).catch(notFound),
   );
 
   const Links = sliceOf(schemas.LinkedPage).extend({ behind: schemas.behind.optional() });
-  app.openapi(question("/api/page/links", "The links from it, or to it", LinksQuery, Links), async (c) => {
-    const query = c.req.valid("query");
-    const behind = query.direction === "in" ? await catchUp() : undefined;
-    return c.json({ ...(await orNotFound(reader.call("links", query))), behind }, 200);
+  get("/api/page/links", "The links from it, or to it", LinksQuery, Links, async ({ url, direction, ...paging }) => {
+    const behind = direction === "in" ? await catchUp() : undefined;
+    const links = await reader.ask(direction === "in" ? "linksTo" : "linksFrom", url, paging).catch(notFound);
+    return { ...reworded(links), behind };
   });
 
-  app.openapi(question("/api/page/diff", "How two of its versions differ", DiffQuery, schemas.Difference), async (c) =>
-    c.json(await orNotFound(reader.call("diff", c.req.valid("query"))), 200),
+  get("/api/page/diff", "How two of its versions differ", DiffQuery, schemas.Difference, ({ url, from, to }) =>
+    reader.ask("difference", url, from, to).catch(notFound),
   );
 
-  app.openapi(report("/api/survey", "Hosts, folders, statuses and traps", schemas.Survey), async (c) => {
-    const status = await backend.status();
-    return c.json(await orNotFound(backend.survey.get(stateOf(status), status.running)), 200);
-  });
+  function report(name: "survey" | "findings", summary: string, result: z.ZodType): void {
+    const responses = returning(reportOf(result), "Made once for each state of the crawl. Ask until it is `current`.");
+    app.openapi({ ...ROUTE, path: `/api/${name}`, summary, responses }, async (c) =>
+      c.json(await backend[name].get(await backend.status()).catch(notFound), 200),
+    );
+  }
 
-  app.openapi(report("/api/findings", "Broken links and anchors in the stored crawl", schemas.Findings), async (c) => {
-    const status = await backend.status();
-    return c.json(await orNotFound(backend.findings.get(stateOf(status), status.running)), 200);
-  });
+  report("survey", "Hosts, folders, statuses and traps", schemas.Survey);
+  report("findings", "Broken links and anchors in the stored crawl", schemas.Findings);
 }

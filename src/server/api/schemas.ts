@@ -1,47 +1,56 @@
-// What the API answers. Its types, the page's included, and the OpenAPI document all come from these.
+// What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
 import { z } from "@hono/zod-openapi";
-import type { Branch } from "../../api/explore/folder-tree.js";
+import type * as Surveyed from "../../api/explore/survey.js";
+import type * as Library from "../../index.js";
+import type * as Changes from "../../model/changes.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";
 
-const count = z.number().int().nonnegative();
+type Fitting<Type, Shape> = {
+  [Name in keyof Shape]: Name extends keyof Type ? (Type[Name] extends z.output<Shape[Name]> ? unknown : never) : never;
+};
+
+/** The schema of a library's type. It does not compile if a field is missing, is extra, or refuses a value of the type's. */
+function schemaOf<Type>() {
+  return <Shape extends Record<keyof Type, z.ZodType>>(shape: Shape & Fitting<Type, Shape>) => z.object<Shape>(shape);
+}
+
+export const count = z.number().int().nonnegative();
 const time = z.string().meta({ format: "date-time" });
 const counts = <Name extends string>(names: readonly Name[]) => z.partialRecord(z.enum(names), count);
 
 export const CHANGE_KINDS = ["added", "changed", "removed", "moved"] as const;
 export const SHOWN_SETTINGS = ["scope", "maxPages", "depth", "assets", "external", "topic"] as const;
 
-export const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
+const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
 
-export const Page = z
-  .object({
-    url: z.string(),
-    state: z.enum(STATES),
-    status: count.optional(),
-    reason: z.enum(REASONS).optional(),
-    rule: z.string().optional().describe("The reason in full."),
-    type: z.enum(DOCUMENT_TYPES).optional(),
-    mediaType: z.string().optional(),
-    title: z.string().optional(),
-    depth: count,
-    via: z.string().optional().describe("The page, redirect or sitemap that led here."),
-    location: z.string().optional().describe("Where a redirect leads."),
-    duplicateOf: z.string().optional(),
-    soft404: z.boolean().optional(),
-    rendered: z.boolean().optional(),
-    guessed: z.enum(["script", "form"]).optional(),
-    relevance: z.number().optional(),
-    bytes: count.optional(),
-    note: z.string().optional(),
-    fetchedAt: time.optional(),
-  })
-  .openapi("Page");
+export const Page = schemaOf<Omit<Library.Page, "rank">>()({
+  url: z.string(),
+  state: z.enum(STATES),
+  status: count.optional(),
+  reason: z.enum(REASONS).optional(),
+  rule: z.string().optional().describe("The reason in full."),
+  type: z.enum(DOCUMENT_TYPES).optional(),
+  mediaType: z.string().optional(),
+  title: z.string().optional(),
+  depth: count,
+  via: z.string().optional().describe("The page, redirect or sitemap that led here."),
+  location: z.string().optional().describe("Where a redirect leads."),
+  duplicateOf: z.string().optional(),
+  soft404: z.boolean().optional(),
+  rendered: z.boolean().optional(),
+  guessed: z.enum(["script", "form"]).optional(),
+  relevance: z.number().optional(),
+  bytes: count.optional(),
+  note: z.string().optional(),
+  fetchedAt: time.optional(),
+}).openapi("Page");
 
 export const LinkedPage = Page.extend({ embedded: z.boolean().optional() });
 
-const PastVisit = z.object({
+const PastVisit = schemaOf<Library.PastVisit>()({
   at: time,
   status: count.optional(),
   failure: z.string().optional(),
@@ -59,17 +68,18 @@ export const PageDetails = Page.extend({
 
 export const Content = z.object({ markdown: z.string(), metadata: z.record(z.string(), z.any()) });
 
-export const Difference = z.object({
+export const Difference = schemaOf<Changes.Difference>()({
   diff: z.string().optional().describe("A passage to a line, with `[-removed-]` and `{+added+}` words."),
   linksAdded: z.array(z.string()).optional(),
   linksRemoved: z.array(z.string()).optional(),
 });
 
-export const Change = Difference.extend({
+export const Change = schemaOf<Library.Change>()({
+  ...Difference.shape,
   url: z.string(),
   kind: z.enum(CHANGE_KINDS),
   at: time,
-  location: z.string().optional(),
+  location: z.string().optional().describe("Where it has moved to."),
 }).openapi("Change");
 
 export function sliceOf<Item extends z.ZodType>(item: Item) {
@@ -79,7 +89,7 @@ export function sliceOf<Item extends z.ZodType>(item: Item) {
 
 export const behind = count.describe("How many pages the index still lacks. It is catching up.");
 
-const Hit = z.object({
+export const Hit = schemaOf<Library.Hit>()({
   url: z.string(),
   title: z.string(),
   snippet: z.string(),
@@ -92,7 +102,9 @@ const Hit = z.object({
 
 export const Hits = z.object({ hits: z.array(Hit), more: z.boolean(), behind });
 
-const ending = z.string().describe("Such as complete, interrupted, max-pages, max-time, max-bytes, budget or parked.");
+export const ending = z
+  .string()
+  .describe("Such as complete, interrupted, max-pages, max-time, max-bytes, budget or parked.");
 
 const Outcome = z.object({
   ending,
@@ -113,28 +125,29 @@ const OwnRun = z.object({
   error: z.string().optional(),
 });
 
-export const Status = z
-  .object({
-    name: z.string().describe("The crawl's folder or database."),
-    queued: count,
-    fetched: count,
-    failed: count,
-    skipped: count,
-    retired: count,
-    duplicates: count,
-    bytes: count,
-    visits: count.describe("Of all runs, with each revisit counted."),
-    reasons: counts(REASONS),
-    running: z.boolean().describe("Whether any process is crawling."),
-    lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
-    run: OwnRun.optional().describe("The latest run, if this server made it."),
-    workers: z
-      .array(z.object({ id: count, name: z.string(), shards: z.array(count), visits: count, joinedAt: time }))
-      .optional(),
-    indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
-    archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
-  })
-  .openapi("Status");
+export const CrawlStatus = schemaOf<Library.Status>()({
+  queued: count.describe("URLs that are known, and wait to be fetched."),
+  fetched: count.describe("Of all runs."),
+  failed: count,
+  skipped: count,
+  retired: count,
+  duplicates: count,
+  bytes: count,
+  reasons: counts(REASONS).describe("How many URLs failed or were skipped, by reason."),
+  running: z.boolean().describe("Whether any process is crawling."),
+  lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
+  workers: z
+    .array(z.object({ id: count, name: z.string(), shards: z.array(count), visits: count, joinedAt: time }))
+    .optional(),
+});
+
+export const Status = CrawlStatus.extend({
+  name: z.string().describe("The crawl's folder or database."),
+  visits: count.describe("Of all runs, with each revisit counted."),
+  run: OwnRun.optional().describe("The latest run, if this server made it."),
+  indexing: schemaOf<Library.IndexProgress>()({ step: z.string(), done: count, total: count }).optional(),
+  archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
+}).openapi("Status");
 
 export const Settings = z.object({
   seeds: z.array(z.string()).describe("The first few, beginning with those that have answered."),
@@ -154,16 +167,14 @@ export const Settings = z.object({
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });
 export const Rates = z.object({ samples: z.array(Sample) });
 
-const BranchSchema: z.ZodType<Branch> = z
-  .object({
-    name: z.string(),
-    ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
-    children: z.array(z.any().openapi({ $ref: "#/components/schemas/Branch" } as object)),
-  })
-  .openapi("Branch");
+const Branch: z.ZodType<Branch> = schemaOf<Branch>()({
+  name: z.string(),
+  ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
+  children: z.array(z.any().openapi({ $ref: "#/components/schemas/Branch" } as object)),
+}).openapi("Branch");
 
-export const Survey = z.object({
-  hosts: z.array(BranchSchema).describe("The largest hosts, each with its largest folders."),
+export const Survey = schemaOf<Surveyed.Survey>()({
+  hosts: z.array(Branch).describe("The largest hosts, each with its largest folders."),
   exact: z.boolean().describe("False if there were too many folders to count the small ones exactly."),
   statuses: z.record(z.string(), count),
   types: counts([...DOCUMENT_TYPES, "other"]),
@@ -171,19 +182,19 @@ export const Survey = z.object({
   traps: z.array(z.object({ host: z.string(), pattern: z.string(), barren: count, productive: count })),
 });
 
-const Problem = z.object({
+export const Problem = schemaOf<Omit<Library.Problem, "rule">>()({
   kind: z.string(),
   severity: z.enum(SEVERITIES),
   target: z.string().optional(),
   status: count.optional(),
   message: z.string(),
   findings: count,
-  pages: count,
+  pages: count.describe("How many pages hold it."),
   places: z.array(z.object({ page: z.string(), line: count.optional() })).describe("The first few."),
 });
 
 export const Findings = z.object({
-  summary: z.object({
+  summary: schemaOf<Pick<Library.CheckSummary, "pages" | "links" | "urls" | "errors" | "warnings" | "unchecked">>()({
     ...{ pages: count, links: count, urls: count, errors: count, warnings: count },
     unchecked: z.array(z.object({ reason: z.string(), outside: z.boolean(), urls: count })),
   }),
@@ -201,11 +212,25 @@ export function reportOf<Result extends z.ZodType>(result: Result) {
 
 export const DownloadLink = z.object({ path: z.string().describe("Good for one request within a minute.") });
 
-export type { Branch };
+export function json<Schema extends z.ZodType>(schema: Schema, description: string) {
+  return { description, content: { "application/json": { schema } } };
+}
+
+export const ERRORS = {
+  default: json(Fault, "400: a bad request. 401: no token. 403: another Host or Origin. 404, 405, 409, 413, 500, 503."),
+};
+
+/** The responses of a route that answers 200 with JSON. */
+export function returning<Schema extends z.ZodType>(schema: Schema, description: string) {
+  return { 200: json(schema, description), ...ERRORS };
+}
+
+export type Branch = Surveyed.Branch;
 export type Page = z.infer<typeof Page>;
 export type LinkedPage = z.infer<typeof LinkedPage>;
 export type PageDetails = z.infer<typeof PageDetails>;
 export type Content = z.infer<typeof Content>;
+export type DownloadLink = z.infer<typeof DownloadLink>;
 export type Difference = z.infer<typeof Difference>;
 export type Change = z.infer<typeof Change>;
 export type Hit = z.infer<typeof Hit>;
@@ -218,6 +243,5 @@ export type Sample = z.infer<typeof Sample>;
 export type Survey = z.infer<typeof Survey>;
 export type Problem = z.infer<typeof Problem>;
 export type Findings = z.infer<typeof Findings>;
-export type DownloadLink = z.infer<typeof DownloadLink>;
 export type Slice<Item> = z.infer<ReturnType<typeof sliceOf<z.ZodType<Item>>>>;
 export type Report<Result> = z.infer<ReturnType<typeof reportOf<z.ZodType<Result>>>>;

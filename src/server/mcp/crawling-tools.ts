@@ -1,10 +1,12 @@
 import { z } from "zod";
+import { clip } from "../../api/excerpts.js";
 import type { Budget, Guest } from "../../api/guest/guest.js";
 import type { Ending, Page, Progress, Summary } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { plural } from "../../model/units.js";
-import { type Call, clip, type Tool, tool } from "./tool.js";
+import { CrawlStatus, count, ending } from "../api/schemas.js";
+import { type Call, type Tool, tool } from "./tool.js";
 
 /** The time is under the minute after which clients commonly give up on a call. */
 const USUAL: Budget = { pages: 50, seconds: 40 };
@@ -13,15 +15,12 @@ const PROBLEMS_SHOWN = 5;
 
 const FETCHES = { readOnlyHint: false, destructiveHint: false, idempotentHint: false, openWorldHint: true };
 
-const RUN = {
-  visited: z.int().describe("URLs that this call fetched or failed to fetch"),
+const RUN = CrawlStatus.pick({ fetched: true, failed: true, queued: true }).extend({
+  visited: count.describe("URLs that this call fetched or failed to fetch"),
   seconds: z.number(),
-  ending: z.string().describe("Why it stopped, such as complete, max-pages, budget or max-time"),
-  fetched: z.int().describe("URLs that the whole crawl holds now"),
-  failed: z.int(),
-  queued: z.int().describe("URLs that are known and wait for a later call"),
+  ending,
   notes: z.array(z.string()).describe("What went wrong, and how to go on"),
-};
+});
 
 const GOING_ON: Partial<Record<Ending, string>> = {
   "max-pages": "The page budget is spent. Call crawl with no urls to go on.",
@@ -57,7 +56,7 @@ function problemsOf({ parked, brokenSeeds, unfetchedSeeds = [] }: Summary): stri
   return [...[...brokenSeeds, ...unfetchedSeeds].map(fate), ...hosts].map((line) => clip(line, 400));
 }
 
-function described(summary: Summary, notes: (string | undefined)[]): z.input<z.ZodObject<typeof RUN>> {
+function described(summary: Summary, notes: (string | undefined)[]): z.input<typeof RUN> {
   const { visits, elapsedMs, ending, status } = summary;
   return {
     ...{ ...status, visited: visits, seconds: Math.round(elapsedMs / 100) / 10, ending },
@@ -90,7 +89,7 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
         .describe("http or https URLs to start from"),
       ...budgetInput(most),
     }),
-    output: z.object(RUN),
+    output: RUN,
     async run({ urls, ...budget }, call) {
       const summary = await guest.crawl(urls, budget, hooksFor(call, budget));
       const { unfetchedSeeds, ending } = summary;
@@ -112,10 +111,7 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
       "It counts what changed; list_changes then shows how. Sitemaps and feeds are reread outside the page budget.",
     annotations: FETCHES,
     input: z.object(budgetInput(most)),
-    output: z.object({
-      ...RUN,
-      changes: z.object({ added: z.int(), changed: z.int(), removed: z.int(), moved: z.int() }),
-    }),
+    output: RUN.extend({ changes: z.object({ added: count, changed: count, removed: count, moved: count }) }),
     async run(budget, call) {
       await guest.checkExists();
       const summary = await guest.recrawl(budget, hooksFor(call, budget));

@@ -1,20 +1,28 @@
 import { z } from "zod";
+import { clip, markdownParts, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
-import { chunkMarkdown } from "../../content/extract/chunks.js";
-import type { Document, IndexingOptions, Purpose } from "../../index.js";
-import { InputError } from "../../model/errors.js";
+import type { Change, Document, IndexingOptions, Problem, Purpose } from "../../index.js";
+import { InputError, UnknownUrlError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
-import { type Call, clip, partOf, READS, type Tool, tool } from "./tool.js";
+import * as schemas from "../api/schemas.js";
+import { type Call, type Tool, tool } from "./tool.js";
 
 const PART_CHARACTERS = 20_000;
 const TITLE_CHARACTERS = 300;
+const DIFF_CHARACTERS = 2000;
+const URL_CHARACTERS = 500;
 const OUTLINE_PARTS = 50;
+const LINKS_SHOWN = 10;
+const PLACES_SHOWN = 5;
+const SEEDS_SHOWN = 20;
 const PAGES_KEPT = 4;
 
-export const NEXT_OFFSET = z.int().optional().describe("There if more follows: give it as offset");
+const HIT = schemas.Hit.pick({ url: true, title: true, snippet: true }).extend({ type: z.string() });
+const READS = { readOnlyHint: true, openWorldHint: false };
+const NEXT_OFFSET = z.int().optional().describe("There if more follows: give it as offset");
 
-export function pagingInput(usual: number, most: number) {
+function pagingInput(usual: number, most: number) {
   return {
     limit: z.int().min(1).max(most).default(usual).describe("The most to return"),
     offset: z.int().min(0).max(100_000).default(0).describe("How many to pass over"),
@@ -30,19 +38,40 @@ function indexingHooks({ signal, report }: Call): IndexingOptions {
   return { signal, onProgress };
 }
 
-/** The library's advice names commands, which a model cannot run. */
-function inToolWords(error: unknown): never {
-  if (!(error instanceof InputError)) throw error;
-  const message = error.message
-    .replace(/No page that was fetched links to it.*/, "Call crawl with this URL first.")
-    .replace(/, or a file of URLs with --seeds/, "");
-  throw new InputError(message);
+function adviseCrawl(error: unknown): never {
+  throw error instanceof UnknownUrlError ? new InputError(`${error.statement} Call crawl with this URL first.`) : error;
 }
 
 function checkUsable({ url, usage, error }: Document, purpose: Purpose | undefined): void {
   if (purpose && usage?.[purpose] === false)
     throw new InputError(`The publisher of ${url} refuses its use as input to AI. Give the user the URL instead.`);
   if (error) throw new InputError(`The text of ${url} cannot be read: ${error}`);
+}
+
+function shortened({ diff, linksAdded, linksRemoved, ...change }: Change): Change {
+  const few = (links: string[] | undefined): string[] | undefined => {
+    const more = links && links.length > LINKS_SHOWN ? [`… and ${links.length - LINKS_SHOWN} more`] : [];
+    return links && [...links.slice(0, LINKS_SHOWN).map((link) => clip(link, URL_CHARACTERS)), ...more];
+  };
+  return {
+    ...change,
+    diff: diff && clip(diff, DIFF_CHARACTERS),
+    linksAdded: few(linksAdded),
+    linksRemoved: few(linksRemoved),
+  };
+}
+
+function clipped(problem: Problem): Problem {
+  return {
+    ...problem,
+    target: problem.target && clip(problem.target, URL_CHARACTERS),
+    message: clip(problem.message, URL_CHARACTERS),
+    places: problem.places.map(({ page, line }) => ({ page: clip(page, URL_CHARACTERS), line })),
+  };
+}
+
+function* broken(problems: Iterable<Problem>): Iterable<Problem> {
+  for (const problem of problems) if (problem.kind === "broken-link" || problem.kind === "broken-anchor") yield problem;
 }
 
 /** Pages whose publishers refuse `purpose` are neither found nor read. */
@@ -62,10 +91,7 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
         .describe('Words, of which not all need match; also "a phrase", -word, site:example.com, lang:en, type:pdf'),
       ...pagingInput(10, 50),
     }),
-    output: z.object({
-      hits: z.array(z.object({ url: z.string(), title: z.string(), snippet: z.string(), type: z.string() })),
-      nextOffset: NEXT_OFFSET,
-    }),
+    output: z.object({ hits: z.array(HIT), nextOffset: NEXT_OFFSET }),
     async run({ query, limit, offset }, call) {
       await guest.checkExists();
       const found = await guest.site.search(query, { limit: limit + 1, offset, purpose, ...indexingHooks(call) });
@@ -89,11 +115,9 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
       url: z.string().max(LIMITS.urlLength).describe("A URL that has been crawled"),
       part: z.int().min(1).default(1).describe("Which part of a long page, from 1"),
     }),
-    output: z.object({
+    output: HIT.omit({ snippet: true }).extend({
       url: z.string().describe("After redirects; for a duplicate, that of its original"),
-      title: z.string(),
-      type: z.string(),
-      language: z.string().optional(),
+      language: schemas.Hit.shape.language,
       fetchedAt: z.string(),
       part: z.int(),
       parts: z.int(),
@@ -103,14 +127,11 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
     async run({ url, part }, call) {
       await guest.checkExists();
       const kept = part > 1 ? begun.get(url) : undefined;
-      const document = kept ?? (await guest.site.document(url, indexingHooks(call)).catch(inToolWords));
+      const document = kept ?? (await guest.site.document(url, indexingHooks(call)).catch(adviseCrawl));
       begun.set(url, document);
       checkUsable(document, purpose);
       const { markdown: whole, title, language } = document;
-      const parts =
-        whole.length > PART_CHARACTERS
-          ? chunkMarkdown(whole, PART_CHARACTERS).map(({ markdown }) => markdown)
-          : [whole];
+      const parts = markdownParts(whole, PART_CHARACTERS);
       const markdown = parts[part - 1];
       if (markdown === undefined) throw new InputError(`There is no part ${part}. Ask for 1 to ${parts.length}.`);
       const outline = parts
@@ -122,5 +143,72 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
       };
     },
   });
-  return [search, readPage];
+
+  const listChanges = tool({
+    name: "list_changes",
+    title: "List changes",
+    description:
+      "Lists the pages that recrawls found added, changed, moved or removed, oldest first. It makes no request: " +
+      "call recrawl to look for new changes. Without since, it lists what the latest crawl or recrawl found.",
+    annotations: READS,
+    input: z.object({
+      since: z.string().max(40).optional().describe("An ISO 8601 time, or a time ago such as 2h or 7d"),
+      ...pagingInput(20, 100),
+    }),
+    output: z.object({ changes: z.array(schemas.Change), nextOffset: NEXT_OFFSET }),
+    async run({ since, ...paging }) {
+      await guest.checkExists();
+      const { rows, nextOffset } = await partOf(guest.site.changes({ since }), paging, shortened);
+      return { changes: rows, nextOffset };
+    },
+  });
+
+  const listBrokenLinks = tool({
+    name: "list_broken_links",
+    title: "List broken links",
+    description:
+      "Lists the links and #anchors in the crawled pages that do not work, each with the pages that hold it. " +
+      "It makes no request, so links to URLs that were not fetched, such as other sites', are only counted.",
+    annotations: READS,
+    input: z.object(pagingInput(20, 100)),
+    output: z.object({
+      links: z.array(schemas.Problem.omit({ severity: true, findings: true })).describe("broken-link or broken-anchor"),
+      nextOffset: NEXT_OFFSET,
+      checkedUrls: schemas.count,
+      uncheckedUrls: schemas.count.describe("Linked to, and not known to work or to be broken"),
+    }),
+    async run(paging, { signal, report }) {
+      await guest.checkExists();
+      let reports = 0;
+      const onCheckProgress = (): void => report(++reports, undefined, "Reading the pages' links");
+      const check = await guest.site.check([], { external: false, signal, onCheckProgress });
+      try {
+        const { rows, nextOffset } = await partOf(broken(check.problems({ places: PLACES_SHOWN })), paging, clipped);
+        const { urls, unchecked } = check.summary;
+        const uncheckedUrls = unchecked.reduce((sum, each) => sum + each.urls, 0);
+        return { links: rows, nextOffset, checkedUrls: urls, uncheckedUrls };
+      } finally {
+        check.close();
+      }
+    },
+  });
+
+  const status = tool({
+    name: "status",
+    title: "What the crawl holds",
+    description: "Says where the crawl began and how many URLs are in each state. Use it to see what can be searched.",
+    annotations: READS,
+    input: z.object({}),
+    output: schemas.CrawlStatus.omit({ workers: true }).extend({
+      seeds: z.array(z.string()).describe(`The first ${SEEDS_SHOWN} URLs that it was started from`),
+      // A model has little room, and the names of all reasons would take much of it.
+      reasons: z.record(z.string(), schemas.count).describe(schemas.CrawlStatus.shape.reasons.description!),
+      bytes: z.number(),
+    }),
+    async run() {
+      const seeds = (await guest.seeds()).slice(0, SEEDS_SHOWN).map(({ url }) => clip(url, URL_CHARACTERS));
+      return { seeds, ...(await guest.site.status()) };
+    },
+  });
+  return [search, readPage, listChanges, listBrokenLinks, status];
 }

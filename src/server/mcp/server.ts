@@ -5,7 +5,6 @@ import type { Purpose } from "../../index.js";
 import { VERSION } from "../../model/version.js";
 import { crawlingTools } from "./crawling-tools.js";
 import { readingTools } from "./reading-tools.js";
-import { reportTools } from "./report-tools.js";
 import { offer } from "./tool.js";
 
 export interface McpOptions {
@@ -25,11 +24,7 @@ const INSTRUCTIONS =
 /** Serves until stdin closes or the signal is aborted. The calls that are under way then are cancelled. */
 export async function serveMcp(guest: Guest, { budget, purpose, signal, onFault }: McpOptions): Promise<void> {
   const server = new McpServer({ name: "dragline", version: VERSION }, { instructions: INSTRUCTIONS });
-  const tools = [
-    ...(budget ? crawlingTools(guest, budget) : []),
-    ...readingTools(guest, purpose),
-    ...reportTools(guest),
-  ];
+  const tools = [...(budget ? crawlingTools(guest, budget) : []), ...readingTools(guest, purpose)];
   for (const each of tools) offer(server, each, onFault);
   server.server.onerror = onFault;
   const ended = new Promise<void>((end) => {

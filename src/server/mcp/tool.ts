@@ -1,9 +1,10 @@
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import type { z } from "zod";
-import { truncate } from "../../content/extract/characters.js";
-import { DraglineError, errorMessage } from "../../model/errors.js";
+import { clip } from "../../api/excerpts.js";
+import { DraglineError, messageWithoutCommand } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
+import { FLAG } from "../wording.js";
 
 /** One call of a tool. */
 export interface Call {
@@ -23,10 +24,6 @@ export interface Tool<Input extends z.ZodObject = z.ZodObject, Output extends z.
   run(input: z.output<Input>, call: Call): Promise<z.input<Output>>;
 }
 
-export const READS: ToolAnnotations = { readOnlyHint: true, openWorldHint: false };
-
-/** Of one response's list, as JSON. */
-const MAX_LIST_CHARACTERS = 30_000;
 const REPORT_EVERY_MS = 250;
 
 /** Ties the types of `run` to the schemas. */
@@ -34,37 +31,18 @@ export function tool<Input extends z.ZodObject, Output extends z.ZodObject>(defi
   return definition;
 }
 
-export function clip(text: string, length: number): string {
-  return text.length > length ? `${truncate(text, length - 1)}…` : text;
-}
-
-/** One response's part of a list, which is cut short if it grows too long. `nextOffset` is there if more follows. */
-export async function partOf<Item, Row>(
-  items: AsyncIterable<Item> | Iterable<Item>,
-  { offset, limit }: { offset: number; limit: number },
-  toRow: (item: Item) => Row,
-): Promise<{ rows: Row[]; nextOffset?: number }> {
-  const rows: Row[] = [];
-  let [toSkip, characters] = [offset, 0];
-  for await (const item of items) {
-    if (toSkip-- > 0) continue;
-    const row = toRow(item);
-    characters += JSON.stringify(row).length;
-    if (rows.length === limit || (rows.length > 0 && characters > MAX_LIST_CHARACTERS))
-      return { rows, nextOffset: offset + rows.length };
-    rows.push(row);
-  }
-  return { rows };
-}
-
-function failure(error: unknown): CallToolResult {
+/** A flag that the tool has as a parameter goes by that name. */
+function failure(error: unknown, { shape }: z.ZodObject): CallToolResult {
+  const message = messageWithoutCommand(error).replace(FLAG, (flag, _, name) =>
+    Object.hasOwn(shape, name) ? name : flag,
+  );
   const advice =
     error instanceof DraglineError ? "" : " That was not expected. Tell the user, whose log has the details.";
-  return { isError: true, content: [{ type: "text", text: withoutUnsafe(clip(errorMessage(error), 2000)) + advice }] };
+  return { isError: true, content: [{ type: "text", text: withoutUnsafe(clip(message, 2000)) + advice }] };
 }
 
-/** Registers a tool. Its answer is structured, and the same JSON is the text for clients that read only text. */
-export function offer(server: McpServer, definition: Tool, onFault: (error: unknown) => void): void {
+/** Registers a tool. Its result is structured, and the same JSON is the text for clients that read only text. */
+export function offer(server: McpServer, definition: Tool, onUnexpected: (error: unknown) => void): void {
   const { name, run, input, output, ...described } = definition;
   const config = { ...described, inputSchema: input.strict(), outputSchema: output };
   server.registerTool(name, config, async (given, { signal, sendNotification, _meta }) => {
@@ -81,8 +59,8 @@ export function offer(server: McpServer, definition: Tool, onFault: (error: unkn
       const structuredContent = output.parse(await run(given, { signal, report }));
       return { structuredContent, content: [{ type: "text", text: safeJson(structuredContent) }] };
     } catch (error) {
-      if (!(error instanceof DraglineError) && !signal.aborted) onFault(error);
-      return failure(error);
+      if (!(error instanceof DraglineError) && !signal.aborted) onUnexpected(error);
+      return failure(error, input);
     }
   });
 }

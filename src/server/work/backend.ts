@@ -5,20 +5,13 @@ import type { CrawlOptions, Site } from "../../index.js";
 import { DEFAULTS } from "../../model/settings.js";
 import { urlKey } from "../../url/key.js";
 import { type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
-import { CrawlMetrics } from "../metrics.js";
-import { IndexKeeper } from "./index-keeper.js";
-import { Rates } from "./rates.js";
-import { Report } from "./report.js";
+import { CrawlMetrics, Rates } from "../metrics.js";
+import { IndexKeeper, Reporter } from "./background.js";
 import { Runs } from "./runs.js";
 import { Thread } from "./thread.js";
 
 const SAMPLE_MS = 1000;
 const SEEDS_SHOWN = 20;
-
-/** Differs whenever the crawl does. */
-export function stateOf({ visits, queued, skipped, retired, duplicates, lastRun }: Status): string {
-  return JSON.stringify([visits, queued, skipped, retired, duplicates, lastRun]);
-}
 
 /** All that the routes work with. The main thread itself reads only the crawl's counts. */
 export class Backend {
@@ -28,8 +21,8 @@ export class Backend {
   readonly exporter: Thread;
   readonly runs: Runs;
   readonly index: IndexKeeper;
-  readonly survey: Report<"survey">;
-  readonly findings: Report<"findings">;
+  readonly survey: Reporter<"survey">;
+  readonly findings: Reporter<"findings">;
   readonly metrics: CrawlMetrics;
   readonly rates = new Rates();
   /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
@@ -51,9 +44,9 @@ export class Backend {
     this.metrics = new CrawlMetrics(() => this.site.status());
     this.reader = thread();
     this.exporter = thread();
-    this.index = new IndexKeeper(this.reader, thread());
-    this.survey = new Report(thread(), "survey");
-    this.findings = new Report(thread(), "findings");
+    this.index = new IndexKeeper(thread(), "index");
+    this.survey = new Reporter(thread(), "survey");
+    this.findings = new Reporter(thread(), "findings");
     this.runs = new Runs(thread(), flags, {
       onProgress: (progress) => this.metrics.observe(progress),
       onEnd: () => {
@@ -110,7 +103,7 @@ export class Backend {
   #sample(): void {
     this.#sampling ??= this.status()
       .then(({ visits, bytes, queued, running }) => this.rates.take({ at: Date.now(), visits, bytes, queued }, running))
-      // Whoever asks for the status hears of the fault.
+      // Whoever asks for the status hears of the error.
       .catch(() => {})
       .finally(() => {
         this.#sampling = undefined;

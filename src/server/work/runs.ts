@@ -1,9 +1,7 @@
 import type { CrawlOptions, Progress } from "../../index.js";
-import { errorMessage } from "../../model/errors.js";
 import type { Outcome, OwnRun } from "../api/schemas.js";
-import { inApiWords } from "../wording.js";
-import type { RunNote } from "./operations.js";
-import type { CallHooks, Thread } from "./thread.js";
+import { errorInApiWords, inApiWords } from "../wording.js";
+import type { NoteOf, Thread } from "./thread.js";
 
 export interface RunHooks {
   onProgress(progress: Progress | undefined): void;
@@ -48,7 +46,7 @@ export class Runs {
         resolve();
       };
       const timer = setTimeout(started, START_PATIENCE_MS);
-      const onNote: CallHooks<RunNote>["onNote"] = (note) => {
+      const onNote = (note: NoteOf<"run">): unknown => {
         if ("warning" in note) return run.warnings.length < MAX_WARNINGS && run.warnings.push(inApiWords(note.warning));
         run.inFlight = note.progress.inFlight;
         this.#hooks.onProgress(note.progress);
@@ -56,12 +54,7 @@ export class Runs {
       };
       const end = (outcome?: Outcome, error?: unknown): void => {
         clearTimeout(timer);
-        Object.assign(run, {
-          state: "ended",
-          inFlight: 0,
-          outcome,
-          error: outcome ? undefined : inApiWords(errorMessage(error)),
-        });
+        Object.assign(run, { state: "ended", inFlight: 0 }, outcome ? { outcome } : { error: errorInApiWords(error) });
         this.#going = undefined;
         this.#hooks.onProgress(undefined);
         if (outcome) started();
@@ -72,8 +65,8 @@ export class Runs {
         }
         if (!outcome) reject(error);
       };
-      const request = { seeds, options: { ...given, ...this.#flags } };
-      const call = this.#thread.call(kind, request, { signal: aborter.signal, onNote });
+      const request = { kind, seeds, options: { ...given, ...this.#flags } };
+      const call = this.#thread.call("run", request, { signal: aborter.signal, onNote });
       this.starting = run;
       this.#going = { run, aborter, ended: call.then(end, (error) => end(undefined, error)) };
     });

@@ -1,48 +1,128 @@
-// The far side of a `Thread`.
+// The far side of a `Thread`: what the server has its threads do. Requests, notes and results are all copied.
 import { parentPort, workerData } from "node:worker_threads";
+import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
 import { Explorer } from "../../api/explore/explorer.js";
-import { errorMessage } from "../../model/errors.js";
-import { type Job, OPERATIONS } from "./operations.js";
-import type { FromThread, ToThread } from "./protocol.js";
+import { survey } from "../../api/explore/survey.js";
+import type { CrawlOptions, IndexProgress, Progress, RecrawlSummary, Summary } from "../../index.js";
+import { messageWithoutCommand } from "../../model/errors.js";
+import type { Findings, Outcome } from "../api/schemas.js";
+import { inApiWords, pageInApiWords } from "../wording.js";
+import type { CallMessage, FromThread, Job, Piece, Question, ToThread } from "./thread.js";
 
-const port = parentPort!;
-const post = (message: FromThread): void => port.postMessage(message);
+export type Operations = typeof OPERATIONS;
+type RunNote = { progress: Progress } | { warning: string };
+
+const MAX_PROBLEMS = 1000;
+const MAX_PARKED = 20;
+
 const explorer = await Explorer.open(workerData);
-const calls = new Map<number, { aborter: AbortController; unheard: (() => void)[] }>();
 
-async function explained(error: unknown): Promise<unknown> {
-  const crawl = await explorer.crawlIfAny().catch(() => undefined);
-  const ofIndex = crawl?.home.explain(error) ?? error;
-  return crawl?.explain?.(ofIndex) ?? ofIndex;
+function toOutcome(summary: Summary & Partial<RecrawlSummary>): Outcome {
+  const { ending, visits, elapsedMs, parked, changes, unfetchedSeeds = [], brokenSeeds, onlyPage } = summary;
+  const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds].map(pageInApiWords);
+  const hosts = parked.slice(0, MAX_PARKED).map(({ host, cause }) => ({ host, cause: inApiWords(cause) }));
+  return { ending, visits, elapsedMs, parked: hosts, changes, seeds, onlyPage: onlyPage?.url };
 }
 
-async function perform({ id, name, request }: ToThread & { kind: "call" }): Promise<void> {
-  const call = { aborter: new AbortController(), unheard: [] as (() => void)[] };
-  const { signal } = call.aborter;
-  calls.set(id, call);
+const OPERATIONS = {
+  async ask(_: Job, [question, ...parameters]: [Question, ...unknown[]]): Promise<unknown> {
+    return Reflect.apply(explorer[question], explorer, parameters);
+  },
+
+  async run(
+    { signal, tell }: Job<RunNote>,
+    run: { kind: "crawl" | "recrawl"; seeds: string[]; options: CrawlOptions },
+  ) {
+    const options: CrawlOptions = {
+      ...run.options,
+      signal,
+      onProgress: (progress) => void tell({ progress }),
+      onWarning: (warning) => void tell({ warning }),
+    };
+    return toOutcome(
+      await (run.kind === "crawl" ? explorer.site.crawl(run.seeds, options) : explorer.site.recrawl(options)),
+    );
+  },
+
+  index({ signal, tell }: Job<IndexProgress>) {
+    return explorer.updateIndex({ signal, onProgress: (progress) => void tell(progress) });
+  },
+
+  /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
+  async replay(
+    { signal, tell }: Job<Piece<{ mediaType: string; charset?: string }>>,
+    { url, at, base }: { url: string; at?: number; base: string },
+  ) {
+    const crawl = await explorer.crawlIfAny();
+    const { replay } = await import("../../api/explore/replay.js");
+    const replayed = crawl && (await replay(crawl, url, at, (target) => base + encodeURIComponent(target)));
+    if (!replayed) return;
+    const { body, ...about } = replayed;
+    await tell({ about, bytes: new Uint8Array() });
+    for await (const bytes of body) {
+      signal.throwIfAborted();
+      await tell({ about, bytes });
+    }
+  },
+
+  async download({ signal, tell }: Job<Piece<string>>, request: { kind: DownloadKind } & DownloadOptions) {
+    const { kind, ...options } = request;
+    const { download } = await import("../../api/explore/download.js");
+    await download(explorer.site, kind, { ...options, signal }, async (about, bytes) => {
+      signal.throwIfAborted();
+      await tell({ about, bytes });
+    });
+  },
+
+  async survey({ signal }: Job<number>) {
+    return survey(await explorer.crawl(), signal);
+  },
+
+  /** Tells how many pages it has read. */
+  async findings({ signal, tell }: Job<number>): Promise<Findings> {
+    let told = 0;
+    const onCheckProgress = ({ done }: { done: number }): void => {
+      if (Date.now() - told < 200) return;
+      told = Date.now();
+      void tell(done);
+    };
+    const report = await explorer.site.check([], { external: false, signal, onCheckProgress });
+    try {
+      const problems: Findings["problems"] = [];
+      for (const problem of report.problems()) {
+        if (problems.length === MAX_PROBLEMS) return { summary: report.summary, problems, truncated: true };
+        problems.push({ ...problem, message: inApiWords(problem.message) });
+      }
+      return { summary: report.summary, problems, truncated: false };
+    } finally {
+      report.close();
+    }
+  },
+};
+
+async function perform({ name, request, port }: CallMessage): Promise<void> {
+  const aborter = new AbortController();
+  const { signal } = aborter;
+  const unheard: (() => void)[] = [];
+  const post = (message: FromThread): void => port.postMessage(message);
   const tell = (note: unknown): Promise<void> => {
-    post({ kind: "note", id, note });
-    return new Promise((heard) => (signal.aborted ? heard() : call.unheard.push(heard)));
+    post({ note });
+    return new Promise((heard) => (signal.aborted ? heard() : unheard.push(heard)));
   };
-  // Whoever has given a call up may never take its last note.
-  signal.addEventListener("abort", () => {
-    for (const heard of call.unheard) heard();
+  port.on("message", (message: ToThread) => {
+    if (message === "abort") aborter.abort();
+    // Whoever has given a call up may never take its last notes.
+    for (const heard of unheard.splice(0, signal.aborted ? Infinity : 1)) heard();
   });
-  const operation = OPERATIONS[name] as (job: Job<unknown>, request: unknown) => Promise<unknown>;
   try {
-    post({ kind: "result", id, result: await operation({ explorer, signal, tell }, request) });
+    post({ result: await Reflect.apply(OPERATIONS[name], undefined, [{ signal, tell }, request]) });
   } catch (cause) {
-    const error = (await explained(cause)) as Error | undefined;
-    post({ kind: "fault", id, name: error?.name ?? "Error", message: errorMessage(error), stack: error?.stack });
-  } finally {
-    calls.delete(id);
+    const error = (await explorer.explain(cause)) as Error | undefined;
+    post({ error: { name: error?.name, message: messageWithoutCommand(error), stack: error?.stack } });
   }
 }
 
-port.on("message", async (message: ToThread) => {
-  if (message.kind === "call") await perform(message);
-  else if (message.kind === "heard") calls.get(message.id)?.unheard.shift()?.();
-  else if (message.kind === "abort") calls.get(message.id)?.aborter.abort();
-  // In a worker this ends only the thread.
-  else await explorer.close().finally(() => process.exit());
-});
+// In a worker `exit` ends only the thread.
+parentPort!.on("message", (message: CallMessage | "close") =>
+  message === "close" ? explorer.close().finally(() => process.exit()) : perform(message),
+);

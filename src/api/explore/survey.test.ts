@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { FolderTree } from "./folder-tree.js";
+import { FolderTree } from "./survey.js";
 
 const fetched = (key: string) =>
   ({ key, state: "fetched", reason: null, depth: 1, status: 200, type: "html", bytes: 10 }) as const;
