@@ -4,7 +4,7 @@ import { documentTypeOf, mediaTypeOf } from "../content/http/media-type.js";
 import { decodeText, detectCharset } from "../content/text/charset.js";
 import { errorMessage, InputError } from "../model/errors.js";
 import { wholeNumber } from "../model/option-values.js";
-import { type FoundCopy, findCopies, SHORTEST_PASSAGE } from "../products/search/copies.js";
+import { type FoundCopy, findCopies, MIN_PASSAGE_WORDS } from "../products/search/copies.js";
 import { hashWords } from "../products/search/shingles.js";
 import { checkOptions } from "./call-options.js";
 import type { Indexing, IndexingOptions } from "./indexing.js";
@@ -51,9 +51,9 @@ async function textOfFile(path: string): Promise<string> {
 async function readOriginal(original: Original): Promise<{ file?: string; text: string }> {
   const read = typeof original === "string" ? { file: original, text: await textOfFile(original) } : original;
   if (typeof read?.text !== "string") throw new InputError('An original must be a path or { text: "…" }.');
-  if (hashWords(read.text).hashes.length >= SHORTEST_PASSAGE) return read;
+  if (hashWords(read.text).hashes.length >= MIN_PASSAGE_WORDS) return read;
   throw new InputError(
-    `${typeof original === "string" && original !== "-" ? original : "The text"} has fewer than ${SHORTEST_PASSAGE} words. ` +
+    `${typeof original === "string" && original !== "-" ? original : "The text"} has fewer than ${MIN_PASSAGE_WORDS} words. ` +
       `Give a longer text, or look for a phrase with: dragline search '"the phrase"'`,
   );
 }

@@ -1,11 +1,13 @@
-import { StorageError } from "../model/errors.js";
-import { toggle, wholeNumber } from "../model/option-values.js";
+import { PURPOSES, type Purpose } from "../content/robots/usage.js";
+import { InputError, StorageError } from "../model/errors.js";
+import { choice, toggle, wholeNumber } from "../model/option-values.js";
+import { Semaphore } from "../model/semaphore.js";
 import type { StoreReader } from "../model/store.js";
 import { plural } from "../model/units.js";
 import type { IndexProgress, Updated } from "../products/search/build/update.js";
 import { freshnessOf } from "../products/search/freshness.js";
-import type { IndexHome, IndexLock } from "../products/search/index-home.js";
-import type { IndexReader } from "../products/search/search-index.js";
+import { findHits, type Hit } from "../products/search/search.js";
+import type { IndexHome, IndexLock, IndexReader } from "../products/search/search-index.js";
 import type { Wishes } from "../products/search/wishes.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { checkOptions } from "./call-options.js";
@@ -25,6 +27,15 @@ export interface IndexOptions extends IndexingOptions {
   threads?: number;
 }
 
+export interface SearchOptions extends IndexingOptions {
+  /** 10 by default. */
+  limit?: number;
+  /** How many of the best hits to pass over. */
+  offset?: number;
+  /** Leaves out the pages whose publishers refuse this use. */
+  purpose?: Purpose;
+}
+
 export interface IndexSummary extends Updated {
   /** All that can be searched. */
   documents: number;
@@ -37,7 +48,6 @@ interface Needs extends IndexOptions {
 }
 
 const LOCK_POLL_MS = 200;
-const MAX_WARNINGS = 10;
 const NOTHING_DONE: Updated = { read: 0, unreadable: 0, ranked: false };
 
 /** A crawl as its index sees it, wherever it is kept. */
@@ -64,7 +74,8 @@ export class Indexing {
   readonly #crawl: IndexedCrawl;
   readonly #home: IndexHome;
   readonly #closing = new AbortController();
-  #turn: Promise<unknown> = Promise.resolve();
+  /** Calls in one program run one at a time, so that the second finds the first one's work done. */
+  readonly #updates = new Semaphore(1);
 
   constructor(crawl: IndexedCrawl) {
     this.store = crawl.store;
@@ -81,18 +92,30 @@ export class Indexing {
         throw new StorageError(
           `${this.#crawl.name} can be read but not written, so no index can be kept there. Check its permissions.`,
         );
-      const updated = await this.#inTurn({ ...checked, wait: true, exactRanks: true });
+      const updated = await this.#updates.take(() => this.#update({ ...checked, wait: true, exactRanks: true }));
       return { documents: await (await this.#home.reader()).countDocuments(), ...updated };
+    });
+  }
+
+  search(query: string, options: SearchOptions): Promise<Hit[]> {
+    return this.explaining(async () => {
+      if (typeof query !== "string") throw new InputError('A query must be text, as in search("sailing club").');
+      const parsers = { limit: wholeNumber(1), offset: wholeNumber(0), purpose: choice(PURPOSES) };
+      const { limit = 10, offset = 0, purpose, ...hooks } = checkOptions("search", options, parsers);
+      const index = await this.current({ ...hooks, wait: false });
+      if (!purpose) return findHits(index, query, { limit, offset });
+      const wishes = await this.wishes();
+      return findHits(index, query, { limit, offset }, async (each) => (await wishes.usageOf(each))[purpose] !== false);
     });
   }
 
   /** The index, after whatever work it needed. */
   async current(needs: Needs): Promise<IndexReader> {
-    await this.#inTurn(needs);
+    await this.#updates.take(() => this.#update(needs));
     return this.#home.reader();
   }
 
-  /** A response from a database that is at odds with its archive lacks pages, which must be said. */
+  /** A result from a database that is at odds with its archive lacks pages, which must be said. */
   async warnOfDisagreement({ onWarning }: IndexingOptions): Promise<void> {
     const message = onWarning && (await this.#crawl.disagreement?.());
     if (message) onWarning(message);
@@ -129,15 +152,7 @@ export class Indexing {
 
   async close(): Promise<void> {
     this.#closing.abort(new TypeError(`The crawl in ${this.#crawl.name} was closed while it was being indexed.`));
-    await this.#turn;
-    await this.#home.close();
-  }
-
-  /** Calls in one program take turns, so that the second finds the first one's work done. */
-  #inTurn(needs: Needs): Promise<Updated> {
-    const updated = this.#turn.then(() => this.#update(needs));
-    this.#turn = updated.catch(() => {});
-    return updated;
+    await this.#updates.take(() => this.#home.close());
   }
 
   async #update(needs: Needs): Promise<Updated> {
@@ -166,36 +181,11 @@ export class Indexing {
     }
   }
 
-  async #write(
-    lock: IndexLock,
-    { signal, threads, exactRanks = false, onProgress, onWarning }: Needs,
-  ): Promise<Updated> {
+  async #write(lock: IndexLock, needs: Needs): Promise<Updated> {
     const { updateIndex } = await import("../products/search/build/update.js");
-    const lost = new (await import("../warc/damage.js")).LostPages();
-    let warnings = 0;
-    const onUnreadable = (url: string, reason: string): void => {
-      if (++warnings <= MAX_WARNINGS) onWarning?.(`The text of ${url} cannot be read: ${reason}`);
-    };
-    const onCut = (url: string, note: string): void => {
-      if (++warnings <= MAX_WARNINGS) onWarning?.(`${url} is too large to be read whole: ${note}.`);
-    };
-    const places = { archive: this.archive, scratchFile: this.#home.scratch };
     const writer = await lock.writer();
-    try {
-      return await updateIndex(this.store, writer, {
-        ...places,
-        exactRanks,
-        threads,
-        signal,
-        onProgress,
-        onUnreadable,
-        onCut,
-        lost,
-      });
-    } finally {
-      lost.report(onWarning);
-      await writer.close();
-    }
+    const options = { ...needs, archive: this.archive, scratchFile: this.#home.scratch };
+    return updateIndex(this.store, writer, options).finally(() => writer.close());
   }
 
   async #awaitLock(signal: AbortSignal, onWarning: Needs["onWarning"]): Promise<IndexLock> {

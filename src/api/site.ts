@@ -13,14 +13,20 @@ import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, wo
 import type { CrawlOptions } from "./crawl-options.js";
 import type { ExportSummary } from "./export.js";
 import type { DocumentOptions, ExportKind, ExportOptions } from "./export-options.js";
-import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
+import {
+  type IndexedCrawl,
+  Indexing,
+  type IndexingOptions,
+  type IndexOptions,
+  type IndexSummary,
+  type SearchOptions,
+} from "./indexing.js";
 import type { MirrorOptions, MirrorSummary } from "./mirror.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
 import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
 import type { PruneOptions, PruneSummary } from "./prune.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import type { RepairOptions, RepairSummary } from "./repair/repair.js";
-import { type SearchOptions, search } from "./search.js";
 import { moment } from "./settings/time.js";
 import { type Status, statusOf } from "./status.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
@@ -43,19 +49,19 @@ export interface PageFilter {
 
 /** A crawl in a folder or on a cluster. Any number of programs may read it while it is being crawled. */
 export class Site {
-  readonly #place: Storage;
+  readonly #storage: Storage;
   readonly #runs = new Set<CrawlRun<unknown>>();
   #derived: Indexing | undefined;
   #closed = false;
 
   /** Use `open`. */
-  constructor(place: Storage) {
-    this.#place = place;
+  constructor(storage: Storage) {
+    this.#storage = storage;
   }
 
   /** The absolute path of the crawl's folder, or the address of its database without the password. */
   get name(): string {
-    return this.#place.name;
+    return this.#storage.name;
   }
 
   /** The absolute path of the crawl's folder. A cluster crawl has none. */
@@ -79,7 +85,7 @@ export class Site {
   }
 
   async status(): Promise<Status> {
-    return statusOf((await this.#storedIfAny())?.store, await this.#place.activity());
+    return statusOf((await this.#storedIfAny())?.store, await this.#storage.activity());
   }
 
   /** Every known URL, in the order of discovery. */
@@ -148,7 +154,7 @@ export class Site {
   /** Makes the database agree with the archive, without a request. It deletes nothing that was fetched. */
   async repair(options: RepairOptions = {}): Promise<RepairSummary> {
     this.#checkOpen();
-    return this.#place.repair(options);
+    return this.#storage.repair(options);
   }
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
@@ -163,7 +169,7 @@ export class Site {
 
   /** The pages that best match a query, best first. Any text is a query. */
   async search(query: string, options: SearchOptions = {}): Promise<Hit[]> {
-    return search(await this.#indexing(), query, options);
+    return (await this.#indexing()).search(query, options);
   }
 
   /** The pages that hold passages of each original, those with most of it first. */
@@ -198,7 +204,7 @@ export class Site {
   /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
     this.#checkOpen();
-    const crawl = { place: this.#place, run: this.#run.bind(this) };
+    const crawl = { place: this.#storage, run: this.#run.bind(this) };
     const report = await (await import("./check/check.js")).check(crawl, targets, options);
     return (await import("./check/report.js")).sparing(report, this.dir);
   }
@@ -219,26 +225,26 @@ export class Site {
     this.#closed = true;
     await Promise.all([...this.#runs].map((run) => run.stop()));
     await this.#derived?.close();
-    if (!wasClosed) await this.#place.close();
+    if (!wasClosed) await this.#storage.close();
   }
 
   #run<Result>(launch: Launch<Result>): Crawl<Result> {
     const run: CrawlRun<Result> = new CrawlRun(launch, async () => {
       this.#checkOpen();
       this.#runs.add(run);
-      return { place: this.#place, release: () => this.#runs.delete(run) };
+      return { place: this.#storage, release: () => this.#runs.delete(run) };
     });
     return run;
   }
 
   #stored(): Promise<IndexedCrawl> {
     this.#checkOpen();
-    return crawlAt(this.#place);
+    return crawlAt(this.#storage);
   }
 
   #storedIfAny(): Promise<IndexedCrawl | undefined> {
     this.#checkOpen();
-    return this.#place.stored();
+    return this.#storage.stored();
   }
 
   async #indexing(): Promise<Indexing> {

@@ -46,7 +46,10 @@ export async function crawlAt(place: Storage): Promise<IndexedCrawl> {
   const stored = await place.stored();
   if (stored) return stored;
   const other = isDatabase(place.name) ? "its database with --db" : "its folder with --dir";
-  throw new InputError(`There is no crawl in ${place.name}. Start one with \`dragline crawl URL\`, or name ${other}.`);
+  const cause = `There is no crawl in ${place.name}.`;
+  throw new InputError(`${cause} Start one with \`dragline crawl URL\`, or name ${other}.`, {
+    withoutCommand: `${cause} Start one first.`,
+  });
 }
 
 /** The one of `--dir` and `--db` that was given. */

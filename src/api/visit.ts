@@ -15,7 +15,7 @@ interface VisitBase {
   change?: ChangeKind;
 }
 
-interface AnswerBase extends VisitBase {
+interface ResponseBase extends VisitBase {
   status: number;
   /** By lower-case name. Cookies are left out. */
   headers: Record<string, string>;
@@ -34,19 +34,19 @@ interface Readable {
 }
 
 /** A successful response of any type. */
-export interface PageVisit extends AnswerBase, Readable {
+export interface PageVisit extends ResponseBase, Readable {
   kind: "page";
   /** The absolute URLs that it links to, whether or not they are followed. */
   links: string[];
 }
 
-export interface RedirectVisit extends AnswerBase {
+export interface RedirectVisit extends ResponseBase {
   kind: "redirect";
   location: string;
 }
 
 /** A response such as 404 or 403. */
-export interface ErrorVisit extends AnswerBase, Readable {
+export interface ErrorVisit extends ResponseBase, Readable {
   kind: "error";
 }
 
@@ -86,7 +86,7 @@ export function toVisit(
     );
   const text = async (): Promise<string> =>
     html ? decodeText(html, "utf-8") : decodeText(await body(), visit.charset ?? "utf-8");
-  const answer = {
+  const common = {
     ...base,
     status,
     headers,
@@ -97,6 +97,6 @@ export function toVisit(
     body,
     text,
   };
-  if (status >= 400) return { kind: "error", ...answer };
-  return { kind: "page", ...answer, links: links.filter(({ flags }) => flags & NAVIGABLE).map(({ url }) => url) };
+  if (status >= 400) return { kind: "error", ...common };
+  return { kind: "page", ...common, links: links.filter(({ flags }) => flags & NAVIGABLE).map(({ url }) => url) };
 }

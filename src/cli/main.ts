@@ -1,9 +1,11 @@
 #!/usr/bin/env node
 import { CommanderError } from "commander";
 import { DraglineError, errorCode, errorMessage, InputError } from "../model/errors.js";
-import { keepHeapsSmall } from "./heap.js";
 import { EXIT, log } from "./output.js";
 import { buildProgram } from "./program.js";
+
+/** A changed flag of V8 turns off the code cache of Node's own modules, which a short command has more use for. */
+const HEAP_FLAG_AFTER_MS = 5000;
 
 function report(error: unknown): number {
   // Commander has already said what was wrong, or shown the help that was asked for.
@@ -15,12 +17,18 @@ function report(error: unknown): number {
   return error instanceof InputError ? EXIT.badInput : EXIT.failed;
 }
 
-// A reader such as `head` may leave early, which is no fault.
+// A reader such as `head` may leave early, which is no error.
 process.stdout.on("error", (error) => process.exit(errorCode(error) === "EPIPE" ? EXIT.done : report(error)));
 process.stderr.on("error", () => {});
 process.on("uncaughtException", (error) => process.exit(report(error)));
 
-keepHeapsSmall();
+// On a machine with much memory, V8 lets a heap grow to four times what is in use before it collects. Twice will do.
+// The setting holds for the whole process, so the library leaves it alone.
+setTimeout(
+  async () => (await import("node:v8")).setFlagsFromString("--heap-growing-percent=100"),
+  HEAP_FLAG_AFTER_MS,
+).unref();
+
 buildProgram(process.argv[2])
   .parseAsync()
   .catch((error) => {

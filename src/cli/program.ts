@@ -2,23 +2,17 @@ import { Command } from "commander";
 import { VERSION } from "../model/version.js";
 import { addChanges } from "./commands/changes.js";
 import { addCheck } from "./commands/check.js";
-import { addCopies } from "./commands/copies.js";
 import { addCrawl } from "./commands/crawl.js";
 import { addExport } from "./commands/export.js";
-import { addHistory } from "./commands/history.js";
-import { addIndex } from "./commands/index.js";
+import { addHistory, addPages, addShow, addStatus, addWhy } from "./commands/inspect.js";
 import { addMcp } from "./commands/mcp.js";
 import { addMirror } from "./commands/mirror.js";
-import { addPages } from "./commands/pages.js";
 import { addPrune } from "./commands/prune.js";
 import { addRecrawl } from "./commands/recrawl.js";
 import { addRepair } from "./commands/repair.js";
-import { addSearch } from "./commands/search.js";
+import { addCopies, addIndex, addSearch } from "./commands/search.js";
 import { addServe } from "./commands/serve.js";
-import { addShow } from "./commands/show.js";
-import { addStatus } from "./commands/status.js";
 import { addVerify } from "./commands/verify.js";
-import { addWhy } from "./commands/why.js";
 import { addWorker } from "./commands/worker.js";
 
 const GROUPS: Record<string, Record<string, (program: Command) => void>> = {

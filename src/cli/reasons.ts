@@ -2,7 +2,6 @@ import type { Reason, Status, Summary } from "../index.js";
 import { FAILURE_REASONS, SKIP_REASONS } from "../model/records.js";
 import type { ScopeKind } from "../model/settings.js";
 import { formatCount, plural } from "../model/units.js";
-import { type Globals, whereFor } from "./context.js";
 
 const SIGNED_OUT = "a crawl without credentials, in another --dir";
 
@@ -87,19 +86,4 @@ export function withheldPostsOf({ rendering: { withheldPosts: posts } }: Summary
     ...posts.urls.map((url) => `  ${url}`),
     "If a page lacks content, and you know that its POST only reads: dragline recrawl --all --allow-post GLOB",
   ];
-}
-
-/** Whether the crawl that the flags name was signed in at its last run. */
-export async function isSignedInCrawl(globals: Globals): Promise<boolean> {
-  const [{ openStorage }, { wasSignedIn }] = await Promise.all([
-    import("../api/places.js"),
-    import("../api/settings/credentials.js"),
-  ]);
-  const place = await openStorage(await whereFor(globals));
-  try {
-    const crawl = await place.stored();
-    return crawl !== undefined && (await wasSignedIn(crawl.store));
-  } finally {
-    await place.close();
-  }
 }

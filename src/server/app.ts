@@ -95,21 +95,21 @@ export interface AppOptions {
   access: Access;
   closing: AbortSignal;
   onWarning(message: string): void;
-  onFault(error: Error): void;
+  onUnexpected(error: Error): void;
 }
 
-export function buildApp(backend: Backend, { access, closing, onWarning, onFault }: AppOptions): OpenAPIHono {
+export function buildApp(backend: Backend, { access, closing, onWarning, onUnexpected }: AppOptions): OpenAPIHono {
   const app = new OpenAPIHono({
     defaultHook: (result) => {
       if (!result.success) throw invalid(result.error);
     },
   });
-  app.onError(errorHandler(onFault));
+  app.onError(errorHandler(onUnexpected));
   app.notFound((c) => c.json({ error: "There is no such route. /openapi.json lists those that there are." }, 404));
   app.use(safeHeaders, methodNotAllowed({ app, onMethodNotAllowed: wrongMethod }));
 
   // Publishers come under any name and with no token, so their routes answer before the checks, with limits of their own.
-  app.route("/", indexNow(backend.explorer.place, onWarning));
+  app.route("/", indexNow(backend.explorer.storage, onWarning));
 
   app.use(ownOriginOnly(access, (path) => path.startsWith("/archive/")));
   for (const path of ["/api/*", "/metrics", "/openapi.json"]) app.use(path, ownerOnly(access));

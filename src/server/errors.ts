@@ -28,7 +28,7 @@ export function invalid({ issues }: z.ZodError): Refusal {
   const complaints = issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
       ? issue.keys.map(describeUnknown)
-      : `${issue.path.join(".") || "The body"}: ${issue.message.replace(/^Invalid (input|option): /, "")}`,
+      : `${issue.path.join(".") || "The body"}: ${issue.message}`,
   );
   return new Refusal(400, `${complaints.slice(0, 5).join("; ")}. /openapi.json describes each request.`);
 }

@@ -47,7 +47,7 @@ function respond(context: Context, result: NotifyResult): Response {
 }
 
 /** The routes of the IndexNow receiver, at /indexnow. They need no token. */
-export function indexNow(place: Storage, warn: (message: string) => void, clock = Date.now): Hono {
+export function indexNow(storage: Storage, warn: (message: string) => void, clock = Date.now): Hono {
   const [ofClient, ofAll] = [
     new Allowance({ burst: 60, perMinute: 60 }),
     new Allowance({ burst: 300, perMinute: 600 }),
@@ -55,7 +55,7 @@ export function indexNow(place: Storage, warn: (message: string) => void, clock 
   const take = async (context: Context, notice: Notice | undefined): Promise<Response> => {
     if (!notice) return respond(context, { outcome: "malformed" });
     try {
-      return respond(context, await notify(await crawlAt(place), notice, clock));
+      return respond(context, await notify(await crawlAt(storage), notice, clock));
     } catch (error) {
       // An error's message may name the crawl's folder or database. An `InputError` says that there is no crawl yet.
       if (error instanceof InputError) return respond(context, { outcome: "unfit" });

@@ -1,8 +1,12 @@
-import type { Context } from "hono";
+import { type Context, type Env, Hono } from "hono";
 import { Counter, collectDefaultMetrics, Gauge, Registry } from "prom-client";
-import type { Progress, Status } from "../index.js";
+import type { Progress, Site, Status } from "../index.js";
+import { InputError } from "../model/errors.js";
 import { REASONS, STATES } from "../model/records.js";
+import { checkAccess, ownerOnly, ownOriginOnly } from "./access.js";
 import type { Sample } from "./api/schemas.js";
+import { errorHandler } from "./errors.js";
+import { type Listening, listen } from "./listen.js";
 
 const MAX_SAMPLES = 240;
 
@@ -78,4 +82,23 @@ export class CrawlMetrics {
   #counter(name: string, help: string): Counter {
     return new Counter({ name: `dragline_${name}`, help, registers: [this.#registry] });
   }
+}
+
+export interface MetricsServer extends Listening {
+  metrics: CrawlMetrics;
+}
+
+/** Serves a worker's `/metrics` and nothing else. `address` is `[HOST:]PORT`. */
+export async function serveMetrics(site: Site, address: string, token: string | undefined): Promise<MetricsServer> {
+  const [, host = "127.0.0.1", port] = /^(?:(.+):)?(\d{1,5})$/.exec(address) ?? [];
+  if (!(Number(port) < 65_536))
+    throw new InputError(`--metrics takes a port, or an address and a port such as 0.0.0.0:9464, not "${address}".`);
+  const access = { host, token };
+  checkAccess(access);
+  const metrics = new CrawlMetrics(() => site.status());
+  const app = new Hono<Env>().onError(errorHandler(() => {}));
+  // Prometheus finds its targets under names that a worker cannot know. A token does for the check of those.
+  if (token === undefined) app.use(ownOriginOnly(access));
+  app.get("/metrics", ownerOnly(access), (c) => metrics.respond(c));
+  return { metrics, ...(await listen(app, { host, port: Number(port) }, { host: "--metrics", port: "--metrics" })) };
 }

@@ -15,7 +15,7 @@ export interface ServeOptions extends Access {
   flags: Options;
   onWarning: NonNullable<CrawlOptions["onWarning"]>;
   /** Hears of errors that nobody expected. */
-  onFault(error: Error): void;
+  onUnexpected(error: Error): void;
 }
 
 export interface Server extends Listening {
@@ -25,11 +25,11 @@ export interface Server extends Listening {
 
 /** Serves the crawl in a folder or database. Closing the server stops its run, with everything saved. */
 export async function serve(where: string, options: ServeOptions): Promise<Server> {
-  const { flags, onWarning, onFault, ...access } = options;
+  const { flags, onWarning, onUnexpected, ...access } = options;
   const port = naming("--port", () => wholeNumber(0, 65_535)(options.port));
   checkAccess(access);
   refuseStandardInput(flags, "The server");
-  // What is wrong with the flags or the place is said now, and not to whoever first starts a crawl.
+  // What is wrong with the flags or the storage is said now, and not to whoever first starts a crawl.
   const { credentials, credentialsFor = [] } = await makePlan([], flags, onWarning);
   // Even without credentials now, since a later run may have some, and must know which seeds a request chose.
   const forRuns = { ...flags, credentialsFor };
@@ -37,7 +37,7 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   const backend = new Backend(await Explorer.open(where), where, forRuns, hasLogin);
   const closing = new AbortController();
   try {
-    const app = buildApp(backend, { access, closing: closing.signal, onWarning, onFault });
+    const app = buildApp(backend, { access, closing: closing.signal, onWarning, onUnexpected });
     const listening = await listen(app, { host: access.host, port }, { host: "--host", port: "--port" });
     const close = async (): Promise<void> => {
       closing.abort();

@@ -91,7 +91,8 @@ function refusal(given: string, explanation: string): InputError {
 }
 
 function fileName(given: string): InputError {
-  return refusal(given, `is a path, not a URL. Give a web address such as ${EXAMPLE}, or a file of URLs with --seeds.`);
+  const message = `${quoteUrl(given)} is a path, not a URL. Give a web address such as ${EXAMPLE}`;
+  return new InputError(`${message}, or a file of URLs with --seeds.`, { withoutCommand: `${message}.` });
 }
 
 function wildcard(given: string): InputError {

@@ -63,13 +63,13 @@ function useLoad<Data>(
   return state?.key === key ? { ...state, retry } : { retry };
 }
 
-export function useAnswer<Data>(path: string, query?: Query, renewal: Renewal<Data> = { live: true }): Loaded<Data> {
+export function useJson<Data>(path: string, query?: Query, renewal: Renewal<Data> = { live: true }): Loaded<Data> {
   const address = withQuery(path, query);
   return useLoad(address, (signal) => get<Data>(address, signal), renewal);
 }
 
 export function useReport<Result>(path: string): Loaded<Report<Result>> {
-  return useAnswer<Report<Result>>(path, {}, { live: true, isProvisional: ({ current }) => !current });
+  return useJson<Report<Result>>(path, {}, { live: true, isProvisional: ({ current }) => !current });
 }
 
 export type List<Item> = Slice<Item> & { behind?: number };

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Indexing } from "../../src/api/indexing.js";
-import { search } from "../../src/api/search.js";
+import { Indexing, search } from "../../src/api/indexing.js";
 import type { CrawlOptions, SearchOptions, Site } from "../../src/index.js";
 import type { UrlRecord } from "../../src/model/records.js";
-import type { IndexHome } from "../../src/products/search/index-home.js";
+import type { IndexHome } from "../../src/products/search/search-index.js";
 import { SqliteStore } from "../../src/store/sqlite/store.js";
 import { type Reply, serve, type Web } from "../support/web.js";
 import { tempSite } from "../support/workspace.js";

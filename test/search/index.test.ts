@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { open } from "../../src/index.js";
 import { EdgeList } from "../../src/products/search/build/edge-list.js";
-import { pageRank } from "../../src/products/search/build/pagerank.js";
+import { pageRank } from "../../src/products/search/build/ranking.js";
 import { openDatabase } from "../../src/store/sqlite/database.js";
 import { tryLock } from "../../src/store/sqlite/lock.js";
 import { story, tree, words } from "../support/pages.js";

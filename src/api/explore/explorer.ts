@@ -33,16 +33,16 @@ async function indexOf(crawl: IndexedCrawl | undefined): Promise<IndexReader | u
   return (await crawl?.home.exists()) ? crawl!.home.reader() : undefined;
 }
 
-/** A crawl, or the place of one to come, opened for the small questions of somebody who is looking around in it. */
+/** A crawl, or the storage for one to come, opened for the small questions of somebody who is looking around in it. */
 export class Explorer {
   readonly site: Site;
-  readonly place: Storage;
+  readonly storage: Storage;
   readonly #where: string;
   #listings: Promise<Listings> | undefined;
 
-  private constructor(place: Storage, where: string) {
-    this.site = new Site(place);
-    this.place = place;
+  private constructor(storage: Storage, where: string) {
+    this.site = new Site(storage);
+    this.storage = storage;
     this.#where = where;
   }
 
@@ -52,13 +52,13 @@ export class Explorer {
 
   /** Throws while there is no crawl. */
   async crawl(): Promise<Explored> {
-    const stored = await crawlAt(this.place);
+    const stored = await crawlAt(this.storage);
     this.#listings ??= this.#openListings(stored);
     return { ...stored, listings: await this.#listings };
   }
 
   async crawlIfAny(): Promise<Explored | undefined> {
-    return (await this.place.stored()) && this.crawl();
+    return (await this.storage.stored()) && this.crawl();
   }
 
   async pages(request: ListingFilter & Paging): Promise<Slice<Page>> {

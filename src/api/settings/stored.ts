@@ -105,6 +105,7 @@ export function checkNewCrawl(plan: Plan, place: string): void {
 export function noSeeds(place: string): InputError {
   return new InputError(
     `There is no crawl in ${place} to resume. Give a URL to start one: dragline crawl https://example.com/`,
+    { withoutCommand: `There is no crawl in ${place} to resume. Give a URL to start one.` },
   );
 }
 

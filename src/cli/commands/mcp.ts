@@ -56,7 +56,7 @@ async function run(flags: Flags, globals: Globals): Promise<void> {
       budget: flags.readOnly ? undefined : { pages, seconds },
       purpose: options.ignoreRobots ? undefined : "ai-input",
       signal,
-      onFault: (error) =>
+      onUnexpected: (error) =>
         log(`error: ${(error instanceof Error && globals.debug && error.stack) || errorMessage(error)}`),
     }).finally(() => guest.close());
     if (signal.aborted) process.exitCode = EXIT.interrupted;

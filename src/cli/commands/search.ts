@@ -1,6 +1,8 @@
+// The commands that make and query the search index.
 import type { Command } from "commander";
-import type { Hit, SearchOptions } from "../../index.js";
+import type { CopiesOptions, Copy, Hit, IndexOptions, IndexSummary, SearchOptions } from "../../index.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
+import { formatCount, formatDuration, plural } from "../../model/units.js";
 import { withSite } from "../context.js";
 import { log, printable, printRows, write } from "../output.js";
 
@@ -32,7 +34,7 @@ export function addSearch(program: Command): void {
         if (!hits) return;
         if (hits.length === 0 && !globals.quiet) log(`No page matches.${hintFor(query)}`);
         if (globals.json) await printRows(hits, true, String);
-        else await write(hits.map((hit, at) => format(hit, Number(flags.offset ?? 0) + at + 1)).join("\n"));
+        else await write(hits.map((hit, at) => formatHit(hit, Number(flags.offset ?? 0) + at + 1)).join("\n"));
       }),
     );
 }
@@ -50,7 +52,7 @@ function styled(code: number, text: string): string {
     : printable(text);
 }
 
-function format({ title, url, type, snippet, highlights }: Hit, place: number): string {
+function formatHit({ title, url, type, snippet, highlights }: Hit, place: number): string {
   let marked = "";
   let shown = 0;
   for (const [start, end] of highlights) {
@@ -60,4 +62,49 @@ function format({ title, url, type, snippet, highlights }: Hit, place: number): 
   marked += printable(snippet.slice(shown));
   const heading = `${String(place).padStart(2)}. ${styled(1, title || url)}${type === "html" ? "" : ` [${type}]`}`;
   return `${[heading, title && styled(36, url), marked].filter(Boolean).join("\n    ")}\n`;
+}
+
+export function addCopies(program: Command): void {
+  const command = program
+    .command("copies")
+    .description("find the pages that hold passages of a text")
+    .argument("<file...>", "text, Markdown, HTML or PDF; - is standard input")
+    .option("--limit <n>", "pages for each file (default: 50)")
+    .action((files: string[], flags: CopiesOptions) =>
+      withSite(command, async (site, globals) => {
+        const { withIndexing } = await import("../indexing.js");
+        const copies = await withIndexing(globals, (hooks) => site.copies(files, { ...flags, ...hooks }));
+        if (!copies) return;
+        if (copies.length === 0 && !globals.quiet) log("No page holds a passage of that text.");
+        await printRows(copies, globals.json, formatCopy);
+      }),
+    );
+}
+
+function formatCopy({ share, file, url, excerpt }: Copy): string {
+  const percent = share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`;
+  return `${percent.padStart(4)} of ${file === "-" ? "the text" : file} is in ${url}${excerpt && `\n     ${excerpt}`}`;
+}
+
+export function addIndex(program: Command): void {
+  const command = program
+    .command("index")
+    .description("bring the search index and ranks up to date; search, copies and export do so when needed")
+    .option("--rebuild", "throw the index away and make it again from the archive")
+    .option("--threads <n>", "threads that read pages (default: by cores and work)")
+    .action((flags: IndexOptions) =>
+      withSite(command, async (site, globals) => {
+        const { withIndexing } = await import("../indexing.js");
+        const startedAt = Date.now();
+        const summary = await withIndexing(globals, (hooks) => site.index({ ...flags, ...hooks }));
+        if (summary) await printRows([summary], globals.json, () => formatIndexed(summary, Date.now() - startedAt));
+      }),
+    );
+}
+
+function formatIndexed({ documents, read, unreadable }: IndexSummary, elapsedMs: number): string {
+  const holds = `The index holds ${plural(documents, "page")}`;
+  if (read === 0) return `${holds}, and is up to date.`;
+  const lacking = unreadable > 0 ? `, ${formatCount(unreadable)} of them without their text` : "";
+  return `Indexed ${plural(read, "page")} in ${formatDuration(elapsedMs)}${lacking}. ${holds}.`;
 }

@@ -45,7 +45,7 @@ async function run(flags: Flags, globals: Globals): Promise<void> {
     const server = await serve(where, {
       ...{ port, host, allowHost, token, flags: crawlOptions(flags) },
       onWarning: warn,
-      onFault: (error) => log(`error: ${globals.debug ? error.stack : error.message}`),
+      onUnexpected: (error) => log(`error: ${globals.debug ? error.stack : error.message}`),
     });
     await (globals.json ? printJson({ url: server.url }) : print(server.url));
     if (!globals.quiet) log(`Serving ${server.name}. Open the address in a browser; Ctrl-C stops.`);

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { WORKER_SETTINGS } from "../../api/work-options.js";
 import type { Progress, Site, WorkOptions } from "../../index.js";
 import { InputError } from "../../model/errors.js";
-import type { MetricsServer } from "../../server/worker-metrics.js";
+import type { MetricsServer } from "../../server/metrics.js";
 import { type Globals, withSite } from "../context.js";
 import { addCrawlFlags, crawlOptions } from "../flags.js";
 import { log, printJson } from "../output.js";
@@ -34,7 +34,7 @@ async function expose(site: Site, { metrics, token }: Flags): Promise<MetricsSer
   if (metrics === undefined && token !== undefined)
     throw new InputError("--token guards a worker's metrics. Add --metrics PORT, or leave it out.");
   if (metrics === undefined) return undefined;
-  const { serveMetrics } = await import("../../server/worker-metrics.js");
+  const { serveMetrics } = await import("../../server/metrics.js");
   return serveMetrics(site, metrics, token ?? (process.env.DRAGLINE_TOKEN || undefined));
 }
 

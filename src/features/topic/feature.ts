@@ -70,10 +70,12 @@ export class Focus {
   /** For when the examples have had their turn. Lets the crawl begin. */
   finishLearning(): void {
     if (!hasWords(this.#ofExamples)) {
-      const cause = this.#failure ?? `for the cause, run: dragline why ${this.#settings.like[0]}`;
-      throw new DraglineError(
-        `No page of --like could be read (${cause}). Name another, or use --no-like and --topic.`,
-      );
+      const [example] = this.#settings.like;
+      const message = (hint: string): string =>
+        `No page of --like could be read (${this.#failure ?? hint}). Name another, or use --no-like and --topic.`;
+      throw new DraglineError(message(`for the cause, run: dragline why ${example}`), {
+        withoutCommand: message(`the list of pages has the cause for ${example}`),
+      });
     }
     this.#save();
     this.#schedule.open(this.#waiting!);

@@ -16,9 +16,9 @@ export interface FoundCopy {
 }
 
 /** Fewer words in a row are a turn of phrase. */
-export const SHORTEST_PASSAGE = 8;
+export const MIN_PASSAGE_WORDS = 8;
 /** A passage goes on over so many changed words. */
-const LONGEST_GAP = 2;
+const MAX_GAP = 2;
 /** Up to here every shingle is looked up, which also finds passages too short for winnowing to promise. */
 const MAX_LOOKUPS = 10_000;
 const EXCERPT_LENGTH = 240;
@@ -43,11 +43,11 @@ class Shingled {
     for (const [at, shingle] of this.shingles.entries()) {
       if (!other.distinct.has(shingle)) continue;
       const last = runs.at(-1);
-      if (last && at <= last[1] + LONGEST_GAP) last[1] = at + SHINGLE;
+      if (last && at <= last[1] + MAX_GAP) last[1] = at + SHINGLE;
       else runs.push([at, at + SHINGLE]);
     }
     // A character of an unspaced script says about half as much as a word.
-    const least = (run: Span): number => (hasUnspaced(this.quote(run)) ? 2 : 1) * SHORTEST_PASSAGE;
+    const least = (run: Span): number => (hasUnspaced(this.quote(run)) ? 2 : 1) * MIN_PASSAGE_WORDS;
     return runs.filter((run) => lengthOf(run) >= Math.min(least(run), other.words.hashes.length, this.#size));
   }
 
@@ -56,7 +56,7 @@ class Shingled {
   }
 
   get #size(): number {
-    return Math.max(SHORTEST_PASSAGE, this.words.hashes.length);
+    return Math.max(MIN_PASSAGE_WORDS, this.words.hashes.length);
   }
 }
 

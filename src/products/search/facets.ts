@@ -4,7 +4,7 @@ import { hostnameOf, originOf, pathOf, portOf } from "../../url/key.js";
 import type { Filter } from "./query.js";
 
 /** `site:` tells paths apart down to this many folders. */
-const DEEPEST = 8;
+const MAX_FOLDERS = 8;
 
 /** Each run of parts from the first on: a, a-b, a-b-c. */
 function prefixes(parts: string[], separator: string): string[] {
@@ -12,7 +12,7 @@ function prefixes(parts: string[], separator: string): string[] {
 }
 
 function pathFacets(path: string): string[] {
-  return prefixes(path.split("/").filter(Boolean).slice(0, DEEPEST), "/").map((prefix) => `path ${prefix}`);
+  return prefixes(path.split("/").filter(Boolean).slice(0, MAX_FOLDERS), "/").map((prefix) => `path ${prefix}`);
 }
 
 function domainFacets(hostname: string): string[] {

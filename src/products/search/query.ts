@@ -23,8 +23,8 @@ export interface Query {
 }
 
 const MAX_PARTS = 48;
-const LONGEST_QUERY = 4000;
-const LONGEST_WHOLE = 5;
+const MAX_QUERY_LENGTH = 4000;
+const MAX_WHOLE_TERMS = 5;
 const PART = /(-?)(?:(site|lang|type):)?(?:"([^"]*)"|([^\s"]+))/gi;
 const KOREAN_PARTICLE = /(?<=[가-힣]{2})(?:에서|으로|[은는이가을를의에와과로])$/;
 
@@ -50,7 +50,7 @@ function withParts(term: string): string[] {
 export function parseQuery(text: string): Query {
   const query: Query = { terms: [], phrases: [], excluded: [], filters: [] };
   const loose: string[] = [];
-  const typed = text.slice(0, LONGEST_QUERY).replace(/[“”„]/g, '"');
+  const typed = text.slice(0, MAX_QUERY_LENGTH).replace(/[“”„]/g, '"');
   for (const [, minus, name, quoted, bare] of typed.matchAll(PART)) {
     const value = quoted ?? bare!;
     const words = wordsOf(value);
@@ -67,7 +67,7 @@ export function parseQuery(text: string): Query {
     terms: few(terms.flatMap(withParts)),
     phrases: few(query.phrases),
     excluded: few(query.excluded),
-    whole: loose.length > 1 && loose.length <= LONGEST_WHOLE ? loose.join(" ") : undefined,
+    whole: loose.length > 1 && loose.length <= MAX_WHOLE_TERMS ? loose.join(" ") : undefined,
     filters: few(query.filters),
   };
 }

@@ -1,8 +1,9 @@
 // What an index's rows hold, whichever database keeps them.
+import { createRequire } from "node:module";
+import type Zlib from "node:zlib";
 import { hostOf, originOf } from "../../url/key.js";
 import type { AnchorCount } from "./anchors.js";
 import { facetsOf, facetToken } from "./facets.js";
-import { unpack } from "./packing.js";
 import type { Extract, IndexedDocument, Source, SourcedPage, Standing } from "./search-index.js";
 
 export const DOCUMENTS_PER_READ = 100;
@@ -37,6 +38,24 @@ export interface DocumentRow {
 }
 
 export type About = Pick<Extract, "title" | "language" | "usage" | "error">;
+
+let loaded: typeof Zlib | undefined;
+
+/** Loaded on first use, since `status` and `pages` open the index too and unpack nothing. */
+function zlib(): typeof Zlib {
+  loaded ??= createRequire(import.meta.url)("node:zlib") as typeof Zlib;
+  return loaded;
+}
+
+/** A JSON value as the index stores it. */
+export function pack(value: unknown): Uint8Array {
+  // The copy lets go of zlib's 16 kB output buffer, all of which would be cloned on the way to another thread.
+  return new Uint8Array(zlib().deflateRawSync(JSON.stringify(value), { level: 3 }));
+}
+
+export function unpack<Value>(bytes: Uint8Array): Value {
+  return JSON.parse(zlib().inflateRawSync(bytes).toString());
+}
 
 export function pageRowOf({ fingerprint, url, fetchedAt, ranked, alias, duplicate, source }: Standing): PageRow {
   return {

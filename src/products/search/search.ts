@@ -13,15 +13,17 @@ export interface Hit extends Snippet {
   rank?: number;
 }
 
-export interface Paging {
+interface Paging {
   limit: number;
   offset: number;
 }
 
-/** Whether a publisher allows a document's use. */
-export type Permit = (document: IndexedDocument) => Promise<boolean>;
-
-export async function findHits(index: IndexReader, text: string, paging: Paging, permit?: Permit): Promise<Hit[]> {
+export async function findHits(
+  index: IndexReader,
+  text: string,
+  paging: Paging,
+  isUsable?: (document: IndexedDocument) => Promise<boolean>,
+): Promise<Hit[]> {
   const query = parseQuery(text);
   const snippets = new Snippets(query);
   const hits: Hit[] = [];
@@ -29,7 +31,7 @@ export async function findHits(index: IndexReader, text: string, paging: Paging,
   for (const { fingerprint, score } of await index.match(query, paging.offset + paging.limit)) {
     if (hits.length === paging.limit) break;
     const document = await index.document(fingerprint);
-    if (!document || (permit && !(await permit(document))) || toSkip-- > 0) continue;
+    if (!document || (isUsable && !(await isUsable(document))) || toSkip-- > 0) continue;
     const { source, title, language, rank, captions } = document;
     // The hit shows the title already.
     const quotable = document.quotable();

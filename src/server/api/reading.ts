@@ -62,12 +62,17 @@ export function addReading(app: OpenAPIHono, backend: Backend): void {
     reader.ask("content", url).catch(notFound),
   );
 
-  const Links = sliceOf(schemas.LinkedPage).extend({ behind: schemas.behind.optional() });
-  get("/api/page/links", "The links from it, or to it", LinksQuery, Links, async ({ url, direction, ...paging }) => {
-    const behind = direction === "in" ? await catchUp() : undefined;
-    const links = await reader.ask(direction === "in" ? "linksTo" : "linksFrom", url, paging).catch(notFound);
-    return { ...reworded(links), behind };
-  });
+  get(
+    "/api/page/links",
+    "The links from it, or to it",
+    LinksQuery,
+    schemas.Links,
+    async ({ url, direction, ...paging }) => {
+      const behind = direction === "in" ? await catchUp() : undefined;
+      const links = await reader.ask(direction === "in" ? "linksTo" : "linksFrom", url, paging).catch(notFound);
+      return { ...reworded(links), behind };
+    },
+  );
 
   get("/api/page/diff", "How two of its versions differ", DiffQuery, schemas.Difference, ({ url, from, to }) =>
     reader.ask("difference", url, from, to).catch(notFound),

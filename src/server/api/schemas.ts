@@ -1,21 +1,9 @@
 // What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
 import { z } from "@hono/zod-openapi";
-import type * as Surveyed from "../../api/explore/survey.js";
-import type * as Library from "../../index.js";
-import type * as Changes from "../../model/changes.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";
-
-type Fitting<Type, Shape> = {
-  [Name in keyof Shape]: Name extends keyof Type ? (Type[Name] extends z.output<Shape[Name]> ? unknown : never) : never;
-};
-
-/** The schema of a library's type. It does not compile if a field is missing, is extra, or refuses a value of the type's. */
-function schemaOf<Type>() {
-  return <Shape extends Record<keyof Type, z.ZodType>>(shape: Shape & Fitting<Type, Shape>) => z.object<Shape>(shape);
-}
 
 export const count = z.number().int().nonnegative();
 const time = z.string().meta({ format: "date-time" });
@@ -26,31 +14,33 @@ export const SHOWN_SETTINGS = ["scope", "maxPages", "depth", "assets", "external
 
 const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
 
-export const Page = schemaOf<Omit<Library.Page, "rank">>()({
-  url: z.string(),
-  state: z.enum(STATES),
-  status: count.optional(),
-  reason: z.enum(REASONS).optional(),
-  rule: z.string().optional().describe("The reason in full."),
-  type: z.enum(DOCUMENT_TYPES).optional(),
-  mediaType: z.string().optional(),
-  title: z.string().optional(),
-  depth: count,
-  via: z.string().optional().describe("The page, redirect or sitemap that led here."),
-  location: z.string().optional().describe("Where a redirect leads."),
-  duplicateOf: z.string().optional(),
-  soft404: z.boolean().optional(),
-  rendered: z.boolean().optional(),
-  guessed: z.enum(["script", "form"]).optional(),
-  relevance: z.number().optional(),
-  bytes: count.optional(),
-  note: z.string().optional(),
-  fetchedAt: time.optional(),
-}).openapi("Page");
+export const Page = z
+  .object({
+    url: z.string(),
+    state: z.enum(STATES),
+    status: count.optional(),
+    reason: z.enum(REASONS).optional(),
+    rule: z.string().optional().describe("The reason in full."),
+    type: z.enum(DOCUMENT_TYPES).optional(),
+    mediaType: z.string().optional(),
+    title: z.string().optional(),
+    depth: count,
+    via: z.string().optional().describe("The page, redirect or sitemap that led here."),
+    location: z.string().optional().describe("Where a redirect leads."),
+    duplicateOf: z.string().optional(),
+    soft404: z.boolean().optional(),
+    rendered: z.boolean().optional(),
+    guessed: z.enum(["script", "form"]).optional(),
+    relevance: z.number().optional(),
+    bytes: count.optional(),
+    note: z.string().optional(),
+    fetchedAt: time.optional(),
+  })
+  .openapi("Page");
 
 export const LinkedPage = Page.extend({ embedded: z.boolean().optional() });
 
-const PastVisit = schemaOf<Library.PastVisit>()({
+const PastVisit = z.object({
   at: time,
   status: count.optional(),
   failure: z.string().optional(),
@@ -68,28 +58,32 @@ export const PageDetails = Page.extend({
 
 export const Content = z.object({ markdown: z.string(), metadata: z.record(z.string(), z.any()) });
 
-export const Difference = schemaOf<Changes.Difference>()({
+export const Difference = z.object({
   diff: z.string().optional().describe("A passage to a line, with `[-removed-]` and `{+added+}` words."),
   linksAdded: z.array(z.string()).optional(),
   linksRemoved: z.array(z.string()).optional(),
 });
 
-export const Change = schemaOf<Library.Change>()({
-  ...Difference.shape,
-  url: z.string(),
-  kind: z.enum(CHANGE_KINDS),
-  at: time,
-  location: z.string().optional().describe("Where it has moved to."),
-}).openapi("Change");
+export const Change = z
+  .object({
+    ...Difference.shape,
+    url: z.string(),
+    kind: z.enum(CHANGE_KINDS),
+    at: time,
+    location: z.string().optional().describe("Where it has moved to."),
+  })
+  .openapi("Change");
 
 export function sliceOf<Item extends z.ZodType>(item: Item) {
   const next = z.string().optional().describe("Give it as `after` to go on. A short or empty slice may have one too.");
   return z.object({ items: z.array(item), next });
 }
 
-export const behind = count.describe("How many pages the index still lacks. It is catching up.");
+const behind = count.describe("How many pages the index still lacks. It is catching up.");
 
-export const Hit = schemaOf<Library.Hit>()({
+export const Links = sliceOf(LinkedPage).extend({ behind: behind.optional() });
+
+export const Hit = z.object({
   url: z.string(),
   title: z.string(),
   snippet: z.string(),
@@ -125,7 +119,7 @@ const OwnRun = z.object({
   error: z.string().optional(),
 });
 
-export const CrawlStatus = schemaOf<Library.Status>()({
+export const CrawlStatus = z.object({
   queued: count.describe("URLs that are known, and wait to be fetched."),
   fetched: count.describe("Of all runs."),
   failed: count,
@@ -145,7 +139,7 @@ export const Status = CrawlStatus.extend({
   name: z.string().describe("The crawl's folder or database."),
   visits: count.describe("Of all runs, with each revisit counted."),
   run: OwnRun.optional().describe("The latest run, if this server made it."),
-  indexing: schemaOf<Library.IndexProgress>()({ step: z.string(), done: count, total: count }).optional(),
+  indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
   archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
 }).openapi("Status");
 
@@ -167,13 +161,16 @@ export const Settings = z.object({
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });
 export const Rates = z.object({ samples: z.array(Sample) });
 
-const Branch: z.ZodType<Branch> = schemaOf<Branch>()({
+const BranchCounts = z.object({
   name: z.string(),
   ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
+});
+export type Branch = z.infer<typeof BranchCounts> & { children: Branch[] };
+const Branch: z.ZodType<Branch> = BranchCounts.extend({
   children: z.array(z.any().openapi({ $ref: "#/components/schemas/Branch" } as object)),
 }).openapi("Branch");
 
-export const Survey = schemaOf<Surveyed.Survey>()({
+export const Survey = z.object({
   hosts: z.array(Branch).describe("The largest hosts, each with its largest folders."),
   exact: z.boolean().describe("False if there were too many folders to count the small ones exactly."),
   statuses: z.record(z.string(), count),
@@ -182,7 +179,7 @@ export const Survey = schemaOf<Surveyed.Survey>()({
   traps: z.array(z.object({ host: z.string(), pattern: z.string(), barren: count, productive: count })),
 });
 
-export const Problem = schemaOf<Omit<Library.Problem, "rule">>()({
+export const Problem = z.object({
   kind: z.string(),
   severity: z.enum(SEVERITIES),
   target: z.string().optional(),
@@ -194,7 +191,7 @@ export const Problem = schemaOf<Omit<Library.Problem, "rule">>()({
 });
 
 export const Findings = z.object({
-  summary: schemaOf<Pick<Library.CheckSummary, "pages" | "links" | "urls" | "errors" | "warnings" | "unchecked">>()({
+  summary: z.object({
     ...{ pages: count, links: count, urls: count, errors: count, warnings: count },
     unchecked: z.array(z.object({ reason: z.string(), outside: z.boolean(), urls: count })),
   }),
@@ -225,10 +222,10 @@ export function returning<Schema extends z.ZodType>(schema: Schema, description:
   return { 200: json(schema, description), ...ERRORS };
 }
 
-export type Branch = Surveyed.Branch;
 export type Page = z.infer<typeof Page>;
 export type LinkedPage = z.infer<typeof LinkedPage>;
 export type PageDetails = z.infer<typeof PageDetails>;
+export type Links = z.infer<typeof Links>;
 export type Content = z.infer<typeof Content>;
 export type DownloadLink = z.infer<typeof DownloadLink>;
 export type Difference = z.infer<typeof Difference>;
@@ -240,6 +237,8 @@ export type OwnRun = z.infer<typeof OwnRun>;
 export type Status = z.infer<typeof Status>;
 export type Settings = z.infer<typeof Settings>;
 export type Sample = z.infer<typeof Sample>;
+export type Rates = z.infer<typeof Rates>;
+export type CrawlStatus = z.infer<typeof CrawlStatus>;
 export type Survey = z.infer<typeof Survey>;
 export type Problem = z.infer<typeof Problem>;
 export type Findings = z.infer<typeof Findings>;

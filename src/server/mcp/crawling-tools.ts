@@ -47,13 +47,13 @@ function hooksFor({ signal, report }: Call, budget: Budget) {
   return { signal, onProgress };
 }
 
-function fate({ url, state, status, rule }: Page): string {
+function describePage({ url, state, status, rule }: Page): string {
   return `${url} ${state === "fetched" ? `answers ${status}` : `is ${state}${rule ? `: ${rule}` : ""}`}.`;
 }
 
 function problemsOf({ parked, brokenSeeds, unfetchedSeeds = [] }: Summary): string[] {
   const hosts = parked.slice(0, PROBLEMS_SHOWN).map(({ host, cause }) => `${host} cannot be crawled now: ${cause}.`);
-  return [...[...brokenSeeds, ...unfetchedSeeds].map(fate), ...hosts].map((line) => clip(line, 400));
+  return [...[...brokenSeeds, ...unfetchedSeeds].map(describePage), ...hosts].map((line) => clip(line, 400));
 }
 
 function described(summary: Summary, notes: (string | undefined)[]): z.input<typeof RUN> {
@@ -66,7 +66,7 @@ function described(summary: Summary, notes: (string | undefined)[]): z.input<typ
 
 function whyNoFurther({ onlyPage, visits, ending }: Summary): string | undefined {
   if (visits === 0 && ending === "complete") return "All is fetched already. Call recrawl to look for changes.";
-  if (onlyPage && onlyPage.state !== "fetched") return clip(`The URL redirects, and ${fate(onlyPage)}`, 400);
+  if (onlyPage && onlyPage.state !== "fetched") return clip(`The URL redirects, and ${describePage(onlyPage)}`, 400);
   if (onlyPage?.reasons.scope) return "The page links only outside its folder. Crawl a URL higher up to get more.";
   return undefined;
 }

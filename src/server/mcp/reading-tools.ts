@@ -1,10 +1,12 @@
 import { z } from "zod";
 import { clip, markdownParts, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
+import { moment } from "../../api/settings/time.js";
 import type { Change, Document, IndexingOptions, Problem, Purpose } from "../../index.js";
 import { InputError, UnknownUrlError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
+import { naming } from "../../model/option-values.js";
 import * as schemas from "../api/schemas.js";
 import { type Call, type Tool, tool } from "./tool.js";
 
@@ -158,7 +160,8 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
     output: z.object({ changes: z.array(schemas.Change), nextOffset: NEXT_OFFSET }),
     async run({ since, ...paging }) {
       await guest.checkExists();
-      const { rows, nextOffset } = await partOf(guest.site.changes({ since }), paging, shortened);
+      const time = since === undefined ? undefined : new Date(naming("since", () => moment(since)));
+      const { rows, nextOffset } = await partOf(guest.site.changes({ since: time }), paging, shortened);
       return { changes: rows, nextOffset };
     },
   });

@@ -4,7 +4,6 @@ import type { z } from "zod";
 import { clip } from "../../api/excerpts.js";
 import { DraglineError, messageWithoutCommand } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
-import { FLAG } from "../wording.js";
 
 /** One call of a tool. */
 export interface Call {
@@ -31,11 +30,8 @@ export function tool<Input extends z.ZodObject, Output extends z.ZodObject>(defi
   return definition;
 }
 
-/** A flag that the tool has as a parameter goes by that name. */
-function failure(error: unknown, { shape }: z.ZodObject): CallToolResult {
-  const message = messageWithoutCommand(error).replace(FLAG, (flag, _, name) =>
-    Object.hasOwn(shape, name) ? name : flag,
-  );
+function failure(error: unknown): CallToolResult {
+  const message = messageWithoutCommand(error);
   const advice =
     error instanceof DraglineError ? "" : " That was not expected. Tell the user, whose log has the details.";
   return { isError: true, content: [{ type: "text", text: withoutUnsafe(clip(message, 2000)) + advice }] };
@@ -60,7 +56,7 @@ export function offer(server: McpServer, definition: Tool, onUnexpected: (error:
       return { structuredContent, content: [{ type: "text", text: safeJson(structuredContent) }] };
     } catch (error) {
       if (!(error instanceof DraglineError) && !signal.aborted) onUnexpected(error);
-      return failure(error, input);
+      return failure(error);
     }
   });
 }

@@ -23,7 +23,7 @@ export interface Streamed<Name extends "replay" | "download"> {
 }
 
 type Operation = keyof Operations;
-export type Question = Exclude<keyof Explorer, "site" | "place">;
+export type Question = Exclude<keyof Explorer, "site" | "storage">;
 export type RequestOf<Name extends Operation> = Parameters<Operations[Name]>[1];
 export type ResultOf<Name extends Operation> = Awaited<ReturnType<Operations[Name]>>;
 export type NoteOf<Name extends Operation> = Parameters<Operations[Name]>[0] extends Job<infer Note> ? Note : never;

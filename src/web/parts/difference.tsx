@@ -32,9 +32,9 @@ function Links({ urls = [], how }: { urls?: string[]; how: string }): VNode | nu
   );
 }
 
-export function Diff({ difference, mostPassages }: { difference: Difference; mostPassages?: number }): VNode {
+export function Diff({ difference, maxPassages }: { difference: Difference; maxPassages?: number }): VNode {
   const passages = difference.diff?.split("\n") ?? [];
-  const shown = passages.slice(0, mostPassages);
+  const shown = passages.slice(0, maxPassages);
   return (
     <div class="diff">
       {shown.map((text, at) => (

@@ -27,7 +27,11 @@ export function StatusBadge({ status }: { status: number }): VNode {
   return <Badge tone={status >= 400 ? "bad" : status >= 300 ? "warn" : "good"}>{status}</Badge>;
 }
 
-export function Fate({ page: { state, status, reason, soft404, duplicateOf, embedded } }: { page: LinkedPage }): VNode {
+export function StateBadges({
+  page: { state, status, reason, soft404, duplicateOf, embedded },
+}: {
+  page: LinkedPage;
+}): VNode {
   return (
     <span class="badges">
       {embedded && <Badge>Embedded</Badge>}
@@ -70,7 +74,7 @@ export function PageTable({ pages, isBrief = false }: { pages: LinkedPage[]; isB
               </>
             )}
             <td class="number">
-              <Fate page={page} />
+              <StateBadges page={page} />
             </td>
           </tr>
         ))}

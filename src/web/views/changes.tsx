@@ -31,7 +31,7 @@ function ChangeRow({ change }: { change: Change }): VNode {
           Now at <UrlLink url={location} />
         </p>
       )}
-      <Diff difference={change} mostPassages={4} />
+      <Diff difference={change} maxPassages={4} />
     </li>
   );
 }

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { ExportKind } from "../../server/api/requests.js";
 import type { Settings } from "../../server/api/schemas.js";
 import type { Query } from "../api.js";
-import { useAnswer } from "../loading.js";
+import { useJson } from "../loading.js";
 import { Download } from "../parts/download.js";
 import { Notice } from "../parts/feedback.js";
 import { Heading } from "../parts/layout.js";
@@ -61,7 +61,7 @@ const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<s
 
 export function Exports(): VNode {
   const { running } = useStatus();
-  const settings = useAnswer<Settings>("/api/settings").data;
+  const settings = useJson<Settings>("/api/settings").data;
   return (
     <>
       <Heading title="Export" about="Take the crawl with you. A large one needs a while before its download begins." />

@@ -15,15 +15,15 @@ interface Props {
 const HEIGHT = 460;
 const LABEL = 24;
 const GAP = 3;
-const LEAST_AREA = 900;
-const LEAST_NAMED_REST = 15_000;
+const MIN_AREA = 900;
+const MIN_NAMED_REST = 15_000;
 const HUE_STEP = 22;
 const HUES = [175, 235, 75, 300, 140, 30, 265, 200, 350, 110];
 
 /** The boxes of a branch's folders, each followed by those inside it. Their hues stay near the branch's own. */
 function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
   const { path, branch, addressOf, pagesAddress } = props;
-  const shown = branch.children.filter(({ urls }) => (urls / branch.urls) * box.width * box.height >= LEAST_AREA);
+  const shown = branch.children.filter(({ urls }) => (urls / branch.urls) * box.width * box.height >= MIN_AREA);
   const rest = branch.urls - shown.reduce((sum, { urls }) => sum + urls, 0);
   const parts = [...shown.map((child) => ({ child, urls: child.urls })), { child: undefined, urls: rest }]
     .filter(({ urls }) => urls > 0)
@@ -32,7 +32,7 @@ function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
   return tile(box, weights).flatMap(({ x, y, width, height }, at) => {
     const { child, urls } = parts[at]!;
     // In a small folder, the room that its subfolders leave says enough.
-    if (!child && hue !== undefined && (shown.length === 0 || width * height < LEAST_NAMED_REST)) return [];
+    if (!child && hue !== undefined && (shown.length === 0 || width * height < MIN_NAMED_REST)) return [];
     const own = child ? [...path, child.name] : path;
     const ownHue = hue === undefined ? HUES[at % HUES.length]! : hue + (at % 5) * HUE_STEP;
     const restName = shown.length < branch.children.length ? "the rest" : "its own pages";

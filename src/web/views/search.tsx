@@ -1,6 +1,6 @@
 import type { ComponentChild, VNode } from "preact";
 import type { Hit, Hits } from "../../server/api/schemas.js";
-import { useAnswer } from "../loading.js";
+import { useJson } from "../loading.js";
 import { Badge, Empty, IndexLag, When } from "../parts/feedback.js";
 import { Card, Choices, Heading, Steps } from "../parts/layout.js";
 import { SearchBox } from "../parts/shell.js";
@@ -74,7 +74,7 @@ function Results({ words }: { words: string }): VNode {
   const offset = Number(parameter("offset")) || 0;
   const limit = type === "image" ? 24 : 15;
   const query = { q: type ? `type:${type} ${words}` : words, limit, offset };
-  const loaded = useAnswer<Hits>("/api/search", query, { isProvisional: ({ behind }) => behind > 0 });
+  const loaded = useJson<Hits>("/api/search", query, { isProvisional: ({ behind }) => behind > 0 });
   return (
     <When loaded={loaded}>
       {({ hits, more, behind }) => (

@@ -17,10 +17,11 @@ import type { Content, Reference } from "../../../model/document.js";
 import { DraglineError, errorMessage } from "../../../model/errors.js";
 import { fingerprintOf } from "../../../model/hash.js";
 import { LIMITS } from "../../../model/limits.js";
+import { Semaphore } from "../../../model/semaphore.js";
 import { urlKey } from "../../../url/key.js";
 import { damageBehind } from "../../../warc/damage.js";
 import { type ArchivedResponse, readResponse } from "../../../warc/reader.js";
-import { pack } from "../packing.js";
+import { pack } from "../rows.js";
 import type { Anchor, Extract, Source, SourcedPage } from "../search-index.js";
 import { hashWords, shinglesOf, winnow } from "../shingles.js";
 import { searchable } from "../words.js";
@@ -29,13 +30,13 @@ import { searchable } from "../words.js";
 export interface Shortfall {
   /** Why its body is not in the archive, or cannot be decoded. */
   damage?: string;
-  /** The response holds for now only: a file may be restored, and a process may start the next time. */
+  /** The result holds for now only: a file may be restored, and a process may start the next time. */
   isPassing?: boolean;
   /** Which limit it has passed. */
   note?: string;
 }
 
-/** What may be asked about a page: the question's argument and its response. */
+/** What may be asked about a page: the question's argument and its answer. */
 export interface Questions {
   extract: { given: { boilerplate: number[] }; answer: Extract & Shortfall };
   blocks: { given: object; answer: number[] };
@@ -94,16 +95,16 @@ function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Answe
   };
 }
 
-/** The response about a page that cannot be read. It is still found by its title and by the links to it. */
+/** The answer about a page that cannot be read. It is still found by its title and by the links to it. */
 export function unreadable<Q extends Question>(
   question: Q,
   page: Asked<Q>,
-  fault: unknown,
+  error: unknown,
   usage = {},
   shortfall: Shortfall = {},
 ): Answer<Q> {
   const nothing = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
-  const extract = { ...toExtract(page, nothing, usage), error: errorMessage(fault), ...shortfall };
+  const extract = { ...toExtract(page, nothing, usage), error: errorMessage(error), ...shortfall };
   const answers: { [Each in Question]: Answer<Each> } = { extract, blocks: [], fields: { fields: {}, ...shortfall } };
   return answers[question];
 }
@@ -112,7 +113,7 @@ export function unreadable<Q extends Question>(
 export class PageReader {
   readonly #archive: string;
   readonly #documents = new IsolatedReader();
-  #turn: Promise<unknown> = Promise.resolve();
+  readonly #jobs = new Semaphore(1);
 
   constructor(archive: string) {
     this.#archive = archive;
@@ -120,7 +121,7 @@ export class PageReader {
 
   /** Rejects if the storage fails, and never for a damaged record or for what a page holds. */
   answer<Q extends Question>({ question, pages }: ReadJob<Q>): Promise<Answer<Q>[]> {
-    const answers = this.#turn.then(async () => {
+    return this.#jobs.take(async () => {
       const all: Answer<Q>[] = [];
       // The next record comes from the disk while this one is worked on.
       let next = pages[0] && readResponse(this.#archive, pages[0].source.record);
@@ -133,8 +134,6 @@ export class PageReader {
       }
       return all;
     });
-    this.#turn = answers.catch(() => {});
-    return answers;
   }
 
   close(): Promise<void> {

@@ -36,7 +36,7 @@ export class Readers {
     this.#local = Array.from({ length: processes }, () => new PageReader(archive));
   }
 
-  /** The responses, in the order of the pages. */
+  /** The answers, in the order of the pages. */
   async ask<Q extends Question>(question: Q, pages: readonly Asked<Q>[]): Promise<Answer<Q>[]> {
     const jobs: Promise<Answer<Q>[]>[] = [];
     for (let start = 0, end = 1; start < pages.length; start = end++) {

@@ -3,12 +3,10 @@ import { unpackLinks } from "../../../model/links.js";
 import { Lru } from "../../../model/lru.js";
 import type { PageRecord, StoreReader } from "../../../model/store.js";
 import { hostOf, originOf } from "../../../url/key.js";
-import type { LostPages } from "../../../warc/damage.js";
-import { revisionsAfter } from "../feed.js";
-import { isRankingDue } from "../freshness.js";
+import { LostPages } from "../../../warc/damage.js";
+import { isRankingDue, revisionsAfter } from "../freshness.js";
 import type { IndexWriter, Standing } from "../search-index.js";
 import { standingOf } from "../standing.js";
-import { surveyHosts } from "./boilerplate.js";
 import type { Answer, Asked } from "./page-reader.js";
 import { rankPages } from "./ranking.js";
 import { Readers } from "./readers.js";
@@ -20,18 +18,15 @@ export interface IndexProgress {
   total: number;
 }
 
-export interface UpdateOptions {
+interface UpdateOptions {
   archive: string;
   scratchFile: string;
   /** Ranks again after any change, however small. */
-  exactRanks: boolean;
+  exactRanks?: boolean;
   threads?: number;
   signal?: AbortSignal;
   onProgress?(progress: IndexProgress): void;
-  onUnreadable?(url: string, reason: string): void;
-  onCut?(url: string, note: string): void;
-  /** Counts the pages whose bodies are lost. They stay unread, so that they come back with a restored file. */
-  lost?: LostPages;
+  onWarning?(message: string): void;
 }
 
 export interface Updated {
@@ -48,6 +43,7 @@ const BATCH_BYTES = 8 * 2 ** 20;
 const LINKS_PER_LISTING = 500_000;
 const PAGE_AS_LINKS = 100;
 const HOSTS_KEPT = 1000;
+const MAX_WARNINGS = 10;
 
 type Report = (step: IndexProgress["step"], done?: number, total?: number) => Promise<void>;
 
@@ -62,7 +58,7 @@ export async function updateIndex(store: StoreReader, index: IndexWriter, option
   await takeInRevisions(store, index, report);
   const counts = await readPages(index, options, report);
   while (await index.relabel()) await report("linking");
-  const ranked = isRankingDue(await index.state(), options.exactRanks);
+  const ranked = isRankingDue(await index.state(), options.exactRanks ?? false);
   if (ranked) await rankPages(store, index, options.scratchFile, () => report("ranking"));
   options.onProgress?.({ step: "done", done: 0, total: 0 });
   return { ...counts, ranked };
@@ -100,6 +96,36 @@ async function takeInRevisions(store: StoreReader, index: IndexWriter, report: R
   await commit();
 }
 
+const SAMPLE_SIZE = 64;
+/** A block is boilerplate if it stands on this share of the sample, and on this many pages at least. */
+const MIN_SHARE = 0.4;
+const MIN_PAGES = 5;
+/** A host is sampled again once this share of its pages is new or revised. */
+const RESURVEY_SHARE = 0.25;
+const HOSTS_AT_ONCE = 16;
+
+function repeatedBlocks(pages: number[][]): number[] {
+  const counts = new Map<number, number>();
+  for (const block of pages.flat()) counts.set(block, (counts.get(block) ?? 0) + 1);
+  const least = Math.max(MIN_PAGES, MIN_SHARE * pages.length);
+  return [...counts].filter(([, count]) => count >= least).map(([block]) => block);
+}
+
+/** Learns what repeats across each host before its pages are read, so that its first page fares like its last. */
+async function surveyHosts(index: IndexWriter, readers: Readers, pause: () => Promise<void>): Promise<void> {
+  const survey = async (host: string): Promise<number[]> => {
+    const sample = await index.sample(host, SAMPLE_SIZE);
+    return sample.length < MIN_PAGES ? [] : repeatedBlocks(await readers.ask("blocks", sample));
+  };
+  for (;;) {
+    const hosts = await index.hostsToSurvey(RESURVEY_SHARE, HOSTS_AT_ONCE);
+    if (hosts.length === 0) return;
+    const found = await Promise.all(hosts.map(survey));
+    for (const [at, host] of hosts.entries()) await index.setBoilerplate(host, found[at]!);
+    await pause();
+  }
+}
+
 async function* unreadBatches(index: IndexWriter): AsyncIterable<Asked<"extract">[]> {
   const known = new Lru<string, number[]>(HOSTS_KEPT);
   let batch: Asked<"extract">[] = [];
@@ -120,16 +146,22 @@ async function readPages(index: IndexWriter, options: UpdateOptions, report: Rep
   const counts = { read: 0, unreadable: 0 };
   let total = (await index.state()).unread;
   const readers = new Readers(options.archive, total, options.threads);
+  // Pages whose bodies are lost stay unread, so that they come back with a restored file.
+  const lost = new LostPages();
+  let warnings = 0;
+  const warn = (message: string): void => {
+    if (++warnings <= MAX_WARNINGS) options.onWarning?.(message);
+  };
   const commit = async (pages: Asked<"extract">[], reading: Promise<Answer<"extract">[]>): Promise<void> => {
     const extracts = await reading;
     await index.put(extracts.filter(({ isPassing }) => !isPassing));
     for (const [at, { error, damage, note }] of extracts.entries()) {
       const { url } = pages[at]!.source;
-      if (note) options.onCut?.(url, note);
+      if (note) warn(`${url} is too large to be read whole: ${note}.`);
       if (error === undefined) continue;
       counts.unreadable++;
-      if (damage) options.lost?.add(url, damage);
-      else options.onUnreadable?.(url, error);
+      if (damage) lost.add(url, damage);
+      else warn(`The text of ${url} cannot be read: ${error}`);
     }
     counts.read += extracts.length;
     await report("reading", counts.read, total);
@@ -148,6 +180,7 @@ async function readPages(index: IndexWriter, options: UpdateOptions, report: Rep
     await commitLast();
     return counts;
   } finally {
+    lost.report(options.onWarning);
     await readers.close();
   }
 }

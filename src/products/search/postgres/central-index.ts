@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Semaphore } from "../../../model/semaphore.js";
 import { type Database, inTransaction, type Session } from "../../../store/postgres/database.js";
-import { IndexHome, type IndexLock } from "../index-home.js";
-import type { IndexReader, IndexWriter } from "../search-index.js";
+import { IndexHome, type IndexLock, type IndexReader, type IndexWriter } from "../search-index.js";
 import { PostgresIndexReader } from "./reader.js";
 import { INDEX_MIGRATIONS, preferIndexes } from "./schema.js";
 
@@ -12,18 +12,6 @@ const PART = "index";
 /** What a crash of the server takes back is indexed again. The default compression would take most of the time. */
 const WRITER_SETTINGS = `${preferIndexes("SESSION")} SET synchronous_commit = off;
   SELECT set_config(name, 'lz4', false) FROM pg_settings WHERE name = 'default_toast_compression' AND 'lz4' = ANY (enumvals)`;
-
-/** One connection takes one statement at a time. */
-function inTurns(session: Session): Session {
-  let turn: Promise<unknown> = Promise.resolve();
-  return {
-    rows(query, ...parameters) {
-      const rows = turn.then(() => session.rows(query, ...parameters));
-      turn = rows.catch(() => {});
-      return rows;
-    },
-  };
-}
 
 /** The index of a cluster's crawl, in that crawl's database. The caller closes the database. */
 export class CentralIndex extends IndexHome {
@@ -49,11 +37,13 @@ export class CentralIndex extends IndexHome {
   async tryLock(): Promise<IndexLock | undefined> {
     const lock = await this.#database.tryLock("dragline index");
     if (!lock) return undefined;
-    const session = inTurns(lock.session);
+    // One connection takes one statement at a time.
+    const statements = new Semaphore(1);
+    const session: Session = { rows: (...statement) => statements.take(() => lock.session.rows(...statement)) };
     return { writer: () => this.#writer(session), remove: () => this.#remove(session), release: lock.release };
   }
 
-  /** The database explains its own faults. */
+  /** The database explains its own errors. */
   explain(error: unknown): unknown {
     return error;
   }

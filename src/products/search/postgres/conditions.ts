@@ -1,7 +1,7 @@
 import pg from "pg";
 import type { Expression, Phrase } from "../expression.js";
 import type { Stem } from "./stemmer.js";
-import { inOrder, lexeme } from "./vector.js";
+import { inOrder, lexeme } from "./text-rows.js";
 
 /** Of a longer phrase, so many words narrow the search enough. */
 const MAX_LEXEMES = 32;

@@ -1,7 +1,7 @@
 import pg from "pg";
 import type { Row, Session } from "../../../store/postgres/database.js";
 import type { Expression, Phrase } from "../expression.js";
-import type { Found, FullText, RankedPage, Scored, Table } from "../full-text.js";
+import type { Found, FullText, RankedPage, Scored, Table } from "../matcher.js";
 import { Conditions, phrasesIn } from "./conditions.js";
 import { preferIndexes } from "./schema.js";
 import type { Stemmer } from "./stemmer.js";
@@ -9,7 +9,7 @@ import type { Stemmer } from "./stemmer.js";
 /** BM25's constants, and the least weight of a word, as SQLite has them. */
 const K1 = 1.2;
 const B = 0.75;
-const LEAST_IDF = 1e-6;
+const MIN_IDF = 1e-6;
 /** The pages that have a word are counted up to here, and estimated beyond. */
 const MAX_COUNTED = 10_000;
 /** Of the pages that have a phrase's words, so many are read to tell how many have the phrase. */
@@ -110,7 +110,7 @@ export class PostgresFullText implements FullText {
     const { pages, length } = totals!;
     const idfOf = (count: number): number => Math.log((Math.max(0, pages - count) + 0.5) / (count + 0.5));
     return {
-      idfs: totals!.holders.map((count: number) => Math.max(LEAST_IDF, idfOf(count))),
+      idfs: totals!.holders.map((count: number) => Math.max(MIN_IDF, idfOf(count))),
       meanLength: length / pages || 1,
     };
   }

@@ -2,7 +2,7 @@ import { fingerprintOf } from "../../../model/hash.js";
 import type { Session } from "../../../store/postgres/database.js";
 
 /** A lexeme may have 2 kB at most. Longer tokens than this are indexed by their hash. */
-const LONGEST_TOKEN = 64;
+const MAX_TOKEN_LENGTH = 64;
 const ENGLISH = /^[a-z\d]{2,}[a-z]$/;
 const STEMS_KEPT = 200_000;
 
@@ -28,7 +28,7 @@ export class Stemmer {
     const unknown = new Set<string>();
     for (const tokens of texts) {
       for (const token of tokens) {
-        if (!known.has(token) && token.length <= LONGEST_TOKEN && ENGLISH.test(token)) unknown.add(token);
+        if (!known.has(token) && token.length <= MAX_TOKEN_LENGTH && ENGLISH.test(token)) unknown.add(token);
       }
     }
     if (unknown.size > 0) {
@@ -36,6 +36,6 @@ export class Stemmer {
       const [row] = await this.#session.rows(STEM, words);
       for (const [at, word] of words.entries()) known.set(word, row!.stems[at]);
     }
-    return (token) => known.get(token) ?? (token.length > LONGEST_TOKEN ? `#${fingerprintOf(token)}` : token);
+    return (token) => known.get(token) ?? (token.length > MAX_TOKEN_LENGTH ? `#${fingerprintOf(token)}` : token);
   }
 }

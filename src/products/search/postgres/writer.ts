@@ -1,8 +1,17 @@
 import { inTransaction, type Row } from "../../../store/postgres/database.js";
 import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
-import { WEIGHTS } from "../full-text.js";
-import { pack, unpack } from "../packing.js";
-import { type About, aliasEnds, facetTokens, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage } from "../rows.js";
+import { WEIGHTS } from "../matcher.js";
+import {
+  type About,
+  aliasEnds,
+  facetTokens,
+  pack,
+  pageRowOf,
+  ROWS_PER_STEP,
+  roundRank,
+  toSourcedPage,
+  unpack,
+} from "../rows.js";
 import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { PostgresIndexReader } from "./reader.js";
@@ -28,7 +37,7 @@ const NOTE_REVISIONS = `
       INSERT INTO index_hosts AS host (name, revised) SELECT name, count(*) FROM unnest($3::text[]) AS name GROUP BY name
       ON CONFLICT (name) DO UPDATE SET revised = host.revised + excluded.revised)
   UPDATE index_progress SET watermark = $4, revised_since_ranking = revised_since_ranking + $5`;
-const SET_FURNITURE = `
+const SET_BOILERPLATE = `
   WITH changed (blocks) AS (
     SELECT ARRAY(SELECT block FROM unnest(furniture || $2::bigint[]) AS block GROUP BY block HAVING count(*) = 1)
     FROM index_hosts WHERE name = $1
@@ -105,7 +114,7 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
   }
 
   async setBoilerplate(host: string, blocks: readonly number[]): Promise<void> {
-    await this.session.rows(SET_FURNITURE, host, blocks);
+    await this.session.rows(SET_BOILERPLATE, host, blocks);
   }
 
   async *unread(): AsyncIterable<SourcedPage> {

@@ -1,6 +1,6 @@
 import type { Statement } from "../../../store/sqlite/database.js";
 import type { Expression } from "../expression.js";
-import { type Found, type FullText, type RankedPage, type Scored, type Table, WEIGHTS } from "../full-text.js";
+import { type Found, type FullText, type RankedPage, type Scored, type Table, WEIGHTS } from "../matcher.js";
 
 const AMONG = "rowid <= ? AND +rowid IN (SELECT value FROM json_each(?))";
 

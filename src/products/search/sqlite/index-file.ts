@@ -5,8 +5,7 @@ import { fingerprintOf } from "../../../model/hash.js";
 import { isWritable, privateFolder, stampOf } from "../../../store/sqlite/connection.js";
 import { openDatabase } from "../../../store/sqlite/database.js";
 import { tryLock } from "../../../store/sqlite/lock.js";
-import { IndexHome, type IndexLock } from "../index-home.js";
-import type { IndexReader, IndexWriter } from "../search-index.js";
+import { IndexHome, type IndexLock, type IndexReader, type IndexWriter } from "../search-index.js";
 import { SqliteIndexReader } from "./reader.js";
 
 /** The index of a crawl in a folder: where it is, who may write it, and what to do if it is damaged. */
@@ -100,8 +99,8 @@ export class IndexFile extends IndexHome {
     }
   }
 
-  #unusable(fault: string, cause: unknown): StorageError {
+  #unusable(problem: string, cause: unknown): StorageError {
     const fix = "Nothing is lost: `dragline index --rebuild` makes it again from the archive.";
-    return new StorageError(`The search index ${this.path} ${fault}. ${fix}`, { cause });
+    return new StorageError(`The search index ${this.path} ${problem}. ${fix}`, { cause });
   }
 }

@@ -1,3 +1,4 @@
+import { Semaphore } from "../../../model/semaphore.js";
 import type { Row } from "../../../store/rows.js";
 import { openMigrated } from "../../../store/sqlite/connection.js";
 import { type Database, type Statement, statementCache } from "../../../store/sqlite/database.js";
@@ -33,7 +34,7 @@ export function targetToken(fingerprint: number): string {
 export class SqliteIndexReader implements IndexReader {
   protected readonly database: Database;
   protected readonly sql: (text: string) => Statement;
-  #matching: Promise<unknown> = Promise.resolve();
+  readonly #matching = new Semaphore(1);
 
   constructor(file: string) {
     // For a new file. A document takes a few kB, and with the usual 4 kB would leave a third of its page empty.
@@ -53,9 +54,9 @@ export class SqliteIndexReader implements IndexReader {
     return this.rows("SELECT count(*) AS count FROM contents_docsize")[0]!.count;
   }
 
-  /** Queries take turns, since each is one transaction. */
+  /** Queries run one at a time, since each is one transaction. */
   match(query: Query, wanted: number): Promise<Match[]> {
-    const matches = this.#matching.then(async () => {
+    return this.#matching.take(async () => {
       this.sql("BEGIN").run();
       try {
         return await new Matcher(new SqliteFullText(this.sql), query, wanted).matches();
@@ -63,8 +64,6 @@ export class SqliteIndexReader implements IndexReader {
         if (this.database.inTransaction) this.sql("COMMIT").run();
       }
     });
-    this.#matching = matches.catch(() => {});
-    return matches;
   }
 
   async document(fingerprint: number): Promise<IndexedDocument | undefined> {
@@ -115,8 +114,7 @@ export class SqliteIndexReader implements IndexReader {
   }
 
   async close(): Promise<void> {
-    await this.#matching;
-    this.database.close();
+    await this.#matching.take(async () => this.database.close());
   }
 
   protected rows(query: string, ...parameters: unknown[]): Row[] {

@@ -1,7 +1,6 @@
 import type { Row } from "../../../store/rows.js";
 import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
-import { pack, unpack } from "../packing.js";
-import { aliasEnds, facetTokens, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage } from "../rows.js";
+import { aliasEnds, facetTokens, pack, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage, unpack } from "../rows.js";
 import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { shingleToken } from "./full-text.js";

@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Sample, Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
-import { type Action, useAction, useAnswer } from "../../loading.js";
+import { type Action, useAction, useJson } from "../../loading.js";
 import { ActionButton } from "../../parts/action-button.js";
 import { Notice, When } from "../../parts/feedback.js";
 import { Icon, type IconName } from "../../parts/icons.js";
@@ -85,7 +85,7 @@ function Figures(): VNode {
 function Pace(): VNode | null {
   const { running, run } = useStatus();
   const renewal = { live: true, isProvisional: () => running };
-  const samples = useAnswer<{ samples: Sample[] }>("/api/rates", {}, renewal).data?.samples;
+  const samples = useJson<{ samples: Sample[] }>("/api/rates", {}, renewal).data?.samples;
   if (!samples || samples.length < 2) return null;
   const [first, last] = [samples[0]!, samples.at(-1)!];
   if (!running && last.visits === first.visits) return null;
@@ -135,7 +135,7 @@ function Dashboard({ settings }: { settings: Settings }): VNode {
 
 export function Overview(): VNode {
   return (
-    <When loaded={useAnswer<Settings>("/api/settings")}>
+    <When loaded={useJson<Settings>("/api/settings")}>
       {(settings) => (settings.seedCount > 0 ? <Dashboard settings={settings} /> : <Welcome settings={settings} />)}
     </When>
   );

@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Page, Slice, Status, Survey } from "../../../server/api/schemas.js";
 import { type Query, withQuery } from "../../api.js";
-import { useAnswer, useReport } from "../../loading.js";
+import { useJson, useReport } from "../../loading.js";
 import { BranchTable } from "../../parts/branches.js";
 import { Spinner, When } from "../../parts/feedback.js";
 import { Bars, Card } from "../../parts/layout.js";
@@ -17,7 +17,7 @@ function None({ children }: { children: string }): VNode {
 
 /** One request, however far the list would have to be searched. */
 function Glimpse({ title, query, none }: { title: string; query: Query; none: string }): VNode {
-  const loaded = useAnswer<Slice<Page>>("/api/pages", { ...query, limit: ROWS });
+  const loaded = useJson<Slice<Page>>("/api/pages", { ...query, limit: ROWS });
   return (
     <Card title={title} aside={<a href={withQuery("/pages", query)}>See all</a>}>
       <When loaded={loaded}>

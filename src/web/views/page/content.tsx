@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Content, PageDetails } from "../../../server/api/schemas.js";
-import { useAnswer } from "../../loading.js";
+import { useJson } from "../../loading.js";
 import { Empty, When } from "../../parts/feedback.js";
 import { Icon } from "../../parts/icons.js";
 import { Choices } from "../../parts/layout.js";
@@ -10,19 +10,19 @@ import { useArchive } from "../../status.js";
 import { moment } from "../../wording.js";
 
 /** Beyond this, only the source is quick to show. */
-const LONGEST_FORMATTED = 500_000;
+const MAX_FORMATTED_LENGTH = 500_000;
 /** What a browser shows in a sandbox. The rest it can only save. */
 const FRAMED = /^(text|image)\/|[/+](xml|json|javascript)$/;
 
 export function Text({ page: { url } }: { page: PageDetails }): VNode {
   return (
-    <When loaded={useAnswer<Content>("/api/page/content", { url }, {})}>
+    <When loaded={useJson<Content>("/api/page/content", { url }, {})}>
       {({ markdown }) =>
         markdown ? (
           <>
             <Choices name="as" label="Form" of={{ "": "Formatted", source: "Markdown source" }} />
             <div class="card padded">
-              {parameter("as") || markdown.length > LONGEST_FORMATTED ? (
+              {parameter("as") || markdown.length > MAX_FORMATTED_LENGTH ? (
                 <pre class="source-text">{markdown}</pre>
               ) : (
                 <Markdown text={markdown} />

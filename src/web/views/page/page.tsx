@@ -1,10 +1,10 @@
 import type { ComponentType, VNode } from "preact";
 import type { LinkedPage, PageDetails } from "../../../server/api/schemas.js";
-import { useAnswer, useList } from "../../loading.js";
+import { useJson, useList } from "../../loading.js";
 import { Empty, IndexLag, When } from "../../parts/feedback.js";
 import { Icon } from "../../parts/icons.js";
 import { Card, Choices, Heading, Pager } from "../../parts/layout.js";
-import { Fate, PageTable } from "../../parts/pages.js";
+import { PageTable, StateBadges } from "../../parts/pages.js";
 import { parameter } from "../../router.js";
 import { isWebUrl, shortUrl } from "../../wording.js";
 import { ArchivedCopy, Text } from "./content.js";
@@ -51,7 +51,7 @@ function Details({ page }: { page: PageDetails }): VNode {
   const [, Tab] = TABS[Object.hasOwn(TABS, tab) ? tab : ""]!;
   const about = (
     <>
-      <Fate page={page} /> <span class="url">{shortUrl(page.url)}</span>
+      <StateBadges page={page} /> <span class="url">{shortUrl(page.url)}</span>
     </>
   );
   return (
@@ -72,7 +72,7 @@ function Details({ page }: { page: PageDetails }): VNode {
 
 export function PageView(): VNode {
   const url = parameter("url") ?? "";
-  const loaded = useAnswer<PageDetails>("/api/page", { url });
+  const loaded = useJson<PageDetails>("/api/page", { url });
   if (!url || loaded.error?.status === 404) {
     return (
       <Empty icon="search" title="The crawl does not know this address">

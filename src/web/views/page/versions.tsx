@@ -1,6 +1,6 @@
 import type { VNode } from "preact";
 import type { Difference, PageDetails } from "../../../server/api/schemas.js";
-import { useAnswer } from "../../loading.js";
+import { useJson } from "../../loading.js";
 import { Diff } from "../../parts/difference.js";
 import { Badge, Empty, When } from "../../parts/feedback.js";
 import { Card } from "../../parts/layout.js";
@@ -12,7 +12,7 @@ const MAX_VISITS = 200;
 
 function Comparison({ url, versions }: { url: string; versions: number[] }): VNode {
   const chosen = { from: Number(parameter("from") ?? versions.at(-2)), to: Number(parameter("to") ?? versions.at(-1)) };
-  const loaded = useAnswer<Difference>("/api/page/diff", { url, ...chosen }, {});
+  const loaded = useJson<Difference>("/api/page/diff", { url, ...chosen }, {});
   const choice = (end: "from" | "to", label: string): VNode => (
     <select
       aria-label={label}

@@ -1,0 +1,179 @@
+// The commands that print what a crawl knows of its URLs.
+
+import type { Command } from "commander";
+import type { Explanation, Page, PageFilter, PastVisit, ShowOptions, Site, Status } from "../../index.js";
+import { InputError } from "../../model/errors.js";
+import { formatCount, formatSize, plural } from "../../model/units.js";
+import { type Globals, whereFor, withSite } from "../context.js";
+import { facts, log, printable, printJson, printRows, write } from "../output.js";
+import { leftOut, remedyFor } from "../reasons.js";
+
+/** Whether the crawl that the flags name was signed in at its last run. */
+async function isSignedInCrawl(globals: Globals): Promise<boolean> {
+  const [{ openStorage }, { wasSignedIn }] = await Promise.all([
+    import("../../api/places.js"),
+    import("../../api/settings/credentials.js"),
+  ]);
+  const storage = await openStorage(await whereFor(globals));
+  try {
+    const crawl = await storage.stored();
+    return crawl !== undefined && (await wasSignedIn(crawl.store));
+  } finally {
+    await storage.close();
+  }
+}
+
+export function addStatus(program: Command): void {
+  const command = program
+    .command("status")
+    .description("count what is queued, fetched, failed and skipped")
+    .action(() =>
+      withSite(command, async (site, globals) => {
+        const signedIn = !globals.json && (await isSignedInCrawl(globals));
+        await printRows([await site.status()], globals.json, (status) => formatStatus(status, signedIn));
+      }),
+    );
+}
+
+function lastRunOf({ running, lastRun, workers }: Status): string | undefined {
+  if (!lastRun) return undefined;
+  if (workers && !running && !lastRun.ending)
+    return `began ${lastRun.startedAt} and waits for \`dragline worker\` or \`dragline crawl\``;
+  if (running && !lastRun.ending) return `running since ${lastRun.startedAt}`;
+  return lastRun.ending
+    ? `ended ${lastRun.endedAt}: ${lastRun.ending}`
+    : `began ${lastRun.startedAt} and was cut off; \`dragline crawl\` resumes it`;
+}
+
+function formatStatus(status: Status, signedIn: boolean): string {
+  const counts = facts([
+    ["fetched", `${formatCount(status.fetched)} (${formatSize(status.bytes)})`],
+    ["queued", formatCount(status.queued)],
+    ["failed", formatCount(status.failed)],
+    ["skipped", formatCount(status.skipped)],
+    ["retired", status.retired > 0 ? formatCount(status.retired) : undefined],
+    ["duplicates", status.duplicates > 0 ? formatCount(status.duplicates) : undefined],
+    ["last run", lastRunOf(status)],
+  ]);
+  const workers = facts(
+    (status.workers ?? []).map(({ id, name, shards, visits }) => [
+      `worker ${id}`,
+      `${name}, ${plural(visits, "visit")}, ${plural(shards.length, "shard")}${shards.length > 0 ? `: ${rangesOf(shards)}` : ""}`,
+    ]),
+  );
+  return [counts, workers, leftOut(status, undefined, signedIn).join("\n")].filter(Boolean).join("\n\n");
+}
+
+/** Ascending numbers, as in "0-3, 7". */
+function rangesOf(numbers: readonly number[]): string {
+  const firsts = numbers.filter((number, at) => numbers[at - 1] !== number - 1);
+  const lasts = numbers.filter((number, at) => numbers[at + 1] !== number + 1);
+  return firsts.map((first, at) => (first === lasts[at] ? first : `${first}-${lasts[at]}`)).join(", ");
+}
+
+export function addPages(program: Command): void {
+  const command = program
+    .command("pages")
+    .description("list every known URL and what became of it")
+    .option("--state <state>", "only those queued, fetched, failed, skipped or retired")
+    .option("--reason <reason>", "only those that failed or were skipped for this reason, such as robots")
+    .option("--host <host>", "only those of this host")
+    .action((filter: PageFilter) =>
+      withSite(command, async (site, { json, quiet }) => {
+        const count = await printRows(site.pages(filter), json, formatPage);
+        if (count === 0 && !quiet) log("No URL matches.");
+      }),
+    );
+}
+
+function formatPage({ state, status, reason, url, location, title, duplicateOf, rendered, note }: Page): string {
+  const outcome = reason ? `${state}:${reason}` : `${state} ${status ?? ""}`;
+  const remark = location ? `→ ${location}` : duplicateOf ? `= ${duplicateOf}` : title;
+  const aside = note ?? (rendered && "rendered");
+  return `${outcome.padEnd(18)} ${url}${remark ? `  ${remark}` : ""}${aside ? `  (${aside})` : ""}`;
+}
+
+export function addWhy(program: Command): void {
+  const command = program
+    .command("why")
+    .description("say what became of a URL, by which rule, and how it was reached")
+    .argument("<url>")
+    .action((url: string) =>
+      withSite(command, async (site, globals) => {
+        const signedIn = !globals.json && (await isSignedInCrawl(globals));
+        await printRows([await site.why(url)], globals.json, (page) => formatExplanation(page, signedIn));
+      }),
+    );
+}
+
+function formatExplanation(page: Explanation, signedIn: boolean): string {
+  return facts([
+    ["url", page.url],
+    ["state", page.reason ? `${page.state} (${page.reason})` : page.state],
+    ["because", page.rule],
+    ["to get it", page.reason && remedyFor(page.reason, undefined, signedIn)],
+    ["status", page.status],
+    ["location", page.location],
+    ["copy of", page.duplicateOf],
+    ["content", page.mediaType && `${page.mediaType}, ${formatSize(page.bytes ?? 0)}`],
+    ["rendered", page.rendered && "in a browser"],
+    ["note", page.note],
+    ["title", page.title],
+    ["relevance", page.relevance],
+    ["rank", page.rank?.toPrecision(3)],
+    ["visited", page.fetchedAt],
+    ["depth", page.depth],
+    ...page.path.map((url, index) => [index === 0 ? "path" : "", index === 0 ? url : `→ ${url}`] as const),
+  ]);
+}
+
+export function addShow(program: Command): void {
+  const command = program
+    .command("show")
+    .description("print the stored body of a URL, without its Content-Encoding")
+    .argument("<url>")
+    .option("--at <time>", "the version that was current then: a date, or a time ago such as 7d")
+    .option("--rendered", "the document that the browser made of it")
+    .action((url: string, options: ShowOptions) =>
+      withSite(command, (site, { json }) => (json ? showJson : show)(site, url, options)),
+    );
+}
+
+async function showJson(site: Site, url: string, options: ShowOptions): Promise<void> {
+  const { isUtf8 } = await import("node:buffer");
+  const [{ path: _path, ...page }, body] = [await site.why(url), await site.show(url, options)];
+  const encoding = isUtf8(body) ? "utf8" : "base64";
+  await printJson({ ...(options.at ? { url: page.url } : page), encoding, body: body.toString(encoding) });
+}
+
+/** A file or a pipe gets the very bytes. A terminal gets them as text that cannot control it. */
+async function show(site: Site, url: string, options: ShowOptions): Promise<void> {
+  const { location, reason } = await site.why(url);
+  if (location && !options.at) log(`This URL redirects to ${location}`);
+  if (reason === "gone" && !options.at)
+    log("This page is gone. For what it was: dragline history URL, then dragline show URL --at TIME");
+  const decoder = process.stdout.isTTY ? new TextDecoder() : undefined;
+  for await (const chunk of site.stream(url, options)) {
+    if (decoder && chunk.includes(0))
+      throw new InputError("This body is not text. Send it to a file: dragline show URL > FILE");
+    await write(decoder ? printable(decoder.decode(chunk, { stream: true }).replaceAll("\r", "")) : chunk);
+  }
+}
+
+export function addHistory(program: Command): void {
+  const command = program
+    .command("history")
+    .description("list the visits of a URL; `show URL --at TIME` prints an earlier version")
+    .argument("<url>")
+    .action((url: string) =>
+      withSite(command, async (site, { json }) => {
+        if ((await printRows(await site.history(url), json, formatVisit)) === 0)
+          log("It has never been fetched. `dragline why URL` says why.");
+      }),
+    );
+}
+
+function formatVisit({ at, status, failure, version, stored, location, title }: PastVisit): string {
+  const body = version ? `version ${version}${stored ? "" : " (pruned)"}` : "";
+  return [at, String(failure ?? status), body, location ? `→ ${location}` : title].filter(Boolean).join("  ");
+}
