@@ -91,7 +91,7 @@ function describeOthers({ openAPIRegistry: registry }: OpenAPIHono): void {
   });
 }
 
-export interface AppOptions {
+interface AppOptions {
   access: Access;
   closing: AbortSignal;
   onWarning(message: string): void;

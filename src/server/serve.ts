@@ -9,7 +9,7 @@ import { buildApp } from "./app.js";
 import { type Listening, listen } from "./listen.js";
 import { Backend } from "./work/backend.js";
 
-export interface ServeOptions extends Access {
+interface ServeOptions extends Access {
   port: number | string;
   /** They hold for every run that the server makes, whatever a request says. */
   flags: Options;

@@ -9,7 +9,7 @@ const FIELD_NAMES = [...Object.keys(OPTIONS), "all", "budget", "format", "chunk"
 const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
 
 /** A URL holds no space and a given value stands in quotes, so neither is taken for a flag. */
-export const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
+const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
 
 /** Names the field in place of each flag, and says of a flag that no request can set whose it is. */
 export function inApiWords(message: string): string {

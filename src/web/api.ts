@@ -32,15 +32,15 @@ async function request(path: string, init: RequestInit): Promise<Response> {
     throw new ApiError(0, "The server does not answer. See whether dragline serve is still running.");
   });
   if (response.ok) return response;
-  const fault = await response.json().catch(() => undefined);
-  throw new ApiError(response.status, fault?.error ?? `The server answers ${response.status}.`);
+  const body = await response.json().catch(() => undefined);
+  throw new ApiError(response.status, body?.error ?? `The server answers ${response.status}.`);
 }
 
-export async function get<Answer>(address: string, signal?: AbortSignal): Promise<Answer> {
+export async function get<Body>(address: string, signal?: AbortSignal): Promise<Body> {
   return (await request(address, { signal })).json();
 }
 
-export async function post<Answer>(address: string, body: object = {}): Promise<Answer> {
+export async function post<Body>(address: string, body: object = {}): Promise<Body> {
   const headers = { "content-type": "application/json" };
   return (await request(address, { method: "POST", body: JSON.stringify(body), headers })).json();
 }

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Report, Slice } from "../server/api/schemas.js";
+import type { Links, Report, Slice } from "../server/api/schemas.js";
 import { type ApiError, get, type Query, withQuery } from "./api.js";
 import { pause, useStatus } from "./status.js";
 
@@ -12,7 +12,7 @@ export interface Loaded<Data> {
 interface Renewal<Data> {
   /** Load again when the crawl has changed. */
   live?: boolean;
-  /** Whether the server has said that a better answer is on its way. */
+  /** Whether the server has said that a better result is on its way. */
   isProvisional?(data: Data): boolean;
 }
 
@@ -72,7 +72,7 @@ export function useReport<Result>(path: string): Loaded<Report<Result>> {
   return useJson<Report<Result>>(path, {}, { live: true, isProvisional: ({ current }) => !current });
 }
 
-export type List<Item> = Slice<Item> & { behind?: number };
+export type List<Item> = Slice<Item> & Pick<Links, "behind">;
 
 /** `limit` items of a list. The server searches only so far for one request, so that may take several. */
 export function useList<Item>(path: string, query: Query, limit = 50): Loaded<List<Item>> {

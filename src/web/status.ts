@@ -35,8 +35,8 @@ function useIsVisible(): boolean {
 }
 
 /** Follows the server. A new `attempt` starts afresh, as with another token. */
-export function useConnection(attempt: number): { status?: Status; fault?: ApiError } {
-  const [state, setState] = useState<{ status?: Status; fault?: ApiError }>({});
+export function useConnection(attempt: number): { status?: Status; error?: ApiError } {
+  const [state, setState] = useState<{ status?: Status; error?: ApiError }>({});
   const isVisible = useIsVisible();
   useEffect(() => {
     const aborter = new AbortController();
@@ -44,10 +44,10 @@ export function useConnection(attempt: number): { status?: Status; fault?: ApiEr
       while (isVisible && !aborter.signal.aborted) {
         try {
           for await (const status of statuses(aborter.signal)) setState({ status });
-        } catch (error) {
-          const fault = error as ApiError;
-          if (!aborter.signal.aborted) setState(({ status }) => ({ status, fault }));
-          if (fault.status === 401) return;
+        } catch (cause) {
+          const error = cause as ApiError;
+          if (!aborter.signal.aborted) setState(({ status }) => ({ status, error }));
+          if (error.status === 401) return;
         }
         await pause(RECONNECT_MS);
       }

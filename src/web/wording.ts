@@ -56,6 +56,7 @@ export const REASONS: Record<Reason, string> = {
   "bad-response": "Unreadable answer",
   "redirect-loop": "Redirect loop",
   "server-error": "Server error",
+  outage: "Site was down",
   blocked: "Bot wall",
   robots: "Closed by robots.txt",
   nofollow: "Marked nofollow",

@@ -103,7 +103,7 @@ export class FolderTree {
 }
 
 /** A pattern of URLs that the guards have stopped following, and how many of its pages brought news or none. */
-export interface Trap {
+interface Trap {
   host: string;
   pattern: string;
   barren: number;

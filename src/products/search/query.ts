@@ -1,7 +1,7 @@
 import { fold, hasUnspaced, tokensOf } from "./words.js";
 
 export const FILTER_NAMES = ["site", "lang", "type"] as const;
-export type FilterName = (typeof FILTER_NAMES)[number];
+type FilterName = (typeof FILTER_NAMES)[number];
 
 export interface Filter {
   name: FilterName;

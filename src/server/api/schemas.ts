@@ -66,11 +66,11 @@ export const Difference = z.object({
 
 export const Change = z
   .object({
-    ...Difference.shape,
-    url: z.string(),
+      url: z.string(),
     kind: z.enum(CHANGE_KINDS),
     at: time,
     location: z.string().optional().describe("Where it has moved to."),
+  ...Difference.shape,
   })
   .openapi("Change");
 
@@ -121,7 +121,7 @@ const OwnRun = z.object({
 
 export const CrawlStatus = z.object({
   queued: count.describe("URLs that are known, and wait to be fetched."),
-  fetched: count.describe("Of all runs."),
+  fetched: count.describe("URLs that the whole crawl holds."),
   failed: count,
   skipped: count,
   retired: count,

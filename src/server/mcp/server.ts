@@ -7,7 +7,7 @@ import { crawlingTools } from "./crawling-tools.js";
 import { readingTools } from "./reading-tools.js";
 import { offer } from "./tool.js";
 
-export interface McpOptions {
+interface McpOptions {
   /** The most that one call may ask for. Without it, no tool makes requests. */
   budget: Budget | undefined;
   /** Leaves out the pages whose publishers refuse this use. */

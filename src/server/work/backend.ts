@@ -4,14 +4,36 @@ import { storedSettings } from "../../api/settings/stored.js";
 import type { CrawlOptions, Site } from "../../index.js";
 import { DEFAULTS } from "../../model/settings.js";
 import { urlKey } from "../../url/key.js";
-import { type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
-import { CrawlMetrics, Rates } from "../metrics.js";
+import { type Sample, type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
+import { CrawlMetrics } from "../metrics.js";
 import { IndexKeeper, Reporter } from "./background.js";
 import { Runs } from "./runs.js";
 import { Thread } from "./thread.js";
 
 const SAMPLE_MS = 1000;
 const SEEDS_SHOWN = 20;
+const MAX_SAMPLES = 240;
+
+/** How the latest run has gone, in a bounded number of samples that lie further apart the longer it takes. */
+export class Rates {
+  samples: Sample[] = [];
+  #gapMs = 0;
+  #atRest: Sample | undefined;
+
+  take(sample: Sample, isRunning: boolean): void {
+    const rest = this.#atRest;
+    // A short run of another process may begin and end between two samples.
+    const isActive = isRunning || sample.visits !== (rest ?? this.samples.at(-1) ?? sample).visits;
+    this.#atRest = isRunning ? undefined : sample;
+    if (rest && isActive) [this.samples, this.#gapMs] = [[rest], 0];
+    const last = this.samples.at(-1);
+    if (!isActive || (last && isRunning && sample.at - last.at < this.#gapMs)) return;
+    if (this.samples.push(sample) <= MAX_SAMPLES) return;
+    // The counts are totals, so a sample that is dropped takes nothing with it.
+    this.samples = this.samples.filter((_, at) => at % 2 === 0);
+    this.#gapMs = (sample.at - this.samples[0]!.at) / this.samples.length;
+  }
+}
 
 /** All that the routes work with. The main thread itself reads only the crawl's counts. */
 export class Backend {

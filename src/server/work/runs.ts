@@ -3,7 +3,7 @@ import type { Outcome, OwnRun } from "../api/schemas.js";
 import { errorInApiWords, inApiWords } from "../wording.js";
 import type { NoteOf, Thread } from "./thread.js";
 
-export interface RunHooks {
+interface RunHooks {
   onProgress(progress: Progress | undefined): void;
   onEnd(): void;
 }

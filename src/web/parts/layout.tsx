@@ -1,8 +1,6 @@
-import type { ComponentChildren, VNode } from "preact";
-import type { Slice } from "../../server/api/schemas.js";
+import type { ComponentChildren, RefObject, VNode } from "preact";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { here, parameter } from "../router.js";
-import { count } from "../wording.js";
-import type { Tone } from "./feedback.js";
 
 export function Heading(props: { title: string; about?: ComponentChildren; children?: ComponentChildren }): VNode {
   return (
@@ -44,59 +42,14 @@ export function Choices(props: { name: string; label: string; of: Record<string,
   );
 }
 
-export function Steps({ back, on, backLabel = "Previous" }: { back?: string; on?: string; backLabel?: string }): VNode {
-  return (
-    <nav class="steps" aria-label="More of the list" hidden={!back && !on}>
-      {back && (
-        <a class="button" href={back}>
-          ← {backLabel}
-        </a>
-      )}
-      {on && (
-        <a class="button next" href={on}>
-          Next →
-        </a>
-      )}
-    </nav>
-  );
-}
-
-/** A list can be walked only forwards, so the way back is remembered. */
-const cameFrom = new Map<string, string>();
-
-export function Pager({ slice: { next } }: { slice: Slice<unknown> }): VNode {
-  const after = parameter("after");
-  if (next) cameFrom.set(here({ after: next }), here({ after }));
-  const previous = cameFrom.get(here({ after }));
-  return (
-    <Steps
-      back={after && (previous ?? here({}))}
-      backLabel={previous ? "Previous" : "First"}
-      on={next && here({ after: next })}
-    />
-  );
-}
-
-export interface Bar {
-  label: string;
-  value: number;
-  href?: string;
-  tone?: Tone;
-}
-
-export function Bars({ bars }: { bars: Bar[] }): VNode {
-  const most = Math.max(1, ...bars.map(({ value }) => value));
-  return (
-    <ul class="bars">
-      {bars.map(({ label, value, href, tone = "info" }) => (
-        <li key={label}>
-          {href ? <a href={href}>{label}</a> : <span>{label}</span>}
-          <span class="track">
-            <span class={tone} style={{ width: `${(100 * value) / most}%` }} />
-          </span>
-          <span class="number">{count(value)}</span>
-        </li>
-      ))}
-    </ul>
-  );
+/** The width of an element in pixels, for what is drawn to fit it. It is 0 at first. */
+export function useWidth(): [RefObject<HTMLDivElement | null>, number] {
+  const element = useRef<HTMLDivElement>(null);
+  const [width, setWidth] = useState(0);
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => setWidth(Math.floor(entry!.contentRect.width)));
+    observer.observe(element.current!);
+    return () => observer.disconnect();
+  }, []);
+  return [element, width];
 }

@@ -3,6 +3,7 @@ import type { LinkedPage } from "../../server/api/schemas.js";
 import { pageAddress } from "../router.js";
 import { isWebUrl, REASONS, shortUrl, size } from "../wording.js";
 import { Badge } from "./feedback.js";
+import { type Column, Table } from "./lists.js";
 
 /** A crawled URL leads to its view here, and never to the web. What is no web address is only text. */
 export function UrlLink({ url }: { url: string }): VNode {
@@ -44,41 +45,15 @@ export function StateBadges({
   );
 }
 
-export function PageTable({ pages, isBrief = false }: { pages: LinkedPage[]; isBrief?: boolean }): VNode {
-  return (
-    <table>
-      <thead class={isBrief ? "unseen" : undefined}>
-        <tr>
-          <th>Page</th>
-          {!isBrief && (
-            <>
-              <th class="wide">Type</th>
-              <th class="wide number">Size</th>
-              <th class="wide number">Depth</th>
-            </>
-          )}
-          <th class="number">Result</th>
-        </tr>
-      </thead>
-      <tbody>
-        {pages.map((page) => (
-          <tr key={page.url}>
-            <td class="grow">
-              <PageLink url={page.url} title={page.title} />
-            </td>
-            {!isBrief && (
-              <>
-                <td class="wide muted">{page.mediaType?.slice(0, 30)}</td>
-                <td class="wide number muted">{page.bytes !== undefined && size(page.bytes)}</td>
-                <td class="wide number muted">{page.depth}</td>
-              </>
-            )}
-            <td class="number">
-              <StateBadges page={page} />
-            </td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
+const COLUMNS: Column<LinkedPage>[] = [
+  ["Page", ({ url, title }) => <PageLink url={url} title={title} />],
+  ["Type", ({ mediaType }) => mediaType?.slice(0, 30), "wide muted"],
+  ["Size", ({ bytes }) => bytes !== undefined && size(bytes), "wide number muted"],
+  ["Depth", ({ depth }) => depth, "wide number muted"],
+  ["Result", (page) => <StateBadges page={page} />, "number"],
+];
+
+export function PageTable({ pages, isBrief }: { pages: LinkedPage[]; isBrief?: boolean }): VNode {
+  const columns = isBrief ? [COLUMNS[0]!, COLUMNS.at(-1)!] : COLUMNS;
+  return <Table rows={pages} columns={columns} keyOf={({ url }) => url} isBrief={isBrief} />;
 }

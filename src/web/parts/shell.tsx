@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Status } from "../../server/api/schemas.js";
-import { withQuery } from "../api.js";
+import { token, withQuery } from "../api.js";
 import { here, navigate, parameter } from "../router.js";
 import { useStatus } from "../status.js";
 import { counted } from "../wording.js";
-import { Badge, type Tone } from "./feedback.js";
+import { takeFocus } from "./controls.js";
+import { Badge, Notice, type Tone } from "./feedback.js";
 import { Icon } from "./icons.js";
 
 const THEMES = ["auto", "light", "dark"];
@@ -98,5 +99,40 @@ export function Activity(): VNode {
       <span class="label">{counted(useStatus().fetched, "URL")} fetched</span>
       <Phase />
     </a>
+  );
+}
+
+export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken(): void }): VNode {
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    token.set(String(new FormData(event.target as HTMLFormElement).get("token")).trim());
+    onToken();
+  };
+  return (
+    <main class="sign-in">
+      <form class="card padded" onSubmit={submit}>
+        <Brand />
+        <h1>This server needs its token</h1>
+        <p class="muted">
+          It was started with <code>--token</code> or <code>DRAGLINE_TOKEN</code>. This browser keeps the token until
+          you sign out.
+        </p>
+        <label class="field">
+          Token
+          <input
+            ref={takeFocus}
+            name="token"
+            type="password"
+            autocomplete="current-password"
+            pattern="\s*[!-~]+\s*"
+            required
+          />
+        </label>
+        {wasRefused && <Notice tone="bad">That is not this server's token.</Notice>}
+        <button type="submit" class="primary">
+          Sign in
+        </button>
+      </form>
+    </main>
   );
 }

@@ -1,11 +1,12 @@
 import type { VNode } from "preact";
 import type { Findings, Problem } from "../../server/api/schemas.js";
 import { useReport } from "../loading.js";
-import { Download } from "../parts/download.js";
+import { Download } from "../parts/controls.js";
 import { Badge, Empty, Notice, Spinner, When } from "../parts/feedback.js";
-import { Card, Choices, Heading, Steps } from "../parts/layout.js";
+import { Card, Choices, Heading } from "../parts/layout.js";
+import { OffsetPager } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
-import { here, parameter } from "../router.js";
+import { parameter } from "../router.js";
 import { count, counted } from "../wording.js";
 
 const PER_VIEW = 50;
@@ -83,10 +84,7 @@ function Problems({ findings: { summary, problems, truncated } }: { findings: Fi
               ))}
             </ul>
           </Card>
-          <Steps
-            back={offset > 0 ? here({ offset: Math.max(0, offset - PER_VIEW) || undefined }) : undefined}
-            on={offset + PER_VIEW < chosen.length ? here({ offset: offset + PER_VIEW }) : undefined}
-          />
+          <OffsetPager offset={offset} limit={PER_VIEW} hasMore={offset + PER_VIEW < chosen.length} />
         </>
       )}
     </>

@@ -2,10 +2,11 @@ import type { VNode } from "preact";
 import type { Change } from "../../server/api/schemas.js";
 import { post } from "../api.js";
 import { useAction, useList } from "../loading.js";
-import { ActionButton } from "../parts/action-button.js";
+import { ActionButton } from "../parts/controls.js";
 import { Diff } from "../parts/difference.js";
-import { Badge, Empty, Notice, type Tone, When } from "../parts/feedback.js";
-import { Card, Choices, Heading, Pager } from "../parts/layout.js";
+import { Badge, Empty, Notice, type Tone } from "../parts/feedback.js";
+import { Choices, Heading } from "../parts/layout.js";
+import { Listing } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
 import { pageAddress, parameter } from "../router.js";
 import { useStatus } from "../status.js";
@@ -42,6 +43,11 @@ export function Changes(): VNode {
   const list = useList<Change>("/api/changes", { kind, after: parameter("after") }, 25);
   const action = useAction();
   const found = run?.outcome?.changes && Object.values(run.outcome.changes).reduce((sum, each) => sum + each, 0);
+  const empty = (
+    <Empty icon="clock" title={kind ? "No change of this kind" : "No changes yet"}>
+      <p>“Look for changes” fetches every page again and compares it, word by word, with the stored one.</p>
+    </Empty>
+  );
   return (
     <>
       <Heading
@@ -61,26 +67,15 @@ export function Changes(): VNode {
         <Notice>The latest recrawl looked at {counted(run!.outcome!.visits, "URL")} and found no change.</Notice>
       )}
       <Choices name="kind" label="Kind" of={{ "": "All", ...KINDS }} />
-      <When loaded={list}>
-        {(slice) => (
-          <>
-            {slice.items.length > 0 ? (
-              <Card>
-                <ul class="entries">
-                  {slice.items.map((change) => (
-                    <ChangeRow key={change.url + change.at} change={change} />
-                  ))}
-                </ul>
-              </Card>
-            ) : (
-              <Empty icon="clock" title={kind ? "No change of this kind" : "No changes yet"}>
-                <p>“Look for changes” fetches every page again and compares it, word by word, with the stored one.</p>
-              </Empty>
-            )}
-            <Pager slice={slice} />
-          </>
+      <Listing list={list} empty={empty}>
+        {(changes) => (
+          <ul class="entries">
+            {changes.map((change) => (
+              <ChangeRow key={change.url + change.at} change={change} />
+            ))}
+          </ul>
         )}
-      </When>
+      </Listing>
     </>
   );
 }

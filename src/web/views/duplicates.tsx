@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import type { Page } from "../../server/api/schemas.js";
 import { useList } from "../loading.js";
-import { Badge, Empty, When } from "../parts/feedback.js";
-import { Card, Heading, Pager } from "../parts/layout.js";
+import { Badge, Empty } from "../parts/feedback.js";
+import { Heading } from "../parts/layout.js";
+import { Listing } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
 import { parameter } from "../router.js";
 import { useStatus } from "../status.js";
@@ -30,29 +31,23 @@ export function Duplicates(): VNode {
   const { duplicates } = useStatus();
   const list = useList<Page>("/api/duplicates", { after: parameter("after") });
   const lead = duplicates > 0 ? `${counted(duplicates, "URL has", "URLs have")} the content of another. ` : "";
+  const empty = (
+    <Empty icon="check" title="No duplicates">
+      <p>No two pages of this crawl say the same, or nearly the same.</p>
+    </Empty>
+  );
   return (
     <>
       <Heading title="Duplicates" about={`${lead}Search and text exports keep only the original of each page.`} />
-      <When loaded={list}>
-        {(slice) => (
-          <>
-            {slice.items.length > 0 ? (
-              <Card>
-                <ul class="entries">
-                  {[...Map.groupBy(slice.items, ({ duplicateOf = "" }) => duplicateOf)].map(([original, copies]) => (
-                    <Group key={original} original={original} copies={copies} />
-                  ))}
-                </ul>
-              </Card>
-            ) : (
-              <Empty icon="check" title="No duplicates">
-                <p>No two pages of this crawl say the same, or nearly the same.</p>
-              </Empty>
-            )}
-            <Pager slice={slice} />
-          </>
+      <Listing list={list} empty={empty}>
+        {(pages) => (
+          <ul class="entries">
+            {[...Map.groupBy(pages, ({ duplicateOf = "" }) => duplicateOf)].map(([original, copies]) => (
+              <Group key={original} original={original} copies={copies} />
+            ))}
+          </ul>
         )}
-      </When>
+      </Listing>
     </>
   );
 }

@@ -3,7 +3,7 @@ import type { ExportKind } from "../../server/api/requests.js";
 import type { Settings } from "../../server/api/schemas.js";
 import type { Query } from "../api.js";
 import { useJson } from "../loading.js";
-import { Download } from "../parts/download.js";
+import { Download } from "../parts/controls.js";
 import { Notice } from "../parts/feedback.js";
 import { Heading } from "../parts/layout.js";
 import { useStatus } from "../status.js";

@@ -1,7 +1,6 @@
 import type { VNode } from "preact";
 import type { Branch } from "../../server/api/schemas.js";
-import { useWidth } from "../parts/width.js";
-import { type Box, tile } from "../treemap.js";
+import { useWidth } from "../parts/layout.js";
 import { count, counted, shortUrl } from "../wording.js";
 
 interface Props {
@@ -19,6 +18,28 @@ const MIN_AREA = 900;
 const MIN_NAMED_REST = 15_000;
 const HUE_STEP = 22;
 const HUES = [175, 235, 75, 300, 140, 30, 265, 200, 350, 110];
+
+interface Box {
+  x: number;
+  y: number;
+  width: number;
+  height: number;
+}
+
+/** Splits a box among weights, which come largest first: by halves of equal weight, each across the longer side. */
+function tile(box: Box, weights: number[]): Box[] {
+  if (weights.length <= 1) return weights.map(() => box);
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  let [count, taken] = [1, weights[0]!];
+  while (count < weights.length - 1 && taken + weights[count]! / 2 < total / 2) taken += weights[count++]!;
+  // Labels are wide, so boxes should be too.
+  const [start, length] = box.width > 1.4 * box.height ? (["x", "width"] as const) : (["y", "height"] as const);
+  const cut = (box[length] * taken) / total;
+  return [
+    ...tile({ ...box, [length]: cut }, weights.slice(0, count)),
+    ...tile({ ...box, [start]: box[start] + cut, [length]: box[length] - cut }, weights.slice(count)),
+  ];
+}
 
 /** The boxes of a branch's folders, each followed by those inside it. Their hues stay near the branch's own. */
 function boxesOf(props: Props, box: Box, hue?: number): VNode[] {

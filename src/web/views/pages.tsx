@@ -1,8 +1,9 @@
 import type { VNode } from "preact";
 import type { Page } from "../../server/api/schemas.js";
 import { useList } from "../loading.js";
-import { Empty, When } from "../parts/feedback.js";
-import { Card, Heading, Pager } from "../parts/layout.js";
+import { Empty } from "../parts/feedback.js";
+import { Heading } from "../parts/layout.js";
+import { Listing } from "../parts/lists.js";
 import { PageTable } from "../parts/pages.js";
 import { here, navigate, parameter } from "../router.js";
 import { useStatus } from "../status.js";
@@ -79,28 +80,20 @@ export function Pages(): VNode {
   const { fetched, queued, failed, skipped, retired } = useStatus();
   const list = useList<Page>("/api/pages", Object.fromEntries(PARAMETERS.map((name) => [name, parameter(name)])));
   const known = counted(fetched + queued + failed + skipped + retired, "URL");
+  const empty = (
+    <Empty icon="list" title="No URL fits these filters">
+      <a class="button" href="/pages">
+        Show all
+      </a>
+    </Empty>
+  );
   return (
     <>
       <Heading title="Pages" about={`The crawl knows of ${known}. Open one to see what became of it, and why.`} />
       <Filters />
-      <When loaded={list}>
-        {(slice) => (
-          <>
-            {slice.items.length > 0 ? (
-              <Card>
-                <PageTable pages={slice.items} />
-              </Card>
-            ) : (
-              <Empty icon="list" title="No URL fits these filters">
-                <a class="button" href="/pages">
-                  Show all
-                </a>
-              </Empty>
-            )}
-            <Pager slice={slice} />
-          </>
-        )}
-      </When>
+      <Listing list={list} empty={empty}>
+        {(pages) => <PageTable pages={pages} />}
+      </Listing>
     </>
   );
 }

@@ -2,7 +2,8 @@ import type { ComponentChild, VNode } from "preact";
 import type { Hit, Hits } from "../../server/api/schemas.js";
 import { useJson } from "../loading.js";
 import { Badge, Empty, IndexLag, When } from "../parts/feedback.js";
-import { Card, Choices, Heading, Steps } from "../parts/layout.js";
+import { Card, Choices, Heading } from "../parts/layout.js";
+import { Facts, OffsetPager } from "../parts/lists.js";
 import { SearchBox } from "../parts/shell.js";
 import { here, pageAddress, parameter } from "../router.js";
 import { useArchive } from "../status.js";
@@ -94,10 +95,7 @@ function Results({ words }: { words: string }): VNode {
               <Result key={hit.url} hit={hit} />
             ))}
           </ol>
-          <Steps
-            back={offset > 0 ? here({ offset: Math.max(0, offset - limit) || undefined }) : undefined}
-            on={more && offset + limit <= LAST_OFFSET ? here({ offset: offset + limit }) : undefined}
-          />
+          <OffsetPager offset={offset} limit={limit} hasMore={more && offset + limit <= LAST_OFFSET} />
         </>
       )}
     </When>
@@ -115,16 +113,7 @@ export function Search(): VNode {
         <Results words={words} />
       ) : (
         <Card title="To narrow a search">
-          <dl class="facts">
-            {TIPS.map(([example, meaning]) => (
-              <div key={example}>
-                <dt>
-                  <code>{example}</code>
-                </dt>
-                <dd>{meaning}</dd>
-              </div>
-            ))}
-          </dl>
+          <Facts of={TIPS.map(([example, meaning]) => [<code key={example}>{example}</code>, meaning])} />
         </Card>
       )}
     </>

@@ -27,7 +27,7 @@ import { hashWords, shinglesOf, winnow } from "../shingles.js";
 import { searchable } from "../words.js";
 
 /** What kept a page from being read whole. */
-export interface Shortfall {
+interface Shortfall {
   /** Why its body is not in the archive, or cannot be decoded. */
   damage?: string;
   /** The result holds for now only: a file may be restored, and a process may start the next time. */
@@ -37,7 +37,7 @@ export interface Shortfall {
 }
 
 /** What may be asked about a page: the question's argument and its answer. */
-export interface Questions {
+interface Questions {
   extract: { given: { boilerplate: number[] }; answer: Extract & Shortfall };
   blocks: { given: object; answer: number[] };
   fields: { given: { select: Record<string, string> }; answer: Selected & Shortfall };

@@ -1,8 +1,8 @@
 import type { Row, Session } from "../../../store/postgres/database.js";
-import type { AnchorCount } from "../anchors.js";
 import { Matcher } from "../matcher.js";
 import type { Query } from "../query.js";
 import {
+  type AnchorCount,
   DOCUMENTS_PER_READ,
   type DocumentRow,
   HOLDERS_PER_SHINGLE,

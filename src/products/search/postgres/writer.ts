@@ -1,14 +1,16 @@
 import { inTransaction, type Row } from "../../../store/postgres/database.js";
-import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
 import { WEIGHTS } from "../matcher.js";
 import {
   type About,
+  AnchorChanges,
   aliasEnds,
   facetTokens,
+  labelTexts,
   pack,
   pageRowOf,
   ROWS_PER_STEP,
   roundRank,
+  TEXTS_PER_LABEL,
   toSourcedPage,
   unpack,
 } from "../rows.js";

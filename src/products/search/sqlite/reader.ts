@@ -2,10 +2,10 @@ import { Semaphore } from "../../../model/semaphore.js";
 import type { Row } from "../../../store/rows.js";
 import { openMigrated } from "../../../store/sqlite/connection.js";
 import { type Database, type Statement, statementCache } from "../../../store/sqlite/database.js";
-import type { AnchorCount } from "../anchors.js";
 import { Matcher } from "../matcher.js";
 import type { Query } from "../query.js";
 import {
+  type AnchorCount,
   DOCUMENTS_PER_READ,
   type DocumentRow,
   HOLDERS_PER_SHINGLE,

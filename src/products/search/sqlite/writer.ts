@@ -1,6 +1,17 @@
 import type { Row } from "../../../store/rows.js";
-import { AnchorChanges, labelTexts, TEXTS_PER_LABEL } from "../anchors.js";
-import { aliasEnds, facetTokens, pack, pageRowOf, ROWS_PER_STEP, roundRank, toSourcedPage, unpack } from "../rows.js";
+import {
+  AnchorChanges,
+  aliasEnds,
+  facetTokens,
+  labelTexts,
+  pack,
+  pageRowOf,
+  ROWS_PER_STEP,
+  roundRank,
+  TEXTS_PER_LABEL,
+  toSourcedPage,
+  unpack,
+} from "../rows.js";
 import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { shingleToken } from "./full-text.js";

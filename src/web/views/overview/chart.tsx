@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import uPlot from "uplot";
 import type { Sample } from "../../../server/api/schemas.js";
-import { useWidth } from "../../parts/width.js";
+import { useWidth } from "../../parts/layout.js";
 import { count, duration, rate } from "../../wording.js";
 
 const HEIGHT = 220;

@@ -4,8 +4,8 @@ import type { CrawlRequest } from "../../../server/api/requests.js";
 import type { Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
 import { useAction } from "../../loading.js";
+import { takeFocus } from "../../parts/controls.js";
 import { Notice } from "../../parts/feedback.js";
-import { takeFocus } from "../../parts/focus.js";
 import { useStatus } from "../../status.js";
 
 const SCOPES: Record<Settings["options"]["scope"], string> = {

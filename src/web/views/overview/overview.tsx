@@ -1,9 +1,9 @@
 import type { VNode } from "preact";
 import { useState } from "preact/hooks";
-import type { Sample, Settings } from "../../../server/api/schemas.js";
+import type { Rates, Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
 import { type Action, useAction, useJson } from "../../loading.js";
-import { ActionButton } from "../../parts/action-button.js";
+import { ActionButton } from "../../parts/controls.js";
 import { Notice, When } from "../../parts/feedback.js";
 import { Icon, type IconName } from "../../parts/icons.js";
 import { Card, Heading } from "../../parts/layout.js";
@@ -85,7 +85,7 @@ function Figures(): VNode {
 function Pace(): VNode | null {
   const { running, run } = useStatus();
   const renewal = { live: true, isProvisional: () => running };
-  const samples = useJson<{ samples: Sample[] }>("/api/rates", {}, renewal).data?.samples;
+  const samples = useJson<Rates>("/api/rates", {}, renewal).data?.samples;
   if (!samples || samples.length < 2) return null;
   const [first, last] = [samples[0]!, samples.at(-1)!];
   if (!running && last.visits === first.visits) return null;

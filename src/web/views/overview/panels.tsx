@@ -2,9 +2,9 @@ import type { VNode } from "preact";
 import type { Page, Slice, Status, Survey } from "../../../server/api/schemas.js";
 import { type Query, withQuery } from "../../api.js";
 import { useJson, useReport } from "../../loading.js";
-import { BranchTable } from "../../parts/branches.js";
 import { Spinner, When } from "../../parts/feedback.js";
-import { Bars, Card } from "../../parts/layout.js";
+import { Card } from "../../parts/layout.js";
+import { Bars, BranchTable, type Column, Table } from "../../parts/lists.js";
 import { PageTable } from "../../parts/pages.js";
 import { useStatus } from "../../status.js";
 import { count, moment, REASONS, type Reason } from "../../wording.js";
@@ -40,55 +40,28 @@ function LeftOut(): VNode {
 
 function Traps({ traps }: Pick<Survey, "traps">): VNode {
   if (traps.length === 0) return <None>None found. Endless calendars and filter pages end by themselves.</None>;
-  return (
-    <table>
-      <thead>
-        <tr>
-          <th>No longer followed</th>
-          <th class="number">Pages with nothing new</th>
-        </tr>
-      </thead>
-      <tbody>
-        {traps.slice(0, ROWS).map(({ host, pattern, barren }) => (
-          <tr key={host + pattern}>
-            <td class="grow">
-              <a class="page-link" href={withQuery("/pages", { host, reason: "trap" })}>
-                <bdi>{pattern}</bdi>
-                <span>{host}</span>
-              </a>
-            </td>
-            <td class="number">{count(barren)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
+  const link = ({ host, pattern }: Survey["traps"][number]): VNode => (
+    <a class="page-link" href={withQuery("/pages", { host, reason: "trap" })}>
+      <bdi>{pattern}</bdi>
+      <span>{host}</span>
+    </a>
   );
+  const columns: Column<Survey["traps"][number]>[] = [
+    ["No longer followed", link],
+    ["Pages with nothing new", ({ barren }) => count(barren), "number"],
+  ];
+  return <Table rows={traps.slice(0, ROWS)} columns={columns} keyOf={({ host, pattern }) => host + pattern} />;
 }
 
 function Workers({ workers }: Required<Pick<Status, "workers">>): VNode {
   if (workers.length === 0) return <None>None is there just now. Start one on any machine with dragline worker.</None>;
-  return (
-    <table>
-      <thead>
-        <tr>
-          <th>Machine and process</th>
-          <th class="number">Shards</th>
-          <th class="number">Visits</th>
-          <th class="number wide">Joined</th>
-        </tr>
-      </thead>
-      <tbody>
-        {workers.map(({ id, name, shards, visits, joinedAt }) => (
-          <tr key={id}>
-            <td class="grow">{name}</td>
-            <td class="number">{shards.length}</td>
-            <td class="number">{count(visits)}</td>
-            <td class="number wide muted">{moment(joinedAt)}</td>
-          </tr>
-        ))}
-      </tbody>
-    </table>
-  );
+  const columns: Column<(typeof workers)[number]>[] = [
+    ["Machine and process", ({ name }) => name],
+    ["Shards", ({ shards }) => shards.length, "number"],
+    ["Visits", ({ visits }) => count(visits), "number"],
+    ["Joined", ({ joinedAt }) => moment(joinedAt), "number wide muted"],
+  ];
+  return <Table rows={workers} columns={columns} keyOf={({ id }) => id} />;
 }
 
 export function Panels(): VNode {

@@ -1,38 +1,64 @@
-import type { ComponentType, VNode } from "preact";
+import type { ComponentChild, ComponentType, VNode } from "preact";
 import type { LinkedPage, PageDetails } from "../../../server/api/schemas.js";
 import { useJson, useList } from "../../loading.js";
-import { Empty, IndexLag, When } from "../../parts/feedback.js";
+import { Empty, When } from "../../parts/feedback.js";
 import { Icon } from "../../parts/icons.js";
-import { Card, Choices, Heading, Pager } from "../../parts/layout.js";
-import { PageTable, StateBadges } from "../../parts/pages.js";
+import { Card, Choices, Heading } from "../../parts/layout.js";
+import { Facts, Listing } from "../../parts/lists.js";
+import { PageTable, StateBadges, UrlLink } from "../../parts/pages.js";
 import { parameter } from "../../router.js";
-import { isWebUrl, shortUrl } from "../../wording.js";
+import { useArchive } from "../../status.js";
+import { counted, isWebUrl, moment, rate, STATES, shortUrl, size } from "../../wording.js";
 import { ArchivedCopy, Text } from "./content.js";
-import { Summary } from "./summary.js";
 import { Versions } from "./versions.js";
+
+function Summary({ page }: { page: PageDetails }): VNode {
+  const archived = useArchive();
+  const { location, duplicateOf, mediaType, fetchedAt, rank, relevance, path } = page;
+  const facts: [string, ComponentChild][] = [
+    [`${STATES[page.state]} because`, page.rule],
+    ["Redirects to", location && <UrlLink url={location} />],
+    ["A copy of", duplicateOf && <UrlLink url={duplicateOf} />],
+    ["Content", mediaType && `${mediaType}, ${size(page.bytes ?? 0)}${page.rendered ? ", run in a browser" : ""}`],
+    ["Note", page.note],
+    ["Last visit", fetchedAt && moment(fetchedAt)],
+    ["Depth", page.depth === 0 ? "The start" : `${counted(page.depth, "link")} from the start`],
+    ["Importance", rank !== undefined && `${rate(rank)} times that of an average page, by the links to it`],
+    ["On the topic", relevance !== undefined && `${Math.round(100 * relevance)}%`],
+  ];
+  return (
+    <>
+      {page.type === "image" && page.status === 200 && (
+        <div class="preview card">
+          <img src={archived(page.url)} alt="The archived copy" />
+        </div>
+      )}
+      <div class="tiles halves">
+        <Card title="What became of it">
+          <Facts of={facts} />
+        </Card>
+        <Card title="How it was found">
+          <ol class="trail">
+            {path.map((url) => (
+              <li key={url}>
+                <UrlLink url={url} />
+              </li>
+            ))}
+          </ol>
+        </Card>
+      </div>
+    </>
+  );
+}
 
 function Links({ page: { url } }: { page: PageDetails }): VNode {
   const direction = parameter("tab");
   const list = useList<LinkedPage>("/api/page/links", { url, direction, after: parameter("after") });
+  const title = direction === "in" ? "No crawled page links here" : "No links from here are known";
   return (
-    <When loaded={list}>
-      {(slice) => (
-        <>
-          <IndexLag behind={slice.behind} />
-          {slice.items.length > 0 ? (
-            <Card>
-              <PageTable pages={slice.items} />
-            </Card>
-          ) : (
-            <Empty
-              icon="tree"
-              title={direction === "in" ? "No crawled page links here" : "No links from here are known"}
-            />
-          )}
-          <Pager slice={slice} />
-        </>
-      )}
-    </When>
+    <Listing list={list} empty={<Empty icon="tree" title={title} />}>
+      {(pages) => <PageTable pages={pages} />}
+    </Listing>
   );
 }
 

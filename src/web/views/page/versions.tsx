@@ -4,9 +4,12 @@ import { useJson } from "../../loading.js";
 import { Diff } from "../../parts/difference.js";
 import { Badge, Empty, When } from "../../parts/feedback.js";
 import { Card } from "../../parts/layout.js";
+import { type Column, Table } from "../../parts/lists.js";
 import { StatusBadge } from "../../parts/pages.js";
 import { here, navigate, pageAddress, parameter } from "../../router.js";
 import { count, moment, REASONS, type Reason } from "../../wording.js";
+
+type Visit = PageDetails["history"][number];
 
 const MAX_VISITS = 200;
 
@@ -48,9 +51,29 @@ function Comparison({ url, versions }: { url: string; versions: number[] }): VNo
   );
 }
 
+function copyOf(url: string, { at, version, stored }: Visit): VNode | undefined {
+  if (!version) return undefined;
+  if (!stored) return <span class="muted">Version {version}, pruned</span>;
+  return <a href={pageAddress(url, { tab: "copy", at })}>Version {version}</a>;
+}
+
+function resultOf({ status, failure }: Visit): VNode {
+  return (
+    <>
+      {status === 304 ? <Badge>Unchanged</Badge> : status && <StatusBadge status={status} />}
+      {failure && <Badge tone="bad">{REASONS[failure as Reason]}</Badge>}
+    </>
+  );
+}
+
 export function Versions({ page: { url, history } }: { page: PageDetails }): VNode {
   const versions = [...new Set(history.flatMap(({ version, stored }) => (version && stored ? version : [])))];
   if (history.length === 0) return <Empty icon="clock" title="This URL has not been visited" />;
+  const columns: Column<Visit>[] = [
+    ["Time", ({ at }) => moment(at)],
+    ["Copy", (visit) => copyOf(url, visit), "number"],
+    ["Result", resultOf, "number"],
+  ];
   return (
     <>
       {versions.length > 1 ? (
@@ -61,34 +84,7 @@ export function Versions({ page: { url, history } }: { page: PageDetails }): VNo
       <Card
         title={history.length > MAX_VISITS ? `The last ${MAX_VISITS} of ${count(history.length)} visits` : "Visits"}
       >
-        <table>
-          <thead class="unseen">
-            <tr>
-              <th>Time</th>
-              <th>Copy</th>
-              <th>Result</th>
-            </tr>
-          </thead>
-          <tbody>
-            {history
-              .slice(-MAX_VISITS)
-              .reverse()
-              .map(({ at, status, failure, version, stored }) => (
-                <tr key={at}>
-                  <td class="grow">{moment(at)}</td>
-                  <td class="number">
-                    {version && stored && <a href={pageAddress(url, { tab: "copy", at })}>Version {version}</a>}
-                    {version && !stored && <span class="muted">Version {version}, pruned</span>}
-                  </td>
-                  <td class="number">
-                    {status === 304 && <Badge>Unchanged</Badge>}
-                    {status !== 304 && status && <StatusBadge status={status} />}
-                    {failure && <Badge tone="bad">{REASONS[failure as Reason]}</Badge>}
-                  </td>
-                </tr>
-              ))}
-          </tbody>
-        </table>
+        <Table rows={history.slice(-MAX_VISITS).reverse()} columns={columns} keyOf={({ at }) => at} isBrief />
       </Card>
     </>
   );

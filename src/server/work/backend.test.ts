@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { Rates } from "./metrics.js";
+import { Rates } from "./backend.js";
 
 const sample = (second: number, visits: number) => ({ at: 1000 * second, visits, bytes: 0, queued: 0 });
 
