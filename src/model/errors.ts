@@ -1,12 +1,14 @@
+/** Kept beside the errors, since a field of theirs would be part of the public API. */
+const forServers = new WeakMap<DraglineError, string>();
+
 /** An error whose message names its cause and the fix, and is fit to show to a user as it is. */
 export class DraglineError extends Error {
   override name = "DraglineError";
-  /** If the message advises a command: the same for a reader who has no command line. */
-  declare readonly withoutCommand?: string;
 
+  /** `withoutCommand` is for a message that advises a command: the same for a reader who has no command line. */
   constructor(message?: string, { withoutCommand, ...options }: ErrorOptions & { withoutCommand?: string } = {}) {
     super(message, options);
-    if (withoutCommand) this.withoutCommand = withoutCommand;
+    if (withoutCommand) forServers.set(this, withoutCommand);
   }
 }
 
@@ -58,5 +60,5 @@ export function errorMessage(error: unknown): string {
 
 /** For the user of a server, who can run no command. */
 export function messageWithoutCommand(error: unknown): string {
-  return (error instanceof DraglineError && error.withoutCommand) || errorMessage(error);
+  return (error instanceof DraglineError && forServers.get(error)) || errorMessage(error);
 }

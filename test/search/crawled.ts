@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Indexing, search } from "../../src/api/indexing.js";
+import { Indexing } from "../../src/api/indexing.js";
 import type { CrawlOptions, SearchOptions, Site } from "../../src/index.js";
 import type { UrlRecord } from "../../src/model/records.js";
 import type { IndexHome } from "../../src/products/search/search-index.js";
@@ -42,7 +42,7 @@ export function indexedIn(home: IndexHome, { site, web }: Pick<Crawled, "site" |
   const store = new SqliteStore(join(site.dir, "crawl.db"));
   const indexing = new Indexing({ name: site.dir, store, archive: join(site.dir, "warc"), home });
   onTestFinished(() => indexing.close().then(() => store.close()));
-  const hits = (query: string, options: SearchOptions = {}) => search(indexing, query, options);
+  const hits = (query: string, options: SearchOptions = {}) => indexing.search(query, options);
   const find: Crawled["find"] = async (query, options) =>
     (await hits(query, options)).map(({ url }) => url.slice(web.origin.length));
   return { indexing, search: hits, find };

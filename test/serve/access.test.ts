@@ -101,7 +101,9 @@ test("says why it cannot start", async () => {
 });
 
 test("credentials go to no origin that a request adds, in any later run, until the owner names it", async () => {
-  const [own, added, example] = await Promise.all([1, 2, 3].map((n) => serve({ "/": story(`site ${n}`) })));
+  const [own, added, example] = await Promise.all(
+    [1, 2, 3].map((n) => serve({ "/": story(`site ${n}`), "/named": story("named") })),
+  );
   const workspace = new Workspace();
   const cookies = workspace.write("cookies.txt", "127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\thush\n");
   const flags = ["--user", "ann:pw", "--header", "X-Pass: hush", "--cookies", cookies];
