@@ -66,11 +66,11 @@ export const Difference = z.object({
 
 export const Change = z
   .object({
-      url: z.string(),
+    url: z.string(),
     kind: z.enum(CHANGE_KINDS),
     at: time,
     location: z.string().optional().describe("Where it has moved to."),
-  ...Difference.shape,
+    ...Difference.shape,
   })
   .openapi("Change");
 
