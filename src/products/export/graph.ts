@@ -1,7 +1,6 @@
 import { LinkFlag, type StoredLink, unpackLinks } from "../../model/links.js";
 import type { StoreReader } from "../../model/store.js";
-import { revisionsAfter } from "../search/freshness.js";
-import { isEndorsed } from "../search/standing.js";
+import { isEndorsed, revisionsAfter } from "../search/standing.js";
 import { isRelevant, type LeftOut } from "./documents.js";
 import { csvLine } from "./escaping.js";
 import { jsonLines } from "./rows.js";

@@ -1,18 +1,5 @@
-// The store's feed of revisions, and how far an index has followed it.
-import { REVISION_RANGES, type Revision, type RevisionRange, type StoreReader } from "../../model/store.js";
+import { REVISION_RANGES, type RevisionRange, type StoreReader } from "../../model/store.js";
 import type { IndexReader, IndexState } from "./search-index.js";
-
-const REVISIONS_PER_READ = 500;
-
-/** The revisions after one, in batches, each read in a transaction of its own. */
-export async function* revisionsAfter(store: StoreReader, watermark: number): AsyncIterable<Revision[]> {
-  for (let after = watermark; ; ) {
-    const batch = await store.revisions(after, REVISIONS_PER_READ);
-    if (batch.length > 0) yield batch;
-    if (batch.length < REVISIONS_PER_READ) return;
-    after = batch.at(-1)!.revision;
-  }
-}
 
 /** Ranking reads the whole graph, so unless it is asked for it waits until this share of the pages has changed. */
 const RERANK_SHARE = 0.1;

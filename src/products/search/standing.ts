@@ -1,8 +1,21 @@
+// The store's feed of revisions, and what each means to the index.
 import { Directive } from "../../content/robots/directives.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import { documentOf } from "../../model/records.js";
-import type { PageRecord } from "../../model/store.js";
+import type { PageRecord, Revision, StoreReader } from "../../model/store.js";
 import type { Source, Standing } from "./search-index.js";
+
+const REVISIONS_PER_READ = 500;
+
+/** The revisions after one, in batches, each read in a transaction of its own. */
+export async function* revisionsAfter(store: StoreReader, watermark: number): AsyncIterable<Revision[]> {
+  for (let after = watermark; ; ) {
+    const batch = await store.revisions(after, REVISIONS_PER_READ);
+    if (batch.length > 0) yield batch;
+    if (batch.length < REVISIONS_PER_READ) return;
+    after = batch.at(-1)!.revision;
+  }
+}
 
 /** Whether a link's author stands behind it, so that its text describes its target. */
 export function isEndorsed(flags: number): boolean {

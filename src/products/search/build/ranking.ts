@@ -2,9 +2,8 @@ import { closeSync, openSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { LIMITS } from "../../../model/limits.js";
 import { unpackLinks } from "../../../model/links.js";
 import type { StoreReader } from "../../../model/store.js";
-import { revisionsAfter } from "../freshness.js";
 import type { IndexWriter } from "../search-index.js";
-import { passesRank } from "../standing.js";
+import { passesRank, revisionsAfter } from "../standing.js";
 
 const CHUNK_NUMBERS = 1 << 20;
 /** 64 MB. */
