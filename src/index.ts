@@ -24,12 +24,11 @@ export type {
   MirrorOptions,
   MirrorSummary,
 } from "./api/export.js";
-export type { IndexingOptions, IndexOptions, IndexSummary } from "./api/indexing.js";
+export type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions } from "./api/indexing.js";
 export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
 export type { RecrawlOptions, RecrawlSummary } from "./api/recrawl.js";
-export type { SearchOptions } from "./api/search.js";
 export type { Seed } from "./api/settings/plan.js";
 export type { PageFilter, ShowOptions, Site } from "./api/site.js";
 export type { Status } from "./api/status.js";

@@ -1,11 +1,33 @@
+/** Kept beside the errors, since a field of theirs would be part of the public API. */
+const forServers = new WeakMap<DraglineError, string>();
+
 /** An error whose message names its cause and the fix, and is fit to show to a user as it is. */
 export class DraglineError extends Error {
   override name = "DraglineError";
+
+  /** `withoutCommand` is for a message that advises a command: the same for a reader who has no command line. */
+  constructor(message?: string, { withoutCommand, ...options }: ErrorOptions & { withoutCommand?: string } = {}) {
+    super(message, options);
+    if (withoutCommand) forServers.set(this, withoutCommand);
+  }
 }
 
 /** The caller gave a bad option, URL, file or folder. Nothing was changed. */
 export class InputError extends DraglineError {
   override name = "InputError";
+}
+
+/** The crawl has never come upon a URL, nor upon one like it. To a program it is an `InputError`, by name too. */
+export class UnknownUrlError extends InputError {
+  /** The message without its advice. */
+  readonly statement: string;
+
+  constructor(quotedUrl: string) {
+    const statement = `This crawl does not know ${quotedUrl}.`;
+    const cause = `${statement} No page that was fetched links to it`;
+    super(`${cause}; \`dragline pages\` lists the known URLs.`, { withoutCommand: `${cause}.` });
+    this.statement = statement;
+  }
 }
 
 /** The crawl cannot be read or written: the disk is full, the folder is in use, a file is damaged. */
@@ -34,4 +56,9 @@ export function errorCode(error: unknown): string {
 
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
+}
+
+/** For the user of a server, who can run no command. */
+export function messageWithoutCommand(error: unknown): string {
+  return (error instanceof DraglineError && forServers.get(error)) || errorMessage(error);
 }

@@ -98,10 +98,12 @@ export class Focus implements Feature {
     const run = this.#run;
     if (!this.#waiting || run.limit) return false;
     if (!hasWords(this.#ofExamples)) {
-      const cause = this.#failure ?? `for the cause, run: dragline why ${this.#topic.like[0]}`;
-      throw new DraglineError(
-        `No page of --like could be read (${cause}). Name another, or use --no-like and --topic.`,
-      );
+      const [example] = this.#topic.like;
+      const message = (hint: string): string =>
+        `No page of --like could be read (${this.#failure ?? hint}). Name another, or use --no-like and --topic.`;
+      throw new DraglineError(message(`for the cause, run: dragline why ${example}`), {
+        withoutCommand: message(`the list of pages has the cause for ${example}`),
+      });
     }
     this.#save();
     run.frontier.schedule.open(this.#waiting);

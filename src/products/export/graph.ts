@@ -1,8 +1,7 @@
 import { LinkFlag, type StoredLink, unpackLinks } from "../../model/links.js";
 import { choice } from "../../model/option-values.js";
 import type { StoreReader } from "../../model/store.js";
-import { revisionsAfter } from "../search/feed.js";
-import { isEndorsed } from "../search/standing.js";
+import { isEndorsed, revisionsAfter } from "../search/standing.js";
 import { csvLine, jsonLines } from "./escaping.js";
 import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
 import type { ExportJob } from "./job.js";

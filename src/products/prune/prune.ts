@@ -6,7 +6,7 @@ import { domainOf } from "../../url/domain.js";
 import { compact } from "../../warc/compact.js";
 import { nextFileName } from "../../warc/files.js";
 import { IntentNote } from "../../warc/leftovers.js";
-import { revisionsAfter } from "../search/feed.js";
+import { revisionsAfter } from "../search/standing.js";
 import { checkAgreement, takenNames, tidyArchive } from "../verify/agreement.js";
 
 type Ranks = (fingerprints: readonly number[]) => Promise<Map<number, number>>;

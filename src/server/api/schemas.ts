@@ -1,19 +1,18 @@
-// What the API answers. Its types, the page's included, and the OpenAPI document all come from these.
+// What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
 import { z } from "@hono/zod-openapi";
-import type { Branch } from "../../api/explore/folder-tree.js";
 import { DOCUMENT_TYPES } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";
 
-const count = z.number().int().nonnegative();
+export const count = z.number().int().nonnegative();
 const time = z.string().meta({ format: "date-time" });
 const counts = <Name extends string>(names: readonly Name[]) => z.partialRecord(z.enum(names), count);
 
 export const CHANGE_KINDS = ["added", "changed", "removed", "moved"] as const;
 export const SHOWN_SETTINGS = ["scope", "maxPages", "depth", "assets", "external", "topic"] as const;
 
-export const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
+const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
 
 export const Page = z
   .object({
@@ -65,21 +64,26 @@ export const Difference = z.object({
   linksRemoved: z.array(z.string()).optional(),
 });
 
-export const Change = Difference.extend({
-  url: z.string(),
-  kind: z.enum(CHANGE_KINDS),
-  at: time,
-  location: z.string().optional(),
-}).openapi("Change");
+export const Change = z
+  .object({
+    url: z.string(),
+    kind: z.enum(CHANGE_KINDS),
+    at: time,
+    location: z.string().optional().describe("Where it has moved to."),
+    ...Difference.shape,
+  })
+  .openapi("Change");
 
 export function sliceOf<Item extends z.ZodType>(item: Item) {
   const next = z.string().optional().describe("Give it as `after` to go on. A short or empty slice may have one too.");
   return z.object({ items: z.array(item), next });
 }
 
-export const behind = count.describe("How many pages the index still lacks. It is catching up.");
+const behind = count.describe("How many pages the index still lacks. It is catching up.");
 
-const Hit = z.object({
+export const Links = sliceOf(LinkedPage).extend({ behind: behind.optional() });
+
+export const Hit = z.object({
   url: z.string(),
   title: z.string(),
   snippet: z.string(),
@@ -92,7 +96,9 @@ const Hit = z.object({
 
 export const Hits = z.object({ hits: z.array(Hit), more: z.boolean(), behind });
 
-const ending = z.string().describe("Such as complete, interrupted, max-pages, max-time, max-bytes, budget or parked.");
+export const ending = z
+  .string()
+  .describe("Such as complete, interrupted, max-pages, max-time, max-bytes, budget or parked.");
 
 const Outcome = z.object({
   ending,
@@ -113,28 +119,29 @@ const OwnRun = z.object({
   error: z.string().optional(),
 });
 
-export const Status = z
-  .object({
-    name: z.string().describe("The crawl's folder or database."),
-    queued: count,
-    fetched: count,
-    failed: count,
-    skipped: count,
-    retired: count,
-    duplicates: count,
-    bytes: count,
-    visits: count.describe("Of all runs, with each revisit counted."),
-    reasons: counts(REASONS),
-    running: z.boolean().describe("Whether any process is crawling."),
-    lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
-    run: OwnRun.optional().describe("The latest run, if this server made it."),
-    workers: z
-      .array(z.object({ id: count, name: z.string(), shards: z.array(count), visits: count, joinedAt: time }))
-      .optional(),
-    indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
-    archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
-  })
-  .openapi("Status");
+export const CrawlStatus = z.object({
+  queued: count.describe("URLs that are known, and wait to be fetched."),
+  fetched: count.describe("URLs that the whole crawl holds."),
+  failed: count,
+  skipped: count,
+  retired: count,
+  duplicates: count,
+  bytes: count,
+  reasons: counts(REASONS).describe("How many URLs failed or were skipped, by reason."),
+  running: z.boolean().describe("Whether any process is crawling."),
+  lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
+  workers: z
+    .array(z.object({ id: count, name: z.string(), shards: z.array(count), visits: count, joinedAt: time }))
+    .optional(),
+});
+
+export const Status = CrawlStatus.extend({
+  name: z.string().describe("The crawl's folder or database."),
+  visits: count.describe("Of all runs, with each revisit counted."),
+  run: OwnRun.optional().describe("The latest run, if this server made it."),
+  indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
+  archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
+}).openapi("Status");
 
 export const Settings = z.object({
   seeds: z.array(z.string()).describe("The first few, beginning with those that have answered."),
@@ -154,16 +161,17 @@ export const Settings = z.object({
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });
 export const Rates = z.object({ samples: z.array(Sample) });
 
-const BranchSchema: z.ZodType<Branch> = z
-  .object({
-    name: z.string(),
-    ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
-    children: z.array(z.any().openapi({ $ref: "#/components/schemas/Branch" } as object)),
-  })
-  .openapi("Branch");
+const BranchCounts = z.object({
+  name: z.string(),
+  ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
+});
+export type Branch = z.infer<typeof BranchCounts> & { children: Branch[] };
+const Branch: z.ZodType<Branch> = BranchCounts.extend({
+  children: z.array(z.any().openapi({ $ref: "#/components/schemas/Branch" } as object)),
+}).openapi("Branch");
 
 export const Survey = z.object({
-  hosts: z.array(BranchSchema).describe("The largest hosts, each with its largest folders."),
+  hosts: z.array(Branch).describe("The largest hosts, each with its largest folders."),
   exact: z.boolean().describe("False if there were too many folders to count the small ones exactly."),
   statuses: z.record(z.string(), count),
   types: counts([...DOCUMENT_TYPES, "other"]),
@@ -171,14 +179,14 @@ export const Survey = z.object({
   traps: z.array(z.object({ host: z.string(), pattern: z.string(), barren: count, productive: count })),
 });
 
-const Problem = z.object({
+export const Problem = z.object({
   kind: z.string(),
   severity: z.enum(SEVERITIES),
   target: z.string().optional(),
   status: count.optional(),
   message: z.string(),
   findings: count,
-  pages: count,
+  pages: count.describe("How many pages hold it."),
   places: z.array(z.object({ page: z.string(), line: count.optional() })).describe("The first few."),
 });
 
@@ -201,11 +209,25 @@ export function reportOf<Result extends z.ZodType>(result: Result) {
 
 export const DownloadLink = z.object({ path: z.string().describe("Good for one request within a minute.") });
 
-export type { Branch };
+export function json<Schema extends z.ZodType>(schema: Schema, description: string) {
+  return { description, content: { "application/json": { schema } } };
+}
+
+export const ERRORS = {
+  default: json(Fault, "400: a bad request. 401: no token. 403: another Host or Origin. 404, 405, 409, 413, 500, 503."),
+};
+
+/** The responses of a route that answers 200 with JSON. */
+export function returning<Schema extends z.ZodType>(schema: Schema, description: string) {
+  return { 200: json(schema, description), ...ERRORS };
+}
+
 export type Page = z.infer<typeof Page>;
 export type LinkedPage = z.infer<typeof LinkedPage>;
 export type PageDetails = z.infer<typeof PageDetails>;
+export type Links = z.infer<typeof Links>;
 export type Content = z.infer<typeof Content>;
+export type DownloadLink = z.infer<typeof DownloadLink>;
 export type Difference = z.infer<typeof Difference>;
 export type Change = z.infer<typeof Change>;
 export type Hit = z.infer<typeof Hit>;
@@ -215,9 +237,10 @@ export type OwnRun = z.infer<typeof OwnRun>;
 export type Status = z.infer<typeof Status>;
 export type Settings = z.infer<typeof Settings>;
 export type Sample = z.infer<typeof Sample>;
+export type Rates = z.infer<typeof Rates>;
+export type CrawlStatus = z.infer<typeof CrawlStatus>;
 export type Survey = z.infer<typeof Survey>;
 export type Problem = z.infer<typeof Problem>;
 export type Findings = z.infer<typeof Findings>;
-export type DownloadLink = z.infer<typeof DownloadLink>;
 export type Slice<Item> = z.infer<ReturnType<typeof sliceOf<z.ZodType<Item>>>>;
 export type Report<Result> = z.infer<ReturnType<typeof reportOf<z.ZodType<Result>>>>;

@@ -2,8 +2,8 @@ import type { VNode } from "preact";
 import type { ExportKind } from "../../server/api/requests.js";
 import type { Settings } from "../../server/api/schemas.js";
 import type { Query } from "../api.js";
-import { useAnswer } from "../loading.js";
-import { Download } from "../parts/download.js";
+import { useJson } from "../loading.js";
+import { Download } from "../parts/controls.js";
 import { Notice } from "../parts/feedback.js";
 import { Heading } from "../parts/layout.js";
 import { useStatus } from "../status.js";
@@ -61,7 +61,7 @@ const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<s
 
 export function Exports(): VNode {
   const { running } = useStatus();
-  const settings = useAnswer<Settings>("/api/settings").data;
+  const settings = useJson<Settings>("/api/settings").data;
   return (
     <>
       <Heading title="Export" about="Take the crawl with you. A large one needs a while before its download begins." />
