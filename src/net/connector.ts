@@ -15,7 +15,7 @@ import type { Proxies } from "./proxy.js";
 import { connectTunnel, proxyHeaders, socksTunnel } from "./tunnel.js";
 
 export interface ConnectorParts {
-  settings: Pick<Settings, "resolve" | "ca" | "insecure">;
+  settings: Pick<Settings, "resolve" | "ca" | "insecure" | "timeout">;
   dns: Pick<Dns, "resolve" | "resolveLocally">;
   guard: AddressGuard;
   proxies: Proxies;
@@ -115,7 +115,8 @@ export class Connector {
     try {
       socket = await this.#dial(await this.#parts.dns.resolve(proxy.hostname), proxy.port, signal);
       if (proxy.scheme === "https") socket = await this.#secure(socket, proxy.hostname, signal);
-      if (proxy.scheme.startsWith("socks")) await socksTunnel(socket, proxy, address, portOf(origin));
+      if (proxy.scheme.startsWith("socks"))
+        await socksTunnel(socket, proxy, { host: address, port: portOf(origin) }, 1000 * this.#parts.settings.timeout);
       else if (origin.startsWith("https:")) await connectTunnel(socket, proxy, hostnameOf(origin), portOf(origin));
       return socket;
     } catch (error) {

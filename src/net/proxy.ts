@@ -1,6 +1,6 @@
 import { BlockList, isIP } from "node:net";
 import { InputError } from "../model/errors.js";
-import { literalClass } from "../url/address.js";
+import { familyOf, literalClass } from "../url/address.js";
 import { hostnameOf, portOf } from "../url/key.js";
 import { type ProxyAddress, parseProxy } from "../url/proxy-address.js";
 
@@ -44,7 +44,7 @@ function excepts(entry: string, hostname: string, port: number): boolean {
   const [network = "", bits] = entry.split("/");
   const family = isIP(network);
   if (family && /^\d+$/.test(bits ?? "") && Number(bits) <= (family === 4 ? 32 : 128)) {
-    const [range, type] = [new BlockList(), family === 4 ? "ipv4" : "ipv6"] as const;
+    const [range, type] = [new BlockList(), familyOf(network)];
     range.addSubnet(network, Number(bits), type);
     return range.check(hostname, type);
   }

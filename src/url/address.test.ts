@@ -21,6 +21,10 @@ test("a zone does not hide an address", () => {
   expect(addressClass("fe80::1%eth0")).toBe("link-local");
 });
 
+test("what is no address does not pass for a public one", () => {
+  expect(() => addressClass("site.test")).toThrow();
+});
+
 test("an IPv4 address keeps its class inside every IPv6 carrier", () => {
   const first = fc.oneof(fc.constantFrom(10, 127, 169, 172, 192), fc.integer({ min: 1, max: 255 }));
   const second = fc.oneof(fc.constantFrom(16, 168, 254), fc.nat(255));

@@ -1,4 +1,4 @@
-import { isIP } from "node:net";
+import { BlockList, isIP, isIPv6, SocketAddress } from "node:net";
 
 export type AddressClass = "public" | "loopback" | "private" | "link-local";
 
@@ -15,45 +15,31 @@ const RANGES: [AddressClass, string[]][] = [
   ],
 ];
 
-/** IPv6 ranges that carry an IPv4 address, and how many bits from the right it ends. */
-const CARRIERS: [string, bigint][] = [
-  ["::/96", 0n],
-  ["::ffff:0:0:0/96", 0n],
-  ["64:ff9b::/96", 0n],
-  ["2002::/16", 80n],
-];
-
-const IPV4_MAPPED = 0xffffn << 32n;
-
-/** Any address as 128 bits. IPv4 is put where IPv6 maps it, so that both spellings are one number. */
-function toNumber(address: string): bigint {
-  if (!address.includes(":"))
-    return IPV4_MAPPED | address.split(".").reduce((sum, part) => (sum << 8n) | BigInt(part), 0n);
-  const canonical = new URL(`http://[${address.replace(/%.*/, "")}]`).hostname.slice(1, -1);
-  const [head = [], tail = []] = canonical.split("::").map((half) => half.split(":").filter(Boolean));
-  const groups = [...head, ...Array<string>(8 - head.length - tail.length).fill("0"), ...tail];
-  return groups.reduce((sum, group) => (sum << 16n) | BigInt(`0x${group}`), 0n);
+/** An IPv4 range is also added within each IPv6 range that carries IPv4 addresses. Node itself knows of `::ffff:0:0/96`. */
+function blockListOf(ranges: string[]): BlockList {
+  const list = new BlockList();
+  for (const [network = "", bits] of ranges.map((range) => range.split("/"))) {
+    list.addSubnet(network, Number(bits), familyOf(network));
+    if (isIPv6(network)) continue;
+    const hex = Buffer.from(network.split(".").map(Number)).toString("hex");
+    list.addSubnet(`2002:${hex.slice(0, 4)}:${hex.slice(4)}::`, 16 + Number(bits), "ipv6");
+    for (const prefix of ["::", "::ffff:0:", "64:ff9b::"]) list.addSubnet(prefix + network, 96 + Number(bits), "ipv6");
+  }
+  return list;
 }
 
-function membership(range: string): (address: bigint) => boolean {
-  const [network = "", length] = range.split("/");
-  const freeBits = BigInt((network.includes(":") ? 128 : 32) - Number(length));
-  const prefix = toNumber(network) >> freeBits;
-  return (address) => address >> freeBits === prefix;
+export function familyOf(address: string): "ipv4" | "ipv6" {
+  return address.includes(":") ? "ipv6" : "ipv4";
 }
 
-const CLASSES = RANGES.flatMap(([name, ranges]) => ranges.map((range) => ({ name, has: membership(range) })));
-const CARRYING = CARRIERS.map(([range, shift]) => ({ shift, has: membership(range) }));
-
-function classOfNumber(address: bigint): AddressClass {
-  const listed = CLASSES.find(({ has }) => has(address));
-  if (listed) return listed.name;
-  const carrier = CARRYING.find(({ has }) => has(address));
-  return carrier ? classOfNumber(IPV4_MAPPED | ((address >> carrier.shift) & 0xffff_ffffn)) : "public";
-}
+/** Made on first use, since most commands connect to nothing. */
+let classes: { name: AddressClass; list: BlockList }[] | undefined;
 
 export function addressClass(address: string): AddressClass {
-  return classOfNumber(toNumber(address));
+  classes ??= RANGES.map(([name, ranges]) => ({ name, list: blockListOf(ranges) }));
+  // This throws for what is no address. Given as a string, that would be in no list, and so pass for public.
+  const parsed = new SocketAddress({ address: address.replace(/%.*/, ""), family: familyOf(address) });
+  return classes.find(({ list }) => list.check(parsed))?.name ?? "public";
 }
 
 /** RFC 6761 reserves these names for loopback. */

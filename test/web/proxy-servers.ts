@@ -57,7 +57,8 @@ export async function socksProxy(port: number, login?: string): Promise<TestProx
           return client.end(Buffer.of(1, 1));
         message = await reply(1, 0);
       }
-      targets.push(`${message.subarray(5, -2)}:${message.readUInt16BE(message.length - 2)}`);
+      const host = message[3] === 1 ? message.subarray(4, -2).join(".") : message.subarray(5, -2);
+      targets.push(`${host}:${message.readUInt16BE(message.length - 2)}`);
       client.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
       return splice(client, port);
     };
