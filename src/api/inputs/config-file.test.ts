@@ -53,6 +53,14 @@ test("one key may stand in two objects, and in a value", () => {
   expect(parse('{"a": {"b": "a"}, "b": "\\"a\\":"}')).toEqual({ a: { b: "a" }, b: '"a":' });
 });
 
+test("an alias stands for the value of its anchor", () => {
+  expect(parse("include: &all [&one /a]\nexclude: *all\ntrust: *one")).toEqual({
+    include: ["/a"],
+    exclude: ["/a"],
+    trust: "/a",
+  });
+});
+
 test("a number in YAML keeps the digits that it was written with", () => {
   expect(parse("header: {Id: 007, Version: 1.10}\ndepth: 3")).toEqual({
     header: { Id: "007", Version: "1.10" },

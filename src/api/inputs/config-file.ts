@@ -1,12 +1,12 @@
 import { createRequire } from "node:module";
-import { errorMessage, InputError } from "../../model/errors.js";
-import { repeatedKeys } from "./json-keys.js";
-import { firstJsonCharacter, parseJsonText } from "./json-text.js";
+import { InputError } from "../../model/errors.js";
+import { parseJsonText } from "./json-text.js";
 import { decodeTextFile } from "./text-file.js";
 
 const require = createRequire(import.meta.url);
 
 const EXAMPLE = 'Write one on each line, as in "depth: 3", or as JSON: {"depth": 3}.';
+const LEADING_COMMENT = /\s*(?:(?:\/\/|#).*|\/\*[\s\S]*?\*\/)/gy;
 
 /** The settings in a JSON or YAML file, as written. Their names and values are not checked here. */
 export function parseConfigFile(bytes: Uint8Array, name: string): Record<string, unknown> {
@@ -15,11 +15,12 @@ export function parseConfigFile(bytes: Uint8Array, name: string): Record<string,
   const assignment = /^(?:\[[\w.-]+\]\s+)?[\w-]+ *=/.test(text.replace(/^[#;].*/gm, "").trimStart());
   if (assignment) throw new InputError(`${name} has settings in TOML or INI form. ${EXAMPLE}`);
 
-  const first = firstJsonCharacter(text);
-  const isJson = first === "{" && !/\.ya?ml$/i.test(name);
-  const settings = first === "" ? null : isJson ? parseJsonText(text, name) : parseYaml(text, name);
-  const [repeated] = isJson ? repeatedKeys(text) : [];
-  if (repeated) throw new InputError(`${name}, line ${repeated.line}: ${ADVICE.get("DUPLICATE_KEY")}.`);
+  const start = text.replace(LEADING_COMMENT, "").trimStart();
+  const isJson = start.startsWith("{") && !/\.ya?ml$/i.test(name);
+  const refuseRepeat = (_key: string, line: number): never => {
+    throw new InputError(`${name}, line ${line}: ${ADVICE.get("DUPLICATE_KEY")}.`);
+  };
+  const settings = start === "" ? null : isJson ? parseJsonText(text, name, refuseRepeat) : parseYaml(text, name);
   if (settings === null) throw new InputError(`${name} holds no settings. ${EXAMPLE}`);
   if (Object.getPrototypeOf(settings) !== Object.prototype) {
     const found = Array.isArray(settings) ? "a list" : "plain text";
@@ -31,7 +32,7 @@ export function parseConfigFile(bytes: Uint8Array, name: string): Record<string,
 function parseYaml(text: string, name: string): unknown {
   const { LineCounter, parseAllDocuments, visit } = require("yaml") as typeof import("yaml");
   const lineCounter = new LineCounter();
-  const fault = (offset: number, problem: string): InputError =>
+  const invalid = (offset: number, problem: string): InputError =>
     new InputError(`${name}, line ${lineCounter.linePos(offset).line}: not valid YAML: ${problem}.`);
 
   // Pretty errors would quote the line, which may hold a password.
@@ -40,21 +41,27 @@ function parseYaml(text: string, name: string): unknown {
   for (const document of documents) {
     // An unknown tag is only a warning to YAML, but it means that a value such as `!secret` has been lost.
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-    if (error) throw fault(error.pos[0], ADVICE.get(error.code) ?? error.message.split(/: | "/, 1)[0]!);
+    if (error) throw invalid(error.pos[0], ADVICE.get(error.code) ?? error.message.split(/: | "/, 1)[0]!);
     let value: unknown;
+    const anchors = new Set<string | undefined>();
     try {
-      // As numbers, a header's 007 would lose its zeros, and 10.000 pages would be ten.
       visit(document, {
+        Collection: (_, { anchor }) => void anchors.add(anchor),
         Scalar(_, node) {
+          anchors.add(node.anchor);
+          // As numbers, a header's 007 would lose its zeros, and 10.000 pages would be ten.
           if (/^[\d.]+$/.test(node.source ?? "") && String(node.value) !== node.source) node.value = node.source;
+        },
+        Alias(_, { source, range }) {
+          if (!anchors.has(source)) throw invalid(range![0], ADVICE.get("BAD_ALIAS")!);
         },
       });
       value = document.toJS();
     } catch (cause) {
-      const alias = errorMessage(cause).startsWith("Unresolved alias") ? /(?<=[\s[,])\*/.exec(text) : null;
-      throw fault(alias?.index ?? 0, alias ? ADVICE.get("BAD_ALIAS")! : "its aliases expand too far");
+      throw cause instanceof InputError ? cause : invalid(0, "its aliases expand too far");
     }
-    if (value !== null && settings !== null) throw fault(document.range[0], "a second document begins; remove the ---");
+    if (value !== null && settings !== null)
+      throw invalid(document.range[0], "a second document begins; remove the ---");
     settings ??= value;
   }
   return settings;

@@ -1,6 +1,5 @@
 import { quoteUrl } from "../../url/seed.js";
-import { repeatedKeys } from "./json-keys.js";
-import { parseJsonText, parseStrictJson } from "./json-text.js";
+import { parseJsonText } from "./json-text.js";
 import { rivalWarning, seedColumns, withHost } from "./seed-columns.js";
 import { isSeed, type SeedEntries, type SeedEntry, URL_HEADINGS } from "./seed-entries.js";
 import { headingKey, matchingHeadings, SAMPLE } from "./table.js";
@@ -14,7 +13,9 @@ const DEEPEST_LIST = 4;
 
 /** The seeds of a JSON document or of JSON Lines. */
 export function seedsInJson(text: string, name: string, warnings: Warnings): SeedEntries {
-  const items = jsonLines(text, warnings) ?? documentItems(text, name, warnings);
+  const items =
+    jsonLines(text, name, warnings) ??
+    listIn(parse(text, name, 0, warnings), 0).map((value, at): Item => [`item ${at + 1}`, value]);
   const seedOf = seedReader(items, warnings);
   const result: SeedEntries = { entries: [] };
   for (const [place, value] of items) {
@@ -26,16 +27,10 @@ export function seedsInJson(text: string, name: string, warnings: Warnings): See
   return result;
 }
 
-function warnOfRepeats(json: string, linesAbove: number, warnings: Warnings): void {
-  for (const { key, line } of repeatedKeys(json)) {
-    warnings.add(linesAbove + line, `${quoteUrl(key)} is given twice, and only the last counts. Keep one.`);
-  }
-}
-
-function documentItems(text: string, name: string, warnings: Warnings): Item[] {
-  const document = parseStrictJson(text) ?? parseJsonText(text, name);
-  warnOfRepeats(text, 0, warnings);
-  return listIn(document, 0).map((value, at) => [`item ${at + 1}`, value]);
+function parse(json: string, name: string, linesAbove: number, warnings: Warnings): unknown {
+  return parseJsonText(json, name, (key, line) =>
+    warnings.add(linesAbove + line, `${quoteUrl(key)} is given twice, and only the last counts. Keep one.`),
+  );
 }
 
 /** The first objects are read as the rows of a table, which shows the field of pages beside that of their sites. */
@@ -62,17 +57,19 @@ function seedReader(items: Item[], warnings: Warnings): typeof seedIn {
 }
 
 /** Undefined unless most lines begin an object at the margin, which those of one document do not. */
-function jsonLines(text: string, warnings: Warnings): Item[] | undefined {
+function jsonLines(text: string, name: string, warnings: Warnings): Item[] | undefined {
   const lines = [...text.split("\n").entries()].filter(([, line]) => !/^\s*(?:#|\/\/|$)/.test(line));
   const objectLines = lines.filter(([, line]) => /^\s*\{\s*"/.test(line));
   if (lines.length < 2 || objectLines.length * 2 <= lines.length || !/^\s*\{.*[^\s[{]\s*$/.test(lines[0]![1])) {
     return undefined;
   }
   return lines.flatMap(([index, line]): Item[] => {
-    const value = parseStrictJson(line) ?? parseStrictJson(line.replace(/,\s*(?=\}\s*$|$)/, ""));
-    if (value === undefined) warnings.add(index + 1, "not valid JSON. Write one whole object on each line.");
-    else warnOfRepeats(line, index, warnings);
-    return value === undefined ? [] : [[index + 1, value]];
+    try {
+      return [[index + 1, parse(line.replace(/,\s*$/, ""), name, index, warnings)]];
+    } catch {
+      warnings.add(index + 1, "not valid JSON. Write one whole object on each line.");
+      return [];
+    }
   });
 }
 

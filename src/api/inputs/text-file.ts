@@ -1,8 +1,6 @@
-import { isUtf8 } from "node:buffer";
 import { gunzipSync } from "node:zlib";
-import { asBuffer } from "../../content/http/byte-source.js";
-import { typeBySignature } from "../../content/http/signatures.js";
-import { decodeText, labelledCharset } from "../../content/text/charset.js";
+import { asBuffer, isGzip } from "../../content/http/byte-source.js";
+import { legacyEncodings } from "../../content/text/encodings.js";
 import { errorCode, InputError } from "../../model/errors.js";
 
 const LARGEST_MIB = 256;
@@ -27,7 +25,7 @@ const OTHER_FORMATS: [start: string, description: string][] = [
 ];
 
 /**
- * The text of a user's file, however an editor or a spreadsheet saved it, with "\n" for each line end.
+ * The text of a user's file, in UTF-8 or as its byte order mark says, with "\n" for each line end.
  * `expected` completes the advice "Save it as …" for a file that is not text.
  */
 export function decodeTextFile(bytes: Uint8Array, name: string, expected: string): string {
@@ -36,11 +34,13 @@ export function decodeTextFile(bytes: Uint8Array, name: string, expected: string
   const format = OTHER_FORMATS.find(([signature]) => start.startsWith(signature))?.[1];
   if (format) throw new InputError(`${name} is ${format}. Save it as ${expected}, in UTF-8.`);
 
-  const text = decode(plain).replace(INVISIBLE, "").replace(COLOUR_CODE, "");
+  const text = decode(plain, name).replace(INVISIBLE, "").replace(COLOUR_CODE, "");
   const sample = text.slice(0, SAMPLE_BYTES);
   // A stray control character spoils only its own line.
   if ((sample.match(/[^\P{Cc}\s]/gu)?.length ?? 0) > sample.length / 20) {
-    throw new InputError(`${name} is not a text file. Save it as ${expected}, in UTF-8.`);
+    throw new InputError(
+      `${name} is not a text file, or is UTF-16 without a byte order mark. Save it as ${expected}, in UTF-8.`,
+    );
   }
   // Two returns before a newline are one line end that was converted twice.
   return text.replace(/\r{1,2}\n|\r/g, "\n").replace(CODE_FENCE, "");
@@ -50,7 +50,7 @@ function unpack(bytes: Buffer, name: string): Buffer {
   const tooLarge = `${name} holds more than ${LARGEST_MIB} MiB. Split it into smaller files.`;
   const maxOutputLength = LARGEST_MIB * 2 ** 20;
   if (bytes.length > maxOutputLength) throw new InputError(tooLarge);
-  if (typeBySignature(bytes) !== "application/gzip") return bytes;
+  if (!isGzip(bytes)) return bytes;
   try {
     return gunzipSync(bytes, { maxOutputLength });
   } catch (error) {
@@ -59,25 +59,14 @@ function unpack(bytes: Buffer, name: string): Buffer {
   }
 }
 
-function decode(bytes: Buffer): string {
-  const marked = labelledCharset(bytes, { syntax: "text" }) ?? unmarkedUtf16(bytes);
-  if (marked) return decodeText(bytes, marked);
-  // A declaration is believed only where UTF-8 fails: editors convert a file and leave its declaration as it was.
-  if (isUtf8(bytes)) return bytes.toString();
-  const declared = labelledCharset(bytes, { syntax: "xml" });
-  if (declared && declared !== "utf-8") return decodeText(bytes, declared);
-  // Line by line, since one pasted line in another encoding must not garble the others.
-  return bytes.toString("latin1").replace(/[^\r\n]+/g, (octets) => {
-    const line = Buffer.from(octets, "latin1");
-    return decodeText(line, isUtf8(line) ? "utf-8" : "windows-1252");
-  });
-}
-
-/** In UTF-16 every ASCII character has a zero byte, always on the same side. */
-function unmarkedUtf16(bytes: Buffer): string | undefined {
-  const sample = bytes.subarray(0, SAMPLE_BYTES);
-  const zerosAt = (parity: number): number => sample.filter((byte, index) => byte === 0 && index % 2 === parity).length;
-  const [even, odd] = [zerosAt(0), zerosAt(1)];
-  if (Math.abs(odd - even) <= sample.length / 8) return undefined;
-  return odd > even ? "utf-16le" : "utf-16be";
+/** Nothing in a file tells one legacy encoding from another, and a wrong guess would change its URLs. */
+function decode(bytes: Buffer, name: string): string {
+  const { getBOMEncoding, TextDecoder } = legacyEncodings();
+  try {
+    return new TextDecoder(getBOMEncoding(bytes) ?? "utf-8", { fatal: true }).decode(bytes);
+  } catch {
+    throw new InputError(
+      `${name} is not valid UTF-8 text. Save it again as UTF-8: in Excel as "CSV UTF-8", in Notepad with the encoding "UTF-8".`,
+    );
+  }
 }

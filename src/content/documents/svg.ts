@@ -2,7 +2,7 @@ import { gunzipSync } from "node:zlib";
 import sax from "sax";
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
-import { asBuffer } from "../http/byte-source.js";
+import { asBuffer, isGzip } from "../http/byte-source.js";
 import { decodeText, labelledCharset } from "../text/charset.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { ReferenceList } from "./references.js";
@@ -53,8 +53,7 @@ function isShapeName({ element, depth, text }: Passage): boolean {
 }
 
 function xmlIn(file: Buffer): string {
-  const isGzipped = file[0] === 0x1f && file[1] === 0x8b;
-  const xml = isGzipped ? gunzipSync(file, { maxOutputLength: LIMITS.parsedBytes }) : file;
+  const xml = isGzip(file) ? gunzipSync(file, { maxOutputLength: LIMITS.parsedBytes }) : file;
   return decodeText(xml.subarray(0, LIMITS.parsedBytes), labelledCharset(xml, { syntax: "xml" }) ?? "utf-8");
 }
 

@@ -3,7 +3,7 @@ import zlib from "node:zlib";
 import { errorCode } from "../../model/errors.js";
 import { FetchError } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
-import { ByteSource } from "./byte-source.js";
+import { ByteSource, isGzip } from "./byte-source.js";
 import { gunzipBorrowed } from "./inflater.js";
 
 type Engine = Transform & zlib.Zlib;
@@ -30,10 +30,6 @@ export function codingsOf(headers: ReadonlyMap<string, string[]>, expectText = f
     declared: given.match(CODING)?.reverse() ?? [],
     expectText: expectText || TEXT_TYPE.test(headers.get("content-type")?.at(-1) ?? ""),
   };
-}
-
-function isGzip(start: Uint8Array): boolean {
-  return start[0] === 0x1f && start[1] === 0x8b && start[2] === 8;
 }
 
 /**
