@@ -6,8 +6,8 @@ import { gunzipSync } from "node:zlib";
 import { Parser } from "htmlparser2";
 import { parse } from "parse5";
 import { scanHtml } from "../src/content/html/scan.js";
-import { distinct, parse5Links } from "../src/content/html/testing/parse5-links.js";
 import type { TextSink } from "../src/content/html/text-sink.js";
+import { distinct, parse5Links } from "../test/support/parse5-links.js";
 
 interface Page {
   path: string;

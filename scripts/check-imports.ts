@@ -62,7 +62,7 @@ function errorsOf(file: string): string[] {
 
 const files = readdirSync("src", { recursive: true, encoding: "utf8" })
   .map((file) => file.replaceAll("\\", "/"))
-  .filter((file) => /\.tsx?$/.test(file) && !/\.test\.ts$|\/testing\//.test(file));
+  .filter((file) => /\.tsx?$/.test(file) && !/\.test\.ts$/.test(file));
 const errors = files.flatMap(errorsOf);
 console.log(errors.join("\n") || `Imports point one way in all ${files.length} files.`);
 process.exitCode = errors.length > 0 ? 1 : 0;

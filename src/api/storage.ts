@@ -1,8 +1,7 @@
 import type { RoundPlan } from "../features/recrawl/round.js";
 import { InputError } from "../model/errors.js";
 import type { Store } from "../model/store.js";
-import type { RunReport } from "../store/postgres/run-report.js";
-import type { WorkerStatus } from "../store/postgres/worker-registry.js";
+import type { RunReport, WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { Consumer } from "./drive.js";

@@ -5,7 +5,7 @@ import type { Parser } from "../model/option-values.js";
 import { basicAuthorization } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { VERSION } from "../model/version.js";
-import { loginOf } from "../url/proxy-address.js";
+import { loginOf } from "../url/service-address.js";
 import { toChange } from "./changes.js";
 
 const TRIES = 4;

@@ -1,4 +1,4 @@
-import { retryAfterMs } from "../content/http/retry-after.js";
+import { retryAfterMs } from "../content/http/headers.js";
 import { type Download, type Fetcher, type FetchRequest, type FetchResult, failure, header } from "../model/fetcher.js";
 import type { Frontier } from "./frontier/frontier.js";
 import type { OriginQueue, Permit } from "./frontier/host.js";

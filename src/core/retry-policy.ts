@@ -1,4 +1,4 @@
-import { retryAfterMs } from "../content/http/retry-after.js";
+import { retryAfterMs } from "../content/http/headers.js";
 import { watchOf } from "../features/recrawl/revisits.js";
 import type { Focus } from "../features/topic/feature.js";
 import type { Terms } from "../features/topic/terms.js";

@@ -1,6 +1,8 @@
-/** The kinds of content that dragline can read. These are the values of `type` in results and of `type:` in a query. */
-export const DOCUMENT_TYPES = ["html", "text", "pdf", "postscript", "image", "audio", "video"] as const;
-export type DocumentType = (typeof DOCUMENT_TYPES)[number];
+/** The kinds of content that dragline can read. The registry in content/documents adds the others. */
+export interface DocumentTypes {
+  html: true;
+}
+export type DocumentType = keyof DocumentTypes;
 
 /** What a document says about itself. Dates are ISO 8601. Each type adds its own fields, such as `width` or `pages`. */
 export interface Metadata {

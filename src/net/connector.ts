@@ -8,13 +8,13 @@ import { Lru } from "../model/lru.js";
 import type { HeaderField, Settings } from "../model/settings.js";
 import { addressClass } from "../url/address.js";
 import { hostnameOf, portOf } from "../url/key.js";
-import type { ProxyAddress } from "../url/proxy-address.js";
+import type { ProxyAddress } from "../url/service-address.js";
 import type { AddressGuard } from "./address-guard.js";
 import type { Dns } from "./dns.js";
 import type { Proxies } from "./proxy.js";
 import { connectTunnel, proxyHeaders, socksTunnel } from "./tunnel.js";
 
-export interface ConnectorParts {
+export interface ConnectorOptions {
   settings: Pick<Settings, "resolve" | "ca" | "insecure" | "timeout">;
   dns: Pick<Dns, "resolve" | "resolveLocally">;
   guard: AddressGuard;
@@ -29,16 +29,16 @@ const UNRESOLVED_REMEMBERED = 50_000;
 
 /** Opens sockets. It is the only way out, and connects only to addresses that the guard has just passed. */
 export class Connector {
-  readonly #parts: ConnectorParts;
+  readonly #options: ConnectorOptions;
   /** `--resolve`, by `host:port`. */
   readonly #pinned = new Map<string, string[]>();
   /** Names that only a proxy can resolve, so that no connection waits for a name server that is not there. */
   readonly #unresolved = new Lru<string, true>(UNRESOLVED_REMEMBERED);
   #trust: SecureContext | undefined;
 
-  constructor(parts: ConnectorParts) {
-    this.#parts = parts;
-    for (const entry of parts.settings.resolve) {
+  constructor(options: ConnectorOptions) {
+    this.#options = options;
+    for (const entry of options.settings.resolve) {
       const [host, port, ...addresses] = entry.split(":");
       this.#pinned.set(`${host}:${port}`, addresses.join(":").split(","));
     }
@@ -52,7 +52,7 @@ export class Connector {
       kind: "place",
       address: address ?? hostnameOf(origin),
       loopback: addresses?.every((each) => addressClass(each) === "loopback") ?? false,
-      ...this.#parts.guard.sideOf(origin, known, this.#pinnedFor(origin) !== undefined),
+      ...this.#options.guard.sideOf(origin, known, this.#pinnedFor(origin) !== undefined),
     };
   }
 
@@ -78,7 +78,7 @@ export class Connector {
 
   /** Undefined for a name that is left to a proxy to resolve. */
   async #addressesOf(origin: string): Promise<string[] | undefined> {
-    const { dns, guard } = this.#parts;
+    const { dns, guard } = this.#options;
     const hostname = hostnameOf(origin);
     const pinned = this.#pinnedFor(origin);
     if (pinned) return pinned;
@@ -89,7 +89,7 @@ export class Connector {
 
   /** Puts a name that is left to a proxy before the guard, if it resolves here too, and gives an address of it. */
   async #checkForProxy(origin: string): Promise<string | undefined> {
-    const { dns, guard } = this.#parts;
+    const { dns, guard } = this.#options;
     const hostname = hostnameOf(origin);
     // RFC 7686: no name server may hear of an onion name.
     if (guard.allowsAll || /\.onion\.?$/.test(hostname) || this.#unresolved.get(hostname)) return undefined;
@@ -104,7 +104,7 @@ export class Connector {
   }
 
   #proxyFor(origin: string): ProxyAddress | undefined {
-    const { proxies, dns } = this.#parts;
+    const { proxies, dns } = this.#options;
     return proxies.for(origin, () => (this.#pinnedFor(origin) ?? dns.resolveLocally(hostnameOf(origin)))?.[0]);
   }
 
@@ -113,16 +113,21 @@ export class Connector {
     const abort = (): void => void socket?.destroy();
     signal.addEventListener("abort", abort);
     try {
-      socket = await this.#dial(await this.#parts.dns.resolve(proxy.hostname), proxy.port, signal);
+      socket = await this.#dial(await this.#options.dns.resolve(proxy.hostname), proxy.port, signal);
       if (proxy.scheme === "https") socket = await this.#secure(socket, proxy.hostname, signal);
       if (proxy.scheme.startsWith("socks"))
-        await socksTunnel(socket, proxy, { host: address, port: portOf(origin) }, 1000 * this.#parts.settings.timeout);
+        await socksTunnel(
+          socket,
+          proxy,
+          { host: address, port: portOf(origin) },
+          1000 * this.#options.settings.timeout,
+        );
       else if (origin.startsWith("https:")) await connectTunnel(socket, proxy, hostnameOf(origin), portOf(origin));
       return socket;
     } catch (error) {
       socket?.destroy();
       // The proxy's trouble says nothing lasting about the site.
-      throw new FetchError("network", `through the proxy ${proxy.url}: ${describeFault(error).message}`, true);
+      throw new FetchError("network", `through the proxy ${proxy.url}: ${failureOf(error).message}`, true);
     } finally {
       signal.removeEventListener("abort", abort);
     }
@@ -139,12 +144,12 @@ export class Connector {
       options.autoSelectFamily = true;
       options.autoSelectFamilyAttemptTimeout = 2500;
     }
-    return ready((this.#parts.dial ?? connect)(options), "connect", signal);
+    return ready((this.#options.dial ?? connect)(options), "connect", signal);
   }
 
   async #secure(socket: Socket, hostname: string, signal: AbortSignal): Promise<Socket> {
     const tls = await import("node:tls");
-    const { ca, insecure } = this.#parts.settings;
+    const { ca, insecure } = this.#options.settings;
     this.#trust ??= tls.createSecureContext({
       ca: ca ? [...tls.rootCertificates, ...extraCertificates(), ca] : undefined,
       // Browsers still talk to servers that predate RFC 5746, and OpenSSL 3 does so only when asked.
@@ -159,7 +164,7 @@ export class Connector {
       ALPNProtocols: ["http/1.1"],
     };
     return ready(tls.connect(options), "secureConnect", signal).catch((error) => {
-      throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsFault(error, this.#parts.signedIn);
+      throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsError(error, this.#options.signedIn);
     });
   }
 }
@@ -188,7 +193,7 @@ function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Sock
   });
 }
 
-function tlsFault(error: Error & { reason?: string }, signedIn = false): FetchError {
+function tlsError(error: Error & { reason?: string }, signedIn = false): FetchError {
   return new FetchError(
     "tls",
     `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error), signedIn)}`,
@@ -202,7 +207,7 @@ function tlsAdvice(code: string, signedIn: boolean): string {
   return "trust the certificate's issuer with --ca FILE, or skip the check with --insecure";
 }
 
-const SOCKET_FAULTS: Record<string, string> = {
+const SOCKET_ERRORS: Record<string, string> = {
   ECONNREFUSED: "the connection was refused",
   ECONNRESET: "the connection was reset",
   EPIPE: "the connection was closed",
@@ -212,12 +217,12 @@ const SOCKET_FAULTS: Record<string, string> = {
   EMFILE: "too many files are open; lower --concurrency",
 };
 
-export function describeFault(error: unknown): FetchFailure {
+export function failureOf(error: unknown): FetchFailure {
   if (error instanceof FetchError) return error.failure;
   const code = errorCode(error);
   return failure(
     code === "ETIMEDOUT" ? "timeout" : "network",
-    SOCKET_FAULTS[code] ?? (errorMessage(error) || code),
+    SOCKET_ERRORS[code] ?? (errorMessage(error) || code),
     true,
   );
 }

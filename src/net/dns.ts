@@ -91,15 +91,15 @@ export class Dns {
     if (records.length > 0) {
       return { addresses: records.map(({ address }) => address), ttl: Math.min(...records.map(({ ttl }) => ttl)) };
     }
-    let faults = replies.flatMap((reply) => (reply.status === "rejected" ? [reply.reason] : []));
-    if (this.#options.askSystem?.(hostname) && errorCode(faults[0]) !== "ECANCELLED") {
+    let errors = replies.flatMap((reply) => (reply.status === "rejected" ? [reply.reason] : []));
+    if (this.#options.askSystem?.(hostname) && errorCode(errors[0]) !== "ECANCELLED") {
       try {
         return { addresses: (await lookup(hostname, { all: true })).map(({ address }) => address), ttl: ASSUMED_TTL_S };
       } catch (error) {
-        faults = [error];
+        errors = [error];
       }
     }
-    const passing = faults.find((fault) => !NO_SUCH_NAME.has(errorCode(fault)));
+    const passing = errors.find((error) => !NO_SUCH_NAME.has(errorCode(error)));
     if (passing) throw passing;
     return { addresses: [], ttl: ASSUMED_TTL_S };
   }

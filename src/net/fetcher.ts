@@ -15,15 +15,14 @@ import { literalClass } from "../url/address.js";
 import { hostnameOf, originOf, targetOf } from "../url/key.js";
 import { AddressGuard } from "./address-guard.js";
 import { BodySpace } from "./bodies.js";
-import { Connector, type ConnectorParts, describeFault } from "./connector.js";
+import { Connector, type ConnectorOptions, failureOf } from "./connector.js";
 import { Cookies } from "./cookies.js";
 import { Dns } from "./dns.js";
 import { type FetchFunction, FunctionTransport } from "./function-transport.js";
 import { HttpClient } from "./http/client.js";
 import { Identity, overlay } from "./identity.js";
 import { Proxies } from "./proxy.js";
-import { Throttle } from "./throttle.js";
-import { Transfer, type TransferParts, type Transferred } from "./transfer.js";
+import { Throttle, Transfer, type TransferOptions, type Transferred } from "./transfer.js";
 import { formatHead, type WireRequest } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
 
@@ -37,7 +36,7 @@ export interface FetcherOptions {
   spool: string;
   fetch?: FetchFunction;
   /** Replacements for the parts that touch the network. */
-  network?: Partial<Pick<ConnectorParts, "dns" | "dial">>;
+  network?: Partial<Pick<ConnectorOptions, "dns" | "dial">>;
 }
 
 /** The fetcher of a run: who it says it is, where it may connect, and what of an exchange may be kept. */
@@ -51,7 +50,7 @@ export class WebFetcher implements Fetcher {
   readonly #dns: Dns;
   /** Absent when the user's function makes the connections. */
   readonly #connector: Connector | undefined;
-  readonly #parts: TransferParts;
+  readonly #transfer: TransferOptions;
 
   constructor({ settings, credentials, roots, spool, fetch, network }: FetcherOptions) {
     const guard = new AddressGuard(roots, settings.allowPrivate);
@@ -65,7 +64,7 @@ export class WebFetcher implements Fetcher {
     const signedIn = isSignedIn(credentials);
     const connector = new Connector({ settings, guard, proxies, signedIn, dns, dial: network?.dial });
     this.#connector = fetch ? undefined : connector;
-    this.#parts = {
+    this.#transfer = {
       transport: fetch ? new FunctionTransport(fetch) : new HttpClient(connector),
       space: new BodySpace(spool),
       throttle: new Throttle(settings.maxRate),
@@ -75,7 +74,7 @@ export class WebFetcher implements Fetcher {
   }
 
   get readyAt(): number {
-    return this.#parts.throttle.readyAt;
+    return this.#transfer.throttle.readyAt;
   }
 
   get scriptCookies(): ScriptCookies {
@@ -95,7 +94,7 @@ export class WebFetcher implements Fetcher {
       const loopback = literalClass(address) === "loopback";
       return { kind: "place", address, loopback, ...this.#guard.sideOf(origin, permitted) };
     } catch (error) {
-      return describeFault(error);
+      return failureOf(error);
     }
   }
 
@@ -113,7 +112,7 @@ export class WebFetcher implements Fetcher {
     if (body?.length || EXPECTS_BODY.test(method))
       headers = overlay(headers, [["content-length", `${body?.length ?? 0}`]]);
     const wire: WireRequest = { method, url, origin, headers, body };
-    const transfer = new Transfer(this.#parts, request, wire);
+    const transfer = new Transfer(this.#transfer, request, wire);
     return {
       result: transfer.result.then((result) =>
         result.kind === "failure" ? result : this.#accept(wire, anonymous, result),
@@ -123,13 +122,13 @@ export class WebFetcher implements Fetcher {
   }
 
   release(body: Body): void {
-    this.#parts.space.release(body);
+    this.#transfer.space.release(body);
   }
 
   async close(): Promise<void> {
-    this.#parts.transport.close();
+    this.#transfer.transport.close();
     this.#dns.close();
-    this.#parts.space.clear();
+    this.#transfer.space.clear();
   }
 
   #jarFor(origin: string): Cookies {

@@ -3,8 +3,7 @@ import { extname, join, sep } from "node:path";
 import { Readable } from "node:stream";
 import { errorCode } from "../model/errors.js";
 import { Lru } from "../model/lru.js";
-import { unescaped } from "../url/escapes.js";
-import { originOf, pathOf } from "../url/key.js";
+import { originOf, pathOf, unescaped } from "../url/key.js";
 
 type Found =
   | { kind: "file"; names: string[]; size: number }

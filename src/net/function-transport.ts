@@ -1,5 +1,6 @@
+import { asBuffer } from "../content/http/byte-source.js";
 import type { HeaderField } from "../model/settings.js";
-import { describeFault } from "./connector.js";
+import { failureOf } from "./connector.js";
 import type { Flow, Receiver, Transport, WireRequest } from "./transport.js";
 
 /** A user's own way to make a request, with the signature of `fetch`. It should not follow redirects. */
@@ -37,14 +38,14 @@ export class FunctionTransport implements Transport {
       else
         for await (const chunk of response.body ?? []) {
           signal.throwIfAborted();
-          receiver.onData(Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length));
+          receiver.onData(asBuffer(chunk));
           await paused;
         }
       if (!signal.aborted) receiver.onEnd();
     };
     Promise.resolve()
       .then(exchange)
-      .catch((error) => signal.aborted || receiver.onFailure(describeFault(error?.cause ?? error)));
+      .catch((error) => signal.aborted || receiver.onFailure(failureOf(error?.cause ?? error)));
 
     return {
       pause: () => {

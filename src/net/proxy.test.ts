@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { parseProxy } from "../url/proxy-address.js";
+import { parseProxy } from "../url/service-address.js";
 import { Proxies } from "./proxy.js";
 
 function proxyFor(origin: string, environment: NodeJS.ProcessEnv, given?: string): string | undefined {

@@ -2,7 +2,7 @@ import { BlockList, isIP } from "node:net";
 import { InputError } from "../model/errors.js";
 import { familyOf, literalClass } from "../url/address.js";
 import { hostnameOf, portOf } from "../url/key.js";
-import { type ProxyAddress, parseProxy } from "../url/proxy-address.js";
+import { type ProxyAddress, parseProxy } from "../url/service-address.js";
 
 /** Which proxy serves an origin: the one that was asked for, else the one in curl's environment variables. */
 export class Proxies {

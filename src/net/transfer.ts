@@ -3,10 +3,9 @@ import { decodeQuickly } from "../content/http/content-encoding.js";
 import { type Body, type FetchFailure, type FetchRequest, failure } from "../model/fetcher.js";
 import { formatSize } from "../model/units.js";
 import { BodyCollector, type BodySpace } from "./bodies.js";
-import type { Throttle } from "./throttle.js";
 import type { Flow, Receiver, ResponseHead, Transport, WireRequest } from "./transport.js";
 
-export interface TransferParts {
+export interface TransferOptions {
   transport: Transport;
   space: BodySpace;
   throttle: Throttle;
@@ -28,7 +27,7 @@ export interface Transferred {
 /** One exchange, held to the limits on time, size and bandwidth. */
 export class Transfer implements Receiver {
   readonly result: Promise<Transferred | FetchFailure>;
-  readonly #parts: TransferParts;
+  readonly #options: TransferOptions;
   readonly #request: FetchRequest;
   readonly #body: BodyCollector;
   readonly #flow: Flow;
@@ -45,16 +44,16 @@ export class Transfer implements Receiver {
   #latencyMs = 0;
   #settled = false;
 
-  constructor(parts: TransferParts, request: FetchRequest, wire: WireRequest) {
-    this.#parts = parts;
+  constructor(options: TransferOptions, request: FetchRequest, wire: WireRequest) {
+    this.#options = options;
     this.#request = request;
-    this.#body = new BodyCollector(parts.space);
+    this.#body = new BodyCollector(options.space);
     this.result = new Promise((resolve, reject) => {
       this.#resolve = resolve;
       this.#reject = reject;
     });
-    this.#timer = setTimeout(() => this.#onTimeout(), parts.timeoutMs);
-    this.#flow = parts.transport.send(wire, this);
+    this.#timer = setTimeout(() => this.#onTimeout(), options.timeoutMs);
+    this.#flow = options.transport.send(wire, this);
   }
 
   onSend(address: string | undefined): void {
@@ -69,13 +68,13 @@ export class Transfer implements Receiver {
     const declared = head.fields.find(([name]) => name.length === 14 && name.toLowerCase() === "content-length");
     this.#expected =
       head.status === 304 || this.#request.method === "HEAD" ? 0 : Math.max(0, Math.trunc(Number(declared?.[1])) || 0);
-    if (this.#request.keepFirst === undefined && this.#expected > this.#parts.maxSize) this.#tooLarge();
+    if (this.#request.keepFirst === undefined && this.#expected > this.#options.maxSize) this.#tooLarge();
   }
 
   onData(chunk: Buffer): void {
     if (this.#settled) return;
     const { keepFirst } = this.#request;
-    const room = (keepFirst ?? this.#parts.maxSize) - this.#body.length;
+    const room = (keepFirst ?? this.#options.maxSize) - this.#body.length;
     if (chunk.length > room && keepFirst === undefined) return this.#tooLarge();
     try {
       if (chunk.length <= room) this.#body.add(chunk, Math.min(this.#expected, keepFirst ?? Infinity));
@@ -87,7 +86,7 @@ export class Transfer implements Receiver {
       this.#reject(error);
       return this.onFailure(failure("cancelled", "the body could not be stored"));
     }
-    const waitMs = this.#parts.throttle.charge(chunk.length);
+    const waitMs = this.#options.throttle.charge(chunk.length);
     // Paused at the last byte, undici would take the server's hanging up for a body that was cut short.
     if (waitMs > 0 && this.#body.length !== this.#expected) this.#wait(waitMs);
   }
@@ -96,12 +95,12 @@ export class Transfer implements Receiver {
     this.#succeed(false);
   }
 
-  onFailure(fault: FetchFailure): void {
+  onFailure(failed: FetchFailure): void {
     if (!this.#settle()) return;
     const body = this.#body.finish();
-    if (this.#isUsableDespite(fault, body)) return this.#deliver(body, true);
-    this.#parts.space.release(body);
-    this.#resolve(fault);
+    if (this.#isUsableDespite(failed, body)) return this.#deliver(body, true);
+    this.#options.space.release(body);
+    this.#resolve(failed);
   }
 
   /** Browsers never read a redirect's body, and forgive a Content-Length that was counted before compressing. */
@@ -154,10 +153,32 @@ export class Transfer implements Receiver {
       return;
     }
     const what = this.#head ? "the body was not complete" : "no answer came";
-    this.onFailure(failure("timeout", `${what} within --timeout ${this.#parts.timeoutMs / 1000}`, true));
+    this.onFailure(failure("timeout", `${what} within --timeout ${this.#options.timeoutMs / 1000}`, true));
   }
 
   #tooLarge(): void {
-    this.onFailure(failure("too-large", `the body is larger than --max-size ${formatSize(this.#parts.maxSize)}`));
+    this.onFailure(failure("too-large", `the body is larger than --max-size ${formatSize(this.#options.maxSize)}`));
+  }
+}
+
+/** How much unused time may be made up for in a burst. */
+const BURST_MS = 100;
+
+/** One bandwidth limit for all downloads. Bytes are paid for after they arrive, in time. */
+export class Throttle {
+  /** When all that has arrived is paid for. */
+  readyAt = 0;
+  readonly #bytesPerMs: number;
+
+  constructor(bytesPerSecond: number) {
+    this.#bytesPerMs = bytesPerSecond / 1000;
+  }
+
+  /** Returns how many milliseconds the reader should now wait. */
+  charge(bytes: number): number {
+    if (this.#bytesPerMs === Infinity) return 0;
+    const now = Date.now();
+    this.readyAt = Math.max(this.readyAt, now - BURST_MS) + bytes / this.#bytesPerMs;
+    return Math.max(0, this.readyAt - now);
   }
 }

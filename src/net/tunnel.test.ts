@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { connect, createServer, type Socket } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { listen } from "../../test/support/wire.js";
-import { parseProxy } from "../url/proxy-address.js";
+import { parseProxy } from "../url/service-address.js";
 import { connectTunnel, socksTunnel } from "./tunnel.js";
 
 /** A socket to a proxy that sends one reply for each message, and hangs up when it has no more. */

@@ -6,7 +6,7 @@ import { errorCode, errorMessage } from "../model/errors.js";
 import { FetchError } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { basicAuthorization, type HeaderField } from "../model/settings.js";
-import type { ProxyAddress } from "../url/proxy-address.js";
+import type { ProxyAddress } from "../url/service-address.js";
 
 const LOGIN_ADVICE = "give its name and password in --proxy";
 /** What a SOCKS proxy has sent by the end of the login, and the most that a name or a password may have. */

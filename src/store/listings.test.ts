@@ -2,9 +2,9 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../../test/support/workspace.js";
 import { Listings } from "./listings.js";
+import { sqliteQueries } from "./sqlite/connection.js";
 import { migrate, openDatabase } from "./sqlite/database.js";
 import { MIGRATIONS } from "./sqlite/migrations.js";
-import { sqliteQueries } from "./sqlite/queries.js";
 
 test.each(["found", "recent"] as const)(
   "a list in the order %s goes on past a stretch without a match",

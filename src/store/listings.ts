@@ -2,6 +2,7 @@ import type { StoredChange } from "../model/changes.js";
 import type { DocumentType } from "../model/document.js";
 import type { Reason, State } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
+import { toChange } from "./reader.js";
 import { NAMED_URLS, type Row, toPageRecord, VISIT_SUMMARY_COLUMNS } from "./rows.js";
 
 /** Either database. Parameters are written `$1`, `$2`, … */
@@ -108,7 +109,7 @@ export class Listings {
   async changes(kind: StoredChange["kind"] | undefined, paging: Paging): Promise<Slice<StoredChange>> {
     const conditions: Condition[] = kind ? [["details LIKE ?", `%"kind":"${kind}"%`]] : [];
     const { items, next } = await this.#slice(WALKS.changes, conditions, paging);
-    return { items: items.map((row) => ({ ...JSON.parse(row.details), id: row.id, run: row.run })), next };
+    return { items: items.map(toChange), next };
   }
 
   /** The copies of one page stand together. */

@@ -1,13 +1,13 @@
 import { parentPort, type ResourceLimits, Worker } from "node:worker_threads";
 import { errorCode, errorMessage, InputError, OutageError, StorageError } from "../model/errors.js";
 
-interface Fault {
+interface SentError {
   name: string;
   message: string;
   code: string;
 }
 
-type Reply<Result> = { id: number; result: Result } | { id: number; fault: Fault };
+type Reply<Result> = { id: number; result: Result } | { id: number; error: SentError };
 
 interface Thread<Result> {
   worker: Worker;
@@ -46,7 +46,7 @@ export class ThreadPool<Job, Result> {
       const job = thread.pending.get(reply.id)!;
       thread.pending.delete(reply.id);
       if ("result" in reply) job.resolve(reply.result);
-      else job.reject(toError(reply.fault));
+      else job.reject(toError(reply.error));
     });
     const bury = (error: unknown): void => {
       this.#threads.delete(thread);
@@ -78,7 +78,7 @@ export class ThreadPool<Job, Result> {
   }
 }
 
-function toError({ name, message, code }: Fault): Error {
+function toError({ name, message, code }: SentError): Error {
   const Kind = [InputError, OutageError, StorageError].find((kind) => kind.name === name) ?? Error;
   return Object.assign(new Kind(message), { code });
 }
@@ -89,8 +89,8 @@ export function serveJobs<Job, Result>(work: (job: Job) => Promise<Result>): voi
     try {
       parentPort!.postMessage({ id, result: await work(job) });
     } catch (error) {
-      const fault = { name: (error as Error)?.name, message: errorMessage(error), code: errorCode(error) };
-      parentPort!.postMessage({ id, fault });
+      const sent = { name: (error as Error)?.name, message: errorMessage(error), code: errorCode(error) };
+      parentPort!.postMessage({ id, error: sent });
     }
   });
 }

@@ -1,5 +1,5 @@
-// Signs that a GET changes something. A signed-in crawl heeds them all, since a deed costs more than a missed page.
-import { targetOf } from "./key.js";
+// Signs that a GET changes something. A signed-in crawl heeds them all, since an action costs more than a missed page.
+import { targetOf, unescaped } from "./key.js";
 import { actionWord, assetExtension } from "./shapes.js";
 
 const anyOf = (words: string): string => `(?:${words.trim().split(/\s+/).join("|")})`;
@@ -7,7 +7,7 @@ const exactly = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`, "u")
 
 // These patterns are matched against lower-case words with single spaces between them.
 
-/** Verbs that name a deed even when they stand alone. */
+/** Verbs that name an action even when they stand alone. */
 const FIRM = anyOf(`delete destroy remove erase wipe purge discard (?:un)?trash undelete revoke (?:un)?ban unblock
   (?:un)?suspend (?:de|re)?activate disable enable (?:un|dis)?approve reject decline dismiss unpublish unspam unlock
   unarchive unhide unpin unlike unstar unfollow unwatch (?:un)?subscribe (?:up|down|un)vote uninstall rollback revert
@@ -30,7 +30,7 @@ const IS_VERB = exactly(`${FIRM}|${LOOSE}`);
 const VERB_AND_THING = exactly(
   `(?:${FIRM}|clear|empty|reset) ?(?:my |all |this )?${THINGS}s?|${THINGS}s? ?(?:${FIRM}|clear)`,
 );
-/** A deed if an id says what it is done to, and otherwise perhaps a title. */
+/** An action if an id says what it is done to, and otherwise perhaps a title. */
 const VERB_AND_WORDS = exactly(`${FIRM}(?: \\S+){1,2}|(?:\\S+ ){1,2}${FIRM}`);
 /** A script by such a name may make its draft as soon as it is opened. */
 const MAKES_A_THING = exactly(`(?:new|create) ?${THINGS}|${THINGS} ?(?:new|create)`);
@@ -95,7 +95,7 @@ function tokenIn(url: string, path: string, parameters: Parameter[], isEmbedded:
   return parameters.find(isToken)?.[0] ?? inPath;
 }
 
-function deedInPath(path: string, parameters: Parameter[]): string | undefined {
+function actionInPath(path: string, parameters: Parameter[]): string | undefined {
   const segments = path.split("/").filter(Boolean);
   const hasIdParameter = parameters.some(([name, value]) => /(?:^| )\p{L}?ids?$/u.test(wordsOf(name)) && value !== "");
   let isSubject = false;
@@ -115,21 +115,13 @@ function deedInPath(path: string, parameters: Parameter[]): string | undefined {
   });
 }
 
-function isDeed([given, value]: Parameter): boolean {
+function isAction([given, value]: Parameter): boolean {
   const name = wordsOf(given);
   if (NAMES_A_COMMAND.test(name)) return COMMANDS.test(wordsOf(value)) && !ONLY_LOOKS.test(wordsOf(value));
   if (name === "query") return /^\s*mutation\b[^{]*\{/.test(value);
   return (
     IS_FIRM.test(name.replace(/ id$/, "")) || VERB_AND_THING.test(name) || /^(?:del|rm|vote|mark)(?: id)?$/.test(name)
   );
-}
-
-function unescaped(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
 }
 
 /** What in a URL says that asking for it does something. `isEmbedded`: it is only ever loaded as part of a page. */
@@ -141,7 +133,7 @@ export function actionSign(url: string, isEmbedded = false): string | undefined 
   const parameters = [...new URLSearchParams(query.replaceAll(";", "&"))];
   const token = tokenIn(url, path, parameters, isEmbedded);
   if (token) return `a one-time token, ${token}`;
-  return actionWord(url) ?? deedInPath(path, parameters) ?? parameters.find(isDeed)?.join("=").slice(0, MAX_NAME);
+  return actionWord(url) ?? actionInPath(path, parameters) ?? parameters.find(isAction)?.join("=").slice(0, MAX_NAME);
 }
 
 /** "Cancel" leads back to an ordinary page, and "Subscribe" to an offer. */

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import { isIP } from "node:net";
+import { isIP, isIPv6 } from "node:net";
 import { hostnameOf, hostOf } from "./key.js";
 
 let suffixList: typeof import("tldts") | undefined;
@@ -38,4 +38,17 @@ export function listedDomain(names: ReadonlySet<string>, hostname: string): stri
 /** The origins that may see what is meant for this one. An https origin has no plain twin, which would show the secret. */
 export function trustedTwins(origin: string): string[] {
   return twinsOf(origin).filter((twin) => origin.startsWith("http:") || twin.startsWith("https:"));
+}
+
+const NAME = /^[\w-]+(?:\.[\w-]+)*$/;
+const LONGEST_NAME = 253;
+
+/** A bare host as `URL.hostname` spells it, without a final dot: lower-case punycode, or an address. */
+export function canonicalHost(text: string): string | undefined {
+  if (text.length > 4 * LONGEST_NAME || /[\s/\\?#@]/.test(text)) return undefined;
+  const host = URL.parse(`http://${isIPv6(text) ? `[${text}]` : text}`)?.hostname.replace(/\.$/, "");
+  if (!host || host.length > LONGEST_NAME) return undefined;
+  // The URL parser would make an address of a number such as "2024" or "1.5".
+  if (/^[\d.]+$/.test(host)) return text.split(":", 1)[0] === host ? host : undefined;
+  return host.startsWith("[") || NAME.test(host) ? host : undefined;
 }

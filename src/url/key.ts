@@ -113,3 +113,12 @@ export function serialise(url: URL): string | undefined {
   const fragment = href.indexOf("#");
   return fragment < 0 ? href : href.slice(0, fragment);
 }
+
+/** A text with its percent escapes decoded, or as it is if they are not UTF-8. */
+export function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -1,4 +1,5 @@
 import { InputError } from "../model/errors.js";
+import { unescaped } from "./key.js";
 
 /** The address of a database or a queue, and a name for it that is fit to print or store. */
 export interface ServiceAddress {
@@ -39,4 +40,37 @@ function parseServiceAddress(text: string, flag: string, schemes: readonly strin
   const query = String(new URLSearchParams([...url.searchParams].filter(([name]) => !SECRET_PARAMETER.test(name))));
   const server = `${url.protocol}//${url.username && `${url.username}@`}${url.host}`;
   return { url, name: `${server}${url.pathname}${query && `?${query.replaceAll("%2F", "/")}`}` };
+}
+
+const DEFAULT_PORTS = { http: 80, https: 443, socks5: 1080, socks5h: 1080 };
+
+export interface ProxyAddress {
+  scheme: keyof typeof DEFAULT_PORTS;
+  hostname: string;
+  port: number;
+  /** Without the login, so it may be stored and shown. */
+  url: string;
+  /** `name:password`. */
+  login: string | undefined;
+}
+
+/** Throws an `InputError` whose message continues the name of the setting, and never repeats the text. */
+export function parseProxy(text: string): ProxyAddress {
+  const url = URL.parse(text.includes("://") ? text : `http://${text}`);
+  const scheme = url?.protocol.slice(0, -1) as ProxyAddress["scheme"];
+  if (!url?.hostname || !Object.hasOwn(DEFAULT_PORTS, scheme)) {
+    throw new InputError("must be an http, https, socks5 or socks5h URL, such as http://proxy.example:3128.");
+  }
+  return {
+    scheme,
+    hostname: url.hostname.replace(/[[\]]/g, ""),
+    port: Number(url.port || DEFAULT_PORTS[scheme]),
+    url: `${scheme}://${url.host}`,
+    login: loginOf(url),
+  };
+}
+
+/** The `name:password` of a URL, unescaped. */
+export function loginOf({ username, password }: URL): string | undefined {
+  return username || password ? unescaped(`${username}:${password}`) : undefined;
 }

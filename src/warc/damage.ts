@@ -3,8 +3,8 @@ import { OutageError, StorageError } from "../model/errors.js";
 import { FetchError } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { plural } from "../model/units.js";
-import { openSegments } from "./open-segments.js";
 import { type ScannedRecord, scanning } from "./scan.js";
+import { openSegments } from "./segments.js";
 
 const PIECE = 1 << 22;
 

@@ -103,8 +103,9 @@ export async function compareLengths(
     const [path, length, size] = [join(folder, file), committed.get(file), sizeOf(file)];
     if (size === length) continue;
     if (size === undefined || size < (length ?? 0)) {
-      const fault = size === undefined ? "is missing" : `has ${formatCount(size)} of its ${formatCount(length!)} bytes`;
-      found.conflicts.push({ file, kind: "lost", message: `${path} ${fault}.` });
+      const problem =
+        size === undefined ? "is missing" : `has ${formatCount(size)} of its ${formatCount(length!)} bytes`;
+      found.conflicts.push({ file, kind: "lost", message: `${path} ${problem}.` });
     } else if (
       (appending[file] ?? Infinity) <= (length ?? 0) ||
       (length === undefined && replacing?.includes(file) && replacing.some(isWhole))

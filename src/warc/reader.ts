@@ -2,8 +2,7 @@ import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
 import { DamageError, DraglineError, errorMessage, repairAdvice } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
-import { openSegments } from "./open-segments.js";
-import type { Segments } from "./segments.js";
+import { openSegments, type Segments } from "./segments.js";
 
 /** A response as it was archived. Its body is still in its Content-Encoding, and can be read once. */
 export interface ArchivedResponse {
@@ -18,8 +17,8 @@ const SMALL_RECORD = 1 << 20;
 /** A longer range is read in pieces, so that a slow or absent consumer holds no file or connection open. */
 const PIECE = 1 << 22;
 
-function damaged(segments: Segments, { file, offset }: WarcPosition, fault: string): DamageError {
-  return new DamageError(`${segments.describe(file)} cannot be read at ${offset} (${fault}). ${repairAdvice()}`);
+function damaged(segments: Segments, { file, offset }: WarcPosition, problem: string): DamageError {
+  return new DamageError(`${segments.describe(file)} cannot be read at ${offset} (${problem}). ${repairAdvice()}`);
 }
 
 async function* pieces(segments: Segments, position: WarcPosition): AsyncIterable<Buffer> {

@@ -6,7 +6,7 @@ import type { ArchivedPayload } from "../model/records.js";
 export const RECORD_END = "\r\n\r\n";
 
 /** The WARC header of a record, with its empty line. `fields` are whole lines. */
-export function recordHeader(type: string, id: string, date: string, fields: string, length: number): string {
+function recordHeader(type: string, id: string, date: string, fields: string, length: number): string {
   return (
     `WARC/1.1\r\nWARC-Type: ${type}\r\nWARC-Record-ID: <urn:uuid:${id}>\r\nWARC-Date: ${date}\r\n` +
     `${fields}Content-Length: ${length}\r\n\r\n`

@@ -14,11 +14,11 @@ export interface S3Request {
   target: string;
   headers?: Record<string, string>;
   body?: Body;
-  /** Error codes that are a response to this request, and no fault. */
+  /** Error codes that are a response to this request, and no failure. */
   expected?: readonly string[];
 }
 
-export interface S3Answer {
+export interface S3Response {
   status: number;
   /** S3's name for the error, or "". */
   code: string;
@@ -71,7 +71,7 @@ export class S3Client {
     this.#signing = { accessKeyId, secretAccessKey, sessionToken: keyIn("AWS_SESSION_TOKEN"), region };
   }
 
-  async send({ method, target, headers, body = Buffer.alloc(0), expected }: S3Request): Promise<S3Answer> {
+  async send({ method, target, headers, body = Buffer.alloc(0), expected }: S3Request): Promise<S3Response> {
     const signed = await new AwsV4Signer({
       ...this.#signing,
       service: "s3",
@@ -85,17 +85,19 @@ export class S3Client {
       ...Object.fromEntries(signed.headers),
       ...(method === "PUT" && { "content-length": body.length }),
     };
-    const answer = await this.#exchange(signed.url, { method, headers: fields }, body).catch((error) => {
+    const response = await this.#exchange(signed.url, { method, headers: fields }, body).catch((error) => {
       throw this.#unreachable(error);
     });
-    if (answer.status < 300 || expected?.includes(answer.code)) return answer;
-    throw this.#refused(answer);
+    if (response.status < 300 || expected?.includes(response.code)) return response;
+    throw this.#refused(response);
   }
 
-  #exchange(url: URL, options: http.RequestOptions, body: Body): Promise<S3Answer> {
+  #exchange(url: URL, options: http.RequestOptions, body: Body): Promise<S3Response> {
     const [protocol, agent] = url.protocol === "https:" ? [https, AGENTS.https] : [http, AGENTS.http];
     return new Promise((resolve, reject) => {
+      let isAnswered = false;
       const request = protocol.request(url, { ...options, agent, timeout: this.#silenceMs }, (response) => {
+        isAnswered = true;
         const chunks: Buffer[] = [];
         response.on("data", (chunk) => chunks.push(chunk)).on("error", reject);
         response.on("end", () => {
@@ -112,10 +114,6 @@ export class S3Client {
         if (wasStale) resolve(this.#exchange(url, options, body));
         else reject(error);
       });
-      let isAnswered = false;
-      request.on("response", () => {
-        isAnswered = true;
-      });
       if (body instanceof Uint8Array) return void request.end(body);
       const source = createReadStream(body.file, { highWaterMark: 1 << 20 });
       source.on("error", (error) => request.destroy(error)).pipe(request.on("close", () => source.destroy()));
@@ -123,14 +121,14 @@ export class S3Client {
   }
 
   #unreachable(error: unknown): Error {
-    const fault = `S3 at ${this.#url} cannot be reached (${errorMessage(error).trim() || errorCode(error)}).`;
+    const problem = `S3 at ${this.#url} cannot be reached (${errorMessage(error).trim() || errorCode(error)}).`;
     if (/CERT|SIGNATURE|SSL|TLS|EPROTO|^HPE_/.test(errorCode(error))) {
-      return new InputError(`${fault} Check the endpoint; $NODE_EXTRA_CA_CERTS can name a certificate to trust.`);
+      return new InputError(`${problem} Check the endpoint; $NODE_EXTRA_CA_CERTS can name a certificate to trust.`);
     }
-    return new OutageError(`${fault} Check the endpoint, and that the server runs.`);
+    return new OutageError(`${problem} Check the endpoint, and that the server runs.`);
   }
 
-  #refused({ status, code }: S3Answer): Error {
+  #refused({ status, code }: S3Response): Error {
     const cause = `${status} ${code}`.trim();
     if (/^(5(?!01)|408|429)|RequestTimeout|OperationAborted|IncompleteBody|SHA256Mismatch/.test(cause)) {
       return new OutageError(`S3 at ${this.#url} is failing (${cause}). Check that server.`);
@@ -139,7 +137,7 @@ export class S3Client {
       return new StorageError(`S3 at ${this.#url} refuses a segment for its size. Lower --max-size, or use a folder.`);
     }
     const advice = ADVICE.find(([causes]) => causes.test(cause))?.[1];
-    const fault = `S3 at ${this.#url} refuses: ${cause}.`;
-    return advice ? new InputError(`${fault} ${advice}`) : new StorageError(fault);
+    const problem = `S3 at ${this.#url} refuses: ${cause}.`;
+    return advice ? new InputError(`${problem} ${advice}`) : new StorageError(problem);
   }
 }

@@ -13,9 +13,9 @@ import { InputError, OutageError } from "../model/errors.js";
 import { checkArchiveAddress, locateBucket, parseBucketAddress } from "./address.js";
 import { BucketSegments } from "./bucket-segments.js";
 import { capture } from "./capture.js";
-import { openSegments } from "./open-segments.js";
 import { readBytes, readResponse } from "./reader.js";
 import { SegmentWriter } from "./segment-writer.js";
+import { openSegments } from "./segments.js";
 
 const weed = program("weed");
 

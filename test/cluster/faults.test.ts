@@ -2,7 +2,7 @@ import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { Database } from "../../src/store/postgres/database.js";
-import { openSegments } from "../../src/warc/open-segments.js";
+import { openSegments } from "../../src/warc/segments.js";
 import { gapsOf } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
 import { program } from "../support/programs.js";

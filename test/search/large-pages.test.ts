@@ -1,7 +1,7 @@
 import { parse as parseCsv } from "csv-parse/sync";
 import { expect, test } from "vitest";
 import { compareVersions, type Version } from "../../src/content/diff/compare.js";
-import { readText } from "../../src/content/documents/text.js";
+import { read as readText } from "../../src/content/documents/text.js";
 import { extractPage, pageFields } from "../../src/content/extract/page.js";
 import { html, story, times } from "../support/pages.js";
 import { serve } from "../support/web.js";

@@ -5,8 +5,7 @@ import type { Servers } from "../../store/postgres/servers.js";
 import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { parseQueueAddress } from "../../url/service-address.js";
 import { checkArchiveAddress } from "../../warc/address.js";
-import { openSegments } from "../../warc/open-segments.js";
-import type { Segments } from "../../warc/segments.js";
+import { openSegments, type Segments } from "../../warc/segments.js";
 import type { Plan } from "../settings/plan.js";
 
 /** The address to connect to, which unlike the stored one may hold a password. */

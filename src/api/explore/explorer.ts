@@ -1,5 +1,5 @@
 import { Listings } from "../../store/listings.js";
-import { sqliteQueries } from "../../store/sqlite/queries.js";
+import { sqliteQueries } from "../../store/sqlite/connection.js";
 import type { IndexedCrawl } from "../indexing.js";
 import { openStorage } from "../places.js";
 import { Site } from "../site.js";

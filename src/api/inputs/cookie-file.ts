@@ -1,6 +1,6 @@
 import { InputError } from "../../model/errors.js";
 import type { SavedCookie } from "../../model/settings.js";
-import { canonicalHost } from "./host-name.js";
+import { canonicalHost } from "../../url/domain.js";
 import { decodeTextFile } from "./text-file.js";
 import { Warnings } from "./warnings.js";
 

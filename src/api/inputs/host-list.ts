@@ -1,10 +1,9 @@
 import { isIP } from "node:net";
 import { InputError } from "../../model/errors.js";
 import { plural } from "../../model/units.js";
+import { canonicalHost } from "../../url/domain.js";
 import { quoteUrl } from "../../url/seed.js";
-import { canonicalHost } from "./host-name.js";
-import { bareCell } from "./list-cell.js";
-import { readTable } from "./table.js";
+import { bareCell, readTable } from "./table.js";
 import { decodeTextFile } from "./text-file.js";
 import { Warnings } from "./warnings.js";
 

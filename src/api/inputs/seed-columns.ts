@@ -1,8 +1,7 @@
 // Which of a table's columns, or of an object's fields, give the seeds, where several hold addresses.
 import { siteOf } from "../../url/domain.js";
-import { bareCell } from "./list-cell.js";
 import { isSeed, PAGES_HEADING, trySeed, URL_HEADINGS } from "./seed-entries.js";
-import { matchingHeadings } from "./table.js";
+import { bareCell, matchingHeadings } from "./table.js";
 
 export interface SeedColumns {
   columns: number[];

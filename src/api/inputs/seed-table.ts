@@ -1,8 +1,7 @@
 import { quoteUrl } from "../../url/seed.js";
-import { bareCell } from "./list-cell.js";
 import { rivalWarning, seedColumns, withHost } from "./seed-columns.js";
 import { isSeed, type SeedEntries, type SeedEntry, URL_HEADINGS } from "./seed-entries.js";
-import { matchingHeadings, readTable, SAMPLE } from "./table.js";
+import { bareCell, matchingHeadings, readTable, SAMPLE } from "./table.js";
 import type { Warnings } from "./warnings.js";
 import { WEIGHT_HEADINGS } from "./weights.js";
 

@@ -11,8 +11,8 @@ import {
   type Settings,
 } from "../../model/settings.js";
 import { pageUrl, serialise } from "../../url/key.js";
-import { loginOf } from "../../url/proxy-address.js";
 import { parseSeed } from "../../url/seed.js";
+import { loginOf } from "../../url/service-address.js";
 import { readInput } from "../inputs/read-input.js";
 import type { Options } from "./options.js";
 import { parseOptions } from "./parse.js";

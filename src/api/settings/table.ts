@@ -10,7 +10,7 @@ import {
   wholeNumber,
 } from "../../model/option-values.js";
 import { ORDERS, RENDER_MODES, SCOPES } from "../../model/settings.js";
-import { parseProxy } from "../../url/proxy-address.js";
+import { parseProxy } from "../../url/service-address.js";
 import type { OptionName } from "./options.js";
 import { example, topic } from "./topic-values.js";
 import { contact, glob, headerFields, login, origin, pinnedHost } from "./web-values.js";

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
+import { DOCUMENT_TYPES } from "../../api/names.js";
 import type { Hit, SearchOptions } from "../../index.js";
-import { DOCUMENT_TYPES } from "../../model/document.js";
 import { withSite } from "../context.js";
 import { log, printable, printRows, write } from "../output.js";
 

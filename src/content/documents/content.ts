@@ -2,7 +2,7 @@ import type { Content, Metadata, Reference } from "../../model/document.js";
 import { errorMessage } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
-import { escapeLineStart, escapeText } from "../markdown/markdown-text.js";
+import { escapeLineStart, escapeText } from "../markdown/escape.js";
 
 /** A paragraph, or a heading if it has a level. */
 export interface Block {
@@ -10,7 +10,7 @@ export interface Block {
   level?: number;
 }
 
-export interface ContentParts {
+export interface ContentFields {
   title?: string;
   blocks?: Block[];
   headings?: string[];
@@ -23,23 +23,23 @@ export interface ContentParts {
   note?: string;
 }
 
-export function contentOf(parts: ContentParts): Content {
+export function contentOf(given: ContentFields): Content {
   const budget = new ReadingBudget();
-  const blocks = (parts.blocks ?? []).flatMap(({ text, level }) => {
+  const blocks = (given.blocks ?? []).flatMap(({ text, level }) => {
     const kept = budget.fit(text);
     return kept === "" ? [] : { text: kept, level };
   });
-  const note = parts.note ?? budget.note;
-  const fields = Object.entries(parts.metadata ?? {}).filter(([, value]) => hasValue(value));
-  const language = languageTag(parts.language);
+  const note = given.note ?? budget.note;
+  const fields = Object.entries(given.metadata ?? {}).filter(([, value]) => hasValue(value));
+  const language = languageTag(given.language);
   return {
-    title: oneLine(parts.title).slice(0, LIMITS.titleLength).toWellFormed(),
+    title: oneLine(given.title).slice(0, LIMITS.titleLength).toWellFormed(),
     text: blocks.map((block) => block.text).join("\n"),
-    markdown: parts.markdown ?? blocks.map(blockAsMarkdown).join("\n\n"),
-    headings: parts.headings ?? blocks.filter((block) => block.level).map((block) => block.text),
+    markdown: given.markdown ?? blocks.map(blockAsMarkdown).join("\n\n"),
+    headings: given.headings ?? blocks.filter((block) => block.level).map((block) => block.text),
     ...(language && { language }),
     metadata: Object.fromEntries(fields),
-    references: parts.references ?? [],
+    references: given.references ?? [],
     ...(note && { note }),
   };
 }
@@ -71,4 +71,14 @@ function languageTag(text: string | undefined): string | undefined {
 function blockAsMarkdown({ text, level }: Block): string {
   const escaped = escapeLineStart(escapeText(text));
   return level ? `${"#".repeat(Math.min(level, 6))} ${escaped.replace(/ #(?=#*$)/, " \\#")}` : escaped;
+}
+
+const PLACEHOLDER =
+  /^(?:untitled|unknown|no title|title|document ?\d*|slide \d+|stdin|standard input|enscript output|\(anonymous\)|-)$|^microsoft \w+ - |^untitled[ -]/i;
+const FILE_NAME = /\.(?:dvi|tex|docx?|rtf|odt|pptx?|xlsx?|indd|qxd|ai|cdr|e?ps|pdf|fig|svg|txt|tmp)$/i;
+
+/** The title that a file declares, or "" if its program filled in a placeholder or a file name. */
+export function declaredTitle(value: unknown): string {
+  const title = oneLine(value);
+  return PLACEHOLDER.test(title) || FILE_NAME.test(title) ? "" : title;
 }

@@ -1,11 +1,10 @@
 import { brotliDecompressSync, inflateSync } from "node:zlib";
 import ExifReader, { type ExpandedTags } from "exifreader";
-import type { Content } from "../../model/document.js";
+import type { Content, Metadata } from "../../model/document.js";
 import { asBuffer } from "../http/byte-source.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
-import { simpleWebpSize } from "./frame-size.js";
-import type { DocumentSource } from "./source.js";
+import type { DocumentFile } from "./registry.js";
 
 // Each field's tags, best first, as `group.Tag` in ExifReader's names.
 const TITLE = ["xmp.title", "iptc.Object Name", "pngText.Title", "exif.XPTitle", "xmp.Headline", "iptc.Headline"];
@@ -37,7 +36,7 @@ const TAGGED_FORMAT = /\/(?:p?jpe?g|a?png|gif|webp|tiff|hei[cf]|avif|jxl)\b/i;
 const LARGEST_INFLATED_TAGS = 8 * 2 ** 20;
 
 /** Reads the tags and size of a raster image. Its pixels are never decoded. */
-export async function readImage({ bytes, mediaType }: DocumentSource): Promise<Content> {
+export async function read({ bytes, mediaType }: DocumentFile): Promise<Content> {
   let tags: ExpandedTags;
   try {
     const decompress = {
@@ -88,4 +87,13 @@ function valuesOf(tags: ExpandedTags, path: string): string[] {
     .flatMap((key) => group[key])
     .map((tag) => oneLine(String((tag as { description?: unknown } | undefined)?.description ?? "")))
     .filter((text) => text !== "" && !FILLER.test(text));
+}
+
+/** The size of a WebP file in the simple format, which ExifReader does not report. */
+function simpleWebpSize(file: Buffer): Metadata {
+  const format = file.length >= 30 ? file.toString("latin1", 8, 16) : "";
+  if (format === "WEBPVP8 ") return { width: file.readUInt16LE(26) & 0x3fff, height: file.readUInt16LE(28) & 0x3fff };
+  if (format !== "WEBPVP8L") return {};
+  const bits = file.readUInt32LE(21);
+  return { width: (bits & 0x3fff) + 1, height: ((bits >> 14) & 0x3fff) + 1 };
 }

@@ -6,7 +6,7 @@ import { Worker } from "node:worker_threads";
 import { constants, deflateRawSync, deflateSync } from "node:zlib";
 import { expect, onTestFinished, test } from "vitest";
 import { IsolatedReader, type ReaderLimits } from "./isolated.js";
-import type { DocumentSource } from "./source.js";
+import type { DocumentSource } from "./registry.js";
 
 const BUILT = new URL("../../../dist/content/documents/isolated.js", import.meta.url).href;
 const MIB = 2 ** 20;

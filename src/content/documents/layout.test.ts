@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { blocksOfPages, type Line } from "./layout.js";
-import { LineJoiner } from "./line-joiner.js";
+import { blocksOfPages, type Line, LineJoiner } from "./layout.js";
 
 const page = (...texts: string[]): Line[] =>
   texts.map((text, row) => ({ text, x: 0, y: 700 - row * 12, width: text.length * 5, size: 10 }));

@@ -1,6 +1,6 @@
 import { afterEach, expect, test, vi } from "vitest";
 import type { Content } from "../../model/document.js";
-import { readDocument, type Want } from "./read.js";
+import { readDocument, type Want } from "./registry.js";
 
 interface Extras {
   catalog?: string;

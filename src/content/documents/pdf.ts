@@ -2,13 +2,11 @@ import { getResolvedPDFJS } from "unpdf";
 import type { PDFDocumentProxy, PDFPageProxy } from "unpdf/pdfjs";
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
-import { type Block, type ContentParts, contentOf, damaged, oneLine } from "./content.js";
+import { type Block, type ContentFields, contentOf, damaged, declaredTitle, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
-import { blocksOfPages, type Line, prominentText } from "./layout.js";
-import { linesOfRuns } from "./pdf-lines.js";
+import { blocksOfPages, heaviest, type Line, prominentText } from "./layout.js";
 import { ReferenceList } from "./references.js";
-import type { DocumentSource, Want } from "./source.js";
-import { declaredTitle } from "./titles.js";
+import type { DocumentFile, Want } from "./registry.js";
 
 interface OutlineEntry {
   title: string;
@@ -33,7 +31,7 @@ const SEALED = {
   verbosity: 0,
 };
 
-export async function readPdf({ bytes, url }: DocumentSource, want: Want): Promise<Content> {
+export async function read({ bytes, url }: DocumentFile, want: Want): Promise<Content> {
   const { getDocument } = await getResolvedPDFJS();
   // A copy, because pdf.js detaches the buffer that it is given.
   const loading = getDocument({ ...SEALED, data: new Uint8Array(bytes) });
@@ -54,7 +52,7 @@ async function readLoaded(pdf: PDFDocumentProxy, url: string, want: Want): Promi
   const properties = await propertiesOf(pdf);
   const references = new ReferenceList(url);
   const pages: Line[][] = [];
-  const faults: unknown[] = [];
+  const errors: unknown[] = [];
   let characters = 0;
   for (let number = 1; number <= pdf.numPages; number++) {
     const needsText = want === "content" ? characters <= MAX_CHARACTERS : number === 1 && !properties.title;
@@ -67,12 +65,12 @@ async function readLoaded(pdf: PDFDocumentProxy, url: string, want: Want): Promi
         for (const line of pages[number - 1]!) characters += line.text.length;
       }
       page.cleanup();
-    } catch (fault) {
+    } catch (error) {
       // The other pages may be sound.
-      faults.push(fault);
+      errors.push(error);
     }
   }
-  if (faults.length >= pdf.numPages) throw faults[0] ?? new Error("no pages");
+  if (errors.length >= pdf.numPages) throw errors[0] ?? new Error("no pages");
 
   const found = { title: properties.title || prominentText(pages[0] ?? []), references: references.toArray() };
   if (want === "links") return contentOf(found);
@@ -91,7 +89,7 @@ async function addLinks(page: PDFPageProxy, references: ReferenceList): Promise<
   }
 }
 
-async function propertiesOf(pdf: PDFDocumentProxy): Promise<ContentParts> {
+async function propertiesOf(pdf: PDFDocumentProxy): Promise<ContentFields> {
   const declared = await pdf.getMetadata().catch(() => undefined);
   const info: Record<string, unknown> = { ...declared?.info };
   const xmp = (name: string): string => oneLine([declared?.metadata?.get(name)].flat().join(", "));
@@ -125,4 +123,77 @@ function withOutlineLevels(blocks: Block[], outline: Block[]): Block[] {
     const isContentsEntry = block.level === undefined && /[\d.]$/.test(block.text);
     return isContentsEntry ? block : { text: block.text, level: levels.get(keyOf(block.text)) ?? block.level };
   });
+}
+
+/** A run of text as pdf.js reports it. */
+interface TextRun {
+  str: string;
+  transform: number[];
+  width: number;
+  height: number;
+  dir: string;
+}
+
+/** TeX draws an accent as a letter of its own, before the letter that it stands on. */
+const COMBINING: Record<string, string> = {
+  "´": "\u0301",
+  "¨": "\u0308",
+  ˆ: "\u0302",
+  "˜": "\u0303",
+  ˇ: "\u030c",
+  "˚": "\u030a",
+  "¸": "\u0327",
+};
+const LOOSE_ACCENT = /([´¨ˆ˜ˇ˚¸])([A-Za-zı])/g;
+
+/** Groups a page's runs into lines. */
+function linesOfRuns(runs: TextRun[]): Line[] {
+  const groups: Line[][] = [];
+  for (const run of runs) {
+    if (run.str === "") continue;
+    const piece = placed(run);
+    const before = groups.at(-1)?.at(-1);
+    // A formula's tall brackets hang from a point above their line.
+    if (before && /^[^\p{L}\p{N}]{1,3}$/u.test(piece.text) && piece.x > before.x) {
+      if (Math.abs(piece.y - before.y) < before.size * 2) piece.y = before.y;
+    }
+    // Superscripts and subscripts stay on their line.
+    if (before && Math.abs(piece.y - before.y) < Math.max(piece.size, before.size) * 0.6) groups.at(-1)!.push(piece);
+    else groups.push([piece]);
+  }
+  return groups.map(merged).filter((line) => line.text !== "");
+}
+
+/** Measures a run along and across its own direction, so that turned and vertical text form lines too. */
+function placed({ str, transform, width, height, dir }: TextRun): Line {
+  const [a = 1, b = 0, c = 0, d = 1, x = 0, y = 0] = transform;
+  const size = Math.hypot(c, d) || 1;
+  if (dir === "ttb") return { text: str, x: -y, y: x, width: height, size };
+  const angle = Math.atan2(b, a);
+  const [cos, sin] = [Math.cos(angle), Math.sin(angle)];
+  return { text: str, x: x * cos + y * sin, y: y * cos - x * sin, width, size };
+}
+
+function merged(pieces: Line[]): Line {
+  let text = "";
+  let [left, right] = [Infinity, -Infinity];
+  for (const [index, piece] of pieces.entries()) {
+    const before = pieces[index - 1] ?? piece;
+    const gap = Math.max(piece.x - before.x - before.width, before.x - piece.x - piece.width);
+    text += gap > piece.size * 0.15 ? ` ${piece.text}` : piece.text;
+    left = Math.min(left, piece.x);
+    right = Math.max(right, piece.x + piece.width);
+  }
+  const size = heaviest(pieces.map((piece) => [piece.size, piece.text.length])) || 1;
+  const { y } = pieces.find((piece) => Math.abs(piece.size - size) < 0.1) ?? pieces[0]!;
+  return { text: oneLine(withAccents(text)), x: left, y, width: right - left, size };
+}
+
+function withAccents(text: string): string {
+  const compose = (loose: string, accent: string, letter: string): string => {
+    const composed = `${letter === "ı" ? "i" : letter}${COMBINING[accent]}`.normalize();
+    // An acute before a consonant is more often an apostrophe.
+    return composed.length === 1 && (accent !== "´" || /[aeiouyı]/i.test(letter)) ? composed : loose;
+  };
+  return text.replace(LOOSE_ACCENT, compose);
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import type { Content } from "../../model/document.js";
-import { readPostScript } from "./postscript.js";
+import { read as readPostScript } from "./postscript.js";
 
 const read = (program: string | Buffer): Content => {
   const bytes = typeof program === "string" ? Buffer.from(program, "latin1") : program;

@@ -1,20 +1,23 @@
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { asBuffer } from "../http/byte-source.js";
-import { contentOf, damaged, oneLine } from "./content.js";
+import { contentOf, damaged, declaredTitle, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
-import { blocksOfPages, prominentText } from "./layout.js";
-import { shownPages } from "./postscript/shown-text.js";
-import { readString } from "./postscript/tokens.js";
+import { blocksOfPages, type Line, prominentText } from "./layout.js";
+import type { Dialect } from "./postscript/dialect.js";
+import { DvipsDialect } from "./postscript/dvips.js";
+import { GroffDialect } from "./postscript/groff.js";
+import { PopplerDialect } from "./postscript/poppler.js";
+import { StandardDialect } from "./postscript/standard.js";
+import { readString, type Token, tokensOf } from "./postscript/tokens.js";
 import { ReferenceList } from "./references.js";
-import type { DocumentSource, Want } from "./source.js";
-import { declaredTitle } from "./titles.js";
+import type { DocumentFile, Want } from "./registry.js";
 
 const EPS_WITH_PREVIEW = 0xc5d0d3c6;
 const HEADER_LENGTH = 16_384;
 
 /** Reads the strings that a PostScript program shows, and its Document Structuring Conventions comments. */
-export function readPostScript({ bytes, url }: DocumentSource, want: Want): Content {
+export function read({ bytes, url }: DocumentFile, want: Want): Content {
   const source = programIn(asBuffer(bytes));
   const header = source.slice(0, HEADER_LENGTH).split("%%EndComments")[0]!;
   const pages = shownPages(source);
@@ -49,4 +52,66 @@ function headerComment(header: string, name: string): string {
   const bytes = inBrackets?.end === written.length ? (inBrackets.value ?? written) : written;
   const asUtf8 = Buffer.from(bytes, "latin1").toString();
   return bytes === "atend" ? "" : oneLine(asUtf8.includes("\ufffd") ? bytes : asUtf8);
+}
+
+const MAX_OPERANDS = 1024;
+const PAGE_START = /^%%Page:/;
+
+/** Finds the text that a program shows by reading it from top to bottom. Nothing is executed: no loop, call or sum. */
+function shownPages(source: string): Line[][] {
+  const dialect = dialectOf(source);
+  const { sheet } = dialect;
+  let operands: Token[] = [];
+  let procedure: Token[] = [];
+  let depth = 0;
+  // The strings in a prolog's procedures are error messages. Elsewhere a procedure is probably there to be called.
+  let inProlog = /^%%(?:EndProlog|BeginProcSet|BeginResource)/m.test(source);
+
+  const perform = (token: Token): void => {
+    if (token.kind !== "name" || token.value === "]") {
+      if (operands.push(token) > MAX_OPERANDS) operands = operands.slice(-MAX_OPERANDS / 2);
+    } else if (token.value !== "[") {
+      const [name, target] = operands.slice(-2);
+      if (token.value === "load" && name?.kind === "literal" && target?.kind === "literal") {
+        dialect.define?.(name.value, [{ kind: "name", value: target.value }]);
+      }
+      if (token.value === "showpage") sheet.endPage();
+      dialect.operate(token.value, operands);
+      operands = [];
+    }
+  };
+
+  for (const token of tokensOf(source)) {
+    if (token.kind === "comment") {
+      if (!PAGE_START.test(token.value) && !token.value.startsWith("%%EndProlog")) continue;
+      // A fresh start, whatever braces some binary data has left open.
+      [depth, inProlog, operands] = [0, false, []];
+      sheet.endPage();
+    } else if (token.kind === "name" && token.value === "{") {
+      if (depth++ === 0) procedure = [];
+    } else if (token.kind === "name" && token.value === "}") {
+      if (depth === 0 || --depth > 0) continue;
+      const name = operands.at(-1);
+      if (name?.kind === "literal") dialect.define?.(name.value, procedure);
+      if (inProlog) continue;
+      operands = [];
+      for (const inner of procedure) perform(inner);
+      operands = [];
+    } else if (depth > 0) {
+      procedure.push(token);
+    } else {
+      perform(token);
+    }
+  }
+  return sheet.pages();
+}
+
+/** Typesetters' prologs are too clever to follow without running them, so the common ones are known by name. */
+function dialectOf(source: string): Dialect {
+  const grops = source.search(/\/grops\b|procset grops\b/);
+  const dvips = source.search(/\/?TeXDict\b/);
+  // One may embed a figure made by the other.
+  if (grops >= 0 && (dvips < 0 || grops < dvips)) return new GroffDialect();
+  if (dvips >= 0) return new DvipsDialect();
+  return source.includes("/pdfTextMat") ? new PopplerDialect() : new StandardDialect();
 }

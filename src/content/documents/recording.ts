@@ -4,15 +4,14 @@ import {
   parseBuffer,
   UnsupportedFileTypeError,
 } from "music-metadata";
-import type { Content } from "../../model/document.js";
+import type { Content, Metadata } from "../../model/document.js";
 import { asBuffer } from "../http/byte-source.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
-import { type FrameSize, mp4FrameSize } from "./frame-size.js";
-import type { DocumentSource } from "./source.js";
+import type { DocumentFile } from "./registry.js";
 
 /** Reads the tags, duration and picture size of an audio or video file. Nothing is played or decoded. */
-export async function readRecording({ bytes, mediaType }: DocumentSource): Promise<Content> {
+export async function read({ bytes, mediaType }: DocumentFile): Promise<Content> {
   const parsed = await parse(bytes, mediaType);
   if (!parsed) return contentOf({});
   const { common, format } = parsed;
@@ -61,7 +60,33 @@ async function parse(bytes: Uint8Array, mediaType: string): Promise<IAudioMetada
   return undefined;
 }
 
-function frameSize({ format }: IAudioMetadata, bytes: Uint8Array): FrameSize {
+function frameSize({ format }: IAudioMetadata, bytes: Uint8Array): Metadata {
   const video = format.trackInfo.find((track) => track.video?.pixelWidth)?.video;
   return video ? { width: video.pixelWidth, height: video.pixelHeight } : mp4FrameSize(asBuffer(bytes));
+}
+
+/** The picture size of an MP4 or QuickTime file, which music-metadata does not report. */
+export function mp4FrameSize(file: Buffer): Metadata {
+  for (const movie of boxes(file, "moov")) {
+    for (const track of boxes(movie, "trak")) {
+      for (const header of boxes(track, "tkhd")) {
+        if (header.length < 84) continue;
+        // A track header ends with two 16.16 fixed-point numbers, which are zero for sound.
+        const [width, height] = [header.readUInt16BE(header.length - 8), header.readUInt16BE(header.length - 4)];
+        if (width > 0 && height > 0) return { width, height };
+      }
+    }
+  }
+  return {};
+}
+
+function* boxes(parent: Buffer, type: string): Generator<Buffer> {
+  for (let at = 0; at + 16 <= parent.length; ) {
+    const stated = parent.readUInt32BE(at);
+    const headerLength = stated === 1 ? 16 : 8;
+    const length = stated === 1 ? Number(parent.readBigUInt64BE(at + 8)) : stated || parent.length - at;
+    if (length < headerLength) return;
+    if (parent.toString("latin1", at + 4, at + 8) === type) yield parent.subarray(at + headerLength, at + length);
+    at += length;
+  }
 }

@@ -6,7 +6,7 @@ import { asBuffer, isGzip } from "../http/byte-source.js";
 import { decodeText, labelledCharset } from "../text/charset.js";
 import { contentOf, damaged, oneLine } from "./content.js";
 import { ReferenceList } from "./references.js";
-import type { DocumentSource } from "./source.js";
+import type { DocumentFile } from "./registry.js";
 
 const WORDED = new Set(["title", "desc", "text", "flowroot", "foreignobject"]);
 const UNSEEN = new Set(["script", "style", "metadata"]);
@@ -22,7 +22,7 @@ interface Passage {
 }
 
 /** Reads a drawing's title, description, text, links and size. Entities that the file declares are not expanded. */
-export function readSvg({ bytes, url }: DocumentSource): Content {
+export function read({ bytes, url }: DocumentFile): Content {
   const references = new ReferenceList(url);
   let drawing: ReturnType<typeof scan>;
   try {

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { describe, expect, test } from "vitest";
 import type { Content } from "../../model/document.js";
-import { readText } from "./text.js";
+import { read as readText } from "./text.js";
 
 const plain = (text: string): Content =>
   readText({ text, url: "http://site.test/docs/a.txt", mediaType: "text/plain" }, "content");

@@ -5,9 +5,9 @@ import { type Block, contentOf, oneLine } from "./content.js";
 import { LIST_MARKER } from "./layout.js";
 import { readMarkdown } from "./markdown.js";
 import { ReferenceList } from "./references.js";
-import type { DocumentSource, Want } from "./source.js";
+import type { DocumentFile, Want } from "./registry.js";
 
-export type TextSource = Pick<DocumentSource, "url" | "mediaType"> & Partial<DocumentSource>;
+export type TextSource = Pick<DocumentFile, "url" | "mediaType"> & Partial<DocumentFile>;
 
 /** Markdown's tokens take a hundred times the memory of its source, so a longer file is read as plain text. */
 const LONGEST_MARKDOWN = 2 * 2 ** 20;
@@ -17,7 +17,7 @@ const WRAPPED_LINE = { shortest: 45, longest: 100 };
 const RULE = /^[=\-~*#_^]{3,200}$/;
 
 /** Reads plain text or Markdown, in time linear in its length. */
-export function readText(source: TextSource, want: Want): Content {
+export function read(source: TextSource, want: Want): Content {
   const decoded = source.text ?? new TextDecoder().decode(source.bytes?.subarray(0, LIMITS.parsedBytes));
   const text = decoded
     .slice(0, LIMITS.parsedBytes)

@@ -1,10 +1,62 @@
+import { decodeHTML } from "entities/decode";
 import type { Metadata } from "../../model/document.js";
-import { oneLine } from "./characters.js";
-import { namesIn, parseJsonLd, type Thing, textOf, thingsIn, typesOf } from "./json-ld.js";
+import { oneLine, withoutControls } from "./characters.js";
 import { languageTag } from "./language.js";
 import { lineOf } from "./text.js";
 import type { Element } from "./tree.js";
 import { type UrlResolver, webUrl } from "./urls.js";
+
+type Thing = Record<string, unknown>;
+
+/** Deeper data would overflow the stack of whoever serialises it again. */
+const MAX_DEPTH = 64;
+
+function isThing(value: unknown): value is Thing {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+function isShallow(value: unknown, depth: number): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return depth > 0 && Object.values(value).every((inner) => isShallow(inner, depth - 1));
+}
+
+/** The objects in one JSON-LD script; none if it is damaged. */
+function parseJsonLd(source: string): Thing[] {
+  // Publishers wrap the data in comments or CDATA, and leave raw line breaks in its strings.
+  const start = source.search(/\{|\[\s*\{/);
+  const json = source.slice(start, source.lastIndexOf("}") + 1) + (source[start] === "[" ? "]" : "");
+  try {
+    const data: unknown = JSON.parse(withoutControls(json).replace(/[\t\n\r]/g, " "));
+    return isShallow(data, MAX_DEPTH) ? [data].flat().filter(isThing) : [];
+  } catch {
+    return [];
+  }
+}
+
+/** The things that the data describes, with each `@graph` opened. */
+function thingsIn(data: Thing[]): Thing[] {
+  return data.flatMap((thing) => [thing, thing["@graph"], thing.mainEntity].flat()).filter(isThing);
+}
+
+function typesOf(thing: Thing): string {
+  return [thing["@type"]]
+    .flat()
+    .filter((type) => typeof type === "string")
+    .join(" ");
+}
+
+function textOf(value: unknown): string {
+  return typeof value === "string" ? oneLine(decodeHTML(value)) : "";
+}
+
+/** The names in a property such as `author`, which may hold text, things, or the ids of things. */
+function namesIn(value: unknown, things: Thing[]): string {
+  const byId = new Map(things.map((thing) => [thing["@id"], thing]));
+  const nameOf = (one: unknown): unknown =>
+    isThing(one) ? (one.name ?? (one["@id"] && byId.get(one["@id"])?.name)) : one;
+  const names = [value].flat().map((one) => textOf(nameOf(one)));
+  return [...new Set(names)].filter((name) => name !== "").join(", ");
+}
 
 /** What a page says that it is. */
 export type Genre = "article" | "other";

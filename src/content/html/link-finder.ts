@@ -2,10 +2,11 @@ import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
 import { refreshUrl, srcsetUrls } from "./attribute-values.js";
 import { Attribute } from "./attributes.js";
+import { findByteBelow, hasWordAt } from "./bytes.js";
 import { FOREIGN } from "./context.js";
 import { cssLinks } from "./css.js";
-import { hrefFromBytes, hrefFromText } from "./href.js";
 import { attributeHolds, Holds, linkElementFlags, relationFlags } from "./link-table.js";
+import { attributeValue, cachedString, detached } from "./strings.js";
 import type { TextSink } from "./text-sink.js";
 import type { Tokenizer } from "./tokenizer.js";
 
@@ -144,4 +145,37 @@ export class LinkFinder {
 
 function isUnsafeMethod(method: string): boolean {
   return method !== "" && method !== "get";
+}
+
+// The form in which references leave the scanner: trimmed, without a fragment, and flat.
+
+const SPACE = 0x20;
+const HASH = 0x23;
+const COLON = 0x3a;
+
+/** The reference in an attribute's raw value, or undefined if it leads to no other resource. */
+function hrefFromBytes(bytes: Buffer, view: DataView, start: number, end: number): string | undefined {
+  if (end - start >= 5 && bytes[start + 4] === COLON && hasWordAt(bytes, start, "data")) return undefined;
+  let at = start;
+  for (; ; at++) {
+    // All bytes that need a second look are at or below "&".
+    at = findByteBelow(view, AMPERSAND + 1, at, end);
+    if (at === end || bytes[at] === HASH) break;
+    if (bytes[at]! <= SPACE || bytes[at] === AMPERSAND) return hrefFromText(attributeValue(bytes, start, end));
+  }
+  return at === start ? undefined : cachedString(bytes, view, start, at);
+}
+
+/** The same for a decoded value. It is trimmed of what the URL parser would trim (URL § 4.4). */
+function hrefFromText(value: string): string | undefined {
+  const fragment = value.indexOf("#");
+  let start = 0;
+  let end = fragment === -1 ? value.length : fragment;
+  while (start < end && value.charCodeAt(start) <= SPACE) start++;
+  while (end > start && value.charCodeAt(end - 1) <= SPACE) end--;
+  const href = value.slice(start, end);
+  if (href === "" || /^data:/i.test(href)) return undefined;
+  // Spaces before a fragment belong to the URL. Escaped, they survive at its end.
+  const tail = fragment > end ? encodeURI(value.slice(end, fragment).replace(/[\t\n\r]/g, "")) : "";
+  return detached(href + tail);
 }

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { distinct, parse5Links } from "../../../test/support/parse5-links.js";
 import { scanHtml } from "./scan.js";
-import { distinct, parse5Links } from "./testing/parse5-links.js";
 import type { TextSink } from "./text-sink.js";
 
 const agent = "dragline";

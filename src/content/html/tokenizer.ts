@@ -1,11 +1,9 @@
 import { ATTRIBUTE_IDS, ATTRIBUTE_TRIE } from "./attributes.js";
-import { findByte, findByteBelow } from "./byte-search.js";
-import { hasWordAt, isLetter, isSpace, skipSpace } from "./bytes.js";
+import { findByte, findByteBelow, hasWordAt, isLetter, isSpace, skipSpace } from "./bytes.js";
 import { TAG_TRIE, Tag, unlistedTagId } from "./elements.js";
 import { TRIE_ROOT } from "./name-trie.js";
 import { bogusCommentEnd, commentEnd, rawTextEnd, scriptEnd } from "./opaque-spans.js";
-import { cachedString } from "./string-cache.js";
-import { attributeValue } from "./strings.js";
+import { attributeValue, cachedString } from "./strings.js";
 
 export const Token = {
   /** The input has ended, perhaps inside a tag, which then does not count. */

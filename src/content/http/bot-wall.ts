@@ -53,14 +53,14 @@ const REFUSALS = new Set([202, 403, 405, 429, 503]);
 /** Larger pages with a title of their own are not searched, which keeps this off the crawl's hot path. */
 const LONGEST_STUB = 4096;
 
-export interface Answer {
+export interface SuspectResponse {
   status: number;
   headers: ReadonlyMap<string, string[]>;
   html?: { bytes: Buffer; title: string | undefined; links: number };
 }
 
 /** Says who stands in the way, if this response is a bot wall or a challenge and not the site's own content. */
-export function botWall({ status, headers, html }: Answer): string | undefined {
+export function botWall({ status, headers, html }: SuspectResponse): string | undefined {
   for (const [name, value, vendor] of HEADER_SIGNS) if (value.test(headers.get(name)?.[0] ?? "")) return vendor;
   // No standard status: it is how LinkedIn and others turn crawlers away.
   if (status === 999) return "a firewall";

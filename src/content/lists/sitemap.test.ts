@@ -6,8 +6,8 @@ import { describe, expect, test } from "vitest";
 import { corpusFolder } from "../../../test/support/corpora.js";
 import { damaged, flood } from "../../../test/support/mutations.js";
 import { LIMITS } from "../../model/limits.js";
-import { parseListDate } from "./list-date.js";
 import { type UrlList, UrlListReader } from "./sitemap.js";
+import { parseListDate } from "./xml-list.js";
 
 const SITE = "https://a.test";
 

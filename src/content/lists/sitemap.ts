@@ -1,10 +1,37 @@
 import { LIMITS } from "../../model/limits.js";
-import { labelledCharset } from "../text/charset.js";
-import { createStreamDecoder, type StreamDecoder } from "../text/stream-decoder.js";
-import { findListRoot } from "./list-root.js";
-import { TextListParser } from "./text-list.js";
+import { createStreamDecoder, labelledCharset, type StreamDecoder } from "../text/charset.js";
 import { ABSOLUTE_URL, type ListParser, type UrlList, UrlListBuilder } from "./url-list.js";
 import { XmlListParser } from "./xml-list.js";
+
+/** Reads a sitemap in text form: an absolute URL on each line. Other lines are passed over. */
+class TextListParser implements ListParser {
+  readonly #list: UrlListBuilder;
+  #unfinishedLine = "";
+
+  constructor(list: UrlListBuilder) {
+    this.#list = list;
+  }
+
+  write(text: string): void {
+    const lines = text.split(/[\r\n]/);
+    lines[0] = this.#unfinishedLine + lines[0];
+    const last = lines.pop()!;
+    // A line that is already too long is dropped when it ends; there is no need to keep more of it.
+    this.#unfinishedLine = last.length > 2 * LIMITS.urlLength ? last.slice(0, LIMITS.urlLength + 1) : last;
+    for (const line of lines) this.#readLine(line);
+  }
+
+  end(complete: boolean): void {
+    if (complete) this.#readLine(this.#unfinishedLine);
+  }
+
+  #readLine(line: string): void {
+    const href = line.trim();
+    if (line.length > LIMITS.urlLength || !ABSOLUTE_URL.test(href)) return;
+    this.#list.format = "text";
+    this.#list.addListed({ href, kind: "page" });
+  }
+}
 
 export type { ChangeFrequency, ListEntry, UrlList } from "./url-list.js";
 
@@ -90,4 +117,32 @@ export class UrlListReader {
       this.#isNoList = true;
     }
   }
+}
+
+/** The root elements of lists, by lower-case local name. */
+const ROOTS = ["urlset", "sitemapindex", "rss", "rdf", "feed"] as const;
+export type ListRoot = (typeof ROOTS)[number];
+
+/** The tags in which a server-side script prints its warnings ahead of the document. */
+const WARNING_TAGS = new Set("br b i font span p div pre h4 strong table tr td th a".split(" "));
+
+/**
+ * Finds the root element in the first part of a document, past its prologue and any stray output.
+ * "other" means that the document is no list; undefined, that more text is needed to tell.
+ */
+function findListRoot(text: string): { root: ListRoot; position: number } | "other" | undefined {
+  const markup = /<!--|<(?:[\w.-]+:)?([a-z][\w.-]*)[\s/>]/gi;
+  for (let found = markup.exec(text); found; found = markup.exec(text)) {
+    const name = found[1]?.toLowerCase();
+    if (name === undefined) {
+      const close = text.indexOf("-->", markup.lastIndex);
+      if (close < 0) return undefined;
+      markup.lastIndex = close;
+      continue;
+    }
+    const root = ROOTS.find((candidate) => candidate === name);
+    if (root) return { root, position: found.index };
+    if (!WARNING_TAGS.has(name)) return "other";
+  }
+  return undefined;
 }

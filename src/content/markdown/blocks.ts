@@ -1,12 +1,11 @@
 import { oneLine } from "../extract/characters.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
+import { codeOf } from "../extract/text.js";
 import { CODE, type Element, HEADINGS, HOLDS, isKept, LISTS, type Node, PREFORMATTED } from "../extract/tree.js";
 import { imageSource, type UrlResolver, webUrl } from "../extract/urls.js";
-import { fencedLines } from "./code.js";
-import { escapeLineStart, escapeText, escapeUrl } from "./escape.js";
+import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
-import { tableLines } from "./tables.js";
 
 /** Deeper lists and quotes are written flat, so that indentation cannot outgrow the text. */
 const MAX_INDENTS = 12;
@@ -236,4 +235,38 @@ export function toMarkdown(roots: Element[], urls: UrlResolver): string {
     writer.endParagraph();
   }
   return writer.output.toString();
+}
+
+const LANGUAGE_CLASS = /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#-]{1,30})/;
+const NO_LANGUAGE = /^(?:none|default|text|plain|plaintext|wrapper|container)$/;
+
+/** Highlighters name the language on the `pre`, on the `code` inside it, or on a wrapper or two around it. */
+function languageOf(pre: Element): string {
+  const code = pre.children.filter(isKept).find(({ name }) => name === "code");
+  for (const element of [code, pre, pre.parent, pre.parent?.parent]) {
+    if (!element || (element !== code && element.size > pre.size + 40)) continue;
+    const { attributes } = element;
+    const named =
+      attributes["data-language"] ?? attributes["data-lang"] ?? LANGUAGE_CLASS.exec(attributes.class ?? "")?.[1];
+    if (named && /^[\w+#-]{1,30}$/.test(named)) return NO_LANGUAGE.test(named) ? "" : named.toLowerCase();
+  }
+  return "";
+}
+
+/** The lines of a fenced code block; none if there is no code. */
+function fencedLines(pre: Element): string[] {
+  const code = codeOf(pre);
+  if (code === "") return [];
+  const fence = backticksAround(code, 3);
+  return [fence + languageOf(pre), ...code.split("\n"), fence];
+}
+
+/** The lines of a GFM table. It must have a header, which stays blank if the grid has none. */
+function tableLines({ rows, hasHeader }: Grid, markdownOf: (cell: Element) => string): string[] {
+  const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
+  const lineOf = (row: Grid["rows"][number]): string =>
+    `| ${row.map((cell) => (cell ? markdownOf(cell).replaceAll("|", "\\|") : "")).join(" | ")} |`;
+  const top = hasHeader ? rows[0]! : [];
+  const header = Array.from({ length: width }, (_, column) => top[column]);
+  return [lineOf(header), `|${" --- |".repeat(width)}`, ...rows.slice(Number(hasHeader)).map(lineOf)];
 }

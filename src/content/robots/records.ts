@@ -1,4 +1,5 @@
 import { LIMITS } from "../../model/limits.js";
+import { asBuffer } from "../http/byte-source.js";
 
 export type Field = "user-agent" | "allow" | "disallow" | "crawl-delay" | "sitemap" | "usage";
 
@@ -45,7 +46,7 @@ export function textOf(octets: string): string {
 }
 
 function octetsOf(body: Uint8Array): string {
-  const bytes = Buffer.from(body.buffer, body.byteOffset, body.length);
+  const bytes = asBuffer(body);
   const littleEndian = bytes[0] === 0xff && bytes[1] === 0xfe;
   if (littleEndian || (bytes[0] === 0xfe && bytes[1] === 0xff)) {
     const units = Buffer.from(bytes.subarray(2, bytes.length & ~1));

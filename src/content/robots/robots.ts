@@ -1,4 +1,4 @@
-import { compilePattern, matchesPath, normalisePath, type PathPattern, searchCost } from "./path-pattern.js";
+import { matchesWildcards, type Wildcards } from "../../url/glob.js";
 import { tokenOf } from "./product-token.js";
 import { type RobotsRecord, readRecords, textOf } from "./records.js";
 import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
@@ -69,7 +69,7 @@ export function disallowingRule(robots: Robots, pathAndQuery: string): string | 
   const path = normalisePath(pathAndQuery);
   let searched = 0;
   for (const rule of robots.rules) {
-    if (matchesPath(rule, path)) return rule.refusal;
+    if (matchesWildcards(rule, path)) return rule.refusal;
     searched += searchCost(rule, path);
     if (searched > SEARCH_BUDGET) return "too many wildcard rules to check a URL this long";
   }
@@ -87,7 +87,7 @@ export function usageFor(robots: Robots, pathAndQuery: string): Usage {
   for (const rule of robots.usage) {
     searched += searchCost(rule, path);
     if (searched > SEARCH_BUDGET) return { search: false, "ai-input": false, "ai-train": false };
-    if (!matchesPath(rule, path)) continue;
+    if (!matchesWildcards(rule, path)) continue;
     if (rule.length !== length) {
       decided = { ...amongEquals, ...decided };
       amongEquals = {};
@@ -133,4 +133,43 @@ function recordsFor(records: RobotsRecord[], agent: string): RobotsRecord[] {
 function parseDelayMs(value: string): number | undefined {
   const seconds = Number.parseFloat(value.replace(",", "."));
   return seconds >= 0 ? Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) : undefined;
+}
+
+/** A path pattern of robots.txt (RFC 9309 §2.2.3), spelled as `normalisePath` spells paths. */
+interface PathPattern extends Wildcards {
+  /** Its length in octets. Of several matching patterns the longest decides (§2.2.2). */
+  length: number;
+}
+
+const NEEDS_RESPELLING = /[^\w\-.~/?=&:@!()+,;[\]]/;
+const RESPELLED = /%[0-9a-f]{2}|[^\w\-.~/?=&:@!()+,;[\]]/gi;
+const UNRESERVED = /[\w\-.~]/;
+
+/**
+ * Gives equal paths one spelling (§2.2.2): unreserved characters bare, reserved ones as written, all else escaped.
+ * `*` and `$` are escaped too, since that is how a pattern names them literally (§2.2.3).
+ */
+function normaliseOctets(octets: string): string {
+  return octets.replace(RESPELLED, (found) => {
+    const code = found.length === 1 ? found.charCodeAt(0) : Number.parseInt(found.slice(1), 16);
+    const character = String.fromCharCode(code);
+    return UNRESERVED.test(character) ? character : `%${code.toString(16).toUpperCase().padStart(2, "0")}`;
+  });
+}
+
+function normalisePath(pathAndQuery: string): string {
+  if (!NEEDS_RESPELLING.test(pathAndQuery)) return pathAndQuery || "/";
+  return normaliseOctets(Buffer.from(pathAndQuery).toString("latin1"));
+}
+
+/** `octets` holds one byte of the file in each character, so that a file in any charset keeps its bytes. */
+function compilePattern(octets: string): PathPattern {
+  const anchored = octets.endsWith("$");
+  const parts = (anchored ? octets.slice(0, -1) : octets).split(/\*+/).map(normaliseOctets);
+  return { parts, anchored, length: parts.join("*").length + Number(anchored) };
+}
+
+/** At most how many characters `matchesWildcards` searches through. */
+function searchCost({ parts }: PathPattern, normalisedPath: string): number {
+  return parts.length > 1 && normalisedPath.startsWith(parts[0]!) ? normalisedPath.length : 0;
 }

@@ -1,5 +1,5 @@
 import { IsolatedReader } from "../../content/documents/isolated.js";
-import { readText } from "../../content/documents/text.js";
+import { type DocumentSource, documentTypeOf } from "../../content/documents/registry.js";
 import { decodeText } from "../../content/text/charset.js";
 import type { Content } from "../../model/document.js";
 import type { ReadBody } from "./read-body.js";
@@ -7,13 +7,13 @@ import type { ReadBody } from "./read-body.js";
 /** One for each thread. It holds nothing open while it is idle. */
 const reader = new IsolatedReader();
 
-/** The title and links of a text, whose `charset` is given, or else of a PDF. */
+/** The title and links of a text, whose `charset` is given, or of another type that `isFollowed`. */
 export async function documentLinks(
   url: string,
   { bytes, media }: ReadBody,
   charset: string | undefined,
 ): Promise<Content> {
   const mediaType = media.essence;
-  if (charset) return readText({ text: decodeText(bytes, charset), url, mediaType }, "links");
-  return reader.read({ bytes, url, type: "pdf", mediaType }, "links");
+  const type = documentTypeOf(mediaType) as DocumentSource["type"];
+  return reader.read({ bytes, url, type, mediaType, text: charset && decodeText(bytes, charset) }, "links");
 }

@@ -1,7 +1,7 @@
 import { refreshUrl } from "../../content/html/attribute-values.js";
 import { cssLinks } from "../../content/html/css.js";
 import type { ScannedPage } from "../../content/html/scan.js";
-import { parseLinkHeader } from "../../content/http/link-header.js";
+import { parseLinkHeader } from "../../content/http/headers.js";
 import type { UrlList } from "../../content/lists/sitemap.js";
 import { encodeQuery } from "../../content/text/charset.js";
 import type { TopicMatch } from "../../features/topic/reader.js";

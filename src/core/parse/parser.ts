@@ -1,5 +1,6 @@
 import type { Version } from "../../content/diff/compare.js";
 import type { Rewrite } from "../../content/diff/rewrite.js";
+import { isFollowed } from "../../content/documents/registry.js";
 import type { Shell } from "../../content/html/shell-signs.js";
 import { botWall } from "../../content/http/bot-wall.js";
 import { documentTypeOf } from "../../content/http/media-type.js";
@@ -118,7 +119,7 @@ export async function parse(job: ParseJob, setup: ParserSetup): Promise<ParsedPa
         body.bytes = Buffer.from(body.bytes);
         await readLeads(job, body, setup, found);
       }
-      if ((found.type === "text" || found.type === "pdf") && response.status < 300 && !(flags & LinkFlag.Sitemap)) {
+      if (isFollowed(found.type) && response.status < 300 && !(flags & LinkFlag.Sitemap)) {
         await readDocumentLinks(response.url, { ...body, bytes: Buffer.from(body.bytes) }, found, links);
       }
     } catch (error) {

@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { isFollowed } from "../../content/documents/registry.js";
 import { asBuffer } from "../../content/http/byte-source.js";
 import {
   type Codings,
@@ -50,8 +51,7 @@ class BodyReader {
     const type = documentTypeOf(essence);
     const isPage = type === "html";
     const isCode = code === "any" || (code === "typed" && isCodeType(essence));
-    this.#room =
-      isPage || isCode || type === "text" || type === "pdf" || essence === "text/css" ? LIMITS.parsedBytes : 0;
+    this.#room = isPage || isCode || isFollowed(type) || essence === "text/css" ? LIMITS.parsedBytes : 0;
     // Scripts that write feeds often leave the type at text/html, and storage services know no types at all.
     const isVague = isPage || type === "text" || essence.endsWith("/octet-stream");
     const mayBeList = isVague ? startsAsXml(start) : type === undefined && essence.endsWith("xml");

@@ -1,10 +1,8 @@
+import { readFile } from "node:fs/promises";
 import type { Browser } from "playwright-core";
 import { BOUNDS } from "./bounds.js";
-import { launch } from "./launch.js";
-import { watchMemory } from "./memory-watch.js";
-import { newProfile, removeProfile } from "./profile.js";
+import { launch, newProfile, removeProfile } from "./launch.js";
 import { Tab } from "./tab.js";
-import { succeedsWithin } from "./waiting.js";
 
 const CLEAR_MS = 2000;
 const CLOSE_MS = 10_000;
@@ -76,4 +74,46 @@ export class Instance {
     await this.started.then((browser) => browser.close()).catch(() => {});
     if (this.#profile) await removeProfile(this.#profile);
   }
+}
+
+/** The promise's outcome, or the signal's reason as soon as it is aborted. */
+export function unlessAborted<Value>(promise: Promise<Value>, signal: AbortSignal): Promise<Value> {
+  return new Promise((resolve, reject) => {
+    const abort = (): void => reject(signal.reason);
+    if (signal.aborted) abort();
+    signal.addEventListener("abort", abort, { once: true });
+    promise.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
+  });
+}
+
+function succeedsWithin(ms: number, promise: Promise<unknown>): Promise<boolean> {
+  return unlessAborted(promise, AbortSignal.timeout(ms)).then(
+    () => true,
+    () => false,
+  );
+}
+
+const EVERY_MS = 500;
+
+/** V8's limit leaves out buffers and the DOM. Where /proc tells, a page's process that outgrows its bound is ended. */
+async function watchMemory(browser: Browser): Promise<void> {
+  if (process.platform !== "linux") return;
+  const session = await browser.newBrowserCDPSession();
+  const check = async (): Promise<void> => {
+    const { processInfo } = await session.send("SystemInfo.getProcessInfo");
+    for (const { id, type } of processInfo) {
+      if (type !== "renderer" || id <= 0) continue;
+      const status = await readFile(`/proc/${id}/status`, "latin1").catch(() => "");
+      const bytes = Number(/^VmRSS:\s*(\d+)/m.exec(status)?.[1]) * 1024;
+      // A browser in a container of its own counts processes differently, and its ids mean nothing here.
+      if (bytes > BOUNDS.processBytes && (await isRenderer(id))) process.kill(id, "SIGKILL");
+    }
+  };
+  const timer = setInterval(() => check().catch(() => {}), EVERY_MS).unref();
+  browser.once("disconnected", () => clearInterval(timer));
+}
+
+async function isRenderer(pid: number): Promise<boolean> {
+  const command = await readFile(`/proc/${pid}/cmdline`, "latin1");
+  return command.includes("--type=renderer") && command.includes(`dragline-browser-${process.pid}-`);
 }

@@ -1,12 +1,12 @@
-import { mkdir } from "node:fs/promises";
-import { join } from "node:path";
+import { chmod, chown, mkdir, mkdtemp, readdir, realpath, rm, stat, writeFile } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
 import type { Browser } from "playwright-core";
 import { bareEnvironment } from "../../model/environment.js";
-import { DraglineError, errorMessage } from "../../model/errors.js";
+import { DraglineError, errorCode, errorMessage } from "../../model/errors.js";
 import { BOUNDS } from "./bounds.js";
 import { HOW_TO_GET_A_BROWSER } from "./find.js";
-import { asNobody, isRoot, notAsNobody } from "./unprivileged.js";
 
 /** Whatever is not intercepted has nowhere to go. */
 const NO_NETWORK = [
@@ -48,7 +48,7 @@ const SWITCHES = [
 const LONGEST_TMPDIR = 58;
 const NO_SANDBOX = /No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace/i;
 
-function launchFault(executable: string, error: unknown): DraglineError {
+function launchError(executable: string, error: unknown): DraglineError {
   const log = stripVTControlCharacters(errorMessage(error));
   const refusal = /not as nobody: (E\w+)/.exec(log)?.[1];
   if (refusal) return notAsNobody(executable, refusal);
@@ -88,6 +88,79 @@ export async function launch(executable: string, folder: string): Promise<Browse
       isRoot() && NO_SANDBOX.test(errorMessage(error)) ? start(false) : Promise.reject(error),
     );
   } catch (error) {
-    throw launchFault(executable, error);
+    throw launchError(executable, error);
   }
+}
+
+/** The user and group `nobody`. */
+const NOBODY = 65534;
+
+/** Descriptors 3 and 4 are the pipe by which the browser is driven. */
+const STARTER = `
+const [program, ...switches] = process.argv.slice(1);
+require("child_process")
+  .spawn(program, switches, { uid: ${NOBODY}, gid: ${NOBODY}, cwd: "/", stdio: [0, 1, 2, 3, 4] })
+  .on("error", ({ code }) => (console.error("not as nobody: " + code), process.exit(1)))
+  .on("exit", (code) => process.exit(code ?? 1));`;
+
+export function isRoot(): boolean {
+  return process.getuid?.() === 0;
+}
+
+function notAsNobody(executable: string, code: string): DraglineError {
+  const fix = code === "EACCES" ? "Install it where every user can run it, run" : "Run";
+  return new DraglineError(
+    `${executable} cannot be started as the user nobody (${code}), and pages are not run as root. ` +
+      `${fix} dragline as an ordinary user, or pass --render never.`,
+  );
+}
+
+const quoted = (word: string): string => `'${word.replaceAll("'", "'\\''")}'`;
+
+/**
+ * Gives the folders `own` to nobody, and returns a program that starts the browser as that user, which playwright
+ * cannot do. Root runs that program, so it lies in `folder`, where nobody cannot write.
+ */
+async function asNobody(executable: string, folder: string, own: readonly string[]): Promise<string> {
+  const starter = join(folder, "start");
+  const command = [process.execPath, "-e", STARTER, "--", executable].map(quoted).join(" ");
+  await writeFile(starter, `#!/bin/sh\nexec ${command} "$@"\n`, { mode: 0o700 });
+  await chmod(folder, 0o711);
+  try {
+    for (const path of own) await chown(path, NOBODY, NOBODY);
+  } catch (error) {
+    throw notAsNobody(executable, errorCode(error));
+  }
+  return starter;
+}
+
+const PROFILE = /^dragline-browser-(\d+)-\w{6}$/;
+
+function hasEnded(pid: number): boolean {
+  try {
+    return !process.kill(pid, 0);
+  } catch (error) {
+    return errorCode(error) === "ESRCH";
+  }
+}
+
+/** A folder that cannot be removed now, being another user's or still in use, is left for a later run. */
+export async function removeProfile(folder: string): Promise<void> {
+  await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+}
+
+async function isOpenToAll(folder: string): Promise<boolean> {
+  const mayEnter = ((await stat(folder)).mode & 0o001) !== 0;
+  return mayEnter && (folder === dirname(folder) || isOpenToAll(dirname(folder)));
+}
+
+/** A folder for all that one browser writes. It bears its owner's process id, so those of killed runs are swept. */
+export async function newProfile(): Promise<string> {
+  // Root's browser runs as another user, who cannot enter a temporary folder of root's own.
+  const base = isRoot() && !(await isOpenToAll(await realpath(tmpdir()))) ? "/tmp" : tmpdir();
+  for (const name of await readdir(base)) {
+    const owner = PROFILE.exec(name)?.[1];
+    if (owner && hasEnded(Number(owner))) await removeProfile(join(base, name));
+  }
+  return mkdtemp(join(base, `dragline-browser-${process.pid}-`));
 }

@@ -1,13 +1,22 @@
 import { availableParallelism } from "node:os";
-import type { Renderer, RenderRequest, RenderResult, ScriptCookies } from "../../model/renderer.js";
+import { errorMessage } from "../../model/errors.js";
+import {
+  isHashRoute,
+  type Rendered,
+  type Renderer,
+  type RenderFailure,
+  type RenderRequest,
+  type RenderResult,
+  type ScriptCookies,
+} from "../../model/renderer.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { BOUNDS } from "./bounds.js";
 import { ResourceCache } from "./cache.js";
-import { Instance, type InstanceOptions } from "./instance.js";
-import { CANCELLED, failureOf, OutOfTime, renderIn } from "./render-page.js";
+import { Flattened } from "./flatten.js";
+import { Instance, type InstanceOptions, unlessAborted } from "./instance.js";
+import { settle, TooLarge } from "./settle.js";
 import type { Tab } from "./tab.js";
-import type { TrafficParts } from "./traffic.js";
-import { unlessAborted } from "./waiting.js";
+import { LoadError, Traffic, type TrafficOptions } from "./traffic.js";
 
 const OPEN_TAB_MS = 30_000;
 
@@ -27,24 +36,24 @@ export interface BrowserOptions {
 export class BrowserRenderer implements Renderer {
   readonly capacity: number;
   readonly #options: InstanceOptions;
-  readonly #parts: TrafficParts;
+  readonly #traffic: TrafficOptions;
   readonly #instances = new Set<Instance>();
   /** One for each call that has not returned. */
   readonly #calls = new Set<AbortController>();
-  readonly #turns: Semaphore;
+  readonly #semaphore: Semaphore;
   #current: Instance | undefined;
   #closed = false;
 
   constructor({ executable, userAgent, cookies, assets = false, capacity, pagesPerBrowser }: BrowserOptions) {
     this.capacity = capacity ?? Math.min(12, 2 * availableParallelism());
-    this.#turns = new Semaphore(this.capacity);
+    this.#semaphore = new Semaphore(this.capacity);
     this.#options = {
       executable,
       userAgent,
       capacity: this.capacity,
       pages: pagesPerBrowser ?? BOUNDS.pagesPerBrowser,
     };
-    this.#parts = { cookies, assets, cache: new ResourceCache(BOUNDS.cacheBytes) };
+    this.#traffic = { cookies, assets, cache: new ResourceCache(BOUNDS.cacheBytes) };
   }
 
   async start(): Promise<void> {
@@ -59,7 +68,7 @@ export class BrowserRenderer implements Renderer {
     this.#calls.add(call);
     try {
       return await unlessAborted(
-        this.#turns.take(() => this.#attempt(request, call.signal)),
+        this.#semaphore.take(() => this.#attempt(request, call.signal)),
         call.signal,
       );
     } catch (error) {
@@ -115,7 +124,7 @@ export class BrowserRenderer implements Renderer {
         tab = await unlessAborted(instance.tabFor(new URL(request.url).origin), AbortSignal.timeout(OPEN_TAB_MS));
       } catch (error) {
         instance.died = true;
-        return failureOf(error);
+        return renderFailureOf(error);
       }
       const result = this.#run(tab, request, cancelled);
       const healthy = await result.then(({ kind }) => kind === "rendered").catch(() => false);
@@ -134,13 +143,55 @@ export class BrowserRenderer implements Renderer {
     const late = `the page's scripts kept the browser busy for ${request.timeoutMs / 1000} seconds`;
     const timer = setTimeout(() => ending.abort(new OutOfTime(late)), request.timeoutMs);
     try {
-      return await unlessAborted(renderIn(tab, request, this.#parts, ending), ending.signal);
+      return await unlessAborted(renderIn(tab, request, this.#traffic, ending), ending.signal);
     } catch (error) {
-      return failureOf(error);
+      return renderFailureOf(error);
     } finally {
       clearTimeout(timer);
       tab.occupant = undefined;
       ending.abort(CANCELLED);
     }
   }
+}
+
+/** The share of a page's time in which it may settle. The rest is for reading it as it then is. */
+const SETTLING_SHARE = 0.8;
+
+class OutOfTime extends Error {}
+
+const CANCELLED: RenderFailure = { kind: "failure", reason: "cancelled", message: "rendering was cancelled" };
+
+/** Runs one page in a tab. A page that spins never lets this end, so the caller keeps the time. */
+async function renderIn(
+  tab: Tab,
+  request: RenderRequest,
+  options: TrafficOptions,
+  ending: AbortController,
+): Promise<Rendered> {
+  const until = performance.now() + request.timeoutMs * SETTLING_SHARE;
+  const traffic = new Traffic(tab, request, options, ending);
+  tab.occupant = traffic;
+  await traffic.cookies.sync();
+  await tab.go(request.url);
+  const unsettled = await settle(tab, traffic, until, ending.signal);
+  const snapshot = await tab.session.send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
+  await traffic.cookies.sync();
+  const { html, hashRoutes } = new Flattened(snapshot, request.url);
+  const navigations = [...traffic.navigations.values()];
+  for (const { url } of navigations) if (isHashRoute(url)) hashRoutes.add(url);
+  return {
+    kind: "rendered",
+    html: Buffer.from(html),
+    navigations,
+    hashRoutes: [...hashRoutes],
+    note: traffic.note ?? unsettled,
+  };
+}
+
+/** What a page's error means to the caller. An error of the caller's own is thrown. */
+function renderFailureOf(error: unknown): RenderFailure {
+  if (error instanceof LoadError) throw error.cause;
+  if (error === CANCELLED) return CANCELLED;
+  const reason = error instanceof OutOfTime ? "timeout" : error instanceof TooLarge ? "too-large" : "crashed";
+  return { kind: "failure", reason, message: errorMessage(error).split("\n", 1)[0]! };
 }

@@ -86,7 +86,7 @@ export class Tab {
     await committed;
   }
 
-  /** The page first, and then those of its frames that response. */
+  /** The page first, and then those of its frames that respond. */
   async look(): Promise<[Look, ...Look[]]> {
     const page = await this.#observe<Look>("look");
     if (!page.hasFrames) return [page];

@@ -1,12 +1,19 @@
 import { setMaxListeners } from "node:events";
+import type { CDPSession } from "playwright-core";
 import { asBuffer } from "../../content/http/byte-source.js";
 import { mediaTypeOf } from "../../content/http/media-type.js";
 import { detectCharset } from "../../content/text/charset.js";
-import type { Navigation, RenderRequest, Resource, ResourceKind, ScriptCookies } from "../../model/renderer.js";
+import type {
+  Navigation,
+  RenderRequest,
+  Resource,
+  ResourceKind,
+  ScriptCookie,
+  ScriptCookies,
+} from "../../model/renderer.js";
 import { formatSize } from "../../model/units.js";
 import { BOUNDS } from "./bounds.js";
 import type { ResourceCache } from "./cache.js";
-import { CookieMirror } from "./cookie-mirror.js";
 import {
   type Asked,
   askedBy,
@@ -18,14 +25,14 @@ import {
 } from "./requests.js";
 import type { Occupant, Tab } from "./tab.js";
 
-export interface TrafficParts {
+export interface TrafficOptions {
   cache: ResourceCache;
   cookies: ScriptCookies;
   assets: boolean;
 }
 
 /** An error of the caller's `load`, which is passed back to the caller. */
-export class LoadFault extends Error {}
+export class LoadError extends Error {}
 
 /** Frames inherit it. It leaves out windows, dialogs, downloads and the handlers of other schemes. */
 const SANDBOX = "sandbox allow-scripts allow-same-origin allow-forms";
@@ -37,7 +44,7 @@ const BLANK_IMAGE: Resource = {
   body: Buffer.from('<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>'),
 };
 /** A path that is asked for more often than this is being polled. */
-const ANSWERS_WITH_NEWS = 3;
+const RESPONSES_WITH_NEWS = 3;
 
 /** The page with the type and charset that the crawler read in it. Its status is not a script's business. */
 function asDocument({ headers, body }: RenderRequest["response"]): Resource {
@@ -61,19 +68,19 @@ export class Traffic implements Occupant {
   note: string | undefined;
   readonly #tab: Tab;
   readonly #request: RenderRequest;
-  readonly #parts: TrafficParts;
+  readonly #options: TrafficOptions;
   readonly #ending: AbortController;
-  readonly #answersByPath = new Map<string, number>();
+  readonly #responsesByPath = new Map<string, number>();
   #opened = false;
   #requests = 0;
   #bytes = 0;
 
-  constructor(tab: Tab, request: RenderRequest, parts: TrafficParts, ending: AbortController) {
+  constructor(tab: Tab, request: RenderRequest, options: TrafficOptions, ending: AbortController) {
     this.#tab = tab;
     this.#request = request;
-    this.#parts = parts;
+    this.#options = options;
     this.#ending = ending;
-    this.cookies = new CookieMirror(tab.session, parts.cookies, request.url);
+    this.cookies = new CookieMirror(tab.session, options.cookies, request.url);
     setMaxListeners(0, ending.signal);
   }
 
@@ -102,13 +109,13 @@ export class Traffic implements Occupant {
     if (paused.resourceType === "Document" && paused.frameId === this.#tab.frameId) return this.#navigate(paused);
     const asked = askedBy(paused, this.#tab);
     if (!asked) return undefined;
-    if (ASSETS.has(asked.kind) && !this.#parts.assets) return asked.kind === "image" ? BLANK_IMAGE : undefined;
+    if (ASSETS.has(asked.kind) && !this.#options.assets) return asked.kind === "image" ? BLANK_IMAGE : undefined;
     if (++this.#requests > BOUNDS.requests) return this.#cutOff(`made more than ${BOUNDS.requests} requests`);
 
     const isShared = asked.kind !== "data" && asked.kind !== "frame";
     const key = `${this.#request.isPrivate} ${asked.anonymous} ${originHeaderOf(asked)} ${asked.url}`;
-    const resource = await (isShared ? this.#parts.cache.get(key, () => this.#load(asked)) : this.#load(asked));
-    this.#countAnswer(asked.url);
+    const resource = await (isShared ? this.#options.cache.get(key, () => this.#load(asked)) : this.#load(asked));
+    this.#countResponse(asked.url);
     this.#bytes += resource?.body.length ?? 0;
     if (this.#bytes > BOUNDS.loadedBytes) return this.#cutOff(`loaded more than ${formatSize(BOUNDS.loadedBytes)}`);
     // An error page in a frame would become part of the page's text.
@@ -130,7 +137,7 @@ export class Traffic implements Occupant {
     try {
       resource = await this.#request.load({ ...asked, signal });
     } catch (cause) {
-      this.#ending.abort(new LoadFault("a request could not be made", { cause }));
+      this.#ending.abort(new LoadError("a request could not be made", { cause }));
     }
     if (asked.anonymous || !resource || signal.aborted) return resource;
     if (showsSecrets(asked, resource))
@@ -150,14 +157,67 @@ export class Traffic implements Occupant {
     });
   }
 
-  #countAnswer(url: string): void {
+  #countResponse(url: string): void {
     const path = url.split("?", 1)[0]!;
-    const answers = (this.#answersByPath.get(path) ?? 0) + 1;
-    this.#answersByPath.set(path, answers);
-    if (answers <= ANSWERS_WITH_NEWS) this.lastNewsAt = performance.now();
+    const answers = (this.#responsesByPath.get(path) ?? 0) + 1;
+    this.#responsesByPath.set(path, answers);
+    if (answers <= RESPONSES_WITH_NEWS) this.lastNewsAt = performance.now();
   }
 
   #cutOff(what: string): undefined {
     this.note ??= `the page ${what}, and the rest were refused`;
+  }
+}
+
+function byIdentity(cookies: ScriptCookie[]): Map<string, ScriptCookie> {
+  return new Map(cookies.map((cookie) => [`${cookie.name};${cookie.domain};${cookie.path}`, cookie]));
+}
+
+function lineOf({ name, value, domain, path, secure }: ScriptCookie): string {
+  return `${name}=${value}; Path=${path}${domain.startsWith(".") ? `; Domain=${domain}` : ""}${secure ? "; Secure" : ""}`;
+}
+
+/** Keeps a page's `document.cookie` and the crawl's jar alike. The browser is told of no other cookie. */
+class CookieMirror {
+  readonly #session: CDPSession;
+  readonly #jar: ScriptCookies;
+  readonly #url: string;
+  /** What the browser held when it was last asked or told. Any difference from this is a script's doing. */
+  #known = new Map<string, ScriptCookie>();
+  #last: Promise<void> = Promise.resolve();
+
+  constructor(session: CDPSession, jar: ScriptCookies, url: string) {
+    this.#session = session;
+    this.#jar = jar;
+    this.#url = url;
+  }
+
+  sync(): Promise<void> {
+    this.#last = this.#last.then(() => this.#toJar()).then(() => this.#toBrowser());
+    return this.#last;
+  }
+
+  async #toJar(): Promise<void> {
+    const held = byIdentity((await this.#session.send("Network.getCookies", { urls: [this.#url] })).cookies);
+    for (const [key, cookie] of held)
+      if (this.#known.get(key)?.value !== cookie.value) this.#jar.setByScript(this.#url, lineOf(cookie));
+    for (const [key, cookie] of this.#known)
+      if (!held.has(key)) this.#jar.setByScript(this.#url, `${lineOf(cookie)}; Max-Age=0`);
+    this.#known = held;
+  }
+
+  async #toBrowser(): Promise<void> {
+    const wanted = byIdentity(this.#jar.visibleAt(this.#url));
+    for (const [key, { name, domain, path }] of this.#known) {
+      if (wanted.has(key)) continue;
+      await this.#session.send("Network.deleteCookies", { name, domain, path });
+      this.#known.delete(key);
+    }
+    for (const [key, cookie] of wanted) {
+      if (this.#known.get(key)?.value === cookie.value) continue;
+      // The browser is stricter than the jar, and a cookie that it refuses is only hidden from scripts.
+      const answer = await this.#session.send("Network.setCookie", cookie).catch(() => undefined);
+      if (answer?.success) this.#known.set(key, cookie);
+    }
   }
 }

@@ -3,8 +3,7 @@ import { Lru } from "../../model/lru.js";
 import { targetOf } from "../../url/key.js";
 import type { Connector } from "../connector.js";
 import type { Flow, Receiver, Transport, WireRequest } from "../transport.js";
-import { Connection, IDLE_MS } from "./connection.js";
-import { Exchange, type ExchangeOwner } from "./exchange.js";
+import { Connection, Exchange, type ExchangeOwner, IDLE_MS } from "./connection.js";
 
 /** With the default concurrency this keeps all sockets well below the usual limit of 1,024 open files. */
 const MAX_IDLE = 256;
@@ -56,16 +55,16 @@ export class HttpClient implements Transport, ExchangeOwner {
     if (this.#idle.size > MAX_IDLE) this.#idle.values().next().value?.close();
   }
 
-  /** A second request is never sent from here, since it too must pass the host's gate. */
-  onFault({ url, connection, hadHead }: Exchange, fault: FetchFailure, malformed: boolean): FetchFailure {
+  /** A second request is never sent from here, since it too must pass the host's limiter. */
+  onError({ url, connection, hadHead }: Exchange, failed: FetchFailure, malformed: boolean): FetchFailure {
     if (malformed && !connection.repairs) {
       this.#sloppy.set(url, true);
-      return { ...fault, transient: true, freeRetry: true };
+      return { ...failed, transient: true, freeRetry: true };
     }
-    if (hadHead || !connection.reused || fault.reason !== "network") return fault;
+    if (hadHead || !connection.reused || failed.reason !== "network") return failed;
     // Where one idle connection has gone stale the others have too, and the next try should get a new one.
     for (const sibling of [...(this.#idleByOrigin.get(connection.origin) ?? [])]) sibling.close();
-    return { ...fault, freeRetry: true };
+    return { ...failed, freeRetry: true };
   }
 
   #connectionTo(origin: string, repairs: boolean): Connection {

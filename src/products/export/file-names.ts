@@ -1,6 +1,5 @@
 import { fingerprintOf } from "../../model/hash.js";
-import { unescaped } from "../../url/escapes.js";
-import { hostOf, originOf, pathOf, withoutRoute } from "../../url/key.js";
+import { hostOf, originOf, pathOf, unescaped, withoutRoute } from "../../url/key.js";
 
 /** In bytes of UTF-8. File systems allow 255 for a name, and Windows 260 characters for a whole path. */
 const LONGEST_NAME = 80;

@@ -1,9 +1,9 @@
 // What the API takes.
 import { z } from "@hono/zod-openapi";
+import { DOCUMENT_TYPES } from "../../api/names.js";
 import type { OptionName } from "../../api/settings/options.js";
 import { OPTIONS } from "../../api/settings/table.js";
 import { PURPOSES } from "../../content/robots/usage.js";
-import { DOCUMENT_TYPES } from "../../model/document.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { DEFAULTS, ORDERS, RENDER_MODES, SCOPES } from "../../model/settings.js";
 import { GRAPH_FORMATS } from "../../products/export/graph.js";

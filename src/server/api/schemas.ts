@@ -1,7 +1,7 @@
 // What the API answers. Its types, the page's included, and the OpenAPI document all come from these.
 import { z } from "@hono/zod-openapi";
 import type { Branch } from "../../api/explore/folder-tree.js";
-import { DOCUMENT_TYPES } from "../../model/document.js";
+import { DOCUMENT_TYPES } from "../../api/names.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { getEnvironmentData, isMainThread, setEnvironmentData } from "node:worker_threads";
 import { DamageError, errorCode, errorMessage, repairAdvice, StorageError } from "../../model/errors.js";
+import type { Queries } from "../listings.js";
 import type { Row } from "../rows.js";
 import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
 import { MIGRATIONS } from "./migrations.js";
@@ -141,6 +142,11 @@ export class Connection {
     }
   }
 
+  /** Takes its parameters as PostgreSQL does. To SQLite, `$1` is the parameter with the name "1". */
+  async select(query: string, ...values: unknown[]): Promise<Row[]> {
+    return this.rows(query, Object.fromEntries(values.map((value, at) => [at + 1, value])));
+  }
+
   /** Lets go of the file until the next statement. */
   release(): void {
     clearTimeout(this.#idle);
@@ -172,4 +178,9 @@ export class Connection {
       throw new StorageError(`${this.#file} was removed while it was being read. Run the command again.`);
     this.#open();
   }
+}
+
+export function sqliteQueries(file: string): Queries {
+  const connection = new Connection(file, true);
+  return { rows: (query, ...values) => connection.select(query, ...values), close: async () => connection.close() };
 }

@@ -11,23 +11,23 @@ const [PAGE_BYTES, MAX_PAGES] = [4096, 8000];
  */
 export class WriteAheadLog {
   readonly #file: string;
-  readonly #mostBytes: number;
+  readonly #maxBytes: number;
   readonly #thread: ThreadPool<undefined, void>;
 
-  constructor(database: Database, mostPages = MAX_PAGES) {
+  constructor(database: Database, maxPages = MAX_PAGES) {
     this.#file = `${database.name}-wal`;
-    this.#mostBytes = mostPages * PAGE_BYTES;
+    this.#maxBytes = maxPages * PAGE_BYTES;
     this.#thread = new ThreadPool(builtModule("store/sqlite/wal-thread.js"), database.name);
     // A log that starts over is cut to this size, so a larger file is one that has filled up again.
-    database.pragma(`journal_size_limit = ${this.#mostBytes}`);
+    database.pragma(`journal_size_limit = ${this.#maxBytes}`);
     // For writes that do not come by here, and in case the thread fails.
-    database.pragma(`wal_autocheckpoint = ${2 * mostPages}`);
+    database.pragma(`wal_autocheckpoint = ${2 * maxPages}`);
   }
 
   /** The log starts over only if nothing is written meanwhile. A failure loses nothing, and the next call tries again. */
   async emptyIfFull(): Promise<void> {
     const bytes = statSync(this.#file, { throwIfNoEntry: false })?.size ?? 0;
-    if (bytes > this.#mostBytes) await this.#thread.run(undefined).catch(() => {});
+    if (bytes > this.#maxBytes) await this.#thread.run(undefined).catch(() => {});
   }
 
   close(): Promise<void> {

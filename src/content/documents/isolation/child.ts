@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { Worker } from "node:worker_threads";
 import { errorMessage } from "../../../model/errors.js";
-import { readDocument } from "../read.js";
+import { readDocument } from "../registry.js";
 import { READY, type Reply, type Request } from "./protocol.js";
 
 const watchdog = new Worker(new URL("./watchdog.js", import.meta.url), { workerData: Number(process.argv[2]) });

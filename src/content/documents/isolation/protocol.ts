@@ -1,5 +1,5 @@
 import type { Content } from "../../../model/document.js";
-import type { DocumentSource, Want } from "../source.js";
+import type { DocumentSource, Want } from "../registry.js";
 
 export interface Request {
   source: DocumentSource;

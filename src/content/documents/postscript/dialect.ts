@@ -1,11 +1,13 @@
+import { Sheet } from "./sheet.js";
 import type { Token } from "./tokens.js";
 
 /** What one family of programs means by its operators. */
-export interface Dialect {
+export abstract class Dialect {
+  readonly sheet = new Sheet();
   /** Learns from `/name { … }` or `/name /operator load`. */
   define?(name: string, body: Token[]): void;
   /** `operands` are the tokens since the previous operator. */
-  operate(operator: string, operands: Token[]): void;
+  abstract operate(operator: string, operands: Token[]): void;
 }
 
 export function numbersIn(operands: Token[]): number[] {

@@ -1,5 +1,4 @@
-import { type Dialect, decoded, lastOf, numbersIn } from "./dialect.js";
-import type { Sheet } from "./sheet.js";
+import { Dialect, decoded, lastOf, numbersIn } from "./dialect.js";
 import type { Token } from "./tokens.js";
 
 /** The ligatures, quotes and dashes of TeX's OT1 and T1 fonts, where the two do not collide. */
@@ -14,16 +13,11 @@ const SPECIAL: Record<number, string> = {
  * dvips counts in printer dots. Most of its one-letter operators show a string and then move right:
  * `b` by a new word space, `c` to `k` by the previous one give or take 4, and `l` to `t` by a kern of up to 4.
  */
-export class DvipsDialect implements Dialect {
-  readonly #sheet: Sheet;
+export class DvipsDialect extends Dialect {
   readonly #fontSizes = new Map<string, number>();
   #dotsPerPoint = 600 / 72;
   #wordSpace = 0;
   #fontBeingDefined: string | undefined;
-
-  constructor(sheet: Sheet) {
-    this.#sheet = sheet;
-  }
 
   operate(operator: string, operands: Token[]): void {
     const numbers = numbersIn(operands);
@@ -39,14 +33,14 @@ export class DvipsDialect implements Dialect {
       this.#fontSizes.set(this.#fontBeingDefined, (numbers.at(-1) ?? 0) / this.#dotsPerPoint);
     } else if (/^F[a-zA-Z]{1,2}$/.test(operator)) {
       // A bitmap font does not state its size.
-      this.#sheet.setSize(this.#fontSizes.get(operator) ?? 10);
+      this.sheet.setSize(this.#fontSizes.get(operator) ?? 10);
     } else if (/^[a-twxy]$/.test(operator)) {
       this.#showAndMove(operator, numbers, lastOf("string", operands) ?? "");
     }
   }
 
   #showAndMove(operator: string, numbers: number[], bytes: string): void {
-    const sheet = this.#sheet;
+    const { sheet } = this;
     const points = (dots: number | undefined): number => (dots ?? 0) / this.#dotsPerPoint;
     const offsetFrom = (middle: string): number => operator.charCodeAt(0) - middle.charCodeAt(0);
     sheet.show(decoded(bytes, SPECIAL));

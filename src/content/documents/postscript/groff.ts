@@ -1,5 +1,4 @@
-import { type Dialect, decoded, lastOf, numbersIn } from "./dialect.js";
-import type { Sheet } from "./sheet.js";
+import { Dialect, decoded, lastOf, numbersIn } from "./dialect.js";
 import type { Token } from "./tokens.js";
 
 /** Where groff's text encoding differs from Latin-1. */
@@ -13,16 +12,11 @@ const SPECIAL: Record<number, string> = {
  * grops shows text with the operators A to T: five ways to move first (none, across, down, both, to a place),
  * each with four ways to space (as it is, wider spaces, wider letters, both).
  */
-export class GroffDialect implements Dialect {
-  readonly #sheet: Sheet;
+export class GroffDialect extends Dialect {
   readonly #fontSizes = new Map<string, number>();
 
-  constructor(sheet: Sheet) {
-    this.#sheet = sheet;
-  }
-
   operate(operator: string, operands: Token[]): void {
-    const sheet = this.#sheet;
+    const { sheet } = this;
     const numbers = numbersIn(operands);
     if (operator === "SF") {
       // /F0 10/Times-Roman@0 SF
@@ -36,7 +30,7 @@ export class GroffDialect implements Dialect {
   }
 
   #show(code: number, numbers: number[], bytes: string): void {
-    const sheet = this.#sheet;
+    const { sheet } = this;
     const move = Math.floor(code / 4);
     const last = move > 0 ? (numbers.pop() ?? 0) : 0;
     if (move === 1) sheet.moveBy(last, 0);

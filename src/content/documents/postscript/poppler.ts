@@ -1,19 +1,13 @@
-import { type Dialect, lastOf, numbersIn, readable } from "./dialect.js";
-import type { Sheet } from "./sheet.js";
+import { Dialect, lastOf, numbersIn, readable } from "./dialect.js";
 import type { Token } from "./tokens.js";
 
 /** pdftops, of Poppler and Xpdf, borrows PDF's operator names and lists the advance of every glyph. */
-export class PopplerDialect implements Dialect {
-  readonly #sheet: Sheet;
+export class PopplerDialect extends Dialect {
   #matrix = [1, 0, 0, 1, 0, 0];
   #fontSize = 10;
 
-  constructor(sheet: Sheet) {
-    this.#sheet = sheet;
-  }
-
   operate(operator: string, operands: Token[]): void {
-    const sheet = this.#sheet;
+    const { sheet } = this;
     const numbers = numbersIn(operands);
     const [a = 1, b = 0, c = 0, d = 1, e = 0, f = 0] = this.#matrix;
     const scale = Math.hypot(a, b);

@@ -1,5 +1,4 @@
-import { type Dialect, lastOf, numbersIn, readable } from "./dialect.js";
-import type { Sheet } from "./sheet.js";
+import { Dialect, lastOf, numbersIn, readable } from "./dialect.js";
 import type { Token } from "./tokens.js";
 
 type Effect = "show" | "moveTo" | "moveBy" | "size" | "textMatrix" | "nextLine";
@@ -15,19 +14,14 @@ const BUILT_IN: Array<[Effect, string[]]> = [
 ];
 
 /** PostScript's own operators, and the procedures that a file builds from them. */
-export class StandardDialect implements Dialect {
-  readonly #sheet: Sheet;
+export class StandardDialect extends Dialect {
   readonly #builtIn = new Map(BUILT_IN.flatMap(([effect, names]) => names.map((name) => [name, effect] as const)));
   readonly #defined = new Map<string, Set<Effect>>();
   #lineStart = { x: 0, y: 0, scale: 1 };
   #size = 10;
 
-  constructor(sheet: Sheet) {
-    this.#sheet = sheet;
-  }
-
   /** A procedure is taken to do whatever the operators in it do, without regard to order or conditions. */
-  define(name: string, body: Token[]): void {
+  override define(name: string, body: Token[]): void {
     const effects = body.flatMap((token) => (token.kind === "name" ? [...this.#effectsOf(token.value)] : []));
     this.#defined.set(name, new Set(effects));
   }
@@ -35,7 +29,7 @@ export class StandardDialect implements Dialect {
   operate(operator: string, operands: Token[]): void {
     const effects = this.#effectsOf(operator);
     if (effects.size === 0) return;
-    const sheet = this.#sheet;
+    const { sheet } = this;
     const numbers = numbersIn(operands);
     const [x = 0, y = 0] = numbers.slice(-2);
     const showing = effects.has("show") && lastOf("string", operands) !== undefined;
@@ -64,14 +58,14 @@ export class StandardDialect implements Dialect {
 
   #setSize(size: number): void {
     this.#size = size || this.#size;
-    this.#sheet.setSize(size);
+    this.sheet.setSize(size);
   }
 
   /** In a kerned array, the numbers between strings are thousandths of the font size, to the left. */
   #show(operands: Token[], kerned: boolean): void {
     for (const token of operands) {
-      if (token.kind === "number" && kerned) this.#sheet.moveBy((-token.value / 1000) * this.#size, 0);
-      if (token.kind === "string") this.#sheet.show(readable(token.value));
+      if (token.kind === "number" && kerned) this.sheet.moveBy((-token.value / 1000) * this.#size, 0);
+      if (token.kind === "string") this.sheet.show(readable(token.value));
     }
   }
 

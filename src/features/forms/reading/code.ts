@@ -1,5 +1,5 @@
 import type { Element } from "../../../content/extract/tree.js";
-import { unescaped } from "../../../url/escapes.js";
+import { unescaped } from "../../../url/key.js";
 import { actionOfLabel } from "./actions.js";
 import { type Markup, ownText } from "./markup.js";
 import { isLikelyUrl, scriptLinks } from "./script-links.js";

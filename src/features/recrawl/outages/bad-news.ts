@@ -2,8 +2,7 @@ import { type Rewrite, saySame } from "../../../content/diff/rewrite.js";
 import type { Answered } from "../../../core/outcome.js";
 import { Lru } from "../../../model/lru.js";
 import type { VisitRecord } from "../../../model/records.js";
-import { unescaped } from "../../../url/escapes.js";
-import { originOf, parentsOf, pathOf } from "../../../url/key.js";
+import { originOf, parentsOf, pathOf, unescaped } from "../../../url/key.js";
 import { isList } from "../candidates.js";
 import { isTemporaryRedirect } from "../revisits.js";
 

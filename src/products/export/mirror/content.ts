@@ -2,7 +2,7 @@
 
 import { scanHtml } from "../../../content/html/scan.js";
 import { codingsOf, decode } from "../../../content/http/content-encoding.js";
-import { parseParameters } from "../../../content/http/header-syntax.js";
+import { parseParameters } from "../../../content/http/headers.js";
 import { toUtf8 } from "../../../content/text/charset.js";
 import { LIMITS } from "../../../model/limits.js";
 import { documentOf, type VisitRecord, type WarcPosition } from "../../../model/records.js";

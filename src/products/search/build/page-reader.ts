@@ -1,5 +1,4 @@
-import { IsolatedReader } from "../../../content/documents/isolated.js";
-import { ReaderStartError } from "../../../content/documents/isolation/reader-process.js";
+import { IsolatedReader, ReaderStartError } from "../../../content/documents/isolated.js";
 import { oneLine, truncate } from "../../../content/extract/characters.js";
 import { guessLanguage } from "../../../content/extract/language.js";
 import {

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { cachedString } from "./string-cache.js";
+import { cachedString } from "./strings.js";
 
 function throughCache(bytes: Buffer): string {
   return cachedString(bytes, new DataView(bytes.buffer, bytes.byteOffset, bytes.length), 0, bytes.length);

@@ -1,7 +1,27 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { damaged, flood } from "../../../test/support/mutations.js";
-import { retryAfterMs } from "./retry-after.js";
+import { parseLinkHeader, retryAfterMs } from "./headers.js";
+
+test.each([
+  ['</a>; rel="next"', [{ href: "/a", rel: "next" }]],
+  ["</a,b;c>;REL = Preload;as=style;type=text/css", [{ href: "/a,b;c", rel: "preload", type: "text/css" }]],
+  ['</a>; title="x, </no>; \\"rel=no"; rel="next  last"; rel=prev', [{ href: "/a", rel: "next last" }]],
+  ["junk; rel=next, , </b>", [{ href: "/b", rel: "" }]],
+  ["</open; rel=next", []],
+])("%s", (value, expected) => {
+  expect(parseLinkHeader(value)).toEqual(expected);
+});
+
+test("never throws, and takes linear time", () => {
+  fc.assert(
+    fc.property(damaged('</a>; rel="a\\"b", </c>;as=d'), (bytes) =>
+      parseLinkHeader(bytes.toString()).every(({ href }) => bytes.toString().includes(href)),
+    ),
+  );
+  for (const unit of ["<", "<>,", ";", '"', "\\", " ", "<,"])
+    expect(parseLinkHeader(`<a>;rel=next,<b>;rel=${flood(unit)}`)[0]).toMatchObject({ href: "a" });
+});
 
 const NOW = Date.UTC(2025, 2, 4, 12);
 const WEEK_MS = 7 * 24 * 3600_000;

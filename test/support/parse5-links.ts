@@ -1,9 +1,9 @@
 // The scanner's job done the slow way, on parse5's tree, for tests and the benchmark to compare with.
 // It shares with the scanner only the readers of single values: CSS, srcset, refresh and rel.
 import { html, parse, type DefaultTreeAdapterTypes as Tree } from "parse5";
-import { refreshUrl, srcsetUrls } from "../attribute-values.js";
-import { cssLinks } from "../css.js";
-import { linkElementFlags } from "../link-table.js";
+import { refreshUrl, srcsetUrls } from "../../src/content/html/attribute-values.js";
+import { cssLinks } from "../../src/content/html/css.js";
+import { linkElementFlags } from "../../src/content/html/link-table.js";
 
 const LAZY = ["src", "data-src", "data-lazy-src"];
 const URL_ATTRIBUTES = new Map<string, string[]>([

@@ -2,7 +2,7 @@ import type { ChildProcess } from "node:child_process";
 import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { ReaderProcess } from "./reader-process.js";
+import { ReaderProcess } from "./isolated.js";
 
 test.runIf(process.platform === "linux")("a reader sees none of the user's variables", () => {
   const started: ChildProcess[] = [];

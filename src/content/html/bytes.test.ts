@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { findByte, findByteBelow } from "./byte-search.js";
+import { findByte, findByteBelow } from "./bytes.js";
 
 const nearMisses = fc.array(fc.constantFrom(0, 1, 0x3b, 0x3c, 0x3d, 0x7f, 0x80, 0xbc, 0xff), { maxLength: 20 });
 

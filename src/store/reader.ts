@@ -1,0 +1,107 @@
+import type { StoredChange } from "../model/changes.js";
+import { fingerprintOf } from "../model/hash.js";
+import type { RunRecord, UrlRecord, VisitRecord } from "../model/records.js";
+import type { PageRecord, StoreReader, UrlFilter } from "../model/store.js";
+import {
+  type Row,
+  selectPages,
+  toPageRecord,
+  toRunRecord,
+  toVisitRecord,
+  VISIT_COLUMNS,
+  VISIT_SUMMARY_COLUMNS,
+} from "./rows.js";
+
+const ROWS_PER_READ = 1000;
+
+/** The reads that both databases take in the same SQL. */
+export abstract class SqlReader {
+  /** The condition that a row of `urls` has the fingerprint `$1` and the key `$2`. */
+  protected abstract readonly hasKey: string;
+
+  /** Parameters are written `$1`, `$2`, … */
+  protected abstract select(query: string, ...values: unknown[]): Promise<Row[]>;
+
+  /** The rest of a filter, in SQL of the database's own. Each `?` stands for the value, and undefined is no condition. */
+  protected abstract conditionsOf(filter: UrlFilter): [sql: string, value: unknown][];
+
+  abstract findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]>;
+
+  async value<T>(name: string): Promise<T | undefined> {
+    const [row] = await this.select("SELECT value FROM crawl WHERE name = $1", name);
+    return row && JSON.parse(row.value);
+  }
+
+  async blob(name: string): Promise<Uint8Array | undefined> {
+    return (await this.select("SELECT bytes FROM blobs WHERE name = $1", name))[0]?.bytes;
+  }
+
+  async lastRun(): Promise<RunRecord | undefined> {
+    return (await this.select("SELECT * FROM runs ORDER BY id DESC LIMIT 1")).map(toRunRecord)[0];
+  }
+
+  async find(keys: readonly string[]): Promise<UrlRecord[]> {
+    const found = await this.findByFingerprint(keys.map(fingerprintOf));
+    if (found.length === 0) return found;
+    const wanted = new Set(keys);
+    return found.filter(({ key }) => wanted.has(key));
+  }
+
+  async page(key: string): Promise<PageRecord | undefined> {
+    const query = `${selectPages(VISIT_COLUMNS)} WHERE ${this.hasKey}`;
+    return (await this.select(query, fingerprintOf(key), key)).map(toPageRecord)[0];
+  }
+
+  async *pages(filter: UrlFilter): AsyncIterable<PageRecord[]> {
+    const possible: [sql: string, value: unknown][] = [
+      ["state = ?", filter.state],
+      ["reason = ?", filter.reason],
+      ["origin = ?", filter.origin],
+      ["duplicate_of = ?", filter.duplicateOf],
+      ["ways & ? <> 0", filter.flags],
+      ...this.conditionsOf(filter),
+    ];
+    const given = possible.filter(([, value]) => value !== undefined);
+    const conditions = given.map(([sql], at) => `AND ${sql.replaceAll("?", () => `$${at + 2}`)}`);
+    const query = `${selectPages(VISIT_SUMMARY_COLUMNS)} WHERE urls.id > $1 ${conditions.join(" ")} ORDER BY urls.id`;
+    for await (const rows of this.#batches(query, 0, ...given.map(([, value]) => value))) yield rows.map(toPageRecord);
+  }
+
+  async history(key: string): Promise<VisitRecord[]> {
+    const query = `SELECT key, fingerprint, ${VISIT_SUMMARY_COLUMNS} FROM urls JOIN visits ON visits.url = urls.id
+      WHERE ${this.hasKey} ORDER BY visits.id`;
+    return (await this.select(query, fingerprintOf(key), key)).map(toVisitRecord);
+  }
+
+  async *changes({ after = 0, run, since = 0 }: Parameters<StoreReader["changes"]>[0]): AsyncIterable<StoredChange[]> {
+    const query =
+      "SELECT * FROM changes WHERE id > $1 AND at >= CAST($2 AS float8) AND run = coalesce($3, run) ORDER BY id";
+    for await (const rows of this.#batches(query, after, since, run)) yield rows.map(toChange);
+  }
+
+  async countRevisions(after: number): Promise<number> {
+    return (await this.select("SELECT count(*) AS count FROM revisions WHERE id > $1", after))[0]!.count;
+  }
+
+  async archiveLengths(): Promise<Map<string, number>> {
+    return new Map((await this.select("SELECT * FROM warcs")).map(({ name, length }) => [name, length]));
+  }
+
+  async hasMessages(): Promise<boolean> {
+    return (await this.select("SELECT 1 FROM inbox LIMIT 1")).length > 0;
+  }
+
+  /** `query` gives the rows after the id `$1`, in order. */
+  async *#batches(query: string, after: number, ...values: unknown[]): AsyncIterable<Row[]> {
+    for (let last = after; ; ) {
+      const rows = await this.select(`${query} LIMIT ${ROWS_PER_READ}`, last, ...values);
+      if (rows.length > 0) yield rows;
+      if (rows.length < ROWS_PER_READ) return;
+      last = rows.at(-1)!.id;
+    }
+  }
+}
+
+export function toChange({ id, run, details }: Row): StoredChange {
+  return { ...JSON.parse(details), id, run };
+}
