@@ -14,7 +14,7 @@ export interface S3Request {
   target: string;
   headers?: Record<string, string>;
   body?: Body;
-  /** Error codes that are a response to this request, and no failure. */
+  /** Error codes that this request may get without having failed. */
   expected?: readonly string[];
 }
 

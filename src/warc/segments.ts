@@ -50,7 +50,7 @@ function unlessMissing(error: unknown): undefined {
   if (errorCode(error) !== "ENOENT") throw error;
 }
 
-export class FolderSegments extends Segments {
+class FolderSegments extends Segments {
   readonly #root: string;
 
   constructor(root: string) {

@@ -6,7 +6,8 @@ const require = createRequire(import.meta.url);
 /** As in every other input file, # begins a comment and any kind of space is one. The package knows neither. */
 const STRING_OR_FOREIGN_BLANK = /("[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\*(?:.*?\*\/|.*))|#.*|[^\S \t\n]/g;
 const EXPECTED: Record<string, string> = {
-  InvalidSymbol: 'a name in double quotes or a value; strings take straight double quotes (")',
+  InvalidSymbol:
+    'a name in double quotes or a value; JSON has no NaN or Infinity, and takes straight double quotes (")',
   PropertyNameExpected: "a name in double quotes",
   ColonExpected: "a colon",
   CommaExpected: "a comma or a closing bracket",

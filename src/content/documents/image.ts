@@ -90,7 +90,7 @@ function valuesOf(tags: ExpandedTags, path: string): string[] {
 }
 
 /** The size of a WebP file in the simple format, which ExifReader does not report. */
-function simpleWebpSize(file: Buffer): Metadata {
+export function simpleWebpSize(file: Buffer): Metadata {
   const format = file.length >= 30 ? file.toString("latin1", 8, 16) : "";
   if (format === "WEBPVP8 ") return { width: file.readUInt16LE(26) & 0x3fff, height: file.readUInt16LE(28) & 0x3fff };
   if (format !== "WEBPVP8L") return {};

@@ -2,7 +2,8 @@ import { deflateSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import type { Content } from "../../model/document.js";
-import { mp4FrameSize, simpleWebpSize } from "./recording.js";
+import { simpleWebpSize } from "./image.js";
+import { mp4FrameSize } from "./recording.js";
 import { type DocumentSource, readDocument } from "./registry.js";
 
 type Part = string | number[] | Uint8Array;

@@ -1,5 +1,7 @@
+// The values of response headers.
+
 /** The position of the first `separator` from `start` on that is outside a quoted string, or the value's length. */
-export function findUnquoted(value: string, separator: string, start: number): number {
+function findUnquoted(value: string, separator: string, start: number): number {
   let quoted = false;
   for (let position = start; position < value.length; position++) {
     const character = value[position];

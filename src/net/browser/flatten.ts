@@ -1,5 +1,6 @@
 import { names } from "../../content/extract/tree.js";
 import { isHashRoute } from "../../model/renderer.js";
+import { withoutRoute } from "../../url/key.js";
 import { isWebUrl } from "./requests.js";
 
 /** The parts of the protocol's DOMSnapshot that are used. Strings are indexes; nodes come in order, slots resolved. */
@@ -43,8 +44,7 @@ const escapeText = (text: string): string => text.replace(/[&<>]/g, (sign) => EN
 const quoted = (value: string): string => `"${value.replace(/[&<>"]/g, (sign) => ENTITIES[sign]!)}"`;
 /** Both escapes mean the same within a string of JSON or JavaScript. */
 const escapeRaw = (text: string): string => text.replace(/<(?=\/script|\/style|!--)/gi, "\\u003c");
-const resolved = (link: string, base: string): string => (URL.canParse(link, base) ? new URL(link, base).href : link);
-const withoutFragment = (url: string): string => url.split("#", 1)[0]!;
+const resolved = (link: string, base: string): string => URL.parse(link, base)?.href ?? link;
 
 function declaresCharset(attributes: Map<string, string>): boolean {
   return attributes.has("charset") || attributes.get("http-equiv")?.toLowerCase() === "content-type";
@@ -98,7 +98,7 @@ export class Flattened {
   }
 
   #headStart(base: string): string {
-    const moved = withoutFragment(base) !== withoutFragment(this.#url);
+    const moved = withoutRoute(base) !== withoutRoute(this.#url);
     return `<meta charset="utf-8">${moved ? `<base href=${quoted(base)}>` : ""}`;
   }
 

@@ -8,7 +8,8 @@ import { type Connector, failureOf } from "../connector.js";
 import type { Flow, Receiver } from "../transport.js";
 import { headersTooLarge, repairing } from "./repair.js";
 
-// The package's index would load its fetch and WebSocket code too, and replace the program's global dispatcher.
+// The package's index would load its fetch and WebSocket code too (docs/performance.md has the cost), and replace the
+// program's global dispatcher.
 const UndiciClient: typeof Client = createRequire(import.meta.url)("undici/lib/dispatcher/client.js");
 
 export const IDLE_MS = 15_000;

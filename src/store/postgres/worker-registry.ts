@@ -112,7 +112,7 @@ export class WorkerRegistry {
     return run?.plan ? JSON.parse(run.plan) : undefined;
   }
 
-  /** For a worker that holds shards, and has no turn on them, the response stays true. */
+  /** For a worker that holds shards, and is not running them, the answer stays true. */
   async isOpen(run: number): Promise<boolean> {
     return (await this.#database.rows("SELECT FROM runs WHERE id = $1 AND ending IS NULL", run)).length > 0;
   }
