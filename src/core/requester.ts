@@ -1,6 +1,6 @@
 import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
-import { retryAfterMs } from "../content/http/retry-after.js";
+import { retryAfterMs } from "../content/http/headers.js";
 import {
   type Body,
   type Download,

@@ -1,4 +1,4 @@
-import { retryAfterMs } from "../content/http/retry-after.js";
+import { retryAfterMs } from "../content/http/headers.js";
 import { header } from "../model/fetcher.js";
 import type { Verdict } from "../model/records.js";
 import { skip } from "../url/rules.js";

@@ -116,3 +116,12 @@ export function serialise(url: URL): string | undefined {
 
 /** Begins the name of a page that is asked for because it cannot exist. */
 export const MISSING_PAGE = "dragline-404-check-";
+
+/** A text with its percent escapes decoded, or as it is if they are not UTF-8. */
+export function unescaped(text: string): string {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text;
+  }
+}

@@ -6,7 +6,7 @@ import { type Freshness, freshnessOf, hasIssued } from "../../products/search/fr
 import { findHits, type Hit } from "../../products/search/search.js";
 import type { Details, IndexReader } from "../../products/search/search-index.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
-import { sqliteQueries } from "../../store/sqlite/queries.js";
+import { sqliteQueries } from "../../store/sqlite/connection.js";
 import { type Change, type PastVisit, toChange, toHistory } from "../changes.js";
 import { type IndexedCrawl, Indexing, type IndexingOptions } from "../indexing.js";
 import { type Explanation, findPage, type Page, toPage } from "../pages.js";

@@ -10,8 +10,8 @@ import {
   type SavedCookie,
 } from "../../model/settings.js";
 import { pageUrl, serialise } from "../../url/key.js";
-import { loginOf, parseProxy } from "../../url/proxy-address.js";
 import { parseSeed } from "../../url/seed.js";
+import { loginOf, parseProxy } from "../../url/service-address.js";
 import { readInput } from "../inputs/read-input.js";
 import { parseOptions } from "./parse.js";
 import type { AllSettings, Options, Parsed } from "./table.js";

@@ -1,7 +1,7 @@
 // The commands that make and query the search index.
 import type { Command } from "commander";
+import { DOCUMENT_TYPES } from "../../api/names.js";
 import type { CopiesOptions, Copy, Hit, IndexOptions, IndexSummary, SearchOptions } from "../../index.js";
-import { DOCUMENT_TYPES } from "../../model/document.js";
 import { formatCount, formatDuration, plural } from "../../model/units.js";
 import { withSite } from "../context.js";
 import { log, printable, printRows, write } from "../output.js";

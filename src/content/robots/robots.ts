@@ -1,6 +1,7 @@
-import { compilePattern, matchesPath, normalisePath, type PathPattern, searchCost } from "./path-pattern.js";
+import { LIMITS } from "../../model/limits.js";
+import { matchesWildcards, type Wildcards } from "../../url/glob.js";
+import { asBuffer } from "../http/byte-source.js";
 import { tokenOf } from "./product-token.js";
-import { type RobotsRecord, readRecords, textOf } from "./records.js";
 import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
 
 export interface AccessRule extends PathPattern {
@@ -69,7 +70,7 @@ export function disallowingRule(robots: Robots, pathAndQuery: string): string | 
   const path = normalisePath(pathAndQuery);
   let searched = 0;
   for (const rule of robots.rules) {
-    if (matchesPath(rule, path)) return rule.refusal;
+    if (matchesWildcards(rule, path)) return rule.refusal;
     searched += searchCost(rule, path);
     if (searched > SEARCH_BUDGET) return "too many wildcard rules to check a URL this long";
   }
@@ -87,7 +88,7 @@ export function usageFor(robots: Robots, pathAndQuery: string): Usage {
   for (const rule of robots.usage) {
     searched += searchCost(rule, path);
     if (searched > SEARCH_BUDGET) return { search: false, "ai-input": false, "ai-train": false };
-    if (!matchesPath(rule, path)) continue;
+    if (!matchesWildcards(rule, path)) continue;
     if (rule.length !== length) {
       decided = { ...amongEquals, ...decided };
       amongEquals = {};
@@ -133,4 +134,107 @@ function recordsFor(records: RobotsRecord[], agent: string): RobotsRecord[] {
 function parseDelayMs(value: string): number | undefined {
   const seconds = Number.parseFloat(value.replace(",", "."));
   return seconds >= 0 ? Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) : undefined;
+}
+
+/** A path pattern of robots.txt (RFC 9309 §2.2.3), spelled as `normalisePath` spells paths. */
+interface PathPattern extends Wildcards {
+  /** Its length in octets. Of several matching patterns the longest decides (§2.2.2). */
+  length: number;
+}
+
+const NEEDS_RESPELLING = /[^\w\-.~/?=&:@!()+,;[\]]/;
+const RESPELLED = /%[0-9a-f]{2}|[^\w\-.~/?=&:@!()+,;[\]]/gi;
+const UNRESERVED = /[\w\-.~]/;
+
+/**
+ * Gives equal paths one spelling (§2.2.2): unreserved characters bare, reserved ones as written, all else escaped.
+ * `*` and `$` are escaped too, since that is how a pattern names them literally (§2.2.3).
+ */
+function normaliseOctets(octets: string): string {
+  return octets.replace(RESPELLED, (found) => {
+    const code = found.length === 1 ? found.charCodeAt(0) : Number.parseInt(found.slice(1), 16);
+    const character = String.fromCharCode(code);
+    return UNRESERVED.test(character) ? character : `%${code.toString(16).toUpperCase().padStart(2, "0")}`;
+  });
+}
+
+function normalisePath(pathAndQuery: string): string {
+  if (!NEEDS_RESPELLING.test(pathAndQuery)) return pathAndQuery || "/";
+  return normaliseOctets(Buffer.from(pathAndQuery).toString("latin1"));
+}
+
+/** `octets` holds one byte of the file in each character, so that a file in any charset keeps its bytes. */
+function compilePattern(octets: string): PathPattern {
+  const anchored = octets.endsWith("$");
+  const parts = (anchored ? octets.slice(0, -1) : octets).split(/\*+/).map(normaliseOctets);
+  return { parts, anchored, length: parts.join("*").length + Number(anchored) };
+}
+
+/** At most how many characters `matchesWildcards` searches through. */
+function searchCost({ parts }: PathPattern, normalisedPath: string): number {
+  return parts.length > 1 && normalisedPath.startsWith(parts[0]!) ? normalisedPath.length : 0;
+}
+
+type Field = "user-agent" | "allow" | "disallow" | "crawl-delay" | "sitemap" | "usage";
+
+/** One line of robots.txt. Each character of `octets`, its value, is one byte of the file. */
+interface RobotsRecord {
+  field: Field;
+  octets: string;
+}
+
+/** RFC 9309 §2.3.1.5 asks for every parseable rule to be used, so the usual misspellings are read too. */
+const SPELLINGS: [Field, string][] = [
+  ["user-agent", "user[-_ ]?agents?"],
+  ["allow", "all?ow(?:ed)?"],
+  ["disallow", "dis{0,2}-?all?[oa]w(?:ed)?"],
+  ["crawl-delay", "crawl[-_ ]?delay"],
+  ["sitemap", "site[-_ ]?maps?"],
+  ["usage", "content-(?:signals?|usage)"],
+];
+
+/** A field's name and its colon, which people sometimes forget. Capture group n + 1 stands for `SPELLINGS[n]`. */
+const FIELD = new RegExp(`^[ \\t]*(?:${SPELLINGS.map(([, name]) => `(${name})`).join("|")})(?:[ \\t]*:|[ \\t])`, "i");
+
+/** The records of a file, in order (§2.2). Comments and lines of any other kind are left out. */
+function* readRecords(body: Uint8Array): Generator<RobotsRecord> {
+  const lines = octetsOf(body.subarray(0, LIMITS.robotsBytes)).split(/[\r\n]/);
+  // §2.5: what is left of a line that the limit cuts could allow or refuse far more than the whole line.
+  const next = body[LIMITS.robotsBytes];
+  if (body.length >= LIMITS.robotsBytes && next !== 0x0a && next !== 0x0d) lines.pop();
+
+  for (const line of lines) {
+    const name = FIELD.exec(line);
+    if (!name) continue;
+    const [field] = SPELLINGS.find((_, index) => name[index + 1] !== undefined)!;
+    const comment = line.indexOf("#");
+    const octets = trimBlanks(line.slice(name[0].length, comment < 0 ? undefined : comment));
+    // Without a colon, only a single word is taken for a value: "Allow us to explain" is prose.
+    if (name[0].endsWith(":") || /^[^ \t]+$/.test(octets)) yield { field, octets };
+  }
+}
+
+/** The text that a record's bytes spell in UTF-8. */
+function textOf(octets: string): string {
+  return Buffer.from(octets, "latin1").toString();
+}
+
+function octetsOf(body: Uint8Array): string {
+  const bytes = asBuffer(body);
+  const littleEndian = bytes[0] === 0xff && bytes[1] === 0xfe;
+  if (littleEndian || (bytes[0] === 0xfe && bytes[1] === 0xff)) {
+    const units = Buffer.from(bytes.subarray(2, bytes.length & ~1));
+    return Buffer.from((littleEndian ? units : units.swap16()).toString("utf16le")).toString("latin1");
+  }
+  // Editors also leave the first part of a byte order mark behind.
+  return bytes.toString("latin1").replace(/^\xef(?:\xbb\xbf?)?/, "");
+}
+
+/** `String.trim` would also take byte A0, which ends many UTF-8 letters. */
+function trimBlanks(octets: string): string {
+  let start = 0;
+  let end = octets.length;
+  while (start < end && octets.charCodeAt(start) <= 0x20) start++;
+  while (end > start && octets.charCodeAt(end - 1) <= 0x20) end--;
+  return octets.slice(start, end);
 }

@@ -1,3 +1,4 @@
+import { isFollowed } from "../../content/documents/registry.js";
 import { type ScannedPage, scanHtml } from "../../content/html/scan.js";
 import type { Shell } from "../../content/html/shell-signs.js";
 import type { TextSink } from "../../content/html/text-sink.js";
@@ -90,7 +91,7 @@ export async function parse(job: ParseJob, setup: ParserSetup): Promise<ParsedPa
       const read = readBody(response, { expectList: isList(job), code: job.code, maxSize, timeoutMs });
       const body = read instanceof Promise ? await read : read;
       readings = readContent(job, body, setup, found, links);
-      const isDocument = (found.type === "text" || found.type === "pdf") && !(flags & LinkFlag.Sitemap);
+      const isDocument = isFollowed(found.type) && !(flags & LinkFlag.Sitemap);
       if (isDocument && response.status < 300)
         readings.push(readDocumentLinks(response.url, { ...body, bytes: Buffer.from(body.bytes) }, found, links));
       // Waiting here also lets the other responses of a batch be read, so that all are then captured in a row.

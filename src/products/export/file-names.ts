@@ -1,7 +1,6 @@
 // What a URL's file is called.
 import { fingerprintOf } from "../../model/hash.js";
-import { unescaped } from "../../url/escapes.js";
-import { hostOf, originOf, pathOf, withoutRoute } from "../../url/key.js";
+import { hostOf, originOf, pathOf, unescaped, withoutRoute } from "../../url/key.js";
 
 /** In bytes of UTF-8. File systems allow 255 for a name, and Windows 260 characters for a whole path. */
 const MAX_NAME_BYTES = 80;

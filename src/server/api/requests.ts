@@ -2,9 +2,9 @@
 
 import { z } from "@hono/zod-openapi";
 import { EXPORT_KINDS, GRAPH_FORMATS, PURPOSES } from "../../api/export.js";
+import { DOCUMENT_TYPES } from "../../api/names.js";
 import type { Table } from "../../api/settings/table.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
-import { DOCUMENT_TYPES } from "../../model/document.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { inApiWords } from "../wording.js";

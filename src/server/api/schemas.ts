@@ -1,6 +1,6 @@
 // What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
 import { z } from "@hono/zod-openapi";
-import { DOCUMENT_TYPES } from "../../model/document.js";
+import { DOCUMENT_TYPES } from "../../api/names.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";

@@ -4,8 +4,7 @@ import { readingOf } from "../../../core/parse/page-reader.js";
 import { isList } from "../../../model/links.js";
 import { Lru } from "../../../model/lru.js";
 import type { VisitRecord } from "../../../model/records.js";
-import { unescaped } from "../../../url/escapes.js";
-import { originOf, parentsOf, pathOf } from "../../../url/key.js";
+import { originOf, parentsOf, pathOf, unescaped } from "../../../url/key.js";
 import { isTemporaryRedirect } from "../../../url/redirects.js";
 import { reader } from "../reader.js";
 
