@@ -1,4 +1,5 @@
 import { IsolatedReader } from "../content/documents/isolated.js";
+import { isWritten } from "../content/documents/registry.js";
 import { extractPage } from "../content/extract/page.js";
 import { documentTypeOf, mediaTypeOf } from "../content/http/media-type.js";
 import { decodeText, detectCharset } from "../content/text/charset.js";
@@ -33,7 +34,7 @@ async function textOfFile(path: string): Promise<string> {
   const type = documentTypeOf(mediaType);
   const text = (syntax: "html" | "text"): string => decodeText(bytes, detectCharset(bytes, { syntax }));
   if (type === "html") return extractPage(text("html"), { url: NOWHERE, markdown: false }).text;
-  if (type !== "text" && type !== "pdf" && type !== "postscript") {
+  if (!isWritten(type)) {
     throw new InputError(`${path} is ${mediaType}, which has no text to compare. Save it as text, HTML or PDF.`);
   }
   const reader = new IsolatedReader();

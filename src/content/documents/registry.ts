@@ -24,6 +24,8 @@ interface Entry {
   signature?: string;
   /** Whether a crawl reads each file as it comes, to follow its links. */
   follow?: boolean;
+  /** Its content is not words, whatever its metadata says. */
+  isMedia?: boolean;
   /** Called on first use. `read` throws an Error with a short reason if the file is damaged or encrypted. */
   load(mediaType: string): Promise<{ read(file: DocumentFile, want: Want): Content | Promise<Content> }>;
 }
@@ -45,10 +47,11 @@ export const REGISTRY = registry({
   postscript: { mediaTypes: ["application/postscript"], signature: "%!PS", load: () => import("./postscript.js") },
   image: {
     mediaTypes: ["image/*"],
+    isMedia: true,
     load: (type) => (/\bsvg\b/i.test(type) ? import("./svg.js") : import("./image.js")),
   },
-  audio: { mediaTypes: ["audio/*", "application/ogg"], load: () => import("./recording.js") },
-  video: { mediaTypes: ["video/*"], load: () => import("./recording.js") },
+  audio: { mediaTypes: ["audio/*", "application/ogg"], isMedia: true, load: () => import("./recording.js") },
+  video: { mediaTypes: ["video/*"], isMedia: true, load: () => import("./recording.js") },
 });
 
 // The model lies below this folder, so it learns the names from here.
@@ -75,6 +78,10 @@ export function documentTypeOf(essence: string): DocumentType | undefined {
 /** Whether a crawl follows the links in documents of this type. */
 export function isFollowed(type: DocumentType | undefined): type is DocumentSource["type"] {
   return type !== undefined && type !== "html" && REGISTRY[type].follow === true;
+}
+
+export function isWritten(type: DocumentType | undefined): type is DocumentType {
+  return type === "html" || (type !== undefined && !REGISTRY[type].isMedia);
 }
 
 /** Reads in the calling thread, with no bound on time or memory: give a stranger's file to an IsolatedReader instead. */

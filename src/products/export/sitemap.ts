@@ -1,4 +1,5 @@
 import { basename, extname } from "node:path";
+import { isWritten } from "../../content/documents/registry.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { refuse } from "../../model/option-values.js";
@@ -18,7 +19,6 @@ interface SitemapEntry {
 /** The protocol takes a time only with its zone. */
 const W3C_DATE = /^\d{4}-\d\d-\d\d(?:T\d\d:\d\d(?::\d\d)?(?:Z|[+-]\d\d:\d\d))?/;
 const ROOM_FOR_ENDS = 1000;
-const LISTED_TYPES = new Set(["html", "text", "pdf", "postscript"]);
 
 function xmlFile(root: string, elements: string[]): string[] {
   const start = `<?xml version="1.0" encoding="UTF-8"?>\n<${root} xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">\n`;
@@ -74,7 +74,7 @@ async function* entriesOf(job: ExportJob): AsyncIterable<SitemapEntry> {
   for await (const batch of job.pages()) {
     for (const { indexed } of batch) {
       const { url, type } = indexed.source;
-      if (LISTED_TYPES.has(type)) yield { url, modified: indexed.details().metadata.modified };
+      if (isWritten(type)) yield { url, modified: indexed.details().metadata.modified };
     }
   }
 }
