@@ -4,7 +4,7 @@ import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import { builtModule } from "../src/model/built.js";
+import { builtModule } from "../src/model/package.js";
 import { tempFolder } from "./support/cleanup.js";
 import { DOC_SITES, requireSite } from "./support/doc-sites.js";
 import { median } from "./support/measure.js";

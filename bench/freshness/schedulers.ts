@@ -1,5 +1,4 @@
-import { type Candidate, Planner, Survey } from "../../src/features/recrawl/planner.js";
-import { Selection } from "../../src/features/recrawl/selection.js";
+import { type Candidate, Planner, Selection, Survey } from "../../src/features/recrawl/planner.js";
 import { afterVisit, firstWatch } from "../../src/features/recrawl/watch.js";
 import type { Watch } from "../../src/model/changes.js";
 import type { TracedPage } from "./traces.js";

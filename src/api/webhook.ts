@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../core/retry-policy.js";
 import { errorMessage, InputError } from "../model/errors.js";
 import type { Parser } from "../model/option-values.js";
+import { VERSION } from "../model/package.js";
 import { basicAuthorization } from "../model/settings.js";
 import type { Store } from "../model/store.js";
-import { VERSION } from "../model/version.js";
 import { loginOf } from "../url/service-address.js";
 import { toChange } from "./changes.js";
 

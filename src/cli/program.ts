@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { VERSION } from "../model/version.js";
+import { VERSION } from "../model/package.js";
 import { addChanges } from "./commands/changes.js";
 import { addCheck } from "./commands/check.js";
 import { addCrawl } from "./commands/crawl.js";

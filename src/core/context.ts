@@ -215,7 +215,7 @@ export class RunContext {
       },
       // The dispatcher asks the rules again once an origin's address is known, and before its robots.txt is fetched.
       ({ origin, flags }) => {
-        const barrier = flags & LinkFlag.Outside && this.frontier.hosts.queueOf(origin)?.place?.closedToPublic;
+        const barrier = flags & LinkFlag.Outside && this.frontier.hosts.queueOf(origin)?.endpoint?.closedToPublic;
         return barrier ? skip("private-address", barrier) : undefined;
       },
     ];

@@ -146,8 +146,10 @@ export class Discovery {
   #sideOf(link: Link, source: Source | undefined, origin: string): number {
     if (!source || !("origin" in source)) return link.flags & LinkFlag.Outside;
     if (source.origin === origin) return source.flags & LinkFlag.Outside;
-    const place = this.#run.frontier.hosts.queueOf(source.origin)?.place;
-    const isPrivate = place ? place.isPrivate : (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
+    const endpoint = this.#run.frontier.hosts.queueOf(source.origin)?.endpoint;
+    const isPrivate = endpoint
+      ? endpoint.isPrivate
+      : (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
     return isPrivate ? 0 : LinkFlag.Outside;
   }
 

@@ -128,7 +128,7 @@ export class Requester {
       const objection = await first.follow!(result, target, hops);
       this.network.fetcher.release(result.body);
       if (objection) return { kind: "refused", verdict: skip("excluded", objection) };
-      request = { ...first, url: target, isFromPublic: !queue.place!.isPrivate };
+      request = { ...first, url: target, isFromPublic: !queue.endpoint!.isPrivate };
     }
   }
 

@@ -32,7 +32,9 @@ export class RobotsLoader {
   }
 
   isReady(queue: OriginQueue): boolean {
-    return queue.refusal !== undefined || (queue.place !== undefined && queue.robotsExpireAt > this.#network.clock());
+    return (
+      queue.refusal !== undefined || (queue.endpoint !== undefined && queue.robotsExpireAt > this.#network.clock())
+    );
   }
 
   /** What the origin has against a URL, once it is ready. */
@@ -60,13 +62,13 @@ export class RobotsLoader {
     const { frontier, clock } = this.#network;
     const { url, isFromPublic, isPrompt, isRobots } = request;
     // An error on the way to one origin's robots.txt is no verdict on the origin where it happens.
-    const error = isRobots && !queue.place ? await this.#locate(queue) : undefined;
+    const error = isRobots && !queue.endpoint ? await this.#locate(queue) : undefined;
     if (error) return error;
     for (;;) {
-      const barrier = isFromPublic && queue.place?.closedToPublic;
+      const barrier = isFromPublic && queue.endpoint?.closedToPublic;
       if (barrier) return { kind: "refused", verdict: skip("private-address", barrier) };
       if (isRobots) return undefined;
-      if (queue.refusal || (queue.place && queue.robots)) {
+      if (queue.refusal || (queue.endpoint && queue.robots)) {
         const verdict = this.verdictOn(queue, url);
         return verdict && { kind: "refused", verdict };
       }
@@ -81,7 +83,7 @@ export class RobotsLoader {
   }
 
   async #step(queue: OriginQueue, isPrompt: boolean | undefined): Promise<void> {
-    const error = await (queue.place ? this.#fetchRobots(queue, isPrompt) : this.#begin(queue));
+    const error = await (queue.endpoint ? this.#fetchRobots(queue, isPrompt) : this.#begin(queue));
     if (error) this.#onError(queue, error);
   }
 
@@ -96,9 +98,9 @@ export class RobotsLoader {
   }
 
   async #locate(queue: OriginQueue): Promise<FetchFailure | undefined> {
-    const place = await this.#network.fetcher.locate(queue.origin);
-    if (place.kind === "failure") return place;
-    this.#network.frontier.hosts.place(queue, place);
+    const endpoint = await this.#network.fetcher.locate(queue.origin);
+    if (endpoint.kind === "failure") return endpoint;
+    this.#network.frontier.hosts.setEndpoint(queue, endpoint);
     return undefined;
   }
 
@@ -183,15 +185,15 @@ export class RobotsLoader {
       queue.refusal = { state: "failed", reason, rule: message };
     else if (transient && ++queue.attempts <= settings.retries) queue.retryAt = clock() + backoffMs(queue.attempts);
     else {
-      queue.parkedBecause = queue.place ? `robots.txt cannot be fetched: ${message}` : message;
+      queue.parkedBecause = queue.endpoint ? `robots.txt cannot be fetched: ${message}` : message;
       queue.parkedByStatus = status;
       queue.retryAt = clock() + LONGEST_WAIT_MS;
     }
   }
 }
 
-function unreachable({ parkedBecause, parkedByStatus, place }: OriginQueue): Verdict {
-  const reason = parkedByStatus ? "server-error" : place ? "network" : "dns";
+function unreachable({ parkedBecause, parkedByStatus, endpoint }: OriginQueue): Verdict {
+  const reason = parkedByStatus ? "server-error" : endpoint ? "network" : "dns";
   return { state: "failed", reason, rule: parkedBecause ?? "its robots.txt could not be fetched" };
 }
 

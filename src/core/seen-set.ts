@@ -1,5 +1,4 @@
-import { fingerprintOf } from "../model/hash.js";
-import { HashFilter } from "../model/hash-filter.js";
+import { fingerprintOf, HashFilter } from "../model/hash.js";
 import type { State, UrlRecord, Verdict } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import { CrawlUrl } from "./crawl-url.js";

@@ -1,6 +1,6 @@
+import { VERSION } from "../model/package.js";
 import { isOwners, type Root } from "../model/records.js";
 import type { Credentials, HeaderField, Settings } from "../model/settings.js";
-import { VERSION } from "../model/version.js";
 import { trustedTwins } from "../url/domain.js";
 import { hostOf, originOf } from "../url/key.js";
 

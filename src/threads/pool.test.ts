@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { builtModule } from "../model/built.js";
 import { StorageError } from "../model/errors.js";
+import { builtModule } from "../model/package.js";
 import { ThreadPool } from "./pool.js";
 
 const WORKER = `

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
 import { crawl, InputError, open, StorageError } from "../../src/index.js";
-import { builtModule } from "../../src/model/built.js";
+import { builtModule } from "../../src/model/package.js";
 import { crawled, fatesOf, madeUpWeb } from "../support/crawls.js";
 import { story, tree } from "../support/pages.js";
 import { moved, serve, served } from "../support/web.js";

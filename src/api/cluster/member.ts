@@ -122,10 +122,10 @@ export class Member {
     // All else is stored by now, and a later run may have changed it.
     const own = Object.entries(plan.changes).filter(([name]) => optionsOf("worker").includes(name as OptionName));
     const errand = { ...this.#errand, plan: { ...plan, changes: Object.fromEntries(own), seeds: [] } };
-    const onTurn = (result: RunResult): void => this.#take(result);
+    const onRunEnd = (result: RunResult): void => this.#take(result);
     try {
       const drive = this.#driver(errand, servers);
-      return await new Worker({ cluster, jobs, drive, leaseMs, untilDone, signal: this.#stop, onTurn }).work();
+      return await new Worker({ cluster, jobs, drive, leaseMs, untilDone, signal: this.#stop, onRunEnd }).work();
     } finally {
       await jobs.close();
     }

@@ -1,8 +1,8 @@
 import { type ChildProcess, fork } from "node:child_process";
 import type { Socket } from "node:net";
-import { builtModule } from "../../model/built.js";
 import type { Content } from "../../model/document.js";
 import { bareEnvironment } from "../../model/environment.js";
+import { builtModule } from "../../model/package.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { LIFELINE_FD, READY, type Reply, type Request } from "./isolation/protocol.js";
 import { type DocumentSource, readDocument, type Want } from "./registry.js";

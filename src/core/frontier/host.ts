@@ -13,7 +13,7 @@ export class OriginQueue {
   readonly host: Host;
   readonly origin: string;
   readonly urls: UrlQueue;
-  place: Endpoint | undefined;
+  endpoint: Endpoint | undefined;
   /** Applies to all its URLs without a request: the name does not exist, or the address is private. */
   refusal: Verdict | undefined;
   robots: Robots | undefined;
@@ -45,7 +45,7 @@ export class OriginQueue {
 
   get needsRequest(): boolean {
     return (
-      this.place !== undefined && !this.refusal && (this.host.pages < this.host.maxPages || !this.urls.best?.counts)
+      this.endpoint !== undefined && !this.refusal && (this.host.pages < this.host.maxPages || !this.urls.best?.counts)
     );
   }
 

@@ -60,15 +60,15 @@ export class Hosts {
   }
 
   /** Notes where a queue's requests go, which decides its host's manners. */
-  place(queue: OriginQueue, place: Endpoint): void {
+  setEndpoint(queue: OriginQueue, endpoint: Endpoint): void {
     const { host } = queue;
-    const { perHost, perAddress, delayMs } = mannersFor(this.#settings, place.loopback);
-    queue.place = place;
+    const { perHost, perAddress, delayMs } = mannersFor(this.#settings, endpoint.loopback);
+    queue.endpoint = endpoint;
     host.limiter.limit = perHost;
     host.limiter.delayMs = delayMs;
     if (perAddress === Infinity) return;
-    host.addressPool = this.#pools.get(place.address) ?? new Pool(perAddress);
-    this.#pools.set(place.address, host.addressPool);
+    host.addressPool = this.#pools.get(endpoint.address) ?? new Pool(perAddress);
+    this.#pools.set(endpoint.address, host.addressPool);
   }
 
   touch(host: Host): void {

@@ -21,7 +21,7 @@ class Simulation {
 
   queue(host, scheme, urls, priority = 0) {
     const queue = new OriginQueue(host, `${scheme}://${host.name}`, false);
-    queue.place = { kind: "place", address: host.name, loopback: false };
+    queue.endpoint = { kind: "place", address: host.name, loopback: false };
     host.queues.push(queue);
     for (let index = 0; index < urls; index++) {
       const url = `${queue.origin}/${index}`;

@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
-import { builtModule } from "../../model/built.js";
 import { errorCode, errorMessage } from "../../model/errors.js";
 import { type FetchFailure, failure } from "../../model/fetcher.js";
+import { builtModule } from "../../model/package.js";
 import { Load } from "../../threads/load.js";
 import { ThreadPool } from "../../threads/pool.js";
 import { type ParsedPage, type ParseJob, type ParserSetup, parse } from "./parser.js";

@@ -1,5 +1,5 @@
 import { workerData } from "node:worker_threads";
-import { builtModule } from "../../model/built.js";
+import { builtModule } from "../../model/package.js";
 import { serveJobs } from "../../threads/pool.js";
 import { readers } from "./page-reader.js";
 import { type ParseJob, parse } from "./parser.js";

@@ -1,5 +1,14 @@
 import { hostname } from "node:os";
 import { errorCode, OutageError } from "../../model/errors.js";
+import {
+  type Body,
+  type Download,
+  type Endpoint,
+  FetchError,
+  type Fetcher,
+  type FetchFailure,
+  type FetchRequest,
+} from "../../model/fetcher.js";
 import type { Database } from "../../store/postgres/database.js";
 import { type Outlook, WorkerRegistry } from "../../store/postgres/worker-registry.js";
 
@@ -24,7 +33,7 @@ export function hasDiedHere(name: string): boolean {
 }
 
 /**
- * A place on the roster, under a lease that is renewed in the background. Its id fences its commits.
+ * A place in the registry of workers, under a lease that is renewed in the background. Its id fences its commits.
  *
  * Invariant: while `isValid`, no other worker has been given one of its shards.
  */
@@ -32,19 +41,19 @@ export class Lease {
   readonly id: number;
   readonly registry: WorkerRegistry;
   outlook!: Outlook;
-  /** Called after each renewal, and when the seat is lost. */
+  /** Called after each renewal, and when the lease is lost. */
   onNews = (): void => {};
   readonly #database: Database;
   readonly #options: LeaseOptions;
   #renewedAt = { steady: -Infinity, wall: -Infinity };
-  #fault: { error: unknown } | undefined;
+  #failure: { error: unknown } | undefined;
   #timer: NodeJS.Timeout | undefined;
 
   static async take(database: Database, options: LeaseOptions): Promise<Lease> {
     return (await Lease.#take(database, options, false))!;
   }
 
-  /** There is one such seat. Undefined while another has it. */
+  /** There is one such lease. Undefined while another has it. */
   static takeOpeners(database: Database, leaseMs: number): Promise<Lease | undefined> {
     return Lease.#take(database, { leaseMs }, true);
   }
@@ -73,21 +82,21 @@ export class Lease {
   get isValid(): boolean {
     const { steady, wall } = this.#renewedAt;
     const ageMs = Math.max(performance.now() - steady, Date.now() - wall);
-    return !this.#fault && ageMs < (1 - MARGIN) * this.#options.leaseMs;
+    return !this.#failure && ageMs < (1 - MARGIN) * this.#options.leaseMs;
   }
 
   get isLost(): boolean {
-    return this.#fault !== undefined;
+    return this.#failure !== undefined;
   }
 
-  /** Throws if the seat is lost. */
+  /** Throws if the lease is lost. */
   check(): void {
-    if (this.#fault) throw this.#fault.error;
+    if (this.#failure) throw this.#failure.error;
   }
 
-  /** Stops renewing. The caller takes it off the roster, or lets it lapse. */
+  /** Stops renewing. The caller takes it out of the registry, or lets it lapse. */
   vacate(): void {
-    this.#fault ??= { error: new OutageError("This worker has left.") };
+    this.#failure ??= { error: new OutageError("This worker has left.") };
     clearTimeout(this.#timer);
   }
 
@@ -98,11 +107,49 @@ export class Lease {
     try {
       this.outlook = await this.registry.renew(this.id, leaseMs, hasQueue?.() ?? true);
       this.#renewedAt = askedAt;
-      if (!this.#fault) this.#timer = setTimeout(() => this.#beat(), Math.min(leaseMs / 4, LONGEST_BEAT_MS));
+      if (!this.#failure) this.#timer = setTimeout(() => this.#beat(), Math.min(leaseMs / 4, LONGEST_BEAT_MS));
     } catch (error) {
-      this.#fault ??= { error };
+      this.#failure ??= { error };
     }
     clearTimeout(patience);
     this.onNews();
+  }
+}
+
+/**
+ * Looks at the lease at the last moment before a request is written. A worker that wakes from a pause has requests
+ * ready for hosts that are another's by now, and the fence on its commits would not stop those.
+ */
+export class FencedFetcher implements Fetcher {
+  readonly #fetcher: Fetcher;
+  readonly #lease: { readonly isValid: boolean };
+
+  constructor(fetcher: Fetcher, lease: { readonly isValid: boolean }) {
+    this.#fetcher = fetcher;
+    this.#lease = lease;
+  }
+
+  get readyAt(): number {
+    return this.#fetcher.readyAt;
+  }
+
+  locate(origin: string): Promise<Endpoint | FetchFailure> {
+    return this.#fetcher.locate(origin);
+  }
+
+  fetch(request: FetchRequest): Download {
+    const onSend = (): void => {
+      request.onSend?.();
+      if (!this.#lease.isValid) throw new FetchError("cancelled", "the lease on its shard has run out", true);
+    };
+    return this.#fetcher.fetch({ ...request, onSend });
+  }
+
+  release(body: Body): void {
+    this.#fetcher.release(body);
+  }
+
+  close(): Promise<void> {
+    return this.#fetcher.close();
   }
 }

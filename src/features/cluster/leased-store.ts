@@ -45,7 +45,7 @@ export class LeasedStore extends PostgresStore implements Peers {
     Object.assign(this.#terms.blobs, blobs);
     const own = {
       ...batch,
-      // Another shard's host has a gate here when a redirect of robots.txt or a rendered page leads to it.
+      // Another shard's host has a limiter here when a redirect of robots.txt or a rendered page leads to it.
       hosts: batch.hosts?.filter(({ name }) => this.owns(shardOf(`http://${name}`))),
       ending: this.role === "opener" && ending !== "detached" ? ending : undefined,
     };

@@ -13,7 +13,7 @@ const LEASE_MS = 30_000;
 const LONG_WAIT_MS = 4000;
 
 /**
- * Begins a run. The workers hand in their shards, and one turn on all of them plants the seeds and applies the new
+ * Begins a run. The workers hand in their shards, and one `ShardRun` on all of them plants the seeds and applies the new
  * settings. If that ends as `detached`, the workers take over. Undefined if `signal` ended the wait for the shards.
  */
 export function openRun(
@@ -52,12 +52,12 @@ async function prepare(
   signal: AbortSignal,
 ): Promise<RunResult> {
   const { id: run } = await new PostgresStore(cluster.database).beginRun(Date.now());
-  const turn = new ShardRun(cluster, { lease, role: "opener", run, shards: ALL_SHARDS, blobs: {} }, plan, drive);
-  const end = (): void => void turn.end().catch(() => {});
-  lease.onNews = () => turn.onNews();
+  const opening = new ShardRun(cluster, { lease, role: "opener", run, shards: ALL_SHARDS, blobs: {} }, plan, drive);
+  const end = (): void => void opening.end().catch(() => {});
+  lease.onNews = () => opening.onNews();
   if (signal.aborted) end();
   signal.addEventListener("abort", end);
-  const result = await turn.result.finally(() => signal.removeEventListener("abort", end));
+  const result = await opening.result.finally(() => signal.removeEventListener("abort", end));
   lease.check();
   if (result.ending === "detached") await lease.registry.openRun(run, plan);
   await lease.registry.forget(lease.id);

@@ -8,7 +8,7 @@ import type { RunPlan } from "../../store/postgres/worker-registry.js";
 import { SegmentWriter } from "../../warc/segment-writer.js";
 import type { Segments } from "../../warc/segments.js";
 import type { ArchiveWriter } from "../../warc/writer.js";
-import { FencedFetcher } from "./fenced-fetcher.js";
+import { FencedFetcher } from "./lease.js";
 import { LeasedStore, type LeaseTerms } from "./leased-store.js";
 import { patiently } from "./patience.js";
 import { uploadsOf } from "./sweep.js";
@@ -40,13 +40,13 @@ export type Drive = (outfit: Outfit) => Promise<RunResult>;
 
 const GRACE_MS = 1500;
 
-/** One run of the engine on a fixed set of shards. When the set changes, the turn ends and another begins. */
+/** One run of the engine on a fixed set of shards. When the set changes, it ends and another begins. */
 export class ShardRun {
   readonly terms: LeaseTerms;
   readonly result: Promise<RunResult>;
   isOver = false;
   #run: Run | undefined;
-  /** Aborts when the turn is told to end, or its lease is lost. */
+  /** Aborts when it is told to end, or its lease is lost. */
   readonly #ending = new AbortController();
 
   constructor(cluster: Cluster, terms: LeaseTerms, plan: RunPlan, drive: Drive) {

@@ -16,7 +16,7 @@ export interface WorkerParts {
   /** Whether to leave when the latest run has ended, or to wait for the next. */
   untilDone: boolean;
   signal: AbortSignal;
-  onTurn(result: RunResult): void;
+  onRunEnd(result: RunResult): void;
 }
 
 /** Longer than a hand-over takes, and than an opener needs to start again after an outage. */
@@ -29,7 +29,7 @@ function isSame(one: readonly number[], other: readonly number[]): boolean {
 }
 
 /**
- * Works on its share of the shards. BullMQ says which those are, and the roster says when their last owner has let go.
+ * Works on its share of the shards. BullMQ says which those are, and the registry says when their last owner has let go.
  * After any outage it starts afresh under a new id, so that nothing of its old self can still be committed.
  */
 export class Worker {
@@ -38,7 +38,7 @@ export class Worker {
   readonly #blobs: Record<string, Uint8Array> = {};
   readonly #unprepared = new Spell(STUCK_MS);
   readonly #refused = new Spell(STUCK_MS);
-  #turn: ShardRun | undefined;
+  #current: ShardRun | undefined;
   /** An id of its own that may have left orphans. */
   #formerId: number | undefined;
   #sweeping: Promise<void> | undefined;
@@ -58,7 +58,7 @@ export class Worker {
       return jobs.keepOnly([]);
     };
     try {
-      return await patiently(() => this.#recover().then(() => this.#sit()), onOutage, signal);
+      return await patiently(() => this.#recover().then(() => this.#serve()), onOutage, signal);
     } catch (error) {
       if (error instanceof OutageError) return "interrupted";
       throw error;
@@ -77,12 +77,12 @@ export class Worker {
     this.#formerId = undefined;
   }
 
-  async #sit(): Promise<Ending> {
+  async #serve(): Promise<Ending> {
     const { cluster, jobs, leaseMs, signal } = this.#parts;
     const lease = await Lease.take(cluster.database, { leaseMs, hasQueue: () => jobs.isReachable });
     this.#formerId = lease.id;
     lease.onNews = () => {
-      this.#turn?.onNews();
+      this.#current?.onNews();
       this.#wake();
     };
     try {
@@ -94,13 +94,13 @@ export class Worker {
         ending = signal.aborted ? "interrupted" : await this.#step(lease);
         if (!ending) await news;
       }
-      await this.#endTurn();
+      await this.#endRun();
       await this.#registry.forget(lease.id);
       this.#formerId = undefined;
       return ending;
     } catch (error) {
-      await this.#endTurn().catch(() => {});
-      // With the seat lost the database may be cut off, and this would wait. The lease then runs out by itself.
+      await this.#endRun().catch(() => {});
+      // With the lease lost the database may be cut off, and this would wait. The lease then runs out by itself.
       if (!lease.isLost) await this.#registry.dismiss(lease.id).catch(() => {});
       throw error;
     } finally {
@@ -108,16 +108,16 @@ export class Worker {
     }
   }
 
-  /** Brings the turn in line with the jobs and the run. Returns an ending if there is no more to do. */
+  /** Brings its work in line with the jobs and the crawl's run. Returns an ending if there is no more to do. */
   async #step(lease: Lease): Promise<Ending | undefined> {
     const { cluster, jobs, drive, untilDone } = this.#parts;
     lease.check();
     const { run, isBeingOpened, share, departed } = lease.outlook;
-    const ended = this.#turn?.isOver ? await this.#endTurn() : undefined;
+    const ended = this.#current?.isOver ? await this.#endRun() : undefined;
     if (ended === "signed-out") return ended;
     if (jobs.shards.includes(0)) this.#sweep(departed);
-    // A turn sees the end of its run by itself, and may have to tidy up after it.
-    const ending = ended ?? (this.#turn ? undefined : run?.ending);
+    // A `ShardRun` sees the end of the crawl's run by itself, and may have to tidy up after it.
+    const ending = ended ?? (this.#current ? undefined : run?.ending);
     const isUnprepared = !run?.plan && (ending ?? "interrupted") === "interrupted";
     if (untilDone && !isBeingOpened && ending && !isUnprepared) return ending;
     if (this.#unprepared.hasLasted(isUnprepared && !isBeingOpened)) {
@@ -129,36 +129,36 @@ export class Worker {
     if (!jobs.isReachable) cluster.onOutage(new OutageError("Redis cannot be reached, so no shards change hands."));
     const wanted = jobs.isReachable ? jobs.shards.slice(0, share) : jobs.shards;
     const plan = isBeingOpened || ending ? undefined : run?.plan;
-    const current = this.#turn?.terms;
+    const current = this.#current?.terms;
     const held = await this.#registry.hold(lease.id, [...(plan ? wanted : []), ...(current?.shards ?? [])]);
     const shards = plan ? held.filter((shard) => wanted.includes(shard)) : [];
     if (current && !(current.run === run?.id && isSame(current.shards, shards))) {
-      await this.#endTurn();
+      await this.#endRun();
       await this.#registry.hold(lease.id, shards);
     }
     // A job whose shard stays with another, who may be cut off from Redis, makes way for one that nobody has.
     const isRefused = this.#refused.hasLasted(plan !== undefined && shards.length < wanted.length);
     await jobs.keepOnly(isRefused && jobs.isReachable ? shards : wanted);
     // The outlook is older than the shards, and its run may be over.
-    if (!this.#turn && shards.length > 0 && (await this.#registry.isOpen(run!.id))) {
-      this.#turn = new ShardRun(
+    if (!this.#current && shards.length > 0 && (await this.#registry.isOpen(run!.id))) {
+      this.#current = new ShardRun(
         cluster,
         { lease, role: "worker", run: run!.id, shards, blobs: this.#blobs },
         plan!,
         drive,
       );
-      this.#turn.result.finally(() => this.#wake()).catch(() => {});
+      this.#current.result.finally(() => this.#wake()).catch(() => {});
     }
     return undefined;
   }
 
-  async #endTurn(): Promise<Ending | undefined> {
-    const turn = this.#turn;
-    if (!turn) return undefined;
-    const result = await turn.end().finally(() => {
-      this.#turn = undefined;
+  async #endRun(): Promise<Ending | undefined> {
+    const run = this.#current;
+    if (!run) return undefined;
+    const result = await run.end().finally(() => {
+      this.#current = undefined;
     });
-    this.#parts.onTurn(result);
+    this.#parts.onRunEnd(result);
     return result.ending === "interrupted" ? undefined : result.ending;
   }
 

@@ -3,9 +3,9 @@ import { readingOf } from "../../core/parse/page-reader.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LinkFlag } from "../../model/links.js";
 import { patternOf } from "../../url/patterns.js";
+import { type Arrival, marksToSeek } from "./duplicates.js";
 import type { HostGuards } from "./learning.js";
 import type { FeatureMemory, News } from "./memory.js";
-import { type Arrival, marksToSeek } from "./originals.js";
 import { reader } from "./reader.js";
 import { minHash } from "./sketch.js";
 import { type Part, partsOf } from "./url-parts.js";
@@ -20,8 +20,8 @@ export interface Examined extends Arrival {
 }
 
 /** Holds a response against what its host has shown before, and adds it to that. */
-export function examine(answer: Fetched, host: HostGuards, memory: FeatureMemory): Examined {
-  const { entry, parsed } = answer;
+export function examine(fetched: Fetched, host: HostGuards, memory: FeatureMemory): Examined {
+  const { entry, parsed } = fetched;
   const { title, links } = parsed;
   const profile = readingOf(parsed, reader);
   const { salt, lessons, noise } = host;
@@ -33,7 +33,7 @@ export function examine(answer: Fetched, host: HostGuards, memory: FeatureMemory
   const named = links.find(({ flags, key }) => flags & LinkFlag.Canonical && key !== entry.key);
   const canonical = named && fingerprintOf(named.key);
   // All pages of an application have the digest of its shell.
-  const digest = answer.rendition?.digest ?? parsed.capture.digest;
+  const digest = fetched.rendition?.digest ?? parsed.capture.digest;
   const sketch = news && {
     textHash: profile.textHash,
     canonical,

@@ -12,15 +12,15 @@ import { Glob } from "../../url/glob.js";
 import { MISSING_PAGE } from "../../url/key.js";
 import { patternOf } from "../../url/patterns.js";
 import { skip } from "../../url/rules.js";
+import { Originals } from "./duplicates.js";
 import { type Examined, examine } from "./examine.js";
 import { Fingerprints } from "./fingerprints.js";
 import { IgnoredParameters } from "./ignored-parameters.js";
 import type { Cut, GuardSettings, GuardsSummary } from "./index.js";
 import { type HostGuards, Learning } from "./learning.js";
-import { Originals } from "./originals.js";
 import { reader } from "./reader.js";
 import { packSketch } from "./sketch.js";
-import { Soft404Probes } from "./soft-404-probes.js";
+import { Soft404Probes } from "./soft-404.js";
 import { unknownAmong, Yields } from "./yields.js";
 
 const MAX_CUTS = 1000;
@@ -32,10 +32,10 @@ export class Guards implements Feature<GuardsSummary> {
   readonly #settings: GuardSettings;
   readonly #trusted: Glob[];
   readonly #marks: Fingerprints;
-  readonly #copies: Originals;
-  readonly #missing: Soft404Probes;
+  readonly #originals: Originals;
+  readonly #soft404: Soft404Probes;
   readonly #learning: Learning;
-  readonly #spellings: IgnoredParameters;
+  readonly #parameters: IgnoredParameters;
   readonly #yields: Yields;
   #examined = new Map<Fetched, Examined>();
   readonly #admitted = new Map<CrawlUrl, Suspicion>();
@@ -54,10 +54,10 @@ export class Guards implements Feature<GuardsSummary> {
     this.#run = run;
     this.#trusted = settings.trust.map((text) => new Glob(text));
     this.#marks = new Fingerprints(store, seen);
-    this.#copies = new Originals(store, seen, this.#marks);
-    this.#missing = new Soft404Probes(seen, discovery, this.#copies);
+    this.#originals = new Originals(store, seen, this.#marks);
+    this.#soft404 = new Soft404Probes(seen, discovery, this.#originals);
     this.#learning = new Learning(frontier, clock);
-    this.#spellings = new IgnoredParameters(this.#marks);
+    this.#parameters = new IgnoredParameters(this.#marks);
     this.#yields = new Yields(seen, discovery, this.#learning);
   }
 
@@ -94,18 +94,22 @@ export class Guards implements Feature<GuardsSummary> {
 
   /** Reads a batch of responses, and looks up all that judging them will need in one go. */
   async beforeRecord(outcomes: Outcome[]): Promise<Outcome[]> {
-    // A map that is cleared keeps its old contents alive until a full collection, and with them whole answers.
+    // A map that is cleared keeps its old contents alive until a full collection, and with them whole responses.
     this.#examined = new Map();
     if (!this.#settings.guards) return outcomes;
     const marks: number[] = [];
-    for (const answer of outcomes) {
-      if (answer.kind !== "fetched" || answer.standing.kind !== "replaced") continue;
-      if (answer.response.status !== 200 || answer.response.body.length === 0 || answer.entry.flags & LinkFlag.Sitemap)
+    for (const fetched of outcomes) {
+      if (fetched.kind !== "fetched" || fetched.standing.kind !== "replaced") continue;
+      if (
+        fetched.response.status !== 200 ||
+        fetched.response.body.length === 0 ||
+        fetched.entry.flags & LinkFlag.Sitemap
+      )
         continue;
       // A list of results only quotes its records, which must still be news when they come.
-      if (answer.parsed.isListing) continue;
-      const page = examine(answer, this.#learning.of(answer.entry), this.#learning.memory);
-      this.#examined.set(answer, page);
+      if (fetched.parsed.isListing) continue;
+      const page = examine(fetched, this.#learning.of(fetched.entry), this.#learning.memory);
+      this.#examined.set(fetched, page);
       marks.push(...page.marks, ...page.parts.map(({ without }) => fingerprintOf(without)));
     }
     await this.#marks.loadVisited(marks);
@@ -115,11 +119,11 @@ export class Guards implements Feature<GuardsSummary> {
   onRecord(fetched: Fetched): void {
     const { entry, parsed, standing } = fetched;
     const page = this.#examined.get(fetched);
-    fetched.twin = page && this.#copies.samePayload(parsed.capture.digest, page.digest)?.visit;
+    fetched.twin = page && this.#originals.samePayload(parsed.capture.digest, page.digest)?.visit;
     if (!entry.previous || standing.kind === "same" || standing.kind === "doubted") return;
     // It has other content now, or none. What was said of it, and of its copies, must be decided anew.
     entry.soft404 = false;
-    if (entry.duplicateOf === undefined) this.#copies.doubt(entry);
+    if (entry.duplicateOf === undefined) this.#originals.doubt(entry);
     entry.duplicateOf = undefined;
   }
 
@@ -135,8 +139,8 @@ export class Guards implements Feature<GuardsSummary> {
 
   /** Queues again what was set aside on evidence that no longer holds. */
   async afterCommit(): Promise<void> {
-    await this.#copies.followDemoted();
-    await this.#copies.checkDoubted();
+    await this.#originals.followDemoted();
+    await this.#originals.checkDoubted();
     const hosts = [...this.#active];
     this.#active.clear();
     for (const { host, traps, idle } of hosts) {
@@ -172,11 +176,11 @@ export class Guards implements Feature<GuardsSummary> {
   /** Whether an entry may be another spelling of a known page, and so must pass `#screen` before it is fetched. */
   #needsScreening(entry: CrawlUrl): boolean {
     if (entry.screened || !entry.counts || entry.flags & LinkFlag.Form || !this.#settings.guards) return false;
-    return this.#spellings.isDoubtful(entry, this.#learning.of(entry).idle) && !this.trusts(entry.url);
+    return this.#parameters.isDoubtful(entry, this.#learning.of(entry).idle) && !this.trusts(entry.url);
   }
 
   async #screen(entry: CrawlUrl): Promise<Verdict | undefined> {
-    const finding = await this.#spellings.screen(entry, this.#learning.of(entry).idle);
+    const finding = await this.#parameters.screen(entry, this.#learning.of(entry).idle);
     return finding && this.#cut(entry, "duplicate", finding.rule, finding.evidence);
   }
 
@@ -184,35 +188,39 @@ export class Guards implements Feature<GuardsSummary> {
    * Judges a fetched page. Returns the suspicion of each link to an unknown URL if the page is barren,
    * and undefined if it vouches for its links. The links must be loaded into the seen set, and not yet met.
    */
-  async #judge(answer: Fetched, visit: VisitRecord, links: readonly Link[]): Promise<Map<Link, Suspicion> | undefined> {
+  async #judge(
+    fetched: Fetched,
+    visit: VisitRecord,
+    links: readonly Link[],
+  ): Promise<Map<Link, Suspicion> | undefined> {
     const { seen } = this.#run;
-    const { entry, parsed } = answer;
+    const { entry, parsed } = fetched;
     const host = this.#learning.of(entry);
-    const page = this.#examined.get(answer);
+    const page = this.#examined.get(fetched);
     const { title, type } = parsed;
     const profile = readingOf(parsed, reader);
     const news = type === "html" ? page?.news : undefined;
     const reading = news && profile && { entry, title, profile, own: news.own, productive: news.productive };
     // All of an application's shells are alike, whatever their pages are.
-    const isMereShell = answer.unrendered !== undefined && parsed.shell === "empty";
+    const isMereShell = fetched.unrendered !== undefined && parsed.shell === "empty";
     if (entry.auxiliary) {
       if (isMereShell) return undefined;
-      if (reading && entry.url.includes(`/${MISSING_PAGE}`)) await this.#missing.learn(reading, host.lessons);
+      if (reading && entry.url.includes(`/${MISSING_PAGE}`)) await this.#soft404.learn(reading, host.lessons);
       else if (page?.news) host.noise.learn(patternOf(entry.url), page.news.unseen);
       return undefined;
     }
     const exempt = this.trusts(entry.url);
-    const twin = page && !isMereShell && !page.news?.productive ? this.#copies.twinOf(page) : undefined;
+    const twin = page && !isMereShell && !page.news?.productive ? this.#originals.twinOf(page) : undefined;
     this.#active.add(host);
     if (page && !isMereShell) {
       if (page.sketch) visit.sketch = packSketch(page.sketch);
-      if (page.parts.length > 0) this.#spellings.compare(page, visit, unknownAmong(links, seen), host.idle);
-      this.#copies.judge(page, visit, exempt);
-      if (reading && !exempt) await this.#missing.judge(reading, host.lessons);
-      if (!exempt && this.#yields.wantsSecondLook(answer, page, links)) await this.#yields.lookAgain(entry);
+      if (page.parts.length > 0) this.#parameters.compare(page, visit, unknownAmong(links, seen), host.idle);
+      this.#originals.judge(page, visit, exempt);
+      if (reading && !exempt) await this.#soft404.judge(reading, host.lessons);
+      if (!exempt && this.#yields.wantsSecondLook(fetched, page, links)) await this.#yields.lookAgain(entry);
     }
     return this.#yields.settle({
-      answer,
+      fetched,
       page,
       links,
       exempt,
@@ -223,11 +231,11 @@ export class Guards implements Feature<GuardsSummary> {
 
   /** Different workers have fetched each `page` and its `rival`, perhaps at the same time. */
   async #compareRivals(pairs: readonly { page: number; rival: number }[]): Promise<void> {
-    const originals = await this.#copies.originalsOf(pairs.flatMap(({ page, rival }) => [page, rival]));
+    const originals = await this.#originals.originalsOf(pairs.flatMap(({ page, rival }) => [page, rival]));
     for (const pair of pairs) {
       const [page, rival] = [originals(pair.page), originals(pair.rival)];
       if (page && rival && ![page, rival].some(({ entry }) => this.trusts(entry.url)))
-        this.#copies.judgeLate(page, rival);
+        this.#originals.judgeLate(page, rival);
     }
   }
 
@@ -235,7 +243,7 @@ export class Guards implements Feature<GuardsSummary> {
   async #confirmOriginals(fingerprints: readonly number[]): Promise<void> {
     await this.#marks.load(fingerprints);
     for (const page of fingerprints.map((fingerprint) => this.#marks.get(fingerprint)))
-      if (page?.entry.duplicateOf !== undefined) this.#copies.demote(page.entry);
+      if (page?.entry.duplicateOf !== undefined) this.#originals.demote(page.entry);
   }
 
   /** Another worker has found that one of this run's pages is a copy, or is one no longer. */
@@ -244,7 +252,7 @@ export class Guards implements Feature<GuardsSummary> {
     { duplicateOf, soft404, rule }: Pick<UrlRecord, "duplicateOf" | "soft404" | "rule">,
   ): void {
     if (entry.state !== "fetched" || this.trusts(entry.url)) return;
-    if (duplicateOf !== undefined && entry.duplicateOf === undefined) this.#copies.demote(entry);
+    if (duplicateOf !== undefined && entry.duplicateOf === undefined) this.#originals.demote(entry);
     this.#run.seen.touch(Object.assign(entry, { duplicateOf, soft404, rule }));
   }
 

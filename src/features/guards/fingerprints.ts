@@ -1,6 +1,6 @@
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { SeenSet } from "../../core/seen-set.js";
-import { HashFilter } from "../../model/hash-filter.js";
+import { HashFilter } from "../../model/hash.js";
 import type { VisitRecord } from "../../model/records.js";
 import type { StoreReader } from "../../model/store.js";
 

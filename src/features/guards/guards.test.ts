@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { randomFor, times, words } from "../../../test/support/pages.js";
 import { isToken, kindOf, patternOf, variantOf } from "../../url/patterns.js";
 import { copyEvidence, type Likeness } from "./duplicates.js";
-import { IdleParts } from "./idle-parts.js";
+import { IdleParts } from "./ignored-parameters.js";
 import type { Budget, Noise } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";

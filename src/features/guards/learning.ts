@@ -3,7 +3,7 @@ import type { Frontier } from "../../core/frontier/frontier.js";
 import type { Host } from "../../core/frontier/host.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { StoreReader } from "../../model/store.js";
-import { IdleParts } from "./idle-parts.js";
+import { IdleParts } from "./ignored-parameters.js";
 import type { Lessons } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";

@@ -18,7 +18,7 @@ const GENERATED = /^text\/|xml$|json$/;
 
 /** A response whose marks as a copy or a soft 404 are decided. `page` is undefined unless it is a 200 with a body. */
 export interface Judged {
-  answer: Fetched;
+  fetched: Fetched;
   page: Examined | undefined;
   links: readonly Link[];
   exempt: boolean;
@@ -44,8 +44,8 @@ export class Yields {
   }
 
   /** Returns the suspicion of each link to an unknown URL, or undefined if the page vouches for its links. */
-  settle({ answer, page, links, exempt, exactCopy, twin }: Judged): Map<Link, Suspicion> | undefined {
-    const { entry, parsed } = answer;
+  settle({ fetched, page, links, exempt, exactCopy, twin }: Judged): Map<Link, Suspicion> | undefined {
+    const { entry, parsed } = fetched;
     const { traps } = this.#learning.of(entry);
     // A file without text is news if its bytes are. A feed or an export, which a calendar has for each day, is not.
     const isNewFile = entry.duplicateOf === undefined && !(entry.suspicion && GENERATED.test(parsed.mediaType ?? ""));

@@ -92,11 +92,9 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     const isRevisit = (outcome: Outcome): outcome is Fetched => outcome.kind === "fetched" && !!outcome.entry.previous;
     const judge = (page: Fetched): Fetched =>
       Object.assign(page, { standing: standingOf(page, page.entry.previous!, id) });
-    for (const page of outcomes.filter(isRevisit)) judge(page);
-    const passed = outcomes.filter((each) => plan.isReplay || !isRevisit(each) || !this.#outages.holds(each));
-    // An outage that has become the truth changes what its responses mean.
-    const released = (await this.#outages.takeReleased()).map((each) => (isRevisit(each) ? judge(each) : each));
-    return [...released, ...passed];
+    const passed = outcomes.filter((each) => plan.isReplay || !isRevisit(each) || !this.#outages.holds(judge(each)));
+    // They are judged again, since an outage that has become the truth changes what its responses mean.
+    return [...(await this.#outages.takeReleased()), ...passed].map((each) => (isRevisit(each) ? judge(each) : each));
   }
 
   onRecord(page: Fetched): void {

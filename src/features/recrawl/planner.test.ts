@@ -1,8 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { randomFor, times } from "../../../test/support/pages.js";
-import { Planner, Survey } from "./planner.js";
+import { Planner, Selection, Survey } from "./planner.js";
 import { RateModel } from "./rates.js";
-import { Selection } from "./selection.js";
 import { afterVisit, firstWatch } from "./watch.js";
 
 /** The record of a page that was visited every `gap`, and had changed where `pattern` has an x. */

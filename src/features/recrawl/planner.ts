@@ -1,6 +1,10 @@
 import type { HintRecord, Watch } from "../../model/changes.js";
+import { isList, LinkFlag } from "../../model/links.js";
+import type { UrlRecord } from "../../model/records.js";
+import type { PageRecord } from "../../model/store.js";
+import { patternOf } from "../../url/patterns.js";
 import { RateModel, type Sample } from "./rates.js";
-import { isPromisedFresh } from "./watch.js";
+import { firstWatch, isPromisedFresh } from "./watch.js";
 
 /** A page that a round may fetch. */
 export interface Candidate {
@@ -129,4 +133,87 @@ export class Planner {
     }
     return { worth: (weight * worth) / total, chance: chance / total };
   }
+}
+
+/** This share of a budget goes to the pages that have gone unseen for longest, so that none starves. */
+const FOR_THE_NEGLECTED = 0.03;
+
+interface Scored<Item> {
+  item: Item;
+  score: number;
+}
+
+/** The highest of a stream, in memory for twice their number. */
+class Best<Item> {
+  readonly #count: number;
+  #kept: Scored<Item>[] = [];
+  #threshold = -Infinity;
+
+  constructor(count: number) {
+    this.#count = count;
+  }
+
+  offer(item: Item, score: number): void {
+    if (this.#count === 0 || score <= this.#threshold) return;
+    if (this.#kept.push({ item, score }) >= 2 * this.#count) this.#threshold = this.#cut().at(-1)!.score;
+  }
+
+  get items(): Item[] {
+    return this.#cut().map(({ item }) => item);
+  }
+
+  #cut(): Scored<Item>[] {
+    this.#kept = this.#kept.sort((a, b) => b.score - a.score).slice(0, this.#count);
+    return this.#kept;
+  }
+}
+
+/** Chooses a round's pages within a budget. */
+export class Selection<Item> {
+  readonly #budget: number;
+  readonly #worthiest: Best<Item>;
+  readonly #neglected: Best<Item>;
+
+  /** `round` counts the rounds so far. It lets a budget that is too small for a whole page give one now and then. */
+  constructor(budget: number, round: number) {
+    const share = FOR_THE_NEGLECTED * budget;
+    this.#budget = budget;
+    this.#worthiest = new Best(budget);
+    this.#neglected = new Best(Math.floor(share * (round + 1)) - Math.floor(share * round));
+  }
+
+  offer(item: Item, { worth, neglect }: Appraisal): void {
+    this.#worthiest.offer(item, worth);
+    this.#neglected.offer(item, neglect);
+  }
+
+  /** In the order in which to fetch them. */
+  get chosen(): Item[] {
+    return [...new Set([...this.#neglected.items, ...this.#worthiest.items])].slice(0, this.#budget);
+  }
+}
+
+/** Copies, errors and pages that are gone matter this much less than their rank says. */
+const LESSER = 0.25;
+
+/** See `Sighting`. */
+export function isAnnounced({ hints }: UrlRecord, seenAt: number): boolean | undefined {
+  return hints?.lastModified === undefined ? undefined : (hints.announced ?? hints.lastModified > seenAt);
+}
+
+/** Undefined for a URL that a round has no business with. `rank` is its PageRank, where 1 is the mean. */
+export function candidateOf({ record, visit }: PageRecord, rank = 1): Candidate | undefined {
+  const { state, origin, url, hints, flags } = record;
+  const wasSeen = (state === "fetched" || record.reason === "gone") && visit !== undefined;
+  if (record.auxiliary || (!wasSeen && state !== "queued") || (wasSeen && isList(record))) return undefined;
+  const watch = wasSeen ? (record.watch ?? firstWatch(visit.fetchedAt)) : undefined;
+  const isLesser = wasSeen && (visit.status! >= 300 || record.duplicateOf !== undefined || record.soft404);
+  return {
+    host: origin,
+    // What `changefreq` is worth is learned like the habits of any other group.
+    group: `${origin}${flags & LinkFlag.Seed ? " seed" : patternOf(url)} ${hints?.changeFrequency ?? ""}`,
+    watch,
+    importance: Math.sqrt(rank) * (0.5 + (hints?.priority ?? 0.5)) * (isLesser ? LESSER : 1),
+    announced: watch && isAnnounced(record, watch.seenAt),
+  };
 }

@@ -9,7 +9,7 @@ import { LinkFlag } from "../../model/links.js";
 import type { VisitRecord } from "../../model/records.js";
 import type { HeaderField } from "../../model/settings.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
-import { isAnnounced } from "./candidates.js";
+import { isAnnounced } from "./planner.js";
 import { reader } from "./reader.js";
 import { afterVisit, firstWatch } from "./watch.js";
 
@@ -43,8 +43,8 @@ export function conditionalHeaders({ previous, auxiliary }: CrawlUrl, since: num
   return fields.slice(0, isWeak ? 1 : 2).filter(([, value]) => value);
 }
 
-export function standingOf(answer: Fetched, previous: VisitRecord, run: number): Standing {
-  const { entry, response, parsed, rendition, unrendered } = answer;
+export function standingOf(fetched: Fetched, previous: VisitRecord, run: number): Standing {
+  const { entry, response, parsed, rendition, unrendered } = fetched;
   const { status } = response;
   if (status === 304 && previous.record) return { kind: "same" };
   if (unrendered && previous.rendered && previous.record)
@@ -54,7 +54,7 @@ export function standingOf(answer: Fetched, previous: VisitRecord, run: number):
       status === previous.status &&
       !parsed.location &&
       parsed.capture.digest === previous.digest &&
-      hasSameHeaders(answer, previous) &&
+      hasSameHeaders(fetched, previous) &&
       (!rendition || rendition.digest === previous.rendered?.digest) &&
       previous.record;
     if (entry.state === "retired" && status >= 400 && !isSame) return { kind: "doubted", rule: entry.rule! };

@@ -9,10 +9,8 @@ import type { RoundPlan, UrlRecord } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
-import { candidateOf } from "./candidates.js";
-import { Planner, Survey } from "./planner.js";
+import { candidateOf, Planner, Selection, Survey } from "./planner.js";
 import { isSuccess } from "./revisits.js";
-import { Selection } from "./selection.js";
 
 /** The rounds so far. */
 interface Rhythm {

@@ -84,24 +84,24 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     request.cached = response && { response, shell: kept?.shell };
   }
 
-  afterParse(answer: Fetched): Fetched | Promise<Fetched | Failed> {
-    const { entry, response, parsed } = answer;
+  afterParse(fetched: Fetched): Fetched | Promise<Fetched | Failed> {
+    const { entry, response, parsed } = fetched;
     const isPage =
       response.status === 200 &&
       parsed.type === "html" &&
       entry.flags & ~(LinkFlag.Embed | LinkFlag.Script | LinkFlag.Redirect | LinkFlag.Shell | LinkFlag.Outside);
-    if (!isPage || entry.flags & LinkFlag.Sitemap) return answer;
+    if (!isPage || entry.flags & LinkFlag.Sitemap) return fetched;
     const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
-    if (!parsed.shell && !isForced) return answer;
-    if (!this.#isOn) return this.#renditions.withoutBrowser(answer, this.#settings.render !== "never");
+    if (!parsed.shell && !isForced) return fetched;
+    if (!this.#isOn) return this.#renditions.withoutBrowser(fetched, this.#settings.render !== "never");
     const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, parsed);
     const wasOpen = !sample?.isDiscouraging;
-    const passedOver = { ...answer, unrendered: "others of its pattern gained nothing" };
+    const passedOver = { ...fetched, unrendered: "others of its pattern gained nothing" };
     if (sample?.passesOver()) return passedOver;
     this.#room.enter(entry);
     // The sample may come in while the page waits.
     return this.#browser.inTurn(async () =>
-      wasOpen && sample?.passesOver() ? passedOver : this.#renditions.make(answer, sample),
+      wasOpen && sample?.passesOver() ? passedOver : this.#renditions.make(fetched, sample),
     );
   }
 

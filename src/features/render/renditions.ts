@@ -33,43 +33,43 @@ export class Renditions {
   }
 
   /** The answer with its rendered document, or as it was sent, or a failure if it is to be fetched again. */
-  async make(answer: Fetched, sample: Sample | undefined): Promise<Fetched | Failed> {
+  async make(fetched: Fetched, sample: Sample | undefined): Promise<Fetched | Failed> {
     const { settings, frontier, seen } = this.#run;
-    const { entry, response, parsed: sent } = answer;
+    const { entry, response, parsed: sent } = fetched;
     const giveUp = (fault: FetchFailure): Failed => ({
       kind: "failed",
       entry,
       response,
-      shell: answer.shell,
+      shell: fetched.shell,
       failure: fault,
     });
     // A page that looks whole is only being tried, so an error is a miss and no more.
     const isTrial = sample !== undefined && sent.shell === "possible";
     const abandon = (cause: string): Fetched => {
       if (isTrial) sample.learn(false);
-      return isTrial ? answer : this.#asSent(answer, cause);
+      return isTrial ? fetched : this.#asSent(fetched, cause);
     };
     const body = await decodedBody(response, LIMITS.parsedBytes).catch(unlessUnreadable);
     if (!body) return abandon("its body could not be decoded to the end");
-    const loads = new Loads(entry, frontier.hosts.queueOf(entry.origin)!.place);
+    const loads = new Loads(entry, frontier.hosts.queueOf(entry.origin)!.endpoint);
     const result = await this.#browser.render({
       url: entry.url,
       response: { headers: response.headers, body },
       load: (request) => this.#subRequests.load(request, loads),
-      isPrivate: loads.place?.isPrivate,
+      isPrivate: loads.endpoint?.isPrivate,
       timeoutMs: 1000 * settings.timeout,
     });
-    if (!result) return this.withoutBrowser(answer);
+    if (!result) return this.withoutBrowser(fetched);
     if (loads.isCutShort || (result.kind === "failure" && result.reason === "cancelled"))
       return giveUp(failure("cancelled", "rendering was cancelled"));
     if (result.kind === "failure") return abandon(result.message);
-    if (wantsReload(result, entry.key) && !entry.forgiven && !answer.shell)
+    if (wantsReload(result, entry.key) && !entry.forgiven && !fetched.shell)
       return giveUp({ ...failure("bad-response", "the page reloads itself"), freeRetry: true });
     const [missed] = [...loads.missed, ...loads.lost];
     if (loads.missed.size > 0 && !isTrial && entry.attempts < settings.retries)
       return giveUp(failure("server-error", `${missed}, which the page needs, did not answer`, true));
     const document = { html: result.html, loaded: Buffer.concat(loads.records) };
-    const page = await withDocument(this.#run, answer, document, destinationsOf(result, entry.key));
+    const page = await withDocument(this.#run, fetched, document, destinationsOf(result, entry.key));
     if (page.kind === "failure") return abandon(page.message);
     const rendered = page.parsed;
 
@@ -82,25 +82,25 @@ export class Renditions {
     const isStarved = loads.hasWithheldPost && sent.shell === "empty" && !gained;
     if (!isStarved && sample?.learn(gained)) this.#backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(frontier.hosts.queueOf(entry.origin)!.host);
-    if (isTrial && !gained) return answer;
-    if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(answer, `${missed} did not answer`);
+    if (isTrial && !gained) return fetched;
+    if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(fetched, `${missed} did not answer`);
     if (!gained && sample)
-      return loads.refused && sent.shell === "empty" ? this.#asSent(answer, `it needs ${loads.refused}`) : answer;
+      return loads.refused && sent.shell === "empty" ? this.#asSent(fetched, `it needs ${loads.refused}`) : fetched;
     if (!entry.auxiliary) this.tally.rendered++;
     rendered.note = result.note ?? (missed && `${missed} did not answer`) ?? rendered.note;
     return page;
   }
 
-  withoutBrowser(answer: Fetched, wasWanted = true): Fetched {
-    const { shell } = answer.parsed;
-    if (shell && shell !== "possible" && !answer.entry.auxiliary && this.tally.unrendered++ === 0)
+  withoutBrowser(fetched: Fetched, wasWanted = true): Fetched {
+    const { shell } = fetched.parsed;
+    if (shell && shell !== "possible" && !fetched.entry.auxiliary && this.tally.unrendered++ === 0)
       this.#backlog.noteOwed();
-    return wasWanted ? { ...answer, unrendered: "there was no browser" } : answer;
+    return wasWanted ? { ...fetched, unrendered: "there was no browser" } : fetched;
   }
 
-  #asSent(answer: Fetched, cause: string): Fetched {
-    if (!answer.entry.auxiliary) this.tally.failed++;
-    return { ...answer, parsed: { ...answer.parsed, note: `not rendered: ${cause}` }, unrendered: cause };
+  #asSent(fetched: Fetched, cause: string): Fetched {
+    if (!fetched.entry.auxiliary) this.tally.failed++;
+    return { ...fetched, parsed: { ...fetched.parsed, note: `not rendered: ${cause}` }, unrendered: cause };
   }
 }
 

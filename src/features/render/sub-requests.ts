@@ -3,7 +3,8 @@ import type { RunContext } from "../../core/context.js";
 import { decodedBody } from "../../core/parse/read-body.js";
 import type { SideRequest } from "../../core/requester.js";
 import { isRetryable } from "../../core/retry-policy.js";
-import { type Endpoint, type FetchResponse, unlessUnreadable } from "../../model/fetcher.js";
+import type { Fetcher, FetchResponse } from "../../model/fetcher.js";
+import { type Endpoint, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
 import type { UrlRecord } from "../../model/records.js";
@@ -14,7 +15,42 @@ import { candidateFor, judge, loadingRules, noActions, type Rule } from "../../u
 import { capture } from "../../warc/capture.js";
 import type { RenderSettings } from "./index.js";
 import { Posts } from "./posts.js";
-import { Spares } from "./spares.js";
+
+const MAX_BYTES = 16 << 20;
+/** What a response takes beside its body. */
+const OVERHEAD = 2048;
+
+/** Answers that pages in the browser have loaded, kept until the crawl comes to their URLs. The oldest go first. */
+export class Spares {
+  readonly #fetcher: Fetcher;
+  readonly #kept = new Map<string, FetchResponse>();
+  #bytes = 0;
+
+  constructor(fetcher: Fetcher) {
+    this.#fetcher = fetcher;
+  }
+
+  /** Releasing the body is now up to this, or to whoever takes it. */
+  keep(response: FetchResponse): void {
+    this.#drop(response.url);
+    this.#kept.set(response.url, response);
+    this.#bytes += response.body.length + OVERHEAD;
+    while (this.#bytes > MAX_BYTES) this.#drop(this.#kept.keys().next().value!);
+  }
+
+  take(url: string): FetchResponse | undefined {
+    const response = this.#kept.get(url);
+    if (!response) return undefined;
+    this.#kept.delete(url);
+    this.#bytes -= response.body.length + OVERHEAD;
+    return response;
+  }
+
+  #drop(url: string): void {
+    const response = this.take(url);
+    if (response) this.#fetcher.release(response.body);
+  }
+}
 
 /** What became of one page's requests. */
 export class Loads {
@@ -33,11 +69,11 @@ export class Loads {
   hasPublicFrame = false;
   readonly publicRedirects = new Set<string>();
   readonly page: Pick<UrlRecord, "url" | "origin" | "depth">;
-  readonly place: Endpoint | undefined;
+  readonly endpoint: Endpoint | undefined;
 
-  constructor(page: Loads["page"], place: Endpoint | undefined) {
+  constructor(page: Loads["page"], endpoint: Endpoint | undefined) {
     this.page = page;
-    this.place = place;
+    this.endpoint = endpoint;
   }
 }
 
@@ -85,12 +121,12 @@ export class SubRequests {
       if (isVital && rule) loads.refused ??= `${url.slice(0, LIMITS.titleLength)} (${rule})`;
       return undefined;
     }
-    const { place } = frontier.hosts.queueOf(originOf(url)) ?? {};
+    const { endpoint } = frontier.hosts.queueOf(originOf(url)) ?? {};
     const isNeeded = isVital && originOf(url) === loads.page.origin;
     const loaded = await (request.method === "POST"
       ? this.#post(request, loads, isNeeded)
       : this.#take(await this.#send(request, loads, isNeeded), request, loads));
-    if (loaded && !place?.isPrivate) {
+    if (loaded && !endpoint?.isPrivate) {
       const target = redirectTarget(loaded.response);
       if (target) loads.publicRedirects.add(withoutRoute(target));
       loads.hasPublicFrame ||= kind === "frame";
@@ -116,8 +152,8 @@ export class SubRequests {
   /** The place that has led to a request. Undefined for a public one that is not the page's. */
   #sourceOf({ url, asker }: SubRequest, loads: Loads): Endpoint | undefined {
     if (loads.publicRedirects.has(url)) return undefined;
-    if (!loads.hasPublicFrame || !loads.place?.isPrivate) return loads.place;
-    return asker ? this.#run.frontier.hosts.queueOf(asker)?.place : undefined;
+    if (!loads.hasPublicFrame || !loads.endpoint?.isPrivate) return loads.endpoint;
+    return asker ? this.#run.frontier.hosts.queueOf(asker)?.endpoint : undefined;
   }
 
   async #post(request: Request, loads: Loads, isNeeded: boolean): Promise<Loaded | undefined> {

@@ -62,7 +62,7 @@ export class Prober {
     if (reply.kind === "answer" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
       this.#hops.set(reply.location, {
         depth,
-        isFromPrivate: this.#requests.queueOf(originOf(url))?.place?.isPrivate === true,
+        isFromPrivate: this.#requests.queueOf(originOf(url))?.endpoint?.isPrivate === true,
       });
     return reply;
   }

@@ -2,7 +2,7 @@ import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import { StdioServerTransport } from "@modelcontextprotocol/sdk/server/stdio.js";
 import type { Budget, Guest } from "../../api/guest/guest.js";
 import type { Purpose } from "../../index.js";
-import { VERSION } from "../../model/version.js";
+import { VERSION } from "../../model/package.js";
 import { crawlingTools } from "./crawling-tools.js";
 import { readingTools } from "./reading-tools.js";
 import { offer } from "./tool.js";

@@ -1,7 +1,7 @@
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import type { Explorer } from "../../api/explore/explorer.js";
-import { builtModule } from "../../model/built.js";
 import { DraglineError, InputError, OutageError, StorageError } from "../../model/errors.js";
+import { builtModule } from "../../model/package.js";
 import type { Operations } from "./worker.js";
 
 /** What an operation is given, besides its request. */

@@ -2,7 +2,7 @@ import { hostname } from "node:os";
 import pg from "pg";
 import { DraglineError, errorCode, errorMessage, InputError, OutageError, StorageError } from "../../model/errors.js";
 import { fingerprintOf } from "../../model/hash.js";
-import { VERSION } from "../../model/version.js";
+import { VERSION } from "../../model/package.js";
 import { parseDatabaseAddress } from "../../url/service-address.js";
 import type { Row } from "../rows.js";
 

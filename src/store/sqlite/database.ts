@@ -1,7 +1,7 @@
 import { createRequire } from "node:module";
 import BetterSqlite3 from "better-sqlite3";
 import { errorMessage, InputError, StorageError } from "../../model/errors.js";
-import { VERSION } from "../../model/version.js";
+import { VERSION } from "../../model/package.js";
 
 export type Database = BetterSqlite3.Database;
 export type Statement = BetterSqlite3.Statement;

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../../../test/support/workspace.js";
-import { builtModule } from "../../model/built.js";
+import { builtModule } from "../../model/package.js";
 import { tryLock } from "./lock.js";
 
 function isFree(file) {

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { builtModule } from "../../model/built.js";
+import { builtModule } from "../../model/package.js";
 import { ThreadPool } from "../../threads/pool.js";
 import type { Database } from "./database.js";
 

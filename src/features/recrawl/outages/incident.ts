@@ -7,7 +7,7 @@ import { type BadNews, type Casualty, foldersOf, type Health } from "./bad-news.
 export interface Held extends Casualty {
   entry: CrawlUrl;
   /** Without one, for want of room, the page is asked again if its news turns out to be true. */
-  answer: Fetched | undefined;
+  fetched: Fetched | undefined;
 }
 
 /** A page that is asked for a second opinion. */

@@ -71,8 +71,8 @@ export class Outages {
   }
 
   /** Whether this response to a revisit must not be recorded yet. */
-  holds(answer: Fetched): boolean {
-    const { entry, response, standing } = answer;
+  holds(fetched: Fetched): boolean {
+    const { entry, response, standing } = fetched;
     const { previous, url, key } = entry;
     if (entry.state !== "fetched" || !isSuccess(previous!) || entry.auxiliary || this.#confirmed.delete(entry))
       return false;
@@ -81,7 +81,7 @@ export class Outages {
       this.#recovering.add(queue);
       queue.host.pins++;
     }
-    const news = entry.chain || standing.kind === "same" ? undefined : badNewsOf(answer);
+    const news = entry.chain || standing.kind === "same" ? undefined : badNewsOf(fetched);
     const known = news && this.#incidents.get(queue)?.find((each) => isSameNews(each.news, news));
     if (known?.verdict === "accepted") believe(entry, known.status);
     if (known?.verdict) return false;
@@ -93,7 +93,7 @@ export class Outages {
         if (witness) witness.isWell = true;
       }
     }
-    if (news) this.#add(known ?? this.#begin(queue, news, response.status), answer);
+    if (news) this.#add(known ?? this.#begin(queue, news, response.status), fetched);
     if (this.#incidents.has(queue)) this.#touched.add(queue);
     return news !== undefined;
   }
@@ -149,18 +149,18 @@ export class Outages {
     return incident;
   }
 
-  #add(incident: Incident, answer: Fetched): void {
-    const { entry, response, standing } = answer;
+  #add(incident: Incident, fetched: Fetched): void {
+    const { entry, response, standing } = fetched;
     const [first, second] = incident.held;
     if (first && !second && response.status < 400) this.#health.takeBack(first.url, first.previous);
-    const isKept = response.body instanceof Uint8Array && this.#heldBytes + bytesOf(answer) <= MAX_HELD_BYTES;
-    if (isKept) this.#heldBytes += bytesOf(answer);
+    const isKept = response.body instanceof Uint8Array && this.#heldBytes + bytesOf(fetched) <= MAX_HELD_BYTES;
+    if (isKept) this.#heldBytes += bytesOf(fetched);
     incident.isHarmful ||= standing.kind !== "doubted";
     incident.held.push({
       entry,
       url: entry.url,
       previous: entry.previous!,
-      answer: isKept ? answer : undefined,
+      fetched: isKept ? fetched : undefined,
       at: response.startedAt + response.latencyMs,
       wasOriginal: entry.duplicateOf === undefined && !entry.soft404,
     });
@@ -245,12 +245,12 @@ export class Outages {
     host.pins--;
   }
 
-  #release({ entry, answer }: Held, outage?: Outage, asksAgain = false): void {
-    if (answer) this.#heldBytes -= bytesOf(answer);
+  #release({ entry, fetched }: Held, outage?: Outage, asksAgain = false): void {
+    if (fetched) this.#heldBytes -= bytesOf(fetched);
     if (outage) {
       const fault = failure("outage", `an outage, in which the pages of ${outage.folder} ${outage.cause}`);
-      this.#released.push({ kind: "failed", entry, failure: fault, response: answer?.response });
-    } else if (answer && !asksAgain) this.#released.push(answer);
+      this.#released.push({ kind: "failed", entry, failure: fault, response: fetched?.response });
+    } else if (fetched && !asksAgain) this.#released.push(fetched);
     else {
       this.#confirmed.add(entry);
       this.#run.frontier.giveBack(entry);

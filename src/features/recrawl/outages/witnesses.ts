@@ -26,10 +26,10 @@ export class Witnesses {
   /** Takes the next step towards a verdict, and says whether there was one to take. */
   async ask(incident: Incident): Promise<boolean> {
     const { held, spared, step } = incident;
-    const scout = incident.mayBeGate && held.length > 1 && held.find(({ answer }) => answer);
+    const scout = incident.mayBeGate && held.length > 1 && held.find(({ fetched }) => fetched);
     if (scout && step === "new") {
       incident.step = "followed";
-      const { entry, response, parsed } = scout.answer!;
+      const { entry, response, parsed } = scout.fetched!;
       await this.#run.seen.load([parsed.links]);
       await this.#run.redirects.follow(entry, response, parsed.links[0]!, [entry.fingerprint]);
       return true;

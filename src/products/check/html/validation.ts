@@ -1,7 +1,7 @@
 import { availableParallelism } from "node:os";
-import { builtModule } from "../../../model/built.js";
 import { errorMessage } from "../../../model/errors.js";
 import type { Finding } from "../../../model/findings.js";
+import { builtModule } from "../../../model/package.js";
 import { formatSize } from "../../../model/units.js";
 import { ThreadPool } from "../../../threads/pool.js";
 import type { PageFinding } from "../links.js";

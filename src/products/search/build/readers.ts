@@ -1,6 +1,6 @@
 import { availableParallelism } from "node:os";
-import { builtModule } from "../../../model/built.js";
 import { errorCode } from "../../../model/errors.js";
+import { builtModule } from "../../../model/package.js";
 import { ThreadPool } from "../../../threads/pool.js";
 import {
   type Answer,

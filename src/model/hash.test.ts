@@ -1,7 +1,6 @@
 import { expect, test } from "vitest";
 import { times } from "../../test/support/pages.js";
-import { fingerprintOf } from "./hash.js";
-import { HashFilter } from "./hash-filter.js";
+import { fingerprintOf, HashFilter } from "./hash.js";
 
 test("has all that was added, and little else", () => {
   const filter = new HashFilter(4 * 4096);
