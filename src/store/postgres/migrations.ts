@@ -1,4 +1,4 @@
-import { COMMIT_BATCH, ROUTINES } from "./routines.js";
+import { commitBatch, ROUTINES } from "./routines.js";
 
 /**
  * The schema of a cluster crawl, as the steps from each format to the next. Times are milliseconds since 1970.
@@ -165,6 +165,7 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (id, gone)
   );
   CREATE UNIQUE INDEX workers_one_opener ON workers (is_opener) WHERE is_opener AND NOT gone;
+  ${commitBatch("status, digest, rendered_digest, location, directives", "priority")}
   ${ROUTINES}
   `,
   `
@@ -177,6 +178,7 @@ export const MIGRATIONS: readonly string[] = [
   UPDATE inbox SET letters = replace(letters, '"ways":', '"flags":');
 
   ALTER TABLE visits ADD terms text;
-  ${COMMIT_BATCH}
+  -- A body that is archived again has come with other headers.
+  ${commitBatch("status, digest, rendered_digest, location, directives, warc, warc_offset", "priority_class, priority")}
   `,
 ];

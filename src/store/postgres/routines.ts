@@ -3,10 +3,8 @@
  * cut off between two messages holds no lock. Rows of `workers` are locked before `marks`, and those before `totals`.
  */
 
-/** A visit is a revision if it differs from the one before in these. A body that is archived again has other headers. */
-const COMPARED = "status, digest, rendered_digest, location, directives, warc, warc_offset";
-
-export const COMMIT_BATCH = `
+/** A visit is a revision if it differs from the one before in the `compared` columns. `priority` names those of a priority. */
+export const commitBatch = (compared: string, priority: string): string => `
   CREATE OR REPLACE FUNCTION commit_batch(
     holder integer, run_id integer, added json, changed json,
     visited json, visited_fingerprints bigint[], visited_keys text[],
@@ -29,9 +27,9 @@ export const COMMIT_BATCH = `
 
     WITH new AS (
       INSERT INTO urls (fingerprint, key, origin, shard, auxiliary, spelling, state, reason, rule, ways, depth, via,
-        in_queue, priority_class, priority, evidence, duplicate_of, soft_404, relevance, extras)
+        in_queue, ${priority}, evidence, duplicate_of, soft_404, relevance, extras)
       SELECT fingerprint, key, origin, shard, auxiliary, spelling, state, reason, rule, ways, depth, via,
-        in_queue, priority_class, priority, evidence, duplicate_of, soft_404, relevance, extras
+        in_queue, ${priority}, evidence, duplicate_of, soft_404, relevance, extras
       FROM json_populate_recordset(NULL::urls, added)
       RETURNING state, reason, auxiliary, duplicate_of
     )
@@ -40,9 +38,9 @@ export const COMMIT_BATCH = `
     ) kind;
 
     WITH pairs AS (
-      UPDATE urls SET (spelling, state, reason, rule, ways, depth, via, in_queue, priority_class, priority, evidence, duplicate_of,
+      UPDATE urls SET (spelling, state, reason, rule, ways, depth, via, in_queue, ${priority}, evidence, duplicate_of,
           soft_404, relevance, extras)
-        = (new.spelling, new.state, new.reason, new.rule, new.ways, new.depth, new.via, new.in_queue, new.priority_class, new.priority,
+        = (new.spelling, new.state, new.reason, new.rule, new.ways, new.depth, new.via, new.in_queue, ${priority.replace(/\w+/g, "new.$&")},
           new.evidence, new.duplicate_of, new.soft_404, new.relevance, new.extras)
       FROM json_populate_recordset(NULL::urls, changed) new,
         LATERAL (SELECT * FROM urls WHERE fingerprint = new.fingerprint AND key = new.key LIMIT 1) old
@@ -74,8 +72,8 @@ export const COMMIT_BATCH = `
       UPDATE urls SET visit = new_visit.id WHERE id = page.id;
       CONTINUE WHEN page.auxiliary = 1;
       IF page.visit IS NOT NULL THEN
-        PERFORM FROM visits WHERE id = page.visit AND (${COMPARED}) IS NOT DISTINCT FROM
-          (${COMPARED.replace(/\w+/g, "new_visit.$&")});
+        PERFORM FROM visits WHERE id = page.visit AND (${compared}) IS NOT DISTINCT FROM
+          (${compared.replace(/\w+/g, "new_visit.$&")});
         CONTINUE WHEN FOUND;
       END IF;
       revised := revised || page.id;

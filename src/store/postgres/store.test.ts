@@ -3,6 +3,7 @@ import { Postgres } from "../../../test/support/postgres.js";
 import { program } from "../../../test/support/programs.js";
 import { storeContract } from "../../../test/support/store-contract.js";
 import { CrawlUrl } from "../../core/crawl-url.js";
+import { PriorityClass } from "../../model/order.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { MIGRATIONS } from "./migrations.js";
 import { crawlDatabase, PostgresReader } from "./reader.js";
@@ -56,7 +57,7 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     await expect(readServers(database)).rejects.toThrow("Upgrade dragline");
   });
 
-  test("brings the visits of format 1 along", async () => {
+  test("brings the visits, the priorities and the messages of format 1 along", async () => {
     const database = crawlDatabase(await server.database());
     onTestFinished(() => database.close());
     await database.migrate("crawl", MIGRATIONS.slice(0, 1));
@@ -71,8 +72,18 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
       bytes: 5,
       directives: 0,
     };
-    await store.commit({ run, added: [entry], visits: [visit] });
+    const chosen = Object.assign(queued("http://a.test/chosen"), { score: 1.5e302 });
+    const notified = Object.assign(queued("http://a.test/notified"), { score: 6e302 });
+    await store.commit({ run, added: [entry, chosen, notified], visits: [visit] });
+    await database.rows("INSERT INTO inbox (shard, letters) VALUES (0, $1)", '[{"kind":"link","ways":1}]');
     await readServers(database);
+    expect((await store.queued([{ origin: entry.origin, limit: 3 }]))[0]).toMatchObject([
+      { key: notified.key, priorityClass: PriorityClass.Notified },
+      { key: chosen.key, priorityClass: PriorityClass.Due },
+      { key: entry.key, priorityClass: PriorityClass.Ordinary },
+    ]);
+    await store.collect(async (messages) => void expect(messages).toEqual([{ kind: "link", flags: 1 }]));
+    expect.assertions(3);
     await store.commit({ run, visits: [{ ...visit, terms: "content-signal: search=no" }] });
     expect(await store.history(entry.key)).toMatchObject([visit, { terms: "content-signal: search=no" }]);
   });
