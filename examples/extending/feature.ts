@@ -22,5 +22,7 @@ export const servers = defineFeature({
     };
   },
   summarise: (runs: readonly Partial<Summary>[]): Summary => ({ servers: runs.at(-1)?.servers ?? {} }),
-  describe: (summary) => ({ notes: Object.entries(summary.servers).map(([name, pages]) => `${name} served ${pages}.`) }),
+  describe: (summary) => ({
+    notes: Object.entries(summary.servers).map(([name, pages]) => `${name} served ${pages}.`),
+  }),
 });

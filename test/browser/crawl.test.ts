@@ -207,20 +207,18 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     expect(rendered.map(({ url }) => new URL(url).pathname).sort()).toEqual(["/news/0", "/shop/0", "/shop/1"]);
   });
 
-  test("fetches once what a page both loads and names, and submits the forms that it builds", async () => {
-    const built =
-      '<img src="/a.svg"><iframe src="/frame"></iframe><form action="/find"><input name="k" type="checkbox"></form>';
+  test("fetches once what a page both loads and names", async () => {
+    const built = '<img src="/a.svg"><iframe src="/frame"></iframe>';
     const web = await serve({
       "/": '<div id="root"></div><script src="/app.js"></script>',
       "/app.js": served("text/javascript", `root.innerHTML = '${built}'`),
       "/a.svg": served("image/svg+xml", '<svg xmlns="http://www.w3.org/2000/svg"/>'),
       "/frame": words(1),
-      "/find?": words(2),
     });
     const site = await tempSite();
-    await site.crawl(web.url(), { assets: true, forms: true });
+    await site.crawl(web.url(), { assets: true });
     const pages = await pagesOf(site);
-    for (const path of ["/app.js", "/a.svg", "/frame", "/find?k=on"])
+    for (const path of ["/app.js", "/a.svg", "/frame"])
       expect([path, web.count(path), pages.get(web.url(path))?.state]).toEqual([path, 1, "fetched"]);
   });
 

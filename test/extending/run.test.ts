@@ -33,7 +33,8 @@ test("a new option is a flag, a key in a file and a field of the API, and is sto
 
   await expect(dragline("crawl", "--max-params", "few")).rejects.toThrow("--max-params must be a whole number");
   expect((await dragline("crawl", "--help")).stdout).toMatch(/--max-params <n> +no URLs with more/);
-  const parse = 'import("./dist/server/api/requests.js").then((m) => console.log(m.CrawlRequest.parse({ maxParams: 2 })))';
+  const parse =
+    'import("./dist/server/api/requests.js").then((m) => console.log(m.CrawlRequest.parse({ maxParams: 2 })))';
   expect((await node("-e", parse)).stdout).toContain("maxParams: 2");
 });
 

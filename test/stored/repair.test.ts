@@ -9,7 +9,6 @@ import { openDatabase } from "../../src/store/sqlite/database.js";
 import { reactApp } from "../browser/react-app.js";
 import { executable } from "../browser/support.js";
 import { emptyCluster, hasServers, servers } from "../cluster/support.js";
-import { catalogue, fits, select } from "../forms/catalogue.js";
 import { changesOf, priced, readArchive, watched } from "../fresh/support.js";
 import { folderOf, SITE, sampleWeb } from "../promises/sample-crawl.js";
 import { crawled, fatesOf, madeUpWeb } from "../support/crawls.js";
@@ -201,20 +200,6 @@ test("the seed of an archive in format 1 is inferred", async () => {
   expect(asked.filter((url) => !/robots|404-check/.test(url)).sort()).toEqual(
     ["/down", "/far", "/further"].map((path) => SITE + path),
   );
-});
-
-test("the queries of a form are not sent again", async () => {
-  const web = await catalogue({
-    size: 60,
-    controls: select("make", 6),
-    find: (query, all) => all.filter((n) => fits(query, "make", n % 6)),
-  });
-  const { site } = await crawled(web.url(), { forms: true });
-  const before = await fatesOf(site);
-  loseDatabase(site.dir);
-  await repaired(site);
-  expect(await fatesOf(site)).toEqual(before);
-  expect(await site.crawl()).toMatchObject({ visits: 0 });
 });
 
 describe.skipIf(!executable)("rendered pages", () => {

@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
-import { html, story, times, words } from "../support/pages.js";
-import { serve, served } from "../support/web.js";
-import { tempSite, Workspace } from "../support/workspace.js";
+import { crawled } from "../../../test/support/crawls.js";
+import { html, story, times, words } from "../../../test/support/pages.js";
+import { serve, served } from "../../../test/support/web.js";
+import { tempSite, Workspace } from "../../../test/support/workspace.js";
 
 const ROUTES = {
   "/": story("home", "/app/"),
@@ -54,4 +55,10 @@ test("a guess that fails is no fault in the summary", async () => {
   );
   expect(stdout + stderr).toContain("Script links: 1 URL guessed in this run, 0 found.");
   expect(stdout + stderr).not.toContain("Failed");
+});
+
+test("a signed-in crawl tries no guess that names a deed", async () => {
+  const web = await serve({ "/": '<p>Jobs</p><script>go("/jobs/3/cancel"); go("/jobs/3/log")</script>' });
+  await crawled(web.url(), { user: "ann:pw", scriptLinks: true, render: "never" });
+  expect(web.paths()).toEqual(["/", "/jobs/3/log"]);
 });

@@ -1,5 +1,5 @@
-import { anchors, html, story, times, words } from "../support/pages.js";
-import { serve, type Web } from "../support/web.js";
+import { anchors, html, story, times, words } from "./pages.js";
+import { serve, type Web } from "./web.js";
 
 export interface Catalogue {
   size: number;

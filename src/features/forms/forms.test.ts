@@ -1,8 +1,11 @@
 import { expect, test, vi } from "vitest";
-import { anchors, html, story, times, tree } from "../support/pages.js";
-import { moved, serve } from "../support/web.js";
-import { tempSite, Workspace } from "../support/workspace.js";
-import { type Catalogue, catalogue, fits, select, textOfRecord } from "./catalogue.js";
+import { executable } from "../../../test/browser/support.js";
+import { loseDatabase } from "../../../test/stored/support.js";
+import { type Catalogue, catalogue, fits, select, textOfRecord } from "../../../test/support/catalogue.js";
+import { crawled, fatesOf } from "../../../test/support/crawls.js";
+import { anchors, html, story, times, tree } from "../../../test/support/pages.js";
+import { moved, serve } from "../../../test/support/web.js";
+import { tempSite, Workspace } from "../../../test/support/workspace.js";
 
 const byMakeAndYear: Catalogue["find"] = (query, all) =>
   all.filter((n) => fits(query, "make", n % 6) && fits(query, "year", Math.floor(n / 6) % 5));
@@ -160,4 +163,28 @@ test.each(['width="400" height="300"', ""])("refines an image map where neighbou
   const { forms } = await (await tempSite()).crawl(web.url(), { forms: true });
   expect(web.paths("/region/").sort()).toEqual(times(7, (n) => `/region/${n}`));
   expect(forms).toMatchObject([{ kind: "map", state: "done" }]);
+});
+
+test("after a repair, the queries of a form are not sent again", async () => {
+  const web = await catalogue({
+    size: 60,
+    controls: select("make", 6),
+    find: (query, all) => all.filter((n) => fits(query, "make", n % 6)),
+  });
+  const { site } = await crawled(web.url(), { forms: true });
+  const before = await fatesOf(site);
+  loseDatabase(site.dir);
+  await site.repair();
+  expect(await fatesOf(site)).toEqual(before);
+  expect(await site.crawl()).toMatchObject({ visits: 0 });
+});
+
+test.skipIf(!executable)("a form that a script has built is sent", async () => {
+  const form = '<form action="/find"><input name="k" type="checkbox"></form>Choose the kind of part that you want.';
+  const web = await serve({
+    "/": `<div id="root"></div><script>root.innerHTML = '${form}'</script>`,
+    "/find?": story("parts"),
+  });
+  await crawled(web.url(), { forms: true, render: "always" });
+  expect(web.count("/find?k=on")).toBe(1);
 });
