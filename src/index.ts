@@ -1,18 +1,17 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import type { CheckOptions } from "./api/check/options.js";
+import type { CheckOptions } from "./api/check/check.js";
 import type { CheckReport } from "./api/check/report.js";
-import { type Crawl, CrawlRun, crawling, type Seeds } from "./api/crawl.js";
+import type { Start } from "./api/crawl.js";
+import { type Crawl, CrawlRun, type Seeds } from "./api/crawl.js";
 import type { CrawlOptions } from "./api/crawl-options.js";
-import { FolderStorage } from "./api/folder-storage.js";
-import { openStorage, storageAt } from "./api/places.js";
+import { TemporaryStorage } from "./api/folder-storage.js";
 import { Site } from "./api/site.js";
-import { whereOf } from "./api/storage.js";
+import type { Storage } from "./api/storage.js";
+import { openStorage, storageAt, whereOf } from "./api/storage.js";
+import type { Summary } from "./api/summary.js";
 
 export type { Change, ChangesOptions, PastVisit } from "./api/changes.js";
-export type { CheckFormat, CheckOptions, FindingsOptions } from "./api/check/options.js";
-export type { CheckReport } from "./api/check/report.js";
+export type { CheckOptions, FindingsOptions } from "./api/check/check.js";
+export type { CheckFormat, CheckReport } from "./api/check/report.js";
 export type { CopiesOptions, Copy, Original } from "./api/copies.js";
 export type { Crawl, Seeds } from "./api/crawl.js";
 export type { Candidate, CrawlOptions, WorkOptions } from "./api/crawl-options.js";
@@ -24,7 +23,6 @@ export type {
   MirrorOptions,
   MirrorSummary,
 } from "./api/export.js";
-export type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions } from "./api/indexing.js";
 export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
@@ -32,6 +30,7 @@ export type { RecrawlOptions, RecrawlSummary } from "./api/recrawl.js";
 export type { Seed } from "./api/settings/plan.js";
 export type { PageFilter, ShowOptions, Site } from "./api/site.js";
 export type { Status } from "./api/status.js";
+export type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions } from "./api/stored-crawl.js";
 export type { Summary } from "./api/summary.js";
 export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./api/visit.js";
 export type { DocumentType } from "./content/documents/registry.js";
@@ -62,31 +61,23 @@ export type CrawlLocation = { dir?: string; db?: never } | { db?: string; dir?: 
 
 /** Crawls from these seeds. Without `dir` or `db` the crawl lives in a temporary folder, which is removed at the end. */
 export function crawl(seeds: Seeds, { dir, db, ...options }: CrawlOptions & CrawlLocation = {}): Crawl {
-  return new CrawlRun(crawling(seeds, options), async () => {
+  let storage: Storage | undefined;
+  const start: Start<CrawlOptions, Summary> = async (given, hooks) => {
     const where = whereOf({ dir, db });
-    if (where !== undefined) {
-      const place = await storageAt(where);
-      return { place, release: () => place.close() };
-    }
-    const path = mkdtempSync(join(tmpdir(), "dragline-"));
-    return { place: new FolderStorage(path), release: () => rmSync(path, { recursive: true, force: true }) };
-  });
+    storage = where === undefined ? new TemporaryStorage() : await storageAt(where);
+    return storage.run([seeds].flat(), given, hooks);
+  };
+  return new CrawlRun(options, start, { onEnd: () => storage?.close() });
 }
 
 /** Checks the site at some URLs or in a folder. Its crawl is in a temporary folder, which is gone when this returns. */
 export async function check(targets: Seeds, options: CheckOptions = {}): Promise<CheckReport> {
-  const path = mkdtempSync(join(tmpdir(), "dragline-"));
-  const site = new Site(new FolderStorage(path));
-  try {
-    return await site.check(targets, options);
-  } finally {
-    await site.close();
-    rmSync(path, { recursive: true, force: true });
-  }
+  const site = new Site(new TemporaryStorage());
+  return site.check(targets, options).finally(() => site.close());
 }
 
 export interface OpenOptions {
-  /** Whether a place without a crawl will do; the first run then makes one. The default is true. */
+  /** Whether a folder or database without a crawl will do; the first run then makes one. The default is true. */
   create?: boolean;
 }
 

@@ -1,13 +1,13 @@
 import type { ChangeKind, ChangeRecord, Difference } from "../model/changes.js";
 import { InputError } from "../model/errors.js";
-import { text } from "../model/option-values.js";
+import type { Accepted } from "../model/options.js";
+import { checkOptions } from "../model/options.js";
 import { documentOf, type FailureReason, type VisitRecord } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Side } from "../products/changes/against.js";
-import { checkOptions } from "./call-options.js";
-import type { IndexedCrawl } from "./indexing.js";
-import { storageAt } from "./places.js";
-import { moment } from "./settings/time.js";
+import { CHANGES_OPTIONS } from "./command-options.js";
+import { storageAt } from "./storage.js";
+import type { StoredCrawl } from "./stored-crawl.js";
 
 export interface Change extends Difference {
   url: string;
@@ -17,14 +17,7 @@ export interface Change extends Difference {
   location?: string;
 }
 
-export interface ChangesOptions {
-  /** A `Date`, ISO 8601, or a time ago such as `"2d"`. Without it, the changes are those that the latest run found. */
-  since?: Date | string;
-  /** The folder or database of another crawl to compare with, path by path. That one counts as the earlier. */
-  against?: string;
-  /** With `against`: a CSS selector for the part of a page to compare. By default the crawl's own. */
-  region?: string;
-}
+export interface ChangesOptions extends Accepted<typeof CHANGES_OPTIONS> {}
 
 /** One visit in a page's history. */
 export interface PastVisit {
@@ -45,12 +38,8 @@ export function toChange({ url, kind, at, diff, linksAdded, linksRemoved, locati
   return { url, kind, at: new Date(at).toISOString(), diff, linksAdded, linksRemoved, location };
 }
 
-export async function* changes(crawl: IndexedCrawl, options: ChangesOptions): AsyncIterable<Change> {
-  const { since, against, region } = checkOptions("changes", options as object, {
-    since: moment,
-    against: text,
-    region: text,
-  });
+export async function* changes(crawl: StoredCrawl, options: ChangesOptions): AsyncIterable<Change> {
+  const { since, against, region } = checkOptions("changes", CHANGES_OPTIONS, options);
   if (against !== undefined && since !== undefined)
     throw new InputError("--against compares two crawls as they are now. Leave --since out.");
   if (against === undefined && region !== undefined)
@@ -61,7 +50,7 @@ export async function* changes(crawl: IndexedCrawl, options: ChangesOptions): As
   for await (const batch of store.changes(filter)) yield* batch.map(toChange);
 }
 
-async function* compared(crawl: IndexedCrawl, against: string, region: string | undefined): AsyncIterable<Change> {
+async function* compared(crawl: StoredCrawl, against: string, region: string | undefined): AsyncIterable<Change> {
   const [{ changesAgainst }, { storedResponse }, { storedSettings }, { checkSelector }] = await Promise.all([
     import("../products/changes/against.js"),
     import("./stored-body.js"),
@@ -69,7 +58,7 @@ async function* compared(crawl: IndexedCrawl, against: string, region: string | 
     import("../content/extract/page.js"),
   ]);
   if (region) checkSelector(region);
-  const sideOf = ({ archive, store }: IndexedCrawl): Side => ({
+  const sideOf = ({ archive, store }: StoredCrawl): Side => ({
     store,
     read: (url, visit) => storedResponse(archive, url, documentOf(visit)),
   });

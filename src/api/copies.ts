@@ -4,20 +4,18 @@ import { extractPage } from "../content/extract/page.js";
 import { documentTypeOf, mediaTypeOf } from "../content/http/media-type.js";
 import { decodeText, detectCharset } from "../content/text/charset.js";
 import { errorMessage, InputError } from "../model/errors.js";
-import { wholeNumber } from "../model/option-values.js";
+import type { Accepted } from "../model/options.js";
+import { checkOptions } from "../model/options.js";
 import { type FoundCopy, findCopies, MIN_PASSAGE_WORDS } from "../products/search/copies.js";
 import { hashWords } from "../products/search/shingles.js";
-import { checkOptions } from "./call-options.js";
-import type { Indexing, IndexingOptions } from "./indexing.js";
+import { COPIES_OPTIONS } from "./command-options.js";
 import { readInput } from "./inputs/read-input.js";
+import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
 /** The path of a text, Markdown, HTML or PDF file (`-` is standard input), or a text itself. */
 export type Original = string | { text: string };
 
-export interface CopiesOptions extends IndexingOptions {
-  /** Pages for each original; 50 by default. */
-  limit?: number;
-}
+export interface CopiesOptions extends IndexingOptions, Accepted<typeof COPIES_OPTIONS> {}
 
 export interface Copy extends FoundCopy {
   /** The path of the original, if it was a file. */
@@ -60,15 +58,15 @@ async function readOriginal(original: Original): Promise<{ file?: string; text: 
 }
 
 export function copies(
-  indexing: Indexing,
+  crawl: StoredCrawl,
   given: Original | readonly Original[],
   options: CopiesOptions,
 ): Promise<Copy[]> {
-  return indexing.explaining(async () => {
-    const { limit = 50, ...hooks } = checkOptions("copies", options, { limit: wholeNumber(1) });
+  return crawl.explaining(async () => {
+    const { limit, ...hooks } = checkOptions("copies", COPIES_OPTIONS, options);
     const originals: { file?: string; text: string }[] = [];
     for (const original of [given].flat()) originals.push(await readOriginal(original));
-    const index = await indexing.current({ ...hooks, wait: false });
+    const index = await crawl.currentIndex({ ...hooks, wait: false });
     const found: Copy[] = [];
     for (const { file, text } of originals) {
       for (const copy of await findCopies(index, text, limit)) found.push({ ...copy, file });

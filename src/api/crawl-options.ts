@@ -1,8 +1,9 @@
 import type { OrderFunction } from "../core/order/custom.js";
 import type { Progress } from "../core/run.js";
 import { InputError } from "../model/errors.js";
-import type { Given, SetBy } from "../model/options.js";
+import type { Accepted, Given, SetBy } from "../model/options.js";
 import type { FetchFunction } from "../net/function-transport.js";
+import type { WORKER_OPTIONS } from "./command-options.js";
 import type { Options, Table } from "./settings/table.js";
 
 /** A URL that is about to be queued, fetched, probed or loaded by a rendered page. */
@@ -21,7 +22,7 @@ export interface Hooks {
   fetcher?: FetchFunction;
   /** Called after each commit, twice a second or more. */
   onProgress?: (progress: Progress) => void;
-  /** Hears of lines left out of an input file, a cluster's outages, and a webhook's faults. */
+  /** Hears of lines left out of an input file, a cluster's outages, and a webhook's errors. */
   onWarning?: (message: string) => void;
 }
 
@@ -31,12 +32,7 @@ export interface CrawlOptions extends Omit<Options, "order">, Hooks {
 }
 
 /** A worker may differ from its crawl in these options, and stores none of them. */
-export interface WorkOptions extends Given<SetBy<Table, "worker">>, Hooks {
-  /** Leave when the run has ended, and do not wait for the next. */
-  untilDone?: boolean;
-  /** How long a silent worker keeps its shards: seconds, or text such as `"1m"`. 30 by default. */
-  lease?: number | string;
-}
+export interface WorkOptions extends Given<SetBy<Table, "worker">>, Accepted<typeof WORKER_OPTIONS>, Hooks {}
 
 const FUNCTIONS = ["rule", "fetcher", "onProgress", "onWarning"] as const satisfies (keyof Hooks)[];
 

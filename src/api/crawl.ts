@@ -1,10 +1,9 @@
 import type { Recorded } from "../core/recorder.js";
-import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
+import type { Run } from "../core/run.js";
+import type { Hooks } from "./crawl-options.js";
 import { checkHooks } from "./crawl-options.js";
-import type { Consumer } from "./drive.js";
-import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
 import type { Seed } from "./settings/plan.js";
-import type { Storage } from "./storage.js";
+import type { RunHooks } from "./storage.js";
 import type { Summary } from "./summary.js";
 import type { Visit } from "./visit.js";
 
@@ -16,57 +15,36 @@ export type Seeds = Seed | readonly Seed[];
  */
 export interface Crawl<Result = Summary> extends AsyncIterable<Visit>, Promise<Result> {}
 
-/** Does a run's work. */
-export type Launch<Result> = (place: Storage, consumer: Consumer) => Promise<Result>;
+/** Does a run's work. The `signal` in its options also tells it that the loop was left. */
+export type Start<Options, Result> = (options: Options & { signal: AbortSignal }, hooks: RunHooks) => Promise<Result>;
 
-export function crawling(seeds: Seeds, options: CrawlOptions): Launch<Summary> {
-  return async (place, consumer) => {
-    checkHooks(options);
-    return place.run(Array.isArray(seeds) ? seeds : [seeds as Seed], options, consumer);
-  };
-}
-
-export function recrawling(options: RecrawlOptions): Launch<RecrawlSummary> {
-  return async (place, consumer) => {
-    checkHooks(options);
-    return (await import("./recrawl.js")).recrawl(place, options, consumer);
-  };
-}
-
-export function working(options: WorkOptions): Launch<Summary> {
-  return async (place, consumer) => {
-    checkHooks(options);
-    return place.work(options, consumer);
-  };
-}
-
-/** Where a run keeps its crawl. `release` is called when the run and the loop over its visits have ended. */
-export interface Venue {
-  place: Storage;
-  release(): unknown;
+interface Owner {
+  /** It may refuse the run, by throwing. */
+  onStart?(): void;
+  /** The run and the loop over its visits have ended. */
+  onEnd(): unknown;
 }
 
 /** No new request starts while this many visits wait for the loop. */
 const VISITS_AHEAD = 16;
 
-export class CrawlRun<Result> implements Crawl<Result> {
+export class CrawlRun<Options extends Hooks, Result> implements Crawl<Result> {
   readonly [Symbol.toStringTag] = "Crawl";
-  readonly #launch: Launch<Result>;
-  readonly #acquire: () => Promise<Venue>;
+  readonly #work: () => Promise<Result>;
+  readonly #owner: Owner;
   readonly #stopper = new AbortController();
   readonly #waiting: Visit[] = [];
-  #venue: Venue | undefined;
   #summary: Promise<Result> | undefined;
-  #run: Parameters<Consumer["attach"]>[0] | undefined;
+  #run: Pick<Run, "wake" | "nextCommit"> | undefined;
   #looping = false;
   /** Awaiting starts the run, and a loop may join it only until the first visit. */
   #missedVisits = false;
   #ended = false;
   #notify = (): void => {};
 
-  constructor(launch: Launch<Result>, acquire: () => Promise<Venue>) {
-    this.#launch = launch;
-    this.#acquire = acquire;
+  constructor(options: Options, start: Start<Options, Result>, owner: Owner) {
+    this.#work = () => this.#execute(options, start);
+    this.#owner = owner;
   }
 
   async *[Symbol.asyncIterator](): AsyncIterator<Visit> {
@@ -89,7 +67,7 @@ export class CrawlRun<Result> implements Crawl<Result> {
       }
     } finally {
       this.#stopper.abort();
-      await summary.finally(() => this.#venue?.release());
+      await summary.finally(() => this.#owner.onEnd());
     }
   }
 
@@ -116,36 +94,38 @@ export class CrawlRun<Result> implements Crawl<Result> {
   }
 
   #start(): Promise<Result> {
-    this.#summary ??= this.#execute().finally(() => {
+    this.#summary ??= this.#work().finally(() => {
       this.#ended = true;
       this.#notify();
-      return this.#looping ? undefined : this.#venue?.release();
+      return this.#looping ? undefined : this.#owner.onEnd();
     });
     return this.#summary;
   }
 
-  async #execute(): Promise<Result> {
-    this.#venue = await this.#acquire();
+  async #execute(options: Options, start: Start<Options, Result>): Promise<Result> {
+    this.#owner.onStart?.();
+    checkHooks(options);
     let archive = "";
-    const [{ toVisit }, { storedBody }] = await Promise.all([import("./visit.js"), import("./stored-body.js")]);
+    const { toVisit } = await import("./visit.js");
     const onRecorded = (recorded: Recorded): void => {
       this.#missedVisits = !this.#looping;
       if (this.#missedVisits) return;
       const position = recorded.visit.record!;
       const fromArchive = async () => {
         await this.#run?.nextCommit();
-        return storedBody(archive, position);
+        return (await import("./stored-body.js")).storedBody(archive, position);
       };
       this.#waiting.push(toVisit(recorded, fromArchive));
       this.#notify();
     };
-    return this.#launch(this.#venue.place, {
-      stopped: this.#stopper.signal,
+    const hooks: RunHooks = {
       isBehind: () => this.#waiting.length >= VISITS_AHEAD,
       onRecorded,
       attach: (run, address) => {
         [this.#run, archive] = [run, address];
       },
-    });
+    };
+    const signal = AbortSignal.any([this.#stopper.signal, ...(options.signal ? [options.signal] : [])]);
+    return start({ ...options, signal }, hooks);
   }
 }

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { escapeText } from "../content/markdown/escape.js";
 import { InputError, StorageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
+import { checkOptions } from "../model/options.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { type Document, documentsOf } from "../products/export/documents.js";
 import type { Answer } from "../products/search/build/page-reader.js";
@@ -11,9 +12,8 @@ import type { Details, IndexedDocument, Source, SourcedPage } from "../products/
 import { sourceOf } from "../products/search/standing.js";
 import { urlKey } from "../url/key.js";
 import { redirectChain } from "../url/redirects.js";
-import { checkOptions } from "./call-options.js";
-import type { IndexedCrawl, Indexing, IndexingOptions } from "./indexing.js";
 import { findPage } from "./pages.js";
+import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
 /** The index knows what repeats across a site, and leaves it out. That is worth a short wait, and no long one. */
 const PATIENCE_MS = 3000;
@@ -52,13 +52,13 @@ function isCurrent(indexed: IndexedDocument | undefined, { record }: Source): in
 
 /** Undefined if the index is far behind. What was indexed until then is kept. */
 async function fromIndex(
-  indexing: Indexing,
+  crawl: StoredCrawl,
   { fingerprint, source }: SourcedPage,
   { signal, onProgress, onWarning }: IndexingOptions,
 ): Promise<IndexedDocument | undefined> {
   const waiting = new AbortController();
   const over = AbortSignal.any([waiting.signal, ...(signal ? [signal] : [])]);
-  const updated = indexing.current({
+  const updated = crawl.currentIndex({
     wait: false,
     signal: over,
     onWarning,
@@ -89,17 +89,17 @@ function asIndexed(page: SourcedPage, fetchedAt: number, extract: Answer<"extrac
   return toDocument({ ...extract, fetched_at: fetchedAt }, page.source, { title, language, usage, error }, []);
 }
 
-export function documentOf(indexing: Indexing, url: string | URL, options: IndexingOptions): Promise<Document> {
-  return indexing.explaining(async () => {
-    const hooks = checkOptions("document", options, {});
-    const landing = await landingOf(indexing.store, url);
+export function documentOf(crawl: StoredCrawl, url: string | URL, options: IndexingOptions): Promise<Document> {
+  return crawl.explaining(async () => {
+    const hooks = checkOptions("document", {}, options);
+    const landing = await landingOf(crawl.store, url);
     const page = sourced(landing);
-    const readers = new Readers(indexing.archive, 1);
+    const readers = new Readers(crawl.archive, 1);
     try {
       const indexed =
-        (await fromIndex(indexing, page, hooks)) ??
+        (await fromIndex(crawl, page, hooks)) ??
         asIndexed(page, landing.visit!.fetchedAt, await fromArchive(readers, page));
-      const usage = await (await indexing.wishes()).usageOf(indexed);
+      const usage = await (await crawl.usageRules()).usageOf(indexed);
       const chosen = (async function* () {
         yield [{ indexed, usage, relevance: landing.record.relevance }];
       })();
@@ -111,7 +111,7 @@ export function documentOf(indexing: Indexing, url: string | URL, options: Index
 }
 
 /** This very URL's main content, without a wait: from the index where that is up to date, and else from the archive. */
-export async function contentOf({ store, home, archive }: IndexedCrawl, url: string): Promise<Details> {
+export async function contentOf({ store, home, archive }: StoredCrawl, url: string): Promise<Details> {
   const page = await findPage(store, url);
   const { fingerprint } = page.record;
   const source = sourceOf(page);

@@ -1,46 +1,32 @@
 // The command loads this for its help, so the work itself is loaded only when it is asked for.
-import type { Purpose } from "../content/robots/usage.js";
+
 import { InputError } from "../model/errors.js";
-import { choice, naming, type Parser, refuse } from "../model/option-values.js";
+import { choice, listed, naming, type Parser, refuse } from "../model/option-values.js";
+import type { Accepted, FlagTable } from "../model/options.js";
+import { checkOptions } from "../model/options.js";
 import type { Document } from "../products/export/documents.js";
-import { DOCUMENT_OPTIONS, type ExportFormat, type ValuesOf } from "../products/export/format.js";
+import { DOCUMENT_OPTIONS, type ExportFormat } from "../products/export/format.js";
 import { EXPORT_FORMATS as REGISTERED } from "../products/export/formats.js";
 import type { ExportSource, ExportSummary, WriteProgress } from "../products/export/job.js";
 import { mirrorFolder } from "../products/export/mirror/format.js";
 import { checkSparesCrawl, type Destination } from "../products/export/output.js";
-import { checkOptions } from "./call-options.js";
 import type { Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import type { Indexing, IndexingOptions } from "./indexing.js";
+import type { AllOf } from "./features.js";
+import type { Site } from "./site.js";
+import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
 
-export { PURPOSES } from "../content/robots/usage.js";
 export { GRAPH_FORMATS } from "../products/export/graph.js";
 export { checkSparesCrawl, type ExportFormat, type ExportSummary };
 
 type Registered = (typeof REGISTERED)[number];
 export type ExportKind = Registered["name"];
-/** The options of all formats in one type. */
-type FormatOptions<Each extends ExportFormat = Registered> = (
-  Each extends unknown
-    ? (values: ValuesOf<Each["options"]>) => void
-    : never
-) extends (values: infer All) => void
-  ? All
-  : never;
+type OptionsOf<Format> = Format extends { options: infer Table } ? Accepted<Table> : never;
 
-export interface DocumentOptions extends IndexingOptions {
-  /** Leaves out the pages whose publishers refuse this use. */
-  purpose?: Purpose;
-  /** In a crawl with a topic, leaves out the pages that are less relevant than this, from 0 to 1. */
-  minRelevance?: number;
-  /** CSS selectors by the name of the field that they fill, or a list of `NAME=CSS`. */
-  select?: Record<string, string> | readonly string[];
-  /** Splits each page by its headings into parts of at most this many characters. */
-  chunk?: number;
-}
+export interface DocumentOptions extends IndexingOptions, Accepted<typeof DOCUMENT_OPTIONS> {}
 
-export interface ExportOptions extends DocumentOptions, Omit<FormatOptions, keyof DocumentOptions> {
+export interface ExportOptions extends DocumentOptions, Omit<AllOf<OptionsOf<Registered>>, keyof DocumentOptions> {
   /** A file or a stream; for `markdown` and `mirror`, a folder. */
   out: Destination;
   /** For `mirror`, hears how many files are done; for `wacz`, how many bytes of the archive. */
@@ -58,13 +44,6 @@ export interface MirrorSummary {
   mirror?: ExportSummary;
 }
 
-/** What `mirror` needs of a `Site`. */
-interface Mirrorable {
-  readonly dir: string | undefined;
-  crawl(seeds: Seeds, options: CrawlOptions): PromiseLike<Summary>;
-  export(kind: "mirror", options: ExportOptions): Promise<ExportSummary>;
-}
-
 export const EXPORT_FORMATS: readonly ExportFormat<ExportKind>[] = REGISTERED;
 export const EXPORT_KINDS = REGISTERED.map(({ name }) => name);
 
@@ -73,45 +52,60 @@ const out: Parser<Destination> = (value) => {
   return isStream || (typeof value === "string" && value !== "") ? (value as Destination) : refuse("a path", value);
 };
 
-const onWritten: Parser<ExportOptions["onWritten"]> = (value) =>
-  typeof value === "function" ? (value as ExportOptions["onWritten"]) : refuse("a function", value);
+const folders = EXPORT_FORMATS.filter(({ fileName }) => !fileName).map(({ name }) => name);
+const OUT = {
+  takes: "path",
+  parse: out,
+  help: `a file in place of standard output; for ${listed(folders, "and")}, a folder`,
+};
+
+/** Those of all formats. */
+export const EXPORT_OPTIONS: FlagTable = Object.assign({ out: OUT }, ...EXPORT_FORMATS.map(({ options }) => options));
 
 export function formatOf(kind: ExportKind): ExportFormat {
   return EXPORT_FORMATS[EXPORT_KINDS.indexOf(naming("The kind of export", () => choice(EXPORT_KINDS)(kind)))]!;
 }
 
-function parsersOf(options: ExportFormat["options"]): Record<string, Parser<unknown>> {
-  return Object.fromEntries(Object.entries(options).map(([name, { parse }]) => [name, parse]));
+function sourceOf(crawl: StoredCrawl, hooks: IndexingOptions): ExportSource {
+  const { store, archive } = crawl;
+  return {
+    store,
+    archive,
+    index: () => crawl.currentIndex({ ...hooks, wait: true }),
+    wishes: () => crawl.usageRules(),
+  };
 }
 
-function sourceOf(indexing: Indexing, hooks: IndexingOptions): ExportSource {
-  const { store, archive } = indexing;
-  return { store, archive, index: () => indexing.current({ ...hooks, wait: true }), wishes: () => indexing.wishes() };
-}
-
-export async function* documents(indexing: Indexing, options: DocumentOptions): AsyncIterable<Document> {
+export async function* documents(crawl: StoredCrawl, options: DocumentOptions): AsyncIterable<Document> {
   try {
-    const request: IndexingOptions = checkOptions("documents", options, parsersOf(DOCUMENT_OPTIONS));
+    const request = checkOptions("documents", DOCUMENT_OPTIONS, options);
     const { startJob } = await import("../products/export/job.js");
-    yield* (await startJob(sourceOf(indexing, request), request)).documents();
+    yield* (await startJob(sourceOf(crawl, request), request)).documents();
   } catch (error) {
-    throw indexing.explain(error);
+    throw crawl.explain(error);
   }
 }
 
-export function exportCrawl(indexing: Indexing, kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
-  return indexing.explaining(async () => {
+export function exportCrawl(crawl: StoredCrawl, kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
+  return crawl.explaining(async () => {
     const format = formatOf(kind);
-    const parsers = { out, ...parsersOf(format.options), ...(format.progress && { onWritten }) };
-    const request = checkOptions(`export ${format.name}`, options ?? {}, parsers);
-    if (typeof request.out === "string") checkSparesCrawl(request.out, indexing.folder?.path);
+    const table = { out: OUT, ...format.options };
+    const request = checkOptions(
+      `export ${format.name}`,
+      table,
+      options ?? {},
+      format.progress && ["onWritten"],
+    ) as IndexingOptions & Pick<ExportOptions, "out" | "onWritten">;
+    if (request.onWritten !== undefined && typeof request.onWritten !== "function")
+      naming("--on-written", () => refuse("a function", request.onWritten));
+    if (typeof request.out === "string") checkSparesCrawl(request.out, crawl.folder?.path);
     // The index gives this warning itself.
-    if (format.reads !== "index") await indexing.warnOfDisagreement(request);
+    if (format.reads !== "index") await crawl.warnOfDisagreement(request);
     // A format that writes a folder has its own words for that.
     if (request.out === undefined && format.fileName)
       throw new InputError(`export ${format.name} needs \`out\`: a file's path, or a stream.`);
     const { runExport } = await import("../products/export/job.js");
-    return runExport(format, sourceOf(indexing, request), { ...request, out: request.out! });
+    return runExport(format, sourceOf(crawl, request), request);
   });
 }
 
@@ -129,7 +123,7 @@ export function isWorthMirroring({ ending, unfetchedSeeds, status }: Summary): b
 
 /** Crawls with `assets`, and exports a mirror. */
 export async function mirror(
-  site: Mirrorable,
+  site: Site,
   seeds: Seeds,
   { out, onWritten, ...options }: MirrorOptions,
 ): Promise<MirrorSummary> {

@@ -16,7 +16,8 @@ import type { StoreReader } from "../model/store.js";
 const FEATURES = [session, trust, cluster, recrawl, topic, sitemaps, forms, render, guards] as const;
 
 type Registered = (typeof FEATURES)[number];
-type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
+/** The members of a union in one type. */
+export type AllOf<Union> = (Union extends unknown ? (each: Union) => void : never) extends (all: infer All) => void
   ? All
   : never;
 type SummaryOf<Definition> = Definition extends FeatureDefinition<infer _Table, infer Summary> ? Summary : never;

@@ -8,10 +8,12 @@ import type { CrawlFolder } from "../store/folder.js";
 import { SqliteStore } from "../store/sqlite/store.js";
 import { WarcWriter } from "../warc/writer.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import { type Consumer, drive, errandOf, warcInfo } from "./drive.js";
+import { runEngine, warcInfo } from "./engine.js";
+import { checkFeatures } from "./features.js";
 import type { Seed } from "./settings/plan.js";
+import { makePlan } from "./settings/plan.js";
 import { checkNewCrawl, noSeeds, resolvePlan } from "./settings/stored.js";
-import type { Extension } from "./storage.js";
+import type { RunHooks } from "./storage.js";
 import { type Summary, summarise } from "./summary.js";
 
 /** Takes a folder's lock, runs its crawl to the end, and releases everything whatever happens. */
@@ -19,11 +21,11 @@ export async function runInFolder(
   folder: CrawlFolder,
   seeds: readonly Seed[],
   options: CrawlOptions,
-  consumer: Consumer,
-  extension?: Extension,
+  hooks: RunHooks = {},
 ): Promise<Summary> {
-  const errand = await errandOf(seeds, options, consumer);
-  const { plan, signal } = errand;
+  const plan = await makePlan(seeds, options);
+  await checkFeatures(plan.given);
+  const { signal } = options;
   const forCluster = (["queue", "archive", "detach"] as const).find((name) => plan.given[name]);
   if (forCluster)
     throw new InputError(`--${forCluster} is for a cluster crawl. Add --db postgres://…, or leave it out.`);
@@ -38,7 +40,7 @@ export async function runInFolder(
     const store = new SqliteStore(folder.database);
     cleanups.push(() => store.close());
     await tidyArchive(folder, store, options.onWarning);
-    const resolved = await resolvePlan(plan, store, extension?.maxPages);
+    const resolved = await resolvePlan(plan, store, hooks.maxPages);
     const openBecause = isSignedIn(resolved.credentials) && folder.keepPrivate();
     if (openBecause)
       options.onWarning?.(
@@ -48,7 +50,7 @@ export async function runInFolder(
     await store.beginRevisions();
     const isNews =
       plan.seeds.length + Object.keys(plan.changes).length > 0 || (await store.archiveLengths()).size === 0;
-    const run = runInfoField(resolved, { id: randomUUID(), isRecrawl: extension?.round !== undefined }, isNews);
+    const run = runInfoField(resolved, { id: randomUUID(), isRecrawl: hooks.round !== undefined }, isNews);
     const writer = new WarcWriter(folder.archive, await takenNames(store), { ...warcInfo(resolved.settings), ...run });
     store.onCommit = ({ archive }) => archive && writer.onCommitted(archive);
     // After an error this leaves every file whole at once, and gives a full disk some room back.
@@ -58,22 +60,22 @@ export async function runInFolder(
     );
     const onStart = (run: Run): void => {
       const interrupt = (): void => run.stop("interrupted");
-      if (signal.aborted) interrupt();
-      signal.addEventListener("abort", interrupt);
-      cleanups.push(() => signal.removeEventListener("abort", interrupt));
+      if (signal?.aborted) interrupt();
+      signal?.addEventListener("abort", interrupt);
+      cleanups.push(() => signal?.removeEventListener("abort", interrupt));
     };
 
-    await extension?.before?.(store);
+    await hooks.before?.(store);
     const archive = { address: folder.archive, writer };
-    const result = await drive(errand, {
+    const result = await runEngine(plan, hooks, {
       store,
       resolved,
       archive,
       spool: folder.spool,
-      round: extension?.round,
+      round: hooks.round,
       onStart,
     });
-    await extension?.after?.(store);
+    await hooks.after?.(store);
     return await summarise(store, result, resolved);
   } catch (error) {
     throw folder.explain(error);

@@ -1,20 +1,22 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { InputError } from "../model/errors.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import { IndexFile } from "../products/search/sqlite/index-file.js";
-import { conflictsIn, describeConflicts } from "../products/verify/agreement.js";
 import { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
-import type { IndexedCrawl } from "./indexing.js";
 import type { Storage } from "./storage.js";
+import { StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
-
-type Opened = IndexedCrawl & { store: SqliteReader };
 
 /** A crawl in a folder. Any number of programs may read it while one of them crawls. */
 export class FolderStorage implements Storage {
   readonly name: string;
   readonly #folder: CrawlFolder;
-  #stored: Opened | undefined;
+  #store: SqliteReader | undefined;
+  /** Its store and its index follow the folder, even if the crawl there is replaced. */
+  #stored: StoredCrawl | undefined;
 
   constructor(path: string) {
     this.#folder = new CrawlFolder(path);
@@ -25,11 +27,13 @@ export class FolderStorage implements Storage {
     this.#folder.checkUsable();
   }
 
-  async stored(): Promise<IndexedCrawl | undefined> {
+  async stored(): Promise<StoredCrawl | undefined> {
     const folder = this.#folder;
     try {
       if (!folder.checkDatabase()) return undefined;
-      this.#stored ??= this.#open();
+      const { path: name, archive, database } = folder;
+      this.#store ??= new SqliteReader(database);
+      this.#stored ??= new StoredCrawl({ name, archive, folder, store: this.#store, home: new IndexFile(name) });
       const stored = this.#stored;
       // A run is recorded before its first file is made, so the second look is for one that has just begun.
       const isBlank = async (): Promise<boolean> => !(await stored.store.lastRun());
@@ -56,26 +60,25 @@ export class FolderStorage implements Storage {
 
   async repair(options: RepairOptions): Promise<RepairSummary> {
     // Windows replaces no file that is open.
-    this.#stored?.store.release();
+    this.#store?.release();
     return (await import("./maintenance.js")).repair(this.#folder, options);
   }
 
   async close(): Promise<void> {
-    await this.#stored?.home.close();
-    await this.#stored?.store.close();
-    this.#stored = undefined;
+    await this.#stored?.closeIndex();
+    await this.#store?.close();
+    this.#stored = this.#store = undefined;
+  }
+}
+
+/** Leaves nothing behind when it is closed. */
+export class TemporaryStorage extends FolderStorage {
+  constructor() {
+    super(mkdtempSync(join(tmpdir(), "dragline-")));
   }
 
-  /** Its store and its index follow the folder, even if the crawl there is replaced. */
-  #open(): Opened {
-    const folder = this.#folder;
-    const { path: name, archive, database } = folder;
-    const store = new SqliteReader(database);
-    const disagreement = async (): Promise<string | undefined> => {
-      const conflicts = await conflictsIn(folder, store);
-      return conflicts.length > 0 ? describeConflicts(folder, conflicts) : undefined;
-    };
-    const explain = (error: unknown): unknown => folder.explain(error);
-    return { name, archive, store, home: new IndexFile(name), explain, disagreement, folder };
+  override async close(): Promise<void> {
+    await super.close();
+    rmSync(this.name, { recursive: true, force: true });
   }
 }

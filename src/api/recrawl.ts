@@ -4,33 +4,20 @@ import { patiently } from "../features/cluster/patience.js";
 import { ACCEPTED_IN_RUN } from "../features/recrawl/index.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
-import { duration, toggle, wholeNumber } from "../model/option-values.js";
+import type { Accepted, ValuesOf } from "../model/options.js";
+import { takeOptions } from "../model/options.js";
 import type { Store } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
-import { checkOptions } from "./call-options.js";
+import { RECRAWL_OPTIONS } from "./command-options.js";
 import type { CrawlOptions } from "./crawl-options.js";
-import type { Consumer } from "./drive.js";
 import { parseOptions, refuseStandardInput } from "./settings/parse.js";
-import { crawlAt, type Extension, type Storage } from "./storage.js";
+import type { RunHooks } from "./storage.js";
+import { crawlAt, type Storage } from "./storage.js";
 import type { Summary } from "./summary.js";
-import { postChanges, startCursor, webhookUrl } from "./webhook.js";
+import { postChanges, startCursor } from "./webhook.js";
 
 /** Without `all` or `budget`, a recrawl fetches what is due. None of these is stored with the crawl. */
-export interface RecrawlOptions extends CrawlOptions {
-  /** Fetch every page again, and those that failed. */
-  all?: boolean;
-  /** At most this many requests, for the pages most worth it. Sitemaps and feeds are not counted. */
-  budget?: number;
-  /** Go on, round after round, until `signal` or `maxTime` ends it. */
-  watch?: boolean;
-  /** The time from one round's start to the next: seconds, or text such as `"15m"`. By default it follows the changes. */
-  every?: number | string;
-  /** Each change is posted here as JSON, at least once. */
-  webhook?: string | URL;
-  /** Make sure that each seed's host is contacted, so that `unreachable` is complete. */
-  failOnUnreachable?: boolean;
-  /** Take what looks like an outage for the truth. It fetches every page, unless there is a `budget`. */
-  acceptOutage?: boolean;
+export interface RecrawlOptions extends CrawlOptions, Accepted<typeof RECRAWL_OPTIONS> {
   /** Hears of each round of a `watch`. */
   onRound?: (summary: RecrawlSummary) => void;
 }
@@ -47,38 +34,25 @@ const SHORTEST_PAUSE_MS = 1000;
 const HUNG_AFTER_MS = 3000;
 const LONGEST_PAUSE_MS = 6 * 3600_000;
 
-const OWN_OPTIONS = {
-  all: toggle,
-  budget: wholeNumber(1),
-  watch: toggle,
-  every: duration("s", { mostMs: 24 * 86_400_000 }),
-  webhook: webhookUrl,
-  failOnUnreachable: toggle,
-  acceptOutage: toggle,
-};
-
-type Own = ReturnType<typeof checkOptions<typeof OWN_OPTIONS>>;
-
-export async function recrawl(place: Storage, options: RecrawlOptions, consumer: Consumer): Promise<RecrawlSummary> {
-  const { all, budget, watch, every, webhook, failOnUnreachable, acceptOutage, onRound, ...rest } = options;
-  const own = checkOptions(
-    "recrawl",
-    { ...{ all, budget, watch, every, webhook, failOnUnreachable, acceptOutage } } as object,
-    OWN_OPTIONS,
-  );
+export async function recrawl(
+  storage: Storage,
+  options: RecrawlOptions & { signal: AbortSignal },
+  hooks: RunHooks,
+): Promise<RecrawlSummary> {
+  const [own, { onRound, ...rest }] = takeOptions(RECRAWL_OPTIONS, options);
   if (own.all && own.budget) throw new InputError("--all and --budget contradict each other. Give one of them.");
   if (own.every && !own.watch)
     throw new InputError("--every says how often --watch looks. Add --watch, or leave it out.");
   if (rest.detach && (own.watch || own.webhook || own.failOnUnreachable))
     throw new InputError("--watch, --webhook and --fail-on-unreachable wait for a round's end. Leave --detach out.");
-  const signal = AbortSignal.any([consumer.stopped, ...(rest.signal ? [rest.signal] : [])]);
-  if (!own.watch) return round(place, own, { ...rest, signal }, consumer);
+  const { signal } = rest;
+  if (!own.watch) return round(storage, own, rest, hooks);
 
   refuseStandardInput(rest, "--watch");
   const { parsed } = await parseOptions({ config: rest.config, maxTime: rest.maxTime });
   const deadline = Date.now() + 1000 * (parsed.maxTime ?? Infinity);
   const nextRound = (): Promise<RecrawlSummary> =>
-    round(place, own, { ...rest, maxTime: Math.max(1, deadline - Date.now()) / 1000, signal }, consumer);
+    round(storage, own, { ...rest, maxTime: Math.max(1, deadline - Date.now()) / 1000 }, hooks);
   let warnedOf: string | undefined;
   const onOutage = (error: OutageError): void => {
     if (Date.now() >= deadline) throw error;
@@ -94,7 +68,7 @@ export async function recrawl(place: Storage, options: RecrawlOptions, consumer:
     const found = Object.values(summary.changes).some((count) => count > 0);
     const waitMs = own.every ? 1000 * own.every - summary.elapsedMs : Math.max(pauseMs, summary.elapsedMs);
     pauseMs = Math.min(Math.max(found ? pauseMs / 2 : 1.5 * pauseMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
-    await pause(place, Math.min(Date.now() + waitMs, deadline), signal);
+    await pause(storage, Math.min(Date.now() + waitMs, deadline), signal);
     if (signal.aborted || Date.now() >= deadline)
       return { ...summary, ending: signal.aborted ? "interrupted" : "max-time" };
     // These held for the first round, and standard input cannot be read twice.
@@ -104,8 +78,8 @@ export async function recrawl(place: Storage, options: RecrawlOptions, consumer:
 }
 
 /** A publisher's notice ends it early. */
-async function pause(place: Storage, until: number, signal: AbortSignal): Promise<void> {
-  const { store } = await crawlAt(place);
+async function pause(storage: Storage, until: number, signal: AbortSignal): Promise<void> {
+  const { store } = await crawlAt(storage);
   const hasMessages = (): Promise<boolean> =>
     store.hasMessages().catch((error) => (error instanceof OutageError ? false : Promise.reject(error)));
   do await sleep(Math.max(0, Math.min(until - Date.now(), SHORTEST_PAUSE_MS)), undefined, { signal }).catch(() => {});
@@ -113,10 +87,10 @@ async function pause(place: Storage, until: number, signal: AbortSignal): Promis
 }
 
 async function round(
-  place: Storage,
-  own: Own,
+  storage: Storage,
+  own: ValuesOf<typeof RECRAWL_OPTIONS>,
   options: CrawlOptions & { signal: AbortSignal },
-  consumer: Consumer,
+  hooks: RunHooks,
 ): Promise<RecrawlSummary> {
   const changes = { added: 0, changed: 0, removed: 0, moved: 0 };
   /** For each seed's host that was tried, whether it has answered. */
@@ -128,7 +102,7 @@ async function round(
     if (recorded.visit.aside && recorded.record.state === "fetched") unrenewed++;
     const host = hostOf(recorded.record.origin);
     if (reached.has(host) && !reached.get(host)) reached.set(host, (recorded.visit.status ?? 500) < 500);
-    consumer.onRecorded(recorded);
+    hooks.onRecorded?.(recorded);
   };
   const before = async (store: Store): Promise<void> => {
     for (const { url } of await store.roots()) reached.set(hostOf(originOf(url)), undefined);
@@ -136,22 +110,22 @@ async function round(
     if (own.acceptOutage)
       await store.commit({ run: 0, values: { [ACCEPTED_IN_RUN]: ((await store.lastRun())?.id ?? 0) + 1 } });
   };
-  const after: Extension["after"] = async (store, report) => {
+  const after: RunHooks["after"] = async (store, report) => {
     unrenewed = report?.unrenewed ?? unrenewed;
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
     for await (const batch of store.changes({ run: (await store.lastRun())!.id }))
       for (const { kind } of batch) changes[kind]++;
     if (own.failOnUnreachable && (await store.lastRun())!.ending !== "complete")
       for (const host of await silentHosts(store, reached, startedAt)) reached.set(host, false);
-    const fault = own.webhook && (await postChanges(store, own.webhook, options.signal));
-    isUndelivered = Boolean(fault);
-    if (fault)
+    const failure = own.webhook && (await postChanges(store, own.webhook, options.signal));
+    isUndelivered = Boolean(failure);
+    if (failure)
       options.onWarning?.(
-        `Not all changes reached the webhook (${fault}). The next recrawl with --webhook posts the rest.`,
+        `Not all changes reached the webhook (${failure}). The next recrawl with --webhook posts the rest.`,
       );
   };
 
-  const { home } = await crawlAt(place);
+  const { home } = await crawlAt(storage);
   const plan = {
     all: own.all ?? (own.acceptOutage === true && !own.budget),
     budget: own.budget ?? Infinity,
@@ -159,7 +133,7 @@ async function round(
     ranks: (fingerprints: number[]) => home.ranksIfAny(fingerprints),
   };
   const flags = { ...options, retryFailed: options.retryFailed ?? own.all };
-  const summary = await place.run([], flags, { ...consumer, onRecorded }, { round: plan, before, after });
+  const summary = await storage.run([], flags, { ...hooks, onRecorded, round: plan, before, after });
   for (const { host } of summary.parked) if (reached.has(host) && !reached.get(host)) reached.set(host, false);
   const unreachable = [...reached].flatMap(([host, answered]) => (answered === false ? host : []));
   if (own.failOnUnreachable && unreachable.length > 0) summary.faults.push("unreachable");

@@ -1,18 +1,20 @@
 import { InputError } from "../model/errors.js";
 import type { Finding } from "../model/findings.js";
-import { choice, naming } from "../model/option-values.js";
-import { REASONS, type Reason, STATES, type State } from "../model/records.js";
+import type { Accepted } from "../model/options.js";
+import { takeOptions } from "../model/options.js";
 import type { Document } from "../products/export/documents.js";
 import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
 import type { Verification, VerifyOptions } from "../products/verify/verify.js";
 import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
-import type { CheckOptions, FindingsOptions } from "./check/options.js";
+import type { CheckOptions, FindingsOptions } from "./check/check.js";
 import type { CheckReport } from "./check/report.js";
+import { PAGES_OPTIONS, SHOW_OPTIONS } from "./command-options.js";
 import type { CopiesOptions, Copy, Original } from "./copies.js";
-import { type Crawl, CrawlRun, crawling, type Launch, recrawling, type Seeds, working } from "./crawl.js";
-import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
+import type { Start } from "./crawl.js";
+import { type Crawl, CrawlRun, type Seeds } from "./crawl.js";
+import type { CrawlOptions, Hooks, WorkOptions } from "./crawl-options.js";
 import type {
   DocumentOptions,
   ExportKind,
@@ -21,35 +23,21 @@ import type {
   MirrorOptions,
   MirrorSummary,
 } from "./export.js";
-import type { SearchOptions } from "./indexing.js";
-import { type IndexedCrawl, Indexing, type IndexingOptions, type IndexOptions, type IndexSummary } from "./indexing.js";
 import type { PruneOptions } from "./maintenance.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
 import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
-import { moment } from "./settings/time.js";
 import { type Status, statusOf } from "./status.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
+import type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions, StoredCrawl } from "./stored-crawl.js";
 
-export interface ShowOptions {
-  /** The version that was current then: a `Date`, ISO 8601, or a time ago such as `"2d"`. */
-  at?: Date | string;
-  /** The document that the browser made of it, in UTF-8, in place of what the server sent. */
-  rendered?: boolean;
-}
-
-export interface PageFilter {
-  state?: State;
-  reason?: Reason;
-  /** A host name, with or without a port. */
-  host?: string;
-}
+export interface ShowOptions extends Accepted<typeof SHOW_OPTIONS> {}
+export interface PageFilter extends Accepted<typeof PAGES_OPTIONS> {}
 
 /** A crawl in a folder or on a cluster. Any number of programs may read it while it is being crawled. */
 export class Site {
   readonly #storage: Storage;
-  readonly #runs = new Set<CrawlRun<unknown>>();
-  #derived: Indexing | undefined;
+  readonly #runs = new Set<{ stop(): Promise<void> }>();
   #closed = false;
 
   /** Use `open`. */
@@ -69,17 +57,19 @@ export class Site {
 
   /** Starts the crawl, adds seeds to it, or without seeds resumes it. */
   crawl(seeds: Seeds = [], options: CrawlOptions = {}): Crawl {
-    return this.#run(crawling(seeds, options));
+    return this.#run(options, (given, hooks) => this.#storage.run([seeds].flat(), given, hooks));
   }
 
   /** Fetches again what is due, and follows new links. */
   recrawl(options: RecrawlOptions = {}): Crawl<RecrawlSummary> {
-    return this.#run(recrawling(options));
+    return this.#run(options, async (given, hooks) =>
+      (await import("./recrawl.js")).recrawl(this.#storage, given, hooks),
+    );
   }
 
   /** Joins a cluster crawl as one of its workers. */
   work(options: WorkOptions = {}): Crawl {
-    return this.#run(working(options));
+    return this.#run(options, (given, hooks) => this.#storage.work(given, hooks));
   }
 
   async status(): Promise<Status> {
@@ -87,24 +77,21 @@ export class Site {
   }
 
   /** Every known URL, in the order of discovery. */
-  async *pages({ state, reason, host }: PageFilter = {}): AsyncIterable<Page> {
-    const filter = {
-      state: state && naming("--state", () => choice(STATES)(state)),
-      reason: reason && naming("--reason", () => choice(REASONS)(reason)),
-      host: host && (URL.parse(host.includes("://") ? host : `http://${host}`)?.host ?? host),
-    };
-    for await (const batch of (await this.#storedIfAny())?.store.pages(filter) ?? []) {
+  async *pages(options: PageFilter = {}): AsyncIterable<Page> {
+    const [filter] = takeOptions(PAGES_OPTIONS, options);
+    const crawl = await this.#storedIfAny();
+    for await (const batch of crawl?.store.pages(filter) ?? []) {
       const pages = batch.filter(({ record }) => !record.auxiliary);
-      const ranks = await (await this.#indexing()).ranks(pages.map(({ record }) => record.fingerprint));
+      const ranks = await crawl!.home.ranksIfAny(pages.map(({ record }) => record.fingerprint));
       for (const page of pages) yield { ...toPage(page), rank: ranks.get(page.record.fingerprint) };
     }
   }
 
   /** What became of a URL, by which rule, and how it was reached. */
   async why(url: string | URL): Promise<Explanation> {
-    const { store } = await this.#stored();
+    const { store, home } = await this.#stored();
     const page = await findPage(store, url);
-    const [rank] = (await (await this.#indexing()).ranks([page.record.fingerprint])).values();
+    const [rank] = (await home.ranksIfAny([page.record.fingerprint])).values();
     return { ...(await explain(store, page)), rank };
   }
 
@@ -116,12 +103,12 @@ export class Site {
   }
 
   /** The same as `show`, piece by piece, for a body that is too large to hold. */
-  async *stream(url: string | URL, { at, rendered }: ShowOptions = {}): AsyncIterable<Buffer> {
+  async *stream(url: string | URL, options: ShowOptions = {}): AsyncIterable<Buffer> {
     const { store, archive } = await this.#stored();
     const page = await findPage(store, url);
     const { record } = page;
-    const time = at === undefined ? undefined : naming("--at", () => moment(at));
-    const visit = time === undefined ? page.visit : await visitAt(store, page, time);
+    const [{ at, rendered }] = takeOptions(SHOW_OPTIONS, options);
+    const visit = at === undefined ? page.visit : await visitAt(store, page, at);
     if (!visit?.record) {
       throw new InputError(
         `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
@@ -157,32 +144,32 @@ export class Site {
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
   async prune(options: PruneOptions): Promise<PruneSummary> {
-    return (await import("./maintenance.js")).prune(await this.#indexing(), options);
+    return (await import("./maintenance.js")).prune(await this.#stored(), options);
   }
 
   /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */
   async index(options: IndexOptions = {}): Promise<IndexSummary> {
-    return (await this.#indexing()).index(options);
+    return (await this.#stored()).index(options);
   }
 
   /** The pages that best match a query, best first. Any text is a query. */
   async search(query: string, options: SearchOptions = {}): Promise<Hit[]> {
-    return (await this.#indexing()).search(query, options);
+    return (await this.#stored()).search(query, options);
   }
 
   /** The pages that hold passages of each original, those with most of it first. */
   async copies(originals: Original | readonly Original[], options: CopiesOptions = {}): Promise<Copy[]> {
-    return (await import("./copies.js")).copies(await this.#indexing(), originals, options);
+    return (await import("./copies.js")).copies(await this.#stored(), originals, options);
   }
 
   /** The text, Markdown and metadata of each page: the rows of `export jsonl`. */
   async *documents(options: DocumentOptions = {}): AsyncIterable<Document> {
-    yield* (await import("./export.js")).documents(await this.#indexing(), options);
+    yield* (await import("./export.js")).documents(await this.#stored(), options);
   }
 
   /** The same for one page. */
   async document(url: string | URL, options: IndexingOptions = {}): Promise<Document> {
-    return (await import("./document.js")).documentOf(await this.#indexing(), url, options);
+    return (await import("./document.js")).documentOf(await this.#stored(), url, options);
   }
 
   /** Takes a publisher's IndexNow notice. If its key is verified, its URLs are due at once. */
@@ -191,7 +178,7 @@ export class Site {
   }
 
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
-    return (await import("./export.js")).exportCrawl(await this.#indexing(), kind, options);
+    return (await import("./export.js")).exportCrawl(await this.#stored(), kind, options);
   }
 
   /** Crawls with `assets`, and then exports a mirror. */
@@ -201,9 +188,9 @@ export class Site {
 
   /** Crawls some URLs or a folder as they are now, or with neither takes the stored crawl, and checks the links. */
   async check(targets: Seeds = [], options: CheckOptions = {}): Promise<CheckReport> {
-    this.#checkOpen();
-    const crawl = { place: this.#storage, run: this.#run.bind(this) };
-    return (await import("./check/check.js")).check(crawl, targets, options, this.dir);
+    return this.#run(options, async (given) =>
+      (await import("./check/check.js")).check(this.#storage, targets, given, this.dir),
+    );
   }
 
   /** What a check finds in the stored crawl alone. It makes no request. */
@@ -221,33 +208,28 @@ export class Site {
     const wasClosed = this.#closed;
     this.#closed = true;
     await Promise.all([...this.#runs].map((run) => run.stop()));
-    await this.#derived?.close();
     if (!wasClosed) await this.#storage.close();
   }
 
-  #run<Result>(launch: Launch<Result>): Crawl<Result> {
-    const run: CrawlRun<Result> = new CrawlRun(launch, async () => {
-      this.#checkOpen();
-      this.#runs.add(run);
-      return { place: this.#storage, release: () => this.#runs.delete(run) };
+  #run<Options extends Hooks, Result>(options: Options, start: Start<Options, Result>): Crawl<Result> {
+    const run: CrawlRun<Options, Result> = new CrawlRun(options, start, {
+      onStart: () => {
+        this.#checkOpen();
+        this.#runs.add(run);
+      },
+      onEnd: () => this.#runs.delete(run),
     });
     return run;
   }
 
-  #stored(): Promise<IndexedCrawl> {
+  #stored(): Promise<StoredCrawl> {
     this.#checkOpen();
     return crawlAt(this.#storage);
   }
 
-  #storedIfAny(): Promise<IndexedCrawl | undefined> {
+  #storedIfAny(): Promise<StoredCrawl | undefined> {
     this.#checkOpen();
     return this.#storage.stored();
-  }
-
-  async #indexing(): Promise<Indexing> {
-    const stored = await this.#stored();
-    this.#derived ??= new Indexing(stored);
-    return this.#derived;
   }
 
   #checkOpen(): void {

@@ -1,23 +1,30 @@
-import { InputError } from "../model/errors.js";
+import type { Recorded } from "../core/recorder.js";
+import type { Run } from "../core/run.js";
+import { DamageError, InputError } from "../model/errors.js";
 import type { RoundPlan } from "../model/records.js";
 import type { Store } from "../model/store.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { RunReport, WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
-import type { Consumer } from "./drive.js";
-import type { IndexedCrawl } from "./indexing.js";
+import { FolderStorage } from "./folder-storage.js";
 import type { Seed } from "./settings/plan.js";
+import type { StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
 
-/** What a recrawl, a check or a guest adds to a run. None of it is stored with the crawl's settings. */
-export interface Extension {
+/** What the library's own callers add to a run: a loop over its visits, a recrawl, a check. None of it is stored. */
+export interface RunHooks {
+  /** No new request starts while this holds. */
+  isBehind?(): boolean;
+  onRecorded?(recorded: Recorded): void;
+  /** Gives a way to say that the caller has caught up, and to have the archive at this address made readable. */
+  attach?(run: Pick<Run, "wake" | "nextCommit">, archive: string): void;
   round?: RoundPlan;
   /** Holds for this run, on every worker, in place of the stored `maxPages`. */
   maxPages?: number;
   /** It has the store to itself. */
   before?(store: Store): Promise<void>;
-  /** It may write named values. In a cluster the consumer hears only of this process's visits, and `report` covers them all. */
+  /** It may write named values. In a cluster `onRecorded` hears only of this process's visits, and `report` covers them all. */
   after?(store: Store, report?: RunReport): Promise<void>;
 }
 
@@ -26,11 +33,11 @@ export interface Storage {
   /** A path or an address, fit to print. */
   readonly name: string;
   /** Undefined while there is no crawl. What it returns stays open until `close`. */
-  stored(): Promise<IndexedCrawl | undefined>;
+  stored(): Promise<StoredCrawl | undefined>;
   /** Whether a process is crawling, and in a cluster which ones are there. */
   activity(): Promise<{ running: boolean; workers?: WorkerStatus[] }>;
-  run(seeds: readonly Seed[], options: CrawlOptions, consumer: Consumer, extension?: Extension): Promise<Summary>;
-  work(options: WorkOptions, consumer: Consumer): Promise<Summary>;
+  run(seeds: readonly Seed[], options: CrawlOptions, hooks?: RunHooks): Promise<Summary>;
+  work(options: WorkOptions, hooks: RunHooks): Promise<Summary>;
   repair(options: RepairOptions): Promise<RepairSummary>;
   close(): Promise<void>;
 }
@@ -40,11 +47,11 @@ export function isDatabase(where: string): boolean {
 }
 
 /** Throws if there is none. */
-export async function crawlAt(place: Storage): Promise<IndexedCrawl> {
-  const stored = await place.stored();
+export async function crawlAt(storage: Storage): Promise<StoredCrawl> {
+  const stored = await storage.stored();
   if (stored) return stored;
-  const other = isDatabase(place.name) ? "its database with --db" : "its folder with --dir";
-  const cause = `There is no crawl in ${place.name}.`;
+  const other = isDatabase(storage.name) ? "its database with --db" : "its folder with --dir";
+  const cause = `There is no crawl in ${storage.name}.`;
   throw new InputError(`${cause} Start one with \`dragline crawl URL\`, or name ${other}.`, {
     withoutCommand: `${cause} Start one first.`,
   });
@@ -57,4 +64,28 @@ export function whereOf({ dir, db }: { dir?: string; db?: string }): string | un
   if (dir !== undefined) throw new InputError("--dir and --db name two different crawls. Give one of them.");
   parseDatabaseAddress(db);
   return db;
+}
+
+/** `where` is a folder, or the address of a database. The driver for that is loaded only if it is needed. */
+export async function storageAt(where: string): Promise<Storage> {
+  return isDatabase(where)
+    ? new (await import("./cluster/storage.js")).ClusterStorage(where)
+    : new FolderStorage(where);
+}
+
+/**
+ * The same, but it throws now if the storage cannot be used, or without `create` if it holds no crawl.
+ * With `mayBeDamaged`, a crawl that needs a repair is left for each later call to report.
+ */
+export async function openStorage(where: string, { create = true, mayBeDamaged = false } = {}): Promise<Storage> {
+  const storage = await storageAt(where);
+  try {
+    await (create ? storage.stored() : crawlAt(storage));
+    if (storage instanceof FolderStorage) storage.checkUsable();
+    return storage;
+  } catch (error) {
+    if (mayBeDamaged && error instanceof DamageError) return storage;
+    await storage.close();
+    throw error;
+  }
 }

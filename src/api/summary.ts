@@ -7,7 +7,7 @@ import { redirectChain } from "../url/redirects.js";
 import type { FeatureSummaries } from "./features.js";
 import { summariseFeatures } from "./features.js";
 import { type Page, toPage } from "./pages.js";
-import type { Resolved } from "./settings/stored.js";
+import type { ResolvedPlan } from "./settings/stored.js";
 import { type Status, statusOf } from "./status.js";
 
 /** Why a run counts as failed. The last two are a recrawl's. */
@@ -43,7 +43,7 @@ const ORIGINS_PER_READ = 100;
 export async function summarise(
   store: StoreReader,
   { summaries, ...result }: RunResult,
-  { settings, seeds: given, roots, credentials }: Resolved,
+  { settings, seeds: given, roots, credentials }: ResolvedPlan,
 ): Promise<Summary> {
   const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
   const status = await statusOf(store, { running: false });
@@ -62,11 +62,11 @@ export async function summarise(
   const pages = shown.map(toPage);
   const features = await summariseFeatures(summaries, { store, settings });
   const { ending } = result;
-  const hasAnswer = shown.some(
+  const hasResponse = shown.some(
     ({ record, hops }) => record.state === "fetched" || (hops > 0 && record.state === "skipped"),
   );
   const stoppedAtSeed =
-    hasAnswer && seeds.length === 1 && ending === "complete" && status.fetched + status.failed <= shown[0]!.hops + 1;
+    hasResponse && seeds.length === 1 && ending === "complete" && status.fetched + status.failed <= shown[0]!.hops + 1;
   // A limit that stopped the run before its seeds had their turn is no failure, and nor is a seed that went long ago.
   const isOver = ending === "complete" || ending === "parked" || pages.every(({ state }) => state !== "queued");
   const faults: Partial<Record<RunFault, boolean>> = {

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../core/retry-policy.js";
-import { errorMessage, InputError } from "../model/errors.js";
-import type { Parser } from "../model/option-values.js";
+import { errorMessage } from "../model/errors.js";
 import { basicAuthorization } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { VERSION } from "../model/version.js";
@@ -17,12 +16,6 @@ interface Cursor {
   after: number;
 }
 
-export const webhookUrl: Parser<URL> = (value) => {
-  const url = URL.parse(String(value));
-  if (url && /^https?:$/.test(url.protocol)) return url;
-  throw new InputError("must be an http or https URL.");
-};
-
 /** Changes from before the first run with a webhook are not owed to it. */
 export async function startCursor(store: Store): Promise<void> {
   if (!(await store.value("webhook")))
@@ -34,8 +27,8 @@ export async function postChanges(store: Store, url: URL, signal: AbortSignal): 
   const cursor = (await store.value<Cursor>("webhook"))!;
   for await (const changes of store.changes(cursor)) {
     for (const change of changes) {
-      const fault = await post(url, JSON.stringify(toChange(change)), signal);
-      if (fault) return fault;
+      const failure = await post(url, JSON.stringify(toChange(change)), signal);
+      if (failure) return failure;
       await store.commit({ run: 0, values: { webhook: { ...cursor, after: change.id } } });
     }
   }
@@ -50,7 +43,7 @@ async function post(url: URL, body: string, signal: AbortSignal): Promise<string
     ...(login && { authorization: basicAuthorization(login) }),
   };
   const target = url.origin + url.pathname + url.search;
-  let fault = "the run was interrupted";
+  let failure = "the run was interrupted";
   for (let tried = 0; tried < TRIES && !signal.aborted; tried++) {
     try {
       if (tried > 0) await sleep(backoffMs(tried), undefined, { signal });
@@ -63,10 +56,10 @@ async function post(url: URL, body: string, signal: AbortSignal): Promise<string
       });
       await response.body?.cancel();
       if (response.ok) return undefined;
-      fault = `it answers ${response.status}`;
+      failure = `it answers ${response.status}`;
     } catch (error) {
-      fault = errorMessage((error as Error).cause ?? error);
+      failure = errorMessage((error as Error).cause ?? error);
     }
   }
-  return fault;
+  return failure;
 }

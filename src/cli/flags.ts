@@ -1,42 +1,35 @@
 import { type Command, Option } from "commander";
-import type { Options } from "../api/settings/table.js";
 import { OPTIONS } from "../api/settings/table.js";
 import { flagOf } from "../model/option-values.js";
-import type { OptionSpec, Setter } from "../model/options.js";
-import { OPTION_GROUPS } from "../model/options.js";
+import { type FlagSpec, type FlagTable, OPTION_GROUPS, type Setter } from "../model/options.js";
 
-/** Gathers the values of a flag that may be repeated. Its opposite leaves `false`. */
-export function repeated(value: string, earlier: string[] | false | undefined): string[] {
-  return [...(earlier || []), value];
-}
+const isRepeatable = ({ type }: FlagSpec): boolean => type === "list" || type === "pairs";
 
-const isRepeatable = ({ type }: OptionSpec): boolean => type === "list" || type === "headers";
-
-function addFlag(command: Command, name: string, spec: OptionSpec): void {
+/** A repeated flag gathers its values. Its opposite leaves `false`. */
+export function toFlag(name: string, spec: FlagSpec): Option {
   const { takes, help, variable } = spec;
-  const flag = flagOf(name);
-  const opposite = `--no-${flag.slice(2)}`;
-  const description = variable ? `${help} (or $${variable})` : help;
-  // A switch that is on by default is described by its opposite.
-  const onByDefault = spec.default === true;
-  const option = new Option(takes ? `${flag} <${takes}>` : flag, description).hideHelp(onByDefault);
-  if (isRepeatable(spec)) option.argParser(repeated);
-  command.addOption(option).addOption(new Option(opposite, description).hideHelp(!onByDefault));
+  const flag = new Option(flagOf(name) + (takes ? ` <${takes}>` : ""), variable ? `${help} (or $${variable})` : help);
+  return isRepeatable(spec) ? flag.argParser((value, earlier?: string[] | false) => [...(earlier || []), value]) : flag;
 }
 
 /** Declares a flag and its opposite for each option of a crawl, or for those that another command may set. */
-export function addCrawlFlags(command: Command, setter?: Setter): void {
-  const specs = Object.entries(OPTIONS).filter(([, { also }]) => !setter || also?.includes(setter));
+export function addCrawlFlags(command: Command, setter: Setter | "all"): void {
+  const specs = Object.entries(OPTIONS).filter(([, { also }]) => setter === "all" || also?.includes(setter));
   for (const group of OPTION_GROUPS) {
     command.optionsGroup(`${group}:`);
-    for (const [name, spec] of specs) if (spec.group === group) addFlag(command, name, spec);
+    for (const [name, spec] of specs.filter(([, each]) => each.group === group)) {
+      const flag = toFlag(name, spec);
+      const opposite = new Option(`--no-${flag.name()}`, flag.description);
+      // A switch that is on by default is described by its opposite.
+      command.addOption(flag.hideHelp(spec.default === true)).addOption(opposite.hideHelp(spec.default !== true));
+    }
   }
 }
 
-/** The library's options for the flags that were given. The library checks them. */
-export function crawlOptions(flags: Record<string, unknown>): Options {
+/** A table's options, from the flags that were given and from the environment. They are not checked yet. */
+export function optionsFrom(table: FlagTable, flags: Record<string, unknown>): Record<string, unknown> {
   const options: Record<string, unknown> = {};
-  for (const [name, spec] of Object.entries(OPTIONS)) {
+  for (const [name, spec] of Object.entries(table)) {
     const { takes, variable } = spec;
     const repeatable = isRepeatable(spec);
     const fromVariable = (variable && process.env[variable]) || undefined;

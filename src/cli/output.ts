@@ -55,3 +55,7 @@ export function facts(rows: readonly (readonly [label: string, value: string | n
   const width = Math.max(...shown.map(([label]) => label.length)) + 2;
   return shown.map(([label, value]) => label.padEnd(width) + value).join("\n");
 }
+
+export function hasColours(): boolean {
+  return process.stdout.isTTY && process.stdout.hasColors();
+}

@@ -1,41 +1,40 @@
 import { Command } from "commander";
+import { OPTIONS } from "../api/settings/table.js";
 import { VERSION } from "../model/version.js";
-import { addChanges } from "./commands/changes.js";
-import { addCheck } from "./commands/check.js";
-import { addCrawl } from "./commands/crawl.js";
-import { addExport } from "./commands/export.js";
-import { addHistory, addPages, addShow, addStatus, addWhy } from "./commands/inspect.js";
-import { addMcp } from "./commands/mcp.js";
-import { addMirror } from "./commands/mirror.js";
-import { addPrune } from "./commands/prune.js";
-import { addRecrawl } from "./commands/recrawl.js";
-import { addRepair } from "./commands/repair.js";
-import { addCopies, addIndex, addSearch } from "./commands/search.js";
-import { addServe } from "./commands/serve.js";
-import { addVerify } from "./commands/verify.js";
-import { addWorker } from "./commands/worker.js";
+import { type CommandSpec, Invocation } from "./command.js";
+import { changes } from "./commands/changes.js";
+import { check } from "./commands/check.js";
+import { crawl, mirror, recrawl, worker } from "./commands/crawl.js";
+import { exportCommand } from "./commands/export.js";
+import { history, pages, show, status, why } from "./commands/inspect.js";
+import { prune, repair, verify } from "./commands/maintenance.js";
+import { copies, index, search } from "./commands/search.js";
+import { mcp, serve } from "./commands/servers.js";
+import { addCrawlFlags, optionsFrom, toFlag } from "./flags.js";
 
-const GROUPS: Record<string, Record<string, (program: Command) => void>> = {
-  "Crawling:": { crawl: addCrawl, recrawl: addRecrawl, worker: addWorker, prune: addPrune, repair: addRepair },
-  "Reading a crawl:": {
-    status: addStatus,
-    pages: addPages,
-    why: addWhy,
-    show: addShow,
-    history: addHistory,
-    changes: addChanges,
-    verify: addVerify,
-  },
-  "Using a crawl:": {
-    search: addSearch,
-    copies: addCopies,
-    export: addExport,
-    mirror: addMirror,
-    check: addCheck,
-    index: addIndex,
-  },
-  "Serving a crawl:": { serve: addServe, mcp: addMcp },
+const GROUPS: Record<string, Record<string, CommandSpec>> = {
+  "Crawling:": { crawl, recrawl, worker, prune, repair },
+  "Reading a crawl:": { status, pages, why, show, history, changes, verify },
+  "Using a crawl:": { search, copies, export: exportCommand, mirror, check, index },
+  "Serving a crawl:": { serve, mcp },
 };
+
+function declare(
+  command: Command,
+  { description, argument, options = {}, crawlOptions, notes, run }: CommandSpec,
+): void {
+  command.description(description);
+  if (argument) command.argument(...argument);
+  for (const [name, spec] of Object.entries(options)) command.addOption(toFlag(name, spec));
+  if (crawlOptions) addCrawlFlags(command, crawlOptions);
+  if (notes) command.addHelpText("after", notes);
+  command.action(() => {
+    const [cli, flags] = [new Invocation(command.args, command.optsWithGlobals()), command.opts()];
+    return run(cli, optionsFrom(options, flags), optionsFrom(crawlOptions ? OPTIONS : {}, flags)).finally(() =>
+      cli.close(),
+    );
+  });
+}
 
 /**
  * Declares every command, or just the one that the first argument names, which starts it a tenth sooner.
@@ -56,7 +55,8 @@ export function buildProgram(firstArgument = ""): Command {
   const namesOne = Object.values(GROUPS).some((commands) => Object.hasOwn(commands, firstArgument));
   for (const [heading, commands] of Object.entries(GROUPS)) {
     program.commandsGroup(heading);
-    for (const [name, add] of Object.entries(commands)) if (!namesOne || name === firstArgument) add(program);
+    for (const [name, spec] of Object.entries(commands))
+      if (!namesOne || name === firstArgument) declare(program.command(name), spec);
   }
   return program;
 }

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { CrawlProgress } from "./progress.js";
+import { StatusLine } from "./progress.js";
 
 beforeEach(() => void vi.useFakeTimers({ toFake: ["Date"] }));
 afterEach(() => {
@@ -13,11 +13,11 @@ function shownOn(stream, seconds, extra = {}) {
   const written = [];
   vi.stubEnv("TERM", "xterm");
   vi.spyOn(process, "stderr", "get").mockReturnValue({ ...stream, write: (text) => written.push(text) });
-  const progress = new CrawlProgress();
+  const progress = new StatusLine();
   for (let second = 1; second <= seconds; second++) {
     vi.advanceTimersByTime(1000);
     const counts = { fetched: 400 * second, queued: 12_000, failed: 3 };
-    progress.update({ counts, bytes: 5e6, visits: counts.fetched, elapsedMs: 1000 * second, ...extra });
+    progress.showCrawl({ counts, bytes: 5e6, visits: counts.fetched, elapsedMs: 1000 * second, ...extra });
   }
   progress.clear();
   return written;

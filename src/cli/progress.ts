@@ -1,4 +1,4 @@
-import type { Progress } from "../index.js";
+import type { IndexProgress, Progress } from "../index.js";
 import { formatCount, formatDuration, formatSize } from "../model/units.js";
 import { log } from "./output.js";
 
@@ -6,6 +6,13 @@ const PLAIN_EVERY_MS = 5000;
 const LIVE_EVERY_MS = 100;
 const RATE_WINDOW_MS = 5000;
 const SEPARATOR = " · ";
+const BAR_WIDTH = 24;
+const INDEX_STEPS: Record<Exclude<IndexProgress["step"], "done">, string> = {
+  listing: "Listing pages",
+  reading: "Indexing",
+  linking: "Gathering anchor text",
+  ranking: "Ranking pages",
+};
 
 /** Drops whole fields from the end, since half a number would mislead. */
 function fitted(line: string, width: number): string {
@@ -19,9 +26,15 @@ export class StatusLine {
   readonly #live = process.stderr.isTTY && process.env.TERM !== "dumb";
   #shownAt = this.#live ? 0 : Date.now();
   #onScreen = false;
+  readonly #samples = [{ elapsedMs: 0, visits: 0 }];
+  readonly #isQuiet: boolean;
+
+  constructor(isQuiet = false) {
+    this.#isQuiet = isQuiet;
+  }
 
   show(text: () => string): void {
-    if (Date.now() - this.#shownAt < (this.#live ? LIVE_EVERY_MS : PLAIN_EVERY_MS)) return;
+    if (this.#isQuiet || Date.now() - this.#shownAt < (this.#live ? LIVE_EVERY_MS : PLAIN_EVERY_MS)) return;
     this.#shownAt = Date.now();
     if (!this.#live) return log(text());
     // A line that wraps could not be erased, and the terminal may yet add "^C" to it.
@@ -33,12 +46,8 @@ export class StatusLine {
     if (this.#onScreen) process.stderr.write("\r\x1b[K");
     this.#onScreen = false;
   }
-}
 
-export class CrawlProgress extends StatusLine {
-  readonly #samples = [{ elapsedMs: 0, visits: 0 }];
-
-  update({ counts, bytes, visits, elapsedMs, waitingUntil }: Progress): void {
+  showCrawl({ counts, bytes, visits, elapsedMs, waitingUntil }: Progress): void {
     this.#samples.push({ elapsedMs, visits });
     while (this.#samples.length > 2 && elapsedMs - this.#samples[1]!.elapsedMs > RATE_WINDOW_MS) this.#samples.shift();
     this.show(() => {
@@ -53,6 +62,15 @@ export class CrawlProgress extends StatusLine {
         formatSize(bytes),
         formatDuration(elapsedMs),
       ].join(SEPARATOR);
+    });
+  }
+
+  showIndexing({ step, done, total }: IndexProgress): void {
+    if (step === "done") return this.clear();
+    this.show(() => {
+      if (total === 0) return `${INDEX_STEPS[step]}…`;
+      const bar = "█".repeat((BAR_WIDTH * done) / total).padEnd(BAR_WIDTH, "░");
+      return `${INDEX_STEPS[step]} ${bar} ${formatCount(done)} of ${formatCount(total)}`;
     });
   }
 }

@@ -41,7 +41,7 @@ export function endingOf({ ending, status, settings, visits, parkedCount, signed
   }
 }
 
-function fate({ url, state, reason, rule }: Page, { signedIn }: Summary): string {
+function describeUnfetched({ url, state, reason, rule }: Page, { signedIn }: Summary): string {
   const remedy =
     reason && (state === "skipped" || reason === "blocked") ? remedyFor(reason, undefined, signedIn) : undefined;
   return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
@@ -50,7 +50,7 @@ function fate({ url, state, reason, rule }: Page, { signedIn }: Summary): string
 function whyOnlyOnePage(summary: Summary): string | undefined {
   const { onlyPage: page, settings, rendering, signedIn } = summary;
   if (!page) return undefined;
-  if (page.state !== "fetched") return `The seed redirects, and ${fate(page, summary)}`;
+  if (page.state !== "fetched") return `The seed redirects, and ${describeUnfetched(page, summary)}`;
   if (page.status! >= 400) {
     const hint =
       page.status === 401 || page.status === 403
@@ -94,7 +94,7 @@ export function problemsOf(summary: Summary, dir = ""): string[] {
     lines.push(
       ...(onlyPage
         ? [whyOnlyOnePage(summary)!]
-        : ["No seed could be fetched.", ...seeds.map((page) => `  ${fate(page, summary)}`)]),
+        : ["No seed could be fetched.", ...seeds.map((page) => `  ${describeUnfetched(page, summary)}`)]),
     );
   else if (faults.includes("mostly-failed") && outages.length === 0)
     lines.push("More than half of this run's URLs failed, or wait for a parked host.");

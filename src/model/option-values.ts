@@ -77,14 +77,38 @@ export function duration(unit: "ms" | "s", { zero = false, mostMs = Infinity } =
   };
 }
 
+const AGO = duration("s");
+const LONG_UNITS = /\s*(s)ec(?:ond)?s?$|\s*(m)in(?:ute)?s?$|\s*(h)ours?$|\s*(d)ays?$|\s*(w)eeks?$/i;
+
+/** A point in time, as milliseconds: a `Date`, ISO 8601 (in the local zone unless it names one), or a time ago such as `2h`. */
+export const moment: Parser<number> = (value) => {
+  const text = String(value).trim();
+  const iso = /^\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d.*)?$/.test(text)
+    ? text.replace(" ", "T").replace(/^.{10}$/, "$&T00:00")
+    : undefined;
+  const ago = text.replace(/\s+ago$/i, "").replace(LONG_UNITS, "$1$2$3$4$5");
+  // `Date.parse` would take 31 February for a day in March.
+  const day = text.slice(0, 10);
+  const exists = iso !== undefined && new Date(day).toJSON()?.startsWith(day);
+  let time = value instanceof Date || typeof value === "number" ? Number(value) : Date.parse(exists ? iso : "");
+  if (/^[\d.]+(ms|[smhdw])$/i.test(ago)) time = Date.now() - 1000 * AGO(ago);
+  return Number.isFinite(time)
+    ? time
+    : refuse("a date such as 2025-03-31 or 2025-03-31T18:00Z, or a time ago such as 2h or 7d", value);
+};
+
 /** Also takes `none`, which lifts a limit that was stored. */
 export function limit(parse: Parser<number>): Parser<number> {
   return (value) => (value === Infinity || value === "none" ? Infinity : parse(value));
 }
 
+export function listed(words: readonly string[], conjunction: string): string {
+  return words.length > 1 ? `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}` : words.join();
+}
+
 export function choice<const T extends string>(choices: readonly T[]): Parser<T> {
-  const listed = choices.length > 1 ? `${choices.slice(0, -1).join(", ")} or ${choices.at(-1)}` : choices[0]!;
-  return (value) => choices.find((each) => each === String(value).toLowerCase()) ?? refuse(listed, value);
+  return (value) =>
+    choices.find((each) => each === String(value).toLowerCase()) ?? refuse(listed(choices, "or"), value);
 }
 
 export const toggle: Parser<boolean> = (value) => {

@@ -213,7 +213,7 @@ export const CORE_OPTIONS = {
   /** Only those that are no secret are stored. */
   header: {
     group: "Access",
-    type: "headers",
+    type: "pairs",
     takes: "line",
     parse: headerFields,
     default: [],

@@ -4,7 +4,7 @@ import { isIP } from "node:net";
 import { hostname } from "node:os";
 import type { MiddlewareHandler } from "hono";
 import { InputError } from "../model/errors.js";
-import { Refusal } from "./errors.js";
+import { HttpError } from "./errors.js";
 
 export interface Access {
   /** The address to listen on. */
@@ -55,14 +55,17 @@ export function ownOriginOnly(
   return (c, next) => {
     const [asked, origin] = [c.req.header("host"), c.req.header("origin")];
     if (!isOurs(nameIn(asked)))
-      throw new Refusal(
+      throw new HttpError(
         403,
         "This server does not answer to that host name. Use its address, or start it with --allow-host.",
       );
     const from = URL.parse(origin ?? "")?.host;
     const isOwn = origin === undefined || from === asked!.toLowerCase() || proxied.has(nameIn(from));
     if (!isOwn && !(origin === "null" && isSandboxed(c.req.path)))
-      throw new Refusal(403, "Another site's page may not use this server. Send the request without an Origin header.");
+      throw new HttpError(
+        403,
+        "Another site's page may not use this server. Send the request without an Origin header.",
+      );
     return next();
   };
 }
@@ -71,12 +74,12 @@ export function ownOriginOnly(
 export function ownerOnly({ token }: Access): MiddlewareHandler {
   return (c, next) => {
     if (/^(cross|same)-site$/.test(c.req.header("sec-fetch-site") ?? ""))
-      throw new Refusal(403, "Another site's page may not use this server. Open the address yourself.");
+      throw new HttpError(403, "Another site's page may not use this server. Open the address yourself.");
     const given = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
     if (token === undefined || (given !== undefined && isSameSecret(given, token))) return next();
     c.header("www-authenticate", "Bearer");
     const cause = given === undefined ? "This server needs its token" : "That is not this server's token";
-    throw new Refusal(401, `${cause}. Send the one that it was started with, as Authorization: Bearer TOKEN.`);
+    throw new HttpError(401, `${cause}. Send the one that it was started with, as Authorization: Bearer TOKEN.`);
   };
 }
 

@@ -12,7 +12,7 @@ import { addCrawling } from "./api/crawling.js";
 import { addExports } from "./api/exports.js";
 import { addReading } from "./api/reading.js";
 import { archivedCopies } from "./archive.js";
-import { errorHandler, invalid, Refusal } from "./errors.js";
+import { errorHandler, HttpError, invalid } from "./errors.js";
 import { indexNow } from "./indexnow.js";
 import type { Backend } from "./work/backend.js";
 
@@ -25,7 +25,7 @@ const PAGE_POLICY = [
 
 async function pageFile(c: Context, name: string): Promise<Response> {
   const body = await readFile(builtModule(`web/${name}`), "utf8").catch(() => {
-    throw new Refusal(404, "The web page has not been built. Run `npm run build` where dragline is.");
+    throw new HttpError(404, "The web page has not been built. Run `npm run build` where dragline is.");
   });
   return c.body(body, 200, { "content-type": getMimeType(name)!, "content-security-policy": PAGE_POLICY });
 }
@@ -60,7 +60,7 @@ const limitBodies = bodyLimit({
     await req.raw.body
       ?.pipeTo(new WritableStream(), { preventCancel: true, signal: AbortSignal.timeout(DRAIN_MS) })
       .catch(() => {});
-    throw new Refusal(413, `The body is larger than ${formatSize(MAX_BODY_BYTES)}. Send less at a time.`);
+    throw new HttpError(413, `The body is larger than ${formatSize(MAX_BODY_BYTES)}. Send less at a time.`);
   },
 });
 

@@ -8,7 +8,7 @@ import { nearest } from "../model/option-values.js";
 import { errorInApiWords } from "./wording.js";
 
 /** A request that the server turns down. The message names the cause and the fix. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: ContentfulStatusCode;
 
   constructor(status: ContentfulStatusCode, message: string) {
@@ -24,19 +24,19 @@ function describeUnknown(name: string): string {
   return `${name.slice(0, 60)} is not an option${meant ? ` (did you mean ${meant}?)` : ""}`;
 }
 
-export function invalid({ issues }: z.ZodError): Refusal {
+export function invalid({ issues }: z.ZodError): HttpError {
   const complaints = issues.flatMap((issue) =>
     issue.code === "unrecognized_keys"
       ? issue.keys.map(describeUnknown)
       : `${issue.path.join(".") || "The body"}: ${issue.message}`,
   );
-  return new Refusal(400, `${complaints.slice(0, 5).join("; ")}. /openapi.json describes each request.`);
+  return new HttpError(400, `${complaints.slice(0, 5).join("; ")}. /openapi.json describes each request.`);
 }
 
 /** Answers every error as JSON. `onUnexpected` hears of those that are nobody's doing but ours. */
 export function errorHandler(onUnexpected: (error: Error) => void): ErrorHandler {
   return (error, c) => {
-    if (error instanceof Refusal) return c.json({ error: error.message }, error.status);
+    if (error instanceof HttpError) return c.json({ error: error.message }, error.status);
     // All that Hono refuses by itself is a body, and it names no fix.
     if (error instanceof HTTPException)
       return c.json({ error: "The body is not JSON. Send one object, with Content-Type: application/json." }, 400);

@@ -2,8 +2,8 @@ import type { HttpBindings } from "@hono/node-server";
 import { type Context, Hono } from "hono";
 import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
-import { Allowance } from "../api/notices/allowance.js";
 import { type Notice, type NotifyResult, notify } from "../api/notices/notices.js";
+import { RateLimit } from "../api/notices/rate-limit.js";
 import { crawlAt, type Storage } from "../api/storage.js";
 import { errorMessage, InputError } from "../model/errors.js";
 
@@ -49,8 +49,8 @@ function respond(context: Context, result: NotifyResult): Response {
 /** The routes of the IndexNow receiver, at /indexnow. They need no token. */
 export function indexNow(storage: Storage, warn: (message: string) => void, clock = Date.now): Hono {
   const [ofClient, ofAll] = [
-    new Allowance({ burst: 60, perMinute: 60 }),
-    new Allowance({ burst: 300, perMinute: 600 }),
+    new RateLimit({ burst: 60, perMinute: 60 }),
+    new RateLimit({ burst: 300, perMinute: 600 }),
   ];
   const take = async (context: Context, notice: Notice | undefined): Promise<Response> => {
     if (!notice) return respond(context, { outcome: "malformed" });

@@ -3,14 +3,13 @@ import { refuseStandardInput } from "../api/settings/parse.js";
 import { makePlan } from "../api/settings/plan.js";
 import type { Options } from "../api/settings/table.js";
 import type { CrawlOptions } from "../index.js";
-import { naming, wholeNumber } from "../model/option-values.js";
 import { type Access, checkAccess } from "./access.js";
 import { buildApp } from "./app.js";
 import { type Listening, listen } from "./listen.js";
 import { Backend } from "./work/backend.js";
 
 interface ServeOptions extends Access {
-  port: number | string;
+  port: number;
   /** They hold for every run that the server makes, whatever a request says. */
   flags: Options;
   onWarning: NonNullable<CrawlOptions["onWarning"]>;
@@ -25,12 +24,11 @@ export interface Server extends Listening {
 
 /** Serves the crawl in a folder or database. Closing the server stops its run, with everything saved. */
 export async function serve(where: string, options: ServeOptions): Promise<Server> {
-  const { flags, onWarning, onUnexpected, ...access } = options;
-  const port = naming("--port", () => wholeNumber(0, 65_535)(options.port));
+  const { port, flags, onWarning, onUnexpected, ...access } = options;
   checkAccess(access);
   refuseStandardInput(flags, "The server");
   // What is wrong with the flags or the storage is said now, and not to whoever first starts a crawl.
-  const { credentials, credentialsFor = [] } = await makePlan([], flags, onWarning);
+  const { credentials, credentialsFor = [] } = await makePlan([], { ...flags, onWarning });
   // Even without credentials now, since a later run may have some, and must know which seeds a request chose.
   const forRuns = { ...flags, credentialsFor };
   const hasLogin = credentials.headers.length + credentials.cookies.length > 0;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { onTestFinished } from "vitest";
-import { Indexing } from "../../src/api/indexing.js";
+import { StoredCrawl } from "../../src/api/stored-crawl.js";
 import type { CrawlOptions, SearchOptions, Site } from "../../src/index.js";
 import type { UrlRecord } from "../../src/model/records.js";
 import type { IndexHome } from "../../src/products/search/search-index.js";
@@ -40,8 +40,8 @@ export async function crawled(routes: Record<string, Reply>, options: CrawlOptio
 /** A crawl's searches, with its index in any home. */
 export function indexedIn(home: IndexHome, { site, web }: Pick<Crawled, "site" | "web">) {
   const store = new SqliteStore(join(site.dir, "crawl.db"));
-  const indexing = new Indexing({ name: site.dir, store, archive: join(site.dir, "warc"), home });
-  onTestFinished(() => indexing.close().then(() => store.close()));
+  const indexing = new StoredCrawl({ name: site.dir, store, archive: join(site.dir, "warc"), home });
+  onTestFinished(() => indexing.closeIndex().then(() => store.close()));
   const hits = (query: string, options: SearchOptions = {}) => indexing.search(query, options);
   const find: Crawled["find"] = async (query, options) =>
     (await hits(query, options)).map(({ url }) => url.slice(web.origin.length));

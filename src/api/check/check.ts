@@ -1,24 +1,50 @@
 import { InputError } from "../../model/errors.js";
 import { flagOf } from "../../model/option-values.js";
-import type { OptionSpec } from "../../model/options.js";
+import type { Accepted, OptionSpec } from "../../model/options.js";
+import { takeOptions } from "../../model/options.js";
 import { isSignedIn } from "../../model/settings.js";
 import { runCheck } from "../../products/check/check.js";
+import type { CheckProgress } from "../../products/check/plan.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
+import { Glob } from "../../url/glob.js";
 import { mapUrl } from "../../url/url-map.js";
+import { CHECK_OPTIONS } from "../command-options.js";
 import type { Seeds } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
-import { checkHooks } from "../crawl-options.js";
+import { TemporaryStorage } from "../folder-storage.js";
 import { parseOptions } from "../settings/parse.js";
 import { makePlan } from "../settings/plan.js";
 import type { OptionName } from "../settings/table.js";
 import { OPTIONS } from "../settings/table.js";
+import type { Storage } from "../storage.js";
 import { crawlAt } from "../storage.js";
 import { storedResponse } from "../stored-body.js";
-import { type CheckedCrawl, crawlForCheck, withTemporaryCrawl } from "./crawl.js";
-import { type CheckOptions, folderAmong, ownOptions } from "./options.js";
+import type { Summary } from "../summary.js";
+import { crawlForCheck } from "./crawl.js";
 import { startProbing } from "./probing.js";
 import { CheckReport } from "./report.js";
-import { refuseOverridden, scopeOf, subjectOf } from "./subject.js";
+import { checkTargetOf, folderAmong, refuseOverridden, scopeOf } from "./target.js";
+
+export interface CheckOptions extends CrawlOptions, Accepted<typeof CHECK_OPTIONS> {
+  /** Ends the call with the signal's reason. What was crawled until then is kept. */
+  signal?: AbortSignal;
+  /** Hears how the crawl went, before its pages are read. */
+  onCrawled?: (summary: Summary) => void;
+  onCheckProgress?: (progress: CheckProgress) => void;
+}
+
+/** What a report on a stored crawl takes. None of it is stored. */
+export interface FindingsOptions extends Pick<CheckOptions, "html" | "ignore" | "signal"> {}
+
+/** A pattern is tried on the host as well, since that is what people write for another site: `*example.org*`. */
+function ignoring(patterns: readonly string[]): (url: string) => boolean {
+  const globs = patterns
+    .flatMap((each) => (each.startsWith("*") ? [each, `*://${each}`] : each))
+    .map((each) => new Glob(each));
+  return (url) =>
+    globs.length > 0 &&
+    globs.some((each) => each.matches(/^https?:\/\/[^/]+\//.test(url) ? url : `http://none/${url}`));
+}
 
 /** The options that have a say in which outside links are probed, or for how long. */
 const FOR_PROBES = new Set(["config", "external", "exclude", "blockHosts", "maxTime", "maxRate"]);
@@ -34,73 +60,68 @@ function refuseCrawlOptions(options: CrawlOptions): void {
 
 /** A folder gets a crawl of its own, and leaves the given one as it is. */
 export async function check(
-  crawl: CheckedCrawl,
+  storage: Storage,
   targets: Seeds,
   options: CheckOptions,
   dir: string | undefined,
 ): Promise<CheckReport> {
-  if (folderAmong(targets) === undefined) return checkIn(crawl, targets, options, dir);
-  return withTemporaryCrawl((own) => checkIn(own, targets, options, dir));
+  if (folderAmong(targets) === undefined) return checkIn(storage, targets, options, dir);
+  const temporary = new TemporaryStorage();
+  return checkIn(temporary, targets, options, dir).finally(() => temporary.close());
 }
 
 async function checkIn(
-  crawl: CheckedCrawl,
+  storage: Storage,
   targets: Seeds,
-  options: CheckOptions,
+  given: CheckOptions,
   dir: string | undefined,
 ): Promise<CheckReport> {
-  const own = ownOptions(options);
-  checkHooks(own.crawl);
-  const { signal, rule, fetcher, onProgress, onWarning = () => {}, order, ...flags } = own.crawl;
-  const subject = subjectOf(targets, own.map);
-  const { folder, mappings } = subject;
-  const given = await parseOptions(flags);
-  if (folder) refuseOverridden(given);
-  const hasList = (given.parsed.seeds?.length ?? 0) > 0;
-  // Standard input can be read only once, so seed files are left to the crawl.
-  const plan = await makePlan(
-    subject.seeds,
-    { ...flags, seeds: [] },
-    (message) => subject.seeds.length > 0 || onWarning(message),
-  );
+  const [{ html, ignore, map, failOn }, { onCrawled, onCheckProgress, ...options }] = takeOptions(CHECK_OPTIONS, given);
+  const { signal } = options;
+  const isIgnored = ignoring(ignore);
+  const target = checkTargetOf(targets, map);
+  const { folder, mappings } = target;
+  // Standard input can be read only once, so seed files are left to the crawl. It gives the warnings too.
+  const onWarning = target.seeds.length > 0 ? undefined : options.onWarning;
+  const plan = await makePlan(target.seeds, { ...options, seeds: [], onWarning });
+  const { parsed, urls } = await parseOptions({ seeds: options.seeds, config: options.config });
+  if (folder) refuseOverridden({ parsed: { ...plan.given, seeds: parsed.seeds }, urls });
+  const hasList = (parsed.seeds?.length ?? 0) > 0;
   const startedAt = Date.now();
   const crawls = plan.seeds.length > 0 || hasList;
   const named = crawls && !hasList ? plan.seeds.map(({ url }) => url) : undefined;
   let signedOut = false;
   if (crawls) {
-    const summary = await crawlForCheck(crawl, subject, named, own.crawl, own.ignores ? own.isIgnored : undefined);
+    const summary = await crawlForCheck(storage, target, named, options, ignore.length > 0 ? isIgnored : undefined);
     signal?.throwIfAborted();
     signedOut = summary.ending === "signed-out";
-    own.onCrawled?.(summary);
-  } else refuseCrawlOptions(own.crawl);
+    onCrawled?.(summary);
+  } else refuseCrawlOptions(options);
 
-  const { store, archive } = await crawlAt(crawl.place);
+  const { store, archive } = await crawlAt(storage);
   const starts = named ?? (await store.roots()).filter(({ source }) => source !== "landing").map(({ url }) => url);
-  const probing = await startProbing(store, subject, plan, own.crawl, startedAt + plan.maxTimeMs);
+  const probing = await startProbing(store, target, plan, startedAt + plan.maxTimeMs);
   const scratch = new Scratch();
   try {
     const { counts, findings, began } = await runCheck(
       {
-        ...{ store, starts, signal, html: own.html, isIgnored: own.isIgnored, probe: probing.probe },
+        ...{ store, starts, signal, html, isIgnored, probe: probing.probe },
         reread: (url, visit) => storedResponse(archive, url, visit),
-        scope: await scopeOf(store, subject, named),
+        scope: await scopeOf(store, target, named),
         entrances: folder ? 1 : starts.length,
         since: crawls ? startedAt : 0,
         map: (url) => mapUrl(mappings, url),
         nameOf: (url) => folder?.nameOf(url) ?? url,
         explainMissing: folder && ((url) => folder.explainMissing(url)),
-        onProgress: own.onCheckProgress,
+        onProgress: onCheckProgress,
       },
       scratch,
     );
     const passed =
-      began &&
-      !signedOut &&
-      counts.errors + counts.unreached === 0 &&
-      (own.failOn === "error" || counts.warnings === 0);
+      began && !signedOut && counts.errors + counts.unreached === 0 && (failOn === "error" || counts.warnings === 0);
     const start = folder ? [folder.path] : starts;
     const summary = { start, ...counts, signedIn: isSignedIn(plan.credentials), passed };
-    return new CheckReport({ summary, failOn: own.failOn, findings }, dir, () => scratch.close());
+    return new CheckReport({ summary, failOn, findings }, dir, () => scratch.close());
   } catch (error) {
     scratch.close();
     throw error;

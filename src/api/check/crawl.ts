@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { InputError } from "../../model/errors.js";
 import type { Root } from "../../model/records.js";
 import type { Store, StoreReader } from "../../model/store.js";
@@ -8,34 +5,13 @@ import { siteOf } from "../../url/domain.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import type { Scope } from "../../url/scope.js";
 import { mapUrl } from "../../url/url-map.js";
-import { CrawlRun, type Launch } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
-import { FolderStorage } from "../folder-storage.js";
-import type { Seed } from "../settings/plan.js";
-import type { Extension, Storage } from "../storage.js";
+import type { RunHooks, Storage } from "../storage.js";
 import type { Summary } from "../summary.js";
-import { folderCrawl, type Subject, scopeOf } from "./subject.js";
-
-/** What a check needs of a `Site`. */
-export interface CheckedCrawl {
-  place: Storage;
-  run(launch: Launch<Summary>): PromiseLike<Summary>;
-}
-
-/** Does some work with an empty crawl, and leaves nothing of it behind. */
-export async function withTemporaryCrawl<Result>(work: (crawl: CheckedCrawl) => Promise<Result>): Promise<Result> {
-  const path = mkdtempSync(join(tmpdir(), "dragline-"));
-  const place = new FolderStorage(path);
-  try {
-    return await work({ place, run: (launch) => new CrawlRun(launch, async () => ({ place, release: () => {} })) });
-  } finally {
-    await place.close();
-    rmSync(path, { recursive: true, force: true });
-  }
-}
+import { type CheckTarget, folderCrawl, scopeOf } from "./target.js";
 
 /** A round that fetches everything again, the sites' robots.txt first. */
-const EVERYTHING: Extension = {
+const EVERYTHING: RunHooks = {
   round: { all: true, asksAll: true, budget: Infinity, visitEachHost: false, ranks: async () => new Map() },
   async before(store: Store) {
     const hosts = await store.hosts([...new Set((await store.roots()).map(({ url }) => hostOf(originOf(url))))]);
@@ -48,7 +24,7 @@ const EVERYTHING: Extension = {
 /** Where --map sends links, as far as that is in the scope and new to the crawl. */
 async function mappedAndUnknown(
   store: StoreReader,
-  { mappings }: Subject,
+  { mappings }: CheckTarget,
   scope: Scope,
   isIgnored: ((url: string) => boolean) | undefined,
 ): Promise<string[]> {
@@ -65,15 +41,15 @@ async function mappedAndUnknown(
 
 /** Brings the crawl in line with the site as it is now. `named` are the seeds, if they are all known. */
 export async function crawlForCheck(
-  crawl: CheckedCrawl,
-  subject: Subject,
+  storage: Storage,
+  target: CheckTarget,
   named: readonly string[] | undefined,
   options: CrawlOptions,
   isIgnored: ((url: string) => boolean) | undefined,
 ): Promise<Summary> {
-  const { seeds, mappings, folder } = subject;
+  const { seeds, mappings, folder } = target;
   if (options.detach) throw new InputError("A check waits for the end of its crawl. Leave --detach out.");
-  const earlier = (await (await crawl.place.stored())?.store.roots()) ?? [];
+  const earlier = (await (await storage.stored())?.store.roots()) ?? [];
   const sites = named && new Set(named.map((url) => siteOf(originOf(url))));
   const isOfSite = ({ url }: Root): boolean => !sites || sites.has(siteOf(originOf(url)));
   const other = earlier.find((root) => root.source !== "landing" && !isOfSite(root));
@@ -90,17 +66,15 @@ export async function crawlForCheck(
   const rule: CrawlOptions["rule"] =
     rules.length > 0 ? (candidate) => rules.every((each) => each(candidate) !== false) : undefined;
   const flags: CrawlOptions = { ...options, assets: options.assets ?? true, ...own, rule };
-  const run = (urls: readonly Seed[], given: CrawlOptions, extension?: Extension): PromiseLike<Summary> =>
-    crawl.run((place, consumer) => place.run(urls, given, consumer, extension));
 
   const summary = await (earlier.some(isOfSite)
-    ? run(seeds, { ...flags, retryFailed: true }, EVERYTHING)
-    : run(seeds, flags));
+    ? storage.run(seeds, { ...flags, retryFailed: true }, EVERYTHING)
+    : storage.run(seeds, flags));
   for (let { ending } = summary; mappings.length > 0 && ending === "complete"; ) {
-    const { store } = (await crawl.place.stored())!;
-    const more = await mappedAndUnknown(store, subject, await scopeOf(store, subject, named), isIgnored);
+    const { store } = (await storage.stored())!;
+    const more = await mappedAndUnknown(store, target, await scopeOf(store, target, named), isIgnored);
     if (more.length === 0) break;
-    ({ ending } = await run(more, { ...flags, seeds: undefined, retryFailed: undefined }));
+    ({ ending } = await storage.run(more, { ...flags, seeds: undefined, retryFailed: undefined }));
   }
   return summary;
 }

@@ -10,11 +10,10 @@ import { WebFetcher } from "../../net/fetcher.js";
 import { userAgentOf } from "../../net/identity.js";
 import { Prober } from "../../products/check/prober.js";
 import { originOf } from "../../url/key.js";
-import type { CrawlOptions } from "../crawl-options.js";
-import { userRules } from "../drive.js";
+import { userRules } from "../engine.js";
 import type { Plan } from "../settings/plan.js";
 import { resolvePlan } from "../settings/stored.js";
-import type { Subject } from "./subject.js";
+import type { CheckTarget } from "./target.js";
 
 interface Probing {
   probe?(url: string, withGet: boolean): Promise<Reply>;
@@ -24,8 +23,8 @@ interface Probing {
 /** Leaves the reason `dns` to a name that does not exist. A name server that fails to answer says nothing of a link. */
 async function withSureDns(reply: Reply, url: string, fetcher: Fetcher): Promise<Reply> {
   if (reply.kind !== "failure" || reply.reason !== "dns") return reply;
-  const place = await fetcher.locate(originOf(url));
-  return place.kind === "failure" && place.reason === "dns" && !place.transient
+  const lookup = await fetcher.locate(originOf(url));
+  return lookup.kind === "failure" && lookup.reason === "dns" && !lookup.transient
     ? reply
     : { ...reply, reason: "network" };
 }
@@ -33,11 +32,11 @@ async function withSureDns(reply: Reply, url: string, fetcher: Fetcher): Promise
 /** A crawl of a folder has settings of its own, so there only the flags count. */
 export async function startProbing(
   store: StoreReader,
-  { folder, mappings }: Subject,
+  { folder, mappings }: CheckTarget,
   plan: Plan,
-  { fetcher: fetch, signal, rule }: CrawlOptions,
   deadline: number,
 ): Promise<Probing> {
+  const { fetcher: fetch, signal, rule } = plan.hooks;
   const stored = await resolvePlan({ ...plan, anonymous: true }, store);
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
   const settings: Settings = folder ? { ...DEFAULTS, ...Object.fromEntries(given) } : stored.settings;

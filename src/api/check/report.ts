@@ -3,7 +3,9 @@ import { choice, naming } from "../../model/option-values.js";
 import { REPORT_FORMATS } from "../../products/check/formats.js";
 import type { Report } from "../../products/check/wording.js";
 import { checkSparesCrawl, type Destination, writeLines } from "../../products/export/output.js";
-import { CHECK_FORMATS, type CheckFormat } from "./options.js";
+import { CHECK_FORMATS } from "../command-options.js";
+
+export type CheckFormat = (typeof CHECK_FORMATS)[number];
 
 const PLACES_SHOWN = 10;
 

@@ -4,8 +4,8 @@ import { Database } from "../../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
 import { readServers, type Servers } from "../../store/postgres/servers.js";
 import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
-import type { IndexedCrawl } from "../indexing.js";
 import { crawlAt, type Storage } from "../storage.js";
+import { StoredCrawl } from "../stored-crawl.js";
 import type { Summary } from "../summary.js";
 
 /** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
@@ -15,7 +15,7 @@ export class ClusterStorage implements Storage {
   readonly #database: Database;
   /** Its queries want a free planner. */
   readonly #indexDatabase: Database;
-  #stored: IndexedCrawl | undefined;
+  #stored: StoredCrawl | undefined;
 
   constructor(address: string) {
     this.#address = address;
@@ -24,16 +24,11 @@ export class ClusterStorage implements Storage {
     this.name = this.#database.name;
   }
 
-  async stored(): Promise<IndexedCrawl | undefined> {
+  async stored(): Promise<StoredCrawl | undefined> {
     const servers = this.#stored ? undefined : await readServers(this.#database);
     if (servers) {
-      const store = new PostgresReader(this.#database);
-      this.#stored ??= {
-        name: this.name,
-        store,
-        archive: servers.archive,
-        home: new CentralIndex(this.#indexDatabase),
-      };
+      const [store, home] = [new PostgresReader(this.#database), new CentralIndex(this.#indexDatabase)];
+      this.#stored ??= new StoredCrawl({ name: this.name, archive: servers.archive, store, home });
     }
     return this.#stored;
   }
@@ -44,11 +39,11 @@ export class ClusterStorage implements Storage {
   }
 
   async run(...request: Parameters<Storage["run"]>): Promise<Summary> {
-    return (await import("./run.js")).runInCluster(this.#address, ...request);
+    return (await import("./session.js")).runInCluster(this.#address, ...request);
   }
 
   async work(...request: Parameters<Storage["work"]>): Promise<Summary> {
-    return (await import("./run.js")).workInCluster(this.#address, ...request);
+    return (await import("./session.js")).workInCluster(this.#address, ...request);
   }
 
   async repair(): Promise<never> {
@@ -61,7 +56,7 @@ export class ClusterStorage implements Storage {
   }
 
   async close(): Promise<void> {
-    await this.#stored?.home.close();
+    await this.#stored?.closeIndex();
     await Promise.all([this.#database.close(), this.#indexDatabase.close()]);
   }
 }

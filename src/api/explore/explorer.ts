@@ -1,3 +1,4 @@
+import type { Lessons } from "../../features/guards/lessons.js";
 import type { ChangeKind, Difference } from "../../model/changes.js";
 import { InputError } from "../../model/errors.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
@@ -5,20 +6,17 @@ import { documentOf } from "../../model/records.js";
 import { type Freshness, freshnessOf, hasIssued } from "../../products/search/freshness.js";
 import { findHits, type Hit } from "../../products/search/search.js";
 import type { Details, IndexReader } from "../../products/search/search-index.js";
+import type { Outline } from "../../store/listings.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/connection.js";
 import { type Change, type PastVisit, toChange, toHistory } from "../changes.js";
-import { type IndexedCrawl, Indexing, type IndexingOptions } from "../indexing.js";
 import { type Explanation, findPage, type Page, toPage } from "../pages.js";
-import { openStorage } from "../places.js";
 import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
-import { crawlAt, type Storage } from "../storage.js";
+import { crawlAt, openStorage, type Storage } from "../storage.js";
+import type { StoredCrawl } from "../stored-crawl.js";
 
-/** A crawl with its lists. The functions of this folder take one, and none of them waits for the index. */
-export interface Explored extends IndexedCrawl {
-  listings: Listings;
-}
+export type { Outline };
 
 export interface LinkedPage extends Page {
   /** It is loaded by the page, as an image is, and not linked to. */
@@ -29,11 +27,11 @@ function mapped<From, To>(slice: Slice<From> | undefined, convert: (item: From) 
   return { items: slice?.items.map(convert) ?? [], next: slice?.next };
 }
 
-async function indexOf(crawl: IndexedCrawl | undefined): Promise<IndexReader | undefined> {
+async function indexOf(crawl: StoredCrawl | undefined): Promise<IndexReader | undefined> {
   return (await crawl?.home.exists()) ? crawl!.home.reader() : undefined;
 }
 
-/** A crawl, or the storage for one to come, opened for the small questions of somebody who is looking around in it. */
+/** A crawl, or the storage for one to come, opened for the small questions of somebody who is looking around in it. None waits for the index. */
 export class Explorer {
   readonly site: Site;
   readonly storage: Storage;
@@ -50,27 +48,23 @@ export class Explorer {
     return new Explorer(await openStorage(where), where);
   }
 
-  /** Throws while there is no crawl. */
-  async crawl(): Promise<Explored> {
-    const stored = await crawlAt(this.storage);
-    this.#listings ??= this.#openListings(stored);
-    return { ...stored, listings: await this.#listings };
-  }
-
-  async crawlIfAny(): Promise<Explored | undefined> {
-    return (await this.storage.stored()) && this.crawl();
+  /** Undefined while there is no crawl. */
+  async listings(): Promise<Listings | undefined> {
+    const crawl = await this.storage.stored();
+    if (crawl) this.#listings ??= this.#openListings(crawl);
+    return crawl && this.#listings;
   }
 
   async pages(request: ListingFilter & Paging): Promise<Slice<Page>> {
-    return mapped(await (await this.crawlIfAny())?.listings.pages(request, request), toPage);
+    return mapped(await (await this.listings())?.pages(request, request), toPage);
   }
 
   async duplicates(paging: Paging): Promise<Slice<Page>> {
-    return mapped(await (await this.crawlIfAny())?.listings.duplicates(paging), toPage);
+    return mapped(await (await this.listings())?.duplicates(paging), toPage);
   }
 
   async changes(request: { kind?: ChangeKind } & Paging): Promise<Slice<Change>> {
-    return mapped(await (await this.crawlIfAny())?.listings.changes(request.kind, request), toChange);
+    return mapped(await (await this.listings())?.changes(request.kind, request), toChange);
   }
 
   async page(url: string): Promise<Explanation & { history: PastVisit[] }> {
@@ -78,14 +72,14 @@ export class Explorer {
   }
 
   async content(url: string): Promise<Details> {
-    return (await import("../document.js")).contentOf(await this.crawl(), url);
+    return (await import("../document.js")).contentOf(await crawlAt(this.storage), url);
   }
 
   /** Of two versions that the history numbers. Empty if they differ in nothing but markup, clocks and tokens. */
   async difference(given: string, from: number, to: number): Promise<Difference> {
     const { compareVersions } = await import("../../content/diff/compare.js");
     const { storedResponse } = await import("../stored-body.js");
-    const { store, archive } = await this.crawl();
+    const { store, archive } = await crawlAt(this.storage);
     const { key, url } = (await findPage(store, given)).record;
     const visits = await store.history(key);
     const read = (version: number) => {
@@ -98,12 +92,12 @@ export class Explorer {
 
   /** In the order of the page. */
   async linksFrom(url: string, { after = "0", limit }: Paging): Promise<Slice<LinkedPage>> {
-    const { store, listings } = await this.crawl();
+    const { store } = await crawlAt(this.storage);
     const { visit } = await findPage(store, url);
     const links = visit?.links ? unpackLinks(visit.links) : [];
     const start = Number.parseInt(after, 10);
     const flags = new Map(links.slice(start, start + limit).map((link) => [link.fingerprint, link.flags]));
-    const items = (await listings.withFingerprints([...flags.keys()])).map((page) => ({
+    const items = (await (await this.listings())!.withFingerprints([...flags.keys()])).map((page) => ({
       ...toPage(page),
       embedded:
         (flags.get(page.record.fingerprint)! & (LinkFlag.Embed | LinkFlag.Link)) === LinkFlag.Embed || undefined,
@@ -113,38 +107,52 @@ export class Explorer {
 
   /** As far as the index knows. */
   async linksTo(url: string, { after = "0", limit }: Paging): Promise<Slice<Page>> {
-    const crawl = await this.crawl();
+    const crawl = await crawlAt(this.storage);
     const { fingerprint } = (await findPage(crawl.store, url)).record;
     const found = (await (await indexOf(crawl))?.referrers(fingerprint, Number.parseInt(after, 10), limit + 1)) ?? [];
-    const pages = await crawl.listings.withFingerprints(found.slice(0, limit).map((page) => page.fingerprint));
+    const pages = await (await this.listings())!.withFingerprints(
+      found.slice(0, limit).map((page) => page.fingerprint),
+    );
     return { items: pages.map(toPage), next: found.length > limit ? String(found[limit - 1]!.place) : undefined };
   }
 
   /** In the index as it is. */
   async search(query: string, paging: { limit: number; offset: number }): Promise<Hit[]> {
-    const crawl = await this.crawlIfAny();
+    const crawl = await this.storage.stored();
     const index = await indexOf(crawl);
     // Until it is made again, the index of a crawl that was replaced would give text that this one does not have.
     const isOwn = index && (await hasIssued(crawl!.store, (await index.state()).watermark));
     return isOwn ? findHits(index, query, paging) : [];
   }
 
+  /** A little about each URL. Throws while there is no crawl. */
+  async outlines(): Promise<AsyncIterable<Outline[]>> {
+    await crawlAt(this.storage);
+    return (await this.listings())!.outlines();
+  }
+
+  /** The patterns of URLs that the guards have stopped following, and how many of their pages brought news or none. */
+  async traps(hosts: string[]): Promise<{ host: string; pattern: string; barren: number; productive: number }[]> {
+    const { store } = await crawlAt(this.storage);
+    return (await store.hosts(hosts)).flatMap(({ name: host, lessons }) =>
+      Object.entries((lessons as Partial<Lessons> | undefined)?.budgets ?? {})
+        .filter(([, { cut }]) => cut)
+        .map(([pattern, { barren, productive }]) => ({ host, pattern, barren, productive })),
+    );
+  }
+
   async freshness(): Promise<Pick<Freshness, "behind" | "hasWork">> {
-    const crawl = await this.crawlIfAny();
+    const crawl = await this.storage.stored();
     const index = await indexOf(crawl);
     if (index) return freshnessOf(index, crawl!.store, false);
     const behind = (await crawl?.store.countRevisions(0)) ?? 0;
     return { behind, hasWork: behind > 0 };
   }
 
-  async updateIndex(options: IndexingOptions): Promise<void> {
-    await new Indexing(await this.crawl()).current({ ...options, wait: true });
-  }
-
   /** Makes an error of the index or the storage into one that says what to do. */
   async explain(error: unknown): Promise<unknown> {
-    const crawl = await this.crawlIfAny().catch(() => undefined);
-    return crawl ? new Indexing(crawl).explain(error) : error;
+    const crawl = await this.storage.stored().catch(() => undefined);
+    return crawl?.explain(error) ?? error;
   }
 
   async close(): Promise<void> {
@@ -152,7 +160,7 @@ export class Explorer {
     await (await this.#listings)?.close();
   }
 
-  async #openListings({ folder }: IndexedCrawl): Promise<Listings> {
+  async #openListings({ folder }: StoredCrawl): Promise<Listings> {
     if (folder) return new Listings(sqliteQueries(folder.database));
     return new Listings((await import("../../store/postgres/reader.js")).crawlDatabase(this.#where));
   }

@@ -7,7 +7,7 @@ import type { PageRecord, StoreReader } from "../../model/store.js";
 import { serialise } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { storedBody } from "../stored-body.js";
-import type { Explored } from "./explorer.js";
+import type { StoredCrawl } from "../stored-crawl.js";
 
 /** Where the archived copy of a URL is shown, in ASCII. */
 type Addressing = (url: string) => string;
@@ -49,7 +49,7 @@ async function pageAt(store: StoreReader, key: string, at: number | undefined): 
 
 /** An archived body, or what a browser made of it, with all references leading to the caller's addresses. */
 export async function replay(
-  { store, archive }: Explored,
+  { store, archive }: StoredCrawl,
   given: string,
   at: number | undefined,
   addressOf: Addressing,

@@ -2,9 +2,7 @@ import { DraglineError, InputError } from "../../model/errors.js";
 import { isSignedIn } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
-import { CrawlRun } from "../crawl.js";
 import type { Hooks } from "../crawl-options.js";
-import { openStorage } from "../places.js";
 import type { RecrawlSummary } from "../recrawl.js";
 import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan } from "../settings/plan.js";
@@ -12,8 +10,9 @@ import { storedSettings } from "../settings/stored.js";
 import type { Options } from "../settings/table.js";
 import { Site } from "../site.js";
 import type { Storage } from "../storage.js";
+import { openStorage } from "../storage.js";
 import type { Summary } from "../summary.js";
-import { checkSeeds, type Standing } from "./seeds.js";
+import { checkSeeds, type GuestPolicy } from "./seeds.js";
 
 /** What one call may use. */
 export interface Budget {
@@ -27,26 +26,26 @@ type CallHooks = Pick<Hooks, "signal" | "onProgress" | "onWarning">;
 export class Guest {
   /** For reading. */
   readonly site: Site;
-  readonly #place: Storage;
+  readonly #storage: Storage;
   readonly #options: Options;
   readonly #plan: Plan;
   #running: Promise<unknown> | undefined;
 
-  /** Throws an `InputError` for a bad option or place. */
+  /** Throws an `InputError` for a bad option, folder or database. */
   static async open(where: string, options: Options, onWarning: (message: string) => void): Promise<Guest> {
     refuseStandardInput(options, "The MCP server");
-    const plan = await makePlan([], options, onWarning);
+    const plan = await makePlan([], { ...options, onWarning });
     return new Guest(await openStorage(where), options, plan);
   }
 
-  private constructor(place: Storage, options: Options, plan: Plan) {
-    this.site = new Site(place);
-    this.#place = place;
+  private constructor(storage: Storage, options: Options, plan: Plan) {
+    this.site = new Site(storage);
+    this.#storage = storage;
     this.#options = { ...options, credentialsFor: plan.credentialsFor ?? [] };
     this.#plan = plan;
   }
 
-  async seeds(): Promise<Standing["seeds"]> {
+  async seeds(): Promise<GuestPolicy["seeds"]> {
     return ((await (await this.#store())?.roots()) ?? []).filter(({ source }) => source !== "landing");
   }
 
@@ -55,17 +54,14 @@ export class Guest {
   }
 
   crawl(urls: readonly string[], budget: Budget, hooks: CallHooks): Promise<Summary> {
-    return this.#inTurn(hooks.signal, async (standing) => {
-      const seeds = checkSeeds(urls, standing);
-      if (seeds.length + standing.seeds.length === 0)
+    return this.#inTurn(hooks.signal, async (policy) => {
+      const seeds = checkSeeds(urls, policy);
+      if (seeds.length + policy.seeds.length === 0)
         throw new InputError("There is no crawl to go on with. Give a URL to start from.");
       const maxPages = (await this.#pagesHeldBesides(seeds)) + budget.pages;
       const options = { ...this.#options, ...hooks, maxTime: budget.seconds };
       const untrusted = seeds.map((url) => ({ url, untrusted: true }));
-      return new CrawlRun(
-        (place, consumer) => place.run(untrusted, options, consumer, { maxPages }),
-        async () => ({ place: this.#place, release: () => {} }),
-      );
+      return this.#storage.run(untrusted, options, { maxPages });
     });
   }
 
@@ -82,24 +78,24 @@ export class Guest {
   }
 
   async #store(): Promise<StoreReader | undefined> {
-    return (await this.#place.stored())?.store;
+    return (await this.#storage.stored())?.store;
   }
 
   /** Calls take turns. One that was cancelled a moment ago may still be saving its work. */
-  #inTurn<Result>(signal: AbortSignal | undefined, work: (standing: Standing) => Promise<Result>): Promise<Result> {
+  #inTurn<Result>(signal: AbortSignal | undefined, work: (policy: GuestPolicy) => Promise<Result>): Promise<Result> {
     const running = (async () => {
       await this.#running?.catch(() => {});
       signal?.throwIfAborted();
       const { running: isBusy, lastRun } = await this.site.status();
       if (isBusy && !lastRun?.ending)
         throw new DraglineError("Another process is crawling here. Search and read what is there, or try again later.");
-      return work(await this.#standing());
+      return work(await this.#policy());
     })();
     this.#running = running;
     return running;
   }
 
-  async #standing(): Promise<Standing> {
+  async #policy(): Promise<GuestPolicy> {
     const store = await this.#store();
     const stored = store && (await storedSettings(store));
     const { changes, credentials } = this.#plan;

@@ -5,7 +5,7 @@ import { hostnameOf, hostOf, originOf, serialise, urlKey } from "../../url/key.j
 import { parseSeed, quoteUrl } from "../../url/seed.js";
 
 /** What a guest's seeds are judged by. */
-export interface Standing {
+export interface GuestPolicy {
   /** The crawl's own, without the places where they landed. */
   seeds: readonly Root[];
   /** The owner has allowed this guest any address. */
@@ -34,8 +34,8 @@ function webUrl(text: string): string {
 }
 
 /** The URLs, serialised. Throws an `InputError` if one of them could lead where the owner has not let the guest go. */
-export function checkSeeds(given: readonly string[], standing: Standing): string[] {
-  const { seeds, allowsPrivate, storedAllowsPrivate, storedIgnoresRobots, sendsAccess } = standing;
+export function checkSeeds(given: readonly string[], policy: GuestPolicy): string[] {
+  const { seeds, allowsPrivate, storedAllowsPrivate, storedIgnoresRobots, sendsAccess } = policy;
   const urls = given.map(webUrl);
   const keys = new Set(seeds.map(({ url }) => urlKey(url)));
   const fresh = urls.filter((url) => !keys.has(urlKey(url)));

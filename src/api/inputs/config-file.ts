@@ -41,7 +41,7 @@ function parseYaml(text: string, name: string): unknown {
   for (const document of documents) {
     // An unknown tag is only a warning to YAML, but it means that a value such as `!secret` has been lost.
     const error = document.errors[0] ?? document.warnings.find(({ code }) => code === "TAG_RESOLVE_FAILED");
-    if (error) throw invalid(error.pos[0], ADVICE.get(error.code) ?? error.message.split(/: | "/, 1)[0]!);
+    if (error) throw invalid(error.pos[0], ADVICE.get(error.code) ?? USUAL_ADVICE);
     let value: unknown;
     const anchors = new Set<string | undefined>();
     try {
@@ -67,10 +67,17 @@ function parseYaml(text: string, name: string): unknown {
   return settings;
 }
 
+/** By the parser's codes. Its own messages may quote a value. */
 const ADVICE = new Map([
+  ["BAD_DQ_ESCAPE", "write a backslash as \\\\, or use single quotes"],
+  ["BAD_INDENT", "check the indentation, and close each bracket"],
+  ["BAD_SCALAR_START", "put quotes around a value that begins with a sign such as @, % or `"],
+  ["MISSING_CHAR", 'close each quote and bracket, and write a setting as "name: value"'],
+  ["MULTILINE_IMPLICIT_KEY", 'write a setting as "name: value", with a space after the colon'],
   ["BAD_ALIAS", "put quotes around a value that begins with *"],
   ["TAG_RESOLVE_FAILED", "put quotes around a value that begins with !"],
   ["BLOCK_AS_IMPLICIT_KEY", 'check the indentation, and put quotes around a value that holds ": "'],
   ["DUPLICATE_KEY", "this setting is given twice; keep one, or make it a list"],
   ["TAB_AS_INDENT", "indent with spaces, not tabs"],
 ]);
+const USUAL_ADVICE = "check the indentation, and put quotes around a value with special characters";

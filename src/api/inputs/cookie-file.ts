@@ -1,8 +1,7 @@
 import { InputError } from "../../model/errors.js";
 import type { SavedCookie } from "../../model/settings.js";
 import { canonicalHost } from "../../url/domain.js";
-import { decodeTextFile } from "./text-file.js";
-import { Warnings } from "./warnings.js";
+import { decodeTextFile, Warnings } from "./text-file.js";
 
 export interface CookieFile {
   cookies: SavedCookie[];

@@ -4,8 +4,7 @@ import { plural } from "../../model/units.js";
 import { canonicalHost } from "../../url/domain.js";
 import { quoteUrl } from "../../url/seed.js";
 import { bareCell, readTable } from "./table.js";
-import { decodeTextFile } from "./text-file.js";
-import { Warnings } from "./warnings.js";
+import { decodeTextFile, Warnings } from "./text-file.js";
 
 export interface HostList {
   /** As `URL.hostname` spells them, so an IPv6 address is in brackets. Each comes once. */

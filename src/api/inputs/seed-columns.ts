@@ -1,6 +1,8 @@
 // Which of a table's columns, or of an object's fields, give the seeds, where several hold addresses.
+
+import { InputError } from "../../model/errors.js";
 import { siteOf } from "../../url/domain.js";
-import { isSeed, PAGES_HEADING, trySeed, URL_HEADINGS } from "./seed-entries.js";
+import { parseSeed } from "../../url/seed.js";
 import { bareCell, matchingHeadings } from "./table.js";
 
 export interface SeedColumns {
@@ -11,6 +13,18 @@ export interface SeedColumns {
   rival?: number;
 }
 
+const PAGES_HEADING = /^(?:top |landing |entry )?pages?(?: location| query string)?$/;
+
+/** Names of a column or field of URLs, best first. */
+export const URL_HEADINGS = [
+  /^(?:urls?|uris?|seeds?|loc|href)$/,
+  /^(?:seed|start|page|full|web ?site|site|target) (?:urls?|uris?|address|link)$/,
+  /^(?:links?|address|web ?(?:sites?|pages?|address)|home ?page|adresse|webseite|lien|enlace|site web|sitio web)$/,
+  /\b(?:urls?|uris?|links?|web ?sites?)\b/,
+  PAGES_HEADING,
+  /^(?:sites?|domains?|host(?: ?name)?s?|location|web|www)$/,
+];
+
 const PATH = /^\/(?!\/)/;
 /** Under such a heading a path needs no slash before it. */
 const PATH_HEADING = /\b(?:path(?:name)?s?|slugs?)\b/;
@@ -19,6 +33,21 @@ const ADDRESS_HEADING = /\b(?:pages?|path(?:name)?s?|slugs?|urls?|uris?)\b/;
 const EMBEDDED_FILE = /\.(?:png|jpe?g|gif|svg|webp|avif|ico)$/i;
 /** A heading with one of the first patterns says that its column is the one to crawl. */
 const DECISIVE_HEADINGS = URL_HEADINGS.slice(0, 2);
+
+/** The seed, or the reason why the text is none. */
+export function trySeed(text: string): URL | InputError {
+  try {
+    return parseSeed(text);
+  } catch (error) {
+    if (error instanceof InputError) return error;
+    throw error;
+  }
+}
+
+export function isSeed(text: string): boolean {
+  // Most cells of a table are words and numbers, which are not worth an exception each.
+  return /[.:]|^localhost/i.test(text) && trySeed(text) instanceof URL;
+}
 
 function urlIn(cell: string): URL | undefined {
   return isSeed(cell) ? (trySeed(cell) as URL) : undefined;

@@ -1,12 +1,12 @@
 import { quoteUrl } from "../../url/seed.js";
 import { parseJsonText } from "./json-text.js";
-import { rivalWarning, seedColumns, withHost } from "./seed-columns.js";
-import { isSeed, type SeedEntries, type SeedEntry, URL_HEADINGS } from "./seed-entries.js";
+import { isSeed, rivalWarning, seedColumns, URL_HEADINGS, withHost } from "./seed-columns.js";
+import type { SeedEntries, SeedEntry } from "./seed-list.js";
 import { headingKey, matchingHeadings, SAMPLE } from "./table.js";
-import type { Warnings } from "./warnings.js";
+import type { Warnings } from "./text-file.js";
 import { WEIGHT_HEADINGS } from "./weights.js";
 
-type Item = [place: number | string, value: unknown];
+type Item = [position: number | string, value: unknown];
 
 /** How many wrapping objects are opened in search of the list, as in `{"data": {"urls": […]}}`. */
 const DEEPEST_LIST = 4;
@@ -18,10 +18,10 @@ export function seedsInJson(text: string, name: string, warnings: Warnings): See
     listIn(parse(text, name, 0, warnings), 0).map((value, at): Item => [`item ${at + 1}`, value]);
   const seedOf = seedReader(items, warnings);
   const result: SeedEntries = { entries: [] };
-  for (const [place, value] of items) {
+  for (const [position, value] of items) {
     const found = seedOf(value);
-    if (found) result.entries.push({ place, url: found.url, weight: found.weight });
-    else warnings.add(place, 'there is no URL here. Give a string, or an object with a "url".');
+    if (found) result.entries.push({ position, url: found.url, weight: found.weight });
+    else warnings.add(position, 'there is no URL here. Give a string, or an object with a "url".');
     result.weightHeading ??= found?.weightHeading;
   }
   return result;
@@ -90,7 +90,7 @@ function listIn(document: unknown, depth: number): unknown[] {
   return fields.map(([, value]) => value);
 }
 
-function seedIn(item: unknown): (Omit<SeedEntry, "place"> & { weightHeading?: string }) | undefined {
+function seedIn(item: unknown): (Omit<SeedEntry, "position"> & { weightHeading?: string }) | undefined {
   if (typeof item === "string") return { url: item };
   if (!isObject(item)) return undefined;
   const keys = Object.keys(item).map(headingKey);

@@ -1,12 +1,10 @@
 import { UrlListReader } from "../../content/lists/sitemap.js";
 import { InputError } from "../../model/errors.js";
 import { quoteUrl } from "../../url/seed.js";
-import { rivalWarning, seedColumns, withHost } from "./seed-columns.js";
-import { isSeed, type SeedEntries, type SeedEntry, trySeed, URL_HEADINGS } from "./seed-entries.js";
+import { isSeed, rivalWarning, seedColumns, trySeed, URL_HEADINGS, withHost } from "./seed-columns.js";
 import { seedsInJson } from "./seed-json.js";
 import { bareCell, matchingHeadings, readTable, SAMPLE } from "./table.js";
-import { decodeTextFile } from "./text-file.js";
-import { Warnings } from "./warnings.js";
+import { decodeTextFile, Warnings } from "./text-file.js";
 import { WEIGHT_HEADINGS, weightReader } from "./weights.js";
 
 export interface Seed {
@@ -17,6 +15,20 @@ export interface Seed {
 export interface SeedList {
   seeds: Seed[];
   warnings: string[];
+}
+
+/** A seed as a file gives it, not yet checked. */
+export interface SeedEntry {
+  /** A line number, or words such as "item 3". */
+  position: number | string;
+  url: string;
+  weight?: string | number;
+}
+
+export interface SeedEntries {
+  entries: SeedEntry[];
+  /** The key of the column or field that gave the weights. */
+  weightHeading?: string;
 }
 
 /** A bracket that begins JSON, and not a Markdown link, an IPv6 address or a section title. */
@@ -34,7 +46,7 @@ export function parseSeedList(bytes: Uint8Array, name: string): SeedList {
   for (const entry of entries) {
     const url = trySeed(entry.url);
     if (url instanceof InputError) {
-      warnings.add(entry.place, url.message);
+      warnings.add(entry.position, url.message);
       continue;
     }
     const seed = seeds.get(url.href) ?? { url: url.href };
@@ -68,9 +80,9 @@ function seedsInXml(text: string, name: string, warnings: Warnings): SeedEntries
   const wanted = entries.filter(({ kind }) => kind === (format === "sitemap-index" ? "sitemap" : "page"));
   return {
     entries: wanted.flatMap(({ href }, index) => {
-      const place = `entry ${index + 1}`;
-      if (!href.startsWith(NO_ORIGIN)) return [{ place, url: href }];
-      warnings.add(place, `${quoteUrl(href.slice(NO_ORIGIN.length))} is relative. Write it in full, with https://.`);
+      const position = `entry ${index + 1}`;
+      if (!href.startsWith(NO_ORIGIN)) return [{ position, url: href }];
+      warnings.add(position, `${quoteUrl(href.slice(NO_ORIGIN.length))} is relative. Write it in full, with https://.`);
       return [];
     }),
   };
@@ -83,14 +95,15 @@ function entryWeights(
 ): (entry: SeedEntry) => number | undefined {
   const written = entries.flatMap(({ weight }) => (typeof weight === "string" ? [weight] : []));
   const read = weightReader(written, heading);
-  return ({ place, weight }) => {
+  return ({ position, weight }) => {
     if (weight === undefined || weight === "") return undefined;
     if (typeof weight === "number" && weight >= 0 && Number.isFinite(weight)) return weight;
     const { value, guessed } = read(String(weight));
     const shown = quoteUrl(String(weight));
-    if (value === undefined) warnings.add(place, `the weight ${shown} is not a number from 0 up, so the URL has none.`);
+    if (value === undefined)
+      warnings.add(position, `the weight ${shown} is not a number from 0 up, so the URL has none.`);
     else if (guessed)
-      warnings.add(place, `the weight ${shown} is read as ${value}. Write it without a thousands mark.`);
+      warnings.add(position, `the weight ${shown} is read as ${value}. Write it without a thousands mark.`);
     return value;
   };
 }
@@ -114,7 +127,7 @@ function seedsInTable(text: string, name: string, warnings: Warnings): SeedEntri
     if (addresses.every((cell) => cell === "")) warnings.add(line, "this row has no URL.");
     for (const cell of urls) {
       for (const url of urlsInCell(cell, separator === undefined, line, warnings)) {
-        entries.push({ place: line, url, weight: cells[weightColumn] });
+        entries.push({ position: line, url, weight: cells[weightColumn] });
       }
     }
   }

@@ -1,5 +1,5 @@
 import { createRequire } from "node:module";
-import type { Warnings } from "./warnings.js";
+import type { Warnings } from "./text-file.js";
 
 /** How to recognise the wanted column of a table. */
 export interface ColumnKind {

@@ -1,3 +1,4 @@
+// What all kinds of input file share: how their bytes become text, and how their lines are warned of.
 import { gunzipSync } from "node:zlib";
 import { asBuffer, isGzip } from "../../content/http/byte-source.js";
 import { legacyEncodings } from "../../content/text/encodings.js";
@@ -68,5 +69,26 @@ function decode(bytes: Buffer, name: string): string {
     throw new InputError(
       `${name} is not valid UTF-8 text. Save it again as UTF-8: in Excel as "CSV UTF-8", in Notepad with the encoding "UTF-8".`,
     );
+  }
+}
+
+/** Gathers what is wrong with single lines of a file whose other lines are used. */
+export class Warnings {
+  readonly messages: string[] = [];
+  readonly #file: string;
+
+  constructor(file: string) {
+    this.#file = file;
+  }
+
+  /** `position` is a line number, or words such as "item 3". */
+  add(position: number | string, problem: string): void {
+    this.messages.push(`${this.#file}, ${typeof position === "number" ? `line ${position}` : position}: ${problem}`);
+  }
+
+  /** The error for a file that gave no `things` at all. The first warnings are its likely cause. */
+  nothingUsable(things: string, fix: string): InputError {
+    const causes = this.messages.slice(0, 3).map((message) => `\n  ${message}`);
+    return new InputError(`${this.#file} holds no usable ${things}. ${fix}${causes.join("")}`);
   }
 }

@@ -1,9 +1,9 @@
 import { LIMITS } from "../../model/limits.js";
 import { folderOf, hostOf, originOf, serialise, targetOf, urlKey } from "../../url/key.js";
-import type { IndexedCrawl } from "../indexing.js";
-import { Allowance } from "./allowance.js";
+import type { StoredCrawl } from "../stored-crawl.js";
 import { Bounds } from "./bounds.js";
 import { Keys } from "./keys.js";
+import { RateLimit } from "./rate-limit.js";
 
 /** A publisher's word that these URLs of one host were added, changed or deleted. */
 export interface Notice {
@@ -36,11 +36,11 @@ const LEAST_COST = 10;
 class Receiver {
   readonly keys: Keys;
   /** Only verified notices count, so that a stranger cannot use up a publisher's share. */
-  readonly urls = new Allowance({ burst: 2 * MAX_URLS, perMinute: 1000 });
-  readonly #crawl: IndexedCrawl;
+  readonly urls = new RateLimit({ burst: 2 * MAX_URLS, perMinute: 1000 });
+  readonly #crawl: StoredCrawl;
   #known: { bounds: Promise<Bounds>; run: string; until: number } | undefined;
 
-  constructor(crawl: IndexedCrawl) {
+  constructor(crawl: StoredCrawl) {
     this.#crawl = crawl;
     this.keys = new Keys(crawl.store);
   }
@@ -54,7 +54,7 @@ class Receiver {
   }
 }
 
-const receivers = new WeakMap<IndexedCrawl, Receiver>();
+const receivers = new WeakMap<StoredCrawl, Receiver>();
 
 function webUrl(text: unknown): string | undefined {
   const url = typeof text === "string" && text.length <= LIMITS.urlLength ? URL.parse(text) : null;
@@ -72,7 +72,7 @@ function speaksFor(file: string, url: string): boolean {
 }
 
 /** Makes no request unless the crawl wants one of the URLs, and then only to their host. The others are left out. */
-export async function notify(crawl: IndexedCrawl, notice: Notice, clock = Date.now): Promise<NotifyResult> {
+export async function notify(crawl: StoredCrawl, notice: Notice, clock = Date.now): Promise<NotifyResult> {
   const { key, keyLocation, host: claimed } = notice;
   const given = Array.isArray(notice.urls) && notice.urls.length <= MAX_URLS ? notice.urls.map(webUrl) : [];
   const urls = given.filter((url) => url !== undefined);

@@ -15,7 +15,7 @@ import { runInfoIn } from "../../products/repair/run-info.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { urlKey } from "../../url/key.js";
 import { readResponse } from "../../warc/reader.js";
-import { setupOf } from "../drive.js";
+import { setupOf } from "../engine.js";
 import { makePlan } from "../settings/plan.js";
 import { resolvePlan } from "../settings/stored.js";
 import { storedBody, storedResponse } from "../stored-body.js";
@@ -92,7 +92,7 @@ export class Rebuild {
     const store = this.#store;
     const known = new Set((await store.roots()).map(({ url }) => urlKey(url)));
     const seeds = this.#seeds.splice(0).filter(({ url }) => !known.has(urlKey(url)));
-    const plan = { ...(await makePlan([], { anonymous: true }, () => {})), seeds };
+    const plan = { ...(await makePlan([], { anonymous: true })), seeds };
     const resolved = await resolvePlan(plan, store);
     const credentials = await store.value<{ site: string[] }>("credentials");
     if (run.isSeed) this.inference.knowRoots(resolved.roots);

@@ -1,3 +1,4 @@
+import type { OrderFunction } from "../../core/order/custom.js";
 import { InputError } from "../../model/errors.js";
 import { naming, text } from "../../model/option-values.js";
 import type { Root } from "../../model/records.js";
@@ -12,9 +13,10 @@ import {
 import { pageUrl, serialise } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { loginOf, parseProxy } from "../../url/service-address.js";
+import type { CrawlOptions, Hooks } from "../crawl-options.js";
 import { readInput } from "../inputs/read-input.js";
 import { parseOptions } from "./parse.js";
-import type { AllSettings, Options, Parsed } from "./table.js";
+import type { AllSettings, Parsed } from "./table.js";
 import { ALL_DEFAULTS } from "./table.js";
 
 /**
@@ -38,6 +40,8 @@ export interface Plan {
   anonymous: boolean;
   /** All options, for those that hold for one run. */
   given: Parsed;
+  /** What only a program can give. */
+  hooks: Hooks & { order?: OrderFunction };
 }
 
 type Warn = (message: string) => void;
@@ -45,8 +49,11 @@ type Warn = (message: string) => void;
 const MAX_WARNINGS = 20;
 
 /** Throws an `InputError` for anything that is wrong, before a crawl is touched. */
-export async function makePlan(seeds: readonly Seed[], options: Options, warn: Warn): Promise<Plan> {
-  const { parsed, urls } = await parseOptions(options);
+export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): Promise<Plan> {
+  const { signal, rule, fetcher, onProgress, onWarning, order, ...flags } = options;
+  const [orderName, orderFunction] = typeof order === "function" ? [undefined, order] : [order];
+  const { parsed, urls } = await parseOptions({ ...flags, order: orderName });
+  const warn = onWarning ?? (() => {});
   const { header, blockHosts, ca, user } = parsed;
   const proxy = typeof parsed.proxy === "string" ? naming("--proxy", () => parseProxy(text(parsed.proxy))) : undefined;
   const changes: Plan["changes"] = Object.fromEntries(Object.entries(parsed).filter(([name]) => name in ALL_DEFAULTS));
@@ -86,6 +93,7 @@ export async function makePlan(seeds: readonly Seed[], options: Options, warn: W
     retryFailed: parsed.retryFailed ?? false,
     anonymous: parsed.anonymous ?? false,
     given: parsed,
+    hooks: { signal, rule, fetcher, onProgress, onWarning, order: orderFunction },
   };
 }
 

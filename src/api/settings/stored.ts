@@ -12,7 +12,7 @@ import type { AllSettings } from "./table.js";
 import { ALL_DEFAULTS, ORDERS } from "./table.js";
 
 /** A run's settings and roots: those of the stored crawl, with the plan laid over them. */
-export interface Resolved {
+export interface ResolvedPlan {
   settings: AllSettings;
   roots: Root[];
   /** The roots of this run's seeds. */
@@ -54,7 +54,7 @@ function withDefaults(chosen: Partial<AllSettings>): AllSettings {
 }
 
 /** `maxPages` is a limit for this run alone. */
-export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: number): Promise<Resolved> {
+export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: number): Promise<ResolvedPlan> {
   const merged = { ...(await store.value<Partial<AllSettings>>("settings")), ...plan.changes };
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
   const settings = withDefaults(chosen);
@@ -94,18 +94,18 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
 }
 
 /** What `resolvePlan` would refuse, before a folder is made for nothing. An example is the seed if there is no other. */
-export function checkNewCrawl(plan: Plan, place: string): void {
+export function checkNewCrawl(plan: Plan, where: string): void {
   const given = Object.entries(plan.changes).filter(([, value]) => value !== null);
   const settings: AllSettings = { ...ALL_DEFAULTS, ...Object.fromEntries(given) };
   checkOrder(settings);
   if (plan.seeds.length === 0) plan.seeds = settings.like.map((url) => ({ url, source: "named" }));
-  if (plan.seeds.length === 0) throw noSeeds(place);
+  if (plan.seeds.length === 0) throw noSeeds(where);
 }
 
-export function noSeeds(place: string): InputError {
+export function noSeeds(where: string): InputError {
   return new InputError(
-    `There is no crawl in ${place} to resume. Give a URL to start one: dragline crawl https://example.com/`,
-    { withoutCommand: `There is no crawl in ${place} to resume. Give a URL to start one.` },
+    `There is no crawl in ${where} to resume. Give a URL to start one: dragline crawl https://example.com/`,
+    { withoutCommand: `There is no crawl in ${where} to resume. Give a URL to start one.` },
   );
 }
 

@@ -1,34 +1,23 @@
-import type { Command } from "commander";
-import type { Change, ChangesOptions } from "../../index.js";
-import { withSite } from "../context.js";
-import { log, printable, printRows, write } from "../output.js";
+import { CHANGES_OPTIONS } from "../../api/command-options.js";
+import type { Change } from "../../index.js";
+import { defineCommand } from "../command.js";
+import { hasColours, printable, write } from "../output.js";
 
 const [RED, GREEN, BOLD, PLAIN] = ["\x1b[31m", "\x1b[32m", "\x1b[1m", "\x1b[0m"];
 const INDENT = " ".repeat(8);
 
-export function addChanges(program: Command): void {
-  const command = program
-    .command("changes")
-    .description("show what changed in pages' main text and links; by default what the latest run found")
-    .option("--since <time>", "all changes since a date, or a time ago such as 7d")
-    .option("--against <folder>", "compare with another crawl, path by path")
-    .option("--region <css>", "with --against, compare only this part of each page")
-    .action((options: ChangesOptions) =>
-      withSite(command, async (site, { json, quiet }) => {
-        const changes = site.changes(options);
-        const inColour = !json && process.stdout.isTTY && process.stdout.hasColors();
-        const count = inColour ? await printInColour(changes) : await printRows(changes, json, format);
-        if (count > 0 || quiet) return;
-        log(
-          options.against
-            ? "The two crawls do not differ."
-            : options.since
-              ? "Nothing has changed since then."
-              : "The latest run found no changes. For earlier ones: --since 7d",
-        );
-      }),
-    );
-}
+export const changes = defineCommand({
+  description: "show what changed in pages' main text and links; by default what the latest run found",
+  options: CHANGES_OPTIONS,
+  async run(cli, options) {
+    const found = (await cli.open()).changes(options);
+    const count = !cli.globals.json && hasColours() ? await printInColour(found) : await cli.print(found, format);
+    if (count > 0) return;
+    if (options.against) cli.note("The two crawls do not differ.");
+    else if (options.since) cli.note("Nothing has changed since then.");
+    else cli.note("The latest run found no changes. For earlier ones: --since 7d");
+  },
+});
 
 /** Breaks a line between words. One that is longer than `width` stays whole. */
 function wrapped(line: string, width: number): string[] {

@@ -1,10 +1,23 @@
-import type { Command } from "commander";
-import type { Site } from "../../index.js";
-import { type Globals, withSite } from "../context.js";
-import { addCrawlFlags, crawlOptions } from "../flags.js";
-import { printJson } from "../output.js";
+// The commands that make a run.
 
-const NOTES = `
+import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/command-options.js";
+import { checkMirror, isWorthMirroring } from "../../api/export.js";
+import type { Progress, RecrawlSummary, Site } from "../../index.js";
+import { InputError } from "../../model/errors.js";
+import { formatCount, formatDuration, plural } from "../../model/units.js";
+import type { MetricsServer } from "../../server/metrics.js";
+import { defineCommand } from "../command.js";
+import { log, printJson } from "../output.js";
+import { endingOf, exitCodeOf, problemsOf } from "../summary.js";
+import { runExport } from "./export.js";
+
+const SEEDS: [string, string] = ["[url...]", "seeds; without a scheme, https is meant"];
+
+export const crawl = defineCommand({
+  description: "start a crawl, add seeds to one, or with no URL resume it",
+  argument: SEEDS,
+  crawlOptions: "all",
+  notes: `
 Settings are stored with the crawl, and a flag given later replaces the stored one. Every flag has an
 opposite, such as --no-assets or --no-exclude, that puts it back; "none" lifts a limit. Credentials are
 never stored.
@@ -12,25 +25,121 @@ never stored.
 Examples:
   dragline crawl https://example.com/docs/       that folder and below
   dragline crawl example.com --max-pages 500     the first 500 pages of a site
-  dragline crawl                                 go on where the last run stopped`;
+  dragline crawl                                 go on where the last run stopped`,
+  async run(cli, _, options) {
+    const site = await cli.open({ create: true });
+    const { status } = await cli.crawling((hooks) => site.crawl(cli.args, { ...options, ...hooks }));
+    if (cli.globals.json) await printJson(status);
+  },
+});
 
-export function addCrawl(program: Command): void {
-  const command = program
-    .command("crawl")
-    .description("start a crawl, add seeds to one, or with no URL resume it")
-    .argument("[url...]", "seeds; without a scheme, https is meant")
-    .addHelpText("after", NOTES)
-    .action((urls: string[], flags) =>
-      withSite(command, (site, globals) => run(site, urls, flags, globals), { create: true }),
-    );
-  addCrawlFlags(command);
+export const mirror = defineCommand({
+  description: "save a site as a folder that opens in a browser, offline",
+  argument: SEEDS,
+  options: { out: { type: "text", takes: "folder", help: "where to write the mirror" } },
+  crawlOptions: "all",
+  notes: `
+This is \`crawl --assets\` and then \`export mirror\`. The crawl is kept in --dir, so the same command goes on
+after an interruption. Give each site a --dir of its own: a mirror holds all of its crawl.
+
+Examples:
+  dragline mirror https://example.com/docs/ --out docs       then open docs/index.html
+  dragline recrawl && dragline export mirror --out docs      bring it up to date`,
+  async run(cli, { out }, options) {
+    const site = await cli.open({ create: true });
+    await checkMirror({ out: out === "-" ? undefined : out, detach: options.detach }, site.dir);
+    const summary = await cli.crawling((hooks) => site.crawl(cli.args, { assets: true, ...options, ...hooks }));
+    if (isWorthMirroring(summary)) await runExport(cli, "mirror", { out });
+  },
+});
+
+export const worker = defineCommand({
+  description: "join a cluster crawl from any machine",
+  options: {
+    ...WORKER_OPTIONS,
+    metrics: {
+      type: "text",
+      takes: "[host:]port",
+      help: "serve /metrics for Prometheus; any host but loopback needs --token",
+    },
+    token: {
+      type: "text",
+      takes: "text",
+      help: "what a request for the metrics must send as Authorization: Bearer (or $DRAGLINE_TOKEN)",
+    },
+  },
+  crawlOptions: "worker",
+  notes: `
+A worker takes its settings from the crawl, and stores none of its own. Credentials are never stored, so
+each worker needs them. SIGTERM or Ctrl-C hands its shards to the others at once.
+
+Examples:
+  dragline crawl URL --db postgres://db/crawl --queue redis://queue --archive s3://bucket/crawl --detach
+  dragline worker --db postgres://db/crawl        on each machine`,
+  async run(cli, { metrics, token, ...own }, options) {
+    const site = await cli.open({ create: true });
+    const exposed = await expose(site, metrics, token);
+    if (exposed) cli.note(`Metrics are at ${exposed.url}metrics`);
+    const { status } = await cli
+      .crawling((hooks) => {
+        const onProgress = (progress: Progress): void => {
+          exposed?.metrics.observe(progress);
+          cli.line.showCrawl(progress);
+        };
+        return site.work({ ...options, ...own, ...hooks, onProgress });
+      })
+      .finally(() => exposed?.close());
+    if (cli.globals.json) await printJson(status);
+  },
+});
+
+async function expose(site: Site, metrics?: string, token?: string): Promise<MetricsServer | undefined> {
+  if (metrics === undefined && token !== undefined)
+    throw new InputError("--token guards a worker's metrics. Add --metrics PORT, or leave it out.");
+  if (metrics === undefined) return undefined;
+  const { serveMetrics } = await import("../../server/metrics.js");
+  return serveMetrics(site, metrics, token ?? (process.env.DRAGLINE_TOKEN || undefined));
 }
 
-async function run(site: Site, urls: string[], flags: Record<string, unknown>, globals: Globals): Promise<void> {
-  const { crawlAloud } = await import("../crawling.js");
-  const { summary, exitCode } = await crawlAloud(globals, (hooks) =>
-    site.crawl(urls, { ...crawlOptions(flags), ...hooks }),
-  );
-  if (globals.json) await printJson(summary.status);
-  process.exitCode = exitCode;
+export const recrawl = defineCommand({
+  description: "fetch again what is due, and follow new links",
+  options: RECRAWL_OPTIONS,
+  crawlOptions: "all",
+  async run(cli, own, options) {
+    const site = await cli.open();
+    const { watch } = own;
+    const report = (summary: RecrawlSummary): void => {
+      cli.line.clear();
+      cli.note((watch ? `${new Date().toISOString()} ` : "") + describeRound(summary, cli.dirFlag, watch));
+      for (const line of problemsOf(summary, cli.dirFlag)) log(line);
+      if (summary.unrenewed > summary.failed)
+        log(`${plural(summary.unrenewed, "page")} could not be renewed. \`dragline why URL\` says why.`);
+      if (summary.unreachable.length > 0)
+        log(`Could not be reached: ${summary.unreachable.join(", ")}. The stored pages are kept.`);
+      if (cli.globals.json) void printJson({ ...summary.status, changes: summary.changes });
+    };
+    const summary = await cli.interruptible((hooks) => site.recrawl({ ...options, ...own, ...hooks, onRound: report }));
+    const { ending } = summary;
+    if (!watch && ending !== "detached") report(summary);
+    if (ending === "interrupted" || ending === "signed-out") log(endingOf(summary, cli.dirFlag));
+    else if (!watch && /^max-|detached/.test(ending)) cli.note(endingOf(summary, cli.dirFlag));
+    process.exitCode = exitCodeOf(summary);
+  },
+});
+
+function describeRound(
+  { visits, elapsedMs, changes, parkedCount, unrenewed, faults }: RecrawlSummary,
+  dir: string,
+  watch: boolean | undefined,
+): string {
+  if (visits === 0 && parkedCount === 0)
+    return `No page is due.${watch ? "" : ` To fetch some anyway: dragline recrawl --all${dir}, or --budget N`}`;
+  const found = Object.entries(changes).flatMap(([kind, count]) => (count > 0 ? `${formatCount(count)} ${kind}` : []));
+  const result =
+    found.length > 0
+      ? `${found.join(", ")}.${watch ? "" : ` To see how: dragline changes${dir}`}`
+      : unrenewed + parkedCount + faults.length > 0
+        ? "no changes in the pages that answered."
+        : "no changes.";
+  return `Checked ${plural(visits, "URL")} in ${formatDuration(elapsedMs)}: ${result}`;
 }

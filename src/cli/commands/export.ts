@@ -1,17 +1,23 @@
 import { extname } from "node:path";
-import type { Command } from "commander";
-import { EXPORT_FORMATS, EXPORT_KINDS, type ExportFormat, formatOf } from "../../api/export.js";
-import type { ExportKind, ExportOptions, ExportSummary, Site } from "../../index.js";
+import { EXPORT_FORMATS, EXPORT_KINDS, EXPORT_OPTIONS, type ExportFormat, formatOf } from "../../api/export.js";
+import type { ExportKind, ExportOptions, ExportSummary } from "../../index.js";
 import { InputError } from "../../model/errors.js";
-import { flagOf } from "../../model/option-values.js";
+import { listed } from "../../model/option-values.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
-import { type Globals, withSite } from "../context.js";
-import { repeated } from "../flags.js";
-import { log, printJson } from "../output.js";
+import { defineCommand, type Invocation } from "../command.js";
+import { printJson } from "../output.js";
 
 type Flags = Omit<ExportOptions, "out"> & { out?: string };
 
-const NOTES = `
+const INTERRUPTED = "Interrupted before the export was whole. The crawl is unharmed; run the command again.";
+
+const TITLES = EXPORT_FORMATS.map(({ title }) => title);
+
+export const exportCommand = defineCommand({
+  description: `write the crawl as ${listed(TITLES, "or")}`,
+  argument: ["<kind>", listed(EXPORT_KINDS, "or")],
+  options: EXPORT_OPTIONS,
+  notes: `
 Kinds:
 ${EXPORT_FORMATS.map(({ name, help }) => `  ${name.padEnd(10)} ${help}`).join("\n")}
 
@@ -19,38 +25,16 @@ Examples:
   dragline export markdown --out docs
   dragline export wacz --out site.wacz
   dragline export jsonl --chunk 2000 --purpose ai-input > chunks.jsonl
-  dragline export csv --select price=.price --select image=img@src --out shop.csv`;
+  dragline export csv --select price=.price --select image=img@src --out shop.csv`,
+  run: (cli, flags) => runExport(cli, cli.args[0] as ExportKind, flags),
+});
 
-const INTERRUPTED = "Interrupted before the export was whole. The crawl is unharmed; run the command again.";
-
-function listed(words: readonly string[], conjunction: string): string {
-  return `${words.slice(0, -1).join(", ")} ${conjunction} ${words.at(-1)}`;
-}
-
-export function addExport(program: Command): void {
-  const titles = EXPORT_FORMATS.map(({ title }) => title);
-  const folders = EXPORT_FORMATS.filter(({ fileName }) => !fileName).map(({ name }) => name);
-  const command = program
-    .command("export")
-    .description(`write the crawl as ${listed(titles, "or")}`)
-    .argument("<kind>", listed(EXPORT_KINDS, "or"))
-    .option("--out <path>", `a file in place of standard output; for ${listed(folders, "and")}, a folder`)
-    .addHelpText("after", NOTES)
-    .action((kind: ExportKind, flags: Flags) =>
-      withSite(command, (site, globals) => runExport(site, kind, flags, globals)),
-    );
-  const options = new Map(EXPORT_FORMATS.flatMap((format) => Object.entries(format.options)));
-  for (const [name, { takes, help, repeatable }] of options) {
-    if (repeatable) command.option(`${flagOf(name)} <${takes}>`, `${help}; repeatable`, repeated);
-    else command.option(`${flagOf(name)} <${takes}>`, help);
-  }
-}
-
-export async function runExport(site: Site, kind: ExportKind, flags: Flags, globals: Globals): Promise<void> {
+export async function runExport(cli: Invocation, kind: ExportKind, flags: Flags): Promise<void> {
+  const site = await cli.open();
   const format = formatOf(kind);
   const { title, progress } = format;
   const out = flags.out === undefined || flags.out === "-" ? process.stdout : flags.out;
-  const printsJson = globals.json && out === process.stdout;
+  const printsJson = cli.globals.json && out === process.stdout;
   const options = { ...(printsJson && format.asJson), ...flags, out };
   const fileName = format.fileName?.(options);
   if (format.isZip && flags.out === undefined) {
@@ -60,13 +44,18 @@ export async function runExport(site: Site, kind: ExportKind, flags: Flags, glob
   if (printsJson && fileName?.endsWith(".jsonl") === false)
     throw new InputError("This export is not JSON. Leave out --json, or add --out FILE to get a summary as JSON.");
   const summary = await (progress
-    ? (await import("../working.js")).withProgress(globals, INTERRUPTED, ({ show, ...hooks }) =>
-        site.export(kind, { ...options, ...hooks, onWritten: (written) => show(() => progress(written)) }),
+    ? cli.cancellable(INTERRUPTED, ({ signal, onWarning }) =>
+        site.export(kind, {
+          ...options,
+          signal,
+          onWarning,
+          onWritten: (written) => cli.line.show(() => progress(written)),
+        }),
       )
-    : (await import("../indexing.js")).withIndexing(globals, (hooks) => site.export(kind, { ...options, ...hooks })));
+    : cli.indexing((_, hooks) => site.export(kind, { ...options, ...hooks })));
   if (!summary) return;
-  if (globals.json && !printsJson) await printJson(summary);
-  else if (!globals.quiet) log(describe(summary, format, flags));
+  if (cli.globals.json && !printsJson) await printJson(summary);
+  else cli.note(describe(summary, format, flags));
 }
 
 function describe(summary: ExportSummary, format: ExportFormat, { out, chunk, purpose }: Flags): string {

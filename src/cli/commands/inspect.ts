@@ -1,39 +1,20 @@
 // The commands that print what a crawl knows of its URLs.
-
-import type { Command } from "commander";
-import type { Explanation, Page, PageFilter, PastVisit, ShowOptions, Site, Status } from "../../index.js";
+import { PAGES_OPTIONS, SHOW_OPTIONS } from "../../api/command-options.js";
+import type { Explanation, Page, PastVisit, ShowOptions, Site, Status } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
-import { type Globals, whereFor, withSite } from "../context.js";
-import { facts, log, printable, printJson, printRows, write } from "../output.js";
+import { defineCommand } from "../command.js";
+import { facts, log, printable, printJson, write } from "../output.js";
 import { leftOut, remedyFor } from "../reasons.js";
 
-/** Whether the crawl that the flags name was signed in at its last run. */
-async function isSignedInCrawl(globals: Globals): Promise<boolean> {
-  const [{ openStorage }, { wasSignedIn }] = await Promise.all([
-    import("../../api/places.js"),
-    import("../../api/settings/credentials.js"),
-  ]);
-  const storage = await openStorage(await whereFor(globals));
-  try {
-    const crawl = await storage.stored();
-    return crawl !== undefined && (await wasSignedIn(crawl.store));
-  } finally {
-    await storage.close();
-  }
-}
-
-export function addStatus(program: Command): void {
-  const command = program
-    .command("status")
-    .description("count what is queued, fetched, failed and skipped")
-    .action(() =>
-      withSite(command, async (site, globals) => {
-        const signedIn = !globals.json && (await isSignedInCrawl(globals));
-        await printRows([await site.status()], globals.json, (status) => formatStatus(status, signedIn));
-      }),
-    );
-}
+export const status = defineCommand({
+  description: "count what is queued, fetched, failed and skipped",
+  async run(cli) {
+    const site = await cli.open();
+    const signedIn = await cli.wasSignedIn();
+    await cli.print([await site.status()], (now) => formatStatus(now, signedIn));
+  },
+});
 
 function lastRunOf({ running, lastRun, workers }: Status): string | undefined {
   if (!lastRun) return undefined;
@@ -71,20 +52,13 @@ function rangesOf(numbers: readonly number[]): string {
   return firsts.map((first, at) => (first === lasts[at] ? first : `${first}-${lasts[at]}`)).join(", ");
 }
 
-export function addPages(program: Command): void {
-  const command = program
-    .command("pages")
-    .description("list every known URL and what became of it")
-    .option("--state <state>", "only those queued, fetched, failed, skipped or retired")
-    .option("--reason <reason>", "only those that failed or were skipped for this reason, such as robots")
-    .option("--host <host>", "only those of this host")
-    .action((filter: PageFilter) =>
-      withSite(command, async (site, { json, quiet }) => {
-        const count = await printRows(site.pages(filter), json, formatPage);
-        if (count === 0 && !quiet) log("No URL matches.");
-      }),
-    );
-}
+export const pages = defineCommand({
+  description: "list every known URL and what became of it",
+  options: PAGES_OPTIONS,
+  async run(cli, filter) {
+    await cli.print((await cli.open()).pages(filter), formatPage, "No URL matches.");
+  },
+});
 
 function formatPage({ state, status, reason, url, location, title, duplicateOf, rendered, note }: Page): string {
   const outcome = reason ? `${state}:${reason}` : `${state} ${status ?? ""}`;
@@ -93,18 +67,15 @@ function formatPage({ state, status, reason, url, location, title, duplicateOf, 
   return `${outcome.padEnd(18)} ${url}${remark ? `  ${remark}` : ""}${aside ? `  (${aside})` : ""}`;
 }
 
-export function addWhy(program: Command): void {
-  const command = program
-    .command("why")
-    .description("say what became of a URL, by which rule, and how it was reached")
-    .argument("<url>")
-    .action((url: string) =>
-      withSite(command, async (site, globals) => {
-        const signedIn = !globals.json && (await isSignedInCrawl(globals));
-        await printRows([await site.why(url)], globals.json, (page) => formatExplanation(page, signedIn));
-      }),
-    );
-}
+export const why = defineCommand({
+  description: "say what became of a URL, by which rule, and how it was reached",
+  argument: ["<url>"],
+  async run(cli) {
+    const site = await cli.open();
+    const signedIn = await cli.wasSignedIn();
+    await cli.print([await site.why(cli.args[0]!)], (page) => formatExplanation(page, signedIn));
+  },
+});
 
 function formatExplanation(page: Explanation, signedIn: boolean): string {
   return facts([
@@ -127,17 +98,12 @@ function formatExplanation(page: Explanation, signedIn: boolean): string {
   ]);
 }
 
-export function addShow(program: Command): void {
-  const command = program
-    .command("show")
-    .description("print the stored body of a URL, without its Content-Encoding")
-    .argument("<url>")
-    .option("--at <time>", "the version that was current then: a date, or a time ago such as 7d")
-    .option("--rendered", "the document that the browser made of it")
-    .action((url: string, options: ShowOptions) =>
-      withSite(command, (site, { json }) => (json ? showJson : show)(site, url, options)),
-    );
-}
+export const show = defineCommand({
+  description: "print the stored body of a URL, without its Content-Encoding",
+  argument: ["<url>"],
+  options: SHOW_OPTIONS,
+  run: async (cli, options) => (cli.globals.json ? showJson : showBody)(await cli.open(), cli.args[0]!, options),
+});
 
 async function showJson(site: Site, url: string, options: ShowOptions): Promise<void> {
   const { isUtf8 } = await import("node:buffer");
@@ -147,7 +113,7 @@ async function showJson(site: Site, url: string, options: ShowOptions): Promise<
 }
 
 /** A file or a pipe gets the very bytes. A terminal gets them as text that cannot control it. */
-async function show(site: Site, url: string, options: ShowOptions): Promise<void> {
+async function showBody(site: Site, url: string, options: ShowOptions): Promise<void> {
   const { location, reason } = await site.why(url);
   if (location && !options.at) log(`This URL redirects to ${location}`);
   if (reason === "gone" && !options.at)
@@ -160,18 +126,14 @@ async function show(site: Site, url: string, options: ShowOptions): Promise<void
   }
 }
 
-export function addHistory(program: Command): void {
-  const command = program
-    .command("history")
-    .description("list the visits of a URL; `show URL --at TIME` prints an earlier version")
-    .argument("<url>")
-    .action((url: string) =>
-      withSite(command, async (site, { json }) => {
-        if ((await printRows(await site.history(url), json, formatVisit)) === 0)
-          log("It has never been fetched. `dragline why URL` says why.");
-      }),
-    );
-}
+export const history = defineCommand({
+  description: "list the visits of a URL; `show URL --at TIME` prints an earlier version",
+  argument: ["<url>"],
+  async run(cli) {
+    const visits = await (await cli.open()).history(cli.args[0]!);
+    if ((await cli.print(visits, formatVisit)) === 0) log("It has never been fetched. `dragline why URL` says why.");
+  },
+});
 
 function formatVisit({ at, status, failure, version, stored, location, title }: PastVisit): string {
   const body = version ? `version ${version}${stored ? "" : " (pruned)"}` : "";

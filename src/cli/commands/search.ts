@@ -1,12 +1,16 @@
 // The commands that make and query the search index.
-import type { Command } from "commander";
-import { DOCUMENT_TYPES } from "../../api/names.js";
-import type { CopiesOptions, Copy, Hit, IndexOptions, IndexSummary, SearchOptions } from "../../index.js";
-import { formatCount, formatDuration, plural } from "../../model/units.js";
-import { withSite } from "../context.js";
-import { log, printable, printRows, write } from "../output.js";
 
-const NOTES = `
+import { COPIES_OPTIONS, DOCUMENT_TYPES, INDEX_OPTIONS, SEARCH_OPTIONS } from "../../api/command-options.js";
+import type { Copy, Hit, IndexSummary } from "../../index.js";
+import { formatCount, formatDuration, plural } from "../../model/units.js";
+import { defineCommand } from "../command.js";
+import { hasColours, printable, write } from "../output.js";
+
+export const search = defineCommand({
+  description: "search the crawl's pages, documents and media",
+  argument: ["<query...>"],
+  options: SEARCH_OPTIONS,
+  notes: `
 A query is any text. Not all of its words need match, and these narrow it:
   "small boats"            this phrase
   -river                   without this word or "phrase"
@@ -15,29 +19,16 @@ A query is any text. Not all of its words need match, and these narrow it:
   type:pdf                 ${DOCUMENT_TYPES.join(", ")}
 
 Quote the whole query, so that the shell keeps its quotes and a -word is not taken for a flag:
-  dragline search '"small boats" sailing -river'`;
-
-export function addSearch(program: Command): void {
-  const command = program
-    .command("search")
-    .description("search the crawl's pages, documents and media")
-    .argument("<query...>")
-    .option("--limit <n>", "how many hits (default: 10)")
-    .option("--offset <n>", "pass over this many of the best")
-    .option("--purpose <use>", "leave out what publishers refuse for search, ai-input or ai-train")
-    .addHelpText("after", NOTES)
-    .action((words: string[], flags: SearchOptions) =>
-      withSite(command, async (site, globals) => {
-        const { withIndexing } = await import("../indexing.js");
-        const query = words.join(" ");
-        const hits = await withIndexing(globals, (hooks) => site.search(query, { ...flags, ...hooks }));
-        if (!hits) return;
-        if (hits.length === 0 && !globals.quiet) log(`No page matches.${hintFor(query)}`);
-        if (globals.json) await printRows(hits, true, String);
-        else await write(hits.map((hit, at) => formatHit(hit, Number(flags.offset ?? 0) + at + 1)).join("\n"));
-      }),
-    );
-}
+  dragline search '"small boats" sailing -river'`,
+  async run(cli, options) {
+    const query = cli.args.join(" ");
+    const hits = await cli.indexing((site, hooks) => site.search(query, { ...options, ...hooks }));
+    if (!hits) return;
+    if (hits.length === 0) cli.note(`No page matches.${hintFor(query)}`);
+    if (cli.globals.json) await cli.print(hits, String);
+    else await write(hits.map((hit, at) => formatHit(hit, Number(options.offset ?? 0) + at + 1)).join("\n"));
+  },
+});
 
 function hintFor(query: string): string {
   const type = /(?:^|\s)type:(\w+)/i.exec(query)?.[1]?.toLowerCase();
@@ -47,12 +38,10 @@ function hintFor(query: string): string {
 
 /** Escape codes are added only around text that has been made printable. */
 function styled(code: number, text: string): string {
-  return process.stdout.isTTY && process.stdout.hasColors()
-    ? `\x1b[${code}m${printable(text)}\x1b[0m`
-    : printable(text);
+  return hasColours() ? `\x1b[${code}m${printable(text)}\x1b[0m` : printable(text);
 }
 
-function formatHit({ title, url, type, snippet, highlights }: Hit, place: number): string {
+function formatHit({ title, url, type, snippet, highlights }: Hit, position: number): string {
   let marked = "";
   let shown = 0;
   for (const [start, end] of highlights) {
@@ -60,47 +49,35 @@ function formatHit({ title, url, type, snippet, highlights }: Hit, place: number
     shown = end;
   }
   marked += printable(snippet.slice(shown));
-  const heading = `${String(place).padStart(2)}. ${styled(1, title || url)}${type === "html" ? "" : ` [${type}]`}`;
+  const heading = `${String(position).padStart(2)}. ${styled(1, title || url)}${type === "html" ? "" : ` [${type}]`}`;
   return `${[heading, title && styled(36, url), marked].filter(Boolean).join("\n    ")}\n`;
 }
 
-export function addCopies(program: Command): void {
-  const command = program
-    .command("copies")
-    .description("find the pages that hold passages of a text")
-    .argument("<file...>", "text, Markdown, HTML or PDF; - is standard input")
-    .option("--limit <n>", "pages for each file (default: 50)")
-    .action((files: string[], flags: CopiesOptions) =>
-      withSite(command, async (site, globals) => {
-        const { withIndexing } = await import("../indexing.js");
-        const copies = await withIndexing(globals, (hooks) => site.copies(files, { ...flags, ...hooks }));
-        if (!copies) return;
-        if (copies.length === 0 && !globals.quiet) log("No page holds a passage of that text.");
-        await printRows(copies, globals.json, formatCopy);
-      }),
-    );
-}
+export const copies = defineCommand({
+  description: "find the pages that hold passages of a text",
+  argument: ["<file...>", "text, Markdown, HTML or PDF; - is standard input"],
+  options: COPIES_OPTIONS,
+  async run(cli, options) {
+    const found = await cli.indexing((site, hooks) => site.copies(cli.args, { ...options, ...hooks }));
+    if (found) await cli.print(found, formatCopy, "No page holds a passage of that text.");
+  },
+});
 
 function formatCopy({ share, file, url, excerpt }: Copy): string {
   const percent = share < 0.01 ? "<1%" : `${Math.round(100 * share)}%`;
   return `${percent.padStart(4)} of ${file === "-" ? "the text" : file} is in ${url}${excerpt && `\n     ${excerpt}`}`;
 }
 
-export function addIndex(program: Command): void {
-  const command = program
-    .command("index")
-    .description("bring the search index and ranks up to date; search, copies and export do so when needed")
-    .option("--rebuild", "throw the index away and make it again from the archive")
-    .option("--threads <n>", "threads that read pages (default: by cores and work)")
-    .action((flags: IndexOptions) =>
-      withSite(command, async (site, globals) => {
-        const { withIndexing } = await import("../indexing.js");
-        const startedAt = Date.now();
-        const summary = await withIndexing(globals, (hooks) => site.index({ ...flags, ...hooks }));
-        if (summary) await printRows([summary], globals.json, () => formatIndexed(summary, Date.now() - startedAt));
-      }),
-    );
-}
+export const index = defineCommand({
+  description: "bring the search index and ranks up to date; search, copies and export do so when needed",
+  options: INDEX_OPTIONS,
+  async run(cli, options) {
+    await cli.open();
+    const startedAt = Date.now();
+    const summary = await cli.indexing((site, hooks) => site.index({ ...options, ...hooks }));
+    if (summary) await cli.print([summary], () => formatIndexed(summary, Date.now() - startedAt));
+  },
+});
 
 function formatIndexed({ documents, read, unreadable }: IndexSummary, elapsedMs: number): string {
   const holds = `The index holds ${plural(documents, "page")}`;

@@ -5,7 +5,7 @@ import { type RunPlan, WorkerRegistry } from "../../store/postgres/worker-regist
 import { ALL_SHARDS, SHARDS } from "../../url/shard.js";
 import { Lease } from "./lease.js";
 import { patiently, Spell } from "./patience.js";
-import { type Cluster, type Drive, ShardRun } from "./shard-run.js";
+import { type Cluster, ShardRun, type ShardRunner } from "./shard-run.js";
 
 /** An opener commits large batches, and nobody waits for it but after a crash. */
 const LEASE_MS = 30_000;
@@ -19,7 +19,7 @@ const LONG_WAIT_MS = 4000;
 export function openRun(
   cluster: Cluster,
   plan: RunPlan,
-  drive: Drive,
+  drive: ShardRunner,
   signal: AbortSignal,
 ): Promise<RunResult | undefined> {
   let lease: Lease | undefined;
@@ -48,7 +48,7 @@ async function prepare(
   cluster: Cluster,
   lease: Lease,
   plan: RunPlan,
-  drive: Drive,
+  drive: ShardRunner,
   signal: AbortSignal,
 ): Promise<RunResult> {
   const { id: run } = await new PostgresStore(cluster.database).beginRun(Date.now());

@@ -26,7 +26,7 @@ export interface Cluster {
 }
 
 /** What a cluster adds to a run. */
-export interface Outfit {
+export interface ShardEnvironment {
   leased: LeasedStore;
   plan: RunPlan;
   archiveWith(info: Record<string, string>, spool: string): ArchiveWriter & { close(): Promise<void> };
@@ -36,7 +36,7 @@ export interface Outfit {
 }
 
 /** Runs the engine to its end. */
-export type Drive = (outfit: Outfit) => Promise<RunResult>;
+export type ShardRunner = (environment: ShardEnvironment) => Promise<RunResult>;
 
 const GRACE_MS = 1500;
 
@@ -49,7 +49,7 @@ export class ShardRun {
   /** Aborts when the turn is told to end, or its lease is lost. */
   readonly #ending = new AbortController();
 
-  constructor(cluster: Cluster, terms: LeaseTerms, plan: RunPlan, drive: Drive) {
+  constructor(cluster: Cluster, terms: LeaseTerms, plan: RunPlan, drive: ShardRunner) {
     const { lease } = terms;
     this.terms = terms;
     this.result = drive({
@@ -86,7 +86,7 @@ export class ShardRun {
   }
 
   /** While the archive is away the run stands still, and keeps what it has fetched. */
-  #patient(writer: SegmentWriter, { onOutage }: Cluster): ReturnType<Outfit["archiveWith"]> {
+  #patient(writer: SegmentWriter, { onOutage }: Cluster): ReturnType<ShardEnvironment["archiveWith"]> {
     const sync = (): Promise<Map<string, number>> => patiently(() => writer.sync(), onOutage, this.#ending.signal);
     return { append: (first, second) => writer.append(first, second), sync, close: () => writer.close() };
   }

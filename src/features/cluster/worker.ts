@@ -5,13 +5,13 @@ import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { Lease } from "./lease.js";
 import { patiently, Spell } from "./patience.js";
 import type { ShardJobs } from "./shard-jobs.js";
-import { type Cluster, type Drive, ShardRun } from "./shard-run.js";
+import { type Cluster, ShardRun, type ShardRunner } from "./shard-run.js";
 import { sweepAfter } from "./sweep.js";
 
 export interface WorkerParts {
   cluster: Cluster;
   jobs: ShardJobs;
-  drive: Drive;
+  drive: ShardRunner;
   leaseMs: number;
   /** Whether to leave when the latest run has ended, or to wait for the next. */
   untilDone: boolean;

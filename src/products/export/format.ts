@@ -1,22 +1,13 @@
 // What an export format declares, and the options that several share. Every command loads this for its help, and the
 // formats with it, so a format imports what is heavy only when it writes.
+
 import { PURPOSES } from "../../content/robots/usage.js";
 import { InputError } from "../../model/errors.js";
-import { choice, type Parser, refuse, wholeNumber } from "../../model/option-values.js";
+import { type Parser, refuse, wholeNumber } from "../../model/option-values.js";
+import type { FlagTable, ValuesOf } from "../../model/options.js";
 import type { ExportJob, ExportSummary, WriteProgress } from "./job.js";
 
-interface ExportOption<Value = unknown> {
-  parse: Parser<Value>;
-  /** What the help calls its value. */
-  takes: string;
-  help: string;
-  repeatable?: boolean;
-}
-
-type Options = Record<string, ExportOption>;
-export type ValuesOf<Declared extends Options> = { [Name in keyof Declared]?: ReturnType<Declared[Name]["parse"]> };
-
-export interface ExportFormat<Name extends string = string, Declared extends Options = Options> {
+export interface ExportFormat<Name extends string = string, Declared extends FlagTable = FlagTable> {
   name: Name;
   /** What ends "write the crawl as …". */
   title: string;
@@ -43,7 +34,7 @@ export interface ExportFormat<Name extends string = string, Declared extends Opt
 }
 
 /** Keeps the types of a format's name and options, from which the library's own follow. */
-export function defineFormat<Name extends string, Declared extends Options>(
+export function defineFormat<Name extends string, Declared extends FlagTable>(
   format: ExportFormat<Name, Declared>,
 ): ExportFormat<Name, Declared> {
   return format;
@@ -69,20 +60,17 @@ const selectors: Parser<Record<string, string>> = (value) => {
 
 /** They narrow or shape what a job gives as its pages and documents. */
 export const DOCUMENT_OPTIONS = {
-  select: { parse: selectors, takes: "name=css", help: "add a field from a CSS selector", repeatable: true },
+  /** CSS selectors by the name of the field that they fill, or a list of `NAME=CSS`. */
+  select: { type: "pairs", parse: selectors, takes: "name=css", help: "add a field from a CSS selector; repeatable" },
   chunk: {
     parse: wholeNumber(20),
     takes: "size",
     help: "jsonl, csv: split pages by heading into parts of at most this many characters",
   },
-  purpose: {
-    parse: choice(PURPOSES),
-    takes: "use",
-    help: "leave out what publishers refuse for search, ai-input or ai-train",
-  },
+  purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
   minRelevance: {
     parse: share,
     takes: "n",
     help: "in a crawl with a topic, leave out pages below this relevance, from 0 to 1",
   },
-};
+} as const satisfies FlagTable;

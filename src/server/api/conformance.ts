@@ -1,7 +1,6 @@
 // Holds each schema to the library's type, at compile time. The web page imports the schemas' types, and must not
 // reach the library's code through them, so this is a file of its own.
 import type { LinkedPage } from "../../api/explore/explorer.js";
-import type { Branch, Survey } from "../../api/explore/survey.js";
 import type * as Library from "../../index.js";
 import type { Difference } from "../../model/changes.js";
 import type * as Schema from "./schemas.js";
@@ -28,8 +27,6 @@ export type Conformance = [
   None<Mismatches<Schema.Hit, Library.Hit>>,
   None<Mismatches<Schema.CrawlStatus, Library.Status>>,
   None<Mismatches<NonNullable<Schema.Status["indexing"]>, Library.IndexProgress>>,
-  None<Mismatches<Schema.Branch, Branch>>,
-  None<Mismatches<Schema.Survey, Survey>>,
   None<Mismatches<Schema.Problem, Omit<Library.Problem, "rule">>>,
   None<Mismatches<Schema.Findings["summary"], CheckTotals>>,
 ];

@@ -1,6 +1,6 @@
 import { type OpenAPIHono, type RouteConfig, z } from "@hono/zod-openapi";
 import { streamSSE } from "hono/streaming";
-import { Refusal } from "../errors.js";
+import { HttpError } from "../errors.js";
 import { errorInApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
 import { CrawlRequest, RecrawlRequest } from "./requests.js";
@@ -30,9 +30,9 @@ export function addCrawling(app: OpenAPIHono, backend: Backend): void {
 
   async function start(...request: Parameters<typeof runs.start>): Promise<Status> {
     const { running } = await backend.site.status();
-    if (runs.isGoing) throw new Refusal(409, "A run is under way. Wait for it, or stop it first.");
+    if (runs.isGoing) throw new HttpError(409, "A run is under way. Wait for it, or stop it first.");
     if (running)
-      throw new Refusal(409, "Another process is crawling here. Wait for it, or stop it where it was started.");
+      throw new HttpError(409, "Another process is crawling here. Wait for it, or stop it where it was started.");
     await runs.start(...request);
     return backend.status();
   }
@@ -53,7 +53,7 @@ export function addCrawling(app: OpenAPIHono, backend: Backend): void {
   const stopped = returning(Status, "It has stopped, with everything saved.");
   app.openapi(route("post", "/api/stop", "Stop this server's run", stopped), async (c) => {
     if (!runs.isGoing && (await backend.site.status()).running)
-      throw new Refusal(409, "Another process is crawling here. Stop it where it was started.");
+      throw new HttpError(409, "Another process is crawling here. Stop it where it was started.");
     await runs.stop();
     return c.json(await backend.status(), 200);
   });

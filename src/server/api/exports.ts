@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
-import { Refusal } from "../errors.js";
+import { HttpError } from "../errors.js";
 import type { Backend } from "../work/backend.js";
 import type { RequestOf, Streamed } from "../work/thread.js";
 import { ExportPath, ExportQuery } from "./requests.js";
@@ -58,7 +58,8 @@ export function addExports(app: OpenAPIHono, { exporter }: Backend, closing: Abo
 
   app.get("/download/:ticket", (c) => {
     const ticket = c.req.param("ticket");
-    if (!waiting.has(ticket)) throw new Refusal(404, "This link was good for one download. Ask for the export again.");
+    if (!waiting.has(ticket))
+      throw new HttpError(404, "This link was good for one download. Ask for the export again.");
     return c.req.raw.method === "HEAD" ? c.body(null, 200) : attachment(c, take(ticket)!);
   });
 }

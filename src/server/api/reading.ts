@@ -1,6 +1,6 @@
 import type { OpenAPIHono, z } from "@hono/zod-openapi";
 import { InputError } from "../../model/errors.js";
-import { Refusal } from "../errors.js";
+import { HttpError } from "../errors.js";
 import { errorInApiWords, pageInApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
 import { ChangesQuery, DiffQuery, LinksQuery, PagesQuery, PagingQuery, SearchQuery, UrlQuery } from "./requests.js";
@@ -11,7 +11,7 @@ const ROUTE = { method: "get" as const, tags: ["Reading"] };
 
 /** What can be wrong with a question about one page is that the crawl does not have it. */
 function notFound(error: unknown): never {
-  throw error instanceof InputError ? new Refusal(404, errorInApiWords(error)) : error;
+  throw error instanceof InputError ? new HttpError(404, errorInApiWords(error)) : error;
 }
 
 function reworded<Page extends schemas.Page>(slice: schemas.Slice<Page>): schemas.Slice<Page> {

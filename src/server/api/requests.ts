@@ -1,8 +1,8 @@
 // What the API takes.
 
 import { z } from "@hono/zod-openapi";
-import { EXPORT_KINDS, GRAPH_FORMATS, PURPOSES } from "../../api/export.js";
-import { DOCUMENT_TYPES } from "../../api/names.js";
+import { DOCUMENT_TYPES, PURPOSES } from "../../api/command-options.js";
+import { EXPORT_KINDS, GRAPH_FORMATS } from "../../api/export.js";
 import type { Table } from "../../api/settings/table.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";

@@ -1,6 +1,6 @@
 // What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
 import { z } from "@hono/zod-openapi";
-import { DOCUMENT_TYPES } from "../../api/names.js";
+import { DOCUMENT_TYPES } from "../../api/command-options.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";
@@ -161,6 +161,7 @@ export const Settings = z.object({
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });
 export const Rates = z.object({ samples: z.array(Sample) });
 
+/** `errors` counts the URLs that failed, or answered with 400 or above. */
 const BranchCounts = z.object({
   name: z.string(),
   ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },

@@ -1,12 +1,11 @@
 import { z } from "zod";
 import { clip, markdownParts, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
-import { moment } from "../../api/settings/time.js";
 import type { Change, Document, IndexingOptions, Problem, Purpose } from "../../index.js";
 import { InputError, UnknownUrlError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
-import { naming } from "../../model/option-values.js";
+import { moment, naming } from "../../model/option-values.js";
 import * as schemas from "../api/schemas.js";
 import { type Call, type Tool, tool } from "./tool.js";
 

@@ -88,14 +88,14 @@ export class Backend {
     const own = (status.running && starting) || latest;
     const isOutdated = own?.state === "ended" && Date.parse(status.lastRun?.startedAt ?? "") > this.runs.endedAt;
     const run = isOutdated ? undefined : own;
-    const visits = (await (await this.explorer.crawlIfAny())?.listings.visits()) ?? 0;
+    const visits = (await (await this.explorer.listings())?.visits()) ?? 0;
     const running = status.running || (run !== undefined && run.state !== "ended");
     const { name } = this.site;
     return { ...status, running, name, visits, run, indexing: this.index.progress, archivePath: this.archivePath };
   }
 
   async settings(): Promise<Settings> {
-    const store = (await this.explorer.crawlIfAny())?.store;
+    const store = (await this.explorer.storage.stored())?.store;
     const stored = { ...(store ? await storedSettings(store) : ALL_DEFAULTS), ...this.#flags };
     const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
     const first = seeds.slice(0, SEEDS_SHOWN);

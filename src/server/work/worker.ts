@@ -1,12 +1,14 @@
 // The far side of a `Thread`: what the server has its threads do. Requests, notes and results are all copied.
+
 import { parentPort, workerData } from "node:worker_threads";
 import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
 import { Explorer } from "../../api/explore/explorer.js";
-import { survey } from "../../api/explore/survey.js";
+import { crawlAt } from "../../api/storage.js";
 import type { CrawlOptions, IndexProgress, Progress, RecrawlSummary, Summary } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
 import type { Findings, Outcome } from "../api/schemas.js";
 import { inApiWords, pageInApiWords } from "../wording.js";
+import { survey } from "./survey.js";
 import type { CallMessage, FromThread, Job, Piece, Question, ToThread } from "./thread.js";
 
 export type Operations = typeof OPERATIONS;
@@ -44,8 +46,9 @@ const OPERATIONS = {
     );
   },
 
-  index({ signal, tell }: Job<IndexProgress>) {
-    return explorer.updateIndex({ signal, onProgress: (progress) => void tell(progress) });
+  async index({ signal, tell }: Job<IndexProgress>) {
+    const crawl = await crawlAt(explorer.storage);
+    await crawl.currentIndex({ wait: true, signal, onProgress: (progress) => void tell(progress) });
   },
 
   /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
@@ -53,7 +56,7 @@ const OPERATIONS = {
     { signal, tell }: Job<Piece<{ mediaType: string; charset?: string }>>,
     { url, at, base }: { url: string; at?: number; base: string },
   ) {
-    const crawl = await explorer.crawlIfAny();
+    const crawl = await explorer.storage.stored();
     const { replay } = await import("../../api/explore/replay.js");
     const replayed = crawl && (await replay(crawl, url, at, (target) => base + encodeURIComponent(target)));
     if (!replayed) return;
@@ -75,7 +78,7 @@ const OPERATIONS = {
   },
 
   async survey({ signal }: Job<number>) {
-    return survey(await explorer.crawl(), signal);
+    return survey(explorer, signal);
   },
 
   /** Tells how many pages it has read. */

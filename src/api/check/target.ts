@@ -1,3 +1,4 @@
+import { statSync } from "node:fs";
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import { errorMessage, InputError } from "../../model/errors.js";
 import { flagOf } from "../../model/option-values.js";
@@ -13,10 +14,9 @@ import type { CrawlOptions } from "../crawl-options.js";
 import type { Seed } from "../settings/plan.js";
 import { storedSettings } from "../settings/stored.js";
 import type { Parsed } from "../settings/table.js";
-import { folderAmong } from "./options.js";
 
 /** What is checked: the sites of some URLs, a folder as if it were one, or with no seeds the stored crawl. */
-export interface Subject {
+export interface CheckTarget {
   seeds: Seed[];
   mappings: Mapping[];
   folder?: FolderSite;
@@ -35,7 +35,7 @@ function folderUrl(given: string, whole: string): string {
 }
 
 /** The path of a URL for a place in the folder. `/` is the folder itself. */
-function placeIn(folder: string | undefined, given: string, whole: string): string {
+function pathIn(folder: string | undefined, given: string, whole: string): string {
   if (folder === undefined)
     throw new InputError(`--map ${whole} names a folder, but none is checked. Write ${EXAMPLE}`);
   const path = given === "/" ? "" : relative(resolve(folder), resolve(given));
@@ -44,14 +44,35 @@ function placeIn(folder: string | undefined, given: string, whole: string): stri
   return path && `${path.split(sep).map(encodeURIComponent).join("/")}/`;
 }
 
-export function subjectOf(targets: Seeds, map: readonly string[]): Subject {
+/** The folder that a check is asked for, if it is not given URLs. */
+export function folderAmong(targets: Seeds): string | undefined {
+  const all = [targets].flat();
+  const paths = all.filter((each): each is string => typeof each === "string" && !each.includes("://"));
+  for (const path of paths) {
+    const stats = path.includes("\0") ? undefined : statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory() && all.length === 1) return path;
+    if (stats?.isDirectory())
+      throw new InputError(`${path} is a folder, and a folder is checked alone. Leave out the rest.`);
+    if (stats)
+      throw new InputError(
+        `${path} is a file. Name the folder of the whole site, or give a file of URLs with --seeds.`,
+      );
+    if (/^(?!localhost)([^.:/]*(\/|$)|\.)/.test(path))
+      throw new InputError(
+        `There is no folder ${path}. Name the folder of a built site, or a URL such as https://example.com/`,
+      );
+  }
+  return undefined;
+}
+
+export function checkTargetOf(targets: Seeds, map: readonly string[]): CheckTarget {
   const path = folderAmong(targets);
   const pairs = map.map((whole) => {
     const [, from, to] = /^([^=]+)=(.+)$/.exec(whole) ?? [];
     if (!from || !to) throw new InputError(`--map must be FROM=TO, not "${whole}". Write ${EXAMPLE}`);
     return {
       from: folderUrl(from, whole),
-      to: to.includes("://") ? folderUrl(to, whole) : `./${placeIn(path, to, whole)}`,
+      to: to.includes("://") ? folderUrl(to, whole) : `./${pathIn(path, to, whole)}`,
     };
   });
   // The folder is served at its production address, so that links from the root mean what they will mean there.
@@ -122,7 +143,7 @@ async function rootsOf(store: StoreReader, seeds: readonly string[]): Promise<Ro
 /** What counts as the site. `named` are the seeds of this check, if they are all known. */
 export async function scopeOf(
   store: StoreReader,
-  { folder }: Subject,
+  { folder }: CheckTarget,
   named: readonly string[] | undefined,
 ): Promise<Scope> {
   const { scope: kind, ascend } = await storedSettings(store);

@@ -1,58 +1,105 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Redis } from "ioredis";
+import type { ParkedHost } from "../../core/result.js";
 import { joinRuns, type RunResult } from "../../core/result.js";
 import { openRun } from "../../features/cluster/opener.js";
 import { patiently } from "../../features/cluster/patience.js";
 import { connectQueue, ShardJobs } from "../../features/cluster/shard-jobs.js";
-import type { Cluster, Drive } from "../../features/cluster/shard-run.js";
+import type { Cluster, ShardRunner } from "../../features/cluster/shard-run.js";
 import { withSpool } from "../../features/cluster/spool.js";
 import { Worker } from "../../features/cluster/worker.js";
 import { outagesOf } from "../../features/recrawl/index.js";
 import { errorCode, InputError, type OutageError } from "../../model/errors.js";
+import { checkOptions } from "../../model/options.js";
 import type { RoundPlan } from "../../model/records.js";
 import { isSignedIn } from "../../model/settings.js";
-import { plural } from "../../model/units.js";
+import type { StoreReader } from "../../model/store.js";
+import { formatDuration, plural } from "../../model/units.js";
 import { runInfoField } from "../../products/repair/run-info.js";
 import type { Database } from "../../store/postgres/database.js";
-import { PostgresReader } from "../../store/postgres/reader.js";
+import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
 import { readServers, type Servers, saveServers } from "../../store/postgres/servers.js";
 import { PostgresStore } from "../../store/postgres/store.js";
 import { type RunPlan, type RunReport, reportOn, WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { hostOf, originOf } from "../../url/key.js";
-import { drive, type Errand, warcInfo } from "../drive.js";
+import { LEASE_SECONDS, WORKER_OPTIONS } from "../command-options.js";
+import type { CrawlOptions, WorkOptions } from "../crawl-options.js";
+import { runEngine, warcInfo } from "../engine.js";
+import { checkFeatures } from "../features.js";
+import type { Plan, Seed } from "../settings/plan.js";
+import { makePlan } from "../settings/plan.js";
 import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
 import type { OptionName } from "../settings/table.js";
 import { optionsOf } from "../settings/table.js";
-import type { Extension } from "../storage.js";
+import type { RunHooks } from "../storage.js";
 import { type Summary, summarise, summaryOfNothing } from "../summary.js";
-import { parkedInCluster } from "./parked.js";
 import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./servers.js";
 
-export const LEASE_SECONDS = 30;
+const ORIGINS_PER_READ = 1000;
+const MAX_NAMED = 10_000;
 const WARN_AGAIN_MS = 30_000;
+/** How long a process that is told to stop waits for a database that has fallen silent. */
+const LAST_RESPONSE_MS = 5000;
+
+export async function runInCluster(
+  address: string,
+  seeds: readonly Seed[],
+  options: CrawlOptions,
+  hooks: RunHooks = {},
+): Promise<Summary> {
+  return inSession(address, await makePlan(seeds, options), hooks, (session) => session.crawl());
+}
+
+export async function workInCluster(address: string, options: WorkOptions, hooks: RunHooks): Promise<Summary> {
+  const others = [...optionsOf("worker"), "rule", "fetcher"];
+  const { untilDone, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
+  if (lease < 1) throw new InputError("--lease must be at least 1 second.");
+  return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone));
+}
+
+/** A session has connections of its own, since it hangs up on them when the database falls silent. */
+async function inSession(
+  address: string,
+  plan: Plan,
+  hooks: RunHooks,
+  work: (session: ClusterSession) => Promise<Summary>,
+): Promise<Summary> {
+  await checkFeatures(plan.given);
+  const database = crawlDatabase(address);
+  const hurry = (): void => database.expectAnswer(LAST_RESPONSE_MS);
+  plan.hooks.signal?.addEventListener("abort", hurry);
+  try {
+    return await work(new ClusterSession(plan, hooks, database));
+  } finally {
+    plan.hooks.signal?.removeEventListener("abort", hurry);
+    await database.close();
+  }
+}
 
 /** One process's part in a cluster crawl, from its first connection to its summary. */
-export class Member {
-  readonly #errand: Errand;
+class ClusterSession {
+  readonly #plan: Plan;
+  readonly #hooks: RunHooks;
   readonly #database: Database;
   readonly #startedAt = Date.now();
   readonly #stop: AbortSignal;
   readonly #warnedAt = new Map<string, number>();
   #result: RunResult = joinRuns([]);
 
-  constructor(errand: Errand, database: Database) {
-    const { maxTimeMs } = errand.plan;
+  constructor(plan: Plan, hooks: RunHooks, database: Database) {
+    const [{ maxTimeMs }, { signal }] = [plan, plan.hooks];
     const timeout = maxTimeMs < 2 ** 31 ? [AbortSignal.timeout(Math.ceil(maxTimeMs))] : [];
-    this.#errand = errand;
+    this.#plan = plan;
+    this.#hooks = hooks;
     this.#database = database;
-    this.#stop = AbortSignal.any([errand.signal, ...timeout]);
+    this.#stop = AbortSignal.any(signal ? [signal, ...timeout] : timeout);
     // Node holds the signals of `any` weakly, and a timeout that nobody listens to would be collected.
     timeout[0]?.addEventListener("abort", () => {});
   }
 
   /** Records what was asked for as a new run, and unless it is to detach works on that until it ends. */
-  async crawl(extension: Extension | undefined): Promise<Summary> {
-    const { plan } = this.#errand;
+  async crawl(): Promise<Summary> {
+    const plan = this.#plan;
     const store = new PostgresStore(this.#database);
     const stored = await readServers(this.#database);
     if (!stored) checkNewCrawl(plan, this.#database.name);
@@ -65,9 +112,9 @@ export class Member {
     const servers = await saveServers(this.#database, chosen);
     const cluster = await this.#clusterOf(servers, segments);
 
-    const { round, maxPages } = extension ?? {};
+    const { round, maxPages, after } = this.#hooks;
     const runPlan = { recrawl: round && { budget: round.budget === Infinity ? undefined : round.budget }, maxPages };
-    const opened = await openRun(cluster, runPlan, this.#driver(this.#errand, servers, extension), this.#stop);
+    const opened = await openRun(cluster, runPlan, this.#runner(plan, servers, this.#hooks), this.#stop);
     if (!opened) {
       this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
       return this.#summary("interrupted");
@@ -83,14 +130,14 @@ export class Member {
       this.#warn(`Only this process has stopped. The run goes on with ${plural(others.length, "other worker")}.`);
     if (ending === "detached" && plan.maxTimeMs < Infinity)
       this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
-    if (extension?.after) await extension.after(store, await this.#patiently(() => this.#report(store)));
+    if (after) await after(store, await this.#patiently(() => this.#report(store)));
     else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
       await this.#patiently(() => this.#report(store));
     return this.#summary(ending);
   }
 
   async join(leaseSeconds: number, untilDone: boolean): Promise<Summary> {
-    const { plan } = this.#errand;
+    const plan = this.#plan;
     const store = new PostgresReader(this.#database);
     let servers = await readServers(this.#database);
     if (!servers) {
@@ -116,39 +163,40 @@ export class Member {
     leaseSeconds: number,
     untilDone: boolean,
   ): Promise<RunResult["ending"]> {
-    const { plan } = this.#errand;
+    const plan = this.#plan;
     const leaseMs = Math.round(1000 * leaseSeconds);
     const jobs = new ShardJobs(redis, servers.id, leaseMs);
     // All else is stored by now, and a later run may have changed it.
     const own = Object.entries(plan.changes).filter(([name]) => optionsOf("worker").includes(name as OptionName));
-    const errand = { ...this.#errand, plan: { ...plan, changes: Object.fromEntries(own), seeds: [] } };
+    const ownPlan = { ...plan, changes: Object.fromEntries(own), seeds: [] };
     const onTurn = (result: RunResult): void => this.#take(result);
     try {
-      const drive = this.#driver(errand, servers);
+      const drive = this.#runner(ownPlan, servers);
       return await new Worker({ cluster, jobs, drive, leaseMs, untilDone, signal: this.#stop, onTurn }).work();
     } finally {
       await jobs.close();
     }
   }
 
-  #driver(errand: Errand, servers: Servers, opening?: Extension): Drive {
-    return async ({ leased, plan, archiveWith, ...hooks }) => {
-      const resolved = await resolvePlan(errand.plan, leased, plan.maxPages);
+  /** Only the run that opens a round has the hooks that choose its pages. */
+  #runner(plan: Plan, servers: Servers, opening?: RunHooks): ShardRunner {
+    return async ({ leased, plan: shared, archiveWith, ...rest }) => {
+      const resolved = await resolvePlan(plan, leased, shared.maxPages);
       await opening?.before?.(leased);
-      const timeless = { ...errand, plan: { ...errand.plan, maxTimeMs: Infinity } };
-      const ground = { ...hooks, store: leased, peers: leased, resolved, round: opening?.round ?? roundOf(plan) };
+      const round = opening?.round ?? roundOf(shared);
       const { startedAt } = (await leased.lastRun())!;
-      const run = { id: `${servers.id} ${startedAt}`, isRecrawl: ground.round !== undefined };
+      const run = { id: `${servers.id} ${startedAt}`, isRecrawl: round !== undefined };
       return withSpool((spool) => {
         const writer = archiveWith({ ...warcInfo(resolved.settings), ...runInfoField(resolved, run, false) }, spool);
         const archive = { address: servers.archive, writer };
-        return drive(timeless, { ...ground, spool, archive }).finally(() => writer.close());
+        const environment = { ...rest, store: leased, peers: leased, resolved, round, spool, archive };
+        return runEngine({ ...plan, maxTimeMs: Infinity }, this.#hooks, environment).finally(() => writer.close());
       });
     };
   }
 
   async #clusterOf({ id }: Servers, segments: Cluster["segments"]): Promise<Cluster> {
-    if (isSignedIn(this.#errand.plan.credentials)) {
+    if (isSignedIn(this.#plan.credentials)) {
       await segments.keepPrivate(id).catch((error) => {
         const cause = `${segments.describe(id)} cannot be closed to them (${errorCode(error)})`;
         this.#warn(`Other users may read what this signed-in crawl stores: ${cause}.`);
@@ -161,7 +209,7 @@ export class Member {
     if (Date.now() - (this.#warnedAt.get(message) ?? 0) < WARN_AGAIN_MS) return;
     if (this.#warnedAt.size > 100) this.#warnedAt.clear();
     this.#warnedAt.set(message, Date.now());
-    this.#errand.options.onWarning?.(message);
+    this.#plan.hooks.onWarning?.(message);
   };
 
   readonly #onOutage = ({ message }: OutageError): void => this.#warn(`${message} The worker will go on when it can.`);
@@ -188,7 +236,7 @@ export class Member {
   }
 
   #resultWith(given: RunResult["ending"]): RunResult {
-    const isTimeUp = given === "interrupted" && this.#stop.aborted && !this.#errand.signal.aborted;
+    const isTimeUp = given === "interrupted" && this.#stop.aborted && !this.#plan.hooks.signal?.aborted;
     return { ...this.#result, ending: isTimeUp ? "max-time" : given, elapsedMs: Date.now() - this.#startedAt };
   }
 
@@ -198,7 +246,7 @@ export class Member {
     return this.#patiently(async () => {
       const parked = ending === "parked" && (await parkedInCluster(store, result.parked));
       const { maxPages } = (await new WorkerRegistry(this.#database).latestPlan()) ?? {};
-      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#errand.plan, store, maxPages));
+      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#plan, store, maxPages));
     });
   }
 }
@@ -206,4 +254,32 @@ export class Member {
 function roundOf({ recrawl }: RunPlan): RoundPlan | undefined {
   const nothingToChoose = { isUnderWay: true, all: false, visitEachHost: false, ranks: async () => new Map() };
   return recrawl && { ...nothingToChoose, budget: recrawl.budget ?? Infinity };
+}
+
+/**
+ * The hosts that are left when a run has ended as `parked`, whichever worker had them. Of another worker's hosts the
+ * store knows a Retry-After, and no other cause.
+ */
+async function parkedInCluster(
+  store: StoreReader,
+  own: readonly ParkedHost[],
+): Promise<Pick<RunResult, "parked" | "parkedCount">> {
+  const causes = new Map(own.map(({ host, cause }) => [host, cause]));
+  let unnamed = 0;
+  let origins = await store.queuedOrigins("", ORIGINS_PER_READ);
+  for (; origins.length > 0; origins = await store.queuedOrigins(origins.at(-1)!, ORIGINS_PER_READ)) {
+    const hosts = [...new Set(origins.map(hostOf))].filter((host) => !causes.has(host));
+    if (causes.size >= MAX_NAMED) unnamed += hosts.length;
+    else {
+      const rests = new Map((await store.hosts(hosts)).map(({ name, restUntil }) => [name, restUntil - Date.now()]));
+      for (const host of hosts) causes.set(host, causeOf(rests.get(host) ?? 0));
+    }
+  }
+  return { parked: [...causes].map(([host, cause]) => ({ host, cause })), parkedCount: causes.size + unnamed };
+}
+
+function causeOf(restMs: number): string {
+  return restMs > 60_000
+    ? `it asks for a wait of ${formatDuration(restMs)} (Retry-After)`
+    : "its robots.txt cannot be fetched, or asks for a long Crawl-delay";
 }

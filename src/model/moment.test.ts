@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test, vi } from "vitest";
-import { moment } from "./time.js";
+import { moment } from "./option-values.js";
 
 test.each([
   ["2025-03-31T18:00Z", Date.UTC(2025, 2, 31, 18)],

@@ -1,26 +1,9 @@
-import type { Lessons } from "../../features/guards/lessons.js";
-import type { DocumentType } from "../../model/document.js";
-import type { Outline } from "../../store/listings.js";
+import type { Explorer, Outline } from "../../api/explore/explorer.js";
 import { hostOf, originOf, pathOf } from "../../url/key.js";
-import type { Explored } from "./explorer.js";
-
-export interface Counts {
-  urls: number;
-  fetched: number;
-  queued: number;
-  /** Failed, or answered with 400 or above. */
-  errors: number;
-  traps: number;
-  bytes: number;
-}
+import type { Branch, Survey } from "../api/schemas.js";
 
 /** A host, or a folder on one, with all that is below it. */
-export interface Branch extends Counts {
-  name: string;
-  children: Branch[];
-}
-
-interface Node extends Counts {
+interface Node extends Omit<Branch, "name" | "children"> {
   children: Map<string, Node>;
 }
 
@@ -103,36 +86,16 @@ export class FolderTree {
   }
 }
 
-/** A pattern of URLs that the guards have stopped following, and how many of its pages brought news or none. */
-interface Trap {
-  host: string;
-  pattern: string;
-  barren: number;
-  productive: number;
-}
-
-export interface Survey {
-  hosts: Branch[];
-  /** False if there were too many folders to count the small ones exactly. */
-  exact: boolean;
-  /** Fetched URLs by their status, and by what they hold. */
-  statuses: Record<string, number>;
-  types: Partial<Record<DocumentType | "other", number>>;
-  /** Fetched URLs by their distance from a seed. The last count takes in all that are deeper. */
-  depths: number[];
-  traps: Trap[];
-}
-
 const MAX_BRANCHES = 2000;
 const MAX_DEPTH = 10;
 const MAX_TRAPS = 100;
 
 /** Goes through the whole crawl. Of the URLs that were skipped, only those in traps are part of the picture. */
-export async function survey({ listings, store }: Explored, signal: AbortSignal): Promise<Survey> {
+export async function survey(explorer: Explorer, signal: AbortSignal): Promise<Survey> {
   const tree = new FolderTree();
   const [statuses, types]: [Survey["statuses"], Survey["types"]] = [{}, {}];
   const depths: number[] = Array(MAX_DEPTH + 1).fill(0);
-  for await (const batch of listings.outlines()) {
+  for await (const batch of await explorer.outlines()) {
     for (const outline of batch) {
       const { state, reason, depth, status, type } = outline;
       if (state !== "retired" && (state !== "skipped" || reason === "trap")) tree.add(outline);
@@ -145,11 +108,6 @@ export async function survey({ listings, store }: Explored, signal: AbortSignal)
     signal.throwIfAborted();
   }
   const hosts = tree.largest(MAX_BRANCHES);
-  const trapped = await store.hosts(hosts.filter(({ traps }) => traps > 0).map(({ name }) => name));
-  const traps = trapped.flatMap(({ name: host, lessons }) =>
-    Object.entries((lessons as Partial<Lessons> | undefined)?.budgets ?? {})
-      .filter(([, { cut }]) => cut)
-      .map(([pattern, { barren, productive }]) => ({ host, pattern, barren, productive })),
-  );
+  const traps = await explorer.traps(hosts.filter(({ traps }) => traps > 0).map(({ name }) => name));
   return { hosts, exact: tree.isExact, statuses, types, depths, traps: traps.slice(0, MAX_TRAPS) };
 }

@@ -9,7 +9,7 @@ export interface Rate {
 const NAMES_KEPT = 10_000;
 
 /** A rate limit for each of any number of names: a token bucket, kept as the time at which it is full again. */
-export class Allowance {
+export class RateLimit {
   readonly #burst: number;
   readonly #intervalMs: number;
   readonly #fullAt = new Lru<string, number>(NAMES_KEPT);

@@ -1,0 +1,148 @@
+// The options of each command but `crawl` and `export`, for its flags and for its call in the library.
+import { PURPOSES } from "../content/robots/usage.js";
+import { InputError } from "../model/errors.js";
+import { SEVERITIES } from "../model/findings.js";
+import { duration, listOf, moment, type Parser, size, wholeNumber } from "../model/option-values.js";
+import type { FlagTable } from "../model/options.js";
+import { REASONS, STATES } from "../model/records.js";
+import { glob } from "../model/web-values.js";
+
+export { DOCUMENT_TYPES } from "../content/documents/registry.js";
+export { PURPOSES };
+export const CHECK_FORMATS = ["text", "json", "junit", "csv", "html"] as const;
+
+const webhookUrl: Parser<URL> = (value) => {
+  const url = URL.parse(String(value));
+  if (url && /^https?:$/.test(url.protocol)) return url;
+  throw new InputError("must be an http or https URL.");
+};
+
+const host: Parser<string> = (value) => {
+  const given = String(value);
+  return URL.parse(given.includes("://") ? given : `http://${given}`)?.host ?? given;
+};
+
+export const RECRAWL_OPTIONS = {
+  /** Those that failed too. */
+  all: { type: "switch", help: "every page, due or not" },
+  /** A number of requests. Sitemaps and feeds are not counted. */
+  budget: { takes: "n", parse: wholeNumber(1), help: "the n pages most worth it now, due or not" },
+  /** Until `signal` or `maxTime` ends it. */
+  watch: { type: "switch", help: "keep going, round after round" },
+  /** From one round's start to the next: seconds, or text such as `"15m"`. */
+  every: {
+    type: "amount",
+    takes: "time",
+    parse: duration("s", { mostMs: 24 * 86_400_000 }),
+    help: "with --watch, the time between rounds (default: follows the changes)",
+  },
+  /** Each change is posted at least once. */
+  webhook: {
+    type: "url",
+    takes: "url",
+    parse: webhookUrl,
+    variable: "DRAGLINE_WEBHOOK",
+    help: "post each change there as JSON",
+  },
+  /** Makes sure that each seed's host is contacted, so that `unreachable` is complete. */
+  failOnUnreachable: { type: "switch", help: "exit 1 if a seed's host cannot be reached" },
+  /** With a `budget`, it fetches no more than that. */
+  acceptOutage: { type: "switch", help: "take what looked like an outage for the truth, and fetch every page" },
+} as const satisfies FlagTable;
+
+export const LEASE_SECONDS = 30;
+
+export const WORKER_OPTIONS = {
+  untilDone: { type: "switch", default: false, help: "leave when the run has ended, and do not wait for the next" },
+  /** Seconds, or text such as `"1m"`. */
+  lease: {
+    type: "amount",
+    takes: "seconds",
+    parse: duration("s", { mostMs: 3600_000 }),
+    default: LEASE_SECONDS,
+    help: `how long a silent worker keeps its shards (default: ${LEASE_SECONDS})`,
+  },
+} as const satisfies FlagTable;
+
+export const PRUNE_OPTIONS = {
+  keep: { takes: "n", parse: wholeNumber(0), help: "the most pages to keep" },
+  keepSize: {
+    type: "amount",
+    takes: "size",
+    parse: size,
+    help: "the most room that the archive may take, such as 5GB",
+  },
+  keepVersions: { takes: "n", parse: wholeNumber(1), help: "the most versions to keep of each page" },
+  dryRun: { type: "switch", default: false, help: "change nothing, and list the pages that would go" },
+} as const satisfies FlagTable;
+
+export const PAGES_OPTIONS = {
+  state: { type: STATES, takes: "state", help: "only those queued, fetched, failed, skipped or retired" },
+  reason: {
+    type: REASONS,
+    takes: "reason",
+    help: "only those that failed or were skipped for this reason, such as robots",
+  },
+  /** With or without a port. */
+  host: { takes: "host", parse: host, help: "only those of this host" },
+} as const satisfies FlagTable;
+
+export const SHOW_OPTIONS = {
+  at: {
+    type: "moment",
+    takes: "time",
+    parse: moment,
+    help: "the version that was current then: a date, or a time ago such as 7d",
+  },
+  /** In UTF-8, in place of what the server sent. */
+  rendered: { type: "switch", help: "the document that the browser made of it" },
+} as const satisfies FlagTable;
+
+export const CHANGES_OPTIONS = {
+  /** Without it, the changes are those that the latest run found. */
+  since: { type: "moment", takes: "time", parse: moment, help: "all changes since a date, or a time ago such as 7d" },
+  /** A folder or a database. That crawl counts as the earlier. */
+  against: { type: "text", takes: "folder", help: "compare with another crawl, path by path" },
+  /** By default the crawl's own. */
+  region: { type: "text", takes: "css", help: "with --against, compare only this part of each page" },
+} as const satisfies FlagTable;
+
+export const SEARCH_OPTIONS = {
+  limit: { takes: "n", parse: wholeNumber(1), default: 10, help: "how many hits (default: 10)" },
+  offset: { takes: "n", parse: wholeNumber(0), default: 0, help: "pass over this many of the best" },
+  purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
+} as const satisfies FlagTable;
+
+export const COPIES_OPTIONS = {
+  limit: { takes: "n", parse: wholeNumber(1), default: 50, help: "pages for each file (default: 50)" },
+} as const satisfies FlagTable;
+
+export const INDEX_OPTIONS = {
+  rebuild: { type: "switch", help: "throw the index away and make it again from the archive" },
+  threads: { takes: "n", parse: wholeNumber(1, 64), help: "threads that read pages (default: by cores and work)" },
+} as const satisfies FlagTable;
+
+export const CHECK_OPTIONS = {
+  html: { type: "switch", default: false, help: "validate the markup too" },
+  ignore: {
+    type: "list",
+    takes: "glob",
+    parse: listOf(glob),
+    default: [],
+    help: "neither request nor report these URLs; repeatable",
+  },
+  /** Links to the first URL and below are checked at the second. */
+  map: {
+    type: "list",
+    takes: "from=to",
+    default: [],
+    help: "check links to one address at another, or in the folder; repeatable",
+  },
+  /** The least severity that keeps the check from passing. */
+  failOn: {
+    type: SEVERITIES,
+    takes: "severity",
+    default: "error",
+    help: "exit 1 for any error (default) or also for any warning",
+  },
+} as const satisfies FlagTable;
