@@ -13,7 +13,6 @@ import { checkSparesCrawl, type Destination } from "../products/export/output.js
 import type { Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { AllOf } from "./features.js";
-import type { Site } from "./site.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
 
@@ -42,6 +41,13 @@ export interface MirrorSummary {
   crawl: Summary;
   /** Missing if the crawl was interrupted or could fetch none of its seeds. The folder is then left as it was. */
   mirror?: ExportSummary;
+}
+
+/** What `mirror` needs of a `Site`. The web page imports types from here, and must not reach all of the library. */
+interface Mirrorable {
+  readonly dir: string | undefined;
+  crawl(seeds: Seeds, options: CrawlOptions): PromiseLike<Summary>;
+  export(kind: "mirror", options: ExportOptions): Promise<ExportSummary>;
 }
 
 export const EXPORT_FORMATS: readonly ExportFormat<ExportKind>[] = REGISTERED;
@@ -123,7 +129,7 @@ export function isWorthMirroring({ ending, unfetchedSeeds, status }: Summary): b
 
 /** Crawls with `assets`, and exports a mirror. */
 export async function mirror(
-  site: Site,
+  site: Mirrorable,
   seeds: Seeds,
   { out, onWritten, ...options }: MirrorOptions,
 ): Promise<MirrorSummary> {

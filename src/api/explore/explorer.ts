@@ -31,7 +31,7 @@ async function indexOf(crawl: StoredCrawl | undefined): Promise<IndexReader | un
   return (await crawl?.home.exists()) ? crawl!.home.reader() : undefined;
 }
 
-/** A crawl, or the storage for one to come, opened for the small questions of somebody who is looking around in it. None waits for the index. */
+/** A crawl, or the storage for one to come, opened for a server's small queries. None of them waits for the index. */
 export class Explorer {
   readonly site: Site;
   readonly storage: Storage;

@@ -23,7 +23,8 @@ const origin: Parser<string> = (value) => {
 
 export const ORDERS = { ...orders };
 export type OrderName = keyof typeof ORDERS;
-export const ORDER_NAMES = Object.keys(ORDERS) as OrderName[];
+/** Sorted, since loaders differ in how they order the exports of a module. */
+export const ORDER_NAMES = Object.keys(ORDERS).sort() as OrderName[];
 
 /** The options that say how a run is set up. */
 const RUN_OPTIONS = {
