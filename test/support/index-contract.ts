@@ -97,7 +97,7 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
       "/spam": page("Spam", words("spam")),
       "/map.svg": served("image/svg+xml", '<svg xmlns="http://www.w3.org/2000/svg"></svg>'),
     });
-    expect(await indexing.ranks([fingerprintOf(web.url("/new"))])).toEqual(new Map());
+    expect(await indexing.home.ranksIfAny([fingerprintOf(web.url("/new"))])).toEqual(new Map());
     expect(await find("airship")).toContain("/copy");
     await revise("/copy", { duplicateOf: fingerprintOf(web.url("/new")) });
     expect((await find("zeppelin")).sort()).toEqual(["/a", "/new"]);
@@ -106,7 +106,9 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     expect(await find("casino lottery")).not.toContain("/spam");
     expect(await search('"walrus colony" type:image')).toMatchObject([{ snippet: "Walrus colony" }]);
 
-    const ranks = await indexing.ranks(["/a", "/new", "/spam", "/old", "/copy"].map(web.url).map(fingerprintOf));
+    const ranks = await indexing.home.ranksIfAny(
+      ["/a", "/new", "/spam", "/old", "/copy"].map(web.url).map(fingerprintOf),
+    );
     const rank = (path: string): number | undefined => ranks.get(fingerprintOf(web.url(path)));
     expect(rank("/new")! / rank("/a")!).toBeCloseTo(1.85, 2);
     expect([rank("/spam"), rank("/old"), rank("/copy")]).toEqual([rank("/a"), undefined, undefined]);
@@ -168,7 +170,7 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     Object.assign(routes, later);
     await site.crawl(Object.keys(later).map(web.url));
     expect(await find("holidays")).toEqual([]);
-    expect((await collect((await indexing.current({ wait: true })).documents())).flat()).toHaveLength(10);
+    expect((await collect((await indexing.currentIndex({ wait: true })).documents())).flat()).toHaveLength(10);
   });
 
   test("a search ranks again only after a tenth has changed, and `index` after any change", async () => {
