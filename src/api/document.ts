@@ -4,7 +4,7 @@ import { InputError, StorageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { type Document, documentsOf } from "../products/export/documents.js";
-import type { Answer } from "../products/search/build/page-reader.js";
+import type { TaskResult } from "../products/search/build/page-reader.js";
 import { Readers } from "../products/search/build/readers.js";
 import { toDocument, unpack } from "../products/search/rows.js";
 import type { Details, IndexedDocument, Source, SourcedPage } from "../products/search/search-index.js";
@@ -78,11 +78,11 @@ async function fromIndex(
   }
 }
 
-async function fromArchive(readers: Readers, page: SourcedPage): Promise<Answer<"extract">> {
+async function fromArchive(readers: Readers, page: SourcedPage): Promise<TaskResult<"extract">> {
   return (await readers.ask("extract", [{ ...page, boilerplate: [] }]))[0]!;
 }
 
-function asIndexed(page: SourcedPage, fetchedAt: number, extract: Answer<"extract">): IndexedDocument {
+function asIndexed(page: SourcedPage, fetchedAt: number, extract: TaskResult<"extract">): IndexedDocument {
   if (extract.damage)
     throw new StorageError(`${page.source.url} cannot be read: ${extract.damage}. Run \`dragline repair\`.`);
   const { title, language, usage, error } = extract;

@@ -64,7 +64,7 @@ export interface CheckSummary {
 /** What came of asking for one URL. A redirect is not followed. */
 export type Reply =
   | {
-      kind: "answer";
+      kind: "response";
       status: number;
       location?: string;
       /** That of the Location header, which takes the place of the link's own. */

@@ -89,13 +89,13 @@ export class Cookies implements ScriptCookies {
       this.#gathered.set(domainOf(origin), jar);
     }
     for (const line of lines.slice(0, COOKIES_PER_DOMAIN)) store(jar, line, url, http);
-    const shelf = jar.store as MemoryCookieStore;
-    shelf.getAllCookies((_error, all = []) => {
+    const stored = jar.store as MemoryCookieStore;
+    stored.getAllCookies((_error, all = []) => {
       const gathered = all.filter(({ creationIndex }) => creationIndex > this.#lastGiven);
       const leastUsed = gathered
         .sort((a, b) => Number(b.lastAccessed) - Number(a.lastAccessed))
         .slice(COOKIES_PER_DOMAIN);
-      for (const { domain, path, key } of leastUsed) shelf.removeCookie(domain!, path!, key, () => {});
+      for (const { domain, path, key } of leastUsed) stored.removeCookie(domain!, path!, key, () => {});
     });
   }
 
@@ -141,6 +141,6 @@ function store(jar: CookieJar, line: string, url: string, http = true): void {
   try {
     jar.setCookieSync(withoutOwnDomain(line, url), forJar(url), { ignoreError: true, http });
   } catch {
-    // `ignoreError` does not cover every fault, such as a Domain under a special-use suffix.
+    // `ignoreError` does not cover every error, such as a Domain under a special-use suffix.
   }
 }

@@ -23,7 +23,7 @@ export interface DnsOptions {
   clock?: () => number;
 }
 
-interface Answer {
+interface Resolution {
   addresses: string[];
   ttl: number;
 }
@@ -62,9 +62,9 @@ export class Dns {
     const known = this.#cache.get(hostname);
     if (known && known.expires > clock()) return known.addresses;
     const addresses = this.#ask(hostname).then(
-      (answer) => {
-        entry.expires = clock() + 1000 * Math.min(answer.ttl, LONGEST_TTL_S);
-        return answer.addresses;
+      (resolution) => {
+        entry.expires = clock() + 1000 * Math.min(resolution.ttl, LONGEST_TTL_S);
+        return resolution.addresses;
       },
       (error) => {
         this.#cache.delete(hostname);
@@ -76,7 +76,7 @@ export class Dns {
     return addresses;
   }
 
-  async #ask(hostname: string): Promise<Answer> {
+  async #ask(hostname: string): Promise<Resolution> {
     // RFC 6761, section 6.4.
     if (/\.invalid\.?$/.test(hostname)) return { addresses: [], ttl: Infinity };
     if (!this.#resolver) {

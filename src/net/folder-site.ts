@@ -65,7 +65,7 @@ export class FolderSite {
     for (const entry of entries) if (entry.isDirectory()) yield* this.pages([...names, entry.name]);
   }
 
-  answer(url: string): Response {
+  respond(url: string): Response {
     const found = this.#find(url);
     if (found.kind === "nothing") return new Response(null, { status: 404 });
     if (found.kind === "folder")

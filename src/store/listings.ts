@@ -159,7 +159,7 @@ export class Listings {
     const narrowing = conditions.map(([sql, value]) =>
       value === undefined ? sql : sql.replaceAll("?", `$$${values.push(value) + 3}`),
     );
-    const query = `SELECT ${table}.id AS place, ${[select, ...narrowing].join(" AND ")}
+    const query = `SELECT ${table}.id AS cursor, ${[select, ...narrowing].join(" AND ")}
       AND ${table}.id BETWEEN $1 AND $2 ORDER BY ${table}.id ${backwards ? "DESC" : ""} LIMIT $3`;
     const last = await this.#lastId(table);
     const isOver = (passed: number): boolean => (backwards ? passed <= 1 : passed >= last);
@@ -169,7 +169,7 @@ export class Listings {
     for (let windows = 0; windows < WINDOWS_PER_SLICE && !isOver(passed); windows++) {
       const range = backwards ? [passed - WINDOW, passed - 1] : [passed + 1, passed + WINDOW];
       rows.push(...(await this.#database.rows(query, ...range, paging.limit + 1 - rows.length, ...values)));
-      if (rows.length > paging.limit) return { items: rows.slice(0, -1), next: String(rows.at(-2)!.place) };
+      if (rows.length > paging.limit) return { items: rows.slice(0, -1), next: String(rows.at(-2)!.cursor) };
       passed += backwards ? -WINDOW : WINDOW;
     }
     return { items: rows, next: isOver(passed) ? undefined : String(passed) };

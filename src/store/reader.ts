@@ -1,16 +1,8 @@
 import type { StoredChange } from "../model/changes.js";
 import { fingerprintOf } from "../model/hash.js";
-import type { RunRecord, UrlRecord, VisitRecord } from "../model/records.js";
-import type { PageRecord, StoreReader, UrlFilter } from "../model/store.js";
-import {
-  type Row,
-  selectPages,
-  toPageRecord,
-  toRunRecord,
-  toVisitRecord,
-  VISIT_COLUMNS,
-  VISIT_SUMMARY_COLUMNS,
-} from "./rows.js";
+import type { DomainRecord, RunRecord, UrlRecord, VisitRecord } from "../model/records.js";
+import type { PageRecord, Revision, StoreReader, UrlFilter } from "../model/store.js";
+import { type Row, selectPages, toPageRecord, toVisitRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
 
 const ROWS_PER_READ = 1000;
 
@@ -37,7 +29,15 @@ export abstract class SqlReader {
   }
 
   async lastRun(): Promise<RunRecord | undefined> {
-    return (await this.select("SELECT * FROM runs ORDER BY id DESC LIMIT 1")).map(toRunRecord)[0];
+    const [row] = await this.select("SELECT * FROM runs ORDER BY id DESC LIMIT 1");
+    return (
+      row && {
+        id: row.id,
+        startedAt: row.started_at,
+        endedAt: row.ended_at ?? undefined,
+        ending: row.ending ?? undefined,
+      }
+    );
   }
 
   async find(keys: readonly string[]): Promise<UrlRecord[]> {
@@ -53,18 +53,17 @@ export abstract class SqlReader {
   }
 
   async *pages(filter: UrlFilter): AsyncIterable<PageRecord[]> {
-    const possible: [sql: string, value: unknown][] = [
-      ["state = ?", filter.state],
-      ["reason = ?", filter.reason],
-      ["origin = ?", filter.origin],
-      ["duplicate_of = ?", filter.duplicateOf],
-      ["ways & ? <> 0", filter.flags],
-      ...this.conditionsOf(filter),
-    ];
-    const given = possible.filter(([, value]) => value !== undefined);
-    const conditions = given.map(([sql], at) => `AND ${sql.replaceAll("?", () => `$${at + 2}`)}`);
-    const query = `${selectPages(VISIT_SUMMARY_COLUMNS)} WHERE urls.id > $1 ${conditions.join(" ")} ORDER BY urls.id`;
-    for await (const rows of this.#batches(query, 0, ...given.map(([, value]) => value))) yield rows.map(toPageRecord);
+    const [narrowing, values] = this.#narrowing(filter);
+    const query = `${selectPages(VISIT_SUMMARY_COLUMNS)} WHERE urls.id > $1 ${narrowing} ORDER BY urls.id`;
+    for await (const rows of this.#batches(query, 0, ...values)) yield rows.map(toPageRecord);
+  }
+
+  async revisions(after: number, limit: number): Promise<Revision[]> {
+    const [narrowing, values] = this.#narrowing({});
+    const query = `${selectPages(`${VISIT_COLUMNS}, revisions.id AS revision`)} JOIN revisions ON revisions.url = urls.id
+      WHERE revisions.id > $1 ${narrowing} ORDER BY revisions.id LIMIT $${values.length + 2}`;
+    const rows = await this.select(query, after, ...values, limit);
+    return rows.map((row) => ({ ...toPageRecord(row), revision: row.revision }));
   }
 
   async history(key: string): Promise<VisitRecord[]> {
@@ -83,12 +82,32 @@ export abstract class SqlReader {
     return (await this.select("SELECT count(*) AS count FROM revisions WHERE id > $1", after))[0]!.count;
   }
 
+  async domains(names: readonly string[]): Promise<DomainRecord[]> {
+    const columns = 'name, trust, given, giving_pages AS "givingPages", pages';
+    return (await this.select(`SELECT ${columns} FROM domains WHERE name = ANY ($1)`, names)) as DomainRecord[];
+  }
+
   async archiveLengths(): Promise<Map<string, number>> {
     return new Map((await this.select("SELECT * FROM warcs")).map(({ name, length }) => [name, length]));
   }
 
   async hasMessages(): Promise<boolean> {
     return (await this.select("SELECT 1 FROM inbox LIMIT 1")).length > 0;
+  }
+
+  /** A filter as SQL that goes on after a condition, and its values from `$2` on. */
+  #narrowing(filter: UrlFilter): [sql: string, values: unknown[]] {
+    const possible: [sql: string, value: unknown][] = [
+      ["state = ?", filter.state],
+      ["reason = ?", filter.reason],
+      ["origin = ?", filter.origin],
+      ["duplicate_of = ?", filter.duplicateOf],
+      ["ways & ? <> 0", filter.flags],
+      ...this.conditionsOf(filter),
+    ];
+    const given = possible.filter(([, value]) => value !== undefined);
+    const conditions = given.map(([sql], at) => `AND ${sql.replaceAll("?", () => `$${at + 2}`)}`);
+    return [conditions.join(" "), given.map(([, value]) => value)];
   }
 
   /** `query` gives the rows after the id `$1`, in order. */

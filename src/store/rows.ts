@@ -1,4 +1,4 @@
-import type { DomainRecord, Reason, Root, RunRecord, State, Tally, UrlRecord, VisitRecord } from "../model/records.js";
+import type { Reason, Root, State, Tally, UrlRecord, VisitRecord } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
 
 /** A row as either database gives it. Its columns are those of the migrations, whose types the compiler cannot see. */
@@ -211,14 +211,6 @@ export function toTally(rows: readonly Row[], { duplicates, bytes, trust }: Row)
   return { states, reasons, duplicates, bytes, trust };
 }
 
-export function toRunRecord(row: Row): RunRecord {
-  return { id: row.id, startedAt: row.started_at, endedAt: row.ended_at ?? undefined, ending: row.ending ?? undefined };
-}
-
 export function toRoot({ url, source, folder, weight }: Row): Root {
   return { url, source, folder: folder ?? undefined, weight: weight ?? undefined };
-}
-
-export function toDomainRecord({ name, trust, given, giving_pages, pages }: Row): DomainRecord {
-  return { name, trust, given, givingPages: giving_pages, pages };
 }

@@ -60,13 +60,9 @@ export function checkArchiveAddress(text: string): string {
   return `s3://${bucket}/${prefix}`.slice(0, -1) + (query && `?${query}`);
 }
 
-/** Where a bucket answers. What the address leaves open comes from the variables that Amazon's own tools read. */
-export function locateBucket(address: BucketAddress, env: NodeJS.ProcessEnv): { url: string; region: string } {
-  const { bucket } = address;
+/** What the address leaves open comes from the variables that Amazon's own tools read. No endpoint means Amazon. */
+export function locateBucket(address: BucketAddress, env: NodeJS.ProcessEnv): { endpoint?: string; region: string } {
   const region = address.region ?? checkRegion(env.AWS_REGION || env.AWS_DEFAULT_REGION || "us-east-1");
   const endpoint = address.endpoint ?? (env.AWS_ENDPOINT_URL_S3 || env.AWS_ENDPOINT_URL);
-  if (endpoint) return { url: `${checkEndpoint(endpoint)}/${bucket}`, region };
-  const host = `s3.${region}.amazonaws.com${region.startsWith("cn-") ? ".cn" : ""}`;
-  // Amazon's certificate covers a bucket's name only if that is one label of a host name.
-  return { url: /^[a-z0-9-]+$/.test(bucket) ? `https://${bucket}.${host}` : `https://${host}/${bucket}`, region };
+  return { endpoint: endpoint ? checkEndpoint(endpoint) : undefined, region };
 }

@@ -1,12 +1,13 @@
 // Tells bytes that are lost from storage that fails just now. Only the first may be passed over.
+
 import { OutageError, StorageError } from "../model/errors.js";
 import { FetchError } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { plural } from "../model/units.js";
-import { type ScannedRecord, scanning } from "./scan.js";
+import { readBytes } from "./reader.js";
+import type { ScannedRecord } from "./scan.js";
+import { ArchiveDamage, scan } from "./scan.js";
 import { openSegments } from "./segments.js";
-
-const PIECE = 1 << 22;
 
 /**
  * Tells of the records in a range of a file, up to the first that is not whole, and returns what is wrong there.
@@ -14,30 +15,30 @@ const PIECE = 1 << 22;
  */
 export async function scanUntilDamage(
   archive: string,
-  { file, offset, length }: WarcPosition,
-  onRecord: (record: ScannedRecord) => void,
-): Promise<string | undefined> {
-  const segments = await openSegments(archive);
-  let [read, isReading] = [0, false];
-  let lack: string | undefined;
-  async function* stored(): AsyncIterable<Buffer> {
-    while (read < length && !lack) {
-      isReading = true;
-      const piece = await segments.read({ file, offset: offset + read, length: Math.min(PIECE, length - read) });
-      isReading = false;
-      read += piece?.length ?? 0;
-      if (piece?.length) yield piece;
-      else lack = `${segments.describe(file)} is ${piece ? "cut short" : "missing"}`;
+  range: WarcPosition,
+  onRecord?: (record: ScannedRecord) => void,
+  onBytes?: (count: number) => void,
+): Promise<ArchiveDamage | undefined> {
+  // The scan reads ahead, and must get through the records before a cut before it hears of that.
+  let cut: ArchiveDamage | undefined;
+  async function* upToCut(): AsyncIterable<Buffer> {
+    try {
+      for await (const piece of readBytes(archive, range)) {
+        onBytes?.(piece.length);
+        yield piece;
+      }
+    } catch (error) {
+      if (!(error instanceof ArchiveDamage)) throw error;
+      cut = error;
     }
   }
+  const path = (await openSegments(archive)).describe(range.file);
   try {
-    for await (const _ of scanning(file, stored(), (record) =>
-      onRecord({ ...record, offset: offset + record.offset }),
-    ));
-    return lack;
+    for await (const record of scan(path, upToCut(), range.offset)) onRecord?.(record);
+    return cut;
   } catch (error) {
-    if (isReading || !(error instanceof StorageError)) throw error;
-    return lack ?? `${segments.describe(file)} is damaged`;
+    if (!(error instanceof ArchiveDamage)) throw error;
+    return cut ?? error;
   }
 }
 
@@ -45,7 +46,7 @@ export async function scanUntilDamage(
 export async function damageBehind(error: unknown, archive: string, record: WarcPosition): Promise<string | undefined> {
   if (error instanceof FetchError) return error.message;
   if (!(error instanceof StorageError) || error instanceof OutageError) return undefined;
-  return scanUntilDamage(archive, record, () => {});
+  return (await scanUntilDamage(archive, record))?.summary;
 }
 
 /** Counts the pages that one command leaves out because their bodies are lost. */

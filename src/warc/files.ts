@@ -1,6 +1,7 @@
 // The WARC files of a crawl in a folder, and the place beside them for what must go but may not be deleted.
+
 import { constants, copyFileSync, createReadStream, existsSync, linkSync, mkdirSync, readdirSync } from "node:fs";
-import { open, writeFile } from "node:fs/promises";
+import { open, rename, rm, writeFile } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
 
 const NUMBERED = /^dragline-(\d+)\.warc\.gz$/;
@@ -43,7 +44,7 @@ export function asidePath(archive: string, name: string): string {
 
 /** Keeps a file's bytes from `offset` on under another path. After that the file may be replaced, removed or cut there. */
 export async function keepAside(path: string, aside: string, offset = 0): Promise<void> {
-  if (offset > 0) await writeFile(aside, createReadStream(path, { start: offset }), { flag: "wx" });
+  if (offset > 0) await writeFile(aside, bytesOf(path, offset), { flag: "wx" });
   else {
     try {
       linkSync(path, aside);
@@ -54,4 +55,44 @@ export async function keepAside(path: string, aside: string, offset = 0): Promis
   const handle = await open(aside, "r+");
   await handle.datasync().finally(() => handle.close());
   await syncFolder(dirname(aside));
+}
+
+/** The bytes of a file from `start` up to `end`. */
+export function bytesOf(path: string, start = 0, end = Infinity): AsyncIterable<Buffer> {
+  return createReadStream(path, { start, end: end - 1, highWaterMark: 1 << 18 });
+}
+
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+/** Makes the file `name` of a first record and some stretches of the file `old`. It appears whole, and is durable. */
+export async function copyStretches(
+  archive: string,
+  old: string,
+  name: string,
+  first: Uint8Array | undefined,
+  stretches: readonly Stretch[],
+): Promise<void> {
+  const unfinished = join(archive, UNFINISHED);
+  const copy = await open(unfinished, "w");
+  try {
+    if (first) await copy.appendFile(first);
+    for (const { start, end } of stretches) {
+      let copied = start;
+      for await (const chunk of bytesOf(join(archive, old), start, end)) {
+        await copy.appendFile(chunk);
+        copied += chunk.length;
+      }
+      if (copied < end) throw new Error(`${old} is shorter than the database says`);
+    }
+    await copy.datasync();
+    await copy.close();
+    await rename(unfinished, join(archive, name));
+    await syncFolder(dirname(join(archive, name)));
+  } finally {
+    await copy.close();
+    await rm(unfinished, { force: true });
+  }
 }

@@ -1,7 +1,9 @@
 import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
-import { DamageError, DraglineError, errorMessage, repairAdvice } from "../model/errors.js";
+import { ByteSource } from "../content/http/byte-source.js";
+import { DraglineError, errorMessage } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
+import { ArchiveDamage } from "./scan.js";
 import { openSegments, type Segments } from "./segments.js";
 
 /** A response as it was archived. Its body is still in its Content-Encoding, and can be read once. */
@@ -17,39 +19,33 @@ const SMALL_RECORD = 1 << 20;
 /** A longer range is read in pieces, so that a slow or absent consumer holds no file or connection open. */
 const PIECE = 1 << 22;
 
-function damaged(segments: Segments, { file, offset }: WarcPosition, problem: string): DamageError {
-  return new DamageError(`${segments.describe(file)} cannot be read at ${offset} (${problem}). ${repairAdvice()}`);
+function damaged(segments: Segments, { file, offset }: WarcPosition, state: string, problem: string): ArchiveDamage {
+  const path = segments.describe(file);
+  return new ArchiveDamage(`${path} is ${state}`, `${path} cannot be read at ${offset} (${problem})`);
 }
 
-async function* pieces(segments: Segments, position: WarcPosition): AsyncIterable<Buffer> {
+/** Any range of a file of the archive, as it is stored. `archive` is a folder or an `s3://` address. */
+export async function* readBytes(archive: string, position: WarcPosition): AsyncIterable<Buffer> {
+  const segments = await openSegments(archive);
   const { file, offset, length } = position;
   for (let done = 0; done < length; ) {
     const piece = await segments.read({ file, offset: offset + done, length: Math.min(PIECE, length - done) });
-    if (!piece) throw new DamageError(`${segments.describe(file)} is missing. ${repairAdvice()}`);
-    if (piece.length === 0) throw damaged(segments, position, `it ends ${length - done} bytes early`);
+    if (!piece) throw new ArchiveDamage(`${segments.describe(file)} is missing`);
+    if (piece.length === 0) throw damaged(segments, position, "cut short", `it ends ${length - done} bytes early`);
     done += piece.length;
     yield piece;
   }
 }
 
-/** Any range of a file of the archive, as it is stored. `archive` is a folder or an `s3://` address. */
-export async function* readBytes(archive: string, position: WarcPosition): AsyncIterable<Buffer> {
-  yield* pieces(await openSegments(archive), position);
-}
-
 async function* recordChunks(archive: string, position: WarcPosition): AsyncGenerator<Buffer> {
-  const segments = await openSegments(archive);
-  const bytes = pieces(segments, position);
+  const bytes = readBytes(archive, position);
   try {
     if (position.length > SMALL_RECORD) {
       yield* pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {});
-    } else {
-      const chunks: Buffer[] = [];
-      for await (const chunk of bytes) chunks.push(chunk);
-      yield gunzipSync(chunks.length === 1 ? chunks[0]! : Buffer.concat(chunks));
-    }
+    } else yield gunzipSync(await new ByteSource(bytes).collect(position.length));
   } catch (error) {
-    throw error instanceof DraglineError ? error : damaged(segments, position, errorMessage(error));
+    if (error instanceof DraglineError) throw error;
+    throw damaged(await openSegments(archive), position, "damaged", errorMessage(error));
   }
 }
 
@@ -71,7 +67,7 @@ export async function readResponse(archive: string, position: WarcPosition): Pro
   async function readHead(): Promise<string> {
     while (!unread.includes("\r\n\r\n")) {
       const { value } = await chunks.next();
-      if (!value) throw new DamageError(`${position.file} has no record at ${position.offset}. ${repairAdvice()}`);
+      if (!value) throw new ArchiveDamage(`${position.file} has no record at ${position.offset}`);
       unread = unread.length > 0 ? Buffer.concat([unread, value]) : value;
     }
     const end = unread.indexOf("\r\n\r\n");

@@ -1,21 +1,17 @@
 // Reads around the damage in a WARC file.
-import { createReadStream } from "node:fs";
-import { open, rename, rm, stat } from "node:fs/promises";
+
+import { rm, stat } from "node:fs/promises";
 import { basename, dirname, join } from "node:path";
-import { DamageError } from "../model/errors.js";
-import { asidePath, keepAside, syncFolder, UNFINISHED } from "./files.js";
+import type { Stretch } from "./files.js";
+import { asidePath, bytesOf, copyStretches, keepAside, syncFolder } from "./files.js";
 import { warcinfoRecord } from "./records.js";
-import { fieldsOf, type ScannedRecord, scanning } from "./scan.js";
+import type { ScannedRecord } from "./scan.js";
+import { ArchiveDamage, scan } from "./scan.js";
 
 /** How each gzip member that dragline writes begins. */
 const MEMBER_START = Buffer.of(0x1f, 0x8b, 8, 0);
 /** The gzip header, and that of a stored block. */
 const BEFORE_STORED_DATA = 15;
-const READ_SIZE = 1 << 18;
-
-function bytesOf(path: string, start: number, end?: number): AsyncIterable<Buffer> {
-  return createReadStream(path, { start, end, highWaterMark: READ_SIZE });
-}
 
 /** The least that a damaged member must be long. An uncompressed body may be a WARC file, whose records are not ours. */
 async function leastLengthAt(path: string, offset: number): Promise<number> {
@@ -42,27 +38,23 @@ async function nextMemberAfter(path: string, offset: number): Promise<number | u
 /** Every whole record of a file from an offset on, whatever lies between them. */
 export async function* wholeRecords(path: string, from = 0): AsyncIterable<ScannedRecord> {
   for (let start: number | undefined = from; start !== undefined; ) {
-    const [base, found]: [number, ScannedRecord[]] = [start, []];
-    let end = base;
-    const onRecord = (record: ScannedRecord): void => {
-      if (!fieldsOf(record)) throw new DamageError("no WARC record");
-      found.push({ ...record, offset: end });
-      end += record.length;
-    };
+    let end: number = start;
     try {
-      for await (const _ of scanning(path, bytesOf(path, base), onRecord)) yield* found.splice(0);
-      start = undefined;
+      for await (const record of scan(path, bytesOf(path, start), start)) {
+        end += record.length;
+        yield record;
+      }
+      return;
     } catch (error) {
-      if (!(error instanceof DamageError)) throw error;
+      if (!(error instanceof ArchiveDamage)) throw error;
       start = await nextMemberAfter(path, end);
     }
-    yield* found;
   }
 }
 
 /** Whether anything that was fetched can be read from an offset on. */
 export async function holdsRecords(path: string, from: number): Promise<boolean> {
-  for await (const record of wholeRecords(path, from)) if (fieldsOf(record)!("WARC-Type") !== "warcinfo") return true;
+  for await (const record of wholeRecords(path, from)) if (record.field("WARC-Type") !== "warcinfo") return true;
   return false;
 }
 
@@ -80,12 +72,12 @@ export async function mend(
   onBytes: (count: number) => void,
 ): Promise<Mended | undefined> {
   const path = join(archive, file);
-  const stretches: { start: number; end: number }[] = [];
+  const stretches: Stretch[] = [];
   let hasInfo = false;
   for await (const record of wholeRecords(path)) {
     const { offset, length } = record;
     const last = stretches.at(-1);
-    if (!last) hasInfo = fieldsOf(record)!("WARC-Type") === "warcinfo";
+    if (!last) hasInfo = record.field("WARC-Type") === "warcinfo";
     if (last?.end === offset) last.end += length;
     else stretches.push({ start: offset, end: offset + length });
     onBytes(length);
@@ -95,19 +87,8 @@ export async function mend(
 
   const aside = asidePath(archive, file);
   await keepAside(path, aside);
-  if (stretches.length === 0) await rm(path);
-  else {
-    const copy = await open(join(archive, UNFINISHED), "w");
-    try {
-      if (!hasInfo) await copy.appendFile(warcinfoRecord(basename(file), {}));
-      for (const { start, end } of stretches)
-        for await (const chunk of bytesOf(path, start, end - 1)) await copy.appendFile(chunk);
-      await copy.datasync();
-    } finally {
-      await copy.close();
-    }
-    await rename(join(archive, UNFINISHED), path);
-  }
-  await syncFolder(dirname(path));
+  const info = hasInfo ? undefined : warcinfoRecord(basename(file), {});
+  if (stretches.length > 0) await copyStretches(archive, file, file, info, stretches);
+  else await rm(path).then(() => syncFolder(dirname(path)));
   return { lostBytes, aside };
 }

@@ -10,6 +10,19 @@ export interface ScannedRecord {
   start: Buffer;
   /** Of the whole record, inflated. */
   size: number;
+  /** Looks up a field of the record's own header. */
+  field(name: string): string | undefined;
+}
+
+/** Bytes of an archive that are lost for good. */
+export class ArchiveDamage extends DamageError {
+  /** The file and its state, in a few words. */
+  readonly summary: string;
+
+  constructor(summary: string, statement = summary) {
+    super(`${statement}. ${repairAdvice()}`);
+    this.summary = summary;
+  }
 }
 
 interface Inflated {
@@ -36,17 +49,12 @@ async function inflateSmall(source: ByteSource): Promise<Inflated | undefined> {
   } catch {
     return undefined;
   }
-  await source.skip(result.engine.bytesWritten);
-  return {
-    start: result.buffer,
-    size: result.buffer.length,
-    checksum: crc32(result.buffer),
-    used: result.engine.bytesWritten,
-  };
+  const { buffer, engine } = result;
+  await source.skip(engine.bytesWritten);
+  return { start: buffer, size: buffer.length, checksum: crc32(buffer), used: engine.bytesWritten };
 }
 
-/** Yields after each chunk that it has taken from the source. */
-async function* inflateLarge(source: ByteSource): AsyncGenerator<void, Inflated> {
+async function inflateLarge(source: ByteSource): Promise<Inflated> {
   const kept: Buffer[] = [];
   let [size, checksum, given] = [0, 0, 0];
   const engine = createInflateRaw({ chunkSize: 1 << 18 }).on("data", (data: Buffer) => {
@@ -64,7 +72,6 @@ async function* inflateLarge(source: ByteSource): AsyncGenerator<void, Inflated>
       );
       given += chunk.length;
       source.unread(chunk.subarray(chunk.length - (given - engine.bytesWritten)));
-      yield;
     }
     await ended;
     return { start: Buffer.concat(kept), size, checksum, used: engine.bytesWritten };
@@ -73,15 +80,16 @@ async function* inflateLarge(source: ByteSource): AsyncGenerator<void, Inflated>
   }
 }
 
-/** Looks up the fields of a record's own header. Undefined if it is no WARC record of the length that it states. */
-export function fieldsOf({ start, size }: ScannedRecord): ((name: string) => string | undefined) | undefined {
+/** Throws unless it is a WARC record of the length that it states. */
+function fieldsOf({ start, size }: Inflated): ScannedRecord["field"] {
   const head = start.toString("latin1", 0, Math.max(0, start.indexOf("\r\n\r\n")));
   const field = (name: string): string | undefined => {
     const at = head.indexOf(`\n${name}: `);
     return at < 0 ? undefined : head.slice(at + name.length + 3).split("\r", 1)[0];
   };
   const isWhole = head.startsWith("WARC/1.1\r\n") && head.length + Number(field("Content-Length")) + 8 === size;
-  return isWhole && field("WARC-Type") ? field : undefined;
+  if (!isWhole || !field("WARC-Type")) throw new Damage("no valid WARC record");
+  return field;
 }
 
 /** The HTTP message in a request, response or revisit record. Of a large one, the body is only its start. */
@@ -92,45 +100,27 @@ export function httpMessageOf({ start, size }: ScannedRecord): { head: string; b
   return { head, body: block.subarray(head.length + 4) };
 }
 
-/** Passes the bytes of a WARC file on as they are, checks them, and tells of each record. */
-export async function* scanning(
-  file: string,
-  bytes: AsyncIterable<Buffer>,
-  onRecord: (record: ScannedRecord) => void,
-): AsyncIterable<Buffer> {
-  const taken: Buffer[] = [];
-  async function* noted(): AsyncIterable<Buffer> {
-    for await (const chunk of bytes) {
-      taken.push(chunk);
-      yield chunk;
-    }
-  }
-  const source = new ByteSource(noted());
-  let offset = 0;
+/** The records in the bytes that a WARC file has from an offset on. Throws `ArchiveDamage` at the first that is not whole. */
+export async function* scan(file: string, bytes: AsyncIterable<Buffer>, offset = 0): AsyncIterable<ScannedRecord> {
+  const source = new ByteSource(bytes);
   try {
     for (let header = await source.peek(GZIP_HEADER); header.length > 0; header = await source.peek(GZIP_HEADER)) {
       if (header.length < GZIP_HEADER || header.readUInt32BE() !== GZIP_OPENING)
         throw new Damage("no record starts there");
       await source.skip(GZIP_HEADER);
-      let inflated = await inflateSmall(source);
-      for (const steps = inflateLarge(source); !inflated; inflated = (await steps.next()).value ?? undefined) {
-        yield* taken.splice(0);
-      }
+      const inflated = (await inflateSmall(source)) ?? (await inflateLarge(source));
       const trailer = await source.peek(GZIP_TRAILER);
       if (trailer.length < GZIP_TRAILER || trailer.readUInt32LE() !== inflated.checksum)
         throw new Damage("wrong checksum");
       if (trailer.readUInt32LE(4) !== inflated.size % 2 ** 32) throw new Damage("wrong length");
       await source.skip(GZIP_TRAILER);
       const length = GZIP_HEADER + inflated.used + GZIP_TRAILER;
-      onRecord({ offset, length, start: inflated.start, size: inflated.size });
+      yield { offset, length, start: inflated.start, size: inflated.size, field: fieldsOf(inflated) };
       offset += length;
-      yield* taken.splice(0);
     }
   } catch (error) {
     if (!(error instanceof Damage) && !errorCode(error).startsWith("Z_")) throw error;
-    throw new DamageError(`${file} is damaged at ${offset} (${errorMessage(error)}). ${repairAdvice()}`, {
-      cause: error,
-    });
+    throw new ArchiveDamage(`${file} is damaged`, `${file} is damaged at ${offset} (${errorMessage(error)})`);
   } finally {
     await source.close();
   }

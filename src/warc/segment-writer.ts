@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { appendFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
+import { bytesOf } from "./files.js";
 import { warcinfoRecord } from "./records.js";
 import type { Segments } from "./segments.js";
 import type { ArchiveWriter } from "./writer.js";
@@ -32,7 +32,7 @@ class Draft {
       this.#buffered += member.length;
       if (this.#buffered >= IN_MEMORY) await this.#spill();
     } else {
-      await writeFile(await this.#spill(), createReadStream(member.file, { highWaterMark: 1 << 20 }), { flag: "a" });
+      await writeFile(await this.#spill(), bytesOf(member.file), { flag: "a" });
       await rm(member.file);
     }
     this.length += member.length;

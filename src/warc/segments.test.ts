@@ -131,7 +131,7 @@ describe.skipIf(!weed)("S3", () => {
   });
 
   test("a wrong bucket or key is named, and no key is repeated", async () => {
-    const faultOf = async (address, env) => {
+    const errorOf = async (address, env) => {
       useKeys({ ...s3.env, ...env });
       const error = await openSegments(address)
         .then((segments) => segments.probe())
@@ -140,11 +140,26 @@ describe.skipIf(!weed)("S3", () => {
       expect(error.stack).not.toMatch(new RegExp(`hunter2|${s3.env.AWS_SECRET_ACCESS_KEY}`));
       return error.message;
     };
-    expect(await faultOf(s3.archive().replace("crawls", "absent"))).toContain("create that bucket");
-    expect(await faultOf(s3.archive(), { AWS_SECRET_ACCESS_KEY: "hunter2" })).toContain("SignatureDoesNotMatch");
-    expect(await faultOf(s3.archive(), { AWS_ACCESS_KEY_ID: "hunter2" })).toContain("InvalidAccessKeyId");
-    expect(await faultOf(s3.archive(), { AWS_SECRET_ACCESS_KEY: "" })).toContain("no keys");
-    expect(await faultOf(s3.archive(), { AWS_SESSION_TOKEN: "hunter2\nx" })).toContain("$AWS_SESSION_TOKEN");
+    expect(await errorOf(s3.archive().replace("crawls", "absent"))).toContain("create that bucket");
+    expect(await errorOf(s3.archive(), { AWS_SECRET_ACCESS_KEY: "hunter2" })).toContain("SignatureDoesNotMatch");
+    expect(await errorOf(s3.archive(), { AWS_ACCESS_KEY_ID: "hunter2" })).toContain("InvalidAccessKeyId");
+    expect(await errorOf(s3.archive(), { AWS_SECRET_ACCESS_KEY: "" })).toContain("no keys");
+    expect(await errorOf(s3.archive(), { AWS_SESSION_TOKEN: "hunter2\nx" })).toContain("$AWS_SESSION_TOKEN");
+  });
+
+  test("keys may come from a profile", async () => {
+    const file = join(tempFolder(), "credentials");
+    const lines = Object.entries(s3.env).map(([name, key]) => `${name.toLowerCase()} = ${key}\n`);
+    writeFileSync(file, `[crawler]\n${lines.join("")}`);
+    useKeys({
+      AWS_ACCESS_KEY_ID: "",
+      AWS_SECRET_ACCESS_KEY: "",
+      AWS_SHARED_CREDENTIALS_FILE: file,
+      AWS_PROFILE: "crawler",
+    });
+    const segments = await openSegments(s3.archive());
+    await segments.put("a", Buffer.from("a"));
+    expect(await namesIn(segments)).toEqual(["a"]);
   });
 
   behavesAsSegments(() => ({ address: s3.archive(), takeAway: () => s3.crash(), bringBack: () => s3.resume() }));
@@ -161,19 +176,22 @@ describe.skipIf(!weed)("S3", () => {
 test("what stands in front of S3 may fail, break off, or be something else", async () => {
   useKeys({ AWS_ACCESS_KEY_ID: "id", AWS_SECRET_ACCESS_KEY: "key" });
   const replies = [
-    (response) => response.writeHead(503).end("<h1>Unavailable</h1>"),
+    ...Array(4).fill((response) => response.writeHead(503).end("<h1>Unavailable</h1>")),
     (response) => response.end("<h1>Welcome</h1>"),
     (response) => response.writeHead(206, { "content-length": 9 }).write("half", () => response.destroy()),
+    (response) => response.writeHead(206, { "content-length": 9 }).write("half"),
   ];
   const sockets = new Set();
   const server = createServer((request, response) => sockets.add(request.socket) && replies.shift()(response));
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
-  const segments = await openSegments(`s3://bucket?endpoint=http://127.0.0.1:${server.address().port}`);
+  const segments = new BucketSegments(`s3://bucket?endpoint=http://127.0.0.1:${server.address().port}`, 6000);
+  // A request is tried three times.
   await expect(segments.probe()).rejects.toThrow(OutageError);
   await expect(segments.probe()).rejects.toThrow("does not answer as S3 does");
   await expect(segments.read({ file: "a", offset: 0, length: 9 })).rejects.toThrow(OutageError);
   expect(sockets.size).toBe(1);
+  await expect(segments.read({ file: "a", offset: 0, length: 9 })).rejects.toThrow("no answer for 6 s");
 });
 
 test.each([
@@ -201,11 +219,15 @@ test.each([
 });
 
 test.each([
-  ["s3://b", {}, "https://b.s3.us-east-1.amazonaws.com"],
-  ["s3://b.c", { AWS_DEFAULT_REGION: "eu-west-1" }, "https://s3.eu-west-1.amazonaws.com/b.c"],
-  ["s3://b?region=cn-north-1", { AWS_REGION: "eu-west-1" }, "https://b.s3.cn-north-1.amazonaws.com.cn"],
-  ["s3://b", { AWS_ENDPOINT_URL: "http://any.test", AWS_ENDPOINT_URL_S3: "http://s3.test/" }, "http://s3.test/b"],
-  ["s3://b?endpoint=http://own.test", { AWS_ENDPOINT_URL: "http://any.test" }, "http://own.test/b"],
-])("%s with %j is at %s", (text, env, url) => {
-  expect(locateBucket(parseBucketAddress(text), env).url).toBe(url);
+  ["s3://b", {}, { region: "us-east-1" }],
+  ["s3://b.c", { AWS_DEFAULT_REGION: "eu-west-1" }, { region: "eu-west-1" }],
+  ["s3://b?region=cn-north-1", { AWS_REGION: "eu-west-1" }, { region: "cn-north-1" }],
+  [
+    "s3://b",
+    { AWS_ENDPOINT_URL: "http://any.test", AWS_ENDPOINT_URL_S3: "http://s3.test/" },
+    { endpoint: "http://s3.test" },
+  ],
+  ["s3://b?endpoint=http://own.test", { AWS_ENDPOINT_URL: "http://any.test" }, { endpoint: "http://own.test" }],
+])("%s with %j is at %j", (text, env, location) => {
+  expect(locateBucket(parseBucketAddress(text), env)).toEqual({ region: "us-east-1", ...location });
 });

@@ -1,12 +1,11 @@
 import { randomUUID } from "node:crypto";
-import { createReadStream } from "node:fs";
 import { chmod, mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, errorMessage, OutageError, StorageError } from "../model/errors.js";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { isBucket } from "./address.js";
-import { syncFolder } from "./files.js";
+import { bytesOf, syncFolder } from "./files.js";
 
 /**
  * The files of an archive, in a folder or a bucket. Names may hold slashes.
@@ -71,7 +70,7 @@ class FolderSegments extends Segments {
     try {
       const folder = await this.#makeFolders(name.split("/").slice(0, -1));
       const file = await open(unfinished, "wx");
-      await writeFile(file, body instanceof Uint8Array ? body : createReadStream(body.file, { highWaterMark: 1 << 20 }))
+      await writeFile(file, body instanceof Uint8Array ? body : bytesOf(body.file))
         .then(() => file.datasync())
         .finally(() => file.close());
       await rename(unfinished, join(this.#root, name));
@@ -150,9 +149,13 @@ class FolderSegments extends Segments {
   }
 }
 
-/** Sends nothing yet, and leaves nothing to close: connections are shared by the whole thread. */
+/** Each has its connections and keys, which the whole thread shares. */
+const buckets = new Map<string, Segments>();
+
+/** Sends nothing yet, and leaves nothing to close. */
 export async function openSegments(address: string): Promise<Segments> {
   if (!isBucket(address)) return new FolderSegments(address);
   const { BucketSegments } = await import("./bucket-segments.js");
-  return new BucketSegments(address);
+  if (!buckets.has(address)) buckets.set(address, new BucketSegments(address));
+  return buckets.get(address)!;
 }

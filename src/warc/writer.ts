@@ -3,7 +3,7 @@ import { type FileHandle, open, rm } from "node:fs/promises";
 import { join } from "node:path";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
-import { nextFileName, syncFolder } from "./files.js";
+import { bytesOf, nextFileName, syncFolder } from "./files.js";
 import { IntentNote } from "./leftovers.js";
 import { warcinfoRecord } from "./records.js";
 
@@ -101,14 +101,7 @@ export class WarcWriter implements ArchiveWriter {
   }
 
   async #copy(path: string): Promise<void> {
-    const source = await open(path);
-    try {
-      const piece = Buffer.allocUnsafe(1 << 20);
-      for (let read = await source.read(piece); read.bytesRead > 0; read = await source.read(piece))
-        await this.#write(piece.subarray(0, read.bytesRead));
-    } finally {
-      await source.close();
-    }
+    for await (const piece of bytesOf(path)) await this.#write(piece);
     await rm(path);
   }
 

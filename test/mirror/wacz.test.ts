@@ -9,7 +9,7 @@ import { CDXIndexer, getSurt, WARCRecord, WARCSerializer } from "warcio";
 import yauzl from "yauzl";
 import type { Site } from "../../src/index.js";
 import { CaptureIndex, pywbKey } from "../../src/products/export/wacz/cdxj.js";
-import { scanning } from "../../src/warc/scan.js";
+import { scan } from "../../src/warc/scan.js";
 import { crawled } from "../support/crawls.js";
 import { recordOf, spoil } from "../support/failures.js";
 import { story } from "../support/pages.js";
@@ -205,8 +205,7 @@ async function posted(url: string, mediaType: string, sent: Buffer, received: Bu
 async function ourIndex(warc: Buffer, chunkSize?: number) {
   const index = new CaptureIndex();
   onTestFinished(() => index.close());
-  const copy = await collect(scanning("a", inChunks(warc, chunkSize), (found) => index.add(found, "a")));
-  expect(Buffer.concat(copy).equals(warc)).toBe(true);
+  for await (const record of scan("a", inChunks(warc, chunkSize))) index.add(record, "a");
   index.finish();
   return [...index.lines()].map(asTheirs);
 }

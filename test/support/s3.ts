@@ -5,7 +5,7 @@ import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync }
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { AwsClient } from "aws4fetch";
+import { S3 as Client } from "@aws-sdk/client-s3";
 import { freePort } from "./postgres.js";
 
 const BUCKET = "crawls";
@@ -94,14 +94,22 @@ export class S3 {
 
   async #works(): Promise<boolean> {
     const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = this.env;
-    const client = new AwsClient({ accessKeyId, secretAccessKey, service: "s3", retries: 0 });
-    const send = async (method: string, path: string, body?: string) =>
-      (
-        await client.fetch(`${this.endpoint}/${BUCKET}${path}`, { method, body, signal: AbortSignal.timeout(3000) })
-      ).text();
+    const credentials = { accessKeyId, secretAccessKey };
+    const client = new Client({
+      endpoint: this.endpoint,
+      region: "us-east-1",
+      forcePathStyle: true,
+      maxAttempts: 1,
+      credentials,
+    });
+    const [object, options] = [{ Bucket: BUCKET, Key: "ready" }, { abortSignal: AbortSignal.timeout(9000) }];
     const text = randomBytes(2000).toString("hex");
-    await send("PUT", "");
-    await send("PUT", "/ready", text);
-    return (await send("GET", "/ready")) === text;
+    try {
+      await client.createBucket({ Bucket: BUCKET }, options).catch(() => {});
+      await client.putObject({ ...object, Body: text }, options);
+      return (await (await client.getObject(object, options)).Body!.transformToString()) === text;
+    } finally {
+      client.destroy();
+    }
   }
 }

@@ -1,3 +1,4 @@
+import { devNull } from "node:os";
 import fc from "fast-check";
 
 // Property tests repeat exactly. PROPERTY_SEED and PROPERTY_RUNS explore further.
@@ -10,3 +11,11 @@ fc.configureGlobal({
 for (const name of Object.keys(process.env)) {
   if (/^(https?|all|no)_proxy$/i.test(name)) delete process.env[name];
 }
+
+// Without keys, the AWS SDK would read those of whoever runs the tests, and ask the cloud's metadata service.
+for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
+Object.assign(process.env, {
+  AWS_EC2_METADATA_DISABLED: "true",
+  AWS_CONFIG_FILE: devNull,
+  AWS_SHARED_CREDENTIALS_FILE: devNull,
+});

@@ -103,7 +103,7 @@ export function refuseOverridden({ parsed, urls }: { parsed: Parsed; urls: strin
  */
 export function folderCrawl(folder: FolderSite): CrawlOptions {
   return {
-    fetcher: ({ url }) => folder.answer(url),
+    fetcher: ({ url }) => folder.respond(url),
     rule: ({ url }) => `${url}/`.startsWith(folder.base),
     ...{ scope: "host", external: false, ignoreRobots: true, guards: false },
     ...{ delay: 0, perHost: 16, perAddress: 16, maxRate: null },

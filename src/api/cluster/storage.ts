@@ -2,7 +2,7 @@ import { InputError } from "../../model/errors.js";
 import { CentralIndex } from "../../products/search/postgres/central-index.js";
 import { Database } from "../../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
-import { readServers, type Servers } from "../../store/postgres/servers.js";
+import { readServers, type Servers } from "../../store/postgres/store.js";
 import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
 import type { IndexedCrawl } from "../indexing.js";
 import { crawlAt, type Storage } from "../storage.js";

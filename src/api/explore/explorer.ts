@@ -117,7 +117,7 @@ export class Explorer {
     const { fingerprint } = (await findPage(crawl.store, url)).record;
     const found = (await (await indexOf(crawl))?.referrers(fingerprint, Number.parseInt(after, 10), limit + 1)) ?? [];
     const pages = await crawl.listings.withFingerprints(found.slice(0, limit).map((page) => page.fingerprint));
-    return { items: pages.map(toPage), next: found.length > limit ? String(found[limit - 1]!.place) : undefined };
+    return { items: pages.map(toPage), next: found.length > limit ? String(found[limit - 1]!.cursor) : undefined };
   }
 
   /** In the index as it is. */

@@ -4,11 +4,7 @@ import { asBuffer } from "../http/byte-source.js";
 import { contentOf, damaged, declaredTitle, oneLine } from "./content.js";
 import { isoDate } from "./dates.js";
 import { blocksOfPages, type Line, prominentText } from "./layout.js";
-import type { Dialect } from "./postscript/dialect.js";
-import { DvipsDialect } from "./postscript/dvips.js";
-import { GroffDialect } from "./postscript/groff.js";
-import { PopplerDialect } from "./postscript/poppler.js";
-import { StandardDialect } from "./postscript/standard.js";
+import { dialectOf } from "./postscript/dialects.js";
 import { readString, type Token, tokensOf } from "./postscript/tokens.js";
 import { ReferenceList } from "./references.js";
 import type { DocumentFile, Want } from "./registry.js";
@@ -104,14 +100,4 @@ function shownPages(source: string): Line[][] {
     }
   }
   return sheet.pages();
-}
-
-/** Typesetters' prologs are too clever to follow without running them, so the common ones are known by name. */
-function dialectOf(source: string): Dialect {
-  const grops = source.search(/\/grops\b|procset grops\b/);
-  const dvips = source.search(/\/?TeXDict\b/);
-  // One may embed a figure made by the other.
-  if (grops >= 0 && (dvips < 0 || grops < dvips)) return new GroffDialect();
-  if (dvips >= 0) return new DvipsDialect();
-  return source.includes("/pdfTextMat") ? new PopplerDialect() : new StandardDialect();
 }

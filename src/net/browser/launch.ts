@@ -46,6 +46,7 @@ const SWITCHES = [
 
 /** Chromium puts a socket in TMPDIR, and a socket's whole path must fit into 104 bytes. */
 const LONGEST_TMPDIR = 58;
+/** Of a browser that ends at its start, playwright passes on nothing but the text of its log. */
 const NO_SANDBOX = /No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace/i;
 
 function launchError(executable: string, error: unknown): DraglineError {

@@ -40,15 +40,15 @@ export const TIMER_WATCH = `(() => {
   }
   window.clearTimeout = window.clearInterval = (id) => (awaited.delete(id), slow.delete(id), cancel(id));
 
-  const expectAnswer = (worker) => (awaited.add(worker), worker);
+  const expectReply = (worker) => (awaited.add(worker), worker);
   window.Worker = class Worker extends window.Worker {
     constructor(...given) {
       super(...given);
       for (const type of ["message", "error"]) this.addEventListener(type, () => awaited.delete(this));
-      expectAnswer(this);
+      expectReply(this);
     }
     postMessage(...given) {
-      expectAnswer(this);
+      expectReply(this);
       super.postMessage(...given);
     }
   };

@@ -12,7 +12,7 @@ export interface PausedRequest {
   request: { url: string; method: string; headers: Record<string, string>; postDataEntries?: { bytes?: string }[] };
 }
 
-export type Asked = Omit<SubRequest, "signal">;
+export type PageRequest = Omit<SubRequest, "signal">;
 
 /** Beacons, reports, prefetches, manifests and event streams have no kind, and are never loaded. */
 const KINDS: Record<string, ResourceKind | undefined> = {
@@ -53,7 +53,10 @@ function isOnSite(url: string | undefined, pageOrigin: string): boolean {
 }
 
 /** The request as the crawler would make it, or undefined if it must not be made. */
-export function askedBy(paused: PausedRequest, page: { origin: string; frameId: string }): Asked | undefined {
+export function pageRequestOf(
+  paused: PausedRequest,
+  page: { origin: string; frameId: string },
+): PageRequest | undefined {
   const { url, method, postDataEntries = [] } = paused.request;
   const fields = Object.entries(paused.request.headers);
   const headers = new Map(fields.map(([name, value]) => [name.toLowerCase(), value]));
@@ -79,7 +82,7 @@ export function askedBy(paused: PausedRequest, page: { origin: string; frameId: 
   };
 }
 
-export function originHeaderOf({ headers }: Asked): string | undefined {
+export function originHeaderOf({ headers }: PageRequest): string | undefined {
   return headers.find(([name]) => name.toLowerCase() === "origin")?.[1];
 }
 
@@ -87,7 +90,7 @@ export function originHeaderOf({ headers }: Asked): string | undefined {
  * The browser does not know that the crawler added the user's credentials, so it would let another origin read an
  * answer that the server shares only with strangers.
  */
-export function showsSecrets(asked: Asked, { sentCredentials, headers }: Resource): boolean {
+export function showsSecrets(asked: PageRequest, { sentCredentials, headers }: Resource): boolean {
   const origin = originHeaderOf(asked);
   if (!sentCredentials || origin === undefined || origin === new URL(asked.url).origin) return false;
   return headers.has("access-control-allow-origin") && headers.get("access-control-allow-credentials")?.[0] !== "true";

@@ -15,12 +15,12 @@ import { formatSize } from "../../model/units.js";
 import { BOUNDS } from "./bounds.js";
 import type { ResourceCache } from "./cache.js";
 import {
-  type Asked,
-  askedBy,
   headersForBrowser,
   isWebUrl,
   originHeaderOf,
+  type PageRequest,
   type PausedRequest,
+  pageRequestOf,
   showsSecrets,
 } from "./requests.js";
 import type { Occupant, Tab } from "./tab.js";
@@ -86,7 +86,7 @@ export class Traffic implements Occupant {
 
   onRequest(paused: PausedRequest): void {
     this.pending++;
-    this.#answer(paused)
+    this.#respond(paused)
       .then((resource) => (resource ? this.#give(paused, resource) : this.#tab.refuse(paused)))
       .catch(() => this.#tab.refuse(paused))
       .finally(() => this.pending--);
@@ -105,9 +105,9 @@ export class Traffic implements Occupant {
     this.#ending.abort(new Error("the page crashed or ran out of memory"));
   }
 
-  async #answer(paused: PausedRequest): Promise<Resource | undefined> {
+  async #respond(paused: PausedRequest): Promise<Resource | undefined> {
     if (paused.resourceType === "Document" && paused.frameId === this.#tab.frameId) return this.#navigate(paused);
-    const asked = askedBy(paused, this.#tab);
+    const asked = pageRequestOf(paused, this.#tab);
     if (!asked) return undefined;
     if (ASSETS.has(asked.kind) && !this.#options.assets) return asked.kind === "image" ? BLANK_IMAGE : undefined;
     if (++this.#requests > BOUNDS.requests) return this.#cutOff(`made more than ${BOUNDS.requests} requests`);
@@ -129,7 +129,7 @@ export class Traffic implements Occupant {
     return asDocument(this.#request.response);
   }
 
-  async #load(asked: Asked): Promise<Resource | undefined> {
+  async #load(asked: PageRequest): Promise<Resource | undefined> {
     const { signal } = this.#ending;
     if (!asked.anonymous) await this.cookies.sync();
     if (signal.aborted || this.#bytes > BOUNDS.loadedBytes) return undefined;
@@ -159,9 +159,9 @@ export class Traffic implements Occupant {
 
   #countResponse(url: string): void {
     const path = url.split("?", 1)[0]!;
-    const answers = (this.#responsesByPath.get(path) ?? 0) + 1;
-    this.#responsesByPath.set(path, answers);
-    if (answers <= RESPONSES_WITH_NEWS) this.lastNewsAt = performance.now();
+    const responses = (this.#responsesByPath.get(path) ?? 0) + 1;
+    this.#responsesByPath.set(path, responses);
+    if (responses <= RESPONSES_WITH_NEWS) this.lastNewsAt = performance.now();
   }
 
   #cutOff(what: string): undefined {
@@ -216,8 +216,8 @@ class CookieMirror {
     for (const [key, cookie] of wanted) {
       if (this.#known.get(key)?.value === cookie.value) continue;
       // The browser is stricter than the jar, and a cookie that it refuses is only hidden from scripts.
-      const answer = await this.#session.send("Network.setCookie", cookie).catch(() => undefined);
-      if (answer?.success) this.#known.set(key, cookie);
+      const result = await this.#session.send("Network.setCookie", cookie).catch(() => undefined);
+      if (result?.success) this.#known.set(key, cookie);
     }
   }
 }

@@ -155,8 +155,9 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
     this.abort();
     const malformed =
       error.name === "HTTPParserError" ||
+      // An unasked 100 or 101 has the code of a server that hangs up, and only undici's text tells them apart.
       /^bad (response|upgrade)/.test(error.message) ||
-      // Once it has seen a Content-Length, undici reports any fault in the rest of the head as a wrong length.
+      // Once it has seen a Content-Length, undici reports any error in the rest of the head as a wrong length.
       (!this.hadHead && errorCode(error) === "UND_ERR_RES_CONTENT_LENGTH_MISMATCH");
     this.#receiver.onFailure(this.#owner.onError(this, this.#describe(error, malformed), malformed));
   }
@@ -164,7 +165,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   #describe(error: Error, malformed: boolean): FetchFailure {
     if (error instanceof FetchError) return error.failure;
     if (errorCode(error) === "UND_ERR_HEADERS_OVERFLOW") return headersTooLarge().failure;
-    if (malformed && !/EOF/.test(error.message))
+    if (malformed && errorCode(error) !== "HPE_INVALID_EOF_STATE")
       return failure(
         "bad-response",
         `the answer is not valid HTTP: ${/\((.*)\)/.exec(error.message)?.[1] ?? error.message}`,

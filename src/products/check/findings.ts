@@ -24,9 +24,14 @@ export class Findings {
   add({ kind, severity, page, target, status, line, message, rule }: Finding, subject = target): void {
     const problem = { kind, severity, target: subject, status, message, rule };
     const finding = { kind, severity, page, target, status, line, message, rule };
-    this.#scratch
-      .sql("INSERT INTO found VALUES (?, ?, ?, ?, ?)")
-      .run(page, line, severity, JSON.stringify(problem), JSON.stringify(finding));
+    this.#scratch.run(
+      "INSERT INTO found VALUES (?, ?, ?, ?, ?)",
+      page,
+      line,
+      severity,
+      JSON.stringify(problem),
+      JSON.stringify(finding),
+    );
   }
 
   sort(): void {
@@ -35,30 +40,22 @@ export class Findings {
 
   count(severity: Severity): number {
     const query = "SELECT ifnull(sum(findings), 0) FROM places WHERE severity = ?";
-    return this.#scratch.sql(query).pluck().get(severity) as number;
+    return this.#scratch.value<number>(query, severity)!;
   }
 
   /** By page and line. */
   *all(): Iterable<Finding> {
-    for (const rows of this.#scratch.batches<{ finding: string }>("findings"))
-      for (const { finding } of rows) yield JSON.parse(finding);
+    for (const { finding } of this.#scratch.rows<{ finding: string }>("findings")) yield JSON.parse(finding);
   }
 
   /** Errors first, and within each kind the most widespread first. */
   *problems(placesShown: number): Iterable<Problem> {
-    const placesOf = this.#scratch.sql("SELECT page, line FROM places WHERE rowid >= ? ORDER BY rowid LIMIT ?");
-    for (const rows of this.#scratch.batches<{ problem: string; first: number; pages: number; findings: number }>(
-      "problems",
-    )) {
-      for (const { problem, first, pages, findings } of rows) {
-        const places = placesOf.all(first, Math.min(pages, placesShown)) as Place[];
-        yield {
-          ...JSON.parse(problem),
-          findings,
-          pages,
-          places: places.map(({ page, line }) => ({ page, line: line ?? undefined })),
-        };
-      }
+    type Row = { problem: string; first: number; pages: number; findings: number };
+    const query = "SELECT page, line FROM places WHERE rowid >= ? ORDER BY rowid LIMIT ?";
+    for (const { problem, first, pages, findings } of this.#scratch.rows<Row>("problems")) {
+      const shown = this.#scratch.all<Place>(query, first, Math.min(pages, placesShown));
+      const places = shown.map(({ page, line }) => ({ page, line: line ?? undefined }));
+      yield { ...JSON.parse(problem), findings, pages, places };
     }
   }
 }

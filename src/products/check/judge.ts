@@ -1,5 +1,11 @@
 import { STATUS_CODES } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { Attribute } from "../../content/html/attributes.js";
+import { hasWordAt } from "../../content/html/bytes.js";
+import { Tag, tagId } from "../../content/html/elements.js";
+import { MarkupCursor } from "../../content/html/markup-cursor.js";
+import { attributeValue, decodedText } from "../../content/html/strings.js";
+import { Token } from "../../content/html/tokenizer.js";
 import type { Finding, Reply, Severity } from "../../model/findings.js";
 import { LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
@@ -8,7 +14,6 @@ import { isAuxiliaryKey, originOf } from "../../url/key.js";
 import { PLACEHOLDER } from "./links.js";
 import { shownHtml } from "./markup.js";
 import type { CheckContext, CheckPlan } from "./plan.js";
-import { scriptedAnchors } from "./scripted.js";
 import { REFUSALS, Role, type Route, type Target } from "./targets.js";
 import type { DocumentRow, PendingLink } from "./walk.js";
 
@@ -23,8 +28,8 @@ function verdictOnReply(reply: Reply, isOwn: boolean): Verdict | undefined {
   const message = reply.kind === "failure" ? reply.message : (reply.missing ?? describe(reply.status));
   if (REFUSALS.has(status!) || (reply.kind === "failure" && reply.reason === "blocked"))
     return { kind: "blocked", severity: "warning", status, message };
-  if (reply.kind === "answer" && reply.status < 400 && !reply.missing) return undefined;
-  const isAbsent = reply.kind === "answer" ? status === 404 || status === 410 : reply.reason === "dns";
+  if (reply.kind === "response" && reply.status < 400 && !reply.missing) return undefined;
+  const isAbsent = reply.kind === "response" ? status === 404 || status === 410 : reply.reason === "dns";
   return { kind: "broken-link", severity: isOwn || isAbsent ? "error" : "warning", status, message };
 }
 
@@ -52,7 +57,7 @@ function verdictOn(
   return {
     kind: "redirect",
     severity: "warning",
-    status: end.reply?.kind === "answer" ? end.reply.status : undefined,
+    status: end.reply?.kind === "response" ? end.reply.status : undefined,
     message,
   };
 }
@@ -63,6 +68,7 @@ interface Judged extends Route {
   fragment: string | undefined;
 }
 
+const DOCUMENTS_AT_A_TIME = 16;
 const ROUTES_KEPT = 10_000;
 const SCRIPTED_PAGES_KEPT = 200;
 /** Code hosts put this before the ids in their users' text, and a script takes it into account. */
@@ -83,8 +89,10 @@ export class Judge {
 
   async judgeLinks(): Promise<void> {
     const { plan, scratch } = this.#context;
-    for (const documents of scratch.batches<DocumentRow>("documents", 16)) {
-      for (const document of documents) await this.#judge(document);
+    let judged = 0;
+    for (const document of scratch.rows<DocumentRow>("documents", "true", DOCUMENTS_AT_A_TIME)) {
+      await this.#judge(document);
+      if (judged++ % DOCUMENTS_AT_A_TIME > 0) continue;
       await nextTurn();
       plan.signal?.throwIfAborted();
     }
@@ -169,4 +177,48 @@ export class Judge {
     }
     return judged;
   }
+}
+
+/** A page with less text than this is a shell that its script fills. */
+const SHELL_TEXT = 20;
+const HEADINGS = new Set(["h1", "h2", "h3", "h4", "h5", "h6"].map(tagId));
+const NOSCRIPT = tagId("noscript");
+const QUOTED = /["'`]#?([^"'`\s<>\\]{1,200})(?=\\?["'`])/g;
+
+/** Every way to make an id of some words keeps their letters and digits. */
+const essenceOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
+
+/** Says of a missing anchor whether the page's scripts may well supply it. Having a script is not sign enough. */
+function scriptedAnchors(html: Buffer): (name: string) => boolean {
+  const names = new Set<string>();
+  const headings = new Set<string>();
+  const cursor = new MarkupCursor(html, false);
+  const { token } = cursor;
+  let [hasScript, textLength, inNoscript] = [false, 0, false];
+  let heading: string | undefined;
+  for (;;) {
+    const kind = cursor.next();
+    const text =
+      heading !== undefined || textLength < SHELL_TEXT ? decodedText(html, token.textStart, token.textEnd) : "";
+    if (heading !== undefined) heading += text;
+    if (!inNoscript) textLength += text.trim().length;
+    if (kind === Token.End) break;
+    if (kind !== Token.StartTag && kind !== Token.EndTag) continue;
+    const opens = kind === Token.StartTag;
+    const id = cursor.attribute("id");
+    // An id that the page lacks but its source has is in a template.
+    if (id !== undefined) names.add(id);
+    for (const { nameStart, valueStart, valueEnd } of cursor.attributes)
+      if (hasWordAt(html, nameStart, "data-")) names.add(attributeValue(html, valueStart, valueEnd).replace(/^#/, ""));
+    if (token.tag === NOSCRIPT) inNoscript = opens;
+    else if (HEADINGS.has(token.tag)) {
+      if (heading) headings.add(essenceOf(heading));
+      heading = opens && id === undefined ? "" : undefined;
+    } else if (opens && token.tag === Tag.Script && token.keyword(Attribute.Type) !== "application/ld+json") {
+      hasScript = true;
+      const code = html.toString("utf8", token.end, cursor.rawTextEnd ?? token.end);
+      for (const [, word] of code.matchAll(QUOTED)) names.add(word!);
+    }
+  }
+  return (name) => hasScript && (textLength < SHELL_TEXT || names.has(name) || headings.has(essenceOf(name)));
 }

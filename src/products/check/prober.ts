@@ -57,9 +57,9 @@ export class Prober {
       (record && !(record.flags & LinkFlag.Outside)) || hop?.isFromPrivate || named.has(originOf(url));
     const request = { url, isFromPublic: !isVouchedFor };
     let reply = withGet ? undefined : await this.#ask({ ...request, method: "HEAD" });
-    if (!reply || reply.kind === "failure" || (reply.kind === "answer" && reply.status >= 400))
+    if (!reply || reply.kind === "failure" || (reply.kind === "response" && reply.status >= 400))
       reply = await this.#ask({ ...request, keepFirst: KEPT_BYTES });
-    if (reply.kind === "answer" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
+    if (reply.kind === "response" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
       this.#hops.set(reply.location, {
         depth,
         isFromPrivate: this.#requests.queueOf(originOf(url))?.place?.isPrivate === true,
@@ -78,13 +78,13 @@ export class Prober {
     try {
       const { status } = result;
       const location = redirectTarget(result);
-      if (location) return { kind: "answer", status, location, fragment: fragmentOf(header(result, "location")!) };
+      if (location) return { kind: "response", status, location, fragment: fragmentOf(header(result, "location")!) };
       const wall = wallIn(
         result,
         (await decodedBody(result, KEPT_BYTES).catch(unlessUnreadable)) ?? Buffer.alloc(0),
         this.#parts.agent,
       );
-      if (!wall) return { kind: "answer", status };
+      if (!wall) return { kind: "response", status };
       return { kind: "failure", reason: "blocked", status, message: `a bot wall (${wall}) answered ${status}` };
     } finally {
       this.#parts.fetcher.release(result.body);

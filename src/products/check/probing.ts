@@ -18,13 +18,12 @@ export async function probeAll(
 ): Promise<void> {
   let [done, total] = [0, 0];
   for (let hop = 0; hop <= LIMITS.redirects; hop++) {
-    const { count, ids } = targets.takeForProbing();
+    const { count, due } = targets.takeForProbing();
     if (count === 0) return;
     total += count;
-    const queue = ids[Symbol.iterator]();
     const work = async (): Promise<void> => {
-      for (let due = queue.next(); !due.done && !plan.signal?.aborted; due = queue.next()) {
-        const target = targets.get(due.value);
+      for (let next = due.next(); !next.done && !plan.signal?.aborted; next = due.next()) {
+        const target = targets.get(next.value.id);
         walk.settle({ ...target, next: undefined }, await probe(target.url, target.next !== undefined));
         // A chain may come back to one of its URLs with a new cookie, and is then let through.
         const { loops, redirects } = targets.follow(target.id);
@@ -35,9 +34,9 @@ export async function probeAll(
     await Promise.all(Array.from({ length: Math.min(count, WAITING) }, work));
     await walk.run();
     // Some servers send HEAD to their error page, so a redirect that ends badly is asked for with GET.
-    for (const id of targets.redirectsProbedOnce()) {
+    for (const { id } of targets.redirectsProbedOnce()) {
       const { reply } = targets.follow(id).end;
-      if (reply?.kind === "answer" && reply.status >= 400) targets.probeAgain(id);
+      if (reply?.kind === "response" && reply.status >= 400) targets.probeAgain(id);
     }
   }
 }

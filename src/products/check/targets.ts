@@ -29,7 +29,7 @@ export interface Target {
   anchored: boolean;
 }
 
-type Redirect = Target & { reply: { kind: "answer" } };
+type Redirect = Target & { reply: { kind: "response" } };
 
 /** Where a link leads in the end. */
 export interface Route {
@@ -72,7 +72,7 @@ function toTarget({ id, key, url, roles, outside, reply, next, anchored }: Row):
 }
 
 function isRedirect(target: Target): target is Redirect {
-  return target.reply?.kind === "answer" && Boolean(target.reply.location);
+  return target.reply?.kind === "response" && Boolean(target.reply.location);
 }
 
 /** Every URL that a check has come upon, in that order, with what became of it. */
@@ -91,10 +91,15 @@ export class Targets {
     const known = this.#met.get(key);
     if (known && !(roles & ~known.roles)) return known.id;
     const id = known?.id ?? fingerprintOf(key);
-    this.#scratch
-      .sql(`INSERT INTO targets (id, key, url, origin, roles) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET roles = roles | excluded.roles`)
-      .run(id, key, url, originOf(url), roles);
+    this.#scratch.run(
+      `INSERT INTO targets (id, key, url, origin, roles) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET roles = roles | excluded.roles`,
+      id,
+      key,
+      url,
+      originOf(url),
+      roles,
+    );
     this.#met.set(key, { id, roles: roles | (known?.roles ?? 0) });
     return id;
   }
@@ -112,14 +117,20 @@ export class Targets {
   }
 
   save({ id, outside, reply, next, anchored }: Target, wantsProbe = false): void {
-    this.#scratch
-      .sql("UPDATE targets SET (outside, reply, next, anchored, wants_probe) = (?, ?, ?, ?, ?) WHERE id = ?")
-      .run(+outside, JSON.stringify(reply), next, +anchored, +wantsProbe, id);
+    this.#scratch.run(
+      "UPDATE targets SET (outside, reply, next, anchored, wants_probe) = (?, ?, ?, ?, ?) WHERE id = ?",
+      +outside,
+      JSON.stringify(reply),
+      next,
+      +anchored,
+      +wantsProbe,
+      id,
+    );
   }
 
   addAnchors(page: number, names: Iterable<string>): void {
     const query = "INSERT OR IGNORE INTO anchors SELECT ?, value FROM json_each(?)";
-    this.#scratch.sql(query).run(page, JSON.stringify([...names]));
+    this.#scratch.run(query, page, JSON.stringify([...names]));
   }
 
   hasAnchor(page: number, name: string): boolean {
@@ -129,7 +140,7 @@ export class Targets {
   /** An anchor that differs only in case. */
   anchorLike(page: number, name: string): string | undefined {
     const query = "SELECT name FROM anchors WHERE page = ? AND name = ? COLLATE NOCASE";
-    return this.#scratch.sql(query).pluck().get(page, name) as string | undefined;
+    return this.#scratch.value<string>(query, page, name);
   }
 
   follow(id: number): Route {
@@ -147,45 +158,35 @@ export class Targets {
   }
 
   /** Those that are due for a probe, with their hosts taking turns so that a slow one holds up no other. */
-  takeForProbing(): { count: number; ids: Iterable<number> } {
-    const scratch = this.#scratch;
-    scratch.exec(`DROP TABLE IF EXISTS due;
-      CREATE TABLE due AS SELECT id FROM targets WHERE wants_probe AND probes < 2 AND roles & ${Role.Checked}
-        ORDER BY row_number() OVER (PARTITION BY origin ORDER BY rowid);
-      UPDATE targets SET probes = probes + 1 WHERE id IN (SELECT id FROM due)`);
-    function* ids(): Iterable<number> {
-      for (const rows of scratch.batches<{ id: number }>("due")) for (const { id } of rows) yield id;
-    }
-    return { count: scratch.sql("SELECT count(*) FROM due").pluck().get() as number, ids: ids() };
+  takeForProbing(): { count: number; due: Iterator<{ id: number }> } {
+    const isDue = `wants_probe AND probes < 2 AND roles & ${Role.Checked}`;
+    const due = this.#scratch.snapshot<{ id: number }>(
+      `SELECT id FROM targets WHERE ${isDue} ORDER BY row_number() OVER (PARTITION BY origin ORDER BY rowid)`,
+    );
+    return { count: this.#scratch.run(`UPDATE targets SET probes = probes + 1 WHERE ${isDue}`).changes, due };
   }
 
-  *redirectsProbedOnce(): Iterable<number> {
-    this.#scratch.exec(`DROP TABLE IF EXISTS hops;
-      CREATE TABLE hops AS SELECT id FROM targets WHERE probes = 1 AND next IS NOT NULL`);
-    for (const rows of this.#scratch.batches<{ id: number }>("hops")) for (const { id } of rows) yield id;
+  redirectsProbedOnce(): Iterable<{ id: number }> {
+    return this.#scratch.snapshot("SELECT id FROM targets WHERE probes = 1 AND next IS NOT NULL");
   }
 
   /** Has a URL that was probed asked for once more. */
   probeAgain(id: number): void {
-    this.#scratch.sql("UPDATE targets SET wants_probe = 1 WHERE id = ? AND probes = 1").run(id);
+    this.#scratch.run("UPDATE targets SET wants_probe = 1 WHERE id = ? AND probes = 1", id);
   }
 
   /** Each outside origin that was tried, and whether anything there has answered. */
-  *outsideOrigins(): Iterable<{ origin: string; answered: number }> {
-    this.#scratch.exec(`CREATE TABLE origins AS SELECT origin,
-        max(reply ->> 'kind' = 'answer' OR reply ->> 'reason' NOT IN ('dns', 'network', 'timeout')) AS answered
+  outsideOrigins(): Iterable<{ origin: string; answered: number }> {
+    return this.#scratch.snapshot(`SELECT origin,
+        max(reply ->> 'kind' = 'response' OR reply ->> 'reason' NOT IN ('dns', 'network', 'timeout')) AS answered
       FROM targets WHERE outside AND reply ->> 'kind' <> 'unchecked' GROUP BY origin`);
-    for (const rows of this.#scratch.batches<{ origin: string; answered: number }>("origins")) yield* rows;
   }
 
   /** Takes back the failures at these outside origins. */
   markOffline(origins: (origin: string) => boolean): void {
     const reply = JSON.stringify({ kind: "unchecked", reason: "offline" } satisfies Reply);
-    const update = this.#scratch.sql("UPDATE targets SET reply = ? WHERE id = ?");
-    for (const rows of this.#scratch.batches<Row>("targets")) {
-      for (const { id, url, outside, reply: before } of rows.map(toTarget))
-        if (outside && before?.kind === "failure" && origins(originOf(url))) update.run(reply, id);
-    }
+    for (const { id, url } of this.#scratch.rows<Row>("targets", "outside AND reply ->> 'kind' = 'failure'"))
+      if (origins(originOf(url))) this.#scratch.run("UPDATE targets SET reply = ? WHERE id = ?", reply, id);
   }
 
   /** The site's own URLs that turned the checker away, and with `queued` those that it did not get to. */
@@ -193,14 +194,13 @@ export class Targets {
     const query = `SELECT count(*) FROM targets WHERE NOT outside AND next IS NULL AND (
       roles & ${Role.Checked} AND (reply ->> 'status' IN (${[...REFUSALS]}) OR reply ->> 'reason' = 'blocked')
       OR ? AND reply ->> 'reason' = 'queued')`;
-    return this.#scratch.sql(query).pluck().get(+queued) as number;
+    return this.#scratch.value<number>(query, +queued)!;
   }
 
   tally(): { urls: number; outsideUrls: number; unchecked: Unchecked[] } {
-    const rows = this.#scratch
-      .sql(`SELECT iif(reply ->> 'kind' = 'unchecked' AND next IS NULL, reply ->> 'reason', NULL) AS reason, outside,
-        count(*) AS urls FROM targets WHERE roles & ${Role.Checked} GROUP BY 1, 2 ORDER BY outside, urls DESC, reason`)
-      .all() as Unchecked[];
+    const rows =
+      this.#scratch.all<Unchecked>(`SELECT iif(reply ->> 'kind' = 'unchecked' AND next IS NULL, reply ->> 'reason', NULL) AS reason, outside,
+        count(*) AS urls FROM targets WHERE roles & ${Role.Checked} GROUP BY 1, 2 ORDER BY outside, urls DESC, reason`);
     const checked = (outside: boolean): number =>
       rows.find((row) => !row.reason && !row.outside !== outside)?.urls ?? 0;
     return {

@@ -1,15 +1,17 @@
+import { header } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
+import type { FailureReason, SkipReason } from "../../model/records.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord } from "../../model/store.js";
 import { siteOf } from "../../url/domain.js";
+import { fragmentOf } from "../../url/fragment.js";
 import { isAuxiliaryKey, originOf, pathOf, sitemapKey, urlKey } from "../../url/key.js";
 import type { Validation } from "./html/validation.js";
 import { linksOf } from "./links.js";
 import { type Content, contentOf } from "./markup.js";
-import type { CheckContext } from "./plan.js";
-import { storedReply } from "./stored-reply.js";
+import type { CheckContext, CheckPlan } from "./plan.js";
 import { Role, type Target } from "./targets.js";
 
 /** A link that waits for its verdict. A line of 0 and an empty anchor stand for none. */
@@ -58,7 +60,7 @@ export class Walk {
 
   /** Notes a reply, and meets the URL that it redirects to. */
   settle(target: Target, reply: Reply, wantsProbe = false): void {
-    const location = reply.kind === "answer" && reply.location;
+    const location = reply.kind === "response" && reply.location;
     if (location) target.next = this.meet(location, 0, (isAuxiliaryKey(target.key) ? sitemapKey : urlKey)(location));
     target.reply = reply;
     this.#context.targets.save(target, wantsProbe);
@@ -113,7 +115,7 @@ export class Walk {
     const path = pathOf(url).replace(/(?<=\/)index\.\w+$|\.html?$/, "");
     const likeness = `${documentOf(visit).digest} ${isAuxiliaryKey(key)} ${siteOf(originOf(url))}${path}`;
     const query = "INSERT INTO spellings VALUES (?, ?) ON CONFLICT DO UPDATE SET id = id RETURNING id";
-    const first = this.#context.scratch.sql(query).pluck().get(likeness, id) as number;
+    const first = this.#context.scratch.value<number>(query, likeness, id)!;
     return first === id ? undefined : first;
   }
 
@@ -153,7 +155,7 @@ export class Walk {
         pending.push([id, 0, isInList ? flags | LinkFlag.Listed : flags, ""]);
     }
     if (pending.length > 0)
-      scratch.sql("INSERT INTO documents VALUES (?, ?, ?)").run(self.id, self.url, JSON.stringify(pending));
+      scratch.run("INSERT INTO documents VALUES (?, ?, ?)", self.id, self.url, JSON.stringify(pending));
     if (!content?.html) return;
     this.pages++;
     targets.addAnchors(self.id, content.anchors);
@@ -162,5 +164,33 @@ export class Walk {
 }
 
 export function isGood(reply: Reply | undefined): boolean {
-  return reply?.kind === "answer" && reply.status < 300 && !reply.missing;
+  return reply?.kind === "response" && reply.status < 300 && !reply.missing;
+}
+
+/** A recrawl keeps a page's last good version through errors. A check wants the response that came last. */
+async function latestVisit({ store }: CheckPlan, { record, visit }: PageRecord): Promise<VisitRecord | undefined> {
+  if (!visit || record.rule === undefined) return visit;
+  const last = (await store.history(record.key)).at(-1);
+  return last?.aside ? last : visit;
+}
+
+/** What the crawl last heard from a URL. If that is a success, it is the page's current visit. */
+async function storedReply(plan: CheckPlan, page: PageRecord): Promise<Reply> {
+  const { url, state, reason, rule = "", inQueue, soft404, lastTry } = page.record;
+  if (state === "skipped" || reason === "pruned") return { kind: "unchecked", reason: reason as SkipReason | "pruned" };
+  const visit = await latestVisit(plan, page);
+  if (!visit || state === "queued") return { kind: "unchecked", reason: "queued" };
+  if (visit.fetchedAt < plan.since)
+    return { kind: "unchecked", reason: inQueue ? "queued" : lastTry?.reason === "robots" ? "robots" : "excluded" };
+
+  const { status, location } = visit;
+  if (visit.failure === "too-large") return { kind: "unchecked", reason: "too-large" };
+  if (visit.failure || status === undefined) {
+    const message = lastTry?.rule ?? rule;
+    return { kind: "failure", reason: visit.failure ?? (reason as FailureReason), message, status };
+  }
+  if (!location)
+    return { kind: "response", status, missing: soft404 && status < 300 ? rule || "a missing page" : undefined };
+  const written = visit.record && header(await plan.reread(url, visit), "location");
+  return { kind: "response", status, location, fragment: fragmentOf(written ?? "") };
 }

@@ -4,7 +4,7 @@ import type { Purpose, Usage } from "../../content/robots/usage.js";
 import type { Content, DocumentType, Metadata } from "../../model/document.js";
 import { plural } from "../../model/units.js";
 import { LostPages } from "../../warc/damage.js";
-import type { Answer } from "../search/build/page-reader.js";
+import type { TaskResult } from "../search/build/page-reader.js";
 import type { Readers } from "../search/build/readers.js";
 import type { IndexedDocument } from "../search/search-index.js";
 
@@ -79,7 +79,7 @@ async function fieldsOf(
   batch: Chosen[],
   select: Record<string, string>,
   readers: Readers,
-): Promise<Map<number, Answer<"fields">>> {
+): Promise<Map<number, TaskResult<"fields">>> {
   const html = batch.map(({ indexed }) => indexed).filter(({ source }) => source.type === "html");
   const asked = html.map(({ fingerprint, source }) => ({ fingerprint, source, select }));
   const responses = await readers.ask("fields", asked);

@@ -1,17 +1,18 @@
 // Which files of an earlier export stay, although this one has nothing to write to them.
 
 import { productToken } from "../../content/robots/product-token.js";
-import { disallowingRule, parseRobots, type Robots, usageFor } from "../../content/robots/robots.js";
+import { disallowingRule, type Robots, usageFor } from "../../content/robots/robots.js";
 import { LIMITS } from "../../model/limits.js";
 import { isOnly, LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import { DEFAULTS, type Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { userAgentOf } from "../../net/identity.js";
-import { hostOf, originOf, targetOf, urlKey } from "../../url/key.js";
+import { originOf, targetOf, urlKey } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { candidateFor, crawlRules, judge } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
+import { storedRobots } from "../search/wishes.js";
 import { type ExportJob, pace } from "./job.js";
 import type { ManifestEntry } from "./manifest.js";
 import type { ManifestFolder } from "./manifest-folder.js";
@@ -60,7 +61,7 @@ async function hasGaps(job: ExportJob, folder: ManifestFolder): Promise<boolean>
 /** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
 async function seemsDown({ store }: ExportJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
   let lacking = Math.max(5, 4 * folder.named);
-  for (const entry of folder.leftovers())
+  for (const entry of folder.manifest.leftovers())
     if ((await mayBeOutage(store, entry[0])) && (await admits(entry)) && --lacking === 0) return true;
   return false;
 }
@@ -88,12 +89,8 @@ async function admission({ store, purpose }: ExportJob): Promise<Admission> {
   const known = new Lru<string, Robots>(ORIGINS_KEPT);
   return async ([url, name]) => {
     const [origin, target] = [originOf(url), targetOf(url)];
-    let robots = known.get(origin);
-    if (!robots) {
-      const [host] = await store.hosts([hostOf(origin)]);
-      robots = parseRobots(Buffer.from(host?.robots[origin]?.text ?? "", "latin1"), agent);
-      known.set(origin, robots);
-    }
+    const robots = known.get(origin) ?? (await storedRobots(store, origin, agent));
+    known.set(origin, robots);
     if (purpose && usageFor(robots, target)[purpose] === false) return false;
     if (!settings.ignoreRobots && disallowingRule(robots, target)) return false;
     const flags = /\.(md|html)$/.test(name) ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
@@ -106,7 +103,7 @@ export async function* keepLeftovers(job: ExportJob, folder: ManifestFolder): As
   let gaps: Promise<boolean> | undefined;
   const admits = await admission(job);
   const isDown = await seemsDown(job, folder, admits);
-  for (const entry of folder.leftovers()) {
+  for (const entry of folder.manifest.leftovers()) {
     await pace(job);
     const page = await landingOf(job.store, entry[0]);
     const isUnreached = !page || (page.record.state === "skipped" && BY_LINKS.has(page.record.reason!));

@@ -63,7 +63,7 @@ export class ManifestFolder {
   named = 0;
   readonly #path: string;
   readonly #extras: readonly string[];
-  readonly #manifest = new Manifest();
+  readonly manifest = new Manifest();
   readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, kept: 0 };
   #partials = 0;
 
@@ -99,33 +99,23 @@ export class ManifestFolder {
 
   /** The relative path of a URL's file: the one that it had before, or the most readable that is free. */
   nameFor(url: string, extension: string): string {
-    const kept = this.#manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");
+    const kept = this.manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");
     const name = kept ?? this.#freeName(url, extension);
     if (!kept) appendFileSync(this.#at(JOURNAL), `\n${entryLine([url, name])}`);
-    this.#manifest.want([url, name]);
+    this.manifest.want([url, name]);
     this.named++;
     return name;
   }
 
-  /** Takes back a name that `nameFor` gave. A file that has it already is then a leftover. */
-  withdraw(entry: ManifestEntry): void {
-    this.#manifest.withdraw(entry);
-  }
-
   /** The file that a URL has now, from this export or an earlier one. */
   fileOf(url: string): string | undefined {
-    return this.#manifest.namesOf(url).find((name) => this.#holds(name) === "file");
-  }
-
-  /** The entries of earlier exports that this one has neither named nor kept. */
-  leftovers(): Iterable<ManifestEntry> {
-    return this.#manifest.unwanted();
+    return this.manifest.namesOf(url).find((name) => this.#holds(name) === "file");
   }
 
   /** Spares a leftover. Returns whether its file is still there. */
   keep(entry: ManifestEntry): boolean {
     if (this.#holds(entry[1]) !== "file") return false;
-    this.#manifest.want(entry);
+    this.manifest.want(entry);
     this.#changes.kept++;
     return true;
   }
@@ -135,11 +125,6 @@ export class ManifestFolder {
     const counted = { ...this.#changes };
     await work();
     Object.assign(this.#changes, counted);
-  }
-
-  /** Lists a URL under the file of another. */
-  alias(url: string, name: string): void {
-    this.#manifest.alias([url, name]);
   }
 
   /** Writes the file of a name that `nameFor` gave, unless it has this content already. */
@@ -178,7 +163,7 @@ export class ManifestFolder {
     } catch (error) {
       throw explainWriting(error, this.#path);
     } finally {
-      this.#manifest.close();
+      this.manifest.close();
     }
   }
 
@@ -194,8 +179,8 @@ export class ManifestFolder {
     if (taken) {
       throw new InputError(`${this.#at(taken)} would be replaced. Move it away, or name another folder with --out.`);
     }
-    await this.#manifest.load(this.#at(MANIFEST), "manifest");
-    await this.#manifest.load(this.#at(JOURNAL), "journal");
+    await this.manifest.load(this.#at(MANIFEST), "manifest");
+    await this.manifest.load(this.#at(JOURNAL), "journal");
   }
 
   #begin(): void {
@@ -207,23 +192,23 @@ export class ManifestFolder {
   }
 
   async #finish(): Promise<void> {
-    for (const [, name] of this.leftovers()) {
+    for (const [, name] of this.manifest.leftovers()) {
       if (this.#holds(name) !== "file") continue;
       rmSync(this.#at(name));
       this.#changes.removed++;
       let folder = posix.dirname(name);
       while (folder !== "." && removeIfEmpty(this.#at(folder))) folder = posix.dirname(folder);
     }
-    await this.stream(MANIFEST, inPieces(this.#manifest.lines()));
+    await this.stream(MANIFEST, inPieces(this.manifest.lines()));
     rmSync(this.#at(JOURNAL));
   }
 
   #freeName(url: string, extension: string): string {
     const names = fileNamesFor(url, extension)[Symbol.iterator]();
     for (;;) {
-      const name = this.#manifest.inKnownFolders(names.next().value);
+      const name = this.manifest.inKnownFolders(names.next().value);
       if ([MANIFEST, ...this.#extras].some((own) => foldedName(name).startsWith(`${foldedName(own)}/`))) continue;
-      if (!this.#manifest.clashes(name) && this.#holds(name) === "nothing") return name;
+      if (!this.manifest.clashes(name) && this.#holds(name) === "nothing") return name;
     }
   }
 

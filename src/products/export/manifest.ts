@@ -34,14 +34,10 @@ function parseEntries(json: string, file: string): ManifestEntry[] {
 
 /** Which URL has which file. It is kept in a temporary database, since a million entries would fill memory. */
 export class Manifest {
-  readonly #scratch = new Scratch();
-
-  constructor() {
-    this.#scratch.exec(`
-      CREATE TABLE files (folded TEXT PRIMARY KEY, url TEXT NOT NULL, name TEXT NOT NULL, wanted INTEGER NOT NULL);
-      CREATE INDEX files_by_url ON files (url);
-      CREATE TABLE aliases (url TEXT PRIMARY KEY, name TEXT NOT NULL)`);
-  }
+  readonly #scratch = new Scratch(`
+    CREATE TABLE files (folded TEXT PRIMARY KEY, url TEXT NOT NULL, name TEXT NOT NULL, wanted INTEGER NOT NULL);
+    CREATE INDEX files_by_url ON files (url);
+    CREATE TABLE aliases (url TEXT PRIMARY KEY, name TEXT NOT NULL)`);
 
   /**
    * Adds the entries of a manifest.json, or of a journal, whose last line may be cut off. None is wanted yet. A file
@@ -92,29 +88,31 @@ export class Manifest {
     this.#save(entry, true);
   }
 
-  /** Takes back `want`. */
+  /** Takes back `want`. A file that has the name already is then a leftover. */
   withdraw(entry: ManifestEntry): void {
-    this.#scratch.sql("UPDATE files SET wanted = 0 WHERE folded = ?").run(foldedName(entry[1]));
+    this.#scratch.run("UPDATE files SET wanted = 0 WHERE folded = ?", foldedName(entry[1]));
   }
 
+  /** Lists a URL under the file of another. */
   alias([url, name]: ManifestEntry): void {
-    this.#scratch.sql("REPLACE INTO aliases VALUES (?, ?)").run(url, name);
+    this.#scratch.run("REPLACE INTO aliases VALUES (?, ?)", url, name);
   }
 
-  /** Entries may be wanted meanwhile. */
-  *unwanted(): Iterable<ManifestEntry> {
-    for (const rows of this.#scratch.batches<{ url: string; name: string; wanted: number }>("files")) {
-      for (const { url, name, wanted } of rows) if (!wanted) yield [url, name];
-    }
+  /** The entries of earlier exports that this one has not wanted. They may be wanted meanwhile. */
+  *leftovers(): Iterable<ManifestEntry> {
+    for (const { url, name } of this.#scratch.rows<{ url: string; name: string }>("files", "NOT wanted"))
+      yield [url, name];
   }
 
   /** The wanted entries and then the aliases as JSON, one to a line. */
   *lines(): Iterable<string> {
     let separator = "";
     yield "{";
-    for (const entry of this.#listed()) {
-      yield `${separator}\n${entryLine(entry)}`;
-      separator = ",";
+    for (const table of ["files WHERE wanted", "aliases"]) {
+      for (const entry of this.#scratch.sql(`SELECT url, name FROM ${table} ORDER BY url`).raw().iterate()) {
+        yield `${separator}\n${entryLine(entry as ManifestEntry)}`;
+        separator = ",";
+      }
     }
     yield "\n}\n";
   }
@@ -123,16 +121,8 @@ export class Manifest {
     this.#scratch.close();
   }
 
-  *#listed(): Iterable<ManifestEntry> {
-    yield* this.#scratch
-      .sql("SELECT url, name FROM files WHERE wanted ORDER BY url")
-      .raw()
-      .iterate() as Iterable<ManifestEntry>;
-    yield* this.#scratch.sql("SELECT url, name FROM aliases ORDER BY url").raw().iterate() as Iterable<ManifestEntry>;
-  }
-
   #save([url, name]: ManifestEntry, wanted: boolean): void {
     const query = `INSERT OR ${wanted ? "REPLACE" : "IGNORE"} INTO files VALUES (?, ?, ?, ?)`;
-    this.#scratch.sql(query).run(foldedName(name), url, name, Number(wanted));
+    this.#scratch.run(query, foldedName(name), url, name, Number(wanted));
   }
 }

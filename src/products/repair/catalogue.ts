@@ -8,7 +8,7 @@ import { resolveHeaderUrl } from "../../url/resolve.js";
 import { parseFields, readBytes } from "../../warc/reader.js";
 import { warcinfoFields } from "../../warc/records.js";
 import { wholeRecords } from "../../warc/salvage.js";
-import { fieldsOf, httpMessageOf } from "../../warc/scan.js";
+import { httpMessageOf } from "../../warc/scan.js";
 import { runInfoIn } from "./run-info.js";
 
 /** A response, revisit or conversion record. */
@@ -66,14 +66,13 @@ function tellingValues(request: string): string[] {
 export class Catalogue implements RecordFinder {
   readonly lengths = new Map<string, number>();
   readonly #archive: string;
-  readonly #scratch = new Scratch();
+  readonly #scratch = new Scratch(SCHEMA);
   readonly #runs = new Map<string, { info: ArchivedRun["info"]; files: { file: string; at: number }[] }>();
   /** The values of the telling fields in the crawler's own requests, which the user may have chosen. */
   readonly #ownValues = new Set<string>();
 
   constructor(archive: string) {
     this.#archive = archive;
-    this.#scratch.exec(SCHEMA);
   }
 
   /** The file must be whole. */
@@ -83,17 +82,19 @@ export class Catalogue implements RecordFinder {
     let robots: { origin: string; next: string | undefined } | undefined;
     let firstAt = Infinity;
     for await (const record of wholeRecords(join(this.#archive, file))) {
-      const { offset, length } = record;
-      const field = fieldsOf(record)!;
+      const { offset, length, field } = record;
       const [type, id, url] = [field("WARC-Type"), field("WARC-Record-ID")!, field("WARC-Target-URI")!];
       this.lengths.set(file, offset + length);
       onBytes(length);
       if (type === "warcinfo") info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
       else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
         const request = httpMessageOf(record).head;
-        this.#scratch
-          .sql('UPDATE records SET request = ?, "end" = ? WHERE seq = ?')
-          .run(request, offset + length, last.seq);
+        this.#scratch.run(
+          'UPDATE records SET request = ?, "end" = ? WHERE seq = ?',
+          request,
+          offset + length,
+          last.seq,
+        );
         if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
       } else if (type === "response" || type === "revisit" || type === "conversion") {
         const head = type === "conversion" ? "" : httpMessageOf(record).head;
@@ -103,7 +104,7 @@ export class Catalogue implements RecordFinder {
         const origin = robots?.next === url ? robots.origin : targetOf(url) === "/robots.txt" && originOf(url);
         const next = location && status >= 300 && status < 400 ? resolveHeaderUrl(location, url) : undefined;
         robots = origin && type === "response" ? { origin, next } : undefined;
-        const { lastInsertRowid: seq } = this.#scratch.sql(ADD).run({
+        const { lastInsertRowid: seq } = this.#scratch.run(ADD, {
           ...{ file, offset, length, id, type, url, at, status, mediaType, key: urlKey(url), robotsOf: robots?.origin },
           digest: (field("WARC-Payload-Digest") ?? field("WARC-Block-Digest"))?.replace("sha256:", ""),
           refersTo: field("WARC-Refers-To-Target-URI") ?? field("WARC-Refers-To"),
@@ -145,7 +146,7 @@ export class Catalogue implements RecordFinder {
   /** Notes that the database knows all that a URL answered up to a time. */
   noteVisit(key: string, at: number): void {
     const query = "UPDATE records SET isKnown = 1 WHERE key IN (?, ?) AND at <= ?";
-    this.#scratch.sql(query).run(key, withoutRoute(key), at);
+    this.#scratch.run(query, key, withoutRoute(key), at);
   }
 
   /** Whether a page in the browser asked for it. The crawl may take such a response over, and then archives it again. */
@@ -162,9 +163,7 @@ export class Catalogue implements RecordFinder {
 
   /** The response with the body of a record, which is itself unless it is a revisit record. */
   originalOf(listed: Listed): Listed | undefined {
-    return listed.type === "response"
-      ? listed
-      : this.#response(listed.refersTo!, listed.refersToAt!, listed.digest, {});
+    return listed.type === "response" ? listed : this.payload(listed.refersTo!, listed.refersToAt!, listed.digest, {});
   }
 
   /** The rendered document that was archived together with a response. */
@@ -187,8 +186,9 @@ export class Catalogue implements RecordFinder {
     }
   }
 
-  payload(url: string, at: number, digest: string, was: Partial<WarcPosition>): WarcPosition | undefined {
-    return this.#response(url, at, digest, was);
+  payload(url: string, at: number, digest: string, was: Partial<WarcPosition>): Listed | undefined {
+    const condition = "type = 'response' AND key = ? AND at = ? AND url = ? AND digest = ?";
+    return this.#nearest(was, condition, urlKey(url), at, url, digest);
   }
 
   revisit(key: string, at: number, was: Partial<WarcPosition>): WarcPosition | undefined {
@@ -197,7 +197,7 @@ export class Catalogue implements RecordFinder {
 
   rendering(key: string, digest: string, was: Partial<ArchivedRendering>): ReturnType<RecordFinder["rendering"]> {
     const found = this.#nearest(was, "type = 'conversion' AND key = ? AND digest = ?", key, digest);
-    if (found) this.#scratch.sql("UPDATE records SET isKnown = 1 WHERE seq = ?").run(found.seq);
+    if (found) this.#scratch.run("UPDATE records SET isKnown = 1 WHERE seq = ?", found.seq);
     return found && this.renderingOf(found, was.loaded);
   }
 
@@ -205,28 +205,13 @@ export class Catalogue implements RecordFinder {
     this.#scratch.close();
   }
 
-  #response(url: string, at: number, digest: string, was: Partial<WarcPosition>): Listed | undefined {
-    return this.#nearest(
-      was,
-      "type = 'response' AND key = ? AND at = ? AND url = ? AND digest = ?",
-      urlKey(url),
-      at,
-      url,
-      digest,
-    );
-  }
-
   /** The match that is where it was, or else the last, which is a page's where a browser's is like it. */
   #nearest({ file, offset }: Partial<WarcPosition>, condition: string, ...values: unknown[]): Listed | undefined {
-    return this.#all(
-      `${condition} ORDER BY (file, offset) IS (?, ?) DESC, seq DESC LIMIT 1`,
-      ...values,
-      file,
-      offset,
-    )[0];
+    const nearest = `${condition} ORDER BY (file, offset) IS (?, ?) DESC, seq DESC LIMIT 1`;
+    return this.#all(nearest, ...values, file, offset)[0];
   }
 
   #all(condition: string, ...values: unknown[]): Listed[] {
-    return this.#scratch.sql(`SELECT * FROM records WHERE ${condition}`).all(...values) as Listed[];
+    return this.#scratch.all<Listed>(`SELECT * FROM records WHERE ${condition}`, ...values);
   }
 }

@@ -39,10 +39,10 @@ export function facetsOf(url: string, type: DocumentType, language: string | und
 /** The facets that a page must all have for a filter to hold. */
 export function facetsFor({ name, value }: Filter): string[] {
   if (name !== "site") return [`${name} ${value.toLowerCase().replaceAll("_", "-")}`];
-  const place = value.replace(/^https?:\/\//i, "").replace(/^\*?\./, "");
-  const url = URL.parse(`http://${place}`);
+  const address = value.replace(/^https?:\/\//i, "").replace(/^\*?\./, "");
+  const url = URL.parse(`http://${address}`);
   if (!url) return [`site ${value}`];
-  const port = /^[^/]*:(\d+)(?:\/|$)/.exec(place)?.[1];
+  const port = /^[^/]*:(\d+)(?:\/|$)/.exec(address)?.[1];
   return [
     domainFacets(hostnameOf(url.origin)).at(-1)!,
     ...(port ? [`port ${Number(port)}`] : []),

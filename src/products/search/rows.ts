@@ -4,16 +4,12 @@ import { createRequire } from "node:module";
 import type Zlib from "node:zlib";
 import { hostOf, originOf } from "../../url/key.js";
 import { facetsOf, facetToken } from "./facets.js";
-import type { Anchor, Extract, IndexedDocument, Source, SourcedPage, Standing } from "./search-index.js";
+import type { Anchor, Extract, IndexedDocument, Source, Standing } from "./search-index.js";
 import { searchable } from "./words.js";
 
-export const DOCUMENTS_PER_READ = 100;
 export const ROWS_PER_STEP = 2000;
-export const MAX_CAPTIONS = 3;
 /** A shingle that more pages have counts for the first of them only. */
 export const HOLDERS_PER_SHINGLE = 1000;
-
-const MEDIA = new Set(["image", "audio", "video"]);
 
 /** The row of a page of the revision feed, also of one that is left out. */
 export interface PageRow {
@@ -79,17 +75,9 @@ export function roundRank(rank: number): number {
   return Number(rank.toPrecision(4));
 }
 
-export function toSourcedPage({ fingerprint, source }: Record<string, unknown>): SourcedPage {
-  return { fingerprint: fingerprint as number, source: JSON.parse(source as string) };
-}
-
 export function facetTokens(source: string, language: string | undefined): string[] {
   const { url, type }: Source = JSON.parse(source);
   return facetsOf(url, type, language).map(facetToken);
-}
-
-export function hasCaptions({ type }: Source): boolean {
-  return MEDIA.has(type);
 }
 
 export function toDocument(row: DocumentRow, source: Source, about: About, captions: AnchorCount[]): IndexedDocument {

@@ -1,8 +1,9 @@
 // What an index is to its users, whichever database keeps it.
+
 import type { Usage } from "../../content/robots/usage.js";
 import type { DocumentType, Metadata } from "../../model/document.js";
 import type { WarcPosition } from "../../model/records.js";
-import type { Query } from "./query.js";
+import type { IndexReader } from "./reader.js";
 
 /** All that is needed to read a page from the archive. While it stays the same, apart from where the record lies, the page is not read again. */
 export interface Source {
@@ -35,10 +36,10 @@ export interface Standing {
   targets?: number[];
 }
 
-/** A page that links to another. `place` only grows along a list of them. */
+/** A page that links to another. `cursor` only grows along a list of them. */
 export interface Referrer {
   fingerprint: number;
-  place: number;
+  cursor: number;
 }
 
 export interface SourcedPage {
@@ -107,25 +108,7 @@ export interface Match {
   score: number;
 }
 
-/** What any number of processes may do with an index, also while it is written. Pages are named by fingerprint. */
-export interface IndexReader {
-  state(): Promise<IndexState>;
-  countDocuments(): Promise<number>;
-  /** Best first. Where very many pages match, only the most promising are scored, and at least `wanted`. */
-  match(query: Query, wanted: number): Promise<Match[]>;
-  document(fingerprint: number): Promise<IndexedDocument | undefined>;
-  /** All of them, in batches, in the order in which they were first indexed. */
-  documents(): AsyncIterable<IndexedDocument[]>;
-  /** The pages that have most of these shingles among their own, those with most first. */
-  holders(shingles: readonly number[], limit: number): Promise<number[]>;
-  /** The URLs of the pages that are marked as copies of this one. */
-  duplicatesOf(fingerprint: number): Promise<string[]>;
-  /** The pages that have this one among their targets, from after a place or 0 on. */
-  referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]>;
-  /** PageRank, scaled so that the mean is 1. Redirects, duplicates, errors and pages not yet ranked are absent. */
-  ranks(fingerprints: readonly number[]): Promise<Map<number, number>>;
-  close(): Promise<void>;
-}
+export type { IndexReader };
 
 /** An index as its one writer sees it. Each change is one transaction, and leaves a note of the work that remains. */
 export interface IndexWriter extends IndexReader {
@@ -133,17 +116,12 @@ export interface IndexWriter extends IndexReader {
   takeIn(standings: readonly Standing[], watermark: number): Promise<void>;
   /** The hosts whose HTML pages have changed by this share since their boilerplate was learned. */
   hostsToSurvey(share: number, limit: number): Promise<string[]>;
-  /** The host's HTML pages with the lowest fingerprints: a random sample that does not depend on their order. */
-  sample(host: string, size: number): Promise<SourcedPage[]>;
   boilerplate(host: string): Promise<number[]>;
   /** Also marks as unread the pages that hold a block whose standing this changes. */
   setBoilerplate(host: string, blocks: readonly number[]): Promise<void>;
-  unread(): AsyncIterable<SourcedPage>;
   put(extracts: readonly Extract[]): Promise<void>;
   /** Brings the inbound anchor text of some pages up to date. Returns whether more remain. */
   relabel(): Promise<boolean>;
-  /** The nodes of the link graph, and the aliases that lead to them. */
-  nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]>;
   /** Replaces all ranks. */
   setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void>;
 }

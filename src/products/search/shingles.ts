@@ -15,7 +15,7 @@ export interface Words {
 
 /** What a UTF-16 unit is to a word: its folded letters, nothing ("" for an accent), or a gap (undefined). */
 interface Unit {
-  letters: string | undefined;
+  folded: string | undefined;
   standsAlone: boolean;
 }
 
@@ -23,8 +23,8 @@ const units = new Array<Unit | undefined>(0x10000).fill(undefined);
 
 function learnUnit(code: number): Unit {
   const character = String.fromCharCode(code);
-  const letters = /[\p{L}\p{N}\p{M}]/u.test(character) ? fold(character) : undefined;
-  units[code] = { letters, standsAlone: hasUnspaced(character) };
+  const folded = /[\p{L}\p{N}\p{M}]/u.test(character) ? fold(character) : undefined;
+  units[code] = { folded, standsAlone: hasUnspaced(character) };
   return units[code];
 }
 
@@ -43,11 +43,11 @@ export function hashWords(text: string): Words {
   };
   for (let at = 0; at < text.length; at++) {
     const code = text.charCodeAt(at);
-    const { letters, standsAlone } = units[code] ?? learnUnit(code);
-    if (letters === undefined || standsAlone) endWord(at);
-    if (letters === undefined) continue;
+    const { folded, standsAlone } = units[code] ?? learnUnit(code);
+    if (folded === undefined || standsAlone) endWord(at);
+    if (folded === undefined) continue;
     if (start < 0) start = at;
-    for (let each = 0; each < letters.length; each++) hash = Math.imul(hash ^ letters.charCodeAt(each), 0x01000193);
+    for (let each = 0; each < folded.length; each++) hash = Math.imul(hash ^ folded.charCodeAt(each), 0x01000193);
     if (standsAlone) endWord(at + 1);
   }
   endWord(text.length);

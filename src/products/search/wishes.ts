@@ -21,13 +21,17 @@ export class Wishes {
 
   async usageOf({ source: { url }, usage }: IndexedDocument): Promise<Usage> {
     const origin = originOf(url);
-    let robots = this.#robots.get(origin);
-    if (!robots) {
-      const [host] = await this.#store.hosts([hostOf(origin)]);
-      const stated = parseRobots(Buffer.from(host?.robots[origin]?.text ?? "", "latin1"), this.#agent).usage;
-      robots = { rules: [], sitemaps: [], usage: stated };
-      this.#robots.set(origin, robots);
-    }
+    const robots = this.#robots.get(origin) ?? {
+      ...(await storedRobots(this.#store, origin, this.#agent)),
+      rules: [],
+      sitemaps: [],
+    };
+    this.#robots.set(origin, robots);
     return mergeUsage(usageFor(robots, targetOf(url)), usage);
   }
+}
+
+export async function storedRobots(store: StoreReader, origin: string, agent: string): Promise<Robots> {
+  const [host] = await store.hosts([hostOf(origin)]);
+  return parseRobots(Buffer.from(host?.robots[origin]?.text ?? "", "latin1"), agent);
 }

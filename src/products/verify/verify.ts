@@ -1,12 +1,11 @@
-import { DamageError, repairAdvice } from "../../model/errors.js";
 import { STATES, type State, type VisitRecord, type WarcPosition } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { formatCount } from "../../model/units.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { damageIn } from "../../store/sqlite/connection.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
-import { readBytes } from "../../warc/reader.js";
-import { fieldsOf, type ScannedRecord, scanning } from "../../warc/scan.js";
+import { scanUntilDamage } from "../../warc/damage.js";
+import type { ScannedRecord } from "../../warc/scan.js";
 import { conflictsIn } from "./agreement.js";
 
 export interface VerifyFault {
@@ -61,7 +60,7 @@ export function verify(crawl: StoredCrawl, options: VerifyOptions): Promise<Veri
 class Verifier {
   readonly #job: StoredCrawl & VerifyOptions;
   /** The records that the archive really holds. */
-  readonly #scratch = new Scratch();
+  readonly #scratch = new Scratch(SCHEMA);
   /** The offset from which a damaged file could not be read. */
   readonly #readUpTo = new Map<string, number>();
   readonly #result: Verification = { files: 0, bytes: 0, records: 0, urls: 0, visits: 0, faultCount: 0, faults: [] };
@@ -71,7 +70,6 @@ class Verifier {
 
   constructor(job: StoredCrawl & VerifyOptions) {
     this.#job = job;
-    this.#scratch.exec(SCHEMA);
   }
 
   async run(): Promise<Verification> {
@@ -103,45 +101,22 @@ class Verifier {
   async #readFile(file: string, length: number, total: number): Promise<void> {
     const { archive, signal, onProgress } = this.#job;
     let end = 0;
-    const onRecord = (record: ScannedRecord): void => {
-      this.#add(file, record);
-      end = record.offset + record.length;
+    const onRecord = ({ offset, length, field }: ScannedRecord): void => {
+      const digest = field("WARC-Payload-Digest")?.replace("sha256:", "");
+      const values = [file, offset, length, field("WARC-Type"), field("WARC-Target-URI"), digest];
+      this.#scratch.run("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)", values);
+      this.#result.records++;
+      end = offset + length;
     };
-    // The scan reads ahead, and must get through the records before a cut before it hears of that.
-    let cut: DamageError | undefined;
-    async function* upToCut(): AsyncIterable<Buffer> {
-      try {
-        yield* readBytes(archive, { file, offset: 0, length });
-      } catch (error) {
-        if (!(error instanceof DamageError)) throw error;
-        cut = error;
-      }
-    }
-    try {
-      for await (const chunk of scanning(file, upToCut(), onRecord)) {
-        signal?.throwIfAborted();
-        this.#result.bytes += chunk.length;
-        onProgress?.({ step: "archive", done: this.#result.bytes, total });
-      }
-      if (cut) throw cut;
-    } catch (error) {
-      // An archive that cannot be reached is not damaged.
-      if (!(error instanceof DamageError)) throw error;
-      this.#readUpTo.set(file, end);
-      this.#report({ kind: "archive", message: (cut ?? error).message, file });
-    }
+    const damage = await scanUntilDamage(archive, { file, offset: 0, length }, onRecord, (bytes) => {
+      signal?.throwIfAborted();
+      this.#result.bytes += bytes;
+      onProgress?.({ step: "archive", done: this.#result.bytes, total });
+    });
     this.#result.files++;
-  }
-
-  #add(file: string, record: ScannedRecord): void {
-    const { offset, length } = record;
-    const field = fieldsOf(record);
-    if (!field) throw new DamageError(`${file} holds no valid WARC record at ${offset}. ${repairAdvice()}`);
-    const digest = field("WARC-Payload-Digest")?.replace("sha256:", "");
-    this.#scratch
-      .sql("INSERT INTO records VALUES (?, ?, ?, ?, ?, ?)")
-      .run(file, offset, length, field("WARC-Type"), field("WARC-Target-URI"), digest);
-    this.#result.records++;
+    if (!damage) return;
+    this.#readUpTo.set(file, end);
+    this.#report({ kind: "archive", message: damage.message, file });
   }
 
   async #readDatabase(): Promise<void> {

@@ -28,13 +28,20 @@ const MIGRATION_LOCK = fingerprintOf("dragline migration");
 
 /** Lost connections, a server that is starting, stopping or out of resources, and transactions that it has ended. */
 const OUTAGE_CODE = /^(08|53300|57P|25P03|25006|40P01|40001|E(CONN|PIPE|TIMEDOUT|HOST|NET|AI_AGAIN|NOTFOUND))/;
-const OUTAGE_MESSAGE = /connection (terminated|error)|timeout/i;
 
 const ADVICE: [RegExp, string][] = [
   [/^28/, "Check the name and the password in --db; $PGPASSWORD can hold the password."],
   [/^3D000/, "Create that database first, for example with createdb."],
   [/^42501/, "The role needs the right to create and use the schema `dragline` in that database."],
 ];
+
+/** The driver's own errors have nothing but their text, so this gives them the code that the server would. */
+function codeOf(error: unknown): string {
+  const [code, text] = [errorCode(error), errorMessage(error)];
+  if (code) return code;
+  if (text.startsWith("SASL")) return "28000";
+  return /connection (terminated|error)|timeout/i.test(text) ? "08006" : "";
+}
 
 /** Fingerprints and times are below 2^53, so a bigint is read as a number. */
 const types = new pg.TypeOverrides();
@@ -161,7 +168,7 @@ export class Database implements Session {
     return {
       rows: async (text, ...values) => {
         try {
-          if (this.#isGivenUp) throw new Error("timeout");
+          if (this.#isGivenUp) throw Object.assign(new Error("timeout"), { code: "ETIMEDOUT" });
           const result = await client.query(values.length > 0 ? { name: this.#nameOf(text), text, values } : { text });
           return [result].flat().at(-1)!.rows;
         } catch (error) {
@@ -178,11 +185,11 @@ export class Database implements Session {
 
   #explain(error: unknown): unknown {
     if (error instanceof DraglineError) return error;
-    const code = errorCode(error);
+    const code = codeOf(error);
     const cause = errorMessage(error) || code;
-    const advice = ADVICE.find(([codes]) => codes.test(cause.startsWith("SASL") ? "28" : code))?.[1];
+    const advice = ADVICE.find(([codes]) => codes.test(code))?.[1];
     if (advice) return new InputError(`PostgreSQL at ${this.name} refuses: ${cause}. ${advice}`);
-    if (OUTAGE_CODE.test(code) || (!code && OUTAGE_MESSAGE.test(cause))) {
+    if (OUTAGE_CODE.test(code)) {
       return new OutageError(`PostgreSQL at ${this.name} cannot be reached (${cause}). Check --db, and that it runs.`);
     }
     return new StorageError(`PostgreSQL at ${this.name} has failed: ${cause}.`, { cause: error });

@@ -1,19 +1,10 @@
 import type { Notice } from "../../model/messages.js";
-import type { DomainRecord, HostRecord, Root, Tally, UrlRecord } from "../../model/records.js";
-import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
+import type { HostRecord, Root, Tally, UrlRecord } from "../../model/records.js";
+import type { PageRecord, StoreReader, UrlFilter } from "../../model/store.js";
 import { originOf } from "../../url/key.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { SqlReader } from "../reader.js";
-import {
-  selectPages,
-  toDomainRecord,
-  toPageRecord,
-  toRoot,
-  toTally,
-  toUrlRecord,
-  VISIT_COLUMNS,
-  VISIT_SUMMARY_COLUMNS,
-} from "../rows.js";
+import { toPageRecord, toRoot, toTally, toUrlRecord, VISIT_SUMMARY_COLUMNS } from "../rows.js";
 import { Database, type Row } from "./database.js";
 
 /**
@@ -82,13 +73,6 @@ export class PostgresReader extends SqlReader implements StoreReader {
     return rows.map((row) => ({ ...toPageRecord(row), mark: row.wanted }));
   }
 
-  async revisions(after: number, limit: number): Promise<Revision[]> {
-    const query = `${selectPages(`${VISIT_COLUMNS}, revisions.id AS revision`)} JOIN revisions ON revisions.url = urls.id
-      WHERE revisions.id > $1 AND ($3::smallint[] IS NULL OR shard = ANY($3)) ORDER BY revisions.id LIMIT $2`;
-    const rows = await this.database.rows(query, after, limit, this.shards);
-    return rows.map((row) => ({ ...toPageRecord(row), revision: row.revision }));
-  }
-
   async queued(wanted: readonly { origin: string; limit: number }[]): Promise<UrlRecord[][]> {
     const origins = wanted.map(({ origin }) => origin);
     const limits = wanted.map(({ origin, limit }) => (this.shards?.includes(shardOf(origin)) === false ? 0 : limit));
@@ -108,10 +92,6 @@ export class PostgresReader extends SqlReader implements StoreReader {
   async hosts(names: readonly string[]): Promise<HostRecord[]> {
     const rows = await this.database.rows("SELECT record FROM hosts WHERE name = ANY($1)", names);
     return rows.map(({ record }) => JSON.parse(record));
-  }
-
-  async domains(names: readonly string[]): Promise<DomainRecord[]> {
-    return (await this.database.rows("SELECT * FROM domains WHERE name = ANY($1)", names)).map(toDomainRecord);
   }
 
   async post(notices: readonly Notice[]): Promise<void> {

@@ -6,8 +6,7 @@ import { CrawlUrl } from "../../core/crawl-url.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { MIGRATIONS } from "./migrations.js";
 import { crawlDatabase, PostgresReader } from "./reader.js";
-import { readServers, saveServers } from "./servers.js";
-import { PostgresStore } from "./store.js";
+import { PostgresStore, readServers, saveServers } from "./store.js";
 import { WorkerRegistry } from "./worker-registry.js";
 
 const initdb = program("initdb");

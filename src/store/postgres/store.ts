@@ -5,18 +5,19 @@ import type { RunRecord, UrlRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
+import type { Database } from "./database.js";
+import { MIGRATIONS } from "./migrations.js";
 import { arrayOf, PostgresReader } from "./reader.js";
 
-/** Names a row of the inbox. */
-interface Parcel {
+interface InboxRow {
   shard: number;
   id: number;
 }
 
-const PARCELS_PER_SHARD = 16;
-const SELECT_PARCELS = `
-  SELECT parcel.* FROM unnest($1::smallint[]) own (shard),
-  LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${PARCELS_PER_SHARD}) parcel`;
+const ROWS_PER_SHARD = 16;
+const SELECT_INBOX = `
+  SELECT oldest.* FROM unnest($1::smallint[]) own (shard),
+  LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${ROWS_PER_SHARD}) oldest`;
 
 const URL_NAMES = URL_COLUMNS.split(", ");
 const VISIT_NAMES = VISIT_COLUMNS.split(", ");
@@ -56,7 +57,7 @@ function textsOf<Value>(entries: Iterable<readonly [string | number, Value]>, te
 }
 
 /** The small parts of a batch, as `commit_batch` reads them. */
-function restOf(batch: Omit<Batch, "run">, read: readonly Parcel[]): Row {
+function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
   const roots = new Map(batch.roots?.map((root) => [root.url, { ...root, fingerprint: fingerprintOf(root.url) }]));
   return {
     hosts: textsOf(batch.hosts?.map((host) => [host.name, host] as const) ?? [], JSON.stringify),
@@ -83,7 +84,7 @@ function restOf(batch: Omit<Batch, "run">, read: readonly Parcel[]): Row {
 
 /** The store of a cluster crawl. Whoever writes URLs must be the owner of their shards, and commit behind its fence. */
 export class PostgresStore extends PostgresReader implements Store {
-  #read: readonly Parcel[] = [];
+  #read: readonly InboxRow[] = [];
 
   async beginRun(startedAt: number): Promise<RunRecord> {
     return { id: (await this.database.rows(BEGIN_RUN, startedAt))[0]!.id, startedAt };
@@ -91,10 +92,10 @@ export class PostgresStore extends PostgresReader implements Store {
 
   async collect(read: (messages: Message[]) => Promise<void>): Promise<boolean> {
     if (this.#read.length > 0) return true;
-    const rows = await this.database.rows(SELECT_PARCELS, this.shards ?? ALL_SHARDS);
+    const rows = await this.database.rows(SELECT_INBOX, this.shards ?? ALL_SHARDS);
     if (rows.length > 0) await read(rows.flatMap(({ letters }) => JSON.parse(letters)));
     this.#read = rows.map(({ shard, id }) => ({ shard, id }));
-    return rows.some(({ shard }, at) => rows[at + PARCELS_PER_SHARD - 1]?.shard === shard);
+    return rows.some(({ shard }, at) => rows[at + ROWS_PER_SHARD - 1]?.shard === shard);
   }
 
   /** It is refused if `worker` is gone. A batch without news is left out, or the cluster's clock would never stand still. */
@@ -123,4 +124,29 @@ export function leaseLost(): OutageError {
 function hasNews(part: unknown): boolean {
   if (part instanceof Map) return part.size > 0;
   return typeof part === "object" && part !== null ? Object.keys(part).length > 0 : Boolean(part);
+}
+
+/** Where the rest of a cluster crawl is. It holds no secret. */
+export interface Servers {
+  /** The crawl's own name in the queue and the archive. */
+  id: string;
+  queue: string;
+  archive: string;
+}
+
+const PART = "crawl";
+
+/** Undefined if the database holds no crawl. One that it holds is brought to the last format. */
+export async function readServers(database: Database): Promise<Servers | undefined> {
+  if ((await database.format(PART)) === 0) return undefined;
+  await database.migrate(PART, MIGRATIONS);
+  return new PostgresStore(database).value<Servers>("servers");
+}
+
+/** Makes the tables if need be. If two processes found a crawl at once, both go on with the first one's id. */
+export async function saveServers(database: Database, servers: Servers): Promise<Servers> {
+  await database.migrate(PART, MIGRATIONS);
+  const query = `INSERT INTO crawl VALUES ('servers', $1) ON CONFLICT (name) DO UPDATE
+    SET value = jsonb_set(excluded.value::jsonb, '{id}', crawl.value::jsonb->'id') RETURNING value`;
+  return JSON.parse((await database.rows(query, JSON.stringify(servers)))[0]!.value);
 }

@@ -7,7 +7,7 @@ import { getEnvironmentData, isMainThread, setEnvironmentData } from "node:worke
 import { DamageError, errorCode, errorMessage, repairAdvice, StorageError } from "../../model/errors.js";
 import type { Queries } from "../listings.js";
 import type { Row } from "../rows.js";
-import { type Database, migrate, openDatabase, type Statement, statementCache } from "./database.js";
+import { type Database, fromPostgres, migrate, openDatabase, type Statement, statementCache } from "./database.js";
 import { MIGRATIONS } from "./migrations.js";
 
 const PRIVATE_FOLDER = "dragline private folder";
@@ -59,7 +59,7 @@ function openInPlace(file: string, migrations: readonly string[]): Database | un
     database = openDatabase(name, { readonly: true });
     if ((database.pragma("user_version", { simple: true }) as number) >= migrations.length) return database;
   } catch {
-    // The copy shows any fault that is not about permissions.
+    // The copy shows any error that is not about permissions.
   }
   database?.close();
   return undefined;
@@ -89,6 +89,7 @@ export function stampOf(file: string): string | undefined {
 }
 
 export function isDamage(error: unknown): boolean {
+  // For a garbled schema number in the header SQLite gives only its general code, so that one is known by its text.
   return /^SQLITE_(CORRUPT|NOTADB)/.test(errorCode(error)) || errorMessage(error) === "unsupported file format";
 }
 
@@ -142,9 +143,8 @@ export class Connection {
     }
   }
 
-  /** Takes its parameters as PostgreSQL does. To SQLite, `$1` is the parameter with the name "1". */
   async select(query: string, ...values: unknown[]): Promise<Row[]> {
-    return this.rows(query, Object.fromEntries(values.map((value, at) => [at + 1, value])));
+    return this.rows(...fromPostgres(query, values));
   }
 
   /** Lets go of the file until the next statement. */

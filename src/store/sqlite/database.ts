@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import BetterSqlite3 from "better-sqlite3";
-import { errorMessage, InputError, StorageError } from "../../model/errors.js";
+import { errorCode, InputError, StorageError } from "../../model/errors.js";
 import { VERSION } from "../../model/version.js";
 
 export type Database = BetterSqlite3.Database;
@@ -21,7 +21,7 @@ export function openDatabase(file: string, options: BetterSqlite3.Options = {}):
     database.pragma("fullfsync = ON");
     return database;
   } catch (error) {
-    if (!/NODE_MODULE_VERSION|\.node\b/.test(errorMessage(error))) throw error;
+    if (!/^(MODULE_NOT_FOUND|ERR_DLOPEN_FAILED)$/.test(errorCode(error))) throw error;
     throw new StorageError(
       "SQLite's native module is missing or was built for another Node.js. Run `npm rebuild better-sqlite3` " +
         "where dragline is installed, with its install script allowed (it needs python3, make and a C++ compiler " +
@@ -76,4 +76,15 @@ export function statementCache(database: Database): (sql: string) => Statement {
     }
     return statement;
   };
+}
+
+/**
+ * A query as PostgreSQL takes it, and its values, for SQLite. There `$1` is the parameter with the name "1", and a list
+ * is JSON.
+ */
+export function fromPostgres(query: string, values: readonly unknown[]): [query: string, parameters: object] {
+  return [
+    query.replace(/= ANY \((\$\d)\)/g, "IN (SELECT value FROM json_each($1))"),
+    Object.fromEntries(values.map((value, at) => [at + 1, Array.isArray(value) ? JSON.stringify(value) : value])),
+  ];
 }

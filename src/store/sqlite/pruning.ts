@@ -46,13 +46,13 @@ const OLD_VERSIONS = `
 
 const LESSER_PAGES = `
   CREATE TEMP TABLE losers AS SELECT id FROM (
-    SELECT id, row_number() OVER best AS place, sum(bytes) OVER best AS total FROM (
+    SELECT id, row_number() OVER best AS nth, sum(bytes) OVER best AS total FROM (
       SELECT urls.id, worth, (
         SELECT total(${OWN_BYTES} + @overhead) FROM visits WHERE url = urls.id AND warc IS NOT NULL AND id NOT IN (SELECT id FROM doomed)
       ) AS bytes
       FROM holdings CROSS JOIN seen USING (fingerprint) CROSS JOIN urls ON urls.id = seen.url
     ) WINDOW best AS (ORDER BY worth DESC, id)
-  ) WHERE place > @pages OR total > @bytes - (${FIXED_BYTES})`;
+  ) WHERE nth > @pages OR total > @bytes - (${FIXED_BYTES})`;
 
 /** A response stays for as long as any visit that is kept, of whatever URL, has it as its payload. */
 const LET_GO = `

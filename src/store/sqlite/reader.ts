@@ -1,18 +1,8 @@
 import type { Notice } from "../../model/messages.js";
-import type { DomainRecord, HostRecord, Root, Tally, UrlRecord } from "../../model/records.js";
-import type { PageRecord, Revision, StoreReader, UrlFilter } from "../../model/store.js";
+import type { HostRecord, Root, Tally, UrlRecord } from "../../model/records.js";
+import type { PageRecord, StoreReader, UrlFilter } from "../../model/store.js";
 import { SqlReader } from "../reader.js";
-import {
-  type Row,
-  selectPages,
-  toDomainRecord,
-  toPageRecord,
-  toRoot,
-  toTally,
-  toUrlRecord,
-  VISIT_COLUMNS,
-  VISIT_SUMMARY_COLUMNS,
-} from "../rows.js";
+import { type Row, toPageRecord, toRoot, toTally, toUrlRecord, VISIT_SUMMARY_COLUMNS } from "../rows.js";
 import { Connection } from "./connection.js";
 import type { Database, Statement } from "./database.js";
 
@@ -60,12 +50,6 @@ export class SqliteReader extends SqlReader implements StoreReader {
     return this.rows(SELECT_MARKED, JSON.stringify(marks)).map((row) => ({ ...toPageRecord(row), mark: row.wanted }));
   }
 
-  async revisions(after: number, limit: number): Promise<Revision[]> {
-    const query = `${selectPages(`${VISIT_COLUMNS}, revisions.id AS revision`)}
-      JOIN revisions ON revisions.url = urls.id WHERE revisions.id > ? ORDER BY revisions.id LIMIT ?`;
-    return this.rows(query, after, limit).map((row) => ({ ...toPageRecord(row), revision: row.revision }));
-  }
-
   async queued(wanted: readonly { origin: string; limit: number }[]): Promise<UrlRecord[][]> {
     const query =
       "SELECT * FROM urls WHERE in_queue AND origin = ? ORDER BY priority_class DESC, priority DESC, id LIMIT ?";
@@ -94,11 +78,6 @@ export class SqliteReader extends SqlReader implements StoreReader {
       robots: JSON.parse(row.robots),
       lessons: JSON.parse(row.lessons) ?? undefined,
     }));
-  }
-
-  async domains(names: readonly string[]): Promise<DomainRecord[]> {
-    const query = "SELECT * FROM domains WHERE name IN (SELECT value FROM json_each(?))";
-    return this.rows(query, JSON.stringify(names)).map(toDomainRecord);
   }
 
   async post(notices: readonly Notice[]): Promise<void> {

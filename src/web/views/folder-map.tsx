@@ -59,7 +59,7 @@ function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
     const restName = shown.length < branch.children.length ? "the rest" : "its own pages";
     const name = child ? shortUrl(child.name) || "/" : restName;
     const about = `${name}: ${counted(urls, "URL")}${child?.errors ? `, ${counted(child.errors, "error")}` : ""}`;
-    const place = { left: `${x}px`, top: `${y}px`, width: `${width - GAP}px`, height: `${height - GAP}px` };
+    const position = { left: `${x}px`, top: `${y}px`, width: `${width - GAP}px`, height: `${height - GAP}px` };
     const link = (
       <a
         key={JSON.stringify([own, !child])}
@@ -68,7 +68,7 @@ function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
         title={about}
         aria-label={about}
         tabIndex={hue === undefined ? 0 : -1}
-        style={{ ...place, "--hue": ownHue }}
+        style={{ ...position, "--hue": ownHue }}
       >
         {width > 44 && height > LABEL && <bdi>{name}</bdi>}
         {width > 9 * name.length + 50 && height > LABEL && <span>{count(urls)}</span>}

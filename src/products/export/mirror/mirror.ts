@@ -76,7 +76,7 @@ class Mirror {
     }
     for (const { key, url } of targets.list("aliases")) {
       const landing = targets.find(key);
-      if (landing) folder.alias(url, landing.name);
+      if (landing) folder.manifest.alias([url, landing.name]);
     }
     await folder.stream(START_PAGE, inPieces(startPage(await job.store.roots(), targets)));
   }
@@ -96,7 +96,7 @@ class Mirror {
         this.#job.signal?.throwIfAborted();
         await this.#save(file, onWarning).catch(async (error) => {
           await this.#noteLoss(error, file.url, [file.record]);
-          this.#folder.withdraw([file.url, file.name]);
+          this.#folder.manifest.withdraw([file.url, file.name]);
           this.#targets.remove(file.key);
         });
         onWritten?.({ done: ++done, total });
@@ -143,7 +143,7 @@ class Mirror {
       const damage = record && (await damageBehind(error, this.#job.archive, record));
       if (!damage) continue;
       await checkNotPruned(this.#job.store, [record.file]);
-      this.#scratch.sql("REPLACE INTO lost VALUES (?)").run(url);
+      this.#scratch.run("REPLACE INTO lost VALUES (?)", url);
       return this.#lost.add(url, damage);
     }
     throw error;

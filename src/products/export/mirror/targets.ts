@@ -77,11 +77,11 @@ export class Targets {
 
   add({ key, url, content, next, fragment = "" }: Target): void {
     const query = "INSERT INTO targets (fingerprint, key, url, content, next, fragment) VALUES (?, ?, ?, ?, ?, ?)";
-    this.#scratch.sql(query).run(fingerprintOf(key), key, url, content && JSON.stringify(content), next, fragment);
+    this.#scratch.run(query, fingerprintOf(key), key, url, content && JSON.stringify(content), next, fragment);
   }
 
   remove(key: string): void {
-    this.#scratch.sql("DELETE FROM targets WHERE fingerprint = ? AND key = ?").run(fingerprintOf(key), key);
+    this.#scratch.run("DELETE FROM targets WHERE fingerprint = ? AND key = ?", fingerprintOf(key), key);
     this.#found = new Lru(REMEMBERED);
   }
 
@@ -133,9 +133,12 @@ export class Targets {
   }
 
   #set(key: string, column: keyof Row, value: string | number | null): void {
-    this.#scratch
-      .sql(`UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`)
-      .run(value, fingerprintOf(key), key);
+    this.#scratch.run(
+      `UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`,
+      value,
+      fingerprintOf(key),
+      key,
+    );
     this.#found = new Lru(REMEMBERED);
   }
 }

@@ -3,7 +3,7 @@ import { getSurt, postToGetUrl } from "warcio/utils";
 import type { VisitRecord } from "../../../model/records.js";
 import { Scratch } from "../../../store/sqlite/scratch.js";
 import { parseFields } from "../../../warc/reader.js";
-import { fieldsOf, httpMessageOf, type ScannedRecord } from "../../../warc/scan.js";
+import { httpMessageOf, type ScannedRecord } from "../../../warc/scan.js";
 
 /** What warcio's own indexer keeps of a request's body. Replay tools match longer ones by their start. */
 const MAX_QUERY_LENGTH = 4096;
@@ -87,33 +87,28 @@ const SETTLE = `
 
 /** The CDXJ index of the responses in WARC files, and the list of pages. Both are made in a temporary database. */
 export class CaptureIndex {
-  readonly #scratch = new Scratch();
+  readonly #scratch = new Scratch(SCHEMA);
   /** The latest response, which waits for the request that follows it. */
   #pending: Capture | undefined;
-
-  constructor() {
-    this.#scratch.exec(SCHEMA);
-  }
 
   /** Takes a URL's current visit. */
   addVersion(url: string, { status, digest, record, revisit }: VisitRecord, listing: ListedPage | undefined): void {
     if (!record) return;
     const values = [url, status, `sha256:${digest}`, record.file, listing && JSON.stringify(listing)];
-    this.#scratch.sql("INSERT INTO versions VALUES (?, ?, ?, ?, ?)").run(...values);
+    this.#scratch.run("INSERT INTO versions VALUES (?, ?, ?, ?, ?)", ...values);
     for (const { file, offset } of revisit ? [record, revisit] : [record])
-      this.#scratch.sql("INSERT OR IGNORE INTO starts VALUES (?, ?)").run(file, offset);
+      this.#scratch.run("INSERT OR IGNORE INTO starts VALUES (?, ?)", file, offset);
   }
 
   /** Where the next record of a current version begins. Searching the bytes could find one inside a crawled body. */
   startAfter(file: string, offset: number): number | undefined {
-    const query = this.#scratch.sql("SELECT min(offset) FROM starts WHERE file = ? AND offset > ?");
-    return (query.pluck().get(file, offset) as number | null) ?? undefined;
+    return this.#scratch.value("SELECT min(offset) FROM starts WHERE file = ? AND offset > ?", file, offset);
   }
 
   /** Takes every record, in order. */
   add(record: ScannedRecord, filename: string): void {
-    const field = fieldsOf(record);
-    const [type, url] = [field?.("WARC-Type"), field?.("WARC-Target-URI")];
+    const { field } = record;
+    const [type, url] = [field("WARC-Type"), field("WARC-Target-URI")];
     if (type === "request" && this.#pending && this.#pending.url === url) addRequest(this.#pending, record);
     this.#flush();
     if (!url || (type !== "response" && type !== "revisit")) return;
@@ -126,12 +121,12 @@ export class CaptureIndex {
       url,
       mime,
       status,
-      digest: field!("WARC-Payload-Digest"),
+      digest: field("WARC-Payload-Digest"),
       length: `${record.length}`,
       offset: `${record.offset}`,
       filename,
     };
-    this.#pending = { url, timestamp: field!("WARC-Date")!.replace(/\D/g, ""), lookup: url, fields };
+    this.#pending = { url, timestamp: field("WARC-Date")!.replace(/\D/g, ""), lookup: url, fields };
   }
 
   /** Ends the adding, and counts the captures that are indexed and their lines. */
@@ -139,13 +134,13 @@ export class CaptureIndex {
     this.#flush();
     this.#scratch.exec(SETTLE);
     const counts = { captures: 0, lines: 0 };
-    for (const rows of this.#scratch.batches<{ url: string; timestamp: string; fields: string }>("captures")) {
-      for (const { url, timestamp, fields } of rows) {
-        counts.captures++;
-        for (const key of new Set([getSurt(url), pywbKey(url)])) {
-          this.#scratch.sql("INSERT INTO lines VALUES (?)").run(`${key} ${timestamp} ${fields}\n`);
-          counts.lines++;
-        }
+    for (const { url, timestamp, fields } of this.#scratch.rows<{ url: string; timestamp: string; fields: string }>(
+      "captures",
+    )) {
+      counts.captures++;
+      for (const key of new Set([getSurt(url), pywbKey(url)])) {
+        this.#scratch.run("INSERT INTO lines VALUES (?)", `${key} ${timestamp} ${fields}\n`);
+        counts.lines++;
       }
     }
     return counts;
@@ -170,7 +165,7 @@ export class CaptureIndex {
     if (!this.#pending) return;
     const { lookup, timestamp, fields } = this.#pending;
     const values = [lookup, timestamp, fields.status, fields.digest, Number(fields.mime === "warc/revisit")];
-    this.#scratch.sql("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?)").run(...values, JSON.stringify(fields));
+    this.#scratch.run("INSERT INTO captures VALUES (?, ?, ?, ?, ?, ?)", ...values, JSON.stringify(fields));
     this.#pending = undefined;
   }
 }

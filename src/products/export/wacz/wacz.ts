@@ -161,7 +161,7 @@ class Package {
         size += stretch.length;
         if (!damage) break;
         await checkNotPruned(this.#job.store, [file]);
-        this.#damage.set(file, damage);
+        this.#damage.set(file, damage.summary);
         offset = this.#index.startAfter(file, offset + stretch.length);
       }
       this.#progress.done = before + length;
@@ -175,8 +175,8 @@ class Package {
       block.push(line);
       if (--left > 0 && block.length < BLOCK_LINES) continue;
       const member = gzipSync(block.join(""));
-      const place = { offset, length: member.length, digest: `sha256:${sha256(member)}` };
-      summary.push(`${block[0]!.split(" ", 2).join(" ")} ${JSON.stringify(place)}\n`);
+      const position = { offset, length: member.length, digest: `sha256:${sha256(member)}` };
+      summary.push(`${block[0]!.split(" ", 2).join(" ")} ${JSON.stringify(position)}\n`);
       [block, offset] = [[], offset + member.length];
       yield member;
     }

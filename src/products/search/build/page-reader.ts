@@ -35,19 +35,19 @@ interface Shortfall {
   note?: string;
 }
 
-/** What may be asked about a page: the question's argument and its answer. */
-interface Questions {
-  extract: { given: { boilerplate: number[] }; answer: Extract & Shortfall };
-  blocks: { given: object; answer: number[] };
-  fields: { given: { select: Record<string, string> }; answer: Selected & Shortfall };
+/** What may be read from a page: each task's argument and its result. */
+interface Tasks {
+  extract: { given: { boilerplate: number[] }; result: Extract & Shortfall };
+  blocks: { given: object; result: number[] };
+  fields: { given: { select: Record<string, string> }; result: Selected & Shortfall };
 }
-export type Question = keyof Questions;
-export type Asked<Q extends Question> = SourcedPage & Questions[Q]["given"];
-export type Answer<Q extends Question> = Questions[Q]["answer"];
+export type Task = keyof Tasks;
+export type TaskInput<T extends Task> = SourcedPage & Tasks[T]["given"];
+export type TaskResult<T extends Task> = Tasks[T]["result"];
 
-export interface ReadJob<Q extends Question = Question> {
-  question: Q;
-  pages: Asked<Q>[];
+export interface ReadJob<T extends Task = Task> {
+  task: T;
+  pages: TaskInput<T>[];
 }
 
 type ReadContent = Content & Partial<ExtractedPage>;
@@ -69,7 +69,7 @@ function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage
   return anchors;
 }
 
-function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Answer<"extract"> {
+function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): TaskResult<"extract"> {
   const { text, markdown, metadata, snippetText, note } = content;
   const title = oneLine(content.title || page.source.title);
   const searched = truncate(text, SEARCHED_LENGTH);
@@ -94,21 +94,21 @@ function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): Answe
   };
 }
 
-/** The answer about a page that cannot be read. It is still found by its title and by the links to it. */
-export function unreadable<Q extends Question>(
-  question: Q,
-  page: Asked<Q>,
+/** The result for a page that cannot be read. It is still found by its title and by the links to it. */
+export function unreadable<T extends Task>(
+  task: T,
+  page: TaskInput<T>,
   error: unknown,
   usage = {},
   shortfall: Shortfall = {},
-): Answer<Q> {
+): TaskResult<T> {
   const nothing = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
   const extract = { ...toExtract(page, nothing, usage), error: errorMessage(error), ...shortfall };
-  const answers: { [Each in Question]: Answer<Each> } = { extract, blocks: [], fields: { fields: {}, ...shortfall } };
-  return answers[question];
+  const results: { [Each in Task]: TaskResult<Each> } = { extract, blocks: [], fields: { fields: {}, ...shortfall } };
+  return results[task];
 }
 
-/** Answers questions about archived pages, one page at a time, so that it holds only one body. */
+/** Reads archived pages, one page at a time, so that it holds only one body. */
 export class PageReader {
   readonly #archive: string;
   readonly #documents = new IsolatedReader();
@@ -119,9 +119,9 @@ export class PageReader {
   }
 
   /** Rejects if the storage fails, and never for a damaged record or for what a page holds. */
-  answer<Q extends Question>({ question, pages }: ReadJob<Q>): Promise<Answer<Q>[]> {
+  read<T extends Task>({ task, pages }: ReadJob<T>): Promise<TaskResult<T>[]> {
     return this.#jobs.take(async () => {
-      const all: Answer<Q>[] = [];
+      const all: TaskResult<T>[] = [];
       // The next record comes from the disk while this one is worked on.
       let next = pages[0] && readResponse(this.#archive, pages[0].source.record);
       for (const [at, page] of pages.entries()) {
@@ -129,7 +129,7 @@ export class PageReader {
         await response.catch(() => {});
         next = pages[at + 1] && readResponse(this.#archive, pages[at + 1]!.source.record);
         next?.catch(() => {});
-        all.push(await this.#answerOne(question, page, response));
+        all.push(await this.#readOne(task, page, response));
       }
       return all;
     });
@@ -139,11 +139,11 @@ export class PageReader {
     return this.#documents.close();
   }
 
-  async #answerOne<Q extends Question>(
-    question: Q,
-    page: Asked<Q>,
+  async #readOne<T extends Task>(
+    task: T,
+    page: TaskInput<T>,
     reading: Promise<ArchivedResponse>,
-  ): Promise<Answer<Q>> {
+  ): Promise<TaskResult<T>> {
     const { source } = page;
     let usage: Usage = {};
     try {
@@ -156,18 +156,18 @@ export class PageReader {
         bytes.length < limitOf(source)
           ? read
           : { ...read, note: read.note ?? `cut short after ${bytes.length / 2 ** 20} MiB` };
-      const answerers: { [Each in Question]: (asked: Asked<Each>) => Promise<Answer<Each>> } = {
+      const tasks: { [Each in Task]: (input: TaskInput<Each>) => Promise<TaskResult<Each>> } = {
         blocks: async () => pageBlocks(text()),
         fields: async ({ select }) => noted(pageFields(text(), source.url, select)),
         extract: async ({ boilerplate }) =>
           toExtract(page, noted(await this.#content(source, bytes, text, boilerplate)), usage),
       };
-      return await answerers[question](page);
+      return await tasks[task](page);
     } catch (error) {
       const damage = await damageBehind(error, this.#archive, source.record);
-      if (damage) return unreadable(question, page, damage, usage, { damage, isPassing: true });
+      if (damage) return unreadable(task, page, damage, usage, { damage, isPassing: true });
       if (error instanceof DraglineError) throw error;
-      return unreadable(question, page, error, usage, { isPassing: error instanceof ReaderStartError });
+      return unreadable(task, page, error, usage, { isPassing: error instanceof ReaderStartError });
     }
   }
 

@@ -3,12 +3,12 @@ import { builtModule } from "../../../model/built.js";
 import { errorCode } from "../../../model/errors.js";
 import { ThreadPool } from "../../../threads/pool.js";
 import {
-  type Answer,
-  type Asked,
   needsIsolation,
   PageReader,
-  type Question,
   type ReadJob,
+  type Task,
+  type TaskInput,
+  type TaskResult,
   unreadable,
 } from "./page-reader.js";
 
@@ -21,7 +21,7 @@ const PAGES_PER_JOB = 16;
 
 /** Shares the reading of archived pages among threads, and that of PDF and media among child processes. */
 export class Readers {
-  readonly #pool: ThreadPool<ReadJob, Answer<Question>[]>;
+  readonly #pool: ThreadPool<ReadJob, TaskResult<Task>[]>;
   readonly #threads: number;
   /** The first also reads HTML and text when no thread is worth starting. */
   readonly #local: PageReader[];
@@ -36,39 +36,39 @@ export class Readers {
     this.#local = Array.from({ length: processes }, () => new PageReader(archive));
   }
 
-  /** The answers, in the order of the pages. */
-  async ask<Q extends Question>(question: Q, pages: readonly Asked<Q>[]): Promise<Answer<Q>[]> {
-    const jobs: Promise<Answer<Q>[]>[] = [];
+  /** The results, in the order of the pages. */
+  async ask<T extends Task>(task: T, pages: readonly TaskInput<T>[]): Promise<TaskResult<T>[]> {
+    const jobs: Promise<TaskResult<T>[]>[] = [];
     for (let start = 0, end = 1; start < pages.length; start = end++) {
       if (needsIsolation(pages[start]!.source)) {
         const reader = this.#local[this.#files < FILES_PER_PROCESS ? 0 : this.#files % this.#local.length]!;
         this.#files++;
-        jobs.push(reader.answer({ question, pages: [pages[start]!] }));
+        jobs.push(reader.read({ task, pages: [pages[start]!] }));
         continue;
       }
       while (end < Math.min(pages.length, start + PAGES_PER_JOB) && !needsIsolation(pages[end]!.source)) end++;
-      jobs.push(this.#run({ question, pages: pages.slice(start, end) }));
+      jobs.push(this.#run({ task, pages: pages.slice(start, end) }));
     }
-    return (await Promise.all(jobs)).flat() as Answer<Q>[];
+    return (await Promise.all(jobs)).flat() as TaskResult<T>[];
   }
 
   async close(): Promise<void> {
     await Promise.all([this.#pool.close(), ...this.#local.map((reader) => reader.close())]);
   }
 
-  async #run<Q extends Question>(job: ReadJob<Q>): Promise<Answer<Q>[]> {
-    if (this.#threads < 2) return this.#local[0]!.answer(job);
+  async #run<T extends Task>(job: ReadJob<T>): Promise<TaskResult<T>[]> {
+    if (this.#threads < 2) return this.#local[0]!.read(job);
     if (this.#pool.size < this.#threads && this.#pool.backlog > 0) this.#pool.grow();
     try {
-      return (await this.#pool.run(job)) as Answer<Q>[];
+      return (await this.#pool.run(job)) as TaskResult<T>[];
     } catch (error) {
       if (errorCode(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
-      const { question, pages } = job;
-      if (pages.length === 1) return [unreadable(question, pages[0]!, error)];
+      const { task, pages } = job;
+      if (pages.length === 1) return [unreadable(task, pages[0]!, error)];
       // One page ended the thread, and must not take the others with it.
-      const answers: Answer<Q>[] = [];
-      for (const page of pages) answers.push(...(await this.#run({ question, pages: [page] })));
-      return answers;
+      const results: TaskResult<T>[] = [];
+      for (const page of pages) results.push(...(await this.#run({ task, pages: [page] })));
+      return results;
     }
   }
 }

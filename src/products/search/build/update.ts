@@ -7,7 +7,7 @@ import { LostPages } from "../../../warc/damage.js";
 import { isRankingDue } from "../freshness.js";
 import type { IndexWriter, Standing } from "../search-index.js";
 import { revisionsAfter, standingOf } from "../standing.js";
-import type { Answer, Asked } from "./page-reader.js";
+import type { TaskInput, TaskResult } from "./page-reader.js";
 import { rankPages } from "./ranking.js";
 import { Readers } from "./readers.js";
 
@@ -126,9 +126,9 @@ async function surveyHosts(index: IndexWriter, readers: Readers, pause: () => Pr
   }
 }
 
-async function* unreadBatches(index: IndexWriter): AsyncIterable<Asked<"extract">[]> {
+async function* unreadBatches(index: IndexWriter): AsyncIterable<TaskInput<"extract">[]> {
   const known = new Lru<string, number[]>(HOSTS_KEPT);
-  let batch: Asked<"extract">[] = [];
+  let batch: TaskInput<"extract">[] = [];
   let bytes = 0;
   for await (const page of index.unread()) {
     const host = hostOf(originOf(page.source.url));
@@ -152,7 +152,7 @@ async function readPages(index: IndexWriter, options: UpdateOptions, report: Rep
   const warn = (message: string): void => {
     if (++warnings <= MAX_WARNINGS) options.onWarning?.(message);
   };
-  const commit = async (pages: Asked<"extract">[], reading: Promise<Answer<"extract">[]>): Promise<void> => {
+  const commit = async (pages: TaskInput<"extract">[], reading: Promise<TaskResult<"extract">[]>): Promise<void> => {
     const extracts = await reading;
     await index.put(extracts.filter(({ isPassing }) => !isPassing));
     for (const [at, { error, damage, note }] of extracts.entries()) {

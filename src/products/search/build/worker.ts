@@ -3,4 +3,4 @@ import { serveJobs } from "../../../threads/pool.js";
 import { PageReader, type ReadJob } from "./page-reader.js";
 
 const reader = new PageReader(workerData);
-serveJobs((job: ReadJob) => reader.answer(job));
+serveJobs((job: ReadJob) => reader.read(job));

@@ -1,6 +1,6 @@
 import pg from "pg";
 import type { Expression, Phrase } from "../expression.js";
-import type { Stem } from "./stemmer.js";
+import type { Stem } from "./text-rows.js";
 import { inOrder, lexeme } from "./text-rows.js";
 
 /** Of a longer phrase, so many words narrow the search enough. */

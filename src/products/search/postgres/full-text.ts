@@ -4,7 +4,7 @@ import type { Expression, Phrase } from "../expression.js";
 import type { Found, FullText, RankedPage, Scored, Table } from "../matcher.js";
 import { Conditions, phrasesIn } from "./conditions.js";
 import { preferIndexes } from "./schema.js";
-import type { Stemmer } from "./stemmer.js";
+import type { Stemmer } from "./text-rows.js";
 
 /** BM25's constants, and the least weight of a word, as SQLite has them. */
 const K1 = 1.2;

@@ -1,5 +1,6 @@
 import { inTransaction, type Row } from "../../../store/postgres/database.js";
 import { WEIGHTS } from "../matcher.js";
+import { idsOf } from "../reader.js";
 import {
   type About,
   AnchorChanges,
@@ -11,10 +12,9 @@ import {
   ROWS_PER_STEP,
   roundRank,
   TEXTS_PER_LABEL,
-  toSourcedPage,
   unpack,
 } from "../rows.js";
-import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
+import type { Extract, IndexWriter, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { PostgresIndexReader } from "./reader.js";
 import { addTextRows, removeTextRows, type TextRow } from "./text-rows.js";
@@ -83,7 +83,7 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
     await this.#write(async (anchors) => {
       const known = await this.#pages([...pages.keys()]);
       const [unranked, unread, leftOut, hosts]: [number[], number[], number[], string[]] = [[], [], [], []];
-      for (const { id, fingerprint } of await this.session.rows(SAVE_PAGES, JSON.stringify([...pages.values()]))) {
+      for (const { id, fingerprint } of await this.select(SAVE_PAGES, JSON.stringify([...pages.values()]))) {
         const [before, page] = [known.get(fingerprint), pages.get(fingerprint)!];
         for (const end of aliasEnds(before?.alias ?? null, page.alias)) anchors.touched.add(end);
         if (before && !page.ranked) unranked.push(id);
@@ -91,9 +91,9 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
         (page.source === null ? leftOut : unread).push(id);
         if (page.html_host) hosts.push(page.html_host);
       }
-      await this.session.rows(NOTE_REVISIONS, unranked, unread, hosts, watermark, standings.length);
+      await this.select(NOTE_REVISIONS, unranked, unread, hosts, watermark, standings.length);
       const links = new Map(standings.map(({ fingerprint, targets = [] }) => [fingerprint, `{${targets}}`]));
-      await this.session.rows(SAVE_LINKS, [...links.keys()], [...links.values()]);
+      await this.select(SAVE_LINKS, [...links.keys()], [...links.values()]);
       if (leftOut.length === 0) return;
       await this.#removeDocuments(leftOut, anchors);
       await removeTextRows(this.session, "labels", leftOut);
@@ -102,27 +102,16 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
 
   async hostsToSurvey(share: number, limit: number): Promise<string[]> {
     const query = "SELECT name FROM index_hosts WHERE change >= $1 ORDER BY change LIMIT $2";
-    return (await this.session.rows(query, share, limit)).map(({ name }) => name);
-  }
-
-  async sample(host: string, size: number): Promise<SourcedPage[]> {
-    const query = "SELECT fingerprint, source FROM index_pages WHERE html_host = $1 ORDER BY fingerprint LIMIT $2";
-    return (await this.session.rows(query, host, size)).map(toSourcedPage);
+    return (await this.select(query, share, limit)).map(({ name }) => name);
   }
 
   async boilerplate(host: string): Promise<number[]> {
-    const [row] = await this.session.rows("SELECT to_json(furniture) AS blocks FROM index_hosts WHERE name = $1", host);
+    const [row] = await this.select("SELECT to_json(furniture) AS blocks FROM index_hosts WHERE name = $1", host);
     return row?.blocks ?? [];
   }
 
   async setBoilerplate(host: string, blocks: readonly number[]): Promise<void> {
-    await this.session.rows(SET_BOILERPLATE, host, blocks);
-  }
-
-  async *unread(): AsyncIterable<SourcedPage> {
-    const next = `SELECT id FROM index_unread WHERE id > $1 ORDER BY id LIMIT ${ROWS_PER_STEP}`;
-    const query = `SELECT id, fingerprint, source FROM index_pages WHERE id = ANY (ARRAY(${next})) ORDER BY id`;
-    for await (const rows of this.batches(query)) yield* rows.map(toSourcedPage);
+    await this.select(SET_BOILERPLATE, host, blocks);
   }
 
   async put(extracts: readonly Extract[]): Promise<void> {
@@ -142,17 +131,16 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
       }
       const ids = contents.map(({ id }) => id);
       await this.#removeDocuments(ids, anchors);
-      await this.session.rows(ADD_DOCUMENTS, ...columnsOf(documents));
+      await this.select(ADD_DOCUMENTS, ...columnsOf(documents));
       await addTextRows(this.session, this.stemmer, "contents", contents);
     });
   }
 
   async relabel(): Promise<boolean> {
-    const marked = await this.session.rows(`SELECT id FROM index_unlabelled ORDER BY id LIMIT ${ROWS_PER_STEP}`);
-    const ids = marked.map(({ id }) => id);
+    const ids = idsOf(await this.select(`SELECT id FROM index_unlabelled ORDER BY id LIMIT ${ROWS_PER_STEP}`));
     const query = `SELECT id, fingerprint, source, about FROM index_pages JOIN index_documents USING (id)
       WHERE id = ANY ($1) ORDER BY id`;
-    const pages = await this.session.rows(query, ids);
+    const pages = await this.select(query, ids);
     const fingerprints = pages.map(({ fingerprint }) => fingerprint);
     const anchors = await this.anchorsTo(fingerprints, TEXTS_PER_LABEL);
     const labels = pages.map(({ id, fingerprint, source, about }): TextRow => {
@@ -164,29 +152,21 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
     await this.#write(async () => {
       await removeTextRows(this.session, "labels", ids);
       await addTextRows(this.session, this.stemmer, "labels", labels);
-      await this.session.rows("DELETE FROM index_unlabelled WHERE id = ANY ($1)", ids);
+      await this.select("DELETE FROM index_unlabelled WHERE id = ANY ($1)", ids);
     });
     return ids.length === ROWS_PER_STEP;
-  }
-
-  async *nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]> {
-    const query = `SELECT id, fingerprint, alias FROM index_pages
-      WHERE id > $1 AND (ranked OR alias IS NOT NULL) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
-    for await (const rows of this.batches(query)) {
-      yield rows.map(({ fingerprint, alias }) => ({ fingerprint, alias: alias ?? undefined }));
-    }
   }
 
   async setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void> {
     const save = `INSERT INTO index_ranks
       SELECT id, rank FROM unnest($1::bigint[], $2::float8[]) AS given (fingerprint, rank) JOIN index_pages USING (fingerprint)`;
     await this.#write(async () => {
-      await this.session.rows("DELETE FROM index_ranks");
+      await this.select("DELETE FROM index_ranks");
       for (let start = 0; start < ranks.length; start += RANKS_AT_ONCE) {
         const part = (all: Float64Array): number[] => [...all.subarray(start, start + RANKS_AT_ONCE)];
-        await this.session.rows(save, part(fingerprints), part(ranks).map(roundRank));
+        await this.select(save, part(fingerprints), part(ranks).map(roundRank));
       }
-      await this.session.rows("UPDATE index_progress SET ranked = $1, revised_since_ranking = 0", ranks.length);
+      await this.select("UPDATE index_progress SET ranked = $1, revised_since_ranking = 0", ranks.length);
     });
   }
 
@@ -194,7 +174,7 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
   override async close(): Promise<void> {
     const merge =
       "SELECT gin_clean_pending_list('index_contents_by_word'), gin_clean_pending_list('index_labels_by_word')";
-    await this.session.rows(merge).catch(() => {});
+    await this.select(merge).catch(() => {});
   }
 
   #write(change: (anchors: AnchorChanges) => Promise<void>): Promise<void> {
@@ -207,19 +187,19 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
 
   async #pages(fingerprints: number[]): Promise<Map<number, Row>> {
     const query = "SELECT id, fingerprint, alias, source FROM index_pages WHERE fingerprint = ANY ($1)";
-    return new Map((await this.session.rows(query, fingerprints)).map((row) => [row.fingerprint, row]));
+    return new Map((await this.select(query, fingerprints)).map((row) => [row.fingerprint, row]));
   }
 
   async #removeDocuments(ids: number[], anchors: AnchorChanges): Promise<void> {
-    for (const removed of await this.session.rows(REMOVE_DOCUMENTS, ids)) anchors.add(unpack(removed.anchors), -1);
+    for (const removed of await this.select(REMOVE_DOCUMENTS, ids)) anchors.add(unpack(removed.anchors), -1);
     await removeTextRows(this.session, "contents", ids);
   }
 
   async #saveAnchors(anchors: AnchorChanges): Promise<void> {
     const changes = [...anchors.settle()].map(([target, text, change]) => [target, Buffer.from(text), change]);
     const losses = changes.filter(([, , change]) => Number(change) < 0);
-    if (changes.length > 0) await this.session.rows(COUNT_ANCHORS, ...columnsOf(changes));
-    if (losses.length > 0) await this.session.rows(REMOVE_UNUSED_ANCHORS, ...columnsOf(losses).slice(0, 2));
-    if (anchors.touched.size > 0) await this.session.rows(MARK_UNLABELLED, [...anchors.touched]);
+    if (changes.length > 0) await this.select(COUNT_ANCHORS, ...columnsOf(changes));
+    if (losses.length > 0) await this.select(REMOVE_UNUSED_ANCHORS, ...columnsOf(losses).slice(0, 2));
+    if (anchors.touched.size > 0) await this.select(MARK_UNLABELLED, [...anchors.touched]);
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync, statSync } from
 import { join } from "node:path";
 import { errorCode, errorMessage, StorageError } from "../../../model/errors.js";
 import { fingerprintOf } from "../../../model/hash.js";
-import { isWritable, privateFolder, stampOf } from "../../../store/sqlite/connection.js";
+import { isDamage, isWritable, privateFolder, stampOf } from "../../../store/sqlite/connection.js";
 import { openDatabase } from "../../../store/sqlite/database.js";
 import { tryLock } from "../../../store/sqlite/lock.js";
 import { IndexHome, type IndexLock, type IndexReader, type IndexWriter } from "../search-index.js";
@@ -55,8 +55,8 @@ export class IndexFile extends IndexHome {
   }
 
   explain(error: unknown): unknown {
-    const isDamage = /^(SQLITE_(CORRUPT|NOTADB)|Z_(DATA|BUF)_ERROR)/.test(errorCode(error));
-    return isDamage ? this.#unusable(`is damaged (${errorMessage(error)})`, error) : error;
+    const isDamaged = isDamage(error) || /^Z_(DATA|BUF)_ERROR/.test(errorCode(error));
+    return isDamaged ? this.#unusable(`is damaged (${errorMessage(error)})`, error) : error;
   }
 
   /** It starts with a copy of the stored index, and appears whole, since other threads look for it. */

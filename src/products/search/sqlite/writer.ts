@@ -9,13 +9,12 @@ import {
   ROWS_PER_STEP,
   roundRank,
   TEXTS_PER_LABEL,
-  toSourcedPage,
   unpack,
 } from "../rows.js";
-import type { Extract, IndexWriter, SourcedPage, Standing } from "../search-index.js";
+import type { Extract, IndexWriter, Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { shingleToken } from "./full-text.js";
-import { SqliteIndexReader, targetToken } from "./reader.js";
+import { SqliteIndexReader } from "./reader.js";
 
 const SAVE_PAGE = `
   INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
@@ -72,11 +71,6 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     return this.rows(query, share, limit).map(({ name }) => name);
   }
 
-  async sample(host: string, size: number): Promise<SourcedPage[]> {
-    const query = "SELECT fingerprint, source FROM pages WHERE html_host = ? ORDER BY fingerprint LIMIT ?";
-    return this.rows(query, host, size).map(toSourcedPage);
-  }
-
   async boilerplate(host: string): Promise<number[]> {
     return JSON.parse(this.rows("SELECT furniture FROM hosts WHERE name = ?", host)[0]?.furniture ?? "[]");
   }
@@ -90,12 +84,6 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
         surveyed = (SELECT count(*) FROM pages WHERE html_host = name) WHERE name = ?`;
       this.sql(query).run(JSON.stringify(blocks), host);
     });
-  }
-
-  async *unread(): AsyncIterable<SourcedPage> {
-    const query = `SELECT id, fingerprint, source FROM unread CROSS JOIN pages USING (id)
-      WHERE id > ? ORDER BY id LIMIT ${ROWS_PER_STEP}`;
-    for (const rows of this.batches(query)) yield* rows.map(toSourcedPage);
   }
 
   async put(extracts: readonly Extract[]): Promise<void> {
@@ -112,25 +100,19 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     const query = `SELECT id, fingerprint, source, title, language
       FROM unlabelled CROSS JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
     const rows = this.rows(query);
+    const fingerprints = rows.map(({ fingerprint }) => fingerprint);
+    const anchors = await this.anchorsTo(fingerprints, TEXTS_PER_LABEL);
     this.#write(() => {
       for (const { id, fingerprint, source, title, language } of rows) {
         if (title === null) continue;
         // The private character keeps a phrase from running on into the next text.
-        const texts = labelTexts(this.anchorsTo(fingerprint, TEXTS_PER_LABEL)).map((text) => `${text} \ue000 `);
+        const texts = labelTexts(anchors.get(fingerprint)!).map((text) => `${text} \ue000 `);
         const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
         save.run(BigInt(id), searchable(title), texts.join(""), facetTokens(source, language).join(" "));
       }
       this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
     });
     return rows.length === ROWS_PER_STEP;
-  }
-
-  async *nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]> {
-    const query = `SELECT id, fingerprint, alias FROM pages
-      WHERE id > ? AND (ranked OR alias NOT NULL) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
-    for (const rows of this.batches(query)) {
-      yield rows.map(({ fingerprint, alias }) => ({ fingerprint, alias: alias ?? undefined }));
-    }
   }
 
   async setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void> {
@@ -188,7 +170,7 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     pages.sort((a, b) => a.id - b.id);
     for (const { id, isKnown } of pages) if (isKnown) this.sql("DELETE FROM links WHERE rowid = ?").run(id);
     const add = this.sql("INSERT INTO links (rowid, targets) VALUES (?, ?)");
-    for (const { id, targets } of pages) if (targets?.length) add.run(BigInt(id), targets.map(targetToken).join(" "));
+    for (const { id, targets } of pages) if (targets?.length) add.run(BigInt(id), targets.join(" "));
   }
 
   #rereadHolders(host: string, changed: Set<number>): void {

@@ -1,0 +1,106 @@
+import { isWritten } from "../../content/documents/registry.js";
+import type { Row } from "../../store/rows.js";
+import type { Query } from "./query.js";
+import type { AnchorCount, DocumentRow } from "./rows.js";
+import { ROWS_PER_STEP, toDocument } from "./rows.js";
+import type { IndexedDocument, IndexState, Match, Referrer, SourcedPage, Standing } from "./search-index.js";
+
+const DOCUMENTS_PER_READ = 100;
+const MAX_CAPTIONS = 3;
+
+/**
+ * What any number of processes may do with an index, also while it is written. Pages are named by fingerprint.
+ * The SQL here is PostgreSQL's, as far as it can be put into SQLite's word for word.
+ */
+export abstract class IndexReader {
+  abstract countDocuments(): Promise<number>;
+  /** Best first. Where very many pages match, only the most promising are scored, and at least `wanted`. */
+  abstract match(query: Query, wanted: number): Promise<Match[]>;
+  /** The pages that have most of these shingles among their own, those with most first. */
+  abstract holders(shingles: readonly number[], limit: number): Promise<number[]>;
+  /** The pages that have this one among their targets, from after a cursor or 0 on. */
+  abstract referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]>;
+  abstract close(): Promise<void>;
+
+  /** The SQL for a document's `About`, as JSON. */
+  protected abstract readonly about: string;
+  protected abstract select(query: string, ...values: unknown[]): Promise<Row[]>;
+  /** The commonest texts of the links to each page, and to all that redirects to it or copies it. */
+  protected abstract anchorsTo(fingerprints: number[], limit: number): Promise<Map<number, AnchorCount[]>>;
+
+  async state(): Promise<IndexState> {
+    const [state] = await this.select(`SELECT watermark, ranked, revised_since_ranking AS "revisedSinceRanking",
+      (SELECT count(*) FROM index_unread) AS unread, EXISTS (SELECT 1 FROM index_unlabelled) AS unlabelled
+      FROM index_progress`);
+    return { ...(state as IndexState), unlabelled: Boolean(state!.unlabelled) };
+  }
+
+  async document(fingerprint: number): Promise<IndexedDocument | undefined> {
+    return (await this.#documents("fingerprint = $1", fingerprint))[0];
+  }
+
+  /** All of them, in batches, in the order in which they were first indexed. */
+  async *documents(): AsyncIterable<IndexedDocument[]> {
+    // Choosing the ids first keeps each batch from joining its way through all the rows before it.
+    for await (const rows of this.#batches("id FROM index_documents WHERE", DOCUMENTS_PER_READ))
+      yield await this.#documents("id = ANY ($1) ORDER BY id", idsOf(rows));
+  }
+
+  /** The URLs of the pages that are marked as copies of this one. */
+  async duplicatesOf(fingerprint: number): Promise<string[]> {
+    const query = "SELECT duplicate_url FROM index_pages WHERE alias = $1 AND duplicate_url IS NOT NULL ORDER BY id";
+    return (await this.select(query, fingerprint)).map((row) => row.duplicate_url);
+  }
+
+  /** PageRank, scaled so that the mean is 1. Redirects, duplicates, errors and pages not yet ranked are absent. */
+  async ranks(fingerprints: readonly number[]): Promise<Map<number, number>> {
+    const query = "SELECT fingerprint, rank FROM index_pages JOIN index_ranks USING (id) WHERE fingerprint = ANY ($1)";
+    return new Map((await this.select(query, fingerprints)).map((row) => [row.fingerprint, row.rank]));
+  }
+
+  /** The host's HTML pages with the lowest fingerprints: a random sample that does not depend on their order. */
+  async sample(host: string, size: number): Promise<SourcedPage[]> {
+    const query = "SELECT fingerprint, source FROM index_pages WHERE html_host = $1 ORDER BY fingerprint LIMIT $2";
+    return (await this.select(query, host, size)).map(toSourcedPage);
+  }
+
+  async *unread(): AsyncIterable<SourcedPage> {
+    const query = "SELECT fingerprint, source FROM index_pages WHERE id = ANY ($1) ORDER BY id";
+    for await (const rows of this.#batches("id FROM index_unread WHERE", ROWS_PER_STEP))
+      yield* (await this.select(query, idsOf(rows))).map(toSourcedPage);
+  }
+
+  /** The nodes of the link graph, and the aliases that lead to them. */
+  async *nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]> {
+    const nodes = "id, fingerprint, alias FROM index_pages WHERE (ranked OR alias IS NOT NULL) AND";
+    for await (const rows of this.#batches(nodes, ROWS_PER_STEP))
+      yield rows.map(({ fingerprint, alias }) => ({ fingerprint, alias: alias ?? undefined }));
+  }
+
+  /** `selection` is a query from its columns up to a last condition. */
+  async *#batches(selection: string, size: number): AsyncIterable<Row[]> {
+    const after = (id: number): Promise<Row[]> =>
+      this.select(`SELECT ${selection} id > $1 ORDER BY id LIMIT ${size}`, id);
+    for (let rows = await after(0); rows.length > 0; rows = await after(rows.at(-1)!.id)) yield rows;
+  }
+
+  async #documents(condition: string, value: unknown): Promise<IndexedDocument[]> {
+    const query = `SELECT fingerprint, fetched_at, source, rank, ${this.about} AS about, quotable, text, details
+      FROM index_documents JOIN index_pages USING (id) LEFT JOIN index_ranks USING (id) WHERE ${condition}`;
+    const rows = await this.select(query, value);
+    const pages = rows.map(toSourcedPage);
+    const media = pages.filter(({ source }) => !isWritten(source.type)).map(({ fingerprint }) => fingerprint);
+    const captions = await this.anchorsTo(media, MAX_CAPTIONS);
+    return rows.map((row, at) =>
+      toDocument(row as DocumentRow, pages[at]!.source, JSON.parse(row.about), captions.get(row.fingerprint) ?? []),
+    );
+  }
+}
+
+export function idsOf(rows: readonly Row[]): number[] {
+  return rows.map(({ id }) => id);
+}
+
+function toSourcedPage({ fingerprint, source }: Row): SourcedPage {
+  return { fingerprint, source: JSON.parse(source) };
+}
