@@ -16,6 +16,7 @@ for (const name of Object.keys(process.env)) {
 for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
 Object.assign(process.env, {
   AWS_EC2_METADATA_DISABLED: "true",
+  AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED: "true",
   AWS_CONFIG_FILE: devNull,
   AWS_SHARED_CREDENTIALS_FILE: devNull,
 });

@@ -16,7 +16,7 @@ const LAST_ANSWER_MS = 5000;
 /** A member has connections of its own, since it hangs up on them when the database falls silent. */
 async function asMember(address: string, errand: Errand, work: (member: Member) => Promise<Summary>): Promise<Summary> {
   const database = crawlDatabase(address);
-  const hurry = (): void => database.expectAnswer(LAST_ANSWER_MS);
+  const hurry = (): void => database.expectResponse(LAST_ANSWER_MS);
   errand.signal.addEventListener("abort", hurry);
   try {
     return await work(new Member(errand, database));

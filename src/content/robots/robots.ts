@@ -1,6 +1,8 @@
 import { LIMITS } from "../../model/limits.js";
 import { matchesWildcards, type Wildcards } from "../../url/glob.js";
 import { asBuffer } from "../http/byte-source.js";
+import { toUtf8 } from "../text/charset.js";
+import { encodingOfBom } from "../text/encodings.js";
 import { tokenOf } from "./product-token.js";
 import { mergeUsage, parseUsage, splitUsagePath, type Usage } from "./usage.js";
 
@@ -221,11 +223,8 @@ function textOf(octets: string): string {
 
 function octetsOf(body: Uint8Array): string {
   const bytes = asBuffer(body);
-  const littleEndian = bytes[0] === 0xff && bytes[1] === 0xfe;
-  if (littleEndian || (bytes[0] === 0xfe && bytes[1] === 0xff)) {
-    const units = Buffer.from(bytes.subarray(2, bytes.length & ~1));
-    return Buffer.from((littleEndian ? units : units.swap16()).toString("utf16le")).toString("latin1");
-  }
+  const encoding = encodingOfBom(bytes);
+  if (encoding?.startsWith("utf-16")) return toUtf8(bytes.subarray(0, bytes.length & ~1), encoding).toString("latin1");
   // Editors also leave the first part of a byte order mark behind.
   return bytes.toString("latin1").replace(/^\xef(?:\xbb\xbf?)?/, "");
 }

@@ -24,14 +24,8 @@ export class Findings {
   add({ kind, severity, page, target, status, line, message, rule }: Finding, subject = target): void {
     const problem = { kind, severity, target: subject, status, message, rule };
     const finding = { kind, severity, page, target, status, line, message, rule };
-    this.#scratch.run(
-      "INSERT INTO found VALUES (?, ?, ?, ?, ?)",
-      page,
-      line,
-      severity,
-      JSON.stringify(problem),
-      JSON.stringify(finding),
-    );
+    const values = [page, line, severity, JSON.stringify(problem), JSON.stringify(finding)];
+    this.#scratch.run("INSERT INTO found VALUES (?, ?, ?, ?, ?)", values);
   }
 
   sort(): void {

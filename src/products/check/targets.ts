@@ -91,15 +91,9 @@ export class Targets {
     const known = this.#met.get(key);
     if (known && !(roles & ~known.roles)) return known.id;
     const id = known?.id ?? fingerprintOf(key);
-    this.#scratch.run(
-      `INSERT INTO targets (id, key, url, origin, roles) VALUES (?, ?, ?, ?, ?)
-        ON CONFLICT DO UPDATE SET roles = roles | excluded.roles`,
-      id,
-      key,
-      url,
-      originOf(url),
-      roles,
-    );
+    const query = `INSERT INTO targets (id, key, url, origin, roles) VALUES (?, ?, ?, ?, ?)
+        ON CONFLICT DO UPDATE SET roles = roles | excluded.roles`;
+    this.#scratch.run(query, id, key, url, originOf(url), roles);
     this.#met.set(key, { id, roles: roles | (known?.roles ?? 0) });
     return id;
   }
@@ -117,15 +111,8 @@ export class Targets {
   }
 
   save({ id, outside, reply, next, anchored }: Target, wantsProbe = false): void {
-    this.#scratch.run(
-      "UPDATE targets SET (outside, reply, next, anchored, wants_probe) = (?, ?, ?, ?, ?) WHERE id = ?",
-      +outside,
-      JSON.stringify(reply),
-      next,
-      +anchored,
-      +wantsProbe,
-      id,
-    );
+    const query = "UPDATE targets SET (outside, reply, next, anchored, wants_probe) = (?, ?, ?, ?, ?) WHERE id = ?";
+    this.#scratch.run(query, +outside, JSON.stringify(reply), next, +anchored, +wantsProbe, id);
   }
 
   addAnchors(page: number, names: Iterable<string>): void {
@@ -198,9 +185,9 @@ export class Targets {
   }
 
   tally(): { urls: number; outsideUrls: number; unchecked: Unchecked[] } {
-    const rows =
-      this.#scratch.all<Unchecked>(`SELECT iif(reply ->> 'kind' = 'unchecked' AND next IS NULL, reply ->> 'reason', NULL) AS reason, outside,
-        count(*) AS urls FROM targets WHERE roles & ${Role.Checked} GROUP BY 1, 2 ORDER BY outside, urls DESC, reason`);
+    const query = `SELECT iif(reply ->> 'kind' = 'unchecked' AND next IS NULL, reply ->> 'reason', NULL) AS reason, outside,
+        count(*) AS urls FROM targets WHERE roles & ${Role.Checked} GROUP BY 1, 2 ORDER BY outside, urls DESC, reason`;
+    const rows = this.#scratch.all<Unchecked>(query);
     const checked = (outside: boolean): number =>
       rows.find((row) => !row.reason && !row.outside !== outside)?.urls ?? 0;
     return {

@@ -147,7 +147,7 @@ export class Database implements Session {
   }
 
   /** For a process that is told to stop: unless the server answers in time, this and all later queries fail. */
-  expectAnswer(withinMs: number): void {
+  expectResponse(withinMs: number): void {
     const timer = setTimeout(() => {
       this.#isGivenUp = true;
       this.hangUp();

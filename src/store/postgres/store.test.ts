@@ -70,7 +70,11 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
       bytes: 5,
       directives: 0,
     };
-    await store.commit({ run, added: [entry], visits: [visit] });
+    await database.rows(`
+      INSERT INTO urls (fingerprint, key, origin, shard, state, priority, ways, depth, auxiliary, in_queue, soft_404)
+        VALUES (${entry.fingerprint}, '${entry.key}', '${entry.origin}', 0, 'queued', 0, 0, 0, 0, 1, 0);
+      INSERT INTO visits (url, run, fetched_at, status, bytes, directives, aside, not_modified)
+        VALUES (1, ${run}, 1, 200, 5, 0, 0, 0)`);
     await readServers(database);
     await store.commit({ run, visits: [{ ...visit, terms: "content-signal: search=no" }] });
     expect(await store.history(entry.key)).toMatchObject([visit, { terms: "content-signal: search=no" }]);
