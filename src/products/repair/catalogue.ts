@@ -89,12 +89,8 @@ export class Catalogue implements RecordFinder {
       if (type === "warcinfo") info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
       else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
         const request = httpMessageOf(record).head;
-        this.#scratch.run(
-          'UPDATE records SET request = ?, "end" = ? WHERE seq = ?',
-          request,
-          offset + length,
-          last.seq,
-        );
+        const query = 'UPDATE records SET request = ?, "end" = ? WHERE seq = ?';
+        this.#scratch.run(query, request, offset + length, last.seq);
         if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
       } else if (type === "response" || type === "revisit" || type === "conversion") {
         const head = type === "conversion" ? "" : httpMessageOf(record).head;

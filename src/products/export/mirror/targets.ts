@@ -133,12 +133,8 @@ export class Targets {
   }
 
   #set(key: string, column: keyof Row, value: string | number | null): void {
-    this.#scratch.run(
-      `UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`,
-      value,
-      fingerprintOf(key),
-      key,
-    );
+    const query = `UPDATE targets SET ${column} = ? WHERE fingerprint = ? AND key = ?`;
+    this.#scratch.run(query, value, fingerprintOf(key), key);
     this.#found = new Lru(REMEMBERED);
   }
 }

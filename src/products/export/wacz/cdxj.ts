@@ -134,7 +134,7 @@ export class CaptureIndex {
     this.#flush();
     this.#scratch.exec(SETTLE);
     const counts = { captures: 0, lines: 0 };
-    for (const { url, timestamp, fields } of this.#scratch.rows<{ url: string; timestamp: string; fields: string }>(
+    for (const { url, timestamp, fields } of this.#scratch.rows<Record<"url" | "timestamp" | "fields", string>>(
       "captures",
     )) {
       counts.captures++;
