@@ -17,6 +17,9 @@ export const IDLE_MS = 15_000;
 /** Nobody hears of it. Without it, Node and undici would make three errors with stack traces for each connection. */
 const CLOSED = Object.assign(new Error("the connection was closed"), { code: "ABORT_ERR" });
 
+/** Only their text tells these: its parser's errors have no code, and an unasked 100 or 101 has that of a hang-up. */
+const UNDICI_SAYS = { unaskedInterim: /^bad (response|upgrade)/, endedEarly: /EOF/ };
+
 /** One socket to one origin, carrying one exchange at a time. */
 export class Connection {
   readonly origin: string;
@@ -155,8 +158,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
     this.abort();
     const malformed =
       error.name === "HTTPParserError" ||
-      // An unasked 100 or 101 has the code of a server that hangs up, and only undici's text tells them apart.
-      /^bad (response|upgrade)/.test(error.message) ||
+      UNDICI_SAYS.unaskedInterim.test(error.message) ||
       // Once it has seen a Content-Length, undici reports any error in the rest of the head as a wrong length.
       (!this.hadHead && errorCode(error) === "UND_ERR_RES_CONTENT_LENGTH_MISMATCH");
     this.#receiver.onFailure(this.#owner.onError(this, this.#describe(error, malformed), malformed));
@@ -165,7 +167,7 @@ export class Exchange implements Dispatcher.DispatchHandler, Flow {
   #describe(error: Error, malformed: boolean): FetchFailure {
     if (error instanceof FetchError) return error.failure;
     if (errorCode(error) === "UND_ERR_HEADERS_OVERFLOW") return headersTooLarge().failure;
-    if (malformed && errorCode(error) !== "HPE_INVALID_EOF_STATE")
+    if (malformed && !UNDICI_SAYS.endedEarly.test(error.message))
       return failure(
         "bad-response",
         `the answer is not valid HTTP: ${/\((.*)\)/.exec(error.message)?.[1] ?? error.message}`,
