@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { backoffMs } from "../core/retry-policy.js";
 import { errorMessage } from "../model/errors.js";
+import { VERSION } from "../model/package.js";
 import { basicAuthorization } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { loginOf } from "../url/service-address.js";

@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { OPTIONS } from "../api/settings/table.js";
-import { VERSION } from "../model/version.js";
+import { VERSION } from "../model/package.js";
 import { type CommandSpec, Invocation } from "./command.js";
 import { changes } from "./commands/changes.js";
 import { check } from "./commands/check.js";

@@ -18,8 +18,7 @@ import { formatDuration, plural } from "../../model/units.js";
 import { runInfoField } from "../../products/repair/run-info.js";
 import type { Database } from "../../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
-import { readServers, type Servers, saveServers } from "../../store/postgres/servers.js";
-import { PostgresStore } from "../../store/postgres/store.js";
+import { PostgresStore, readServers, type Servers, saveServers } from "../../store/postgres/store.js";
 import { type RunPlan, type RunReport, reportOn, WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { LEASE_SECONDS, WORKER_OPTIONS } from "../command-options.js";
@@ -66,7 +65,7 @@ async function inSession(
 ): Promise<Summary> {
   await checkFeatures(plan.given);
   const database = crawlDatabase(address);
-  const hurry = (): void => database.expectAnswer(LAST_RESPONSE_MS);
+  const hurry = (): void => database.expectResponse(LAST_RESPONSE_MS);
   plan.hooks.signal?.addEventListener("abort", hurry);
   try {
     return await work(new ClusterSession(plan, hooks, database));

@@ -113,7 +113,7 @@ export class Explorer {
     const pages = await (await this.listings())!.withFingerprints(
       found.slice(0, limit).map((page) => page.fingerprint),
     );
-    return { items: pages.map(toPage), next: found.length > limit ? String(found[limit - 1]!.place) : undefined };
+    return { items: pages.map(toPage), next: found.length > limit ? String(found[limit - 1]!.cursor) : undefined };
   }
 
   /** In the index as it is. */
