@@ -19,6 +19,26 @@ const QUERY = 'post("/graphql", { query: "{ books }" })';
 const text = (key: string): Reply => served("text/plain", words(key));
 
 describe.skipIf(!executable)("a rendered page", () => {
+  test("that is done before the robots.txt which it set off does not end the run", async () => {
+    let isRecorded = false;
+    const other = await serve({
+      "/robots.txt": async (_, response) => {
+        await vi.waitUntil(() => isRecorded, 60_000);
+        setTimeout(() => response.end(), 500);
+      },
+      "/next": words("next"),
+    });
+    const web = await serve({
+      "/": app(`(void get("${other.url("/data")}"), "${words("app")} <a href=${other.url("/next")}>next</a>")`),
+    });
+    const onProgress = ({ counts }) => {
+      isRecorded = counts.fetched > 0;
+    };
+    const options = { scope: "any", external: false, allowPrivate: true, render: "auto", onProgress } as const;
+    const { summary } = await crawlFrom(web.url(), options);
+    expect([summary.ending, other.count("/next")]).toEqual(["complete", 1]);
+  });
+
   test("sends no POST twice, though it is tried again and other pages share its script", async () => {
     const shared = [QUERY, 'post("/orders", { sku: 1 })', 'post("/search", { q: 1 })'];
     const web = await serve({

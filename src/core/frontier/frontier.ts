@@ -41,6 +41,8 @@ export class Frontier {
   readonly #changed = new Set<OriginQueue>();
   /** Queues that can do nothing until they are refilled. */
   readonly #starved = new Set<OriginQueue>();
+  /** Queues whose address or robots.txt is being sought, which a side request does without holding a slot. */
+  readonly #preparing = new Set<OriginQueue>();
   /** The scan of the store for origins with work: where it stands, and whether another must follow it. */
   #scanAfter: string | undefined = "";
   #scanAgain = false;
@@ -68,7 +70,8 @@ export class Frontier {
 
   /** Whether there is more to do than to wait for parked hosts. */
   get hasWork(): boolean {
-    return this.schedule.hasWork || this.#delayed.size > 0 || this.isStarved;
+    if (this.schedule.hasWork || this.#delayed.size > 0 || this.isStarved) return true;
+    return [...this.#preparing].some((queue) => queue.hasWork);
   }
 
   get wakeAt(): number {
@@ -148,6 +151,8 @@ export class Frontier {
   /** A queue hands nothing out while its address or robots.txt is being sought. */
   setPreparing(queue: OriginQueue, isPreparing: boolean): void {
     queue.preparing += isPreparing ? 1 : -1;
+    if (queue.preparing > 0) this.#preparing.add(queue);
+    else this.#preparing.delete(queue);
     this.update(queue);
   }
 
