@@ -120,11 +120,11 @@ export class RobotsLoader {
   }
 
   /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is an error. */
-  async #download({ origin }: OriginQueue, isPrompt: boolean | undefined): Promise<string | FetchFailure> {
+  async #download(queue: OriginQueue, isPrompt: boolean | undefined): Promise<string | FetchFailure> {
     const { fetcher, mayContact } = this.#network;
     let lastHop: string | undefined;
     const result = await this.#requester.request({
-      ...{ url: `${origin}/robots.txt`, keepFirst: ROBOTS_KEPT, isRobots: true, isPrompt },
+      ...{ url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT, isRobots: true, isPrompt },
       follow: async (redirect, target, hops) => {
         await this.#archive(redirect);
         lastHop = target;
@@ -134,6 +134,11 @@ export class RobotsLoader {
     });
     if (result.kind === "response") return this.#read(result).finally(() => fetcher.release(result.body));
     if (result.kind === "failure" && (!lastHop || result.reason === "cancelled")) return result;
+    if (result.kind === "refused" && result.verdict.reason === "robots") {
+      // The file's Crawl-delay is too long to wait for, and it is this origin's file too.
+      queue.refusal = result.verdict;
+      return failure("cancelled", result.verdict.rule);
+    }
     const [cause, transient] =
       result.kind === "refused"
         ? [result.verdict.rule, false]

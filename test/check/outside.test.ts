@@ -83,6 +83,13 @@ test("leaves a host alone that asks for a long pause, and does not wait for a si
   expect(busy.paths()).toEqual(["/a"]);
 });
 
+test("a link is unchecked, and not broken, if its robots.txt redirects to a host with a long Crawl-delay", async () => {
+  const slow = await serve({ "/robots.txt": served("text/plain", "User-agent: *\nCrawl-delay: 30") });
+  const alias = await serve({ "/robots.txt": { ...moved(slow.url("/robots.txt")), delayMs: 500 } });
+  const web = await linking(slow.url("/a"), alias.url("/b"));
+  expect((await checked(web.url())).summary).toMatchObject({ warnings: 0, unchecked: [{ reason: "robots", urls: 2 }] });
+});
+
 test("a host whose robots.txt cannot be had is not probed, and its links are only warnings", async () => {
   const down = await serve(() => ({ status: 500 }));
   const rude = await serve(() => (request) => request.socket.destroy());
