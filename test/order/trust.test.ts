@@ -75,6 +75,15 @@ describe("a link farm gets a small share", () => {
     expect(wasted()).toBeLessThan(20);
   });
 
+  test("if its pages fail without a request, behind a bot wall", async () => {
+    const links = times(300, (index) => `http://farm.test/f/${index}`);
+    const { options } = madeUpWeb((url) =>
+      url.hostname === "honest.test" ? honest(url, ...links) : { status: 503, body: html("Just a moment...", "") },
+    );
+    const { summary } = await crawled(SEED, { ...options, ...OPEN_WEB, maxPages: 100 });
+    expect(summary.status.failed).toBeOneOf(times(19, (index) => index + 1));
+  });
+
   async function expectSmallShareAfter(first: CrawlOptions) {
     const { options, wasted } = withFarm(FARMS["a ring of domains"]);
     const { site } = await crawled(SEED, { ...options, ...first, maxPages: 3 });

@@ -1,9 +1,9 @@
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Changes, Feature } from "../../core/feature.js";
+import type { Changes, Feature, RecordResult } from "../../core/feature.js";
 import { type Host, type OriginQueue, Pool } from "../../core/frontier/host.js";
 import { eachStoredPage } from "../../core/order/reorder.js";
-import type { Fetched } from "../../core/outcome.js";
+import type { Fetched, UrlOutcome } from "../../core/outcome.js";
 import { type Link, LinkFlag } from "../../model/links.js";
 import type { Message } from "../../model/messages.js";
 import type { DomainRecord } from "../../model/records.js";
@@ -81,8 +81,7 @@ export class DomainBudgets implements Feature {
   }
 
   beforeFetch(url: CrawlUrl): void {
-    if (!url.counts) return;
-    this.#count(this.#domainOf(this.#run.frontier.hosts.queueOf(url.origin)!), url.flags);
+    if (url.counts) this.#charge(url);
   }
 
   onRecord({ entry }: Fetched): void {
@@ -92,6 +91,11 @@ export class DomainBudgets implements Feature {
   async onLinks({ entry }: Fetched, links: readonly Link[]): Promise<readonly Link[]> {
     if (this.#new.delete(entry)) await this.#endorse(entry.origin, links);
     return links;
+  }
+
+  /** A URL that fails without a request, as at a name that does not exist, uses up a page of the crawl too. */
+  afterRecord({ kind, entry }: UrlOutcome, { wasQueued, verdict }: RecordResult): void {
+    if (kind === "refused" && verdict?.state === "failed" && wasQueued && !entry.auxiliary) this.#charge(entry);
   }
 
   onMessages(messages: readonly Message[]): Promise<void> {
@@ -167,6 +171,11 @@ export class DomainBudgets implements Feature {
   async #receive(gifts: readonly Gift[]): Promise<void> {
     await this.#load(gifts.map(({ domain }) => domain));
     for (const { domain, trust } of gifts) this.#give(this.#domains.get(domain)!, trust);
+  }
+
+  #charge({ origin, flags }: CrawlUrl): void {
+    const queue = this.#run.frontier.hosts.queueOf(origin)!;
+    this.#count(this.#domainOf(queue), flags);
   }
 
   #count(domain: Domain, flags: number): void {
