@@ -152,3 +152,13 @@ describe("--like", () => {
     expect([summary.ending, summary.status.fetched]).toEqual(["complete", 9]);
   });
 });
+
+test("an example that is fetched only after --no-like is recrawled like any other page", async () => {
+  const routes = { "/": story("home", "/a", "/b"), "/a": story("a"), "/b": story("b") };
+  const web = await serve(routes);
+  const { site } = await crawled(web.url(), { like: [web.url("/a"), web.url("/b")], concurrency: 1, maxPages: 1 });
+  await site.crawl([], { like: null, maxPages: null });
+  routes["/b"] = story("another text");
+  await site.recrawl({ all: true });
+  expect((await collect(site.changes())).map(({ url, kind }) => [url, kind])).toEqual([[web.url("/b"), "changed"]]);
+});

@@ -1,5 +1,7 @@
+import type { Feature } from "../../core/feature.js";
 import { defineFeature } from "../../core/feature.js";
 import { InputError } from "../../model/errors.js";
+import { LinkFlag } from "../../model/links.js";
 import type { Parser } from "../../model/option-values.js";
 import { listOf, text } from "../../model/option-values.js";
 import type { OptionTable, Stored } from "../../model/options.js";
@@ -42,8 +44,15 @@ const options = {
   },
 } as const satisfies OptionTable;
 
+/** An example that an earlier run has left in the queue is a page like any other once it has had its turn. */
+const withoutTopic: Feature = {
+  afterRecord({ entry }) {
+    if (!entry.inQueue) entry.flags &= ~LinkFlag.Example;
+  },
+};
+
 export const topic = defineFeature({
   options,
   create: async (run, settings) =>
-    hasTopic(settings) ? new (await import("./feature.js")).Focus(run, settings) : undefined,
+    hasTopic(settings) ? new (await import("./feature.js")).Focus(run, settings) : withoutTopic,
 });
