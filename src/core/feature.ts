@@ -158,8 +158,5 @@ export function defineFeature<const Table extends OptionTable, Summary = object>
   return definition;
 }
 
-/** The settings of the core, and those of one feature. */
-export type SettingsOf<Definition extends { options: OptionTable }> = Settings & Stored<Definition["options"]>;
-
 /** A stored visit as the response that it was, but without its Content-Encoding, and cut after `limit` bytes. */
 export type Reread = (url: string, visit: VisitRecord, limit?: number) => Promise<FetchResponse & { body: Buffer }>;

@@ -22,7 +22,8 @@ import { type FetchFunction, FunctionTransport } from "./function-transport.js";
 import { HttpClient } from "./http/client.js";
 import { Identity, overlay } from "./identity.js";
 import { Proxies } from "./proxy.js";
-import { Throttle, Transfer, type TransferOptions, type Transferred } from "./transfer.js";
+import { Throttle } from "./throttle.js";
+import { Transfer, type TransferOptions, type Transferred } from "./transfer.js";
 import { formatHead, type WireRequest } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
 

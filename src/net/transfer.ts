@@ -3,6 +3,7 @@ import { decodeQuickly } from "../content/http/content-encoding.js";
 import { type Body, type FetchFailure, type FetchRequest, failure } from "../model/fetcher.js";
 import { formatSize } from "../model/units.js";
 import { BodyCollector, type BodySpace } from "./bodies.js";
+import type { Throttle } from "./throttle.js";
 import type { Flow, Receiver, ResponseHead, Transport, WireRequest } from "./transport.js";
 
 export interface TransferOptions {
@@ -158,27 +159,5 @@ export class Transfer implements Receiver {
 
   #tooLarge(): void {
     this.onFailure(failure("too-large", `the body is larger than --max-size ${formatSize(this.#options.maxSize)}`));
-  }
-}
-
-/** How much unused time may be made up for in a burst. */
-const BURST_MS = 100;
-
-/** One bandwidth limit for all downloads. Bytes are paid for after they arrive, in time. */
-export class Throttle {
-  /** When all that has arrived is paid for. */
-  readyAt = 0;
-  readonly #bytesPerMs: number;
-
-  constructor(bytesPerSecond: number) {
-    this.#bytesPerMs = bytesPerSecond / 1000;
-  }
-
-  /** Returns how many milliseconds the reader should now wait. */
-  charge(bytes: number): number {
-    if (this.#bytesPerMs === Infinity) return 0;
-    const now = Date.now();
-    this.readyAt = Math.max(this.readyAt, now - BURST_MS) + bytes / this.#bytesPerMs;
-    return Math.max(0, this.readyAt - now);
   }
 }

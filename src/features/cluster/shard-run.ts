@@ -8,7 +8,7 @@ import type { RunPlan } from "../../store/postgres/worker-registry.js";
 import { SegmentWriter } from "../../warc/segment-writer.js";
 import type { Segments } from "../../warc/segments.js";
 import type { ArchiveWriter } from "../../warc/writer.js";
-import { FencedFetcher } from "./lease.js";
+import { FencedFetcher } from "./fenced-fetcher.js";
 import { LeasedStore, type LeaseTerms } from "./leased-store.js";
 import { patiently } from "./patience.js";
 import { uploadsOf } from "./sweep.js";

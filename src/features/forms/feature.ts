@@ -13,8 +13,9 @@ import { urlKey } from "../../url/key.js";
 import type { Rule } from "../../url/rules.js";
 import { Forms } from "./forms.js";
 import { Guesses } from "./guesses.js";
-import type { FormSettings, FormsSummary } from "./index.js";
+import type { FormSettings } from "./index.js";
 import { type Leads, leadsOf, reader } from "./reading/leads.js";
+import type { FormsSummary } from "./summary.js";
 
 /** Brings `--script-links` and `--forms` to bear on a run. A run without either does not load it. */
 export class DeepWeb implements Feature<Partial<FormsSummary>> {

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import type { Browser } from "playwright-core";
 import { BOUNDS } from "./bounds.js";
-import { launch, newProfile, removeProfile } from "./launch.js";
+import { launch } from "./launch.js";
+import { newProfile, removeProfile } from "./profile.js";
 import { Tab } from "./tab.js";
 
 const CLEAR_MS = 2000;
