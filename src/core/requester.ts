@@ -158,8 +158,8 @@ export class Requester {
   stop(): void {
     this.#stopper.abort();
     for (const [, download] of this.#flights) download.cancel();
-    for (const { errands } of this.network.frontier.hosts.all)
-      for (const { grant } of errands.splice(0)) grant(undefined);
+    for (const { waiters } of this.network.frontier.hosts.all)
+      for (const { grant } of waiters.splice(0)) grant(undefined);
   }
 
   protected async hop(queue: OriginQueue, request: SideRequest): Promise<SideResult> {
@@ -196,17 +196,17 @@ export class Requester {
 
   async #permit(queue: OriginQueue, { isPrompt, signal }: SideRequest): Promise<Permit | undefined> {
     const { frontier, onChange } = this.network;
-    const { errands } = queue.host;
+    const { waiters } = queue.host;
     let withdraw = (): void => {};
     const permit = await new Promise<Permit | undefined>((grant) => {
-      const errand = { queue, grant, isPrompt };
+      const waiter = { queue, grant, isPrompt };
       withdraw = () => {
-        if (errands.includes(errand)) errands.splice(errands.indexOf(errand), 1);
+        if (waiters.includes(waiter)) waiters.splice(waiters.indexOf(waiter), 1);
         frontier.update(queue);
         grant(undefined);
       };
       signal?.addEventListener("abort", withdraw);
-      errands.push(errand);
+      waiters.push(waiter);
       frontier.update(queue);
       onChange();
     });

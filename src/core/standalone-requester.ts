@@ -44,7 +44,7 @@ export class StandaloneRequester extends Requester {
     const { queue } = permit;
     const result = await super.send(permit, request, signal);
     queue.failures = result.kind === "failure" && result.reason === "timeout" ? queue.failures + 1 : 0;
-    if (this.obstacleAt(queue)) for (const { grant } of queue.host.errands.splice(0)) grant(undefined);
+    if (this.obstacleAt(queue)) for (const { grant } of queue.host.waiters.splice(0)) grant(undefined);
     this.network.frontier.update(queue);
     return result;
   }

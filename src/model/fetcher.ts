@@ -66,7 +66,7 @@ export interface Download {
 
 /** Where a host's requests go. Hosts with one `address` share a limit. */
 export interface Endpoint {
-  kind: "place";
+  kind: "endpoint";
   address: string;
   loopback: boolean;
   /** Its address is not public. */

@@ -49,7 +49,7 @@ export class Connector {
     const address = addresses?.toSorted()[0];
     const known = address ?? (await this.#checkForProxy(origin));
     return {
-      kind: "place",
+      kind: "endpoint",
       address: address ?? hostnameOf(origin),
       loopback: addresses?.every((each) => addressClass(each) === "loopback") ?? false,
       ...this.#options.guard.sideOf(origin, known, this.#pinnedFor(origin) !== undefined),

@@ -93,7 +93,7 @@ export class WebFetcher implements Fetcher {
       const permitted = known && this.#guard.permitted(origin, known)[0];
       const address = permitted ?? hostname;
       const loopback = literalClass(address) === "loopback";
-      return { kind: "place", address, loopback, ...this.#guard.sideOf(origin, permitted) };
+      return { kind: "endpoint", address, loopback, ...this.#guard.sideOf(origin, permitted) };
     } catch (error) {
       return failureOf(error);
     }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { DEFAULTS } from "../../model/settings.js";
-import { HostLimiter, mannersFor } from "./host-limiter.js";
+import { HostLimiter, politenessFor } from "./host-limiter.js";
 
 const gateWith = (fields = {}) => Object.assign(new HostLimiter(0, 0), { limit: 4 }, fields);
 
@@ -20,8 +20,8 @@ test.each([
   [{ scope: "any" }, true, { perHost: 16, perAddress: Infinity, delayMs: 0 }],
   [{ perHost: 20 }, false, { perHost: 20, perAddress: 20, delayMs: 250 }],
   [{ perHost: 1, perAddress: 3, delay: 40 }, true, { perHost: 1, perAddress: 3, delayMs: 40 }],
-])("manners for %o, loopback %s", (settings, loopback, manners) => {
-  expect(mannersFor({ ...DEFAULTS, ...settings }, loopback)).toEqual(manners);
+])("politeness for %o, loopback %s", (settings, loopback, politeness) => {
+  expect(politenessFor({ ...DEFAULTS, ...settings }, loopback)).toEqual(politeness);
 });
 
 test("the longer of the delay and the Crawl-delay is the pause", () => {

@@ -1,13 +1,13 @@
 import type { Settings } from "../../model/settings.js";
 
-export interface Manners {
+export interface Politeness {
   perHost: number;
   perAddress: number;
   delayMs: number;
 }
 
 /** A machine of one's own needs no sparing, and strangers need more than a site that was chosen. */
-export function mannersFor(settings: Settings, loopback: boolean): Manners {
+export function politenessFor(settings: Settings, loopback: boolean): Politeness {
   return {
     perHost: settings.perHost ?? (loopback ? 16 : 2),
     perAddress: settings.perAddress ?? (loopback ? Infinity : Math.max(8, settings.perHost ?? 0)),

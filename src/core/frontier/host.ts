@@ -71,13 +71,13 @@ export interface Permit {
   readonly queue: OriginQueue;
   readonly pools: readonly Pool[];
   readonly startedAt: number;
-  /** See `Errand`. */
+  /** See `Waiter`. */
   readonly isPrompt: boolean;
   sent: boolean;
 }
 
-/** A request that comes from no queue, such as a hop on the way to a robots.txt. It goes first. */
-export interface Errand {
+/** A request from no queue, such as one for robots.txt, that waits for its permit. It goes first. */
+export interface Waiter {
   queue: OriginQueue;
   /** A page in the browser is waiting for it, so it does not wait for the pause. */
   isPrompt?: boolean;
@@ -90,7 +90,7 @@ export class Host implements HeapItem {
   readonly name: string;
   readonly limiter: HostLimiter;
   readonly queues: OriginQueue[] = [];
-  readonly errands: Errand[] = [];
+  readonly waiters: Waiter[] = [];
   readonly robots: HostRecord["robots"];
   /** See `HostRecord`. */
   readonly lessons: object;
@@ -125,7 +125,7 @@ export class Host implements HeapItem {
 
   get isBusy(): boolean {
     return (
-      this.limiter.inFlight + this.errands.length + this.pagesInFlight + this.pins > 0 ||
+      this.limiter.inFlight + this.waiters.length + this.pagesInFlight + this.pins > 0 ||
       this.queues.some((queue) => queue.preparing > 0 || queue.urls.taken > 0)
     );
   }

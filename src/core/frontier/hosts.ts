@@ -5,7 +5,7 @@ import type { StoreReader } from "../../model/store.js";
 import { hostOf } from "../../url/key.js";
 import type { Feature } from "../feature.js";
 import { Host, OriginQueue, Pool } from "./host.js";
-import { mannersFor } from "./host-limiter.js";
+import { politenessFor } from "./host-limiter.js";
 
 /** The hosts that are in memory, and which of them the next commit must save. */
 export class Hosts {
@@ -59,10 +59,10 @@ export class Hosts {
     }
   }
 
-  /** Notes where a queue's requests go, which decides its host's manners. */
+  /** Notes where a queue's requests go, which decides its host's politeness limits. */
   setEndpoint(queue: OriginQueue, endpoint: Endpoint): void {
     const { host } = queue;
-    const { perHost, perAddress, delayMs } = mannersFor(this.#settings, endpoint.loopback);
+    const { perHost, perAddress, delayMs } = politenessFor(this.#settings, endpoint.loopback);
     queue.endpoint = endpoint;
     host.limiter.limit = perHost;
     host.limiter.delayMs = delayMs;

@@ -21,7 +21,7 @@ class Simulation {
 
   queue(host, scheme, urls, priority = 0) {
     const queue = new OriginQueue(host, `${scheme}://${host.name}`, false);
-    queue.endpoint = { kind: "place", address: host.name, loopback: false };
+    queue.endpoint = { kind: "endpoint", address: host.name, loopback: false };
     host.queues.push(queue);
     for (let index = 0; index < urls; index++) {
       const url = `${queue.origin}/${index}`;
@@ -164,12 +164,12 @@ test("a wait of ten minutes is served, and a longer one parks the host", () => {
   expect(world.schedule.next(world.now + 3600_000, true)).toBe(away.queues[0]);
 });
 
-test("an errand needs no free slot, but waits for its gate and is refused by a parked host", () => {
+test("a waiter needs no free slot, but waits for its limiter and is refused by a parked host", () => {
   const { schedule, now } = new Simulation();
   const granted = [];
   for (const restMs of [500, 3600_000]) {
     const host = new Host({ name: "a", pages: 0, lastRequestAt: 0, restUntil: now + restMs, robots: {} }, Infinity);
-    host.errands.push({
+    host.waiters.push({
       queue: new OriginQueue(host, "http://a", false),
       grant: (permit) => granted.push(permit?.startedAt),
     });

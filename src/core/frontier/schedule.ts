@@ -2,7 +2,7 @@ import type { Priority } from "../../model/order.js";
 import { outranks, PriorityClass } from "../../model/order.js";
 import type { Feature } from "../feature.js";
 import { Heap } from "./heap.js";
-import { type Errand, type Host, LONGEST_WAIT_MS, type OriginQueue, type Permit, Pool } from "./host.js";
+import { type Host, LONGEST_WAIT_MS, type OriginQueue, type Permit, Pool, type Waiter } from "./host.js";
 import type { Observation } from "./host-limiter.js";
 import { HIGHEST, LOWEST } from "./url-queue.js";
 
@@ -67,10 +67,10 @@ export class Schedule {
   update(host: Host, now: number): void {
     const { opensAt } = host.limiter;
     const restsLong = opensAt < Infinity && opensAt - now > LONGEST_WAIT_MS + 1;
-    if (restsLong) for (const errand of host.errands.splice(0)) errand.grant(undefined);
-    let readyAt = host.errands.length > 0 ? turnOf(nextErrand(host)!) : Infinity;
+    if (restsLong) for (const waiter of host.waiters.splice(0)) waiter.grant(undefined);
+    let readyAt = host.waiters.length > 0 ? turnOf(nextWaiter(host)!) : Infinity;
     let rank = readyAt <= now ? HIGHEST : LOWEST;
-    let parked = host.errands.length === 0;
+    let parked = host.waiters.length === 0;
     for (const queue of host.queues) {
       const at = queue.readyAt;
       if (at === Infinity) continue;
@@ -98,7 +98,7 @@ export class Schedule {
   }
 
   /**
-   * The queue whose step is next; the caller takes that step and then updates its host. Errands are granted
+   * The queue whose step is next; the caller takes that step and then updates its host. Waiters are served
    * on the way, also when the caller has no slot free, since whoever waits for them holds one.
    */
   next(now: number, hasSlot: boolean): OriginQueue | undefined {
@@ -110,22 +110,22 @@ export class Schedule {
       const host = this.#ready.top;
       if (!host && this.#reopened.size > 0) continue;
       if (host && !hasSlot && !host.slow) this.#crowdedAt = now;
-      if (!host || (!hasSlot && host.errands.length === 0)) return undefined;
-      const first = nextErrand(host);
-      const errand = first && turnOf(first) <= now ? first : undefined;
-      const queue = errand?.queue ?? bestQueue(host, now);
-      if (queue && !errand && this.#ready.size > 1 && this.#hasFallen(queue)) continue;
-      const held = queue && !errand ? this.#holdOn(queue) : undefined;
+      if (!host || (!hasSlot && host.waiters.length === 0)) return undefined;
+      const first = nextWaiter(host);
+      const waiter = first && turnOf(first) <= now ? first : undefined;
+      const queue = waiter?.queue ?? bestQueue(host, now);
+      if (queue && !waiter && this.#ready.size > 1 && this.#hasFallen(queue)) continue;
+      const held = queue && !waiter ? this.#holdOn(queue) : undefined;
       const full =
         held ??
-        (errand || queue?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined);
+        (waiter || queue?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined);
       if (full) {
         this.#ready.remove(host);
         host.waitingFor = full;
         full.waiting.add(host);
-      } else if (errand) {
-        host.errands.splice(host.errands.indexOf(errand), 1);
-        errand.grant(this.enter(errand.queue, now, errand.isPrompt));
+      } else if (waiter) {
+        host.waiters.splice(host.waiters.indexOf(waiter), 1);
+        waiter.grant(this.enter(waiter.queue, now, waiter.isPrompt));
       } else if (queue && hasSlot) return queue;
       else if (queue) return undefined;
       else this.update(host, now);
@@ -220,11 +220,11 @@ export class Schedule {
   }
 }
 
-function nextErrand({ errands }: Host): Errand | undefined {
-  return errands.length > 1 ? (errands.find(({ isPrompt }) => isPrompt) ?? errands[0]) : errands[0];
+function nextWaiter({ waiters }: Host): Waiter | undefined {
+  return waiters.length > 1 ? (waiters.find(({ isPrompt }) => isPrompt) ?? waiters[0]) : waiters[0];
 }
 
-function turnOf({ queue: { host }, isPrompt }: Errand): number {
+function turnOf({ queue: { host }, isPrompt }: Waiter): number {
   return isPrompt ? host.limiter.admitsAt : host.limiter.opensAt;
 }
 

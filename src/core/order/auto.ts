@@ -9,9 +9,9 @@ const [VOTES, IN_LINKS, WORTH, SHAPE, RELEVANCE_SUM, ANCHOR, WORDS_SUM, WORDS_CO
 
 /** What a place in a sitemap is worth at the default priority of 0.5: a link from a page with a hundred. */
 const LISTED_VOTE = 0.02;
-const LEAST_VOTE = 1e-4;
+const MIN_VOTE = 1e-4;
 /** For a seed of weight 0, since a worth of 0 stands for none known. */
-const LEAST_WORTH = 1e-6;
+const MIN_WORTH = 1e-6;
 /** A page that meets half of the topic's words is as good a sign for its links as one that meets all. */
 const FULL_RELEVANCE = 0.5;
 const REMEMBERED_WORDS = 50_000;
@@ -47,7 +47,7 @@ class AutoOrder implements Order {
   }
 
   seed(record: UrlRecord, share: number): void {
-    this.#evidenceOf(record)[WORTH] = Math.max(share, LEAST_WORTH);
+    this.#evidenceOf(record)[WORTH] = Math.max(share, MIN_WORTH);
   }
 
   spread(page: UrlRecord, links: readonly Link[]): Weigh {
@@ -86,7 +86,7 @@ class AutoOrder implements Order {
     const evidence = this.#evidenceOf(record);
     const listed =
       flags & LinkFlag.Listed ? LISTED_VOTE * (hints?.priority ?? 0.5) : hints?.nesting ? LISTED_VOTE / 3 : 0;
-    const importance = (evidence[VOTES]! + listed + LEAST_VOTE) * (0.5 + (hints?.priority ?? 0.5));
+    const importance = (evidence[VOTES]! + listed + MIN_VOTE) * (0.5 + (hints?.priority ?? 0.5));
     const penalty = evidence[SHAPE]! + (suspicion ? 1 : 0);
     if (!this.#words) return band(Math.log2(importance) - penalty);
     const sum = evidence[RELEVANCE_SUM]! + evidence[WORDS_SUM]! + 0.5 * evidence[ANCHOR]!;

@@ -5,7 +5,7 @@ import { Pool } from "../../core/frontier/host.js";
 import { isList } from "../../model/links.js";
 import type { Heartbeat, Overview, Peers } from "../../model/peers.js";
 import type { Ending } from "../../model/records.js";
-import { Mail } from "./outbox.js";
+import { ShardOutbox } from "./outbox.js";
 import { Quota } from "./quota.js";
 
 /** An opener fetches only what all else must wait for, and leaves the rest to the workers. */
@@ -20,7 +20,7 @@ export function opening(run: RunContext): Feature {
 
 /** Keeps a worker's run in step with the others of its cluster: their messages, the shared limits, and the end. */
 export class ClusterSync implements Feature {
-  readonly outbox: Mail;
+  readonly outbox: ShardOutbox;
   readonly #run: RunContext;
   readonly #peers: Peers;
   readonly #pages: Quota;
@@ -31,7 +31,7 @@ export class ClusterSync implements Feature {
   #overview: Overview | undefined;
 
   constructor(run: RunContext, peers: Peers) {
-    this.outbox = new Mail(run.isForeign);
+    this.outbox = new ShardOutbox(run.isForeign);
     this.#run = run;
     this.#peers = peers;
     this.#pages = new Quota(run.settings.maxPages, run.seen.pages);

@@ -4,7 +4,7 @@ import { PostgresStore } from "../../store/postgres/store.js";
 import { type RunPlan, WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { ALL_SHARDS, SHARDS } from "../../url/shard.js";
 import { Lease } from "./lease.js";
-import { patiently, Spell } from "./patience.js";
+import { Debounce, patiently } from "./patience.js";
 import { type Cluster, ShardRun, type ShardRunner } from "./shard-run.js";
 
 /** An opener commits large batches, and nobody waits for it but after a crash. */
@@ -35,7 +35,7 @@ export function openRun(
   // Each step of an opening can be taken twice, as after a crash.
   const attempt = async (): Promise<RunResult | undefined> => {
     await leave();
-    for (const wait = new Spell(LONG_WAIT_MS); !(await hasAllShards()); await sleep(100)) {
+    for (const wait = new Debounce(LONG_WAIT_MS); !(await hasAllShards()); await sleep(100)) {
       if (signal.aborted) return undefined;
       if (wait.hasLasted(true)) await sayWhoIsAwaited(cluster, lease);
     }

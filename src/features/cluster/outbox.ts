@@ -7,7 +7,7 @@ import { originOf } from "../../url/key.js";
 import { shardOf } from "../../url/shard.js";
 
 /** Gathers what a run has to tell the owners of other shards, until the next commit. */
-export class Mail implements Outbox {
+export class ShardOutbox implements Outbox {
   readonly #isForeign: (origin: string) => boolean;
   /** By key. Callers treat one like any entry, and what they leave on it is sent. */
   #standIns = new Map<string, CrawlUrl>();

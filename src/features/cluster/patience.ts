@@ -21,18 +21,18 @@ export async function patiently<Result>(
 }
 
 /** Tells a state that lasts from one that is passed through. */
-export class Spell {
-  readonly #leastMs: number;
+export class Debounce {
+  readonly #minMs: number;
   #since: number | undefined;
 
-  constructor(leastMs: number) {
-    this.#leastMs = leastMs;
+  constructor(minMs: number) {
+    this.#minMs = minMs;
   }
 
-  /** Whether the state has held at every look, for long enough. A new spell begins after that. */
+  /** Whether the state has held at every look, for long enough. The time starts anew after that. */
   hasLasted(holds: boolean): boolean {
     const now = performance.now();
-    const hasLasted = holds && now - (this.#since ?? now) >= this.#leastMs;
+    const hasLasted = holds && now - (this.#since ?? now) >= this.#minMs;
     this.#since = holds && !hasLasted ? (this.#since ?? now) : undefined;
     return hasLasted;
   }

@@ -1,6 +1,6 @@
 import type { Claim } from "../../model/peers.js";
 
-const LEAST_WISH = 32;
+const MIN_WISH = 32;
 
 /**
  * One worker's part of a limit that holds for the whole cluster.
@@ -34,7 +34,7 @@ export class Quota {
   claim(used: number, underWay: number): Claim | undefined {
     if (this.limit === Infinity) return undefined;
     const lately = this.usedSince(used);
-    const more = this.wasShort || lately > 0 ? Math.max(LEAST_WISH, 2 * lately) : 0;
+    const more = this.wasShort || lately > 0 ? Math.max(MIN_WISH, 2 * lately) : 0;
     const want = this.isWanted ? underWay + more : 0;
     const keep = Math.max(0, Math.min(this.ceiling - used, want));
     this.ceiling = used + keep;

@@ -3,7 +3,7 @@ import { DraglineError, OutageError } from "../../model/errors.js";
 import type { Ending } from "../../model/records.js";
 import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { Lease } from "./lease.js";
-import { patiently, Spell } from "./patience.js";
+import { Debounce, patiently } from "./patience.js";
 import type { ShardJobs } from "./shard-jobs.js";
 import { type Cluster, ShardRun, type ShardRunner } from "./shard-run.js";
 import { sweepAfter } from "./sweep.js";
@@ -36,8 +36,8 @@ export class Worker {
   readonly #parts: WorkerParts;
   readonly #registry: WorkerRegistry;
   readonly #blobs: Record<string, Uint8Array> = {};
-  readonly #unprepared = new Spell(STUCK_MS);
-  readonly #refused = new Spell(STUCK_MS);
+  readonly #unprepared = new Debounce(STUCK_MS);
+  readonly #refused = new Debounce(STUCK_MS);
   #current: ShardRun | undefined;
   /** An id of its own that may have left orphans. */
   #formerId: number | undefined;

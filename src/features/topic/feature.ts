@@ -30,7 +30,7 @@ function hasWords(terms: Terms): boolean {
 }
 
 /** A crawl's topic: the words given, and those of the example pages. Until the examples are in, all else waits. */
-export class Focus implements Feature {
+export class FocusedCrawl implements Feature {
   readonly #run: RunContext;
   readonly #topic: Topic;
   #terms: Terms = {};

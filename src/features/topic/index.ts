@@ -54,5 +54,5 @@ const withoutTopic: Feature = {
 export const topic = defineFeature({
   options,
   create: async (run, settings) =>
-    hasTopic(settings) ? new (await import("./feature.js")).Focus(run, settings) : withoutTopic,
+    hasTopic(settings) ? new (await import("./feature.js")).FocusedCrawl(run, settings) : withoutTopic,
 });

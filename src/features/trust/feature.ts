@@ -16,7 +16,7 @@ const PASSED_ON = 0.5;
 /** Its n-th page with links to other domains gives away one part in n + this of what is left. */
 const THRIFT = 10;
 /** What a domain that nobody vouches for is reckoned with, so that its turn comes in the end. */
-const LEAST_TRUST = 1e-6;
+const MIN_TRUST = 1e-6;
 
 type Gift = Extract<Message, { kind: "trust" }>;
 
@@ -66,7 +66,7 @@ export class DomainBudgets implements Feature {
   /** The domain that has had least for its trust goes first. A URL's own score counts for less, as a site can inflate it. */
   rank(queue: OriginQueue, score: number): number {
     const { trust, pages } = this.#domainOf(queue);
-    return Math.log2((trust + LEAST_TRUST) / (pages + 1)) + Math.min(Math.max(score, -16), 0) / 2;
+    return Math.log2((trust + MIN_TRUST) / (pages + 1)) + Math.min(Math.max(score, -16), 0) / 2;
   }
 
   /** In a crawl with a page limit, a slot is better left idle than given to a domain that is over its share. */
@@ -200,7 +200,7 @@ export class DomainBudgets implements Feature {
   /** The seeds' own domains are never held back. */
   #isOver({ trust, pages }: Domain): boolean {
     const { settings, tally } = this.#run;
-    const share = (trust + LEAST_TRUST) / Math.max(1, tally.trust + this.#gainedTrust);
+    const share = (trust + MIN_TRUST) / Math.max(1, tally.trust + this.#gainedTrust);
     return trust < 1 && pages + 1 > this.#slack * settings.maxPages * share;
   }
 

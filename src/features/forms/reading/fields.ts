@@ -6,7 +6,7 @@ const ANY = /^\W*(?:(?:any|all|alle|tous|toutes|todos|todas)\b.*|(?:please )?(?:
 const NOT_TYPED_INTO = /^(?:hidden|number|range|color|date|datetime-local|month|week|time|url|email|tel)$/;
 const MAX_NUMBERS = 200;
 /** So many buttons of one name are a choice, such as of a first message. Two are "Search" and "Reset". */
-const LEAST_BUTTONS = 3;
+const MIN_BUTTONS = 3;
 
 /** An input's type, or for other controls the nearest to one. */
 export function typeOf({ name, attributes }: Element): string {
@@ -26,7 +26,7 @@ export function submittersOf(controls: readonly Element[], submitter: Element | 
     !isDisabled(control) &&
     ["name", "formaction", "formmethod"].every((key) => control.attributes[key] === submitter!.attributes[key]);
   const peers = submitter?.attributes.name ? controls.filter(isPeer) : [];
-  return peers.length >= LEAST_BUTTONS ? peers : submitter ? [submitter] : [];
+  return peers.length >= MIN_BUTTONS ? peers : submitter ? [submitter] : [];
 }
 
 /** A disabled fieldset spares what is in its first legend. */

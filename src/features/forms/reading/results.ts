@@ -29,7 +29,7 @@ const STATUS =
 const LONGEST_STATUS = 120;
 /** An entry of a list has its link this near to its start. */
 const LEAD = 80;
-const LEAST_OWN_TEXT = 200;
+const MIN_OWN_TEXT = 200;
 
 const hrefOf = ({ name, attributes }: Element): string | undefined => (name === "a" ? attributes.href : undefined);
 
@@ -173,6 +173,6 @@ export function resultsOf(page: Markup): Results {
   reader.endLine(main);
   const { links, lines, listed, saysNothingFound } = reader;
   const own = lines.reduce((sum, line) => sum + line.length, 0);
-  const isListing = own < Math.max(LEAST_OWN_TEXT, listed / 10) && (listed >= own || saysNothingFound);
+  const isListing = own < Math.max(MIN_OWN_TEXT, listed / 10) && (listed >= own || saysNothingFound);
   return { links: [...links], lines, views, next, isListing };
 }
