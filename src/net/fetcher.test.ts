@@ -12,7 +12,7 @@ import { serveWire, type WireReply } from "../../test/support/wire.js";
 import { tempFolder } from "../../test/support/workspace.js";
 import type { FetchResponse } from "../model/fetcher.js";
 import { NO_CREDENTIALS } from "../model/settings.js";
-import { Throttle } from "./transfer.js";
+import { Throttle } from "./throttle.js";
 
 const OK = "HTTP/1.1 200 OK\r\n";
 const CHUNKED = `${OK}Transfer-Encoding: chunked\r\n\r\n`;

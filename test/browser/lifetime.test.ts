@@ -4,7 +4,7 @@ import { chmodSync, readdirSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { newProfile, removeProfile } from "../../src/net/browser/launch.js";
+import { newProfile, removeProfile } from "../../src/net/browser/profile.js";
 import { serve } from "../support/web.js";
 import { tempFolder } from "../support/workspace.js";
 import { browserProcesses, executable, script, sharedRig, tempRig } from "./support.js";
