@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { scanHtml } from "../content/html/scan.js";
-import { botWall } from "../content/http/bot-wall.js";
 import { codingsOf, decode } from "../content/http/content-encoding.js";
 import { disallowingRule, parseRobots, type Robots } from "../content/robots/robots.js";
 import { FetchError, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
@@ -11,6 +9,7 @@ import { skip } from "../url/rules.js";
 import { capture } from "../warc/capture.js";
 import { LONGEST_WAIT_MS, type OriginQueue } from "./frontier/host.js";
 import { chunksOf } from "./parse/read-body.js";
+import { wallIn } from "./parse/walls.js";
 import type { Network, Requester, SideRequest, SideResult } from "./requester.js";
 import { backoffMs, isRetryable } from "./retry-policy.js";
 
@@ -200,13 +199,6 @@ export class RobotsLoader {
 function unreachable({ parkedBecause, parkedByStatus, endpoint }: OriginQueue): Verdict {
   const reason = parkedByStatus ? "server-error" : endpoint ? "network" : "dns";
   return { state: "failed", reason, rule: parkedBecause ?? "its robots.txt could not be fetched" };
-}
-
-/** The bot wall that a response is, by its head and the start of its body. */
-export function wallIn({ status, headers }: FetchResponse, bytes: Buffer, agent: string): string | undefined {
-  if (!/^\s*(\xef\xbb\xbf)?\s*</.test(bytes.toString("latin1", 0, 4096))) return botWall({ status, headers });
-  const { title, hrefs } = scanHtml(bytes, { agent });
-  return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
 }
 
 async function robotsText(response: FetchResponse, timeoutMs: number): Promise<string | FetchFailure> {

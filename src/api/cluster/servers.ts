@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { InputError } from "../../model/errors.js";
 import type { Database } from "../../store/postgres/database.js";
-import type { Servers } from "../../store/postgres/store.js";
+import type { Servers } from "../../store/postgres/servers.js";
 import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { parseQueueAddress } from "../../url/service-address.js";
 import { checkArchiveAddress } from "../../warc/address.js";

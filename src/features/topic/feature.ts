@@ -117,7 +117,7 @@ export class FocusedCrawl implements Feature {
   /** An example has left the queue, with its terms or without. From here on it is a page like any other. */
   #onExample(entry: CrawlUrl, terms: Terms | undefined, status?: number): void {
     if (!(entry.flags & LinkFlag.Example)) return;
-    entry.flags &= ~LinkFlag.Example;
+    entry.flags = (entry.flags & ~LinkFlag.Example) | LinkFlag.Link;
     if (!this.#waiting) return;
     if (terms && hasWords(terms)) this.#setTerms(mergeTerms(this.#ofExamples, terms));
     else this.#failure = `${entry.url}: ${entry.rule ?? `it answers ${status} and has no text`}`;

@@ -1,6 +1,6 @@
 import { decodedBody } from "../../core/parse/read-body.js";
+import { wallIn } from "../../core/parse/walls.js";
 import type { SideRequest, SideResult } from "../../core/requester.js";
-import { wallIn } from "../../core/robots-loader.js";
 import type { Standalone } from "../../core/standalone-requester.js";
 import { StandaloneRequester } from "../../core/standalone-requester.js";
 import { type FetchResponse, header, unlessUnreadable } from "../../model/fetcher.js";

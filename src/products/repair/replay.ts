@@ -179,6 +179,7 @@ export class Replay {
   async #entryOf(url: string, page: ArchivedPage | undefined): Promise<CrawlUrl> {
     const { seen, discovery, commits, store, frontier, requester } = this.#run;
     const keys = [urlKey, sitemapKey, probeKey].map((keyOf) => ({ key: keyOf(url) }));
+    await seen.load([keys]);
     // A feature may make a URL up after a commit, as a form does its next queries.
     const isUnknown = !keys.some(({ key }) => seen.get(key));
     if (isUnknown || commits.dueAt <= Date.now() || keys.some(({ key }) => this.#unsaved.has(key)))

@@ -5,8 +5,6 @@ import type { RunRecord, UrlRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
-import type { Database } from "./database.js";
-import { MIGRATIONS } from "./migrations.js";
 import { arrayOf, PostgresReader } from "./reader.js";
 
 interface InboxRow {
@@ -124,29 +122,4 @@ export function leaseLost(): OutageError {
 function hasNews(part: unknown): boolean {
   if (part instanceof Map) return part.size > 0;
   return typeof part === "object" && part !== null ? Object.keys(part).length > 0 : Boolean(part);
-}
-
-/** Where the rest of a cluster crawl is. It holds no secret. */
-export interface Servers {
-  /** The crawl's own name in the queue and the archive. */
-  id: string;
-  queue: string;
-  archive: string;
-}
-
-const PART = "crawl";
-
-/** Undefined if the database holds no crawl. One that it holds is brought to the last format. */
-export async function readServers(database: Database): Promise<Servers | undefined> {
-  if ((await database.format(PART)) === 0) return undefined;
-  await database.migrate(PART, MIGRATIONS);
-  return new PostgresStore(database).value<Servers>("servers");
-}
-
-/** Makes the tables if need be. If two processes found a crawl at once, both go on with the first one's id. */
-export async function saveServers(database: Database, servers: Servers): Promise<Servers> {
-  await database.migrate(PART, MIGRATIONS);
-  const query = `INSERT INTO crawl VALUES ('servers', $1) ON CONFLICT (name) DO UPDATE
-    SET value = jsonb_set(excluded.value::jsonb, '{id}', crawl.value::jsonb->'id') RETURNING value`;
-  return JSON.parse((await database.rows(query, JSON.stringify(servers)))[0]!.value);
 }
