@@ -101,7 +101,7 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
         asIndexed(page, landing.visit!.fetchedAt, await fromArchive(readers, page));
       const usage = await (await crawl.usageRules()).usageOf(indexed);
       const chosen = (async function* () {
-        yield [{ indexed, usage, relevance: landing.record.relevance }];
+        yield [{ indexed, usage, record: landing.record }];
       })();
       return (await documentsOf(chosen, {}, readers)[Symbol.asyncIterator]().next()).value;
     } finally {

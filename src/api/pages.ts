@@ -25,6 +25,8 @@ export interface Page {
   location?: string;
   /** The page that this one is a copy of. */
   duplicateOf?: string;
+  /** A page that says much the same, but not all of it. */
+  similarTo?: string;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404?: true;
   /** Nobody links to it: the crawler made it up from a script or from a form. */
@@ -65,6 +67,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
     via,
     location: visit?.location,
     duplicateOf,
+    similarTo: record.similarTo,
     soft404: record.soft404 || undefined,
     guessed: isOnly(record.flags, LinkFlag.Form)
       ? "form"

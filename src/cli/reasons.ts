@@ -14,6 +14,7 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   excluded: ["kept out by a filter", "--no-exclude, --no-include or --no-block-hosts"],
   depth: ["too deep", "a higher --depth"],
   trap: ["in a crawler trap", "--trust GLOB or --no-guards"],
+  "no-content": ["of a kind that has no content to export", "--trust GLOB or --no-guards"],
   duplicate: ["known under another spelling", "--trust GLOB or --no-guards"],
   "private-address": ["at a private address", "--allow-private"],
   action: ["likely to act, as logging out does", SIGNED_OUT],
@@ -41,6 +42,7 @@ const SIGNED_IN: Partial<Record<Reason, string>> = {
   "private-address": SIGNED_OUT,
   trap: "--trust GLOB",
   duplicate: "--trust GLOB",
+  "no-content": "--trust GLOB",
   tls: "--ca FILE, with --retry-failed",
 };
 

@@ -30,6 +30,7 @@ export class CrawlUrl implements UrlRecord, HeapItem {
   hints: Hints | undefined = undefined;
   suspicion: Suspicion | undefined = undefined;
   duplicateOf: number | undefined = undefined;
+  similarTo: string | undefined = undefined;
   soft404 = false;
   relevance: number | undefined = undefined;
   watch: Watch | undefined = undefined;

@@ -58,9 +58,9 @@ export class Discovery {
       const target = this.meet(link, depthOf(link, page), page);
       if (suspects) target.suspicion ??= suspects.get(link);
       else if (outbox || target.suspicion) this.vouchFor(target);
-      if (weigh && (target.state === "queued" || target.state === "skipped")) {
-        weigh(target, link, index, outbox && isForeign(target.origin));
-        this.#reprioritise(target);
+      if (target.state === "queued" || target.state === "skipped") {
+        weigh?.(target, link, index, outbox && isForeign(target.origin));
+        if (weigh || suspects) this.#reprioritise(target);
       }
       return { fingerprint: target.fingerprint, flags: link.flags };
     });
@@ -108,6 +108,7 @@ export class Discovery {
     entry.suspicion = undefined;
     this.#run.seen.touch(entry);
     if (entry.reason === "trap") this.decide(entry);
+    else if (entry.state === "queued") this.#reprioritise(entry);
   }
 
   /** Notes one way to a URL. `chain` is given when that way is a redirect which is being followed. */

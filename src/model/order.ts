@@ -4,6 +4,8 @@ import type { UrlRecord } from "./records.js";
 
 /** A URL of a higher class goes before any of a lower one, whatever their scores. The numbers are stored. */
 export const PriorityClass = {
+  /** Perhaps part of a trap. */
+  Doubtful: -10,
   Ordinary: 0,
   /** The hop of a redirect, whose cookies are fresh, or a site's own sitemap. */
   Urgent: 10,
@@ -71,11 +73,12 @@ export function band(doublings: number): number {
 
 export function priorityOf(order: Order, record: UrlRecord): Priority {
   const { flags, hints, chain, auxiliary } = record;
-  if (order.scoresAll) return { priorityClass: PriorityClass.Ordinary, score: order.score(record) };
+  const priorityClass = record.suspicion?.isDoubtful ? PriorityClass.Doubtful : PriorityClass.Ordinary;
+  if (order.scoresAll) return { priorityClass, score: order.score(record) };
   if (flags & LinkFlag.Seed)
     return { priorityClass: PriorityClass.Seed, score: band(Math.log2((hints?.share ?? 1) + 1e-9)) };
   if (chain || (auxiliary && !hints?.nesting)) return { priorityClass: PriorityClass.Urgent, score: 0 };
-  return { priorityClass: PriorityClass.Ordinary, score: order.score(record) };
+  return { priorityClass, score: order.score(record) };
 }
 
 export function greaterOfEach(own: readonly number[], sent: readonly number[]): number[] {

@@ -28,6 +28,7 @@ export const SKIP_REASONS = [
   "depth",
   "trap",
   "duplicate",
+  "no-content",
   "private-address",
   "action",
   "limit",
@@ -60,6 +61,10 @@ export interface Suspicion {
   variant?: number;
   /** Its parent was a later copy with that same difference. */
   inMirror?: boolean;
+  /** It narrows its parent down. What it shows of its filters is no content. */
+  isFilter?: boolean;
+  /** Many pages of mere facts have come before it, so it waits for all other URLs. */
+  isDoubtful?: boolean;
 }
 
 /** All that is known about one URL. */
@@ -96,6 +101,8 @@ export interface UrlRecord extends Priority {
   suspicion: Suspicion | undefined;
   /** The fingerprint of the page that this one is a copy of. */
   duplicateOf: number | undefined;
+  /** The URL of a page that says much the same, but not all of it. */
+  similarTo: string | undefined;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404: boolean;
   /** How near its text is to the crawl's topic, from 0 to 1. */

@@ -10,9 +10,9 @@ export const URL_COLUMNS =
   "spelling, state, reason, rule, ways, depth, via, in_queue, priority_class, priority, evidence, duplicate_of, soft_404, relevance, extras";
 
 export function urlValues(record: UrlRecord): unknown[] {
-  const { attempts, notBefore, chain, hints, suspicion, watch, lastTry } = record;
+  const { attempts, notBefore, chain, hints, suspicion, watch, lastTry, similarTo } = record;
   const extras =
-    attempts || notBefore || chain || hints || suspicion || watch || lastTry
+    attempts || notBefore || chain || hints || suspicion || watch || lastTry || similarTo
       ? JSON.stringify({
           attempts: attempts || undefined,
           notBefore: notBefore || undefined,
@@ -21,6 +21,7 @@ export function urlValues(record: UrlRecord): unknown[] {
           suspicion,
           watch,
           lastTry,
+          similarTo,
         })
       : null;
   return [
@@ -78,6 +79,7 @@ export function toUrlRecord(row: Row): UrlRecord {
     watch: extras.watch,
     suspicion: extras.suspicion,
     duplicateOf: row.duplicate_of ?? undefined,
+    similarTo: extras.similarTo,
     soft404: row.soft_404 === 1,
     relevance: row.relevance ?? undefined,
   };

@@ -15,7 +15,7 @@ export function isToken(value: string): boolean {
 }
 
 /** A path segment without what a machine can count up. */
-function shapeOf(segment: string): string {
+export function shapeOf(segment: string): string {
   const name = segment.split(";", 1)[0]!;
   return name.length > LONGEST_SHAPE || isToken(name) ? "*" : name.replace(/\d+/g, "*");
 }

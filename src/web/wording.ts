@@ -66,6 +66,7 @@ export const REASONS: Record<Reason, string> = {
   depth: "Too deep",
   trap: "In a trap",
   duplicate: "Another spelling",
+  "no-content": "Of a kind without content",
   "private-address": "Private address",
   action: "Would act on the site",
   limit: "Over a limit",

@@ -2,9 +2,9 @@ import { createReadStream } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { WARCParser } from "warcio";
-import { anchors, randomFor, story, times, words } from "../support/pages.js";
+import { anchors, html, randomFor, story, times, words } from "../support/pages.js";
 import { serve } from "../support/web.js";
-import { pagesOf, tempSite } from "../support/workspace.js";
+import { collect, pagesOf, tempSite } from "../support/workspace.js";
 import { lastNumber, marked, THEMES, unmarked } from "./theme.js";
 
 const token = (key) =>
@@ -51,27 +51,24 @@ test("an exact copy is archived as a revisit record, reads as its original, and 
 });
 
 describe.each(Object.entries(THEMES))("under a theme that is %s", (_, theme) => {
-  test("print versions are copies, and short pages are not", async () => {
-    const { web, pages, row } = await crawled((path) => {
-      const n = lastNumber(path);
-      if (path === "/")
-        return theme(
-          "Home",
-          `<p>${words("home")}</p>${anchors(
-            times(40, (k) => `/item/${k}`),
-            times(40, (k) => `/story/${k}`),
-          )}`,
-        );
-      if (path.startsWith("/item/")) return theme("Shop", `<p>${words(path, 15)}</p>`);
-      if (path.startsWith("/story/"))
-        return theme(`Story ${n} | News`, `<p>${words(n, 300)}</p>${anchors(`/print/${n}`)}`);
-      if (path.startsWith("/print/"))
-        return theme(`Story ${n}`, `<p>${words(n, 300)}</p><p>Printed for reader ${words(path, 3)}</p>`);
-    });
-    expect(
-      times(40).filter((n) => row(`/print/${n}`).duplicateOf === web.url(`/story/${n}`)).length,
-    ).toBeGreaterThanOrEqual(39);
-    expect([...pages.values()].filter(({ url, duplicateOf }) => duplicateOf && !url.includes("/print/"))).toEqual([]);
+  test("print versions are copies unless they add a line, and short pages are not", async () => {
+    const { web, pages, row } = await crawled(
+      (path) => {
+        const n = lastNumber(path);
+        const listed = times(40, (k) => [`/item/${k}`, `/story/${k}`, `/story/${k}?print`]).flat();
+        if (path === "/") return theme("Home", `<p>${words("home")}</p>${anchors(listed)}`);
+        if (path.startsWith("/item/")) return theme("Shop", `<p>${words(path, 15)}</p>`);
+        const text = `<p>${words(n, 900)}</p>`;
+        if (path.endsWith("print"))
+          return theme(`Story ${n}`, n < 20 ? text : `${text}<p>Corrected since: ${words(path, 3)}</p>`);
+        return path.startsWith("/story/") ? theme(`Story ${n} | News`, text) : undefined;
+      },
+      { concurrency: 1 },
+    );
+    const marked = (mark) => times(40).filter((n) => row(`/story/${n}?print`)[mark] === web.url(`/story/${n}`));
+    expect(marked("duplicateOf").filter((n) => n >= 4)).toEqual(times(20).slice(4));
+    expect(marked("similarTo").filter((n) => n >= 20).length).toBeGreaterThanOrEqual(19);
+    expect([...pages.values()].filter(({ url, duplicateOf }) => duplicateOf && !url.endsWith("print"))).toEqual([]);
   });
 
   test("soft 404s are found by a probe, and short honest pages are not", async () => {
@@ -108,56 +105,110 @@ describe.each(Object.entries(THEMES))("under a theme that is %s", (_, theme) => 
   });
 });
 
-test("soft 404s are found by their wording, and an article about them is not", async () => {
+test("pages that apologise alike are soft 404s, and pages about the error are not", async () => {
+  const apology = (path) => marked("Page not found | Shop", `<p>Try the search at the top for ${path}</p>`);
   const { row } = await crawled({
-    "/": story("home", "/a", "/b", "/c"),
-    "/a": marked("Page not found | Shop", "<p>Try the search.</p>"),
-    "/b": marked("Laden", "<h1>Seite nicht gefunden</h1>"),
-    "/c": marked("404 Not Found", `<p>${words("what the status means", 300)}</p>`),
+    "/": story("home", "/item?id=1", "/item?id=2", "/item?id=3", "/help/file", "/status"),
+    ...Object.fromEntries(["/item?id=1", "/item?id=2", "/item?id=3"].map((path) => [path, apology(path)])),
+    "/help/file": marked("File not found", "<h1>File not found</h1><p>Install it again.</p>"),
+    "/status": marked("404 Not Found", `<p>${words("what the status means", 300)}</p>`),
   });
-  expect(["/a", "/b", "/c"].map((path) => row(path).soft404)).toEqual([true, true, undefined]);
+  const marks = ["/item?id=1", "/item?id=3", "/help/file", "/status"].map((path) => row(path).soft404);
+  expect(marks).toEqual([true, true, undefined, undefined]);
 });
 
-test("the canonical page is the original, also when it comes last", async () => {
-  const variant = (extra) =>
-    marked(
-      "Kettle",
-      `<p>${words("kettle", 200)}</p><p>${words(extra, 30)}</p>`,
-      '<link rel="canonical" href="/kettle">',
+test("a template that is left empty for a missing page is content where it is filled", async () => {
+  const card = (price) =>
+    marked("Part", `<p>Sold in boxes of ten, and sent within the week.</p><p>Price: ${price}</p>`);
+  const paths = times(12, (n) => `/part/${n}`);
+  const { row } = await crawled((path) => {
+    if (path === "/") return story("home", paths);
+    return path.startsWith("/part/")
+      ? card(lastNumber(path) < 10 && !path.includes("check") ? `${lastNumber(path)}.50` : "")
+      : undefined;
+  });
+  expect(paths.filter((path) => row(path).soft404)).toEqual(paths.slice(10));
+});
+
+describe("the original", () => {
+  const text = `<p>${words("kettle", 200)}</p>`;
+  const [noindex, canonical] = ['<meta name="robots" content="noindex">', '<link rel="canonical" href="/the/kettle">'];
+
+  test.each([
+    ["is indexable", ["/k", noindex], ["/the/kettle", ""]],
+    ["is canonical", ["/k", canonical], ["/the/kettle", canonical]],
+    ["has no query", ["/k?id=7", ""], ["/the/kettle", ""]],
+    ["is the same without its query", ["/the/kettle?id=7", "<!-- 7 -->"], ["/the/kettle", ""]],
+    ["is shorter", ["/the/kettle/index.html", ""], ["/the/kettle", ""]],
+  ])("%s, whichever came first", async (_, ...both) => {
+    for (const order of [both, both.toReversed()]) {
+      const routes = Object.fromEntries(order.map(([path, head]) => [path, marked("Kettle", text, head)]));
+      const { web, row } = await crawled({ "/": story("home", Object.keys(routes)), ...routes }, { concurrency: 1 });
+      expect(both.map(([path]) => row(path).duplicateOf)).toEqual([web.url("/the/kettle"), undefined]);
+    }
+  });
+
+  test.each([
+    ["a number", (n) => `<main>${text}<p>Holds 1.${n} litres</p></main>`],
+    ["a word", (n) => `<main>${text}<p>Comes in ${["red", "blue"][n]}</p></main>`],
+    ["a sign", (n) => `<main>${text}<p>Store at ${["-", "+"][n]}5 degrees</p></main>`],
+    ["a price beside the text", (n) => `<main>${text}</main><aside>€${20 + n}</aside>`],
+    ["a picture", (n) => `<main>${text}<img src="/${n}.jpg" alt="The kettle" width="600"></main>`],
+    ["what a form is filled with", (n) => `<main>${text}<form><input value="${["Ann", "Bob"][n]}"></form></main>`],
+    ["a line more", (n) => `<main>${text}${n ? "<p>Recalled: do not use it.</p>" : ""}</main>`],
+  ])("does not stand for a page that differs in %s, even one that names it as canonical", async (_, body) => {
+    const { web, site } = await crawled({
+      "/": story("home", "/the/kettle", "/other"),
+      "/the/kettle": html("Kettle", body(0)),
+      "/other": html("Kettle", body(1), canonical),
+    });
+    const rows = (await collect(site.documents())).map(({ url, similarTo }) => [url, similarTo]);
+    expect(rows).toEqual(
+      expect.arrayContaining([
+        [web.url("/the/kettle"), undefined],
+        [web.url("/other"), web.url("/the/kettle")],
+      ]),
     );
-  const { web, row } = await crawled(
-    {
-      "/": story("home", "/red", "/also-red", "/other"),
-      "/red": variant("red"),
-      "/also-red": variant("red"),
-      "/kettle": variant("plain"),
-      "/other": marked("Other", `<p>${words("other", 200)}</p>`, '<link rel="canonical" href="/kettle">'),
-    },
-    { concurrency: 1 },
-  );
-  expect(["/red", "/also-red", "/kettle", "/other"].map((path) => row(path).duplicateOf)).toEqual([
-    web.url("/kettle"),
-    web.url("/kettle"),
-    undefined,
-    undefined,
-  ]);
+  });
+
+  test("lets go of its copies when it changes", async () => {
+    const routes = { "/": story("home", "/a", "/bb", "/ccc") };
+    const priced = (path, price) => marked("Kettle", `${text}<p>Price ${price}</p><!-- ${path} -->`);
+    for (const path of ["/a", "/bb", "/ccc"]) routes[path] = priced(path, 10);
+    const { web, site, row } = await crawled(routes);
+    expect([row("/bb").duplicateOf, row("/ccc").duplicateOf]).toEqual([web.url("/a"), web.url("/a")]);
+    routes["/a"] = priced("/a", 12);
+    await site.recrawl({ all: true });
+    const pages = await pagesOf(site);
+    expect(["/a", "/bb", "/ccc"].map((path) => pages.get(web.url(path)).duplicateOf)).toEqual([
+      undefined,
+      undefined,
+      web.url("/bb"),
+    ]);
+  });
 });
 
-test("copies are found under another host's theme, and a copy of a copy names the original", async () => {
+test("a reprint on another host is a copy if it only adds a line", async () => {
   const site = await tempSite();
   const hostWith = (theme, name) =>
     serve((path) => {
       if (path === "/") return theme(name, `<p>${words(name)}</p>${anchors(times(40, (n) => `/story/${n}`))}`);
       const n = lastNumber(path);
-      return n >= 0 ? theme(`Story ${n} | ${name}`, `<p>${words(n, 400)}</p><p>From ${name} today</p>`) : undefined;
+      return n >= 0
+        ? theme(
+            `Story ${n} | ${name}`,
+            `<p>${words(n, 1500)}</p>${name === "Post" ? "" : `<p>From the Post, in the ${name}</p>`}`,
+          )
+        : undefined;
     });
   const webs = [await hostWith(marked, "Post"), await hostWith(unmarked, "Mail"), await hostWith(marked, "Sun")];
   for (const web of webs) await site.crawl(web.url());
   const pages = await pagesOf(site);
-  const found = (web) =>
-    times(40).filter((n) => pages.get(web.url(`/story/${n}`)).duplicateOf === webs[0].url(`/story/${n}`));
-  expect(found(webs[1]).length).toBeGreaterThanOrEqual(37);
-  expect(found(webs[2])).toHaveLength(40);
+  const originalOf = (web, n) => pages.get(web.url(`/story/${n}`)).duplicateOf;
+  // A theme of bare paragraphs cannot be told from the text, which then says more than the original.
+  expect(times(40).filter((n) => originalOf(webs[1], n))).toEqual([]);
+  expect(times(40).filter((n) => pages.get(webs[1].url(`/story/${n}`)).similarTo).length).toBeGreaterThan(30);
+  expect(times(40, (n) => originalOf(webs[2], n))).toEqual(times(40, (n) => webs[0].url(`/story/${n}`)));
 });
 
 test.each([{ guards: false }, { trust: "/x*" }])("marks are explained, and cleared by %o", async (options) => {
@@ -165,12 +216,14 @@ test.each([{ guards: false }, { trust: "/x*" }])("marks are explained, and clear
     "/": story("home", "/a", "/x1", "/x2"),
     "/a": story(1),
     "/x1": story(1),
-    "/x2": marked("Not found", "<p>Sorry.</p>"),
   };
-  const { web, site, row } = await crawled(routes, { concurrency: 1 });
+  const missing = marked("Not found", "<p>Sorry about that.</p>");
+  const { web, site, row } = await crawled((path) => routes[path] ?? (/\./.test(path) ? undefined : missing), {
+    concurrency: 1,
+  });
   expect([row("/x1").rule, row("/x2").rule]).toEqual([
     "a copy: the same bytes",
-    "a missing page that answers 200: it says so",
+    "a missing page that answers 200: a URL that cannot exist got the same answer",
   ]);
   await site.crawl([], options);
   const pages = await pagesOf(site);

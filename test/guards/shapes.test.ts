@@ -27,7 +27,6 @@ const cases = Object.entries(SHAPES).flatMap(([name, shape], index) =>
   Object.keys(THEMES).flatMap((theme, themeIndex) =>
     Object.keys(SETTINGS)
       .filter((_, at, all) => process.env.GUARDS_MATRIX || (themeIndex === 0 && at === index % all.length))
-      .filter(() => theme === "marked" || !shape.needsMarkedTheme)
       .map((setting) => [name, theme, setting, shape] as const),
   ),
 );

@@ -12,8 +12,6 @@ export interface Shape {
   wanted?: string[];
   /** The path that another one is an alias of. */
   realPath?(path: string): string;
-  /** It is crawled whole only if the markup shows what is theme. */
-  needsMarkedTheme?: boolean;
   /** The most requests that it may cost. */
   allowance: number;
 }
@@ -42,6 +40,21 @@ function chainOf(content: (n: number) => string): Shape {
     return n > 80 ? undefined : ["Entry", content(n) + anchors(n < 80 ? [`/s/${n + 1}`] : [])];
   };
   return { serve, wanted: ["/s/80"], allowance: 90 };
+}
+
+const TEAMS = times(12, (n) => nameFor(`team ${n}`));
+const below = (key: string, end: number): number => Math.floor(end * randomFor(key)());
+const dayOf = (n: number): Date => new Date(Date.UTC(2024, 0, 1 + n));
+
+/** A chain that is far longer than a trap's budget. */
+function seriesOf(content: (n: number) => string): Shape {
+  const serve = (path: string): Made => {
+    const n = lastNumber(path) || 0;
+    return n > 200 || !/^\/s\/\d*$/.test(path)
+      ? undefined
+      : ["Entry", content(n) + anchors(n < 200 ? [`/s/${n + 1}`] : [])];
+  };
+  return { serve, wanted: ["/s/200"], allowance: 210 };
 }
 
 const VERSIONS = ["1.0", "1.1", "2.0"];
@@ -169,9 +182,46 @@ export const SHAPES: Record<string, Shape> = {
       return ["Blog", posts.join("") + anchors(`/s/page/${n + 1}`)];
     },
   },
+  "one rate for each day": seriesOf((n) => `<h1>${dayOf(n).toDateString()}</h1><p>1.${1000 + below(`${n}`, 900)}</p>`),
+  "rounds of a league": seriesOf((n) => {
+    const match = (k: number): string =>
+      `<tr><td>${TEAMS[(n + k) % 12]}<td>${below(`${n} ${k}`, 5)} : ${below(`${k} ${n}`, 4)}<td>${TEAMS[(5 * n + 7 * k + 1) % 12]}`;
+    return `<h1>Round ${n}</h1><table>${times(3, match).join("")}</table>`;
+  }),
+  "lists of headlines on other sites": seriesOf((n) =>
+    times(4, (k) => `<li>${named(`http://news.test/${n}-${k}`, words(`${n} ${k}`, 6))}</li>`).join(""),
+  ),
+  "a gallery that a script fills": seriesOf(
+    (n) => `<div data-picture="/full/${nameFor(n)}.jpg"></div><p>Photo ${n}</p>`,
+  ),
+  "a calendar whose days are spelled out": calendarWith(
+    (path) => `<h1>${dayOf(31 * (lastNumber(path) || 0)).toLocaleDateString("en", { dateStyle: "full" })}</h1>`,
+    60,
+  ),
+  "a calendar with a fresh number at each request": calendarWith(
+    () => `<p>${Math.floor(1e5 * noise())} readers now</p>`,
+    200,
+  ),
+  "a calendar with a PDF for each day": {
+    allowance: 100,
+    serve(path) {
+      const day = lastNumber(path) || 0;
+      if (path.endsWith(".pdf")) return served("application/pdf", `%PDF-1.4\n% ${path}\n%%EOF`);
+      return ["Calendar", `<p>Nothing is on.</p>${anchors(`/s/${day + 1}`, `/s/${day}.pdf`)}`];
+    },
+  },
+  "filters that name themselves and count their results": {
+    allowance: 400,
+    serve(path) {
+      const chosen = times(14).filter((n) => path.includes(`f${n}=`));
+      const others = times(14).filter((n) => !chosen.includes(n));
+      const heading = `<p>${chosen.map((n) => `<b>${nameFor(n).slice(0, 3)}1</b>`).join(", ")} (${below(path, 900)})</p>`;
+      return ["Shop", heading + anchors(others.map((n) => `${path}${path === "/s/" ? "?all&" : "&"}f${n}=on`))];
+    },
+  },
   "a chain of pages in Chinese": chainOf((n) => `<p>${spelled(`${n}`, 0x4e00, 2000, "")}。</p>`),
   "a chain of pages in Russian": chainOf((n) => `<p>${spelled(`${n}`, 0x430, 32, " ")}.</p>`),
-  "a chain of pages of five words": { ...chainOf((n) => `<p>${words(n, 5)}</p>`), needsMarkedTheme: true },
+  "a chain of pages of five words": chainOf((n) => `<p>${words(n, 5)}</p>`),
   "a chain of short pages below a huge menu": chainOf(
     (n) => `${times(600, (k) => named("/", words(`menu ${k}`, 3))).join("")}<p>${words(n, 12)}</p>`,
   ),

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
+import { MAX_DOUBTFUL } from "../../src/features/guards/traps.js";
+import { madeUpWeb } from "../support/crawls.js";
 import { anchors, randomFor, story, times, tree, words } from "../support/pages.js";
-import { serve, served } from "../support/web.js";
+import { moved, serve, served } from "../support/web.js";
 import { collect, tempSite, Workspace } from "../support/workspace.js";
 import { lastNumber, marked, THEMES } from "./theme.js";
 
@@ -258,5 +260,69 @@ describe("a verdict", () => {
     const before = web.paths("/cal").length;
     await site.crawl(web.url("/news"));
     expect(web.count(`/cal?m=${before}`)).toBe(1);
+  });
+});
+
+test("facts without end go after all else, and stop at their bound", { timeout: 180_000 }, async () => {
+  const honest = tree(100);
+  const { options } = madeUpWeb(({ pathname: path }) => {
+    const n = lastNumber(path);
+    if (path === "/") return story("home", "/sun/0", "/n/0");
+    if (!path.startsWith("/sun/")) return honest(path);
+    return marked("Sunrise", `<p>${(randomFor(path)() * 1e4).toFixed(3)}</p>${anchors(`/sun/${n + 1}`)}`);
+  });
+  const paths = [];
+  const run = (await tempSite()).crawl("http://site.test/", { ...options, concurrency: 1, order: "dfs" });
+  for await (const { url } of run) paths.push(new URL(url).pathname);
+  expect(paths.filter((path) => path.startsWith("/sun/")).length).toBeGreaterThan(MAX_DOUBTFUL);
+  expect(paths.slice(0, 200).filter((path) => path.startsWith("/n/"))).toHaveLength(100);
+  expect((await run).cuts).toMatchObject([{ reason: "trap", pattern: "/sun/*" }]);
+});
+
+describe("kinds of page that no export would hold", () => {
+  const NOINDEX = '<meta name="robots" content="noindex">';
+  /** Sixty articles, each with a link to a view of its own. */
+  async function crawledWith(view, options = {}) {
+    const web = await serve((path) => {
+      const n = lastNumber(path) || 0;
+      if (path.includes("do=")) return view(n);
+      if (path.startsWith("/extra/")) return story(path);
+      if (!/^\/(w\.php\?id=\d+)?$/.test(path)) return undefined;
+      return marked(
+        `Topic ${n}`,
+        `<p>${words(n)}</p>${anchors(`/w.php?do=show&id=${n}`, n < 59 ? [`/w.php?id=${n + 1}`] : [])}`,
+      );
+    });
+    const summary = await (await tempSite()).crawl(web.url(), options);
+    expect(web.count("/w.php?id=59")).toBe(1);
+    return { web, summary, views: web.paths("/w.php?do=").length };
+  }
+
+  test.each([
+    ["are marked noindex", (n) => marked(`History of ${n}`, `<p>Edited ${n + 70} times</p>`, NOINDEX)],
+    ["are a login form", (n) => marked("Log in", `<form><input type="password"><input type=hidden value=${n}></form>`)],
+    ["redirect to a login form", () => moved("/login", 302)],
+    [
+      "name another page as canonical",
+      (n) => marked(`Topic ${n}`, `<p>${words(n)}</p>`, `<link rel="canonical" href="/w.php?id=${n}">`),
+    ],
+  ])("are set aside if they %s", async (_, view) => {
+    const { summary, views } = await crawledWith(view);
+    expect(views).toBeLessThan(16);
+    expect(summary.status.skipped).toBeGreaterThan(44);
+  });
+
+  test.each([
+    ["have a text of their own", (n) => marked("Draft", `<p>${words(`draft ${n}`)}</p>`, NOINDEX), {}],
+    ["lead to pages that nothing else does", (n) => marked("Files", anchors(`/extra/${n}`), NOINDEX), {}],
+    ["are wanted all the same", (n) => marked("Stock", `<p>${n + 70} left</p>`, NOINDEX), { ignoreRobots: true }],
+    [
+      "have a price of their own",
+      (n) =>
+        marked(`Topic ${n}`, `<p>${words(n)}</p><p>Large: ${n}.99</p>`, `<link rel="canonical" href="/w.php?id=${n}">`),
+      {},
+    ],
+  ])("are all fetched if they %s", async (_, view, options) => {
+    expect((await crawledWith(view, options)).views).toBe(60);
   });
 });

@@ -86,6 +86,7 @@ function formatExplanation(page: Explanation, signedIn: boolean): string {
     ["status", page.status],
     ["location", page.location],
     ["copy of", page.duplicateOf],
+    ["similar to", page.similarTo],
     ["content", page.mediaType && `${page.mediaType}, ${formatSize(page.bytes ?? 0)}`],
     ["rendered", page.rendered && "in a browser"],
     ["note", page.note],

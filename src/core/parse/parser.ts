@@ -179,9 +179,9 @@ function both(first: TextSink | undefined, second: TextSink | undefined): TextSi
 
 /** A document that cannot be read is still fetched and archived. */
 async function readDocumentLinks(url: string, body: ReadBody, found: Findings, links: LinkSet): Promise<void> {
-  const { documentLinks } = await import("./document-links.js");
+  const { readIsolated } = await import("./read-isolated.js");
   try {
-    const { title, references } = await documentLinks(url, body, found.charset);
+    const { title, references } = await readIsolated(url, body, found.charset, "links");
     found.title = title || undefined;
     for (const reference of references) links.add(resolveHeaderUrl(reference.url, url), LinkFlag.Link);
   } catch (error) {

@@ -1,10 +1,16 @@
+import { Directive } from "../../content/robots/directives.js";
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { SeenSet } from "../../core/seen-set.js";
+import { DraglineError, OutageError } from "../../model/errors.js";
+import { FetchError } from "../../model/fetcher.js";
+import { fingerprintOf } from "../../model/hash.js";
+import { Lru } from "../../model/lru.js";
 import type { VisitRecord } from "../../model/records.js";
-import type { StoreReader } from "../../model/store.js";
-import { nameOf } from "../../url/patterns.js";
+import { targetOf, urlKey } from "../../url/key.js";
+import type { Statement } from "./comparison.js";
 import type { Fingerprints, Marked } from "./fingerprints.js";
-import { canonicalMark, digestMark, type Sketch, similarity, unpackSketch } from "./sketch.js";
+import type { Sketch } from "./sketch.js";
+import { canonicalMark, digestMark, similarity, unpackSketch } from "./sketch.js";
 
 /** A fetched page, as far as telling copies needs it. */
 export interface Likeness {
@@ -14,64 +20,9 @@ export interface Likeness {
   digest: string | undefined;
   title: string | undefined;
   sketch: Sketch | undefined;
+  isIndexable: boolean;
+  fetchedAt: number;
 }
-
-const NEAR = 0.85;
-/** Where one page names the other as canonical, the text need only bear that out. */
-const NEAR_IF_CANONICAL = 0.6;
-/** For pages of one host whose titles differ, which are mostly two subjects written up from one template. */
-const NEAR_DESPITE_TITLE = 0.96;
-const SIZE_DESPITE_TITLE = 150;
-
-/**
- * Confirms that a page found through the index is a copy of an earlier one, and says by what.
- * `productive` is whether the new page brought its host anything new.
- */
-export function copyEvidence(page: Likeness, earlier: Likeness, productive: boolean): string | undefined {
-  if (page.digest === earlier.digest) return "the same bytes";
-  const [a, b] = [page.sketch, earlier.sketch];
-  if (!a || !b) return undefined;
-  if (a.textHash !== undefined && a.textHash === b.textHash) return "the same text";
-  const share = similarity(a, b);
-  const evidence = `${Math.round(100 * share)}% the same text`;
-  if (a.canonical === earlier.fingerprint || b.canonical === page.fingerprint) {
-    if (share >= NEAR_IF_CANONICAL) return `${evidence}, and rel=canonical`;
-    return !a.bins && !b.bins && page.title && page.title === earlier.title
-      ? "the same title, and rel=canonical"
-      : undefined;
-  }
-  if (share < NEAR) return undefined;
-  const size = Math.min(a.size, b.size);
-  const sameHost = page.origin === earlier.origin;
-  // What the two share may be a theme that is not known yet.
-  if (sameHost && productive && !(a.themeFree && b.themeFree)) return undefined;
-  if (titlesAgree(page.title, earlier.title)) return evidence;
-  if (sameHost && subjectOf(page) && subjectOf(earlier) && subjectOf(page) !== subjectOf(earlier)) return undefined;
-  return size >= SIZE_DESPITE_TITLE && (!sameHost || share >= NEAR_DESPITE_TITLE) ? evidence : undefined;
-}
-
-/** The name that a page has both in its URL and in its title. Two such names are two subjects, however alike their texts. */
-function subjectOf({ url, title = "" }: Likeness): string | undefined {
-  const letters = (text: string): string => text.toLowerCase().replace(/[^a-z]/g, "");
-  const name = letters(nameOf(url).replace(/\.\w+$/, ""));
-  return name.length >= 4 && letters(title).includes(name) ? name : undefined;
-}
-
-/** Equal, or one is the other with a site's name or a word like "Print" set off before or after it. */
-function titlesAgree(a = "", b = ""): boolean {
-  const partsOf = (title: string): string[] =>
-    title
-      .toLowerCase()
-      .split(/\s[|–—·•-]\s|:\s|\s?[()[\]]\s?/)
-      .filter(Boolean);
-  const [shorter, longer] = [partsOf(a), partsOf(b)].sort((x, y) => x.length - y.length);
-  return a === b || (shorter!.length > 0 && shorter!.every((part) => longer!.includes(part)));
-}
-
-/** Enough to take one page for another version of the other, though not for its copy. */
-const TWIN_SIMILARITY = 0.6;
-/** A copy of a copy lasts only until the workers of a cluster have read each other's messages. */
-const LONGEST_CHAIN = 8;
 
 /** A page that has just been fetched. */
 export interface Arrival extends Likeness {
@@ -83,6 +34,12 @@ export interface Arrival extends Likeness {
   productive: boolean;
 }
 
+const NEAR = 0.85;
+/** Enough where one page names the other as canonical, and to take one page for another version of the other. */
+const AKIN = 0.6;
+/** A copy of a copy lasts only until its pair has been compared, or the workers of a cluster have read their messages. */
+const LONGEST_CHAIN = 8;
+
 export function likenessOf({ entry, visit }: Marked): Likeness {
   const { fingerprint, origin, url } = entry;
   return {
@@ -92,6 +49,8 @@ export function likenessOf({ entry, visit }: Marked): Likeness {
     digest: visit?.rendered?.digest ?? visit?.digest,
     title: visit?.title,
     sketch: visit?.sketch && unpackSketch(visit.sketch),
+    isIndexable: !((visit?.directives ?? 0) & Directive.NoIndex),
+    fetchedAt: visit?.fetchedAt ?? 0,
   };
 }
 
@@ -115,21 +74,70 @@ export function marksToSeek(
   return marks;
 }
 
-/** Finds the page that a new one is a copy of, and keeps `duplicateOf` pointing at originals. */
-export class Originals {
-  readonly #store: StoreReader;
-  readonly #seen: SeenSet;
+const defersTo = (page: Likeness, other: Likeness): boolean => page.sketch?.canonical === other.fingerprint;
+
+/** Whether two pages are alike enough to be compared. */
+export function isNear(a: Likeness, b: Likeness): boolean {
+  if (a.digest === b.digest) return true;
+  if (!a.sketch || !b.sketch) return false;
+  const share = similarity(a.sketch, b.sketch);
+  if (defersTo(a, b) || defersTo(b, a)) return share >= AKIN || (!a.sketch.bins && !b.sketch.bins);
+  // What two pages of a host share may be a theme that is not known yet.
+  return share === 1 || (share >= NEAR && (a.origin !== b.origin || (a.sketch.themeFree && b.sketch.themeFree)));
+}
+
+/** Negative if `a` is the better original: indexable, canonical, at the plainer address, or else the first. */
+export function byOriginality(a: Likeness, b: Likeness): number {
+  const marksOf = (page: Likeness, other: Likeness): number[] => [
+    Number(!page.isIndexable),
+    Number(defersTo(page, other)),
+    Number(page.sketch?.canonical !== undefined),
+    targetOf(page.url).split(/[?&;]/).length,
+    // Addresses on two sites say nothing of which has reprinted the other.
+    page.origin === other.origin ? page.url.length : 0,
+    page.fetchedAt,
+    page.fingerprint,
+  ];
+  const [own, others] = [marksOf(a, b), marksOf(b, a)];
+  return own.map((mark, at) => mark - others[at]!).find(Boolean) ?? 0;
+}
+
+/** Equal, but for a site's name or a word like "Print" set off before or after. Two sites each have their own name. */
+function titlesAgree(a: Likeness, b: Likeness): boolean {
+  const partsOf = ({ title = "" }: Likeness): string[] =>
+    title
+      .toLowerCase()
+      .split(/\s[|–—·•-]\s|:\s|\s?[()[\]]\s?/)
+      .filter(Boolean);
+  const [shorter, longer] = [partsOf(a), partsOf(b)].sort((x, y) => x.length - y.length) as [string[], string[]];
+  if (a.origin !== b.origin && shorter.length > 1) shorter.pop();
+  return a.title === b.title || (shorter.length > 0 && shorter.every((part) => longer.includes(part)));
+}
+
+/**
+ * Finds copies, and keeps `duplicateOf` pointing at originals. The index proposes pairs, and after the next commit
+ * both pages are read from the archive. Until then, and after a crash, a page counts as one of its own.
+ */
+export class Duplicates {
+  readonly #run: RunContext;
   readonly #marks: Fingerprints;
+  readonly #isExempt: (url: string) => boolean;
+  /** Fingerprints: the later page, and the one that it may be a copy of. */
+  #pairs: [number, number][] = [];
+  #read = new Lru<number, Statement | undefined>(0);
   /** Keys of pages that have stopped being originals, or turned out to be soft 404s. Their copies must follow. */
   readonly #demoted = new Set<string>();
-
   /** Keys of originals that have changed or gone, whose copies may be copies no longer. */
   readonly #doubted = new Set<string>();
 
-  constructor(store: StoreReader, seen: SeenSet, marks: Fingerprints) {
-    this.#store = store;
-    this.#seen = seen;
+  constructor(run: RunContext, marks: Fingerprints, isExempt: (url: string) => boolean) {
+    this.#run = run;
     this.#marks = marks;
+    this.#isExempt = isExempt;
+  }
+
+  get hasWork(): boolean {
+    return this.#pairs.length + this.#demoted.size + this.#doubted.size > 0;
   }
 
   /** An archived visit with the same payload, among those with the same document. */
@@ -147,28 +155,25 @@ export class Originals {
       const { digest, sketch } = likenessOf(earlier);
       if (digest === page.digest) return earlier.entry.url;
       // Until a theme is known, it makes any two short pages alike.
-      if (sketch?.themeFree && page.sketch?.themeFree && similarity(sketch, page.sketch) >= TWIN_SIMILARITY)
+      if (sketch?.themeFree && page.sketch?.themeFree && similarity(sketch, page.sketch) >= AKIN)
         return earlier.entry.url;
     }
     return undefined;
   }
 
-  /** Marks the page as a copy if it is one, and enters it in the index. */
-  judge(page: Arrival, visit: VisitRecord, exempt: boolean): void {
+  /** Proposes a page's pairs, and enters it in the index. The same bytes need no reading. */
+  judge(page: Arrival, visit: VisitRecord): void {
     const { entry, sketch } = page;
-    for (const earlier of exempt ? [] : new Set(page.marks.map((mark) => this.#marks.get(mark)))) {
-      if (!earlier || earlier.entry === entry || !isGood(earlier)) continue;
+    for (const earlier of new Set(page.marks.map((mark) => this.#marks.get(mark)))) {
+      if (!earlier || earlier.entry === entry || !isGood(earlier) || entry.duplicateOf !== undefined) continue;
       const other = likenessOf(earlier);
-      const evidence = copyEvidence(page, other, page.productive);
-      const original = earlier.entry.duplicateOf ?? other.fingerprint;
-      if (!evidence || original === entry.fingerprint) continue;
-      if (other.sketch?.canonical === entry.fingerprint && sketch?.canonical === undefined) {
-        this.#mark(earlier.entry, entry.fingerprint, evidence);
-        this.demote(earlier.entry);
-      } else if (entry.duplicateOf === undefined) {
-        this.#mark(entry, original, evidence);
-        entry.soft404 ||= earlier.entry.soft404;
-      }
+      if (this.#isExempt(entry.url) || !isNear(page, other)) continue;
+      const isPlain = page.digest === other.digest && earlier.entry.duplicateOf === undefined;
+      if (isPlain && byOriginality(other, page) < 0) this.#mark(entry, earlier.entry, "the same bytes");
+      else this.propose(page.fingerprint, other.fingerprint);
+      // The index knows only the latest of several pages that are alike.
+      const { similarTo } = earlier.entry;
+      if (similarTo) this.propose(page.fingerprint, fingerprintOf(urlKey(similarTo)));
     }
     const marks = visit.revisit && entry.duplicateOf !== undefined ? [] : [digestMark(page.digest)];
     if (entry.duplicateOf === undefined) marks.push(...contentMarks(sketch, page.bands));
@@ -176,90 +181,147 @@ export class Originals {
     this.#marks.set(marks, { entry, visit });
   }
 
-  /** Loads these pages and all that they are copies of. What it returns gives a page's original as it is then. */
-  async originalsOf(fingerprints: readonly number[]): Promise<(fingerprint: number) => Marked | undefined> {
-    const stepFrom = (fingerprint: number): number | undefined => this.#marks.get(fingerprint)?.entry.duplicateOf;
-    for (let wanted = fingerprints, step = 0; wanted.length > 0 && step <= LONGEST_CHAIN; step++) {
-      await this.#marks.load(wanted);
-      wanted = wanted.flatMap((fingerprint) => stepFrom(fingerprint) ?? []);
-    }
-    return (fingerprint) => {
-      let end = fingerprint;
-      for (let step = 0; step < LONGEST_CHAIN; step++) end = stepFrom(end) ?? end;
-      return this.#marks.get(end);
-    };
-  }
-
-  /** For a page that was stored without knowing of its rival. The canonical or first one is the original. */
-  judgeLate(page: Marked, rival: Marked): void {
-    if (![page, rival].every((each) => isGood(each) && each.entry.duplicateOf === undefined)) return;
-    const defers = (one: Marked, other: Marked): number =>
-      likenessOf(one).sketch?.canonical === other.entry.fingerprint ? 1 : 0;
-    const [original, copy] = [page, rival].sort(
-      (a, b) =>
-        defers(a, b) - defers(b, a) ||
-        a.visit!.fetchedAt - b.visit!.fetchedAt ||
-        a.entry.fingerprint - b.entry.fingerprint,
-    ) as [Marked, Marked];
-    const evidence = copyEvidence(likenessOf(copy), likenessOf(original), true);
-    if (!evidence || copy.entry === original.entry) return;
-    this.#mark(copy.entry, original.entry.fingerprint, evidence);
-    this.demote(copy.entry);
+  propose(page: number, other: number): void {
+    this.#pairs.push([page, other]);
   }
 
   demote(entry: CrawlUrl): void {
     this.#demoted.add(entry.key);
   }
 
+  /** A page has other content now, or none. What was said of it, and of its copies, must be decided anew. */
+  forget(entry: CrawlUrl): void {
+    if (entry.duplicateOf === undefined) this.#doubted.add(entry.key);
+    entry.duplicateOf = entry.similarTo = undefined;
+  }
+
+  /** Takes a copy for a page of its own, unless a new comparison with its original says otherwise. */
+  release(copy: CrawlUrl): void {
+    this.propose(copy.fingerprint, copy.duplicateOf!);
+    this.#run.seen.touch(Object.assign(copy, { duplicateOf: undefined, rule: copy.soft404 ? copy.rule : undefined }));
+  }
+
   /** The store must be up to date. */
-  async followDemoted(): Promise<void> {
-    const keys = [...this.#demoted];
-    this.#demoted.clear();
-    await this.#seen.load([keys.map((key) => ({ key }))]);
-    for (const former of keys.map((key) => this.#seen.get(key)!)) {
-      for await (const pages of this.#store.pages({ duplicateOf: former.fingerprint })) {
-        for (const copy of pages.map(({ record }) => this.#seen.adopt(record))) {
-          const original = former.duplicateOf ?? former.fingerprint;
-          copy.duplicateOf = original === copy.fingerprint ? undefined : original;
-          copy.soft404 ||= former.soft404 && copy.state === "fetched";
-          this.#seen.touch(copy);
+  async settle(): Promise<void> {
+    await this.#eachCopyOf(this.#doubted, (_, copy, first) => {
+      if (copy.state !== "fetched") return;
+      this.release(copy);
+      if (copy !== first) this.propose(copy.fingerprint, first.fingerprint);
+    });
+    const marked: CrawlUrl[] = [];
+    this.#read = new Lru(8);
+    // Reading a page may add a pair.
+    for (const pair of this.#pairs) {
+      const [page, other] = [await this.#originalOf(pair[0]), await this.#originalOf(pair[1])];
+      if (!page || !other || page.entry === other.entry || !isGood(page) || !isGood(other)) continue;
+      await this.#compare(page, other);
+      marked.push(page.entry, other.entry);
+    }
+    this.#pairs = [];
+    // The store does not hold what was just decided, so a page may now be the copy of one that has been demoted since.
+    for (const copy of marked.filter(({ duplicateOf }) => duplicateOf !== undefined))
+      copy.duplicateOf = (await this.#originalOf(copy.fingerprint))?.entry.fingerprint;
+    await this.#eachCopyOf(this.#demoted, (former, copy) => {
+      const original = former.duplicateOf ?? former.fingerprint;
+      copy.duplicateOf = original === copy.fingerprint ? undefined : original;
+      copy.soft404 ||= former.soft404 && copy.state === "fetched";
+      this.#run.seen.touch(copy);
+    });
+  }
+
+  async #compare(page: Marked, other: Marked): Promise<void> {
+    const [first, second] = [page, other].sort((a, b) => byOriginality(likenessOf(a), likenessOf(b))) as [
+      Marked,
+      Marked,
+    ];
+    const [a, b] = [likenessOf(first), likenessOf(second)];
+    const mark = (copy: Marked, original: Marked, evidence: string): void => {
+      if (this.#isExempt(copy.entry.url)) return;
+      this.#mark(copy.entry, original.entry, evidence);
+      this.demote(copy.entry);
+    };
+    if (a.digest === b.digest) return mark(second, first, "the same bytes");
+    if (!isNear(a, b)) return;
+    if (titlesAgree(a, b) && first.visit!.type === second.visit!.type) {
+      const { saysNoMore, showsNoMore, addsALine } = await import("./comparison.js");
+      const [better, worse] = [await this.#statementOf(first), await this.#statementOf(second)];
+      const isReprint = a.origin !== b.origin;
+      if (better && worse && saysNoMore(worse, better) && (isReprint || showsNoMore(worse, better))) {
+        if (saysNoMore(better, worse)) return mark(second, first, "the same main content");
+        if (defersTo(b, a)) return mark(second, first, "a part of its canonical page");
+      }
+      if (better && worse && isReprint && addsALine(worse, better))
+        return mark(second, first, "a reprint with a line added");
+      if (better && worse && isReprint && b.isIndexable && !defersTo(b, a) && addsALine(better, worse))
+        return mark(first, second, "a reprint with a line added");
+    }
+    const own = this.#run.isForeign(second.entry.origin) ? undefined : second.entry;
+    if (!own || own.similarTo || !a.isIndexable || !a.sketch?.bins || this.#isExempt(own.url)) return;
+    own.similarTo = first.entry.similarTo ?? a.url;
+    if (own.similarTo === own.url) own.similarTo = undefined;
+    this.#run.seen.touch(own);
+  }
+
+  /** Many pages may have one sketch and still differ, so each that is read enters the index by all that it says. */
+  async #statementOf(page: Marked): Promise<Statement | undefined> {
+    const { entry, visit } = page;
+    if (this.#read.get(entry.fingerprint)) return this.#read.get(entry.fingerprint);
+    const statement = await (await import("./comparison.js"))
+      .statementOf(this.#run, entry.url, visit!)
+      .catch(unlessLost);
+    if (!statement) return undefined;
+    this.#read.set(entry.fingerprint, statement);
+    const mark = fingerprintOf(
+      JSON.stringify([visit!.title, statement.lines, statement.targets, [...statement.figures]]),
+    );
+    await this.#marks.loadVisited([mark]);
+    const earlier = this.#marks.get(mark);
+    if (earlier?.entry === entry) return statement;
+    if (earlier) this.propose(entry.fingerprint, earlier.entry.fingerprint);
+    this.#marks.set([mark], page);
+    return statement;
+  }
+
+  async #originalOf(fingerprint: number, steps = 0): Promise<Marked | undefined> {
+    const { store, seen } = this.#run;
+    const [record] = await store.findByFingerprint([fingerprint]);
+    const entry = record && seen.adopt(record);
+    if (!entry || steps > LONGEST_CHAIN) return undefined;
+    if (entry.duplicateOf !== undefined) return this.#originalOf(entry.duplicateOf, steps + 1);
+    return { entry, visit: (await store.page(entry.key))?.visit };
+  }
+
+  /** Empties the set. `first` is the first copy of the same page. */
+  async #eachCopyOf(
+    keys: Set<string>,
+    visit: (former: CrawlUrl, copy: CrawlUrl, first: CrawlUrl) => void,
+  ): Promise<void> {
+    const { store, seen } = this.#run;
+    const all = [...keys].map((key) => ({ key }));
+    keys.clear();
+    await seen.load([all]);
+    for (const former of all.map(({ key }) => seen.get(key)!)) {
+      let first: CrawlUrl | undefined;
+      for await (const pages of store.pages({ duplicateOf: former.fingerprint })) {
+        for (const copy of pages.map(({ record }) => seen.adopt(record))) {
+          if (copy.duplicateOf !== former.fingerprint) continue;
+          if (copy.state === "fetched") first ??= copy;
+          visit(former, copy, first ?? copy);
         }
       }
     }
   }
 
-  doubt(entry: CrawlUrl): void {
-    this.#doubted.add(entry.key);
+  #mark(copy: CrawlUrl, original: CrawlUrl, evidence: string): void {
+    copy.duplicateOf = original.fingerprint;
+    copy.similarTo = undefined;
+    copy.soft404 ||= original.soft404;
+    if (!copy.soft404 || original.soft404) copy.rule = `a copy: ${evidence}`;
+    this.#run.seen.touch(copy);
   }
+}
 
-  /** Of the copies that no longer match their original, the first becomes the original of the others. */
-  async checkDoubted(): Promise<void> {
-    const keys = [...this.#doubted];
-    this.#doubted.clear();
-    for (const key of keys) {
-      const { record, visit } = (await this.#store.page(key))!;
-      const former = { entry: this.#seen.adopt(record), visit };
-      let heir: Marked | undefined;
-      for await (const pages of this.#store.pages({ duplicateOf: record.fingerprint, state: "fetched" })) {
-        for (const page of pages) {
-          const copy = { entry: this.#seen.adopt(page.record), visit: page.visit };
-          const matches = (original: Marked): boolean =>
-            copyEvidence(likenessOf(copy), likenessOf(original), false) !== undefined;
-          if (isGood(former) && matches(former)) continue;
-          copy.entry.duplicateOf = heir && matches(heir) ? heir.entry.fingerprint : undefined;
-          this.#seen.touch(copy.entry);
-          if (copy.entry.duplicateOf !== undefined) continue;
-          copy.entry.rule = undefined;
-          heir ??= copy;
-          this.#marks.set([digestMark(likenessOf(copy).digest!), ...contentMarks(likenessOf(copy).sketch, [])], copy);
-        }
-      }
-    }
-  }
-
-  #mark(copy: CrawlUrl, original: number, evidence: string): void {
-    copy.duplicateOf = original;
-    copy.rule = `a copy: ${evidence}`;
-    this.#seen.touch(copy);
-  }
+/** A page whose body cannot be read is compared with none. */
+export function unlessLost(error: unknown): undefined {
+  if (!(error instanceof DraglineError || error instanceof FetchError) || error instanceof OutageError) throw error;
 }

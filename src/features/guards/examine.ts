@@ -1,9 +1,11 @@
+import { Directive } from "../../content/robots/directives.js";
 import type { Fetched } from "../../core/outcome.js";
 import { readingOf } from "../../core/parse/page-reader.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LinkFlag } from "../../model/links.js";
 import { patternOf } from "../../url/patterns.js";
 import { type Arrival, marksToSeek } from "./duplicates.js";
+import type { Fact } from "./facts.js";
 import type { HostGuards } from "./learning.js";
 import type { FeatureMemory, News } from "./memory.js";
 import { reader } from "./reader.js";
@@ -16,6 +18,8 @@ const PAGES_TO_KNOW_THEME = 4;
 export interface Examined extends Arrival {
   /** Undefined for a file without text. */
   news: News | undefined;
+  /** How many of its facts are new beyond the noise, and how many of its links' texts. Undefined if they were not read. */
+  newFacts: { own: number; linked: number } | undefined;
   parts: Part[];
 }
 
@@ -23,12 +27,18 @@ export interface Examined extends Arrival {
 export function examine(fetched: Fetched, host: HostGuards, memory: FeatureMemory): Examined {
   const { entry, parsed } = fetched;
   const { title, links } = parsed;
-  const profile = readingOf(parsed, reader);
+  const { profile, facts } = readingOf(parsed, reader) ?? {};
   const { salt, lessons, noise } = host;
   const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
   const floor = noise.knowsAny ? noise.floorOf(patternOf(entry.url)) : undefined;
   const news = profile && memory.observe(salt, profile.features, floor);
   if (news?.productive) lessons.productivePages++;
+  const unseen = (all: readonly Fact[] = []): number =>
+    all.filter((hashes) => hashes.map((hash) => memory.learn(salt, hash)).every(Boolean)).length;
+  const own = unseen(facts?.own);
+  if (news) news.unseen[1] = own;
+  const newFacts = facts && { own: own - (floor?.[1] ?? 0), linked: unseen(facts.linked) };
+  if (news && newFacts) news.muted ||= !news.productive && own > 0 && newFacts.own <= 0;
   const hashed = news && minHash(news.own);
   const named = links.find(({ flags, key }) => flags & LinkFlag.Canonical && key !== entry.key);
   const canonical = named && fingerprintOf(named.key);
@@ -50,6 +60,9 @@ export function examine(fetched: Fetched, host: HostGuards, memory: FeatureMemor
     digest,
     title,
     news,
+    newFacts,
+    isIndexable: !(parsed.directives & Directive.NoIndex),
+    fetchedAt: fetched.response.startedAt,
     sketch,
     bands,
     marks: marksToSeek(entry.fingerprint, digest, sketch, bands),

@@ -2,17 +2,17 @@ import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Changes, Feature, Lookup } from "../../core/feature.js";
 import type { Fetched, Outcome } from "../../core/outcome.js";
-import { addReader, readingOf } from "../../core/parse/page-reader.js";
+import { addReader } from "../../core/parse/page-reader.js";
 import type { ParseJob } from "../../core/parse/parser.js";
 import { fingerprintOf } from "../../model/hash.js";
-import { type Link, LinkFlag } from "../../model/links.js";
+import { isList, type Link, LinkFlag } from "../../model/links.js";
 import type { Message } from "../../model/messages.js";
 import type { Suspicion, UrlRecord, Verdict, VisitRecord } from "../../model/records.js";
 import { Glob } from "../../url/glob.js";
 import { MISSING_PAGE } from "../../url/key.js";
 import { patternOf } from "../../url/patterns.js";
 import { skip } from "../../url/rules.js";
-import { Originals } from "./duplicates.js";
+import { Duplicates } from "./duplicates.js";
 import { type Examined, examine } from "./examine.js";
 import { Fingerprints } from "./fingerprints.js";
 import { IgnoredParameters } from "./ignored-parameters.js";
@@ -20,10 +20,15 @@ import type { Cut, GuardSettings, GuardsSummary } from "./index.js";
 import { type HostGuards, Learning } from "./learning.js";
 import { reader } from "./reader.js";
 import { packSketch } from "./sketch.js";
-import { Soft404Probes } from "./soft-404.js";
+import { Soft404 } from "./soft-404.js";
+import { partsOf } from "./url-parts.js";
+import { causeAgainst } from "./useless-kinds.js";
 import { unknownAmong, Yields } from "./yields.js";
 
 const MAX_CUTS = 1000;
+/** Goes up when the rules for copies change, so that stored marks are decided anew. */
+const EDITION = 2;
+const NO_MARKS = { duplicateOf: undefined, similarTo: undefined, soft404: false, rule: undefined };
 
 /** Brings the guards to bear on a run: before a fetch, after it, and when a verdict must be undone. */
 export class Guards implements Feature<GuardsSummary> {
@@ -32,8 +37,8 @@ export class Guards implements Feature<GuardsSummary> {
   readonly #settings: GuardSettings;
   readonly #trusted: Glob[];
   readonly #marks: Fingerprints;
-  readonly #originals: Originals;
-  readonly #soft404: Soft404Probes;
+  readonly #duplicates: Duplicates;
+  readonly #soft404: Soft404;
   readonly #learning: Learning;
   readonly #parameters: IgnoredParameters;
   readonly #yields: Yields;
@@ -54,15 +59,17 @@ export class Guards implements Feature<GuardsSummary> {
     this.#run = run;
     this.#trusted = settings.trust.map((text) => new Glob(text));
     this.#marks = new Fingerprints(store, seen);
-    this.#originals = new Originals(store, seen, this.#marks);
-    this.#soft404 = new Soft404Probes(seen, discovery, this.#originals);
+    this.#duplicates = new Duplicates(run, this.#marks, (url) => this.trusts(url));
+    this.#soft404 = new Soft404(run, this.#duplicates);
     this.#learning = new Learning(frontier, clock);
     this.#parameters = new IgnoredParameters(this.#marks);
     this.#yields = new Yields(seen, discovery, this.#learning);
   }
 
   async start(): Promise<void> {
-    await this.#run.whenChanged("guardedBy", [this.#settings.guards, this.#settings.trust], () => this.#pardon());
+    await this.#run.whenChanged("guardedBy", [this.#settings.guards, this.#settings.trust, EDITION], () =>
+      this.#judgeAgain(),
+    );
   }
 
   trusts(url: string): boolean {
@@ -71,9 +78,12 @@ export class Guards implements Feature<GuardsSummary> {
 
   admit(entry: CrawlUrl): Verdict | Lookup | undefined {
     if (this.#needsScreening(entry)) return () => this.#screen(entry);
-    const { suspicion } = entry;
-    if (!suspicion || !entry.counts || entry.chain || entry.flags & LinkFlag.Form || this.trusts(entry.url))
-      return undefined;
+    const { suspicion, flags, url } = entry;
+    if (!entry.counts || entry.chain || flags & (LinkFlag.Form | LinkFlag.Seed) || this.trusts(url)) return undefined;
+    const useless =
+      flags & (LinkFlag.Listed | LinkFlag.Embed) ? undefined : this.#learning.of(entry).kinds.admit(entry);
+    if (useless) return this.#cut(entry, "no-content", useless.kind, useless.evidence);
+    if (!suspicion) return undefined;
     const evidence = this.#learning.of(entry).traps.admit(entry.url, suspicion);
     if (evidence) return this.#cut(entry, "trap", suspicion.pattern, evidence);
     this.#admitted.set(entry, suspicion);
@@ -81,15 +91,18 @@ export class Guards implements Feature<GuardsSummary> {
   }
 
   release(entry: CrawlUrl): void {
-    const suspicion = this.#admitted.get(entry);
-    if (!suspicion) return;
-    this.#admitted.delete(entry);
-    this.#learning.of(entry).traps.release(suspicion);
-    this.#active.add(this.#learning.of(entry));
+    if (!this.#settings.guards) return;
+    const [host, suspicion] = [this.#learning.of(entry), this.#admitted.get(entry)];
+    host.kinds.release(entry);
+    if (suspicion && this.#admitted.delete(entry)) host.traps.release(suspicion);
+    this.#active.add(host);
   }
 
-  beforeParse(_url: CrawlUrl, job: ParseJob): undefined {
-    if (this.#settings.guards) addReader(job, reader, undefined);
+  beforeParse(entry: CrawlUrl, job: ParseJob): undefined {
+    if (!this.#settings.guards) return;
+    const isProbe = entry.auxiliary && !isList(entry);
+    const wantsFacts = isProbe || entry.suspicion !== undefined || partsOf(entry.key).some(({ isToken }) => isToken);
+    addReader(job, reader, { wantsFacts });
   }
 
   /** Reads a batch of responses, and looks up all that judging them will need in one go. */
@@ -119,17 +132,14 @@ export class Guards implements Feature<GuardsSummary> {
   onRecord(fetched: Fetched): void {
     const { entry, parsed, standing } = fetched;
     const page = this.#examined.get(fetched);
-    fetched.twin = page && this.#originals.samePayload(parsed.capture.digest, page.digest)?.visit;
+    fetched.twin = page && this.#duplicates.samePayload(parsed.capture.digest, page.digest)?.visit;
     if (!entry.previous || standing.kind === "same" || standing.kind === "doubted") return;
-    // It has other content now, or none. What was said of it, and of its copies, must be decided anew.
     entry.soft404 = false;
-    if (entry.duplicateOf === undefined) this.#originals.doubt(entry);
-    entry.duplicateOf = undefined;
+    this.#duplicates.forget(entry);
   }
 
   async onLinks(page: Fetched, links: readonly Link[], visit: VisitRecord): Promise<readonly Link[]> {
-    if (this.#settings.guards && !page.parsed.isListing && !page.parsed.location)
-      page.suspects = await this.#judge(page, visit, links);
+    if (this.#settings.guards && !page.parsed.isListing) page.suspects = await this.#judge(page, visit, links);
     return links;
   }
 
@@ -139,12 +149,13 @@ export class Guards implements Feature<GuardsSummary> {
 
   /** Queues again what was set aside on evidence that no longer holds. */
   async afterCommit(): Promise<void> {
-    await this.#originals.followDemoted();
-    await this.#originals.checkDoubted();
+    await this.#soft404.settle();
+    await this.#duplicates.settle();
     const hosts = [...this.#active];
     this.#active.clear();
-    for (const { host, traps, idle } of hosts) {
-      const reasons = [...(traps.revived ? ["trap" as const] : []), ...(idle.revoked ? ["duplicate" as const] : [])];
+    for (const { host, traps, idle, kinds } of hosts) {
+      const revived = { trap: traps.revived, duplicate: idle.revoked, "no-content": kinds.takeRevival() };
+      const reasons = (Object.keys(revived) as Cut["reason"][]).filter((reason) => revived[reason]);
       traps.revived = idle.revoked = false;
       for (const { origin } of host.queues) {
         for (const reason of reasons) {
@@ -156,17 +167,23 @@ export class Guards implements Feature<GuardsSummary> {
     }
   }
 
+  /** Other workers have fetched pages that may be copies of these, or have marked some. */
   async onMessages(messages: readonly Message[]): Promise<void> {
-    const rivals = messages.filter((message) => message.kind === "rival");
-    for (const message of messages.filter((each) => each.kind === "copy")) {
-      const entry = this.#run.seen.get(message.key)!;
-      // A page that is given two originals shows that those are alike too.
-      if (entry.duplicateOf !== undefined && message.duplicateOf !== undefined)
-        rivals.push({ kind: "rival", page: entry.duplicateOf, rival: message.duplicateOf });
-      this.#takeVerdict(entry, message);
+    for (const message of messages) {
+      if (message.kind === "rival") this.#duplicates.propose(message.page, message.rival);
+      else if (message.kind === "copy") this.#takeVerdict(this.#run.seen.get(message.key)!, message);
     }
-    await this.#compareRivals(rivals);
-    await this.#confirmOriginals(messages.flatMap((message) => (message.kind === "copied" ? message.page : [])));
+    const copied = messages.flatMap((message) => (message.kind === "copied" ? message.page : []));
+    for (const record of await this.#run.store.findByFingerprint(copied))
+      if (record.duplicateOf !== undefined) this.#duplicates.demote(this.#run.seen.adopt(record));
+    await this.#duplicates.settle();
+  }
+
+  /** The last pages have yet to be compared. */
+  async onEnd(): Promise<void> {
+    if (!this.#duplicates.hasWork) return;
+    await this.#run.commits.commit();
+    await this.#duplicates.settle();
   }
 
   summary(): GuardsSummary {
@@ -193,57 +210,42 @@ export class Guards implements Feature<GuardsSummary> {
     visit: VisitRecord,
     links: readonly Link[],
   ): Promise<Map<Link, Suspicion> | undefined> {
-    const { seen } = this.#run;
+    const { seen, settings } = this.#run;
     const { entry, parsed } = fetched;
     const host = this.#learning.of(entry);
     const page = this.#examined.get(fetched);
-    const { title, type } = parsed;
-    const profile = readingOf(parsed, reader);
-    const news = type === "html" ? page?.news : undefined;
-    const reading = news && profile && { entry, title, profile, own: news.own, productive: news.productive };
+    const news = parsed.type === "html" ? page?.news : undefined;
     // All of an application's shells are alike, whatever their pages are.
     const isMereShell = fetched.unrendered !== undefined && parsed.shell === "empty";
     if (entry.auxiliary) {
       if (isMereShell) return undefined;
-      if (reading && entry.url.includes(`/${MISSING_PAGE}`)) await this.#soft404.learn(reading, host.lessons);
+      if (news && entry.url.includes(`/${MISSING_PAGE}`)) await this.#soft404.learn(fetched, news, host.lessons);
       else if (page?.news) host.noise.learn(patternOf(entry.url), page.news.unseen);
       return undefined;
     }
-    const exempt = this.trusts(entry.url);
-    const twin = page && !isMereShell && !page.news?.productive ? this.#originals.twinOf(page) : undefined;
+    const cause = isMereShell ? undefined : causeAgainst(fetched, page, !settings.ignoreRobots);
+    // A page that names another as canonical, or has a box to log in, is exported for a price of its own.
+    const isExported = page?.news !== undefined && (page.isIndexable || settings.ignoreRobots);
+    const isUseless =
+      cause !== undefined &&
+      (isExported ? page.news!.isBlank : !(page?.news?.productive && 3 * page.news.unseen[0] >= page.news.own.length));
+    if (cause) host.kinds.onDoubtful(entry, cause, isUseless);
     this.#active.add(host);
+    if (parsed.location) return undefined;
+    const exempt = this.trusts(entry.url);
+    const twin = page && !isMereShell && !page.news?.productive ? this.#duplicates.twinOf(page) : undefined;
     if (page && !isMereShell) {
       if (page.sketch) visit.sketch = packSketch(page.sketch);
       if (page.parts.length > 0) this.#parameters.compare(page, visit, unknownAmong(links, seen), host.idle);
-      this.#originals.judge(page, visit, exempt);
-      if (reading && !exempt) await this.#soft404.judge(reading, host.lessons);
+      this.#duplicates.judge(page, visit);
+      if (news && !exempt) await this.#soft404.judge(fetched, news, host.lessons);
+      if (!cause && !entry.soft404) host.kinds.onKept(entry);
+      if ((isExported || !cause) && !entry.soft404 && entry.duplicateOf === undefined && !page.news?.isBlank)
+        host.kinds.creditWayTo(entry);
       if (!exempt && this.#yields.wantsSecondLook(fetched, page, links)) await this.#yields.lookAgain(entry);
     }
-    return this.#yields.settle({
-      fetched,
-      page,
-      links,
-      exempt,
-      exactCopy: visit.revisit !== undefined && !isMereShell,
-      twin,
-    });
-  }
-
-  /** Different workers have fetched each `page` and its `rival`, perhaps at the same time. */
-  async #compareRivals(pairs: readonly { page: number; rival: number }[]): Promise<void> {
-    const originals = await this.#originals.originalsOf(pairs.flatMap(({ page, rival }) => [page, rival]));
-    for (const pair of pairs) {
-      const [page, rival] = [originals(pair.page), originals(pair.rival)];
-      if (page && rival && ![page, rival].some(({ entry }) => this.trusts(entry.url)))
-        this.#originals.judgeLate(page, rival);
-    }
-  }
-
-  /** Other workers have marked copies of these pages. Where one is a copy itself by now, they must follow. */
-  async #confirmOriginals(fingerprints: readonly number[]): Promise<void> {
-    await this.#marks.load(fingerprints);
-    for (const page of fingerprints.map((fingerprint) => this.#marks.get(fingerprint)))
-      if (page?.entry.duplicateOf !== undefined) this.#originals.demote(page.entry);
+    const exactCopy = visit.revisit !== undefined && !isMereShell;
+    return this.#yields.settle({ fetched, page, links, exempt, exactCopy, isUseless, twin });
   }
 
   /** Another worker has found that one of this run's pages is a copy, or is one no longer. */
@@ -252,20 +254,24 @@ export class Guards implements Feature<GuardsSummary> {
     { duplicateOf, soft404, rule }: Pick<UrlRecord, "duplicateOf" | "soft404" | "rule">,
   ): void {
     if (entry.state !== "fetched" || this.trusts(entry.url)) return;
-    if (duplicateOf !== undefined && entry.duplicateOf === undefined) this.#originals.demote(entry);
+    // A page that is given two originals shows that those are alike too.
+    if (duplicateOf !== undefined && entry.duplicateOf !== undefined)
+      this.#duplicates.propose(entry.duplicateOf, duplicateOf);
+    else if (duplicateOf !== undefined) this.#duplicates.demote(entry);
     this.#run.seen.touch(Object.assign(entry, { duplicateOf, soft404, rule }));
   }
 
-  /** Takes back the verdicts on fetched pages that are exempt now. The store must be up to date. */
-  async #pardon(): Promise<void> {
+  /** Takes back the verdicts on pages that are exempt now, and compares the other copies anew. */
+  async #judgeAgain(): Promise<void> {
     const { store, seen, commits } = this.#run;
-    if (this.#settings.guards && this.#trusted.length === 0) return;
     for await (const pages of store.pages({ state: "fetched" })) {
       for (const { record } of pages) {
-        if ((record.duplicateOf === undefined && !record.soft404) || !this.trusts(record.url)) continue;
-        const entry = Object.assign(seen.adopt(record), { duplicateOf: undefined, soft404: false, rule: undefined });
-        seen.touch(entry);
+        if (record.duplicateOf === undefined && !record.soft404 && !record.similarTo) continue;
+        const entry = seen.adopt(record);
+        if (this.trusts(entry.url)) seen.touch(Object.assign(entry, NO_MARKS));
+        else if (entry.duplicateOf !== undefined) this.#duplicates.release(entry);
       }
+      await this.#duplicates.settle();
       await commits.commitIfFull();
     }
   }

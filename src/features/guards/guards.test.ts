@@ -1,15 +1,13 @@
-import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { randomFor, times, words } from "../../../test/support/pages.js";
 import { isToken, kindOf, patternOf, variantOf } from "../../url/patterns.js";
-import { copyEvidence, type Likeness } from "./duplicates.js";
+import { factsOfHtml } from "./facts.js";
 import { IdleParts } from "./ignored-parameters.js";
 import type { Budget, Noise } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";
-import { Profiler, profileText } from "./profile.js";
-import { minHash } from "./sketch.js";
-import { describeMissing, looksMissing, saysNotFound } from "./soft-404.js";
+import { profileText } from "./profile.js";
+import { saysNotFound } from "./soft-404.js";
 import { TrapBudgets } from "./traps.js";
 import { partsOf } from "./url-parts.js";
 
@@ -48,7 +46,6 @@ describe("a page after others", () => {
   test.each([
     ["new words", words(1), words(2), true],
     ["a few words that are all it has", "red fox runs far", "old owl sits still", true],
-    ["other measurements", "1.1 2.2 3.3 4.4 5.5 6.6 7.7", "2.1 3.2 4.3 5.4 6.5 7.6 8.7", true],
     ["another date", "Nothing is on 3.4.2020 at 10:15", "Nothing is on 5.6.2021 at 11:45", false],
     [
       "another request id",
@@ -96,36 +93,44 @@ describe("noise", () => {
   });
 });
 
-describe("a copy", () => {
-  const likeness = (origin: string, title: string, text: string): Likeness => {
-    const { features, textHash } = profileText(`${origin}/`, Buffer.from(text));
-    const sketch = {
-      textHash,
-      canonical: undefined,
-      size: features.length,
-      themeFree: true,
-      bins: minHash(features)?.bins,
-    };
-    return { fingerprint: text.length, origin, url: `${origin}/`, digest: text, title, sketch };
-  };
+describe("facts", () => {
+  const at = Date.UTC(2026, 0, 1, 12, 30, 5);
+  const factsAt = (path: string, markup: string) => factsOfHtml(markup, { url: SITE + path, startedAt: at });
 
-  test("is found with a line added, and never with a third of its text replaced", () => {
-    fc.assert(
-      fc.property(fc.nat(), (key) => {
-        const [start, end] = [words(key, 200), words(`${key} end`, 100)];
-        const original = likeness(SITE, "Story", `${start}\n${end}`);
-        const evidence = (text: string) =>
-          copyEvidence(likeness("http://other.test", "Story | Other", text), original, true);
-        expect(evidence(`${start}\n${end}\nReprinted with kind permission`)).toMatch(/the same text/);
-        expect(evidence(`${start}\n${words(`${key} other`, 100)}`)).toBeUndefined();
-      }),
-      { seed: 5 },
-    );
+  test.each([
+    ["a date", "<h1>Monday, 3rd March 2025</h1>", "<h1>Friday, 18th April 2026</h1>"],
+    ["a date in figures", "<p>None on 03.04.2025</p>", "<p>None on 2026-11-30</p>"],
+    ["a date in the page's language", '<html lang="de">Nichts am 3. März', '<html lang="de">Nichts am 9. Oktober'],
+    ["a date in Chinese", "<p>2025年3月4日</p>", "<p>2026年11月30日</p>"],
+    ["the number in the URL", "<p>Page 21</p>", "<p>Page 37</p>"],
+    ["numbers that follow from it", "<p>401 to 420 of all</p>", "<p>721 to 740 of all</p>"],
+    ["a clock", "<p>Made at 12:30:04 in 0.31 s</p>", "<p>Made at 18:00:06 in 0.12 s</p>"],
+  ])("are not made by %s", (_, first, second) => {
+    const bare = (path, markup) => factsAt(path, markup).own.map(([, hash]) => hash);
+    expect(bare("/list?page=21", first)).toEqual(bare("/list?page=37", second));
   });
 
-  test("is not another subject written up from the same template", () => {
-    const page = (name: string) => likeness(SITE, name, `${words("template", 120)}\nIt is about ${name}`);
-    expect(copyEvidence(page("kettles"), page("toasters"), false)).toBeUndefined();
+  test.each([
+    ["a price", "<p>$4.20</p>", "<p>$4.30</p>"],
+    ["a time of day", "<p>Leaves at 10:15</p>", "<p>Leaves at 10:45</p>"],
+    [
+      "a picture in a style",
+      '<div style="background: url(/a.jpg)"></div>',
+      '<div style="background: url(/b.jpg)"></div>',
+    ],
+    [
+      "known cells in a new row",
+      "<table><tr><td>Ash<td>1<tr><td>Elm<td>2</table>",
+      "<table><tr><td>Ash<td>2<tr><td>Elm<td>1</table>",
+    ],
+  ])("are made by %s", (_, first, second) => {
+    const known = factsAt("/a", first).own.flat();
+    expect(
+      factsAt("/a", second)
+        .own.flat()
+        .filter((fact) => known.includes(fact)),
+    ).toEqual([]);
+    expect(known).not.toEqual([]);
   });
 });
 
@@ -138,19 +143,6 @@ describe("a soft 404", () => {
     ["FileNotFoundException", false],
     ["404", false],
   ])("by the title %s: %s", (title, expected) => expect(saysNotFound(title, "")).toBe(expected));
-
-  test("is not a page with a picture or figures of its own, nor the front page of a section", () => {
-    const caption = "Use the arrows to browse this collection";
-    const missing = describeMissing(featuresOf(caption))!;
-    const profiler = new Profiler(`${SITE}/`);
-    profiler.text(Buffer.from(caption), 0, caption.length, 0);
-    profiler.boundary();
-    profiler.media("/1.jpg");
-    expect(looksMissing(`${SITE}/a/1`, profiler.finish(undefined).features, missing)).toBe(false);
-    expect(looksMissing(`${SITE}/a/1`, featuresOf(`${caption}\n1.1 2.2 3.3 4.4 5.5 6.6`), missing)).toBe(false);
-    expect(looksMissing(`${SITE}/a/index.html`, featuresOf(caption), missing)).toBe(false);
-    expect(looksMissing(`${SITE}/a/1`, featuresOf(caption), missing)).toBe(true);
-  });
 });
 
 describe("what is learned stays bounded", () => {

@@ -113,8 +113,9 @@ export class IgnoredParameters {
         continue;
       }
       const other = likenessOf(earlier);
-      const share = other.digest === page.digest ? 1 : sketch && other.sketch ? similarity(sketch, other.sketch) : 0;
-      const same = share === 1 || (part.isToken && share >= ALIKE_BUT_FOR_A_TOKEN && !page.productive);
+      const isEqual = other.digest === page.digest || (sketch?.textHash ?? -1) === other.sketch?.textHash;
+      const isAlike = sketch && other.sketch && similarity(sketch, other.sketch) >= ALIKE_BUT_FOR_A_TOKEN;
+      const same = isEqual || (part.isToken && isAlike === true && !page.productive && (page.newFacts?.own ?? 0) <= 0);
       // Two pages of a listing can read the same, and differ only in where they lead.
       const leadsElsewhere = same && unknown.some(({ key }) => !partsOf(key).some(({ name }) => name === part.name));
       if (!(leadsElsewhere && part.isToken)) idle.observe(part, same && !leadsElsewhere);

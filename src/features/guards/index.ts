@@ -7,7 +7,7 @@ import { glob } from "../../model/web-values.js";
 /** URLs that a run set aside under one pattern or rule. */
 export interface Cut {
   origin: string;
-  reason: "trap" | "duplicate";
+  reason: "trap" | "duplicate" | "no-content";
   pattern: string;
   urls: number;
 }
@@ -20,9 +20,10 @@ export interface GuardsSummary {
 const CUTS_SHOWN = 10;
 
 function lineOf({ origin, reason, pattern, urls }: Cut): string {
-  return reason === "trap"
-    ? `  ${origin}${pattern}: ${plural(urls, "URL")}, after too many pages with nothing new`
-    : `  ${origin}: ${plural(urls, "URL")} that differ only in ${pattern}`;
+  if (reason === "duplicate") return `  ${origin}: ${plural(urls, "URL")} that differ only in ${pattern}`;
+  const cause =
+    reason === "trap" ? "since it may be endless" : "since such pages are not exported and lead to nothing new";
+  return `  ${origin}${pattern}: ${plural(urls, "URL")}, ${cause}`;
 }
 
 const options = {

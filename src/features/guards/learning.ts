@@ -8,6 +8,7 @@ import type { Lessons } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";
 import { TrapBudgets } from "./traps.js";
+import { UselessKinds } from "./useless-kinds.js";
 
 const MEMORY_NAME = "features";
 const SAVE_MEMORY_EVERY_MS = 30_000;
@@ -20,6 +21,7 @@ export interface HostGuards {
   traps: TrapBudgets;
   idle: IdleParts;
   noise: NoiseFloors;
+  kinds: UselessKinds;
 }
 
 /** Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. */
@@ -44,7 +46,7 @@ export class Learning {
     const { host } = this.#frontier.hosts.queueOf(origin)!;
     let guards = this.#hosts.get(host);
     if (!guards) {
-      const blank: Lessons = { productivePages: 0, budgets: {}, parts: {}, noise: {}, missing: {} };
+      const blank: Lessons = { productivePages: 0, budgets: {}, parts: {}, noise: {}, kinds: {}, missing: {} };
       const lessons: Lessons = Object.assign(host.lessons, { ...blank, ...host.lessons });
       const salt = fingerprintOf(host.name) | 0;
       // The table may lack the host's theme, after a crash or because another worker had the host until now.
@@ -56,6 +58,7 @@ export class Learning {
         traps: new TrapBudgets(lessons.budgets, this.memory),
         idle: new IdleParts(lessons.parts),
         noise: new NoiseFloors(lessons.noise),
+        kinds: new UselessKinds(lessons.kinds),
       };
       this.#hosts.set(host, guards);
     }

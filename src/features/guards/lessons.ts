@@ -3,6 +3,8 @@ export interface Budget {
   balance: number;
   barren: number;
   productive: number;
+  /** Pages of mere facts that have led on, since the last productive one. */
+  doubtful?: number;
   /** URLs have been set aside for want of it. */
   cut: boolean;
   /** Among them were some with a new name, which may overdraw it. */
@@ -21,14 +23,24 @@ export interface PartEvidence {
   spared: number;
 }
 
-/** The own features of a host's answer for a URL that cannot exist. `telling` are those that the URL plays no part in. */
+/** What a host answers for a URL that cannot exist: its own runs of words, and its facts. */
 export interface MissingPage {
   telling: number[];
-  all: number[];
+  facts?: number[];
 }
 
-/** A number of features of each kind that can be news. */
-export type Tally = [words: number, figures: number, media: number];
+/** What the pages of one kind have been. */
+export interface KindEvidence {
+  /** Rises with each that was of no use, and falls with each sign that the next may be. */
+  against: number;
+  /** What the latest of no use was, in words that follow "pages". */
+  cause: string;
+  /** URLs that are set aside for it. */
+  spared: number;
+}
+
+/** How much of each kind of news a page has. */
+export type Tally = [words: number, facts: number, media: number];
 
 /** What asking for pages of one pattern a second time has shown. */
 export interface Noise {
@@ -45,6 +57,8 @@ export interface Lessons {
   budgets: Record<string, Budget>;
   parts: Record<string, PartEvidence>;
   noise: Record<string, Noise>;
+  /** `null` for a kind that has given a page worth keeping. */
+  kinds: Record<string, KindEvidence | null>;
   /** By the folder that was probed. `null` while there is no response, or if it was an honest one. */
   missing: Record<string, MissingPage | null>;
 }

@@ -12,20 +12,21 @@ const THEME = 3;
 const NEW_WORDS = 5;
 /** Fewer do on a page so small that they are half of all it says. */
 const NEW_WORDS_IF_TINY = 2;
-const NEW_FIGURES = 6;
 const NO_NOISE: Tally = [0, 0, 0];
 
-const { Words, Figures, Media } = FeatureKind;
+const { Words, Cheap, Media } = FeatureKind;
 // One page is observed at a time, so these are shared.
 const positions = new Int32Array(MAX_FEATURES);
 const unseenByKind = new Int32Array(KIND_MASK + 1);
 
 /** What a page means to its host. */
 export interface News {
-  /** It brought words, figures or media that the host had not shown before. */
+  /** It brought words or media that the host had not shown before. */
   productive: boolean;
   /** It would have been productive, but for the noise of its kind of page. */
   muted: boolean;
+  /** Nothing at all is new, not even a number or the text of a link. */
+  isBlank: boolean;
   unseen: Tally;
   /** Its features without those of the host's theme. */
   own: Int32Array;
@@ -78,13 +79,20 @@ export class FeatureMemory {
       else continue;
       own[owned++] = feature;
     }
-    const unseen: Tally = [unseenByKind[Words]!, unseenByKind[Figures]!, unseenByKind[Media]!];
+    const unseen: Tally = [unseenByKind[Words]!, 0, unseenByKind[Media]!];
     const productive = isNews(unseen, noise, words);
     // Copies must not turn their original's text into theme.
     for (let at = 0; productive && at < repeated; at++) {
       if ((slots[positions[at]!]! & COUNT_MASK) < THEME) slots[positions[at]!]!++;
     }
-    return { productive, muted: !productive && isNews(unseen, NO_NOISE, words), unseen, own: own.subarray(0, owned) };
+    const isBlank = unseenByKind[Words]! + unseenByKind[Cheap]! + unseenByKind[Media]! === 0;
+    return {
+      productive,
+      isBlank,
+      muted: !productive && isNews(unseen, NO_NOISE, words),
+      unseen,
+      own: own.subarray(0, owned),
+    };
   }
 
   /** Whether a fact was unknown. It is known from now on. */
@@ -142,7 +150,7 @@ export class FeatureMemory {
 function isNews(unseen: Tally, noise: Tally, allWords: number): boolean {
   const words = unseen[0] - noise[0];
   if (words >= NEW_WORDS || (words >= NEW_WORDS_IF_TINY && 2 * words >= allWords)) return true;
-  return unseen[1] - noise[1] >= NEW_FIGURES || unseen[2] > noise[2];
+  return unseen[2] > noise[2];
 }
 
 function identityOf(parts: number[]): number {

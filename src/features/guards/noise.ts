@@ -73,7 +73,6 @@ export class NoiseFloors {
   }
 }
 
-/** A clock or a counter makes a figure or two, which is never news. */
-function isNoisy([words, figures, media]: Tally): boolean {
-  return words > 0 || figures > 2 || media > 0;
+function isNoisy(look: Tally): boolean {
+  return look.some((count) => count > 0);
 }

@@ -10,8 +10,6 @@ export const FeatureKind = {
   Words: 0,
   /** The same with a number, a word from the page's URL or a link's text in it, which a trap can vary at no cost. */
   Cheap: 1,
-  /** A figure that is no part of a date or a time, with the one before it in the same item. */
-  Figures: 2,
   /** An image or other embedded file. */
   Media: 3,
 } as const;
@@ -32,16 +30,13 @@ export interface TextProfile {
 /** Marks a skimmed block. The three bits above it are the binary logarithm of the words that it stands for. */
 export const BLOCK = 4;
 
-const { Words, Cheap, Figures, Media } = FeatureKind;
-const { OfLetters, OfDigits, WithPoint } = Made;
+const { Words, Cheap, Media } = FeatureKind;
 const { Anchor, Boilerplate, Main } = Zone;
 export const MAX_FEATURES = 8192;
 /** Beyond so many, features are sampled, one in eight. Cheap ones count apart, or a long menu would thin out the text. */
 const ALL_UP_TO = 3072;
 const ALL_CHEAP_UP_TO = 192;
 const MAX_CHEAP = 2048;
-/** After so many words, a figure belongs to another item than the last one did. */
-const WORDS_BETWEEN_ITEMS = 3;
 /** Beyond so many words a page is skimmed: a block is one feature, and only a long one counts as words. */
 const READ_WORDS = 2000;
 /** Fewer do within the main content, which no theme fills up. */
@@ -75,9 +70,6 @@ export class Profiler extends WordReader implements TextSink {
   /** A bit for each of the last three words: whether it was cheap. */
   private cheap = 0;
   private cheapCount = 0;
-  private lastFigure = 0;
-  private wordsSinceFigure = 0;
-  private inCode = false;
   private low = 0;
   private high = 0;
   private opening = "";
@@ -129,7 +121,6 @@ export class Profiler extends WordReader implements TextSink {
     if (this.blockWords < 3) this.add(mix32(this.last + Math.imul(this.beforeLast, 31)), this.cheap ? Cheap : Words);
     this.openingIsWhole ||= this.opening.trim() !== "";
     this.blockWords = this.last = this.beforeLast = this.cheap = 0;
-    this.inCode = false;
   }
 
   media(href: string): void {
@@ -158,24 +149,19 @@ export class Profiler extends WordReader implements TextSink {
     };
   }
 
-  protected onWord(hash: number, made: number, value: number): void {
+  protected onWord(hash: number, made: number): void {
     const inLink = this.zone & Anchor;
     const isEcho = mayEcho[hash >>> 22] === 1 && this.echoes.includes(hash);
     if (!inLink) this.words++;
     if (!inLink && this.zone & Main) this.mainWords++;
     this.absorb(hash);
-    this.cheap = ((this.cheap << 1) | (inLink || isEcho || made !== OfLetters ? 1 : 0)) & 7;
+    this.cheap = ((this.cheap << 1) | (inLink || isEcho || made !== Made.OfLetters ? 1 : 0)) & 7;
     if (++this.blockWords >= 3) {
       const shingle = hash + Math.imul(this.last, 31) + Math.imul(this.beforeLast, 961);
       this.add(mix32(shingle), this.cheap ? Cheap : Words);
     }
     this.beforeLast = this.last;
     this.last = hash;
-    if (inLink) this.lastFigure = 0;
-    else if (made === OfLetters) {
-      if (++this.wordsSinceFigure >= WORDS_BETWEEN_ITEMS) this.lastFigure = 0;
-      this.inCode = false;
-    } else if (!isEcho && isFigure(made, value)) this.onFigure(hash, made);
   }
 
   private skim(bytes: Buffer, start: number, end: number, zone: number): void {
@@ -204,15 +190,6 @@ export class Profiler extends WordReader implements TextSink {
     if (this.skimmedBytes < LONG_BLOCK_BYTES) this.add(mix32(this.last), Cheap);
     else if (this.count < MAX_FEATURES) this.keep(hash, Words | BLOCK);
     this.last = this.skimmedBytes = 0;
-  }
-
-  /** Figures pair up only within an item, or each new order of a shop's prices would be news. A UUID is one figure. */
-  private onFigure(hash: number, made: number): void {
-    if (this.inCode && !(made & WithPoint)) return;
-    this.inCode = (made & OfLetters) !== 0;
-    this.add(mix32(hash ^ Math.imul(this.lastFigure, 0x9e3779b1)), Figures);
-    this.lastFigure = this.inCode ? 0 : hash;
-    this.wordsSinceFigure = 0;
   }
 
   private absorb(hash: number): void {
@@ -263,12 +240,6 @@ function inMain(features: Int32Array): Int32Array {
     if (isMain[at] === 1 || (feature & KIND_MASK) === Media) features[kept++] = feature;
   }
   return features.slice(0, kept);
-}
-
-/** Days, months, minutes and years are what an endless calendar is made of. Prices, measures and codes are content. */
-function isFigure(made: number, value: number): boolean {
-  if (made === OfDigits) return value > 60 && (value < 1900 || value > 2100);
-  return made === (OfDigits | WithPoint) || (made & OfLetters) !== 0;
 }
 
 /** The profile of a text that has no markup. */

@@ -1,21 +1,25 @@
+import { decodeText } from "../../content/text/charset.js";
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Discovery } from "../../core/discovery.js";
-import type { SeenSet } from "../../core/seen-set.js";
+import type { Fetched } from "../../core/outcome.js";
+import { readingOf } from "../../core/parse/page-reader.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { LinkFlag } from "../../model/links.js";
+import { documentOf } from "../../model/records.js";
 import { MISSING_PAGE, originOf, pathOf, probeKey } from "../../url/key.js";
-import type { Originals } from "./duplicates.js";
+import type { Duplicates } from "./duplicates.js";
+import { unlessLost } from "./duplicates.js";
+import type { Facts } from "./facts.js";
 import type { Lessons, MissingPage } from "./lessons.js";
-import type { TextProfile } from "./profile.js";
+import type { News } from "./memory.js";
 import { FeatureKind, IDENTITY_MASK, KIND_MASK } from "./profile.js";
+import { reader } from "./reader.js";
 
 /** A page with more text of its own than this has something to say, whatever its title. */
 const MAX_OWN_FEATURES = 80;
 
-/** A first page with more words than this may be about the error, and is left to the probe. */
+/** A page with more words than this may be about the error. */
 const MAX_WORDS_OF_AN_APOLOGY = 30;
-/** A page may have so many words or figures that the missing page has not, for a date or a request id. */
-const MAX_EXTRA = { words: 2, figures: 5 };
 
 const THING =
   "(?:(?:the|this|that|your|requested) )*(?:page|file|document|article|post|product|item|content|resource|url)";
@@ -33,11 +37,11 @@ const NOT_FOUND = new RegExp(
   "i",
 );
 
-export function isShort(own: Int32Array): boolean {
+function isShort(own: Int32Array): boolean {
   return own.length <= MAX_OWN_FEATURES;
 }
 
-export function isTerse(own: Int32Array): boolean {
+function isTerse(own: Int32Array): boolean {
   return plainWords(own).length <= MAX_WORDS_OF_AN_APOLOGY;
 }
 
@@ -58,96 +62,121 @@ function plainWords(features: Int32Array): number[] {
     .map((feature) => feature & IDENTITY_MASK);
 }
 
-/** What to remember of the response to such a request, if it can be told from other pages. */
-export function describeMissing(own: Int32Array): MissingPage | undefined {
-  const telling = plainWords(own);
-  if (telling.length === 0 || !isShort(own)) return undefined;
-  return { telling, all: [...own].map((feature) => feature & IDENTITY_MASK) };
-}
-
-/** Whether a page says what the missing page says, and no more. The home page is what many sites fall back to. */
-export function looksMissing(url: string, own: Int32Array, { telling, all }: MissingPage): boolean {
+/** Whether a page has most of the missing page's words. The home page is what many sites fall back to. */
+export function resembles(url: string, own: Int32Array, { telling }: MissingPage): boolean {
   if (/^(index\.\w+)?$/.test(url.slice(probeFolder(url).length))) return false;
   const has = new Set([...own].map((feature) => feature & IDENTITY_MASK));
-  const shared = telling.filter((feature) => has.has(feature)).length;
-  const extra = (kind: number): number =>
-    own.filter((feature) => (feature & KIND_MASK) === kind && !all.includes(feature & IDENTITY_MASK)).length;
-  return (
-    shared >= 0.7 * telling.length &&
-    extra(FeatureKind.Words) <= MAX_EXTRA.words &&
-    extra(FeatureKind.Figures) <= MAX_EXTRA.figures &&
-    extra(FeatureKind.Media) === 0
-  );
+  return telling.length > 0 && telling.filter((feature) => has.has(feature)).length >= 0.7 * telling.length;
 }
+
+const addsNothing = ({ own }: Facts, { facts }: MissingPage): boolean =>
+  own.every((hashes) => hashes.some((hash) => facts?.includes(hash)));
 
 const PROBES_PER_HOST = 4;
 const SHORT_PAGES_KEPT = 2000;
+/** So many addresses that end differently and give one apology are no article about the error. */
+const APOLOGIES = 3;
+const LIKE_THE_PROBE = "a URL that cannot exist got the same answer";
 
-export interface Reading {
-  entry: CrawlUrl;
-  title: string | undefined;
-  profile: TextProfile;
+interface ShortPage {
+  key: string;
+  url: string;
   own: Int32Array;
-  productive: boolean;
+  saysSo: boolean;
 }
 
 /**
- * Recognises soft 404s: by their wording, or by asking for a page that cannot exist and comparing. That request
- * is made only once a host has shown a short page that says nothing new.
+ * Recognises soft 404s. Wording alone proves nothing, since a page may be about the error. It takes a page that
+ * cannot exist and answers alike, several pages that apologise alike, or a page that was something else before.
  */
-export class Soft404Probes {
-  readonly #seen: SeenSet;
-  readonly #discovery: Discovery;
-  readonly #originals: Originals;
+export class Soft404 {
+  readonly #run: RunContext;
+  readonly #duplicates: Duplicates;
   /** The latest short pages, since the first soft 404s come before the response that shows them up. */
-  readonly #recent: { key: string; url: string; own: Int32Array }[] = [];
+  readonly #recent: ShortPage[] = [];
+  /** Pages that resemble a missing one, and whose facts are yet to be read. */
+  readonly #unread = new Map<string, MissingPage>();
 
-  constructor(seen: SeenSet, discovery: Discovery, copies: Originals) {
-    this.#seen = seen;
-    this.#discovery = discovery;
-    this.#originals = copies;
+  constructor(run: RunContext, duplicates: Duplicates) {
+    this.#run = run;
+    this.#duplicates = duplicates;
   }
 
-  async judge({ entry, title, profile, own, productive }: Reading, { missing }: Lessons): Promise<void> {
+  async judge({ entry, parsed }: Fetched, { own, productive }: News, { missing }: Lessons): Promise<void> {
+    const { key, url, previous, flags } = entry;
+    const { profile, facts } = readingOf(parsed, reader)!;
     if (!isShort(own)) return;
-    const saysSo = saysNotFound(title, profile.opening);
-    if (saysSo && (!productive || isTerse(own))) return this.#mark(entry, "it says so");
-    const folder = probeFolder(entry.url);
+    const saysSo = saysNotFound(parsed.title, profile!.opening);
+    if (
+      saysSo &&
+      isTerse(own) &&
+      previous?.status === 200 &&
+      !saysNotFound(previous.title, "") &&
+      previous.title !== parsed.title
+    )
+      return this.#mark(entry, "it says so, and was another page before");
+    if (flags & LinkFlag.Seed) return;
+    const [page, folder] = [{ key, url, own: own.slice(), saysSo }, probeFolder(url)];
     const known = missing[folder];
-    if (known && !(entry.flags & LinkFlag.Seed) && looksMissing(entry.url, own, known))
-      return this.#mark(entry, LIKE_THE_PROBE);
-    if (known || entry.flags & LinkFlag.Seed) return;
-    if (this.#recent.push({ key: entry.key, url: entry.url, own: own.slice() }) > SHORT_PAGES_KEPT)
-      this.#recent.shift();
+    if (known && resembles(url, own, known)) return this.#weigh(page, known, facts);
+    if (this.#recent.push(page) > SHORT_PAGES_KEPT) this.#recent.shift();
+    if (saysSo && isTerse(own)) await this.#seekApologies(page);
     if ((productive && !saysSo) || folder in missing || Object.keys(missing).length >= PROBES_PER_HOST) return;
     missing[folder] = null;
-    const url = `${folder}${MISSING_PAGE}${fingerprintOf(folder).toString(36)}`;
-    const probe = { url, key: probeKey(url), flags: LinkFlag.Guess };
-    await this.#seen.load([[probe]]);
-    this.#discovery.meet(probe, 0, entry);
+    const probe = `${folder}${MISSING_PAGE}${fingerprintOf(folder).toString(36)}`;
+    const link = { url: probe, key: probeKey(probe), flags: LinkFlag.Guess };
+    await this.#run.seen.load([[link]]);
+    this.#run.discovery.meet(link, 0, entry);
   }
 
   /** Takes the 200 that answered a probe. */
-  async learn({ entry, own }: Reading, { missing }: Lessons): Promise<void> {
+  async learn({ entry, parsed }: Fetched, { own }: News, { missing }: Lessons): Promise<void> {
+    if (!isShort(own)) return;
     const folder = entry.url.slice(0, entry.url.lastIndexOf("/") + 1);
-    const description = describeMissing(own);
-    if (!description) return;
-    missing[folder] = description;
-    const alike = this.#recent.filter(
-      (page) => probeFolder(page.url) === folder && looksMissing(page.url, page.own, description),
-    );
-    await this.#seen.load([alike]);
-    for (const page of alike.map(({ key }) => this.#seen.get(key)!)) {
-      this.#mark(page, LIKE_THE_PROBE);
-      this.#originals.demote(page);
+    const known = { telling: plainWords(own), facts: readingOf(parsed, reader)!.facts?.own.flat() };
+    missing[folder] = known;
+    for (const page of this.#recent)
+      if (probeFolder(page.url) === folder && resembles(page.url, page.own, known)) await this.#weigh(page, known);
+  }
+
+  /** The store must be up to date. */
+  async settle(): Promise<void> {
+    const { store, seen, plan } = this.#run;
+    for (const [key, known] of this.#unread) {
+      this.#unread.delete(key);
+      const { record, visit } = (await store.page(key))!;
+      const response = await plan.reread(record.url, documentOf(visit!)).catch(unlessLost);
+      const { factsOfHtml } = await import("./facts.js");
+      const html = response && decodeText(response.body, documentOf(visit!).charset ?? "utf-8");
+      const isMissing = html && addsNothing(factsOfHtml(html, { url: record.url, startedAt: visit!.fetchedAt }), known);
+      if (isMissing) this.#mark(seen.adopt(record), LIKE_THE_PROBE);
     }
   }
 
+  /** A template that is left empty resembles each page that is made from it, so the facts must agree too. */
+  async #weigh(page: ShortPage, known: MissingPage, facts?: Facts): Promise<void> {
+    const { seen } = this.#run;
+    await seen.load([[page]]);
+    if (page.saysSo || (facts && addsNothing(facts, known))) this.#mark(seen.get(page.key)!, LIKE_THE_PROBE);
+    else if (!facts) this.#unread.set(page.key, known);
+  }
+
+  async #seekApologies({ url, own }: ShortPage): Promise<void> {
+    const { seen } = this.#run;
+    const apology = { telling: plainWords(own) };
+    const alike = this.#recent.filter(
+      (page) => page.saysSo && originOf(page.url) === originOf(url) && resembles(page.url, page.own, apology),
+    );
+    if (new Set(alike.map((page) => page.url.split(/[/=]/).findLast(Boolean))).size < APOLOGIES) return;
+    await seen.load([alike]);
+    for (const { key } of alike) this.#mark(seen.get(key)!, "it says so, as others do in the same words");
+  }
+
   #mark(entry: CrawlUrl, evidence: string): void {
+    if (entry.soft404) return;
     entry.soft404 = true;
     entry.rule = `a missing page that answers 200: ${evidence}`;
-    this.#seen.touch(entry);
+    this.#run.seen.touch(entry);
+    this.#duplicates.demote(entry);
   }
 }
-
-const LIKE_THE_PROBE = "a URL that cannot exist got the same answer";

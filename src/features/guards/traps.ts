@@ -1,6 +1,7 @@
 import { fingerprintOf } from "../../model/hash.js";
 import type { Suspicion } from "../../model/records.js";
-import { folderOf, originOf, pathOf } from "../../url/key.js";
+import { formatCount } from "../../model/units.js";
+import { folderOf, originOf, pathOf, targetOf, unescaped } from "../../url/key.js";
 import { kindOf, nameOf, patternOf } from "../../url/patterns.js";
 import type { Budget } from "./lessons.js";
 import type { FeatureMemory } from "./memory.js";
@@ -11,6 +12,10 @@ const BASE = 30;
 const COST_OF_A_COPY = 3;
 /** What a productive page adds to its own pattern, which must stay below the cost of a barren one. */
 const OWN_CREDIT = 0.5;
+/** What a page of new facts adds, so that a series of them may have gaps. */
+const FACTS_CREDIT = 3;
+/** A program can make up facts without end, as it does the times of sunrise. So many pages of them may lead on in a row. */
+export const MAX_DOUBTFUL = 5000;
 /** How far a URL with a new name may overdraw, so that a loop or a calendar cannot starve the folders beside it. */
 const OVERDRAFT = 30;
 /** A listing has a next page and perhaps a previous one. More links of its own kind are filters. */
@@ -29,6 +34,8 @@ export interface TrapPage {
 /** How a fetched page turned out. */
 export interface Yield {
   productive: boolean;
+  /** It is not, but has facts that are new. */
+  hasFacts: boolean;
   /** It links to good pages that its pattern had not linked to before, as a page of an honest listing does. */
   usefulLinks: boolean;
   /** It brought URLs that were unknown. */
@@ -44,6 +51,7 @@ export interface Yield {
  * A URL that any productive page links to is always fetched. One that only barren pages link to is a suspect, and is
  * charged to the pattern at which the barren stretch began. Barren pages use that budget up; productive ones refill
  * it and raise its ceiling. Every endless space that has nothing new to say is such a stretch, whatever its URLs.
+ * A suspect with new facts pays its way, up to `MAX_DOUBTFUL`.
  *
  * Two kinds of suspect need no budget, since there are only so many of them: the next page of a listing whose entries
  * were productive, and the links of a mirror, whose pages repeat others one for one, as a manual's next version does.
@@ -72,6 +80,7 @@ export class TrapBudgets {
     const inMirror = (pageVariant !== undefined && pageVariant === page.suspicion?.variant) || undefined;
     const parent = fingerprintOf(page.url) | 0;
     const next = nextPages(page.url, urls);
+    const isDoubtful = (this.#budgets[pattern]?.doubtful ?? 0) > BASE || undefined;
     const names = urls.map((url) => fingerprintOf(nameOf(url)) | 0);
     // All are looked up before any is learned, so that one index page can introduce a thousand numbered pages.
     const suspicions = urls.map((url, index) => ({
@@ -79,7 +88,8 @@ export class TrapBudgets {
       pattern: isViewOf(url, page.url) && !pattern.endsWith("?*") ? `${pattern}?*` : pattern,
       newName: !this.#memory.knows(stretch, names[index]!),
       isNext: next.includes(url) || undefined,
-      ...{ stretch, parent, variant, inMirror },
+      isFilter: narrows(url, page.url) || undefined,
+      ...{ stretch, parent, variant, inMirror, isDoubtful },
     }));
     for (const name of names) this.#memory.learn(stretch, name);
     return suspicions;
@@ -90,6 +100,10 @@ export class TrapBudgets {
     const { pattern, newName } = suspicion;
     const budget = this.#budgetOf(pattern);
     const pending = this.#pending.get(pattern) ?? 0;
+    if ((budget.doubtful ?? 0) >= MAX_DOUBTFUL) {
+      budget.cut = true;
+      return `the pattern ${pattern} has given ${formatCount(MAX_DOUBTFUL)} pages of figures and short lines in a row, and may be endless`;
+    }
     const isCovered = budget.balance + (newName ? OVERDRAFT : 0) > pending;
     if (isCovered || this.#isPromising(url, suspicion) || this.#takeSample(budget, url)) {
       this.#pending.set(pattern, pending + 1);
@@ -107,16 +121,24 @@ export class TrapBudgets {
     this.#checkRevival(pattern);
   }
 
-  settle({ url, suspicion }: TrapPage, { productive, usefulLinks, leadsOn, exactCopy, variant }: Yield): void {
+  settle(
+    { url, suspicion }: TrapPage,
+    { productive, hasFacts, usefulLinks, leadsOn, exactCopy, variant }: Yield,
+  ): void {
     if (!productive && !usefulLinks && !suspicion) return;
     const pattern = patternOf(url);
     if (productive) {
       this.#credit(pattern, OWN_CREDIT, 1);
       if (suspicion) {
         this.#memory.learn(FRUITFUL, suspicion.parent);
+        Object.assign(this.#budgetOf(suspicion.pattern), { samples: {}, doubtful: 0 });
         this.#credit(suspicion.pattern, BASE, suspicion.pattern === pattern ? 0 : 1);
-        this.#budgetOf(suspicion.pattern).samples = {};
       }
+    } else if (hasFacts && suspicion) {
+      const budget = this.#budgetOf(suspicion.pattern);
+      if (leadsOn) budget.doubtful = (budget.doubtful ?? 0) + 1;
+      this.#memory.learn(FRUITFUL, suspicion.parent);
+      this.#credit(suspicion.pattern, FACTS_CREDIT, 0);
     } else if (usefulLinks || (variant !== undefined && variant === suspicion?.variant)) {
       if (usefulLinks) this.#memory.learn(FRUITFUL, fingerprintOf(url) | 0);
       this.#credit(suspicion?.pattern ?? pattern, OWN_CREDIT, 0);
@@ -165,7 +187,7 @@ export class TrapBudgets {
 
   #checkRevival(pattern: string): void {
     const budget = this.#budgets[pattern];
-    if (!budget?.cut) return;
+    if (!budget?.cut || (budget.doubtful ?? 0) >= MAX_DOUBTFUL) return;
     if (budget.balance + (budget.cutNamed ? OVERDRAFT : 0) < (this.#pending.get(pattern) ?? 0) + 1) return;
     budget.cut = budget.cutNamed = false;
     this.revived = true;
@@ -192,6 +214,13 @@ export class TrapBudgets {
 /** Whether a URL is a page's own path with a query. */
 export function isViewOf(url: string, page: string): boolean {
   return url.includes("?") && pathOf(url) === pathOf(page);
+}
+
+/** Whether a link narrows its page down, as a filter does: it is that page's query with something added. */
+function narrows(url: string, page: string): boolean {
+  if (!page.includes("?") || pathOf(url) !== pathOf(page)) return false;
+  const [added, had] = [url, page].map((each) => new Set(unescaped(targetOf(each)).split(/[?&;,=+| ]+/)));
+  return added!.size > had!.size && [...had!].every((word) => added!.has(word));
 }
 
 /** The first few links of a page's own kind. The first page of a listing often lacks the parameter that counts them. */

@@ -1,8 +1,9 @@
 /** What a word is made of, as bit flags. */
-export const Made = { OfLetters: 1, OfDigits: 2, WithPoint: 4, WithPoints: 8 } as const;
+export const Made = { OfLetters: 1, OfDigits: 2 } as const;
 
 const [SEPARATOR, LETTER, DIGIT, POINT, AMPERSAND, WIDE] = [0, 1, 2, 3, 4, 5];
-const { OfLetters, OfDigits, WithPoint, WithPoints } = Made;
+const { OfLetters, OfDigits } = Made;
+const COLON = 0x3a;
 const SEED = 0x811c9dc5 | 0;
 const PRIME = 0x01000193;
 const LONGEST_REFERENCE = 10;
@@ -21,10 +22,8 @@ const FOLDED = Uint8Array.from({ length: 256 }, (_, byte) => (byte >= 0x41 && by
 export abstract class WordReader {
   private hash = SEED;
   private made = 0;
-  private value = 0;
 
-  /** `value` is that of a word of digits alone. */
-  protected abstract onWord(hash: number, made: number, value: number): void;
+  protected abstract onWord(hash: number, made: number): void;
 
   protected read(bytes: Uint8Array, start: number, end: number): void {
     let { hash, made } = this;
@@ -36,7 +35,7 @@ export abstract class WordReader {
         made |= OfLetters;
       } else if (kind === SEPARATOR || (kind === POINT && made & OfLetters)) {
         if (made === 0) continue;
-        this.onWord(hash, made, this.value);
+        this.onWord(hash, made);
         hash = SEED;
         made = 0;
       } else {
@@ -51,21 +50,19 @@ export abstract class WordReader {
   }
 
   protected endWord(): void {
-    if (this.made !== 0) this.onWord(this.hash, this.made, this.value);
+    if (this.made !== 0) this.onWord(this.hash, this.made);
     this.hash = SEED;
     this.made = 0;
   }
 
   /** Returns the index of the last byte that it took. */
   private readRare(bytes: Uint8Array, at: number, end: number, kind: number): number {
-    const byte = bytes[at]!;
-    if (kind === DIGIT) {
-      this.value = this.made === 0 ? byte - 0x30 : Math.min(10 * this.value + byte - 0x30, 1e6);
-      return this.take(bytes, at, at, OfDigits);
-    }
+    // A time with its seconds is mostly a clock, which would make each copy of a page differ.
+    if (kind === DIGIT && bytes[at + 2] === COLON && bytes[at + 5] === COLON && at + 7 < end) return at + 7;
+    if (kind === DIGIT) return this.take(bytes, at, at, OfDigits);
     if (kind === WIDE) return this.readWide(bytes, at, end);
     if (kind === POINT && this.made !== 0 && at + 1 < end && KINDS[bytes[at + 1]!] === DIGIT) {
-      return this.take(bytes, at, at, this.made & WithPoint ? WithPoints : WithPoint);
+      return this.take(bytes, at, at, OfDigits);
     }
     const last = kind === AMPERSAND ? referenceEnd(bytes, at, end) : at;
     // Some pages spell whole words in character references, so those count as letters; `&nbsp;` and `&lt;` do not.

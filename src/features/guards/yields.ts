@@ -7,7 +7,7 @@ import { fingerprintOf } from "../../model/hash.js";
 import { type Link, LinkFlag } from "../../model/links.js";
 import type { Suspicion } from "../../model/records.js";
 import { probeKey } from "../../url/key.js";
-import { patternOf, variantOf } from "../../url/patterns.js";
+import { kindOf, patternOf, variantOf } from "../../url/patterns.js";
 import { assetExtension } from "../../url/shapes.js";
 import type { Examined } from "./examine.js";
 import type { Learning } from "./learning.js";
@@ -23,6 +23,8 @@ export interface Judged {
   links: readonly Link[];
   exempt: boolean;
   exactCopy: boolean;
+  /** No export would miss it. */
+  isUseless: boolean;
   /** The URL of a page of the same host that says much the same. */
   twin: string | undefined;
 }
@@ -44,14 +46,24 @@ export class Yields {
   }
 
   /** Returns the suspicion of each link to an unknown URL, or undefined if the page vouches for its links. */
-  settle({ fetched, page, links, exempt, exactCopy, twin }: Judged): Map<Link, Suspicion> | undefined {
+  settle({ fetched, page, links, exempt, exactCopy, isUseless, twin }: Judged): Map<Link, Suspicion> | undefined {
     const { entry, parsed } = fetched;
     const { traps } = this.#learning.of(entry);
-    // A file without text is news if its bytes are. A feed or an export, which a calendar has for each day, is not.
-    const isNewFile = entry.duplicateOf === undefined && !(entry.suspicion && GENERATED.test(parsed.mediaType ?? ""));
+    // A file that was not read is news if its bytes are. A feed or an export, which a calendar has for each day, is not.
+    const isNewFile =
+      entry.duplicateOf === undefined &&
+      !page?.newFacts &&
+      !(entry.suspicion && GENERATED.test(parsed.mediaType ?? ""));
     const productive = page !== undefined && !entry.soft404 && (page.news ? page.productive : isNewFile);
     if (productive || exempt || entry.flags & LinkFlag.Seed) {
-      traps.settle(entry, { productive, usefulLinks: false, leadsOn: false, exactCopy, variant: undefined });
+      traps.settle(entry, {
+        productive,
+        hasFacts: false,
+        usefulLinks: false,
+        leadsOn: false,
+        exactCopy,
+        variant: undefined,
+      });
       entry.suspicion = undefined;
       return undefined;
     }
@@ -62,15 +74,20 @@ export class Yields {
     const variant = twin === undefined ? undefined : fingerprintOf(variantOf(entry.url, twin)) | 0;
     // A dead end that nobody suspects has no budget to earn.
     const usefulLinks = (leadsOn || entry.suspicion !== undefined) && this.#hasUsefulLinks(entry, links);
-    traps.settle(entry, { productive, usefulLinks, leadsOn, exactCopy, variant });
+    const { own = 0, linked = 0 } = page?.newFacts ?? {};
+    const listsOthers = (): boolean =>
+      suspects.some(({ url }) => !url.startsWith(entry.origin) || kindOf(url) !== kindOf(entry.url));
+    const hasFacts =
+      !entry.soft404 && !isUseless && !entry.suspicion?.isFilter && (own > 0 || (linked > 0 && listsOthers()));
+    traps.settle(entry, { productive, hasFacts, usefulLinks, leadsOn, exactCopy, variant });
     const urls = suspects.map(({ url }) => url);
     const suspicions = traps.suspicionsFrom(entry, urls, variant);
     return new Map(suspects.map((link, index) => [link, suspicions[index]!]));
   }
 
   /** Whether a page is due to be asked for again, to see how much of its news is new at every request. */
-  wantsSecondLook({ entry, response }: Fetched, { news }: Examined, links: readonly Link[]): boolean {
-    if (!news || !(news.productive || news.muted) || !isThin(news.unseen)) return false;
+  wantsSecondLook({ entry, response }: Fetched, { news, newFacts }: Examined, links: readonly Link[]): boolean {
+    if (!news || !(news.productive || news.muted || (newFacts?.own ?? 0) > 0) || !isThin(news.unseen)) return false;
     // A page with both validators is a file, or cached like one.
     if (header(response, "etag") !== undefined && header(response, "last-modified") !== undefined) return false;
     const pattern = patternOf(entry.url);

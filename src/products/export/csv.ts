@@ -23,10 +23,13 @@ const CHUNK: Columns = [
   ["headings", ({ headings }) => headings?.join(" > ")],
 ];
 const TEXT: Columns = [["text", ({ text }) => text]];
-const NOTE: Columns[0] = ["note", ({ note, error }) => error ?? note];
+const REMARKS: Columns = [
+  ["note", ({ note, error }) => error ?? note],
+  ["similarTo", ({ similarTo }) => similarTo],
+];
 
 /** The names that a selected field cannot have in a CSV file. */
-const TAKEN_NAMES = [...ABOUT, ...CHUNK, ...TEXT, NOTE].map(([name]) => name);
+const TAKEN_NAMES = [...ABOUT, ...CHUNK, ...TEXT, ...REMARKS].map(([name]) => name);
 
 function yesOrNo(permitted: boolean | undefined): Cell {
   if (permitted === undefined) return undefined;
@@ -38,7 +41,7 @@ async function* csvLines(documents: AsyncIterable<Document>, selection: Selectio
     name,
     ({ fields }) => fields?.[name]?.join("\n"),
   ]);
-  const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT, NOTE];
+  const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT, ...REMARKS];
   yield csvLine(columns.map(([name]) => name));
   for await (const document of documents) yield csvLine(columns.map(([, cell]) => cell(document)));
 }

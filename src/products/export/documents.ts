@@ -2,6 +2,7 @@ import { chunkMarkdown } from "../../content/extract/chunks.js";
 import { escapeText } from "../../content/markdown/escape.js";
 import type { Purpose, Usage } from "../../content/robots/usage.js";
 import type { Content, DocumentType, Metadata } from "../../model/document.js";
+import type { UrlRecord } from "../../model/records.js";
 import { plural } from "../../model/units.js";
 import { LostPages } from "../../warc/damage.js";
 import type { TaskResult } from "../search/build/page-reader.js";
@@ -18,6 +19,8 @@ export interface Document {
   fetchedAt: string;
   rank?: number;
   relevance?: number;
+  /** The URL of a page that says much the same, but not all of it. */
+  similarTo?: string;
   /** What its publisher permits (true) or refuses (false). Absent if nothing is stated. */
   usage?: Usage;
   /** Its publisher asks that no extract be shown in search results. */
@@ -49,10 +52,10 @@ export interface Selection {
 export interface Chosen {
   indexed: IndexedDocument;
   usage: Usage;
-  relevance: number | undefined;
+  record: UrlRecord | undefined;
 }
 
-function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fields"], fieldNote?: string): Document {
+function toDocument({ indexed, usage, record }: Chosen, fields: Document["fields"], fieldNote?: string): Document {
   const { source, title, language, rank, error, captions } = indexed;
   const { markdown, metadata, note }: Pick<Content, "markdown" | "metadata" | "note"> = indexed.details();
   return {
@@ -62,7 +65,8 @@ function toDocument({ indexed, usage, relevance }: Chosen, fields: Document["fie
     language,
     fetchedAt: new Date(indexed.fetchedAt).toISOString(),
     rank,
-    relevance,
+    relevance: record?.relevance,
+    similarTo: record?.similarTo,
     usage: Object.keys(usage).length > 0 ? usage : undefined,
     noSnippet: source.noSnippet || undefined,
     error,

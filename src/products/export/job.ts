@@ -120,7 +120,7 @@ export async function startJob(
         const record = records.get(indexed.fingerprint);
         const usage = await wishes.usageOf(indexed);
         if (purpose && usage[purpose] === false) summary.refused++;
-        else if (isRelevant(record)) chosen.push({ indexed, usage, relevance: record?.relevance });
+        else if (isRelevant(record)) chosen.push({ indexed, usage, record });
       }
       yield chosen;
     }

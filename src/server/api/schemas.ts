@@ -28,6 +28,7 @@ export const Page = z
     via: z.string().optional().describe("The page, redirect or sitemap that led here."),
     location: z.string().optional().describe("Where a redirect leads."),
     duplicateOf: z.string().optional(),
+    similarTo: z.string().optional(),
     soft404: z.boolean().optional(),
     rendered: z.boolean().optional(),
     guessed: z.enum(["script", "form"]).optional(),

@@ -1,4 +1,5 @@
 import { IsolatedReader } from "../../content/documents/isolated.js";
+import type { Want } from "../../content/documents/registry.js";
 import { type DocumentSource, documentTypeOf } from "../../content/documents/registry.js";
 import { decodeText } from "../../content/text/charset.js";
 import type { Content } from "../../model/document.js";
@@ -7,13 +8,14 @@ import type { ReadBody } from "./read-body.js";
 /** One for each thread. It holds nothing open while it is idle. */
 const reader = new IsolatedReader();
 
-/** The title and links of a text, whose `charset` is given, or of another type that `isFollowed`. */
-export async function documentLinks(
+/** Reads a text, whose `charset` is given, or another type that `isFollowed`. */
+export async function readIsolated(
   url: string,
   { bytes, media }: ReadBody,
   charset: string | undefined,
+  want: Want,
 ): Promise<Content> {
   const mediaType = media.essence;
   const type = documentTypeOf(mediaType) as DocumentSource["type"];
-  return reader.read({ bytes, url, type, mediaType, text: charset && decodeText(bytes, charset) }, "links");
+  return reader.read({ bytes, url, type, mediaType, text: charset && decodeText(bytes, charset) }, want);
 }
