@@ -101,7 +101,7 @@ function namedDateIn(language = "en"): RegExp {
     );
     const day = String.raw`(?<!\d)\d{1,2}(?:st|nd|rd|th|\.)?(?!\d)`;
     const name = String.raw`(?<!\p{L})(?:${[...new Set(words)].join("|")})(?!\p{L})`;
-    namedDates.set(locale, new RegExp(String.raw`(?:${day} ?)?${name}(?:[., ]{1,2}${day})?`, "giu"));
+    namedDates.set(locale, new RegExp(`(?:${day} ?)?${name}(?:[., ]{1,2}${day})?`, "giu"));
   }
   return namedDates.get(locale)!;
 }
