@@ -7,7 +7,8 @@ import { PriorityClass } from "../../model/order.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { MIGRATIONS } from "./migrations.js";
 import { crawlDatabase, PostgresReader } from "./reader.js";
-import { PostgresStore, readServers, saveServers } from "./store.js";
+import { readServers, saveServers } from "./servers.js";
+import { PostgresStore } from "./store.js";
 import { WorkerRegistry } from "./worker-registry.js";
 
 const initdb = program("initdb");
