@@ -1,12 +1,11 @@
-// Measures the HTML scanner beside parse5 and htmlparser2, and checks that it finds the same links as parse5.
+// Measures the HTML scanner beside parse5, and checks that it finds the same links as parse5.
 // Usage: npx tsx bench/scanner.ts FOLDER…
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";
-import { Parser } from "htmlparser2";
 import { parse } from "parse5";
 import { scanHtml } from "../src/content/html/scan.js";
-import type { TextSink } from "../src/content/html/text-sink.js";
+import { parseHtml } from "../src/content/html/tree.js";
 import { distinct, parse5Links } from "../test/support/parse5-links.js";
 
 interface Page {
@@ -15,26 +14,16 @@ interface Page {
 }
 
 const agent = "dragline";
-const idleSink: TextSink = { text() {}, boundary() {}, media() {} };
 
 // Each is given bytes, as in a crawl. The scanner goes first, so that its first figure includes its warm-up.
 const READERS: Record<string, (bytes: Buffer) => unknown> = {
   "scanner, first pass": (bytes) => scanHtml(bytes, { agent }),
   "scanner, links": (bytes) => scanHtml(bytes, { agent }),
-  "scanner, with text": (bytes) => scanHtml(bytes, { agent, text: idleSink }),
+  "scanner, with profile": (bytes) => scanHtml(bytes, { agent, profileAs: "https://example.com/" }),
   "scanner, with anchors": (bytes) => scanHtml(bytes, { agent, anchors: true }),
-  htmlparser2: htmlparser2Links,
+  tree: parseHtml,
   parse5: (bytes) => parse(bytes.toString(), { scriptingEnabled: false }),
 };
-
-function htmlparser2Links(bytes: Buffer): string[] {
-  const links: string[] = [];
-  const onattribute = (name: string, value: string): void => {
-    if (name === "href" || name === "src") links.push(value);
-  };
-  new Parser({ onattribute }).end(bytes.toString());
-  return links;
-}
 
 function readPages(folder: string): Page[] {
   return readdirSync(folder, { recursive: true, encoding: "utf8" })

@@ -3,6 +3,7 @@ import type { CheckReport } from "./api/check/report.js";
 import type { Start } from "./api/crawl.js";
 import { type Crawl, CrawlRun, type Seeds } from "./api/crawl.js";
 import type { CrawlOptions } from "./api/crawl-options.js";
+import type { Extraction, ExtractOptions } from "./api/extract.js";
 import { TemporaryStorage } from "./api/folder-storage.js";
 import { Site } from "./api/site.js";
 import type { Storage } from "./api/storage.js";
@@ -23,6 +24,7 @@ export type {
   MirrorOptions,
   MirrorSummary,
 } from "./api/export.js";
+export type { Extraction, ExtractOptions } from "./api/extract.js";
 export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
@@ -74,6 +76,12 @@ export function crawl(seeds: Seeds, { dir, db, ...options }: CrawlOptions & Craw
 export async function check(targets: Seeds, options: CheckOptions = {}): Promise<CheckReport> {
   const site = new Site(new TemporaryStorage());
   return site.check(targets, options).finally(() => site.close());
+}
+
+/** Reads one HTML page, without a crawl or a request. Bytes are decoded as a browser would decode a file. */
+export async function extract(html: string | Uint8Array, options: ExtractOptions = {}): Promise<Extraction> {
+  const { extractHtml } = await import("./api/extract.js");
+  return extractHtml(html, options);
 }
 
 export interface OpenOptions {

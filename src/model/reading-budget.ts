@@ -16,10 +16,15 @@ export class ReadingBudget {
   note: string | undefined;
   readonly #left: Record<keyof typeof UNITS, number> = { ...LIMITS.reading };
 
+  /** What is said of a document for which this part has run out. */
+  static noteOn(kind: keyof typeof UNITS): string {
+    return `cut short after ${formatCount(LIMITS.reading[kind])} ${UNITS[kind]}`;
+  }
+
   /** Whether there is room for this much more. */
   take(kind: keyof typeof UNITS, count = 1): boolean {
     this.#left[kind] -= count;
-    if (this.#left[kind] < 0) this.note ??= `cut short after ${formatCount(LIMITS.reading[kind])} ${UNITS[kind]}`;
+    if (this.#left[kind] < 0) this.note ??= ReadingBudget.noteOn(kind);
     return this.note === undefined;
   }
 

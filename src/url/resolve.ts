@@ -41,14 +41,14 @@ export class LinkResolver {
 
   /** The URL to send, or undefined for a reference that is invalid or not http or https. */
   resolve(href: string): string | undefined {
-    return this.#resolvePlain(href) ?? this.#resolveFully(href);
+    return this.resolvePlain(href) ?? this.#resolveFully(href);
   }
 
   /** The same as `resolve`, with the URL's key. */
   target(href: string): Target | undefined {
     const known = remembered.get(href);
     if (known && (known.level === ABSOLUTE || known.from === this.#folderAt(known.level))) return known;
-    const plain = this.#resolvePlain(href);
+    const plain = this.resolvePlain(href);
     const url = plain ?? this.#resolveFully(href);
     if (url === undefined) return undefined;
     const level = plain ? this.#level : ABSOLUTE;
@@ -65,8 +65,8 @@ export class LinkResolver {
     return this.#folders[Math.min(level, this.#folders.length - 1)]!;
   }
 
-  /** Most links are plain relative paths, which need only be joined to a folder. */
-  #resolvePlain(href: string): string | undefined {
+  /** Most links are plain relative paths, which need only be joined to a folder. Undefined for any other. */
+  resolvePlain(href: string): string | undefined {
     let start = 0;
     let level = 0;
     if (href.startsWith("/")) {

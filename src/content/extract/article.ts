@@ -1,6 +1,6 @@
+import { type Element, findAll, HOLDS, isKept, linkShare, names, walk } from "../html/tree.js";
 import type { Hint } from "./hints.js";
 import { measure } from "./measure.js";
-import { type Element, findAll, HEADINGS, HOLDS, isKept, linkShare, names, walk } from "./tree.js";
 
 /** What an author sets among the paragraphs on purpose, whatever it holds. */
 const STRUCTURES = names("table pre blockquote dl");
@@ -14,7 +14,7 @@ function isPromotion(element: Element, isOwnLink: (link: Element) => boolean): b
 /** A run of links with no words between them, tucked into a sentence: a card that opens under the pointer. */
 function isHoverCard(element: Element): boolean {
   if (element.name !== "span" || element.linked < element.size) return false;
-  return element.children.filter((child) => isKept(child) && child.name === "a" && child.size > 0).length > 2;
+  return element.kept.filter((child) => child.name === "a" && child.size > 0).length > 2;
 }
 
 /** A few words in a box of their own, such as the label of an advertisement's slot. */
@@ -34,7 +34,7 @@ function dropEmptySections(parent: Element): void {
     if (typeof child === "string") {
       if (child.trim() !== "") return;
     } else if (isKept(child) && (child.size > 0 || child.holds & HOLDS.image)) {
-      if (HEADINGS.has(child.name)) child.dropped = true;
+      if (child.isHeading) child.dropped = true;
       else {
         dropEmptySections(child);
         return;

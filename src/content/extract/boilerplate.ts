@@ -1,6 +1,6 @@
+import { type Element, HOLDS, isKept, linkShare, names } from "../html/tree.js";
 import type { Hint } from "./hints.js";
 import { ownProse } from "./measure.js";
-import { type Element, HEADINGS, HOLDS, isKept, linkShare, names } from "./tree.js";
 
 const EXHIBITS = names("blockquote table pre");
 
@@ -15,14 +15,14 @@ function isInSentence(element: Element): boolean {
 /** Whether an element holds a document's own paragraphs or headings, and not only further boxes. */
 function hasFlow(parent: Element): boolean {
   if (parent.name === "body" || !parent.parent) return false;
-  const isText = (element: Element): boolean => HEADINGS.has(element.name) || ownProse(element) > 0;
-  return isText(parent) || parent.children.some((child) => isKept(child) && isText(child));
+  const isText = (element: Element): boolean => element.isHeading || ownProse(element) > 0;
+  return isText(parent) || parent.kept.some((child) => isText(child));
 }
 
 /** The elements that the page's last text stands in. */
 function pageEnd(root: Element): Set<Element> {
   const end = new Set<Element>();
-  for (let at: Element | undefined = root; at; at = at.children.filter(isKept).findLast((child) => child.size > 0)) {
+  for (let at: Element | undefined = root; at; at = at.kept.findLast((child) => child.size > 0)) {
     end.add(at);
   }
   return end;
@@ -32,7 +32,7 @@ function pageEnd(root: Element): Set<Element> {
 function isExhibit(element: Element): boolean {
   if (!(element.holds & (HOLDS.quote | HOLDS.table | HOLDS.code)) || element.name === "aside") return false;
   if (EXHIBITS.has(element.name)) return true;
-  return element.children.some((child) => isKept(child) && child.size > 0.9 * element.size && isExhibit(child));
+  return element.kept.some((child) => child.size > 0.9 * element.size && isExhibit(child));
 }
 
 /** Around an article, everything that looks like boilerplate is boilerplate. */

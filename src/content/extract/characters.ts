@@ -21,13 +21,3 @@ export function oneLine(text: string | undefined): string {
 export function truncate(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
-
-/** How much a text says: its characters other than spaces, with a CJK character counting as the letters it replaces. */
-export function sizeOf(text: string): number {
-  let size = 0;
-  for (let at = 0; at < text.length; at++) {
-    const code = text.charCodeAt(at);
-    if (code > 32 && code !== 0xa0) size += code > 0x3000 && code < 0xd800 ? 2 : 1;
-  }
-  return size;
-}

@@ -1,3 +1,4 @@
+import { type Element, findAll, HOLDS, lineage } from "../html/tree.js";
 import { tidyArticle } from "./article.js";
 import { dropArticleBoilerplate, dropMenusAbove, dropPageBoilerplate } from "./boilerplate.js";
 import { findThread, isArticle, type Survey } from "./genre.js";
@@ -6,7 +7,6 @@ import { findCore, findHeadline, findHints, growCore, spareCore } from "./locate
 import { isMainLandmark, measure } from "./measure.js";
 import type { Declarations } from "./metadata.js";
 import type { Repeats } from "./repeats.js";
-import { type Element, findAll, lineage } from "./tree.js";
 import type { UrlResolver } from "./urls.js";
 
 /** With less prose than this on a page, its amount proves nothing. */
@@ -31,23 +31,22 @@ function articleContent({ root, headline, core, hints, isOwnLink }: Survey, repe
 function narrowest(survey: Survey): Element {
   const { root, headline, core } = survey;
   if (!headline || core.prose === 0) return root;
-  const aroundHeadline = new Set(lineage(headline));
   const holdsMost = (element: Element): boolean =>
-    element.prose >= 0.85 * root.prose && element.size >= 0.6 * root.size && aroundHeadline.has(element);
+    element.prose >= 0.85 * root.prose && element.size >= 0.6 * root.size && element.contains(headline);
   return lineage(findThread(survey) ?? growCore(core)).find(holdsMost) ?? root;
 }
 
 /** On an index page the navigation is the content: if nothing else is left, the largest such block comes back. */
 function restoreIndex(main: Element, hints: Map<Element, Hint>): void {
   const inside = [...hints.keys()].filter((element) => element.dropped && element.size > 2 * BARE_SIZE);
-  const largest = inside.sort((a, b) => b.size - a.size).find((element) => lineage(element).includes(main));
+  const largest = inside.sort((a, b) => b.size - a.size).find((element) => main.contains(element));
   if (largest) largest.dropped = false;
   measure(main);
 }
 
 function pageContent(survey: Survey, repeats: Repeats): Element[] {
   const { root, headline, hints } = survey;
-  const landmarks = findAll(root, isMainLandmark).filter((landmark) => landmark.size > 0);
+  const landmarks = findAll(root, isMainLandmark, HOLDS.landmark).filter((landmark) => landmark.size > 0);
   dropPageBoilerplate(root, hints);
   measure(root);
   const marked = landmarks.reduce((prose, landmark) => prose + landmark.prose, 0);
@@ -56,7 +55,7 @@ function pageContent(survey: Survey, repeats: Repeats): Element[] {
   const content = isMarked ? landmarks : [narrowest(survey)];
   for (const main of content) {
     if (isMarked && content.length === 1 && main.size < BARE_SIZE) restoreIndex(main, hints);
-    if (!isMarked && headline && lineage(headline).includes(main)) {
+    if (!isMarked && headline && main.contains(headline)) {
       dropMenusAbove(headline, main);
       measure(main);
     }
@@ -75,7 +74,7 @@ export function findContent(root: Element, declared: Declarations, repeats: Repe
   const hints = findHints(root, headline);
   const core = findCore(root, hints, repeats);
   spareCore(core, hints);
-  const isOwnLink = (link: Element): boolean => urls.isOnSite(link.attributes.href, metadata.canonical);
+  const isOwnLink = (link: Element): boolean => urls.isOnSite(link.href, metadata.canonical);
   const survey = { root, headline, core, hints, isOwnLink };
   return isArticle(survey, declared) ? articleContent(survey, repeats) : pageContent(survey, repeats);
 }

@@ -1,7 +1,7 @@
+import { type Element, findAll, HOLDS, lineage, linkShare } from "../html/tree.js";
 import type { Hint } from "./hints.js";
 import { kindOf } from "./locate.js";
 import type { Declarations } from "./metadata.js";
-import { type Element, findAll, HEADINGS, HOLDS, isKept, lineage, linkShare } from "./tree.js";
 
 /** What is known about a page before its boilerplate is dropped. */
 export interface Survey {
@@ -36,23 +36,22 @@ export function findThread({ core, hints }: Survey): Element | undefined {
     .find((box) => {
       const kind = kindOf(box);
       const isLike = (other: Element): boolean => other !== box && other.name === box.name && kindOf(other) === kind;
-      return box.parent?.children.filter(isKept).filter(isLike).some(isPost) && isPost(box);
+      return box.parent?.kept.filter(isLike).some(isPost) && isPost(box);
     });
   return post?.parent;
 }
 
 function isLinkedHeading(element: Element): boolean {
-  return HEADINGS.has(element.name) && linkShare(element) > 0.9;
+  return element.isHeading && linkShare(element) > 0.9;
 }
 
 /** Whether the core is a run of teasers, each under a heading that links to another of the site's pages. */
 function isListing({ core, hints, isOwnLink }: Survey): boolean {
-  const leadsElsewhere = (link: Element): boolean =>
-    link.name === "a" && !link.attributes.href?.includes("#") && isOwnLink(link);
+  const leadsElsewhere = (link: Element): boolean => link.name === "a" && !link.href?.includes("#") && isOwnLink(link);
   const isTeaserHeading = (element: Element): boolean =>
     isLinkedHeading(element) && findAll(element, leadsElsewhere).length > 0;
   const partsOf = (parent: Element): Element[] => {
-    const parts = parent.children.filter(isKept).filter((child) => child.size > 0 && hints.get(child) !== "margin");
+    const parts = parent.kept.filter((child) => child.size > 0 && hints.get(child) !== "margin");
     const filling = parts.find((part) => part.size > 0.8 * parent.size);
     return filling ? partsOf(filling) : parts;
   };

@@ -1,4 +1,5 @@
-import { type Element, findAll, HOLDS, isKept, LISTS } from "./tree.js";
+import { Attribute } from "../html/attributes.js";
+import { type Element, findAll, HOLDS, LISTS } from "../html/tree.js";
 
 /** Rows of cells. A place that a spanning cell covers is empty. */
 export interface Grid {
@@ -30,10 +31,11 @@ function placeCells(rows: Element[][]): Grid["rows"] {
     for (const cell of cells) {
       while ((coveredUntil[placed.length] ?? 0) > row) placed.push(undefined);
       const start = placed.length;
-      const end = Math.min(start + spanOf(cell.attributes.colspan), SPANNED_COLUMNS);
+      const end = Math.min(start + spanOf(cell.attribute(Attribute.Colspan)), SPANNED_COLUMNS);
       placed.push(cell);
       while (placed.length < end) placed.push(undefined);
-      for (let column = start; column < end; column++) coveredUntil[column] = row + spanOf(cell.attributes.rowspan);
+      for (let column = start; column < end; column++)
+        coveredUntil[column] = row + spanOf(cell.attribute(Attribute.Rowspan));
     }
     return placed;
   });
@@ -41,13 +43,13 @@ function placeCells(rows: Element[][]): Grid["rows"] {
 
 /** The grid of a table of data, or undefined for a table that lays out the page or holds what a cell cannot. */
 export function tableGrid(table: Element): Grid | undefined {
-  if (table.attributes.role === "presentation") return undefined;
+  if (table.role === "presentation") return undefined;
   const rows = findAll(table, ({ name }) => name === "tr")
     .map((row) => findAll(row, isCell))
     .filter((cells) => cells.some((cell) => cell.size > 0 || cell.holds & HOLDS.image));
   const isGrid = rows.length > 1 && rows.some((cells) => cells.filter((cell) => cell.size > 0).length > 1);
   if (!isGrid || !rows.every((cells) => cells.every(fitsInCell))) return undefined;
-  const caption = table.children.filter(isKept).find(({ name }) => name === "caption");
+  const caption = table.kept.find(({ name }) => name === "caption");
   // Text outside the cells would be lost.
   if (rows.flat().reduce((size, cell) => size + cell.size, caption?.size ?? 0) < table.size) return undefined;
   const top = rows[0]!;
@@ -58,9 +60,9 @@ export function tableGrid(table: Element): Grid | undefined {
 
 /** The grid of a table that CSS makes out of a flat run of boxes, the first of which are named as its headers. */
 function boxGrid(box: Element): Grid | undefined {
-  if (box.loose > 0 || !/table|grid/.test(box.attributes.class ?? "")) return undefined;
-  const cells = box.children.filter(isKept);
-  const width = cells.findIndex(({ attributes }) => !/header/.test(attributes.role ?? attributes.class ?? ""));
+  if (box.loose > 0 || !/table|grid/.test(box.className ?? "")) return undefined;
+  const cells = box.kept;
+  const width = cells.findIndex(({ role, className }) => !/header/.test(role ?? className ?? ""));
   if (width < 2 || cells.length % width !== 0 || !cells.every(fitsInCell)) return undefined;
   const rows = Array.from({ length: cells.length / width }, (_, row) => cells.slice(row * width, (row + 1) * width));
   return { rows, hasHeader: true };
@@ -74,6 +76,6 @@ export function gridOf(element: Element): Grid | undefined {
 
 /** Whether an element holds a table and next to nothing else. */
 export function isTableBox(element: Element): boolean {
-  const filling = element.children.filter(isKept).find((child) => child.size > 0.9 * element.size);
+  const filling = element.kept.find((child) => child.size > 0.9 * element.size);
   return filling !== undefined && !LISTS.has(filling.name) && (gridOf(filling) !== undefined || isTableBox(filling));
 }

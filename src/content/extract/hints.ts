@@ -1,4 +1,6 @@
-import { type Element, HEADINGS, isKept } from "./tree.js";
+import { Attribute } from "../html/attributes.js";
+import type { Element } from "../html/tree.js";
+import { remembering } from "./remember.js";
 
 /**
  * What an element's tag, role and names suggest that it is:
@@ -46,44 +48,39 @@ const WORDS = table({
 /** Class names that tell of a state or a topic, such as `has-sidebar` or `tag-cookies`, say nothing of the role. */
 const NOT_A_ROLE = /(?:^|\s)(?:\S*[-_])?(?:has|with|no|not|without|is|tag|category)[-_]\S*/g;
 
-const CACHED_NAMES = 10_000;
-const cache = new Map<string, Hint | undefined>();
-
 function stronger(a: Hint | undefined, b: Hint | undefined): Hint | undefined {
   return a === undefined || (b !== undefined && HINTS.indexOf(b) < HINTS.indexOf(a)) ? b : a;
 }
 
-function hintOfNames(names: string | undefined): Hint | undefined {
-  if (!names || names.length > 1000) return undefined;
-  if (cache.has(names)) return cache.get(names);
+const hintInNames = remembering((names): Hint | null => {
   const words = names
     .replace(NOT_A_ROLE, "")
     .replace(/([a-z])([A-Z])/g, "$1 $2")
     .toLowerCase()
     .split(/[^a-z]+/);
-  const hint = words.reduce<Hint | undefined>((best, word) => stronger(best, WORDS.get(word)), undefined);
-  if (cache.size >= CACHED_NAMES) cache.clear();
-  // A slice of the page would keep the whole page alive for as long as it is cached.
-  cache.set(structuredClone(names), hint);
-  return hint;
+  return words.reduce<Hint | undefined>((best, word) => stronger(best, WORDS.get(word)), undefined) ?? null;
+});
+
+function hintOfNames(names: string | undefined): Hint | undefined {
+  return !names || names.length > 1000 ? undefined : (hintInNames(names) ?? undefined);
 }
 
 /** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
 function hasTopicalId(element: Element): boolean {
-  if (HEADINGS.has(element.name) || element.name === "dt" || element.name === "a") return true;
-  if (element.name !== "section" && !/\bsect/.test(element.attributes.class ?? "")) return false;
-  return element.children.some((child) => isKept(child) && HEADINGS.has(child.name));
+  if (element.isHeading || element.name === "dt" || element.name === "a") return true;
+  if (element.name !== "section" && !/\bsect/.test(element.className ?? "")) return false;
+  return element.kept.some((child) => child.isHeading);
 }
 
 export function hintOf(element: Element): Hint | undefined {
-  const { role, id, class: classes, itemprop } = element.attributes;
+  const { role, className: classes } = element;
   if (role === "note" || role === "doc-footnote" || (element.name === "aside" && classes?.includes("note")))
     return undefined;
   // The questions of an accordion are buttons inside headings.
-  if (element.name === "button" && HEADINGS.has(element.parent?.name ?? "")) return undefined;
+  if (element.name === "button" && element.parent?.isHeading) return undefined;
   let hint = stronger(TAGS.get(element.name), hintOfNames(classes));
   if (role !== undefined) hint = stronger(hint, ROLES.get(role));
-  if (itemprop !== undefined) hint = stronger(hint, hintOfNames(itemprop));
-  const byId = hintOfNames(id);
-  return byId === undefined || hasTopicalId(element) ? hint : stronger(hint, byId);
+  hint = stronger(hint, hintOfNames(element.attribute(Attribute.ItemProp)));
+  const id = element.attribute(Attribute.Id);
+  return id === undefined || hasTopicalId(element) ? hint : stronger(hint, hintOfNames(id));
 }

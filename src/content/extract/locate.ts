@@ -1,9 +1,9 @@
+import { CODE, type Element, HOLDS, lineage, names, walk } from "../html/tree.js";
 import { tableGrid } from "./grids.js";
 import { type Hint, hintOf } from "./hints.js";
 import { ownProse } from "./measure.js";
 import type { Repeats } from "./repeats.js";
 import { lineOf } from "./text.js";
-import { CODE, type Element, HOLDS, isKept, lineage, names, PREFORMATTED, walk } from "./tree.js";
 
 /** How much prose counts inside an element that looks like boilerplate. Names mislead, so it is never nothing. */
 const TRUST: Record<Hint, number> = { chrome: 0.15, comments: 0.15, margin: 0.3, caption: 0.4, credits: 0.6 };
@@ -17,28 +17,28 @@ const GROUPS = names("p li ul ol dl dt dd blockquote pre table tbody thead tr td
 /** In code, quotations and tables of data, names such as "comment" or "date" describe the content. */
 function namesItsParts(element: Element): boolean {
   const { name } = element;
-  if (name !== "table") return PREFORMATTED.has(name) || CODE.has(name) || name === "blockquote";
+  if (name !== "table") return element.isPreformatted || CODE.has(name) || name === "blockquote";
   return tableGrid(element) !== undefined;
 }
 
 /** The elements that look like boilerplate, in document order. */
 export function findHints(root: Element, headline: Element | undefined): Map<Element, Hint> {
-  const aroundHeadline = new Set(headline ? lineage(headline) : []);
   const hints = new Map<Element, Hint>();
 
-  function visit(parent: Element, inExhibit: boolean): void {
-    for (const element of parent.children) {
-      if (!isKept(element) || (element.size === 0 && element.holds === 0)) continue;
-      const hint = element.name === "body" || element.name === "html" ? undefined : hintOf(element);
-      // A layout's wrappers are often named after the boilerplate that they make room for.
-      const isLarge = element.prose > root.prose / 5 || element.size > root.size / 2;
-      const isWrapper = element.holds & HOLDS.landmark || (isLarge && aroundHeadline.has(element));
-      if (hint && !isWrapper && (!inExhibit || hint === "chrome")) hints.set(element, hint);
-      visit(element, inExhibit || namesItsParts(element));
-    }
-  }
-
-  visit(root, false);
+  /** Where the code, quotation or table ends that the walk is in. */
+  let exhibitEnd = 0;
+  walk(root, (element) => {
+    if (element.size === 0 && element.holds === 0) return false;
+    const inExhibit = element.at < exhibitEnd;
+    if (!inExhibit && namesItsParts(element)) exhibitEnd = element.end;
+    const hint = element.name === "body" || element.name === "html" ? undefined : hintOf(element);
+    if (!hint || (inExhibit && hint !== "chrome")) return true;
+    // A layout's wrappers are often named after the boilerplate that they make room for.
+    const isLarge = element.prose > root.prose / 5 || element.size > root.size / 2;
+    const isWrapper = element.holds & HOLDS.landmark || (isLarge && headline && element.contains(headline));
+    if (!isWrapper) hints.set(element, hint);
+    return true;
+  });
   return hints;
 }
 
@@ -51,8 +51,8 @@ export function findCore(root: Element, hints: Map<Element, Hint>, repeats: Repe
     const hint = hints.get(element);
     const trust = hint ? trustAround * TRUST[hint] : trustAround;
     let total = repeats.has(element) ? 0 : trust * ownProse(element);
-    for (const child of element.children) {
-      if (!isKept(child) || child.prose === 0) continue;
+    for (const child of element.kept) {
+      if (child.prose === 0) continue;
       const isParagraph = child.loose > child.size / 2 && child.size < 1500;
       const passesWhole = isParagraph || GROUPS.has(child.name) || child.size === element.size;
       total += score(child, trust) * (passesWhole ? 1 : DECAY);
@@ -68,8 +68,8 @@ export function findCore(root: Element, hints: Map<Element, Hint>, repeats: Repe
 }
 
 /** The tag and first class, without numbers: alike for the posts of a thread or the parts of a text. */
-export function kindOf({ name, attributes }: Element): string {
-  return `${name}.${/[^\s\d]+/.exec(attributes.class ?? "")?.[0] ?? ""}`;
+export function kindOf({ name, className }: Element): string {
+  return `${name}.${/[^\s\d]+/.exec(className ?? "")?.[0] ?? ""}`;
 }
 
 /**
@@ -77,21 +77,21 @@ export function kindOf({ name, attributes }: Element): string {
  * most have one, and those of their like elsewhere.
  */
 export function spareCore(core: Element, hints: Map<Element, Hint>): void {
-  const paragraphs = core.children.filter(isKept).filter((child) => child.name === "p" && child.prose > 0);
+  const paragraphs = core.kept.filter((child) => child.name === "p" && child.prose > 0);
   const hinted = paragraphs.filter((paragraph) => hints.has(paragraph));
   const isText = hinted.length > Math.max(2, paragraphs.length / 2);
   const wrong = [...lineage(core).filter((element) => hints.has(element)), ...(isText ? hinted : [])];
   if (wrong.length === 0) return;
   const kinds = new Set(wrong.map((element) => `${kindOf(element)} ${hints.get(element)}`));
   for (const [element, hint] of hints) {
-    if (element.attributes.class && kinds.has(`${kindOf(element)} ${hint}`)) hints.delete(element);
+    if (element.className && kinds.has(`${kindOf(element)} ${hint}`)) hints.delete(element);
   }
   for (const element of wrong) hints.delete(element);
 }
 
 /** Whether an element is a section under a lesser heading, and so a part of something larger. */
 function isSubsection(element: Element): boolean {
-  const first = element.children.filter(isKept).find((child) => child.size > 0);
+  const first = element.kept.find((child) => child.size > 0);
   return /^section\.|\.sect/.test(kindOf(element)) && /^h[2-6]$/.test(first?.name ?? "");
 }
 
@@ -118,7 +118,7 @@ export function findHeadline(root: Element, titles: string[]): Element | undefin
   let headline: Element | undefined;
   let best = 0;
   walk(root, (element) => {
-    if (!/^h[123]$/.test(element.name)) return (element.holds & HOLDS.heading) !== 0;
+    if (!element.isHeading || element.name > "h3") return (element.holds & HOLDS.heading) !== 0;
     if (element.size === 0 || element.size > 400) return false;
     if (element.name === "h1") firstLevel.push(element);
     const words = wordsOf(lineOf(element));

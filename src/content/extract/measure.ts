@@ -1,62 +1,89 @@
-import { sizeOf } from "./characters.js";
-import { type Element, HEADINGS, HOLDS, PREFORMATTED } from "./tree.js";
+import { Attribute } from "../html/attributes.js";
+import { Tag, TRAITS, Trait, tagId } from "../html/elements.js";
+import { Field, Flag, Size } from "../html/layout.js";
+import { type Element, HOLDS, lineage, type Tree } from "../html/tree.js";
 
 /** A block's first characters count for nothing as prose: labels, dates and buttons are about this long. */
 const LABEL_SIZE = 25;
 
+const HOLDS_BY_TAG = Uint8Array.from(TRAITS, (traits) =>
+  traits & Trait.Heading ? HOLDS.heading : traits & Trait.Preformatted ? HOLDS.code : 0,
+);
+HOLDS_BY_TAG[Tag.Img] = HOLDS.image;
+HOLDS_BY_TAG[Tag.Table] = HOLDS.table;
+HOLDS_BY_TAG[Tag.Main] = HOLDS.landmark;
+HOLDS_BY_TAG[tagId("blockquote")] = HOLDS.quote;
+
 /** Whether the page's author marks this element as the main content. */
-export function isMainLandmark({ name, attributes }: Element): boolean {
-  return name === "main" || attributes.role === "main";
+export function isMainLandmark(element: Element): boolean {
+  return element.name === "main" || element.role === "main";
 }
 
-function ownBits(element: Element): number {
-  const { name, attributes } = element;
-  if (name === "a") return attributes.href === undefined ? 0 : HOLDS.link;
-  if (name === "img") return HOLDS.image;
-  if (name === "table") return HOLDS.table;
-  if (name === "blockquote") return HOLDS.quote;
-  if (HEADINGS.has(name)) return HOLDS.heading;
-  if (PREFORMATTED.has(name)) return HOLDS.code;
-  return isMainLandmark(element) || attributes.itemprop === "articleBody" ? HOLDS.landmark : 0;
+function ownBits(tree: Tree, at: number, tag: number): number {
+  if (tag === Tag.A) return tree.hasAt(at, Attribute.Href) ? HOLDS.link : 0;
+  const isMarked =
+    tree.attributeAt(at, Attribute.Role) === "main" || tree.attributeAt(at, Attribute.ItemProp) === "articleBody";
+  return HOLDS_BY_TAG[tag]! | (isMarked ? HOLDS.landmark : 0);
+}
+
+function doubledProse(tag: number, loose: number, looseLinked: number): number {
+  if ((TRAITS[tag]! & (Trait.Block | Trait.Heading)) !== Trait.Block || looseLinked > 0.6 * loose) return 0;
+  const plain = loose - looseLinked;
+  // The cells of a table are short, but together they are content.
+  return Math.max(2 * (plain - LABEL_SIZE), tag === Tag.Td ? plain : 0);
 }
 
 /** How much of the text that stands directly in a block reads as a paragraph. */
-export function ownProse(block: Element): number {
-  if (!block.isBlock || HEADINGS.has(block.name) || block.looseLinked > 0.6 * block.loose) return 0;
-  const plain = block.loose - block.looseLinked;
-  // The cells of a table are short, but together they are content.
-  return Math.max(plain - LABEL_SIZE, block.name === "td" ? plain / 2 : 0);
+export function ownProse({ tag, loose, looseLinked }: Element): number {
+  return doubledProse(tag, loose, looseLinked) / 2;
 }
 
-/** Fills in the sizes of an element and of all that is kept inside it. Call it again after dropping elements. */
-export function measure(element: Element, insideLink = false): void {
-  let holds = ownBits(element);
-  const inLink = insideLink || holds === HOLDS.link;
+/**
+ * Fills in the sums of an element and of all that is kept inside it. Call it again after dropping elements: it then
+ * goes only where something has changed.
+ */
+export function measure(element: Element): void {
+  const isInLink = lineage(element).some((around) => around.name === "a" && around.href !== undefined);
+  sum(element.tree, element.at, isInLink);
+}
+
+function sum(tree: Tree, at: number, isInLink: boolean): void {
+  const { words } = tree;
+  const tag = words[at + Field.Tag]!;
+  let holds = ownBits(tree, at, tag);
+  const inLink = isInLink || holds === HOLDS.link;
   let size = 0;
   let linked = 0;
   let prose = 0;
   let loose = 0;
   let looseLinked = 0;
-  for (const child of element.children) {
-    if (typeof child === "string") {
-      const textSize = sizeOf(child);
-      size += textSize;
-      loose += textSize;
-    } else if (!child.dropped) {
-      measure(child, inLink);
-      size += child.size;
-      linked += child.linked;
-      prose += child.prose;
-      holds |= child.holds;
-      if (child.isBlock) continue;
-      loose += child.loose;
-      looseLinked += child.looseLinked;
+  for (
+    let child = at + Size.ElementWords, end = words[at + Field.End]!;
+    child < end;
+    child = words[child + Field.End]!
+  ) {
+    const childTag = words[child + Field.Tag]!;
+    const flags = words[child + Field.Flags]!;
+    if (childTag === 0) {
+      size += words[child + Field.Size]!;
+      loose += words[child + Field.Size]!;
+    } else if (!(flags & Flag.Dropped)) {
+      if (flags & Flag.Stale) sum(tree, child, inLink);
+      size += words[child + Field.Size]!;
+      linked += words[child + Field.Linked]!;
+      prose += words[child + Field.Prose]!;
+      holds |= words[child + Field.Holds]!;
+      if (TRAITS[childTag]! & Trait.Block) continue;
+      loose += words[child + Field.Loose]!;
+      looseLinked += words[child + Field.LooseLinked]!;
     }
   }
-  element.size = size;
-  element.linked = inLink ? size : linked;
-  element.loose = loose;
-  element.looseLinked = inLink ? loose : looseLinked;
-  element.prose = prose + ownProse(element);
-  element.holds = holds;
+  if (inLink) looseLinked = loose;
+  words[at + Field.Size] = size;
+  words[at + Field.Linked] = inLink ? size : linked;
+  words[at + Field.Loose] = loose;
+  words[at + Field.LooseLinked] = looseLinked;
+  words[at + Field.Prose] = prose + doubledProse(tag, loose, looseLinked);
+  words[at + Field.Holds] = holds;
+  words[at + Field.Flags]! &= ~Flag.Stale;
 }

@@ -1,15 +1,19 @@
 import { decodeHTML } from "entities/decode";
 import type { Metadata } from "../../model/document.js";
+import { Attribute } from "../html/attributes.js";
+import { tagId } from "../html/elements.js";
+import type { Tree } from "../html/tree.js";
 import { oneLine, withoutControls } from "./characters.js";
 import { languageTag } from "./language.js";
 import { lineOf } from "./text.js";
-import type { Element } from "./tree.js";
 import { type UrlResolver, webUrl } from "./urls.js";
 
 type Thing = Record<string, unknown>;
 
 /** Deeper data would overflow the stack of whoever serialises it again. */
 const MAX_DEPTH = 64;
+/** Parsed, JSON takes up to twenty times the room of its source. */
+const MAX_JSON_LD = 2_000_000;
 
 function isThing(value: unknown): value is Thing {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -66,6 +70,8 @@ export interface Declarations {
   language: string | undefined;
   genre: Genre | undefined;
   metadata: Metadata;
+  /** Set if some of it was left unread. */
+  note: string | undefined;
 }
 
 const ARTICLE_TYPE = /(?<!Tech)Article|BlogPosting|Report\b|ClaimReview/;
@@ -95,40 +101,55 @@ interface Statements {
   values: Map<string, string>;
   jsonLd: Thing[];
   itemTypes: string;
+  isCut: boolean;
 }
 
-function collect(elements: Element[]): Statements {
+const STATING = {
+  tags: ["meta", "title", "html", "body", "time", "script"].map(tagId),
+  attributes: [Attribute.Rel, Attribute.ItemProp, Attribute.ItemType],
+};
+
+function collect(tree: Tree): Statements {
   const values = new Map<string, string>();
   const scripts: Thing[][] = [];
   let itemTypes = "";
+  let jsonLdLength = 0;
   const note = (key: string | undefined, value: () => string | undefined): void => {
     if (key === undefined || values.has(key)) return;
     const text = oneLine(value()?.slice(0, VALUE_LENGTH));
     values.set(key, text);
     if (text === "" && !key.startsWith("<")) values.delete(key);
   };
-  for (const element of elements) {
-    const { name, attributes } = element;
+  for (const element of tree.having(STATING)) {
+    const { name } = element;
     if (name === "meta") {
-      for (const key of [attributes.property, attributes.name, attributes["http-equiv"]]) {
-        note(key && oneLine(key).toLowerCase(), () => attributes.content);
+      for (const attribute of [Attribute.Property, Attribute.Name, Attribute.HttpEquiv]) {
+        const key = element.attribute(attribute);
+        note(key && oneLine(key).toLowerCase(), () => element.attribute(Attribute.Content));
       }
     } else if (name === "title" && element.parent?.name !== "svg") note("<title>", () => lineOf(element));
     else if (name === "html" || name === "body") {
-      if (attributes.lang ?? attributes["xml:lang"]) note("<lang>", () => attributes.lang ?? attributes["xml:lang"]);
-    } else if (name === "link" && attributes.rel === "canonical") note("<canonical>", () => attributes.href);
-    else if (name === "a" && attributes.rel === "author") note("<author>", () => lineOf(element));
-    else if (name === "time" && element.parent?.name !== "a") note("<time>", () => attributes.datetime);
-    else if (name === "script" && /ld\+json/i.test(attributes.type ?? "")) {
-      scripts.push(parseJsonLd(element.children.join("")));
+      const language = element.attribute(Attribute.Lang) ?? element.attribute(Attribute.XmlLang);
+      if (language) note("<lang>", () => language);
+    } else if (name === "link" && element.attribute(Attribute.Rel) === "canonical")
+      note("<canonical>", () => element.href);
+    else if (name === "a" && element.attribute(Attribute.Rel) === "author") note("<author>", () => lineOf(element));
+    else if (name === "time" && element.parent?.name !== "a")
+      note("<time>", () => element.attribute(Attribute.Datetime));
+    else if (name === "script" && /ld\+json/i.test(element.attribute(Attribute.Type) ?? "")) {
+      const source = element.onlyText ?? "";
+      jsonLdLength += source.length;
+      if (jsonLdLength <= MAX_JSON_LD) scripts.push(parseJsonLd(source));
     }
-    const { itemprop, itemtype } = attributes;
+    const itemprop = element.attribute(Attribute.ItemProp);
+    const itemtype = element.attribute(Attribute.ItemType);
     if (itemtype !== undefined) itemTypes += ` ${itemtype}`;
     if (itemprop !== undefined && ITEM_PROPERTIES.test(itemprop)) {
-      note(`<${itemprop}>`, () => attributes.content ?? attributes.datetime ?? lineOf(element));
+      const value = element.attribute(Attribute.Content) ?? element.attribute(Attribute.Datetime);
+      note(`<${itemprop}>`, () => value ?? lineOf(element));
     }
   }
-  return { values, jsonLd: scripts.flat(), itemTypes };
+  return { values, jsonLd: scripts.flat(), itemTypes, isCut: jsonLdLength > MAX_JSON_LD };
 }
 
 function genreOf({ values, itemTypes }: Statements, things: Thing[]): Genre | undefined {
@@ -143,8 +164,8 @@ function genreOf({ values, itemTypes }: Statements, things: Thing[]): Genre | un
 }
 
 /** Reads what a page declares about itself in its head, its microdata and its JSON-LD. */
-export function readDeclarations(elements: Element[], urls: UrlResolver): Declarations {
-  const statements = collect(elements);
+export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
+  const statements = collect(tree);
   const { values, jsonLd } = statements;
   const things = thingsIn(jsonLd);
   const genre = genreOf(statements, things);
@@ -174,5 +195,6 @@ export function readDeclarations(elements: Element[], urls: UrlResolver): Declar
     language: all("<lang> content-language dc.language language og:locale").map(languageTag).find(Boolean),
     genre,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
+    note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,
   };
 }

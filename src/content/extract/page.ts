@@ -1,19 +1,20 @@
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
+import { Attribute } from "../html/attributes.js";
+import { Tag } from "../html/elements.js";
+import { type Element, findAll, HOLDS, lineage, parseHtml, type Tree } from "../html/tree.js";
 import { toMarkdown } from "../markdown/blocks.js";
 import { truncate } from "./characters.js";
 import { findContent } from "./content.js";
 import { guessLanguage } from "./language.js";
 import { measure } from "./measure.js";
 import { readDeclarations } from "./metadata.js";
-import { parseHtml, type Tree } from "./parse.js";
 import { findReferences } from "./references.js";
 import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
 import { lineOf, plainText } from "./text.js";
-import { type Element, findAll, HEADINGS, lineage } from "./tree.js";
 import { UrlResolver } from "./urls.js";
-import { isHidden, isNotText, isPermalink } from "./visibility.js";
+import { dropUnseen } from "./visibility.js";
 
 export { checkSelector, type Selected } from "./selectors.js";
 
@@ -26,8 +27,10 @@ export interface ExtractOptions {
   select?: Record<string, string>;
   /** A CSS selector for the main content. On a page where it matches no text, the content is detected as usual. */
   region?: string;
-  /** False leaves `markdown` empty, which is faster. */
+  /** For each of these, false leaves that part of the result empty, which is faster. */
   markdown?: boolean;
+  references?: boolean;
+  blocks?: boolean;
 }
 
 export interface ExtractedPage extends Content {
@@ -39,26 +42,24 @@ export interface ExtractedPage extends Content {
   snippetText?: string;
 }
 
-function dropUnseen({ root, elements }: Tree): void {
-  for (const element of elements) element.dropped = isNotText(element) || isHidden(element) || isPermalink(element);
-  // Pages hide their whole body until a script has run.
-  for (const element of elements) if (element.name === "body" || element.name === "html") element.dropped = false;
-  measure(root);
+function seenTree(tree: Tree): Tree {
+  dropUnseen(tree);
+  measure(tree.root);
+  return tree;
 }
 
 /** For a page with no main content to tell apart: all that it shows, or failing that all that it hides. */
 function wholePage(tree: Tree): Element[] {
-  for (const element of tree.elements) element.apart = false;
-  dropUnseen(tree);
-  if (tree.root.size === 0) {
-    for (const element of tree.elements) element.dropped = isNotText(element);
+  for (const element of tree.elements) element.apart = element.dropped = false;
+  if (seenTree(tree).root.size === 0) {
+    for (const element of tree.elements) element.dropped = element.isNotText;
     measure(tree.root);
   }
   return [tree.root];
 }
 
 const isApart = (element: Element): boolean => element.apart;
-const refusesSnippets = (element: Element): boolean => element.attributes["data-nosnippet"] !== undefined;
+const refusesSnippets = (element: Element): boolean => element.attribute(Attribute.DataNosnippet) !== undefined;
 
 function snippetTextOf(content: Element[]): string {
   const allowed = content.filter((part) => !lineage(part).some(refusesSnippets));
@@ -66,31 +67,31 @@ function snippetTextOf(content: Element[]): string {
 }
 
 function headingsOf(content: Element[]): string[] {
-  const isHeading = (element: Element): boolean => HEADINGS.has(element.name);
+  const isHeading = (element: Element): boolean => element.isHeading;
   return content
-    .flatMap((part) => (isHeading(part) ? [part] : findAll(part, isHeading)))
+    .flatMap((part) => (isHeading(part) ? [part] : findAll(part, isHeading, HOLDS.heading)))
     .map(lineOf)
     .filter((heading) => heading !== "");
 }
 
-function resolverFor({ elements }: Tree, url: string): UrlResolver {
-  const base = elements.find(({ name, attributes }) => name === "base" && attributes.href !== undefined);
+function resolverFor(tree: Tree, url: string): UrlResolver {
+  const base = tree.having({ tags: [Tag.Base] }).find(({ href }) => href !== undefined);
   return new UrlResolver(url, base?.attributes.href);
 }
 
-/** Reads an HTML page. No input makes it throw; a bad selector throws an InputError. */
-export function extractPage(html: string, options: ExtractOptions): ExtractedPage {
+/** Reads an HTML page, as a string or as UTF-8. No input makes it throw; a bad selector throws an InputError. */
+export function extractPage(html: string | Buffer, options: ExtractOptions): ExtractedPage {
   const tree = parseHtml(html);
-  const { root, elements } = tree;
+  const { root } = tree;
   const urls = resolverFor(tree, options.url);
   // These cover the whole page, so they come before anything is dropped.
-  const declared = readDeclarations(elements, urls);
-  const references = findReferences(root, urls);
-  const { fields, note } = selectFields(tree, options.select ?? {}, urls);
+  const declared = readDeclarations(tree, urls);
+  const references = options.references === false ? [] : findReferences(tree, urls);
+  const { fields, note = declared.note } = selectFields(tree, options.select ?? {}, urls);
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
-  dropUnseen(tree);
-  const hashes = hashBlocks(root);
+  seenTree(tree);
+  const hashes = options.blocks === false && !options.boilerplate ? new Map() : hashBlocks(tree);
   for (const region of regions) measure(region);
   let content = regions.some((region) => region.size > 0)
     ? regions
@@ -114,19 +115,17 @@ export function extractPage(html: string, options: ExtractOptions): ExtractedPag
     blocks: [...new Set(hashes.values())],
     fields,
     ...(note && { note }),
-    ...(elements.some(refusesSnippets) && { snippetText: snippetTextOf(content) }),
+    ...(tree.having({ attributes: [Attribute.DataNosnippet] }).length > 0 && { snippetText: snippetTextOf(content) }),
   };
 }
 
 /** The `blocks` of `extractPage`, without the rest of its work. */
-export function pageBlocks(html: string): number[] {
-  const tree = parseHtml(html);
-  dropUnseen(tree);
-  return [...new Set(hashBlocks(tree.root).values())];
+export function pageBlocks(html: string | Buffer): number[] {
+  return [...new Set(hashBlocks(seenTree(parseHtml(html))).values())];
 }
 
 /** The `fields` of `extractPage`, without the rest of its work. */
-export function pageFields(html: string, url: string, select: Record<string, string>): Selected {
+export function pageFields(html: string | Buffer, url: string, select: Record<string, string>): Selected {
   const tree = parseHtml(html);
   return selectFields(tree, select, resolverFor(tree, url));
 }

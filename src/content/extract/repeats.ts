@@ -1,4 +1,6 @@
-import { type Element, HEADINGS, HOLDS, isKept, names, PREFORMATTED } from "./tree.js";
+import { TRAITS, Trait } from "../html/elements.js";
+import { Field, Flag, Size } from "../html/layout.js";
+import { type Element, HEADINGS, HOLDS, names, type Tree } from "../html/tree.js";
 
 /** A long page reports this many blocks from each end, which is where a site's boilerplate stands. */
 const BLOCKS_PER_END = 150;
@@ -7,13 +9,13 @@ const LABELS = new Set([...HEADINGS, ...names("th dt dd caption summary")]);
 /** Taking one repeated item out of these would damage them. */
 const WHOLES = names("ul ol dl pre blockquote figure p");
 
-const FNV_OFFSET = 0x811c9dc5;
+const FNV_OFFSET = 0x811c9dc5 | 0;
 const FNV_PRIME = 0x01000193;
 
-/** Continues an FNV-1a hash, passing over white space. */
-function mix(hash: number, text: string): number {
+/** Continues an FNV-1a hash over a range of a text, passing over white space. */
+function mix(hash: number, text: string, from: number, to: number): number {
   let mixed = hash;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = from; at < to; at++) {
     const code = text.charCodeAt(at);
     if (code > 32) mixed = Math.imul(mixed ^ code, FNV_PRIME);
   }
@@ -21,27 +23,30 @@ function mix(hash: number, text: string): number {
 }
 
 /** The candidates for boilerplate in a measured tree, each with a hash of its own text and its ancestors' tag names. */
-export function hashBlocks(root: Element): Map<Element, number> {
-  const blocks: [Element, number][] = [];
+export function hashBlocks(tree: Tree): Map<Element, number> {
+  const { words, text } = tree;
+  const blocks: [at: number, hash: number][] = [];
 
-  function visit(element: Element, path: number, hashSoFar: number): number {
+  function visit(parent: number, path: number, hashSoFar: number): number {
     let hash = hashSoFar;
-    for (const child of element.children) {
-      if (typeof child === "string") hash = mix(hash, child);
-      else if (child.dropped || child.size === 0 || PREFORMATTED.has(child.name)) continue;
-      else if (!child.isBlock) hash = visit(child, path, hash);
-      else {
-        const childPath = mix(path, child.name);
-        const childHash = visit(child, childPath, childPath);
-        if (child.loose > 0) blocks.push([child, childHash >>> 0]);
+    for (let at = parent + Size.ElementWords; at < words[parent + Field.End]!; at = words[at + Field.End]!) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) hash = mix(hash, text, words[at + Field.From]!, words[at + Field.To]!);
+      else if (words[at + Field.Flags]! & Flag.Dropped || words[at + Field.Size] === 0) continue;
+      else if (!(TRAITS[tag]! & Trait.Block)) hash = visit(at, path, hash);
+      else if (!(TRAITS[tag]! & Trait.Preformatted)) {
+        const name = tree.nameAt(at);
+        const childPath = mix(path, name, 0, name.length);
+        const childHash = visit(at, childPath, childPath);
+        if (words[at + Field.Loose]! > 0) blocks.push([at, childHash]);
       }
     }
     return hash;
   }
 
-  visit(root, FNV_OFFSET, FNV_OFFSET);
+  visit(tree.root.at, FNV_OFFSET, FNV_OFFSET);
   if (blocks.length > 2 * BLOCKS_PER_END) blocks.splice(BLOCKS_PER_END, blocks.length - 2 * BLOCKS_PER_END);
-  return new Map(blocks);
+  return new Map(blocks.map(([at, hash]) => [tree.elementAt(at), hash >>> 0]));
 }
 
 /** What the rest of a site says about one page: which of its blocks stand on many other pages too. */
@@ -69,8 +74,7 @@ export class Repeats {
   private tally(element: Element, tallies: Map<Element, Tally>): Tally {
     const own = this.blocks.has(element) ? element.loose : 0;
     const tally = { all: own, unlabelled: own };
-    for (const child of element.children) {
-      if (!isKept(child)) continue;
+    for (const child of element.kept) {
       const inner = this.tally(child, tallies);
       tally.all += inner.all;
       tally.unlabelled += inner.unlabelled;
@@ -104,7 +108,7 @@ function trim(parent: Element, tallies: Map<Element, Tally>, direction: 1 | -1):
     else if (isRepeated(child, tallies.get(child))) {
       for (const boilerplate of [...labels, child]) boilerplate.dropped = true;
       labels = [];
-    } else if (HEADINGS.has(child.name) && tallies.has(child)) labels.push(child);
+    } else if (child.isHeading && tallies.has(child)) labels.push(child);
     else {
       const isDataTable = child.name === "table" && !(child.holds & HOLDS.heading);
       if (!WHOLES.has(child.name) && !isDataTable) trim(child, tallies, direction);

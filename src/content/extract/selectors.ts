@@ -2,12 +2,10 @@ import { createRequire } from "node:module";
 import type * as CssSelect from "css-select";
 import { errorMessage, InputError } from "../../model/errors.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
+import { type Element, findAll, type Node, names, type Tree } from "../html/tree.js";
 import { oneLine } from "./characters.js";
-import type { Tree } from "./parse.js";
 import { codeOf, lineOf, plainText } from "./text.js";
-import { type Element, findAll, type Node, names } from "./tree.js";
 import type { UrlResolver } from "./urls.js";
-import { isNotText } from "./visibility.js";
 
 type Test = (element: Element) => boolean;
 
@@ -20,8 +18,8 @@ const adapter: NonNullable<CssSelect.Options<Node, Element>["adapter"]> = {
   isTag: (node): node is Element => isElement(node) && node.parent !== undefined,
   getName: (element) => element.name,
   getParent: (element) => element.parent ?? null,
-  getChildren: (node) => (isElement(node) ? node.children : []),
-  getSiblings: (node) => (isElement(node) && node.parent ? node.parent.children : [node]),
+  getChildren: (node) => (isElement(node) ? (node.children as Node[]) : []),
+  getSiblings: (node) => (isElement(node) && node.parent ? (node.parent.children as Node[]) : [node]),
   getText: (node) => (isElement(node) ? lineOf(node) : node),
   getAttributeValue: ({ attributes }, name) => (Object.hasOwn(attributes, name) ? attributes[name] : undefined),
   hasAttrib: ({ attributes }, name) => Object.hasOwn(attributes, name),
@@ -62,7 +60,7 @@ function selectValues({ elements }: Tree, selector: string, urls: UrlResolver, b
   const [css, attribute] = splitAttribute(selector);
   return elements.filter(compile(css)).flatMap((match) => {
     if (budget.note) return [];
-    if (attribute === undefined) return budget.fit(isNotText(match) ? oneLine(codeOf(match)) : plainText([match]));
+    if (attribute === undefined) return budget.fit(match.isNotText ? oneLine(codeOf(match)) : plainText([match]));
     const value = adapter.getAttributeValue(match, attribute);
     if (value === undefined) return [];
     return (URL_ATTRIBUTES.has(attribute) && urls.resolve(value)) || oneLine(value);

@@ -1,6 +1,7 @@
+import { Tag, TRAITS, Trait } from "../html/elements.js";
+import { Field, Flag, Size } from "../html/layout.js";
+import type { Element, Tree } from "../html/tree.js";
 import { collapseSpace } from "./characters.js";
-import { type Element, isKept, PREFORMATTED } from "./tree.js";
-import { isNotText } from "./visibility.js";
 
 type Skip = (element: Element) => boolean;
 
@@ -9,7 +10,7 @@ function gather(element: Element, skip: Skip, blockEdge: string): string {
   for (const child of element.children) {
     if (typeof child === "string") text += child;
     else if (child.name === "br") text += "\n";
-    else if (child.dropped || isNotText(child) || skip(child)) continue;
+    else if (child.dropped || child.isNotText || skip(child)) continue;
     else text += gather(child, skip, blockEdge) + (child.isBlock ? blockEdge : "");
   }
   return text;
@@ -17,9 +18,7 @@ function gather(element: Element, skip: Skip, blockEdge: string): string {
 
 /** An element's text on one line. */
 export function lineOf(element: Element): string {
-  const [only] = element.children;
-  if (element.children.length === 1 && typeof only === "string") return collapseSpace(only).trim();
-  return collapseSpace(plainText([element])).trim();
+  return collapseSpace(element.onlyText ?? plainText([element])).trim();
 }
 
 /** The text of a preformatted element, with its line breaks and indentation. */
@@ -32,37 +31,69 @@ export function codeOf(element: Element, skip: Skip = () => false): string {
 }
 
 /** The kept text of some elements, a block to a line. The cells of a table row share a line. */
-export function plainText(roots: Element[], skip: Skip = () => false): string {
-  const lines: string[] = [];
-  let line = "";
+export function plainText(roots: Element[], skip?: Skip): string {
+  const writer = new TextWriter(skip);
+  for (const { tree, at } of roots) {
+    writer.element(tree, at);
+    writer.endLine();
+  }
+  return writer.lines.join("\n");
+}
 
-  function endLine(): void {
-    const tidy = line === "" ? line : collapseSpace(line).trim();
-    if (tidy !== "") lines.push(tidy);
-    line = "";
+class TextWriter {
+  readonly lines: string[] = [];
+  readonly #skip: Skip | undefined;
+  #line = "";
+  /** Whether a space has come since the line's last word. */
+  #isSpaced = false;
+
+  constructor(skip: Skip | undefined) {
+    this.#skip = skip;
   }
 
-  function visit(element: Element): void {
-    if (skip(element)) return;
-    const { name } = element;
-    const isCell = name === "td" || name === "th";
-    if (isCell) line += " ";
-    else if (element.isBlock || name === "br") endLine();
-    if (PREFORMATTED.has(name)) {
-      const code = codeOf(element, skip);
-      if (code !== "") lines.push(code);
+  endLine(): void {
+    if (this.#line !== "") this.lines.push(this.#line);
+    this.#line = "";
+  }
+
+  element(tree: Tree, at: number): void {
+    if (this.#skip?.(tree.elementAt(at))) return;
+    const { words } = tree;
+    const tag = words[at + Field.Tag]!;
+    const isCell = tag === Tag.Td || tag === Tag.Th;
+    const breaks = tag === Tag.Br || (TRAITS[tag]! & Trait.Block && !isCell);
+    if (isCell) this.#isSpaced = true;
+    else if (breaks) this.endLine();
+    if (TRAITS[tag]! & Trait.Preformatted) {
+      this.#line = codeOf(tree.elementAt(at), this.#skip);
+      this.endLine();
       return;
     }
-    for (const child of element.children) {
-      if (typeof child === "string") line += child;
-      else if (isKept(child) && !isNotText(child)) visit(child);
+    for (let child = at + Size.ElementWords; child < words[at + Field.End]!; child = words[child + Field.End]!) {
+      const childTag = words[child + Field.Tag]!;
+      if (childTag === 0) this.#text(tree, child);
+      else if (!(words[child + Field.Flags]! & Flag.Dropped || TRAITS[childTag]! & Trait.NotText))
+        this.element(tree, child);
     }
-    if (element.isBlock && !isCell) endLine();
+    if (breaks) this.endLine();
   }
 
-  for (const root of roots) {
-    visit(root);
-    endLine();
+  #text(tree: Tree, at: number): void {
+    const flags = tree.words[at + Field.Flags]!;
+    const text = wordsAt(tree, at);
+    if (flags & Flag.SpaceBefore) this.#isSpaced = true;
+    if (text === "") return;
+    this.#line = this.#isSpaced && this.#line !== "" ? `${this.#line} ${text}` : this.#line + text;
+    this.#isSpaced = (flags & Flag.SpaceAfter) !== 0;
   }
-  return lines.join("\n");
+}
+
+/** A text node's words, with one space between each two. Its flags say whether there was space around them. */
+export function wordsAt(tree: Tree, at: number): string {
+  const { words } = tree;
+  const flags = words[at + Field.Flags]!;
+  if (flags & (Flag.Untidy | Flag.InSource)) return collapseSpace(tree.textAt(at)).trim();
+  const from = words[at + Field.From]! + (flags & Flag.SpaceBefore ? 1 : 0);
+  const to = words[at + Field.To]! - (flags & Flag.SpaceAfter ? 1 : 0);
+  return from < to ? tree.text.slice(from, to) : "";
 }

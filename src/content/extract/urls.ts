@@ -1,9 +1,15 @@
 import { LIMITS } from "../../model/limits.js";
+import { LinkResolver } from "../../url/resolve.js";
+import { Attribute } from "../html/attributes.js";
+import type { Element } from "../html/tree.js";
 
 /** The characters that one page's absolute URLs may take. A long base and short links could otherwise fill the memory. */
 export const URL_BUDGET = LIMITS.parsedBytes;
 
 const WEB_URL = /^https?:/;
+const SOURCES = [Attribute.DataSrc, Attribute.DataLazySrc, Attribute.DataOriginal, Attribute.Src];
+/** The URL parser leaves such a fragment as it is. */
+const PLAIN_FRAGMENT = /^#[!#-;=?-_a-~]*$/;
 
 /** The URL if it is an http or https one. */
 export function webUrl(url: string | undefined): string | undefined {
@@ -17,24 +23,43 @@ function siteOf(url: string | undefined): string {
 /** Makes a page's URLs absolute. Most are asked for more than once, so it remembers them. */
 export class UrlResolver {
   private readonly base: string | undefined;
-  private readonly known = new Map<string, string | undefined>();
+  private readonly known = new Map<string, string>();
+  /** Only for a base on the web that has no user name. */
+  private readonly paths: LinkResolver | undefined;
   private spent = 0;
 
   constructor(pageUrl: string, baseHref: string | undefined) {
     const page = URL.parse(pageUrl)?.href;
     const declared = baseHref === undefined ? undefined : webUrl(URL.parse(baseHref, page)?.href);
     this.base = declared !== undefined && declared.length <= LIMITS.urlLength ? declared : page;
+    this.paths = /^https?:\/\/[^/@]*\//.test(this.base ?? "")
+      ? new LinkResolver(this.base!.split("#", 1)[0]!)
+      : undefined;
   }
 
   /** The absolute form of a URL of any scheme, or undefined if it has none. */
   resolve(href: string | undefined): string | undefined {
     if (href === undefined || href.length > LIMITS.urlLength) return undefined;
-    if (this.known.has(href)) return this.known.get(href);
-    if (this.spent > URL_BUDGET) return undefined;
-    const url = URL.parse(href, this.base)?.href;
-    this.spent += url?.length ?? 0;
-    this.known.set(href, url);
-    return url;
+    let url = this.known.get(href);
+    if (url === undefined) {
+      if (this.spent > URL_BUDGET) return undefined;
+      url = this.resolveAnew(href) ?? "";
+      this.spent += url.length;
+      this.known.set(href, url);
+    }
+    return url || undefined;
+  }
+
+  /** Many links differ only in their fragments, and most are plain paths. Neither needs the URL parser. */
+  private resolveAnew(href: string): string | undefined {
+    const hash = href.indexOf("#");
+    if (hash < 0) return this.paths?.resolvePlain(href) ?? URL.parse(href, this.base)?.href;
+    const fragment = href.slice(hash);
+    // Space is trimmed from the end of a URL, but not from before its fragment.
+    if (!this.paths || href.charCodeAt(hash - 1) <= 0x20 || !PLAIN_FRAGMENT.test(fragment))
+      return URL.parse(href, this.base)?.href;
+    const url = this.resolve(href.slice(0, hash));
+    return url && url + fragment;
   }
 
   /** Whether a link stays on the page's own site, or on that of its canonical URL. */
@@ -45,8 +70,10 @@ export class UrlResolver {
 }
 
 /** Where an image really is: pages that load images late keep the address in another attribute. */
-export function imageSource(attributes: Record<string, string | undefined>): string | undefined {
-  const firstOfSet = (attributes.srcset ?? attributes["data-srcset"])?.trim().split(/,?\s/, 1)[0];
-  const sources = [attributes["data-src"], attributes["data-lazy-src"], attributes["data-original"], attributes.src];
-  return [...sources, firstOfSet].find((source) => source && !source.startsWith("data:"));
+export function imageSource(image: Element): string | undefined {
+  const isReal = (source: string | undefined): boolean => !!source && !source.startsWith("data:");
+  const source = SOURCES.map((attribute) => image.attribute(attribute)).find(isReal);
+  if (source !== undefined) return source;
+  const set = image.attribute(Attribute.Srcset) ?? image.attribute(Attribute.DataSrcset);
+  return set?.trim().split(/,?\s/, 1).find(isReal);
 }

@@ -1,36 +1,49 @@
-import { type Element, names } from "./tree.js";
+import { Attribute } from "../html/attributes.js";
+import { Tag, TRAITS, Trait, tagId } from "../html/elements.js";
+import type { Element, Tree } from "../html/tree.js";
+import { remembering } from "./remember.js";
 
-const NOT_TEXT = names(
-  "head title script style template svg canvas iframe object embed audio video map select datalist textarea " +
-    "noembed annotation annotation-xml rp rt",
-);
-const FALLBACK = names("noscript noframes dialog");
+const NOT_TEXT = [...TRAITS.keys()].filter((tag) => TRAITS[tag]! & Trait.NotText);
+const FALLBACK = ["noscript", "noframes", "dialog"].map(tagId);
+/** Only these can be out of sight. */
+const SUSPECTS = {
+  tags: [...NOT_TEXT, ...FALLBACK, Tag.A],
+  attributes: [Attribute.Hidden, Attribute.Style, Attribute.Class],
+};
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
 const HIDING_CLASS = /(?:^|\s)(?:hidden|hide|d-none|sr-only|visually-?hidden|screen-reader-text)(?:\s|$)/;
 /** Utility classes such as `hidden md:block` hide an element on small screens only. */
 const SHOWING_CLASS = /[:-](?:block|flex|grid|inline|table)(?:\s|$)/;
 
-/** Whether an element holds code, drawings or choices rather than the page's text. */
-export function isNotText(element: Element): boolean {
-  return NOT_TEXT.has(element.name);
-}
+const hidesByClass = remembering((classes) => HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes));
 
 /** Whether an element is out of sight when the page opens, as far as the markup tells. */
-export function isHidden({ name, attributes }: Element): boolean {
-  if (FALLBACK.has(name)) return true;
+function isHidden(element: Element): boolean {
+  if (FALLBACK.includes(element.tag)) return true;
+  const hidden = element.attribute(Attribute.Hidden);
   // A closed tab or fold is content that is one click away.
-  if (attributes.role === "tabpanel" || attributes.hidden === "until-found") return false;
-  const { style, class: classes } = attributes;
+  if (element.role === "tabpanel" || hidden === "until-found") return false;
+  const style = element.attribute(Attribute.Style);
+  const classes = element.className;
   return (
-    attributes.hidden !== undefined ||
+    hidden !== undefined ||
     (style !== undefined && HIDING_STYLE.test(style)) ||
-    (classes !== undefined && HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes))
+    (classes !== undefined && hidesByClass(classes))
   );
 }
 
 /** Whether an element is the sign beside a heading that links to it, which shows only under the pointer. */
-export function isPermalink({ name, attributes, children }: Element): boolean {
-  if (name !== "a" || children.length !== 1 || !attributes.href?.includes("#")) return false;
-  const [sign] = children;
-  return typeof sign === "string" && /^(?:[¶§#⚓]|🔗)$/u.test(sign.trim());
+function isPermalink(element: Element): boolean {
+  if (element.name !== "a") return false;
+  const sign = element.onlyText;
+  return sign !== undefined && /^\s*(?:[¶§#⚓]|🔗)\s*$/u.test(sign) && element.href?.includes("#") === true;
+}
+
+/** Drops what is no text, and what a visitor does not see. */
+export function dropUnseen(tree: Tree): void {
+  for (const element of tree.having(SUSPECTS)) {
+    // Pages hide their whole body until a script has run.
+    if (element.name === "body" || element.name === "html") continue;
+    if (element.isNotText || isHidden(element) || isPermalink(element)) element.dropped = true;
+  }
 }

@@ -14,6 +14,8 @@ const URL_FUNCTIONS = new Set(["url", "src", "image", "image-set", "-webkit-imag
 /** At-rules whose preludes hold URLs that are only names or conditions, and are never fetched. */
 const NAMING_RULES = new Set(["namespace", "supports", "document", "-moz-document"]);
 
+const MATTER = /["'@\\]|\/\*|(?:url|src|age|set)\(/gi;
+
 const BACKSLASH = 0x5c;
 const CLOSING_PARENTHESIS = 0x29;
 const ESCAPE = /\\(?:([0-9a-f]{1,6})(?:\r\n|[ \t\r\n\f])?|\r\n|[\r\n\f]|(.)|$)/gis;
@@ -38,6 +40,7 @@ export function cssLinks(css: string): CssLink[] {
 
   let position = 0;
   while (position < css.length && links.length <= LIMITS.linksPerPage) {
+    if (takesUrls.length === 0 && atRule === "") position = nextMatter(css, position);
     const character = css[position]!;
     if (character === "/" && css[position + 1] === "*") {
       const close = css.indexOf("*/", position + 2);
@@ -70,6 +73,21 @@ export function cssLinks(css: string): CssLink[] {
     }
   }
   return links;
+}
+
+/**
+ * Outside any function and prelude, the position of the next token that may be or hide a URL. Most of a sheet is
+ * neither, and one search passes over it many times faster than its tokens can be read.
+ */
+function nextMatter(css: string, from: number): number {
+  MATTER.lastIndex = from;
+  if (!MATTER.test(css)) return css.length;
+  let position = MATTER.lastIndex - 1;
+  const last = css[position];
+  if (last === "*") return position - 1;
+  if (last !== "(" && last !== "\\") return position;
+  while (position > from && (continuesName(css, position - 1) || css[position - 1] === "#")) position--;
+  return position;
 }
 
 /** §4.3.6: reports an unquoted URL unless it is malformed, and returns the position after its `)`. */

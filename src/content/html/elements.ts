@@ -1,6 +1,3 @@
-import { lowerCase } from "./bytes.js";
-import { buildNameTrie, type NameTrie } from "./name-trie.js";
-
 /** What the HTML parser and the default style sheet make of an element, as bit flags. */
 export const Trait = {
   /** Never stays open: a void element, or one that the parser supplies by itself. */
@@ -31,6 +28,17 @@ export const Trait = {
   MathIntegration: 8192,
   /** Of the kind that scripts fill. */
   Container: 16384,
+  /** Starts a new line of the text that is read from a tree. */
+  Block: 1 << 15,
+  Heading: 1 << 16,
+  /** May stand in the head without ending it. */
+  InHead: 1 << 17,
+  /** A tree keeps its white space as it is written. */
+  Verbatim: 1 << 18,
+  /** Is shown as a block of code. */
+  Preformatted: 1 << 19,
+  /** Holds code, drawings or choices rather than the page's text. */
+  NotText: 1 << 20,
 } as const;
 
 const BLOCKS = `address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
@@ -40,6 +48,8 @@ const TABLE_PARTS = "caption colgroup tbody td tfoot th thead tr";
 const RAW_TEXT = "iframe noembed noframes plaintext script style textarea title xmp";
 
 const ELEMENTS_BY_TRAIT: readonly (readonly [trait: number, names: string])[] = [
+  // Their ids are consecutive.
+  [Trait.Heading, "h1 h2 h3 h4 h5 h6"],
   [
     Trait.Childless,
     `area base basefont bgsound body br col embed frame head hr html image img input keygen link meta param source
@@ -63,14 +73,28 @@ const ELEMENTS_BY_TRAIT: readonly (readonly [trait: number, names: string])[] = 
   [Trait.SvgIntegration, "desc foreignobject title"],
   [Trait.MathIntegration, "mi mn mo ms mtext"],
   [Trait.Container, "article div main nav ol section table tbody ul"],
-  [0, "annotation-xml audio feimage font malignmark mglyph use video"],
+  [
+    Trait.Block,
+    `#document address article aside blockquote body caption center dd details dialog dir div dl dt fieldset figcaption
+    figure footer form h1 h2 h3 h4 h5 h6 header hgroup hr html legend li main menu nav ol p pre section summary table
+    tbody td tfoot th thead tr ul xmp`,
+  ],
+  [Trait.InHead, "base link meta noscript script style template title"],
+  [Trait.Verbatim, "code listing plaintext pre script style textarea xmp"],
+  [Trait.Preformatted, "pre xmp"],
+  [
+    Trait.NotText,
+    `annotation annotation-xml audio canvas datalist embed head iframe map noembed object rp rt script select style svg
+    template textarea title video`,
+  ],
+  [0, "abbr cite del feimage font g ins kbd label malignmark mark mglyph path picture q samp time use"],
 ];
 
 /** Every tag id is below this. */
-export const TAG_IDS = 256;
+export const TAG_IDS = 4096;
 
 /** The traits of each tag id. */
-export const TRAITS: Uint16Array = new Uint16Array(TAG_IDS);
+export const TRAITS: Uint32Array = new Uint32Array(TAG_IDS);
 
 const ids = new Map<string, number>();
 for (const [trait, names] of ELEMENTS_BY_TRAIT) {
@@ -80,7 +104,8 @@ for (const [trait, names] of ELEMENTS_BY_TRAIT) {
   }
 }
 
-export const TAG_TRIE: NameTrie = buildNameTrie([...ids.keys()], "\t\n\f\r />");
+/** The name with the id `index + 1`. As keys they are interned, so that comparing one with a literal is quick. */
+export const TAG_NAMES: readonly string[] = Object.keys(Object.fromEntries(ids));
 
 /** The id of an element that is listed above. */
 export function tagId(name: string): number {
@@ -89,51 +114,64 @@ export function tagId(name: string): number {
   return id;
 }
 
-const FIRST_UNLISTED = ids.size + 1;
-
-/** Other names share the remaining ids by hash, which is enough to pair their start and end tags. */
-export function unlistedTagId(bytes: Buffer, start: number, end: number): number {
-  let hash = 0;
-  for (let at = start; at < end; at++) hash = (hash * 31 + lowerCase(bytes[at]!)) & 0xffffff;
-  return FIRST_UNLISTED + (hash % (TAG_IDS - FIRST_UNLISTED));
-}
-
 /** The ids that code refers to by name. */
 export const Tag = {
+  Document: tagId("#document"),
   A: tagId("a"),
   AnnotationXml: tagId("annotation-xml"),
   Area: tagId("area"),
   Article: tagId("article"),
-  Aside: tagId("aside"),
   Base: tagId("base"),
+  Body: tagId("body"),
   Br: tagId("br"),
-  /** Ids from this one on stand for names that are not listed. */
-  FirstUnlisted: FIRST_UNLISTED,
+  Button: tagId("button"),
+  Caption: tagId("caption"),
+  Colgroup: tagId("colgroup"),
+  Dd: tagId("dd"),
+  Dir: tagId("dir"),
+  Dl: tagId("dl"),
+  Dt: tagId("dt"),
   Font: tagId("font"),
   Footer: tagId("footer"),
   Form: tagId("form"),
+  H1: tagId("h1"),
+  H6: tagId("h6"),
+  Head: tagId("head"),
   Header: tagId("header"),
+  Html: tagId("html"),
   Image: tagId("image"),
   Img: tagId("img"),
   Input: tagId("input"),
+  Li: tagId("li"),
   Main: tagId("main"),
   Malignmark: tagId("malignmark"),
   Math: tagId("math"),
+  Menu: tagId("menu"),
   Meta: tagId("meta"),
   Mglyph: tagId("mglyph"),
-  Nav: tagId("nav"),
   Noscript: tagId("noscript"),
+  Object: tagId("object"),
+  Ol: tagId("ol"),
+  Option: tagId("option"),
   P: tagId("p"),
   Plaintext: tagId("plaintext"),
+  Rp: tagId("rp"),
+  Rt: tagId("rt"),
   Script: tagId("script"),
-  Search: tagId("search"),
   Section: tagId("section"),
   Style: tagId("style"),
   Svg: tagId("svg"),
   Table: tagId("table"),
+  Tbody: tagId("tbody"),
   Td: tagId("td"),
   Template: tagId("template"),
+  Textarea: tagId("textarea"),
+  Tfoot: tagId("tfoot"),
   Th: tagId("th"),
+  Thead: tagId("thead"),
   Title: tagId("title"),
   Tr: tagId("tr"),
+  Ul: tagId("ul"),
+  /** Ids from this one on stand for names that are not listed, which share them by hash. */
+  FirstUnlisted: ids.size + 1,
 } as const;

@@ -2,16 +2,11 @@ import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
 import { refreshUrl, srcsetUrls } from "./attribute-values.js";
 import { Attribute } from "./attributes.js";
-import { findByteBelow, hasWordAt } from "./bytes.js";
-import { FOREIGN } from "./context.js";
+import { Context } from "./context.js";
 import { cssLinks } from "./css.js";
+import type { CurrentToken } from "./current-token.js";
 import { attributeHolds, Holds, linkElementFlags, relationFlags } from "./link-table.js";
-import { attributeValue, cachedString, detached } from "./strings.js";
-import type { TextSink } from "./text-sink.js";
-import type { Tokenizer } from "./tokenizer.js";
-
-const AMPERSAND = 0x26;
-const LEFT_PARENTHESIS = 0x28;
+import { attributeValue, detached, hasWordAt } from "./strings.js";
 
 /** Gathers the links of one document from its start tags and style sheets. */
 export class LinkFinder {
@@ -24,46 +19,47 @@ export class LinkFinder {
   overflowed = false;
   /** The index in `hrefs` of the latest hyperlink, or -1 if it was left out. */
   hyperlinkIndex = -1;
-  private readonly token: Tokenizer;
-  private readonly sink: TextSink | undefined;
+  private lastOffset = -1;
+  private offsetBeforeLast = -1;
+  private readonly token: CurrentToken;
   private readonly onDocument: (html: string) => void;
 
-  constructor(token: Tokenizer, anchors: boolean, sink: TextSink | undefined, onDocument: (html: string) => void) {
+  constructor(token: CurrentToken, anchors: boolean, onDocument: (html: string) => void) {
     this.token = token;
     this.anchors = anchors ? [] : undefined;
     this.offsets = anchors ? [] : undefined;
-    this.sink = sink;
     this.onDocument = onDocument;
   }
 
-  /** Reads the current start tag, given its element's context. Returns whether it is a hyperlink. */
-  readTag(context: number): boolean {
+  /** Reads the current start tag, given its element's context. */
+  readTag(context: number): void {
     const token = this.token;
-    let isHyperlink = false;
     for (let index = 0; index < token.attributeCount; index++) {
       const attribute = token.attributes[index]!;
       const holds = attributeHolds(token.tag, context, attribute);
       if (holds === Holds.Nothing) continue;
       // SVG 2 § 16.1.6: href overrides xlink:href.
-      if (context & FOREIGN && attribute === Attribute.XlinkHref && token.has(Attribute.Href)) continue;
-      if (holds === Holds.Hyperlink) {
-        isHyperlink = true;
-        const added = this.add(
-          this.hrefIn(attribute),
-          token.attributeCount === 1 ? LinkFlag.Link : this.hyperlinkFlags(),
-        );
-        this.hyperlinkIndex = added ? this.hrefs.length - 1 : -1;
-      } else this.readAttribute(attribute, holds);
+      if (context & Context.Foreign && attribute === Attribute.XlinkHref && token.has(Attribute.Href)) continue;
+      if (holds === Holds.Hyperlink) this.addHyperlink(this.hrefIn(attribute), this.hyperlinkFlags(), token.start);
+      else this.readAttribute(attribute, holds);
     }
-    return isHyperlink;
   }
 
-  readCss(css: string): void {
-    for (const { href } of cssLinks(css)) this.add(hrefFromText(href), LinkFlag.Embed);
+  addHyperlink(href: string | undefined, flags: number, offset: number): void {
+    this.hyperlinkIndex = this.add(href, flags, offset) ? this.hrefs.length - 1 : -1;
+  }
+
+  /** Whether more than one link stands at this offset or after it. */
+  hasSeveralFrom(offset: number): boolean {
+    return this.offsetBeforeLast >= offset;
+  }
+
+  readCss(css: string, offset = this.token.start): void {
+    for (const { href } of cssLinks(css)) this.add(hrefFromText(href), LinkFlag.Embed, offset);
   }
 
   /** Returns whether the link was kept. */
-  add(href: string | undefined, flags: number): boolean {
+  add(href: string | undefined, flags: number, offset = this.token.start): boolean {
     if (href === undefined) return false;
     if (this.hrefs.length === LIMITS.linksPerPage) {
       this.overflowed = true;
@@ -72,7 +68,9 @@ export class LinkFinder {
     this.hrefs.push(href);
     this.flags.push(flags);
     this.anchors?.push("");
-    this.offsets?.push(this.token.start);
+    this.offsets?.push(offset);
+    this.offsetBeforeLast = this.lastOffset;
+    this.lastOffset = offset;
     return true;
   }
 
@@ -83,19 +81,14 @@ export class LinkFinder {
         this.add(this.hrefIn(attribute), LinkFlag.Link);
         break;
       case Holds.Resource:
+      case Holds.Media:
         this.add(this.hrefIn(attribute), LinkFlag.Embed);
         break;
-      case Holds.Media: {
-        const href = this.hrefIn(attribute);
-        this.add(href, LinkFlag.Embed);
-        if (href !== undefined) this.sink?.media(href);
-        break;
-      }
       case Holds.Srcset:
         for (const { href } of srcsetUrls(token.value(attribute)!)) this.add(hrefFromText(href), LinkFlag.Embed);
         break;
       case Holds.Css:
-        if (this.mayCallCssFunction(attribute)) this.readCss(token.value(attribute)!);
+        this.readCss(token.value(attribute)!);
         break;
       case Holds.Document:
         this.onDocument(token.value(attribute)!);
@@ -118,7 +111,7 @@ export class LinkFinder {
 
   private hrefIn(attribute: number): string | undefined {
     const token = this.token;
-    return hrefFromBytes(token.bytes, token.view, token.valueStarts[attribute]!, token.valueEnds[attribute]!);
+    return hrefFromBytes(token.bytes, token.valueStarts[attribute]!, token.valueEnds[attribute]!);
   }
 
   private hyperlinkFlags(): number {
@@ -132,15 +125,6 @@ export class LinkFinder {
     const unendorsed = token.has(Attribute.Rel) ? relationFlags(token.keyword(Attribute.Rel)) & LinkFlag.Unendorsed : 0;
     return LinkFlag.Link | unendorsed | (acts ? LinkFlag.Action : 0);
   }
-
-  /** Most style attributes have no "(", written or encoded, and so no URL. */
-  private mayCallCssFunction(attribute: number): boolean {
-    const { bytes, valueStarts, valueEnds } = this.token;
-    for (let at = valueStarts[attribute]!, end = valueEnds[attribute]!; at < end; at++) {
-      if (bytes[at] === LEFT_PARENTHESIS || bytes[at] === AMPERSAND) return true;
-    }
-    return false;
-  }
 }
 
 function isUnsafeMethod(method: string): boolean {
@@ -150,20 +134,14 @@ function isUnsafeMethod(method: string): boolean {
 // The form in which references leave the scanner: trimmed, without a fragment, and flat.
 
 const SPACE = 0x20;
-const HASH = 0x23;
-const COLON = 0x3a;
+/** Without these, a value is its own reference. */
+const NEEDS_A_LOOK = /[\0- #&]/;
 
 /** The reference in an attribute's raw value, or undefined if it leads to no other resource. */
-function hrefFromBytes(bytes: Buffer, view: DataView, start: number, end: number): string | undefined {
-  if (end - start >= 5 && bytes[start + 4] === COLON && hasWordAt(bytes, start, "data")) return undefined;
-  let at = start;
-  for (; ; at++) {
-    // All bytes that need a second look are at or below "&".
-    at = findByteBelow(view, AMPERSAND + 1, at, end);
-    if (at === end || bytes[at] === HASH) break;
-    if (bytes[at]! <= SPACE || bytes[at] === AMPERSAND) return hrefFromText(attributeValue(bytes, start, end));
-  }
-  return at === start ? undefined : cachedString(bytes, view, start, at);
+export function hrefFromBytes(bytes: Buffer, start: number, end: number): string | undefined {
+  if (start === end || hasWordAt(bytes, start, "data:")) return undefined;
+  const raw = bytes.toString("utf8", start, end);
+  return NEEDS_A_LOOK.test(raw) ? hrefFromText(attributeValue(bytes, start, end)) : raw;
 }
 
 /** The same for a decoded value. It is trimmed of what the URL parser would trim (URL § 4.4). */

@@ -2,7 +2,7 @@
 import { LinkFlag } from "../../model/links.js";
 import { ATTRIBUTE_IDS, Attribute } from "./attributes.js";
 import { Context } from "./context.js";
-import { TAG_IDS, tagId } from "./elements.js";
+import { Tag, tagId } from "./elements.js";
 
 /** What an attribute's value is. */
 export const Holds = {
@@ -55,25 +55,26 @@ const SVG_ROWS: readonly Row[] = [
   ["image feimage use script", SVG_HREFS, Holds.Resource],
 ];
 
-function buildTable(rows: readonly Row[]): Uint8Array {
-  const table = new Uint8Array(TAG_IDS * ATTRIBUTE_IDS);
-  for (let tag = 0; tag < TAG_IDS; tag++) table[tag * ATTRIBUTE_IDS + Attribute.Style] = Holds.Css;
+/** All unlisted tags share the last row of a namespace. */
+const ROWS = Tag.FirstUnlisted + 1;
+
+/** By namespace (HTML, SVG, MathML), tag and attribute. */
+export const HOLDS_TABLE: Uint8Array = new Uint8Array(3 * ROWS * ATTRIBUTE_IDS);
+
+for (let row = 0; row < 3 * ROWS; row++) HOLDS_TABLE[row * ATTRIBUTE_IDS + Attribute.Style] = Holds.Css;
+for (const [namespace, rows] of [HTML_ROWS, SVG_ROWS].entries()) {
   for (const [elements, attributes, holds] of rows) {
     for (const element of elements.split(" ")) {
-      for (const attribute of attributes) table[tagId(element) * ATTRIBUTE_IDS + attribute] = holds;
+      const row = namespace * ROWS + tagId(element);
+      for (const attribute of attributes) HOLDS_TABLE[row * ATTRIBUTE_IDS + attribute] = holds;
     }
   }
-  return table;
 }
-
-const HTML_TABLE = buildTable(HTML_ROWS);
-const SVG_TABLE = buildTable(SVG_ROWS);
-const MATHML_TABLE = buildTable([]);
 
 /** One of `Holds`, for an attribute of the element that has this tag and context. */
 export function attributeHolds(tag: number, context: number, attribute: number): number {
-  const table = context & Context.Svg ? SVG_TABLE : context & Context.MathMl ? MATHML_TABLE : HTML_TABLE;
-  return table[tag * ATTRIBUTE_IDS + attribute]!;
+  const namespace = context & Context.Svg ? 1 : context & Context.MathMl ? 2 : 0;
+  return HOLDS_TABLE[(namespace * ROWS + Math.min(tag, Tag.FirstUnlisted)) * ATTRIBUTE_IDS + attribute]!;
 }
 
 const RELATIONS_BY_FLAGS: readonly (readonly [flags: number, names: string])[] = [

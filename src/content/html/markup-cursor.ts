@@ -1,12 +1,7 @@
-import { hasWordAt } from "./bytes.js";
-import { FOREIGN } from "./context.js";
-import { TRAITS, Trait } from "./elements.js";
-import { OpenElements } from "./open-elements.js";
-import { attributeValue } from "./strings.js";
-import { Token, Tokenizer } from "./tokenizer.js";
-
-/** Of one tag. Millions would fill the memory. */
-const MAX_ATTRIBUTES = 10_000;
+import { CurrentToken } from "./current-token.js";
+import { Area, Size, SpanField, Token, TokenField } from "./layout.js";
+import { Machine } from "./machine.js";
+import { attributeValue, hasWordAt } from "./strings.js";
 
 /** Byte offsets. The value's are without its quotes. */
 export interface AttributeSpan {
@@ -17,11 +12,11 @@ export interface AttributeSpan {
 }
 
 /**
- * Goes through a page's tokens as the scanner does, for readers that want more than links: it knows each tag's
- * context and all its attributes, and passes over raw text. Its fields hold until the next call of `next`.
+ * Goes through a page's tokens as the scanner does, for readers that need their places in the source: it knows each
+ * tag's context and all its attributes, and passes over raw text. Its fields hold until the next call of `next`.
  */
 export class MarkupCursor {
-  readonly token: Tokenizer;
+  readonly token: CurrentToken;
   /** The `Context` in which the token stands, and the text before it. */
   around = 0;
   /** The `Context` inside a start tag's element. */
@@ -30,28 +25,43 @@ export class MarkupCursor {
   attributes: AttributeSpan[] = [];
   /** For the start tag of a raw text element such as `script`, where the text that follows `token.end` ends. */
   rawTextEnd: number | undefined;
-  readonly #elements: OpenElements;
-  readonly #xml: boolean;
+  /** Undefined once the input has ended. */
+  #machine: Machine | undefined;
+  #at = 0;
+  #tapeEnd = 0;
 
   constructor(bytes: Buffer, xml: boolean) {
-    this.#xml = xml;
-    this.#elements = new OpenElements(xml);
-    this.token = new Tokenizer(bytes, (nameStart, nameEnd, valueStart, valueEnd) => {
-      if (this.attributes.length < MAX_ATTRIBUTES) this.attributes.push({ nameStart, nameEnd, valueStart, valueEnd });
-    });
+    this.token = new CurrentToken(bytes);
+    this.#machine = Machine.reading(bytes, xml);
   }
 
   next(): Token {
-    const [token, elements] = [this.token, this.#elements];
+    const machine = this.#machine;
+    if (!machine) return Token.End;
+    if (this.#at === this.#tapeEnd) {
+      this.#at = Area.Tape / 4;
+      this.#tapeEnd = this.#at + machine.run.listTokens();
+    }
+    const tape = machine.words;
+    const at = this.#at;
+    this.#at = this.token.load(tape, at);
+    this.around = tape[at + TokenField.Around]!;
+    this.inside = tape[at + TokenField.Inside]!;
+    this.rawTextEnd = tape[at + TokenField.RawTextEnd]! < 0 ? undefined : tape[at + TokenField.RawTextEnd];
     this.attributes = [];
-    this.rawTextEnd = undefined;
-    this.around = elements.context;
-    const kind = token.next(this.#xml || elements.inForeignContent());
-    if (kind === Token.EndTag) elements.close(token.tag);
-    if (kind !== Token.StartTag) return kind;
-    this.inside = elements.open(token);
-    if (TRAITS[token.tag]! & Trait.RawText && !(this.inside & FOREIGN) && !(this.#xml && token.selfClosing))
-      this.rawTextEnd = token.skipRawText();
+    for (let span = at + TokenField.Spans; span < this.#at; span += Size.SpanWords) {
+      this.attributes.push({
+        nameStart: tape[span + SpanField.NameStart]!,
+        nameEnd: tape[span + SpanField.NameEnd]!,
+        valueStart: tape[span + SpanField.ValueStart]!,
+        valueEnd: tape[span + SpanField.ValueEnd]!,
+      });
+    }
+    const kind = tape[at + TokenField.Kind] as Token;
+    if (kind === Token.End) {
+      machine.release();
+      this.#machine = undefined;
+    }
     return kind;
   }
 

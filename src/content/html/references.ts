@@ -3,11 +3,11 @@ import { decodeHTMLAttribute } from "entities/decode";
 import { LinkResolver } from "../../url/resolve.js";
 import { encodeQuery } from "../text/charset.js";
 import { refreshUrl, srcsetUrls } from "./attribute-values.js";
-import { Context, FOREIGN } from "./context.js";
+import { Context } from "./context.js";
 import { cssLinks } from "./css.js";
+import { Token } from "./layout.js";
 import { attributeHolds, Holds } from "./link-table.js";
 import { type AttributeSpan, MarkupCursor } from "./markup-cursor.js";
-import { Token } from "./tokenizer.js";
 
 export interface Span {
   start: number;
@@ -67,7 +67,7 @@ export function* partsOf(html: string, xml: boolean): Iterable<StartTag | StyleT
       if (attribute) attribute.holds = attributeHolds(tag, inside, id);
     }
     const name = html.slice(start + 1, nameEnd).toLowerCase();
-    const isInPage = !(inside & (FOREIGN | Context.Inert | Context.Shadow));
+    const isInPage = !(inside & (Context.Foreign | Context.Inert | Context.Shadow));
     yield { kind: "tag", html, name, nameEnd, isInPage, attributes };
     if (name !== "style" || rawTextEnd === undefined) continue;
     const isEscaped = xml && !html.slice(end, rawTextEnd).includes("<![CDATA[");

@@ -1,15 +1,17 @@
 import { LIMITS } from "../../model/limits.js";
+import { LinkFlag } from "../../model/links.js";
+import { AnchorText } from "./anchor-text.js";
 import { Attribute } from "./attributes.js";
-import * as bytesOf from "./bytes.js";
-import * as contexts from "./context.js";
-import * as elementTable from "./elements.js";
-import { LinkFinder } from "./link-finder.js";
-import { OpenElements } from "./open-elements.js";
+import { Context } from "./context.js";
+import { CurrentToken } from "./current-token.js";
+import { Tag, TRAITS, Trait } from "./elements.js";
+import { Area, Event, Token, TokenField } from "./layout.js";
+import { hrefFromBytes, LinkFinder } from "./link-finder.js";
+import { Machine } from "./machine.js";
+import { beginProfile, endProfile, mediaHash, type TextProfile } from "./profile.js";
 import { type Shell, ShellSigns } from "./shell-signs.js";
 import { decodedText, literalText, oneLine } from "./strings.js";
 import { type TextSink, Zone } from "./text-sink.js";
-import * as tokens from "./tokenizer.js";
-import { ANCHOR_LENGTH, VisibleText } from "./visible-text.js";
 
 export interface ScanOptions {
   /** The crawler's product token in lower case. A meta element of this name addresses it. */
@@ -19,6 +21,8 @@ export interface ScanOptions {
   /** Also gather each link's text and offset. */
   anchors?: boolean;
   text?: TextSink;
+  /** Also profile the text, as that of the page at this URL. */
+  profileAs?: string;
 }
 
 export interface ScannedPage {
@@ -43,48 +47,44 @@ export interface ScannedPage {
   textBytes: number;
   /** Set if it looks built by its scripts. */
   shell?: Shell;
+  profile?: TextProfile;
   /** Why links are missing, if any are. */
   cut?: string;
 }
-
-// Constants of this module, unlike imports, are compiled into the code that uses them.
-const { skipSpace } = bytesOf;
-const { Context, FOREIGN } = contexts;
-const { Tag, TRAITS, Trait } = elementTable;
-const { Token, Tokenizer } = tokens;
 
 /** Each level of `srcdoc` is read once more, so the depth must be bounded for time to be linear. */
 const SRCDOC_DEPTH = 3;
 
 const ZONES = Zone.Boilerplate | Zone.Main;
-const OUTSIDE_DOCUMENT = Context.Inert | Context.Shadow;
+const TAPE = Area.Tape / 4;
 
 /** Reads a page's links, directives, title and text in one pass. `bytes` is UTF-8, valid or not. It never throws. */
 export function scanHtml(bytes: Buffer, options: ScanOptions): ScannedPage {
-  return new PageScan(bytes, options, 0).run();
+  const scan = new PageScan(bytes, options, 0);
+  const page = scan.run(false);
+  if (scan.lacksOwnText) page.profile = new PageScan(bytes, { ...options, text: undefined }, 0).run(true).profile;
+  return page;
 }
 
+/** Reads what assembly/scan.ts has put on the tape. */
 class PageScan {
-  private readonly token: tokens.Tokenizer;
-  private readonly elements: OpenElements;
+  /** Its profile found no text outside the boilerplate. */
+  lacksOwnText = false;
+  private readonly options: ScanOptions;
+  private readonly srcdocDepth: number;
+  private readonly token: CurrentToken;
   private readonly links: LinkFinder;
-  /** Absent when only links are wanted. */
-  private readonly text: VisibleText | undefined;
+  private readonly anchors: AnchorText | undefined;
   private readonly signs: ShellSigns;
   private readonly page: ScannedPage;
-  private readonly agent: string;
-  private readonly xml: boolean;
-  private readonly srcdocDepth: number;
 
-  constructor(bytes: Buffer, { agent, xml = false, anchors = false, text }: ScanOptions, srcdocDepth: number) {
-    this.token = new Tokenizer(bytes);
-    this.elements = new OpenElements(xml);
-    this.links = new LinkFinder(this.token, anchors, text, (html) => this.readSrcdoc(html));
-    this.text = text || anchors ? new VisibleText(bytes, text, this.links.anchors) : undefined;
-    this.signs = new ShellSigns(this.token);
-    this.agent = agent;
-    this.xml = xml;
+  constructor(bytes: Buffer, options: ScanOptions, srcdocDepth: number) {
+    this.options = options;
     this.srcdocDepth = srcdocDepth;
+    this.token = new CurrentToken(bytes);
+    this.links = new LinkFinder(this.token, options.anchors ?? false, (html) => this.readSrcdoc(html));
+    this.anchors = this.links.anchors && new AnchorText(this.links.anchors);
+    this.signs = new ShellSigns(this.token);
     this.page = {
       hrefs: this.links.hrefs,
       flags: this.links.flags,
@@ -96,115 +96,134 @@ class PageScan {
       passwordField: false,
       textBytes: 0,
       shell: undefined,
+      profile: undefined,
       cut: undefined,
     };
   }
 
-  run(): ScannedPage {
-    this.readTokens();
-    this.text?.closeLink();
-    this.text?.boundary();
-    this.page.textBytes = this.signs.textBytes;
-    this.page.shell = this.signs.verdict(this.links.flags);
+  run(profilesBoilerplate: boolean): ScannedPage {
+    const { xml = false, anchors = false, text, profileAs } = this.options;
+    const profiles = profileAs !== undefined;
+    const machine = Machine.reading(this.token.bytes, xml);
+    machine.run.beginScan(profiles || text !== undefined, anchors);
+    if (profiles) beginProfile(machine, profileAs, profilesBoilerplate);
+    for (let hasEnded = false; !hasEnded; ) {
+      hasEnded = this.readTape(machine, TAPE + machine.run.scan());
+      if (profiles) machine.run.profileTape();
+    }
+    if (profiles) {
+      const { profile, isEmpty } = endProfile(machine, this.page.title ?? "");
+      [this.page.profile, this.lacksOwnText] = [profile, isEmpty];
+    }
+    machine.release();
     if (this.links.overflowed) this.page.cut = `more than ${LIMITS.linksPerPage} links`;
     return this.page;
   }
 
-  private readTokens(): void {
-    const { token, elements } = this;
-    for (;;) {
-      const kind = token.next(this.xml || elements.inForeignContent());
-      if (token.textEnd > token.textStart) this.readText(token.textStart, token.textEnd, false);
-      if (kind === Token.StartTag) this.readStartTag();
-      else if (kind === Token.EndTag) this.readEndTag();
-      else if (kind === Token.Cdata) this.readText(token.start, token.end, true);
-      else if (kind === Token.End) return;
+  /** Returns whether the page has ended. */
+  private readTape({ words: tape, links: recent }: Machine, end: number): boolean {
+    const { token, links, anchors } = this;
+    const { bytes } = token;
+    const sink = this.options.text;
+    for (let at = TAPE; at < end; at += 4) {
+      const event = tape[at]!;
+      if (event === Event.Text) {
+        sink?.text(bytes, tape[at + 1]!, tape[at + 2]!, tape[at + 3]!);
+        anchors?.addRun(bytes, tape[at + 1]!, tape[at + 2]!);
+      } else if (event === Event.Boundary) {
+        sink?.boundary();
+        anchors?.add(" ");
+      } else if (event === Event.Link) links.addHyperlink(recent[tape[at + 2]!], LinkFlag.Link, tape[at + 1]!);
+      else if (event === Event.NewLink) recent[tape[at + 3]!] = bytes.toString("utf8", tape[at + 1], tape[at + 2]);
+      else if (event === Token.StartTag) {
+        const next = token.load(tape, at);
+        this.readStartTag(tape[at + TokenField.Inside]!, tape[at + TokenField.RawTextEnd]!);
+        at = next - 4;
+      } else if (this.readRareEvent(tape, at)) return true;
     }
+    return false;
   }
 
-  private readText(start: number, end: number, isCdata: boolean): void {
-    const { elements, signs, token } = this;
-    const context = elements.context;
-    if (context & Context.Unseen) {
-      if (context & Context.StyleSheet && !(context & Context.Inert))
-        this.links.readCss((isCdata ? literalText : decodedText)(token.bytes, start, end));
-      return;
-    }
-    const zone = context & ZONES;
-    const firstWord = skipSpace(token.bytes, start, end);
-    this.text?.run(start, firstWord, end, zone);
-    if (elements.has(Tag.Noscript)) signs.fallbackText(start, end);
-    else if (firstWord < end) signs.text(firstWord, end, elements.has(Tag.A) ? zone | Zone.Anchor : zone);
-  }
-
-  private readStartTag(): void {
-    const token = this.token;
-    const traits = TRAITS[token.tag]!;
-    const context = this.elements.open(token);
-    if (!(context & Context.Inert)) {
-      const isHyperlink = token.attributeCount > 0 && this.links.readTag(context);
-      if (this.text) this.markText(this.text, traits, isHyperlink);
-      const mayBeFilled = traits & Trait.Container || token.tag >= Tag.FirstUnlisted;
-      if (mayBeFilled && this.elements.depth > this.elements.parentDepth && !(context & FOREIGN))
-        this.signs.open(context & ZONES, this.elements.depth, this.links.hrefs.length);
-    }
-    if (traits & (Trait.RawText | Trait.Metadata) && !(context & FOREIGN)) {
-      if (traits & Trait.Metadata) this.readMetadata(context);
-      else if (!(this.xml && token.selfClosing)) this.readRawText(traits, context);
-    }
-  }
-
-  private readEndTag(): void {
-    const { elements, text } = this;
-    const tag = this.token.tag;
-    const wasInert = elements.context & Context.Inert;
-    elements.close(tag);
-    this.signs.end();
-    if (elements.depth < this.signs.watchedDepth) this.signs.close(elements.depth, this.links.hrefs.length);
-    if (!text || wasInert) return;
-    if (text.linkDepth > 0 && (tag === Tag.A || elements.depth < text.linkDepth)) text.closeLink();
-    if (TRAITS[tag]! & Trait.Separates) text.boundary();
-  }
-
-  /** What a start tag means for the text: a link ends or starts, a block starts, or an image stands for words. */
-  private markText(text: VisibleText, traits: number, isHyperlink: boolean): void {
-    const { token, elements, links } = this;
-    const tag = token.tag;
-    if (text.linkDepth > 0 && (tag === Tag.A || elements.parentDepth < text.linkDepth)) text.closeLink();
-    if (traits & Trait.Separates) text.boundary();
-    if (!isHyperlink) {
-      if (text.wantsAnchorText() && (tag === Tag.Img || tag === Tag.Image) && token.has(Attribute.Alt)) {
-        text.extendAnchor(` ${token.value(Attribute.Alt)} `);
+  /** Returns whether it is the page's end. */
+  private readRareEvent(tape: Int32Array, at: number): boolean {
+    const { links, anchors, signs } = this;
+    const { bytes } = this.token;
+    const first = tape[at + 1]!;
+    const second = tape[at + 2]!;
+    const third = tape[at + 3]!;
+    switch (tape[at]) {
+      case Event.LinkStart:
+        anchors!.open(links.hyperlinkIndex);
+        break;
+      case Event.LinkEnd:
+        anchors!.close();
+        break;
+      case Event.Media: {
+        const href = hrefFromBytes(bytes, first, second);
+        if (href === undefined) break;
+        this.options.text?.media(href);
+        tape[at] = Event.MediaHash;
+        tape[at + 1] = mediaHash(href);
+        break;
       }
-    } else if (tag === Tag.A) {
-      if (elements.depth > elements.parentDepth || !token.selfClosing)
-        text.openLink(links.hyperlinkIndex, elements.depth);
-    } else if (links.anchors && links.hyperlinkIndex !== -1) {
-      links.anchors[links.hyperlinkIndex] = oneLine(token.value(Attribute.Alt) ?? "", ANCHOR_LENGTH);
+      case Event.StyleSheet:
+        links.readCss((third ? literalText : decodedText)(bytes, first, second), first);
+        break;
+      case Event.Fallback:
+        signs.fallbackText(first, second);
+        break;
+      case Event.TrailsOff:
+        signs.trailingText(first, second);
+        break;
+      case Event.Hollow:
+        signs.hollow(first, second);
+        break;
+      case Event.Brief:
+        // One link is allowed for a spinner or a logo.
+        if (links.hasSeveralFrom(first)) break;
+        signs.brief([first, second], third, [tape[at + 5]!, tape[at + 6]!], tape[at + 7] === 1);
+        break;
+      case Event.End:
+        this.page.textBytes = first;
+        this.page.shell = signs.verdict(links.flags, second, third);
+        return true;
     }
+    return false;
   }
 
-  private readRawText(traits: number, context: number): void {
+  /** No tag of a template comes here. `rawTextEnd` is -1 for a tag that opens no raw text. */
+  private readStartTag(context: number, rawTextEnd: number): void {
+    const { token, links, anchors } = this;
+    const { tag } = token;
+    links.readTag(context);
+    if (anchors && token.has(Attribute.Alt)) {
+      const alt = token.value(Attribute.Alt)!;
+      if (tag === Tag.Img || tag === Tag.Image) anchors.add(` ${alt} `);
+      else if (tag === Tag.Area && token.has(Attribute.Href) && !(context & Context.Foreign))
+        anchors.set(links.hyperlinkIndex, alt);
+    }
+    if (rawTextEnd >= 0) this.readRawText(context, rawTextEnd);
+    else if (TRAITS[tag]! & Trait.Metadata && !(context & Context.Foreign)) this.readMetadata(context);
+  }
+
+  private readRawText(context: number, end: number): void {
     const { bytes, tag, end: start } = this.token;
-    const end = this.token.skipRawText();
-    if (context & Context.Inert) return;
     if (tag === Tag.Script) this.signs.script(start, end);
     else if (tag === Tag.Style) this.links.readCss(literalText(bytes, start, end));
-    else if (tag === Tag.Title && !(context & OUTSIDE_DOCUMENT)) {
+    else if (tag === Tag.Title && !(context & Context.Shadow)) {
       this.page.title ??= oneLine(decodedText(bytes, start, end), LIMITS.titleLength);
-    } else if (!(traits & Trait.Unseen) && end > start) this.readText(start, end, false);
+    }
   }
 
   private readMetadata(context: number): void {
     const { token, page } = this;
-    if (!(context & Context.Inert)) this.signs.metadata(context & ZONES);
-    if (token.tag === Tag.Input) {
-      if (!(context & Context.Inert)) page.passwordField ||= token.keyword(Attribute.Type) === "password";
-    } else if (context & OUTSIDE_DOCUMENT) return;
+    this.signs.metadata(context & ZONES);
+    if (token.tag === Tag.Input) page.passwordField ||= token.keyword(Attribute.Type) === "password";
+    else if (context & Context.Shadow) return;
     else if (token.tag === Tag.Base) page.base ??= token.value(Attribute.Href);
     else if (token.has(Attribute.Name) && token.has(Attribute.Content)) {
       const name = token.keyword(Attribute.Name);
-      if (name === "robots" || name === this.agent) page.robots.push(token.value(Attribute.Content)!);
+      if (name === "robots" || name === this.options.agent) page.robots.push(token.value(Attribute.Content)!);
     }
   }
 
@@ -212,8 +231,10 @@ class PageScan {
   private readSrcdoc(html: string): void {
     if (this.srcdocDepth === SRCDOC_DEPTH) return;
     const links = this.links;
-    const options = { agent: this.agent, anchors: links.anchors !== undefined };
-    const { hrefs, flags, anchors, base, cut } = new PageScan(Buffer.from(html), options, this.srcdocDepth + 1).run();
+    const options = { agent: this.options.agent, anchors: links.anchors !== undefined };
+    const { hrefs, flags, anchors, base, cut } = new PageScan(Buffer.from(html), options, this.srcdocDepth + 1).run(
+      false,
+    );
     for (const [index, href] of hrefs.entries()) {
       // The caller resolves against the outer page's base, which would turn these into URLs that do not exist.
       if (base !== undefined && !URL.canParse(href)) continue;

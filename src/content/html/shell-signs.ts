@@ -1,8 +1,9 @@
 import { LinkFlag } from "../../model/links.js";
-import * as attributeTable from "./attributes.js";
-import * as elementTable from "./elements.js";
-import * as sinks from "./text-sink.js";
-import type { Tokenizer } from "./tokenizer.js";
+import { Attribute } from "./attributes.js";
+import type { CurrentToken } from "./current-token.js";
+import { Tag } from "./elements.js";
+import { Shell as Signs } from "./layout.js";
+import { Zone } from "./text-sink.js";
 
 /**
  * `empty`: the page is plainly waiting for its scripts. `sparse`: they may well add to it. `possible`: it looks whole,
@@ -10,32 +11,13 @@ import type { Tokenizer } from "./tokenizer.js";
  */
 export type Shell = "empty" | "sparse" | "possible";
 
-/** An element that has shown next to nothing since it opened. */
-interface Container {
-  depth: number;
-  start: number;
-  /** The bounds of its id, or of its name if it is a custom element. */
-  nameStart: number;
-  nameEnd: number;
-  /** The id of a section with text names that text. */
-  isSection: boolean;
-  textBefore: number;
-  linksBefore: number;
-}
+type Span = [start: number, end: number];
 
-// Constants of this module, unlike imports, are compiled into the code that uses them.
-const { Attribute } = attributeTable;
-const { Tag } = elementTable;
-const { Zone } = sinks;
-
-/** All in bytes of text. */
-const PLACEHOLDER = 40;
+/** Both in bytes of text. */
 const BLANK = 24;
-const BRIEF = 200;
 const SPARSE = 1500;
 /** A page with fewer links has no menu, unless a script makes one. */
 const MENU_LINKS = 8;
-const MAX_KEPT = 32;
 const SCRIPT_READ = 1 << 16;
 
 const APPLICATION =
@@ -55,55 +37,27 @@ const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign|reload)\
 const RUNS = /^$|^module$|(java|ecma)script$/;
 const RUNS_ON_LOAD = /<body\s[^<>]*\bonload\s*=/i;
 
-/** Whether a text ends in two dots, or in the last bytes of an ellipsis. */
-function trailsOff(bytes: Buffer, end: number): boolean {
-  const last = bytes[end - 1];
-  return (last === 0x2e && bytes[end - 2] === 0x2e) || (last === 0xa6 && bytes[end - 2] === 0x80);
-}
-
 /** Gathers, during a scan, the signs that a page is built by its scripts. It keeps offsets, and reads them only at the end. */
 export class ShellSigns {
-  /** The length of all visible text but that of `noscript`, roughly. */
-  textBytes = 0;
-  /** The depth of the innermost container that may yet turn out to be empty, or 0. */
-  watchedDepth = 0;
-  private readonly token: Tokenizer;
-  private readonly watched: Container[] = [];
+  private readonly token: CurrentToken;
   private readonly mounts: string[] = [];
-  private readonly scripts: [start: number, end: number][] = [];
-  /** The start tags of elements with nothing at all in them, and the latest that may be one. */
-  private readonly hollows: [start: number, end: number][] = [];
-  private lastStart = 0;
-  private lastEnd = 0;
+  private readonly scripts: Span[] = [];
+  private readonly hollows: Span[] = [];
   private hasScripts = false;
   private loadsScripts = false;
   private hasBriefApplication = false;
-  /** Outside the boilerplate: all text, that outside links, and that of the main content. */
-  private ownBytes = 0;
-  private proseBytes = 0;
-  private mainBytes = 0;
-  private hasMain = false;
   private fallback = "";
   private saysLoading = false;
   private asksForQuery = false;
   private refreshes = false;
 
-  constructor(token: Tokenizer) {
+  constructor(token: CurrentToken) {
     this.token = token;
   }
 
-  /** Takes a run of text, without the white space before it. */
-  text(start: number, end: number, zone: number): void {
-    const { bytes } = this.token;
-    const length = end - start;
-    this.textBytes += length;
-    if (zone & Zone.Boilerplate) return;
-    if (length <= PLACEHOLDER && length > 3 && trailsOff(bytes, end))
-      this.saysLoading ||= WAITING.test(bytes.toString("utf8", start, end));
-    this.ownBytes += length;
-    if (zone & Zone.Anchor) return;
-    this.proseBytes += length;
-    if (zone & Zone.Main) this.mainBytes += length;
+  /** Takes a short text that ends in dots. */
+  trailingText(start: number, end: number): void {
+    this.saysLoading ||= WAITING.test(this.token.bytes.toString("utf8", start, end));
   }
 
   fallbackText(start: number, end: number): void {
@@ -111,51 +65,20 @@ export class ShellSigns {
       this.fallback += this.token.bytes.toString("latin1", start, Math.min(end, start + SPARSE));
   }
 
-  /** Takes the current start tag, of a container or an unlisted element that is open at `depth`. */
-  open(zone: number, depth: number, links: number): void {
-    const { token } = this;
-    const { tag } = token;
-    const isCustom = tag >= Tag.FirstUnlisted;
-    if (isCustom && !this.hasHyphen()) return;
-    this.lastStart = token.start;
-    this.lastEnd = token.end;
-    if (zone & Zone.Boilerplate) return;
-    if (zone & Zone.Main) this.hasMain = true;
-    const hasId = !isCustom && token.has(Attribute.Id);
-    if (!hasId && !isCustom && tag !== Tag.Main) return;
-    this.watchedDepth = depth;
-    this.watched.push({
-      depth,
-      start: token.end,
-      nameStart: hasId ? token.valueStarts[Attribute.Id]! : token.start + 1,
-      nameEnd: hasId ? token.valueEnds[Attribute.Id]! : token.nameEnd,
-      isSection: tag === Tag.Section,
-      textBefore: this.textBytes,
-      linksBefore: links,
-    });
+  /** Takes the start tag of an element with nothing at all in it. */
+  hollow(start: number, end: number): void {
+    this.hollows.push([start, end]);
   }
 
-  /** Takes the current end tag. */
-  end(): void {
-    if (this.token.start === this.lastEnd && this.hollows.length < MAX_KEPT)
-      this.hollows.push([this.lastStart, this.lastEnd]);
-  }
-
-  /** For when the stack of open elements has fallen below `watchedDepth`. */
-  close(depth: number, links: number): void {
-    const { bytes, start: end } = this.token;
-    for (; this.watchedDepth > depth; this.watchedDepth = this.watched.at(-1)?.depth ?? 0) {
-      const { start, nameStart, nameEnd, isSection, textBefore, linksBefore } = this.watched.pop()!;
-      const text = this.textBytes - textBefore;
-      // One link is allowed for a spinner or a logo.
-      if (text > BRIEF || links > linksBefore + 1) continue;
-      const name = bytes.toString("latin1", nameStart, nameEnd);
-      this.hasBriefApplication ||= !isSection && TEMPLATED.test(name);
-      if (text > PLACEHOLDER) continue;
-      const isWaiting = text > 0 && WAITING.test(bytes.toString("utf8", start, Math.min(end, start + SPARSE)));
-      this.saysLoading ||= isWaiting;
-      if ((text === 0 || isWaiting) && this.mounts.length < MAX_KEPT) this.mounts.push(name);
-    }
+  /** Takes a container that shows only `text` bytes. Its name is its id, or its tag if it is a custom element. */
+  brief([start, end]: Span, text: number, nameSpan: Span, isSection: boolean): void {
+    const name = this.token.bytes.toString("latin1", ...nameSpan);
+    // The id of a section with text names that text.
+    this.hasBriefApplication ||= !isSection && TEMPLATED.test(name);
+    if (text > Signs.Placeholder) return;
+    const isWaiting = text > 0 && WAITING.test(this.token.bytes.toString("utf8", start, Math.min(end, start + SPARSE)));
+    this.saysLoading ||= isWaiting;
+    if ((text === 0 || isWaiting) && this.mounts.length < Signs.MaxKept) this.mounts.push(name);
   }
 
   /** Takes the current start tag, of an input or a meta element. */
@@ -171,12 +94,15 @@ export class ShellSigns {
     if (this.token.has(Attribute.Type) && !RUNS.test(this.token.keyword(Attribute.Type))) return;
     this.hasScripts = true;
     this.loadsScripts ||= this.token.has(Attribute.Src);
-    if (end > start && this.scripts.length < MAX_KEPT) this.scripts.push([start, end]);
+    if (end > start && this.scripts.length < Signs.MaxKept) this.scripts.push([start, end]);
   }
 
-  /** `links` holds the `LinkFlag` bits of the page's links. */
-  verdict(links: readonly number[]): Shell | undefined {
-    const isBlank = this.ownBytes < BLANK;
+  /**
+   * `links` holds the `LinkFlag` bits of the page's links. `ownBytes` is its text outside the boilerplate, and
+   * `proseBytes` the part of that which is outside links, and in the main content if there is one.
+   */
+  verdict(links: readonly number[], ownBytes: number, proseBytes: number): Shell | undefined {
+    const isBlank = ownBytes < BLANK;
     if (!this.hasScripts && !(isBlank && RUNS_ON_LOAD.test(this.source([0, this.token.bytes.length]))))
       return undefined;
     if (this.mounts.some((name) => APPLICATION.test(name))) return "empty";
@@ -186,13 +112,20 @@ export class ShellSigns {
     // What the scripts of a search page would add depends on a query that nobody has typed.
     const mounts = this.mounts.filter((name) => !(this.asksForQuery && FOR_A_QUERY.test(name)));
     if (this.asksForQuery && mounts.length === 0) return undefined;
-    const isSparse = (this.hasMain ? this.mainBytes : this.proseBytes) < SPARSE;
+    const isSparse = proseBytes < SPARSE;
     if (this.saysLoading || (isSparse && (mounts.length > 0 || PLEA.test(this.fallback)))) return "sparse";
-    const working = this.scripts
-      .map((span) => this.source(span))
-      .filter((code) => BUILDS.test(code) || LEAVES.test(code));
-    if (working.some((code) => isSparse || mounts.some((name) => name !== "" && code.includes(name)))) return "sparse";
-    return working.length > 0 || (this.loadsScripts && this.hasRoom(links)) ? "possible" : undefined;
+    const works = (code: string): boolean => BUILDS.test(code) || LEAVES.test(code);
+    const namesMount = (code: string): boolean => mounts.some((name) => name !== "" && code.includes(name));
+    let isWorking = false;
+    for (const span of this.scripts) {
+      // Once one script is known to work, only another that names a mount can tell more.
+      if (isWorking && mounts.length === 0) break;
+      const code = this.source(span);
+      if ((isWorking && !namesMount(code)) || !works(code)) continue;
+      if (isSparse || namesMount(code)) return "sparse";
+      isWorking = true;
+    }
+    return isWorking || (this.loadsScripts && this.hasRoom(links)) ? "possible" : undefined;
   }
 
   private hasRoom(links: readonly number[]): boolean {
@@ -202,13 +135,7 @@ export class ShellSigns {
     return this.hollows.some((span) => HOLDER.test(this.source(span)));
   }
 
-  private source([start, end]: [number, number]): string {
+  private source([start, end]: Span): string {
     return this.token.bytes.toString("latin1", start, Math.min(end, start + SCRIPT_READ));
-  }
-
-  private hasHyphen(): boolean {
-    const { bytes, start, nameEnd } = this.token;
-    for (let at = start + 2; at < nameEnd; at++) if (bytes[at] === 0x2d) return true;
-    return false;
   }
 }

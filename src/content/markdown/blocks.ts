@@ -1,8 +1,10 @@
 import { oneLine } from "../extract/characters.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
-import { codeOf } from "../extract/text.js";
-import { CODE, type Element, HEADINGS, HOLDS, isKept, LISTS, type Node, PREFORMATTED } from "../extract/tree.js";
+import { codeOf, wordsAt } from "../extract/text.js";
 import { imageSource, type UrlResolver, webUrl } from "../extract/urls.js";
+import { Attribute } from "../html/attributes.js";
+import { Field, Flag, Size } from "../html/layout.js";
+import { CODE, type Element, HOLDS, isKept, LISTS, type Node } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
@@ -56,7 +58,7 @@ class MarkdownWriter {
     if (!element.isBlock) this.phrase(element);
     else if (this.inLine) {
       this.inline.space();
-      this.nodes(element.children);
+      this.inside(element);
       this.inline.space();
     } else {
       this.endParagraph();
@@ -72,6 +74,18 @@ class MarkdownWriter {
     this.output.block(lines.map((line, index) => (index < lines.length - 1 ? `${line}  ` : line)));
   }
 
+  private inside({ tree, at: parent, end }: Element): void {
+    const { words } = tree;
+    for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+      const flags = words[at + Field.Flags]!;
+      if (words[at + Field.Tag] === 0) {
+        if (flags & Flag.SpaceBefore) this.inline.space();
+        this.inline.words(wordsAt(tree, at), this.inCode);
+        if (flags & Flag.SpaceAfter) this.inline.space();
+      } else if (!(flags & Flag.Dropped)) this.element(tree.elementAt(at));
+    }
+  }
+
   private nodes(nodes: Node[]): void {
     for (const node of nodes) {
       if (typeof node === "string") this.inline.text(node, this.inCode);
@@ -83,13 +97,13 @@ class MarkdownWriter {
     const { name } = element;
     const grid = gridOf(element);
     if (grid) this.table(element, grid);
-    else if (HEADINGS.has(name)) this.heading(element);
-    else if (PREFORMATTED.has(name)) this.output.block(fencedLines(element));
+    else if (element.isHeading) this.heading(element);
+    else if (element.isPreformatted) this.output.block(fencedLines(element));
     else if (LISTS.has(name)) this.list(element);
     else if (name === "dl") this.definitions(element);
-    else if (name === "blockquote") this.indented("> ", "> ", false, () => this.nodes(element.children));
+    else if (name === "blockquote") this.indented("> ", "> ", false, () => this.inside(element));
     else if (name === "hr") this.output.rule();
-    else this.nodes(element.children);
+    else this.inside(element);
   }
 
   private phrase(element: Element): void {
@@ -102,11 +116,11 @@ class MarkdownWriter {
     else if (name === "sup" && isExponent(element)) {
       // Without a sign, 2<sup>32</sup> would read as 232.
       this.inline.text("^", this.inCode);
-      this.nodes(element.children);
+      this.inside(element);
     } else {
       const wasInCode = this.inCode;
       this.inCode ||= CODE.has(name) && element.loose === element.size;
-      this.nodes(element.children);
+      this.inside(element);
       this.inCode = wasInCode;
     }
   }
@@ -115,7 +129,7 @@ class MarkdownWriter {
     // Runs of asterisks inside one another pair up in surprising ways, so the outer emphasis wins.
     const isNew = !(open.startsWith("*") ? ["*", "**"] : [open]).some((outer) => this.inline.isInside(outer));
     if (isNew) this.inline.pushMark(open, close);
-    this.nodes(element.children);
+    this.inside(element);
     if (isNew) this.inline.popMark();
   }
 
@@ -126,18 +140,19 @@ class MarkdownWriter {
   }
 
   private link(element: Element): void {
-    const { href } = element.attributes;
+    const { href } = element;
     const leadsNowhere = href === "#" || (this.inLabel && href?.startsWith("#"));
     const url = leadsNowhere ? undefined : this.urls.resolve(href);
     if (url !== undefined && LINK_SCHEME.test(url)) this.marked("[", `](${escapeUrl(url)})`, element);
-    else this.nodes(element.children);
+    else this.inside(element);
   }
 
-  private image({ attributes }: Element): void {
-    const isDecoration = attributes.alt === "" && Number(attributes.width) < 50;
-    if (isDecoration || Number.parseInt(attributes.width ?? "", 10) <= 1) return;
-    const alt = oneLine(attributes.alt);
-    const url = webUrl(this.urls.resolve(imageSource(attributes)));
+  private image(image: Element): void {
+    const [given, width] = [image.attribute(Attribute.Alt), image.attribute(Attribute.Width)];
+    const isDecoration = given === "" && Number(width) < 50;
+    if (isDecoration || Number.parseInt(width ?? "", 10) <= 1) return;
+    const alt = oneLine(given);
+    const url = webUrl(this.urls.resolve(imageSource(image)));
     if (url !== undefined) this.inline.markup(`![${escapeText(alt)}](${escapeUrl(url)})`);
     else this.inline.text(alt, false);
   }
@@ -145,7 +160,7 @@ class MarkdownWriter {
   private oneLine(element: Element, isLabel: boolean): string {
     this.inLine = true;
     this.inLabel = isLabel;
-    this.nodes(element.children);
+    this.inside(element);
     this.inLine = this.inLabel = false;
     return this.inline.take();
   }
@@ -153,7 +168,7 @@ class MarkdownWriter {
   private heading(element: Element): void {
     // A heading that is never closed swallows the text after it.
     if (element.size > 500) {
-      this.nodes(element.children);
+      this.inside(element);
       return;
     }
     const line = this.oneLine(element, true).replace(/(^| )(#+)$/, "$1\\$2");
@@ -172,11 +187,11 @@ class MarkdownWriter {
 
   private list(list: Element): void {
     // Items with headings, or with only a table, are the sections of a page or the cards of a listing.
-    if (list.holds & HOLDS.heading || list.children.filter(isKept).some(isTableBox)) {
-      this.nodes(list.children);
+    if (list.holds & HOLDS.heading || list.kept.some(isTableBox)) {
+      this.inside(list);
       return;
     }
-    const start = list.attributes.start ?? "";
+    const start = list.attribute(Attribute.Start) ?? "";
     let number = /^\d{1,8}$/.test(start) ? Number(start) : 1;
     let marker = "";
     let tight = this.output.nestsTightly && number === 1;
@@ -222,7 +237,7 @@ class MarkdownWriter {
   }
 
   private table(table: Element, grid: Grid): void {
-    this.nodes(table.children.filter((child) => isKept(child) && child.name === "caption"));
+    this.nodes(table.kept.filter((child) => child.name === "caption"));
     this.output.block(tableLines(grid, (cell) => this.oneLine(cell, false)));
   }
 }
@@ -242,7 +257,7 @@ const NO_LANGUAGE = /^(?:none|default|text|plain|plaintext|wrapper|container)$/;
 
 /** Highlighters name the language on the `pre`, on the `code` inside it, or on a wrapper or two around it. */
 function languageOf(pre: Element): string {
-  const code = pre.children.filter(isKept).find(({ name }) => name === "code");
+  const code = pre.kept.find(({ name }) => name === "code");
   for (const element of [code, pre, pre.parent, pre.parent?.parent]) {
     if (!element || (element !== code && element.size > pre.size + 40)) continue;
     const { attributes } = element;

@@ -27,8 +27,13 @@ export class InlineWriter {
 
   text(raw: string, isCode: boolean): void {
     const text = collapseSpace(raw);
-    const words = text.trim();
     if (text.startsWith(" ")) this.space();
+    this.words(text.trim(), isCode);
+    if (text.endsWith(" ")) this.space();
+  }
+
+  /** Adds a text that has single spaces, and none at its ends. */
+  words(words: string, isCode: boolean): void {
     if (words === "") return;
     const continues = this.pending !== "" && isCode === this.pendingIsCode && this.gap !== "\n";
     if (continues && this.marks.every((mark) => mark.part !== undefined)) this.pending += this.gap + words;
@@ -37,7 +42,7 @@ export class InlineWriter {
       this.pending = words;
       this.pendingIsCode = isCode;
     }
-    this.gap = text.endsWith(" ") ? " " : "";
+    this.gap = "";
   }
 
   /** Adds finished Markdown, such as an image. */

@@ -15,7 +15,7 @@ export interface Source {
   /** Of HTML and text. */
   utf8: Buffer | undefined;
   /** `targets` has the link of each of the page's `hrefs`, if the job asked for anchors. */
-  html: { page: ScannedPage; targets: (Link | undefined)[]; scan(text: TextSink): unknown } | undefined;
+  html: { page: ScannedPage; targets: (Link | undefined)[] } | undefined;
 }
 
 /** A feature's part in parsing, which may run on another thread. What goes in and comes out must be plain values. */
@@ -24,6 +24,8 @@ export interface PageReader<Input, Output, Sink extends TextSink = TextSink> {
   readonly module: string;
   /** Gives what is to hear the text of an HTML page, in the parser's own pass over it. */
   listen?(job: ParseJob): Sink | undefined;
+  /** Whether that pass is to profile the page's text. */
+  wantsProfile?(job: ParseJob): boolean;
   read(source: Source, input: Input, heard: Sink | undefined): Output | Promise<Output>;
 }
 

@@ -1,5 +1,5 @@
 import { isFollowed } from "../../content/documents/registry.js";
-import { type ScannedPage, scanHtml } from "../../content/html/scan.js";
+import { scanHtml } from "../../content/html/scan.js";
 import type { Shell } from "../../content/html/shell-signs.js";
 import type { TextSink } from "../../content/html/text-sink.js";
 import { botWall } from "../../content/http/bot-wall.js";
@@ -132,12 +132,12 @@ function readContent(job: ParseJob, body: ReadBody, setup: ParserSetup, found: F
     const xml = essence !== "text/html";
     found.charset = detectCharset(body.bytes, { declared, syntax: xml ? "xml" : "html" });
     const bytes = toUtf8(body.bytes, found.charset);
-    const scan = (text?: TextSink): ScannedPage =>
-      scanHtml(bytes, { agent: setup.agent, xml, anchors: job.anchors, text });
     sinks = own.map((reader) => reader.listen?.(job));
-    const page = scan(sinks.reduce(both, undefined));
+    const text = sinks.reduce(both, undefined);
+    const profileAs = own.some((reader) => reader.wantsProfile?.(job)) ? url : undefined;
+    const page = scanHtml(bytes, { agent: setup.agent, xml, anchors: job.anchors, text, profileAs });
     source.utf8 = bytes;
-    source.html = { page, scan, targets: addHtmlLinks(links, page, url, found.charset) };
+    source.html = { page, targets: addHtmlLinks(links, page, url, found.charset) };
     for (const link of job.sent?.links ?? []) links.addTarget(link, link.flags);
     [found.title, found.textBytes, found.shell] = [page.title, page.textBytes, page.shell];
     robots.push(...page.robots);

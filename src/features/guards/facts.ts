@@ -1,8 +1,7 @@
 // Facts are what a page of few words has to say: a price, a score, a headline, a picture. Each row of its text is one,
 // less what an endless site varies for nothing: dates, counters, and the words of the page's own URL.
 
-import { parseHtml } from "../../content/extract/parse.js";
-import { type Element, names } from "../../content/extract/tree.js";
+import { type Element, names, parseHtml } from "../../content/html/tree.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Lru } from "../../model/lru.js";

@@ -1,12 +1,12 @@
 import { describe, expect, test } from "vitest";
 import { randomFor, times, words } from "../../../test/support/pages.js";
+import { profileText } from "../../content/html/profile.js";
 import { isToken, kindOf, patternOf, variantOf } from "../../url/patterns.js";
 import { factsOfHtml } from "./facts.js";
 import { IdleParts } from "./ignored-parameters.js";
 import type { Budget, Noise } from "./lessons.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";
-import { profileText } from "./profile.js";
 import { saysNotFound } from "./soft-404.js";
 import { TrapBudgets } from "./traps.js";
 import { partsOf } from "./url-parts.js";

@@ -1,6 +1,6 @@
+import { Feature, FeatureKind } from "../../content/html/profile.js";
 import { mix32 } from "../../model/hash.js";
 import type { Tally } from "./lessons.js";
-import { FeatureKind, IDENTITY_MASK, KIND_MASK, MAX_FEATURES } from "./profile.js";
 
 const WAYS = 4;
 const FIRST_SLOTS = 1 << 13;
@@ -16,8 +16,8 @@ const NO_NOISE: Tally = [0, 0, 0];
 
 const { Words, Cheap, Media } = FeatureKind;
 // One page is observed at a time, so these are shared.
-const positions = new Int32Array(MAX_FEATURES);
-const unseenByKind = new Int32Array(KIND_MASK + 1);
+const positions = new Int32Array(Feature.Max);
+const unseenByKind = new Int32Array(Feature.KindMask + 1);
 
 /** What a page means to its host. */
 export interface News {
@@ -65,15 +65,15 @@ export class FeatureMemory {
     const bucketMask = slots.length - WAYS;
     // Reading each bucket in a loop without branches lets the processor wait for many cache misses at once.
     for (let at = 0; at < features.length; at++) {
-      positions[at] = slots[(((features[at]! ^ host) & IDENTITY_MASK) >>> 1) & bucketMask]!;
+      positions[at] = slots[(((features[at]! ^ host) & Feature.IdentityMask) >>> 1) & bucketMask]!;
     }
     for (let at = 0; at < features.length; at++) {
       const feature = features[at]!;
-      const identity = (feature ^ host) & IDENTITY_MASK;
-      if ((feature & KIND_MASK) === Words) words++;
+      const identity = (feature ^ host) & Feature.IdentityMask;
+      if ((feature & Feature.KindMask) === Words) words++;
       const position = this.#find(identity);
       if (position < 0) {
-        unseenByKind[feature & KIND_MASK]!++;
+        unseenByKind[feature & Feature.KindMask]!++;
         this.#insert(identity | 1);
       } else if ((slots[position]! & COUNT_MASK) < THEME) positions[repeated++] = position;
       else continue;
@@ -116,7 +116,7 @@ export class FeatureMemory {
     const slots = this.#slots;
     const bucket = this.#bucketOf(identity);
     for (let at = bucket; at < bucket + WAYS; at++) {
-      if ((slots[at]! & IDENTITY_MASK) === identity) return at;
+      if ((slots[at]! & Feature.IdentityMask) === identity) return at;
       if (slots[at] === 0) break;
     }
     return -1;
@@ -124,7 +124,7 @@ export class FeatureMemory {
 
   #insert(slot: number): number {
     const slots = this.#slots;
-    const bucket = this.#bucketOf(slot & IDENTITY_MASK);
+    const bucket = this.#bucketOf(slot & Feature.IdentityMask);
     let weakest = bucket + ((slot >>> 30) & (WAYS - 1));
     for (let at = bucket; at < bucket + WAYS; at++) {
       if ((slots[at]! & COUNT_MASK) < (slots[weakest]! & COUNT_MASK) || slots[at] === 0) weakest = at;
@@ -154,5 +154,5 @@ function isNews(unseen: Tally, noise: Tally, allWords: number): boolean {
 }
 
 function identityOf(parts: number[]): number {
-  return parts.reduce((hash, part) => mix32(hash ^ part) + 1, 0) & IDENTITY_MASK;
+  return parts.reduce((hash, part) => mix32(hash ^ part) + 1, 0) & Feature.IdentityMask;
 }

@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { damaged, flood, jumbled } from "../../../test/support/mutations.js";
+import { Feature, profileText } from "../../content/html/profile.js";
+import { scanHtml } from "../../content/html/scan.js";
 import { kindOf, nameOf, patternOf, variantOf } from "../../url/patterns.js";
 import { FeatureMemory } from "./memory.js";
-import { MAX_FEATURES, Profiler, profileText } from "./profile.js";
 import { minHash, packSketch, similarity, unpackSketch } from "./sketch.js";
 import { probeFolder, saysNotFound } from "./soft-404.js";
 import { partsOf } from "./url-parts.js";
@@ -22,9 +23,11 @@ function readUrl(url: string): void {
   expect(probeFolder(url).endsWith("/") && url.startsWith(probeFolder(url))).toBe(true);
   expect(variantOf(url, url)).toMatch(/^\d+ $/);
   for (const { without } of partsOf(url)) expect(without.startsWith(HOME) && without.length <= url.length).toBe(true);
-  const profiler = new Profiler(url);
-  profiler.media(url);
-  expect(profiler.finish(undefined).features).toHaveLength(1);
+  const { profile } = scanHtml(Buffer.from(`<img src="${url.replaceAll('"', "&quot;")}">`), {
+    agent: "",
+    profileAs: url,
+  });
+  expect(profile!.features).toHaveLength(1);
 }
 
 test("any bytes have a profile, which is no news the second time and whose sketch can be stored", () => {
@@ -60,7 +63,7 @@ test.each(["a", "a ", "1.", "&", "&#", "\n", "页", "9f ", " - ", "oops "])(
   "a text of two million %j is read",
   (unit) => {
     const { features, opening } = profileText(HOME, Buffer.from(flood(unit)));
-    expect(features.length).toBeLessThanOrEqual(MAX_FEATURES);
+    expect(features.length).toBeLessThanOrEqual(Feature.Max);
     expect(saysNotFound(flood(unit), opening)).toBe(false);
   },
 );

@@ -1,8 +1,7 @@
 import { isFollowed } from "../../content/documents/registry.js";
+import { profileText, type TextProfile } from "../../content/html/profile.js";
 import type { PageReader, Source } from "../../core/parse/page-reader.js";
 import type { Facts } from "./facts.js";
-import type { TextProfile } from "./profile.js";
-import { Profiler, profileText } from "./profile.js";
 
 export interface Reading {
   profile?: TextProfile;
@@ -15,12 +14,8 @@ export interface Reading {
 const SMALL_FILE = 4096;
 const PASSWORD = /<input\b[^>]{0,300}\btype=["']?password/i;
 
-function profileOf({ job, utf8, html }: Source, heard: Profiler | undefined): TextProfile | undefined {
-  if (!html) return utf8 && profileText(job.response.url, utf8);
-  if (!heard?.isEmpty) return heard?.finish(html.page.title);
-  const whole = new Profiler(job.response.url, true);
-  html.scan(whole);
-  return whole.finish(html.page.title);
+function profileOf({ job, utf8, html }: Source): TextProfile | undefined {
+  return html ? html.page.profile : utf8 && profileText(job.response.url, utf8);
 }
 
 async function readFacts({ job: { response }, body, found, utf8, html }: Source): Promise<Facts | undefined> {
@@ -37,11 +32,11 @@ async function readFacts({ job: { response }, body, found, utf8, html }: Source)
 }
 
 /** Profiles a page's text in the parser's own pass. Facts take a slower one, and are read only of pages in doubt. */
-export const reader: PageReader<{ wantsFacts: boolean }, Reading, Profiler> = {
+export const reader: PageReader<{ wantsFacts: boolean }, Reading> = {
   module: "features/guards/reader.js",
-  listen: ({ response }) => (response.status === 200 ? new Profiler(response.url) : undefined),
-  read(source, { wantsFacts }, heard) {
-    const profile = profileOf(source, heard);
+  wantsProfile: ({ response }) => response.status === 200,
+  read(source, { wantsFacts }) {
+    const profile = profileOf(source);
     const isShort = profile !== undefined && source.found.textBytes < SMALL_FILE;
     const isLogin = isShort && source.utf8!.includes("password") && PASSWORD.test(source.utf8!.toString());
     if (!wantsFacts || source.job.response.status !== 200) return { profile, isLogin };

@@ -1,5 +1,5 @@
+import { Feature } from "../../content/html/profile.js";
 import { fingerprintOf, mix32 } from "../../model/hash.js";
-import { BLOCK } from "./profile.js";
 
 const BINS = 128;
 const BANDS = 4;
@@ -31,8 +31,8 @@ export function minHash(features: Int32Array): { bins: Uint16Array; bands: numbe
   for (let at = 0; at < features.length; at++) {
     const feature = features[at]!;
     // A skimmed block counts as often as it has words, or a long page would be judged by its start alone.
-    for (let copy = feature & BLOCK ? 1 << ((feature >>> 3) & 7) : 1; copy > 0; copy--) {
-      const hash = feature & BLOCK ? mix32(feature + 64 * copy) : feature;
+    for (let copy = feature & Feature.Block ? 1 << ((feature >>> 3) & 7) : 1; copy > 0; copy--) {
+      const hash = feature & Feature.Block ? mix32(feature + 64 * copy) : feature;
       const value = (hash >>> 3) & 0x3fffff;
       if (value < least[hash >>> 25]!) least[hash >>> 25] = value;
     }

@@ -1,3 +1,4 @@
+import { Feature, FeatureKind } from "../../content/html/profile.js";
 import { decodeText } from "../../content/text/charset.js";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
@@ -12,7 +13,6 @@ import { unlessLost } from "./duplicates.js";
 import type { Facts } from "./facts.js";
 import type { Lessons, MissingPage } from "./lessons.js";
 import type { News } from "./memory.js";
-import { FeatureKind, IDENTITY_MASK, KIND_MASK } from "./profile.js";
 import { reader } from "./reader.js";
 
 /** A page with more text of its own than this has something to say, whatever its title. */
@@ -58,14 +58,14 @@ export function probeFolder(url: string): string {
 
 function plainWords(features: Int32Array): number[] {
   return [...features]
-    .filter((feature) => (feature & KIND_MASK) === FeatureKind.Words)
-    .map((feature) => feature & IDENTITY_MASK);
+    .filter((feature) => (feature & Feature.KindMask) === FeatureKind.Words)
+    .map((feature) => feature & Feature.IdentityMask);
 }
 
 /** Whether a page has most of the missing page's words. The home page is what many sites fall back to. */
 export function resembles(url: string, own: Int32Array, { telling }: MissingPage): boolean {
   if (/^(index\.\w+)?$/.test(url.slice(probeFolder(url).length))) return false;
-  const has = new Set([...own].map((feature) => feature & IDENTITY_MASK));
+  const has = new Set([...own].map((feature) => feature & Feature.IdentityMask));
   return telling.length > 0 && telling.filter((feature) => has.has(feature)).length >= 0.7 * telling.length;
 }
 

@@ -1,11 +1,10 @@
 import { STATUS_CODES } from "node:http";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { Attribute } from "../../content/html/attributes.js";
-import { hasWordAt } from "../../content/html/bytes.js";
 import { Tag, tagId } from "../../content/html/elements.js";
+import { Token } from "../../content/html/layout.js";
 import { MarkupCursor } from "../../content/html/markup-cursor.js";
-import { attributeValue, decodedText } from "../../content/html/strings.js";
-import { Token } from "../../content/html/tokenizer.js";
+import { attributeValue, decodedText, hasWordAt } from "../../content/html/strings.js";
 import type { Finding, Reply, Severity } from "../../model/findings.js";
 import { LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";

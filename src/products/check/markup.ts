@@ -1,10 +1,11 @@
 import { Attribute } from "../../content/html/attributes.js";
 import { Context } from "../../content/html/context.js";
+import type { CurrentToken } from "../../content/html/current-token.js";
 import { Tag } from "../../content/html/elements.js";
+import { Token } from "../../content/html/layout.js";
 import { attributeHolds, Holds, linkElementFlags } from "../../content/html/link-table.js";
 import { MarkupCursor } from "../../content/html/markup-cursor.js";
 import { urlsIn } from "../../content/html/references.js";
-import { Token, type Tokenizer } from "../../content/html/tokenizer.js";
 import { decodeText, toUtf8 } from "../../content/text/charset.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
@@ -66,7 +67,7 @@ function readMarkup(bytes: Buffer, xml: boolean): Markup {
 class MarkupReader {
   readonly #markup: Markup = { references: [], anchors: new Set() };
   readonly #cursor: MarkupCursor;
-  readonly #token: Tokenizer;
+  readonly #token: CurrentToken;
   readonly #lineAt: (offset: number) => number;
   readonly #isSrcdoc: boolean;
   #formAction: string | undefined;

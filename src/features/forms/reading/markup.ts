@@ -1,5 +1,4 @@
-import { parseHtml } from "../../../content/extract/parse.js";
-import { type Element, names } from "../../../content/extract/tree.js";
+import { type Element, names, parseHtml } from "../../../content/html/tree.js";
 import { encodeQuery } from "../../../content/text/charset.js";
 import { LinkResolver } from "../../../url/resolve.js";
 

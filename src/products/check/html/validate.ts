@@ -1,7 +1,7 @@
 import { defineMetadata, HtmlValidate, type Message, type RuleConfig, StaticConfigLoader } from "html-validate";
 import { Tag, tagId } from "../../../content/html/elements.js";
+import { Token } from "../../../content/html/layout.js";
 import { MarkupCursor } from "../../../content/html/markup-cursor.js";
-import { Token } from "../../../content/html/tokenizer.js";
 import type { PageFinding } from "../links.js";
 
 const words = (list: string): string[] => list.split(/\s+/);

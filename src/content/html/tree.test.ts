@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { LIMITS } from "../../model/limits.js";
-import { parseHtml } from "./parse.js";
-import { lineage, type Node } from "./tree.js";
+import { lineage, type Node, parseHtml } from "./tree.js";
 
 function outline(node: Node): string {
   return typeof node === "string" ? node : `${node.name}(${node.children.map(outline).join(" ")})`;

@@ -1,0 +1,6 @@
+// What src/content/html/machine.ts may call. This folder is AssemblyScript, which scripts/build-wasm.ts compiles.
+export { begin } from "./markup";
+export { beginProfile, endProfile, profileLines, profileTape } from "./profile";
+export { beginScan, scan } from "./scan";
+export { listTokens } from "./tape";
+export { buildTree } from "./tree";

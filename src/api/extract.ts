@@ -1,0 +1,34 @@
+import { extractPage } from "../content/extract/page.js";
+import { detectCharset, toUtf8 } from "../content/text/charset.js";
+import type { Metadata } from "../model/document.js";
+import { InputError } from "../model/errors.js";
+
+export interface ExtractOptions {
+  /** The page's address. Without it, and without a `base` in the page, relative links are written as their text. */
+  url?: string;
+}
+
+/** What a page says, without its menus and other boilerplate. */
+export interface Extraction {
+  title: string;
+  /** The main content, a block to a line. */
+  text: string;
+  /** The same as GitHub Flavored Markdown, with absolute links. */
+  markdown: string;
+  metadata: Metadata;
+  /** A BCP 47 tag, as the page declares it or as its text suggests. */
+  language?: string;
+  /** Set if the page was too large to be read whole. */
+  note?: string;
+}
+
+export function extractHtml(html: string | Uint8Array, { url }: ExtractOptions): Extraction {
+  if (typeof html !== "string" && !(html instanceof Uint8Array))
+    throw new InputError("extract needs a page's HTML. Give it a string, a Buffer or a Uint8Array.");
+  if (url !== undefined && !URL.canParse(url))
+    throw new InputError(`"${url}" is not an absolute URL. Give the page's address, such as https://example.com/page.`);
+  const source = typeof html === "string" ? html : toUtf8(html, detectCharset(html, { syntax: "html" }));
+  const page = extractPage(source, { url: url ?? "", references: false, blocks: false });
+  const { title, text, markdown, metadata, language, note } = page;
+  return { title, text, markdown, metadata, ...(language && { language }), ...(note && { note }) };
+}

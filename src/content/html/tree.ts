@@ -1,0 +1,380 @@
+// A page's tree is one Int32Array, which the WebAssembly module fills in document order. An `Element` is a handle on
+// some of its words, made when it is first asked for, and so are its strings and its list of children.
+import { LIMITS } from "../../model/limits.js";
+import { ReadingBudget } from "../../model/reading-budget.js";
+import { ATTRIBUTE_NAMES, Attribute } from "./attributes.js";
+import { TAG_NAMES, Tag, TRAITS, Trait } from "./elements.js";
+import { Field, Flag, Size, SpanField, Spent, TreeField } from "./layout.js";
+import { Machine } from "./machine.js";
+import { attributeValue, literalText } from "./strings.js";
+
+/**
+ * Text is a plain string, with its character references decoded and without control characters. A run of ASCII white
+ * space is one space, except inside elements such as `pre`, `code` and `textarea`.
+ */
+export type Node = Element | string;
+
+/** A set from a list of names with spaces between them. */
+export function names(list: string): ReadonlySet<string> {
+  return new Set(list.split(" "));
+}
+
+export const HEADINGS = names("h1 h2 h3 h4 h5 h6");
+export const LISTS = names("ul ol menu dir");
+export const CODE = names("code kbd samp tt");
+
+/** Bits of `Element.holds`: what an element is or has inside it. */
+export const HOLDS = { heading: 1, code: 2, table: 4, image: 8, link: 16, landmark: 32, quote: 64 } as const;
+
+const BUDGETS = { [Spent.Elements]: "elements", [Spent.Pieces]: "pieces", [Spent.Characters]: "characters" } as const;
+const NAME_ENDS = new Set(Buffer.from("\t\n\f\r />"));
+const isWanted = new Uint8Array(Tag.FirstUnlisted + 1);
+const EVERY_TAG = [...isWanted.keys()];
+
+/**
+ * Parses any string or UTF-8 as HTML, in linear time, as far as LIMITS.parsedBytes and a `ReadingBudget` go. The tree
+ * goes on reading the bytes, so they must not change.
+ */
+export function parseHtml(html: string | Buffer): Tree {
+  return new Tree(
+    typeof html === "string" ? Buffer.from(html.slice(0, LIMITS.parsedBytes)) : html.subarray(0, LIMITS.parsedBytes),
+  );
+}
+
+export class Tree {
+  /** The nodes, by the `Field`s of layout.ts, and after them the attributes. For passes that need no handles. */
+  readonly words: Int32Array;
+  /** The text of all nodes but scripts and style sheets. */
+  readonly text: string;
+  readonly root: Element;
+  /** Set if the page was too large to be read whole. */
+  readonly note: string | undefined;
+  readonly #source: Buffer;
+  /** Where in `words` the attributes start, and the bounds of their distinct values in `#valueText`. */
+  readonly #spans: number;
+  readonly #bounds: number;
+  readonly #valueText: string;
+  readonly #values: (string | undefined)[];
+  readonly #handles: (Element | undefined)[];
+  #elements: Element[] | undefined;
+
+  constructor(source: Buffer) {
+    const machine = Machine.reading(source, false);
+    const results = machine.run.buildTree() / 4;
+    const { bytes, words } = machine;
+    const field = (which: number): number => words[results + which]!;
+    this.#source = source;
+    this.words = words.slice(field(TreeField.Nodes) / 4, field(TreeField.BoundsEnd) / 4);
+    this.text = bytes.toString("utf16le", field(TreeField.Text), field(TreeField.TextEnd));
+    this.#spans = this.words[Field.End]!;
+    this.#bounds = (field(TreeField.Bounds) - field(TreeField.Nodes)) >> 2;
+    this.#valueText = bytes.toString("utf16le", field(TreeField.Values), field(TreeField.ValuesEnd));
+    this.#values = new Array(this.words.length - this.#bounds);
+    this.#handles = new Array(field(TreeField.Elements));
+    const spent = BUDGETS[field(TreeField.Spent) as keyof typeof BUDGETS];
+    this.note = spent && ReadingBudget.noteOn(spent);
+    machine.release();
+    this.root = this.elementAt(0);
+  }
+
+  /** Every element, dropped or not, in document order. */
+  get elements(): readonly Element[] {
+    this.#elements ??= this.having({ tags: EVERY_TAG });
+    return this.#elements;
+  }
+
+  /** Those of `elements` that have one of these `Tag`s or one of these `Attribute`s. It makes no handle for others. */
+  having({ tags = [], attributes = [] }: { tags?: readonly number[]; attributes?: readonly number[] }): Element[] {
+    const wanted = [0, 0];
+    for (const attribute of attributes) wanted[attribute >> 5]! |= 1 << attribute;
+    const [low, high] = wanted as [number, number];
+    isWanted.fill(0);
+    for (const tag of tags) isWanted[tag] = 1;
+    const { words } = this;
+    const found: Element[] = [];
+    for (let at = Size.ElementWords; at < this.#spans; ) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) {
+        at += Size.TextWords;
+        continue;
+      }
+      const has = (words[at + Field.Present]! & low) | (words[at + Field.Present + 1]! & high);
+      if (has !== 0 || isWanted[Math.min(tag, Tag.FirstUnlisted)] === 1) found.push(this.elementAt(at));
+      at += Size.ElementWords;
+    }
+    return found;
+  }
+
+  // The rest takes the place of a node in `words`.
+
+  elementAt(at: number): Element {
+    const index = this.words[at + Field.Index]!;
+    this.#handles[index] ??= new Element(this, at);
+    return this.#handles[index];
+  }
+
+  textAt(at: number): string {
+    const { words } = this;
+    const from = words[at + Field.From]!;
+    const to = words[at + Field.To]!;
+    return words[at + Field.Flags]! & Flag.InSource ? literalText(this.#source, from, to) : this.text.slice(from, to);
+  }
+
+  nameAt(at: number): string {
+    const tag = this.words[at + Field.Tag]!;
+    if (tag < Tag.FirstUnlisted) return TAG_NAMES[tag - 1]!;
+    const start = this.words[at + Field.Source]! + 1;
+    let end = start;
+    while (!NAME_ENDS.has(this.#source[end]!)) end++;
+    return literalText(this.#source, start, end).toLowerCase();
+  }
+
+  hasAt(at: number, attribute: number): boolean {
+    return (this.words[at + Field.Present + (attribute >> 5)]! & (1 << attribute)) !== 0;
+  }
+
+  attributeAt(at: number, attribute: number): string | undefined {
+    if (!this.hasAt(at, attribute)) return undefined;
+    const { words } = this;
+    let span = this.#spans + words[at + Field.FirstSpan]!;
+    while (words[span + SpanField.Id] !== attribute) span += Size.TreeSpanWords;
+    return this.#valueOf(span);
+  }
+
+  attributesAt(at: number): Record<string, string | undefined> {
+    const { words } = this;
+    const attributes: Record<string, string> = {};
+    const end = this.#spans + words[at + Field.SpansEnd]!;
+    for (let span = this.#spans + words[at + Field.FirstSpan]!; span < end; span += Size.TreeSpanWords) {
+      const id = words[span + SpanField.Id]!;
+      const name =
+        id === 0
+          ? literalText(
+              this.#source,
+              words[span + SpanField.NameStart]!,
+              words[span + SpanField.NameEnd]!,
+            ).toLowerCase()
+          : ATTRIBUTE_NAMES[id - 1]!;
+      attributes[name] ??= this.#valueOf(span);
+    }
+    return attributes;
+  }
+
+  #valueOf(span: number): string {
+    const { words } = this;
+    const value = words[span + SpanField.Value]!;
+    if (value < 0)
+      return attributeValue(this.#source, words[span + SpanField.ValueStart]!, words[span + SpanField.ValueEnd]!);
+    const bound = this.#bounds + value;
+    this.#values[value] ??= this.#valueText.slice(words[bound], words[bound + 1]);
+    return this.#values[value];
+  }
+}
+
+/**
+ * An element and what the extractor learns about it. Each has one handle, so handles can be compared and be keys.
+ * Trees are at most LIMITS.nesting deep, so walks may recurse.
+ */
+export class Element {
+  readonly tree: Tree;
+  /** Its place in the tree's words. Places rise in document order. */
+  readonly at: number;
+  /** In lower case. */
+  readonly name: string;
+  /** Its `Tag`. */
+  readonly tag: number;
+  readonly #words: Int32Array;
+  #children: Node[] | undefined;
+  #attributes: Record<string, string | undefined> | undefined;
+
+  constructor(tree: Tree, at: number) {
+    this.tree = tree;
+    this.at = at;
+    this.name = tree.nameAt(at);
+    this.tag = tree.words[at + Field.Tag]!;
+    this.#words = tree.words;
+  }
+
+  /** It starts a new line. */
+  get isBlock(): boolean {
+    return (TRAITS[this.tag]! & Trait.Block) !== 0;
+  }
+
+  get isHeading(): boolean {
+    return (TRAITS[this.tag]! & Trait.Heading) !== 0;
+  }
+
+  get isPreformatted(): boolean {
+    return (TRAITS[this.tag]! & Trait.Preformatted) !== 0;
+  }
+
+  /** It holds code, drawings or choices rather than the page's text. */
+  get isNotText(): boolean {
+    return (TRAITS[this.tag]! & Trait.NotText) !== 0;
+  }
+
+  get parent(): Element | undefined {
+    return this.at === 0 ? undefined : this.tree.elementAt(this.#words[this.at + Field.Parent]!);
+  }
+
+  /** The place after all that is inside it. */
+  get end(): number {
+    return this.#words[this.at + Field.End]!;
+  }
+
+  /** Dropped or not. */
+  get children(): readonly Node[] {
+    if (this.#children) return this.#children;
+    const { tree, end } = this;
+    const words = this.#words;
+    const children: Node[] = [];
+    for (let at = this.at + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+      children.push(words[at + Field.Tag] === 0 ? tree.textAt(at) : tree.elementAt(at));
+    }
+    this.#children = children;
+    return children;
+  }
+
+  /** Its text, if it has no other child. */
+  get onlyText(): string | undefined {
+    const first = this.at + Size.ElementWords;
+    // Any element is longer than that.
+    return this.end === first + Size.TextWords ? this.tree.textAt(first) : undefined;
+  }
+
+  /** The child elements that have not been dropped. */
+  get kept(): Element[] {
+    const { tree, end } = this;
+    const words = this.#words;
+    const kept: Element[] = [];
+    for (let at = this.at + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+      if (words[at + Field.Tag] !== 0 && !(words[at + Field.Flags]! & Flag.Dropped)) kept.push(tree.elementAt(at));
+    }
+    return kept;
+  }
+
+  /** Whether the other is this element or is inside it. */
+  contains(other: Element): boolean {
+    return this.at <= other.at && other.at < this.end;
+  }
+
+  /** The decoded value of one of the `Attribute`s. */
+  attribute(attribute: number): string | undefined {
+    return this.tree.attributeAt(this.at, attribute);
+  }
+
+  get className(): string | undefined {
+    return this.attribute(Attribute.Class);
+  }
+
+  get href(): string | undefined {
+    return this.attribute(Attribute.Href);
+  }
+
+  get role(): string | undefined {
+    return this.attribute(Attribute.Role);
+  }
+
+  /** All of them, by their lower-case names. This decodes each, so a pass over a whole page should ask by `attribute`. */
+  get attributes(): Readonly<Record<string, string | undefined>> {
+    this.#attributes ??= this.tree.attributesAt(this.at);
+    return this.#attributes;
+  }
+
+  /** Left out of the content, with everything inside it. The sums around it follow at the next `measure`. */
+  get dropped(): boolean {
+    return (this.#words[this.at + Field.Flags]! & Flag.Dropped) !== 0;
+  }
+
+  set dropped(dropped: boolean) {
+    if (dropped === this.dropped) return;
+    const words = this.#words;
+    words[this.at + Field.Flags]! ^= Flag.Dropped;
+    // The root is its own parent.
+    for (let at = words[this.at + Field.Parent]!; !(words[at + Field.Flags]! & Flag.Stale); ) {
+      words[at + Field.Flags]! |= Flag.Stale;
+      at = words[at + Field.Parent]!;
+    }
+  }
+
+  /** Shown in the Markdown but not part of the running text, as a caption is. */
+  get apart(): boolean {
+    return (this.#words[this.at + Field.Flags]! & Flag.Apart) !== 0;
+  }
+
+  set apart(apart: boolean) {
+    if (apart !== this.apart) this.#words[this.at + Field.Flags]! ^= Flag.Apart;
+  }
+
+  // The sums, as `measure` has last made them.
+
+  /** The length of the text inside, without white space. A CJK character counts as two. */
+  get size(): number {
+    return this.#words[this.at + Field.Size]!;
+  }
+
+  /** How much of `size` is link text. */
+  get linked(): number {
+    return this.#words[this.at + Field.Linked]!;
+  }
+
+  /** How much of `size` reads as paragraphs. */
+  get prose(): number {
+    return this.#words[this.at + Field.Prose]! / 2;
+  }
+
+  /** How much of `size` is not inside a further block. */
+  get loose(): number {
+    return this.#words[this.at + Field.Loose]!;
+  }
+
+  /** How much of `loose` is link text. */
+  get looseLinked(): number {
+    return this.#words[this.at + Field.LooseLinked]!;
+  }
+
+  /** Bits of `HOLDS`. */
+  get holds(): number {
+    return this.#words[this.at + Field.Holds]!;
+  }
+}
+
+/** Whether a node is an element that has not been dropped. */
+export function isKept(node: Node | undefined): node is Element {
+  return typeof node === "object" && !node.dropped;
+}
+
+/** Visits the kept elements below `root` in document order. Returning false skips an element's inside. */
+export function walk(root: Element, visit: (element: Element) => boolean | undefined): void {
+  const { tree, end } = root;
+  const { words } = tree;
+  for (let at = root.at + Size.ElementWords; at < end; ) {
+    const enters =
+      words[at + Field.Tag] !== 0 && !(words[at + Field.Flags]! & Flag.Dropped) && visit(tree.elementAt(at)) !== false;
+    at = enters ? at + Size.ElementWords : words[at + Field.End]!;
+  }
+}
+
+/** The outermost kept elements below `root` that pass the test. With `holding`, only those with one of these `HOLDS`. */
+export function findAll(root: Element, test: (element: Element) => boolean, holding?: number): Element[] {
+  const found: Element[] = [];
+  walk(root, (element) => {
+    if (holding !== undefined && !(element.holds & holding)) return false;
+    if (!test(element)) return true;
+    found.push(element);
+    return false;
+  });
+  return found;
+}
+
+/** An element, then its parent, and so on up to the document. */
+export function lineage(element: Element): Element[] {
+  const line: Element[] = [];
+  for (let at: Element | undefined = element; at; at = at.parent) line.push(at);
+  return line;
+}
+
+/** The share of an element's text that is link text. */
+export function linkShare(element: Element): number {
+  return element.size === 0 ? 0 : element.linked / element.size;
+}
