@@ -41,11 +41,12 @@ const PLACES = memory.data(2 * Size.TagIds, 2);
 /** By a value's hash, the address of a recent attribute that may have it too. */
 const RECENT_VALUES = memory.data(4 << VALUE_SLOT_BITS, 16);
 
-// The addresses of five lists, and of their ends.
+// The addresses of six lists, and of their ends.
 let nodes: usize = 0;
 let nodesEnd: usize = 0;
 let attributes: usize = 0;
 let attributesEnd: usize = 0;
+let places: usize = 0;
 /** Where each distinct value starts among `values`, and where the last one ends. */
 let bounds: usize = 0;
 let boundsEnd: usize = 0;
@@ -93,7 +94,8 @@ function allocate(): void {
   nodesEnd = nodes = (Area.Input + length + Size.Padding + 15) & ~15;
   // An element's two tags can each be followed by a text.
   attributesEnd = attributes = nodes + 4 * elements * (Size.ElementWords + 2 * Size.TextWords);
-  bounds = attributes + spans * ATTRIBUTE_BYTES;
+  places = attributes + spans * ATTRIBUTE_BYTES;
+  bounds = places + 4 * elements;
   boundsEnd = bounds + 4;
   valuesEnd = values = boundsEnd + 4 * spans;
   textTop = text = values + 2 * length;
@@ -103,22 +105,25 @@ function allocate(): void {
   memory.fill(RECENT_VALUES, 0, 4 << VALUE_SLOT_BITS);
 }
 
-/** The three lists of words are moved together, to be copied out as one. */
+/** The four lists of words are moved together, to be copied out as one. */
 function results(): usize {
-  const attributeBytes = attributesEnd - attributes;
-  memory.copy(nodesEnd, attributes, attributeBytes);
-  memory.copy(nodesEnd + attributeBytes, bounds, boundsEnd - bounds);
   const fields = memory.data(9 * 4, 4);
   store<usize>(fields, nodes);
-  store<usize>(fields, nodesEnd + attributeBytes, 4);
-  store<usize>(fields, nodesEnd + attributeBytes + boundsEnd - bounds, 8);
-  store<usize>(fields, values, 12);
-  store<usize>(fields, valuesEnd, 16);
-  store<usize>(fields, text, 20);
-  store<usize>(fields, textTop, 24);
-  store<i32>(fields, elementCount, 28);
+  store<usize>(fields, append(attributes, attributesEnd), 4);
+  store<usize>(fields, append(places, places + 4 * elementCount), 8);
+  store<usize>(fields, append(bounds, boundsEnd), 12);
+  store<usize>(fields, values, 16);
+  store<usize>(fields, valuesEnd, 20);
+  store<usize>(fields, text, 24);
+  store<usize>(fields, textTop, 28);
   store<i32>(fields, spent, 32);
   return fields;
+}
+
+function append(from: usize, to: usize): usize {
+  memory.copy(nodesEnd, from, to - from);
+  nodesEnd += to - from;
+  return nodesEnd;
 }
 
 @inline function get(node: i32, field: Field): i32 {
@@ -264,6 +269,7 @@ function closeTableParts(table: i32): void {
   set(node, Field.Parent, opened(depth).node);
   set(node, Field.Index, elementCount);
   set(node, Field.Source, start);
+  store<i32>(places + 4 * elementCount, node);
   openText = 0;
   // The document is not counted.
   if (elementCount++ > Limit.Elements && spent == Spent.Nothing) spent = Spent.Elements;
@@ -336,7 +342,7 @@ function addCode(): void {
 
 // The text node that is being written.
 let size = 0;
-let isUntidy = false;
+let textFlags = 0;
 let endsInSpace = 0;
 
 function addText(from: i32, to: i32, hasReferences: bool): void {
@@ -344,7 +350,7 @@ function addText(from: i32, to: i32, hasReferences: bool): void {
   const isVerbatim = (opened(depth).traits & Trait.Verbatim) != 0;
   const first = textTop;
   size = 0;
-  isUntidy = false;
+  textFlags = 0;
   if (openText) spend(1);
   else endsInSpace = 0;
   // A byte takes at most one of each budget, so a stretch of this length can overdraw them by one at most.
@@ -356,7 +362,7 @@ function addText(from: i32, to: i32, hasReferences: bool): void {
   if (!openText) openText = addTextNode(0, <i32>(first - text) >> 1);
   set(openText, Field.To, <i32>(textTop - text) >> 1);
   set(openText, Field.Size, get(openText, Field.Size) + size);
-  let flags = (get(openText, Field.Flags) & Flag.Untidy) | (isUntidy ? Flag.Untidy : 0);
+  let flags = (get(openText, Field.Flags) & ~Flag.SpaceAfter) | textFlags;
   if (isSpaceAt(text + 2 * get(openText, Field.From))) flags |= Flag.SpaceBefore;
   if (isSpaceAt(textTop - 2)) flags |= Flag.SpaceAfter;
   set(openText, Field.Flags, flags);
@@ -373,6 +379,7 @@ function addText(from: i32, to: i32, hasReferences: bool): void {
   let at = from;
   let lines = 0;
   let characters = 0;
+  let kinds = 0;
   while (at < stop) {
     // Plain ASCII takes no branch: a space after a space is written, and then written over.
     const first = at;
@@ -380,12 +387,13 @@ function addText(from: i32, to: i32, hasReferences: bool): void {
     let wasSpace = endsInSpace;
     let spaces = 0;
     for (let byte: i32, kind: i32; at < stop && (kind = load<u8>((byte = byteAt(at)), TEXT_BYTES)) < rare; at++) {
-      const isSpace = kind & TextByte.Space;
+      const isSpace = i32(kind >= TextByte.Space);
+      kinds |= kind;
       store<u16>(out, max<i32>(byte, Char.Space));
       out += 2 - 2 * (isSpace & wasSpace);
       wasSpace = isSpace;
       spaces += isSpace;
-      lines += kind >> 1;
+      lines += kind >> 2;
     }
     textTop = out;
     endsInSpace = wasSpace;
@@ -400,6 +408,7 @@ function addText(from: i32, to: i32, hasReferences: bool): void {
     if (second) addCharacter(second, isVerbatim);
     at = after;
   }
+  if (kinds & TextByte.Sign) textFlags |= Flag.Signs;
   charactersLeft -= characters;
   spend(lines);
   return at;
@@ -411,7 +420,8 @@ function addCharacter(code: i32, isVerbatim: bool): void {
   if (isSpace && !isVerbatim) {
     if (!endsInSpace) textTop = writeCharacter(textTop, Char.Space);
   } else {
-    if (isSpace ? code != Char.Space || endsInSpace != 0 : isWideSpace(code)) isUntidy = true;
+    if (isSpace ? code != Char.Space || endsInSpace != 0 : isWideSpace(code)) textFlags |= Flag.Untidy;
+    if (code == Char.Ampersand || (code < 0x80 && <i32>load<u8>(code, TEXT_BYTES) == TextByte.Sign)) textFlags |= Flag.Signs;
     // A CJK character counts as the letters that it replaces.
     if (!isSpace && code != 0xa0) size += (code > 0x3000 && code < 0xd800) || code > 0xffff ? 2 : 1;
     textTop = writeCharacter(textTop, code);

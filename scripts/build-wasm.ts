@@ -27,11 +27,12 @@ function wordByte(character: string, byte: number): number {
 }
 
 /** What a byte is to a text of the tree. A line feed is a space with one more bit. A rare one needs decoding. */
-const TextByte = { Plain: 0, Space: 1, LineFeed: 3, Rare: 4 };
+const TextByte = { Plain: 0, Sign: 1, Space: 2, LineFeed: 6, Rare: 8 };
 
 function textByte(character: string): number {
   if (character === "\n") return TextByte.LineFeed;
   if (/[ \t]/.test(character)) return TextByte.Space;
+  if (/[!*<[\\\]_`|~]/.test(character)) return TextByte.Sign;
   return /[!-%'-~]/.test(character) ? TextByte.Plain : TextByte.Rare;
 }
 
@@ -82,6 +83,6 @@ const data = Object.entries(tables).map(
 );
 writeFileSync("assembly/generated.ts", ["// Written by scripts/build-wasm.ts.", ...enums, ...data, ""].join("\n"));
 
-const options = "--outFile dist/html.wasm -O3 --enable simd --runtime stub --noAssert --use abort=";
+const options = "--outFile dist/html.wasm -O3 --enable simd --runtime stub --noAssert --initialMemory 768 --use abort=";
 const { error } = await asc.main(["assembly/index.ts", ...options.split(" ")], { stderr: process.stderr });
 if (error) throw error;

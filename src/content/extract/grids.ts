@@ -1,5 +1,6 @@
 import { Attribute } from "../html/attributes.js";
-import { type Element, findAll, HOLDS, LISTS } from "../html/tree.js";
+import { type Element, findAll, HOLDS } from "../html/tree.js";
+import { perValue } from "./remember.js";
 
 /** Rows of cells. A place that a spanning cell covers is empty. */
 export interface Grid {
@@ -12,6 +13,7 @@ const SPANNED_COLUMNS = 40;
 /** A cell with this much text is a column of the page. */
 const CELL_SIZE = 2000;
 
+const isNamedAsGrid = perValue((classes) => /table|grid/.test(classes));
 const isCell = ({ name }: Element): boolean => name === "td" || name === "th";
 
 function fitsInCell(cell: Element): boolean {
@@ -19,8 +21,12 @@ function fitsInCell(cell: Element): boolean {
   return cell.size < CELL_SIZE && !(cell.holds & (HOLDS.table | HOLDS.code)) && !isHeadedBox;
 }
 
+function sizeOf(cells: Element[]): number {
+  return cells.reduce((size, cell) => size + cell.size, 0);
+}
+
 function spanOf(value: string | undefined): number {
-  return Math.max(1, Number.parseInt(value ?? "", 10) || 1);
+  return value === undefined ? 1 : Math.max(1, Number.parseInt(value, 10) || 1);
 }
 
 function placeCells(rows: Element[][]): Grid["rows"] {
@@ -51,7 +57,7 @@ export function tableGrid(table: Element): Grid | undefined {
   if (!isGrid || !rows.every((cells) => cells.every(fitsInCell))) return undefined;
   const caption = table.kept.find(({ name }) => name === "caption");
   // Text outside the cells would be lost.
-  if (rows.flat().reduce((size, cell) => size + cell.size, caption?.size ?? 0) < table.size) return undefined;
+  if (rows.reduce((size, cells) => size + sizeOf(cells), caption?.size ?? 0) < table.size) return undefined;
   const top = rows[0]!;
   const hasHeader =
     top[0]?.parent?.parent?.name === "thead" || top.every((cell) => cell.name === "th" || cell.size === 0);
@@ -60,7 +66,7 @@ export function tableGrid(table: Element): Grid | undefined {
 
 /** The grid of a table that CSS makes out of a flat run of boxes, the first of which are named as its headers. */
 function boxGrid(box: Element): Grid | undefined {
-  if (box.loose > 0 || !/table|grid/.test(box.className ?? "")) return undefined;
+  if (box.loose > 0 || !isNamedAsGrid(box, Attribute.Class)) return undefined;
   const cells = box.kept;
   const width = cells.findIndex(({ role, className }) => !/header/.test(role ?? className ?? ""));
   if (width < 2 || cells.length % width !== 0 || !cells.every(fitsInCell)) return undefined;
@@ -77,5 +83,5 @@ export function gridOf(element: Element): Grid | undefined {
 /** Whether an element holds a table and next to nothing else. */
 export function isTableBox(element: Element): boolean {
   const filling = element.kept.find((child) => child.size > 0.9 * element.size);
-  return filling !== undefined && !LISTS.has(filling.name) && (gridOf(filling) !== undefined || isTableBox(filling));
+  return filling !== undefined && !filling.isList && (gridOf(filling) !== undefined || isTableBox(filling));
 }

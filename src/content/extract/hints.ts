@@ -1,4 +1,5 @@
 import { Attribute } from "../html/attributes.js";
+import { byTag } from "../html/elements.js";
 import type { Element } from "../html/tree.js";
 import { remembering } from "./remember.js";
 
@@ -24,6 +25,7 @@ const TAGS = table({
   caption: "figcaption",
   credits: "header form time address",
 });
+const HINTS_BY_TAG = byTag(TAGS);
 const ROLES = table({
   chrome: "navigation banner contentinfo search menu menubar toolbar tablist dialog alertdialog tooltip",
   margin: "complementary",
@@ -48,11 +50,12 @@ const WORDS = table({
 /** Class names that tell of a state or a topic, such as `has-sidebar` or `tag-cookies`, say nothing of the role. */
 const NOT_A_ROLE = /(?:^|\s)(?:\S*[-_])?(?:has|with|no|not|without|is|tag|category)[-_]\S*/g;
 
-function stronger(a: Hint | undefined, b: Hint | undefined): Hint | undefined {
-  return a === undefined || (b !== undefined && HINTS.indexOf(b) < HINTS.indexOf(a)) ? b : a;
+function stronger(a: Hint | undefined, b: Hint | undefined | null): Hint | undefined {
+  return b && (a === undefined || HINTS.indexOf(b) < HINTS.indexOf(a)) ? b : a;
 }
 
-const hintInNames = remembering((names): Hint | null => {
+const hintOfNames = remembering((names): Hint | null => {
+  if (names.length > 1000) return null;
   const words = names
     .replace(NOT_A_ROLE, "")
     .replace(/([a-z])([A-Z])/g, "$1 $2")
@@ -60,10 +63,6 @@ const hintInNames = remembering((names): Hint | null => {
     .split(/[^a-z]+/);
   return words.reduce<Hint | undefined>((best, word) => stronger(best, WORDS.get(word)), undefined) ?? null;
 });
-
-function hintOfNames(names: string | undefined): Hint | undefined {
-  return !names || names.length > 1000 ? undefined : (hintInNames(names) ?? undefined);
-}
 
 /** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
 function hasTopicalId(element: Element): boolean {
@@ -73,14 +72,14 @@ function hasTopicalId(element: Element): boolean {
 }
 
 export function hintOf(element: Element): Hint | undefined {
-  const { role, className: classes } = element;
-  if (role === "note" || role === "doc-footnote" || (element.name === "aside" && classes?.includes("note")))
+  const { role } = element;
+  if (role === "note" || role === "doc-footnote" || (element.name === "aside" && element.className?.includes("note")))
     return undefined;
   // The questions of an accordion are buttons inside headings.
   if (element.name === "button" && element.parent?.isHeading) return undefined;
-  let hint = stronger(TAGS.get(element.name), hintOfNames(classes));
+  let hint = stronger(HINTS_BY_TAG[element.tag], hintOfNames(element, Attribute.Class));
   if (role !== undefined) hint = stronger(hint, ROLES.get(role));
-  hint = stronger(hint, hintOfNames(element.attribute(Attribute.ItemProp)));
-  const id = element.attribute(Attribute.Id);
-  return id === undefined || hasTopicalId(element) ? hint : stronger(hint, hintOfNames(id));
+  hint = stronger(hint, hintOfNames(element, Attribute.ItemProp));
+  const isWorthAsking = element.has(Attribute.Id) && !hasTopicalId(element);
+  return isWorthAsking ? stronger(hint, hintOfNames(element, Attribute.Id)) : hint;
 }

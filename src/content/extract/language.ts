@@ -28,7 +28,13 @@ const COMMON_WORDS = Object.entries({
   tr: "ve bir bu için ile olarak daha çok gibi olan değil ama",
   id: "yang dan untuk dengan tidak ini dari itu pada adalah akan juga",
   vi: "và của là các có không được một trong cho những này",
-}).map(([language, words]) => ({ language, words: new Set(words.split(" ")) }));
+});
+
+/** For each common word, the places in `COMMON_WORDS` of its languages. */
+const LANGUAGES_OF = new Map<string, number[]>();
+for (const [at, [, words]] of COMMON_WORDS.entries()) {
+  for (const word of words.split(" ")) LANGUAGES_OF.set(word, [...(LANGUAGES_OF.get(word) ?? []), at]);
+}
 
 /** A declared language as a BCP 47 tag in its usual case, or undefined if it is not one. */
 export function languageTag(declared: string | undefined): string | undefined {
@@ -46,10 +52,9 @@ export function guessLanguage(text: string): string | undefined {
     const script = SCRIPTS.find(([, pattern, share]) => (sample.match(pattern)?.length ?? 0) > share * letters);
     if (script) return script[0];
   }
-  const [best, second] = COMMON_WORDS.map((common) => ({
-    language: common.language,
-    hits: words.filter((word) => common.words.has(word)).length,
-  })).sort((a, b) => b.hits - a.hits);
+  const hits = COMMON_WORDS.map(([language]) => ({ language, hits: 0 }));
+  for (const word of words) for (const at of LANGUAGES_OF.get(word) ?? []) hits[at]!.hits++;
+  const [best, second] = hits.sort((a, b) => b.hits - a.hits);
   return best && second && best.hits > second.hits && best.hits >= Math.max(3, words.length / 20)
     ? best.language
     : undefined;

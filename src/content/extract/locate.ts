@@ -1,4 +1,4 @@
-import { CODE, type Element, HOLDS, lineage, names, walk } from "../html/tree.js";
+import { type Element, HOLDS, lineage, names, walk } from "../html/tree.js";
 import { tableGrid } from "./grids.js";
 import { type Hint, hintOf } from "./hints.js";
 import { ownProse } from "./measure.js";
@@ -17,7 +17,7 @@ const GROUPS = names("p li ul ol dl dt dd blockquote pre table tbody thead tr td
 /** In code, quotations and tables of data, names such as "comment" or "date" describe the content. */
 function namesItsParts(element: Element): boolean {
   const { name } = element;
-  if (name !== "table") return element.isPreformatted || CODE.has(name) || name === "blockquote";
+  if (name !== "table") return element.isPreformatted || element.isCode || name === "blockquote";
   return tableGrid(element) !== undefined;
 }
 

@@ -4,6 +4,7 @@ import { Attribute } from "../html/attributes.js";
 import { tagId } from "../html/elements.js";
 import { type Element, names, type Tree } from "../html/tree.js";
 import { collapseSpace, oneLine, truncate } from "./characters.js";
+import { perValue } from "./remember.js";
 import { imageSource, type UrlResolver, webUrl } from "./urls.js";
 
 const MEDIA = names("img audio video source");
@@ -11,6 +12,11 @@ const REFERRING = { tags: [...MEDIA, "a", "area"].map(tagId) };
 const DESCRIBING = new Set([...MEDIA, "figure", "picture"]);
 const TEXT_LENGTH = 500;
 const GLANCED_NODES = 200;
+
+interface Target {
+  url: string;
+  texts: Set<string>;
+}
 
 function labelOf(element: Element): string {
   return oneLine(element.attribute(Attribute.Title)) || oneLine(element.attribute(Attribute.AriaLabel));
@@ -62,7 +68,7 @@ function describe(element: Element, around: string[]): string[] {
 /** The links and media of a whole page with the words that describe them, each pair once. */
 export function findReferences(tree: Tree, urls: UrlResolver): Reference[] {
   const references: Reference[] = [];
-  const textsByUrl = new Map<string, Set<string>>();
+  const targets = new Map<string, Target>();
   const described = new Map<Element, string[]>();
 
   function wordsAround(element: Element | undefined): string[] {
@@ -76,20 +82,27 @@ export function findReferences(tree: Tree, urls: UrlResolver): Reference[] {
     return words;
   }
 
+  function targetOf(href: string): Target | null {
+    const fragment = href.indexOf("#");
+    // A link within the page describes one of its parts, not the page.
+    const url = fragment === 0 ? undefined : webUrl(urls.resolve(fragment < 0 ? href : href.slice(0, fragment)));
+    if (url === undefined) return null;
+    let target = targets.get(url);
+    if (!target) {
+      target = { url, texts: new Set() };
+      targets.set(url, target);
+    }
+    return target;
+  }
+
+  const linkTarget = perValue(targetOf);
   for (const element of tree.having(REFERRING)) {
     if (references.length >= LIMITS.linksPerPage) break;
     const isLink = element.name === "a" || element.name === "area";
-    const href = isLink ? element.href : imageSource(element);
-    const fragment = href?.indexOf("#") ?? 0;
-    // A link within the page describes one of its parts, not the page.
-    if (fragment === 0) continue;
-    const url = webUrl(urls.resolve(fragment < 0 ? href : href!.slice(0, fragment)));
-    if (url === undefined) continue;
+    const target = isLink ? linkTarget(element, Attribute.Href) : targetOf(imageSource(element) ?? "#");
+    if (!target) continue;
     const text = truncate(isLink ? anchorText(element) : wordsAround(element).join(" "), TEXT_LENGTH);
-    const texts = textsByUrl.get(url) ?? new Set();
-    if (texts.has(text)) continue;
-    textsByUrl.set(url, texts.add(text));
-    references.push({ url, text });
+    if (target.texts.size < target.texts.add(text).size) references.push({ url: target.url, text });
   }
   return references;
 }

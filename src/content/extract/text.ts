@@ -35,7 +35,7 @@ export function plainText(roots: Element[], skip?: Skip): string {
   const writer = new TextWriter(skip);
   for (const { tree, at } of roots) {
     writer.element(tree, at);
-    writer.endLine();
+    writer.endLine(tree);
   }
   return writer.lines.join("\n");
 }
@@ -44,16 +44,34 @@ class TextWriter {
   readonly lines: string[] = [];
   readonly #skip: Skip | undefined;
   #line = "";
-  /** Whether a space has come since the line's last word. */
-  #isSpaced = false;
+  /** The line goes on with this range of the tree's text. Neighbouring nodes are neighbours there too. */
+  #from = 0;
+  #to = 0;
+  #endsInSpace = false;
+  #isUntidy = false;
 
   constructor(skip: Skip | undefined) {
     this.#skip = skip;
   }
 
-  endLine(): void {
-    if (this.#line !== "") this.lines.push(this.#line);
+  endLine(tree: Tree): void {
+    if (this.#from === this.#to && this.#line === "") return;
+    this.#cut(tree);
+    const line = (this.#isUntidy ? collapseSpace(this.#line) : this.#line).trim();
+    if (line !== "") this.lines.push(line);
     this.#line = "";
+    this.#isUntidy = this.#endsInSpace = false;
+  }
+
+  #cut(tree: Tree): void {
+    this.#line += tree.text.slice(this.#from, this.#to);
+    this.#from = this.#to;
+  }
+
+  #append(tree: Tree, text: string): void {
+    this.#cut(tree);
+    this.#line += text;
+    this.#isUntidy = true;
   }
 
   element(tree: Tree, at: number): void {
@@ -62,11 +80,11 @@ class TextWriter {
     const tag = words[at + Field.Tag]!;
     const isCell = tag === Tag.Td || tag === Tag.Th;
     const breaks = tag === Tag.Br || (TRAITS[tag]! & Trait.Block && !isCell);
-    if (isCell) this.#isSpaced = true;
-    else if (breaks) this.endLine();
+    if (isCell) this.#append(tree, " ");
+    else if (breaks) this.endLine(tree);
     if (TRAITS[tag]! & Trait.Preformatted) {
-      this.#line = codeOf(tree.elementAt(at), this.#skip);
-      this.endLine();
+      const code = codeOf(tree.elementAt(at), this.#skip);
+      if (code !== "") this.lines.push(code);
       return;
     }
     for (let child = at + Size.ElementWords; child < words[at + Field.End]!; child = words[child + Field.End]!) {
@@ -75,16 +93,23 @@ class TextWriter {
       else if (!(words[child + Field.Flags]! & Flag.Dropped || TRAITS[childTag]! & Trait.NotText))
         this.element(tree, child);
     }
-    if (breaks) this.endLine();
+    if (breaks) this.endLine(tree);
   }
 
   #text(tree: Tree, at: number): void {
-    const flags = tree.words[at + Field.Flags]!;
-    const text = wordsAt(tree, at);
-    if (flags & Flag.SpaceBefore) this.#isSpaced = true;
-    if (text === "") return;
-    this.#line = this.#isSpaced && this.#line !== "" ? `${this.#line} ${text}` : this.#line + text;
-    this.#isSpaced = (flags & Flag.SpaceAfter) !== 0;
+    const { words } = tree;
+    const flags = words[at + Field.Flags]!;
+    if (flags & Flag.InSource) return this.#append(tree, tree.textAt(at));
+    const isLineStart = this.#from === this.#to && this.#line === "";
+    const skipsSpace = flags & Flag.SpaceBefore && (isLineStart || this.#endsInSpace);
+    const from = words[at + Field.From]! + (skipsSpace ? 1 : 0);
+    if (from !== this.#to) {
+      if (!isLineStart) this.#cut(tree);
+      this.#from = from;
+    }
+    this.#to = words[at + Field.To]!;
+    this.#endsInSpace = (flags & Flag.SpaceAfter) !== 0;
+    if (flags & Flag.Untidy) this.#isUntidy = true;
   }
 }
 

@@ -20,10 +20,10 @@ function siteOf(url: string | undefined): string {
   return /^https?:\/\/(?:www\.)?([^/]*)/.exec(url ?? "")?.[1] ?? "";
 }
 
-/** Makes a page's URLs absolute. Most are asked for more than once, so it remembers them. */
+/** Makes a page's URLs absolute. */
 export class UrlResolver {
   private readonly base: string | undefined;
-  private readonly known = new Map<string, string>();
+  private readonly parsed = new Map<string, string | undefined>();
   /** Only for a base on the web that has no user name. */
   private readonly paths: LinkResolver | undefined;
   private spent = 0;
@@ -40,26 +40,27 @@ export class UrlResolver {
   /** The absolute form of a URL of any scheme, or undefined if it has none. */
   resolve(href: string | undefined): string | undefined {
     if (href === undefined || href.length > LIMITS.urlLength) return undefined;
-    let url = this.known.get(href);
-    if (url === undefined) {
-      if (this.spent > URL_BUDGET) return undefined;
-      url = this.resolveAnew(href) ?? "";
-      this.spent += url.length;
-      this.known.set(href, url);
-    }
-    return url || undefined;
+    if (this.spent > URL_BUDGET) return undefined;
+    const url = this.resolveInParts(href);
+    this.spent += url?.length ?? 0;
+    return url;
   }
 
-  /** Many links differ only in their fragments, and most are plain paths. Neither needs the URL parser. */
-  private resolveAnew(href: string): string | undefined {
+  /** Most links are plain paths, and many others differ only in their fragments. That spares the URL parser. */
+  private resolveInParts(href: string): string | undefined {
     const hash = href.indexOf("#");
-    if (hash < 0) return this.paths?.resolvePlain(href) ?? URL.parse(href, this.base)?.href;
+    if (hash < 0) return this.paths?.resolvePlain(href) ?? this.parse(href);
     const fragment = href.slice(hash);
     // Space is trimmed from the end of a URL, but not from before its fragment.
-    if (!this.paths || href.charCodeAt(hash - 1) <= 0x20 || !PLAIN_FRAGMENT.test(fragment))
-      return URL.parse(href, this.base)?.href;
-    const url = this.resolve(href.slice(0, hash));
+    if (!this.paths || (hash > 0 && href.charCodeAt(hash - 1) <= 0x20) || !PLAIN_FRAGMENT.test(fragment))
+      return this.parse(href);
+    const url = this.resolveInParts(href.slice(0, hash));
     return url && url + fragment;
+  }
+
+  private parse(href: string): string | undefined {
+    if (!this.parsed.has(href)) this.parsed.set(href, URL.parse(href, this.base)?.href);
+    return this.parsed.get(href);
   }
 
   /** Whether a link stays on the page's own site, or on that of its canonical URL. */

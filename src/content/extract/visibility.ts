@@ -1,13 +1,12 @@
 import { Attribute } from "../html/attributes.js";
-import { Tag, TRAITS, Trait, tagId } from "../html/elements.js";
+import { TRAITS, Trait, tagId } from "../html/elements.js";
 import type { Element, Tree } from "../html/tree.js";
 import { remembering } from "./remember.js";
 
 const NOT_TEXT = [...TRAITS.keys()].filter((tag) => TRAITS[tag]! & Trait.NotText);
-const FALLBACK = ["noscript", "noframes", "dialog"].map(tagId);
 /** Only these can be out of sight. */
 const SUSPECTS = {
-  tags: [...NOT_TEXT, ...FALLBACK, Tag.A],
+  tags: [...NOT_TEXT, ...["noscript", "noframes", "dialog", "a"].map(tagId)],
   attributes: [Attribute.Hidden, Attribute.Style, Attribute.Class],
 };
 const HIDING_STYLE = /display\s*:\s*none|visibility\s*:\s*hidden/i;
@@ -19,16 +18,15 @@ const hidesByClass = remembering((classes) => HIDING_CLASS.test(classes) && !SHO
 
 /** Whether an element is out of sight when the page opens, as far as the markup tells. */
 function isHidden(element: Element): boolean {
-  if (FALLBACK.includes(element.tag)) return true;
+  if (element.name === "noscript" || element.name === "noframes" || element.name === "dialog") return true;
   const hidden = element.attribute(Attribute.Hidden);
   // A closed tab or fold is content that is one click away.
   if (element.role === "tabpanel" || hidden === "until-found") return false;
   const style = element.attribute(Attribute.Style);
-  const classes = element.className;
   return (
     hidden !== undefined ||
     (style !== undefined && HIDING_STYLE.test(style)) ||
-    (classes !== undefined && hidesByClass(classes))
+    hidesByClass(element, Attribute.Class) === true
   );
 }
 

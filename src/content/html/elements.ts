@@ -39,6 +39,9 @@ export const Trait = {
   Preformatted: 1 << 19,
   /** Holds code, drawings or choices rather than the page's text. */
   NotText: 1 << 20,
+  List: 1 << 21,
+  /** Is shown as code within a line. */
+  Code: 1 << 22,
 } as const;
 
 const BLOCKS = `address article aside blockquote center dd details dialog dir div dl dt fieldset figcaption figure
@@ -81,13 +84,15 @@ const ELEMENTS_BY_TRAIT: readonly (readonly [trait: number, names: string])[] = 
   ],
   [Trait.InHead, "base link meta noscript script style template title"],
   [Trait.Verbatim, "code listing plaintext pre script style textarea xmp"],
+  [Trait.List, "dir menu ol ul"],
+  [Trait.Code, "code kbd samp tt"],
   [Trait.Preformatted, "pre xmp"],
   [
     Trait.NotText,
     `annotation annotation-xml audio canvas datalist embed head iframe map noembed object rp rt script select style svg
     template textarea title video`,
   ],
-  [0, "abbr cite del feimage font g ins kbd label malignmark mark mglyph path picture q samp time use"],
+  [0, "abbr cite del feimage font g ins label malignmark mark mglyph path picture q samp time use"],
 ];
 
 /** Every tag id is below this. */
@@ -112,6 +117,13 @@ export function tagId(name: string): number {
   const id = ids.get(name);
   if (id === undefined) throw new Error(`<${name}> is not in the table of elements`);
   return id;
+}
+
+/** A table by element name as one by tag id, which is quicker to ask. */
+export function byTag<T>(table: Iterable<readonly [name: string, value: T]>): readonly (T | undefined)[] {
+  const values = new Array<T | undefined>(TAG_IDS).fill(undefined);
+  for (const [name, value] of table) values[tagId(name)] = value;
+  return values;
 }
 
 /** The ids that code refers to by name. */

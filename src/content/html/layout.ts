@@ -138,25 +138,28 @@ export const Flag = {
   /** Of a text: it starts or ends with white space of any kind. */
   SpaceBefore: 4,
   SpaceAfter: 8,
+  /** Of a text: it has a sign that may mean something inside a line of Markdown. */
+  Signs: 16,
   /** Of an element: its sums must be made anew. */
-  Stale: 16,
-  Dropped: 32,
-  Apart: 64,
+  Stale: 32,
+  Dropped: 64,
+  Apart: 128,
 } as const;
 
 /** Which part of the reading budget has run out. */
 export const Spent = { Nothing: 0, Elements: 1, Pieces: 2, Characters: 3 } as const;
 
-/** What building a tree gives. All but the last two are addresses. */
+/** What building a tree gives. All but the last are addresses. */
 export const TreeField = {
   Nodes: 0,
-  Bounds: 1,
-  BoundsEnd: 2,
-  Values: 3,
-  ValuesEnd: 4,
-  Text: 5,
-  TextEnd: 6,
-  Elements: 7,
+  /** The place of each element. */
+  Places: 1,
+  Bounds: 2,
+  BoundsEnd: 3,
+  Values: 4,
+  ValuesEnd: 5,
+  Text: 6,
+  TextEnd: 7,
   Spent: 8,
 } as const;
 

@@ -20,16 +20,14 @@ export function names(list: string): ReadonlySet<string> {
 }
 
 export const HEADINGS = names("h1 h2 h3 h4 h5 h6");
-export const LISTS = names("ul ol menu dir");
-export const CODE = names("code kbd samp tt");
 
 /** Bits of `Element.holds`: what an element is or has inside it. */
 export const HOLDS = { heading: 1, code: 2, table: 4, image: 8, link: 16, landmark: 32, quote: 64 } as const;
 
 const BUDGETS = { [Spent.Elements]: "elements", [Spent.Pieces]: "pieces", [Spent.Characters]: "characters" } as const;
 const NAME_ENDS = new Set(Buffer.from("\t\n\f\r />"));
-const isWanted = new Uint8Array(Tag.FirstUnlisted + 1);
-const EVERY_TAG = [...isWanted.keys()];
+const isWanted = new Uint8Array(Size.TagIds);
+let trees = 0;
 
 /**
  * Parses any string or UTF-8 as HTML, in linear time, as far as LIMITS.parsedBytes and a `ReadingBudget` go. The tree
@@ -47,11 +45,14 @@ export class Tree {
   /** The text of all nodes but scripts and style sheets. */
   readonly text: string;
   readonly root: Element;
+  /** Tells it from the other trees of this thread, without keeping it alive. */
+  readonly serial = ++trees;
   /** Set if the page was too large to be read whole. */
   readonly note: string | undefined;
   readonly #source: Buffer;
-  /** Where in `words` the attributes start, and the bounds of their distinct values in `#valueText`. */
+  /** Where in `words` the attributes start, the elements' places, and the bounds of the values in `#valueText`. */
   readonly #spans: number;
+  readonly #places: number;
   readonly #bounds: number;
   readonly #valueText: string;
   readonly #values: (string | undefined)[];
@@ -67,10 +68,11 @@ export class Tree {
     this.words = words.slice(field(TreeField.Nodes) / 4, field(TreeField.BoundsEnd) / 4);
     this.text = bytes.toString("utf16le", field(TreeField.Text), field(TreeField.TextEnd));
     this.#spans = this.words[Field.End]!;
+    this.#places = (field(TreeField.Places) - field(TreeField.Nodes)) >> 2;
     this.#bounds = (field(TreeField.Bounds) - field(TreeField.Nodes)) >> 2;
     this.#valueText = bytes.toString("utf16le", field(TreeField.Values), field(TreeField.ValuesEnd));
     this.#values = new Array(this.words.length - this.#bounds);
-    this.#handles = new Array(field(TreeField.Elements));
+    this.#handles = new Array(this.#bounds - this.#places);
     const spent = BUDGETS[field(TreeField.Spent) as keyof typeof BUDGETS];
     this.note = spent && ReadingBudget.noteOn(spent);
     machine.release();
@@ -79,7 +81,7 @@ export class Tree {
 
   /** Every element, dropped or not, in document order. */
   get elements(): readonly Element[] {
-    this.#elements ??= this.having({ tags: EVERY_TAG });
+    this.#elements ??= Array.from(this.words.subarray(this.#places + 1, this.#bounds), (at) => this.elementAt(at));
     return this.#elements;
   }
 
@@ -92,15 +94,10 @@ export class Tree {
     for (const tag of tags) isWanted[tag] = 1;
     const { words } = this;
     const found: Element[] = [];
-    for (let at = Size.ElementWords; at < this.#spans; ) {
-      const tag = words[at + Field.Tag]!;
-      if (tag === 0) {
-        at += Size.TextWords;
-        continue;
-      }
+    for (let index = this.#places + 1; index < this.#bounds; index++) {
+      const at = words[index]!;
       const has = (words[at + Field.Present]! & low) | (words[at + Field.Present + 1]! & high);
-      if (has !== 0 || isWanted[Math.min(tag, Tag.FirstUnlisted)] === 1) found.push(this.elementAt(at));
-      at += Size.ElementWords;
+      if (has | isWanted[words[at + Field.Tag]!]!) found.push(this.elementAt(at));
     }
     return found;
   }
@@ -134,11 +131,24 @@ export class Tree {
   }
 
   attributeAt(at: number, attribute: number): string | undefined {
-    if (!this.hasAt(at, attribute)) return undefined;
+    return this.hasAt(at, attribute) ? this.#valueOf(this.#spanOf(at, attribute)) : undefined;
+  }
+
+  /** For an attribute that the element has. Values with one number are the same. A very long one has -1. */
+  valueNumberAt(at: number, attribute: number): number {
+    return this.words[this.#spanOf(at, attribute) + SpanField.Value]!;
+  }
+
+  /** Every value's number is below this. */
+  get valueCount(): number {
+    return this.#values.length;
+  }
+
+  #spanOf(at: number, attribute: number): number {
     const { words } = this;
     let span = this.#spans + words[at + Field.FirstSpan]!;
     while (words[span + SpanField.Id] !== attribute) span += Size.TreeSpanWords;
-    return this.#valueOf(span);
+    return span;
   }
 
   attributesAt(at: number): Record<string, string | undefined> {
@@ -208,6 +218,15 @@ export class Element {
     return (TRAITS[this.tag]! & Trait.Preformatted) !== 0;
   }
 
+  get isList(): boolean {
+    return (TRAITS[this.tag]! & Trait.List) !== 0;
+  }
+
+  /** It is shown as code within a line. */
+  get isCode(): boolean {
+    return (TRAITS[this.tag]! & Trait.Code) !== 0;
+  }
+
   /** It holds code, drawings or choices rather than the page's text. */
   get isNotText(): boolean {
     return (TRAITS[this.tag]! & Trait.NotText) !== 0;
@@ -256,6 +275,10 @@ export class Element {
   /** Whether the other is this element or is inside it. */
   contains(other: Element): boolean {
     return this.at <= other.at && other.at < this.end;
+  }
+
+  has(attribute: number): boolean {
+    return this.tree.hasAt(this.at, attribute);
   }
 
   /** The decoded value of one of the `Attribute`s. */

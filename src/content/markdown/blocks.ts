@@ -1,10 +1,12 @@
 import { oneLine } from "../extract/characters.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
+import { perValue, type ValueReader } from "../extract/remember.js";
 import { codeOf, wordsAt } from "../extract/text.js";
 import { imageSource, type UrlResolver, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
+import { byTag } from "../html/elements.js";
 import { Field, Flag, Size } from "../html/layout.js";
-import { CODE, type Element, HOLDS, isKept, LISTS, type Node } from "../html/tree.js";
+import { type Element, HOLDS, isKept, type Node } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
@@ -12,7 +14,7 @@ import { LineWriter } from "./lines.js";
 /** Deeper lists and quotes are written flat, so that indentation cannot outgrow the text. */
 const MAX_INDENTS = 12;
 const LINK_SCHEME = /^(?:https?|ftp|mailto|tel):/;
-const EMPHASIS = new Map([
+const EMPHASIS = byTag([
   ["b", "**"],
   ["strong", "**"],
   ["i", "*"],
@@ -31,14 +33,17 @@ function isExponent({ children: [first] }: Element): boolean {
 
 /** The nodes of a definition list before its first term, and then those of each group of terms and definitions. */
 function entriesOf(list: Element): Node[][] {
-  const parts = list.children.flatMap((child) => (isKept(child) && child.name === "div" ? child.children : [child]));
   const entries: Node[][] = [[]];
   let defined = true;
-  for (const part of parts) {
+  const add = (part: Node): void => {
     const isTerm = isKept(part) && part.name === "dt";
     if (isTerm && (defined || part.linked === part.size)) entries.push([]);
     if (isKept(part)) defined = !isTerm;
-    entries.at(-1)!.push(part);
+    entries[entries.length - 1]!.push(part);
+  };
+  for (const child of list.children) {
+    if (isKept(child) && child.name === "div") child.children.forEach(add);
+    else add(child);
   }
   return entries;
 }
@@ -52,7 +57,15 @@ class MarkdownWriter {
   /** Inside a heading or a term, which is emphasised as a whole. */
   private inLabel = false;
 
-  constructor(private readonly urls: UrlResolver) {}
+  /** What closes a link to a reference, or null if it leads to nothing that Markdown should link to. */
+  private readonly closingOf: ValueReader<string | null>;
+
+  constructor(private readonly urls: UrlResolver) {
+    this.closingOf = perValue((href) => {
+      const url = href === "#" ? undefined : urls.resolve(href);
+      return url !== undefined && LINK_SCHEME.test(url) ? `](${escapeUrl(url)})` : null;
+    });
+  }
 
   element(element: Element): void {
     if (!element.isBlock) this.phrase(element);
@@ -70,6 +83,7 @@ class MarkdownWriter {
   endParagraph(): void {
     const paragraph = this.inline.take();
     if (paragraph === "") return;
+    if (this.inline.wasPlain) return this.output.line(paragraph);
     const lines = paragraph.split("\n").map(escapeLineStart);
     this.output.block(lines.map((line, index) => (index < lines.length - 1 ? `${line}  ` : line)));
   }
@@ -80,17 +94,16 @@ class MarkdownWriter {
       const flags = words[at + Field.Flags]!;
       if (words[at + Field.Tag] === 0) {
         if (flags & Flag.SpaceBefore) this.inline.space();
-        this.inline.words(wordsAt(tree, at), this.inCode);
+        this.inline.words(wordsAt(tree, at), this.inCode, (flags & (Flag.Signs | Flag.InSource)) !== 0);
         if (flags & Flag.SpaceAfter) this.inline.space();
       } else if (!(flags & Flag.Dropped)) this.element(tree.elementAt(at));
     }
   }
 
-  private nodes(nodes: Node[]): void {
-    for (const node of nodes) {
-      if (typeof node === "string") this.inline.text(node, this.inCode);
-      else if (!node.dropped) this.element(node);
-    }
+  private node(node: Node): void {
+    if (node === " ") this.inline.space();
+    else if (typeof node === "string") this.inline.text(node, this.inCode);
+    else if (!node.dropped) this.element(node);
   }
 
   private block(element: Element): void {
@@ -99,7 +112,7 @@ class MarkdownWriter {
     if (grid) this.table(element, grid);
     else if (element.isHeading) this.heading(element);
     else if (element.isPreformatted) this.output.block(fencedLines(element));
-    else if (LISTS.has(name)) this.list(element);
+    else if (element.isList) this.list(element);
     else if (name === "dl") this.definitions(element);
     else if (name === "blockquote") this.indented("> ", "> ", false, () => this.inside(element));
     else if (name === "hr") this.output.rule();
@@ -108,7 +121,7 @@ class MarkdownWriter {
 
   private phrase(element: Element): void {
     const { name } = element;
-    const emphasis = EMPHASIS.get(name);
+    const emphasis = EMPHASIS[element.tag];
     if (name === "br") this.lineBreak();
     else if (name === "img") this.image(element);
     else if (name === "a") this.link(element);
@@ -119,7 +132,7 @@ class MarkdownWriter {
       this.inside(element);
     } else {
       const wasInCode = this.inCode;
-      this.inCode ||= CODE.has(name) && element.loose === element.size;
+      this.inCode ||= element.isCode && element.loose === element.size;
       this.inside(element);
       this.inCode = wasInCode;
     }
@@ -127,7 +140,10 @@ class MarkdownWriter {
 
   private marked(open: string, close: string, element: Element): void {
     // Runs of asterisks inside one another pair up in surprising ways, so the outer emphasis wins.
-    const isNew = !(open.startsWith("*") ? ["*", "**"] : [open]).some((outer) => this.inline.isInside(outer));
+    const isNew =
+      open === "*" || open === "**"
+        ? !this.inline.isInside("*") && !this.inline.isInside("**")
+        : !this.inline.isInside(open);
     if (isNew) this.inline.pushMark(open, close);
     this.inside(element);
     if (isNew) this.inline.popMark();
@@ -140,10 +156,8 @@ class MarkdownWriter {
   }
 
   private link(element: Element): void {
-    const { href } = element;
-    const leadsNowhere = href === "#" || (this.inLabel && href?.startsWith("#"));
-    const url = leadsNowhere ? undefined : this.urls.resolve(href);
-    if (url !== undefined && LINK_SCHEME.test(url)) this.marked("[", `](${escapeUrl(url)})`, element);
+    const closing = this.inLabel && element.href?.startsWith("#") ? null : this.closingOf(element, Attribute.Href);
+    if (closing) this.marked("[", closing, element);
     else this.inside(element);
   }
 
@@ -171,8 +185,9 @@ class MarkdownWriter {
       this.inside(element);
       return;
     }
-    const line = this.oneLine(element, true).replace(/(^| )(#+)$/, "$1\\$2");
-    if (line !== "") this.output.block([`${"#".repeat(Number(element.name[1]))} ${line}`]);
+    const text = this.oneLine(element, true);
+    const line = text.endsWith("#") ? text.replace(/(^| )(#+)$/, "$1\\$2") : text;
+    if (line !== "") this.output.line(`${"#".repeat(Number(element.name[1]))} ${line}`);
   }
 
   /** Writes a list item or a quote, and returns whether the next item may follow without a blank line. */
@@ -191,17 +206,17 @@ class MarkdownWriter {
       this.inside(list);
       return;
     }
-    const start = list.attribute(Attribute.Start) ?? "";
-    let number = /^\d{1,8}$/.test(start) ? Number(start) : 1;
+    const start = list.attribute(Attribute.Start);
+    let number = start !== undefined && /^\d{1,8}$/.test(start) ? Number(start) : 1;
     let marker = "";
     let tight = this.output.nestsTightly && number === 1;
     for (const item of list.children) {
       if (!isKept(item) || !item.isBlock) {
-        this.nodes([item]);
+        this.node(item);
         continue;
       }
       // A list directly inside a list belongs to the item before it.
-      const continues = LISTS.has(item.name);
+      const continues = item.isList;
       if (!continues) marker = list.name === "ol" ? `${number++}. ` : "- ";
       const indent = " ".repeat(marker.length);
       tight = this.indented(continues ? indent : marker, indent, tight, () => this.element(item));
@@ -210,14 +225,14 @@ class MarkdownWriter {
 
   /** CommonMark has no definition lists: each term becomes a bold list item, with its definition inside. */
   private definitions(list: Element): void {
-    const [before = [], ...entries] = entriesOf(list);
-    this.nodes(before);
+    const entries = entriesOf(list);
+    for (const node of entries.shift()!) this.node(node);
     let tight = this.output.nestsTightly;
     for (const entry of entries) {
       const write = (): void => {
         for (const part of entry) {
           if (isKept(part) && part.name === "dt") this.term(part);
-          else this.nodes([part]);
+          else this.node(part);
         }
       };
       const hasSections = entry.some((part) => isKept(part) && part.holds & HOLDS.heading);
@@ -233,12 +248,17 @@ class MarkdownWriter {
     if (isBold) this.inline.pushMark("**", "**");
     const line = this.oneLine(term, isBold);
     if (isBold) this.inline.popMark();
-    if (line !== "") this.output.block([escapeLineStart(line)]);
+    if (line !== "") this.output.line(this.inline.wasPlain ? line : escapeLineStart(line));
   }
 
   private table(table: Element, grid: Grid): void {
-    this.nodes(table.kept.filter((child) => child.name === "caption"));
-    this.output.block(tableLines(grid, (cell) => this.oneLine(cell, false)));
+    for (const child of table.kept) if (child.name === "caption") this.element(child);
+    this.output.block(tableLines(grid, (cell) => this.cell(cell)));
+  }
+
+  private cell(cell: Element): string {
+    const line = this.oneLine(cell, false);
+    return this.inline.wasPlain ? line : line.replaceAll("|", "\\|");
   }
 }
 
@@ -280,8 +300,11 @@ function fencedLines(pre: Element): string[] {
 function tableLines({ rows, hasHeader }: Grid, markdownOf: (cell: Element) => string): string[] {
   const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
   const lineOf = (row: Grid["rows"][number]): string =>
-    `| ${row.map((cell) => (cell ? markdownOf(cell).replaceAll("|", "\\|") : "")).join(" | ")} |`;
+    row.reduce((line, cell) => `${line} ${cell ? markdownOf(cell) : ""} |`, "|");
   const top = hasHeader ? rows[0]! : [];
-  const header = Array.from({ length: width }, (_, column) => top[column]);
-  return [lineOf(header), `|${" --- |".repeat(width)}`, ...rows.slice(Number(hasHeader)).map(lineOf)];
+  return [
+    lineOf(top) + "  |".repeat(width - top.length),
+    `|${" --- |".repeat(width)}`,
+    ...rows.slice(Number(hasHeader)).map(lineOf),
+  ];
 }

@@ -7,6 +7,12 @@ export function escapeText(text: string): string {
   return MAYBE_SYNTAX.test(text) ? text.replace(INLINE_SYNTAX, "\\$&") : text;
 }
 
+/** False if `escapeLineStart` has nothing to do for any line that starts with this text. */
+export function mayOpenBlock(text: string): boolean {
+  const first = text.charCodeAt(0);
+  return first <= 0x3e || first === 0x7c;
+}
+
 /** Keeps the start of a line from opening a heading, quote, list, rule or table. */
 export function escapeLineStart(line: string): string {
   return line.replace(/^(?:[#>+=|-]|:(?=-))/, "\\$&").replace(/^(\d{1,9})([.)])(?=\s|$)/, "$1\\$2");
@@ -14,11 +20,13 @@ export function escapeLineStart(line: string): string {
 
 /** A URL as the destination of a link. */
 export function escapeUrl(url: string): string {
+  if (!/[\s<>\\`|()&]/.test(url)) return url;
   return url.replace(/[\s<>\\`|]/g, encodeURIComponent).replace(/[()]|&(?=#?\w{1,32};)/g, "\\$&");
 }
 
 /** A run of backticks longer than any in the code. */
 export function backticksAround(code: string, least: number): string {
+  if (!code.includes("`")) return "`".repeat(least);
   const longest = (code.match(/`+/g) ?? []).reduce((length, run) => Math.max(length, run.length), 0);
   return "`".repeat(Math.max(least, longest + 1));
 }

@@ -1,16 +1,21 @@
-/** A list item or a quote: what starts its first line, and what starts the others. */
+/** A list item or a quote. */
 interface Container {
+  /** What starts its first line, after the starts of the containers around it. */
   first: string;
-  rest: string;
-  started: boolean;
-  /** Whether it holds blocks with a blank line between them. */
-  loose: boolean;
+  /** All that starts its other lines. */
+  indent: string;
+  isItem: boolean;
+  /** How many blank lines had been written when it got its first block. */
+  blanksBefore: number;
 }
 
 /** Writes blocks of lines inside nested list items and quotes, with blank lines where they are needed. */
 export class LineWriter {
-  private readonly lines: string[] = [];
+  private text = "";
   private readonly containers: Container[] = [];
+  /** So many of the containers, from the outermost on, have a block. */
+  private started = 0;
+  private blanks = 0;
   private tight = false;
   private ruled = false;
   /** Whether the last block was the first of a list item, so that a nested list may follow on the next line. */
@@ -27,47 +32,58 @@ export class LineWriter {
 
   /** Opens a list item or a quote. If `tight`, no blank line comes before it. */
   enter(first: string, rest: string, tight: boolean): void {
-    this.containers.push({ first, rest, started: false, loose: false });
+    this.containers.push({ first, indent: this.indentOf(this.depth) + rest, isItem: first !== rest, blanksBefore: 0 });
     this.tight ||= tight;
   }
 
   /** Closes it, and says whether a next item may be tight: undefined if this one stayed empty. */
   leave(): boolean | undefined {
-    const { started, loose } = this.containers.pop()!;
-    if (this.containers.at(-1)?.started !== false) this.tight = false;
-    if (!started) return undefined;
+    const { blanksBefore } = this.containers.pop()!;
+    if (this.started >= this.depth) this.tight = false;
+    if (this.started <= this.depth) return undefined;
+    this.started--;
     this.atItemStart = false;
-    return !loose;
+    return this.blanks === blanksBefore;
   }
 
   /** Asks for a rule, which is written only if it comes to stand between two blocks of the top level. */
   rule(): void {
-    this.ruled = this.depth === 0 && this.lines.length > 0;
+    this.ruled = this.depth === 0 && this.text !== "";
   }
 
   block(lines: string[]): void {
     if (lines.length === 0) return;
-    if (this.ruled) this.lines.push("", "---");
-    this.ruled = false;
+    this.line(lines[0]!);
+    const indent = this.indentOf(this.depth);
+    for (let at = 1; at < lines.length; at++)
+      this.text += `\n${lines[at] === "" ? indent.trimEnd() : indent + lines[at]}`;
+  }
+
+  /** Starts a block with a line that is not empty. */
+  line(line: string): void {
     const { containers } = this;
-    const indent = (started: Container[]): string => started.map(({ rest }) => rest).join("");
-    if (this.lines.length > 0 && !this.tight) {
-      const started = containers.filter((one) => one.started);
-      for (const container of started) container.loose = true;
-      this.lines.push(indent(started).trimEnd());
+    let start = this.indentOf(this.started);
+    if (this.ruled) this.text += "\n\n---";
+    if (this.text !== "") {
+      if (!this.tight) this.blanks++;
+      start = (this.tight ? "\n" : start === "" ? "\n\n" : `\n${start.trimEnd()}\n`) + start;
     }
-    const first = containers.map((one) => (one.started ? one.rest : one.first)).join("");
-    const rest = indent(containers);
-    for (const [index, line] of lines.entries()) {
-      this.lines.push(line === "" ? rest.trimEnd() : (index === 0 ? first : rest) + line);
+    this.atItemStart = false;
+    for (; this.started < containers.length; this.started++) {
+      const container = containers[this.started]!;
+      container.blanksBefore = this.blanks;
+      start += container.first;
+      this.atItemStart = container.isItem;
     }
-    const innermost = containers.at(-1);
-    this.atItemStart = innermost !== undefined && !innermost.started && innermost.first !== innermost.rest;
-    for (const container of containers) container.started = true;
-    this.tight = false;
+    this.text += start + line;
+    this.ruled = this.tight = false;
   }
 
   toString(): string {
-    return this.lines.join("\n");
+    return this.text;
+  }
+
+  private indentOf(depth: number): string {
+    return depth === 0 ? "" : this.containers[depth - 1]!.indent;
   }
 }
