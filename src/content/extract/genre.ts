@@ -64,11 +64,13 @@ function isListing({ core, hints, isOwnLink }: Survey): boolean {
 /** Whether a page is one text, with all else on it mere surroundings. Many pages claim so that are not. */
 export function isArticle(survey: Survey, { genre, metadata }: Declarations): boolean {
   const { core, hints } = survey;
+  if (genre === "other" || !core.parent) return false;
+  if (genre === undefined) {
+    const isNamedSo = (around: Element): boolean => ARTICLE_NAME.test(kindOf(around));
+    if (core.holds & HOLDS.code || (metadata.published === undefined && !lineage(core).some(isNamedSo))) return false;
+  }
   const prose = findAll(core, (inner) => hints.has(inner)).reduce((rest, inner) => rest - inner.prose, core.prose);
-  const least = genre === "article" ? DECLARED_PROSE : UNDECLARED_PROSE;
-  if (genre === "other" || !core.parent || prose < least || isListing(survey)) return false;
+  if (prose < (genre === "article" ? DECLARED_PROSE : UNDECLARED_PROSE) || isListing(survey)) return false;
   const thread = findThread(survey);
-  if (genre === "article") return !thread || core.prose > 0.6 * thread.prose;
-  if (thread || core.holds & HOLDS.code) return false;
-  return metadata.published !== undefined || lineage(core).some((around) => ARTICLE_NAME.test(kindOf(around)));
+  return !thread || (genre === "article" && core.prose > 0.6 * thread.prose);
 }

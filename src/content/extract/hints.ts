@@ -1,7 +1,8 @@
 import { Attribute } from "../html/attributes.js";
 import { byTag } from "../html/elements.js";
+import { buildNameTrie, TRIE_ROOT } from "../html/name-trie.js";
+import { perValue } from "../html/per-value.js";
 import type { Element } from "../html/tree.js";
-import { remembering } from "./remember.js";
 
 /**
  * What an element's tag, role and names suggest that it is:
@@ -54,15 +55,32 @@ function stronger(a: Hint | undefined, b: Hint | undefined | null): Hint | undef
   return b && (a === undefined || HINTS.indexOf(b) < HINTS.indexOf(a)) ? b : a;
 }
 
-const hintOfNames = remembering((names): Hint | null => {
-  if (names.length > 1000) return null;
-  const words = names
-    .replace(NOT_A_ROLE, "")
-    .replace(/([a-z])([A-Z])/g, "$1 $2")
-    .toLowerCase()
-    .split(/[^a-z]+/);
-  return words.reduce<Hint | undefined>((best, word) => stronger(best, WORDS.get(word)), undefined) ?? null;
-});
+const WORD_TRIE = buildNameTrie([...WORDS.keys()], "");
+const HINT_OF_WORD = [undefined, ...WORDS.values()];
+
+/** Words are runs of ASCII letters, which a capital after a small letter divides. */
+function hintOfWords(names: string): Hint | undefined {
+  const { columns, cells } = WORD_TRIE;
+  let hint: Hint | undefined;
+  let row = TRIE_ROOT;
+  let wasSmall = false;
+  for (let at = 0; at <= names.length; at++) {
+    const code = at < names.length ? names.charCodeAt(at) : 0;
+    const isSmall = code >= 0x61 && code <= 0x7a;
+    const isCapital = code >= 0x41 && code <= 0x5a;
+    if (!isSmall && (wasSmall || !isCapital)) {
+      if (cells[row] !== 0) hint = stronger(hint, HINT_OF_WORD[cells[row]!]);
+      row = TRIE_ROOT;
+    }
+    if (isSmall || isCapital) row = cells[row + columns[code]!]!;
+    wasSmall = isSmall;
+  }
+  return hint;
+}
+
+const hintOfNames = perValue(
+  (names) => (names.length <= 1000 && hintOfWords(names) && hintOfWords(names.replace(NOT_A_ROLE, ""))) || null,
+);
 
 /** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
 function hasTopicalId(element: Element): boolean {

@@ -35,6 +35,7 @@ const LANGUAGES_OF = new Map<string, number[]>();
 for (const [at, [, words]] of COMMON_WORDS.entries()) {
   for (const word of words.split(" ")) LANGUAGES_OF.set(word, [...(LANGUAGES_OF.get(word) ?? []), at]);
 }
+const LONGEST_COMMON = Math.max(...[...LANGUAGES_OF.keys()].map(({ length }) => length));
 
 /** A declared language as a BCP 47 tag in its usual case, or undefined if it is not one. */
 export function languageTag(declared: string | undefined): string | undefined {
@@ -53,7 +54,10 @@ export function guessLanguage(text: string): string | undefined {
     if (script) return script[0];
   }
   const hits = COMMON_WORDS.map(([language]) => ({ language, hits: 0 }));
-  for (const word of words) for (const at of LANGUAGES_OF.get(word) ?? []) hits[at]!.hits++;
+  for (const word of words) {
+    const languages = word.length <= LONGEST_COMMON && LANGUAGES_OF.get(word);
+    if (languages) for (const at of languages) hits[at]!.hits++;
+  }
   const [best, second] = hits.sort((a, b) => b.hits - a.hits);
   return best && second && best.hits > second.hits && best.hits >= Math.max(3, words.length / 20)
     ? best.language

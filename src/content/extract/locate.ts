@@ -1,4 +1,4 @@
-import { type Element, HOLDS, lineage, names, walk } from "../html/tree.js";
+import { type Element, findAll, HOLDS, lineage, names, walk } from "../html/tree.js";
 import { tableGrid } from "./grids.js";
 import { type Hint, hintOf } from "./hints.js";
 import { ownProse } from "./measure.js";
@@ -113,20 +113,20 @@ function wordsOf(text: string): string[] {
 
 /** The heading that the page's title is made from, else its only first-level heading. */
 export function findHeadline(root: Element, titles: string[]): Element | undefined {
+  const headings = findAll(root, ({ isHeading, name }) => isHeading && name <= "h3", HOLDS.heading).filter(
+    ({ size }) => size > 0 && size <= 400,
+  );
+  const firstLevel = headings.filter(({ name }) => name === "h1");
+  if (firstLevel.length === 1 && firstLevel[0]!.linked === 0) return firstLevel[0];
   const titleWords = new Set(titles.flatMap(wordsOf));
-  const firstLevel: Element[] = [];
   let headline: Element | undefined;
   let best = 0;
-  walk(root, (element) => {
-    if (!element.isHeading || element.name > "h3") return (element.holds & HOLDS.heading) !== 0;
-    if (element.size === 0 || element.size > 400) return false;
-    if (element.name === "h1") firstLevel.push(element);
-    const words = wordsOf(lineOf(element));
+  for (const heading of headings) {
+    const words = wordsOf(lineOf(heading));
     const shared = words.filter((word) => titleWords.has(word)).length;
     // A linked heading with the site's name in it also matches the title.
-    const match = shared * (element.name === "h1" ? 1.5 : 1) * (element.linked > 0 ? 0.5 : 1);
-    if (shared >= 0.7 * words.length && match > best) [headline, best] = [element, match];
-    return false;
-  });
-  return firstLevel.length === 1 && firstLevel[0]?.linked === 0 ? firstLevel[0] : headline;
+    const match = shared * (heading.name === "h1" ? 1.5 : 1) * (heading.linked > 0 ? 0.5 : 1);
+    if (shared >= 0.7 * words.length && match > best) [headline, best] = [heading, match];
+  }
+  return headline;
 }

@@ -1,7 +1,12 @@
-import { Attribute } from "../html/attributes.js";
-import { Tag, TRAITS, Trait, tagId } from "../html/elements.js";
-import { Field, Flag, Size } from "../html/layout.js";
+import * as attributeTable from "../html/attributes.js";
+import * as elementTable from "../html/elements.js";
+import * as layout from "../html/layout.js";
 import { type Element, HOLDS, lineage, type Tree } from "../html/tree.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Field, Flag, Size } = layout;
+const { Tag, TRAITS, Trait, tagId } = elementTable;
+const { Attribute } = attributeTable;
 
 /** A block's first characters count for nothing as prose: labels, dates and buttons are about this long. */
 const LABEL_SIZE = 25;

@@ -1,6 +1,10 @@
-import { TRAITS, Trait } from "../html/elements.js";
-import { Field, Flag, Size } from "../html/layout.js";
+import * as elementTable from "../html/elements.js";
+import * as layout from "../html/layout.js";
 import { type Element, HEADINGS, HOLDS, names, type Tree } from "../html/tree.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Field, Flag, Size } = layout;
+const { TRAITS, Trait } = elementTable;
 
 /** A long page reports this many blocks from each end, which is where a site's boilerplate stands. */
 const BLOCKS_PER_END = 150;

@@ -1,7 +1,11 @@
-import { Tag, TRAITS, Trait } from "../html/elements.js";
-import { Field, Flag, Size } from "../html/layout.js";
+import * as elementTable from "../html/elements.js";
+import * as layout from "../html/layout.js";
 import type { Element, Tree } from "../html/tree.js";
 import { collapseSpace } from "./characters.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Field, Flag, Size } = layout;
+const { Tag, TRAITS, Trait } = elementTable;
 
 type Skip = (element: Element) => boolean;
 

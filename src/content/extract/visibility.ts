@@ -1,7 +1,7 @@
 import { Attribute } from "../html/attributes.js";
 import { TRAITS, Trait, tagId } from "../html/elements.js";
+import { perValue } from "../html/per-value.js";
 import type { Element, Tree } from "../html/tree.js";
-import { remembering } from "./remember.js";
 
 const NOT_TEXT = [...TRAITS.keys()].filter((tag) => TRAITS[tag]! & Trait.NotText);
 /** Only these can be out of sight. */
@@ -14,7 +14,7 @@ const HIDING_CLASS = /(?:^|\s)(?:hidden|hide|d-none|sr-only|visually-?hidden|scr
 /** Utility classes such as `hidden md:block` hide an element on small screens only. */
 const SHOWING_CLASS = /[:-](?:block|flex|grid|inline|table)(?:\s|$)/;
 
-const hidesByClass = remembering((classes) => HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes));
+const hidesByClass = perValue((classes) => HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes));
 
 /** Whether an element is out of sight when the page opens, as far as the markup tells. */
 function isHidden(element: Element): boolean {

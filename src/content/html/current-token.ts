@@ -1,6 +1,9 @@
 import { ATTRIBUTE_IDS } from "./attributes.js";
-import { Size, SpanField, TokenField } from "./layout.js";
+import * as layout from "./layout.js";
 import { attributeValue } from "./strings.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Size, SpanField, TokenField } = layout;
 
 /**
  * The token that was last taken from the tape, as ids and byte offsets. The text before it is the range from

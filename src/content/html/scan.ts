@@ -5,13 +5,16 @@ import { Attribute } from "./attributes.js";
 import { Context } from "./context.js";
 import { CurrentToken } from "./current-token.js";
 import { Tag, TRAITS, Trait } from "./elements.js";
-import { Area, Event, Token, TokenField } from "./layout.js";
+import * as layout from "./layout.js";
 import { hrefFromBytes, LinkFinder } from "./link-finder.js";
 import { Machine } from "./machine.js";
 import { beginProfile, endProfile, mediaHash, type TextProfile } from "./profile.js";
 import { type Shell, ShellSigns } from "./shell-signs.js";
 import { decodedText, literalText, oneLine } from "./strings.js";
 import { type TextSink, Zone } from "./text-sink.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Area, Event, Token, TokenField } = layout;
 
 export interface ScanOptions {
   /** The crawler's product token in lower case. A meta element of this name addresses it. */

@@ -2,11 +2,16 @@
 // some of its words, made when it is first asked for, and so are its strings and its list of children.
 import { LIMITS } from "../../model/limits.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
-import { ATTRIBUTE_NAMES, Attribute } from "./attributes.js";
-import { TAG_NAMES, Tag, TRAITS, Trait } from "./elements.js";
-import { Field, Flag, Size, SpanField, Spent, TreeField } from "./layout.js";
+import * as attributeTable from "./attributes.js";
+import * as elementTable from "./elements.js";
+import * as layout from "./layout.js";
 import { Machine } from "./machine.js";
 import { attributeValue, literalText } from "./strings.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Field, Flag, Size, SpanField, Spent, TreeField } = layout;
+const { TAG_NAMES, Tag, TRAITS, Trait } = elementTable;
+const { ATTRIBUTE_NAMES, Attribute } = attributeTable;
 
 /**
  * Text is a plain string, with its character references decoded and without control characters. A run of ASCII white

@@ -1,15 +1,18 @@
 import { oneLine } from "../extract/characters.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
-import { perValue, type ValueReader } from "../extract/remember.js";
 import { codeOf, wordsAt } from "../extract/text.js";
 import { imageSource, type UrlResolver, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
 import { byTag } from "../html/elements.js";
-import { Field, Flag, Size } from "../html/layout.js";
+import * as layout from "../html/layout.js";
+import { perValue, type ValueReader } from "../html/per-value.js";
 import { type Element, HOLDS, isKept, type Node } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Field, Flag, Size } = layout;
 
 /** Deeper lists and quotes are written flat, so that indentation cannot outgrow the text. */
 const MAX_INDENTS = 12;

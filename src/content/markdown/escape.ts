@@ -20,8 +20,10 @@ export function escapeLineStart(line: string): string {
 
 /** A URL as the destination of a link. */
 export function escapeUrl(url: string): string {
-  if (!/[\s<>\\`|()&]/.test(url)) return url;
-  return url.replace(/[\s<>\\`|]/g, encodeURIComponent).replace(/[()]|&(?=#?\w{1,32};)/g, "\\$&");
+  const first = url.search(/[\s<>\\`|()&]/);
+  if (first < 0) return url;
+  const rest = url.slice(first).replace(/[\s<>\\`|]/g, encodeURIComponent);
+  return url.slice(0, first) + rest.replace(/[()]|&(?=#?\w{1,32};)/g, "\\$&");
 }
 
 /** A run of backticks longer than any in the code. */

@@ -1,7 +1,4 @@
-import type { Element } from "../html/tree.js";
-
-const REMEMBERED = 10_000;
-const LONGEST = 1000;
+import type { Element } from "./tree.js";
 
 type Answer = NonNullable<unknown> | null;
 
@@ -27,18 +24,4 @@ export function perValue<T extends Answer>(answerTo: (value: string) => T): Valu
     }
     return answer;
   };
-}
-
-/** The same, and keeps the answers from page to page, as the pages of a site share their class names. */
-export function remembering<T extends Answer>(answerTo: (value: string) => T): ValueReader<T> {
-  const answers = new Map<string, T>();
-  return perValue((value) => {
-    let answer = answers.get(value);
-    if (answer !== undefined) return answer;
-    answer = answerTo(value);
-    if (answers.size >= REMEMBERED) answers.clear();
-    // A slice of a page would keep the whole page alive. Slicing a joined string makes V8 copy it first.
-    if (value.length <= LONGEST) answers.set(` ${value}`.slice(1), answer);
-    return answer;
-  });
 }
