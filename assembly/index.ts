@@ -4,3 +4,8 @@ export { beginProfile, endProfile, profileLines, profileTape } from "./profile";
 export { beginScan, scan } from "./scan";
 export { listTokens } from "./tape";
 export { buildTree } from "./tree";
+
+/** The address after the module's own tables, which must not reach `Area.Tape`. */
+export function tablesEnd(): usize {
+  return __heap_base;
+}

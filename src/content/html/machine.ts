@@ -14,6 +14,7 @@ interface Exports {
   profileLines(): void;
   endProfile(titleBytes: number): number;
   buildTree(): number;
+  tablesEnd(): number;
 }
 
 // TypeScript declares this only together with the DOM.

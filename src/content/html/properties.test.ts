@@ -1,8 +1,14 @@
 import fc from "fast-check";
+import { type DefaultTreeAdapterTypes, parse } from "parse5";
 import { describe, expect, test } from "vitest";
 import { distinct, parse5Links } from "../../../test/support/parse5-links.js";
+import { withoutControls } from "../extract/characters.js";
+import { extractPage } from "../extract/page.js";
+import { Area } from "./layout.js";
+import { Machine } from "./machine.js";
 import { scanHtml } from "./scan.js";
 import type { TextSink } from "./text-sink.js";
+import { type Node, parseHtml } from "./tree.js";
 
 const agent = "dragline";
 
@@ -72,6 +78,106 @@ describe("finds the same links as parse5", () => {
       }),
       { numRuns: 10 * fc.readConfigureGlobal().numRuns! },
     );
+  });
+});
+
+const characters = repeated(
+  words(
+    "a é 茶 😀 & &amp; &amp &copy= &copyx &notit; &notin; &nGt; &#65 &#x1F600; &#150; &#xd800; &#; &#x; &# &bogus; = ;",
+  ),
+  5,
+);
+const { content } = fc.letrec<{ content: string; element: string }>((tie) => ({
+  content: repeated(fc.oneof({ maxDepth: 4 }, characters, words("<!--c--> <br> <hr>"), tie("element")), 3),
+  element: fc.oneof(
+    fc
+      .tuple(words("div section span blockquote my-card"), characters, tie("content"))
+      .map(([tag, title, inside]) => `<${tag} title="${title}" data-x='${title}'>${inside}</${tag}>`),
+    // Their items' end tags are left out.
+    joined(fc.constant("<ul><li>"), tie("content"), fc.constant("<li>"), characters, fc.constant("</ul>")),
+    joined(fc.constant("<dl><dt>"), characters, fc.constant("<dd>"), tie("content"), fc.constant("</dl>")),
+    joined(fc.constant("<div><p>"), characters, fc.constant("<p>"), characters, fc.constant("</div>")),
+    joined(fc.constant("<table><tbody><tr><td>"), tie("content"), words("<td> <tr><th>"), fc.constant("x</table>")),
+    fc.tuple(words("script style textarea xmp"), characters).map(([tag, text]) => `<${tag}><b>${text}</${tag}>`),
+  ),
+}));
+
+test("builds the same tree as parse5 of markup that needs no repair", () => {
+  const ours = (node: Node): string =>
+    typeof node === "string"
+      ? node
+      : `[${node.name} ${JSON.stringify(node.attributes)} ${node.children.map(ours).join("")}]`;
+  const theirs = (node: DefaultTreeAdapterTypes.ChildNode): string => {
+    if (!("tagName" in node)) return "value" in node ? node.value : "";
+    const attributes = Object.fromEntries(node.attrs.map(({ name, value }) => [name, value]));
+    return `[${node.tagName} ${JSON.stringify(attributes)} ${node.childNodes.map(theirs).join("")}]`;
+  };
+  fc.assert(
+    fc.property(content, (body) => {
+      const html = `<html><head></head><body>${body}`;
+      expect(parseHtml(html).root.children.map(ours)).toEqual(parse(html).childNodes.map(theirs));
+    }),
+    { numRuns: 5 * fc.readConfigureGlobal().numRuns! },
+  );
+});
+
+test("decodes any bytes as Node does", () => {
+  const bytes = fc.array(
+    fc.constantFrom(0x41, 0x80, 0x8f, 0x90, 0x9f, 0xa0, 0xbf, 0xc0, 0xc2, 0xe0, 0xed, 0xf0, 0xf4, 0xff),
+  );
+  fc.assert(
+    fc.property(bytes, (array) => {
+      const text = Buffer.from(array);
+      expect(parseHtml(text).root.children.join("")).toBe(withoutControls(text.toString()));
+    }),
+    { numRuns: 10 * fc.readConfigureGlobal().numRuns! },
+  );
+});
+
+describe("the module stays within its bounds", () => {
+  const url = "https://example.com/";
+  const readAll = (bytes: Buffer): unknown[] => [
+    scanHtml(bytes, { agent, anchors: true, profileAs: url }),
+    extractPage(bytes, { url }),
+  ];
+
+  test("what follows an input in memory, or was read before it, changes nothing", () => {
+    const edits = fc.array(fc.tuple(fc.nat(), fc.nat(255)), { maxLength: 4 });
+    fc.assert(
+      fc.property(joined(islands, content, soup), edits, fc.nat(), (markup, changes, cut) => {
+        const whole = Buffer.from(`${markup} `);
+        for (const [at, byte] of changes) whole[at % whole.length] = byte;
+        const start = whole.subarray(0, cut % whole.length);
+        readAll(whole);
+        const first = readAll(start);
+        readAll(Buffer.alloc(whole.length + 200, "\"'-->;a&#1"));
+        expect(readAll(start)).toEqual(first);
+      }),
+      { numRuns: 3 * fc.readConfigureGlobal().numRuns! },
+    );
+  });
+
+  // Each fills one of the tree's lists as fast as markup can. An overflow would run into the next list.
+  test.each([
+    ["<i>", 3000, ""],
+    ["<i>a", 3000, "a"],
+    ["<a>x</a>y", 3000, "xy"],
+    ["</p>a", 3000, "a"],
+    ["&nGt;", 0, "≫⃒"],
+    ["<i id=1 a b c d e f g h>.", 3000, "."],
+  ])("with nothing but %s", (unit, elements, text) => {
+    const tree = parseHtml(unit.repeat(3000));
+    expect([tree.elements.length, tree.text]).toEqual([elements, text.repeat(3000)]);
+  });
+
+  test("with more attributes than are kept of a tag, just as the tape fills", () => {
+    const html = `${"<a href=x>".repeat(16_380)}<img ${"a ".repeat(30_000)} src=y>z`;
+    expect(scanHtml(Buffer.from(html), { agent }).hrefs.slice(-2)).toEqual(["x", "y"]);
+    expect(parseHtml(html).elements.at(-1)!.attributes).toEqual({ a: "", src: "y" });
+  });
+
+  test("its own tables end below the tape", () => {
+    expect(Machine.reading(Buffer.alloc(0), false).run.tablesEnd()).toBeLessThanOrEqual(Area.Tape);
   });
 });
 
