@@ -2,7 +2,7 @@ import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "../html/attributes.js";
 import { Tag } from "../html/elements.js";
-import { type Element, findAll, HOLDS, lineage, parseHtml, type Tree } from "../html/tree.js";
+import { type Element, findAll, HOLDS, lineage, type Tree, withTree } from "../html/tree.js";
 import { toMarkdown } from "../markdown/blocks.js";
 import { truncate } from "./characters.js";
 import { findContent } from "./content.js";
@@ -81,7 +81,10 @@ function resolverFor(tree: Tree, url: string): UrlResolver {
 
 /** Reads an HTML page, as a string or as UTF-8. No input makes it throw; a bad selector throws an InputError. */
 export function extractPage(html: string | Buffer, options: ExtractOptions): ExtractedPage {
-  const tree = parseHtml(html);
+  return withTree(html, (tree) => readPage(tree, options));
+}
+
+function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   const { root } = tree;
   const urls = resolverFor(tree, options.url);
   // These cover the whole page, so they come before anything is dropped.
@@ -121,11 +124,10 @@ export function extractPage(html: string | Buffer, options: ExtractOptions): Ext
 
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
-  return [...new Set(hashBlocks(seenTree(parseHtml(html))).values())];
+  return withTree(html, (tree) => [...new Set(hashBlocks(seenTree(tree)).values())]);
 }
 
 /** The `fields` of `extractPage`, without the rest of its work. */
 export function pageFields(html: string | Buffer, url: string, select: Record<string, string>): Selected {
-  const tree = parseHtml(html);
-  return selectFields(tree, select, resolverFor(tree, url));
+  return withTree(html, (tree) => selectFields(tree, select, resolverFor(tree, url)));
 }

@@ -39,9 +39,24 @@ let trees = 0;
  * goes on reading the bytes, so they must not change.
  */
 export function parseHtml(html: string | Buffer): Tree {
-  return new Tree(
-    typeof html === "string" ? Buffer.from(html.slice(0, LIMITS.parsedBytes)) : html.subarray(0, LIMITS.parsedBytes),
-  );
+  return parse(html, true, (tree) => tree);
+}
+
+/**
+ * The same for a tree that is needed only until `read` returns. It stays in the module's memory, which spares the
+ * collector a copy of several times the page's size.
+ */
+export function withTree<Result>(html: string | Buffer, read: (tree: Tree) => Result): Result {
+  return parse(html, false, read);
+}
+
+function parse<Result>(html: string | Buffer, isCopied: boolean, read: (tree: Tree) => Result): Result {
+  const source =
+    typeof html === "string" ? Buffer.from(html.slice(0, LIMITS.parsedBytes)) : html.subarray(0, LIMITS.parsedBytes);
+  const machine = Machine.reading(source, false);
+  const result = read(new Tree(source, machine, isCopied));
+  machine.release();
+  return result;
 }
 
 export class Tree {
@@ -64,13 +79,13 @@ export class Tree {
   readonly #handles: (Element | undefined)[];
   #elements: Element[] | undefined;
 
-  constructor(source: Buffer) {
-    const machine = Machine.reading(source, false);
+  constructor(source: Buffer, machine: Machine, isCopied: boolean) {
     const results = machine.run.buildTree() / 4;
     const { bytes, words } = machine;
     const field = (which: number): number => words[results + which]!;
     this.#source = source;
-    this.words = words.slice(field(TreeField.Nodes) / 4, field(TreeField.BoundsEnd) / 4);
+    const own = words.subarray(field(TreeField.Nodes) / 4, field(TreeField.BoundsEnd) / 4);
+    this.words = isCopied ? own.slice() : own;
     this.text = bytes.toString("utf16le", field(TreeField.Text), field(TreeField.TextEnd));
     this.#spans = this.words[Field.End]!;
     this.#places = (field(TreeField.Places) - field(TreeField.Nodes)) >> 2;
@@ -80,7 +95,6 @@ export class Tree {
     this.#handles = new Array(this.#bounds - this.#places);
     const spent = BUDGETS[field(TreeField.Spent) as keyof typeof BUDGETS];
     this.note = spent && ReadingBudget.noteOn(spent);
-    machine.release();
     this.root = this.elementAt(0);
   }
 
