@@ -55,7 +55,7 @@ export function tableGrid(table: Element): Grid | undefined {
     .filter((cells) => cells.some((cell) => cell.size > 0 || cell.holds & HOLDS.image));
   const isGrid = rows.length > 1 && rows.some((cells) => cells.filter((cell) => cell.size > 0).length > 1);
   if (!isGrid || !rows.every((cells) => cells.every(fitsInCell))) return undefined;
-  const caption = table.kept.find(({ name }) => name === "caption");
+  const caption = table.child(({ name }) => name === "caption");
   // Text outside the cells would be lost.
   if (rows.reduce((size, cells) => size + sizeOf(cells), caption?.size ?? 0) < table.size) return undefined;
   const top = rows[0]!;
@@ -82,6 +82,6 @@ export function gridOf(element: Element): Grid | undefined {
 
 /** Whether an element holds a table and next to nothing else. */
 export function isTableBox(element: Element): boolean {
-  const filling = element.kept.find((child) => child.size > 0.9 * element.size);
+  const filling = element.child((child) => child.size > 0.9 * element.size);
   return filling !== undefined && !filling.isList && (gridOf(filling) !== undefined || isTableBox(filling));
 }

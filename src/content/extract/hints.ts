@@ -86,7 +86,7 @@ const hintOfNames = perValue(
 function hasTopicalId(element: Element): boolean {
   if (element.isHeading || element.name === "dt" || element.name === "a") return true;
   if (element.name !== "section" && !/\bsect/.test(element.className ?? "")) return false;
-  return element.kept.some((child) => child.isHeading);
+  return element.child((child) => child.isHeading) !== undefined;
 }
 
 export function hintOf(element: Element): Hint | undefined {

@@ -30,12 +30,30 @@ const COMMON_WORDS = Object.entries({
   vi: "và của là các có không được một trong cho những này",
 });
 
-/** For each common word, the places in `COMMON_WORDS` of its languages. */
-const LANGUAGES_OF = new Map<string, number[]>();
-for (const [at, [, words]] of COMMON_WORDS.entries()) {
-  for (const word of words.split(" ")) LANGUAGES_OF.set(word, [...(LANGUAGES_OF.get(word) ?? []), at]);
+const LETTER = /[\p{L}\p{M}]/u;
+
+/** Tells of each word of a lower-case text by a hash, and returns how many letters they have. It makes no strings. */
+function hashWords(text: string, onWord: (hash: number) => void): number {
+  let [hash, length, letters] = [0, 0, 0];
+  for (let at = 0; at <= text.length; at++) {
+    const code = at < text.length ? text.charCodeAt(at) : 0;
+    if (code < 0x80 ? code >= 0x61 && code <= 0x7a : LETTER.test(text[at]!)) {
+      hash = Math.imul(hash ^ code, 0x01000193);
+      length++;
+    } else if (length > 0) {
+      onWord(hash >> 2);
+      letters += length;
+      hash = length = 0;
+    }
+  }
+  return letters;
 }
-const LONGEST_COMMON = Math.max(...[...LANGUAGES_OF.keys()].map(({ length }) => length));
+
+/** For the hash of each common word, the places in `COMMON_WORDS` of its languages. */
+const LANGUAGES_OF = new Map<number, number[]>();
+for (const [at, [, words]] of COMMON_WORDS.entries()) {
+  hashWords(words, (word) => LANGUAGES_OF.set(word, [...(LANGUAGES_OF.get(word) ?? []), at]));
+}
 
 /** A declared language as a BCP 47 tag in its usual case, or undefined if it is not one. */
 export function languageTag(declared: string | undefined): string | undefined {
@@ -47,19 +65,17 @@ export function languageTag(declared: string | undefined): string | undefined {
 /** A guess from a text's script and commonest words, or undefined where they tell too little. */
 export function guessLanguage(text: string): string | undefined {
   const sample = text.slice(0, SAMPLE_LENGTH).toLowerCase();
-  const words = sample.match(/[\p{L}\p{M}]+/gu) ?? [];
+  const hits = COMMON_WORDS.map(([language]) => ({ language, hits: 0 }));
+  let words = 0;
+  const letters = hashWords(sample, (word) => {
+    words++;
+    const languages = LANGUAGES_OF.get(word);
+    if (languages) for (const at of languages) hits[at]!.hits++;
+  });
   if (/[\u0370-\ud7ff]/.test(sample)) {
-    const letters = words.join("").length;
     const script = SCRIPTS.find(([, pattern, share]) => (sample.match(pattern)?.length ?? 0) > share * letters);
     if (script) return script[0];
   }
-  const hits = COMMON_WORDS.map(([language]) => ({ language, hits: 0 }));
-  for (const word of words) {
-    const languages = word.length <= LONGEST_COMMON && LANGUAGES_OF.get(word);
-    if (languages) for (const at of languages) hits[at]!.hits++;
-  }
   const [best, second] = hits.sort((a, b) => b.hits - a.hits);
-  return best && second && best.hits > second.hits && best.hits >= Math.max(3, words.length / 20)
-    ? best.language
-    : undefined;
+  return best && second && best.hits > second.hits && best.hits >= Math.max(3, words / 20) ? best.language : undefined;
 }

@@ -51,7 +51,7 @@ export function findCore(root: Element, hints: Map<Element, Hint>, repeats: Repe
     const hint = hints.get(element);
     const trust = hint ? trustAround * TRUST[hint] : trustAround;
     let total = repeats.has(element) ? 0 : trust * ownProse(element);
-    for (const child of element.kept) {
+    for (let child = element.firstKept; child; child = child.nextKept) {
       if (child.prose === 0) continue;
       const isParagraph = child.loose > child.size / 2 && child.size < 1500;
       const passesWhole = isParagraph || GROUPS.has(child.name) || child.size === element.size;
@@ -91,7 +91,7 @@ export function spareCore(core: Element, hints: Map<Element, Hint>): void {
 
 /** Whether an element is a section under a lesser heading, and so a part of something larger. */
 function isSubsection(element: Element): boolean {
-  const first = element.kept.find((child) => child.size > 0);
+  const first = element.child((child) => child.size > 0);
   return /^section\.|\.sect/.test(kindOf(element)) && /^h[2-6]$/.test(first?.name ?? "");
 }
 

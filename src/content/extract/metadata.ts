@@ -163,6 +163,16 @@ function genreOf({ values, itemTypes }: Statements, things: Thing[]): Genre | un
   return shared === "article" ? "article" : undefined;
 }
 
+/** Where each statement is looked for, best first. */
+const KEYS = {
+  author: "author article:author dc.creator citation_author <author>".split(" "),
+  description: "description og:description twitter:description".split(" "),
+  modified: "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified".split(" "),
+  title: "<title> og:title twitter:title".split(" "),
+  language: "<lang> content-language dc.language language og:locale".split(" "),
+  published: "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date".split(" "),
+};
+
 /** Reads what a page declares about itself in its head, its microdata and its JSON-LD. */
 export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const statements = collect(tree);
@@ -170,29 +180,25 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const things = thingsIn(jsonLd);
   const genre = genreOf(statements, things);
   const work = things.find((thing) => ARTICLE_TYPE.test(typesOf(thing))) ?? things.find((thing) => thing.datePublished);
-  const all = (keys: string): string[] => keys.split(" ").map((key) => values.get(key) ?? "");
-  const first = (keys: string): string | undefined => all(keys).find((value) => value !== "");
-  const date = (linked: unknown, keys: string): string | undefined =>
+  const all = (keys: string[]): string[] => keys.map((key) => values.get(key) ?? "");
+  const first = (keys: string[]): string | undefined => all(keys).find((value) => value !== "");
+  const date = (linked: unknown, keys: string[]): string | undefined =>
     [textOf(linked), ...all(keys)].map((value) => value && isoDate(value)).find((value) => value);
 
   const openGraph = [...values].filter(([key]) => key.startsWith("og:")).map(([key, value]) => [key.slice(3), value]);
-  const authors = [namesIn(work?.author, things), ...all("author article:author dc.creator citation_author <author>")];
-  const published = "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date";
+  const authors = [namesIn(work?.author, things), ...all(KEYS.author)];
   const metadata: Metadata = {
-    description: first("description og:description twitter:description") ?? textOf(work?.description),
+    description: first(KEYS.description) ?? textOf(work?.description),
     author: authors.find((author) => author !== "" && !webUrl(author))?.replace(/^by /i, ""),
-    published: date(work?.datePublished, genre === "article" ? `${published} <time>` : published),
-    modified: date(
-      work?.dateModified,
-      "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified",
-    ),
-    canonical: webUrl(urls.resolve(first("<canonical>"))),
+    published: date(work?.datePublished, genre === "article" ? [...KEYS.published, "<time>"] : KEYS.published),
+    modified: date(work?.dateModified, KEYS.modified),
+    canonical: webUrl(urls.resolve(first(["<canonical>"]))),
     openGraph: openGraph.length > 0 ? Object.fromEntries(openGraph) : undefined,
     jsonLd: jsonLd.length > 0 ? jsonLd : undefined,
   };
   return {
-    title: first("<title> og:title twitter:title") ?? textOf(work?.headline),
-    language: all("<lang> content-language dc.language language og:locale").map(languageTag).find(Boolean),
+    title: first(KEYS.title) ?? textOf(work?.headline),
+    language: all(KEYS.language).map(languageTag).find(Boolean),
     genre,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,

@@ -94,11 +94,11 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
   seenTree(tree);
-  const hashes = options.blocks === false && !options.boilerplate ? new Map() : hashBlocks(tree);
+  const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
   let content = regions.some((region) => region.size > 0)
     ? regions
-    : findContent(root, declared, new Repeats(hashes, options.boilerplate), urls);
+    : findContent(root, declared, new Repeats(blocks, options.boilerplate), urls);
   let text = plainText(content, isApart);
   if (text === "") {
     content = wholePage(tree);
@@ -115,7 +115,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     ...(language && { language }),
     metadata: declared.metadata,
     references,
-    blocks: [...new Set(hashes.values())],
+    blocks: options.blocks === false ? [] : [...new Set(blocks.hashes)],
     fields,
     ...(note && { note }),
     ...(tree.having({ attributes: [Attribute.DataNosnippet] }).length > 0 && { snippetText: snippetTextOf(content) }),
@@ -124,7 +124,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
 
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
-  return withTree(html, (tree) => [...new Set(hashBlocks(seenTree(tree)).values())]);
+  return withTree(html, (tree) => [...new Set(hashBlocks(seenTree(tree)).hashes)]);
 }
 
 /** The `fields` of `extractPage`, without the rest of its work. */

@@ -53,7 +53,7 @@ function anchorText(link: Element): string {
 
 /** The words about a medium, or about all the media inside an element, added to those of the elements around it. */
 function describe(element: Element, around: string[]): string[] {
-  const child = (name: string): Element | undefined => element.kept.find((one) => one.name === name);
+  const child = (name: string): Element | undefined => element.child((one) => one.name === name);
   const caption = element.name === "figure" ? child("figcaption") : undefined;
   const described = (element.name === "picture" && child("img")) || element;
   const words = [

@@ -26,10 +26,17 @@ function mix(hash: number, text: string, from: number, to: number): number {
   return mixed;
 }
 
-/** The candidates for boilerplate in a measured tree, each with a hash of its own text and its ancestors' tag names. */
-export function hashBlocks(tree: Tree): Map<Element, number> {
+/** The candidates for boilerplate, by their places in the tree, each with a hash of its own text and its ancestors' tags. */
+export interface Blocks {
+  places: number[];
+  hashes: number[];
+}
+
+/** The tree must be measured. */
+export function hashBlocks(tree: Tree): Blocks {
   const { words, text } = tree;
-  const blocks: [at: number, hash: number][] = [];
+  const places: number[] = [];
+  const hashes: number[] = [];
 
   function visit(parent: number, path: number, hashSoFar: number): number {
     let hash = hashSoFar;
@@ -42,27 +49,30 @@ export function hashBlocks(tree: Tree): Map<Element, number> {
         const name = tree.nameAt(at);
         const childPath = mix(path, name, 0, name.length);
         const childHash = visit(at, childPath, childPath);
-        if (words[at + Field.Loose]! > 0) blocks.push([at, childHash]);
+        if (words[at + Field.Loose] === 0) continue;
+        places.push(at);
+        hashes.push(childHash);
       }
     }
     return hash;
   }
 
   visit(tree.root.at, FNV_OFFSET, FNV_OFFSET);
-  if (blocks.length > 2 * BLOCKS_PER_END) blocks.splice(BLOCKS_PER_END, blocks.length - 2 * BLOCKS_PER_END);
-  return new Map(blocks.map(([at, hash]) => [tree.elementAt(at), hash >>> 0]));
+  for (const list of [places, hashes]) list.splice(BLOCKS_PER_END, list.length - 2 * BLOCKS_PER_END);
+  return { places, hashes: hashes.map((hash) => hash >>> 0) };
 }
 
 /** What the rest of a site says about one page: which of its blocks stand on many other pages too. */
 export class Repeats {
-  private readonly blocks = new Set<Element>();
+  private readonly blocks = new Set<number>();
 
-  constructor(hashes: Map<Element, number>, isBoilerplate: ((block: number) => boolean) | undefined) {
-    if (isBoilerplate) for (const [block, hash] of hashes) if (isBoilerplate(hash)) this.blocks.add(block);
+  constructor({ places, hashes }: Blocks, isBoilerplate: ((block: number) => boolean) | undefined) {
+    if (isBoilerplate)
+      for (const [index, at] of places.entries()) if (isBoilerplate(hashes[index]!)) this.blocks.add(at);
   }
 
   has(block: Element): boolean {
-    return this.blocks.has(block);
+    return this.blocks.size > 0 && this.blocks.has(block.at);
   }
 
   /** Drops what repeats before the first and after the last text of the page's own. `root` must be measured. */
@@ -76,9 +86,9 @@ export class Repeats {
   }
 
   private tally(element: Element, tallies: Map<Element, Tally>): Tally {
-    const own = this.blocks.has(element) ? element.loose : 0;
+    const own = this.has(element) ? element.loose : 0;
     const tally = { all: own, unlabelled: own };
-    for (const child of element.kept) {
+    for (let child = element.firstKept; child; child = child.nextKept) {
       const inner = this.tally(child, tallies);
       tally.all += inner.all;
       tally.unlabelled += inner.unlabelled;

@@ -282,13 +282,33 @@ export class Element {
 
   /** The child elements that have not been dropped. */
   get kept(): Element[] {
-    const { tree, end } = this;
-    const words = this.#words;
     const kept: Element[] = [];
-    for (let at = this.at + Size.ElementWords; at < end; at = words[at + Field.End]!) {
-      if (words[at + Field.Tag] !== 0 && !(words[at + Field.Flags]! & Flag.Dropped)) kept.push(tree.elementAt(at));
-    }
+    for (let child = this.firstKept; child; child = child.nextKept) kept.push(child);
     return kept;
+  }
+
+  /** With `nextKept`, this goes through `kept` without making a list. */
+  get firstKept(): Element | undefined {
+    return this.#keptIn(this.at + Size.ElementWords, this.end);
+  }
+
+  get nextKept(): Element | undefined {
+    return this.#keptIn(this.end, this.#words[this.#words[this.at + Field.Parent]! + Field.End]!);
+  }
+
+  #keptIn(from: number, end: number): Element | undefined {
+    const words = this.#words;
+    for (let at = from; at < end; at = words[at + Field.End]!) {
+      if (words[at + Field.Tag] !== 0 && !(words[at + Field.Flags]! & Flag.Dropped)) return this.tree.elementAt(at);
+    }
+    return undefined;
+  }
+
+  /** The first of `kept` that passes the test. */
+  child(test: (child: Element) => boolean): Element | undefined {
+    let child = this.firstKept;
+    while (child && !test(child)) child = child.nextKept;
+    return child;
   }
 
   /** Whether the other is this element or is inside it. */

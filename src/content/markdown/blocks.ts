@@ -87,6 +87,7 @@ class MarkdownWriter {
     const paragraph = this.inline.take();
     if (paragraph === "") return;
     if (this.inline.wasPlain) return this.output.line(paragraph);
+    if (!paragraph.includes("\n")) return this.output.line(escapeLineStart(paragraph));
     const lines = paragraph.split("\n").map(escapeLineStart);
     this.output.block(lines.map((line, index) => (index < lines.length - 1 ? `${line}  ` : line)));
   }
@@ -205,7 +206,7 @@ class MarkdownWriter {
 
   private list(list: Element): void {
     // Items with headings, or with only a table, are the sections of a page or the cards of a listing.
-    if (list.holds & HOLDS.heading || list.kept.some(isTableBox)) {
+    if (list.holds & HOLDS.heading || list.child(isTableBox)) {
       this.inside(list);
       return;
     }
@@ -255,7 +256,7 @@ class MarkdownWriter {
   }
 
   private table(table: Element, grid: Grid): void {
-    for (const child of table.kept) if (child.name === "caption") this.element(child);
+    for (const child of table.name === "table" ? table.kept : []) if (child.name === "caption") this.element(child);
     this.output.block(tableLines(grid, (cell) => this.cell(cell)));
   }
 
@@ -280,7 +281,7 @@ const NO_LANGUAGE = /^(?:none|default|text|plain|plaintext|wrapper|container)$/;
 
 /** Highlighters name the language on the `pre`, on the `code` inside it, or on a wrapper or two around it. */
 function languageOf(pre: Element): string {
-  const code = pre.kept.find(({ name }) => name === "code");
+  const code = pre.child(({ name }) => name === "code");
   for (const element of [code, pre, pre.parent, pre.parent?.parent]) {
     if (!element || (element !== code && element.size > pre.size + 40)) continue;
     const { attributes } = element;

@@ -15,6 +15,7 @@ export function mayOpenBlock(text: string): boolean {
 
 /** Keeps the start of a line from opening a heading, quote, list, rule or table. */
 export function escapeLineStart(line: string): string {
+  if (!mayOpenBlock(line)) return line;
   return line.replace(/^(?:[#>+=|-]|:(?=-))/, "\\$&").replace(/^(\d{1,9})([.)])(?=\s|$)/, "$1\\$2");
 }
 

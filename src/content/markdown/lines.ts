@@ -9,9 +9,13 @@ interface Container {
   blanksBefore: number;
 }
 
+const PIECES_TO_JOIN = 256;
+
 /** Writes blocks of lines inside nested list items and quotes, with blank lines where they are needed. */
 export class LineWriter {
-  private text = "";
+  /** The first `joined` are flat. Those after them are made of many small strings, which the collector would copy. */
+  private readonly pieces: string[] = [];
+  private joined = 0;
   private readonly containers: Container[] = [];
   /** So many of the containers, from the outermost on, have a block. */
   private started = 0;
@@ -48,7 +52,7 @@ export class LineWriter {
 
   /** Asks for a rule, which is written only if it comes to stand between two blocks of the top level. */
   rule(): void {
-    this.ruled = this.depth === 0 && this.text !== "";
+    this.ruled = this.depth === 0 && this.pieces.length > 0;
   }
 
   block(lines: string[]): void {
@@ -56,15 +60,15 @@ export class LineWriter {
     this.line(lines[0]!);
     const indent = this.indentOf(this.depth);
     for (let at = 1; at < lines.length; at++)
-      this.text += `\n${lines[at] === "" ? indent.trimEnd() : indent + lines[at]}`;
+      this.write(`\n${lines[at] === "" ? indent.trimEnd() : indent + lines[at]}`);
   }
 
   /** Starts a block with a line that is not empty. */
   line(line: string): void {
     const { containers } = this;
     let start = this.indentOf(this.started);
-    if (this.ruled) this.text += "\n\n---";
-    if (this.text !== "") {
+    if (this.ruled) this.write("\n\n---");
+    if (this.pieces.length > 0) {
       if (!this.tight) this.blanks++;
       start = (this.tight ? "\n" : start === "" ? "\n\n" : `\n${start.trimEnd()}\n`) + start;
     }
@@ -75,12 +79,18 @@ export class LineWriter {
       start += container.first;
       this.atItemStart = container.isItem;
     }
-    this.text += start + line;
+    this.write(start + line);
     this.ruled = this.tight = false;
   }
 
   toString(): string {
-    return this.text;
+    return this.pieces.join("");
+  }
+
+  private write(piece: string): void {
+    const { pieces } = this;
+    if (pieces.push(piece) < this.joined + PIECES_TO_JOIN) return;
+    pieces.push(pieces.splice(this.joined++).join(""));
   }
 
   private indentOf(depth: number): string {

@@ -28,7 +28,7 @@ export async function statementOf({ plan }: RunContext, url: string, stored: Vis
   const { body } = await plan.reread(url, visit, LIMITS.parsedBytes);
   const source = decodeText(body, visit.charset ?? "utf-8");
   if (visit.type !== "html") return { lines: source.split("\n"), targets: "", figures: new Set() };
-  const { text, markdown, note } = extractPage(source, { url });
+  const { text, markdown, note } = extractPage(source, { url, references: false, blocks: false });
   const targets = [...markdown.matchAll(TARGET)]
     .filter(([, , target]) => target!.split(/[?#]/)[0] !== url.split("?")[0])
     .map(([, isPicture, target]) => (isPicture ? target! : target!.split(/[?#;]/)[0]!).split("/").at(-1));
