@@ -50,6 +50,7 @@ export interface CheckSummary {
   /** The distinct URLs that were checked, and how many of them are outside the scope. */
   urls: number;
   outsideUrls: number;
+  /** Problems, each counted once however many pages have it. */
   errors: number;
   warnings: number;
   unchecked: Unchecked[];

@@ -23,7 +23,7 @@ test("groups what one template repeats, and no file configures the validator", a
     "  Stray end tag '</span>' [close-order]",
   ]);
   expect(stdout.match(/and 2 more pages/g)).toHaveLength(3);
-  expect(stdout).toContain("15 errors, 0 warnings.");
+  expect(stdout).toContain("3 errors, 0 warnings.");
 });
 
 test("exits by --fail-on, and writes --out beside the text", async () => {
@@ -78,7 +78,7 @@ test("a page's text stays text in every format", async () => {
     return text;
   };
   expect(await written("text")).toContain("3 errors");
-  expect(parse(await written("csv"), { columns: true })).toMatchObject([{ line: "4" }, { line: "5" }, { line: "6" }]);
+  expect(parse(await written("csv"), { columns: true })).toMatchObject([{ line: "5" }, { line: "6" }, { line: "4" }]);
 
   const tags: string[] = [];
   const parser = sax.parser(true);

@@ -39,37 +39,44 @@ function* asText({ summary, findings }: Report, colour: boolean): Iterable<strin
   yield say(0, resultOf(summary), !summary.passed ? "error" : summary.warnings > 0 ? "warning" : "passed");
 }
 
-const COLUMNS = ["severity", "kind", "page", "line", "target", "status", "message", "rule"] as const;
+const COLUMNS = ["severity", "kind", "page", "line", "target", "status", "message", "rule", "pages", "places"] as const;
 
 /** Crawled text for XML or HTML, without the characters that XML cannot hold in any form. */
 function markupText(text: string): string {
   return xmlText(withoutUnsafe(text.toWellFormed(), "\ufffd"));
 }
 
-function* asJson({ findings }: Report): Iterable<string> {
-  for (const finding of findings.all()) yield `${safeJson(finding)}\n`;
+/** Each problem as the finding at its first place, with all its places. */
+function* rowsOf({ findings }: Report): Iterable<Finding & Problem> {
+  for (const { kind, severity, ...rest } of findings.problems()) yield { kind, severity, ...rest.places[0]!, ...rest };
 }
 
-function* asCsv({ findings }: Report): Iterable<string> {
+function* asJson(report: Report): Iterable<string> {
+  for (const row of rowsOf(report)) yield `${safeJson(row)}\n`;
+}
+
+function* asCsv(report: Report): Iterable<string> {
   yield csvLine(COLUMNS);
-  for (const finding of findings.all()) yield csvLine(COLUMNS.map((column) => finding[column]));
+  for (const row of rowsOf(report))
+    yield csvLine(COLUMNS.map((column) => (column === "places" ? row.places.map(placeOf).join("\n") : row[column])));
 }
 
 function testCase(group: string, name: string, content: string): string {
   return `    <testcase classname="${markupText(group)}" name="${markupText(name)}">${content}</testcase>\n`;
 }
 
-function findingCase(finding: Finding, fails: boolean): string {
-  const { kind, page, target, line, message } = finding;
-  const text = markupText(`${placeOf(finding)}: ${target ? `${target}: ` : ""}${message}`);
+function problemCase({ kind, page, target, line, message, places }: Finding & Problem, fails: boolean): string {
+  const lines = [`${target ? `${target}: ` : ""}${message}`, ...places.map((place) => `in ${placeOf(place)}`)];
+  const text = lines.map(markupText).join("\n");
   const outcome = fails
     ? `<failure type="${kind}" message="${markupText(message)}">${text}</failure>`
     : `<skipped message="${markupText(message)}"/><system-out>${text}</system-out>`;
   return testCase(page, `${kind} ${target ?? message}${line ? ` (line ${line})` : ""}`, outcome);
 }
 
-/** A test for each finding, skipped if it does not fail the check. One more stands for the site, so that there is always one. */
-function* asJunit({ summary, findings, failOn }: Report): Iterable<string> {
+/** A test for each problem, skipped if it does not fail the check. One more stands for the site, so that there is always one. */
+function* asJunit(report: Report): Iterable<string> {
+  const { summary, failOn } = report;
   const { errors, warnings, passed } = summary;
   const skipped = failOn === "error" ? warnings : 0;
   const failing = errors + warnings - skipped;
@@ -83,8 +90,7 @@ function* asJunit({ summary, findings, failOn }: Report): Iterable<string> {
     "the site can be read",
     `${failure}<system-out>${markupText(notes.join("\n"))}</system-out>`,
   );
-  for (const finding of findings.all())
-    yield findingCase(finding, finding.severity === "error" || failOn === "warning");
+  for (const row of rowsOf(report)) yield problemCase(row, row.severity === "error" || failOn === "warning");
   yield "  </testsuite>\n</testsuites>\n";
 }
 
