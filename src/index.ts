@@ -44,7 +44,7 @@ export type { ChangeKind } from "./model/changes.js";
 export type { Metadata } from "./model/document.js";
 export { DraglineError, InputError, OutageError, StorageError } from "./model/errors.js";
 export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";
-export type { Ending, FailureReason, Reason, SkipReason, State } from "./model/records.js";
+export type { Ending, FailureReason, Reason, SkipReason, State, Unlisted } from "./model/records.js";
 export type { FetchFunction } from "./net/function-transport.js";
 export type { CheckProgress } from "./products/check/plan.js";
 export type { Document } from "./products/export/documents.js";

@@ -1,11 +1,13 @@
 // The options of each command but `crawl` and `export`, for its flags and for its call in the library.
+
 import { PURPOSES } from "../content/robots/usage.js";
 import { InputError } from "../model/errors.js";
 import { SEVERITIES } from "../model/findings.js";
-import { duration, listOf, moment, type Parser, size, wholeNumber } from "../model/option-values.js";
+import { duration, hostName, listOf, moment, type Parser, size, wholeNumber } from "../model/option-values.js";
 import type { FlagTable } from "../model/options.js";
 import { REASONS, STATES } from "../model/records.js";
 import { glob } from "../model/web-values.js";
+import { INCLUDE_NOINDEX } from "../products/export/format.js";
 
 export { DOCUMENT_TYPES } from "../content/documents/registry.js";
 export { PURPOSES };
@@ -15,11 +17,6 @@ const webhookUrl: Parser<URL> = (value) => {
   const url = URL.parse(String(value));
   if (url && /^https?:$/.test(url.protocol)) return url;
   throw new InputError("must be an http or https URL.");
-};
-
-const host: Parser<string> = (value) => {
-  const given = String(value);
-  return URL.parse(given.includes("://") ? given : `http://${given}`)?.host ?? given;
 };
 
 export const RECRAWL_OPTIONS = {
@@ -84,7 +81,7 @@ export const PAGES_OPTIONS = {
     help: "only those that failed or were skipped for this reason, such as robots",
   },
   /** With or without a port. */
-  host: { takes: "host", parse: host, help: "only those of this host" },
+  host: { takes: "host", parse: hostName, help: "only those of this host" },
 } as const satisfies FlagTable;
 
 export const SHOW_OPTIONS = {
@@ -111,10 +108,12 @@ export const SEARCH_OPTIONS = {
   limit: { takes: "n", parse: wholeNumber(1), default: 10, help: "how many hits (default: 10)" },
   offset: { takes: "n", parse: wholeNumber(0), default: 0, help: "pass over this many of the best" },
   purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
+  includeNoindex: INCLUDE_NOINDEX,
 } as const satisfies FlagTable;
 
 export const COPIES_OPTIONS = {
   limit: { takes: "n", parse: wholeNumber(1), default: 50, help: "pages for each file (default: 50)" },
+  includeNoindex: INCLUDE_NOINDEX,
 } as const satisfies FlagTable;
 
 export const INDEX_OPTIONS = {

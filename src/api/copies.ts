@@ -8,6 +8,7 @@ import type { Accepted } from "../model/options.js";
 import { checkOptions } from "../model/options.js";
 import { type FoundCopy, findCopies, MIN_PASSAGE_WORDS } from "../products/search/copies.js";
 import { hashWords } from "../products/search/shingles.js";
+import { wantsNoindex } from "../products/search/standing.js";
 import { COPIES_OPTIONS } from "./command-options.js";
 import { readInput } from "./inputs/read-input.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
@@ -63,13 +64,14 @@ export function copies(
   options: CopiesOptions,
 ): Promise<Copy[]> {
   return crawl.explaining(async () => {
-    const { limit, ...hooks } = checkOptions("copies", COPIES_OPTIONS, options);
+    const { limit, includeNoindex, ...hooks } = checkOptions("copies", COPIES_OPTIONS, options);
     const originals: { file?: string; text: string }[] = [];
     for (const original of [given].flat()) originals.push(await readOriginal(original));
     const index = await crawl.currentIndex({ ...hooks, wait: false });
+    const withNoindex = await wantsNoindex(crawl.store, includeNoindex);
     const found: Copy[] = [];
     for (const { file, text } of originals) {
-      for (const copy of await findCopies(index, text, limit)) found.push({ ...copy, file });
+      for (const copy of await findCopies(index, text, limit, withNoindex)) found.push({ ...copy, file });
     }
     return found;
   });

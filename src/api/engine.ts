@@ -62,7 +62,7 @@ export function setupOf(settings: AllSettings, given: Parsed = {}): Setup {
 /** Makes one run, to its end. */
 export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnvironment): Promise<RunResult> {
   const { store, round, peers, archive, spool } = environment;
-  const { settings, roots, seeds, values, credentials, warnings, headersSince } = environment.resolved;
+  const { settings, roots, seeds, removing, values, credentials, warnings, headersSince } = environment.resolved;
   const { routes, maxTimeMs, retryFailed, given, hooks: options } = plan;
   for (const warning of warnings) options.onWarning?.(warning);
   const web = new WebFetcher({ settings, credentials, roots, spool, fetch: options.fetcher });
@@ -71,7 +71,7 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
       {
         ...setupOf(settings, given),
         ...(options.order && { order: customOrder(options.order), orderName: "custom" }),
-        ...{ store, roots, seeds, routes, values, retryFailed, headersSince, round, peers },
+        ...{ store, roots, seeds, removing, routes, values, retryFailed, headersSince, round, peers },
         archive: archive.writer,
         fetcher: environment.fence?.(web) ?? web,
         cookies: web.scriptCookies,

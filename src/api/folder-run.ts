@@ -12,7 +12,7 @@ import { runEngine, warcInfo } from "./engine.js";
 import { checkFeatures } from "./features.js";
 import type { Seed } from "./settings/plan.js";
 import { makePlan } from "./settings/plan.js";
-import { checkNewCrawl, noSeeds, resolvePlan } from "./settings/stored.js";
+import { checkHasSeeds, checkNewCrawl, resolvePlan } from "./settings/stored.js";
 import type { RunHooks } from "./storage.js";
 import { type Summary, summarise } from "./summary.js";
 
@@ -46,10 +46,11 @@ export async function runInFolder(
       options.onWarning?.(
         `Other users may read what this signed-in crawl stores: ${folder.path} cannot be closed to them (${openBecause}).`,
       );
-    if (resolved.roots.length === 0) throw noSeeds(folder.path);
+    checkHasSeeds(resolved, folder.path);
     await store.beginRevisions();
     const isNews =
-      plan.seeds.length + Object.keys(plan.changes).length > 0 || (await store.archiveLengths()).size === 0;
+      plan.seeds.length + plan.remove.length + Object.keys(plan.changes).length > 0 ||
+      (await store.archiveLengths()).size === 0;
     const run = runInfoField(resolved, { id: randomUUID(), isRecrawl: hooks.round !== undefined }, isNews);
     const writer = new WarcWriter(folder.archive, await takenNames(store), { ...warcInfo(resolved.settings), ...run });
     store.onCommit = ({ archive }) => archive && writer.onCommitted(archive);
@@ -65,6 +66,8 @@ export async function runInFolder(
       cleanups.push(() => signal?.removeEventListener("abort", interrupt));
     };
 
+    // A repair must find a removal in the archive, also if the run fetches nothing.
+    if (resolved.removing.length > 0) await writer.begin();
     await hooks.before?.(store);
     const archive = { address: folder.archive, writer };
     const result = await runEngine(plan, hooks, {

@@ -1,9 +1,11 @@
+import { Directive } from "../content/robots/directives.js";
 import type { DocumentType } from "../model/document.js";
 import { InputError, UnknownUrlError } from "../model/errors.js";
 import { isOnly, LinkFlag } from "../model/links.js";
-import type { Reason, State, UrlRecord } from "../model/records.js";
+import type { Reason, State, Unlisted, UrlRecord } from "../model/records.js";
 import { isHashRoute } from "../model/renderer.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
+import { standingOf, wantsNoindex } from "../products/search/standing.js";
 import { pageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
 import { parseSeed, quoteUrl } from "../url/seed.js";
 
@@ -29,6 +31,8 @@ export interface Page {
   similarTo?: string;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404?: true;
+  /** Its publisher asks that it be kept out of search. */
+  noindex?: true;
   /** Nobody links to it: the crawler made it up from a script or from a form. */
   guessed?: "script" | "form";
   /** How near it is to the crawl's topic, from 0 to 1. */
@@ -47,6 +51,8 @@ export interface Page {
 
 export interface Explanation extends Page {
   rule: string;
+  /** Set if it was fetched well, and search and text exports leave it out: the kind that a summary counts it as. */
+  unlisted?: keyof Unlisted;
   /** The URLs from a seed to this one, both included. */
   path: string[];
 }
@@ -69,6 +75,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
     duplicateOf,
     similarTo: record.similarTo,
     soft404: record.soft404 || undefined,
+    noindex: ((visit?.directives ?? 0) & Directive.NoIndex) !== 0 || undefined,
     guessed: isOnly(record.flags, LinkFlag.Form)
       ? "form"
       : isOnly(record.flags, LinkFlag.InCode)
@@ -103,6 +110,8 @@ export async function findPage(store: StoreReader, given: string | URL): Promise
 }
 
 const ADMISSIONS: [flags: number, rule: string][] = [
+  [LinkFlag.Entry, "listed in a sitemap or a feed that is a seed"],
+  [LinkFlag.Removed, "it came in with a seed that has since been removed"],
   [LinkFlag.Sitemap, "a sitemap of the site"],
   [LinkFlag.Link, "linked from a page, and in scope"],
   [LinkFlag.Listed, "listed in a sitemap or a feed, and in scope"],
@@ -121,6 +130,15 @@ function admission({ flags, via, attempts, notBefore }: UrlRecord): string {
   return ADMISSIONS.find(([bits]) => flags & bits)?.[1] ?? "in scope";
 }
 
+async function unlistedAs(store: StoreReader, page: PageRecord): Promise<Explanation["unlisted"]> {
+  const { record, visit } = page;
+  if (record.state !== "fetched" || record.auxiliary) return undefined;
+  if (record.soft404) return "soft404";
+  if (record.duplicateOf !== undefined) return "copies";
+  if (visit && visit.directives & Directive.Listing) return "listings";
+  return standingOf(page).source?.noindex && !(await wantsNoindex(store, undefined)) ? "noindex" : undefined;
+}
+
 export async function explain(store: StoreReader, page: PageRecord): Promise<Explanation> {
   const steps = new Map([[page.record.fingerprint, page.record.url]]);
   for (let { via } = page.record; via !== undefined && !steps.has(via); ) {
@@ -128,5 +146,6 @@ export async function explain(store: StoreReader, page: PageRecord): Promise<Exp
     if (source) steps.set(via, source.url);
     via = source?.via;
   }
-  return { ...toPage(page), rule: page.record.rule ?? admission(page.record), path: [...steps.values()].reverse() };
+  const rule = page.record.rule ?? admission(page.record);
+  return { ...toPage(page), rule, unlisted: await unlistedAs(store, page), path: [...steps.values()].reverse() };
 }

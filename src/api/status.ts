@@ -1,4 +1,5 @@
 import type { Ending, Reason } from "../model/records.js";
+import { CUT_REASONS } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 
@@ -13,6 +14,8 @@ export interface Status {
   bytes: number;
   /** How many URLs failed or were skipped for each reason. */
   reasons: Partial<Record<Reason, number>>;
+  /** How many of them a guard or a limit has kept out. Only at 0 can a crawl that has ended as `complete` be whole. */
+  cut: number;
   /** Whether a process is crawling now. */
   running: boolean;
   /** In a cluster, the processes that are there. */
@@ -33,6 +36,7 @@ export async function statusOf(
     duplicates: tally?.duplicates ?? 0,
     bytes: tally?.bytes ?? 0,
     reasons: tally?.reasons ?? {},
+    cut: CUT_REASONS.reduce((sum, reason) => sum + (tally?.reasons[reason] ?? 0), 0),
     ...activity,
     lastRun: run && {
       startedAt: time(run.startedAt),

@@ -6,8 +6,9 @@ import type { StoreReader } from "../model/store.js";
 import { plural } from "../model/units.js";
 import type { IndexProgress, Updated } from "../products/search/build/update.js";
 import { freshnessOf } from "../products/search/freshness.js";
-import { findHits, type Hit } from "../products/search/search.js";
+import { countNoindex, findHits, type Hit } from "../products/search/search.js";
 import type { IndexHome, IndexLock, IndexReader } from "../products/search/search-index.js";
+import { wantsNoindex } from "../products/search/standing.js";
 import type { Wishes } from "../products/search/wishes.js";
 import { conflictsIn, describeConflicts } from "../products/verify/agreement.js";
 import type { CrawlFolder } from "../store/folder.js";
@@ -22,10 +23,13 @@ export interface IndexingOptions {
 }
 
 export interface IndexOptions extends IndexingOptions, Accepted<typeof INDEX_OPTIONS> {}
-export interface SearchOptions extends IndexingOptions, Accepted<typeof SEARCH_OPTIONS> {}
+export interface SearchOptions extends IndexingOptions, Accepted<typeof SEARCH_OPTIONS> {
+  /** Hears how many more pages match, up to 1,000, if any are left out for being marked noindex. */
+  onNoindex?(pages: number): void;
+}
 
 export interface IndexSummary extends Updated {
-  /** All that can be searched. */
+  /** All that can be searched, with the pages marked noindex. */
   documents: number;
 }
 
@@ -81,11 +85,15 @@ export class StoredCrawl {
   search(query: string, options: SearchOptions): Promise<Hit[]> {
     return this.explaining(async () => {
       if (typeof query !== "string") throw new InputError('A query must be text, as in search("sailing club").');
-      const { limit, offset, purpose, ...hooks } = checkOptions("search", SEARCH_OPTIONS, options);
+      const checked = checkOptions("search", SEARCH_OPTIONS, options, ["onNoindex"]);
+      const { limit, offset, purpose, includeNoindex, onNoindex, ...hooks } = checked;
       const index = await this.currentIndex({ ...hooks, wait: false });
-      if (!purpose) return findHits(index, query, { limit, offset });
+      const wanted = { limit, offset, includeNoindex: await wantsNoindex(this.store, includeNoindex) };
+      const leftOut = onNoindex && !wanted.includeNoindex && (await countNoindex(index, query));
+      if (leftOut) onNoindex(leftOut);
+      if (!purpose) return findHits(index, query, wanted);
       const rules = await this.usageRules();
-      return findHits(index, query, { limit, offset }, async (each) => (await rules.usageOf(each))[purpose] !== false);
+      return findHits(index, query, wanted, async (each) => (await rules.usageOf(each))[purpose] !== false);
     });
   }
 

@@ -1,6 +1,6 @@
 import type { RunResult } from "../core/result.js";
 import { LinkFlag, unpackLinks } from "../model/links.js";
-import type { Reason, Root } from "../model/records.js";
+import type { Reason, Root, Unlisted } from "../model/records.js";
 import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { redirectChain } from "../url/redirects.js";
@@ -16,6 +16,10 @@ export type RunFault = "no-seed" | "signed-out" | "outage" | "mostly-failed" | "
 /** How a run went. */
 export interface Summary extends Omit<RunResult, "summaries">, FeatureSummaries {
   status: Status;
+  /** The fetched pages that search and text exports leave out. With `ignoreRobots`, none is for `noindex`. */
+  unlisted: Unlisted;
+  /** The seeds that `remove` named. */
+  removedSeeds: string[];
   /** Whether it had credentials for the site. */
   signedIn: boolean;
   /** Empty if the run went well. The command exits 1 otherwise. */
@@ -43,7 +47,7 @@ const ORIGINS_PER_READ = 100;
 export async function summarise(
   store: StoreReader,
   { summaries, ...result }: RunResult,
-  { settings, seeds: given, roots, credentials }: ResolvedPlan,
+  { settings, seeds: given, roots, removedSeeds, credentials }: ResolvedPlan,
 ): Promise<Summary> {
   const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
   const status = await statusOf(store, { running: false });
@@ -69,8 +73,9 @@ export async function summarise(
     hasResponse && seeds.length === 1 && ending === "complete" && status.fetched + status.failed <= shown[0]!.hops + 1;
   // A limit that stopped the run before its seeds had their turn is no failure, and nor is a seed that went long ago.
   const isOver = ending === "complete" || ending === "parked" || pages.every(({ state }) => state !== "queued");
+  const lacksPage = !anyPage && seeds.length > 0;
   const faults: Partial<Record<RunFault, boolean>> = {
-    "no-seed": !anyPage && isOver && (anyTried || given.length > 0 || status.fetched === 0 || stoppedAtSeed),
+    "no-seed": lacksPage && isOver && (anyTried || given.length > 0 || status.fetched === 0 || stoppedAtSeed),
     "signed-out": ending === "signed-out",
     outage: features.outages.length > 0,
     "mostly-failed": await isMostlyFailed(store, result),
@@ -79,10 +84,12 @@ export async function summarise(
     ...result,
     ...features,
     status,
+    unlisted: { ...(await store.unlisted()), ...(settings.ignoreRobots && { noindex: 0 }) },
+    removedSeeds,
     signedIn: isSignedIn(credentials),
     faults: (Object.keys(faults) as RunFault[]).filter((fault) => faults[fault] && ending !== "interrupted"),
     settings: boundsOf(settings),
-    unfetchedSeeds: anyPage ? undefined : pages,
+    unfetchedSeeds: lacksPage ? pages : undefined,
     brokenSeeds: pages.filter((page) => page.state === "fetched" && page.status! >= 400),
     onlyPage: stoppedAtSeed ? await withItsLinks(store, shown[0]!) : undefined,
   };
@@ -95,6 +102,8 @@ export async function summaryOfNothing({ summaries, ...result }: RunResult): Pro
     ...result,
     ...(await summariseFeatures(summaries)),
     status,
+    unlisted: { copies: 0, soft404: 0, noindex: 0, listings: 0 },
+    removedSeeds: [],
     signedIn: false,
     faults: [],
     settings: boundsOf(DEFAULTS),

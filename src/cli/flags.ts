@@ -6,10 +6,17 @@ import { type FlagSpec, type FlagTable, OPTION_GROUPS, type Setter } from "../mo
 const isRepeatable = ({ type }: FlagSpec): boolean => type === "list" || type === "pairs";
 
 /** A repeated flag gathers its values. Its opposite leaves `false`. */
-export function toFlag(name: string, spec: FlagSpec): Option {
+function toFlag(name: string, spec: FlagSpec): Option {
   const { takes, help, variable } = spec;
   const flag = new Option(flagOf(name) + (takes ? ` <${takes}>` : ""), variable ? `${help} (or $${variable})` : help);
   return isRepeatable(spec) ? flag.argParser((value, earlier?: string[] | false) => [...(earlier || []), value]) : flag;
+}
+
+/** Declares a command's own option. */
+export function addFlag(command: Command, name: string, spec: FlagSpec): void {
+  const flag = toFlag(name, spec);
+  command.addOption(flag);
+  if (spec.hasOpposite) command.addOption(new Option(`--no-${flag.name()}`).hideHelp());
 }
 
 /** Declares a flag and its opposite for each option of a crawl, or for those that another command may set. */

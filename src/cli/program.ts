@@ -10,7 +10,7 @@ import { history, pages, show, status, why } from "./commands/inspect.js";
 import { prune, repair, verify } from "./commands/maintenance.js";
 import { copies, index, search } from "./commands/search.js";
 import { mcp, serve } from "./commands/servers.js";
-import { addCrawlFlags, optionsFrom, toFlag } from "./flags.js";
+import { addCrawlFlags, addFlag, optionsFrom } from "./flags.js";
 
 const GROUPS: Record<string, Record<string, CommandSpec>> = {
   "Crawling:": { crawl, recrawl, worker, prune, repair },
@@ -25,7 +25,7 @@ function declare(
 ): void {
   command.description(description);
   if (argument) command.argument(...argument);
-  for (const [name, spec] of Object.entries(options)) command.addOption(toFlag(name, spec));
+  for (const [name, spec] of Object.entries(options)) addFlag(command, name, spec);
   if (crawlOptions) addCrawlFlags(command, crawlOptions);
   if (notes) command.addHelpText("after", notes);
   command.action(() => {

@@ -1,8 +1,9 @@
 import { describeFeatures } from "../api/features.js";
 import type { Page, Reason, Summary } from "../index.js";
+import { CUT_REASONS } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
-import { leftOut, meaningOf, remedyFor } from "./reasons.js";
+import { leftOut, meaningOf, remedyFor, unlistedLines } from "./reasons.js";
 
 const PARKED_SHOWN = 20;
 
@@ -10,15 +11,24 @@ export function exitCodeOf({ ending, faults }: Summary): number {
   return ending === "interrupted" ? EXIT.interrupted : faults.length > 0 ? EXIT.failed : EXIT.done;
 }
 
+/** Undefined if no guard and no limit has kept anything out. */
+function cutsOf({ status: { cut, reasons }, cutLists }: Summary): string | undefined {
+  if (cut === 0) return cutLists.length > 0 ? "a list of pages was not read whole" : undefined;
+  return `guards or limits have kept out ${plural(cut, "URL")} (${CUT_REASONS.filter((each) => reasons[each]).join(", ")})`;
+}
+
 /** Why the run ended, and how to go on. `dir` is what a command needs to name the same crawl. */
-export function endingOf({ ending, status, settings, visits, parkedCount, signedOut }: Summary, dir: string): string {
+export function endingOf(summary: Summary, dir: string): string {
+  const { ending, status, settings, visits, parkedCount, signedOut } = summary;
   const resume = `dragline crawl${dir}`;
   const left = `${plural(status.queued, "URL")} still queued`;
   switch (ending) {
-    case "complete":
-      return visits > 0
-        ? "The crawl is complete."
-        : `Nothing to fetch: the crawl is complete. To look for changes: dragline recrawl${dir}`;
+    case "complete": {
+      const cuts = cutsOf(summary);
+      if (visits > 0) return cuts ? `The queue is empty, but ${cuts}.` : "The crawl is complete.";
+      const state = cuts ? `, but ${cuts}` : ": the crawl is complete";
+      return `Nothing to fetch${state}. To look for changes: dragline recrawl${dir}`;
+    }
     case "detached":
       return `The run is recorded. To work on it, on any machine: dragline worker${dir}`;
     case "max-pages":
@@ -110,17 +120,21 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
       ...problemsOf(summary, dir),
       ...(ending === "parked" || ending === "signed-out" || visits === 0 ? conclusion : []),
     ];
-  if (status.fetched === 0) return [...problemsOf(summary, dir), ...conclusion];
+  const removals = summary.removedSeeds.map(
+    (url) => `${url} is no longer a seed. What was fetched stays in the crawl.`,
+  );
+  if (status.fetched === 0) return [...removals, ...problemsOf(summary, dir), ...conclusion];
   const rate = (1000 * visits) / Math.max(1, elapsedMs);
   const thisRun = `${plural(visits, "URL")} in ${formatDuration(elapsedMs)} (${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s).`;
-  const copies = status.duplicates - (status.reasons.duplicate ?? 0);
-  const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}${copies > 0 ? `, with ${plural(copies, "duplicate")}` : ""}.`;
+  const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}.`;
   const { notes, excused } = describeFeatures(summary, dir);
   const reasons = { ...status.reasons };
   for (const [reason, count] of Object.entries(excused) as [Reason, number][]) reasons[reason]! -= count;
   return [
+    ...removals,
     visits > 0 ? `${thisRun} ${holds}` : holds,
     ...leftOut({ reasons }, settings.scope, summary.signedIn),
+    ...unlistedLines("Fetched, but left out of search and exports:", summary.unlisted),
     ...notes,
     ...problemsOf(summary, dir),
     ...(summary.onlyPage && !failed ? [whyOnlyOnePage(summary)!] : []),

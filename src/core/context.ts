@@ -57,6 +57,8 @@ export interface RunPlan extends Setup {
   roots: readonly Root[];
   seeds: readonly Root[];
   routes: readonly string[];
+  /** The roots that it takes out. They are not among `roots`. */
+  removing: readonly Root[];
   retryFailed: boolean;
   /** Stored with the run's first commit. */
   values: Record<string, unknown>;

@@ -1,7 +1,11 @@
 import { LinkFlag } from "../model/links.js";
 import type { Root } from "../model/records.js";
+import { mayBeList } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
-import { urlKey } from "../url/key.js";
+import { siteOf } from "../url/domain.js";
+import { originOf, urlKey } from "../url/key.js";
+import { redirectChain } from "../url/redirects.js";
+import { judge } from "../url/rules.js";
 import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
 import { alignOrder, weighSeeds } from "./order/reorder.js";
@@ -19,6 +23,7 @@ export async function openRun(run: RunContext): Promise<void> {
 async function applyPlan(run: RunContext): Promise<void> {
   const { plan, store, seen, commits, discovery, settings } = run;
   for (const [name, value] of Object.entries(plan.values)) commits.saveValue(name, value);
+  if (plan.removing.length > 0) await uproot(run);
   for (let at = 0; at < plan.seeds.length; at += SEEDS_PER_BATCH) {
     await plant(run, plan.seeds.slice(at, at + SEEDS_PER_BATCH));
     await commits.commitIfFull();
@@ -37,15 +42,61 @@ async function applyPlan(run: RunContext): Promise<void> {
       await commits.commit();
     }
   });
-  const seeds = plan.roots.filter(({ source }) => source !== "landing");
-  const named = seeds.filter(({ source }) => source === "named");
-  const mark = [plan.rulesMark, seeds.length, named.length, plan.signedIn, plan.extraRules.length > 0 && Date.now()];
+  const named = plan.roots.filter(({ source }) => source === "named");
+  const mark = [
+    plan.rulesMark,
+    run.roots.seedsMark,
+    named.length,
+    plan.signedIn,
+    plan.extraRules.length > 0 && Date.now(),
+  ];
   await run.whenChanged("judgedBy", mark, async () => {
     await discovery.reconsider({ state: "skipped" });
     // A crawl that is complete prepares no host, so nothing else would tell the features of its sites.
     for (const { url, folder } of plan.roots) if (folder !== undefined) await run.roots.announce(url);
   });
   if (plan.retryFailed) await retryFailed(run);
+}
+
+/**
+ * Takes seeds out: they lose their exemption from the rules, and what only they had let in leaves the queue. Nothing that
+ * was fetched changes. The roots go last, so that after a crash the same command does it all again.
+ */
+async function uproot({ plan, store, seen, commits, frontier, scope, rules }: RunContext): Promise<void> {
+  const formerSeeds = new Set<string>();
+  let wasList = false;
+  for (const { url } of plan.removing) {
+    const chain = await redirectChain(store, url);
+    for (const { record } of chain) formerSeeds.add(record.key);
+    wasList ||= mayBeList(chain.at(-1)?.visit);
+  }
+  const siteAt = (url: string): string => siteOf(originOf(url));
+  const isShared = formerSeeds.size > plan.removing.length || plan.removing.some(({ source }) => source === "landing");
+  for (const { url } of plan.roots) {
+    formerSeeds.delete(urlKey(url));
+    if (isShared) for (const { record } of await redirectChain(store, url)) formerSeeds.delete(record.key);
+  }
+  const formerSites = new Set(plan.removing.flatMap(({ url }) => (scope.hasRootAt(originOf(url)) ? [] : siteAt(url))));
+
+  for await (const pages of store.pages({})) {
+    for (const { record, via } of pages) {
+      // The lists that are still seeds mark their entries anew.
+      let flags = wasList ? record.flags & ~LinkFlag.Entry : record.flags;
+      if (formerSeeds.has(record.key)) flags = (flags & ~LinkFlag.Seed) | LinkFlag.Removed;
+      const isBorrowed = flags & LinkFlag.Embed && via !== undefined && !formerSites.has(siteAt(via));
+      if (formerSites.has(siteAt(record.key)) && !isBorrowed) flags |= LinkFlag.Removed;
+      if (flags === record.flags && !record.inQueue) continue;
+      const entry = seen.adopt(record);
+      seen.touch(Object.assign(entry, { flags }));
+      const verdict = entry.inQueue && judge(rules, entry);
+      if (!verdict) continue;
+      if (entry.state === "queued") seen.setState(entry, verdict.state, verdict);
+      entry.inQueue = false;
+      frontier.withdraw(entry);
+    }
+    await commits.commitIfFull();
+  }
+  for (const { url } of plan.removing) commits.saveRoot({ url, source: "removed" });
 }
 
 async function plant(run: RunContext, seeds: readonly Root[]): Promise<void> {

@@ -12,6 +12,7 @@ export const INHERITED =
   LinkFlag.Feed |
   LinkFlag.Sitemap |
   LinkFlag.Listed |
+  LinkFlag.Entry |
   LinkFlag.Seed |
   LinkFlag.Guess |
   LinkFlag.Example;

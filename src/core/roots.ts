@@ -1,9 +1,10 @@
+import { fingerprintOf } from "../model/hash.js";
 import { LIMITS } from "../model/limits.js";
 import { LinkFlag } from "../model/links.js";
 import type { Root } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
 import { siteOf, twinsOf } from "../url/domain.js";
-import { folderOf, originOf, pathOf, urlKey } from "../url/key.js";
+import { folderOf, hostOf, originOf, pathOf, urlKey } from "../url/key.js";
 import { redirectChain } from "../url/redirects.js";
 import { ownFolder, Scope } from "../url/scope.js";
 import { shardOf } from "../url/shard.js";
@@ -13,6 +14,8 @@ import type { CrawlUrl } from "./crawl-url.js";
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
 const FEW = 16;
 const SEEDS_PER_READ = 1000;
+/** A long list of a site's pages must not cost a request for each one's folder. */
+const FOLDERS_KEPT = 8;
 
 /** Where a seed's redirects end, and the URLs on the way there after the seed itself. */
 interface Landing extends PageRecord {
@@ -28,8 +31,21 @@ function folderFor(url: string, leadsTo: readonly string[]): string {
 }
 
 /**
+ * The folder that stands for a seed's own where it has moved to: `/en/docs/` or all of docs.example.com for `/docs/`.
+ * `folder` is the seed's, and `landing` the URL that it redirects to.
+ */
+function movedFolder(folder: string, landing: string): string | undefined {
+  const name = folder.split("/").at(-2);
+  if (!name) return undefined;
+  const path = ownFolder(landing);
+  const at = path.lastIndexOf(`/${name}/`);
+  if (at >= 0) return path.slice(0, at + name.length + 2);
+  return hostOf(originOf(landing)).startsWith(`${name}.`) ? "/" : undefined;
+}
+
+/**
  * Draws the scope around each seed once it is known where the seed lands and whether it is a folder. Until then
- * the scope takes the narrowest reading. It works from the store alone, so a crash at any point loses nothing.
+ * the scope takes the narrowest reading, as it does for a seed that gives no page. It works from the store alone, so a crash at any point loses nothing.
  * What it finds is the same under every kind of scope, since a later run may choose another.
  */
 export class Roots {
@@ -39,15 +55,29 @@ export class Roots {
   readonly #unsettled = new Map<string, Root>();
   /** Those whose own fetch may be over. */
   readonly #toCheck = new Set<Root>();
+  /** By origin. */
+  readonly #folders = new Map<string, string[]>();
 
   constructor(run: RunContext) {
     this.#run = run;
     for (const root of run.plan.roots) {
       this.#keys.add(urlKey(root.url));
+      this.#noteFolder(root);
       if (root.folder !== undefined || this.#isForeign(root.url)) continue;
       this.#unsettled.set(urlKey(root.url), root);
       this.#toCheck.add(root);
     }
+  }
+
+  /** It differs for any other set of seeds. */
+  get seedsMark(): number {
+    const seeds = this.#run.plan.roots.filter(({ source }) => source !== "landing");
+    return seeds.reduce((sum, { url }) => (sum + (fingerprintOf(url) % 2 ** 48)) % 2 ** 48, 0);
+  }
+
+  /** The first few folders that roots have turned out to have at an origin, apart from `/`. */
+  foldersAt(origin: string): readonly string[] {
+    return this.#folders.get(origin) ?? [];
   }
 
   /** A seed, or a hop after one, has left the queue. */
@@ -117,17 +147,21 @@ export class Roots {
 
   async #draw(root: Root, { record, visit, hops }: Landing): Promise<void> {
     const { discovery, commits, outbox } = this.#run;
-    // A seed that got no response may yet land anywhere, so the next run looks at it again.
-    if (record.state !== "fetched") return;
+    // A seed that gave no page may be a typo, or may yet land anywhere, so the next run looks at it again.
+    if (record.state !== "fetched" || record.soft404 || (visit?.status ?? 0) >= 300) return;
     const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
     const links = mayBeFolder ? await discovery.storedLinks(visit?.links) : [];
     const linked = links.filter(({ flags }) => flags & LinkFlag.Link).map(({ url }) => url);
 
-    const drawn: Root[] = [{ ...root, folder: folderFor(root.url, [...hops, ...linked]) }];
+    const own = ownFolder(root.url);
+    const isMovedFolder = hops.length > 0 && movedFolder(own, record.url) !== undefined;
+    const folder = isMovedFolder ? own : folderFor(root.url, [...hops, ...linked]);
+    const drawn: Root[] = [{ ...root, folder }];
     const narrowest = new Scope("prefix");
     narrowest.add(drawn[0]!);
-    if (!visit?.location && !narrowest.has(record.key, record.origin) && !this.#keys.has(record.key)) {
-      const landing: Root = { url: record.url, source: "landing", folder: folderFor(record.url, linked) };
+    if (!narrowest.has(record.key, record.origin) && !this.#keys.has(record.key)) {
+      const there = movedFolder(folder, record.url) ?? folderFor(record.url, linked);
+      const landing: Root = { url: record.url, source: "landing", folder: there };
       if (this.#isForeign(landing.url)) outbox!.post(shardOf(record.origin), { kind: "landing", root: landing });
       else drawn.push(landing);
       this.#keys.add(record.key);
@@ -140,9 +174,17 @@ export class Roots {
 
   async #widen(root: Root): Promise<void> {
     const { scope, discovery } = this.#run;
-    if (!scope.add(root)) return;
+    const [isWider, isNewFolder] = [scope.add(root), this.#noteFolder(root)];
     const origins = scope.kind === "domain" ? [undefined] : twinsOf(originOf(root.url));
-    for (const origin of origins) await discovery.reconsider({ origin, reason: "scope" });
-    await this.announce(root.url);
+    for (const origin of isWider ? origins : []) await discovery.reconsider({ origin, reason: "scope" });
+    if (isWider || isNewFolder) await this.announce(root.url);
+  }
+
+  /** Returns whether it is a new one. */
+  #noteFolder({ url, folder = "/" }: Root): boolean {
+    const known = this.foldersAt(originOf(url));
+    if (folder === "/" || known.includes(folder) || known.length === FOLDERS_KEPT) return false;
+    this.#folders.set(originOf(url), [...known, folder]);
+    return true;
   }
 }

@@ -35,6 +35,12 @@ export const LinkFlag = {
   Shell: 131072,
   /** Only pages at public addresses have led here from other origins. The first other way clears it. No stored link has it. */
   Outside: 262144,
+  /** A sitemap or feed that is a seed lists it, so it is wanted outside the scope too. No stored link has it. */
+  Entry: 524288,
+  /** It was a seed that the user has removed, or came in with the last seed of its site. No link has it. */
+  Removed: 1048576,
+  /** With `Shell`: the browser has had it, or it has been queued again for that. No link has it. */
+  Tried: 2097152,
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */

@@ -155,3 +155,9 @@ function editDistance(a: string, b: string): number {
 export function flagOf(name: string): string {
   return `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
 }
+
+/** A host with any explicit port, also from a whole URL. */
+export const hostName: Parser<string> = (value) => {
+  const given = String(value);
+  return URL.parse(given.includes("://") ? given : `http://${given}`)?.host ?? given;
+};

@@ -37,6 +37,8 @@ export interface FlagSpec {
   type?: keyof Inputs | readonly string[];
   /** What its flag takes, as help shows it. A switch has none. */
   takes?: string;
+  /** For a switch whose default depends on the crawl. Every option of a crawl has an opposite anyway. */
+  hasOpposite?: boolean;
   /** That of a switch which is on by default describes its opposite. */
   help: string;
   /** Needed unless it is a switch, a choice, text or a list of texts. */

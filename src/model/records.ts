@@ -35,6 +35,9 @@ export const SKIP_REASONS = [
 ] as const;
 export const REASONS = [...FAILURE_REASONS, ...SKIP_REASONS, "gone", "pruned"] as const;
 
+/** A guard or a limit has kept these URLs out, so a crawl that has any may lack pages. */
+export const CUT_REASONS = ["trap", "duplicate", "no-content", "depth", "limit", "too-large"] as const;
+
 export type FailureReason = (typeof FAILURE_REASONS)[number];
 export type SkipReason = (typeof SKIP_REASONS)[number];
 export type Reason = (typeof REASONS)[number];
@@ -182,6 +185,11 @@ export function documentOf(visit: VisitRecord): VisitRecord {
   return { ...visit, record, digest, bytes, mediaType: "text/html", charset: "utf-8" };
 }
 
+/** A sitemap or a feed is no document of any type, and its links are its entries. */
+export function mayBeList(visit: VisitRecord | undefined): boolean {
+  return visit?.status === 200 && visit.type === undefined;
+}
+
 /** A robots.txt as it was last fetched. `text` is Latin-1, so that it keeps the file's bytes. */
 export interface RobotsRecord {
   text: string;
@@ -216,10 +224,10 @@ export interface Root {
   url: string;
   /**
    * `named` on the command line or in a call, `listed` in a file, chosen by a `guest` whom the owner does not trust,
-   * or a `landing` place.
+   * or a `landing` place. One that was `removed` is remembered only so that no repair brings it back.
    */
-  source: "named" | "listed" | "guest" | "landing";
-  /** The path that `prefix` scope keeps to. Undefined until the page has shown whether it is a folder itself. */
+  source: "named" | "listed" | "guest" | "landing" | "removed";
+  /** The path that `prefix` scope keeps to. Undefined until a page has shown whether it is a folder itself. */
   folder?: string;
   weight?: number;
 }
@@ -232,6 +240,16 @@ export interface Tally {
   bytes: number;
   /** The sum over all domains. */
   trust: number;
+}
+
+/** How many pages were fetched well, and are of a kind that search and text exports leave out. Each counts once. */
+export interface Unlisted {
+  copies: number;
+  soft404: number;
+  /** `includeNoindex` and `ignoreRobots` bring these in. */
+  noindex: number;
+  /** Mere lists of a form's results. */
+  listings: number;
 }
 
 /** `detached`: the run was recorded for a cluster's workers, and this process did not join them. */

@@ -9,6 +9,7 @@ import type {
   RunRecord,
   State,
   Tally,
+  Unlisted,
   UrlRecord,
   VisitRecord,
 } from "./records.js";
@@ -79,7 +80,10 @@ export interface StoreReader {
   blob(name: string): Promise<Uint8Array | undefined>;
   tally(): Promise<Tally>;
   lastRun(): Promise<RunRecord | undefined>;
-  roots(): Promise<Root[]>;
+  /** It takes time by their number, as `tally` does not. */
+  unlisted(): Promise<Unlisted>;
+  /** Those in force, or else those that were removed. */
+  roots(removed?: boolean): Promise<Root[]>;
   /** The seen set: the records of those keys that are known, in any order. */
   find(keys: readonly string[]): Promise<UrlRecord[]>;
   findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]>;

@@ -7,7 +7,17 @@ import { flagOf } from "../model/option-values.js";
 const OWNERS_FLAGS = new Set(
   [...optionsOf("serve").filter((name) => !optionsOf("request").includes(name)), "dir", "db"].map(flagOf),
 );
-const FIELD_NAMES = [...Object.keys(OPTIONS), "all", "budget", "format", "chunk", "purpose", "base"];
+const FIELD_NAMES = [
+  ...Object.keys(OPTIONS),
+  "all",
+  "budget",
+  "format",
+  "chunk",
+  "purpose",
+  "base",
+  "host",
+  "includeNoindex",
+];
 const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
 
 /** A URL holds no space and a given value stands in quotes, so neither is taken for a flag. */

@@ -1,10 +1,20 @@
 import type { StoredChange } from "../model/changes.js";
 import { fingerprintOf } from "../model/hash.js";
-import type { DomainRecord, RunRecord, UrlRecord, VisitRecord } from "../model/records.js";
+import type { DomainRecord, RunRecord, Unlisted, UrlRecord, VisitRecord } from "../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../model/store.js";
 import { type Row, selectPages, toPageRecord, toVisitRecord, VISIT_COLUMNS, VISIT_SUMMARY_COLUMNS } from "./rows.js";
 
 const ROWS_PER_READ = 1000;
+
+const IS_PAGE = "state = 'fetched' AND auxiliary = 0";
+/** Each count goes by a partial index. The bits of `directives` are 1 for noindex and 8 for a list of results. */
+const COUNT_UNLISTED = `
+  SELECT (SELECT count(*) FROM urls WHERE duplicate_of IS NOT NULL AND soft_404 = 0 AND ${IS_PAGE}) AS copies,
+    (SELECT count(*) FROM urls WHERE soft_404 = 1 AND ${IS_PAGE}) AS soft404,
+    count(*) FILTER (WHERE directives & 8 = 0) AS noindex, count(*) FILTER (WHERE directives & 8 <> 0) AS listings
+  FROM visits CROSS JOIN urls
+  WHERE directives & 9 <> 0 AND urls.id = visits.url AND urls.visit = visits.id AND ${IS_PAGE}
+    AND status < 300 AND type IS NOT NULL AND soft_404 = 0 AND duplicate_of IS NULL`;
 
 /** The reads that both databases take in the same SQL. */
 export abstract class SqlReader {
@@ -38,6 +48,10 @@ export abstract class SqlReader {
         ending: row.ending ?? undefined,
       }
     );
+  }
+
+  async unlisted(): Promise<Unlisted> {
+    return (await this.select(COUNT_UNLISTED))[0] as Unlisted;
   }
 
   async find(keys: readonly string[]): Promise<UrlRecord[]> {

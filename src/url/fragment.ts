@@ -1,3 +1,5 @@
+import { pageUrl, unescaped } from "./key.js";
+
 /** What follows the `#` of a reference, as it was written. */
 export function fragmentOf(href: string): string | undefined {
   const mark = href.indexOf("#");
@@ -19,4 +21,10 @@ export function spellingsOf(anchor: string): string[] {
   const encoded = new URL(`#${anchor}`, "http://host/").hash.slice(1);
   const decoded = encoded.replace(/(%[\da-f]{2})+/gi, (run) => Buffer.from(run.replaceAll("%", ""), "hex").toString());
   return [decoded, encoded];
+}
+
+/** A hash route without the last parameter of its query, and that one's value, which may be the id of a heading. */
+export function routeAnchorOf(url: string): { route: string; anchor: string } | undefined {
+  const [, rest, value] = (url.includes("#") && /^([^#]*#[/!].*)[?&][^?&=]+=([^?&]+)$/.exec(url)) || [];
+  return rest ? { route: pageUrl(new URL(rest))!, anchor: unescaped(value!) } : undefined;
 }

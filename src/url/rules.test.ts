@@ -35,8 +35,6 @@ test.each<[string, string, Partial<Settings>, Partial<Candidate>]>([
   ["accepted", "//mycdn.test/a.png", { assets: true, blockHosts: ["cdn.test"] }, embed],
   ["excluded", "a", { blockHosts: ["site.test"] }, { flags: LinkFlag.Seed }],
   ["accepted", "/map.xml", {}, sitemap(LIMITS.sitemapDepth)],
-  ["limit", "/map.xml", {}, sitemap(LIMITS.sitemapDepth + 1)],
-  ["excluded", "/map.xml", { sitemaps: false }, sitemap(0)],
 ])("%s: %s with %j and %j", (expected, href, settings, more) => expect(reasonFor(href, settings, more)).toBe(expected));
 
 test("the longest URL is accepted, and no longer one", () => {

@@ -31,6 +31,7 @@ export function judge<Subject>(rules: readonly Rule<Subject>[], candidate: Subje
 }
 
 const FOLLOWED = LinkFlag.Link | LinkFlag.Feed | LinkFlag.Listed | LinkFlag.Guess;
+const MET = FOLLOWED | LinkFlag.Embed | LinkFlag.Sitemap | LinkFlag.Forbidden;
 const NAMED = LinkFlag.Seed | LinkFlag.Example;
 
 /** The rules that decide whether a host may be contacted at all, for any purpose. */
@@ -95,6 +96,10 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
     ...(signedIn ? [noActions] : []),
     (candidate) =>
       candidate.flags & NAMED ? (candidate.via !== undefined && judge(extra, candidate)) || "accept" : undefined,
+    ({ flags, origin }) =>
+      flags & LinkFlag.Removed && !(flags & LinkFlag.Entry) && (!(flags & MET) || !scope.hasRootAt(origin))
+        ? skip("scope", "it came in with a seed that has since been removed")
+        : undefined,
     (candidate) => {
       if (!candidate.auxiliary) return undefined;
       if (!(candidate.flags & LinkFlag.Sitemap)) return judge(extra, candidate) ?? "accept";
@@ -102,7 +107,7 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
     },
     ...extra,
     ({ flags }) => (flags & LinkFlag.Embed && settings.assets ? "accept" : undefined),
-    ({ key, origin }) => (scope.has(key, origin) ? undefined : outOfScope(scope)),
+    ({ key, origin, flags }) => (flags & LinkFlag.Entry || scope.has(key, origin) ? undefined : outOfScope(scope)),
     // A script that is to be read is, like any asset, exempt from --include and --depth, which are about pages.
     ({ flags }) => (flags & LinkFlag.Script && flags & LinkFlag.Embed ? "accept" : undefined),
     ({ flags }) =>

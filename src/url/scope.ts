@@ -9,7 +9,7 @@ export function ownFolder(url: string): string {
   return path.endsWith("/") ? path : `${path}/`;
 }
 
-/** Which URLs belong to the crawl. It only ever grows, so nothing that it admitted has to be taken back. */
+/** Which URLs belong to the crawl. Within a run it only grows, so nothing that it admitted has to be taken back. */
 export class Scope {
   readonly kind: ScopeKind;
   /** For each site or domain, the folders that are in scope. */

@@ -59,6 +59,12 @@ export class WarcWriter implements ArchiveWriter {
     return position;
   }
 
+  /** Starts a file ahead of its first exchange, so that its warcinfo record is stored in any case. */
+  async begin(): Promise<void> {
+    await this.#roll();
+    this.#grown.set(this.#name, this.#length);
+  }
+
   /** Makes what was appended readable. */
   async flush(): Promise<void> {
     if (this.#buffered > 0) await this.#file!.appendFile(this.#buffer.subarray(0, this.#buffered));

@@ -1,4 +1,4 @@
-import type { Page } from "../server/api/schemas.js";
+import type { Page, PageDetails } from "../server/api/schemas.js";
 
 const SIZE_UNITS = ["B", "kB", "MB", "GB", "TB"];
 const counts = new Intl.NumberFormat("en");
@@ -90,4 +90,12 @@ export const STATES: Record<Page["state"], string> = {
   failed: "Failed",
   skipped: "Skipped",
   retired: "Retired",
+};
+
+/** The kinds of fetched page that search and text exports leave out. */
+export const UNLISTED: Record<NonNullable<PageDetails["unlisted"]>, string> = {
+  noindex: "marked noindex",
+  copies: "with the content of another",
+  soft404: "saying that it does not exist",
+  listings: "only listing a form's results",
 };

@@ -25,7 +25,7 @@ async function recordsIn(dir) {
 }
 
 async function expectEachArchivedOnce(dir, web, size) {
-  const pages = (await recordsIn(dir)).filter(({ type, url }) => type === "response" && url.includes("/n/"));
+  const pages = (await recordsIn(dir)).filter(({ type, url }) => type === "response" && /\/n\/\d/.test(url));
   expect(pages.map(({ url }) => url).sort()).toEqual(times(size, (n) => web.url(`/n/${n}`)).sort());
 }
 

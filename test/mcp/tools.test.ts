@@ -136,3 +136,13 @@ test("ends when stdin closes in the middle of a crawl, with nothing but the prot
   expect(status!.fetched).toBeGreaterThanOrEqual(3);
   expect(await workspace.json("crawl", "--delay", 0)).toMatchObject([{ fetched: 40 }]);
 });
+
+test("says which pages search leaves out as noindex, and finds them when asked", async () => {
+  const web = await serve({
+    "/": html("Hidden", `<p>zebra ${words(1)}</p>`, '<meta name="robots" content="noindex">'),
+  });
+  const { call } = await connect(new Workspace(), "--allow-private");
+  expect((await call("crawl", { urls: [web.url()] })).notes).toEqual([expect.stringMatching(/1 page marked noindex/)]);
+  expect(await call("search", { query: "zebra" })).toEqual({ hits: [], noindex: 1 });
+  expect((await call("search", { query: "zebra", includeNoindex: true })).hits).toHaveLength(1);
+});

@@ -176,7 +176,7 @@ test("a URL is indexed under the key of each replay tool", async () => {
   const web = await serve({ "/docs/": story("docs") });
   const { files, summary } = await packed((await crawled(web.url("/docs/"), { assets: true })).site);
   const keys = linesOf(files["indexes/index.cdx"]!).map((line) => asTheirs(line).urlkey);
-  expect(keys.filter((key) => key.includes("docs"))).toEqual([getSurt(web.url("/docs")), getSurt(web.url("/docs/"))]);
+  expect(keys.filter((key) => /docs\/?$/.test(key))).toEqual([getSurt(web.url("/docs")), getSurt(web.url("/docs/"))]);
   expect(summary.captures).toBe(keys.length - 1);
 });
 

@@ -158,3 +158,18 @@ test("speaks of a request's fields, and not of flags and commands", async () => 
   for (const error of errors) expect(error).not.toMatch(/--[a-z]|dragline [a-z]/);
   expect((await json("/api/page", { url: web.url("/deep") })).rule).toBe("deeper than `depth` 0");
 });
+
+test("says which pages are left out as noindex, and gives them when asked", async () => {
+  const hidden = html("Hidden", `<p>zebra ${words(1)}</p>`, '<meta name="robots" content="noindex">');
+  const web = await serve({ "/": story(0, "/hidden"), "/hidden": hidden });
+  const { run, json, get } = await serving(["--allow-private"]);
+  expect((await run("/api/crawls", { seeds: [web.url()] })).run!.outcome!.unlisted.noindex).toBe(1);
+  expect(await json("/api/page", { url: web.url("/hidden") })).toMatchObject({ noindex: true, unlisted: "noindex" });
+  expect(await (await get("/api/exports/jsonl", { includeNoindex: true })).text()).toContain("zebra");
+  expect(await (await get("/api/exports/jsonl")).text()).not.toContain("zebra");
+  expect(await json("/api/search", { q: "zebra" })).toMatchObject({ hits: [], noindex: 1 });
+  expect(await json("/api/search", { q: "zebra", includeNoindex: true })).toMatchObject({
+    hits: [{ noindex: true }],
+    noindex: 0,
+  });
+});

@@ -84,6 +84,24 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     expect(await search("quokka")).toMatchObject([{ snippet: "Open words." }]);
   });
 
+  test("pages marked noindex are counted, and found when they are asked for", async () => {
+    const { indexing, web } = await indexed({
+      "/open": page("Open", `ocelot ${words("open")}`),
+      "/hidden": page("Hidden", `ocelot ${words("hidden")} <a href="/open">margay</a>`, robots("noindex")),
+      "/header": served("text/plain", "ocelot too", { "x-robots-tag": "noindex" }),
+    });
+    const find = async (query: string, includeNoindex?: boolean) => {
+      let leftOut = 0;
+      const hits = await indexing.search(query, { includeNoindex, onNoindex: (pages) => (leftOut = pages) });
+      return [hits.map(({ url, noindex }) => url.slice(web.origin.length) + (noindex ? "*" : "")).sort(), leftOut];
+    };
+    expect(await find("ocelot")).toEqual([["/open"], 2]);
+    expect(await find("ocelot -too")).toEqual([["/open"], 1]);
+    expect(await find("ocelot", true)).toEqual([["/header*", "/hidden*", "/open"], 0]);
+    expect(await find("margay", true)).toEqual([["/hidden*"], 0]);
+    expect(await find("")).toEqual([[], 0]);
+  });
+
   test("anchor text and rank reach a redirect's or a duplicate's final page, unless a link is unendorsed", async () => {
     const links = `<a href="/old">zeppelin</a> <a href="/copy">airship</a> <a href="/spam" rel="ugc">casino</a>
     <figure><img src="/map.svg" alt="Walrus colony"></figure>`;

@@ -229,6 +229,28 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       expect((await store.tally()).duplicates).toBe(1);
     });
 
+    test("counts each page that exports leave out once, by its current visit", async () => {
+      const marks = [{}, {}, {}, { duplicateOf: 5 }, { duplicateOf: 5, soft404: true }, {}];
+      const pages = marks.map((mark, at) => entry(`${A}/${at}`, { state: "fetched", ...mark }));
+      const visits = pages.map((page, at) =>
+        visitOf(page, { type: "html", status: at === 5 ? 404 : 200, directives: at === 2 ? 9 : 1 }),
+      );
+      const { store, commit } = await begin({ added: pages, visits });
+      expect(await store.unlisted()).toEqual({ noindex: 2, listings: 1, copies: 1, soft404: 1 });
+      await commit({ visits: [{ ...visits[0]!, directives: 0 }] });
+      expect((await store.unlisted()).noindex).toBe(1);
+    });
+
+    test("keeps removed roots apart, until they are given again", async () => {
+      const [one, two] = [`${A}/1`, `${A}/2`];
+      const { store, commit } = await begin({ roots: [one, two].map((url) => ({ url, source: "named" })) });
+      const urls = async (removed?: boolean) => (await store.roots(removed)).map(({ url }) => url);
+      await commit({ roots: [{ url: one, source: "removed" }] });
+      expect([await urls(), await urls(true)]).toEqual([[two], [one]]);
+      await commit({ roots: [{ url: one, source: "named" }] });
+      expect([await urls(), await urls(true)]).toEqual([[one, two], []]);
+    });
+
     test("takes any text, and very long URLs", async () => {
       const page = entry(`${A}/${words("long", 1200).replaceAll(" ", "-")}`, { rule: "a\\u0000\\" });
       const { store } = await begin({

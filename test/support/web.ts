@@ -62,7 +62,7 @@ export async function serve(routes: Routes): Promise<Web> {
   onTestFinished(() => server.close().closeAllConnections());
   const { port } = server.address() as AddressInfo;
   const origin = `http://127.0.0.1:${port}`;
-  const isPage = (path: string): boolean => !/^\/(robots\.txt|sitemap\.xml)$|\/dragline-404-check-/.test(path);
+  const isPage = (path: string): boolean => !/^\/robots\.txt$|\/sitemap\.xml$|\/dragline-404-check-/.test(path);
   return {
     origin,
     port,

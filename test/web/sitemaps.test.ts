@@ -60,7 +60,7 @@ test("indexes that nest without end are cut off", async () => {
   const { web } = await crawlRoutes((path) =>
     path.endsWith(".xml") ? served("text/xml", index(`/deeper${path}`)) : story(path),
   );
-  expect(web.paths("/deeper")).toHaveLength(5);
+  expect(web.requests.filter(({ path }) => path.startsWith("/deeper"))).toHaveLength(5);
 });
 
 test("a sitemap gives its first 50,000 URLs", async () => {

@@ -31,7 +31,7 @@ import { runEngine, warcInfo } from "../engine.js";
 import { checkFeatures } from "../features.js";
 import type { Plan, Seed } from "../settings/plan.js";
 import { makePlan } from "../settings/plan.js";
-import { checkNewCrawl, noSeeds, resolvePlan } from "../settings/stored.js";
+import { checkHasSeeds, checkNewCrawl, resolvePlan } from "../settings/stored.js";
 import type { OptionName } from "../settings/table.js";
 import { optionsOf } from "../settings/table.js";
 import type { RunHooks } from "../storage.js";
@@ -106,7 +106,7 @@ class ClusterSession {
     const store = new PostgresStore(this.#database);
     const stored = await readServers(this.#database);
     if (!stored) checkNewCrawl(plan, this.#database.name);
-    else if ((await resolvePlan(plan, store)).roots.length === 0) throw noSeeds(this.#database.name);
+    else checkHasSeeds(await resolvePlan(plan, store), this.#database.name);
     const chosen = chooseServers(plan, stored);
     if (stored && stored.archive !== chosen.archive) await checkArchiveMayMove(this.#database);
     const queue = queueOf(plan, stored)!;
@@ -171,7 +171,7 @@ class ClusterSession {
     const jobs = new ShardJobs(redis, servers.id, leaseMs);
     // All else is stored by now, and a later run may have changed it.
     const own = Object.entries(plan.changes).filter(([name]) => optionsOf("worker").includes(name as OptionName));
-    const ownPlan = { ...plan, changes: Object.fromEntries(own), seeds: [] };
+    const ownPlan = { ...plan, changes: Object.fromEntries(own), seeds: [], remove: [] };
     const onRunEnd = (result: RunResult): void => this.#take(result);
     try {
       const drive = this.#runner(ownPlan, servers);

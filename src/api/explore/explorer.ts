@@ -4,8 +4,10 @@ import { InputError } from "../../model/errors.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import { documentOf } from "../../model/records.js";
 import { type Freshness, freshnessOf, hasIssued } from "../../products/search/freshness.js";
-import { findHits, type Hit } from "../../products/search/search.js";
+import type { Wanted } from "../../products/search/search.js";
+import { countNoindex, findHits, type Hit } from "../../products/search/search.js";
 import type { Details, IndexReader } from "../../products/search/search-index.js";
+import { wantsNoindex } from "../../products/search/standing.js";
 import type { Outline } from "../../store/listings.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/connection.js";
@@ -117,12 +119,15 @@ export class Explorer {
   }
 
   /** In the index as it is. */
-  async search(query: string, paging: { limit: number; offset: number }): Promise<Hit[]> {
+  async search(query: string, wanted: Wanted): Promise<{ hits: Hit[]; noindex: number }> {
     const crawl = await this.storage.stored();
     const index = await indexOf(crawl);
     // Until it is made again, the index of a crawl that was replaced would give text that this one does not have.
     const isOwn = index && (await hasIssued(crawl!.store, (await index.state()).watermark));
-    return isOwn ? findHits(index, query, paging) : [];
+    if (!isOwn) return { hits: [], noindex: 0 };
+    const includeNoindex = await wantsNoindex(crawl!.store, wanted.includeNoindex);
+    const hits = await findHits(index, query, { ...wanted, includeNoindex });
+    return { hits, noindex: includeNoindex ? 0 : await countNoindex(index, query) };
   }
 
   /** A little about each URL. Throws while there is no crawl. */

@@ -41,6 +41,8 @@ export class Rebuild {
   readonly #onRecord: (length: number) => void;
   /** Seeds that are known, and not yet planted. */
   #seeds: Root[];
+  /** The keys of the seeds that are out, as of the latest run so far. An older run that is replayed plants them again. */
+  #removed = new Set<string>();
 
   constructor(
     folder: CrawlFolder,
@@ -60,14 +62,20 @@ export class Rebuild {
     const store = this.#store;
     const before = await store.lastRun();
     let hasSettings = (await store.value("settings")) !== undefined;
+    this.#removed = new Set((await store.roots(true)).map(({ url }) => urlKey(url)));
     for (const run of this.#catalogue.runs) {
       const isLater = run.startedAt > (before?.startedAt ?? 0);
-      if (before && !run.files.some((file) => this.#holdsNews(file))) continue;
       const info = runInfoIn(run.info);
+      if (isLater) {
+        for (const { url } of info?.seeds ?? []) this.#removed.delete(urlKey(url));
+        for (const url of info?.removed ?? []) this.#removed.add(urlKey(url));
+      }
+      const removes = isLater && (await this.#toRemove()).length > 0;
+      if (before && !removes && !run.files.some((file) => this.#holdsNews(file))) continue;
       if (info?.values && isLater) await store.commit({ run: 0, values: info.values });
       hasSettings ||= info?.values !== undefined;
       this.guessesSettings = !hasSettings;
-      await this.#replay(run, hasSettings);
+      await this.#replay(run, hasSettings, isLater);
     }
     const last = await store.lastRun();
     if (last && last.id === before?.id) return;
@@ -76,9 +84,17 @@ export class Rebuild {
       await store.commit({ run: 0, values: { settings, credentials: { site: [...credentials], proxy: false } } });
     }
     this.#seeds.push(...this.inference.seeds);
-    const replay = await this.#begin({ ...(last ?? (await store.beginRun(Date.now()))), isRecrawl: false });
+    const closing = { ...(last ?? (await store.beginRun(Date.now()))), isRecrawl: false };
+    const replay = await this.#begin(closing);
     await replay.applyRobots();
     await replay.end();
+    const remove = await this.#toRemove();
+    if (remove.length > 0) await (await this.#begin(closing, remove)).end();
+  }
+
+  async #toRemove(): Promise<string[]> {
+    const roots = this.#removed.size > 0 ? await this.#store.roots() : [];
+    return roots.flatMap(({ url, source }) => (source !== "landing" && this.#removed.has(urlKey(url)) ? url : []));
   }
 
   /** Neither robots.txt nor what a browser loads ever has a visit. */
@@ -88,11 +104,14 @@ export class Rebuild {
     return false;
   }
 
-  async #begin(run: Pick<ReplayedRun, "id" | "startedAt" | "isRecrawl" | "isSeed">): Promise<Replay> {
+  async #begin(
+    run: Pick<ReplayedRun, "id" | "startedAt" | "isRecrawl" | "isSeed">,
+    remove: string[] = [],
+  ): Promise<Replay> {
     const store = this.#store;
     const known = new Set((await store.roots()).map(({ url }) => urlKey(url)));
     const seeds = this.#seeds.splice(0).filter(({ url }) => !known.has(urlKey(url)));
-    const plan = { ...(await makePlan([], { anonymous: true })), seeds };
+    const plan = { ...(await makePlan([], { anonymous: true })), seeds, remove };
     const resolved = await resolvePlan(plan, store);
     const credentials = await store.value<{ site: string[] }>("credentials");
     if (run.isSeed) this.inference.knowRoots(resolved.roots);
@@ -108,7 +127,11 @@ export class Rebuild {
     });
   }
 
-  async #replay({ info: fields, files, startedAt }: ArchivedRun, hasSettings: boolean): Promise<void> {
+  async #replay(
+    { info: fields, files, startedAt }: ArchivedRun,
+    hasSettings: boolean,
+    isLater: boolean,
+  ): Promise<void> {
     const { inference } = this;
     const info = runInfoIn(fields);
     const earlier = (await this.#store.roots()).filter(({ source }) => source !== "landing");
@@ -118,11 +141,14 @@ export class Rebuild {
       inference.beginRun(fields);
       await this.#store.commit({ run: 0, values: { settings: inference.settings } });
     }
-    const replay = await this.#begin({
-      ...(await this.#store.beginRun(startedAt)),
-      isRecrawl: info?.isRecrawl ?? files.some((file) => this.#catalogue.repeatsEarlier(file, startedAt)),
-      isSeed: hasSeeds ? undefined : (page, known) => inference.isSeed(page, known, hasSettings),
-    });
+    const replay = await this.#begin(
+      {
+        ...(await this.#store.beginRun(startedAt)),
+        isRecrawl: info?.isRecrawl ?? files.some((file) => this.#catalogue.repeatsEarlier(file, startedAt)),
+        isSeed: hasSeeds ? undefined : (page, known) => inference.isSeed(page, known, hasSettings),
+      },
+      isLater ? await this.#toRemove() : [],
+    );
     for (const file of files) {
       let rendering: number | undefined;
       let isRobotsPage = false;

@@ -33,6 +33,8 @@ export interface Plan {
   /** The origins of `--credentials-for`. Even an empty list keeps the credentials from new seeds. */
   credentialsFor: string[] | undefined;
   seeds: Root[];
+  /** The URLs of the seeds to take out. */
+  remove: string[];
   /** The hash routes that seeds name. Each such seed stands for the page that holds its route. */
   routes: string[];
   maxTimeMs: number;
@@ -88,6 +90,7 @@ export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): P
     credentials: { headers: secret, byOrigin, cookies: await readCookies(parsed, warn), proxy: proxy?.login },
     credentialsFor: parsed.credentialsFor ?? undefined,
     seeds: named.concat(listed),
+    remove: parsed.remove ?? [],
     routes,
     maxTimeMs: 1000 * (parsed.maxTime ?? Infinity),
     retryFailed: parsed.retryFailed ?? false,

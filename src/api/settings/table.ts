@@ -12,6 +12,7 @@ import {
 } from "../../model/options.js";
 import { CORE_OPTIONS, type Settings } from "../../model/settings.js";
 import { login } from "../../model/web-values.js";
+import { serialise } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { FEATURE_OPTIONS } from "../features.js";
 
@@ -20,6 +21,8 @@ const origin: Parser<string> = (value) => {
   if (url.href === `${url.origin}/`) return url.origin;
   throw new InputError(`takes an origin, without a path or a login. Give ${url.origin}`);
 };
+
+const seedUrl: Parser<string> = (value) => serialise(parseSeed(value instanceof URL ? value.href : text(value)))!;
 
 export const ORDERS = { ...orders };
 export type OrderName = keyof typeof ORDERS;
@@ -35,6 +38,14 @@ const RUN_OPTIONS = {
     takes: "file",
     file: true,
     help: "URLs as a list, CSV, JSON or sitemap; - is stdin",
+  },
+  /** URLs that are to be seeds no longer. */
+  remove: {
+    group: "What to crawl",
+    type: "list",
+    takes: "url",
+    parse: listOf(seedUrl),
+    help: "take this seed out of the crawl, and keep what was fetched",
   },
   /** A JSON or YAML file of these options. Those given beside it win. */
   config: { group: "What to crawl", type: "text", takes: "file", help: "these settings as JSON or YAML" },

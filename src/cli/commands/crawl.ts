@@ -25,6 +25,7 @@ never stored.
 Examples:
   dragline crawl https://example.com/docs/       that folder and below
   dragline crawl example.com --max-pages 500     the first 500 pages of a site
+  dragline crawl --remove example.com/dosc       take a seed out
   dragline crawl                                 go on where the last run stopped`,
   async run(cli, _, options) {
     const site = await cli.open({ create: true });

@@ -1,4 +1,5 @@
 import { extname } from "node:path";
+import { PURPOSES } from "../../api/command-options.js";
 import { EXPORT_FORMATS, EXPORT_KINDS, EXPORT_OPTIONS, type ExportFormat, formatOf } from "../../api/export.js";
 import type { ExportKind, ExportOptions, ExportSummary } from "../../index.js";
 import { InputError } from "../../model/errors.js";
@@ -6,6 +7,7 @@ import { listed } from "../../model/option-values.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { printJson } from "../output.js";
+import { unlistedLines } from "../reasons.js";
 
 type Flags = Omit<ExportOptions, "out"> & { out?: string };
 
@@ -61,7 +63,7 @@ export async function runExport(cli: Invocation, kind: ExportKind, flags: Flags)
 function describe(summary: ExportSummary, format: ExportFormat, { out, chunk, purpose }: Flags): string {
   const { rows, written, unchanged = 0, removed = 0, parts, refused, irrelevant, start, captures = 0, bytes } = summary;
   const unit = format.unit ?? (chunk ? "chunk" : "page");
-  return [
+  const result = [
     `Exported ${plural(rows, unit)}${out && out !== "-" ? ` to ${out}` : ""}.`,
     written !== undefined &&
       `Files: ${formatCount(written)} written, ${formatCount(unchanged)} unchanged, ${formatCount(removed)} removed.`,
@@ -73,4 +75,13 @@ function describe(summary: ExportSummary, format: ExportFormat, { out, chunk, pu
   ]
     .filter(Boolean)
     .join(" ");
+  return [result, ...unlistedLines("Left out:", summary.unlisted), ...refusalLines(summary)].join("\n");
+}
+
+function refusalLines({ refusals }: ExportSummary): string[] {
+  if (!refusals) return [];
+  const uses = PURPOSES.flatMap((use) => (refusals[use] ? `${use} (${formatCount(refusals[use])})` : []));
+  return [
+    `Publishers refuse some use of ${plural(refusals.pages, "exported page")}: ${uses.join(", ")}. To leave them out: --purpose USE`,
+  ];
 }

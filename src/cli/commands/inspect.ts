@@ -1,11 +1,12 @@
 // The commands that print what a crawl knows of its URLs.
+
 import { PAGES_OPTIONS, SHOW_OPTIONS } from "../../api/command-options.js";
 import type { Explanation, Page, PastVisit, ShowOptions, Site, Status } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { defineCommand } from "../command.js";
 import { facts, log, printable, printJson, write } from "../output.js";
-import { leftOut, remedyFor } from "../reasons.js";
+import { leftOut, remedyFor, UNLISTED } from "../reasons.js";
 
 export const status = defineCommand({
   description: "count what is queued, fetched, failed and skipped",
@@ -16,11 +17,13 @@ export const status = defineCommand({
   },
 });
 
-function lastRunOf({ running, lastRun, workers }: Status): string | undefined {
+function lastRunOf({ running, lastRun, workers, cut }: Status): string | undefined {
   if (!lastRun) return undefined;
   if (workers && !running && !lastRun.ending)
     return `began ${lastRun.startedAt} and waits for \`dragline worker\` or \`dragline crawl\``;
   if (running && !lastRun.ending) return `running since ${lastRun.startedAt}`;
+  if (lastRun.ending === "complete" && cut > 0)
+    return `ended ${lastRun.endedAt}, with ${plural(cut, "URL")} kept out by guards or limits`;
   return lastRun.ending
     ? `ended ${lastRun.endedAt}: ${lastRun.ending}`
     : `began ${lastRun.startedAt} and was cut off; \`dragline crawl\` resumes it`;
@@ -60,10 +63,21 @@ export const pages = defineCommand({
   },
 });
 
-function formatPage({ state, status, reason, url, location, title, duplicateOf, rendered, note }: Page): string {
+function formatPage({
+  state,
+  status,
+  reason,
+  url,
+  location,
+  title,
+  duplicateOf,
+  rendered,
+  noindex,
+  note,
+}: Page): string {
   const outcome = reason ? `${state}:${reason}` : `${state} ${status ?? ""}`;
   const remark = location ? `→ ${location}` : duplicateOf ? `= ${duplicateOf}` : title;
-  const aside = note ?? (rendered && "rendered");
+  const aside = note ?? (noindex && "noindex") ?? (rendered && "rendered");
   return `${outcome.padEnd(18)} ${url}${remark ? `  ${remark}` : ""}${aside ? `  (${aside})` : ""}`;
 }
 
@@ -78,11 +92,14 @@ export const why = defineCommand({
 });
 
 function formatExplanation(page: Explanation, signedIn: boolean): string {
+  const unlisted = page.unlisted && UNLISTED[page.unlisted];
   return facts([
     ["url", page.url],
     ["state", page.reason ? `${page.state} (${page.reason})` : page.state],
     ["because", page.rule],
-    ["to get it", page.reason && remedyFor(page.reason, undefined, signedIn)],
+    ["left out", unlisted && `of search and exports, as a page ${unlisted[0]}`],
+    ["to get it", unlisted?.[1] ?? (page.reason && remedyFor(page.reason, undefined, signedIn))],
+    ["robots", page.noindex && !unlisted ? "noindex, which --ignore-robots overrules" : undefined],
     ["status", page.status],
     ["location", page.location],
     ["copy of", page.duplicateOf],

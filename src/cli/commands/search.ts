@@ -22,11 +22,19 @@ Quote the whole query, so that the shell keeps its quotes and a -word is not tak
   dragline search '"small boats" sailing -river'`,
   async run(cli, options) {
     const query = cli.args.join(" ");
-    const hits = await cli.indexing((site, hooks) => site.search(query, { ...options, ...hooks }));
+    let noindex = 0;
+    const onNoindex = (pages: number): void => {
+      noindex = pages;
+    };
+    const hits = await cli.indexing((site, hooks) => site.search(query, { ...options, ...hooks, onNoindex }));
     if (!hits) return;
-    if (hits.length === 0) cli.note(`No page matches.${hintFor(query)}`);
+    if (hits.length + noindex === 0) cli.note(`No page matches.${hintFor(query)}`);
     if (cli.globals.json) await cli.print(hits, String);
     else await write(hits.map((hit, at) => formatHit(hit, Number(options.offset ?? 0) + at + 1)).join("\n"));
+    if (noindex > 0) {
+      const pages = `${noindex < 1000 ? "" : "at least "}${plural(noindex, "matching page")}`;
+      cli.note(`Left out ${pages} marked noindex. To search such pages too: --include-noindex`);
+    }
   },
 });
 
@@ -41,7 +49,7 @@ function styled(code: number, text: string): string {
   return hasColours() ? `\x1b[${code}m${printable(text)}\x1b[0m` : printable(text);
 }
 
-function formatHit({ title, url, type, snippet, highlights }: Hit, position: number): string {
+function formatHit({ title, url, type, snippet, highlights, noindex }: Hit, position: number): string {
   let marked = "";
   let shown = 0;
   for (const [start, end] of highlights) {
@@ -49,7 +57,7 @@ function formatHit({ title, url, type, snippet, highlights }: Hit, position: num
     shown = end;
   }
   marked += printable(snippet.slice(shown));
-  const heading = `${String(position).padStart(2)}. ${styled(1, title || url)}${type === "html" ? "" : ` [${type}]`}`;
+  const heading = `${String(position).padStart(2)}. ${styled(1, title || url)}${type === "html" ? "" : ` [${type}]`}${noindex ? " [noindex]" : ""}`;
   return `${[heading, title && styled(36, url), marked].filter(Boolean).join("\n    ")}\n`;
 }
 

@@ -1,7 +1,7 @@
 import { tokenOf } from "./product-token.js";
 
-/** Bit flags for what a page asks of robots. */
-export const Directive = { NoIndex: 1, NoFollow: 2, NoSnippet: 4 } as const;
+/** Bit flags for what a page asks of robots. `Listing` is the crawler's own, for a mere list of a form's results. */
+export const Directive = { NoIndex: 1, NoFollow: 2, NoSnippet: 4, Listing: 8 } as const;
 
 const FLAGS = new Map<string, number>([
   ["noindex", Directive.NoIndex],

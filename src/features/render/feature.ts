@@ -1,10 +1,14 @@
+import { Directive } from "../../content/robots/directives.js";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Changes, Feature, PageRequest, RecordResult } from "../../core/feature.js";
 import type { Host, OriginQueue, Pool } from "../../core/frontier/host.js";
 import type { Failed, Fetched, UrlOutcome } from "../../core/outcome.js";
+import type { ParsedPage } from "../../core/parse/parser.js";
+import type { Link } from "../../model/links.js";
 import { LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
+import { PriorityClass } from "../../model/order.js";
 import { isHashRoute } from "../../model/renderer.js";
 import { withoutRoute } from "../../url/key.js";
 import type { Rule } from "../../url/rules.js";
@@ -13,10 +17,13 @@ import { Backlog } from "./backlog.js";
 import { Browser, executableOf } from "./browser.js";
 import type { RenderSettings, RenderTally } from "./index.js";
 import { Renditions } from "./renditions.js";
+import { RouteAnchors } from "./route-anchors.js";
 import { isLeftAlone, isRendering, Sample } from "./sampling.js";
 import { SubRequests } from "./sub-requests.js";
 import { WaitingRoom } from "./waiting-room.js";
 
+/** The flags that say nothing of how a URL was come upon. */
+const NO_WAYS = LinkFlag.Shell | LinkFlag.Tried | LinkFlag.Outside | LinkFlag.Removed;
 const SHELLS_KEPT = 16;
 const LARGEST_SHELL = 1 << 20;
 
@@ -36,6 +43,9 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   /** By URL, the archived responses from which hash routes are rendered without a request of their own. */
   readonly #shells = new Lru<string, NonNullable<PageRequest["cached"]>>(SHELLS_KEPT);
 
+  readonly #tried = new WeakSet<CrawlUrl>();
+  readonly #anchors: RouteAnchors;
+
   static async create(run: RunContext, settings: RenderSettings, named: string | null | undefined): Promise<Rendering> {
     const { peers, isReplay } = run.plan;
     const isRequired = settings.render === "always" && peers?.role !== "opener" && !isReplay;
@@ -51,6 +61,7 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     this.#subRequests = new SubRequests(run, settings);
     this.#browser = browser;
     this.#renditions = new Renditions(run, browser, this.#subRequests, this.#backlog);
+    this.#anchors = new RouteAnchors(run);
     this.#room = new WaitingRoom(run.frontier, settings.concurrency);
   }
 
@@ -59,6 +70,10 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     const isAlways = this.#settings.render === "always";
     await run.whenChanged("rendersRoutes", this.#isOn, () => run.discovery.reconsider({ reason: "excluded" }));
     await run.whenChanged("rendersAll", isAlways, () => (isAlways ? this.#backlog.queueAll() : undefined));
+    const wantsNoindex = this.#isOn && this.#settings.ignoreRobots;
+    await run.whenChanged("rendersNoindex", wantsNoindex, () =>
+      wantsNoindex ? this.#backlog.queueNoindex() : undefined,
+    );
     if (this.#isOn && run.plan.peers?.role !== "worker") await this.#backlog.queueOwed();
   }
 
@@ -89,20 +104,29 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     const isPage =
       response.status === 200 &&
       parsed.type === "html" &&
-      entry.flags & ~(LinkFlag.Embed | LinkFlag.Script | LinkFlag.Redirect | LinkFlag.Shell | LinkFlag.Outside);
+      entry.flags & ~(LinkFlag.Embed | LinkFlag.Script | LinkFlag.Redirect | NO_WAYS);
     if (!isPage || entry.flags & LinkFlag.Sitemap) return fetched;
     const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
-    if (!parsed.shell && !isForced) return fetched;
+    if (!isForced && !this.#mayGain(parsed)) return fetched;
     if (!this.#isOn) return this.#renditions.withoutBrowser(fetched, this.#settings.render !== "never");
     const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, parsed);
     const wasOpen = !sample?.isDiscouraging;
     const passedOver = { ...fetched, unrendered: "others of its pattern gained nothing" };
-    if (sample?.passesOver()) return passedOver;
+    // It is not queued a third time, so a page that may be nothing without its scripts must have them now.
+    const isOwed =
+      entry.flags & LinkFlag.Tried && entry.priorityClass < PriorityClass.Due && parsed.shell !== "possible";
+    if (!isOwed && sample?.passesOver()) return passedOver;
     this.#room.enter(entry);
     // The sample may come in while the page waits.
-    return this.#browser.inTurn(async () =>
-      wasOpen && sample?.passesOver() ? passedOver : this.#renditions.make(fetched, sample),
-    );
+    return this.#browser.inTurn(async () => {
+      if (!isOwed && wasOpen && sample?.passesOver()) return passedOver;
+      this.#tried.add(entry);
+      return this.#renditions.make(fetched, sample);
+    });
+  }
+
+  onLinks(page: Fetched, links: readonly Link[]): readonly Link[] | Promise<readonly Link[]> {
+    return page.rendition ? this.#anchors.withoutAnchors(page, links) : links;
   }
 
   afterRecord(page: UrlOutcome, { visit }: RecordResult): void {
@@ -110,6 +134,7 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     const { entry, response, parsed, standing } = page;
     if (standing.kind !== "doubted" && response.status !== 304)
       entry.flags = parsed.shell && !visit!.rendered ? entry.flags | LinkFlag.Shell : entry.flags & ~LinkFlag.Shell;
+    if (this.#tried.delete(entry) && entry.flags & LinkFlag.Shell) entry.flags |= LinkFlag.Tried;
     const { url, body } = response;
     if (!page.rendition || page.shell || !(body instanceof Uint8Array) || body.length > LARGEST_SHELL) return;
     if (parsed.links.some((link) => isHashRoute(link.url) && withoutRoute(link.url) === url))
@@ -126,6 +151,14 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
 
   afterCommit(): Promise<void> {
     return this.#backlog.queueMisjudged();
+  }
+
+  onIdle(): Promise<boolean> {
+    return this.#anchors.giveUp();
+  }
+
+  async onEnd(): Promise<void> {
+    await this.#anchors.giveUp();
   }
 
   summary(): { rendering: RenderTally } {
@@ -152,6 +185,12 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     return (flags & LinkFlag.Shell) !== 0 && !isLeftAlone(this.#hostOf(entry), entry.url);
   }
 
+  /** A page that search and exports leave out is rendered only if nothing else can show where it leads. */
+  #mayGain(parsed: ParsedPage): boolean {
+    if (!parsed.shell || this.#backlog.isKept(parsed)) return parsed.shell !== undefined;
+    return parsed.shell === "empty" && (this.#settings.ignoreRobots || !(parsed.directives & Directive.NoFollow));
+  }
+
   #hostOf({ origin }: CrawlUrl): Host {
     return this.#run.frontier.hosts.queueOf(origin)!.host;
   }
@@ -161,7 +200,8 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   }
 
   #isLikely({ host }: OriginQueue, entry: CrawlUrl): boolean {
-    if (!this.#isOn || entry.auxiliary || !(entry.flags & ~(LinkFlag.Embed | LinkFlag.Outside))) return false;
+    if (!this.#isOn || entry.auxiliary || !(entry.flags & ~(LinkFlag.Embed | LinkFlag.Outside | LinkFlag.Removed)))
+      return false;
     return this.#isForced(entry) || isRendering(host, entry.url);
   }
 }

@@ -76,11 +76,14 @@ export class Renditions {
     const addition = additionTo(sent, rendered, entry.origin);
     // A list of related pages is no reason to render a whole site, if other links lead to them as well.
     const hasLinks = addition.links.some((key) => !(isTrial && seen.get(key)));
-    const isRepeat = isTrial && sample.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), addition.links);
-    const gained = (addition.hasText || hasLinks) && !isRepeat;
+    const telling = isTrial ? addition.links : addition.links.filter((key) => !seen.get(key));
+    const isRepeat =
+      sent.shell !== "empty" && sample?.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), telling) === true;
+    // A sparse page keeps a date picker or a menu that it has gained, but that is no reason to render the next one.
+    const gained = (addition.hasText || hasLinks) && !(isTrial && isRepeat);
     // A page that stays empty for want of a POST says nothing against its pattern once that POST is allowed.
     const isStarved = loads.hasWithheldPost && sent.shell === "empty" && !gained;
-    if (!isStarved && sample?.learn(gained)) this.#backlog.noteMisjudged(entry.origin, entry.url);
+    if (!isStarved && sample?.learn(gained && !isRepeat)) this.#backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(frontier.hosts.queueOf(entry.origin)!.host);
     if (isTrial && !gained) return fetched;
     if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(fetched, `${missed} did not answer`);

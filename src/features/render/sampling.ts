@@ -15,8 +15,8 @@ interface RenderLesson {
   /** Pages that were left alone since then, of which one in `gap` is tried. */
   passed: number;
   gap: number;
-  /** A hash of what the latest rendering added. */
-  added?: number;
+  /** Hashes of what the latest renderings added. */
+  additions?: number[];
 }
 
 const lessonsOf = (host: Host): { rendering?: Record<string, RenderLesson> } => host.lessons;
@@ -28,6 +28,7 @@ const [FIRST_GAP, LONGEST_GAP] = [16, 256];
 /** Further patterns of a host are sampled together if they load the same scripts. Most sites show the weakest sign everywhere. */
 const MAX_PATTERNS: Record<Shell, number> = { empty: 100, sparse: 100, possible: 8 };
 const MAX_LESSONS = 300;
+const ADDITIONS_KEPT = 4;
 const SIGNS = Object.keys(MAX_PATTERNS) as Shell[];
 
 const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
@@ -78,11 +79,11 @@ export class Sample {
     return isDiscouraging(this.#lesson);
   }
 
-  /** Whether scripts have added just what they added to the page before, as they do with a banner or a menu. */
+  /** Whether scripts have added just what they added to a page shortly before, as they do with a banner or a menu. */
   repeats(sent: Buffer, rendered: Buffer, links: readonly string[]): boolean {
-    const before = this.#lesson.added;
-    this.#lesson.added = fingerprintOfAddition(sent, rendered, links);
-    return this.#lesson.added === before;
+    const [added, before = []] = [fingerprintOfAddition(sent, rendered, links), this.#lesson.additions];
+    this.#lesson.additions = [added, ...before.filter((each) => each !== added)].slice(0, ADDITIONS_KEPT);
+    return before.includes(added);
   }
 
   /** Whether the next page is left as it is. Now and then one of a discouraging pattern is tried all the same. */

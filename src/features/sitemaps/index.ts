@@ -8,7 +8,7 @@ export const sitemaps = defineFeature({
       default: true,
       affectsRules: true,
       also: ["request", "mcp"],
-      help: "do not read robots.txt's sitemaps or /sitemap.xml",
+      help: "do not look for sitemaps in robots.txt, at the root or in a seed's folder",
     },
   },
   create: async (run, settings) => (await import("./feature.js")).sitemapsOf(run, settings.sitemaps),

@@ -1,7 +1,7 @@
 import { header } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
-import type { FailureReason, SkipReason } from "../../model/records.js";
+import type { FailureReason, SkipReason, UrlRecord } from "../../model/records.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord } from "../../model/store.js";
@@ -84,12 +84,18 @@ export class Walk {
     if (plan.isIgnored(url)) return { target: { ...target, reply: { kind: "unchecked", reason: "ignored" } } };
     // A sitemap that --map leads to was given to the crawl as a seed, and is stored as a page is.
     const page = (await plan.store.page(key)) ?? (isAuxiliaryKey(key) ? await plan.store.page(urlKey(url)) : undefined);
+    if (page && this.#isSeedsEntry(page.record)) target.outside = false;
     target.reply = page ? await storedReply(plan, page) : { kind: "unchecked", reason: "queued" };
     if (!page?.visit || !isGood(target.reply)) return { target, page };
     // A page that came in place of an image, or from another site, is not the site's to mend.
     if (page.visit.type === "html" && (target.outside || page.record.auxiliary || !(page.record.flags & AS_A_PAGE)))
       return { target };
     return { target, page, content: await contentOf(plan.reread, page.record.url, page.visit) };
+  }
+
+  /** What a seed lists on its own site is part of that site, in whichever folder. */
+  #isSeedsEntry({ flags, origin }: UrlRecord): boolean {
+    return (flags & LinkFlag.Entry) !== 0 && this.#context.plan.scope.hasRootAt(origin);
   }
 
   async #takeIn({ target, page, content }: Loaded): Promise<void> {
@@ -140,13 +146,13 @@ export class Walk {
     // The crawl also knows the links that no markup shows: those of headers, scripts, sitemaps and documents.
     unseen.delete(self.id);
     const met = new Set(pending.map(([id]) => id));
-    for (const { url, key, origin, fingerprint } of unseen.size > 0
-      ? await plan.store.findByFingerprint([...unseen.keys()])
-      : []) {
+    for (const record of unseen.size > 0 ? await plan.store.findByFingerprint([...unseen.keys()]) : []) {
+      const { url, key, origin, fingerprint } = record;
       const flags = unseen.get(fingerprint)!;
       const mapped = plan.map(url);
       const isInList = visit.type === undefined && !content;
-      const isInScope = plan.scope.has(urlKey(mapped), mapped === url ? origin : originOf(mapped));
+      const isInScope =
+        this.#isSeedsEntry(record) || plan.scope.has(urlKey(mapped), mapped === url ? origin : originOf(mapped));
       // No server sees a hash route, and the URL without it has been met above.
       const isAskable = !(flags & LinkFlag.Guess) && !isHashRoute(url);
       const isChecked = isAskable && (isInList ? isInScope || flags & LinkFlag.Sitemap : content !== undefined);

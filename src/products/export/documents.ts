@@ -25,6 +25,8 @@ export interface Document {
   usage?: Usage;
   /** Its publisher asks that no extract be shown in search results. */
   noSnippet?: true;
+  /** Its publisher asks that it be kept out of search. */
+  noindex?: true;
   /** Why its body could not be read. */
   error?: string;
   /** Which limit kept part of it from being read. */
@@ -42,6 +44,7 @@ export interface Document {
 export interface Selection {
   purpose?: Purpose;
   minRelevance?: number;
+  includeNoindex?: boolean;
   select?: Record<string, string>;
   chunk?: number;
   onWarning?(message: string): void;
@@ -69,6 +72,7 @@ function toDocument({ indexed, usage, record }: Chosen, fields: Document["fields
     similarTo: record?.similarTo,
     usage: Object.keys(usage).length > 0 ? usage : undefined,
     noSnippet: source.noSnippet || undefined,
+    noindex: source.noindex,
     error,
     note: note ?? fieldNote,
     metadata: captions.length > 0 ? { ...metadata, captions } : metadata,

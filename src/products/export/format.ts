@@ -5,6 +5,7 @@ import { PURPOSES } from "../../content/robots/usage.js";
 import { InputError } from "../../model/errors.js";
 import { type Parser, refuse, wholeNumber } from "../../model/option-values.js";
 import type { FlagTable, ValuesOf } from "../../model/options.js";
+import type { Selection } from "./documents.js";
 import type { ExportJob, ExportSummary, WriteProgress } from "./job.js";
 
 export interface ExportFormat<Name extends string = string, Declared extends FlagTable = FlagTable> {
@@ -15,6 +16,8 @@ export interface ExportFormat<Name extends string = string, Declared extends Fla
   help: string;
   /** Those beside `out`, by their names in a program. */
   options: Declared;
+  /** Where it differs from the other formats in which pages it holds. */
+  defaults?: Pick<Selection, "includeNoindex">;
   /** The name of a download, whose ending gives its media type. A format without one writes a folder. */
   fileName?(options: ValuesOf<Declared>): string;
   /** It may write more files beside the one that is named. */
@@ -58,6 +61,12 @@ const selectors: Parser<Record<string, string>> = (value) => {
   return Object.fromEntries(fields);
 };
 
+export const INCLUDE_NOINDEX = {
+  type: "switch",
+  hasOpposite: true,
+  help: "also pages marked noindex (default: only in a crawl with --ignore-robots)",
+} as const;
+
 /** They narrow or shape what a job gives as its pages and documents. */
 export const DOCUMENT_OPTIONS = {
   /** CSS selectors by the name of the field that they fill, or a list of `NAME=CSS`. */
@@ -68,6 +77,7 @@ export const DOCUMENT_OPTIONS = {
     help: "jsonl, csv: split pages by heading into parts of at most this many characters",
   },
   purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
+  includeNoindex: INCLUDE_NOINDEX,
   minRelevance: {
     parse: share,
     takes: "n",

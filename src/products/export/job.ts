@@ -1,14 +1,17 @@
 // Runs an export: gives a format's writer the crawl's pages, and sums up what it wrote and what was left out.
+
 import { checkSelector } from "../../content/extract/selectors.js";
+import type { Purpose, Usage } from "../../content/robots/usage.js";
+import { PURPOSES } from "../../content/robots/usage.js";
 import { InputError, StorageError } from "../../model/errors.js";
 import { naming } from "../../model/option-values.js";
-import type { UrlRecord } from "../../model/records.js";
+import type { Unlisted, UrlRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
 import { Readers } from "../search/build/readers.js";
-import type { IndexReader } from "../search/search-index.js";
-import { standingOf } from "../search/standing.js";
+import type { IndexReader, Source } from "../search/search-index.js";
+import { standingOf, wantsNoindex } from "../search/standing.js";
 import type { Wishes } from "../search/wishes.js";
 import { type Chosen, type Document, documentsOf, type Selection } from "./documents.js";
 import type { ExportFormat } from "./format.js";
@@ -21,6 +24,13 @@ export interface ExportSummary extends Partial<FolderChanges> {
   /** The pages that were left out for `purpose`, and for `minRelevance`. */
   refused: number;
   irrelevant: number;
+  /** For the exports of text, the pages of each kind that were left out. */
+  unlisted?: Unlisted;
+  /** The pages that were exported although their publisher refuses some use: how many in all, and for each use. */
+  refusals?: { pages: number } & Partial<Record<Purpose, number>>;
+  /** The host that a sitemap is for, and how many pages each other host has, largest first. */
+  host?: string;
+  otherHosts?: { host: string; pages: number }[];
   /** The files that a sitemap was split into. */
   parts?: string[];
   /** The path of a mirror's start page. */
@@ -54,8 +64,8 @@ interface ExportRequest extends Selection {
 /** What a format's writer works with. */
 export interface ExportJob extends Pick<ExportSource, "store" | "archive">, ExportRequest {
   out: Destination;
-  /** The indexed pages that the options let through, in batches. */
-  pages(): AsyncIterable<Chosen[]>;
+  /** The indexed pages that the options let through, in batches. Those that are not `isWanted` count as nothing. */
+  pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]>;
   /** Their content, counted as rows. */
   documents(): AsyncIterable<Document>;
   /** Counts rows of any other kind, and lets a signal be heard among them. */
@@ -100,6 +110,7 @@ export async function startJob(
   const { select = {}, purpose, minRelevance } = request;
   for (const css of Object.values(select)) naming("--select", () => checkSelector(css));
   if (minRelevance !== undefined) await checkHasTopic(store);
+  const includeNoindex = await wantsNoindex(store, request.includeNoindex);
   const lost = new Set<number>();
   let index: IndexReader | undefined;
 
@@ -109,19 +120,31 @@ export async function startJob(
     return false;
   }
 
-  async function* pages(): AsyncIterable<Chosen[]> {
+  function countRefusals(usage: Usage): void {
+    const refused = PURPOSES.filter((each) => usage[each] === false);
+    if (refused.length === 0) return;
+    summary.refusals ??= { pages: 0 };
+    for (const name of ["pages", ...refused] as const) summary.refusals[name] = (summary.refusals[name] ?? 0) + 1;
+  }
+
+  async function* pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]> {
     index = await source.index();
+    const unlisted = { ...(await store.unlisted()), noindex: 0 };
+    summary.unlisted = unlisted;
     const wishes = await source.wishes();
     for await (const batch of index.documents()) {
       const found = await store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
       const records = new Map(found.map((record) => [record.fingerprint, record]));
       const chosen: Chosen[] = [];
       for (const indexed of batch) {
+        if (isWanted?.(indexed.source) === false) continue;
         const record = records.get(indexed.fingerprint);
         const usage = await wishes.usageOf(indexed);
-        if (purpose && usage[purpose] === false) summary.refused++;
+        if (indexed.source.noindex && !includeNoindex) unlisted.noindex++;
+        else if (purpose && usage[purpose] === false) summary.refused++;
         else if (isRelevant(record)) chosen.push({ indexed, usage, record });
       }
+      for (const { usage } of chosen) countRefusals(usage);
       yield chosen;
     }
   }
@@ -145,7 +168,8 @@ export async function startJob(
 
   async function isUnread(page: PageRecord): Promise<boolean> {
     const { fingerprint, source } = standingOf(page);
-    return source !== undefined && (lost.has(fingerprint) || !(await index?.document(fingerprint)));
+    if (!source || (source.noindex && !includeNoindex)) return false;
+    return lost.has(fingerprint) || !(await index?.document(fingerprint));
   }
 
   return { ...request, store, archive, pages, documents, counted, isRelevant, isUnread };
@@ -158,7 +182,7 @@ export async function runExport(
 ): Promise<ExportSummary> {
   const { store } = source;
   const summary: ExportSummary = { rows: 0, refused: 0, irrelevant: 0 };
-  const job = { ...(await startJob(source, request, summary)), out };
+  const job = { ...(await startJob(source, { ...format.defaults, ...request }, summary)), out };
   const files = format.reads === "archive" ? [...(await store.archiveLengths()).keys()] : undefined;
   try {
     Object.assign(summary, await format.write(job, request as Record<string, unknown>));

@@ -94,7 +94,8 @@ async function admission({ store, purpose }: ExportJob): Promise<Admission> {
     if (purpose && usageFor(robots, target)[purpose] === false) return false;
     if (!settings.ignoreRobots && disallowingRule(robots, target)) return false;
     const flags = /\.(md|html)$/.test(name) ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
-    return !judge(rules, candidateFor(url, flags, 0));
+    const [record] = await store.find([urlKey(url)]);
+    return !judge(rules, candidateFor(url, flags | ((record?.flags ?? 0) & LinkFlag.Entry), 0));
   };
 }
 

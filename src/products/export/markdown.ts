@@ -13,10 +13,11 @@ const LISTING = "llms.txt";
 const NOTE_LENGTH = 200;
 
 /** It holds nothing that changes while the page does not, such as its rank or the time of the fetch. */
-function frontMatter({ url, title, type, language, metadata, usage, noSnippet, note, fields }: Document): string {
+function frontMatter({ url, title, type, language, metadata, usage, ...rest }: Document): string {
+  const { noSnippet, noindex, note, fields } = rest;
   const { description, author, published, modified } = metadata;
   const about = { url, title, type, language, description, author, published, modified };
-  const values = { ...about, usage, noSnippet, note, fields };
+  const values = { ...about, usage, noSnippet, noindex, note, fields };
   const lines = Object.entries(values).flatMap(([name, value]) => (value ? `${name}: ${safeJson(value)}\n` : []));
   return `---\n${lines.join("")}---\n`;
 }
@@ -51,13 +52,13 @@ async function* writeAndList(job: ExportJob, folder: ManifestFolder): AsyncItera
   if (listed + kept === 0) yield "# No pages\n";
 }
 
-const { select, purpose, minRelevance } = DOCUMENT_OPTIONS;
+const { select, purpose, includeNoindex, minRelevance } = DOCUMENT_OPTIONS;
 
 export const markdown = defineFormat({
   name: "markdown",
   title: "Markdown",
   help: "a folder with a file for each page, manifest.json and llms.txt",
-  options: { select, purpose, minRelevance },
+  options: { select, purpose, includeNoindex, minRelevance },
   reads: "index",
   async write(job) {
     const { out } = job;

@@ -80,14 +80,16 @@ export class Catalogue implements RecordFinder {
     let info: ArchivedRun["info"] = {};
     let last: { seq: number | bigint; id: string; isOwn: boolean } | undefined;
     let robots: { origin: string; next: string | undefined } | undefined;
-    let firstAt = Infinity;
+    let [firstAt, madeAt] = [Infinity, Infinity];
     for await (const record of wholeRecords(join(this.#archive, file))) {
       const { offset, length, field } = record;
       const [type, id, url] = [field("WARC-Type"), field("WARC-Record-ID")!, field("WARC-Target-URI")!];
       this.lengths.set(file, offset + length);
       onBytes(length);
-      if (type === "warcinfo") info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
-      else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
+      if (type === "warcinfo") {
+        info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
+        madeAt = Date.parse(field("WARC-Date")!);
+      } else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
         const request = httpMessageOf(record).head;
         const query = 'UPDATE records SET request = ?, "end" = ? WHERE seq = ?';
         this.#scratch.run(query, request, offset + length, last.seq);
@@ -110,6 +112,8 @@ export class Catalogue implements RecordFinder {
         firstAt = Math.min(firstAt, at);
       }
     }
+    // A run that has only removed a seed leaves a file without any exchange.
+    if (firstAt === Infinity && runInfoIn(info)?.removed) firstAt = madeAt;
     if (firstAt === Infinity) return;
     // A file that does not name its run is taken for one, as all but the largest are.
     const run = runInfoIn(info)?.id ?? file;

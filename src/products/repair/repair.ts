@@ -210,7 +210,7 @@ function remainsOf(file: string): { seeds: Root[]; values: Record<string, unknow
     }
   };
   read(
-    "SELECT * FROM roots WHERE source <> 'landing'",
+    "SELECT * FROM roots WHERE source NOT IN ('landing', 'removed')",
     (row) => URL.canParse(row.url) && remains.seeds.push(toRoot(row)),
   );
   read("SELECT * FROM crawl WHERE name IN ('settings', 'credentials')", ({ name, value }) => {

@@ -15,7 +15,7 @@ import { MISSING_PAGE, originOf, pathOf, probeKey, sitemapKey, urlKey } from "..
 
 export interface ReplayedRun
   extends Setup,
-    Pick<RunPlan, "store" | "reread" | "roots" | "seeds" | "values" | "signedIn"> {
+    Pick<RunPlan, "store" | "reread" | "roots" | "seeds" | "removing" | "values" | "signedIn"> {
   id: number;
   startedAt: number;
   isRecrawl: boolean;

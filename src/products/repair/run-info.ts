@@ -13,12 +13,18 @@ export interface RunInfo {
   /** All of them, or the first few of `seedCount`. */
   seeds: Root[];
   seedCount: number;
+  /** The URLs that have been removed as seeds, the latest first. A run that removes one names them all. */
+  removed?: string[];
   /** The crawl's stored values: its settings, and the kinds of its credentials. Absent if they are as before. */
   values?: Record<string, unknown>;
 }
 
 export function runInfoField(
-  { roots, values }: { roots: readonly Root[]; values: Record<string, unknown> },
+  {
+    roots,
+    formerRoots,
+    values,
+  }: { roots: readonly Root[]; formerRoots: readonly string[]; values: Record<string, unknown> },
   run: Pick<RunInfo, "id" | "isRecrawl">,
   inFull: boolean,
 ): Record<string, string> {
@@ -28,6 +34,7 @@ export function runInfoField(
     ...run,
     seeds: inFull ? seeds : seeds.slice(0, MAX_REPEATED_SEEDS),
     seedCount: seeds.length,
+    removed: formerRoots.length > 0 ? formerRoots.slice(0, inFull ? undefined : MAX_REPEATED_SEEDS) : undefined,
     values:
       inFull || JSON.stringify(settings).length <= MAX_REPEATED_LENGTH
         ? { settings, credentials: values.credentials }

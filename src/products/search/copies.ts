@@ -71,13 +71,18 @@ function excerptOf(page: Shingled, given: Shingled): string {
 }
 
 /** The pages that hold passages of a text, those with most of it first. The index names them, and each is verified. */
-export async function findCopies(index: IndexReader, text: string, limit: number): Promise<FoundCopy[]> {
+export async function findCopies(
+  index: IndexReader,
+  text: string,
+  limit: number,
+  includeNoindex: boolean,
+): Promise<FoundCopy[]> {
   const given = new Shingled(text);
   const sought = given.distinct.size > MAX_LOOKUPS ? winnow(given.shingles) : [...given.distinct];
   const copies: FoundCopy[] = [];
   for (const fingerprint of await index.holders(sought, limit + SPARE_CANDIDATES)) {
     const document = await index.document(fingerprint);
-    if (!document) continue;
+    if (!document || (document.source.noindex && !includeNoindex)) continue;
     const page = new Shingled(document.text());
     const copied = given.sharedWith(page).reduce((sum, passage) => sum + lengthOf(passage), 0);
     if (copied === 0) continue;

@@ -1,4 +1,4 @@
-import { facetsFor, facetToken } from "./facets.js";
+import { facetsFor, facetToken, NOINDEX } from "./facets.js";
 import { FILTER_NAMES, type Filter, type Query } from "./query.js";
 import { hasUnspaced, searchable, tokensOf } from "./words.js";
 
@@ -44,13 +44,15 @@ function filterExpression(filter: Filter): Expression | undefined {
 
 /** Narrows an expression to the pages that a query's phrases, filters and exclusions allow. Undefined matches none. */
 export function restrict(expression: Expression | undefined, query: Query): Expression | undefined {
-  const { phrases, filters, excluded } = query;
+  const { phrases, filters, excluded, noindex } = query;
+  const marked: Expression = { kind: "facet", token: facetToken(NOINDEX) };
   const wanted = FILTER_NAMES.map((name) => filters.filter((filter) => filter.name === name && !filter.negated));
-  const required = allOf([
-    expression,
-    ...phrases.map(phraseOf),
-    ...wanted.map((any) => anyOf(any.map(filterExpression))),
+  const asked = allOf([expression, ...phrases.map(phraseOf), ...wanted.map((any) => anyOf(any.map(filterExpression)))]);
+  const required = asked && noindex === "only" ? allOf([asked, marked]) : asked;
+  const refused = anyOf([
+    ...excluded.map(phraseOf),
+    ...filters.filter(({ negated }) => negated).map(filterExpression),
+    noindex === "none" ? marked : undefined,
   ]);
-  const refused = anyOf([...excluded.map(phraseOf), ...filters.filter(({ negated }) => negated).map(filterExpression)]);
   return required && refused ? { kind: "except", required, refused } : required;
 }

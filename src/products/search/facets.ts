@@ -6,6 +6,9 @@ import type { Filter } from "./query.js";
 /** `site:` tells paths apart down to this many folders. */
 const MAX_FOLDERS = 8;
 
+/** The facet of a page that is marked so. */
+export const NOINDEX = "robots noindex";
+
 /** Each run of parts from the first on: a, a-b, a-b-c. */
 function prefixes(parts: string[], separator: string): string[] {
   return parts.map((_, at) => parts.slice(0, at + 1).join(separator));

@@ -20,6 +20,8 @@ export interface Query {
   whole?: string;
   /** Of those with one name, any may hold; none of the negated may. */
   filters: Filter[];
+  /** Which pages marked noindex may match. Without it, they are like any other. */
+  noindex?: "none" | "only";
 }
 
 const MAX_PARTS = 48;

@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 import type Zlib from "node:zlib";
 import { hostOf, originOf } from "../../url/key.js";
-import { facetsOf, facetToken } from "./facets.js";
+import { facetsOf, facetToken, NOINDEX } from "./facets.js";
 import type { Anchor, Extract, IndexedDocument, Source, Standing } from "./search-index.js";
 import { searchable } from "./words.js";
 
@@ -19,7 +19,7 @@ export interface PageRow {
   alias: number | null;
   /** Its own URL, if it is a copy of its alias. */
   duplicate_url: string | null;
-  /** Set if it is HTML and has a source. */
+  /** See `themeOf`. Set if it is HTML and has a source. */
   html_host: string | null;
   /** JSON; null if the page is left out. */
   source: string | null;
@@ -54,6 +54,11 @@ export function unpack<Value>(bytes: Uint8Array): Value {
   return JSON.parse(zlib().inflateRawSync(bytes).toString());
 }
 
+/** Boilerplate is learned for each host. Its noindex pages, often forms and histories, must not outvote the others. */
+export function themeOf({ url, noindex }: Source): string {
+  return hostOf(originOf(url)) + (noindex ? " noindex" : "");
+}
+
 export function pageRowOf({ fingerprint, url, fetchedAt, ranked, alias, duplicate, source }: Standing): PageRow {
   return {
     fingerprint,
@@ -61,7 +66,7 @@ export function pageRowOf({ fingerprint, url, fetchedAt, ranked, alias, duplicat
     ranked,
     alias: alias ?? null,
     duplicate_url: duplicate ? url : null,
-    html_host: source?.type === "html" ? hostOf(originOf(url)) : null,
+    html_host: source?.type === "html" ? themeOf(source) : null,
     source: source ? JSON.stringify(source) : null,
   };
 }
@@ -76,8 +81,8 @@ export function roundRank(rank: number): number {
 }
 
 export function facetTokens(source: string, language: string | undefined): string[] {
-  const { url, type }: Source = JSON.parse(source);
-  return facetsOf(url, type, language).map(facetToken);
+  const { url, type, noindex }: Source = JSON.parse(source);
+  return [...facetsOf(url, type, language), ...(noindex ? [NOINDEX] : [])].map(facetToken);
 }
 
 export function toDocument(row: DocumentRow, source: Source, about: About, captions: AnchorCount[]): IndexedDocument {

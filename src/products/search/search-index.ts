@@ -16,6 +16,8 @@ export interface Source {
   digest?: string;
   record: WarcPosition;
   noSnippet: boolean;
+  /** It is indexed like any page, and left out when the index is read unless such pages are wanted. */
+  noindex?: true;
   /** The targets of its links whose text must not count. */
   unendorsed: number[];
 }
@@ -30,7 +32,7 @@ export interface Standing {
   /** The page that links to this one count for: where it redirects to, or what it is a copy of. */
   alias?: number;
   duplicate: boolean;
-  /** Absent if it is left out of search and text exports. */
+  /** Absent if no search or text export can hold it. */
   source?: Source;
   /** The fingerprints of all that it links to, embeds or redirects to. */
   targets?: number[];

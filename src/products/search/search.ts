@@ -1,5 +1,5 @@
 import type { DocumentType } from "../../model/document.js";
-import { parseQuery } from "./query.js";
+import { parseQuery, type Query } from "./query.js";
 import type { IndexedDocument, IndexReader } from "./search-index.js";
 import { type Snippet, Snippets } from "./snippet.js";
 
@@ -11,25 +11,35 @@ export interface Hit extends Snippet {
   type: DocumentType;
   language?: string;
   rank?: number;
+  /** Its publisher asks that it be kept out of search. */
+  noindex?: true;
 }
 
-interface Paging {
+export interface Wanted {
   limit: number;
   offset: number;
+  includeNoindex?: boolean;
+}
+
+const MAX_COUNTED = 1000;
+
+/** How many pages marked noindex match a query, up to 1,000. */
+export async function countNoindex(index: IndexReader, text: string): Promise<number> {
+  return Math.min(MAX_COUNTED, (await index.match({ ...parseQuery(text), noindex: "only" }, MAX_COUNTED)).length);
 }
 
 export async function findHits(
   index: IndexReader,
   text: string,
-  paging: Paging,
+  { limit, offset, includeNoindex }: Wanted,
   isUsable?: (document: IndexedDocument) => Promise<boolean>,
 ): Promise<Hit[]> {
-  const query = parseQuery(text);
+  const query: Query = { ...parseQuery(text), noindex: includeNoindex ? undefined : "none" };
   const snippets = new Snippets(query);
   const hits: Hit[] = [];
-  let toSkip = paging.offset;
-  for (const { fingerprint, score } of await index.match(query, paging.offset + paging.limit)) {
-    if (hits.length === paging.limit) break;
+  let toSkip = offset;
+  for (const { fingerprint, score } of await index.match(query, offset + limit)) {
+    if (hits.length === limit) break;
     const document = await index.document(fingerprint);
     if (!document || (isUsable && !(await isUsable(document))) || toSkip-- > 0) continue;
     const { source, title, language, rank, captions } = document;
@@ -44,6 +54,7 @@ export async function findHits(
       type: source.type,
       language,
       rank,
+      noindex: source.noindex,
     });
   }
   return hits;

@@ -1,7 +1,9 @@
 // The store's feed of revisions, and what each means to the index.
+
 import { Directive } from "../../content/robots/directives.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import { documentOf } from "../../model/records.js";
+import type { Settings } from "../../model/settings.js";
 import type { PageRecord, Revision, StoreReader } from "../../model/store.js";
 import type { Source, Standing } from "./search-index.js";
 
@@ -35,14 +37,28 @@ export function standingOf({ record, visit }: PageRecord): Standing {
   const links = visit.links ? unpackLinks(visit.links) : [];
   if (visit.location) return { ...absent, alias: links[0]?.fingerprint };
   if (visit.status < 200 || visit.status >= 300) return absent;
-  const noIndex = (visit.directives & Directive.NoIndex) !== 0;
-  if (record.duplicateOf !== undefined) return { ...absent, alias: record.duplicateOf, duplicate: !noIndex };
+  const noindex = (visit.directives & Directive.NoIndex) !== 0 || undefined;
+  const isListing = (visit.directives & Directive.Listing) !== 0;
+  if (record.duplicateOf !== undefined)
+    return { ...absent, alias: record.duplicateOf, duplicate: !noindex && !isListing };
 
   const { type, mediaType = "", charset, title, bytes, digest, record: position } = documentOf(visit);
-  if (noIndex || !type || !position) return { ...absent, ranked: true };
+  if (isListing || !type || !position) return { ...absent, ranked: true };
   const noSnippet = (visit.directives & Directive.NoSnippet) !== 0;
   const unendorsed = links.filter(({ flags }) => !isEndorsed(flags)).map((link) => link.fingerprint);
-  const source = { url, type, mediaType, charset, title, bytes, digest, record: position, noSnippet, unendorsed };
+  const source = {
+    url,
+    type,
+    mediaType,
+    charset,
+    title,
+    bytes,
+    digest,
+    record: position,
+    noSnippet,
+    unendorsed,
+    noindex,
+  };
   return { ...absent, ranked: true, source };
 }
 
@@ -51,6 +67,11 @@ export function sourceOf({ record, visit }: PageRecord): Source | undefined {
   const admitted = { ...record, duplicateOf: undefined, soft404: false };
   return standingOf({
     record: admitted,
-    visit: visit && { ...visit, directives: visit.directives & ~Directive.NoIndex },
+    visit: visit && { ...visit, directives: visit.directives & ~Directive.Listing },
   }).source;
+}
+
+/** Whether pages marked noindex are wanted: as a command says, or else if the crawl disregards what robots are asked. */
+export async function wantsNoindex(store: StoreReader, given: boolean | undefined): Promise<boolean> {
+  return given ?? (await store.value<Partial<Settings>>("settings"))?.ignoreRobots ?? false;
 }

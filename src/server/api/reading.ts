@@ -36,10 +36,10 @@ export function addReading(app: OpenAPIHono, backend: Backend): void {
     );
   }
 
-  get("/api/search", "The best matches", SearchQuery, schemas.Hits, async ({ q, limit, offset }) => {
+  get("/api/search", "The best matches", SearchQuery, schemas.Hits, async ({ q, limit, ...rest }) => {
     const behind = await catchUp();
-    const hits = await reader.ask("search", q, { offset, limit: limit + 1 });
-    return { hits: hits.slice(0, limit), more: hits.length > limit, behind };
+    const { hits, noindex } = await reader.ask("search", q, { ...rest, limit: limit + 1 });
+    return { hits: hits.slice(0, limit), more: hits.length > limit, noindex, behind };
   });
 
   get("/api/pages", "The known URLs", PagesQuery, sliceOf(schemas.Page), (query) =>

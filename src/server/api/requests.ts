@@ -78,10 +78,17 @@ export const ChangesQuery = PagingQuery.extend({ kind: z.enum(CHANGE_KINDS).opti
 export const LinksQuery = PagingQuery.extend({ ...UrlQuery.shape, direction: z.enum(["in", "out"]).default("out") });
 export const DiffQuery = UrlQuery.extend({ from: number(1, 2 ** 31), to: number(1, 2 ** 31) });
 
+const includeNoindex = z
+  .enum(["true", "false"])
+  .transform((text) => text === "true")
+  .optional()
+  .describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
+
 export const SearchQuery = z.object({
   q: z.string().describe('Words, "a phrase", -word, site:, lang: and type:.'),
   limit: number(1, 100).default(10),
   offset: number(0, 1000).default(0),
+  includeNoindex,
 });
 
 export const ExportPath = z.object({
@@ -94,6 +101,8 @@ export const ExportQuery = z.object({
     .optional()
     .describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
+  includeNoindex,
+  host: line.optional().describe("For `sitemap`: the one host that it lists. By default, the first seed's."),
   base: z.string().optional().describe("For a `sitemap` of several files: the URL of their folder."),
 });
 

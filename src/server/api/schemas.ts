@@ -10,6 +10,7 @@ const time = z.string().meta({ format: "date-time" });
 const counts = <Name extends string>(names: readonly Name[]) => z.partialRecord(z.enum(names), count);
 
 export const CHANGE_KINDS = ["added", "changed", "removed", "moved"] as const;
+const UNLISTED_KINDS = ["noindex", "copies", "soft404", "listings"] as const;
 export const SHOWN_SETTINGS = ["scope", "maxPages", "depth", "assets", "external", "topic"] as const;
 
 const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
@@ -30,6 +31,7 @@ export const Page = z
     duplicateOf: z.string().optional(),
     similarTo: z.string().optional(),
     soft404: z.boolean().optional(),
+    noindex: z.boolean().optional(),
     rendered: z.boolean().optional(),
     guessed: z.enum(["script", "form"]).optional(),
     relevance: z.number().optional(),
@@ -53,6 +55,7 @@ const PastVisit = z.object({
 
 export const PageDetails = Page.extend({
   rank: z.number().optional().describe("PageRank, where 1 is the mean."),
+  unlisted: z.enum(UNLISTED_KINDS).optional().describe("Why search and text exports leave it out."),
   path: z.array(z.string()).describe("The URLs from a seed to this one."),
   history: z.array(PastVisit).describe("Oldest first."),
 });
@@ -93,9 +96,19 @@ export const Hit = z.object({
   type: z.enum(DOCUMENT_TYPES),
   language: z.string().optional(),
   rank: z.number().optional(),
+  noindex: z.boolean().optional(),
 });
 
-export const Hits = z.object({ hits: z.array(Hit), more: z.boolean(), behind });
+export const Hits = z.object({
+  hits: z.array(Hit),
+  more: z.boolean(),
+  noindex: count.describe("How many more pages match, up to 1,000, and are left out for being marked noindex."),
+  behind,
+});
+
+export const Unlisted = z
+  .record(z.enum(UNLISTED_KINDS), count)
+  .describe("The fetched pages of each kind that search and text exports leave out.");
 
 export const ending = z
   .string()
@@ -106,6 +119,7 @@ const Outcome = z.object({
   visits: count,
   elapsedMs: z.number(),
   parked: z.array(z.object({ host: z.string(), cause: z.string() })),
+  unlisted: Unlisted,
   changes: counts(CHANGE_KINDS).optional(),
   seeds: z.array(Page).describe("Seeds that could not be fetched, or that answer with an error."),
   onlyPage: z.string().optional().describe("Set if the crawl got no further than this one page."),
@@ -129,6 +143,7 @@ export const CrawlStatus = z.object({
   duplicates: count,
   bytes: count,
   reasons: counts(REASONS).describe("How many URLs failed or were skipped, by reason."),
+  cut: count.describe("How many of them a guard or a limit has kept out."),
   running: z.boolean().describe("Whether any process is crawling."),
   lastRun: z.object({ startedAt: time, endedAt: time.optional(), ending: ending.optional() }).optional(),
   workers: z

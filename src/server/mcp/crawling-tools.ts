@@ -56,16 +56,25 @@ function problemsOf({ parked, brokenSeeds, unfetchedSeeds = [] }: Summary): stri
   return [...[...brokenSeeds, ...unfetchedSeeds].map(describePage), ...hosts].map((line) => clip(line, 400));
 }
 
+function leftOutOf({ status: { cut }, unlisted: { noindex } }: Summary): string[] {
+  return [
+    cut > 0 && `Guards or limits have kept out ${plural(cut, "URL")}. status gives the reasons.`,
+    noindex > 0 && `search leaves out ${plural(noindex, "page")} marked noindex, unless it is given includeNoindex.`,
+  ].filter((note) => note !== false);
+}
+
 function described(summary: Summary, notes: (string | undefined)[]): z.input<typeof RUN> {
   const { visits, elapsedMs, ending, status } = summary;
   return {
     ...{ ...status, visited: visits, seconds: Math.round(elapsedMs / 100) / 10, ending },
-    notes: [...problemsOf(summary), ...notes, GOING_ON[ending]].filter((note) => note !== undefined),
+    notes: [...problemsOf(summary), ...notes, ...leftOutOf(summary), GOING_ON[ending]].filter(
+      (note) => note !== undefined,
+    ),
   };
 }
 
 function whyNoFurther({ onlyPage, visits, ending }: Summary): string | undefined {
-  if (visits === 0 && ending === "complete") return "All is fetched already. Call recrawl to look for changes.";
+  if (visits === 0 && ending === "complete") return "Nothing is left to fetch. Call recrawl to look for changes.";
   if (onlyPage && onlyPage.state !== "fetched") return clip(`The URL redirects, and ${describePage(onlyPage)}`, 400);
   if (onlyPage?.reasons.scope) return "The page links only outside its folder. Crawl a URL higher up to get more.";
   return undefined;

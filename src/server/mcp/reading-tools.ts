@@ -90,16 +90,26 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
         .min(1)
         .max(1000)
         .describe('Words, of which not all need match; also "a phrase", -word, site:example.com, lang:en, type:pdf'),
+      includeNoindex: z.boolean().optional().describe("Also pages that ask to be kept out of search"),
       ...pagingInput(10, 50),
     }),
-    output: z.object({ hits: z.array(HIT), nextOffset: NEXT_OFFSET }),
-    async run({ query, limit, offset }, call) {
+    output: z.object({
+      hits: z.array(HIT),
+      nextOffset: NEXT_OFFSET,
+      noindex: z.int().optional().describe("Matching pages that only includeNoindex gives"),
+    }),
+    async run({ query, limit, offset, includeNoindex }, call) {
       await guest.checkExists();
-      const found = await guest.site.search(query, { limit: limit + 1, offset, purpose, ...indexingHooks(call) });
+      let noindex: number | undefined;
+      const onNoindex = (pages: number): void => {
+        noindex = pages;
+      };
+      const wanted = { limit: limit + 1, offset, purpose, includeNoindex };
+      const found = await guest.site.search(query, { ...wanted, onNoindex, ...indexingHooks(call) });
       const { rows, nextOffset } = await partOf(found, { offset: 0, limit }, ({ url, title, snippet, type }) => {
         return { url, title: clip(title, TITLE_CHARACTERS), snippet, type };
       });
-      return { hits: rows, nextOffset: nextOffset && offset + nextOffset };
+      return { hits: rows, nextOffset: nextOffset && offset + nextOffset, noindex };
     },
   });
 

@@ -181,4 +181,11 @@ export const MIGRATIONS: readonly string[] = [
   -- A body that is archived again has come with other headers.
   ${commitBatch("status, digest, rendered_digest, location, directives, warc, warc_offset", "priority_class, priority")}
   `,
+  `
+  -- A list of a form's results was marked as if it said noindex.
+  UPDATE visits SET directives = directives + 7 WHERE directives & 1 = 1 AND note LIKE 'a list of a form%';
+  -- For counting the pages that exports leave out.
+  CREATE INDEX visits_unlisted ON visits (id) WHERE directives & 9 <> 0;
+  CREATE INDEX urls_soft_404 ON urls (id) WHERE soft_404 = 1;
+  `,
 ];

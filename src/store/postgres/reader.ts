@@ -58,8 +58,9 @@ export class PostgresReader extends SqlReader implements StoreReader {
     return toTally(rows, rows[0]!);
   }
 
-  async roots(): Promise<Root[]> {
-    return (await this.database.rows("SELECT * FROM roots ORDER BY id")).map(toRoot);
+  async roots(removed = false): Promise<Root[]> {
+    const query = "SELECT * FROM roots WHERE (source = 'removed') = $1 ORDER BY id";
+    return (await this.database.rows(query, removed)).map(toRoot);
   }
 
   async findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]> {

@@ -35,8 +35,8 @@ export class SqliteReader extends SqlReader implements StoreReader {
     return toTally(this.rows("SELECT * FROM tallies"), sums);
   }
 
-  async roots(): Promise<Root[]> {
-    return this.rows("SELECT * FROM roots ORDER BY rowid").map(toRoot);
+  async roots(removed = false): Promise<Root[]> {
+    return this.rows("SELECT * FROM roots WHERE (source = 'removed') = ? ORDER BY rowid", Number(removed)).map(toRoot);
   }
 
   async findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]> {

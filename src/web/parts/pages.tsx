@@ -29,7 +29,7 @@ export function StatusBadge({ status }: { status: number }): VNode {
 }
 
 export function StateBadges({
-  page: { state, status, reason, soft404, duplicateOf, embedded },
+  page: { state, status, reason, soft404, noindex, duplicateOf, embedded },
 }: {
   page: LinkedPage;
 }): VNode {
@@ -38,6 +38,7 @@ export function StateBadges({
       {embedded && <Badge>Embedded</Badge>}
       {state === "fetched" && duplicateOf && <Badge>Copy</Badge>}
       {soft404 && <Badge tone="warn">Soft 404</Badge>}
+      {noindex && <Badge>noindex</Badge>}
       {state === "queued" && <Badge tone="info">Queued</Badge>}
       {state === "fetched" && status !== undefined && <StatusBadge status={status} />}
       {reason && <Badge tone={state === "failed" ? "bad" : "plain"}>{REASONS[reason]}</Badge>}

@@ -74,12 +74,12 @@ export function SearchBox({ isMain = false }: { isMain?: boolean }): VNode {
   );
 }
 
-function phaseOf({ running, run, lastRun, workers, fetched }: Status): [Tone, string] {
+function phaseOf({ running, run, lastRun, workers, fetched, cut }: Status): [Tone, string] {
   if (run?.state === "stopping") return ["warn", "Stopping"];
   if (running) return ["info", run?.state === "running" && run.kind === "recrawl" ? "Recrawling" : "Crawling"];
   if (!lastRun?.ending) return ["warn", workers ? "Waiting for a worker" : "Cut off"];
   if (lastRun.ending !== "complete" && lastRun.ending !== "budget") return ["warn", "Stopped"];
-  return fetched > 0 ? ["good", "Complete"] : ["bad", "Nothing fetched"];
+  return fetched > 0 ? ["good", cut > 0 ? "Finished" : "Complete"] : ["bad", "Nothing fetched"];
 }
 
 export function Phase(): VNode {

@@ -5,7 +5,8 @@ import type { Query } from "../api.js";
 import { useJson } from "../loading.js";
 import { Download } from "../parts/controls.js";
 import { Notice } from "../parts/feedback.js";
-import { Heading } from "../parts/layout.js";
+import { Choices, Heading } from "../parts/layout.js";
+import { parameter } from "../router.js";
 import { useStatus } from "../status.js";
 
 const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<string, Query> }[] = [
@@ -42,7 +43,7 @@ const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<s
   {
     kind: "sitemap",
     title: "Sitemap",
-    about: "The pages that a search engine should list.",
+    about: "The pages of the first seed's host that a search engine should list.",
     files: { "XML file": {} },
   },
   {
@@ -54,18 +55,22 @@ const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<s
   {
     kind: "findings",
     title: "Broken links",
-    about: "Each broken link and anchor, with the page and line that hold it.",
+    about: "Each broken link and anchor, with the pages and lines that hold it.",
     files: { "CSV file": {} },
   },
 ];
 
+const WITH_TEXT = new Set<ExportKind>(["markdown", "jsonl", "csv", "sitemap"]);
+
 export function Exports(): VNode {
   const { running } = useStatus();
   const settings = useJson<Settings>("/api/settings").data;
+  const includeNoindex = parameter("noindex");
   return (
     <>
       <Heading title="Export" about="Take the crawl with you. A large one needs a while before its download begins." />
       {running && <Notice>The crawl is going on, so an export holds only what has been fetched so far.</Notice>}
+      <Choices name="noindex" label="Pages marked noindex" of={{ "": "As in search", true: "With noindex pages" }} />
       <div class="tiles exports">
         {EXPORTS.map(({ kind, title, about, files }) => (
           <section key={kind} class="card padded" aria-label={title}>
@@ -78,7 +83,7 @@ export function Exports(): VNode {
             </p>
             <div class="actions">
               {Object.entries(files).map(([label, query]) => (
-                <Download key={label} kind={kind} query={query}>
+                <Download key={label} kind={kind} query={WITH_TEXT.has(kind) ? { ...query, includeNoindex } : query}>
                   {label}
                 </Download>
               ))}

@@ -1,13 +1,13 @@
 import type { ComponentChild, VNode } from "preact";
 import type { Hit, Hits } from "../../server/api/schemas.js";
 import { useJson } from "../loading.js";
-import { Badge, Empty, IndexLag, When } from "../parts/feedback.js";
+import { Badge, Empty, IndexLag, Notice, When } from "../parts/feedback.js";
 import { Card, Choices, Heading } from "../parts/layout.js";
 import { Facts, OffsetPager } from "../parts/lists.js";
 import { SearchBox } from "../parts/shell.js";
 import { here, pageAddress, parameter } from "../router.js";
 import { useArchive } from "../status.js";
-import { shortUrl, TYPES } from "../wording.js";
+import { counted, shortUrl, TYPES } from "../wording.js";
 
 /** As far as the API goes. */
 const LAST_OFFSET = 1000;
@@ -58,6 +58,7 @@ function Result({ hit }: { hit: Hit }): VNode {
             {shortUrl(url).slice(host.length)}
           </span>
           {type !== "html" && <Badge>{type}</Badge>}
+          {hit.noindex && <Badge>noindex</Badge>}
           {language && (
             <a class="badge plain" href={narrowed(`lang:${language}`)} title="Only this language">
               {language}
@@ -74,14 +75,23 @@ function Results({ words }: { words: string }): VNode {
   const type = parameter("type");
   const offset = Number(parameter("offset")) || 0;
   const limit = type === "image" ? 24 : 15;
-  const query = { q: type ? `type:${type} ${words}` : words, limit, offset };
+  const query = { q: type ? `type:${type} ${words}` : words, limit, offset, includeNoindex: parameter("noindex") };
   const loaded = useJson<Hits>("/api/search", query, { isProvisional: ({ behind }) => behind > 0 });
   return (
     <When loaded={loaded}>
-      {({ hits, more, behind }) => (
+      {({ hits, more, noindex, behind }) => (
         <>
           <IndexLag behind={behind} />
-          {hits.length === 0 && (
+          {noindex > 0 && (
+            <Notice>
+              <span>
+                Left out: {noindex >= 1000 && "at least "}
+                {counted(noindex, "matching page")} marked noindex.
+              </span>
+              <a href={here({ noindex: "true", offset: undefined })}>Search those too</a>
+            </Notice>
+          )}
+          {hits.length + noindex === 0 && (
             <Empty icon="search" title={behind > 0 ? "No match so far" : "Nothing matches"}>
               <p hidden={behind > 0}>
                 {type === "image"

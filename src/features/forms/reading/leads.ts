@@ -92,7 +92,7 @@ export const reader: PageReader<Wanted & Pick<Source, "base">, Leads | undefined
     const leads = leadsOf({ url: response.url, flags, base, bytes, charset, isHtml, mediaType: media.essence }, wanted);
     if (leads?.isListing) {
       found.isListing = true;
-      found.directives |= Directive.NoIndex;
+      found.directives |= Directive.Listing;
       found.note ??= "a list of a form's results, which search and exports leave out";
     }
     return leads;

@@ -1,4 +1,5 @@
 // What a page, a drawing or a style sheet needs in order to work from disk.
+
 import { isAscii } from "node:buffer";
 import { posix } from "node:path";
 import { Holds } from "../../../content/html/link-table.js";
@@ -16,6 +17,7 @@ import { detectCharset, labelledCharset } from "../../../content/text/charset.js
 import { encodingOfBom, encodingOfLabel } from "../../../content/text/encodings.js";
 import { LIMITS } from "../../../model/limits.js";
 import { isHashRoute } from "../../../model/renderer.js";
+import { routeAnchorOf } from "../../../url/fragment.js";
 import { pageUrl, urlKey } from "../../../url/key.js";
 import type { SavedFile, Targets } from "./targets.js";
 
@@ -71,7 +73,8 @@ class DiskLinks implements Rewriting {
     this.#references++;
     if (this.isCut) return undefined;
     const route = isHashRoute(fragment) ? pageUrl(new URL(fragment, url)) : undefined;
-    const target = (route && this.#targets.find(urlKey(route))) || this.#targets.find(urlKey(url));
+    const find = (page: string | undefined) => (page ? this.#targets.find(urlKey(page)) : undefined);
+    const target = find(route) ?? find(route && routeAnchorOf(route)?.route) ?? find(url);
     if (!target) return ABSOLUTE.test(href) ? undefined : url;
     this.#savedBy = tag;
     this.lendsCharset ||= target.borrowsCharset;

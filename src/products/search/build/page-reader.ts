@@ -86,7 +86,7 @@ function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): TaskR
     },
     shingles: winnow(shinglesOf(hashWords(searched))),
     blocks: content.blocks ?? [],
-    anchors: anchorsOf(content.references, page),
+    anchors: page.source.noindex ? [] : anchorsOf(content.references, page),
     text: pack(text),
     quotable: snippetText === undefined ? undefined : pack(snippetText),
     details: pack({ markdown, metadata, note }),

@@ -2,9 +2,9 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { unpackLinks } from "../../../model/links.js";
 import { Lru } from "../../../model/lru.js";
 import type { PageRecord, StoreReader } from "../../../model/store.js";
-import { hostOf, originOf } from "../../../url/key.js";
 import { LostPages } from "../../../warc/damage.js";
 import { isRankingDue } from "../freshness.js";
+import { themeOf } from "../rows.js";
 import type { IndexWriter, Standing } from "../search-index.js";
 import { revisionsAfter, standingOf } from "../standing.js";
 import type { TaskInput, TaskResult } from "./page-reader.js";
@@ -131,7 +131,7 @@ async function* unreadBatches(index: IndexWriter): AsyncIterable<TaskInput<"extr
   let batch: TaskInput<"extract">[] = [];
   let bytes = 0;
   for await (const page of index.unread()) {
-    const host = hostOf(originOf(page.source.url));
+    const host = themeOf(page.source);
     const boilerplate = known.get(host) ?? (await index.boilerplate(host));
     known.set(host, boilerplate);
     bytes += page.source.bytes;

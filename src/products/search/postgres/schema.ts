@@ -76,6 +76,8 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   CREATE TABLE index_links (id bigint PRIMARY KEY, targets bigint[] NOT NULL);
   CREATE INDEX index_links_by_target ON index_links USING gin (targets);
   `,
+  // Format 1 had no source for a page marked noindex. Pages whose source stays the same are not read again.
+  "UPDATE index_progress SET watermark = 0",
 ];
 
 /**

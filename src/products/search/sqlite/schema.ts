@@ -63,4 +63,6 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   INSERT INTO contents (contents, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
   INSERT INTO shingles (shingles, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
   `,
+  // Format 1 had no source for a page marked noindex. Pages whose source stays the same are not read again.
+  "UPDATE progress SET watermark = 0",
 ];

@@ -3,7 +3,7 @@ import type { Outcome, Page } from "../../../server/api/schemas.js";
 import { Notice } from "../../parts/feedback.js";
 import { UrlLink } from "../../parts/pages.js";
 import { useStatus } from "../../status.js";
-import { count, counted } from "../../wording.js";
+import { count, counted, UNLISTED } from "../../wording.js";
 
 const ENDINGS: Record<string, string> = {
   "max-pages": "The crawl has reached its limit of URLs. To go on, raise it under “Options”.",
@@ -23,10 +23,14 @@ function Seed({ page: { url, state, status, rule } }: { page: Page }): VNode {
   );
 }
 
-function Findings({ outcome: { seeds, parked, onlyPage, changes, visits } }: { outcome: Outcome }): VNode {
+function Findings({ outcome: { seeds, parked, onlyPage, changes, visits, unlisted } }: { outcome: Outcome }): VNode {
   const found = Object.entries(changes ?? {}).flatMap(([kind, number]) => (number ? `${count(number)} ${kind}` : []));
+  const leftOut = (Object.keys(UNLISTED) as (keyof typeof UNLISTED)[]).flatMap((kind) =>
+    unlisted[kind] > 0 ? `${counted(unlisted[kind], "page")} ${UNLISTED[kind]}` : [],
+  );
   return (
     <>
+      {leftOut.length > 0 && <Notice>Search and text exports leave out {leftOut.join(", ")}.</Notice>}
       {seeds.map((page) => (
         <Seed key={page.url} page={page} />
       ))}

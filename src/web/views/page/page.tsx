@@ -8,7 +8,7 @@ import { Facts, Listing } from "../../parts/lists.js";
 import { PageTable, StateBadges, UrlLink } from "../../parts/pages.js";
 import { parameter } from "../../router.js";
 import { useArchive } from "../../status.js";
-import { counted, isWebUrl, moment, rate, STATES, shortUrl, size } from "../../wording.js";
+import { counted, isWebUrl, moment, rate, STATES, shortUrl, size, UNLISTED } from "../../wording.js";
 import { ArchivedCopy, Text } from "./content.js";
 import { Versions } from "./versions.js";
 
@@ -17,6 +17,7 @@ function Summary({ page }: { page: PageDetails }): VNode {
   const { location, duplicateOf, mediaType, fetchedAt, rank, relevance, path } = page;
   const facts: [string, ComponentChild][] = [
     [`${STATES[page.state]} because`, page.rule],
+    ["Left out", page.unlisted && `Of search and text exports, as a page ${UNLISTED[page.unlisted]}`],
     ["Redirects to", location && <UrlLink url={location} />],
     ["A copy of", duplicateOf && <UrlLink url={duplicateOf} />],
     ["Content", mediaType && `${mediaType}, ${size(page.bytes ?? 0)}${page.rendered ? ", run in a browser" : ""}`],
