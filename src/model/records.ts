@@ -64,6 +64,8 @@ export interface Suspicion {
   variant?: number;
   /** Its parent was a later copy with that same difference. */
   inMirror?: boolean;
+  /** Its parent had new facts, and is the first such page to link to its path. */
+  isEntry?: boolean;
   /** It narrows its parent down. What it shows of its filters is no content. */
   isFilter?: boolean;
   /** Many pages of mere facts have come before it, so it waits for all other URLs. */

@@ -210,6 +210,21 @@ export const SHAPES: Record<string, Shape> = {
       return ["Calendar", `<p>Nothing is on.</p>${anchors(`/s/${day + 1}`, `/s/${day}.pdf`)}`];
     },
   },
+  "records whose links carry the state of the list that they were chosen from": {
+    allowance: 500,
+    realPath: (path) => path.split("?")[0]!,
+    wanted: times(90, (n) => `/s/record/${n}/`),
+    serve(path) {
+      const [first = 0, order = 0] = numbersIn(path);
+      if (path.includes("record")) return ["Record", `<form><input value="${nameFor(first)}"></form>`];
+      const state = `?page=${first}&order=${order}`;
+      const row = (n: number): string =>
+        `<tr><td>${named(`/s/record/${n}/?from=${encodeURIComponent(state)}`, nameFor(n))}<td>${n}.50`;
+      const views = times(8, (each) => `/s/?page=${first}&order=${each}`);
+      const next = first < 2 ? [`/s/?page=${first + 1}&order=0`] : [];
+      return ["Records", `<table>${times(30, (n) => row(30 * first + n)).join("")}</table>${anchors(views, next)}`];
+    },
+  },
   "filters that name themselves and count their results": {
     allowance: 400,
     serve(path) {

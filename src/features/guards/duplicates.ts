@@ -21,7 +21,8 @@ export interface Likeness {
   title: string | undefined;
   sketch: Sketch | undefined;
   isIndexable: boolean;
-  fetchedAt: number;
+  /** When it came to say what it says. A revisit that finds no change leaves this as it is. */
+  since: number;
 }
 
 /** A page that has just been fetched. */
@@ -50,7 +51,7 @@ export function likenessOf({ entry, visit }: Marked): Likeness {
     title: visit?.title,
     sketch: visit?.sketch && unpackSketch(visit.sketch),
     isIndexable: !((visit?.directives ?? 0) & Directive.NoIndex),
-    fetchedAt: visit?.fetchedAt ?? 0,
+    since: (visit?.record?.url === url ? visit.record.at : visit?.fetchedAt) ?? 0,
   };
 }
 
@@ -95,7 +96,8 @@ export function byOriginality(a: Likeness, b: Likeness): number {
     targetOf(page.url).split(/[?&;]/).length,
     // Addresses on two sites say nothing of which has reprinted the other.
     page.origin === other.origin ? page.url.length : 0,
-    page.fetchedAt,
+    page.origin === other.origin ? Number(page.url > other.url) : 0,
+    page.since,
     page.fingerprint,
   ];
   const [own, others] = [marksOf(a, b), marksOf(b, a)];
@@ -124,6 +126,8 @@ export class Duplicates {
   readonly #isExempt: (url: string) => boolean;
   /** Fingerprints: the later page, and the one that it may be a copy of. */
   #pairs: [number, number][] = [];
+  /** Former copies, which the index does not hold. */
+  readonly #released: CrawlUrl[] = [];
   #read = new Lru<number, Statement | undefined>(0);
   /** Keys of pages that have stopped being originals, or turned out to be soft 404s. Their copies must follow. */
   readonly #demoted = new Set<string>();
@@ -198,6 +202,7 @@ export class Duplicates {
   /** Takes a copy for a page of its own, unless a new comparison with its original says otherwise. */
   release(copy: CrawlUrl): void {
     this.propose(copy.fingerprint, copy.duplicateOf!);
+    this.#released.push(copy);
     this.#run.seen.touch(Object.assign(copy, { duplicateOf: undefined, rule: copy.soft404 ? copy.rule : undefined }));
   }
 
@@ -221,6 +226,11 @@ export class Duplicates {
     // The store does not hold what was just decided, so a page may now be the copy of one that has been demoted since.
     for (const copy of marked.filter(({ duplicateOf }) => duplicateOf !== undefined))
       copy.duplicateOf = (await this.#originalOf(copy.fingerprint))?.entry.fingerprint;
+    for (const { fingerprint, duplicateOf } of this.#released.splice(0)) {
+      const heir = duplicateOf === undefined ? await this.#originalOf(fingerprint) : undefined;
+      const { digest, sketch } = heir ? likenessOf(heir) : {};
+      if (digest) this.#marks.set([digestMark(digest), ...contentMarks(sketch, [])], heir!);
+    }
     await this.#eachCopyOf(this.#demoted, (former, copy) => {
       const original = former.duplicateOf ?? former.fingerprint;
       copy.duplicateOf = original === copy.fingerprint ? undefined : original;

@@ -62,7 +62,7 @@ export function examine(fetched: Fetched, host: HostGuards, memory: FeatureMemor
     news,
     newFacts,
     isIndexable: !(parsed.directives & Directive.NoIndex),
-    fetchedAt: fetched.response.startedAt,
+    since: fetched.response.startedAt,
     sketch,
     bands,
     marks: marksToSeek(entry.fingerprint, digest, sketch, bands),

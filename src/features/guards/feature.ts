@@ -174,9 +174,15 @@ export class Guards implements Feature<GuardsSummary> {
       else if (message.kind === "copy") this.#takeVerdict(this.#run.seen.get(message.key)!, message);
     }
     const copied = messages.flatMap((message) => (message.kind === "copied" ? message.page : []));
-    for (const record of await this.#run.store.findByFingerprint(copied))
-      if (record.duplicateOf !== undefined) this.#duplicates.demote(this.#run.seen.adopt(record));
-    await this.#duplicates.settle();
+    const { store, seen, commits } = this.#run;
+    for (const entry of (await store.findByFingerprint(copied)).map((record) => seen.adopt(record)))
+      if (entry.duplicateOf !== undefined) this.#duplicates.demote(entry);
+    if (this.#duplicates.hasWork) commits.hurry();
+  }
+
+  /** What messages have brought up is settled after the next commit. */
+  onIdle(): boolean {
+    return this.#duplicates.hasWork;
   }
 
   /** The last pages have yet to be compared. */

@@ -20,8 +20,9 @@ export const MAX_DOUBTFUL = 5000;
 const OVERDRAFT = 30;
 /** A listing has a next page and perhaps a previous one. More links of its own kind are filters. */
 const NEXT_PAGES = 2;
-/** Keeps the fact that a barren page led to something new apart from the other facts in the memory. */
+/** These keep apart in the memory that a barren page led to something new, and that a path has been listed. */
 const FRUITFUL = 0x66727569;
+const ENTRY = 0x656e7472;
 const SAMPLES_PER_LEVEL = 3;
 const SAMPLED_LEVELS = 7;
 const MAX_BUDGETS = 256;
@@ -53,7 +54,8 @@ export interface Yield {
  * it and raise its ceiling. Every endless space that has nothing new to say is such a stretch, whatever its URLs.
  * A suspect with new facts pays its way, up to `MAX_DOUBTFUL`.
  *
- * Two kinds of suspect need no budget, since there are only so many of them: the next page of a listing whose entries
+ * Three kinds of suspect need no budget, since there are only so many of them: the entries of a list of new facts,
+ * the next page of a listing whose entries
  * were productive, and the links of a mirror, whose pages repeat others one for one, as a manual's next version does.
  */
 export class TrapBudgets {
@@ -72,7 +74,11 @@ export class TrapBudgets {
   }
 
   /** The suspicion of each URL that a barren page is the first to link to. */
-  suspicionsFrom(page: TrapPage, urls: readonly string[], pageVariant?: number): Suspicion[] {
+  suspicionsFrom(
+    page: TrapPage,
+    urls: readonly string[],
+    { variant: pageVariant, hasFacts }: Partial<Yield> = {},
+  ): Suspicion[] {
     if (urls.length === 0) return [];
     const pattern = page.suspicion?.pattern ?? patternOf(page.url);
     const stretch = page.suspicion?.stretch ?? fingerprintOf(originOf(page.url) + folderOf(page.url) + pattern) | 0;
@@ -88,6 +94,7 @@ export class TrapBudgets {
       pattern: isViewOf(url, page.url) && !pattern.endsWith("?*") ? `${pattern}?*` : pattern,
       newName: !this.#memory.knows(stretch, names[index]!),
       isNext: next.includes(url) || undefined,
+      isEntry: (hasFacts && this.#memory.learn(ENTRY, fingerprintOf(originOf(url) + pathOf(url)) | 0)) || undefined,
       isFilter: narrows(url, page.url) || undefined,
       ...{ stretch, parent, variant, inMirror, isDoubtful },
     }));
@@ -150,8 +157,8 @@ export class TrapBudgets {
     }
   }
 
-  #isPromising(url: string, { pattern, inMirror, isNext, parent }: Suspicion): boolean {
-    if (inMirror || (isNext && this.#memory.knows(FRUITFUL, parent))) return true;
+  #isPromising(url: string, { pattern, inMirror, isEntry, isNext, parent }: Suspicion): boolean {
+    if (inMirror || isEntry || (isNext && this.#memory.knows(FRUITFUL, parent))) return true;
     // A listing that has worn out its welcome may still lead to a kind of page that has proved itself.
     const own = this.#budgets[patternOf(url)];
     return (

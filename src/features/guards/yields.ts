@@ -81,7 +81,7 @@ export class Yields {
       !entry.soft404 && !isUseless && !entry.suspicion?.isFilter && (own > 0 || (linked > 0 && listsOthers()));
     traps.settle(entry, { productive, hasFacts, usefulLinks, leadsOn, exactCopy, variant });
     const urls = suspects.map(({ url }) => url);
-    const suspicions = traps.suspicionsFrom(entry, urls, variant);
+    const suspicions = traps.suspicionsFrom(entry, urls, { variant, hasFacts });
     return new Map(suspects.map((link, index) => [link, suspicions[index]!]));
   }
 

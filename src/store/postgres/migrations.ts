@@ -180,8 +180,7 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE visits ADD terms text;
   -- A body that is archived again has come with other headers.
   ${commitBatch("status, digest, rendered_digest, location, directives, warc, warc_offset", "priority_class, priority")}
-  `,
-  `
+
   -- A list of a form's results was marked as if it said noindex.
   UPDATE visits SET directives = directives + 7 WHERE directives & 1 = 1 AND note LIKE 'a list of a form%';
   -- For counting the pages that exports leave out.

@@ -173,8 +173,7 @@ export const MIGRATIONS: readonly string[] = [
     DELETE FROM revisions WHERE url = new.id;
     INSERT INTO revisions (url) VALUES (new.id);
   END;
-  `,
-  `
+
   -- A list of a form's results was marked as if it said noindex.
   UPDATE visits SET directives = directives + 7 WHERE directives & 1 = 1 AND note LIKE 'a list of a form%';
   -- For counting the pages that exports leave out.
