@@ -40,7 +40,7 @@ export type { ParkedHost } from "./core/result.js";
 export type { Progress } from "./core/run.js";
 export type { FormReport } from "./features/forms/model.js";
 export type { Cut } from "./features/guards/index.js";
-export type { ChangeKind } from "./model/changes.js";
+export type { ChangeKind, DiffPart } from "./model/changes.js";
 export type { Metadata } from "./model/document.js";
 export { DraglineError, InputError, OutageError, StorageError } from "./model/errors.js";
 export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";

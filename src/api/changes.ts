@@ -5,6 +5,7 @@ import { checkOptions } from "../model/options.js";
 import { documentOf, type FailureReason, type VisitRecord } from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Side } from "../products/changes/against.js";
+import type { Scope } from "../products/changes/report.js";
 import { CHANGES_OPTIONS } from "./command-options.js";
 import { storageAt } from "./storage.js";
 import type { StoredCrawl } from "./stored-crawl.js";
@@ -34,41 +35,67 @@ export interface PastVisit {
   stored: boolean;
 }
 
-export function toChange({ url, kind, at, diff, linksAdded, linksRemoved, location }: ChangeRecord): Change {
-  return { url, kind, at: new Date(at).toISOString(), diff, linksAdded, linksRemoved, location };
+function toChange({ url, kind, at, diff, parts, linksAdded, linksRemoved, location }: ChangeRecord): Change {
+  return { url, kind, at: new Date(at).toISOString(), diff, parts, linksAdded, linksRemoved, location };
+}
+
+type Readable = Pick<StoredCrawl, "store" | "archive">;
+
+function sideOf({ archive, store }: Readable): Side {
+  return {
+    store,
+    read: async (url, visit) => (await import("./stored-body.js")).storedResponse(archive, url, documentOf(visit)),
+  };
+}
+
+async function scopeOf(store: StoreReader, all: boolean | undefined): Promise<Scope> {
+  const { region, ignoreRobots } = await (await import("./settings/stored.js")).storedSettings(store);
+  return { all, region, ignoreRobots };
+}
+
+/** Gives a stored change as it is reported, or undefined if it is not. */
+export type Reporter = (stored: ChangeRecord) => Promise<Change | undefined>;
+
+export async function reporterOf(crawl: Readable, all: boolean | undefined): Promise<Reporter> {
+  const { reported } = await import("../products/changes/report.js");
+  const scope = await scopeOf(crawl.store, all);
+  return async (stored) => {
+    const change = await reported(sideOf(crawl), stored, scope);
+    return change && toChange(change);
+  };
 }
 
 export async function* changes(crawl: StoredCrawl, options: ChangesOptions): AsyncIterable<Change> {
-  const { since, against, region } = checkOptions("changes", CHANGES_OPTIONS, options);
+  const { since, against, region, all } = checkOptions("changes", CHANGES_OPTIONS, options);
   if (against !== undefined && since !== undefined)
     throw new InputError("--against compares two crawls as they are now. Leave --since out.");
   if (against === undefined && region !== undefined)
     throw new InputError("--region here goes with --against. To watch one part of a page, give it to recrawl.");
-  if (against !== undefined) return yield* compared(crawl, against, region);
   const { store } = crawl;
+  if (against !== undefined)
+    return yield* compared(crawl, against, { ...(await scopeOf(store, all)), ...(region && { region }) });
+  const report = await reporterOf(crawl, all);
   const filter = since === undefined ? { run: (await store.lastRun())?.id ?? 0 } : { since };
-  for await (const batch of store.changes(filter)) yield* batch.map(toChange);
+  for await (const batch of store.changes(filter)) {
+    for (const stored of batch) {
+      const change = await report(stored);
+      if (change) yield change;
+    }
+  }
 }
 
-async function* compared(crawl: StoredCrawl, against: string, region: string | undefined): AsyncIterable<Change> {
-  const [{ changesAgainst }, { storedResponse }, { storedSettings }, { checkSelector }] = await Promise.all([
+async function* compared(crawl: StoredCrawl, against: string, scope: Scope): AsyncIterable<Change> {
+  const [{ changesAgainst }, { checkSelector }] = await Promise.all([
     import("../products/changes/against.js"),
-    import("./stored-body.js"),
-    import("./settings/stored.js"),
     import("../content/extract/page.js"),
   ]);
-  if (region) checkSelector(region);
-  const sideOf = ({ archive, store }: StoredCrawl): Side => ({
-    store,
-    read: (url, visit) => storedResponse(archive, url, documentOf(visit)),
-  });
+  if (scope.region) checkSelector(scope.region);
   const storage = await storageAt(against);
   try {
     const other = await storage.stored();
     if (!other)
       throw new InputError(`There is no crawl in ${storage.name}. Give --against the folder of another crawl.`);
-    const part = region ?? (await storedSettings(crawl.store)).region;
-    for await (const change of changesAgainst(sideOf(crawl), sideOf(other), part)) yield toChange(change);
+    for await (const change of changesAgainst(sideOf(crawl), sideOf(other), scope)) yield toChange(change);
   } finally {
     await storage.close();
   }

@@ -23,8 +23,8 @@ const host: Parser<string> = (value) => {
 };
 
 export const RECRAWL_OPTIONS = {
-  /** Those that failed too. */
-  all: { type: "switch", help: "every page, due or not" },
+  due: { type: "switch", help: "only the pages that are due, by how often they change" },
+  all: { type: "switch", help: "every page, also with --watch, and every URL that failed" },
   /** A number of requests. Sitemaps and feeds are not counted. */
   budget: { takes: "n", parse: wholeNumber(1), help: "the n pages most worth it now, due or not" },
   /** Until `signal` or `maxTime` ends it. */
@@ -44,6 +44,7 @@ export const RECRAWL_OPTIONS = {
     variable: "DRAGLINE_WEBHOOK",
     help: "post each change there as JSON",
   },
+  webhookAll: { type: "switch", help: "post all that changes --all shows" },
   /** Makes sure that each seed's host is contacted, so that `unreachable` is complete. */
   failOnUnreachable: { type: "switch", help: "exit 1 if a seed's host cannot be reached" },
   /** With a `budget`, it fetches no more than that. */
@@ -101,6 +102,7 @@ export const SHOW_OPTIONS = {
 export const CHANGES_OPTIONS = {
   /** Without it, the changes are those that the latest run found. */
   since: { type: "moment", takes: "time", parse: moment, help: "all changes since a date, or a time ago such as 7d" },
+  all: { type: "switch", help: "also the links in menus, and the pages that exports leave out" },
   /** A folder or a database. That crawl counts as the earlier. */
   against: { type: "text", takes: "folder", help: "compare with another crawl, path by path" },
   /** By default the crawl's own. */

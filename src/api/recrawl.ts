@@ -8,6 +8,7 @@ import type { Accepted, ValuesOf } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
 import type { Store } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
+import { reporterOf } from "./changes.js";
 import { RECRAWL_OPTIONS } from "./command-options.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import { parseOptions, refuseStandardInput } from "./settings/parse.js";
@@ -16,7 +17,7 @@ import { crawlAt, type Storage } from "./storage.js";
 import type { Summary } from "./summary.js";
 import { postChanges, startCursor } from "./webhook.js";
 
-/** Without `all` or `budget`, a recrawl fetches what is due. None of these is stored with the crawl. */
+/** Without `due`, `watch` or `budget`, a recrawl checks every page. None of these is stored with the crawl. */
 export interface RecrawlOptions extends CrawlOptions, Accepted<typeof RECRAWL_OPTIONS> {
   /** Hears of each round of a `watch`. */
   onRound?: (summary: RecrawlSummary) => void;
@@ -24,6 +25,10 @@ export interface RecrawlOptions extends CrawlOptions, Accepted<typeof RECRAWL_OP
 
 export interface RecrawlSummary extends Summary {
   changes: Record<ChangeKind, number>;
+  /** Those that `changes` shows only with `all`. */
+  otherChanges: number;
+  /** Stored pages that were not asked for. */
+  unchecked: number;
   /** Pages that failed, or answered with an error, and keep their stored version. */
   unrenewed: number;
   /** Seeds' hosts that were tried, and gave no response but server errors. */
@@ -40,7 +45,10 @@ export async function recrawl(
   hooks: RunHooks,
 ): Promise<RecrawlSummary> {
   const [own, { onRound, ...rest }] = takeOptions(RECRAWL_OPTIONS, options);
-  if (own.all && own.budget) throw new InputError("--all and --budget contradict each other. Give one of them.");
+  if (own.all && (own.budget || own.due))
+    throw new InputError(`--all and --${own.due ? "due" : "budget"} contradict each other. Give one of them.`);
+  if (own.webhookAll && !own.webhook)
+    throw new InputError("--webhook-all says what --webhook posts. Add --webhook URL, or leave it out.");
   if (own.every && !own.watch)
     throw new InputError("--every says how often --watch looks. Add --watch, or leave it out.");
   if (rest.detach && (own.watch || own.webhook || own.failOnUnreachable))
@@ -96,12 +104,15 @@ async function round(
   /** For each seed's host that was tried, whether it has answered. */
   const reached = new Map<string, boolean | undefined>();
   const startedAt = Date.now();
-  let unrenewed = 0;
+  const setAside = new Set<number>();
+  const counts = { otherChanges: 0, unchecked: 0, unrenewed: 0 };
   let isUndelivered = false;
   const onRecorded = (recorded: Recorded): void => {
-    if (recorded.visit.aside && recorded.record.state === "fetched") unrenewed++;
-    const host = hostOf(recorded.record.origin);
-    if (reached.has(host) && !reached.get(host)) reached.set(host, (recorded.visit.status ?? 500) < 500);
+    const { visit, record } = recorded;
+    if (visit.aside && record.state === "fetched" && !record.auxiliary) setAside.add(record.fingerprint);
+    else setAside.delete(record.fingerprint);
+    const host = hostOf(record.origin);
+    if (reached.has(host) && !reached.get(host)) reached.set(host, (visit.status ?? 500) < 500);
     hooks.onRecorded?.(recorded);
   };
   const before = async (store: Store): Promise<void> => {
@@ -111,13 +122,21 @@ async function round(
       await store.commit({ run: 0, values: { [ACCEPTED_IN_RUN]: ((await store.lastRun())?.id ?? 0) + 1 } });
   };
   const after: RunHooks["after"] = async (store, report) => {
-    unrenewed = report?.unrenewed ?? unrenewed;
+    const run = (await store.lastRun())!;
+    counts.unrenewed = report?.unrenewed ?? setAside.size;
+    counts.unchecked = Math.max(0, (await countOlder(store, run.startedAt)) - counts.unrenewed);
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
-    for await (const batch of store.changes({ run: (await store.lastRun())!.id }))
-      for (const { kind } of batch) changes[kind]++;
-    if (own.failOnUnreachable && (await store.lastRun())!.ending !== "complete")
+    const [usual, every] = [await reporterOf({ store, archive }, false), await reporterOf({ store, archive }, true)];
+    for await (const batch of store.changes({ run: run.id })) {
+      for (const stored of batch) {
+        if (await usual(stored)) changes[stored.kind]++;
+        else if (await every(stored)) counts.otherChanges++;
+      }
+    }
+    if (own.failOnUnreachable && run.ending !== "complete")
       for (const host of await silentHosts(store, reached, startedAt)) reached.set(host, false);
-    const failure = own.webhook && (await postChanges(store, own.webhook, options.signal));
+    const failure =
+      own.webhook && (await postChanges(store, own.webhookAll ? every : usual, own.webhook, options.signal));
     isUndelivered = Boolean(failure);
     if (failure)
       options.onWarning?.(
@@ -125,9 +144,9 @@ async function round(
       );
   };
 
-  const { home } = await crawlAt(storage);
+  const { home, archive } = await crawlAt(storage);
   const plan = {
-    all: own.all ?? (own.acceptOutage === true && !own.budget),
+    all: own.all ?? (!own.due && !own.budget && (!own.watch || own.acceptOutage === true)),
     budget: own.budget ?? Infinity,
     visitEachHost: own.failOnUnreachable ?? false,
     ranks: (fingerprints: number[]) => home.ranksIfAny(fingerprints),
@@ -138,7 +157,15 @@ async function round(
   const unreachable = [...reached].flatMap(([host, answered]) => (answered === false ? host : []));
   if (own.failOnUnreachable && unreachable.length > 0) summary.faults.push("unreachable");
   if (isUndelivered) summary.faults.push("webhook");
-  return { ...summary, changes, unrenewed, unreachable };
+  return { ...summary, changes, ...counts, unreachable };
+}
+
+/** The pages whose stored version has not been confirmed since this time. */
+async function countOlder(store: Store, time: number): Promise<number> {
+  let count = 0;
+  for await (const pages of store.pages({ state: "fetched" }))
+    count += pages.filter(({ record, visit }) => !record.auxiliary && (visit?.fetchedAt ?? 0) < time).length;
+  return count;
 }
 
 /** The hosts that were still being tried again, or waited for, when the round was cut short. */

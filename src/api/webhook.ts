@@ -5,7 +5,7 @@ import { VERSION } from "../model/package.js";
 import { basicAuthorization } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { loginOf } from "../url/service-address.js";
-import { toChange } from "./changes.js";
+import type { Reporter } from "./changes.js";
 
 const TRIES = 4;
 const TIMEOUT_MS = 15_000;
@@ -23,13 +23,20 @@ export async function startCursor(store: Store): Promise<void> {
 }
 
 /** Posts what is owed, in order, moving the cursor only after a 2xx. Returns what went wrong, if a post was given up. */
-export async function postChanges(store: Store, url: URL, signal: AbortSignal): Promise<string | undefined> {
+export async function postChanges(
+  store: Store,
+  report: Reporter,
+  url: URL,
+  signal: AbortSignal,
+): Promise<string | undefined> {
   const cursor = (await store.value<Cursor>("webhook"))!;
   for await (const changes of store.changes(cursor)) {
-    for (const change of changes) {
-      const failure = await post(url, JSON.stringify(toChange(change)), signal);
+    for (const stored of changes) {
+      const change = await report(stored);
+      const failure = change && (await post(url, JSON.stringify(change), signal));
       if (failure) return failure;
-      await store.commit({ run: 0, values: { webhook: { ...cursor, after: change.id } } });
+      if (change || stored === changes.at(-1))
+        await store.commit({ run: 0, values: { webhook: { ...cursor, after: stored.id } } });
     }
   }
   return undefined;

@@ -49,6 +49,11 @@ export function isList({ flags }: { flags: number }): boolean {
   return (flags & (LinkFlag.Sitemap | LinkFlag.Feed)) !== 0;
 }
 
+/** Whether a URL is a feed or a sitemap, by the links to it or by what it holds. */
+export function isFeed(url: { flags: number }, body: { type?: string; links: readonly { flags: number }[] }): boolean {
+  return body.type !== "html" && (isList(url) || body.links.some(({ flags }) => flags & LinkFlag.Listed));
+}
+
 /** What a sitemap or a feed says about one of its entries. */
 export interface Hints {
   lastModified?: number;
@@ -56,6 +61,8 @@ export interface Hints {
   announced?: boolean;
   /** Its publisher has sent word of a change, and it has not had its turn since. */
   notified?: boolean;
+  /** It was a copy when a recrawl chose it. Its original may change before its own turn comes. */
+  wasCopy?: boolean;
   changeFrequency?: string;
   priority?: number;
   /** For a sitemap, how many sitemap indexes lie above it. */

@@ -9,7 +9,7 @@ import type { Details, IndexReader } from "../../products/search/search-index.js
 import type { Outline } from "../../store/listings.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/connection.js";
-import { type Change, type PastVisit, toChange, toHistory } from "../changes.js";
+import { type Change, type PastVisit, reporterOf, toHistory } from "../changes.js";
 import { type Explanation, findPage, type Page, toPage } from "../pages.js";
 import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
@@ -22,6 +22,8 @@ export interface LinkedPage extends Page {
   /** It is loaded by the page, as an image is, and not linked to. */
   embedded?: boolean;
 }
+
+const MAX_READS_OF_CHANGES = 200;
 
 function mapped<From, To>(slice: Slice<From> | undefined, convert: (item: From) => To): Slice<To> {
   return { items: slice?.items.map(convert) ?? [], next: slice?.next };
@@ -63,8 +65,20 @@ export class Explorer {
     return mapped(await (await this.listings())?.duplicates(paging), toPage);
   }
 
-  async changes(request: { kind?: ChangeKind } & Paging): Promise<Slice<Change>> {
-    return mapped(await (await this.listings())?.changes(request.kind, request), toChange);
+  async changes(request: { kind?: ChangeKind; all?: boolean } & Paging): Promise<Slice<Change>> {
+    const listings = await this.listings();
+    if (!listings) return { items: [] };
+    const report = await reporterOf(await crawlAt(this.storage), request.all);
+    const found: Slice<Change> = { items: [], next: request.after };
+    // One edit of a menu is stored with every page, so a slice may have to pass over many.
+    for (let reads = 0; reads < MAX_READS_OF_CHANGES && found.items.length < request.limit; reads++) {
+      const paging = { after: found.next, limit: request.limit - found.items.length };
+      const { items, next } = await listings.changes(request.kind, paging);
+      found.items.push(...(await Promise.all(items.map(report))).filter((change) => change !== undefined));
+      found.next = next;
+      if (next === undefined) break;
+    }
+    return found;
   }
 
   async page(url: string): Promise<Explanation & { history: PastVisit[] }> {
@@ -75,19 +89,20 @@ export class Explorer {
     return (await import("../document.js")).contentOf(await crawlAt(this.storage), url);
   }
 
-  /** Of two versions that the history numbers. Empty if they differ in nothing but markup, clocks and tokens. */
+  /** Of two versions that the history numbers. Empty if they differ in nothing but noise and what is not main content. */
   async difference(given: string, from: number, to: number): Promise<Difference> {
     const { compareVersions } = await import("../../content/diff/compare.js");
     const { storedResponse } = await import("../stored-body.js");
     const { store, archive } = await crawlAt(this.storage);
-    const { key, url } = (await findPage(store, given)).record;
+    const { key, url, watch } = (await findPage(store, given)).record;
     const visits = await store.history(key);
     const read = (version: number) => {
       const visit = visits[toHistory(visits).findIndex((past) => past.version === version && past.stored)];
       if (visit) return storedResponse(archive, url, documentOf(visit));
       throw new InputError(`No version ${version} of ${url} is stored. Its history lists the versions that are.`);
     };
-    return compareVersions(await read(from), await read(to), (await storedSettings(store)).region) ?? {};
+    const options = { region: (await storedSettings(store)).region, restless: watch?.restless };
+    return (await compareVersions(await read(from), await read(to), options)).difference ?? {};
   }
 
   /** In the order of the page. */

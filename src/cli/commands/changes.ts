@@ -1,9 +1,12 @@
+import { stripVTControlCharacters } from "node:util";
 import { CHANGES_OPTIONS } from "../../api/command-options.js";
 import type { Change } from "../../index.js";
+import { type DiffPart, markedUp } from "../../model/changes.js";
 import { defineCommand } from "../command.js";
 import { hasColours, printable, write } from "../output.js";
 
 const [RED, GREEN, BOLD, PLAIN] = ["\x1b[31m", "\x1b[32m", "\x1b[1m", "\x1b[0m"];
+const COLOURS = { same: "", removed: RED, added: GREEN };
 const INDENT = " ".repeat(8);
 
 export const changes = defineCommand({
@@ -11,30 +14,41 @@ export const changes = defineCommand({
   options: CHANGES_OPTIONS,
   async run(cli, options) {
     const found = (await cli.open()).changes(options);
-    const count = !cli.globals.json && hasColours() ? await printInColour(found) : await cli.print(found, format);
+    const count =
+      !cli.globals.json && hasColours()
+        ? await printInColour(found)
+        : await cli.print(found, (change) => format(change, markedUp));
     if (count > 0) return;
-    if (options.against) cli.note("The two crawls do not differ.");
-    else if (options.since) cli.note("Nothing has changed since then.");
-    else cli.note("The latest run found no changes. For earlier ones: --since 7d");
+    const rest = options.all ? "" : "\nFor menus, and pages that exports leave out: --all";
+    if (options.against) cli.note(`The two crawls do not differ.${rest}`);
+    else if (options.since) cli.note(`Nothing has changed since then.${rest}`);
+    else cli.note(`The latest run found no changes. For earlier ones: --since 7d${rest}`);
   },
 });
 
 /** Breaks a line between words. One that is longer than `width` stays whole. */
 function wrapped(line: string, width: number): string[] {
   const lines: string[] = [];
+  let length = Infinity;
   for (const word of line.split(" ")) {
-    if (lines.length > 0 && lines.at(-1)!.length + word.length < width) lines[lines.length - 1] += ` ${word}`;
-    else lines.push(word);
+    const shown = stripVTControlCharacters(word).length;
+    length += 1 + shown;
+    if (lines.length > 0 && length <= width) lines[lines.length - 1] += ` ${word}`;
+    else {
+      lines.push(word);
+      length = shown;
+    }
   }
   return lines;
 }
 
-function format({ kind, url, location, diff, linksAdded = [], linksRemoved = [] }: Change): string {
+function format(change: Change, show: (parts: DiffPart[]) => string): string {
+  const { kind, url, location, parts, linksAdded = [], linksRemoved = [] } = change;
   const width = (process.stdout.columns || Infinity) - INDENT.length;
   const details = [
-    ...(diff?.split("\n").flatMap((line) => wrapped(line, width)) ?? []),
-    ...linksAdded.map((link) => `link {+${link}+}`),
-    ...linksRemoved.map((link) => `link [-${link}-]`),
+    ...(parts ? show(parts).split("\n") : []).flatMap((line) => wrapped(line, width)),
+    ...linksAdded.map((text) => `link ${show([{ type: "added", text }])}`),
+    ...linksRemoved.map((text) => `link ${show([{ type: "removed", text }])}`),
   ];
   return [
     `${kind.padEnd(INDENT.length)}${url}${location ? ` → ${location}` : ""}`,
@@ -43,14 +57,15 @@ function format({ kind, url, location, diff, linksAdded = [], linksRemoved = [] 
 }
 
 /** The colours are added after the page's own text has been made harmless. */
+function coloured(parts: DiffPart[]): string {
+  return parts.map((part) => COLOURS[part.type] + printable(markedUp([part])) + PLAIN).join("");
+}
+
 async function printInColour(changes: AsyncIterable<Change>): Promise<number> {
   let count = 0;
   for await (const change of changes) {
-    const [heading, ...details] = printable(format(change)).split("\n");
-    const text = details.map((line) => `\n${line}`).join("");
-    await write(
-      `${BOLD}${heading}${PLAIN}${text.replace(/\[-.*?-\]|\{\+.*?\+\}/gs, (part) => (part[0] === "[" ? RED : GREEN) + part + PLAIN)}\n`,
-    );
+    const [heading, ...details] = format(change, coloured).split("\n");
+    await write(`${[BOLD + printable(heading!) + PLAIN, ...details].join("\n")}\n`);
     count++;
   }
   return count;

@@ -102,7 +102,7 @@ async function expose(site: Site, metrics?: string, token?: string): Promise<Met
 }
 
 export const recrawl = defineCommand({
-  description: "fetch again what is due, and follow new links",
+  description: "check every page for changes, and follow new links",
   options: RECRAWL_OPTIONS,
   crawlOptions: "all",
   async run(cli, own, options) {
@@ -111,12 +111,14 @@ export const recrawl = defineCommand({
     const report = (summary: RecrawlSummary): void => {
       cli.line.clear();
       cli.note((watch ? `${new Date().toISOString()} ` : "") + describeRound(summary, cli.dirFlag, watch));
+      if (!watch) for (const line of omissionsOf(summary, cli.dirFlag)) cli.note(line);
       for (const line of problemsOf(summary, cli.dirFlag)) log(line);
       if (summary.unrenewed > summary.failed)
         log(`${plural(summary.unrenewed, "page")} could not be renewed. \`dragline why URL\` says why.`);
       if (summary.unreachable.length > 0)
         log(`Could not be reached: ${summary.unreachable.join(", ")}. The stored pages are kept.`);
-      if (cli.globals.json) void printJson({ ...summary.status, changes: summary.changes });
+      if (cli.globals.json)
+        void printJson({ ...summary.status, changes: summary.changes, unchecked: summary.unchecked });
     };
     const summary = await cli.interruptible((hooks) => site.recrawl({ ...options, ...own, ...hooks, onRound: report }));
     const { ending } = summary;
@@ -127,13 +129,25 @@ export const recrawl = defineCommand({
   },
 });
 
+function omissionsOf({ visits, unchecked, otherChanges, outages }: RecrawlSummary, dir: string): string[] {
+  const lines: string[] = [];
+  if (otherChanges > 0)
+    lines.push(
+      `Left out: ${plural(otherChanges, "change")} in menus, or of pages that exports do not hold. To see all: dragline changes --all${dir}`,
+    );
+  // An outage has a line of its own for the pages that it spared.
+  if (unchecked > 0 && visits > 0 && outages.length === 0)
+    lines.push(`Left ${plural(unchecked, "page")} unchecked. To check every page: dragline recrawl${dir}`);
+  return lines;
+}
+
 function describeRound(
-  { visits, elapsedMs, changes, parkedCount, unrenewed, faults }: RecrawlSummary,
+  { visits, elapsedMs, changes, parkedCount, unrenewed, unchecked, faults }: RecrawlSummary,
   dir: string,
   watch: boolean | undefined,
 ): string {
   if (visits === 0 && parkedCount === 0)
-    return `No page is due.${watch ? "" : ` To fetch some anyway: dragline recrawl --all${dir}, or --budget N`}`;
+    return `No page is due: left ${plural(unchecked, "page")} unchecked.${watch ? "" : ` To check every page: dragline recrawl${dir}`}`;
   const found = Object.entries(changes).flatMap(([kind, count]) => (count > 0 ? `${formatCount(count)} ${kind}` : []));
   const result =
     found.length > 0
@@ -141,5 +155,6 @@ function describeRound(
       : unrenewed + parkedCount + faults.length > 0
         ? "no changes in the pages that answered."
         : "no changes.";
-  return `Checked ${plural(visits, "URL")} in ${formatDuration(elapsedMs)}: ${result}`;
+  const rest = watch && unchecked > 0 ? ` Left ${plural(unchecked, "page")} unchecked.` : "";
+  return `Checked ${plural(visits, "URL")} in ${formatDuration(elapsedMs)}: ${result}${rest}`;
 }

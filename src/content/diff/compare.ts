@@ -1,13 +1,31 @@
-import type { Difference } from "../../model/changes.js";
+import { type Difference, type DiffPart, markedUp } from "../../model/changes.js";
 import { formatSize } from "../../model/units.js";
 import { originOf, pathOf, urlKey } from "../../url/key.js";
 import { asBuffer } from "../http/byte-source.js";
-import { withoutNoise, withoutTokens } from "./noise.js";
+import { withoutNoise, withoutSessions, withoutTokens } from "./noise.js";
+import { type Hindsight, type Look, type Steady, steadyParts } from "./restless.js";
 import { type Rewrite, rewriteOf } from "./rewrite.js";
 import { type Substance, substanceOf, type Version } from "./substance.js";
 import { wordDiff } from "./word-diff.js";
 
-export type { Version };
+export type { Hindsight, Look, Version };
+
+export interface CompareOptions extends Hindsight {
+  /** Only this part of a page counts, where the page has it. */
+  region?: string;
+}
+
+/** Empty for versions that differ in nothing but noise and markup. */
+export interface Comparison extends Partial<Pick<Steady, "restless" | "onlyIn">> {
+  /** Of the main content and its links. */
+  difference?: Difference;
+  /** Of the links in the page's menus, or of a document's bytes while its text is the same. */
+  rest?: Difference;
+  /** Set if the difference is more than an edit. */
+  rewrite?: Rewrite;
+  /** The later version, for a second look to be held against. Set with a difference in text or links. */
+  look?: Look;
+}
 
 const MAX_LINKS_SHOWN = 200;
 
@@ -18,54 +36,91 @@ function withoutOrigins(text: string, origins: readonly string[]): string {
 
 /** The same for two spellings of one link, on pages of these origins. */
 export function linkKey(link: string, origins: readonly string[]): string {
-  return withoutOrigins(withoutTokens(urlKey(link)), origins);
+  return withoutOrigins(withoutSessions(urlKey(link)), origins);
 }
 
-function missingFrom(others: string[], links: string[], origins: string[]): string[] {
-  const known = new Set(others.map((link) => linkKey(link, origins)));
-  return [...new Set(links)].filter((link) => !known.has(linkKey(link, origins))).slice(0, MAX_LINKS_SHOWN);
+function missingFrom(others: string[], links: string[], keyOf: (link: string) => string): string[] {
+  const known = new Set(others.map(keyOf));
+  return [...new Set(links)].filter((link) => !known.has(keyOf(link))).slice(0, MAX_LINKS_SHOWN);
 }
 
-/**
- * How two versions differ in their main text or links, or undefined if they differ in nothing else than clocks,
- * tokens, advertisements and markup. With `region`, only that part of a page counts, where the page has it.
- */
-export function compareVersions(before: Version, after: Version, region?: string): Difference | undefined {
-  return comparison(before, after, region).difference;
+function textual(parts: DiffPart[]): Difference {
+  return parts.length > 0 ? { diff: markedUp(parts), parts } : {};
 }
 
-/** The same, and the new text if the change is more than an edit. */
-export function comparison(
-  before: Version,
-  after: Version,
-  region?: string,
-): { difference?: Difference; rewrite?: Rewrite } {
+function ofFiles(before: Version, after: Version): Difference {
+  return textual([
+    { type: "removed", text: `a file of ${formatSize(before.body.length)}` },
+    { type: "added", text: `another of ${formatSize(after.body.length)}` },
+  ]);
+}
+
+function unlessEmpty(difference: Difference): Difference | undefined {
+  const { diff, linksAdded = [], linksRemoved = [] } = difference;
+  return diff || linksAdded.length + linksRemoved.length > 0 ? difference : undefined;
+}
+
+export async function compareVersions(before: Version, after: Version, options: CompareOptions): Promise<Comparison> {
   if (asBuffer(before.body).equals(after.body)) return {};
   const origins = [originOf(before.url), originOf(after.url)];
-  const [old, fresh] = [substanceOf(before, region, origins), substanceOf(after, region, origins)];
-  const difference =
+  const old = await substanceOf(before, options.region, origins);
+  const fresh = await substanceOf(after, options.region, origins);
+  const found: Comparison =
     old && fresh
-      ? differenceOf({ ...before, ...old }, { ...after, ...fresh }, origins)
-      : { diff: `[-a file of ${formatSize(before.body.length)}-]{+another of ${formatSize(after.body.length)}+}` };
+      ? compareSubstance({ ...before, ...old }, { ...after, ...fresh }, origins, options)
+      : { difference: ofFiles(before, after) };
+  if (fresh?.isDocument && !found.difference) return { rest: ofFiles(before, after) };
   // A page that still has its region is still there, whatever that says.
   const lines = after.body.length === 0 ? [] : fresh?.isRegion ? undefined : fresh?.lines;
-  return { difference, rewrite: difference && lines && rewriteOf(pathOf(after.url), old?.lines, lines) };
+  const mayBeRewritten = found.difference && found.onlyIn !== "tokens";
+  return { ...found, rewrite: mayBeRewritten && lines ? rewriteOf(pathOf(after.url), old?.lines, lines) : undefined };
 }
 
-function differenceOf(old: Version & Substance, fresh: Version & Substance, origins: string[]): Difference | undefined {
-  const linksAdded = missingFrom(old.links, fresh.links, origins);
-  const linksRemoved = missingFrom(fresh.links, old.links, origins);
-  const [oldKeys, freshKeys] = withoutNoise(
+function compareSubstance(
+  old: Version & Substance,
+  fresh: Version & Substance,
+  origins: string[],
+  hindsight: Hindsight,
+): Comparison {
+  const keyOf = (link: string): string => linkKey(link, origins);
+  const texts = withoutNoise(
     { text: withoutOrigins(old.lines.join("\n"), origins), at: old.startedAt },
     { text: withoutOrigins(fresh.lines.join("\n"), origins), at: fresh.startedAt },
   );
-  const keyed = (lines: string[], keys: string): { lines: string[]; keys: string[] } => ({
-    lines,
-    keys: keys.split("\n", lines.length),
+  const [earlier, look] = [old, fresh].map(({ lines, links }, at) => ({
+    keys: texts[at]!.split("\n", lines.length),
+    links: links.map(({ url, text }) => ({ url: keyOf(url), text })),
+  })) as [Look, Look];
+  const { before, after, ...evidence } = steadyParts(earlier, look, hindsight);
+  const [was, is] = [steadyOf(old, before, keyOf), steadyOf(fresh, after, keyOf)];
+  const isSame = was.keys.join(" ") === is.keys.join(" ");
+  const difference = unlessEmpty({
+    ...textual(isSame ? [] : wordDiff(was, is)),
+    linksAdded: missingFrom(was.links, is.links, keyOf),
+    linksRemoved: missingFrom(is.links, was.links, keyOf),
   });
-  const isSame = oldKeys.replaceAll("\n", " ") === freshKeys.replaceAll("\n", " ");
-  const diff = isSame ? "" : wordDiff(keyed(old.lines, oldKeys), keyed(fresh.lines, freshKeys));
-  if (diff || linksAdded.length + linksRemoved.length > 0) return { diff: diff || undefined, linksAdded, linksRemoved };
+  // No second look is spent on a menu, so its tokens are known by their looks.
+  const plainKeyOf = (link: string): string => withoutTokens(keyOf(link));
+  const rest = unlessEmpty({
+    linksAdded: missingFrom(old.menu, fresh.menu, plainKeyOf),
+    linksRemoved: missingFrom(fresh.menu, old.menu, plainKeyOf),
+  });
+  if (difference) return { difference, rest, look, ...evidence };
   // The bodies differ, perhaps in the part that was not read.
-  return old.isCut || fresh.isCut ? { diff: "(too long to be compared whole; the beginning is the same)" } : undefined;
+  const unread = textual([{ type: "same", text: "(too long to be compared whole; the beginning is the same)" }]);
+  return { difference: old.isCut || fresh.isCut ? unread : undefined, rest, restless: evidence.restless };
+}
+
+/** The lines and links of which something is left, as the page has them. */
+function steadyOf(
+  { lines, links }: Substance,
+  steady: Look,
+  keyOf: (link: string) => string,
+): { lines: string[]; keys: string[]; links: string[] } {
+  const left = new Set(steady.links.map(({ url }) => url));
+  return {
+    lines: lines.filter((_, at) => steady.keys[at]),
+    keys: steady.keys.filter(Boolean),
+    links: links.map(({ url }) => url).filter((url) => left.has(keyOf(url))),
+  };
 }

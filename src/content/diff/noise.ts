@@ -4,26 +4,28 @@ const MASK = "\ufffc";
 /** A count of seconds since 1970 that is further than this from the fetch is some other number. */
 const RECENT_MS = 7 * 86_400_000;
 
-/** What changes by itself in any page that has it: ages, how long the page took to make, and what is labelled a token. */
+/** What a second look cannot tell, since it stays for a while: ages, timings, a visitor's session, and who is there. */
 const RESTLESS = new RegExp(
   [
     /\b(?:\d+|an?) (?:second|minute|hour|day|week|month|year)s? ago\b|\bjust now\b/,
     /(?<=\b(?:generated|rendered|served|loaded|created|executed|processed) in )[\d.,]+/,
-    /\b0\.\d{10,}/,
-    /(?<=\b(?:token|nonce|csrf|session|(?:session|request|trace|ray)[ _-]?id) ?[:=#] ?)[\w+/=-]{6,}/,
-    /(?<=\b(?:token|nonce|csrf|session|(?:session|request|trace|ray)[ _-]?id) )(?=[a-z]*\d)[\w+/=-]{8,}/,
+    /(?<=\b(?:csrf(?:[ _-]?token)?|session(?:[ _-]?id)?) ?[:=# ] ?)(?=[a-z]*\d)[\w+/=-]{8,}/,
+    /\b\d+(?= (?:users?|members?|guests?|visitors?|people) (?:are |is )?(?:online|viewing)\b)/,
   ]
     .map(({ source }) => source)
     .join("|"),
   "gi",
 );
+/** A page says so for a while after anyone has opened its form for editing, as a crawl does. */
+const LOCK_NOTICE = / ?(?:[·•|–—-] )?\bcurrently (?:locked|being edited) by:? \S+/gi;
 
 /** Parameters that never say which page is meant, and those that do however random they look. */
-const PASSING_PARAMETER = /^(?:_|cb|nonce|sid|utm_\w+|\w*(?:token|csrf|sess(?:ion)?_?id|session))$/i;
+const PASSING_PARAMETER = /^(?:_|cb|sid|utm_\w+|\w*(?:tok(?:en)?|nonce|csrf|sess(?:ion)?_?id|session))$/i;
 const NAMING_PARAMETER = /^(?:id|uuid|v|p|q|page|item|doc|sku|(?:product|article|item|post|doc)_?id)$/i;
+const PARAMETER = /([?&;])([^=&;?]*)=([^&;?]*)/g;
 const UNIX_TIME = /^[12]\d{9}(\d{3})?$/;
 
-/** Two versions of a text with their clocks and tokens blanked out. Each keeps its lines. */
+/** Two versions of a text with their clocks and the like blanked out. Each keeps its lines. */
 export function withoutNoise(before: Reading, after: Reading): [string, string] {
   const clocks = clocksIn(before, after);
   const blank = ({ text, at }: Reading, other: Reading, stamps: (typeof clocks)[0]): string => {
@@ -34,26 +36,35 @@ export function withoutNoise(before: Reading, after: Reading): [string, string] 
         text,
       )
       .replace(RESTLESS, MASK)
-      .replace(/[\w+/=-]{10,}/g, (word) =>
-        looksGenerated(word) || (UNIX_TIME.test(word) && isNow(word) && !other.text.includes(word)) ? MASK : word,
+      .replace(LOCK_NOTICE, "")
+      .replace(/\b\d{10,13}\b/g, (word) =>
+        UNIX_TIME.test(word) && isNow(word) && !other.text.includes(word) ? MASK : word,
       );
   };
   return [blank(before, after, clocks[0]), blank(after, before, clocks[1])];
 }
 
-/** A URL without the values of parameters that are new in every answer. */
+/** A URL without the values of the parameters that are named as a visitor's own. */
+export function withoutSessions(url: string): string {
+  return url.replace(PARAMETER, (pair, mark, name) => (PASSING_PARAMETER.test(name) ? `${mark}${name}=` : pair));
+}
+
+/** The same, and without the values that look as if they were new in every response. */
 export function withoutTokens(url: string): string {
-  return url.replace(/([?&;])([^=&;?]*)=([^&;?]*)/g, (pair, mark, name, value) => {
-    const isRandom = looksGenerated(value) || /^0\.\d{10,}$/.test(value);
-    const passes =
-      PASSING_PARAMETER.test(name) || (!NAMING_PARAMETER.test(name) && (isRandom || UNIX_TIME.test(value)));
-    return passes ? `${mark}${name}=` : pair;
-  });
+  return withoutSessions(url).replace(PARAMETER, (pair, mark, name, value) =>
+    !NAMING_PARAMETER.test(name) && (looksGenerated(value) || UNIX_TIME.test(value)) ? `${mark}${name}=` : pair,
+  );
 }
 
 /** A run of digits is a telephone number or an ISBN. */
-function looksGenerated(word: string): boolean {
-  return word.length >= 10 && !/^[\d-]+$|^\d{4}-\d\d-\d\dT\d\d$/.test(word) && isToken(word);
+export function looksGenerated(text: string): boolean {
+  const isGenerated = (word: string): boolean => !/^[\d-]+$|^\d{4}-\d\d-\d\dT\d\d$/.test(word) && isToken(word);
+  return /\b0\.\d{10,}/.test(text) || (text.match(/[\w+/=-]{10,}/g) ?? []).some(isGenerated);
+}
+
+/** Whether a word is worth a second look. An account number and a checksum are too. */
+export function mayBeToken(word: string): boolean {
+  return (word.match(/[\w+/=-]{8,}/g) ?? []).some((part) => isToken(part) || /\d[a-z]/i.test(part));
 }
 
 /** A text and when it was fetched. */

@@ -3,6 +3,9 @@ export interface Rewrite {
   words: string[];
   /** The places of those that the page had before, as it may keep its name or number through any change. */
   kept: Set<number>;
+  /** It is no longer than a notice, and has hardly anything of the old text. */
+  isShort: boolean;
+  keepsLittle: boolean;
 }
 
 /** Scripts that are written without spaces count by the character. */
@@ -10,6 +13,8 @@ const WORD = /[\u0e00-\u0eff\u3000-\u9fff]|[^\s\u0e00-\u0eff\u3000-\u9fff]+/g;
 const MAX_WORDS = 2000;
 /** An edit leaves at least this share of a page's pairs of words. A site's theme alone seldom does. */
 const KEPT_BY_AN_EDIT = 0.8;
+const KEPT_BY_A_NOTICE = 0.25;
+const MAX_WORDS_OF_A_NOTICE = 80;
 /** One response may vary in this share of its words: the time, a request's id, the path that was asked for. */
 const MAX_VARYING = 1 / 3;
 
@@ -30,9 +35,15 @@ export function rewriteOf(
 ): Rewrite | undefined {
   const [old, words] = [wordsOf(before ?? []), wordsOf(after)];
   const pairs = new Set(pairsOf(words));
-  if (before && pairsOf(old).filter((pair) => pairs.has(pair)).length >= KEPT_BY_AN_EDIT * old.length) return undefined;
+  const keptPairs = pairsOf(old).filter((pair) => pairs.has(pair)).length;
+  if (before && keptPairs >= KEPT_BY_AN_EDIT * old.length) return undefined;
   const known = new Set(old.filter((word) => !word.includes(path)));
-  return { words, kept: new Set(words.flatMap((word, at) => (known.has(word) ? at : []))) };
+  return {
+    words,
+    kept: new Set(words.flatMap((word, at) => (known.has(word) ? at : []))),
+    isShort: words.length <= MAX_WORDS_OF_A_NOTICE,
+    keepsLittle: keptPairs < KEPT_BY_A_NOTICE * old.length,
+  };
 }
 
 /** Whether two pages now say the same, apart from a few words of which neither is a page's own. */

@@ -1,7 +1,10 @@
 import type { FetchResponse } from "../../model/fetcher.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
+import { isHashRoute } from "../../model/renderer.js";
 import { siteOf } from "../../url/domain.js";
 import { originOf } from "../../url/key.js";
+import { IsolatedReader } from "../documents/isolated.js";
+import { type DocumentSource, isWritten } from "../documents/registry.js";
 import { extractPage } from "../extract/page.js";
 import { documentTypeOf, mediaTypeOf } from "../http/media-type.js";
 import { decodeText, detectCharset } from "../text/charset.js";
@@ -9,14 +12,24 @@ import { decodeText, detectCharset } from "../text/charset.js";
 /** One state of a page. `body` is decoded from its Content-Encoding. */
 export type Version = Pick<FetchResponse, "url" | "headers" | "startedAt"> & { body: Uint8Array };
 
+export interface Anchor {
+  url: string;
+  text: string;
+}
+
 /** What counts of a page. */
 export interface Substance {
   lines: string[];
-  links: string[];
+  /** Those of the main content. */
+  links: Anchor[];
+  /** The other links to the page's own site. */
+  menu: string[];
   /** Only its beginning was read. */
   isCut: boolean;
   /** It is that of the region alone. */
   isRegion?: boolean;
+  /** It was read from a file such as a PDF. */
+  isDocument?: boolean;
 }
 
 const TEXTUAL = /^text\/|json$|xml$|javascript$/;
@@ -31,7 +44,13 @@ const AD_NAMES = ["class", "id"].flatMap((name) => [
 const NO_WRAPPER = ":not(html, body, main, :has(main, h1))";
 const ADS = `:is(${AD_NAMES.join(", ")}, [data-ad], [data-ad-slot])${NO_WRAPPER}`;
 /** Links that come and go without the page's having changed. */
-const PASSING_LINKS = `:is(${ADS}, :is(aside, [class*=sponsor], [class*=banner])${NO_WRAPPER}) a, a${ADS}, a[rel~=sponsored]`;
+const PASSING_LINKS = `:is(${ADS}, :is(aside, [class*=sponsor], [class*=banner], [class*=breadcrumb])${NO_WRAPPER}) a, a${ADS}, a[rel~=sponsored]`;
+
+const PICTURE = /!\[(?:\\.|[^\\\]\n]){0,1000}\]\((?:\\.|[^\s\\)])*\)/g;
+const LINK = /\[((?:\\.|[^\\\]\n]){0,1000})\]\(((?:\\.|[^\s\\)])*)/g;
+
+/** One for each thread. It holds nothing open while it is idle. */
+const documents = new IsolatedReader();
 
 function linesOf(text: string): string[] {
   return text
@@ -61,6 +80,16 @@ function withoutPassing(links: string[], passing: string[]): string[] {
   });
 }
 
+/** By target, the texts of the links in Markdown. */
+function linksIn(markdown: string): Map<string, string> {
+  const texts = new Map<string, string>();
+  for (const [, text, target] of markdown.replace(PICTURE, "").matchAll(LINK))
+    texts.set(unescaped(target!), `${texts.get(unescaped(target!)) ?? ""} ${text}`.trim());
+  return texts;
+}
+
+const unescaped = (target: string): string => target.replace(/[\\()]|%2[89]/g, "");
+
 function readHtml(html: string, url: string, region: string | undefined, origins: string[]): Substance {
   const select = {
     all: "a, area@href",
@@ -70,39 +99,60 @@ function readHtml(html: string, url: string, region: string | undefined, origins
   };
   const { title, headings, text, markdown, fields, note } = extractPage(html, { url, region, select });
   const isCut = note !== undefined;
-  if (fields.region?.length)
-    return {
-      lines: fields.region.join("").trim() ? linesOf(text) : [],
-      links: fields.inRegion!,
-      isCut,
-      isRegion: true,
-    };
+  const texts = linksIn(markdown);
+  const anchorOf = (link: string): Anchor => ({ url: link, text: texts.get(unescaped(link)) ?? "" });
+  if (fields.region?.length) {
+    const lines = fields.region.join("").trim() ? linesOf(text) : [];
+    return { lines, links: fields.inRegion!.map(anchorOf), menu: [], isCut, isRegion: true };
+  }
   const sites = origins.map(siteOf);
-  const unescaped = (source: string): string => source.replace(/[\\()]|%2[89]/g, "");
-  const main = unescaped(markdown);
-  const counts = (link: string): boolean =>
-    /^https?:/.test(link) && (sites.includes(siteOf(originOf(link))) || main.includes(unescaped(link)));
+  const links = withoutPassing(fields.all!, fields.passing!).filter((link) => /^https?:/.test(link));
   const headline = headings[0] && !text.includes(headings[0]) ? headings[0] : "";
   return {
     lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(linesOf(text), fields.ads!.flatMap(linesOf))],
-    links: withoutPassing(fields.all!, fields.passing!).filter(counts),
+    links: links.filter((link) => texts.has(unescaped(link))).map(anchorOf),
+    menu: links.filter((link) => !texts.has(unescaped(link)) && sites.includes(siteOf(originOf(link)))),
     isCut,
   };
 }
 
-/** Undefined for a body that is not text. Links to the sites of `origins` count wherever they stand, others only in the main text. */
-export function substanceOf(
+/** Undefined for one that has no text, as a scan has not, or that cannot be read. */
+async function readDocument(source: DocumentSource): Promise<Substance | undefined> {
+  const content = await documents.read(source, "content").catch(() => undefined);
+  if (!content?.text.trim()) return undefined;
+  const { text, references, note } = content;
+  return { lines: linesOf(text), links: references, menu: [], isCut: note !== undefined, isDocument: true };
+}
+
+async function read(
   { url, headers, body }: Version,
   region: string | undefined,
   origins: string[],
-): Substance | undefined {
+): Promise<Substance | undefined> {
   const { essence, charset: declared } = mediaTypeOf(headers.get("content-type") ?? [], body, false);
-  const isHtml = documentTypeOf(essence) === "html";
-  if (!isHtml && !TEXTUAL.test(essence)) return undefined;
-  const source = decodeText(body, detectCharset(body, { declared, syntax: isHtml ? "html" : "text" }));
+  const type = documentTypeOf(essence);
+  if (type !== "html" && !TEXTUAL.test(essence))
+    return isWritten(type) ? readDocument({ bytes: body, url, type, mediaType: essence }) : undefined;
+  const source = decodeText(body, detectCharset(body, { declared, syntax: type === "html" ? "html" : "text" }));
+  if (type === "html") return readHtml(source, url, region, origins);
   const budget = new ReadingBudget();
-  if (!isHtml) return { lines: linesOf(budget.fit(source)), links: [], isCut: budget.note !== undefined };
-  const { links, ...text } = readHtml(source, url, region, origins);
-  const targets = links.filter((link) => /^https?:/.test(link)).map((link) => link.split("#", 1)[0]!);
-  return { ...text, links: targets.filter((link) => link !== url) };
+  return { lines: linesOf(budget.fit(source)), links: [], menu: [], isCut: budget.note !== undefined };
+}
+
+/** Undefined for a body without text. A page's own site is that of any of `origins`. */
+export async function substanceOf(
+  version: Version,
+  region: string | undefined,
+  origins: string[],
+): Promise<Substance | undefined> {
+  const substance = await read(version, region, origins);
+  const pageOf = (link: string): string => (isHashRoute(link) ? link : link.split("#", 1)[0]!);
+  const leadsAway = (link: string): boolean => /^https?:/.test(link) && link !== version.url;
+  return (
+    substance && {
+      ...substance,
+      links: substance.links.map(({ url, text }) => ({ url: pageOf(url), text })).filter(({ url }) => leadsAway(url)),
+      menu: substance.menu.map(pageOf).filter(leadsAway),
+    }
+  );
 }

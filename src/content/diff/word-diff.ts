@@ -1,4 +1,5 @@
 import { diffArrays } from "diff";
+import { type DiffPart, markedUp } from "../../model/changes.js";
 
 const CONTEXT_WORDS = 8;
 const LONGEST_DIFF = 20_000;
@@ -13,7 +14,7 @@ interface Piece {
   removed?: boolean;
 }
 
-function compare(before: string[], after: string[]): Piece[] {
+export function piecesOf(before: string[], after: string[]): Piece[] {
   return (
     diffArrays(before, after, { maxEditLength: MAX_EDITS }) ?? [
       { value: before, removed: true },
@@ -23,7 +24,7 @@ function compare(before: string[], after: string[]): Piece[] {
 }
 
 /** Scripts without spaces are compared sign by sign. */
-function wordsOf(lines: string[]): string[] {
+export function wordsOf(lines: string[]): string[] {
   return (
     lines
       .join(" ")
@@ -31,24 +32,47 @@ function wordsOf(lines: string[]): string[] {
   );
 }
 
-function passage(before: string[], after: string[]): string {
+const same = (text: string): DiffPart => ({ type: "same", text });
+
+function passage(before: string[], after: string[]): DiffPart[] {
   const [old, fresh] = [before.join(" "), after.join(" ")];
   if (old.length > MAX_PASSAGE || fresh.length > MAX_PASSAGE) {
     const start = (text: string): string => `${text.slice(0, LONGEST_DIFF / 4).toWellFormed()}…`;
-    return old === fresh ? "" : `[-${start(old)}-]{+${start(fresh)}+}`;
+    const parts: DiffPart[] = [
+      { type: "removed", text: start(old) },
+      { type: "added", text: start(fresh) },
+    ];
+    return old === fresh ? [] : parts;
   }
-  const pieces = compare(wordsOf([...before, ""]), wordsOf([...after, ""])).filter(({ value }) => value.length > 0);
+  const pieces = piecesOf(wordsOf([...before, ""]), wordsOf([...after, ""])).filter(({ value }) => value.length > 0);
   // Lines may have been split or joined, with every word as it was.
-  if (!pieces.some(({ added, removed }) => added || removed)) return "";
-  const parts = pieces.map(({ value, added, removed }, index) => {
-    const text = value.join("");
-    const gap = text.endsWith(" ") && !(removed && pieces[index + 1]?.added) ? " " : "";
-    if (added || removed) return (added ? `{+${text.trimEnd()}+}` : `[-${text.trimEnd()}-]`) + gap;
-    const [head, tail] = [index === 0 ? 0 : CONTEXT_WORDS, index === pieces.length - 1 ? 0 : CONTEXT_WORDS];
-    if (value.length <= head + tail) return text;
-    return `${value.slice(0, head).join("")}… ${value.slice(value.length - tail).join("")}`;
+  if (!pieces.some(({ added, removed }) => added || removed)) return [];
+  return pieces.flatMap(({ value, added, removed }, index): DiffPart[] => {
+    const [text, isLast] = [value.join(""), index === pieces.length - 1];
+    const gap = text.endsWith(" ") && !isLast && !(removed && pieces[index + 1]!.added) ? " " : "";
+    if (added || removed) return [{ type: added ? "added" : "removed", text: text.trimEnd() }, same(gap)];
+    const [head, tail] = [index === 0 ? 0 : CONTEXT_WORDS, isLast ? 0 : CONTEXT_WORDS];
+    const shown =
+      value.length <= head + tail
+        ? text
+        : `${value.slice(0, head).join("")}… ${value.slice(value.length - tail).join("")}`;
+    return [same(isLast ? shown.trimEnd() : shown)];
   });
-  return parts.join("").trim();
+}
+
+/** Joins neighbours of one type, and ends where the marked-up text would grow too long. */
+function tidied(parts: readonly DiffPart[]): DiffPart[] {
+  const kept: DiffPart[] = [];
+  let room = LONGEST_DIFF;
+  for (const { type, text } of parts.filter(({ text }) => text)) {
+    room -= markedUp([{ type, text: "" }]).length;
+    const shown = text.length > room ? `${text.slice(0, Math.max(0, room)).toWellFormed()}…` : text;
+    if (kept.at(-1)?.type === type) kept.at(-1)!.text += shown;
+    else kept.push({ type, text: shown });
+    room -= text.length;
+    if (room < 0) break;
+  }
+  return kept;
 }
 
 /**
@@ -58,10 +82,10 @@ function passage(before: string[], after: string[]): string {
 export function wordDiff(
   before: { lines: string[]; keys: string[] },
   after: { lines: string[]; keys: string[] },
-): string {
-  const passages: string[] = [];
+): DiffPart[] {
+  const passages: DiffPart[][] = [];
   let [from, to, removed, added] = [0, 0, 0, 0];
-  for (const piece of [...compare(before.keys, after.keys), { value: [] }] as Piece[]) {
+  for (const piece of [...piecesOf(before.keys, after.keys), { value: [] }] as Piece[]) {
     if (piece.removed) removed += piece.value.length;
     else if (piece.added) added += piece.value.length;
     else {
@@ -71,6 +95,6 @@ export function wordDiff(
       removed = added = 0;
     }
   }
-  const diff = passages.filter(Boolean).join("\n");
-  return diff.length > LONGEST_DIFF ? `${diff.slice(0, LONGEST_DIFF).toWellFormed()}…` : diff;
+  const shown = passages.filter((parts) => parts.length > 0);
+  return tidied(shown.flatMap((parts, at) => (at > 0 ? [same("\n"), ...parts] : parts)));
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Feature, Lookup, PageRequest, RecordResult } from "../../core/feature.js";
+import type { Changes, Feature, Lookup, PageRequest, RecordResult } from "../../core/feature.js";
 import type { OriginQueue, Pool } from "../../core/frontier/host.js";
 import type { Failed, Fetched, Outcome, UrlOutcome } from "../../core/outcome.js";
 import { addReader } from "../../core/parse/page-reader.js";
@@ -11,16 +11,20 @@ import { usableLinks } from "../../core/recorder.js";
 import { termsOf } from "../../core/visits.js";
 import type { Body } from "../../model/fetcher.js";
 import { failure } from "../../model/fetcher.js";
+import { isFeed } from "../../model/links.js";
 import type { Priority } from "../../model/order.js";
 import type { Ending, VisitRecord } from "../../model/records.js";
 import { documentOf } from "../../model/records.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
 import type { Outage } from "./index.js";
+import { Health } from "./outages/bad-news.js";
 import { Outages } from "./outages/outages.js";
 import { reader } from "./reader.js";
+import { Removals } from "./removals.js";
 import { changeOf, conditionalHeaders, confirms, isSuccess, noteSighting, standingOf, watchOf } from "./revisits.js";
 import { Round } from "./round.js";
+import { SecondLooks } from "./second-looks.js";
 
 /** Two versions of a page are compared in memory, so larger ones take turns. */
 const LARGE_BYTES = 1 << 19;
@@ -31,13 +35,20 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   readonly #region: string | undefined;
   readonly #round: Round | undefined;
   readonly #outages: Outages;
+  readonly #looks: SecondLooks;
+  readonly #removals: Removals;
+  /** The marks of the page that is being recorded, from before the guards judged it anew. */
+  #marks: Pick<CrawlUrl, "soft404" | "rule"> | undefined;
   readonly #large = new Semaphore(1);
 
   constructor(run: RunContext, region: string | undefined) {
     this.#run = run;
     this.#region = region;
     this.#round = run.plan.round && new Round(run, run.plan.round);
-    this.#outages = new Outages(run);
+    const health = new Health();
+    this.#outages = new Outages(run, health);
+    this.#removals = new Removals(run, health);
+    this.#looks = new SecondLooks(run);
   }
 
   get isPreparing(): boolean {
@@ -88,13 +99,20 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   }
 
   async beforeRecord(outcomes: Outcome[]): Promise<Outcome[]> {
-    const { id, plan } = this.#run;
+    const { isReplay } = this.#run.plan;
     const isRevisit = (outcome: Outcome): outcome is Fetched => outcome.kind === "fetched" && !!outcome.entry.previous;
-    const judge = (page: Fetched): Fetched =>
-      Object.assign(page, { standing: standingOf(page, page.entry.previous!, id) });
-    const passed = outcomes.filter((each) => plan.isReplay || !isRevisit(each) || !this.#outages.holds(judge(each)));
-    // They are judged again, since an outage that has become the truth changes what its responses mean.
-    return [...(await this.#outages.takeReleased()), ...passed].map((each) => (isRevisit(each) ? judge(each) : each));
+    const judge = (page: Fetched): Fetched => Object.assign(page, { standing: standingOf(page, page.entry.previous!) });
+    const passed = outcomes.filter((each) => isReplay || !isRevisit(each) || !this.#outages.holds(judge(each)));
+    const due: Outcome[] = [];
+    for (const each of [...(await this.#outages.takeReleased()), ...passed]) {
+      // They are judged again, since an outage that has become the truth changes what its responses mean.
+      if (isRevisit(each)) judge(each);
+      if (!isReplay && isRevisit(each) && (await this.#looks.holds(each, this.#region !== undefined)))
+        this.#outages.expectAgain(each);
+      else due.push(each);
+    }
+    if (this.#looks.isCrowded) this.#looks.release();
+    return due;
   }
 
   onRecord(page: Fetched): void {
@@ -103,13 +121,19 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     const previous = entry.previous ?? undefined;
     const isHop = entry.chain !== undefined;
     // In a recrawl, a page that is fetched for the first time is a change.
-    if (!entry.auxiliary && (previous || (this.#round && entry.state === "queued")))
-      page.change = changeOf(page, previous);
-    if (page.change || (previous && isHop && !parsed.location)) commits.setChange(entry.url, page.change);
+    const mayChange = !entry.auxiliary && (previous || (this.#round && entry.state === "queued"));
+    const change = mayChange ? changeOf(page, previous) : undefined;
+    const stored = isFeed(entry, parsed) ? undefined : change;
+    if (stored || (previous && isHop && !parsed.location)) commits.setChange(entry.url, stored);
+    page.change = stored?.isMinor ? undefined : stored;
+    const isReplaced = standing.kind === "replaced" && isSuccess(previous) && isSuccess(response);
+    this.#marks = isReplaced ? { soft404: entry.soft404, rule: entry.rule } : undefined;
     if (!previous) return;
+    if (entry.hints?.wasCopy && standing.kind !== "doubted") entry.hints = { ...entry.hints, wasCopy: undefined };
     if (standing.kind === "doubted" && isSuccess(previous)) {
       const watch = watchOf(entry, previous);
       const isMissing = response.status === 404;
+      if (isMissing) this.#removals.doubt(page);
       const missingSince = watch.missingSince ?? (isMissing ? id : undefined);
       entry.watch = { ...watch, missingSince, failures: isMissing ? 0 : (watch.failures ?? 0) + 1 };
       return;
@@ -117,12 +141,21 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     const mayComeBack = isHop || (isSuccess(previous) && isTemporaryRedirect(response.status));
     if (parsed.location && mayComeBack) return;
     const links = standing.kind === "replaced" ? usableLinks(page) : [];
-    noteSighting(page, previous, page.change !== undefined, links.filter(({ key }) => !seen.get(key)).length);
+    const newLinks = links.filter(({ key }) => !seen.get(key)).length;
+    noteSighting(page, previous, change !== undefined && (!change.isMinor || newLinks > 0), newLinks);
   }
 
-  afterRecord({ entry }: UrlOutcome, { verdict }: RecordResult): void {
+  afterRecord(outcome: UrlOutcome, { verdict }: RecordResult): void {
+    const { entry } = outcome;
+    if (outcome.kind === "fetched" && this.#marks) this.#removals.review(outcome, this.#marks);
+    if (!entry.inQueue) this.#looks.forget(entry);
     const watch = verdict && entry.lastTry && (entry.previous ? watchOf(entry, entry.previous) : entry.watch);
     if (watch) entry.watch = { ...watch, failures: (watch.failures ?? 0) + 1 };
+  }
+
+  flush(): Changes {
+    this.#removals.reportSoft404s();
+    return {};
   }
 
   async afterCommit(): Promise<void> {
@@ -132,7 +165,7 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   async onIdle(): Promise<boolean> {
     const run = this.#run;
     if (!this.isPreparing) {
-      if (!(await this.#outages.settle())) return false;
+      if (!(this.#looks.release() || (await this.#outages.settle()) || (await this.#removals.confirm()))) return false;
     } else if (run.limit) return false;
     else await this.#round!.choose();
     run.hurry();
@@ -153,7 +186,7 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
 
   /** Against a version that was never rendered, only what the server sent can have changed. */
   async #compare(url: CrawlUrl, previous: VisitRecord, job: ParseJob): Promise<(() => void) | undefined> {
-    const { reread } = this.#run.plan;
+    const { reread, isReplay } = this.#run.plan;
     const { response, sent } = job;
     previous.terms ??= termsOf(await reread(url.url, previous, 0));
     if (!isSuccess(previous) || !isSuccess(response) || url.auxiliary) return undefined;
@@ -161,7 +194,8 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     const before = sent ? documentOf(previous) : previous;
     const release = before.bytes + response.body.length > LARGE_BYTES ? await this.#large.acquire() : undefined;
     try {
-      addReader(job, reader, { previous: await reread(url.url, before), region: this.#region });
+      const hindsight = { firstLook: this.#looks.firstLookAt(url), restless: url.watch?.restless, guesses: isReplay };
+      addReader(job, reader, { previous: await reread(url.url, before), region: this.#region, ...hindsight });
       return release;
     } catch (error) {
       release?.();

@@ -43,7 +43,7 @@ export function conditionalHeaders({ previous, auxiliary }: CrawlUrl, since: num
   return fields.slice(0, isWeak ? 1 : 2).filter(([, value]) => value);
 }
 
-export function standingOf(fetched: Fetched, previous: VisitRecord, run: number): Standing {
+export function standingOf(fetched: Fetched, previous: VisitRecord): Standing {
   const { entry, response, parsed, rendition, unrendered } = fetched;
   const { status } = response;
   if (status === 304 && previous.record) return { kind: "same" };
@@ -60,25 +60,26 @@ export function standingOf(fetched: Fetched, previous: VisitRecord, run: number)
     if (entry.state === "retired" && status >= 400 && !isSame) return { kind: "doubted", rule: entry.rule! };
     return { kind: isSame ? "same" : "replaced" };
   }
-  const wasMissing = (entry.watch?.missingSince ?? run) !== run;
+  const wasMissing = entry.watch?.missingSince !== undefined;
   if (status === 410 || (status === 404 && wasMissing)) {
     return {
       kind: "gone",
       verdict: {
         state: "retired",
         reason: "gone",
-        rule: status === 410 ? "it answers 410" : "it has answered 404 in two runs",
+        rule: status === 410 ? "it answers 410" : "it has answered 404 twice",
       },
     };
   }
-  const outlook = status === 404 ? "it is retired if another run sees the same" : "the stored version is kept";
+  const outlook = status === 404 ? "it is retired if it does so again" : "the stored version is kept";
   return { kind: "doubted", rule: `it answered ${status} at the last try; ${outlook}` };
 }
 
 export function changeOf(page: Fetched, previous: VisitRecord | undefined): ChangeRecord | undefined {
   const { entry, response, parsed } = page;
   const standing = page.standing.kind;
-  const base = { url: entry.url, at: response.startedAt };
+  const wasLeftOut = entry.soft404 || entry.duplicateOf !== undefined || entry.hints?.wasCopy === true;
+  const base = { url: entry.url, at: response.startedAt, wasLeftOut };
   const { location } = parsed;
   if (standing === "gone") return { ...base, kind: "removed" };
   if (standing !== "replaced") return undefined;
@@ -91,8 +92,8 @@ export function changeOf(page: Fetched, previous: VisitRecord | undefined): Chan
   }
   if (!isSuccess(response)) return undefined;
   if (!isSuccess(previous)) return { ...base, kind: "added" };
-  const difference = readingOf(parsed, reader)?.difference;
-  return difference && { ...base, kind: "changed", ...difference };
+  const { difference, rest } = readingOf(parsed, reader) ?? {};
+  return (difference ?? rest) && { ...base, kind: "changed", ...difference, rest, isMinor: !difference };
 }
 
 /** RFC 9111, section 4.2.1, without its heuristics. */
@@ -109,7 +110,7 @@ export function watchOf(entry: CrawlUrl, previous: VisitRecord): Watch {
 
 /** Adds a revisit to what is known of a page's habits. */
 export function noteSighting(
-  { entry, response }: Fetched,
+  { entry, response, parsed }: Fetched,
   previous: VisitRecord,
   changed: boolean,
   newLinks: number,
@@ -123,5 +124,7 @@ export function noteSighting(
     announced,
     freshForMs: freshForMs(response),
   });
+  const restless = readingOf(parsed, reader)?.restless;
+  if (restless?.length) entry.watch.restless = restless;
   if (entry.hints?.lastModified !== undefined) entry.hints = { ...entry.hints, announced: false };
 }

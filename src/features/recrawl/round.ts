@@ -84,7 +84,7 @@ export class Round {
       // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
       if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#run.seen.adopt(record));
       if (selection) selection.offer(record.key, appraisal);
-      else if (all || appraisal.due) this.#enqueue(record, due(appraisal.worth));
+      else if (all || appraisal.due) this.#enqueue(record, due(all ? appraisal.chance : appraisal.worth));
     }, true);
     this.#chosen = [...new Set([...this.#seedsToVisit, ...(selection?.chosen ?? [])])];
     await this.#run.seen.load([this.#chosen.map((key) => ({ key }))]);
@@ -178,7 +178,9 @@ export class Round {
 
   #enqueue(record: UrlRecord, priority: Priority): void {
     const entry = this.#run.seen.adopt(record);
-    if (entry.state !== "skipped" && entry.reason !== "pruned") this.#run.discovery.enqueue(entry, priority);
+    if (entry.state === "skipped" || entry.reason === "pruned") return;
+    if (entry.duplicateOf !== undefined) entry.hints = { ...entry.hints, wasCopy: true };
+    this.#run.discovery.enqueue(entry, priority);
   }
 
   #withdraw(entry: CrawlUrl): void {

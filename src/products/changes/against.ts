@@ -1,8 +1,10 @@
 import { compareVersions, linkKey, type Version } from "../../content/diff/compare.js";
+import { withoutTokens } from "../../content/diff/noise.js";
 import type { ChangeRecord } from "../../model/changes.js";
 import { documentOf, type VisitRecord } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { originOf, targetOf } from "../../url/key.js";
+import { inScope, isExportable, isFeedPage, isLeftOut, type Scope } from "./report.js";
 
 export interface Side {
   store: StoreReader;
@@ -26,7 +28,9 @@ async function twinOrigins(from: StoreReader, to: StoreReader): Promise<Map<stri
 }
 
 function contentOf(page: PageRecord | undefined): VisitRecord | undefined {
-  return page?.record.state === "fetched" && page.visit?.record && page.visit.status! < 300 ? page.visit : undefined;
+  return page?.record.state === "fetched" && !page.record.soft404 && page.visit?.record && page.visit.status! < 300
+    ? page.visit
+    : undefined;
 }
 
 /** A URL that a crawl has not got round to, or could not or would not fetch, may well be there. */
@@ -34,13 +38,26 @@ function isUnknown(page: PageRecord | undefined): boolean {
   return page !== undefined && page.record.state !== "fetched" && page.record.reason !== "gone";
 }
 
-async function* pairs(from: Side, to: Side): AsyncIterable<[page: PageRecord, twin: PageRecord | undefined]> {
+async function* pairs(
+  from: Side,
+  to: Side,
+  scope: Scope,
+): AsyncIterable<[page: PageRecord, twin: PageRecord | undefined]> {
   const twins = await twinOrigins(from.store, to.store);
   for await (const batch of from.store.pages({ state: "fetched" })) {
     for (const page of batch) {
       const { auxiliary, origin, key } = page.record;
-      if (!auxiliary && (contentOf(page) || page.visit?.location))
-        yield [page, await to.store.page((twins.get(origin) ?? origin) + targetOf(key))];
+      if (auxiliary || !(contentOf(page) || page.visit?.location)) continue;
+      const twin = await to.store.page((twins.get(origin) ?? origin) + targetOf(key));
+      const isHeld = (each: PageRecord | undefined): boolean =>
+        contentOf(each) !== undefined && !isLeftOut(each!.record) && isExportable(each!.visit!, scope);
+      if (
+        isHeld(page) ||
+        isHeld(twin) ||
+        page.visit!.location ||
+        (scope.all && !isFeedPage((await from.store.page(key))!))
+      )
+        yield [page, twin];
     }
   }
 }
@@ -48,30 +65,27 @@ async function* pairs(from: Side, to: Side): AsyncIterable<[page: PageRecord, tw
 function redirectsElsewhere({ record, visit }: PageRecord, twin: PageRecord | undefined): boolean {
   if (!visit?.location || !twin?.visit?.location || twin.record.state !== "fetched") return false;
   const origins = [record.origin, twin.record.origin];
-  return linkKey(visit.location, origins) !== linkKey(twin.visit.location, origins);
+  return withoutTokens(linkKey(visit.location, origins)) !== withoutTokens(linkKey(twin.visit.location, origins));
 }
 
 /** How one crawl differs from another, path by path. */
-export async function* changesAgainst(
-  ours: Side,
-  theirs: Side,
-  region: string | undefined,
-): AsyncIterable<ChangeRecord> {
-  for await (const [page, twin] of pairs(ours, theirs)) {
+export async function* changesAgainst(ours: Side, theirs: Side, scope: Scope): AsyncIterable<ChangeRecord> {
+  for await (const [page, twin] of pairs(ours, theirs, scope)) {
     const [visit, earlier] = [page.visit!, contentOf(twin)];
     const base = { url: page.record.url, at: visit.fetchedAt };
     if (redirectsElsewhere(page, twin)) yield { ...base, kind: "moved", location: visit.location };
     if (!contentOf(page)) continue;
     if (!earlier && !isUnknown(twin)) yield { ...base, kind: "added" };
     if (!earlier || documentOf(earlier).digest === documentOf(visit).digest) continue;
-    const difference = compareVersions(
+    const { difference, rest } = await compareVersions(
       await theirs.read(twin!.record.url, earlier),
       await ours.read(base.url, visit),
-      region,
+      { region: scope.region, guesses: !scope.all },
     );
-    if (difference) yield { ...base, kind: "changed", ...difference };
+    const change = inScope({ ...base, kind: "changed", ...difference, rest, isMinor: !difference }, scope);
+    if (change && (difference || rest)) yield change;
   }
-  for await (const [page, twin] of pairs(theirs, ours)) {
+  for await (const [page, twin] of pairs(theirs, ours, scope)) {
     if (!contentOf(page) || contentOf(twin) || isUnknown(twin)) continue;
     const { record, visit } = twin ?? page;
     yield {

@@ -46,7 +46,7 @@ export function addCrawling(app: OpenAPIHono, backend: Backend): void {
   );
 
   app.openapi(
-    starting("/api/recrawls", "Fetch again what is due", RecrawlRequest, "Which pages, and options."),
+    starting("/api/recrawls", "Check every page for changes", RecrawlRequest, "Which pages, and options."),
     async (c) => c.json(await start("recrawl", [], c.req.valid("json")), 202),
   );
 

@@ -51,7 +51,7 @@ export function addReading(app: OpenAPIHono, backend: Backend): void {
   );
 
   get("/api/changes", "What recrawls have found, the latest first", ChangesQuery, sliceOf(schemas.Change), (query) =>
-    reader.ask("changes", query),
+    reader.ask("changes", { ...query, all: query.all === "true" }),
   );
 
   get("/api/page", "One URL: its state, how it was found, its visits", UrlQuery, schemas.PageDetails, ({ url }) =>

@@ -40,7 +40,8 @@ export const CrawlRequest = z
   .describe("An option that is left out keeps its stored value, and null puts it back to its default.");
 
 export const RecrawlRequest = z.strictObject({
-  all: toggle.optional().describe("Every page, due or not."),
+  due: toggle.optional().describe("Only the pages that are due, by how often they change."),
+  all: toggle.optional().describe("Also every URL that failed."),
   budget: whole.optional().describe("This many pages, those most worth it."),
   ...options,
 });
@@ -74,7 +75,10 @@ export const PagesQuery = PagingQuery.extend({
   order: z.enum(["found", "recent"]).default("found").describe("`recent` lists only what has been visited."),
 });
 
-export const ChangesQuery = PagingQuery.extend({ kind: z.enum(CHANGE_KINDS).optional() });
+export const ChangesQuery = PagingQuery.extend({
+  kind: z.enum(CHANGE_KINDS).optional(),
+  all: z.enum(["true", "false"]).optional().describe("Also the links in menus, and the pages that exports leave out."),
+});
 export const LinksQuery = PagingQuery.extend({ ...UrlQuery.shape, direction: z.enum(["in", "out"]).default("out") });
 export const DiffQuery = UrlQuery.extend({ from: number(1, 2 ** 31), to: number(1, 2 ** 31) });
 

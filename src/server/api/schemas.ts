@@ -60,6 +60,10 @@ export const Content = z.object({ markdown: z.string(), metadata: z.record(z.str
 
 export const Difference = z.object({
   diff: z.string().optional().describe("A passage to a line, with `[-removed-]` and `{+added+}` words."),
+  parts: z
+    .array(z.object({ type: z.enum(["same", "removed", "added"]), text: z.string() }))
+    .optional()
+    .describe("The same in pieces, since a page's own text may hold those marks."),
   linksAdded: z.array(z.string()).optional(),
   linksRemoved: z.array(z.string()).optional(),
 });
@@ -106,6 +110,7 @@ const Outcome = z.object({
   elapsedMs: z.number(),
   parked: z.array(z.object({ host: z.string(), cause: z.string() })),
   changes: counts(CHANGE_KINDS).optional(),
+  unchecked: count.optional().describe("The stored pages that a recrawl did not ask for."),
   seeds: z.array(Page).describe("Seeds that could not be fetched, or that answer with an error."),
   onlyPage: z.string().optional().describe("Set if the crawl got no further than this one page."),
 });

@@ -106,18 +106,23 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
     name: "recrawl",
     title: "Look for changes",
     description:
-      "Fetches again the stored pages that are most likely to have changed, within a budget, and follows new links. " +
+      "Checks every stored page that the budget allows, the likeliest to have changed first, and follows new links. " +
       "URLs that are still queued compete for the budget. " +
       "It counts what changed; list_changes then shows how. Sitemaps and feeds are reread outside the page budget.",
     annotations: FETCHES,
     input: z.object(budgetInput(most)),
-    output: RUN.extend({ changes: z.object({ added: count, changed: count, removed: count, moved: count }) }),
+    output: RUN.extend({
+      changes: z.object({ added: count, changed: count, removed: count, moved: count }),
+      unchecked: count.describe("Stored pages that were not asked for"),
+    }),
     async run(budget, call) {
       await guest.checkExists();
       const summary = await guest.recrawl(budget, hooksFor(call, budget));
-      const { unrenewed, changes } = summary;
+      const { unrenewed, unchecked, changes } = summary;
       const kept = `${plural(unrenewed, "page")} could not be fetched again. The stored versions are kept.`;
-      return { ...described(summary, [unrenewed > 0 ? kept : undefined]), changes };
+      const left = `Left ${plural(unchecked, "page")} unchecked. To check more, call recrawl with a larger budget.`;
+      const notes = [unrenewed > 0 ? kept : undefined, unchecked > 0 ? left : undefined];
+      return { ...described(summary, notes), changes, unchecked };
     },
   });
   return [crawl, recrawl];

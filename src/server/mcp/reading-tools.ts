@@ -49,7 +49,8 @@ function checkUsable({ url, usage, error }: Document, purpose: Purpose | undefin
   if (error) throw new InputError(`The text of ${url} cannot be read: ${error}`);
 }
 
-function shortened({ diff, linksAdded, linksRemoved, ...change }: Change): Change {
+/** A model reads the marked-up text, so the parts would only double it. */
+function shortened({ diff, parts: _, linksAdded, linksRemoved, ...change }: Change): Change {
   const few = (links: string[] | undefined): string[] | undefined => {
     const more = links && links.length > LINKS_SHOWN ? [`… and ${links.length - LINKS_SHOWN} more`] : [];
     return links && [...links.slice(0, LINKS_SHOWN).map((link) => clip(link, URL_CHARACTERS)), ...more];
@@ -154,13 +155,17 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
     annotations: READS,
     input: z.object({
       since: z.string().max(40).optional().describe("An ISO 8601 time, or a time ago such as 2h or 7d"),
+      all: z
+        .boolean()
+        .optional()
+        .describe("Also the links in menus, and copies and other pages that search leaves out"),
       ...pagingInput(20, 100),
     }),
-    output: z.object({ changes: z.array(schemas.Change), nextOffset: NEXT_OFFSET }),
-    async run({ since, ...paging }) {
+    output: z.object({ changes: z.array(schemas.Change.omit({ parts: true })), nextOffset: NEXT_OFFSET }),
+    async run({ since, all, ...paging }) {
       await guest.checkExists();
       const time = since === undefined ? undefined : new Date(naming("since", () => moment(since)));
-      const { rows, nextOffset } = await partOf(guest.site.changes({ since: time }), paging, shortened);
+      const { rows, nextOffset } = await partOf(guest.site.changes({ since: time, all }), paging, shortened);
       return { changes: rows, nextOffset };
     },
   });

@@ -20,10 +20,10 @@ const MAX_PARKED = 20;
 const explorer = await Explorer.open(workerData);
 
 function toOutcome(summary: Summary & Partial<RecrawlSummary>): Outcome {
-  const { ending, visits, elapsedMs, parked, changes, unfetchedSeeds = [], brokenSeeds, onlyPage } = summary;
+  const { ending, visits, elapsedMs, parked, changes, unchecked, unfetchedSeeds = [], brokenSeeds, onlyPage } = summary;
   const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds].map(pageInApiWords);
   const hosts = parked.slice(0, MAX_PARKED).map(({ host, cause }) => ({ host, cause: inApiWords(cause) }));
-  return { ending, visits, elapsedMs, parked: hosts, changes, seeds, onlyPage: onlyPage?.url };
+  return { ending, visits, elapsedMs, parked: hosts, changes, unchecked, seeds, onlyPage: onlyPage?.url };
 }
 
 const OPERATIONS = {

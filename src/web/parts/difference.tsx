@@ -3,15 +3,27 @@ import type { Difference } from "../../server/api/schemas.js";
 import { counted } from "../wording.js";
 import { UrlLink } from "./pages.js";
 
-const EDITS = /(\[-.*?-\]|\{\+.*?\+\})/;
+type Parts = NonNullable<Difference["parts"]>;
 
-function Passage({ text }: { text: string }): VNode {
-  const parts = text.split(EDITS).map((part, at) => {
-    if (at % 2 === 0) return part;
-    const Edit = part.startsWith("[") ? "del" : "ins";
-    return <Edit key={at}>{part.slice(2, -2)}</Edit>;
+const TAGS = { same: "span", removed: "del", added: "ins" } as const;
+
+function passagesOf(parts: Parts): Parts[] {
+  const passages: Parts[] = [];
+  for (const { type, text } of parts) {
+    for (const [at, line] of text.split("\n").entries()) {
+      if (at > 0 || passages.length === 0) passages.push([]);
+      passages.at(-1)!.push({ type, text: line });
+    }
+  }
+  return passages;
+}
+
+function Passage({ parts }: { parts: Parts }): VNode {
+  const pieces = parts.map(({ type, text }, at) => {
+    const Tag = TAGS[type];
+    return <Tag key={at}>{text}</Tag>;
   });
-  return <p dir="auto">{parts}</p>;
+  return <p dir="auto">{pieces}</p>;
 }
 
 function Links({ urls = [], how }: { urls?: string[]; how: string }): VNode | null {
@@ -33,12 +45,12 @@ function Links({ urls = [], how }: { urls?: string[]; how: string }): VNode | nu
 }
 
 export function Diff({ difference, maxPassages }: { difference: Difference; maxPassages?: number }): VNode {
-  const passages = difference.diff?.split("\n") ?? [];
+  const passages = passagesOf(difference.parts ?? []);
   const shown = passages.slice(0, maxPassages);
   return (
     <div class="diff">
-      {shown.map((text, at) => (
-        <Passage key={at} text={text} />
+      {shown.map((parts, at) => (
+        <Passage key={at} parts={parts} />
       ))}
       {passages.length > shown.length && (
         <div class="muted">and {counted(passages.length - shown.length, "more passage")}</div>

@@ -40,7 +40,7 @@ function ChangeRow({ change }: { change: Change }): VNode {
 export function Changes(): VNode {
   const { running, run } = useStatus();
   const kind = parameter("kind");
-  const list = useList<Change>("/api/changes", { kind, after: parameter("after") }, 25);
+  const list = useList<Change>("/api/changes", { kind, all: parameter("all"), after: parameter("after") }, 25);
   const action = useAction();
   const found = run?.outcome?.changes && Object.values(run.outcome.changes).reduce((sum, each) => sum + each, 0);
   const empty = (
@@ -50,14 +50,11 @@ export function Changes(): VNode {
   );
   return (
     <>
-      <Heading
-        title="Changes"
-        about="What recrawls have found, the latest first. Clocks, tokens and menus do not count."
-      >
+      <Heading title="Changes" about="What recrawls have found, the latest first. Clocks and tokens do not count.">
         <ActionButton
           icon="again"
           isOff={running || action.isBusy}
-          onPress={() => action.run(() => post("/api/recrawls", { all: true }))}
+          onPress={() => action.run(() => post("/api/recrawls"))}
         >
           {running ? "A run is under way" : "Look for changes"}
         </ActionButton>
@@ -67,6 +64,7 @@ export function Changes(): VNode {
         <Notice>The latest recrawl looked at {counted(run!.outcome!.visits, "URL")} and found no change.</Notice>
       )}
       <Choices name="kind" label="Kind" of={{ "": "All", ...KINDS }} />
+      <Choices name="all" label="Extent" of={{ "": "Main content", true: "With menus and copies" }} />
       <Listing list={list} empty={empty}>
         {(changes) => (
           <ul class="entries">

@@ -6,7 +6,7 @@ import { failure } from "../../../model/fetcher.js";
 import type { KnownOutage, Outage } from "../index.js";
 import { ACCEPTED_IN_RUN, outagesOf } from "../index.js";
 import { isSuccess, watchOf } from "../revisits.js";
-import { type BadNews, badNewsOf, Health, isSameNews } from "./bad-news.js";
+import { type BadNews, badNewsOf, type Health, isSameNews } from "./bad-news.js";
 import { type Held, Incident, isIn } from "./incident.js";
 import { Witnesses } from "./witnesses.js";
 
@@ -26,7 +26,7 @@ const MAX_KNOWN_PER_HOST = 20;
 export class Outages {
   readonly found: Outage[] = [];
   readonly #run: RunContext;
-  readonly #health = new Health();
+  readonly #health: Health;
   readonly #witnesses: Witnesses;
   readonly #incidents = new Map<OriginQueue, Incident[]>();
   readonly #enough = new WeakMap<OriginQueue, number>();
@@ -36,13 +36,16 @@ export class Outages {
   readonly #touched = new Set<OriginQueue>();
   /** Pages that are asked again for a response that is known to be true. */
   readonly #confirmed = new WeakSet<CrawlUrl>();
+  /** Pages that are asked again after a good answer. */
+  readonly #counted = new WeakSet<CrawlUrl>();
   readonly #released: (Fetched | Failed)[] = [];
   #waiting = new Pool(0);
   /** An upper bound, since a scout's answer is dropped unseen. */
   #heldBytes = 0;
 
-  constructor(run: RunContext) {
+  constructor(run: RunContext, health: Health) {
     this.#run = run;
+    this.#health = health;
     this.#witnesses = new Witnesses(run, this.#health);
   }
 
@@ -81,6 +84,7 @@ export class Outages {
       this.#recovering.add(queue);
       queue.host.pins++;
     }
+    if (this.#counted.delete(entry)) this.#health.takeBack(url, previous!);
     const news = entry.chain || standing.kind === "same" ? undefined : badNewsOf(fetched);
     const known = news && this.#incidents.get(queue)?.find((each) => isSameNews(each.news, news));
     if (known?.verdict === "accepted") believe(entry, known.status);
@@ -96,6 +100,13 @@ export class Outages {
     if (news) this.#add(known ?? this.#begin(queue, news, response.status), fetched);
     if (this.#incidents.has(queue)) this.#touched.add(queue);
     return news !== undefined;
+  }
+
+  /** For a response that was let pass, and whose page will be asked again all the same. It must not count twice. */
+  expectAgain(fetched: Fetched): void {
+    const { entry } = fetched;
+    if (badNewsOf(fetched)) this.#confirmed.add(entry);
+    else this.#counted.add(entry);
   }
 
   /** What is to be recorded of the responses that were held. */
@@ -155,7 +166,7 @@ export class Outages {
     if (first && !second && response.status < 400) this.#health.takeBack(first.url, first.previous);
     const isKept = response.body instanceof Uint8Array && this.#heldBytes + bytesOf(fetched) <= MAX_HELD_BYTES;
     if (isKept) this.#heldBytes += bytesOf(fetched);
-    incident.isHarmful ||= standing.kind !== "doubted";
+    incident.isHarmful ||= standing.kind !== "doubted" || response.status === 404;
     incident.held.push({
       entry,
       url: entry.url,
@@ -269,7 +280,7 @@ function bytesOf({ response, rendition }: Fetched): number {
   return 2 * response.body.length + (rendition ? rendition.html.length + rendition.loaded.length : 0);
 }
 
-/** A page that is missing in an outage which has become the truth needs no second run to be retired. */
+/** A page that is missing in an outage which has become the truth needs no second try to be retired. */
 function believe(entry: CrawlUrl, status: number): void {
   if (status === 404) entry.watch = { ...watchOf(entry, entry.previous!), missingSince: 0 };
 }

@@ -55,8 +55,8 @@ function Controls({ action }: { action: Action }): VNode {
       {running
         ? button("stop", "Stop", "/api/stop", {}, true)
         : canResume && button("play", resume, "/api/crawls", lifted, true)}
-      {canRecrawl && button("again", "Recrawl all", "/api/recrawls", { all: true })}
-      {canRecrawl && button("clock", "Recrawl due", "/api/recrawls")}
+      {canRecrawl && button("again", "Recrawl all", "/api/recrawls")}
+      {canRecrawl && button("clock", "Recrawl due", "/api/recrawls", { due: true })}
     </>
   );
 }

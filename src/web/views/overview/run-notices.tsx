@@ -23,7 +23,7 @@ function Seed({ page: { url, state, status, rule } }: { page: Page }): VNode {
   );
 }
 
-function Findings({ outcome: { seeds, parked, onlyPage, changes, visits } }: { outcome: Outcome }): VNode {
+function Findings({ outcome: { seeds, parked, onlyPage, changes, visits, unchecked } }: { outcome: Outcome }): VNode {
   const found = Object.entries(changes ?? {}).flatMap(([kind, number]) => (number ? `${count(number)} ${kind}` : []));
   return (
     <>
@@ -46,6 +46,7 @@ function Findings({ outcome: { seeds, parked, onlyPage, changes, visits } }: { o
             {visits === 0
               ? "No page is due yet. “Recrawl all” fetches them anyway."
               : `The recrawl looked at ${counted(visits, "URL")}: ${found.join(", ") || "no changes"}.`}
+            {visits > 0 && unchecked ? ` It left ${counted(unchecked, "page")} unchecked.` : ""}
           </span>
           {found.length > 0 && <a href="/changes">See the changes</a>}
         </Notice>
