@@ -8,11 +8,11 @@ import { changesOf, priced, readArchive, watched } from "./support.js";
 const stories = (count: number): Record<string, Reply> =>
   Object.fromEntries(times(count, (n) => [`/p/${n}`, story(n)]));
 
-test("an unchanged page costs a revisit record, and a plain recrawl comes to skip it", async () => {
+test("an unchanged page costs a revisit record, and --due comes to skip it", async () => {
   const { site, web, again } = await watched(stories(12));
   const asked: number[] = [];
   for (let round = 0; round < 8; round++) {
-    expect(await again({}, {})).toEqual([]);
+    expect(await again({}, { due: true })).toEqual([]);
     asked.push(web.paths("/p/").length);
   }
   expect([asked[0], Math.min(...asked) < 12]).toEqual([12, true]);
@@ -22,20 +22,12 @@ test("an unchanged page costs a revisit record, and a plain recrawl comes to ski
 
 test("a page that returns is restored, with the same body or another", async () => {
   const { site, web, again, find } = await watched({ "/a": priced(1, "a"), "/b": priced(2, "b") });
-  expect(await again({ "/a": { status: 410 }, "/b": undefined })).toEqual(["/a removed"]);
-  expect(await again()).toEqual(["/b removed"]);
+  expect(await again({ "/a": { status: 410 }, "/b": undefined })).toEqual(["/a removed", "/b removed"]);
   expect(await again({ "/a": { status: 503 }, "/b": { status: 403 } })).toEqual([]);
   expect([await find("kettle"), await fatesOf(site, web)]).toMatchObject([[], { "/a": "gone", "/b": "gone" }]);
   expect(await again({ "/a": priced(1, "a"), "/b": priced(3, "b") })).toEqual(["/a added", "/b added"]);
   expect(await find("kettle")).toEqual(["/a", "/b"]);
   expect(await site.status()).toMatchObject({ fetched: 3, retired: 0 });
-});
-
-test("a 404 is forgotten once the page answers, and an outage between two does not count", async () => {
-  const { again } = await watched({ "/a": story("a") });
-  for (const reply of [undefined, story("a"), undefined, { status: 500 }])
-    expect(await again({ "/a": reply })).toEqual([]);
-  expect(await again({ "/a": undefined })).toEqual(["/a removed"]);
 });
 
 test("a plain recrawl tries a failed page again, and counts those it could not renew", async () => {

@@ -34,8 +34,9 @@ test.each([
   ["Generated at 03:10:11", "Generated at 09:44:02"],
   ["Posted 5 minutes ago", "Posted an hour ago"],
   ["Rendered in 0.031 s", "Rendered in 0.2 s"],
-  ["Ref 3f9a1c0b77d2e4a1", "Ref 90be11f3a6c8d507"],
-  ["Token: kqzjxwpabc", "Token: 81hhqoz0xy"],
+  ["Session: 3f9a1c0b77d2e4a1", "Session: 90be11f3a6c8d507"],
+  ["12 users online", "9 users online"],
+  ["Last saved by Ann", "Last saved by Ann · Currently being edited by Bob"],
 ])("%s against %s is noise", (before, after) => expect(isNoise(before, after)).toBe(true));
 
 test.each([
@@ -44,6 +45,8 @@ test.each([
   ["Due 2025-06-01 10:00:00", "Due 2025-06-02 10:00:00"],
   ["Due 2025-06-01T10:00:00Z", "Due 2025-06-01T11:00:00Z"],
   ["Due 2025-03-31", "Due 2025-04-01"],
+  ["Ref 3f9a1c0b77d2e4a1", "Ref 90be11f3a6c8d507"],
+  ["Session: Keynotes", "Session: Workshops"],
   ["Call 2125551234", "Call 2125551235"],
   ["Pi is 3.14159265358", "Pi is 3.14159265359"],
   ["The session starts today", "The session finishes today"],

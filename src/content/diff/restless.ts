@@ -77,17 +77,18 @@ class Words {
     return [this.lines.indexOf(line), this.lines.lastIndexOf(line) + 1];
   }
 
-  /** Names each place by the two steady words before it, and by how often those have come before. */
+  /** Names each place by the two steady words before it, and by how many tokens and like pairs have come before. */
   get places(): string[] {
     const counts = new Map<string, number>();
     const places = [""];
-    let pair = "";
+    let [pair, tokens] = ["", 0];
     for (const [at, word] of this.all.entries()) {
-      if (this.isOwn(at) && !mayBeToken(word)) {
-        pair = `${pair.split(" ").at(-1)} ${word}`;
+      if (this.isOwn(at) && mayBeToken(word)) tokens++;
+      else if (this.isOwn(at)) {
+        [pair, tokens] = [`${pair.split(" ").at(-1)} ${word}`, 0];
         counts.set(pair, (counts.get(pair) ?? 0) + 1);
       }
-      places.push(`${pair} ${counts.get(pair)}`);
+      places.push(`${pair} ${counts.get(pair)} ${tokens}`);
     }
     return places;
   }

@@ -107,9 +107,12 @@ function readHtml(html: string, url: string, region: string | undefined, origins
   }
   const sites = origins.map(siteOf);
   const links = withoutPassing(fields.all!, fields.passing!).filter((link) => /^https?:/.test(link));
-  const headline = headings[0] && !text.includes(headings[0]) ? headings[0] : "";
+  // The headline is in the text of some kinds of page only, and an edit of its menu may change a page's kind.
+  const [headline = ""] = headings;
+  const body = linesOf(text);
+  if (body.includes(headline)) body.splice(body.indexOf(headline), 1);
   return {
-    lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(linesOf(text), fields.ads!.flatMap(linesOf))],
+    lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(body, fields.ads!.flatMap(linesOf))],
     links: links.filter((link) => texts.has(unescaped(link))).map(anchorOf),
     menu: links.filter((link) => !texts.has(unescaped(link)) && sites.includes(siteOf(originOf(link)))),
     isCut,

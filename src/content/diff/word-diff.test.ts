@@ -1,9 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { markedUp } from "../../model/changes.js";
 import { wordDiff } from "./word-diff.js";
 
 const diff = (before: string[], after: string[]): string =>
-  wordDiff({ lines: before, keys: before }, { lines: after, keys: after });
+  markedUp(wordDiff({ lines: before, keys: before }, { lines: after, keys: after }));
 
 test.each([
   [["it costs 40 euros"], ["it costs 45 euros"], "it costs [-40-]{+45+} euros"],
