@@ -1,6 +1,4 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { scanHtml } from "../content/html/scan.js";
-import { botWall } from "../content/http/bot-wall.js";
 import { codingsOf, decode } from "../content/http/content-encoding.js";
 import { disallowingRule, parseRobots, type Robots } from "../content/robots/robots.js";
 import { FetchError, type FetchFailure, type FetchResponse, failure } from "../model/fetcher.js";
@@ -11,6 +9,7 @@ import { skip } from "../url/rules.js";
 import { capture } from "../warc/capture.js";
 import { LONGEST_WAIT_MS, type OriginQueue } from "./frontier/host.js";
 import { chunksOf } from "./parse/read-body.js";
+import { wallIn } from "./parse/walls.js";
 import type { Network, Requester, SideRequest, SideResult } from "./requester.js";
 import { backoffMs, isRetryable } from "./retry-policy.js";
 
@@ -120,11 +119,11 @@ export class RobotsLoader {
   }
 
   /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is an error. */
-  async #download({ origin }: OriginQueue, isPrompt: boolean | undefined): Promise<string | FetchFailure> {
+  async #download(queue: OriginQueue, isPrompt: boolean | undefined): Promise<string | FetchFailure> {
     const { fetcher, mayContact } = this.#network;
     let lastHop: string | undefined;
     const result = await this.#requester.request({
-      ...{ url: `${origin}/robots.txt`, keepFirst: ROBOTS_KEPT, isRobots: true, isPrompt },
+      ...{ url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT, isRobots: true, isPrompt },
       follow: async (redirect, target, hops) => {
         await this.#archive(redirect);
         lastHop = target;
@@ -134,6 +133,11 @@ export class RobotsLoader {
     });
     if (result.kind === "response") return this.#read(result).finally(() => fetcher.release(result.body));
     if (result.kind === "failure" && (!lastHop || result.reason === "cancelled")) return result;
+    if (result.kind === "refused" && result.verdict.reason === "robots") {
+      // The file's Crawl-delay is too long to wait for, and it is this origin's file too.
+      queue.refusal = result.verdict;
+      return failure("cancelled", result.verdict.rule);
+    }
     const [cause, transient] =
       result.kind === "refused"
         ? [result.verdict.rule, false]
@@ -195,13 +199,6 @@ export class RobotsLoader {
 function unreachable({ parkedBecause, parkedByStatus, endpoint }: OriginQueue): Verdict {
   const reason = parkedByStatus ? "server-error" : endpoint ? "network" : "dns";
   return { state: "failed", reason, rule: parkedBecause ?? "its robots.txt could not be fetched" };
-}
-
-/** The bot wall that a response is, by its head and the start of its body. */
-export function wallIn({ status, headers }: FetchResponse, bytes: Buffer, agent: string): string | undefined {
-  if (!/^\s*(\xef\xbb\xbf)?\s*</.test(bytes.toString("latin1", 0, 4096))) return botWall({ status, headers });
-  const { title, hrefs } = scanHtml(bytes, { agent });
-  return botWall({ status, headers, html: { bytes, title, links: hrefs.length } });
 }
 
 async function robotsText(response: FetchResponse, timeoutMs: number): Promise<string | FetchFailure> {

@@ -22,7 +22,8 @@ import { type FetchFunction, FunctionTransport } from "./function-transport.js";
 import { HttpClient } from "./http/client.js";
 import { Identity, overlay } from "./identity.js";
 import { Proxies } from "./proxy.js";
-import { Throttle, Transfer, type TransferOptions, type Transferred } from "./transfer.js";
+import { Throttle } from "./throttle.js";
+import { Transfer, type TransferOptions, type Transferred } from "./transfer.js";
 import { formatHead, type WireRequest } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
 
@@ -92,7 +93,7 @@ export class WebFetcher implements Fetcher {
       const permitted = known && this.#guard.permitted(origin, known)[0];
       const address = permitted ?? hostname;
       const loopback = literalClass(address) === "loopback";
-      return { kind: "place", address, loopback, ...this.#guard.sideOf(origin, permitted) };
+      return { kind: "endpoint", address, loopback, ...this.#guard.sideOf(origin, permitted) };
     } catch (error) {
       return failureOf(error);
     }

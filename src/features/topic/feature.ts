@@ -30,7 +30,7 @@ function hasWords(terms: Terms): boolean {
 }
 
 /** A crawl's topic: the words given, and those of the example pages. Until the examples are in, all else waits. */
-export class Focus implements Feature {
+export class FocusedCrawl implements Feature {
   readonly #run: RunContext;
   readonly #topic: Topic;
   #terms: Terms = {};
@@ -117,7 +117,7 @@ export class Focus implements Feature {
   /** An example has left the queue, with its terms or without. From here on it is a page like any other. */
   #onExample(entry: CrawlUrl, terms: Terms | undefined, status?: number): void {
     if (!(entry.flags & LinkFlag.Example)) return;
-    entry.flags &= ~LinkFlag.Example;
+    entry.flags = (entry.flags & ~LinkFlag.Example) | LinkFlag.Link;
     if (!this.#waiting) return;
     if (terms && hasWords(terms)) this.#setTerms(mergeTerms(this.#ofExamples, terms));
     else this.#failure = `${entry.url}: ${entry.rule ?? `it answers ${status} and has no text`}`;

@@ -1,9 +1,9 @@
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Changes, Feature } from "../../core/feature.js";
+import type { Changes, Feature, RecordResult } from "../../core/feature.js";
 import { type Host, type OriginQueue, Pool } from "../../core/frontier/host.js";
 import { eachStoredPage } from "../../core/order/reorder.js";
-import type { Fetched } from "../../core/outcome.js";
+import type { Fetched, UrlOutcome } from "../../core/outcome.js";
 import { type Link, LinkFlag } from "../../model/links.js";
 import type { Message } from "../../model/messages.js";
 import type { DomainRecord } from "../../model/records.js";
@@ -16,7 +16,7 @@ const PASSED_ON = 0.5;
 /** Its n-th page with links to other domains gives away one part in n + this of what is left. */
 const THRIFT = 10;
 /** What a domain that nobody vouches for is reckoned with, so that its turn comes in the end. */
-const LEAST_TRUST = 1e-6;
+const MIN_TRUST = 1e-6;
 
 type Gift = Extract<Message, { kind: "trust" }>;
 
@@ -66,7 +66,7 @@ export class DomainBudgets implements Feature {
   /** The domain that has had least for its trust goes first. A URL's own score counts for less, as a site can inflate it. */
   rank(queue: OriginQueue, score: number): number {
     const { trust, pages } = this.#domainOf(queue);
-    return Math.log2((trust + LEAST_TRUST) / (pages + 1)) + Math.min(Math.max(score, -16), 0) / 2;
+    return Math.log2((trust + MIN_TRUST) / (pages + 1)) + Math.min(Math.max(score, -16), 0) / 2;
   }
 
   /** In a crawl with a page limit, a slot is better left idle than given to a domain that is over its share. */
@@ -81,8 +81,7 @@ export class DomainBudgets implements Feature {
   }
 
   beforeFetch(url: CrawlUrl): void {
-    if (!url.counts) return;
-    this.#count(this.#domainOf(this.#run.frontier.hosts.queueOf(url.origin)!), url.flags);
+    if (url.counts) this.#charge(url);
   }
 
   onRecord({ entry }: Fetched): void {
@@ -92,6 +91,11 @@ export class DomainBudgets implements Feature {
   async onLinks({ entry }: Fetched, links: readonly Link[]): Promise<readonly Link[]> {
     if (this.#new.delete(entry)) await this.#endorse(entry.origin, links);
     return links;
+  }
+
+  /** A URL that fails without a request, as at a name that does not exist, uses up a page of the crawl too. */
+  afterRecord({ kind, entry }: UrlOutcome, { wasQueued, verdict }: RecordResult): void {
+    if (kind === "refused" && verdict?.state === "failed" && wasQueued && !entry.auxiliary) this.#charge(entry);
   }
 
   onMessages(messages: readonly Message[]): Promise<void> {
@@ -169,6 +173,11 @@ export class DomainBudgets implements Feature {
     for (const { domain, trust } of gifts) this.#give(this.#domains.get(domain)!, trust);
   }
 
+  #charge({ origin, flags }: CrawlUrl): void {
+    const queue = this.#run.frontier.hosts.queueOf(origin)!;
+    this.#count(this.#domainOf(queue), flags);
+  }
+
   #count(domain: Domain, flags: number): void {
     if (flags & LinkFlag.Seed && domain.trust < 1) this.#give(domain, 1 - domain.trust);
     domain.pages++;
@@ -191,7 +200,7 @@ export class DomainBudgets implements Feature {
   /** The seeds' own domains are never held back. */
   #isOver({ trust, pages }: Domain): boolean {
     const { settings, tally } = this.#run;
-    const share = (trust + LEAST_TRUST) / Math.max(1, tally.trust + this.#gainedTrust);
+    const share = (trust + MIN_TRUST) / Math.max(1, tally.trust + this.#gainedTrust);
     return trust < 1 && pages + 1 > this.#slack * settings.maxPages * share;
   }
 
