@@ -1,6 +1,6 @@
 // Tells bytes that are lost from storage that fails just now. Only the first may be passed over.
 
-import { OutageError, StorageError } from "../model/errors.js";
+import { DraglineError, OutageError, StorageError } from "../model/errors.js";
 import { FetchError } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { plural } from "../model/units.js";
@@ -65,4 +65,9 @@ export class LostPages {
       `Left out ${plural(this.count, "page")} that cannot be read from the archive${which}. Run \`dragline repair\`.`,
     );
   }
+}
+
+/** For a `catch`: a page whose body cannot be read is compared with none. */
+export function unlessLost(error: unknown): undefined {
+  if (!(error instanceof DraglineError || error instanceof FetchError) || error instanceof OutageError) throw error;
 }

@@ -2,8 +2,10 @@ import { randomBytes } from "node:crypto";
 import Database from "better-sqlite3";
 import { describe, expect, test } from "vitest";
 import { CrawlFolder } from "../../src/store/folder.js";
+import { crawled } from "../support/crawls.js";
 import { html, story, times, words } from "../support/pages.js";
-import { type Reply, served } from "../support/web.js";
+import { chromium } from "../support/programs.js";
+import { type Reply, serve, served } from "../support/web.js";
 import { collect, Workspace } from "../support/workspace.js";
 import { changesOf, priced, watched } from "./support.js";
 
@@ -186,3 +188,27 @@ describe("a missing page", () => {
     expect(await again({ "/p3": before })).toEqual(["/p3 added"]);
   });
 });
+
+test.skipIf(!chromium())(
+  "a hash route whose content is gone is removed, in any words",
+  { timeout: 120_000 },
+  async () => {
+    const code = `fetch("/data" + (location.hash.slice(1) || "/home")).then(async (response) => {
+    root.innerHTML = "<main>" + (response.ok ? await response.text() : "<p>Hier ist nichts.</p>") + "</main>";
+  });`;
+    const data = (name: string, more = "") => served("text/plain", `<p>${words(name)}</p>${more}`);
+    const routes: Record<string, Reply> = {
+      "/": '<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>',
+      "/app.js": served("text/javascript", code),
+      "/data/home": data("home", '<a href="#/a">A</a> <a href="#/b">B</a>'),
+      "/data/a": data("a"),
+      "/data/b": data("b"),
+    };
+    const web = await serve(routes);
+    const { site } = await crawled(web.url());
+    Object.assign(routes, { "/data/a": undefined, "/data/b": served("text/plain", "<p>Closed today.</p>") });
+    await site.recrawl();
+    const found = (await collect(site.changes())).map(({ url, kind }) => `${new URL(url).hash} ${kind}`);
+    expect(found.sort()).toEqual(["#/a removed", "#/b changed"]);
+  },
+);

@@ -26,6 +26,15 @@ test("a webhook is tried again, and gets a login from its URL", async () => {
   expect(hook.web.requests[0]!.headers.authorization).toBe(`Basic ${btoa("ann:secret")}`);
 });
 
+test("a webhook hears of a menu only with --webhook-all", async () => {
+  const page = (to: string) => priced(1).replace("<main>", `<nav><a href="${to}">Menu</a></nav><main>`);
+  const { web, again } = await watched({ "/a": page("/") });
+  const hook = await receiver();
+  await again({ "/a": page("/x") }, { webhook: hook.url });
+  await again({ "/a": page("/y") }, { webhook: hook.url, webhookAll: true });
+  expect(hook.posts).toMatchObject([{ url: web.url("/a"), linksAdded: [web.url("/y")] }]);
+});
+
 test("what a webhook missed through an outage or a kill is posted by the next run", async () => {
   const { site, web, routes } = await watched({ "/a": priced(1, "a"), "/b": priced(1, "b") });
   const workspace = new Workspace();

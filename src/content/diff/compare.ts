@@ -113,7 +113,7 @@ function compareSubstance(
 
 /** The lines and links of which something is left, as the page has them. */
 function steadyOf(
-  { lines, links }: Substance,
+  { url: own, lines, links }: Version & Substance,
   steady: Look,
   keyOf: (link: string) => string,
 ): { lines: string[]; keys: string[]; links: string[] } {
@@ -121,6 +121,6 @@ function steadyOf(
   return {
     lines: lines.filter((_, at) => steady.keys[at]),
     keys: steady.keys.filter(Boolean),
-    links: links.map(({ url }) => url).filter((url) => left.has(keyOf(url))),
+    links: links.map(({ url }) => url).filter((url) => url !== own && left.has(keyOf(url))),
   };
 }

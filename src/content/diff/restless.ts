@@ -158,7 +158,8 @@ function restlessPlaces(first: Words, second: Words): Place[] {
   }
   return edits.map(({ kind, removed, added }) => {
     const own = Math.max(first.countOwn(removed), second.countOwn(added));
-    if (kind === "links") return { range: listAround(second, added), room: 0 };
+    const isList = kind !== "token" && 2 * own < Math.max(sizeOf(removed), sizeOf(added));
+    if (isList) return { range: listAround(second, added), room: own };
     if (own <= 1) return { range: added, room: 1 };
     const [from, to] = sizeOf(added) > 0 ? [second.lineAround(added[0])[0], second.lineAround(added[1] - 1)[1]] : added;
     return { range: 2 * sizeOf(added) > to - from ? [from, to] : added, room: LENGTH_SPREAD * own };
@@ -195,6 +196,7 @@ export function steadyParts(old: Look, fresh: Look, { firstLook, restless: known
   const moving = firstLook ? restlessPlaces(new Words(firstLook), after) : [];
   const { places } = after;
   const restless = new Set<number>();
+  const edited = new Set<string>();
   const kindsLeft = new Set<Edit["kind"]>();
   for (const { kind, removed, added } of editsOf(before, after)) {
     const place = fingerprintOf(kind + places[added[0]]) | 0;
@@ -205,7 +207,10 @@ export function steadyParts(old: Look, fresh: Look, { firstLook, restless: known
       before.drop(removed);
       after.drop(added);
       if (kind !== "text") restless.add(place);
-    } else kindsLeft.add(kind);
+    } else {
+      kindsLeft.add(kind);
+      for (const word of [...before.all.slice(...removed), ...after.all.slice(...added)]) edited.add(bare(word));
+    }
   }
 
   const [gone, come] = [lackedBy(fresh, old), lackedBy(old, fresh)];
@@ -221,7 +226,10 @@ export function steadyParts(old: Look, fresh: Look, { firstLook, restless: known
       const isGuessed = guesses && withoutTokens(link.url) !== link.url;
       const isRenewed = (isReplaced && drawnAnew.has(place)) || (isToken && (isGuessed || known.includes(place)));
       if (isRenewed && isToken) restless.add(place);
-      if (isRenewed || wordsOf([link.text]).some((word) => bare(word) && dropped.has(bare(word)))) passing.add(link);
+      const text = wordsOf([link.text]).map(bare).filter(Boolean);
+      const wentWithItsText =
+        !isReplaced && text.some((word) => dropped.has(word)) && !text.every((word) => edited.has(word));
+      if (isRenewed || wentWithItsText) passing.add(link);
       else kindsLeft.add(isToken ? "token" : "links");
     }
   }

@@ -3,7 +3,7 @@ import { ReadingBudget } from "../../model/reading-budget.js";
 import { isHashRoute } from "../../model/renderer.js";
 import { siteOf } from "../../url/domain.js";
 import { originOf } from "../../url/key.js";
-import { IsolatedReader } from "../documents/isolated.js";
+import { sharedReader } from "../documents/isolated.js";
 import { type DocumentSource, isWritten } from "../documents/registry.js";
 import { extractPage } from "../extract/page.js";
 import { documentTypeOf, mediaTypeOf } from "../http/media-type.js";
@@ -20,7 +20,7 @@ export interface Anchor {
 /** What counts of a page. */
 export interface Substance {
   lines: string[];
-  /** Those of the main content. */
+  /** Those of the main content, to the page itself too. */
   links: Anchor[];
   /** The other links to the page's own site. */
   menu: string[];
@@ -48,9 +48,6 @@ const PASSING_LINKS = `:is(${ADS}, :is(aside, [class*=sponsor], [class*=banner],
 
 const PICTURE = /!\[(?:\\.|[^\\\]\n]){0,1000}\]\((?:\\.|[^\s\\)])*\)/g;
 const LINK = /\[((?:\\.|[^\\\]\n]){0,1000})\]\(((?:\\.|[^\s\\)])*)/g;
-
-/** One for each thread. It holds nothing open while it is idle. */
-const documents = new IsolatedReader();
 
 function linesOf(text: string): string[] {
   return text
@@ -121,7 +118,7 @@ function readHtml(html: string, url: string, region: string | undefined, origins
 
 /** Undefined for one that has no text, as a scan has not, or that cannot be read. */
 async function readDocument(source: DocumentSource): Promise<Substance | undefined> {
-  const content = await documents.read(source, "content").catch(() => undefined);
+  const content = await sharedReader.read(source, "content").catch(() => undefined);
   if (!content?.text.trim()) return undefined;
   const { text, references, note } = content;
   return { lines: linesOf(text), links: references, menu: [], isCut: note !== undefined, isDocument: true };
@@ -150,12 +147,12 @@ export async function substanceOf(
 ): Promise<Substance | undefined> {
   const substance = await read(version, region, origins);
   const pageOf = (link: string): string => (isHashRoute(link) ? link : link.split("#", 1)[0]!);
-  const leadsAway = (link: string): boolean => /^https?:/.test(link) && link !== version.url;
+  const isOnWeb = (link: string): boolean => /^https?:/.test(link);
   return (
     substance && {
       ...substance,
-      links: substance.links.map(({ url, text }) => ({ url: pageOf(url), text })).filter(({ url }) => leadsAway(url)),
-      menu: substance.menu.map(pageOf).filter(leadsAway),
+      links: substance.links.map(({ url, text }) => ({ url: pageOf(url), text })).filter(({ url }) => isOnWeb(url)),
+      menu: substance.menu.map(pageOf).filter((link) => link !== version.url),
     }
   );
 }

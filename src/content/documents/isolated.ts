@@ -59,6 +59,9 @@ export class IsolatedReader {
   }
 }
 
+/** One for each thread. It holds nothing open while it is idle. */
+export const sharedReader = new IsolatedReader();
+
 const ENTRY = builtModule("content/documents/isolation/child.js");
 const LONGEST_START_MS = 60_000;
 const MIB = 2 ** 20;

@@ -1,12 +1,9 @@
-import { IsolatedReader } from "../../content/documents/isolated.js";
+import { sharedReader } from "../../content/documents/isolated.js";
 import type { Want } from "../../content/documents/registry.js";
 import { type DocumentSource, documentTypeOf } from "../../content/documents/registry.js";
 import { decodeText } from "../../content/text/charset.js";
 import type { Content } from "../../model/document.js";
 import type { ReadBody } from "./read-body.js";
-
-/** One for each thread. It holds nothing open while it is idle. */
-const reader = new IsolatedReader();
 
 /** Reads a text, whose `charset` is given, or another type that `isFollowed`. */
 export async function readIsolated(
@@ -17,5 +14,5 @@ export async function readIsolated(
 ): Promise<Content> {
   const mediaType = media.essence;
   const type = documentTypeOf(mediaType) as DocumentSource["type"];
-  return reader.read({ bytes, url, type, mediaType, text: charset && decodeText(bytes, charset) }, want);
+  return sharedReader.read({ bytes, url, type, mediaType, text: charset && decodeText(bytes, charset) }, want);
 }

@@ -1,12 +1,11 @@
 import { Directive } from "../../content/robots/directives.js";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import { DraglineError, OutageError } from "../../model/errors.js";
-import { FetchError } from "../../model/fetcher.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Lru } from "../../model/lru.js";
 import type { VisitRecord } from "../../model/records.js";
 import { targetOf, urlKey } from "../../url/key.js";
+import { unlessLost } from "../../warc/damage.js";
 import type { Statement } from "./comparison.js";
 import type { Fingerprints, Marked } from "./fingerprints.js";
 import type { Sketch } from "./sketch.js";
@@ -319,9 +318,4 @@ export class Duplicates {
     if (!copy.soft404 || original.soft404) copy.rule = `a copy: ${evidence}`;
     this.#run.seen.touch(copy);
   }
-}
-
-/** A page whose body cannot be read is compared with none. */
-export function unlessLost(error: unknown): undefined {
-  if (!(error instanceof DraglineError || error instanceof FetchError) || error instanceof OutageError) throw error;
 }

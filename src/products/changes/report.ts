@@ -3,12 +3,11 @@
 import { compareVersions } from "../../content/diff/compare.js";
 import { Directive } from "../../content/robots/directives.js";
 import type { ChangeRecord, Difference, DiffPart } from "../../model/changes.js";
-import { DraglineError, OutageError } from "../../model/errors.js";
-import { FetchError } from "../../model/fetcher.js";
 import { isFeed, unpackLinks } from "../../model/links.js";
 import { documentOf, type UrlRecord, type VisitRecord } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
+import { unlessLost } from "../../warc/damage.js";
 import type { Side } from "./against.js";
 
 export interface Scope {
@@ -74,10 +73,6 @@ async function comparedAnew(
   if (!before || !after) return { ...change, ...partsOf(diff) };
   const { difference, rest } = await compareVersions(before, after, { region, guesses: true });
   return { url, at, kind, ...difference, rest, isMinor: !difference };
-}
-
-function unlessLost(error: unknown): undefined {
-  if (!(error instanceof DraglineError || error instanceof FetchError) || error instanceof OutageError) throw error;
 }
 
 function partsOf(diff: string | undefined): Difference {
