@@ -60,8 +60,8 @@ export class SecondLooks {
   }
 
   /**
-   * Says whether any page was waiting. They go in reverse, with the last at the end, so that none follows the page
-   * that it followed before: a trail of visited pages would then be the same twice.
+   * Says whether any page was waiting. They go in reverse, so that none follows the page that it followed before: a
+   * trail of visited pages would then be the same twice. If it can, the last stays last, and so does not follow itself.
    */
   release(): boolean {
     const { frontier, discovery, budget } = this.#run;
@@ -69,7 +69,8 @@ export class SecondLooks {
     if (entries.length === 0) return false;
     this.#waiting = [];
     budget.spent = Math.min(budget.spent, budget.limit) - entries.length;
-    for (const [place, entry] of [entries.pop()!, ...entries].entries()) {
+    if (entries.length > 2) entries.unshift(entries.pop()!);
+    for (const [place, entry] of entries.entries()) {
       frontier.giveBack(entry);
       discovery.enqueue(entry, { ...NOTIFIED, score: place });
     }
