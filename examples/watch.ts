@@ -4,7 +4,7 @@ import { open } from "../src/index.js";
 
 const site = await open("./crawl");
 const { fetched } = await site.status();
-const { status } = await (fetched === 0 ? site.crawl(process.argv[2]!) : site.recrawl({ all: true }));
+const { status } = await (fetched === 0 ? site.crawl(process.argv[2]!) : site.recrawl());
 console.log(`Watching ${status.fetched} URLs.`);
 for await (const { kind, url, diff } of site.changes()) console.log(kind, url, diff ?? "");
 await site.close();

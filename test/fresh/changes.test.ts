@@ -145,6 +145,20 @@ describe.each([{}, { budget: 40 }, { concurrency: 1 }])("a second look, with %j"
   });
 });
 
+test("a trail that outlasts a run is no change on the page that comes first", async () => {
+  let last = "/";
+  const page = (path: string) => () => {
+    const seen = path === "/p0" ? `<p>You came from: <a href="${last}">Part ${last}</a></p>` : "";
+    last = path;
+    return article(path, seen);
+  };
+  const { again } = await watched(
+    pages((path) => live(page(path))),
+    { concurrency: 1 },
+  );
+  for (let round = 0; round < 3; round++) expect(await again()).toEqual([]);
+});
+
 describe("a missing page", () => {
   test.each(["/p0", "/p7"])("%s is asked for twice, and removed in that run", async (path) => {
     const { site, web, routes } = await watched(pages(story), { concurrency: 1 });

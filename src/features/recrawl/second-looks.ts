@@ -21,14 +21,17 @@ function isSavedFile({ entry, response, rendition }: Fetched): boolean {
 }
 
 /**
- * Fetches a page twice if it may differ at every fetch. Only the second response is recorded.
+ * Fetches a page twice if it may differ at every fetch. Only the last response is recorded.
  *
  * Invariant: a waiting entry stays taken and in the queue, so a crash loses nothing.
  */
 export class SecondLooks {
   readonly #run: RunContext;
   readonly #firstLooks = new Map<CrawlUrl, Look>();
+  readonly #retried = new WeakSet<CrawlUrl>();
   #waiting: CrawlUrl[] = [];
+  /** The first to be asked again. It follows the end of this round, as it may have followed the end of the last. */
+  #leader: CrawlUrl | undefined;
 
   constructor(run: RunContext) {
     this.#run = run;
@@ -50,8 +53,12 @@ export class SecondLooks {
   /** Whether this response to a revisit must not be recorded, since the page will be asked for again. */
   async holds(page: Fetched, hasRegion: boolean): Promise<boolean> {
     const { entry, parsed } = page;
-    const look = readingOf(parsed, reader)?.look;
-    if (!look || this.#firstLooks.has(entry) || !(await this.#isInDoubt(page, hasRegion))) return false;
+    const { look, onlyIn, difference } = readingOf(parsed, reader) ?? {};
+    const mayRepeatTrail =
+      entry === this.#leader && !this.#retried.has(entry) && onlyIn === "links" && difference!.linksAdded!.length > 0;
+    if (!look || (this.#firstLooks.has(entry) && !mayRepeatTrail)) return false;
+    if (!(await this.#isInDoubt(page, hasRegion))) return false;
+    if (mayRepeatTrail) this.#retried.add(entry);
     this.#firstLooks.set(entry, look);
     this.#waiting.push(entry);
     // It takes the place of the least of the pages chosen, as long as one is left.
@@ -70,6 +77,7 @@ export class SecondLooks {
     this.#waiting = [];
     budget.spent = Math.min(budget.spent, budget.limit) - entries.length;
     if (entries.length > 2) entries.unshift(entries.pop()!);
+    this.#leader = entries.at(-1);
     for (const [place, entry] of entries.entries()) {
       frontier.giveBack(entry);
       discovery.enqueue(entry, { ...NOTIFIED, score: place });
@@ -78,14 +86,15 @@ export class SecondLooks {
   }
 
   async #isInDoubt(page: Fetched, hasRegion: boolean): Promise<boolean> {
-    const { seen, budget } = this.#run;
+    const { seen, budget, plan } = this.#run;
     const { entry, parsed, standing } = page;
     const { difference, onlyIn, rewrite } = readingOf(parsed, reader)!;
     if (standing.kind !== "replaced" || entry.chain || isFeed(entry, parsed) || isSavedFile(page)) return false;
     if (onlyIn === "tokens") return true;
     // Whoever watches one part wants to hear of a price that moves by the second.
     if (hasRegion) return false;
-    if (budget.limit === Infinity) return !rewrite || rewrite.isShort || onlyIn === "links";
+    // Outside a recrawl, there is word that the page has changed.
+    if (plan.round && budget.limit === Infinity) return !rewrite || rewrite.isShort || onlyIn === "links";
     // A trail leads only to pages that have been visited.
     const added = difference!.linksAdded!.map((url) => ({ key: urlKey(url) }));
     await seen.load([added]);
