@@ -134,3 +134,14 @@ test("where no second look can be had, a token is known by its looks", async () 
     (await compare("<p>Call 2125551234</p>", "<p>Call 2125551235</p>", { guesses: true })).difference,
   ).toBeDefined();
 });
+
+test("a block that a new menu has shifted into the main content is no change", async () => {
+  const [menu, block] = [
+    (to: string) => `<nav><a href="${to}">Menu</a></nav>`,
+    '<p>Boats <a href="/all">for hire</a></p>',
+  ];
+  const text = `<h1>Kettles</h1><p>${words(1)}.</p>`;
+  const before = version(html("Shop", `${menu("/a")}<main>${text}</main><footer>${block}</footer>`));
+  const after = (to: string) => version(html("Shop", `${menu(to)}<main>${text}${block}</main>`));
+  expect((await compareVersions(before, after("/b"), {})).difference).toBeUndefined();
+});

@@ -5,7 +5,7 @@ import { asBuffer } from "../http/byte-source.js";
 import { withoutNoise, withoutSessions, withoutTokens } from "./noise.js";
 import { type Hindsight, type Look, type Steady, steadyParts } from "./restless.js";
 import { type Rewrite, rewriteOf } from "./rewrite.js";
-import { type Substance, substanceOf, type Version } from "./substance.js";
+import { type Substance, substanceOf, type Version, withoutShift } from "./substance.js";
 import { wordDiff } from "./word-diff.js";
 
 export type { Hindsight, Look, Version };
@@ -67,7 +67,12 @@ export async function compareVersions(before: Version, after: Version, options: 
   const fresh = await substanceOf(after, options.region, origins);
   const found: Comparison =
     old && fresh
-      ? compareSubstance({ ...before, ...old }, { ...after, ...fresh }, origins, options)
+      ? compareSubstance(
+          { ...before, ...withoutShift(old, fresh) },
+          { ...after, ...withoutShift(fresh, old) },
+          origins,
+          options,
+        )
       : { difference: ofFiles(before, after) };
   if (fresh?.isDocument && !found.difference) return { rest: ofFiles(before, after) };
   // A page that still has its region is still there, whatever that says.

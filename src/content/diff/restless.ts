@@ -43,6 +43,7 @@ const LABEL_WORDS = 4;
 const LENGTH_SPREAD = 3;
 
 const bare = (word: string): string => word.replace(/[^\p{L}\p{N}]/gu, "");
+const spelling = (word: string): string => bare(word) || word.trim();
 
 class Words {
   readonly all: string[] = [];
@@ -209,7 +210,7 @@ export function steadyParts(old: Look, fresh: Look, { firstLook, restless: known
       if (kind !== "text") restless.add(place);
     } else {
       kindsLeft.add(kind);
-      for (const word of [...before.all.slice(...removed), ...after.all.slice(...added)]) edited.add(bare(word));
+      for (const word of [...before.all.slice(...removed), ...after.all.slice(...added)]) edited.add(spelling(word));
     }
   }
 
@@ -218,7 +219,7 @@ export function steadyParts(old: Look, fresh: Look, { firstLook, restless: known
   const [placesGone, placesCome] = [new Set(gone.map(placeOf)), new Set(come.map(placeOf))];
   const passing = new Set<Anchor>();
   for (const [links, words] of [[gone, before] as const, [come, after] as const]) {
-    const dropped = new Set([...words.dropped].map((at) => bare(words.all[at]!)));
+    const dropped = new Set([...words.dropped].map((at) => spelling(words.all[at]!)));
     for (const link of links) {
       const place = placeOf(link);
       const isReplaced = placesGone.has(place) && placesCome.has(place);
@@ -226,7 +227,7 @@ export function steadyParts(old: Look, fresh: Look, { firstLook, restless: known
       const isGuessed = guesses && withoutTokens(link.url) !== link.url;
       const isRenewed = (isReplaced && drawnAnew.has(place)) || (isToken && (isGuessed || known.includes(place)));
       if (isRenewed && isToken) restless.add(place);
-      const text = wordsOf([link.text]).map(bare).filter(Boolean);
+      const text = wordsOf([link.text]).map(spelling);
       const wentWithItsText =
         !isReplaced && text.some((word) => dropped.has(word)) && !text.every((word) => edited.has(word));
       if (isRenewed || wentWithItsText) passing.add(link);

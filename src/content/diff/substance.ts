@@ -24,6 +24,8 @@ export interface Substance {
   links: Anchor[];
   /** The other links to the page's own site. */
   menu: string[];
+  /** The lines and the links' targets of the whole of an HTML page. */
+  whole?: string[];
   /** Only its beginning was read. */
   isCut: boolean;
   /** It is that of the region alone. */
@@ -85,6 +87,7 @@ function linksIn(markdown: string): Map<string, string> {
   return texts;
 }
 
+const pageOf = (link: string): string => (isHashRoute(link) ? link : link.split("#", 1)[0]!);
 const unescaped = (target: string): string => target.replace(/[\\()]|%2[89]/g, "");
 
 function readHtml(html: string, url: string, region: string | undefined, origins: string[]): Substance {
@@ -92,6 +95,7 @@ function readHtml(html: string, url: string, region: string | undefined, origins
     all: "a, area@href",
     passing: `${PASSING_LINKS}@href`,
     ads: ADS,
+    whole: "body",
     ...(region && { region, inRegion: `:is(${region}) a, a:is(${region})@href` }),
   };
   const { title, headings, text, markdown, fields, note } = extractPage(html, { url, region, select });
@@ -112,6 +116,7 @@ function readHtml(html: string, url: string, region: string | undefined, origins
     lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(body, fields.ads!.flatMap(linesOf))],
     links: links.filter((link) => texts.has(unescaped(link))).map(anchorOf),
     menu: links.filter((link) => !texts.has(unescaped(link)) && sites.includes(siteOf(originOf(link)))),
+    whole: [...fields.whole!.flatMap(linesOf), ...links.map(pageOf)],
     isCut,
   };
 }
@@ -139,6 +144,27 @@ async function read(
   return { lines: linesOf(budget.fit(source)), links: [], menu: [], isCut: budget.note !== undefined };
 }
 
+function countsOf(items: readonly string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
+}
+
+/**
+ * A new menu can shift what is taken for the main content. This leaves out what only `own` has there, while both
+ * pages have it as often as each other.
+ */
+export function withoutShift(own: Substance, other: Substance): Substance {
+  if (!own.whole || !other.whole || own.menu.join() === other.menu.join()) return own;
+  const [here, there] = [countsOf(own.whole), countsOf(other.whole)];
+  const left = countsOf([...other.lines, ...other.links.map(({ url }) => url)]);
+  const stays = (item: string): boolean => {
+    left.set(item, (left.get(item) ?? 0) - 1);
+    return left.get(item)! >= 0 || !here.has(item) || here.get(item) !== there.get(item);
+  };
+  return { ...own, lines: own.lines.filter(stays), links: own.links.filter(({ url }) => stays(url)) };
+}
+
 /** Undefined for a body without text. A page's own site is that of any of `origins`. */
 export async function substanceOf(
   version: Version,
@@ -146,7 +172,6 @@ export async function substanceOf(
   origins: string[],
 ): Promise<Substance | undefined> {
   const substance = await read(version, region, origins);
-  const pageOf = (link: string): string => (isHashRoute(link) ? link : link.split("#", 1)[0]!);
   const isOnWeb = (link: string): boolean => /^https?:/.test(link);
   return (
     substance && {
