@@ -1,7 +1,10 @@
 import type { FetchResponse } from "../../model/fetcher.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
+import { isHashRoute } from "../../model/renderer.js";
 import { siteOf } from "../../url/domain.js";
 import { originOf } from "../../url/key.js";
+import { sharedReader } from "../documents/isolated.js";
+import { type DocumentSource, isWritten } from "../documents/registry.js";
 import { extractPage } from "../extract/page.js";
 import { documentTypeOf, mediaTypeOf } from "../http/media-type.js";
 import { decodeText, detectCharset } from "../text/charset.js";
@@ -9,14 +12,26 @@ import { decodeText, detectCharset } from "../text/charset.js";
 /** One state of a page. `body` is decoded from its Content-Encoding. */
 export type Version = Pick<FetchResponse, "url" | "headers" | "startedAt"> & { body: Uint8Array };
 
+export interface Anchor {
+  url: string;
+  text: string;
+}
+
 /** What counts of a page. */
 export interface Substance {
   lines: string[];
-  links: string[];
+  /** Those of the main content, to the page itself too. */
+  links: Anchor[];
+  /** The other links to the page's own site. */
+  menu: string[];
+  /** The lines and the links' targets of the whole of an HTML page. */
+  whole?: string[];
   /** Only its beginning was read. */
   isCut: boolean;
   /** It is that of the region alone. */
   isRegion?: boolean;
+  /** It was read from a file such as a PDF. */
+  isDocument?: boolean;
 }
 
 const TEXTUAL = /^text\/|json$|xml$|javascript$/;
@@ -31,7 +46,10 @@ const AD_NAMES = ["class", "id"].flatMap((name) => [
 const NO_WRAPPER = ":not(html, body, main, :has(main, h1))";
 const ADS = `:is(${AD_NAMES.join(", ")}, [data-ad], [data-ad-slot])${NO_WRAPPER}`;
 /** Links that come and go without the page's having changed. */
-const PASSING_LINKS = `:is(${ADS}, :is(aside, [class*=sponsor], [class*=banner])${NO_WRAPPER}) a, a${ADS}, a[rel~=sponsored]`;
+const PASSING_LINKS = `:is(${ADS}, :is(aside, [class*=sponsor], [class*=banner], [class*=breadcrumb])${NO_WRAPPER}) a, a${ADS}, a[rel~=sponsored]`;
+
+const PICTURE = /!\[(?:\\.|[^\\\]\n]){0,1000}\]\((?:\\.|[^\s\\)])*\)/g;
+const LINK = /\[((?:\\.|[^\\\]\n]){0,1000})\]\(((?:\\.|[^\s\\)])*)/g;
 
 function linesOf(text: string): string[] {
   return text
@@ -61,48 +79,105 @@ function withoutPassing(links: string[], passing: string[]): string[] {
   });
 }
 
+/** By target, the texts of the links in Markdown. */
+function linksIn(markdown: string): Map<string, string> {
+  const texts = new Map<string, string>();
+  for (const [, text, target] of markdown.replace(PICTURE, "").matchAll(LINK))
+    texts.set(unescaped(target!), `${texts.get(unescaped(target!)) ?? ""} ${text}`.trim());
+  return texts;
+}
+
+const pageOf = (link: string): string => (isHashRoute(link) ? link : link.split("#", 1)[0]!);
+const unescaped = (target: string): string => target.replace(/[\\()]|%2[89]/g, "");
+
 function readHtml(html: string, url: string, region: string | undefined, origins: string[]): Substance {
   const select = {
     all: "a, area@href",
     passing: `${PASSING_LINKS}@href`,
     ads: ADS,
+    whole: "body",
     ...(region && { region, inRegion: `:is(${region}) a, a:is(${region})@href` }),
   };
   const { title, headings, text, markdown, fields, note } = extractPage(html, { url, region, select });
   const isCut = note !== undefined;
-  if (fields.region?.length)
-    return {
-      lines: fields.region.join("").trim() ? linesOf(text) : [],
-      links: fields.inRegion!,
-      isCut,
-      isRegion: true,
-    };
+  const texts = linksIn(markdown);
+  const anchorOf = (link: string): Anchor => ({ url: link, text: texts.get(unescaped(link)) ?? "" });
+  if (fields.region?.length) {
+    const lines = fields.region.join("").trim() ? linesOf(text) : [];
+    return { lines, links: fields.inRegion!.map(anchorOf), menu: [], isCut, isRegion: true };
+  }
   const sites = origins.map(siteOf);
-  const unescaped = (source: string): string => source.replace(/[\\()]|%2[89]/g, "");
-  const main = unescaped(markdown);
-  const counts = (link: string): boolean =>
-    /^https?:/.test(link) && (sites.includes(siteOf(originOf(link))) || main.includes(unescaped(link)));
-  const headline = headings[0] && !text.includes(headings[0]) ? headings[0] : "";
+  const links = withoutPassing(fields.all!, fields.passing!).filter((link) => /^https?:/.test(link));
+  // The headline is in the text of some kinds of page only, and an edit of its menu may change a page's kind.
+  const [headline = ""] = headings;
+  const body = linesOf(text);
+  if (body.includes(headline)) body.splice(body.indexOf(headline), 1);
   return {
-    lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(linesOf(text), fields.ads!.flatMap(linesOf))],
-    links: withoutPassing(fields.all!, fields.passing!).filter(counts),
+    lines: [...linesOf(`${title}\n${headline}`), ...withoutAds(body, fields.ads!.flatMap(linesOf))],
+    links: links.filter((link) => texts.has(unescaped(link))).map(anchorOf),
+    menu: links.filter((link) => !texts.has(unescaped(link)) && sites.includes(siteOf(originOf(link)))),
+    whole: [...fields.whole!.flatMap(linesOf), ...links.map(pageOf)],
     isCut,
   };
 }
 
-/** Undefined for a body that is not text. Links to the sites of `origins` count wherever they stand, others only in the main text. */
-export function substanceOf(
+/** Undefined for one that has no text, as a scan has not, or that cannot be read. */
+async function readDocument(source: DocumentSource): Promise<Substance | undefined> {
+  const content = await sharedReader.read(source, "content").catch(() => undefined);
+  if (!content?.text.trim()) return undefined;
+  const { text, references, note } = content;
+  return { lines: linesOf(text), links: references, menu: [], isCut: note !== undefined, isDocument: true };
+}
+
+async function read(
   { url, headers, body }: Version,
   region: string | undefined,
   origins: string[],
-): Substance | undefined {
+): Promise<Substance | undefined> {
   const { essence, charset: declared } = mediaTypeOf(headers.get("content-type") ?? [], body, false);
-  const isHtml = documentTypeOf(essence) === "html";
-  if (!isHtml && !TEXTUAL.test(essence)) return undefined;
-  const source = decodeText(body, detectCharset(body, { declared, syntax: isHtml ? "html" : "text" }));
+  const type = documentTypeOf(essence);
+  if (type !== "html" && !TEXTUAL.test(essence))
+    return isWritten(type) ? readDocument({ bytes: body, url, type, mediaType: essence }) : undefined;
+  const source = decodeText(body, detectCharset(body, { declared, syntax: type === "html" ? "html" : "text" }));
+  if (type === "html") return readHtml(source, url, region, origins);
   const budget = new ReadingBudget();
-  if (!isHtml) return { lines: linesOf(budget.fit(source)), links: [], isCut: budget.note !== undefined };
-  const { links, ...text } = readHtml(source, url, region, origins);
-  const targets = links.filter((link) => /^https?:/.test(link)).map((link) => link.split("#", 1)[0]!);
-  return { ...text, links: targets.filter((link) => link !== url) };
+  return { lines: linesOf(budget.fit(source)), links: [], menu: [], isCut: budget.note !== undefined };
+}
+
+function countsOf(items: readonly string[]): Map<string, number> {
+  const counts = new Map<string, number>();
+  for (const item of items) counts.set(item, (counts.get(item) ?? 0) + 1);
+  return counts;
+}
+
+/**
+ * A new menu can shift what is taken for the main content. This leaves out what only `own` has there, while both
+ * pages have it as often as each other.
+ */
+export function withoutShift(own: Substance, other: Substance): Substance {
+  if (!own.whole || !other.whole || own.menu.join() === other.menu.join()) return own;
+  const [here, there] = [countsOf(own.whole), countsOf(other.whole)];
+  const left = countsOf([...other.lines, ...other.links.map(({ url }) => url)]);
+  const stays = (item: string): boolean => {
+    left.set(item, (left.get(item) ?? 0) - 1);
+    return left.get(item)! >= 0 || !here.has(item) || here.get(item) !== there.get(item);
+  };
+  return { ...own, lines: own.lines.filter(stays), links: own.links.filter(({ url }) => stays(url)) };
+}
+
+/** Undefined for a body without text. A page's own site is that of any of `origins`. */
+export async function substanceOf(
+  version: Version,
+  region: string | undefined,
+  origins: string[],
+): Promise<Substance | undefined> {
+  const substance = await read(version, region, origins);
+  const isOnWeb = (link: string): boolean => /^https?:/.test(link);
+  return (
+    substance && {
+      ...substance,
+      links: substance.links.map(({ url, text }) => ({ url: pageOf(url), text })).filter(({ url }) => isOnWeb(url)),
+      menu: substance.menu.map(pageOf).filter((link) => link !== version.url),
+    }
+  );
 }

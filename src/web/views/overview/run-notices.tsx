@@ -23,7 +23,11 @@ function Seed({ page: { url, state, status, rule } }: { page: Page }): VNode {
   );
 }
 
-function Findings({ outcome: { seeds, parked, onlyPage, changes, visits, unlisted } }: { outcome: Outcome }): VNode {
+function Findings({
+  outcome: { seeds, parked, onlyPage, changes, visits, unlisted, unchecked },
+}: {
+  outcome: Outcome;
+}): VNode {
   const found = Object.entries(changes ?? {}).flatMap(([kind, number]) => (number ? `${count(number)} ${kind}` : []));
   const leftOut = (Object.keys(UNLISTED) as (keyof typeof UNLISTED)[]).flatMap((kind) =>
     unlisted[kind] > 0 ? `${counted(unlisted[kind], "page")} ${UNLISTED[kind]}` : [],
@@ -50,6 +54,7 @@ function Findings({ outcome: { seeds, parked, onlyPage, changes, visits, unliste
             {visits === 0
               ? "No page is due yet. “Recrawl all” fetches them anyway."
               : `The recrawl looked at ${counted(visits, "URL")}: ${found.join(", ") || "no changes"}.`}
+            {visits > 0 && unchecked ? ` It left ${counted(unchecked, "page")} unchecked.` : ""}
           </span>
           {found.length > 0 && <a href="/changes">See the changes</a>}
         </Notice>
