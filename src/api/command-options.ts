@@ -1,11 +1,13 @@
 // The options of each command but `crawl` and `export`, for its flags and for its call in the library.
+
 import { PURPOSES } from "../content/robots/usage.js";
 import { InputError } from "../model/errors.js";
 import { SEVERITIES } from "../model/findings.js";
-import { duration, listOf, moment, type Parser, size, wholeNumber } from "../model/option-values.js";
+import { duration, hostName, listOf, moment, type Parser, size, wholeNumber } from "../model/option-values.js";
 import type { FlagTable } from "../model/options.js";
 import { REASONS, STATES } from "../model/records.js";
 import { glob } from "../model/web-values.js";
+import { INCLUDE_NOINDEX } from "../products/export/format.js";
 
 export { DOCUMENT_TYPES } from "../content/documents/registry.js";
 export { PURPOSES };
@@ -17,14 +19,9 @@ const webhookUrl: Parser<URL> = (value) => {
   throw new InputError("must be an http or https URL.");
 };
 
-const host: Parser<string> = (value) => {
-  const given = String(value);
-  return URL.parse(given.includes("://") ? given : `http://${given}`)?.host ?? given;
-};
-
 export const RECRAWL_OPTIONS = {
-  /** Those that failed too. */
-  all: { type: "switch", help: "every page, due or not" },
+  due: { type: "switch", help: "only the pages that are due, by how often they change" },
+  all: { type: "switch", help: "every page, also with --watch, and every URL that failed" },
   /** A number of requests. Sitemaps and feeds are not counted. */
   budget: { takes: "n", parse: wholeNumber(1), help: "the n pages most worth it now, due or not" },
   /** Until `signal` or `maxTime` ends it. */
@@ -44,6 +41,7 @@ export const RECRAWL_OPTIONS = {
     variable: "DRAGLINE_WEBHOOK",
     help: "post each change there as JSON",
   },
+  webhookAll: { type: "switch", help: "post all that changes --all shows" },
   /** Makes sure that each seed's host is contacted, so that `unreachable` is complete. */
   failOnUnreachable: { type: "switch", help: "exit 1 if a seed's host cannot be reached" },
   /** With a `budget`, it fetches no more than that. */
@@ -84,7 +82,7 @@ export const PAGES_OPTIONS = {
     help: "only those that failed or were skipped for this reason, such as robots",
   },
   /** With or without a port. */
-  host: { takes: "host", parse: host, help: "only those of this host" },
+  host: { takes: "host", parse: hostName, help: "only those of this host" },
 } as const satisfies FlagTable;
 
 export const SHOW_OPTIONS = {
@@ -101,6 +99,7 @@ export const SHOW_OPTIONS = {
 export const CHANGES_OPTIONS = {
   /** Without it, the changes are those that the latest run found. */
   since: { type: "moment", takes: "time", parse: moment, help: "all changes since a date, or a time ago such as 7d" },
+  all: { type: "switch", help: "also the links in menus, and the pages that exports leave out" },
   /** A folder or a database. That crawl counts as the earlier. */
   against: { type: "text", takes: "folder", help: "compare with another crawl, path by path" },
   /** By default the crawl's own. */
@@ -111,10 +110,12 @@ export const SEARCH_OPTIONS = {
   limit: { takes: "n", parse: wholeNumber(1), default: 10, help: "how many hits (default: 10)" },
   offset: { takes: "n", parse: wholeNumber(0), default: 0, help: "pass over this many of the best" },
   purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
+  includeNoindex: INCLUDE_NOINDEX,
 } as const satisfies FlagTable;
 
 export const COPIES_OPTIONS = {
   limit: { takes: "n", parse: wholeNumber(1), default: 50, help: "pages for each file (default: 50)" },
+  includeNoindex: INCLUDE_NOINDEX,
 } as const satisfies FlagTable;
 
 export const INDEX_OPTIONS = {

@@ -35,6 +35,12 @@ export const LinkFlag = {
   Shell: 131072,
   /** Only pages at public addresses have led here from other origins. The first other way clears it. No stored link has it. */
   Outside: 262144,
+  /** A sitemap or feed that is a seed lists it, so it is wanted outside the scope too. No stored link has it. */
+  Entry: 524288,
+  /** It was a seed that the user has removed, or came in with the last seed of its site. No link has it. */
+  Removed: 1048576,
+  /** With `Shell`: the browser has had it, or it has been queued again for that. No link has it. */
+  Tried: 2097152,
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */
@@ -49,6 +55,11 @@ export function isList({ flags }: { flags: number }): boolean {
   return (flags & (LinkFlag.Sitemap | LinkFlag.Feed)) !== 0;
 }
 
+/** Whether a URL is a feed or a sitemap, by the links to it or by what it holds. */
+export function isFeed(url: { flags: number }, body: { type?: string; links: readonly { flags: number }[] }): boolean {
+  return body.type !== "html" && (isList(url) || body.links.some(({ flags }) => flags & LinkFlag.Listed));
+}
+
 /** What a sitemap or a feed says about one of its entries. */
 export interface Hints {
   lastModified?: number;
@@ -56,6 +67,8 @@ export interface Hints {
   announced?: boolean;
   /** Its publisher has sent word of a change, and it has not had its turn since. */
   notified?: boolean;
+  /** It was a copy when a recrawl chose it. Its original may change before its own turn comes. */
+  wasCopy?: boolean;
   changeFrequency?: string;
   priority?: number;
   /** For a sitemap, how many sitemap indexes lie above it. */

@@ -217,7 +217,7 @@ test.each([{ guards: false }, { trust: "/x*" }])("marks are explained, and clear
     "/a": story(1),
     "/x1": story(1),
   };
-  const missing = marked("Not found", "<p>Sorry about that.</p>");
+  const missing = marked("Not found", "<p>Sorry about that, and do come back to us soon.</p>");
   const { web, site, row } = await crawled((path) => routes[path] ?? (/\./.test(path) ? undefined : missing), {
     concurrency: 1,
   });

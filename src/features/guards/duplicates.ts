@@ -1,12 +1,11 @@
 import { Directive } from "../../content/robots/directives.js";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import { DraglineError, OutageError } from "../../model/errors.js";
-import { FetchError } from "../../model/fetcher.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Lru } from "../../model/lru.js";
 import type { VisitRecord } from "../../model/records.js";
 import { targetOf, urlKey } from "../../url/key.js";
+import { unlessLost } from "../../warc/damage.js";
 import type { Statement } from "./comparison.js";
 import type { Fingerprints, Marked } from "./fingerprints.js";
 import type { Sketch } from "./sketch.js";
@@ -21,7 +20,8 @@ export interface Likeness {
   title: string | undefined;
   sketch: Sketch | undefined;
   isIndexable: boolean;
-  fetchedAt: number;
+  /** When it came to say what it says. A revisit that finds no change leaves this as it is. */
+  since: number;
 }
 
 /** A page that has just been fetched. */
@@ -50,7 +50,7 @@ export function likenessOf({ entry, visit }: Marked): Likeness {
     title: visit?.title,
     sketch: visit?.sketch && unpackSketch(visit.sketch),
     isIndexable: !((visit?.directives ?? 0) & Directive.NoIndex),
-    fetchedAt: visit?.fetchedAt ?? 0,
+    since: (visit?.record?.url === url ? visit.record.at : visit?.fetchedAt) ?? 0,
   };
 }
 
@@ -95,7 +95,8 @@ export function byOriginality(a: Likeness, b: Likeness): number {
     targetOf(page.url).split(/[?&;]/).length,
     // Addresses on two sites say nothing of which has reprinted the other.
     page.origin === other.origin ? page.url.length : 0,
-    page.fetchedAt,
+    page.origin === other.origin ? Number(page.url > other.url) : 0,
+    page.since,
     page.fingerprint,
   ];
   const [own, others] = [marksOf(a, b), marksOf(b, a)];
@@ -124,6 +125,8 @@ export class Duplicates {
   readonly #isExempt: (url: string) => boolean;
   /** Fingerprints: the later page, and the one that it may be a copy of. */
   #pairs: [number, number][] = [];
+  /** Former copies, which the index does not hold. */
+  readonly #released: CrawlUrl[] = [];
   #read = new Lru<number, Statement | undefined>(0);
   /** Keys of pages that have stopped being originals, or turned out to be soft 404s. Their copies must follow. */
   readonly #demoted = new Set<string>();
@@ -198,6 +201,7 @@ export class Duplicates {
   /** Takes a copy for a page of its own, unless a new comparison with its original says otherwise. */
   release(copy: CrawlUrl): void {
     this.propose(copy.fingerprint, copy.duplicateOf!);
+    this.#released.push(copy);
     this.#run.seen.touch(Object.assign(copy, { duplicateOf: undefined, rule: copy.soft404 ? copy.rule : undefined }));
   }
 
@@ -221,6 +225,11 @@ export class Duplicates {
     // The store does not hold what was just decided, so a page may now be the copy of one that has been demoted since.
     for (const copy of marked.filter(({ duplicateOf }) => duplicateOf !== undefined))
       copy.duplicateOf = (await this.#originalOf(copy.fingerprint))?.entry.fingerprint;
+    for (const { fingerprint, duplicateOf } of this.#released.splice(0)) {
+      const heir = duplicateOf === undefined ? await this.#originalOf(fingerprint) : undefined;
+      const { digest, sketch } = heir ? likenessOf(heir) : {};
+      if (digest) this.#marks.set([digestMark(digest), ...contentMarks(sketch, [])], heir!);
+    }
     await this.#eachCopyOf(this.#demoted, (former, copy) => {
       const original = former.duplicateOf ?? former.fingerprint;
       copy.duplicateOf = original === copy.fingerprint ? undefined : original;
@@ -319,9 +328,4 @@ export class Duplicates {
     if (!copy.soft404 || original.soft404) copy.rule = `a copy: ${evidence}`;
     this.#run.seen.touch(copy);
   }
-}
-
-/** A page whose body cannot be read is compared with none. */
-export function unlessLost(error: unknown): undefined {
-  if (!(error instanceof DraglineError || error instanceof FetchError) || error instanceof OutageError) throw error;
 }

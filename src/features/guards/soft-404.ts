@@ -8,8 +8,8 @@ import { fingerprintOf } from "../../model/hash.js";
 import { LinkFlag } from "../../model/links.js";
 import { documentOf } from "../../model/records.js";
 import { MISSING_PAGE, originOf, pathOf, probeKey } from "../../url/key.js";
+import { unlessLost } from "../../warc/damage.js";
 import type { Duplicates } from "./duplicates.js";
-import { unlessLost } from "./duplicates.js";
 import type { Facts } from "./facts.js";
 import type { Lessons, MissingPage } from "./lessons.js";
 import type { News } from "./memory.js";
@@ -72,6 +72,8 @@ export function resembles(url: string, own: Int32Array, { telling }: MissingPage
 const addsNothing = ({ own }: Facts, { facts }: MissingPage): boolean =>
   own.every((hashes) => hashes.some((hash) => facts?.includes(hash)));
 
+/** Enough for a title and a heading. */
+const MAX_FEATURES_OF_A_NOTICE = 4;
 const PROBES_PER_HOST = 4;
 const SHORT_PAGES_KEPT = 2000;
 /** So many addresses that end differently and give one apology are no article about the error. */
@@ -115,6 +117,7 @@ export class Soft404 {
       previous.title !== parsed.title
     )
       return this.#mark(entry, "it says so, and was another page before");
+    if (saysSo && own.length <= MAX_FEATURES_OF_A_NOTICE) return this.#mark(entry, "it says so, and nothing else");
     if (flags & LinkFlag.Seed) return;
     const [page, folder] = [{ key, url, own: own.slice(), saysSo }, probeFolder(url)];
     const known = missing[folder];

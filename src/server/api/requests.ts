@@ -40,7 +40,8 @@ export const CrawlRequest = z
   .describe("An option that is left out keeps its stored value, and null puts it back to its default.");
 
 export const RecrawlRequest = z.strictObject({
-  all: toggle.optional().describe("Every page, due or not."),
+  due: toggle.optional().describe("Only the pages that are due, by how often they change."),
+  all: toggle.optional().describe("Also every URL that failed."),
   budget: whole.optional().describe("This many pages, those most worth it."),
   ...options,
 });
@@ -74,14 +75,24 @@ export const PagesQuery = PagingQuery.extend({
   order: z.enum(["found", "recent"]).default("found").describe("`recent` lists only what has been visited."),
 });
 
-export const ChangesQuery = PagingQuery.extend({ kind: z.enum(CHANGE_KINDS).optional() });
+export const ChangesQuery = PagingQuery.extend({
+  kind: z.enum(CHANGE_KINDS).optional(),
+  all: z.enum(["true", "false"]).optional().describe("Also the links in menus, and the pages that exports leave out."),
+});
 export const LinksQuery = PagingQuery.extend({ ...UrlQuery.shape, direction: z.enum(["in", "out"]).default("out") });
 export const DiffQuery = UrlQuery.extend({ from: number(1, 2 ** 31), to: number(1, 2 ** 31) });
+
+const includeNoindex = z
+  .enum(["true", "false"])
+  .transform((text) => text === "true")
+  .optional()
+  .describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
 
 export const SearchQuery = z.object({
   q: z.string().describe('Words, "a phrase", -word, site:, lang: and type:.'),
   limit: number(1, 100).default(10),
   offset: number(0, 1000).default(0),
+  includeNoindex,
 });
 
 export const ExportPath = z.object({
@@ -94,6 +105,8 @@ export const ExportQuery = z.object({
     .optional()
     .describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
+  includeNoindex,
+  host: line.optional().describe("For `sitemap`: the one host that it lists. By default, the first seed's."),
   base: z.string().optional().describe("For a `sitemap` of several files: the URL of their folder."),
 });
 

@@ -56,16 +56,25 @@ function problemsOf({ parked, brokenSeeds, unfetchedSeeds = [] }: Summary): stri
   return [...[...brokenSeeds, ...unfetchedSeeds].map(describePage), ...hosts].map((line) => clip(line, 400));
 }
 
+function leftOutOf({ status: { cut }, unlisted: { noindex } }: Summary): string[] {
+  return [
+    cut > 0 && `Guards or limits have kept out ${plural(cut, "URL")}. status gives the reasons.`,
+    noindex > 0 && `search leaves out ${plural(noindex, "page")} marked noindex, unless it is given includeNoindex.`,
+  ].filter((note) => note !== false);
+}
+
 function described(summary: Summary, notes: (string | undefined)[]): z.input<typeof RUN> {
   const { visits, elapsedMs, ending, status } = summary;
   return {
     ...{ ...status, visited: visits, seconds: Math.round(elapsedMs / 100) / 10, ending },
-    notes: [...problemsOf(summary), ...notes, GOING_ON[ending]].filter((note) => note !== undefined),
+    notes: [...problemsOf(summary), ...notes, ...leftOutOf(summary), GOING_ON[ending]].filter(
+      (note) => note !== undefined,
+    ),
   };
 }
 
 function whyNoFurther({ onlyPage, visits, ending }: Summary): string | undefined {
-  if (visits === 0 && ending === "complete") return "All is fetched already. Call recrawl to look for changes.";
+  if (visits === 0 && ending === "complete") return "Nothing is left to fetch. Call recrawl to look for changes.";
   if (onlyPage && onlyPage.state !== "fetched") return clip(`The URL redirects, and ${describePage(onlyPage)}`, 400);
   if (onlyPage?.reasons.scope) return "The page links only outside its folder. Crawl a URL higher up to get more.";
   return undefined;
@@ -106,18 +115,23 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
     name: "recrawl",
     title: "Look for changes",
     description:
-      "Fetches again the stored pages that are most likely to have changed, within a budget, and follows new links. " +
+      "Checks every stored page that the budget allows, the likeliest to have changed first, and follows new links. " +
       "URLs that are still queued compete for the budget. " +
       "It counts what changed; list_changes then shows how. Sitemaps and feeds are reread outside the page budget.",
     annotations: FETCHES,
     input: z.object(budgetInput(most)),
-    output: RUN.extend({ changes: z.object({ added: count, changed: count, removed: count, moved: count }) }),
+    output: RUN.extend({
+      changes: z.object({ added: count, changed: count, removed: count, moved: count }),
+      unchecked: count.describe("Stored pages that were not asked for"),
+    }),
     async run(budget, call) {
       await guest.checkExists();
       const summary = await guest.recrawl(budget, hooksFor(call, budget));
-      const { unrenewed, changes } = summary;
+      const { unrenewed, unchecked, changes } = summary;
       const kept = `${plural(unrenewed, "page")} could not be fetched again. The stored versions are kept.`;
-      return { ...described(summary, [unrenewed > 0 ? kept : undefined]), changes };
+      const left = `Left ${plural(unchecked, "page")} unchecked. To check more, call recrawl with a larger budget.`;
+      const notes = [unrenewed > 0 ? kept : undefined, unchecked > 0 ? left : undefined];
+      return { ...described(summary, notes), changes, unchecked };
     },
   });
   return [crawl, recrawl];
