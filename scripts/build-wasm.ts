@@ -58,6 +58,9 @@ function referenceTables(): { REFERENCE_SLOTS: Uint16Array; REFERENCES: Uint8Arr
   return { REFERENCE_SLOTS: slots, REFERENCES: Uint8Array.from(entries) };
 }
 
+if (layout.Size.AttributeIds > 64)
+  throw new Error("A tag's attributes are kept as 64 bits. Take one out of attributes.ts.");
+
 const tags = buildNameTrie(TAG_NAMES, "\t\n\f\r />");
 const attributes = buildNameTrie(ATTRIBUTE_NAMES, "\t\n\f\r />=");
 const shared = { Attribute, Context, Feature, FeatureKind, Holds, Limit, Tag, TextByte, Trait, WordByte, Zone };
@@ -83,6 +86,7 @@ const data = Object.entries(tables).map(
 );
 writeFileSync("assembly/generated.ts", ["// Written by scripts/build-wasm.ts.", ...enums, ...data, ""].join("\n"));
 
+// 48 MB are enough for nearly any page, and what is not touched costs nothing.
 const options = "--outFile dist/html.wasm -O3 --enable simd --runtime stub --noAssert --initialMemory 768 --use abort=";
 const { error } = await asc.main(["assembly/index.ts", ...options.split(" ")], { stderr: process.stderr });
 if (error) throw error;

@@ -58,11 +58,14 @@ export class MarkupCursor {
       });
     }
     const kind = tape[at + TokenField.Kind] as Token;
-    if (kind === Token.End) {
-      machine.release();
-      this.#machine = undefined;
-    }
+    if (kind === Token.End) this.close();
     return kind;
+  }
+
+  /** For a reader that stops early, so that the next cursor need not make a new instance of the module. */
+  close(): void {
+    this.#machine?.release();
+    this.#machine = undefined;
   }
 
   /** The decoded value of the tag's attribute with this lower-case name. */

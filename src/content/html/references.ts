@@ -49,6 +49,14 @@ function toAttribute(html: string, { nameStart, nameEnd, valueStart, valueEnd }:
 export function* partsOf(html: string, xml: boolean): Iterable<StartTag | StyleText> {
   // Markup is ASCII. With one byte for every other code unit, the tokenizer's offsets are indexes of the text.
   const cursor = new MarkupCursor(Buffer.from(html.replace(/[\u0100-\uffff]/g, "\x80"), "latin1"), xml);
+  try {
+    yield* partsAt(cursor, html, xml);
+  } finally {
+    cursor.close();
+  }
+}
+
+function* partsAt(cursor: MarkupCursor, html: string, xml: boolean): Iterable<StartTag | StyleText> {
   const { token } = cursor;
   for (;;) {
     const kind = cursor.next();
