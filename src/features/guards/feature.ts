@@ -91,10 +91,13 @@ export class Guards implements Feature<GuardsSummary> {
   }
 
   release(entry: CrawlUrl): void {
-    if (!this.#settings.guards) return;
-    const [host, suspicion] = [this.#learning.of(entry), this.#admitted.get(entry)];
+    const suspicion = this.#admitted.get(entry);
+    this.#admitted.delete(entry);
+    // The commit of a host's last outcome may have taken the host out of memory.
+    if (!this.#settings.guards || !this.#run.frontier.hosts.queueOf(entry.origin)) return;
+    const host = this.#learning.of(entry);
     host.kinds.release(entry);
-    if (suspicion && this.#admitted.delete(entry)) host.traps.release(suspicion);
+    if (suspicion) host.traps.release(suspicion);
     this.#active.add(host);
   }
 

@@ -72,8 +72,6 @@ export function resembles(url: string, own: Int32Array, { telling }: MissingPage
 const addsNothing = ({ own }: Facts, { facts }: MissingPage): boolean =>
   own.every((hashes) => hashes.some((hash) => facts?.includes(hash)));
 
-/** Enough for a title and a heading. */
-const MAX_FEATURES_OF_A_NOTICE = 4;
 const PROBES_PER_HOST = 4;
 const SHORT_PAGES_KEPT = 2000;
 /** So many addresses that end differently and give one apology are no article about the error. */
@@ -117,7 +115,7 @@ export class Soft404 {
       previous.title !== parsed.title
     )
       return this.#mark(entry, "it says so, and was another page before");
-    if (saysSo && own.length <= MAX_FEATURES_OF_A_NOTICE) return this.#mark(entry, "it says so, and nothing else");
+    if (saysSo && own.length === 1) return this.#mark(entry, "it says so, and nothing else");
     if (flags & LinkFlag.Seed) return;
     const [page, folder] = [{ key, url, own: own.slice(), saysSo }, probeFolder(url)];
     const known = missing[folder];
