@@ -52,10 +52,11 @@ test("a text is cut short, and Markdown that would swell is read as plain text",
   expect(read("*last*", "text/markdown").text).toBe("last");
 });
 
-test("a change beyond the limit is not taken for no change", () => {
+test("a change beyond the limit is not taken for no change", async () => {
   const headers = new Map([["content-type", ["text/html"]]]);
   const version = (end: string): Version => ({ url, headers, startedAt: 0, body: Buffer.from(table(90_000) + end) });
-  expect(compareVersions(version("old"), version("new"))?.diff).toContain("too long to be compared whole");
+  const { difference } = await compareVersions(version("old"), version("new"), {});
+  expect(difference?.diff).toContain("too long to be compared whole");
 });
 
 test("an export names the page that it cut short, in its row and in a warning", async () => {
