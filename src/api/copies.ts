@@ -7,6 +7,7 @@ import { errorMessage, InputError } from "../model/errors.js";
 import type { Accepted } from "../model/options.js";
 import { checkOptions } from "../model/options.js";
 import { type FoundCopy, findCopies, MIN_PASSAGE_WORDS } from "../products/search/copies.js";
+import { NEEDS } from "../products/search/search-index.js";
 import { hashWords } from "../products/search/shingles.js";
 import { wantsNoindex } from "../products/search/standing.js";
 import { COPIES_OPTIONS } from "./command-options.js";
@@ -67,7 +68,7 @@ export function copies(
     const { limit, includeNoindex, ...hooks } = checkOptions("copies", COPIES_OPTIONS, options);
     const originals: { file?: string; text: string }[] = [];
     for (const original of [given].flat()) originals.push(await readOriginal(original));
-    const index = await crawl.currentIndex({ ...hooks, wait: false });
+    const index = await crawl.currentIndex({ ...hooks, wait: false, needs: NEEDS.copies });
     const withNoindex = await wantsNoindex(crawl.store, includeNoindex);
     const found: Copy[] = [];
     for (const { file, text } of originals) {

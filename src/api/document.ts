@@ -1,14 +1,22 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { isWritten } from "../content/documents/registry.js";
 import { escapeText } from "../content/markdown/escape.js";
+import type { Content } from "../model/document.js";
 import { InputError, StorageError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 import { checkOptions } from "../model/options.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { type Document, documentsOf } from "../products/export/documents.js";
-import type { TaskResult } from "../products/search/build/page-reader.js";
 import { Readers } from "../products/search/build/readers.js";
-import { toDocument, unpack } from "../products/search/rows.js";
-import type { Details, IndexedDocument, Source, SourcedPage } from "../products/search/search-index.js";
+import { themeOf, toDocument, unpack } from "../products/search/rows.js";
+import {
+  type Extract,
+  type IndexedDocument,
+  type IndexReader,
+  Part,
+  type Source,
+  type SourcedPage,
+} from "../products/search/search-index.js";
 import { sourceOf } from "../products/search/standing.js";
 import { urlKey } from "../url/key.js";
 import { redirectChain } from "../url/redirects.js";
@@ -59,6 +67,7 @@ async function fromIndex(
   const waiting = new AbortController();
   const over = AbortSignal.any([waiting.signal, ...(signal ? [signal] : [])]);
   const updated = crawl.currentIndex({
+    needs: Part.Text | Part.Ranks | (isWritten(source.type) ? 0 : Part.Captions),
     wait: false,
     signal: over,
     onWarning,
@@ -68,7 +77,7 @@ async function fromIndex(
     // The update may be waiting for its turn behind a longer one, and so not hear the signal.
     const index = await Promise.race([updated, sleep(PATIENCE_MS, undefined, { signal: over })]);
     const indexed = await index?.document(fingerprint);
-    return isCurrent(indexed, source) && (await index!.state()).unread === 0 ? indexed : undefined;
+    return isCurrent(indexed, source) && (await index!.state(Part.Text)).pending === 0 ? indexed : undefined;
   } catch (error) {
     signal?.throwIfAborted();
     if (!over.aborted) throw error;
@@ -78,15 +87,36 @@ async function fromIndex(
   }
 }
 
-async function fromArchive(readers: Readers, page: SourcedPage): Promise<TaskResult<"extract">> {
-  return (await readers.ask("extract", [{ ...page, boilerplate: [] }]))[0]!;
+async function readParts(
+  readers: Readers,
+  { fingerprint, source }: SourcedPage,
+  parts: number,
+  index?: IndexReader,
+): Promise<Extract> {
+  const boilerplate = (await index?.boilerplate(themeOf(source))) ?? [];
+  const [extract] = await readers.ask("extract", [{ fingerprint, source, parts, boilerplate }]);
+  if (extract!.damage)
+    throw new StorageError(`${source.url} cannot be read: ${extract!.damage}. Run \`dragline repair\`.`);
+  return extract!;
 }
 
-function asIndexed(page: SourcedPage, fetchedAt: number, extract: TaskResult<"extract">): IndexedDocument {
-  if (extract.damage)
-    throw new StorageError(`${page.source.url} cannot be read: ${extract.damage}. Run \`dragline repair\`.`);
-  const { title, language, usage, error } = extract;
-  return toDocument({ ...extract, fetched_at: fetchedAt }, page.source, { title, language, usage, error }, []);
+/** A page as the index has it, with what that lacks from the archive. One page does not get all others their Markdown. */
+async function completed(
+  crawl: StoredCrawl,
+  readers: Readers,
+  page: SourcedPage,
+  fetchedAt: number,
+  indexed: IndexedDocument | undefined,
+): Promise<IndexedDocument> {
+  if (indexed?.markdown) return indexed;
+  if (indexed) {
+    const { markdown } = await readParts(readers, page, Part.Markdown, await crawl.home.reader());
+    return { ...indexed, markdown: () => unpack(markdown!) };
+  }
+  const { document, markdown } = await readParts(readers, page, Part.Text | Part.Markdown);
+  const { title, language, usage, error } = document!;
+  const row = { ...document!, fingerprint: page.fingerprint, fetched_at: fetchedAt, markdown };
+  return toDocument(row, page.source, { title, language, usage, error }, []);
 }
 
 export function documentOf(crawl: StoredCrawl, url: string | URL, options: IndexingOptions): Promise<Document> {
@@ -96,9 +126,13 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
     const page = sourced(landing);
     const readers = new Readers(crawl.archive, 1);
     try {
-      const indexed =
-        (await fromIndex(crawl, page, hooks)) ??
-        asIndexed(page, landing.visit!.fetchedAt, await fromArchive(readers, page));
+      const indexed = await completed(
+        crawl,
+        readers,
+        page,
+        landing.visit!.fetchedAt,
+        await fromIndex(crawl, page, hooks),
+      );
       const usage = await (await crawl.usageRules()).usageOf(indexed);
       const chosen = (async function* () {
         yield [{ indexed, usage, record: landing.record }];
@@ -111,16 +145,21 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
 }
 
 /** This very URL's main content, without a wait: from the index where that is up to date, and else from the archive. */
-export async function contentOf({ store, home, archive }: StoredCrawl, url: string): Promise<Details> {
+export async function contentOf(crawl: StoredCrawl, url: string): Promise<Pick<Content, "markdown" | "metadata">> {
+  const { store, home, archive } = crawl;
   const page = await findPage(store, url);
   const { fingerprint } = page.record;
   const source = sourceOf(page);
   if (!source) return { markdown: "", metadata: {} };
   const indexed = (await home.exists()) ? await (await home.reader()).document(fingerprint) : undefined;
-  if (isCurrent(indexed, source) && indexed.fetchedAt === page.visit!.fetchedAt) {
-    const { markdown, metadata } = indexed.details();
-    return { markdown: markdown || indexed.captions.map(escapeText).join("\n\n"), metadata };
-  }
+  const { fetchedAt } = page.visit!;
+  const current = isCurrent(indexed, source) && indexed.fetchedAt === fetchedAt ? indexed : undefined;
   const readers = new Readers(archive, 1);
-  return unpack((await fromArchive(readers, { fingerprint, source }).finally(() => readers.close())).details);
+  const whole = await completed(crawl, readers, { fingerprint, source }, fetchedAt, current).finally(() =>
+    readers.close(),
+  );
+  return {
+    markdown: whole.markdown!() || whole.captions.map(escapeText).join("\n\n"),
+    metadata: whole.details().metadata,
+  };
 }

@@ -77,7 +77,7 @@ function sourceOf(crawl: StoredCrawl, hooks: IndexingOptions): ExportSource {
   return {
     store,
     archive,
-    index: () => crawl.currentIndex({ ...hooks, wait: true }),
+    index: (needs) => crawl.currentIndex({ ...hooks, wait: true, needs }),
     wishes: () => crawl.usageRules(),
   };
 }

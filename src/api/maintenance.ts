@@ -5,7 +5,7 @@ import type { Accepted } from "../model/options.js";
 import { checkOptions } from "../model/options.js";
 import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
-import type { IndexHome } from "../products/search/search-index.js";
+import { type IndexHome, Part } from "../products/search/search-index.js";
 import type { Verification, VerifyOptions } from "../products/verify/verify.js";
 import type { CrawlFolder } from "../store/folder.js";
 import { PRUNE_OPTIONS } from "./command-options.js";
@@ -25,7 +25,7 @@ export async function prune(crawl: StoredCrawl, { onPage, ...options }: PruneOpt
   if (!folder) throw new InputError("prune works only on a crawl in a folder (--dir), and not on a cluster's.");
   const quota = { pages: keep ?? Infinity, bytes: keepSize ?? Infinity, versions: keepVersions ?? Infinity };
   const ranking = async (): Promise<IndexHome["ranksIfAny"]> => {
-    await crawl.currentIndex({ ...hooks, wait: true, exactRanks: true });
+    await crawl.currentIndex({ ...hooks, wait: true, needs: Part.Ranks, exactRanks: true });
     return (fingerprints) => crawl.home.ranksIfAny(fingerprints);
   };
   const work = await import("../products/prune/prune.js");

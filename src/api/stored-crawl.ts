@@ -7,7 +7,7 @@ import { plural } from "../model/units.js";
 import type { IndexProgress, Updated } from "../products/search/build/update.js";
 import { freshnessOf } from "../products/search/freshness.js";
 import { countNoindex, findHits, type Hit } from "../products/search/search.js";
-import type { IndexHome, IndexLock, IndexReader } from "../products/search/search-index.js";
+import { type IndexHome, type IndexLock, type IndexReader, NEEDS } from "../products/search/search-index.js";
 import { wantsNoindex } from "../products/search/standing.js";
 import type { Wishes } from "../products/search/wishes.js";
 import { conflictsIn, describeConflicts } from "../products/verify/agreement.js";
@@ -36,6 +36,8 @@ export interface IndexSummary extends Updated {
 interface UpdateOptions extends IndexOptions {
   /** Whether to wait for another process that is indexing, or to make do with what it has done. */
   wait: boolean;
+  /** The bits of each `Part` of the index that is wanted. */
+  needs: number;
   exactRanks?: boolean;
 }
 
@@ -77,7 +79,9 @@ export class StoredCrawl {
         throw new StorageError(
           `${this.name} can be read but not written, so no index can be kept there. Check its permissions.`,
         );
-      const updated = await this.#updates.take(() => this.#update({ ...checked, wait: true, exactRanks: true }));
+      const updated = await this.#updates.take(() =>
+        this.#update({ ...checked, wait: true, needs: NEEDS.all, exactRanks: true }),
+      );
       return { documents: await (await this.home.reader()).countDocuments(), ...updated };
     });
   }
@@ -87,7 +91,7 @@ export class StoredCrawl {
       if (typeof query !== "string") throw new InputError('A query must be text, as in search("sailing club").');
       const checked = checkOptions("search", SEARCH_OPTIONS, options, ["onNoindex"]);
       const { limit, offset, purpose, includeNoindex, onNoindex, ...hooks } = checked;
-      const index = await this.currentIndex({ ...hooks, wait: false });
+      const index = await this.currentIndex({ ...hooks, wait: false, needs: NEEDS.search });
       const wanted = { limit, offset, includeNoindex: await wantsNoindex(this.store, includeNoindex) };
       const leftOut = onNoindex && !wanted.includeNoindex && (await countNoindex(index, query));
       if (leftOut) onNoindex(leftOut);
@@ -138,11 +142,11 @@ export class StoredCrawl {
   }
 
   async #update(options: UpdateOptions): Promise<Updated> {
-    const { rebuild, exactRanks = false, onWarning } = options;
+    const { rebuild, needs, exactRanks, onWarning } = options;
     const signal = options.signal ? AbortSignal.any([options.signal, this.#closing.signal]) : this.#closing.signal;
     signal.throwIfAborted();
     await this.warnOfDisagreement(options);
-    const freshness = async () => freshnessOf(await this.home.reader(), this.store, exactRanks);
+    const freshness = async () => freshnessOf(await this.home.reader(), this.store, needs, exactRanks);
     if (!rebuild && (await this.home.exists()) && !(await freshness()).hasWork) return NOTHING_DONE;
     const lock = (await this.home.tryLock()) ?? (options.wait ? await this.#awaitLock(signal, onWarning) : undefined);
     if (!lock) {

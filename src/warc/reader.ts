@@ -37,12 +37,17 @@ export async function* readBytes(archive: string, position: WarcPosition): Async
   }
 }
 
-async function* recordChunks(archive: string, position: WarcPosition): AsyncGenerator<Buffer> {
+function gunzipRecord(record: Buffer): Buffer {
+  // The trailer gives the size, so that the output is one buffer and needs no joining.
+  return gunzipSync(record, { chunkSize: Math.min(64 + record.readUInt32LE(record.length - 4), PIECE) });
+}
+
+async function* recordChunks(archive: string, position: WarcPosition, atHand?: Buffer): AsyncGenerator<Buffer> {
   const bytes = readBytes(archive, position);
   try {
     if (position.length > SMALL_RECORD) {
       yield* pipeline(bytes, createGunzip({ chunkSize: 1 << 18 }), () => {});
-    } else yield gunzipSync(await new ByteSource(bytes).collect(position.length));
+    } else yield gunzipRecord(atHand ?? (await new ByteSource(bytes).collect(position.length)));
   } catch (error) {
     if (error instanceof DraglineError) throw error;
     throw damaged(await openSegments(archive), position, "damaged", errorMessage(error));
@@ -60,8 +65,33 @@ export function parseFields(head: string): Map<string, string[]> {
   return fields;
 }
 
-export async function readResponse(archive: string, position: WarcPosition): Promise<ArchivedResponse> {
-  const chunks = recordChunks(archive, position);
+export function readResponse(archive: string, position: WarcPosition): Promise<ArchivedResponse> {
+  return toResponse(recordChunks(archive, position), position);
+}
+
+/** A `readResponse` for these records, which takes those that lie close together from the storage in one read. */
+export function readResponses(
+  archive: string,
+  positions: readonly WarcPosition[],
+): (position: WarcPosition) => Promise<ArchivedResponse> {
+  const endOf = ({ offset, length }: WarcPosition): number => offset + length;
+  const holds = (range: WarcPosition, part: WarcPosition): boolean =>
+    part.file === range.file && part.offset >= range.offset && endOf(part) <= endOf(range);
+  let last: { range: WarcPosition; bytes: Buffer | undefined } | undefined;
+  return async (position) => {
+    if (position.length > SMALL_RECORD) return readResponse(archive, position);
+    if (!last || !holds(last.range, position)) {
+      const near = positions.filter((each) => holds({ ...position, length: SMALL_RECORD }, each));
+      const range = { ...position, length: Math.max(...[position, ...near].map(endOf)) - position.offset };
+      last = { range, bytes: await (await openSegments(archive)).read(range) };
+    }
+    const bytes = last.bytes?.subarray(position.offset - last.range.offset, endOf(position) - last.range.offset);
+    // A record that is not all there is asked for by itself, which tells what is wrong.
+    return toResponse(recordChunks(archive, position, bytes?.length === position.length ? bytes : undefined), position);
+  };
+}
+
+async function toResponse(chunks: AsyncGenerator<Buffer>, position: WarcPosition): Promise<ArchivedResponse> {
   let unread: Buffer = Buffer.alloc(0);
 
   async function readHead(): Promise<string> {

@@ -1,7 +1,8 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { open } from "../../src/index.js";
+import { INDEX_MIGRATIONS } from "../../src/products/search/sqlite/schema.js";
 import { openDatabase } from "../../src/store/sqlite/database.js";
 import { crawled, madeUpWeb } from "../support/crawls.js";
 import { html, story, words } from "../support/pages.js";
@@ -61,17 +62,23 @@ describe("pages marked noindex", () => {
     expect(await site.copies({ text: words(1) }, { includeNoindex: true })).toHaveLength(1);
   });
 
-  test("are added to an index of the first format, and no other page is read again", async () => {
+  test("are added to an index of the first format, whose pages are read again", async () => {
     const { site } = await crawled((await serve(SITE)).url());
     await site.index();
     const dir = site.dir!;
     await site.close();
-    const forget = `CREATE TEMP TABLE hidden AS SELECT id FROM pages WHERE source ->> 'noindex';
-      ${["documents", "contents", "labels", "shingles"].map((table) => `DELETE FROM ${table} WHERE rowid IN hidden;`).join("")}
-      UPDATE pages SET source = NULL, html_host = NULL WHERE id IN hidden; PRAGMA user_version = 1`;
-    openDatabase(join(dir, "index.db")).exec(forget).close();
+    const [file, newer] = [join(dir, "index.db"), join(dir, "newer.db")];
+    renameSync(file, newer);
+    const first = `${INDEX_MIGRATIONS[0]} ATTACH '${newer}' AS newer;
+      INSERT INTO pages SELECT id, fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source FROM newer.pages;
+      UPDATE pages SET source = NULL, html_host = NULL WHERE source ->> 'noindex';
+      INSERT INTO documents SELECT id, '', NULL, '{}', NULL, x'', x'ff', NULL, x'ff', x'ff' FROM pages WHERE source NOT NULL;
+      INSERT INTO contents (rowid, body) SELECT id, 'outdated' FROM documents;
+      UPDATE progress SET watermark = (SELECT watermark FROM newer.progress); PRAGMA user_version = 1`;
+    openDatabase(file).exec(first).close();
     const reopened = await open(dir);
-    expect(await reopened.index()).toMatchObject({ read: 2, documents: 4 });
+    expect(await reopened.index()).toMatchObject({ read: 4, documents: 4 });
+    expect(await reopened.search("outdated")).toEqual([]);
     expect(await collect(reopened.documents({ includeNoindex: true }))).toHaveLength(4);
     await reopened.close();
   });

@@ -1,16 +1,20 @@
+import { renameSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { copies } from "../../src/api/copies.js";
+import { documentOf } from "../../src/api/document.js";
+import { documents, exportCrawl } from "../../src/api/export.js";
 import { fingerprintOf } from "../../src/model/hash.js";
 import { parseQuery } from "../../src/products/search/query.js";
-import { pack } from "../../src/products/search/rows.js";
-import type { IndexHome } from "../../src/products/search/search-index.js";
+import { pack, packAnchors } from "../../src/products/search/rows.js";
+import { type IndexHome, NEEDS, Part } from "../../src/products/search/search-index.js";
 import { crawled, indexedIn } from "../search/crawled.js";
 import { html, story, times, words } from "./pages.js";
 import { moved, type Reply, served } from "./web.js";
-import { collect } from "./workspace.js";
+import { collect, tempFolder } from "./workspace.js";
 
 const page = (title: string, text: string, head = ""): string => html(title, `<p>${text}</p>`, head);
+const banner = "<p>Our shop is closed on all public holidays and during the summer.</p>";
 const robots = (content: string): string => `<meta name="robots" content="${content}">`;
 
 /** What every index must do. `place` makes an empty one, and gives a function that opens it as a process would. */
@@ -179,7 +183,6 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
   });
 
   test("a page indexed before its site's furniture was known ends up like the others", async () => {
-    const banner = "<p>Our shop is closed on all public holidays and during the summer.</p>";
     const paged = (at: number) => html(`${at}`, `<main><p>${words(at)}.</p><p>${words(`${at}b`)}.</p>${banner}</main>`);
     const routes = { "/0": paged(0) };
     const { site, web, indexing, find } = await indexed(routes);
@@ -188,7 +191,75 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     Object.assign(routes, later);
     await site.crawl(Object.keys(later).map(web.url));
     expect(await find("holidays")).toEqual([]);
-    expect((await collect((await indexing.currentIndex({ wait: true })).documents())).flat()).toHaveLength(10);
+    expect(
+      (await collect((await indexing.currentIndex({ wait: true, needs: NEEDS.search })).documents())).flat(),
+    ).toHaveLength(10);
+  });
+
+  const ring = Object.fromEntries(
+    times(8, (at) => {
+      const link = `<a href="/${(at + 1) % 7}">signpost${at}</a>`;
+      return [`/${at}`, html(`${at}`, `<main><h2>Part ${at}</h2><p>${words(at, 300)} ${link}.</p>${banner}</main>`)];
+    }),
+  );
+
+  test("each command makes only the parts that it needs", async () => {
+    const { indexing, find, web, revise } = await indexed(ring);
+    const lacking = async () => {
+      const index = await indexing.home.reader();
+      const parts = [Part.Markdown, Part.Anchors, Part.Words, Part.Shingles];
+      return Promise.all(parts.map(async (part) => (await index.state(part)).pending));
+    };
+    await exportCrawl(indexing, "markdown", { out: tempFolder() });
+    expect(await lacking()).toEqual([0, 8, 8, 8]);
+    expect(await (await indexing.home.reader()).state()).toMatchObject({ ranked: 0, linked: 0 });
+    expect((await find("signpost2")).sort()).toEqual(["/2", "/3"]);
+    expect(await lacking()).toEqual([0, 0, 0, 8]);
+    await revise("/1", {}, "/7");
+    expect(await copies(indexing, { text: words(7, 300) }, {})).toHaveLength(2);
+    expect(await lacking()).toEqual([0, 0, 1, 0]);
+    expect(await indexing.index({})).toMatchObject({ documents: 8, read: 0 });
+    const referrers = await (await indexing.home.reader()).referrers(fingerprintOf(web.url("/3")), 0, 10);
+    expect(referrers).toMatchObject([{ fingerprint: fingerprintOf(web.url("/2")) }]);
+  });
+
+  test("the results are the same in whichever order the parts are made", async () => {
+    const crawl = await crawled({
+      ...ring,
+      "/album": html("Album", '<img src="/map.svg" alt="Walrus colony">'),
+      "/map.svg": served("image/svg+xml", '<svg xmlns="http://www.w3.org/2000/svg"></svg>'),
+      "/notes.txt": served("text/plain", `signpost3 ${words("notes")}`),
+    });
+    const { indexing } = indexedIn((await place())(), crawl);
+    const uses = [
+      () => indexing.search("signpost3 walrus holidays part", {}),
+      () => documentOf(indexing, crawl.web.url("/4"), {}),
+      () => collect(documents(indexing, {})),
+      () => copies(indexing, { text: words(5, 300) }, {}),
+    ];
+    await indexing.index({});
+    const expected: unknown[] = [];
+    for (const use of uses) expected.push(await use());
+    for (const order of ["0123", "2301", "3102"]) {
+      const lock = (await indexing.home.tryLock())!;
+      await lock.remove().finally(lock.release);
+      for (const at of [...order].map(Number)) expect(await uses[at]!(), order).toEqual(expected[at]);
+    }
+  });
+
+  test("words and shingles are made from the stored text, and an export waits for a body that is lost", async () => {
+    const { indexing, find } = await indexed(ring);
+    await exportCrawl(indexing, "sitemap", { out: `${tempFolder()}/sitemap.xml` });
+    const file = `${indexing.archive}/dragline-00001.warc.gz`;
+    renameSync(file, `${file}.away`);
+    expect(await copies(indexing, { text: words(5, 300) }, {})).toHaveLength(1);
+    expect(await find("signpost2")).toEqual(["/2"]);
+    const onWarning = vi.fn();
+    expect(await collect(documents(indexing, { onWarning }))).toEqual([]);
+    expect(onWarning).toHaveBeenCalledWith(expect.stringContaining("Left out 8 pages"));
+    renameSync(`${file}.away`, file);
+    expect(await collect(documents(indexing, {}))).toHaveLength(8);
+    expect((await find("signpost2")).sort()).toEqual(["/2", "/3"]);
   });
 
   test("a search ranks again only after a tenth has changed, and `index` after any change", async () => {
@@ -262,9 +333,10 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
       unendorsed: [],
     };
     await index.takeIn([{ fingerprint: 1, url: source.url, fetchedAt: 5, ranked: true, duplicate: false, source }], 1);
-    const content = { searchable: { title: odd, headings: odd, body: odd }, text: pack(odd), details: pack({}) };
-    const links = { shingles: [-(2 ** 31), 2 ** 31 - 1], blocks: [2 ** 32 - 1], anchors: [[1, "a\0b"]] };
-    await index.put([{ fingerprint: 1, title: odd, language: odd, error: odd, usage: {}, ...content, ...links }]);
+    const about = { title: odd, language: odd, error: odd, usage: {}, blocks: [2 ** 32 - 1] };
+    const tokens = { words: { title: odd, headings: odd, body: odd }, shingles: [-(2 ** 31), 2 ** 31 - 1] };
+    const text = { ...about, text: pack(odd), details: pack({}) };
+    await index.put([{ fingerprint: 1, document: text, anchors: packAnchors([[1, "a\0b"]]), ...tokens }]);
     await index.relabel();
     const document = (await index.document(1))!;
     expect(document).toMatchObject({ source, title: expect.stringMatching(/^nul\0 lone/), captions: ["a\0b"] });

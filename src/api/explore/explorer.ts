@@ -1,12 +1,13 @@
 import type { Lessons } from "../../features/guards/lessons.js";
 import type { ChangeKind, Difference } from "../../model/changes.js";
+import type { Content } from "../../model/document.js";
 import { InputError } from "../../model/errors.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import { documentOf } from "../../model/records.js";
 import { type Freshness, freshnessOf, hasIssued } from "../../products/search/freshness.js";
 import type { Wanted } from "../../products/search/search.js";
 import { countNoindex, findHits, type Hit } from "../../products/search/search.js";
-import type { Details, IndexReader } from "../../products/search/search-index.js";
+import { type IndexReader, NEEDS } from "../../products/search/search-index.js";
 import { wantsNoindex } from "../../products/search/standing.js";
 import type { Outline } from "../../store/listings.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
@@ -16,7 +17,7 @@ import { type Explanation, findPage, type Page, toPage } from "../pages.js";
 import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
 import { crawlAt, openStorage, type Storage } from "../storage.js";
-import type { StoredCrawl } from "../stored-crawl.js";
+import type { IndexingOptions, StoredCrawl } from "../stored-crawl.js";
 
 export type { Outline };
 
@@ -87,7 +88,7 @@ export class Explorer {
     return { ...(await this.site.why(url)), history: await this.site.history(url) };
   }
 
-  async content(url: string): Promise<Details> {
+  async content(url: string): Promise<Pick<Content, "markdown" | "metadata">> {
     return (await import("../document.js")).contentOf(await crawlAt(this.storage), url);
   }
 
@@ -161,10 +162,15 @@ export class Explorer {
     );
   }
 
+  /** Makes what `freshness` finds lacking. Unlike the queries, it takes long. */
+  async index(options: IndexingOptions): Promise<void> {
+    await (await crawlAt(this.storage)).currentIndex({ ...options, wait: true, needs: NEEDS.browsing });
+  }
+
   async freshness(): Promise<Pick<Freshness, "behind" | "hasWork">> {
     const crawl = await this.storage.stored();
     const index = await indexOf(crawl);
-    if (index) return freshnessOf(index, crawl!.store, false);
+    if (index) return freshnessOf(index, crawl!.store, NEEDS.browsing);
     const behind = (await crawl?.store.countRevisions(0)) ?? 0;
     return { behind, hasWork: behind > 0 };
   }

@@ -1,7 +1,7 @@
 import { chunkMarkdown } from "../../content/extract/chunks.js";
 import { escapeText } from "../../content/markdown/escape.js";
 import type { Purpose, Usage } from "../../content/robots/usage.js";
-import type { Content, DocumentType, Metadata } from "../../model/document.js";
+import type { DocumentType, Metadata } from "../../model/document.js";
 import type { UrlRecord } from "../../model/records.js";
 import { plural } from "../../model/units.js";
 import { LostPages } from "../../warc/damage.js";
@@ -47,6 +47,8 @@ export interface Selection {
   includeNoindex?: boolean;
   select?: Record<string, string>;
   chunk?: number;
+  /** Leaves `text` empty. */
+  onlyMarkdown?: boolean;
   onWarning?(message: string): void;
   /** Hears of each indexed page that is left out because `select` cannot read its body. */
   onLost?(fingerprint: number): void;
@@ -58,9 +60,14 @@ export interface Chosen {
   record: UrlRecord | undefined;
 }
 
-function toDocument({ indexed, usage, record }: Chosen, fields: Document["fields"], fieldNote?: string): Document {
+function toDocument(
+  { indexed, usage, record }: Chosen,
+  withText: boolean,
+  fields: Document["fields"],
+  fieldNote?: string,
+): Document {
   const { source, title, language, rank, error, captions } = indexed;
-  const { markdown, metadata, note }: Pick<Content, "markdown" | "metadata" | "note"> = indexed.details();
+  const { metadata, note } = indexed.details();
   return {
     url: source.url,
     title,
@@ -77,8 +84,8 @@ function toDocument({ indexed, usage, record }: Chosen, fields: Document["fields
     note: note ?? fieldNote,
     metadata: captions.length > 0 ? { ...metadata, captions } : metadata,
     fields,
-    text: indexed.text() || captions.join("\n"),
-    markdown: markdown || captions.map((caption) => `*${escapeText(caption)}*`).join("\n\n"),
+    text: withText ? indexed.text() || captions.join("\n") : "",
+    markdown: indexed.markdown?.() || captions.map((caption) => `*${escapeText(caption)}*`).join("\n\n"),
   };
 }
 
@@ -96,7 +103,7 @@ async function fieldsOf(
 
 export async function* documentsOf(
   batches: AsyncIterable<Chosen[]>,
-  { select, chunk: size, onWarning, onLost }: Selection,
+  { select, chunk: size, onlyMarkdown, onWarning, onLost }: Selection,
   readers: Readers,
 ): AsyncIterable<Document> {
   const noFields = select && Object.fromEntries(Object.keys(select).map((name) => [name, []]));
@@ -111,7 +118,7 @@ export async function* documentsOf(
         onLost?.(chosen.indexed.fingerprint);
         continue;
       }
-      const document = toDocument(chosen, noFields && { ...noFields, ...fields }, note);
+      const document = toDocument(chosen, !onlyMarkdown, noFields && { ...noFields, ...fields }, note);
       if (document.note && cut.count++ === 0) cut.example = `${document.url} (${document.note})`;
       if (size === undefined) yield document;
       else

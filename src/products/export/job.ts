@@ -10,7 +10,7 @@ import type { Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
 import { Readers } from "../search/build/readers.js";
-import type { IndexReader, Source } from "../search/search-index.js";
+import { type IndexedDocument, type IndexReader, NEEDS, Part, type Source } from "../search/search-index.js";
 import { standingOf, wantsNoindex } from "../search/standing.js";
 import type { Wishes } from "../search/wishes.js";
 import { type Chosen, type Document, documentsOf, type Selection } from "./documents.js";
@@ -51,8 +51,8 @@ export interface ExportSource {
   store: StoreReader;
   /** Where the WARC files are. */
   archive: string;
-  /** Waits for a whole index: with part of one, a folder would lose the files of the rest. */
-  index(): Promise<IndexReader>;
+  /** Waits until all pages have these parts: with only some, a folder would lose the files of the rest. */
+  index(needs: number): Promise<IndexReader>;
   wishes(): Promise<Wishes>;
 }
 
@@ -66,8 +66,8 @@ export interface ExportJob extends Pick<ExportSource, "store" | "archive">, Expo
   out: Destination;
   /** The indexed pages that the options let through, in batches. Those that are not `isWanted` count as nothing. */
   pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]>;
-  /** Their content, counted as rows. */
-  documents(): AsyncIterable<Document>;
+  /** Their content, counted as rows. With `onlyMarkdown` they lack `text` and may lack `rank`, which is quicker. */
+  documents(onlyMarkdown?: boolean): AsyncIterable<Document>;
   /** Counts rows of any other kind, and lets a signal be heard among them. */
   counted<Row>(rows: AsyncIterable<Row>): AsyncIterable<Row>;
   /** Counts a page as left out if it is not. */
@@ -127,8 +127,13 @@ export async function startJob(
     for (const name of ["pages", ...refused] as const) summary.refusals[name] = (summary.refusals[name] ?? 0) + 1;
   }
 
-  async function* pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]> {
-    index = await source.index();
+  /** A page has its text and no Markdown if its body was lost in between, or if a search has only just added it. */
+  function isWhole(indexed: IndexedDocument | undefined, needs: number): boolean {
+    return indexed !== undefined && (indexed.markdown !== undefined || !(needs & Part.Markdown));
+  }
+
+  async function* pages(isWanted?: (source: Source) => boolean, needs: number = Part.Text): AsyncIterable<Chosen[]> {
+    index = await source.index(needs);
     const unlisted = { ...(await store.unlisted()), noindex: 0 };
     summary.unlisted = unlisted;
     const wishes = await source.wishes();
@@ -137,7 +142,7 @@ export async function startJob(
       const records = new Map(found.map((record) => [record.fingerprint, record]));
       const chosen: Chosen[] = [];
       for (const indexed of batch) {
-        if (isWanted?.(indexed.source) === false) continue;
+        if (isWanted?.(indexed.source) === false || !isWhole(indexed, needs)) continue;
         const record = records.get(indexed.fingerprint);
         const usage = await wishes.usageOf(indexed);
         if (indexed.source.noindex && !includeNoindex) unlisted.noindex++;
@@ -157,10 +162,11 @@ export async function startJob(
     }
   }
 
-  async function* documents(): AsyncIterable<Document> {
+  async function* documents(onlyMarkdown = false): AsyncIterable<Document> {
     const readers = new Readers(archive, (await store.tally()).states.fetched);
     try {
-      yield* counted(documentsOf(pages(), { ...request, onLost: (page) => lost.add(page) }, readers));
+      const chosen = pages(undefined, onlyMarkdown ? NEEDS.markdown : NEEDS.documents);
+      yield* counted(documentsOf(chosen, { ...request, onlyMarkdown, onLost: (page) => lost.add(page) }, readers));
     } finally {
       await readers.close();
     }
@@ -169,7 +175,7 @@ export async function startJob(
   async function isUnread(page: PageRecord): Promise<boolean> {
     const { fingerprint, source } = standingOf(page);
     if (!source || (source.noindex && !includeNoindex)) return false;
-    return lost.has(fingerprint) || !(await index?.document(fingerprint));
+    return lost.has(fingerprint) || !isWhole(await index?.document(fingerprint), Part.Markdown);
   }
 
   return { ...request, store, archive, pages, documents, counted, isRelevant, isUnread };

@@ -30,7 +30,7 @@ function listingLine({ url, title, metadata, noSnippet }: Document, name: string
 /** Writes each document's file, and yields the lines of the listing that llmstxt.org describes. */
 async function* writeAndList(job: ExportJob, folder: ManifestFolder): AsyncIterable<string> {
   let listed = 0;
-  for await (const document of job.documents()) {
+  for await (const document of job.documents(true)) {
     const { url, title, type, markdown, error } = document;
     const earlier = error && folder.fileOf(url);
     if (type !== "html" && !markdown && !title && !earlier) continue;

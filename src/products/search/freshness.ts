@@ -1,11 +1,11 @@
 import { REVISION_RANGES, type RevisionRange, type StoreReader } from "../../model/store.js";
-import type { IndexReader, IndexState } from "./search-index.js";
+import { type IndexReader, type IndexState, Part } from "./search-index.js";
 
 /** Ranking reads the whole graph, so unless it is asked for it waits until this share of the pages has changed. */
 const RERANK_SHARE = 0.1;
 
-export function isRankingDue({ ranked, revisedSinceRanking }: IndexState, exact: boolean): boolean {
-  return revisedSinceRanking > (exact ? 0 : RERANK_SHARE * ranked);
+export function isRankingDue({ parts, ranked, revisedSinceRanking }: IndexState, exact: boolean): boolean {
+  return (parts & Part.Ranks) !== 0 && revisedSinceRanking > (exact ? 0 : RERANK_SHARE * ranked);
 }
 
 export interface Freshness {
@@ -24,12 +24,18 @@ export async function hasIssued(store: StoreReader, revision: number): Promise<b
   return isInRange && (await store.revisions(revision - 1, 1)).length > 0;
 }
 
-export async function freshnessOf(index: IndexReader, store: StoreReader, exactRanks: boolean): Promise<Freshness> {
-  const state = await index.state();
+export async function freshnessOf(
+  index: IndexReader,
+  store: StoreReader,
+  needs: number,
+  exactRanks = false,
+): Promise<Freshness> {
+  const state = await index.state(needs);
   const isForeign = !(await hasIssued(store, state.watermark));
   const behind = isForeign
     ? await store.countRevisions(0)
-    : (await store.countRevisions(state.watermark)) + state.unread;
-  const hasWork = behind > 0 || isForeign || state.unlabelled || isRankingDue(state, exactRanks);
+    : (await store.countRevisions(state.watermark)) + state.pending;
+  const outdated = (state.unlabelled ? Part.Anchors : 0) | (state.linked < state.watermark ? Part.Links : 0);
+  const hasWork = behind > 0 || isForeign || (state.parts & outdated) !== 0 || isRankingDue(state, exactRanks);
   return { behind, hasWork, isForeign };
 }

@@ -1,9 +1,20 @@
 import { isWritten } from "../../content/documents/registry.js";
 import type { Row } from "../../store/rows.js";
 import type { Query } from "./query.js";
-import type { AnchorCount, DocumentRow } from "./rows.js";
+import type { About, AnchorCount, DocumentRow } from "./rows.js";
 import { ROWS_PER_STEP, toDocument } from "./rows.js";
-import type { IndexedDocument, IndexState, Match, Referrer, SourcedPage, Standing } from "./search-index.js";
+import {
+  type IndexedDocument,
+  type IndexState,
+  type Match,
+  PAGE_PARTS,
+  Part,
+  type PendingPage,
+  type Referrer,
+  type SourcedPage,
+  type Standing,
+  type StoredText,
+} from "./search-index.js";
 
 const DOCUMENTS_PER_READ = 100;
 const MAX_CAPTIONS = 3;
@@ -20,6 +31,8 @@ export abstract class IndexReader {
   abstract holders(shingles: readonly number[], limit: number): Promise<number[]>;
   /** The pages that have this one among their targets, from after a cursor or 0 on. */
   abstract referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]>;
+  /** The blocks that repeat across a host. */
+  abstract boilerplate(host: string): Promise<number[]>;
   abstract close(): Promise<void>;
 
   /** The SQL for a document's `About`, as JSON. */
@@ -28,11 +41,14 @@ export abstract class IndexReader {
   /** The commonest texts of the links to each page, and to all that redirects to it or copies it. */
   protected abstract anchorsTo(fingerprints: number[], limit: number): Promise<Map<number, AnchorCount[]>>;
 
-  async state(): Promise<IndexState> {
-    const [state] = await this.select(`SELECT watermark, ranked, revised_since_ranking AS "revisedSinceRanking",
-      (SELECT count(*) FROM index_unread) AS unread, EXISTS (SELECT 1 FROM index_unlabelled) AS unlabelled
-      FROM index_progress`);
-    return { ...(state as IndexState), unlabelled: Boolean(state!.unlabelled) };
+  async state(needs = 0): Promise<IndexState> {
+    const hasMedia = async (): Promise<boolean> =>
+      (await this.select("SELECT 1 FROM index_pages WHERE media LIMIT 1")).length > 0;
+    const parts = needs & Part.Captions && (await hasMedia()) ? needs | Part.Anchors : needs;
+    const [state] = await this.select(`SELECT watermark, linked, ranked, revised_since_ranking AS "revisedSinceRanking",
+      (SELECT count(DISTINCT id) FROM index_pending WHERE part IN (${[0, ...pagePartsIn(parts)]})) AS pending,
+      EXISTS (SELECT 1 FROM index_unlabelled) AS unlabelled FROM index_progress`);
+    return { ...(state as IndexState), parts, unlabelled: Boolean(state!.unlabelled) };
   }
 
   async document(fingerprint: number): Promise<IndexedDocument | undefined> {
@@ -64,10 +80,29 @@ export abstract class IndexReader {
     return (await this.select(query, host, size)).map(toSourcedPage);
   }
 
-  async *unread(): AsyncIterable<SourcedPage> {
-    const query = "SELECT fingerprint, source FROM index_pages WHERE id = ANY ($1) ORDER BY id";
-    for await (const rows of this.#batches("id FROM index_unread WHERE", ROWS_PER_STEP))
-      yield* (await this.select(query, idsOf(rows))).map(toSourcedPage);
+  /** The pages that lack any of these parts, in the order in which they were first indexed. */
+  async *pending(parts: number): AsyncIterable<PendingPage> {
+    const next = `ORDER BY id LIMIT ${ROWS_PER_STEP}`;
+    const lacking = pagePartsIn(parts).map(
+      (part) => `SELECT id FROM (SELECT id FROM index_pending WHERE part = ${part} AND id > $1 ${next}) AS lacking`,
+    );
+    const query = `SELECT id, fingerprint, source,
+        (SELECT sum(part) FROM index_pending WHERE part IN (${PAGE_PARTS}) AND id = page.id) AS lacks
+      FROM index_pages AS page WHERE id IN (${lacking.join(" UNION ")} ${next}) ORDER BY id`;
+    for (let rows = await this.select(query, 0); rows.length > 0; rows = await this.select(query, rows.at(-1)!.id))
+      for (const row of rows) yield { ...toSourcedPage(row), lacks: row.lacks };
+  }
+
+  async texts(fingerprints: readonly number[]): Promise<Map<number, StoredText>> {
+    const query = `SELECT fingerprint, ${this.about} AS about, text, details
+      FROM index_documents JOIN index_pages USING (id) WHERE fingerprint = ANY ($1)`;
+    const texts = new Map<number, StoredText>();
+    for (const { fingerprint, about, text, details } of await this.select(query, fingerprints)) {
+      const { title, language }: About = JSON.parse(about);
+      // The copies let go of a pooled buffer, all of which would be cloned on the way to another thread.
+      texts.set(fingerprint, { title, language, text: new Uint8Array(text), details: new Uint8Array(details) });
+    }
+    return texts;
   }
 
   /** The nodes of the link graph, and the aliases that lead to them. */
@@ -85,7 +120,7 @@ export abstract class IndexReader {
   }
 
   async #documents(condition: string, value: unknown): Promise<IndexedDocument[]> {
-    const query = `SELECT fingerprint, fetched_at, source, rank, ${this.about} AS about, quotable, text, details
+    const query = `SELECT fingerprint, fetched_at, source, rank, ${this.about} AS about, quotable, text, details, markdown
       FROM index_documents JOIN index_pages USING (id) LEFT JOIN index_ranks USING (id) WHERE ${condition}`;
     const rows = await this.select(query, value);
     const pages = rows.map(toSourcedPage);
@@ -95,6 +130,10 @@ export abstract class IndexReader {
       toDocument(row as DocumentRow, pages[at]!.source, JSON.parse(row.about), captions.get(row.fingerprint) ?? []),
     );
   }
+}
+
+export function pagePartsIn(parts: number): number[] {
+  return PAGE_PARTS.filter((part) => part & parts);
 }
 
 export function idsOf(rows: readonly Row[]): number[] {

@@ -2,9 +2,18 @@
 
 import { createRequire } from "node:module";
 import type Zlib from "node:zlib";
+import { isWritten } from "../../content/documents/registry.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { facetsOf, facetToken, NOINDEX } from "./facets.js";
-import type { Anchor, Extract, IndexedDocument, Source, Standing } from "./search-index.js";
+import {
+  type Anchor,
+  type Extract,
+  type IndexedDocument,
+  type PageText,
+  Part,
+  type Source,
+  type Standing,
+} from "./search-index.js";
 import { searchable } from "./words.js";
 
 export const ROWS_PER_STEP = 2000;
@@ -21,6 +30,7 @@ export interface PageRow {
   duplicate_url: string | null;
   /** See `themeOf`. Set if it is HTML and has a source. */
   html_host: string | null;
+  media: boolean;
   /** JSON; null if the page is left out. */
   source: string | null;
 }
@@ -32,9 +42,10 @@ export interface DocumentRow {
   text: Uint8Array;
   quotable?: Uint8Array | null;
   details: Uint8Array;
+  markdown?: Uint8Array | null;
 }
 
-export type About = Pick<Extract, "title" | "language" | "usage" | "error">;
+export type About = Pick<PageText, "title" | "language" | "usage" | "error">;
 
 let loaded: typeof Zlib | undefined;
 
@@ -44,14 +55,58 @@ function zlib(): typeof Zlib {
   return loaded;
 }
 
-/** A JSON value as the index stores it. */
+/** The bits of a packed value's first byte. */
+const IS_JSON = 1;
+const IS_COMPRESSED = 2;
+/** To start a compressor costs more than these few bytes are worth. */
+const MIN_COMPRESSED = 1024;
+
+/** A JSON value as the index stores it. Text, which is nearly all of that, is spared the way through JSON. */
 export function pack(value: unknown): Uint8Array {
-  // The copy lets go of zlib's 16 kB output buffer, all of which would be cloned on the way to another thread.
-  return new Uint8Array(zlib().deflateRawSync(JSON.stringify(value), { level: 3 }));
+  const isText = typeof value === "string" && value.isWellFormed();
+  const plain = Buffer.from(isText ? value : JSON.stringify(value));
+  const isLong = plain.length >= MIN_COMPRESSED;
+  const body = isLong ? compress(plain) : plain;
+  // The copy lets go of a larger buffer, all of which would be cloned on the way to another thread.
+  const packed = new Uint8Array(1 + body.length);
+  packed[0] = (isText ? 0 : IS_JSON) | (isLong ? IS_COMPRESSED : 0);
+  packed.set(body, 1);
+  return packed;
 }
 
-export function unpack<Value>(bytes: Uint8Array): Value {
-  return JSON.parse(zlib().inflateRawSync(bytes).toString());
+function compress(plain: Buffer): Buffer {
+  const { brotliCompressSync, constants } = zlib();
+  const chunkSize = Math.max(MIN_COMPRESSED, plain.length >> 1);
+  return brotliCompressSync(plain, { chunkSize, params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+}
+
+export function unpack<Value>(packed: Uint8Array): Value {
+  const body = Buffer.from(packed.buffer, packed.byteOffset + 1, packed.length - 1);
+  const plain = packed[0]! & IS_COMPRESSED ? zlib().brotliDecompressSync(body, { chunkSize: 8 * body.length }) : body;
+  return packed[0]! & IS_JSON ? JSON.parse(plain.toString()) : (plain.toString() as Value);
+}
+
+/** Their count, their targets and their texts. As digits, the targets would take longer than all else. */
+export function packAnchors(anchors: readonly Anchor[]): Uint8Array {
+  const texts = pack(anchors.map(([, text]) => text));
+  const packed = new Uint8Array(4 + 8 * anchors.length + texts.length);
+  const view = new DataView(packed.buffer);
+  view.setUint32(0, anchors.length);
+  for (let at = 0; at < anchors.length; at++) view.setFloat64(4 + 8 * at, anchors[at]![0]);
+  packed.set(texts, 4 + 8 * anchors.length);
+  return packed;
+}
+
+function unpackAnchors(packed: Uint8Array): Anchor[] {
+  const view = new DataView(packed.buffer, packed.byteOffset, packed.length);
+  const texts = unpack<string[]>(packed.subarray(4 + 8 * view.getUint32(0)));
+  return texts.map((text, at) => [view.getFloat64(4 + 8 * at), text]);
+}
+
+export function partsOf({ document, markdown, anchors, words, shingles }: Extract): number {
+  const made = (part: number, value: unknown): number => (value ? part : 0);
+  const fromMarkup = made(Part.Text, document) | made(Part.Markdown, markdown) | made(Part.Anchors, anchors);
+  return fromMarkup | made(Part.Words, words) | made(Part.Shingles, shingles);
 }
 
 /** Boilerplate is learned for each host. Its noindex pages, often forms and histories, must not outvote the others. */
@@ -67,6 +122,7 @@ export function pageRowOf({ fingerprint, url, fetchedAt, ranked, alias, duplicat
     alias: alias ?? null,
     duplicate_url: duplicate ? url : null,
     html_host: source?.type === "html" ? themeOf(source) : null,
+    media: source !== undefined && !isWritten(source.type),
     source: source ? JSON.stringify(source) : null,
   };
 }
@@ -96,6 +152,7 @@ export function toDocument(row: DocumentRow, source: Source, about: About, capti
     text: () => unpack(row.text),
     quotable: () => unpack(row.quotable ?? row.text),
     details: () => unpack(row.details),
+    markdown: row.markdown ? () => unpack(row.markdown!) : undefined,
   };
 }
 
@@ -118,10 +175,11 @@ export class AnchorChanges {
   readonly touched = new Set<number>();
   readonly #byTarget = new Map<number, Map<string, number>>();
 
-  add(anchors: readonly Anchor[], change: 1 | -1): void {
-    for (const [target, text] of anchors) {
-      const texts = this.#byTarget.get(target) ?? new Map<string, number>();
-      this.#byTarget.set(target, texts.set(text, (texts.get(text) ?? 0) + change));
+  add(packed: Uint8Array | null | undefined, change: 1 | -1): void {
+    for (const [target, text] of packed ? unpackAnchors(packed) : []) {
+      const texts = this.#byTarget.get(target);
+      if (texts) texts.set(text, (texts.get(text) ?? 0) + change);
+      else this.#byTarget.set(target, new Map([[text, change]]));
     }
   }
 

@@ -5,6 +5,41 @@ import type { DocumentType, Metadata } from "../../model/document.js";
 import type { WarcPosition } from "../../model/records.js";
 import type { IndexReader } from "./reader.js";
 
+/** What an index can hold. Each is made when a command first needs it. The bits up to `Shingles` are stored. */
+export const Part = {
+  /** A page's title, text and metadata. The next four each need it. */
+  Text: 1,
+  Markdown: 2,
+  /** The texts of its links, and the labels that they give their targets. */
+  Anchors: 4,
+  /** Its row of the full-text index. */
+  Words: 8,
+  Shingles: 16,
+  Ranks: 32,
+  /** What each page links to. */
+  Links: 64,
+  /** Stands for `Anchors` in a crawl that has media, which are described by the links to them. */
+  Captions: 128,
+} as const;
+
+export const PAGE_PARTS = [Part.Text, Part.Markdown, Part.Anchors, Part.Words, Part.Shingles];
+/** These take a page's markup, and the others only its stored text. */
+export const FROM_MARKUP = Part.Text | Part.Markdown | Part.Anchors;
+
+const FOR_SEARCH = Part.Text | Part.Anchors | Part.Words | Part.Ranks;
+const FOR_MARKDOWN = Part.Text | Part.Markdown | Part.Captions;
+const FOR_BROWSING = FOR_SEARCH | Part.Markdown | Part.Links;
+
+/** The parts for each use of an index. */
+export const NEEDS = {
+  search: FOR_SEARCH,
+  copies: Part.Text | Part.Shingles,
+  markdown: FOR_MARKDOWN,
+  documents: FOR_MARKDOWN | Part.Ranks,
+  browsing: FOR_BROWSING,
+  all: FOR_BROWSING | Part.Shingles,
+};
+
 /** All that is needed to read a page from the archive. While it stays the same, apart from where the record lies, the page is not read again. */
 export interface Source {
   url: string;
@@ -34,8 +69,12 @@ export interface Standing {
   duplicate: boolean;
   /** Absent if no search or text export can hold it. */
   source?: Source;
+}
+
+export interface LinkingPage {
+  fingerprint: number;
   /** The fingerprints of all that it links to, embeds or redirects to. */
-  targets?: number[];
+  targets: number[];
 }
 
 /** A page that links to another. `cursor` only grows along a list of them. */
@@ -49,32 +88,50 @@ export interface SourcedPage {
   source: Source;
 }
 
-/** A page's content, made ready to store on the thread that read it. The byte arrays are made by `pack`. */
-export interface Extract {
-  fingerprint: number;
+export interface PendingPage extends SourcedPage {
+  /** The parts that it lacks. With `Text`, those that it has are out of date. */
+  lacks: number;
+}
+
+/** The part `Text`. Its byte arrays are made by `pack`. */
+export interface PageText {
   title: string;
   language?: string;
   usage: Usage;
   /** Why the body could not be read. */
   error?: string;
-  /** As `searchable` gives them. */
-  searchable: { title: string; headings: string; body: string };
-  /** Its winnowed shingles. */
-  shingles: number[];
   /** The blocks that may be boilerplate. */
   blocks: number[];
-  anchors: Anchor[];
   text: Uint8Array;
   /** What of the text may be quoted, if that is not all of it. */
   quotable?: Uint8Array;
   details: Uint8Array;
 }
 
+/** What the parts `Words` and `Shingles` are made from. */
+export type StoredText = Pick<PageText, "title" | "language" | "text" | "details">;
+
+/** Some parts of a page, made ready to store on the thread that read it. */
+export interface Extract {
+  fingerprint: number;
+  /** It replaces all that the page had. Without it, the others are added to that. */
+  document?: PageText;
+  markdown?: Uint8Array;
+  /** From `packAnchors`. */
+  anchors?: Uint8Array;
+  /** As `searchable` gives them. */
+  words?: { title: string; headings: string; body: string; language?: string };
+  /** Winnowed. */
+  shingles?: number[];
+}
+
 export type Anchor = [target: number, text: string];
 
 export interface Details {
-  markdown: string;
   metadata: Metadata;
+  headings: string[];
+  /** Which limit kept part of it from being read. */
+  note?: string;
 }
 
 export interface IndexedDocument extends SourcedPage {
@@ -87,17 +144,23 @@ export interface IndexedDocument extends SourcedPage {
   error?: string;
   /** For media, the alt texts and captions that refer to it. */
   captions: string[];
-  // These three unpack what is stored, each time that they are called.
+  // These unpack what is stored, each time that they are called.
   text(): string;
   quotable(): string;
   details(): Details;
+  /** Absent while the page lacks that part. */
+  markdown?(): string;
 }
 
 export interface IndexState {
   /** The last revision that was taken in. */
   watermark: number;
-  /** Pages that wait to be read. */
-  unread: number;
+  /** The last revision whose links were. */
+  linked: number;
+  /** The parts that were asked about, with `Anchors` for `Captions` where it stands for that. */
+  parts: number;
+  /** Pages that lack any of those. */
+  pending: number;
   /** Whether some page's inbound anchor text is out of date. */
   unlabelled: boolean;
   /** The size of the graph when it was last ranked, and the revisions taken in since. */
@@ -116,9 +179,14 @@ export type { IndexReader };
 export interface IndexWriter extends IndexReader {
   /** Removes what is now left out, marks the rest as unread, and moves the watermark. */
   takeIn(standings: readonly Standing[], watermark: number): Promise<void>;
+  /** Of pages that were taken in. */
+  setLinks(pages: readonly LinkingPage[], revision: number): Promise<void>;
+  /** Adds to the parts that every reading of a page makes, and returns them all. */
+  keep(parts: number): Promise<number>;
   /** The hosts whose HTML pages have changed by this share since their boilerplate was learned. */
   hostsToSurvey(share: number, limit: number): Promise<string[]>;
-  boilerplate(host: string): Promise<number[]>;
+  /** The blocks of those of these pages whose text is up to date. */
+  blocksOf(fingerprints: readonly number[]): Promise<Map<number, number[]>>;
   /** Also marks as unread the pages that hold a block whose standing this changes. */
   setBoilerplate(host: string, blocks: readonly number[]): Promise<void>;
   put(extracts: readonly Extract[]): Promise<void>;

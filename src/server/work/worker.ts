@@ -3,7 +3,6 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
 import { Explorer } from "../../api/explore/explorer.js";
-import { crawlAt } from "../../api/storage.js";
 import type { CrawlOptions, IndexProgress, Progress, RecrawlSummary, Summary } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
 import type { Findings, Outcome } from "../api/schemas.js";
@@ -58,8 +57,7 @@ const OPERATIONS = {
   },
 
   async index({ signal, tell }: Job<IndexProgress>) {
-    const crawl = await crawlAt(explorer.storage);
-    await crawl.currentIndex({ wait: true, signal, onProgress: (progress) => void tell(progress) });
+    await explorer.index({ signal, onProgress: (progress) => void tell(progress) });
   },
 
   /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */

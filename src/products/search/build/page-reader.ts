@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { IsolatedReader, ReaderStartError } from "../../../content/documents/isolated.js";
 import { oneLine, truncate } from "../../../content/extract/characters.js";
 import { guessLanguage } from "../../../content/extract/language.js";
@@ -19,14 +20,24 @@ import { LIMITS } from "../../../model/limits.js";
 import { Semaphore } from "../../../model/semaphore.js";
 import { urlKey } from "../../../url/key.js";
 import { damageBehind } from "../../../warc/damage.js";
-import { type ArchivedResponse, readResponse } from "../../../warc/reader.js";
-import { pack } from "../rows.js";
-import type { Anchor, Extract, Source, SourcedPage } from "../search-index.js";
+import { type ArchivedResponse, readResponses } from "../../../warc/reader.js";
+import { pack, packAnchors, unpack } from "../rows.js";
+import {
+  type Anchor,
+  type Details,
+  type Extract,
+  FROM_MARKUP,
+  Part,
+  type Source,
+  type SourcedPage,
+  type StoredText,
+} from "../search-index.js";
 import { hashWords, shinglesOf, winnow } from "../shingles.js";
 import { searchable } from "../words.js";
 
 /** What kept a page from being read whole. */
 interface Shortfall {
+  error?: string;
   /** Why its body is not in the archive, or cannot be decoded. */
   damage?: string;
   /** The result holds for now only: a file may be restored, and a process may start the next time. */
@@ -37,7 +48,7 @@ interface Shortfall {
 
 /** What may be read from a page: each task's argument and its result. */
 interface Tasks {
-  extract: { given: { boilerplate: number[] }; result: Extract & Shortfall };
+  extract: { given: { parts: number; boilerplate: number[]; stored?: StoredText }; result: Extract & Shortfall };
   blocks: { given: object; result: number[] };
   fields: { given: { select: Record<string, string> }; result: Selected & Shortfall };
 }
@@ -48,6 +59,8 @@ export type TaskResult<T extends Task> = Tasks[T]["result"];
 export interface ReadJob<T extends Task = Task> {
   task: T;
   pages: TaskInput<T>[];
+  /** In shared memory, if the job is offered to two threads. The first to set it does the work. */
+  taken?: Int32Array;
 }
 
 type ReadContent = Content & Partial<ExtractedPage>;
@@ -69,46 +82,84 @@ function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage
   return anchors;
 }
 
-function toExtract(page: SourcedPage, content: ReadContent, usage: Usage): TaskResult<"extract"> {
-  const { text, markdown, metadata, snippetText, note } = content;
-  const title = oneLine(content.title || page.source.title);
+type Searched = Pick<StoredText, "title" | "language"> & Details & { text: string };
+
+function fromText(
+  parts: number,
+  { title, language, text, headings, metadata }: Searched,
+): Pick<Extract, "words" | "shingles"> {
   const searched = truncate(text, SEARCHED_LENGTH);
+  const shingles = parts & Part.Shingles ? winnow(shinglesOf(hashWords(searched))) : undefined;
+  if (!(parts & Part.Words)) return { shingles };
   const description = metadata.description && !searched.includes(metadata.description) ? metadata.description : "";
-  return {
-    fingerprint: page.fingerprint,
-    title,
-    language: content.language ?? guessLanguage(text),
-    usage,
-    searchable: {
-      title: searchable(title),
-      headings: searchable(truncate(content.headings.join("\n"), SEARCHED_LENGTH)),
-      body: searchable(`${description}\n${searched}`),
-    },
-    shingles: winnow(shinglesOf(hashWords(searched))),
-    blocks: content.blocks ?? [],
-    anchors: page.source.noindex ? [] : anchorsOf(content.references, page),
-    text: pack(text),
-    quotable: snippetText === undefined ? undefined : pack(snippetText),
-    details: pack({ markdown, metadata, note }),
-    note,
+  const words = {
+    title: searchable(title),
+    headings: searchable(truncate(headings.join("\n"), SEARCHED_LENGTH)),
+    body: searchable(`${description}\n${searched}`),
+    language,
   };
+  return { words, shingles };
+}
+
+function fromStored({ fingerprint, parts, stored }: TaskInput<"extract">): Extract {
+  if (!stored) return { fingerprint };
+  return {
+    fingerprint,
+    ...fromText(parts, { ...stored, ...unpack<Details>(stored.details), text: unpack(stored.text) }),
+  };
+}
+
+function toExtract(
+  page: TaskInput<"extract">,
+  content: ReadContent,
+  usage: Usage,
+  error?: string,
+): TaskResult<"extract"> {
+  // Only HTML is cheaper to read for some parts than for all.
+  const parts =
+    page.source.type === "html" && error === undefined
+      ? page.parts
+      : page.parts | (page.parts & Part.Text && FROM_MARKUP);
+  const markdown = parts & Part.Markdown ? pack(content.markdown) : undefined;
+  const anchors =
+    parts & Part.Anchors ? packAnchors(page.source.noindex ? [] : anchorsOf(content.references, page)) : undefined;
+  if (!(parts & Part.Text)) return { ...fromStored(page), markdown, anchors };
+  const { text, headings, metadata, snippetText, note, blocks = [] } = content;
+  const title = oneLine(content.title || page.source.title);
+  const language = content.language ?? guessLanguage(text);
+  const quotable = snippetText === undefined ? undefined : pack(snippetText);
+  const details = pack({ metadata, headings, note } satisfies Details);
+  const document = { title, language, usage, error, blocks, text: pack(text), quotable, details };
+  const derived = fromText(parts, { title, language, text, headings, metadata });
+  return { fingerprint: page.fingerprint, document, markdown, anchors, ...derived, note };
 }
 
 /** The result for a page that cannot be read. It is still found by its title and by the links to it. */
 export function unreadable<T extends Task>(
   task: T,
   page: TaskInput<T>,
-  error: unknown,
+  cause: unknown,
   usage = {},
   shortfall: Shortfall = {},
 ): TaskResult<T> {
+  const error = errorMessage(cause);
   const nothing = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
-  const extract = { ...toExtract(page, nothing, usage), error: errorMessage(error), ...shortfall };
-  const results: { [Each in Task]: TaskResult<Each> } = { extract, blocks: [], fields: { fields: {}, ...shortfall } };
-  return results[task];
+  const results: { [Each in Task]: (input: TaskInput<Each>) => TaskResult<Each> } = {
+    blocks: () => [],
+    fields: () => ({ fields: {}, ...shortfall }),
+    extract(input) {
+      const mayComplete = shortfall.isPassing && !(input.parts & Part.Text);
+      return { ...(mayComplete ? fromStored(input) : toExtract(input, nothing, usage, error)), error, ...shortfall };
+    },
+  };
+  return results[task](page);
 }
 
-/** Reads archived pages, one page at a time, so that it holds only one body. */
+function needsBody(page: TaskInput<Task>): boolean {
+  return !("parts" in page) || (page.parts & FROM_MARKUP) !== 0;
+}
+
+/** Reads archived pages, one page at a time, so that it holds only one decoded body. */
 export class PageReader {
   readonly #archive: string;
   readonly #documents = new IsolatedReader();
@@ -118,18 +169,23 @@ export class PageReader {
     this.#archive = archive;
   }
 
-  /** Rejects if the storage fails, and never for a damaged record or for what a page holds. */
-  read<T extends Task>({ task, pages }: ReadJob<T>): Promise<TaskResult<T>[]> {
+  /**
+   * Undefined if another thread has taken the job. Rejects if the storage fails, and never for a damaged record or for
+   * what a page holds.
+   */
+  read<T extends Task>({ task, pages, taken }: ReadJob<T>): Promise<TaskResult<T>[] | undefined> {
     return this.#jobs.take(async () => {
+      // Results that wait to be written come first.
+      await nextTurn();
+      if (taken && Atomics.exchange(taken, 0, 1)) return undefined;
+      const respond = readResponses(
+        this.#archive,
+        pages.filter(needsBody).map(({ source }) => source.record),
+      );
       const all: TaskResult<T>[] = [];
-      // The next record comes from the disk while this one is worked on.
-      let next = pages[0] && readResponse(this.#archive, pages[0].source.record);
-      for (const [at, page] of pages.entries()) {
-        const response = next!;
-        await response.catch(() => {});
-        next = pages[at + 1] && readResponse(this.#archive, pages[at + 1]!.source.record);
-        next?.catch(() => {});
-        all.push(await this.#readOne(task, page, response));
+      for (const page of pages) {
+        if (needsBody(page)) all.push(await this.#readOne(task, page, respond(page.source.record)));
+        else all.push(fromStored(page as TaskInput<"extract">));
       }
       return all;
     });
@@ -150,19 +206,19 @@ export class PageReader {
       const response = await reading;
       const stated = ["content-signal", "content-usage"].flatMap((name) => response.headers.get(name) ?? []);
       usage = mergeUsage(...stated.map(parseUsage));
-      const bytes = await bodyOf(response, source);
-      const text = (): string => decodeText(bytes, source.charset ?? "utf-8");
-      const noted = <Read extends Shortfall>(read: Read): Read =>
-        bytes.length < limitOf(source)
-          ? read
-          : { ...read, note: read.note ?? `cut short after ${bytes.length / 2 ** 20} MiB` };
-      const tasks: { [Each in Task]: (input: TaskInput<Each>) => Promise<TaskResult<Each>> } = {
-        blocks: async () => pageBlocks(text()),
-        fields: async ({ select }) => noted(pageFields(text(), source.url, select)),
-        extract: async ({ boilerplate }) =>
-          toExtract(page, noted(await this.#content(source, bytes, text, boilerplate)), usage),
-      };
-      return await tasks[task](page);
+      return await withBody(response, source, (bytes) => {
+        const text = (): string => decodeText(bytes, source.charset ?? "utf-8");
+        const noted = <Read extends Shortfall>(read: Read): Read =>
+          bytes.length < limitOf(source)
+            ? read
+            : { ...read, note: read.note ?? `cut short after ${bytes.length / 2 ** 20} MiB` };
+        const tasks: { [Each in Task]: (input: TaskInput<Each>) => Promise<TaskResult<Each>> } = {
+          blocks: async () => pageBlocks(text()),
+          fields: async ({ select }) => noted(pageFields(text(), source.url, select)),
+          extract: async (input) => toExtract(input, noted(await this.#content(input, bytes, text)), usage),
+        };
+        return tasks[task](page);
+      });
     } catch (error) {
       const damage = await damageBehind(error, this.#archive, source.record);
       if (damage) return unreadable(task, page, damage, usage, { damage, isPassing: true });
@@ -171,11 +227,16 @@ export class PageReader {
     }
   }
 
-  async #content(source: Source, bytes: Buffer, text: () => string, boilerplate: number[]): Promise<ReadContent> {
+  async #content(
+    { source, parts, boilerplate }: TaskInput<"extract">,
+    bytes: Buffer,
+    text: () => string,
+  ): Promise<ReadContent> {
     const { url, type, mediaType } = source;
     if (type === "html") {
       const repeated = new Set(boilerplate);
-      return extractPage(text(), { url, boilerplate: (block) => repeated.has(block) });
+      const markdown = (parts & Part.Markdown) !== 0;
+      return extractPage(text(), { url, markdown, boilerplate: (block) => repeated.has(block) });
     }
     return this.#documents.read({ bytes, url, type, mediaType, text: type === "text" ? text() : undefined }, "content");
   }
@@ -189,10 +250,16 @@ function limitOf(source: Source): number {
   return needsIsolation(source) ? MAX_FILE_BYTES : LIMITS.parsedBytes;
 }
 
-async function bodyOf({ headers, body }: ArchivedResponse, source: Source): Promise<Buffer> {
+/** The bytes of HTML are only lent: `use` must be done with them before it first waits. */
+async function withBody<Result>(
+  { headers, body }: ArchivedResponse,
+  source: Source,
+  use: (bytes: Buffer) => Promise<Result>,
+): Promise<Result> {
   const limit = limitOf(source);
   const codings = codingsOf(headers);
-  if (source.bytes >= limit) return (await decode(body, codings)).collect(limit);
+  if (source.bytes >= limit) return use(await (await decode(body, codings)).collect(limit));
   const encoded = await new ByteSource(body).collect(limit);
-  return decodeQuickly(encoded, codings, limit) ?? (await decode([encoded], codings)).collect(limit);
+  const quickly = decodeQuickly(encoded, codings, limit, source.type === "html");
+  return use(quickly ?? (await (await decode([encoded], codings)).collect(limit)));
 }

@@ -21,24 +21,27 @@ const PAGES_PER_JOB = 16;
 
 /** Shares the reading of archived pages among threads, and that of PDF and media among child processes. */
 export class Readers {
-  readonly #pool: ThreadPool<ReadJob, TaskResult<Task>[]>;
+  readonly #pool: ThreadPool<ReadJob, TaskResult<Task>[] | undefined>;
   readonly #threads: number;
-  /** The first also reads HTML and text when no thread is worth starting. */
+  /** This thread's share of the HTML and text. */
+  readonly #own: PageReader;
+  /** Each has a child process. */
   readonly #local: PageReader[];
   #files = 0;
 
-  /** `pages` is about how many will be asked for. `threads` overrides the choice by that and by the cores. */
+  /** `pages` is about how many will be asked for. `threads`, which counts this one, overrides the choice by that and by the cores. */
   constructor(archive: string, pages: number, threads?: number) {
     const worthwhile = Math.min(availableParallelism(), MAX_THREADS, Math.floor(pages / PAGES_PER_THREAD));
     this.#threads = threads ?? worthwhile;
     this.#pool = new ThreadPool(builtModule("products/search/build/worker.js"), archive);
+    this.#own = new PageReader(archive);
     const processes = threads ?? Math.min(availableParallelism(), MAX_THREADS);
     this.#local = Array.from({ length: processes }, () => new PageReader(archive));
   }
 
   /** The results, in the order of the pages. */
   async ask<T extends Task>(task: T, pages: readonly TaskInput<T>[]): Promise<TaskResult<T>[]> {
-    const jobs: Promise<TaskResult<T>[]>[] = [];
+    const jobs: Promise<TaskResult<T>[] | undefined>[] = [];
     for (let start = 0, end = 1; start < pages.length; start = end++) {
       if (needsIsolation(pages[start]!.source)) {
         const reader = this.#local[this.#files < FILES_PER_PROCESS ? 0 : this.#files % this.#local.length]!;
@@ -53,22 +56,32 @@ export class Readers {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.#pool.close(), ...this.#local.map((reader) => reader.close())]);
+    await Promise.all([this.#pool.close(), this.#own.close(), ...this.#local.map((reader) => reader.close())]);
   }
 
-  async #run<T extends Task>(job: ReadJob<T>): Promise<TaskResult<T>[]> {
-    if (this.#threads < 2) return this.#local[0]!.read(job);
-    if (this.#pool.size < this.#threads && this.#pool.backlog > 0) this.#pool.grow();
-    try {
-      return (await this.#pool.run(job)) as TaskResult<T>[];
-    } catch (error) {
-      if (errorCode(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
-      const { task, pages } = job;
-      if (pages.length === 1) return [unreadable(task, pages[0]!, error)];
-      // One page ended the thread, and must not take the others with it.
-      const results: TaskResult<T>[] = [];
-      for (const page of pages) results.push(...(await this.#run({ task, pages: [page] })));
-      return results;
+  /** A job is offered to a worker and to this thread, so that none of them is idle while another is behind. */
+  async #run<T extends Task>(job: ReadJob<T>): Promise<TaskResult<T>[] | undefined> {
+    if (this.#threads < 2) return this.#own.read(job);
+    const offer = { ...job, taken: new Int32Array(new SharedArrayBuffer(4)) };
+    const elsewhere = this.#send(offer);
+    elsewhere.catch(() => {});
+    return (await this.#own.read(offer)) ?? elsewhere.catch((error) => this.#oneByOne(job, error));
+  }
+
+  #send<T extends Task>(job: ReadJob<T>): Promise<TaskResult<T>[] | undefined> {
+    if (this.#pool.size < this.#threads - 1 && this.#pool.backlog > 0) this.#pool.grow();
+    return this.#pool.run(job) as Promise<TaskResult<T>[] | undefined>;
+  }
+
+  /** One page may have ended a worker, and must not take the others with it. */
+  async #oneByOne<T extends Task>({ task, pages }: ReadJob<T>, error: unknown): Promise<TaskResult<T>[]> {
+    if (errorCode(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
+    if (pages.length === 1) return [unreadable(task, pages[0]!, error)];
+    const results: TaskResult<T>[] = [];
+    for (const page of pages) {
+      const job = { task, pages: [page] };
+      results.push(...(await this.#send(job).catch((error) => this.#oneByOne(job, error)))!);
     }
+    return results;
   }
 }

@@ -1,11 +1,11 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { unpackLinks } from "../../../model/links.js";
 import { Lru } from "../../../model/lru.js";
-import type { PageRecord, StoreReader } from "../../../model/store.js";
+import type { PageRecord, Revision, StoreReader } from "../../../model/store.js";
 import { LostPages } from "../../../warc/damage.js";
 import { isRankingDue } from "../freshness.js";
 import { themeOf } from "../rows.js";
-import type { IndexWriter, Standing } from "../search-index.js";
+import { FROM_MARKUP, type IndexWriter, type LinkingPage, Part } from "../search-index.js";
 import { revisionsAfter, standingOf } from "../standing.js";
 import type { TaskInput, TaskResult } from "./page-reader.js";
 import { rankPages } from "./ranking.js";
@@ -21,6 +21,8 @@ export interface IndexProgress {
 interface UpdateOptions {
   archive: string;
   scratchFile: string;
+  /** The bits of each `Part` that is wanted. */
+  needs: number;
   /** Ranks again after any change, however small. */
   exactRanks?: boolean;
   threads?: number;
@@ -30,7 +32,7 @@ interface UpdateOptions {
 }
 
 export interface Updated {
-  /** Pages that were read, and those of them that could not be. */
+  /** Pages whose text was read, and those of them that could not be. */
   read: number;
   unreadable: number;
   ranked: boolean;
@@ -40,14 +42,14 @@ export interface Updated {
 const BATCH_PAGES = 500;
 const BATCH_BYTES = 8 * 2 ** 20;
 /** A commit rewrites much of each index on fingerprints, so pages are listed thousands at a time, as memory allows. */
-const LINKS_PER_LISTING = 500_000;
-const PAGE_AS_LINKS = 100;
+const PAGES_PER_LISTING = 5000;
+const BYTES_PER_LISTING = 4 * 2 ** 20;
 const HOSTS_KEPT = 1000;
 const MAX_WARNINGS = 10;
 
 type Report = (step: IndexProgress["step"], done?: number, total?: number) => Promise<void>;
 
-/** Brings an index up to date. Each step finds its work in the index, so any of them may be cut off. */
+/** Brings some parts of an index up to date. Each step finds its work in the index, so any of them may be cut off. */
 export async function updateIndex(store: StoreReader, index: IndexWriter, options: UpdateOptions): Promise<Updated> {
   const report: Report = async (step, done = 0, total = 0) => {
     options.onProgress?.({ step, done, total });
@@ -55,43 +57,53 @@ export async function updateIndex(store: StoreReader, index: IndexWriter, option
     await nextTurn();
     options.signal?.throwIfAborted();
   };
-  await takeInRevisions(store, index, report);
-  const counts = await readPages(index, options, report);
-  while (await index.relabel()) await report("linking");
-  const ranked = isRankingDue(await index.state(), options.exactRanks ?? false);
+  const before = await index.state();
+  await follow(store, before.watermark, Infinity, report, standingOf, (pages, last) => index.takeIn(pages, last));
+  const { parts, linked, watermark } = await index.state(options.needs);
+  const counts = parts & Part.Text ? await readPages(index, parts, options, report) : { read: 0, unreadable: 0 };
+  const linking = (): Promise<void> => report("linking");
+  if (parts & Part.Anchors) while (await index.relabel()) await linking();
+  if (parts & Part.Links)
+    await follow(store, linked, watermark, linking, linksOf, (pages, last) => index.setLinks(pages, last));
+  const ranked = isRankingDue(await index.state(parts), options.exactRanks ?? false);
   if (ranked) await rankPages(store, index, options.scratchFile, () => report("ranking"));
   options.onProgress?.({ step: "done", done: 0, total: 0 });
   return { ...counts, ranked };
 }
 
-function withTargets(page: PageRecord): Standing {
-  const { record, visit } = page;
-  const links = record.state === "fetched" && visit?.links ? unpackLinks(visit.links) : [];
-  const targets = links.map(({ fingerprint }) => fingerprint).filter((target) => target !== record.fingerprint);
-  return { ...standingOf(page), targets };
+function linksOf({ record: { state, fingerprint }, visit }: PageRecord): LinkingPage {
+  const links = state === "fetched" && visit?.links ? unpackLinks(visit.links) : [];
+  return { fingerprint, targets: links.map((link) => link.fingerprint).filter((target) => target !== fingerprint) };
 }
 
-async function takeInRevisions(store: StoreReader, index: IndexWriter, report: Report): Promise<void> {
-  const { watermark } = await index.state();
-  const total = await store.countRevisions(watermark);
+/** Saves something of each revision in a range, with the number that it has come to. */
+async function follow<Noted>(
+  store: StoreReader,
+  after: number,
+  until: number,
+  report: Report,
+  note: (page: Revision) => Noted,
+  save: (pages: Noted[], last: number) => Promise<void>,
+): Promise<void> {
+  const total = await store.countRevisions(after);
   // A running crawl may revise a page twice meanwhile.
-  const standings = new Map<number, Standing>();
-  let [size, done, last] = [0, 0, watermark];
+  const noted = new Map<number, Noted>();
+  let [bytes, done, last, saved] = [0, 0, after, after];
   const commit = async (): Promise<void> => {
-    if (standings.size > 0) await index.takeIn([...standings.values()], last);
-    standings.clear();
-    size = 0;
+    if (last > saved) await save([...noted.values()], last);
+    noted.clear();
+    [bytes, saved] = [0, last];
   };
-  for await (const batch of revisionsAfter(store, watermark)) {
-    for (const standing of batch.map(withTargets)) {
-      standings.set(standing.fingerprint, standing);
-      size += PAGE_AS_LINKS + standing.targets!.length;
+  for await (const batch of revisionsAfter(store, after)) {
+    for (const page of batch.filter(({ revision }) => revision <= until)) {
+      noted.set(page.record.fingerprint, note(page));
+      bytes += page.visit?.links?.length ?? 0;
     }
-    [done, last] = [done + batch.length, batch.at(-1)!.revision];
-    if (size >= LINKS_PER_LISTING) await commit();
+    [done, last] = [done + batch.length, Math.min(until, batch.at(-1)!.revision)];
+    if (noted.size >= PAGES_PER_LISTING || bytes >= BYTES_PER_LISTING) await commit();
     await report("listing", Math.min(done, total), total);
     // A running crawl is not chased.
-    if (done >= total) break;
+    if (done >= total || last === until) break;
   }
   await commit();
 }
@@ -115,7 +127,10 @@ function repeatedBlocks(pages: number[][]): number[] {
 async function surveyHosts(index: IndexWriter, readers: Readers, pause: () => Promise<void>): Promise<void> {
   const survey = async (host: string): Promise<number[]> => {
     const sample = await index.sample(host, SAMPLE_SIZE);
-    return sample.length < MIN_PAGES ? [] : repeatedBlocks(await readers.ask("blocks", sample));
+    if (sample.length < MIN_PAGES) return [];
+    const known = await index.blocksOf(sample.map(({ fingerprint }) => fingerprint));
+    const unknown = sample.filter(({ fingerprint }) => !known.has(fingerprint));
+    return repeatedBlocks([...known.values(), ...(await readers.ask("blocks", unknown))]);
   };
   for (;;) {
     const hosts = await index.hostsToSurvey(RESURVEY_SHARE, HOSTS_AT_ONCE);
@@ -126,25 +141,41 @@ async function surveyHosts(index: IndexWriter, readers: Readers, pause: () => Pr
   }
 }
 
-async function* unreadBatches(index: IndexWriter): AsyncIterable<TaskInput<"extract">[]> {
+/** Pages that have their text get it with them, so that nothing is extracted for what can be made from that. */
+async function withTexts(index: IndexWriter, pages: TaskInput<"extract">[]): Promise<TaskInput<"extract">[]> {
+  const derived = pages.filter(({ parts }) => !(parts & Part.Text) && parts & (Part.Words | Part.Shingles));
+  const texts = await index.texts(derived.map(({ fingerprint }) => fingerprint));
+  for (const page of derived) page.stored = texts.get(page.fingerprint);
+  return pages;
+}
+
+async function* pendingBatches(index: IndexWriter, needs: number): AsyncIterable<TaskInput<"extract">[]> {
+  // Who has wanted Markdown or anchors once will again, and an export that is under way must not lose them.
+  const kept = await index.keep(needs & FROM_MARKUP);
   const known = new Lru<string, number[]>(HOSTS_KEPT);
   let batch: TaskInput<"extract">[] = [];
   let bytes = 0;
-  for await (const page of index.unread()) {
-    const host = themeOf(page.source);
+  for await (const { fingerprint, source, lacks } of index.pending(needs)) {
+    const host = themeOf(source);
     const boilerplate = known.get(host) ?? (await index.boilerplate(host));
     known.set(host, boilerplate);
-    bytes += page.source.bytes;
-    if (batch.push({ ...page, boilerplate }) < BATCH_PAGES && bytes < BATCH_BYTES) continue;
-    yield batch;
+    bytes += source.bytes;
+    const parts = lacks & Part.Text ? needs | kept : needs & lacks;
+    if (batch.push({ fingerprint, source, parts, boilerplate }) < BATCH_PAGES && bytes < BATCH_BYTES) continue;
+    yield withTexts(index, batch);
     [batch, bytes] = [[], 0];
   }
-  if (batch.length > 0) yield batch;
+  if (batch.length > 0) yield withTexts(index, batch);
 }
 
-async function readPages(index: IndexWriter, options: UpdateOptions, report: Report): Promise<Omit<Updated, "ranked">> {
+async function readPages(
+  index: IndexWriter,
+  parts: number,
+  options: UpdateOptions,
+  report: Report,
+): Promise<Omit<Updated, "ranked">> {
   const counts = { read: 0, unreadable: 0 };
-  let total = (await index.state()).unread;
+  let [done, total] = [0, (await index.state(parts)).pending];
   const readers = new Readers(options.archive, total, options.threads);
   // Pages whose bodies are lost stay unread, so that they come back with a restored file.
   const lost = new LostPages();
@@ -154,7 +185,7 @@ async function readPages(index: IndexWriter, options: UpdateOptions, report: Rep
   };
   const commit = async (pages: TaskInput<"extract">[], reading: Promise<TaskResult<"extract">[]>): Promise<void> => {
     const extracts = await reading;
-    await index.put(extracts.filter(({ isPassing }) => !isPassing));
+    await index.put(extracts.filter(({ document, isPassing }) => !(document && isPassing)));
     for (const [at, { error, damage, note }] of extracts.entries()) {
       const { url } = pages[at]!.source;
       if (note) warn(`${url} is too large to be read whole: ${note}.`);
@@ -163,15 +194,16 @@ async function readPages(index: IndexWriter, options: UpdateOptions, report: Rep
       if (damage) lost.add(url, damage);
       else warn(`The text of ${url} cannot be read: ${error}`);
     }
-    counts.read += extracts.length;
-    await report("reading", counts.read, total);
+    counts.read += extracts.filter(({ document }) => document).length;
+    done += extracts.length;
+    await report("reading", done, total);
   };
   try {
     await surveyHosts(index, readers, () => report("reading", 0, total));
-    total = (await index.state()).unread;
+    total = (await index.state(parts)).pending;
     // The threads read one batch while this one writes the batch before it.
     let commitLast = async (): Promise<void> => {};
-    for await (const pages of unreadBatches(index)) {
+    for await (const pages of pendingBatches(index, parts)) {
       const reading = readers.ask("extract", pages);
       reading.catch(() => {});
       await commitLast();

@@ -52,6 +52,11 @@ export class PostgresIndexReader extends IndexReader {
     return (await this.session.rows(query, fingerprint, after, limit)) as Referrer[];
   }
 
+  async boilerplate(host: string): Promise<number[]> {
+    const [row] = await this.select("SELECT to_json(furniture) AS blocks FROM index_hosts WHERE name = $1", host);
+    return row?.blocks ?? [];
+  }
+
   /** The connections are not its own. */
   async close(): Promise<void> {}
 

@@ -76,8 +76,25 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   CREATE TABLE index_links (id bigint PRIMARY KEY, targets bigint[] NOT NULL);
   CREATE INDEX index_links_by_target ON index_links USING gin (targets);
   `,
-  // Format 1 had no source for a page marked noindex. Pages whose source stays the same are not read again.
-  "UPDATE index_progress SET watermark = 0",
+  // Format 1 made all parts at once, packed them otherwise, and had no source for a page marked noindex. Its pages are
+  // read again, and its ranks serve meanwhile.
+  `
+  UPDATE index_progress SET watermark = 0;
+  ALTER TABLE index_progress ADD linked bigint NOT NULL DEFAULT 0,
+    ADD kept integer NOT NULL DEFAULT 0; -- the parts that every reading makes
+  ALTER TABLE index_pages ADD media boolean NOT NULL DEFAULT false;
+  CREATE INDEX index_pages_of_media ON index_pages (id) WHERE media;
+
+  DROP TABLE index_unread;
+  -- Each Part that a page lacks.
+  CREATE TABLE index_pending (part integer, id bigint, PRIMARY KEY (part, id));
+  INSERT INTO index_pending SELECT 1, id FROM index_pages WHERE source IS NOT NULL;
+
+  TRUNCATE index_documents, index_anchors, index_contents, index_labels, index_shingles;
+  UPDATE index_totals SET pages = 0, length = 0;
+  ALTER TABLE index_documents ALTER anchors DROP NOT NULL, ADD markdown bytea;
+  ALTER TABLE index_documents ALTER markdown SET STORAGE EXTERNAL;
+  `,
 ];
 
 /**

@@ -1,20 +1,19 @@
 import { inTransaction, type Row } from "../../../store/postgres/database.js";
 import { WEIGHTS } from "../matcher.js";
-import { idsOf } from "../reader.js";
+import { idsOf, pagePartsIn } from "../reader.js";
 import {
   type About,
   AnchorChanges,
   aliasEnds,
   facetTokens,
   labelTexts,
-  pack,
   pageRowOf,
+  partsOf,
   ROWS_PER_STEP,
   roundRank,
   TEXTS_PER_LABEL,
-  unpack,
 } from "../rows.js";
-import type { Extract, IndexWriter, Standing } from "../search-index.js";
+import { type Extract, type IndexWriter, type LinkingPage, PAGE_PARTS, Part, type Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { PostgresIndexReader } from "./reader.js";
 import { addTextRows, removeTextRows, type TextRow } from "./text-rows.js";
@@ -22,19 +21,21 @@ import { addTextRows, removeTextRows, type TextRow } from "./text-rows.js";
 const RANKS_AT_ONCE = 20_000;
 
 const SAVE_PAGES = `
-  INSERT INTO index_pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source)
-  SELECT fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source
+  INSERT INTO index_pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, media, source)
+  SELECT fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, media, source
   FROM json_populate_recordset(NULL::index_pages, $1)
-  ON CONFLICT (fingerprint) DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, source) = (
-    excluded.fetched_at, excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.source)
+  ON CONFLICT (fingerprint) DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, media, source) = (
+    excluded.fetched_at, excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.media,
+    excluded.source)
   RETURNING id, fingerprint`;
 const SAVE_LINKS = `
+  WITH progress AS (UPDATE index_progress SET linked = $3)
   INSERT INTO index_links SELECT id, targets::bigint[]
   FROM unnest($1::bigint[], $2::text[]) AS given (fingerprint, targets) JOIN index_pages USING (fingerprint)
   ON CONFLICT (id) DO UPDATE SET targets = excluded.targets`;
 const NOTE_REVISIONS = `
   WITH unranked AS (DELETE FROM index_ranks WHERE id = ANY ($1)),
-    unread AS (INSERT INTO index_unread SELECT unnest($2::bigint[]) ON CONFLICT DO NOTHING),
+    unread AS (INSERT INTO index_pending SELECT ${Part.Text}, unnest($2::bigint[]) ON CONFLICT DO NOTHING),
     hosts AS (
       INSERT INTO index_hosts AS host (name, revised) SELECT name, count(*) FROM unnest($3::text[]) AS name GROUP BY name
       ON CONFLICT (name) DO UPDATE SET revised = host.revised + excluded.revised)
@@ -44,20 +45,28 @@ const SET_BOILERPLATE = `
     SELECT ARRAY(SELECT block FROM unnest(furniture || $2::bigint[]) AS block GROUP BY block HAVING count(*) = 1)
     FROM index_hosts WHERE name = $1
   ), holders AS (
-    INSERT INTO index_unread SELECT id FROM index_pages JOIN index_documents USING (id)
+    INSERT INTO index_pending SELECT ${Part.Text}, id FROM index_pages JOIN index_documents USING (id)
     WHERE html_host = $1 AND (SELECT blocks <> '{}' FROM changed) AND blocks && (SELECT blocks FROM changed)
     ON CONFLICT DO NOTHING)
   UPDATE index_hosts SET furniture = $2, revised = 0, surveyed = (SELECT count(*) FROM index_pages WHERE html_host = $1)
   WHERE name = $1`;
 const REMOVE_DOCUMENTS = `
-  WITH shingles AS (DELETE FROM index_shingles WHERE id = ANY ($1)), unread AS (DELETE FROM index_unread WHERE id = ANY ($1))
+  WITH shingles AS (DELETE FROM index_shingles WHERE id = ANY ($1)),
+    pending AS (DELETE FROM index_pending WHERE part IN (${PAGE_PARTS}) AND id = ANY ($1))
   DELETE FROM index_documents WHERE id = ANY ($1) RETURNING anchors`;
 const ADD_DOCUMENTS = `
-  WITH shingles AS (
-    INSERT INTO index_shingles SELECT id, hashes::integer[] FROM unnest($1::bigint[], $2::text[]) AS given (id, hashes))
-  INSERT INTO index_documents SELECT id, about, blocks::bigint[], anchors, quotable, text, details
-  FROM unnest($1, $3::text[], $4::text[], $5::bytea[], $6::bytea[], $7::bytea[], $8::bytea[])
-    AS given (id, about, blocks, anchors, quotable, text, details)`;
+  INSERT INTO index_documents SELECT id, about, blocks::bigint[], anchors, quotable, text, details, markdown
+  FROM unnest($1::bigint[], $2::text[], $3::text[], $4::bytea[], $5::bytea[], $6::bytea[], $7::bytea[], $8::bytea[])
+    AS given (id, about, blocks, anchors, quotable, text, details, markdown)`;
+const COMPLETE_DOCUMENTS = `
+  UPDATE index_documents AS document
+  SET markdown = coalesce(given.markdown, document.markdown), anchors = coalesce(given.anchors, document.anchors)
+  FROM unnest($1::bigint[], $2::bytea[], $3::bytea[]) AS given (id, markdown, anchors) WHERE document.id = given.id`;
+const ADD_SHINGLES = `
+  INSERT INTO index_shingles SELECT id, hashes::integer[] FROM unnest($1::bigint[], $2::text[]) AS given (id, hashes)`;
+const ADD_PENDING = "INSERT INTO index_pending SELECT * FROM unnest($1::integer[], $2::bigint[])";
+const REMOVE_PENDING =
+  "DELETE FROM index_pending WHERE (part, id) IN (SELECT * FROM unnest($1::integer[], $2::bigint[]))";
 const COUNT_ANCHORS = `
   INSERT INTO index_anchors AS anchor SELECT * FROM unnest($1::bigint[], $2::bytea[], $3::integer[])
   ON CONFLICT (target, text) DO UPDATE SET count = anchor.count + excluded.count`;
@@ -70,11 +79,6 @@ const MARK_UNLABELLED = `
   )
   INSERT INTO index_unlabelled SELECT id FROM index_pages
   WHERE fingerprint = ANY (ARRAY(SELECT name FROM names)) AND source IS NOT NULL ON CONFLICT DO NOTHING`;
-
-/** Rows as the columns that `unnest` takes. */
-function columnsOf(rows: readonly unknown[][]): unknown[][] {
-  return rows[0]!.map((_, at) => rows.map((row) => row[at]));
-}
 
 /** Its session must be the one that holds the index's lock, so that nothing is written once the lock is lost. */
 export class PostgresIndexWriter extends PostgresIndexReader implements IndexWriter {
@@ -92,12 +96,19 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
         if (page.html_host) hosts.push(page.html_host);
       }
       await this.select(NOTE_REVISIONS, unranked, unread, hosts, watermark, standings.length);
-      const links = new Map(standings.map(({ fingerprint, targets = [] }) => [fingerprint, `{${targets}}`]));
-      await this.select(SAVE_LINKS, [...links.keys()], [...links.values()]);
       if (leftOut.length === 0) return;
       await this.#removeDocuments(leftOut, anchors);
       await removeTextRows(this.session, "labels", leftOut);
     });
+  }
+
+  async setLinks(pages: readonly LinkingPage[], revision: number): Promise<void> {
+    const links = new Map(pages.map(({ fingerprint, targets }) => [fingerprint, `{${targets}}`]));
+    await this.select(SAVE_LINKS, [...links.keys()], [...links.values()], revision);
+  }
+
+  async keep(parts: number): Promise<number> {
+    return (await this.select("UPDATE index_progress SET kept = kept | $1 RETURNING kept", parts))[0]!.kept;
   }
 
   async hostsToSurvey(share: number, limit: number): Promise<string[]> {
@@ -105,9 +116,10 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
     return (await this.select(query, share, limit)).map(({ name }) => name);
   }
 
-  async boilerplate(host: string): Promise<number[]> {
-    const [row] = await this.select("SELECT to_json(furniture) AS blocks FROM index_hosts WHERE name = $1", host);
-    return row?.blocks ?? [];
+  async blocksOf(fingerprints: readonly number[]): Promise<Map<number, number[]>> {
+    const query = `SELECT fingerprint, to_json(blocks) AS blocks FROM index_pages AS page JOIN index_documents USING (id)
+      WHERE fingerprint = ANY ($1) AND NOT EXISTS (SELECT 1 FROM index_pending WHERE part = ${Part.Text} AND id = page.id)`;
+    return new Map((await this.select(query, fingerprints)).map((row) => [row.fingerprint, row.blocks]));
   }
 
   async setBoilerplate(host: string, blocks: readonly number[]): Promise<void> {
@@ -116,22 +128,42 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
 
   async put(extracts: readonly Extract[]): Promise<void> {
     if (extracts.length === 0) return;
-    await this.#write(async (anchors) => {
+    await this.#write(async (changes) => {
       const pages = await this.#pages(extracts.map(({ fingerprint }) => fingerprint));
-      const [documents, contents]: [unknown[][], TextRow[]] = [[], []];
+      const rows: Record<"added" | "completed" | "shingled" | "lacking" | "made", unknown[][]> = {
+        added: [],
+        completed: [],
+        shingled: [],
+        lacking: [],
+        made: [],
+      };
+      const [replaced, contents]: [number[], TextRow[]] = [[], []];
       for (const extract of extracts) {
-        const { title, language, usage, error, shingles, blocks, quotable, text, details, searchable: words } = extract;
+        const { document, markdown, anchors, words, shingles } = extract;
         const { id, source } = pages.get(extract.fingerprint)!;
-        const about = JSON.stringify({ title, language, usage, error } satisfies About);
-        documents.push([id, `{${shingles}}`, about, `{${blocks}}`, pack(extract.anchors), quotable, text, details]);
+        if (document) {
+          const { title, language, usage, error, blocks, quotable, text, details } = document;
+          const about = JSON.stringify({ title, language, usage, error } satisfies About);
+          replaced.push(id);
+          rows.added.push([id, about, `{${blocks}}`, anchors, quotable, text, details, markdown]);
+          for (const part of pagePartsIn(~partsOf(extract))) rows.lacking.push([part, id]);
+          changes.touched.add(extract.fingerprint);
+        } else {
+          if (markdown || anchors) rows.completed.push([id, markdown, anchors]);
+          for (const part of pagePartsIn(partsOf(extract))) rows.made.push([part, id]);
+        }
+        changes.add(anchors, 1);
+        if (shingles) rows.shingled.push([id, `{${shingles}}`]);
+        if (!words) continue;
         const fields = (["title", "headings", "body"] as const).map((name) => [words[name], WEIGHTS.contents[name]]);
-        contents.push({ id, fields: fields as TextRow["fields"], facets: facetTokens(source, language) });
-        anchors.add(extract.anchors, 1);
-        anchors.touched.add(extract.fingerprint);
+        contents.push({ id, fields: fields as TextRow["fields"], facets: facetTokens(source, words.language) });
       }
-      const ids = contents.map(({ id }) => id);
-      await this.#removeDocuments(ids, anchors);
-      await this.select(ADD_DOCUMENTS, ...columnsOf(documents));
+      await this.#removeDocuments(replaced, changes);
+      await this.#runOn(ADD_DOCUMENTS, rows.added);
+      await this.#runOn(COMPLETE_DOCUMENTS, rows.completed);
+      await this.#runOn(ADD_SHINGLES, rows.shingled);
+      await this.#runOn(ADD_PENDING, rows.lacking);
+      await this.#runOn(REMOVE_PENDING, rows.made);
       await addTextRows(this.session, this.stemmer, "contents", contents);
     });
   }
@@ -185,21 +217,29 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
     });
   }
 
+  /** The statement takes the rows' columns as arrays, for `unnest`. */
+  async #runOn(statement: string, rows: readonly unknown[][]): Promise<void> {
+    if (rows.length > 0) await this.select(statement, ...rows[0]!.map((_, at) => rows.map((row) => row[at])));
+  }
+
   async #pages(fingerprints: number[]): Promise<Map<number, Row>> {
     const query = "SELECT id, fingerprint, alias, source FROM index_pages WHERE fingerprint = ANY ($1)";
     return new Map((await this.select(query, fingerprints)).map((row) => [row.fingerprint, row]));
   }
 
   async #removeDocuments(ids: number[], anchors: AnchorChanges): Promise<void> {
-    for (const removed of await this.select(REMOVE_DOCUMENTS, ids)) anchors.add(unpack(removed.anchors), -1);
+    for (const removed of await this.select(REMOVE_DOCUMENTS, ids)) anchors.add(removed.anchors, -1);
     await removeTextRows(this.session, "contents", ids);
   }
 
   async #saveAnchors(anchors: AnchorChanges): Promise<void> {
     const changes = [...anchors.settle()].map(([target, text, change]) => [target, Buffer.from(text), change]);
     const losses = changes.filter(([, , change]) => Number(change) < 0);
-    if (changes.length > 0) await this.select(COUNT_ANCHORS, ...columnsOf(changes));
-    if (losses.length > 0) await this.select(REMOVE_UNUSED_ANCHORS, ...columnsOf(losses).slice(0, 2));
+    await this.#runOn(COUNT_ANCHORS, changes);
+    await this.#runOn(
+      REMOVE_UNUSED_ANCHORS,
+      losses.map((loss) => loss.slice(0, 2)),
+    );
     if (anchors.touched.size > 0) await this.select(MARK_UNLABELLED, [...anchors.touched]);
   }
 }

@@ -55,7 +55,7 @@ export class IndexFile extends IndexHome {
   }
 
   explain(error: unknown): unknown {
-    const isDamaged = isDamage(error) || /^Z_(DATA|BUF)_ERROR/.test(errorCode(error));
+    const isDamaged = isDamage(error) || /^(Z_BUF_ERROR|ERR__ERROR_FORMAT)/.test(errorCode(error));
     return isDamaged ? this.#unusable(`is damaged (${errorMessage(error)})`, error) : error;
   }
 

@@ -66,6 +66,10 @@ export class SqliteIndexReader extends IndexReader {
     return this.sql(query).all(`"${fingerprint}"`, BigInt(after), limit) as Referrer[];
   }
 
+  async boilerplate(host: string): Promise<number[]> {
+    return JSON.parse(this.rows("SELECT furniture FROM hosts WHERE name = ?", host)[0]?.furniture ?? "[]");
+  }
+
   /** Writes the index as it is now to a new file. */
   copyTo(file: string): void {
     this.database.pragma("query_only = OFF");

@@ -63,6 +63,38 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   INSERT INTO contents (contents, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
   INSERT INTO shingles (shingles, rank) VALUES ('hashsize', 16000000), ('automerge', 8);
   `,
-  // Format 1 had no source for a page marked noindex. Pages whose source stays the same are not read again.
-  "UPDATE progress SET watermark = 0",
+  // Format 1 made all parts at once, packed them otherwise, and had no source for a page marked noindex. Its pages are
+  // read again, and its ranks serve meanwhile.
+  `
+  UPDATE progress SET watermark = 0;
+  ALTER TABLE progress ADD linked INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE progress ADD kept INTEGER NOT NULL DEFAULT 0; -- the parts that every reading makes
+  ALTER TABLE pages ADD media INTEGER NOT NULL DEFAULT 0;
+  CREATE INDEX pages_of_media ON pages (id) WHERE media;
+
+  DROP TABLE unread;
+  -- Each Part that a page lacks.
+  CREATE TABLE pending (part INTEGER, id INTEGER, PRIMARY KEY (part, id)) WITHOUT ROWID;
+  INSERT INTO pending SELECT 1, id FROM pages WHERE source NOT NULL;
+
+  DROP TABLE documents;
+  CREATE TABLE documents (
+    id INTEGER PRIMARY KEY,
+    title TEXT NOT NULL,
+    language TEXT,
+    usage TEXT NOT NULL,
+    error TEXT,
+    blocks BLOB NOT NULL,
+    anchors BLOB, -- what it added to the table of anchors, to be taken back when it changes
+    quotable BLOB,
+    details BLOB NOT NULL,
+    text BLOB NOT NULL,
+    markdown BLOB
+  );
+  DELETE FROM anchors;
+  DELETE FROM anchor_changes;
+  INSERT INTO contents (contents) VALUES ('delete-all');
+  INSERT INTO labels (labels) VALUES ('delete-all');
+  INSERT INTO shingles (shingles) VALUES ('delete-all');
+  `,
 ];

@@ -1,25 +1,26 @@
 import type { Row } from "../../../store/rows.js";
+import { pagePartsIn } from "../reader.js";
 import {
   AnchorChanges,
   aliasEnds,
   facetTokens,
   labelTexts,
-  pack,
   pageRowOf,
+  partsOf,
   ROWS_PER_STEP,
   roundRank,
   TEXTS_PER_LABEL,
-  unpack,
 } from "../rows.js";
-import type { Extract, IndexWriter, Standing } from "../search-index.js";
+import { type Extract, type IndexWriter, type LinkingPage, PAGE_PARTS, Part, type Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { shingleToken } from "./full-text.js";
 import { SqliteIndexReader } from "./reader.js";
 
 const SAVE_PAGE = `
-  INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, source) VALUES (?, ?, ?, ?, ?, ?, ?)
-  ON CONFLICT DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, source) = (excluded.fetched_at,
-    excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.source)`;
+  INSERT INTO pages (fingerprint, fetched_at, ranked, alias, duplicate_url, html_host, media, source)
+  VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+  ON CONFLICT DO UPDATE SET (fetched_at, ranked, alias, duplicate_url, html_host, media, source) = (excluded.fetched_at,
+    excluded.ranked, excluded.alias, excluded.duplicate_url, excluded.html_host, excluded.media, excluded.source)`;
 /** Applies the oldest changes, up to a row id, in one ordered pass over `anchors`. */
 const COUNT_ANCHORS = [
   `INSERT INTO anchors SELECT target, text, change FROM anchor_changes WHERE rowid <= ? ORDER BY target
@@ -36,9 +37,8 @@ const MARK_UNLABELLED = `
   )
   INSERT OR IGNORE INTO unlabelled SELECT id FROM names CROSS JOIN pages ON fingerprint = name WHERE source NOT NULL`;
 
-interface TakenIn {
-  id: number;
-  isKnown: boolean;
+function blocksIn({ blocks }: Row): Uint32Array {
+  return new Uint32Array(new Uint8Array(blocks).buffer);
 }
 
 /** Pruning moves nearly every record, and reading them all again would take as long as a new index. */
@@ -53,17 +53,32 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
   constructor(file: string) {
     super(file);
     this.database.pragma("synchronous = NORMAL");
-    this.database.pragma("cache_size = -48000");
+    this.database.pragma("cache_size = -16000");
     this.database.pragma("wal_autocheckpoint = 16000");
   }
 
   async takeIn(standings: readonly Standing[], watermark: number): Promise<void> {
     this.#write((anchors) => {
-      const pages = standings.map((standing) => ({ ...this.#takeInOne(standing, anchors), targets: standing.targets }));
-      this.#saveLinks(pages);
+      for (const standing of standings) this.#takeInOne(standing, anchors);
       const query = "UPDATE progress SET watermark = ?, revised_since_ranking = revised_since_ranking + ?";
       this.sql(query).run(watermark, standings.length);
     });
+  }
+
+  async setLinks(pages: readonly LinkingPage[], revision: number): Promise<void> {
+    this.#write(() => {
+      const rows = pages.map(({ fingerprint, targets }) => ({ id: this.#page(fingerprint)!.id, targets }));
+      // In the order of their ids, for the reason that `put` gives.
+      rows.sort((a, b) => a.id - b.id);
+      for (const { id } of rows) this.sql("DELETE FROM links WHERE rowid = ?").run(id);
+      const add = this.sql("INSERT INTO links (rowid, targets) VALUES (?, ?)");
+      for (const { id, targets } of rows) if (targets.length > 0) add.run(BigInt(id), targets.join(" "));
+      this.sql("UPDATE progress SET linked = ?").run(revision);
+    });
+  }
+
+  async keep(parts: number): Promise<number> {
+    return this.rows("UPDATE progress SET kept = kept | ? RETURNING kept", parts)[0]!.kept;
   }
 
   async hostsToSurvey(share: number, limit: number): Promise<string[]> {
@@ -71,8 +86,10 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     return this.rows(query, share, limit).map(({ name }) => name);
   }
 
-  async boilerplate(host: string): Promise<number[]> {
-    return JSON.parse(this.rows("SELECT furniture FROM hosts WHERE name = ?", host)[0]?.furniture ?? "[]");
+  async blocksOf(fingerprints: readonly number[]): Promise<Map<number, number[]>> {
+    const query = `SELECT fingerprint, blocks FROM pages AS page JOIN documents USING (id) WHERE fingerprint = ANY ($1)
+      AND NOT EXISTS (SELECT 1 FROM pending WHERE part = ${Part.Text} AND id = page.id)`;
+    return new Map((await this.select(query, fingerprints)).map((row) => [row.fingerprint, [...blocksIn(row)]]));
   }
 
   async setBoilerplate(host: string, blocks: readonly number[]): Promise<void> {
@@ -90,8 +107,9 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     this.#write((anchors) => {
       const pages = extracts.map(({ fingerprint }) => this.#page(fingerprint)!);
       // FTS5 writes a segment whenever row ids go down, so the removals are not mixed with the additions.
-      for (const { id } of pages) this.#removeDocument(id, anchors);
-      for (const [at, extract] of extracts.entries()) this.#addDocument(pages[at]!, extract, anchors);
+      for (const [at, { document }] of extracts.entries()) if (document) this.#removeDocument(pages[at]!.id, anchors);
+      for (const [at, extract] of extracts.entries()) this.#store(pages[at]!.id, extract, anchors);
+      for (const [at, extract] of extracts.entries()) this.#addTokens(pages[at]!, extract);
     });
   }
 
@@ -137,71 +155,86 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     return this.sql("SELECT id, alias, source FROM pages WHERE fingerprint = ?").get(fingerprint) as Row | undefined;
   }
 
-  #takeInOne(standing: Standing, anchors: AnchorChanges): TakenIn {
-    const { fingerprint, fetched_at, ranked, alias, duplicate_url, html_host: host, source } = pageRowOf(standing);
+  #takeInOne(standing: Standing, anchors: AnchorChanges): void {
+    const {
+      fingerprint,
+      fetched_at,
+      ranked,
+      alias,
+      duplicate_url,
+      html_host: host,
+      media,
+      source,
+    } = pageRowOf(standing);
     const before = this.#page(fingerprint);
-    const values = [fingerprint, fetched_at, ranked ? 1 : 0, alias, duplicate_url, host, source];
+    const values = [fingerprint, fetched_at, ranked ? 1 : 0, alias, duplicate_url, host, media ? 1 : 0, source];
     const { lastInsertRowid } = this.sql(SAVE_PAGE).run(...values);
     const id = before?.id ?? lastInsertRowid;
-    const takenIn = { id, isKnown: before !== undefined };
 
     for (const end of aliasEnds(before?.alias ?? null, alias)) anchors.touched.add(end);
     if (before && !ranked) this.sql("DELETE FROM ranks WHERE id = ?").run(id);
-    if (source === (before?.source ?? null)) return takenIn;
+    if (source === (before?.source ?? null)) return;
     if (source === null) {
       this.#removeDocument(id, anchors);
       this.sql("DELETE FROM labels WHERE rowid = ?").run(id);
-      this.sql("DELETE FROM unread WHERE id = ?").run(id);
-      return takenIn;
+      return;
     }
-    if (before?.source && hasOnlyMoved(before.source, source) && this.#wasRead(id)) return takenIn;
-    this.sql("INSERT OR IGNORE INTO unread VALUES (?)").run(id);
+    if (before?.source && hasOnlyMoved(before.source, source) && this.#wasRead(id)) return;
+    this.#markPending(Part.Text, id);
     const count = "INSERT INTO hosts (name, revised) VALUES (?, 1) ON CONFLICT DO UPDATE SET revised = revised + 1";
     if (host) this.sql(count).run(host);
-    return takenIn;
   }
 
   #wasRead(id: number): boolean {
     return this.rows("SELECT 1 FROM documents WHERE id = ? AND error IS NULL", id).length > 0;
   }
 
-  /** In the order of their ids, for the reason that `put` gives. */
-  #saveLinks(pages: (TakenIn & Pick<Standing, "targets">)[]): void {
-    pages.sort((a, b) => a.id - b.id);
-    for (const { id, isKnown } of pages) if (isKnown) this.sql("DELETE FROM links WHERE rowid = ?").run(id);
-    const add = this.sql("INSERT INTO links (rowid, targets) VALUES (?, ?)");
-    for (const { id, targets } of pages) if (targets?.length) add.run(BigInt(id), targets.join(" "));
+  #markPending(part: number, id: number): void {
+    this.sql("INSERT OR IGNORE INTO pending VALUES (?, ?)").run(part, id);
   }
 
   #rereadHolders(host: string, changed: Set<number>): void {
     const query = "SELECT id, blocks FROM pages JOIN documents USING (id) WHERE html_host = ?";
     const holders: number[] = [];
-    for (const { id, blocks } of this.sql(query).iterate(host) as Iterable<Row>) {
-      if (new Uint32Array(new Uint8Array(blocks).buffer).some((block) => changed.has(block))) holders.push(id);
+    for (const row of this.sql(query).iterate(host) as Iterable<Row>) {
+      if (blocksIn(row).some((block) => changed.has(block))) holders.push(row.id);
     }
-    this.sql("INSERT OR IGNORE INTO unread SELECT value FROM json_each(?)").run(JSON.stringify(holders));
+    for (const id of holders) this.#markPending(Part.Text, id);
   }
 
   #removeDocument(id: number, anchors: AnchorChanges): void {
+    this.sql(`DELETE FROM pending WHERE part IN (${PAGE_PARTS}) AND id = ?`).run(id);
     const [removed] = this.rows("SELECT anchors FROM documents WHERE id = ?", id);
     if (!removed) return;
-    anchors.add(unpack(removed.anchors), -1);
+    anchors.add(removed.anchors, -1);
     for (const table of ["documents", "contents", "shingles"]) this.sql(`DELETE FROM ${table} WHERE rowid = ?`).run(id);
   }
 
-  #addDocument({ id, source }: Row, extract: Extract, anchors: AnchorChanges): void {
-    const { title, language, usage, error, quotable, text, details, searchable: words } = extract;
-    const blocks = new Uint8Array(Uint32Array.from(extract.blocks).buffer);
-    this.sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
-      ...[id, title, language, JSON.stringify(usage), error, blocks, pack(extract.anchors), quotable, text, details],
-    );
+  #store(id: number, extract: Extract, changes: AnchorChanges): void {
+    const { document, markdown, anchors } = extract;
+    changes.add(anchors, 1);
+    if (document) {
+      const { title, language, usage, error, quotable, text, details } = document;
+      const blocks = new Uint8Array(Uint32Array.from(document.blocks).buffer);
+      this.sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
+        ...[id, title, language, JSON.stringify(usage), error, blocks, anchors, quotable, details, text, markdown],
+      );
+      for (const part of pagePartsIn(~partsOf(extract))) this.#markPending(part, id);
+      changes.touched.add(extract.fingerprint);
+      return;
+    }
+    const add = "UPDATE documents SET markdown = coalesce(?, markdown), anchors = coalesce(?, anchors) WHERE id = ?";
+    if (markdown || anchors) this.sql(add).run(markdown, anchors, id);
+    for (const part of pagePartsIn(partsOf(extract)))
+      this.sql("DELETE FROM pending WHERE part = ? AND id = ?").run(part, id);
+  }
+
+  #addTokens({ id, source }: Row, { words, shingles }: Extract): void {
     const addWords = this.sql("INSERT INTO contents (rowid, title, headings, body, facets) VALUES (?, ?, ?, ?, ?)");
-    addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, language).join(" "));
+    if (words)
+      addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, words.language).join(" "));
     const addShingles = this.sql("INSERT INTO shingles (rowid, hashes) VALUES (?, ?)");
-    addShingles.run(BigInt(id), extract.shingles.map(shingleToken).join(" "));
-    this.sql("DELETE FROM unread WHERE id = ?").run(id);
-    anchors.add(extract.anchors, 1);
-    anchors.touched.add(extract.fingerprint);
+    if (shingles) addShingles.run(BigInt(id), shingles.map(shingleToken).join(" "));
   }
 
   /** Returns whether any changes were waiting. */
