@@ -33,7 +33,7 @@ async function textOfFile(path: string): Promise<string> {
   const mediaType = bytes.length > 0 ? mediaTypeOf(label, bytes, false).essence : "text/plain";
   const type = documentTypeOf(mediaType);
   const text = (syntax: "html" | "text"): string => decodeText(bytes, detectCharset(bytes, { syntax }));
-  if (type === "html") return extractPage(text("html"), { url: NOWHERE, markdown: false }).text;
+  if (type === "html") return extractPage(text("html"), { url: NOWHERE, markdown: false, references: false }).text;
   if (!isWritten(type)) {
     throw new InputError(`${path} is ${mediaType}, which has no text to compare. Save it as text, HTML or PDF.`);
   }

@@ -98,7 +98,12 @@ function readHtml(html: string, url: string, region: string | undefined, origins
     whole: "body",
     ...(region && { region, inRegion: `:is(${region}) a, a:is(${region})@href` }),
   };
-  const { title, headings, text, markdown, fields, note } = extractPage(html, { url, region, select });
+  const { title, headings, text, markdown, fields, note } = extractPage(html, {
+    url,
+    region,
+    select,
+    references: false,
+  });
   const isCut = note !== undefined;
   const texts = linksIn(markdown);
   const anchorOf = (link: string): Anchor => ({ url: link, text: texts.get(unescaped(link)) ?? "" });

@@ -12,7 +12,7 @@ import {
 import { ByteSource } from "../../../content/http/byte-source.js";
 import { codingsOf, decode, decodeQuickly } from "../../../content/http/content-encoding.js";
 import { mergeUsage, parseUsage, type Usage } from "../../../content/robots/usage.js";
-import { decodeText } from "../../../content/text/charset.js";
+import { toUtf8 } from "../../../content/text/charset.js";
 import type { Content, Reference } from "../../../model/document.js";
 import { DraglineError, errorMessage } from "../../../model/errors.js";
 import { fingerprintOf } from "../../../model/hash.js";
@@ -207,7 +207,7 @@ export class PageReader {
       const stated = ["content-signal", "content-usage"].flatMap((name) => response.headers.get(name) ?? []);
       usage = mergeUsage(...stated.map(parseUsage));
       return await withBody(response, source, (bytes) => {
-        const text = (): string => decodeText(bytes, source.charset ?? "utf-8");
+        const text = (): Buffer => toUtf8(bytes, source.charset ?? "utf-8");
         const noted = <Read extends Shortfall>(read: Read): Read =>
           bytes.length < limitOf(source)
             ? read
@@ -230,15 +230,20 @@ export class PageReader {
   async #content(
     { source, parts, boilerplate }: TaskInput<"extract">,
     bytes: Buffer,
-    text: () => string,
+    text: () => Buffer,
   ): Promise<ReadContent> {
     const { url, type, mediaType } = source;
     if (type === "html") {
       const repeated = new Set(boilerplate);
-      const markdown = (parts & Part.Markdown) !== 0;
-      return extractPage(text(), { url, markdown, boilerplate: (block) => repeated.has(block) });
+      return extractPage(text(), {
+        url,
+        markdown: (parts & Part.Markdown) !== 0,
+        references: (parts & Part.Anchors) !== 0,
+        boilerplate: (block) => repeated.has(block),
+      });
     }
-    return this.#documents.read({ bytes, url, type, mediaType, text: type === "text" ? text() : undefined }, "content");
+    const decoded = type === "text" ? text().toString() : undefined;
+    return this.#documents.read({ bytes, url, type, mediaType, text: decoded }, "content");
   }
 }
 
