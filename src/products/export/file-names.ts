@@ -14,7 +14,8 @@ function safeName(text: string): string {
   const plain = unescaped(text)
     .normalize("NFC")
     .replace(/[^\p{L}\p{N}\p{M}._+=@,-]+/gu, "-");
-  const start = Buffer.from(plain).subarray(0, MAX_NAME_BYTES).toString().replaceAll("\ufffd", "");
+  const isShort = Buffer.byteLength(plain) <= MAX_NAME_BYTES;
+  const start = isShort ? plain : Buffer.from(plain).subarray(0, MAX_NAME_BYTES).toString().replaceAll("\ufffd", "");
   return start.replace(/^[.-]+|[.-]+$/g, "").replace(WINDOWS_DEVICE, "$1_") || "_";
 }
 
@@ -37,8 +38,8 @@ export function* fileNamesFor(url: string, extension: string): Iterable<string> 
     if (Buffer.byteLength(folder + segment) >= MAX_FOLDER_BYTES) break;
     folder += `/${segment}`;
   }
-  const mark = fingerprintOf(url).toString(36).slice(-6);
   yield `${folder}/${name}${extension}`;
+  const mark = fingerprintOf(url).toString(36).slice(-6);
   yield `${folder}/${name}-${mark}${extension}`;
   // Something else has the name of one of the folders.
   yield `${host}/${name}-${mark}${extension}`;

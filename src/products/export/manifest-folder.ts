@@ -2,11 +2,13 @@ import { createHash } from "node:crypto";
 import {
   accessSync,
   appendFileSync,
+  closeSync,
   constants,
   createReadStream,
   existsSync,
   lstatSync,
   mkdirSync,
+  openSync,
   readdirSync,
   readFileSync,
   renameSync,
@@ -18,6 +20,7 @@ import {
 import { writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
 import { errorCode, InputError } from "../../model/errors.js";
+import { Lru } from "../../model/lru.js";
 import { fileNamesFor, foldedName } from "./file-names.js";
 import { entryLine, Manifest, type ManifestEntry } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
@@ -35,6 +38,7 @@ const MANIFEST = "manifest.json";
 /** Lists new files until the manifest does, so that those of an export that was cut off are still known as ours. */
 const JOURNAL = ".manifest.journal";
 const PARTIAL = ".manifest.partial-";
+const FOLDERS_KEPT = 1000;
 
 function statsOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
@@ -65,6 +69,9 @@ export class ManifestFolder {
   readonly #extras: readonly string[];
   readonly manifest = new Manifest();
   readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, kept: 0 };
+  /** Those that were found to be folders, with no link on the way. None is removed before all files are written. */
+  readonly #folders = new Lru<string, true>(FOLDERS_KEPT);
+  #journal: number | undefined;
   #partials = 0;
 
   private constructor(path: string, extras: readonly string[]) {
@@ -101,7 +108,7 @@ export class ManifestFolder {
   nameFor(url: string, extension: string): string {
     const kept = this.manifest.namesOf(url).find((name) => name.endsWith(extension) && this.#holds(name) !== "other");
     const name = kept ?? this.#freeName(url, extension);
-    if (!kept) appendFileSync(this.#at(JOURNAL), `\n${entryLine([url, name])}`);
+    if (!kept) appendFileSync(this.#journal!, `\n${entryLine([url, name])}`);
     this.manifest.want([url, name]);
     this.named++;
     return name;
@@ -131,7 +138,7 @@ export class ManifestFolder {
   write(name: string, content: string | Uint8Array): void {
     const [path, bytes] = [this.#at(name), typeof content === "string" ? Buffer.from(content) : content];
     if (statsOf(path)?.size === bytes.length && readFileSync(path).equals(bytes)) return void this.#changes.unchanged++;
-    mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
+    if (!this.#folders.get(posix.dirname(name))) mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, bytes);
     this.#changes.written++;
   }
@@ -164,6 +171,7 @@ export class ManifestFolder {
       throw explainWriting(error, this.#path);
     } finally {
       this.manifest.close();
+      if (this.#journal !== undefined) closeSync(this.#journal);
     }
   }
 
@@ -186,7 +194,7 @@ export class ManifestFolder {
   #begin(): void {
     mkdirSync(this.#path, { recursive: true });
     if (statsOf(this.#at(JOURNAL))?.isSymbolicLink()) rmSync(this.#at(JOURNAL));
-    appendFileSync(this.#at(JOURNAL), "");
+    this.#journal = openSync(this.#at(JOURNAL), "a");
     // Left by an export that was killed.
     for (const name of readdirSync(this.#path)) if (name.startsWith(PARTIAL)) rmSync(this.#at(name));
   }
@@ -214,13 +222,21 @@ export class ManifestFolder {
 
   /** What is at a name. A symbolic link on the way counts as `other`, since it could lead out of the folder. */
   #holds(name: string): "nothing" | "file" | "other" {
-    const parts = name.split("/");
-    for (let depth = 1; depth <= parts.length; depth++) {
-      const stats = statsOf(join(this.#path, ...parts.slice(0, depth)));
-      if (!stats) return "nothing";
-      if (!stats.isDirectory()) return depth === parts.length && stats.isFile() ? "file" : "other";
-    }
-    return "other";
+    const found = this.#reach(posix.dirname(name));
+    if (found !== "folder") return found;
+    const stats = statsOf(this.#at(name));
+    if (!stats) return "nothing";
+    return stats.isFile() ? "file" : "other";
+  }
+
+  #reach(folder: string): "nothing" | "folder" | "other" {
+    if (folder === "." || this.#folders.get(folder)) return "folder";
+    const above = this.#reach(posix.dirname(folder));
+    if (above !== "folder") return above;
+    const stats = statsOf(this.#at(folder));
+    if (!stats?.isDirectory()) return stats ? "other" : "nothing";
+    this.#folders.set(folder, true);
+    return "folder";
   }
 
   #at(name: string): string {

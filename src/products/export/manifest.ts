@@ -67,18 +67,17 @@ export class Manifest {
   /** Whether a listed file has this name, is inside it, or has the name of one of its folders. */
   clashes(name: string): boolean {
     const folded = foldedName(name);
-    const paths = folded.split("/").map((_, at, parts) => parts.slice(0, at + 1).join("/"));
-    const query = "SELECT 1 FROM files WHERE folded IN (SELECT value FROM json_each(?)) OR (folded > ? AND folded < ?)";
-    return this.#scratch.sql(query).get(JSON.stringify(paths), `${folded}/`, `${folded}0`) !== undefined;
+    const isListed = this.#scratch.sql("SELECT 1 FROM files WHERE folded = ?").pluck();
+    for (let end = folded.length; end > 0; end = folded.lastIndexOf("/", end - 1))
+      if (isListed.get(folded.slice(0, end))) return true;
+    return this.#fileInside(folded) !== undefined;
   }
 
   /** The name, with its folders spelled as those of listed files, which some disks would take for the same. */
   inKnownFolders(name: string): string {
     const parts = name.split("/");
     for (let depth = parts.length - 1; depth > 0; depth--) {
-      const folder = foldedName(parts.slice(0, depth).join("/"));
-      const query = this.#scratch.sql("SELECT name FROM files WHERE folded > ? AND folded < ?").pluck();
-      const neighbour = query.get(`${folder}/`, `${folder}0`) as string | undefined;
+      const neighbour = this.#fileInside(foldedName(parts.slice(0, depth).join("/")));
       if (neighbour) return [...neighbour.split("/").slice(0, depth), ...parts.slice(depth)].join("/");
     }
     return name;
@@ -119,6 +118,10 @@ export class Manifest {
 
   close(): void {
     this.#scratch.close();
+  }
+
+  #fileInside(folded: string): string | undefined {
+    return this.#scratch.value("SELECT name FROM files WHERE folded > ? AND folded < ?", `${folded}/`, `${folded}0`);
   }
 
   #save([url, name]: ManifestEntry, wanted: boolean): void {
