@@ -24,7 +24,10 @@ function domainFacets(hostname: string): string[] {
 
 /** A facet as one token. No query word can begin with a private character, and a stemmer leaves digits alone. */
 export function facetToken(facet: string): string {
-  return `\ue000${fingerprintOf(facet).toString(36)}0`;
+  const hash = fingerprintOf(facet);
+  // Two small integers are spelled several times faster than one double.
+  const [high, low] = [(hash / 2 ** 25) | 0, hash & (2 ** 25 - 1)];
+  return `\ue000${high.toString(36)}${low.toString(36).padStart(5, "0")}0`;
 }
 
 /** The facts about a page that filters ask for, as strings to look up. */

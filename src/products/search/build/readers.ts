@@ -18,6 +18,8 @@ const PAGES_PER_THREAD = 250;
 const MAX_THREADS = 8;
 const FILES_PER_PROCESS = 20;
 const PAGES_PER_JOB = 16;
+/** Half of what V8 would take. What a page leaves behind is soon garbage. */
+const WORKER_LIMITS = { maxYoungGenerationSizeMb: 24 };
 
 /** Shares the reading of archived pages among threads, and that of PDF and media among child processes. */
 export class Readers {
@@ -33,7 +35,7 @@ export class Readers {
   constructor(archive: string, pages: number, threads?: number) {
     const worthwhile = Math.min(availableParallelism(), MAX_THREADS, Math.floor(pages / PAGES_PER_THREAD));
     this.#threads = threads ?? worthwhile;
-    this.#pool = new ThreadPool(builtModule("products/search/build/worker.js"), archive);
+    this.#pool = new ThreadPool(builtModule("products/search/build/worker.js"), archive, WORKER_LIMITS);
     this.#own = new PageReader(archive);
     const processes = threads ?? Math.min(availableParallelism(), MAX_THREADS);
     this.#local = Array.from({ length: processes }, () => new PageReader(archive));
@@ -75,13 +77,20 @@ export class Readers {
 
   /** One page may have ended a worker, and must not take the others with it. */
   async #oneByOne<T extends Task>({ task, pages }: ReadJob<T>, error: unknown): Promise<TaskResult<T>[]> {
-    if (errorCode(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
-    if (pages.length === 1) return [unreadable(task, pages[0]!, error)];
+    checkIsOutOfMemory(error);
     const results: TaskResult<T>[] = [];
     for (const page of pages) {
-      const job = { task, pages: [page] };
-      results.push(...(await this.#send(job).catch((error) => this.#oneByOne(job, error)))!);
+      try {
+        results.push(...(await this.#send({ task, pages: [page] }))!);
+      } catch (error) {
+        checkIsOutOfMemory(error);
+        results.push(unreadable(task, page, error));
+      }
     }
     return results;
   }
+}
+
+function checkIsOutOfMemory(error: unknown): void {
+  if (errorCode(error) !== "ERR_WORKER_OUT_OF_MEMORY") throw error;
 }

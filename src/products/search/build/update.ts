@@ -40,10 +40,12 @@ export interface Updated {
 
 /** A batch is one commit. Larger ones make fewer, larger segments of the full-text index, and lose more to a kill. */
 const BATCH_PAGES = 500;
-const BATCH_BYTES = 8 * 2 ** 20;
+const BATCH_BYTES = 4 * 2 ** 20;
 /** A commit rewrites much of each index on fingerprints, so pages are listed thousands at a time, as memory allows. */
 const PAGES_PER_LISTING = 5000;
 const BYTES_PER_LISTING = 4 * 2 ** 20;
+/** Of a compressed record: about a megabyte of HTML. */
+const LARGE_RECORD = 100_000;
 const HOSTS_KEPT = 1000;
 const MAX_WARNINGS = 10;
 
@@ -149,13 +151,19 @@ async function withTexts(index: IndexWriter, pages: TaskInput<"extract">[]): Pro
   return pages;
 }
 
-async function* pendingBatches(index: IndexWriter, needs: number): AsyncIterable<TaskInput<"extract">[]> {
+async function* pendingBatches(
+  index: IndexWriter,
+  needs: number,
+  large: boolean,
+): AsyncIterable<TaskInput<"extract">[]> {
   // Who has wanted Markdown or anchors once will again, and an export that is under way must not lose them.
   const kept = await index.keep(needs & FROM_MARKUP);
   const known = new Lru<string, number[]>(HOSTS_KEPT);
   let batch: TaskInput<"extract">[] = [];
   let bytes = 0;
   for await (const { fingerprint, source, lacks } of index.pending(needs)) {
+    const isLarge = source.record.length > LARGE_RECORD;
+    if (isLarge !== large) continue;
     const host = themeOf(source);
     const boilerplate = known.get(host) ?? (await index.boilerplate(host));
     known.set(host, boilerplate);
@@ -176,7 +184,7 @@ async function readPages(
 ): Promise<Omit<Updated, "ranked">> {
   const counts = { read: 0, unreadable: 0 };
   let [done, total] = [0, (await index.state(parts)).pending];
-  const readers = new Readers(options.archive, total, options.threads);
+  let readers = new Readers(options.archive, total, options.threads);
   // Pages whose bodies are lost stay unread, so that they come back with a restored file.
   const lost = new LostPages();
   let warnings = 0;
@@ -198,18 +206,25 @@ async function readPages(
     done += extracts.length;
     await report("reading", done, total);
   };
-  try {
-    await surveyHosts(index, readers, () => report("reading", 0, total));
-    total = (await index.state(parts)).pending;
+  const readAll = async (large: boolean): Promise<void> => {
     // The threads read one batch while this one writes the batch before it.
     let commitLast = async (): Promise<void> => {};
-    for await (const pages of pendingBatches(index, parts)) {
+    for await (const pages of pendingBatches(index, parts, large)) {
       const reading = readers.ask("extract", pages);
       reading.catch(() => {});
       await commitLast();
       commitLast = () => commit(pages, reading);
     }
     await commitLast();
+  };
+  try {
+    await surveyHosts(index, readers, () => report("reading", 0, total));
+    total = (await index.state(parts)).pending;
+    await readAll(false);
+    // A large page takes as much memory as a thread does. So those come last, on as few threads as they are worth.
+    await readers.close();
+    readers = new Readers(options.archive, total - done, options.threads);
+    await readAll(true);
     return counts;
   } finally {
     lost.report(options.onWarning);

@@ -13,7 +13,9 @@ import { INDEX_MIGRATIONS } from "./schema.js";
 const SELECT_ANCHORS = `
   WITH RECURSIVE names (name) AS (VALUES (?) UNION SELECT fingerprint FROM pages JOIN names ON alias = name)
   SELECT text, sum(count) AS count FROM names CROSS JOIN anchors ON target = name
-  GROUP BY text ORDER BY 2 DESC, text LIMIT ?`;
+  GROUP BY text ORDER BY 2 DESC, text`;
+/** The same for a page that has no alias, as most do, without the temporary tables. */
+const SELECT_OWN_ANCHORS = "SELECT text, count FROM anchors WHERE target = ? ORDER BY count DESC, text";
 
 export class SqliteIndexReader extends IndexReader {
   /** The patch leaves out what is null. */
@@ -90,6 +92,8 @@ export class SqliteIndexReader extends IndexReader {
   }
 
   protected async anchorsTo(fingerprints: number[], limit: number): Promise<Map<number, AnchorCount[]>> {
-    return new Map(fingerprints.map((page) => [page, this.rows(SELECT_ANCHORS, page, limit) as AnchorCount[]]));
+    const queryFor = (page: number): string =>
+      `${this.sql("SELECT 1 FROM pages WHERE alias = ?").get(page) ? SELECT_ANCHORS : SELECT_OWN_ANCHORS} LIMIT ${limit}`;
+    return new Map(fingerprints.map((page) => [page, this.rows(queryFor(page), page) as AnchorCount[]]));
   }
 }
