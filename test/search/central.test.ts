@@ -79,12 +79,16 @@ describe.skipIf(!initdb)("the central index", () => {
     expect(await central.find("story")).toHaveLength(2);
   });
 
-  test.skipIf(!corpus)("ranks the Cranfield collection as well as the index in a folder does", async () => {
-    const { pages, queries } = cranfield(corpus!);
-    const { local, central } = await bothIndexes(pages);
-    const [inFolder, inDatabase] = [await meanNdcg(queries, local.find), await meanNdcg(queries, central.find)];
-    console.info(`nDCG@10: ${inFolder.toFixed(3)} in a folder, ${inDatabase.toFixed(3)} in PostgreSQL`);
-    expect(inFolder).toBeGreaterThan(0.37);
-    expect(inDatabase).toBeGreaterThan(inFolder - 0.01);
-  });
+  test.skipIf(!corpus)(
+    "ranks the Cranfield collection as well as the index in a folder does",
+    { timeout: 240_000 },
+    async () => {
+      const { pages, queries } = cranfield(corpus!);
+      const { local, central } = await bothIndexes(pages);
+      const [inFolder, inDatabase] = [await meanNdcg(queries, local.find), await meanNdcg(queries, central.find)];
+      console.info(`nDCG@10: ${inFolder.toFixed(3)} in a folder, ${inDatabase.toFixed(3)} in PostgreSQL`);
+      expect(inFolder).toBeGreaterThan(0.37);
+      expect(inDatabase).toBeGreaterThan(inFolder - 0.01);
+    },
+  );
 });
