@@ -1,4 +1,4 @@
-import type { Content } from "../../model/document.js";
+import type { Content, Reference } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "../html/attributes.js";
 import { Tag } from "../html/elements.js";
@@ -125,6 +125,11 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
   return withTree(html, (tree) => [...new Set(hashBlocks(seenTree(tree)).hashes)]);
+}
+
+/** The `references` of `extractPage`, without the rest of its work. */
+export function pageReferences(html: string | Buffer, url: string): Reference[] {
+  return withTree(html, (tree) => findReferences(tree, resolverFor(tree, url)));
 }
 
 /** The `fields` of `extractPage`, without the rest of its work. */

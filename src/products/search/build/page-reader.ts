@@ -7,6 +7,7 @@ import {
   extractPage,
   pageBlocks,
   pageFields,
+  pageReferences,
   type Selected,
 } from "../../../content/extract/page.js";
 import { ByteSource } from "../../../content/http/byte-source.js";
@@ -70,6 +71,7 @@ const MAX_FILE_BYTES = 64 * 2 ** 20;
 const SEARCHED_LENGTH = 2_000_000;
 const MAX_ANCHORS = 2000;
 const ANCHOR_LENGTH = 200;
+const NOTHING: Content = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
 
 function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage): Anchor[] {
   const ignored = new Set([fingerprint, ...source.unendorsed]);
@@ -143,13 +145,12 @@ export function unreadable<T extends Task>(
   shortfall: Shortfall = {},
 ): TaskResult<T> {
   const error = errorMessage(cause);
-  const nothing = { title: "", text: "", markdown: "", headings: [], metadata: {}, references: [] };
   const results: { [Each in Task]: (input: TaskInput<Each>) => TaskResult<Each> } = {
     blocks: () => [],
     fields: () => ({ fields: {}, ...shortfall }),
     extract(input) {
       const mayComplete = shortfall.isPassing && !(input.parts & Part.Text);
-      return { ...(mayComplete ? fromStored(input) : toExtract(input, nothing, usage, error)), error, ...shortfall };
+      return { ...(mayComplete ? fromStored(input) : toExtract(input, NOTHING, usage, error)), error, ...shortfall };
     },
   };
   return results[task](page);
@@ -234,6 +235,7 @@ export class PageReader {
   ): Promise<ReadContent> {
     const { url, type, mediaType } = source;
     if (type === "html") {
+      if ((parts & FROM_MARKUP) === Part.Anchors) return { ...NOTHING, references: pageReferences(text(), url) };
       const repeated = new Set(boilerplate);
       return extractPage(text(), {
         url,
