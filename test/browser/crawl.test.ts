@@ -32,7 +32,8 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     const web = await serve(await reactApp());
     const work = new Workspace();
     const { child, ended } = work.start("crawl", web.url());
-    await vi.waitUntil(() => web.paths("/api/products/").length >= 10, { timeout: 90_000 });
+    const busy = vi.waitUntil(() => web.paths("/api/products/").length >= 10, { timeout: 90_000 });
+    expect(await Promise.race([busy, ended])).toBe(true);
     child.kill("SIGKILL");
     await ended;
     const { stderr } = await work.ok("crawl", web.url());

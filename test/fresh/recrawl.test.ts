@@ -152,3 +152,13 @@ test("history, show --at and --since look back", async () => {
   expect(await changesOf(site, { since: "1h" })).toHaveLength(2);
   expect(await changesOf(site, { since: history[3]!.at })).toHaveLength(1);
 });
+
+test("under a budget, a sitemap that was guessed in vain is seldom asked for again", async () => {
+  const { web, again } = await watched(stories(2), { sitemaps: true });
+  const asked: number[] = [];
+  for (const plan of [...times(8, () => ({ budget: 1 })), {}]) {
+    await again({}, plan);
+    asked.push(web.count("/sitemap.xml"));
+  }
+  expect(asked).toEqual([0, 0, 0, 0, 0, 0, 0, 1, 1]);
+});

@@ -24,6 +24,8 @@ const PASSING_FAILURES = new Set<UrlRecord["reason"]>(["network", "timeout", "tr
 
 const NEWLY_FOUND: Priority = { priorityClass: PriorityClass.New, score: 0 };
 const LIST: Priority = { priorityClass: PriorityClass.List, score: 0 };
+/** Under a budget, a sitemap that is not there, as most guesses are not, is asked for once in so many rounds. */
+const ROUNDS_PER_GUESS = 8;
 
 const due = (score: number): Priority => ({ priorityClass: PriorityClass.Due, score });
 
@@ -54,10 +56,13 @@ export class Round {
   async begin(): Promise<void> {
     await retryFailed(this.#run, (page) => this.#wantsRetry(page));
     await this.#run.commits.commit();
+    const rounds = (await this.#run.store.value<Rhythm>("rhythm"))?.rounds ?? 0;
+    const guesses = this.#plan.budget === Infinity || (rounds + 1) % ROUNDS_PER_GUESS === 0;
     await this.#eachPage((page) => {
-      const { record } = page;
+      const { record, visit } = page;
       const candidate = candidateOf(page);
       if (candidate) this.#survey.add(candidate);
+      if (!guesses && record.flags & LinkFlag.Sitemap && visit?.status === 404) return;
       if (isList(record) && record.state !== "skipped" && record.reason !== "pruned") this.#enqueue(record, LIST);
     });
   }
