@@ -50,7 +50,7 @@ export interface FetchFailure {
   message: string;
   /** Whether trying again could help. */
   transient: boolean;
-  /** The next try will be made differently, on a new connection or with more leniency, so this one should not count. */
+  /** The next try will be made differently, as on a new connection, so this one should not count. */
   freeRetry?: boolean;
   /** Of the response that counts as this failure. */
   status?: number;

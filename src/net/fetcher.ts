@@ -107,9 +107,8 @@ export class WebFetcher implements Fetcher {
     if (request.headers) headers = overlay(headers, request.headers);
     const cookies = anonymous ? undefined : this.#jarFor(origin).headerFor(url);
     if (cookies) headers = withCookies(headers, cookies);
-    // undici closes the connection after HEAD, in case the server sends a body all the same.
+    // The connection is closed after HEAD, in case the server sends a body all the same.
     if (method === "HEAD") headers = headers.map(([name, value]) => [name, name === "connection" ? "close" : value]);
-    // Last and in lower case, as undici writes it.
     if (body?.length || EXPECTS_BODY.test(method))
       headers = overlay(headers, [["content-length", `${body?.length ?? 0}`]]);
     const wire: WireRequest = { method, url, origin, headers, body };

@@ -50,7 +50,6 @@ export class Identity {
   }
 
   headersFor(origin: string, anonymous = false): HeaderField[] {
-    // The first two as undici writes them, so that the archived request is the one that was sent.
     let fields: HeaderField[] = [["host", hostOf(origin)], ["connection", "keep-alive"], ...this.#usual];
     if (anonymous) return fields;
     if (this.#seedOrigins.has(origin)) fields = overlay(fields, this.#forSeeds);

@@ -88,8 +88,7 @@ export class Transfer implements Receiver {
       return this.onFailure(failure("cancelled", "the body could not be stored"));
     }
     const waitMs = this.#options.throttle.charge(chunk.length);
-    // Paused at the last byte, undici would take the server's hanging up for a body that was cut short.
-    if (waitMs > 0 && this.#body.length !== this.#expected) this.#wait(waitMs);
+    if (waitMs > 0) this.#wait(waitMs);
   }
 
   onEnd(): void {

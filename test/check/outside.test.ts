@@ -99,14 +99,14 @@ test("a host whose robots.txt cannot be had is not probed, and its links are onl
   expect([findings[0]!.status, ...down.paths(), ...rude.paths()]).toEqual([500]);
 });
 
-test("a sloppy answer to the GET gets the second try that repairs it", async () => {
+test("a sloppy answer to the GET is taken", async () => {
   const sloppy = "HTTP/1.1 200 OK\nContent-Length: 0\n\n";
   const outside = await serve((path, { method }) =>
     path === "/a" && method === "GET" ? (request) => request.socket.end(sloppy) : undefined,
   );
   const web = await linking(outside.url("/a"));
   expect((await checked(web.url())).summary).toMatchObject({ errors: 0, warnings: 0, outsideUrls: 1 });
-  expect(outside.count("/a")).toBe(3);
+  expect(outside.count("/a")).toBe(2);
 });
 
 test("contacts nobody with --no-external, and no blocked or private host through a redirect", async () => {

@@ -189,6 +189,14 @@ export class Tree {
     return attributes;
   }
 
+  valuesAt(at: number): string[] {
+    const values: string[] = [];
+    const end = this.#spans + this.words[at + Field.SpansEnd]!;
+    for (let span = this.#spans + this.words[at + Field.FirstSpan]!; span < end; span += Size.TreeSpanWords)
+      values.push(this.#valueOf(span));
+    return values;
+  }
+
   #valueOf(span: number): string {
     const { words } = this;
     const value = words[span + SpanField.Value]!;
@@ -341,6 +349,11 @@ export class Element {
   get attributes(): Readonly<Record<string, string | undefined>> {
     this.#attributes ??= this.tree.attributesAt(this.at);
     return this.#attributes;
+  }
+
+  /** The values of all its attributes, at a fraction of the cost of `attributes`. */
+  get values(): string[] {
+    return this.tree.valuesAt(this.at);
   }
 
   /** Left out of the content, with everything inside it. The sums around it follow at the next `measure`. */

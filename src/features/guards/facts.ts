@@ -1,7 +1,9 @@
 // Facts are what a page of few words has to say: a price, a score, a headline, a picture. Each row of its text is one,
 // less what an endless site varies for nothing: dates, counters, and the words of the page's own URL.
 
-import { type Element, names, parseHtml } from "../../content/html/tree.js";
+import { Attribute } from "../../content/html/attributes.js";
+import { Tag } from "../../content/html/elements.js";
+import { type Element, names, withTree } from "../../content/html/tree.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Lru } from "../../model/lru.js";
@@ -27,8 +29,10 @@ export interface Facts {
 
 const UNSEEN = names("head script style template noscript");
 const CELLS = names("td th");
+const FIELDS = names("input textarea option");
 const UNFILLED = /^(?:hidden|submit|button|reset|image|password)$/i;
-const PICTURE = /[^\s"'(),?]{1,200}\.(?:jpe?g|png|gif|webp|avif)\b/i;
+/** The name is looked for backwards from its extension, which most values lack. */
+const PICTURE = /\.(?:jpe?g|png|gif|webp|avif)\b(?<=([^\s"'(),?]{2,205}))/i;
 const WORD = /[\p{L}\p{M}]+|\p{N}+(?:[.,]\d+)?/gu;
 const NUMERIC_DATE = /(?<!\d)(?:\d{1,2}\D{1,3}){0,2}(?:19|20|21)\d\d(?:\D{1,2}\d{1,2}){0,2}(?!\d)/g;
 const MAX_ROWS = 2000;
@@ -40,45 +44,62 @@ const MAX_PER_PAGE = 200;
 const wordsOf = (text: string): string[] => text.toLowerCase().match(WORD) ?? [];
 
 /** A row is also the value of a field, and a picture wherever the markup names it: many galleries show theirs by script or style. */
-export function rowsOf(html: string): { rows: Row[]; language: string | undefined } {
-  const { root, elements } = parseHtml(html);
-  const rows: Row[] = [];
-  let row: Row = { text: "", isLink: true };
-  const endRow = (): void => {
-    if (/\S/.test(row.text)) rows.push({ ...row, text: row.text.replace(/\s+/g, " ").trim() });
-    row = { text: "", isLink: true };
-  };
-  const read = ({ name, attributes, children, isBlock }: Element, inLink: boolean, inCell: boolean): void => {
+export function rowsOf(html: string | Buffer): { rows: Row[]; language: string | undefined } {
+  return withTree(html, (tree) => ({
+    rows: new RowReader(tree.root).rows,
+    language: tree.having({ tags: [Tag.Html] })[0]?.attribute(Attribute.Lang),
+  }));
+}
+
+class RowReader {
+  readonly rows: Row[] = [];
+  #text = "";
+  #isLink = true;
+
+  constructor(root: Element) {
+    this.#read(root, false, false);
+  }
+
+  #read(element: Element, inLink: boolean, inCell: boolean): void {
+    const { name, children, isBlock } = element;
     if (UNSEEN.has(name)) return;
-    const picture = Object.values(attributes).flatMap(
-      (value) => PICTURE.exec(value?.slice(0, LONGEST_ROW) ?? "") ?? [],
-    )[0];
-    if (picture) rows.push({ text: picture, isLink: false });
-    const isFilled =
-      name === "input" ? !UNFILLED.test(attributes.type ?? "") : name === "textarea" || "selected" in attributes;
-    const value =
-      isFilled &&
-      `${attributes.value ?? children.filter((child) => typeof child === "string").join("")}${"checked" in attributes ? " checked" : ""}`;
-    if (value) rows.push({ text: value, isLink: false, isValue: true });
+    const picture = element.values.find((value) => PICTURE.test(value.slice(0, LONGEST_ROW)));
+    if (picture) this.rows.push({ text: PICTURE.exec(picture)![1]!, isLink: false });
+    const value = FIELDS.has(name) && filledIn(element);
+    if (value) this.rows.push({ text: value, isLink: false, isValue: true });
     const isCell = CELLS.has(name) || (inCell && name !== "table");
     const breaks = (isBlock || name === "br") && !isCell;
-    if (breaks) endRow();
+    if (breaks) this.#endRow();
     for (const child of children) {
-      if (typeof child !== "string")
-        read(child, inLink || child.name === "a", isCell && row.text.length < LONGEST_ROW / 10);
-      else row = { text: row.text + child, isLink: row.isLink && (inLink || !/[\p{L}\p{N}]/u.test(child)) };
+      if (typeof child === "string") {
+        this.#text += child;
+        this.#isLink &&= inLink || !/[\p{L}\p{N}]/u.test(child);
+      } else this.#read(child, inLink || child.name === "a", isCell && this.#text.length < LONGEST_ROW / 10);
     }
-    if (breaks) endRow();
-    else if (isBlock) row.text += " ";
-  };
-  read(root, false, false);
-  return { rows, language: elements.find(({ name }) => name === "html")?.attributes.lang };
+    if (breaks) this.#endRow();
+    else if (isBlock) this.#text += " ";
+  }
+
+  #endRow(): void {
+    const text = this.#text.trim();
+    if (text) this.rows.push({ text: text.replace(/\s{2,}|[^\S ]/g, " "), isLink: this.#isLink });
+    this.#text = "";
+    this.#isLink = true;
+  }
+}
+
+function filledIn({ name, attributes, children }: Element): string | undefined {
+  if (name === "input" ? UNFILLED.test(attributes.type ?? "") : name === "option" && !("selected" in attributes))
+    return undefined;
+  const value = attributes.value ?? children.filter((child) => typeof child === "string").join("");
+  return "checked" in attributes ? `${value} checked` : value;
 }
 
 /** Whether a text shows the time of its own making, in any time zone and by a clock that is up to a minute off. */
 export function showsClock(text: string, at: number): boolean {
-  const [, minutes, seconds] = /\d:(\d\d):(\d\d)/.exec(text) ?? [];
-  const offset = (60 * Number(minutes) + Number(seconds) - at / 1000) % 900;
+  const time = /\d:(\d\d):(\d\d)/.exec(text);
+  if (!time) return false;
+  const offset = (60 * Number(time[1]) + Number(time[2]) - at / 1000) % 900;
   return Math.min(Math.abs(offset), 900 - Math.abs(offset)) <= 60;
 }
 
@@ -121,10 +142,11 @@ export function factsOf(
   const echoes = new Set([...wordsOf(target), ...wordsOf(target.replace(/[.,]/g, " "))]);
   const page = Number(/(\d+)\D*$/.exec(target.slice(-100))?.[1]);
   const facts: Facts = { own: [], linked: [] };
+  const namedDate = namedDateIn(language);
   let before = "";
   for (const { text, isLink } of rows.slice(0, MAX_ROWS)) {
     if (showsClock(text, startedAt)) continue;
-    const undated = text.slice(0, LONGEST_ROW).replace(namedDateIn(language), " ").replace(NUMERIC_DATE, " ");
+    const undated = text.slice(0, LONGEST_ROW).replace(namedDate, " ").replace(NUMERIC_DATE, " ");
     const words = wordsOf(undated).filter((word) => !echoes.has(word) && !isCounter(Number(word), page));
     // A number alone in its row means something only beside the row before it.
     const context = /\p{L}/u.test(text) ? "" : before;
@@ -138,7 +160,7 @@ export function factsOf(
   return facts;
 }
 
-export function factsOfHtml(html: string, response: Pick<FetchResponse, "url" | "startedAt">): Facts {
+export function factsOfHtml(html: string | Buffer, response: Pick<FetchResponse, "url" | "startedAt">): Facts {
   const { rows, language } = rowsOf(html);
   return factsOf(rows, response, language);
 }

@@ -19,9 +19,10 @@ function profileOf({ job, utf8, html }: Source): TextProfile | undefined {
 }
 
 async function readFacts({ job: { response }, body, found, utf8, html }: Source): Promise<Facts | undefined> {
-  const [text, bytes] = [utf8?.toString(), Buffer.from(utf8 ? [] : body.bytes)];
+  // The body's own bytes do not last beyond an `await`.
+  const bytes = Buffer.from(utf8 ?? body.bytes);
   const { factsOfHtml, factsOfText } = await import("./facts.js");
-  if (text !== undefined) return html ? factsOfHtml(text, response) : factsOfText(text, response);
+  if (utf8) return html ? factsOfHtml(bytes, response) : factsOfText(bytes.toString(), response);
   if (bytes.length === 0) return undefined;
   const { readIsolated } = await import("../../core/parse/read-isolated.js");
   const content = isFollowed(found.type)

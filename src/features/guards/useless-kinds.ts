@@ -27,19 +27,32 @@ const VIEW = /^(?:edit|history|revisions|diff|blame|print|reply|share|login|feed
 
 /** What the URLs of one kind of page share, as a glob: their folders, their script, and the names of their parameters. */
 export function pageKindOf(url: string): string {
-  const segments = pathOf(url).replace(/\/$/, "").split("/").slice(1);
-  const name = segments.pop() ?? "";
-  const query = [...new URLSearchParams(targetOf(url).split("?")[1])].map(([key, value]) =>
+  const path = pathOf(url).replace(/\/$/, "");
+  const slash = path.lastIndexOf("/");
+  const name = path.slice(slash + 1);
+  const query = url.includes("?") ? queryKindOf(url) : "";
+  // What stands before a view is the page that it is a view of.
+  if (VIEW.test(name)) return `${folderKindOf(path.slice(0, slash).replace(/[^/]+$/, "*"))}/${name}${query}`;
+  return `${folderKindOf(path.slice(0, Math.max(0, slash)))}/${query && name.includes(".") ? shapeOf(name) : "*"}${query}`;
+}
+
+const folderKinds = new Lru<string, string>(1000);
+
+function folderKindOf(folder: string): string {
+  let kind = folderKinds.get(folder);
+  if (kind === undefined) {
+    const segments = folder.split("/", FOLDERS_KEPT + 2);
+    kind = segments.map((segment, at) => (at > FOLDERS_KEPT ? "*" : shapeOf(segment))).join("/");
+    folderKinds.set(folder, kind);
+  }
+  return kind;
+}
+
+function queryKindOf(url: string): string {
+  const pairs = [...new URLSearchParams(targetOf(url).split("?")[1])].map(([key, value]) =>
     COMMAND.test(key) && /^[a-z_/-]{1,30}$/i.test(value) ? `${key}=${value}` : `${shapeOf(key)}=*`,
   );
-  // What stands before a view is the page that it is a view of.
-  if (VIEW.test(name) && segments.length > 0) segments[segments.length - 1] = "*";
-  const isTelling = VIEW.test(name) || (query.length > 0 && name.includes("."));
-  const folders = segments.slice(0, FOLDERS_KEPT).map(shapeOf);
-  const path = [...folders, ...(segments.length > FOLDERS_KEPT ? ["*"] : []), isTelling ? shapeOf(name) : "*"].join(
-    "/",
-  );
-  return `/${path}${query.length > 0 ? `?${[...new Set(query)].sort().slice(0, 8).join("&")}` : ""}`;
+  return pairs.length > 0 ? `?${[...new Set(pairs)].sort().slice(0, 8).join("&")}` : "";
 }
 
 /** Why no export may hold a page or miss it, in words that follow "pages". */

@@ -1,23 +1,24 @@
-import type { FetchFailure } from "../../model/fetcher.js";
-import { Lru } from "../../model/lru.js";
+import { failure } from "../../model/fetcher.js";
 import { targetOf } from "../../url/key.js";
 import type { Connector } from "../connector.js";
-import type { Flow, Receiver, Transport, WireRequest } from "../transport.js";
-import { Connection, Exchange, type ExchangeOwner, IDLE_MS } from "./connection.js";
+import { type Flow, formatHead, type Receiver, type Transport, type WireRequest } from "../transport.js";
+import { Connection, type ConnectionOwner } from "./connection.js";
 
 /** With the default concurrency this keeps all sockets well below the usual limit of 1,024 open files. */
 const MAX_IDLE = 256;
-const SLOPPY_REMEMBERED = 10_000;
+const IDLE_MS = 15_000;
+/** A request must arrive before the time for which a server says that it keeps a connection is over. */
+const MARGIN_MS = 2000;
+/** Anything else could end a line, once it is written as Latin-1, and so begin a request of someone else's making. */
+const NOT_IN_A_WORD = /[^!-~\x80-\xff]/;
+const NOT_IN_A_VALUE = /[^\t -~\x80-\xff]/;
 
-/** HTTP/1.1 through undici, with one bound on idle connections over all hosts, which its own pools lack. */
-export class HttpClient implements Transport, ExchangeOwner {
+/** HTTP/1.1, with one bound on idle connections over all hosts. */
+export class HttpClient implements Transport, ConnectionOwner {
   readonly #connector: Connector;
   readonly #open = new Set<Connection>();
-  /** Oldest first. */
-  readonly #idle = new Set<Connection>();
-  readonly #idleByOrigin = new Map<string, Connection[]>();
-  /** URLs whose response undici refused, and origins where repairing such a response has helped. */
-  readonly #sloppy = new Lru<string, true>(SLOPPY_REMEMBERED);
+  /** Oldest first. Not a set, which would make a new table every few requests. */
+  readonly #idle: Connection[] = [];
   readonly #sweeper = setInterval(() => this.#closeOld(), IDLE_MS / 3).unref();
 
   constructor(connector: Connector) {
@@ -25,14 +26,14 @@ export class HttpClient implements Transport, ExchangeOwner {
   }
 
   send({ method, url, origin, headers, body }: WireRequest, receiver: Receiver): Flow {
-    const connection = this.#connectionTo(origin, this.#sloppy.get(origin) ?? this.#sloppy.get(url) ?? false);
-    const exchange = new Exchange(url, connection, receiver, this);
     const forProxy = this.#connector.forwardingHeaders(origin);
-    const flat: string[] = [];
-    for (const [name, value] of forProxy ? [...headers, ...forProxy] : headers) flat.push(name, value);
-    const path = forProxy ? url : targetOf(url);
-    queueMicrotask(() => exchange.isOver || connection.send({ method, path, headers: flat, body }, exchange));
-    return exchange;
+    const target = forProxy ? url : targetOf(url);
+    const fields = forProxy ? [...headers, ...forProxy] : headers;
+    const unfit = fields.find(([name, value]) => NOT_IN_A_WORD.test(name) || NOT_IN_A_VALUE.test(value));
+    if (unfit || NOT_IN_A_WORD.test(method + target))
+      return refuse(receiver, unfit ? `its header ${JSON.stringify(unfit[0])}` : "its method or address");
+    const head = formatHead(`${method} ${target} HTTP/1.1`, fields);
+    return this.#connectionTo(origin).send({ method, head, body }, receiver);
   }
 
   close(): void {
@@ -40,58 +41,38 @@ export class HttpClient implements Transport, ExchangeOwner {
     for (const connection of this.#open) connection.close();
   }
 
-  onDone({ connection }: Exchange): void {
-    if (connection.repairs) {
-      this.#sloppy.set(connection.origin, true);
-      connection.close();
-    }
-    if (connection.closed) return;
-    connection.reused = true;
-    connection.idleSince = Date.now();
-    this.#idle.add(connection);
-    const siblings = this.#idleByOrigin.get(connection.origin);
-    if (siblings) siblings.push(connection);
-    else this.#idleByOrigin.set(connection.origin, [connection]);
-    if (this.#idle.size > MAX_IDLE) this.#idle.values().next().value?.close();
+  onIdle(connection: Connection, keepAliveMs: number): void {
+    connection.idleUntil = Date.now() + Math.min(IDLE_MS, keepAliveMs - MARGIN_MS);
+    if (this.#idle.push(connection) > MAX_IDLE) this.#idle[0]!.close();
   }
 
-  /** A second request is never sent from here, since it too must pass the host's limiter. */
-  onError({ url, connection, hadHead }: Exchange, failed: FetchFailure, malformed: boolean): FetchFailure {
-    if (malformed && !connection.repairs) {
-      this.#sloppy.set(url, true);
-      return { ...failed, transient: true, freeRetry: true };
-    }
-    if (hadHead || !connection.reused || failed.reason !== "network") return failed;
-    // Where one idle connection has gone stale the others have too, and the next try should get a new one.
-    for (const sibling of [...(this.#idleByOrigin.get(connection.origin) ?? [])]) sibling.close();
-    return { ...failed, freeRetry: true };
+  /** Where one idle connection has gone stale the others have too, and the next try should get a new one. */
+  onStale({ origin }: Connection): void {
+    for (const sibling of this.#idle.filter((each) => each.origin === origin)) sibling.close();
   }
 
-  #connectionTo(origin: string, repairs: boolean): Connection {
-    const idle = repairs ? undefined : this.#idleByOrigin.get(origin)?.at(-1);
-    if (idle) {
-      this.#takeFromIdle(idle);
-      return idle;
-    }
-    const connection = new Connection(origin, repairs, this.#connector, (closed) => {
-      this.#open.delete(closed);
-      this.#takeFromIdle(closed);
-    });
+  onClosed(connection: Connection): void {
+    this.#open.delete(connection);
+    const at = this.#idle.indexOf(connection);
+    if (at >= 0) this.#idle.splice(at, 1);
+  }
+
+  #connectionTo(origin: string): Connection {
+    const now = Date.now();
+    const at = this.#idle.findLastIndex((idle) => idle.origin === origin && idle.idleUntil > now);
+    if (at >= 0) return this.#idle.splice(at, 1)[0]!;
+    const connection = new Connection(origin, this.#connector, this);
     this.#open.add(connection);
     return connection;
   }
 
-  #takeFromIdle(connection: Connection): void {
-    if (!this.#idle.delete(connection)) return;
-    const siblings = this.#idleByOrigin.get(connection.origin)!;
-    siblings.splice(siblings.lastIndexOf(connection), 1);
-    if (siblings.length === 0) this.#idleByOrigin.delete(connection.origin);
-  }
-
   #closeOld(): void {
-    for (const connection of this.#idle) {
-      if (Date.now() - connection.idleSince < IDLE_MS) break;
-      connection.close();
-    }
+    for (const connection of this.#idle.filter(({ idleUntil }) => idleUntil <= Date.now())) connection.close();
   }
+}
+
+function refuse(receiver: Receiver, part: string): Flow {
+  const failed = failure("network", `the request was not sent, since ${part} holds a character that HTTP forbids`);
+  const soon = setImmediate(() => receiver.onFailure(failed));
+  return { pause() {}, resume() {}, abort: () => clearImmediate(soon) };
 }

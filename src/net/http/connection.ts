@@ -1,185 +1,138 @@
-import { createRequire } from "node:module";
-import type { buildConnector, Client, Dispatcher } from "undici";
-import { errorCode } from "../../model/errors.js";
-import { FetchError, type FetchFailure, failure } from "../../model/fetcher.js";
-import { LIMITS } from "../../model/limits.js";
-import type { HeaderField } from "../../model/settings.js";
+import type { Socket } from "node:net";
+import { FetchError, type FetchFailure } from "../../model/fetcher.js";
 import { type Connector, failureOf } from "../connector.js";
 import type { Flow, Receiver } from "../transport.js";
-import { headersTooLarge, repairing } from "./repair.js";
+import { cutShort, ResponseParser } from "./response-parser.js";
 
-// The package's index would load its fetch and WebSocket code too (docs/performance.md has the cost), and replace the
-// program's global dispatcher.
-const UndiciClient: typeof Client = createRequire(import.meta.url)("undici/lib/dispatcher/client.js");
-
-export const IDLE_MS = 15_000;
-
-/** Nobody hears of it. Without it, Node and undici would make three errors with stack traces for each connection. */
+/** Nobody hears of it. Without it, Node would make an error with a stack trace for each connection. */
 const CLOSED = Object.assign(new Error("the connection was closed"), { code: "ABORT_ERR" });
 
-/** Only their text tells these: its parser's errors have no code, and an unasked 100 or 101 has that of a hang-up. */
-const UNDICI_SAYS = { unaskedInterim: /^bad (response|upgrade)/, endedEarly: /EOF/ };
+export interface ConnectionOwner {
+  /** It may carry another exchange within so many milliseconds. */
+  onIdle(connection: Connection, keepAliveMs: number): void;
+  /** The server had closed it without our knowing. */
+  onStale(connection: Connection): void;
+  onClosed(connection: Connection): void;
+}
 
-/** One socket to one origin, carrying one exchange at a time. */
+export interface Message {
+  method: string;
+  /** In Latin-1, with its empty line. */
+  head: string;
+  body: Uint8Array | undefined;
+}
+
+interface Exchange {
+  message: Message;
+  receiver: Receiver;
+  /** From when the request is written. */
+  parser: ResponseParser | undefined;
+}
+
+/** One socket to one origin, carrying one exchange at a time. It never sends a request twice. */
 export class Connection {
   readonly origin: string;
-  /** Its responses pass through `repairing`, so it is good for one exchange only. */
-  readonly repairs: boolean;
-  address: string | undefined;
-  /** The socket has carried an exchange before. */
-  reused = false;
-  wasReset = false;
-  idleSince = 0;
-  closed = false;
-  readonly #client: Client;
+  idleUntil = 0;
+  readonly #owner: ConnectionOwner;
   readonly #aborter = new AbortController();
-  readonly #onClosed: (connection: Connection) => void;
+  #socket: Socket | undefined;
+  #address: string | undefined;
+  #exchange: Exchange | undefined;
+  #isReused = false;
+  #isClosed = false;
 
-  constructor(origin: string, repairs: boolean, connector: Connector, onClosed: (connection: Connection) => void) {
+  constructor(origin: string, connector: Connector, owner: ConnectionOwner) {
     this.origin = origin;
-    this.repairs = repairs;
-    this.#onClosed = onClosed;
-    this.#client = new UndiciClient(origin, {
-      connect: (_options, done) => this.#connect(connector, done),
-      maxHeaderSize: LIMITS.headerBytes,
-      keepAliveTimeout: IDLE_MS,
-      // One timeout for the whole response is kept a layer above.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-    });
+    this.#owner = owner;
+    connector.open(origin, this.#aborter.signal).then(
+      ({ socket, address }) => this.#begin(socket, address),
+      (error) => this.#fail(failureOf(error)),
+    );
   }
 
-  send({ method, path, headers, body }: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): void {
-    this.#client.dispatch({ method, path, headers, body, reset: this.repairs || undefined }, handler);
+  send(message: Message, receiver: Receiver): Flow {
+    const exchange: Exchange = { message, receiver, parser: undefined };
+    this.#exchange = exchange;
+    if (this.#socket) void Promise.resolve().then(() => this.#write());
+    return {
+      pause: () => this.#exchange === exchange && this.#socket!.pause(),
+      resume: () => this.#exchange === exchange && this.#socket!.resume(),
+      abort: () => this.#exchange === exchange && this.close(),
+    };
   }
 
   close(): void {
-    if (this.closed) return;
-    this.closed = true;
-    this.#aborter.abort(CLOSED);
-    this.#client.destroy(CLOSED, () => {});
-    this.#onClosed(this);
+    if (this.#isClosed) return;
+    this.#isClosed = true;
+    this.#exchange = undefined;
+    if (this.#socket) this.#socket.destroy();
+    else this.#aborter.abort(CLOSED);
+    this.#owner.onClosed(this);
   }
 
-  /** undici asks again if the server has closed the socket in the meantime. */
-  #connect(connector: Connector, done: buildConnector.Callback): void {
-    this.reused = this.wasReset = false;
-    connector.open(this.origin, this.#aborter.signal).then(
-      ({ socket, address }) => {
-        this.address = address;
-        socket.on("error", () => {
-          this.wasReset = true;
-        });
-        done(null, this.repairs ? repairing(socket) : socket);
-      },
-      (error) => done(error, null),
-    );
-  }
-}
-
-export interface ExchangeOwner {
-  onDone(exchange: Exchange): void;
-  /** May amend the failure. */
-  onError(exchange: Exchange, failed: FetchFailure, malformed: boolean): FetchFailure;
-}
-
-/** One request on one connection: passes undici's events on to a receiver. */
-export class Exchange implements Dispatcher.DispatchHandler, Flow {
-  readonly url: string;
-  readonly connection: Connection;
-  hadHead = false;
-  readonly #receiver: Receiver;
-  readonly #owner: ExchangeOwner;
-  #controller: Dispatcher.DispatchController | undefined;
-  /** Nothing but the connection's end tells where the body ends. */
-  #unframed = true;
-  #over = false;
-
-  constructor(url: string, connection: Connection, receiver: Receiver, owner: ExchangeOwner) {
-    this.url = url;
-    this.connection = connection;
-    this.#receiver = receiver;
-    this.#owner = owner;
+  #begin(socket: Socket, address: string | undefined): void {
+    if (this.#isClosed) return void socket.destroy();
+    this.#socket = socket;
+    this.#address = address;
+    socket.on("data", (bytes: Buffer) => this.#read(bytes));
+    socket.on("end", () => this.#read(undefined));
+    socket.on("error", (error) => this.#onBroken(error));
+    socket.on("close", () => this.#onBroken(CLOSED));
+    // The handshake of a tunnel may have left it paused.
+    socket.resume();
+    this.#write();
   }
 
-  get isOver(): boolean {
-    return this.#over;
+  #write(): void {
+    const exchange = this.#exchange;
+    exchange?.receiver.onSend(this.#address);
+    if (!exchange || this.#isClosed) return;
+    const { method, head, body } = exchange.message;
+    exchange.parser = new ResponseParser(method, exchange.receiver);
+    this.#socket!.write(head, "latin1");
+    if (body?.length) this.#socket!.write(body);
   }
 
-  pause(): void {
-    if (!this.#over) this.#controller?.pause();
-  }
-
-  resume(): void {
-    if (!this.#over) this.#controller?.resume();
-  }
-
-  abort(): void {
-    if (this.#over) return;
-    this.#over = true;
-    this.connection.close();
-  }
-
-  onRequestStart(controller: Dispatcher.DispatchController): void {
-    this.#controller = controller;
-    if (!this.#over) this.#receiver.onSend(this.connection.address);
-    if (this.#over) controller.abort(new Error("aborted"));
-  }
-
-  onResponseStart(controller: Dispatcher.DispatchController, status: number, headers: object, statusText = ""): void {
-    if (status < 200 || this.#over) return;
-    this.hadHead = true;
-    this.#unframed = !("content-length" in headers || "transfer-encoding" in headers);
-    const raw = controller.rawHeaders as Buffer[];
-    const fields: HeaderField[] = [];
-    for (let at = 0; at < raw.length; at += 2) {
-      fields.push([raw[at]!.toString("latin1"), withoutTrailingBlanks(raw[at + 1]!.toString("latin1"))]);
+  /** Without bytes, the server has closed its end. */
+  #read(bytes: Buffer | undefined): void {
+    const exchange = this.#exchange;
+    // Nothing was asked for, so this is no response.
+    if (!exchange?.parser) return this.#onBroken(CLOSED);
+    const { parser, receiver } = exchange;
+    try {
+      if (bytes) parser.write(bytes);
+      else parser.end();
+    } catch (error) {
+      if (!(error instanceof FetchError)) throw error;
+      return this.#fail(error.failure);
     }
-    // undici reads the reason phrase as UTF-8, and a head is kept as Latin-1.
-    this.#receiver.onHead({ status, statusText: statusText.replace(/[^ -~]/g, "?"), fields });
+    if (parser.state !== "done" || this.#isClosed) return;
+    this.#exchange = undefined;
+    this.#isReused = true;
+    // A server may answer before it has read the whole request.
+    if (parser.keepAliveMs === 0 || this.#socket!.writableLength > 0) this.close();
+    else {
+      this.#socket!.resume();
+      this.#owner.onIdle(this, parser.keepAliveMs);
+    }
+    receiver.onEnd();
   }
 
-  onResponseData(_controller: Dispatcher.DispatchController, chunk: Buffer): void {
-    if (!this.#over) this.#receiver.onData(chunk);
+  /** A reset does not end a body without a length either, since that cannot be told from half of one. */
+  #onBroken(error: Error): void {
+    if (!this.#exchange) return this.close();
+    this.#fail(this.#hasHead ? cutShort().failure : failureOf(error));
   }
 
-  onResponseEnd(controller: Dispatcher.DispatchController): void {
-    if (this.#over) return;
-    // undici takes a reset for the end of such a body, but it cannot be told from half of one.
-    if (this.#unframed && this.connection.wasReset) return this.onResponseError(controller, new Error("reset"));
-    this.#over = true;
-    if (controller.paused) this.connection.close();
-    this.#owner.onDone(this);
-    this.#receiver.onEnd();
+  get #hasHead(): boolean {
+    return (this.#exchange?.parser?.state ?? "head") !== "head";
   }
 
-  onResponseError(_controller: Dispatcher.DispatchController, error: Error): void {
-    if (this.#over) return;
-    this.abort();
-    const malformed =
-      error.name === "HTTPParserError" ||
-      UNDICI_SAYS.unaskedInterim.test(error.message) ||
-      // Once it has seen a Content-Length, undici reports any error in the rest of the head as a wrong length.
-      (!this.hadHead && errorCode(error) === "UND_ERR_RES_CONTENT_LENGTH_MISMATCH");
-    this.#receiver.onFailure(this.#owner.onError(this, this.#describe(error, malformed), malformed));
+  #fail(failed: FetchFailure): void {
+    const receiver = this.#exchange?.receiver;
+    const wasStale = this.#isReused && !this.#hasHead && failed.reason !== "too-large";
+    this.close();
+    if (wasStale) this.#owner.onStale(this);
+    receiver?.onFailure(wasStale ? { ...failed, transient: true, freeRetry: true } : failed);
   }
-
-  #describe(error: Error, malformed: boolean): FetchFailure {
-    if (error instanceof FetchError) return error.failure;
-    if (errorCode(error) === "UND_ERR_HEADERS_OVERFLOW") return headersTooLarge().failure;
-    if (malformed && !UNDICI_SAYS.endedEarly.test(error.message))
-      return failure(
-        "bad-response",
-        `the answer is not valid HTTP: ${/\((.*)\)/.exec(error.message)?.[1] ?? error.message}`,
-      );
-    if (this.hadHead) return failure("truncated", "the connection closed before the body was complete", true);
-    if (errorCode(error) === "UND_ERR_SOCKET") return failure("network", "the server hung up without an answer", true);
-    return failureOf(error);
-  }
-}
-
-function withoutTrailingBlanks(value: string): string {
-  let end = value.length;
-  while (end > 0 && value.charCodeAt(end - 1) <= 0x20) end--;
-  return value.slice(0, end);
 }
