@@ -3,6 +3,7 @@ import type { Feature, FeatureDefinition, SummaryLines } from "../core/feature.j
 import { cluster } from "../features/cluster/index.js";
 import { forms } from "../features/forms/index.js";
 import { guards } from "../features/guards/index.js";
+import { preferences } from "../features/preferences/index.js";
 import { recrawl } from "../features/recrawl/index.js";
 import { render } from "../features/render/index.js";
 import { session } from "../features/session/index.js";
@@ -13,7 +14,7 @@ import type { Settings } from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
 
 /** In the order in which their hooks are asked. Each sees a page as those before it have left it. */
-const FEATURES = [session, trust, cluster, recrawl, topic, sitemaps, forms, render, guards] as const;
+const FEATURES = [session, preferences, trust, cluster, recrawl, topic, sitemaps, forms, render, guards] as const;
 
 type Registered = (typeof FEATURES)[number];
 /** The members of a union in one type. */

@@ -22,6 +22,8 @@ export interface FetchRequest {
   keepFirst?: number;
   /** Called just before the request is written to its socket. */
   onSend?: () => void;
+  /** Hears of each Set-Cookie line of the response, which then counts only if it is passed to `keep`, now or later. */
+  onCookie?(line: string, keep: (line: string) => void): void;
 }
 
 /** A complete response. It holds no secrets, and can be sent to another thread. */

@@ -115,7 +115,7 @@ export class WebFetcher implements Fetcher {
     const transfer = new Transfer(this.#transfer, request, wire);
     return {
       result: transfer.result.then((result) =>
-        result.kind === "failure" ? result : this.#accept(wire, anonymous, result),
+        result.kind === "failure" ? result : this.#accept(wire, request, result),
       ),
       cancel: () => transfer.onFailure(failure("cancelled", "the request was cancelled", true)),
     };
@@ -140,7 +140,7 @@ export class WebFetcher implements Fetcher {
 
   #accept(
     { method, url, origin, headers: sent }: WireRequest,
-    anonymous: boolean,
+    { anonymous, onCookie }: FetchRequest,
     transferred: Transferred,
   ): FetchResult {
     const { head, body, cut, address, startedAt, latencyMs } = transferred;
@@ -155,8 +155,10 @@ export class WebFetcher implements Fetcher {
       const lowerName = name.toLowerCase();
       if (headers.get(lowerName)?.push(value) === undefined) headers.set(lowerName, [value]);
     }
-    const newCookies = headers.get("set-cookie");
-    if (newCookies && !anonymous) this.#jarFor(origin).accept(url, newCookies);
+    const newCookies = anonymous ? undefined : headers.get("set-cookie");
+    const keep = (...lines: string[]): void => this.#jarFor(origin).accept(url, lines);
+    if (newCookies && onCookie) for (const line of newCookies) onCookie(line, keep);
+    else if (newCookies) keep(...newCookies);
     headers.delete("set-cookie");
     const reframed = cut || headers.has("transfer-encoding");
     const fields = reframed ? head.fields.map(withoutFraming) : head.fields;

@@ -96,10 +96,13 @@ test("a damaged answer gets a strict head or a named failure, however it is cut 
   );
 });
 
-test.each(["a", "A: b\r\n", "A: b ", "\r", " ", " \n"])("refuses a head of megabytes of %j, and reads a long one", (unit) => {
-  expect(parse(OK + flood(unit)).failure).toBe("too-large");
-  expect(parse(`${OK}${unit.repeat(60_000 / unit.length)}x\r\n\r\n`).head.status).toBe(200);
-});
+test.each(["a", "A: b\r\n", "A: b ", "\r", " ", " \n"])(
+  "refuses a head of megabytes of %j, and reads a long one",
+  (unit) => {
+    expect(parse(OK + flood(unit)).failure).toBe("too-large");
+    expect(parse(`${OK}${unit.repeat(60_000 / unit.length)}x\r\n\r\n`).head.status).toBe(200);
+  },
+);
 
 test("refuses endless interim heads and chunk sizes, and leaves endless trailers unread", () => {
   expect(parse(flood("HTTP/1.1 100 Continue\r\n\r\n")).failure).toBe("too-large");
@@ -112,7 +115,9 @@ const wellFormed = fc
   .record({
     interim: fc.constantFrom("", "HTTP/1.1 103 Early Hints\r\nLink: </a>\r\n\r\n"),
     status: fc.constantFrom(200, 206, 301, 404, 500, 599),
-    fields: fc.array(fc.tuple(fc.stringMatching(/^X[\w!#$%&'*+.^`|~-]{0,9}$/), fc.stringMatching(/^[\t -~\x80-\xff]{0,30}$/))),
+    fields: fc.array(
+      fc.tuple(fc.stringMatching(/^X[\w!#$%&'*+.^`|~-]{0,9}$/), fc.stringMatching(/^[\t -~\x80-\xff]{0,30}$/)),
+    ),
     pieces: fc.array(latin1(40).filter(Boolean), { maxLength: 5 }),
     framing: fc.constantFrom("length", "chunks", "close"),
     extension: fc.constantFrom("", ";a=b", ';a="b c"'),
@@ -129,8 +134,10 @@ const wellFormed = fc
 
 /** What undici makes of the same bytes from a socket, or undefined if it refuses them. */
 async function undiciReader() {
-  let answer;
-  const server = createServer((socket) => socket.on("error", () => {}).once("data", () => socket.end(answer, "latin1")));
+  let answer = "";
+  const server = createServer((socket) =>
+    socket.on("error", () => {}).once("data", () => socket.end(answer, "latin1")),
+  );
   await once(server.listen(0, "127.0.0.1"), "listening");
   onTestFinished(() => void server.close());
   return async (bytes) => {
