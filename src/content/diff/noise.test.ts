@@ -61,3 +61,10 @@ test("a URL loses its tokens, and keeps what names a page", () => {
     "/a;jsessionid=?id=3f9a1c0b77d2&x=&t=&n=5&utm_source=",
   );
 });
+
+test("a duration is noise if it has grown by the time between the two fetches, and a program wrote it", () => {
+  expect(isNoise("Home 26 seconds 3", "Home 5.0 minutes 3", AT, 275_000)).toBe(true);
+  expect(isNoise("Age: 1.4 days", "Age: 8.4 days", AT, 7 * 86_400_000)).toBe(true);
+  expect(isNoise("Battery: 8.5 hours", "Battery: 10.5 hours", AT, 275_000)).toBe(false);
+  expect(isNoise("Returns within 7 days", "Returns within 14 days", AT, 7 * 86_400_000)).toBe(false);
+});

@@ -7,7 +7,7 @@ const RECENT_MS = 7 * 86_400_000;
 /** What a second look cannot tell, since it stays for a while: ages, timings, a visitor's session, and who is there. */
 const RESTLESS = new RegExp(
   [
-    /\b(?:\d+|an?) (?:second|minute|hour|day|week|month|year)s? ago\b|\bjust now\b/,
+    /\b(?:\d+(?:\.\d)?|an?) (?:second|minute|hour|day|week|month|year)s? ago\b|\bjust now\b/,
     /(?<=\b(?:generated|rendered|served|loaded|created|executed|processed) in )[\d.,]+/,
     /(?<=\b(?:csrf(?:[ _-]?token)?|session(?:[ _-]?id)?) ?[:=# ] ?)(?=[a-z]*\d)[\w+/=-]{8,}/,
     /\b\d+(?= (?:users?|members?|guests?|visitors?|people) (?:are |is )?(?:online|viewing)\b)/,
@@ -27,7 +27,7 @@ const UNIX_TIME = /^[12]\d{9}(\d{3})?$/;
 
 /** Two versions of a text with their clocks and the like blanked out. Each keeps its lines. */
 export function withoutNoise(before: Reading, after: Reading): [string, string] {
-  const clocks = clocksIn(before, after);
+  const [clocks, ages] = [clocksIn(before, after), agesIn(before, after)];
   const blank = ({ text, at }: Reading, other: Reading, stamps: (typeof clocks)[0]): string => {
     const isNow = (word: string): boolean => Math.abs(Number(word.padEnd(13, "0")) - at) < RECENT_MS;
     return stamps
@@ -36,6 +36,7 @@ export function withoutNoise(before: Reading, after: Reading): [string, string] 
         text,
       )
       .replace(RESTLESS, MASK)
+      .replace(DURATION, (duration) => (ages.has(duration) ? MASK : duration))
       .replace(LOCK_NOTICE, "")
       .replace(/\b\d{10,13}\b/g, (word) =>
         UNIX_TIME.test(word) && isNow(word) && !other.text.includes(word) ? MASK : word,
@@ -160,4 +161,27 @@ function clocksIn(before: Reading, after: Reading): [Stamp[], Stamp[]] {
     earlier.filter((one) => later.some((other) => arePair(one, other))),
     later.filter((other) => earlier.some((one) => arePair(one, other))),
   ];
+}
+
+const UNITS: Record<string, number> = { second: 1000, minute: MINUTE, hour: HOUR, day: DAY, year: 365.25 * DAY };
+/** As a program writes it. People round to whole minutes or days, and may well change "7 days" to "14" in a week. */
+const DURATION = /\b(?:\d+ seconds?|\d+\.\d\d? (?:second|minute|hour|day|year)s)\b/g;
+
+/** The durations that have grown by the time between two versions, and so are the age of something. */
+function agesIn(before: Reading, after: Reading): Set<string> {
+  const [old, fresh] = [before, after].map(({ text }) =>
+    [...new Set(text.match(DURATION))].slice(0, MAX_STAMPS).map((duration) => {
+      const [number, unit] = duration.replace(/s$/, "").split(" ") as [string, string];
+      const precision = Math.max(2000, UNITS[unit]! / 10 ** (number.split(".")[1]?.length ?? 0));
+      return { duration, length: Number(number) * UNITS[unit]!, precision };
+    }),
+  );
+  const elapsed = after.at - before.at;
+  return new Set(
+    old!.flatMap((one) =>
+      fresh!
+        .filter((other) => Math.abs(other.length - one.length - elapsed) <= one.precision + other.precision)
+        .flatMap((other) => [one.duration, other.duration]),
+    ),
+  );
 }
