@@ -1,15 +1,17 @@
-// Crawls real documentation sites from a local nginx, with dragline and its peers. See --help.
+// Takes real sites from a local nginx to stored pages, to Markdown and to a search, with dragline and its peers.
 import { parseArgs } from "node:util";
 import { errorMessage } from "../src/model/errors.js";
-import { CRAWLERS, type Crawler, dragline } from "./peers/crawlers.js";
+import { CRAWLERS, type Crawler, dragline, JOBS, type Job } from "./peers/crawlers.js";
 import { tempFolder } from "./support/cleanup.js";
 import {
   DOC_SITES,
+  type DocSite,
   ENCODINGS,
   nginxVersion,
   requireSite,
   type ServedSite,
   serveSite,
+  siteOfPages,
   type Traffic,
 } from "./support/doc-sites.js";
 import { diskBytes, type Measurement, measure, median } from "./support/measure.js";
@@ -21,7 +23,9 @@ const namesOf = <Table extends object>(table: Table): Array<keyof Table & string
 const HELP = `Usage: npm run bench -- [options]
 
   --crawlers LIST         of ${namesOf(CRAWLERS)} (default: all; none with --variant)
-  --sites LIST            of ${namesOf(DOC_SITES)} (default: all)
+  --jobs LIST             of ${JOBS} (default: all; crawl with --variant); wget2 goes on with mdream and FTS5
+  --sites LIST            of ${namesOf(DOC_SITES)} (default: all; none with --pages)
+  --pages FOLDER          also a site made of the NAME.html.gz in this folder, for dragline and wget2
   --encodings LIST        of ${ENCODINGS} (default: all)
   --rounds N              runs of each crawler, interleaved; the median is shown (default: 3)
   --timeout SECONDS       for one run (default: 600)
@@ -58,13 +62,19 @@ function variantOf(text: string): Crawler {
   return dragline(name, flags?.match(/\S+/g) ?? []);
 }
 
-async function runOnce(crawler: Crawler, site: ServedSite, timeoutSeconds: number): Promise<Run> {
+async function runOnce(crawler: Crawler, job: Job, site: ServedSite, timeoutSeconds: number): Promise<Run> {
   const out = tempFolder("crawl");
   try {
     // A failed run leaves its requests in the log.
     await site.takeTraffic();
     const options = { cwd: out.path, timeoutSeconds, goodExitCodes: crawler.goodExitCodes };
-    const measurement = await measure(crawler.command(site.seed, out.path), options);
+    const measurement = await measure(crawler.command(site, out.path), options);
+    if (job !== "crawl") {
+      const rest = await measure(await crawler.after!(job, site, out.path), { cwd: out.path, timeoutSeconds });
+      measurement.wallSeconds += rest.wallSeconds;
+      measurement.cpuSeconds += rest.cpuSeconds;
+      measurement.peakBytes = Math.max(measurement.peakBytes, rest.peakBytes);
+    }
     const traffic = await site.takeTraffic();
     if (traffic.pages === 0) throw new Error("it fetched no page");
     return { ...measurement, ...traffic, diskBytes: await diskBytes(out.path) };
@@ -73,15 +83,22 @@ async function runOnce(crawler: Crawler, site: ServedSite, timeoutSeconds: numbe
   }
 }
 
-async function compare(crawlers: Crawler[], site: ServedSite, rounds: number, timeout: number): Promise<Series[]> {
-  const allSeries = crawlers.map((crawler): Series => ({ crawler, runs: [], failed: false }));
+async function compare(
+  crawlers: Crawler[],
+  job: Job,
+  site: ServedSite,
+  rounds: number,
+  timeout: number,
+): Promise<Series[]> {
+  const able = crawlers.filter(({ after }) => after || (job === "crawl" && !site.depth));
+  const allSeries = able.map((crawler): Series => ({ crawler, runs: [], failed: false }));
   for (let round = 1; round <= rounds; round++) {
     // Every other round runs backwards, so that a machine that drifts favours nobody.
     for (const series of round % 2 === 1 ? allSeries : allSeries.toReversed()) {
       if (series.failed) continue;
       const label = `  round ${round}, ${series.crawler.name}:`;
       try {
-        const run = await runOnce(series.crawler, site, timeout);
+        const run = await runOnce(series.crawler, job, site, timeout);
         series.runs.push(run);
         console.error(label, `${figure(run.pages)} pages in ${figure(run.cpuSeconds, 2)} CPU-seconds`);
       } catch (error) {
@@ -129,7 +146,9 @@ async function main(): Promise<void> {
   const { values } = parseArgs({
     options: {
       crawlers: { type: "string" },
+      jobs: { type: "string" },
       sites: { type: "string" },
+      pages: { type: "string" },
       encodings: { type: "string" },
       rounds: { type: "string", default: "3" },
       timeout: { type: "string", default: "600" },
@@ -139,27 +158,36 @@ async function main(): Promise<void> {
   });
   if (values.help) return console.log(HELP);
 
-  const sites = choose("sites", values.sites, namesOf(DOC_SITES));
+  const docSites = values.pages && !values.sites ? [] : choose("sites", values.sites, namesOf(DOC_SITES));
+  const sites = new Map<string, DocSite>(docSites.map((name) => [name, DOC_SITES[name]]));
+  if (values.pages) sites.set("pages", await siteOfPages(values.pages));
   const encodings = choose("encodings", values.encodings, ENCODINGS);
   const rounds = wholeNumber("rounds", values.rounds);
   const timeout = wholeNumber("timeout", values.timeout);
   const hasVariants = values.variant.length > 0;
+  const jobs = choose("jobs", values.jobs ?? (hasVariants ? "crawl" : undefined), JOBS);
   const named = hasVariants && !values.crawlers ? [] : choose("crawlers", values.crawlers, namesOf(CRAWLERS));
 
   // Whatever is missing comes to light before the first long run.
-  for (const site of sites) requireSite(DOC_SITES[site]);
+  for (const site of sites.values()) requireSite(site);
   const server = await nginxVersion();
   const crawlers = values.variant.map(variantOf);
   for (const name of named) crawlers.push(await CRAWLERS[name]());
 
   const rows: Array<Record<string, string>> = [];
-  for (const site of sites) {
+  for (const [name, site] of sites) {
     for (const encoding of encodings) {
-      console.error(`${site}, served ${encoding}`);
-      const served = await serveSite(DOC_SITES[site], encoding);
-      const allSeries = await compare(crawlers, served, rounds, timeout).finally(served.stop);
-      const baseline = hasVariants ? allSeries[0] : undefined;
-      rows.push(...allSeries.map((series) => ({ Site: site, Served: encoding, ...cellsOf(series, baseline) })));
+      const served = await serveSite(site, encoding);
+      try {
+        for (const job of jobs) {
+          console.error(`${name}, served ${encoding}: ${job}`);
+          const allSeries = await compare(crawlers, job, served, rounds, timeout);
+          const about = { Site: name, Served: encoding, Job: job };
+          rows.push(...allSeries.map((series) => ({ ...about, ...cellsOf(series, allSeries[0]) })));
+        }
+      } finally {
+        await served.stop();
+      }
     }
   }
 

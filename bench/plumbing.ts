@@ -1,4 +1,4 @@
-// What it would cost to use only the public parts of undici and zlib, and a library's worker pool.
+// What it would cost to use only the public parts of zlib, and a library's worker pool.
 // Needs Debian's openjdk-17-doc, and `npm install --no-save piscina@4 tinypool@1`.
 import { execFileSync } from "node:child_process";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -42,8 +42,6 @@ const libraryPool = (name: string): string => `
   ${PASSING}`;
 
 const SUBJECTS: [name: string, setup: string, timed: string][] = [
-  ["Loading undici's `client.js`", "", 'require("undici/lib/dispatcher/client.js")'],
-  ["Loading undici's index", "", 'require("undici")'],
   ["Inflating with one reused stream", BODIES, inflating(true)],
   ["Inflating with `gunzipSync`", BODIES, inflating(false)],
   ["Our pool", BODIES, `const pool = new (await import("${POOL}")).ThreadPool(${ownWorker}); ${PASSING}`],
@@ -53,8 +51,7 @@ const SUBJECTS: [name: string, setup: string, timed: string][] = [
 
 /** In a new process each time, over all its threads. */
 function cpuMs(setup: string, timed: string): number {
-  const program = `import fs from "node:fs"; import { createRequire } from "node:module";
-    const require = createRequire(process.cwd() + "/"); ${setup}
+  const program = `import fs from "node:fs"; ${setup}
     const before = process.cpuUsage(); ${timed}; const { user, system } = process.cpuUsage(before);
     fs.writeSync(1, String((user + system) / 1000)); process.exit();`;
   return Number(execFileSync(process.execPath, ["--input-type=module", "-e", program]));

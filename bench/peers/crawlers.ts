@@ -1,20 +1,30 @@
 // How each crawler is run. The doc sites link to public hosts, so each is held to the seed's server by its own
 // settings. All keep 16 requests in flight, as dragline does on loopback, and store every page's body.
+
 import { fileURLToPath } from "node:url";
+import type { ServedSite } from "../support/doc-sites.js";
 import { draglineCommand, draglineVersion } from "../support/dragline.js";
 import { installPeer } from "../support/npm-cache.js";
 import { type Command, findProgram, missingPackage, outputOf } from "../support/programs.js";
 
+/** From a URL to stored pages, to a folder of Markdown, or to the first hit of a search. */
+export const JOBS = ["crawl", "markdown", "search"] as const;
+export type Job = (typeof JOBS)[number];
+
 export interface Crawler {
   name: string;
   version: string;
-  /** The command that crawls `seed` into the empty folder `out`. */
-  command(seed: string, out: string): Command;
+  /** The command that crawls a site into the empty folder `out`. */
+  command(site: ServedSite, out: string): Command;
+  /** The command that does the rest of a job in that folder, for a crawler that has one. */
+  after?(job: Exclude<Job, "crawl">, site: ServedSite, out: string): Promise<Command>;
   goodExitCodes?: number[];
 }
 
 const CONCURRENCY = "16";
 const CRAWLEE_VERSION = "3.18.1";
+const MDREAM_VERSION = "1.7.2";
+const QUERY = "hash map";
 
 const besideThisFile = (name: string): string => fileURLToPath(new URL(name, import.meta.url));
 
@@ -24,7 +34,12 @@ export function dragline(name = "dragline", flags: string[] = []): Crawler {
   return {
     name,
     version: draglineVersion(),
-    command: (seed, out) => draglineCommand("crawl", seed, ...flags, ...fixed, "--dir", out),
+    command: ({ seed, depth }, out) =>
+      draglineCommand("crawl", seed, ...(depth ? ["--depth", `${depth}`] : []), ...flags, ...fixed, "--dir", out),
+    async after(job, _, out) {
+      const words = job === "search" ? ["search", QUERY] : ["export", "markdown", "--out", "markdown"];
+      return draglineCommand(...words, "--quiet", "--dir", out);
+    },
   };
 }
 
@@ -33,11 +48,15 @@ async function wget2(): Promise<Crawler> {
   const scope = ["--no-span-hosts", "--max-redirect=0", "--no-proxy", "--no-ocsp", "--no-hsts", "--no-hpkp"];
   const pagesOnly = ["--reject-regex", String.raw`\.(css|js|svg|png|gif|jpg)$`];
   const speed = [`--max-threads=${CONCURRENCY}`, "--no-tcp-fastopen", "--quiet"];
-  const flags = ["--recursive", "--level=0", ...scope, ...pagesOnly, ...speed];
+  const flags = ["--recursive", ...scope, ...pagesOnly, ...speed];
   return {
     name: "wget2",
     version: `wget2 ${/\d+\.[\d.]+/.exec(await outputOf([program, "--version"]))}`,
-    command: (seed, out) => [program, ...flags, `--directory-prefix=${out}`, seed],
+    command: ({ seed, depth }, out) => [program, ...flags, `--level=${depth ?? 0}`, `--directory-prefix=${out}`, seed],
+    async after(job, { seed }) {
+      const installed = await installPeer(`mdream@${MDREAM_VERSION}`, `@mdream/rust-linux-x64-gnu@${MDREAM_VERSION}`);
+      return [process.execPath, besideThisFile("mdream.mjs"), installed, job, seed, QUERY];
+    },
     // 8 means that some link led to a 404.
     goodExitCodes: [0, 8],
   };
@@ -48,7 +67,7 @@ async function crawlee(): Promise<Crawler> {
   return {
     name: "Crawlee",
     version: `Crawlee ${CRAWLEE_VERSION}`,
-    command: (seed, out) => [process.execPath, besideThisFile("crawlee.mjs"), installed, seed, out, CONCURRENCY],
+    command: ({ seed }, out) => [process.execPath, besideThisFile("crawlee.mjs"), installed, seed, out, CONCURRENCY],
   };
 }
 
@@ -61,7 +80,7 @@ async function scrapy(): Promise<Crawler> {
   return {
     name: "Scrapy",
     version: `Scrapy ${version}`,
-    command: (seed, out) => [python, besideThisFile("scrapy_spider.py"), seed, out, CONCURRENCY],
+    command: ({ seed }, out) => [python, besideThisFile("scrapy_spider.py"), seed, out, CONCURRENCY],
   };
 }
 

@@ -4,7 +4,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { gzip } from "node:zlib";
+import { gunzipSync, gzip } from "node:zlib";
 import { tempFolder } from "./cleanup.js";
 import { cpuSecondsOf } from "./measure.js";
 import { findProgram, missingPackage, outputOf, type Started, start } from "./programs.js";
@@ -12,12 +12,25 @@ import { findProgram, missingPackage, outputOf, type Started, start } from "./pr
 export interface DocSite {
   root: string;
   debianPackage: string;
+  /** How far from the seed its pages are, if its other links lead nowhere. */
+  depth?: number;
 }
 
 export const DOC_SITES = {
   jdk: { root: "/usr/share/doc/openjdk-17-jre-headless/api", debianPackage: "openjdk-17-doc" },
   postgres: { root: "/usr/share/doc/postgresql-doc-15/html", debianPackage: "postgresql-doc-15" },
 } satisfies Record<string, DocSite>;
+
+/** Real pages of many sites, from a folder of `NAME.html.gz`, under one index. */
+export async function siteOfPages(folder: string): Promise<DocSite> {
+  const root = tempFolder("pages").path;
+  await chmod(root, 0o755);
+  const names = (await readdir(folder)).filter((name) => name.endsWith(".html.gz")).map((name) => name.slice(0, -3));
+  if (names.length === 0) throw new Error(`${folder} holds no NAME.html.gz`);
+  for (const name of names) await writeFile(join(root, name), gunzipSync(await readFile(join(folder, `${name}.gz`))));
+  await writeFile(join(root, "index.html"), names.map((name) => `<a href="${name}">${name}</a>\n`).join(""));
+  return { root, debianPackage: "", depth: 1 };
+}
 
 export const ENCODINGS = ["plain", "gzip"] as const;
 export type Encoding = (typeof ENCODINGS)[number];
@@ -32,6 +45,7 @@ export interface Traffic {
 
 export interface ServedSite {
   seed: string;
+  depth?: number;
   /** What nginx has logged since the previous call. */
   takeTraffic(): Promise<Traffic>;
   stop(): Promise<void>;
@@ -68,6 +82,7 @@ export async function serveSite(site: DocSite, encoding: Encoding): Promise<Serv
   };
   return {
     seed: `http://127.0.0.1:${port}/index.html`,
+    depth: site.depth,
     takeTraffic,
     stop: () => nginx.stop().then(folder.remove),
   };
