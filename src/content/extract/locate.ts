@@ -44,27 +44,32 @@ export function findHints(root: Element, headline: Element | undefined): Map<Ele
 
 /** The element in which paragraphs stand thickest: the main text, or a part of it. */
 export function findCore(root: Element, hints: Map<Element, Hint>, repeats: Repeats): Element {
-  let core = root;
-  let best = 0;
+  const search = { hints, repeats, core: root, best: 0 };
+  score(root, 1, search);
+  return search.core;
+}
 
-  function score(element: Element, trustAround: number): number {
-    const hint = hints.get(element);
-    const trust = hint ? trustAround * TRUST[hint] : trustAround;
-    let total = repeats.has(element) ? 0 : trust * ownProse(element);
-    for (let child = element.firstKept; child; child = child.nextKept) {
-      if (child.prose === 0) continue;
-      const isParagraph = child.loose > child.size / 2 && child.size < 1500;
-      const passesWhole = isParagraph || GROUPS.has(child.name) || child.size === element.size;
-      total += score(child, trust) * (passesWhole ? 1 : DECAY);
-    }
-    const isContainer = !GROUPS.has(element.name) || element.name === "td";
-    const isCredible = trust > TRUST.margin || element.prose >= OVERRULING_PROSE;
-    if (isContainer && isCredible && total > best) [core, best] = [element, total];
-    return total;
+interface CoreSearch {
+  hints: Map<Element, Hint>;
+  repeats: Repeats;
+  core: Element;
+  best: number;
+}
+
+function score(element: Element, trustAround: number, search: CoreSearch): number {
+  const hint = search.hints.get(element);
+  const trust = hint ? trustAround * TRUST[hint] : trustAround;
+  let total = search.repeats.has(element) ? 0 : trust * ownProse(element);
+  for (let child = element.firstKept; child; child = child.nextKept) {
+    if (child.prose === 0) continue;
+    const isParagraph = child.loose > child.size / 2 && child.size < 1500;
+    const passesWhole = isParagraph || GROUPS.has(child.name) || child.size === element.size;
+    total += score(child, trust, search) * (passesWhole ? 1 : DECAY);
   }
-
-  score(root, 1);
-  return core;
+  const isContainer = !GROUPS.has(element.name) || element.name === "td";
+  const isCredible = trust > TRUST.margin || element.prose >= OVERRULING_PROSE;
+  if (isContainer && isCredible && total > search.best) Object.assign(search, { core: element, best: total });
+  return total;
 }
 
 /** The tag and first class, without numbers: alike for the posts of a thread or the parts of a text. */

@@ -55,6 +55,7 @@ function textOf(value: unknown): string {
 
 /** The names in a property such as `author`, which may hold text, things, or the ids of things. */
 function namesIn(value: unknown, things: Thing[]): string {
+  if (value === undefined) return "";
   const byId = new Map(things.map((thing) => [thing["@id"], thing]));
   const nameOf = (one: unknown): unknown =>
     isThing(one) ? (one.name ?? (one["@id"] && byId.get(one["@id"])?.name)) : one;
@@ -173,6 +174,28 @@ const KEYS = {
   published: "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date".split(" "),
 };
 
+/** The first of the statements under these keys that `read` makes something of. */
+function firstOf(
+  values: Statements["values"],
+  keys: string[],
+  read: (value: string) => string | undefined = String,
+): string | undefined {
+  for (const key of keys) {
+    const stated = values.get(key);
+    const value = stated && read(stated);
+    if (value) return value;
+  }
+  return undefined;
+}
+
+function dateOf(linked: unknown, values: Statements["values"], keys: string[]): string | undefined {
+  return (linked !== undefined && isoDate(textOf(linked))) || firstOf(values, keys, isoDate);
+}
+
+function authorIn(stated: string): string | undefined {
+  return webUrl(stated) ? undefined : stated.replace(/^by /i, "");
+}
+
 /** Reads what a page declares about itself in its head, its microdata and its JSON-LD. */
 export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const statements = collect(tree);
@@ -180,25 +203,24 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const things = thingsIn(jsonLd);
   const genre = genreOf(statements, things);
   const work = things.find((thing) => ARTICLE_TYPE.test(typesOf(thing))) ?? things.find((thing) => thing.datePublished);
-  const all = (keys: string[]): string[] => keys.map((key) => values.get(key) ?? "");
-  const first = (keys: string[]): string | undefined => all(keys).find((value) => value !== "");
-  const date = (linked: unknown, keys: string[]): string | undefined =>
-    [textOf(linked), ...all(keys)].map((value) => value && isoDate(value)).find((value) => value);
 
   const openGraph = [...values].filter(([key]) => key.startsWith("og:")).map(([key, value]) => [key.slice(3), value]);
-  const authors = [namesIn(work?.author, things), ...all(KEYS.author)];
   const metadata: Metadata = {
-    description: first(KEYS.description) ?? textOf(work?.description),
-    author: authors.find((author) => author !== "" && !webUrl(author))?.replace(/^by /i, ""),
-    published: date(work?.datePublished, genre === "article" ? [...KEYS.published, "<time>"] : KEYS.published),
-    modified: date(work?.dateModified, KEYS.modified),
-    canonical: webUrl(urls.resolve(first(["<canonical>"]))),
+    description: firstOf(values, KEYS.description) ?? textOf(work?.description),
+    author: authorIn(namesIn(work?.author, things)) || firstOf(values, KEYS.author, authorIn),
+    published: dateOf(
+      work?.datePublished,
+      values,
+      genre === "article" ? [...KEYS.published, "<time>"] : KEYS.published,
+    ),
+    modified: dateOf(work?.dateModified, values, KEYS.modified),
+    canonical: webUrl(urls.resolve(firstOf(values, ["<canonical>"]))),
     openGraph: openGraph.length > 0 ? Object.fromEntries(openGraph) : undefined,
     jsonLd: jsonLd.length > 0 ? jsonLd : undefined,
   };
   return {
-    title: first(KEYS.title) ?? textOf(work?.headline),
-    language: all(KEYS.language).map(languageTag).find(Boolean),
+    title: firstOf(values, KEYS.title) ?? textOf(work?.headline),
+    language: firstOf(values, KEYS.language, languageTag),
     genre,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,

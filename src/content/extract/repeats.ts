@@ -34,32 +34,31 @@ export interface Blocks {
 
 /** The tree must be measured. */
 export function hashBlocks(tree: Tree): Blocks {
+  const blocks: Blocks = { places: [], hashes: [] };
+  hashInside(tree, tree.root.at, FNV_OFFSET, FNV_OFFSET, blocks);
+  for (const list of [blocks.places, blocks.hashes]) list.splice(BLOCKS_PER_END, list.length - 2 * BLOCKS_PER_END);
+  return { places: blocks.places, hashes: blocks.hashes.map((hash) => hash >>> 0) };
+}
+
+/** Adds the blocks inside an element, and continues the hash with the text that is in none of them. */
+function hashInside(tree: Tree, parent: number, path: number, hashSoFar: number, blocks: Blocks): number {
   const { words, text } = tree;
-  const places: number[] = [];
-  const hashes: number[] = [];
-
-  function visit(parent: number, path: number, hashSoFar: number): number {
-    let hash = hashSoFar;
-    for (let at = parent + Size.ElementWords; at < words[parent + Field.End]!; at = words[at + Field.End]!) {
-      const tag = words[at + Field.Tag]!;
-      if (tag === 0) hash = mix(hash, text, words[at + Field.From]!, words[at + Field.To]!);
-      else if (words[at + Field.Flags]! & Flag.Dropped || words[at + Field.Size] === 0) continue;
-      else if (!(TRAITS[tag]! & Trait.Block)) hash = visit(at, path, hash);
-      else if (!(TRAITS[tag]! & Trait.Preformatted)) {
-        const name = tree.nameAt(at);
-        const childPath = mix(path, name, 0, name.length);
-        const childHash = visit(at, childPath, childPath);
-        if (words[at + Field.Loose] === 0) continue;
-        places.push(at);
-        hashes.push(childHash);
-      }
+  let hash = hashSoFar;
+  for (let at = parent + Size.ElementWords; at < words[parent + Field.End]!; at = words[at + Field.End]!) {
+    const tag = words[at + Field.Tag]!;
+    if (tag === 0) hash = mix(hash, text, words[at + Field.From]!, words[at + Field.To]!);
+    else if (words[at + Field.Flags]! & Flag.Dropped || words[at + Field.Size] === 0) continue;
+    else if (!(TRAITS[tag]! & Trait.Block)) hash = hashInside(tree, at, path, hash, blocks);
+    else if (!(TRAITS[tag]! & Trait.Preformatted)) {
+      const name = tree.nameAt(at);
+      const childPath = mix(path, name, 0, name.length);
+      const childHash = hashInside(tree, at, childPath, childPath, blocks);
+      if (words[at + Field.Loose] === 0) continue;
+      blocks.places.push(at);
+      blocks.hashes.push(childHash);
     }
-    return hash;
   }
-
-  visit(tree.root.at, FNV_OFFSET, FNV_OFFSET);
-  for (const list of [places, hashes]) list.splice(BLOCKS_PER_END, list.length - 2 * BLOCKS_PER_END);
-  return { places, hashes: hashes.map((hash) => hash >>> 0) };
+  return hash;
 }
 
 /** What the rest of a site says about one page: which of its blocks stand on many other pages too. */

@@ -118,7 +118,7 @@ class MarkdownWriter {
     else if (element.isPreformatted) this.output.block(fencedLines(element));
     else if (element.isList) this.list(element);
     else if (name === "dl") this.definitions(element);
-    else if (name === "blockquote") this.indented("> ", "> ", false, () => this.inside(element));
+    else if (name === "blockquote") this.indented("> ", "> ", false, element.children);
     else if (name === "hr") this.output.rule();
     else this.inside(element);
   }
@@ -195,11 +195,11 @@ class MarkdownWriter {
   }
 
   /** Writes a list item or a quote, and returns whether the next item may follow without a blank line. */
-  private indented(first: string, rest: string, tight: boolean, write: () => void): boolean {
+  private indented(first: string, rest: string, tight: boolean, parts: readonly Node[]): boolean {
     const fits = this.output.depth < MAX_INDENTS;
     this.endParagraph();
     if (fits) this.output.enter(first, rest, tight);
-    write();
+    this.entry(parts);
     this.endParagraph();
     return fits && (this.output.leave() ?? tight);
   }
@@ -223,7 +223,7 @@ class MarkdownWriter {
       const continues = item.isList;
       if (!continues) marker = list.name === "ol" ? `${number++}. ` : "- ";
       const indent = " ".repeat(marker.length);
-      tight = this.indented(continues ? indent : marker, indent, tight, () => this.element(item));
+      tight = this.indented(continues ? indent : marker, indent, tight, [item]);
     }
   }
 
@@ -233,15 +233,16 @@ class MarkdownWriter {
     for (const node of entries.shift()!) this.node(node);
     let tight = this.output.nestsTightly;
     for (const entry of entries) {
-      const write = (): void => {
-        for (const part of entry) {
-          if (isKept(part) && part.name === "dt") this.term(part);
-          else this.node(part);
-        }
-      };
       const hasSections = entry.some((part) => isKept(part) && part.holds & HOLDS.heading);
-      if (hasSections) write();
-      tight = !hasSections && this.indented("- ", "  ", tight, write);
+      if (hasSections) this.entry(entry);
+      tight = !hasSections && this.indented("- ", "  ", tight, entry);
+    }
+  }
+
+  private entry(parts: readonly Node[]): void {
+    for (const part of parts) {
+      if (isKept(part) && part.name === "dt") this.term(part);
+      else this.node(part);
     }
   }
 
