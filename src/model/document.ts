@@ -22,6 +22,9 @@ export interface Reference {
   text: string;
 }
 
+export const PAGE_KINDS = ["article", "documentation", "product", "listing", "thread", "other"] as const;
+export type PageKind = (typeof PAGE_KINDS)[number];
+
 /** The readable content of a fetched body, of any type. */
 export interface Content {
   title: string;
@@ -32,6 +35,8 @@ export interface Content {
   headings: string[];
   /** A BCP 47 tag, such as `en` or `pt-BR`. */
   language?: string;
+  /** Of an HTML page. Any other document counts as `other`. */
+  kind?: PageKind;
   metadata: Metadata;
   references: Reference[];
   /** Set when a limit kept part of it from being read. */
