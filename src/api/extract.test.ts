@@ -9,6 +9,7 @@ test("reads a page without a crawl", async () => {
     title: "Thé",
     text: "Thé vert\nVoir le noir.",
     markdown: "# Thé vert\n\nVoir [le noir](https://example.com/noir).",
+    kind: "other",
     metadata: { author: "Ann" },
     language: "fr",
   });

@@ -1,6 +1,6 @@
 import { extractPage } from "../content/extract/page.js";
 import { detectCharset, toUtf8 } from "../content/text/charset.js";
-import type { Metadata } from "../model/document.js";
+import type { Metadata, PageKind } from "../model/document.js";
 import { InputError } from "../model/errors.js";
 
 export interface ExtractOptions {
@@ -15,6 +15,8 @@ export interface Extraction {
   text: string;
   /** The same as GitHub Flavored Markdown, with absolute links. */
   markdown: string;
+  /** What sort of page it is, as its markup and text suggest. */
+  kind: PageKind;
   metadata: Metadata;
   /** A BCP 47 tag, as the page declares it or as its text suggests. */
   language?: string;
@@ -29,6 +31,6 @@ export function extractHtml(html: string | Uint8Array, { url }: ExtractOptions):
     throw new InputError(`"${url}" is not an absolute URL. Give the page's address, such as https://example.com/page.`);
   const source = typeof html === "string" ? html : toUtf8(html, detectCharset(html, { syntax: "html" }));
   const page = extractPage(source, { url: url ?? "", references: false, blocks: false });
-  const { title, text, markdown, metadata, language, note } = page;
-  return { title, text, markdown, metadata, ...(language && { language }), ...(note && { note }) };
+  const { title, text, markdown, kind, metadata, language, note } = page;
+  return { title, text, markdown, kind, metadata, ...(language && { language }), ...(note && { note }) };
 }

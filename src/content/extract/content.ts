@@ -1,7 +1,8 @@
+import type { PageKind } from "../../model/document.js";
 import { type Element, findAll, HOLDS, lineage } from "../html/tree.js";
 import { tidyArticle } from "./article.js";
 import { dropArticleBoilerplate, dropMenusAbove, dropPageBoilerplate } from "./boilerplate.js";
-import { findThread, isArticle, type Survey } from "./genre.js";
+import { findThread, isArticle, otherKind, type Survey } from "./genre.js";
 import type { Hint } from "./hints.js";
 import { findCore, findHeadline, findHints, growCore, spareCore } from "./locate.js";
 import { isMainLandmark, measure } from "./measure.js";
@@ -68,7 +69,12 @@ function pageContent(survey: Survey, repeats: Repeats): Element[] {
  * The elements that make up the main content of a measured tree, in reading order, with the boilerplate inside
  * them dropped. An article is cut down to its body. Any other page keeps all that is not boilerplate.
  */
-export function findContent(root: Element, declared: Declarations, repeats: Repeats, urls: UrlResolver): Element[] {
+export function findContent(
+  root: Element,
+  declared: Declarations,
+  repeats: Repeats,
+  urls: UrlResolver,
+): { parts: Element[]; kind: PageKind } {
   const { title, metadata } = declared;
   const headline = findHeadline(root, [title, metadata.openGraph?.title ?? ""]);
   const hints = findHints(root, headline);
@@ -76,5 +82,7 @@ export function findContent(root: Element, declared: Declarations, repeats: Repe
   spareCore(core, hints);
   const isOwnLink = (link: Element): boolean => urls.isOnSite(link.href, metadata.canonical);
   const survey = { root, headline, core, hints, isOwnLink };
-  return isArticle(survey, declared) ? articleContent(survey, repeats) : pageContent(survey, repeats);
+  if (isArticle(survey, declared)) return { parts: articleContent(survey, repeats), kind: "article" };
+  const kind = otherKind(survey, declared);
+  return { parts: pageContent(survey, repeats), kind };
 }

@@ -1,3 +1,4 @@
+import type { PageKind } from "../../model/document.js";
 import { type Element, findAll, HOLDS, lineage, linkShare } from "../html/tree.js";
 import type { Hint } from "./hints.js";
 import { kindOf } from "./locate.js";
@@ -73,4 +74,13 @@ export function isArticle(survey: Survey, { genre, metadata }: Declarations): bo
   if (prose < (genre === "article" ? DECLARED_PROSE : UNDECLARED_PROSE) || isListing(survey)) return false;
   const thread = findThread(survey);
   return !thread || (genre === "article" && core.prose > 0.6 * thread.prose);
+}
+
+/** The kind of a page that is no article. */
+export function otherKind(survey: Survey, { types }: Declarations): PageKind {
+  if (/DiscussionForumPosting|QAPage/.test(types)) return "thread";
+  if (/CollectionPage|SearchResultsPage/.test(types) || isListing(survey)) return "listing";
+  if (/\bproduct\b/i.test(types)) return "product";
+  if (findThread(survey)) return findAll(survey.root, isLinkedHeading).length > 2 ? "listing" : "thread";
+  return survey.root.holds & HOLDS.code ? "documentation" : "other";
 }

@@ -70,6 +70,8 @@ export interface Declarations {
   title: string;
   language: string | undefined;
   genre: Genre | undefined;
+  /** The schema.org and OpenGraph types that it claims, with spaces between them. */
+  types: string;
   metadata: Metadata;
   /** Set if some of it was left unread. */
   note: string | undefined;
@@ -222,6 +224,7 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
     title: firstOf(values, KEYS.title) ?? textOf(work?.headline),
     language: firstOf(values, KEYS.language, languageTag),
     genre,
+    types: `${things.map(typesOf).join(" ")}${statements.itemTypes} ${values.get("og:type") ?? ""}`,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,
   };

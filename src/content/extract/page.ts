@@ -1,4 +1,4 @@
-import type { Content, Reference } from "../../model/document.js";
+import type { Content, PageKind, Reference } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "../html/attributes.js";
 import { Tag } from "../html/elements.js";
@@ -34,6 +34,7 @@ export interface ExtractOptions {
 }
 
 export interface ExtractedPage extends Content {
+  kind: PageKind;
   /** Distinct 32-bit hashes of the blocks that may be boilerplate, for counting across a site. */
   blocks: number[];
   /** The matches of each `select` selector, over the whole page. */
@@ -96,8 +97,8 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   seenTree(tree);
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
-  let content = regions.some((region) => region.size > 0)
-    ? regions
+  let { parts: content, kind } = regions.some((region) => region.size > 0)
+    ? { parts: regions, kind: "other" as const }
     : findContent(root, declared, new Repeats(blocks, options.boilerplate), urls);
   let text = plainText(content, isApart);
   if (text === "") {
@@ -112,6 +113,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     text,
     markdown: options.markdown === false ? "" : toMarkdown(content, urls),
     headings,
+    kind,
     ...(language && { language }),
     metadata: declared.metadata,
     references,
