@@ -114,9 +114,9 @@ async function completed(
     return { ...indexed, markdown: () => unpack(markdown!) };
   }
   const { document, markdown } = await readParts(readers, page, Part.Text | Part.Markdown);
-  const { title, language, usage, error } = document!;
+  const { title, language, kind, usage, error } = document!;
   const row = { ...document!, fingerprint: page.fingerprint, fetched_at: fetchedAt, markdown };
-  return toDocument(row, page.source, { title, language, usage, error }, []);
+  return toDocument(row, page.source, { title, language, kind, usage, error }, []);
 }
 
 export function documentOf(crawl: StoredCrawl, url: string | URL, options: IndexingOptions): Promise<Document> {

@@ -333,7 +333,7 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
       unendorsed: [],
     };
     await index.takeIn([{ fingerprint: 1, url: source.url, fetchedAt: 5, ranked: true, duplicate: false, source }], 1);
-    const about = { title: odd, language: odd, error: odd, usage: {}, blocks: [2 ** 32 - 1] };
+    const about = { title: odd, language: odd, kind: "other", error: odd, usage: {}, blocks: [2 ** 32 - 1] };
     const tokens = { words: { title: odd, headings: odd, body: odd }, shingles: [-(2 ** 31), 2 ** 31 - 1] };
     const text = { ...about, text: pack(odd), details: pack({}) };
     await index.put([{ fingerprint: 1, document: text, anchors: packAnchors([[1, "a\0b"]]), ...tokens }]);

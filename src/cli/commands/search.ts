@@ -2,6 +2,7 @@
 
 import { COPIES_OPTIONS, DOCUMENT_TYPES, INDEX_OPTIONS, SEARCH_OPTIONS } from "../../api/command-options.js";
 import type { Copy, Hit, IndexSummary } from "../../index.js";
+import { PAGE_KINDS } from "../../model/document.js";
 import { formatCount, formatDuration, plural } from "../../model/units.js";
 import { defineCommand } from "../command.js";
 import { hasColours, printable, write } from "../output.js";
@@ -17,6 +18,7 @@ A query is any text. Not all of its words need match, and these narrow it:
   site:example.com/docs    this domain and its subdomains, and optionally a port or a folder
   lang:fr                  this language
   type:pdf                 ${DOCUMENT_TYPES.join(", ")}
+  kind:article             ${PAGE_KINDS.join(", ")}
 
 Quote the whole query, so that the shell keeps its quotes and a -word is not taken for a flag:
   dragline search '"small boats" sailing -river'`,
@@ -39,9 +41,11 @@ Quote the whole query, so that the shell keeps its quotes and a -word is not tak
 });
 
 function hintFor(query: string): string {
-  const type = /(?:^|\s)type:(\w+)/i.exec(query)?.[1]?.toLowerCase();
-  const isUnknown = type !== undefined && !DOCUMENT_TYPES.some((known) => known === type);
-  return isUnknown ? ` The types are ${DOCUMENT_TYPES.join(", ")}.` : "";
+  const choices: Record<string, readonly string[]> = { type: DOCUMENT_TYPES, kind: PAGE_KINDS };
+  for (const [, name, value] of query.toLowerCase().matchAll(/(?:^|\s)(type|kind):(\w+)/g)) {
+    if (!choices[name!]!.includes(value!)) return ` The ${name}s are ${choices[name!]!.join(", ")}.`;
+  }
+  return "";
 }
 
 /** Escape codes are added only around text that has been made printable. */

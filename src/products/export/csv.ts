@@ -23,13 +23,15 @@ const CHUNK: Columns = [
   ["headings", ({ headings }) => headings?.join(" > ")],
 ];
 const TEXT: Columns = [["text", ({ text }) => text]];
+/** Each gives way to a selected field of its name. */
 const REMARKS: Columns = [
   ["note", ({ note, error }) => error ?? note],
   ["similarTo", ({ similarTo }) => similarTo],
+  ["kind", ({ kind }) => kind],
 ];
 
 /** The names that a selected field cannot have in a CSV file. */
-const TAKEN_NAMES = [...ABOUT, ...CHUNK, ...TEXT, ...REMARKS].map(([name]) => name);
+const TAKEN_NAMES = [...ABOUT, ...CHUNK, ...TEXT].map(([name]) => name);
 
 function yesOrNo(permitted: boolean | undefined): Cell {
   if (permitted === undefined) return undefined;
@@ -41,7 +43,8 @@ async function* csvLines(documents: AsyncIterable<Document>, selection: Selectio
     name,
     ({ fields }) => fields?.[name]?.join("\n"),
   ]);
-  const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT, ...REMARKS];
+  const remarks = REMARKS.filter(([name]) => !Object.hasOwn(selection.select ?? {}, name));
+  const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT, ...remarks];
   yield csvLine(columns.map(([name]) => name));
   for await (const document of documents) yield csvLine(columns.map(([, cell]) => cell(document)));
 }

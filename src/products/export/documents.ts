@@ -1,7 +1,7 @@
 import { chunkMarkdown } from "../../content/extract/chunks.js";
 import { escapeText } from "../../content/markdown/escape.js";
 import type { Purpose, Usage } from "../../content/robots/usage.js";
-import type { DocumentType, Metadata } from "../../model/document.js";
+import type { DocumentType, Metadata, PageKind } from "../../model/document.js";
 import type { UrlRecord } from "../../model/records.js";
 import { plural } from "../../model/units.js";
 import { LostPages } from "../../warc/damage.js";
@@ -14,6 +14,7 @@ export interface Document {
   url: string;
   title: string;
   type: DocumentType;
+  kind: PageKind;
   language?: string;
   /** ISO 8601. */
   fetchedAt: string;
@@ -66,12 +67,13 @@ function toDocument(
   fields: Document["fields"],
   fieldNote?: string,
 ): Document {
-  const { source, title, language, rank, error, captions } = indexed;
+  const { source, title, kind, language, rank, error, captions } = indexed;
   const { metadata, note } = indexed.details();
   return {
     url: source.url,
     title,
     type: source.type,
+    kind,
     language,
     fetchedAt: new Date(indexed.fetchedAt).toISOString(),
     rank,

@@ -2,6 +2,7 @@ import type { DocumentType } from "../../model/document.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { hostnameOf, originOf, pathOf, portOf } from "../../url/key.js";
 import type { Filter } from "./query.js";
+import type { Traits } from "./search-index.js";
 
 /** `site:` tells paths apart down to this many folders. */
 const MAX_FOLDERS = 8;
@@ -31,10 +32,11 @@ export function facetToken(facet: string): string {
 }
 
 /** The facts about a page that filters ask for, as strings to look up. */
-export function facetsOf(url: string, type: DocumentType, language: string | undefined): string[] {
+export function facetsOf(url: string, type: DocumentType, { language, kind }: Traits): string[] {
   const origin = originOf(url);
   return [
     `type ${type}`,
+    `kind ${kind}`,
     `port ${portOf(origin)}`,
     ...domainFacets(hostnameOf(origin)),
     ...pathFacets(pathOf(url)),

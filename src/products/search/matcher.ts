@@ -1,4 +1,5 @@
 import { allOf, anyOf, type Expression, phraseOf, restrict } from "./expression.js";
+import { facetToken } from "./facets.js";
 import type { Query } from "./query.js";
 import type { Match } from "./search-index.js";
 
@@ -36,6 +37,12 @@ export interface FullText {
 /** The weight of each table's score in the sum. */
 const SHARES: Record<Table, number> = { contents: 1, labels: 0.5 };
 
+/**
+ * What a listing says is mostly quoted from the pages that it lists, and counts for this share. It is short and much
+ * linked to, which can each nearly double a score. What it is called counts in full, so it is still found by its name.
+ */
+const QUOTED_SHARE = 0.3;
+
 /** Scoring a page costs twenty times as much as finding it, so about this many are scored in each table. */
 const SCORED = 3000;
 const TOP_RANKED = 500;
@@ -71,8 +78,10 @@ export class Matcher {
   async matches(): Promise<Match[]> {
     const scores = new Map<number, number>();
     const add = async (table: Table, promising: number[]): Promise<void> => {
-      for (const [id, score] of await this.#score(table, promising)) {
-        scores.set(id, (scores.get(id) ?? 0) + SHARES[table] * score);
+      const scored = await this.#score(table, promising);
+      const quoting = new Set(table === "contents" ? await this.#listingsAmong(scored.map(([id]) => id)) : []);
+      for (const [id, score] of scored) {
+        scores.set(id, (scores.get(id) ?? 0) + (quoting.has(id) ? QUOTED_SHARE : 1) * SHARES[table] * score);
       }
     };
     const topRanked = await this.#text.topRanked(TOP_RANKED);
@@ -84,6 +93,10 @@ export class Matcher {
     const excluded = anyOf(this.#query.excluded.map(phraseOf));
     if (excluded) for (const id of await this.#text.filter("contents", excluded, [...scores.keys()])) scores.delete(id);
     return this.#blend(scores);
+  }
+
+  #listingsAmong(ids: number[]): Promise<number[]> {
+    return this.#text.filter("contents", { kind: "facet", token: facetToken("kind listing") }, ids);
   }
 
   async #blend(scores: Map<number, number>): Promise<Match[]> {

@@ -1,6 +1,6 @@
 import { fold, hasUnspaced, tokensOf } from "./words.js";
 
-export const FILTER_NAMES = ["site", "lang", "type"] as const;
+export const FILTER_NAMES = ["site", "lang", "type", "kind"] as const;
 type FilterName = (typeof FILTER_NAMES)[number];
 
 export interface Filter {
@@ -27,7 +27,7 @@ export interface Query {
 const MAX_PARTS = 48;
 const MAX_QUERY_LENGTH = 4000;
 const MAX_WHOLE_TERMS = 5;
-const PART = /(-?)(?:(site|lang|type):)?(?:"([^"]*)"|([^\s"]+))/gi;
+const PART = /(-?)(?:(site|lang|type|kind):)?(?:"([^"]*)"|([^\s"]+))/gi;
 const KOREAN_PARTICLE = /(?<=[가-힣]{2})(?:에서|으로|[은는이가을를의에와과로])$/;
 
 const STOP_WORDS = new Set(

@@ -98,9 +98,9 @@ export abstract class IndexReader {
       FROM index_documents JOIN index_pages USING (id) WHERE fingerprint = ANY ($1)`;
     const texts = new Map<number, StoredText>();
     for (const { fingerprint, about, text, details } of await this.select(query, fingerprints)) {
-      const { title, language }: About = JSON.parse(about);
+      const { title, language, kind }: About = JSON.parse(about);
       // The copies let go of a pooled buffer, all of which would be cloned on the way to another thread.
-      texts.set(fingerprint, { title, language, text: new Uint8Array(text), details: new Uint8Array(details) });
+      texts.set(fingerprint, { title, language, kind, text: new Uint8Array(text), details: new Uint8Array(details) });
     }
     return texts;
   }

@@ -13,6 +13,7 @@ import {
   Part,
   type Source,
   type Standing,
+  type Traits,
 } from "./search-index.js";
 import { searchable } from "./words.js";
 
@@ -45,7 +46,7 @@ export interface DocumentRow {
   markdown?: Uint8Array | null;
 }
 
-export type About = Pick<PageText, "title" | "language" | "usage" | "error">;
+export type About = Pick<PageText, "title" | "language" | "kind" | "usage" | "error">;
 
 let loaded: typeof Zlib | undefined;
 
@@ -136,9 +137,9 @@ export function roundRank(rank: number): number {
   return Number(rank.toPrecision(4));
 }
 
-export function facetTokens(source: string, language: string | undefined): string[] {
+export function facetTokens(source: string, traits: Traits): string[] {
   const { url, type, noindex }: Source = JSON.parse(source);
-  return [...facetsOf(url, type, language), ...(noindex ? [NOINDEX] : [])].map(facetToken);
+  return [...facetsOf(url, type, traits), ...(noindex ? [NOINDEX] : [])].map(facetToken);
 }
 
 export function toDocument(row: DocumentRow, source: Source, about: About, captions: AnchorCount[]): IndexedDocument {

@@ -1,7 +1,7 @@
 // What an index is to its users, whichever database keeps it.
 
 import type { Usage } from "../../content/robots/usage.js";
-import type { DocumentType, Metadata } from "../../model/document.js";
+import type { DocumentType, Metadata, PageKind } from "../../model/document.js";
 import type { WarcPosition } from "../../model/records.js";
 import type { IndexReader } from "./reader.js";
 
@@ -97,6 +97,7 @@ export interface PendingPage extends SourcedPage {
 export interface PageText {
   title: string;
   language?: string;
+  kind: PageKind;
   usage: Usage;
   /** Why the body could not be read. */
   error?: string;
@@ -108,8 +109,11 @@ export interface PageText {
   details: Uint8Array;
 }
 
+/** What filters ask of a page's content. */
+export type Traits = Pick<PageText, "language" | "kind">;
+
 /** What the parts `Words` and `Shingles` are made from. */
-export type StoredText = Pick<PageText, "title" | "language" | "text" | "details">;
+export type StoredText = Pick<PageText, "title" | "language" | "kind" | "text" | "details">;
 
 /** Some parts of a page, made ready to store on the thread that read it. */
 export interface Extract {
@@ -120,7 +124,7 @@ export interface Extract {
   /** From `packAnchors`. */
   anchors?: Uint8Array;
   /** As `searchable` gives them. */
-  words?: { title: string; headings: string; body: string; language?: string };
+  words?: { title: string; headings: string; body: string } & Traits;
   /** Winnowed. */
   shingles?: number[];
 }
@@ -137,6 +141,7 @@ export interface Details {
 export interface IndexedDocument extends SourcedPage {
   title: string;
   language?: string;
+  kind: PageKind;
   fetchedAt: number;
   rank?: number;
   /** From its headers alone. */

@@ -1,4 +1,4 @@
-import type { DocumentType } from "../../model/document.js";
+import type { DocumentType, PageKind } from "../../model/document.js";
 import { parseQuery, type Query } from "./query.js";
 import type { IndexedDocument, IndexReader } from "./search-index.js";
 import { type Snippet, Snippets } from "./snippet.js";
@@ -9,6 +9,7 @@ export interface Hit extends Snippet {
   /** Higher is better. Scores compare only within one query. */
   score: number;
   type: DocumentType;
+  kind: PageKind;
   language?: string;
   rank?: number;
   /** Its publisher asks that it be kept out of search. */
@@ -42,7 +43,7 @@ export async function findHits(
     if (hits.length === limit) break;
     const document = await index.document(fingerprint);
     if (!document || (isUsable && !(await isUsable(document))) || toSkip-- > 0) continue;
-    const { source, title, language, rank, captions } = document;
+    const { source, title, kind, language, rank, captions } = document;
     // The hit shows the title already.
     const quotable = document.quotable();
     const body = quotable.startsWith(`${title}\n`) ? quotable.slice(title.length + 1) : quotable;
@@ -52,6 +53,7 @@ export async function findHits(
       ...snippets.of(...(source.noSnippet ? [] : [body, captions.join(" · ")])),
       score: Number(score.toPrecision(4)),
       type: source.type,
+      kind,
       language,
       rank,
       noindex: source.noindex,

@@ -89,7 +89,7 @@ const includeNoindex = z
   .describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
 
 export const SearchQuery = z.object({
-  q: z.string().describe('Words, "a phrase", -word, site:, lang: and type:.'),
+  q: z.string().describe('Words, "a phrase", -word, site:, lang:, type: and kind:.'),
   limit: number(1, 100).default(10),
   offset: number(0, 1000).default(0),
   includeNoindex,

@@ -1,6 +1,8 @@
 // What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
+
 import { z } from "@hono/zod-openapi";
 import { DOCUMENT_TYPES } from "../../api/command-options.js";
+import { PAGE_KINDS } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { SCOPES } from "../../model/settings.js";
@@ -98,6 +100,7 @@ export const Hit = z.object({
   highlights: z.array(z.array(count)).describe("Start and end of each match in the snippet, in UTF-16 units."),
   score: z.number(),
   type: z.enum(DOCUMENT_TYPES),
+  kind: z.enum(PAGE_KINDS),
   language: z.string().optional(),
   rank: z.number().optional(),
   noindex: z.boolean().optional(),

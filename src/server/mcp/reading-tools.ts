@@ -2,6 +2,7 @@ import { z } from "zod";
 import { clip, markdownParts, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
 import type { Change, Document, IndexingOptions, Problem, Purpose } from "../../index.js";
+import { PAGE_KINDS } from "../../model/document.js";
 import { InputError, UnknownUrlError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
@@ -19,7 +20,7 @@ const PLACES_SHOWN = 5;
 const SEEDS_SHOWN = 20;
 const PAGES_KEPT = 4;
 
-const HIT = schemas.Hit.pick({ url: true, title: true, snippet: true }).extend({ type: z.string() });
+const HIT = schemas.Hit.pick({ url: true, title: true, snippet: true, kind: true }).extend({ type: z.string() });
 const READS = { readOnlyHint: true, openWorldHint: false };
 const NEXT_OFFSET = z.int().optional().describe("There if more follows: give it as offset");
 
@@ -90,7 +91,10 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
         .string()
         .min(1)
         .max(1000)
-        .describe('Words, of which not all need match; also "a phrase", -word, site:example.com, lang:en, type:pdf'),
+        .describe(
+          'Words, of which not all need match; also "a phrase", -word, site:example.com, lang:en, type:pdf, ' +
+            `kind:${PAGE_KINDS.join("|")}`,
+        ),
       includeNoindex: z.boolean().optional().describe("Also pages that ask to be kept out of search"),
       ...pagingInput(10, 50),
     }),
@@ -107,8 +111,8 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
       };
       const wanted = { limit: limit + 1, offset, purpose, includeNoindex };
       const found = await guest.site.search(query, { ...wanted, onNoindex, ...indexingHooks(call) });
-      const { rows, nextOffset } = await partOf(found, { offset: 0, limit }, ({ url, title, snippet, type }) => {
-        return { url, title: clip(title, TITLE_CHARACTERS), snippet, type };
+      const { rows, nextOffset } = await partOf(found, { offset: 0, limit }, ({ url, title, snippet, type, kind }) => {
+        return { url, title: clip(title, TITLE_CHARACTERS), snippet, type, kind };
       });
       return { hits: rows, nextOffset: nextOffset && offset + nextOffset, noindex };
     },

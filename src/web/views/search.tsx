@@ -17,6 +17,7 @@ const TIPS = [
   ["-river", "Without this word"],
   ["site:example.com/docs", "On this site, or in this folder"],
   ["lang:fr", "In this language"],
+  ["kind:article", "Of this kind: article, documentation, product, listing, thread or other"],
 ];
 
 function Snippet({ hit: { snippet, highlights } }: { hit: Hit }): VNode {
@@ -36,7 +37,7 @@ function Snippet({ hit: { snippet, highlights } }: { hit: Hit }): VNode {
 
 function Result({ hit }: { hit: Hit }): VNode {
   const archived = useArchive();
-  const { url, title, type, language } = hit;
+  const { url, title, type, kind, language } = hit;
   const narrowed = (filter: string): string => here({ q: `${parameter("q")} ${filter}` });
   const host = new URL(url).host;
   return (
@@ -58,6 +59,11 @@ function Result({ hit }: { hit: Hit }): VNode {
             {shortUrl(url).slice(host.length)}
           </span>
           {type !== "html" && <Badge>{type}</Badge>}
+          {kind !== "other" && (
+            <a class="badge plain" href={narrowed(`kind:${kind}`)} title="Only this kind of page">
+              {kind}
+            </a>
+          )}
           {hit.noindex && <Badge>noindex</Badge>}
           {language && (
             <a class="badge plain" href={narrowed(`lang:${language}`)} title="Only this language">

@@ -84,11 +84,11 @@ function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage
   return anchors;
 }
 
-type Searched = Pick<StoredText, "title" | "language"> & Details & { text: string };
+type Searched = Omit<StoredText, "text" | "details"> & Details & { text: string };
 
 function fromText(
   parts: number,
-  { title, language, text, headings, metadata }: Searched,
+  { title, language, kind, text, headings, metadata }: Searched,
 ): Pick<Extract, "words" | "shingles"> {
   const searched = truncate(text, SEARCHED_LENGTH);
   const shingles = parts & Part.Shingles ? winnow(shinglesOf(hashWords(searched))) : undefined;
@@ -99,6 +99,7 @@ function fromText(
     headings: searchable(truncate(headings.join("\n"), SEARCHED_LENGTH)),
     body: searchable(`${description}\n${searched}`),
     language,
+    kind,
   };
   return { words, shingles };
 }
@@ -126,13 +127,13 @@ function toExtract(
   const anchors =
     parts & Part.Anchors ? packAnchors(page.source.noindex ? [] : anchorsOf(content.references, page)) : undefined;
   if (!(parts & Part.Text)) return { ...fromStored(page), markdown, anchors };
-  const { text, headings, metadata, snippetText, note, blocks = [] } = content;
+  const { text, headings, metadata, snippetText, note, kind = "other", blocks = [] } = content;
   const title = oneLine(content.title || page.source.title);
   const language = content.language ?? guessLanguage(text);
   const quotable = snippetText === undefined ? undefined : pack(snippetText);
   const details = pack({ metadata, headings, note } satisfies Details);
-  const document = { title, language, usage, error, blocks, text: pack(text), quotable, details };
-  const derived = fromText(parts, { title, language, text, headings, metadata });
+  const document = { title, language, kind, usage, error, blocks, text: pack(text), quotable, details };
+  const derived = fromText(parts, { title, language, kind, text, headings, metadata });
   return { fingerprint: page.fingerprint, document, markdown, anchors, ...derived, note };
 }
 

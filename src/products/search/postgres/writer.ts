@@ -142,8 +142,8 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
         const { document, markdown, anchors, words, shingles } = extract;
         const { id, source } = pages.get(extract.fingerprint)!;
         if (document) {
-          const { title, language, usage, error, blocks, quotable, text, details } = document;
-          const about = JSON.stringify({ title, language, usage, error } satisfies About);
+          const { title, language, kind, usage, error, blocks, quotable, text, details } = document;
+          const about = JSON.stringify({ title, language, kind, usage, error } satisfies About);
           replaced.push(id);
           rows.added.push([id, about, `{${blocks}}`, anchors, quotable, text, details, markdown]);
           for (const part of pagePartsIn(~partsOf(extract))) rows.lacking.push([part, id]);
@@ -156,7 +156,7 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
         if (shingles) rows.shingled.push([id, `{${shingles}}`]);
         if (!words) continue;
         const fields = (["title", "headings", "body"] as const).map((name) => [words[name], WEIGHTS.contents[name]]);
-        contents.push({ id, fields: fields as TextRow["fields"], facets: facetTokens(source, words.language) });
+        contents.push({ id, fields: fields as TextRow["fields"], facets: facetTokens(source, words) });
       }
       await this.#removeDocuments(replaced, changes);
       await this.#runOn(ADD_DOCUMENTS, rows.added);
@@ -176,10 +176,10 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
     const fingerprints = pages.map(({ fingerprint }) => fingerprint);
     const anchors = await this.anchorsTo(fingerprints, TEXTS_PER_LABEL);
     const labels = pages.map(({ id, fingerprint, source, about }): TextRow => {
-      const { title, language }: About = JSON.parse(about);
+      const { title, language, kind }: About = JSON.parse(about);
       const fields: TextRow["fields"] = [[searchable(title), WEIGHTS.labels.title]];
       for (const text of labelTexts(anchors.get(fingerprint)!)) fields.push([text, WEIGHTS.labels.anchors]);
-      return { id, fields, facets: facetTokens(source, language) };
+      return { id, fields, facets: facetTokens(source, { language, kind }) };
     });
     await this.#write(async () => {
       await removeTextRows(this.session, "labels", ids);

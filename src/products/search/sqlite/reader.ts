@@ -20,7 +20,7 @@ const SELECT_OWN_ANCHORS = "SELECT text, count FROM anchors WHERE target = ? ORD
 export class SqliteIndexReader extends IndexReader {
   /** The patch leaves out what is null. */
   protected readonly about =
-    "json_patch('{}', json_object('title', title, 'language', language, 'usage', json(usage), 'error', error))";
+    "json_patch('{}', json_object('title', title, 'language', language, 'kind', kind, 'usage', json(usage), 'error', error))";
   protected readonly database: Database;
   protected readonly sql: (text: string) => Statement;
   readonly #matching = new Semaphore(1);

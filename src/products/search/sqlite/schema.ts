@@ -82,6 +82,7 @@ export const INDEX_MIGRATIONS: readonly string[] = [
     id INTEGER PRIMARY KEY,
     title TEXT NOT NULL,
     language TEXT,
+    kind TEXT NOT NULL,
     usage TEXT NOT NULL,
     error TEXT,
     blocks BLOB NOT NULL,

@@ -115,18 +115,18 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
 
   async relabel(): Promise<boolean> {
     if (this.#countAnchors()) return true;
-    const query = `SELECT id, fingerprint, source, title, language
+    const query = `SELECT id, fingerprint, source, title, language, kind
       FROM unlabelled CROSS JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
     const rows = this.rows(query);
     const fingerprints = rows.map(({ fingerprint }) => fingerprint);
     const anchors = await this.anchorsTo(fingerprints, TEXTS_PER_LABEL);
     this.#write(() => {
-      for (const { id, fingerprint, source, title, language } of rows) {
+      for (const { id, fingerprint, source, title, language, kind } of rows) {
         if (title === null) continue;
         // The private character keeps a phrase from running on into the next text.
         const texts = labelTexts(anchors.get(fingerprint)!).map((text) => `${text} \ue000 `);
         const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
-        save.run(BigInt(id), searchable(title), texts.join(""), facetTokens(source, language).join(" "));
+        save.run(BigInt(id), searchable(title), texts.join(""), facetTokens(source, { language, kind }).join(" "));
       }
       this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
     });
@@ -214,10 +214,11 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     const { document, markdown, anchors } = extract;
     changes.add(anchors, 1);
     if (document) {
-      const { title, language, usage, error, quotable, text, details } = document;
+      const { title, language, kind, usage, error, quotable, text, details } = document;
       const blocks = new Uint8Array(Uint32Array.from(document.blocks).buffer);
-      this.sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
-        ...[id, title, language, JSON.stringify(usage), error, blocks, anchors, quotable, details, text, markdown],
+      this.sql("INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)").run(
+        ...[id, title, language, kind, JSON.stringify(usage), error],
+        ...[blocks, anchors, quotable, details, text, markdown],
       );
       for (const part of pagePartsIn(~partsOf(extract))) this.#markPending(part, id);
       changes.touched.add(extract.fingerprint);
@@ -231,8 +232,7 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
 
   #addTokens({ id, source }: Row, { words, shingles }: Extract): void {
     const addWords = this.sql("INSERT INTO contents (rowid, title, headings, body, facets) VALUES (?, ?, ?, ?, ?)");
-    if (words)
-      addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, words.language).join(" "));
+    if (words) addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, words).join(" "));
     const addShingles = this.sql("INSERT INTO shingles (rowid, hashes) VALUES (?, ?)");
     if (shingles) addShingles.run(BigInt(id), shingles.map(shingleToken).join(" "));
   }
