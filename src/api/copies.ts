@@ -30,7 +30,7 @@ const NOWHERE = "http://original.invalid/";
 async function textOfFile(path: string): Promise<string> {
   const bytes = await readInput(path, "original");
   const label = /\.x?html?$/i.test(path) ? ["text/html"] : [];
-  const mediaType = bytes.length > 0 ? mediaTypeOf(label, bytes, false).essence : "text/plain";
+  const mediaType = bytes.length > 0 ? mediaTypeOf(label, bytes, false, () => path).essence : "text/plain";
   const type = documentTypeOf(mediaType);
   const text = (syntax: "html" | "text"): string => decodeText(bytes, detectCharset(bytes, { syntax }));
   if (type === "html") return extractPage(text("html"), { url: NOWHERE, markdown: false, references: false }).text;

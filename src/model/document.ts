@@ -41,4 +41,6 @@ export interface Content {
   references: Reference[];
   /** Set when a limit kept part of it from being read. */
   note?: string;
+  /** Why a document that could be opened has no text. */
+  error?: string;
 }

@@ -84,6 +84,12 @@ export function pathOf(url: string): string {
   return url.slice(url.indexOf("/", 8), query < 0 ? undefined : query);
 }
 
+/** What follows the path's last slash, without its escapes. */
+export function fileNameOf(url: string): string {
+  const path = pathOf(url);
+  return unescaped(path.slice(path.lastIndexOf("/") + 1));
+}
+
 /** The path up to and including its last slash. */
 export function folderOf(url: string): string {
   const path = pathOf(url);

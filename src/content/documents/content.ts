@@ -54,6 +54,11 @@ export function damaged(what: string, cause: unknown): Error {
   return new Error(`damaged ${what}: ${oneLine(errorMessage(cause)).slice(0, 120)}`, { cause });
 }
 
+/** For a document that could be read, and has no words. */
+export function whyNoText(hasPictures: boolean): string {
+  return hasPictures ? "it has no text, only pictures, as a scan has, and there is no OCR" : "it has no text";
+}
+
 function hasValue(value: unknown): boolean {
   if (Array.isArray(value)) return value.length > 0;
   return value !== undefined && value !== null && value !== "" && !Number.isNaN(value);
@@ -74,7 +79,7 @@ function blockAsMarkdown({ text, level }: Block): string {
 }
 
 const PLACEHOLDER =
-  /^(?:untitled|unknown|no title|title|document ?\d*|slide \d+|stdin|standard input|enscript output|\(anonymous\)|-)$|^microsoft \w+ - |^untitled[ -]/i;
+  /^(?:untitled|unknown|no title|title|(?:word )?document ?\d*|(?:powerpoint )?presentation ?\d*|slide \d+|stdin|standard input|enscript output|\(anonymous\)|-)$|^microsoft \w+ - |^untitled[ -]/i;
 const FILE_NAME = /\.(?:dvi|tex|docx?|rtf|odt|pptx?|xlsx?|indd|qxd|ai|cdr|e?ps|pdf|fig|svg|txt|tmp)$/i;
 
 /** The title that a file declares, or "" if its program filled in a placeholder or a file name. */

@@ -1,8 +1,11 @@
+import { readFile } from "node:fs/promises";
 import { getResolvedPDFJS } from "unpdf";
 import type { PDFDocumentProxy, PDFPageProxy } from "unpdf/pdfjs";
 import type { Content } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
-import { type Block, type ContentFields, contentOf, damaged, declaredTitle, oneLine } from "./content.js";
+import { builtModule } from "../../model/package.js";
+import { asBuffer } from "../http/byte-source.js";
+import { type Block, type ContentFields, contentOf, damaged, declaredTitle, oneLine, whyNoText } from "./content.js";
 import { isoDate } from "./dates.js";
 import { blocksOfPages, heaviest, type Line, prominentText } from "./layout.js";
 import { ReferenceList } from "./references.js";
@@ -13,15 +16,17 @@ interface OutlineEntry {
   items: OutlineEntry[];
 }
 
-/** pdf.js gets every outside resource (character maps, fonts, decoders) through this, so it can reach none. */
-class NoResources {
-  async fetch(): Promise<never> {
-    throw new Error("outside resources are not loaded");
+/** pdf.js gets every outside resource through this. It has Adobe's character maps, and no fonts or decoders. */
+class CharacterMaps {
+  async fetch({ kind, filename }: { kind: string; filename: string }): Promise<Uint8Array> {
+    if (kind !== "cMapUrl" || !/^[\w-]+\.bcmap$/.test(filename)) throw new Error("outside resources are not loaded");
+    return new Uint8Array(await readFile(builtModule(`cmaps/${filename}`)));
   }
 }
 
 const SEALED = {
-  BinaryDataFactory: NoResources,
+  BinaryDataFactory: CharacterMaps,
+  cMapPacked: true,
   useWorkerFetch: false,
   useWasm: false,
   isEvalSupported: false,
@@ -36,7 +41,10 @@ export async function read({ bytes, url }: DocumentFile, want: Want): Promise<Co
   // A copy, because pdf.js detaches the buffer that it is given.
   const loading = getDocument({ ...SEALED, data: new Uint8Array(bytes) });
   try {
-    return await readLoaded(await loading.promise, url, want);
+    const content = await readLoaded(await loading.promise, url, want);
+    if (content.text || want === "links") return content;
+    // A picture is a stream, and the dictionary of a stream is never compressed.
+    return { ...content, error: whyNoText(/\/Subtype\s*\/Image\b/.test(asBuffer(bytes).toString("latin1"))) };
   } catch (error) {
     if (error instanceof Error && error.name === "PasswordException") throw new Error("encrypted PDF");
     throw damaged("PDF", error);

@@ -30,7 +30,8 @@ export function read({ bytes, url }: DocumentFile, want: Want): Content {
     creator: headerComment(header, "Creator"),
     pages: Number.parseInt(headerComment(header, "Pages"), 10) || source.match(/^%%Page:/gm)?.length,
   };
-  return contentOf({ title, blocks, metadata, references: references.toArray() });
+  const content = contentOf({ title, blocks, metadata, references: references.toArray() });
+  return content.text ? content : { ...content, error: "it has no text that can be read without running it" };
 }
 
 /** The program, without a printer's job header before it or the preview picture of a DOS EPS file. */

@@ -1,5 +1,6 @@
 // The types of document that dragline reads beside HTML. A new one is a reader's file, and an entry in `REGISTRY`.
 import type { Content, DocumentType } from "../../model/document.js";
+import { CONTAINED } from "./containers.js";
 
 /** A fetched body that is not HTML, already freed of its Content-Encoding. */
 export interface DocumentFile {
@@ -32,6 +33,11 @@ interface Entry {
 
 const registry = <Type extends string>(entries: Record<Type, Entry>): Record<Type, Entry> => entries;
 
+/** The file says which format it is, whatever its label. */
+function contained(mediaTypes: Record<string, string>): Entry {
+  return { mediaTypes: Object.values(mediaTypes), follow: true, load: () => import("./office/index.js") };
+}
+
 export const REGISTRY = registry({
   text: {
     mediaTypes: ["text/plain", "text/markdown", "text/x-markdown"],
@@ -44,6 +50,10 @@ export const REGISTRY = registry({
     follow: true,
     load: () => import("./pdf.js"),
   },
+  word: contained(CONTAINED.word),
+  spreadsheet: contained(CONTAINED.spreadsheet),
+  presentation: contained(CONTAINED.presentation),
+  epub: contained(CONTAINED.epub),
   postscript: { mediaTypes: ["application/postscript"], signature: "%!PS", load: () => import("./postscript.js") },
   image: {
     mediaTypes: ["image/*"],

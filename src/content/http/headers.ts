@@ -1,5 +1,7 @@
 // The values of response headers.
 
+import { unescaped } from "../../url/key.js";
+
 /** The position of the first `separator` from `start` on that is outside a quoted string, or the value's length. */
 function findUnquoted(value: string, separator: string, start: number): number {
   let quoted = false;
@@ -90,4 +92,12 @@ export function retryAfterMs(value: string | undefined, date: string | undefined
 function httpDate(text: string): number {
   if (!/\d\d:\d\d/.test(text)) return Number.NaN;
   return Date.parse(/\d{4}$/.test(text) && !/[+-]\d{4}$/.test(text) ? `${text} GMT` : text);
+}
+
+/** The file name of a Content-Disposition header (RFC 6266). */
+export function offeredFileName(value: string | undefined): string | undefined {
+  if (value === undefined) return undefined;
+  const parameters = parseParameters(value);
+  const encoded = parameters.get("filename*")?.replace(/^[^']*'[^']*'/, "");
+  return encoded ? unescaped(encoded) : parameters.get("filename");
 }

@@ -1,3 +1,4 @@
+import { isCompoundFile, isZip, typeByName, typeByParts } from "../documents/containers.js";
 import { documentTypeOf, REGISTRY } from "../documents/registry.js";
 import { encodingOfBom } from "../text/encodings.js";
 import { asBuffer } from "./byte-source.js";
@@ -26,6 +27,7 @@ const DOWNLOAD_TYPES = new Set([
   "application/force-download",
   "application/x-download",
 ]);
+const ZIP_TYPE = /^application\/(?:x-)?zip(?:-compressed)?$/;
 /** What old Apache servers send for any file that they do not know (MIME Sniffing §5.1). */
 const APACHE_DEFAULT = /^text\/plain(?:; charset=(?:ISO-8859-1|iso-8859-1|UTF-8))?$/;
 
@@ -34,11 +36,25 @@ const APACHE_DEFAULT = /^text\/plain(?:; charset=(?:ISO-8859-1|iso-8859-1|UTF-8)
  * Beyond the standard, a download or a body whose signature belies its label gets its real type.
  * With `noSniff` a label that names a type stands, and nothing is taken for markup.
  */
-export function mediaTypeOf(contentTypeHeaders: string[], start: Uint8Array, noSniff: boolean): MediaType {
+export function mediaTypeOf(
+  contentTypeHeaders: string[],
+  start: Uint8Array,
+  noSniff: boolean,
+  fileName?: () => string,
+): MediaType {
   const supplied = extractMediaType(contentTypeHeaders);
-  if (!supplied) return { essence: sniffUnknown(start, noSniff) };
-  supplied.essence = correctedEssence(supplied.essence, contentTypeHeaders.at(-1)!, start, noSniff);
-  return supplied;
+  const media = supplied ?? { essence: sniffUnknown(start, noSniff) };
+  if (supplied) media.essence = correctedEssence(supplied.essence, contentTypeHeaders.at(-1)!, start, noSniff);
+  if (isZip(start) || isCompoundFile(start)) media.essence = containedEssence(media.essence, start, noSniff, fileName);
+  return media;
+}
+
+/** An archive may be a document. Its parts tell, or failing that its name. */
+function containedEssence(label: string, start: Uint8Array, noSniff: boolean, fileName?: () => string): string {
+  if (noSniff && !DOWNLOAD_TYPES.has(label) && !ZIP_TYPE.test(label)) return label;
+  const labelledType = documentTypeOf(label);
+  const found = typeByParts(start) ?? (labelledType ? label : typeByName(fileName?.() ?? ""));
+  return found && documentTypeOf(found) !== labelledType ? found : label;
 }
 
 function correctedEssence(label: string, lastHeader: string, start: Uint8Array, noSniff: boolean): string {

@@ -63,7 +63,8 @@ export interface ParsedPage {
 
 export type Findings = Omit<ParsedPage, "capture" | "links">;
 
-const PACKED_TYPE = /^(image\/(?!svg|bmp)|audio\/|video\/|font\/woff)|zip|compress|x-(xz|bzip|7z|rar)|zstd|pdf$/;
+const PACKED_TYPE =
+  /^(image\/(?!svg|bmp)|audio\/|video\/|font\/woff)|zip|compress|x-(xz|bzip|7z|rar)|zstd|pdf$|(office|open)document\./;
 
 /** Turns bytes into values. It runs on any thread, and touches nothing but a spooled body's files. */
 export async function parse(job: ParseJob, setup: ParserSetup): Promise<ParsedPage | FetchFailure> {

@@ -1,4 +1,5 @@
 import { createReadStream } from "node:fs";
+import { startsAsPackage } from "../../content/documents/containers.js";
 import { isFollowed } from "../../content/documents/registry.js";
 import { asBuffer } from "../../content/http/byte-source.js";
 import {
@@ -8,11 +9,13 @@ import {
   decodeQuickly,
   decodingTimeout,
 } from "../../content/http/content-encoding.js";
+import { offeredFileName } from "../../content/http/headers.js";
 import { documentTypeOf, isCodeType, type MediaType, mediaTypeOf } from "../../content/http/media-type.js";
 import { type UrlList, UrlListReader } from "../../content/lists/sitemap.js";
 import { type Body, FetchError, type FetchResponse, header } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { formatSize } from "../../model/units.js";
+import { fileNameOf } from "../../url/key.js";
 
 export interface ReadOptions {
   /** The body was asked for as a sitemap or a feed, so its type counts for little. */
@@ -39,6 +42,8 @@ const NOTHING = Buffer.alloc(0);
 
 class BodyReader {
   readonly #media: MediaType;
+  /** Set if only the rest of the body can tell whether it is a document. */
+  readonly #sniffAgain: ((whole: Buffer) => MediaType) | undefined;
   readonly #list: UrlListReader | undefined;
   readonly #chunks: Buffer[] = [];
   #room: number;
@@ -46,12 +51,17 @@ class BodyReader {
 
   constructor(response: FetchResponse, start: Buffer, { expectList, code }: ReadOptions) {
     const noSniff = /^nosniff\s*(,|$)/i.test(header(response, "x-content-type-options") ?? "");
-    this.#media = mediaTypeOf(response.headers.get("content-type") ?? [], start, noSniff);
+    const name = (): string => offeredFileName(header(response, "content-disposition")) ?? fileNameOf(response.url);
+    const sniff = (bytes: Buffer): MediaType =>
+      mediaTypeOf(response.headers.get("content-type") ?? [], bytes, noSniff, name);
+    this.#media = sniff(start);
     const { essence, charset } = this.#media;
     const type = documentTypeOf(essence);
     const isPage = type === "html";
     const isCode = code === "any" || (code === "typed" && isCodeType(essence));
-    this.#room = isPage || isCode || isFollowed(type) || essence === "text/css" ? LIMITS.parsedBytes : 0;
+    this.#sniffAgain = !type && startsAsPackage(start) ? sniff : undefined;
+    const hasLinks = isPage || isCode || isFollowed(type) || essence === "text/css";
+    this.#room = hasLinks || this.#sniffAgain ? LIMITS.parsedBytes : 0;
     // Scripts that write feeds often leave the type at text/html, and storage services know no types at all.
     const isVague = isPage || type === "text" || essence.endsWith("/octet-stream");
     const mayBeList = isVague ? startsAsXml(start) : type === undefined && essence.endsWith("xml");
@@ -74,7 +84,10 @@ class BodyReader {
     const list = this.#list?.end();
     if (list?.format) return { media: this.#media, bytes: NOTHING, list, cut: false };
     const bytes = this.#chunks.length === 1 ? this.#chunks[0]! : Buffer.concat(this.#chunks);
-    return { media: this.#media, bytes, list: undefined, cut: this.#cut };
+    const media = this.#sniffAgain?.(bytes) ?? this.#media;
+    if (this.#sniffAgain && !documentTypeOf(media.essence))
+      return { media, bytes: NOTHING, list: undefined, cut: false };
+    return { media, bytes, list: undefined, cut: this.#cut };
   }
 }
 

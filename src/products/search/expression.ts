@@ -1,8 +1,8 @@
 import { facetsFor, facetToken, NOINDEX } from "./facets.js";
 import { FILTER_NAMES, type Filter, type Query } from "./query.js";
-import { hasUnspaced, searchable, tokensOf } from "./words.js";
+import { accentedWords, fold, hasPaired, hasUnspaced, literalToken, spaced, stemTokens, tokensOf } from "./words.js";
 
-/** Tokens that stand together, not yet stemmed. They are letters and digits only, so nothing typed is ever syntax. */
+/** Tokens that stand together, not yet stemmed as English. They are letters and digits only, so nothing typed is ever syntax. */
 export interface Phrase {
   kind: "phrase";
   tokens: string[];
@@ -10,19 +10,58 @@ export interface Phrase {
   isPrefix: boolean;
 }
 
+/** A phrase as it was typed, and then its stems in each language. Any may match, and they are scored as one. */
+interface Forms {
+  kind: "forms";
+  parts: Phrase[];
+}
+
+export type Term = Phrase | Forms;
+
 /** A condition on a row of a full-text table, in no engine's syntax. */
 export type Expression =
-  | Phrase
+  | Term
   | { kind: "facet"; token: string }
   | { kind: "any" | "all"; parts: Expression[] }
   | { kind: "except"; required: Expression; refused: Expression };
 
-export function phraseOf(words: string): Phrase {
-  const tokens = tokensOf(searchable(words));
-  if (!hasUnspaced(tokens.at(-1) ?? "")) return { kind: "phrase", tokens, isPrefix: false };
-  // In a page the last character may be the first of a pair. If it ends a pair here too, that pair says it all.
-  const endsPair = hasUnspaced([...words].at(-2) ?? "");
-  return { kind: "phrase", tokens: endsPair ? tokens.slice(0, -1) : tokens, isPrefix: !endsPair };
+function phraseOf(tokens: string[], isPrefix = false): Phrase {
+  return { kind: "phrase", tokens, isPrefix };
+}
+
+export function termOf(words: string, languages: readonly string[] = []): Term {
+  const tokens = tokensOf(spaced(words));
+  if (hasPaired(tokens.at(-1) ?? "")) {
+    // In a page the last character may be the first of a pair. If it ends a pair here too, that pair says it all.
+    const endsPair = hasPaired([...tokensOf(fold(words)).at(-1)!].at(-2) ?? "");
+    return phraseOf(endsPair ? tokens.slice(0, -1) : tokens, !endsPair);
+  }
+  if (languages.length === 0 || hasUnspaced(words)) return phraseOf(tokens);
+  const stemmed = languages.map((language) => phraseOf(stemTokens(accentedWords(words), language)));
+  return { kind: "forms", parts: [phraseOf(tokens), ...stemmed] };
+}
+
+export function literalOf(name: string): Phrase {
+  return phraseOf([literalToken(name)]);
+}
+
+export function facetOf(facet: string): Expression {
+  return { kind: "facet", token: facetToken(facet) };
+}
+
+export function formsOf(term: Term): Phrase[] {
+  return term.kind === "forms" ? term.parts : [term];
+}
+
+/** The terms of an expression. Those that it refuses do not add to a score. */
+export function termsIn(expression: Expression, refusedToo = false): Term[] {
+  if (expression.kind === "phrase" || expression.kind === "forms") return [expression];
+  if (expression.kind === "facet") return [];
+  const parts =
+    expression.kind === "except"
+      ? [expression.required, ...(refusedToo ? [expression.refused] : [])]
+      : expression.parts;
+  return parts.flatMap((part) => termsIn(part, refusedToo));
 }
 
 function group(kind: "any" | "all", given: readonly (Expression | undefined)[]): Expression | undefined {
@@ -39,18 +78,19 @@ export function allOf(parts: readonly (Expression | undefined)[]): Expression | 
 }
 
 function filterExpression(filter: Filter): Expression | undefined {
-  return allOf(facetsFor(filter).map((facet) => ({ kind: "facet", token: facetToken(facet) })));
+  return allOf(facetsFor(filter).map(facetOf));
 }
 
 /** Narrows an expression to the pages that a query's phrases, filters and exclusions allow. Undefined matches none. */
 export function restrict(expression: Expression | undefined, query: Query): Expression | undefined {
-  const { phrases, filters, excluded, noindex } = query;
-  const marked: Expression = { kind: "facet", token: facetToken(NOINDEX) };
+  const { phrases, filters, excluded, noindex, languages } = query;
+  const term = (words: string): Term => termOf(words, languages);
+  const marked = facetOf(NOINDEX);
   const wanted = FILTER_NAMES.map((name) => filters.filter((filter) => filter.name === name && !filter.negated));
-  const asked = allOf([expression, ...phrases.map(phraseOf), ...wanted.map((any) => anyOf(any.map(filterExpression)))]);
+  const asked = allOf([expression, ...phrases.map(term), ...wanted.map((any) => anyOf(any.map(filterExpression)))]);
   const required = asked && noindex === "only" ? allOf([asked, marked]) : asked;
   const refused = anyOf([
-    ...excluded.map(phraseOf),
+    ...excluded.map(term),
     ...filters.filter(({ negated }) => negated).map(filterExpression),
     noindex === "none" ? marked : undefined,
   ]);

@@ -1,7 +1,7 @@
-import { allOf, anyOf, type Expression, phraseOf, restrict } from "./expression.js";
-import { facetToken } from "./facets.js";
+import { allOf, anyOf, type Expression, facetOf, literalOf, restrict, termOf } from "./expression.js";
 import type { Query } from "./query.js";
 import type { Match } from "./search-index.js";
+import { STEMMED_LANGUAGES } from "./stems.js";
 
 /** What a page says, and what it is called. They are apart so that a new link does not index a whole body again. */
 export type Table = "contents" | "labels";
@@ -27,7 +27,7 @@ export interface FullText {
   find(table: Table, expressions: readonly Expression[], limit: number): Promise<Found[]>;
   /** Those of these rows that match. */
   filter(table: Table, expression: Expression, ids: readonly number[]): Promise<number[]>;
-  /** Those of these rows that match, each with the sum of BM25 over the phrases that the expression asks for. */
+  /** Those of these rows that match, each with the sum of BM25 over the terms that the expression asks for. */
   score(table: Table, expression: Expression, ids: readonly number[]): Promise<Scored[]>;
   topRanked(limit: number): Promise<number[]>;
   /** In the order of their ids. */
@@ -42,6 +42,9 @@ const SHARES: Record<Table, number> = { contents: 1, labels: 0.5 };
  * linked to, which can each nearly double a score. What it is called counts in full, so it is still found by its name.
  */
 const QUOTED_SHARE = 0.3;
+
+/** What is left of the score of a page that has "net" or "manual.pdf" as words, where another has .NET or is that file. */
+const INEXACT_SHARE = 0.1;
 
 /** Scoring a page costs twenty times as much as finding it, so about this many are scored in each table. */
 const SCORED = 3000;
@@ -61,8 +64,16 @@ function isOnMostPages({ share }: Found): boolean {
   return share > 0.5;
 }
 
-/** Finds and scores the pages that match a query, with a bound on the work for common words. */
-export class Matcher {
+/** The pages that match a query, best first. */
+export async function findMatches(text: FullText, query: Query, wanted: number): Promise<Match[]> {
+  const facets = STEMMED_LANGUAGES.map((language) => facetOf(`lang ${language}`));
+  const found = await text.find("contents", facets, 1);
+  const languages = STEMMED_LANGUAGES.filter((_, at) => found[at]!.ids.length > 0);
+  return new Matcher(text, { ...query, languages }, wanted).matches();
+}
+
+/** Finds and scores pages, with a bound on the work for common words. */
+class Matcher {
   readonly #text: FullText;
   readonly #query: Query;
   readonly #wanted: number;
@@ -90,13 +101,21 @@ export class Matcher {
     await add("contents", [...topRanked, ...bestLabelled.map(([id]) => id)]);
 
     // A page found by the links to it may still hold an excluded word itself.
-    const excluded = anyOf(this.#query.excluded.map(phraseOf));
+    const excluded = anyOf(this.#terms(this.#query.excluded));
     if (excluded) for (const id of await this.#text.filter("contents", excluded, [...scores.keys()])) scores.delete(id);
+
+    const literal = anyOf(this.#query.literals.map(literalOf));
+    const exact = new Set(literal && (await this.#text.filter("contents", literal, [...scores.keys()])));
+    if (exact.size > 0) for (const [id, score] of scores) if (!exact.has(id)) scores.set(id, INEXACT_SHARE * score);
     return this.#blend(scores);
   }
 
+  #terms(texts: string[]): Expression[] {
+    return texts.map((words) => termOf(words, this.#query.languages));
+  }
+
   #listingsAmong(ids: number[]): Promise<number[]> {
-    return this.#text.filter("contents", { kind: "facet", token: facetToken("kind listing") }, ids);
+    return this.#text.filter("contents", facetOf("kind listing"), ids);
   }
 
   async #blend(scores: Map<number, number>): Promise<Match[]> {
@@ -111,14 +130,14 @@ export class Matcher {
 
   /** BM25 by page. If too many match, of those that are `promising` and those that `#shortlist` picks. */
   async #score(table: Table, promising: number[]): Promise<Scored[]> {
-    const { terms, phrases, whole } = this.#query;
-    const loose = terms.map(phraseOf);
+    const { terms, literals, phrases, whole } = this.#query;
+    const loose = [...this.#terms(terms), ...literals.map(literalOf)];
     const expressionOf = (optional: Expression[]): Expression | undefined => {
       // Beside a phrase, words only add to the score; naming the phrase among them keeps them optional.
-      const any = optional.length > 0 ? [...optional, ...phrases.slice(0, 1).map(phraseOf)] : [];
+      const any = optional.length > 0 ? [...optional, ...this.#terms(phrases.slice(0, 1))] : [];
       return restrict(anyOf(any), this.#query);
     };
-    const asTyped = whole ? [phraseOf(whole)] : [];
+    const asTyped = this.#terms(whole ? [whole] : []);
     const expression = expressionOf([...loose, ...asTyped]);
     if (!expression) return [];
     const { ids: first } = await this.#find(table, expression, this.#budget + 1);

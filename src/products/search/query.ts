@@ -1,4 +1,4 @@
-import { fold, hasUnspaced, tokensOf } from "./words.js";
+import { hasEnding, hasUnspaced, segmentsOf, signedNames, spaced, tokensOf } from "./words.js";
 
 export const FILTER_NAMES = ["site", "lang", "type", "kind"] as const;
 type FilterName = (typeof FILTER_NAMES)[number];
@@ -9,19 +9,23 @@ export interface Filter {
   negated: boolean;
 }
 
-/** A query in no engine's syntax. Each string is folded words, a space apart, which must stand together. */
+/** A query in no engine's syntax. Each string is as it was typed, in lower case, and its words must stand together. */
 export interface Query {
   /** Any of these may match, and each adds to the score. */
   terms: string[];
   /** All of these must match. */
   phrases: string[];
   excluded: string[];
+  /** The signed names and the file names among its terms and phrases. The pages that have one come first. */
+  literals: string[];
   /** A short query as it was typed, stop words too. A page that has it whole ranks higher. */
   whole?: string;
   /** Of those with one name, any may hold; none of the negated may. */
   filters: Filter[];
   /** Which pages marked noindex may match. Without it, they are like any other. */
   noindex?: "none" | "only";
+  /** A query has no language of its own, so its words are stemmed in each of these. */
+  languages?: string[];
 }
 
 const MAX_PARTS = 48;
@@ -36,28 +40,37 @@ const STOP_WORDS = new Set(
   where which while who why will with would you your`.split(/\s+/),
 );
 
-function wordsOf(text: string): string {
-  return tokensOf(fold(text)).join(" ");
+/** Without the punctuation of the sentence around it. */
+function trimmed(typed: string): string {
+  return typed.replace(/^[\s([{'‘`]+|(?<![\s)\]}'’`,.;:!?])[\s)\]}'’`,.;:!?]+$/g, "").toLowerCase();
+}
+
+function hasWords(text: string): boolean {
+  return tokensOf(spaced(text)).length > 0;
+}
+
+function literalsIn(term: string): string[] {
+  const fileName = term.slice(term.lastIndexOf("/") + 1);
+  return [...signedNames(term), ...(hasEnding(fileName) ? [fileName] : [])];
 }
 
 /** What is typed without spaces may be several words, of which a page need not have all. */
 function withParts(term: string): string[] {
   if (!hasUnspaced(term)) return [term];
-  const segments = [...new Intl.Segmenter("en", { granularity: "word" }).segment(term)];
-  const parts = segments.map(({ segment }) => segment.replace(KOREAN_PARTICLE, ""));
-  return [term, ...parts.filter((part) => part.length > 1 && !/^[ぁ-ゖ]{2}$/.test(part))];
+  const parts = segmentsOf(term).map((segment) => segment.replace(KOREAN_PARTICLE, ""));
+  return [term, ...parts.filter((part) => part.length > 1 && hasWords(part) && !/^[ぁ-ゖ]{2}$/.test(part))];
 }
 
 /** Any text is a query: what is not syntax is words, and a quotation mark without its partner is ignored. */
 export function parseQuery(text: string): Query {
-  const query: Query = { terms: [], phrases: [], excluded: [], filters: [] };
+  const query: Pick<Query, "phrases" | "excluded" | "filters"> = { phrases: [], excluded: [], filters: [] };
   const loose: string[] = [];
   const typed = text.slice(0, MAX_QUERY_LENGTH).replace(/[“”„]/g, '"');
   for (const [, minus, name, quoted, bare] of typed.matchAll(PART)) {
     const value = quoted ?? bare!;
-    const words = wordsOf(value);
+    const words = trimmed(value.normalize());
     if (name) query.filters.push({ name: name.toLowerCase() as FilterName, value, negated: minus !== "" });
-    else if (words === "") continue;
+    else if (!hasWords(words)) continue;
     // Two dashes start the name of a flag, which is what a manual is searched for.
     else if (minus && !bare?.startsWith("-")) query.excluded.push(words);
     else (quoted === undefined ? loose : query.phrases).push(words);
@@ -65,11 +78,13 @@ export function parseQuery(text: string): Query {
   const telling = loose.filter((term) => !STOP_WORDS.has(term));
   const terms = telling.length + query.phrases.length > 0 ? telling : loose;
   const few = <Part>(parts: Part[]): Part[] => [...new Set(parts)].slice(0, MAX_PARTS);
+  const whole = loose.length > 1 && loose.length <= MAX_WHOLE_TERMS ? loose.join(" ") : undefined;
   return {
     terms: few(terms.flatMap(withParts)),
     phrases: few(query.phrases),
     excluded: few(query.excluded),
-    whole: loose.length > 1 && loose.length <= MAX_WHOLE_TERMS ? loose.join(" ") : undefined,
+    literals: few([...loose, ...query.phrases, whole ?? ""].flatMap(literalsIn)),
+    whole,
     filters: few(query.filters),
   };
 }

@@ -166,8 +166,8 @@ export interface AnchorCount {
 }
 
 /** The texts that a page is known by. Each counts once more for each doubling of the pages that use it. */
-export function labelTexts(anchors: readonly AnchorCount[]): string[] {
-  return anchors.flatMap(({ text, count }) => Array(Math.floor(1 + Math.log2(count))).fill(searchable(text)));
+export function labelTexts(anchors: readonly AnchorCount[], language: string | undefined): string[] {
+  return anchors.flatMap(({ text, count }) => Array(Math.floor(1 + Math.log2(count))).fill(searchable(text, language)));
 }
 
 /** Changes to the counts of anchor texts. Most links of a batch are the same few menus, so they are summed first. */

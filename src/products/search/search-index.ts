@@ -134,6 +134,8 @@ export type Anchor = [target: number, text: string];
 export interface Details {
   metadata: Metadata;
   headings: string[];
+  /** The name that its server offers for saving it. */
+  offeredName?: string;
   /** Which limit kept part of it from being read. */
   note?: string;
 }

@@ -50,7 +50,7 @@ export async function findHits(
     hits.push({
       url: source.url,
       title,
-      ...snippets.of(...(source.noSnippet ? [] : [body, captions.join(" · ")])),
+      ...snippets.of(source.noSnippet ? [] : [body, captions.join(" · ")], language),
       score: Number(score.toPrecision(4)),
       type: source.type,
       kind,

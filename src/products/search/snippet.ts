@@ -1,5 +1,6 @@
 import type { Query } from "./query.js";
-import { fold, hasUnspaced, isAscii, UNSPACED } from "./words.js";
+import { stemmedLanguage } from "./stems.js";
+import { accentedWords, fold, hasUnspaced, isAscii, stemTokens, tokensOf, UNSPACED } from "./words.js";
 
 /** The start and the end of a stretch of text, in UTF-16 units. */
 export type Span = [start: number, end: number];
@@ -30,10 +31,38 @@ function formsOf(word: string): string {
   return `(?:${stem}${stem.at(-1)}?(?:${ENDINGS})?|${word}s?|${word.replaceAll("ss", "ß")})`;
 }
 
-function patternOf(term: string, ascii: boolean): RegExp {
+function escaped(text: string): string {
+  return text.replace(/[$()*+./?[\\\]^{|}]/g, "\\$&");
+}
+
+/** For each folded word of a query, the other forms that a text has of it. */
+type Inflections = Map<string, string[]>;
+
+function inflectionsIn(text: string, sought: string[], language: string): Inflections {
+  const words = [...new Set(accentedWords(text))];
+  const inflections: Inflections = new Map();
+  for (const typed of new Set(sought.flatMap(tokensOf))) {
+    const [stem] = stemTokens([typed], language);
+    // Only words that have the start of this one, or of its stem, are worth stemming.
+    const starts = [typed.slice(0, 2), stem!.slice(0, 2)];
+    const alike = words.filter((word) => word[0] === typed[0] || starts.some((start) => word.includes(start)));
+    const stems = stemTokens(alike, language);
+    inflections.set(fold(typed), alike.filter((_, at) => stems[at] === stem).map(foldInPlace));
+  }
+  return inflections;
+}
+
+function patternOf(term: string, inflections: Inflections): RegExp {
+  const folded = fold(term);
+  const alternatives = tokensOf(folded).map((word) => {
+    if (!/^[a-z]$/.test(word)) return `(?:${[formsOf(word), ...(inflections.get(word) ?? [])].join("|")})`;
+    const sign = new RegExp(`\\b${word}(\\+\\+|#)`).exec(folded)?.[1];
+    return word + (sign ? escaped(sign) : "(?!\\+\\+|#)");
+  });
+  const ascii = isAscii(folded) && inflections.size === 0;
   const letter = ascii ? "[a-z\\d]" : `[[\\p{L}\\p{N}]--[${UNSPACED}]]`;
-  const words = term.split(" ").map(formsOf).join(`(?:(?!${letter})[^]){1,3}`);
-  const [before, after] = hasUnspaced(term) ? ["", ""] : [`(?<!${letter})`, `(?!${letter})`];
+  const words = alternatives.join(`(?:(?!${letter})[^]){1,3}`);
+  const [before, after] = hasUnspaced(term) ? ["", ""] : [`(?<!${letter})`, `(?!(?<![+#])${letter})`];
   return new RegExp(before + words + after, ascii ? "g" : "gv");
 }
 
@@ -49,27 +78,29 @@ function foldInPlace(text: string): string {
 
 /** Finds the stretch of a text that shows most of a query. */
 export class Snippets {
-  readonly #patterns: RegExp[];
+  readonly #sought: string[];
+  readonly #literals: RegExp[];
 
-  constructor({ phrases, terms, whole }: Query) {
-    const sought = [...(whole ? [whole] : []), ...phrases, ...terms];
-    const ascii = sought.every(isAscii);
-    this.#patterns = sought.map((term) => patternOf(term, ascii));
+  constructor({ phrases, terms, literals, whole }: Query) {
+    this.#sought = [...(whole ? [whole] : []), ...phrases, ...terms];
+    this.#literals = literals.map((name) => new RegExp(`${escaped(fold(name))}(?![a-z])`, "g"));
   }
 
   /** From the first of the texts that has a word of the query, or else the start of the first that is not empty. */
-  of(...texts: string[]): Snippet {
+  of(texts: string[], languageTag?: string): Snippet {
     for (const text of texts) {
-      const found = this.#find(text);
+      const found = this.#find(text.slice(0, SEARCHED_LENGTH), stemmedLanguage(languageTag));
       if (found.length > 0) return cut(text, bestStart(found), found);
     }
     return cut(texts.find(Boolean) ?? "", 0, []);
   }
 
-  #find(text: string): Occurrence[] {
-    const folded = foldInPlace(text.slice(0, SEARCHED_LENGTH));
+  #find(text: string, language: string | undefined): Occurrence[] {
+    const folded = foldInPlace(text);
+    const inflections = language ? inflectionsIn(text, this.#sought, language) : new Map();
+    const patterns = [...this.#literals, ...this.#sought.map((term) => patternOf(term, inflections))];
     const found: Occurrence[] = [];
-    for (const [term, pattern] of this.#patterns.entries()) {
+    for (const [term, pattern] of patterns.entries()) {
       let left = OCCURRENCES_PER_TERM;
       for (const { 0: words, index } of folded.matchAll(pattern)) {
         found.push({ span: [index, index + words.length], term });

@@ -12,6 +12,7 @@ import {
 } from "../../../content/extract/page.js";
 import { ByteSource } from "../../../content/http/byte-source.js";
 import { codingsOf, decode, decodeQuickly } from "../../../content/http/content-encoding.js";
+import { offeredFileName } from "../../../content/http/headers.js";
 import { mergeUsage, parseUsage, type Usage } from "../../../content/robots/usage.js";
 import { toUtf8 } from "../../../content/text/charset.js";
 import type { Content, Reference } from "../../../model/document.js";
@@ -19,7 +20,7 @@ import { DraglineError, errorMessage } from "../../../model/errors.js";
 import { fingerprintOf } from "../../../model/hash.js";
 import { LIMITS } from "../../../model/limits.js";
 import { Semaphore } from "../../../model/semaphore.js";
-import { urlKey } from "../../../url/key.js";
+import { fileNameOf, urlKey } from "../../../url/key.js";
 import { damageBehind } from "../../../warc/damage.js";
 import { type ArchivedResponse, readResponses } from "../../../warc/reader.js";
 import { pack, packAnchors, unpack } from "../rows.js";
@@ -34,7 +35,7 @@ import {
   type StoredText,
 } from "../search-index.js";
 import { hashWords, shinglesOf, winnow } from "../shingles.js";
-import { searchable } from "../words.js";
+import { hasEnding, literalToken, searchable, spaced } from "../words.js";
 
 /** What kept a page from being read whole. */
 interface Shortfall {
@@ -64,9 +65,9 @@ export interface ReadJob<T extends Task = Task> {
   taken?: Int32Array;
 }
 
-type ReadContent = Content & Partial<ExtractedPage>;
+type ReadContent = Content & Partial<ExtractedPage> & Pick<Details, "offeredName">;
 
-/** Of a PDF, PostScript or media file. */
+/** Of a file that is neither HTML nor text. */
 const MAX_FILE_BYTES = 64 * 2 ** 20;
 const SEARCHED_LENGTH = 2_000_000;
 const MAX_ANCHORS = 2000;
@@ -86,38 +87,41 @@ function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage
 
 type Searched = Omit<StoredText, "text" | "details"> & Details & { text: string };
 
+/** A file is found by its name, and by the words of that. Those of a page's name are its title over again. */
+function nameTokens({ url, type }: Source, offeredName: string | undefined): string[] {
+  const names = [fileNameOf(url), offeredName ?? ""].filter(hasEnding);
+  return [...names.map(literalToken), ...(type === "html" ? [] : names.map(spaced))];
+}
+
 function fromText(
-  parts: number,
-  { title, language, kind, text, headings, metadata }: Searched,
+  { parts, source }: Pick<TaskInput<"extract">, "parts" | "source">,
+  { title, language, kind, text, headings, metadata, offeredName }: Searched,
 ): Pick<Extract, "words" | "shingles"> {
   const searched = truncate(text, SEARCHED_LENGTH);
   const shingles = parts & Part.Shingles ? winnow(shinglesOf(hashWords(searched))) : undefined;
   if (!(parts & Part.Words)) return { shingles };
   const description = metadata.description && !searched.includes(metadata.description) ? metadata.description : "";
   const words = {
-    title: searchable(title),
-    headings: searchable(truncate(headings.join("\n"), SEARCHED_LENGTH)),
-    body: searchable(`${description}\n${searched}`),
+    title: [searchable(title, language), ...nameTokens(source, offeredName)].join(" "),
+    headings: searchable(truncate(headings.join("\n"), SEARCHED_LENGTH), language),
+    body: searchable(`${description}\n${searched}`, language),
     language,
     kind,
   };
   return { words, shingles };
 }
 
-function fromStored({ fingerprint, parts, stored }: TaskInput<"extract">): Extract {
+function fromStored(page: TaskInput<"extract">): Extract {
+  const { fingerprint, stored } = page;
   if (!stored) return { fingerprint };
   return {
     fingerprint,
-    ...fromText(parts, { ...stored, ...unpack<Details>(stored.details), text: unpack(stored.text) }),
+    ...fromText(page, { ...stored, ...unpack<Details>(stored.details), text: unpack(stored.text) }),
   };
 }
 
-function toExtract(
-  page: TaskInput<"extract">,
-  content: ReadContent,
-  usage: Usage,
-  error?: string,
-): TaskResult<"extract"> {
+function toExtract(page: TaskInput<"extract">, content: ReadContent, usage: Usage): TaskResult<"extract"> {
+  const { error } = content;
   // Only HTML is cheaper to read for some parts than for all.
   const parts =
     page.source.type === "html" && error === undefined
@@ -127,14 +131,14 @@ function toExtract(
   const anchors =
     parts & Part.Anchors ? packAnchors(page.source.noindex ? [] : anchorsOf(content.references, page)) : undefined;
   if (!(parts & Part.Text)) return { ...fromStored(page), markdown, anchors };
-  const { text, headings, metadata, snippetText, note, kind = "other", blocks = [] } = content;
+  const { text, headings, metadata, snippetText, offeredName, note, kind = "other", blocks = [] } = content;
   const title = oneLine(content.title || page.source.title);
   const language = content.language ?? guessLanguage(text);
   const quotable = snippetText === undefined ? undefined : pack(snippetText);
-  const details = pack({ metadata, headings, note } satisfies Details);
+  const details = pack({ metadata, headings, offeredName, note } satisfies Details);
   const document = { title, language, kind, usage, error, blocks, text: pack(text), quotable, details };
-  const derived = fromText(parts, { title, language, kind, text, headings, metadata });
-  return { fingerprint: page.fingerprint, document, markdown, anchors, ...derived, note };
+  const derived = fromText({ ...page, parts }, { title, language, kind, text, headings, metadata, offeredName });
+  return { fingerprint: page.fingerprint, document, markdown, anchors, ...derived, note, error };
 }
 
 /** The result for a page that cannot be read. It is still found by its title and by the links to it. */
@@ -151,7 +155,11 @@ export function unreadable<T extends Task>(
     fields: () => ({ fields: {}, ...shortfall }),
     extract(input) {
       const mayComplete = shortfall.isPassing && !(input.parts & Part.Text);
-      return { ...(mayComplete ? fromStored(input) : toExtract(input, NOTHING, usage, error)), error, ...shortfall };
+      return {
+        ...(mayComplete ? fromStored(input) : toExtract(input, { ...NOTHING, error }, usage)),
+        error,
+        ...shortfall,
+      };
     },
   };
   return results[task](page);
@@ -208,6 +216,7 @@ export class PageReader {
       const response = await reading;
       const stated = ["content-signal", "content-usage"].flatMap((name) => response.headers.get(name) ?? []);
       usage = mergeUsage(...stated.map(parseUsage));
+      const offeredName = offeredFileName(response.headers.get("content-disposition")?.at(-1));
       return await withBody(response, source, (bytes) => {
         const text = (): Buffer => toUtf8(bytes, source.charset ?? "utf-8");
         const noted = <Read extends Shortfall>(read: Read): Read =>
@@ -217,7 +226,8 @@ export class PageReader {
         const tasks: { [Each in Task]: (input: TaskInput<Each>) => Promise<TaskResult<Each>> } = {
           blocks: async () => pageBlocks(text()),
           fields: async ({ select }) => noted(pageFields(text(), source.url, select)),
-          extract: async (input) => toExtract(input, noted(await this.#content(input, bytes, text)), usage),
+          extract: async (input) =>
+            toExtract(input, noted({ ...(await this.#content(input, bytes, text)), offeredName }), usage),
         };
         return tasks[task](page);
       });
@@ -225,7 +235,12 @@ export class PageReader {
       const damage = await damageBehind(error, this.#archive, source.record);
       if (damage) return unreadable(task, page, damage, usage, { damage, isPassing: true });
       if (error instanceof DraglineError) throw error;
-      return unreadable(task, page, error, usage, { isPassing: error instanceof ReaderStartError });
+      const isPassing = error instanceof ReaderStartError;
+      // Without its end, a sound file seems damaged.
+      const isCut = !isPassing && needsIsolation(source) && source.bytes > MAX_FILE_BYTES;
+      return unreadable(task, page, isCut ? `it is larger than ${MAX_FILE_BYTES / 2 ** 20} MiB` : error, usage, {
+        isPassing,
+      });
     }
   }
 

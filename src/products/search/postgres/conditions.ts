@@ -1,25 +1,19 @@
 import pg from "pg";
-import type { Expression, Phrase } from "../expression.js";
+import { type Expression, formsOf, type Phrase, termsIn } from "../expression.js";
 import type { Stem } from "./text-rows.js";
 import { inOrder, lexeme } from "./text-rows.js";
 
 /** Of a longer phrase, so many words narrow the search enough. */
 const MAX_LEXEMES = 32;
 
-/** The phrases of an expression. Those that it refuses do not add to a score. */
-export function phrasesIn(expression: Expression, refusedToo = false): Phrase[] {
-  if (expression.kind === "phrase") return [expression];
-  if (expression.kind === "facet") return [];
-  const parts =
-    expression.kind === "except"
-      ? [expression.required, ...(refusedToo ? [expression.refused] : [])]
-      : expression.parts;
-  return parts.flatMap((part) => phrasesIn(part, refusedToo));
+/** All the phrases of an expression, also those that it refuses. */
+export function phrasesIn(expression: Expression): Phrase[] {
+  return termsIn(expression, true).flatMap(formsOf);
 }
 
 /** Whether the words of a row tell if it matches, without their order. */
-function isUnordered(expression: Expression): boolean {
-  return phrasesIn(expression, true).every(({ tokens }) => tokens.length === 1);
+export function isUnordered(expression: Expression): boolean {
+  return phrasesIn(expression).every(({ tokens }) => tokens.length === 1);
 }
 
 /** Expressions as SQL about a row of a full-text table. */
@@ -42,7 +36,7 @@ export class Conditions {
     const exactly =
       expression.kind === "except"
         ? `${this.matches(expression.required)} AND NOT ${this.matches(expression.refused)}`
-        : expression.parts.map((part) => this.matches(part)).join(expression.kind === "any" ? " OR " : " AND ");
+        : expression.parts.map((part) => this.matches(part)).join(expression.kind === "all" ? " AND " : " OR ");
     return `(${narrowed} AND (${exactly}))`;
   }
 
@@ -80,7 +74,7 @@ export class Conditions {
         return this.#tsquery(required) + (isUnordered(refused) ? ` & !${this.#tsquery(refused)}` : "");
       }
       default:
-        return `(${expression.parts.map((part) => this.#tsquery(part)).join(expression.kind === "any" ? " | " : " & ")})`;
+        return `(${expression.parts.map((part) => this.#tsquery(part)).join(expression.kind === "all" ? " & " : " | ")})`;
     }
   }
 }

@@ -1,8 +1,8 @@
 import pg from "pg";
 import type { Row, Session } from "../../../store/postgres/database.js";
-import type { Expression, Phrase } from "../expression.js";
+import { type Expression, formsOf, type Term, termsIn } from "../expression.js";
 import type { Found, FullText, RankedPage, Scored, Table } from "../matcher.js";
-import { Conditions, phrasesIn } from "./conditions.js";
+import { Conditions, isUnordered, phrasesIn } from "./conditions.js";
 import { preferIndexes } from "./schema.js";
 import type { Stemmer } from "./text-rows.js";
 
@@ -64,7 +64,8 @@ export class PostgresFullText implements FullText {
 
   async score(table: Table, expression: Expression, ids: readonly number[]): Promise<Scored[]> {
     const conditions = await this.#conditions([expression]);
-    const phrases = phrasesIn(expression);
+    const terms = termsIn(expression);
+    const phrases = terms.flatMap(formsOf);
     const words = phrases.map((phrase) => conditions.wordOf(phrase));
     const sought = words.filter((word) => word !== undefined).map(pg.escapeLiteral);
     const others = phrases.map((phrase, at) => (words[at] ? "0" : conditions.occurrences(phrase)));
@@ -72,13 +73,15 @@ export class PostgresFullText implements FullText {
     const columns = `id, length, ARRAY[${others.join()}]::integer[] AS phrases,
       (SELECT json_agg(json_build_array(lexeme, positions[1]))
         FROM unnest(ts_filter(setweight(words, 'A', ARRAY[${sought.join()}]::text[]), '{a}'))) AS words`;
-    const { idfs, meanLength } = await this.#rarity(table, phrases, conditions);
+    const { idfs, meanLength } = await this.#rarity(table, terms, conditions);
     return (await this.#among(table, columns, conditions.matches(expression), ids)).map((row) => {
       const counts = new Map<string | undefined, number>(row.words);
       const damping = K1 * (1 - B + (B * row.length) / meanLength);
-      let score = 0;
+      let [score, form] = [0, 0];
       for (const [at, idf] of idfs.entries()) {
-        const count = counts.get(words[at]) ?? row.phrases[at];
+        let count = 0;
+        for (const end = form + formsOf(terms[at]!).length; form < end; form++)
+          count += counts.get(words[form]) ?? row.phrases[form];
         score += (idf * count * (K1 + 1)) / (count + damping);
       }
       return [row.id, score];
@@ -96,13 +99,13 @@ export class PostgresFullText implements FullText {
     return rows.map(({ id, fingerprint, rank }) => [id, fingerprint, rank]);
   }
 
-  async #rarity(table: Table, phrases: Phrase[], sql: Conditions): Promise<{ idfs: number[]; meanLength: number }> {
-    const holders = phrases.map((phrase) => {
+  async #rarity(table: Table, terms: Term[], sql: Conditions): Promise<{ idfs: number[]; meanLength: number }> {
+    const holders = terms.map((term) => {
       const withWords = `(SELECT count(*) / CASE WHEN count(*) < ${MAX_COUNTED} THEN 1 ELSE ${reached(table)} END
-        FROM ${first(table, sql.mayMatch(phrase), MAX_COUNTED)})`;
-      if (phrase.tokens.length === 1) return withWords;
-      return `${withWords} * (SELECT coalesce(avg(${sql.matches(phrase)}::integer), 0)
-        FROM (SELECT words, stems FROM index_${table} WHERE ${sql.mayMatch(phrase)} LIMIT ${MAX_CHECKED}) AS sample)`;
+        FROM ${first(table, sql.mayMatch(term), MAX_COUNTED)})`;
+      if (isUnordered(term)) return withWords;
+      return `${withWords} * (SELECT coalesce(avg(${sql.matches(term)}::integer), 0)
+        FROM (SELECT words, stems FROM index_${table} WHERE ${sql.mayMatch(term)} LIMIT ${MAX_CHECKED}) AS sample)`;
     });
     const [totals] = await this.#rows(
       `SELECT pages, length, ARRAY[${holders.join()}]::float8[] AS holders FROM index_totals WHERE name = '${table}'`,
@@ -122,7 +125,7 @@ export class PostgresFullText implements FullText {
   }
 
   async #conditions(expressions: readonly Expression[]): Promise<Conditions> {
-    const phrases = expressions.flatMap((expression) => phrasesIn(expression, true));
+    const phrases = expressions.flatMap(phrasesIn);
     return new Conditions(await this.#stemmer.learn(phrases.map(({ tokens }) => tokens)));
   }
 

@@ -1,5 +1,5 @@
 import type { Row, Session } from "../../../store/postgres/database.js";
-import { Matcher } from "../matcher.js";
+import { findMatches } from "../matcher.js";
 import type { Query } from "../query.js";
 import { IndexReader } from "../reader.js";
 import { type AnchorCount, HOLDERS_PER_SHINGLE } from "../rows.js";
@@ -31,7 +31,7 @@ export class PostgresIndexReader extends IndexReader {
   }
 
   match(query: Query, wanted: number): Promise<Match[]> {
-    return new Matcher(new PostgresFullText(this.session, this.stemmer), query, wanted).matches();
+    return findMatches(new PostgresFullText(this.session, this.stemmer), query, wanted);
   }
 
   async holders(shingles: readonly number[], limit: number): Promise<number[]> {

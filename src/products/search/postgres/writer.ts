@@ -177,8 +177,8 @@ export class PostgresIndexWriter extends PostgresIndexReader implements IndexWri
     const anchors = await this.anchorsTo(fingerprints, TEXTS_PER_LABEL);
     const labels = pages.map(({ id, fingerprint, source, about }): TextRow => {
       const { title, language, kind }: About = JSON.parse(about);
-      const fields: TextRow["fields"] = [[searchable(title), WEIGHTS.labels.title]];
-      for (const text of labelTexts(anchors.get(fingerprint)!)) fields.push([text, WEIGHTS.labels.anchors]);
+      const fields: TextRow["fields"] = [[searchable(title, language), WEIGHTS.labels.title]];
+      for (const text of labelTexts(anchors.get(fingerprint)!, language)) fields.push([text, WEIGHTS.labels.anchors]);
       return { id, fields, facets: facetTokens(source, { language, kind }) };
     });
     await this.#write(async () => {

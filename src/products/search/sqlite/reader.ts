@@ -2,7 +2,7 @@ import { Semaphore } from "../../../model/semaphore.js";
 import type { Row } from "../../../store/rows.js";
 import { openMigrated } from "../../../store/sqlite/connection.js";
 import { type Database, fromPostgres, type Statement, statementCache } from "../../../store/sqlite/database.js";
-import { Matcher } from "../matcher.js";
+import { findMatches } from "../matcher.js";
 import type { Query } from "../query.js";
 import { IndexReader } from "../reader.js";
 import { type AnchorCount, HOLDERS_PER_SHINGLE } from "../rows.js";
@@ -42,7 +42,7 @@ export class SqliteIndexReader extends IndexReader {
     return this.#matching.take(async () => {
       this.sql("BEGIN").run();
       try {
-        return await new Matcher(new SqliteFullText(this.sql), query, wanted).matches();
+        return await findMatches(new SqliteFullText(this.sql), query, wanted);
       } finally {
         if (this.database.inTransaction) this.sql("COMMIT").run();
       }

@@ -124,9 +124,14 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
       for (const { id, fingerprint, source, title, language, kind } of rows) {
         if (title === null) continue;
         // The private character keeps a phrase from running on into the next text.
-        const texts = labelTexts(anchors.get(fingerprint)!).map((text) => `${text} \ue000 `);
+        const texts = labelTexts(anchors.get(fingerprint)!, language).map((text) => `${text} \ue000 `);
         const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
-        save.run(BigInt(id), searchable(title), texts.join(""), facetTokens(source, { language, kind }).join(" "));
+        save.run(
+          BigInt(id),
+          searchable(title, language),
+          texts.join(""),
+          facetTokens(source, { language, kind }).join(" "),
+        );
       }
       this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
     });
