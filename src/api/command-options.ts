@@ -94,6 +94,7 @@ export const SHOW_OPTIONS = {
   },
   /** In UTF-8, in place of what the server sent. */
   rendered: { type: "switch", help: "the document that the browser made of it" },
+  screenshot: { type: "switch", help: "its picture from --screenshots, in PNG" },
 } as const satisfies FlagTable;
 
 export const CHANGES_OPTIONS = {

@@ -3,6 +3,7 @@ import type { DocumentType } from "../model/document.js";
 import { InputError, UnknownUrlError } from "../model/errors.js";
 import { isOnly, LinkFlag } from "../model/links.js";
 import type { Reason, State, Unlisted, UrlRecord } from "../model/records.js";
+import { screenshotOf } from "../model/records.js";
 import { isHashRoute } from "../model/renderer.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { standingOf, wantsNoindex } from "../products/search/standing.js";
@@ -39,6 +40,8 @@ export interface Page {
   relevance?: number;
   /** It was run in a browser, and what that made of it is what search and exports read. */
   rendered?: true;
+  /** `show` has a picture of it. */
+  screenshot?: true;
   /** The size of the body as it was transferred. */
   bytes?: number;
   /** Set when a limit kept part of the body from being read, when it could not be rendered, or when it is a mere list of a form's results. */
@@ -83,6 +86,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
         : undefined,
     relevance: record.relevance === undefined ? undefined : Math.round(1000 * record.relevance) / 1000,
     rendered: visit?.rendered && true,
+    screenshot: visit && screenshotOf(visit) && true,
     bytes: visit?.record && visit.bytes,
     note: visit?.note,
     fetchedAt: visit && new Date(visit.fetchedAt).toISOString(),

@@ -2,6 +2,7 @@ import { InputError } from "../model/errors.js";
 import type { Finding } from "../model/findings.js";
 import type { Accepted } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
+import { screenshotOf } from "../model/records.js";
 import type { Document } from "../products/export/documents.js";
 import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
@@ -107,17 +108,23 @@ export class Site {
     const { store, archive } = await this.#stored();
     const page = await findPage(store, url);
     const { record } = page;
-    const [{ at, rendered }] = takeOptions(SHOW_OPTIONS, options);
+    const [{ at, rendered, screenshot }] = takeOptions(SHOW_OPTIONS, options);
     const visit = at === undefined ? page.visit : await visitAt(store, page, at);
     if (!visit?.record) {
       throw new InputError(
         `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
       );
     }
+    if (rendered && screenshot) throw new InputError("Give either --rendered or --screenshot.");
+    const picture = screenshot ? screenshotOf(visit) : undefined;
+    if (screenshot && !picture)
+      throw new InputError(
+        `No screenshot is stored for ${record.url}. A crawl with --screenshots takes one of each HTML page.`,
+      );
     if (rendered && !visit.rendered)
       throw new InputError(`${record.url} was not rendered. Leave --rendered out, or crawl with --render always.`);
     const { storedBody } = await import("./stored-body.js");
-    yield* await storedBody(archive, rendered ? visit.rendered! : visit.record);
+    yield* await storedBody(archive, picture ?? (rendered ? visit.rendered! : visit.record));
   }
 
   /** Every visit of a URL, oldest first. */

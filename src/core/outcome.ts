@@ -23,6 +23,8 @@ export interface Rendition {
   digest: string;
   /** The WARC records of the data and frames that it loaded. */
   loaded: Uint8Array;
+  /** In PNG. */
+  screenshot?: Uint8Array;
 }
 
 /** A response on its way to the archive. Features fill in the optional fields. */
@@ -78,20 +80,20 @@ export function fetched(
 export async function withDocument(
   run: RunContext,
   page: Fetched,
-  { html, loaded }: Omit<Rendition, "digest">,
+  document: Omit<Rendition, "digest">,
   links: readonly Link[] = [],
 ): Promise<Fetched | FetchFailure> {
   const { entry, response, parsed: sent } = page;
   const headers = new Map(response.headers).set("content-type", ["text/html; charset=utf-8"]);
   headers.delete("content-encoding");
   const inherited = { links: [...sent.links, ...links], directives: sent.directives };
-  const own = await run.parse(entry, { ...response, url: entry.url, headers, body: html }, inherited);
+  const own = await run.parse(entry, { ...response, url: entry.url, headers, body: document.html }, inherited);
   if (own.kind === "failure") return own;
   const { capture, mediaType, charset } = sent;
   const readings = { ...sent.readings, ...own.readings };
   return {
     ...page,
     parsed: { ...own, capture, mediaType, charset, readings, note: own.note ?? sent.note, shell: undefined },
-    rendition: { html, digest: own.capture.digest, loaded },
+    rendition: { ...document, digest: own.capture.digest },
   };
 }

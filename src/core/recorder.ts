@@ -3,7 +3,7 @@ import type { FetchResponse } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { type Link, LinkFlag, packLinks } from "../model/links.js";
 import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
-import { conversionRecord, revisitRecords } from "../warc/records.js";
+import { conversionRecord, revisitRecords, screenshotRecord } from "../warc/records.js";
 import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
 import type { RecordResult } from "./feature.js";
@@ -147,10 +147,13 @@ export class Recorder {
       );
     }
     if (!rendition || standing.kind === "same") return archived;
-    const { html, digest, loaded } = rendition;
+    const { html, digest, screenshot } = rendition;
     const record = conversionRecord({ ...response, url: entry.url }, (shell ?? capture).id, rendition, clock());
+    const picture = screenshot && screenshotRecord(entry.url, screenshot, clock());
+    const loaded = picture ? Buffer.concat([picture, rendition.loaded]) : rendition.loaded;
     const position = await plan.archive.append(record, loaded);
-    return { ...archived, rendered: { ...position, digest, bytes: html.length, loaded: loaded.length } };
+    const lengths = { bytes: html.length, loaded: loaded.length, screenshot: picture?.length };
+    return { ...archived, rendered: { ...position, digest, ...lengths } };
   }
 
   #finish(entry: CrawlUrl, state: State, verdict?: Verdict): void {

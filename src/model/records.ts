@@ -134,8 +134,10 @@ export interface ArchivedRendering extends WarcPosition {
   /** Of the document, as in a visit. */
   digest: string;
   bytes: number;
-  /** The length of the records that follow it in the file: those of the data and frames that the page loaded. */
+  /** The length of the records that follow it in the file: its screenshot, and the data and frames that the page loaded. */
   loaded: number;
+  /** The length of the first of those records, if that is a screenshot. */
+  screenshot?: number;
 }
 
 /** One final response from a URL, or the failure to get one. Visits are only ever added. */
@@ -185,6 +187,11 @@ export function documentOf(visit: VisitRecord): VisitRecord {
   const { file, offset, length, digest, bytes } = visit.rendered;
   const record = { ...visit.record, file, offset, length };
   return { ...visit, record, digest, bytes, mediaType: "text/html", charset: "utf-8" };
+}
+
+export function screenshotOf({ record, rendered }: VisitRecord): WarcPosition | undefined {
+  if (!record || !rendered?.screenshot) return undefined;
+  return { file: rendered.file, offset: rendered.offset + rendered.length, length: rendered.screenshot };
 }
 
 /** A sitemap or a feed is no document of any type, and its links are its entries. */

@@ -38,9 +38,11 @@ export function archivedCopies({ reader, archivePath }: Backend): Handler {
 
     const url = c.req.query("url") ?? "";
     const at = Number(c.req.query("at")) || undefined;
-    const request = { url, at, base: `${archivePath}?${at ? `at=${at}&` : ""}url=` };
+    const screenshot = c.req.query("screenshot") !== undefined;
+    const request = { url, at, screenshot, base: `${archivePath}?${at ? `at=${at}&` : ""}url=` };
     const copy = await reader.stream("replay", request, c.req.raw.signal);
-    if (!copy) return notice(c, "Not in the archive", `The crawl holds no copy of ${url}`);
+    if (!copy)
+      return notice(c, "Not in the archive", `The crawl holds no ${screenshot ? "screenshot" : "copy"} of ${url}`);
     if (c.req.raw.method === "HEAD") await copy.body.cancel();
 
     const { mediaType, charset } = copy.about;

@@ -89,7 +89,8 @@ export function toUrlRecord(row: Row): UrlRecord {
 export const VISIT_SUMMARY_COLUMNS =
   "fetched_at, aside, not_modified, status, failure, media_type, charset, type, title, location, bytes, digest, etag, last_modified, " +
   "directives, note, warc, warc_offset, warc_length, payload_url, payload_at, revisit_warc, revisit_offset, revisit_length, " +
-  "rendered_warc, rendered_offset, rendered_length, rendered_digest, rendered_bytes, loaded_length, terms, sketch";
+  "rendered_warc, rendered_offset, rendered_length, rendered_digest, rendered_bytes, loaded_length, " +
+  "screenshot_length, terms, sketch";
 export const VISIT_COLUMNS = `${VISIT_SUMMARY_COLUMNS}, links`;
 
 export function visitValues(visit: VisitRecord): unknown[] {
@@ -124,6 +125,7 @@ export function visitValues(visit: VisitRecord): unknown[] {
     visit.rendered && Buffer.from(visit.rendered.digest, "hex"),
     visit.rendered?.bytes,
     visit.rendered?.loaded,
+    visit.rendered?.screenshot,
     visit.terms,
     visit.sketch,
     visit.links,
@@ -170,6 +172,7 @@ export function toVisitRecord(row: Row): VisitRecord {
           digest: row.rendered_digest.toString("hex"),
           bytes: row.rendered_bytes,
           loaded: row.loaded_length,
+          screenshot: row.screenshot_length ?? undefined,
         }
       : undefined,
     terms: row.terms ?? undefined,

@@ -108,8 +108,8 @@ async function toResponse(chunks: AsyncGenerator<Buffer>, position: WarcPosition
 
   const fields = parseFields(await readHead());
   const blockLength = Number(fields.get("content-length")?.[0]);
-  // A rendered document has no HTTP head, and its record's own fields stand for one.
-  const head = fields.get("warc-type")?.[0] === "conversion" ? undefined : await readHead();
+  // A rendered document or a screenshot has no HTTP head, and its record's own fields stand for one.
+  const head = /^(conversion|resource)$/.test(fields.get("warc-type")?.[0] ?? "") ? undefined : await readHead();
   async function* body(): AsyncIterable<Buffer> {
     let left = head === undefined ? blockLength : blockLength - head.length - 4;
     try {

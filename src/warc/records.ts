@@ -123,6 +123,16 @@ export function conversionRecord(
   return gzipSync(Buffer.concat([Buffer.from(header), html, Buffer.from(RECORD_END)]), { level: 1 });
 }
 
+/** Stands before a page's URL in the name of its screenshot. */
+export const SCREENSHOT_URN = "urn:screenshot:";
+
+/** A picture of a rendered page, as a resource record (WARC 1.1, section 6.4). */
+export function screenshotRecord(url: string, png: Uint8Array, time: number): Buffer {
+  const fields = `WARC-Target-URI: ${SCREENSHOT_URN}${url}\r\nWARC-Block-Digest: sha256:${sha256(png)}\r\nContent-Type: image/png\r\n`;
+  const header = recordHeader("resource", randomUUID(), warcDate(time), fields, png.length);
+  return storedMember(Buffer.concat([Buffer.from(header), png, Buffer.from(RECORD_END)]));
+}
+
 export function warcinfoRecord(filename: string, info: Record<string, string>): Buffer {
   const lines = Object.entries({ ...info, format: "WARC File Format 1.1" }).map(
     ([name, value]) => `${name}: ${value}\r\n`,

@@ -2,9 +2,9 @@ import { Holds } from "../../content/html/link-table.js";
 import { type Rewriting, referenceEdits, SourceText, SYNTAXES } from "../../content/html/rewrite.js";
 import { detectCharset } from "../../content/text/charset.js";
 import { LIMITS } from "../../model/limits.js";
-import { documentOf, type VisitRecord } from "../../model/records.js";
+import { documentOf, screenshotOf, type VisitRecord } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
-import { serialise } from "../../url/key.js";
+import { serialise, urlKey } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { storedBody } from "../stored-body.js";
 import type { StoredCrawl } from "../stored-crawl.js";
@@ -45,6 +45,16 @@ async function pageAt(store: StoreReader, key: string, at: number | undefined): 
   const visit = at === undefined ? page.visit : await visitNear(store, key, at);
   const location = visit?.location ?? (visit?.record ? undefined : page.duplicateOf);
   return { record: { ...page.record, state: "fetched" }, visit: { ...visit!, location } };
+}
+
+export async function replayScreenshot(
+  { store, archive }: StoredCrawl,
+  url: string,
+  at: number | undefined,
+): Promise<Replayed | undefined> {
+  const visit = URL.canParse(url) ? (await pageAt(store, urlKey(url), at))?.visit : undefined;
+  const position = visit && screenshotOf(visit);
+  return position && { mediaType: "image/png", body: await storedBody(archive, position) };
 }
 
 /** An archived body, or what a browser made of it, with all references leading to the caller's addresses. */

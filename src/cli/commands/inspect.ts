@@ -105,7 +105,7 @@ function formatExplanation(page: Explanation, signedIn: boolean): string {
     ["copy of", page.duplicateOf],
     ["similar to", page.similarTo],
     ["content", page.mediaType && `${page.mediaType}, ${formatSize(page.bytes ?? 0)}`],
-    ["rendered", page.rendered && "in a browser"],
+    ["rendered", page.rendered && `in a browser${page.screenshot ? ", with a screenshot" : ""}`],
     ["note", page.note],
     ["title", page.title],
     ["relevance", page.relevance],

@@ -56,6 +56,7 @@ export function standingOf(fetched: Fetched, previous: VisitRecord): Standing {
       parsed.capture.digest === previous.digest &&
       hasSameHeaders(fetched, previous) &&
       (!rendition || rendition.digest === previous.rendered?.digest) &&
+      (!rendition?.screenshot || previous.rendered?.screenshot) &&
       previous.record;
     if (entry.state === "retired" && status >= 400 && !isSame) return { kind: "doubted", rule: entry.rule! };
     return { kind: isSame ? "same" : "replaced" };

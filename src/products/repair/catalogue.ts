@@ -6,7 +6,7 @@ import { Scratch } from "../../store/sqlite/scratch.js";
 import { originOf, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import { parseFields, readBytes } from "../../warc/reader.js";
-import { warcinfoFields } from "../../warc/records.js";
+import { SCREENSHOT_URN, warcinfoFields } from "../../warc/records.js";
 import { wholeRecords } from "../../warc/salvage.js";
 import { httpMessageOf } from "../../warc/scan.js";
 import { runInfoIn } from "./run-info.js";
@@ -26,6 +26,8 @@ export interface Listed extends ArchivedPayload {
   /** The head of its request, and where that record ends. */
   request: string | null;
   end: number;
+  /** Of a conversion record, the length of the screenshot that follows it. */
+  screenshot: number | null;
   /** The origin whose robots.txt this is, or leads to. */
   robotsOf: string | null;
   /** The database has it, or a later visit of its URL, or it is in another file as well. */
@@ -49,13 +51,13 @@ const SHARED_TYPE = /script|css|^(image|font|audio|video)\//;
 const SCHEMA = `
   CREATE TABLE records (
     seq INTEGER PRIMARY KEY, file, offset, length, id, type, url, key, at, digest, refersTo, refersToAt, status, mediaType,
-    request, "end", robotsOf, isKnown
+    request, "end", robotsOf, isKnown, screenshot
   );
   CREATE INDEX records_by_key ON records (key, at);
   CREATE INDEX records_by_id ON records (id);
   CREATE INDEX records_by_file ON records (file, seq);`;
 const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
-  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id))`;
+  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id), NULL)`;
 
 function tellingValues(request: string): string[] {
   const fields = parseFields(request);
@@ -94,6 +96,9 @@ export class Catalogue implements RecordFinder {
         const query = 'UPDATE records SET request = ?, "end" = ? WHERE seq = ?';
         this.#scratch.run(query, request, offset + length, last.seq);
         if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
+      } else if (type === "resource" && last && url.startsWith(SCREENSHOT_URN)) {
+        const query = `UPDATE records SET screenshot = ? WHERE seq = ? AND type = 'conversion' AND "end" = ?`;
+        this.#scratch.run(query, length, last.seq, offset);
       } else if (type === "response" || type === "revisit" || type === "conversion") {
         const head = type === "conversion" ? "" : httpMessageOf(record).head;
         const [headers, at] = [parseFields(head), Date.parse(field("WARC-Date")!)];
@@ -171,17 +176,18 @@ export class Catalogue implements RecordFinder {
     return this.#all("seq = ? AND file = ? AND type = 'conversion' AND refersTo = ?", seq + 1, file, id)[0];
   }
 
-  /** With the data and frames that follow it, as far as `maxLoaded` bytes. */
+  /** With the screenshot, data and frames that follow it, as far as `maxLoaded` bytes. */
   renderingOf(
-    { file, offset, length, digest, seq, end }: Listed,
+    { file, offset, length, digest, seq, end, screenshot }: Listed,
     maxLoaded = Infinity,
   ): Omit<ArchivedRendering, "bytes"> {
-    let loaded = 0;
+    let loaded = screenshot ?? 0;
     for (let step = 1; ; step++) {
       const [next] = this.#all("seq = ? AND file = ?", seq + step, file);
       const isLoaded =
         next && this.isBrowsers(next) && (maxLoaded < Infinity || !SHARED_TYPE.test(next.mediaType ?? ""));
-      if (!isLoaded || next.end - end > maxLoaded) return { file, offset, length, digest, loaded };
+      if (!isLoaded || next.end - end > maxLoaded)
+        return { file, offset, length, digest, loaded, screenshot: screenshot ?? undefined };
       loaded = next.end - end;
     }
   }

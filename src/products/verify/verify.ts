@@ -1,4 +1,4 @@
-import { STATES, type State, type VisitRecord, type WarcPosition } from "../../model/records.js";
+import { STATES, type State, screenshotOf, type VisitRecord, type WarcPosition } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { formatCount } from "../../model/units.js";
 import type { CrawlFolder } from "../../store/folder.js";
@@ -149,7 +149,7 @@ class Verifier {
       this.#report({ kind: "database", url, message: `${url} counts as queued, but is in no queue.` });
     for (const each of visit ? await this.#job.store.history(record.key) : []) {
       this.#result.visits++;
-      for (const position of [each.record, each.revisit, each.record && each.rendered]) {
+      for (const position of [each.record, each.revisit, each.record && each.rendered, screenshotOf(each)]) {
         const problem = position && (await this.#problemWith(each, position));
         if (!problem) continue;
         const message = `The visit of ${url} at ${new Date(each.fetchedAt).toISOString()} ${problem}.`;

@@ -35,6 +35,7 @@ export const Page = z
     soft404: z.boolean().optional(),
     noindex: z.boolean().optional(),
     rendered: z.boolean().optional(),
+    screenshot: z.boolean().optional(),
     guessed: z.enum(["script", "form"]).optional(),
     relevance: z.number().optional(),
     bytes: count.optional(),

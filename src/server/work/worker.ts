@@ -63,11 +63,13 @@ const OPERATIONS = {
   /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
   async replay(
     { signal, tell }: Job<Piece<{ mediaType: string; charset?: string }>>,
-    { url, at, base }: { url: string; at?: number; base: string },
+    { url, at, base, screenshot }: { url: string; at?: number; base: string; screenshot: boolean },
   ) {
     const crawl = await explorer.storage.stored();
-    const { replay } = await import("../../api/explore/replay.js");
-    const replayed = crawl && (await replay(crawl, url, at, (target) => base + encodeURIComponent(target)));
+    const { replay, replayScreenshot } = await import("../../api/explore/replay.js");
+    const addressOf = (target: string): string => base + encodeURIComponent(target);
+    const replayed =
+      crawl && (await (screenshot ? replayScreenshot(crawl, url, at) : replay(crawl, url, at, addressOf)));
     if (!replayed) return;
     const { body, ...about } = replayed;
     await tell({ about, bytes: new Uint8Array() });

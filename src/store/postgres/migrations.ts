@@ -177,6 +177,7 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX urls_queue ON urls (shard, origin, priority_class DESC, priority DESC, id) WHERE in_queue = 1;
   UPDATE inbox SET letters = replace(letters, '"ways":', '"flags":');
 
+  ALTER TABLE visits ADD screenshot_length integer;
   ALTER TABLE visits ADD terms text;
   -- A body that is archived again has come with other headers.
   ${commitBatch("status, digest, rendered_digest, location, directives, warc, warc_offset", "priority_class, priority")}

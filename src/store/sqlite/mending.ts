@@ -26,7 +26,7 @@ const VISITS_WITH_BODIES = `
   WHERE visits.id > ? AND digest IS NOT NULL AND (warc IS NOT NULL OR links IS NOT NULL) ORDER BY visits.id LIMIT ${ROWS_PER_READ}`;
 const POSITIONS = [
   ...["warc", "warc_offset", "warc_length", "revisit_warc", "revisit_offset", "revisit_length"],
-  ...["rendered_warc", "rendered_offset", "rendered_length", "loaded_length"],
+  ...["rendered_warc", "rendered_offset", "rendered_length", "loaded_length", "screenshot_length"],
 ];
 const MOVE_VISIT = `UPDATE visits SET (${POSITIONS}) = (${POSITIONS.map(() => "?")}) WHERE id = ?`;
 
@@ -107,7 +107,7 @@ export class MendingStore extends SqliteStore {
       visit.payload_at === null ? undefined : finder.revisit(key, at, was("revisit_warc", "revisit_offset"));
     const values = [payload, revisit, rendering]
       .flatMap((found) => [found?.file, found?.offset, found?.length])
-      .concat(rendering?.loaded)
+      .concat(rendering?.loaded, rendering?.screenshot)
       .map((value) => (hasBody ? (value ?? null) : null));
     if (POSITIONS.some((column, index) => visit[column] !== values[index])) this.sql(MOVE_VISIT).run(values, visit.id);
     return hasBody;

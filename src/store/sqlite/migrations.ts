@@ -157,6 +157,7 @@ export const MIGRATIONS: readonly string[] = [
   DROP INDEX urls_queue;
   CREATE INDEX urls_queue ON urls (origin, priority_class DESC, priority DESC) WHERE in_queue;
 
+  ALTER TABLE visits ADD screenshot_length INTEGER;
   ALTER TABLE visits ADD terms TEXT;
   -- A body that is archived again has come with other headers.
   DROP TRIGGER revise;

@@ -67,7 +67,8 @@ const LET_GO = `
     WHERE rendered_warc IS NOT NULL GROUP BY rendered_warc, rendered_offset HAVING min(id IN doomed);
   UPDATE visits SET warc = NULL, warc_offset = NULL, warc_length = NULL, sketch = NULL, links = NULL,
     revisit_warc = NULL, revisit_offset = NULL, revisit_length = NULL,
-    rendered_warc = NULL, rendered_offset = NULL, rendered_length = NULL, loaded_length = NULL WHERE id IN (SELECT id FROM doomed);
+    rendered_warc = NULL, rendered_offset = NULL, rendered_length = NULL, loaded_length = NULL,
+    screenshot_length = NULL WHERE id IN (SELECT id FROM doomed);
   UPDATE urls SET state = 'retired', reason = 'pruned', rule = 'removed by prune', in_queue = 0, duplicate_of = NULL
     WHERE id IN losers AND state = 'fetched';
   UPDATE urls SET duplicate_of = NULL, rule = NULL

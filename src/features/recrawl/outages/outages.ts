@@ -277,7 +277,8 @@ export class Outages {
 
 /** With its WARC record. */
 function bytesOf({ response, rendition }: Fetched): number {
-  return 2 * response.body.length + (rendition ? rendition.html.length + rendition.loaded.length : 0);
+  const { html, loaded, screenshot } = rendition ?? {};
+  return [html, loaded, screenshot].reduce((sum, part) => sum + (part?.length ?? 0), 2 * response.body.length);
 }
 
 /** A page that is missing in an outage which has become the truth needs no second try to be retired. */

@@ -38,7 +38,8 @@ async function needsRendering(archive: string, url: string, visit: VisitRecord):
   if (MODULE_SCRIPT.test(markup)) return true;
   // Frames work from disk, and the rendered document has their content without its styles.
   if (FRAME.test(markup)) return false;
-  return visit.rendered.loaded > 0 || scanHtml(html, { agent: "" }).shell === "empty";
+  const { loaded, screenshot = 0 } = visit.rendered;
+  return loaded > screenshot || scanHtml(html, { agent: "" }).shell === "empty";
 }
 
 /** A download such as `/get?id=3` often tells its kind only in the name that it offers. */

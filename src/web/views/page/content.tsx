@@ -67,3 +67,19 @@ export function ArchivedCopy({ page }: { page: PageDetails }): VNode {
     </section>
   );
 }
+
+export function Screenshot({ page }: { page: PageDetails }): VNode {
+  const address = `${useArchive()(page.url)}&screenshot`;
+  if (!page.screenshot) return <Empty icon="copies" title="No screenshot of this URL is stored" />;
+  return (
+    <section class="card">
+      <header>
+        <span class="muted">As the crawl's browser showed it.</span>
+        <a href={address} target="_blank" rel="noopener noreferrer">
+          Open in a tab <Icon name="outside" />
+        </a>
+      </header>
+      <img class="screenshot" src={address} alt="The page in a browser" />
+    </section>
+  );
+}

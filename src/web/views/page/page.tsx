@@ -9,7 +9,7 @@ import { PageTable, StateBadges, UrlLink } from "../../parts/pages.js";
 import { parameter } from "../../router.js";
 import { useArchive } from "../../status.js";
 import { counted, isWebUrl, moment, rate, STATES, shortUrl, size, UNLISTED } from "../../wording.js";
-import { ArchivedCopy, Text } from "./content.js";
+import { ArchivedCopy, Screenshot, Text } from "./content.js";
 import { Versions } from "./versions.js";
 
 function Summary({ page }: { page: PageDetails }): VNode {
@@ -67,15 +67,17 @@ const TABS: Record<string, [label: string, Tab: ComponentType<{ page: PageDetail
   "": ["Summary", Summary],
   text: ["Text", Text],
   copy: ["Archived copy", ArchivedCopy],
+  screenshot: ["Screenshot", Screenshot],
   in: ["Links in", Links],
   out: ["Links out", Links],
   versions: ["Versions", Versions],
 };
-const LABELS = Object.fromEntries(Object.entries(TABS).map(([name, [label]]) => [name, label]));
 
 function Details({ page }: { page: PageDetails }): VNode {
   const tab = parameter("tab") ?? "";
   const [, Tab] = TABS[Object.hasOwn(TABS, tab) ? tab : ""]!;
+  const shown = Object.entries(TABS).filter(([name]) => name !== "screenshot" || page.screenshot);
+  const labels = Object.fromEntries(shown.map(([name, [label]]) => [name, label]));
   const about = (
     <>
       <StateBadges page={page} /> <span class="url">{shortUrl(page.url)}</span>
@@ -91,7 +93,7 @@ function Details({ page }: { page: PageDetails }): VNode {
           </a>
         )}
       </Heading>
-      <Choices name="tab" label="Sides of this page" kind="tabs" of={LABELS} />
+      <Choices name="tab" label="Sides of this page" kind="tabs" of={labels} />
       <Tab key={page.url} page={page} />
     </>
   );
