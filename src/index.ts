@@ -51,6 +51,7 @@ export type { FetchFunction } from "./net/function-transport.js";
 export type { CheckProgress } from "./products/check/plan.js";
 export type { Document } from "./products/export/documents.js";
 export type { GraphFormat } from "./products/export/graph.js";
+export type { SyncStep } from "./products/export/sync/sync.js";
 export type { PruneSummary } from "./products/prune/prune.js";
 export type { RepairOptions, RepairProgress, RepairSummary } from "./products/repair/repair.js";
 export type { IndexProgress } from "./products/search/build/update.js";

@@ -1,7 +1,7 @@
 // The command loads this for its help, so the work itself is loaded only when it is asked for.
 
 import { InputError } from "../model/errors.js";
-import { choice, listed, naming, type Parser, refuse } from "../model/option-values.js";
+import { choice, listed, naming, type Parser, refuse, text } from "../model/option-values.js";
 import type { Accepted, FlagTable } from "../model/options.js";
 import { checkOptions } from "../model/options.js";
 import type { Document } from "../products/export/documents.js";
@@ -10,6 +10,7 @@ import { EXPORT_FORMATS as REGISTERED } from "../products/export/formats.js";
 import type { ExportSource, ExportSummary, WriteProgress } from "../products/export/job.js";
 import { mirrorFolder } from "../products/export/mirror/format.js";
 import { checkSparesCrawl, type Destination } from "../products/export/output.js";
+import type { Sync, SyncStep } from "../products/export/sync/sync.js";
 import type { Seeds } from "./crawl.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import type { AllOf } from "./features.js";
@@ -89,6 +90,24 @@ export async function* documents(crawl: StoredCrawl, options: DocumentOptions): 
     yield* (await startJob(sourceOf(crawl, request), request)).documents();
   } catch (error) {
     throw crawl.explain(error);
+  }
+}
+
+/** The file moves on only when the loop over the steps has come to its end. */
+export async function* sync(crawl: StoredCrawl, file: string, options: DocumentOptions): AsyncIterable<SyncStep> {
+  let changes: Sync | undefined;
+  try {
+    const request = checkOptions("sync", DOCUMENT_OPTIONS, options);
+    const path = naming("The file of sync", () => text(file));
+    const { startJob } = await import("../products/export/job.js");
+    const { Sync } = await import("../products/export/sync/sync.js");
+    changes = new Sync(await startJob(sourceOf(crawl, request), request), path);
+    yield* changes.steps();
+    changes.finish();
+  } catch (error) {
+    throw crawl.explain(error);
+  } finally {
+    changes?.close();
   }
 }
 

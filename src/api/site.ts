@@ -3,6 +3,7 @@ import type { Finding } from "../model/findings.js";
 import type { Accepted } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
 import type { Document } from "../products/export/documents.js";
+import type { SyncStep } from "../products/export/sync/sync.js";
 import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
@@ -167,7 +168,12 @@ export class Site {
     yield* (await import("./export.js")).documents(await this.#stored(), options);
   }
 
-  /** The same for one page. */
+  /** The steps that bring a store to those rows, since the last loop with this file that came to its end. */
+  async *sync(file: string, options: DocumentOptions = {}): AsyncIterable<SyncStep> {
+    yield* (await import("./export.js")).sync(await this.#stored(), file, options);
+  }
+
+  /** One page's row. */
   async document(url: string | URL, options: IndexingOptions = {}): Promise<Document> {
     return (await import("./document.js")).documentOf(await this.#stored(), url, options);
   }

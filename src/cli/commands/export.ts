@@ -27,6 +27,7 @@ Examples:
   dragline export markdown --out docs
   dragline export wacz --out site.wacz
   dragline export jsonl --chunk 2000 --purpose ai-input > chunks.jsonl
+  dragline export jsonl --chunk 2000 --sync store.sync
   dragline export csv --select price=.price --select image=img@src --out shop.csv`,
   run: (cli, flags) => runExport(cli, cli.args[0] as ExportKind, flags),
 });
@@ -63,13 +64,16 @@ export async function runExport(cli: Invocation, kind: ExportKind, flags: Flags)
 function describe(summary: ExportSummary, format: ExportFormat, { out, chunk, purpose }: Flags): string {
   const { rows, written, unchanged = 0, removed = 0, parts, refused, irrelevant, start, captures = 0, bytes } = summary;
   const unit = format.unit ?? (chunk ? "chunk" : "page");
+  const { steps, filtered } = summary;
+  const what = steps ? `${plural(steps.upsert, "upsert")} and ${plural(steps.delete, "delete")}` : plural(rows, unit);
   const result = [
-    `Exported ${plural(rows, unit)}${out && out !== "-" ? ` to ${out}` : ""}.`,
+    `Exported ${what}${out && out !== "-" ? ` to ${out}` : ""}.`,
     written !== undefined &&
       `Files: ${formatCount(written)} written, ${formatCount(unchanged)} unchanged, ${formatCount(removed)} removed.`,
     start && `Open ${start}`,
     bytes !== undefined && `It holds ${plural(captures, "response")} in ${formatSize(bytes)}.`,
     parts && `It is an index of ${plural(parts.length, "file")} beside it.`,
+    filtered && `Left out ${plural(filtered, "page")} by --include, --exclude or --kind.`,
     refused > 0 && `Left out ${plural(refused, "page")} refused for ${purpose}.`,
     irrelevant > 0 && `Left out ${plural(irrelevant, "page")} below --min-relevance.`,
   ]

@@ -29,9 +29,9 @@ test("does not cut a link", () => {
 });
 
 test("fences each piece of a code block, and sees no heading in it", () => {
-  const chunks = chunkMarkdown("```sh\n# one\n\n# two\n# three\n```", 23);
-  expect(chunks.map(({ markdown }) => markdown)).toEqual(["```sh\n# one\n\n# two\n```", "```sh\n# three\n```"]);
-  expect(chunks[1]).toMatchObject({ headings: [], text: "# three" });
+  const chunks = chunkMarkdown("```sh\n# one\n# two\n```", 17);
+  expect(chunks.map(({ markdown }) => markdown)).toEqual(["```sh\n# one\n```", "```sh\n# two\n```"]);
+  expect(chunks[1]).toMatchObject({ headings: [], text: "# two" });
 });
 
 test("repeats a table's header", () => {
@@ -80,4 +80,28 @@ test("never exceeds the size or loses a letter, whatever the input", () => {
       if (!/```.*x/.test(text)) expect(count(chunks.join(""))).toBeGreaterThanOrEqual(count(text));
     }),
   );
+});
+
+const sentence = (n: number): string => `Item ${n * 7919} ${"says more ".repeat(2 + ((n * n) % 7))}here.`;
+const many = (write: (n: number) => string, glue: string): string =>
+  Array.from({ length: 150 }, (_, n) => write(n)).join(glue);
+
+const LONG_TEXTS = {
+  sections: many((n) => `${"#".repeat(n % 5 ? 3 : 2)} Part ${n}\n\n${sentence(n)}`, "\n\n"),
+  paragraphs: many(sentence, "\n\n"),
+  "one paragraph": many(sentence, " "),
+  "a list": many((n) => `- ${sentence(n)}`, "\n"),
+  "a table": `| a |\n| --- |\n${many((n) => `| ${sentence(n)} |`, "\n")}`,
+  code: `\`\`\`\n${many(sentence, "\n")}\n\`\`\``,
+};
+
+test.each(Object.entries(LONG_TEXTS))("an edit in %s leaves the other chunks as they were", (_, markdown) => {
+  const before = new Set(pieces(markdown, 600));
+  expect(markdown.length / before.size).toBeGreaterThan(300);
+  const changed = Array.from({ length: 150 }, (_, n) => {
+    const edited = markdown.replace(sentence(n), sentence(n).replace("here", "here, and a good many words besides"));
+    return pieces(edited, 600).filter((chunk) => !before.has(chunk)).length;
+  });
+  expect(Math.max(...changed)).toBeLessThanOrEqual(3);
+  expect(changed.filter((count) => count === 1).length).toBeGreaterThan(110);
 });

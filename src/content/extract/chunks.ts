@@ -1,4 +1,5 @@
 import { InputError } from "../../model/errors.js";
+import { groupsOf, KEY_LENGTH, rankOf } from "./chunks/cuts.js";
 import { type Block, markdownText, readBlocks } from "./chunks/read.js";
 import { splitBlock } from "./chunks/split.js";
 
@@ -10,61 +11,53 @@ export interface Chunk {
   text: string;
 }
 
-/** A heading with the blocks up to the next one. Headings with nothing between them start one section. */
-interface Section {
-  path: Heading[];
-  blocks: Block[];
-}
-
 interface Heading {
   level: number;
   text: string;
 }
 
-/** Blocks that go into one chunk. */
-interface Batch {
+/** A block, or a part of one that is too large for a chunk. */
+interface Piece {
+  markdown: string;
+  /** The headings that it stands under. */
   path: Heading[];
-  pieces: string[];
-  length: number;
+  /** Of a heading, or else 0. */
+  level: number;
 }
 
 const GAP = "\n\n";
 const LIST_ITEM = /^ *(?:[-*+]|\d+[.)]) /m;
 
-function sectionsOf(blocks: Block[]): Section[] {
-  const sections: Section[] = [];
+/** Runs of pieces that may share a chunk. The parts of one block never do, since each stands as Markdown by itself. */
+function runsOf(blocks: Block[], size: number): Piece[][] {
+  const runs: Piece[][] = [[]];
   let path: Heading[] = [];
+  let headings: Piece[] = [];
   for (const block of blocks) {
     const level = block.kind === "heading" ? block.markdown.indexOf(" ") : 0;
     if (level > 0) {
-      const continues = sections.at(-1)?.blocks.at(-1)?.kind === "heading" && level > path.at(-1)!.level;
+      if (level <= (headings.at(-1)?.level ?? 0)) headings = [];
       path = [...path.filter((heading) => heading.level < level), { level, text: markdownText(block.markdown) }];
-      if (continues) sections.at(-1)!.path = path;
-      else sections.push({ path, blocks: [] });
-    } else if (sections.length === 0) sections.push({ path, blocks: [] });
-    sections.at(-1)!.blocks.push(block);
+      // Headings with nothing between them start one section.
+      for (const heading of headings) heading.path = path;
+    }
+    // A heading is of no use alone, so the text after it is cut to fit beside it.
+    const room = headings.reduce((left, { markdown }) => left - markdown.length - GAP.length, size);
+    for (const [at, markdown] of splitBlock(block, room >= size / 2 ? room : size).entries()) {
+      if (at > 0) runs.push([]);
+      runs.at(-1)!.push({ markdown, path, level });
+    }
+    headings = level > 0 ? [...headings, ...runs.at(-1)!.slice(-1)] : [];
   }
-  return sections;
+  return runs;
 }
 
-/** Fills batches with a section's blocks, splitting those that are too large for any batch. */
-function batchesOf({ path, blocks }: Section, size: number): Batch[] {
-  const batches: Batch[] = [];
-  let onlyHeadings = true;
-  for (const block of blocks) {
-    const room = size - (batches.at(-1)?.length ?? 0) - GAP.length;
-    // A heading is of no use alone, so the text after it is cut to fit beside it.
-    const limit = onlyHeadings && batches.length > 0 && room >= size / 2 ? room : size;
-    for (const piece of splitBlock(block, limit)) {
-      const last = batches.at(-1);
-      if (last && last.length + GAP.length + piece.length <= size) {
-        last.pieces.push(piece);
-        last.length += GAP.length + piece.length;
-      } else batches.push({ path, pieces: [piece], length: piece.length });
-    }
-    onlyHeadings &&= block.kind === "heading";
-  }
-  return batches;
+/** The gap before a higher heading is the better place to cut, and that between a heading and its section the worst. */
+function rankAt(pieces: Piece[], at: number): number {
+  const [before, { level, markdown }] = [pieces[at - 1]!, pieces[at]!];
+  if (before.level > 0 && (level === 0 || level > before.level)) return -1;
+  const key = level > 0 ? markdown + (pieces[at + 1]?.markdown.slice(0, KEY_LENGTH) ?? "") : markdown;
+  return rankOf(level > 0 ? 7 - level : 0, key);
 }
 
 /** Removes the indentation of list items whose start is in an earlier chunk, which would otherwise read as code. */
@@ -79,26 +72,24 @@ function dedent(pieces: string[]): string[] {
 }
 
 /**
- * Splits Markdown into chunks of at most `size` characters, for retrieval systems. Whole sections share a chunk
- * while they fit. A larger section is split between blocks, and a larger block between lines or sentences.
+ * Splits Markdown into chunks of at most `size` characters, for retrieval systems: between sections, in a larger
+ * section between blocks, and in a larger block between lines or sentences. An edit changes only the chunks around it.
  */
 export function chunkMarkdown(markdown: string, size: number): Chunk[] {
   if (!Number.isInteger(size) || size < 1) {
     throw new InputError(`A chunk size of ${size} is not usable. Give a whole number of characters, such as 2000.`);
   }
-  const merged: Batch[] = [];
-  for (const section of sectionsOf(readBlocks(markdown))) {
-    const batches = batchesOf(section, size);
-    const last = merged.at(-1);
-    const whole = batches.length === 1 ? batches[0] : undefined;
-    if (last && whole && last.length + GAP.length + whole.length <= size) {
-      last.path = last.path.filter((heading) => whole.path.includes(heading));
-      last.length += GAP.length + whole.length;
-      for (const piece of whole.pieces) last.pieces.push(piece);
-    } else for (const batch of batches) merged.push(batch);
-  }
-  return merged.map(({ path, pieces }) => {
-    const chunk = dedent(pieces).join(GAP);
-    return { headings: path.map(({ text }) => text), markdown: chunk, text: markdownText(chunk) };
+  const groups = runsOf(readBlocks(markdown), size).flatMap((run) =>
+    groupsOf(
+      run,
+      { size, glue: GAP },
+      (piece) => piece.markdown,
+      (at) => rankAt(run, at),
+    ),
+  );
+  return groups.map((pieces) => {
+    const shared = pieces[0]!.path.filter((heading) => pieces.at(-1)!.path.includes(heading));
+    const chunk = dedent(pieces.map((piece) => piece.markdown)).join(GAP);
+    return { headings: shared.map(({ text }) => text), markdown: chunk, text: markdownText(chunk) };
   });
 }

@@ -6,6 +6,7 @@ import { type Element, findAll, HOLDS, lineage, type Tree, withTree } from "../h
 import { toMarkdown } from "../markdown/blocks.js";
 import { truncate } from "./characters.js";
 import { findContent } from "./content.js";
+import { toHtml } from "./html.js";
 import { guessLanguage } from "./language.js";
 import { measure } from "./measure.js";
 import { readDeclarations } from "./metadata.js";
@@ -27,6 +28,10 @@ export interface ExtractOptions {
   select?: Record<string, string>;
   /** A CSS selector for the main content. On a page where it matches no text, the content is detected as usual. */
   region?: string;
+  /** All that the page shows, in place of its main content. */
+  wholePage?: boolean;
+  /** Whether the content is wanted as HTML too. */
+  html?: boolean;
   /** For each of these, false leaves that part of the result empty, which is faster. */
   markdown?: boolean;
   references?: boolean;
@@ -41,6 +46,7 @@ export interface ExtractedPage extends Content {
   fields: Record<string, string[]>;
   /** `text` without the parts marked `data-nosnippet`. Absent if the page marks none. */
   snippetText?: string;
+  html?: string;
 }
 
 function seenTree(tree: Tree): Tree {
@@ -101,7 +107,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     ? { parts: regions, kind: "other" as const }
     : findContent(root, declared, new Repeats(blocks, options.boilerplate), urls);
   let text = plainText(content, isApart);
-  if (text === "") {
+  if (text === "" || options.wholePage) {
     content = wholePage(tree);
     text = plainText(content);
   }
@@ -112,6 +118,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     title: truncate(declared.title || (headings[0] ?? ""), LIMITS.titleLength),
     text,
     markdown: options.markdown === false ? "" : toMarkdown(content, urls),
+    ...(options.html && { html: toHtml(content, urls) }),
     headings,
     kind,
     ...(language && { language }),

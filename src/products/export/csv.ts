@@ -28,6 +28,8 @@ const REMARKS: Columns = [
   ["note", ({ note, error }) => error ?? note],
   ["similarTo", ({ similarTo }) => similarTo],
   ["kind", ({ kind }) => kind],
+  ["id", ({ id }) => id],
+  ["hash", ({ hash }) => hash],
 ];
 
 /** The names that a selected field cannot have in a CSV file. */

@@ -1,50 +1,23 @@
 import { chunkMarkdown } from "../../content/extract/chunks.js";
 import { escapeText } from "../../content/markdown/escape.js";
 import type { Purpose, Usage } from "../../content/robots/usage.js";
-import type { DocumentType, Metadata, PageKind } from "../../model/document.js";
+import type { PageKind } from "../../model/document.js";
 import type { UrlRecord } from "../../model/records.js";
 import { plural } from "../../model/units.js";
 import { LostPages } from "../../warc/damage.js";
 import type { TaskResult } from "../search/build/page-reader.js";
 import type { Readers } from "../search/build/readers.js";
 import type { IndexedDocument } from "../search/search-index.js";
+import { type Document, identified, identifiedChunks, type Unidentified } from "./document.js";
 
-/** A page's content as it is exported, or with `chunk` one part of it. */
-export interface Document {
-  url: string;
-  title: string;
-  type: DocumentType;
-  kind: PageKind;
-  language?: string;
-  /** ISO 8601. */
-  fetchedAt: string;
-  rank?: number;
-  relevance?: number;
-  /** The URL of a page that says much the same, but not all of it. */
-  similarTo?: string;
-  /** What its publisher permits (true) or refuses (false). Absent if nothing is stated. */
-  usage?: Usage;
-  /** Its publisher asks that no extract be shown in search results. */
-  noSnippet?: true;
-  /** Its publisher asks that it be kept out of search. */
-  noindex?: true;
-  /** Why its body could not be read. */
-  error?: string;
-  /** Which limit kept part of it from being read. */
-  note?: string;
-  metadata: Metadata;
-  /** The matches of each selector. */
-  fields?: Record<string, string[]>;
-  /** Which part this is, from 0, and the headings that it stands under. */
-  chunk?: number;
-  headings?: string[];
-  text: string;
-  markdown: string;
-}
+export type { Document };
 
 export interface Selection {
   purpose?: Purpose;
   minRelevance?: number;
+  include?: readonly string[];
+  exclude?: readonly string[];
+  kind?: readonly PageKind[];
   includeNoindex?: boolean;
   select?: Record<string, string>;
   chunk?: number;
@@ -66,7 +39,7 @@ function toDocument(
   withText: boolean,
   fields: Document["fields"],
   fieldNote?: string,
-): Document {
+): Unidentified {
   const { source, title, kind, language, rank, error, captions } = indexed;
   const { metadata, note } = indexed.details();
   return {
@@ -122,10 +95,8 @@ export async function* documentsOf(
       }
       const document = toDocument(chosen, !onlyMarkdown, noFields && { ...noFields, ...fields }, note);
       if (document.note && cut.count++ === 0) cut.example = `${document.url} (${document.note})`;
-      if (size === undefined) yield document;
-      else
-        for (const [chunk, part] of chunkMarkdown(document.markdown, size).entries())
-          yield { ...document, chunk, ...part };
+      if (size === undefined) yield identified(document);
+      else yield* identifiedChunks(document, chunkMarkdown(document.markdown, size));
     }
   }
   lost.report(onWarning);

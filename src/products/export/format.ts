@@ -2,9 +2,11 @@
 // formats with it, so a format imports what is heavy only when it writes.
 
 import { PURPOSES } from "../../content/robots/usage.js";
+import { PAGE_KINDS, type PageKind } from "../../model/document.js";
 import { InputError } from "../../model/errors.js";
-import { type Parser, refuse, wholeNumber } from "../../model/option-values.js";
+import { choice, listOf, type Parser, refuse, text, wholeNumber } from "../../model/option-values.js";
 import type { FlagTable, ValuesOf } from "../../model/options.js";
+import { glob } from "../../model/web-values.js";
 import type { Selection } from "./documents.js";
 import type { ExportJob, ExportSummary, WriteProgress } from "./job.js";
 
@@ -67,6 +69,17 @@ export const INCLUDE_NOINDEX = {
   help: "also pages marked noindex (default: only in a crawl with --ignore-robots)",
 } as const;
 
+/** A flag may name several, with commas between them. */
+const kinds: Parser<PageKind[]> = (value) =>
+  listOf(text)(value).flatMap((each) => each.split(",").map((name) => choice(PAGE_KINDS)(name.trim())));
+
+/** They choose among the pages that every export of text is given. */
+export const FILTER_OPTIONS = {
+  include: { type: "list", parse: listOf(glob), takes: "glob", help: "only pages whose URLs match; repeatable" },
+  exclude: { type: "list", parse: listOf(glob), takes: "glob", help: "no pages whose URLs match; repeatable" },
+  kind: { type: "list", parse: kinds, takes: "kind", help: `only pages of these kinds: ${PAGE_KINDS.join(", ")}` },
+} as const satisfies FlagTable;
+
 /** They narrow or shape what a job gives as its pages and documents. */
 export const DOCUMENT_OPTIONS = {
   /** CSS selectors by the name of the field that they fill, or a list of `NAME=CSS`. */
@@ -76,6 +89,7 @@ export const DOCUMENT_OPTIONS = {
     takes: "size",
     help: "jsonl, csv: split pages by heading into parts of at most this many characters",
   },
+  ...FILTER_OPTIONS,
   purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
   includeNoindex: INCLUDE_NOINDEX,
   minRelevance: {

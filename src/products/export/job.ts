@@ -9,6 +9,7 @@ import type { Unlisted, UrlRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
+import { Glob } from "../../url/glob.js";
 import { Readers } from "../search/build/readers.js";
 import { type IndexedDocument, type IndexReader, NEEDS, Part, type Source } from "../search/search-index.js";
 import { standingOf, wantsNoindex } from "../search/standing.js";
@@ -24,6 +25,10 @@ export interface ExportSummary extends Partial<FolderChanges> {
   /** The pages that were left out for `purpose`, and for `minRelevance`. */
   refused: number;
   irrelevant: number;
+  /** The pages that `include`, `exclude` or `kind` left out, if any. */
+  filtered?: number;
+  /** With `sync`, how many of the rows are steps of each kind. */
+  steps?: { upsert: number; delete: number };
   /** For the exports of text, the pages of each kind that were left out. */
   unlisted?: Unlisted;
   /** The pages that were exported although their publisher refuses some use: how many in all, and for each use. */
@@ -68,6 +73,12 @@ export interface ExportJob extends Pick<ExportSource, "store" | "archive">, Expo
   pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]>;
   /** Their content, counted as rows. With `onlyMarkdown` they lack `text` and may lack `rank`, which is quicker. */
   documents(onlyMarkdown?: boolean): AsyncIterable<Document>;
+  /** The index, with all that `documents` needs. */
+  index(): Promise<IndexReader>;
+  /** The content of just these of its pages, as far as the options let them through. */
+  documentsAmong(batches: Batches): AsyncIterable<Document>;
+  /** Whether `include` and `exclude` let a URL through. */
+  matches(url: string): boolean;
   /** Counts rows of any other kind, and lets a signal be heard among them. */
   counted<Row>(rows: AsyncIterable<Row>): AsyncIterable<Row>;
   /** Counts a page as left out if it is not. */
@@ -75,6 +86,8 @@ export interface ExportJob extends Pick<ExportSource, "store" | "archive">, Expo
   /** Whether a page that the crawl has fetched is missing from the export only because it could not be read. */
   isUnread(page: PageRecord): boolean | Promise<boolean>;
 }
+
+type Batches = AsyncIterable<IndexedDocument[]>;
 
 const ROWS_AT_A_TIME = 500;
 
@@ -107,12 +120,20 @@ export async function startJob(
   summary: ExportSummary = { rows: 0, refused: 0, irrelevant: 0 },
 ): Promise<Omit<ExportJob, "out">> {
   const { store, archive } = source;
-  const { select = {}, purpose, minRelevance } = request;
+  const { select = {}, purpose, minRelevance, kind: kinds = [] } = request;
+  const [included, excluded] = [request.include, request.exclude].map((globs = []) =>
+    globs.map((each) => new Glob(each)),
+  );
   for (const css of Object.values(select)) naming("--select", () => checkSelector(css));
   if (minRelevance !== undefined) await checkHasTopic(store);
   const includeNoindex = await wantsNoindex(store, request.includeNoindex);
   const lost = new Set<number>();
   let index: IndexReader | undefined;
+
+  function matches(url: string): boolean {
+    const isMatch = (glob: Glob): boolean => glob.matches(url);
+    return (included!.length === 0 || included!.some(isMatch)) && !excluded!.some(isMatch);
+  }
 
   function isRelevant(record: UrlRecord | undefined): boolean {
     if (minRelevance === undefined || (record?.relevance ?? 0) >= minRelevance) return true;
@@ -132,17 +153,25 @@ export async function startJob(
     return indexed !== undefined && (indexed.markdown !== undefined || !(needs & Part.Markdown));
   }
 
-  async function* pages(isWanted?: (source: Source) => boolean, needs: number = Part.Text): AsyncIterable<Chosen[]> {
+  async function* pages(
+    isWanted?: (source: Source) => boolean,
+    needs: number = Part.Text,
+    batches?: Batches,
+  ): AsyncIterable<Chosen[]> {
     index = await source.index(needs);
     const unlisted = { ...(await store.unlisted()), noindex: 0 };
     summary.unlisted = unlisted;
     const wishes = await source.wishes();
-    for await (const batch of index.documents()) {
+    for await (const batch of batches ?? index.documents()) {
       const found = await store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
       const records = new Map(found.map((record) => [record.fingerprint, record]));
       const chosen: Chosen[] = [];
       for (const indexed of batch) {
         if (isWanted?.(indexed.source) === false || !isWhole(indexed, needs)) continue;
+        if (!matches(indexed.source.url) || (kinds.length > 0 && !kinds.includes(indexed.kind))) {
+          summary.filtered = (summary.filtered ?? 0) + 1;
+          continue;
+        }
         const record = records.get(indexed.fingerprint);
         const usage = await wishes.usageOf(indexed);
         if (indexed.source.noindex && !includeNoindex) unlisted.noindex++;
@@ -162,10 +191,10 @@ export async function startJob(
     }
   }
 
-  async function* documents(onlyMarkdown = false): AsyncIterable<Document> {
+  async function* documents(onlyMarkdown = false, batches?: Batches): AsyncIterable<Document> {
     const readers = new Readers(archive, (await store.tally()).states.fetched);
     try {
-      const chosen = pages(undefined, onlyMarkdown ? NEEDS.markdown : NEEDS.documents);
+      const chosen = pages(undefined, onlyMarkdown ? NEEDS.markdown : NEEDS.documents, batches);
       yield* counted(documentsOf(chosen, { ...request, onlyMarkdown, onLost: (page) => lost.add(page) }, readers));
     } finally {
       await readers.close();
@@ -174,11 +203,23 @@ export async function startJob(
 
   async function isUnread(page: PageRecord): Promise<boolean> {
     const { fingerprint, source } = standingOf(page);
-    if (!source || (source.noindex && !includeNoindex)) return false;
+    if (!source || !matches(source.url) || (source.noindex && !includeNoindex)) return false;
     return lost.has(fingerprint) || !isWhole(await index?.document(fingerprint), Part.Markdown);
   }
 
-  return { ...request, store, archive, pages, documents, counted, isRelevant, isUnread };
+  return {
+    ...request,
+    store,
+    archive,
+    pages,
+    documents,
+    counted,
+    matches,
+    isRelevant,
+    isUnread,
+    index: () => source.index(NEEDS.documents),
+    documentsAmong: (batches) => documents(false, batches),
+  };
 }
 
 export async function runExport(

@@ -80,7 +80,7 @@ async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
 }
 
 /** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
-async function admission({ store, purpose }: ExportJob): Promise<Admission> {
+async function admission({ store, purpose, matches }: ExportJob): Promise<Admission> {
   const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
   const scope = new Scope(settings.ascend && settings.scope === "prefix" ? "host" : settings.scope);
   for (const root of await store.roots()) scope.add(root);
@@ -88,6 +88,7 @@ async function admission({ store, purpose }: ExportJob): Promise<Admission> {
   const agent = productToken(userAgentOf(settings));
   const known = new Lru<string, Robots>(ORIGINS_KEPT);
   return async ([url, name]) => {
+    if (!matches(url)) return false;
     const [origin, target] = [originOf(url), targetOf(url)];
     const robots = known.get(origin) ?? (await storedRobots(store, origin, agent));
     known.set(origin, robots);

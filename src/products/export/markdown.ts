@@ -4,7 +4,7 @@ import { InputError } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
 import { hostOf, originOf } from "../../url/key.js";
 import type { Document } from "./documents.js";
-import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import { DOCUMENT_OPTIONS, defineFormat, FILTER_OPTIONS } from "./format.js";
 import type { ExportJob } from "./job.js";
 import type { ManifestFolder } from "./manifest-folder.js";
 import { inPieces } from "./output.js";
@@ -58,7 +58,7 @@ export const markdown = defineFormat({
   name: "markdown",
   title: "Markdown",
   help: "a folder with a file for each page, manifest.json and llms.txt",
-  options: { select, purpose, includeNoindex, minRelevance },
+  options: { ...FILTER_OPTIONS, select, purpose, includeNoindex, minRelevance },
   reads: "index",
   async write(job) {
     const { out } = job;

@@ -50,7 +50,7 @@ function identitiesIn(folder: string): Set<string | undefined> {
 }
 
 /** Throws if `path` is a part of the crawl that is or will be in `folder`, or of any other crawl. */
-export function checkSparesCrawl(path: string, folder?: string): void {
+export function checkSparesCrawl(path: string, folder?: string, flag = "--out"): void {
   const [home, identities] = folder === undefined ? [] : [landingOf(folder), identitiesIn(folder)];
   const isCrawl = (dir: string): boolean =>
     dir === home || ["crawl.db", "crawl.lock"].some((name) => existsSync(join(dir, name)));
@@ -58,7 +58,7 @@ export function checkSparesCrawl(path: string, folder?: string): void {
     (OWN_NAME.test(basename(step)) && isCrawl(dirname(step))) || identities?.has(identityOf(step)) === true;
   // After a symbolic link, ".." means one thing to the system and another to `resolve`.
   if ([path, resolve(path)].flatMap((each) => lineageOf(landingOf(each))).some(isOwn))
-    throw new InputError(`${path} is part of the crawl itself. Name another place with --out.`);
+    throw new InputError(`${path} is part of the crawl itself. Name another place with ${flag}.`);
 }
 
 /** A file's path, or a stream such as `process.stdout`, which is left open. */

@@ -6,7 +6,7 @@ import { hostName, listed, refuse } from "../../model/option-values.js";
 import { formatCount, plural } from "../../model/units.js";
 import { hostOf, originOf } from "../../url/key.js";
 import { xmlText } from "./escaping.js";
-import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import { DOCUMENT_OPTIONS, defineFormat, FILTER_OPTIONS } from "./format.js";
 import type { ExportJob } from "./job.js";
 import { type Destination, writeLines } from "./output.js";
 
@@ -123,6 +123,7 @@ export const sitemap = defineFormat({
   title: "a sitemap",
   help: "the pages as sitemap XML",
   options: {
+    ...FILTER_OPTIONS,
     purpose: DOCUMENT_OPTIONS.purpose,
     includeNoindex: DOCUMENT_OPTIONS.includeNoindex,
     minRelevance: DOCUMENT_OPTIONS.minRelevance,

@@ -55,6 +55,11 @@ export abstract class IndexReader {
     return (await this.#documents("fingerprint = $1", fingerprint))[0];
   }
 
+  /** Those of these pages that it has, in the order in which they were first indexed. */
+  documentsOf(fingerprints: readonly number[]): Promise<IndexedDocument[]> {
+    return this.#documents("fingerprint = ANY ($1) ORDER BY id", fingerprints);
+  }
+
   /** All of them, in batches, in the order in which they were first indexed. */
   async *documents(): AsyncIterable<IndexedDocument[]> {
     // Choosing the ids first keeps each batch from joining its way through all the rows before it.

@@ -106,6 +106,8 @@ export const ExportQuery = z.object({
     .describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
   includeNoindex,
+  include: line.optional().describe("For the exports of text: only pages whose URLs match this pattern."),
+  exclude: line.optional().describe("The same, for pages to leave out."),
   host: line.optional().describe("For `sitemap`: the one host that it lists. By default, the first seed's."),
   base: z.string().optional().describe("For a `sitemap` of several files: the URL of their folder."),
 });

@@ -1,61 +1,45 @@
 import { escapeLineStart, escapeText } from "../../markdown/escape.js";
 import { truncate } from "../characters.js";
+import { type Gap, groupsOf, KEY_LENGTH, rankOf, spansOf } from "./cuts.js";
 import { type Block, contentOf, fenceOf, markdownText } from "./read.js";
 
-/** Places to cut text, best first: after a line, after a sentence, after a word. */
-const BREAKS = [/\n/g, /[.!?…][*")”]* |[。！？]/g, / /g];
+/** Places to cut text, best first: after a line, after a sentence, after a word. A new line keeps its indentation. */
+const BREAKS = /(\n)|(?<=[.!?…][*")”]{0,4})( +)|(?<=[。！？])()(?=\S)|(?<=\S) +/g;
 /** Links and code spans, which a cut would break. */
 const UNBREAKABLE = /\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/g;
-const LOOKAHEAD = 600;
 
-/** Where to end the first piece of a text that is longer than `size`. */
-function cutPoint(text: string, size: number): number {
-  const masked = text.slice(0, size + LOOKAHEAD).replace(UNBREAKABLE, (whole) => "x".repeat(whole.length));
-  for (const window of [masked.slice(0, size + 1), text.slice(0, size + 1)]) {
-    for (const pattern of BREAKS) {
-      const ends = [...window.matchAll(pattern)].map((match) => match.index + match[0].trimEnd().length);
-      const end = ends.findLast((at) => at <= size) ?? 0;
-      if (end > size / 4) return end;
-    }
-  }
-  return truncate(text, size).length || 1;
+function gapsIn(text: string): Gap[] {
+  const masked = text.replace(UNBREAKABLE, (whole) => "x".repeat(whole.length));
+  return Array.from(text.matchAll(BREAKS), ({ 0: gap, 1: line, 2: sentence, 3: wideSentence, index: end }) => {
+    const start = end + gap.length;
+    const tier = line ? 2 : (sentence ?? wideSentence) === undefined ? 0 : 1;
+    const isUnbreakable = masked[end] !== text[end];
+    return { end, start, rank: isUnbreakable ? -1 : rankOf(tier, text.slice(start, start + KEY_LENGTH)) };
+  });
 }
 
 function splitText(text: string, size: number): string[] {
-  const pieces: string[] = [];
-  let rest = text;
-  let midLine = false;
-  while (rest !== "") {
-    // The middle of a line must not turn into a heading or a list, so there is room for an escape.
-    const room = midLine && size > 1 ? size - 1 : size;
-    const end = rest.length > room ? cutPoint(rest, room) : rest.length;
-    const piece = rest.slice(0, end).trimEnd();
-    if (piece !== "") pieces.push(room < size ? escapeLineStart(piece) : piece);
-    rest = rest.slice(end);
-    // A new line keeps its indentation.
-    const lineEnd = /^ *\n/.exec(rest);
-    midLine = !lineEnd;
-    rest = lineEnd ? rest.slice(lineEnd[0].length) : rest.trimStart();
-  }
-  return pieces;
+  // The middle of a line must not turn into a heading or a list, so there is room for an escape.
+  const room = Math.max(1, size - 1);
+  return spansOf(text.length, gapsIn(text), room).flatMap(([start, end]) =>
+    wrap(text.slice(start, end).trimEnd(), room).flatMap((piece, at) => {
+      const isMidLine = at > 0 || (start > 0 && text[start - 1] !== "\n");
+      return piece === "" ? [] : isMidLine && room < size ? escapeLineStart(piece) : piece;
+    }),
+  );
 }
 
-/** Joins lines into as few pieces of at most `room` characters as their order allows. */
+/** Joins lines into pieces of at most `room` characters. A longer line is a piece of its own. */
 function pack(lines: string[], room: number): string[] {
-  const pieces: string[] = [];
-  for (const line of lines) {
-    const last = pieces.at(-1);
-    if (last !== undefined && last.length + 1 + line.length <= room) pieces[pieces.length - 1] = `${last}\n${line}`;
-    else pieces.push(line);
-  }
-  return pieces;
+  const groups = groupsOf(lines, { size: room, glue: "\n" }, String, (at) => rankOf(0, lines[at]!));
+  return groups.map((group) => group.join("\n"));
 }
 
 function wrap(line: string, width: number): string[] {
   const parts: string[] = [];
   let rest = line;
   while (rest.length > width) {
-    parts.push(truncate(rest, width));
+    parts.push(truncate(rest, width) || rest[0]!);
     rest = rest.slice(parts.at(-1)!.length);
   }
   return [...parts, rest];
