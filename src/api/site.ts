@@ -2,7 +2,9 @@ import { InputError } from "../model/errors.js";
 import type { Finding } from "../model/findings.js";
 import type { Accepted } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
+import { screenshotOf } from "../model/records.js";
 import type { Document } from "../products/export/documents.js";
+import type { SyncStep } from "../products/export/sync/sync.js";
 import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
@@ -107,17 +109,23 @@ export class Site {
     const { store, archive } = await this.#stored();
     const page = await findPage(store, url);
     const { record } = page;
-    const [{ at, rendered }] = takeOptions(SHOW_OPTIONS, options);
+    const [{ at, rendered, screenshot }] = takeOptions(SHOW_OPTIONS, options);
     const visit = at === undefined ? page.visit : await visitAt(store, page, at);
     if (!visit?.record) {
       throw new InputError(
         `No body is stored for ${record.url}: it is ${record.state}${record.rule ? ` (${record.rule})` : ""}.`,
       );
     }
+    if (rendered && screenshot) throw new InputError("Give either --rendered or --screenshot.");
+    const picture = screenshot ? screenshotOf(visit) : undefined;
+    if (screenshot && !picture)
+      throw new InputError(
+        `No screenshot is stored for ${record.url}. A crawl with --screenshots takes one of each HTML page.`,
+      );
     if (rendered && !visit.rendered)
       throw new InputError(`${record.url} was not rendered. Leave --rendered out, or crawl with --render always.`);
     const { storedBody } = await import("./stored-body.js");
-    yield* await storedBody(archive, rendered ? visit.rendered! : visit.record);
+    yield* await storedBody(archive, picture ?? (rendered ? visit.rendered! : visit.record));
   }
 
   /** Every visit of a URL, oldest first. */
@@ -167,7 +175,12 @@ export class Site {
     yield* (await import("./export.js")).documents(await this.#stored(), options);
   }
 
-  /** The same for one page. */
+  /** The steps that bring a store to those rows, since the last loop with this file that came to its end. */
+  async *sync(file: string, options: DocumentOptions = {}): AsyncIterable<SyncStep> {
+    yield* (await import("./export.js")).sync(await this.#stored(), file, options);
+  }
+
+  /** One page's row. */
   async document(url: string | URL, options: IndexingOptions = {}): Promise<Document> {
     return (await import("./document.js")).documentOf(await this.#stored(), url, options);
   }
