@@ -72,6 +72,108 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     await fc.assert(fc.asyncProperty(queries, async (query) => void (await find(query))));
   });
 
+  const inLanguage = (language: string, text: string) => page("-", text).replace('"en"', `"${language}"`);
+
+  test("stems each page by its own language, in words, phrases, exclusions and snippets", async () => {
+    const { find, search } = await indexed({
+      "/de": inLanguage("de-AT", "Die roten Häuser am Fluss"),
+      "/fr": inLanguage("fr", "Les chevaux boivent du thé"),
+      "/es": inLanguage("es", "La información de las canciones"),
+      "/ru": inLanguage("ru", "Новые книги в библиотеке"),
+      "/th": inLanguage("th", "ห้องสมุดประชาชนเปิดทำการตามปกติ"),
+      "/my": inLanguage("my", "မြန်မာနိုင်ငံသည်"),
+      "/en": page("-", "A car in the cheval glass"),
+    });
+    const expected: Record<string, string[]> = {
+      Haus: ["/de"],
+      '"rotes Haus"': ["/de"],
+      '"Haus rotes"': [],
+      "Fluss -Haus": [],
+      "cheval -glass": ["/fr"],
+      chevaux: ["/fr"],
+      informacion: ["/es"],
+      informaciones: ["/es"],
+      canción: ["/es"],
+      cara: [],
+      '"новая книга"': ["/ru"],
+      ห้องสมุด: ["/th"],
+      '"เปิดทำการ"': ["/th"],
+      ตา: [],
+      မြန်မာနိုင်ငံ: ["/my"],
+    };
+    for (const [query, paths] of Object.entries(expected)) expect(await find(query), query).toEqual(paths);
+    const marked = async (query: string) =>
+      (await search(query)).flatMap(({ snippet, highlights }) => highlights.map((span) => snippet.slice(...span)));
+    expect(await marked('"rotes Haus"')).toEqual(["roten Häuser"]);
+    expect(await marked("новый книга")).toEqual(["Новые книги"]);
+    expect(await marked("ทำการ")).toEqual(["ทำการ"]);
+  });
+
+  test("a page does not come first for being the only one in its language", async () => {
+    const { find } = await indexed({
+      ...Object.fromEntries(
+        times(20, (at) => [`/${at}`, page("-", `${at < 6 ? "kernel kernel kernel" : ""} ${words(at, 40)}`)]),
+      ),
+      "/de": inLanguage("de", `kernel ${words("de", 40)}`),
+    });
+    expect((await find("kernel")).indexOf("/de")).toBe(6);
+  });
+
+  test("names with signs, and files by their names, find themselves first", async () => {
+    const picture = (title: string, headers = {}) =>
+      served("image/svg+xml", `<svg xmlns="http://www.w3.org/2000/svg" id="${title}"></svg>`, headers);
+    const { find, search } = await indexed({
+      "/c": page("C", "C is C, and a net is a net."),
+      "/cpp": page("One", `We write C++17 in Notepad++. ${words(1, 90)}`),
+      "/cs": page("Two", `We write C# (on ASP.NET). ${words(2, 90)}`),
+      "/net": page("Net and notepad", "The net, the notepad."),
+      "/talk": page("On blue-anchor.svg", "See blue-anchor.svg and blue-anchor.svg."),
+      "/img/blue-anchor.svg": picture("a"),
+      "/Tide%20Table.txt": served("text/plain", words(3, 500)),
+      "/get": picture("b", { "content-disposition": "attachment; filename*=UTF-8''b%C3%B6e.svg" }),
+      "/setup.html": page("Three", words(4)),
+    });
+    const expected: Record<string, string[]> = {
+      C: ["/c"],
+      "C++": ["/cpp"],
+      "c#": ["/cs"],
+      '"write C#"': ["/cs"],
+      "write -C++": ["/cs"],
+      "Notepad++": ["/cpp", "/net"],
+      "blue-anchor.svg": ["/img/blue-anchor.svg", "/talk"],
+      "anchor type:image": ["/img/blue-anchor.svg"],
+      "tide table.txt": ["/Tide%20Table.txt"],
+      "böe.svg": ["/get"],
+      "setup.html": ["/setup.html"],
+      html: [],
+    };
+    for (const [query, paths] of Object.entries(expected)) expect(await find(query), query).toEqual(paths);
+    const [first] = await search(".NET");
+    expect(first!.highlights.map((span) => first!.snippet.slice(...span))).toEqual([".NET"]);
+    const [plus] = await search("C++");
+    expect(plus!.highlights.map((span) => plus!.snippet.slice(...span))).toEqual(["C++"]);
+  });
+
+  test("a post outranks the listing that quotes it, and each is found by its kind", async () => {
+    const opening = (at: number) => `${at === 0 ? "The narwhal came at dawn" : words(at, 5)}, ${words(`${at}a`, 25)}.`;
+    const card = (at: number) =>
+      `<article><h2><a href="/post/${at}">Story ${at}</a></h2><p>${opening(at)}</p></article>`;
+    const post = (at: number) =>
+      html(
+        `Story ${at}`,
+        `<a href="/">Home</a><article><h1>Story ${at}</h1><p>${opening(at)}</p>${times(8, (nth) => `<p>${words(`${at}-${nth}`, 60)}.</p>`).join("")}</article>`,
+        '<meta property="og:type" content="article">',
+      );
+    const { find, search } = await indexed({
+      "/": html("Logbook", `<main>${times(6, card).join("")}</main>`),
+      ...Object.fromEntries(times(6, (at) => [`/post/${at}`, post(at)])),
+    });
+    expect((await search("narwhal")).map(({ kind }) => kind)).toEqual(["article", "listing"]);
+    expect(await find("narwhal kind:listing")).toEqual(["/"]);
+    expect(await find("narwhal -kind:listing")).toEqual(["/post/0"]);
+    expect((await find("logbook"))[0]).toBe("/");
+  });
+
   test("highlights a snippet, and obeys noindex and nosnippet", async () => {
     const { search, find } = await indexed({
       "/long": page("Long", `${words(1, 300)} the otters were swimming in Zürich ${words(2, 300)}`),

@@ -111,3 +111,22 @@ test("says why it cannot read a file", async () => {
   await expect(read(Buffer.from("<html>Not found</html>"))).rejects.toThrow(/^damaged PDF: /);
   await expect(read(new Uint8Array())).rejects.toThrow(/^damaged PDF: /);
 });
+
+test.each([
+  ["90ms-RKSJ-H", "Japan1", "907d8f918ad9", "図書館"],
+  ["GBK-EUC-H", "GB1", "cdbccae9b9dd", "图书馆"],
+  ["UniKS-UCS2-H", "Korea1", "b3c4c11cad00", "도서관"],
+])("reads a font that uses the predefined character map %s", async (map, ordering, codes, text) => {
+  const font = `/Subtype/Type0/BaseFont/A/Encoding/${map}/DescendantFonts[6 0 R]`;
+  const objects = [
+    `<</Type/Font/Subtype/CIDFontType0/BaseFont/A/CIDSystemInfo<</Registry(Adobe)/Ordering(${ordering})/Supplement 2>>/FontDescriptor 7 0 R>>`,
+    "<</Type/FontDescriptor/FontName/A/Flags 6>>",
+  ];
+  expect((await read(pdfOf(`/F 12 Tf 72 720 Td <${codes}> Tj`, { font, objects }))).text).toBe(text);
+});
+
+test("a PDF without text says why", async () => {
+  expect((await read(pdfOf(""))).error).toBe("it has no text");
+  const objects = [stream("0", "/Subtype/Image/Width 1/Height 1")];
+  expect((await read(pdfOf("", { objects }))).error).toContain("only pictures");
+});
