@@ -57,9 +57,12 @@ function batchesOf({ path, blocks }: Section, size: number): Batch[] {
     const limit = onlyHeadings && batches.length > 0 && room >= size / 2 ? room : size;
     for (const piece of splitBlock(block, limit)) {
       const last = batches.at(-1);
-      if (last && last.length + GAP.length + piece.length <= size) {
-        last.pieces.push(piece);
-        last.length += GAP.length + piece.length;
+      // The blocks of a quotation stay one quotation.
+      const gap = piece.startsWith(">") && last?.pieces.at(-1)!.startsWith(">") ? block.gap : undefined;
+      const added = (gap ?? GAP).length + piece.length;
+      if (last && last.length + added <= size) {
+        last.pieces.push(gap ? last.pieces.pop() + gap + piece : piece);
+        last.length += added;
       } else batches.push({ path, pieces: [piece], length: piece.length });
     }
     onlyHeadings &&= block.kind === "heading";

@@ -54,6 +54,7 @@ export function measure(element: Element): void {
 
 function sum(tree: Tree, at: number, isInLink: boolean): void {
   const { words } = tree;
+  if (words[at + Field.Flags]! & Flag.Sealed) return;
   const tag = words[at + Field.Tag]!;
   let holds = ownBits(tree, at, tag);
   const inLink = isInLink || holds === HOLDS.link;

@@ -15,6 +15,7 @@ import { type Selected, selectFields, selectRegions } from "./selectors.js";
 import { lineOf, plainText } from "./text.js";
 import { UrlResolver } from "./urls.js";
 import { dropUnseen } from "./visibility.js";
+import { readWidgets } from "./widgets/widgets.js";
 
 export { checkSelector, type Selected } from "./selectors.js";
 
@@ -45,6 +46,7 @@ export interface ExtractedPage extends Content {
 
 function seenTree(tree: Tree): Tree {
   dropUnseen(tree);
+  readWidgets(tree);
   measure(tree.root);
   return tree;
 }

@@ -4,7 +4,8 @@ import { errorMessage, InputError } from "../../model/errors.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
 import { type Element, findAll, type Node, names, type Tree } from "../html/tree.js";
 import { oneLine } from "./characters.js";
-import { codeOf, lineOf, plainText } from "./text.js";
+import { codeOf } from "./code.js";
+import { lineOf, plainText } from "./text.js";
 import type { UrlResolver } from "./urls.js";
 
 type Test = (element: Element) => boolean;

@@ -2,6 +2,8 @@ import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import type { Element, Tree } from "../html/tree.js";
 import { collapseSpace } from "./characters.js";
+import { codeOf } from "./code.js";
+import { Joints, signsOf } from "./joints.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
@@ -9,29 +11,9 @@ const { Tag, TRAITS, Trait } = elementTable;
 
 type Skip = (element: Element) => boolean;
 
-function gather(element: Element, skip: Skip, blockEdge: string): string {
-  let text = "";
-  for (const child of element.children) {
-    if (typeof child === "string") text += child;
-    else if (child.name === "br") text += "\n";
-    else if (child.dropped || child.isNotText || skip(child)) continue;
-    else text += gather(child, skip, blockEdge) + (child.isBlock ? blockEdge : "");
-  }
-  return text;
-}
-
 /** An element's text on one line. */
 export function lineOf(element: Element): string {
   return collapseSpace(element.onlyText ?? plainText([element])).trim();
-}
-
-/** The text of a preformatted element, with its line breaks and indentation. */
-export function codeOf(element: Element, skip: Skip = () => false): string {
-  // Highlighters wrap each line in a block, and some end it with a line break as well.
-  return gather(element, skip, "\0")
-    .replace(/\n?\0+\n?|\r\n?|[\v\f\u2028\u2029]/g, "\n")
-    .replace(/^[ \t]*\n+/, "")
-    .trimEnd();
 }
 
 /** The kept text of some elements, a block to a line. The cells of a table row share a line. */
@@ -47,6 +29,7 @@ export function plainText(roots: Element[], skip?: Skip): string {
 class TextWriter {
   readonly lines: string[] = [];
   readonly #skip: Skip | undefined;
+  readonly #joints = new Joints();
   #line = "";
   /** The line goes on with this range of the tree's text. Neighbouring nodes are neighbours there too. */
   #from = 0;
@@ -65,6 +48,7 @@ class TextWriter {
     if (line !== "") this.lines.push(line);
     this.#line = "";
     this.#isUntidy = this.#endsInSpace = false;
+    this.#joints.reset();
   }
 
   #cut(tree: Tree): void {
@@ -76,6 +60,8 @@ class TextWriter {
     this.#cut(tree);
     this.#line += text;
     this.#isUntidy = true;
+    this.#endsInSpace = false;
+    this.#joints.reset();
   }
 
   element(tree: Tree, at: number): void {
@@ -86,24 +72,39 @@ class TextWriter {
     const breaks = tag === Tag.Br || (TRAITS[tag]! & Trait.Block && !isCell);
     if (isCell) this.#append(tree, " ");
     else if (breaks) this.endLine(tree);
+    const gloss = words[at + Field.Flags]! & Flag.Glossed ? tree.elementAt(at).gloss : undefined;
+    if (gloss?.label && words[at + Field.Size]! > 0) this.lines.push(gloss.label);
+    if (gloss?.formula) {
+      this.#append(tree, gloss.formula);
+      if (breaks) this.endLine(tree);
+      return;
+    }
     if (TRAITS[tag]! & Trait.Preformatted) {
       const code = codeOf(tree.elementAt(at), this.#skip);
       if (code !== "") this.lines.push(code);
       return;
     }
+    const signs = gloss || tag === Tag.Sup || tag === Tag.Sub || tag === Tag.Q ? signsOf(tree.elementAt(at)) : undefined;
+    if (signs) this.#append(tree, signs[0]);
     for (let child = at + Size.ElementWords; child < words[at + Field.End]!; child = words[child + Field.End]!) {
       const childTag = words[child + Field.Tag]!;
-      if (childTag === 0) this.#text(tree, child);
+      if (childTag === 0) this.#text(tree, child, at);
       else if (!(words[child + Field.Flags]! & Flag.Dropped || TRAITS[childTag]! & Trait.NotText))
         this.element(tree, child);
     }
+    if (signs?.[1]) this.#append(tree, signs[1]);
     if (breaks) this.endLine(tree);
   }
 
-  #text(tree: Tree, at: number): void {
+  #text(tree: Tree, at: number, parent: number): void {
     const { words } = tree;
     const flags = words[at + Field.Flags]!;
     if (flags & Flag.InSource) return this.#append(tree, tree.textAt(at));
+    const joint = this.#joints.before(tree, at, parent);
+    if (joint !== "") {
+      this.#cut(tree);
+      this.#line += joint;
+    }
     const isLineStart = this.#from === this.#to && this.#line === "";
     const skipsSpace = flags & Flag.SpaceBefore && (isLineStart || this.#endsInSpace);
     const from = words[at + Field.From]! + (skipsSpace ? 1 : 0);

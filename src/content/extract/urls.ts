@@ -1,13 +1,18 @@
 import { LIMITS } from "../../model/limits.js";
 import { LinkResolver } from "../../url/resolve.js";
 import { Attribute } from "../html/attributes.js";
-import type { Element } from "../html/tree.js";
+import { type Element, isKept } from "../html/tree.js";
 
 /** The characters that one page's absolute URLs may take. A long base and short links could otherwise fill the memory. */
 export const URL_BUDGET = LIMITS.parsedBytes;
 
 const WEB_URL = /^https?:/;
 const SOURCES = [Attribute.DataSrc, Attribute.DataLazySrc, Attribute.DataOriginal, Attribute.Src];
+const LATE_ATTRIBUTE = /[-:].*(?:src|lazy|original|image|img|url|echo)|^(?:lazy|original)/;
+const PLACEHOLDER =
+  /(?:^|[/_-])(?:blank|spacer|pixel|transparent|clear|empty|gr[ae]y|1x1|loading|loader|spinner|lazy\w{0,20}|placeholder[\w-]{0,30})\.(?:gif|png|svg|jpe?g|webp)(?:$|\?)/i;
+/** So many children of a `picture` are asked for an address. */
+const MAX_SOURCES = 16;
 /** The URL parser leaves such a fragment as it is. */
 const PLAIN_FRAGMENT = /^#[!#-;=?-_a-~]*$/;
 
@@ -70,11 +75,39 @@ export class UrlResolver {
   }
 }
 
-/** Where an image really is: pages that load images late keep the address in another attribute. */
+const isAddress = (source: string | undefined): boolean => !!source && !/^\s*(?:data:|about:|#|$)/.test(source);
+
+/** The largest candidate of a `srcset`. */
+function largestIn(set: string | undefined): string | undefined {
+  if (!isAddress(set)) return undefined;
+  const candidates = [...set!.matchAll(/([^\s,]\S*)(?:\s+([\d.]+)[wx](?![^\s,]))?/g)];
+  const sizeOf = (candidate: RegExpExecArray): number => Number(candidate[2] ?? 1);
+  return candidates.sort((a, b) => sizeOf(b) - sizeOf(a))[0]?.[1]?.replace(/,$/, "");
+}
+
+/** Scripts that load images late each have their own attribute for the address. */
+function lateSource({ attributes }: Element): string | undefined {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (!LATE_ATTRIBUTE.test(name) || !/^(?:https?:)?\/|^[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)\b/i.test(value!)) continue;
+    return name.includes("set") ? largestIn(value) : value;
+  }
+  return undefined;
+}
+
+/** Whether an image's `src` only holds its place. */
+export function isPlaceholder(source: string | undefined): boolean {
+  return !isAddress(source) || PLACEHOLDER.test(source!);
+}
+
+/** Where an image really is: pages that load images late keep the address elsewhere than in `src`. */
 export function imageSource(image: Element): string | undefined {
-  const isReal = (source: string | undefined): boolean => !!source && !source.startsWith("data:");
-  const source = SOURCES.map((attribute) => image.attribute(attribute)).find(isReal);
-  if (source !== undefined) return source;
-  const set = image.attribute(Attribute.Srcset) ?? image.attribute(Attribute.DataSrcset);
-  return set?.trim().split(/,?\s/, 1).find(isReal);
+  const declared = SOURCES.map((attribute) => image.attribute(attribute)).find(isAddress);
+  if (!isPlaceholder(declared)) return declared;
+  const { parent } = image;
+  const offers = image.name === "img" && parent?.name === "picture" ? parent.children.slice(0, MAX_SOURCES) : [];
+  for (const offer of [image, ...offers.filter(isKept)]) {
+    const source = lateSource(offer) ?? largestIn(offer.attribute(Attribute.Srcset));
+    if (!isPlaceholder(source)) return source;
+  }
+  return declared;
 }

@@ -144,6 +144,10 @@ export const Flag = {
   Stale: 32,
   Dropped: 64,
   Apart: 128,
+  /** Of an element: it has a `Gloss`. */
+  Glossed: 256,
+  /** Of an element: a formula stands for all that is inside it, so its sums are final. */
+  Sealed: 512,
 } as const;
 
 /** Which part of the reading budget has run out. */

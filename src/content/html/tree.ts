@@ -19,6 +19,26 @@ const { ATTRIBUTE_NAMES, Attribute } = attributeTable;
  */
 export type Node = Element | string;
 
+/** What an element means beyond its tag, as extract/widgets has recognised it. */
+export interface Gloss {
+  /** TeX between dollar signs, which stands for the element. */
+  formula?: string;
+  /** The text of a block of code, where the tree has lost its white space. */
+  code?: string;
+  language?: string;
+  /** The name of the tab that shows it. */
+  label?: string;
+  /** It is a note or a warning, of one of GitHub's kinds or of none. */
+  callout?: string;
+  /** It is an item of a task list. */
+  isDone?: boolean;
+  isStruck?: boolean;
+  /** What is written before and after it. */
+  signs?: Signs;
+}
+
+export type Signs = readonly [before: string, after: string];
+
 /** A set from a list of names with spaces between them. */
 export function names(list: string): ReadonlySet<string> {
   return new Set(list.split(" "));
@@ -121,6 +141,11 @@ export class Tree {
     return found;
   }
 
+  /** The place of the element with this number in document order. */
+  placeOf(index: number): number {
+    return this.words[this.#places + index]!;
+  }
+
   // The rest takes the place of a node in `words`.
 
   elementAt(at: number): Element {
@@ -143,6 +168,14 @@ export class Tree {
     let end = start;
     while (!NAME_ENDS.has(this.#source[end]!)) end++;
     return literalText(this.#source, start, end).toLowerCase();
+  }
+
+  /** The bytes from an element's start tag to the first start tag after it. */
+  sourceAt(at: number): Buffer {
+    const { words } = this;
+    let next = words[at + Field.End]!;
+    while (next < this.#spans && words[next + Field.Tag] === 0) next += Size.TextWords;
+    return this.#source.subarray(words[at + Field.Source], next < this.#spans ? words[next + Field.Source] : undefined);
   }
 
   hasAt(at: number, attribute: number): boolean {
@@ -217,9 +250,10 @@ export class Element {
   /** Its place in the tree's words. Places rise in document order. */
   readonly at: number;
   /** In lower case. */
-  readonly name: string;
+  name: string;
   /** Its `Tag`. */
-  readonly tag: number;
+  tag: number;
+  gloss: Gloss | undefined;
   readonly #words: Int32Array;
   #children: Node[] | undefined;
   #attributes: Record<string, string | undefined> | undefined;
@@ -370,6 +404,24 @@ export class Element {
       words[at + Field.Flags]! |= Flag.Stale;
       at = words[at + Field.Parent]!;
     }
+  }
+
+  /** Makes it count as a kept element of another tag, which has no name or role to be judged by. */
+  recast(tag: number): void {
+    this.tag = this.#words[this.at + Field.Tag] = tag;
+    this.name = TAG_NAMES[tag - 1]!;
+    for (const attribute of [Attribute.Class, Attribute.Id, Attribute.Role, Attribute.Hidden, Attribute.Style])
+      this.#words[this.at + Field.Present + (attribute >> 5)]! &= ~(1 << attribute);
+    this.dropped = false;
+  }
+
+  annotate(gloss: Gloss): void {
+    const words = this.#words;
+    this.gloss = { ...this.gloss, ...gloss };
+    words[this.at + Field.Flags]! |= Flag.Glossed;
+    if (gloss.formula === undefined) return;
+    words[this.at + Field.Flags]! |= Flag.Sealed;
+    words[this.at + Field.Size] = words[this.at + Field.Loose] = gloss.formula.length;
   }
 
   /** Shown in the Markdown but not part of the running text, as a caption is. */

@@ -1,12 +1,15 @@
+import { TexFinder } from "./tex.js";
+import { codeOf, languageOf } from "../extract/code.js";
 import { oneLine } from "../extract/characters.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
-import { codeOf, wordsAt } from "../extract/text.js";
+import { Joints, signsOf } from "../extract/joints.js";
+import { wordsAt } from "../extract/text.js";
 import { imageSource, type UrlResolver, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
-import { byTag } from "../html/elements.js";
+import { byTag, Tag } from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { perValue, type ValueReader } from "../html/per-value.js";
-import { type Element, HOLDS, isKept, type Node } from "../html/tree.js";
+import { type Element, type Gloss, HOLDS, isKept, type Node, type Signs, type Tree } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
@@ -16,7 +19,10 @@ const { Field, Flag, Size } = layout;
 
 /** Deeper lists and quotes are written flat, so that indentation cannot outgrow the text. */
 const MAX_INDENTS = 12;
+/** A box with more text than this is a part of the page, whatever its name. */
+const CALLOUT_SIZE = 4000;
 const LINK_SCHEME = /^(?:https?|ftp|mailto|tel):/;
+const EMOJI = /^\p{Emoji_Presentation}[^ -~]{0,10}$/u;
 const EMPHASIS = byTag([
   ["b", "**"],
   ["strong", "**"],
@@ -28,10 +34,18 @@ const EMPHASIS = byTag([
   ["strike", "~~"],
 ]);
 
-function isExponent({ children: [first] }: Element): boolean {
-  return typeof first === "string"
-    ? /^[-−+]?(?:\d|[a-z]\b)/i.test(first)
-    : isKept(first) && first.size > 0 && first.linked === 0;
+function numberIn(value: string | undefined): number | undefined {
+  return value !== undefined && /^\d{1,8}$/.test(value) ? Number(value) : undefined;
+}
+
+/** What the icon in a cell without text says, such as a tick. */
+function iconIn(cell: Element): string {
+  const labelOf = (icon: Element): string => oneLine(icon.attribute(Attribute.AriaLabel) ?? icon.attribute(Attribute.Title));
+  for (let icon: Element | undefined = cell; icon; icon = icon.children.find((child) => typeof child !== "string")) {
+    const label = icon.name === "title" ? oneLine(icon.onlyText) : labelOf(icon);
+    if (label !== "") return label;
+  }
+  return "";
 }
 
 /** The nodes of a definition list before its first term, and then those of each group of terms and definitions. */
@@ -53,17 +67,26 @@ function entriesOf(list: Element): Node[][] {
 
 class MarkdownWriter {
   readonly output = new LineWriter();
-  private readonly inline = new InlineWriter();
+  private readonly inline: InlineWriter;
+  private readonly joints = new Joints();
   private inCode = false;
   /** Inside a heading, a term or a table cell, where everything has to fit on one line. */
   private inLine = false;
   /** Inside a heading or a term, which is emphasised as a whole. */
   private inLabel = false;
+  /** Inside a cell of data, whose lines must stay apart on the one line that it has. */
+  private inCell = false;
+  /** The kind of the callout that has just begun, which its title need not repeat. */
+  private kind = "";
 
   /** What closes a link to a reference, or null if it leads to nothing that Markdown should link to. */
   private readonly closingOf: ValueReader<string | null>;
 
-  constructor(private readonly urls: UrlResolver) {
+  constructor(
+    tree: Tree,
+    private readonly urls: UrlResolver,
+  ) {
+    this.inline = new InlineWriter(new TexFinder(tree));
     this.closingOf = perValue((href) => {
       const url = href === "#" ? undefined : urls.resolve(href);
       return url !== undefined && LINK_SCHEME.test(url) ? `](${escapeUrl(url)})` : null;
@@ -71,11 +94,19 @@ class MarkdownWriter {
   }
 
   element(element: Element): void {
+    if (element.gloss) this.glossed(element, element.gloss);
+    else this.plain(element);
+  }
+
+  private plain(element: Element): void {
     if (!element.isBlock) this.phrase(element);
     else if (this.inLine) {
-      this.inline.space();
+      this.lineBreak();
+      const wasInCode = this.inCode;
+      this.inCode ||= element.isPreformatted;
       this.inside(element);
-      this.inline.space();
+      this.inCode = wasInCode;
+      this.lineBreak();
     } else {
       this.endParagraph();
       this.block(element);
@@ -83,9 +114,61 @@ class MarkdownWriter {
     }
   }
 
+  private glossed(element: Element, { formula, label, callout, isStruck, signs }: Gloss): void {
+    if (label && (element.size > 0 || element.holds & HOLDS.image)) this.label(label);
+    const strikes = isStruck && !this.inline.isInside("~~");
+    if (strikes) this.inline.pushMark("~~", "~~");
+    if (formula) this.formula(formula, element.isBlock);
+    else if (signs) this.signed(element, signs);
+    else if (callout !== undefined && !this.inLine && element.size < CALLOUT_SIZE) this.callout(element, callout);
+    else this.plain(element);
+    if (strikes) this.inline.popMark();
+  }
+
+  private label(label: string): void {
+    if (this.inLine) this.inline.text(` ${label}: `, false);
+    else {
+      this.endParagraph();
+      this.output.line(`**${escapeText(label)}**`);
+    }
+  }
+
+  private formula(formula: string, isBlock: boolean): void {
+    const standsAlone = !this.inLine && (isBlock || formula.startsWith("$$"));
+    if (standsAlone) this.endParagraph();
+    this.inline.markup(formula);
+    this.joints.reset();
+    if (standsAlone) this.endParagraph();
+  }
+
+  private signed(element: Element, [before, after]: Signs): void {
+    this.inline.text(before, this.inCode);
+    this.joints.reset();
+    this.inside(element);
+    this.inline.text(after, this.inCode);
+    if (after !== "") this.joints.reset();
+  }
+
+  private callout(callout: Element, kind: string): void {
+    const fits = this.output.depth < MAX_INDENTS;
+    this.endParagraph();
+    if (fits) this.output.enter("> ", "> ", false, kind && `[!${kind}]`);
+    this.kind = fits ? kind : "";
+    this.plain(callout);
+    this.kind = "";
+    if (fits) this.output.leave();
+  }
+
+  private repeatsKind(line: string): boolean {
+    const { kind } = this;
+    this.kind = "";
+    return kind !== "" && line.replace(/[*:]/g, "").toUpperCase() === kind;
+  }
+
   endParagraph(): void {
     const paragraph = this.inline.take();
-    if (paragraph === "") return;
+    this.joints.reset();
+    if (paragraph === "" || this.repeatsKind(paragraph)) return;
     if (this.inline.wasPlain) return this.output.line(paragraph);
     if (!paragraph.includes("\n")) return this.output.line(escapeLineStart(paragraph));
     const lines = paragraph.split("\n").map(escapeLineStart);
@@ -97,7 +180,9 @@ class MarkdownWriter {
     for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
       const flags = words[at + Field.Flags]!;
       if (words[at + Field.Tag] === 0) {
-        if (flags & Flag.SpaceBefore) this.inline.space();
+        const joint = this.joints.before(tree, at, parent);
+        if (flags & Flag.SpaceBefore || joint === " ") this.inline.space();
+        else if (joint !== "") this.inline.words(joint, this.inCode, false);
         this.inline.words(wordsAt(tree, at), this.inCode, (flags & (Flag.Signs | Flag.InSource)) !== 0);
         if (flags & Flag.SpaceAfter) this.inline.space();
       } else if (!(flags & Flag.Dropped)) this.element(tree.elementAt(at));
@@ -105,6 +190,7 @@ class MarkdownWriter {
   }
 
   private node(node: Node): void {
+    this.joints.reset();
     if (node === " ") this.inline.space();
     else if (typeof node === "string") this.inline.text(node, this.inCode);
     else if (!node.dropped) this.element(node);
@@ -119,6 +205,7 @@ class MarkdownWriter {
     else if (element.isList) this.list(element);
     else if (name === "dl") this.definitions(element);
     else if (name === "blockquote") this.indented("> ", "> ", false, element.children);
+    else if (name === "summary" && !(element.holds & HOLDS.heading)) this.term(element);
     else if (name === "hr") this.output.rule();
     else this.inside(element);
   }
@@ -126,15 +213,13 @@ class MarkdownWriter {
   private phrase(element: Element): void {
     const { name } = element;
     const emphasis = EMPHASIS[element.tag];
+    const signs = name === "sup" || name === "sub" || name === "q" ? signsOf(element) : undefined;
     if (name === "br") this.lineBreak();
     else if (name === "img") this.image(element);
     else if (name === "a") this.link(element);
-    else if (emphasis && !this.inCode && !this.inLabel) this.marked(emphasis, emphasis, element);
-    else if (name === "sup" && isExponent(element)) {
-      // Without a sign, 2<sup>32</sup> would read as 232.
-      this.inline.text("^", this.inCode);
-      this.inside(element);
-    } else {
+    else if (emphasis === "~~" || (emphasis && !this.inCode && !this.inLabel)) this.marked(emphasis, emphasis, element);
+    else if (signs) this.signed(element, signs);
+    else {
       const wasInCode = this.inCode;
       this.inCode ||= element.isCode && element.loose === element.size;
       this.inside(element);
@@ -154,7 +239,9 @@ class MarkdownWriter {
   }
 
   private lineBreak(): void {
-    if (this.inLine) this.inline.space();
+    this.joints.reset();
+    if (this.inCell) this.inline.separate();
+    else if (this.inLine || this.inline.isInFormula) this.inline.space();
     else if (this.inline.endsWithBreak) this.endParagraph();
     else this.inline.lineBreak();
   }
@@ -167,19 +254,23 @@ class MarkdownWriter {
 
   private image(image: Element): void {
     const [given, width] = [image.attribute(Attribute.Alt), image.attribute(Attribute.Width)];
+    const source = imageSource(image);
     const isDecoration = given === "" && Number(width) < 50;
-    if (isDecoration || Number.parseInt(width ?? "", 10) <= 1) return;
+    // A placeholder may be as small as a counting pixel.
+    const isPixel = Number.parseInt(width ?? "", 10) <= 1 && (!given || source === image.attribute(Attribute.Src));
+    if (isDecoration || isPixel) return;
     const alt = oneLine(given);
-    const url = webUrl(this.urls.resolve(imageSource(image)));
+    const url = EMOJI.test(alt) ? undefined : webUrl(this.urls.resolve(source));
     if (url !== undefined) this.inline.markup(`![${escapeText(alt)}](${escapeUrl(url)})`);
-    else this.inline.text(alt, false);
+    else this.inline.text(/\w/.test(alt) ? ` ${alt} ` : alt, false);
   }
 
   private oneLine(element: Element, isLabel: boolean): string {
     this.inLine = true;
     this.inLabel = isLabel;
+    this.joints.reset();
     this.inside(element);
-    this.inLine = this.inLabel = false;
+    this.inLine = this.inLabel = this.inCell = false;
     return this.inline.take();
   }
 
@@ -191,7 +282,7 @@ class MarkdownWriter {
     }
     const text = this.oneLine(element, true);
     const line = text.endsWith("#") ? text.replace(/(^| )(#+)$/, "$1\\$2") : text;
-    if (line !== "") this.output.line(`${"#".repeat(Number(element.name[1]))} ${line}`);
+    if (line !== "" && !this.repeatsKind(line)) this.output.line(`${"#".repeat(Number(element.name[1]))} ${line}`);
   }
 
   /** Writes a list item or a quote, and returns whether the next item may follow without a blank line. */
@@ -210,10 +301,11 @@ class MarkdownWriter {
       this.inside(list);
       return;
     }
-    const start = list.attribute(Attribute.Start);
-    let number = start !== undefined && /^\d{1,8}$/.test(start) ? Number(start) : 1;
+    const isOrdered = list.tag === Tag.Ol;
+    const step = isOrdered && list.attributes.reversed !== undefined ? -1 : 1;
+    let number = numberIn(list.attribute(Attribute.Start)) ?? (step < 0 ? list.kept.length : 1);
     let marker = "";
-    let tight = this.output.nestsTightly && number === 1;
+    let tight = this.output.nestsTightly;
     for (const item of list.children) {
       if (!isKept(item) || !item.isBlock) {
         this.node(item);
@@ -221,9 +313,17 @@ class MarkdownWriter {
       }
       // A list directly inside a list belongs to the item before it.
       const continues = item.isList;
-      if (!continues) marker = list.name === "ol" ? `${number++}. ` : "- ";
+      if (!continues && isOrdered) {
+        number = numberIn(item.attributes.value) ?? number;
+        // Only a list that starts at 1 can interrupt a paragraph.
+        if (marker === "" && number !== 1) tight = false;
+        marker = `${Math.max(0, number)}. `;
+        number += step;
+      } else if (!continues) marker = "- ";
       const indent = " ".repeat(marker.length);
-      tight = this.indented(continues ? indent : marker, indent, tight, [item]);
+      const isDone = item.gloss?.isDone;
+      const box = isDone === undefined ? "" : isDone ? "[x] " : "[ ] ";
+      tight = this.indented(continues ? indent : marker + box, indent, tight, [item]);
     }
   }
 
@@ -253,7 +353,7 @@ class MarkdownWriter {
     if (isBold) this.inline.pushMark("**", "**");
     const line = this.oneLine(term, isBold);
     if (isBold) this.inline.popMark();
-    if (line !== "") this.output.line(this.inline.wasPlain ? line : escapeLineStart(line));
+    if (line !== "" && !this.repeatsKind(line)) this.output.line(this.inline.wasPlain ? line : escapeLineStart(line));
   }
 
   private table(table: Element, grid: Grid): void {
@@ -262,35 +362,23 @@ class MarkdownWriter {
   }
 
   private cell(cell: Element): string {
+    // A line break in a header only makes its column narrower.
+    this.inCell = cell.tag !== Tag.Th;
     const line = this.oneLine(cell, false);
-    return this.inline.wasPlain ? line : line.replaceAll("|", "\\|");
+    if (line !== "" && this.inline.wasPlain) return line;
+    return (line || escapeText(iconIn(cell))).replaceAll("|", "\\|");
   }
 }
 
 /** The kept content of some measured elements as GitHub Flavored Markdown, with no raw HTML. */
 export function toMarkdown(roots: Element[], urls: UrlResolver): string {
-  const writer = new MarkdownWriter(urls);
+  if (roots.length === 0) return "";
+  const writer = new MarkdownWriter(roots[0]!.tree, urls);
   for (const root of roots) {
     writer.element(root);
     writer.endParagraph();
   }
   return writer.output.toString();
-}
-
-const LANGUAGE_CLASS = /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush: ?|sourceCode )([\w+#-]{1,30})/;
-const NO_LANGUAGE = /^(?:none|default|text|plain|plaintext|wrapper|container)$/;
-
-/** Highlighters name the language on the `pre`, on the `code` inside it, or on a wrapper or two around it. */
-function languageOf(pre: Element): string {
-  const code = pre.child(({ name }) => name === "code");
-  for (const element of [code, pre, pre.parent, pre.parent?.parent]) {
-    if (!element || (element !== code && element.size > pre.size + 40)) continue;
-    const { attributes } = element;
-    const named =
-      attributes["data-language"] ?? attributes["data-lang"] ?? LANGUAGE_CLASS.exec(attributes.class ?? "")?.[1];
-    if (named && /^[\w+#-]{1,30}$/.test(named)) return NO_LANGUAGE.test(named) ? "" : named.toLowerCase();
-  }
-  return "";
 }
 
 /** The lines of a fenced code block; none if there is no code. */

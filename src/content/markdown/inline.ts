@@ -1,6 +1,7 @@
 import { collapseSpace } from "../extract/characters.js";
 import { URL_BUDGET } from "../extract/urls.js";
-import { codeSpan, escapeText, mayOpenBlock } from "./escape.js";
+import { codeSpan, mayOpenBlock } from "./escape.js";
+import type { TexFinder } from "./tex.js";
 
 /** Emphasis or a link. `part` is where its opening stands in the current paragraph, once it has content there. */
 interface Mark {
@@ -9,6 +10,7 @@ interface Mark {
   part: number;
 }
 
+const ENDS_CLAUSE = /[.,:;!?。]/;
 const WORD_CHARACTER = /[^\s\p{P}\p{S}]/u;
 
 /**
@@ -34,8 +36,10 @@ export class InlineWriter {
   private isPlain = true;
   /** The place after the latest code span. */
   private codeEnd = -1;
-  private gap: "" | " " | "\n" = "";
+  private gap: "" | " " | "\n" | "; " = "";
   private spent = 0;
+
+  constructor(private readonly tex: TexFinder) {}
 
   text(raw: string, isCode: boolean): void {
     const text = collapseSpace(raw);
@@ -47,7 +51,7 @@ export class InlineWriter {
   /** Adds a text that has single spaces, and none at its ends. For `hasSigns`, see `Flag.Signs`. */
   words(words: string, isCode: boolean, hasSigns: boolean): void {
     if (words === "") return;
-    const continues = this.pending !== "" && isCode === this.pendingIsCode && this.gap !== "\n";
+    const continues = this.pending !== "" && isCode === this.pendingIsCode && (this.gap === "" || this.gap === " ");
     if (continues && this.opened === this.marks.length) this.pending += this.gap + words;
     else {
       this.startPart();
@@ -73,6 +77,17 @@ export class InlineWriter {
 
   lineBreak(): void {
     this.gap = "\n";
+  }
+
+  /** Keeps two lines apart within one. */
+  separate(): void {
+    const last = this.pending || (this.count > 0 ? this.parts[this.count - 1]! : "");
+    this.gap = !this.pendingIsCode && ENDS_CLAUSE.test(last.slice(-1)) ? " " : "; ";
+  }
+
+  /** Whether the text so far ends inside a formula that the page leaves to a script. */
+  get isInFormula(): boolean {
+    return !this.pendingIsCode && this.tex.endsOpen(this.pending);
   }
 
   get endsWithBreak(): boolean {
@@ -126,7 +141,7 @@ export class InlineWriter {
   private flush(): void {
     const { pending, pendingHasSigns } = this;
     if (pending === "") return;
-    if (!this.pendingIsCode || this.isSeparator()) this.push(pendingHasSigns ? escapeText(pending) : pending);
+    if (!this.pendingIsCode || this.isSeparator()) this.push(pendingHasSigns ? this.tex.escape(pending) : pending);
     else {
       if (this.codeEnd === this.count) this.isPlain = false;
       this.codeEnd = this.push(pendingHasSigns ? codeSpan(pending) : `\`${pending}\``) + 1;

@@ -34,9 +34,11 @@ export class LineWriter {
     return this.atItemStart;
   }
 
-  /** Opens a list item or a quote. If `tight`, no blank line comes before it. */
-  enter(first: string, rest: string, tight: boolean): void {
-    this.containers.push({ first, indent: this.indentOf(this.depth) + rest, isItem: first !== rest, blanksBefore: 0 });
+  /** Opens a list item or a quote. If `tight`, no blank line comes before it. A `head` is a line before its first block. */
+  enter(first: string, rest: string, tight: boolean, head = ""): void {
+    const indent = this.indentOf(this.depth) + rest;
+    const start = head === "" ? first : `${first}${head}\n${indent}`;
+    this.containers.push({ first: start, indent, isItem: first !== rest, blanksBefore: 0 });
     this.tight ||= tight;
   }
 

@@ -1,11 +1,14 @@
 export interface Block {
   kind: "heading" | "code" | "table" | "text";
   markdown: string;
+  /** What stands between it and the block before, if both are in one quotation. */
+  gap?: string;
 }
 
 /** The quote marks, indentation and list markers before a line's content. */
 const LINE_PREFIX = /^(?:[ >]|[-*+] |\d{1,9}[.)] ){0,200}/;
 
+const ALERT = /^> \[![A-Z]+\]$/;
 const HEADING = /^#{1,6} /;
 const OPENING_FENCE = /^(?:`{3,}(?=[^`]*$)|~{3,})/;
 const TABLE_RULE = /^[ >]*\|[ :|]*-[ :|-]*$/;
@@ -32,10 +35,14 @@ export function readBlocks(markdown: string): Block[] {
   const blocks: Block[] = [];
   let lines: string[] = [];
   let inCode = false;
+  let gap: string | undefined;
 
   function end(kind?: Block["kind"]): void {
     const isTable = TABLE_RULE.test(lines[1] ?? "");
-    if (lines.length > 0) blocks.push({ kind: kind ?? (isTable ? "table" : "text"), markdown: lines.join("\n") });
+    if (lines.length > 0) {
+      blocks.push({ kind: kind ?? (isTable ? "table" : "text"), markdown: lines.join("\n"), gap });
+      gap = lines[0]!.startsWith(">") ? "\n" : undefined;
+    }
     lines = [];
     inCode = false;
   }
@@ -44,8 +51,14 @@ export function readBlocks(markdown: string): Block[] {
     if (inCode) {
       lines.push(line);
       if (/```|~~~/.test(line) && closesFence(line, lines[0]!)) end("code");
-    } else if (/^[\s>]*$/.test(line)) end();
-    else if (HEADING.test(line) || fenceOf(line) !== undefined) {
+    } else if (/^[\s>]*$/.test(line)) {
+      end();
+      gap = gap && line.startsWith(">") ? "\n>\n" : undefined;
+    } else if (ALERT.test(line)) {
+      end();
+      lines.push(line);
+      end();
+    } else if (HEADING.test(line) || fenceOf(line) !== undefined) {
       end();
       lines.push(line);
       if (HEADING.test(line)) end("heading");
@@ -56,15 +69,25 @@ export function readBlocks(markdown: string): Block[] {
   return blocks;
 }
 
-/** An escape, a code span, a link's destination, or a sign that only marks up. Lengths are bounded to stay linear. */
-const INLINE_MARKUP =
-  /\\([!-/:-@[-`{-~])|(`{1,20})(?!`)(.{1,2000}?)\2(?!`)|\]\((?:\\.|[^\s\\()]){0,9000}\)|!?\[|\*+|~~/g;
+/** TeX between dollar signs. Two prices are none, and nor is anything with Markdown in it. */
+export const FORMULA = /\$\$[^$]{1,2000}\$\$|\$(?! )(?:\\.|(?!\*\*|~~|\]\()[^$\\`]){1,500}(?<! )\$(?!\d)/;
+
+/** An escape, a code span, a formula, a link's destination, or a sign that only marks up. Lengths are bounded to stay linear. */
+const INLINE_MARKUP = new RegExp(
+  [
+    /\\([!-/:-@[-`{-~])|(`{1,20})(?!`)(.{1,2000}?)\2(?!`)/.source,
+    `(${FORMULA.source})`,
+    /\]\((?:\\.|[^\s\\()]){0,9000}\)|!?\[|\*+|~~/.source,
+  ].join("|"),
+  "g",
+);
 
 function lineText(line: string, inTable: boolean): string {
-  const content = contentOf(line).replace(HEADING, "");
+  const content = contentOf(line).replace(HEADING, "").replace(/^\[[ x]\] /, "");
+  if (/^\[![A-Z]+\]$/.test(content)) return content[2] + content.slice(3, -1).toLowerCase();
   const cells = inTable ? content.replace(/(?<!\\)\|/g, "").replaceAll("\\|", "|") : content;
   return cells
-    .replace(INLINE_MARKUP, (_, escaped?: string, _ticks?: string, code?: string) => escaped ?? code ?? "")
+    .replace(INLINE_MARKUP, (_, escaped?: string, _ticks?: string, code?: string, formula?: string) => escaped ?? code ?? formula ?? "")
     .replace(/ +/g, " ")
     .trim();
 }

@@ -1,11 +1,11 @@
 import { escapeLineStart, escapeText } from "../../markdown/escape.js";
 import { truncate } from "../characters.js";
-import { type Block, contentOf, fenceOf, markdownText } from "./read.js";
+import { type Block, contentOf, FORMULA, fenceOf, markdownText } from "./read.js";
 
 /** Places to cut text, best first: after a line, after a sentence, after a word. */
 const BREAKS = [/\n/g, /[.!?…][*")”]* |[。！？]/g, / /g];
-/** Links and code spans, which a cut would break. */
-const UNBREAKABLE = /\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/g;
+/** Links, code spans and formulas, which a cut would break. */
+const UNBREAKABLE = new RegExp([/\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/.source, FORMULA.source].join("|"), "g");
 const LOOKAHEAD = 600;
 
 /** Where to end the first piece of a text that is longer than `size`. */

@@ -1,0 +1,120 @@
+// The text and the language of a block of code, whichever highlighter has marked it up.
+import { Attribute } from "../html/attributes.js";
+import { perValue } from "../html/per-value.js";
+import type { Element } from "../html/tree.js";
+import { peek } from "./peek.js";
+
+type Skip = (element: Element) => boolean;
+
+/** The most digits in a column of line numbers. */
+export const GUTTER_SIZE = 40_000;
+
+export const LINE_CLASS =
+  /(?:^|\s)(?:line|\S{0,30}(?:cm|ec|code|mirror|view|ace|token|crayon|source|highlight)[-_]?line(?:_\S*)?|line-of-\S*|blob-code|lines-code)(?:\s|$)/i;
+export const namesLine = perValue((classes) => LINE_CLASS.test(classes));
+export const namesGutter = perValue((classes) =>
+  /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:lnt?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(classes),
+);
+const namesControl = perValue((classes) => /(?:^|[\s_-])(?:copy|clipboard|toolbar|tooltip|lang|language-(?:name|label))(?:$|\s|[-_]?(?:btn|button|code))/i.test(classes));
+const forbidsSelection = perValue((value) => /user-select\s*:\s*none|select-none/.test(value));
+
+/** Whether an element inside a block of code is no part of the code: a line's number, a button or a badge. */
+function isTrimming(element: Element): boolean {
+  if (element.name === "button") return true;
+  if (element.isCode) return false;
+  if (namesGutter(element, Attribute.Class)) return /^[\d .:|]*$/.test(peek(element, GUTTER_SIZE) ?? "code");
+  if (namesControl(element, Attribute.Class)) return element.parent!.isPreformatted && peek(element, 30) !== undefined;
+  const isInert = forbidsSelection(element, Attribute.Style) || forbidsSelection(element, Attribute.Class);
+  return !!isInert && /^\d[\d ]*$/.test(peek(element, GUTTER_SIZE) ?? "");
+}
+
+/** Highlighters end a line with a line feed, with an element around it, or with both. */
+class CodeWriter {
+  code = "";
+  /** The element around a line has ended, and no line feed has followed yet. */
+  #owesBreak = false;
+  #isAtLineStart = true;
+
+  constructor(private readonly skip: Skip | undefined) {}
+
+  inside(element: Element): void {
+    for (const child of element.children) {
+      if (typeof child === "string") this.#text(child);
+      else if (child.name === "br") this.#text("\n");
+      else if (child.dropped || child.isNotText || this.skip?.(child) || isTrimming(child)) continue;
+      else if (namesLine(child, Attribute.Class) || child.name === "li" || child.name === "tr") this.#line(child, true);
+      else if (child.isBlock) this.#line(child, false);
+      else this.inside(child);
+    }
+  }
+
+  #text(text: string): void {
+    if (this.#owesBreak && !/^\r?\n/.test(text)) this.code += "\n";
+    this.code += text;
+    this.#owesBreak = false;
+    this.#isAtLineStart = text.endsWith("\n");
+  }
+
+  #line(line: Element, mayBeEmpty: boolean): void {
+    if (this.#owesBreak || (line.isBlock && !this.#isAtLineStart)) this.#text("\n");
+    const { length } = this.code;
+    this.inside(line);
+    this.#owesBreak ||= this.code.length === length ? mayBeEmpty : !this.#isAtLineStart;
+  }
+}
+
+/** The text of an element with its white space as it stands. */
+export function rawCodeOf(element: Element, skip?: Skip): string {
+  const writer = new CodeWriter(skip);
+  writer.inside(element);
+  return writer.code;
+}
+
+/** The text of a preformatted element, with its line breaks and indentation. */
+export function codeOf(element: Element, skip?: Skip): string {
+  return (element.gloss?.code ?? rawCodeOf(element, skip))
+    .replace(/\r\n?|[\v\f\u2028\u2029]/g, "\n")
+    .replaceAll("\xa0", " ")
+    .replace(/^[ \t]*\n+/, "")
+    .trimEnd();
+}
+
+const LANGUAGES = new Set(
+  `bash c c# c++ clojure cmake console cpp csharp css dart diff dockerfile elixir erlang go graphql groovy haskell hcl
+  html http ini java javascript js json jsx julia kotlin latex lua makefile markdown matlab nginx ocaml perl php
+  powershell py python ruby rust scala scss sh shell sql swift toml ts tsx typescript vue xml yaml yml zig zsh`.split(/\s+/),
+);
+const LANGUAGE_CLASS = /(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-|text-)?|brush: ?|sourceCode |src-)([\w+#-]{1,30})/;
+const NO_LANGUAGE = /^(?:none|default|text|txt|plain|plaintext|auto|undefined)$/;
+
+/** The language that a word names, if it is a common one. */
+export function languageNamed(word: string): string | undefined {
+  const name = word.toLowerCase();
+  return LANGUAGES.has(name) ? name : undefined;
+}
+
+const languageInClass = perValue((classes) => {
+  const [prefixed, name] = LANGUAGE_CLASS.exec(classes) ?? [];
+  // Much else than a language can follow "highlight-".
+  if (name && !/highlight-(?:wrap|cont|height|line|code|block|table)/.test(prefixed!)) return name;
+  return classes.split(/\s+/).find((word) => word.length > 1 && LANGUAGES.has(word)) ?? null;
+});
+
+/** The language that an element's attributes name: undefined if they name none, and empty for plain text. */
+export function languageOn(element: Element): string | undefined {
+  const { attributes } = element;
+  const named = attributes["data-language"] ?? attributes["data-lang"] ?? attributes["data-code-language"] ?? attributes.language ?? languageInClass(element, Attribute.Class);
+  if (!named || !/^[\w+#-]{1,30}$/.test(named)) return undefined;
+  return NO_LANGUAGE.test(named) ? "" : named.toLowerCase();
+}
+
+/** Highlighters name the language on the `pre`, on the `code` inside it, or on a wrapper around it. */
+export function languageOf(pre: Element): string {
+  const code = pre.child(({ name }) => name === "code");
+  let language = code && languageOn(code);
+  for (let at: Element | undefined = pre, left = 8; at && at.size <= pre.size + 40 && left > 0; at = at.parent, left--) {
+    if (at.name === "body") break;
+    language ??= languageOn(at);
+  }
+  return language ?? pre.gloss?.language ?? "";
+}

@@ -1,0 +1,66 @@
+import * as layout from "../html/layout.js";
+import type { Element } from "../html/tree.js";
+import { collapseSpace } from "./characters.js";
+
+const { Field, Flag, Size } = layout;
+
+/**
+ * The kept text of a small element, on one line, or undefined if it has more than about `most` characters. It needs
+ * no sums and stops early, so it can be asked of any element.
+ */
+export function peek({ tree, at: start, end }: Element, most: number, between = ""): string | undefined {
+  const { words } = tree;
+  let text = "";
+  let size = 0;
+  let nodesLeft = 20 + 4 * most;
+  for (let at = start + Size.ElementWords; at < end; ) {
+    const isText = words[at + Field.Tag] === 0;
+    if (isText) size += words[at + Field.Size]!;
+    if (size > most || nodesLeft-- === 0) return undefined;
+    if (isText) text += tree.textAt(at) + between;
+    at = isText || words[at + Field.Flags]! & Flag.Dropped ? words[at + Field.End]! : at + Size.ElementWords;
+  }
+  return collapseSpace(text).trim();
+}
+
+/** Whether a text is a run of numbers that rise by one, as those beside code or under a carousel do. */
+export function isCounting(text: string | undefined): boolean {
+  if (!text || !/^[\d .]+$/.test(text)) return false;
+  const numbers = text.split(" ").map((number) => Number.parseInt(number, 10));
+  return numbers.every((number, index) => number === numbers[0]! + index);
+}
+
+/** The element just before another among its parent's children, dropped or not, unless words stand between them. */
+export function elementBefore({ tree, at: start, parent }: Element): Element | undefined {
+  if (!parent) return undefined;
+  const { words } = tree;
+  let before = tree.placeOf(words[start + Field.Index]! - 1);
+  if (before === parent.at) return undefined;
+  while (words[before + Field.Parent] !== parent.at) before = words[before + Field.Parent]!;
+  for (let at = words[before + Field.End]!; at < start; at += Size.TextWords)
+    if (words[at + Field.Size]! > 0) return undefined;
+  return tree.elementAt(before);
+}
+
+/** The child elements, dropped or not, of an element that has no words of its own and at most `most` of them. */
+export function partsOf({ tree, at: parent, end }: Element, most: number): Element[] | undefined {
+  const { words } = tree;
+  const parts: Element[] = [];
+  for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+    if (words[at + Field.Tag] === 0 ? words[at + Field.Size]! > 0 : parts.push(tree.elementAt(at)) > most) return undefined;
+  }
+  return parts;
+}
+
+/** The outermost elements below `root` that pass the test, dropped or not, among the first `most` that are asked. */
+export function seek({ tree, at: root, end }: Element, test: (element: Element) => boolean, most: number): Element[] {
+  const { words } = tree;
+  const found: Element[] = [];
+  for (let at = root + Size.ElementWords, left = most; at < end && left > 0; left--) {
+    const isText = words[at + Field.Tag] === 0;
+    const isFound = !isText && test(tree.elementAt(at));
+    if (isFound) found.push(tree.elementAt(at));
+    at = isText || isFound ? words[at + Field.End]! : at + Size.ElementWords;
+  }
+  return found;
+}

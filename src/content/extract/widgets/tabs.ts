@@ -1,0 +1,106 @@
+// Tabs stand in a bar, away from their panels. Each panel is given the name of its tab, and the bar is dropped.
+import { Attribute } from "../../html/attributes.js";
+import { Tag } from "../../html/elements.js";
+import { perValue } from "../../html/per-value.js";
+import { type Element, names, type Tree } from "../../html/tree.js";
+import { oneLine } from "../characters.js";
+import { elementBefore, isCounting, partsOf, peek, seek } from "../peek.js";
+
+export const BAR_CLASS = /(?:^|[\s_-])(?:tabs?|tab(?:s|bed)?[-_]{0,2}(?:list|labels|nav|buttons|bar|header|titles)|nav-pills)(?:\s|$)/i;
+export const PANEL_CLASS = /(?:^|[\s_-])tab(?:s|bed)?[-_]{0,2}(?:pane|panel|block|content)(?:\s|$)/i;
+
+const LABEL_SIZE = 120;
+const MAX_TABS = 50;
+/** The search for the tabs of a bar, or for its panels, asks so many nodes. */
+const REACH = 400;
+const CONTROLS = names("a button label li");
+
+const namesPanel = perValue((classes) => PANEL_CLASS.test(classes));
+const isNamedPanel = (element: Element): boolean => element.role === "tabpanel" || namesPanel(element, Attribute.Class) === true;
+
+/** The box around all panels often has a panel's name. */
+function panelsIn(box: Element): Element[] {
+  return seek(box, isNamedPanel, REACH).flatMap((panel) => {
+    const inner = panel.role === "tabpanel" ? [] : (partsOf(panel, MAX_TABS)?.filter(isNamedPanel) ?? []);
+    return inner.length > 0 ? inner : [panel];
+  });
+}
+
+function show(panel: Element, label: string): void {
+  if (label === "" || panel.gloss?.label) return;
+  const repeats = seek(panel, (part) => part.isHeading, 12).some((heading) => peek(heading, LABEL_SIZE) === label);
+  if (!repeats) panel.annotate({ label });
+  if (panel.isPreformatted) panel.dropped = false;
+  else panel.recast(Tag.Div);
+}
+
+function targetOf(tab: Element): string | undefined {
+  for (const { attributes } of [tab, ...seek(tab, ({ name }) => name === "a" || name === "button", 4)]) {
+    const link = attributes["data-bs-target"] ?? attributes["data-target"] ?? attributes.href;
+    const id = attributes["aria-controls"] ?? (link?.startsWith("#") ? link.slice(1) : attributes["data-tab"]);
+    if (id) return id;
+  }
+  return undefined;
+}
+
+const isSelected = (tab: Element): boolean => tab.attributes["aria-selected"] === "true" || /active|selected/.test(tab.className ?? "");
+
+export class Tabs {
+  #ids: Map<string | undefined, Element> | undefined;
+
+  constructor(private readonly tree: Tree) {}
+
+  readBar(bar: Element): void {
+    if (bar.dropped || panelsIn(bar).length > 0) return;
+    const marked = seek(bar, ({ role }) => role === "tab", REACH);
+    const tabs = marked.length > 0 ? marked : seek(bar, ({ name }) => CONTROLS.has(name), REACH);
+    const labels = tabs.map((tab) => peek(tab, LABEL_SIZE));
+    // Numbers are the dots of a carousel.
+    if (tabs.length === 0 || labels.includes(undefined) || (labels[0] === "1" && isCounting(labels.join(" ")))) return;
+    const panels = this.#targets(tabs, bar) ?? panelsAfter(bar, tabs);
+    if (!panels) return;
+    for (const [index, tab] of tabs.entries()) {
+      if (panels[index]) show(panels[index], labels[index]!);
+      tab.dropped = true;
+    }
+  }
+
+  /** For a panel whose name stands just before it, or in an attribute. */
+  readPanel(panel: Element): void {
+    if (panel.gloss?.label) return;
+    const before = elementBefore(panel);
+    const isTab = before && (before.name === "label" || before.name === "button" || before.role === "tab");
+    const { attributes } = panel;
+    const label = isTab ? peek(before, LABEL_SIZE) : (attributes["data-title"] ?? attributes["data-label"]);
+    if (!label) return;
+    show(panel, oneLine(label));
+    if (isTab) before.dropped = true;
+  }
+
+  /** The panels that the tabs name. Pages repeat their ids, so a name counts only if it leads to a place after the bar. */
+  #targets(tabs: Element[], bar: Element): Element[] | undefined {
+    const ids = tabs.map(targetOf);
+    if (ids.includes(undefined) || new Set(ids).size < ids.length) return undefined;
+    this.#ids ??= new Map(this.tree.having({ attributes: [Attribute.Id] }).reverse().map((at) => [at.attribute(Attribute.Id), at]));
+    const panels = ids.map((id) => this.#ids!.get(id));
+    const isPanel = (panel: Element | undefined): panel is Element =>
+      !!panel && panel.at >= bar.end && (isNamedPanel(panel) || /^(?:div|section|article)$/.test(panel.name));
+    return panels.every(isPanel) ? panels : undefined;
+  }
+}
+
+/** The panels that follow a bar, by their order. Some pages have only that of the selected tab. */
+function panelsAfter(bar: Element, tabs: Element[]): (Element | undefined)[] | undefined {
+  let box = bar;
+  for (let depth = 0; depth < 4 && box.parent; depth++, box = box.parent) {
+    const panels = panelsIn(box.parent).filter((panel) => panel.at >= bar.end && !panel.gloss?.label);
+    if (panels.length === tabs.length) return panels;
+    if (panels.length === 1 && tabs.filter(isSelected).length === 1) return tabs.map((tab) => (isSelected(tab) ? panels[0] : undefined));
+    if (panels.length > 0) return undefined;
+  }
+  // Links with no named panels are a menu.
+  if (tabs.length < 2 || !tabs.every(({ name, role }) => role === "tab" || name === "label" || name === "button")) return undefined;
+  const after = partsOf(bar.parent!, MAX_TABS)?.filter((part) => part.at > bar.at && !part.isNotText) ?? [];
+  const boxes = after.length === 1 ? partsOf(after[0]!, MAX_TABS) : after;
+  return boxes?.length === tabs.length && boxes.every(({ name }) => /^(?:div|section|pre|figure)$/.test(name)) ? boxes : undefined;
+}
