@@ -56,6 +56,13 @@ test("publishers' preferences are exported, and a purpose or a relevance filters
   expect(await paths({ minRelevance: 0.5 })).toEqual(["/a"]);
 });
 
+test("llms.txt begins with the seed, wherever its page comes", async () => {
+  const { site, web } = await crawled(Object.fromEntries([..."mabcxyz"].map((name) => [`/${name}`, story(name)])));
+  const out = tempFolder();
+  await site.export("markdown", { out });
+  expect(read(out, "llms.txt")).toContain(`# Story m\n\n> The pages of a crawl that begins at ${web.url("/m")} and 6 other seeds,`);
+});
+
 test("a second Markdown export keeps names, rewrites what changed and removes only its own files", async () => {
   const { site, web, revise } = await crawled({
     "/": html('A: "title"\n---\n# [x]', `<p>${words("home")}</p>`),

@@ -51,6 +51,16 @@ test("gives text without markup", () => {
   expect(chunk?.text).toBe("a b* *c d");
 });
 
+test("keeps a formula whole and as it is", () => {
+  const chunks = chunkMarkdown("The sum is $a * [b] \\, + \\{c\\}$ here, for **$5** or **$6**.", 30);
+  expect(chunks.map(({ text }) => text).join("|")).toBe("The sum is|$a * [b] \\, + \\{c\\}$ here,|for $5 or $6.");
+});
+
+test("keeps the blocks of a warning in one quotation, and names its kind in the text", () => {
+  const markdown = "> [!WARNING]\n> ```\n> a\n> ```\n>\n> b\n\n> c\n\n- [x] d";
+  expect(chunkMarkdown(markdown, 99)).toEqual([{ headings: [], markdown, text: "Warning\na\nb\nc\nd" }]);
+});
+
 test("refuses a size that is not a positive whole number", () => {
   for (const size of [0, 1.5, Number.NaN]) expect(() => chunkMarkdown("a", size)).toThrow(InputError);
 });

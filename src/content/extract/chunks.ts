@@ -58,7 +58,7 @@ function batchesOf({ path, blocks }: Section, size: number): Batch[] {
     for (const piece of splitBlock(block, limit)) {
       const last = batches.at(-1);
       // The blocks of a quotation stay one quotation.
-      const gap = piece.startsWith(">") && last?.pieces.at(-1)!.startsWith(">") ? block.gap : undefined;
+      const gap = piece.startsWith(">") && last?.pieces.at(-1)?.startsWith(">") ? block.gap : undefined;
       const added = (gap ?? GAP).length + piece.length;
       if (last && last.length + added <= size) {
         last.pieces.push(gap ? last.pieces.pop() + gap + piece : piece);

@@ -13,9 +13,15 @@ export const LINE_CLASS =
   /(?:^|\s)(?:line|\S{0,30}(?:cm|ec|code|mirror|view|ace|token|crayon|source|highlight)[-_]?line(?:_\S*)?|line-of-\S*|blob-code|lines-code)(?:\s|$)/i;
 export const namesLine = perValue((classes) => LINE_CLASS.test(classes));
 export const namesGutter = perValue((classes) =>
-  /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:lnt?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(classes),
+  /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:lnt?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(
+    classes,
+  ),
 );
-const namesControl = perValue((classes) => /(?:^|[\s_-])(?:copy|clipboard|toolbar|tooltip|lang|language-(?:name|label))(?:$|\s|[-_]?(?:btn|button|code))/i.test(classes));
+const namesControl = perValue((classes) =>
+  /(?:^|[\s_-])(?:copy|clipboard|toolbar|tooltip|lang|language-(?:name|label))(?:$|\s|[-_]?(?:btn|button|code))/i.test(
+    classes,
+  ),
+);
 const forbidsSelection = perValue((value) => /user-select\s*:\s*none|select-none/.test(value));
 
 /** Whether an element inside a block of code is no part of the code: a line's number, a button or a badge. */
@@ -82,9 +88,12 @@ export function codeOf(element: Element, skip?: Skip): string {
 const LANGUAGES = new Set(
   `bash c c# c++ clojure cmake console cpp csharp css dart diff dockerfile elixir erlang go graphql groovy haskell hcl
   html http ini java javascript js json jsx julia kotlin latex lua makefile markdown matlab nginx ocaml perl php
-  powershell py python ruby rust scala scss sh shell sql swift toml ts tsx typescript vue xml yaml yml zig zsh`.split(/\s+/),
+  powershell py python ruby rust scala scss sh shell sql swift toml ts tsx typescript vue xml yaml yml zig zsh`.split(
+    /\s+/,
+  ),
 );
-const LANGUAGE_CLASS = /(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-|text-)?|brush: ?|sourceCode |src-)([\w+#-]{1,30})/;
+const LANGUAGE_CLASS =
+  /(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-|text-)?|brush: ?|sourceCode |src-)([\w+#-]{1,30})/;
 const NO_LANGUAGE = /^(?:none|default|text|txt|plain|plaintext|auto|undefined)$/;
 
 /** The language that a word names, if it is a common one. */
@@ -103,7 +112,12 @@ const languageInClass = perValue((classes) => {
 /** The language that an element's attributes name: undefined if they name none, and empty for plain text. */
 export function languageOn(element: Element): string | undefined {
   const { attributes } = element;
-  const named = attributes["data-language"] ?? attributes["data-lang"] ?? attributes["data-code-language"] ?? attributes.language ?? languageInClass(element, Attribute.Class);
+  const named =
+    attributes["data-language"] ??
+    attributes["data-lang"] ??
+    attributes["data-code-language"] ??
+    attributes.language ??
+    languageInClass(element, Attribute.Class);
   if (!named || !/^[\w+#-]{1,30}$/.test(named)) return undefined;
   return NO_LANGUAGE.test(named) ? "" : named.toLowerCase();
 }
@@ -112,7 +126,11 @@ export function languageOn(element: Element): string | undefined {
 export function languageOf(pre: Element): string {
   const code = pre.child(({ name }) => name === "code");
   let language = code && languageOn(code);
-  for (let at: Element | undefined = pre, left = 8; at && at.size <= pre.size + 40 && left > 0; at = at.parent, left--) {
+  for (
+    let at: Element | undefined = pre, left = 8;
+    at && at.size <= pre.size + 40 && left > 0;
+    at = at.parent, left--
+  ) {
     if (at.name === "body") break;
     language ??= languageOn(at);
   }

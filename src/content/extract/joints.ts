@@ -33,10 +33,14 @@ const CONTROLS = names("button label");
 const STRUCK = names("s del strike");
 
 const isBoxStyle = perValue((style) =>
-  /display\s*:\s*(?:block|flex|grid|table|list-item)|float\s*:\s*right|(?:margin|padding)-(?:left|right)\s*:\s*0*\.?[1-9]/i.test(style),
+  /display\s*:\s*(?:block|flex|grid|table|list-item)|float\s*:\s*right|(?:margin|padding)-(?:left|right)\s*:\s*0*\.?[1-9]/i.test(
+    style,
+  ),
 );
 const isBoxClass = perValue((classes) =>
-  /(?:^|\s)(?:(?:d-)?(?:block|flex)|badge|pill|chip|(?:float|pull)-(?:right|end)|[mp][lrsex]-[1-9][\d.]*)(?:\s|$)/.test(classes),
+  /(?:^|\s)(?:(?:d-)?(?:block|flex)|badge|pill|chip|(?:float|pull)-(?:right|end)|[mp][lrsex]-[1-9][\d.]*)(?:\s|$)/.test(
+    classes,
+  ),
 );
 const isRowStyle = perValue((style) => /display\s*:\s*(?:inline-)?(?:flex|grid)/i.test(style));
 const isRowClass = perValue((classes) => /(?:^|\s)(?:d-)?(?:inline-)?(?:flex|grid)(?:\s|$)/.test(classes));
@@ -75,7 +79,7 @@ function areItems(left: Element, right: Element, last: number, first: number): b
   // Counters and animations give each character an element.
   if (left.onlyText?.length === 1 && right.onlyText?.length === 1 && left.className === right.className) return false;
   if (last === Char.Digit && first <= Char.Digit) return left.className !== right.className || !hasWords(left.parent!);
-  const isSeam = last === Char.Digit || last === Char.Stop || last === Char.Letter ? first !== Char.Letter : first === Char.Digit && last !== Char.Currency;
+  const isSeam = last === Char.Capital ? first <= Char.Digit : first !== Char.Letter;
   return isSeam && !hasWords(left.parent!);
 }
 
@@ -170,7 +174,11 @@ export function signsOf(element: Element): Signs | undefined {
     return isTerm ? ["_", /^[\p{L}\p{N}]/u.test(after) ? " " : ""] : ["_(", ")"];
   }
   if (/^\s?[/⁄]/.test(after) && element.nextKept?.name === "sub" && !/\p{L}$/u.test(before)) return undefined;
-  if (/^\d\d$/.test(own) && /\d[.,]?$/.test(before) && /price|cents|decimal|amount/i.test(`${element.className} ${element.parent?.className}`))
+  if (
+    /^\d\d$/.test(own) &&
+    /\d[.,]?$/.test(before) &&
+    /price|cents|decimal|amount/i.test(`${element.className} ${element.parent?.className}`)
+  )
     return /\d$/.test(before) ? [/\.\d{3}$/.test(before) ? "," : ".", ""] : undefined;
   return isTerm ? ["^", ""] : ["^(", ")"];
 }

@@ -47,7 +47,8 @@ export function partsOf({ tree, at: parent, end }: Element, most: number): Eleme
   const { words } = tree;
   const parts: Element[] = [];
   for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
-    if (words[at + Field.Tag] === 0 ? words[at + Field.Size]! > 0 : parts.push(tree.elementAt(at)) > most) return undefined;
+    if (words[at + Field.Tag] === 0 ? words[at + Field.Size]! > 0 : parts.push(tree.elementAt(at)) > most)
+      return undefined;
   }
   return parts;
 }

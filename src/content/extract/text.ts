@@ -84,7 +84,8 @@ class TextWriter {
       if (code !== "") this.lines.push(code);
       return;
     }
-    const signs = gloss || tag === Tag.Sup || tag === Tag.Sub || tag === Tag.Q ? signsOf(tree.elementAt(at)) : undefined;
+    const signs =
+      gloss || tag === Tag.Sup || tag === Tag.Sub || tag === Tag.Q ? signsOf(tree.elementAt(at)) : undefined;
     if (signs) this.#append(tree, signs[0]);
     for (let child = at + Size.ElementWords; child < words[at + Field.End]!; child = words[child + Field.End]!) {
       const childTag = words[child + Field.Tag]!;

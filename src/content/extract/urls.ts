@@ -88,7 +88,8 @@ function largestIn(set: string | undefined): string | undefined {
 /** Scripts that load images late each have their own attribute for the address. */
 function lateSource({ attributes }: Element): string | undefined {
   for (const [name, value] of Object.entries(attributes)) {
-    if (!LATE_ATTRIBUTE.test(name) || !/^(?:https?:)?\/|^[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)\b/i.test(value!)) continue;
+    if (!LATE_ATTRIBUTE.test(name) || !/^(?:https?:)?\/|^[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)\b/i.test(value!))
+      continue;
     return name.includes("set") ? largestIn(value) : value;
   }
   return undefined;

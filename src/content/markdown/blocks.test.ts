@@ -22,6 +22,9 @@ describe("structure", () => {
     ['<div class="highlight-python"><div><pre>\n```</pre></div></div>', "````python\n```\n````"],
     ["<pre><div>a</div><div>b<br></div></pre>", "```\na\nb\n```"],
     ["<ul><li>a<pre>b\n\nc</pre></li></ul>", "- a\n\n  ```\n  b\n\n  c\n  ```"],
+    ['<ol reversed><li>a<li>b</ol><p>c<ol><li value="7">d<li>e</ol>', "2. a\n1. b\n\nc\n\n7. d\n8. e"],
+    ["<ul><li><input type=checkbox checked disabled> a<li><p><input type=checkbox> b</ul>", "- [x] a\n- [ ] b"],
+    ["<details><summary>Why?</summary>So.</details>", "**Why?**\n\nSo."],
     ["<hr><p>a</p><hr><p>b</p><hr>", "a\n\n---\n\nb"],
     ["2<sup>32</sup> Java<sup>®</sup>", "2^32 Java®"],
   ])("%s", (html, expected) => expect(markdownOf(html)).toBe(expected));
@@ -29,12 +32,24 @@ describe("structure", () => {
 
 describe("tables", () => {
   test.each([
-    ["<tr><th>a<th>b<tr><td>1|2<td><p>x<p>y", "| a | b |\n| --- | --- |\n| 1\\|2 | x y |"],
+    ["<tr><th>a<th>b<tr><td>1|2<td><p>x<p>y", "| a | b |\n| --- | --- |\n| 1\\|2 | x; y |"],
     ["<tr><td rowspan=2>a<td>b<tr><td>c", "|  |  |\n| --- | --- |\n| a | b |\n|  | c |"],
     ["<caption>c</caption><tr><th colspan=2>a<tr><td>1<td>2", "c\n\n| a |  |\n| --- | --- |\n| 1 | 2 |"],
+    [
+      '<tr><th>a<br>b<th>c<tr><td><ul><li>5<li>6</ul>End.<br>7<td><svg aria-label="Yes"></svg>',
+      "| a b | c |\n| --- | --- |\n| 5; 6; End. 7 | Yes |",
+    ],
     ["<tr><td>left<td>right", "left\n\nright"],
     ["<tr><td>a<td><pre>b</pre><tr><td>c<td>d", "a\n\n```\nb\n```\n\nc\n\nd"],
   ])("%s", (html, expected) => expect(markdownOf(`<table>${html}</table>`)).toBe(expected));
+
+  test("reads a table that only roles make one", () => {
+    const row = (role: string, a: string, b: string) =>
+      `<div role=row><div role=${role}>${a}</div><div role=${role}>${b}</div></div>`;
+    expect(markdownOf(`<div role=table>${row("columnheader", "a", "b")}${row("cell", "1", "2")}</div>`)).toBe(
+      "| a | b |\n| --- | --- |\n| 1 | 2 |",
+    );
+  });
 
   test("reads a grid of boxes", () => {
     const cells = '<div class="header">a</div><div class="header">b</div><div>1</div><div>2</div>';

@@ -1,6 +1,5 @@
-import { TexFinder } from "./tex.js";
-import { codeOf, languageOf } from "../extract/code.js";
 import { oneLine } from "../extract/characters.js";
+import { codeOf, languageOf } from "../extract/code.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
 import { Joints, signsOf } from "../extract/joints.js";
 import { wordsAt } from "../extract/text.js";
@@ -13,6 +12,7 @@ import { type Element, type Gloss, HOLDS, isKept, type Node, type Signs, type Tr
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
+import { TexFinder } from "./tex.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
@@ -40,7 +40,8 @@ function numberIn(value: string | undefined): number | undefined {
 
 /** What the icon in a cell without text says, such as a tick. */
 function iconIn(cell: Element): string {
-  const labelOf = (icon: Element): string => oneLine(icon.attribute(Attribute.AriaLabel) ?? icon.attribute(Attribute.Title));
+  const labelOf = (icon: Element): string =>
+    oneLine(icon.attribute(Attribute.AriaLabel) ?? icon.attribute(Attribute.Title));
   for (let icon: Element | undefined = cell; icon; icon = icon.children.find((child) => typeof child !== "string")) {
     const label = icon.name === "title" ? oneLine(icon.onlyText) : labelOf(icon);
     if (label !== "") return label;
@@ -120,7 +121,7 @@ class MarkdownWriter {
     if (strikes) this.inline.pushMark("~~", "~~");
     if (formula) this.formula(formula, element.isBlock);
     else if (signs) this.signed(element, signs);
-    else if (callout !== undefined && !this.inLine && element.size < CALLOUT_SIZE) this.callout(element, callout);
+    else if (callout !== undefined && !this.inLine && element.size < CALLOUT_SIZE) this.quote(element, callout);
     else this.plain(element);
     if (strikes) this.inline.popMark();
   }
@@ -149,12 +150,13 @@ class MarkdownWriter {
     if (after !== "") this.joints.reset();
   }
 
-  private callout(callout: Element, kind: string): void {
+  private quote(box: Element, kind: string): void {
     const fits = this.output.depth < MAX_INDENTS;
     this.endParagraph();
     if (fits) this.output.enter("> ", "> ", false, kind && `[!${kind}]`);
     this.kind = fits ? kind : "";
-    this.plain(callout);
+    this.inside(box);
+    this.endParagraph();
     this.kind = "";
     if (fits) this.output.leave();
   }
@@ -190,7 +192,7 @@ class MarkdownWriter {
   }
 
   private node(node: Node): void {
-    this.joints.reset();
+    if (typeof node === "string") this.joints.reset();
     if (node === " ") this.inline.space();
     else if (typeof node === "string") this.inline.text(node, this.inCode);
     else if (!node.dropped) this.element(node);
@@ -204,7 +206,7 @@ class MarkdownWriter {
     else if (element.isPreformatted) this.output.block(fencedLines(element));
     else if (element.isList) this.list(element);
     else if (name === "dl") this.definitions(element);
-    else if (name === "blockquote") this.indented("> ", "> ", false, element.children);
+    else if (name === "blockquote") this.quote(element, "");
     else if (name === "summary" && !(element.holds & HOLDS.heading)) this.term(element);
     else if (name === "hr") this.output.rule();
     else this.inside(element);
@@ -285,7 +287,7 @@ class MarkdownWriter {
     if (line !== "" && !this.repeatsKind(line)) this.output.line(`${"#".repeat(Number(element.name[1]))} ${line}`);
   }
 
-  /** Writes a list item or a quote, and returns whether the next item may follow without a blank line. */
+  /** Writes a list item, and returns whether the next item may follow without a blank line. */
   private indented(first: string, rest: string, tight: boolean, parts: readonly Node[]): boolean {
     const fits = this.output.depth < MAX_INDENTS;
     this.endParagraph();

@@ -33,7 +33,9 @@ export class TexFinder {
   get #hasTypesetter(): boolean {
     this.#isTypeset ??= this.tree
       .having({ tags: [Tag.Script] })
-      .some((script) => /mathjax|katex|\btex-\w/i.test(script.attribute(Attribute.Src) ?? script.onlyText?.slice(0, 2000) ?? ""));
+      .some((script) =>
+        /mathjax|katex|\btex-\w/i.test(script.attribute(Attribute.Src) ?? script.onlyText?.slice(0, 2000) ?? ""),
+      );
     return this.#isTypeset;
   }
 
@@ -42,7 +44,9 @@ export class TexFinder {
     if (!text.includes("$") && !text.includes("\\")) return escapeText(text);
     let escaped = "";
     let end = 0;
-    for (const { 0: whole, 1: doubled, 2: bracketed, 3: environment, 5: inline, 6: single, index } of text.matchAll(MARKED)) {
+    for (const { 0: whole, 1: doubled, 2: bracketed, 3: environment, 5: inline, 6: single, index } of text.matchAll(
+      MARKED,
+    )) {
       if (!PLAINLY_TEX.test(whole) && !this.#hasTypesetter) continue;
       const display = doubled ?? bracketed ?? environment;
       escaped += escapeText(text.slice(end, index)) + delimited(display ?? inline ?? single!, display !== undefined);
@@ -53,6 +57,8 @@ export class TexFinder {
 
   /** Whether a text ends inside a displayed formula. */
   endsOpen(text: string): boolean {
-    return text.length < LONGEST_OPEN && OPENING.test(text) && OPENING.test(text.replace(MARKED, "")) && this.#hasTypesetter;
+    return (
+      text.length < LONGEST_OPEN && OPENING.test(text) && OPENING.test(text.replace(MARKED, "")) && this.#hasTypesetter
+    );
   }
 }

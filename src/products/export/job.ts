@@ -9,6 +9,7 @@ import type { Unlisted, UrlRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
+import { urlKey } from "../../url/key.js";
 import { Readers } from "../search/build/readers.js";
 import { type IndexedDocument, type IndexReader, NEEDS, Part, type Source } from "../search/search-index.js";
 import { standingOf, wantsNoindex } from "../search/standing.js";
@@ -68,6 +69,8 @@ export interface ExportJob extends Pick<ExportSource, "store" | "archive">, Expo
   pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]>;
   /** Their content, counted as rows. With `onlyMarkdown` they lack `text` and may lack `rank`, which is quicker. */
   documents(onlyMarkdown?: boolean): AsyncIterable<Document>;
+  /** The title of a page, once `pages` or `documents` has begun. */
+  titleOf(url: string): Promise<string | undefined>;
   /** Counts rows of any other kind, and lets a signal be heard among them. */
   counted<Row>(rows: AsyncIterable<Row>): AsyncIterable<Row>;
   /** Counts a page as left out if it is not. */
@@ -172,13 +175,19 @@ export async function startJob(
     }
   }
 
+  async function titleOf(url: string): Promise<string | undefined> {
+    const page = await store.page(urlKey(url));
+    const indexed = page && (await index?.document(standingOf(page).fingerprint));
+    return indexed?.source.noindex && !includeNoindex ? undefined : indexed?.title;
+  }
+
   async function isUnread(page: PageRecord): Promise<boolean> {
     const { fingerprint, source } = standingOf(page);
     if (!source || (source.noindex && !includeNoindex)) return false;
     return lost.has(fingerprint) || !isWhole(await index?.document(fingerprint), Part.Markdown);
   }
 
-  return { ...request, store, archive, pages, documents, counted, isRelevant, isUnread };
+  return { ...request, store, archive, pages, documents, titleOf, counted, isRelevant, isUnread };
 }
 
 export async function runExport(

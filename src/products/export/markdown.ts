@@ -2,6 +2,7 @@ import { oneLine, truncate } from "../../content/extract/characters.js";
 import { escapeText } from "../../content/markdown/escape.js";
 import { InputError } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
+import { plural } from "../../model/units.js";
 import { hostOf, originOf } from "../../url/key.js";
 import type { Document } from "./documents.js";
 import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
@@ -27,6 +28,18 @@ function listingLine({ url, title, metadata, noSnippet }: Document, name: string
   return `- [${escapeText(title || url)}](${name})${note && `: ${escapeText(note)}`}\n`;
 }
 
+/** Pages come in no order that puts a seed first. A seed that redirects has the title of where it lands. */
+async function listingHead(job: ExportJob, firstUrl: string): Promise<string> {
+  const roots = await job.store.roots();
+  const seeds = roots.filter(({ source }) => source !== "landing");
+  const seed = seeds[0]?.url ?? firstUrl;
+  const landing = seeds.length === 1 ? roots.find(({ source }) => source === "landing") : undefined;
+  const title = (await job.titleOf(landing?.url ?? seed)) || hostOf(originOf(seed));
+  const others = seeds.length > 1 ? ` and ${plural(seeds.length - 1, "other seed")}` : "";
+  const summary = `The pages of a crawl that begins at ${escapeText(seed)}${others}, as Markdown.`;
+  return `# ${escapeText(title)}\n\n> ${summary}\n\n## Pages\n\n`;
+}
+
 /** Writes each document's file, and yields the lines of the listing that llmstxt.org describes. */
 async function* writeAndList(job: ExportJob, folder: ManifestFolder): AsyncIterable<string> {
   let listed = 0;
@@ -34,10 +47,7 @@ async function* writeAndList(job: ExportJob, folder: ManifestFolder): AsyncItera
     const { url, title, type, markdown, error } = document;
     const earlier = error && folder.fileOf(url);
     if (type !== "html" && !markdown && !title && !earlier) continue;
-    if (listed++ === 0) {
-      yield `# ${escapeText(title || hostOf(originOf(url)))}\n\n`;
-      yield `> The pages of a crawl that begins at ${escapeText(url)}, as Markdown.\n\n## Pages\n\n`;
-    }
+    if (listed++ === 0) yield await listingHead(job, url);
     const name = earlier || folder.nameFor(url, ".md");
     if (earlier) folder.keep([url, name]);
     else folder.write(name, `${frontMatter(document)}\n${withoutUnsafe(markdown).trimEnd()}\n`);

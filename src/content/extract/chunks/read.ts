@@ -83,11 +83,16 @@ const INLINE_MARKUP = new RegExp(
 );
 
 function lineText(line: string, inTable: boolean): string {
-  const content = contentOf(line).replace(HEADING, "").replace(/^\[[ x]\] /, "");
+  const content = contentOf(line)
+    .replace(HEADING, "")
+    .replace(/^\[[ x]\] /, "");
   if (/^\[![A-Z]+\]$/.test(content)) return content[2] + content.slice(3, -1).toLowerCase();
   const cells = inTable ? content.replace(/(?<!\\)\|/g, "").replaceAll("\\|", "|") : content;
   return cells
-    .replace(INLINE_MARKUP, (_, escaped?: string, _ticks?: string, code?: string, formula?: string) => escaped ?? code ?? formula ?? "")
+    .replace(
+      INLINE_MARKUP,
+      (_, escaped?: string, _ticks?: string, code?: string, formula?: string) => escaped ?? code ?? formula ?? "",
+    )
     .replace(/ +/g, " ")
     .trim();
 }

@@ -5,7 +5,10 @@ import { type Block, contentOf, FORMULA, fenceOf, markdownText } from "./read.js
 /** Places to cut text, best first: after a line, after a sentence, after a word. */
 const BREAKS = [/\n/g, /[.!?…][*")”]* |[。！？]/g, / /g];
 /** Links, code spans and formulas, which a cut would break. */
-const UNBREAKABLE = new RegExp([/\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/.source, FORMULA.source].join("|"), "g");
+const UNBREAKABLE = new RegExp(
+  [/\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/.source, FORMULA.source].join("|"),
+  "g",
+);
 const LOOKAHEAD = 600;
 
 /** Where to end the first piece of a text that is longer than `size`. */

@@ -15,18 +15,26 @@ const KINDS = new Map(
     CAUTION: "caution danger error",
   }).flatMap(([kind, words]) => words.split(" ").map((word) => [word, kind] as const)),
 );
-export const CALLOUT_CLASS = /admonition|callout|alert|note|notice|tip|hint|warning|caution|danger|important|aside|custom-block|info/i;
+export const CALLOUT_CLASS =
+  /admonition|callout|alert|note|notice|tip|hint|warning|caution|danger|important|aside|custom-block|info/i;
 
 /** A name that is enough by itself, a name that is with a kind beside it, and a name of a box's part. */
 const OWN_NAME = /^(?:note|tip|warning|caution|important|danger|(?:.*[-_])?(?:admonition(?:block)?|callout))$/;
-const FAMILY = /(?:^|[-_])(?:admonition|callout|alert|notecard|notices?|aside|hint|box|custom-block|blockquote)(?:$|[-_])/;
+const FAMILY =
+  /(?:^|[-_])(?:admonition|callout|alert|notecard|notices?|aside|hint|box|custom-block|blockquote)(?:$|[-_])/;
 const PART = /title|head|content|body|icon|text|label|inner|link|button|emoji/;
 const BOXES = names("div aside section p blockquote details");
 
 const kindOfClass = perValue((classes) => {
-  const all = classes.toLowerCase().split(/\s+/).filter((name) => !PART.test(name));
+  const all = classes
+    .toLowerCase()
+    .split(/\s+/)
+    .filter((name) => !PART.test(name));
   const named = all.filter((name) => FAMILY.test(name) || KINDS.has(name) || /^(?:is|type)-/.test(name));
-  const kind = named.flatMap((name) => name.split(/[-_]+/)).map((word) => KINDS.get(word)).find(Boolean);
+  const kind = named
+    .flatMap((name) => name.split(/[-_]+/))
+    .map((word) => KINDS.get(word))
+    .find(Boolean);
   const isCallout = all.some((name) => OWN_NAME.test(name) || (kind && FAMILY.test(name)));
   return isCallout ? (kind ?? "") : null;
 });
@@ -35,25 +43,36 @@ const kindOfClass = perValue((classes) => {
 function kindSaidBy(box: Element): string {
   const { attributes } = box;
   const [title] = seek(box, (part) => !part.dropped && !!peek(part, 15), 12);
-  const words = [attributes["data-callout"], attributes["data-type"], attributes.type, attributes["aria-label"], box.role?.slice(4), title && peek(title, 15)];
+  const words = [
+    attributes["data-callout"],
+    attributes["data-type"],
+    attributes.type,
+    attributes["aria-label"],
+    box.role?.slice(4),
+    title && peek(title, 15),
+  ];
   return words.map((word) => KINDS.get(word?.toLowerCase().replace(/:$/, "") ?? "")).find(Boolean) ?? "";
 }
 
-const isText = (element: Element | undefined): boolean => !!element && (element.name === "p" || element.isHeading || element.gloss?.callout !== undefined);
+const isText = (element: Element | undefined): boolean =>
+  !!element && (element.name === "p" || element.isHeading || element.gloss?.callout !== undefined);
 
 export function readCallout(box: Element): void {
   if (box.dropped || !BOXES.has(box.name)) return;
-  const named = kindOfClass(box, Attribute.Class) ?? (/^(?:note|doc-tip|doc-notice)$/.test(box.role ?? "") ? "" : undefined);
+  const named =
+    kindOfClass(box, Attribute.Class) ?? (/^(?:note|doc-tip|doc-notice)$/.test(box.role ?? "") ? "" : undefined);
   if (named === undefined) return;
   const kind = named || kindSaidBy(box);
-  const outer = lineage(box).slice(1, 4).find((around) => around.gloss?.callout !== undefined);
+  const outer = lineage(box)
+    .slice(1, 4)
+    .find((around) => around.gloss?.callout !== undefined);
   // One box can have several wrappers, each with a name.
   if (outer && !isText(elementBefore(box))) {
     if (outer.gloss!.callout === "") outer.annotate({ callout: kind });
     return;
   }
-  if (box.name === "blockquote" && kind === "") return;
   box.annotate({ callout: kind });
   // Among paragraphs it is content, although `aside` and `alert` are boilerplate elsewhere.
-  if (box.name === "blockquote" || (kind !== "" && box.name !== "p" && (isText(elementBefore(box)) || isText(box.nextKept)))) box.recast(Tag.Div);
+  const isInFlow = isText(elementBefore(box)) || isText(box.nextKept);
+  if (kind !== "" && isInFlow) box.recast(box.name === "aside" ? Tag.Div : box.tag);
 }

@@ -16,7 +16,9 @@ const COPY = /^(?:copy(?: code| to clipboard)?|copied!?|select all|view raw)$/i;
 const namesListing = perValue((classes) =>
   /(?:^|[\s_-])(?:code|highlight|fragment|syntax)|(?:^|\s)(?:cm-content|view-lines|ace_text-layer)/i.test(classes),
 );
-const namesBadge = perValue((classes) => /(?:^|[\s_-])lang(?:uage)?(?:$|\s|[-_]?(?:name|label|badge|tag))/i.test(classes));
+const namesBadge = perValue((classes) =>
+  /(?:^|[\s_-])lang(?:uage)?(?:$|\s|[-_]?(?:name|label|badge|tag))/i.test(classes),
+);
 const namesCopy = perValue((classes) => /copy(?!right)|clipboard/i.test(classes));
 
 const isLine = (element: Element): boolean => element.isBlock && namesLine(element, Attribute.Class) === true;
@@ -46,7 +48,9 @@ const lettersIn = (text: string): number => text.replace(/[\s\d]/g, "").length;
 export function joinLines(line: Element, tried: Set<Element>): void {
   if (!line.isBlock) return;
   const around = lineage(line);
-  const depth = around.slice(0, FRAME_DEPTH).findIndex((at) => !isLine(at) && at.name !== "tr" && namesListing(at, Attribute.Class));
+  const depth = around
+    .slice(0, FRAME_DEPTH)
+    .findIndex((at) => !isLine(at) && at.name !== "tr" && namesListing(at, Attribute.Class));
   const listing = around[depth];
   if (!listing || around.some((at) => tried.has(at) || (at !== line && at.isPreformatted))) return;
   if (around.slice(0, depth).some(isGutter)) return;
@@ -62,7 +66,9 @@ export function joinLines(line: Element, tried: Set<Element>): void {
 /** Makes a block of an element that only its style or its name sets as one, if it has several lines. */
 export function readAsListing(element: Element): void {
   if (lineage(element).some((around) => around.isPreformatted)) return;
-  const hasBreaks = /white-space\s*:\s*pre/.test(element.attribute(Attribute.Style) ?? "") || !element.child(({ name }) => name === "br");
+  const hasBreaks =
+    /white-space\s*:\s*pre/.test(element.attribute(Attribute.Style) ?? "") ||
+    !element.child(({ name }) => name === "br");
   const code = element.isCode ? rawCodeOf(element) : reread(element, rawCodeOf);
   // Where `br` ends the lines, a line feed beside it is only white space.
   const lines = hasBreaks ? code : code.replace(/\n\n/g, "\n");
@@ -84,9 +90,17 @@ function numbersLines(part: Element, pre: Element): boolean {
 function clearBar(part: Element, pre: Element): void {
   const text = peek(part, BADGE_SIZE) ?? "";
   const isWritten = part.isHeading || /^(?:p|dt|li|td|th|summary|code)$/.test(part.name);
-  const isBadge = namesBadge(part, Attribute.Class) ? /^[\w+#-]+$/.test(text) : !isWritten && languageNamed(text) !== undefined && !part.firstKept;
-  if (isBadge && part.at < pre.end) pre.annotate({ language: pre.gloss?.language ?? (languageNamed(text) || undefined) });
-  if (isBadge || part.name === "button" || (!isWritten && COPY.test(text)) || (namesCopy(part, Attribute.Class) && text.length < 20))
+  const isBadge = namesBadge(part, Attribute.Class)
+    ? /^[\w+#-]+$/.test(text)
+    : !isWritten && languageNamed(text) !== undefined && !part.firstKept;
+  if (isBadge && part.at < pre.end)
+    pre.annotate({ language: pre.gloss?.language ?? (languageNamed(text) || undefined) });
+  if (
+    isBadge ||
+    part.name === "button" ||
+    (!isWritten && COPY.test(text)) ||
+    (namesCopy(part, Attribute.Class) && text.length < 20)
+  )
     part.dropped = true;
   else if (!isWritten) for (const inner of part.kept) clearBar(inner, pre);
 }
@@ -99,7 +113,15 @@ export function clearFrame(pre: Element): void {
     if (!others) return;
     for (const part of others) if (numbersLines(part, pre)) part.dropped = true;
     const bars = others.filter((part) => !part.dropped);
-    if (bars.some((bar) => peek(bar, BADGE_SIZE) === undefined || bar.isPreformatted || seek(bar, (part) => part.isPreformatted, 20).length > 0)) return;
+    if (
+      bars.some(
+        (bar) =>
+          peek(bar, BADGE_SIZE) === undefined ||
+          bar.isPreformatted ||
+          seek(bar, (part) => part.isPreformatted, 20).length > 0,
+      )
+    )
+      return;
     for (const bar of bars) clearBar(bar, pre);
     inner = inner.parent;
   }

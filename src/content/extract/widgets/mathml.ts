@@ -3,15 +3,25 @@ import type { Element } from "../../html/tree.js";
 
 const FUNCTIONS = /^(?:arc(?:sin|cos|tan)|(?:sin|cos|tan|cot)h?|sec|csc|log|ln|exp|lim|max|min|sup|inf|det|gcd)$/;
 const ACCENTS = new Map(
-  Object.entries({ hat: "^ˆ", overline: "¯‾―_", vec: "→\u20d7", tilde: "~˜", dot: "˙.", ddot: "¨", overbrace: "⏞" }).flatMap(
-    ([command, signs]) => [...signs].map((sign) => [sign, command] as const),
-  ),
+  Object.entries({
+    hat: "^ˆ",
+    overline: "¯‾―_",
+    vec: "→\u20d7",
+    tilde: "~˜",
+    dot: "˙.",
+    ddot: "¨",
+    overbrace: "⏞",
+  }).flatMap(([command, signs]) => [...signs].map((sign) => [sign, command] as const)),
 );
-const FONTS = new Map(Object.entries({ bold: "mathbf", "double-struck": "mathbb", script: "mathcal", fraktur: "mathfrak" }));
+const FONTS = new Map(
+  Object.entries({ bold: "mathbf", "double-struck": "mathbb", script: "mathcal", fraktur: "mathfrak" }),
+);
 
 function literal(text: string): string {
   // U+2061 to U+2064 are operators that are never shown.
-  return text.replace(/[\u2061-\u2064]/g, "").replace(/[{}%#&_$]|\\/g, (sign) => (sign === "\\" ? "\\backslash " : `\\${sign}`));
+  return text
+    .replace(/[\u2061-\u2064]/g, "")
+    .replace(/[{}%#&_$]|\\/g, (sign) => (sign === "\\" ? "\\backslash " : `\\${sign}`));
 }
 
 const group = (tex: string): string => (/^.$/u.test(tex) ? tex : `{${tex}}`);
@@ -19,11 +29,15 @@ const base = (tex: string): string => (/^(?:.|\d+|\\[a-z]+ |\(.*\))$/u.test(tex)
 
 /** Two numbers side by side, or an exponent and a number, must not read as one. */
 function row(parts: string[]): string {
-  return parts.map((part, index) => (/^\d/.test(part) && /\d/.test(parts[index - 1]?.at(-1) ?? "") ? `\\,${part}` : part)).join("");
+  const shown = parts.filter((part) => part !== "");
+  const touches = (index: number): boolean => /^\d/.test(shown[index]!) && /\d/.test(shown[index - 1]?.at(-1) ?? "");
+  return shown.map((part, index) => (touches(index) ? `\\,${part}` : part)).join("");
 }
 
 function token(element: Element): string {
-  const text = element.children.map((child) => (typeof child === "string" ? literal(child) : child.dropped ? "" : texOf(child))).join("");
+  const text = element.children
+    .map((child) => (typeof child === "string" ? literal(child) : child.dropped ? "" : texOf(child)))
+    .join("");
   const word = text.trim();
   if (element.name === "mtext" || element.name === "ms") return word && `\\text{${text}}`;
   if (FUNCTIONS.test(word)) return `\\${word} `;
@@ -44,7 +58,9 @@ export function texOf(element: Element): string {
     case "maction":
       return first;
     case "mfrac":
-      return /^0[a-z]*$/.test(element.attributes.linethickness ?? "") ? `{${first} \\atop ${second}}` : `\\frac{${first}}{${second}}`;
+      return /^0[a-z]*$/.test(element.attributes.linethickness ?? "")
+        ? `{${first} \\atop ${second}}`
+        : `\\frac{${first}}{${second}}`;
     case "msqrt":
       return `\\sqrt{${row(parts)}}`;
     case "mroot":
@@ -64,8 +80,11 @@ export function texOf(element: Element): string {
     }
     case "mmultiscripts": {
       const split = kept.findIndex((part) => part.name === "mprescripts");
-      const scripts = (list: string[]): string => list.map((tex, index) => tex && `${"_^"[index % 2]}{${tex}}`).join("");
-      return split < 0 ? base(first) + scripts(parts.slice(1)) : `{}${scripts(parts.slice(split + 1))}${base(first)}${scripts(parts.slice(1, split))}`;
+      const scripts = (list: string[]): string =>
+        list.map((tex, index) => tex && `${"_^"[index % 2]}{${tex}}`).join("");
+      return split < 0
+        ? base(first) + scripts(parts.slice(1))
+        : `{}${scripts(parts.slice(split + 1))}${base(first)}${scripts(parts.slice(1, split))}`;
     }
     case "mfenced": {
       const { open = "(", close = ")", separators = "," } = element.attributes;

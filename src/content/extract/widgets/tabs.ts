@@ -6,7 +6,8 @@ import { type Element, names, type Tree } from "../../html/tree.js";
 import { oneLine } from "../characters.js";
 import { elementBefore, isCounting, partsOf, peek, seek } from "../peek.js";
 
-export const BAR_CLASS = /(?:^|[\s_-])(?:tabs?|tab(?:s|bed)?[-_]{0,2}(?:list|labels|nav|buttons|bar|header|titles)|nav-pills)(?:\s|$)/i;
+export const BAR_CLASS =
+  /(?:^|[\s_-])(?:tabs?|tab(?:s|bed)?[-_]{0,2}(?:list|labels|nav|buttons|bar|header|titles)|nav-pills)(?:\s|$)/i;
 export const PANEL_CLASS = /(?:^|[\s_-])tab(?:s|bed)?[-_]{0,2}(?:pane|panel|block|content)(?:\s|$)/i;
 
 const LABEL_SIZE = 120;
@@ -16,7 +17,8 @@ const REACH = 400;
 const CONTROLS = names("a button label li");
 
 const namesPanel = perValue((classes) => PANEL_CLASS.test(classes));
-const isNamedPanel = (element: Element): boolean => element.role === "tabpanel" || namesPanel(element, Attribute.Class) === true;
+const isNamedPanel = (element: Element): boolean =>
+  element.role === "tabpanel" || namesPanel(element, Attribute.Class) === true;
 
 /** The box around all panels often has a panel's name. */
 function panelsIn(box: Element): Element[] {
@@ -43,7 +45,8 @@ function targetOf(tab: Element): string | undefined {
   return undefined;
 }
 
-const isSelected = (tab: Element): boolean => tab.attributes["aria-selected"] === "true" || /active|selected/.test(tab.className ?? "");
+const isSelected = (tab: Element): boolean =>
+  tab.attributes["aria-selected"] === "true" || /active|selected/.test(tab.className ?? "");
 
 export class Tabs {
   #ids: Map<string | undefined, Element> | undefined;
@@ -81,7 +84,12 @@ export class Tabs {
   #targets(tabs: Element[], bar: Element): Element[] | undefined {
     const ids = tabs.map(targetOf);
     if (ids.includes(undefined) || new Set(ids).size < ids.length) return undefined;
-    this.#ids ??= new Map(this.tree.having({ attributes: [Attribute.Id] }).reverse().map((at) => [at.attribute(Attribute.Id), at]));
+    this.#ids ??= new Map(
+      this.tree
+        .having({ attributes: [Attribute.Id] })
+        .reverse()
+        .map((at) => [at.attribute(Attribute.Id), at]),
+    );
     const panels = ids.map((id) => this.#ids!.get(id));
     const isPanel = (panel: Element | undefined): panel is Element =>
       !!panel && panel.at >= bar.end && (isNamedPanel(panel) || /^(?:div|section|article)$/.test(panel.name));
@@ -95,12 +103,16 @@ function panelsAfter(bar: Element, tabs: Element[]): (Element | undefined)[] | u
   for (let depth = 0; depth < 4 && box.parent; depth++, box = box.parent) {
     const panels = panelsIn(box.parent).filter((panel) => panel.at >= bar.end && !panel.gloss?.label);
     if (panels.length === tabs.length) return panels;
-    if (panels.length === 1 && tabs.filter(isSelected).length === 1) return tabs.map((tab) => (isSelected(tab) ? panels[0] : undefined));
+    if (panels.length === 1 && tabs.filter(isSelected).length === 1)
+      return tabs.map((tab) => (isSelected(tab) ? panels[0] : undefined));
     if (panels.length > 0) return undefined;
   }
   // Links with no named panels are a menu.
-  if (tabs.length < 2 || !tabs.every(({ name, role }) => role === "tab" || name === "label" || name === "button")) return undefined;
+  if (tabs.length < 2 || !tabs.every(({ name, role }) => role === "tab" || name === "label" || name === "button"))
+    return undefined;
   const after = partsOf(bar.parent!, MAX_TABS)?.filter((part) => part.at > bar.at && !part.isNotText) ?? [];
   const boxes = after.length === 1 ? partsOf(after[0]!, MAX_TABS) : after;
-  return boxes?.length === tabs.length && boxes.every(({ name }) => /^(?:div|section|pre|figure)$/.test(name)) ? boxes : undefined;
+  return boxes?.length === tabs.length && boxes.every(({ name }) => /^(?:div|section|pre|figure)$/.test(name))
+    ? boxes
+    : undefined;
 }

@@ -8,12 +8,29 @@ import { LINE_CLASS } from "../code.js";
 import { elementBefore, partsOf, peek, seek } from "../peek.js";
 import { imageSource, isPlaceholder } from "../urls.js";
 import { CALLOUT_CLASS, readCallout } from "./callouts.js";
-import { FORMULA_CLASS, FRACTION_CLASS, readFraction, readMathMl, readMathScript, readNamedFormula } from "./formulas.js";
+import {
+  FORMULA_CLASS,
+  FRACTION_CLASS,
+  readFraction,
+  readMathMl,
+  readMathScript,
+  readNamedFormula,
+} from "./formulas.js";
 import { clearFrame, joinLines, readAsListing } from "./listings.js";
 import { BAR_CLASS, PANEL_CLASS, Tabs } from "./tabs.js";
 
 /** What an element may be, as bits. */
-const Maybe = { Bar: 1, Panel: 2, Line: 4, Listing: 8, Callout: 16, Formula: 32, Fraction: 64, Struck: 128, Backlink: 256 } as const;
+const Maybe = {
+  Bar: 1,
+  Panel: 2,
+  Line: 4,
+  Listing: 8,
+  Callout: 16,
+  Formula: 32,
+  Fraction: 64,
+  Struck: 128,
+  Backlink: 256,
+} as const;
 
 const CLASSES: readonly (readonly [number, RegExp])[] = [
   [Maybe.Bar, BAR_CLASS],
@@ -27,15 +44,42 @@ const CLASSES: readonly (readonly [number, RegExp])[] = [
   [Maybe.Backlink, /backref|backlink|footnote-(?:back|return)|reversefootnote/],
 ];
 /** One of these is in every name that `CLASSES` knows. Most names have none, and are passed over at once. */
-const STEMS = new RegExp(`tab|pills|line|code|language-|hljs|-pre|math|tex\\b|equation|formula|frac|\\bden|msup|stri?u?c?k|back[rl]|${CALLOUT_CLASS.source}`, "i");
-const ROLES = new Map(Object.entries({ tablist: Maybe.Bar, tabpanel: Maybe.Panel, note: Maybe.Callout, "doc-tip": Maybe.Callout, "doc-notice": Maybe.Callout, "doc-backlink": Maybe.Backlink, math: Maybe.Formula }));
-const TABLE_ROLES = new Map(Object.entries({ table: Tag.Table, grid: Tag.Table, row: Tag.Tr, cell: Tag.Td, gridcell: Tag.Td, columnheader: Tag.Th, rowheader: Tag.Th }));
+const STEMS = new RegExp(
+  `tab|pills|line|code|language-|hljs|-pre|math|tex\\b|equation|formula|frac|\\bden|msup|stri?u?c?k|back[rl]|${CALLOUT_CLASS.source}`,
+  "i",
+);
+const ROLES = new Map(
+  Object.entries({
+    tablist: Maybe.Bar,
+    tabpanel: Maybe.Panel,
+    note: Maybe.Callout,
+    "doc-tip": Maybe.Callout,
+    "doc-notice": Maybe.Callout,
+    "doc-backlink": Maybe.Backlink,
+    math: Maybe.Formula,
+  }),
+);
+const TABLE_ROLES = new Map(
+  Object.entries({
+    table: Tag.Table,
+    grid: Tag.Table,
+    row: Tag.Tr,
+    cell: Tag.Td,
+    gridcell: Tag.Td,
+    columnheader: Tag.Th,
+    rowheader: Tag.Th,
+  }),
+);
 
 const byClass = perValue((classes) =>
-  classes.length > 1000 || !STEMS.test(classes) ? 0 : CLASSES.reduce((bits, [bit, pattern]) => (pattern.test(classes) ? bits | bit : bits), 0),
+  classes.length > 1000 || !STEMS.test(classes)
+    ? 0
+    : CLASSES.reduce((bits, [bit, pattern]) => (pattern.test(classes) ? bits | bit : bits), 0),
 );
-const byStyle = perValue((style) =>
-  (/text-decoration[^;]{0,60}line-through/i.test(style) ? Maybe.Struck : 0) | (/white-space\s*:\s*pre(?!-line)/i.test(style) ? Maybe.Listing : 0),
+const byStyle = perValue(
+  (style) =>
+    (/text-decoration[^;]{0,60}line-through/i.test(style) ? Maybe.Struck : 0) |
+    (/white-space\s*:\s*pre(?!-line)/i.test(style) ? Maybe.Listing : 0),
 );
 
 const SUSPECTS = {
@@ -50,7 +94,8 @@ function readCheckbox(box: Element): void {
   const around = lineage(box).slice(0, 4);
   const depth = around.findIndex(({ name }) => name === "li");
   const isFirst = (inner: Element): boolean => inner.parent!.children.find((child) => child !== " ") === inner;
-  if (depth > 0 && around.slice(0, depth).every(isFirst)) around[depth]!.annotate({ isDone: attributes.checked !== undefined });
+  if (depth > 0 && around.slice(0, depth).every(isFirst))
+    around[depth]!.annotate({ isDone: attributes.checked !== undefined });
 }
 
 const isImage = ({ name }: Element): boolean => name === "img";
@@ -60,8 +105,14 @@ function readTwin(noscript: Element): void {
   const [twin] = peek(noscript, 0) === "" ? seek(noscript, isImage, 8) : [];
   if (!twin) return;
   const late = [elementBefore(noscript), noscript.nextKept]
-    .flatMap((beside) => (!beside || beside.name === "noscript" ? [] : isImage(beside) ? [beside] : seek(beside, isImage, 8)))
-    .find((image) => isPlaceholder(image.attribute(Attribute.Src)) || image.attribute(Attribute.Alt) === twin.attribute(Attribute.Alt));
+    .flatMap((beside) =>
+      !beside || beside.name === "noscript" ? [] : isImage(beside) ? [beside] : seek(beside, isImage, 8),
+    )
+    .find(
+      (image) =>
+        isPlaceholder(image.attribute(Attribute.Src)) ||
+        image.attribute(Attribute.Alt) === twin.attribute(Attribute.Alt),
+    );
   if (late && !late.dropped && !isPlaceholder(imageSource(late))) noscript.dropped = true;
   else if (late || twin.attribute(Attribute.Alt)) {
     if (late) late.dropped = true;
@@ -120,5 +171,6 @@ function readWidget(element: Element, maybe: number, tabs: Tabs, tried: Set<Elem
   if (maybe & Maybe.Fraction) readFraction(element);
   if (maybe & Maybe.Struck) element.annotate({ isStruck: true });
   // A footnote's link back to the text is an arrow or a letter.
-  if (maybe & Maybe.Backlink && /^(?:[^\p{L}\p{N}]+|\^(?: \S{1,4})+)$/u.test(peek(element, 40) ?? "")) element.dropped = true;
+  if (maybe & Maybe.Backlink && /^(?:[^\p{L}\p{N}]+|\^(?: \S{1,4})+)$/u.test(peek(element, 40) ?? ""))
+    element.dropped = true;
 }
