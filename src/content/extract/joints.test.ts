@@ -16,6 +16,8 @@ test.each([
   ['<span>19</span><span class="sr-only">.</span><span>99</span>', "19.99"],
   ['<div class="flex"><span>$</span><span>19.</span><span>99</span></div>', "$19.99"],
   ['<span class="price">$549<sup>00</sup></span>', "$549.00"],
+  ['<span class="whole">1.034</span><span class="price-fraction">42</span>', "1.034,42"],
+  ["<sub>Sale ends soon.</sub> It costs $500<sup>12</sup> a year", "Sale ends soon. It costs $500^12 a year"],
   ["0.4061<wbr>6753, 20<!-- -->25, <mark>19</mark>84", "0.40616753, 2025, 1984"],
   ['<span style="color:red">20</span><span style="color:red">25</span>', "2025"],
   ['<span class="d">4</span><span class="d">1</span>', "41"],
@@ -30,7 +32,7 @@ test.each([
 
 test.each([
   ["101<sub>2</sub> x<sub>i</sub>", "101_2 x_i", "101_2 x_i"],
-  ['in 2019<sup><a href="#n">3</a></sup>', "in 2019[3]", "in 2019\\[[3](https://e.com/#n)\\]"],
+  ['in 2019<sup><a href="#n">3</a></sup>', "in 2019[3]", "in 2019[\\[3\\]](https://e.com/#n)"],
   ['<a href="/1">1</a><a href="/2">2</a>', "1 2", "[1](https://e.com/1) [2](https://e.com/2)"],
   ["<del>64 €</del><ins>49 €</ins>", "64 € 49 €", "~~64 €~~ 49 €"],
   ['Was<span style="text-decoration: line-through">$64</span>49', "Was $64 49", "Was ~~$64~~ 49"],

@@ -127,6 +127,8 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
   if (last === Char.Digit && first === Char.Digit) {
     const hidden = text.slice(end, words[after + Field.From]);
     if (/^[.,/⁄:]$/.test(hidden)) return hidden;
+    const decimal = outerRight && decimalSign(outerRight, text.slice(Math.max(0, end - 4), end));
+    if (decimal) return decimal;
     const next = outerLeft?.end ?? before + Size.TextWords;
     const isInterrupted = next !== (outerRight?.at ?? after) && tree.elementAt(next).name !== "wbr";
     if (isInterrupted || hidden !== "" || sides.some(isScript)) return " ";
@@ -154,31 +156,43 @@ function surroundings({ tree: { words, text }, at: start, end }: Element): Signs
   return [text.slice(Math.max(0, from - 12), from), text.slice(to, to + 4)];
 }
 
-/** The signs that say on one line what an element says by its position: 2^32, a_i, 1/2, a footnote's [3]. */
-export function signsOf(element: Element): Signs | undefined {
-  const { name, gloss } = element;
-  if (gloss?.signs || (name !== "sup" && name !== "sub" && name !== "q")) return gloss?.signs;
-  if (name === "q") return ["“", "”"];
-  const own = peek(element, SCRIPT_LENGTH);
-  if (own === undefined) return [" ", " "];
+/** The sign that a price leaves out before its cents, if this element holds those. */
+function decimalSign(element: Element, before: string): string | undefined {
+  if (!/\d$/.test(before) || !/^\d\d$/.test(element.onlyText ?? "")) return undefined;
+  const isRaised = element.name === "sup" || element.attribute(Attribute.Style)?.includes("vertical-align");
+  const isCents =
+    /fraction|cents|decimal/i.test(element.className ?? "") ||
+    (isRaised && /^(?:\p{Sc} ?[\d., ]+)$/u.test(peek(element.parent!, 15) ?? ""));
+  return isCents ? (/\.\d{3}$/.test(before) ? "," : ".") : undefined;
+}
+
+function scriptSigns(script: Element): Signs | undefined {
+  const own = peek(script, SCRIPT_LENGTH);
+  // Small print is set this way too.
+  if (own === undefined || /\p{L}{3} \p{L}{2}/u.test(own)) return [" ", " "];
   if (!/^[-−+]?[\p{L}\p{N}]|^\(.*[-−+/].*\)$/u.test(own) || ENDING.test(own)) return undefined;
-  const [before, after] = surroundings(element);
-  const link = element.child((child) => child.name === "a") ?? element.parent;
-  if (link?.name === "a" && peek(link, SCRIPT_LENGTH) === own) return ["[", "]"];
-  if (/^\p{L}{4}/u.test(own) && name === "sup") return [" ", " "];
+  if (script.parent!.gloss?.signs || script.child(({ gloss }) => gloss?.signs !== undefined)) return undefined;
+  const [before, after] = surroundings(script);
   const isTerm = ONE_TERM.test(own) || own.startsWith("(");
-  if (name === "sub") {
-    if (/[/⁄]\s?$/.test(before)) return undefined;
+  if (script.name === "sub") {
     // A chemical formula reads as it is typed.
-    if (/^\d+$/.test(own) && /[\p{L})]$/u.test(before)) return undefined;
+    if (!/[^\s/⁄] ?$/.test(before) || /\p{L}{2} $/u.test(before) || (/^\d+$/.test(own) && /[\p{L})]$/u.test(before)))
+      return undefined;
     return isTerm ? ["_", /^[\p{L}\p{N}]/u.test(after) ? " " : ""] : ["_(", ")"];
   }
-  if (/^\s?[/⁄]/.test(after) && element.nextKept?.name === "sub" && !/\p{L}$/u.test(before)) return undefined;
-  if (
-    /^\d\d$/.test(own) &&
-    /\d[.,]?$/.test(before) &&
-    /price|cents|decimal|amount/i.test(`${element.className} ${element.parent?.className}`)
-  )
-    return /\d$/.test(before) ? [/\.\d{3}$/.test(before) ? "," : ".", ""] : undefined;
+  if (/^\p{L}{4}/u.test(own)) return [" ", " "];
+  const isNumerator = /^\s?[/⁄]/.test(after) && script.nextKept?.name === "sub";
+  const isCents = /^\d\d$/.test(own) && decimalSign(script, before.replace(/[.,]$/, "")) !== undefined;
+  if (isNumerator || isCents) return undefined;
   return isTerm ? ["^", ""] : ["^(", ")"];
+}
+
+/** The signs that say on one line what an element says by how it is set: 2^32, a_i, 1/2, a footnote's [3]. */
+export function signsOf(element: Element): Signs | undefined {
+  const { name, gloss } = element;
+  return gloss?.signs ?? (isScript(element) ? scriptSigns(element) : name === "q" ? quotes(element) : undefined);
+}
+
+function quotes(quotation: Element): Signs | undefined {
+  return /["“„«‘']$/.test(surroundings(quotation)[0]) ? undefined : ["“", "”"];
 }

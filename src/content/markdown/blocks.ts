@@ -8,7 +8,7 @@ import { Attribute } from "../html/attributes.js";
 import { byTag, Tag } from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { perValue, type ValueReader } from "../html/per-value.js";
-import { type Element, type Gloss, HOLDS, isKept, type Node, type Signs, type Tree } from "../html/tree.js";
+import { type Element, type Gloss, HOLDS, isKept, type Node, type Tree } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
@@ -115,12 +115,11 @@ class MarkdownWriter {
     }
   }
 
-  private glossed(element: Element, { formula, label, callout, isStruck, signs }: Gloss): void {
+  private glossed(element: Element, { formula, label, callout, isStruck }: Gloss): void {
     if (label && (element.size > 0 || element.holds & HOLDS.image)) this.label(label);
     const strikes = isStruck && !this.inline.isInside("~~");
     if (strikes) this.inline.pushMark("~~", "~~");
     if (formula) this.formula(formula, element.isBlock);
-    else if (signs) this.signed(element, signs);
     else if (callout !== undefined && !this.inLine && element.size < CALLOUT_SIZE) this.quote(element, callout);
     else this.plain(element);
     if (strikes) this.inline.popMark();
@@ -142,7 +141,11 @@ class MarkdownWriter {
     if (standsAlone) this.endParagraph();
   }
 
-  private signed(element: Element, [before, after]: Signs): void {
+  /** What an inline element holds, with the signs that say how it is set. */
+  private signed(element: Element): void {
+    const signs = signsOf(element);
+    if (!signs) return this.inside(element);
+    const [before, after] = signs;
     this.inline.text(before, this.inCode);
     this.joints.reset();
     this.inside(element);
@@ -215,16 +218,14 @@ class MarkdownWriter {
   private phrase(element: Element): void {
     const { name } = element;
     const emphasis = EMPHASIS[element.tag];
-    const signs = name === "sup" || name === "sub" || name === "q" ? signsOf(element) : undefined;
     if (name === "br") this.lineBreak();
     else if (name === "img") this.image(element);
     else if (name === "a") this.link(element);
     else if (emphasis === "~~" || (emphasis && !this.inCode && !this.inLabel)) this.marked(emphasis, emphasis, element);
-    else if (signs) this.signed(element, signs);
     else {
       const wasInCode = this.inCode;
       this.inCode ||= element.isCode && element.loose === element.size;
-      this.inside(element);
+      this.signed(element);
       this.inCode = wasInCode;
     }
   }
@@ -236,7 +237,7 @@ class MarkdownWriter {
         ? !this.inline.isInside("*") && !this.inline.isInside("**")
         : !this.inline.isInside(open);
     if (isNew) this.inline.pushMark(open, close);
-    this.inside(element);
+    this.signed(element);
     if (isNew) this.inline.popMark();
   }
 
@@ -251,7 +252,7 @@ class MarkdownWriter {
   private link(element: Element): void {
     const closing = this.inLabel && element.href?.startsWith("#") ? null : this.closingOf(element, Attribute.Href);
     if (closing) this.marked("[", closing, element);
-    else this.inside(element);
+    else this.signed(element);
   }
 
   private image(image: Element): void {

@@ -20,7 +20,7 @@ export function delimited(source: string, isDisplay: boolean): string {
 const MARKED =
   /\$\$([^$]{1,2000})\$\$|\\\[(.{1,2000}?)\\\]|(\\begin\{([a-z]{1,20}\*?)\}.{1,2000}?\\end\{\4\})|\\\((.{1,500}?)\\\)|(?<![\\\w])\$(?! )([^$]{1,500})(?<! )\$(?!\d)/g;
 const OPENING = /\$\$|\\\[|\\begin\{/;
-const PLAINLY_TEX = /\\[a-zA-Z]{2,}\{|[_^]\{/;
+const PLAINLY_TEX = /\\[a-zA-Z]{2}|[_^]\{/;
 const LONGEST_OPEN = 2000;
 
 /** Finds the formulas that a page leaves in its text for a script to typeset. */

@@ -8,7 +8,8 @@ export interface Block {
 /** The quote marks, indentation and list markers before a line's content. */
 const LINE_PREFIX = /^(?:[ >]|[-*+] |\d{1,9}[.)] ){0,200}/;
 
-const ALERT = /^> \[![A-Z]+\]$/;
+/** The line that gives a quotation its kind. */
+export const ALERT = /^> \[![A-Z]+\]$/;
 const HEADING = /^#{1,6} /;
 const OPENING_FENCE = /^(?:`{3,}(?=[^`]*$)|~{3,})/;
 const TABLE_RULE = /^[ >]*\|[ :|]*-[ :|-]*$/;

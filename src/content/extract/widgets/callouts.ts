@@ -18,10 +18,13 @@ const KINDS = new Map(
 export const CALLOUT_CLASS =
   /admonition|callout|alert|note|notice|tip|hint|warning|caution|danger|important|aside|custom-block|info/i;
 
-/** A name that is enough by itself, a name that is with a kind beside it, and a name of a box's part. */
-const OWN_NAME = /^(?:note|tip|warning|caution|important|danger|(?:.*[-_])?(?:admonition(?:block)?|callout))$/;
+/** These are enough as a box's first name, and the next as any of its names. */
+const BARE_KIND = /^(?:note|tip|warning|caution|important|danger)$/;
+const OWN_NAME = /(?:^|[-_])(?:admonition(?:block)?|callout)$/;
+/** These need a kind beside them. */
 const FAMILY =
   /(?:^|[-_])(?:admonition|callout|alert|notecard|notices?|aside|hint|box|custom-block|blockquote)(?:$|[-_])/;
+/** These name a part of a box. */
 const PART = /title|head|content|body|icon|text|label|inner|link|button|emoji/;
 const BOXES = names("div aside section p blockquote details");
 
@@ -35,7 +38,8 @@ const kindOfClass = perValue((classes) => {
     .flatMap((name) => name.split(/[-_]+/))
     .map((word) => KINDS.get(word))
     .find(Boolean);
-  const isCallout = all.some((name) => OWN_NAME.test(name) || (kind && FAMILY.test(name)));
+  const isCallout =
+    BARE_KIND.test(all[0] ?? "") || all.some((name) => OWN_NAME.test(name) || (kind && FAMILY.test(name)));
   return isCallout ? (kind ?? "") : null;
 });
 

@@ -1,7 +1,7 @@
 // Recognises what pages build out of plain boxes, by its structure and by the names that its makers agree on, and
 // leaves it in the tree as the element that it stands for, or with a `Gloss`.
 import { Attribute } from "../../html/attributes.js";
-import { Tag, tagId } from "../../html/elements.js";
+import { Tag } from "../../html/elements.js";
 import { perValue } from "../../html/per-value.js";
 import { type Element, lineage, type Tree } from "../../html/tree.js";
 import { LINE_CLASS } from "../code.js";
@@ -83,7 +83,7 @@ const byStyle = perValue(
 );
 
 const SUSPECTS = {
-  tags: [Tag.Pre, Tag.Math, Tag.Script, Tag.Input, Tag.Noscript, tagId("br")],
+  tags: [Tag.Pre, Tag.Math, Tag.Script, Tag.Input, Tag.Noscript, Tag.Br, Tag.Sup],
   attributes: [Attribute.Class, Attribute.Style, Attribute.Role],
 };
 
@@ -96,6 +96,16 @@ function readCheckbox(box: Element): void {
   const isFirst = (inner: Element): boolean => inner.parent!.children.find((child) => child !== " ") === inner;
   if (depth > 0 && around.slice(0, depth).every(isFirst))
     around[depth]!.annotate({ isDone: attributes.checked !== undefined });
+}
+
+/** A raised link is a footnote's number, which must read neither as an exponent nor as more digits. */
+function readFootnotes(raised: Element): void {
+  const parent = raised.parent!;
+  const isAllOfLink = parent.name === "a" && peek(parent, 4) === peek(raised, 4);
+  for (const link of isAllOfLink ? [parent] : raised.kept) {
+    if (link.name === "a" && /^(?:\d+|[a-z])$/.test(peek(link, 4) ?? "") && !peek(raised, 40)?.startsWith("["))
+      link.annotate({ signs: ["[", "]"] });
+  }
 }
 
 const isImage = ({ name }: Element): boolean => name === "img";
@@ -114,7 +124,11 @@ function readTwin(noscript: Element): void {
         image.attribute(Attribute.Alt) === twin.attribute(Attribute.Alt),
     );
   if (late && !late.dropped && !isPlaceholder(imageSource(late))) noscript.dropped = true;
-  else if (late || twin.attribute(Attribute.Alt)) {
+  else if (
+    late ||
+    (twin.attribute(Attribute.Alt) &&
+      (Number(twin.attribute(Attribute.Width)) > 99 || noscript.parent!.name === "figure"))
+  ) {
     if (late) late.dropped = true;
     noscript.recast(Tag.Span);
   }
@@ -143,6 +157,7 @@ export function readWidgets(tree: Tree): void {
     if (tag === Tag.Pre) blocks.push(element);
     else if (tag === Tag.Math) readMathMl(element);
     else if (tag === Tag.Noscript) readTwin(element);
+    else if (tag === Tag.Sup) readFootnotes(element);
     else if (tag === Tag.Br) readListing(element.parent!, tried);
     else if (tag === Tag.Script || tag === Tag.Input) {
       const type = element.attribute(Attribute.Type) ?? "";
