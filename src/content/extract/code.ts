@@ -2,17 +2,14 @@
 import { Attribute } from "../html/attributes.js";
 import { perValue } from "../html/per-value.js";
 import type { Element } from "../html/tree.js";
-import { peek } from "./peek.js";
+import { numbersIn, peek } from "./peek.js";
 
 type Skip = (element: Element) => boolean;
 
-/** The most digits in a column of line numbers. */
-export const GUTTER_SIZE = 40_000;
-
 export const LINE_CLASS =
-  /(?:^|\s)(?:line|\S{0,30}(?:cm|ec|code|mirror|view|ace|token|crayon|source|highlight)[-_]?line(?:_\S*)?|line-of-\S*|blob-code|lines-code)(?:\s|$)/i;
+  /(?:^|\s)(?:line|\S{0,30}(?:cm|ec|code|mirror|view|ace|token|crayon|source|file|highlight)[-_]?line(?:_\S*)?|line-of-\S*|blob-code|lines-code)(?:\s|$)/i;
 export const namesLine = perValue((classes) => LINE_CLASS.test(classes));
-export const namesGutter = perValue((classes) =>
+const namesGutter = perValue((classes) =>
   /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:lnt?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(
     classes,
   ),
@@ -24,14 +21,19 @@ const namesControl = perValue((classes) =>
 );
 const forbidsSelection = perValue((value) => /user-select\s*:\s*none|select-none/.test(value));
 
+/** Whether an element is named as the place of line numbers, and holds nothing else. */
+export function isGutter(element: Element): boolean {
+  return namesGutter(element, Attribute.Class) === true && numbersIn(element) !== undefined;
+}
+
 /** Whether an element inside a block of code is no part of the code: a line's number, a button or a badge. */
 function isTrimming(element: Element): boolean {
   if (element.name === "button") return true;
   if (element.isCode) return false;
-  if (namesGutter(element, Attribute.Class)) return /^[\d .:|]*$/.test(peek(element, GUTTER_SIZE) ?? "code");
+  if (isGutter(element)) return true;
   if (namesControl(element, Attribute.Class)) return element.parent!.isPreformatted && peek(element, 30) !== undefined;
   const isInert = forbidsSelection(element, Attribute.Style) || forbidsSelection(element, Attribute.Class);
-  return !!isInert && /^\d[\d ]*$/.test(peek(element, GUTTER_SIZE) ?? "");
+  return !!isInert && !!numbersIn(element);
 }
 
 /** Highlighters end a line with a line feed, with an element around it, or with both. */

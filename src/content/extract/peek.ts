@@ -8,7 +8,7 @@ const { Field, Flag, Size } = layout;
  * The kept text of a small element, on one line, or undefined if it has more than about `most` characters. It needs
  * no sums and stops early, so it can be asked of any element.
  */
-export function peek({ tree, at: start, end }: Element, most: number, between = ""): string | undefined {
+export function peek({ tree, at: start, end }: Element, most: number): string | undefined {
   const { words } = tree;
   let text = "";
   let size = 0;
@@ -17,16 +17,30 @@ export function peek({ tree, at: start, end }: Element, most: number, between = 
     const isText = words[at + Field.Tag] === 0;
     if (isText) size += words[at + Field.Size]!;
     if (size > most || nodesLeft-- === 0) return undefined;
-    if (isText) text += tree.textAt(at) + between;
+    if (isText) text += tree.textAt(at);
     at = isText || words[at + Field.Flags]! & Flag.Dropped ? words[at + Field.End]! : at + Size.ElementWords;
   }
   return collapseSpace(text).trim();
 }
 
+/** The kept text of an element that holds nothing but numbers, with a space between each two. */
+export function numbersIn({ tree, at: start, end }: Element): string | undefined {
+  const { words } = tree;
+  let numbers = "";
+  for (let at = start + Size.ElementWords; at < end; ) {
+    const isText = words[at + Field.Tag] === 0;
+    const text = isText ? tree.textAt(at) : "";
+    if (/[^\d\s.:|]/.test(text)) return undefined;
+    numbers += `${text} `;
+    at = isText || words[at + Field.Flags]! & Flag.Dropped ? words[at + Field.End]! : at + Size.ElementWords;
+  }
+  return numbers.replace(/\D+/g, " ").trim();
+}
+
 /** Whether a text is a run of numbers that rise by one, as those beside code or under a carousel do. */
 export function isCounting(text: string | undefined): boolean {
-  if (!text || !/^[\d .]+$/.test(text)) return false;
-  const numbers = text.split(" ").map((number) => Number.parseInt(number, 10));
+  if (!text || !/^[\d ]+$/.test(text)) return false;
+  const numbers = text.split(" ").map(Number);
   return numbers.every((number, index) => number === numbers[0]! + index);
 }
 
@@ -53,11 +67,17 @@ export function partsOf({ tree, at: parent, end }: Element, most: number): Eleme
   return parts;
 }
 
-/** The outermost elements below `root` that pass the test, dropped or not, among the first `most` that are asked. */
-export function seek({ tree, at: root, end }: Element, test: (element: Element) => boolean, most: number): Element[] {
+/** The outermost elements below `root` that pass the test, dropped or not, among `most` nodes from a place on. */
+export function seek(
+  root: Element,
+  test: (element: Element) => boolean,
+  most: number,
+  from = root.at + Size.ElementWords,
+): Element[] {
+  const { tree, end } = root;
   const { words } = tree;
   const found: Element[] = [];
-  for (let at = root + Size.ElementWords, left = most; at < end && left > 0; left--) {
+  for (let at = from, left = most; at < end && left > 0; left--) {
     const isText = words[at + Field.Tag] === 0;
     const isFound = !isText && test(tree.elementAt(at));
     if (isFound) found.push(tree.elementAt(at));

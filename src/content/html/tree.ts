@@ -409,7 +409,7 @@ export class Element {
   /** Makes it count as a kept element of another tag, which has no name or role to be judged by. */
   recast(tag: number): void {
     this.tag = this.#words[this.at + Field.Tag] = tag;
-    this.name = TAG_NAMES[tag - 1]!;
+    this.name = this.tree.nameAt(this.at);
     for (const attribute of [Attribute.Class, Attribute.Id, Attribute.Role, Attribute.Hidden, Attribute.Style])
       this.#words[this.at + Field.Present + (attribute >> 5)]! &= ~(1 << attribute);
     this.dropped = false;

@@ -24,8 +24,8 @@ const OWN_NAME = /(?:^|[-_])(?:admonition(?:block)?|callout)$/;
 /** These need a kind beside them. */
 const FAMILY =
   /(?:^|[-_])(?:admonition|callout|alert|notecard|notices?|aside|hint|box|custom-block|blockquote)(?:$|[-_])/;
-/** These name a part of a box. */
-const PART = /title|head|content|body|icon|text|label|inner|link|button|emoji/;
+/** These name a part of a box, or a post's topic. */
+const PART = /^(?:tag|category|has)-|title|head|content|body|icon|text|label|inner|link|button|emoji/;
 const BOXES = names("div aside section p blockquote details");
 
 const kindOfClass = perValue((classes) => {
@@ -78,5 +78,7 @@ export function readCallout(box: Element): void {
   box.annotate({ callout: kind });
   // Among paragraphs it is content, although `aside` and `alert` are boilerplate elsewhere.
   const isInFlow = isText(elementBefore(box)) || isText(box.nextKept);
-  if (kind !== "" && isInFlow) box.recast(box.name === "aside" ? Tag.Div : box.tag);
+  if (kind === "" || !isInFlow) return;
+  const parts = box.kept.filter(({ className = "" }) => FAMILY.test(className) && PART.test(className));
+  for (const part of [box, ...parts]) part.recast(part.name === "aside" ? Tag.Div : part.tag);
 }

@@ -3,9 +3,9 @@
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
 import { perValue } from "../../html/per-value.js";
-import { type Element, findAll, lineage, withTree } from "../../html/tree.js";
-import { codeOf, GUTTER_SIZE, languageNamed, languageOn, namesGutter, namesLine, rawCodeOf } from "../code.js";
-import { isCounting, partsOf, peek, seek } from "../peek.js";
+import { type Element, findAll, withTree } from "../../html/tree.js";
+import { codeOf, isGutter, languageNamed, languageOn, namesLine, rawCodeOf } from "../code.js";
+import { isCounting, numbersIn, partsOf, peek, seek } from "../peek.js";
 
 /** A frame has at most so many levels, and so many parts on each. */
 const FRAME_DEPTH = 6;
@@ -22,20 +22,11 @@ const namesBadge = perValue((classes) =>
 const namesCopy = perValue((classes) => /copy(?!right)|clipboard/i.test(classes));
 
 const isLine = (element: Element): boolean => element.isBlock && namesLine(element, Attribute.Class) === true;
-const isGutter = (element: Element): boolean =>
-  namesGutter(element, Attribute.Class) === true && /^[\d ]*$/.test(peek(element, GUTTER_SIZE) ?? "code");
 
 /** Outside `pre` a tree has no indentation, so the element's source is read once more, inside one. */
 function reread(element: Element, read: (copy: Element) => string): string {
   const source = Buffer.concat([Buffer.from("<listing>"), element.tree.sourceAt(element.at)]);
   return withTree(source, ({ root }) => read(root.firstKept!.firstKept ?? root));
-}
-
-function makeListing(element: Element, code: string): void {
-  const language = languageOn(element);
-  element.annotate({ code, language });
-  element.recast(Tag.Pre);
-  clearFrame(element);
 }
 
 function linesIn(listing: Element): Element[] {
@@ -44,41 +35,79 @@ function linesIn(listing: Element): Element[] {
 
 const lettersIn = (text: string): number => text.replace(/[\s\d]/g, "").length;
 
-/** Makes one block of the listing that an element is a line of, if it is. `tried` spares the other lines the work. */
-export function joinLines(line: Element, tried: Set<Element>): void {
-  if (!line.isBlock) return;
-  const around = lineage(line);
-  const depth = around
-    .slice(0, FRAME_DEPTH)
-    .findIndex((at) => !isLine(at) && at.name !== "tr" && namesListing(at, Attribute.Class));
-  const listing = around[depth];
-  if (!listing || around.some((at) => tried.has(at) || (at !== line && at.isPreformatted))) return;
-  if (around.slice(0, depth).some(isGutter)) return;
-  tried.add(listing);
-  const code = reread(listing, (copy) => {
-    const lines = linesIn(copy).map((each) => rawCodeOf(each).replace(/^\n+|\s+$/g, ""));
-    const joined = lines.join("\n");
-    return lettersIn(joined) >= lettersIn(rawCodeOf(copy)) ? joined : "";
-  });
-  if (code.trim() !== "") makeListing(listing, code);
+/** The code of a listing with an element for each line, or nothing if it has other text too. */
+function joinedLines(listing: Element): string {
+  const code = linesIn(listing)
+    .map((line) => rawCodeOf(line).replace(/^\n+/, "").trimEnd())
+    .join("\n");
+  return lettersIn(code) >= lettersIn(rawCodeOf(listing)) && code.trim() !== "" ? code : "";
 }
 
-/** Makes a block of an element that only its style or its name sets as one, if it has several lines. */
-export function readAsListing(element: Element): void {
-  if (lineage(element).some((around) => around.isPreformatted)) return;
-  const hasBreaks =
-    /white-space\s*:\s*pre/.test(element.attribute(Attribute.Style) ?? "") ||
-    !element.child(({ name }) => name === "br");
-  const code = element.isCode ? rawCodeOf(element) : reread(element, rawCodeOf);
-  // Where `br` ends the lines, a line feed beside it is only white space.
-  const lines = hasBreaks ? code : code.replace(/\n\n/g, "\n");
-  if (lines.trim().includes("\n")) makeListing(element, lines);
+/** Whether an element is set as code, and is all that its line holds. */
+function standsAsCode(element: Element): boolean {
+  if (!element.isCode) return element.name === "div" && /monospace/.test(element.attribute(Attribute.Style) ?? "");
+  const parent = element.parent!;
+  const parts = parent.isBlock && parent.name !== "td" ? partsOf(parent, 50) : undefined;
+  return parts?.every((part) => part === element || part.isBlock || part.name === "button") ?? false;
+}
+
+/** Takes a page's elements in document order. */
+export class Listings {
+  readonly #blocks: Element[] = [];
+  /** The place after the latest block, or the latest try at one. Nothing is read twice. */
+  #end = 0;
+
+  readPre(pre: Element): void {
+    if (pre.at < this.#end) return;
+    this.#end = pre.end;
+    this.#blocks.push(pre);
+  }
+
+  /** Makes one block of the listing that an element is a line of, if it is. */
+  readLine(line: Element): void {
+    if (!line.isBlock) return;
+    const named: Element[] = [];
+    for (let at = line, left = FRAME_DEPTH; at.parent && at.at >= this.#end && left > 0; at = at.parent, left--) {
+      if (isGutter(at) && at !== line) return;
+      if (!isLine(at) && at.name !== "tr" && namesListing(at, Attribute.Class)) named.push(at);
+    }
+    // The wrapper of a single line may have such a name too.
+    const whole = named.find((listing) => seek(listing, isLine, 60).length > 1);
+    for (const listing of new Set([whole, named[0]])) {
+      if (listing && this.#make(listing, reread(listing, joinedLines))) return;
+    }
+  }
+
+  /** Makes a block of an element that only its style or its name sets as one, if it has several lines. */
+  readStyled(element: Element): void {
+    if (element.at < this.#end || element.dropped || !standsAsCode(element)) return;
+    let code = element.isCode ? rawCodeOf(element) : reread(element, rawCodeOf);
+    // Where `br` ends the lines, a line feed beside it is only white space.
+    if (element.child(({ name }) => name === "br")) code = code.replaceAll("\n\n", "\n");
+    this.#make(element, code.trim().includes("\n") ? code : "");
+  }
+
+  /** Call it last: a tab's name is no badge. */
+  clearFrames(): void {
+    for (const pre of this.#blocks) clearFrame(pre);
+  }
+
+  #make(element: Element, code: string): boolean {
+    this.#end = Math.max(this.#end, element.end);
+    if (code === "") return false;
+    const { dropped } = element;
+    element.annotate({ code, language: languageOn(element) });
+    element.recast(Tag.Pre);
+    element.dropped = dropped;
+    this.#blocks.push(element);
+    return true;
+  }
 }
 
 /** Whether an element beside a block of code is the column of its line numbers. */
 function numbersLines(part: Element, pre: Element): boolean {
-  const text = peek(part, GUTTER_SIZE, " ");
-  if (part.at > pre.at || !isCounting(text)) return false;
+  const text = part.at < pre.at ? numbersIn(part) : undefined;
+  if (!isCounting(text)) return false;
   if (isGutter(part) || seek(part, isGutter, 6).length > 0) return true;
   const [numbers, lines] = [text!.split(" ").length, codeOf(pre).split("\n").length];
   // Two blocks that follow one another are a program and its output, unless they stand side by side.
@@ -106,7 +135,7 @@ function clearBar(part: Element, pre: Element): void {
 }
 
 /** Drops what a highlighter has put around a block of code, from the inside out, until other content is met. */
-export function clearFrame(pre: Element): void {
+function clearFrame(pre: Element): void {
   let inner = pre;
   for (let depth = 0; depth < FRAME_DEPTH && inner.parent && !inner.gloss?.label; depth++) {
     const others = partsOf(inner.parent, FRAME_PARTS)?.filter((part) => part !== inner && !part.dropped);

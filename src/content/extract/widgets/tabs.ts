@@ -11,18 +11,23 @@ export const BAR_CLASS =
 export const PANEL_CLASS = /(?:^|[\s_-])tab(?:s|bed)?[-_]{0,2}(?:pane|panel|block|content)(?:\s|$)/i;
 
 const LABEL_SIZE = 120;
+const MAX_BARS = 5000;
 const MAX_TABS = 50;
 /** The search for the tabs of a bar, or for its panels, asks so many nodes. */
 const REACH = 400;
 const CONTROLS = names("a button label li");
 
 const namesPanel = perValue((classes) => PANEL_CLASS.test(classes));
+const namesBar = perValue((classes) => BAR_CLASS.test(classes));
+const isBar = (element: Element): boolean =>
+  element.role === "tablist" ||
+  (namesBar(element, Attribute.Class) === true && !partsOf(element, MAX_TABS)?.some(isNamedPanel));
 const isNamedPanel = (element: Element): boolean =>
   element.role === "tabpanel" || namesPanel(element, Attribute.Class) === true;
 
 /** The box around all panels often has a panel's name. */
-function panelsIn(box: Element): Element[] {
-  return seek(box, isNamedPanel, REACH).flatMap((panel) => {
+function unwrapped(panels: Element[]): Element[] {
+  return panels.flatMap((panel) => {
     const inner = panel.role === "tabpanel" ? [] : (partsOf(panel, MAX_TABS)?.filter(isNamedPanel) ?? []);
     return inner.length > 0 ? inner : [panel];
   });
@@ -49,12 +54,13 @@ const isSelected = (tab: Element): boolean =>
   tab.attributes["aria-selected"] === "true" || /active|selected/.test(tab.className ?? "");
 
 export class Tabs {
+  #barsLeft = MAX_BARS;
   #ids: Map<string | undefined, Element> | undefined;
 
   constructor(private readonly tree: Tree) {}
 
   readBar(bar: Element): void {
-    if (bar.dropped || panelsIn(bar).length > 0) return;
+    if (bar.dropped || this.#barsLeft-- <= 0 || seek(bar, isNamedPanel, REACH).length > 0) return;
     const marked = seek(bar, ({ role }) => role === "tab", REACH);
     const tabs = marked.length > 0 ? marked : seek(bar, ({ name }) => CONTROLS.has(name), REACH);
     const labels = tabs.map((tab) => peek(tab, LABEL_SIZE));
@@ -101,11 +107,14 @@ export class Tabs {
 function panelsAfter(bar: Element, tabs: Element[]): (Element | undefined)[] | undefined {
   let box = bar;
   for (let depth = 0; depth < 4 && box.parent; depth++, box = box.parent) {
-    const panels = panelsIn(box.parent).filter((panel) => panel.at >= bar.end && !panel.gloss?.label);
+    const found = seek(box.parent, (part) => isNamedPanel(part) || isBar(part), REACH, box.end);
+    const next = found.findIndex((part) => !isNamedPanel(part));
+    const panels = unwrapped(next < 0 ? found : found.slice(0, next));
     if (panels.length === tabs.length) return panels;
     if (panels.length === 1 && tabs.filter(isSelected).length === 1)
       return tabs.map((tab) => (isSelected(tab) ? panels[0] : undefined));
     if (panels.length > 0) return undefined;
+    if (next >= 0) break;
   }
   // Links with no named panels are a menu.
   if (tabs.length < 2 || !tabs.every(({ name, role }) => role === "tab" || name === "label" || name === "button"))

@@ -99,6 +99,11 @@ describe("tabs", () => {
     ['<div class="tab-pane" data-title="A">a</div><div class="tab-pane" data-title="B">b</div>'],
   ])("%s", (html) => expect(read(html)).toMatchObject({ markdown: "**A**\n\na\n\n**B**\n\nb", text: "A\na\nB\nb" }));
 
+  test("each bar of a long page has its own panels", () => {
+    const set = "<div role=tablist><b role=tab>A</b><b role=tab>B</b></div><p role=tabpanel>a<p role=tabpanel>b</p>";
+    expect(read(set.repeat(100)).text).toBe("A\na\nB\nb\n".repeat(100).trim());
+  });
+
   test("a lone panel is the selected tab's", () => {
     const bar = '<div role=tablist><button role=tab>A</button><button role=tab aria-selected="true">B</button></div>';
     expect(markdownOf(`${bar}<div role=tabpanel>b</div>`)).toBe("**B**\n\nb");

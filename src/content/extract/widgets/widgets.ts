@@ -5,7 +5,7 @@ import { Tag } from "../../html/elements.js";
 import { perValue } from "../../html/per-value.js";
 import { type Element, lineage, type Tree } from "../../html/tree.js";
 import { LINE_CLASS } from "../code.js";
-import { elementBefore, partsOf, peek, seek } from "../peek.js";
+import { elementBefore, peek, seek } from "../peek.js";
 import { imageSource, isPlaceholder } from "../urls.js";
 import { CALLOUT_CLASS, readCallout } from "./callouts.js";
 import {
@@ -16,7 +16,7 @@ import {
   readMathScript,
   readNamedFormula,
 } from "./formulas.js";
-import { clearFrame, joinLines, readAsListing } from "./listings.js";
+import { Listings } from "./listings.js";
 import { BAR_CLASS, PANEL_CLASS, Tabs } from "./tabs.js";
 
 /** What an element may be, as bits. */
@@ -40,12 +40,15 @@ const CLASSES: readonly (readonly [number, RegExp])[] = [
   [Maybe.Callout, CALLOUT_CLASS],
   [Maybe.Formula, FORMULA_CLASS],
   [Maybe.Fraction, FRACTION_CLASS],
-  [Maybe.Struck, /(?:^|\s)(?:[^\s:]*[-_])?(?:line-?through|strike(?:[-_]?(?:through|out))?|struck)(?:\s|$)/i],
+  [
+    Maybe.Struck,
+    /(?:^|\s)(?!not?[-_])(?:[^\s:]{0,40}(?:line-?through|strike-?(?:through|out))|(?:(?:text|price|is)[-_]+)?(?:strike|struck))(?:\s|$)/i,
+  ],
   [Maybe.Backlink, /backref|backlink|footnote-(?:back|return)|reversefootnote/],
 ];
 /** One of these is in every name that `CLASSES` knows. Most names have none, and are passed over at once. */
 const STEMS = new RegExp(
-  `tab|pills|line|code|language-|hljs|-pre|math|tex\\b|equation|formula|frac|\\bden|msup|stri?u?c?k|back[rl]|${CALLOUT_CLASS.source}`,
+  `tab|pills|line|code|language-|hljs|-pre|math|tex\\b|equation|formula|frac|\\bden|msup|strike|struck|back[rl]|${CALLOUT_CLASS.source}`,
   "i",
 );
 const ROLES = new Map(
@@ -134,19 +137,10 @@ function readTwin(noscript: Element): void {
   }
 }
 
-/** Whether an element is set as code, and is all that its block holds. */
-function standsAsCode(element: Element): boolean {
-  if (!element.isCode) return element.name === "div" && /monospace/.test(element.attribute(Attribute.Style) ?? "");
-  const { parent } = element;
-  const parts = parent!.isBlock && parent!.name !== "td" ? partsOf(parent!, 50) : undefined;
-  return parts?.every((part) => part === element || part.isBlock || part.name === "button") ?? false;
-}
-
 /** Call it after what is out of sight has been dropped, and before the tree is measured. */
 export function readWidgets(tree: Tree): void {
   const tabs = new Tabs(tree);
-  const tried = new Set<Element>();
-  const blocks: Element[] = [];
+  const listings = new Listings();
   for (const element of tree.having(SUSPECTS)) {
     const { tag, role } = element;
     let maybe = (byClass(element, Attribute.Class) ?? 0) | (byStyle(element, Attribute.Style) ?? 0);
@@ -154,33 +148,27 @@ export function readWidgets(tree: Tree): void {
       maybe |= ROLES.get(role) ?? 0;
       if (tag === Tag.Div && TABLE_ROLES.has(role) && !element.dropped) element.recast(TABLE_ROLES.get(role)!);
     }
-    if (tag === Tag.Pre) blocks.push(element);
-    else if (tag === Tag.Math) readMathMl(element);
+    if (tag === Tag.Math) readMathMl(element);
     else if (tag === Tag.Noscript) readTwin(element);
     else if (tag === Tag.Sup) readFootnotes(element);
-    else if (tag === Tag.Br) readListing(element.parent!, tried);
+    else if (tag === Tag.Br) listings.readStyled(element.parent!);
     else if (tag === Tag.Script || tag === Tag.Input) {
       const type = element.attribute(Attribute.Type) ?? "";
       if (type.startsWith("math/tex")) readMathScript(element, type);
       else if (type === "checkbox") readCheckbox(element);
       continue;
     }
-    if (maybe !== 0 && tag !== Tag.Body && tag !== Tag.Html) readWidget(element, maybe, tabs, tried);
+    if (maybe !== 0 && tag !== Tag.Body && tag !== Tag.Html) readWidget(element, maybe, tabs, listings);
+    if (tag === Tag.Pre) listings.readPre(element);
   }
-  for (const pre of blocks) clearFrame(pre);
+  listings.clearFrames();
 }
 
-function readListing(element: Element, tried: Set<Element>): void {
-  if (tried.has(element) || element.dropped || !standsAsCode(element)) return;
-  tried.add(element);
-  readAsListing(element);
-}
-
-function readWidget(element: Element, maybe: number, tabs: Tabs, tried: Set<Element>): void {
+function readWidget(element: Element, maybe: number, tabs: Tabs, listings: Listings): void {
   if (maybe & Maybe.Bar) tabs.readBar(element);
   if (maybe & Maybe.Panel) tabs.readPanel(element);
-  if (maybe & Maybe.Line) joinLines(element, tried);
-  if (maybe & Maybe.Listing) readListing(element, tried);
+  if (maybe & Maybe.Line) listings.readLine(element);
+  if (maybe & Maybe.Listing) listings.readStyled(element);
   if (maybe & Maybe.Callout) readCallout(element);
   if (maybe & Maybe.Formula) readNamedFormula(element);
   if (maybe & Maybe.Fraction) readFraction(element);
