@@ -5,10 +5,10 @@ import { build } from "rolldown";
 import { writeLicences } from "./licences.js";
 
 /**
- * Nearly every command needs these, and their twenty files take longer to find than to read. The JavaScript of
+ * Most commands need these, and their two dozen files take longer to find than to read. The JavaScript of
  * better-sqlite3 must match its installed native module, so package.json names one exact version.
  */
-const BUNDLED = ["commander", "better-sqlite3"];
+const BUNDLED = ["commander", "better-sqlite3", "entities/decode"];
 
 const { output } = await build({
   input: { dragline: "dist/cli/main.js" },

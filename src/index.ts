@@ -1,3 +1,6 @@
+import type { MapOptions, MappedPage } from "./api/scrape/map.js";
+import type { Scraped, ScrapeOptions } from "./api/scrape/scrape.js";
+import type { Seed } from "./api/settings/plan.js";
 import type { CheckOptions } from "./api/check/check.js";
 import type { CheckReport } from "./api/check/report.js";
 import type { Start } from "./api/crawl.js";
@@ -29,6 +32,9 @@ export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
 export type { RecrawlOptions, RecrawlSummary } from "./api/recrawl.js";
+export type { MapOptions, MappedPage } from "./api/scrape/map.js";
+export type { Scraped, ScrapeOptions } from "./api/scrape/scrape.js";
+export type { ContentOptions, PageDocument } from "./api/visit-document.js";
 export type { Seed } from "./api/settings/plan.js";
 export type { PageFilter, ShowOptions, Site } from "./api/site.js";
 export type { Status } from "./api/status.js";
@@ -44,7 +50,7 @@ export type { FormReport } from "./features/forms/model.js";
 export type { Cut } from "./features/guards/index.js";
 export type { ChangeKind, DiffPart } from "./model/changes.js";
 export type { Metadata, PageKind } from "./model/document.js";
-export { DraglineError, InputError, OutageError, StorageError } from "./model/errors.js";
+export { DraglineError, InputError, OutageError, ScrapeError, StorageError } from "./model/errors.js";
 export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";
 export type { Ending, FailureReason, Reason, SkipReason, State, Unlisted } from "./model/records.js";
 export type { FetchFunction } from "./net/function-transport.js";
@@ -71,6 +77,16 @@ export function crawl(seeds: Seeds, { dir, db, ...options }: CrawlOptions & Craw
     return storage.run([seeds].flat(), given, hooks);
   };
   return new CrawlRun(options, start, { onEnd: () => storage?.close() });
+}
+
+/** Fetches one page or document, in a browser if it needs one, and gives its main content. Nothing is kept. */
+export async function scrape(url: Seed, options: ScrapeOptions = {}): Promise<Scraped> {
+  return (await import("./api/scrape/scrape.js")).scrapeOne(url, options);
+}
+
+/** Lists a site's pages as they are found, those of its sitemaps first. Nothing is kept. */
+export async function* map(seeds: Seeds, options: MapOptions = {}): AsyncIterable<MappedPage> {
+  yield* (await import("./api/scrape/map.js")).mapSite(seeds, options);
 }
 
 /** Checks the site at some URLs or in a folder. Its crawl is in a temporary folder, which is gone when this returns. */

@@ -48,14 +48,14 @@ export function userRules({ rule }: Hooks): Rule[] {
 }
 
 /** What follows from a crawl's settings, for a run and for the replay of one. */
-export function setupOf(settings: AllSettings, given: Parsed = {}): Setup {
+export function setupOf(settings: AllSettings, given: Parsed = {}, { feature }: RunHooks = {}): Setup {
   return {
     settings,
     order: orderOf(settings),
     orderName: settings.order,
     rulesMark: rulesMarkOf(settings),
     agent: productToken(userAgentOf(settings)),
-    createFeatures: (run) => createFeatures(run, given),
+    createFeatures: async (run) => [...(await createFeatures(run, given)), ...(feature ? [feature(run)] : [])],
   };
 }
 
@@ -65,11 +65,11 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
   const { settings, roots, seeds, removing, values, credentials, warnings, headersSince } = environment.resolved;
   const { routes, maxTimeMs, retryFailed, given, hooks: options } = plan;
   for (const warning of warnings) options.onWarning?.(warning);
-  const web = new WebFetcher({ settings, credentials, roots, spool, fetch: options.fetcher });
+  const web = hooks.web ?? new WebFetcher({ settings, credentials, roots, spool, fetch: options.fetcher });
   try {
     const run = await Run.begin(
       {
-        ...setupOf(settings, given),
+        ...setupOf(settings, given, hooks),
         ...(options.order && { order: customOrder(options.order), orderName: "custom" }),
         ...{ store, roots, seeds, removing, routes, values, retryFailed, headersSince, round, peers },
         archive: archive.writer,
@@ -91,6 +91,6 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
     environment.onStart(run);
     return await run.finish();
   } finally {
-    await web.close().catch(() => {});
+    if (!hooks.web) await web.close().catch(() => {});
   }
 }

@@ -31,6 +31,13 @@ export const FEATURE_OPTIONS: AllOf<Registered["options"]> = Object.assign(
   ...FEATURES.map(({ options }) => options),
 );
 
+/** These choose what to fetch next, or hold pages against each other. The rest have a part in fetching a single page. */
+const STEERING = [recrawl, topic, sitemaps, forms, guards] as const;
+
+export type SteeringOption = keyof AllOf<(typeof STEERING)[number]["options"]>;
+
+export const STEERING_OPTIONS: string[] = STEERING.flatMap(({ options }) => Object.keys(options));
+
 /** Each is given all options and all summaries, and reads its own. */
 const DEFINITIONS = FEATURES as readonly unknown[] as readonly FeatureDefinition<Record<never, never>>[];
 

@@ -1,3 +1,6 @@
+import type { RunContext } from "../core/context.js";
+import type { Feature } from "../core/feature.js";
+import type { WebFetcher } from "../net/fetcher.js";
 import type { Recorded } from "../core/recorder.js";
 import type { Run } from "../core/run.js";
 import { DamageError, InputError } from "../model/errors.js";
@@ -20,6 +23,10 @@ export interface RunHooks {
   onRecorded?(recorded: Recorded): void;
   /** Gives a way to say that the caller has caught up, and to have the archive at this address made readable. */
   attach?(run: Pick<Run, "wake" | "nextCommit">, archive: string): void;
+  /** Takes part in this process's run, after the other features. */
+  feature?(run: RunContext): Feature;
+  /** Makes the requests of a run in a folder, and is left open. */
+  web?: WebFetcher;
   round?: RoundPlan;
   /** Holds for this run, on every worker, in place of the stored `maxPages`. */
   maxPages?: number;

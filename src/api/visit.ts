@@ -1,3 +1,4 @@
+import type { ContentOptions, PageDocument } from "./visit-document.js";
 import type { ByteSource } from "../content/http/byte-source.js";
 import { codingsOf, decode } from "../content/http/content-encoding.js";
 import { decodeText } from "../content/text/charset.js";
@@ -31,6 +32,8 @@ interface Readable {
   body(): Promise<Buffer>;
   /** The rendered document, or else the body in its own charset. */
   text(): Promise<string>;
+  /** Its main content as text and Markdown, with its metadata. */
+  document(options?: ContentOptions): Promise<PageDocument>;
 }
 
 /** A successful response of any type. */
@@ -62,8 +65,14 @@ export type Visit = PageVisit | RedirectVisit | ErrorVisit | FailedVisit;
 
 const NAVIGABLE = LinkFlag.Link | LinkFlag.Feed | LinkFlag.Listed | LinkFlag.Forbidden;
 
+/** All that a visit needs of what a run records. */
+interface Outcome extends Omit<Recorded, "record" | "visit"> {
+  record: Pick<Recorded["record"], "url" | "depth">;
+  visit: Pick<Recorded["visit"], "fetchedAt" | "directives"> & Partial<Recorded["visit"]>;
+}
+
 export function toVisit(
-  { record, visit, response, html, links, rule, change }: Recorded,
+  { record, visit, response, html, links, rule, change, robots }: Outcome,
   fromArchive: () => Promise<ByteSource>,
 ): Visit {
   const base = {
@@ -86,6 +95,10 @@ export function toVisit(
     );
   const text = async (): Promise<string> =>
     html ? decodeText(html, "utf-8") : decodeText(await body(), visit.charset ?? "utf-8");
+  const document = async (options: ContentOptions = {}): Promise<PageDocument> => {
+    const { documentOf } = await import("./visit-document.js");
+    return documentOf({ ...visit, url: base.url, headers, robots, rendition: html, body }, options);
+  };
   const common = {
     ...base,
     status,
@@ -96,6 +109,7 @@ export function toVisit(
     rendered: html !== undefined,
     body,
     text,
+    document,
   };
   if (status >= 400) return { kind: "error", ...common };
   return { kind: "page", ...common, links: links.filter(({ flags }) => flags & NAVIGABLE).map(({ url }) => url) };

@@ -14,7 +14,7 @@ export interface CommandSpec<Table extends FlagTable = FlagTable> {
   argument?: [usage: string, help?: string];
   options?: Table;
   /** Which of a crawl's options it takes as well. */
-  crawlOptions?: Setter | "all";
+  crawlOptions?: Setter | "all" | readonly string[];
   /** What follows the flags in its help. */
   notes?: string;
   /** The library checks the options, so a number among them may still be text. */

@@ -1,3 +1,4 @@
+import { map, scrape } from "./commands/scrape.js";
 import { Command } from "commander";
 import { OPTIONS } from "../api/settings/table.js";
 import { VERSION } from "../model/package.js";
@@ -13,6 +14,7 @@ import { mcp, serve } from "./commands/servers.js";
 import { addCrawlFlags, addFlag, optionsFrom } from "./flags.js";
 
 const GROUPS: Record<string, Record<string, CommandSpec>> = {
+  "Without a crawl:": { scrape, map },
   "Crawling:": { crawl, recrawl, worker, prune, repair },
   "Reading a crawl:": { status, pages, why, show, history, changes, verify },
   "Using a crawl:": { search, copies, export: exportCommand, mirror, check, index },

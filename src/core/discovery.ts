@@ -173,6 +173,7 @@ export class Discovery {
     entry.score = score;
     seen.touch(entry);
     frontier.offer(entry);
+    for (const feature of this.#run.features) feature.onQueued?.(entry);
   }
 
   #priorityOf(entry: CrawlUrl): Priority {

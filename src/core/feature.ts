@@ -58,6 +58,8 @@ export interface Feature<Summary = object> {
   trusts?(url: string): boolean;
   /** A priority above the order's. The highest class wins. */
   prioritise?(url: CrawlUrl): Priority | undefined;
+  /** A URL has been put in the queue, or has had its place there looked at again. */
+  onQueued?(url: CrawlUrl): void;
   /** Loads what `rank` and `hold` must know of origins that are about to be scheduled. */
   load?(origins: readonly string[]): Promise<void>;
   /** The score by which a host competes with others, in place of that of its best URL if that is an ordinary one. */

@@ -1,3 +1,4 @@
+import type { Robots } from "../content/robots/robots.js";
 import type { ChangeRecord } from "../model/changes.js";
 import type { FetchResponse } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
@@ -23,6 +24,8 @@ export interface Recorded {
   /** Why it failed. */
   rule?: string;
   change?: ChangeRecord;
+  /** The robots.txt of its origin. */
+  robots?: Robots;
 }
 
 /** Turns outcomes into archive records, visits, states and new URLs. */
@@ -98,7 +101,8 @@ export class Recorder {
     const visit =
       standing.kind === "same" ? repeatedVisit(entry.previous!, response, archived.revisit) : visitOf(page, archived);
     const links = standing.kind === "replaced" ? usableLinks(page) : [];
-    frontier.hosts.queueOf(entry.origin)!.failures = 0;
+    const queue = frontier.hosts.queueOf(entry.origin)!;
+    queue.failures = 0;
     if (standing.kind === "replaced") await this.#takeIn(page, visit, links);
     else if (standing.kind === "gone") this.#finish(entry, "retired", standing.verdict);
     else if (standing.kind === "doubted") {
@@ -110,7 +114,7 @@ export class Recorder {
         entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
       );
     const { change } = page;
-    return this.#addVisit({ record: entry, visit, response, html: rendition?.html, links, rule: entry.rule, change });
+    return this.#addVisit({ record: entry, visit, response, html: rendition?.html, links, rule: entry.rule, change, robots: queue.robots });
   }
 
   /** Makes a response its URL's current one, and follows where it leads. */

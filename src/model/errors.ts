@@ -1,3 +1,5 @@
+import type { Reason } from "./records.js";
+
 /** Kept beside the errors, since a field of theirs would be part of the public API. */
 const forServers = new WeakMap<DraglineError, string>();
 
@@ -27,6 +29,20 @@ export class UnknownUrlError extends InputError {
     const cause = `${statement} No page that was fetched links to it`;
     super(`${cause}; \`dragline pages\` lists the known URLs.`, { withoutCommand: `${cause}.` });
     this.statement = statement;
+  }
+}
+
+/** `scrape` or `map` got no page from a URL. */
+export class ScrapeError extends DraglineError {
+  override name = "ScrapeError";
+  /** Where its redirects had led. */
+  readonly url: string;
+  readonly reason: Reason;
+
+  constructor(message: string, { url, reason, ...options }: { url: string; reason: Reason; withoutCommand?: string }) {
+    super(message, options);
+    this.url = url;
+    this.reason = reason;
   }
 }
 

@@ -20,7 +20,7 @@ function blockListOf(ranges: string[]): BlockList {
   const list = new BlockList();
   for (const [network = "", bits] of ranges.map((range) => range.split("/"))) {
     list.addSubnet(network, Number(bits), familyOf(network));
-    if (isIPv6(network)) continue;
+    if (familyOf(network) === "ipv6") continue;
     const hex = Buffer.from(network.split(".").map(Number)).toString("hex");
     list.addSubnet(`2002:${hex.slice(0, 4)}:${hex.slice(4)}::`, 16 + Number(bits), "ipv6");
     for (const prefix of ["::", "::ffff:0:", "64:ff9b::"]) list.addSubnet(prefix + network, 96 + Number(bits), "ipv6");

@@ -48,13 +48,13 @@ function digest(values: unknown[], text = ""): string {
 }
 
 /** An edit anywhere in a page moves its date, and the numbers of its later chunks. So a chunk's hash covers neither. */
-function hashOf(row: Unidentified): string {
+function hashOf(row: Partial<Unidentified>): string {
   const { url, title, type, kind, language, usage, noSnippet, noindex, error, note, fields, headings, metadata } = row;
   const about = [url, title, type, kind, language, usage, noSnippet, noindex, error, note, fields];
   return digest([...about, headings ?? metadata], row.markdown);
 }
 
-export function identified(page: Unidentified): Document {
+export function identified<Page extends Partial<Unidentified> & { url: string }>(page: Page): Page & Pick<Document, "id" | "hash"> {
   return { id: digest([urlKey(page.url)]), hash: hashOf(page), ...page };
 }
 

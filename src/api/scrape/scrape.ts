@@ -1,0 +1,123 @@
+import type { Standalone } from "../../core/standalone-requester.js";
+import { ScrapeError } from "../../model/errors.js";
+import { takeOptions } from "../../model/options.js";
+import { isLoginUrl } from "../../url/actions.js";
+import type { WebFetcher } from "../../net/fetcher.js";
+import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
+import { refuseStandardInput } from "../settings/parse.js";
+import { makePlan, type Plan, type Seed } from "../settings/plan.js";
+import type { ContentOptions, PageDocument } from "../visit-document.js";
+import { CONTENT_OPTIONS, PAGE_FEATURE_OPTIONS, refuseOthers, SCRAPE_CRAWL_OPTIONS, type ScrapeOption } from "./options.js";
+import { type Hit, type Miss, PageFetcher } from "./page-fetcher.js";
+
+export interface ScrapeOptions extends ContentOptions, Pick<CrawlOptions, ScrapeOption>, Omit<Hooks, "signal" | "onProgress"> {
+  /** Ends the call with the signal's reason. */
+  signal?: AbortSignal;
+}
+
+/** A page's row, whose `url` is where its redirects end, and what its response was. */
+export interface Scraped extends PageDocument {
+  /** A page such as a 404 is read like any other. */
+  status: number;
+  /** By lower-case name. Cookies are left out. */
+  headers: Record<string, string>;
+  mediaType?: string;
+  /** Whether it was run in a browser. */
+  rendered: boolean;
+  /** The absolute URLs that the whole page links to. An error page has none. */
+  links: string[];
+  /** With the option `html`, for an HTML page: its whole markup, as it was sent or rendered. */
+  source?: string;
+}
+
+/** So many pages are in memory at once. */
+const BATCH = 32;
+
+export async function readVisit(visit: Hit["visit"], options: ContentOptions): Promise<Scraped> {
+  const { status, headers, mediaType, rendered } = visit;
+  const links = visit.kind === "page" ? visit.links : [];
+  const source = options.html && visit.type === "html" && { source: await visit.text() };
+  return { ...(await visit.document(options)), status, headers, mediaType, rendered, links, ...source };
+}
+
+/** Whether a feature has something to do before it is known what the pages hold. */
+function needsRun({ given, routes }: Plan, options: object): boolean {
+  const isFeatures = ([name, value]: [string, unknown]): boolean =>
+    typeof value === "function"
+      ? !["rule", "fetcher", "onWarning"].includes(name)
+      : Boolean(value) && PAGE_FEATURE_OPTIONS.includes(name) && name !== "render" && name !== "browser";
+  return given.render === "always" || routes.length > 0 || Object.entries(options).some(isFeatures);
+}
+
+/** With its hash route, if it has one. */
+function urlOf(seed: Seed): string {
+  return pageUrl(parseSeed(String(typeof seed === "object" && "url" in seed ? seed.url : seed)))!;
+}
+
+function toError(seed: string, { url, reason, message }: Miss): ScrapeError {
+  const subject = url === seed ? url : `${seed} redirects to ${url}, which`;
+  const flag = { robots: "--ignore-robots", "private-address": "--allow-private" }[reason as string];
+  const cause = `${subject} cannot be fetched: ${message}.`;
+  return new ScrapeError(flag ? `${cause} For a site of your own there is ${flag}.` : cause, { url, reason, withoutCommand: cause });
+}
+
+/** Gives a result for each seed, in their order. `earlier`: see `PageFetcher`. */
+export async function* scrapeAll(
+  seeds: readonly Seed[],
+  all: ScrapeOptions,
+  earlier?: Standalone["earlier"],
+): AsyncIterable<Scraped | ScrapeError> {
+  checkHooks(all);
+  const [content, given] = takeOptions(CONTENT_OPTIONS, all);
+  refuseOthers("scrape", SCRAPE_CRAWL_OPTIONS, given);
+  refuseStandardInput(given, "scrape");
+  // A run reads the user's files a second time.
+  const warned = new Set<string>();
+  const onWarning = (message: string): void => {
+    if (!warned.has(message)) given.onWarning?.(message);
+    warned.add(message);
+  };
+  const options = { ...given, onWarning };
+  const plan = await makePlan(seeds, options);
+  const urls = seeds.map(urlOf);
+  const read = (visit: Hit["visit"]): Promise<Scraped> => readVisit(visit, content);
+  const fetcher = needsRun(plan, given) ? undefined : await PageFetcher.create(plan, earlier);
+
+  async function inRun(places: number[], web?: WebFetcher): Promise<(Scraped | Miss)[]> {
+    if (places.length === 0) return [];
+    const among = <Item>(items: readonly Item[]): Item[] => places.map((at) => items[at]!);
+    return (await import("./run.js")).fetchInRun(among(seeds), among(urls), options, read, web);
+  }
+
+  async function directly(places: number[], pages: PageFetcher): Promise<(Scraped | Miss)[]> {
+    const outcomes = await Promise.all(places.map((at) => pages.fetch(urls[at]!)));
+    const isForBrowser = (outcome: Hit | Miss): boolean =>
+      plan.given.render !== "never" && "visit" in outcome && outcome.mayNeedBrowser === true;
+    const rendered = await pages.lend((web) => inRun(places.filter((_, at) => isForBrowser(outcomes[at]!)), web));
+    return Promise.all(
+      outcomes.map((outcome) => (isForBrowser(outcome) ? rendered.shift()! : "visit" in outcome ? read(outcome.visit) : outcome)),
+    );
+  }
+
+  try {
+    // One run takes all, so that it signs in once.
+    for (const waiting = [...urls.keys()]; waiting.length > 0; ) {
+      const places = waiting.splice(0, fetcher ? BATCH : Infinity);
+      const results = await (fetcher ? directly(places, fetcher) : inRun(places));
+      options.signal?.throwIfAborted();
+      for (const [at, result] of results.entries()) {
+        const seed = urls[places[at]!]!;
+        if (isLoginUrl(result.url) && !isLoginUrl(seed)) onWarning(`${seed} redirects to the login page ${result.url}`);
+        yield "reason" in result ? toError(seed, result) : result;
+      }
+    }
+  } finally {
+    await fetcher?.close();
+  }
+}
+
+export async function scrapeOne(seed: Seed, options: ScrapeOptions, earlier?: Standalone["earlier"]): Promise<Scraped> {
+  let result!: Scraped | ScrapeError;
+  for await (result of scrapeAll([seed], options, earlier)) if (result instanceof ScrapeError) throw result;
+  return result as Scraped;
+}
