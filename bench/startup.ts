@@ -6,7 +6,7 @@ import { type Measurement, measure, median } from "./support/measure.js";
 import type { Command } from "./support/programs.js";
 import { figure, hardware, markdownTable } from "./support/report.js";
 
-const [ROUNDS, MAX_TIMES] = [9, 3];
+const ROUNDS = 9;
 /** GNU time counts in hundredths of a second, so each measurement is of so many runs. */
 const RUNS = 10;
 
@@ -14,24 +14,31 @@ console.log(`${draglineVersion()} on ${hardware()}\n`);
 const options = { cwd: tempFolder("startup").path, timeoutSeconds: 120 };
 requireSite(DOC_SITES.postgres);
 const site = await serveSite(DOC_SITES.postgres, "plain");
-await measure(draglineCommand("crawl", site.seed, "--no-external"), options).finally(site.stop);
+await measure(draglineCommand("crawl", site.seed, "--no-external"), options);
 await measure(draglineCommand("index"), options);
 
-const subjects = Object.entries<Command>({
-  "node -e 0": [process.execPath, "-e", "0"],
-  "dragline --version": draglineCommand("--version"),
-  "dragline search vacuum": draglineCommand("search", "vacuum"),
-}).map(([name, command]) => ({ name, command, rounds: [] as Measurement[] }));
+/** `limit`: it must cost less than so many times the first. */
+const subjects = [
+  { name: "node -e 0", command: [process.execPath, "-e", "0"] as Command, limit: Infinity },
+  { name: "dragline --version", command: draglineCommand("--version"), limit: 3 },
+  { name: "dragline search vacuum", command: draglineCommand("search", "vacuum"), limit: 3 },
+  {
+    name: "dragline scrape URL",
+    command: draglineCommand("scrape", new URL("sql-vacuum.html", site.seed).href),
+    limit: 5,
+  },
+].map((subject) => ({ ...subject, rounds: [] as Measurement[] }));
 const repeat = `for run in $(seq ${RUNS}); do "$@" >/dev/null || exit; done`;
 for (let round = 0; round < ROUNDS; round++) {
   for (const { command, rounds } of subjects)
     rounds.push(await measure(["/bin/sh", "-c", repeat, "sh", ...command], options));
 }
+await site.stop();
 
 const bare = subjects[0]!.rounds;
-const rows = subjects.map(({ name, rounds }) => {
+const rows = subjects.map(({ name, rounds, limit }) => {
   const times = (kind: keyof Measurement): number => median(rounds.map((each, at) => each[kind] / bare[at]![kind]));
-  if (Math.max(times("wallSeconds"), times("cpuSeconds")) >= MAX_TIMES) process.exitCode = 1;
+  if (Math.max(times("wallSeconds"), times("cpuSeconds")) >= limit) process.exitCode = 1;
   return {
     Command: `\`${name}\``,
     "Wall ms": figure(median(rounds.map(({ wallSeconds }) => (1000 * wallSeconds) / RUNS))),

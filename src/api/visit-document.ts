@@ -1,14 +1,16 @@
 // Reads one response to the row that an export would give, without a crawl's index.
+
 import { oneLine } from "../content/extract/characters.js";
 import { guessLanguage } from "../content/extract/language.js";
 import { extractPage } from "../content/extract/page.js";
+import { Directive } from "../content/robots/directives.js";
 import { type Robots, usageFor } from "../content/robots/robots.js";
 import { mergeUsage, parseUsage } from "../content/robots/usage.js";
 import { decodeText, toUtf8 } from "../content/text/charset.js";
 import type { Content, DocumentType } from "../model/document.js";
 import { errorMessage } from "../model/errors.js";
 import { type Accepted, checkOptions } from "../model/options.js";
-import { Directive, type VisitRecord } from "../model/records.js";
+import type { VisitRecord } from "../model/records.js";
 import { type Document, identified } from "../products/export/document.js";
 import { targetOf } from "../url/key.js";
 import { CONTENT_OPTIONS } from "./scrape/options.js";
@@ -16,7 +18,8 @@ import { CONTENT_OPTIONS } from "./scrape/options.js";
 export interface ContentOptions extends Accepted<typeof CONTENT_OPTIONS> {}
 
 /** One page's row. A body that is not read as a document has no `type` and no text, and says so in `error`. */
-export interface PageDocument extends Omit<Document, "type" | "rank" | "relevance" | "similarTo" | "fields" | "chunk" | "headings"> {
+export interface PageDocument
+  extends Omit<Document, "type" | "rank" | "relevance" | "similarTo" | "fields" | "chunk" | "headings"> {
   type?: DocumentType;
   /** With the option `html`: the same content as `markdown`, as a fragment of HTML without scripts, styles or forms. */
   html?: string;

@@ -1,5 +1,4 @@
 import { once } from "node:events";
-import { request } from "node:http";
 import { createRequire } from "node:module";
 import type { Socket } from "node:net";
 import { errorCode, errorMessage } from "../model/errors.js";
@@ -23,6 +22,7 @@ export function proxyRefusal(status: number | string): FetchError {
 
 export async function connectTunnel(socket: Socket, proxy: ProxyAddress, host: string, port: number): Promise<void> {
   const authority = `${host.includes(":") ? `[${host}]` : host}:${port}`;
+  const { request } = createRequire(import.meta.url)("node:http") as typeof import("node:http");
   const asked = request({
     method: "CONNECT",
     path: authority,

@@ -1,4 +1,4 @@
-import { BlockList, isIP, isIPv6, SocketAddress } from "node:net";
+import { BlockList, isIP, SocketAddress } from "node:net";
 
 export type AddressClass = "public" | "loopback" | "private" | "link-local";
 

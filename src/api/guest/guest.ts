@@ -1,18 +1,25 @@
-import { DraglineError, InputError } from "../../model/errors.js";
+import { quoteUrl } from "../../url/seed.js";
+import { DraglineError, InputError, ScrapeError } from "../../model/errors.js";
+import { Lru } from "../../model/lru.js";
+import type { HostRecord } from "../../model/records.js";
+import { Semaphore } from "../../model/semaphore.js";
 import { isSignedIn } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
 import type { Hooks } from "../crawl-options.js";
 import type { RecrawlSummary } from "../recrawl.js";
+import { SCRAPE_CRAWL_OPTIONS } from "../scrape/options.js";
+import type { Scraped, ScrapeOptions } from "../scrape/scrape.js";
 import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan } from "../settings/plan.js";
 import { storedSettings } from "../settings/stored.js";
 import type { Options } from "../settings/table.js";
+import { OPTIONS, type OptionName } from "../settings/table.js";
 import { Site } from "../site.js";
 import type { Storage } from "../storage.js";
 import { openStorage } from "../storage.js";
 import type { Summary } from "../summary.js";
-import { checkSeeds, type GuestPolicy } from "./seeds.js";
+import { checkPage, checkSeeds, type GuestPolicy } from "./seeds.js";
 
 /** What one call may use. */
 export interface Budget {
@@ -22,6 +29,21 @@ export interface Budget {
 
 type CallHooks = Pick<Hooks, "signal" | "onProgress" | "onWarning">;
 
+/** Of the owner's options for access, these say how to connect. The rest are credentials or lead to them. */
+const CONNECTING = ["proxy", "resolve", "ca", "insecure", "allowPrivate"];
+/** What a stored crawl forbids, or says of who is asking, holds for one page too. What it permits does not. */
+const STORED_BOUNDS = [
+  "exclude",
+  "blockHosts",
+  "external",
+  "proxy",
+  "userAgent",
+  "contact",
+  "delay",
+  "render",
+] as const;
+const HOSTS_KEPT = 100;
+
 /** A crawl that somebody whom its owner does not trust may extend, with the owner's options and within a budget. */
 export class Guest {
   /** For reading. */
@@ -29,6 +51,8 @@ export class Guest {
   readonly #storage: Storage;
   readonly #options: Options;
   readonly #plan: Plan;
+  readonly #hosts = new Lru<string, HostRecord>(HOSTS_KEPT);
+  readonly #scraping = new Semaphore(1);
   #running: Promise<unknown> | undefined;
 
   /** Throws an `InputError` for a bad option, folder or database. */
@@ -71,10 +95,33 @@ export class Guest {
     );
   }
 
+  /** One page, which is not stored and is sent no credentials. Calls take turns, and so keep to a host's pause. */
+  async scrape(url: string, options: Pick<ScrapeOptions, "wholePage" | "html" | "signal">, seconds: number): Promise<Scraped> {
+    checkPage(url, this.#plan.changes.allowPrivate === true);
+    const store = await this.#store();
+    const stored = store && (await storedSettings(store));
+    const bounds = stored && Object.fromEntries(STORED_BOUNDS.map((name) => [name, stored[name]]));
+    const own = Object.entries(this.#plan.given).filter(
+      ([name]) =>
+        SCRAPE_CRAWL_OPTIONS.includes(name) &&
+        (OPTIONS[name as OptionName].group !== "Access" || CONNECTING.includes(name)),
+    );
+    const { scrapeOne } = await import("../scrape/scrape.js");
+    const timeout = AbortSignal.timeout(1000 * seconds);
+    const signal = AbortSignal.any([timeout, ...(options.signal ? [options.signal] : [])]);
+    const all = { ...bounds, ...Object.fromEntries(own), ...options, signal };
+    return this.#scraping
+      .take(() => scrapeOne({ url, untrusted: true }, all, this.#hosts))
+      .catch((error) => {
+        if (error !== timeout.reason) throw error;
+        throw new ScrapeError(`${quoteUrl(url)} gave no page in ${seconds} seconds.`, { url, reason: "timeout" });
+      });
+  }
+
   /** For after the signal of a running call has been aborted. */
   async close(): Promise<void> {
     await this.#running?.catch(() => {});
-    await this.site.close();
+    await this.#scraping.take(() => this.site.close());
   }
 
   async #store(): Promise<StoreReader | undefined> {

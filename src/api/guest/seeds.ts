@@ -33,6 +33,14 @@ function webUrl(text: string): string {
   return serialise(url)!;
 }
 
+/** For one page that is fetched apart from the crawl, and so gets none of its seeds' rights. */
+export function checkPage(given: string, allowsPrivate: boolean): void {
+  if (!isPrivate(webUrl(given)) || allowsPrivate) return;
+  throw new InputError(
+    `${quoteUrl(given)} is on this machine or a private network. Ask the user to start the server with --allow-private.`,
+  );
+}
+
 /** The URLs, serialised. Throws an `InputError` if one of them could lead where the owner has not let the guest go. */
 export function checkSeeds(given: readonly string[], policy: GuestPolicy): string[] {
   const { seeds, allowsPrivate, storedAllowsPrivate, storedIgnoresRobots, sendsAccess } = policy;

@@ -1,7 +1,6 @@
-import { stat } from "node:fs/promises";
-import { basename, extname, resolve } from "node:path";
+import { extname } from "node:path";
 import { pathToFileURL } from "node:url";
-import { detectCharset, decodeText } from "../../content/text/charset.js";
+import { decodeText, detectCharset } from "../../content/text/charset.js";
 import { InputError } from "../../model/errors.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { DEFAULTS } from "../../model/settings.js";
@@ -24,7 +23,10 @@ const START_BYTES = 1024;
 
 function labelOf(path: string, bytes: Uint8Array): string | undefined {
   const start = bytes.subarray(0, START_BYTES);
-  const [, tag] = /^\s*(?:<\?xml[^>]*>\s*)?<(!--|!doctype|[a-z][\w-]*)/i.exec(decodeText(start, detectCharset(start, { syntax: "text" }))) ?? [];
+  const [, tag] =
+    /^\s*(?:<\?xml[^>]*>\s*)?<(!--|!doctype|[a-z][\w-]*)/i.exec(
+      decodeText(start, detectCharset(start, { syntax: "text" })),
+    ) ?? [];
   return TYPES[extname(path).toLowerCase()] ?? (tag && (tag === "svg" ? TYPES[".svg"] : TYPES[".html"]));
 }
 

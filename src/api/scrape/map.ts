@@ -1,12 +1,12 @@
+import { isWritten } from "../../content/documents/registry.js";
+import { Directive } from "../../content/robots/directives.js";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Feature, RecordResult } from "../../core/feature.js";
 import type { UrlOutcome } from "../../core/outcome.js";
-import { isWritten } from "../../content/documents/registry.js";
 import { ScrapeError } from "../../model/errors.js";
 import { LinkFlag } from "../../model/links.js";
 import { type Accepted, takeOptions } from "../../model/options.js";
-import { Directive } from "../../model/records.js";
 import { plural } from "../../model/units.js";
 import type { Seeds } from "../crawl.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
@@ -51,7 +51,8 @@ class Listing implements Feature {
     if (auxiliary || !(flags & LinkFlag.Listed) || entry.state !== "queued") return;
     // Until its robots.txt is known, a page has to wait for its own turn.
     const queue = frontier.hosts.queueOf(origin);
-    if (!queue || !requester.robots.isReady(queue) || requester.robots.verdictOn(queue, url) || !this.#isNew(entry)) return;
+    if (!queue || !requester.robots.isReady(queue) || requester.robots.verdictOn(queue, url) || !this.#isNew(entry))
+      return;
     const modified = hints?.lastModified === undefined ? undefined : new Date(hints.lastModified).toISOString();
     this.#onPage({ url, listed: true, modified });
   }
@@ -59,7 +60,12 @@ class Listing implements Feature {
   afterRecord(outcome: UrlOutcome, { visit }: RecordResult): void {
     const { entry } = outcome;
     if (!entry.inQueue) this.#sitemaps.delete(entry.key);
-    const isPage = visit && !visit.failure && visit.status! < 300 && isWritten(visit.type) && !(visit.directives & Directive.Listing);
+    const isPage =
+      visit &&
+      !visit.failure &&
+      visit.status! < 300 &&
+      isWritten(visit.type) &&
+      !(visit.directives & Directive.Listing);
     if (isPage && !entry.auxiliary && !entry.soft404 && entry.duplicateOf === undefined && this.#isNew(entry))
       this.#held.push({ url: entry.url, listed: false, title: visit.title });
     if (this.#sitemaps.size === 0) this.#release();
@@ -81,8 +87,12 @@ class Listing implements Feature {
 function checkHasPage({ unfetchedSeeds: [seed] = [], parked, signedOut }: Summary): void {
   if (!seed) return;
   const { url, state, status, reason = "network", rule } = seed;
-  const cause = state === "fetched" ? `it answers ${status}` : (rule ?? signedOut ?? parked[0]?.cause ?? "it was not reached");
-  throw new ScrapeError(`${url} gives no page: ${cause}.`, { url, reason: state === "fetched" ? "bad-response" : reason });
+  const cause =
+    state === "fetched" ? `it answers ${status}` : (rule ?? signedOut ?? parked[0]?.cause ?? "it was not reached");
+  throw new ScrapeError(`${url} gives no page: ${cause}.`, {
+    url,
+    reason: state === "fetched" ? "bad-response" : reason,
+  });
 }
 
 /** Why the list may lack pages. */
@@ -114,17 +124,23 @@ export async function* mapSite(seeds: Seeds, all: MapOptions): AsyncIterable<Map
     if (++found === limit) stopper.abort();
     notify();
   };
-  const running = storage.run([seeds].flat(), { ...options, signal }, {
-    feature: (run) => new Listing(run, onPage),
-    isBehind: () => waiting.length >= PAGES_AHEAD,
-    attach: (run) => {
-      wake = () => run.wake();
+  const running = storage.run(
+    [seeds].flat(),
+    { ...options, signal },
+    {
+      feature: (run) => new Listing(run, onPage),
+      isBehind: () => waiting.length >= PAGES_AHEAD,
+      attach: (run) => {
+        wake = () => run.wake();
+      },
     },
-  });
-  const ended = running.catch(() => {}).then(() => {
-    hasEnded = true;
-    notify();
-  });
+  );
+  const ended = running
+    .catch(() => {})
+    .then(() => {
+      hasEnded = true;
+      notify();
+    });
   try {
     while (!hasEnded || waiting.length > 0) {
       if (waiting.length === 0) {

@@ -1,6 +1,7 @@
 // Fetches and parses single pages with a run's own parts, but without its database and archive, which would take
 // longer to set up than a page takes to read.
 import { randomUUID } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -8,7 +9,6 @@ import { codingsOf, decode } from "../../content/http/content-encoding.js";
 import { productToken } from "../../content/robots/product-token.js";
 import type { Robots } from "../../content/robots/robots.js";
 import { type ParsedPage, type ParserSetup, parse } from "../../core/parse/parser.js";
-import { readFile } from "node:fs/promises";
 import type { SideResult } from "../../core/requester.js";
 import { backoffMs, isRetryable } from "../../core/retry-policy.js";
 import { type Standalone, StandaloneRequester } from "../../core/standalone-requester.js";
@@ -77,17 +77,28 @@ class ReplayingFetcher extends WebFetcher {
 
 export function parserSetupOf(settings: Settings): ParserSetup {
   // Its links are only listed, so a page that says `nofollow` keeps them.
-  return { agent: productToken(userAgentOf(settings)), maxSize: settings.maxSize, timeoutMs: 1000 * settings.timeout, ignoreRobots: true };
+  return {
+    agent: productToken(userAgentOf(settings)),
+    maxSize: settings.maxSize,
+    timeoutMs: 1000 * settings.timeout,
+    ignoreRobots: true,
+  };
 }
 
 /** The visit that a run would make of a response. It holds the body, which may be released. */
 export async function readResponse(response: FetchResponse, setup: ParserSetup, robots?: Robots): Promise<Hit | Miss> {
   const { url, status, startedAt: fetchedAt, headers, body } = response;
-  const parsed: ParsedPage | FetchFailure = await parse({ response, flags: LinkFlag.Seed, anchors: false, readers: [] }, setup);
-  if (parsed.kind === "failure") return { url, reason: parsed.reason, message: parsed.message };
+  const parsed: ParsedPage | FetchFailure = await parse(
+    { response, flags: LinkFlag.Seed, anchors: false, readers: [] },
+    setup,
+  );
+  if (parsed.kind === "failure") return { url, reason: parsed.reason as Reason, message: parsed.message };
   const bytes = body instanceof Uint8Array ? body : await readFile(body.file);
   const { type, mediaType, charset, title, directives, links } = parsed;
-  const recorded = { record: { url, depth: 0 }, visit: { fetchedAt, status, type, mediaType, charset, title, directives } };
+  const recorded = {
+    record: { url, depth: 0 },
+    visit: { fetchedAt, status, type, mediaType, charset, title, directives },
+  };
   const visit = toVisit({ ...recorded, response, links, robots }, () => decode([bytes], codingsOf(headers)));
   return { visit: visit as Hit["visit"], mayNeedBrowser: status === 200 && parsed.shell !== undefined };
 }
@@ -130,8 +141,7 @@ export class PageFetcher {
     for (let tries = 1; ; tries++) {
       this.#signal?.throwIfAborted();
       const [result, url] = await this.#request(seed);
-      if (result.kind === "refused")
-        return { url, reason: result.verdict.reason, message: result.verdict.rule };
+      if (result.kind === "refused") return { url, reason: result.verdict.reason, message: result.verdict.rule };
       const mayPass = result.kind === "failure" ? result.transient : isRetryable(result.status);
       const outcome: Hit | Miss =
         result.kind === "failure"
@@ -182,6 +192,8 @@ export class PageFetcher {
 
   #read(response: FetchResponse): Promise<Hit | Miss> {
     const robots = this.#requester.queueOf(originOf(response.url))?.robots;
-    return readResponse(response, parserSetupOf(this.#settings), robots).finally(() => this.#web.release(response.body));
+    return readResponse(response, parserSetupOf(this.#settings), robots).finally(() =>
+      this.#web.release(response.body),
+    );
   }
 }

@@ -1,16 +1,27 @@
 import type { Standalone } from "../../core/standalone-requester.js";
 import { ScrapeError } from "../../model/errors.js";
 import { takeOptions } from "../../model/options.js";
-import { isLoginUrl } from "../../url/actions.js";
 import type { WebFetcher } from "../../net/fetcher.js";
+import { pageUrl } from "../../url/key.js";
+import { parseSeed } from "../../url/seed.js";
+import { isLoginUrl } from "../../url/shapes.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
 import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan, type Seed } from "../settings/plan.js";
 import type { ContentOptions, PageDocument } from "../visit-document.js";
-import { CONTENT_OPTIONS, PAGE_FEATURE_OPTIONS, refuseOthers, SCRAPE_CRAWL_OPTIONS, type ScrapeOption } from "./options.js";
+import {
+  CONTENT_OPTIONS,
+  PAGE_FEATURE_OPTIONS,
+  refuseOthers,
+  SCRAPE_CRAWL_OPTIONS,
+  type ScrapeOption,
+} from "./options.js";
 import { type Hit, type Miss, PageFetcher } from "./page-fetcher.js";
 
-export interface ScrapeOptions extends ContentOptions, Pick<CrawlOptions, ScrapeOption>, Omit<Hooks, "signal" | "onProgress"> {
+export interface ScrapeOptions
+  extends ContentOptions,
+    Pick<CrawlOptions, ScrapeOption>,
+    Omit<Hooks, "signal" | "onProgress"> {
   /** Ends the call with the signal's reason. */
   signal?: AbortSignal;
 }
@@ -58,7 +69,11 @@ function toError(seed: string, { url, reason, message }: Miss): ScrapeError {
   const subject = url === seed ? url : `${seed} redirects to ${url}, which`;
   const flag = { robots: "--ignore-robots", "private-address": "--allow-private" }[reason as string];
   const cause = `${subject} cannot be fetched: ${message}.`;
-  return new ScrapeError(flag ? `${cause} For a site of your own there is ${flag}.` : cause, { url, reason, withoutCommand: cause });
+  return new ScrapeError(flag ? `${cause} For a site of your own there is ${flag}.` : cause, {
+    url,
+    reason,
+    withoutCommand: cause,
+  });
 }
 
 /** Gives a result for each seed, in their order. `earlier`: see `PageFetcher`. */
@@ -93,9 +108,16 @@ export async function* scrapeAll(
     const outcomes = await Promise.all(places.map((at) => pages.fetch(urls[at]!)));
     const isForBrowser = (outcome: Hit | Miss): boolean =>
       plan.given.render !== "never" && "visit" in outcome && outcome.mayNeedBrowser === true;
-    const rendered = await pages.lend((web) => inRun(places.filter((_, at) => isForBrowser(outcomes[at]!)), web));
+    const rendered = await pages.lend((web) =>
+      inRun(
+        places.filter((_, at) => isForBrowser(outcomes[at]!)),
+        web,
+      ),
+    );
     return Promise.all(
-      outcomes.map((outcome) => (isForBrowser(outcome) ? rendered.shift()! : "visit" in outcome ? read(outcome.visit) : outcome)),
+      outcomes.map((outcome) =>
+        isForBrowser(outcome) ? rendered.shift()! : "visit" in outcome ? read(outcome.visit) : outcome,
+      ),
     );
   }
 

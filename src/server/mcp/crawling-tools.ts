@@ -1,3 +1,6 @@
+import type { Purpose, Scraped } from "../../index.js";
+import { Lru } from "../../model/lru.js";
+import { PAGE_PART, PAGES_KEPT, PART_CHARACTERS, PART_NUMBER, pagePart } from "./page-parts.js";
 import { z } from "zod";
 import { clip } from "../../api/excerpts.js";
 import type { Budget, Guest } from "../../api/guest/guest.js";
@@ -80,14 +83,14 @@ function whyNoFurther({ onlyPage, visits, ending }: Summary): string | undefined
   return undefined;
 }
 
-export function crawlingTools(guest: Guest, most: Budget): Tool[] {
+export function crawlingTools(guest: Guest, most: Budget, purpose: Purpose | undefined): Tool[] {
   const crawl = tool({
     name: "crawl",
     title: "Crawl a site",
     description:
       "Fetches web pages and follows their links, within a budget, and stores them for search and read_page. " +
       "Links are followed within each URL's folder, unless the user has set another scope: " +
-      "https://example.com/docs/ takes in everything under /docs/. For one page, give its URL and pages: 1. " +
+      "https://example.com/docs/ takes in everything under /docs/. For one page, scrape is quicker. " +
       "With no urls it goes on with what is queued. It obeys robots.txt, and fetches no page twice: use recrawl for that.",
     annotations: FETCHES,
     input: z.object({
@@ -134,5 +137,28 @@ export function crawlingTools(guest: Guest, most: Budget): Tool[] {
       return { ...described(summary, notes), changes, unchecked };
     },
   });
-  return [crawl, recrawl];
+
+  const begun = new Lru<string, Scraped>(PAGES_KEPT);
+  const scrape = tool({
+    name: "scrape",
+    title: "Fetch one page",
+    description:
+      "Fetches one web page or document as it is now, and gives its main content as Markdown. It obeys robots.txt, " +
+      `sends no login, and stores nothing. A page of more than ${PART_CHARACTERS} characters comes in parts.`,
+    annotations: { readOnlyHint: true, openWorldHint: true },
+    input: z.object({
+      url: z.string().max(LIMITS.urlLength).describe("An http or https URL"),
+      wholePage: z.boolean().default(false).describe("Also menus, footers and all else that the page shows"),
+      part: PART_NUMBER,
+    }),
+    output: PAGE_PART,
+    async run({ url, wholePage, part }, { signal }) {
+      const key = `${wholePage} ${url}`;
+      const page = (part > 1 && begun.get(key)) || (await guest.scrape(url, { wholePage, signal }, most.seconds));
+      if (page.status >= 300) throw new InputError(`${page.url} answers ${page.status}.`);
+      begun.set(key, page);
+      return pagePart(page, part, purpose);
+    },
+  });
+  return [crawl, recrawl, scrape];
 }

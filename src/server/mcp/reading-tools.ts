@@ -1,5 +1,6 @@
+import { PAGE_PART, PAGES_KEPT, PART_CHARACTERS, PART_NUMBER, pagePart, TITLE_CHARACTERS } from "./page-parts.js";
 import { z } from "zod";
-import { clip, markdownParts, partOf } from "../../api/excerpts.js";
+import { clip, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
 import type { Change, Document, IndexingOptions, Problem, Purpose } from "../../index.js";
 import { PAGE_KINDS } from "../../model/document.js";
@@ -10,15 +11,11 @@ import { moment, naming } from "../../model/option-values.js";
 import * as schemas from "../api/schemas.js";
 import { type Call, type Tool, tool } from "./tool.js";
 
-const PART_CHARACTERS = 20_000;
-const TITLE_CHARACTERS = 300;
 const DIFF_CHARACTERS = 2000;
 const URL_CHARACTERS = 500;
-const OUTLINE_PARTS = 50;
 const LINKS_SHOWN = 10;
 const PLACES_SHOWN = 5;
 const SEEDS_SHOWN = 20;
-const PAGES_KEPT = 4;
 
 const HIT = schemas.Hit.pick({ url: true, title: true, snippet: true, kind: true }).extend({ type: z.string() });
 const READS = { readOnlyHint: true, openWorldHint: false };
@@ -42,12 +39,6 @@ function indexingHooks({ signal, report }: Call): IndexingOptions {
 
 function adviseCrawl(error: unknown): never {
   throw error instanceof UnknownUrlError ? new InputError(`${error.statement} Call crawl with this URL first.`) : error;
-}
-
-function checkUsable({ url, usage, error }: Document, purpose: Purpose | undefined): void {
-  if (purpose && usage?.[purpose] === false)
-    throw new InputError(`The publisher of ${url} refuses its use as input to AI. Give the user the URL instead.`);
-  if (error) throw new InputError(`The text of ${url} cannot be read: ${error}`);
 }
 
 /** A model reads the marked-up text, so the parts would only double it. */
@@ -129,34 +120,15 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
     annotations: READS,
     input: z.object({
       url: z.string().max(LIMITS.urlLength).describe("A URL that has been crawled"),
-      part: z.int().min(1).default(1).describe("Which part of a long page, from 1"),
+      part: PART_NUMBER,
     }),
-    output: HIT.omit({ snippet: true }).extend({
-      url: z.string().describe("After redirects; for a duplicate, that of its original"),
-      language: schemas.Hit.shape.language,
-      fetchedAt: z.string(),
-      part: z.int(),
-      parts: z.int(),
-      outline: z.array(z.string()).optional().describe("With the first of several parts: the first heading in each"),
-      markdown: z.string(),
-    }),
+    output: PAGE_PART.extend({ url: z.string().describe("After redirects; for a duplicate, that of its original") }),
     async run({ url, part }, call) {
       await guest.checkExists();
       const kept = part > 1 ? begun.get(url) : undefined;
       const document = kept ?? (await guest.site.document(url, indexingHooks(call)).catch(adviseCrawl));
       begun.set(url, document);
-      checkUsable(document, purpose);
-      const { markdown: whole, title, language } = document;
-      const parts = markdownParts(whole, PART_CHARACTERS);
-      const markdown = parts[part - 1];
-      if (markdown === undefined) throw new InputError(`There is no part ${part}. Ask for 1 to ${parts.length}.`);
-      const outline = parts
-        .slice(0, OUTLINE_PARTS)
-        .map((text, at) => `${at + 1}: ${clip(/^#{1,6} (.+)/m.exec(text)?.[1] ?? "(continued)", 80)}`);
-      return {
-        ...{ ...document, title: clip(title, TITLE_CHARACTERS), language: language && clip(language, 35) },
-        ...{ part, parts: parts.length, outline: part === 1 && parts.length > 1 ? outline : undefined, markdown },
-      };
+      return pagePart(document, part, purpose);
     },
   });
 

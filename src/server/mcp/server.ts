@@ -24,7 +24,7 @@ const INSTRUCTIONS =
 /** Serves until stdin closes or the signal is aborted. The calls that are under way then are cancelled. */
 export async function serveMcp(guest: Guest, { budget, purpose, signal, onUnexpected }: McpOptions): Promise<void> {
   const server = new McpServer({ name: "dragline", version: VERSION }, { instructions: INSTRUCTIONS });
-  const tools = [...(budget ? crawlingTools(guest, budget) : []), ...readingTools(guest, purpose)];
+  const tools = [...(budget ? crawlingTools(guest, budget, purpose) : []), ...readingTools(guest, purpose)];
   for (const each of tools) offer(server, each, onUnexpected);
   server.server.onerror = onUnexpected;
   const ended = new Promise<void>((end) => {
