@@ -12,7 +12,7 @@ import { writeLicences } from "./licences.js";
 const BUNDLED = ["commander", "better-sqlite3", "entities/decode"];
 
 /** What these need is loaded by commands that read a crawl and no page, and must not bring more with it. */
-const READING = ["cli/main.js", "api/storage.js", "api/site.js"];
+const READING = ["api/storage.js", "api/site.js"];
 /** Left to the bundler, what it takes to fetch a page and to extract it lies in fifty files, each of which takes time. */
 const PARTS = { fetch: "api/scrape/page-fetcher.js", extract: "content/extract/page.js" };
 
@@ -29,6 +29,7 @@ function loadedWith(path: string, context: ChunkingContext): Set<string> {
 
 function partOf(id: string, context: ChunkingContext): string | null {
   const needs = (path: string): boolean => loadedWith(path, context).has(id);
+  if (needs("cli/main.js")) return "main";
   const parts = Object.entries(PARTS).flatMap(([name, path]) => (needs(path) ? name : []));
   return parts.length === 0 || READING.some(needs) ? null : parts.join("-");
 }
@@ -45,7 +46,7 @@ const { output } = await build({
     format: "cjs",
     entryFileNames: "[name].cjs",
     chunkFileNames: "[name].cjs",
-    codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: partOf }] },
+    codeSplitting: { includeDependenciesRecursively: false, groups: [{ name: partOf, debugName: "parts" }] },
     comments: false,
     cleanDir: true,
   },

@@ -1,0 +1,167 @@
+import { readdirSync } from "node:fs";
+import { gzipSync } from "node:zlib";
+import { describe, expect, test } from "vitest";
+import { crawl, InputError, ScrapeError, scrape } from "../../src/index.js";
+import { chromium } from "../support/programs.js";
+import { connect } from "../mcp/client.js";
+import { crawled, gapsOf } from "../support/crawls.js";
+import { html, story, times, words } from "../support/pages.js";
+import { moved, serve, served } from "../support/web.js";
+import { tempFolder, Workspace } from "../support/workspace.js";
+
+const PAGE = html(
+  "Kettles",
+  `<nav><a href="/shop">Shop</a></nav><main><h1>Kettles</h1><p onclick="x()">A <b>kettle</b> &lt;boils&gt;. ${words("kettle")}
+  <a href="/next">Next</a> <a href="javascript:x()">Run</a></p><script type="application/json">1</script></main>`,
+);
+const robots = (rules: string) => served("text/plain", `User-agent: *\n${rules}`);
+
+test("gives the export's row, where redirects end, with a cookie from the way there", async () => {
+  const web = await serve((path, { headers }) => {
+    if (path === "/robots.txt") return robots("Content-Signal: ai-train=no");
+    if (path === "/old") return moved("/page", 302, { "set-cookie": "seen=1" });
+    return path === "/page" && headers.cookie === "seen=1" ? PAGE : undefined;
+  });
+  const { status, headers, mediaType, rendered, links, fetchedAt, ...row } = await scrape(web.url("/old"));
+  expect(web.requests.map(({ path }) => path)).toEqual(["/robots.txt", "/old", "/page"]);
+  expect({ status, mediaType, rendered }).toEqual({ status: 200, mediaType: "text/html", rendered: false });
+  expect(links).toEqual([web.url("/shop"), web.url("/next")]);
+  expect(row).toMatchObject({ url: web.url("/page"), title: "Kettles", usage: { "ai-train": false } });
+  const { site } = await crawled(web.url("/old"), { depth: 0 });
+  expect(await site.document(web.url("/page"))).toMatchObject(row);
+});
+
+test("gives the whole page, and HTML in which nothing can run", async () => {
+  const web = await serve({ "/": PAGE });
+  const main = await scrape(web.url(), { html: true });
+  expect(main.html).toContain("<p>A <b>kettle</b> &lt;boils&gt;.");
+  expect(main.html).toContain(`<a href="${web.url("/next")}">Next</a> <a>Run</a>`);
+  expect(`${main.html} ${main.markdown}`).not.toMatch(/Shop|script|onclick/);
+  expect(main.source).toBe(PAGE);
+  expect((await scrape(web.url(), { wholePage: true })).markdown).toContain(`[Shop](${web.url("/shop")})`);
+});
+
+test("reads other types, a large body and an error page, and tries again after a passing error", async () => {
+  let tries = 0;
+  const web = await serve({
+    "/notes": served("text/markdown", gzipSync("# Notes\n\n*One* <b>"), { "content-encoding": "gzip" }),
+    "/large": html("Large", `<p>Last words</p><!--${"x".repeat(5e6)}-->`),
+    "/data": served("application/zip", "PK\x03\x04"),
+    "/flaky": (_, response) => response.writeHead(tries++ ? 200 : 500, { "content-type": "text/html" }).end(PAGE),
+  });
+  expect(await scrape(web.url("/notes"), { html: true })).toMatchObject({ type: "text", html: expect.stringMatching(/^<h1>Notes/) });
+  expect((await scrape(web.url("/large"))).text).toBe("Last words");
+  expect((await scrape(web.url("/data"))).error).toBe("it is application/zip, which is not read as a document");
+  expect(await scrape(web.url("/gone"))).toMatchObject({ status: 404, text: "No such page" });
+  expect([(await scrape(web.url("/flaky"))).status, tries]).toEqual([200, 2]);
+});
+
+test("is held to robots.txt and the rules at every hop", async () => {
+  const web = await serve({
+    "/robots.txt": robots("Disallow: /closed"),
+    "/closed": PAGE,
+    "/door": moved("/closed"),
+    "/loop": moved("/loop"),
+    "/out": moved("/logout"),
+  });
+  const refusal = (path: string, options = {}) => scrape(web.url(path), options).catch((error) => error);
+  expect(await refusal("/door")).toMatchObject({ name: "ScrapeError", reason: "robots", url: web.url("/closed") });
+  expect(await refusal("/door", { ignoreRobots: true, exclude: "/closed" })).toMatchObject({ reason: "excluded" });
+  expect(await refusal("/door", { ignoreRobots: true, rule: () => false })).toMatchObject({ reason: "excluded" });
+  expect(await refusal("/out", { user: "ann:secret" })).toMatchObject({ reason: "action" });
+  expect(await refusal("/loop")).toMatchObject({ reason: "redirect-loop" });
+  expect([web.count("/closed"), web.count("/logout")]).toEqual([0, 0]);
+  expect((await scrape(web.url("/door"), { ignoreRobots: true })).title).toBe("Kettles");
+  expect(await refusal("/door", { depth: 1 })).toBeInstanceOf(InputError);
+});
+
+test("gives an untrusted URL no private address and no credentials", async () => {
+  const web = await serve({ "/": PAGE });
+  const seed = { url: web.url(), untrusted: true };
+  await expect(scrape(seed)).rejects.toMatchObject({ reason: "private-address" });
+  expect(web.requests).toEqual([]);
+  await scrape(seed, { allowPrivate: true, user: "ann:secret" });
+  expect(web.requests.map(({ headers }) => headers.authorization)).toEqual([undefined, undefined]);
+  await scrape(web.url(), { user: "ann:secret" });
+  expect(web.requests.at(-1)!.headers.authorization).toMatch(/^Basic /);
+});
+
+test("ends with the signal's reason", async () => {
+  const [stopper, reason] = [new AbortController(), new Error("enough")];
+  const web = await serve({ "/": () => stopper.abort(reason) });
+  await expect(scrape(web.url(), { signal: stopper.signal })).rejects.toBe(reason);
+});
+
+test("a visit has its document", async () => {
+  const web = await serve({ "/": story("home", "/feed"), "/feed": served("application/json", "{}") });
+  const seen: unknown[] = [];
+  for await (const visit of crawl(web.url())) {
+    if (visit.kind !== "page") continue;
+    const { markdown, error } = await visit.document();
+    seen.push(error ?? markdown.split("\n")[0]);
+  }
+  expect(seen).toEqual(["# Story home", "it is application/json, which is not read as a document"]);
+});
+
+test("the command takes files and URLs in their order, goes on after an error, and keeps a host's pause", async () => {
+  const [web, workspace] = [await serve({ "/a": story("a"), "/b": story("b") }), new Workspace()];
+  const saved = workspace.write("saved", Buffer.from(`\ufeff<article><h1>Café</h1><a href="x">X</a></article>`, "utf16le"));
+  const args = [web.url("/a"), saved, web.url("/gone"), web.url("/b"), "--delay", 100];
+  const { code, stdout, stderr } = await workspace.run("scrape", ...args);
+  expect([code, stderr]).toEqual([1, `error: ${web.url("/gone")} answers 404.\n`]);
+  expect(stdout.match(/^# .*/gm)).toEqual(["# Story a", "# Café", "# Story b"]);
+  expect([web.count("/robots.txt"), Math.min(...gapsOf(web.requests)) > 20]).toEqual([1, true]);
+
+  const { child, ended } = workspace.start("scrape", "-", "--format", "links", "--base", "https://example.com/docs/");
+  child.stdin!.end(PAGE);
+  expect((await ended).stdout).toBe("https://example.com/shop\nhttps://example.com/next\n");
+  expect(await workspace.run("scrape", "absent.html")).toMatchObject({ code: 2, stderr: expect.stringMatching(/there is no file/) });
+});
+
+test("the MCP tool reaches no private address, sends no credentials and heeds publishers", async () => {
+  const long = times(12, (at) => `<h2>Section ${at}</h2><p>${words(at, 800)}.</p>`).join("");
+  const web = await serve({
+    "/": PAGE,
+    "/long": html("Long", long),
+    "/reserved": served("text/html", PAGE, { "content-signal": "ai-input=no" }),
+  });
+  const closed = await connect(new Workspace());
+  expect(await closed.refusal("scrape", { url: web.url() })).toMatch(/--allow-private/);
+  expect(await closed.refusal("scrape", { url: import.meta.url })).toMatch(/not a web address/);
+  expect(web.requests).toEqual([]);
+
+  const access = ["--allow-private", "--user", "ann:secret", "--credentials-for", web.origin];
+  const { call, refusal } = await connect(new Workspace(), ...access);
+  expect(await call("scrape", { url: web.url() })).toMatchObject({ title: "Kettles", parts: 1, markdown: expect.stringMatching(/^# Kettles/) });
+  const { parts } = await call("scrape", { url: web.url("/long") });
+  expect((await call("scrape", { url: web.url("/long"), part: parts })).markdown).toContain("Section 11");
+  expect(await refusal("scrape", { url: web.url("/reserved") })).toMatch(/refuses its use/);
+  expect(await refusal("scrape", { url: web.url("/gone") })).toMatch(/answers 404/);
+  expect([web.count("/robots.txt"), web.count("/long")]).toEqual([1, 1]);
+  expect(web.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+});
+
+describe.skipIf(!chromium())("with a browser", () => {
+  const script = `const text = await (await fetch("/data")).text(); app.innerHTML = "<h1>" + location.hash + "</h1><p>" + text`;
+  const shell = served("text/html", html("App", `<div id="app"></div><script type="module">${script}</script>`), {
+    "set-cookie": "session=1",
+  });
+  const app = () =>
+    serve((path, { headers }) => ({ "/": shell, "/plain": PAGE, "/data": `${headers.cookie} ${words("data")}` })[path]);
+
+  test("renders only what needs it, from the response that it has, and leaves nothing", async () => {
+    const [web, workspace] = [await app(), new Workspace()];
+    workspace.env.TMPDIR = tempFolder();
+    const rows = await workspace.json<{ text: string }>("scrape", web.url(), web.url("/plain"));
+    expect(rows.map(({ text }) => text.split(/\s/)[0])).toEqual(["session=1", "Kettles"]);
+    expect(web.requests.map(({ path }) => path).sort()).toEqual(["/", "/data", "/plain", "/robots.txt"]);
+    expect([...readdirSync(workspace.env.TMPDIR), ...readdirSync(workspace.root)]).toEqual([]);
+    expect(await scrape(web.url(), { render: "never" })).toMatchObject({ rendered: false, text: "" });
+  });
+
+  test("reads a hash route, and reports a refusal from the run", async () => {
+    const web = await app();
+    expect(await scrape(web.url("/#/cart"))).toMatchObject({ url: web.url("/#/cart"), rendered: true, text: expect.stringMatching(/^#\/cart/) });
+    await expect(scrape({ url: web.url("/#/cart"), untrusted: true })).rejects.toBeInstanceOf(ScrapeError);
+  });
+});
