@@ -1,6 +1,6 @@
 import { InputError } from "../../model/errors.js";
 import { groupsOf, KEY_LENGTH, rankOf } from "./chunks/cuts.js";
-import { type Block, markdownText, readBlocks } from "./chunks/read.js";
+import { ALERT, type Block, markdownText, readBlocks } from "./chunks/read.js";
 import { splitBlock } from "./chunks/split.js";
 
 export interface Chunk {
@@ -17,8 +17,7 @@ interface Heading {
 }
 
 /** A block, or a part of one that is too large for a chunk. */
-interface Piece {
-  markdown: string;
+interface Piece extends Pick<Block, "markdown" | "gap"> {
   /** The headings that it stands under. */
   path: Heading[];
   /** Of a heading, or else 0. */
@@ -45,7 +44,7 @@ function runsOf(blocks: Block[], size: number): Piece[][] {
     const room = headings.reduce((left, { markdown }) => left - markdown.length - GAP.length, size);
     for (const [at, markdown] of splitBlock(block, room >= size / 2 ? room : size).entries()) {
       if (at > 0) runs.push([]);
-      runs.at(-1)!.push({ markdown, path, level });
+      runs.at(-1)!.push({ markdown, gap: block.gap, path, level });
     }
     headings = level > 0 ? [...headings, ...runs.at(-1)!.slice(-1)] : [];
   }
@@ -56,6 +55,7 @@ function runsOf(blocks: Block[], size: number): Piece[][] {
 function rankAt(pieces: Piece[], at: number): number {
   const [before, { level, markdown }] = [pieces[at - 1]!, pieces[at]!];
   if (before.level > 0 && (level === 0 || level > before.level)) return -1;
+  if (ALERT.test(before.markdown)) return -1;
   const key = level > 0 ? markdown + (pieces[at + 1]?.markdown.slice(0, KEY_LENGTH) ?? "") : markdown;
   return rankOf(level > 0 ? 7 - level : 0, key);
 }
@@ -71,6 +71,14 @@ function dedent(pieces: string[]): string[] {
   });
 }
 
+/** The blocks of a quotation stay one quotation. */
+function joined(pieces: Piece[]): string {
+  return dedent(pieces.map(({ markdown }) => markdown)).reduce((chunk, piece, at) => {
+    const isQuoted = piece.startsWith(">") && pieces[at - 1]!.markdown.startsWith(">");
+    return chunk + ((isQuoted && pieces[at]!.gap) || GAP) + piece;
+  });
+}
+
 /**
  * Splits Markdown into chunks of at most `size` characters, for retrieval systems: between sections, in a larger
  * section between blocks, and in a larger block between lines or sentences. An edit changes only the chunks around it.
@@ -83,13 +91,14 @@ export function chunkMarkdown(markdown: string, size: number): Chunk[] {
     groupsOf(
       run,
       { size, glue: GAP },
-      (piece) => piece.markdown,
+      // The gap within a quotation is one character longer.
+      ({ markdown, gap }) => (gap ? `>${markdown}` : markdown),
       (at) => rankAt(run, at),
     ),
   );
   return groups.map((pieces) => {
     const shared = pieces[0]!.path.filter((heading) => pieces.at(-1)!.path.includes(heading));
-    const chunk = dedent(pieces.map((piece) => piece.markdown)).join(GAP);
+    const chunk = joined(pieces);
     return { headings: shared.map(({ text }) => text), markdown: chunk, text: markdownText(chunk) };
   });
 }

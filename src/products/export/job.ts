@@ -10,6 +10,7 @@ import type { Settings } from "../../model/settings.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
 import { Glob } from "../../url/glob.js";
+import { urlKey } from "../../url/key.js";
 import { Readers } from "../search/build/readers.js";
 import { type IndexedDocument, type IndexReader, NEEDS, Part, type Source } from "../search/search-index.js";
 import { standingOf, wantsNoindex } from "../search/standing.js";
@@ -73,6 +74,8 @@ export interface ExportJob extends Pick<ExportSource, "store" | "archive">, Expo
   pages(isWanted?: (source: Source) => boolean): AsyncIterable<Chosen[]>;
   /** Their content, counted as rows. With `onlyMarkdown` they lack `text` and may lack `rank`, which is quicker. */
   documents(onlyMarkdown?: boolean): AsyncIterable<Document>;
+  /** The title of a page, once `pages` or `documents` has begun. */
+  titleOf(url: string): Promise<string | undefined>;
   /** The index, with all that `documents` needs. */
   index(): Promise<IndexReader>;
   /** The content of just these of its pages, as far as the options let them through. */
@@ -201,6 +204,12 @@ export async function startJob(
     }
   }
 
+  async function titleOf(url: string): Promise<string | undefined> {
+    const page = matches(url) ? await store.page(urlKey(url)) : undefined;
+    const indexed = page && (await index?.document(standingOf(page).fingerprint));
+    return indexed?.source.noindex && !includeNoindex ? undefined : indexed?.title;
+  }
+
   async function isUnread(page: PageRecord): Promise<boolean> {
     const { fingerprint, source } = standingOf(page);
     if (!source || !matches(source.url) || (source.noindex && !includeNoindex)) return false;
@@ -213,6 +222,7 @@ export async function startJob(
     archive,
     pages,
     documents,
+    titleOf,
     counted,
     matches,
     isRelevant,
