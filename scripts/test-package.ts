@@ -46,12 +46,13 @@ async function install(): Promise<void> {
     await run("npm", "pack", checkout, "--pack-destination", project);
     source = `./${readdirSync(project).find((name) => name.endsWith(".tgz"))}`;
   }
-  await run("npm", "install", "--no-audit", source, "@types/node@20", ...(isClean ? [] : ["--ignore-scripts"]));
+  await run("npm", "install", "--no-audit", source, "@types/node@20", "sqlite-vec", ...(isClean ? [] : ["--ignore-scripts"]));
   const binary = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
   if (!isClean) cpSync(join(checkout, binary), join(project, binary));
 }
 
 async function tryCommand(origin: string): Promise<void> {
+  assert.match(await run("dragline", "scrape", `${origin}tides.html`), /^# Picking a tide/);
   await run("dragline", "crawl", origin, "--threads", "2");
   assert.match(await run("dragline", "search", "borrowed shells"), /hermit-crab/);
   assert.match(await run("dragline", "verify"), /agree/);
@@ -73,15 +74,17 @@ async function tryCommand(origin: string): Promise<void> {
 
 /** The examples are the TypeScript programs. */
 async function tryLibrary(origin: string): Promise<void> {
-  for (const name of readdirSync("examples").filter((each) => each.endsWith(".ts")))
-    cpSync(join("examples", name), join(project, name));
+  for (const name of readdirSync("examples").filter((each) => /\.ts$|^vector-store$/.test(each)))
+    cpSync(join("examples", name), join(project, name), { recursive: true });
   const compilerOptions = { strict: true, module: "NodeNext", target: "ES2023", types: ["node"], outDir: "built" };
-  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["*.ts"] }));
+  writeFileSync(join(project, "tsconfig.json"), JSON.stringify({ compilerOptions, include: ["*.ts", "vector-store"] }));
   await run(join(checkout, "node_modules/.bin/tsc"));
   const example = (name: string, ...args: string[]): Promise<string> =>
     run("node", `built/${name}.js`, origin, ...args);
   assert.match(await example("titles"), /creatures\/limpet\.html \S/);
   assert.match(await example("retrieval", "borrowed shells"), /^--- .*hermit-crab/);
+  assert.match(await example("vector-store/ask", "borrowed shells"), /^\d+ embedded, 0 deleted\n--- .*hermit-crab/);
+  assert.match(await example("vector-store/ask", "borrowed shells"), /^0 embedded, 0 deleted\n/);
   assert.match(await example("watch"), /^Watching \d+ URLs\.\n$/);
   assert.match(await example("own-rules"), /^(?!.*night).*creatures.*max-pages/s);
   await assert.rejects(example("broken-links"), { code: 1, stdout: /:\d+ error: / });
