@@ -46,7 +46,15 @@ async function install(): Promise<void> {
     await run("npm", "pack", checkout, "--pack-destination", project);
     source = `./${readdirSync(project).find((name) => name.endsWith(".tgz"))}`;
   }
-  await run("npm", "install", "--no-audit", source, "@types/node@20", "sqlite-vec", ...(isClean ? [] : ["--ignore-scripts"]));
+  await run(
+    "npm",
+    "install",
+    "--no-audit",
+    source,
+    "@types/node@20",
+    "sqlite-vec",
+    ...(isClean ? [] : ["--ignore-scripts"]),
+  );
   const binary = "node_modules/better-sqlite3/build/Release/better_sqlite3.node";
   if (!isClean) cpSync(join(checkout, binary), join(project, binary));
 }

@@ -1,11 +1,11 @@
 import type { RunContext } from "../core/context.js";
 import type { Feature } from "../core/feature.js";
-import type { WebFetcher } from "../net/fetcher.js";
 import type { Recorded } from "../core/recorder.js";
 import type { Run } from "../core/run.js";
 import { DamageError, InputError } from "../model/errors.js";
 import type { RoundPlan } from "../model/records.js";
 import type { Store } from "../model/store.js";
+import type { WebFetcher } from "../net/fetcher.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";

@@ -21,7 +21,9 @@ export function addFlag(command: Command, name: string, spec: FlagSpec): void {
 
 /** Declares a flag and its opposite for each option of a crawl, or for those that another command may set. */
 export function addCrawlFlags(command: Command, setter: Setter | "all" | readonly string[]): void {
-  const specs = Object.entries(OPTIONS).filter(([name, { also }]) => typeof setter === "string" ? setter === "all" || also?.includes(setter) : setter.includes(name));
+  const specs = Object.entries(OPTIONS).filter(([name, { also }]) =>
+    typeof setter === "string" ? setter === "all" || also?.includes(setter) : setter.includes(name),
+  );
   for (const group of OPTION_GROUPS) {
     command.optionsGroup(`${group}:`);
     for (const [name, spec] of specs.filter(([, each]) => each.group === group)) {

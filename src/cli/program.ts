@@ -1,4 +1,3 @@
-import { map, scrape } from "./commands/scrape.js";
 import { Command } from "commander";
 import { OPTIONS } from "../api/settings/table.js";
 import { VERSION } from "../model/package.js";
@@ -9,6 +8,7 @@ import { crawl, mirror, recrawl, worker } from "./commands/crawl.js";
 import { exportCommand } from "./commands/export.js";
 import { history, pages, show, status, why } from "./commands/inspect.js";
 import { prune, repair, verify } from "./commands/maintenance.js";
+import { map, scrape } from "./commands/scrape.js";
 import { copies, index, search } from "./commands/search.js";
 import { mcp, serve } from "./commands/servers.js";
 import { addCrawlFlags, addFlag, optionsFrom } from "./flags.js";

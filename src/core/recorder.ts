@@ -114,7 +114,16 @@ export class Recorder {
         entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
       );
     const { change } = page;
-    return this.#addVisit({ record: entry, visit, response, html: rendition?.html, links, rule: entry.rule, change, robots: queue.robots });
+    return this.#addVisit({
+      record: entry,
+      visit,
+      response,
+      html: rendition?.html,
+      links,
+      rule: entry.rule,
+      change,
+      robots: queue.robots,
+    });
   }
 
   /** Makes a response its URL's current one, and follows where it leads. */

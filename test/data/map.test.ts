@@ -32,7 +32,8 @@ test("lists a sitemap's pages first, even a slow one's, and then the others that
 test("stops at its limit without fetching what a sitemap lists, and says what a crawl's limit leaves out", async () => {
   const stories = tree(3000);
   const web = await serve((path) => (path === "/sitemap.xml" ? sitemap(times(3000, (n) => `/n/${n}`)) : stories(path)));
-  const urls = async (options: MapOptions) => new Set((await collect(map(web.url("/n/0"), options))).map(({ url }) => url));
+  const urls = async (options: MapOptions) =>
+    new Set((await collect(map(web.url("/n/0"), options))).map(({ url }) => url));
   expect((await urls({ limit: 2500 })).size).toBe(2500);
   expect(web.paths().length).toBeLessThan(200);
   const warnings: string[] = [];

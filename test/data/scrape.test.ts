@@ -2,10 +2,10 @@ import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { crawl, InputError, ScrapeError, scrape } from "../../src/index.js";
-import { chromium } from "../support/programs.js";
 import { connect } from "../mcp/client.js";
 import { crawled, gapsOf } from "../support/crawls.js";
 import { html, story, times, words } from "../support/pages.js";
+import { chromium } from "../support/programs.js";
 import { moved, serve, served } from "../support/web.js";
 import { tempFolder, Workspace } from "../support/workspace.js";
 
@@ -49,7 +49,10 @@ test("reads other types, a large body and an error page, and tries again after a
     "/data": served("application/zip", "PK\x03\x04"),
     "/flaky": (_, response) => response.writeHead(tries++ ? 200 : 500, { "content-type": "text/html" }).end(PAGE),
   });
-  expect(await scrape(web.url("/notes"), { html: true })).toMatchObject({ type: "text", html: expect.stringMatching(/^<h1>Notes/) });
+  expect(await scrape(web.url("/notes"), { html: true })).toMatchObject({
+    type: "text",
+    html: expect.stringMatching(/^<h1>Notes/),
+  });
   expect((await scrape(web.url("/large"))).text).toBe("Last words");
   expect((await scrape(web.url("/data"))).error).toBe("it is application/zip, which is not read as a document");
   expect(await scrape(web.url("/gone"))).toMatchObject({ status: 404, text: "No such page" });
@@ -105,7 +108,10 @@ test("a visit has its document", async () => {
 
 test("the command takes files and URLs in their order, goes on after an error, and keeps a host's pause", async () => {
   const [web, workspace] = [await serve({ "/a": story("a"), "/b": story("b") }), new Workspace()];
-  const saved = workspace.write("saved", Buffer.from(`\ufeff<article><h1>Café</h1><a href="x">X</a></article>`, "utf16le"));
+  const saved = workspace.write(
+    "saved",
+    Buffer.from(`\ufeff<article><h1>Café</h1><a href="x">X</a></article>`, "utf16le"),
+  );
   const args = [web.url("/a"), saved, web.url("/gone"), web.url("/b"), "--delay", 100];
   const { code, stdout, stderr } = await workspace.run("scrape", ...args);
   expect([code, stderr]).toEqual([1, `error: ${web.url("/gone")} answers 404.\n`]);
@@ -115,7 +121,10 @@ test("the command takes files and URLs in their order, goes on after an error, a
   const { child, ended } = workspace.start("scrape", "-", "--format", "links", "--base", "https://example.com/docs/");
   child.stdin!.end(PAGE);
   expect((await ended).stdout).toBe("https://example.com/shop\nhttps://example.com/next\n");
-  expect(await workspace.run("scrape", "absent.html")).toMatchObject({ code: 2, stderr: expect.stringMatching(/there is no file/) });
+  expect(await workspace.run("scrape", "absent.html")).toMatchObject({
+    code: 2,
+    stderr: expect.stringMatching(/there is no file/),
+  });
 });
 
 test("the MCP tool reaches no private address, sends no credentials and heeds publishers", async () => {
@@ -132,7 +141,11 @@ test("the MCP tool reaches no private address, sends no credentials and heeds pu
 
   const access = ["--allow-private", "--user", "ann:secret", "--credentials-for", web.origin];
   const { call, refusal } = await connect(new Workspace(), ...access);
-  expect(await call("scrape", { url: web.url() })).toMatchObject({ title: "Kettles", parts: 1, markdown: expect.stringMatching(/^# Kettles/) });
+  expect(await call("scrape", { url: web.url() })).toMatchObject({
+    title: "Kettles",
+    parts: 1,
+    markdown: expect.stringMatching(/^# Kettles/),
+  });
   const { parts } = await call("scrape", { url: web.url("/long") });
   expect((await call("scrape", { url: web.url("/long"), part: parts })).markdown).toContain("Section 11");
   expect(await refusal("scrape", { url: web.url("/reserved") })).toMatch(/refuses its use/);
@@ -161,7 +174,11 @@ describe.skipIf(!chromium())("with a browser", () => {
 
   test("reads a hash route, and reports a refusal from the run", async () => {
     const web = await app();
-    expect(await scrape(web.url("/#/cart"))).toMatchObject({ url: web.url("/#/cart"), rendered: true, text: expect.stringMatching(/^#\/cart/) });
+    expect(await scrape(web.url("/#/cart"))).toMatchObject({
+      url: web.url("/#/cart"),
+      rendered: true,
+      text: expect.stringMatching(/^#\/cart/),
+    });
     await expect(scrape({ url: web.url("/#/cart"), untrusted: true })).rejects.toBeInstanceOf(ScrapeError);
   });
 });

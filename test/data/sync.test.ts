@@ -119,7 +119,10 @@ test("follows a restored crawl and a new one of the same site, and refuses anoth
 test("deletes nothing while the archive is damaged, and catches up when it is back", async () => {
   const { site, file, sync } = await setUp();
   await sync();
-  const [archive, aside] = [join(site.dir!, "warc", readdirSync(join(site.dir!, "warc"))[0]!), join(tempFolder(), "aside")];
+  const [archive, aside] = [
+    join(site.dir!, "warc", readdirSync(join(site.dir!, "warc"))[0]!),
+    join(tempFolder(), "aside"),
+  ];
   renameSync(archive, aside);
   await site.index({ rebuild: true });
   expect(await collect(site.sync(file, { chunk: 600 }))).toEqual([]);

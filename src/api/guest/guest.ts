@@ -1,4 +1,3 @@
-import { quoteUrl } from "../../url/seed.js";
 import { DraglineError, InputError, ScrapeError } from "../../model/errors.js";
 import { Lru } from "../../model/lru.js";
 import type { HostRecord } from "../../model/records.js";
@@ -6,6 +5,7 @@ import { Semaphore } from "../../model/semaphore.js";
 import { isSignedIn } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
+import { quoteUrl } from "../../url/seed.js";
 import type { Hooks } from "../crawl-options.js";
 import type { RecrawlSummary } from "../recrawl.js";
 import { SCRAPE_CRAWL_OPTIONS } from "../scrape/options.js";
@@ -96,7 +96,11 @@ export class Guest {
   }
 
   /** One page, which is not stored and is sent no credentials. Calls take turns, and so keep to a host's pause. */
-  async scrape(url: string, options: Pick<ScrapeOptions, "wholePage" | "html" | "signal">, seconds: number): Promise<Scraped> {
+  async scrape(
+    url: string,
+    options: Pick<ScrapeOptions, "wholePage" | "html" | "signal">,
+    seconds: number,
+  ): Promise<Scraped> {
     checkPage(url, this.#plan.changes.allowPrivate === true);
     const store = await this.#store();
     const stored = store && (await storedSettings(store));

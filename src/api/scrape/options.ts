@@ -11,7 +11,13 @@ export const CONTENT_OPTIONS = {
 } as const satisfies FlagTable;
 
 export const MAP_OPTIONS = {
-  limit: { type: "count", takes: "n", parse: limit(wholeNumber(1)), default: Infinity, help: "stop after this many pages" },
+  limit: {
+    type: "count",
+    takes: "n",
+    parse: limit(wholeNumber(1)),
+    default: Infinity,
+    help: "stop after this many pages",
+  },
 } as const satisfies FlagTable;
 
 /** They are about a crawl that is kept. */
@@ -20,7 +26,9 @@ const REQUEST_GROUPS = ["Politeness", "Access"] as const;
 const REQUEST_BOUNDS = ["exclude", "blockHosts", "external", "maxSize", "maxRate"] as const;
 
 export type MapOption = Exclude<OptionName, (typeof FOR_STORED)[number]>;
-type RequestOption = { [Name in OptionName]: Table[Name]["group"] extends (typeof REQUEST_GROUPS)[number] ? Name : never }[OptionName];
+type RequestOption = {
+  [Name in OptionName]: Table[Name]["group"] extends (typeof REQUEST_GROUPS)[number] ? Name : never;
+}[OptionName];
 export type ScrapeOption = MapOption &
   (RequestOption | (typeof REQUEST_BOUNDS)[number] | Exclude<keyof typeof FEATURE_OPTIONS, SteeringOption>);
 
@@ -29,10 +37,13 @@ const has = (names: readonly string[], name: string): boolean => names.includes(
 export const MAP_CRAWL_OPTIONS: string[] = Object.keys(OPTIONS).filter((name) => !has(FOR_STORED, name));
 
 /** Those of the features that can change what one page gives. */
-export const PAGE_FEATURE_OPTIONS: string[] = Object.keys(FEATURE_OPTIONS).filter((name) => !has(STEERING_OPTIONS, name));
+export const PAGE_FEATURE_OPTIONS: string[] = Object.keys(FEATURE_OPTIONS).filter(
+  (name) => !has(STEERING_OPTIONS, name),
+);
 
 export const SCRAPE_CRAWL_OPTIONS: string[] = MAP_CRAWL_OPTIONS.filter(
-  (name) => has(REQUEST_GROUPS, OPTIONS[name as OptionName].group) || has([...REQUEST_BOUNDS, ...PAGE_FEATURE_OPTIONS], name),
+  (name) =>
+    has(REQUEST_GROUPS, OPTIONS[name as OptionName].group) || has([...REQUEST_BOUNDS, ...PAGE_FEATURE_OPTIONS], name),
 );
 
 /** Names that no crawl takes either are left for its own check. */

@@ -1,5 +1,5 @@
 // Pages that need a browser or a login are fetched by a run, which goes no further than them.
-import type { Scraped } from "./scrape.js";
+
 import type { WebFetcher } from "../../net/fetcher.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
@@ -11,6 +11,7 @@ import type { Seed } from "../settings/plan.js";
 import { crawlAt } from "../storage.js";
 import type { Summary } from "../summary.js";
 import type { Hit, Miss } from "./page-fetcher.js";
+import type { Scraped } from "./scrape.js";
 
 function whyUnfetched(url: string, { parked, signedOut, ending }: Summary): string {
   const host = parked.find((each) => each.host === hostOf(originOf(url)));

@@ -35,9 +35,14 @@ function isFile(argument: string): boolean {
     : existsSync(argument) && !statSync(argument).isDirectory();
 }
 
-async function* resultsOf(args: string[], base: string | undefined, options: ScrapeOptions): AsyncIterable<Scraped | ScrapeError> {
+async function* resultsOf(
+  args: string[],
+  base: string | undefined,
+  options: ScrapeOptions,
+): AsyncIterable<Scraped | ScrapeError> {
   const urls = args.filter((argument) => !isFile(argument));
-  if (base !== undefined && urls.length > 0) throw new InputError(`--base is for saved files, and ${quoteUrl(urls[0]!)} is none.`);
+  if (base !== undefined && urls.length > 0)
+    throw new InputError(`--base is for saved files, and ${quoteUrl(urls[0]!)} is none.`);
   const { scrapeAll } = await import("../../api/scrape/scrape.js");
   const pages = scrapeAll(urls, options)[Symbol.asyncIterator]();
   try {

@@ -54,7 +54,9 @@ function hashOf(row: Partial<Unidentified>): string {
   return digest([...about, headings ?? metadata], row.markdown);
 }
 
-export function identified<Page extends Partial<Unidentified> & { url: string }>(page: Page): Page & Pick<Document, "id" | "hash"> {
+export function identified<Page extends Partial<Unidentified> & { url: string }>(
+  page: Page,
+): Page & Pick<Document, "id" | "hash"> {
   return { id: digest([urlKey(page.url)]), hash: hashOf(page), ...page };
 }
 

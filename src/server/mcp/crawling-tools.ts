@@ -1,14 +1,13 @@
-import type { Purpose, Scraped } from "../../index.js";
-import { Lru } from "../../model/lru.js";
-import { PAGE_PART, PAGES_KEPT, PART_CHARACTERS, PART_NUMBER, pagePart } from "./page-parts.js";
 import { z } from "zod";
 import { clip } from "../../api/excerpts.js";
 import type { Budget, Guest } from "../../api/guest/guest.js";
-import type { Ending, Page, Progress, Summary } from "../../index.js";
+import type { Ending, Page, Progress, Purpose, Scraped, Summary } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";
+import { Lru } from "../../model/lru.js";
 import { plural } from "../../model/units.js";
 import { CrawlStatus, count, ending } from "../api/schemas.js";
+import { PAGE_PART, PAGES_KEPT, PART_CHARACTERS, PART_NUMBER, pagePart } from "./page-parts.js";
 import { type Call, type Tool, tool } from "./tool.js";
 
 /** The time is under the minute after which clients commonly give up on a call. */

@@ -1,4 +1,3 @@
-import { PAGE_PART, PAGES_KEPT, PART_CHARACTERS, PART_NUMBER, pagePart, TITLE_CHARACTERS } from "./page-parts.js";
 import { z } from "zod";
 import { clip, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
@@ -9,6 +8,7 @@ import { LIMITS } from "../../model/limits.js";
 import { Lru } from "../../model/lru.js";
 import { moment, naming } from "../../model/option-values.js";
 import * as schemas from "../api/schemas.js";
+import { PAGE_PART, PAGES_KEPT, PART_CHARACTERS, PART_NUMBER, pagePart, TITLE_CHARACTERS } from "./page-parts.js";
 import { type Call, type Tool, tool } from "./tool.js";
 
 const DIFF_CHARACTERS = 2000;
