@@ -1,8 +1,11 @@
+import type { RunContext } from "../core/context.js";
+import type { Feature } from "../core/feature.js";
 import type { Recorded } from "../core/recorder.js";
 import type { Run } from "../core/run.js";
 import { DamageError, InputError } from "../model/errors.js";
 import type { RoundPlan } from "../model/records.js";
 import type { Store } from "../model/store.js";
+import type { WebFetcher } from "../net/fetcher.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
@@ -20,6 +23,10 @@ export interface RunHooks {
   onRecorded?(recorded: Recorded): void;
   /** Gives a way to say that the caller has caught up, and to have the archive at this address made readable. */
   attach?(run: Pick<Run, "wake" | "nextCommit">, archive: string): void;
+  /** Takes part in this process's run, after the other features. */
+  feature?(run: RunContext): Feature;
+  /** Makes the requests of a run in a folder, and is left open. */
+  web?: WebFetcher;
   round?: RoundPlan;
   /** Holds for this run, on every worker, in place of the stored `maxPages`. */
   maxPages?: number;
