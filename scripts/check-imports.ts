@@ -25,7 +25,7 @@ const ONLY: Record<string, readonly string[]> = {
   products: ["core", "net", "warc", "store", "threads", "content", "url", "model"],
 };
 
-const PURE = /^(url|content|model)\/(?!documents\/isolat|html\/machine)/;
+const PURE = /^(url|content|model)\/(?!documents\/(isolat|pdf\.ts)|html\/machine)/;
 const IO = /^node:(fs|http|https|tls|dns|dgram|child_process|worker_threads)\b/;
 const API_TYPES = /^import type [^;]+ from "[./]+server\/api\/\w+\.js";/gm;
 const IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*"([^"\n]+)"/g;

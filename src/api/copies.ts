@@ -14,7 +14,7 @@ import { COPIES_OPTIONS } from "./command-options.js";
 import { readInput } from "./inputs/read-input.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
-/** The path of a text, Markdown, HTML or PDF file (`-` is standard input), or a text itself. */
+/** The path of a text, Markdown, HTML, PDF or office file (`-` is standard input), or a text itself. */
 export type Original = string | { text: string };
 
 export interface CopiesOptions extends IndexingOptions, Accepted<typeof COPIES_OPTIONS> {}

@@ -67,7 +67,7 @@ function formatHit({ title, url, type, snippet, highlights, noindex }: Hit, posi
 
 export const copies = defineCommand({
   description: "find the pages that hold passages of a text",
-  argument: ["<file...>", "text, Markdown, HTML or PDF; - is standard input"],
+  argument: ["<file...>", "text, Markdown, HTML, PDF or an office file; - is standard input"],
   options: COPIES_OPTIONS,
   async run(cli, options) {
     const found = await cli.indexing((site, hooks) => site.copies(cli.args, { ...options, ...hooks }));

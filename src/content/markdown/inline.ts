@@ -39,7 +39,7 @@ export class InlineWriter {
   private gap: "" | " " | "\n" | "; " = "";
   private spent = 0;
 
-  constructor(private readonly tex: TexFinder) {}
+  constructor(private readonly tex: Pick<TexFinder, "escape" | "endsOpen">) {}
 
   text(raw: string, isCode: boolean): void {
     const text = collapseSpace(raw);

@@ -1,7 +1,9 @@
 // What the office formats have in common, and its way to text and Markdown.
+
 import { ReadingBudget } from "../../../model/reading-budget.js";
-import { backticksAround, escapeLineStart, escapeUrl } from "../../markdown/escape.js";
+import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "../../markdown/escape.js";
 import { InlineWriter } from "../../markdown/inline.js";
+import { delimited } from "../../markdown/tex.js";
 import { type Block, type ContentFields, oneLine } from "../content.js";
 import { ReferenceList } from "../references.js";
 
@@ -53,8 +55,7 @@ export function paragraphOf(text: string, heading?: number): Paragraph {
 }
 
 export function formulaOf(tex: string): Run {
-  const text = oneLine(tex);
-  return { text, markdown: text ? `$${text}$` : undefined };
+  return { text: oneLine(tex), markdown: delimited(tex, false) };
 }
 
 /** Adds a footnote, and returns its mark. */
@@ -120,22 +121,11 @@ function labelled({ runs, label }: Paragraph): Run[] {
   return label && label !== BULLET ? [{ text: `${label} ` }, ...runs] : runs;
 }
 
-/** The paragraphs of a cell or a note, and the lines of each, on one line and still apart. */
+/** The paragraphs of a cell or a note, as the lines of one. */
 function joined(items: Item[]): Run[] {
-  const runs = paragraphsIn(items)
+  return paragraphsIn(items)
     .filter(hasText)
     .flatMap((paragraph, at) => (at > 0 ? [{ text: "\n" }, ...labelled(paragraph)] : labelled(paragraph)));
-  const last = runs.findLastIndex(({ text }) => text.trim() !== "");
-  let before = "";
-  return runs.slice(0, last + 1).map((run, at) => {
-    let text = "";
-    for (const [nth, line] of (at === last ? run.text.trimEnd() : run.text).split("\n").entries()) {
-      if (nth > 0) text += before === "" || ".,;:!?".includes(before) ? " " : "; ";
-      before = line.trim().at(-1) ?? (nth > 0 ? "" : before);
-      text += line;
-    }
-    return { ...run, text };
-  });
 }
 
 const LINK_SCHEME = /^(?:https?|ftp|mailto|tel):/;
@@ -162,7 +152,7 @@ class Writer {
   readonly budget = new ReadingBudget();
   markdown = "";
   readonly #url: string;
-  readonly #inline = new InlineWriter();
+  readonly #inline = new InlineWriter({ escape: escapeText, endsOpen: () => false });
   /** The items of the list in hand that later ones may stand inside. */
   #open: ListItem[] = [];
 
@@ -186,7 +176,7 @@ class Writer {
 
   note(number: number, items: Item[]): void {
     const runs = joined(items);
-    this.#add(`[${number}] ${oneLine(textOf(runs))}`, `[^${number}]: ${escapeLineStart(this.#markdownOf(runs))}`);
+    this.#add(`[${number}] ${oneLine(textOf(runs))}`, `[^${number}]: ${escapeLineStart(this.#markdownOf(runs, true))}`);
   }
 
   #add(text: string, markdown: string, gap = "\n\n", level?: number): void {
@@ -253,7 +243,7 @@ class Writer {
       const texts = row.map(([column, cell]) => {
         const runs = joined(cell);
         const shown = at === 0 ? runs.map((run) => ({ ...run, bold: false })) : runs;
-        cells[places.get(column)!] = this.#markdownOf(shown).replaceAll("|", "\\|");
+        cells[places.get(column)!] = this.#markdownOf(shown, true).replaceAll("|", "\\|");
         return textOf(runs);
       });
       const rule = at === 0 ? `\n|${" --- |".repeat(columns.length)}` : "";
@@ -261,8 +251,8 @@ class Writer {
     }
   }
 
-  /** With a line feed for each line break. Also notes the links. */
-  #markdownOf(given: Run[]): string {
+  /** With a line feed for each line break, unless it must fit on one line. Also notes the links. */
+  #markdownOf(given: Run[], isOneLine = false): string {
     const runs = signed(given);
     for (let start = 0, end = 1; start < runs.length; start = end++) {
       const { link } = runs[start]!;
@@ -275,19 +265,19 @@ class Writer {
         this.references.add(url, text);
         this.#inline.pushMark("[", `](${escapeUrl(url)})`);
       } else if (text.includes("://")) this.references.addWritten(text);
-      for (const run of span) this.#run(run);
+      for (const run of span) this.#run(run, isOneLine);
       if (isLink) this.#inline.popMark();
     }
     return this.#inline.take();
   }
 
-  #run({ text, markdown, bold, italic, struck, code }: Run): void {
+  #run({ text, markdown, bold, italic, struck, code }: Run, isOneLine: boolean): void {
     const inline = this.#inline;
     if (markdown) return inline.markup(markdown);
     const marks = [...(struck ? ["~~"] : []), ...(bold || italic ? [bold ? "**" : "*"] : [])];
     for (const mark of marks) inline.pushMark(mark, mark);
     for (const [at, line] of text.split("\n").entries()) {
-      if (at > 0) inline.lineBreak();
+      if (at > 0) inline[isOneLine ? "separate" : "lineBreak"]();
       inline.text(line.replace(/\p{Cc}/gu, " "), code ?? false);
     }
     for (const _ of marks) inline.popMark();
