@@ -5,6 +5,7 @@ import { type Crawl, CrawlRun, type Seeds } from "./api/crawl.js";
 import type { CrawlOptions } from "./api/crawl-options.js";
 import type { Extraction, ExtractOptions } from "./api/extract.js";
 import { TemporaryStorage } from "./api/folder-storage.js";
+import type { LoginOptions, LoginSummary } from "./api/login.js";
 import { Site } from "./api/site.js";
 import type { Storage } from "./api/storage.js";
 import { openStorage, storageAt, whereOf } from "./api/storage.js";
@@ -25,6 +26,7 @@ export type {
   MirrorSummary,
 } from "./api/export.js";
 export type { Extraction, ExtractOptions } from "./api/extract.js";
+export type { LoginOptions, LoginSummary } from "./api/login.js";
 export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
 export type { Explanation, Page } from "./api/pages.js";
@@ -83,6 +85,12 @@ export async function check(targets: Seeds, options: CheckOptions = {}): Promise
 export async function extract(html: string | Uint8Array, options: ExtractOptions = {}): Promise<Extraction> {
   const { extractHtml } = await import("./api/extract.js");
   return extractHtml(html, options);
+}
+
+/** Opens a browser's window for the user to sign in, and saves the session in a file that `cookies` takes. */
+export async function login(url: string | URL, options: LoginOptions): Promise<LoginSummary> {
+  const { saveLogin } = await import("./api/login.js");
+  return saveLogin(url, options);
 }
 
 export interface OpenOptions {

@@ -147,3 +147,9 @@ export const CHECK_OPTIONS = {
     help: "exit 1 for any error (default) or also for any warning",
   },
 } as const satisfies FlagTable;
+
+export const LOGIN_OPTIONS = {
+  out: { type: "text", takes: "file", help: "where to save the session; only you can read it" },
+  browser: { type: "text", takes: "path", variable: "DRAGLINE_BROWSER", help: "the Chromium or Chrome to open" },
+  insecure: { type: "switch", help: "do not check certificates" },
+} as const satisfies FlagTable;

@@ -16,7 +16,7 @@ export interface Candidate {
 export interface Hooks {
   /** Ends the run with everything saved. The loop over its visits then ends without an error. */
   signal?: AbortSignal;
-  /** Asked about each request but those for seeds and robots.txt, perhaps more than once. `false` skips it as `excluded`. */
+  /** Asked about each request but those for seeds, robots.txt and signing in, perhaps more than once. `false` skips it as `excluded`. */
   rule?: (candidate: Candidate) => boolean;
   /** Makes the requests in place of the built-in client, under the same politeness and limits. */
   fetcher?: FetchFunction;

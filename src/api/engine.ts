@@ -77,6 +77,7 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
         cookies: web.scriptCookies,
         reread: (url, visit, limit) => storedResponse(archive.address, url, visit, limit),
         signedIn: isSignedIn(credentials),
+        login: credentials.login,
         extraRules: userRules(options),
         clock: Date.now,
       },

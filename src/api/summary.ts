@@ -11,7 +11,7 @@ import type { ResolvedPlan } from "./settings/stored.js";
 import { type Status, statusOf } from "./status.js";
 
 /** Why a run counts as failed. The last two are a recrawl's. */
-export type RunFault = "no-seed" | "signed-out" | "outage" | "mostly-failed" | "unreachable" | "webhook";
+export type RunFault = "no-seed" | "login-page" | "signed-out" | "outage" | "mostly-failed" | "unreachable" | "webhook";
 
 /** How a run went. */
 export interface Summary extends Omit<RunResult, "summaries">, FeatureSummaries {
@@ -76,6 +76,7 @@ export async function summarise(
   const lacksPage = !anyPage && seeds.length > 0;
   const faults: Partial<Record<RunFault, boolean>> = {
     "no-seed": lacksPage && isOver && (anyTried || given.length > 0 || status.fetched === 0 || stoppedAtSeed),
+    "login-page": isOver && features.loginPage?.isAll,
     "signed-out": ending === "signed-out",
     outage: features.outages.length > 0,
     "mostly-failed": await isMostlyFailed(store, result),

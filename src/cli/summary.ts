@@ -19,7 +19,7 @@ function cutsOf({ status: { cut, reasons }, cutLists }: Summary): string | undef
 
 /** Why the run ended, and how to go on. `dir` is what a command needs to name the same crawl. */
 export function endingOf(summary: Summary, dir: string): string {
-  const { ending, status, settings, visits, parkedCount, signedOut } = summary;
+  const { ending, status, settings, visits, parkedCount, signedOut, signInError } = summary;
   const resume = `dragline crawl${dir}`;
   const left = `${plural(status.queued, "URL")} still queued`;
   switch (ending) {
@@ -44,6 +44,7 @@ export function endingOf(summary: Summary, dir: string): string {
     case "parked":
       return `Stopped with ${left}, since only ${plural(parkedCount, "parked host")} remain${parkedCount === 1 ? "s" : ""}. Try again later: ${resume}`;
     case "signed-out":
+      if (signInError) return `Could not sign in: ${signInError}\nStopped with ${left}.`;
       return (
         `Stopped with ${left}: the site does not accept the credentials (${signedOut}). ` +
         `Log in again and run ${resume} with the new ones, or --exclude pages that this user may not see.`
@@ -64,7 +65,7 @@ function whyOnlyOnePage(summary: Summary): string | undefined {
   if (page.status! >= 400) {
     const hint =
       page.status === 401 || page.status === 403
-        ? "Give --user, --header or --cookies if it needs a login."
+        ? "Give --user, --login, --header or --cookies if it needs a login."
         : "Check the URL.";
     return `The crawl stopped at one page: ${page.url} answers ${page.status}. ${hint}`;
   }

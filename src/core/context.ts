@@ -4,7 +4,7 @@ import type { Order } from "../model/order.js";
 import type { Peers } from "../model/peers.js";
 import type { Ending, Root, RoundPlan, Tally } from "../model/records.js";
 import type { ScriptCookies } from "../model/renderer.js";
-import type { Settings } from "../model/settings.js";
+import type { Login, Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { originOf } from "../url/key.js";
 import { contactRules, crawlRules, judge, noActions, type Rule, skip } from "../url/rules.js";
@@ -49,6 +49,7 @@ export interface RunPlan extends Setup {
   cookies?: ScriptCookies;
   clock: () => number;
   signedIn: boolean;
+  login?: Login;
   /** When the headers of its requests last changed. */
   headersSince: number;
   /** The user's own, which may differ from one run to the next without any sign of it. */

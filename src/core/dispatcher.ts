@@ -124,13 +124,13 @@ export class Dispatcher {
   }
 
   #startAll(): void {
-    const { frontier, requester, rules, plan, clock } = this.#run;
+    const { frontier, rules, plan, clock } = this.#run;
     for (let queue = frontier.next(this.#hasSlot); queue; queue = frontier.next(this.#hasSlot)) {
       const entry = queue.urls.best!;
       // The rules may have narrowed since it was queued, and then not even its robots.txt is wanted.
       const verdict = judge(rules, entry) ?? this.#hostVerdict(queue, entry);
-      if (!verdict && !requester.robots.isReady(queue)) this.#prepare(queue);
-      else if (frontier.take(queue)) this.#dispatch(queue, entry, verdict);
+      if (!verdict && this.#prepare(queue)) continue;
+      if (frontier.take(queue)) this.#dispatch(queue, entry, verdict);
     }
     const { readyAt } = plan.fetcher;
     this.#wakeAt(Math.min(frontier.wakeAt, readyAt > clock() ? readyAt : Infinity));
@@ -144,11 +144,15 @@ export class Dispatcher {
     return robots.isReady(queue) ? robots.verdictOn(queue, entry.url) : undefined;
   }
 
-  /** The queue waits until this is recorded, so that its first choice knows of the sitemaps. */
-  #prepare(queue: OriginQueue): void {
-    const { frontier, requester } = this.#run;
+  /** Takes a step that the origin needs first, if any. It waits until that is recorded, so that it knows of its sitemaps. */
+  #prepare(queue: OriginQueue): boolean {
+    const { frontier, requester, features } = this.#run;
+    let step = requester.robots.isReady(queue) ? undefined : requester.robots.step(queue);
+    for (const feature of features) step ??= feature.prepare?.(queue);
+    if (!step) return false;
     frontier.setPreparing(queue, true);
-    this.#start(requester.robots.step(queue).then(() => ({ kind: "prepared", queue })));
+    this.#start(step.then(() => ({ kind: "prepared", queue })));
+    return true;
   }
 
   #dispatch(queue: OriginQueue, entry: CrawlUrl, ruling: Verdict | undefined): void {

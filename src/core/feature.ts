@@ -67,6 +67,8 @@ export interface Feature<Summary = object> {
 
   // Fetching.
 
+  /** Work that must be done before this origin's next URL is taken. The origin waits, and is then asked about again. */
+  prepare?(queue: OriginQueue): Promise<void> | undefined;
   /** The last word before a request. With "later" the feature keeps the URL, and gives it back to the frontier. */
   admit?(url: CrawlUrl, queue: OriginQueue): Verdict | Lookup | "later" | undefined;
   beforeFetch?(url: CrawlUrl, request: PageRequest): void;

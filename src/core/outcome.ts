@@ -59,7 +59,7 @@ export type UrlOutcome =
   | { kind: "refused"; entry: CrawlUrl; verdict: Verdict }
   | { kind: "lookup"; entry: CrawlUrl; lookUp: Lookup };
 
-/** `prepared`: a step was taken towards an origin's address and robots.txt. */
+/** `prepared`: a step was taken towards an origin's address, its robots.txt, or what a feature needs there. */
 export type Outcome = UrlOutcome | { kind: "prepared"; queue: OriginQueue };
 
 export function fetched(

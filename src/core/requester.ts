@@ -46,8 +46,8 @@ export interface SideRequest extends FetchRequest {
   isFromPublic?: boolean;
   /** A page in the browser is waiting, so it is spared the host's pause and waits for no retry of robots.txt. */
   isPrompt?: boolean;
-  /** It is for robots.txt, and so needs none. */
-  isRobots?: boolean;
+  /** robots.txt has no say: the request is for that file, or is part of the user's own sign-in. */
+  skipsRobots?: boolean;
   /** It must not be sent again, even if it may never have arrived. */
   once?: boolean;
   signal?: AbortSignal;

@@ -59,14 +59,14 @@ export class RobotsLoader {
   /** Takes all the steps that a side request needs, and returns what stands in its way. */
   async prepare(queue: OriginQueue, request: SideRequest): Promise<SideResult | undefined> {
     const { frontier, clock } = this.#network;
-    const { url, isFromPublic, isPrompt, isRobots } = request;
+    const { url, isFromPublic, isPrompt, skipsRobots } = request;
     // An error on the way to one origin's robots.txt is no verdict on the origin where it happens.
-    const error = isRobots && !queue.endpoint ? await this.#locate(queue) : undefined;
+    const error = skipsRobots && !queue.endpoint ? await this.#locate(queue) : undefined;
     if (error) return error;
     for (;;) {
       const barrier = isFromPublic && queue.endpoint?.closedToPublic;
       if (barrier) return { kind: "refused", verdict: skip("private-address", barrier) };
-      if (isRobots) return undefined;
+      if (skipsRobots) return undefined;
       if (queue.refusal || (queue.endpoint && queue.robots)) {
         const verdict = this.verdictOn(queue, url);
         return verdict && { kind: "refused", verdict };
@@ -123,7 +123,7 @@ export class RobotsLoader {
     const { fetcher, mayContact } = this.#network;
     let lastHop: string | undefined;
     const result = await this.#requester.request({
-      ...{ url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT, isRobots: true, isPrompt },
+      ...{ url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT, skipsRobots: true, isPrompt },
       follow: async (redirect, target, hops) => {
         await this.#archive(redirect);
         lastHop = target;

@@ -149,6 +149,7 @@ export class Roots {
     const { discovery, commits, outbox } = this.#run;
     // A seed that gave no page may be a typo, or may yet land anywhere, so the next run looks at it again.
     if (record.state !== "fetched" || record.soft404 || (visit?.status ?? 0) >= 300) return;
+    if (hops.length > 0 && record.flags & LinkFlag.Login) return;
     const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
     const links = mayBeFolder ? await discovery.storedLinks(visit?.links) : [];
     const linked = links.filter(({ flags }) => flags & LinkFlag.Link).map(({ url }) => url);

@@ -1,3 +1,4 @@
+import type { StorageItem } from "./credentials.js";
 import type { HeaderField } from "./settings.js";
 
 export type ResourceKind = "frame" | "script" | "style" | "data" | "image" | "font" | "media";
@@ -49,6 +50,8 @@ export interface ScriptCookies {
   visibleAt(url: string): ScriptCookie[];
   /** `line` has the syntax of Set-Cookie. */
   setByScript(url: string, line: string): void;
+  /** By origin, the part of a session that its pages keep in web storage. */
+  readonly storage?: Map<string, readonly StorageItem[]>;
 }
 
 export interface RenderRequest {

@@ -14,7 +14,7 @@ const HEADER_BYTES = 8000;
 const DOMAINS = 5000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a header
 const UNSENDABLE = /[\0-\x08\n-\x1f\x7f\u0100-\uffff]/;
-/** Of the user's cookies, scripts see only these, which an application must repeat in a header. */
+/** Of the user's cookies that may be HttpOnly, scripts see only these, which an application must repeat in a header. */
 const FORGERY_TOKEN = /[cx]srf/i;
 
 function toughCookie(): typeof import("tough-cookie") {
@@ -31,7 +31,7 @@ export class Cookies implements ScriptCookies {
   readonly #lastGiven: number;
 
   constructor(saved: readonly SavedCookie[]) {
-    for (const { domain, subdomains, path, secure, expires, name, value } of saved) {
+    for (const { domain, subdomains, path, secure, expires, name, value, forScripts } of saved) {
       const host = domain.replace(/^\./, "");
       const origin = `https://${host.includes(":") && !host.startsWith("[") ? `[${host}]` : host}`;
       const jar = this.#given.get(domainOf(origin)) ?? this.#newJar();
@@ -40,7 +40,7 @@ export class Cookies implements ScriptCookies {
       const wide = subdomains && /\.[a-z][^.]*$/i.test(host);
       const line = `${name}=${value}; Path=${path}${wide ? `; Domain=${host}` : ""}${secure ? "; Secure" : ""}`;
       const expiry = expires ? `; Max-Age=${Math.round((expires - Date.now()) / 1000)}` : "";
-      const hidden = FORGERY_TOKEN.test(name) ? "" : "; HttpOnly";
+      const hidden = forScripts || FORGERY_TOKEN.test(name) ? "" : "; HttpOnly";
       store(jar, Buffer.from(line + expiry + hidden).toString("latin1"), `${origin}/`);
     }
     this.#lastGiven = saved.length > 0 ? new (toughCookie().Cookie)().creationIndex : -1;

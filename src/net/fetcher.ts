@@ -1,3 +1,5 @@
+import type { Login, StorageItem } from "../model/credentials.js";
+import { isSecretHeader } from "../model/credentials.js";
 import {
   type Body,
   type Download,
@@ -28,6 +30,7 @@ import { formatHead, type WireRequest } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
 
 const EXPECTS_BODY = /^(POST|PUT|PATCH)$/;
+const SHORTEST_TOKEN = 12;
 
 export interface FetcherOptions {
   settings: Settings;
@@ -47,6 +50,8 @@ export class WebFetcher implements Fetcher {
   /** For the origins that may not see the user's cookies. */
   readonly #otherCookies = new Cookies([]);
   readonly #cookiesOnlyFor: ReadonlySet<string> | undefined;
+  readonly #login: Login | undefined;
+  readonly #storage: Map<string, readonly StorageItem[]>;
   readonly #guard: AddressGuard;
   readonly #dns: Dns;
   /** Absent when the user's function makes the connections. */
@@ -54,13 +59,17 @@ export class WebFetcher implements Fetcher {
   readonly #transfer: TransferOptions;
 
   constructor({ settings, credentials, roots, spool, fetch, network }: FetcherOptions) {
-    const guard = new AddressGuard(roots, settings.allowPrivate);
+    const { login, onlyFor, storage = [] } = credentials;
+    const named: readonly Root[] = login ? [...roots, { url: login.url, source: "named" }] : roots;
+    const guard = new AddressGuard(named, settings.allowPrivate);
     const proxies = new Proxies(settings.proxy, credentials.proxy, process.env);
     this.#guard = guard;
     this.#dns = new Dns({ askSystem: (name) => guard.isNamed(name) || /^[^.]+$|\.local$/.test(name) });
     this.#identity = new Identity(settings, credentials, roots);
     this.#cookies = new Cookies(credentials.cookies);
-    this.#cookiesOnlyFor = credentials.cookies.length > 0 ? credentials.onlyFor : undefined;
+    this.#cookiesOnlyFor = login?.sessionFor ?? (credentials.cookies.length > 0 ? onlyFor : undefined);
+    this.#login = login;
+    this.#storage = new Map([...storage].filter(([origin]) => (login?.sessionFor ?? onlyFor)?.has(origin) ?? true));
     const dns = network?.dns ?? this.#dns;
     const signedIn = isSignedIn(credentials);
     const connector = new Connector({ settings, guard, proxies, signedIn, dns, dial: network?.dial });
@@ -82,6 +91,7 @@ export class WebFetcher implements Fetcher {
     return {
       visibleAt: (url) => this.#jarFor(originOf(url)).visibleAt(url),
       setByScript: (url, line) => this.#jarFor(originOf(url)).setByScript(url, line),
+      storage: this.#storage,
     };
   }
 
@@ -135,8 +145,24 @@ export class WebFetcher implements Fetcher {
     return this.#cookiesOnlyFor?.has(origin) === false ? this.#otherCookies : this.#cookies;
   }
 
+  #isSignedInAt(origin: string): boolean {
+    if (this.#identity.isSignedInAt(origin) || this.#login?.sessionFor.has(origin)) return true;
+    return this.#storage.has(origin) || this.#jarFor(origin).wereGivenFor(origin);
+  }
+
+  /** An application may send the token that it has stored in a header of any name. */
+  #isFromStorage([name, value]: HeaderField): boolean {
+    if (this.#storage.size === 0 || value.length < SHORTEST_TOKEN || !isSecretHeader([name, value])) return false;
+    const holds = ([, , stored]: StorageItem): boolean =>
+      stored.includes(value) || (stored.length >= SHORTEST_TOKEN && value.includes(stored));
+    return [...this.#storage.values()].some((items) => items.some(holds));
+  }
+
   readonly #redacted = (field: HeaderField): HeaderField =>
     isLoginHeader(field[0]) || this.#identity.isSecret(field) ? [field[0], "[redacted]"] : field;
+
+  readonly #redactedAsSent = (field: HeaderField): HeaderField =>
+    this.#isFromStorage(field) ? [field[0], "[redacted]"] : this.#redacted(field);
 
   #accept(
     { method, url, origin, headers: sent }: WireRequest,
@@ -167,13 +193,13 @@ export class WebFetcher implements Fetcher {
       url,
       status: head.status,
       headers,
-      requestHead: formatHead(`${method} ${targetOf(url)} HTTP/1.1`, sent.map(this.#redacted)),
+      requestHead: formatHead(`${method} ${targetOf(url)} HTTP/1.1`, sent.map(this.#redactedAsSent)),
       responseHead: formatHead(`HTTP/1.1 ${head.status} ${head.statusText}`, fields.map(this.#redacted)),
       body,
       address,
       startedAt,
       latencyMs,
-      sentCredentials: !anonymous && (this.#identity.isSignedInAt(origin) || this.#jarFor(origin).wereGivenFor(origin)),
+      sentCredentials: !anonymous && this.#isSignedInAt(origin),
     };
   }
 }

@@ -3,6 +3,7 @@ import { refuseStandardInput } from "../api/settings/parse.js";
 import { makePlan } from "../api/settings/plan.js";
 import type { Options } from "../api/settings/table.js";
 import type { CrawlOptions } from "../index.js";
+import { isSignedIn } from "../model/credentials.js";
 import { type Access, checkAccess } from "./access.js";
 import { buildApp } from "./app.js";
 import { type Listening, listen } from "./listen.js";
@@ -31,7 +32,7 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   const { credentials, credentialsFor = [] } = await makePlan([], { ...flags, onWarning });
   // Even without credentials now, since a later run may have some, and must know which seeds a request chose.
   const forRuns = { ...flags, credentialsFor };
-  const hasLogin = credentials.headers.length + credentials.cookies.length > 0;
+  const hasLogin = isSignedIn(credentials);
   const backend = new Backend(await Explorer.open(where), where, forRuns, hasLogin);
   const closing = new AbortController();
   try {

@@ -94,13 +94,16 @@ async function checkIn(
   if (crawls) {
     const summary = await crawlForCheck(storage, target, named, options, ignore.length > 0 ? isIgnored : undefined);
     signal?.throwIfAborted();
-    signedOut = summary.ending === "signed-out";
+    signedOut = summary.ending === "signed-out" || summary.faults.includes("login-page");
     onCrawled?.(summary);
   } else refuseCrawlOptions(options);
 
   const { store, archive } = await crawlAt(storage);
   const starts = named ?? (await store.roots()).filter(({ source }) => source !== "landing").map(({ url }) => url);
-  const probing = await startProbing(store, target, plan, startedAt + plan.maxTimeMs);
+  const probing = await startProbing(store, target, plan, startedAt + plan.maxTimeMs, {
+    maySignIn: !signedOut,
+    onWarning: options.onWarning,
+  });
   const scratch = new Scratch();
   try {
     const { counts, findings, began } = await runCheck(

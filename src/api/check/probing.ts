@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { productToken } from "../../content/robots/product-token.js";
+import { ProbeSession } from "../../features/session/probes.js";
 import type { Fetcher } from "../../model/fetcher.js";
 import type { Reply } from "../../model/findings.js";
 import { DEFAULTS, isSignedIn, type Settings } from "../../model/settings.js";
@@ -10,6 +11,7 @@ import { WebFetcher } from "../../net/fetcher.js";
 import { userAgentOf } from "../../net/identity.js";
 import { Prober } from "../../products/check/prober.js";
 import { originOf } from "../../url/key.js";
+import { Scope } from "../../url/scope.js";
 import { userRules } from "../engine.js";
 import type { Plan } from "../settings/plan.js";
 import { resolvePlan } from "../settings/stored.js";
@@ -35,6 +37,7 @@ export async function startProbing(
   { folder, mappings }: CheckTarget,
   plan: Plan,
   deadline: number,
+  { maySignIn, onWarning = () => {} }: { maySignIn: boolean; onWarning?: (message: string) => void },
 ): Promise<Probing> {
   const { fetcher: fetch, signal, rule } = plan.hooks;
   const stored = await resolvePlan({ ...plan, anonymous: true }, store);
@@ -45,17 +48,26 @@ export async function startProbing(
   const spool = join(tmpdir(), `dragline-probes-${randomUUID()}`);
   const fetcher = new WebFetcher({ settings, credentials, roots: stored.roots, spool, fetch });
   const agent = productToken(userAgentOf(settings));
+  const extraRules = userRules({ rule });
   const prober = new Prober({
     ...{ store, fetcher, settings, agent, clock: Date.now },
     signedIn: isSignedIn(credentials),
-    extraRules: userRules({ rule }),
+    extraRules,
     named: new Set(mappings.map(({ to }) => originOf(to))),
   });
+  const { login } = credentials;
+  const gates = { requester: prober.requests, fetcher, cookies: fetcher.scriptCookies, settings, extraRules };
+  const choice = { browser: plan.given.browser, render: stored.settings.render };
+  const session =
+    login && maySignIn ? new ProbeSession({ ...gates, login, scope: new Scope("any") }, choice, onWarning) : undefined;
   const stop = (): void => prober.stop();
   const timer = setTimeout(stop, Math.min(Math.max(0, deadline - Date.now()), 2 ** 31 - 1));
   signal?.addEventListener("abort", stop);
   return {
-    probe: async (url, withGet) => withSureDns(await prober.probe(url, withGet), url, fetcher),
+    async probe(url, withGet) {
+      const probe = (): Promise<Reply> => prober.probe(url, withGet);
+      return withSureDns(await (session?.ask(url, probe) ?? probe()), url, fetcher);
+    },
     close: () => {
       clearTimeout(timer);
       signal?.removeEventListener("abort", stop);

@@ -58,12 +58,44 @@ test.each([
   expect(() => parse(line)).toThrow(problem);
 });
 
-test("refuses a JSON export", () => {
-  expect(() => parse('[{"name":"sid"}]')).toThrow("Netscape cookies.txt");
+const STATE = JSON.stringify({
+  cookies: [
+    { name: "sid", value: "s1", domain: ".a.test", path: "/", expires: -1, httpOnly: true, secure: true },
+    { name: "jwt", value: "j1", domain: "a.test", path: "/app", expires: 2e9, httpOnly: false, secure: false },
+    { name: "old", value: "s3cret", domain: "a.test", path: "/", expires: 1e9 },
+    { name: "lost", value: "s3cret" },
+  ],
+  origins: [{ origin: "https://a.test", localStorage: [{ name: "token", value: "t1" }] }, { origin: "a.test" }],
+});
+
+test("reads a storage state, and names what it leaves out", () => {
+  expect(parse(STATE)).toEqual({
+    cookies: [
+      { domain: "a.test", subdomains: true, path: "/", secure: true, name: "sid", value: "s1", forScripts: false },
+      {
+        ...{ domain: "a.test", subdomains: false, path: "/app", secure: false, expires: 2e12 },
+        ...{ name: "jwt", value: "j1", forScripts: true },
+      },
+    ],
+    storage: new Map([["https://a.test", [["localStorage", "token", "t1"]]]]),
+    warnings: [
+      expect.stringMatching(/origin 2: expected an "origin"/),
+      expect.stringMatching(/cookie 3: .* expired on 2001-09-09/),
+      expect.stringMatching(/cookie 4: not a cookie/),
+    ],
+  });
+});
+
+test("reads the list of a browser extension, and refuses JSON without a session", () => {
+  const list = '[{"name":"sid","value":"1","domain":"a.test","hostOnly":false,"expirationDate":2000000000}]';
+  expect(parse(list).cookies).toMatchObject([{ name: "sid", subdomains: true, path: "/", expires: 2e12 }]);
+  expect(() => parse('{"cookies":[],"origins":[]}')).toThrow("dragline login");
+  expect(() => parse('{"cookies":{"sid":"1"}}')).toThrow("must be lists");
 });
 
 test("throws nothing but InputError, and takes linear time", () => {
   fc.assert(fc.property(damaged(FILE), parseOrRefuse));
+  fc.assert(fc.property(damaged(STATE), parseOrRefuse));
   for (const unit of [" ", "\t", "a", "1"]) expect(() => parse(`a.test TRUE /${flood(unit)}x`)).toThrow("not a cookie");
   parseOrRefuse(`a.test TRUE /${flood(" TRUE")}x`);
 });

@@ -1,7 +1,14 @@
 // Which credentials a run must have, and where they may go.
 import { InputError } from "../../model/errors.js";
 import { isOwners, type Root } from "../../model/records.js";
-import { type Credentials, type HeaderField, isLoginHeader } from "../../model/settings.js";
+import {
+  basicAuthorization,
+  type Credentials,
+  type HeaderField,
+  isLoginHeader,
+  isSignedIn,
+  type Login,
+} from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { trustedTwins } from "../../url/domain.js";
 import { originOf } from "../../url/key.js";
@@ -31,11 +38,15 @@ export async function wasSignedIn(store: StoreReader): Promise<boolean> {
 /** Throws an `InputError` if the run lacks credentials that the crawl was made with: it would fill up with login pages. */
 export function resolveCredentials(
   plan: Plan,
+  loginUrl: string | undefined,
   { before, roots, storedSecrets }: Earlier,
 ): { credentials: Credentials; stored: StoredCredentials; warnings: string[] } {
   const warnings = adoptSecrets(plan, storedSecrets);
-  const { credentials, changes, anonymous } = plan;
-  const site = kindsOf(credentials);
+  const { changes, anonymous } = plan;
+  const { user, ...credentials } = plan.credentials;
+  if (user && !loginUrl) credentials.headers = [...credentials.headers, ["Authorization", basicAuthorization(user)]];
+  const signsInAt = user && loginUrl;
+  const site = [...(signsInAt ? ["--user, for the form of --login"] : []), ...kindsOf(credentials)];
   const given = new Set(site.map(purposeOf));
   const missing = [
     ...(before?.site ?? []).filter((kind) => !given.has(purposeOf(kind))),
@@ -49,14 +60,29 @@ export function resolveCredentials(
   }
 
   const { onlyFor, withheld } = recipientsOf(plan, roots, before?.withheldFrom ?? []);
+  const login = signsInAt
+    ? loginOf(signsInAt, user, plan, onlyFor ?? originsOf([...roots, ...plan.seeds]).flatMap(trustedTwins))
+    : undefined;
   const left = plan.seeds
     .map(({ url }) => originOf(url))
-    .find((origin) => withheld.has(origin) && !onlyFor?.has(origin));
-  if (left && credentials.headers.length + credentials.cookies.length > 0)
+    .find((origin) => withheld.has(origin) && !(login?.sessionFor ?? onlyFor)?.has(origin));
+  if (left && isSignedIn({ ...credentials, byOrigin: new Map(), login }))
     warnings.push(`No credentials are sent to ${left}. If they are meant for it, give --credentials-for ${left}`);
   const withheldFrom = withheld.size > 0 ? [...withheld] : undefined;
   const stored = { site, proxy: credentials.proxy !== undefined, withheldFrom };
-  return { credentials: { ...credentials, onlyFor }, stored, warnings };
+  return { credentials: { ...credentials, onlyFor, login }, stored, warnings };
+}
+
+function originsOf(roots: readonly Root[]): string[] {
+  return roots.filter(isOwners).map(({ url }) => originOf(url));
+}
+
+/** The password goes only where the user has pointed, and no page can send it further. The session also goes to `seeds`. */
+function loginOf(url: string, user: string, { credentialsFor = [] }: Plan, seeds: Iterable<string>): Login {
+  const colon = user.indexOf(":");
+  const passwordFor = new Set([originOf(url), ...credentialsFor].flatMap(trustedTwins));
+  const sessionFor = new Set([...passwordFor, ...seeds]);
+  return { url, name: user.slice(0, colon), password: user.slice(colon + 1), passwordFor, sessionFor };
 }
 
 /** Moves stored secrets into the plan, so that all of this command's work has them once they are no longer stored. */
@@ -71,10 +97,10 @@ function adoptSecrets({ credentials, anonymous }: Plan, secrets: readonly Header
   );
 }
 
-function kindsOf({ headers, cookies, byOrigin }: Credentials): string[] {
+function kindsOf({ headers, cookies, storage, byOrigin }: Credentials): string[] {
   return [
     ...headers.map(([name]) => (name === "Authorization" ? "--user or an Authorization --header" : `--header ${name}`)),
-    ...(cookies.length > 0 ? ["--cookies"] : []),
+    ...(cookies.length > 0 || storage?.size ? ["--cookies"] : []),
     ...(byOrigin.size > 0 ? ["a password in a seed's URL, for which --user will do"] : []),
   ];
 }
@@ -94,7 +120,6 @@ function recipientsOf(
   const hasGuests = [roots, seeds].some((all) => all.some(({ source }) => source === "guest"));
   if (!credentialsFor && withheld.size === 0 && !hasGuests) return { onlyFor: undefined, withheld };
 
-  const originsOf = (all: readonly Root[]): string[] => all.filter(isOwners).map(({ url }) => originOf(url));
   const named = credentialsFor ?? originsOf(seeds);
   for (const origin of named) withheld.delete(origin);
   const onlyFor = new Set(

@@ -3,13 +3,7 @@ import { InputError } from "../../model/errors.js";
 import { naming, text } from "../../model/option-values.js";
 import type { Root } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
-import {
-  basicAuthorization,
-  type Credentials,
-  type HeaderField,
-  isSecretHeader,
-  type SavedCookie,
-} from "../../model/settings.js";
+import { basicAuthorization, type Credentials, type HeaderField, isSecretHeader } from "../../model/settings.js";
 import { pageUrl, serialise } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { loginOf, parseProxy } from "../../url/service-address.js";
@@ -65,7 +59,8 @@ export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): P
     changes.header = header.filter((field) => !secret.includes(field));
     if (changes.header.length === 0 && secret.length > 0) delete changes.header;
   }
-  if (user) secret.push(["Authorization", basicAuthorization(user)]);
+  if (parsed.login && !user)
+    throw new InputError("--login needs a name and a password. Give --user NAME:PASSWORD, or set DRAGLINE_USER.");
   if (proxy) changes.proxy = proxy.url;
   if (blockHosts) changes.blockHosts = await readHosts(blockHosts, warn);
   if (ca) changes.ca = await readCertificates(ca);
@@ -87,7 +82,10 @@ export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): P
   const listed = (await readSeeds(parsed, warn)).map((seed) => toRoot(seed, "listed"));
   return {
     changes,
-    credentials: { headers: secret, byOrigin, cookies: await readCookies(parsed, warn), proxy: proxy?.login },
+    credentials: {
+      ...{ headers: secret, byOrigin, user: user ?? undefined, proxy: proxy?.login },
+      ...(await readCookies(parsed, warn)),
+    },
     credentialsFor: parsed.credentialsFor ?? undefined,
     seeds: named.concat(listed),
     remove: parsed.remove ?? [],
@@ -127,12 +125,12 @@ async function readHosts(source: string | string[], warn: Warn): Promise<string[
   return hosts.map((host) => host.replace(/[[\]]/g, ""));
 }
 
-async function readCookies({ cookies: file }: Parsed, warn: Warn): Promise<SavedCookie[]> {
-  if (!file) return [];
+async function readCookies({ cookies: file }: Parsed, warn: Warn): Promise<Pick<Credentials, "cookies" | "storage">> {
+  if (!file) return { cookies: [] };
   const { parseCookieFile } = await import("../inputs/cookie-file.js");
-  const { cookies, warnings } = parseCookieFile(await readInput(file, "cookie file"), file);
+  const { warnings, ...session } = parseCookieFile(await readInput(file, "cookie file"), file);
   report(warnings, warn);
-  return cookies;
+  return session;
 }
 
 /** Only the certificates are kept, so that a private key in the same file is never stored. */

@@ -52,9 +52,9 @@ interface HeadersMark {
 /** Enough to tell that the headers differ from the last run's, and with 16 bits too little to give a secret away. */
 function markOfHeaders(
   { userAgent, contact, header }: AllSettings,
-  { headers, byOrigin, cookies }: Credentials,
+  { headers, byOrigin, cookies, storage, login }: Credentials,
 ): number {
-  const jar = cookies.map(({ name, value }) => [name, value]);
+  const jar = [...cookies.map(({ name, value }) => [name, value]), ...(storage ?? []), ...(login ? [login.name] : [])];
   return fingerprintOf(JSON.stringify([userAgent, contact, header, headers, [...byOrigin.values()], jar])) % 2 ** 16;
 }
 
@@ -77,7 +77,11 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
 
   const earlier = await store.roots();
   const before = await store.value<StoredCredentials>("credentials");
-  const { credentials, stored, warnings } = resolveCredentials(plan, { before, roots: earlier, storedSecrets });
+  const { credentials, stored, warnings } = resolveCredentials(plan, settings.login, {
+    before,
+    roots: earlier,
+    storedSecrets,
+  });
   const mark = markOfHeaders(settings, credentials);
   const marked = await store.value<HeadersMark>("headers");
   const was = marked?.mark ?? (before?.site.length ? mark : markOfHeaders(await storedSettings(store), NO_CREDENTIALS));

@@ -75,7 +75,7 @@ const RUN_OPTIONS = {
     parse: login,
     also: ["serve", "mcp", "worker"],
     variable: "DRAGLINE_USER",
-    help: "basic authentication, for the same origins",
+    help: "for the form of --login, or else as basic authentication to the same origins",
   },
   cookies: {
     group: "Access",
@@ -84,7 +84,7 @@ const RUN_OPTIONS = {
     also: ["serve", "mcp", "worker"],
     file: true,
     variable: "DRAGLINE_COOKIES",
-    help: "a Netscape cookies.txt",
+    help: "a file from `dragline login`, a Playwright storage state, or a cookies.txt",
   },
   credentialsFor: {
     group: "Access",

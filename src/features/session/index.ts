@@ -1,92 +1,75 @@
-import type { RunContext } from "../../core/context.js";
-import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Feature } from "../../core/feature.js";
-import { defineFeature } from "../../core/feature.js";
-import type { Fetched, Outcome } from "../../core/outcome.js";
-import type { Ending } from "../../model/records.js";
-import { pathOf } from "../../url/key.js";
-import { isLoginUrl } from "../../url/shapes.js";
-
-/** So many refusals in a row end the run at once. */
-const IN_A_ROW = 8;
-/** So many in all mean that the session is over; fewer are pages that this user may not see. */
-const REPEATED = 3;
-const MAX_HELD = 1000;
+import { defineFeature, type SummaryLines } from "../../core/feature.js";
+import { InputError } from "../../model/errors.js";
+import { type Parser, text } from "../../model/option-values.js";
+import type { OptionTable } from "../../model/options.js";
+import type { StoreReader } from "../../model/store.js";
+import { plural } from "../../model/units.js";
+import { parseSeed } from "../../url/seed.js";
+import type { BrowserChoice } from "./sign-in.js";
 
 export interface SessionSummary {
   /** What showed that the session had ended. */
   signedOut?: string;
+  /** Why `login` did not succeed, with the site's own words if it had any. */
+  signInError?: string;
+  /** How often `login` did. */
+  signIns?: number;
+  /** The pages that asked for a login even in a new session. They are stored as they answered. */
+  refusedPages?: number;
+  /** Set if a seed leads to a login page. `isAll`: the crawl holds no other content. */
+  loginPage?: { url: string; isAll: boolean };
 }
 
-/** Watches a signed-in crawl for the end of its session, so that login pages are not stored as the site. */
-class SessionWatch implements Feature<SessionSummary> {
-  readonly #run: RunContext;
-  /** Refused entries, which stay in the queue but are not handed out again. */
-  #held: CrawlUrl[] = [];
-  #inARow = 0;
-  #successes = 0;
-  #trusting = false;
-  #evidence = "";
-  #ending: Ending | undefined;
+export const loginUrl: Parser<string> = (value) => {
+  const url = parseSeed(value instanceof URL ? value.href : text(value));
+  if (url.username || url.password) throw new InputError("takes a URL without a name or a password in it.");
+  return url.href;
+};
 
-  constructor(run: RunContext) {
-    this.#run = run;
-  }
+const options = {
+  /** It is stored, so that a later run's `user` goes to the form too, and into no header. */
+  login: {
+    group: "Access",
+    type: "url",
+    takes: "url",
+    parse: loginUrl,
+    default: undefined,
+    also: ["serve", "mcp", "worker"],
+    help: "sign in as --user with this page's form, and again whenever the session ends",
+  },
+} as const satisfies OptionTable;
 
-  get limit(): Ending | undefined {
-    return this.#inARow >= IN_A_ROW || this.#held.length >= MAX_HELD ? "signed-out" : undefined;
-  }
-
-  beforeRecord(outcomes: Outcome[]): Outcome[] {
-    return outcomes.filter((outcome) => outcome.kind !== "fetched" || !this.#holds(outcome));
-  }
-
-  /** A few refusals among many successes are taken at face value after all. */
-  onIdle(): boolean {
-    if (this.#run.limit || this.#held.length >= REPEATED || this.#successes === 0) return false;
-    this.#trusting ||= this.#held.length > 0;
-    for (const entry of this.#held.splice(0)) this.#run.frontier.giveBack(entry);
-    return false;
-  }
-
-  beforeEnd(ending: Ending): Ending {
-    this.#ending = this.limit ?? (this.#held.length > 0 && !this.#run.frontier.hasWork ? "signed-out" : ending);
-    return this.#ending;
-  }
-
-  summary(): SessionSummary {
-    return { signedOut: this.#ending === "signed-out" ? this.#evidence : undefined };
-  }
-
-  /** Whether this response is a refusal, which must not be recorded. */
-  #holds({ entry, response, parsed: { location } }: Fetched): boolean {
-    if (!response.sentCredentials || entry.auxiliary || this.#trusting) return false;
-    const toLogin =
-      location !== undefined && !isLoginUrl(entry.url) && (isLoginUrl(location) || asksBack(location, entry.url));
-    if (response.status !== 401 && !toLogin) {
-      if (response.status < 300) [this.#inARow, this.#successes] = [0, this.#successes + 1];
-      return false;
-    }
-    this.#held.push(entry);
-    this.#inARow++;
-    this.#evidence = `${entry.url} ${toLogin ? `redirects to the login page ${location.split("?")[0]}` : "answers 401"}`;
-    return true;
-  }
-}
-
-/** A login page by any name is told by its parameter for the way back. */
-function asksBack(location: string, from: string): boolean {
-  const back = [...new URL(location).searchParams].find(([name]) =>
-    /^(next|return|redirect|continue|came_?from|destination)/i.test(name),
-  );
-  const target = back && URL.parse(back[1], from);
-  return (
-    target?.pathname === pathOf(from) && pathOf(location) !== pathOf(from) && !/cookie|consent/i.test(pathOf(location))
-  );
+function describe({ signIns = 0, refusedPages = 0, loginPage }: SessionSummary, dir: string): SummaryLines {
+  const notes = signIns > 1 ? [`Signed in ${signIns} times, since the site asked for a login again.`] : [];
+  if (refusedPages > 0)
+    notes.push(`${plural(refusedPages, "page")} asked for a login even in a new session: this user may not see them.`);
+  if (!loginPage) return { notes };
+  const { url, isAll } = loginPage;
+  const quoted = /^[\w./:-]+$/.test(url) ? url : `'${url.replaceAll("'", "%27")}'`;
+  const problems = [
+    `${isAll ? "The crawl got nothing but a login page" : "A seed leads to a login page"}, ${url}`,
+    `  To sign in with its form: dragline crawl${dir} --login ${quoted} --user NAME:PASSWORD`,
+    `  For single sign-on or a second factor: dragline login ${quoted} --out session.json`,
+    `  and then: dragline crawl${dir} --cookies session.json`,
+  ];
+  return { notes, problems };
 }
 
 export const session = defineFeature({
-  options: {},
-  create: (run) => new SessionWatch(run),
-  summarise: (parts: readonly SessionSummary[]): SessionSummary => ({ signedOut: parts.at(-1)?.signedOut }),
+  options,
+  async create(run, settings, given) {
+    const { login } = run.plan;
+    if (!login) return new (await import("./watch.js")).Watch(run);
+    // The options of rendering hold for signing in too.
+    const [{ browser }, { render }] = [given as BrowserChoice, settings as BrowserChoice];
+    return new (await import("./keeper.js")).Keeper(run, login, { browser, render });
+  },
+  async summarise(parts: readonly SessionSummary[], crawl?: { store: StoreReader }): Promise<SessionSummary> {
+    const sum = (name: "signIns" | "refusedPages"): number | undefined =>
+      parts.reduce((total, part) => total + (part[name] ?? 0), 0) || undefined;
+    const { signedOut, signInError } = parts.at(-1) ?? {};
+    const loginPage = crawl && (await (await import("./session.js")).loginPageOf(crawl.store));
+    return { signedOut, signInError, signIns: sum("signIns"), refusedPages: sum("refusedPages"), loginPage };
+  },
+  describe,
 });

@@ -1,7 +1,7 @@
 import { chmod, chown, mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stripVTControlCharacters } from "node:util";
-import type { Browser } from "playwright-core";
+import type { Browser, BrowserType } from "playwright-core";
 import { bareEnvironment } from "../../model/environment.js";
 import { DraglineError, errorCode, errorMessage } from "../../model/errors.js";
 import { BOUNDS } from "./bounds.js";
@@ -62,8 +62,13 @@ function launchError(executable: string, error: unknown): DraglineError {
   return new DraglineError(`${executable} did not start as a browser (${said}). ${HOW_TO_GET_A_BROWSER}`);
 }
 
-/** Starts a browser that writes only to `folder`. It is driven through a pipe, and ends when that closes. */
-export async function launch(executable: string, folder: string): Promise<Browser> {
+type LaunchOptions = Parameters<BrowserType["launchPersistentContext"]>[1];
+
+/**
+ * Starts a browser that writes only to `folder`. It is driven through a pipe, and ends when that closes. Unless `own`
+ * says otherwise, it has no window and no network.
+ */
+export async function launch(executable: string, folder: string, own: LaunchOptions = {}): Promise<Browser> {
   const { chromium } = await import("playwright-core");
   const [home, profile] = [join(folder, "h"), join(folder, "profile")];
   for (const path of [home, profile]) await mkdir(path, 0o700);
@@ -73,7 +78,8 @@ export async function launch(executable: string, folder: string): Promise<Browse
       executablePath,
       args: SWITCHES,
       artifactsDir: folder,
-      env: { ...bareEnvironment(), HOME: home, ...(home.length <= LONGEST_TMPDIR && { TMPDIR: home }) },
+      ...own,
+      env: { ...bareEnvironment(), ...own.env, HOME: home, ...(home.length <= LONGEST_TMPDIR && { TMPDIR: home }) },
       chromiumSandbox,
       handleSIGINT: false,
       handleSIGTERM: false,
@@ -93,7 +99,7 @@ export async function launch(executable: string, folder: string): Promise<Browse
 }
 
 /** The user and group `nobody`. */
-const NOBODY = 65534;
+export const NOBODY = 65534;
 
 /** Descriptors 3 and 4 are the pipe by which the browser is driven. */
 const STARTER = `

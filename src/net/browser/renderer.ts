@@ -17,6 +17,7 @@ import { Instance, type InstanceOptions, unlessAborted } from "./instance.js";
 import { settle, TooLarge } from "./settle.js";
 import type { Tab } from "./tab.js";
 import { LoadError, Traffic, type TrafficOptions } from "./traffic.js";
+import { lendStorage } from "./web-storage.js";
 
 const OPEN_TAB_MS = 30_000;
 
@@ -172,10 +173,12 @@ async function renderIn(
   const traffic = new Traffic(tab, request, options, ending);
   tab.occupant = traffic;
   await traffic.cookies.sync();
+  const takeBackStorage = await lendStorage(tab.session, options.cookies, request.url);
   await tab.go(request.url);
   const unsettled = await settle(tab, traffic, until, ending.signal);
   const snapshot = await tab.session.send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
   await traffic.cookies.sync();
+  await takeBackStorage?.();
   const { html, hashRoutes } = new Flattened(snapshot, request.url);
   const navigations = [...traffic.navigations.values()];
   for (const { url } of navigations) if (isHashRoute(url)) hashRoutes.add(url);

@@ -26,9 +26,9 @@ const KEPT_BYTES = 64 * 1024;
 
 /** Finds out whether URLs work, without reading them. It follows no redirect: each hop is a probe of its own. */
 export class Prober {
+  readonly requests: StandaloneRequester;
   readonly #parts: ProberParts;
   readonly #rules: readonly Rule[];
-  readonly #requests: StandaloneRequester;
   /** Where probes were redirected to: the depth of the link, and whether a private address has led there. */
   readonly #hops = new Map<string, { depth: number; isFromPrivate: boolean }>();
 
@@ -38,7 +38,7 @@ export class Prober {
     this.#parts = parts;
     const rules = crawlRules(unbounded, new Scope("any"), parts.signedIn, []);
     this.#rules = [...rules, ...parts.extraRules];
-    this.#requests = new StandaloneRequester(parts, (url) => !judge(rules, candidateFor(url, LinkFlag.Link, 0)));
+    this.requests = new StandaloneRequester(parts, (url) => !judge(rules, candidateFor(url, LinkFlag.Link, 0)));
   }
 
   /** Many servers get HEAD wrong, so only its success is believed. */
@@ -62,19 +62,19 @@ export class Prober {
     if (reply.kind === "response" && reply.location && !this.#hops.get(reply.location)?.isFromPrivate)
       this.#hops.set(reply.location, {
         depth,
-        isFromPrivate: this.#requests.queueOf(originOf(url))?.endpoint?.isPrivate === true,
+        isFromPrivate: this.requests.queueOf(originOf(url))?.endpoint?.isPrivate === true,
       });
     return reply;
   }
 
   stop(): void {
-    this.#requests.stop();
+    this.requests.stop();
   }
 
   async #ask(request: SideRequest): Promise<Reply> {
-    const result = await this.#requests.request(request);
+    const result = await this.requests.request(request);
     if (result.kind !== "response")
-      return replyTo(result, this.#requests.queueOf(originOf(request.url))?.parkedByStatus);
+      return replyTo(result, this.requests.queueOf(originOf(request.url))?.parkedByStatus);
     try {
       const { status } = result;
       const location = redirectTarget(result);

@@ -1,0 +1,140 @@
+import type { RunContext } from "../../core/context.js";
+import type { CrawlUrl } from "../../core/crawl-url.js";
+import type { Feature } from "../../core/feature.js";
+import type { Fetched, Outcome, UrlOutcome } from "../../core/outcome.js";
+import { addReader, readingOf } from "../../core/parse/page-reader.js";
+import type { ParseJob } from "../../core/parse/parser.js";
+import { LinkFlag } from "../../model/links.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { originOf, pathOf, targetOf } from "../../url/key.js";
+import { redirectChain } from "../../url/redirects.js";
+import { isLoginUrl } from "../../url/shapes.js";
+import type { SessionSummary } from "./index.js";
+import { reader } from "./reader.js";
+
+/** So many refusals in a row, without a session known to work, are not left to chance. */
+export const IN_A_ROW = 8;
+/** The stored value which says that a seed may have led to a login page. Other crawls are spared the search for it. */
+const SUSPECTED = "seedAtLogin";
+const SEEDS_SEARCHED = 20;
+/** Without credentials, only seeds and so many pages are looked at: a larger crawl has got more than a login page. */
+const FIRST_PAGES = 50;
+/** A page with less text says no more than where to go, or asks for no more than a name. */
+const BARE_BYTES = 400;
+const WAY_BACK = /^(next|return|redirect|continue|came_?from|destination)/i;
+/** What a login page links to, and is no more the site's content than it is. */
+const ACCOUNT_PAGE = /passw|forgot|regist|sign[-_]?up|recover|reset/i;
+
+/** What a response says of the session that asked for it. */
+export type Answer = Pick<Fetched["response"], "url" | "status"> & { location?: string; isLoginPage?: boolean };
+
+/** Whether a URL is the one of `--login`, with whatever it adds. */
+export function isAt(url: string, login: string | undefined): boolean {
+  if (!login || originOf(url) !== originOf(login)) return false;
+  const [own, wanted] = [new URL(url), new URL(login)];
+  const has = ([name, value]: [string, string]): boolean => WAY_BACK.test(name) || own.searchParams.get(name) === value;
+  return own.pathname === wanted.pathname && [...wanted.searchParams].every(has);
+}
+
+/** A login page by any name is told by its parameter for the way back. */
+function asksBack(location: string, from: string): boolean {
+  const back = [...new URL(location).searchParams].find(([name]) => WAY_BACK.test(name));
+  const target = back && URL.parse(back[1], from);
+  return (
+    target?.pathname === pathOf(from) && pathOf(location) !== pathOf(from) && !/cookie|consent/i.test(pathOf(location))
+  );
+}
+
+/** How a response asks for a login, if it does. */
+export function refusalIn({ url, status, location, isLoginPage }: Answer, login?: string): string | undefined {
+  if (status === 401) return "answers 401";
+  if (!(location || isLoginPage) || isLoginUrl(url)) return undefined;
+  if (!location) return "answers with a login page";
+  const toLogin = isLoginUrl(location) || asksBack(location, url) || isAt(location, login);
+  return toLogin ? `redirects to the login page ${location.split("?")[0]}` : undefined;
+}
+
+/** Keeps login pages from being stored as the site. What a refusal leads to depends on whether the run can sign in. */
+export abstract class Session implements Feature<SessionSummary> {
+  protected readonly run: RunContext;
+
+  constructor(run: RunContext) {
+    this.run = run;
+  }
+
+  /** Whether the page is kept back. Its URL then stays taken. */
+  protected abstract onRefusal(entry: CrawlUrl, evidence: string): boolean;
+  protected abstract onSuccess(entry: CrawlUrl): void;
+
+  /** A crawl that gets credentials asks again for what it was refused without them. */
+  async start(): Promise<void> {
+    const { plan, store, seen, discovery, commits } = this.run;
+    await this.run.whenChanged("signedIn", plan.signedIn, async () => {
+      for await (const pages of plan.signedIn && !plan.isReplay ? store.pages({ state: "fetched" }) : []) {
+        for (const page of pages)
+          if (!page.record.auxiliary && (page.visit?.status === 403 || storedRefusal(page, plan.login?.url)))
+            discovery.enqueue(seen.adopt(page.record));
+        await commits.commitIfFull();
+      }
+    });
+  }
+
+  beforeParse({ flags }: CrawlUrl, job: ParseJob): undefined {
+    if (job.response.sentCredentials || flags & (LinkFlag.Seed | LinkFlag.Login) || this.run.seen.pages < FIRST_PAGES)
+      addReader(job, reader, undefined);
+  }
+
+  beforeRecord(outcomes: Outcome[]): Outcome[] {
+    return outcomes.filter((outcome) => outcome.kind !== "fetched" || !this.#holds(outcome));
+  }
+
+  afterRecord(page: UrlOutcome): void {
+    if (page.kind !== "fetched" || page.standing.kind !== "replaced") return;
+    const { entry, parsed } = page;
+    const isBare = entry.flags & LinkFlag.Redirect && parsed.type === "html" && parsed.textBytes < BARE_BYTES;
+    const isLogin = readingOf(parsed, reader) || (isBare && isLoginUrl(entry.url));
+    entry.flags = isLogin ? entry.flags | LinkFlag.Login : entry.flags & ~LinkFlag.Login;
+    const leadsThere = isLogin || (parsed.location !== undefined && isLoginUrl(parsed.location));
+    if (leadsThere && entry.flags & LinkFlag.Seed) this.run.commits.saveValue(SUSPECTED, true);
+  }
+
+  #holds({ entry, response: { status, sentCredentials }, parsed }: Fetched): boolean {
+    if (!sentCredentials || entry.auxiliary) return false;
+    const login = this.run.plan.login?.url;
+    // A refresh, a script or a lone link sends the user there as well as a redirect does.
+    const ways =
+      login && parsed.textBytes < BARE_BYTES ? parsed.links.filter(({ flags }) => flags & LinkFlag.Link) : [];
+    const location = parsed.location ?? (ways.every(({ url }) => isAt(url, login)) ? ways[0]?.url : undefined);
+    const refusal = refusalIn({ url: entry.url, status, location, isLoginPage: readingOf(parsed, reader) }, login);
+    if (refusal) return this.onRefusal(entry, `${entry.url} ${refusal}`);
+    if ((status < 300 || status === 304) && !readingOf(parsed, reader)) this.onSuccess(entry);
+    return false;
+  }
+}
+
+function storedRefusal({ record: { url, flags }, visit }: PageRecord, login: string | undefined): string | undefined {
+  const isLoginPage = (flags & LinkFlag.Login) !== 0;
+  return refusalIn({ url, status: visit?.status ?? 0, location: visit?.location, isLoginPage }, login);
+}
+
+/** The login page that a seed of the stored crawl leads to. */
+export async function loginPageOf(store: StoreReader): Promise<SessionSummary["loginPage"]> {
+  if (!(await store.value(SUSPECTED))) return undefined;
+  const seeds = (await store.roots()).filter(({ source }) => source !== "landing").slice(0, SEEDS_SEARCHED);
+  const ends = await Promise.all(seeds.map(async ({ url }) => (await redirectChain(store, url)).at(-1)?.record ?? []));
+  const end = ends
+    .flat()
+    .find(({ flags, state, url }) => flags & LinkFlag.Login || (state === "skipped" && isLoginUrl(url)));
+  if (!end) return undefined;
+  const url = new URL(end.url);
+  for (const name of [...url.searchParams.keys()]) if (WAY_BACK.test(name)) url.searchParams.delete(name);
+  const isContent = ({ record, visit }: PageRecord): boolean =>
+    !record.auxiliary &&
+    (record.flags & (LinkFlag.Seed | LinkFlag.Link | LinkFlag.Listed)) !== 0 &&
+    visit?.type !== undefined &&
+    visit.status! < 300 &&
+    !(record.flags & LinkFlag.Login || isLoginUrl(record.url) || ACCOUNT_PAGE.test(targetOf(record.url)));
+  for await (const pages of store.pages({ state: "fetched" }))
+    if (pages.some(isContent)) return { url: url.href, isAll: false };
+  return { url: url.href, isAll: true };
+}

@@ -1,0 +1,132 @@
+import { mediaTypeOf } from "../../content/http/media-type.js";
+import { decodeText, detectCharset } from "../../content/text/charset.js";
+import { isRetryable } from "../../core/retry-policy.js";
+import { withoutUnsafe } from "../../model/safe-text.js";
+import { findBrowser, HOW_TO_GET_A_BROWSER } from "../../net/browser/find.js";
+import { userAgentOf } from "../../net/identity.js";
+import { originOf, pathOf } from "../../url/key.js";
+import { redirectTarget } from "../../url/redirects.js";
+import { LoginPage } from "./login-page.js";
+import { isAt, refusalIn } from "./session.js";
+import { foreignForm, type Gates, type Reply, SignInError, shown, Visitor } from "./visitor.js";
+
+export interface BrowserChoice {
+  browser?: string | null;
+  render?: string | null;
+}
+
+/** How a try has ended, as far as the page shows. `before` and `after` are its words. */
+export interface Attempt {
+  result: "passed" | "refused" | "code" | "no-form";
+  before?: string;
+  after?: LoginPage["words"];
+}
+
+const LONGEST_QUOTATION = 300;
+/** The address or the type of the request was wrong, so the password was not looked at. A script knows better. */
+const NOT_UNDERSTOOD = new Set([404, 405, 415, 501]);
+const NOT_ARRIVED = new Set([502, 503, 504]);
+
+function read({ url, headers, body }: Reply): { page: LoginPage; charset: string } {
+  const declared = mediaTypeOf(headers.get("content-type") ?? [], body, false).charset;
+  const charset = detectCharset(body, { declared, syntax: "html" });
+  return { page: new LoginPage(decodeText(body, charset), url), charset };
+}
+
+/** Signs in through the form of `--login`: over plain HTTP where the page allows that, and else in a browser. */
+export class SignIn {
+  /** What the site said to the last try, as a sentence after a space. It may be empty. */
+  lastWords = "";
+  readonly #gates: Gates;
+  readonly #choice: BrowserChoice;
+  readonly #visitor: Visitor;
+
+  constructor(gates: Gates, choice: BrowserChoice) {
+    this.#gates = gates;
+    this.#choice = choice;
+    this.#visitor = new Visitor(gates);
+  }
+
+  /** Sends the password once at most. Throws a `SignInError` unless the site seems to have taken it. */
+  async perform(): Promise<void> {
+    const { url } = this.#gates.login;
+    const visitor = this.#visitor;
+    visitor.forget();
+    const start = await visitor.open({ url: url.split("#", 1)[0]! });
+    const { result, ...words } = await this.#attempt(start);
+    this.lastWords = this.#quotation(words);
+    const byHand = `sign in by hand with \`dragline login ${shown(url)} --out FILE\`, and give that file to --cookies`;
+    if (result === "refused")
+      throw new SignInError(`${shown(url)} did not take the name and password.${this.lastWords}`);
+    if (result === "code") throw new SignInError(`${shown(url)} asks for a second factor, so ${byHand}.`);
+    // Cookies that the user gave, or that came before the form, may hold a session still.
+    const isPastIt = !isAt(start.url, url) && /^cookie:/im.test(start.requestHead);
+    if (result === "no-form" && !isPastIt)
+      throw new SignInError(`no login form was found at ${shown(start.url)}. Check --login, or ${byHand}.`);
+  }
+
+  /** Whether the session gets this page. */
+  async reaches(url: string): Promise<boolean> {
+    const reply = await this.#visitor.send({ url, keepFirst: 1 << 20 });
+    const { status } = reply;
+    const answer = { url, status, location: redirectTarget(reply), isLoginPage: read(reply).page.isLogin };
+    return refusalIn(answer, this.#gates.login.url) === undefined;
+  }
+
+  async #attempt(start: Reply): Promise<Attempt> {
+    const { login } = this.#gates;
+    const { render } = this.#choice;
+    const { page, charset } = read(start);
+    if (start.status >= 400 && !page.form) {
+      const advice = start.headers.has("www-authenticate")
+        ? " For basic authentication, give --user with --no-login."
+        : "";
+      throw new SignInError(`${shown(start.url)} answers ${start.status}.${advice}`, isRetryable(start.status));
+    }
+    const wantsBrowser = render === "always" || (page.isScripted && render !== "never");
+    if (!page.isPostable || (wantsBrowser && this.#executable)) return this.#inBrowser(start, false);
+
+    const request = await page.submission(login, charset);
+    if (!login.passwordFor.has(originOf(request.url))) throw foreignForm(originOf(request.url), login);
+    this.#visitor.hasPassword = true;
+    const end = await this.#visitor.open(request);
+    const isDirect = end.requestHead.startsWith("POST ");
+    if (isDirect && NOT_ARRIVED.has(end.status))
+      throw new SignInError(`${shown(end.url)} answers ${end.status}.`, true);
+    if (isDirect && NOT_UNDERSTOOD.has(end.status) && this.#executable) return this.#inBrowser(start, false);
+    const next = read(end).page;
+    const words = { before: page.words.text, after: next.words };
+    const isBack =
+      next.form !== undefined &&
+      pathOf(end.url) === pathOf(start.url) &&
+      next.form.password.attributes.name === page.form!.password.attributes.name;
+    if ((isDirect && end.status >= 400) || isBack || next.isLogin) return { result: "refused", ...words };
+    if (next.asksForCode) return { result: "code" };
+    return next.goesOn && this.#executable ? this.#inBrowser(end, true) : { result: "passed", ...words };
+  }
+
+  get #executable(): string | undefined {
+    return findBrowser(this.#choice.browser ?? undefined);
+  }
+
+  async #inBrowser(start: Reply, isSent: boolean): Promise<Attempt> {
+    const executable = this.#executable;
+    if (!executable)
+      throw new SignInError(`${shown(start.url)} has no form that works without a browser. ${HOW_TO_GET_A_BROWSER}`);
+    const { signInWithBrowser } = await import("./in-browser.js");
+    const { settings, requester } = this.#gates;
+    const setup = { executable, userAgent: userAgentOf(settings), timeoutMs: 1000 * settings.timeout };
+    return signInWithBrowser(this.#visitor, start, { ...setup, isSent, signal: requester.stopped });
+  }
+
+  /** The lines that the answer has and the form's page had not: those that are marked as alerts, if any are. */
+  #quotation({ before = "", after }: Omit<Attempt, "result">): string {
+    const linesOf = (text = ""): string[] => text.split("\n").map((line) => line.replace(/\s+/g, " ").trim());
+    const known = new Set(["", ...linesOf(before)]);
+    const news = [after?.alerts, after?.text].map((text) =>
+      [...new Set(linesOf(text))].filter((line) => !known.has(line)),
+    );
+    const said = withoutUnsafe(this.#visitor.redacted(news.find((lines) => lines.length > 0)?.join(" ") ?? ""));
+    return said && ` It says: "${said.length > LONGEST_QUOTATION ? `${said.slice(0, LONGEST_QUOTATION)}…` : said}"`;
+  }
+}

@@ -1,0 +1,161 @@
+import { describe, expect, test } from "vitest";
+import { checked, told } from "../check/support.js";
+import { emptyCluster, hasServers, servers } from "../cluster/support.js";
+import { html, story, times } from "../support/pages.js";
+import { moved, type Reply, serve, served } from "../support/web.js";
+import { Workspace } from "../support/workspace.js";
+import { crawlFrom, everythingIn } from "../web/support.js";
+import { type Club, club, fields, PASSWORD, SECRETS, USER } from "./support.js";
+
+async function crawlClub(given: Partial<Club>, options = {}) {
+  const web = await club(given);
+  return { web, ...(await crawlFrom(web.url(), { login: web.login, user: USER, render: "never", ...options })) };
+}
+
+test("the password goes to the form alone, and the session to the seed's origin alone", async () => {
+  const other = await serve({});
+  const web = await club({
+    more: { "/out": moved(other.url("/landing")) },
+    open: { "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /login") },
+  });
+  const space = new Workspace();
+  space.env = { DRAGLINE_USER: USER };
+  const first = await space.ok("crawl", web.url(), "--login", web.login, "--scope", "any", "--debug");
+  const second = await space.ok("recrawl");
+  expect([web.tries, other.paths(), web.paths("/p/").length]).toEqual([
+    [PASSWORD, PASSWORD],
+    ["/landing", "/landing"],
+    10,
+  ]);
+  expect(web.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
+  expect(JSON.stringify([first, second, other.requests]) + everythingIn(space.dir)).not.toMatch(SECRETS);
+  space.env = {};
+  expect(await space.run("recrawl")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("--user, for the form"),
+  });
+});
+
+test.each<[string, (path: string) => Reply]>([
+  ["a 401", () => ({ status: 401 })],
+  ["a redirect", () => moved("/login")],
+  ["a login page that answers 200", () => html("Members", fields())],
+  ["a refresh", () => '<meta http-equiv="refresh" content="0;url=/login">'],
+])("signs in again after %s, and loses no page", async (_, refusal) => {
+  const { pages, summary, web } = await crawlClub({ pages: 40, lifetime: 7, refusal });
+  const titles = times(40, (index) => pages.get(web.url(`/p/${index}`))?.title);
+  expect(titles).toEqual(times(40, (index) => `Story /p/${index}`));
+  expect(summary).toMatchObject({ ending: "complete", faults: [], signIns: 6, refusedPages: undefined });
+});
+
+test("pages that this user may not see cost few sign-ins, and are stored as they answer", async () => {
+  const more = Object.fromEntries(times(60, (index) => [`/staff/${index}`, { status: 401 }]));
+  const { summary, pages, web } = await crawlClub({ more }, { perHost: 2 });
+  expect(summary).toMatchObject({ ending: "complete", refusedPages: 60, status: { fetched: 66 } });
+  expect(pages.get(web.url("/staff/59"))?.status).toBe(401);
+  expect(web.tries.length).toBeLessThan(6);
+});
+
+test("a wrong password is tried once, and the run ends with the site's words", async () => {
+  const web = await club();
+  const space = new Workspace();
+  const { code, stderr } = await space.run("crawl", web.url(), "--login", web.login, "--user", "ann:hunter2", "-q");
+  expect([code, web.tries, web.paths()]).toEqual([1, ["hunter2"], ["/login", "/login"]]);
+  expect(stderr).toContain(`did not take the name and password. It says: "[redacted] is not ann's password."`);
+  expect(await space.json("crawl", "--user", USER)).toMatchObject([{ fetched: 6 }]);
+});
+
+test("so is one that the site seems to take", async () => {
+  const { summary, web } = await crawlClub({ form: fields("/try"), open: { "/try": "<p>No such user.</p>" } });
+  expect([summary.ending, summary.status.queued, web.count("/try")]).toEqual(["signed-out", 1, 1]);
+  expect(summary.signInError).toMatch(/redirects to the login page .* It says: "No such user."/);
+});
+
+test("a form that posts elsewhere, or is redirected there, needs --credentials-for", async () => {
+  const other = await serve({});
+  for (const given of [
+    { form: fields(other.url("/in")) },
+    { form: fields("/hop"), open: { "/hop": moved(other.url("/in"), 307) } },
+  ])
+    expect((await crawlClub(given)).summary.signInError).toContain(`add --credentials-for ${other.origin}`);
+  expect(other.requests).toEqual([]);
+  const [provider, front] = [
+    await club(),
+    await serve((path) => (path === "/login" ? moved(provider.login) : undefined)),
+  ];
+  const options = { login: front.url("/login"), user: USER, credentialsFor: provider.origin };
+  expect((await crawlFrom(provider.url(), options)).summary.status.fetched).toBe(6);
+});
+
+test("a second factor names the way to sign in by hand", async () => {
+  const { summary } = await crawlClub({ open: { "/welcome": '<form><input autocomplete="one-time-code"></form>' } });
+  expect(summary.signInError).toMatch(/second factor.*dragline login/);
+});
+
+test("a login page that is down parks the host", async () => {
+  const { summary } = await crawlClub({ open: { "/login": { status: 502 } } });
+  expect(summary).toMatchObject({ ending: "parked", parked: [{ cause: expect.stringMatching(/sign in.*502/) }] });
+});
+
+test("--login needs --user", async () => {
+  await expect(crawlFrom("http://127.0.0.1:1/", { login: "http://127.0.0.1:1/in" })).rejects.toThrow("Give --user");
+});
+
+test.each<[string, (path: string) => Reply]>([
+  ["redirects to", (path) => moved(`/login?next=${path}`)],
+  ["answers with", () => html("Members", fields())],
+])("a crawl whose seed %s a login page fails with advice, which then works", async (_, refusal) => {
+  const web = await club({ refusal, more: { "/docs/": story("docs", "/docs/a", "/p/1"), "/docs/a": story("a") } });
+  const space = new Workspace();
+  const { code, stderr } = await space.run("crawl", web.url("/docs/"), "--render", "never");
+  expect([code, stderr]).toEqual([
+    1,
+    expect.stringMatching(/nothing but a login page.*--login.*dragline login.*--cookies/s),
+  ]);
+  await space.ok("crawl", "--login", web.login, "--user", USER);
+  expect([web.count("/docs/a"), web.count("/p/1")]).toEqual([1, 0]);
+});
+
+test("a login page beside other pages is named, and is no failure", async () => {
+  const web = await serve({ "/": html("Sign in", `${fields()}<a href="/about">About</a>`), "/about": story("about") });
+  expect((await crawlFrom(web.url())).summary).toMatchObject({
+    faults: [],
+    loginPage: { url: web.url(), isAll: false },
+  });
+});
+
+test("given cookies end with a login page that answers 200", async () => {
+  const web = await club({ refusal: () => html("Members", fields()) });
+  const { summary } = await crawlFrom(web.url(), { header: "Cookie: sid=old" });
+  expect(summary).toMatchObject({ ending: "signed-out", status: { fetched: 0 } });
+});
+
+test("check signs in for the links that it probes, and tries a wrong password once", async () => {
+  const web = await club({
+    refusal: () => ({ status: 401 }),
+    more: { "/docs/": story("docs", "/p/1", "/gone"), "/gone": { status: 404 } },
+  });
+  const report = await checked(web.url("/docs/"), { login: web.login, user: USER });
+  expect(told(report.findings(), web)).toEqual([expect.stringMatching(/^error broken-link .* \/gone$/)]);
+  await checked(web.url("/docs/"), { login: web.login, user: "ann:wrong" });
+  expect(web.tries).toEqual([PASSWORD, PASSWORD, "wrong"]);
+});
+
+describe.skipIf(!hasServers)("a cluster", () => {
+  const started = servers();
+
+  test("has its workers sign in, and again", async () => {
+    const web = await club({ pages: 20, lifetime: 8 });
+    const { site, founding } = await emptyCluster(started);
+    await site.crawl(web.url(), { ...founding, login: web.login, user: USER, detach: true, guards: false });
+    expect(await site.work({ user: "ann:wrong", untilDone: true })).toMatchObject({
+      ending: "signed-out",
+      signInError: expect.stringContaining("not ann's"),
+    });
+    expect(await site.work({ user: USER, untilDone: true })).toMatchObject({
+      ending: "complete",
+      status: { fetched: 21 },
+    });
+    expect(web.tries).toEqual(["wrong", PASSWORD, PASSWORD, PASSWORD]);
+  });
+});
