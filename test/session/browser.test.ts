@@ -28,7 +28,7 @@ async function application(tokens: Record<string, number> = {}) {
         show();
       };
       word.onkeydown = ({ key }) => key == "Enter" && go.click();
-      who.focus();
+      document.onmouseup = () => who.focus();
       fetch("/shown");
     };
     show()`;
@@ -121,15 +121,16 @@ describe.skipIf(!chromium() || !program("Xvfb") || !program("xdotool") || !progr
     }
     const press = ({ env }: Workspace, ...words: string[]) =>
       execFileSync("xdotool", words, { env: { ...process.env, ...env } });
-    const until = (isSo: () => boolean) => vi.waitUntil(isSo, { timeout: 90_000 });
+    const until = (isSo: () => boolean) => vi.waitUntil(isSo, { timeout: 60_000 });
 
     test("saves what the user has typed for, in a private file that a crawl can use", async () => {
       const tokens: Record<string, number> = {};
       const [web, space] = [await application(tokens), await onScreen()];
       const { child, ended } = space.start("login", web.url(), "--out", "session.json");
       await until(() => web.count("/shown") > 0 || child.exitCode !== null);
-      press(space, "mousemove", "400", "400", "click", "1", "sleep", "1", "key", "Tab", "type", `ann\t${PASSWORD}\n`);
-      await until(() => web.count("/api/") > 1);
+      press(space, "mousemove", "400", "400", "click", "1", "sleep", "1", "type", `ann\t${PASSWORD}`);
+    press(space, "key", "Return");
+      await until(() => web.count("/api/") > 1 || child.exitCode !== null);
       child.stdin!.write("\n");
       expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("0 cookies and 1 item") });
       expect(statSync(join(space.root, "session.json")).mode & 0o777).toBe(0o600);
@@ -146,7 +147,8 @@ describe.skipIf(!chromium() || !program("Xvfb") || !program("xdotool") || !progr
       const { child, ended } = space.start("login", web.url(), "--out", "session.json");
       await until(() => web.count("/shown") > 0 || child.exitCode !== null);
       press(space, "mousemove", "400", "400", "click", "1", "sleep", "2", "key", "ctrl+w");
-      expect(await ended).toMatchObject({ code: 0 });
+      const { code, stderr } = await ended;
+      expect(code, stderr).toBe(0);
       expect(JSON.parse(readFileSync(join(space.root, "session.json"), "utf8"))).toMatchObject({
         cookies: [{ name: "sid", value: "1", domain: "127.0.0.1", httpOnly: true, expires: -1 }],
         origins: [],

@@ -13,7 +13,7 @@ For single sign-on, second factors and captchas. An ordinary form needs only \`c
 Example:
   dragline login https://wiki.example.com/ --out session.json
   dragline crawl https://wiki.example.com/ --cookies session.json`,
-  async run(cli, { out = "", ...options }) {
+  async run(cli, { out, ...options }) {
     const { saveLogin } = await import("../../api/login.js");
     const until = (): Promise<unknown> => {
       log("Sign in in the browser's window. Then press Enter here, or close the window.");
@@ -21,7 +21,7 @@ Example:
     };
     const saved = await cli
       .cancellable("Interrupted. Nothing was saved.", ({ signal }) =>
-        saveLogin(cli.args[0]!, { ...options, out, until, signal }),
+        saveLogin(cli.args[0]!, { ...options, out: out!, until, signal }),
       )
       .finally(() => process.stdin.destroy());
     if (!saved) return;

@@ -2,7 +2,7 @@ import { chown, copyFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { BrowserContext } from "playwright-core";
+import type { BrowserContext, Page } from "playwright-core";
 import type { StorageItem } from "../../model/credentials.js";
 import { bareEnvironment } from "../../model/environment.js";
 import { DraglineError, errorMessage, InputError } from "../../model/errors.js";
@@ -25,7 +25,7 @@ export interface Visit {
 }
 
 /** A window that is closed can no longer be asked what it holds, so it is asked this often. */
-const EVERY_MS = 250;
+const EVERY_MS = 150;
 const PATIENCE_MS = 2000;
 const PROXY_VARIABLES = ["http", "https", "all", "no"].flatMap((kind) => [
   `${kind}_proxy`,
@@ -95,15 +95,17 @@ async function watch(
   let open: string[] = [];
   const look = async (): Promise<void> => {
     const pages = context.pages().filter((page) => /^https?:/.test(page.url()));
-    cookies = await context.cookies();
-    if (pages.length > 0) open = pages.map((page) => page.url());
-    for (const page of pages) {
+    const held = await context.cookies();
+    const lookAt = async (page: Page): Promise<void> => {
       const [origin, items] = await page.evaluate<[string, StorageItem[]]>(`[origin, ${STORAGE_ITEMS}]`);
       stored.set(
         origin,
         items.flatMap(([area, name, value]) => (area === "localStorage" ? { name, value } : [])),
       );
-    }
+      // Only a page that still answers shows that the cookies were read before the closing window took them along.
+      [cookies, open] = [held, pages.map((each) => each.url())];
+    };
+    await Promise.allSettled(pages.map(lookAt));
   };
   const done = until ? Promise.resolve(until()).then(() => true) : new Promise<boolean>(() => {});
   for (let isLast = false; !isLast; ) {
