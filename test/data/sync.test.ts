@@ -112,6 +112,8 @@ test("follows a restored crawl and a new one of the same site, and refuses anoth
   expect(await sync({}, restored).finally(() => restored.close())).toEqual(["upsert /p1"]);
   routes["/p2"] = undefined;
   expect(await sync({}, (await crawled(web.url())).site)).toEqual(["delete /p2", "upsert /p1"]);
+  routes["/"] = undefined;
+  await expect(collect((await crawled(web.url())).site.sync(file))).rejects.toThrow(/has none of its pages/);
   const other = await crawled((await serve({ "/": story("other") })).url());
   await expect(collect(other.site.sync(file))).rejects.toThrow(/in step with another crawl/);
 });

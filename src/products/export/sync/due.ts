@@ -31,13 +31,13 @@ async function isSameCrawl(store: StoreReader, { watermark, witness }: Progress)
   return !witness || (await store.history(witness.key)).some(({ fetchedAt }) => fetchedAt === witness.fetchedAt);
 }
 
-/** A wrong `--dir` must not empty the store. */
-async function checkIsRelated(store: StoreReader, state: SyncState, path: string): Promise<void> {
+/** Neither a wrong `--dir` nor a new crawl of a site that was down may empty the store. */
+async function checkIsRelated(index: IndexReader, state: SyncState, path: string): Promise<void> {
   let example: string | undefined;
-  const query = "SELECT fingerprint AS cursor, key FROM pages WHERE fingerprint > ? ORDER BY 1 LIMIT 500";
+  const query = "SELECT fingerprint AS cursor, key FROM pages WHERE fingerprint > ? ORDER BY 1 LIMIT 100";
   for (const pages of state.batches<{ key: string }>(query)) {
     example ??= pages[0]!.key;
-    if ((await store.find(pages.map(({ key }) => key))).some((record) => record.state === "fetched")) return;
+    if ((await index.documentsOf(pages.map(({ cursor }) => cursor))).length > 0) return;
   }
   if (example === undefined) return;
   throw new InputError(
@@ -100,7 +100,7 @@ export async function markDue(job: SyncJob, state: SyncState, index: IndexReader
   const [recipe, { watermark }] = [await recipeOf(job), await index.state()];
   let before = state.progress;
   if (!(await isSameCrawl(store, before))) {
-    await checkIsRelated(store, state, path);
+    await checkIsRelated(index, state, path);
     onWarning?.(`This crawl is new, restored or pruned since the last export with ${path}, so every page is compared.`);
     state.run("UPDATE pages SET stamp = NULL");
     before = { watermark: 0 };
