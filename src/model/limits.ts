@@ -11,7 +11,7 @@ export const LIMITS = {
   /** See `ReadingBudget`. The JDK's largest page has 106,000 elements, and all of Node's manual on one page 182,000. */
   reading: { elements: 250_000, pieces: 1_000_000, characters: 8_000_000 },
   /** Of an office file or an e-book. A cell of a spreadsheet takes two or three elements. */
-  unpacked: { bytes: 64 * MIB, elements: 1_500_000, parts: 50_000 },
+  unpacked: { bytes: 64 * MIB, elements: 1_000_000, parts: 50_000 },
   linksPerPage: 200_000,
   titleLength: 1000,
   nesting: 512,

@@ -185,7 +185,7 @@ test("what a file unpacks to is bounded, and the cut is noted", async () => {
   const row =
     '<table-row number-rows-repeated="999999999"><table-cell number-columns-repeated="999"><p>a long value</p></table-cell></table-row>';
   const repeated = await read(await odf(`<spreadsheet><table name="S">${row}</table></spreadsheet>`));
-  expect(repeated.note).toBe("cut short after 1,500,000 cells");
+  expect(repeated.note).toBe("cut short after 1,000,000 cells");
   expect(repeated.markdown.length).toBeLessThan(8_100_000);
 });
 
@@ -227,7 +227,7 @@ test("a crawl knows these files under any label, follows their links, and search
     "/mislabelled": served("application/msword", sample("budget.xlsx")),
     "/book": served("application/octet-stream", sample("report.epub")),
     "/slides": served("text/plain", sample("deck.odp")),
-    "/old.doc": served("application/octet-stream", Buffer.from("d0cf11e0a1b11ae1", "hex")),
+    "/old.doc": served("application/octet-stream", Buffer.from("d0cf11e0a1b11ae1".padEnd(1024, "0"), "hex")),
     "/bundle.zip": served("application/zip", await zip({ "a.docx": sample("report.docx") }, false)),
   };
   const { site, web, find } = await crawled({ ...files, "/": html("Home", "<p>Files</p>") });

@@ -40,7 +40,7 @@ function whyNoPackage(bytes: Buffer): string {
     return isRichText ? "RTF is not read" : "it is labelled as an office file or an e-book, and is none";
   }
   // A password puts a file of today into the old container.
-  return bytes.includes("EncryptedPackage", 0, "utf16le")
+  return bytes.includes(Buffer.from("EncryptedPackage", "utf16le"))
     ? "encrypted: it needs a password to open"
     : "the old binary formats (.doc, .xls, .ppt) are not read";
 }

@@ -55,7 +55,8 @@ export function paragraphOf(text: string, heading?: number): Paragraph {
 }
 
 export function formulaOf(tex: string): Run {
-  return { text: oneLine(tex), markdown: delimited(tex, false) };
+  const text = delimited(tex, false);
+  return { text, markdown: text };
 }
 
 /** Adds a footnote, and returns its mark. */
