@@ -43,7 +43,7 @@ export type { Progress } from "./core/run.js";
 export type { FormReport } from "./features/forms/model.js";
 export type { Cut } from "./features/guards/index.js";
 export type { ChangeKind, DiffPart } from "./model/changes.js";
-export type { Metadata, PageKind } from "./model/document.js";
+export type { DataRecord, Metadata, PageKind, RecordType } from "./model/document.js";
 export { DraglineError, InputError, OutageError, StorageError } from "./model/errors.js";
 export type { CheckSummary, Finding, FindingKind, Problem, Severity, Unchecked } from "./model/findings.js";
 export type { Ending, FailureReason, Reason, SkipReason, State, Unlisted } from "./model/records.js";

@@ -25,6 +25,17 @@ export interface Reference {
 export const PAGE_KINDS = ["article", "documentation", "product", "listing", "thread", "other"] as const;
 export type PageKind = (typeof PAGE_KINDS)[number];
 
+export const RECORD_TYPES = ["item", "product", "article", "event", "job", "recipe"] as const;
+export type RecordType = (typeof RECORD_TYPES)[number];
+
+/** An item of a list, or the one thing that a page is about. */
+export interface DataRecord {
+  /** Of the page that has it. */
+  url: string;
+  type: RecordType;
+  fields: Record<string, string>;
+}
+
 /** The readable content of a fetched body, of any type. */
 export interface Content {
   title: string;

@@ -28,7 +28,8 @@ Examples:
   dragline export wacz --out site.wacz
   dragline export jsonl --chunk 2000 --purpose ai-input > chunks.jsonl
   dragline export jsonl --chunk 2000 --sync store.sync
-  dragline export csv --select price=.price --select image=img@src --out shop.csv`,
+  dragline export csv --select price=.price --select image=img@src --out shop.csv
+  dragline export records --each .card --select title=h2 --select url=a@href`,
   run: (cli, flags) => runExport(cli, cli.args[0] as ExportKind, flags),
 });
 

@@ -81,7 +81,7 @@ function headingsOf(content: Element[]): string[] {
     .filter((heading) => heading !== "");
 }
 
-function resolverFor(tree: Tree, url: string): UrlResolver {
+export function resolverFor(tree: Tree, url: string): UrlResolver {
   const base = tree.having({ tags: [Tag.Base] }).find(({ href }) => href !== undefined);
   return new UrlResolver(url, base?.attributes.href);
 }

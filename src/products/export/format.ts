@@ -55,7 +55,8 @@ const selectors: Parser<Record<string, string>> = (value) => {
   const given = isMap ? Object.entries(value).map(([name, css]) => `${name}=${css}`) : [value].flat();
   const fields = new Map<string, string>();
   for (const field of given) {
-    const [, name, css] = /^\s*(\p{L}[\p{L}\p{N}_-]*)\s*=(.*)$/su.exec(String(field)) ?? [];
+    // With a bracket, it is a selector such as a[rel=next] that lacks a name.
+    const [, name, css] = /^\s*([^\s=[](?:[^=[]*[^\s=[])?)\s*=(.*)$/s.exec(String(field)) ?? [];
     if (name === undefined || css === undefined) refuse("NAME=CSS, such as price=.price", field);
     if (fields.has(name)) throw new InputError(`names ${name} twice. Join the two selectors with a comma.`);
     fields.set(name, css);

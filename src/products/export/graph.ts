@@ -74,10 +74,17 @@ async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): Asy
   if (isDot) yield "}\n";
 }
 
+/** One flag serves two exports, so they declare it alike. */
+export const FORMAT = {
+  parse: choice(GRAPH_FORMATS),
+  takes: "name",
+  help: "records, graph: csv or jsonl; graph: also dot (default: csv)",
+};
+
 const OPTIONS = {
   minRelevance: DOCUMENT_OPTIONS.minRelevance,
-  /** For `graph`; `csv` by default. */
-  format: { parse: choice(GRAPH_FORMATS), takes: "name", help: "graph: csv, jsonl or dot (default: csv)" },
+  /** For `records` and `graph`; `csv` by default. */
+  format: FORMAT,
 };
 
 export const graph = defineFormat({

@@ -124,7 +124,7 @@ export async function startJob(
   const [included, excluded] = [request.include, request.exclude].map((globs = []) =>
     globs.map((each) => new Glob(each)),
   );
-  for (const css of Object.values(select)) naming("--select", () => checkSelector(css));
+  for (const css of Object.values(select)) naming("--select", () => checkSelector(css, "each" in request));
   if (minRelevance !== undefined) await checkHasTopic(store);
   const includeNoindex = await wantsNoindex(store, request.includeNoindex);
   const lost = new Set<number>();

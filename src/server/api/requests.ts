@@ -100,7 +100,7 @@ export const ExportPath = z.object({
 });
 
 export const ExportQuery = z.object({
-  format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`."),
+  format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`, and but for `dot` for `records`."),
   chunk: number(20, 2 ** 31)
     .optional()
     .describe("For `jsonl` and `csv`: parts of at most this many characters."),

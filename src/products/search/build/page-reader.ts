@@ -12,6 +12,7 @@ import {
 } from "../../../content/extract/page.js";
 import { ByteSource } from "../../../content/http/byte-source.js";
 import { codingsOf, decode, decodeQuickly } from "../../../content/http/content-encoding.js";
+import type { FoundRecords, RecordQuery } from "../../../content/records/records.js";
 import { mergeUsage, parseUsage, type Usage } from "../../../content/robots/usage.js";
 import { toUtf8 } from "../../../content/text/charset.js";
 import type { Content, Reference } from "../../../model/document.js";
@@ -52,6 +53,7 @@ interface Tasks {
   extract: { given: { parts: number; boilerplate: number[]; stored?: StoredText }; result: Extract & Shortfall };
   blocks: { given: object; result: number[] };
   fields: { given: { select: Record<string, string> }; result: Selected & Shortfall };
+  records: { given: RecordQuery; result: FoundRecords & Shortfall };
 }
 export type Task = keyof Tasks;
 export type TaskInput<T extends Task> = SourcedPage & Tasks[T]["given"];
@@ -149,6 +151,7 @@ export function unreadable<T extends Task>(
   const results: { [Each in Task]: (input: TaskInput<Each>) => TaskResult<Each> } = {
     blocks: () => [],
     fields: () => ({ fields: {}, ...shortfall }),
+    records: () => ({ type: "item", items: [], error, ...shortfall }),
     extract(input) {
       const mayComplete = shortfall.isPassing && !(input.parts & Part.Text);
       return { ...(mayComplete ? fromStored(input) : toExtract(input, NOTHING, usage, error)), error, ...shortfall };
@@ -217,6 +220,11 @@ export class PageReader {
         const tasks: { [Each in Task]: (input: TaskInput<Each>) => Promise<TaskResult<Each>> } = {
           blocks: async () => pageBlocks(text()),
           fields: async ({ select }) => noted(pageFields(text(), source.url, select)),
+          async records(query) {
+            const html = Buffer.from(text());
+            const { readRecords } = await import("../../../content/records/records.js");
+            return noted(readRecords(html, source.url, query));
+          },
           extract: async (input) => toExtract(input, noted(await this.#content(input, bytes, text)), usage),
         };
         return tasks[task](page);

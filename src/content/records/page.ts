@@ -1,0 +1,107 @@
+// What the readers of records share of a page.
+import { oneLine } from "../extract/characters.js";
+import { measure } from "../extract/measure.js";
+import { type Declarations, readDeclarations } from "../extract/metadata.js";
+import { resolverFor } from "../extract/page.js";
+import { lineOf } from "../extract/text.js";
+import type { UrlResolver } from "../extract/urls.js";
+import { dropUnseen } from "../extract/visibility.js";
+import { Attribute } from "../html/attributes.js";
+import { tagId } from "../html/elements.js";
+import { type Element, findAll, HOLDS, type Tree } from "../html/tree.js";
+import { type Cell, cellsOf, closest, isLink, namesOf } from "./cells.js";
+import type { Locale } from "./prices.js";
+import { type Thing, thingsOf } from "./things.js";
+
+export type Fields = Record<string, string>;
+
+/** Those of the fields that have a value. */
+export function filled(fields: Record<string, string | undefined>): Fields {
+  return Object.fromEntries(Object.entries(fields).filter((entry): entry is [string, string] => !!entry[1]));
+}
+
+const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** The share of a name's words that a text has. */
+export function shareIn(name: string, text: string): number {
+  const [words, all] = [wordsOf(name), new Set(wordsOf(text))];
+  return words.filter((word) => all.has(word)).length / (words.length || 1);
+}
+
+export class Page {
+  readonly tree: Tree;
+  readonly url: string;
+  readonly urls: UrlResolver;
+  readonly declared: Declarations;
+  readonly things: Thing[];
+  readonly locale: Locale;
+  /** The heading that names what the page is about. */
+  readonly heading: Element | undefined;
+  readonly #metas = new Map<string, string>();
+  #cells: Cell[] | undefined;
+
+  /** Drops from the tree what a visitor does not see. */
+  constructor(tree: Tree, url: string) {
+    this.tree = tree;
+    this.url = url;
+    this.urls = resolverFor(tree, url);
+    this.declared = readDeclarations(tree, this.urls);
+    this.things = thingsOf(tree, this.declared.metadata.jsonLd ?? []);
+    for (const { attributes } of tree.having({ tags: [tagId("meta")] }).reverse()) {
+      const name = attributes.property ?? attributes.name ?? attributes.itemprop;
+      if (name && attributes.content) this.#metas.set(name.toLowerCase(), attributes.content);
+    }
+    const currency =
+      this.meta("product:price:currency", "og:price:currency", "pricecurrency") ??
+      /"priceCurrency":"(\w{3})"/.exec(JSON.stringify(this.declared.metadata.jsonLd ?? []))?.[1];
+    this.locale = {
+      language: this.declared.language,
+      domain: URL.parse(url)?.hostname.split(".").at(-1)?.toUpperCase(),
+      currency: /^[a-z]{3}$/i.exec(currency ?? "")?.[0].toUpperCase(),
+    };
+    dropUnseen(tree);
+    measure(tree.root);
+    this.heading = this.#findHeading();
+  }
+
+  /** The content of the first of these `meta` elements that it has. */
+  meta(...names: string[]): string | undefined {
+    return oneLine(names.map((name) => this.#metas.get(name)).find(Boolean)) || undefined;
+  }
+
+  get title(): string {
+    return this.heading ? lineOf(this.heading) : (this.meta("og:title") ?? this.declared.title);
+  }
+
+  /** All that it shows. */
+  get cells(): Cell[] {
+    this.#cells ??= cellsOf(this.tree.root.children, this.tree.root, this.locale);
+    return this.#cells;
+  }
+
+  /** What follows the first of the wanted labels, in its cell or in the next. `label` must match a label whole. */
+  labelled(label: RegExp, accepts: (value: string, cell: Cell) => boolean = () => true): string | undefined {
+    for (const [at, cell] of this.cells.entries()) {
+      const [, name, own] = /^(.{2,30}?) ?(?:[:：] ?(.*))?$/.exec(cell.text) ?? [];
+      if (name === undefined || !label.test(name) || closest(cell.element, isLink)) continue;
+      const value = own || this.cells[at + 1]?.text;
+      if (value && value.length < 200 && accepts(value, cell)) return value;
+    }
+    return undefined;
+  }
+
+  #findHeading(): Element | undefined {
+    const title = `${this.meta("og:title") ?? ""} ${this.declared.title}`;
+    const scored = findAll(this.tree.root, ({ isHeading, size }) => isHeading && size > 0, HOLDS.heading)
+      .slice(0, 200)
+      .map((heading) => {
+        const text = lineOf(heading);
+        const isLogo = heading.linked === heading.size || /logo|site-/.test(namesOf(heading));
+        const isNamed = heading.attribute(Attribute.ItemProp) === "name";
+        const match = shareIn(text, title) * (0.5 + shareIn(title, text));
+        return { heading, score: match + (heading.name === "h1" ? 0.8 : 0) + (isNamed ? 0.1 : 0) - (isLogo ? 0.7 : 0) };
+      });
+    const [best] = scored.sort((a, b) => b.score - a.score);
+    return best && best.score >= 0.8 ? best.heading : undefined;
+  }
+}
