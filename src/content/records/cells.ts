@@ -1,6 +1,6 @@
 // Cuts what a page shows into cells: the pieces of text that a spreadsheet would keep apart.
 import { oneLine } from "../extract/characters.js";
-import { lineOf } from "../extract/text.js";
+import { lineOf, plainText } from "../extract/text.js";
 import { Attribute } from "../html/attributes.js";
 import { perValue } from "../html/per-value.js";
 import { type Element, isKept, type Node, names } from "../html/tree.js";
@@ -17,7 +17,7 @@ export interface Cell {
 /** A line with this much text of its own is a sentence, and its links and spans are words of it. */
 const SENTENCE = 50;
 const PRICE_LENGTH = 70;
-const EMPHASIS = names("b strong em i u mark sub sup abbr wbr");
+const EMPHASIS = names("b strong em i u mark sub sup abbr wbr code kbd");
 const STRUCK = names("del s strike");
 
 const isHighlight = perValue((classes) => /highl|hilite|match|keyword|\b(?:hl|hit|term|query)|search-?(?:term|word)/i.test(classes));
@@ -47,7 +47,7 @@ export function wrappersOf(element: Element, slack: number): Element[] {
 }
 
 export function isNamedAsPrice(element: Element): boolean {
-  return wrappersOf(element, 20).some((around) => /price|preis|prix|prezzo|preci?o|prijs|\bcost\b/.test(namesOf(around)));
+  return wrappersOf(element, 40).some((around) => /price|preis|prix|prezzo|preci?o|prijs|\bcost\b/.test(namesOf(around)));
 }
 
 /** Shops set the sign, the whole part and the cents in elements of their own, often without a decimal point. */
@@ -100,6 +100,7 @@ export function cellsOf(nodes: readonly Node[], parent: Element, locale: Locale)
     if (element.size === 0) return;
     const price = priceCell(element, locale);
     if (price) cells.push(price);
+    else if (element.isPreformatted) cells.push({ text: plainText([element]), element, prices: [] });
     else addNodes(element.children, element);
   }
 
@@ -147,7 +148,21 @@ export function cellsOf(nodes: readonly Node[], parent: Element, locale: Locale)
   }
 
   addNodes(nodes, parent);
-  return cells;
+  return withSignsJoined(cells, locale);
+}
+
+/** An amount and its currency may be in two elements that have no wrapper to themselves. */
+function withSignsJoined(cells: readonly Cell[], locale: Locale): Cell[] {
+  const joined: Cell[] = [];
+  for (const cell of cells) {
+    const last = joined.at(-1);
+    const [number, sign] = last && /^\d/.test(cell.text) ? [cell, last] : [last, cell];
+    const isPair = last && number && /^\D{1,4}$/.test(sign.text) && /^[\d., ]+$/.test(number.text) && number.element.parent?.contains(sign.element) && number.element.name !== "td";
+    const both = isPair && cellOf(`${last.text} ${cell.text}`, number.element, locale);
+    if (both && isOnlyPrice(both)) joined[joined.length - 1] = both;
+    else joined.push(cell);
+  }
+  return joined;
 }
 
 /** The nearest of an element and those around it, within `outer` if that is given, that passes the test. */

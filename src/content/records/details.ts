@@ -29,8 +29,9 @@ function declared(page: Page, type: RegExp): Thing | undefined {
 }
 
 function described(page: Page, thing: Thing | undefined, fields: Found): Fields {
+  const stated = textAt(thing, "headline", "title", "name");
   return filled({
-    title: textAt(thing, "headline", "title", "name") ?? page.title,
+    title: stated && (!page.heading || shareIn(stated, `${page.title} ${page.declared.title}`) > 0.4) ? stated : page.title,
     url: webUrl(page.url),
     image: imageOf(page, thing),
     ...fields,
@@ -166,6 +167,7 @@ export function proseOf({ cells }: Page, isLeftOut: (element: Element) => boolea
 }
 
 export function readArticle(page: Page): Fields | undefined {
+  if (page.things.some((each) => hasType(each, /^(?:DiscussionForumPosting|QAPage)$/))) return undefined;
   const thing = declared(page, /Article$|^BlogPosting$|^Report$/);
   const { published, modified } = page.declared.metadata;
   const date = dateAt(thing, "datePublished") ?? published ?? shownDate(page, /^(?:posted|published)(?: on)?$/i);

@@ -1,19 +1,21 @@
 // Reads the items of a list: the fields whose meaning is plain, and the rest of their text as pieces for `Columns`.
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
-import { type Element, findAll, isKept } from "../html/tree.js";
+import { type Element, findAll, HOLDS, isKept } from "../html/tree.js";
 import { lineOf } from "../extract/text.js";
-import { oneLine } from "../extract/characters.js";
-import { type Cell, cellsOf, closest, isEmphasis, isLink, isOnlyPrice, namesOf } from "./cells.js";
+import { oneLine, truncate } from "../extract/characters.js";
+import { type Cell, cellsOf, closest, isEmphasis, isLink, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
 import type { Piece } from "./columns.js";
 import { dateIn } from "./dates.js";
 import { classesOf, type Item, isHeader, type List } from "./lists.js";
-import { offerAt, offerFields, shownPrices } from "./offer.js";
+import { firstOffer, offerFields, shownPrices } from "./offer.js";
 import { type Fields, filled, type Page } from "./page.js";
 
 export interface ReadItem {
   fields: Fields;
   pieces: Piece[];
+  /** Its title, its picture or all of it is a link to another page. */
+  leads?: boolean;
 }
 
 interface Placed extends Cell {
@@ -31,6 +33,8 @@ interface Row {
 }
 
 const LABELLED = /^(\p{L}[\p{L} .'-]{1,24}?) ?[:：](?: (.+))?$/u;
+/** They say no more than a price's column does. */
+const PRICE_WORDS = /^(?:(?:current|sale|regular|original|our|list|price|was|now)\W*)+$/i;
 const TITLE_NAME = /title|headline|heading|subject|\bname\b/;
 /** Words of class names that say what a field is. */
 const MEANINGFUL =
@@ -39,20 +43,29 @@ const LAYOUT =
   /^(?:row|col|cell|left|right|top|bottom|cent(?:er|re)|inner|outer|wrap(?:per)?|container|content|item|card|box|block|flex|grid|inline|small|large|big|bold|muted|link|btn|button|text|value|label|body|main|truncate|relative|absolute|uppercase|italic|underline|group|border|rounded|active)$/;
 
 const isCell = ({ name }: Element): boolean => name === "td" || name === "th";
-const isButton = ({ name, role }: Element): boolean => name === "button" || role === "button";
+const isButton = (element: Element): boolean =>
+  element.name === "button" || element.role === "button" || /\b(?:btn|buttons?)\b/.test(namesOf(element));
+/** A style sheet hides it until the pointer is near. */
+const isTooltip = (element: Element): boolean =>
+  element.linked === 0 && /(?:^| )(?:tooltip|popover)-?(?:contents?|text|body|inner)\b/.test(namesOf(element));
 
 function slugOf(words: string): string {
-  return words.toLowerCase().replaceAll("%", " percent").match(/[\p{L}\p{M}\p{N}]+/gu)?.slice(0, 6).join("_") ?? "";
+  return truncate(words, 60).toLowerCase().replaceAll("%", " percent").match(/[\p{L}\p{M}\p{N}]+/gu)?.slice(0, 6).join("_") ?? "";
 }
+
+const columns = new WeakMap<Element, number>();
 
 /** The place of a table's cell, counted in columns. */
 function columnOf(cell: Element): number {
-  let column = 0;
-  for (const other of cell.parent!.children) {
-    if (other === cell) break;
-    if (typeof other !== "string") column += Number(other.attribute(Attribute.Colspan)) || 1;
+  if (!columns.has(cell)) {
+    let column = 0;
+    for (const other of cell.parent!.children) {
+      if (typeof other === "string") continue;
+      columns.set(other, column);
+      column += Number(other.attribute(Attribute.Colspan)) || 1;
+    }
   }
-  return column;
+  return columns.get(cell)!;
 }
 
 function pathOf(element: Element, { first }: Item): string {
@@ -69,11 +82,11 @@ function pathOf(element: Element, { first }: Item): string {
 /** What the markup calls a cell, if that would do as a column's name. */
 function nameOf(element: Element, { first }: Item): string | undefined {
   for (let at = element, depth = 0; at !== first.parent && at !== first && depth < 3; at = at.parent!, depth++) {
-    const own = namesOf(at).replace(/\b(?:text|bg|font|align|items)-\S+/g, "");
+    const own = namesOf(at).replace(/\b(?:text|bg|font|align|items|size|colou?r)-\S+/g, "");
     const name =
       at.attribute(Attribute.ItemProp)?.replace(/^(?:name|url|text)$/, "") ||
       own.match(new RegExp(MEANINGFUL, "g"))?.at(-1) ||
-      (at.size === element.size && at.className?.split(" ").find((word) => /^[a-z]{3,}$/.test(word) && !LAYOUT.test(word)));
+      (at.size === element.size && !LAYOUT.test(at.className ?? "") && /^[a-z]{4,}$/.exec(at.className ?? "")?.[0]);
     if (name) return slugOf(name === "desc" ? "description" : name.replace(/([a-z])([A-Z])/g, "$1 $2"));
   }
   return undefined;
@@ -82,8 +95,10 @@ function nameOf(element: Element, { first }: Item): string | undefined {
 function headersOf(row: Element): Map<number, string> {
   const table = row.name === "tr" ? closest(row, ({ name }) => name === "table") : undefined;
   const above = table ? findAll(table, ({ name }) => name === "tr").filter(({ at }) => at < row.at) : [];
-  const header = above.findLast((each) => isHeader(each) && each.kept.length === row.kept.length);
-  return new Map(header?.kept.map((cell) => [columnOf(cell), slugOf(lineOf(cell))]));
+  const width = row.kept.length;
+  const header = above.findLast((each) => isHeader(each) && each.kept.length === width);
+  const pictured = (cell: Element): string => findAll(cell, ({ name }) => name === "img")[0]?.attribute(Attribute.Alt) ?? "";
+  return new Map(header?.kept.map((cell) => [columnOf(cell), slugOf(lineOf(cell) || pictured(cell))]));
 }
 
 function rowOf(item: Item, headers: Map<number, string>, { locale }: Page): Row {
@@ -91,7 +106,7 @@ function rowOf(item: Item, headers: Map<number, string>, { locale }: Page): Row 
   const below = (test: (element: Element) => boolean): Element[] =>
     item.nodes.filter(isKept).flatMap((element) => (test(element) ? [element] : findAll(element, test)));
   const cells = cellsOf(item.nodes, parent, locale)
-    .filter(({ element }) => !closest(element, (at) => isButton(at) && at.size < 30, parent))
+    .filter(({ element }) => !closest(element, isTooltip, parent))
     .map((cell): Placed => {
       const column = headers.size > 0 ? closest(cell.element, (at) => at.parent === item.first) : undefined;
       const label = (column && headers.get(columnOf(column))) || undefined;
@@ -134,10 +149,30 @@ function titleScore(cell: Placed, at: number, { first }: Item, pictured: string 
   return marks * (0.5 + Math.min(text.length, 40) / 40) * (/\p{L}/u.test(text) && !isPerson ? 1 : 0.3) * 0.97 ** at;
 }
 
+/** A heading that is one link is one title, also where its brand and its model are set apart. */
+function joinTitle(row: Row, title: Placed | undefined): void {
+  const heading = title?.link && closest(title.element, ({ isHeading }) => isHeading);
+  if (!heading) return;
+  const isPart = (cell: Placed): boolean =>
+    cell === title || (cell.link === title.link && heading.contains(cell.element) && cell.prices.length === 0);
+  title.text = row.cells.filter(isPart).map(({ text }) => text).join(" ");
+  row.cells = row.cells.filter((cell) => cell === title || !isPart(cell));
+}
+
+/** "Add to basket" says nothing about an item. "Sold out", on the buttons of a few, does. */
+function dropButtons(rows: readonly Row[]): void {
+  const counts = new Map<string, number>();
+  for (const { cells } of rows) for (const { text } of cells) counts.set(text, (counts.get(text) ?? 0) + 1);
+  for (const row of rows) {
+    const isUsual = ({ text, prices }: Cell): boolean => prices.length === 0 && counts.get(text)! > Math.max(1, rows.length / 2);
+    row.cells = row.cells.filter((cell) => !(isUsual(cell) && wrappersOf(cell.element, 0).some(isButton)));
+  }
+}
+
 /** A label that several items have is the name of a column, and no value. */
 function takeLabels(rows: readonly Row[], titles: readonly (Placed | undefined)[]): void {
   const split = ({ text, element }: Placed): (string | undefined)[] =>
-    LABELLED.exec(text)?.slice(1) ?? (element.name === "dt" && text.length < 30 ? [text] : []);
+    (/^(?:posted )?by$/i.test(text) ? ["author"] : LABELLED.exec(text)?.slice(1)) ?? (element.name === "dt" && text.length < 30 ? [text] : []);
   const counts = new Map<string | undefined, number>();
   for (const { cells } of rows) for (const [label] of cells.map(split)) counts.set(label, (counts.get(label) ?? 0) + 1);
   for (const [index, row] of rows.entries()) {
@@ -199,7 +234,10 @@ function wholeTitle({ text, link }: Placed): string {
 }
 
 function readRow(row: Row, title: Placed | undefined, repeated: ReadonlySet<string>, page: Page): ReadItem {
-  const cells = row.cells.filter((cell) => cell !== title && (cell.label || cell.text !== title?.text));
+  // Pages repeat a text for screens of each size.
+  const said = new Set([title?.text]);
+  const isNew = ({ text, label }: Placed): boolean => !said.has(text) || label !== undefined;
+  const cells = row.cells.filter((cell) => cell !== title && isNew(cell) && (cell.text.length < 10 || said.add(cell.text)));
   const taken = new Set<Cell>();
 
   const isAboutPrice = (label: string): boolean => /pri[cx]|preis|prec|prezzo|cost/.test(label);
@@ -207,10 +245,10 @@ function readRow(row: Row, title: Placed | undefined, repeated: ReadonlySet<stri
     const { label } = cells[at]!;
     return label ? isAboutPrice(label) : cell.prices.length > 1 || cell.text.length - (end - start) <= 25;
   });
-  const offer = prices.flatMap((price) => (price.role === "other" ? [] : (offerAt(price, prices) ?? []))).at(0);
+  const offer = firstOffer(prices, prices);
   const amounts = [offer?.price.amount, offer?.regular?.amount];
-  for (const { cell, amount, at } of prices) {
-    if (amounts.includes(amount) && (isOnlyPrice(cell) || cells[at]!.label === "price")) taken.add(cell);
+  for (const { cell, amount, at, start, end } of prices) {
+    if (amounts.includes(amount) && (isOnlyPrice(cell) || cells[at]!.label === "price" || PRICE_WORDS.test(cell.text.slice(0, start) + cell.text.slice(end)))) taken.add(cell);
   }
 
   const dated = cells
@@ -228,12 +266,14 @@ function readRow(row: Row, title: Placed | undefined, repeated: ReadonlySet<stri
     date: dated?.date?.value,
   });
   const rest = cells.filter((cell) => !taken.has(cell));
-  return { fields, pieces: piecesOf(rest, row.item, repeated) };
+  const leads = links.some((link) => link === title?.link || link!.holds & HOLDS.image || link!.size === 0);
+  return { fields, pieces: piecesOf(rest, row.item, repeated), leads };
 }
 
 export function readItems({ items }: List, page: Page): ReadItem[] {
   const headers = headersOf(items[0]!.first);
   const rows = items.map((item) => rowOf(item, headers, page));
+  dropButtons(rows);
   const scores = titleScores(rows);
   const top = Math.max(0, ...scores.values());
   const titles = rows.map(({ cells, item }) => {
@@ -241,6 +281,7 @@ export function readItems({ items }: List, page: Page): ReadItem[] {
     const [best] = scored.filter(({ own }) => own > 0).sort((a, b) => b.ofPath - a.ofPath || b.own - a.own);
     return best && ((best.ofPath === top && top >= 0.45) || best.own >= 3) ? best.cell : undefined;
   });
+  for (const [at, row] of rows.entries()) joinTitle(row, titles[at]);
   takeLabels(rows, titles);
   const repeated = repeatedPaths(rows);
   return rows

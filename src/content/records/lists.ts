@@ -41,20 +41,17 @@ export function classesOf(element: Element): string[] {
 const ASIDE_TAGS = names("nav aside footer header");
 const ASIDE_ROLES = names("navigation banner contentinfo complementary menu menubar tablist dialog");
 const isNamedAsAside = perValue((name) =>
-  /(?:^|[\s_-])(?:nav|navbar|navigation|(?:mega|sub|main)?menu|footer|sidebar|breadcrumbs?|pagination|pager|facets?|filters?|refinements?|related|recommend\w*|dropdown|modal|cookies?|toc)(?:$|[\s_-])/i.test(
+  /(?:^|[\s_-])(?:nav|navbar|navigation|(?:mega|sub|main)?menu|footer|sidebar|breadcrumbs?|pagination|pager|facets?|filters?|refinements?|related|recommend\w*|dropdown|hero|social|share|modal|cookies?|toc)(?:$|[\s_-])/i.test(
     name.replace(/\S*(?:with|has|no)[-_]\S+/g, "").replace(/([a-z])([A-Z])/g, "$1-$2"),
   ),
 );
 
 /** Whether the markup sets an element apart from what the page is about. */
 export function isAside(element: Element): boolean {
-  if (element.holds & HOLDS.landmark || element.name === "body" || element.name === "html") return false;
-  return (
-    ASIDE_TAGS.has(element.name) ||
-    ASIDE_ROLES.has(element.role ?? "") ||
-    (element.size < 0.7 * element.tree.root.size &&
-      (isNamedAsAside(element, Attribute.Class) === true || isNamedAsAside(element, Attribute.Id) === true))
-  );
+  // An end tag may be missing, and the wrapper of a whole page is often named for its sidebar.
+  if (element.holds & HOLDS.landmark || element.size > 0.6 * element.tree.root.size) return false;
+  const isNamed = isNamedAsAside(element, Attribute.Class) || isNamedAsAside(element, Attribute.Id);
+  return isNamed || ASIDE_TAGS.has(element.name) || ASIDE_ROLES.has(element.role ?? "");
 }
 
 function likeness(one: ReadonlySet<string>, other: ReadonlySet<string>): number {
@@ -63,7 +60,7 @@ function likeness(one: ReadonlySet<string>, other: ReadonlySet<string>): number 
   return (2 * shared) / (one.size + other.size || 1);
 }
 
-const stepOf = (element: Element): string => `${element.name}.${classesOf(element)[0] ?? ""}`;
+export const stepOf = (element: Element): string => `${element.name}.${classesOf(element)[0] ?? ""}`;
 const hasContent = (element: Element): boolean => element.size > 0 || (element.holds & HOLDS.image) !== 0;
 const sum = <T>(all: readonly T[], value: (each: T) => number): number =>
   all.reduce((total, each) => total + value(each), 0);
@@ -160,15 +157,15 @@ class ListFinder {
 
   /** `trust` falls inside menus and the like. */
   visit(parents: readonly Item[], trust: number): void {
-    for (const group of this.#sort(parents)) {
+    for (const [place, group] of this.#sort(parents).entries()) {
       const own = group.filter(({ first }) => isAside(first)).length > group.length / 2 ? Math.min(trust, 0.15) : trust;
       const { first } = group[0]!;
       const template = `${stepOf(first.parent!)}>${stepOf(first)}`;
-      if (template === this.#known) this.lists.push({ items: group, weight: Number.POSITIVE_INFINITY, template });
+      if (template === this.#known) this.lists.push({ items: group, weight: Number.MAX_VALUE, template });
       else if (group.length > 1) {
         this.#weigh(group, own, template);
-        const runs = this.#runs(group);
-        if (runs) this.#weigh(runs, 0.8 * own, `${template}+`);
+        const runs = place < MAX_GROUPS && this.#runs(group);
+        if (runs) this.#weigh(runs, own, `${template}+`);
       }
       this.visit(group, own);
     }
@@ -207,11 +204,11 @@ function fitOf(one: Item, other: Item): number {
   return 0.55 * byClass + 0.85 * likeness(one.parts, other.parts);
 }
 
-/** The page's weightiest list. One of a `known` template comes first, even with a single item. */
-export function findList(root: Element, known?: string): List | undefined {
+/** The weightiest first. One of a `known` template comes before all, even with a single item. */
+export function findLists(root: Element, known?: string): List[] {
   const finder = new ListFinder(known);
   finder.visit([itemOf(root)], 1);
-  return finder.lists.reduce<List | undefined>((best, list) => (best && best.weight >= list.weight ? best : list), undefined);
+  return finder.lists.sort((a, b) => b.weight - a.weight);
 }
 
 /** The list of some elements that a user has chosen. */

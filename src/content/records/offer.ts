@@ -17,15 +17,15 @@ export interface Offer {
 }
 
 const REGULAR_NAME =
-  /\b(?:old|was|regular|compare|original|previous|before|former|list-?price|price-list|retail|rrp|msrp|mrp|uvp|standard|strike\w*|crossed|barre|oldprice|wasprice)\b/;
+  /\b(?:old|was|regular|compare-?(?:at|price)|price-+compare|non-sale|original|previous|before|former|(?:list|full)-?price|price-list|retail|rrp|msrp|mrp|uvp|standard|strike\w*|crossed|barre|oldprice|wasprice)\b/;
 const SALE_NAME = /\b(?:sale|special|final|now|current|new|reduced|discounted|our|deal|saleprice|ourprice)\b/;
 const OTHER_NAME =
-  /\b(?:sav(?:e|ings?)|shipping|delivery|postage|install?ments?|monthly|per-unit|unit-price|price-unit|base-price|ex(?:cl\w*)?-(?:tax|vat)|minicart|subtotal|filters?|facets?|coupon|warranty)\b/;
+  /\b(?:sav(?:e|ings?)|shipping|delivery|postage|install?ments?|monthly|per-month|per-unit|unit-price|price-unit|ex(?:cl\w*)?-(?:tax|vat)|minicart|subtotal|filters?|facets?|coupon|warranty)\b/;
 const REGULAR_WORDS =
-  /(?:^|\P{L})(?:was|reg|regular|list|rrp|msrp|mrp|m\.r\.p|retail|originally|original|compare at|before|uvp|statt|vorher|avant|au lieu de|conseillé|antes|normal|prima|consigliato|de:|prp)(?!\p{L})\D{0,14}$/iu;
+  /(?:^|\P{L})(?:was|reg|regular|list|rrp|msrp|mrp|m\.r\.p|retail|originally|original|compared? (?:at|to)|before|uvp|statt|vorher|avant|au lieu de|conseillé|antes|normal|prima|consigliato|de:|prp)(?!\p{L})\D{0,14}$/iu;
 const SALE_WORDS = /(?:^|\P{L})(?:now|sale|jetzt|ahora|por)(?!\p{L})\D{0,8}$/iu;
 const OTHER_BEFORE =
-  /(?:^|\P{L})(?:sav(?:e|ings?)|shipping|delivery|postage|over|under|above|spend|approx\w*|deposit|spar\w+|versand\w*|économi\w+|livraison|ahorr\w+|env[ií]o|econom\w+|frete|risparmi\w*|spedizione)(?!\p{L})\D{0,14}$|\d ?x (?:de )?$|(?:^|\s)[-+−] ?$/iu;
+  /(?:^|\P{L})(?:sav(?:e|ings?)|shipping|delivery|postage|over|under|above|spend|approx\w*|deposit|spar\w+|versand\w*|économi\w+|livraison|ahorr\w+|env[ií]o|econom\w+|frete|risparmi\w*|spedizione)(?!\p{L})\D{0,14}$|\d ?x (?:de )?$|(?:payments|installments|cuotas|raten) (?:of|de|à) $|(?:^|\s)[-+−] ?$/iu;
 const OTHER_AFTER =
   /^\W{0,2}(?:off|shipping|delivery|postage|discount|cashback|versand|ex(?:cl\w*)?\.? (?:vat|tax)|HT)\b|^ ?(?:\/|per|pro|par) ?\d* ?(?:k?g|m?l|oz|lb|count|litre|liter)\b/i;
 
@@ -76,6 +76,12 @@ export function offerAt(first: ShownPrice, prices: readonly ShownPrice[]): Offer
   const isReplaced = (other: ShownPrice): boolean =>
     (isFormer(other) || (other === first && price.role === "sale")) && Number(other.amount) > Number(price.amount);
   return { price, regular: near.find(isReplaced) };
+}
+
+/** The offer of the first of some likely prices that makes one. */
+export function firstOffer(likely: readonly ShownPrice[], prices: readonly ShownPrice[]): Offer | undefined {
+  const tried = likely.filter(({ role }) => role !== "other").slice(0, 5);
+  return tried.map((price) => offerAt(price, prices)).find(Boolean);
 }
 
 /** Two bare prices side by side are a former price and a new one, though only a style sheet may strike the first. */

@@ -1,9 +1,10 @@
 // What the readers of records share of a page.
-import { oneLine } from "../extract/characters.js";
+import { LIMITS } from "../../model/limits.js";
+import { oneLine, truncate } from "../extract/characters.js";
 import { measure } from "../extract/measure.js";
 import { type Declarations, readDeclarations } from "../extract/metadata.js";
 import { resolverFor } from "../extract/page.js";
-import { lineOf } from "../extract/text.js";
+import { lineOf, plainText } from "../extract/text.js";
 import type { UrlResolver } from "../extract/urls.js";
 import { dropUnseen } from "../extract/visibility.js";
 import { Attribute } from "../html/attributes.js";
@@ -37,6 +38,7 @@ export class Page {
   readonly locale: Locale;
   /** The heading that names what the page is about. */
   readonly heading: Element | undefined;
+  readonly title: string;
   readonly #metas = new Map<string, string>();
   #cells: Cell[] | undefined;
 
@@ -62,6 +64,7 @@ export class Page {
     dropUnseen(tree);
     measure(tree.root);
     this.heading = this.#findHeading();
+    this.title = truncate(this.#findTitle(), LIMITS.titleLength);
   }
 
   /** The content of the first of these `meta` elements that it has. */
@@ -69,8 +72,11 @@ export class Page {
     return oneLine(names.map((name) => this.#metas.get(name)).find(Boolean)) || undefined;
   }
 
-  get title(): string {
-    return this.heading ? lineOf(this.heading) : (this.meta("og:title") ?? this.declared.title);
+  #findTitle(): string {
+    if (!this.heading) return this.meta("og:title") ?? this.declared.title;
+    // A heading may hold a menu or a badge too.
+    const [line = ""] = plainText([this.heading]).split("\n", 1);
+    return this.heading.size > 150 ? line : lineOf(this.heading);
   }
 
   /** All that it shows. */
@@ -80,12 +86,12 @@ export class Page {
   }
 
   /** What follows the first of the wanted labels, in its cell or in the next. `label` must match a label whole. */
-  labelled(label: RegExp, accepts: (value: string, cell: Cell) => boolean = () => true): string | undefined {
+  labelled(label: RegExp, accepts: (cell: Cell) => boolean = () => true): string | undefined {
     for (const [at, cell] of this.cells.entries()) {
       const [, name, own] = /^(.{2,30}?) ?(?:[:：] ?(.*))?$/.exec(cell.text) ?? [];
       if (name === undefined || !label.test(name) || closest(cell.element, isLink)) continue;
       const value = own || this.cells[at + 1]?.text;
-      if (value && value.length < 200 && accepts(value, cell)) return value;
+      if (value && value.length < 200 && accepts(cell)) return value;
     }
     return undefined;
   }
@@ -101,7 +107,8 @@ export class Page {
         const match = shareIn(text, title) * (0.5 + shareIn(title, text));
         return { heading, score: match + (heading.name === "h1" ? 0.8 : 0) + (isNamed ? 0.1 : 0) - (isLogo ? 0.7 : 0) };
       });
-    const [best] = scored.sort((a, b) => b.score - a.score);
-    return best && best.score >= 0.8 ? best.heading : undefined;
+    // Dialogs and reviews further down repeat the name.
+    const enough = Math.max(0.8, ...scored.map(({ score }) => score - 0.3));
+    return scored.find(({ score }) => score >= enough)?.heading;
   }
 }

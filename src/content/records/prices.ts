@@ -40,10 +40,10 @@ const SHARED: Record<string, Map<string, string>> = {
   R: pairs("ZA=ZAR"),
 };
 const CODES = `USD EUR GBP JPY CNY INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD RUB UAH KZT TRY ILS AED SAR
-  QAR KWD BHD OMR JOD TND EGP MAD ZAR NGN KES BRL MXN ARS CLP COP PEN UYU KRW TWD HKD SGD MYR THB IDR VND PKR BDT LKR`;
+  QAR KWD BHD OMR JOD TND EGP MAD ZAR NGN KES BRL MXN ARS CLP COP PEN UYU KRW TWD HKD SGD MYR THB IDR VND PKR BDT LKR`.split(/\s+/);
 const THREE_DECIMALS = /^(?:KWD|BHD|OMR|JOD|TND)$/;
 
-const signs = [...SIGNS.keys(), ...Object.keys(SHARED), ...CODES.split(/\s+/)]
+const signs = [...SIGNS.keys(), ...Object.keys(SHARED), ...CODES]
   .sort((a, b) => b.length - a.length)
   .map((sign) => sign.replace(/[$.]/g, "\\$&").replace(/^[A-Z]+(?=\\\$$)/, "$& ?"))
   .join("|");
@@ -54,7 +54,7 @@ const BEFORE = String.raw`(?<!${LETTER})(${signs})\.? ?(?:\$ ?)?`;
 const AFTER = String.raw` ?(${signs})(?!${LETTER})`;
 const TO = " ?(?:[-–—~〜]|to|bis|à|a) ?";
 const PRICE = new RegExp(
-  String.raw`${BEFORE}(${NUMBER})${NO_CENTS}(?:${TO}(?:${BEFORE})?(${NUMBER})(?! ?%))?(?: ?([A-Z]{3})\b)?|` +
+  String.raw`${BEFORE}(${NUMBER})${NO_CENTS}(?:${TO}(?:${BEFORE})?(${NUMBER})(?! ?%))?(?: ?(${CODES.join("|")}|usd)\b)?|` +
     String.raw`(?<![\d.,]|${LETTER})(${NUMBER})${NO_CENTS}(?:(?:${AFTER})?${TO}(${NUMBER}))?${AFTER}(?:(?<=€)(\d\d)\b(?![.,]\d)|(?! ?\d+[.,]\d\d(?! ?(?:${signs}))|\d))`,
   "g",
 );
@@ -107,13 +107,12 @@ export function pricesIn(text: string, locale: Locale): Price[] {
   for (const match of plain(text).matchAll(PRICE)) {
     const [all, before, first, , second, code, low, , high, after, cents] = match;
     const end = match.index + all.length;
-    const isCode = code !== undefined && CODES.includes(code);
-    const currency = isCode ? code : currencyOf((before ?? after)!, locale);
+    const currency = currencyOf((code ?? before ?? after)!, locale);
     if (MULTIPLE.test(text.slice(end, end + 10)) || ((before ?? after) === "R" && !currency)) continue;
     const amount = decimalOf((first ?? low)!, currency, locale) + (cents ? `.${cents}` : "");
     const upper = (second ?? high) && decimalOf((second ?? high)!, currency, locale);
     const upTo = Number(upper) > Number(amount) ? upper : undefined;
-    prices.push({ amount, upTo, currency, start: match.index, end: code && !isCode ? end - 3 : end });
+    prices.push({ amount, upTo, currency, start: match.index, end });
   }
   return prices;
 }

@@ -1,14 +1,14 @@
 // Decides what a page is about, one thing or a list of them, and reads it.
 import { resolverFor } from "../extract/page.js";
-import { selectAll, selectWithin } from "../extract/selectors.js";
+import { selectAll, selectRegions, selectWithin } from "../extract/selectors.js";
 import { Columns } from "./columns.js";
 import type { DataRecord, RecordType } from "../../model/document.js";
-import { type Element, type Tree, withTree } from "../html/tree.js";
+import { type Element, type Node, type Tree, withTree } from "../html/tree.js";
 import { closest, namesOf } from "./cells.js";
 import { proseOf, readArticle, readEvent, readJob, readRecipe } from "./details.js";
 import { type ReadItem, readItems } from "./items.js";
-import { findList, isAside, type List, listOf } from "./lists.js";
-import { Page } from "./page.js";
+import { findLists, isAside, type List, listOf } from "./lists.js";
+import { type Fields, Page } from "./page.js";
 import { readProduct } from "./product.js";
 
 export interface RecordQuery {
@@ -29,56 +29,85 @@ export interface FoundRecords {
   note?: string;
 }
 
+interface ReadList {
+  list: List;
+  items: ReadItem[];
+}
+
 const READERS = { recipe: readRecipe, job: readJob, event: readEvent } as const;
 
-const shareOf = (items: readonly ReadItem[], name: string): number =>
-  items.filter(({ fields }) => fields[name]).length / (items.length || 1);
+/** Less prose than this makes no article. */
+const MIN_ARTICLE = 200;
+/** So many of the weightiest candidates are read. */
+const MAX_TRIES = 3;
 
 function find(page: Page, known: string | undefined): FoundRecords {
-  const list = findList(page.tree.root, known);
-  const items = list ? readItems(list, page) : [];
-  const listed: FoundRecords = { type: "item", items, template: list?.template };
-  if (known !== undefined && list?.template === known) return listed;
-  const one = (type: RecordType, fields: ReadItem["fields"]): FoundRecords => ({ type, items: [{ fields, pieces: [] }] });
+  const listed = ({ list, items }: ReadList): FoundRecords => ({ type: "item", items, template: list.template });
+  const one = (type: RecordType, fields: Fields): FoundRecords => ({ type, items: [{ fields, pieces: [] }] });
+  const best = bestList(page, known);
+  if (best && best.list.template === known) return listed(best);
 
-  const isPriced = shareOf(items, "price") > 0.5;
   for (const [type, read] of Object.entries(READERS)) {
     const fields = read(page);
     if (fields) return one(type as RecordType, fields);
   }
-  const product = readProduct(page, isPriced ? list : undefined);
+  const product = readProduct(page, best && mostHave(best, "price") ? best.list : undefined);
   if (product) return one("product", product);
-
-  const members = new Set<unknown>(list?.items.flatMap(({ nodes }) => nodes));
-  const outside = proseOf(page, (element) => members.has(element));
   const article = readArticle(page);
-  if (process.env.DBG) console.log({ outside, w: list?.weight, n: items.length, t: list?.template, article: !!article });
-  if (list && isAboutList(list, items, outside, article !== undefined)) return listed;
-  return article && proseOf(page) > 200 ? one("article", article) : { type: "item", items: [] };
+  if (best && isAbout(page, best, article !== undefined)) return listed(best);
+  return article && proseOf(page) > MIN_ARTICLE ? one("article", article) : { type: "item", items: [] };
 }
 
-/** `outside` is the length of the prose beside it. */
-function isAboutList({ items: members, template }: List, items: readonly ReadItem[], outside: number, isArticle: boolean): boolean {
-  const { first } = members[0]!;
-  const size = members.reduce((total, item) => total + item.size, 0);
-  const isTable = first.name === "tr" && items.every(({ pieces }) => pieces.some(({ label }) => label));
-  const isMarked = (name: string): boolean => shareOf(items, name) > 0.6;
-  const fieldCount = items.reduce((total, { fields, pieces }) => total + Object.keys(fields).length + pieces.length, 0) / items.length;
+function bestList(page: Page, known: string | undefined): ReadList | undefined {
+  for (const list of findLists(page.tree.root, known).slice(0, MAX_TRIES)) {
+    const read = { list, items: readItems(list, page) };
+    if (list.template === known || holdsRecords(read)) return read;
+  }
+  return undefined;
+}
+
+const most = ({ items }: ReadList, test: (item: ReadItem) => unknown): boolean => items.filter(test).length > 0.6 * items.length;
+const mostHave = (read: ReadList, name: string): boolean => most(read, ({ fields }) => fields[name]);
+const sizeOf = ({ items }: List): number => items.reduce((total, { size }) => total + size, 0);
+const isTable = (read: ReadList): boolean =>
+  read.list.items[0]!.first.name === "tr" && most(read, ({ pieces }) => pieces.some(({ label }) => label));
+
+/** Menus repeat too, and so do the paragraphs and sections of a text. */
+function holdsRecords(read: ReadList): boolean {
+  const { items } = read.list;
+  const { first } = items[0]!;
+  const hasFields = (count: number): boolean =>
+    most(read, ({ fields, pieces }) => Object.keys(fields).length + pieces.length >= count);
+  if (!hasFields(closest(first, isAside) ? 4 : 2)) return false;
+  if (mostHave(read, "price") || mostHave(read, "date") || isTable(read)) return true;
+  const size = sizeOf(read.list) / items.length;
+  if (most(read, ({ leads }) => leads)) return size < 1500;
+  return size < 400 && (first.name !== "p" || most(read, ({ pieces }) => pieces.length > 1));
+}
+
+/** Whether the list is what the page is for, and does not just stand beside a text or within one. */
+function isAbout(page: Page, read: ReadList, isArticle: boolean): boolean {
+  const { items } = read.list;
+  const members = new Set<Node>(items.flatMap(({ nodes }) => nodes));
+  const size = sizeOf(read.list);
+  const beside = proseOf(page, (element) => members.has(element));
+  const leads = most(read, (item) => item.leads);
+  const isBare = !most(read, ({ fields, pieces }) => pieces.length > 0 || Object.keys(fields).length > 2);
+  // Short links are a menu, unless a heading leads in to them.
+  if (isBare && size < 20 * items.length && !(page.heading && page.heading.at < items[0]!.first.at)) return false;
+  if (!isArticle) return size > beside * (mostHave(read, "price") ? 0.05 : leads || isTable(read) ? 0.3 : 1);
   const isComments = (around: Element): boolean => /comment/.test(namesOf(around)) && around.size < 2 * size;
-  // The paragraphs and sections of a text repeat too.
-  const isText = (first.name === "p" || template.endsWith("+") || size > 600 * members.length) && !(isMarked("title") && isMarked("url")) && !isMarked("date") && !isMarked("price") && first.name !== "dt" && first.name !== "tr";
-  if (isText || fieldCount < 1.5) return false;
-  if (closest(first, isAside) && fieldCount < 3) return false;
-  if (isArticle) return !closest(first, isComments) && size > 1.5 * outside && (isTable || (isMarked("url") && isMarked("title") && size < 800 * members.length));
-  return size > (isMarked("price") ? 0.05 : isTable || (isMarked("url") && fieldCount >= 3) ? 0.3 : 1) * outside;
+  const isPlain = isTable(read) || ((leads || (mostHave(read, "url") && size > 10 * beside)) && size < 600 * items.length);
+  return isPlain && size > 1.5 * beside && !closest(items[0]!.first, isComments);
 }
 
 function select(tree: Tree, url: string, { each, select = {} }: RecordQuery): FoundRecords {
-  const records = each === undefined ? [tree.root] : selectAll(tree, each);
-  if (Object.keys(select).length === 0) {
+  if (each !== undefined && Object.keys(select).length === 0) {
     const page = new Page(tree, url);
-    return { type: "item", items: records.length > 0 ? readItems(listOf(records), page) : [], template: "" };
+    const regions = selectRegions(tree.root, each);
+    return { type: "item", items: regions.length > 0 ? readItems(listOf(regions), page) : [] };
   }
+  const records = each === undefined ? [tree.root] : selectAll(tree, each);
   const { rows, note } = selectWithin(records, select, resolverFor(tree, url));
   const items = rows.filter((fields) => Object.values(fields).some(Boolean)).map((fields) => ({ fields, pieces: [] }));
   return { type: "item", items, note };
