@@ -67,7 +67,12 @@ export function selectRegions(root: Element, css: string): Element[] {
   return findAll(root, compile(splitAttribute(css)[0]));
 }
 
-function valuesOf(matches: Element[], attribute: string | undefined, urls: UrlResolver, budget: ReadingBudget): string[] {
+function valuesOf(
+  matches: Element[],
+  attribute: string | undefined,
+  urls: UrlResolver,
+  budget: ReadingBudget,
+): string[] {
   return matches.flatMap((match) => {
     if (budget.note) return [];
     if (attribute === undefined) return budget.fit(match.isNotText ? oneLine(codeOf(match)) : plainText([match]));
@@ -135,7 +140,8 @@ export function selectWithin(
     const entries = fields.map(({ name, attribute, test, isAfter }) => {
       const matches = reachOf(record, all, isAfter).filter(test);
       // In a record that is a `div`, "div" means those inside it.
-      const inner = matches.length > 1 && attribute === undefined ? matches.filter((match) => match !== record) : matches;
+      const inner =
+        matches.length > 1 && attribute === undefined ? matches.filter((match) => match !== record) : matches;
       return [name, valuesOf(inner, attribute, urls, budget).filter(Boolean).join("\n")];
     });
     return Object.fromEntries(entries);

@@ -20,7 +20,9 @@ const PRICE_LENGTH = 70;
 const EMPHASIS = names("b strong em i u mark sub sup abbr wbr code kbd");
 const STRUCK = names("del s strike");
 
-const isHighlight = perValue((classes) => /highl|hilite|match|keyword|\b(?:hl|hit|term|query)|search-?(?:term|word)/i.test(classes));
+const isHighlight = perValue((classes) =>
+  /highl|hilite|match|keyword|\b(?:hl|hit|term|query)|search-?(?:term|word)/i.test(classes),
+);
 
 /** It stresses words, such as those that a search has found, and is no field of its own. */
 export function isEmphasis(element: Element): boolean {
@@ -35,7 +37,10 @@ export function isStruck(element: Element): boolean {
 export function namesOf(element: Element): string {
   const { className = "" } = element;
   const all = `${element.attribute(Attribute.ItemProp) ?? ""} ${className} ${element.attribute(Attribute.Id) ?? ""}`;
-  return all.replace(/([a-z])([A-Z])/g, "$1-$2").replaceAll("_", "-").toLowerCase();
+  return all
+    .replace(/([a-z])([A-Z])/g, "$1-$2")
+    .replaceAll("_", "-")
+    .toLowerCase();
 }
 
 /** An element and those around it that hold little else, the innermost first. */
@@ -47,7 +52,9 @@ export function wrappersOf(element: Element, slack: number): Element[] {
 }
 
 export function isNamedAsPrice(element: Element): boolean {
-  return wrappersOf(element, 40).some((around) => /price|preis|prix|prezzo|preci?o|prijs|\bcost\b/.test(namesOf(around)));
+  return wrappersOf(element, 40).some((around) =>
+    /price|preis|prix|prezzo|preci?o|prijs|\bcost\b/.test(namesOf(around)),
+  );
 }
 
 /** Shops set the sign, the whole part and the cents in elements of their own, often without a decimal point. */
@@ -60,7 +67,8 @@ function joinedPrice(element: Element, before = ""): string | undefined {
       continue;
     }
     const part = child.trim();
-    if (!/\d$/.test(text) || !/^\d/.test(part)) text += /\p{L}$/u.test(text) && /^\p{L}/u.test(part) ? ` ${part}` : part;
+    if (!/\d$/.test(text) || !/^\d/.test(part))
+      text += /\p{L}$/u.test(text) && /^\p{L}/u.test(part) ? ` ${part}` : part;
     else if (!/^\d\d(?![\d.,%])/.test(part) || /[.,]\d\d$/.test(text)) text = undefined;
     else if (element.name === "sup" || isNamedAsPrice(element)) text += (text.includes(".") ? "," : ".") + part;
     else text = undefined;
@@ -157,7 +165,13 @@ function withSignsJoined(cells: readonly Cell[], locale: Locale): Cell[] {
   for (const cell of cells) {
     const last = joined.at(-1);
     const [number, sign] = last && /^\d/.test(cell.text) ? [cell, last] : [last, cell];
-    const isPair = last && number && /^\D{1,4}$/.test(sign.text) && /^[\d., ]+$/.test(number.text) && number.element.parent?.contains(sign.element) && number.element.name !== "td";
+    const isPair =
+      last &&
+      number &&
+      /^\D{1,4}$/.test(sign.text) &&
+      /^[\d., ]+$/.test(number.text) &&
+      number.element.parent?.contains(sign.element) &&
+      number.element.name !== "td";
     const both = isPair && cellOf(`${last.text} ${cell.text}`, number.element, locale);
     if (both && isOnlyPrice(both)) joined[joined.length - 1] = both;
     else joined.push(cell);

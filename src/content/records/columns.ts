@@ -65,7 +65,9 @@ export class Columns {
 
   #align(all: readonly Piece[]): Record<string, string> {
     const columns = this.#columns;
-    const pieces = all.slice(0, MAX_COLUMNS).map((piece) => ({ ...piece, steps: stepsOf(piece.path), form: formOf(piece.text) }));
+    const pieces = all
+      .slice(0, MAX_COLUMNS)
+      .map((piece) => ({ ...piece, steps: stepsOf(piece.path), form: formOf(piece.text) }));
     const width = columns.length + 1;
     // The best sum of fits for the pieces from one on and the columns from one on.
     const best = new Float64Array((pieces.length + 1) * width);

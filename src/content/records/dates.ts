@@ -10,7 +10,8 @@ export interface ShownDate {
 }
 
 const DATE_LENGTH = 60;
-const SPELLED = /(?<!\d)(?:(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?(\p{L}{3,})\.?,?[ -](?:de )?|(\p{L}{3,})\.? (\d\d?)(?:st|nd|rd|th)?,? )(\d{4})\b/u;
+const SPELLED =
+  /(?<!\d)(?:(\d\d?)(?:st|nd|rd|th|er|\.)?[ -](?:de |of )?(\p{L}{3,})\.?,?[ -](?:de )?|(\p{L}{3,})\.? (\d\d?)(?:st|nd|rd|th)?,? )(\d{4})\b/u;
 const YEAR_FIRST = /(?<!\d)(\d{4}) ?[-/.年년] ?(\d\d?) ?[-/.月월] ?(\d\d?)[日일]?(?!\d)/;
 const YEAR_LAST = /(?<!\d)(\d\d?)([-/.])(\d\d?)\2(\d{4})(?!\d)/;
 const VAGUE = /^(?:(?:about )?(?:\d+|an?) ?\p{L}+ ago|yesterday|today|\d\d?[-/](?:\d\d?|[a-z]{3})[-/]\d\d)$/iu;

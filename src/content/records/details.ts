@@ -13,9 +13,12 @@ import { hasType, ratingOf, type Thing, textAt, textsAt, thingsAt, valuesAt } fr
 
 type Found = Record<string, string | undefined>;
 
-const INGREDIENTS = /^(?:ingredients?|zutaten|ingrédients|ingredientes|ingredienti|ingrediënten|składniki|ингредиенты|材料)(?!\p{L}).{0,25}$/iu;
-const STEPS = /^(?:instructions|directions|method|steps|pr[eé]paration|zubereitung|preparación|preparazione|modo de preparo|bereiding|приготовление|作り方)(?!\p{L}).{0,15}$/iu;
-const JOB_PARTS = /^(?:(?:key |your |job |minimum |basic )?(?:responsibilities|duties|requirements|qualifications)|about the (?:role|job|position)|job description|what you(?:'|’| wi)ll (?:do|bring)|what we offer|(?:ihre|deine) aufgaben|(?:ihr|dein) profil|vos missions|profil recherché|requisitos)\W*$/i;
+const INGREDIENTS =
+  /^(?:ingredients?|zutaten|ingrédients|ingredientes|ingredienti|ingrediënten|składniki|ингредиенты|材料)(?!\p{L}).{0,25}$/iu;
+const STEPS =
+  /^(?:instructions|directions|method|steps|pr[eé]paration|zubereitung|preparación|preparazione|modo de preparo|bereiding|приготовление|作り方)(?!\p{L}).{0,15}$/iu;
+const JOB_PARTS =
+  /^(?:(?:key |your |job |minimum |basic )?(?:responsibilities|duties|requirements|qualifications)|about the (?:role|job|position)|job description|what you(?:'|’| wi)ll (?:do|bring)|what we offer|(?:ihre|deine) aufgaben|(?:ihr|dein) profil|vos missions|profil recherché|requisitos)\W*$/i;
 const APPLY = /^(?:apply\b|how to apply|(?:jetzt )?bewerben|postuler|candidat)/i;
 const ATTEND = /^(?:(?:buy|get|book) tickets?|tickets?$|register(?: now| here| for)|rsvp|add to calendar|book now)/i;
 const PLACE = /^(?:location|where|venue|place|ort|standort|lieu|lugar|ubicación|luogo)$/i;
@@ -31,7 +34,8 @@ function declared(page: Page, type: RegExp): Thing | undefined {
 function described(page: Page, thing: Thing | undefined, fields: Found): Fields {
   const stated = textAt(thing, "headline", "title", "name");
   return filled({
-    title: stated && (!page.heading || shareIn(stated, `${page.title} ${page.declared.title}`) > 0.4) ? stated : page.title,
+    title:
+      stated && (!page.heading || shareIn(stated, `${page.title} ${page.declared.title}`) > 0.4) ? stated : page.title,
     url: webUrl(page.url),
     image: imageOf(page, thing),
     ...fields,
@@ -48,7 +52,10 @@ function placeAt(thing: Thing | undefined, name: string): string | undefined {
   const places = thingsAt(thing, name).map((place) => {
     const [address] = thingsAt(place, "address");
     const parts = ["streetAddress", "addressLocality", "addressRegion", "postalCode", "addressCountry"];
-    const lines = address || !textAt(place, "address") ? parts.map((part) => textAt(address ?? place, part)) : [textAt(place, "address")];
+    const lines =
+      address || !textAt(place, "address")
+        ? parts.map((part) => textAt(address ?? place, part))
+        : [textAt(place, "address")];
     return [...new Set([textAt(place, "name"), ...lines])].filter(Boolean).join(", ");
   });
   return places.filter(Boolean).join("; ") || textAt(thing, name);
@@ -57,7 +64,9 @@ function placeAt(thing: Thing | undefined, name: string): string | undefined {
 /** The cells just after the page's heading, where a date or a byline stands. */
 function opening({ cells, heading }: Page): Cell[] {
   const start = cells.findIndex(({ element }) => heading?.contains(element));
-  return start < 0 ? [] : cells.slice(Math.max(0, start - 3), start + 12).filter(({ element }) => !heading!.contains(element));
+  return start < 0
+    ? []
+    : cells.slice(Math.max(0, start - 3), start + 12).filter(({ element }) => !heading!.contains(element));
 }
 
 function shownDate(page: Page, label: RegExp): string | undefined {
@@ -74,14 +83,15 @@ function section(page: Page, title: RegExp): string | undefined {
   const lines: string[] = [];
   for (let next = wrappersOf(heading, 30).at(-1)!.nextKept; next; next = next.nextKept) {
     const ends = (element: Element): boolean => element.isHeading && element.name <= heading.name;
-    if (ends(next) || findAll(next, ends).length > 0) break;
+    if (isAside(next) || ends(next) || findAll(next, ends).length > 0) break;
     lines.push(plainText([next]));
   }
   return lines.filter(Boolean).join("\n") || undefined;
 }
 
 function minutesAt(thing: Thing | undefined, name: string): string | undefined {
-  const [, days = 0, hours = 0, minutes = 0] = /^P(?:0Y0M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?/.exec(textAt(thing, name) ?? "") ?? [];
+  const [, days = 0, hours = 0, minutes = 0] =
+    /^P(?:0Y0M)?(?:(\d+)D)?T?(?:(\d+)H)?(?:(\d+)M)?/.exec(textAt(thing, name) ?? "") ?? [];
   const total = 1440 * Number(days) + 60 * Number(hours) + Number(minutes);
   return total > 0 ? String(total) : undefined;
 }
@@ -97,9 +107,12 @@ function authorOf(page: Page, thing: Thing | undefined): string | undefined {
 
 export function readRecipe(page: Page): Fields | undefined {
   const thing = declared(page, /^Recipe$/);
-  const ingredients = [...textsAt(thing, "recipeIngredient"), ...textsAt(thing, "ingredients")].join("\n") || section(page, INGREDIENTS);
+  const ingredients =
+    [...textsAt(thing, "recipeIngredient"), ...textsAt(thing, "ingredients")].join("\n") || section(page, INGREDIENTS);
   if (!thing && !/^\d/m.test(ingredients ?? "")) return undefined;
-  const steps = valuesAt(thing, "recipeInstructions").flatMap((step) => (step as Thing | null)?.itemListElement ?? step);
+  const steps = valuesAt(thing, "recipeInstructions").flatMap(
+    (step) => (step as Thing | null)?.itemListElement ?? step,
+  );
   const instructions = textsAt({ steps }, "steps").join("\n") || section(page, STEPS);
   if (!thing && !instructions) return undefined;
   return described(page, thing, {
@@ -123,12 +136,15 @@ export function readJob(page: Page): Fields | undefined {
   if (!thing && !isShown) return undefined;
   const [salary] = thingsAt(thing, "baseSalary");
   const pay = thingsAt(salary, "value")[0] ?? salary;
-  const [shown] = salary ? [] : pricesIn(page.labelled(/^(?:salary|pay|compensation|gehalt|salaire|salario)(?: range)?$/i) ?? "", page.locale);
+  const [shown] = salary
+    ? []
+    : pricesIn(page.labelled(/^(?:salary|pay|compensation|gehalt|salaire|salario)(?: range)?$/i) ?? "", page.locale);
   return described(page, thing, {
     date: dateAt(thing, "datePosted") ?? shownDate(page, /^(?:date )?(?:posted|published)(?: on)?$/i),
     company: textAt(thing, "hiringOrganization") ?? page.labelled(/^(?:company|employer|organi[sz]ation)$/i),
     location: placeAt(thing, "jobLocation") ?? (textAt(thing, "jobLocationType") ? "Remote" : page.labelled(PLACE)),
-    employment_type: textsAt(thing, "employmentType").join(", ") || page.labelled(/^(?:job|employment|contract) type$/i),
+    employment_type:
+      textsAt(thing, "employmentType").join(", ") || page.labelled(/^(?:job|employment|contract) type$/i),
     salary: textAt(pay, "value", "minValue") ?? shown?.amount,
     max_salary: textAt(pay, "maxValue") ?? shown?.upTo,
     currency: textAt(salary, "currency") ?? textAt(thing, "salaryCurrency") ?? shown?.currency,
@@ -145,7 +161,9 @@ export function readEvent(page: Page): Fields | undefined {
   const date = dateAt(thing, "startDate") ?? shownDate(page, when);
   if (!thing && !(location && date)) return undefined;
   const offer = declaredOffer(thing, page);
-  const [shown] = offer.amount ? [] : pricesIn(page.labelled(/^(?:price|cost|tickets?|admission)$/i) ?? "", page.locale);
+  const [shown] = offer.amount
+    ? []
+    : pricesIn(page.labelled(/^(?:price|cost|tickets?|admission)$/i) ?? "", page.locale);
   const { amount, upTo, currency } = shown ?? offer;
   return described(page, thing, {
     price: amount,
@@ -162,7 +180,9 @@ export function readEvent(page: Page): Fields | undefined {
 /** The length of the paragraphs that are in no menu and no link. */
 export function proseOf({ cells }: Page, isLeftOut: (element: Element) => boolean = () => false): number {
   return cells
-    .filter(({ text, element }) => text.length > 100 && !closest(element, (at) => isLink(at) || isAside(at) || isLeftOut(at)))
+    .filter(
+      ({ text, element }) => text.length > 100 && !closest(element, (at) => isLink(at) || isAside(at) || isLeftOut(at)),
+    )
     .reduce((total, { text }) => total + text.length, 0);
 }
 
@@ -175,5 +195,10 @@ export function readArticle(page: Page): Fields | undefined {
   // Many sites call each of their pages an article for the sake of link previews.
   const signs = [date, author, page.meta("og:type") === "article"].filter(Boolean).length;
   if (!thing && (signs < 2 || !date || !page.heading)) return undefined;
-  return described(page, thing, { date, modified, author, section: textAt(thing, "articleSection") ?? page.meta("article:section") });
+  return described(page, thing, {
+    date,
+    modified,
+    author,
+    section: textAt(thing, "articleSection") ?? page.meta("article:section"),
+  });
 }

@@ -1,9 +1,10 @@
 // Reads the items of a list: the fields whose meaning is plain, and the rest of their text as pieces for `Columns`.
+
+import { oneLine, truncate } from "../extract/characters.js";
+import { lineOf } from "../extract/text.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
 import { type Element, findAll, HOLDS, isKept } from "../html/tree.js";
-import { lineOf } from "../extract/text.js";
-import { oneLine, truncate } from "../extract/characters.js";
 import { type Cell, cellsOf, closest, isEmphasis, isLink, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
 import type { Piece } from "./columns.js";
 import { dateIn } from "./dates.js";
@@ -50,7 +51,14 @@ const isTooltip = (element: Element): boolean =>
   element.linked === 0 && /(?:^| )(?:tooltip|popover)-?(?:contents?|text|body|inner)\b/.test(namesOf(element));
 
 function slugOf(words: string): string {
-  return truncate(words, 60).toLowerCase().replaceAll("%", " percent").match(/[\p{L}\p{M}\p{N}]+/gu)?.slice(0, 6).join("_") ?? "";
+  return (
+    truncate(words, 60)
+      .toLowerCase()
+      .replaceAll("%", " percent")
+      .match(/[\p{L}\p{M}\p{N}]+/gu)
+      ?.slice(0, 6)
+      .join("_") ?? ""
+  );
 }
 
 const columns = new WeakMap<Element, number>();
@@ -97,7 +105,8 @@ function headersOf(row: Element): Map<number, string> {
   const above = table ? findAll(table, ({ name }) => name === "tr").filter(({ at }) => at < row.at) : [];
   const width = row.kept.length;
   const header = above.findLast((each) => isHeader(each) && each.kept.length === width);
-  const pictured = (cell: Element): string => findAll(cell, ({ name }) => name === "img")[0]?.attribute(Attribute.Alt) ?? "";
+  const pictured = (cell: Element): string =>
+    findAll(cell, ({ name }) => name === "img")[0]?.attribute(Attribute.Alt) ?? "";
   return new Map(header?.kept.map((cell) => [columnOf(cell), slugOf(lineOf(cell) || pictured(cell))]));
 }
 
@@ -155,7 +164,10 @@ function joinTitle(row: Row, title: Placed | undefined): void {
   if (!heading) return;
   const isPart = (cell: Placed): boolean =>
     cell === title || (cell.link === title.link && heading.contains(cell.element) && cell.prices.length === 0);
-  title.text = row.cells.filter(isPart).map(({ text }) => text).join(" ");
+  title.text = row.cells
+    .filter(isPart)
+    .map(({ text }) => text)
+    .join(" ");
   row.cells = row.cells.filter((cell) => cell === title || !isPart(cell));
 }
 
@@ -164,7 +176,8 @@ function dropButtons(rows: readonly Row[]): void {
   const counts = new Map<string, number>();
   for (const { cells } of rows) for (const { text } of cells) counts.set(text, (counts.get(text) ?? 0) + 1);
   for (const row of rows) {
-    const isUsual = ({ text, prices }: Cell): boolean => prices.length === 0 && counts.get(text)! > Math.max(1, rows.length / 2);
+    const isUsual = ({ text, prices }: Cell): boolean =>
+      prices.length === 0 && counts.get(text)! > Math.max(1, rows.length / 2);
     row.cells = row.cells.filter((cell) => !(isUsual(cell) && wrappersOf(cell.element, 0).some(isButton)));
   }
 }
@@ -172,7 +185,8 @@ function dropButtons(rows: readonly Row[]): void {
 /** A label that several items have is the name of a column, and no value. */
 function takeLabels(rows: readonly Row[], titles: readonly (Placed | undefined)[]): void {
   const split = ({ text, element }: Placed): (string | undefined)[] =>
-    (/^(?:posted )?by$/i.test(text) ? ["author"] : LABELLED.exec(text)?.slice(1)) ?? (element.name === "dt" && text.length < 30 ? [text] : []);
+    (/^(?:posted )?by$/i.test(text) ? ["author"] : LABELLED.exec(text)?.slice(1)) ??
+    (element.name === "dt" && text.length < 30 ? [text] : []);
   const counts = new Map<string | undefined, number>();
   for (const { cells } of rows) for (const [label] of cells.map(split)) counts.set(label, (counts.get(label) ?? 0) + 1);
   for (const [index, row] of rows.entries()) {
@@ -237,7 +251,9 @@ function readRow(row: Row, title: Placed | undefined, repeated: ReadonlySet<stri
   // Pages repeat a text for screens of each size.
   const said = new Set([title?.text]);
   const isNew = ({ text, label }: Placed): boolean => !said.has(text) || label !== undefined;
-  const cells = row.cells.filter((cell) => cell !== title && isNew(cell) && (cell.text.length < 10 || said.add(cell.text)));
+  const cells = row.cells.filter(
+    (cell) => cell !== title && isNew(cell) && (cell.text.length < 10 || said.add(cell.text)),
+  );
   const taken = new Set<Cell>();
 
   const isAboutPrice = (label: string): boolean => /pri[cx]|preis|prec|prezzo|cost/.test(label);
@@ -248,7 +264,13 @@ function readRow(row: Row, title: Placed | undefined, repeated: ReadonlySet<stri
   const offer = firstOffer(prices, prices);
   const amounts = [offer?.price.amount, offer?.regular?.amount];
   for (const { cell, amount, at, start, end } of prices) {
-    if (amounts.includes(amount) && (isOnlyPrice(cell) || cells[at]!.label === "price" || PRICE_WORDS.test(cell.text.slice(0, start) + cell.text.slice(end)))) taken.add(cell);
+    if (
+      amounts.includes(amount) &&
+      (isOnlyPrice(cell) ||
+        cells[at]!.label === "price" ||
+        PRICE_WORDS.test(cell.text.slice(0, start) + cell.text.slice(end)))
+    )
+      taken.add(cell);
   }
 
   const dated = cells
@@ -277,7 +299,11 @@ export function readItems({ items }: List, page: Page): ReadItem[] {
   const scores = titleScores(rows);
   const top = Math.max(0, ...scores.values());
   const titles = rows.map(({ cells, item }) => {
-    const scored = cells.map((cell, at) => ({ cell, ofPath: scores.get(cell.path) ?? 0, own: titleScore(cell, at, item, undefined) }));
+    const scored = cells.map((cell, at) => ({
+      cell,
+      ofPath: scores.get(cell.path) ?? 0,
+      own: titleScore(cell, at, item, undefined),
+    }));
     const [best] = scored.filter(({ own }) => own > 0).sort((a, b) => b.ofPath - a.ofPath || b.own - a.own);
     return best && ((best.ofPath === top && top >= 0.45) || best.own >= 3) ? best.cell : undefined;
   });

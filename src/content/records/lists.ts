@@ -65,7 +65,12 @@ const hasContent = (element: Element): boolean => element.size > 0 || (element.h
 const sum = <T>(all: readonly T[], value: (each: T) => number): number =>
   all.reduce((total, each) => total + value(each), 0);
 
-const itemOf = (first: Element, parts = new Set<string>()): Item => ({ first, nodes: [first], size: first.size, parts });
+const itemOf = (first: Element, parts = new Set<string>()): Item => ({
+  first,
+  nodes: [first],
+  size: first.size,
+  parts,
+});
 
 class ListFinder {
   readonly lists: List[] = [];
@@ -179,7 +184,9 @@ class ListFinder {
     const counts = new Map<string, number>();
     for (const { parts } of group) for (const part of parts) counts.set(part, (counts.get(part) ?? 0) + 1);
     const usual = new Set([...counts.keys()].filter((part) => counts.get(part)! > group.length / 2));
-    const items = group.filter(({ parts, size, first }) => size > 0 && likeness(parts, usual) >= 0.4 && !isHeader(first));
+    const items = group.filter(
+      ({ parts, size, first }) => size > 0 && likeness(parts, usual) >= 0.4 && !isHeader(first),
+    );
     if (items.length < 2) return;
     const sizes = items.map(({ size }) => size).sort((a, b) => a - b);
     const cap = Math.min(3 * sizes[(sizes.length - 1) >> 1]!, 1500);
@@ -193,7 +200,9 @@ class ListFinder {
 
 /** A row that names a table's columns. */
 export function isHeader(row: Element): boolean {
-  return row.name === "tr" && (row.parent?.name === "thead" || !row.child(({ name, size }) => name === "td" && size > 0));
+  return (
+    row.name === "tr" && (row.parent?.name === "thead" || !row.child(({ name, size }) => name === "td" && size > 0))
+  );
 }
 
 function fitOf(one: Item, other: Item): number {

@@ -20,7 +20,7 @@ const REGULAR_NAME =
   /\b(?:old|was|regular|compare-?(?:at|price)|price-+compare|non-sale|original|previous|before|former|(?:list|full)-?price|price-list|retail|rrp|msrp|mrp|uvp|standard|strike\w*|crossed|barre|oldprice|wasprice)\b/;
 const SALE_NAME = /\b(?:sale|special|final|now|current|new|reduced|discounted|our|deal|saleprice|ourprice)\b/;
 const OTHER_NAME =
-  /\b(?:sav(?:e|ings?)|shipping|delivery|postage|install?ments?|monthly|per-month|per-unit|unit-price|price-unit|ex(?:cl\w*)?-(?:tax|vat)|minicart|subtotal|filters?|facets?|coupon|warranty)\b/;
+  /\b(?:sav(?:e|ings?)|shipping|delivery|postage|install?ments?|monthly|per-month|per-unit|unit-price|price-unit|ex(?:cl\w*)?-(?:tax|vat)|minicart|subtotal|filters?|price-?slider|facets?|coupon|warranty)\b/;
 const REGULAR_WORDS =
   /(?:^|\P{L})(?:was|reg|regular|list|rrp|msrp|mrp|m\.r\.p|retail|originally|original|compared? (?:at|to)|before|uvp|statt|vorher|avant|au lieu de|conseillé|antes|normal|prima|consigliato|de:|prp)(?!\p{L})\D{0,14}$/iu;
 const SALE_WORDS = /(?:^|\P{L})(?:now|sale|jetzt|ahora|por)(?!\p{L})\D{0,8}$/iu;

@@ -26,7 +26,8 @@ function pairs(list: string): Map<string, string> {
   return new Map(list.split(/\s+/).map((pair) => pair.split("=") as [string, string]));
 }
 
-const SIGNS = pairs(`€=EUR euro=EUR euros=EUR Euro=EUR eur=EUR £=GBP ₹=INR ₽=RUB руб=RUB р.=RUB ₩=KRW 원=KRW ₺=TRY TL=TRY
+const SIGNS =
+  pairs(`€=EUR euro=EUR euros=EUR Euro=EUR eur=EUR £=GBP ₹=INR ₽=RUB руб=RUB р.=RUB ₩=KRW 원=KRW ₺=TRY TL=TRY
   ₪=ILS ש"ח=ILS ₴=UAH грн=UAH ₸=KZT тг=KZT тенге=KZT ₫=VND đ=VND ฿=THB บาท=THB ₱=PHP ₦=NGN ৳=BDT ₾=GEL ₼=AZN zł=PLN Kč=CZK
   Ft=HUF lei=RON Lei=RON лв=BGN kn=HRK дин=RSD Rp=IDR RM=MYR 円=JPY 元=CNY RMB=CNY Fr.=CHF S/=PEN KSh=KES Ksh=KES KD=KWD
   ر.س=SAR د.إ=AED ج.م=EGP د.ك=KWD R$=BRL US$=USD U$S=USD usd=USD C$=CAD CA$=CAD CDN$=CAD A$=AUD AU$=AUD NZ$=NZD
@@ -39,8 +40,11 @@ const SHARED: Record<string, Map<string, string>> = {
   Rs: pairs("*=INR IN=INR PK=PKR LK=LKR NP=NPR"),
   R: pairs("ZA=ZAR"),
 };
-const CODES = `USD EUR GBP JPY CNY INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD RUB UAH KZT TRY ILS AED SAR
-  QAR KWD BHD OMR JOD TND EGP MAD ZAR NGN KES BRL MXN ARS CLP COP PEN UYU KRW TWD HKD SGD MYR THB IDR VND PKR BDT LKR`.split(/\s+/);
+const CODES =
+  `USD EUR GBP JPY CNY INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD RUB UAH KZT TRY ILS AED SAR
+  QAR KWD BHD OMR JOD TND EGP MAD ZAR NGN KES BRL MXN ARS CLP COP PEN UYU KRW TWD HKD SGD MYR THB IDR VND PKR BDT LKR`.split(
+    /\s+/,
+  );
 const THREE_DECIMALS = /^(?:KWD|BHD|OMR|JOD|TND)$/;
 
 const signs = [...SIGNS.keys(), ...Object.keys(SHARED), ...CODES]
@@ -51,7 +55,7 @@ const LETTER = "[A-Za-zÀ-žА-я]";
 const NUMBER = String.raw`(?:\d{1,3}(?:,\d\d)+,\d{3}|\d{1,3}(?:[., '’]\d{3})+(?!\d)|\d{1,12})(?:[.,]\d{1,4})?(?!\d)`;
 const NO_CENTS = "(?:[.,:] ?[-–—]{1,2})?";
 const BEFORE = String.raw`(?<!${LETTER})(${signs})\.? ?(?:\$ ?)?`;
-const AFTER = String.raw` ?(${signs})(?!${LETTER})`;
+const AFTER = ` ?(${signs})(?!${LETTER})`;
 const TO = " ?(?:[-–—~〜]|to|bis|à|a) ?";
 const PRICE = new RegExp(
   String.raw`${BEFORE}(${NUMBER})${NO_CENTS}(?:${TO}(?:${BEFORE})?(${NUMBER})(?! ?%))?(?: ?(${CODES.join("|")}|usd)\b)?|` +

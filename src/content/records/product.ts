@@ -1,16 +1,15 @@
 // Reads the one product that a page offers: from schema.org, and from what the page shows.
-import { CODE, REACH, Showcase, statedIn } from "./showcase.js";
+
 import { oneLine } from "../extract/characters.js";
-import { lineOf } from "../extract/text.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
-import { tagId } from "../html/elements.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
-import { type Cell, closest, isLink, isNamedAsPrice, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
+import { closest, isNamedAsPrice, isOnlyPrice } from "./cells.js";
 import { type List, stepOf } from "./lists.js";
-import { firstOffer, type Offer, offerAt, offerFields, type ShownPrice, shownPrices } from "./offer.js";
+import { offerAt, offerFields, type ShownPrice } from "./offer.js";
 import { type Fields, filled, type Page, shareIn } from "./page.js";
 import { barePrice, pricesIn } from "./prices.js";
+import { CLOSE, CODE, REACH, Showcase, statedIn } from "./showcase.js";
 import { hasType, imageAt, ratingOf, type Thing, textAt, thingsAt } from "./things.js";
 
 const PRODUCT = /^(?:product|ProductGroup|ProductModel|IndividualProduct|Vehicle|Car)$/i;
@@ -41,7 +40,9 @@ interface DeclaredOffer {
 
 function availabilityOf(stated: string | undefined): string | undefined {
   if (/out.?of.?stock|sold.?out|discontinued|^oos$/i.test(stated ?? "")) return "OutOfStock";
-  return /in.?stock|limited|only|pre.?(?:order|sale)|back.?order|to.?order|^available/i.test(stated ?? "") ? "InStock" : undefined;
+  return /in.?stock|limited|only|pre.?(?:order|sale)|back.?order|to.?order|^available/i.test(stated ?? "")
+    ? "InStock"
+    : undefined;
 }
 
 /** schema.org asks for a decimal point, but shops also put there what they show. */
@@ -62,10 +63,13 @@ export function declaredOffer(thing: Thing | undefined, page: Page, shown: reado
       return {
         amount: amountOf(textAt(offer, "price", "lowPrice") ?? textAt(terms, "price", "minPrice"), page, shown),
         upTo: amountOf(textAt(offer, "highPrice"), page, shown),
-        currency: /^[A-Z]{3}$/.exec((textAt(offer, "priceCurrency") ?? textAt(terms, "priceCurrency"))?.toUpperCase() ?? "")?.[0],
+        currency: /^[A-Z]{3}$/.exec(
+          (textAt(offer, "priceCurrency") ?? textAt(terms, "priceCurrency"))?.toUpperCase() ?? "",
+        )?.[0],
         availability: availabilityOf(textAt(offer, "availability")),
         sku: textAt(offer, "sku") ?? textAt(variant, "sku"),
-        isNamed: page.url.includes("?") && page.urls.resolve(textAt(offer, "url") ?? textAt(variant, "url")) === page.url,
+        isNamed:
+          page.url.includes("?") && page.urls.resolve(textAt(offer, "url") ?? textAt(variant, "url")) === page.url,
       };
     });
   });
@@ -73,7 +77,10 @@ export function declaredOffer(thing: Thing | undefined, page: Page, shown: reado
     offers.some(test) ? offers.filter(test) : offers;
   const named = narrowed(all, ({ isNamed }) => isNamed);
   const offered = narrowed(named, ({ availability }) => availability !== "OutOfStock");
-  const priced = narrowed(narrowed(offered, ({ amount }) => amount), ({ currency }) => currency === page.locale.currency);
+  const priced = narrowed(
+    narrowed(offered, ({ amount }) => amount),
+    ({ currency }) => currency === page.locale.currency,
+  );
   const lowest = priced.reduce((low, offer) => (Number(offer.amount) < Number(low.amount) ? offer : low));
   const upTo = priced.map((offer) => offer.upTo ?? offer.amount).sort((a, b) => Number(b) - Number(a))[0];
   const stated = narrowed(named, ({ availability }) => availability).map(({ availability }) => availability);
@@ -87,7 +94,12 @@ export function declaredOffer(thing: Thing | undefined, page: Page, shown: reado
 function skuOf(page: Page, showcase: Showcase, product: Thing | undefined, offer: DeclaredOffer): string | undefined {
   const declared = (offer.sku ?? textAt(product, "sku"))?.replace(/^sku:? ?/i, "");
   // Shops declare their database's keys too. The code that a customer sees and quotes comes first.
-  if (declared && CODE.test(declared) && page.cells.some(({ text }) => text === declared || text.endsWith(` ${declared}`))) return declared;
+  if (
+    declared &&
+    CODE.test(declared) &&
+    page.cells.some(({ text }) => text === declared || text.endsWith(` ${declared}`))
+  )
+    return declared;
   return (
     showcase.sku ??
     declared ??
@@ -99,7 +111,8 @@ function skuOf(page: Page, showcase: Showcase, product: Thing | undefined, offer
 
 /** The picture that the page names for itself, or one with its title as the description. */
 export function imageOf(page: Page, thing: Thing | undefined): string | undefined {
-  const isOfIt = (image: Element): boolean => image.name === "img" && shareIn(page.title, oneLine(image.attribute(Attribute.Alt))) > 0.7;
+  const isOfIt = (image: Element): boolean =>
+    image.name === "img" && shareIn(page.title, oneLine(image.attribute(Attribute.Alt))) > 0.7;
   const shown = (): string | undefined => findAll(page.tree.root, isOfIt, HOLDS.image).map(imageSource).find(Boolean);
   return webUrl(page.urls.resolve(imageAt(thing) ?? page.meta("og:image") ?? shown()));
 }
@@ -108,11 +121,14 @@ export function imageOf(page: Page, thing: Thing | undefined): string | undefine
 function priceOf(page: Page, showcase: Showcase, declared: DeclaredOffer): Record<string, string | undefined> {
   const { offer: shown, prices } = showcase;
   const [low, high] = [Number(declared.amount), Number(declared.upTo)];
-  if (!declared.amount) return shown ? offerFields(shown) : {};
+  // What is sold out often shows no price, and then the nearest is another product's.
+  const isOwn = shown && (showcase.status !== "OutOfStock" || showcase.distance(shown.price.at) <= CLOSE);
+  if (!declared.amount) return isOwn ? offerFields(shown) : {};
   const same = prices.filter(({ amount, role }) => Number(amount) === low && role !== "other");
   const confirmed = same.find(({ role }) => role === "current" || role === "sale") ?? same[0];
   const currency = declared.currency ?? confirmed?.currency ?? page.locale.currency;
-  if (shown && Number(shown.price.amount) > low && Number(shown.price.amount) <= high) return { ...offerFields(shown), currency };
+  if (shown && Number(shown.price.amount) > low && Number(shown.price.amount) <= high)
+    return { ...offerFields(shown), currency };
   const offer = confirmed && offerAt(confirmed, prices);
   // Markup is sometimes left at the price from before a sale.
   if (offer && offer.regular === confirmed) return { ...offerFields(offer), currency };
@@ -121,21 +137,34 @@ function priceOf(page: Page, showcase: Showcase, declared: DeclaredOffer): Recor
 }
 
 /** Weighs the signs that a page offers one product. No one sign but a full declaration is enough. */
-function isProductPage(page: Page, showcase: Showcase, product: Thing | undefined, declared: DeclaredOffer, list: List | undefined): boolean {
+function isProductPage(
+  page: Page,
+  showcase: Showcase,
+  product: Thing | undefined,
+  declared: DeclaredOffer,
+  list: List | undefined,
+): boolean {
   const parents = new Set(list?.items.map(({ first }) => first.parent));
   const isListed = (element: Element): boolean =>
     closest(element, (at) => parents.has(at.parent) && stepOf(at) === stepOf(list!.items[0]!.first)) !== undefined;
   const { offer, buttons, sku, prices } = showcase;
   const price = offer && !isListed(offer.price.cell.element) ? offer.price : undefined;
-  const isClose = price && page.heading && isOnlyPrice(price.cell) && showcase.distance(price.at) <= (isNamedAsPrice(price.cell.element) ? 20 : 5);
-  const nearby = new Set(prices.filter(({ role, at }) => role !== "other" && showcase.distance(at) <= 20).map(({ amount }) => amount));
+  const isClose =
+    price &&
+    page.heading &&
+    isOnlyPrice(price.cell) &&
+    showcase.distance(price.at) <= (isNamedAsPrice(price.cell.element) ? CLOSE : 5);
+  const nearby = new Set(
+    prices.filter(({ role, at }) => role !== "other" && showcase.distance(at) <= CLOSE).map(({ amount }) => amount),
+  );
   // A category may be declared as a product, with the range of its prices.
   const isCategory = list && !declared.sku && (!declared.amount || declared.upTo);
   const signs: [holds: unknown, weight: number][] = [
     [product && !isCategory, declared.amount || declared.sku ? 3 : 1],
     [/^(?:og:)?product(?:\.item)?$/i.test(page.meta("og:type") ?? ""), 1.5],
     [price || declared.amount, 1],
-    [isClose, nearby.size <= 2 ? 2 : 1],
+    // Above a long list, it may be one end of a filter.
+    [isClose, nearby.size <= 2 && (list?.items.length ?? 0) <= 12 ? 2 : 1],
     [buttons[0] && !isListed(buttons[0]), 1.5],
     [sku, sku && page.url.includes(sku) ? 2.5 : 1.5],
     [showcase.status, 1],
@@ -160,7 +189,11 @@ export function readProduct(page: Page, list: List | undefined): Fields | undefi
   const product = declaredProduct(page);
   const showcase = new Showcase(page);
   const declared = declaredOffer(product, page, showcase.prices);
-  declared.amount ??= amountOf(page.meta("product:sale_price:amount", "product:price:amount", "og:price:amount"), page, showcase.prices);
+  declared.amount ??= amountOf(
+    page.meta("product:sale_price:amount", "product:price:amount", "og:price:amount"),
+    page,
+    showcase.prices,
+  );
   if (!isProductPage(page, showcase, product, declared, list)) return undefined;
   return filled({
     title: textAt(product, "name") ?? page.title,
@@ -169,7 +202,10 @@ export function readProduct(page: Page, list: List | undefined): Fields | undefi
     ...priceOf(page, showcase, declared),
     sku: skuOf(page, showcase, product, declared),
     availability: availabilityOn(page, showcase, declared),
-    brand: textAt(product, "brand", "manufacturer") ?? page.meta("product:brand") ?? page.labelled(/^(?:brand|marke|marque|marca)$/i, ({ element }) => showcase.isOwn(element)),
+    brand:
+      textAt(product, "brand", "manufacturer") ??
+      page.meta("product:brand") ??
+      page.labelled(/^(?:brand|marke|marque|marca)$/i, ({ element }) => showcase.isOwn(element)),
     gtin: textAt(product, "gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn"),
     ...ratingOf(product),
     description: textAt(product, "description") ?? page.declared.metadata.description,

@@ -1,10 +1,11 @@
 // Decides what a page is about, one thing or a list of them, and reads it.
+
+import type { DataRecord, RecordType } from "../../model/document.js";
 import { resolverFor } from "../extract/page.js";
 import { selectAll, selectRegions, selectWithin } from "../extract/selectors.js";
-import { Columns } from "./columns.js";
-import type { DataRecord, RecordType } from "../../model/document.js";
 import { type Element, type Node, type Tree, withTree } from "../html/tree.js";
 import { closest, namesOf } from "./cells.js";
+import { Columns } from "./columns.js";
 import { proseOf, readArticle, readEvent, readJob, readRecipe } from "./details.js";
 import { type ReadItem, readItems } from "./items.js";
 import { findLists, isAside, type List, listOf } from "./lists.js";
@@ -66,7 +67,8 @@ function bestList(page: Page, known: string | undefined): ReadList | undefined {
   return undefined;
 }
 
-const most = ({ items }: ReadList, test: (item: ReadItem) => unknown): boolean => items.filter(test).length > 0.6 * items.length;
+const most = ({ items }: ReadList, test: (item: ReadItem) => unknown): boolean =>
+  items.filter(test).length > 0.6 * items.length;
 const mostHave = (read: ReadList, name: string): boolean => most(read, ({ fields }) => fields[name]);
 const sizeOf = ({ items }: List): number => items.reduce((total, { size }) => total + size, 0);
 const isTable = (read: ReadList): boolean =>
@@ -97,7 +99,8 @@ function isAbout(page: Page, read: ReadList, isArticle: boolean): boolean {
   if (isBare && size < 20 * items.length && !(page.heading && page.heading.at < items[0]!.first.at)) return false;
   if (!isArticle) return size > beside * (mostHave(read, "price") ? 0.05 : leads || isTable(read) ? 0.3 : 1);
   const isComments = (around: Element): boolean => /comment/.test(namesOf(around)) && around.size < 2 * size;
-  const isPlain = isTable(read) || ((leads || (mostHave(read, "url") && size > 10 * beside)) && size < 600 * items.length);
+  const isPlain =
+    isTable(read) || ((leads || (mostHave(read, "url") && size > 10 * beside)) && size < 600 * items.length);
   return isPlain && size > 1.5 * beside && !closest(items[0]!.first, isComments);
 }
 

@@ -1,16 +1,10 @@
-// Finds on a page the price, the button, the availability and the code of its own product, without schema.org.
-import { oneLine } from "../extract/characters.js";
 import { lineOf } from "../extract/text.js";
-import { imageSource, webUrl } from "../extract/urls.js";
-import { Attribute } from "../html/attributes.js";
 import { tagId } from "../html/elements.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
 import { type Cell, closest, isLink, isNamedAsPrice, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
-import { type List, stepOf } from "./lists.js";
-import { firstOffer, type Offer, offerAt, offerFields, type ShownPrice, shownPrices } from "./offer.js";
-import { type Fields, filled, type Page, shareIn } from "./page.js";
-import { barePrice, pricesIn } from "./prices.js";
-import { hasType, imageAt, ratingOf, type Thing, textAt, thingsAt } from "./things.js";
+import { stepOf } from "./lists.js";
+import { firstOffer, type Offer, type ShownPrice, shownPrices } from "./offer.js";
+import type { Page } from "./page.js";
 
 const BUY =
   /^\W*(?:add(?: item)? to (?:my |shopping )?(?:cart|bag|basket|trolley|order)|buy(?: it)?(?: now)?$|pre-?order|in den (?:warenkorb|einkaufswagen)|(?:jetzt |sofort-)?kaufen|ajouter au panier|acheter|achat immédiat|aggiungi al carrello|acquista|compra(?:r|lo)?\b|(?:añadir|agregar) (?:al?|a la) (?:carr|cesta|bolsa)|adicionar ao (?:carrinho|cesto)|in (?:de |het |mijn )?winkel|(?:dodaj )?do koszyka|do košíku|lägg i (?:varu|kund)|læg i kurv|legg i handle|lisää ostoskoriin|adaug[aă] [iî]n co[sș]|kosárba|sepete ekle|(?:добавить )?в корзину|купит[ьи]|הוס(?:ף|פה) לסל|أضف إلى|カートに|加入购物车|장바구니)/i;
@@ -30,12 +24,15 @@ const SKU_LABEL = new RegExp(
 export const CODE = /^(?=\D*\d|[A-Z_-]{4,}$)[\p{L}\d][\p{L}\d_./-]{1,38}[\p{L}\d]$/u;
 /** The price and the button stand within this many cells of the product's name. */
 export const REACH = 150;
+/** Within this many, a price hardly belongs to anything else. */
+export const CLOSE = 20;
 
 const saysBuy = ({ text }: Cell): boolean => text.length < 40 && BUY.test(text);
 
 /** The availability that the first of these cells states, leaving out those about one size among others. */
 export function statedIn(cells: readonly Cell[]): string | undefined {
-  const isChoice = (around: Element): boolean => around.name === "label" || /swatch|\bsizes\b|size-(?:sel|opt|pick|list)|variant|option/.test(namesOf(around));
+  const isChoice = (around: Element): boolean =>
+    around.name === "label" || /swatch|\bsizes\b|size-(?:sel|opt|pick|list)|variant|option/.test(namesOf(around));
   for (const { text, element } of cells) {
     if (text.length > 70 || /\b(?:when|if|wenn|sobald)\b|\?/i.test(text)) continue;
     const stated = SOLD_OUT.test(text) ? "OutOfStock" : IN_STOCK.test(text) && "InStock";
@@ -46,8 +43,14 @@ export function statedIn(cells: readonly Cell[]): string | undefined {
 
 /** A price often stands in a sidebar or in the product's own header, so fewer places are set aside than for lists. */
 function isElsewhere(element: Element, heading: Element): boolean {
-  const isOfSite = element.name === "footer" || element.name === "nav" || (element.name === "header" && element.at < heading.at);
-  return isOfSite || /\b(?:related|recommend\w*|similar|(?:up|cross)-?sells?|mini-?(?:cart|basket)|recently-viewed)\b/.test(namesOf(element));
+  const isOfSite =
+    element.name === "footer" || element.name === "nav" || (element.name === "header" && element.at < heading.at);
+  return (
+    isOfSite ||
+    /\b(?:related|recommend\w*|similar|(?:up|cross)-?sells?|mini-?(?:cart|basket)|recently-viewed)\b/.test(
+      namesOf(element),
+    )
+  );
 }
 
 /** What a page shows about its own product, as against those that it recommends or lists. */
@@ -70,7 +73,12 @@ export class Showcase {
   constructor(page: Page) {
     this.#page = page;
     const { cells, heading, title } = page;
-    this.#start = Math.max(0, cells.findIndex(({ element, text }) => (heading ? heading.contains(element) : text.length > 8 && title.startsWith(text))));
+    this.#start = Math.max(
+      0,
+      cells.findIndex(({ element, text }) =>
+        heading ? heading.contains(element) : text.length > 8 && title.startsWith(text),
+      ),
+    );
     this.#button = cells.findIndex((cell, at) => at > this.#start && saysBuy(cell) && this.isOwn(cell.element));
     this.prices = shownPrices(cells).filter(({ cell, amount }) => Number(amount) > 0 && this.isOwn(cell.element));
     this.offer = this.#findOffer();
@@ -90,21 +98,30 @@ export class Showcase {
 
   /** One of several alike, each with a picture or a heading that leads to another page. */
   #isCard(element: Element): boolean {
-    if (!(element.holds & HOLDS.link) || !(element.holds & (HOLDS.image | HOLDS.heading)) || element.size > 600) return false;
+    if (!(element.holds & HOLDS.link) || !(element.holds & (HOLDS.image | HOLDS.heading)) || element.size > 600)
+      return false;
     const isAlike = (other: Element | undefined): boolean =>
-      other?.holds === element.holds && other !== element && stepOf(other) === stepOf(element) && other.size < 4 * element.size && element.size < 4 * other.size;
+      other?.holds === element.holds &&
+      other !== element &&
+      stepOf(other) === stepOf(element) &&
+      other.size < 4 * element.size &&
+      element.size < 4 * other.size;
     const leads = (link: Element): boolean =>
       isLink(link) &&
       !/^(?:#|javascript:)/.test(link.href!) &&
-      ((link.holds & (HOLDS.image | HOLDS.heading)) !== 0 || closest(link, (at) => at.isHeading, element) !== undefined || link.size > element.size / 4);
+      ((link.holds & (HOLDS.image | HOLDS.heading)) !== 0 ||
+        closest(link, (at) => at.isHeading, element) !== undefined ||
+        link.size > element.size / 4);
     const first = element.parent!.firstKept;
-    return [element.nextKept, first, first?.nextKept].some(isAlike) && (leads(element) || findAll(element, leads).length > 0);
+    return (
+      [element.nextKept, first, first?.nextKept].some(isAlike) && (leads(element) || findAll(element, leads).length > 0)
+    );
   }
 
   /** From the heading, where cells before it count as further away, or from the button. */
   distance(at: number): number {
     const fromHeading = at >= this.#start ? at - this.#start : 8 * (this.#start - at);
-    return this.#button < 0 ? fromHeading : Math.min(fromHeading, 21 + Math.abs(at - this.#button));
+    return this.#button < 0 ? fromHeading : Math.min(fromHeading, CLOSE + 1 + Math.abs(at - this.#button));
   }
 
   /** Its own cells near the heading, in their order. */
@@ -121,24 +138,37 @@ export class Showcase {
       Math.log2(1 + this.distance(at) / 8);
     const scored = this.prices.map((price) => ({ price, score: scoreOf(price) }));
     const likely = scored.filter(({ score }) => score > -1.2).sort((a, b) => b.score - a.score);
-    return firstOffer(likely.map(({ price }) => price), this.prices);
+    return firstOffer(
+      likely.map(({ price }) => price),
+      this.prices,
+    );
   }
 
   #findButtons(): Element[] {
     const inputs = this.#page.tree
       .having({ tags: ["button", "input", "a"].map(tagId) })
-      .filter((control) => BUY_NAME.test(namesOf(control)) || (control.name === "input" && BUY.test(control.attributes.value ?? "")));
-    const worded = this.cells().filter(saysBuy).map(({ element }) => element);
+      .filter(
+        (control) =>
+          BUY_NAME.test(namesOf(control)) || (control.name === "input" && BUY.test(control.attributes.value ?? "")),
+      );
+    const worded = this.cells()
+      .filter(saysBuy)
+      .map(({ element }) => element);
     const controls = [...inputs, ...worded].map((each) => closest(each, ({ name }) => name === "button") ?? each);
     // One that is sold out keeps its name, and changes its words.
-    const isUsable = (control: Element): boolean => !closest(control, ({ dropped }) => dropped) && !SOLD_OUT.test(lineOf(control));
-    const end = this.#page.cells[Math.max(this.#start + REACH, this.#button + 1)]?.element.at ?? Number.POSITIVE_INFINITY;
-    const near = [...new Set(controls)].filter((control) => control.at < end && isUsable(control) && this.isOwn(control));
+    const isUsable = (control: Element): boolean =>
+      !closest(control, ({ dropped }) => dropped) && !SOLD_OUT.test(lineOf(control));
+    const end =
+      this.#page.cells[Math.max(this.#start + REACH, this.#button + 1)]?.element.at ?? Number.POSITIVE_INFINITY;
+    const near = [...new Set(controls)].filter(
+      (control) => control.at < end && isUsable(control) && this.isOwn(control),
+    );
     return near.sort((a, b) => a.at - b.at);
   }
 
   #findStatus(): string | undefined {
-    const isNamed = ({ element }: Cell): boolean => wrappersOf(element, 100).some((at) => STATUS_NAME.test(namesOf(at)));
+    const isNamed = ({ element }: Cell): boolean =>
+      wrappersOf(element, 100).some((at) => STATUS_NAME.test(namesOf(at)));
     return statedIn(this.cells(8 * REACH).filter(isNamed));
   }
 
@@ -148,11 +178,18 @@ export class Showcase {
       (text.length > 80 ? [] : text.split(/ [|•·] /)).flatMap((part) => {
         const [, own] = SKU_LABEL.exec(part.replace(/^\P{L}{1,3}(?=\p{L})|\)$/gu, "")) ?? [];
         const code = own === "" ? cells[at + 1]?.text.replace(/^[\s:#\u200e\u200f]+/, "") : own;
-        if (!code || !CODE.test(code) || /^(?:model|manufacturer|mfr|mfg|hersteller|supplier)/i.test(part) || !this.isOwn(element)) return [];
+        if (
+          !code ||
+          !CODE.test(code) ||
+          /^(?:model|manufacturer|mfr|mfg|hersteller|supplier)/i.test(part) ||
+          !this.isOwn(element)
+        )
+          return [];
         return { code, isSku: /sku/i.test(part) };
       }),
     );
-    return (found.find(({ isSku }) => isSku) ?? found.find(({ code }) => this.#page.url.includes(code)) ?? found[0])?.code;
+    return (found.find(({ isSku }) => isSku) ?? found.find(({ code }) => this.#page.url.includes(code)) ?? found[0])
+      ?.code;
   }
 
   /** A code that its form or its markup carries under a plain name, or that the address has as well. */
@@ -162,7 +199,10 @@ export class Showcase {
     for (const element of this.#page.tree.elements) {
       if (!element.values.some((value) => value.length < 41 && CODE.test(value))) continue;
       const { attributes } = element;
-      const named = element.name === "input" ? [[attributes.name ?? attributes.id ?? "", attributes.value]] : Object.entries(attributes);
+      const named =
+        element.name === "input"
+          ? [[attributes.name ?? attributes.id ?? "", attributes.value]]
+          : Object.entries(attributes);
       for (const [name = "", code = ""] of named) {
         if (/^(?:data-)?(?:product-?)?sku$/i.test(name) && CODE.test(code) && this.isOwn(element)) return code;
         if (inUrl.has(code) && /sku|asin|product|item|pid|article/i.test(name)) fallback ??= code;
@@ -171,4 +211,3 @@ export class Showcase {
     return fallback;
   }
 }
-

@@ -32,7 +32,8 @@ function microdataOf(tree: Tree): Thing[] {
 
 /** The things that a page describes at its top level, JSON-LD first, with references by `@id` followed one step. */
 export function thingsOf(tree: Tree, jsonLd: unknown): Thing[] {
-  const opened = (things: Thing[], name: string): Thing[] => things.flatMap((thing) => [thing, ...thingsAt(thing, name)]);
+  const opened = (things: Thing[], name: string): Thing[] =>
+    things.flatMap((thing) => [thing, ...thingsAt(thing, name)]);
   const things = opened(opened([jsonLd, microdataOf(tree)].flat().filter(isThing), "@graph"), "mainEntity");
   const byId = new Map(things.map((thing) => [thing["@id"], thing]));
   const followed = (value: unknown): unknown =>

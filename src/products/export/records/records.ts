@@ -105,11 +105,13 @@ class RecordReader {
     const { each, select } = this.#options;
     if (empty.count === 0) return;
     if (!each && !select) onWarning?.(`Found no records on ${empty}. To point them out: --each CSS --select NAME=CSS`);
-    else if (found === 0) onWarning?.(`The selectors match nothing on ${empty}. \`dragline show URL\` prints a page's HTML.`);
+    else if (found === 0)
+      onWarning?.(`The selectors match nothing on ${empty}. \`dragline show URL\` prints a page's HTML.`);
   }
 }
 
-const isNumbered = (url: string): boolean => /[/_?&-](?:p|page|paged|pg|start|offset|from)[/_=-]?\d+(?:[/&.]|$)/i.test(url);
+const isNumbered = (url: string): boolean =>
+  /[/_?&-](?:p|page|paged|pg|start|offset|from)[/_=-]?\d+(?:[/&.]|$)/i.test(url);
 
 /** Counts pages, and keeps the first as an example. */
 class Tally {
@@ -128,13 +130,15 @@ class Tally {
 export async function writeRecords(job: ExportJob, options: RecordOptions): Promise<void> {
   const { each, select, type, format = "csv" } = options;
   if (format === "dot") throw new InputError("Records are not a graph. Use --format csv or --format jsonl.");
-  if (type && (each || select)) throw new InputError("--type is for records that are found without selectors. Leave it out.");
+  if (type && (each || select))
+    throw new InputError("--type is for records that are found without selectors. Leave it out.");
   if (each !== undefined) naming("--each", () => checkRecordSelector(each));
   const readers = new Readers(job.archive, (await job.store.tally()).states.fetched);
   const scratch = new Scratch(SCHEMA);
   try {
     const records = job.counted(new RecordReader(job, options, readers, scratch).records());
-    const lines = format === "jsonl" ? jsonLines(records) : sheetLines(records, select && Object.keys(select), scratch, job);
+    const lines =
+      format === "jsonl" ? jsonLines(records) : sheetLines(records, select && Object.keys(select), scratch, job);
     await writeLines(job.out, lines);
   } finally {
     scratch.close();

@@ -1,0 +1,298 @@
+import { describe, expect, test } from "vitest";
+import { pageRecords } from "./records.js";
+
+const SITE = "https://shop.example";
+const MENU = `<nav><ul>${"Home Books Games Music Films Toys Sale Help".replace(/\w+/g, '<li><a href="/$&">$&</a></li>')}</ul></nav>`;
+const PROSE =
+  "<p>The river rose through the night, and by morning the whole lower town had been moved to the school on the hill.</p>";
+
+const times = (count: number, html: (n: number) => string) => Array.from({ length: count }, (_, n) => html(n)).join("");
+const read = (body: string, head = "", path = "/p") =>
+  pageRecords(`<html lang=en><head>${head}</head><body>${MENU}${body}<footer>All rights kept</footer>`, SITE + path);
+const fieldsOf = (...page: Parameters<typeof read>) => read(...page).map(({ fields }) => fields);
+const linked = (data: object) => `<script type="application/ld+json">${JSON.stringify(data)}</script>`;
+const card = (n: number, inner = `<p class=price>$${n + 5}.99</p>`) =>
+  `<div class="card c-${n}"><a href="/b/${n}"><img src="/${n}.jpg"></a><h3><a href="/b/${n}">Book number ${n}</a></h3>${inner}<button>Add to cart</button></div>`;
+
+describe("lists", () => {
+  test("the cards of a grid are one list, and a missing field leaves a gap", () => {
+    const facts = (n: number) =>
+      `${n % 3 ? `<p class=author>Ann ${n}</p>` : ""}<p class=binding>Linen ${n}</p><p class=price>$${n}.50</p>`;
+    const rows = times(3, (row) => `<div class=row>${times(3, (n) => card(3 * row + n, facts(3 * row + n)))}</div>`);
+    const records = read(`<h1>Books</h1>${rows}`);
+    expect(records).toHaveLength(9);
+    expect(records[3]).toEqual({
+      url: `${SITE}/p`,
+      type: "item",
+      fields: {
+        title: "Book number 3",
+        url: `${SITE}/b/3`,
+        image: `${SITE}/3.jpg`,
+        price: "3.50",
+        currency: "USD",
+        binding: "Linen 3",
+      },
+    });
+    expect(records[4]!.fields).toMatchObject({ author: "Ann 4", binding: "Linen 4" });
+  });
+
+  test("fields without names are aligned by their form", () => {
+    const facts = (n: number) => `${n === 1 ? "" : `<div>Town of ${"ABCD"[n]}</div>`}<div>${n + 2} rooms</div>`;
+    const fields = fieldsOf(times(4, (n) => card(n, facts(n))));
+    expect(fields.map(({ text, text_2 }) => [text, text_2]).slice(0, 2)).toEqual([
+      ["Town of A", "2 rooms"],
+      [undefined, "3 rooms"],
+    ]);
+  });
+
+  test.each([
+    ["<del>$20.00</del> <ins>$15.00</ins>", { price: "15.00", regular_price: "20.00" }],
+    ["<b>$15.00</b> <s>$20.00</s>", { price: "15.00", regular_price: "20.00" }],
+    ["Was $20, now $15", { price: "15", regular_price: "20" }],
+    [
+      "<span class=old-price>20,00 €</span><span class=price>15,00 €</span>",
+      { price: "15.00", regular_price: "20.00" },
+    ],
+    ["<span>Save $5</span><span class=regular-price>$15</span>", { price: "15" }],
+    ["<span class=price><i>$</i>1,015<sup>99</sup></span>", { price: "1015.99" }],
+    ["<span>15,00</span><span>€</span><span>incl. VAT</span>", { price: "15.00" }],
+    ["$15 – $30", { price: "15", max_price: "30" }],
+    ["<span>£2.50/kg</span><span>£1.25</span>", { price: "1.25" }],
+  ])("reads the price in %s", (html, wanted) => {
+    const { price, regular_price, max_price } = fieldsOf(
+      times(4, (n) => card(n, n === 2 ? `<p>${html}</p>` : undefined)),
+    )[2]!;
+    expect({ price, regular_price, max_price }).toEqual(wanted);
+  });
+
+  test("a table's headers name its columns", () => {
+    const rows = times(4, (n) => `<tr><td>Team ${n}<td>${n === 1 ? "" : 1990 + n}<td>${n}<td>€${n + 1}0`);
+    expect(fieldsOf(`<table><tr><th>Team name<th>Year<th>Win %<th>Price${rows}</table>`).slice(0, 2)).toEqual([
+      { team_name: "Team 0", year: "1990", win_percent: "0", price: "10", currency: "EUR" },
+      { team_name: "Team 1", win_percent: "1", price: "20", currency: "EUR" },
+    ]);
+  });
+
+  test.each([
+    ["dl", (n: number) => `<dt><a href="/${n}">Paper ${n}</a><dd>On the number ${n}`],
+    ["div", (n: number) => `<h2><a href="/${n}">Paper ${n}</a></h2><p>On the number ${n}</p>`],
+    [
+      "table",
+      (n: number) => `<tr class=top><td><a href="/${n}">Paper ${n}</a><tr><td><small>On the number ${n}</small>`,
+    ],
+  ])("an item may be a run of siblings in a %s", (tag, item) => {
+    const fields = fieldsOf(`<${tag}>${times(5, item)}</${tag}>`);
+    expect(fields).toEqual(
+      [0, 1, 2, 3, 4].map((n) => ({ title: `Paper ${n}`, url: `${SITE}/${n}`, text: `On the number ${n}` })),
+    );
+  });
+
+  test("labels name columns, tags share a cell, and found words stay in their sentence", () => {
+    const tags = (n: number) => times(n + 1, (k) => `<a class=tag href="/t/${k}">t${k}</a> `);
+    const facts = (n: number) => `<p>A <em>red</em> boat ${n}</p><p><b>Length:</b> ${n} m</p><div>${tags(n)}</div>`;
+    expect(fieldsOf(times(4, (n) => card(n, facts(n))))[2]).toMatchObject({
+      text: "A red boat 2",
+      length: "2 m",
+      tag: "t0, t1, t2",
+    });
+  });
+
+  test.each([
+    ['<time datetime="2022-03-04">Friday</time>', "2022-03-04"],
+    ["March 4th, 2022", "2022-03-04"],
+    ["04.03.2022", "2022-03-04"],
+    ["25/03/2022", "2022-03-25"],
+    ["2022年3月4日", "2022-03-04"],
+    ["03/04/2022", "03/04/2022"],
+    ["31.02.2022", undefined],
+  ])("the date of %s is %s", (html, date) => {
+    expect(fieldsOf(times(3, (n) => card(n, `<p>${html}</p>`)))[0]!.date).toBe(date);
+  });
+
+  test("menus, and the sections of a text, are no records", () => {
+    expect(read(`<h1>Guide</h1>${times(5, (n) => `<section><h2>Step ${n}</h2>${PROSE.repeat(6)}</section>`)}`)).toEqual(
+      [],
+    );
+    expect(read("")).toEqual([]);
+  });
+
+  test("a list that declares each of its products is still a list", () => {
+    const products = times(4, (n) =>
+      linked({ "@type": "Product", name: `Book number ${n}`, offers: { price: n + 5 } }),
+    );
+    expect(read(`<h1>All our titles</h1>${times(4, card)}`, products).map(({ type }) => type)).toEqual(
+      Array(4).fill("item"),
+    );
+  });
+});
+
+describe("products", () => {
+  const RELATED = `<section><h2>See also</h2>${times(4, (n) => card(n, `<p class=price>$1.0${n}</p><p>SKU: R-${n}</p><p>Sold out</p>`))}</section>`;
+  const kettle = (offers: unknown, more = {}) => linked({ "@type": "Product", name: "Kettle", offers, ...more });
+
+  test("from the page alone, beside other products", () => {
+    const own =
+      "<h1>Kettle</h1><p>Item no. K-204</p><p><del>$49.00</del> <b>$39.00</b></p><p>$4.95 shipping</p><button>Add to basket</button>";
+    expect(read(`<div>${own}</div>${RELATED}`)).toEqual([
+      {
+        url: `${SITE}/p`,
+        type: "product",
+        fields: {
+          title: "Kettle",
+          url: `${SITE}/p`,
+          price: "39.00",
+          currency: "USD",
+          regular_price: "49.00",
+          sku: "K-204",
+          availability: "InStock",
+        },
+      },
+    ]);
+  });
+
+  test.each([
+    ["<p class=stock>Out of stock</p><button>Add to cart</button>", "OutOfStock"],
+    ["<button class=add-to-cart disabled>Ausverkauft</button>", "OutOfStock"],
+    ["<label>XL – sold out</label><button>In den Warenkorb</button>", "InStock"],
+    ["<p hidden>Out of stock</p><p>In stock</p>", "InStock"],
+    ["", undefined],
+  ])("the availability with %s is %s", (html, availability) => {
+    const [record] = read(`<h1>Kettle</h1><p class=price>39,00 €</p>${html}`);
+    expect([record!.type, record!.fields.availability]).toEqual(["product", availability]);
+  });
+
+  test("from microdata", () => {
+    const html = `<div itemscope itemtype="https://schema.org/Product"><h1 itemprop=name>Kettle</h1><meta itemprop=sku content=K1>
+      <p itemprop=brand itemscope itemtype="https://schema.org/Brand"><span itemprop=name>Acme</span></p>
+      <p itemprop=offers itemscope itemtype="https://schema.org/Offer"><span itemprop=price>1.299,00</span>
+      <meta itemprop=priceCurrency content=EUR><link itemprop=availability href="https://schema.org/SoldOut"></p></div>`;
+    expect(fieldsOf(html)).toEqual([
+      {
+        title: "Kettle",
+        url: `${SITE}/p`,
+        price: "1299.00",
+        currency: "EUR",
+        sku: "K1",
+        availability: "OutOfStock",
+        brand: "Acme",
+      },
+    ]);
+  });
+
+  test("variants give the range of those in stock, or the one that the address names", () => {
+    const offer = (n: number, price: number, availability: string) => ({
+      sku: `K${n}`,
+      url: `/p?v=${n}`,
+      price,
+      priceCurrency: "GBP",
+      availability,
+    });
+    const head = kettle([offer(1, 10, "OutOfStock"), offer(2, 30, "InStock"), offer(3, 20, "InStock")]);
+    expect(fieldsOf("<h1>Kettle</h1>", head)[0]).toMatchObject({
+      price: "20",
+      max_price: "30",
+      sku: "K3",
+      availability: "InStock",
+    });
+    expect(fieldsOf("<h1>Kettle</h1>", head, "/p?v=1")[0]).toMatchObject({
+      price: "10",
+      sku: "K1",
+      availability: "OutOfStock",
+    });
+  });
+
+  test("a declared price that the page has struck out gives way", () => {
+    const [fields] = fieldsOf("<h1>Kettle</h1><p><s>£30</s> £25</p>", kettle({ price: "30.00", priceCurrency: "GBP" }));
+    expect(fields).toMatchObject({ price: "25", regular_price: "30" });
+  });
+
+  test("a declared price may be in the shop's own notation", () => {
+    expect(fieldsOf("<h1>Kettle</h1><p>2.449 €</p>", kettle({ price: "2.449" }))[0]).toMatchObject({
+      price: "2449",
+      currency: "EUR",
+    });
+  });
+
+  test.each([null, 7, [[null]], { price: {} }, { price: "free", offers: 1 }])("survives the offers %j", (offers) => {
+    expect(fieldsOf("<h1>Kettle</h1>", kettle(offers, { sku: "K-1", image: [null], brand: [{}] }))).toEqual([
+      { title: "Kettle", url: `${SITE}/p`, sku: "K-1" },
+    ]);
+  });
+});
+
+describe("other things", () => {
+  const place = { name: "Old Hall", address: { streetAddress: "1 Quay", addressLocality: "Leith" } };
+
+  test.each([
+    [
+      "event",
+      {
+        "@type": "MusicEvent",
+        startDate: "2030-05-01T20:00",
+        location: place,
+        offers: { price: 12, priceCurrency: "GBP" },
+      },
+      { date: "2030-05-01T20:00", location: "Old Hall, 1 Quay, Leith", price: "12", currency: "GBP" },
+    ],
+    [
+      "job",
+      {
+        "@type": "JobPosting",
+        description: "<p>Bake.</p><p>Sell.</p>",
+        hiringOrganization: { name: "Acme" },
+        baseSalary: { currency: "EUR", value: { minValue: 30, maxValue: 40 } },
+      },
+      { company: "Acme", salary: "30", max_salary: "40", currency: "EUR", description: "Bake.\nSell." },
+    ],
+    [
+      "recipe",
+      {
+        "@type": "Recipe",
+        totalTime: "PT1H5M",
+        recipeIngredient: ["2 eggs", "Salt"],
+        recipeInstructions: [{ itemListElement: [{ text: "Beat." }, { text: "Fry." }] }],
+      },
+      { total_minutes: "65", ingredients: "2 eggs\nSalt", instructions: "Beat.\nFry." },
+    ],
+    [
+      "article",
+      { "@type": "NewsArticle", datePublished: "2020-01-02", author: { "@id": "#a" } },
+      { date: "2020-01-02", author: "Ann" },
+    ],
+  ])("a declared %s", (type, thing, fields) => {
+    const head = linked({
+      "@graph": [
+        { name: "Spring", ...thing },
+        { "@id": "#a", "@type": "Person", name: "Ann" },
+      ],
+    });
+    expect(read(`<h1>Spring</h1>${PROSE.repeat(3)}`, head)).toEqual([
+      { url: `${SITE}/p`, type, fields: { title: "Spring", url: `${SITE}/p`, ...fields } },
+    ]);
+  });
+
+  test.each([
+    [
+      "event",
+      "<dl><dt>When<dd>1 May 2030<dt>Where<dd>Old Hall<dt>Price<dd>£12</dl><a href=/t>Buy tickets</a>",
+      { date: "2030-05-01", location: "Old Hall", price: "12" },
+    ],
+    [
+      "job",
+      "<p>Location: Leith</p><p>Salary: £30,000 - £40,000</p><h2>Duties</h2><p>Bake.<h2>Requirements</h2><p>Patience.<p><a href=/a>Apply now</a>",
+      { location: "Leith", salary: "30000", max_salary: "40000" },
+    ],
+    [
+      "recipe",
+      "<h2>Ingredients</h2><ul><li>2 eggs<li>Salt</ul><h2>Method</h2><ol><li>Beat.<li>Fry.</ol>",
+      { ingredients: "2 eggs\nSalt", instructions: "Beat.\nFry." },
+    ],
+    [
+      "article",
+      `<p>By Ann Reed</p><p>2 January 2020</p>${PROSE.repeat(4)}`,
+      { date: "2020-01-02", author: "Ann Reed" },
+    ],
+  ])("an undeclared %s", (type, html, fields) => {
+    expect(read(`<h1>Spring</h1>${html}`)).toMatchObject([{ type, fields: { title: "Spring", ...fields } }]);
+  });
+});
