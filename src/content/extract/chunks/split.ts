@@ -1,12 +1,15 @@
 import { escapeLineStart, escapeText } from "../../markdown/escape.js";
 import { truncate } from "../characters.js";
 import { type Gap, groupsOf, KEY_LENGTH, rankOf, spansOf } from "./cuts.js";
-import { type Block, contentOf, fenceOf, markdownText } from "./read.js";
+import { type Block, contentOf, FORMULA, fenceOf, markdownText } from "./read.js";
 
 /** Places to cut text, best first: after a line, after a sentence, after a word. A new line keeps its indentation. */
 const BREAKS = /(\n)|(?<=[.!?…][*")”]{0,4})( +)|(?<=[。！？])()(?=\S)|(?<=\S) +/g;
-/** Links and code spans, which a cut would break. */
-const UNBREAKABLE = /\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/g;
+/** Links, code spans and formulas, which a cut would break. */
+const UNBREAKABLE = new RegExp(
+  [/\\.|!?\[(?:\\.|[^\\[\]]){0,500}\]\((?:\\.|[^\s\\()]){0,2000}\)|`[^`]{1,500}`/.source, FORMULA.source].join("|"),
+  "g",
+);
 
 function gapsIn(text: string): Gap[] {
   const masked = text.replace(UNBREAKABLE, (whole) => "x".repeat(whole.length));
