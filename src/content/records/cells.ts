@@ -17,6 +17,8 @@ export interface Cell {
 /** A line with this much text of its own is a sentence, and its links and spans are words of it. */
 const SENTENCE = 50;
 const PRICE_LENGTH = 70;
+/** What is further out says nothing about a cell, and a page may nest hundreds deep. */
+export const MAX_STEPS = 30;
 const EMPHASIS = names("b strong em i u mark sub sup abbr wbr code kbd");
 const STRUCK = names("del s strike");
 
@@ -33,14 +35,17 @@ export function isStruck(element: Element): boolean {
   return STRUCK.has(element.name) || /line-through/.test(`${element.attribute(Attribute.Style)} ${element.className}`);
 }
 
-/** What the markup calls an element, in lower case, with camelCase taken apart. */
-export function namesOf(element: Element): string {
-  const { className = "" } = element;
-  const all = `${element.attribute(Attribute.ItemProp) ?? ""} ${className} ${element.attribute(Attribute.Id) ?? ""}`;
-  return all
+const readName = perValue((name) =>
+  name
     .replace(/([a-z])([A-Z])/g, "$1-$2")
     .replaceAll("_", "-")
-    .toLowerCase();
+    .toLowerCase(),
+);
+
+/** What the markup calls an element, in lower case, with camelCase taken apart. */
+export function namesOf(element: Element): string {
+  const name = (attribute: number): string => readName(element, attribute) ?? "";
+  return `${name(Attribute.ItemProp)} ${name(Attribute.Class)} ${name(Attribute.Id)}`;
 }
 
 /** An element and those around it that hold little else, the innermost first. */
@@ -181,8 +186,11 @@ function withSignsJoined(cells: readonly Cell[], locale: Locale): Cell[] {
 
 /** The nearest of an element and those around it, within `outer` if that is given, that passes the test. */
 export function closest(element: Element, test: (around: Element) => boolean, outer?: Element): Element | undefined {
-  for (let at: Element | undefined = element; at && at !== outer; at = at.parent) if (test(at)) return at;
+  let at: Element | undefined = element;
+  for (let steps = 0; at && at !== outer && steps < MAX_STEPS; at = at.parent, steps++) if (test(at)) return at;
   return undefined;
 }
+
+export const isBold = ({ name }: Element): boolean => name === "b" || name === "strong";
 
 export const isLink = (element: Element): boolean => element.name === "a" && element.href !== undefined;

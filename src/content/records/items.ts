@@ -5,10 +5,21 @@ import { lineOf } from "../extract/text.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
 import { type Element, findAll, HOLDS, isKept } from "../html/tree.js";
-import { type Cell, cellsOf, closest, isEmphasis, isLink, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
+import {
+  type Cell,
+  cellsOf,
+  closest,
+  isBold,
+  isEmphasis,
+  isLink,
+  isOnlyPrice,
+  MAX_STEPS,
+  namesOf,
+  wrappersOf,
+} from "./cells.js";
 import type { Piece } from "./columns.js";
 import { dateIn } from "./dates.js";
-import { classesOf, type Item, isHeader, type List } from "./lists.js";
+import { classesOf, type Item, isHeader } from "./lists.js";
 import { firstOffer, offerFields, shownPrices } from "./offer.js";
 import { type Fields, filled, type Page } from "./page.js";
 
@@ -36,10 +47,13 @@ interface Row {
 const LABELLED = /^(\p{L}[\p{L} .'-]{1,24}?) ?[:：](?: (.+))?$/u;
 /** They say no more than a price's column does. */
 const PRICE_WORDS = /^(?:(?:current|sale|regular|original|our|list|price|was|now)\W*)+$/i;
+const CONTACT = /^(?:(mailto)|tel):/i;
+/** Such words name what follows them without a colon. */
+const LEAD_IN = /^(?:posted|published|updated|filed) (?:on|in|under)$/i;
 const TITLE_NAME = /title|headline|heading|subject|\bname\b/;
 /** Words of class names that say what a field is. */
 const MEANINGFUL =
-  /\b(author|byline|brand|vendor|seller|company|employer|location|address|city|venue|description|desc|summary|excerpt|snippet|abstract|category|tags?|rating|reviews?|comments|replies|views|votes|score|points|availability|stock|sku|salary|duration|phone|email|year|size|colou?rs?|status|badge|discount|user(?:name)?|publisher|artist|genre|subtitle|quote|role|time)\b/;
+  /\b(author|byline|brand|vendor|seller|company|employer|location|address|city|venue|description|desc|summary|excerpt|snippet|abstract|category|tags?|rating|reviews?|comments|replies|views|votes|score|points|availability|stock|sku|salary|duration|phone|email|year|size|colou?rs?|status|badge|discount|user(?:name)?|publisher|artist|genre|subtitle|quote|role|time)\b/g;
 const LAYOUT =
   /^(?:row|col|cell|left|right|top|bottom|cent(?:er|re)|inner|outer|wrap(?:per)?|container|content|item|card|box|block|flex|grid|inline|small|large|big|bold|muted|link|btn|button|text|value|label|body|main|truncate|relative|absolute|uppercase|italic|underline|group|border|rounded|active)$/;
 
@@ -78,7 +92,7 @@ function columnOf(cell: Element): number {
 
 function pathOf(element: Element, { first }: Item): string {
   const steps: string[] = [];
-  for (let at = element; at !== first.parent && at !== first; at = at.parent!) {
+  for (let at = element; at !== first.parent && at !== first && steps.length < MAX_STEPS; at = at.parent!) {
     const classes = classesOf(at);
     if (isCell(at)) steps.push(`td${columnOf(at)}`);
     // A name may be a link in one item and plain in the next.
@@ -88,12 +102,14 @@ function pathOf(element: Element, { first }: Item): string {
 }
 
 /** What the markup calls a cell, if that would do as a column's name. */
-function nameOf(element: Element, { first }: Item): string | undefined {
+function nameOf({ element, link }: Placed, { first }: Item): string | undefined {
+  const contact = CONTACT.exec(link?.href ?? "");
+  if (contact) return contact[1] ? "email" : "phone";
   for (let at = element, depth = 0; at !== first.parent && at !== first && depth < 3; at = at.parent!, depth++) {
     const own = namesOf(at).replace(/\b(?:text|bg|font|align|items|size|colou?r)-\S+/g, "");
     const name =
       at.attribute(Attribute.ItemProp)?.replace(/^(?:name|url|text)$/, "") ||
-      own.match(new RegExp(MEANINGFUL, "g"))?.at(-1) ||
+      own.match(MEANINGFUL)?.at(-1) ||
       (at.size === element.size && !LAYOUT.test(at.className ?? "") && /^[a-z]{4,}$/.exec(at.className ?? "")?.[0]);
     if (name) return slugOf(name === "desc" ? "description" : name.replace(/([a-z])([A-Z])/g, "$1 $2"));
   }
@@ -151,9 +167,9 @@ function titleScore(cell: Placed, at: number, { first }: Item, pictured: string 
   const marks =
     3 * within((around) => around.isHeading || around.name === "dt") +
     2 * within((around) => around !== first && TITLE_NAME.test(namesOf(around))) +
-    (link ? 2 + Number(link.href === pictured) : 0) +
+    (link && !CONTACT.test(link.href!) ? 2 + Number(link.href === pictured) : 0) +
     (label ? 9 : 0) +
-    (at === 0 && text.length < 80 ? 0.8 : 0);
+    (at === 0 && text.length < 80 ? 0.8 + 0.5 * within(isBold) : 0);
   const isPerson = within((around) => around !== first && /author|user|byline/.test(namesOf(around)));
   return marks * (0.5 + Math.min(text.length, 40) / 40) * (/\p{L}/u.test(text) && !isPerson ? 1 : 0.3) * 0.97 ** at;
 }
@@ -186,7 +202,7 @@ function dropButtons(rows: readonly Row[]): void {
 function takeLabels(rows: readonly Row[], titles: readonly (Placed | undefined)[]): void {
   const split = ({ text, element }: Placed): (string | undefined)[] =>
     (/^(?:posted )?by$/i.test(text) ? ["author"] : LABELLED.exec(text)?.slice(1)) ??
-    (element.name === "dt" && text.length < 30 ? [text] : []);
+    ((element.name === "dt" && text.length < 30) || LEAD_IN.test(text) ? [text] : []);
   const counts = new Map<string | undefined, number>();
   for (const { cells } of rows) for (const [label] of cells.map(split)) counts.set(label, (counts.get(label) ?? 0) + 1);
   for (const [index, row] of rows.entries()) {
@@ -214,7 +230,8 @@ function repeatedPaths(rows: readonly Row[]): Set<string> {
 
 function piecesOf(cells: readonly Placed[], item: Item, repeated: ReadonlySet<string>): Piece[] {
   const pieces: Piece[] = [];
-  for (const [at, { text, element, path, label, link }] of cells.entries()) {
+  for (const [at, cell] of cells.entries()) {
+    const { text, element, path, label, link } = cell;
     const [last, before] = [pieces.at(-1), cells[at - 1]];
     const isSameCell = label !== undefined && last?.label === label;
     const isNext = !label && before?.path === path;
@@ -223,7 +240,7 @@ function piecesOf(cells: readonly Placed[], item: Item, repeated: ReadonlySet<st
     else if (areLinks) last!.text += `, ${text}`;
     else if (isNext && (repeated.has(path) || Math.min(text.length, before.text.length) > 80))
       last!.text += (element.name === "p" ? "\n" : element.name === "li" ? ", " : " ") + text;
-    else pieces.push({ text, path, label, name: nameOf(element, item), isLink: link !== undefined });
+    else pieces.push({ text, path, label, name: nameOf(cell, item), isLink: link !== undefined });
   }
   return pieces;
 }
@@ -292,7 +309,7 @@ function readRow(row: Row, title: Placed | undefined, repeated: ReadonlySet<stri
   return { fields, pieces: piecesOf(rest, row.item, repeated), leads };
 }
 
-export function readItems({ items }: List, page: Page): ReadItem[] {
+export function readItems(items: readonly Item[], page: Page): ReadItem[] {
   const headers = headersOf(items[0]!.first);
   const rows = items.map((item) => rowOf(item, headers, page));
   dropButtons(rows);

@@ -3,7 +3,7 @@
 import { Attribute } from "../html/attributes.js";
 import { perValue } from "../html/per-value.js";
 import { type Element, HOLDS, type Node, names } from "../html/tree.js";
-import { isEmphasis, isLink } from "./cells.js";
+import { isBold, isEmphasis, isLink } from "./cells.js";
 
 /** One element, or a run of siblings such as a `dt` and its `dd`. */
 export interface Item {
@@ -65,7 +65,7 @@ const hasContent = (element: Element): boolean => element.size > 0 || (element.h
 const sum = <T>(all: readonly T[], value: (each: T) => number): number =>
   all.reduce((total, each) => total + value(each), 0);
 
-const itemOf = (first: Element, parts = new Set<string>()): Item => ({
+export const itemOf = (first: Element, parts = new Set<string>()): Item => ({
   first,
   nodes: [first],
   size: first.size,
@@ -198,10 +198,16 @@ class ListFinder {
   }
 }
 
-/** A row that names a table's columns. */
+/** A row that names a table's columns, by its tags or by being the first and all in bold. */
 export function isHeader(row: Element): boolean {
+  if (row.name !== "tr") return false;
+  const plain = row.kept.filter(({ name, size }) => name === "td" && size > 0);
+  const isAllBold = (cell: Element): boolean =>
+    cell.child((child) => isBold(child) && child.size === cell.size) !== undefined;
   return (
-    row.name === "tr" && (row.parent?.name === "thead" || !row.child(({ name, size }) => name === "td" && size > 0))
+    row.parent!.name === "thead" ||
+    plain.length === 0 ||
+    (row === row.parent!.firstKept && plain.length > 1 && plain.every(isAllBold))
   );
 }
 
@@ -218,9 +224,4 @@ export function findLists(root: Element, known?: string): List[] {
   const finder = new ListFinder(known);
   finder.visit([itemOf(root)], 1);
   return finder.lists.sort((a, b) => b.weight - a.weight);
-}
-
-/** The list of some elements that a user has chosen. */
-export function listOf(elements: readonly Element[]): List {
-  return { items: elements.map((element) => itemOf(element)), weight: 1, template: "" };
 }

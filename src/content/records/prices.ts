@@ -62,6 +62,8 @@ const PRICE = new RegExp(
     String.raw`(?<![\d.,]|${LETTER})(${NUMBER})${NO_CENTS}(?:(?:${AFTER})?${TO}(${NUMBER}))?${AFTER}(?:(?<=€)(\d\d)\b(?![.,]\d)|(?! ?\d+[.,]\d\d(?! ?(?:${signs}))|\d))`,
   "g",
 );
+/** Far quicker to rule out than a whole price. */
+const SIGN = new RegExp(signs);
 const BARE = new RegExp(`^(${NUMBER})${NO_CENTS}$`);
 /** "$1.2M" is no price of 1.2. */
 const MULTIPLE = /^(?:[kKMB]\b|m\b| ?(?:bn|mn|mio|mill?i|billi|trilli|lakh|lac\b|cr\b|crore|万|億))/i;
@@ -108,7 +110,8 @@ function decimalOf(number: string, currency: string | undefined, { language }: L
 /** The amounts that stand beside a currency's sign or code. */
 export function pricesIn(text: string, locale: Locale): Price[] {
   const prices: Price[] = [];
-  for (const match of plain(text).matchAll(PRICE)) {
+  const ascii = plain(text);
+  for (const match of SIGN.test(ascii) ? ascii.matchAll(PRICE) : []) {
     const [all, before, first, , second, code, low, , high, after, cents] = match;
     const end = match.index + all.length;
     const currency = currencyOf((code ?? before ?? after)!, locale);

@@ -4,7 +4,8 @@ import { oneLine } from "../extract/characters.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
-import { closest, isNamedAsPrice, isOnlyPrice } from "./cells.js";
+import { closest, isNamedAsPrice, isOnlyPrice, namesOf } from "./cells.js";
+import { dateIn } from "./dates.js";
 import { type List, stepOf } from "./lists.js";
 import { offerAt, offerFields, type ShownPrice } from "./offer.js";
 import { type Fields, filled, type Page, shareIn } from "./page.js";
@@ -13,6 +14,8 @@ import { CLOSE, CODE, REACH, Showcase, statedIn } from "./showcase.js";
 import { hasType, imageAt, ratingOf, type Thing, textAt, thingsAt } from "./things.js";
 
 const PRODUCT = /^(?:product|ProductGroup|ProductModel|IndividualProduct|Vehicle|Car)$/i;
+/** A brand, an author or a date stands within this many cells of the name. */
+const BESIDE = 8;
 /** A page that declares more products is a list. */
 const MAX_DECLARED = 100;
 
@@ -195,6 +198,10 @@ export function readProduct(page: Page, list: List | undefined): Fields | undefi
     showcase.prices,
   );
   if (!isProductPage(page, showcase, product, declared, list)) return undefined;
+  const named = (name: RegExp): string | undefined =>
+    showcase
+      .cells(BESIDE)
+      .find(({ text, element }) => text.length < 60 && !text.includes(":") && name.test(namesOf(element)))?.text;
   return filled({
     title: textAt(product, "name") ?? page.title,
     url: webUrl(page.url),
@@ -205,9 +212,17 @@ export function readProduct(page: Page, list: List | undefined): Fields | undefi
     brand:
       textAt(product, "brand", "manufacturer") ??
       page.meta("product:brand") ??
+      named(/\b(?:brand|vendor|manufacturer)\b/) ??
       page.labelled(/^(?:brand|marke|marque|marca)$/i, ({ element }) => showcase.isOwn(element)),
-    gtin: textAt(product, "gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn"),
+    gtin:
+      textAt(product, "gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn") ??
+      /^\d{8,14}$/.exec(page.labelled(/^(?:gtin|ean|upc|isbn)(?:-13)?$/i)?.replaceAll("-", "") ?? "")?.[0],
     ...ratingOf(product),
-    description: textAt(product, "description") ?? page.declared.metadata.description,
+    author: textAt(product, "author") ?? named(/\bauthor\b/),
+    date: showcase
+      .cells(BESIDE)
+      .filter(({ element }) => element.name === "time")
+      .map((cell) => dateIn(cell, page.locale.language)?.value)[0],
+    description: textAt(product, "description") ?? showcase.description(),
   });
 }

@@ -8,7 +8,7 @@ import { closest, namesOf } from "./cells.js";
 import { Columns } from "./columns.js";
 import { proseOf, readArticle, readEvent, readJob, readRecipe } from "./details.js";
 import { type ReadItem, readItems } from "./items.js";
-import { findLists, isAside, type List, listOf } from "./lists.js";
+import { findLists, isAside, itemOf, type List } from "./lists.js";
 import { type Fields, Page } from "./page.js";
 import { readProduct } from "./product.js";
 
@@ -30,9 +30,10 @@ export interface FoundRecords {
   note?: string;
 }
 
-interface ReadList {
+interface Candidate {
   list: List;
-  items: ReadItem[];
+  /** Some of its items, from all over it. */
+  sample: ReadItem[];
 }
 
 const READERS = { recipe: readRecipe, job: readJob, event: readEvent } as const;
@@ -41,9 +42,15 @@ const READERS = { recipe: readRecipe, job: readJob, event: readEvent } as const;
 const MIN_ARTICLE = 200;
 /** So many of the weightiest candidates are read. */
 const MAX_TRIES = 3;
+/** Each is judged by so many of its items. */
+const SAMPLE = 8;
 
 function find(page: Page, known: string | undefined): FoundRecords {
-  const listed = ({ list, items }: ReadList): FoundRecords => ({ type: "item", items, template: list.template });
+  const listed = ({ list }: Candidate): FoundRecords => ({
+    type: "item",
+    items: readItems(list.items, page),
+    template: list.template,
+  });
   const one = (type: RecordType, fields: Fields): FoundRecords => ({ type, items: [{ fields, pieces: [] }] });
   const best = bestList(page, known);
   if (best && best.list.template === known) return listed(best);
@@ -59,23 +66,30 @@ function find(page: Page, known: string | undefined): FoundRecords {
   return article && proseOf(page) > MIN_ARTICLE ? one("article", article) : { type: "item", items: [] };
 }
 
-function bestList(page: Page, known: string | undefined): ReadList | undefined {
+function bestList(page: Page, known: string | undefined): Candidate | undefined {
   for (const list of findLists(page.tree.root, known).slice(0, MAX_TRIES)) {
-    const read = { list, items: readItems(list, page) };
+    const step = Math.ceil(list.items.length / SAMPLE);
+    const read = {
+      list,
+      sample: readItems(
+        list.items.filter((_, at) => at % step === 0),
+        page,
+      ),
+    };
     if (list.template === known || holdsRecords(read)) return read;
   }
   return undefined;
 }
 
-const most = ({ items }: ReadList, test: (item: ReadItem) => unknown): boolean =>
-  items.filter(test).length > 0.6 * items.length;
-const mostHave = (read: ReadList, name: string): boolean => most(read, ({ fields }) => fields[name]);
+const most = ({ sample }: Candidate, test: (item: ReadItem) => unknown): boolean =>
+  sample.filter(test).length > 0.6 * sample.length;
+const mostHave = (read: Candidate, name: string): boolean => most(read, ({ fields }) => fields[name]);
 const sizeOf = ({ items }: List): number => items.reduce((total, { size }) => total + size, 0);
-const isTable = (read: ReadList): boolean =>
+const isTable = (read: Candidate): boolean =>
   read.list.items[0]!.first.name === "tr" && most(read, ({ pieces }) => pieces.some(({ label }) => label));
 
 /** Menus repeat too, and so do the paragraphs and sections of a text. */
-function holdsRecords(read: ReadList): boolean {
+function holdsRecords(read: Candidate): boolean {
   const { items } = read.list;
   const { first } = items[0]!;
   const hasFields = (count: number): boolean =>
@@ -88,7 +102,7 @@ function holdsRecords(read: ReadList): boolean {
 }
 
 /** Whether the list is what the page is for, and does not just stand beside a text or within one. */
-function isAbout(page: Page, read: ReadList, isArticle: boolean): boolean {
+function isAbout(page: Page, read: Candidate, isArticle: boolean): boolean {
   const { items } = read.list;
   const members = new Set<Node>(items.flatMap(({ nodes }) => nodes));
   const size = sizeOf(read.list);
@@ -108,7 +122,16 @@ function select(tree: Tree, url: string, { each, select = {} }: RecordQuery): Fo
   if (each !== undefined && Object.keys(select).length === 0) {
     const page = new Page(tree, url);
     const regions = selectRegions(tree.root, each);
-    return { type: "item", items: regions.length > 0 ? readItems(listOf(regions), page) : [] };
+    return {
+      type: "item",
+      items:
+        regions.length > 0
+          ? readItems(
+              regions.map((region) => itemOf(region)),
+              page,
+            )
+          : [],
+    };
   }
   const records = each === undefined ? [tree.root] : selectAll(tree, each);
   const { rows, note } = selectWithin(records, select, resolverFor(tree, url));

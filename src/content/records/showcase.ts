@@ -1,4 +1,4 @@
-import { lineOf } from "../extract/text.js";
+import { lineOf, plainText } from "../extract/text.js";
 import { tagId } from "../html/elements.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
 import { type Cell, closest, isLink, isNamedAsPrice, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
@@ -180,7 +180,7 @@ export class Showcase {
         const code = own === "" ? cells[at + 1]?.text.replace(/^[\s:#\u200e\u200f]+/, "") : own;
         if (
           !code ||
-          !CODE.test(code) ||
+          !(CODE.test(code) || (/sku/i.test(part) && /^\w+(?:-\w+)+$/.test(code))) ||
           /^(?:model|manufacturer|mfr|mfg|hersteller|supplier)/i.test(part) ||
           !this.isOwn(element)
         )
@@ -190,6 +190,19 @@ export class Showcase {
     );
     return (found.find(({ isSku }) => isSku) ?? found.find(({ code }) => this.#page.url.includes(code)) ?? found[0])
       ?.code;
+  }
+
+  /** The paragraphs of the part that the markup names so, or else the page's summary, or its first paragraph. */
+  description(): string | undefined {
+    const paragraphs = this.cells().filter(
+      ({ text, element }) => text.length > 80 && element.at >= (this.#page.heading?.end ?? 0),
+    );
+    const isNamed = (around: Element): boolean => /descri/.test(namesOf(around));
+    const part = paragraphs
+      .map(({ element }) => closest(element, isNamed))
+      .find((around) => around && around.size < 5000);
+    if (part) return plainText([part]);
+    return this.#page.declared.metadata.description ?? paragraphs[0]?.text;
   }
 
   /** A code that its form or its markup carries under a plain name, or that the address has as well. */

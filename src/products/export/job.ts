@@ -63,6 +63,8 @@ export interface ExportSource {
 }
 
 interface ExportRequest extends Selection {
+  /** With it, `select` applies inside each match. */
+  each?: string;
   signal?: AbortSignal;
   onWritten?(progress: WriteProgress): void;
 }
@@ -127,7 +129,7 @@ export async function startJob(
   const [included, excluded] = [request.include, request.exclude].map((globs = []) =>
     globs.map((each) => new Glob(each)),
   );
-  for (const css of Object.values(select)) naming("--select", () => checkSelector(css, "each" in request));
+  for (const css of Object.values(select)) naming("--select", () => checkSelector(css, request.each !== undefined));
   if (minRelevance !== undefined) await checkHasTopic(store);
   const includeNoindex = await wantsNoindex(store, request.includeNoindex);
   const lost = new Set<number>();

@@ -2,7 +2,7 @@
 import { checkRecordSelector } from "../../../content/extract/selectors.js";
 import { Columns } from "../../../content/records/columns.js";
 import type { RecordQuery } from "../../../content/records/records.js";
-import type { DataRecord } from "../../../model/document.js";
+import type { DataRecord, RecordType } from "../../../model/document.js";
 import { InputError } from "../../../model/errors.js";
 import { naming } from "../../../model/option-values.js";
 import { plural } from "../../../model/units.js";
@@ -90,22 +90,25 @@ class RecordReader {
     const { onWarning } = this.#job;
     const lost = new LostPages();
     const [empty, cut] = [new Tally(), new Tally()];
-    let found = 0;
+    const types = new Set<RecordType>();
     for await (const [{ source }, { type, items, template, damage, error, note }] of this.#pages()) {
       const { url } = source;
       if (damage) lost.add(url, damage);
       else if (error ?? note) cut.add(`${url} (${error ?? note})`);
       else if (items.length === 0) empty.add(url);
-      if (items.length === 0 || type !== (this.#options.type ?? type)) continue;
-      found++;
+      if (items.length === 0) continue;
+      types.add(type);
+      if (type !== (this.#options.type ?? type)) continue;
       for (const fields of this.#columnsOf(url, template).place(items)) yield { url, type, fields };
     }
     lost.report(onWarning);
     if (cut.count > 0) onWarning?.(`Could read only part of ${cut}.`);
-    const { each, select } = this.#options;
+    const { each, select, type } = this.#options;
+    if (type && types.size > 0 && !types.has(type))
+      onWarning?.(`No record is of the type ${type}. There are: ${[...types].join(", ")}.`);
     if (empty.count === 0) return;
     if (!each && !select) onWarning?.(`Found no records on ${empty}. To point them out: --each CSS --select NAME=CSS`);
-    else if (found === 0)
+    else if (types.size === 0)
       onWarning?.(`The selectors match nothing on ${empty}. \`dragline show URL\` prints a page's HTML.`);
   }
 }
