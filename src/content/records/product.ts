@@ -171,6 +171,7 @@ function isProductPage(
     [buttons[0] && !isListed(buttons[0]), 1.5],
     [sku, sku && page.url.includes(sku) ? 2.5 : 1.5],
     [showcase.status, 1],
+    [list && !page.heading && !product, -1],
     [!product && page.things.some((thing) => hasType(thing, /Article$|^BlogPosting$/)), -1],
   ];
   return signs.reduce((total, [holds, weight]) => total + (holds ? weight : 0), 0) >= 2.5;

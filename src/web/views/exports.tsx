@@ -29,6 +29,12 @@ const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<s
     files: { "CSV file": {} },
   },
   {
+    kind: "records",
+    title: "Records",
+    about: "A row for each item of a list, and for each product, article, event, job or recipe.",
+    files: { "CSV file": {}, "JSON Lines file": { format: "jsonl" } },
+  },
+  {
     kind: "mirror",
     title: "Offline copy",
     about: "The site as files that link to one another. Unpack it, and open it in any browser.",
@@ -60,7 +66,7 @@ const EXPORTS: { kind: ExportKind; title: string; about: string; files: Record<s
   },
 ];
 
-const WITH_TEXT = new Set<ExportKind>(["markdown", "jsonl", "csv", "sitemap"]);
+const WITH_TEXT = new Set<ExportKind>(["markdown", "jsonl", "csv", "records", "sitemap"]);
 
 export function Exports(): VNode {
   const { running } = useStatus();
