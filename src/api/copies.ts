@@ -14,7 +14,7 @@ import { COPIES_OPTIONS } from "./command-options.js";
 import { readInput } from "./inputs/read-input.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
-/** The path of a text, Markdown, HTML or PDF file (`-` is standard input), or a text itself. */
+/** The path of a text, Markdown, HTML, PDF or office file (`-` is standard input), or a text itself. */
 export type Original = string | { text: string };
 
 export interface CopiesOptions extends IndexingOptions, Accepted<typeof COPIES_OPTIONS> {}
@@ -30,7 +30,7 @@ const NOWHERE = "http://original.invalid/";
 async function textOfFile(path: string): Promise<string> {
   const bytes = await readInput(path, "original");
   const label = /\.x?html?$/i.test(path) ? ["text/html"] : [];
-  const mediaType = bytes.length > 0 ? mediaTypeOf(label, bytes, false).essence : "text/plain";
+  const mediaType = bytes.length > 0 ? mediaTypeOf(label, bytes, false, () => path).essence : "text/plain";
   const type = documentTypeOf(mediaType);
   const text = (syntax: "html" | "text"): string => decodeText(bytes, detectCharset(bytes, { syntax }));
   if (type === "html") return extractPage(text("html"), { url: NOWHERE, markdown: false, references: false }).text;

@@ -161,6 +161,17 @@ describe("products", () => {
     expect([record!.type, record!.fields.availability]).toEqual(["product", availability]);
   });
 
+  test.each([
+    "<p>Item #: K-204 Model #: X9</p>",
+    "<table><tr><th>Artikelnummer<td>K-204</table>",
+    "<p>Код товара: K-204</p>",
+    "<span class=product-sku>K-204</span>",
+    "<form><input type=hidden name=sku value=K-204></form>",
+    '<script>track({ sku: "K-204" })</script>',
+  ])("the code in %s", (html) => {
+    expect(fieldsOf(`<h1>Kettle</h1><p class=price>£39</p>${html}`)[0]!.sku).toBe("K-204");
+  });
+
   test("from microdata", () => {
     const html = `<div itemscope itemtype="https://schema.org/Product"><h1 itemprop=name>Kettle</h1><meta itemprop=sku content=K1>
       <p itemprop=brand itemscope itemtype="https://schema.org/Brand"><span itemprop=name>Acme</span></p>

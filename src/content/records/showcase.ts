@@ -5,22 +5,11 @@ import { type Cell, closest, isLink, isNamedAsPrice, isOnlyPrice, namesOf, wrapp
 import { stepOf } from "./lists.js";
 import { firstOffer, type Offer, type ShownPrice, shownPrices } from "./offer.js";
 import type { Page } from "./page.js";
+import { BUY, IN_STOCK, SKU_LABEL, SOLD_OUT } from "./words.js";
 
-const BUY =
-  /^\W*(?:add(?: item)? to (?:my |shopping )?(?:cart|bag|basket|trolley|order)|buy(?: it)?(?: now)?$|pre-?order|in den (?:warenkorb|einkaufswagen)|(?:jetzt |sofort-)?kaufen|ajouter au panier|acheter|achat immédiat|aggiungi al carrello|acquista|compra(?:r|lo)?\b|(?:añadir|agregar) (?:al?|a la) (?:carr|cesta|bolsa)|adicionar ao (?:carrinho|cesto)|in (?:de |het |mijn )?winkel|(?:dodaj )?do koszyka|do košíku|lägg i (?:varu|kund)|læg i kurv|legg i handle|lisää ostoskoriin|adaug[aă] [iî]n co[sș]|kosárba|sepete ekle|(?:добавить )?в корзину|купит[ьи]|הוס(?:ף|פה) לסל|أضف إلى|カートに|加入购物车|장바구니)/i;
 const BUY_NAME = /add-?(?:to|2)?-?(?:cart|bag|basket)|\bbuy-?(?:now|button|btn)|\b(?:btn|button)-buy\b/;
 const STATUS_NAME = /availability|(?:^| )stock(?: |$)|stock-?(?:status|info|level)/;
-const SOLD_OUT =
-  /out of stock|sold out|(?:currently|temporarily) unavailable|^unavailable|no longer available|not in stock|^discontinued|listing (?:has|was) ended|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|rupture de stock|épuisé|^(?:\S+ ){0,2}indisponible|non (?:è più )?disponibile|esaurito|agotado|sin stock|^(?:\S+ )?no disponible|esgotado|indisponível|uitverkocht|niet (?:op voorraad|leverbaar)|niedostępny|vyprodáno|slut i lager|udsolgt|utsolgt|stoc epuizat|tükendi|stokta yok|нет в наличии|немає в наявності|אזל|在庫切れ|売り切れ|缺货|품절/i;
-const IN_STOCK =
-  /\bin[- ]stock\b|^available(?: now| online)?\W*$|\d available|auf lager|lieferbar|vorrätig|en stock|^disponib(?:le|ile)\W*$|disponibilità immediata|em (?:stock|estoque)|op voorraad|dostępny|skladem|i lager|på lager|[iî]n stoc\b|stokta|в наличии|в наявності|במלאי|在庫あり|有货/i;
-const NUMBER = String.raw`(?:#|no\b\.?|nr\b\.?|n[°º]|num(?:ber|mer)\b|code\b|id\b)`;
-const SKU_LABEL = new RegExp(
-  String.raw`^(?:\p{L}+ )?(?:sku(?: ?${NUMBER})?|asin|(?:item|product|article|artikel|art\.?|stock|catalog(?:ue)?|cat\.?|web|style|bestell|produkt|post(?:ing)?|ad|listing)[ -]?${NUMBER}|` +
-    String.raw`r[eé]f(?:[eé]rence|erencia|erência)?\b\.?|(?:c[oó]d(?:igo|ice|e)?\.?|id|kod|kód|n[uú]m[eé]ro)(?: d\p{L}{1,4})? (?:l')?(?:produ\p{L}+|prodotto|art[ií]c\p{L}+|objet|oggetto)|c[oó]d(?:igo|ice)\b|varenummer|tuotenumero|артикул|код(?: товар[ау])?|מק"ט|קוד מוצר|商品番号|商品コード|品番|货号|상품코드)` +
-    String.raw`[\s:：#.\u200e\u200f]*(.*)$`,
-  "iu",
-);
+const SKU_NAME = /(?:^|[ -])(?:sku|(?:product|item|article)-(?:code|number))(?:-value)?(?: |$)/;
 export const CODE = /^(?=\D*\d|[A-Z_-]{4,}$)[\p{L}\d][\p{L}\d_./-]{1,38}[\p{L}\d]$/u;
 /** The price and the button stand within this many cells of the product's name. */
 export const REACH = 150;
@@ -145,12 +134,11 @@ export class Showcase {
   }
 
   #findButtons(): Element[] {
-    const inputs = this.#page.tree
-      .having({ tags: ["button", "input", "a"].map(tagId) })
-      .filter(
-        (control) =>
-          BUY_NAME.test(namesOf(control)) || (control.name === "input" && BUY.test(control.attributes.value ?? "")),
-      );
+    const isForBuying = (control: Element): boolean => {
+      const { value, alt, title, "aria-label": label } = control.attributes;
+      return BUY_NAME.test(namesOf(control)) || [value, alt, title, label].some((words) => words && BUY.test(words));
+    };
+    const inputs = this.#page.tree.having({ tags: ["button", "input", "a"].map(tagId) }).filter(isForBuying);
     const worded = this.cells()
       .filter(saysBuy)
       .map(({ element }) => element);
@@ -177,7 +165,9 @@ export class Showcase {
     const found = cells.flatMap(({ text, element }, at) =>
       (text.length > 80 ? [] : text.split(/ [|•·] /)).flatMap((part) => {
         const [, own] = SKU_LABEL.exec(part.replace(/^\P{L}{1,3}(?=\p{L})|\)$/gu, "")) ?? [];
-        const code = own === "" ? cells[at + 1]?.text.replace(/^[\s:#\u200e\u200f]+/, "") : own;
+        const after = own === "" ? cells[at + 1]?.text.replace(/^[\s:#\u200e\u200f]+/, "") : own;
+        // A line may go on with the maker's number.
+        const code = after?.replace(/^(\S*\d\S*?)[,;]? (?:\p{L}+\.? ?){1,3}[:#].*/u, "$1");
         if (
           !code ||
           !(CODE.test(code) || (/sku/i.test(part) && /^\w+(?:-\w+)+$/.test(code))) ||
@@ -207,20 +197,33 @@ export class Showcase {
 
   /** A code that its form or its markup carries under a plain name, or that the address has as well. */
   markedSku(): string | undefined {
-    const inUrl = new Set(URL.parse(this.#page.url)?.pathname.match(/(?=[A-Z]*\d)[A-Z\d]{5,}(?![a-z])/g));
+    const named = this.cells().find(({ text, element }) => CODE.test(text) && SKU_NAME.test(namesOf(element)));
+    if (named) return named.text;
+    const { pathname = "", search = "" } = URL.parse(this.#page.url) ?? {};
+    const inUrl = new Set((pathname + search).match(/(?=[A-Z]*\d)[A-Z\d]{5,}(?![a-z])/g));
     let fallback: string | undefined;
     for (const element of this.#page.tree.elements) {
       if (!element.values.some((value) => value.length < 41 && CODE.test(value))) continue;
       const { attributes } = element;
-      const named =
+      const pairs =
         element.name === "input"
           ? [[attributes.name ?? attributes.id ?? "", attributes.value]]
           : Object.entries(attributes);
-      for (const [name = "", code = ""] of named) {
+      for (const [name = "", code = ""] of pairs) {
         if (/^(?:data-)?(?:product-?)?sku$/i.test(name) && CODE.test(code) && this.isOwn(element)) return code;
         if (inUrl.has(code) && /sku|asin|product|item|pid|article/i.test(name)) fallback ??= code;
       }
     }
-    return fallback;
+    return this.#scriptedSku() ?? fallback;
+  }
+
+  /** The code in the data that its scripts are given, if they have only one. */
+  #scriptedSku(): string | undefined {
+    const scripts = this.#page.tree.having({ tags: [tagId("script")] });
+    const found = scripts.flatMap(({ onlyText = "" }) => [
+      ...onlyText.matchAll(/\b(?:product_?)?sku["']?: ?["']([^"']{3,40})["']/gi),
+    ]);
+    const [code, other] = new Set(found.map((match) => match[1]!));
+    return code && !other && CODE.test(code) ? code : undefined;
   }
 }
