@@ -89,10 +89,14 @@ function anchorsOf(references: Reference[], { fingerprint, source }: SourcedPage
 
 type Searched = Omit<StoredText, "text" | "details"> & Details & { text: string };
 
+/** A name that many pages of a site share. */
+const SHARED_NAME = /\/(?:index|default)\.\w+$|\?/;
+
 /** A file is found by its name, and by the words of that. Those of a page's name are its title over again. */
 function nameTokens({ url, type }: Source, offeredName: string | undefined): string[] {
   const names = [fileNameOf(url), offeredName ?? ""].filter(hasEnding);
-  return [...names.map(literalToken), ...(type === "html" ? [] : names.map(spaced))];
+  if (type === "html") return SHARED_NAME.test(url) ? [] : names.map(literalToken);
+  return [...names.map(literalToken), ...names.map(spaced)];
 }
 
 function fromText(
