@@ -145,7 +145,10 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
 }
 
 /** This very URL's main content, without a wait: from the index where that is up to date, and else from the archive. */
-export async function contentOf(crawl: StoredCrawl, url: string): Promise<Pick<Content, "markdown" | "metadata">> {
+export async function contentOf(
+  crawl: StoredCrawl,
+  url: string,
+): Promise<Pick<Content, "markdown" | "metadata" | "error">> {
   const { store, home, archive } = crawl;
   const page = await findPage(store, url);
   const { fingerprint } = page.record;
@@ -161,5 +164,6 @@ export async function contentOf(crawl: StoredCrawl, url: string): Promise<Pick<C
   return {
     markdown: whole.markdown!() || whole.captions.map(escapeText).join("\n\n"),
     metadata: whole.details().metadata,
+    error: whole.error,
   };
 }

@@ -157,6 +157,13 @@ test("Word: merged cells keep their columns, and a chart gives its values", asyn
   );
 });
 
+test("a title above a table is a paragraph, and a lone heading of a column is its header", async () => {
+  const row = (...cells: string[]) =>
+    `<table-row>${cells.map((text) => `<table-cell><p>${text}</p></table-cell>`).join("")}</table-row>`;
+  const table = `<table>${row("Costs", "")}${row("", "2024")}${row("Rent", "5")}</table>`;
+  expect(await markdownOf(odf(`<text>${table}</text>`))).toBe("Costs\n\n|  | 2024 |\n| --- | --- |\n| Rent | 5 |");
+});
+
 test("Excel: the calendar of 1904, a formula without a value, and what a merged cell covers", async () => {
   const workbook =
     '<workbook><workbookPr date1904="1"/><sheets><sheet name="S" sheetId="1" r:id="worksheet"/></sheets></workbook>';

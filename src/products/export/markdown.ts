@@ -15,10 +15,10 @@ const NOTE_LENGTH = 200;
 
 /** It holds nothing that changes while the page does not, such as its rank or the time of the fetch. */
 function frontMatter({ url, title, type, kind, language, metadata, usage, ...rest }: Document): string {
-  const { noSnippet, noindex, note, fields } = rest;
+  const { noSnippet, noindex, error, note, fields } = rest;
   const { description, author, published, modified } = metadata;
   const about = { url, title, type, kind, language, description, author, published, modified };
-  const values = { ...about, usage, noSnippet, noindex, note, fields };
+  const values = { ...about, usage, noSnippet, noindex, error, note, fields };
   const lines = Object.entries(values).flatMap(([name, value]) => (value ? `${name}: ${safeJson(value)}\n` : []));
   return `---\n${lines.join("")}---\n`;
 }

@@ -62,10 +62,11 @@ export function literalToken(name: string): string {
   return `${MADE_UP}${fingerprintOf(fold(name)).toString(36)}0`;
 }
 
-/** C++ and C# are other words than C. */
+/** The sign of C++ or C#, which are other words than C. The pattern starts at the sign, which is quick to find. */
+const SIGN_OF_LETTER = /(?:\+(?<=\b[a-z]\+)\+|#(?<=\b[a-z]#))(?![a-z#+])/g;
+
 function withSignedLetters(lowerCase: string): string {
-  if (!lowerCase.includes("#") && !lowerCase.includes("++")) return lowerCase;
-  return lowerCase.replace(/\b[a-z](?:\+\+|#)(?![a-z#+])/g, (name) => ` ${literalToken(name)} `);
+  return lowerCase.replace(SIGN_OF_LETTER, (sign) => `${literalToken(sign)} `);
 }
 
 const DOTTED_NAME = /\.(?:(?<![\w.)\]]\.)[A-Za-z][A-Za-z\d]*|[A-Z]{2,}\b)/g;
@@ -87,7 +88,7 @@ export function hasEnding(name: string): boolean {
  */
 export function spaced(text: string): string {
   const folded = withSignedLetters(fold(text));
-  if (isAscii(folded)) return folded;
+  if (!hasUnspaced(folded)) return folded;
   return folded
     .replace(SEGMENTED_RUN, (run) => ` ${segmentsOf(run).join(" ")} `)
     .replace(PAIRED_RUN, (run) => {

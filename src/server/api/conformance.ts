@@ -21,7 +21,7 @@ export type Conformance = [
   None<Mismatches<Schema.LinkedPage, Omit<LinkedPage, "rank">>>,
   None<Mismatches<Omit<Schema.PageDetails, "history">, Library.Explanation>>,
   None<Mismatches<Schema.PageDetails["history"][number], Library.PastVisit>>,
-  None<Mismatches<Schema.Content, Pick<Library.Document, "markdown" | "metadata">>>,
+  None<Mismatches<Schema.Content, Pick<Library.Document, "markdown" | "metadata" | "error">>>,
   None<Mismatches<Schema.Difference, Difference>>,
   None<Mismatches<Schema.Change, Library.Change>>,
   None<Mismatches<Schema.Hit, Library.Hit>>,

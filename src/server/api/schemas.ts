@@ -63,7 +63,11 @@ export const PageDetails = Page.extend({
   history: z.array(PastVisit).describe("Oldest first."),
 });
 
-export const Content = z.object({ markdown: z.string(), metadata: z.record(z.string(), z.any()) });
+export const Content = z.object({
+  markdown: z.string(),
+  metadata: z.record(z.string(), z.any()),
+  error: z.string().optional().describe("Why it has no text."),
+});
 
 export const Difference = z.object({
   diff: z.string().optional().describe("A passage to a line, with `[-removed-]` and `{+added+}` words."),

@@ -17,7 +17,7 @@ const FRAMED = /^(text|image)\/|[/+](xml|json|javascript)$/;
 export function Text({ page: { url } }: { page: PageDetails }): VNode {
   return (
     <When loaded={useJson<Content>("/api/page/content", { url }, {})}>
-      {({ markdown }) =>
+      {({ markdown, error }) =>
         markdown ? (
           <>
             <Choices name="as" label="Form" of={{ "": "Formatted", source: "Markdown source" }} />
@@ -31,7 +31,11 @@ export function Text({ page: { url } }: { page: PageDetails }): VNode {
           </>
         ) : (
           <Empty icon="list" title="There is no text">
-            <p>Text is read from pages and documents that were fetched without an error.</p>
+            <p>
+              {error
+                ? `It cannot be read: ${error}`
+                : "Text is read from pages and documents that were fetched without an error."}
+            </p>
           </Empty>
         )
       }
