@@ -1,6 +1,6 @@
 // The crawl's pass over a page. It settles the common cases, and puts on the tape only what JavaScript must look at.
 import { areSame, byteAt, Char, findByte, findByteBelow, hashOf, hasWordAt, skipSpace, vectorAt } from "./bytes";
-import { Area, Attribute, Context, Event, Holds, HOLDS, Limit, Shell, Size, Tag, Token, Trait, Zone } from "./generated";
+import { Area, Attribute, Context, ControlFlag, Event, Holds, HOLDS, Limit, Shell, Size, Tag, Token, Trait, Zone } from "./generated";
 import { apply, around, inside, peek, rawTextEnd } from "./markup";
 import { depth, innermost, parentDepth, traitsOf } from "./open-elements";
 import { clear, isFull, write, writeToken, written } from "./tape";
@@ -9,6 +9,7 @@ import {
   has,
   nameEnd,
   present,
+  says,
   selfClosing,
   Span,
   spanAt,
@@ -49,7 +50,8 @@ export function beginScan(text: bool, anchors: bool): void {
   wantsAnchors = anchors;
   atBoundary = true;
   hasMain = false;
-  linkDepth = textBytes = ownBytes = proseBytes = mainBytes = watchedCount = hollows = lastStart = lastEnd = 0;
+  linkDepth = textBytes = ownBytes = proseBytes = mainBytes = watchedCount = hollows = lastStart = lastEnd = controls = 0;
+  textAtListEnd = -1;
 }
 
 /** Fills the tape with the next events, and returns its length. */
@@ -111,6 +113,7 @@ export function scan(): i32 {
     if (wantsAnchors) write(Event.LinkStart);
   }
   if ((traits & Trait.Container || tag >= Tag.FirstUnlisted) && depth > parentDepth && isHtml) watch();
+  if (tag == Tag.Button || tag == Tag.Summary || ((tag == Tag.A || (present & CONTROL_SIGNS) != 0) && isControl())) noteControl();
   if (rawTextEnd > end && !(traits & Trait.Unseen)) readText(end, rawTextEnd, inside, false);
 }
 
@@ -122,7 +125,9 @@ export function scan(): i32 {
   while (watchedCount > 0 && watchedAt(watchedCount - 1).depth > depth) unwatch();
   if (around & Context.Inert) return;
   if (linkDepth > 0 && (tag == Tag.A || depth < linkDepth)) closeLink();
-  if (traitsOf(tag) & Trait.Separates) boundary();
+  const traits = traitsOf(tag);
+  if (traits & Trait.Separates) boundary();
+  if (((traits & Trait.List) != 0 || tag == Tag.Table || tag == Tag.Article) && !(around & Zone.Boilerplate)) textAtListEnd = textBytes;
 }
 
 function readsRawText(): bool {
@@ -276,4 +281,32 @@ function unwatch(): void {
   if (text > Shell.Brief) return;
   write(Event.Brief, container.start, start, text);
   write(Event.BriefName, container.nameStart, container.nameEnd, container.isSection);
+}
+
+// The controls that may reveal more. src/content/html/control-signs.ts judges them.
+
+const CONTROL_SIGNS: u64 = (<u64>1 << Attribute.Role) | (<u64>1 << Attribute.OnClick);
+let controls = 0;
+/** `textBytes` where the latest list of the content ended, or -1. */
+let textAtListEnd = -1;
+
+/** For an anchor, or an element with a role or a handler. A link that leads somewhere is followed, and not pressed. */
+@inline function isControl(): bool {
+  if (tag == Tag.A && has(Attribute.Href)) {
+    const href = spanOf(Attribute.Href);
+    const first = byteAt(href.valueStart);
+    if (first != Char.Hash) return (first | 0x20) == 0x6a && hasWordAt(href.valueStart, "javascript:");
+    if (href.valueEnd - href.valueStart <= 2) return true;
+  } else if (has(Attribute.OnClick) || (tag == Tag.A && has(Attribute.Class) && !has(Attribute.Name))) return true;
+  return has(Attribute.Role) && (says(Attribute.Role, "tab") || says(Attribute.Role, "button"));
+}
+
+function noteControl(): void {
+  const followsList = textAtListEnd >= 0 && textBytes - textAtListEnd <= Shell.Placeholder;
+  const isNavigation = innermost(Tag.Nav) != 0;
+  // Pagers and tabs often stand in a `nav` of their own, and so after the content has begun.
+  if (controls == Shell.MaxControls || (inside & Zone.Boilerplate && !(isNavigation && ownBytes > 0))) return;
+  controls++;
+  const place = isNavigation ? ControlFlag.InNavigation : innermost(Tag.Form) ? ControlFlag.InForm : 0;
+  write(Event.Control, start, nameEnd, place | (followsList ? ControlFlag.FollowsList : 0));
 }

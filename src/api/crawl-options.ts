@@ -2,6 +2,7 @@ import type { OrderFunction } from "../core/order/custom.js";
 import type { Progress } from "../core/run.js";
 import { InputError } from "../model/errors.js";
 import type { Accepted, Given, SetBy } from "../model/options.js";
+import type { Interact } from "../model/renderer.js";
 import type { FetchFunction } from "../net/function-transport.js";
 import type { WORKER_OPTIONS } from "./command-options.js";
 import type { Options, Table } from "./settings/table.js";
@@ -20,6 +21,8 @@ export interface Hooks {
   rule?: (candidate: Candidate) => boolean;
   /** Makes the requests in place of the built-in client, under the same politeness and limits. */
   fetcher?: FetchFunction;
+  /** Has every HTML page rendered, and is given Playwright's page before that is read. Its requests pass the same gates. */
+  interact?: Interact;
   /** Called after each commit, twice a second or more. */
   onProgress?: (progress: Progress) => void;
   /** Hears of lines left out of an input file, a cluster's outages, and a webhook's errors. */
@@ -34,7 +37,7 @@ export interface CrawlOptions extends Omit<Options, "order">, Hooks {
 /** A worker may differ from its crawl in these options, and stores none of them. */
 export interface WorkOptions extends Given<SetBy<Table, "worker">>, Accepted<typeof WORKER_OPTIONS>, Hooks {}
 
-const FUNCTIONS = ["rule", "fetcher", "onProgress", "onWarning"] as const satisfies (keyof Hooks)[];
+const FUNCTIONS = ["rule", "fetcher", "interact", "onProgress", "onWarning"] as const satisfies (keyof Hooks)[];
 
 /** A hook of the wrong kind would otherwise show only in mid-crawl, and a bad fetcher as failed URLs. */
 export function checkHooks(hooks: Hooks): void {

@@ -78,6 +78,7 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
         reread: (url, visit, limit) => storedResponse(archive.address, url, visit, limit),
         signedIn: isSignedIn(credentials),
         extraRules: userRules(options),
+        interact: options.interact,
         clock: Date.now,
       },
       {

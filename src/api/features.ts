@@ -1,5 +1,6 @@
 import type { RunContext } from "../core/context.js";
 import type { Feature, FeatureDefinition, SummaryLines } from "../core/feature.js";
+import { assets } from "../features/assets/index.js";
 import { cluster } from "../features/cluster/index.js";
 import { forms } from "../features/forms/index.js";
 import { guards } from "../features/guards/index.js";
@@ -14,7 +15,19 @@ import type { Settings } from "../model/settings.js";
 import type { StoreReader } from "../model/store.js";
 
 /** In the order in which their hooks are asked. Each sees a page as those before it have left it. */
-const FEATURES = [session, preferences, trust, cluster, recrawl, topic, sitemaps, forms, render, guards] as const;
+const FEATURES = [
+  session,
+  preferences,
+  trust,
+  cluster,
+  recrawl,
+  topic,
+  sitemaps,
+  forms,
+  assets,
+  render,
+  guards,
+] as const;
 
 type Registered = (typeof FEATURES)[number];
 /** The members of a union in one type. */

@@ -7,7 +7,7 @@ import { screenshotOf } from "../model/records.js";
 import { isHashRoute } from "../model/renderer.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { standingOf, wantsNoindex } from "../products/search/standing.js";
-import { pageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
+import { seedPageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
 import { parseSeed, quoteUrl } from "../url/seed.js";
 
 /** What a crawl knows of one URL. */
@@ -97,7 +97,8 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
 export async function findPage(store: StoreReader, given: string | URL): Promise<PageRecord> {
   const text = String(given).trim();
   const url = serialise(parseSeed(text))!;
-  const route = isHashRoute(text) && (await store.page(urlKey(pageUrl(new URL(text.slice(text.indexOf("#")), url))!)));
+  const route =
+    isHashRoute(text) && (await store.page(urlKey(seedPageUrl(new URL(text.slice(text.indexOf("#")), url))!)));
   if (route) return route;
   const spellings = /^https?:/i.test(text) ? [url] : [url, url.replace("https:", "http:")];
   for (const key of [...spellings.map(urlKey), ...spellings.map(sitemapKey)]) {

@@ -3,7 +3,7 @@ import { LinkFlag } from "../model/links.js";
 import type { Order } from "../model/order.js";
 import type { Peers } from "../model/peers.js";
 import type { Ending, Root, RoundPlan, Tally } from "../model/records.js";
-import type { ScriptCookies } from "../model/renderer.js";
+import type { Interact, ScriptCookies } from "../model/renderer.js";
 import type { Settings } from "../model/settings.js";
 import type { Store } from "../model/store.js";
 import { originOf } from "../url/key.js";
@@ -53,6 +53,7 @@ export interface RunPlan extends Setup {
   headersSince: number;
   /** The user's own, which may differ from one run to the next without any sign of it. */
   extraRules: readonly Rule[];
+  interact?: Interact;
   /** All roots of the crawl, those of them that were given to this run, and the hash routes that those name. */
   roots: readonly Root[];
   seeds: readonly Root[];

@@ -93,7 +93,16 @@ export async function withDocument(
   const readings = { ...sent.readings, ...own.readings };
   return {
     ...page,
-    parsed: { ...own, capture, mediaType, charset, readings, note: own.note ?? sent.note, shell: undefined },
+    parsed: {
+      ...own,
+      capture,
+      mediaType,
+      charset,
+      readings,
+      note: own.note ?? sent.note,
+      shell: undefined,
+      control: undefined,
+    },
     rendition: { ...document, digest: own.capture.digest },
   };
 }

@@ -1,3 +1,4 @@
+import type { Page } from "playwright-core";
 import type { HeaderField } from "./settings.js";
 
 export type ResourceKind = "frame" | "script" | "style" | "data" | "image" | "font" | "media";
@@ -51,6 +52,25 @@ export interface ScriptCookies {
   setByScript(url: string, line: string): void;
 }
 
+/** A program's own steps on a page, before it is read. */
+export type Interact = (page: Page) => unknown;
+
+/** What the crawler has pressed of its own accord: a button of a consent dialog, or a control that may reveal more. */
+export type Pressed = "consent" | "sure" | "unsure";
+
+/** What is done on a page once it has loaded. */
+export interface Steps {
+  /** Presses the controls that reveal more. */
+  reveal: boolean;
+  /** CSS selectors. */
+  click: readonly string[];
+  waitFor: string | undefined;
+  interact: Interact | undefined;
+  screenshot: boolean;
+  /** Whether a request or a navigation that follows such a press only reads. */
+  onlyReads(request: Pick<SubRequest, "url" | "method" | "headers" | "body">, pressed: Pressed): boolean;
+}
+
 export interface RenderRequest {
   /** It may end in a hash route. */
   url: string;
@@ -59,7 +79,8 @@ export interface RenderRequest {
   load: Load;
   /** The page came from a private address, so what it loads is not shared with those that did not. */
   isPrivate?: boolean;
-  /** Counts from when the page has its turn in the browser. */
+  steps?: Steps;
+  /** Counts from when the page has its turn in the browser, and anew from each press or scroll that is worth it. */
   timeoutMs: number;
   signal?: AbortSignal;
 }
@@ -79,6 +100,16 @@ export interface Rendered {
   hashRoutes: string[];
   /** Why the document may be incomplete. */
   note?: string;
+  /** In PNG. */
+  screenshot?: Uint8Array;
+  /** A press has brought text or links. */
+  hasRevealed?: boolean;
+  /** Why a control that may reveal more was left: it may have changed something, or the page had had its share. */
+  unpressed?: "acts" | "bounds";
+  /** The selectors of `click` and `waitFor` that have matched. */
+  matched?: string[];
+  /** What `interact` threw. */
+  interactError?: string;
 }
 
 export interface RenderFailure {
@@ -101,6 +132,7 @@ export interface Renderer {
   close(): Promise<void>;
 }
 
+/** Whether a URL's fragment is a route (`#/a`, `#!a`) or an application's state (`#?a=1`, `#a=1`), and no place in a page. */
 export function isHashRoute(url: string): boolean {
-  return url.includes("#") && /^[^#]*#[/!]/.test(url);
+  return url.includes("#") && /^[^#]*#(?:[/!?]|[\w.-]+=)/.test(url);
 }

@@ -104,6 +104,17 @@ export function pageUrl(url: URL): string | undefined {
   return sent && sent + (/^#(?:!\/?|\/)[^#/][^#]*/.exec(url.hash)?.[0] ?? "");
 }
 
+/**
+ * The same as `pageUrl` for a URL that a person gave, which also keeps state (`#?a=1`, `#a=1`). In a link that is
+ * mostly a view of the same page, and in the URL of a file a place in it.
+ */
+export function seedPageUrl(url: URL): string | undefined {
+  const state = /^#(?:\?|(?=[\w.-]+=))([^#]+)/.exec(url.hash);
+  const isFile = /\.(?:pdf|txt|csv|svg|mp[34]|webm|og[agv])$/i.test(url.pathname);
+  const page = pageUrl(url);
+  return page && state && !isFile && !TRACKING.test(state[1]!) ? page + state[0] : page;
+}
+
 /** A URL as a browser sends it, or undefined if it is not http or https. */
 export function serialise(url: URL): string | undefined {
   const { protocol } = url;

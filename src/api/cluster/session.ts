@@ -54,7 +54,7 @@ export async function runInCluster(
 }
 
 export async function workInCluster(address: string, options: WorkOptions, hooks: RunHooks): Promise<Summary> {
-  const others = [...optionsOf("worker"), "rule", "fetcher"];
+  const others = [...optionsOf("worker"), "rule", "fetcher", "interact"];
   const { untilDone, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
   if (lease < 1) throw new InputError("--lease must be at least 1 second.");
   return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone));

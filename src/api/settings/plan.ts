@@ -10,7 +10,7 @@ import {
   isSecretHeader,
   type SavedCookie,
 } from "../../model/settings.js";
-import { pageUrl, serialise } from "../../url/key.js";
+import { seedPageUrl, serialise } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { loginOf, parseProxy } from "../../url/service-address.js";
 import type { CrawlOptions, Hooks } from "../crawl-options.js";
@@ -52,7 +52,7 @@ const MAX_WARNINGS = 20;
 
 /** Throws an `InputError` for anything that is wrong, before a crawl is touched. */
 export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): Promise<Plan> {
-  const { signal, rule, fetcher, onProgress, onWarning, order, ...flags } = options;
+  const { signal, rule, fetcher, interact, onProgress, onWarning, order, ...flags } = options;
   const [orderName, orderFunction] = typeof order === "function" ? [undefined, order] : [order];
   const { parsed, urls } = await parseOptions({ ...flags, order: orderName });
   const warn = onWarning ?? (() => {});
@@ -79,7 +79,7 @@ export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): P
     const url = parseSeed(String(given));
     const login = loginOf(url);
     if (login) byOrigin.set(url.origin, basicAuthorization(login));
-    const route = pageUrl(url)!;
+    const route = seedPageUrl(url)!;
     if (isHashRoute(route)) routes.push(route);
     return { url: serialise(url)!, source: untrusted ? "guest" : source, weight };
   };
@@ -96,7 +96,7 @@ export async function makePlan(seeds: readonly Seed[], options: CrawlOptions): P
     retryFailed: parsed.retryFailed ?? false,
     anonymous: parsed.anonymous ?? false,
     given: parsed,
-    hooks: { signal, rule, fetcher, onProgress, onWarning, order: orderFunction },
+    hooks: { signal, rule, fetcher, interact, onProgress, onWarning, order: orderFunction },
   };
 }
 

@@ -28,7 +28,7 @@ const adapter: NonNullable<CssSelect.Options<Node, Element>["adapter"]> = {
 
 let cssSelect: typeof CssSelect | undefined;
 
-function compile(css: string): Test {
+function compile(css: string, examples = '"div.price" or "a@href"'): Test {
   cssSelect ??= createRequire(import.meta.url)("css-select") as typeof CssSelect;
   try {
     if (css.trim() === "") throw new Error("it is empty");
@@ -36,7 +36,7 @@ function compile(css: string): Test {
     return cssSelect.compile<Node, Element>(css, { adapter, relativeSelector: false });
   } catch (error) {
     const fault = errorMessage(error).trim();
-    throw new InputError(`"${css}" is not a usable CSS selector: ${fault}. Write one such as "div.price" or "a@href".`);
+    throw new InputError(`"${css}" is not a usable CSS selector: ${fault}. Write one such as ${examples}.`);
   }
 }
 
@@ -49,6 +49,11 @@ function splitAttribute(selector: string): [css: string, attribute: string | und
 /** Throws an InputError unless this is a CSS selector, with or without a trailing `@name` or `::attr(name)`. */
 export function checkSelector(css: string): void {
   compile(splitAttribute(css)[0]);
+}
+
+/** The same for a selector that is to find elements in a browser. */
+export function checkElementSelector(css: string): void {
+  compile(css, '"button.more"');
 }
 
 /** The outermost elements that match a selector. */

@@ -51,3 +51,23 @@ export function refreshUrl(value: string): string | undefined {
   }
   return url.trim() || undefined;
 }
+
+export const PICTURE_ENDING: RegExp = /\.(?:a?png|avif|gif|jpe?g|svg|webp)/i;
+/** Up to a character that ends a URL in a list, in CSS or in JSON, where a slash may be escaped. */
+const WORD = /(?:[^\s"'(),;|<>[\]{}\\]|\\\/)+/g;
+const PICTURE = new RegExp(String.raw`^(?:https?:|(?![^/]*:))[^?#]*[^?#/]${PICTURE_ENDING.source}(?:$|[?#])`, "i");
+
+/** What looks like the URL of a picture in a value of any form. A template with a gap in it, as in `/{size}/a.png`, has none. */
+export function pictureUrls(value: string): SrcsetUrl[] {
+  if (!PICTURE_ENDING.test(value) || /\{\{?\s*\w+\s*\}/.test(value)) return [];
+  // One URL by itself may have a space, a comma or a bracket in it.
+  const isOne =
+    /^(?:\.{0,2}\/|https?:)/.test(value) &&
+    value.split(PICTURE_ENDING).length === 2 &&
+    PICTURE.test(value) &&
+    !/\s\d+[wx]$/.test(value);
+  const words = isOne ? [{ 0: value, index: 0 }] : [...value.matchAll(WORD)];
+  return words
+    .map(({ 0: word, index }) => ({ href: word.replaceAll("\\/", "/"), start: index, end: index + word.length }))
+    .filter(({ href }) => href.length <= LIMITS.urlLength && PICTURE.test(href));
+}

@@ -95,10 +95,14 @@ export const Event = {
   Brief: 18,
   /** Follows `Brief`: the range of the name, and whether the container is a section. */
   BriefName: 19,
+  /** The offsets of a control's start tag and of the end of its name, and its `ControlFlag`s. */
+  Control: 20,
 } as const;
 
-/** For the signs that scripts build a page: two lengths of text in bytes, and how many signs of a kind are kept. */
-export const Shell = { Placeholder: 40, Brief: 200, MaxKept: 32 } as const;
+export const ControlFlag = { FollowsList: 1, InNavigation: 2, InForm: 4 } as const;
+
+/** For the signs that scripts build a page: two lengths of text in bytes, and how many signs are kept. */
+export const Shell = { Placeholder: 40, Brief: 200, MaxKept: 32, MaxControls: 256 } as const;
 
 /** A node of a tree. It is known by the place of its first word, and the nodes inside an element follow it. */
 export const Field = {

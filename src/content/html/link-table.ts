@@ -23,6 +23,8 @@ export const Holds = {
   ButtonImage: 9,
   /** A delay and a URL if the meta element is a refresh. */
   Refresh: 10,
+  /** Whatever looks like a picture's URL, in a data attribute that a site has named for its own scripts. */
+  Pictures: 11,
 } as const;
 
 type Row = readonly [elements: string, attributes: readonly number[], holds: number];

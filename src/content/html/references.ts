@@ -2,7 +2,7 @@
 import { decodeHTMLAttribute } from "entities/decode";
 import { LinkResolver } from "../../url/resolve.js";
 import { encodeQuery } from "../text/charset.js";
-import { refreshUrl, srcsetUrls } from "./attribute-values.js";
+import { pictureUrls, refreshUrl, srcsetUrls } from "./attribute-values.js";
 import { Context } from "./context.js";
 import { cssLinks } from "./css.js";
 import { Token } from "./layout.js";
@@ -31,6 +31,8 @@ export interface StartTag {
   /** Whether it is in the page itself, and not in a template, a shadow root or a drawing. */
   isInPage: boolean;
   attributes: SourceAttribute[];
+  /** What a raw text element such as `script` holds. */
+  text: Span | undefined;
 }
 
 interface StyleText extends Span {
@@ -76,7 +78,8 @@ function* partsAt(cursor: MarkupCursor, html: string, xml: boolean): Iterable<St
     }
     const name = html.slice(start + 1, nameEnd).toLowerCase();
     const isInPage = !(inside & (Context.Foreign | Context.Inert | Context.Shadow));
-    yield { kind: "tag", html, name, nameEnd, isInPage, attributes };
+    const text = rawTextEnd === undefined ? undefined : { start: end, end: rawTextEnd };
+    yield { kind: "tag", html, name, nameEnd, isInPage, attributes, text };
     if (name !== "style" || rawTextEnd === undefined) continue;
     const isEscaped = xml && !html.slice(end, rawTextEnd).includes("<![CDATA[");
     yield { kind: "style", start: end, end: rawTextEnd, isEscaped };
@@ -88,9 +91,14 @@ export function attributeOf({ html, attributes }: StartTag, wanted: string): str
   return value && decodeHTMLAttribute(html.slice(value.start, value.end));
 }
 
+export function mayHoldPictures({ name, holds }: SourceAttribute): boolean {
+  return holds === Holds.Nothing && name.startsWith("data-");
+}
+
 /** The URLs in a style sheet or in an attribute's decoded value, by what it `Holds`. */
 export function urlsIn(holds: number, value: string): (Span & { href: string })[] {
   if (holds === Holds.Css) return cssLinks(value);
+  if (holds === Holds.Pictures) return pictureUrls(value);
   if (holds === Holds.Srcset) return srcsetUrls(value);
   const href = holds === Holds.Refresh ? refreshUrl(value) : value;
   if (href === undefined) return [];

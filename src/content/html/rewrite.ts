@@ -31,6 +31,8 @@ export interface Reference {
   fragment: string;
   /** What `href` resolves to. */
   url: string;
+  /** One of `Holds`. */
+  holds: number;
   /** A reference in a style sheet has none. */
   tag: StartTag | undefined;
 }
@@ -41,6 +43,8 @@ export interface Rewriting {
   holds(attribute: SourceAttribute, tag: StartTag): number;
   /** What a reference is to become, in ASCII, or undefined to leave it. With `#`, it replaces the fragment too. */
   relink(reference: Reference): string | undefined;
+  /** Edits the text of a script element, whose references go by `resolver`. */
+  inScript?(tag: StartTag, resolver: LinkResolver): Edit[];
   /** Asked when the tag's references have been relinked. `isUnread`: the attribute is a document that lies too deep. */
   drops(attribute: SourceAttribute, tag: StartTag, isUnread: boolean): boolean;
 }
@@ -147,6 +151,7 @@ function unescaped(markup: string, editsOf: (value: string) => Edit[]): Edit[] {
 /** A URL without the characters that would end it in its place. */
 function escapedFor(holds: number, url: string): string {
   if (holds === Holds.Css) return url.replace(/["'()\\]/g, "\\$&");
+  if (holds === Holds.Pictures) return url.replace(/['(),;]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
   if (holds === Holds.Srcset) return url.replace(/^,|,$/g, "%2c");
   return holds === Holds.Refresh ? url.replaceAll("'", "%27") : url;
 }
@@ -173,7 +178,7 @@ export function referenceEdits(source: SourceText, syntax: Syntax, url: string, 
       // Only in a hyperlink does a bare fragment go by the base.
       const isOwnPart = hash === first && holds !== Holds.Hyperlink && holds !== Holds.Refresh;
       const url = last <= first || isOwnPart ? undefined : resolver.resolve(href);
-      const relinked = url && rewriting.relink({ href, fragment: written.slice(hash, last), url, tag });
+      const relinked = url && rewriting.relink({ href, fragment: written.slice(hash, last), url, holds, tag });
       if (relinked === undefined) return [];
       const [text, kept] = [escapedFor(holds, relinked), relinked.includes("#") ? last : hash];
       if (written.length === end - start) return { start: start + first, end: start + kept, text };
@@ -211,7 +216,7 @@ export function referenceEdits(source: SourceText, syntax: Syntax, url: string, 
     for (const part of partsOf(html, xml)) {
       const found =
         part.kind === "tag"
-          ? tagEdits(part, resolver, depth)
+          ? [...tagEdits(part, resolver, depth), ...(rewriting.inScript?.(part, resolver) ?? [])]
           : within(html, part, (css) => (part.isEscaped ? unescaped(css, inCss) : inCss(css)));
       if (found.length > 0) edits.push(found);
     }

@@ -3,6 +3,7 @@ import { LinkFlag } from "../../model/links.js";
 import { AnchorText } from "./anchor-text.js";
 import { Attribute } from "./attributes.js";
 import { Context } from "./context.js";
+import type { ControlSign } from "./control-signs.js";
 import { CurrentToken } from "./current-token.js";
 import { Tag, TRAITS, Trait } from "./elements.js";
 import * as layout from "./layout.js";
@@ -50,6 +51,8 @@ export interface ScannedPage {
   textBytes: number;
   /** Set if it looks built by its scripts. */
   shell?: Shell;
+  /** Set if it has scripts, and a control that may reveal more. */
+  control?: ControlSign;
   profile?: TextProfile;
   /** Why links are missing, if any are. */
   cut?: string;
@@ -99,6 +102,7 @@ class PageScan {
       passwordField: false,
       textBytes: 0,
       shell: undefined,
+      control: undefined,
       profile: undefined,
       cut: undefined,
     };
@@ -186,9 +190,13 @@ class PageScan {
         if (links.hasSeveralFrom(first)) break;
         signs.brief([first, second], third, [tape[at + 5]!, tape[at + 6]!], tape[at + 7] === 1);
         break;
+      case Event.Control:
+        signs.control(first, second, third);
+        break;
       case Event.End:
         this.page.textBytes = first;
         this.page.shell = signs.verdict(links.flags, second, third);
+        this.page.control = signs.controlSign();
         return true;
     }
     return false;

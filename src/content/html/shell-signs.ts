@@ -1,5 +1,7 @@
 import { LinkFlag } from "../../model/links.js";
 import { Attribute } from "./attributes.js";
+import type { ControlSign } from "./control-signs.js";
+import { controlSignOf } from "./control-signs.js";
 import type { CurrentToken } from "./current-token.js";
 import { Tag } from "./elements.js";
 import { Shell as Signs } from "./layout.js";
@@ -29,9 +31,11 @@ const HOLDER =
   /^<(tbody|nav)\b|^<[ou]l>|\bclass=(["']([^"']*\s)?)?(js-[\w-]+|app|root|content|list|items|results|products|posts|comments|reviews|related|feed|grid|menu|more|sentinel)["'\s>]/i;
 const FOR_A_QUERY = /search|result/i;
 export const WAITING: RegExp = /loading|please wait|laden|chargement|cargando|carregando|загрузка|加载|読み込み/i;
+/** A placeholder is one word, or ends in dots. */
+export const TRAILS_OFF: RegExp = /(\.\.|…)\s*$|^\s*\S+\s*$/;
 const PLEA =
   /(enable|activate|turn on|requires?|needs?|without)\W+(\w+\W+){0,2}javascript|javascript (is )?(required|enabled|needed)/i;
-const BUILDS =
+export const BUILDS: RegExp =
   /document\.write|innerHTML|insertAdjacentHTML|attachShadow|\.(append|appendChild|replaceChildren|html|load|getJSON|ajax|render|mount)\(|\bfetch\(|XMLHttpRequest/;
 const LEAVES = /\blocation(\.href)?\s*=[^=]|\blocation\.(replace|assign|reload)\(/;
 const RUNS = /^$|^module$|(java|ecma)script$/;
@@ -43,6 +47,7 @@ export class ShellSigns {
   private readonly mounts: string[] = [];
   private readonly scripts: Span[] = [];
   private readonly hollows: Span[] = [];
+  private readonly controls: number[] = [];
   private hasScripts = false;
   private loadsScripts = false;
   private hasBriefApplication = false;
@@ -79,6 +84,15 @@ export class ShellSigns {
     const isWaiting = text > 0 && WAITING.test(this.token.bytes.toString("utf8", start, Math.min(end, start + SPARSE)));
     this.saysLoading ||= isWaiting;
     if ((text === 0 || isWaiting) && this.mounts.length < Signs.MaxKept) this.mounts.push(name);
+  }
+
+  /** Takes an `Event.Control`. */
+  control(start: number, nameEnd: number, flags: number): void {
+    this.controls.push(start, nameEnd, flags);
+  }
+
+  controlSign(): ControlSign | undefined {
+    return this.hasScripts ? controlSignOf(this.token.bytes, this.controls, this.mounts) : undefined;
   }
 
   /** Takes the current start tag, of an input or a meta element. */

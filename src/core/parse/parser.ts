@@ -1,4 +1,5 @@
 import { isFollowed } from "../../content/documents/registry.js";
+import type { ControlSign } from "../../content/html/control-signs.js";
 import { scanHtml } from "../../content/html/scan.js";
 import type { Shell } from "../../content/html/shell-signs.js";
 import type { TextSink } from "../../content/html/text-sink.js";
@@ -55,6 +56,7 @@ export interface ParsedPage {
   /** See `ScannedPage`. */
   textBytes: number;
   shell: Shell | undefined;
+  control: ControlSign | undefined;
   /** It only quotes other pages, as a list of results does, and so says nothing of what its site holds. */
   isListing: boolean;
   /** See `readingOf`. */
@@ -80,6 +82,7 @@ export async function parse(job: ParseJob, setup: ParserSetup): Promise<ParsedPa
     note: undefined,
     textBytes: 0,
     shell: undefined,
+    control: undefined,
     isListing: false,
     readings: {},
   };
@@ -140,6 +143,7 @@ function readContent(job: ParseJob, body: ReadBody, setup: ParserSetup, found: F
     source.html = { page, targets: addHtmlLinks(links, page, url, found.charset) };
     for (const link of job.sent?.links ?? []) links.addTarget(link, link.flags);
     [found.title, found.textBytes, found.shell] = [page.title, page.textBytes, page.shell];
+    found.control = page.control;
     robots.push(...page.robots);
     if (page.cut) found.note = `only part was read: ${page.cut}`;
   } else if (essence === "text/css") {

@@ -20,6 +20,10 @@ export interface Addition {
   links: string[];
 }
 
+export function looksWhole({ shell }: ParsedPage): boolean {
+  return shell === undefined || shell === "possible";
+}
+
 export function additionTo(sent: ParsedPage, rendered: ParsedPage, origin: string): Addition {
   const { shell, textBytes } = sent;
   const bytes = rendered.textBytes - textBytes;
@@ -28,7 +32,7 @@ export function additionTo(sent: ParsedPage, rendered: ParsedPage, origin: strin
   const links = rendered.links
     .filter(({ key, url, flags }) => flags & (LinkFlag.Link | LinkFlag.Forbidden) && !known.has(key) && isWanted(url))
     .map(({ key }) => key);
-  const enough = Math.max(ENOUGH_BYTES, shell === "possible" ? NOTABLE_GROWTH * textBytes : 0);
+  const enough = Math.max(ENOUGH_BYTES, looksWhole(sent) ? NOTABLE_GROWTH * textBytes : 0);
   // What takes a placeholder's place may be shorter than it.
   const hasText = shell === "empty" ? bytes !== 0 : bytes > Math.min(ENOUGH_GROWTH * textBytes, enough);
   return { hasText, links };

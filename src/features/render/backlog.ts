@@ -6,11 +6,14 @@ import { patternOf } from "../../url/patterns.js";
 
 const OWED = "owesRendering";
 
+const isUnrendered = ({ visit }: PageRecord): boolean => !visit!.rendered;
+
 /** Queues again the stored pages that should have been rendered. Each method needs the store to be up to date. */
 export class Backlog {
   readonly #run: RunContext;
   /** By origin, the patterns that were left alone by mistake. */
   readonly #misjudged = new Map<string, Set<string>>();
+  #isOwed = false;
 
   constructor(run: RunContext) {
     this.#run = run;
@@ -18,7 +21,8 @@ export class Backlog {
 
   /** A page that looks script-built is stored without having met a browser. */
   noteOwed(): void {
-    this.#run.commits.saveValue(OWED, true);
+    if (!this.#isOwed) this.#run.commits.saveValue(OWED, true);
+    this.#isOwed = true;
   }
 
   noteMisjudged(origin: string, url: string): void {
@@ -26,18 +30,30 @@ export class Backlog {
   }
 
   queueAll(): Promise<void> {
+    return this.#queue({}, isUnrendered);
+  }
+
+  /** For new steps, which a page that was rendered without them lacks as well. */
+  queueEvenRendered(): Promise<void> {
     return this.#queue({}, () => true);
+  }
+
+  queueUnpictured(): Promise<void> {
+    return this.#queue({}, ({ visit }) => !visit!.rendered?.screenshot);
   }
 
   async queueOwed(): Promise<void> {
     if (!(await this.#run.store.value(OWED))) return;
-    await this.#queue({ flags: LinkFlag.Shell }, () => true);
+    await this.#queue({ flags: LinkFlag.Shell }, isUnrendered);
     this.#run.commits.saveValue(OWED, false);
   }
 
   /** For when `ignoreRobots` has brought in pages that were not worth rendering before. */
   queueNoindex(): Promise<void> {
-    return this.#queue({ flags: LinkFlag.Shell }, ({ visit }) => (visit!.directives & Directive.NoIndex) !== 0);
+    return this.#queue(
+      { flags: LinkFlag.Shell },
+      (page) => isUnrendered(page) && (page.visit!.directives & Directive.NoIndex) !== 0,
+    );
   }
 
   /** Whether search and exports hold a page with these directives. */
@@ -50,7 +66,10 @@ export class Backlog {
     for (const [origin, patterns] of this.#misjudged) {
       this.#misjudged.delete(origin);
       const wasPassedOver = ({ record, visit }: PageRecord): boolean =>
-        !(record.flags & LinkFlag.Tried) && this.isKept(visit!) && patterns.has(patternOf(record.url));
+        !visit!.rendered &&
+        !(record.flags & LinkFlag.Tried) &&
+        this.isKept(visit!) &&
+        patterns.has(patternOf(record.url));
       await this.#queue({ origin, flags: LinkFlag.Shell }, wasPassedOver, LinkFlag.Tried);
     }
   }
@@ -60,8 +79,8 @@ export class Backlog {
     for await (const pages of store.pages({ ...filter, state: "fetched" })) {
       for (const page of pages) {
         const { record, visit } = page;
-        const isUnrendered = !record.auxiliary && visit?.status === 200 && visit.type === "html" && !visit.rendered;
-        if (!isUnrendered || !isWanted(page)) continue;
+        const isPage = !record.auxiliary && visit?.status === 200 && visit.type === "html";
+        if (!isPage || !isWanted(page)) continue;
         const entry = seen.adopt(record);
         entry.flags |= flags;
         discovery.enqueue(entry);

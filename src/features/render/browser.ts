@@ -5,11 +5,11 @@ import { Semaphore } from "../../model/semaphore.js";
 import { findBrowser, HOW_TO_GET_A_BROWSER } from "../../net/browser/find.js";
 import { userAgentOf } from "../../net/identity.js";
 
-/** Throws an `InputError` if the browser that was named is no program, or if one is required and there is none. */
-export function executableOf(named: string | null | undefined, isRequired: boolean): string | undefined {
+/** Throws an `InputError` if the browser that was named is no program, or if a flag needs one and there is none. */
+export function executableOf(named: string | null | undefined, neededBy: string | undefined): string | undefined {
   const executable = findBrowser(named ?? undefined);
-  if (executable || !isRequired) return executable;
-  throw new InputError(`--render always needs a browser, and none was found. ${HOW_TO_GET_A_BROWSER}`);
+  if (executable || !neededBy) return executable;
+  throw new InputError(`${neededBy} needs a browser, and none was found. ${HOW_TO_GET_A_BROWSER}`);
 }
 
 /** The browser of one run. It gives pages their turns, oldest first, and loads nothing before the first needs it. */
@@ -19,14 +19,16 @@ export class Browser {
   readonly #run: RunContext;
   readonly #executable: string | undefined;
   readonly #isRequired: boolean;
+  readonly #loadsAssets: boolean;
   #renderer: Promise<Renderer> | undefined;
   #turns: Semaphore | undefined;
 
   /** `isRequired`: a browser that does not start ends the run. */
-  constructor(run: RunContext, executable: string | undefined, isRequired: boolean) {
+  constructor(run: RunContext, executable: string | undefined, isRequired: boolean, loadsAssets: boolean) {
     this.#run = run;
     this.#executable = executable;
     this.#isRequired = isRequired;
+    this.#loadsAssets = loadsAssets;
     if (!executable) this.missing = `No browser was found. ${HOW_TO_GET_A_BROWSER}`;
   }
 
@@ -68,7 +70,7 @@ export class Browser {
       executable: this.#executable!,
       userAgent: userAgentOf(settings),
       cookies: plan.cookies!,
-      assets: settings.assets,
+      assets: this.#loadsAssets,
     };
     this.#renderer ??= import("../../net/browser/renderer.js").then(
       ({ BrowserRenderer }) => new BrowserRenderer(setup),

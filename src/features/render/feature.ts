@@ -15,10 +15,10 @@ import type { Rule } from "../../url/rules.js";
 import { skip } from "../../url/rules.js";
 import { Backlog } from "./backlog.js";
 import { Browser, executableOf } from "./browser.js";
-import type { RenderSettings, RenderTally } from "./index.js";
+import { checkCanRender, flagThatForces, type RenderSettings, type RenderTally } from "./index.js";
 import { Renditions } from "./renditions.js";
 import { RouteAnchors } from "./route-anchors.js";
-import { isLeftAlone, isRendering, Sample } from "./sampling.js";
+import { isLeftAlone, isRendering, Sample, type Sign } from "./sampling.js";
 import { SubRequests } from "./sub-requests.js";
 import { WaitingRoom } from "./waiting-room.js";
 
@@ -43,13 +43,19 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   /** By URL, the archived responses from which hash routes are rendered without a request of their own. */
   readonly #shells = new Lru<string, NonNullable<PageRequest["cached"]>>(SHELLS_KEPT);
 
+  readonly #rendersAll: boolean;
   readonly #tried = new WeakSet<CrawlUrl>();
+  /** The pages that show no sign, but have a script that could add to them. */
+  readonly #scripted = new WeakSet<ParsedPage["capture"]>();
   readonly #anchors: RouteAnchors;
 
   static async create(run: RunContext, settings: RenderSettings, named: string | null | undefined): Promise<Rendering> {
     const { peers, isReplay } = run.plan;
-    const isRequired = settings.render === "always" && peers?.role !== "opener" && !isReplay;
-    const browser = new Browser(run, executableOf(named, isRequired), isRequired);
+    const forcedBy = isReplay ? undefined : flagThatForces({ ...settings, interact: run.plan.interact });
+    checkCanRender(forcedBy, settings.render);
+    const isRequired = forcedBy !== undefined && peers?.role !== "opener";
+    const executable = executableOf(named, isRequired ? forcedBy : undefined);
+    const browser = new Browser(run, executable, isRequired, settings.assets || settings.screenshots);
     if (isRequired) await browser.start();
     return new Rendering(run, settings, browser);
   }
@@ -60,7 +66,8 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     this.#backlog = new Backlog(run);
     this.#subRequests = new SubRequests(run, settings);
     this.#browser = browser;
-    this.#renditions = new Renditions(run, browser, this.#subRequests, this.#backlog);
+    this.#rendersAll = flagThatForces({ ...settings, interact: run.plan.interact }) !== undefined;
+    this.#renditions = new Renditions(run, settings, browser, this.#subRequests, this.#backlog);
     this.#anchors = new RouteAnchors(run);
     this.#room = new WaitingRoom(run.frontier, settings.concurrency);
   }
@@ -70,6 +77,12 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     const isAlways = this.#settings.render === "always";
     await run.whenChanged("rendersRoutes", this.#isOn, () => run.discovery.reconsider({ reason: "excluded" }));
     await run.whenChanged("rendersAll", isAlways, () => (isAlways ? this.#backlog.queueAll() : undefined));
+    const { click, waitFor, screenshots } = this.#settings;
+    const hasSteps = click.length > 0 || waitFor !== undefined;
+    await run.whenChanged("steps", [click, waitFor], () => (hasSteps ? this.#backlog.queueEvenRendered() : undefined));
+    await run.whenChanged("screenshots", screenshots, () =>
+      screenshots ? this.#backlog.queueUnpictured() : undefined,
+    );
     const wantsNoindex = this.#isOn && this.#settings.ignoreRobots;
     await run.whenChanged("rendersNoindex", wantsNoindex, () =>
       wantsNoindex ? this.#backlog.queueNoindex() : undefined,
@@ -106,20 +119,39 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
       parsed.type === "html" &&
       entry.flags & ~(LinkFlag.Embed | LinkFlag.Script | LinkFlag.Redirect | NO_WAYS);
     if (!isPage || entry.flags & LinkFlag.Sitemap) return fetched;
-    const isForced = this.#isForced(entry) || entry.previous?.rendered !== undefined;
-    if (!isForced && !this.#mayGain(parsed)) return fetched;
+    if (this.#isForced(entry) || entry.previous?.rendered !== undefined) return this.#render(fetched, undefined);
+    const sign = this.#signOf(parsed);
+    if (sign) return this.#mayGain(parsed, sign) ? this.#render(fetched, sign) : fetched;
+    if (!this.#isOn || !this.#backlog.isKept(parsed)) return fetched;
+    const sampleIf = (isScripted: boolean): Fetched | Promise<Fetched | Failed> => {
+      if (isScripted) this.#scripted.add(parsed.capture);
+      return isScripted ? this.#render(fetched, "faint") : fetched;
+    };
+    const isScripted = this.#renditions.scripts.mayAddTo(fetched);
+    return isScripted instanceof Promise ? isScripted.then(sampleIf) : sampleIf(isScripted);
+  }
+
+  /** With a sign, the page is rendered only while others like it gain by that. */
+  #render(fetched: Fetched, sign: Sign | undefined): Fetched | Promise<Fetched | Failed> {
+    const { entry, parsed } = fetched;
     if (!this.#isOn) return this.#renditions.withoutBrowser(fetched, this.#settings.render !== "never");
-    const sample = isForced ? undefined : new Sample(this.#hostOf(entry), entry.url, parsed);
+    const sample = sign && new Sample(this.#hostOf(entry), entry.url, parsed, sign);
     const wasOpen = !sample?.isDiscouraging;
-    const passedOver = { ...fetched, unrendered: "others of its pattern gained nothing" };
+    const passOver = (): Fetched => {
+      if (sign === "folded") this.#renditions.unpressed.note(entry.url, "sample");
+      return { ...fetched, unrendered: "others of its pattern gained nothing" };
+    };
     // It is not queued a third time, so a page that may be nothing without its scripts must have them now.
     const isOwed =
-      entry.flags & LinkFlag.Tried && entry.priorityClass < PriorityClass.Due && parsed.shell !== "possible";
-    if (!isOwed && sample?.passesOver()) return passedOver;
+      entry.flags & LinkFlag.Tried &&
+      entry.priorityClass < PriorityClass.Due &&
+      sign !== "possible" &&
+      sign !== "faint";
+    if (!isOwed && sample?.passesOver()) return passOver();
     this.#room.enter(entry);
     // The sample may come in while the page waits.
     return this.#browser.inTurn(async () => {
-      if (!isOwed && wasOpen && sample?.passesOver()) return passedOver;
+      if (!isOwed && wasOpen && sample?.passesOver()) return passOver();
       this.#tried.add(entry);
       return this.#renditions.make(fetched, sample);
     });
@@ -133,7 +165,8 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     if (page.kind !== "fetched") return;
     const { entry, response, parsed, standing } = page;
     if (standing.kind !== "doubted" && response.status !== 304)
-      entry.flags = parsed.shell && !visit!.rendered ? entry.flags | LinkFlag.Shell : entry.flags & ~LinkFlag.Shell;
+      entry.flags =
+        this.#signOf(parsed) && !visit!.rendered ? entry.flags | LinkFlag.Shell : entry.flags & ~LinkFlag.Shell;
     if (this.#tried.delete(entry) && entry.flags & LinkFlag.Shell) entry.flags |= LinkFlag.Tried;
     const { url, body } = response;
     if (!page.rendition || page.shell || !(body instanceof Uint8Array) || body.length > LARGEST_SHELL) return;
@@ -162,10 +195,13 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   }
 
   summary(): { rendering: RenderTally } {
-    const { tally } = this.#renditions;
+    const { tally, matches, interactErrors } = this.#renditions;
     const { withheld } = this.#subRequests.posts;
-    const advice = tally.unrendered > 0 ? this.#browser.missing : undefined;
-    return { rendering: { ...tally, advice, withheldPosts: withheld.count > 0 ? withheld : undefined } };
+    const unpressed = this.#renditions.unpressed.all;
+    const isMissed = tally.unrendered > 0 || unpressed.some(({ cause }) => cause === "no-browser");
+    const advice = isMissed ? this.#browser.missing : undefined;
+    const withheldPosts = withheld.count > 0 ? withheld : undefined;
+    return { rendering: { ...tally, advice, withheldPosts, unpressed, matches, interactErrors } };
   }
 
   close(): Promise<void> {
@@ -186,9 +222,16 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   }
 
   /** A page that search and exports leave out is rendered only if nothing else can show where it leads. */
-  #mayGain(parsed: ParsedPage): boolean {
-    if (!parsed.shell || this.#backlog.isKept(parsed)) return parsed.shell !== undefined;
-    return parsed.shell === "empty" && (this.#settings.ignoreRobots || !(parsed.directives & Directive.NoFollow));
+  #mayGain(parsed: ParsedPage, sign: Sign): boolean {
+    if (this.#backlog.isKept(parsed)) return true;
+    const mayFollow = this.#settings.ignoreRobots || !(parsed.directives & Directive.NoFollow);
+    return (sign === "empty" || sign === "folded") && mayFollow;
+  }
+
+  #signOf({ shell, control, capture }: ParsedPage): Sign | undefined {
+    const pressable = this.#settings.reveal ? control : undefined;
+    if (pressable === "sure" && shell !== "empty") return "folded";
+    return shell ?? (pressable || this.#scripted.has(capture) ? "faint" : undefined);
   }
 
   #hostOf({ origin }: CrawlUrl): Host {
@@ -196,7 +239,7 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   }
 
   #isForced({ url }: CrawlUrl): boolean {
-    return this.#settings.render === "always" || isHashRoute(url);
+    return this.#rendersAll || isHashRoute(url);
   }
 
   #isLikely({ host }: OriginQueue, entry: CrawlUrl): boolean {

@@ -1,7 +1,8 @@
 import type { SummaryLines } from "../../core/feature.js";
 import { defineFeature } from "../../core/feature.js";
+import { InputError } from "../../model/errors.js";
 import { listOf } from "../../model/option-values.js";
-import type { OptionTable, Stored } from "../../model/options.js";
+import type { Checked, OptionTable, Stored } from "../../model/options.js";
 import type { Settings } from "../../model/settings.js";
 import { plural } from "../../model/units.js";
 import { glob } from "../../model/web-values.js";
@@ -15,6 +16,30 @@ export interface WithheldPosts {
 
 export const MAX_WITHHELD_URLS = 5;
 
+/** Pages with a control that may reveal more, and that was not pressed, or not to the end. */
+export interface Unpressed {
+  cause: keyof typeof UNPRESSED;
+  pages: number;
+  example: string;
+}
+
+const UNPRESSED = {
+  acts: ["it submits a form, or its request may change something", "--click CSS, or --allow-post GLOB for a POST"],
+  bounds: ["the page had used up its presses or its time", "a longer --timeout, or the library's interact"],
+  sample: ["pressing showed nothing on other pages like it", "--render always"],
+  "no-browser": ["no browser was used", "--render auto"],
+} as const;
+
+/** One entry for each cause. */
+export function byCause(entries: readonly Unpressed[]): Unpressed[] {
+  const sums = new Map<string, Unpressed>();
+  for (const entry of entries) {
+    const sum = sums.get(entry.cause);
+    sums.set(entry.cause, sum ? { ...sum, pages: sum.pages + entry.pages } : entry);
+  }
+  return [...sums.values()];
+}
+
 /** What a run did about pages that scripts build. */
 export interface RenderTally {
   rendered: number;
@@ -26,6 +51,12 @@ export interface RenderTally {
   advice?: string;
   /** Set if there were any. `allowPost` has them sent. */
   withheldPosts?: WithheldPosts;
+  /** Set if there were any. */
+  unpressed?: Unpressed[];
+  /** For each selector of `click` and `waitFor`, on how many pages it matched. */
+  matches?: Record<string, number>;
+  /** The pages on which `interact` threw or ran out of time. They were read as they stood. */
+  interactErrors?: { pages: number; first: string };
 }
 
 function unrenderedLine(pages: number, advice: string): string {
@@ -33,7 +64,16 @@ function unrenderedLine(pages: number, advice: string): string {
 }
 
 function describe({ rendering }: { rendering: RenderTally }): SummaryLines {
-  const { rendered, failed, unrendered, advice, withheldPosts: posts } = rendering;
+  const {
+    rendered,
+    failed,
+    unrendered,
+    advice,
+    withheldPosts: posts,
+    unpressed = [],
+    matches = {},
+    interactErrors,
+  } = rendering;
   const notes = rendered > 0 ? [`${plural(rendered, "page")} rendered in a browser.`] : [];
   if (failed > 0)
     notes.push(`${plural(failed, "page")} could not be rendered; \`dragline pages\` gives the cause for each.`);
@@ -45,7 +85,21 @@ function describe({ rendering }: { rendering: RenderTally }): SummaryLines {
       "If a page lacks content, and you know that its POST only reads: dragline recrawl --all --allow-post GLOB",
     );
   }
-  return { notes, problems: advice ? [unrenderedLine(unrendered, `${advice} Then crawl again.`)] : [] };
+  const problems = advice && unrendered > 0 ? [unrenderedLine(unrendered, `${advice} Then crawl again.`)] : [];
+  for (const { cause, pages, example } of unpressed) {
+    const [reason, flags] = UNPRESSED[cause];
+    const remedy = cause === "no-browser" && advice ? `${advice} Then crawl again.` : `To get what it shows: ${flags}`;
+    notes.push(
+      `On ${plural(pages, "page")}, a control that may show more was left, since ${reason}:`,
+      `  ${example}${pages > 1 ? " and others" : ""}`,
+      remedy,
+    );
+  }
+  for (const [selector, pages] of Object.entries(matches))
+    if (pages === 0) problems.push(`The selector ${selector} matched on no page. Check --click and --wait-for.`);
+  if (interactErrors)
+    problems.push(`interact failed on ${plural(interactErrors.pages, "page")}, first on ${interactErrors.first}`);
+  return { notes, problems };
 }
 
 function summarise(parts: readonly { rendering?: RenderTally }[]): { rendering: RenderTally } {
@@ -58,6 +112,11 @@ function summarise(parts: readonly { rendering?: RenderTally }[]): { rendering: 
     urls: [...new Set(posts.flatMap(({ urls }) => urls))].slice(0, MAX_WITHHELD_URLS),
   };
   const advice = tallies.findLast((each) => each.advice)?.advice;
+  const unpressed = byCause(tallies.flatMap((each) => each.unpressed ?? []));
+  const matches = new Map<string, number>();
+  for (const [selector, pages] of tallies.flatMap((each) => Object.entries(each.matches ?? {})))
+    matches.set(selector, (matches.get(selector) ?? 0) + pages);
+  const errors = tallies.flatMap(({ interactErrors }) => interactErrors ?? []);
   return {
     rendering: {
       rendered: sum("rendered"),
@@ -65,6 +124,9 @@ function summarise(parts: readonly { rendering?: RenderTally }[]): { rendering: 
       unrendered: sum("unrendered"),
       advice,
       withheldPosts,
+      unpressed: unpressed.length > 0 ? unpressed : undefined,
+      matches: matches.size > 0 ? Object.fromEntries(matches) : undefined,
+      interactErrors: errors[0] && { ...errors[0], pages: errors.reduce((total, { pages }) => total + pages, 0) },
     },
   };
 }
@@ -77,6 +139,35 @@ const options = {
     default: "auto",
     also: ["request", "mcp"],
     help: "run pages in a browser: auto (those that need it; default), always or never",
+  },
+  reveal: {
+    group: "What to crawl",
+    type: "switch",
+    default: true,
+    also: ["request"],
+    help: 'press nothing unasked: no "Load more", pager, tab or consent dialog',
+  },
+  click: {
+    group: "What to crawl",
+    type: "list",
+    takes: "css",
+    default: [],
+    help: "render every page, and click what matches while that shows more",
+  },
+  waitFor: {
+    group: "What to crawl",
+    type: "text",
+    takes: "css",
+    default: undefined,
+    also: ["request"],
+    help: "render every page, and wait for this to appear",
+  },
+  screenshots: {
+    group: "What to crawl",
+    type: "switch",
+    default: false,
+    also: ["request"],
+    help: "render every page, and store a picture of it",
   },
   allowPost: {
     group: "Access",
@@ -100,10 +191,32 @@ const options = {
 
 export type RenderSettings = Settings & Stored<typeof options>;
 
+/** The option for which every page must be rendered, if there is one. */
+export function flagThatForces(
+  given: Checked<typeof options> | (RenderSettings & { interact?: unknown }),
+): string | undefined {
+  if (given.render === "always") return "--render always";
+  if (given.click?.length) return "--click";
+  if (given.waitFor) return "--wait-for";
+  if (given.screenshots) return "--screenshots";
+  return "interact" in given && given.interact ? "interact" : undefined;
+}
+
+export function checkCanRender(forcedBy: string | undefined, when: string | null | undefined): void {
+  if (forcedBy && when === "never")
+    throw new InputError(
+      `${forcedBy} needs a browser, and --render is never, as it is by default with --scope any. Add --render auto.`,
+    );
+}
+
 export const render = defineFeature({
   options,
-  async check({ browser, render: when, detach }) {
-    (await import("./browser.js")).executableOf(browser, when === "always" && !detach);
+  async check(given) {
+    const forcedBy = flagThatForces(given);
+    checkCanRender(forcedBy, given.render);
+    (await import("./browser.js")).executableOf(given.browser, given.detach ? undefined : forcedBy);
+    for (const css of [...(given.click ?? []), ...(given.waitFor ? [given.waitFor] : [])])
+      (await import("../../content/extract/selectors.js")).checkElementSelector(css);
   },
   create: async (run, settings, { browser }) => (await import("./feature.js")).Rendering.create(run, settings, browser),
   summarise,

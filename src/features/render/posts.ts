@@ -5,6 +5,8 @@ import { originOf, pathOf } from "../../url/key.js";
 import type { WithheldPosts } from "./index.js";
 import { MAX_WITHHELD_URLS } from "./index.js";
 
+type Post = Pick<SubRequest, "url" | "headers" | "body">;
+
 const KEPT_BYTES = 32 << 20;
 /** What a response takes beside its body. */
 const OVERHEAD = 2048;
@@ -68,8 +70,7 @@ export class Posts<Answer extends { bytes: number }> {
   }
 
   /** Counts those that it does not allow. */
-  allows(request: SubRequest): boolean {
-    const effect = effectOf(request);
+  allows(request: Post, effect: ReturnType<typeof effectOf> = effectOf(request)): boolean {
     if (effect === "reads" || (effect === "unknown" && !this.#signedIn)) return true;
     if (this.#allowed.some((glob) => glob.matches(request.url))) return true;
     this.withheld.count = this.#refused.add(contentOf(request)).size;
@@ -128,10 +129,10 @@ export class Posts<Answer extends { bytes: number }> {
   }
 }
 
-function addressOf({ url }: SubRequest): string {
+function addressOf({ url }: Post): string {
   return originOf(url) + pathOf(url);
 }
 
-function contentOf({ url, body }: SubRequest): number {
+function contentOf({ url, body }: Post): number {
   return fingerprintOf(`${url} ${Buffer.from(body ?? []).toString("latin1")}`);
 }

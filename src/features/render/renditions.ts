@@ -8,28 +8,40 @@ import { type FetchFailure, failure, unlessUnreadable } from "../../model/fetche
 import { LIMITS } from "../../model/limits.js";
 import type { Link } from "../../model/links.js";
 import { LinkFlag } from "../../model/links.js";
-import type { Rendered } from "../../model/renderer.js";
+import type { Rendered, Resource, Steps, SubRequest } from "../../model/renderer.js";
 import { pageUrl, urlKey } from "../../url/key.js";
-import { additionTo } from "./addition.js";
+import { additionTo, looksWhole } from "./addition.js";
 import type { Backlog } from "./backlog.js";
 import type { Browser } from "./browser.js";
+import type { RenderSettings, RenderTally } from "./index.js";
 import type { Sample } from "./sampling.js";
+import { Scripts } from "./scripts.js";
 import { Loads, type SubRequests } from "./sub-requests.js";
+import { UnpressedPages } from "./unpressed.js";
 
 /** Runs a page in the browser, and makes what comes back its document if that has gained anything. */
 export class Renditions {
   /** See `RenderTally`. */
   readonly tally = { rendered: 0, failed: 0, unrendered: 0 };
+  readonly unpressed = new UnpressedPages();
+  readonly scripts: Scripts;
+  /** By selector of the user's, the pages on which it has matched. */
+  readonly matches: Record<string, number> = {};
+  interactErrors: RenderTally["interactErrors"];
+  readonly #steps: Omit<Steps, "onlyReads">;
   readonly #run: RunContext;
   readonly #browser: Browser;
   readonly #subRequests: SubRequests;
   readonly #backlog: Backlog;
 
-  constructor(run: RunContext, browser: Browser, subRequests: SubRequests, backlog: Backlog) {
+  constructor(run: RunContext, settings: RenderSettings, browser: Browser, subRequests: SubRequests, backlog: Backlog) {
     this.#run = run;
     this.#browser = browser;
     this.#subRequests = subRequests;
     this.#backlog = backlog;
+    this.scripts = new Scripts(run, subRequests);
+    const { reveal, click, waitFor, screenshots: screenshot } = settings;
+    this.#steps = { reveal, click, waitFor, screenshot, interact: run.plan.interact };
   }
 
   /** The answer with its rendered document, or as it was sent, or a failure if it is to be fetched again. */
@@ -44,7 +56,8 @@ export class Renditions {
       failure: fault,
     });
     // A page that looks whole is only being tried, so an error is a miss and no more.
-    const isTrial = sample !== undefined && sent.shell === "possible";
+    const isTrial = sample?.sign === "possible" || sample?.sign === "faint";
+    const isWhole = sample !== undefined && looksWhole(sent);
     const abandon = (cause: string): Fetched => {
       if (isTrial) sample.learn(false);
       return isTrial ? fetched : this.#asSent(fetched, cause);
@@ -55,7 +68,8 @@ export class Renditions {
     const result = await this.#browser.render({
       url: entry.url,
       response: { headers: response.headers, body },
-      load: (request) => this.#subRequests.load(request, loads),
+      load: (request) => this.#load(request, loads),
+      steps: { ...this.#steps, onlyReads: (request, pressed) => this.#subRequests.onlyReads(request, pressed) },
       isPrivate: loads.endpoint?.isPrivate,
       timeoutMs: 1000 * settings.timeout,
     });
@@ -68,37 +82,64 @@ export class Renditions {
     const [missed] = [...loads.missed, ...loads.lost];
     if (loads.missed.size > 0 && !isTrial && entry.attempts < settings.retries)
       return giveUp(failure("server-error", `${missed}, which the page needs, did not answer`, true));
-    const document = { html: result.html, loaded: Buffer.concat(loads.records) };
+    const document = { html: result.html, loaded: Buffer.concat(loads.records), screenshot: result.screenshot };
     const page = await withDocument(this.#run, fetched, document, destinationsOf(result, entry.key));
     if (page.kind === "failure") return abandon(page.message);
     const rendered = page.parsed;
+    const unpressed =
+      result.unpressed ??
+      (loads.hasWithheldPost && sample?.sign === "folded" && !result.hasRevealed ? "acts" : undefined);
+    if (!entry.auxiliary) this.#count(entry.url, { ...result, unpressed });
 
     const addition = additionTo(sent, rendered, entry.origin);
     // A list of related pages is no reason to render a whole site, if other links lead to them as well.
-    const hasLinks = addition.links.some((key) => !(isTrial && seen.get(key)));
-    const telling = isTrial ? addition.links : addition.links.filter((key) => !seen.get(key));
+    const hasLinks = addition.links.some((key) => !(isWhole && seen.get(key)));
+    const telling = isWhole ? addition.links : addition.links.filter((key) => !seen.get(key));
     const isRepeat =
       sent.shell !== "empty" && sample?.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), telling) === true;
     // A sparse page keeps a date picker or a menu that it has gained, but that is no reason to render the next one.
-    const gained = (addition.hasText || hasLinks) && !(isTrial && isRepeat);
+    const gained = result.hasRevealed === true || ((addition.hasText || hasLinks) && !(isWhole && isRepeat));
     // A page that stays empty for want of a POST says nothing against its pattern once that POST is allowed.
-    const isStarved = loads.hasWithheldPost && sent.shell === "empty" && !gained;
+    const isStarved =
+      !gained &&
+      (sent.shell === "empty" ? loads.hasWithheldPost : sample?.sign === "folded" && unpressed !== undefined);
     if (!isStarved && sample?.learn(gained && !isRepeat)) this.#backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(frontier.hosts.queueOf(entry.origin)!.host);
-    if (isTrial && !gained) return fetched;
+    const asItWas = result.unpressed ? { ...fetched, parsed: { ...sent, note: sent.note ?? result.note } } : fetched;
+    if (isTrial && !gained) return asItWas;
     if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(fetched, `${missed} did not answer`);
     if (!gained && sample)
-      return loads.refused && sent.shell === "empty" ? this.#asSent(fetched, `it needs ${loads.refused}`) : fetched;
+      return loads.refused && sent.shell === "empty" ? this.#asSent(fetched, `it needs ${loads.refused}`) : asItWas;
     if (!entry.auxiliary) this.tally.rendered++;
     rendered.note = result.note ?? (missed && `${missed} did not answer`) ?? rendered.note;
     return page;
   }
 
   withoutBrowser(fetched: Fetched, wasWanted = true): Fetched {
-    const { shell } = fetched.parsed;
-    if (shell && shell !== "possible" && !fetched.entry.auxiliary && this.tally.unrendered++ === 0)
+    const { entry, parsed } = fetched;
+    const isFolded = this.#steps.reveal && parsed.control === "sure";
+    if (!entry.auxiliary && (isFolded || !looksWhole(parsed))) {
       this.#backlog.noteOwed();
+      if (looksWhole(parsed)) this.unpressed.note(entry.url, "no-browser");
+      else this.tally.unrendered++;
+    }
     return wasWanted ? { ...fetched, unrendered: "there was no browser" } : fetched;
+  }
+
+  async #load(request: SubRequest, loads: Loads): Promise<Resource | undefined> {
+    const resource = await this.#subRequests.load(request, loads);
+    if (resource && request.kind === "script") this.scripts.note(request.url, resource);
+    return resource;
+  }
+
+  #count(url: string, { unpressed, matched = [], interactError }: Rendered): void {
+    const { click, waitFor } = this.#steps;
+    this.unpressed.note(url, unpressed);
+    for (const selector of waitFor ? [...click, waitFor] : click)
+      this.matches[selector] = (this.matches[selector] ?? 0) + Number(matched.includes(selector));
+    if (interactError === undefined) return;
+    this.interactErrors ??= { pages: 0, first: `${url}: ${interactError}` };
+    this.interactErrors.pages++;
   }
 
   #asSent(fetched: Fetched, cause: string): Fetched {

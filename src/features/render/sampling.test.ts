@@ -7,8 +7,8 @@ import { isLeftAlone, Sample } from "./sampling.js";
 test("many patterns that gain nothing cost few renderings, and hide no section that gains", () => {
   const host = { lessons: {} } as Host;
   const isTried = (path: string, script: string, gains: boolean): boolean => {
-    const sent = { shell: "possible", links: [{ url: `http://a${script}`, flags: LinkFlag.Embed }] } as ParsedPage;
-    const sample = new Sample(host, `http://a${path}`, sent);
+    const sent = { links: [{ url: `http://a${script}`, flags: LinkFlag.Embed }] } as ParsedPage;
+    const sample = new Sample(host, `http://a${path}`, sent, "possible");
     if (sample.passesOver()) return false;
     sample.learn(gains);
     return true;
@@ -22,7 +22,7 @@ test("many patterns that gain nothing cost few renderings, and hide no section t
 });
 
 test("a banner repeats whatever the page, and other text of the same length does not", () => {
-  const sample = new Sample({ lessons: {} } as Host, "http://a/", { shell: "possible" } as ParsedPage);
+  const sample = new Sample({ lessons: {} } as Host, "http://a/", {} as ParsedPage, "possible");
   const repeats = (sent: string, rendered: string, added: string): boolean =>
     sample.repeats(Buffer.from(`<p>${sent}`), Buffer.from(`<p>${rendered}</p><div>${added}</div>`), []);
   expect(repeats("One", "One", "We use cookies")).toBe(false);

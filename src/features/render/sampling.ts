@@ -2,10 +2,16 @@ import type { Shell } from "../../content/html/shell-signs.js";
 import type { Host } from "../../core/frontier/host.js";
 import type { ParsedPage } from "../../core/parse/parser.js";
 import { fingerprintOf } from "../../model/hash.js";
-import { LinkFlag } from "../../model/links.js";
 import { pathOf } from "../../url/key.js";
 import { patternOf } from "../../url/patterns.js";
 import { fingerprintOfAddition } from "./addition.js";
+import { scriptsOf } from "./scripts.js";
+
+/**
+ * Why a page may gain by a browser. `folded`: it has a control that reveals more. `faint`: it looks whole, but has a
+ * script that could add to it, or a button that could be such a control.
+ */
+export type Sign = Shell | "folded" | "faint";
 
 /** What rendering has added to the pages of one pattern. */
 interface RenderLesson {
@@ -26,10 +32,10 @@ const FIRST_SAMPLE = 3;
 const LATER_SAMPLE = 20;
 const [FIRST_GAP, LONGEST_GAP] = [16, 256];
 /** Further patterns of a host are sampled together if they load the same scripts. Most sites show the weakest sign everywhere. */
-const MAX_PATTERNS: Record<Shell, number> = { empty: 100, sparse: 100, possible: 8 };
+const MAX_PATTERNS: Record<Sign, number> = { empty: 100, sparse: 100, folded: 100, possible: 8, faint: 4 };
 const MAX_LESSONS = 300;
 const ADDITIONS_KEPT = 4;
-const SIGNS = Object.keys(MAX_PATTERNS) as Shell[];
+const SIGNS = Object.keys(MAX_PATTERNS) as Sign[];
 
 const isDiscouraging = ({ gained, misses }: RenderLesson): boolean => misses >= (gained ? LATER_SAMPLE : FIRST_SAMPLE);
 
@@ -53,19 +59,15 @@ export function isLeftAlone(host: Host, url: string): boolean {
   return lessons.length > 0 && lessons.every(isDiscouraging);
 }
 
-function scriptsOf({ links }: ParsedPage): number {
-  const scripts = links.filter(({ flags }) => flags & LinkFlag.Embed).map(({ url }) => pathOf(url));
-  return fingerprintOf(scripts.filter((path) => /\.m?js$/.test(path)).join());
-}
-
 /** What a host has taught of the pages that have one pattern and show one sign. */
 export class Sample {
+  readonly sign: Sign;
   readonly #all: Record<string, RenderLesson>;
   readonly #ownName: string;
   readonly #lesson: RenderLesson;
 
-  constructor(host: Host, url: string, sent: ParsedPage) {
-    const sign = sent.shell!;
+  constructor(host: Host, url: string, sent: ParsedPage, sign: Sign) {
+    this.sign = sign;
     const lessons = lessonsOf(host);
     lessons.rendering ??= {};
     this.#all = lessons.rendering;
@@ -110,10 +112,10 @@ export class Sample {
     return Object.keys(this.#all).length < MAX_LESSONS;
   }
 
-  #nameFor(sign: Shell, sent: ParsedPage): string {
+  #nameFor(sign: Sign, sent: ParsedPage): string {
     const patterns = Object.keys(this.#all).filter((name) => name.startsWith(`${sign} /`));
     if (patterns.length < MAX_PATTERNS[sign] && this.#hasRoom) return this.#ownName;
-    const shared = `${sign} ${scriptsOf(sent)}`;
+    const shared = `${sign} ${fingerprintOf(scriptsOf(sent).map(pathOf).join())}`;
     return shared in this.#all || this.#hasRoom ? shared : sign;
   }
 }

@@ -8,13 +8,14 @@ import { type Endpoint, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
 import type { UrlRecord } from "../../model/records.js";
-import type { Resource, SubRequest } from "../../model/renderer.js";
+import type { Pressed, Resource, Steps, SubRequest } from "../../model/renderer.js";
 import { originOf, withoutRoute } from "../../url/key.js";
 import { redirectTarget } from "../../url/redirects.js";
 import { candidateFor, judge, loadingRules, noActions, type Rule } from "../../url/rules.js";
 import { capture } from "../../warc/capture.js";
 import type { RenderSettings } from "./index.js";
 import { Posts } from "./posts.js";
+import { effectOfPress } from "./presses.js";
 
 const MAX_BYTES = 16 << 20;
 /** What a response takes beside its body. */
@@ -132,6 +133,12 @@ export class SubRequests {
       loads.hasPublicFrame ||= kind === "frame";
     }
     return loaded?.resource;
+  }
+
+  /** `--allow-post` vouches for a POST, but not for a control that nothing else speaks for. */
+  onlyReads(request: Parameters<Steps["onlyReads"]>[0], pressed: Pressed): boolean {
+    if (effectOfPress(request, pressed) === "reads") return true;
+    return request.method === "POST" && pressed === "sure" && this.posts.allows(request, "writes");
   }
 
   #objection(request: SubRequest, loads: Loads): string | undefined {

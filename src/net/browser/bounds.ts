@@ -11,6 +11,14 @@ export const BOUNDS = {
   navigations: 200,
   frames: 20,
   scrolls: 20,
+  /** For a list that drops its rows as it scrolls. */
+  listScrolls: 1000,
+  presses: 100,
+  /** Controls for which only one of label, name and place speaks. */
+  unsureControls: 3,
+  /** A page whose presses or scrolls keep showing more may take this many times its timeout. */
+  timeouts: 5,
+  screenshotPixels: 16_000,
   /** Longer timers are not waited for, unless the page has next to nothing to show. */
   timerMs: 1500,
   slowTimerMs: 5000,

@@ -11,6 +11,8 @@ function lineOf({ name, value, domain, path, secure }: ScriptCookie): string {
 
 /** Keeps a page's `document.cookie` and the crawl's jar alike. The browser is told of no other cookie. */
 export class CookieMirror {
+  /** What scripts set stays in the browser. */
+  isReadOnly = false;
   readonly #session: CDPSession;
   readonly #jar: ScriptCookies;
   readonly #url: string;
@@ -25,7 +27,7 @@ export class CookieMirror {
   }
 
   sync(): Promise<void> {
-    this.#last = this.#last.then(() => this.#toJar()).then(() => this.#toBrowser());
+    this.#last = this.#last.then(() => (this.isReadOnly ? undefined : this.#toJar())).then(() => this.#toBrowser());
     return this.#last;
   }
 

@@ -1,5 +1,4 @@
 import { names } from "../../content/html/tree.js";
-import { isHashRoute } from "../../model/renderer.js";
 import { withoutRoute } from "../../url/key.js";
 import { isWebUrl } from "./requests.js";
 
@@ -22,11 +21,14 @@ export interface Snapshot {
   }[];
 }
 
+/** A link with state in its fragment mostly picks a view of the same page, so only routes are noted. */
+export const ROUTE: RegExp = /^[^#]*#[/!]/;
+
 const ELEMENT = 1;
 const TEXT = 3;
 const CDATA = 4;
 
-const VOID = names("area br col embed hr img input link meta param source track wbr");
+export const VOID: ReadonlySet<string> = names("area br col embed hr img input link meta param source track wbr");
 const RAW = names("script style");
 /** Fallbacks for what the browser did run, and the base, which is written anew. */
 const DROPPED = names("noscript noframes noembed base");
@@ -156,7 +158,7 @@ export class Flattened {
   }
 
   #noteRoute(link: string | undefined, base: string): void {
-    if (!link || !isHashRoute(link)) return;
+    if (!link || !ROUTE.test(link)) return;
     const url = resolved(link, base);
     if (isWebUrl(url)) this.hashRoutes.add(url);
   }

@@ -49,7 +49,7 @@ export class Instance {
   }
 
   async takeBack(tab: Tab, healthy: boolean): Promise<void> {
-    const reusable = healthy && !this.isWornOut && tab.pages < BOUNDS.pagesPerTab;
+    const reusable = healthy && !tab.wasLent && !this.isWornOut && tab.pages < BOUNDS.pagesPerTab;
     let spare: Tab | undefined = tab;
     if (reusable && (await succeedsWithin(CLEAR_MS, tab.clear())))
       spare = this.#idle.push(tab) > this.#options.capacity ? this.#idle.shift() : undefined;

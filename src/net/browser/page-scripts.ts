@@ -1,20 +1,25 @@
 // Source text that runs in the browser, before a document's own scripts.
 
-import { WAITING } from "../../content/html/shell-signs.js";
+import { TRAILS_OFF, WAITING } from "../../content/html/shell-signs.js";
 import type { Navigation } from "../../model/renderer.js";
 import { BOUNDS } from "./bounds.js";
+import { CONTROLS } from "./control-script.js";
 
 /** What the observer tells of one frame. */
 export interface Look {
   /** It is still loading, or waits for a short timer or a worker. */
   busy: boolean;
   hasSlowTimer: boolean;
+  hasAnyTimer: boolean;
   /** It shows a "Loading…" or the like. */
   hasPlaceholder: boolean;
   nodes: number;
   /** The length of its text, and of all its strings. */
   text: number;
   characters: number;
+  /** A hash of its text, and how often its markup has changed. */
+  textHash: number;
+  mutations: number;
   hasFrames: boolean;
   /** Since the last look. */
   navigations: Navigation[];
@@ -26,19 +31,21 @@ export interface Look {
  */
 export const TIMER_WATCH = `(() => {
   const { setTimeout: later, clearTimeout: cancel } = window;
-  const awaited = new Set(), slow = new Set();
+  const awaited = new Set(), slow = new Set(), all = new Set();
+  const forget = (id) => (awaited.delete(id), slow.delete(id), all.delete(id));
   for (const name of ["setTimeout", "setInterval"]) {
     const start = window[name];
     window[name] = (task, delay, ...rest) => {
       const id = start(task, delay, ...rest);
       const isSlow = delay > ${BOUNDS.timerMs};
-      if (delay > ${BOUNDS.slowTimerMs}) return id;
-      const timers = (isSlow ? slow : awaited).add(id);
-      if (isSlow || name === "setTimeout") later(() => timers.delete(id), delay);
+      all.add(id);
+      if (!(delay > ${BOUNDS.slowTimerMs})) (isSlow ? slow : awaited).add(id);
+      if (name === "setTimeout") later(() => forget(id), delay);
+      else if (isSlow) later(() => slow.delete(id), delay);
       return id;
     };
   }
-  window.clearTimeout = window.clearInterval = (id) => (awaited.delete(id), slow.delete(id), cancel(id));
+  window.clearTimeout = window.clearInterval = (id) => (forget(id), cancel(id));
 
   const expectReply = (worker) => (awaited.add(worker), worker);
   window.Worker = class Worker extends window.Worker {
@@ -54,6 +61,9 @@ export const TIMER_WATCH = `(() => {
   };
   addEventListener("dragline-idle", (event) => awaited.size > 0 && event.preventDefault());
   addEventListener("dragline-done", (event) => slow.size > 0 && event.preventDefault());
+  addEventListener("dragline-still", (event) => all.size > 0 && event.preventDefault());
+  // What was ticking before a press is no effect of it.
+  addEventListener("dragline-press", () => (awaited.clear(), slow.clear()));
 
   // A shared worker's requests belong to no page, and applications do without one where it is missing.
   delete window.SharedWorker;
@@ -90,25 +100,30 @@ export const OBSERVER = `(() => {
   });
 
   const isDenied = (question) => !dispatchEvent(new Event(question, { cancelable: true }));
-  const isPlaceholder = ({ data, parentElement }) => data.trim().length <= 40 && ${WAITING}.test(data) &&
-    /(\\.\\.|…)\\s*$|^\\s*\\S+\\s*$/.test(data) && parentElement?.checkVisibility({ opacityProperty: true, visibilityProperty: true }) === true;
+  const isPlaceholder = ({ data }) => data.trim().length <= 40 && ${WAITING}.test(data) && ${TRAILS_OFF}.test(data);
+  const showsPlaceholder = (node) => isPlaceholder(node) && node.parentElement?.checkVisibility({ opacityProperty: true, visibilityProperty: true }) === true;
+
+  let mutations = 0;
+  new MutationObserver(() => mutations++).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
 
   const look = async () => {
     if (window === top) await drawn();
-    let nodes = 0, text = 0, characters = 0, hasFrames = false, hasPlaceholder = false;
+    let nodes = 0, text = 0, characters = 0, textHash = 0, hasFrames = false, hasPlaceholder = false;
     for (const node of nodesOf(document)) {
       if (++nodes > ${BOUNDS.nodes}) break;
       if (node instanceof CharacterData) characters += node.length;
       else for (const name of Element.prototype.getAttributeNames.call(node)) characters += Element.prototype.getAttribute.call(node, name)?.length ?? 0;
       if (node instanceof Text && !/^(script|style|noscript|title)$/.test(node.parentNode.localName)) {
-        text += node.data.trim().length;
-        hasPlaceholder ||= isPlaceholder(node);
+        const shown = node.data.trim();
+        text += shown.length;
+        for (let at = 0; at < shown.length; at++) textHash = (Math.imul(textHash, 31) + shown.charCodeAt(at)) | 0;
+        hasPlaceholder ||= showsPlaceholder(node);
       }
       hasFrames ||= node instanceof HTMLIFrameElement || node instanceof HTMLFrameElement;
     }
     const busy = document.readyState !== "complete" || isDenied("dragline-idle");
-    const hasSlowTimer = isDenied("dragline-done");
-    return { busy, hasSlowTimer, hasPlaceholder, nodes, text, characters, hasFrames, navigations: navigations.splice(0) };
+    const hasSlowTimer = isDenied("dragline-done"), hasAnyTimer = isDenied("dragline-still");
+    return { busy, hasSlowTimer, hasAnyTimer, hasPlaceholder, nodes, text, characters, textHash, mutations, hasFrames, navigations: navigations.splice(0) };
   };
 
   // A page that a laptop would scroll may fit into this window, and wait for an event that never comes.
@@ -135,6 +150,12 @@ export const OBSERVER = `(() => {
     return [document.scrollingElement, largest].filter((pane) => pane && moves(pane)).length > 0 || nudge();
   };
 
+  const scrollWindow = (top) => {
+    const from = scrollY;
+    scrollTo({ top, behavior: "instant" });
+    return from;
+  };
+
   // A blank page reached from within keeps the origin and the process.
   const leave = () => {
     leaving = true;
@@ -146,5 +167,5 @@ export const OBSERVER = `(() => {
     sessionStorage.clear();
   };
 
-  globalThis.observer = { look, scroll, leave, forget };
+  globalThis.observer = { look, scroll, scrollWindow, leave, forget, ...(${CONTROLS})(nodesOf, isPlaceholder) };
 })()`;

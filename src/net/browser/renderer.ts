@@ -1,20 +1,12 @@
 import { availableParallelism } from "node:os";
 import { errorMessage } from "../../model/errors.js";
-import {
-  isHashRoute,
-  type Rendered,
-  type Renderer,
-  type RenderFailure,
-  type RenderRequest,
-  type RenderResult,
-  type ScriptCookies,
-} from "../../model/renderer.js";
+import type { Renderer, RenderFailure, RenderRequest, RenderResult, ScriptCookies } from "../../model/renderer.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { BOUNDS } from "./bounds.js";
 import { ResourceCache } from "./cache.js";
-import { Flattened } from "./flatten.js";
 import { Instance, type InstanceOptions, unlessAborted } from "./instance.js";
-import { settle, TooLarge } from "./settle.js";
+import { Reading } from "./reading.js";
+import { Deadline, TooLarge } from "./settle.js";
 import type { Tab } from "./tab.js";
 import { LoadError, Traffic, type TrafficOptions } from "./traffic.js";
 
@@ -141,52 +133,25 @@ export class BrowserRenderer implements Renderer {
     const ending = new AbortController();
     cancelled.addEventListener("abort", () => ending.abort(CANCELLED));
     const late = `the page's scripts kept the browser busy for ${request.timeoutMs / 1000} seconds`;
-    const timer = setTimeout(() => ending.abort(new OutOfTime(late)), request.timeoutMs);
+    const deadline = new Deadline(request.timeoutMs, () => ending.abort(new OutOfTime(late)));
+    const traffic = new Traffic(tab, request, this.#traffic, ending);
+    tab.occupant = traffic;
     try {
-      return await unlessAborted(renderIn(tab, request, this.#traffic, ending), ending.signal);
+      const reading = new Reading(tab, traffic, deadline, request.url, ending.signal);
+      return await unlessAborted(reading.read(request.steps), ending.signal);
     } catch (error) {
       return renderFailureOf(error);
     } finally {
-      clearTimeout(timer);
+      deadline.cancel();
       tab.occupant = undefined;
       ending.abort(CANCELLED);
     }
   }
 }
 
-/** The share of a page's time in which it may settle. The rest is for reading it as it then is. */
-const SETTLING_SHARE = 0.8;
-
 class OutOfTime extends Error {}
 
 const CANCELLED: RenderFailure = { kind: "failure", reason: "cancelled", message: "rendering was cancelled" };
-
-/** Runs one page in a tab. A page that spins never lets this end, so the caller keeps the time. */
-async function renderIn(
-  tab: Tab,
-  request: RenderRequest,
-  options: TrafficOptions,
-  ending: AbortController,
-): Promise<Rendered> {
-  const until = performance.now() + request.timeoutMs * SETTLING_SHARE;
-  const traffic = new Traffic(tab, request, options, ending);
-  tab.occupant = traffic;
-  await traffic.cookies.sync();
-  await tab.go(request.url);
-  const unsettled = await settle(tab, traffic, until, ending.signal);
-  const snapshot = await tab.session.send("DOMSnapshot.captureSnapshot", { computedStyles: [] });
-  await traffic.cookies.sync();
-  const { html, hashRoutes } = new Flattened(snapshot, request.url);
-  const navigations = [...traffic.navigations.values()];
-  for (const { url } of navigations) if (isHashRoute(url)) hashRoutes.add(url);
-  return {
-    kind: "rendered",
-    html: Buffer.from(html),
-    navigations,
-    hashRoutes: [...hashRoutes],
-    note: traffic.note ?? unsettled,
-  };
-}
 
 /** What a page's error means to the caller. An error of the caller's own is thrown. */
 function renderFailureOf(error: unknown): RenderFailure {

@@ -1,4 +1,4 @@
-import type { Browser, BrowserContext, CDPSession } from "playwright-core";
+import type { Browser, CDPSession, Page } from "playwright-core";
 import { BOUNDS } from "./bounds.js";
 import { type Look, OBSERVER, TIMER_WATCH } from "./page-scripts.js";
 import type { PausedRequest } from "./requests.js";
@@ -27,7 +27,10 @@ export class Tab {
   occupant: Occupant | undefined;
   pages = 0;
   crashed = false;
-  readonly #context: BrowserContext;
+  /** A program has had its page, and may have left listeners or routes on it. */
+  wasLent = false;
+  readonly #page: Page;
+  #hasFrames = false;
   #onCommit: (() => void) | undefined;
 
   static async open(browser: Browser, origin: string, userAgent: string): Promise<Tab> {
@@ -41,7 +44,7 @@ export class Tab {
     const page = await context.newPage();
     const session = await context.newCDPSession(page);
     const { frameTree } = await session.send("Page.getFrameTree");
-    const tab = new Tab(origin, context, session, frameTree.frame.id);
+    const tab = new Tab(origin, page, session, frameTree.frame.id);
     page.on("crash", () => tab.#onCrash()).on("close", () => tab.#onCrash());
     // Left to playwright, a dialog that closes with its page is an unhandled rejection.
     page.on("dialog", (dialog) => dialog.accept().catch(() => {}));
@@ -55,9 +58,9 @@ export class Tab {
     return tab;
   }
 
-  private constructor(origin: string, context: BrowserContext, session: CDPSession, frameId: string) {
+  private constructor(origin: string, page: Page, session: CDPSession, frameId: string) {
     this.origin = origin;
-    this.#context = context;
+    this.#page = page;
     this.session = session;
     this.frameId = frameId;
     session.on("Fetch.requestPaused", (paused) => {
@@ -88,34 +91,55 @@ export class Tab {
 
   /** The page first, and then those of its frames that respond. */
   async look(): Promise<[Look, ...Look[]]> {
-    const page = await this.#observe<Look>("look");
-    if (!page.hasFrames) return [page];
-    const trees = [(await this.session.send("Page.getFrameTree")).frameTree];
-    for (const { childFrames = [] } of trees) trees.push(...childFrames);
-    const looks = trees.slice(1, BOUNDS.frames + 1).map(({ frame }) => this.#observe<Look>("look", frame.id));
+    const page = await this.observe<Look>("look");
+    this.#hasFrames = page.hasFrames;
+    const looks = (await this.frameIds()).slice(1).map((frameId) => this.observe<Look>("look", undefined, frameId));
     return [page, ...(await Promise.allSettled(looks)).flatMap((look) => ("value" in look ? look.value : []))];
   }
 
-  /** Goes one screen down, and tells whether anything moved. */
-  scroll(): Promise<boolean> {
-    return this.#observe("scroll");
+  /** The page's own first, and its frames' as of the last look. */
+  async frameIds(): Promise<string[]> {
+    if (!this.#hasFrames) return [this.frameId];
+    const trees = [(await this.session.send("Page.getFrameTree")).frameTree];
+    for (const { childFrames = [] } of trees) trees.push(...childFrames);
+    return trees.slice(0, BOUNDS.frames + 1).map(({ frame }) => frame.id);
+  }
+
+  /** The whole page in PNG, as far down as the bound. */
+  async screenshot(): Promise<Uint8Array> {
+    const { cssContentSize } = await this.session.send("Page.getLayoutMetrics");
+    const height = Math.min(Math.ceil(cssContentSize.height), BOUNDS.screenshotPixels);
+    const { data } = await this.session.send("Page.captureScreenshot", {
+      clip: { x: 0, y: 0, width: VIEWPORT.width, height, scale: 1 },
+      captureBeyondViewport: height > VIEWPORT.height,
+    });
+    return Buffer.from(data, "base64");
+  }
+
+  /** Playwright's page, for a program. */
+  async lend(timeoutMs: number): Promise<Page> {
+    this.wasLent = true;
+    this.#page.setDefaultTimeout(timeoutMs);
+    // `page.request` and `route.fetch` would send from this process, past every gate.
+    await this.#page.request.dispose({ reason: "dragline makes all requests. Use fetch() within page.evaluate()." });
+    return this.#page;
   }
 
   /** Ends the page and removes what it stored, so that the next does not depend on it. */
   async clear(): Promise<void> {
     const committed = this.#nextCommit();
     // The response may be lost with the document that gives it.
-    this.#observe("leave").catch(() => {});
+    this.observe("leave").catch(() => {});
     await committed;
     await Promise.all([
-      this.#observe("forget"),
+      this.observe("forget"),
       this.session.send("Network.clearBrowserCookies"),
       this.session.send("Storage.clearDataForOrigin", { origin: this.origin, storageTypes: "local_storage,indexeddb" }),
     ]);
   }
 
   close(): Promise<void> {
-    return this.#context.close();
+    return this.#page.context().close();
   }
 
   #nextCommit(): Promise<void> {
@@ -124,10 +148,11 @@ export class Tab {
     });
   }
 
-  async #observe<Value>(method: string, frameId = this.frameId): Promise<Value> {
+  /** Calls a method of the observer in the page or in a frame. */
+  async observe<Value>(method: string, argument?: unknown, frameId = this.frameId): Promise<Value> {
     const world = await this.session.send("Page.createIsolatedWorld", { frameId, worldName: WORLD });
     const { result, exceptionDetails } = await this.session.send("Runtime.evaluate", {
-      expression: `observer.${method}()`,
+      expression: `observer.${method}(${JSON.stringify(argument)})`,
       contextId: world.executionContextId,
       awaitPromise: true,
       returnByValue: true,

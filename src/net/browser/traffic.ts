@@ -2,11 +2,21 @@ import { setMaxListeners } from "node:events";
 import { asBuffer } from "../../content/http/byte-source.js";
 import { mediaTypeOf } from "../../content/http/media-type.js";
 import { detectCharset } from "../../content/text/charset.js";
-import type { Navigation, RenderRequest, Resource, ResourceKind, ScriptCookies } from "../../model/renderer.js";
+import type {
+  Navigation,
+  Pressed,
+  RenderRequest,
+  Resource,
+  ResourceKind,
+  ScriptCookies,
+  Steps,
+} from "../../model/renderer.js";
 import { formatSize } from "../../model/units.js";
+import { withoutRoute } from "../../url/key.js";
 import { BOUNDS } from "./bounds.js";
 import type { ResourceCache } from "./cache.js";
 import { CookieMirror } from "./cookie-mirror.js";
+import { ROUTE } from "./flatten.js";
 import {
   headersForBrowser,
   isWebUrl,
@@ -50,12 +60,25 @@ function asDocument({ headers, body }: RenderRequest["response"]): Resource {
   return { status: 200, headers: given, body };
 }
 
+/** What has come of a press so far. */
+export interface Effects {
+  /** It has asked for something that might have changed something. */
+  wasRefused: boolean;
+  /** It has changed the address to another path or route. */
+  hasLeft: boolean;
+}
+
+/** A page's address without its query, and without a fragment that is no route. */
+function placeOf(address: string): string {
+  const { pathname, hash } = new URL(address);
+  return pathname + (ROUTE.test(hash) ? hash.replace(/^#[!/]*/, "#").replace(/^#$/, "") : "");
+}
+
 /** Answers the requests of one page, within its bounds, and notes where it tried to go. */
 export class Traffic implements Occupant {
   readonly cookies: CookieMirror;
   readonly navigations = new Map<string, Navigation>();
-  /** Requests that are being answered. */
-  pending = 0;
+  responses = 0;
   /** When a response last came that was not one more round of polling. */
   lastNewsAt = 0;
   note: string | undefined;
@@ -64,6 +87,9 @@ export class Traffic implements Occupant {
   readonly #options: TrafficOptions;
   readonly #ending: AbortController;
   readonly #responsesByPath = new Map<string, number>();
+  readonly #pending = new Set<PausedRequest>();
+  #press: { pressed: Pressed; effects: Effects } | undefined;
+  #address: string;
   #opened = false;
   #requests = 0;
   #bytes = 0;
@@ -73,16 +99,37 @@ export class Traffic implements Occupant {
     this.#request = request;
     this.#options = options;
     this.#ending = ending;
+    this.#address = request.url;
     this.cookies = new CookieMirror(tab.session, options.cookies, request.url);
     setMaxListeners(0, ending.signal);
   }
 
+  /** Requests that are being answered, since the latest press. */
+  get pending(): number {
+    return this.#pending.size;
+  }
+
+  /**
+   * All that the page does from now on counts as the effect of a press, since a script may put that off. `pressed` is
+   * undefined for the user's own, which the usual rules suffice for.
+   */
+  beginPress(pressed: Pressed | undefined): Effects {
+    const effects = { wasRefused: false, hasLeft: false };
+    this.#press = pressed && { pressed, effects };
+    // A tab may switch the language or the currency, which must not hold for the rest of the crawl.
+    this.cookies.isReadOnly = pressed === "sure" || pressed === "unsure";
+    this.#responsesByPath.clear();
+    this.#pending.clear();
+    this.#tab.unfinished.clear();
+    return effects;
+  }
+
   onRequest(paused: PausedRequest): void {
-    this.pending++;
+    this.#pending.add(paused);
     this.#respond(paused)
       .then((resource) => (resource ? this.#give(paused, resource) : this.#tab.refuse(paused)))
       .catch(() => this.#tab.refuse(paused))
-      .finally(() => this.pending--);
+      .finally(() => this.#pending.delete(paused));
   }
 
   onWindowOpen(url: string): void {
@@ -90,8 +137,24 @@ export class Traffic implements Occupant {
   }
 
   onNavigation({ url, kind }: Navigation): void {
+    if (!isWebUrl(url)) return;
+    const isElsewhere = placeOf(url) !== placeOf(this.#address);
+    if (kind === "history") this.#address = url;
     if (kind === "history" && url === this.#request.url) return;
-    if (isWebUrl(url) && this.navigations.size < BOUNDS.navigations) this.navigations.set(kind + url, { url, kind });
+    if (this.#press && this.#press.pressed !== "consent") {
+      // What the page shows under another query is kept with it, and a reload would only undo the press.
+      if (kind === "history" ? !isElsewhere : withoutRoute(url) === withoutRoute(this.#request.url)) return;
+      this.#press.effects.hasLeft ||= kind === "history";
+    }
+    if (this.#mayFollow({ url, method: "GET", headers: [] }) && this.navigations.size < BOUNDS.navigations)
+      this.navigations.set(kind + url, { url, kind });
+  }
+
+  #mayFollow(request: Parameters<Steps["onlyReads"]>[0]): boolean {
+    const press = this.#press;
+    if (!press || this.#request.steps!.onlyReads(request, press.pressed)) return true;
+    press.effects.wasRefused = true;
+    return false;
   }
 
   onCrash(): void {
@@ -103,6 +166,7 @@ export class Traffic implements Occupant {
     const asked = pageRequestOf(paused, this.#tab);
     if (!asked) return undefined;
     if (ASSETS.has(asked.kind) && !this.#options.assets) return asked.kind === "image" ? BLANK_IMAGE : undefined;
+    if (!this.#mayFollow(asked)) return undefined;
     if (++this.#requests > BOUNDS.requests) return this.#cutOff(`made more than ${BOUNDS.requests} requests`);
 
     const isShared = asked.kind !== "data" && asked.kind !== "frame";
@@ -151,6 +215,7 @@ export class Traffic implements Occupant {
   }
 
   #countResponse(url: string): void {
+    this.responses++;
     const path = url.split("?", 1)[0]!;
     const responses = (this.#responsesByPath.get(path) ?? 0) + 1;
     this.#responsesByPath.set(path, responses);

@@ -31,7 +31,7 @@ export function* fileNamesFor(url: string, extension: string): Iterable<string> 
   const stem = last.toLowerCase().endsWith(extension)
     ? last.slice(0, -extension.length)
     : last.replace(PAGE_ENDING, "");
-  const queryAndRoute = url.slice(originOf(url).length + path.length).replace(/^\?|#[!/]*/g, "-");
+  const queryAndRoute = url.slice(originOf(url).length + path.length).replace(/^\?|#[!/?]*/g, "-");
   const name = safeName((stem || "index") + queryAndRoute);
   let folder = host;
   for (const segment of segments.filter(Boolean).map(safeName)) {

@@ -1,4 +1,5 @@
 import { resolve } from "node:path";
+import { isScriptType } from "../../../content/html/modules.js";
 import { SYNTAXES } from "../../../content/html/rewrite.js";
 import { codingsOf, decode } from "../../../content/http/content-encoding.js";
 import { mediaTypeOf } from "../../../content/http/media-type.js";
@@ -15,7 +16,7 @@ import { keepLeftovers } from "../leftovers.js";
 import { ManifestFolder } from "../manifest-folder.js";
 import { inPieces } from "../output.js";
 import { planMirror } from "./plan.js";
-import { isPlainAscii, pathBetween, rewritten } from "./rewrite.js";
+import { isPlainAscii, pathBetween, rewritten, rewrittenScript } from "./rewrite.js";
 import { type SavedFile, Targets } from "./targets.js";
 
 const START_PAGE = "index.html";
@@ -109,7 +110,8 @@ class Mirror {
     const { headers, body } = await readResponse(archive, file.record);
     const source = await decode(body, codingsOf(headers));
     const hasReferences = SYNTAXES.has(file.mediaType);
-    const limit = hasReferences ? LIMITS.parsedBytes : HELD_BYTES;
+    const isScript = isScriptType(file.mediaType);
+    const limit = hasReferences || isScript ? LIMITS.parsedBytes : HELD_BYTES;
     const start: Buffer[] = [];
     let length = 0;
     for (let chunk = await source.read(); chunk; chunk = length > limit ? undefined : await source.read()) {
@@ -121,6 +123,7 @@ class Mirror {
     if (/\.(css|m?js)$/.test(file.name) && !isAscii) targets.noteBorrowsCharset(file.key);
     if (isWhole) {
       const bytes = Buffer.concat(start);
+      if (isScript) return folder.write(file.name, rewrittenScript(bytes, file, targets));
       const declared = mediaTypeOf(headers.get("content-type") ?? [], bytes, true).charset;
       const onCut = (): void =>
         warn?.(`${file.url} has more than ${formatCount(LIMITS.linksPerPage)} links. The rest are left as they are.`);

@@ -3,7 +3,15 @@
 import { isAscii } from "node:buffer";
 import { posix } from "node:path";
 import { Holds } from "../../../content/html/link-table.js";
-import { attributeOf, partsOf, type SourceAttribute, type StartTag } from "../../../content/html/references.js";
+import type { Specifier } from "../../../content/html/modules.js";
+import { importsIn, isUrlLike, modulesOf } from "../../../content/html/modules.js";
+import {
+  attributeOf,
+  mayHoldPictures,
+  partsOf,
+  type SourceAttribute,
+  type StartTag,
+} from "../../../content/html/references.js";
 import {
   type Edit,
   type Reference,
@@ -18,7 +26,8 @@ import { encodingOfBom, encodingOfLabel } from "../../../content/text/encodings.
 import { LIMITS } from "../../../model/limits.js";
 import { isHashRoute } from "../../../model/renderer.js";
 import { routeAnchorOf } from "../../../url/fragment.js";
-import { pageUrl, urlKey } from "../../../url/key.js";
+import { seedPageUrl, urlKey } from "../../../url/key.js";
+import { LinkResolver } from "../../../url/resolve.js";
 import type { SavedFile, Targets } from "./targets.js";
 
 /** URLs that the crawler does not follow, but that would lead nowhere from disk. */
@@ -65,23 +74,46 @@ class DiskLinks implements Rewriting {
     return this.#references > LIMITS.linksPerPage;
   }
 
-  holds({ name, holds }: SourceAttribute, tag: StartTag): number {
+  holds(attribute: SourceAttribute, tag: StartTag): number {
+    const { name, holds } = attribute;
+    if (mayHoldPictures(attribute)) return Holds.Pictures;
     return holds === Holds.Nothing && UNFOLLOWED.has(`${tag.name} ${name}`) ? Holds.Hyperlink : holds;
   }
 
-  relink({ href, fragment, url, tag }: Reference): string | undefined {
+  relink({ href, fragment, url, holds, tag }: Reference): string | undefined {
     this.#references++;
     if (this.isCut) return undefined;
-    const route = isHashRoute(fragment) ? pageUrl(new URL(fragment, url)) : undefined;
+    const route = isHashRoute(fragment) ? seedPageUrl(new URL(fragment, url)) : undefined;
     const find = (page: string | undefined) => (page ? this.#targets.find(urlKey(page)) : undefined);
     const target = find(route) ?? find(route && routeAnchorOf(route)?.route) ?? find(url);
-    if (!target) return ABSOLUTE.test(href) ? undefined : url;
+    // What only looked like a picture's URL may be a label.
+    if (!target) return ABSOLUTE.test(href) || holds === Holds.Pictures ? undefined : url;
     this.#savedBy = tag;
     this.lendsCharset ||= target.borrowsCharset;
     // A link's own fragment wins over a redirect's (RFC 9110, section 10.2.2).
     const added = fragment ? "" : target.fragment;
     const isRight = href.trim() === "" ? this.#from === target.name : leadsFromTo(href, this.#from, target.name);
     return isRight && !added ? undefined : pathBetween(this.#from, target.name) + added;
+  }
+
+  inScript(tag: StartTag, resolver: LinkResolver): Edit[] {
+    const { imports, mappings } = modulesOf(tag);
+    return this.moduleEdits([...imports, ...mappings.map((mapping) => ({ ...mapping, name: mapping.href }))], resolver);
+  }
+
+  /** A module's path must begin with a dot, or it is taken for a name in an import map. */
+  moduleEdits(specifiers: readonly Specifier[], resolver: LinkResolver): Edit[] {
+    return specifiers.flatMap(({ name, start, end }) => {
+      const url = isUrlLike(name) ? resolver.resolve(name) : undefined;
+      if (!url) return [];
+      const isFolder = name.endsWith("/");
+      const saved = isFolder ? this.#targets.folderOf(url) : this.#targets.find(urlKey(url))?.name;
+      if (saved && leadsFromTo(name, this.#from, saved)) return [];
+      const path =
+        saved &&
+        `./${pathBetween(this.#from, saved)}${isFolder ? "/" : ""}`.replace(/^\.\/(?=\.\.\/)/, "").replace("//", "/");
+      return { start, end, text: (path || url).replace(/['`$\\]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`) };
+    });
   }
 
   drops({ name }: SourceAttribute, tag: StartTag): boolean {
@@ -109,9 +141,15 @@ function frameEdits({ html, nameEnd }: StartTag): Edit[] {
   }));
 }
 
+/** Tabs no longer switch, so all their panels show. */
+const OPEN_PANELS =
+  "<style>[role=tabpanel]{display:block!important;opacity:1!important;visibility:visible!important}</style>";
+
 /** In a rendered document the scripts have done their work, and to run again they would undo it. */
 function stillingEdits(html: string): Edit[] {
   const edits: Edit[] = [];
+  const head = html.indexOf("</head>");
+  if (head >= 0 && html.includes('role="tabpanel"')) edits.push({ start: head, end: head, text: OPEN_PANELS });
   for (const part of partsOf(html, false)) {
     if (part.kind !== "tag") continue;
     if (part.name === "iframe") edits.push(...frameEdits(part));
@@ -138,6 +176,14 @@ function labelEdit({ text, charset }: SourceText, syntax: Syntax): Edit {
       ? [/^@charset "[^"]*";/, `@charset "${charset}";`]
       : [/^<\?xml\s[^>]*>/, `<?xml version="1.0" encoding="${charset}"?>`];
   return { start: 0, end: old.exec(text)?.[0].length ?? 0, text: label };
+}
+
+/** A script with its imports leading to the saved modules. Those are always read as UTF-8. */
+export function rewrittenScript(bytes: Buffer, file: SavedFile, targets: Targets): Buffer {
+  const source = new SourceText(bytes, "utf-8");
+  return source.edited(
+    new DiskLinks(targets, file.name).moduleEdits(importsIn(source.text), new LinkResolver(file.url)),
+  );
 }
 
 export function isPlainAscii(bytes: Buffer): boolean {

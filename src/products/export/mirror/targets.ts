@@ -64,6 +64,7 @@ const REMEMBERED = 20_000;
 export class Targets {
   readonly #scratch: Scratch;
   #found = new Lru<string, Landing | null>(REMEMBERED);
+  readonly #folders = new Lru<string, string>(REMEMBERED);
 
   constructor(scratch: Scratch) {
     this.#scratch = scratch;
@@ -121,6 +122,21 @@ export class Targets {
       this.#found.set(key, landing);
     }
     return landing ?? undefined;
+  }
+
+  /** Where the files below a URL that ends in a slash are saved, with a slash at its end. */
+  folderOf(url: string): string | undefined {
+    let folder = this.#folders.get(url);
+    if (folder === undefined) {
+      const query = this.#scratch.sql(
+        "SELECT url, name FROM targets WHERE name <> '' AND substr(url, 1, ?) = ? LIMIT 1",
+      );
+      const file = query.get(url.length, url) as Row | undefined;
+      const depth = file?.url.slice(url.length).split("?", 1)[0]!.split("/").length;
+      folder = depth ? `${file!.name.split("/").slice(0, -depth).join("/")}/` : "";
+      this.#folders.set(url, folder);
+    }
+    return folder || undefined;
   }
 
   landingOf(start: number): Landing | undefined {
