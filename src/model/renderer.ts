@@ -1,4 +1,5 @@
 import type { Page } from "playwright-core";
+import type { StorageItem } from "./credentials.js";
 import type { HeaderField } from "./settings.js";
 
 export type ResourceKind = "frame" | "script" | "style" | "data" | "image" | "font" | "media";
@@ -50,6 +51,8 @@ export interface ScriptCookies {
   visibleAt(url: string): ScriptCookie[];
   /** `line` has the syntax of Set-Cookie. */
   setByScript(url: string, line: string): void;
+  /** By origin, the part of a session that its pages keep in web storage. */
+  readonly storage?: Map<string, readonly StorageItem[]>;
 }
 
 /** A program's own steps on a page, before it is read. */

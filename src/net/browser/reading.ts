@@ -1,6 +1,6 @@
 import { answerToConsent } from "../../content/html/controls.js";
 import { errorMessage } from "../../model/errors.js";
-import type { Pressed, Rendered, RenderRequest, Steps } from "../../model/renderer.js";
+import type { Pressed, Rendered, ScriptCookies, Steps } from "../../model/renderer.js";
 import { BOUNDS } from "./bounds.js";
 import { Choice } from "./choice.js";
 import type { ConsentDialog, PageControl } from "./control-script.js";
@@ -10,6 +10,7 @@ import { type Deadline, Settler } from "./settle.js";
 import { type Cause, States } from "./states.js";
 import type { Tab } from "./tab.js";
 import type { Traffic } from "./traffic.js";
+import { lendStorage } from "./web-storage.js";
 
 /** Less new text than this is a changed label, unless it was fetched. */
 const NEWS = 20;
@@ -50,13 +51,15 @@ export class Reading {
   }
 
   /** A page that spins never lets this end, so the caller keeps the time. */
-  async read(steps: RenderRequest["steps"]): Promise<Rendered> {
+  async read(steps: Steps | undefined, session: ScriptCookies): Promise<Rendered> {
     const traffic = this.#traffic;
     await traffic.cookies.sync();
+    const takeBackStorage = await lendStorage(this.#tab.session, session, this.#url);
     await this.#tab.go(this.#url);
     await this.#calm("load");
     await (steps ? this.#take(steps) : this.#scroll());
     await traffic.cookies.sync();
+    await takeBackStorage?.();
     const navigations = [...traffic.navigations.values()];
     for (const { url } of navigations) if (ROUTE.test(url)) this.#routes.add(url);
     const { note, unpressed } = this.#found;

@@ -138,7 +138,7 @@ export class BrowserRenderer implements Renderer {
     tab.occupant = traffic;
     try {
       const reading = new Reading(tab, traffic, deadline, request.url, ending.signal);
-      return await unlessAborted(reading.read(request.steps), ending.signal);
+      return await unlessAborted(reading.read(request.steps, this.#traffic.cookies), ending.signal);
     } catch (error) {
       return renderFailureOf(error);
     } finally {
