@@ -216,7 +216,7 @@ export const render = defineFeature({
     checkCanRender(forcedBy, given.render);
     (await import("./browser.js")).executableOf(given.browser, given.detach ? undefined : forcedBy);
     for (const css of [...(given.click ?? []), ...(given.waitFor ? [given.waitFor] : [])])
-      (await import("../../content/extract/selectors.js")).checkElementSelector(css);
+      (await import("../../content/extract/selectors.js")).checkRecordSelector(css);
   },
   create: async (run, settings, { browser }) => (await import("./feature.js")).Rendering.create(run, settings, browser),
   summarise,

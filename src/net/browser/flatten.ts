@@ -28,7 +28,7 @@ const ELEMENT = 1;
 const TEXT = 3;
 const CDATA = 4;
 
-export const VOID: ReadonlySet<string> = names("area br col embed hr img input link meta param source track wbr");
+export const VOID: ReadonlySet<string> = names("area base br col embed hr img input link meta param source track wbr");
 const RAW = names("script style");
 /** Fallbacks for what the browser did run, and the base, which is written anew. */
 const DROPPED = names("noscript noframes noembed base");
