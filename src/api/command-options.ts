@@ -74,6 +74,11 @@ export const PRUNE_OPTIONS = {
   dryRun: { type: "switch", default: false, help: "change nothing, and list the pages that would go" },
 } as const satisfies FlagTable;
 
+export const IMPORT_OPTIONS = {
+  queue: { type: "text", takes: "url", help: "for a new cluster crawl, its Redis or Valkey (or $DRAGLINE_QUEUE)" },
+  archive: { type: "text", takes: "place", help: "for a new cluster crawl, where its WARC files go" },
+} as const satisfies FlagTable;
+
 export const PAGES_OPTIONS = {
   state: { type: STATES, takes: "state", help: "only those queued, fetched, failed, skipped or retired" },
   reason: {

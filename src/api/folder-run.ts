@@ -13,10 +13,10 @@ import { checkFeatures } from "./features.js";
 import type { Seed } from "./settings/plan.js";
 import { makePlan } from "./settings/plan.js";
 import { checkHasSeeds, checkNewCrawl, resolvePlan } from "./settings/stored.js";
-import type { RunHooks } from "./storage.js";
+import type { RunHooks, Writable, Writer } from "./storage.js";
 import { type Summary, summarise } from "./summary.js";
 
-/** Takes a folder's lock, runs its crawl to the end, and releases everything whatever happens. */
+/** Runs a folder's crawl to the end. */
 export async function runInFolder(
   folder: CrawlFolder,
   seeds: readonly Seed[],
@@ -26,20 +26,10 @@ export async function runInFolder(
   const plan = await makePlan(seeds, options);
   await checkFeatures(plan.given);
   const { signal } = options;
-  const forCluster = (["queue", "archive", "detach"] as const).find((name) => plan.given[name]);
-  if (forCluster)
-    throw new InputError(`--${forCluster} is for a cluster crawl. Add --db postgres://…, or leave it out.`);
-  folder.checkUsable();
+  checkFitsFolder(folder, plan.given);
   if (!folder.holdsCrawl) checkNewCrawl(plan, folder.path);
 
-  const cleanups: (() => unknown)[] = [];
-  try {
-    const lock = folder.lock();
-    cleanups.push(() => lock.release());
-    folder.checkDatabase();
-    const store = new SqliteStore(folder.database);
-    cleanups.push(() => store.close());
-    await tidyArchive(folder, store, options.onWarning);
+  return holding(folder, options, async ({ store, writerWith }, cleanups) => {
     const resolved = await resolvePlan(plan, store, hooks.maxPages);
     const openBecause = isSignedIn(resolved.credentials) && folder.keepPrivate();
     if (openBecause)
@@ -47,18 +37,11 @@ export async function runInFolder(
         `Other users may read what this signed-in crawl stores: ${folder.path} cannot be closed to them (${openBecause}).`,
       );
     checkHasSeeds(resolved, folder.path);
-    await store.beginRevisions();
     const isNews =
       plan.seeds.length + plan.remove.length + Object.keys(plan.changes).length > 0 ||
       (await store.archiveLengths()).size === 0;
     const run = runInfoField(resolved, { id: randomUUID(), isRecrawl: hooks.round !== undefined }, isNews);
-    const writer = new WarcWriter(folder.archive, await takenNames(store), { ...warcInfo(resolved.settings), ...run });
-    store.onCommit = ({ archive }) => archive && writer.onCommitted(archive);
-    // After an error this leaves every file whole at once, and gives a full disk some room back.
-    cleanups.push(
-      () => tidyArchive(folder, store),
-      () => writer.close(),
-    );
+    const writer = await writerWith({ ...warcInfo(resolved.settings), ...run });
     const onStart = (run: Run): void => {
       const interrupt = (): void => run.stop("interrupted");
       if (signal?.aborted) interrupt();
@@ -80,6 +63,51 @@ export async function runInFolder(
     });
     await hooks.after?.(store);
     return await summarise(store, result, resolved);
+  });
+}
+
+export function folderWriter(folder: CrawlFolder, options: CrawlOptions): Writer {
+  checkFitsFolder(folder, options);
+  return (work) => holding(folder, options, work);
+}
+
+function checkFitsFolder(folder: CrawlFolder, given: Pick<CrawlOptions, "queue" | "archive" | "detach">): void {
+  const forCluster = (["queue", "archive", "detach"] as const).find((name) => given[name]);
+  if (forCluster)
+    throw new InputError(`--${forCluster} is for a cluster crawl. Add --db postgres://…, or leave it out.`);
+  folder.checkUsable();
+}
+
+interface HeldFolder extends Writable {
+  writerWith(info: Record<string, string>): Promise<WarcWriter>;
+}
+
+/** Takes a folder's lock for some work, and releases everything whatever happens. */
+async function holding<Result>(
+  folder: CrawlFolder,
+  { onWarning }: CrawlOptions,
+  work: (held: HeldFolder, cleanups: (() => unknown)[]) => Promise<Result>,
+): Promise<Result> {
+  const cleanups: (() => unknown)[] = [];
+  try {
+    const lock = folder.lock();
+    cleanups.push(() => lock.release());
+    folder.checkDatabase();
+    const store = new SqliteStore(folder.database);
+    cleanups.push(() => store.close());
+    await tidyArchive(folder, store, onWarning);
+    const writerWith: HeldFolder["writerWith"] = async (info) => {
+      await store.beginRevisions();
+      const writer = new WarcWriter(folder.archive, await takenNames(store), info);
+      store.onCommit = ({ archive }) => archive && writer.onCommitted(archive);
+      // After an error this leaves every file whole at once, and gives a full disk some room back.
+      cleanups.push(
+        () => tidyArchive(folder, store),
+        () => writer.close(),
+      );
+      return writer;
+    };
+    return await work({ store, archive: folder.archive, writerWith }, cleanups);
   } catch (error) {
     throw folder.explain(error);
   } finally {

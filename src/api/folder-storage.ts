@@ -6,7 +6,8 @@ import type { RepairOptions, RepairSummary } from "../products/repair/repair.js"
 import { IndexFile } from "../products/search/sqlite/index-file.js";
 import { CrawlFolder } from "../store/folder.js";
 import { SqliteReader } from "../store/sqlite/reader.js";
-import type { Storage } from "./storage.js";
+import type { CrawlOptions } from "./crawl-options.js";
+import type { Storage, Writer } from "./storage.js";
 import { StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
 
@@ -52,6 +53,10 @@ export class FolderStorage implements Storage {
   /** The engine is loaded only now, so that a program which just reads a crawl starts quickly. */
   async run(...request: Parameters<Storage["run"]>): Promise<Summary> {
     return (await import("./folder-run.js")).runInFolder(this.#folder, ...request);
+  }
+
+  async writer(options: CrawlOptions): Promise<Writer> {
+    return (await import("./folder-run.js")).folderWriter(this.#folder, options);
   }
 
   async work(): Promise<Summary> {

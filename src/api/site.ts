@@ -3,6 +3,7 @@ import type { Finding } from "../model/findings.js";
 import type { Accepted } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
 import type { Document } from "../products/export/documents.js";
+import type { ImportSummary } from "../products/import/import.js";
 import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
@@ -27,6 +28,7 @@ import type { PruneOptions } from "./maintenance.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
 import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
 import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
+import type { ImportOptions } from "./repair/import.js";
 import { type Status, statusOf } from "./status.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
 import type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions, StoredCrawl } from "./stored-crawl.js";
@@ -140,6 +142,13 @@ export class Site {
   async repair(options: RepairOptions = {}): Promise<RepairSummary> {
     this.#checkOpen();
     return this.#storage.repair(options);
+  }
+
+  /** Adds the pages of WARC and WACZ files, without a request. A capture that the crawl has is not added again. */
+  async import(files: string | readonly string[], options: ImportOptions = {}): Promise<ImportSummary> {
+    return this.#run(options as Hooks & ImportOptions, async (given) =>
+      (await import("./repair/import.js")).importArchives(this.#storage, [files].flat(), given),
+    );
   }
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */

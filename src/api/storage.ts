@@ -1,3 +1,4 @@
+import type { RunPlan } from "../core/context.js";
 import type { Recorded } from "../core/recorder.js";
 import type { Run } from "../core/run.js";
 import { DamageError, InputError } from "../model/errors.js";
@@ -7,6 +8,7 @@ import type { RepairOptions, RepairSummary } from "../products/repair/repair.js"
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
+import type { ArchiveWriter } from "../warc/writer.js";
 import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
 import { FolderStorage } from "./folder-storage.js";
 import type { Seed } from "./settings/plan.js";
@@ -29,6 +31,16 @@ export interface RunHooks {
   after?(store: Store, report?: RunReport): Promise<void>;
 }
 
+/** A crawl as its only writer has it. */
+export interface Writable extends Pick<RunPlan, "store" | "peers"> {
+  archive: string;
+  /** `info` goes into the warcinfo record of each file. The writer is closed afterwards. */
+  writerWith(info: Record<string, string>): Promise<ArchiveWriter>;
+}
+
+/** Founds the crawl if there is none, and has it to itself for some work. After a cluster's outage that is done again. */
+export type Writer = (work: (crawl: Writable) => Promise<void>) => Promise<void>;
+
 /** Where a crawl is kept: a folder, or the servers of a cluster. */
 export interface Storage {
   /** A path or an address, fit to print. */
@@ -39,6 +51,8 @@ export interface Storage {
   activity(): Promise<{ running: boolean; workers?: WorkerStatus[] }>;
   run(seeds: readonly Seed[], options: CrawlOptions, hooks?: RunHooks): Promise<Summary>;
   work(options: WorkOptions, hooks: RunHooks): Promise<Summary>;
+  /** For work that makes no request. It throws now for options that will not do. */
+  writer(options: CrawlOptions): Promise<Writer>;
   repair(options: RepairOptions): Promise<RepairSummary>;
   close(): Promise<void>;
 }

@@ -7,13 +7,13 @@ import { check } from "./commands/check.js";
 import { crawl, mirror, recrawl, worker } from "./commands/crawl.js";
 import { exportCommand } from "./commands/export.js";
 import { history, pages, show, status, why } from "./commands/inspect.js";
-import { prune, repair, verify } from "./commands/maintenance.js";
+import { importCommand, prune, repair, verify } from "./commands/maintenance.js";
 import { copies, index, search } from "./commands/search.js";
 import { mcp, serve } from "./commands/servers.js";
 import { addCrawlFlags, addFlag, optionsFrom } from "./flags.js";
 
 const GROUPS: Record<string, Record<string, CommandSpec>> = {
-  "Crawling:": { crawl, recrawl, worker, prune, repair },
+  "Crawling:": { crawl, recrawl, worker, import: importCommand, prune, repair },
   "Reading a crawl:": { status, pages, why, show, history, changes, verify },
   "Using a crawl:": { search, copies, export: exportCommand, mirror, check, index },
   "Serving a crawl:": { serve, mcp },

@@ -23,6 +23,7 @@ export function endingOf(summary: Summary, dir: string): string {
   const resume = `dragline crawl${dir}`;
   const left = `${plural(status.queued, "URL")} still queued`;
   switch (ending) {
+    case "imported":
     case "complete": {
       const cuts = cutsOf(summary);
       if (visits > 0) return cuts ? `The queue is empty, but ${cuts}.` : "The crawl is complete.";

@@ -68,6 +68,8 @@ export interface RunPlan extends Setup {
   peers?: Peers;
   /** The responses come from the archive, and were believed once already. */
   isReplay?: boolean;
+  /** It replays other tools' archives, which may claim anything of any URL. */
+  isImport?: boolean;
 }
 
 /** What the parts of a run need of whatever drives them. */

@@ -145,12 +145,13 @@ export class Discovery {
 
   /** `LinkFlag.Outside` or 0, for one way to a URL of `origin`. */
   #sideOf(link: Link, source: Source | undefined, origin: string): number {
+    if (this.#run.plan.isImport) return LinkFlag.Outside;
     if (!source || !("origin" in source)) return link.flags & LinkFlag.Outside;
     if (source.origin === origin) return source.flags & LinkFlag.Outside;
     const endpoint = this.#run.frontier.hosts.queueOf(source.origin)?.endpoint;
     const isPrivate = endpoint
       ? endpoint.isPrivate
-      : (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
+      : !(source.flags & LinkFlag.Outside) && (literalClass(hostnameOf(source.origin)) ?? "public") !== "public";
     return isPrivate ? 0 : LinkFlag.Outside;
   }
 

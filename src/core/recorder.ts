@@ -62,6 +62,12 @@ export class Recorder {
     await frontier.admit();
   }
 
+  /** Adds a response from before a URL's current visit to its history, and changes nothing else. */
+  async recordOlder(page: Fetched): Promise<void> {
+    const visit = { ...visitOf(page, await this.#archive(page)), isOlder: true };
+    this.#addVisit({ record: page.entry, visit, links: [] });
+  }
+
   async #recordSideRequests(): Promise<void> {
     const { requester, features, plan } = this.#run;
     for (const records of requester.unarchived.splice(0)) await plan.archive.append(...records);

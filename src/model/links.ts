@@ -33,7 +33,7 @@ export const LinkFlag = {
   Form: 65536,
   /** The page looks built by its scripts, and is stored as it was sent. No link has it. */
   Shell: 131072,
-  /** Only pages at public addresses have led here from other origins. The first other way clears it. No stored link has it. */
+  /** Only imported archives, or pages at public addresses of other origins, have led here. The first other way clears it. No stored link has it. */
   Outside: 262144,
   /** A sitemap or feed that is a seed lists it, so it is wanted outside the scope too. No stored link has it. */
   Entry: 524288,

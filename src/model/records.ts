@@ -145,6 +145,8 @@ export interface VisitRecord {
   fetchedAt: number;
   /** It is part of the page's history, but the visit before it stays the current one. */
   aside?: boolean;
+  /** For its commit alone: it was imported, and is older than the current visit, which stays so. */
+  isOlder?: boolean;
   /** The server answered 304. All else is then that of the visit before. */
   notModified?: boolean;
   status?: number;
@@ -256,7 +258,16 @@ export interface Unlisted {
 
 /** `detached`: the run was recorded for a cluster's workers, and this process did not join them. */
 export type Ending =
-  "complete" | "detached" | "max-pages" | "max-time" | "max-bytes" | "budget" | "parked" | "signed-out" | "interrupted";
+  | "complete"
+  | "detached"
+  | "max-pages"
+  | "max-time"
+  | "max-bytes"
+  | "budget"
+  | "parked"
+  | "signed-out"
+  | "interrupted"
+  | "imported";
 
 /** What a recrawl is asked to do. */
 export interface RoundPlan {

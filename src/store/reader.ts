@@ -82,7 +82,7 @@ export abstract class SqlReader {
 
   async history(key: string): Promise<VisitRecord[]> {
     const query = `SELECT key, fingerprint, ${VISIT_SUMMARY_COLUMNS} FROM urls JOIN visits ON visits.url = urls.id
-      WHERE ${this.hasKey} ORDER BY visits.id`;
+      WHERE ${this.hasKey} ORDER BY fetched_at, visits.id`;
     return (await this.select(query, fingerprintOf(key), key)).map(toVisitRecord);
   }
 

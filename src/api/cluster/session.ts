@@ -25,6 +25,7 @@ import { readServers, saveServers } from "../../store/postgres/servers.js";
 import { PostgresStore } from "../../store/postgres/store.js";
 import { type RunPlan, WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { hostOf, originOf } from "../../url/key.js";
+import type { ArchiveWriter } from "../../warc/writer.js";
 import { LEASE_SECONDS, WORKER_OPTIONS } from "../command-options.js";
 import type { CrawlOptions, WorkOptions } from "../crawl-options.js";
 import { runEngine, warcInfo } from "../engine.js";
@@ -34,7 +35,7 @@ import { makePlan } from "../settings/plan.js";
 import { checkHasSeeds, checkNewCrawl, resolvePlan } from "../settings/stored.js";
 import type { OptionName } from "../settings/table.js";
 import { optionsOf } from "../settings/table.js";
-import type { RunHooks } from "../storage.js";
+import type { RunHooks, Writable } from "../storage.js";
 import { type Summary, summarise, summaryOfNothing } from "../summary.js";
 import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./servers.js";
 
@@ -60,13 +61,17 @@ export async function workInCluster(address: string, options: WorkOptions, hooks
   return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone));
 }
 
+export function writeInCluster(address: string, plan: Plan, work: (crawl: Writable) => Promise<void>): Promise<void> {
+  return inSession(address, plan, {}, (session) => session.write(work));
+}
+
 /** A session has connections of its own, since it hangs up on them when the database falls silent. */
-async function inSession(
+async function inSession<Result>(
   address: string,
   plan: Plan,
   hooks: RunHooks,
-  work: (session: ClusterSession) => Promise<Summary>,
-): Promise<Summary> {
+  work: (session: ClusterSession) => Promise<Result>,
+): Promise<Result> {
   await checkFeatures(plan.given);
   const database = crawlDatabase(address);
   const hurry = (): void => database.expectResponse(LAST_RESPONSE_MS);
@@ -107,13 +112,8 @@ class ClusterSession {
     const stored = await readServers(this.#database);
     if (!stored) checkNewCrawl(plan, this.#database.name);
     else checkHasSeeds(await resolvePlan(plan, store), this.#database.name);
-    const chosen = chooseServers(plan, stored);
-    if (stored && stored.archive !== chosen.archive) await checkArchiveMayMove(this.#database);
     const queue = queueOf(plan, stored)!;
-    (await connectQueue(queue)).disconnect();
-    const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
-    const servers = await saveServers(this.#database, chosen);
-    const cluster = await this.#clusterOf(servers, segments);
+    const { servers, cluster } = await this.#settleServers(stored);
 
     const { round, maxPages, after } = this.#hooks;
     const runPlan = { recrawl: round && { budget: round.budget === Infinity ? undefined : round.budget }, maxPages };
@@ -137,6 +137,28 @@ class ClusterSession {
     else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
       await this.#patiently(() => this.#report(store));
     return this.#summary(ending);
+  }
+
+  /** Takes all shards, as the opener of a run does, and ends that run itself. */
+  async write(work: (crawl: Writable) => Promise<void>): Promise<void> {
+    const { servers, cluster } = await this.#settleServers(await readServers(this.#database));
+    const drive: ShardRunner = ({ leased, archiveWith }) =>
+      withSpool(async (spool) => {
+        // What a writer has not uploaded is in the spool, and goes with it.
+        const writerWith = async (info: Record<string, string>): Promise<ArchiveWriter> => archiveWith(info, spool);
+        await work({ store: leased, peers: leased, archive: servers.archive, writerWith });
+        return joinRuns([]);
+      });
+    await openRun(cluster, {}, drive, this.#stop);
+  }
+
+  async #settleServers(stored: Servers | undefined): Promise<{ servers: Servers; cluster: Cluster }> {
+    const chosen = chooseServers(this.#plan, stored);
+    if (stored && stored.archive !== chosen.archive) await checkArchiveMayMove(this.#database);
+    (await connectQueue(queueOf(this.#plan, stored)!)).disconnect();
+    const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
+    const servers = await saveServers(this.#database, chosen);
+    return { servers, cluster: await this.#clusterOf(servers, segments) };
   }
 
   async join(leaseSeconds: number, untilDone: boolean): Promise<Summary> {

@@ -5,9 +5,13 @@ import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
 import type { Servers } from "../../store/postgres/servers.js";
 import { readServers } from "../../store/postgres/servers.js";
 import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
+import type { CrawlOptions } from "../crawl-options.js";
+import { makePlan } from "../settings/plan.js";
+import type { Writer } from "../storage.js";
 import { crawlAt, type Storage } from "../storage.js";
 import { StoredCrawl } from "../stored-crawl.js";
 import type { Summary } from "../summary.js";
+import { chooseServers } from "./servers.js";
 
 /** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
 export class ClusterStorage implements Storage {
@@ -45,6 +49,13 @@ export class ClusterStorage implements Storage {
 
   async work(...request: Parameters<Storage["work"]>): Promise<Summary> {
     return (await import("./session.js")).workInCluster(this.#address, ...request);
+  }
+
+  async writer(options: CrawlOptions): Promise<Writer> {
+    const { writeInCluster } = await import("./session.js");
+    const plan = await makePlan([], options);
+    chooseServers(plan, await readServers(this.#database));
+    return (work) => writeInCluster(this.#address, plan, work);
   }
 
   async repair(): Promise<never> {

@@ -1,17 +1,29 @@
-import { readFile } from "node:fs/promises";
+import { access, constants, readFile, stat } from "node:fs/promises";
 import { resolve } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { errorCode, errorMessage, InputError } from "../../model/errors.js";
 import { quoteUrl } from "../../url/seed.js";
 
 /** The bytes of a user's file, or of stdin for `-`. `what` names it in messages, as in "seed list". */
-export async function readInput(path: string, what: string): Promise<Uint8Array> {
+export function readInput(path: string, what: string): Promise<Uint8Array> {
+  return reading(path, what, () => (path === "-" ? buffer(process.stdin) : readFile(path)));
+}
+
+/** For a file that is read later, piece by piece. */
+export function checkReadable(path: string, what: string): Promise<void> {
+  return reading(path, what, async () => {
+    if ((await stat(path)).isDirectory()) await readFile(path);
+    await access(path, constants.R_OK);
+  });
+}
+
+async function reading<Result>(path: string, what: string, read: () => Promise<Result>): Promise<Result> {
   if (path === "") throw new InputError(`The path of the ${what} is empty. Name a file, or - for standard input.`);
   if (/^https?:\/\//i.test(path)) {
     throw new InputError(`The ${what} must be a file, and ${quoteUrl(path)} is a URL. Download it first.`);
   }
   try {
-    return path === "-" ? await buffer(process.stdin) : await readFile(path);
+    return await read();
   } catch (error) {
     throw new InputError(`Cannot read the ${what} ${path}: ${explain(error, path)}`, { cause: error });
   }

@@ -6,24 +6,52 @@ import { pipeline } from "node:stream/promises";
 import { ByteSource } from "../../content/http/byte-source.js";
 import { type Body, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
-import type { Root, WarcPosition } from "../../model/records.js";
+import { isOwners, type Root, type WarcPosition } from "../../model/records.js";
 import type { Store } from "../../model/store.js";
 import type { ArchivedRun, Catalogue, Listed } from "../../products/repair/catalogue.js";
-import { Inference } from "../../products/repair/inference.js";
+import { Inference, type Sighting, seedsFor } from "../../products/repair/inference.js";
 import { type ArchivedPage, Replay, type ReplayedRun } from "../../products/repair/replay.js";
 import { runInfoIn } from "../../products/repair/run-info.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { urlKey } from "../../url/key.js";
 import { readResponse } from "../../warc/reader.js";
 import { setupOf } from "../engine.js";
+import type { StoredCredentials } from "../settings/credentials.js";
 import { makePlan } from "../settings/plan.js";
-import { resolvePlan } from "../settings/stored.js";
+import { type ResolvedPlan, resolvePlan } from "../settings/stored.js";
 import { storedBody, storedResponse } from "../stored-body.js";
 
 const MAX_BODY_IN_MEMORY = 4 << 20;
 
 function positionOf({ file, offset, length }: WarcPosition): WarcPosition {
   return { file, offset, length };
+}
+
+/** How a replay is set up: with the stored settings, and with the seeds that are given or that imported pages need. */
+export async function planReplay(
+  store: Store,
+  archive: string,
+  { seeds = [], remove = [], imported }: { seeds?: Root[]; remove?: string[]; imported: Iterable<Sighting> },
+): Promise<Pick<ResolvedPlan, "formerRoots"> & Omit<ReplayedRun, "id" | "startedAt" | "isRecrawl">> {
+  const known = new Set((await store.roots()).map(({ url }) => urlKey(url)));
+  const plan = await makePlan([], { anonymous: true });
+  const resolved = await resolvePlan(
+    { ...plan, seeds: seeds.filter(({ url }) => !known.has(urlKey(url))), remove },
+    store,
+  );
+  const credentials = await store.value<StoredCredentials>("credentials");
+  const signedIn = (credentials?.site.length ?? 0) > 0;
+  const added = seedsFor(imported, { ...resolved, signedIn });
+  const keys = new Set(added.map(({ url }) => urlKey(url)));
+  return {
+    ...resolved,
+    formerRoots: resolved.formerRoots.filter((url) => !keys.has(urlKey(url))),
+    ...setupOf(resolved.settings),
+    ...{ store, signedIn, roots: resolved.roots.concat(added), seeds: resolved.seeds.concat(added) },
+    // Those of the plan would say that the crawl has no credentials.
+    values: { settings: resolved.values.settings, credentials },
+    reread: (url, visit) => storedResponse(archive, url, visit),
+  };
 }
 
 /** Adds to a database the runs, or the parts of runs, that only the archive knows of. */
@@ -87,7 +115,7 @@ export class Rebuild {
     const closing = { ...(last ?? (await store.beginRun(Date.now()))), isRecrawl: false };
     const replay = await this.#begin(closing);
     await replay.applyRobots();
-    await replay.end();
+    await replay.end(last?.ending === "imported" ? last.ending : undefined);
     const remove = await this.#toRemove();
     if (remove.length > 0) await (await this.#begin(closing, remove)).end();
   }
@@ -105,26 +133,22 @@ export class Rebuild {
   }
 
   async #begin(
-    run: Pick<ReplayedRun, "id" | "startedAt" | "isRecrawl" | "isSeed">,
+    run: Pick<ReplayedRun, "id" | "startedAt" | "isRecrawl" | "isSeed" | "isImport">,
     remove: string[] = [],
+    imported: Iterable<Sighting> = [],
   ): Promise<Replay> {
-    const store = this.#store;
-    const known = new Set((await store.roots()).map(({ url }) => urlKey(url)));
-    const seeds = this.#seeds.splice(0).filter(({ url }) => !known.has(urlKey(url)));
-    const plan = { ...(await makePlan([], { anonymous: true })), seeds, remove };
-    const resolved = await resolvePlan(plan, store);
-    const credentials = await store.value<{ site: string[] }>("credentials");
-    if (run.isSeed) this.inference.knowRoots(resolved.roots);
-    return Replay.begin({
-      ...run,
-      ...resolved,
-      ...setupOf(resolved.settings),
-      store,
-      // They are stored already, and those of the plan would say that the crawl has no credentials.
-      values: {},
-      signedIn: (credentials?.site.length ?? 0) > 0,
-      reread: (url, visit) => storedResponse(this.#folder.archive, url, visit),
+    const plan = await planReplay(this.#store, this.#folder.archive, {
+      seeds: this.#seeds.splice(0),
+      remove,
+      imported,
     });
+    if (run.isImport) for (const { url } of plan.seeds) this.#removed.delete(urlKey(url));
+    if (run.isSeed) this.inference.knowRoots(plan.roots);
+    return Replay.begin({ ...run, ...plan, values: {} });
+  }
+
+  *#sightingsIn(files: readonly string[]): Iterable<Sighting> {
+    for (const file of files) for (const listed of this.#catalogue.unknownIn(file)) if (listed.status) yield listed;
   }
 
   async #replay(
@@ -135,8 +159,11 @@ export class Rebuild {
     const { inference } = this;
     const info = runInfoIn(fields);
     const earlier = (await this.#store.roots()).filter(({ source }) => source !== "landing");
-    this.#seeds = this.#seeds.concat(info?.seeds ?? []);
-    const hasSeeds = info && new Set([...earlier, ...this.#seeds].map(({ url }) => url)).size >= info.seedCount;
+    // The seeds of an import follow from its pages, as they did the first time.
+    const isImport = info?.importedAt !== undefined;
+    this.#seeds = this.#seeds.concat(info?.seeds.filter((seed) => !isImport || isOwners(seed)) ?? []);
+    const stated = new Set([...earlier, ...this.#seeds].map(({ url }) => url));
+    const hasSeeds = isImport || (info && stated.size >= info.seedCount);
     if (!hasSettings) {
       inference.beginRun(fields);
       await this.#store.commit({ run: 0, values: { settings: inference.settings } });
@@ -145,9 +172,11 @@ export class Rebuild {
       {
         ...(await this.#store.beginRun(startedAt)),
         isRecrawl: info?.isRecrawl ?? files.some((file) => this.#catalogue.repeatsEarlier(file, startedAt)),
+        isImport,
         isSeed: hasSeeds ? undefined : (page, known) => inference.isSeed(page, known, hasSettings),
       },
       isLater ? await this.#toRemove() : [],
+      isImport ? this.#sightingsIn(files) : [],
     );
     for (const file of files) {
       let rendering: number | undefined;
@@ -167,7 +196,7 @@ export class Rebuild {
         await this.#take(replay, listed, conversion);
       }
     }
-    await replay.end();
+    await replay.end(isImport ? "imported" : undefined);
   }
 
   async #takeRobots(replay: Replay, listed: Listed): Promise<void> {
@@ -213,7 +242,8 @@ export class Rebuild {
       revisit: listed.type === "revisit" ? positionOf(listed) : undefined,
       rendered: conversion && { ...this.#catalogue.renderingOf(conversion), bytes: html!.length },
     };
-    if (await replay.take(page)) this.visits++;
+    const fate = await replay.take(page);
+    if (fate === "current" || fate === "older") this.visits++;
     this.lost.delete(urlKey(url));
     if (!(body instanceof Uint8Array)) await rm(spool, { recursive: true });
   }

@@ -1,7 +1,18 @@
 // The commands that look after a stored crawl.
-import { PRUNE_OPTIONS } from "../../api/command-options.js";
-import type { RepairProgress, RepairSummary, Verification, VerifyProgress } from "../../index.js";
+
+import { IMPORT_OPTIONS, PRUNE_OPTIONS } from "../../api/command-options.js";
+import type {
+  ImportProgress,
+  ImportSummary,
+  Omission,
+  RepairProgress,
+  RepairSummary,
+  Verification,
+  VerifyProgress,
+} from "../../index.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
+import { literalClass } from "../../url/address.js";
+import { hostnameOf, originOf } from "../../url/key.js";
 import { defineCommand } from "../command.js";
 import { EXIT, log, print, printJson } from "../output.js";
 
@@ -64,6 +75,52 @@ function describeRepair(summary: RepairSummary, dir: string): string {
     listed("Kept as they were, until you delete them:", summary.setAside),
     `The crawl now has ${plural(fetched, "fetched page")}, and ${formatCount(queued)} queued.`,
     queued + lostPages > 0 && `To fetch what is queued: dragline crawl${dir}`,
+  ]
+    .filter(Boolean)
+    .join("\n");
+}
+
+const OMISSIONS: Record<Omission, string> = {
+  "not-web": "no web page, such as a DNS lookup or extracted text",
+  "not-get": "a response to POST, HEAD or the like",
+  "no-answer": "a server error, a byte range, or a 304 that names no original",
+  "no-original": "a revisit without its original; import it together with the file that holds that",
+  unreadable: "no valid date, not HTTP, a body that cannot be decoded, or a bot wall",
+  cut: "cut short, of a page that the crawl has whole",
+};
+
+export const importCommand = defineCommand({
+  description: "add the pages of WARC and WACZ files from any tool; makes no request",
+  argument: ["<files...>", "WARC files, gzipped or not, and WACZ files"],
+  options: IMPORT_OPTIONS,
+  async run(cli, options) {
+    const site = await cli.open({ create: true });
+    const onProgress = ({ step, done, total }: ImportProgress): void =>
+      cli.line.show(() => `${step === "reading" ? "Reading" : "Adding"}: ${Math.floor((100 * done) / (total || 1))}%`);
+    const summary = await cli.cancellable("Interrupted. Run the command again to add the rest.", (hooks) =>
+      site.import(cli.args, { ...options, ...hooks, onProgress }),
+    );
+    if (!summary) return;
+    await cli.print([summary], () => describeImport(summary, cli.dirFlag));
+    if (summary.visits + summary.known === 0) process.exitCode = EXIT.failed;
+  },
+});
+
+function describeImport(summary: ImportSummary, dir: string): string {
+  const { visits, older, cut, known, damaged, seeds, fetched, queued } = summary;
+  const omitted = Object.entries(summary.omitted).map(
+    ([why, count]) => `${formatCount(count)}: ${OMISSIONS[why as Omission]}`,
+  );
+  const isPrivate = (url: string): boolean => (literalClass(hostnameOf(originOf(url))) ?? "public") !== "public";
+  return [
+    `Imported ${plural(visits, "visit")}${known > 0 ? `; the crawl had ${formatCount(known)} already` : ""}.`,
+    older > 0 && `Older than the stored version, and so only in a page's history: ${formatCount(older)}.`,
+    cut > 0 && `Cut short by the tool that fetched them: ${formatCount(cut)}.`,
+    damaged > 0 && `Passed over ${plural(damaged, "damaged part")} of the files.`,
+    listed("Records left out:", omitted),
+    listed("The scope now has the hosts of these seeds:", seeds),
+    `The crawl has ${plural(fetched, "fetched page")}, and ${formatCount(queued)} queued.`,
+    visits > 0 && `To refresh it: dragline recrawl${dir}${seeds.some(isPrivate) ? " --allow-private" : ""}`,
   ]
     .filter(Boolean)
     .join("\n");

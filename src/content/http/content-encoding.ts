@@ -197,7 +197,7 @@ async function* gunzip(source: ByteSource, deadline: number): AsyncIterable<Buff
 }
 
 /** RFC 1952, section 2.3. */
-function gzipHeaderLength(start: Buffer): number {
+export function gzipHeaderLength(start: Buffer): number {
   const flags = start[3] ?? 0;
   let length = 10;
   if (flags & 4) length += 2 + (start[10] ?? 0) + 256 * (start[11] ?? 0);

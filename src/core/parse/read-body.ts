@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { createReadStream } from "node:fs";
 import { isFollowed } from "../../content/documents/registry.js";
 import { asBuffer } from "../../content/http/byte-source.js";
@@ -90,6 +91,12 @@ function namesPackedSitemap(url: string): boolean {
 
 export function chunksOf(body: Body): AsyncIterable<Uint8Array> | Iterable<Uint8Array> {
   return body instanceof Uint8Array ? [body] : createReadStream(body.file, { highWaterMark: 256 * 1024 });
+}
+
+export async function digestOf(body: Body): Promise<string> {
+  const hash = createHash("sha256");
+  for await (const chunk of chunksOf(body)) hash.update(chunk);
+  return hash.digest("hex");
 }
 
 /** The start of a body, without its Content-Encoding. */

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Changes, Feature, Lookup, PageRequest, RecordResult } from "../../core/feature.js";
@@ -6,10 +5,9 @@ import type { OriginQueue, Pool } from "../../core/frontier/host.js";
 import type { Failed, Fetched, Outcome, UrlOutcome } from "../../core/outcome.js";
 import { addReader } from "../../core/parse/page-reader.js";
 import type { ParseJob } from "../../core/parse/parser.js";
-import { chunksOf } from "../../core/parse/read-body.js";
+import { digestOf } from "../../core/parse/read-body.js";
 import { usableLinks } from "../../core/recorder.js";
 import { termsOf } from "../../core/visits.js";
-import type { Body } from "../../model/fetcher.js";
 import { failure } from "../../model/fetcher.js";
 import { isFeed } from "../../model/links.js";
 import type { Priority } from "../../model/order.js";
@@ -202,10 +200,4 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
       throw error;
     }
   }
-}
-
-async function digestOf(body: Body): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of chunksOf(body)) hash.update(chunk);
-  return hash.digest("hex");
 }

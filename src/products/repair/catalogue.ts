@@ -67,9 +67,14 @@ export class Catalogue implements RecordFinder {
   readonly lengths = new Map<string, number>();
   readonly #archive: string;
   readonly #scratch = new Scratch(SCHEMA);
-  readonly #runs = new Map<string, { info: ArchivedRun["info"]; files: { file: string; at: number }[] }>();
+  readonly #runs = new Map<
+    string,
+    { info: ArchivedRun["info"]; files: { file: string; at: number; madeAt: number }[] }
+  >();
   /** The values of the telling fields in the crawler's own requests, which the user may have chosen. */
   readonly #ownValues = new Set<string>();
+  /** The files of imports. Their requests are other tools', and all of their responses were recorded. */
+  readonly #imported = new Set<string>();
 
   constructor(archive: string) {
     this.#archive = archive;
@@ -89,11 +94,13 @@ export class Catalogue implements RecordFinder {
       if (type === "warcinfo") {
         info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
         madeAt = Date.parse(field("WARC-Date")!);
+        if (runInfoIn(info)?.importedAt) this.#imported.add(file);
       } else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
         const request = httpMessageOf(record).head;
         const query = 'UPDATE records SET request = ?, "end" = ? WHERE seq = ?';
         this.#scratch.run(query, request, offset + length, last.seq);
-        if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
+        if (last.isOwn && !this.#imported.has(file))
+          for (const value of tellingValues(request)) this.#ownValues.add(value);
       } else if (type === "response" || type === "revisit" || type === "conversion") {
         const head = type === "conversion" ? "" : httpMessageOf(record).head;
         const [headers, at] = [parseFields(head), Date.parse(field("WARC-Date")!)];
@@ -118,14 +125,14 @@ export class Catalogue implements RecordFinder {
     // A file that does not name its run is taken for one, as all but the largest are.
     const run = runInfoIn(info)?.id ?? file;
     if (!this.#runs.has(run)) this.#runs.set(run, { info, files: [] });
-    this.#runs.get(run)!.files.push({ file, at: firstAt });
+    this.#runs.get(run)!.files.push({ file, at: firstAt, madeAt });
   }
 
   /** Oldest first. Pruning renames files, so their names say nothing of that. */
   get runs(): ArchivedRun[] {
     const runs = [...this.#runs.values()].map(({ info, files }) => {
-      files.sort((a, b) => a.at - b.at);
-      return { info, startedAt: files[0]!.at, files: files.map(({ file }) => file) };
+      files.sort((a, b) => a.at - b.at || a.madeAt - b.madeAt);
+      return { info, startedAt: runInfoIn(info)?.importedAt ?? files[0]!.at, files: files.map(({ file }) => file) };
     });
     return runs.sort((a, b) => a.startedAt - b.startedAt);
   }
@@ -150,8 +157,8 @@ export class Catalogue implements RecordFinder {
   }
 
   /** Whether a page in the browser asked for it. The crawl may take such a response over, and then archives it again. */
-  isBrowsers({ request, url, at, seq, type }: Listed): boolean {
-    if (!request || type !== "response") return false;
+  isBrowsers({ request, url, at, seq, type, file }: Listed): boolean {
+    if (!request || type !== "response" || this.#imported.has(file)) return false;
     const isOwn = (value: string): boolean => this.#ownValues.has(value) || value.startsWith("text/html");
     if (request.startsWith("GET ") && tellingValues(request).every(isOwn)) return false;
     return this.#all("key = ? AND at = ? AND seq < ? AND type = 'response'", urlKey(url), at, seq).length === 0;

@@ -1,12 +1,15 @@
+import { documentTypeOf, isWritten } from "../../content/documents/registry.js";
+import type { RunPlan } from "../../core/context.js";
 import { header } from "../../model/fetcher.js";
 import { LinkFlag } from "../../model/links.js";
 import type { Root, UrlRecord } from "../../model/records.js";
 import type { Settings } from "../../model/settings.js";
-import { domainOf } from "../../url/domain.js";
-import { folderOf, originOf, urlKey } from "../../url/key.js";
+import { domainOf, siteOf } from "../../url/domain.js";
+import { folderOf, MISSING_PAGE, originOf, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { ownFolder, Scope } from "../../url/scope.js";
 import { assetExtension } from "../../url/shapes.js";
 import { parseFields } from "../../warc/reader.js";
+import type { Listed } from "./catalogue.js";
 import type { ArchivedPage } from "./replay.js";
 
 /**
@@ -74,4 +77,35 @@ export class Inference {
 
 function secretsIn(request: string): string[] {
   return [...parseFields(request)].flatMap(([name, values]) => (values.includes("[redacted]") ? name : []));
+}
+
+/** What is known of an imported response without reading its body. */
+export type Sighting = Pick<Listed, "url" | "status" | "mediaType" | "request">;
+
+/**
+ * The seeds that bring the hosts of imported pages into a crawl's scope: of each, the page with the shortest URL. They
+ * are a guest's, since an archive may name any host. In a crawl that is signed in, a host of its own is not widened.
+ */
+export function seedsFor(
+  sightings: Iterable<Sighting>,
+  { roots, settings, signedIn }: Pick<RunPlan, "roots" | "settings" | "signedIn">,
+): Root[] {
+  const scope = new Scope(settings.scope);
+  for (const root of roots) scope.add(root);
+  const bySite = new Map<string, string>();
+  let first: string | undefined;
+  for (const { url: named, status, mediaType, request } of sightings) {
+    const [url, origin] = [withoutRoute(named), originOf(named)];
+    if (targetOf(url) === "/robots.txt" || url.includes(`/${MISSING_PAGE}`)) continue;
+    first ??= url;
+    const type = documentTypeOf(mediaType?.split(";")[0]!.trim().toLowerCase() ?? "text/html");
+    // A browser says what it loads as a part of another page.
+    const isPart = /^sec-fetch-dest: (?!document)/im.test(request ?? "");
+    if (status! >= 300 || isPart || !isWritten(type)) continue;
+    if (scope.has(urlKey(url), origin) || (signedIn && scope.hasRootAt(origin))) continue;
+    if (url.length < (bySite.get(siteOf(origin))?.length ?? Infinity)) bySite.set(siteOf(origin), url);
+  }
+  // A crawl without any seed could not be run.
+  const urls = bySite.size + roots.length === 0 && first ? [first] : [...bySite.values()];
+  return urls.map((url) => ({ url, source: "guest", folder: "/" }));
 }

@@ -12,10 +12,12 @@ import type { Fetcher, FetchResponse } from "../../model/fetcher.js";
 import { LinkFlag } from "../../model/links.js";
 import type { Ending, UrlRecord } from "../../model/records.js";
 import { MISSING_PAGE, originOf, pathOf, probeKey, sitemapKey, urlKey } from "../../url/key.js";
+import { capture } from "../../warc/capture.js";
 
 export interface ReplayedRun
   extends Setup,
-    Pick<RunPlan, "store" | "reread" | "roots" | "seeds" | "removing" | "values" | "signedIn"> {
+    Pick<RunPlan, "store" | "reread" | "roots" | "seeds" | "removing" | "values" | "signedIn">,
+    Partial<Pick<RunPlan, "isImport" | "archive" | "peers">> {
   id: number;
   startedAt: number;
   isRecrawl: boolean;
@@ -23,7 +25,17 @@ export interface ReplayedRun
   isSeed?(page: ArchivedPage, known: UrlRecord | undefined): boolean;
 }
 
-/** What the archive holds of one visit. */
+/** What became of a page that was replayed. `older` and `cut` are for an import, where the crawl has a better version. */
+export type Fate = "current" | "older" | "auxiliary" | "unreadable" | "cut";
+
+/** Marks an imported response whose body the other tool has cut short. It is part of the stored format. */
+export const CUT_HEADER = "X-Crawler-Truncated";
+
+export function isCutShort({ headers }: Pick<FetchResponse, "headers">): boolean {
+  return headers.has(CUT_HEADER.toLowerCase());
+}
+
+/** What an archive holds of one visit. It has no `record` if it is yet to be archived. */
 export interface ArchivedPage extends Archived {
   /** With its hash route, if it has one. */
   url: string;
@@ -51,7 +63,8 @@ const ANY_SIZE = 2 ** 31 - 1;
 
 /**
  * Makes a run again from its archived responses. It stands in for the dispatcher and the loop: the archive says which
- * URL is next, and the parser, the recorder and the features do what they did the first time. It writes no record.
+ * URL is next, and the parser, the recorder and the features do what they did the first time.
+ * Only an import, which replays other tools' captures, is given an `archive` to write to.
  */
 export class Replay {
   readonly #given: ReplayedRun;
@@ -66,7 +79,7 @@ export class Replay {
       ...given,
       ...{ routes: [], extraRules: [], headersSince: 0, retryFailed: false, isReplay: true, clock: Date.now },
       settings: { ...given.settings, threads: 1, maxSize: ANY_SIZE },
-      archive: { append: async () => NOWHERE, sync: async () => new Map() },
+      archive: given.archive ?? { append: async () => NOWHERE, sync: async () => new Map() },
       fetcher: NO_FETCHER,
       round: given.isRecrawl ? CHOSEN_ROUND : undefined,
     };
@@ -90,11 +103,19 @@ export class Replay {
     this.#run = run;
   }
 
-  async takeRobots(origin: string, text: string, fetchedAt: number): Promise<void> {
-    const { store, frontier, requester, features } = this.#run;
+  /** An imported file counts as expired, so that it never stands in for the site's own word. `response` is to be archived. */
+  async takeRobots(origin: string, text: string, at: number, response?: FetchResponse): Promise<void> {
+    const { store, frontier, requester, features, plan } = this.#run;
+    await this.#checkpointIfDue();
     await frontier.hosts.load([origin]);
     const queue = frontier.hosts.queueOf(origin)!;
-    if (fetchedAt >= (queue.host.robots[origin]?.fetchedAt ?? 0)) queue.host.robots[origin] = { text, fetchedAt };
+    const [stored, fetchedAt] = [queue.host.robots[origin], plan.isImport ? 0 : at];
+    const isLatest = fetchedAt >= (stored?.fetchedAt ?? 0);
+    if (isLatest) queue.host.robots[origin] = { text, fetchedAt };
+    if (isLatest && response && text !== stored?.text) {
+      const records = await capture(response, true);
+      await plan.archive.append(records.response, records.request);
+    }
     queue.robots = undefined;
     queue.robots = requester.robots.known(queue);
     frontier.hosts.touch(queue.host);
@@ -105,6 +126,7 @@ export class Replay {
   /** Whether a robots.txt was asked for as a page, which a link to it can bring about while the rules are at hand. */
   async isPage(url: string, at: number): Promise<boolean> {
     const { seen, frontier, settings, features } = this.#run;
+    if (this.#given.isImport) return false;
     const origin = originOf(url);
     await seen.load([[{ key: urlKey(url) }]]);
     await frontier.hosts.load([origin]);
@@ -121,31 +143,45 @@ export class Replay {
     if (entry.state === "fetched") this.#run.discovery.enqueue(entry);
   }
 
-  /** Returns whether it became a visit of a page, as opposed to a sitemap or a probe. */
-  async take(page: ArchivedPage): Promise<boolean> {
-    const { seen, frontier, recorder, store } = this.#run;
+  async take(page: ArchivedPage): Promise<Fate> {
+    const { seen, frontier, recorder, store, plan } = this.#run;
     const entry = await this.#entryOf(page.url, page);
+    if (plan.isImport) {
+      const current = entry.stored ? (await store.page(entry.key))?.visit : undefined;
+      // Other captures of this URL may have come in between, so a redirect is not held against what was before it.
+      entry.previous = undefined;
+      if (current?.digest && current.fetchedAt > page.response.startedAt) return this.#takeOlder(entry, page);
+      if (current?.record && current.status! < 300 && !current.note && isCutShort(page.response)) return "cut";
+    }
     if (entry.state === "skipped" || entry.state === "failed") seen.setState(entry, "queued");
     if (entry.needsPrevious) entry.previous = (await store.page(entry.key))?.visit ?? null;
     entry.inQueue = true;
     seen.touch(entry);
-    frontier.hosts.queueOf(entry.origin)!.urls.take(entry);
+    const queue = frontier.hosts.queueOf(entry.origin)!;
+    queue.urls.take(entry);
+    queue.host.served = true;
     const outcome = await this.#outcomeOf(entry, page);
-    if (outcome) {
-      const { record, revisit, rendered } = page;
-      this.#positions.set(`${entry.key} ${page.response.startedAt}`, {
-        record,
-        revisit,
-        ...(rendered && { rendered }),
-      });
-      await recorder.record([outcome]);
-    } else frontier.giveBack(entry);
-    return outcome !== undefined && !entry.auxiliary;
+    if (!outcome) {
+      frontier.giveBack(entry);
+      return "unreadable";
+    }
+    await recorder.record([outcome]);
+    return entry.auxiliary ? "auxiliary" : "current";
+  }
+
+  async #takeOlder(entry: CrawlUrl, page: ArchivedPage): Promise<Fate> {
+    const outcome = await this.#outcomeOf(entry, page);
+    if (!outcome) return "unreadable";
+    const history = await this.#run.store.history(entry.key);
+    outcome.twin = history.find(({ digest, record }) => record && digest === page.digest);
+    await this.#run.recorder.recordOlder(outcome);
+    return entry.auxiliary ? "auxiliary" : "older";
   }
 
   /** The archive holds nothing of what robots.txt refused, so that is decided again. */
   async applyRobots(): Promise<void> {
     const { store, seen, frontier, requester, settings } = this.#run;
+    await this.#checkpoint();
     for await (const pages of settings.ignoreRobots ? [] : store.pages({ state: "queued" })) {
       await frontier.hosts.load([...new Set(pages.map(({ record }) => record.origin))]);
       for (const entry of pages.map(({ record }) => seen.adopt(record))) {
@@ -161,12 +197,16 @@ export class Replay {
     }
   }
 
-  async end(): Promise<void> {
+  async end(ending?: Ending): Promise<void> {
     const { commits, seen, settings, parsers } = this.#run;
     await this.#checkpoint();
     const unfinished: Ending = seen.pages >= settings.maxPages ? "max-pages" : "interrupted";
-    await commits.commit(seen.counts.queued > 0 ? unfinished : "complete");
+    await commits.commit(ending ?? (seen.counts.queued > 0 ? unfinished : "complete"));
     await parsers.close();
+  }
+
+  async #checkpointIfDue(): Promise<void> {
+    if (this.#run.commits.dueAt <= Date.now()) await this.#checkpoint();
   }
 
   async #checkpoint(): Promise<void> {
@@ -177,20 +217,20 @@ export class Replay {
 
   /** A URL may have been asked for as a page, as a sitemap or as a probe, and its records do not say which. */
   async #entryOf(url: string, page: ArchivedPage | undefined): Promise<CrawlUrl> {
-    const { seen, discovery, commits, store, frontier, requester } = this.#run;
+    const { seen, discovery, store, frontier, requester, plan } = this.#run;
     const keys = [urlKey, sitemapKey, probeKey].map((keyOf) => ({ key: keyOf(url) }));
     await seen.load([keys]);
     // A feature may make a URL up after a commit, as a form does its next queries.
-    const isUnknown = !keys.some(({ key }) => seen.get(key));
-    if (isUnknown || commits.dueAt <= Date.now() || keys.some(({ key }) => this.#unsaved.has(key)))
-      await this.#checkpoint();
+    const mayBeMadeUp = !plan.isImport && !keys.some(({ key }) => seen.get(key));
+    if (mayBeMadeUp || keys.some(({ key }) => this.#unsaved.has(key))) await this.#checkpoint();
+    else await this.#checkpointIfDue();
     await seen.load([keys]);
     await frontier.hosts.load([originOf(url)]);
     const meet = (key: string, flags: number, depth = 1): CrawlUrl =>
       discovery.meet({ url, key, flags }, depth, undefined);
     const [known, sitemap] = [seen.get(urlKey(url)), seen.get(sitemapKey(url))];
     const wasFetched = known?.state === "fetched" && !known.inQueue;
-    const last = wasFetched && !page?.html ? (await store.page(known.key))?.visit : undefined;
+    const last = wasFetched && !page?.html && !plan.isImport ? (await store.page(known.key))?.visit : undefined;
     const isRepeat = last !== undefined && last.fetchedAt >= this.#given.startedAt && !last.location;
     if (sitemap && (!known || known.state === "skipped" || isRepeat || (sitemap.inQueue && !known.inQueue)))
       return sitemap;
@@ -207,6 +247,16 @@ export class Replay {
   }
 
   async #outcomeOf(entry: CrawlUrl, page: ArchivedPage): Promise<Fetched | undefined> {
+    const outcome = await this.#parse(entry, page);
+    if (!outcome) return undefined;
+    const { record, revisit, rendered, response } = page;
+    if (isCutShort(response)) outcome.parsed.note = "the imported archive holds only its start";
+    if (record)
+      this.#positions.set(`${entry.key} ${response.startedAt}`, { record, revisit, ...(rendered && { rendered }) });
+    return outcome;
+  }
+
+  async #parse(entry: CrawlUrl, page: ArchivedPage): Promise<Fetched | undefined> {
     const { html, digest, record, notModified } = page;
     const previous = entry.previous?.record && entry.previous;
     const isSame = previous?.digest === digest;
@@ -226,7 +276,7 @@ export class Replay {
     return wantedBrowser ? { ...sent, unrendered: "the archive holds no rendering of it" } : sent;
   }
 
-  /** The recorder believes that it has appended records. The visit must name those that are there. */
+  /** In a repair the recorder believes that it has appended records. The visit must name those that are there. */
   #pointAtArchive({ visit }: Recorded): void {
     const name = `${visit.key} ${visit.fetchedAt}`;
     Object.assign(visit, this.#positions.get(name));

@@ -10,6 +10,8 @@ export interface RunInfo {
   /** The same in all files of one run. */
   id: string;
   isRecrawl: boolean;
+  /** When it began, if it is an import, whose records have the dates of their captures. */
+  importedAt?: number;
   /** All of them, or the first few of `seedCount`. */
   seeds: Root[];
   seedCount: number;
@@ -25,7 +27,7 @@ export function runInfoField(
     formerRoots,
     values,
   }: { roots: readonly Root[]; formerRoots: readonly string[]; values: Record<string, unknown> },
-  run: Pick<RunInfo, "id" | "isRecrawl">,
+  run: Pick<RunInfo, "id" | "isRecrawl" | "importedAt">,
   inFull: boolean,
 ): Record<string, string> {
   const seeds = roots.filter(({ source }) => source !== "landing");

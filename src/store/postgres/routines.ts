@@ -68,7 +68,7 @@ export const commitBatch = (compared: string, priority: string): string => `
       new_visit.run := run_id;
       INSERT INTO visits SELECT new_visit.*;
       IF new_visit.not_modified = 0 THEN new_bytes := new_bytes + new_visit.bytes; END IF;
-      CONTINUE WHEN new_visit.aside = 1;
+      CONTINUE WHEN new_visit.aside = 1 OR rest->'older' @> to_jsonb(place);
       UPDATE urls SET visit = new_visit.id WHERE id = page.id;
       CONTINUE WHEN page.auxiliary = 1;
       IF page.visit IS NOT NULL THEN

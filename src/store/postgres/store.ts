@@ -68,6 +68,7 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
     blobs: textsOf(Object.entries(batch.blobs ?? {}), bytea),
     mail: textsOf(batch.mail ?? [], JSON.stringify),
     read,
+    older: batch.visits?.flatMap(({ isOlder }, at) => (isOlder ? at + 1 : [])) ?? [],
     originals: [...new Set([...(batch.added ?? []), ...(batch.changed ?? [])].flatMap((url) => url.duplicateOf ?? []))],
     changes: [...(batch.changes ?? [])].map(([url, change], at) => ({
       id: at + 1,

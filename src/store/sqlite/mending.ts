@@ -117,7 +117,10 @@ export class MendingStore extends SqliteStore {
   #settle(id: number, losses: Losses): void {
     const url = this.rows("SELECT * FROM urls WHERE id = ?", id)[0]!;
     if (url.state !== "fetched" && url.state !== "queued") return;
-    const visits = this.rows("SELECT id, warc FROM visits WHERE url = ? AND NOT aside ORDER BY id DESC", id);
+    const visits = this.rows(
+      "SELECT id, warc FROM visits WHERE url = ? AND NOT aside ORDER BY fetched_at DESC, id DESC",
+      id,
+    );
     const kept = visits.find(({ warc }) => warc !== null);
     const isCurrent = kept !== undefined && kept === visits[0];
     if (isCurrent && url.state === "fetched" && url.visit === kept.id) return;

@@ -38,11 +38,12 @@ const FIXED_BYTES = `
 
 const OLD_VERSIONS = `
   INSERT INTO doomed SELECT id FROM (
-    SELECT id, sum(begins) OVER (PARTITION BY url ORDER BY id DESC) AS age FROM (
-      SELECT id, url, NOT aside AND ${VERSION} IS NOT lag(${VERSION}) OVER (PARTITION BY url, aside ORDER BY id DESC) AS begins
+    SELECT id, sum(begins) OVER (PARTITION BY url ORDER BY fetched_at DESC, id DESC) AS age FROM (
+      SELECT id, url, fetched_at,
+        NOT aside AND ${VERSION} IS NOT lag(${VERSION}) OVER (PARTITION BY url, aside ORDER BY fetched_at DESC, id DESC) AS begins
       FROM visits WHERE warc IS NOT NULL
     )
-  ) WHERE age > @versions`;
+  ) WHERE age > @versions AND id NOT IN (SELECT visit FROM urls WHERE visit IS NOT NULL)`;
 
 const LESSER_PAGES = `
   CREATE TEMP TABLE losers AS SELECT id FROM (

@@ -168,7 +168,7 @@ export class SqliteStore extends SqliteReader implements Store {
     for (const visit of visits) {
       const url = idOfUrl.get(visit.fingerprint, visit.key);
       const { lastInsertRowid } = addVisit.run(visitValues(visit), run, url);
-      if (!visit.aside) pointAtVisit.run(lastInsertRowid, url);
+      if (!visit.aside && !visit.isOlder) pointAtVisit.run(lastInsertRowid, url);
       if (!visit.notModified) bytes += visit.bytes;
     }
     this.sql(ADD_TO).run("bytes", String(bytes));

@@ -78,7 +78,7 @@ function phaseOf({ running, run, lastRun, workers, fetched, cut }: Status): [Ton
   if (run?.state === "stopping") return ["warn", "Stopping"];
   if (running) return ["info", run?.state === "running" && run.kind === "recrawl" ? "Recrawling" : "Crawling"];
   if (!lastRun?.ending) return ["warn", workers ? "Waiting for a worker" : "Cut off"];
-  if (lastRun.ending !== "complete" && lastRun.ending !== "budget") return ["warn", "Stopped"];
+  if (!["complete", "budget", "imported"].includes(lastRun.ending)) return ["warn", "Stopped"];
   return fetched > 0 ? ["good", cut > 0 ? "Finished" : "Complete"] : ["bad", "Nothing fetched"];
 }
 
