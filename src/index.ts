@@ -52,6 +52,7 @@ export type { FetchFunction } from "./net/function-transport.js";
 export type { CheckProgress } from "./products/check/plan.js";
 export type { Document } from "./products/export/documents.js";
 export type { GraphFormat } from "./products/export/graph.js";
+export type { SyncStep } from "./products/export/sync/sync.js";
 export type { Omission } from "./products/import/captures.js";
 export type { ImportProgress, ImportSummary } from "./products/import/import.js";
 export type { PruneSummary } from "./products/prune/prune.js";

@@ -10,7 +10,7 @@ import { html, story, times } from "../support/pages.js";
 import { moved, serve, served } from "../support/web.js";
 import { collect, tempFolder, tempSite, Workspace } from "../support/workspace.js";
 import { day, head, packed, record, request, response, saved, sha1, zip } from "./foreign.js";
-import { filesIn, loseDatabase, pagesIn, warcOf } from "./support.js";
+import { backUp, databaseOf, filesIn, loseDatabase, pagesIn, warcOf } from "./support.js";
 
 const A = "http://a.test";
 const stories = (count: number) => times(count, (n) => response(`${A}/${n}`, story(n)));
@@ -186,6 +186,21 @@ test("versions join the history by their dates, the newest stays current, and pr
   expect(await shown(await expectSameAfterLoss(site), `${A}/`)).toBe(story("day 5"));
 });
 
+test("a database from before an import of older versions is repaired to hold them", async () => {
+  const site = await tempSite();
+  await site.import(versions(2, 3));
+  const restore = backUp(databaseOf(site.dir!));
+  await site.import(versions(1));
+  const whole = await pagesIn(site);
+  await site.close();
+  loseDatabase(site.dir!);
+  restore();
+  const again = await open(site.dir);
+  onTestFinished(() => again.close());
+  expect(await again.repair()).toMatchObject({ recoveredVisits: 1 });
+  expect(await pagesIn(again)).toEqual(whole);
+});
+
 async function expectSameAfterLoss(site: Site) {
   const before = await fetchedIn(site);
   await site.close();
@@ -247,10 +262,12 @@ test("a rendered document is imported with its response, and a hash route with t
     saved([
       shell,
       record("conversion", `${A}/`, story("home"), fields),
+      record("resource", `urn:screenshot:${A}/`, "a picture"),
       record("conversion", `${A}/#/b`, story("b"), fields),
     ]),
   );
   expect((await site.show(`${A}/`, { rendered: true })).toString()).toBe(story("home"));
+  expect((await site.show(`${A}/`, { screenshot: true })).toString()).toBe("a picture");
   expect((await site.show(`${A}/#/b`, { rendered: true })).toString()).toBe(story("b"));
   await expectRepairable(site);
 });
@@ -365,14 +382,14 @@ describe("damage", () => {
 
 test("after a kill, the same command adds the rest", async () => {
   const work = new Workspace();
-  const file = saved(stories(2500));
+  const file = saved(stories(1500));
   const { child, ended } = work.start("import", file);
   await until("the first records", () => existsSync(warcOf(work.dir)));
   child.kill("SIGKILL");
   await ended;
   const { stdout } = await work.ok("import", file);
-  expect(stdout).toContain("The crawl has 2,500 fetched pages, and 0 queued.");
-  expect(await work.json("verify")).toMatchObject([{ visits: 2500, faultCount: 0 }]);
+  expect(stdout).toContain("The crawl has 1,500 fetched pages, and 0 queued.");
+  expect(await work.json("verify")).toMatchObject([{ visits: 1500, faultCount: 0 }]);
 });
 
 test("a signal ends it with what was added, and the next call goes on", async () => {

@@ -14,6 +14,7 @@ import { Scratch } from "../../store/sqlite/scratch.js";
 import { pageUrl, serialise, urlKey, withoutRoute } from "../../url/key.js";
 import { unlessLost } from "../../warc/damage.js";
 import { readResponse } from "../../warc/reader.js";
+import { SCREENSHOT_URN } from "../../warc/records.js";
 import type { Sighting } from "../repair/inference.js";
 import { type ArchivedPage, isCutShort } from "../repair/replay.js";
 import { archivedHead, fieldOf, type Message, parseRequest, parseResponse, requestHeadOf } from "./messages.js";
@@ -32,9 +33,10 @@ export interface Capture {
   head: string | null;
   /** For a 304, that of the response which it confirms. */
   confirms: string | null;
-  /** The SHA-256 of its body, and of its rendered document. A revisit has none until it is resolved. */
+  /** The SHA-256 of its body, its rendered document and its screenshot. A revisit has none until it is resolved. */
   digest: string | null;
   rendered: string | null;
+  screenshot: string | null;
   isCut: number;
   /** Its request's fields in JSON. */
   request: string | null;
@@ -48,7 +50,7 @@ export interface Capture {
 const SCHEMA = `
   CREATE TABLE captures (
     id, concurrentTo, neighbour, url, key, at, head, confirms, digest, rendered, isCut, request, stated,
-    refersTo, refersToKey, refersToAt
+    refersTo, refersToKey, refersToAt, screenshot
   );
   CREATE INDEX captures_by_id ON captures (id);
   CREATE INDEX captures_by_key ON captures (key, at);
@@ -58,9 +60,9 @@ const SCHEMA = `
   CREATE INDEX requests_by_response ON requests (concurrentTo);
   CREATE TABLE bodies (digest PRIMARY KEY, length, file, bytes);`;
 const ADD = `INSERT INTO captures VALUES (@id, @concurrentTo, NULL, @url, @key, @at, @head, NULL, @digest, NULL, @isCut,
-  NULL, @stated, @refersTo, @refersToKey, @refersToAt)`;
+  NULL, @stated, @refersTo, @refersToKey, @refersToAt, NULL)`;
 const ADD_ROUTE = `INSERT INTO captures SELECT id, concurrentTo, neighbour, @url, @key, @at, head, confirms, digest, @rendered,
-  isCut, request, stated, refersTo, refersToKey, refersToAt FROM captures WHERE rowid = @seq`;
+  isCut, request, stated, refersTo, refersToKey, refersToAt, NULL FROM captures WHERE rowid = @seq`;
 const REQUEST_OF = `
   SELECT isGet, fields FROM requests WHERE concurrentTo = @id UNION ALL
   SELECT isGet, fields FROM requests WHERE id = @concurrentTo UNION ALL
@@ -108,6 +110,8 @@ export class Captures {
       const { lastInsertRowid } = this.#scratch.run("INSERT INTO requests VALUES (?, ?, ?, ?)", ...values);
       return this.#pair(true, url ?? "", lastInsertRowid);
     }
+    if (target?.href.startsWith(SCREENSHOT_URN))
+      return this.#addScreenshot(target.href.slice(SCREENSHOT_URN.length), block);
     // A tool's own log or settings are no loss.
     if (!url)
       return type === "resource" && /^(metadata|urn):/.test(target?.protocol ?? "") ? undefined : this.#omit("not-web");
@@ -185,7 +189,17 @@ export class Captures {
     }
   }
 
-  pageOf({ url, at, head: own, confirms, digest, rendered, isCut, request }: Capture): ArchivedPage {
+  async pageOf({
+    url,
+    at,
+    head: own,
+    confirms,
+    digest,
+    rendered,
+    screenshot,
+    isCut,
+    request,
+  }: Capture): Promise<ArchivedPage> {
     const [head, body] = [JSON.parse(confirms ?? own!) as ResponseHead, this.#bodyOf(digest!)];
     const sent = withoutRoute(url);
     return {
@@ -198,7 +212,8 @@ export class Captures {
         ...{ address: undefined, latencyMs: 0, sentCredentials: false },
       },
       notModified: confirms ? archivedHead({ head: JSON.parse(own!), body, isCut: false }) : undefined,
-      html: rendered ? (this.#bodyOf(rendered) as Uint8Array) : undefined,
+      html: rendered ? await startOf(this.#bodyOf(rendered)) : undefined,
+      screenshot: screenshot ? await startOf(this.#bodyOf(screenshot)) : undefined,
     };
   }
 
@@ -229,11 +244,17 @@ export class Captures {
     if (!/^text\/html; *charset=utf-8$/i.test(fields.get("content-type") ?? "")) return this.#omit("not-web");
     const seq = this.#scratch.value<number>("SELECT max(rowid) FROM captures WHERE id = ?", refersTo);
     if (seq === undefined) return this.#omit("no-original");
-    const rendered = await this.#keep(await startOf(block, LIMITS.parsedBytes));
+    const rendered = await this.#keep(block);
     const values = { url, at, rendered, seq, key: urlKey(url) };
     const join = "UPDATE captures SET url = @url, key = @key, rendered = @rendered WHERE rowid = @seq";
     this.#scratch.run(seq === this.#lastSeq ? join : ADD_ROUTE, values);
     this.#lastSeq = 0;
+  }
+
+  /** It follows its rendered document. */
+  async #addScreenshot(url: string, png: Body): Promise<void> {
+    const last = "rowid = (SELECT max(rowid) FROM captures) AND url = ? AND rendered NOT NULL";
+    this.#scratch.run(`UPDATE captures SET screenshot = ? WHERE ${last}`, await this.#keep(png), url);
   }
 
   async #findBody(revisit: Capture, crawl: { store: StoreReader; archive: string } | undefined): Promise<boolean> {
@@ -312,6 +333,7 @@ function resourceOf(fields: WarcRecord["fields"], body: Body): Message {
   return { head: { status: 200, statusText: "OK", fields: given }, body, isCut: false };
 }
 
-function startOf(body: Body, limit: number = LIMITS.headerBytes): Promise<Buffer> {
-  return new ByteSource(chunksOf(body)).collect(limit);
+/** All of it, unless it is longer than anything that is parsed. */
+function startOf(body: Body): Promise<Buffer> {
+  return new ByteSource(chunksOf(body)).collect(LIMITS.parsedBytes);
 }

@@ -106,8 +106,7 @@ export class Import {
     for (const capture of this.captures) {
       await this.#step();
       if (isRobots(capture)) continue;
-      if (!store || !(await isStored(store, capture))) return true;
-      this.#added.known++;
+      if (!store || !(await this.#isKnown(store, capture))) return true;
     }
     return false;
   }
@@ -122,10 +121,9 @@ export class Import {
       if (this.#hooks.signal?.aborted) return;
       await this.#step(false);
       this.#hooks.onProgress?.({ step: "adding", done: done++, total });
-      if (isRobots(capture)) await takeRobots(replay, this.captures.pageOf(capture));
-      else if (await isStored(store, capture)) added.known++;
-      else {
-        const page = this.captures.pageOf(capture);
+      if (isRobots(capture)) await takeRobots(replay, await this.captures.pageOf(capture));
+      else if (!(await this.#isKnown(store, capture))) {
+        const page = await this.captures.pageOf(capture);
         const fate = await replay.take(page);
         if (fate === "unreadable" || fate === "cut") this.#refused[fate] = (this.#refused[fate] ?? 0) + 1;
         else if (fate !== "auxiliary") {
@@ -136,6 +134,16 @@ export class Import {
       }
     }
     await replay.applyRobots();
+  }
+
+  /** Counts it if so. A fetch is known by its URL, its time and its body, since a record's id is not stored. */
+  async #isKnown(store: StoreReader, { url, at, digest }: Capture): Promise<boolean> {
+    for (const { key, auxiliary } of await store.find([urlKey(url), sitemapKey(url), probeKey(url)])) {
+      if (!(await store.history(key)).some((visit) => visit.fetchedAt === at && visit.digest === digest)) continue;
+      if (!auxiliary) this.#added.known++;
+      return true;
+    }
+    return false;
   }
 
   async #step(mayThrow = true): Promise<void> {
@@ -153,11 +161,4 @@ async function takeRobots(replay: Replay, { response }: ArchivedPage): Promise<v
   if (status >= 300 && status < 400) return;
   const body = status < 300 ? await decodedBody(response, LIMITS.robotsBytes + 1).catch(unlessUnreadable) : "";
   if (body !== undefined) await replay.takeRobots(originOf(url), body.toString("latin1"), response.startedAt, response);
-}
-
-/** A fetch is known by its URL, its time and its body, since a record's id is not stored. */
-async function isStored(store: StoreReader, { url, at, digest }: Capture): Promise<boolean> {
-  for (const { key } of await store.find([urlKey(url), sitemapKey(url), probeKey(url)]))
-    if ((await store.history(key)).some((visit) => visit.fetchedAt === at && visit.digest === digest)) return true;
-  return false;
 }

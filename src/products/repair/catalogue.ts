@@ -6,7 +6,7 @@ import { Scratch } from "../../store/sqlite/scratch.js";
 import { originOf, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
 import { parseFields, readBytes } from "../../warc/reader.js";
-import { warcinfoFields } from "../../warc/records.js";
+import { SCREENSHOT_URN, warcinfoFields } from "../../warc/records.js";
 import { wholeRecords } from "../../warc/salvage.js";
 import { httpMessageOf } from "../../warc/scan.js";
 import { runInfoIn } from "./run-info.js";
@@ -26,10 +26,14 @@ export interface Listed extends ArchivedPayload {
   /** The head of its request, and where that record ends. */
   request: string | null;
   end: number;
+  /** Of a conversion record, the length of the screenshot that follows it. */
+  screenshot: number | null;
   /** The origin whose robots.txt this is, or leads to. */
   robotsOf: string | null;
   /** The database has it, or a later visit of its URL, or it is in another file as well. */
   isKnown: number;
+  /** It was another tool's capture, of any date, and became a visit whoever had asked for it. */
+  isImported: number;
 }
 
 export interface ArchivedRun {
@@ -49,13 +53,14 @@ const SHARED_TYPE = /script|css|^(image|font|audio|video)\//;
 const SCHEMA = `
   CREATE TABLE records (
     seq INTEGER PRIMARY KEY, file, offset, length, id, type, url, key, at, digest, refersTo, refersToAt, status, mediaType,
-    request, "end", robotsOf, isKnown
+    request, "end", robotsOf, isKnown, screenshot, isImported
   );
   CREATE INDEX records_by_key ON records (key, at);
   CREATE INDEX records_by_id ON records (id);
   CREATE INDEX records_by_file ON records (file, seq);`;
 const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
-  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id))`;
+  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id), NULL,
+  @isImported)`;
 
 function tellingValues(request: string): string[] {
   const fields = parseFields(request);
@@ -73,8 +78,6 @@ export class Catalogue implements RecordFinder {
   >();
   /** The values of the telling fields in the crawler's own requests, which the user may have chosen. */
   readonly #ownValues = new Set<string>();
-  /** The files of imports. Their requests are other tools', and all of their responses were recorded. */
-  readonly #imported = new Set<string>();
 
   constructor(archive: string) {
     this.#archive = archive;
@@ -85,6 +88,7 @@ export class Catalogue implements RecordFinder {
     let info: ArchivedRun["info"] = {};
     let last: { seq: number | bigint; id: string; isOwn: boolean } | undefined;
     let robots: { origin: string; next: string | undefined } | undefined;
+    let isImported = false;
     let [firstAt, madeAt] = [Infinity, Infinity];
     for await (const record of wholeRecords(join(this.#archive, file))) {
       const { offset, length, field } = record;
@@ -94,13 +98,15 @@ export class Catalogue implements RecordFinder {
       if (type === "warcinfo") {
         info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
         madeAt = Date.parse(field("WARC-Date")!);
-        if (runInfoIn(info)?.importedAt) this.#imported.add(file);
+        isImported = runInfoIn(info)?.importedAt !== undefined;
       } else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
         const request = httpMessageOf(record).head;
         const query = 'UPDATE records SET request = ?, "end" = ? WHERE seq = ?';
         this.#scratch.run(query, request, offset + length, last.seq);
-        if (last.isOwn && !this.#imported.has(file))
-          for (const value of tellingValues(request)) this.#ownValues.add(value);
+        if (last.isOwn && !isImported) for (const value of tellingValues(request)) this.#ownValues.add(value);
+      } else if (type === "resource" && last && url.startsWith(SCREENSHOT_URN)) {
+        const query = `UPDATE records SET screenshot = ? WHERE seq = ? AND type = 'conversion' AND "end" = ?`;
+        this.#scratch.run(query, length, last.seq, offset);
       } else if (type === "response" || type === "revisit" || type === "conversion") {
         const head = type === "conversion" ? "" : httpMessageOf(record).head;
         const [headers, at] = [parseFields(head), Date.parse(field("WARC-Date")!)];
@@ -113,6 +119,7 @@ export class Catalogue implements RecordFinder {
           ...{ file, offset, length, id, type, url, at, status, mediaType, key: urlKey(url), robotsOf: robots?.origin },
           digest: (field("WARC-Payload-Digest") ?? field("WARC-Block-Digest"))?.replace("sha256:", ""),
           refersTo: field("WARC-Refers-To-Target-URI") ?? field("WARC-Refers-To"),
+          isImported: Number(isImported),
           refersToAt: Date.parse(field("WARC-Refers-To-Date") ?? ""),
         });
         last = { seq, id, isOwn: robots !== undefined || (firstAt === Infinity && /html/.test(mediaType ?? "")) };
@@ -150,15 +157,16 @@ export class Catalogue implements RecordFinder {
     return this.#all(`file = ? AND robotsOf IS NULL AND EXISTS (${earlier}) LIMIT 1`, file, time).length > 0;
   }
 
-  /** Notes that the database knows all that a URL answered up to a time. */
-  noteVisit(key: string, at: number): void {
-    const query = "UPDATE records SET isKnown = 1 WHERE key IN (?, ?) AND at <= ?";
-    this.#scratch.run(query, key, withoutRoute(key), at);
+  /** Notes that the database knows a visit. With its last, it knows all that a URL answered before, unless that was imported. */
+  noteVisit(key: string, at: number, isLast: boolean): void {
+    const times = isLast ? "at <= @at AND (at = @at OR NOT isImported)" : "at = @at AND isImported";
+    const query = `UPDATE records SET isKnown = 1 WHERE key IN (@key, @sent) AND ${times}`;
+    this.#scratch.run(query, { key, sent: withoutRoute(key), at });
   }
 
   /** Whether a page in the browser asked for it. The crawl may take such a response over, and then archives it again. */
-  isBrowsers({ request, url, at, seq, type, file }: Listed): boolean {
-    if (!request || type !== "response" || this.#imported.has(file)) return false;
+  isBrowsers({ request, url, at, seq, type, isImported }: Listed): boolean {
+    if (!request || type !== "response" || isImported) return false;
     const isOwn = (value: string): boolean => this.#ownValues.has(value) || value.startsWith("text/html");
     if (request.startsWith("GET ") && tellingValues(request).every(isOwn)) return false;
     return this.#all("key = ? AND at = ? AND seq < ? AND type = 'response'", urlKey(url), at, seq).length === 0;
@@ -178,17 +186,18 @@ export class Catalogue implements RecordFinder {
     return this.#all("seq = ? AND file = ? AND type = 'conversion' AND refersTo = ?", seq + 1, file, id)[0];
   }
 
-  /** With the data and frames that follow it, as far as `maxLoaded` bytes. */
+  /** With the screenshot, data and frames that follow it, as far as `maxLoaded` bytes. */
   renderingOf(
-    { file, offset, length, digest, seq, end }: Listed,
+    { file, offset, length, digest, seq, end, screenshot }: Listed,
     maxLoaded = Infinity,
   ): Omit<ArchivedRendering, "bytes"> {
-    let loaded = 0;
+    let loaded = screenshot ?? 0;
     for (let step = 1; ; step++) {
       const [next] = this.#all("seq = ? AND file = ?", seq + step, file);
       const isLoaded =
         next && this.isBrowsers(next) && (maxLoaded < Infinity || !SHARED_TYPE.test(next.mediaType ?? ""));
-      if (!isLoaded || next.end - end > maxLoaded) return { file, offset, length, digest, loaded };
+      if (!isLoaded || next.end - end > maxLoaded)
+        return { file, offset, length, digest, loaded, screenshot: screenshot ?? undefined };
       loaded = next.end - end;
     }
   }

@@ -46,6 +46,7 @@ export interface ArchivedPage extends Archived {
   notModified?: Pick<FetchResponse, "headers" | "responseHead">;
   /** The rendered document. */
   html?: Uint8Array;
+  screenshot?: Uint8Array;
   /** It was rendered from the response of another visit. */
   isRoute?: boolean;
 }
@@ -60,6 +61,8 @@ const NOWHERE = { file: "", offset: 0, length: 0 };
 const CHOSEN_ROUND = { isUnderWay: true, all: false, budget: Infinity, visitEachHost: false, ranks: refuse };
 /** What is in the archive was within the limit of its time. */
 const ANY_SIZE = 2 ** 31 - 1;
+/** An import waits for no host, so it needs few in memory, and may meet a new one with each page. */
+const IMPORT_HOSTS = 1000;
 
 /**
  * Makes a run again from its archived responses. It stands in for the dispatcher and the loop: the archive says which
@@ -78,7 +81,12 @@ export class Replay {
     const plan: RunPlan = {
       ...given,
       ...{ routes: [], extraRules: [], headersSince: 0, retryFailed: false, isReplay: true, clock: Date.now },
-      settings: { ...given.settings, threads: 1, maxSize: ANY_SIZE },
+      settings: {
+        ...given.settings,
+        threads: 1,
+        maxSize: ANY_SIZE,
+        ...(given.isImport && { cacheHosts: IMPORT_HOSTS }),
+      },
       archive: given.archive ?? { append: async () => NOWHERE, sync: async () => new Map() },
       fetcher: NO_FETCHER,
       round: given.isRecrawl ? CHOSEN_ROUND : undefined,
@@ -157,9 +165,7 @@ export class Replay {
     if (entry.needsPrevious) entry.previous = (await store.page(entry.key))?.visit ?? null;
     entry.inQueue = true;
     seen.touch(entry);
-    const queue = frontier.hosts.queueOf(entry.origin)!;
-    queue.urls.take(entry);
-    queue.host.served = true;
+    frontier.hosts.queueOf(entry.origin)!.urls.take(entry);
     const outcome = await this.#outcomeOf(entry, page);
     if (!outcome) {
       frontier.giveBack(entry);
@@ -212,6 +218,7 @@ export class Replay {
   async #checkpoint(): Promise<void> {
     await this.#run.commits.commit();
     this.#unsaved.clear();
+    this.#run.frontier.shed();
     await afterCommit(this.#run);
   }
 
@@ -257,7 +264,7 @@ export class Replay {
   }
 
   async #parse(entry: CrawlUrl, page: ArchivedPage): Promise<Fetched | undefined> {
-    const { html, digest, record, notModified } = page;
+    const { html, screenshot, digest, record, notModified } = page;
     const previous = entry.previous?.record && entry.previous;
     const isSame = previous?.digest === digest;
     // A 304 speaks of the version that the crawl had then, which may be lost.
@@ -267,7 +274,7 @@ export class Replay {
     if (parsed.kind === "failure") return undefined;
     const sent = fetched(entry, response, parsed, page.isRoute ? { record: record!, id: "" } : undefined);
     if (html) {
-      const rendered = await withDocument(this.#run, sent, { html, loaded: Buffer.alloc(0) });
+      const rendered = await withDocument(this.#run, sent, { html, screenshot, loaded: Buffer.alloc(0) });
       return rendered.kind === "failure" ? undefined : rendered;
     }
     const wantedBrowser = previous?.rendered

@@ -26,7 +26,7 @@ const VISITS_WITH_BODIES = `
   WHERE visits.id > ? AND digest IS NOT NULL AND (warc IS NOT NULL OR links IS NOT NULL) ORDER BY visits.id LIMIT ${ROWS_PER_READ}`;
 const POSITIONS = [
   ...["warc", "warc_offset", "warc_length", "revisit_warc", "revisit_offset", "revisit_length"],
-  ...["rendered_warc", "rendered_offset", "rendered_length", "loaded_length"],
+  ...["rendered_warc", "rendered_offset", "rendered_length", "loaded_length", "screenshot_length"],
 ];
 const MOVE_VISIT = `UPDATE visits SET (${POSITIONS}) = (${POSITIONS.map(() => "?")}) WHERE id = ?`;
 
@@ -40,10 +40,11 @@ const RECOUNT = `
 
 /** The store of a crawl in a folder, with what a repair needs. It works on a copy, which nobody else has open. */
 export class MendingStore extends SqliteStore {
-  /** When each URL was last visited. */
-  lastVisits(): Iterable<{ key: string; at: number }> {
-    const query = "SELECT key, max(fetched_at) AS at FROM urls JOIN visits ON url = urls.id GROUP BY urls.id";
-    return this.sql(query).iterate() as Iterable<{ key: string; at: number }>;
+  /** When each URL was visited, and whether that was the last time. */
+  visitTimes(): Iterable<{ key: string; at: number; isLast: number }> {
+    const query = `SELECT key, fetched_at AS at, fetched_at = max(fetched_at) OVER (PARTITION BY url) AS isLast
+      FROM urls JOIN visits ON url = urls.id`;
+    return this.sql(query).iterate() as ReturnType<MendingStore["visitTimes"]>;
   }
 
   /** Makes these the archive's files, points each visit at its records, and queues the pages that have none. */
@@ -107,7 +108,7 @@ export class MendingStore extends SqliteStore {
       visit.payload_at === null ? undefined : finder.revisit(key, at, was("revisit_warc", "revisit_offset"));
     const values = [payload, revisit, rendering]
       .flatMap((found) => [found?.file, found?.offset, found?.length])
-      .concat(rendering?.loaded)
+      .concat(rendering?.loaded, rendering?.screenshot)
       .map((value) => (hasBody ? (value ?? null) : null));
     if (POSITIONS.some((column, index) => visit[column] !== values[index])) this.sql(MOVE_VISIT).run(values, visit.id);
     return hasBody;
