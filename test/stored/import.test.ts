@@ -164,6 +164,15 @@ describe("a revisit", () => {
   });
 });
 
+test("a revisit finds a stored original whose digest is of its chunks", async () => {
+  const body = `${story(0).length.toString(16)}\r\n${story(0)}\r\n0\r\n\r\n`;
+  const site = await tempSite();
+  await site.import(saved([response(`${A}/`, body, { headers: { "Transfer-Encoding": "chunked" } })]));
+  const fields = { "WARC-Date": day(2), "WARC-Payload-Digest": sha1(body) };
+  expect(await site.import(saved([record("revisit", `${A}/`, head(), fields)]))).toMatchObject({ visits: 1 });
+  expect(await shown(site, `${A}/`)).toBe(story(0));
+});
+
 const versions = (...days: number[]) => saved(days.map((on) => response(`${A}/`, story(`day ${on}`), { on })));
 
 async function expectVersionsInOrder(site: Site, options = {}) {
@@ -298,7 +307,8 @@ describe("trust", () => {
         response(first.url(), story("a", second.url(), second.url("/admin"))),
       ]),
     );
-    for (const each of [site, await expectRepairable(site)]) await each.recrawl({ depth: 5 });
+    for (const each of [site, await expectRepairable(site)])
+      expect((await each.recrawl({ depth: 5 })).barred).toEqual({ "private-address": 2 });
     expect([...first.requests, ...second.requests]).toEqual([]);
     await site.recrawl({ allowPrivate: true });
     expect(await shown(site, first.url())).toBe(story(1));

@@ -80,6 +80,12 @@ const ORIGINALS = [
 );
 /** A tool's clock may be in the wrong zone. A date beyond that would stay a page's newest for good. */
 const MAX_AHEAD_MS = 24 * 3600_000;
+/** Some tools digest a body with its chunk framing, which is not stored. This keeps their word for a later import's revisits. */
+const STATED_DIGEST = "X-Crawler-Payload-Digest";
+
+export function isRobots({ url }: Capture): boolean {
+  return targetOf(url) === "/robots.txt";
+}
 
 function unbracketed(text: string | undefined): string | undefined {
   return text?.replace(/^<(.*)>$/, "$1");
@@ -123,13 +129,15 @@ export class Captures {
     const isRevisit = type === "revisit";
     const message = type === "resource" ? resourceOf(fields, block) : await parseResponse(block, this.#space);
     if (!message && !isRevisit) return this.#omit("unreadable");
+    const stated = normalDigest(fields.get("warc-payload-digest"));
+    if (stated && message && fieldOf(message.head, "transfer-encoding")) message.head.fields.push([STATED_DIGEST, stated]);
     const original = URL.parse(unbracketed(fields.get("warc-refers-to-target-uri")) ?? url);
     const isCut = message?.isCut || fields.has("warc-truncated") || fields.has("warc-segment-number");
     ({ lastInsertRowid: this.#lastSeq } = this.#scratch.run(ADD, {
       ...{ id, concurrentTo, url, at, refersTo, key: urlKey(url), head: message && JSON.stringify(message.head) },
       digest: isRevisit ? undefined : await this.#keep(message!.body),
       isCut: Number(isCut),
-      stated: normalDigest(fields.get("warc-payload-digest")),
+      stated,
       refersToKey: urlKey((original && serialise(original)) ?? url),
       refersToAt: Date.parse(fields.get("warc-refers-to-date") ?? ""),
     }));
@@ -146,13 +154,14 @@ export class Captures {
     onStep: () => Promise<void>,
   ): Promise<void> {
     const scratch = this.#scratch;
-    const drop = (seq: number, why: Omission): void => {
+    const drop = (seq: number, why: Omission | undefined): void => {
       scratch.run("DELETE FROM captures WHERE rowid = ?", seq);
-      this.#omit(why);
+      if (why) this.#omit(why);
     };
     for (const capture of scratch.rows<Capture>("captures", "digest IS NULL")) {
       await onStep();
-      if (!(await this.#findBody(capture, crawl))) drop(capture.seq, "no-original");
+      // A robots.txt has no visit to find it by, and is fetched again anyway.
+      if (!(await this.#findBody(capture, crawl))) drop(capture.seq, isRobots(capture) ? undefined : "no-original");
     }
     for (const capture of scratch.rows<Capture>("captures")) {
       await onStep();
@@ -283,9 +292,11 @@ export class Captures {
     store: StoreReader,
     archive: string,
   ): Promise<Pick<Capture, "head" | "digest" | "isCut"> | undefined> {
-    const isOriginal = async ({ record, fetchedAt, status }: VisitRecord): Promise<boolean | undefined> => {
+    const isOriginal = async ({ record, revisit, fetchedAt, status }: VisitRecord): Promise<boolean | undefined> => {
       if (refersToAt) return Math.abs(fetchedAt - refersToAt) < 1000;
       if (isVague) return fetchedAt <= at && status === 200;
+      const { headers } = await readResponse(archive, revisit ?? record!);
+      if (headers.get(STATED_DIGEST.toLowerCase())?.includes(stated!)) return true;
       const { body } = await readResponse(archive, record!);
       return hasDigest(() => body, stated!);
     };

@@ -8,7 +8,7 @@ import type { StoreReader } from "../../model/store.js";
 import { BodySpace } from "../../net/bodies.js";
 import { originOf, probeKey, sitemapKey, targetOf, urlKey } from "../../url/key.js";
 import { type ArchivedPage, isCutShort, type Replay } from "../repair/replay.js";
-import { type Capture, Captures, type Omission } from "./captures.js";
+import { type Capture, Captures, isRobots, type Omission } from "./captures.js";
 import { recordsIn } from "./records.js";
 
 export interface ImportProgress {
@@ -150,10 +150,6 @@ export class Import {
     if (++this.#steps % STEPS_PER_PAUSE === 0) await setImmediate();
     if (mayThrow) this.#hooks.signal?.throwIfAborted();
   }
-}
-
-function isRobots({ url }: Capture): boolean {
-  return targetOf(url) === "/robots.txt";
 }
 
 async function takeRobots(replay: Replay, { response }: ArchivedPage): Promise<void> {

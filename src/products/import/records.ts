@@ -32,7 +32,7 @@ const BASE32 = "ABCDEFGHIJKLMNOPQRSTUVWXYZ234567";
 
 /** A WARC digest as `sha1:` or the like and hexadecimal digits, which tools also write in base 32. */
 export function normalDigest(text = ""): string | undefined {
-  const [, name = "sha1", value] = /^(?:([\w-]+):)?([^=]+)=*$/.exec(text.toUpperCase()) ?? [];
+  const [, name = "sha1", value] = /^(?:([\w-]+):)?([\w+/-]+)=*$/.exec(text.toUpperCase()) ?? [];
   if (!value) return undefined;
   const algorithm = name.toLowerCase().replace("-", "");
   const isHex = /^[\dA-F]+$/.test(value) && (value.length >= 40 || algorithm === "md5");

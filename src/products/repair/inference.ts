@@ -98,7 +98,7 @@ export function seedsFor(
     const [url, origin] = [withoutRoute(named), originOf(named)];
     if (targetOf(url) === "/robots.txt" || url.includes(`/${MISSING_PAGE}`)) continue;
     first ??= url;
-    const type = documentTypeOf(mediaType?.split(";")[0]!.trim().toLowerCase() ?? "text/html");
+    const type = documentTypeOf((mediaType ?? "text/html").replace(/\s*;.*/, "").toLowerCase());
     // A browser says what it loads as a part of another page.
     const isPart = /^sec-fetch-dest: (?!document)/im.test(request ?? "");
     if (status! >= 300 || isPart || !isWritten(type)) continue;
