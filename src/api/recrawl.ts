@@ -6,6 +6,8 @@ import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
 import type { Accepted, ValuesOf } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
+import type { SkipReason } from "../model/records.js";
+import { SKIP_REASONS } from "../model/records.js";
 import type { Store } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
 import { reporterOf } from "./changes.js";

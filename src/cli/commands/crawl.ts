@@ -4,10 +4,12 @@ import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/command-options.js";
 import { checkMirror, isWorthMirroring } from "../../api/export.js";
 import type { Progress, RecrawlSummary, Site } from "../../index.js";
 import { InputError } from "../../model/errors.js";
+import type { SkipReason } from "../../model/records.js";
 import { formatCount, formatDuration, plural } from "../../model/units.js";
 import type { MetricsServer } from "../../server/metrics.js";
 import { defineCommand } from "../command.js";
 import { log, printJson } from "../output.js";
+import { meaningOf, remedyFor } from "../reasons.js";
 import { endingOf, exitCodeOf, problemsOf } from "../summary.js";
 import { runExport } from "./export.js";
 

@@ -11,7 +11,7 @@ import type { StoreReader } from "../../model/store.js";
 import { BodyCollector, type BodySpace } from "../../net/bodies.js";
 import type { ResponseHead } from "../../net/transport.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
-import { pageUrl, serialise, urlKey, withoutRoute } from "../../url/key.js";
+import { pageUrl, serialise, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { unlessLost } from "../../warc/damage.js";
 import { readResponse } from "../../warc/reader.js";
 import { SCREENSHOT_URN } from "../../warc/records.js";
@@ -130,7 +130,8 @@ export class Captures {
     const message = type === "resource" ? resourceOf(fields, block) : await parseResponse(block, this.#space);
     if (!message && !isRevisit) return this.#omit("unreadable");
     const stated = normalDigest(fields.get("warc-payload-digest"));
-    if (stated && message && fieldOf(message.head, "transfer-encoding")) message.head.fields.push([STATED_DIGEST, stated]);
+    if (stated && message && fieldOf(message.head, "transfer-encoding"))
+      message.head.fields.push([STATED_DIGEST, stated]);
     const original = URL.parse(unbracketed(fields.get("warc-refers-to-target-uri")) ?? url);
     const isCut = message?.isCut || fields.has("warc-truncated") || fields.has("warc-segment-number");
     ({ lastInsertRowid: this.#lastSeq } = this.#scratch.run(ADD, {

@@ -6,7 +6,7 @@ import { unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import type { StoreReader } from "../../model/store.js";
 import { BodySpace } from "../../net/bodies.js";
-import { originOf, probeKey, sitemapKey, targetOf, urlKey } from "../../url/key.js";
+import { originOf, probeKey, sitemapKey, urlKey } from "../../url/key.js";
 import { type ArchivedPage, isCutShort, type Replay } from "../repair/replay.js";
 import { type Capture, Captures, isRobots, type Omission } from "./captures.js";
 import { recordsIn } from "./records.js";
