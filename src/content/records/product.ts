@@ -1,0 +1,229 @@
+// Reads the one product that a page offers: from schema.org, and from what the page shows.
+
+import { oneLine } from "../extract/characters.js";
+import { imageSource, webUrl } from "../extract/urls.js";
+import { Attribute } from "../html/attributes.js";
+import { type Element, findAll, HOLDS } from "../html/tree.js";
+import { closest, isNamedAsPrice, isOnlyPrice, namesOf } from "./cells.js";
+import { dateIn } from "./dates.js";
+import { type List, stepOf } from "./lists.js";
+import { offerAt, offerFields, type ShownPrice } from "./offer.js";
+import { type Fields, filled, type Page, shareIn } from "./page.js";
+import { barePrice, pricesIn } from "./prices.js";
+import { CLOSE, CODE, REACH, Showcase, statedIn } from "./showcase.js";
+import { hasType, imageAt, ratingOf, type Thing, textAt, thingsAt } from "./things.js";
+
+const PRODUCT = /^(?:product|ProductGroup|ProductModel|IndividualProduct|Vehicle|Car)$/i;
+/** A brand, an author or a date stands within this many cells of the name. */
+const BESIDE = 8;
+/** A page that declares more products is a list. */
+const MAX_DECLARED = 100;
+
+/** Of several products, only one that has the page's name is what the page is about. */
+function declaredProduct(page: Page): Thing | undefined {
+  const products = page.things.filter((thing) => hasType(thing, PRODUCT)).slice(0, MAX_DECLARED);
+  const nameOf = (product: Thing): string => textAt(product, "name") ?? "";
+  const title = `${page.title} ${page.declared.title}`;
+  const fitOf = (name: string): number => shareIn(name, title) + shareIn(page.title, name);
+  const names = [...new Set(products.map(nameOf))].filter(Boolean).sort((a, b) => fitOf(b) - fitOf(a));
+  if (names.length > 1 && (fitOf(names[0]!) < 1.2 || shareIn(names[0]!, title) < 0.7)) return undefined;
+  // A shop and its review service often each describe the product in part.
+  const own = products.filter((product) => names.length <= 1 || fitOf(nameOf(product)) >= fitOf(names[0]!) - 0.1);
+  const parts = own.reverse().sort((a, b) => Number("offers" in a) - Number("offers" in b));
+  return parts.length > 0 ? Object.assign({}, ...parts) : undefined;
+}
+
+interface DeclaredOffer {
+  amount?: string;
+  upTo?: string;
+  currency?: string;
+  availability?: string;
+  sku?: string;
+}
+
+function availabilityOf(stated: string | undefined): string | undefined {
+  if (/out.?of.?stock|sold.?out|discontinued|^oos$/i.test(stated ?? "")) return "OutOfStock";
+  return /in.?stock|limited|only|pre.?(?:order|sale)|back.?order|to.?order|^available/i.test(stated ?? "")
+    ? "InStock"
+    : undefined;
+}
+
+/** schema.org asks for a decimal point, but shops also put there what they show. */
+function amountOf(stated: string | undefined, page: Page, shown: readonly ShownPrice[]): string | undefined {
+  if (stated === undefined) return undefined;
+  const local = (barePrice(stated, page.locale) ?? pricesIn(stated, page.locale)[0])?.amount;
+  const isShown = shown.slice(0, REACH).some(({ amount }) => amount === local);
+  const amount = /^\d+(?:\.\d+)?$/.test(stated) && !isShown ? stated.replace(/(\.\d\d)(?:0+|0{4}\d+)$/, "$1") : local;
+  return Number(amount) > 0 ? amount : undefined;
+}
+
+/** Of variants, the one that the address names; or else the range of those that can be had. */
+export function declaredOffer(thing: Thing | undefined, page: Page, shown: readonly ShownPrice[] = []): DeclaredOffer {
+  const all = [thing, ...thingsAt(thing, "hasVariant")].flatMap((variant) => {
+    const offers = thingsAt(variant, "offers").flatMap((offer) => [offer, ...thingsAt(offer, "offers")]);
+    return (offers.length > 0 ? offers : [variant]).map((offer) => {
+      const terms = thingsAt(offer, "priceSpecification").find((each) => !textAt(each, "priceType"));
+      return {
+        amount: amountOf(textAt(offer, "price", "lowPrice") ?? textAt(terms, "price", "minPrice"), page, shown),
+        upTo: amountOf(textAt(offer, "highPrice"), page, shown),
+        currency: /^[A-Z]{3}$/.exec(
+          (textAt(offer, "priceCurrency") ?? textAt(terms, "priceCurrency"))?.toUpperCase() ?? "",
+        )?.[0],
+        availability: availabilityOf(textAt(offer, "availability")),
+        sku: textAt(offer, "sku") ?? textAt(variant, "sku"),
+        isNamed:
+          page.url.includes("?") && page.urls.resolve(textAt(offer, "url") ?? textAt(variant, "url")) === page.url,
+      };
+    });
+  });
+  const narrowed = (offers: typeof all, test: (offer: (typeof all)[0]) => unknown): typeof all =>
+    offers.some(test) ? offers.filter(test) : offers;
+  const named = narrowed(all, ({ isNamed }) => isNamed);
+  const offered = narrowed(named, ({ availability }) => availability !== "OutOfStock");
+  const priced = narrowed(
+    narrowed(offered, ({ amount }) => amount),
+    ({ currency }) => currency === page.locale.currency,
+  );
+  const lowest = priced.reduce((low, offer) => (Number(offer.amount) < Number(low.amount) ? offer : low));
+  const upTo = priced.map((offer) => offer.upTo ?? offer.amount).sort((a, b) => Number(b) - Number(a))[0];
+  const stated = narrowed(named, ({ availability }) => availability).map(({ availability }) => availability);
+  return {
+    ...lowest,
+    upTo: Number(upTo) > Number(lowest.amount) ? upTo : undefined,
+    availability: stated.includes("InStock") ? "InStock" : stated[0],
+  };
+}
+
+function skuOf(page: Page, showcase: Showcase, product: Thing | undefined, offer: DeclaredOffer): string | undefined {
+  const declared = (offer.sku ?? textAt(product, "sku"))?.replace(/^sku:? ?/i, "");
+  // Shops declare their database's keys too. The code that a customer sees and quotes comes first.
+  if (
+    declared &&
+    CODE.test(declared) &&
+    page.cells.some(({ text }) => text === declared || text.endsWith(` ${declared}`))
+  )
+    return declared;
+  return (
+    showcase.sku ??
+    declared ??
+    textAt(product, "productID", "productGroupID")?.replace(/^sku:/i, "") ??
+    page.meta("product:retailer_item_id", "product:retailer_part_no") ??
+    showcase.markedSku()
+  );
+}
+
+/** The picture that the page names for itself, or one with its title as the description. */
+export function imageOf(page: Page, thing: Thing | undefined): string | undefined {
+  const isOfIt = (image: Element): boolean =>
+    image.name === "img" && shareIn(page.title, oneLine(image.attribute(Attribute.Alt))) > 0.7;
+  const shown = (): string | undefined => findAll(page.tree.root, isOfIt, HOLDS.image).map(imageSource).find(Boolean);
+  return webUrl(page.urls.resolve(imageAt(thing) ?? page.meta("og:image") ?? shown()));
+}
+
+/** The declared price holds. What the page shows adds the former price, and tells which variant is chosen. */
+function priceOf(page: Page, showcase: Showcase, declared: DeclaredOffer): Record<string, string | undefined> {
+  const { offer: shown, prices } = showcase;
+  const [low, high] = [Number(declared.amount), Number(declared.upTo)];
+  // What is sold out often shows no price, and then the nearest is another product's.
+  const isOwn = shown && (showcase.status !== "OutOfStock" || showcase.distance(shown.price.at) <= CLOSE);
+  if (!declared.amount) return isOwn ? offerFields(shown) : {};
+  const same = prices.filter(({ amount, role }) => Number(amount) === low && role !== "other");
+  const confirmed = same.find(({ role }) => role === "current" || role === "sale") ?? same[0];
+  const currency = declared.currency ?? confirmed?.currency ?? page.locale.currency;
+  if (shown && Number(shown.price.amount) > low && Number(shown.price.amount) <= high)
+    return { ...offerFields(shown), currency };
+  const offer = confirmed && offerAt(confirmed, prices);
+  // Markup is sometimes left at the price from before a sale.
+  if (offer && offer.regular === confirmed) return { ...offerFields(offer), currency };
+  const regular = offer?.price === confirmed ? offer?.regular : undefined;
+  return { price: declared.amount, currency, max_price: declared.upTo, regular_price: regular?.amount };
+}
+
+/** Weighs the signs that a page offers one product. No one sign but a full declaration is enough. */
+function isProductPage(
+  page: Page,
+  showcase: Showcase,
+  product: Thing | undefined,
+  declared: DeclaredOffer,
+  list: List | undefined,
+): boolean {
+  const parents = new Set(list?.items.map(({ first }) => first.parent));
+  const isListed = (element: Element): boolean =>
+    closest(element, (at) => parents.has(at.parent) && stepOf(at) === stepOf(list!.items[0]!.first)) !== undefined;
+  const { offer, buttons, sku, prices } = showcase;
+  const price = offer && !isListed(offer.price.cell.element) ? offer.price : undefined;
+  const isClose =
+    price &&
+    page.heading &&
+    isOnlyPrice(price.cell) &&
+    showcase.distance(price.at) <= (isNamedAsPrice(price.cell.element) ? CLOSE : 5);
+  const nearby = new Set(
+    prices.filter(({ role, at }) => role !== "other" && showcase.distance(at) <= CLOSE).map(({ amount }) => amount),
+  );
+  // A category may be declared as a product, with the range of its prices.
+  const isCategory = list && !declared.sku && (!declared.amount || declared.upTo);
+  const signs: [holds: unknown, weight: number][] = [
+    [product && !isCategory, declared.amount || declared.sku ? 3 : 1],
+    [/^(?:og:)?product(?:\.item)?$/i.test(page.meta("og:type") ?? ""), 1.5],
+    [price || declared.amount, 1],
+    // Above a long list, it may be one end of a filter.
+    [isClose, nearby.size <= 2 && (list?.items.length ?? 0) <= 12 ? 2 : 1],
+    [buttons[0] && !isListed(buttons[0]), 1.5],
+    [sku, sku && page.url.includes(sku) ? 2.5 : 1.5],
+    [showcase.status, 1],
+    [list && !page.heading && !product, -1],
+    [!product && page.things.some((thing) => hasType(thing, /Article$|^BlogPosting$/)), -1],
+  ];
+  return signs.reduce((total, [holds, weight]) => total + (holds ? weight : 0), 0) >= 2.5;
+}
+
+/** A button to buy it, or a declared offer, shows that it can be had. A price alone does not. */
+function availabilityOn(page: Page, showcase: Showcase, declared: DeclaredOffer): string | undefined {
+  const canBuy = showcase.buttons.some(({ attributes }) => attributes.disabled === undefined);
+  return (
+    declared.availability ??
+    availabilityOf(page.meta("product:availability", "og:availability", "availability")) ??
+    showcase.status ??
+    (canBuy ? "InStock" : (statedIn(showcase.cells(REACH / 2)) ?? (declared.amount && "InStock")))
+  );
+}
+
+/** `list` is the page's weightiest, if its items have prices. */
+export function readProduct(page: Page, list: List | undefined): Fields | undefined {
+  const product = declaredProduct(page);
+  const showcase = new Showcase(page);
+  const declared = declaredOffer(product, page, showcase.prices);
+  declared.amount ??= amountOf(
+    page.meta("product:sale_price:amount", "product:price:amount", "og:price:amount"),
+    page,
+    showcase.prices,
+  );
+  if (!isProductPage(page, showcase, product, declared, list)) return undefined;
+  const named = (name: RegExp): string | undefined =>
+    showcase
+      .cells(BESIDE)
+      .find(({ text, element }) => text.length < 60 && !text.includes(":") && name.test(namesOf(element)))?.text;
+  return filled({
+    title: textAt(product, "name") ?? page.title,
+    url: webUrl(page.url),
+    image: imageOf(page, product),
+    ...priceOf(page, showcase, declared),
+    sku: skuOf(page, showcase, product, declared),
+    availability: availabilityOn(page, showcase, declared),
+    brand:
+      textAt(product, "brand", "manufacturer") ??
+      page.meta("product:brand") ??
+      named(/\b(?:brand|vendor|manufacturer)\b/) ??
+      page.labelled(/^(?:brand|marke|marque|marca)$/i, ({ element }) => showcase.isOwn(element)),
+    gtin:
+      textAt(product, "gtin", "gtin13", "gtin12", "gtin14", "gtin8", "isbn") ??
+      /^\d{8,14}$/.exec(page.labelled(/^(?:gtin|ean|upc|isbn)(?:-13)?$/i)?.replaceAll("-", "") ?? "")?.[0],
+    ...ratingOf(product),
+    author: textAt(product, "author") ?? named(/\bauthor\b/),
+    date: showcase
+      .cells(BESIDE)
+      .filter(({ element }) => element.name === "time")
+      .map((cell) => dateIn(cell, page.locale.language)?.value)[0],
+    description: textAt(product, "description") ?? showcase.description(),
+  });
+}
