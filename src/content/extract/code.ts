@@ -1,6 +1,6 @@
 // The text and the language of a block of code, whichever highlighter has marked it up.
 import { Attribute } from "../html/attributes.js";
-import { perValue } from "../html/per-value.js";
+import { perName } from "../html/per-value.js";
 import type { Element } from "../html/tree.js";
 import { numbersIn, peek } from "./peek.js";
 
@@ -8,18 +8,18 @@ type Skip = (element: Element) => boolean;
 
 export const LINE_CLASS =
   /(?:^|\s)(?:line|\S{0,30}(?:cm|ec|code|mirror|view|ace|token|crayon|source|file|highlight)[-_]?line(?:_\S*)?|line-of-\S*|blob-code|lines-code)(?:\s|$)/i;
-export const namesLine = perValue((classes) => LINE_CLASS.test(classes));
-const namesGutter = perValue((classes) =>
+export const namesLine = perName((classes) => LINE_CLASS.test(classes));
+const namesGutter = perName((classes) =>
   /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:lnt?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(
     classes,
   ),
 );
-const namesControl = perValue((classes) =>
+const namesControl = perName((classes) =>
   /(?:^|[\s_-])(?:copy|clipboard|toolbar|tooltip|lang|language-(?:name|label))(?:$|\s|[-_]?(?:btn|button|code))/i.test(
     classes,
   ),
 );
-const forbidsSelection = perValue((value) => /user-select\s*:\s*none|select-none/.test(value));
+const forbidsSelection = perName((value) => /user-select\s*:\s*none|select-none/.test(value));
 
 /** Whether an element is named as the place of line numbers, and holds nothing else. */
 export function isGutter(element: Element): boolean {
@@ -29,7 +29,7 @@ export function isGutter(element: Element): boolean {
 /** Whether an element inside a block of code is no part of the code: a line's number, a button or a badge. */
 function isTrimming(element: Element): boolean {
   if (element.name === "button") return true;
-  if (element.isCode) return false;
+  if (element.isCode || !(element.has(Attribute.Class) || element.has(Attribute.Style))) return false;
   if (isGutter(element)) return true;
   if (namesControl(element, Attribute.Class)) return element.parent!.isPreformatted && peek(element, 30) !== undefined;
   const isInert = forbidsSelection(element, Attribute.Style) || forbidsSelection(element, Attribute.Class);
@@ -104,7 +104,7 @@ export function languageNamed(word: string): string | undefined {
   return LANGUAGES.has(name) ? name : undefined;
 }
 
-const languageInClass = perValue((classes) => {
+const languageInClass = perName((classes) => {
   const [prefixed, name] = LANGUAGE_CLASS.exec(classes) ?? [];
   // Much else than a language can follow "highlight-".
   if (name && !/highlight-(?:wrap|cont|height|line|code|block|table)/.test(prefixed!)) return name;

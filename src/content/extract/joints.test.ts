@@ -18,6 +18,7 @@ test.each([
   ['<span class="price">$549<sup>00</sup></span>', "$549.00"],
   ['<span class="whole">1.034</span><span class="price-fraction">42</span>', "1.034,42"],
   ["<sub>Sale ends soon.</sub> It costs $500<sup>12</sup> a year", "Sale ends soon. It costs $500^12 a year"],
+  ['<span class="block">Since 2019.</span><span class="block">5 rooms</span>', "Since 2019. 5 rooms"],
   ["0.4061<wbr>6753, 20<!-- -->25, <mark>19</mark>84", "0.40616753, 2025, 1984"],
   ['<span style="color:red">20</span><span style="color:red">25</span>', "2025"],
   ['<span class="d">4</span><span class="d">1</span>', "41"],

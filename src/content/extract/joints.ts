@@ -1,13 +1,17 @@
 // Where two texts touch in the markup but not on the screen. Written as they stand, they would make one word, or
 // worse, another number.
+
 import { Attribute } from "../html/attributes.js";
+import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
-import { perValue } from "../html/per-value.js";
+import { perName } from "../html/per-value.js";
 import { type Element, names, type Signs, type Tree } from "../html/tree.js";
 import { peek } from "./peek.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
+const { TRAITS, Trait } = elementTable;
+const WBR = elementTable.tagId("wbr");
 
 /** Kinds of character. A word can start with those from `Currency` on. */
 const Char = { Other: 0, Stop: 1, Currency: 2, Digit: 3, Capital: 4, Letter: 5 } as const;
@@ -32,18 +36,18 @@ const FORMATTING = names("b strong i em u mark font");
 const CONTROLS = names("button label");
 const STRUCK = names("s del strike");
 
-const isBoxStyle = perValue((style) =>
+const isBoxStyle = perName((style) =>
   /display\s*:\s*(?:block|flex|grid|table|list-item)|float\s*:\s*right|(?:margin|padding)-(?:left|right)\s*:\s*0*\.?[1-9]/i.test(
     style,
   ),
 );
-const isBoxClass = perValue((classes) =>
+const isBoxClass = perName((classes) =>
   /(?:^|\s)(?:(?:d-)?(?:block|flex)|badge|pill|chip|(?:float|pull)-(?:right|end)|[mp][lrsex]-[1-9][\d.]*)(?:\s|$)/.test(
     classes,
   ),
 );
-const isRowStyle = perValue((style) => /display\s*:\s*(?:inline-)?(?:flex|grid)/i.test(style));
-const isRowClass = perValue((classes) => /(?:^|\s)(?:d-)?(?:inline-)?(?:flex|grid)(?:\s|$)/.test(classes));
+const isRowStyle = perName((style) => /display\s*:\s*(?:inline-)?(?:flex|grid)/i.test(style));
+const isRowClass = perName((classes) => /(?:^|\s)(?:d-)?(?:inline-)?(?:flex|grid)(?:\s|$)/.test(classes));
 
 function isBox(element: Element): boolean {
   return CONTROLS.has(element.name) || !!isBoxStyle(element, Attribute.Style) || !!isBoxClass(element, Attribute.Class);
@@ -105,7 +109,11 @@ export class Joints {
     const first = kindAt(text, words[at + Field.From]!);
     if (first < Char.Currency) return "";
     const last = kindAt(text, words[previous + Field.To]! - 1);
-    return last === Char.Other ? "" : joint(tree, previous, previousParent, at, parent);
+    if (last === Char.Other) return "";
+    // Code is full of such joints, and most stand where a link to a name begins.
+    const isInCode =
+      TRAITS[words[previousParent + Field.Tag]!]! & Trait.Code && words[previousParent + Field.End]! > at;
+    return isInCode && last !== Char.Digit ? "" : joint(tree, previous, previousParent, at, parent);
   }
 }
 
@@ -121,7 +129,7 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
   if (sides.some(isStruck) && (last !== Char.Letter || first !== Char.Letter || (outerLeft && outerRight))) return " ";
   if (first === Char.Digit) {
     // The two halves of 19.99 or 12:30, and a currency and its amount, belong together however they are styled.
-    const goesOn = /^\d[.,:]$/.test(text.slice(Math.max(0, end - 2), end));
+    const goesOn = /^\d[.,:]$/.test(text.slice(Math.max(0, end - 2), end)) && /^\d+(?: ?\p{Sc})? ?$/u.test(tree.textAt(after));
     if (goesOn || (last === Char.Currency && !/\d\s?.$/.test(text.slice(Math.max(0, end - 3), end)))) return "";
   }
   if (last === Char.Digit && first === Char.Digit) {
@@ -130,7 +138,7 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
     const decimal = outerRight && decimalSign(outerRight, text.slice(Math.max(0, end - 4), end));
     if (decimal) return decimal;
     const next = outerLeft?.end ?? before + Size.TextWords;
-    const isInterrupted = next !== (outerRight?.at ?? after) && tree.elementAt(next).name !== "wbr";
+    const isInterrupted = next !== (outerRight?.at ?? after) && words[next + Field.Tag] !== WBR;
     if (isInterrupted || hidden !== "" || sides.some(isScript)) return " ";
   }
   if (around.isCode || around.parent?.isCode) return "";

@@ -7,7 +7,10 @@ import { Joints, signsOf } from "./joints.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
-const { Tag, TRAITS, Trait } = elementTable;
+const { byTag, Tag, TRAITS, Trait } = elementTable;
+
+/** The elements that are more than the text inside them. */
+const IS_SPECIAL = byTag(["pre", "xmp", "sup", "sub", "q"].map((name) => [name, true]));
 
 type Skip = (element: Element) => boolean;
 
@@ -72,29 +75,33 @@ class TextWriter {
     const breaks = tag === Tag.Br || (TRAITS[tag]! & Trait.Block && !isCell);
     if (isCell) this.#append(tree, " ");
     else if (breaks) this.endLine(tree);
-    const gloss = words[at + Field.Flags]! & Flag.Glossed ? tree.elementAt(at).gloss : undefined;
-    if (gloss?.label && words[at + Field.Size]! > 0) this.lines.push(gloss.label);
-    if (gloss?.formula) {
-      this.#append(tree, gloss.formula);
-      if (breaks) this.endLine(tree);
-      return;
-    }
-    if (TRAITS[tag]! & Trait.Preformatted) {
-      const code = codeOf(tree.elementAt(at), this.#skip);
-      if (code !== "") this.lines.push(code);
-      return;
-    }
-    const signs =
-      gloss || tag === Tag.Sup || tag === Tag.Sub || tag === Tag.Q ? signsOf(tree.elementAt(at)) : undefined;
-    if (signs) this.#append(tree, signs[0]);
-    for (let child = at + Size.ElementWords; child < words[at + Field.End]!; child = words[child + Field.End]!) {
-      const childTag = words[child + Field.Tag]!;
-      if (childTag === 0) this.#text(tree, child, at);
-      else if (!(words[child + Field.Flags]! & Flag.Dropped || TRAITS[childTag]! & Trait.NotText))
-        this.element(tree, child);
-    }
-    if (signs?.[1]) this.#append(tree, signs[1]);
+    if (IS_SPECIAL[tag] || words[at + Field.Flags]! & Flag.Glossed) this.#special(tree.elementAt(at));
+    else this.#inside(tree, at);
     if (breaks) this.endLine(tree);
+  }
+
+  #inside(tree: Tree, parent: number): void {
+    const { words } = tree;
+    for (let at = parent + Size.ElementWords; at < words[parent + Field.End]!; at = words[at + Field.End]!) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) this.#text(tree, at, parent);
+      else if (!(words[at + Field.Flags]! & Flag.Dropped || TRAITS[tag]! & Trait.NotText)) this.element(tree, at);
+    }
+  }
+
+  #special(element: Element): void {
+    const { tree, gloss } = element;
+    if (gloss?.label && element.size > 0) this.lines.push(gloss.label);
+    if (gloss?.formula) this.#append(tree, gloss.formula);
+    else if (element.isPreformatted) {
+      const code = codeOf(element, this.#skip);
+      if (code !== "") this.lines.push(code);
+    } else {
+      const [before, after] = signsOf(element) ?? [];
+      if (before) this.#append(tree, before);
+      this.#inside(tree, element.at);
+      if (after) this.#append(tree, after);
+    }
   }
 
   #text(tree: Tree, at: number, parent: number): void {

@@ -1,3 +1,4 @@
+import { detached } from "./strings.js";
 import type { Element } from "./tree.js";
 
 type Answer = NonNullable<unknown> | null;
@@ -24,4 +25,19 @@ export function perValue<T extends Answer>(answerTo: (value: string) => T): Valu
     }
     return answer;
   };
+}
+
+const REMEMBERED_NAMES = 4096;
+
+/** `perValue` for a costly judgement of names. A site's pages share theirs, so answers outlast the tree. */
+export function perName<T extends Answer>(answerTo: (names: string) => T): ValueReader<T> {
+  const known = new Map<string, T>();
+  return perValue((names) => {
+    let answer = known.get(names);
+    if (answer !== undefined) return answer;
+    if (known.size >= REMEMBERED_NAMES) known.clear();
+    answer = answerTo(names);
+    if (names.length < 200) known.set(detached(names), answer);
+    return answer;
+  });
 }

@@ -397,10 +397,15 @@ export class Element {
 
   set dropped(dropped: boolean) {
     if (dropped === this.dropped) return;
+    this.#words[this.at + Field.Flags]! ^= Flag.Dropped;
+    this.#outdate(this.#words[this.at + Field.Parent]!);
+  }
+
+  /** Has the sums of the element at a place made anew, and those around it. */
+  #outdate(place: number): void {
     const words = this.#words;
-    words[this.at + Field.Flags]! ^= Flag.Dropped;
     // The root is its own parent.
-    for (let at = words[this.at + Field.Parent]!; !(words[at + Field.Flags]! & Flag.Stale); ) {
+    for (let at = place; !(words[at + Field.Flags]! & Flag.Stale); ) {
       words[at + Field.Flags]! |= Flag.Stale;
       at = words[at + Field.Parent]!;
     }
@@ -413,6 +418,7 @@ export class Element {
     for (const attribute of [Attribute.Class, Attribute.Id, Attribute.Role, Attribute.Hidden, Attribute.Style])
       this.#words[this.at + Field.Present + (attribute >> 5)]! &= ~(1 << attribute);
     this.dropped = false;
+    this.#outdate(this.at);
   }
 
   annotate(gloss: Gloss): void {
@@ -422,6 +428,7 @@ export class Element {
     if (gloss.formula === undefined) return;
     words[this.at + Field.Flags]! |= Flag.Sealed;
     words[this.at + Field.Size] = words[this.at + Field.Loose] = gloss.formula.length;
+    this.#outdate(words[this.at + Field.Parent]!);
   }
 
   /** Shown in the Markdown but not part of the running text, as a caption is. */

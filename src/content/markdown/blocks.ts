@@ -8,7 +8,7 @@ import { Attribute } from "../html/attributes.js";
 import { byTag, Tag } from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { perValue, type ValueReader } from "../html/per-value.js";
-import { type Element, type Gloss, HOLDS, isKept, type Node, type Tree } from "../html/tree.js";
+import { type Element, type Gloss, HOLDS, isKept, type Node, type Signs, type Tree } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
@@ -23,6 +23,11 @@ const MAX_INDENTS = 12;
 const CALLOUT_SIZE = 4000;
 const LINK_SCHEME = /^(?:https?|ftp|mailto|tel):/;
 const EMOJI = /^\p{Emoji_Presentation}[^ -~]{0,10}$/u;
+/** The commonest elements that add nothing to their content, and so need no handle. */
+const IS_UNMARKED = byTag([
+  ["span", true],
+  ["wbr", true],
+]);
 const EMPHASIS = byTag([
   ["b", "**"],
   ["strong", "**"],
@@ -144,8 +149,11 @@ class MarkdownWriter {
   /** What an inline element holds, with the signs that say how it is set. */
   private signed(element: Element): void {
     const signs = signsOf(element);
-    if (!signs) return this.inside(element);
-    const [before, after] = signs;
+    if (signs) this.between(signs, element);
+    else this.inside(element);
+  }
+
+  private between([before, after]: Signs, element: Element): void {
     this.inline.text(before, this.inCode);
     this.joints.reset();
     this.inside(element);
@@ -180,17 +188,25 @@ class MarkdownWriter {
     this.output.block(lines.map((line, index) => (index < lines.length - 1 ? `${line}  ` : line)));
   }
 
-  private inside({ tree, at: parent, end }: Element): void {
+  private inside({ tree, at }: Element): void {
+    this.insideAt(tree, at);
+  }
+
+  private insideAt(tree: Tree, parent: number): void {
     const { words } = tree;
+    const end = words[parent + Field.End]!;
     for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
       const flags = words[at + Field.Flags]!;
-      if (words[at + Field.Tag] === 0) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) {
         const joint = this.joints.before(tree, at, parent);
         if (flags & Flag.SpaceBefore || joint === " ") this.inline.space();
         else if (joint !== "") this.inline.words(joint, this.inCode, false);
         this.inline.words(wordsAt(tree, at), this.inCode, (flags & (Flag.Signs | Flag.InSource)) !== 0);
         if (flags & Flag.SpaceAfter) this.inline.space();
-      } else if (!(flags & Flag.Dropped)) this.element(tree.elementAt(at));
+      } else if (flags & Flag.Dropped) continue;
+      else if (flags & Flag.Glossed || !IS_UNMARKED[tag]) this.element(tree.elementAt(at));
+      else this.insideAt(tree, at);
     }
   }
 

@@ -81,13 +81,12 @@ export class InlineWriter {
 
   /** Keeps two lines apart within one. */
   separate(): void {
-    const last = this.pending || (this.count > 0 ? this.parts[this.count - 1]! : "");
-    this.gap = !this.pendingIsCode && ENDS_CLAUSE.test(last.slice(-1)) ? " " : "; ";
+    this.gap = "; ";
   }
 
   /** Whether the text so far ends inside a formula that the page leaves to a script. */
   get isInFormula(): boolean {
-    return !this.pendingIsCode && this.tex.endsOpen(this.pending);
+    return this.pending !== "" && !this.pendingIsCode && this.tex.endsOpen(this.pending);
   }
 
   get endsWithBreak(): boolean {
@@ -154,7 +153,8 @@ export class InlineWriter {
   private startPart(): void {
     this.flush();
     if (this.gap !== "" && this.count > 0) {
-      this.push(this.gap);
+      const isPunctuated = this.gap === "; " && ENDS_CLAUSE.test(this.parts[this.count - 1]!.slice(-1));
+      this.push(isPunctuated ? " " : this.gap);
       if (this.gap === "\n") this.isPlain = false;
     }
     this.gap = "";

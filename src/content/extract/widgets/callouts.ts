@@ -1,7 +1,7 @@
 // Notes and warnings that a manual sets in boxes of their own.
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
-import { perValue } from "../../html/per-value.js";
+import { perName } from "../../html/per-value.js";
 import { type Element, lineage, names } from "../../html/tree.js";
 import { elementBefore, peek, seek } from "../peek.js";
 
@@ -28,7 +28,7 @@ const FAMILY =
 const PART = /^(?:tag|category|has)-|title|head|content|body|icon|text|label|inner|link|button|emoji/;
 const BOXES = names("div aside section p blockquote details");
 
-const kindOfClass = perValue((classes) => {
+const kindOfClass = perName((classes) => {
   const all = classes
     .toLowerCase()
     .split(/\s+/)

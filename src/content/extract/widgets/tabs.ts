@@ -1,7 +1,7 @@
 // Tabs stand in a bar, away from their panels. Each panel is given the name of its tab, and the bar is dropped.
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
-import { perValue } from "../../html/per-value.js";
+import { perName } from "../../html/per-value.js";
 import { type Element, names, type Tree } from "../../html/tree.js";
 import { oneLine } from "../characters.js";
 import { elementBefore, isCounting, partsOf, peek, seek } from "../peek.js";
@@ -17,8 +17,8 @@ const MAX_TABS = 50;
 const REACH = 400;
 const CONTROLS = names("a button label li");
 
-const namesPanel = perValue((classes) => PANEL_CLASS.test(classes));
-const namesBar = perValue((classes) => BAR_CLASS.test(classes));
+const namesPanel = perName((classes) => PANEL_CLASS.test(classes));
+const namesBar = perName((classes) => BAR_CLASS.test(classes));
 const isBar = (element: Element): boolean =>
   element.role === "tablist" ||
   (namesBar(element, Attribute.Class) === true && !partsOf(element, MAX_TABS)?.some(isNamedPanel));
@@ -51,7 +51,7 @@ function targetOf(tab: Element): string | undefined {
 }
 
 const isSelected = (tab: Element): boolean =>
-  tab.attributes["aria-selected"] === "true" || /active|selected/.test(tab.className ?? "");
+  /(?:^|[\s_-])(?:active|selected)(?:$|[\s_-])/.test(tab.className ?? "") || tab.attributes["aria-selected"] === "true";
 
 export class Tabs {
   #barsLeft = MAX_BARS;
@@ -66,7 +66,8 @@ export class Tabs {
     const labels = tabs.map((tab) => peek(tab, LABEL_SIZE));
     // Numbers are the dots of a carousel.
     if (tabs.length === 0 || labels.includes(undefined) || (labels[0] === "1" && isCounting(labels.join(" ")))) return;
-    const panels = this.#targets(tabs, bar) ?? panelsAfter(bar, tabs);
+    const following = panelsAfter(bar, tabs);
+    const panels = following?.includes(undefined) ? following : (this.#targets(tabs, bar) ?? following);
     if (!panels) return;
     for (const [index, tab] of tabs.entries()) {
       if (panels[index]) show(panels[index], labels[index]!);
@@ -88,15 +89,19 @@ export class Tabs {
 
   /** The panels that the tabs name. Pages repeat their ids, so a name counts only if it leads to a place after the bar. */
   #targets(tabs: Element[], bar: Element): Element[] | undefined {
-    const ids = tabs.map(targetOf);
-    if (ids.includes(undefined) || new Set(ids).size < ids.length) return undefined;
+    const ids = new Set<string>();
+    for (const tab of tabs) {
+      const id = targetOf(tab);
+      if (id === undefined || ids.has(id)) return undefined;
+      ids.add(id);
+    }
     this.#ids ??= new Map(
       this.tree
         .having({ attributes: [Attribute.Id] })
         .reverse()
         .map((at) => [at.attribute(Attribute.Id), at]),
     );
-    const panels = ids.map((id) => this.#ids!.get(id));
+    const panels = [...ids].map((id) => this.#ids!.get(id));
     const isPanel = (panel: Element | undefined): panel is Element =>
       !!panel && panel.at >= bar.end && (isNamedPanel(panel) || /^(?:div|section|article)$/.test(panel.name));
     return panels.every(isPanel) ? panels : undefined;
@@ -111,8 +116,8 @@ function panelsAfter(bar: Element, tabs: Element[]): (Element | undefined)[] | u
     const next = found.findIndex((part) => !isNamedPanel(part));
     const panels = unwrapped(next < 0 ? found : found.slice(0, next));
     if (panels.length === tabs.length) return panels;
-    if (panels.length === 1 && tabs.filter(isSelected).length === 1)
-      return tabs.map((tab) => (isSelected(tab) ? panels[0] : undefined));
+    const selected = panels.length === 1 ? tabs.find(isSelected) : undefined;
+    if (selected) return tabs.map((tab) => (tab === selected ? panels[0] : undefined));
     if (panels.length > 0) return undefined;
     if (next >= 0) break;
   }

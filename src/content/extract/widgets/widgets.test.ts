@@ -69,6 +69,10 @@ describe("code", () => {
       "a bar with a badge",
       `<div><div><span>Python</span><div><a href="#">Copy code</a></div></div><div><pre>${CODE}</pre></div></div>`,
     ],
+    [
+      "named wrappers of lines",
+      `<div class="code-lines" data-lang="python">${each((code) => `<div class="code-text"><div class="file-line">${code}</div></div>`)}</div>`,
+    ],
     ["no pre", `<div><code class="language-python">${CODE}</code></div>`],
     ["only a style", `<div data-lang="python" style="white-space:pre;font-family:monospace">${CODE}</div>`],
   ])("%s", (_, html) => expect(read(html)).toMatchObject({ text: CODE, markdown: `\`\`\`python\n${CODE}\n\`\`\`` }));

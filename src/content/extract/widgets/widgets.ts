@@ -2,7 +2,7 @@
 // leaves it in the tree as the element that it stands for, or with a `Gloss`.
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
-import { perValue } from "../../html/per-value.js";
+import { perName, perValue } from "../../html/per-value.js";
 import { type Element, lineage, type Tree } from "../../html/tree.js";
 import { LINE_CLASS } from "../code.js";
 import { elementBefore, peek, seek } from "../peek.js";
@@ -18,6 +18,10 @@ import {
 } from "./formulas.js";
 import { Listings } from "./listings.js";
 import { BAR_CLASS, PANEL_CLASS, Tabs } from "./tabs.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Class, Role, Style } = Attribute;
+const { Div, Span } = Tag;
 
 /** What an element may be, as bits. */
 const Maybe = {
@@ -74,7 +78,7 @@ const TABLE_ROLES = new Map(
   }),
 );
 
-const byClass = perValue((classes) =>
+const byClass = perName((classes) =>
   classes.length > 1000 || !STEMS.test(classes)
     ? 0
     : CLASSES.reduce((bits, [bit, pattern]) => (pattern.test(classes) ? bits | bit : bits), 0),
@@ -142,12 +146,15 @@ export function readWidgets(tree: Tree): void {
   const tabs = new Tabs(tree);
   const listings = new Listings();
   for (const element of tree.having(SUSPECTS)) {
-    const { tag, role } = element;
-    let maybe = (byClass(element, Attribute.Class) ?? 0) | (byStyle(element, Attribute.Style) ?? 0);
-    if (role !== undefined) {
+    const { tag } = element;
+    let maybe = byClass(element, Class) ?? 0;
+    if (element.has(Style)) maybe |= byStyle(element, Style)!;
+    if (element.has(Role)) {
+      const role = element.role!;
       maybe |= ROLES.get(role) ?? 0;
       if (tag === Tag.Div && TABLE_ROLES.has(role) && !element.dropped) element.recast(TABLE_ROLES.get(role)!);
     }
+    if (maybe === 0 && (tag === Div || tag === Span)) continue;
     if (tag === Tag.Math) readMathMl(element);
     else if (tag === Tag.Noscript) readTwin(element);
     else if (tag === Tag.Sup) readFootnotes(element);
