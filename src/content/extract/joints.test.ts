@@ -28,6 +28,7 @@ test.each([
   ["1<sup>1</sup>⁄<sub>2</sub> and <sup>3</sup>/<sub>4</sub>", "1 1⁄2 and 3/4"],
   ['2<span class="frac"><span>a+b</span><span>8</span></span>', "2 (a+b)/8"],
   ['<span><span class="num">3</span><span class="sr-only">/</span><span class="den">8</span></span>', "3/8"],
+  ['at -<span class="frac"><span>1</span><span>2</span></span>', "at -1/2"],
   ["<q>so</q>", "“so”"],
 ])("%s", (html, expected) => expect(read(html)).toMatchObject({ text: expected, markdown: expected }));
 

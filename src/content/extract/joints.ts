@@ -6,7 +6,7 @@ import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { perName } from "../html/per-value.js";
 import { type Element, names, type Signs, type Tree } from "../html/tree.js";
-import { peek } from "./peek.js";
+import { peek, surroundings } from "./peek.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
@@ -129,7 +129,8 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
   if (sides.some(isStruck) && (last !== Char.Letter || first !== Char.Letter || (outerLeft && outerRight))) return " ";
   if (first === Char.Digit) {
     // The two halves of 19.99 or 12:30, and a currency and its amount, belong together however they are styled.
-    const goesOn = /^\d[.,:]$/.test(text.slice(Math.max(0, end - 2), end)) && /^\d+(?: ?\p{Sc})? ?$/u.test(tree.textAt(after));
+    const goesOn =
+      /^\d[.,:]$/.test(text.slice(Math.max(0, end - 2), end)) && /^\d+(?: ?\p{Sc})? ?$/u.test(tree.textAt(after));
     if (goesOn || (last === Char.Currency && !/\d\s?.$/.test(text.slice(Math.max(0, end - 3), end)))) return "";
   }
   if (last === Char.Digit && first === Char.Digit) {
@@ -152,17 +153,6 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
 const ENDING = /^(?:st|nd|rd|th|[eè]re?|re|nde|i?[eè]me|me|lle|tm|sm|[ºª])$/i;
 const ONE_TERM = /^[-−+]?(?:[\p{N}.,–]+|\p{L}+)[-−+]?$/u;
 const SCRIPT_LENGTH = 60;
-
-/** The text that comes before an element and after it in the page, a few characters of each. */
-function surroundings({ tree: { words, text }, at: start, end }: Element): Signs {
-  let [from, to] = [-1, 0];
-  for (let at = start; at < end; at += words[at + Field.Tag] === 0 ? Size.TextWords : Size.ElementWords) {
-    if (words[at + Field.Tag] !== 0 || words[at + Field.Flags]! & Flag.InSource) continue;
-    if (from < 0) from = words[at + Field.From]!;
-    to = words[at + Field.To]!;
-  }
-  return [text.slice(Math.max(0, from - 12), from), text.slice(to, to + 4)];
-}
 
 /** The sign that a price leaves out before its cents, if this element holds those. */
 function decimalSign(element: Element, before: string): string | undefined {

@@ -13,7 +13,7 @@ import { readDeclarations } from "./metadata.js";
 import { findReferences } from "./references.js";
 import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
-import { lineOf, plainText } from "./text.js";
+import { lineOf, plainText, runningText } from "./text.js";
 import { UrlResolver } from "./urls.js";
 import { dropUnseen } from "./visibility.js";
 import { readWidgets } from "./widgets/widgets.js";
@@ -67,12 +67,11 @@ function wholePage(tree: Tree): Element[] {
   return [tree.root];
 }
 
-const isApart = (element: Element): boolean => element.apart;
 const refusesSnippets = (element: Element): boolean => element.attribute(Attribute.DataNosnippet) !== undefined;
 
 function snippetTextOf(content: Element[]): string {
   const allowed = content.filter((part) => !lineage(part).some(refusesSnippets));
-  return plainText(allowed, (element) => isApart(element) || refusesSnippets(element));
+  return runningText(allowed, refusesSnippets);
 }
 
 function headingsOf(content: Element[]): string[] {
@@ -108,7 +107,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   let { parts: content, kind } = regions.some((region) => region.size > 0)
     ? { parts: regions, kind: "other" as const }
     : findContent(root, declared, new Repeats(blocks, options.boilerplate), urls);
-  let text = plainText(content, isApart);
+  let text = runningText(content);
   if (text === "" || options.wholePage) {
     content = wholePage(tree);
     text = plainText(content);

@@ -85,3 +85,14 @@ export function seek(
   }
   return found;
 }
+
+/** The text that comes before an element and after it in the page, a few characters of each. */
+export function surroundings({ tree: { words, text }, at: start, end }: Element): [string, string] {
+  let [from, to] = [-1, 0];
+  for (let at = start; at < end; at += words[at + Field.Tag] === 0 ? Size.TextWords : Size.ElementWords) {
+    if (words[at + Field.Tag] !== 0 || words[at + Field.Flags]! & Flag.InSource) continue;
+    if (from < 0) from = words[at + Field.From]!;
+    to = words[at + Field.To]!;
+  }
+  return [text.slice(Math.max(0, from - 12), from), text.slice(to, to + 4)];
+}

@@ -20,8 +20,16 @@ export function lineOf(element: Element): string {
 }
 
 /** The kept text of some elements, a block to a line. The cells of a table row share a line. */
-export function plainText(roots: Element[], skip?: Skip): string {
-  const writer = new TextWriter(skip);
+export function plainText(roots: Element[]): string {
+  return textOf(roots, new TextWriter(0, undefined));
+}
+
+/** The same without what is set apart, and without what `skip` picks. */
+export function runningText(roots: Element[], skip?: Skip): string {
+  return textOf(roots, new TextWriter(Flag.Apart, skip));
+}
+
+function textOf(roots: Element[], writer: TextWriter): string {
   for (const { tree, at } of roots) {
     writer.element(tree, at);
     writer.endLine(tree);
@@ -31,6 +39,7 @@ export function plainText(roots: Element[], skip?: Skip): string {
 
 class TextWriter {
   readonly lines: string[] = [];
+  readonly #skippedFlags: number;
   readonly #skip: Skip | undefined;
   readonly #joints = new Joints();
   #line = "";
@@ -40,7 +49,8 @@ class TextWriter {
   #endsInSpace = false;
   #isUntidy = false;
 
-  constructor(skip: Skip | undefined) {
+  constructor(skippedFlags: number, skip: Skip | undefined) {
+    this.#skippedFlags = skippedFlags;
     this.#skip = skip;
   }
 
@@ -68,14 +78,15 @@ class TextWriter {
   }
 
   element(tree: Tree, at: number): void {
-    if (this.#skip?.(tree.elementAt(at))) return;
     const { words } = tree;
+    const flags = words[at + Field.Flags]!;
+    if (flags & this.#skippedFlags || this.#skip?.(tree.elementAt(at))) return;
     const tag = words[at + Field.Tag]!;
     const isCell = tag === Tag.Td || tag === Tag.Th;
     const breaks = tag === Tag.Br || (TRAITS[tag]! & Trait.Block && !isCell);
     if (isCell) this.#append(tree, " ");
     else if (breaks) this.endLine(tree);
-    if (IS_SPECIAL[tag] || words[at + Field.Flags]! & Flag.Glossed) this.#special(tree.elementAt(at));
+    if (IS_SPECIAL[tag] || flags & Flag.Glossed) this.#special(tree.elementAt(at));
     else this.#inside(tree, at);
     if (breaks) this.endLine(tree);
   }

@@ -1,9 +1,9 @@
 // A typeset formula is on the page several times over: as glyphs, as MathML, as a picture, as its source. It becomes
 // one piece of TeX.
 import { Tag } from "../../html/elements.js";
-import { type Element, lineage } from "../../html/tree.js";
+import { type Element, isKept, lineage, type Signs } from "../../html/tree.js";
 import { delimited } from "../../markdown/tex.js";
-import { elementBefore, partsOf, peek, seek } from "../peek.js";
+import { elementBefore, partsOf, peek, seek, surroundings } from "../peek.js";
 import { texOf } from "./mathml.js";
 
 export const FORMULA_CLASS = /(?:^|[\s_-])(?:math|katex|mathjax|latex|tex|arithmatex|equation|formula)(?:$|[\s_-])/i;
@@ -12,19 +12,24 @@ export const FRACTION_CLASS = /(?:^|\s)(?:s?frac|fraction|den|denominator|msupsu
 const SOURCES = ["data-latex", "data-tex", "data-math", "data-formula", "data-expr"];
 const DELIMITED = /^(?:\\\((.+)\\\)|\\\[(.+)\\\]|\$\$(.+)\$\$|\$(.+)\$)$/s;
 const FORMULA_SIZE = 5000;
+const PART_SIZE = 40;
 
 const isNamed = ({ name, className }: Element): boolean =>
   name.startsWith("mjx-") || FORMULA_CLASS.test(className ?? "");
-const isRendering = (element: Element): boolean =>
-  element.isNotText ||
-  element.name === "img" ||
-  element.name === "meta" ||
-  element.attributes["aria-hidden"] === "true";
+
+/** Whether an element holds nothing but a formula and other forms of it. */
+function onlyWraps(wrapper: Element, formula: Element): boolean {
+  const hasName = isNamed(wrapper) && (wrapper.name === "div" || !wrapper.isBlock);
+  const isForm = (part: Element): boolean =>
+    part.attributes["aria-hidden"] === "true" || (hasName && (part.isNotText || /^(?:img|meta)$/.test(part.name)));
+  if (!hasName && wrapper.name !== "span") return false;
+  return partsOf(wrapper, 4)?.every((part) => part === formula || isForm(part)) ?? false;
+}
 
 function isDisplayed({ attributes, className }: Element): boolean {
   return (
     /^(?:block|true)$/.test(attributes.display ?? "") ||
-    /(?:^|[\s_-])(?:display|block)(?:$|[\s_-])/i.test(className ?? "")
+    /(?:^|[\s_-])(?:display|(?<!inline-)block)(?:$|\s)/i.test(className ?? "")
   );
 }
 
@@ -34,15 +39,11 @@ const isRead = (element: Element): boolean => lineage(element).some((around) => 
 function replace(element: Element, tex: string, isDisplay: boolean): void {
   let outer = element;
   let display = isDisplay || isDisplayed(element);
-  for (let wrapper = outer.parent; wrapper && (isNamed(wrapper) || outer.name === "math"); wrapper = wrapper.parent) {
-    const parts = partsOf(wrapper, 4);
-    if (!parts?.every((part) => part === outer || isRendering(part))) break;
-    if (!isNamed(wrapper) && (wrapper.name !== "span" || parts.length > 1)) break;
-    if (wrapper.name !== "span" && wrapper.name !== "div" && !wrapper.name.includes("-")) break;
+  for (let wrapper = outer.parent; wrapper && onlyWraps(wrapper, outer); wrapper = wrapper.parent) {
     outer = wrapper;
     display ||= isDisplayed(wrapper);
   }
-  const formula = delimited(tex, display);
+  const formula = delimited(tex.trim().replace(/^\{\\(?:display|text)style (.*)\}$/s, "$1"), display);
   if (formula === "") return;
   outer.annotate({ formula });
   outer.recast(outer.isBlock ? Tag.Div : Tag.Span);
@@ -59,7 +60,7 @@ export function readMathMl(math: Element): void {
     source?.onlyText ??
     math.attributes["data-latex"] ??
     (math.attributes.alttext?.match(/^.*[\\^_].*$/s)?.[0] || texOf(math));
-  replace(math, tex.replace(/^\s*\{\\(?:display|text)style (.*)\}\s*$/s, "$1"), false);
+  replace(math, tex, false);
 }
 
 /** A script holds the source of the formula, and the typesetter has put what it made of it just before. */
@@ -79,7 +80,11 @@ export function readNamedFormula(element: Element): void {
   const holders = [
     element,
     ...seek(element, ({ name }) => name === "mjx-math", 2),
-    ...(element.className === "katex" ? [element.parent!] : []),
+    ...(element.className === "katex"
+      ? lineage(element)
+          .slice(1, 3)
+          .filter((around) => partsOf(around, 1))
+      : []),
   ];
   const given = holders.flatMap(({ attributes }) => SOURCES.map((name) => attributes[name])).find(Boolean);
   const source = given ?? (element.name === "img" ? element.attributes.alt : element.onlyText)?.trim();
@@ -87,7 +92,7 @@ export function readNamedFormula(element: Element): void {
   const [, inline, bracketed, doubled, single] = DELIMITED.exec(source) ?? [];
   const inner = inline ?? bracketed ?? doubled ?? single;
   // Several formulas with words between them are left to the writer of text.
-  if (inner !== undefined && /\\[()]|(?<!\\)\$/.test(inner)) return;
+  if (inner !== undefined && /\\[)\]]|(?<!\\)\$/.test(inner)) return;
   const isTex =
     given ||
     inner ||
@@ -106,16 +111,20 @@ export function readFraction(element: Element): void {
     return;
   }
   const isLower = /\bden/.test(className);
-  const fraction = isLower ? element.parent! : element;
-  const parts = (isLower ? fraction.kept.slice(0, 4) : partsOf(fraction, 4))?.filter(
-    (part) => !part.dropped && peek(part, 40) !== "",
-  );
-  const [upper, lower] = parts?.slice(-2) ?? [];
-  if (!upper || !lower || (isLower ? lower !== element : parts!.length > 2) || /[/⁄]/.test(peek(fraction, 80) ?? "/"))
+  const parts = isLower ? element.parent!.children.slice(0, 8).filter(isKept) : partsOf(element, 4);
+  const shown = parts?.filter((part) => !part.dropped && peek(part, PART_SIZE) !== "") ?? [];
+  const [upper, lower] = shown.slice(-2);
+  if (!upper || !lower || /[/⁄]/.test(peek(upper.parent!, 2 * PART_SIZE) ?? "/")) return;
+  const [above = "", below = ""] = [upper, lower].map((part) => peek(part, PART_SIZE));
+  // The cents of a price are called a fraction too, and stand beside a currency.
+  if (
+    isLower
+      ? lower !== element || !/\bnum/.test(upper.className ?? "")
+      : shown.length > 2 || !/\d|^\p{L}(?!\p{L})/u.test(below)
+  )
     return;
-  for (const part of [upper, lower]) {
-    const isSum = /.[-−+ ]/.test(peek(part, 40) ?? "");
-    part.annotate({ signs: [(part === upper ? " " : "/") + (isSum ? "(" : ""), isSum ? ")" : ""] });
-    part.recast(Tag.Span);
-  }
+  const signs = (lead: string, text: string): Signs => (/.[-−+ ]/.test(text) ? [`${lead}(`, ")"] : [lead, ""]);
+  upper.annotate({ signs: signs(/\d$/.test(surroundings(upper)[0]) ? " " : "", above) });
+  lower.annotate({ signs: signs("/", below) });
+  for (const part of [upper, lower]) part.recast(Tag.Span);
 }

@@ -1,9 +1,11 @@
 // Blocks of code that are more than a `pre`: editors and tables with an element for each line, and the numbers,
 // badges and buttons around them.
+
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
 import { perValue } from "../../html/per-value.js";
 import { type Element, findAll, withTree } from "../../html/tree.js";
+import { collapseSpace } from "../characters.js";
 import { codeOf, isGutter, languageNamed, languageOn, namesLine, rawCodeOf } from "../code.js";
 import { isCounting, numbersIn, partsOf, peek, seek } from "../peek.js";
 
@@ -19,8 +21,9 @@ const namesListing = perValue((classes) =>
 const namesBadge = perValue((classes) =>
   /(?:^|[\s_-])lang(?:uage)?(?:$|\s|[-_]?(?:name|label|badge|tag))/i.test(classes),
 );
-const namesCopy = perValue((classes) => /copy(?!right)|clipboard/i.test(classes));
+const namesCopy = perValue((classes) => /copy[-_]?(?:btn|button|code|icon)|code[-_]?copy|clipboard/i.test(classes));
 
+const isPre = (element: Element): boolean => element.isPreformatted;
 const isLine = (element: Element): boolean => element.isBlock && namesLine(element, Attribute.Class) === true;
 
 /** Outside `pre` a tree has no indentation, so the element's source is read once more, inside one. */
@@ -33,14 +36,13 @@ function linesIn(listing: Element): Element[] {
   return findAll(listing, (part) => isGutter(part) || isLine(part)).filter((part) => !isGutter(part));
 }
 
-const lettersIn = (text: string): number => text.replace(/[\s\d]/g, "").length;
-
 /** The code of a listing with an element for each line, or nothing if it has other text too. */
 function joinedLines(listing: Element): string {
   const code = linesIn(listing)
     .map((line) => rawCodeOf(line).replace(/^\n+/, "").trimEnd())
     .join("\n");
-  return lettersIn(code) >= lettersIn(rawCodeOf(listing)) && code.trim() !== "" ? code : "";
+  const rest = collapseSpace(rawCodeOf(listing, isLine)).trim();
+  return (rest === "" || (isCounting(rest) && (rest === "1" || rest.includes(" ")))) && code.trim() !== "" ? code : "";
 }
 
 /** Whether an element is set as code, and is all that its line holds. */
@@ -112,7 +114,7 @@ function numbersLines(part: Element, pre: Element): boolean {
   const [numbers, lines] = [text!.split(" ").length, codeOf(pre).split("\n").length];
   // Two blocks that follow one another are a program and its output, unless they stand side by side.
   if (part.name !== "td" && (part.isPreformatted || numbers === 1)) return false;
-  return Math.abs(numbers - lines) <= 1 && (numbers > 1 || seek(part, (inner) => inner.isPreformatted, 6).length > 0);
+  return Math.abs(numbers - lines) <= 1 && (numbers > 1 || seek(part, isPre, 6).length > 0);
 }
 
 /** Drops the buttons and the language's name from a small part of a frame. A title stays. */
@@ -124,14 +126,14 @@ function clearBar(part: Element, pre: Element): void {
     : !isWritten && languageNamed(text) !== undefined && !part.firstKept;
   if (isBadge && part.at < pre.end)
     pre.annotate({ language: pre.gloss?.language ?? (languageNamed(text) || undefined) });
-  if (
-    isBadge ||
-    part.name === "button" ||
-    (!isWritten && COPY.test(text)) ||
-    (namesCopy(part, Attribute.Class) && text.length < 20)
-  )
-    part.dropped = true;
+  const isButton = part.name === "button" && part.attributes["aria-expanded"] === undefined;
+  const copies = (!isWritten && COPY.test(text)) || (namesCopy(part, Attribute.Class) && text.length < 20);
+  if (isBadge || isButton || copies) part.dropped = true;
   else if (!isWritten) for (const inner of part.kept) clearBar(inner, pre);
+}
+
+function isBar(part: Element): boolean {
+  return peek(part, BADGE_SIZE) !== undefined && !isPre(part) && seek(part, isPre, 20).length === 0;
 }
 
 /** Drops what a highlighter has put around a block of code, from the inside out, until other content is met. */
@@ -142,15 +144,7 @@ function clearFrame(pre: Element): void {
     if (!others) return;
     for (const part of others) if (numbersLines(part, pre)) part.dropped = true;
     const bars = others.filter((part) => !part.dropped);
-    if (
-      bars.some(
-        (bar) =>
-          peek(bar, BADGE_SIZE) === undefined ||
-          bar.isPreformatted ||
-          seek(bar, (part) => part.isPreformatted, 20).length > 0,
-      )
-    )
-      return;
+    if (!bars.every(isBar)) return;
     for (const bar of bars) clearBar(bar, pre);
     inner = inner.parent;
   }

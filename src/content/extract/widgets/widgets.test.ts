@@ -80,6 +80,9 @@ describe("code", () => {
   test.each([
     ["<div><pre>1\n2</pre><pre>a\nb</pre></div>", "1\n2\na\nb"],
     ["<div><p>Python</p><div>app.py</div><pre>a</pre></div>", "Python\napp.py\na"],
+    ['<div class="highlight"><div class="line">Users</div><b>5000 </b><b>12</b></div>', "Users\n5000 12"],
+    ['<div class="highlight"><div class="line">Users</div><b>5000</b></div>', "Users\n5000"],
+    ['<div><div class="body-copy">Run this:</div><pre>a</pre></div>', "Run this:\na"],
     ["<table><tr><td>1<td><pre>a</pre></table>", "1\na"],
     ['<div class="poem"><div class="line">a</div></div><pre><span class="line-number">x</span></pre>', "a\nx"],
   ])("keeps all of %s", (html, text) => expect(read(html).text).toBe(text));
