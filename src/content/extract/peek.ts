@@ -56,6 +56,14 @@ export function elementBefore({ tree, at: start, parent }: Element): Element | u
   return tree.elementAt(before);
 }
 
+/** The same for the element just after it. */
+export function elementAfter({ tree, end, parent }: Element): Element | undefined {
+  const { words } = tree;
+  const isSpace = end < parent!.end && words[end + Field.Tag] === 0 && words[end + Field.Size] === 0;
+  const after = isSpace ? end + Size.TextWords : end;
+  return after < parent!.end && words[after + Field.Tag] !== 0 ? tree.elementAt(after) : undefined;
+}
+
 /** The child elements, dropped or not, of an element that has no words of its own and at most `most` of them. */
 export function partsOf({ tree, at: parent, end }: Element, most: number): Element[] | undefined {
   const { words } = tree;

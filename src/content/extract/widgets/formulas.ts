@@ -50,7 +50,7 @@ function replace(element: Element, tex: string, isDisplay: boolean): void {
 }
 
 export function readMathMl(math: Element): void {
-  if (isRead(math)) return;
+  if (isRead(math) || lineage(math.parent!).some(({ name }) => name === "math")) return;
   const [source] = seek(
     math,
     (part) => part.name === "annotation" && /tex/i.test(part.attributes.encoding ?? ""),

@@ -5,7 +5,7 @@ import { Tag } from "../../html/elements.js";
 import { perName, perValue } from "../../html/per-value.js";
 import { type Element, lineage, type Tree } from "../../html/tree.js";
 import { LINE_CLASS } from "../code.js";
-import { elementBefore, peek, seek } from "../peek.js";
+import { elementAfter, elementBefore, peek, seek } from "../peek.js";
 import { imageSource, isPlaceholder } from "../urls.js";
 import { CALLOUT_CLASS, readCallout } from "./callouts.js";
 import {
@@ -121,7 +121,7 @@ const isImage = ({ name }: Element): boolean => name === "img";
 function readTwin(noscript: Element): void {
   const [twin] = peek(noscript, 0) === "" ? seek(noscript, isImage, 8) : [];
   if (!twin) return;
-  const late = [elementBefore(noscript), noscript.nextKept]
+  const late = [elementBefore(noscript), elementAfter(noscript)]
     .flatMap((beside) =>
       !beside || beside.name === "noscript" ? [] : isImage(beside) ? [beside] : seek(beside, isImage, 8),
     )
