@@ -56,6 +56,14 @@ export function elementBefore({ tree, at: start, parent }: Element): Element | u
   return tree.elementAt(before);
 }
 
+/** The same for the element just after it. */
+export function elementAfter({ tree, end, parent }: Element): Element | undefined {
+  const { words } = tree;
+  const isSpace = end < parent!.end && words[end + Field.Tag] === 0 && words[end + Field.Size] === 0;
+  const after = isSpace ? end + Size.TextWords : end;
+  return after < parent!.end && words[after + Field.Tag] !== 0 ? tree.elementAt(after) : undefined;
+}
+
 /** The child elements, dropped or not, of an element that has no words of its own and at most `most` of them. */
 export function partsOf({ tree, at: parent, end }: Element, most: number): Element[] | undefined {
   const { words } = tree;
@@ -84,4 +92,15 @@ export function seek(
     at = isText || isFound ? words[at + Field.End]! : at + Size.ElementWords;
   }
   return found;
+}
+
+/** The text that comes before an element and after it in the page, a few characters of each. */
+export function surroundings({ tree: { words, text }, at: start, end }: Element): [string, string] {
+  let [from, to] = [-1, 0];
+  for (let at = start; at < end; at += words[at + Field.Tag] === 0 ? Size.TextWords : Size.ElementWords) {
+    if (words[at + Field.Tag] !== 0 || words[at + Field.Flags]! & Flag.InSource) continue;
+    if (from < 0) from = words[at + Field.From]!;
+    to = words[at + Field.To]!;
+  }
+  return [text.slice(Math.max(0, from - 12), from), text.slice(to, to + 4)];
 }
