@@ -40,10 +40,11 @@ const RECOUNT = `
 
 /** The store of a crawl in a folder, with what a repair needs. It works on a copy, which nobody else has open. */
 export class MendingStore extends SqliteStore {
-  /** When each URL was last visited. */
-  lastVisits(): Iterable<{ key: string; at: number }> {
-    const query = "SELECT key, max(fetched_at) AS at FROM urls JOIN visits ON url = urls.id GROUP BY urls.id";
-    return this.sql(query).iterate() as Iterable<{ key: string; at: number }>;
+  /** When each URL was visited, and whether that was the last time. */
+  visitTimes(): Iterable<{ key: string; at: number; isLast: number }> {
+    const query = `SELECT key, fetched_at AS at, fetched_at = max(fetched_at) OVER (PARTITION BY url) AS isLast
+      FROM urls JOIN visits ON url = urls.id`;
+    return this.sql(query).iterate() as ReturnType<MendingStore["visitTimes"]>;
   }
 
   /** Makes these the archive's files, points each visit at its records, and queues the pages that have none. */
@@ -117,7 +118,10 @@ export class MendingStore extends SqliteStore {
   #settle(id: number, losses: Losses): void {
     const url = this.rows("SELECT * FROM urls WHERE id = ?", id)[0]!;
     if (url.state !== "fetched" && url.state !== "queued") return;
-    const visits = this.rows("SELECT id, warc FROM visits WHERE url = ? AND NOT aside ORDER BY id DESC", id);
+    const visits = this.rows(
+      "SELECT id, warc FROM visits WHERE url = ? AND NOT aside ORDER BY fetched_at DESC, id DESC",
+      id,
+    );
     const kept = visits.find(({ warc }) => warc !== null);
     const isCurrent = kept !== undefined && kept === visits[0];
     if (isCurrent && url.state === "fetched" && url.visit === kept.id) return;
