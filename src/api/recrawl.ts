@@ -6,6 +6,8 @@ import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
 import type { Accepted, ValuesOf } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
+import type { SkipReason } from "../model/records.js";
+import { SKIP_REASONS } from "../model/records.js";
 import type { Store } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
 import { reporterOf } from "./changes.js";
@@ -29,6 +31,8 @@ export interface RecrawlSummary extends Summary {
   otherChanges: number;
   /** Stored pages that were not asked for. */
   unchecked: number;
+  /** Those of them that a rule kept from being asked for, such as imported pages at a private address. */
+  barred: Partial<Record<SkipReason, number>>;
   /** Pages that failed, or answered with an error, and keep their stored version. */
   unrenewed: number;
   /** Seeds' hosts that were tried, and gave no response but server errors. */
@@ -105,7 +109,7 @@ async function round(
   const reached = new Map<string, boolean | undefined>();
   const startedAt = Date.now();
   const setAside = new Set<number>();
-  const counts = { otherChanges: 0, unchecked: 0, unrenewed: 0 };
+  const counts = { otherChanges: 0, unchecked: 0, unrenewed: 0, barred: {} };
   let isUndelivered = false;
   const onRecorded = (recorded: Recorded): void => {
     const { visit, record } = recorded;
@@ -124,7 +128,8 @@ async function round(
   const after: RunHooks["after"] = async (store, report) => {
     const run = (await store.lastRun())!;
     counts.unrenewed = report?.unrenewed ?? setAside.size;
-    counts.unchecked = Math.max(0, (await countOlder(store, run.startedAt)) - counts.unrenewed);
+    const { older, barred } = await countOlder(store, run.startedAt);
+    Object.assign(counts, { barred, unchecked: Math.max(0, older - counts.unrenewed) });
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
     const [usual, every] = [await reporterOf({ store, archive }, false), await reporterOf({ store, archive }, true)];
     for await (const batch of store.changes({ run: run.id })) {
@@ -161,11 +166,18 @@ async function round(
 }
 
 /** The pages whose stored version has not been confirmed since this time. */
-async function countOlder(store: Store, time: number): Promise<number> {
-  let count = 0;
-  for await (const pages of store.pages({ state: "fetched" }))
-    count += pages.filter(({ record, visit }) => !record.auxiliary && (visit?.fetchedAt ?? 0) < time).length;
-  return count;
+async function countOlder(store: Store, time: number): Promise<{ older: number } & Pick<RecrawlSummary, "barred">> {
+  let older = 0;
+  const barred: RecrawlSummary["barred"] = {};
+  for await (const pages of store.pages({ state: "fetched" })) {
+    for (const { record, visit } of pages) {
+      if (record.auxiliary || (visit?.fetchedAt ?? 0) >= time) continue;
+      older++;
+      const reason = SKIP_REASONS.find((each) => each === record.lastTry?.reason);
+      if (reason) barred[reason] = (barred[reason] ?? 0) + 1;
+    }
+  }
+  return { older, barred };
 }
 
 /** The hosts that were still being tried again, or waited for, when the round was cut short. */

@@ -129,7 +129,7 @@ describe.skipIf(!chromium() || !program("Xvfb") || !program("xdotool") || !progr
       const { child, ended } = space.start("login", web.url(), "--out", "session.json");
       await until(() => web.count("/shown") > 0 || child.exitCode !== null);
       press(space, "mousemove", "400", "400", "click", "1", "sleep", "1", "type", `ann\t${PASSWORD}`);
-    press(space, "key", "Return");
+      press(space, "key", "Return");
       await until(() => web.count("/api/") > 1 || child.exitCode !== null);
       child.stdin!.write("\n");
       expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("0 cookies and 1 item") });

@@ -4,10 +4,12 @@ import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/command-options.js";
 import { checkMirror, isWorthMirroring } from "../../api/export.js";
 import type { Progress, RecrawlSummary, Site } from "../../index.js";
 import { InputError } from "../../model/errors.js";
+import type { SkipReason } from "../../model/records.js";
 import { formatCount, formatDuration, plural } from "../../model/units.js";
 import type { MetricsServer } from "../../server/metrics.js";
 import { defineCommand } from "../command.js";
 import { log, printJson } from "../output.js";
+import { meaningOf, remedyFor } from "../reasons.js";
 import { endingOf, exitCodeOf, problemsOf } from "../summary.js";
 import { runExport } from "./export.js";
 
@@ -130,7 +132,13 @@ export const recrawl = defineCommand({
   },
 });
 
-function omissionsOf({ visits, unchecked, otherChanges, outages }: RecrawlSummary, dir: string): string[] {
+function notDueIn({ unchecked, barred }: RecrawlSummary): number {
+  return Object.values(barred).reduce((rest, count) => rest - count, unchecked);
+}
+
+function omissionsOf(summary: RecrawlSummary, dir: string): string[] {
+  const { visits, barred, otherChanges, outages, settings, signedIn } = summary;
+  const unchecked = notDueIn(summary);
   const lines: string[] = [];
   if (otherChanges > 0)
     lines.push(
@@ -139,14 +147,16 @@ function omissionsOf({ visits, unchecked, otherChanges, outages }: RecrawlSummar
   // An outage has a line of its own for the pages that it spared.
   if (unchecked > 0 && visits > 0 && outages.length === 0)
     lines.push(`Left ${plural(unchecked, "page")} unchecked. To check every page: dragline recrawl${dir}`);
+  for (const [reason, count] of Object.entries(barred) as [SkipReason, number][]) {
+    const remedy = remedyFor(reason, settings.scope, signedIn);
+    lines.push(`Left ${plural(count, "page")} unchecked: ${meaningOf(reason)}${remedy ? ` → ${remedy}` : "."}`);
+  }
   return lines;
 }
 
-function describeRound(
-  { visits, elapsedMs, changes, parkedCount, unrenewed, unchecked, faults }: RecrawlSummary,
-  dir: string,
-  watch: boolean | undefined,
-): string {
+function describeRound(summary: RecrawlSummary, dir: string, watch: boolean | undefined): string {
+  const { visits, elapsedMs, changes, parkedCount, unrenewed, unchecked, faults } = summary;
+  if (visits === 0 && unchecked > 0 && notDueIn(summary) <= 0) return "No page could be asked for.";
   if (visits === 0 && parkedCount === 0)
     return `No page is due: left ${plural(unchecked, "page")} unchecked.${watch ? "" : ` To check every page: dragline recrawl${dir}`}`;
   const found = Object.entries(changes).flatMap(([kind, count]) => (count > 0 ? `${formatCount(count)} ${kind}` : []));

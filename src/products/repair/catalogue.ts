@@ -32,6 +32,8 @@ export interface Listed extends ArchivedPayload {
   robotsOf: string | null;
   /** The database has it, or a later visit of its URL, or it is in another file as well. */
   isKnown: number;
+  /** It was another tool's capture, of any date, and became a visit whoever had asked for it. */
+  isImported: number;
 }
 
 export interface ArchivedRun {
@@ -51,13 +53,14 @@ const SHARED_TYPE = /script|css|^(image|font|audio|video)\//;
 const SCHEMA = `
   CREATE TABLE records (
     seq INTEGER PRIMARY KEY, file, offset, length, id, type, url, key, at, digest, refersTo, refersToAt, status, mediaType,
-    request, "end", robotsOf, isKnown, screenshot
+    request, "end", robotsOf, isKnown, screenshot, isImported
   );
   CREATE INDEX records_by_key ON records (key, at);
   CREATE INDEX records_by_id ON records (id);
   CREATE INDEX records_by_file ON records (file, seq);`;
 const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
-  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id), NULL)`;
+  @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id), NULL,
+  @isImported)`;
 
 function tellingValues(request: string): string[] {
   const fields = parseFields(request);
@@ -69,7 +72,10 @@ export class Catalogue implements RecordFinder {
   readonly lengths = new Map<string, number>();
   readonly #archive: string;
   readonly #scratch = new Scratch(SCHEMA);
-  readonly #runs = new Map<string, { info: ArchivedRun["info"]; files: { file: string; at: number }[] }>();
+  readonly #runs = new Map<
+    string,
+    { info: ArchivedRun["info"]; files: { file: string; at: number; madeAt: number }[] }
+  >();
   /** The values of the telling fields in the crawler's own requests, which the user may have chosen. */
   readonly #ownValues = new Set<string>();
 
@@ -82,6 +88,7 @@ export class Catalogue implements RecordFinder {
     let info: ArchivedRun["info"] = {};
     let last: { seq: number | bigint; id: string; isOwn: boolean } | undefined;
     let robots: { origin: string; next: string | undefined } | undefined;
+    let isImported = false;
     let [firstAt, madeAt] = [Infinity, Infinity];
     for await (const record of wholeRecords(join(this.#archive, file))) {
       const { offset, length, field } = record;
@@ -91,11 +98,12 @@ export class Catalogue implements RecordFinder {
       if (type === "warcinfo") {
         info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
         madeAt = Date.parse(field("WARC-Date")!);
+        isImported = runInfoIn(info)?.importedAt !== undefined;
       } else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
         const request = httpMessageOf(record).head;
         const query = 'UPDATE records SET request = ?, "end" = ? WHERE seq = ?';
         this.#scratch.run(query, request, offset + length, last.seq);
-        if (last.isOwn) for (const value of tellingValues(request)) this.#ownValues.add(value);
+        if (last.isOwn && !isImported) for (const value of tellingValues(request)) this.#ownValues.add(value);
       } else if (type === "resource" && last && url.startsWith(SCREENSHOT_URN)) {
         const query = `UPDATE records SET screenshot = ? WHERE seq = ? AND type = 'conversion' AND "end" = ?`;
         this.#scratch.run(query, length, last.seq, offset);
@@ -111,6 +119,7 @@ export class Catalogue implements RecordFinder {
           ...{ file, offset, length, id, type, url, at, status, mediaType, key: urlKey(url), robotsOf: robots?.origin },
           digest: (field("WARC-Payload-Digest") ?? field("WARC-Block-Digest"))?.replace("sha256:", ""),
           refersTo: field("WARC-Refers-To-Target-URI") ?? field("WARC-Refers-To"),
+          isImported: Number(isImported),
           refersToAt: Date.parse(field("WARC-Refers-To-Date") ?? ""),
         });
         last = { seq, id, isOwn: robots !== undefined || (firstAt === Infinity && /html/.test(mediaType ?? "")) };
@@ -123,14 +132,14 @@ export class Catalogue implements RecordFinder {
     // A file that does not name its run is taken for one, as all but the largest are.
     const run = runInfoIn(info)?.id ?? file;
     if (!this.#runs.has(run)) this.#runs.set(run, { info, files: [] });
-    this.#runs.get(run)!.files.push({ file, at: firstAt });
+    this.#runs.get(run)!.files.push({ file, at: firstAt, madeAt });
   }
 
   /** Oldest first. Pruning renames files, so their names say nothing of that. */
   get runs(): ArchivedRun[] {
     const runs = [...this.#runs.values()].map(({ info, files }) => {
-      files.sort((a, b) => a.at - b.at);
-      return { info, startedAt: files[0]!.at, files: files.map(({ file }) => file) };
+      files.sort((a, b) => a.at - b.at || a.madeAt - b.madeAt);
+      return { info, startedAt: runInfoIn(info)?.importedAt ?? files[0]!.at, files: files.map(({ file }) => file) };
     });
     return runs.sort((a, b) => a.startedAt - b.startedAt);
   }
@@ -148,15 +157,16 @@ export class Catalogue implements RecordFinder {
     return this.#all(`file = ? AND robotsOf IS NULL AND EXISTS (${earlier}) LIMIT 1`, file, time).length > 0;
   }
 
-  /** Notes that the database knows all that a URL answered up to a time. */
-  noteVisit(key: string, at: number): void {
-    const query = "UPDATE records SET isKnown = 1 WHERE key IN (?, ?) AND at <= ?";
-    this.#scratch.run(query, key, withoutRoute(key), at);
+  /** Notes that the database knows a visit. With its last, it knows all that a URL answered before, unless that was imported. */
+  noteVisit(key: string, at: number, isLast: boolean): void {
+    const times = isLast ? "at <= @at AND (at = @at OR NOT isImported)" : "at = @at AND isImported";
+    const query = `UPDATE records SET isKnown = 1 WHERE key IN (@key, @sent) AND ${times}`;
+    this.#scratch.run(query, { key, sent: withoutRoute(key), at });
   }
 
   /** Whether a page in the browser asked for it. The crawl may take such a response over, and then archives it again. */
-  isBrowsers({ request, url, at, seq, type }: Listed): boolean {
-    if (!request || type !== "response") return false;
+  isBrowsers({ request, url, at, seq, type, isImported }: Listed): boolean {
+    if (!request || type !== "response" || isImported) return false;
     const isOwn = (value: string): boolean => this.#ownValues.has(value) || value.startsWith("text/html");
     if (request.startsWith("GET ") && tellingValues(request).every(isOwn)) return false;
     return this.#all("key = ? AND at = ? AND seq < ? AND type = 'response'", urlKey(url), at, seq).length === 0;
