@@ -235,7 +235,7 @@ class Writer {
     // Rows of one cell above a table are its title. A table of no others is a frame around text.
     const top = rows.findIndex((row) => row.length > 1);
     // One that stands over the last column of two or more heads that column.
-    const last = rows[top - 1]?.[0]![0];
+    const last = rows[top - 1]?.[0]?.[0];
     const isHeader = last !== undefined && last > rows[top]![0]![0] && last === rows[top]!.at(-1)![0];
     for (const row of rows.splice(0, top < 0 ? rows.length : top - Number(isHeader))) this.items(row[0]![1]);
     this.#open = [];
