@@ -107,7 +107,7 @@ export interface Rendered {
   screenshot?: Uint8Array;
   /** A press has brought text or links. */
   hasRevealed?: boolean;
-  /** Why a control that may reveal more was left: it may have changed something, or the page had had its share. */
+  /** Why a control that may reveal more was left: it submits or its request was refused, or the page had had its share. */
   unpressed?: "acts" | "bounds";
   /** The selectors of `click` and `waitFor` that have matched. */
   matched?: string[];

@@ -10,9 +10,10 @@ describe.skipIf(!hasServers || !chromium())("a cluster with a browser", () => {
   test("renders on its workers, and searches the result", { timeout: 120_000 }, async () => {
     const web = await serve(await reactApp());
     const { site, founding } = await emptyCluster(started);
-    await site.crawl(web.url("/about"), { ...founding, scope: "host", exclude: "/", detach: true });
+    await site.crawl(web.url("/about"), { ...founding, scope: "host", exclude: "/", screenshots: true, detach: true });
     const { rendering } = await site.work({ browser: chromium(), untilDone: true });
     expect(rendering.rendered).toBe(1);
+    expect((await site.show(web.url("/about"), { screenshot: true })).toString("latin1", 1, 4)).toBe("PNG");
     expect((await site.search("narwhals")).map(({ url }) => url)).toEqual([web.url("/about")]);
   });
 

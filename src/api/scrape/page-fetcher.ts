@@ -100,7 +100,10 @@ export async function readResponse(response: FetchResponse, setup: ParserSetup, 
     visit: { fetchedAt, status, type, mediaType, charset, title, directives },
   };
   const visit = toVisit({ ...recorded, response, links, robots }, () => decode([bytes], codingsOf(headers)));
-  return { visit: visit as Hit["visit"], mayNeedBrowser: status === 200 && parsed.shell !== undefined };
+  return {
+    visit: visit as Hit["visit"],
+    mayNeedBrowser: status === 200 && (parsed.shell !== undefined || parsed.control === "sure"),
+  };
 }
 
 export class PageFetcher {

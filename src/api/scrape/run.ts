@@ -46,7 +46,7 @@ export async function fetchInRun(
     for (const seed of urls) {
       const { url, reason, rule, note, rendered } = toPage((await redirectChain(store, seed)).at(-1)!);
       const page = pages.get(urlKey(url));
-      if (page && note && !rendered) options.onWarning?.(`${url}: ${note}`);
+      if (page && note && (!rendered || summary.rendering.unpressed)) options.onWarning?.(`${url}: ${note}`);
       results.push(page ?? { url, reason: reason ?? "network", message: rule ?? whyUnfetched(url, summary) });
     }
     if (summary.rendering.advice) options.onWarning?.(summary.rendering.advice);

@@ -2,7 +2,7 @@ import type { Standalone } from "../../core/standalone-requester.js";
 import { ScrapeError } from "../../model/errors.js";
 import { takeOptions } from "../../model/options.js";
 import type { WebFetcher } from "../../net/fetcher.js";
-import { pageUrl } from "../../url/key.js";
+import { seedPageUrl } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { isLoginUrl } from "../../url/shapes.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
@@ -62,7 +62,7 @@ function needsRun({ given, routes }: Plan, options: object): boolean {
 
 /** With its hash route, if it has one. */
 function urlOf(seed: Seed): string {
-  return pageUrl(parseSeed(String(typeof seed === "object" && "url" in seed ? seed.url : seed)))!;
+  return seedPageUrl(parseSeed(String(typeof seed === "object" && "url" in seed ? seed.url : seed)))!;
 }
 
 function toError(seed: string, { url, reason, message }: Miss): ScrapeError {

@@ -24,7 +24,10 @@ export interface Unpressed {
 }
 
 const UNPRESSED = {
-  acts: ["it submits a form, or its request may change something", "--click CSS, or --allow-post GLOB for a POST"],
+  acts: [
+    "it submits a form, or its request may change something or was refused",
+    "--click CSS, or --allow-post GLOB for a POST",
+  ],
   bounds: ["the page had used up its presses or its time", "a longer --timeout, or the library's interact"],
   sample: ["pressing showed nothing on other pages like it", "--render always"],
   "no-browser": ["no browser was used", "--render auto"],

@@ -86,10 +86,7 @@ export class Renditions {
     const page = await withDocument(this.#run, fetched, document, destinationsOf(result, entry.key));
     if (page.kind === "failure") return abandon(page.message);
     const rendered = page.parsed;
-    const unpressed =
-      result.unpressed ??
-      (loads.hasWithheldPost && sample?.sign === "folded" && !result.hasRevealed ? "acts" : undefined);
-    if (!entry.auxiliary) this.#count(entry.url, { ...result, unpressed });
+    if (!entry.auxiliary) this.#count(entry.url, result);
 
     const addition = additionTo(sent, rendered, entry.origin);
     // A list of related pages is no reason to render a whole site, if other links lead to them as well.
@@ -102,7 +99,7 @@ export class Renditions {
     // A page that stays empty for want of a POST says nothing against its pattern once that POST is allowed.
     const isStarved =
       !gained &&
-      (sent.shell === "empty" ? loads.hasWithheldPost : sample?.sign === "folded" && unpressed !== undefined);
+      (sent.shell === "empty" ? loads.hasWithheldPost : sample?.sign === "folded" && result.unpressed !== undefined);
     if (!isStarved && sample?.learn(gained && !isRepeat)) this.#backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(frontier.hosts.queueOf(entry.origin)!.host);
     const asItWas = result.unpressed ? { ...fetched, parsed: { ...sent, note: sent.note ?? result.note } } : fetched;

@@ -48,9 +48,14 @@ export class Scripts {
   }
 
   mayAddTo(page: Fetched): boolean | Promise<boolean> {
-    const verdicts = scriptsOf(page.parsed).map((url) => this.#verdicts.get(nameOf(url)) ?? this.#read(url, page));
-    if (verdicts.every((verdict) => typeof verdict === "boolean")) return verdicts.includes(true);
-    return Promise.all(verdicts).then((all) => all.includes(true));
+    const scripts = scriptsOf(page.parsed);
+    if (scripts.some((url) => this.#verdicts.get(nameOf(url)) === true)) return true;
+    for (const url of scripts) {
+      const verdict = this.#verdicts.get(nameOf(url)) ?? this.#read(url, page);
+      // One at a time, since the first that may build settles it.
+      if (verdict) return verdict === true || verdict.then(() => this.mayAddTo(page));
+    }
+    return false;
   }
 
   /** A script that the browser has loaded need not be fetched for this. */

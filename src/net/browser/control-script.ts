@@ -35,7 +35,15 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
   };
   const allElements = () => [...nodesOf(document)].filter((node) => node instanceof Element);
   const shows = (element) => call("checkVisibility")(element, { visibilityProperty: true });
-  const textOf = (element) => element.textContent.replace(/\s+/g, " ").trim();
+  // The controls of one page have most of their surroundings in common. An answer holds until the page's scripts run again.
+  const once = (answer) => {
+    const known = new Map();
+    return (element, ...rest) => {
+      if (known.size === 0) queueMicrotask(() => known.clear());
+      return known.get(element) ?? known.set(element, answer(element, ...rest)).get(element);
+    };
+  };
+  const textOf = once((element) => element.textContent.replace(/\s+/g, " ").trim());
   const namesOf = (element) => (attribute(element, "id") ?? "") + " " + (attribute(element, "class") ?? "");
   const shapeOf = (element) => element.localName + " " + (attribute(element, "class") ?? "").split(" ")[0].replace(/\d+|odd|even/g, "");
   const leadsAway = (element) => matches(element, "a[href]") && !/^\s*(#(?![/!].)|javascript:|$)/i.test(attribute(element, "href"));
@@ -47,17 +55,18 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
       return isRow && counts.set(shapeOf(child), (counts.get(shapeOf(child)) ?? 0) + 1).get(shapeOf(child)) >= 3;
     });
   };
-  const isList = (element, depth) => hasRows([...element.children]) ||
-    (depth < 3 && [...element.children].slice(-2).some((child) => isList(child, depth + 1)));
+  const holdsRows = (element, depth) => hasRows([...element.children]) ||
+    (depth < 3 && [...element.children].slice(-2).some((child) => holdsRows(child, depth + 1)));
+  const isList = once((element) => holdsRows(element, 0));
   /** The element that holds the rows right before a control, or before the bar that it stands in. */
   const listBefore = (control) => {
     for (const element of [control, ...above(control, 4)]) {
       if (element !== control && textOf(element).length > 120) return;
       const before = [];
-      for (let each = element; before.length < 8 && (each = each.previousElementSibling); )
-        if (shows(each) && (before.length > 0 || textOf(each).length > 40 || isList(each, 0))) before.push(each);
-      if (before[0] && !matches(before[0], CHROME) && isList(before[0], 0)) return before[0];
-      if (hasRows(before.slice(0, 4))) return parentOf.call(element);
+      for (let each = element, left = 12; left-- > 0 && before.length < 4 && (each = each.previousElementSibling); )
+        if (shows(each) && (before.length > 0 || textOf(each).length > 40 || isList(each))) before.push(each);
+      if (before[0] && !matches(before[0], CHROME) && isList(before[0])) return before[0];
+      if (hasRows(before)) return parentOf.call(element);
     }
   };
 

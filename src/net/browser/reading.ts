@@ -20,7 +20,7 @@ const NEWS_DESPITE_REFUSAL = 200;
 const FULL = BOUNDS.characters / 2;
 
 const NOTES = {
-  acts: "a control that may show more was left, since it may change something",
+  acts: "a control that may show more was left, since it submits a form or its request was refused",
   bounds: "the page had more to show when its presses or its time were used up",
 };
 
@@ -195,7 +195,8 @@ export class Reading {
   async #reveal(): Promise<void> {
     const choice = new Choice();
     for (;;) {
-      const chosen = choice.next(await this.#tab.observe<PageControl[]>("controls"));
+      // Markup that the observer trips over is no reason to lose the page.
+      const chosen = choice.next(await this.#tab.observe<PageControl[]>("controls").catch(() => []));
       if (choice.hasLeftForm) this.#found.unpressed ??= "acts";
       if (!chosen || !this.#mayPress()) return;
       const effect = await this.#press(chosen.control, chosen.isSure ? "sure" : "unsure");
@@ -221,13 +222,14 @@ export class Reading {
     if (effects.hasLeft && pressed) return "left";
     const state = await this.#capture();
     const news = state ? this.#states.newsIn(state.html) : 0;
-    if (effects.wasRefused && news < NEWS_DESPITE_REFUSAL) {
+    const hasLoaded = traffic.responses > responses;
+    if (effects.wasRefused && news < (hasLoaded ? 1 : NEWS_DESPITE_REFUSAL)) {
       this.#found.unpressed ??= "acts";
       return "nothing";
     }
     if (pressed === "unsure" && !(await tab.observe<boolean>("hasListChanged"))) return "nothing";
     this.#keep(state, "press");
-    if (news < (traffic.responses > responses ? 1 : NEWS)) return "nothing";
+    if (news < (hasLoaded ? 1 : NEWS)) return "nothing";
     this.#found.hasRevealed = true;
     this.#settler.renew();
     await this.#scroll();

@@ -48,7 +48,7 @@ export function isWebUrl(url: string): boolean {
   return /^https?:\/\//.test(url) && URL.canParse(url);
 }
 
-function isOnSite(url: string | undefined, pageOrigin: string): boolean {
+export function isOnSite(url: string | undefined, pageOrigin: string): boolean {
   return url !== undefined && isWebUrl(url) && domainOf(new URL(url).origin) === domainOf(pageOrigin);
 }
 

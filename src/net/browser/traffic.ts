@@ -19,6 +19,7 @@ import { CookieMirror } from "./cookie-mirror.js";
 import { ROUTE } from "./flatten.js";
 import {
   headersForBrowser,
+  isOnSite,
   isWebUrl,
   originHeaderOf,
   type PageRequest,
@@ -62,7 +63,7 @@ function asDocument({ headers, body }: RenderRequest["response"]): Resource {
 
 /** What has come of a press so far. */
 export interface Effects {
-  /** It has asked for something that might have changed something. */
+  /** Something that it asked of the page's own site was not sent, or did not come. */
   wasRefused: boolean;
   /** It has changed the address to another path or route. */
   hasLeft: boolean;
@@ -126,8 +127,15 @@ export class Traffic implements Occupant {
 
   onRequest(paused: PausedRequest): void {
     this.#pending.add(paused);
+    const effects = this.#press?.effects;
     this.#respond(paused)
-      .then((resource) => (resource ? this.#give(paused, resource) : this.#tab.refuse(paused)))
+      .then((resource) => {
+        if (resource) return this.#give(paused, resource);
+        // What a press tells other sites is mostly counting, and has no bearing on what it shows.
+        if (effects && /^(XHR|Fetch)$/.test(paused.resourceType) && isOnSite(paused.request.url, this.#tab.origin))
+          effects.wasRefused = true;
+        return this.#tab.refuse(paused);
+      })
       .catch(() => this.#tab.refuse(paused))
       .finally(() => this.#pending.delete(paused));
   }
@@ -146,15 +154,12 @@ export class Traffic implements Occupant {
       if (kind === "history" ? !isElsewhere : withoutRoute(url) === withoutRoute(this.#request.url)) return;
       this.#press.effects.hasLeft ||= kind === "history";
     }
-    if (this.#mayFollow({ url, method: "GET", headers: [] }) && this.navigations.size < BOUNDS.navigations)
-      this.navigations.set(kind + url, { url, kind });
+    if (!this.#mayFollow({ url, method: "GET", headers: [] })) this.#press!.effects.wasRefused = true;
+    else if (this.navigations.size < BOUNDS.navigations) this.navigations.set(kind + url, { url, kind });
   }
 
   #mayFollow(request: Parameters<Steps["onlyReads"]>[0]): boolean {
-    const press = this.#press;
-    if (!press || this.#request.steps!.onlyReads(request, press.pressed)) return true;
-    press.effects.wasRefused = true;
-    return false;
+    return !this.#press || this.#request.steps!.onlyReads(request, this.#press.pressed);
   }
 
   onCrash(): void {
