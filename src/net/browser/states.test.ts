@@ -57,3 +57,8 @@ test("a text that was cut short gives way to the whole, and a spent button goes"
     "<p>It began at dawn.</p>",
   );
 });
+
+test("links with one text and different targets are both kept", () => {
+  const [one, two] = ["one", "two"].map((name) => `<a href="/${name}">Details</a>`);
+  expect(joined(`<div id="p">${one}</div>`, `<div id="p">${two}</div>`)).toBe(`<div id="p">${one}${two}</div>`);
+});

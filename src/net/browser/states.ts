@@ -116,7 +116,8 @@ class Pairing {
   }
 
   #pair(before: Part, now: Part | undefined): void {
-    if (!now || this.#taken.has(now)) return;
+    // Two links that lead to different places stay two.
+    if (!now || this.#taken.has(now) || (before.name === "a" && leafOf(before) !== leafOf(now))) return;
     this.partners.set(before, now);
     this.#taken.add(now);
   }
