@@ -1,103 +1,138 @@
+// What an element's tag, role and names say about it.
 import { Attribute } from "../html/attributes.js";
-import { byTag } from "../html/elements.js";
-import { buildNameTrie, TRIE_ROOT } from "../html/name-trie.js";
+import { byTag, Tag, tagId } from "../html/elements.js";
 import { perValue } from "../html/per-value.js";
-import type { Element } from "../html/tree.js";
+import { type Element, HOLDS, lineage, names, type Tree } from "../html/tree.js";
+import { Place, wordsIn } from "./model/words.js";
 
-/**
- * What an element's tag, role and names suggest that it is:
- * - `chrome`: part of the site, wherever it stands;
- * - `margin`: part of the site, unless it stands in the flow of a document's text, as a manual's side notes do;
- * - `comments`: readers' posts, which are the content of a forum but not of an article;
- * - `credits`: what frames an article, such as its byline and tags, but is content on other pages;
- * - `caption`: the words that go with a picture.
- */
-export type Hint = (typeof HINTS)[number];
-/** Strongest first. */
-const HINTS = ["chrome", "comments", "margin", "caption", "credits"] as const;
+/** Bits for what an element seems to be. They are evidence, and the model weighs them. */
+export const Hint = {
+  /** Part of the site, wherever it stands. */
+  Chrome: 1,
+  /** Part of the site, unless it stands in the flow of a document's text, as a manual's side notes do. */
+  Margin: 2,
+  /** Readers' posts, which are the content of a forum but not of an article. */
+  Comments: 4,
+  /** The words that go with a picture. */
+  Caption: 8,
+  /** What frames an article, such as its byline and tags, but is content on other pages. */
+  Credits: 16,
+  /** Who wrote something, and when. */
+  Byline: 32,
+  /** A notice that asks for consent to cookies. */
+  Consent: 64,
+} as const;
 
-function table(lists: Partial<Record<Hint, string>>): Map<string, Hint> {
-  return new Map(HINTS.flatMap((hint) => lists[hint]?.split(" ").map((word) => [word, hint] as const) ?? []));
+function table(lists: Partial<Record<keyof typeof Hint, string>>): [string, number][] {
+  return Object.entries(lists).flatMap(([hint, list]) =>
+    list.split(" ").map((word): [string, number] => [word, Hint[hint as keyof typeof Hint]]),
+  );
 }
 
-const TAGS = table({
-  chrome: "nav button",
-  margin: "aside footer",
-  caption: "figcaption",
-  credits: "header form time address",
-});
-const HINTS_BY_TAG = byTag(TAGS);
-const ROLES = table({
-  chrome: "navigation banner contentinfo search menu menubar toolbar tablist dialog alertdialog tooltip",
-  margin: "complementary",
-});
-const WORDS = table({
-  chrome:
-    "breadcrumb breadcrumbs navbar navheader navfooter docnav topnav subnav sitenav skip skiplink cookie consent gdpr " +
-    "advert advertisement advertising adsbygoogle sharing sharedaddy addthis sharethis pagination pager " +
-    "headerlink linenos lineno noprint nocontent editsection",
-  comments: "comment comments commentlist disqus respond replies discussion",
-  margin:
-    "nav navigation menu sidebar aside rail footer masthead toolbar banner cookies modal popup ad ads dfp " +
-    "sponsor sponsored promo promotion share social follow related recommended recommendations recirc trending " +
-    "popular newsletter subscribe subscription signup login cta outbrain taboola widget copyright",
-  caption: "caption credit credits gallery slideshow carousel",
-  credits:
-    "byline author authors bio meta metadata date dateline timestamp published updated tags topics categories " +
-    "header headline teaser excerpt standfirst dek subtitle kicker disclaimer disclosure print rating prev next " +
-    "more button btn player",
-});
+const TAGS = byTag(
+  table({ Chrome: "nav", Margin: "aside footer", Caption: "figcaption", Credits: "header form address", Byline: "time" }),
+);
+const ROLES = new Map(table({ Chrome: "navigation banner", Margin: "complementary" }));
+const WORDS = new Map(
+  table({
+    Chrome:
+      "breadcrumb breadcrumbs navbar navheader navfooter docnav topnav subnav sitenav skip skiplink jump " +
+      "advert advertisement advertising adsbygoogle sharing sharedaddy addthis sharethis pagination " +
+      "pager headerlink linenos lineno noprint nocontent editsection printfooter drawer minicart",
+    Comments: "comment comments commentlist disqus respond replies discussion",
+    Margin:
+      "nav navigation menu sidebar aside rail footer masthead toolbar banner modal popup ad ads dfp " +
+      "sponsor sponsored promo promotion share social follow related recommended recommendations recirc trending " +
+      "popular newsletter subscribe subscription signup login cta outbrain taboola copyright toc upsell upsells",
+    Caption: "caption credit credits gallery slideshow carousel",
+    Credits:
+      "bio meta metadata updated tags topics categories " +
+      "header headline teaser excerpt standfirst dek subtitle kicker disclaimer disclosure print rating prev next " +
+      "more button btn player reply",
+    Byline: "byline author authors username poster date dateline timestamp published",
+    Consent: "cookie cookies consent gdpr",
+  }).map(([word, hint]) => [wordsIn(word, Place.Name)[0]!, hint]),
+);
 
 /** Class names that tell of a state or a topic, such as `has-sidebar` or `tag-cookies`, say nothing of the role. */
 const NOT_A_ROLE = /(?:^|\s)(?:\S*[-_])?(?:has|with|no|not|without|is|tag|category)[-_]\S*/g;
+const NOTE = /note|admonition|callout|caution|warning/i;
 
-function stronger(a: Hint | undefined, b: Hint | undefined | null): Hint | undefined {
-  return b && (a === undefined || HINTS.indexOf(b) < HINTS.indexOf(a)) ? b : a;
+/** The value of an attribute that names an element. Equal values in one page share this. */
+export interface Name {
+  words: number[];
+  hints: number;
 }
 
-const WORD_TRIE = buildNameTrie([...WORDS.keys()], "");
-const HINT_OF_WORD = [undefined, ...WORDS.values()];
-
-/** Words are runs of ASCII letters, which a capital after a small letter divides. */
-function hintOfWords(names: string): Hint | undefined {
-  const { columns, cells } = WORD_TRIE;
-  let hint: Hint | undefined;
-  let row = TRIE_ROOT;
-  let wasSmall = false;
-  for (let at = 0; at <= names.length; at++) {
-    const code = at < names.length ? names.charCodeAt(at) : 0;
-    const isSmall = code >= 0x61 && code <= 0x7a;
-    const isCapital = code >= 0x41 && code <= 0x5a;
-    if (!isSmall && (wasSmall || !isCapital)) {
-      if (cells[row] !== 0) hint = stronger(hint, HINT_OF_WORD[cells[row]!]);
-      row = TRIE_ROOT;
-    }
-    if (isSmall || isCapital) row = cells[row + columns[code]!]!;
-    wasSmall = isSmall;
-  }
-  return hint;
+function hintsOfWords(words: number[]): number {
+  let hints = 0;
+  for (const word of words) hints |= WORDS.get(word) ?? 0;
+  return hints;
 }
 
-const hintOfNames = perValue(
-  (names) => (names.length <= 1000 && hintOfWords(names) && hintOfWords(names.replace(NOT_A_ROLE, ""))) || null,
-);
+function nameOf(value: string): Name {
+  const words = wordsIn(value, Place.Name);
+  const hints = hintsOfWords(words);
+  return { words, hints: hints && hintsOfWords(wordsIn(value.slice(0, 300).replace(NOT_A_ROLE, ""), Place.Name)) };
+}
+
+const nameIn = perValue(nameOf);
 
 /** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
 function hasTopicalId(element: Element): boolean {
-  if (element.isHeading || element.name === "dt" || element.name === "a") return true;
-  if (element.name !== "section" && !/\bsect/.test(element.className ?? "")) return false;
-  return element.child((child) => child.isHeading) !== undefined;
+  if (element.isHeading || element.tag === Tag.Dt || element.tag === Tag.A || element.parent!.isHeading) return true;
+  if (element.tag !== Tag.Section && !element.className?.includes("sect")) return false;
+  return element.child(isHeading) !== undefined;
 }
 
-export function hintOf(element: Element): Hint | undefined {
+const isHeading = (element: Element): boolean => element.isHeading;
+
+/** Adds an element's names to a list, and returns its hints. */
+export function readNames(element: Element, list: Name[]): number {
+  const start = list.length;
+  let hints = TAGS[element.tag] ?? 0;
+  if (element.has(Attribute.Class)) list.push(nameIn(element, Attribute.Class)!);
+  if (element.has(Attribute.ItemProp)) list.push(nameIn(element, Attribute.ItemProp)!);
+  if (element.has(Attribute.Id) && !hasTopicalId(element)) list.push(nameIn(element, Attribute.Id)!);
+  if (element.tag >= Tag.FirstUnlisted) list.push(nameOf(element.name));
+  for (let index = start; index < list.length; index++) hints |= list[index]!.hints;
   const { role } = element;
-  if (role === "note" || role === "doc-footnote" || (element.name === "aside" && element.className?.includes("note")))
-    return undefined;
-  // The questions of an accordion are buttons inside headings.
-  if (element.name === "button" && element.parent?.isHeading) return undefined;
-  let hint = stronger(HINTS_BY_TAG[element.tag], hintOfNames(element, Attribute.Class));
-  if (role !== undefined) hint = stronger(hint, ROLES.get(role));
-  hint = stronger(hint, hintOfNames(element, Attribute.ItemProp));
-  const isWorthAsking = element.has(Attribute.Id) && !hasTopicalId(element);
-  return isWorthAsking ? stronger(hint, hintOfNames(element, Attribute.Id)) : hint;
+  if (role !== undefined) hints |= ROLES.get(role) ?? 0;
+  if (hints === 0) return 0;
+  // A heading is often named after the bar that it must stay clear of.
+  if (element.isHeading) return hints & (Hint.Credits | Hint.Byline);
+  if (element.tag === Tag.Button || role === "tab" || role === "tablist") return 0;
+  const isNote = role === "note" || role === "doc-footnote" || NOTE.test(element.className ?? "");
+  return isNote ? hints & ~Hint.Margin : hints;
+}
+
+const CHROME_ROLES = names("navigation contentinfo search menu menubar toolbar dialog alertdialog tooltip");
+const SECTIONS = names("article main section aside blockquote figure");
+const MAYBE_CHROME = { tags: [tagId("nav"), Tag.Footer, Tag.Button], attributes: [Attribute.Role] };
+/** A button with more text than this is a card or a question, and one that opens something need have only a third. */
+const BUTTON_SIZE = 36;
+
+/** Whether a button names the content beside it, as a tab or the question of an accordion does. */
+function isLabel(button: Element): boolean {
+  if (button.role === "tab" || button.holds & HOLDS.heading || button.size > BUTTON_SIZE) return true;
+  const parent = button.parent!;
+  if (parent.isHeading || parent.tag === Tag.Dt) return parent.size === button.size;
+  if (parent.tag === Tag.Th || parent.role === "tablist") return true;
+  return button.size > BUTTON_SIZE / 3 && button.attributes["aria-expanded"] !== undefined;
+}
+
+function isChrome(element: Element): boolean {
+  const { role, name } = element;
+  if (name === "button") return !isLabel(element);
+  if (name === "footer") return !lineage(element).some((around) => SECTIONS.has(around.name));
+  if (name === "nav") return role !== "tablist" && element.firstKept?.role !== "tablist";
+  return CHROME_ROLES.has(role!);
+}
+
+/** The menus, buttons and the page's footer, which the markup itself declares to be such. The tree must be measured. */
+export function findChrome(tree: Tree): Element[] {
+  // One that is never closed swallows the text after it.
+  const isWrapper = ({ holds, prose }: Element): boolean =>
+    (holds & HOLDS.landmark) !== 0 || prose > Math.max(1000, 0.7 * tree.root.prose);
+  return tree.having(MAYBE_CHROME).filter((element) => !element.dropped && isChrome(element) && !isWrapper(element));
 }

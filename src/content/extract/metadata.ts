@@ -63,13 +63,11 @@ function namesIn(value: unknown, things: Thing[]): string {
   return [...new Set(names)].filter((name) => name !== "").join(", ");
 }
 
-/** What a page says that it is. */
-export type Genre = "article" | "other";
-
 export interface Declarations {
   title: string;
   language: string | undefined;
-  genre: Genre | undefined;
+  /** It says that it is one article, as many pages do that are not. */
+  claimsArticle: boolean;
   /** The schema.org and OpenGraph types that it claims, with spaces between them. */
   types: string;
   metadata: Metadata;
@@ -155,15 +153,12 @@ function collect(tree: Tree): Statements {
   return { values, jsonLd: scripts.flat(), itemTypes, isCut: jsonLdLength > MAX_JSON_LD };
 }
 
-function genreOf({ values, itemTypes }: Statements, things: Thing[]): Genre | undefined {
-  const types = things.map(typesOf).join(" ");
-  if (OTHER_TYPE.test(types + itemTypes)) return "other";
+function claimsToBeArticle({ values, itemTypes }: Statements, types: string): boolean {
+  if (OTHER_TYPE.test(types + itemTypes)) return false;
   // Each entry of a blog's front page is marked as a posting too.
   const isOneItem = itemTypes.split(ARTICLE_TYPE).length === 2;
-  if (ARTICLE_TYPE.test(types) || isOneItem) return "article";
-  const shared = values.get("og:type")?.toLowerCase() ?? "";
-  if (/\bproduct\b/i.test(`${types} ${shared}`)) return "other";
-  return shared === "article" ? "article" : undefined;
+  if (ARTICLE_TYPE.test(types) || isOneItem) return true;
+  return values.get("og:type")?.toLowerCase() === "article" && !/\bproduct\b/i.test(types);
 }
 
 /** Where each statement is looked for, best first. */
@@ -203,7 +198,8 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const statements = collect(tree);
   const { values, jsonLd } = statements;
   const things = thingsIn(jsonLd);
-  const genre = genreOf(statements, things);
+  const types = things.map(typesOf).join(" ");
+  const claimsArticle = claimsToBeArticle(statements, types);
   const work = things.find((thing) => ARTICLE_TYPE.test(typesOf(thing))) ?? things.find((thing) => thing.datePublished);
 
   const openGraph = [...values].filter(([key]) => key.startsWith("og:")).map(([key, value]) => [key.slice(3), value]);
@@ -213,7 +209,7 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
     published: dateOf(
       work?.datePublished,
       values,
-      genre === "article" ? [...KEYS.published, "<time>"] : KEYS.published,
+      claimsArticle ? [...KEYS.published, "<time>"] : KEYS.published,
     ),
     modified: dateOf(work?.dateModified, values, KEYS.modified),
     canonical: webUrl(urls.resolve(firstOf(values, ["<canonical>"]))),
@@ -223,8 +219,8 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   return {
     title: firstOf(values, KEYS.title) ?? textOf(work?.headline),
     language: firstOf(values, KEYS.language, languageTag),
-    genre,
-    types: `${things.map(typesOf).join(" ")}${statements.itemTypes} ${values.get("og:type") ?? ""}`,
+    claimsArticle,
+    types: `${values.get("og:type") ?? ""} ${types}${statements.itemTypes.replace(/\S*\//g, "")}`,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,
   };

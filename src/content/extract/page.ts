@@ -43,16 +43,11 @@ export interface ExtractedPage extends Content {
   snippetText?: string;
 }
 
-function seenTree(tree: Tree): Tree {
-  dropUnseen(tree);
-  measure(tree.root);
-  return tree;
-}
-
 /** For a page with no main content to tell apart: all that it shows, or failing that all that it hides. */
 function wholePage(tree: Tree): Element[] {
   for (const element of tree.elements) element.apart = element.dropped = false;
-  if (seenTree(tree).root.size === 0) {
+  dropUnseen(tree);
+  if (tree.root.size === 0) {
     for (const element of tree.elements) element.dropped = element.isNotText;
     measure(tree.root);
   }
@@ -94,12 +89,12 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   const { fields, note = declared.note } = selectFields(tree, options.select ?? {}, urls);
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
-  seenTree(tree);
+  const revealed = dropUnseen(tree);
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
-  let { parts: content, kind } = regions.some((region) => region.size > 0)
-    ? { parts: regions, kind: "other" as const }
-    : findContent(root, declared, new Repeats(blocks, options.boilerplate), urls);
+  const found = regions.some((region) => region.size > 0) ? undefined : findContent(tree, revealed, declared);
+  if (found) new Repeats(blocks, options.boilerplate).trimEnds(found.top);
+  let content = found ? [found.top] : regions;
   let text = plainText(content, isApart);
   if (text === "") {
     content = wholePage(tree);
@@ -113,7 +108,7 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     text,
     markdown: options.markdown === false ? "" : toMarkdown(content, urls),
     headings,
-    kind,
+    kind: found?.kind ?? "other",
     ...(language && { language }),
     metadata: declared.metadata,
     references,
@@ -126,7 +121,10 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
 
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
-  return withTree(html, (tree) => [...new Set(hashBlocks(seenTree(tree)).hashes)]);
+  return withTree(html, (tree) => {
+ dropUnseen(tree);
+ return [...new Set(hashBlocks(tree).hashes)];
+});
 }
 
 /** The `references` of `extractPage`, without the rest of its work. */

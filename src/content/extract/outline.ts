@@ -1,0 +1,228 @@
+// A page as nested boxes, which is how the model sees it.
+import * as elementTable from "../html/elements.js";
+import * as layout from "../html/layout.js";
+import { type Element, findAll, HOLDS } from "../html/tree.js";
+import { tableGrid } from "./grids.js";
+import { Hint, type Name, readNames } from "./hints.js";
+import { isMainLandmark, ownProse } from "./measure.js";
+import { lineOf } from "./text.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Field, Flag, Size } = layout;
+const { byTag, Tag, TRAITS, Trait } = elementTable;
+
+/** Bits for what a box is or stands in. Those below them are its `Hint`s. */
+export const Mark = {
+  Landmark: 1 << 7,
+  Article: 1 << 8,
+  Header: 1 << 9,
+  Aside: 1 << 10,
+  Form: 1 << 11,
+  Item: 1 << 12,
+  Table: 1 << 13,
+  Figure: 1 << 14,
+  Quote: 1 << 15,
+  Link: 1 << 16,
+  /** It was out of sight when the page opened. */
+  Folded: 1 << 17,
+  /** Code, a quotation or a table of data. Names such as "comment" or "date" describe the content there. */
+  Exhibit: 1 << 18,
+  Code: 1 << 19,
+  Heading: 1 << 20,
+} as const;
+export const MARK_BITS = 21;
+
+const MARKS_BY_TAG = byTag(
+  Object.entries({
+    article: Mark.Article,
+    header: Mark.Header,
+    aside: Mark.Aside,
+    footer: Mark.Aside,
+    form: Mark.Form,
+    li: Mark.Item,
+    table: Mark.Table,
+    figure: Mark.Figure,
+    blockquote: Mark.Quote | Mark.Exhibit,
+    a: Mark.Link,
+    details: Mark.Folded,
+    pre: Mark.Code | Mark.Exhibit,
+  }),
+);
+
+/** An element with text that starts a line, holds one that does, or has a hint. With text of its own, it is a block. */
+export class Box {
+  readonly element: Element;
+  readonly parent: Box | undefined;
+  /** Its place in `Outline.boxes`. */
+  readonly index: number;
+  readonly names: Name[];
+  /** Its own `Hint`s. */
+  readonly hints: number;
+  /** The `Mark`s and `Hint`s of itself and of all around it. */
+  readonly marks: number;
+  /** The places of the text nodes that are in no further box, their size, and how much of that is link text. */
+  readonly texts: number[] = [];
+  own = 0;
+  ownLinked = 0;
+  /** The range of `Outline.blocks` that it is or holds. */
+  readonly first: number;
+  end = 0;
+
+  constructor(element: Element, parent: Box | undefined, outline: Outline, names: Name[], hints: number, marks: number) {
+    this.element = element;
+    this.parent = parent;
+    this.index = outline.boxes.push(this) - 1;
+    this.first = outline.blocks.length;
+    this.names = names;
+    this.hints = hints;
+    this.marks = marks | hints | (parent?.marks ?? 0);
+  }
+
+  contains(other: Box): boolean {
+    return this.element.contains(other.element);
+  }
+}
+
+/** How much of an element's score reaches a parent that holds other things too. */
+const DECAY = 0.5;
+/** These group paragraphs without dividing a text. */
+const GROUPS = byTag("p li ul ol dl dt dd blockquote pre table tbody thead tr".split(" ").map((name) => [name, true]));
+
+/** How much prose counts inside a box with these hints. Names mislead, so it is never nothing. */
+function trustIn(hints: number): number {
+  if (hints & (Hint.Chrome | Hint.Consent | Hint.Comments)) return 0.15;
+  return hints & (Hint.Margin | Hint.Caption) ? 0.3 : hints ? 0.6 : 1;
+}
+
+export class Outline {
+  /** In document order. The first is the whole page. */
+  readonly boxes: Box[] = [];
+  /** In the order of their first words. */
+  readonly blocks: Box[] = [];
+  /** The outermost elements with pictures and no text, each with the place in `blocks` of the block after it. */
+  readonly pictures: { element: Element; next: number }[] = [];
+  /** The heading that the page's title is made from. */
+  headline: Box | undefined;
+  /** The box in which paragraphs stand thickest: the main text, or a part of it. */
+  core: Box;
+  /** Each name once. */
+  readonly names = new Set<Name>();
+  /** Those that were dropped before. */
+  readonly buttons: Element[];
+  readonly #root: Element;
+  readonly #heading: Element | undefined;
+  readonly #revealed: ReadonlySet<Element>;
+  #coreScore = 0;
+
+  /** The tree must be measured. */
+  constructor(root: Element, titles: string[], revealed: ReadonlySet<Element>, buttons: Element[]) {
+    this.buttons = buttons;
+    this.#root = root;
+    this.#heading = findHeadline(root, titles);
+    this.#revealed = revealed;
+    const page = new Box(root, undefined, this, [], 0, 0);
+    this.core = page;
+    this.#fill(page, 1);
+  }
+
+  /** Reads what is inside a box, and returns its score as the core. */
+  #fill(box: Box, trust: number): number {
+    const { element } = box;
+    if (element === this.#heading) this.headline = box;
+    const score = trust * ownProse(element) + this.#read(element, box, trust, (box.marks & Mark.Link) !== 0);
+    box.end = this.blocks.length;
+    if (score > this.#coreScore && !GROUPS[element.tag]) {
+      this.core = box;
+      this.#coreScore = score;
+    }
+    const isParagraph = element.loose > element.size / 2 && element.size < 1500;
+    return isParagraph || GROUPS[element.tag] || element.tag === Tag.Td || element.size === box.parent?.element.size
+      ? score
+      : score * DECAY;
+  }
+
+  #read({ tree, at: parent, end }: Element, box: Box, trust: number, isInLink: boolean): number {
+    const { words } = tree;
+    let score = 0;
+    for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+      const size = words[at + Field.Size]!;
+      if (words[at + Field.Tag] === 0) {
+        if (size === 0) continue;
+        if (box.own === 0) this.blocks.push(box);
+        box.texts.push(at);
+        box.own += size;
+        if (isInLink) box.ownLinked += size;
+      } else if (words[at + Field.Flags]! & Flag.Dropped) continue;
+      else if (size > 0) score += this.#enter(tree.elementAt(at), box, trust, isInLink);
+      else if (words[at + Field.Holds]! & HOLDS.image)
+        this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
+    }
+    return score;
+  }
+
+  #enter(element: Element, around: Box, trust: number, isInLink: boolean): number {
+    const names: Name[] = [];
+    const isPage = element.tag === Tag.Body || element.tag === Tag.Html;
+    let hints = isPage ? 0 : readNames(element, names);
+    if (isHoverCard(element, around.element)) {
+      element.dropped = true;
+      return 0;
+    }
+    if (hints !== 0) hints = this.#credible(hints, element, around);
+    if (hints === 0 && !(TRAITS[element.tag]! & Trait.Block) && element.loose === element.size) {
+      if (names.length > 0 && 2 * element.size >= around.element.loose) around.names.push(...names);
+      return this.#read(element, around, trust, isInLink || element.linked === element.size);
+    }
+    for (const name of names) this.names.add(name);
+    let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
+    if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
+    if (element.isHeading) marks |= Mark.Heading;
+    if (element.tag === Tag.Table && tableGrid(element)) marks |= Mark.Exhibit;
+    if (this.#revealed.has(element)) marks |= Mark.Folded;
+    return this.#fill(new Box(element, around, this, names, hints, marks), trust * trustIn(hints));
+  }
+
+  /** Those of an element's hints that its place does not prove wrong. */
+  #credible(hints: number, element: Element, around: Box): number {
+    // A layout's wrappers are often named after the boilerplate that they make room for.
+    const isLarge = element.prose > this.#root.prose / 5 || element.size > this.#root.size / 2;
+    if (element.holds & HOLDS.landmark || (isLarge && this.#heading && element.contains(this.#heading))) return 0;
+    if (element.isBlock) return around.marks & Mark.Exhibit ? hints & Hint.Chrome : hints;
+    // A few words of a sentence, such as a name marked `author`, belong to it.
+    const { loose, looseLinked } = around.element;
+    const isPart = loose - looseLinked > 2 * element.size + 25 || element.isCode || element.parent!.isCode;
+    return isPart || around.marks & (Mark.Exhibit | Mark.Heading) ? hints & Hint.Chrome : hints;
+  }
+}
+
+const isLink = ({ tag, size }: Element): boolean => tag === Tag.A && size > 0;
+
+/** A run of long links with no words between them, tucked into a sentence: a card that opens under the pointer. */
+function isHoverCard(element: Element, block: Element): boolean {
+  if (element.name !== "span" || element.linked < element.size || element.size < 100) return false;
+  return block.loose - block.looseLinked > 40 && element.kept.filter(isLink).length > 2;
+}
+
+function wordsOf(text: string): string[] {
+  return text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+}
+
+const isTopHeading = ({ isHeading, name }: Element): boolean => isHeading && name <= "h3";
+
+/** The heading that the page's title is made from, else its only first-level heading. */
+function findHeadline(root: Element, titles: string[]): Element | undefined {
+  const headings = findAll(root, isTopHeading, HOLDS.heading).filter(({ size }) => size > 0 && size <= 400);
+  const firstLevel = headings.filter(({ name }) => name === "h1");
+  if (firstLevel.length === 1 && firstLevel[0]!.linked === 0) return firstLevel[0];
+  const titleWords = new Set(titles.flatMap(wordsOf));
+  let headline: Element | undefined;
+  let best = 0;
+  for (const heading of headings) {
+    const words = wordsOf(lineOf(heading));
+    const shared = words.filter((word) => titleWords.has(word)).length;
+    // A linked heading with the site's name in it also matches the title.
+    const match = shared * (heading.name === "h1" ? 1.5 : 1) * (heading.linked > 0 ? 0.5 : 1);
+    if (shared >= 0.7 * words.length && match > best) [headline, best] = [heading, match];
+  }
+  return headline;
+}
