@@ -1,9 +1,10 @@
+import type { Robots } from "../content/robots/robots.js";
 import type { ChangeRecord } from "../model/changes.js";
 import type { FetchResponse } from "../model/fetcher.js";
 import { LIMITS } from "../model/limits.js";
 import { type Link, LinkFlag, packLinks } from "../model/links.js";
 import type { State, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
-import { conversionRecord, revisitRecords } from "../warc/records.js";
+import { conversionRecord, revisitRecords, screenshotRecord } from "../warc/records.js";
 import type { RunContext } from "./context.js";
 import type { CrawlUrl } from "./crawl-url.js";
 import type { RecordResult } from "./feature.js";
@@ -23,6 +24,8 @@ export interface Recorded {
   /** Why it failed. */
   rule?: string;
   change?: ChangeRecord;
+  /** The robots.txt of its origin. */
+  robots?: Robots;
 }
 
 /** Turns outcomes into archive records, visits, states and new URLs. */
@@ -98,7 +101,8 @@ export class Recorder {
     const visit =
       standing.kind === "same" ? repeatedVisit(entry.previous!, response, archived.revisit) : visitOf(page, archived);
     const links = standing.kind === "replaced" ? usableLinks(page) : [];
-    frontier.hosts.queueOf(entry.origin)!.failures = 0;
+    const queue = frontier.hosts.queueOf(entry.origin)!;
+    queue.failures = 0;
     if (standing.kind === "replaced") await this.#takeIn(page, visit, links);
     else if (standing.kind === "gone") this.#finish(entry, "retired", standing.verdict);
     else if (standing.kind === "doubted") {
@@ -110,7 +114,7 @@ export class Recorder {
         entry.duplicateOf !== undefined || entry.soft404 || entry.reason ? entry.rule : undefined,
       );
     const { change } = page;
-    return this.#addVisit({ record: entry, visit, response, html: rendition?.html, links, rule: entry.rule, change });
+    return this.#addVisit({ record: entry, visit, response, html: rendition?.html, links, rule: entry.rule, change, robots: queue.robots });
   }
 
   /** Makes a response its URL's current one, and follows where it leads. */
@@ -147,10 +151,13 @@ export class Recorder {
       );
     }
     if (!rendition || standing.kind === "same") return archived;
-    const { html, digest, loaded } = rendition;
+    const { html, digest, screenshot } = rendition;
     const record = conversionRecord({ ...response, url: entry.url }, (shell ?? capture).id, rendition, clock());
+    const picture = screenshot && screenshotRecord(entry.url, screenshot, clock());
+    const loaded = picture ? Buffer.concat([picture, rendition.loaded]) : rendition.loaded;
     const position = await plan.archive.append(record, loaded);
-    return { ...archived, rendered: { ...position, digest, bytes: html.length, loaded: loaded.length } };
+    const lengths = { bytes: html.length, loaded: loaded.length, screenshot: picture?.length };
+    return { ...archived, rendered: { ...position, digest, ...lengths } };
   }
 
   #finish(entry: CrawlUrl, state: State, verdict?: Verdict): void {

@@ -1,9 +1,10 @@
 // Finds a page's main content. A model judges each block, and the rules here say how far to trust it.
-import { isPrice } from "./model/words.js";
+import { amend, K, keepBox } from "./amendments.js";
+import type { UrlResolver } from "./urls.js";
 import { PAGE_KINDS, type PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
 import { type Element, findAll, HOLDS, linkShare, names, type Tree } from "../html/tree.js";
-import { findChrome, Hint, readNames } from "./hints.js";
+import { BOILERPLATE, findChrome, Hint, readNames } from "./hints.js";
 import { isMainLandmark, measure, ownProse } from "./measure.js";
 import type { Declarations } from "./metadata.js";
 import { blockOdds } from "./model/blocks.js";
@@ -11,13 +12,11 @@ import { kindOdds, pageFeatures, pageWords } from "./model/kinds.js";
 import { type Model, trainedModel } from "./model/model.js";
 import { type Box, Mark, Outline } from "./outline.js";
 
-export const K = { plain: 15, rich: 45, doc: 0.5, pool: 1, heads: 1, price: 1, bar: 0.5, docmark: 0, quotes: 1, authors: 1, comments: 0.8, items: 1, promo: 1 };
-
 /** Main content shorter than this is little more than a heading. */
 const BARE_SIZE = 40;
 /** With less prose than this on a page, its amount proves nothing. */
 const TELLING_PROSE = 800;
-const BOILERPLATE = Hint.Chrome | Hint.Margin | Hint.Consent;
+const SURE_ODDS = 0.75;
 const ANY_HINT = BOILERPLATE | Hint.Comments | Hint.Caption | Hint.Credits | Hint.Byline;
 
 export interface MainContent {
@@ -138,104 +137,17 @@ function judge(outline: Outline, kind: PageKind, kinds: number[], suspects: Uint
   const { blocks } = outline;
   const isMarked = hasLandmark(outline);
   // How far the model may overrule a block that nothing speaks against.
-  const trust = richnessOf(outline) * (kind !== "documentation" ? 1 : isMarked ? K.docmark : K.doc);
+  const trust = richnessOf(outline) * (kind !== "documentation" ? 1 : isMarked ? 0 : 0.5);
   const isOutside = ({ marks }: Box): boolean => isMarked && !(marks & Mark.Landmark);
   if (trust === 0 && blocks.every((block) => isOutside(block) || !suspects[block.index]))
     return Uint8Array.from(blocks, (block) => Number(!isOutside(block)));
   const odds = blockOdds(outline, kinds, model);
-  if (K.pool) poolOdds(outline, odds, suspects);
+  poolOdds(outline, odds, suspects);
   const bar = barFor(blocks, odds);
   return Uint8Array.from(blocks, (block, index) => {
     if (isOutside(block)) return Number(trust > 0 && odds[index]! >= bar);
     return Number(odds[index]! >= (suspects[block.index] ? bar : trust * bar));
   });
-}
-
-/** What readers wrote under an article is no part of it. */
-function dropComments({ boxes, blocks, headline }: Outline, kept: Uint8Array): void {
-  const own = blocks.reduce((size, { marks, own }, index) => size + (kept[index] && !(marks & Hint.Comments) ? own : 0), 0);
-  if (own < TELLING_PROSE) return;
-  for (const box of boxes) if (box.hints & Hint.Comments && box.first > (headline?.first ?? 0)) kept.fill(0, box.first, box.end);
-}
-
-/** Code, tables and quotations between the paragraphs were put there by the author, whatever box they stand in. */
-function keepExhibits({ boxes, blocks, core }: Outline, kept: Uint8Array): void {
-  const [first, last] = [Math.max(core.first, kept.indexOf(1)), Math.min(core.end, kept.lastIndexOf(1))];
-  for (const box of boxes) {
-    const isExhibit = box.marks & Mark.Exhibit && !(box.parent!.marks & Mark.Exhibit);
-    if (!isExhibit || box.first < first || box.end > last || box.marks & (Mark.Aside | Hint.Chrome | Hint.Comments) & ~core.marks) continue;
-    if (linkShare(box.element) > 0.7) continue;
-    for (let index = box.first; index < box.end; index++) if (!(blocks[index]!.marks & Hint.Chrome)) kept[index] = 1;
-  }
-}
-
-/** The items of a listing are its content, however much prose stands beside them. */
-function keepItems({ boxes, blocks }: Outline, kept: Uint8Array, suspects: Uint8Array): void {
-  const runs = new Map<string, Box[]>();
-  for (const box of boxes) {
-    const { element, parent, names } = box;
-    if (!parent || suspects[box.index] || box.end - box.first < 2 || !(element.holds & HOLDS.link || box.marks & Mark.Link)) continue;
-    if (!(element.holds & (HOLDS.image | HOLDS.heading)) || element.size > 1500 || box.marks & (Hint.Comments | Mark.Folded)) continue;
-    const key = `${parent.index} ${element.tag} ${names[0]?.words[0]}`;
-    runs.get(key)?.push(box) ?? runs.set(key, [box]);
-  }
-  const items = [...runs.values()].reduce((longest, run) => (run.length > longest.length ? run : longest), []);
-  if (items.length < 6) return;
-  for (const { first, end } of items) {
-    const own = blocks.slice(first, end).filter((block) => !suspects[block.index]);
-    const name = own.find((block) => block.marks & Mark.Heading) ?? own.reduce<Box | undefined>((best, block) => (block.ownLinked > (best?.ownLinked ?? 0) ? block : best), undefined);
-    for (const block of K.items === 2 ? own : [name, own.find(isPrice)]) if (block) kept[blocks.indexOf(block, first)] = 1;
-  }
-}
-
-/** In a thread it matters who said what, and when. */
-function keepBylines({ blocks, headline }: Outline, kept: Uint8Array, suspects: Uint8Array): void {
-  const last = kept.lastIndexOf(1);
-  for (let index = headline?.end ?? 0; index < last; index++) {
-    const { hints, parent, own, element, index: at } = blocks[index]!;
-    const isByline = hints & Hint.Byline || (parent && parent.hints & Hint.Byline && parent.element.size < BARE_SIZE);
-    if (isByline && own > 1 && element.size < BARE_SIZE && !suspects[at]) kept[index] = 1;
-  }
-}
-
-const LABELS = names("summary dt caption legend label button");
-/** A product's price is at most this many blocks after its name. */
-const PRICE_REACH = 25;
-
-/** Keeps what the model tends to pass over for being short: the headline, a product's price, the labels of what is kept. */
-function keepLabels({ blocks, headline }: Outline, kind: PageKind, kept: Uint8Array, suspects: Uint8Array): void {
-  if (K.heads) for (let index = blocks.length - 2; index >= 0; index--) {
-    const block = blocks[index]!;
-    if (kept[index] || !kept[index + 1] || suspects[block.index]) continue;
-    const { element, marks, parent } = block;
-    const isTab = element.role === "tab" || parent?.element.role === "tablist" || parent?.element.role === "tab";
-    if (isTab || (marks & Mark.Heading && block.ownLinked === 0) || LABELS.has(element.name)) kept[index] = 1;
-  }
-  if (!headline) return;
-  const isInChrome = suspects[headline.index] && headline.marks & BOILERPLATE && linkShare(headline.element) > 0.5;
-  if (!isInChrome) kept.fill(1, headline.first, headline.end);
-  if (kind !== "product" || !K.price) return;
-  const price = blocks.slice(headline.end, headline.end + PRICE_REACH).findIndex((block) => !suspects[block.index] && isPrice(block));
-  if (price >= 0) kept[headline.end + price] = 1;
-}
-
-/** A caption has less text than this. */
-const CAPTION_SIZE = 600;
-
-/** Keeps the pictures amid the content with their captions. In an article those are no part of the running text. */
-function keepFigures({ boxes, blocks }: Outline, kind: PageKind, kept: Uint8Array): void {
-  const [first, last] = [kept.indexOf(1), kept.lastIndexOf(1)];
-  for (const box of boxes) {
-    const { element, hints, marks } = box;
-    const isFigure = element.name === "figure" || (hints & Hint.Caption) !== 0;
-    if (!isFigure || box.first < first || box.first > last + 1 || marks & (BOILERPLATE | Hint.Comments | Mark.Link)) continue;
-    if (element.size > CAPTION_SIZE || linkShare(element) > 0.7 || element.holds & (HOLDS.table | HOLDS.code | HOLDS.quote | HOLDS.heading)) continue;
-    if (!((element.holds | box.parent!.element.holds) & HOLDS.image)) continue;
-    const isKept = kept.subarray(box.first, box.end).includes(1);
-    if (kind === "article" || !isKept) element.apart = true;
-    if (isKept) continue;
-    for (let index = box.first; index < box.end; index++) if (!(blocks[index]!.marks & BOILERPLATE)) kept[index] = 1;
-  }
 }
 
 const isBoilerplate = (element: Element): boolean => (readNames(element, []) & BOILERPLATE) !== 0;
@@ -263,25 +175,35 @@ function prune({ boxes, blocks, pictures }: Outline, kept: Uint8Array): Element 
   return top.element;
 }
 
-/** Tells the kind of a measured tree, and drops its boilerplate. */
-export function findContent(
-  tree: Tree,
-  revealed: ReadonlySet<Element>,
-  declared: Declarations,
-  model: Model = trainedModel(),
-): MainContent {
+/** What has been read of a page before its content is looked for. */
+export interface Reading {
+  /** Measured, and without what cannot be seen. */
+  tree: Tree;
+  declared: Declarations;
+  urls: UrlResolver;
+  /** What stays though it is hidden at first. */
+  revealed: ReadonlySet<Element>;
+  filledForms: Element[];
+}
+
+/** Tells a page's kind, and drops its boilerplate. */
+export function findContent(reading: Reading, model: Model = trainedModel()): MainContent {
+  const { tree, declared, urls, revealed, filledForms } = reading;
   const outline = outlineOf(tree, revealed, declared);
   const kinds = kindOdds(pageFeatures(outline, declared, pageWords(outline, declared), model.kindWords), model);
-  const kind = kindOf(kinds, outline, declared);
+  const kind = filledForms.length > 0 ? "other" : kindOf(kinds, outline, declared);
   const suspects = findSuspects(outline, kind);
-  const kept = judge(outline, kind, kinds, suspects, model);
-  if (kinds[0]! > K.comments) dropComments(outline, kept);
-  if (kind === "article" && K.quotes) keepExhibits(outline, kept);
-  if (kind === "listing" && K.items) keepItems(outline, kept, suspects);
-  if (kind === "thread" && K.authors) keepBylines(outline, kept, suspects);
-  keepLabels(outline, kind, kept, suspects);
-  keepFigures(outline, kind, kept);
-  const top = prune(outline, kept);
+  const verdict = {
+    outline,
+    kind,
+    isSure: kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS,
+    suspects,
+    kept: judge(outline, kind, kinds, suspects, model),
+    isOwnLink: (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical),
+  };
+  amend(verdict);
+  for (const box of outline.boxes) if (filledForms.includes(box.element)) keepBox(verdict, box);
+  const top = prune(outline, verdict.kept);
   // An article's headline is its title again.
   const isDeclared = declared.claimsArticle || declared.metadata.published !== undefined;
   if (kind === "article" && (isDeclared || richnessOf(outline) > 0) && outline.headline) outline.headline.element.apart = true;

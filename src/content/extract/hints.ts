@@ -21,7 +21,11 @@ export const Hint = {
   Byline: 32,
   /** A notice that asks for consent to cookies. */
   Consent: 64,
+  /** What buyers say of a product. It is a name for a kind of article too, so it counts on products alone. */
+  Reviews: 1 << 30,
 } as const;
+/** What is no content on any kind of page. */
+export const BOILERPLATE = Hint.Chrome | Hint.Margin | Hint.Consent;
 
 function table(lists: Partial<Record<keyof typeof Hint, string>>): [string, number][] {
   return Object.entries(lists).flatMap(([hint, list]) =>
@@ -51,6 +55,7 @@ const WORDS = new Map(
       "more button btn player reply",
     Byline: "byline author authors username poster date dateline timestamp published",
     Consent: "cookie cookies consent gdpr",
+    Reviews: "review reviews",
   }).map(([word, hint]) => [wordsIn(word, Place.Name)[0]!, hint]),
 );
 

@@ -70,6 +70,8 @@ export interface Declarations {
   claimsArticle: boolean;
   /** The schema.org and OpenGraph types that it claims, with spaces between them. */
   types: string;
+  /** The first of the dates of publication that it shows. It is the page's own if that is an article. */
+  firstDate: string | undefined;
   metadata: Metadata;
   /** Set if some of it was left unread. */
   note: string | undefined;
@@ -78,6 +80,7 @@ export interface Declarations {
 const ARTICLE_TYPE = /(?<!Tech)Article|BlogPosting|Report\b|ClaimReview/;
 const OTHER_TYPE = /DiscussionForumPosting|QAPage|CollectionPage|SearchResultsPage/;
 const ITEM_PROPERTIES = /^(?:datePublished|dateModified|author)$/;
+const PUBLISHED_NAME = /publish|pubdate|(?:entry|post)[-_]+date/i;
 const VALUE_LENGTH = 5000;
 
 /** A date as ISO 8601. A time keeps its own zone or lack of one, so the result is the same on every machine. */
@@ -102,6 +105,8 @@ interface Statements {
   values: Map<string, string>;
   jsonLd: Thing[];
   itemTypes: string;
+  /** Those of the `time` elements that are named as dates of publication. A listing has many. */
+  postDates: string[];
   isCut: boolean;
 }
 
@@ -113,6 +118,7 @@ const STATING = {
 function collect(tree: Tree): Statements {
   const values = new Map<string, string>();
   const scripts: Thing[][] = [];
+  const postDates: string[] = [];
   let itemTypes = "";
   let jsonLdLength = 0;
   const note = (key: string | undefined, value: () => string | undefined): void => {
@@ -135,9 +141,11 @@ function collect(tree: Tree): Statements {
     } else if (name === "link" && element.attribute(Attribute.Rel) === "canonical")
       note("<canonical>", () => element.href);
     else if (name === "a" && element.attribute(Attribute.Rel) === "author") note("<author>", () => lineOf(element));
-    else if (name === "time" && element.parent?.name !== "a")
-      note("<time>", () => element.attribute(Attribute.Datetime));
-    else if (name === "script" && /ld\+json/i.test(element.attribute(Attribute.Type) ?? "")) {
+    else if (name === "time") {
+      const date = element.attribute(Attribute.Datetime);
+      if (element.parent?.name !== "a") note("<time>", () => date);
+      if (PUBLISHED_NAME.test(element.className ?? "")) postDates.push(date ?? lineOf(element));
+    } else if (name === "script" && /ld\+json/i.test(element.attribute(Attribute.Type) ?? "")) {
       const source = element.onlyText ?? "";
       jsonLdLength += source.length;
       if (jsonLdLength <= MAX_JSON_LD) scripts.push(parseJsonLd(source));
@@ -150,7 +158,7 @@ function collect(tree: Tree): Statements {
       note(`<${itemprop}>`, () => value ?? lineOf(element));
     }
   }
-  return { values, jsonLd: scripts.flat(), itemTypes, isCut: jsonLdLength > MAX_JSON_LD };
+  return { values, jsonLd: scripts.flat(), itemTypes, postDates, isCut: jsonLdLength > MAX_JSON_LD };
 }
 
 function claimsToBeArticle({ values, itemTypes }: Statements, types: string): boolean {
@@ -168,7 +176,7 @@ const KEYS = {
   modified: "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified".split(" "),
   title: "<title> og:title twitter:title".split(" "),
   language: "<lang> content-language dc.language language og:locale".split(" "),
-  published: "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date".split(" "),
+  published: "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date <published>".split(" "),
 };
 
 /** The first of the statements under these keys that `read` makes something of. */
@@ -196,7 +204,9 @@ function authorIn(stated: string): string | undefined {
 /** Reads what a page declares about itself in its head, its microdata and its JSON-LD. */
 export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const statements = collect(tree);
-  const { values, jsonLd } = statements;
+  const { values, jsonLd, postDates } = statements;
+  const firstDate = isoDate(postDates[0] ?? "");
+  if (firstDate && postDates.length === 1) values.set("<published>", firstDate);
   const things = thingsIn(jsonLd);
   const types = things.map(typesOf).join(" ");
   const claimsArticle = claimsToBeArticle(statements, types);
@@ -220,6 +230,7 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
     title: firstOf(values, KEYS.title) ?? textOf(work?.headline),
     language: firstOf(values, KEYS.language, languageTag),
     claimsArticle,
+    firstDate,
     types: `${values.get("og:type") ?? ""} ${types}${statements.itemTypes.replace(/\S*\//g, "")}`,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,

@@ -91,7 +91,7 @@ const GROUPS = byTag("p li ul ol dl dt dd blockquote pre table tbody thead tr".s
 /** How much prose counts inside a box with these hints. Names mislead, so it is never nothing. */
 function trustIn(hints: number): number {
   if (hints & (Hint.Chrome | Hint.Consent | Hint.Comments)) return 0.15;
-  return hints & (Hint.Margin | Hint.Caption) ? 0.3 : hints ? 0.6 : 1;
+  return hints & (Hint.Margin | Hint.Caption) ? 0.3 : hints & ~Hint.Reviews ? 0.6 : 1;
 }
 
 export class Outline {

@@ -1,3 +1,4 @@
+import { findFilledForms, withValuesAsText } from "./forms.js";
 import type { Content, PageKind, Reference } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "../html/attributes.js";
@@ -6,6 +7,7 @@ import { type Element, findAll, HOLDS, lineage, type Tree, withTree } from "../h
 import { toMarkdown } from "../markdown/blocks.js";
 import { truncate } from "./characters.js";
 import { findContent } from "./content.js";
+import { toHtml } from "./html.js";
 import { guessLanguage } from "./language.js";
 import { measure } from "./measure.js";
 import { readDeclarations } from "./metadata.js";
@@ -15,6 +17,7 @@ import { type Selected, selectFields, selectRegions } from "./selectors.js";
 import { lineOf, plainText } from "./text.js";
 import { UrlResolver } from "./urls.js";
 import { dropUnseen } from "./visibility.js";
+import { readWidgets } from "./widgets/widgets.js";
 
 export { checkSelector, type Selected } from "./selectors.js";
 
@@ -27,6 +30,10 @@ export interface ExtractOptions {
   select?: Record<string, string>;
   /** A CSS selector for the main content. On a page where it matches no text, the content is detected as usual. */
   region?: string;
+  /** All that the page shows, in place of its main content. */
+  wholePage?: boolean;
+  /** Whether the content is wanted as HTML too. */
+  html?: boolean;
   /** For each of these, false leaves that part of the result empty, which is faster. */
   markdown?: boolean;
   references?: boolean;
@@ -41,6 +48,7 @@ export interface ExtractedPage extends Content {
   fields: Record<string, string[]>;
   /** `text` without the parts marked `data-nosnippet`. Absent if the page marks none. */
   snippetText?: string;
+  html?: string;
 }
 
 /** For a page with no main content to tell apart: all that it shows, or failing that all that it hides. */
@@ -77,10 +85,12 @@ function resolverFor(tree: Tree, url: string): UrlResolver {
 
 /** Reads an HTML page, as a string or as UTF-8. No input makes it throw; a bad selector throws an InputError. */
 export function extractPage(html: string | Buffer, options: ExtractOptions): ExtractedPage {
-  return withTree(html, (tree) => readPage(tree, options));
+  const page = withTree(html, (tree) => readPage(tree, options, html));
+  return Buffer.isBuffer(page) ? (withTree(page, (tree) => readPage(tree, options)) as ExtractedPage) : page;
 }
 
-function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
+/** Given the source of a page with a filled form, it returns a source with the values as text, to be read instead. */
+function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer): ExtractedPage | Buffer {
   const { root } = tree;
   const urls = resolverFor(tree, options.url);
   // These cover the whole page, so they come before anything is dropped.
@@ -90,13 +100,15 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
   const revealed = dropUnseen(tree);
+  const filledForms = findFilledForms(tree);
+  if (source !== undefined && filledForms.length > 0) return withValuesAsText(Buffer.from(source), filledForms);
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
-  const found = regions.some((region) => region.size > 0) ? undefined : findContent(tree, revealed, declared);
+  const found = regions.some((region) => region.size > 0) ? undefined : findContent({ tree, declared, urls, revealed, filledForms });
   if (found) new Repeats(blocks, options.boilerplate).trimEnds(found.top);
   let content = found ? [found.top] : regions;
   let text = plainText(content, isApart);
-  if (text === "") {
+  if (text === "" || options.wholePage) {
     content = wholePage(tree);
     text = plainText(content);
   }
@@ -107,10 +119,11 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     title: truncate(declared.title || (headings[0] ?? ""), LIMITS.titleLength),
     text,
     markdown: options.markdown === false ? "" : toMarkdown(content, urls),
+    ...(options.html && { html: toHtml(content, urls) }),
     headings,
     kind: found?.kind ?? "other",
     ...(language && { language }),
-    metadata: declared.metadata,
+    metadata: found?.kind === "article" && declared.firstDate ? { published: declared.firstDate, ...declared.metadata } : declared.metadata,
     references,
     blocks: options.blocks === false ? [] : [...new Set(blocks.hashes)],
     fields,

@@ -23,7 +23,7 @@ const SHOW_MORE = /^(?:show|read|see|view) (?:more|all|full)/i;
 const hidesByClass = perValue((classes) => HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes));
 
 /** Whether an element is out of sight when the page opens, as far as the markup tells. */
-function isHidden(element: Element): boolean {
+export function isHidden(element: Element): boolean {
   if (element.name === "noscript" || element.name === "noframes" || element.name === "dialog") return true;
   const hidden = element.attribute(Attribute.Hidden);
   // A closed tab or fold is content that is one click away.

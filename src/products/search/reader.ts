@@ -55,6 +55,11 @@ export abstract class IndexReader {
     return (await this.#documents("fingerprint = $1", fingerprint))[0];
   }
 
+  /** Those of these pages that it has, in the order in which they were first indexed. */
+  documentsOf(fingerprints: readonly number[]): Promise<IndexedDocument[]> {
+    return this.#documents("fingerprint = ANY ($1) ORDER BY id", fingerprints);
+  }
+
   /** All of them, in batches, in the order in which they were first indexed. */
   async *documents(): AsyncIterable<IndexedDocument[]> {
     // Choosing the ids first keeps each batch from joining its way through all the rows before it.
@@ -98,9 +103,9 @@ export abstract class IndexReader {
       FROM index_documents JOIN index_pages USING (id) WHERE fingerprint = ANY ($1)`;
     const texts = new Map<number, StoredText>();
     for (const { fingerprint, about, text, details } of await this.select(query, fingerprints)) {
-      const { title, language }: About = JSON.parse(about);
+      const { title, language, kind }: About = JSON.parse(about);
       // The copies let go of a pooled buffer, all of which would be cloned on the way to another thread.
-      texts.set(fingerprint, { title, language, text: new Uint8Array(text), details: new Uint8Array(details) });
+      texts.set(fingerprint, { title, language, kind, text: new Uint8Array(text), details: new Uint8Array(details) });
     }
     return texts;
   }
