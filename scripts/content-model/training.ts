@@ -8,7 +8,7 @@ import { type Forest, Lexicon, type Model } from "../../src/content/extract/mode
 import { openingOf, Place } from "../../src/content/extract/model/words.js";
 import { type Box, Mark, type Outline } from "../../src/content/extract/outline.js";
 import { UrlResolver } from "../../src/content/extract/urls.js";
-import { dropUnseen } from "../../src/content/extract/visibility.js";
+import { keepReadable } from "../../src/content/extract/visibility.js";
 import { parseHtml } from "../../src/content/html/tree.js";
 import { PAGE_KINDS } from "../../src/model/document.js";
 import { boost, type Examples, randomNumbers, type Settings } from "./boosting.js";
@@ -16,8 +16,8 @@ import type { Sample } from "./corpus.js";
 import { type Labels, labelBlocks } from "./labels.js";
 
 const KIND_TREES: Settings = { features: PAGE_FEATURES, trees: 70, depth: 3, rate: 0.12, damping: 3, rowShare: 0.7, featureShare: 0.4 };
-export const FIRST_TREES: Settings = { features: FIRST_FEATURES, trees: 160, depth: 6, rate: 0.09, damping: 60, rowShare: 0.5, featureShare: 0.3 };
-export const SECOND_TREES: Settings = { features: ALL_FEATURES, trees: 100, depth: 5, rate: 0.08, damping: 100, rowShare: 0.5, featureShare: 0.3 };
+const FIRST_TREES: Settings = { features: FIRST_FEATURES, trees: 160, depth: 6, rate: 0.09, damping: 60, rowShare: 0.5, featureShare: 0.3 };
+const SECOND_TREES: Settings = { features: ALL_FEATURES, trees: 100, depth: 5, rate: 0.08, damping: 100, rowShare: 0.5, featureShare: 0.3 };
 /** A word is learned only if this many sites use it. */
 const LEAST_SITES = 7;
 /** A label is faulty if the page has less than this share of it. */
@@ -32,13 +32,16 @@ export interface Page extends Sample {
   declared: Declarations;
   words: Set<number>[];
   labels: Labels;
+  cutOff: Set<number>;
 }
 
 export function readPage(sample: Sample): Page {
   const tree = parseHtml(sample.html());
   const declared = readDeclarations(tree, new UrlResolver(sample.url, undefined));
-  const outline = outlineOf(tree, dropUnseen(tree), declared);
-  return { ...sample, outline, declared, words: pageWords(outline, declared), labels: labelBlocks(outline.blocks, sample.text) };
+  const outline = outlineOf(tree, keepReadable(tree), declared);
+  const labels = labelBlocks(outline.blocks, sample.text);
+  const cutOff = sample.type === "news" ? new Set<number>() : cutOffBlocks(outline, labels);
+  return { ...sample, outline, declared, words: pageWords(outline, declared), labels, cutOff };
 }
 
 const isLabelled = ({ labels }: Page): boolean => labels.wanted >= 20 && labels.found >= LEAST_FOUND;
@@ -122,13 +125,13 @@ function examplesOf(rows: Uint8Array[], targets: number[], weights: number[]): E
 }
 
 /** Some labels stop in the middle of a text or a thread. The blocks that go on in the same way teach nothing. */
-function cutOffBlocks({ outline: { blocks }, labels: { shares }, type }: Page): Set<number> {
+function cutOffBlocks({ blocks }: Outline, { shares }: Labels): Set<number> {
   const pathOf = (box: Box | undefined): string => (box ? `${pathOf(box.parent)} ${box.element.tag}.${box.names[0]?.words[0]}` : "");
   const paths = blocks.map(pathOf);
   const last = shares.findLastIndex((share, index) => share > 0.9 && blocks[index]!.own > 40);
   const labelled = new Set(paths.filter((_, index) => shares[index]! > 0.9 && blocks[index]!.own > 20));
   const rest = [...paths.keys()].filter((index) => index > last && shares[index]! < 0.5 && labelled.has(paths[index]!));
-  return new Set(type !== "news" && rest.length >= 6 ? rest : []);
+  return new Set(rest.length >= 6 ? rest : []);
 }
 
 /** Draws blocks by how much they count for their page's score. Short ones count for more than their words. */
@@ -137,10 +140,9 @@ function drawBlocks(pages: Page[], rowsOf: (page: Page) => Uint8Array): Examples
   const [rows, targets, weights]: [Uint8Array[], number[], number[]] = [[], [], []];
   for (const page of pages.filter(isLabelled)) {
     const { words, shares, wanted } = page.labels;
-    const cutOff = cutOffBlocks(page);
     const all = words.reduce((sum, count) => sum + count, 0);
     for (const [index, count] of words.entries()) {
-      if (count === 0 || cutOff.has(index)) continue;
+      if (count === 0 || page.cutOff.has(index)) continue;
       const chance = Math.min(1, (BLOCKS_PER_PAGE / 2) * (count / all + 1 / words.length));
       if (random() >= chance) continue;
       rows.push(rowsOf(page).subarray(index * ALL_FEATURES, (index + 1) * ALL_FEATURES));
@@ -162,7 +164,16 @@ function crossed<T>(pages: Page[], learn: (pages: Page[]) => T): Learned<T> {
   return { whole: learn(pages), without: new Map(folds.map((fold) => [fold, learn(pages.filter((page) => page.fold !== fold))])) };
 }
 
-export function train(pages: Page[], onFolds?: (parts: any) => void): Model {
+export type Parts = { [Part in keyof Model]: Learned<Model[Part]> };
+
+/** The model as learned from all pages, or without those of one fold. */
+export function modelOf(parts: Parts, fold: number): Model {
+  const pick = <T>({ whole, without }: Learned<T>): T => without.get(fold) ?? whole;
+  const { kindWords, kinds, contentWords, first, second } = parts;
+  return { kindWords: pick(kindWords), kinds: pick(kinds), contentWords: pick(contentWords), first: pick(first), second: pick(second) };
+}
+
+export function train(pages: Page[]): Parts {
   const kindWords = crossed(pages, learnKindWords);
   const pageRows = new Map(pages.map((page) => [page, pageFeatures(page.outline, page.declared, page.words, kindWords.without.get(page.fold)!)]));
   const kinds = crossed(pages, (some): Forest[] =>
@@ -182,8 +193,6 @@ export function train(pages: Page[], onFolds?: (parts: any) => void): Model {
   const rowsOf = (page: Page): Uint8Array => features.get(page)!.rows;
   const first = crossed(pages, (some) => boost(drawBlocks(some, rowsOf), FIRST_TREES));
   for (const [{ fold }, own] of features) own.addContext(own.judge(first.without.get(fold)!));
-  const learnSecond = (some: Page[]): Forest => boost(drawBlocks(some, rowsOf), SECOND_TREES);
-  if (onFolds) { const second = crossed(pages, learnSecond); onFolds({ kindWords, kinds, contentWords, first, second });
-  return { kindWords: kindWords.whole, kinds: kinds.whole, contentWords: contentWords.whole, first: first.whole, second: second.whole }; }
-  return { kindWords: kindWords.whole, kinds: kinds.whole, contentWords: contentWords.whole, first: first.whole, second: learnSecond(pages) };
+  const second = crossed(pages, (some) => boost(drawBlocks(some, rowsOf), SECOND_TREES));
+  return { kindWords, kinds, contentWords, first, second };
 }

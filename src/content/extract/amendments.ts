@@ -5,7 +5,7 @@ import { type Element, findAll, HOLDS, linkShare, names } from "../html/tree.js"
 import { BOILERPLATE, Hint } from "./hints.js";
 import { isPrice } from "./model/words.js";
 import { type Box, Mark, type Outline } from "./outline.js";
-export const K = { plain: 15, rich: 45, bar: 0.5, items: 2, promo: 1, reviews: 1, offers: 1, posts: 1 };
+export const K = { plain: 15, rich: 45, bar: 0.5, items: 2, promo: 1, reviews: 1, offers: 1, posts: 1.4, teasers: 1, bylines: 1 };
 
 /** What has been decided about a page so far. */
 export interface Verdict {
@@ -37,6 +37,9 @@ export function keepBox({ outline, kept }: Verdict, box: Box): void {
   }
 }
 
+const isNamedByline = (box: Box | undefined): boolean => !!box && (box.hints & Hint.Byline) !== 0 && box.element.size < LABEL_SIZE;
+const isByline = (block: Box): boolean => isNamedByline(block) || isNamedByline(block.parent);
+
 /** Drops what readers wrote under an article or a product. */
 function dropReplies({ outline: { boxes, blocks, headline }, kept, isSure }: Verdict, hint: number): void {
   const ownSize = blocks.reduce((size, { marks, own }, index) => size + (kept[index] && !(marks & hint) ? own : 0), 0);
@@ -44,13 +47,14 @@ function dropReplies({ outline: { boxes, blocks, headline }, kept, isSure }: Ver
   for (const box of boxes) if (box.hints & hint && box.first > (headline?.first ?? 0)) kept.fill(0, box.first, box.end);
 }
 
-/** Code, tables and quotations between the paragraphs were put there by the author, whatever box they stand in. */
+/** Code, tables, quotations and formulas between the paragraphs were put there by the author, whatever box they stand in. */
 function keepExhibits(verdict: Verdict): void {
   const { boxes, core } = verdict.outline;
   const first = Math.max(core.first, verdict.kept.indexOf(1));
   const last = Math.min(core.end, verdict.kept.lastIndexOf(1));
   for (const box of boxes) {
-    if (!(box.marks & Mark.Exhibit) || box.parent!.marks & Mark.Exhibit || box.first < first || box.end > last) continue;
+    const isExhibit = box.hasFormula || (box.marks & Mark.Exhibit && !(box.parent!.marks & Mark.Exhibit));
+    if (!isExhibit || box.first < first || box.end > last) continue;
     const isForeign = box.marks & ~core.marks & (Mark.Aside | Hint.Chrome | Hint.Comments);
     if (!isForeign && linkShare(box.element) <= 0.7) keepBox(verdict, box);
   }
@@ -92,6 +96,24 @@ function keepItems(verdict: Verdict): void {
   for (const item of longest) keepBox(verdict, item);
 }
 
+/** Cards outside an article's text lead to other stories. */
+function dropTeasers({ outline, kept, isSure }: Verdict): void {
+  const { core, headline } = outline;
+  if (!isSure || core.element.prose < OWN_SIZE) return;
+  for (const run of findCards(outline)) {
+    if (run.length < 3) continue;
+    for (const card of run) {
+      const isOwn = core.contains(card) || card.contains(core) || (headline && card.contains(headline));
+      if (!isOwn && (card.marks & Mark.Link || linkShare(card.element) > 0.2)) kept.fill(0, card.first, card.end);
+    }
+  }
+}
+
+/** An article's author and date are in its metadata. */
+function dropBylines({ outline: { blocks }, kept }: Verdict): void {
+  for (const [index, block] of blocks.entries()) if (isByline(block)) kept[index] = 0;
+}
+
 /** Cards with prices of their own are other products. */
 function dropOtherOffers({ outline, kept, isSure }: Verdict): void {
   if (!isSure) return;
@@ -123,15 +145,14 @@ function keepPosts(verdict: Verdict): void {
   const all = blocks.reduce((size, { own }, index) => size + verdict.kept[index]! * own, 0);
   const bodies = [...groups.values()].filter(({ members, kept }) => members.length > 2 && kept > 0.6 * all);
   const [closest] = bodies.sort((a, b) => a.size - b.size);
-  if (closest && closest.size < 3 * closest.kept) for (const body of closest.members) keepBox(verdict, body);
+  if (closest && closest.size < K.posts * closest.kept) for (const body of closest.members) keepBox(verdict, body);
 }
 
 /** In a thread it matters who said what, and when. */
 function keepBylines({ outline: { blocks, headline }, kept, suspects }: Verdict): void {
-  const isByline = (box: Box | undefined): boolean => !!box && (box.hints & Hint.Byline) !== 0 && box.element.size < LABEL_SIZE;
   for (let index = headline?.end ?? 0, last = kept.lastIndexOf(1); index < last; index++) {
     const block = blocks[index]!;
-    if ((isByline(block) || isByline(block.parent)) && block.own > 1 && !suspects[block.index]) kept[index] = 1;
+    if (isByline(block) && block.own > 1 && !suspects[block.index]) kept[index] = 1;
   }
 }
 
@@ -173,12 +194,17 @@ export function amend(verdict: Verdict): void {
     case "article":
       dropReplies(verdict, Hint.Comments);
       if (K.promo) dropPromotions(verdict);
+      if (K.teasers) dropTeasers(verdict);
+      if (K.bylines) dropBylines(verdict);
       keepExhibits(verdict);
       break;
     case "product":
       if (K.reviews) dropReplies(verdict, Hint.Comments | Hint.Reviews);
       if (K.offers) dropOtherOffers(verdict);
       keepPrice(verdict);
+      break;
+    case "documentation":
+      keepExhibits(verdict);
       break;
     case "listing":
       keepItems(verdict);

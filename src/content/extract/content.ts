@@ -40,16 +40,16 @@ function dropChrome(tree: Tree): Element[] {
 }
 
 /** What is left of a measured tree without the menus that it declares. */
-export function outlineOf(tree: Tree, revealed: ReadonlySet<Element>, { title, metadata }: Declarations): Outline {
+export function outlineOf(tree: Tree, folds: ReadonlySet<Element>, { title, metadata }: Declarations): Outline {
   const buttons = dropChrome(tree).filter(({ tag }) => tag === Tag.Button);
   const titles = [title, metadata.openGraph?.title ?? ""];
-  const outline = new Outline(tree.root, titles, revealed, buttons);
+  const outline = new Outline(tree.root, titles, folds, buttons);
   // A notice about cookies may have more prose than the page, and would then be taken for its core.
   const notices = outline.boxes.filter(({ hints, marks, element }) => hints & Hint.Consent && !(marks & (Mark.Landmark | Mark.Article)) && element.prose > BARE_SIZE && !(outline.headline && element.contains(outline.headline.element)));
   if (notices.length === 0 || /cookie|consent|gdpr/i.test(title)) return outline;
   for (const { element } of notices) element.dropped = true;
   measure(tree.root);
-  return new Outline(tree.root, titles, revealed, buttons);
+  return new Outline(tree.root, titles, folds, buttons);
 }
 
 /** From 0 for a page of plain markup to 1 for one as full of named boxes as those that the model has learned from. */
@@ -181,15 +181,14 @@ export interface Reading {
   tree: Tree;
   declared: Declarations;
   urls: UrlResolver;
-  /** What stays though it is hidden at first. */
-  revealed: ReadonlySet<Element>;
+  folds: ReadonlySet<Element>;
   filledForms: Element[];
 }
 
 /** Tells a page's kind, and drops its boilerplate. */
 export function findContent(reading: Reading, model: Model = trainedModel()): MainContent {
-  const { tree, declared, urls, revealed, filledForms } = reading;
-  const outline = outlineOf(tree, revealed, declared);
+  const { tree, declared, urls, folds, filledForms } = reading;
+  const outline = outlineOf(tree, folds, declared);
   const kinds = kindOdds(pageFeatures(outline, declared, pageWords(outline, declared), model.kindWords), model);
   const kind = filledForms.length > 0 ? "other" : kindOf(kinds, outline, declared);
   const suspects = findSuspects(outline, kind);

@@ -22,7 +22,7 @@ export const Hint = {
   /** A notice that asks for consent to cookies. */
   Consent: 64,
   /** What buyers say of a product. It is a name for a kind of article too, so it counts on products alone. */
-  Reviews: 1 << 30,
+  Reviews: 128,
 } as const;
 /** What is no content on any kind of page. */
 export const BOILERPLATE = Hint.Chrome | Hint.Margin | Hint.Consent;

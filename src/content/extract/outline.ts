@@ -13,24 +13,24 @@ const { byTag, Tag, TRAITS, Trait } = elementTable;
 
 /** Bits for what a box is or stands in. Those below them are its `Hint`s. */
 export const Mark = {
-  Landmark: 1 << 7,
-  Article: 1 << 8,
-  Header: 1 << 9,
-  Aside: 1 << 10,
-  Form: 1 << 11,
-  Item: 1 << 12,
-  Table: 1 << 13,
-  Figure: 1 << 14,
-  Quote: 1 << 15,
-  Link: 1 << 16,
+  Landmark: 1 << 8,
+  Article: 1 << 9,
+  Header: 1 << 10,
+  Aside: 1 << 11,
+  Form: 1 << 12,
+  Item: 1 << 13,
+  Table: 1 << 14,
+  Figure: 1 << 15,
+  Quote: 1 << 16,
+  Link: 1 << 17,
   /** It was out of sight when the page opened. */
-  Folded: 1 << 17,
-  /** Code, a quotation or a table of data. Names such as "comment" or "date" describe the content there. */
-  Exhibit: 1 << 18,
-  Code: 1 << 19,
-  Heading: 1 << 20,
+  Folded: 1 << 18,
+  /** Code, a quotation, a warning or a table of data. Names such as "comment" or "date" describe the content there. */
+  Exhibit: 1 << 19,
+  Code: 1 << 20,
+  Heading: 1 << 21,
 } as const;
-export const MARK_BITS = 21;
+export const MARK_BITS = 22;
 
 const MARKS_BY_TAG = byTag(
   Object.entries({
@@ -64,6 +64,8 @@ export class Box {
   readonly texts: number[] = [];
   own = 0;
   ownLinked = 0;
+  /** Formulas count as its own text, though they have no such nodes. */
+  hasFormula = false;
   /** The range of `Outline.blocks` that it is or holds. */
   readonly first: number;
   end = 0;
@@ -111,15 +113,15 @@ export class Outline {
   readonly buttons: Element[];
   readonly #root: Element;
   readonly #heading: Element | undefined;
-  readonly #revealed: ReadonlySet<Element>;
+  readonly #folds: ReadonlySet<Element>;
   #coreScore = 0;
 
   /** The tree must be measured. */
-  constructor(root: Element, titles: string[], revealed: ReadonlySet<Element>, buttons: Element[]) {
+  constructor(root: Element, titles: string[], folds: ReadonlySet<Element>, buttons: Element[]) {
     this.buttons = buttons;
     this.#root = root;
     this.#heading = findHeadline(root, titles);
-    this.#revealed = revealed;
+    this.#folds = folds;
     const page = new Box(root, undefined, this, [], 0, 0);
     this.core = page;
     this.#fill(page, 1);
@@ -148,16 +150,23 @@ export class Outline {
       const size = words[at + Field.Size]!;
       if (words[at + Field.Tag] === 0) {
         if (size === 0) continue;
-        if (box.own === 0) this.blocks.push(box);
         box.texts.push(at);
-        box.own += size;
-        if (isInLink) box.ownLinked += size;
+        this.#addText(box, size, isInLink);
       } else if (words[at + Field.Flags]! & Flag.Dropped) continue;
-      else if (size > 0) score += this.#enter(tree.elementAt(at), box, trust, isInLink);
+      else if (words[at + Field.Flags]! & Flag.Sealed) {
+        box.hasFormula = true;
+        this.#addText(box, size, isInLink);
+      } else if (size > 0) score += this.#enter(tree.elementAt(at), box, trust, isInLink);
       else if (words[at + Field.Holds]! & HOLDS.image)
         this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
     }
     return score;
+  }
+
+  #addText(box: Box, size: number, isInLink: boolean): void {
+    if (box.own === 0) this.blocks.push(box);
+    box.own += size;
+    if (isInLink) box.ownLinked += size;
   }
 
   #enter(element: Element, around: Box, trust: number, isInLink: boolean): number {
@@ -177,8 +186,8 @@ export class Outline {
     let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
     if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
     if (element.isHeading) marks |= Mark.Heading;
-    if (element.tag === Tag.Table && tableGrid(element)) marks |= Mark.Exhibit;
-    if (this.#revealed.has(element)) marks |= Mark.Folded;
+    if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element))) marks |= Mark.Exhibit;
+    if (this.#folds.has(element)) marks |= Mark.Folded;
     return this.#fill(new Box(element, around, this, names, hints, marks), trust * trustIn(hints));
   }
 

@@ -16,8 +16,7 @@ import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
 import { lineOf, plainText } from "./text.js";
 import { UrlResolver } from "./urls.js";
-import { dropUnseen } from "./visibility.js";
-import { readWidgets } from "./widgets/widgets.js";
+import { keepReadable } from "./visibility.js";
 
 export { checkSelector, type Selected } from "./selectors.js";
 
@@ -54,7 +53,7 @@ export interface ExtractedPage extends Content {
 /** For a page with no main content to tell apart: all that it shows, or failing that all that it hides. */
 function wholePage(tree: Tree): Element[] {
   for (const element of tree.elements) element.apart = element.dropped = false;
-  dropUnseen(tree);
+  keepReadable(tree);
   if (tree.root.size === 0) {
     for (const element of tree.elements) element.dropped = element.isNotText;
     measure(tree.root);
@@ -99,12 +98,12 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
   const { fields, note = declared.note } = selectFields(tree, options.select ?? {}, urls);
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
-  const revealed = dropUnseen(tree);
+  const folds = keepReadable(tree);
   const filledForms = findFilledForms(tree);
   if (source !== undefined && filledForms.length > 0) return withValuesAsText(Buffer.from(source), filledForms);
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
-  const found = regions.some((region) => region.size > 0) ? undefined : findContent({ tree, declared, urls, revealed, filledForms });
+  const found = regions.some((region) => region.size > 0) ? undefined : findContent({ tree, declared, urls, folds, filledForms });
   if (found) new Repeats(blocks, options.boilerplate).trimEnds(found.top);
   let content = found ? [found.top] : regions;
   let text = plainText(content, isApart);
@@ -135,7 +134,7 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
   return withTree(html, (tree) => {
- dropUnseen(tree);
+ keepReadable(tree);
  return [...new Set(hashBlocks(tree).hashes)];
 });
 }

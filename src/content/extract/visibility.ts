@@ -1,10 +1,10 @@
 import { Attribute } from "../html/attributes.js";
 import { TRAITS, Trait, tagId } from "../html/elements.js";
 import { perValue } from "../html/per-value.js";
-import { Field } from "../html/layout.js";
 import { type Element, linkShare, type Tree } from "../html/tree.js";
 import { measure } from "./measure.js";
-import { lineOf } from "./text.js";
+import { elementBefore, peek, seek } from "./peek.js";
+import { readWidgets } from "./widgets/widgets.js";
 
 const NOT_TEXT = [...TRAITS.keys()].filter((tag) => TRAITS[tag]! & Trait.NotText);
 /** Only these can be out of sight. */
@@ -49,39 +49,25 @@ const STREAMED_ID = /S:[\da-f]+$/;
 /** A hidden block with this much prose, and several times that of all that shows, is the page. */
 const HIDDEN_PAGE = { prose: 400, times: 3 };
 
-const isToggle = ({ attributes }: Element): boolean => "aria-expanded" in attributes || "aria-controls" in attributes;
-
-/** The elements that come right before and after one, whatever has been dropped. */
-function neighboursOf(element: Element): Element[] {
-  const { tree, at, end, parent } = element;
-  const { words } = tree;
-  const neighbours: Element[] = [];
-  // Going back, a node's length is unknown, so the search starts from the element that precedes it.
-  let before = tree.elementBefore(at);
-  while (before !== parent && before.parent !== parent) before = before.parent!;
-  if (before !== parent) neighbours.push(before);
-  let after = end;
-  while (after < parent!.end && words[after + Field.Tag] === 0) after = words[after + Field.End]!;
-  if (after < parent!.end) neighbours.push(tree.elementAt(after));
-  return neighbours;
+function isToggle(element: Element | undefined): boolean {
+  return element !== undefined && ("aria-expanded" in element.attributes || "aria-controls" in element.attributes);
 }
 
 /** Whether a hidden element is text that is one click away: an answer in an accordion, or the rest of a long text. */
 function isFold(element: Element): boolean {
-  if (element.name === "noscript" || element.name === "dialog" || element.role?.includes("dialog")) return false;
-  if (element.size === 0 || linkShare(element) > 0.5 || FOR_SCREEN_READERS.test(element.className ?? "")) return false;
-  if (element.role === "region" || FOLD_NAME.test(`${element.className} ${element.attribute(Attribute.Id)}`)) return true;
-  const opens = (other: Element | undefined): boolean => other !== undefined && isToggle(other);
-  return neighboursOf(element).some(
-    (other) => opens(other) || opens(other.firstKept) || (other.size < 30 && SHOW_MORE.test(lineOf(other))),
-  );
+  const { name, role, className = "" } = element;
+  if (name === "noscript" || name === "dialog" || role?.includes("dialog")) return false;
+  if (element.size === 0 || linkShare(element) > 0.5 || FOR_SCREEN_READERS.test(className)) return false;
+  if (role === "region" || FOLD_NAME.test(`${className} ${element.attribute(Attribute.Id)}`)) return true;
+  const before = elementBefore(element);
+  if (isToggle(before) || isToggle(before?.firstKept)) return true;
+  // Searching on for a kept neighbour would be slow among thousands of hidden ones.
+  const [after] = seek(element.parent!, () => true, 2, element.end);
+  return [before, after].some((other) => other && !other.dropped && SHOW_MORE.test(peek(other, 30) ?? ""));
 }
 
-/**
- * Drops what is no text and what a visitor cannot get to see, and measures the tree. Returns the elements that stay
- * though they are hidden at first.
- */
-export function dropUnseen(tree: Tree): Set<Element> {
+/** Drops what is no text, and what a visitor does not see when the page opens. Returns the latter. */
+export function dropUnseen(tree: Tree): Element[] {
   const hidden: Element[] = [];
   for (const element of tree.having(SUSPECTS)) {
     // Pages hide their whole body until a script has run.
@@ -92,22 +78,26 @@ export function dropUnseen(tree: Tree): Set<Element> {
       hidden.push(element);
     }
   }
-  const revealed = new Set<Element>();
-  const reveal = (element: Element): void => {
-    element.dropped = false;
-    revealed.add(element);
-  };
-  for (const element of hidden.reverse()) {
+  return hidden;
+}
+
+/** Leaves in a tree what a visitor can get to read, and measures it. Returns the folds, which are closed at first. */
+export function keepReadable(tree: Tree): Set<Element> {
+  const hidden = dropUnseen(tree).reverse();
+  readWidgets(tree);
+  const folds = new Set<Element>();
+  for (const element of hidden) {
+    if (!element.dropped) continue;
     measure(element);
-    if (STREAMED_ID.test(element.attribute(Attribute.Id) ?? "")) element.dropped = false;
-    else if (isFold(element)) reveal(element);
+    if (isFold(element)) folds.add(element);
+    if (folds.has(element) || STREAMED_ID.test(element.attribute(Attribute.Id) ?? "")) element.dropped = false;
   }
   measure(tree.root);
   const { prose, size } = tree.root;
   for (const element of hidden) {
     const least = element.name === "noscript" ? prose : Math.max(HIDDEN_PAGE.times * prose, size / 2);
-    if (element.dropped && element.prose > Math.max(least, HIDDEN_PAGE.prose)) element.dropped = false;
+    if (element.prose > Math.max(least, HIDDEN_PAGE.prose) && element.name !== "dialog") element.dropped = false;
   }
   measure(tree.root);
-  return revealed;
+  return folds;
 }

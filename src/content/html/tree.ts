@@ -154,11 +154,6 @@ export class Tree {
     return this.#handles[index];
   }
 
-  /** The element whose start tag is the last before that of another. */
-  elementBefore(at: number): Element {
-    return this.elementAt(this.words[this.#places + this.words[at + Field.Index]! - 1]!);
-  }
-
   textAt(at: number): string {
     const { words } = this;
     const from = words[at + Field.From]!;

@@ -8,8 +8,8 @@ import { type Box, MARK_BITS, Mark, type Outline } from "../outline.js";
 import { type Forest, type Lexicon, type Model, Row } from "./model.js";
 
 /** A block's row has the features of the first judgement, and then those that only the second has. */
-export const FIRST_FEATURES = 135;
-export const ALL_FEATURES = 157;
+export const FIRST_FEATURES = 136;
+export const ALL_FEATURES = 158;
 /** A box counts as a step outwards from another if it has this much more text. */
 const STEP = 1.3;
 const STEPS = 3;
@@ -167,12 +167,14 @@ const ENDINGS = ".。!?:…";
 
 /** Which of `ENDINGS` a block ends in, from 1. */
 function endingOf({ element: { tree }, texts }: Box): number {
+  if (texts.length === 0) return 0;
   const text = tree.textAt(texts.at(-1)!).trimEnd();
   return text.endsWith("...") ? ENDINGS.length : ENDINGS.indexOf(text.at(-1) ?? " ") + 1;
 }
 
 /** The share of capitals among the letters that a block starts with. */
 function capitalsOf({ element: { tree }, texts }: Box): number {
+  if (texts.length === 0) return 0;
   const text = tree.textAt(texts[0]!);
   let capitals = 0;
   let letters = 1;
@@ -199,7 +201,7 @@ function holderOf({ element }: Box, at: number): Element {
 /** Where a block's first link leads: nowhere, to the page itself, to a path, or to an absolute URL. */
 function targetOf(block: Box): number {
   if (block.ownLinked === 0) return 0;
-  let link: Element | undefined = holderOf(block, block.texts.at(-1)!);
+  let link: Element | undefined = holderOf(block, block.texts.at(-1) ?? 0);
   while (link && link.tag !== Tag.A) link = link.parent;
   const href = link?.attribute(Attribute.Href);
   return href === undefined ? 1 : href.startsWith("#") ? 2 : href.startsWith("http") ? 4 : 3;
@@ -265,7 +267,7 @@ export class BlockFeatures {
       row.score(wording.section);
       row.score(wording.opener);
       row.share(capitalsOf(block), 1);
-      row.level(STRESSES[holderOf(block, block.texts[0]!).tag] ?? 0);
+      row.level(STRESSES[holderOf(block, block.texts[0] ?? 0).tag] ?? 0);
       row.level(targetOf(block));
       row.flag(prices.between(index, index + 1));
       row.flag(block.element.holds & HOLDS.image);

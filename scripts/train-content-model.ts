@@ -1,0 +1,67 @@
+// Trains the model of page kinds and main content, writes its weights, and scores it on sites that it has not seen.
+//   npx tsx scripts/train-content-model.ts PAGE_TYPES ARTICLES [MANUAL…]
+// docs/extraction.md says what the folders hold. The same folders give the same weights.
+import { writeFileSync } from "node:fs";
+import { scoreTexts } from "../bench/extract/articles.js";
+import { findContent } from "../src/content/extract/content.js";
+import { readDeclarations } from "../src/content/extract/metadata.js";
+import type { Forest, Lexicon, Model, Weights } from "../src/content/extract/model/model.js";
+import { plainText } from "../src/content/extract/text.js";
+import { UrlResolver } from "../src/content/extract/urls.js";
+import { keepReadable } from "../src/content/extract/visibility.js";
+import { withTree } from "../src/content/html/tree.js";
+import type { PageKind } from "../src/model/document.js";
+import { HELD_OUT, readManual, readNews, readPageTypes, type Sample, wordF1 } from "./content-model/corpus.js";
+import { modelOf, type Parts, readPage, train } from "./content-model/training.js";
+
+const HEADER = `// Written by scripts/train-content-model.ts. Learned from WCXB (Murrough Foley, CC-BY-4.0; its labels were drafted
+// by a language model and reviewed by people) and from Zyte's article extraction benchmark (MIT).
+import type { Weights } from "./model.js";
+`;
+
+function weightsOf({ kindWords, kinds, contentWords, first, second }: Model): Weights {
+  const base64 = ({ buffer }: ArrayBufferView): string => Buffer.from(buffer).toString("base64");
+  const lexicon = ({ words, scores }: Lexicon): [string, string] => [base64(words), base64(scores)];
+  const forest = ({ depth, bytes }: Forest): [number, string] => [depth, base64(bytes)];
+  return { kindWords: lexicon(kindWords), kinds: kinds.map(forest), contentWords: lexicon(contentWords), first: forest(first), second: forest(second) };
+}
+
+function extract({ html, url }: Sample, model: Model): { text: string; kind: PageKind } {
+  return withTree(html(), (tree) => {
+    const urls = new UrlResolver(url, undefined);
+    const declared = readDeclarations(tree, urls);
+    const { top, kind } = findContent({ tree, declared, urls, folds: keepReadable(tree), filledForms: [] }, model);
+    return { text: plainText([top], ({ apart }) => apart), kind };
+  });
+}
+
+/** Each page is read by a model that has not seen its site. */
+function report(title: string, samples: Sample[], parts: Parts): void {
+  const results = samples.map((sample) => ({ sample, ...extract(sample, modelOf(parts, sample.fold)) }));
+  const news = results.filter(({ sample }) => sample.type === "news");
+  const typed = results.filter(({ sample }) => sample.type !== "news");
+  console.log(`\n${title}\n\n| Type | Pages | F1 | Kind right |\n|---|---|---|---|`);
+  for (const type of ["all", ...new Set(typed.map(({ sample }) => sample.type))]) {
+    const rows = typed.filter(({ sample }) => type === "all" || sample.type === type);
+    const f1 = rows.reduce((sum, { sample, text }) => sum + wordF1(text, sample.text), 0) / rows.length;
+    const right = rows.filter(({ sample, kind }) => kind === sample.kind).length / rows.length;
+    console.log(`| ${type} | ${rows.length} | ${f1.toFixed(3)} | ${right.toFixed(2)} |`);
+  }
+  const articles = news.map(({ sample: { id, url, text } }) => ({ id, url, html: "", truth: text }));
+  console.log(`| news | ${news.length} | ${scoreTexts(articles, news.map(({ text }) => text)).f1.toFixed(3)} | |`);
+}
+
+const [pageTypes, articles, ...manuals] = process.argv.slice(2);
+if (pageTypes === undefined || articles === undefined) {
+  console.error("Usage: npx tsx scripts/train-content-model.ts PAGE_TYPES ARTICLES [MANUAL…]");
+  process.exit(2);
+}
+const samples = [...readPageTypes(pageTypes), ...readNews(articles)];
+const learnable = samples.filter(({ fold }) => fold !== HELD_OUT);
+const parts = train([...learnable, ...manuals.flatMap(readManual)].map(readPage));
+writeFileSync(
+  new URL("../src/content/extract/model/weights.ts", import.meta.url),
+  `${HEADER}\nexport const WEIGHTS: Weights = ${JSON.stringify(weightsOf(modelOf(parts, HELD_OUT)), null, 2)};\n`,
+);
+report("Cross-validated, for tuning", learnable, parts);
+report("Held out", samples.filter(({ fold }) => fold === HELD_OUT), parts);
