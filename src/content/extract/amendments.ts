@@ -5,7 +5,6 @@ import { type Element, findAll, HOLDS, linkShare, names } from "../html/tree.js"
 import { BOILERPLATE, Hint } from "./hints.js";
 import { isPrice } from "./model/words.js";
 import { type Box, Mark, type Outline } from "./outline.js";
-export const K = { plain: 15, rich: 45, bar: 0.5, items: 2, promo: 1, reviews: 1, offers: 1, posts: 1.4, teasers: 1, bylines: 1 };
 
 /** What has been decided about a page so far. */
 export interface Verdict {
@@ -31,7 +30,7 @@ const PRICE_REACH = 25;
 const LABELS = names("summary dt caption legend label button");
 
 /** Keeps the blocks of a box that nothing inside it speaks against. */
-export function keepBox({ outline, kept }: Verdict, box: Box): void {
+function keepBox({ outline, kept }: Verdict, box: Box): void {
   for (let index = box.first; index < box.end; index++) {
     if (!(outline.blocks[index]!.marks & ~box.marks & BOILERPLATE)) kept[index] = 1;
   }
@@ -96,19 +95,6 @@ function keepItems(verdict: Verdict): void {
   for (const item of longest) keepBox(verdict, item);
 }
 
-/** Cards outside an article's text lead to other stories. */
-function dropTeasers({ outline, kept, isSure }: Verdict): void {
-  const { core, headline } = outline;
-  if (!isSure || core.element.prose < OWN_SIZE) return;
-  for (const run of findCards(outline)) {
-    if (run.length < 3) continue;
-    for (const card of run) {
-      const isOwn = core.contains(card) || card.contains(core) || (headline && card.contains(headline));
-      if (!isOwn && (card.marks & Mark.Link || linkShare(card.element) > 0.2)) kept.fill(0, card.first, card.end);
-    }
-  }
-}
-
 /** An article's author and date are in its metadata. */
 function dropBylines({ outline: { blocks }, kept }: Verdict): void {
   for (const [index, block] of blocks.entries()) if (isByline(block)) kept[index] = 0;
@@ -133,11 +119,11 @@ function keepPrice({ outline: { blocks, headline }, kept, suspects }: Verdict): 
 /** A thread has all of its posts, however short: whatever stands in a box like those that most of its text is in. */
 function keepPosts(verdict: Verdict): void {
   const { boxes, blocks } = verdict.outline;
-  const groups = new Map<object, { members: Box[]; kept: number; size: number; filled: number }>();
+  const groups = new Map<object, { members: Box[]; kept: number; size: number }>();
   for (const box of boxes) {
     const [name] = box.names;
     if (!name || box.element.linked === box.element.size) continue;
-    const group = groups.get(name) ?? groups.set(name, { members: [], kept: 0, size: 0, filled: 0 }).get(name)!;
+    const group = groups.get(name) ?? groups.set(name, { members: [], kept: 0, size: 0 }).get(name)!;
     group.members.push(box);
     group.size += box.element.size;
     for (let index = box.first; index < box.end; index++) group.kept += verdict.kept[index]! * blocks[index]!.own;
@@ -145,7 +131,8 @@ function keepPosts(verdict: Verdict): void {
   const all = blocks.reduce((size, { own }, index) => size + verdict.kept[index]! * own, 0);
   const bodies = [...groups.values()].filter(({ members, kept }) => members.length > 2 && kept > 0.6 * all);
   const [closest] = bodies.sort((a, b) => a.size - b.size);
-  if (closest && closest.size < K.posts * closest.kept) for (const body of closest.members) keepBox(verdict, body);
+  // With much else in them, such as profiles and signatures, the boxes are more than the posts.
+  if (closest && closest.size < 1.2 * closest.kept) for (const body of closest.members) keepBox(verdict, body);
 }
 
 /** In a thread it matters who said what, and when. */
@@ -167,8 +154,11 @@ function keepLabels({ outline: { blocks, headline }, kept, suspects }: Verdict):
     const block = blocks[index]!;
     if (!kept[index] && kept[index + 1] && !suspects[block.index] && isLabel(block)) kept[index] = 1;
   }
-  // A linked heading in the site's banner is its name.
-  if (headline && !(headline.marks & BOILERPLATE && linkShare(headline.element) > 0.5)) kept.fill(1, headline.first, headline.end);
+  if (!headline) return;
+  // A linked heading in a banner is the site's name, and so is one outside a landmark that has a heading of its own.
+  const opening = blocks[kept.indexOf(1)]?.marks ?? 0;
+  const isOutdone = opening & Mark.Heading && opening & ~headline.marks & Mark.Landmark;
+  if (!isOutdone && !(headline.marks & BOILERPLATE && linkShare(headline.element) > 0.5)) kept.fill(1, headline.first, headline.end);
 }
 
 function isFigure({ element, parent, hints, marks }: Box): boolean {
@@ -193,14 +183,13 @@ export function amend(verdict: Verdict): void {
   switch (verdict.kind) {
     case "article":
       dropReplies(verdict, Hint.Comments);
-      if (K.promo) dropPromotions(verdict);
-      if (K.teasers) dropTeasers(verdict);
-      if (K.bylines) dropBylines(verdict);
+      dropPromotions(verdict);
+      dropBylines(verdict);
       keepExhibits(verdict);
       break;
     case "product":
-      if (K.reviews) dropReplies(verdict, Hint.Comments | Hint.Reviews);
-      if (K.offers) dropOtherOffers(verdict);
+      dropReplies(verdict, Hint.Comments | Hint.Reviews);
+      dropOtherOffers(verdict);
       keepPrice(verdict);
       break;
     case "documentation":
@@ -210,7 +199,7 @@ export function amend(verdict: Verdict): void {
       keepItems(verdict);
       break;
     case "thread":
-      if (K.posts) keepPosts(verdict);
+      keepPosts(verdict);
       keepBylines(verdict);
   }
   keepLabels(verdict);

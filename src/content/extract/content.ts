@@ -1,5 +1,5 @@
 // Finds a page's main content. A model judges each block, and the rules here say how far to trust it.
-import { amend, K, keepBox } from "./amendments.js";
+import { amend } from "./amendments.js";
 import type { UrlResolver } from "./urls.js";
 import { PAGE_KINDS, type PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
@@ -16,6 +16,10 @@ import { type Box, Mark, Outline } from "./outline.js";
 const BARE_SIZE = 40;
 /** With less prose than this on a page, its amount proves nothing. */
 const TELLING_PROSE = 800;
+/** How many distinct names a page has. Of those that the model has learned from, five in six are rich. */
+const NAMES = { plain: 15, rich: 45 };
+/** A little below 1, since losing content is worse than keeping boilerplate. */
+const STRICTNESS = 0.94;
 const SURE_ODDS = 0.75;
 const ANY_HINT = BOILERPLATE | Hint.Comments | Hint.Caption | Hint.Credits | Hint.Byline;
 
@@ -54,14 +58,17 @@ export function outlineOf(tree: Tree, folds: ReadonlySet<Element>, { title, meta
 
 /** From 0 for a page of plain markup to 1 for one as full of named boxes as those that the model has learned from. */
 function richnessOf(outline: Outline): number {
-  return Math.min(1, Math.max(0, (outline.names.size - K.plain) / (K.rich - K.plain)));
+  return Math.min(1, Math.max(0, (outline.names.size - NAMES.plain) / (NAMES.rich - NAMES.plain)));
 }
 
-function kindOf(odds: number[], outline: Outline, declared: Declarations): PageKind {
+/** The model has learned from pages that give it much to go by. Of one that does not, little can be said. */
+function kindOf(odds: number[], outline: Outline, { types, metadata }: Declarations): PageKind {
   const kind = PAGE_KINDS[odds.indexOf(Math.max(...odds))]!;
-  const isUnsaid = declared.types.trim() === "" && declared.metadata.published === undefined;
-  // The model has seen no page that has so little to go by.
-  return isUnsaid && richnessOf(outline) === 0 && outline.core.element.prose < TELLING_PROSE && kind !== "listing" && kind !== "documentation" ? "other" : kind;
+  if (richnessOf(outline) > 0 || types.trim() !== "" || metadata.published !== undefined) return kind;
+  const { size, prose, linked } = outline.boxes[0]!.element;
+  if (kind === "listing") return outline.blocks.length >= 8 && linked > size / 5 ? kind : "other";
+  if (kind === "documentation") return outline.headline && size >= TELLING_PROSE / 4 ? kind : "other";
+  return prose >= TELLING_PROSE ? kind : "other";
 }
 
 /** Whether the page marks its main content credibly. A landmark around a mere tenth of the prose is misplaced. */
@@ -76,7 +83,9 @@ const isText = (element: Element): boolean => element.isHeading || ownProse(elem
 
 /** For each box, whether its names or those of a box around it speak against it. */
 function findSuspects({ boxes, blocks, core, headline }: Outline, kind: PageKind): Uint8Array {
-  const against = kind === "article" ? ANY_HINT : BOILERPLATE;
+  // Where nearly all the prose is named as comments or teasers, those are what the page is for.
+  const hasOwnText = blocks.some(({ marks, element }) => !(marks & ANY_HINT) && ownProse(element) > BARE_SIZE);
+  const against = kind === "article" && hasOwnText ? ANY_HINT : BOILERPLATE;
   const flows = new Map<Box, boolean>();
   const isSideNote = ({ element, parent, hints, end }: Box): boolean => {
     if (kind === "article" || hints & Hint.Chrome || linkShare(element) > 0.5) return false;
@@ -88,7 +97,8 @@ function findSuspects({ boxes, blocks, core, headline }: Outline, kind: PageKind
   for (const box of boxes) {
     const { parent, element, hints } = box;
     if (!parent) continue;
-    const isMenu = headline && box.end <= headline.first && !(box.marks & Mark.Landmark) && linkShare(element) > 0.7;
+    const isAbove = headline && box.end <= headline.first && !(box.marks & (Mark.Landmark | Mark.Article));
+    const isMenu = isAbove && (linkShare(element) > 0.7 || hints & Hint.Credits);
     const holdsText = box.contains(core) && core.element.prose >= TELLING_PROSE;
     if (suspects[parent.index] || isMenu || (hints & against && !holdsText && !isSideNote(box))) suspects[box.index] = 1;
   }
@@ -127,7 +137,7 @@ function barFor(blocks: Box[], odds: Float64Array): number {
       right += odds[index]! * own;
       found += own;
     }
-    bar = (2 * K.bar * right) / (found + wanted);
+    bar = (STRICTNESS * right) / (found + wanted);
   }
   return bar;
 }
@@ -136,17 +146,20 @@ function barFor(blocks: Box[], odds: Float64Array): number {
 function judge(outline: Outline, kind: PageKind, kinds: number[], suspects: Uint8Array, model: Model): Uint8Array {
   const { blocks } = outline;
   const isMarked = hasLandmark(outline);
+  const richness = richnessOf(outline);
   // How far the model may overrule a block that nothing speaks against.
-  const trust = richnessOf(outline) * (kind !== "documentation" ? 1 : isMarked ? 0 : 0.5);
+  const trust = richness * (kind !== "documentation" ? 1 : isMarked ? 0 : 0.5);
   const isOutside = ({ marks }: Box): boolean => isMarked && !(marks & Mark.Landmark);
-  if (trust === 0 && blocks.every((block) => isOutside(block) || !suspects[block.index]))
-    return Uint8Array.from(blocks, (block) => Number(!isOutside(block)));
+  if (richness === 0 || (trust === 0 && blocks.every((block) => isOutside(block) || !suspects[block.index])))
+    return Uint8Array.from(blocks, (block) => Number(!isOutside(block) && !suspects[block.index]));
   const odds = blockOdds(outline, kinds, model);
   poolOdds(outline, odds, suspects);
   const bar = barFor(blocks, odds);
+  // The less it is trusted, the surer it must be to go against the markup, either way.
+  const barForSuspects = 1 - richness * (1 - bar);
   return Uint8Array.from(blocks, (block, index) => {
-    if (isOutside(block)) return Number(trust > 0 && odds[index]! >= bar);
-    return Number(odds[index]! >= (suspects[block.index] ? bar : trust * bar));
+    if (isOutside(block) && trust === 0) return 0;
+    return Number(odds[index]! >= (suspects[block.index] || isOutside(block) ? barForSuspects : trust * bar));
   });
 }
 
@@ -201,7 +214,9 @@ export function findContent(reading: Reading, model: Model = trainedModel()): Ma
     isOwnLink: (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical),
   };
   amend(verdict);
-  for (const box of outline.boxes) if (filledForms.includes(box.element)) keepBox(verdict, box);
+  if (filledForms.length > 0) {
+ for (const { element, first, end } of outline.boxes) if (filledForms.includes(element)) verdict.kept.fill(1, first, end);
+}
   const top = prune(outline, verdict.kept);
   // An article's headline is its title again.
   const isDeclared = declared.claimsArticle || declared.metadata.published !== undefined;
