@@ -23,7 +23,13 @@ function weightsOf({ kindWords, kinds, contentWords, first, second }: Model): We
   const base64 = ({ buffer }: ArrayBufferView): string => Buffer.from(buffer).toString("base64");
   const lexicon = ({ words, scores }: Lexicon): [string, string] => [base64(words), base64(scores)];
   const forest = ({ depth, bytes }: Forest): [number, string] => [depth, base64(bytes)];
-  return { kindWords: lexicon(kindWords), kinds: kinds.map(forest), contentWords: lexicon(contentWords), first: forest(first), second: forest(second) };
+  return {
+    kindWords: lexicon(kindWords),
+    kinds: kinds.map(forest),
+    contentWords: lexicon(contentWords),
+    first: forest(first),
+    second: forest(second),
+  };
 }
 
 function extract({ html, url }: Sample, model: Model): { text: string; kind: PageKind } {
@@ -48,7 +54,12 @@ function report(title: string, samples: Sample[], parts: Parts): void {
     console.log(`| ${type} | ${rows.length} | ${f1.toFixed(3)} | ${right.toFixed(2)} |`);
   }
   const articles = news.map(({ sample: { id, url, text } }) => ({ id, url, html: "", truth: text }));
-  console.log(`| news | ${news.length} | ${scoreTexts(articles, news.map(({ text }) => text)).f1.toFixed(3)} | |`);
+  console.log(
+    `| news | ${news.length} | ${scoreTexts(
+      articles,
+      news.map(({ text }) => text),
+    ).f1.toFixed(3)} | |`,
+  );
 }
 
 const [pageTypes, articles, ...manuals] = process.argv.slice(2);
@@ -64,4 +75,8 @@ writeFileSync(
   `${HEADER}\nexport const WEIGHTS: Weights = ${JSON.stringify(weightsOf(modelOf(parts, HELD_OUT)), null, 2)};\n`,
 );
 report("Cross-validated, for tuning", learnable, parts);
-report("Held out", samples.filter(({ fold }) => fold === HELD_OUT), parts);
+report(
+  "Held out",
+  samples.filter(({ fold }) => fold === HELD_OUT),
+  parts,
+);

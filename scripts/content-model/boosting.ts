@@ -43,7 +43,9 @@ class Grower {
     private readonly slopes: Float64Array,
   ) {
     // Until a node is split, all goes to its left.
-    this.bytes = new Uint8Array(3 << settings.depth).fill(LEVELS, 0, 2 << settings.depth).fill(LEAF_ZERO, 2 << settings.depth);
+    this.bytes = new Uint8Array(3 << settings.depth)
+      .fill(LEVELS, 0, 2 << settings.depth)
+      .fill(LEAF_ZERO, 2 << settings.depth);
     for (let node = 0; node < 1 << settings.depth; node++) this.bytes[2 * node] = 0;
   }
 
@@ -71,7 +73,13 @@ class Grower {
       gradient += histogram[cell]!;
       curvature += histogram[cell + 1]!;
     }
-    let best = { gain: gradient ** 2 / (curvature + damping), index: -1, level: LEVELS, left: gradient, bend: curvature };
+    let best = {
+      gain: gradient ** 2 / (curvature + damping),
+      index: -1,
+      level: LEVELS,
+      left: gradient,
+      bend: curvature,
+    };
     for (let index = 0; index < this.features.length; index++) {
       let [left, bend] = [0, 0];
       for (let level = 0; level < LEVELS - 1; level++) {
@@ -133,7 +141,12 @@ export function boost(examples: Examples, settings: Settings): Forest {
       drawn[count++] = index;
     }
     const features = Int32Array.from({ length: settings.features }, (_, feature) => feature);
-    const grower = new Grower(examples, settings, features.filter(() => random() < settings.featureShare), slopes);
+    const grower = new Grower(
+      examples,
+      settings,
+      features.filter(() => random() < settings.featureShare),
+      slopes,
+    );
     const members = drawn.subarray(0, count);
     grower.grow(1, members, grower.histogramOf(members));
     const tree = new Forest(settings.depth, grower.bytes);

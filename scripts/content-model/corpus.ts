@@ -42,7 +42,10 @@ function placed(id: string, url: string): Pick<Sample, "id" | "url" | "site" | "
 
 /** Reads WCXB: labels.jsonl.gz with {id, url, type, text} on each line, and html/ID.html.gz. */
 export function readPageTypes(folder: string): Sample[] {
-  const lines = gunzipSync(readFileSync(join(folder, "labels.jsonl.gz"))).toString().trim().split("\n");
+  const lines = gunzipSync(readFileSync(join(folder, "labels.jsonl.gz")))
+    .toString()
+    .trim()
+    .split("\n");
   return lines.map((line) => {
     const { id, url, type, text } = JSON.parse(line);
     const html = (): Buffer => {

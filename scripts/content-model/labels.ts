@@ -28,7 +28,13 @@ export function labelBlocks(blocks: Box[], label: string): Labels {
     let [start, longest] = [0, 0];
     for (const at of places.get(page[from]!) ?? []) {
       let length = 0;
-      while (length < most && !isFound[from + length] && isUsed[at + length] === 0 && page[from + length] === wanted[at + length]) length++;
+      while (
+        length < most &&
+        !isFound[from + length] &&
+        isUsed[at + length] === 0 &&
+        page[from + length] === wanted[at + length]
+      )
+        length++;
       if (length > longest) [start, longest] = [at, length];
     }
     if (longest < least) return;
@@ -39,7 +45,10 @@ export function labelBlocks(blocks: Box[], label: string): Labels {
 
   // What is left of the label goes to the short blocks, outwards from those that have been found.
   let end = 0;
-  const ranges = texts.map(({ length }) => [end, (end += length)] as const);
+  const ranges = texts.map(({ length }) => {
+    end += length;
+    return [end - length, end] as const;
+  });
   const distances = ranges.map(([from, to]) => (isFound.subarray(from, to).includes(1) ? 0 : blocks.length));
   for (let at = 1; at < distances.length; at++) distances[at] = Math.min(distances[at]!, distances[at - 1]! + 1);
   for (let at = distances.length - 2; at >= 0; at--) distances[at] = Math.min(distances[at]!, distances[at + 1]! + 1);

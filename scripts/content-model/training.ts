@@ -15,9 +15,33 @@ import { boost, type Examples, randomNumbers, type Settings } from "./boosting.j
 import type { Sample } from "./corpus.js";
 import { type Labels, labelBlocks } from "./labels.js";
 
-const KIND_TREES: Settings = { features: PAGE_FEATURES, trees: 70, depth: 3, rate: 0.12, damping: 3, rowShare: 0.7, featureShare: 0.4 };
-const FIRST_TREES: Settings = { features: FIRST_FEATURES, trees: 160, depth: 6, rate: 0.09, damping: 60, rowShare: 0.5, featureShare: 0.3 };
-const SECOND_TREES: Settings = { features: ALL_FEATURES, trees: 100, depth: 5, rate: 0.08, damping: 100, rowShare: 0.5, featureShare: 0.3 };
+const KIND_TREES: Settings = {
+  features: PAGE_FEATURES,
+  trees: 70,
+  depth: 3,
+  rate: 0.12,
+  damping: 3,
+  rowShare: 0.7,
+  featureShare: 0.4,
+};
+const FIRST_TREES: Settings = {
+  features: FIRST_FEATURES,
+  trees: 160,
+  depth: 6,
+  rate: 0.09,
+  damping: 60,
+  rowShare: 0.5,
+  featureShare: 0.3,
+};
+const SECOND_TREES: Settings = {
+  features: ALL_FEATURES,
+  trees: 100,
+  depth: 5,
+  rate: 0.08,
+  damping: 100,
+  rowShare: 0.5,
+  featureShare: 0.3,
+};
 /** A word is learned only if this many sites use it. */
 const LEAST_SITES = 7;
 /** A label is faulty if the page has less than this share of it. */
@@ -48,7 +72,10 @@ const isLabelled = ({ labels }: Page): boolean => labels.wanted >= 20 && labels.
 const toScore = (value: number): number => Math.max(-127, Math.min(127, Math.round(value)));
 
 /** Averages what the pages of each site say of a word, and sums that over the sites. The last sum counts them. */
-function tally(pages: Page[], votesOf: (page: Page) => Iterable<[word: number, vote: number[]]>): Map<number, number[]> {
+function tally(
+  pages: Page[],
+  votesOf: (page: Page) => Iterable<[word: number, vote: number[]]>,
+): Map<number, number[]> {
   const add = (sums: Map<number, number[]>, word: number, values: number[]): void => {
     const sum = sums.get(word);
     if (sum) for (let at = 0; at < sum.length; at++) sum[at]! += values[at]!;
@@ -60,13 +87,22 @@ function tally(pages: Page[], votesOf: (page: Page) => Iterable<[word: number, v
     for (const [word, vote] of votesOf(page)) add(own, word, [...vote, 1]);
   }
   const all = new Map<number, number[]>();
-  for (const own of sites.values()) for (const [word, sum] of own) add(all, word, sum.map((value) => value / sum.at(-1)!));
+  for (const own of sites.values())
+    for (const [word, sum] of own)
+      add(
+        all,
+        word,
+        sum.map((value) => value / sum.at(-1)!),
+      );
   return new Map([...all].filter(([, sum]) => sum.at(-1)! >= LEAST_SITES).sort(([a], [b]) => a - b));
 }
 
 function lexiconOf(entries: [number, number[]][], least: number): Lexicon {
   const telling = entries.filter(([, scores]) => scores.some((score) => Math.abs(score) >= least));
-  return new Lexicon(Int32Array.from(telling, ([word]) => word), Int8Array.from(telling.flatMap(([, scores]) => scores.map(toScore))));
+  return new Lexicon(
+    Int32Array.from(telling, ([word]) => word),
+    Int8Array.from(telling.flatMap(([, scores]) => scores.map(toScore))),
+  );
 }
 
 /** How much more often than by chance the pages with a word are of each kind. */
@@ -79,7 +115,10 @@ function learnKindWords(pages: Page[]): Lexicon {
   const logit = (odds: number): number => Math.log(odds / (1 - odds));
   const scoresOf = (sum: number[]): number[] =>
     priors.map((prior, kind) => 14 * (logit((sum[kind]! + 6 * prior) / (sum.at(-1)! + 6)) - logit(prior)));
-  return lexiconOf([...sums].map(([word, sum]) => [word, scoresOf(sum)]), 8);
+  return lexiconOf(
+    [...sums].map(([word, sum]) => [word, scoresOf(sum)]),
+    8,
+  );
 }
 
 /** For each word of a page's names, blocks and headings, the share of content in what it stands for. */
@@ -97,7 +136,12 @@ function contentVotes({ outline: { boxes, blocks }, labels: { shares }, kind }: 
       sum.weight += Math.sqrt(size);
     }
   };
-  for (const { names, first, end } of boxes) vote(names.flatMap(({ words }) => words), first, end);
+  for (const { names, first, end } of boxes)
+    vote(
+      names.flatMap(({ words }) => words),
+      first,
+      end,
+    );
   let next = blocks.length;
   for (let index = blocks.length - 1; index >= 0; index--) {
     const block = blocks[index]!;
@@ -106,7 +150,10 @@ function contentVotes({ outline: { boxes, blocks }, labels: { shares }, kind }: 
     vote(openingOf(block, Place.Heading), index, next);
     next = index;
   }
-  return [...votes].map(([word, { content, weight }]) => [word, KIND_GROUPS.flatMap((group) => (group.includes(kind) ? [content / weight, 1] : [0, 0]))]);
+  return [...votes].map(([word, { content, weight }]) => [
+    word,
+    KIND_GROUPS.flatMap((group) => (group.includes(kind) ? [content / weight, 1] : [0, 0])),
+  ]);
 }
 
 function learnContentWords(pages: Page[]): Lexicon {
@@ -117,16 +164,25 @@ function learnContentWords(pages: Page[]): Lexicon {
     const overall = (content + 4) / (sum.at(-1)! + 8);
     return KIND_GROUPS.map((_, group) => 254 * ((sum[2 * group]! + 8 * overall) / (sum[2 * group + 1]! + 8) - 0.5));
   };
-  return lexiconOf([...sums].map(([word, sum]) => [word, scoresOf(sum)]), 24);
+  return lexiconOf(
+    [...sums].map(([word, sum]) => [word, scoresOf(sum)]),
+    24,
+  );
 }
 
 function examplesOf(rows: Uint8Array[], targets: number[], weights: number[]): Examples {
-  return { rows: new Uint8Array(Buffer.concat(rows)), width: rows[0]!.length, targets: Float32Array.from(targets), weights: Float32Array.from(weights) };
+  return {
+    rows: new Uint8Array(Buffer.concat(rows)),
+    width: rows[0]!.length,
+    targets: Float32Array.from(targets),
+    weights: Float32Array.from(weights),
+  };
 }
 
 /** Some labels stop in the middle of a text or a thread. The blocks that go on in the same way teach nothing. */
 function cutOffBlocks({ blocks }: Outline, { shares }: Labels): Set<number> {
-  const pathOf = (box: Box | undefined): string => (box ? `${pathOf(box.parent)} ${box.element.tag}.${box.names[0]?.words[0]}` : "");
+  const pathOf = (box: Box | undefined): string =>
+    box ? `${pathOf(box.parent)} ${box.element.tag}.${box.names[0]?.words[0]}` : "";
   const paths = blocks.map(pathOf);
   const last = shares.findLastIndex((share, index) => share > 0.9 && blocks[index]!.own > 40);
   const labelled = new Set(paths.filter((_, index) => shares[index]! > 0.9 && blocks[index]!.own > 20));
@@ -147,7 +203,11 @@ function drawBlocks(pages: Page[], rowsOf: (page: Page) => Uint8Array): Examples
       if (random() >= chance) continue;
       rows.push(rowsOf(page).subarray(index * ALL_FEATURES, (index + 1) * ALL_FEATURES));
       targets.push(shares[index]!);
-      weights.push(((page.type === "news" ? NEWS_WEIGHT : 1) * 100 * (Math.min(count, 150) + 2)) / (Math.max(wanted, all / 6) + 100) / chance);
+      weights.push(
+        ((page.type === "news" ? NEWS_WEIGHT : 1) * 100 * (Math.min(count, 150) + 2)) /
+          (Math.max(wanted, all / 6) + 100) /
+          chance,
+      );
     }
   }
   return examplesOf(rows, targets, weights);
@@ -161,7 +221,10 @@ export interface Learned<T> {
 
 function crossed<T>(pages: Page[], learn: (pages: Page[]) => T): Learned<T> {
   const folds = [...new Set(pages.map(({ fold }) => fold))];
-  return { whole: learn(pages), without: new Map(folds.map((fold) => [fold, learn(pages.filter((page) => page.fold !== fold))])) };
+  return {
+    whole: learn(pages),
+    without: new Map(folds.map((fold) => [fold, learn(pages.filter((page) => page.fold !== fold))])),
+  };
 }
 
 export type Parts = { [Part in keyof Model]: Learned<Model[Part]> };
@@ -170,14 +233,34 @@ export type Parts = { [Part in keyof Model]: Learned<Model[Part]> };
 export function modelOf(parts: Parts, fold: number): Model {
   const pick = <T>({ whole, without }: Learned<T>): T => without.get(fold) ?? whole;
   const { kindWords, kinds, contentWords, first, second } = parts;
-  return { kindWords: pick(kindWords), kinds: pick(kinds), contentWords: pick(contentWords), first: pick(first), second: pick(second) };
+  return {
+    kindWords: pick(kindWords),
+    kinds: pick(kinds),
+    contentWords: pick(contentWords),
+    first: pick(first),
+    second: pick(second),
+  };
 }
 
 export function train(pages: Page[]): Parts {
   const kindWords = crossed(pages, learnKindWords);
-  const pageRows = new Map(pages.map((page) => [page, pageFeatures(page.outline, page.declared, page.words, kindWords.without.get(page.fold)!)]));
+  const pageRows = new Map(
+    pages.map((page) => [
+      page,
+      pageFeatures(page.outline, page.declared, page.words, kindWords.without.get(page.fold)!),
+    ]),
+  );
   const kinds = crossed(pages, (some): Forest[] =>
-    PAGE_KINDS.map((kind) => boost(examplesOf(some.map((page) => pageRows.get(page)!), some.map((page) => Number(page.kind === kind)), some.map(() => 1)), KIND_TREES)),
+    PAGE_KINDS.map((kind) =>
+      boost(
+        examplesOf(
+          some.map((page) => pageRows.get(page)!),
+          some.map((page) => Number(page.kind === kind)),
+          some.map(() => 1),
+        ),
+        KIND_TREES,
+      ),
+    ),
   );
 
   const contentWords = crossed(pages, learnContentWords);
@@ -187,7 +270,15 @@ export function train(pages: Page[]): Parts {
     pages.map((page, index) => {
       const odds = kindOdds(pageRows.get(page)!, { kinds: kinds.without.get(page.fold)! });
       const lexicon = contentWords.without.get(page.fold)!;
-      return [page, new BlockFeatures(page.outline, odds, lexicon, noWords(page, index) ? new Lexicon(new Int32Array(), new Int8Array()) : lexicon)];
+      return [
+        page,
+        new BlockFeatures(
+          page.outline,
+          odds,
+          lexicon,
+          noWords(page, index) ? new Lexicon(new Int32Array(), new Int8Array()) : lexicon,
+        ),
+      ];
     }),
   );
   const rowsOf = (page: Page): Uint8Array => features.get(page)!.rows;

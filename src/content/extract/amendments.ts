@@ -36,7 +36,8 @@ function keepBox({ outline, kept }: Verdict, box: Box): void {
   }
 }
 
-const isNamedByline = (box: Box | undefined): boolean => !!box && (box.hints & Hint.Byline) !== 0 && box.element.size < LABEL_SIZE;
+const isNamedByline = (box: Box | undefined): boolean =>
+  !!box && (box.hints & Hint.Byline) !== 0 && box.element.size < LABEL_SIZE;
 const isByline = (block: Box): boolean => isNamedByline(block) || isNamedByline(block.parent);
 
 /** Drops what readers wrote under an article or a product. */
@@ -66,7 +67,13 @@ function dropPromotions({ outline: { blocks, boxes }, kept, isOwnLink, isSure }:
   // Manuals call themselves articles too, and their links are worth keeping.
   if (!isSure || boxes[0]!.element.holds & HOLDS.code) return;
   for (const [index, { own, ownLinked, marks, element }] of blocks.entries()) {
-    if (!kept[index] || ownLinked <= 0.7 * own || own - ownLinked > 25 || marks & (Mark.Item | Mark.Exhibit | Mark.Heading)) continue;
+    if (
+      !kept[index] ||
+      ownLinked <= 0.7 * own ||
+      own - ownLinked > 25 ||
+      marks & (Mark.Item | Mark.Exhibit | Mark.Heading)
+    )
+      continue;
     if (findAll(element, isLink).every(isOwnLink)) kept[index] = 0;
   }
 }
@@ -89,7 +96,9 @@ function findCards({ boxes }: Outline): Box[][] {
 /** The items of a listing are its content, however much prose stands beside them. */
 function keepItems(verdict: Verdict): void {
   const runs = findCards(verdict.outline)
-    .map((run) => run.filter(({ index, marks }) => !verdict.suspects[index] && !(marks & (Hint.Comments | Mark.Folded))))
+    .map((run) =>
+      run.filter(({ index, marks }) => !verdict.suspects[index] && !(marks & (Hint.Comments | Mark.Folded))),
+    )
     .filter((run) => run.length >= 6);
   const [longest = []] = runs.sort((a, b) => b.length - a.length);
   for (const item of longest) keepBox(verdict, item);
@@ -158,12 +167,14 @@ function keepLabels({ outline: { blocks, headline }, kept, suspects }: Verdict):
   // A linked heading in a banner is the site's name, and so is one outside a landmark that has a heading of its own.
   const opening = blocks[kept.indexOf(1)]?.marks ?? 0;
   const isOutdone = opening & Mark.Heading && opening & ~headline.marks & Mark.Landmark;
-  if (!isOutdone && !(headline.marks & BOILERPLATE && linkShare(headline.element) > 0.5)) kept.fill(1, headline.first, headline.end);
+  if (!isOutdone && !(headline.marks & BOILERPLATE && linkShare(headline.element) > 0.5))
+    kept.fill(1, headline.first, headline.end);
 }
 
 function isFigure({ element, parent, hints, marks }: Box): boolean {
   if (element.name !== "figure" && !(hints & Hint.Caption)) return false;
-  if (marks & (BOILERPLATE | Hint.Comments | Mark.Link) || element.size > CAPTION_SIZE || linkShare(element) > 0.7) return false;
+  if (marks & (BOILERPLATE | Hint.Comments | Mark.Link) || element.size > CAPTION_SIZE || linkShare(element) > 0.7)
+    return false;
   const holdsMore = element.holds & (HOLDS.table | HOLDS.code | HOLDS.quote | HOLDS.heading);
   return !holdsMore && ((element.holds | parent!.element.holds) & HOLDS.image) !== 0;
 }

@@ -1,9 +1,9 @@
 // Finds a page's main content. A model judges each block, and the rules here say how far to trust it.
-import { amend } from "./amendments.js";
-import type { UrlResolver } from "./urls.js";
+
 import { PAGE_KINDS, type PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
 import { type Element, findAll, HOLDS, linkShare, names, type Tree } from "../html/tree.js";
+import { amend } from "./amendments.js";
 import { BOILERPLATE, findChrome, Hint, readNames } from "./hints.js";
 import { isMainLandmark, measure, ownProse } from "./measure.js";
 import type { Declarations } from "./metadata.js";
@@ -11,6 +11,7 @@ import { blockOdds } from "./model/blocks.js";
 import { kindOdds, pageFeatures, pageWords } from "./model/kinds.js";
 import { type Model, trainedModel } from "./model/model.js";
 import { type Box, Mark, Outline } from "./outline.js";
+import type { UrlResolver } from "./urls.js";
 
 /** Main content shorter than this is little more than a heading. */
 const BARE_SIZE = 40;
@@ -49,7 +50,13 @@ export function outlineOf(tree: Tree, folds: ReadonlySet<Element>, { title, meta
   const titles = [title, metadata.openGraph?.title ?? ""];
   const outline = new Outline(tree.root, titles, folds, buttons);
   // A notice about cookies may have more prose than the page, and would then be taken for its core.
-  const notices = outline.boxes.filter(({ hints, marks, element }) => hints & Hint.Consent && !(marks & (Mark.Landmark | Mark.Article)) && element.prose > BARE_SIZE && !(outline.headline && element.contains(outline.headline.element)));
+  const notices = outline.boxes.filter(
+    ({ hints, marks, element }) =>
+      hints & Hint.Consent &&
+      !(marks & (Mark.Landmark | Mark.Article)) &&
+      element.prose > BARE_SIZE &&
+      !(outline.headline && element.contains(outline.headline.element)),
+  );
   if (notices.length === 0 || /cookie|consent|gdpr/i.test(title)) return outline;
   for (const { element } of notices) element.dropped = true;
   measure(tree.root);
@@ -100,7 +107,8 @@ function findSuspects({ boxes, blocks, core, headline }: Outline, kind: PageKind
     const isAbove = headline && box.end <= headline.first && !(box.marks & (Mark.Landmark | Mark.Article));
     const isMenu = isAbove && (linkShare(element) > 0.7 || hints & Hint.Credits);
     const holdsText = box.contains(core) && core.element.prose >= TELLING_PROSE;
-    if (suspects[parent.index] || isMenu || (hints & against && !holdsText && !isSideNote(box))) suspects[box.index] = 1;
+    if (suspects[parent.index] || isMenu || (hints & against && !holdsText && !isSideNote(box)))
+      suspects[box.index] = 1;
   }
   return suspects;
 }
@@ -215,12 +223,14 @@ export function findContent(reading: Reading, model: Model = trainedModel()): Ma
   };
   amend(verdict);
   if (filledForms.length > 0) {
- for (const { element, first, end } of outline.boxes) if (filledForms.includes(element)) verdict.kept.fill(1, first, end);
-}
+    for (const { element, first, end } of outline.boxes)
+      if (filledForms.includes(element)) verdict.kept.fill(1, first, end);
+  }
   const top = prune(outline, verdict.kept);
   // An article's headline is its title again.
   const isDeclared = declared.claimsArticle || declared.metadata.published !== undefined;
-  if (kind === "article" && (isDeclared || richnessOf(outline) > 0) && outline.headline) outline.headline.element.apart = true;
+  if (kind === "article" && (isDeclared || richnessOf(outline) > 0) && outline.headline)
+    outline.headline.element.apart = true;
   measure(tree.root);
   return { top, kind };
 }

@@ -1,10 +1,10 @@
 // A form that shows a record, as an application's pages for editing do, says what it says in its fields' values.
 import { escapeText } from "entities/escape";
-import { isHidden } from "./visibility.js";
 import { Attribute } from "../html/attributes.js";
 import { Tag } from "../html/elements.js";
 import { Field } from "../html/layout.js";
 import { type Element, findAll, lineage, type Tree } from "../html/tree.js";
+import { isHidden } from "./visibility.js";
 
 /** Passwords and hidden fields are not among them. */
 const SHOWN_TYPES = /^(?:text|number|email|url|tel|date|time|datetime-local|month|week)$/i;
@@ -20,7 +20,12 @@ function fieldsOf(form: Element): Element[] {
   const collect = (parent: Element): void => {
     for (const child of parent.children) {
       if (typeof child === "string") continue;
-      if (child.name === "select" || child.tag === Tag.Textarea ? !isHidden(child) : child.tag === Tag.Input && !child.dropped) fields.push(child);
+      if (
+        child.name === "select" || child.tag === Tag.Textarea
+          ? !isHidden(child)
+          : child.tag === Tag.Input && !child.dropped
+      )
+        fields.push(child);
       else if (!child.dropped) collect(child);
     }
   };
@@ -43,7 +48,9 @@ function isFilled(form: Element): boolean {
   const values = fieldsOf(form).filter(isTypedInto).map(shownBy);
   const filled = values.filter((value) => value !== "");
   const outside = root.prose - form.prose;
-  return new Set(filled).size > 1 && 3 * filled.length >= values.length && outside < 200 + form.size + filled.join("").length;
+  return (
+    new Set(filled).size > 1 && 3 * filled.length >= values.length && outside < 200 + form.size + filled.join("").length
+  );
 }
 
 /** The forms of a measured tree that are filled in, and have little prose beside them. */

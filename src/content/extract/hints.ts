@@ -1,7 +1,7 @@
 // What an element's tag, role and names say about it.
 import { Attribute } from "../html/attributes.js";
 import { byTag, Tag, tagId } from "../html/elements.js";
-import { perValue } from "../html/per-value.js";
+import { perName, perValue } from "../html/per-value.js";
 import { type Element, HOLDS, lineage, names, type Tree } from "../html/tree.js";
 import { Place, wordsIn } from "./model/words.js";
 
@@ -34,7 +34,13 @@ function table(lists: Partial<Record<keyof typeof Hint, string>>): [string, numb
 }
 
 const TAGS = byTag(
-  table({ Chrome: "nav", Margin: "aside footer", Caption: "figcaption", Credits: "header form address", Byline: "time" }),
+  table({
+    Chrome: "nav",
+    Margin: "aside footer",
+    Caption: "figcaption",
+    Credits: "header form address",
+    Byline: "time",
+  }),
 );
 const ROLES = new Map(table({ Chrome: "navigation banner", Margin: "complementary" }));
 const WORDS = new Map(
@@ -81,7 +87,9 @@ function nameOf(value: string): Name {
   return { words, hints: hints && hintsOfWords(wordsIn(value.slice(0, 300).replace(NOT_A_ROLE, ""), Place.Name)) };
 }
 
-const nameIn = perValue(nameOf);
+const nameIn = perName(nameOf);
+/** Unlike classes, ids seldom recur. */
+const idIn = perValue(nameOf);
 
 /** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
 function hasTopicalId(element: Element): boolean {
@@ -98,7 +106,7 @@ export function readNames(element: Element, list: Name[]): number {
   let hints = TAGS[element.tag] ?? 0;
   if (element.has(Attribute.Class)) list.push(nameIn(element, Attribute.Class)!);
   if (element.has(Attribute.ItemProp)) list.push(nameIn(element, Attribute.ItemProp)!);
-  if (element.has(Attribute.Id) && !hasTopicalId(element)) list.push(nameIn(element, Attribute.Id)!);
+  if (element.has(Attribute.Id) && !hasTopicalId(element)) list.push(idIn(element, Attribute.Id)!);
   if (element.tag >= Tag.FirstUnlisted) list.push(nameOf(element.name));
   for (let index = start; index < list.length; index++) hints |= list[index]!.hints;
   const { role } = element;

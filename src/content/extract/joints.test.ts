@@ -18,6 +18,7 @@ test.each([
   ['<span class="price">$549<sup>00</sup></span>', "$549.00"],
   ['<span class="whole">1.034</span><span class="price-fraction">42</span>', "1.034,42"],
   ["<sub>Sale ends soon.</sub> It costs $500<sup>12</sup> a year", "Sale ends soon. It costs $500^12 a year"],
+  ['<span class="block">Since 2019.</span><span class="block">5 rooms</span>', "Since 2019. 5 rooms"],
   ["0.4061<wbr>6753, 20<!-- -->25, <mark>19</mark>84", "0.40616753, 2025, 1984"],
   ['<span style="color:red">20</span><span style="color:red">25</span>', "2025"],
   ['<span class="d">4</span><span class="d">1</span>', "41"],
@@ -27,6 +28,7 @@ test.each([
   ["1<sup>1</sup>⁄<sub>2</sub> and <sup>3</sup>/<sub>4</sub>", "1 1⁄2 and 3/4"],
   ['2<span class="frac"><span>a+b</span><span>8</span></span>', "2 (a+b)/8"],
   ['<span><span class="num">3</span><span class="sr-only">/</span><span class="den">8</span></span>', "3/8"],
+  ['at -<span class="frac"><span>1</span><span>2</span></span>', "at -1/2"],
   ["<q>so</q>", "“so”"],
 ])("%s", (html, expected) => expect(read(html)).toMatchObject({ text: expected, markdown: expected }));
 

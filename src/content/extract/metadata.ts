@@ -176,7 +176,8 @@ const KEYS = {
   modified: "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified".split(" "),
   title: "<title> og:title twitter:title".split(" "),
   language: "<lang> content-language dc.language language og:locale".split(" "),
-  published: "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date <published>".split(" "),
+  published:
+    "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date <published>".split(" "),
 };
 
 /** The first of the statements under these keys that `read` makes something of. */
@@ -216,11 +217,7 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const metadata: Metadata = {
     description: firstOf(values, KEYS.description) ?? textOf(work?.description),
     author: authorIn(namesIn(work?.author, things)) || firstOf(values, KEYS.author, authorIn),
-    published: dateOf(
-      work?.datePublished,
-      values,
-      claimsArticle ? [...KEYS.published, "<time>"] : KEYS.published,
-    ),
+    published: dateOf(work?.datePublished, values, claimsArticle ? [...KEYS.published, "<time>"] : KEYS.published),
     modified: dateOf(work?.dateModified, values, KEYS.modified),
     canonical: webUrl(urls.resolve(firstOf(values, ["<canonical>"]))),
     openGraph: openGraph.length > 0 ? Object.fromEntries(openGraph) : undefined,

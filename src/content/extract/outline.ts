@@ -70,7 +70,14 @@ export class Box {
   readonly first: number;
   end = 0;
 
-  constructor(element: Element, parent: Box | undefined, outline: Outline, names: Name[], hints: number, marks: number) {
+  constructor(
+    element: Element,
+    parent: Box | undefined,
+    outline: Outline,
+    names: Name[],
+    hints: number,
+    marks: number,
+  ) {
     this.element = element;
     this.parent = parent;
     this.index = outline.boxes.push(this) - 1;
@@ -186,7 +193,8 @@ export class Outline {
     let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
     if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
     if (element.isHeading) marks |= Mark.Heading;
-    if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element))) marks |= Mark.Exhibit;
+    if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element)))
+      marks |= Mark.Exhibit;
     if (this.#folds.has(element)) marks |= Mark.Folded;
     return this.#fill(new Box(element, around, this, names, hints, marks), trust * trustIn(hints));
   }

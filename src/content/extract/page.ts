@@ -1,4 +1,3 @@
-import { findFilledForms, withValuesAsText } from "./forms.js";
 import type { Content, PageKind, Reference } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "../html/attributes.js";
@@ -7,6 +6,7 @@ import { type Element, findAll, HOLDS, lineage, type Tree, withTree } from "../h
 import { toMarkdown } from "../markdown/blocks.js";
 import { truncate } from "./characters.js";
 import { findContent } from "./content.js";
+import { findFilledForms, withValuesAsText } from "./forms.js";
 import { toHtml } from "./html.js";
 import { guessLanguage } from "./language.js";
 import { measure } from "./measure.js";
@@ -14,7 +14,7 @@ import { readDeclarations } from "./metadata.js";
 import { findReferences } from "./references.js";
 import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
-import { lineOf, plainText } from "./text.js";
+import { lineOf, plainText, runningText } from "./text.js";
 import { UrlResolver } from "./urls.js";
 import { keepReadable } from "./visibility.js";
 
@@ -61,12 +61,11 @@ function wholePage(tree: Tree): Element[] {
   return [tree.root];
 }
 
-const isApart = (element: Element): boolean => element.apart;
 const refusesSnippets = (element: Element): boolean => element.attribute(Attribute.DataNosnippet) !== undefined;
 
 function snippetTextOf(content: Element[]): string {
   const allowed = content.filter((part) => !lineage(part).some(refusesSnippets));
-  return plainText(allowed, (element) => isApart(element) || refusesSnippets(element));
+  return runningText(allowed, refusesSnippets);
 }
 
 function headingsOf(content: Element[]): string[] {
@@ -103,10 +102,11 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
   if (source !== undefined && filledForms.length > 0) return withValuesAsText(Buffer.from(source), filledForms);
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
-  const found = regions.some((region) => region.size > 0) ? undefined : findContent({ tree, declared, urls, folds, filledForms });
+  const hasRegion = regions.some((region) => region.size > 0);
+  const found = hasRegion ? undefined : findContent({ tree, declared, urls, folds, filledForms });
   if (found) new Repeats(blocks, options.boilerplate).trimEnds(found.top);
   let content = found ? [found.top] : regions;
-  let text = plainText(content, isApart);
+  let text = runningText(content);
   if (text === "" || options.wholePage) {
     content = wholePage(tree);
     text = plainText(content);
@@ -122,7 +122,10 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
     headings,
     kind: found?.kind ?? "other",
     ...(language && { language }),
-    metadata: found?.kind === "article" && declared.firstDate ? { published: declared.firstDate, ...declared.metadata } : declared.metadata,
+    metadata:
+      found?.kind === "article" && declared.firstDate
+        ? { published: declared.firstDate, ...declared.metadata }
+        : declared.metadata,
     references,
     blocks: options.blocks === false ? [] : [...new Set(blocks.hashes)],
     fields,
@@ -134,9 +137,9 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
   return withTree(html, (tree) => {
- keepReadable(tree);
- return [...new Set(hashBlocks(tree).hashes)];
-});
+    keepReadable(tree);
+    return [...new Set(hashBlocks(tree).hashes)];
+  });
 }
 
 /** The `references` of `extractPage`, without the rest of its work. */

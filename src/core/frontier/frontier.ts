@@ -186,6 +186,14 @@ export class Frontier {
     this.#seen.sweep();
   }
 
+  /** For a replay, which loads hosts as its pages come and never works a queue off. The store must be up to date. */
+  shed(): void {
+    if (this.hosts.size <= this.#settings.cacheHosts) return;
+    const idle = [...this.hosts.all].filter((host) => this.hosts.canEvict(host));
+    for (const host of idle) this.schedule.remove(host);
+    this.hosts.evict(idle);
+  }
+
   get #room(): number {
     return Math.max(0, this.#settings.cacheHosts - this.hosts.size);
   }

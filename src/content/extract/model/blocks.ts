@@ -1,11 +1,12 @@
 // How likely each block of a page is to be main content.
-import { isPrice, OPENING, openingOf, Place } from "./words.js";
+
 import { PAGE_KINDS, type PageKind } from "../../../model/document.js";
 import { Attribute } from "../../html/attributes.js";
 import { byTag, Tag } from "../../html/elements.js";
 import { type Element, HOLDS } from "../../html/tree.js";
 import { type Box, MARK_BITS, Mark, type Outline } from "../outline.js";
 import { type Forest, type Lexicon, type Model, Row } from "./model.js";
+import { isPrice, OPENING, openingOf, Place } from "./words.js";
 
 /** A block's row has the features of the first judgement, and then those that only the second has. */
 export const FIRST_FEATURES = 136;
@@ -15,7 +16,12 @@ const STEP = 1.3;
 const STEPS = 3;
 
 /** A word such as "review" or "comment" means different things in these. */
-export const KIND_GROUPS: readonly (readonly PageKind[])[] = [["article", "documentation"], ["thread"], ["product"], ["listing", "other"]];
+export const KIND_GROUPS: readonly (readonly PageKind[])[] = [
+  ["article", "documentation"],
+  ["thread"],
+  ["product"],
+  ["listing", "other"],
+];
 
 const TAG_LEVELS = byTag(
   "label a span button div section li dd dt summary td th p blockquote pre h6 h5 h4 h3 h2 h1"
@@ -59,9 +65,9 @@ class Setting {
 class Sums {
   readonly #upTo: Float64Array;
 
-  constructor(count: number, valueOf: (index: number) => number) {
+  constructor(count: number, valueAt: (index: number) => number) {
     this.#upTo = new Float64Array(count + 1);
-    for (let index = 0; index < count; index++) this.#upTo[index + 1] = this.#upTo[index]! + valueOf(index);
+    for (let index = 0; index < count; index++) this.#upTo[index + 1] = this.#upTo[index]! + valueAt(index);
   }
 
   between(first: number, end: number): number {
@@ -84,9 +90,9 @@ function groupsOf(keys: number[]): number[] {
 }
 
 /** The sum of a value over each group. */
-function totals(groups: number[], valueOf: (index: number) => number): Float64Array {
+function totals(groups: number[], valueAt: (index: number) => number): Float64Array {
   const sums = new Float64Array(groups.length);
-  for (let index = 0; index < groups.length; index++) sums[groups[index]!]! += valueOf(index);
+  for (let index = 0; index < groups.length; index++) sums[groups[index]!]! += valueAt(index);
   return sums;
 }
 
@@ -124,7 +130,10 @@ function settingsOf({ boxes, core, headline }: Outline, lexicon: Lexicon, groups
     const isRun = own.alike >= around.run && box.end - box.first > 1;
     own.run = isRun ? own.alike : around.run;
     own.runSize = isRun ? element.size : around.runSize;
-    own.runTotal = Math.max(around.runTotal, own.alike > 2 && box.end - box.first > 1 ? runTotals[siblings[box.index]!]! : 0);
+    own.runTotal = Math.max(
+      around.runTotal,
+      own.alike > 2 && box.end - box.first > 1 ? runTotals[siblings[box.index]!]! : 0,
+    );
     settings.push(own);
   }
   return settings;
@@ -159,7 +168,14 @@ function wordingsOf(blocks: Box[], lexicon: Lexicon, groups: number[]): Wording[
       section = titled.reduce((total, word) => total + lexicon.blend(word, groups), 0) / Math.sqrt(titled.length + 1);
       heading = index;
     }
-    return { mean: (2 * sum) / (words.length + 1), low, opener: lexicon.blend(words[0] ?? 0, groups), section, heading, hash };
+    return {
+      mean: (2 * sum) / (words.length + 1),
+      low,
+      opener: lexicon.blend(words[0] ?? 0, groups),
+      section,
+      heading,
+      hash,
+    };
   });
 }
 
@@ -186,7 +202,13 @@ function capitalsOf({ element: { tree }, texts }: Box): number {
   return capitals / letters;
 }
 
-const STRESSES = byTag([["i", 1], ["em", 1], ["small", 2], ["b", 3], ["strong", 3]]);
+const STRESSES = byTag([
+  ["i", 1],
+  ["em", 1],
+  ["small", 2],
+  ["b", 3],
+  ["strong", 3],
+]);
 
 /** The innermost element around a text node. */
 function holderOf({ element }: Box, at: number): Element {
@@ -244,8 +266,8 @@ export class BlockFeatures {
     const pathWords = totals(paths, (index) => wordings[index]!.mean);
     const texts = groupsOf(wordings.map(({ hash }) => hash));
     const copies = totals(texts, () => 1);
-    let distinct = 0;
-    const echoes = new Sums(blocks.length, (index) => (texts[index] === distinct ? (distinct++, 0) : blocks[index]!.own));
+    const firsts = new Map(texts.map((text, index) => [text, index] as const).reverse());
+    const echoes = new Sums(blocks.length, (index) => (firsts.get(texts[index]!) === index ? 0 : blocks[index]!.own));
     const marked = blocks.reduce((size, { marks, own }) => size + (marks & Mark.Landmark ? own : 0), 0);
     const top = headline?.first ?? 0;
     const row = new Row(this.rows);

@@ -1,11 +1,12 @@
 // What kind of page it is.
-import { lineOf } from "../text.js";
+
 import { PAGE_KINDS } from "../../../model/document.js";
-import { HOLDS } from "../../html/tree.js";
 import { Tag } from "../../html/elements.js";
+import { HOLDS } from "../../html/tree.js";
 import { Hint } from "../hints.js";
 import type { Declarations } from "../metadata.js";
 import { Mark, type Outline } from "../outline.js";
+import { lineOf } from "../text.js";
 import { type Lexicon, type Model, Row } from "./model.js";
 import { isPrice, openingOf, Place, wordsIn } from "./words.js";
 
@@ -19,13 +20,19 @@ const SHARES = [Hint.Comments, Hint.Credits, Mark.Landmark, Mark.Article, Mark.I
  * The distinct words of a page's names, of its short labels, of its path and title, and of the types that it claims. The path is the one
  * that the page declares, so that copies at two addresses are read alike.
  */
-export function pageWords({ names, blocks, headline, buttons }: Outline, { title, types, metadata }: Declarations): Set<number>[] {
+export function pageWords(
+  { names, blocks, headline, buttons }: Outline,
+  { title, types, metadata }: Declarations,
+): Set<number>[] {
   const named = new Set<number>();
   for (const { words } of names) for (const word of words) named.add(word);
   const address = String(metadata.canonical ?? metadata.openGraph?.url ?? "").replace(/^https?:..(?:www\.)?/, "");
-  const labels = new Set(buttons.slice(0, LABELS).flatMap((button) => wordsIn(button.onlyText ?? lineOf(button), Place.Text)));
+  const labels = new Set(
+    buttons.slice(0, LABELS).flatMap((button) => wordsIn(button.onlyText ?? lineOf(button), Place.Text)),
+  );
   const start = headline?.end ?? 0;
-  for (const block of blocks.slice(start, start + LABELS)) if (block.own < 40) for (const word of openingOf(block, Place.Text)) labels.add(word);
+  for (const block of blocks.slice(start, start + LABELS))
+    if (block.own < 40) for (const word of openingOf(block, Place.Text)) labels.add(word);
   return [
     named,
     labels,
@@ -46,7 +53,12 @@ function addEvidence(row: Row, words: Set<number>, lexicon: Lexicon): void {
   for (const sum of sums) row.score(sum / Math.sqrt(known + 2));
 }
 
-export function pageFeatures(outline: Outline, declared: Declarations, words: Set<number>[], lexicon: Lexicon): Uint8Array {
+export function pageFeatures(
+  outline: Outline,
+  declared: Declarations,
+  words: Set<number>[],
+  lexicon: Lexicon,
+): Uint8Array {
   const row = new Row(new Uint8Array(PAGE_FEATURES));
   for (const group of words) addEvidence(row, group, lexicon);
   const { blocks, boxes, core, headline } = outline;

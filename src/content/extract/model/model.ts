@@ -60,7 +60,8 @@ export class Forest {
     for (let tree = 0; tree < bytes.length; tree += 3 * leaves) {
       let node = 1;
       // The sign of the difference chooses the child, which spares a branch that cannot be foreseen.
-      while (node < leaves) node = 2 * node + ((bytes[tree + 2 * node + 1]! - rows[row + bytes[tree + 2 * node]!]!) >>> 31);
+      while (node < leaves)
+        node = 2 * node + ((bytes[tree + 2 * node + 1]! - rows[row + bytes[tree + 2 * node]!]!) >>> 31);
       sum += bytes[tree + leaves + node]! - LEAF_ZERO;
     }
     return sum * LEAF_STEP;

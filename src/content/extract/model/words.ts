@@ -72,4 +72,3 @@ export function isPrice({ own, texts, element: { tree } }: Box): boolean {
   for (const at of texts) text += tree.textAt(at);
   return PRICE.test(text);
 }
-

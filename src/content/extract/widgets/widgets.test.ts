@@ -69,6 +69,10 @@ describe("code", () => {
       "a bar with a badge",
       `<div><div><span>Python</span><div><a href="#">Copy code</a></div></div><div><pre>${CODE}</pre></div></div>`,
     ],
+    [
+      "named wrappers of lines",
+      `<div class="code-lines" data-lang="python">${each((code) => `<div class="code-text"><div class="file-line">${code}</div></div>`)}</div>`,
+    ],
     ["no pre", `<div><code class="language-python">${CODE}</code></div>`],
     ["only a style", `<div data-lang="python" style="white-space:pre;font-family:monospace">${CODE}</div>`],
   ])("%s", (_, html) => expect(read(html)).toMatchObject({ text: CODE, markdown: `\`\`\`python\n${CODE}\n\`\`\`` }));
@@ -76,6 +80,9 @@ describe("code", () => {
   test.each([
     ["<div><pre>1\n2</pre><pre>a\nb</pre></div>", "1\n2\na\nb"],
     ["<div><p>Python</p><div>app.py</div><pre>a</pre></div>", "Python\napp.py\na"],
+    ['<div class="highlight"><div class="line">Users</div><b>5000 </b><b>12</b></div>', "Users\n5000 12"],
+    ['<div class="highlight"><div class="line">Users</div><b>5000</b></div>', "Users\n5000"],
+    ['<div><div class="body-copy">Run this:</div><pre>a</pre></div>', "Run this:\na"],
     ["<table><tr><td>1<td><pre>a</pre></table>", "1\na"],
     ['<div class="poem"><div class="line">a</div></div><pre><span class="line-number">x</span></pre>', "a\nx"],
   ])("keeps all of %s", (html, text) => expect(read(html).text).toBe(text));
