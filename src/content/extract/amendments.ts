@@ -51,10 +51,9 @@ function dropReplies({ outline: { boxes, blocks, headline }, kept, isSure }: Ver
 function keepExhibits(verdict: Verdict): void {
   const { boxes, core } = verdict.outline;
   const first = Math.max(core.first, verdict.kept.indexOf(1));
-  const last = Math.min(core.end, verdict.kept.lastIndexOf(1));
   for (const box of boxes) {
     const isExhibit = box.hasFormula || (box.marks & Mark.Exhibit && !(box.parent!.marks & Mark.Exhibit));
-    if (!isExhibit || box.first < first || box.end > last) continue;
+    if (!isExhibit || box.first < first || box.end > core.end) continue;
     const isForeign = box.marks & ~core.marks & (Mark.Aside | Hint.Chrome | Hint.Comments);
     if (!isForeign && linkShare(box.element) <= 0.7) keepBox(verdict, box);
   }

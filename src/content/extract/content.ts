@@ -39,7 +39,7 @@ function dropChrome(tree: Tree): Element[] {
   if (!main || main.size >= BARE_SIZE) return chrome;
   const menus = chrome.filter((element) => element.size > 2 * BARE_SIZE && main.contains(element));
   const [largest] = menus.sort((a, b) => b.size - a.size);
-  if (largest) largest.dropped = false;
+  largest?.recast(Tag.Div);
   measure(tree.root);
   return chrome;
 }
@@ -69,10 +69,12 @@ function richnessOf(outline: Outline): number {
 }
 
 /** The model has learned from pages that give it much to go by. Of one that does not, little can be said. */
-function kindOf(odds: number[], outline: Outline, { types, metadata }: Declarations): PageKind {
+function kindOf(odds: number[], outline: Outline, { types, metadata, claimsArticle }: Declarations): PageKind {
   const kind = PAGE_KINDS[odds.indexOf(Math.max(...odds))]!;
-  if (richnessOf(outline) > 0 || types.trim() !== "" || metadata.published !== undefined) return kind;
+  if (richnessOf(outline) > 0) return kind;
   const { size, prose, linked } = outline.boxes[0]!.element;
+  if (claimsArticle && kind !== "listing" && kind !== "thread") return "article";
+  if (types.trim() !== "" || metadata.published !== undefined) return kind;
   if (kind === "listing") return outline.blocks.length >= 8 && linked > size / 5 ? kind : "other";
   if (kind === "documentation") return outline.headline && size >= TELLING_PROSE / 4 ? kind : "other";
   return prose >= TELLING_PROSE ? kind : "other";
@@ -100,13 +102,20 @@ function findSuspects({ boxes, blocks, core, headline }: Outline, kind: PageKind
     if (!flows.has(parent!)) flows.set(parent!, isText(parent!.element) || parent!.element.kept.some(isText));
     return flows.get(parent!)!;
   };
+  // A name that paragraph after paragraph of the text has, such as that of a paywall, does not set them apart.
+  const isInRun = ({ element, parent, index, hints }: Box): boolean =>
+    hints !== 0 &&
+    parent === core &&
+    element.tag === Tag.P &&
+    ownProse(element) > BARE_SIZE &&
+    [boxes[index - 1], boxes[index + 1]].some((other) => other?.element.tag === Tag.P && other.hints === hints);
   const suspects = new Uint8Array(boxes.length);
   for (const box of boxes) {
     const { parent, element, hints } = box;
     if (!parent) continue;
     const isAbove = headline && box.end <= headline.first && !(box.marks & (Mark.Landmark | Mark.Article));
     const isMenu = isAbove && (linkShare(element) > 0.7 || hints & Hint.Credits);
-    const holdsText = box.contains(core) && core.element.prose >= TELLING_PROSE;
+    const holdsText = box.contains(core) ? core.element.prose >= TELLING_PROSE : isInRun(box);
     if (suspects[parent.index] || isMenu || (hints & against && !holdsText && !isSideNote(box)))
       suspects[box.index] = 1;
   }
@@ -216,7 +225,7 @@ export function findContent(reading: Reading, model: Model = trainedModel()): Ma
   const verdict = {
     outline,
     kind,
-    isSure: kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS,
+    isSure: kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS || (declared.claimsArticle && richnessOf(outline) === 0),
     suspects,
     kept: judge(outline, kind, kinds, suspects, model),
     isOwnLink: (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical),
