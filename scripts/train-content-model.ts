@@ -6,7 +6,7 @@ import { scoreTexts } from "../bench/extract/articles.js";
 import { findContent } from "../src/content/extract/content.js";
 import { readDeclarations } from "../src/content/extract/metadata.js";
 import type { Forest, Lexicon, Model, Weights } from "../src/content/extract/model/model.js";
-import { plainText } from "../src/content/extract/text.js";
+import { runningText } from "../src/content/extract/text.js";
 import { UrlResolver } from "../src/content/extract/urls.js";
 import { keepReadable } from "../src/content/extract/visibility.js";
 import { withTree } from "../src/content/html/tree.js";
@@ -37,7 +37,7 @@ function extract({ html, url }: Sample, model: Model): { text: string; kind: Pag
     const urls = new UrlResolver(url, undefined);
     const declared = readDeclarations(tree, urls);
     const { top, kind } = findContent({ tree, declared, urls, folds: keepReadable(tree), filledForms: [] }, model);
-    return { text: plainText([top], ({ apart }) => apart), kind };
+    return { text: runningText([top]), kind };
   });
 }
 

@@ -1,4 +1,5 @@
 // A page as nested boxes, which is how the model sees it.
+
 import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
@@ -6,6 +7,7 @@ import { tableGrid } from "./grids.js";
 import { Hint, type Name, readNames } from "./hints.js";
 import { isMainLandmark, ownProse } from "./measure.js";
 import { lineOf } from "./text.js";
+import { isStreamed } from "./visibility.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
@@ -192,6 +194,8 @@ export class Outline {
     for (const name of names) this.names.add(name);
     let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
     if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
+    // What is streamed stands after the landmark that it is meant for.
+    if (isStreamed(element) && this.#root.holds & ~element.holds & HOLDS.landmark) marks |= Mark.Landmark;
     if (element.isHeading) marks |= Mark.Heading;
     if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element)))
       marks |= Mark.Exhibit;

@@ -49,6 +49,10 @@ const STREAMED_ID = /S:[\da-f]+$/;
 /** A hidden block with this much prose, and several times that of all that shows, is the page. */
 const HIDDEN_PAGE = { prose: 400, times: 3 };
 
+export function isStreamed(element: Element): boolean {
+  return element.has(Attribute.Hidden) && STREAMED_ID.test(element.attribute(Attribute.Id) ?? "");
+}
+
 function isToggle(element: Element | undefined): boolean {
   return element !== undefined && ("aria-expanded" in element.attributes || "aria-controls" in element.attributes);
 }
@@ -90,7 +94,7 @@ export function keepReadable(tree: Tree): Set<Element> {
     if (!element.dropped) continue;
     measure(element);
     if (isFold(element)) folds.add(element);
-    if (folds.has(element) || STREAMED_ID.test(element.attribute(Attribute.Id) ?? "")) element.dropped = false;
+    if (folds.has(element) || isStreamed(element)) element.dropped = false;
   }
   measure(tree.root);
   const { prose, size } = tree.root;
