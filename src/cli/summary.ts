@@ -44,7 +44,7 @@ export function endingOf(summary: Summary, dir: string): string {
     case "parked":
       return `Stopped with ${left}, since only ${plural(parkedCount, "parked host")} remain${parkedCount === 1 ? "s" : ""}. Try again later: ${resume}`;
     case "signed-out":
-      if (signInError) return `Could not sign in: ${signInError}\nStopped with ${left}.`;
+      if (signInError) return `Could not sign in: ${signInError}`;
       return (
         `Stopped with ${left}: the site does not accept the credentials (${signedOut}). ` +
         `Log in again and run ${resume} with the new ones, or --exclude pages that this user may not see.`

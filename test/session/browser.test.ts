@@ -27,7 +27,7 @@ async function application(tokens: Record<string, number> = {}) {
         localStorage.token = await answer.text();
         show();
       };
-      word.onkeydown = ({ key }) => key == "Enter" && go.click();
+      word.onkeydown = ({ key }) => void (key == "Enter" && go.click());
       document.onmouseup = () => who.focus();
       fetch("/shown");
     };
@@ -129,12 +129,12 @@ describe.skipIf(!chromium() || !program("Xvfb") || !program("xdotool") || !progr
       const { child, ended } = space.start("login", web.url(), "--out", "session.json");
       await until(() => web.count("/shown") > 0 || child.exitCode !== null);
       press(space, "mousemove", "400", "400", "click", "1", "sleep", "1", "type", `ann\t${PASSWORD}`);
-    press(space, "key", "Return");
+      press(space, "key", "Return");
       await until(() => web.count("/api/") > 1 || child.exitCode !== null);
       child.stdin!.write("\n");
       expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("0 cookies and 1 item") });
       expect(statSync(join(space.root, "session.json")).mode & 0o777).toBe(0o600);
-      tokens["session-0-0123456789"] = 100;
+      for (const token in tokens) tokens[token] = 100;
       await space.ok("crawl", web.url(), "--cookies", "session.json");
       expect(await space.json("search", "heron")).toHaveLength(4);
     });

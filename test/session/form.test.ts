@@ -16,7 +16,7 @@ test("the password goes to the form alone, and the session to the seed's origin 
   const other = await serve({});
   const web = await club({
     more: { "/out": moved(other.url("/landing")) },
-    open: { "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /login") },
+    open: { "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /login\nDisallow: /welcome") },
   });
   const space = new Workspace();
   space.env = { DRAGLINE_USER: USER };
@@ -27,6 +27,7 @@ test("the password goes to the form alone, and the session to the seed's origin 
     ["/landing", "/landing"],
     10,
   ]);
+  expect(web.count("/welcome")).toBe(0);
   expect(web.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
   expect(JSON.stringify([first, second, other.requests]) + everythingIn(space.dir)).not.toMatch(SECRETS);
   space.env = {};
@@ -85,6 +86,36 @@ test("a form that posts elsewhere, or is redirected there, needs --credentials-f
   ];
   const options = { login: front.url("/login"), user: USER, credentialsFor: provider.origin };
   expect((await crawlFrom(provider.url(), options)).summary.status.fetched).toBe(6);
+});
+
+test("a form does not take the password from https to plain http, though a seed is there", async () => {
+  const asked: string[] = [];
+  const fetcher = async ({ url }: Request) => {
+    asked.push(url);
+    return new Response(fields("http://a.invalid/in"), { headers: { "content-type": "text/html" } });
+  };
+  const { summary } = await crawlFrom("http://a.invalid/", { login: "https://a.invalid/login", user: USER, fetcher });
+  expect(summary.signInError).toContain("http://a.invalid, without encryption");
+  expect(asked).toEqual(["http://a.invalid/robots.txt", "https://a.invalid/login"]);
+});
+
+test("a sign-in keeps to the host's pause, and ends with its run", async () => {
+  const { web } = await crawlClub({ pages: 0 }, { delay: 300, sitemaps: false });
+  const [first, last] = [web.requests[0]!, web.requests.at(-1)!];
+  expect([web.requests.length, last.at - first.at > 4 * 250]).toEqual([5, true]);
+  const stopper = new AbortController();
+  const { summary } = await crawlClub({ open: { "/login": () => stopper.abort() } }, { signal: stopper.signal });
+  expect(summary).toMatchObject({ ending: "interrupted", signInError: undefined });
+});
+
+test("a recrawl that cannot sign in says only that, and keeps its pages", async () => {
+  const [web, space] = [await club(), new Workspace()];
+  await space.ok("crawl", web.url(), "--login", web.login, "--user", USER);
+  expect(await space.run("recrawl", "--user", "ann:old")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^Could not sign in: .*\n$/),
+  });
+  expect(await space.json("search", "story")).toHaveLength(6);
 });
 
 test("a second factor names the way to sign in by hand", async () => {

@@ -123,7 +123,8 @@ export const recrawl = defineCommand({
     };
     const summary = await cli.interruptible((hooks) => site.recrawl({ ...options, ...own, ...hooks, onRound: report }));
     const { ending } = summary;
-    if (!watch && ending !== "detached") report(summary);
+    if (!watch && ending !== "detached" && (summary.visits > 0 || ending !== "signed-out" || cli.globals.json))
+      report(summary);
     if (ending === "interrupted" || ending === "signed-out") log(endingOf(summary, cli.dirFlag));
     else if (!watch && /^max-|detached/.test(ending)) cli.note(endingOf(summary, cli.dirFlag));
     process.exitCode = exitCodeOf(summary);

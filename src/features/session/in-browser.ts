@@ -11,7 +11,7 @@ import { STORAGE_ITEMS } from "../../net/browser/web-storage.js";
 import { originOf } from "../../url/key.js";
 import { ALERT, CODE_FIELD, NAME_FIELD, SIGN_IN, SIGN_UP } from "./login-page.js";
 import type { Attempt } from "./sign-in.js";
-import { foreignForm, type Reply, SignInError, shown, type Visitor } from "./visitor.js";
+import { foreignForm, type Reply, SignInError, shown, type Visitor, Withheld } from "./visitor.js";
 
 interface Setup {
   executable: string;
@@ -84,6 +84,17 @@ const SURVEY = `(() => {
 interface Survey extends Partial<Record<"name" | "password" | "button", ElementHandle>> {
   frame: Frame;
   facts: { asksForCode: boolean; alerts: string; text: string };
+}
+
+/** Whether an obstacle is surely the form's, and not that of the analytics beside it. */
+function isTelling(error: SignInError): boolean {
+  return error instanceof Withheld ? error.holdsPassword : error.isTransient;
+}
+
+/** By the browser's word, and not by a script's. A frame without an address has its parent's. */
+function originOfFrame(frame: Frame): string {
+  const parent = frame.url().startsWith("about:") && frame.parentFrame();
+  return parent ? originOfFrame(parent) : (URL.parse(frame.url())?.origin ?? "null");
 }
 
 /** Undefined for a frame that is on its way to another document. */
@@ -184,12 +195,13 @@ class LoginTab {
       this.#dialogs !== "" ||
       (facts.alerts.trim() !== "" && !before.includes(facts.alerts.trim()));
     const { password, facts } = await this.#waitFor(hasEnded);
-    if (this.#obstacle && (password || !this.#wasAnswered) && !isSent) throw this.#obstacle;
+    if (this.#obstacle && !isSent && (!this.#wasAnswered || (password && isTelling(this.#obstacle))))
+      throw this.#obstacle;
     const after = { alerts: this.#dialogs + facts.alerts, text: facts.text };
     if (facts.asksForCode || password) return { result: facts.asksForCode ? "code" : "refused", before, after };
     await this.#syncCookies();
     for (const frame of this.#page.frames()) {
-      const origin = URL.parse(frame.url())?.origin ?? "";
+      const origin = originOfFrame(frame);
       if (login.sessionFor.has(origin))
         cookies.storage?.set(origin, await frame.evaluate<StorageItem[]>(STORAGE_ITEMS));
     }
@@ -211,7 +223,7 @@ class LoginTab {
         return { result: facts.asksForCode ? "code" : "refused", before: textAtName, after: facts };
       }
       const field = password ?? name;
-      const origin = await frame.evaluate<string>("origin");
+      const origin = originOfFrame(frame);
       if (field && !login.passwordFor.has(origin)) throw foreignForm(origin, login);
       if (name && (await name.inputValue()) !== login.name) await name.fill(login.name);
       this.#visitor.hasPassword ||= password !== undefined;
@@ -219,9 +231,8 @@ class LoginTab {
       await password?.fill(login.password);
       // A button that typing has enabled is one more to choose from, and a framework may have made all of them anew.
       const sender = field ? (await surveyOf(frame))?.button : button;
-      await (sender
-        ? sender.evaluate((each) => void setTimeout(() => (each as unknown as { click(): void }).click()))
-        : field!.press("Enter", { noWaitAfter: true }));
+      if (sender) await sender.dispatchEvent("click");
+      else await field!.press("Enter", { noWaitAfter: true });
       if (password) return facts.text;
       if (name) [isNamed, textAtName] = [true, facts.text];
       else isOpened = true;
@@ -230,6 +241,7 @@ class LoginTab {
 
   /** The frame that has a password field or else a name field, or else the page: once it passes, or does nothing more. */
   async #waitFor(passes: (survey: Survey) => boolean): Promise<Survey> {
+    const { passwordFor } = this.#visitor.login;
     const since = performance.now();
     this.#activeAt = since;
     for (;;) {
@@ -238,8 +250,8 @@ class LoginTab {
       const quietMs = this.#pending > 0 ? 0 : now - this.#activeAt;
       if (quietMs < QUIET_MS && now - since < RESTLESS_MS) continue;
       const [top, ...others] = await Promise.all(this.#page.frames().map(surveyOf));
-      const all = [top, ...others];
-      const survey = all.find((each) => each?.password) ?? all.find((each) => each?.name) ?? top;
+      const own = [top, ...others.filter((each) => each && passwordFor.has(originOfFrame(each.frame)))];
+      const survey = [...own, ...others].find((each) => each?.password) ?? own.find((each) => each?.name) ?? top;
       if (!top || !survey || (requests !== this.#requests && now - since < RESTLESS_MS)) continue;
       if (passes(survey) || quietMs > PATIENCE_MS || now - since > 5 * PATIENCE_MS) return survey;
     }
@@ -250,10 +262,8 @@ class LoginTab {
     const isVital = /^(?:Document|Script|XHR|Fetch|Preflight)$/.test(resourceType);
     this.#pending++;
     const reply = await this.#replyTo(paused).catch((error) => {
-      // A form that is withheld explains more than the analytics that fail beside it.
-      const isForm = paused.request.method !== "GET";
-      if (error instanceof SignInError && isVital && (isForm || (!this.#obstacle && !this.#visitor.hasPassword)))
-        this.#obstacle = error;
+      if (!(error instanceof SignInError) || !isVital || (this.#obstacle && isTelling(this.#obstacle))) return;
+      if (paused.request.method !== "GET" || !(this.#obstacle || this.#visitor.hasPassword)) this.#obstacle = error;
     });
     const answering = reply
       ? this.#session.send("Fetch.fulfillRequest", {
@@ -288,10 +298,8 @@ class LoginTab {
     )
       return undefined;
     const isTrusted = (isDocument && isTop) || login.sessionFor.has(asked.asker ?? "");
-    const request = {
-      ...asked,
-      anonymous: asked.method === "OPTIONS" || (isOwn ? !isTrusted && !isDocument : asked.anonymous && !isDocument),
-    };
+    const isStranger = isOwn ? !isTrusted : asked.anonymous;
+    const request = { ...asked, anonymous: asked.method === "OPTIONS" || (isStranger && !isDocument) };
     if (isDocument && isOwn && !this.#mirrors.has(origin))
       this.#mirrors.set(origin, new CookieMirror(this.#session, cookies, asked.url));
     await this.#syncCookies();

@@ -68,7 +68,7 @@ export const session = defineFeature({
     const sum = (name: "signIns" | "refusedPages"): number | undefined =>
       parts.reduce((total, part) => total + (part[name] ?? 0), 0) || undefined;
     const { signedOut, signInError } = parts.at(-1) ?? {};
-    const loginPage = crawl && (await (await import("./session.js")).loginPageOf(crawl.store));
+    const loginPage = crawl && !signedOut ? await (await import("./session.js")).loginPageOf(crawl.store) : undefined;
     return { signedOut, signInError, signIns: sum("signIns"), refusedPages: sum("refusedPages"), loginPage };
   },
   describe,

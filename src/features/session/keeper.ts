@@ -162,7 +162,8 @@ export class Keeper extends Session {
     for (const { key } of open) this.#retried.add(key);
     this.#needsSession = true;
     if (this.#hasWorked) return;
-    const signInError = `the form was sent, but ${this.#evidence}.${this.#signIn.lastWords}`;
+    const advice = "Check the name and the password, or sign in by hand with `dragline login`.";
+    const signInError = `the form was sent, but ${this.#evidence}.${this.#signIn.lastWords} ${advice}`;
     this.#end({ signedOut: this.#evidence, signInError });
   }
 

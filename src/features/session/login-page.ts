@@ -11,7 +11,7 @@ export const SIGN_IN =
   /(?:log|sign)[-_\s]?(?:in|on)(?![a-z])|anmeld|einlog|inlog|connexion|connecter|iniciar ses|accedi|entrar|zaloguj|войти|вход|登[录錄入]|ログイン|로그인/i;
 export const SIGN_UP = /regist|sign[-_\s]?up|create|inscri|subscri|newsletter|search/i;
 export const NAME_FIELD = /user|login|mail|ident|account|name|phone/i;
-export const CODE_FIELD = /one-time-code|otp|2fa|mfa|two.?factor|verification.?code|auth\w*.?code/i;
+export const CODE_FIELD = /one-time-code|(?<![a-z])(?:t?otp|2fa|mfa)|two.?factor|verification.?code|auth\w*.?code/i;
 export const ALERT = /error|alert|invalid|danger|flash|warning/i;
 
 /** A page with more text outside its links has content of its own, unless it calls itself a login page. */

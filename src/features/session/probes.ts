@@ -1,5 +1,5 @@
 import { originOf } from "../../url/key.js";
-import { type Answer, refusalIn } from "./session.js";
+import { type Answer, refusalIn } from "./refusals.js";
 import { type BrowserChoice, SignIn } from "./sign-in.js";
 import { type Gates, SignInError } from "./visitor.js";
 

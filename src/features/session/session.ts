@@ -6,11 +6,12 @@ import { addReader, readingOf } from "../../core/parse/page-reader.js";
 import type { ParseJob } from "../../core/parse/parser.js";
 import { LinkFlag } from "../../model/links.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
-import { originOf, pathOf, targetOf } from "../../url/key.js";
+import { targetOf } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { isLoginUrl } from "../../url/shapes.js";
 import type { SessionSummary } from "./index.js";
 import { reader } from "./reader.js";
+import { isAt, refusalIn, WAY_BACK } from "./refusals.js";
 
 /** So many refusals in a row, without a session known to work, are not left to chance. */
 export const IN_A_ROW = 8;
@@ -21,38 +22,8 @@ const SEEDS_SEARCHED = 20;
 const FIRST_PAGES = 50;
 /** A page with less text says no more than where to go, or asks for no more than a name. */
 const BARE_BYTES = 400;
-const WAY_BACK = /^(next|return|redirect|continue|came_?from|destination)/i;
 /** What a login page links to, and is no more the site's content than it is. */
 const ACCOUNT_PAGE = /passw|forgot|regist|sign[-_]?up|recover|reset/i;
-
-/** What a response says of the session that asked for it. */
-export type Answer = Pick<Fetched["response"], "url" | "status"> & { location?: string; isLoginPage?: boolean };
-
-/** Whether a URL is the one of `--login`, with whatever it adds. */
-export function isAt(url: string, login: string | undefined): boolean {
-  if (!login || originOf(url) !== originOf(login)) return false;
-  const [own, wanted] = [new URL(url), new URL(login)];
-  const has = ([name, value]: [string, string]): boolean => WAY_BACK.test(name) || own.searchParams.get(name) === value;
-  return own.pathname === wanted.pathname && [...wanted.searchParams].every(has);
-}
-
-/** A login page by any name is told by its parameter for the way back. */
-function asksBack(location: string, from: string): boolean {
-  const back = [...new URL(location).searchParams].find(([name]) => WAY_BACK.test(name));
-  const target = back && URL.parse(back[1], from);
-  return (
-    target?.pathname === pathOf(from) && pathOf(location) !== pathOf(from) && !/cookie|consent/i.test(pathOf(location))
-  );
-}
-
-/** How a response asks for a login, if it does. */
-export function refusalIn({ url, status, location, isLoginPage }: Answer, login?: string): string | undefined {
-  if (status === 401) return "answers 401";
-  if (!(location || isLoginPage) || isLoginUrl(url)) return undefined;
-  if (!location) return "answers with a login page";
-  const toLogin = isLoginUrl(location) || asksBack(location, url) || isAt(location, login);
-  return toLogin ? `redirects to the login page ${location.split("?")[0]}` : undefined;
-}
 
 /** Keeps login pages from being stored as the site. What a refusal leads to depends on whether the run can sign in. */
 export abstract class Session implements Feature<SessionSummary> {
@@ -98,16 +69,18 @@ export abstract class Session implements Feature<SessionSummary> {
     if (leadsThere && entry.flags & LinkFlag.Seed) this.run.commits.saveValue(SUSPECTED, true);
   }
 
-  #holds({ entry, response: { status, sentCredentials }, parsed }: Fetched): boolean {
+  #holds({ entry, response: { status, sentCredentials, requestHead }, parsed }: Fetched): boolean {
     if (!sentCredentials || entry.auxiliary) return false;
     const login = this.run.plan.login?.url;
     // A refresh, a script or a lone link sends the user there as well as a redirect does.
     const ways =
       login && parsed.textBytes < BARE_BYTES ? parsed.links.filter(({ flags }) => flags & LinkFlag.Link) : [];
     const location = parsed.location ?? (ways.every(({ url }) => isAt(url, login)) ? ways[0]?.url : undefined);
-    const refusal = refusalIn({ url: entry.url, status, location, isLoginPage: readingOf(parsed, reader) }, login);
+    // A form is no verdict on an Authorization header: a site behind one may have a login of its own.
+    const isLoginPage = readingOf(parsed, reader) && (login !== undefined || !/^authorization:/im.test(requestHead));
+    const refusal = refusalIn({ url: entry.url, status, location, isLoginPage }, login);
     if (refusal) return this.onRefusal(entry, `${entry.url} ${refusal}`);
-    if ((status < 300 || status === 304) && !readingOf(parsed, reader)) this.onSuccess(entry);
+    if ((status < 300 || status === 304) && !isLoginPage) this.onSuccess(entry);
     return false;
   }
 }

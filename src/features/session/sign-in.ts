@@ -7,7 +7,7 @@ import { userAgentOf } from "../../net/identity.js";
 import { originOf, pathOf } from "../../url/key.js";
 import { redirectTarget } from "../../url/redirects.js";
 import { LoginPage } from "./login-page.js";
-import { isAt, refusalIn } from "./session.js";
+import { isAt, refusalIn } from "./refusals.js";
 import { foreignForm, type Gates, type Reply, SignInError, shown, Visitor } from "./visitor.js";
 
 export interface BrowserChoice {

@@ -10,6 +10,8 @@ import { originOf } from "../../url/key.js";
 import { redirectTarget } from "../../url/redirects.js";
 import { candidateFor, contactRules, judge, loadingRules, type Rule } from "../../url/rules.js";
 import type { Scope } from "../../url/scope.js";
+import { isLoginUrl } from "../../url/shapes.js";
+import { isAt } from "./refusals.js";
 
 /** What signing in needs of a run, or of whoever makes requests without one. */
 export interface Gates {
@@ -36,7 +38,10 @@ export class SignInError extends Error {
 }
 
 /** A request that was not made. */
-export class Withheld extends SignInError {}
+export class Withheld extends SignInError {
+  /** It is known to have held the password. */
+  holdsPassword = false;
+}
 
 const LARGEST_BODY = 32 << 20;
 
@@ -102,7 +107,10 @@ export class Visitor {
     let reply = await this.send(request);
     for (let hops = 0, url = redirectTarget(reply); url; hops++, url = redirectTarget(reply)) {
       if (hops === LIMITS.redirects) throw new SignInError(`${shown(first.url)} redirects without end.`);
-      request = reply.status >= 307 ? { ...request, url } : { url };
+      // Once the session is given, a plain address is a page like any other, and robots.txt may close it.
+      const isStep = url.includes("?") || isLoginUrl(url) || isAt(url, this.login.url);
+      const isLanding = first.method && !isStep && /^set-cookie:/im.test(reply.responseHead);
+      request = reply.status >= 307 && request.method ? { ...request, url } : { url, skipsRobots: !isLanding };
       try {
         reply = await this.send(request);
       } catch (error) {
@@ -120,8 +128,9 @@ export class Visitor {
     const origin = originOf(url);
     this.#check(request, origin);
     const result = await requester.request({
+      skipsRobots: true,
       ...request,
-      ...{ skipsRobots: true, once: method === "POST", onCookie: (line, keep) => this.#keep(line, keep) },
+      ...{ once: method === "POST", onCookie: (line, keep) => this.#keep(line, keep) },
       isFromPublic: this.#hasBeenPublic && !this.login.sessionFor.has(origin),
     });
     if (result.kind === "refused") throw new Withheld(`${shown(url)} may not be asked for: ${result.verdict.rule}.`);
@@ -147,9 +156,10 @@ export class Visitor {
     if (this.hasPassword && !login.passwordFor.has(origin)) {
       const own = headers.filter(([name]) => !/^(?:accept|content-type|origin)/i.test(name));
       const sent = [isOwn ? new URL(url).search : url, ...own.map(([, value]) => value), Buffer.from(body)].join("\n");
-      const holdsIt = this.#spellings.some((spelling) => sent.includes(spelling));
+      const holdsPassword = this.#spellings.some((spelling) => sent.includes(spelling));
       // A script may have hashed or encrypted it.
-      if (holdsIt || (!isOwn && method !== undefined && method !== "GET")) throw foreignForm(origin, login);
+      if (holdsPassword || (!isOwn && method !== undefined && method !== "GET"))
+        throw Object.assign(foreignForm(origin, login), { holdsPassword });
     }
     const rules = isOwn ? contactRules(settings, scope) : loadingRules(settings, scope, extraRules);
     const verdict = judge(rules, candidateFor(url, isOwn ? LinkFlag.Seed : LinkFlag.Link, 0));
