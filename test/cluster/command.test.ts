@@ -34,7 +34,12 @@ describe.skipIf(!hasServers)("the command with --db", () => {
       ["search", "kingfisher"],
       ["copies", "quote.txt"],
     ];
-    for (const question of [...questions, ["export", "jsonl"], ["export", "graph"], ["export", "records", "--each", "a", "--select", "to=@href"]])
+    for (const question of [
+      ...questions,
+      ["export", "jsonl"],
+      ["export", "graph"],
+      ["export", "records", "--each", "a", "--select", "to=@href"],
+    ])
       expect(await answer(...question, ...db), question[0]).toEqual(await answer(...question));
     expect((await work.ok("show", web.url("/n/3"), ...db)).stdout).toBe(pages("/n/3"));
     const findings = await answer("check", web.url("/n/0"), ...db);

@@ -27,15 +27,13 @@ const PLACE = /^(?:location|where|venue|place|ort|standort|lieu|lugar|ubicación
 function declared(page: Page, type: RegExp): Thing | undefined {
   const things = page.things.filter((thing) => hasType(thing, type));
   const nameOf = (thing: Thing): string => textAt(thing, "headline", "title", "name") ?? "";
-  if (new Set(things.map(nameOf)).size === 1) return things[0];
+  if (new Set(things.map(nameOf)).size === 1) return page.isAbout(nameOf(things[0]!)) ? things[0] : undefined;
   return things.find((thing) => shareIn(nameOf(thing), page.title) + shareIn(page.title, nameOf(thing)) > 1.4);
 }
 
 function described(page: Page, thing: Thing | undefined, fields: Found): Fields {
-  const stated = textAt(thing, "headline", "title", "name");
   return filled({
-    title:
-      stated && (!page.heading || shareIn(stated, `${page.title} ${page.declared.title}`) > 0.4) ? stated : page.title,
+    title: textAt(thing, "headline", "title", "name") ?? page.title,
     url: webUrl(page.url),
     image: imageOf(page, thing),
     ...fields,

@@ -72,6 +72,13 @@ export class Page {
     return oneLine(names.map((name) => this.#metas.get(name)).find(Boolean)) || undefined;
   }
 
+  /** Whether a declared thing of this name may be its subject, and is not just advertised on it. */
+  isAbout(name: string): boolean {
+    return (
+      name === "" || Math.max(shareIn(name, `${this.title} ${this.declared.title}`), shareIn(this.title, name)) > 0.3
+    );
+  }
+
   #findTitle(): string {
     if (!this.heading) return this.meta("og:title") ?? this.declared.title;
     // A heading may hold a menu or a badge too.

@@ -20,13 +20,14 @@ const BESIDE = 8;
 const MAX_DECLARED = 100;
 
 /** Of several products, only one that has the page's name is what the page is about. */
-function declaredProduct(page: Page): Thing | undefined {
+export function declaredProduct(page: Page): Thing | undefined {
   const products = page.things.filter((thing) => hasType(thing, PRODUCT)).slice(0, MAX_DECLARED);
   const nameOf = (product: Thing): string => textAt(product, "name") ?? "";
   const title = `${page.title} ${page.declared.title}`;
   const fitOf = (name: string): number => shareIn(name, title) + shareIn(page.title, name);
   const names = [...new Set(products.map(nameOf))].filter(Boolean).sort((a, b) => fitOf(b) - fitOf(a));
   if (names.length > 1 && (fitOf(names[0]!) < 1.2 || shareIn(names[0]!, title) < 0.7)) return undefined;
+  if (!page.isAbout(names[0] ?? "")) return undefined;
   // A shop and its review service often each describe the product in part.
   const own = products.filter((product) => names.length <= 1 || fitOf(nameOf(product)) >= fitOf(names[0]!) - 0.1);
   const parts = own.reverse().sort((a, b) => Number("offers" in a) - Number("offers" in b));
@@ -53,7 +54,9 @@ function amountOf(stated: string | undefined, page: Page, shown: readonly ShownP
   if (stated === undefined) return undefined;
   const local = (barePrice(stated, page.locale) ?? pricesIn(stated, page.locale)[0])?.amount;
   const isShown = shown.slice(0, REACH).some(({ amount }) => amount === local);
-  const amount = /^\d+(?:\.\d+)?$/.test(stated) && !isShown ? stated.replace(/(\.\d\d)(?:0+|0{4}\d+)$/, "$1") : local;
+  // Such as 19.9900, or 19.989999 from a program's arithmetic.
+  const exact = /\.\d\d(?:0+|\d{5,})$/.test(stated) ? Number(stated).toFixed(2) : stated;
+  const amount = /^\d+(?:\.\d+)?$/.test(stated) && !isShown ? exact : local;
   return Number(amount) > 0 ? amount : undefined;
 }
 

@@ -116,6 +116,11 @@ describe("lists", () => {
     expect(read("")).toEqual([]);
   });
 
+  test.each(["Product", "Event"])("a list stays one beside an advertised %s", (type) => {
+    const head = linked({ "@type": type, name: "Grand tour", offers: { price: 9 } });
+    expect(read(`<h1>Books</h1>${times(4, card)}`, head)).toHaveLength(4);
+  });
+
   test("a list that declares each of its products is still a list", () => {
     const products = times(4, (n) =>
       linked({ "@type": "Product", name: `Book number ${n}`, offers: { price: n + 5 } }),

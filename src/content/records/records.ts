@@ -10,7 +10,7 @@ import { proseOf, readArticle, readEvent, readJob, readRecipe } from "./details.
 import { type ReadItem, readItems } from "./items.js";
 import { findLists, isAside, itemOf, type List } from "./lists.js";
 import { type Fields, Page } from "./page.js";
-import { readProduct } from "./product.js";
+import { declaredProduct, readProduct } from "./product.js";
 
 export interface RecordQuery {
   /** A CSS selector for the records. With `select` alone, the page is one record. */
@@ -55,7 +55,8 @@ function find(page: Page, known: string | undefined): FoundRecords {
   const best = bestList(page, known);
   if (best && best.list.template === known) return listed(best);
 
-  for (const [type, read] of Object.entries(READERS)) {
+  // Food has ingredients and directions too.
+  for (const [type, read] of declaredProduct(page) ? [] : Object.entries(READERS)) {
     const fields = read(page);
     if (fields) return one(type as RecordType, fields);
   }
@@ -69,13 +70,8 @@ function find(page: Page, known: string | undefined): FoundRecords {
 function bestList(page: Page, known: string | undefined): Candidate | undefined {
   for (const list of findLists(page.tree.root, known).slice(0, MAX_TRIES)) {
     const step = Math.ceil(list.items.length / SAMPLE);
-    const read = {
-      list,
-      sample: readItems(
-        list.items.filter((_, at) => at % step === 0),
-        page,
-      ),
-    };
+    const some = list.items.filter((_, at) => at % step === 0);
+    const read = { list, sample: readItems(some, page) };
     if (list.template === known || holdsRecords(read)) return read;
   }
   return undefined;
@@ -121,17 +117,8 @@ function isAbout(page: Page, read: Candidate, isArticle: boolean): boolean {
 function select(tree: Tree, url: string, { each, select = {} }: RecordQuery): FoundRecords {
   if (each !== undefined && Object.keys(select).length === 0) {
     const page = new Page(tree, url);
-    const regions = selectRegions(tree.root, each);
-    return {
-      type: "item",
-      items:
-        regions.length > 0
-          ? readItems(
-              regions.map((region) => itemOf(region)),
-              page,
-            )
-          : [],
-    };
+    const items = selectRegions(tree.root, each).map((region) => itemOf(region));
+    return { type: "item", items: items.length > 0 ? readItems(items, page) : [] };
   }
   const records = each === undefined ? [tree.root] : selectAll(tree, each);
   const { rows, note } = selectWithin(records, select, resolverFor(tree, url));
