@@ -7,7 +7,10 @@ import { Joints, signsOf } from "./joints.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
-const { Tag, TRAITS, Trait } = elementTable;
+const { byTag, Tag, TRAITS, Trait } = elementTable;
+
+/** The elements that are more than the text inside them. */
+const IS_SPECIAL = byTag(["pre", "xmp", "sup", "sub", "q"].map((name) => [name, true]));
 
 type Skip = (element: Element) => boolean;
 
@@ -17,8 +20,16 @@ export function lineOf(element: Element): string {
 }
 
 /** The kept text of some elements, a block to a line. The cells of a table row share a line. */
-export function plainText(roots: Element[], skip?: Skip): string {
-  const writer = new TextWriter(skip);
+export function plainText(roots: Element[]): string {
+  return textOf(roots, new TextWriter(0, undefined));
+}
+
+/** The same without what is set apart, and without what `skip` picks. */
+export function runningText(roots: Element[], skip?: Skip): string {
+  return textOf(roots, new TextWriter(Flag.Apart, skip));
+}
+
+function textOf(roots: Element[], writer: TextWriter): string {
   for (const { tree, at } of roots) {
     writer.element(tree, at);
     writer.endLine(tree);
@@ -28,6 +39,7 @@ export function plainText(roots: Element[], skip?: Skip): string {
 
 class TextWriter {
   readonly lines: string[] = [];
+  readonly #skippedFlags: number;
   readonly #skip: Skip | undefined;
   readonly #joints = new Joints();
   #line = "";
@@ -37,7 +49,8 @@ class TextWriter {
   #endsInSpace = false;
   #isUntidy = false;
 
-  constructor(skip: Skip | undefined) {
+  constructor(skippedFlags: number, skip: Skip | undefined) {
+    this.#skippedFlags = skippedFlags;
     this.#skip = skip;
   }
 
@@ -65,36 +78,41 @@ class TextWriter {
   }
 
   element(tree: Tree, at: number): void {
-    if (this.#skip?.(tree.elementAt(at))) return;
     const { words } = tree;
+    const flags = words[at + Field.Flags]!;
+    if (flags & this.#skippedFlags || this.#skip?.(tree.elementAt(at))) return;
     const tag = words[at + Field.Tag]!;
     const isCell = tag === Tag.Td || tag === Tag.Th;
     const breaks = tag === Tag.Br || (TRAITS[tag]! & Trait.Block && !isCell);
     if (isCell) this.#append(tree, " ");
     else if (breaks) this.endLine(tree);
-    const gloss = words[at + Field.Flags]! & Flag.Glossed ? tree.elementAt(at).gloss : undefined;
-    if (gloss?.label && words[at + Field.Size]! > 0) this.lines.push(gloss.label);
-    if (gloss?.formula) {
-      this.#append(tree, gloss.formula);
-      if (breaks) this.endLine(tree);
-      return;
-    }
-    if (TRAITS[tag]! & Trait.Preformatted) {
-      const code = codeOf(tree.elementAt(at), this.#skip);
-      if (code !== "") this.lines.push(code);
-      return;
-    }
-    const signs =
-      gloss || tag === Tag.Sup || tag === Tag.Sub || tag === Tag.Q ? signsOf(tree.elementAt(at)) : undefined;
-    if (signs) this.#append(tree, signs[0]);
-    for (let child = at + Size.ElementWords; child < words[at + Field.End]!; child = words[child + Field.End]!) {
-      const childTag = words[child + Field.Tag]!;
-      if (childTag === 0) this.#text(tree, child, at);
-      else if (!(words[child + Field.Flags]! & Flag.Dropped || TRAITS[childTag]! & Trait.NotText))
-        this.element(tree, child);
-    }
-    if (signs?.[1]) this.#append(tree, signs[1]);
+    if (IS_SPECIAL[tag] || flags & Flag.Glossed) this.#special(tree.elementAt(at));
+    else this.#inside(tree, at);
     if (breaks) this.endLine(tree);
+  }
+
+  #inside(tree: Tree, parent: number): void {
+    const { words } = tree;
+    for (let at = parent + Size.ElementWords; at < words[parent + Field.End]!; at = words[at + Field.End]!) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) this.#text(tree, at, parent);
+      else if (!(words[at + Field.Flags]! & Flag.Dropped || TRAITS[tag]! & Trait.NotText)) this.element(tree, at);
+    }
+  }
+
+  #special(element: Element): void {
+    const { tree, gloss } = element;
+    if (gloss?.label && element.size > 0) this.lines.push(gloss.label);
+    if (gloss?.formula) this.#append(tree, gloss.formula);
+    else if (element.isPreformatted) {
+      const code = codeOf(element, this.#skip);
+      if (code !== "") this.lines.push(code);
+    } else {
+      const [before, after] = signsOf(element) ?? [];
+      if (before) this.#append(tree, before);
+      this.#inside(tree, element.at);
+      if (after) this.#append(tree, after);
+    }
   }
 
   #text(tree: Tree, at: number, parent: number): void {

@@ -172,7 +172,7 @@ async function rebuild(
     }
 
     const losses = store.relink(catalogue.lengths, new Set(mended.keys()), catalogue);
-    for (const { key, at } of store.lastVisits()) catalogue.noteVisit(key, at);
+    for (const { key, at, isLast } of store.visitTimes()) catalogue.noteVisit(key, at, isLast === 1);
     const { seeds, values } = summary.database === "damaged" ? remainsOf(folder.database) : { seeds: [], values: {} };
     const ownNames = names.filter((name) => name.startsWith("dragline-")).sort();
     await store.commit({ run: 0, values: { ...values, [LAST_FILE]: ownNames.at(-1) ?? "" } });
