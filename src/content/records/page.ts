@@ -21,7 +21,14 @@ export function filled(fields: Record<string, string | undefined>): Fields {
   return Object.fromEntries(Object.entries(fields).filter((entry): entry is [string, string] => !!entry[1]));
 }
 
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+/** These scripts have no spaces between words, so each character counts as one. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
+
+const wordsOf = (text: string): string[] =>
+  text
+    .toLowerCase()
+    .replace(UNSPACED, " $& ")
+    .match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** The share of a name's words that a text has. */
 export function shareIn(name: string, text: string): number {

@@ -177,6 +177,11 @@ describe("products", () => {
     expect(fieldsOf(`<h1>Kettle</h1><p class=price>£39</p>${html}`)[0]!.sku).toBe("K-204");
   });
 
+  test("a declared name is matched in a script without spaces", () => {
+    const head = linked({ "@type": "Product", name: "电热水壶", offers: { price: 59, priceCurrency: "CNY" } });
+    expect(fieldsOf("<h1>家用电热水壶特价</h1>", head)).toMatchObject([{ title: "电热水壶", price: "59" }]);
+  });
+
   test("from microdata", () => {
     const html = `<div itemscope itemtype="https://schema.org/Product"><h1 itemprop=name>Kettle</h1><meta itemprop=sku content=K1>
       <p itemprop=brand itemscope itemtype="https://schema.org/Brand"><span itemprop=name>Acme</span></p>
