@@ -80,6 +80,7 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
         login: credentials.login,
         extraRules: userRules(options),
         interact: options.interact,
+        wantsNoindex: hooks.wantsNoindex,
         clock: Date.now,
       },
       {

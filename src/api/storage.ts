@@ -28,6 +28,8 @@ export interface RunHooks {
   feature?(run: RunContext): Feature;
   /** Makes the requests of a run in a folder, and is left open. */
   web?: WebFetcher;
+  /** Pages marked noindex are wanted, and so are worth rendering. */
+  wantsNoindex?: boolean;
   round?: RoundPlan;
   /** Holds for this run, on every worker, in place of the stored `maxPages`. */
   maxPages?: number;

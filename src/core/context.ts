@@ -64,6 +64,8 @@ export interface RunPlan extends Setup {
   retryFailed: boolean;
   /** Stored with the run's first commit. */
   values: Record<string, unknown>;
+  /** Pages marked noindex will be read, whatever the settings say. */
+  wantsNoindex?: boolean;
   /** Given for a recrawl. */
   round?: RoundPlan;
   /** Given in a cluster. The store then lists and queues the URLs of this run's shards only. */

@@ -1,4 +1,5 @@
 import { readdirSync } from "node:fs";
+import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { crawl, InputError, ScrapeError, scrape } from "../../src/index.js";
@@ -89,6 +90,32 @@ test("gives an untrusted URL no private address and no credentials", async () =>
   expect(web.requests.at(-1)!.headers.authorization).toMatch(/^Basic /);
 });
 
+test("signs in at a form, and says why it could not", async () => {
+  const form = html("Sign in", '<form method="post"><input name="user"><input name="pass" type="password"></form>');
+  const web = await serve({
+    "/": ({ headers }, response) =>
+      headers.cookie
+        ? response.writeHead(200, { "content-type": "text/html" }).end(PAGE)
+        : response.writeHead(302, { location: "/login" }).end(),
+    "/login": async (request, response) =>
+      (await text(request)).includes("pass=secret")
+        ? response.writeHead(302, { location: "/", "set-cookie": "in=1" }).end()
+        : response.writeHead(200, { "content-type": "text/html" }).end(form),
+  });
+  const warnings: string[] = [];
+  const as = (user?: string) =>
+    scrape(web.url(), {
+      login: user && web.url("/login"),
+      user,
+      render: "never",
+      onWarning: (each) => warnings.push(each),
+    });
+  expect([(await as("ann:secret")).title, warnings]).toEqual(["Kettles", []]);
+  await expect(as("ann:wrong")).rejects.toThrow(/could not sign in/);
+  await as();
+  expect(warnings.at(-1)).toMatch(/redirects to the login page/);
+});
+
 test("ends with the signal's reason", async () => {
   const [stopper, reason] = [new AbortController(), new Error("enough")];
   const web = await serve({ "/": () => stopper.abort(reason) });
@@ -158,6 +185,7 @@ describe.skipIf(!chromium())("with a browser", () => {
   const script = `const text = await (await fetch("/data")).text(); app.innerHTML = "<h1>" + location.hash + "</h1><p>" + text`;
   const shell = served("text/html", html("App", `<div id="app"></div><script type="module">${script}</script>`), {
     "set-cookie": "session=1",
+    "x-robots-tag": "noindex, nofollow",
   });
   const app = () =>
     serve((path, { headers }) => ({ "/": shell, "/plain": PAGE, "/data": `${headers.cookie} ${words("data")}` })[path]);
@@ -170,6 +198,13 @@ describe.skipIf(!chromium())("with a browser", () => {
     expect(web.requests.map(({ path }) => path).sort()).toEqual(["/", "/data", "/plain", "/robots.txt"]);
     expect([...readdirSync(workspace.env.TMPDIR), ...readdirSync(workspace.root)]).toEqual([]);
     expect(await scrape(web.url(), { render: "never" })).toMatchObject({ rendered: false, text: "" });
+  });
+
+  test("clicks and takes a picture", async () => {
+    const button = `<button id="go" onclick="this.outerHTML = '<p>A pelican</p>'">Go</button>`;
+    const web = await serve({ "/": html("Birds", `<main><p>${words("birds")}</p>${button}</main>`) });
+    const { text, screenshot } = await scrape(web.url(), { click: "#go", screenshots: true });
+    expect([text.endsWith("A pelican"), screenshot!.toString("latin1", 1, 4)]).toEqual([true, "PNG"]);
   });
 
   test("reads a hash route, and reports a refusal from the run", async () => {

@@ -10,10 +10,10 @@ import { type Accepted, takeOptions } from "../../model/options.js";
 import { plural } from "../../model/units.js";
 import type { Seeds } from "../crawl.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
-import { describeFeatures } from "../features.js";
 import { TemporaryStorage } from "../folder-storage.js";
 import type { Summary } from "../summary.js";
 import { MAP_CRAWL_OPTIONS, MAP_OPTIONS, type MapOption, refuseOthers } from "./options.js";
+import { remarksOn, whyUnfetched } from "./run.js";
 
 export interface MapOptions extends Accepted<typeof MAP_OPTIONS>, Pick<CrawlOptions, MapOption>, Hooks {}
 
@@ -84,15 +84,15 @@ class Listing implements Feature {
   }
 }
 
-function checkHasPage({ unfetchedSeeds: [seed] = [], parked, signedOut }: Summary): void {
+function checkHasPage(summary: Summary): void {
+  const [seed] = summary.unfetchedSeeds ?? [];
   if (!seed) return;
-  const { url, state, status, reason = "network", rule } = seed;
-  const cause =
-    state === "fetched" ? `it answers ${status}` : (rule ?? signedOut ?? parked[0]?.cause ?? "it was not reached");
-  throw new ScrapeError(`${url} gives no page: ${cause}.`, {
-    url,
-    reason: state === "fetched" ? "bad-response" : reason,
-  });
+  const { url, state, status } = seed;
+  const { reason, message } =
+    state === "queued"
+      ? whyUnfetched(url, summary)
+      : { reason: seed.reason ?? "bad-response", message: state === "fetched" ? `it answers ${status}` : seed.rule };
+  throw new ScrapeError(`${url} gives no page: ${message}.`, { url, reason });
 }
 
 /** Why the list may lack pages. */
@@ -105,7 +105,7 @@ function gapsOf(summary: Summary): string[] {
     failed > 0 && `${plural(failed, "URL")} could not be fetched.`,
     status.cut > 0 && `Guards or limits kept out ${plural(status.cut, "URL")}. \`dragline crawl\` gives the reasons.`,
     onlyPage?.reasons.scope && `${onlyPage.url} links only outside its folder. For the whole site: --scope host`,
-    ...describeFeatures(summary, "").problems,
+    ...remarksOn(summary),
   ];
   return gaps.filter((gap) => typeof gap === "string");
 }

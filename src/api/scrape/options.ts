@@ -25,23 +25,26 @@ const FOR_STORED = ["remove", "retryFailed", "anonymous", "assets", "region", "q
 const REQUEST_GROUPS = ["Politeness", "Access"] as const;
 const REQUEST_BOUNDS = ["exclude", "blockHosts", "external", "maxSize", "maxRate"] as const;
 
-export type MapOption = Exclude<OptionName, (typeof FOR_STORED)[number]>;
+type Unstored = Exclude<OptionName, (typeof FOR_STORED)[number]>;
+export type MapOption = Exclude<Unstored, "screenshots">;
 type RequestOption = {
   [Name in OptionName]: Table[Name]["group"] extends (typeof REQUEST_GROUPS)[number] ? Name : never;
 }[OptionName];
-export type ScrapeOption = MapOption &
+export type ScrapeOption = Unstored &
   (RequestOption | (typeof REQUEST_BOUNDS)[number] | Exclude<keyof typeof FEATURE_OPTIONS, SteeringOption>);
 
 const has = (names: readonly string[], name: string): boolean => names.includes(name);
 
-export const MAP_CRAWL_OPTIONS: string[] = Object.keys(OPTIONS).filter((name) => !has(FOR_STORED, name));
+const UNSTORED = Object.keys(OPTIONS).filter((name) => !has(FOR_STORED, name));
+
+export const MAP_CRAWL_OPTIONS: string[] = UNSTORED.filter((name) => name !== "screenshots");
 
 /** Those of the features that can change what one page gives. */
 export const PAGE_FEATURE_OPTIONS: string[] = Object.keys(FEATURE_OPTIONS).filter(
   (name) => !has(STEERING_OPTIONS, name),
 );
 
-export const SCRAPE_CRAWL_OPTIONS: string[] = MAP_CRAWL_OPTIONS.filter(
+export const SCRAPE_CRAWL_OPTIONS: string[] = UNSTORED.filter(
   (name) =>
     has(REQUEST_GROUPS, OPTIONS[name as OptionName].group) || has([...REQUEST_BOUNDS, ...PAGE_FEATURE_OPTIONS], name),
 );

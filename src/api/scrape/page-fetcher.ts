@@ -37,8 +37,8 @@ export interface Miss {
 
 export interface Hit {
   visit: PageVisit | ErrorVisit;
-  /** Its markup suggests that a browser would get more out of it. */
-  mayNeedBrowser?: boolean;
+  /** What its markup shows of scripts that build it, and of controls that reveal more. */
+  signs: Pick<ParsedPage, "shell" | "control">;
 }
 
 /** Of a crawl that has not begun, this is all that a plan and a requester read. */
@@ -100,7 +100,7 @@ export async function readResponse(response: FetchResponse, setup: ParserSetup, 
     visit: { fetchedAt, status, type, mediaType, charset, title, directives },
   };
   const visit = toVisit({ ...recorded, response, links, robots }, () => decode([bytes], codingsOf(headers)));
-  return { visit: visit as Hit["visit"], mayNeedBrowser: status === 200 && parsed.shell !== undefined };
+  return { visit: visit as Hit["visit"], signs: { shell: parsed.shell, control: parsed.control } };
 }
 
 export class PageFetcher {

@@ -1,21 +1,51 @@
 // Pages that need a browser or a login are fetched by a run, which goes no further than them.
-
+import { screenshotOf } from "../../model/records.js";
 import type { WebFetcher } from "../../net/fetcher.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { CrawlRun } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
+import { describeFeatures } from "../features.js";
 import { TemporaryStorage } from "../folder-storage.js";
 import { toPage } from "../pages.js";
 import type { Seed } from "../settings/plan.js";
 import { crawlAt } from "../storage.js";
+import { storedBody } from "../stored-body.js";
+import type { StoredCrawl } from "../stored-crawl.js";
 import type { Summary } from "../summary.js";
 import type { Hit, Miss } from "./page-fetcher.js";
 import type { Scraped } from "./scrape.js";
 
-function whyUnfetched(url: string, { parked, signedOut, ending }: Summary): string {
+/** For a URL that a run has left in its queue. */
+export function whyUnfetched(url: string, { parked, signInError, signedOut, ending }: Summary): Omit<Miss, "url"> {
+  if (signInError) return { reason: "blocked", message: `could not sign in: ${signInError.replace(/\.$/, "")}` };
+  if (signedOut) return { reason: "blocked", message: `the credentials are refused: ${signedOut}` };
   const host = parked.find((each) => each.host === hostOf(originOf(url)));
-  return signedOut ?? host?.cause ?? `the run ended before its turn (${ending})`;
+  return { reason: "network", message: host?.cause ?? `the run ended before its turn (${ending})` };
+}
+
+/** What the features have to say of a run, apart from counting what went well and advice that needs a stored crawl. */
+export function remarksOn(summary: Summary): string[] {
+  const rendering = { ...summary.rendering, rendered: 0, failed: 0 };
+  const { notes, problems } = describeFeatures({ ...summary, rendering, signIns: 0, cuts: [] }, "");
+  return notes.length > 0 ? [notes.join("\n"), ...problems] : problems;
+}
+
+async function resultFor(
+  seed: string,
+  { store, archive }: StoredCrawl,
+  pages: ReadonlyMap<string, Scraped>,
+  summary: Summary,
+  onWarning: CrawlOptions["onWarning"],
+): Promise<Scraped | Miss> {
+  const landing = (await redirectChain(store, seed)).at(-1);
+  if (!landing) return { url: seed, ...whyUnfetched(seed, summary) };
+  const { url, reason, rule, note } = toPage(landing);
+  const page = pages.get(urlKey(url));
+  if (!page) return reason && rule ? { url, reason, message: rule } : { url, ...whyUnfetched(url, summary) };
+  if (note && !page.rendered) onWarning?.(`${url}: ${note}`);
+  const picture = screenshotOf(landing.visit!);
+  return picture ? { ...page, screenshot: await (await storedBody(archive, picture)).collect(Infinity) } : page;
 }
 
 /** `urls` are the seeds' own, with any hash route. The results are in their order. */
@@ -30,27 +60,17 @@ export async function fetchInRun(
   try {
     const run = new CrawlRun<CrawlOptions, Summary>(
       { ...options, depth: 0, sitemaps: false, guards: false },
-      (given, hooks) => storage.run(seeds, given, { ...hooks, web }),
+      (given, hooks) => storage.run(seeds, given, { ...hooks, web, wantsNoindex: true }),
       { onEnd: () => {} },
     );
     const pages = new Map<string, Scraped>();
-    for await (const visit of run) {
-      if (visit.kind !== "page" && visit.kind !== "error") continue;
-      // A large body is in the archive, which will not last.
-      pages.set(urlKey(visit.url), await read(visit));
-    }
+    for await (const visit of run)
+      if (visit.kind === "page" || visit.kind === "error") pages.set(urlKey(visit.url), await read(visit));
     const summary = await run;
     options.signal?.throwIfAborted();
-    const { store } = await crawlAt(storage);
-    const results: (Scraped | Miss)[] = [];
-    for (const seed of urls) {
-      const { url, reason, rule, note, rendered } = toPage((await redirectChain(store, seed)).at(-1)!);
-      const page = pages.get(urlKey(url));
-      if (page && note && !rendered) options.onWarning?.(`${url}: ${note}`);
-      results.push(page ?? { url, reason: reason ?? "network", message: rule ?? whyUnfetched(url, summary) });
-    }
-    if (summary.rendering.advice) options.onWarning?.(summary.rendering.advice);
-    return results;
+    for (const remark of remarksOn({ ...summary, loginPage: undefined })) options.onWarning?.(remark);
+    const stored = await crawlAt(storage);
+    return await Promise.all(urls.map((url) => resultFor(url, stored, pages, summary, options.onWarning)));
   } finally {
     await storage.close();
   }

@@ -39,10 +39,14 @@ export interface Scraped extends PageDocument {
   links: string[];
   /** With the option `html`, for an HTML page: its whole markup, as it was sent or rendered. */
   source?: string;
+  /** With the option `screenshots`, for an HTML page: a picture of it, in PNG. */
+  screenshot?: Buffer;
 }
 
 /** So many pages are in memory at once. */
 const BATCH = 32;
+/** These options matter only for a page that turns out to need a browser. */
+const WHEN_RENDERING = ["render", "browser", "reveal", "allowPost"];
 
 export async function readVisit(visit: Hit["visit"], options: ContentOptions): Promise<Scraped> {
   const { status, headers, mediaType, rendered } = visit;
@@ -56,8 +60,15 @@ function needsRun({ given, routes }: Plan, options: object): boolean {
   const isFeatures = ([name, value]: [string, unknown]): boolean =>
     typeof value === "function"
       ? !["rule", "fetcher", "onWarning"].includes(name)
-      : Boolean(value) && PAGE_FEATURE_OPTIONS.includes(name) && name !== "render" && name !== "browser";
+      : [value].flat().some(Boolean) && PAGE_FEATURE_OPTIONS.includes(name) && !WHEN_RENDERING.includes(name);
   return given.render === "always" || routes.length > 0 || Object.entries(options).some(isFeatures);
+}
+
+/** A crawl also tries pages with fainter signs, since what it learns serves it for many others. */
+function mayNeedBrowser({ visit, signs: { shell, control } }: Hit, { given: { render, reveal } }: Plan): boolean {
+  return (
+    render !== "never" && visit.status === 200 && (shell !== undefined || (control === "sure" && reveal !== false))
+  );
 }
 
 /** With its hash route, if it has one. */
@@ -106,8 +117,7 @@ export async function* scrapeAll(
 
   async function directly(places: number[], pages: PageFetcher): Promise<(Scraped | Miss)[]> {
     const outcomes = await Promise.all(places.map((at) => pages.fetch(urls[at]!)));
-    const isForBrowser = (outcome: Hit | Miss): boolean =>
-      plan.given.render !== "never" && "visit" in outcome && outcome.mayNeedBrowser === true;
+    const isForBrowser = (outcome: Hit | Miss): boolean => "visit" in outcome && mayNeedBrowser(outcome, plan);
     const rendered = await pages.lend((web) =>
       inRun(
         places.filter((_, at) => isForBrowser(outcomes[at]!)),

@@ -7,13 +7,18 @@ import { InputError, ScrapeError } from "../../model/errors.js";
 import { type FlagTable, takeOptions } from "../../model/options.js";
 import { parseSeed, quoteUrl } from "../../url/seed.js";
 import { defineCommand, type Invocation } from "../command.js";
-import { EXIT, log, print, printJson, warn } from "../output.js";
+import { EXIT, log, print, printJson, warn, write } from "../output.js";
 
-const FORMATS = ["markdown", "text", "html", "links"] as const;
+const FORMATS = ["markdown", "text", "html", "links", "screenshot"] as const;
 type Format = (typeof FORMATS)[number];
 
 const OPTIONS = {
-  format: { type: FORMATS, takes: "kind", default: "markdown", help: "markdown (default), text, html or links" },
+  format: {
+    type: FORMATS,
+    takes: "kind",
+    default: "markdown",
+    help: "markdown (default), text, html, links, or screenshot for a PNG",
+  },
   wholePage: CONTENT_OPTIONS.wholePage,
   base: {
     takes: "url",
@@ -59,16 +64,20 @@ async function* resultsOf(
   }
 }
 
-function problemOf(page: Scraped | ScrapeError): string | undefined {
+function problemOf(page: Scraped | ScrapeError, format: Format): string | undefined {
   if (page instanceof ScrapeError) return page.message;
   if (page.status >= 300) return `${page.url} answers ${page.status}.`;
+  if (format === "screenshot" && !page.screenshot)
+    return `${page.url} gave no picture: only a web page that a browser can show has one.`;
   return page.error && `${page.url} cannot be read: ${page.error}.`;
 }
 
 async function show(cli: Invocation, page: Scraped, format: Format): Promise<void> {
-  const { status, headers, mediaType, rendered, links, source, ...row } = page;
+  const { status, headers, mediaType, rendered, links, source, screenshot, ...row } = page;
   if (page.note) warn(`${page.url} is too large to be read whole: ${page.note}.`);
-  if (cli.globals.json) return printJson(format === "links" ? { ...row, links } : row);
+  const asked = format === "links" ? { links } : { screenshot: screenshot?.toString("base64") };
+  if (cli.globals.json) return printJson({ ...row, ...asked });
+  if (format === "screenshot") return write(screenshot!);
   const content = format === "links" ? links.join("\n") : page[format]!.trimEnd();
   if (content === "") return cli.note(`${page.url} has no ${format === "links" ? "links" : "text"}.`);
   const isNamed = cli.args.length > 1 && format !== "links";
@@ -79,7 +88,8 @@ export const scrape = defineCommand({
   description: "print a page, a document or a saved file as Markdown, and keep nothing",
   argument: ["<url...>", "URLs, files, or - for standard input"],
   options: OPTIONS,
-  crawlOptions: SCRAPE_CRAWL_OPTIONS,
+  // The picture is asked for with --format.
+  crawlOptions: SCRAPE_CRAWL_OPTIONS.filter((name) => name !== "screenshots"),
   notes: `
 It obeys robots.txt, and runs a page in a browser if that looks needed. It exits 1 if a URL gives an error page or
 cannot be read. With --json it prints the rows of \`export jsonl\`.
@@ -91,10 +101,19 @@ Examples:
   async run(cli, given, flags) {
     refuseCrawl(cli, "scrape");
     const [{ format, wholePage, base }] = takeOptions(OPTIONS, given);
+    if (format === "screenshot" && !cli.globals.json && (cli.args.length > 1 || process.stdout.isTTY))
+      throw new InputError("A screenshot is a PNG file. Give one URL and add > page.png, or add --json for base64.");
     await cli.cancellable(undefined, async ({ signal, onWarning }) => {
-      const options = { ...flags, wholePage, html: format === "html", signal, onWarning };
+      const options = {
+        ...flags,
+        wholePage,
+        html: format === "html",
+        screenshots: format === "screenshot",
+        signal,
+        onWarning,
+      };
       for await (const page of resultsOf(cli.args, base, options)) {
-        const problem = problemOf(page);
+        const problem = problemOf(page, format);
         if (problem) {
           log(`error: ${problem}`);
           process.exitCode = EXIT.failed;

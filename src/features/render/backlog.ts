@@ -58,7 +58,8 @@ export class Backlog {
 
   /** Whether search and exports hold a page with these directives. */
   isKept({ directives }: { directives: number }): boolean {
-    return !(directives & (Directive.Listing | (this.#run.settings.ignoreRobots ? 0 : Directive.NoIndex)));
+    const { settings, plan } = this.#run;
+    return !(directives & (Directive.Listing | (settings.ignoreRobots || plan.wantsNoindex ? 0 : Directive.NoIndex)));
   }
 
   /** A page is fetched again for this at most once, however often the verdict on its pattern turns. */
