@@ -95,7 +95,7 @@ const LANGUAGES = new Set(
   ),
 );
 const LANGUAGE_CLASS =
-  /(?:^|\s)(?:language-|lang[-:]|highlight-(?:source-|text-)?|brush: ?|sourceCode |src-)([\w+#-]{1,30})/;
+  /(?:^|\s|highlight-(?=lang))(?:language-|lang[-:]|highlight-(?:source-|text-)?|brush: ?|sourceCode |src-)([\w+#-]{1,30})/;
 const NO_LANGUAGE = /^(?:none|default|text|txt|plain|plaintext|auto|undefined)$/;
 
 /** The language that a word names, if it is a common one. */

@@ -36,6 +36,7 @@ test.each([
   ["101<sub>2</sub> x<sub>i</sub>", "101_2 x_i", "101_2 x_i"],
   ['in 2019<sup><a href="#n">3</a></sup>', "in 2019[3]", "in 2019[\\[3\\]](https://e.com/#n)"],
   ['<a href="/1">1</a><a href="/2">2</a>', "1 2", "[1](https://e.com/1) [2](https://e.com/2)"],
+  ["<a>914</a><a>44 asked</a>", "914 44 asked", "914 44 asked"],
   ["<del>64 €</del><ins>49 €</ins>", "64 € 49 €", "~~64 €~~ 49 €"],
   ['Was<span style="text-decoration: line-through">$64</span>49', "Was $64 49", "Was ~~$64~~ 49"],
   ['<h2><s>5</s> 4</h2><p class="line-through">a</p>', "5 4\na", "## ~~5~~ 4\n\n~~a~~"],

@@ -78,7 +78,7 @@ function sideOf(parent: Element, other: number): Element[] {
 
 /** Whether two elements that follow one another are two items, as far as the characters at their joint tell. */
 function areItems(left: Element, right: Element, last: number, first: number): boolean {
-  if (left.name === "a" && right.name === "a") return left.href !== right.href;
+  if (left.name === "a" && right.name === "a" && left.href !== right.href) return true;
   if (isFormatting(left) && isFormatting(right)) return false;
   // Counters and animations give each character an element.
   if (left.onlyText?.length === 1 && right.onlyText?.length === 1 && left.className === right.className) return false;

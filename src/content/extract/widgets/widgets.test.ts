@@ -73,6 +73,7 @@ describe("code", () => {
       "named wrappers of lines",
       `<div class="code-lines" data-lang="python">${each((code) => `<div class="code-text"><div class="file-line">${code}</div></div>`)}</div>`,
     ],
+    ["a language inside a longer name", `<div class="x-highlight x-highlight-lang-python"><pre>${CODE}</pre></div>`],
     ["no pre", `<div><code class="language-python">${CODE}</code></div>`],
     ["only a style", `<div data-lang="python" style="white-space:pre;font-family:monospace">${CODE}</div>`],
   ])("%s", (_, html) => expect(read(html)).toMatchObject({ text: CODE, markdown: `\`\`\`python\n${CODE}\n\`\`\`` }));
