@@ -1,7 +1,8 @@
 // Keeps a sqlite-vec database in step with a crawl. It needs `npm install better-sqlite3 sqlite-vec`.
+
 import Database from "better-sqlite3";
-import type { Site } from "dragline";
 import * as sqliteVec from "sqlite-vec";
+import type { Site } from "../../src/api/site.js";
 
 /** Your model. It must give vectors of one length. */
 export type Embed = (text: string) => Promise<Float32Array>;

@@ -79,6 +79,8 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
         signedIn: isSignedIn(credentials),
         login: credentials.login,
         extraRules: userRules(options),
+        interact: options.interact,
+        wantsNoindex: hooks.wantsNoindex,
         clock: Date.now,
       },
       {

@@ -1,4 +1,4 @@
-import type { RunContext } from "../core/context.js";
+import type { RunContext, RunPlan } from "../core/context.js";
 import type { Feature } from "../core/feature.js";
 import type { Recorded } from "../core/recorder.js";
 import type { Run } from "../core/run.js";
@@ -10,6 +10,7 @@ import type { RepairOptions, RepairSummary } from "../products/repair/repair.js"
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
+import type { ArchiveWriter } from "../warc/writer.js";
 import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
 import { FolderStorage } from "./folder-storage.js";
 import type { Seed } from "./settings/plan.js";
@@ -27,6 +28,8 @@ export interface RunHooks {
   feature?(run: RunContext): Feature;
   /** Makes the requests of a run in a folder, and is left open. */
   web?: WebFetcher;
+  /** Pages marked noindex are wanted, and so are worth rendering. */
+  wantsNoindex?: boolean;
   round?: RoundPlan;
   /** Holds for this run, on every worker, in place of the stored `maxPages`. */
   maxPages?: number;
@@ -35,6 +38,16 @@ export interface RunHooks {
   /** It may write named values. In a cluster `onRecorded` hears only of this process's visits, and `report` covers them all. */
   after?(store: Store, report?: RunReport): Promise<void>;
 }
+
+/** A crawl as its only writer has it. */
+export interface Writable extends Pick<RunPlan, "store" | "peers"> {
+  archive: string;
+  /** `info` goes into the warcinfo record of each file. The writer is closed afterwards. */
+  writerWith(info: Record<string, string>): Promise<ArchiveWriter>;
+}
+
+/** Founds the crawl if there is none, and has it to itself for some work. After a cluster's outage that is done again. */
+export type Writer = (work: (crawl: Writable) => Promise<void>) => Promise<void>;
 
 /** Where a crawl is kept: a folder, or the servers of a cluster. */
 export interface Storage {
@@ -46,6 +59,8 @@ export interface Storage {
   activity(): Promise<{ running: boolean; workers?: WorkerStatus[] }>;
   run(seeds: readonly Seed[], options: CrawlOptions, hooks?: RunHooks): Promise<Summary>;
   work(options: WorkOptions, hooks: RunHooks): Promise<Summary>;
+  /** For work that makes no request. It throws now for options that will not do. */
+  writer(options: CrawlOptions): Promise<Writer>;
   repair(options: RepairOptions): Promise<RepairSummary>;
   close(): Promise<void>;
 }

@@ -18,6 +18,7 @@ test.each([
   ['<span class="price">$549<sup>00</sup></span>', "$549.00"],
   ['<span class="whole">1.034</span><span class="price-fraction">42</span>', "1.034,42"],
   ["<sub>Sale ends soon.</sub> It costs $500<sup>12</sup> a year", "Sale ends soon. It costs $500^12 a year"],
+  ['<span class="block">Since 2019.</span><span class="block">5 rooms</span>', "Since 2019. 5 rooms"],
   ["0.4061<wbr>6753, 20<!-- -->25, <mark>19</mark>84", "0.40616753, 2025, 1984"],
   ['<span style="color:red">20</span><span style="color:red">25</span>', "2025"],
   ['<span class="d">4</span><span class="d">1</span>', "41"],
@@ -27,6 +28,7 @@ test.each([
   ["1<sup>1</sup>⁄<sub>2</sub> and <sup>3</sup>/<sub>4</sub>", "1 1⁄2 and 3/4"],
   ['2<span class="frac"><span>a+b</span><span>8</span></span>', "2 (a+b)/8"],
   ['<span><span class="num">3</span><span class="sr-only">/</span><span class="den">8</span></span>', "3/8"],
+  ['at -<span class="frac"><span>1</span><span>2</span></span>', "at -1/2"],
   ["<q>so</q>", "“so”"],
 ])("%s", (html, expected) => expect(read(html)).toMatchObject({ text: expected, markdown: expected }));
 
@@ -34,6 +36,7 @@ test.each([
   ["101<sub>2</sub> x<sub>i</sub>", "101_2 x_i", "101_2 x_i"],
   ['in 2019<sup><a href="#n">3</a></sup>', "in 2019[3]", "in 2019[\\[3\\]](https://e.com/#n)"],
   ['<a href="/1">1</a><a href="/2">2</a>', "1 2", "[1](https://e.com/1) [2](https://e.com/2)"],
+  ["<a>914</a><a>44 asked</a>", "914 44 asked", "914 44 asked"],
   ["<del>64 €</del><ins>49 €</ins>", "64 € 49 €", "~~64 €~~ 49 €"],
   ['Was<span style="text-decoration: line-through">$64</span>49', "Was $64 49", "Was ~~$64~~ 49"],
   ['<h2><s>5</s> 4</h2><p class="line-through">a</p>', "5 4\na", "## ~~5~~ 4\n\n~~a~~"],

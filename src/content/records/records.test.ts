@@ -116,6 +116,11 @@ describe("lists", () => {
     expect(read("")).toEqual([]);
   });
 
+  test.each(["Product", "Event"])("a list stays one beside an advertised %s", (type) => {
+    const head = linked({ "@type": type, name: "Grand tour", offers: { price: 9 } });
+    expect(read(`<h1>Books</h1>${times(4, card)}`, head)).toHaveLength(4);
+  });
+
   test("a list that declares each of its products is still a list", () => {
     const products = times(4, (n) =>
       linked({ "@type": "Product", name: `Book number ${n}`, offers: { price: n + 5 } }),
@@ -170,6 +175,11 @@ describe("products", () => {
     '<script>track({ sku: "K-204" })</script>',
   ])("the code in %s", (html) => {
     expect(fieldsOf(`<h1>Kettle</h1><p class=price>£39</p>${html}`)[0]!.sku).toBe("K-204");
+  });
+
+  test("a declared name is matched in a script without spaces", () => {
+    const head = linked({ "@type": "Product", name: "电热水壶", offers: { price: 59, priceCurrency: "CNY" } });
+    expect(fieldsOf("<h1>家用电热水壶特价</h1>", head)).toMatchObject([{ title: "电热水壶", price: "59" }]);
   });
 
   test("from microdata", () => {
