@@ -21,7 +21,14 @@ export function filled(fields: Record<string, string | undefined>): Fields {
   return Object.fromEntries(Object.entries(fields).filter((entry): entry is [string, string] => !!entry[1]));
 }
 
-const wordsOf = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+/** These scripts have no spaces between words, so each character counts as one. */
+const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/gu;
+
+const wordsOf = (text: string): string[] =>
+  text
+    .toLowerCase()
+    .replace(UNSPACED, " $& ")
+    .match(/[\p{L}\p{N}]+/gu) ?? [];
 
 /** The share of a name's words that a text has. */
 export function shareIn(name: string, text: string): number {
@@ -70,6 +77,13 @@ export class Page {
   /** The content of the first of these `meta` elements that it has. */
   meta(...names: string[]): string | undefined {
     return oneLine(names.map((name) => this.#metas.get(name)).find(Boolean)) || undefined;
+  }
+
+  /** Whether a declared thing of this name may be its subject, and is not just advertised on it. */
+  isAbout(name: string): boolean {
+    return (
+      name === "" || Math.max(shareIn(name, `${this.title} ${this.declared.title}`), shareIn(this.title, name)) > 0.3
+    );
   }
 
   #findTitle(): string {
