@@ -20,6 +20,7 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
   const BUTTON = "button, summary, a, input[type=button], input[type=submit], [role=button], [role=tab], [aria-expanded], [onclick], [hx-get], [data-hx-get]";
   const CHROME = "nav, header, footer, aside, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=dialog], [role=alertdialog], [role=menu], [role=menubar], [role=toolbar], [role=search]";
   const TOGGLE = "[aria-pressed], [aria-checked], [aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [data-confirm], [data-turbo-confirm], [hx-confirm], [data-method], [data-turbo-method], [type=reset], [download]";
+  const CURRENT = /(^|[\s-])(active|current|selected)(\s|$)/;
   const MAX_CONTROLS = 1000;
 
   const elements = [], ids = new WeakMap();
@@ -107,14 +108,17 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
     const labels = [control, ...icons].flatMap((each) => ["aria-label", "title", "alt"].map((name) => attribute(each, name)));
     const data = call("getAttributeNames")(control).filter((name) => /^(data|hx)-/.test(name));
     const values = ["rel", "name", "data-action", "data-testid", "data-role"].map((name) => attribute(control, name));
-    const group = /(^|[\s_-])tabs($|[\s_-])/i.test(above(control, 2).map(namesOf).join(" ")) && textOf(parent).length < 200 ? "tab" : "";
-    const marks = (attribute(control, "class") ?? "") + " " + (parent.localName === "li" ? attribute(parent, "class") : "");
+    const item = parent.localName === "li" ? parent : control;
+    const hasCurrent = () => [...(parentOf.call(item)?.children ?? [])].some((each) => each.localName === item.localName &&
+      CURRENT.test(namesOf(each) + " " + (each.firstElementChild ? namesOf(each.firstElementChild) : "")));
+    const group = /(^|[\s_-])tabs($|[\s_-])/i.test(above(control, 2).map(namesOf).join(" ")) && hasCurrent() ? "tab" : "";
+    const marks = attribute(control, "class") + " " + attribute(item, "class");
     return {
       id: idOf(control),
       label: [...new Set([textOf(control), control instanceof HTMLInputElement && control.value, ...labels])].filter(Boolean).join(" ").slice(0, 200),
       names: [namesOf(control), ...icons.map((icon) => namesOf(icon) + " " + (attribute(icon, "href") ?? "")), ...data, ...values, group].join(" ").slice(0, 1000),
       role,
-      isCurrent: matches(control, "[aria-selected=true], [aria-expanded=true], [aria-current]:not([aria-current=false]), details[open] > summary") || /(^|[\s-])(active|current|selected)(\s|$)/.test(marks),
+      isCurrent: matches(control, "[aria-selected=true], [aria-expanded=true], [aria-current]:not([aria-current=false]), details[open] > summary") || CURRENT.test(marks),
       isDisabled: matches(control, ":disabled, [aria-disabled=true]") || /(^|[\s-])disabled(\s|$)/.test(marks),
     };
   };
