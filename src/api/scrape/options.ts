@@ -21,17 +21,7 @@ export const MAP_OPTIONS = {
 } as const satisfies FlagTable;
 
 /** They are about a crawl that is kept. */
-const FOR_STORED = [
-  "remove",
-  "retryFailed",
-  "anonymous",
-  "assets",
-  "screenshots",
-  "region",
-  "queue",
-  "archive",
-  "detach",
-] as const;
+const FOR_STORED = ["remove", "retryFailed", "anonymous", "assets", "region", "queue", "archive", "detach"] as const;
 const REQUEST_GROUPS = ["Politeness", "Access"] as const;
 const REQUEST_BOUNDS = ["exclude", "blockHosts", "external", "maxSize", "maxRate"] as const;
 
