@@ -253,3 +253,32 @@ test("a crawl knows these files under any label, follows their links, and search
   expect(onWarning.mock.calls).toEqual([[expect.stringMatching(/old\.doc.*old binary formats/)]]);
   expect(await find("budget type:spreadsheet")).toEqual(["/mislabelled"]);
 });
+
+test("raised and lowered runs read as they do in a page", async () => {
+  const runs = (text: string) =>
+    text
+      .split("|")
+      .map((part) => {
+        const shift = { "^": "superscript", _: "subscript" }[part[0]!];
+        return shift
+          ? `<w:r><w:rPr><w:vertAlign w:val="${shift}"/></w:rPr><w:t>${part.slice(1)}</w:t></w:r>`
+          : run(part);
+      })
+      .join("");
+  const body = runs("2|^1|^0|5, 10|^–3|, x|^n|^+1 |or 1|^3|/|_8|, log|_2|8, H|_2|O, 1|^st");
+  expect((await read(await zip(docx(`<w:p>${body}</w:p>`)))).text).toBe(
+    "2^10 5, 10^–3, x^(n+1) or 1 3/8, log_2 8, H2O, 1st",
+  );
+});
+
+test("an equation keeps its functions, its words and its own line", async () => {
+  const piece = (text: string, look = "") => `<m:r><m:rPr>${look}</m:rPr><m:t>${text}</m:t></m:r>`;
+  const equation =
+    piece("sin", '<m:sty m:val="p"/>') +
+    piece("x") +
+    piece(" in ", "<m:nor/>") +
+    piece("R", '<m:scr m:val="double-struck"/>');
+  expect(await markdownOf(zip(docx(`<w:p><m:oMathPara><m:oMath>${equation}</m:oMath></m:oMathPara></w:p>`)))).toBe(
+    "$$\\sin x\\text{ in }\\mathbb{R}$$",
+  );
+});

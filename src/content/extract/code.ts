@@ -10,7 +10,7 @@ export const LINE_CLASS =
   /(?:^|\s)(?:line|\S{0,30}(?:cm|ec|code|mirror|view|ace|token|crayon|source|file|highlight)[-_]?line(?:_\S*)?|line-of-\S*|blob-code|lines-code)(?:\s|$)/i;
 export const namesLine = perName((classes) => LINE_CLASS.test(classes));
 const namesGutter = perName((classes) =>
-  /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:lnt?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(
+  /gutter|line?s?[-_]?(?:nos?(?![a-z])|num|nr)|(?:^|[\s_-])(?:ln[rt]?|gl|nums|(?:blob|ln|code)-num\w*)(?:\s|$)/i.test(
     classes,
   ),
 );
@@ -19,6 +19,9 @@ const namesControl = perName((classes) =>
     classes,
   ),
 );
+const namesPopup = perName((classes) =>
+  /(?:^|\s)ttc(?:\s|$)|popup[-_]?container|(?:popup|popover|tooltip)[-_]?(?:content|text)/i.test(classes),
+);
 const forbidsSelection = perName((value) => /user-select\s*:\s*none|select-none/.test(value));
 
 /** Whether an element is named as the place of line numbers, and holds nothing else. */
@@ -26,11 +29,19 @@ export function isGutter(element: Element): boolean {
   return namesGutter(element, Attribute.Class) === true && numbersIn(element) !== undefined;
 }
 
-/** Whether an element inside a block of code is no part of the code: a line's number, a button or a badge. */
+/** Whether a link is the number of a line, and leads to that line. */
+function isLineAnchor(link: Element): boolean {
+  const number = link.onlyText?.trim() ?? "";
+  if (!/^\d+$/.test(number)) return false;
+  const place = link.attribute(Attribute.Id) ?? link.attributes.name ?? "";
+  return link.href?.endsWith(`#${place}`) === true && /\d+$/.exec(place)?.[0] === number;
+}
+
+/** Whether an element inside a block of code is no part of the code: a line's number, a button, a badge or a tooltip. */
 function isTrimming(element: Element): boolean {
-  if (element.name === "button") return true;
+  if (element.name === "button" || (element.name === "a" && isLineAnchor(element))) return true;
   if (element.isCode || !(element.has(Attribute.Class) || element.has(Attribute.Style))) return false;
-  if (isGutter(element)) return true;
+  if (isGutter(element) || namesPopup(element, Attribute.Class)) return true;
   if (namesControl(element, Attribute.Class)) return element.parent!.isPreformatted && peek(element, 30) !== undefined;
   const isInert = forbidsSelection(element, Attribute.Style) || forbidsSelection(element, Attribute.Class);
   return !!isInert && !!numbersIn(element);
@@ -111,6 +122,14 @@ const languageInClass = perName((classes) => {
   return classes.split(/\s+/).find((word) => word.length > 1 && LANGUAGES.has(word)) ?? null;
 });
 
+/** Many highlighters have an attribute of their own. `lang="en"` names no language of code. */
+function languageAmong(attributes: Element["attributes"]): string | undefined {
+  return Object.entries(attributes)
+    .filter(([name]) => /lang|syntax|mode$/.test(name))
+    .map(([, value = ""]) => languageNamed(LANGUAGE_CLASS.exec(value)?.[1] ?? value))
+    .find(Boolean);
+}
+
 /** The language that an element's attributes name: undefined if they name none, and empty for plain text. */
 export function languageOn(element: Element): string | undefined {
   const { attributes } = element;
@@ -119,7 +138,8 @@ export function languageOn(element: Element): string | undefined {
     attributes["data-lang"] ??
     attributes["data-code-language"] ??
     attributes.language ??
-    languageInClass(element, Attribute.Class);
+    languageInClass(element, Attribute.Class) ??
+    (element.isPreformatted || element.isCode ? languageAmong(attributes) : undefined);
   if (!named || !/^[\w+#-]{1,30}$/.test(named)) return undefined;
   return NO_LANGUAGE.test(named) ? "" : named.toLowerCase();
 }

@@ -29,6 +29,9 @@ test.each([
   ['2<span class="frac"><span>a+b</span><span>8</span></span>', "2 (a+b)/8"],
   ['<span><span class="num">3</span><span class="sr-only">/</span><span class="den">8</span></span>', "3/8"],
   ['at -<span class="frac"><span>1</span><span>2</span></span>', "at -1/2"],
+  ["10<sup>–3</sup> 10<sup>.5</sup> 2<sup>2<sup>3</sup></sup> $19<sup>.99</sup>", "10^–3 10^.5 2^(2^3) $19.99"],
+  ["<span>19<sup>99</sup> €</span> or <span>$19<small>99</small></span>", "19.99 € or $19.99"],
+  ['Room 1<span class="post-count">25</span>, May 3<time>14:00</time>', "Room 1 25, May 3 14:00"],
   ["<q>so</q>", "“so”"],
 ])("%s", (html, expected) => expect(read(html)).toMatchObject({ text: expected, markdown: expected }));
 
@@ -40,5 +43,6 @@ test.each([
   ["<del>64 €</del><ins>49 €</ins>", "64 € 49 €", "~~64 €~~ 49 €"],
   ['Was<span style="text-decoration: line-through">$64</span>49', "Was $64 49", "Was ~~$64~~ 49"],
   ['<h2><s>5</s> 4</h2><p class="line-through">a</p>', "5 4\na", "## ~~5~~ 4\n\n~~a~~"],
+  ['<ol type="a"><li>x<ol type="I" start="4"><li>y</ol><li>z</ol>', "x\ny\nz", "- a. x\n  - IV. y\n- b. z"],
   ["<dl><dt>a<dd>b</dl><ul><span>1</span><span>22</span></ul>", "a\nb\n1 22", "- **a**\n\n  b\n\n1 22"],
 ])("%s", (html, text, markdown) => expect(read(html)).toMatchObject({ text, markdown }));

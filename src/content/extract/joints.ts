@@ -7,6 +7,7 @@ import * as layout from "../html/layout.js";
 import { perName } from "../html/per-value.js";
 import { type Element, names, type Signs, type Tree } from "../html/tree.js";
 import { peek, surroundings } from "./peek.js";
+import { SCRIPT_LENGTH, scriptSigns } from "./scripts.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
@@ -55,6 +56,15 @@ function isBox(element: Element): boolean {
 
 const isStruck = (element: Element): boolean => STRUCK.has(element.name) || element.gloss?.isStruck === true;
 const isScript = ({ name }: Element): boolean => name === "sup" || name === "sub";
+
+const namesFigure = perName((classes) =>
+  /(?:^|[\s_-])(?:count|total|qty|quantity|stock|price|votes?)s?(?:\s|$)/i.test(classes),
+);
+
+/** Whether an element says that it holds a number of its own, and no part of another. */
+function isFigure(element: Element): boolean {
+  return element.name === "small" || element.name === "time" || namesFigure(element, Attribute.Class) === true;
+}
 
 function isFormatting(element: Element): boolean {
   if (element.name !== "span") return FORMATTING.has(element.name);
@@ -140,7 +150,7 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
     if (decimal) return decimal;
     const next = outerLeft?.end ?? before + Size.TextWords;
     const isInterrupted = next !== (outerRight?.at ?? after) && words[next + Field.Tag] !== WBR;
-    if (isInterrupted || hidden !== "" || sides.some(isScript)) return " ";
+    if (isInterrupted || hidden !== "" || sides.some(isScript) || sides.some(isFigure)) return " ";
   }
   if (around.isCode || around.parent?.isCode) return "";
   if (sides.some(isBox) || left.some(({ name }) => name === "sup")) return " ";
@@ -149,46 +159,36 @@ function joint(tree: Tree, before: number, beforeParent: number, after: number, 
   return outerLeft && outerRight && !sides.some(isScript) && areItems(outerLeft, outerRight, last, first) ? " " : "";
 }
 
-/** Raised letters that only end a word, as in 1st and Mme. */
-const ENDING = /^(?:st|nd|rd|th|[eè]re?|re|nde|i?[eè]me|me|lle|tm|sm|[ºª])$/i;
-const ONE_TERM = /^[-−+]?(?:[\p{N}.,–]+|\p{L}+)[-−+]?$/u;
-const SCRIPT_LENGTH = 60;
+const PRICE = /^(?:\p{Sc} ?[\d., ]+|[\d., ]+(?:\p{Sc}|zł|Kč|kr\.?|lei|CHF|EUR|USD))$/u;
 
 /** The sign that a price leaves out before its cents, if this element holds those. */
 function decimalSign(element: Element, before: string): string | undefined {
   if (!/\d$/.test(before) || !/^\d\d$/.test(element.onlyText ?? "")) return undefined;
-  const isRaised = element.name === "sup" || element.attribute(Attribute.Style)?.includes("vertical-align");
+  const isSetOff =
+    element.name === "sup" ||
+    element.name === "small" ||
+    element.attribute(Attribute.Style)?.includes("vertical-align");
   const isCents =
     /fraction|cents|decimal/i.test(element.className ?? "") ||
-    (isRaised && /^(?:\p{Sc} ?[\d., ]+)$/u.test(peek(element.parent!, 15) ?? ""));
+    (isSetOff && PRICE.test(peek(element.parent!, 15) ?? ""));
   return isCents ? (/\.\d{3}$/.test(before) ? "," : ".") : undefined;
 }
 
-function scriptSigns(script: Element): Signs | undefined {
-  const own = peek(script, SCRIPT_LENGTH);
-  // Small print is set this way too.
-  if (own === undefined || /\p{L}{3} \p{L}{2}/u.test(own)) return [" ", " "];
-  if (!/^[-−+]?[\p{L}\p{N}]|^\(.*[-−+/].*\)$/u.test(own) || ENDING.test(own)) return undefined;
+function signsOfScript(script: Element): Signs | undefined {
+  const text = peek(script, SCRIPT_LENGTH);
+  if (text === undefined) return [" ", " "];
   if (script.parent!.gloss?.signs || script.child(({ gloss }) => gloss?.signs !== undefined)) return undefined;
   const [before, after] = surroundings(script);
-  const isTerm = ONE_TERM.test(own) || own.startsWith("(");
-  if (script.name === "sub") {
-    // A chemical formula reads as it is typed.
-    if (!/[^\s/⁄] ?$/.test(before) || /\p{L}{2} $/u.test(before) || (/^\d+$/.test(own) && /[\p{L})]$/u.test(before)))
-      return undefined;
-    return isTerm ? ["_", /^[\p{L}\p{N}]/u.test(after) ? " " : ""] : ["_(", ")"];
-  }
-  if (/^\p{L}{4}/u.test(own)) return [" ", " "];
-  const isNumerator = /^\s?[/⁄]/.test(after) && script.nextKept?.name === "sub";
-  const isCents = /^\d\d$/.test(own) && decimalSign(script, before.replace(/[.,]$/, "")) !== undefined;
-  if (isNumerator || isCents) return undefined;
-  return isTerm ? ["^", ""] : ["^(", ")"];
+  const isRaised = script.name === "sup";
+  if (isRaised && /^\d\d$/.test(text) && decimalSign(script, before.replace(/[.,]$/, ""))) return undefined;
+  const isNested = script.child(isScript) !== undefined;
+  return scriptSigns({ isRaised, text, before, after, isNested, precedesLowered: script.nextKept?.name === "sub" });
 }
 
 /** The signs that say on one line what an element says by how it is set: 2^32, a_i, 1/2, a footnote's [3]. */
 export function signsOf(element: Element): Signs | undefined {
   const { name, gloss } = element;
-  return gloss?.signs ?? (isScript(element) ? scriptSigns(element) : name === "q" ? quotes(element) : undefined);
+  return gloss?.signs ?? (isScript(element) ? signsOfScript(element) : name === "q" ? quotes(element) : undefined);
 }
 
 function quotes(quotation: Element): Signs | undefined {

@@ -9,10 +9,13 @@ export const URL_BUDGET = LIMITS.parsedBytes;
 const WEB_URL = /^https?:/;
 const SOURCES = [Attribute.DataSrc, Attribute.DataLazySrc, Attribute.DataOriginal, Attribute.Src];
 const LATE_ATTRIBUTE = /[-:].*(?:src|lazy|original|image|img|url|echo)|^(?:lazy|original)/;
+/** With one of these, `src` is a small or blurred stand-in, whatever its name. */
+const SURELY_LATE = /lazy|^data-(?:echo|srcset|actualsrc)$/;
 const PLACEHOLDER =
   /(?:^|[/_-])(?:blank|spacer|pixel|transparent|clear|empty|gr[ae]y|1x1|loading|loader|spinner|lazy\w{0,20}|placeholder[\w-]{0,30})\.(?:gif|png|svg|jpe?g|webp)(?:$|\?)/i;
 /** So many children of a `picture` are asked for an address. */
 const MAX_SOURCES = 16;
+const USUAL_WIDTH = "720";
 /** The URL parser leaves such a fragment as it is. */
 const PLAIN_FRAGMENT = /^#[!#-;=?-_a-~]*$/;
 
@@ -86,10 +89,9 @@ function largestIn(set: string | undefined): string | undefined {
 }
 
 /** Scripts that load images late each have their own attribute for the address. */
-function lateSource({ attributes }: Element): string | undefined {
+function lateSource({ attributes }: Element, names: RegExp): string | undefined {
   for (const [name, value] of Object.entries(attributes)) {
-    if (!LATE_ATTRIBUTE.test(name) || !/^(?:https?:)?\/|^[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)\b/i.test(value!))
-      continue;
+    if (!names.test(name) || !/^(?:https?:)?\/|^[^\s{]+\.(?:avif|gif|jpe?g|png|svg|webp)\b/i.test(value!)) continue;
     return name.includes("set") ? largestIn(value) : value;
   }
   return undefined;
@@ -102,12 +104,22 @@ export function isPlaceholder(source: string | undefined): boolean {
 
 /** Where an image really is: pages that load images late keep the address elsewhere than in `src`. */
 export function imageSource(image: Element): string | undefined {
+  const source = givenSource(image);
+  if (!source?.includes("{width}")) return source;
+  // A script fills in one of the listed widths.
+  return source.replaceAll("{width}", image.attributes["data-widths"]?.match(/\d+/g)?.at(-1) ?? USUAL_WIDTH);
+}
+
+function givenSource(image: Element): string | undefined {
   const declared = SOURCES.map((attribute) => image.attribute(attribute)).find(isAddress);
-  if (!isPlaceholder(declared)) return declared;
+  if (!isPlaceholder(declared)) {
+    const late = declared === image.attribute(Attribute.Src) ? lateSource(image, SURELY_LATE) : undefined;
+    return isPlaceholder(late) ? declared : late;
+  }
   const { parent } = image;
   const offers = image.name === "img" && parent?.name === "picture" ? parent.children.slice(0, MAX_SOURCES) : [];
   for (const offer of [image, ...offers.filter(isKept)]) {
-    const source = lateSource(offer) ?? largestIn(offer.attribute(Attribute.Srcset));
+    const source = lateSource(offer, LATE_ATTRIBUTE) ?? largestIn(offer.attribute(Attribute.Srcset));
     if (!isPlaceholder(source)) return source;
   }
   return declared;

@@ -92,7 +92,7 @@ const ELEMENTS_BY_TRAIT: readonly (readonly [trait: number, names: string])[] = 
     `annotation annotation-xml audio canvas datalist embed head iframe map noembed object rp rt script select style svg
     template textarea title video`,
   ],
-  [0, "abbr cite del feimage font g ins label malignmark mark mglyph path picture q samp time use"],
+  [0, "abbr cite del feimage font g ins label m:math malignmark mark mglyph mml:math path picture q samp time use"],
 ];
 
 /** Every tag id is below this. */

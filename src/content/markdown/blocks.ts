@@ -12,6 +12,7 @@ import { type Element, type Gloss, HOLDS, isKept, type Node, type Signs, type Tr
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
+import { spelled } from "./numerals.js";
 import { TexFinder } from "./tex.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
@@ -323,6 +324,11 @@ class MarkdownWriter {
     const isOrdered = list.tag === Tag.Ol;
     const step = isOrdered && list.attributes.reversed !== undefined ? -1 : 1;
     let number = numberIn(list.attribute(Attribute.Start)) ?? (step < 0 ? list.kept.length : 1);
+    // Markdown has no letters for a list, so they follow a bullet. No block could follow them on their line.
+    const letters =
+      isOrdered &&
+      !(list.holds & (HOLDS.code | HOLDS.table | HOLDS.quote)) &&
+      list.attribute(Attribute.Type)?.match(/^[ai]$/i)?.[0];
     let marker = "";
     let tight = this.output.nestsTightly;
     for (const item of list.children) {
@@ -332,17 +338,19 @@ class MarkdownWriter {
       }
       // A list directly inside a list belongs to the item before it.
       const continues = item.isList;
+      let lead = "";
       if (!continues && isOrdered) {
         number = numberIn(item.attributes.value) ?? number;
         // Only a list that starts at 1 can interrupt a paragraph.
-        if (marker === "" && number !== 1) tight = false;
-        marker = `${Math.max(0, number)}. `;
+        if (marker === "" && number !== 1 && !letters) tight = false;
+        marker = letters ? "- " : `${Math.max(0, number)}. `;
+        if (letters) lead = `${spelled(number, letters)}. `;
         number += step;
       } else if (!continues) marker = "- ";
       const indent = " ".repeat(marker.length);
       const isDone = item.gloss?.isDone;
-      const box = isDone === undefined ? "" : isDone ? "[x] " : "[ ] ";
-      tight = this.indented(continues ? indent : marker + box, indent, tight, [item]);
+      if (isDone !== undefined) lead = (isDone ? "[x] " : "[ ] ") + lead;
+      tight = this.indented(continues ? indent : marker + lead, indent, tight, [item]);
     }
   }
 

@@ -11,6 +11,7 @@ interface Mark {
 }
 
 const ENDS_CLAUSE = /[.,:;!?。]/;
+const FORMULA = /^\$.+\$$/;
 const WORD_CHARACTER = /[^\s\p{P}\p{S}]/u;
 
 /**
@@ -217,7 +218,7 @@ export class InlineWriter {
     return place >= 0 && place < this.count && WORD_CHARACTER.test(this.parts[place]!.at(step > 0 ? 0 : -1) ?? "");
   }
 
-  /** Parts that touch must not join into syntax: "!" and a link into an image, or two code spans into one. */
+  /** Parts that touch must not join into syntax: "!" and a link into an image, or two code spans or formulas into one. */
   private keepApart(): void {
     const { parts } = this;
     let previous = -1;
@@ -226,7 +227,8 @@ export class InlineWriter {
       if (part === "") continue;
       const before = previous < 0 ? "" : parts[previous]!;
       if (part === "[" && before.endsWith("!")) parts[previous] = `${before.slice(0, -1)}\\!`;
-      else if (before.endsWith("`") && part.startsWith("`")) parts[previous] = `${before} `;
+      else if ((before.endsWith("`") && part.startsWith("`")) || (FORMULA.test(before) && /^[$\d]/.test(part)))
+        parts[previous] = `${before} `;
       previous = at;
     }
   }

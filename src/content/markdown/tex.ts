@@ -16,6 +16,26 @@ export function delimited(source: string, isDisplay: boolean): string {
   return tex && dollars + tex + dollars;
 }
 
+const FUNCTIONS = /^(?:arc(?:sin|cos|tan)|(?:sin|cos|tan|cot)h?|sec|csc|log|ln|exp|lim|max|min|sup|inf|det|gcd)$/;
+const FONTS = new Map(
+  Object.entries({ bold: "mathbf", "double-struck": "mathbb", script: "mathcal", fraktur: "mathfrak" }),
+);
+
+/** Characters that TeX is to show as they are. */
+export function texLiteral(text: string): string {
+  // U+2061 to U+2064 are operators that are never shown.
+  return text
+    .replace(/[\u2061-\u2064]/g, "")
+    .replace(/[{}%#&_$]|\\/g, (sign) => (sign === "\\" ? "\\backslash " : `\\${sign}`));
+}
+
+/** An upright name in a formula. MathML and Office call the fonts the same. */
+export function texWord(word: string, font = ""): string {
+  if (FUNCTIONS.test(word)) return `\\${word} `;
+  const command = FONTS.get(font) ?? (/^[a-z]{2,}$/i.test(word) && "mathrm");
+  return command ? `\\${command}{${word}}` : word;
+}
+
 /** The ways in which a text marks a formula. Lengths are bounded to stay linear. */
 const MARKED =
   /\$\$([^$]{1,2000})\$\$|\\\[(.{1,2000}?)\\\]|(\\begin\{([a-z]{1,20}\*?)\}.{1,2000}?\\end\{\4\})|\\\((.{1,500}?)\\\)|(?<![\\\w])\$(?! )([^$]{1,500})(?<! )\$(?!\d)/g;

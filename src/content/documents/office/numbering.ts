@@ -1,4 +1,5 @@
 // The numbers of lists and headings. No format stores them: each says how they are counted.
+import { spelled } from "../../markdown/numerals.js";
 import { BULLET } from "./writer.js";
 
 export interface Level {
@@ -7,38 +8,6 @@ export interface Level {
   start: number;
   /** As in "%1.%2)", where %1 is the number of the outermost level. */
   template: string;
-}
-
-const ROMAN = Object.entries({
-  m: 1000,
-  cm: 900,
-  d: 500,
-  cd: 400,
-  c: 100,
-  xc: 90,
-  l: 50,
-  xl: 40,
-  x: 10,
-  ix: 9,
-  v: 5,
-  iv: 4,
-  i: 1,
-});
-const LARGEST_IN_LETTERS = 3999;
-
-function roman(number: number): string {
-  const [letters, value] = ROMAN.find(([, value]) => value <= number) ?? [];
-  return value ? letters + roman(number - value) : "";
-}
-
-function spelled(number: number, format: string): string {
-  if (format === "" || format === BULLET) return "";
-  if (!/^[ai]$/i.test(format) || number < 1 || number > LARGEST_IN_LETTERS)
-    return String(number).padStart(format === "01" ? 2 : 1, "0");
-  const letters = /i/i.test(format)
-    ? roman(number)
-    : String.fromCharCode(97 + ((number - 1) % 26)).repeat(Math.ceil(number / 26));
-  return format === format.toUpperCase() ? letters.toUpperCase() : letters;
 }
 
 /** Counts the items of one list. */
@@ -57,7 +26,9 @@ export class Counter {
         const level = levelAt(nth - 1);
         // A level that was passed over counts as begun.
         if (nth - 1 < depth) numbers[nth - 1] ??= level.start;
-        return spelled(numbers[nth - 1] ?? level.start, level.format);
+        return level.format === "" || level.format === BULLET
+          ? ""
+          : spelled(numbers[nth - 1] ?? level.start, level.format);
       })
       .trim();
   }

@@ -1,4 +1,4 @@
-// What Word, Excel and PowerPoint files share: parts that refer to each other, charts, diagrams and formulas.
+// What Word, Excel and PowerPoint files share: parts that refer to each other, charts, diagrams and formats of numbers.
 import { format, isDateFormat } from "numfmt";
 import { type Package, resolvePart, Xml } from "./package.js";
 import { BULLET, type Item, lacksSign, paragraphOf } from "./writer.js";
@@ -128,62 +128,5 @@ export function shownNumber(stored: string, code: string, from1904: boolean): st
     return lacksSign(shown, value) ? `-${shown}` : shown;
   } catch {
     return general;
-  }
-}
-
-const OPERATORS: Record<string, string> = { "∑": "\\sum", "∏": "\\prod", "∫": "\\int", "∬": "\\iint", "∮": "\\oint" };
-const ACCENTS: Record<string, string> = { "\u0302": "hat", "\u0303": "tilde", "\u0307": "dot", "\u20d7": "vec" };
-
-/** An Office formula as TeX. */
-export function texOf(element: Xml): string {
-  const part = (name: string): string => texOf(element.at(name));
-  const setting = (name: string): string | undefined => element.at(`${element.name}Pr`, name).get("val");
-  const script = (sign: string, name: string): string => part(name).replace(/.+/s, `${sign}{$&}`);
-  const each = (parent: Xml, gap: string): string => parent.all("e").map(texOf).join(gap);
-  const literal = (text: string): string => text.replace(/[{}$%#_]/g, "\\$&");
-  const base = (): string => part("e").replace(/^.{2,}$/s, "{$&}");
-  switch (element.name) {
-    case "t":
-      return literal(element.text);
-    case "del":
-      return "";
-    case "f":
-      return setting("type") === "noBar"
-        ? `{${part("num")} \\atop ${part("den")}}`
-        : `\\frac{${part("num")}}{${part("den")}}`;
-    case "sSub":
-    case "sSup":
-    case "sSubSup":
-      return base() + script("_", "sub") + script("^", "sup");
-    case "sPre":
-      return `{}${script("_", "sub")}${script("^", "sup")}${part("e")}`;
-    case "limLow":
-    case "limUpp":
-      return base() + script(element.name === "limLow" ? "_" : "^", "lim");
-    case "rad":
-      return `\\sqrt${part("deg").replace(/.+/s, "[$&]")}{${part("e")}}`;
-    case "nary": {
-      const sign = setting("chr") ?? "∫";
-      return `${OPERATORS[sign] ?? sign}${script("_", "sub")}${script("^", "sup")} ${part("e")}`;
-    }
-    case "d":
-      return (
-        literal(setting("begChr") ?? "(") + each(element, setting("sepChr") ?? "|") + literal(setting("endChr") ?? ")")
-      );
-    case "func":
-      return `${part("fName")} ${part("e")}`;
-    case "acc":
-      return `\\${ACCENTS[setting("chr") ?? "\u0302"] ?? "bar"}{${part("e")}}`;
-    case "bar":
-      return `\\overline{${part("e")}}`;
-    case "m":
-      return `\\begin{matrix}${element
-        .all("mr")
-        .map((row) => each(row, " & "))
-        .join(" \\\\ ")}\\end{matrix}`;
-    case "eqArr":
-      return `\\begin{aligned}${each(element, " \\\\ ")}\\end{aligned}`;
-    default:
-      return element.children.map(texOf).join("");
   }
 }

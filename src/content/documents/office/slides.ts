@@ -1,10 +1,10 @@
+import { equationOf } from "./equations.js";
 import { Counter, listDepth } from "./numbering.js";
-import { Relations, texOf } from "./ooxml.js";
+import { Relations } from "./ooxml.js";
 import type { Package, Xml } from "./package.js";
 import {
   BULLET,
   descriptionOf,
-  formulaOf,
   type Item,
   type Paragraph,
   type Reading,
@@ -23,7 +23,7 @@ function isSet(value: string | undefined): boolean {
 function runsOf(parent: Xml, relations: Relations): Run[] {
   return parent.children.flatMap((element): Run | Run[] => {
     if (element.name === "br") return { text: "\n" };
-    if (element.name === "oMath") return formulaOf(texOf(element));
+    if (element.name === "oMath" || element.name === "oMathPara") return equationOf(element);
     if (element.name !== "r" && element.name !== "fld") return runsOf(element, relations);
     const look = element.at("rPr");
     const baseline = look.number("baseline") ?? 0;

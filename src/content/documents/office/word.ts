@@ -1,11 +1,11 @@
+import { equationOf } from "./equations.js";
 import { Counter, type Level, listDepth } from "./numbering.js";
-import { Relations, texOf } from "./ooxml.js";
+import { Relations } from "./ooxml.js";
 import { byAttribute, type Package, Xml } from "./package.js";
 import {
   addNote,
   BULLET,
   descriptionOf,
-  formulaOf,
   type Item,
   type Look,
   type Paragraph,
@@ -187,7 +187,7 @@ class Story {
       else if (name === "fldSimple") inside({ ...look, link: HYPERLINK_FIELD.exec(element.get("instr") ?? "")?.[1] });
       else if (name === "fldChar" || name === "instrText") this.#field(element);
       else if (name === "footnoteReference" || name === "endnoteReference") runs.push(...this.#note(element));
-      else if (name === "oMath") runs.push(formulaOf(texOf(element)));
+      else if (name === "oMath" || name === "oMathPara") runs.push(equationOf(element));
       else if (name === "txbxContent") float(this.items(element));
       else if (name === "docPr") float(descriptionOf(element.get("descr")));
       else if (name === "AlternateContent") inside(look, element.children[0]);

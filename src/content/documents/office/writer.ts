@@ -1,9 +1,9 @@
 // What the office formats have in common, and its way to text and Markdown.
 
 import { ReadingBudget } from "../../../model/reading-budget.js";
+import { scriptSigns } from "../../extract/scripts.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "../../markdown/escape.js";
 import { InlineWriter } from "../../markdown/inline.js";
-import { delimited } from "../../markdown/tex.js";
 import { type Block, type ContentFields, oneLine } from "../content.js";
 import { ReferenceList } from "../references.js";
 
@@ -54,11 +54,6 @@ export function paragraphOf(text: string, heading?: number): Paragraph {
   return { runs: [{ text }], heading };
 }
 
-export function formulaOf(tex: string): Run {
-  const text = delimited(tex, false);
-  return { text, markdown: text };
-}
-
 /** Adds a footnote, and returns its mark. */
 export function addNote(notes: Item[][], note: Item[]): Run {
   const number = notes.push(note);
@@ -97,18 +92,28 @@ export function hasText(item: Item): boolean {
   return "runs" in item ? item.runs.some(({ text }) => text.trim() !== "") : paragraphsIn([item]).some(hasText);
 }
 
-/** Without a sign, 2 to the 32nd would read as 232. "1st" and "H2O" need none. */
+/** With the signs that say what is raised or lowered. A program may cut one such text into several runs. */
 function signed(runs: Run[]): Run[] {
   if (!runs.some(({ shift }) => shift)) return runs;
-  const shown = runs.filter(({ text }) => text !== "");
-  return shown.flatMap((run, at) => {
-    const before = shown[at - 1];
-    if (!run.shift || run.markdown || before?.shift === run.shift) return run;
-    const needsSign =
-      run.shift === "raised"
-        ? /^[-−+]?(?:\d|[a-z]\b)/i.test(run.text)
-        : /^\d\d/.test(`${before?.text.at(-1)}${run.text}`);
-    return needsSign ? { ...run, text: (run.shift === "raised" ? "^" : "_") + run.text } : run;
+  const groups: { shift: Look["shift"]; text: string; runs: Run[] }[] = [];
+  for (const run of runs) {
+    if (run.text === "") continue;
+    const shift = run.markdown ? undefined : run.shift;
+    if (groups.length === 0 || groups.at(-1)!.shift !== shift) groups.push({ shift, text: "", runs: [] });
+    groups.at(-1)!.text += run.text;
+    groups.at(-1)!.runs.push(run);
+  }
+  return groups.flatMap(({ shift, text, runs }, at) => {
+    if (!shift) return runs;
+    const [before, after] = [groups[at - 1]?.text.slice(-12) ?? "", groups[at + 1]?.text.slice(0, 4) ?? ""];
+    const precedesLowered = groups[at + 2]?.shift === "lowered";
+    const signs = scriptSigns({ isRaised: shift === "raised", text: text.trim(), before, after, precedesLowered });
+    if (!signs) return runs;
+    const closing = text.endsWith(" ") ? `${signs[1]} ` : signs[1];
+    return runs.map((run, place) => {
+      const opened = place === 0 ? run.text.replace(/^ */, (space) => space + signs[0]) : run.text;
+      return { ...run, text: place === runs.length - 1 ? opened.trimEnd() + closing : opened };
+    });
   });
 }
 

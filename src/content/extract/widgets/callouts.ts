@@ -24,22 +24,27 @@ const OWN_NAME = /(?:^|[-_])(?:admonition(?:block)?|callout)$/;
 /** These need a kind beside them. */
 const FAMILY =
   /(?:^|[-_])(?:admonition|callout|alert|notecard|notices?|aside|hint|box|custom-block|blockquote)(?:$|[-_])/;
+/** These name other things too, so they need a kind that is more than information. */
+const WEAK_FAMILY = /(?:^|[-_])(?:note|message|notification|panel|prompt|macro|section)(?:$|[-_])/;
+const PLAIN_KIND = /(?:^|[-_])(?:warning|caution|danger|tip|important)$/;
 /** These name a part of a box, or a post's topic. */
 const PART = /^(?:tag|category|has)-|title|head|content|body|icon|text|label|inner|link|button|emoji/;
-const BOXES = names("div aside section p blockquote details");
+const BOXES = names("div aside section p blockquote details dl");
 
 const kindOfClass = perName((classes) => {
   const all = classes
     .toLowerCase()
     .split(/\s+/)
     .filter((name) => !PART.test(name));
-  const named = all.filter((name) => FAMILY.test(name) || KINDS.has(name) || /^(?:is|type)-/.test(name));
-  const kind = named
-    .flatMap((name) => name.split(/[-_]+/))
-    .map((word) => KINDS.get(word))
-    .find(Boolean);
+  const isOfFamily = (name: string): boolean => FAMILY.test(name) || WEAK_FAMILY.test(name);
+  const named = all.filter((name) => isOfFamily(name) || KINDS.has(name) || /^(?:is|type)-/.test(name));
+  const kinds = named.flatMap((name) => name.split(/[-_]+/)).flatMap((word) => KINDS.get(word) ?? []);
+  // "Note" is also the word for all of them, as in `note warning`.
+  const kind = kinds.find((each) => each !== "NOTE") ?? kinds[0];
   const isCallout =
-    BARE_KIND.test(all[0] ?? "") || all.some((name) => OWN_NAME.test(name) || (kind && FAMILY.test(name)));
+    BARE_KIND.test(all[0] ?? "") ||
+    all.some((name) => OWN_NAME.test(name) || (kind && FAMILY.test(name))) ||
+    (all.some(isOfFamily) && named.some((name) => PLAIN_KIND.test(name)));
   return isCallout ? (kind ?? "") : null;
 });
 

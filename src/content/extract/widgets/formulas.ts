@@ -4,7 +4,7 @@ import { Tag } from "../../html/elements.js";
 import { type Element, isKept, lineage, type Signs } from "../../html/tree.js";
 import { delimited } from "../../markdown/tex.js";
 import { elementBefore, partsOf, peek, seek, surroundings } from "../peek.js";
-import { texOf } from "./mathml.js";
+import { localName, texOf } from "./mathml.js";
 
 export const FORMULA_CLASS = /(?:^|[\s_-])(?:math|katex|mathjax|latex|tex|arithmatex|equation|formula)(?:$|[\s_-])/i;
 export const FRACTION_CLASS = /(?:^|\s)(?:s?frac|fraction|den|denominator|msupsub)(?:\s|$)/;
@@ -50,10 +50,10 @@ function replace(element: Element, tex: string, isDisplay: boolean): void {
 }
 
 export function readMathMl(math: Element): void {
-  if (isRead(math) || lineage(math.parent!).some(({ name }) => name === "math")) return;
+  if (isRead(math) || lineage(math.parent!).some((around) => localName(around) === "math")) return;
   const [source] = seek(
     math,
-    (part) => part.name === "annotation" && /tex/i.test(part.attributes.encoding ?? ""),
+    (part) => localName(part) === "annotation" && /tex/i.test(part.attributes.encoding ?? ""),
     FORMULA_SIZE,
   );
   const tex =
@@ -96,6 +96,7 @@ export function readNamedFormula(element: Element): void {
   const isTex =
     given ||
     inner ||
+    (element.name === "img" && element.className === "math") ||
     /[\\^]|_\{/.test(source) ||
     /^(?:math (?:inline|display)|latex|tex)$/.test(element.className ?? "");
   if (isTex)

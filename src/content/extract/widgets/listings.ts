@@ -108,9 +108,10 @@ export class Listings {
 
 /** Whether an element beside a block of code is the column of its line numbers. */
 function numbersLines(part: Element, pre: Element): boolean {
-  const text = part.at < pre.at ? numbersIn(part) : undefined;
+  const text = numbersIn(part);
   if (!isCounting(text)) return false;
   if (isGutter(part) || seek(part, isGutter, 6).length > 0) return true;
+  if (part.at > pre.at) return false;
   const [numbers, lines] = [text!.split(" ").length, codeOf(pre).split("\n").length];
   // Two blocks that follow one another are a program and its output, unless they stand side by side.
   if (part.name !== "td" && (part.isPreformatted || numbers === 1)) return false;

@@ -1,7 +1,8 @@
 // Presentation MathML as TeX. Letters and operators stay the Unicode characters that they are.
-import type { Element } from "../../html/tree.js";
 
-const FUNCTIONS = /^(?:arc(?:sin|cos|tan)|(?:sin|cos|tan|cot)h?|sec|csc|log|ln|exp|lim|max|min|sup|inf|det|gcd)$/;
+import type { Element } from "../../html/tree.js";
+import { texLiteral, texWord } from "../../markdown/tex.js";
+
 const ACCENTS = new Map(
   Object.entries({
     hat: "^ˆ",
@@ -13,16 +14,9 @@ const ACCENTS = new Map(
     overbrace: "⏞",
   }).flatMap(([command, signs]) => [...signs].map((sign) => [sign, command] as const)),
 );
-const FONTS = new Map(
-  Object.entries({ bold: "mathbf", "double-struck": "mathbb", script: "mathcal", fraktur: "mathfrak" }),
-);
 
-function literal(text: string): string {
-  // U+2061 to U+2064 are operators that are never shown.
-  return text
-    .replace(/[\u2061-\u2064]/g, "")
-    .replace(/[{}%#&_$]|\\/g, (sign) => (sign === "\\" ? "\\backslash " : `\\${sign}`));
-}
+/** XML that was pasted into a page keeps its prefixes, as in `mml:math`. */
+export const localName = ({ name }: Element): string => name.slice(name.indexOf(":") + 1);
 
 const group = (tex: string): string => (/^.$/u.test(tex) ? tex : `{${tex}}`);
 const base = (tex: string): string => (/^(?:.|\d+|\\[a-z]+ |\(.*\))$/u.test(tex) ? tex.trimEnd() : `{${tex}}`);
@@ -36,19 +30,16 @@ function row(parts: string[]): string {
 
 function token(element: Element): string {
   const text = element.children
-    .map((child) => (typeof child === "string" ? literal(child) : child.dropped ? "" : texOf(child)))
+    .map((child) => (typeof child === "string" ? texLiteral(child) : child.dropped ? "" : texOf(child)))
     .join("");
   const word = text.trim();
-  if (element.name === "mtext" || element.name === "ms") return word && `\\text{${text}}`;
-  if (FUNCTIONS.test(word)) return `\\${word} `;
-  const font = FONTS.get(element.attributes.mathvariant ?? "") ?? (/^[a-z]{2,}$/i.test(word) && "mathrm");
-  return font ? `\\${font}{${word}}` : word;
+  if (/^(?:mtext|ms)$/.test(localName(element))) return word && `\\text{${text}}`;
+  return texWord(word, element.attributes.mathvariant);
 }
 
 export function texOf(element: Element): string {
-  const { name, kept } = element;
+  const [name, { kept }] = [localName(element), element];
   if (name === "mphantom") return "";
-  if (name === "mspace") return "\\,";
   if (element.children.some((child) => typeof child === "string" && child.trim() !== "")) return token(element);
   const parts = kept.map(texOf);
   const [first = "", second = "", third = ""] = parts;
@@ -61,12 +52,17 @@ export function texOf(element: Element): string {
       return /^0[a-z]*$/.test(element.attributes.linethickness ?? "")
         ? `{${first} \\atop ${second}}`
         : `\\frac{${first}}{${second}}`;
+    case "mspace":
+      // With a prefix it does not close itself, and holds what follows.
+      return `\\,${row(parts)}`;
     case "msqrt":
       return `\\sqrt{${row(parts)}}`;
+    case "menclose":
+      return /strike/.test(element.attributes.notation ?? "") ? `\\cancel{${row(parts)}}` : row(parts);
     case "mroot":
       return `\\sqrt[${second}]{${first}}`;
     case "msup":
-      return `${base(first)}^${group(second)}`;
+      return /^[′″‴']+$/.test(second) ? base(first) + second : `${base(first)}^${group(second)}`;
     case "msub":
       return `${base(first)}_${group(second)}`;
     case "msubsup":
@@ -79,7 +75,7 @@ export function texOf(element: Element): string {
       return accent ? `\\${accent}{${first}}` : `\\overset{${second}}{${first}}`;
     }
     case "mmultiscripts": {
-      const split = kept.findIndex((part) => part.name === "mprescripts");
+      const split = kept.findIndex((part) => localName(part) === "mprescripts");
       const scripts = (list: string[]): string =>
         list.map((tex, index) => tex && `${"_^"[index % 2]}{${tex}}`).join("");
       return split < 0
@@ -88,7 +84,7 @@ export function texOf(element: Element): string {
     }
     case "mfenced": {
       const { open = "(", close = ")", separators = "," } = element.attributes;
-      return literal(open) + parts.join(literal(separators.trim().charAt(0)) || "\\,") + literal(close);
+      return texLiteral(open) + parts.join(texLiteral(separators.trim().charAt(0)) || "\\,") + texLiteral(close);
     }
     case "mtable":
       return `\\begin{matrix}${parts.join(" \\\\ ")}\\end{matrix}`;

@@ -37,6 +37,9 @@ function show(panel: Element, label: string): void {
   if (label === "" || panel.gloss?.label) return;
   const repeats = seek(panel, (part) => part.isHeading, 12).some((heading) => peek(heading, LABEL_SIZE) === label);
   if (!repeats) panel.annotate({ label });
+  // For narrow screens, each panel may have its tab once more, just before it.
+  const twin = elementBefore(panel);
+  if (twin && !twin.gloss && !isNamedPanel(twin) && peek(twin, LABEL_SIZE) === label) twin.dropped = true;
   if (panel.isPreformatted) panel.dropped = false;
   else panel.recast(Tag.Div);
 }
@@ -50,6 +53,7 @@ function targetOf(tab: Element): string | undefined {
   return undefined;
 }
 
+const isTab = ({ name, role }: Element): boolean => role === "tab" || name === "label" || name === "button";
 const isSelected = (tab: Element): boolean =>
   /(?:^|[\s_-])(?:active|selected)(?:$|[\s_-])/.test(tab.className ?? "") || tab.attributes["aria-selected"] === "true";
 
@@ -70,21 +74,35 @@ export class Tabs {
     const panels = following?.includes(undefined) ? following : (this.#targets(tabs, bar) ?? following);
     if (!panels) return;
     for (const [index, tab] of tabs.entries()) {
-      if (panels[index]) show(panels[index], labels[index]!);
+      const id = tab.attribute(Attribute.Id);
+      const panel = (id && panels.find((each) => each?.attributes["aria-labelledby"] === id)) || panels[index];
+      if (panel) show(panel, labels[index]!);
       tab.dropped = true;
     }
   }
 
-  /** For a panel whose name stands just before it, or in an attribute. */
+  /** For a panel with no bar: it names its tab, or that stands just before it, or its name is in an attribute. */
   readPanel(panel: Element): void {
     if (panel.gloss?.label) return;
-    const before = elementBefore(panel);
-    const isTab = before && (before.name === "label" || before.name === "button" || before.role === "tab");
     const { attributes } = panel;
-    const label = isTab ? peek(before, LABEL_SIZE) : (attributes["data-title"] ?? attributes["data-label"]);
+    const named = attributes["aria-labelledby"];
+    const tab = [named ? this.#byId(named) : undefined, elementBefore(panel)].find(
+      (each) => each && each.end <= panel.at && isTab(each),
+    );
+    const label = tab ? peek(tab, LABEL_SIZE) : (attributes["data-title"] ?? attributes["data-label"]);
     if (!label) return;
     show(panel, oneLine(label));
-    if (isTab) before.dropped = true;
+    if (tab) tab.dropped = true;
+  }
+
+  #byId(id: string): Element | undefined {
+    this.#ids ??= new Map(
+      this.tree
+        .having({ attributes: [Attribute.Id] })
+        .reverse()
+        .map((at) => [at.attribute(Attribute.Id), at]),
+    );
+    return this.#ids.get(id);
   }
 
   /** The panels that the tabs name. Pages repeat their ids, so a name counts only if it leads to a place after the bar. */
@@ -95,13 +113,7 @@ export class Tabs {
       if (id === undefined || ids.has(id)) return undefined;
       ids.add(id);
     }
-    this.#ids ??= new Map(
-      this.tree
-        .having({ attributes: [Attribute.Id] })
-        .reverse()
-        .map((at) => [at.attribute(Attribute.Id), at]),
-    );
-    const panels = [...ids].map((id) => this.#ids!.get(id));
+    const panels = [...ids].map((id) => this.#byId(id));
     const isPanel = (panel: Element | undefined): panel is Element =>
       !!panel && panel.at >= bar.end && (isNamedPanel(panel) || /^(?:div|section|article)$/.test(panel.name));
     return panels.every(isPanel) ? panels : undefined;
@@ -122,8 +134,7 @@ function panelsAfter(bar: Element, tabs: Element[]): (Element | undefined)[] | u
     if (next >= 0) break;
   }
   // Links with no named panels are a menu.
-  if (tabs.length < 2 || !tabs.every(({ name, role }) => role === "tab" || name === "label" || name === "button"))
-    return undefined;
+  if (tabs.length < 2 || !tabs.every(isTab)) return undefined;
   const after = partsOf(bar.parent!, MAX_TABS)?.filter((part) => part.at > bar.at && !part.isNotText) ?? [];
   const boxes = after.length === 1 ? partsOf(after[0]!, MAX_TABS) : after;
   return boxes?.length === tabs.length && boxes.every(({ name }) => /^(?:div|section|pre|figure)$/.test(name))

@@ -74,6 +74,18 @@ describe("code", () => {
       `<div class="code-lines" data-lang="python">${each((code) => `<div class="code-text"><div class="file-line">${code}</div></div>`)}</div>`,
     ],
     ["a language inside a longer name", `<div class="x-highlight x-highlight-lang-python"><pre>${CODE}</pre></div>`],
+    [
+      "links as numbers",
+      `<pre data-x-language="python">${each((code, n) => `<a href="#L${n}" id="L${n}">${n}</a>${code}`, "\n")}</pre>`,
+    ],
+    [
+      "numbers after the block",
+      `<div><pre lang="python">${CODE}</pre><div class="line-numbers-wrapper">${each((_, n) => `${n}<br>`)}</div></div>`,
+    ],
+    [
+      "tooltips among the lines",
+      `<div class="fragment python">${each((code) => `<div class="line">${code}</div>`)}<div class="ttc">b is at x.h:12</div></div>`,
+    ],
     ["no pre", `<div><code class="language-python">${CODE}</code></div>`],
     ["only a style", `<div data-lang="python" style="white-space:pre;font-family:monospace">${CODE}</div>`],
   ])("%s", (_, html) => expect(read(html)).toMatchObject({ text: CODE, markdown: `\`\`\`python\n${CODE}\n\`\`\`` }));
@@ -85,6 +97,7 @@ describe("code", () => {
     ['<div class="highlight"><div class="line">Users</div><b>5000</b></div>', "Users\n5000"],
     ['<div><div class="body-copy">Run this:</div><pre>a</pre></div>', "Run this:\na"],
     ["<table><tr><td>1<td><pre>a</pre></table>", "1\na"],
+    ['<pre><span class="mi">1</span> a\n<a href="#note2">2</a> b</pre>', "1 a\n2 b"],
     ['<div class="poem"><div class="line">a</div></div><pre><span class="line-number">x</span></pre>', "a\nx"],
   ])("keeps all of %s", (html, text) => expect(read(html).text).toBe(text));
 });
@@ -104,6 +117,15 @@ describe("tabs", () => {
       '<div class="tabs"><input type=radio><label>A</label><div class="tab-content">a</div><input type=radio><label>B</label><div class="tab-content">b</div></div>',
     ],
     ['<div class="tabs"><label>A</label><label>B</label></div><div><div>a</div><div>b</div></div>'],
+    [
+      "<div role=tablist><b role=tab>A</b><b role=tab>B</b></div><div><div role=tab>A</div><div role=tabpanel>a</div><div role=tab>B</div><div role=tabpanel>b</div></div>",
+    ],
+    [
+      "<div role=tablist><b role=tab id=y>B</b><b role=tab id=x>A</b></div><p role=tabpanel aria-labelledby=x>a<p role=tabpanel aria-labelledby=y>b",
+    ],
+    [
+      "<ul><li role=tab id=x>A<li role=tab id=y>B</ul><p role=tabpanel aria-labelledby=x>a<p role=tabpanel aria-labelledby=y>b",
+    ],
     ['<div class="tab-pane" data-title="A">a</div><div class="tab-pane" data-title="B">b</div>'],
   ])("%s", (html) => expect(read(html)).toMatchObject({ markdown: "**A**\n\na\n\n**B**\n\nb", text: "A\na\nB\nb" }));
 
@@ -131,6 +153,10 @@ describe("notes", () => {
     ['<div class="callout" data-callout="tip">a</div>', "> [!TIP]\n> a"],
     ['<div class="callout"><div class="callout callout-info">a</div></div>', "> [!NOTE]\n> a"],
     ['<div class="admonition">a</div>', "> a"],
+    ['<div class="note warning">a</div>', "> [!WARNING]\n> a"],
+    ['<div class="x-information-macro x-information-macro-tip">a</div>', "> [!TIP]\n> a"],
+    ['<dl class="section warning"><dt>Warning<dd>a</dl>', "> [!WARNING]\n> a"],
+    ['<div class="message-info">a</div><div class="panel panel-success">b</div>', "a\n\nb"],
     ['<ul><li><blockquote class="note">a</blockquote></ul>', "- > [!NOTE]\n  > a"],
     [
       '<div class="note"></div><div class="tool-tip">a</div><div class="author-info">b</div><div class="info">c</div>',
@@ -158,6 +184,7 @@ describe("formulas", () => {
     ],
     ['<span data-math="q^7"><span class="katex"><span aria-hidden="true">q7</span></span></span>'],
     ['<span class="math">\\(q^7\\)</span>'],
+    ["<mml:math><mml:msup><mml:mi>q</mml:mi><mml:mn>7</mml:mn></mml:msup></mml:math>"],
     ['<img class="latex" src="/q.png" alt="q^7">'],
   ])("%s", (html) => expect(read(`<p>as ${html}.</p>`)).toMatchObject({ text: "as $q^7$.", markdown: "as $q^7$." }));
 
@@ -172,12 +199,14 @@ describe("formulas", () => {
       "<mover><mi>x</mi><mo>^</mo></mover><mtext>5% of</mtext><mfenced><mi>a</mi><mi>b</mi></mfenced>",
       "\\hat{x}\\text{5\\% of}(a,b)",
     ],
+    ['<msup><mi>f</mi><mo>′</mo></msup><menclose notation="updiagonalstrike"><mn>3</mn></menclose>', "f′\\cancel{3}"],
     ["<mtable><mtr><mtd><mn>1</mn></mtd><mtd><mn>2</mn></mtd></mtr></mtable>", "\\begin{matrix}1 & 2\\end{matrix}"],
   ])("%s", (mathml, tex) => expect(markdownOf(`a<math display="block">${mathml}</math>`)).toBe(`a\n\n$$${tex}$$`));
 
   test.each([
     [`${SCRIPT}<p>*a* \\(x_1 * y\\) and $z_*$ for $5 or $6</p>`, "\\*a\\* $x_1 * y$ and $z_*$ for $5 or $6"],
     [`${SCRIPT}<p>\\[<br>a_* \\\\<br>b<br>\\]</p>`, "$$a_* \\\\ b$$"],
+    ["<p><math><mi>x</mi></math><math><mi>y</mi></math>2</p>", "$x$ $y$ 2"],
     ["<p>\\(a*\\) and $\\frac{a}{b}$</p>", "\\\\(a\\*\\\\) and $\\frac{a}{b}$"],
     [
       '<table><tr><th>a<th>b<tr><td><script type="math/tex">|x|</script><td><math><mn>1</mn></math></table>',
@@ -197,6 +226,8 @@ describe("formulas", () => {
 test.each([
   ['<img alt="a" src="data:," x-lazy-src="/a.jpg">'],
   ['<img alt="a" src="/blank.gif" width="1" data-srcset="/s.jpg 300w,/a.jpg 900w">'],
+  ['<img alt="a" src="/blurred.jpg" data-lazyload="/a.jpg">'],
+  ['<img alt="a" src="/s.jpg" data-srcset="/a.jpg 900w">'],
   ['<picture><source srcset="/a.jpg"><img alt="a"></picture>'],
   ['<img alt="a"><noscript><img alt="a" src="/a.jpg"></noscript>'],
   ['<noscript><img alt="a" src="/a.jpg"></noscript><img alt="a" src="data:," data-src="/a.jpg">'],
@@ -204,4 +235,10 @@ test.each([
 
 test("a footnote loses its link back", () => {
   expect(markdownOf('<ol><li>a <a href="#r" class="footnote-backref">↩</a></ol>')).toBe("1. a");
+});
+
+test("a picture's address gets the width that a script would fill in", () => {
+  expect(markdownOf('b <img alt="a" data-src="/a_{width}x.jpg" data-widths="[180, 360]">')).toBe(
+    "b ![a](https://e.com/a_360x.jpg)",
+  );
 });

@@ -1,7 +1,7 @@
 // Recognises what pages build out of plain boxes, by its structure and by the names that its makers agree on, and
 // leaves it in the tree as the element that it stands for, or with a `Gloss`.
 import { Attribute } from "../../html/attributes.js";
-import { Tag } from "../../html/elements.js";
+import { Tag, tagId } from "../../html/elements.js";
 import { perName, perValue } from "../../html/per-value.js";
 import { type Element, lineage, type Tree } from "../../html/tree.js";
 import { LINE_CLASS } from "../code.js";
@@ -89,8 +89,9 @@ const byStyle = perValue(
     (/white-space\s*:\s*pre(?!-line)/i.test(style) ? Maybe.Listing : 0),
 );
 
+const MATH_TAGS = ["math", "m:math", "mml:math"].map(tagId);
 const SUSPECTS = {
-  tags: [Tag.Pre, Tag.Math, Tag.Script, Tag.Input, Tag.Noscript, Tag.Br, Tag.Sup],
+  tags: [...MATH_TAGS, Tag.Pre, Tag.Script, Tag.Input, Tag.Noscript, Tag.Br, Tag.Sup],
   attributes: [Attribute.Class, Attribute.Style, Attribute.Role],
 };
 
@@ -155,7 +156,7 @@ export function readWidgets(tree: Tree): void {
       if (tag === Tag.Div && TABLE_ROLES.has(role) && !element.dropped) element.recast(TABLE_ROLES.get(role)!);
     }
     if (maybe === 0 && (tag === Div || tag === Span)) continue;
-    if (tag === Tag.Math) readMathMl(element);
+    if (MATH_TAGS.includes(tag)) readMathMl(element);
     else if (tag === Tag.Noscript) readTwin(element);
     else if (tag === Tag.Sup) readFootnotes(element);
     else if (tag === Tag.Br) listings.readStyled(element.parent!);
