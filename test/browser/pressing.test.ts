@@ -35,7 +35,7 @@ async function crawlOf(pages: Record<string, Reply>, options = {}) {
 describe.skipIf(!executable)("controls that reveal more", () => {
   test("are pressed to the end, by label in any language, by name or by place, and each state is kept", async () => {
     const turn =
-      'async (to) => { list.innerHTML = await get("/rows/" + to); count.textContent = `Page ${to + 1} of 3` }';
+      'async (to) => { list.innerHTML = await get("/rows/" + to); count.textContent = "Page " + (to + 1) + " of 3" }';
     const lists = {
       "/german": page("German", `${LIST}<button onclick="more()">Mehr laden</button>`, "setInterval(() => {}, 500)"),
       "/japanese": page("Japanese", `${LIST}<a href="#" onclick="more(); return false">もっと見る</a>`, ""),
@@ -113,7 +113,7 @@ describe.skipIf(!executable)("controls that reveal more", () => {
 
   test("a list without end is cut, and one that is not pressed is named", async () => {
     const code =
-      'const add = () => list.insertAdjacentHTML("beforeend", `<li>Parcel ${n++ + 3} left the depot at dawn</li>`)';
+      'const add = () => list.insertAdjacentHTML("beforeend", "<li>Parcel " + (n++ + 3) + " left the depot at dawn")';
     const routes = { "/endless": page("Endless", `${LIST}<button onclick="add()">Load more</button>`, code) };
     const { web, summary, textOf } = await crawlOf(routes);
     expect(parcelsIn(await textOf("/endless"))).toEqual(times(103));
@@ -150,7 +150,7 @@ describe.skipIf(!executable)("other ways to content", () => {
     expect(parcelsIn(await textOf("/virtual"))).toEqual(times(300));
   });
 
-  test("a script that adds to pages without a sign is found, and one that cannot costs one request", async () => {
+  test("a script that adds to pages without a sign is found, and others cost a request or two renderings", async () => {
     const menu = `<nav>${anchors(times(8, (n) => `/#${n}`))}</nav>`;
     const whole = (key: string, script: string) =>
       html(key, `${menu}<main><p>${words(key, 400)}</p></main><script src="${script}"></script>`);
@@ -166,7 +166,13 @@ describe.skipIf(!executable)("other ways to content", () => {
     };
     const { web, summary, textOf } = await crawlOf({ ...Object.fromEntries(pages), ...scripts });
     for (const n of times(3)) expect(await textOf(`/shop/${n}`)).toContain(`added${n}`);
-    expect([summary.rendering.rendered, web.count("/menu.js")]).toEqual([3, 1]);
+    expect([summary.rendering.rendered, web.count("/menu.js"), web.count("/shop.js")]).toEqual([3, 1, 1]);
+
+    const idle = await crawlOf({
+      ...Object.fromEntries(times(9, (n) => [`/news/${n}`, whole(`${n}`, "/idle.js")])),
+      "/idle.js": javascript('fetch("/text/ran")'),
+    });
+    expect(idle.web.count("/text/ran")).toBe(2);
   });
 
   test("--click, --wait-for and interact, whose requests pass the gates", async () => {

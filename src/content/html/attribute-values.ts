@@ -55,7 +55,7 @@ export function refreshUrl(value: string): string | undefined {
 export const PICTURE_ENDING: RegExp = /\.(?:a?png|avif|gif|jpe?g|svg|webp)/i;
 /** Up to a character that ends a URL in a list, in CSS or in JSON, where a slash may be escaped. */
 const WORD = /(?:[^\s"'(),;|<>[\]{}\\]|\\\/)+/g;
-const PICTURE = new RegExp(String.raw`^(?:https?:|(?![^/]*:))[^?#]*[^?#/]${PICTURE_ENDING.source}(?:$|[?#])`, "i");
+const PICTURE = new RegExp(`^(?:https?:|(?![^/]*:))[^?#]*[^?#/]${PICTURE_ENDING.source}(?:$|[?#])`, "i");
 
 /** What looks like the URL of a picture in a value of any form. A template with a gap in it, as in `/{size}/a.png`, has none. */
 export function pictureUrls(value: string): SrcsetUrl[] {

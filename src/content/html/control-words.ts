@@ -43,13 +43,13 @@ export const ACTS: RegExp = anyWord(String.raw`
 
 /** These change something as a command, but are ordinary in a class name or in the title of a tab. */
 export const COMMANDS: RegExp =
-  anyWord(String.raw`add save send confirm apply accept approve reject cancel publish join create generate
+  anyWord(`add save send confirm apply accept approve reject cancel publish join create generate
   claim order reserve rate mark clear reset upload enable disable hinzufügen speichern bestätigen ajouter enregistrer
   confirmer añadir agregar guardar confirmar adicionar salvar aggiungi salva добавить сохранить 添加 保存 追加 추가 저장`);
 
 /** These do no harm, and show nothing that a crawl wants. */
 export const IDLE: RegExp =
-  anyWord(String.raw`copy print share download export close dismiss back top up menu search filters? sort
+  anyWord(`copy print share download export close dismiss back top up menu search filters? sort
   settings options actions edit reply contact help play pause zoom theme language less fewer hide collapse prev previous
   first last carousel slider? slick swiper calendar datepicker dropdown tooltip modal weniger zurück moins précédent menos
   anterior meno назад 收起 上一 前へ 이전 ‹ « < ← × ✕ ✖`);
@@ -65,14 +65,14 @@ export const ALL: RegExp = anyWord(
 );
 
 export const SHOW: RegExp =
-  anyWord(String.raw`load show view see read display expand fetch browse laden (?:an)?zeigen ansehen lesen voir
+  anyWord(`load show view see read display expand fetch browse laden (?:an)?zeigen ansehen lesen voir
   afficher charger lire ver cargar mostrar leer carregar ler carica mostra vedi leggi laad toon bekijk lees ladda visa
   vis last indlæs näytä lataa pokaż załaduj wczytaj zobacz načíst načítať zobrazit zobraziť mutass betöltése încarcă vezi
   učitaj prikaži göster yükle gör показать загрузить смотреть показати завантажити покажи φόρτωση δείτε טען הצג عرض تحميل
   نمایش देखें लोड xem tải muat lihat tampilkan 加载 加載 載入 查看 显示 顯示 見る 表示 読み込 読む 보기 ดู โหลด`);
 
 export const NEXT: RegExp =
-  anyWord(String.raw`next forward weiter nächste vor suivante? siguiente próxim[ao] seguinte successiv[ao] avanti
+  anyWord(`next forward weiter nächste vor suivante? siguiente próxim[ao] seguinte successiv[ao] avanti
   volgende nästa neste næste seuraava następna dalej következő următoarea sonraki далее дальше следующая вперёд вперед далі
   επόμενη הבא التالي بعدی अगला tiếp berikutnya selanjutnya 下一页 下一頁 次へ 次の 다음 ถัดไป › » > → ▶ ❯`);
 

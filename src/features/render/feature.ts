@@ -10,6 +10,7 @@ import { LinkFlag } from "../../model/links.js";
 import { Lru } from "../../model/lru.js";
 import { PriorityClass } from "../../model/order.js";
 import { isHashRoute } from "../../model/renderer.js";
+import { Semaphore } from "../../model/semaphore.js";
 import { withoutRoute } from "../../url/key.js";
 import type { Rule } from "../../url/rules.js";
 import { skip } from "../../url/rules.js";
@@ -43,6 +44,7 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
   /** By URL, the archived responses from which hash routes are rendered without a request of their own. */
   readonly #shells = new Lru<string, NonNullable<PageRequest["cached"]>>(SHELLS_KEPT);
 
+  readonly #longShots = new Semaphore(1);
   readonly #rendersAll: boolean;
   readonly #tried = new WeakSet<CrawlUrl>();
   /** The pages that show no sign, but have a script that could add to them. */
@@ -150,11 +152,18 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     if (!isOwed && sample?.passesOver()) return passOver();
     this.#room.enter(entry);
     // The sample may come in while the page waits.
-    return this.#browser.inTurn(async () => {
-      if (!isOwed && wasOpen && sample?.passesOver()) return passOver();
-      this.#tried.add(entry);
-      return this.#renditions.make(fetched, sample);
-    });
+    const attempt = (): Promise<Fetched | Failed> =>
+      this.#browser.inTurn(async () => {
+        if (!isOwed && wasOpen && sample?.passesOver()) return passOver();
+        this.#tried.add(entry);
+        return this.#renditions.make(fetched, sample);
+      });
+    return sample?.isLongShot ? this.#inLine(sample, attempt) : attempt();
+  }
+
+  /** Once one has gained, those that waited for it go side by side. */
+  async #inLine(sample: Sample, attempt: () => Promise<Fetched | Failed>): Promise<Fetched | Failed> {
+    return (await this.#longShots.take(async () => sample.isLongShot && attempt())) || attempt();
   }
 
   onLinks(page: Fetched, links: readonly Link[]): readonly Link[] | Promise<readonly Link[]> {

@@ -8,7 +8,7 @@ import { type FetchFailure, failure, unlessUnreadable } from "../../model/fetche
 import { LIMITS } from "../../model/limits.js";
 import type { Link } from "../../model/links.js";
 import { LinkFlag } from "../../model/links.js";
-import type { Rendered, Resource, Steps, SubRequest } from "../../model/renderer.js";
+import type { Rendered, Steps } from "../../model/renderer.js";
 import { pageUrl, urlKey } from "../../url/key.js";
 import { additionTo, looksWhole } from "./addition.js";
 import type { Backlog } from "./backlog.js";
@@ -68,7 +68,7 @@ export class Renditions {
     const result = await this.#browser.render({
       url: entry.url,
       response: { headers: response.headers, body },
-      load: (request) => this.#load(request, loads),
+      load: (request) => (request.kind === "script" ? this.scripts : this.#subRequests).load(request, loads),
       steps: { ...this.#steps, onlyReads: (request, pressed) => this.#subRequests.onlyReads(request, pressed) },
       isPrivate: loads.endpoint?.isPrivate,
       timeoutMs: 1000 * settings.timeout,
@@ -121,12 +121,6 @@ export class Renditions {
       else this.tally.unrendered++;
     }
     return wasWanted ? { ...fetched, unrendered: "there was no browser" } : fetched;
-  }
-
-  async #load(request: SubRequest, loads: Loads): Promise<Resource | undefined> {
-    const resource = await this.#subRequests.load(request, loads);
-    if (resource && request.kind === "script") this.scripts.note(request.url, resource);
-    return resource;
   }
 
   #count(url: string, { unpressed, matched = [], interactError }: Rendered): void {

@@ -73,8 +73,14 @@ export class Sample {
     this.#all = lessons.rendering;
     this.#ownName = `${sign} ${patternOf(url)}`;
     const name = this.#ownName in this.#all ? this.#ownName : this.#nameFor(sign, sent);
-    this.#all[name] ??= { gained: false, misses: 0, passed: 0, gap: FIRST_GAP };
+    // Nearly every site has a script, so a faint sign starts with one miss against it.
+    this.#all[name] ??= { gained: false, misses: Number(sign === "faint"), passed: 0, gap: FIRST_GAP };
     this.#lesson = this.#all[name];
+  }
+
+  /** So little speaks for its pages that each is to wait for the verdict on the one before. */
+  get isLongShot(): boolean {
+    return this.sign === "faint" && !this.#lesson.gained;
   }
 
   get isDiscouraging(): boolean {

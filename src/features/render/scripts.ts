@@ -11,6 +11,7 @@ import { originOf, pathOf } from "../../url/key.js";
 import { Loads, type SubRequests } from "./sub-requests.js";
 
 const SCRIPTS_KEPT = 10_000;
+const UNUSED_KEPT = 4;
 /** Of one origin's pages. A site with more gives each page its own, and those are taken to build. */
 const MAX_READ = 32;
 /** A library adds nothing by itself. It opens with its version, or offers itself to a module loader. */
@@ -40,6 +41,8 @@ export class Scripts {
   readonly #subRequests: SubRequests;
   /** By URL, without its query. */
   readonly #verdicts = new Lru<string, boolean | Promise<boolean>>(SCRIPTS_KEPT);
+  /** By URL, those that may build, until the browser asks for them. */
+  readonly #unused = new Lru<string, Resource>(UNUSED_KEPT);
   readonly #readFor = new Lru<string, number>(SCRIPTS_KEPT);
 
   constructor(run: RunContext, subRequests: SubRequests) {
@@ -58,10 +61,14 @@ export class Scripts {
     return false;
   }
 
-  /** A script that the browser has loaded need not be fetched for this. */
-  note(url: string, { status, body }: Resource): void {
-    if (status === 200 && this.#verdicts.get(nameOf(url)) === undefined)
-      this.#verdicts.set(nameOf(url), mayBuild(body));
+  /** Loads a script for the browser, so that none is fetched for both that and a verdict. */
+  async load(request: SubRequest, loads: Loads): Promise<Resource | undefined> {
+    const { url, anonymous } = request;
+    const script = (anonymous ? undefined : this.#unused.get(url)) ?? (await this.#subRequests.load(request, loads));
+    this.#unused.delete(url);
+    if (script?.status === 200 && this.#verdicts.get(nameOf(url)) === undefined)
+      this.#verdicts.set(nameOf(url), mayBuild(script.body));
+    return script;
   }
 
   #read(url: string, { entry, response }: Fetched): boolean | Promise<boolean> {
@@ -87,6 +94,7 @@ export class Scripts {
       // Where a redirect leads, the browser will see.
       const builds = script !== undefined && script.status < 400 && (script.status >= 300 || mayBuild(script.body));
       this.#verdicts.set(nameOf(url), builds);
+      if (builds && originOf(url) === entry.origin) this.#unused.set(url, script);
       return builds;
     });
     this.#verdicts.set(nameOf(url), verdict);

@@ -232,7 +232,9 @@ class Merge {
         continue;
       }
       const isRow = part.name !== "" && shapes.get(shapeOf(part))!.length >= ROWS;
-      const isDropped = isRow && later.has(shapeOf(part)) && leavesOf(part).some((leaf) => /\p{L}/u.test(leaf));
+      // A lone number that has changed is a reading of some kind, and no row.
+      const isDropped =
+        isRow && later.has(shapeOf(part)) && leavesOf(part).some((leaf, at) => at > 0 || /\p{L}/u.test(leaf));
       if (!part.isOwed && (isPress ? isSpent(part, now, isRow) : !isDropped)) continue;
       this.hasDroppedRows ||= !isPress && !part.isOwed;
       // The line break keeps its words apart from those that follow.

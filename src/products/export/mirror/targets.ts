@@ -132,7 +132,7 @@ export class Targets {
         "SELECT url, name FROM targets WHERE name <> '' AND substr(url, 1, ?) = ? LIMIT 1",
       );
       const file = query.get(url.length, url) as Row | undefined;
-      const depth = file?.url.slice(url.length).split("?", 1)[0]!.split("/").length;
+      const depth = file?.url.slice(url.length).replace(/\?.*/, "").split("/").length;
       folder = depth ? `${file!.name.split("/").slice(0, -depth).join("/")}/` : "";
       this.#folders.set(url, folder);
     }
