@@ -130,6 +130,7 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
       "/talk": page("On blue-anchor.svg", "See blue-anchor.svg and blue-anchor.svg."),
       "/img/blue-anchor.svg": picture("a"),
       "/Tide%20Table.txt": served("text/plain", words(3, 500)),
+      "/redBoat2024.svg": picture("d"),
       "/get": picture("b", { "content-disposition": "attachment; filename*=UTF-8''b%C3%B6e.svg" }),
       "/setup.html": page("Three", words(4)),
     });
@@ -143,6 +144,8 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
       "blue-anchor.svg": ["/img/blue-anchor.svg", "/talk"],
       "anchor type:image": ["/img/blue-anchor.svg"],
       "tide table.txt": ["/Tide%20Table.txt"],
+      '"red boat 2024"': ["/redBoat2024.svg"],
+      redboat2024: ["/redBoat2024.svg"],
       "böe.svg": ["/get"],
       "setup.html": ["/setup.html"],
       html: [],

@@ -2,7 +2,7 @@
 import { Attribute } from "../html/attributes.js";
 import { perName } from "../html/per-value.js";
 import type { Element } from "../html/tree.js";
-import { numbersIn, peek } from "./peek.js";
+import { elementAfter, elementBefore, numbersIn, partsOf, peek } from "./peek.js";
 
 type Skip = (element: Element) => boolean;
 
@@ -37,9 +37,26 @@ function isLineAnchor(link: Element): boolean {
   return link.href?.endsWith(`#${place}`) === true && /\d+$/.exec(place)?.[0] === number;
 }
 
+/** The number of a row that is a number and a box beside it. */
+function numberOfRow(row: Element | undefined): number | undefined {
+  const [first, second] = (row && partsOf(row, 2)) ?? [];
+  return second?.isBlock && /^\d+$/.test(peek(first!, 6) ?? "") ? Number(peek(first!, 6)) : undefined;
+}
+
+/** Whether an element with no telling name numbers its row, as the rows around it show. */
+function numbersRow(element: Element): boolean {
+  if (!elementAfter(element)?.isBlock) return false;
+  const row = element.parent!;
+  const number = row.isPreformatted ? undefined : numberOfRow(row);
+  if (number === undefined) return false;
+  const [before, after] = [elementBefore(row), elementAfter(row)];
+  if (!before && !after) return number === 1 && !element.isBlock;
+  return numberOfRow(before) === number - 1 || numberOfRow(after) === number + 1;
+}
+
 /** Whether an element inside a block of code is no part of the code: a line's number, a button, a badge or a tooltip. */
 function isTrimming(element: Element): boolean {
-  if (element.name === "button" || (element.name === "a" && isLineAnchor(element))) return true;
+  if (element.name === "button" || (element.name === "a" && isLineAnchor(element)) || numbersRow(element)) return true;
   if (element.isCode || !(element.has(Attribute.Class) || element.has(Attribute.Style))) return false;
   if (isGutter(element) || namesPopup(element, Attribute.Class)) return true;
   if (namesControl(element, Attribute.Class)) return element.parent!.isPreformatted && peek(element, 30) !== undefined;
@@ -122,12 +139,13 @@ const languageInClass = perName((classes) => {
   return classes.split(/\s+/).find((word) => word.length > 1 && LANGUAGES.has(word)) ?? null;
 });
 
-/** Many highlighters have an attribute of their own. `lang="en"` names no language of code. */
+/** Many highlighters have an attribute of their own, or a prefix. `lang="en"` names no language of code. */
 function languageAmong(attributes: Element["attributes"]): string | undefined {
-  return Object.entries(attributes)
-    .filter(([name]) => /lang|syntax|mode$/.test(name))
-    .map(([, value = ""]) => languageNamed(LANGUAGE_CLASS.exec(value)?.[1] ?? value))
-    .find(Boolean);
+  const values = Object.entries(attributes).flatMap(([name, value = ""]) =>
+    /lang|syntax|mode$/.test(name) ? (LANGUAGE_CLASS.exec(value)?.[1] ?? value) : [],
+  );
+  const endings = attributes.class?.match(/(?<=-)\w{2,}(?!\S)/g) ?? [];
+  return [...values, ...endings].map(languageNamed).find(Boolean);
 }
 
 /** The language that an element's attributes name: undefined if they name none, and empty for plain text. */

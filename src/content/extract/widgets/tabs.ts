@@ -35,11 +35,13 @@ function unwrapped(panels: Element[]): Element[] {
 
 function show(panel: Element, label: string): void {
   if (label === "" || panel.gloss?.label) return;
-  const repeats = seek(panel, (part) => part.isHeading, 12).some((heading) => peek(heading, LABEL_SIZE) === label);
-  if (!repeats) panel.annotate({ label });
   // For narrow screens, each panel may have its tab once more, just before it.
-  const twin = elementBefore(panel);
-  if (twin && !twin.gloss && !isNamedPanel(twin) && peek(twin, LABEL_SIZE) === label) twin.dropped = true;
+  const before = elementBefore(panel);
+  const twin =
+    before && !before.gloss && !isNamedPanel(before) && peek(before, LABEL_SIZE) === label ? before : undefined;
+  const repeats = seek(panel, (part) => part.isHeading, 12).some((heading) => peek(heading, LABEL_SIZE) === label);
+  if (!repeats && (!twin?.isHeading || twin.dropped || isTab(twin))) panel.annotate({ label });
+  if (twin && !twin.isHeading) twin.dropped = true;
   if (panel.isPreformatted) panel.dropped = false;
   else panel.recast(Tag.Div);
 }
@@ -87,7 +89,7 @@ export class Tabs {
     const { attributes } = panel;
     const named = attributes["aria-labelledby"];
     const tab = [named ? this.#byId(named) : undefined, elementBefore(panel)].find(
-      (each) => each && each.end <= panel.at && isTab(each),
+      (each) => each && each.end <= panel.at && isTab(each) && !each.parent!.isHeading,
     );
     const label = tab ? peek(tab, LABEL_SIZE) : (attributes["data-title"] ?? attributes["data-label"]);
     if (!label) return;

@@ -86,6 +86,10 @@ describe("code", () => {
       "tooltips among the lines",
       `<div class="fragment python">${each((code) => `<div class="line">${code}</div>`)}<div class="ttc">b is at x.h:12</div></div>`,
     ],
+    [
+      "unnamed boxes beside the lines",
+      `<pre class="x-python">${each((code, n) => `<div><span>${n}</span><div><div>${code}\n</div></div></div>`)}</pre>`,
+    ],
     ["no pre", `<div><code class="language-python">${CODE}</code></div>`],
     ["only a style", `<div data-lang="python" style="white-space:pre;font-family:monospace">${CODE}</div>`],
   ])("%s", (_, html) => expect(read(html)).toMatchObject({ text: CODE, markdown: `\`\`\`python\n${CODE}\n\`\`\`` }));
@@ -96,6 +100,7 @@ describe("code", () => {
     ['<div class="highlight"><div class="line">Users</div><b>5000 </b><b>12</b></div>', "Users\n5000 12"],
     ['<div class="highlight"><div class="line">Users</div><b>5000</b></div>', "Users\n5000"],
     ['<div><div class="body-copy">Run this:</div><pre>a</pre></div>', "Run this:\na"],
+    ["<pre><div><div>1</div><div>a</div></div></pre>", "1\na"],
     ["<table><tr><td>1<td><pre>a</pre></table>", "1\na"],
     ['<pre><span class="mi">1</span> a\n<a href="#note2">2</a> b</pre>', "1 a\n2 b"],
     ['<div class="poem"><div class="line">a</div></div><pre><span class="line-number">x</span></pre>', "a\nx"],
@@ -133,6 +138,11 @@ describe("tabs", () => {
     const set = "<div role=tablist><b role=tab>A</b><b role=tab>B</b></div><p role=tabpanel>a<p role=tabpanel>b</p>";
     expect(read(set.repeat(100)).text).toBe("A\na\nB\nb\n".repeat(100).trim());
   });
+
+  test.each([
+    ["<h3><button id=x>A</button></h3><div role=tabpanel aria-labelledby=x>a</div>"],
+    ["<div role=tablist><b role=tab>A</b></div><h3>A</h3><div role=tabpanel>a</div>"],
+  ])("a heading stays one in %s", (html) => expect(markdownOf(html)).toBe("### A\n\na"));
 
   test("a lone panel is the selected tab's", () => {
     const bar = '<div role=tablist><button role=tab>A</button><button role=tab aria-selected="true">B</button></div>';

@@ -91,12 +91,15 @@ type Searched = Omit<StoredText, "text" | "details"> & Details & { text: string 
 
 /** A name that many pages of a site share. */
 const SHARED_NAME = /\/(?:index|default)\.\w+$|\?/;
+/** Where the words of `redBoat2024` meet. */
+const JOINT = /(?<=[a-z])(?=[A-Z][a-z])|(?<=[A-Za-z]{3})(?=\d{2})/g;
 
 /** A file is found by its name, and by the words of that. Those of a page's name are its title over again. */
 function nameTokens({ url, type }: Source, offeredName: string | undefined): string[] {
   const names = [fileNameOf(url), offeredName ?? ""].filter(hasEnding);
   if (type === "html") return SHARED_NAME.test(url) ? [] : names.map(literalToken);
-  return [...names.map(literalToken), ...names.map(spaced)];
+  const parted = names.map((name) => name.replace(JOINT, " "));
+  return [...names.map(literalToken), ...[...new Set([...names, ...parted])].map(spaced)];
 }
 
 function fromText(
