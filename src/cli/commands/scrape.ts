@@ -69,7 +69,7 @@ function problemOf(page: Scraped | ScrapeError, format: Format): string | undefi
   if (page.status >= 300) return `${page.url} answers ${page.status}.`;
   if (format === "screenshot" && !page.screenshot)
     return `${page.url} gave no picture: only a web page that a browser can show has one.`;
-  return page.error && `${page.url} cannot be read: ${page.error}.`;
+  return page.error && `${page.url} cannot be read: ${page.error.replace(/\.$/, "")}.`;
 }
 
 async function show(cli: Invocation, page: Scraped, format: Format): Promise<void> {
