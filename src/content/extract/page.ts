@@ -6,6 +6,7 @@ import { type Element, findAll, HOLDS, lineage, type Tree, withTree } from "../h
 import { toMarkdown } from "../markdown/blocks.js";
 import { truncate } from "./characters.js";
 import { findContent } from "./content.js";
+import { findFilledForms, withValuesAsText } from "./forms.js";
 import { toHtml } from "./html.js";
 import { guessLanguage } from "./language.js";
 import { measure } from "./measure.js";
@@ -15,8 +16,7 @@ import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
 import { lineOf, plainText, runningText } from "./text.js";
 import { UrlResolver } from "./urls.js";
-import { dropUnseen } from "./visibility.js";
-import { readWidgets } from "./widgets/widgets.js";
+import { keepReadable } from "./visibility.js";
 
 export { checkSelector, type Selected } from "./selectors.js";
 
@@ -50,17 +50,11 @@ export interface ExtractedPage extends Content {
   html?: string;
 }
 
-function seenTree(tree: Tree): Tree {
-  dropUnseen(tree);
-  readWidgets(tree);
-  measure(tree.root);
-  return tree;
-}
-
 /** For a page with no main content to tell apart: all that it shows, or failing that all that it hides. */
 function wholePage(tree: Tree): Element[] {
   for (const element of tree.elements) element.apart = element.dropped = false;
-  if (seenTree(tree).root.size === 0) {
+  keepReadable(tree);
+  if (tree.root.size === 0) {
     for (const element of tree.elements) element.dropped = element.isNotText;
     measure(tree.root);
   }
@@ -89,10 +83,12 @@ export function resolverFor(tree: Tree, url: string): UrlResolver {
 
 /** Reads an HTML page, as a string or as UTF-8. No input makes it throw; a bad selector throws an InputError. */
 export function extractPage(html: string | Buffer, options: ExtractOptions): ExtractedPage {
-  return withTree(html, (tree) => readPage(tree, options));
+  const page = withTree(html, (tree) => readPage(tree, options, html));
+  return Buffer.isBuffer(page) ? (withTree(page, (tree) => readPage(tree, options)) as ExtractedPage) : page;
 }
 
-function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
+/** Given the source of a page with a filled form, it returns a source with the values as text, to be read instead. */
+function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer): ExtractedPage | Buffer {
   const { root } = tree;
   const urls = resolverFor(tree, options.url);
   // These cover the whole page, so they come before anything is dropped.
@@ -101,12 +97,15 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
   const { fields, note = declared.note } = selectFields(tree, options.select ?? {}, urls);
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
 
-  seenTree(tree);
+  const folds = keepReadable(tree);
+  const filledForms = findFilledForms(tree);
+  if (source !== undefined && filledForms.length > 0) return withValuesAsText(Buffer.from(source), filledForms);
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
-  let { parts: content, kind } = regions.some((region) => region.size > 0)
-    ? { parts: regions, kind: "other" as const }
-    : findContent(root, declared, new Repeats(blocks, options.boilerplate), urls);
+  const hasRegion = regions.some((region) => region.size > 0);
+  const found = hasRegion ? undefined : findContent({ tree, declared, urls, folds, filledForms });
+  if (found) new Repeats(blocks, options.boilerplate).trimEnds(found.top);
+  let content = found ? [found.top] : regions;
   let text = runningText(content);
   if (text === "" || options.wholePage) {
     content = wholePage(tree);
@@ -121,9 +120,12 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
     markdown: options.markdown === false ? "" : toMarkdown(content, urls),
     ...(options.html && { html: toHtml(content, urls) }),
     headings,
-    kind,
+    kind: found?.kind ?? "other",
     ...(language && { language }),
-    metadata: declared.metadata,
+    metadata:
+      found?.kind === "article" && declared.firstDate
+        ? { published: declared.firstDate, ...declared.metadata }
+        : declared.metadata,
     references,
     blocks: options.blocks === false ? [] : [...new Set(blocks.hashes)],
     fields,
@@ -134,7 +136,10 @@ function readPage(tree: Tree, options: ExtractOptions): ExtractedPage {
 
 /** The `blocks` of `extractPage`, without the rest of its work. */
 export function pageBlocks(html: string | Buffer): number[] {
-  return withTree(html, (tree) => [...new Set(hashBlocks(seenTree(tree)).hashes)]);
+  return withTree(html, (tree) => {
+    keepReadable(tree);
+    return [...new Set(hashBlocks(tree).hashes)];
+  });
 }
 
 /** The `references` of `extractPage`, without the rest of its work. */
