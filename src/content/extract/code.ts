@@ -39,18 +39,20 @@ function isLineAnchor(link: Element): boolean {
 
 /** The number of a row that is a number and a box beside it. */
 function numberOfRow(row: Element | undefined): number | undefined {
-  const [first, second] = (row && partsOf(row, 2)) ?? [];
-  return second?.isBlock && /^\d+$/.test(peek(first!, 6) ?? "") ? Number(peek(first!, 6)) : undefined;
+  // A server may write each box's style sheet just before it.
+  const [first, second, third] = (row && partsOf(row, 6)?.filter(({ isNotText }) => !isNotText)) ?? [];
+  return second?.isBlock && !third && /^\d+$/.test(peek(first!, 6) ?? "") ? Number(peek(first!, 6)) : undefined;
 }
 
 /** Whether an element with no telling name numbers its row, as the rows around it show. */
 function numbersRow(element: Element): boolean {
-  if (!elementAfter(element)?.isBlock) return false;
+  const next = elementAfter(element);
+  if (!next?.isBlock && next?.name !== "style") return false;
   const row = element.parent!;
   const number = row.isPreformatted ? undefined : numberOfRow(row);
-  if (number === undefined) return false;
+  if (number === undefined || Number(peek(element, 6)) !== number) return false;
   const [before, after] = [elementBefore(row), elementAfter(row)];
-  if (!before && !after) return number === 1 && !element.isBlock;
+  if (!before?.isBlock && !after?.isBlock) return number === 1 && !element.isBlock;
   return numberOfRow(before) === number - 1 || numberOfRow(after) === number + 1;
 }
 

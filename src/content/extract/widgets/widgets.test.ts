@@ -88,7 +88,7 @@ describe("code", () => {
     ],
     [
       "unnamed boxes beside the lines",
-      `<pre class="x-python">${each((code, n) => `<div><span>${n}</span><div><div>${code}\n</div></div></div>`)}</pre>`,
+      `<pre class="x-python">${each((code, n) => `<div><span>${n}</span>${n === 1 ? "<style></style>" : ""}<div><div>${code}\n</div></div></div>`)}</pre>`,
     ],
     ["no pre", `<div><code class="language-python">${CODE}</code></div>`],
     ["only a style", `<div data-lang="python" style="white-space:pre;font-family:monospace">${CODE}</div>`],
