@@ -42,7 +42,7 @@ export const LinkFlag = {
   /** With `Shell`: the browser has had it, or it has been queued again for that. No link has it. */
   Tried: 2097152,
   /** The page is little more than a login form. No link has it. */
-  Login: 16777216,
+  Login: 4194304,
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */

@@ -66,6 +66,14 @@ describe.skipIf(!chromium())("signing in with a browser", SLOW, () => {
     expect(everythingIn(site.dir)).not.toMatch(SECRETS);
   });
 
+  test("waits for a form that hides itself before it is sent", async () => {
+    const late =
+      "<script>onsubmit = (event) => { event.preventDefault(); root.hidden = true; setTimeout(() => event.target.submit(), 1500) }</script>";
+    const web = await club({ form: built(fields()) + late });
+    const { summary } = await crawlFrom(web.url(), { login: web.login, user: USER });
+    expect([summary.status.fetched, web.tries]).toEqual([6, [PASSWORD]]);
+  });
+
   test("tries a wrong password once", async () => {
     const web = await application();
     const { summary } = await crawlFrom(web.url(), { login: web.url(), user: "ann:wrong" });

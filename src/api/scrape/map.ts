@@ -97,10 +97,10 @@ function checkHasPage(summary: Summary): void {
 
 /** Why the list may lack pages. */
 function gapsOf(summary: Summary): string[] {
-  const { ending, parked, failed, status, onlyPage, signedOut } = summary;
+  const { ending, parked, failed, status, onlyPage, signedOut, signInError } = summary;
   const gaps = [
     ending.startsWith("max-") && `Stopped at --${ending}, with ${plural(status.queued, "URL")} not followed.`,
-    signedOut && `The session has ended: ${signedOut}.`,
+    signInError ? `Could not sign in: ${signInError}` : signedOut && `The session has ended: ${signedOut}.`,
     ...parked.map(({ host, cause }) => `${host} cannot be reached: ${cause}.`),
     failed > 0 && `${plural(failed, "URL")} could not be fetched.`,
     status.cut > 0 && `Guards or limits kept out ${plural(status.cut, "URL")}. \`dragline crawl\` gives the reasons.`,

@@ -86,6 +86,11 @@ interface Survey extends Partial<Record<"name" | "password" | "button", ElementH
   facts: { asksForCode: boolean; alerts: string; text: string };
 }
 
+/** However long a form or a page takes, it is no long poll. */
+function isAwaited({ request, resourceType }: PausedRequest): boolean {
+  return request.method === "POST" || resourceType === "Document";
+}
+
 /** Whether an obstacle is surely the form's, and not that of the analytics beside it. */
 function isTelling(error: SignInError): boolean {
   return error instanceof Withheld ? error.holdsPassword : error.isTransient;
@@ -158,7 +163,7 @@ class LoginTab {
   /** The response to the first navigation. */
   #start: Reply | undefined;
   #requests = 0;
-  #pending = 0;
+  readonly #pending = new Set<PausedRequest>();
   #activeAt = 0;
   /** The request that is likeliest to be what a failure is due to. */
   #obstacle: SignInError | undefined;
@@ -190,7 +195,7 @@ class LoginTab {
       return before;
     }
     const hasEnded = ({ password, facts }: Survey): boolean =>
-      !password ||
+      (!password && this.#wasAnswered) ||
       facts.asksForCode ||
       this.#dialogs !== "" ||
       (facts.alerts.trim() !== "" && !before.includes(facts.alerts.trim()));
@@ -247,8 +252,8 @@ class LoginTab {
     for (;;) {
       await sleep(100, undefined, { signal: this.#signal });
       const [now, requests] = [performance.now(), this.#requests];
-      const quietMs = this.#pending > 0 ? 0 : now - this.#activeAt;
-      if (quietMs < QUIET_MS && now - since < RESTLESS_MS) continue;
+      const quietMs = this.#pending.size > 0 ? 0 : now - this.#activeAt;
+      if ((quietMs < QUIET_MS && now - since < RESTLESS_MS) || [...this.#pending].some(isAwaited)) continue;
       const [top, ...others] = await Promise.all(this.#page.frames().map(surveyOf));
       const own = [top, ...others.filter((each) => each && passwordFor.has(originOfFrame(each.frame)))];
       const survey = [...own, ...others].find((each) => each?.password) ?? own.find((each) => each?.name) ?? top;
@@ -260,7 +265,7 @@ class LoginTab {
   async #onRequest(paused: PausedRequest): Promise<void> {
     const { requestId, resourceType } = paused;
     const isVital = /^(?:Document|Script|XHR|Fetch|Preflight)$/.test(resourceType);
-    this.#pending++;
+    this.#pending.add(paused);
     const reply = await this.#replyTo(paused).catch((error) => {
       if (!(error instanceof SignInError) || !isVital || (this.#obstacle && isTelling(this.#obstacle))) return;
       if (paused.request.method !== "GET" || !(this.#obstacle || this.#visitor.hasPassword)) this.#obstacle = error;
@@ -272,7 +277,7 @@ class LoginTab {
         })
       : this.#session.send("Fetch.failRequest", { requestId, errorReason: "Aborted" });
     await answering.catch(() => {});
-    this.#pending--;
+    this.#pending.delete(paused);
     this.#activeAt = performance.now();
   }
 
@@ -289,14 +294,8 @@ class LoginTab {
     const origin = originOf(asked.url);
     const isOwn = login.sessionFor.has(origin);
     // Once the password is in the page, a script could hide it in any request to a stranger.
-    if (
-      hasPassword &&
-      !isOwn &&
-      asked.method === "GET" &&
-      !isDocument &&
-      (asked.kind === "data" || asked.url.includes("?"))
-    )
-      return undefined;
+    const mayHideIt = !(isDocument && isTop) && (asked.kind === "data" || asked.url.includes("?"));
+    if (hasPassword && !isOwn && asked.method === "GET" && mayHideIt) return undefined;
     const isTrusted = (isDocument && isTop) || login.sessionFor.has(asked.asker ?? "");
     const isStranger = isOwn ? !isTrusted : asked.anonymous;
     const request = { ...asked, anonymous: asked.method === "OPTIONS" || (isStranger && !isDocument) };
