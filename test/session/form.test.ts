@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { checked, told } from "../check/support.js";
 import { emptyCluster, hasServers, servers } from "../cluster/support.js";
+import { connect } from "../mcp/client.js";
+import { serving } from "../serve/support.js";
 import { html, story, times } from "../support/pages.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
@@ -170,6 +172,19 @@ test("check signs in for the links that it probes, and tries a wrong password on
   expect(told(report.findings(), web)).toEqual([expect.stringMatching(/^error broken-link .* \/gone$/)]);
   await checked(web.url("/docs/"), { login: web.login, user: "ann:wrong" });
   expect(web.tries).toEqual([PASSWORD, PASSWORD, "wrong"]);
+});
+
+test("serve and mcp sign in, and a seed that a request adds gets no session", async () => {
+  const [web, added, space] = [await club(), await serve({ "/": story("added") }), new Workspace()];
+  await space.ok("crawl", web.url(), "--login", web.login, "--user", USER, "--max-pages", 1);
+  const { call } = await connect(space, "--user", USER);
+  expect(await call("crawl", { urls: [web.url()] })).toMatchObject({ fetched: 6 });
+  const { run, json } = await serving(["--user", USER], space);
+  await run("/api/crawls", { seeds: [added.url()], maxPages: 100 });
+  await run("/api/recrawls", { all: true });
+  expect([web.count("/p/0"), added.count("/"), web.tries.length]).toEqual([2, 2, 3]);
+  expect(JSON.stringify([added.requests, await json("/api/settings")])).not.toMatch(SECRETS);
+  expect([...web.requests, ...added.requests].filter(({ headers }) => headers.authorization)).toEqual([]);
 });
 
 describe.skipIf(!hasServers)("a cluster", () => {
