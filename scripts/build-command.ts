@@ -12,7 +12,7 @@ import { writeLicences } from "./licences.js";
 const BUNDLED = ["commander", "better-sqlite3", "entities/decode"];
 
 /** What these need is loaded by commands that read a crawl and no page, and must not bring more with it. */
-const READING = ["api/storage.js", "api/site.js"];
+const READING = ["api/storage.js", "api/site.js", "api/settings/credentials.js", "api/settings/stored.js"];
 /** Left to the bundler, what it takes to fetch a page and to extract it lies in fifty files, each of which takes time. */
 const PARTS = { fetch: "api/scrape/page-fetcher.js", extract: "content/extract/page.js" };
 
