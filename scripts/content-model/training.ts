@@ -54,7 +54,7 @@ const BLOCKS_PER_PAGE = 120;
 export interface Page extends Sample {
   outline: Outline;
   declared: Declarations;
-  words: Set<number>[];
+  words: number[][];
   labels: Labels;
   cutOff: Set<number>;
 }
@@ -110,7 +110,7 @@ function learnKindWords(pages: Page[]): Lexicon {
   const priors = PAGE_KINDS.map((kind) => pages.filter((page) => page.kind === kind).length / pages.length);
   const sums = tally(pages, ({ words, kind }) => {
     const vote = PAGE_KINDS.map((other) => Number(other === kind));
-    return words.flatMap((group) => [...group].map((word): [number, number[]] => [word, vote]));
+    return words.flatMap((group) => [...new Set(group)].map((word): [number, number[]] => [word, vote]));
   });
   const logit = (odds: number): number => Math.log(odds / (1 - odds));
   const scoresOf = (sum: number[]): number[] =>

@@ -1,10 +1,12 @@
 // What a reader wants of each kind of page, where the model's labels are careless or at odds with one another.
+
 import type { PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
 import { type Element, findAll, HOLDS, linkShare, names } from "../html/tree.js";
 import { BOILERPLATE, Hint } from "./hints.js";
 import { isPrice } from "./model/words.js";
 import { type Box, Mark, type Outline } from "./outline.js";
+import { lineOf } from "./text.js";
 
 /** What has been decided about a page so far. */
 export interface Verdict {
@@ -16,6 +18,8 @@ export interface Verdict {
   suspects: Uint8Array;
   /** For each block, whether it is content. */
   kept: Uint8Array;
+  /** As in `Declarations`. */
+  summary: string;
   isOwnLink: (link: Element) => boolean;
 }
 
@@ -40,11 +44,15 @@ const isNamedByline = (box: Box | undefined): boolean =>
   !!box && (box.hints & Hint.Byline) !== 0 && box.element.size < LABEL_SIZE;
 const isByline = (block: Box): boolean => isNamedByline(block) || isNamedByline(block.parent);
 
-/** Drops what readers wrote under an article or a product. */
-function dropReplies({ outline: { boxes, blocks, headline }, kept, isSure }: Verdict, hint: number): void {
-  const ownSize = blocks.reduce((size, { marks, own }, index) => size + (kept[index] && !(marks & hint) ? own : 0), 0);
+/** Drops what readers wrote under an article. */
+function dropComments({ outline: { boxes, blocks, headline }, kept, isSure }: Verdict): void {
+  const ownSize = blocks.reduce(
+    (size, { marks, own }, index) => size + (kept[index] && !(marks & Hint.Comments) ? own : 0),
+    0,
+  );
   if (!isSure || ownSize < OWN_SIZE) return;
-  for (const box of boxes) if (box.hints & hint && box.first > (headline?.first ?? 0)) kept.fill(0, box.first, box.end);
+  for (const box of boxes)
+    if (box.hints & Hint.Comments && box.first > (headline?.first ?? 0)) kept.fill(0, box.first, box.end);
 }
 
 /** Code, tables, quotations and formulas between the paragraphs were put there by the author, whatever box they stand in. */
@@ -108,14 +116,25 @@ function dropBylines({ outline: { blocks }, kept }: Verdict): void {
   for (const [index, block] of blocks.entries()) if (isByline(block)) kept[index] = 0;
 }
 
-/** Cards with prices of their own are other products. */
-function dropOtherOffers({ outline, kept, isSure }: Verdict): void {
-  if (!isSure) return;
-  const isOffer = ({ first, end }: Box): boolean => outline.blocks.slice(first, end).some(isPrice);
-  for (const run of findCards(outline)) {
-    const offers = run.filter(isOffer);
-    if (offers.length > 2) for (const { first, end } of offers) kept.fill(0, first, end);
-  }
+/** The blocks that the page's summary of itself quotes. */
+function findDescription({ blocks }: Outline, summary: string): Box[] {
+  const declared = summary.replace(/<[^<>]*>|\s/g, "");
+  const isQuoted = ({ element }: Box): boolean =>
+    declared.includes(lineOf(element).replaceAll(" ", "").slice(0, LABEL_SIZE));
+  return blocks.filter((block) => block.own >= LABEL_SIZE && block.own === block.element.size && isQuoted(block));
+}
+
+/** What stands after a product's name and is not about it, or not by its seller. Cards with prices are other products. */
+export function findReviewsAndOffers(outline: Outline, summary: string, isSure: boolean): Box[] {
+  const { boxes, blocks, headline } = outline;
+  const isOffer = ({ first, end }: Box): boolean => blocks.slice(first, end).some(isPrice);
+  // If the page should be a listing after all, they are its content.
+  const offers = (isSure ? findCards(outline) : []).map((run) => run.filter(isOffer)).filter((run) => run.length > 2);
+  const reviews = boxes.filter(({ hints, element }) => hints & (Hint.Reviews | Hint.Comments) && element.prose > 0);
+  const [description] = findDescription(outline, summary);
+  return [...offers.flat(), ...reviews].filter(
+    (box) => box.first > (headline?.first ?? 0) && !(description && box.contains(description)),
+  );
 }
 
 function keepPrice({ outline: { blocks, headline }, kept, suspects }: Verdict): void {
@@ -183,7 +202,8 @@ function keepFigures(verdict: Verdict): void {
   const { outline, kind, kept } = verdict;
   const [first, last] = [kept.indexOf(1), kept.lastIndexOf(1)];
   for (const box of outline.boxes) {
-    if (box.first < first || box.first > last + 1 || !isFigure(box)) continue;
+    if (box.first < first || box.first > last + 1 || !(box.marks & (Mark.Figure | Hint.Caption)) || !isFigure(box))
+      continue;
     if (kind === "article" || !kept.subarray(box.first, box.end).includes(1)) box.element.apart = true;
     keepBox(verdict, box);
   }
@@ -192,14 +212,13 @@ function keepFigures(verdict: Verdict): void {
 export function amend(verdict: Verdict): void {
   switch (verdict.kind) {
     case "article":
-      dropReplies(verdict, Hint.Comments);
+      dropComments(verdict);
       dropPromotions(verdict);
       dropBylines(verdict);
       keepExhibits(verdict);
       break;
     case "product":
-      dropReplies(verdict, Hint.Comments | Hint.Reviews);
-      dropOtherOffers(verdict);
+      for (const block of findDescription(verdict.outline, verdict.summary)) keepBox(verdict, block);
       keepPrice(verdict);
       break;
     case "documentation":

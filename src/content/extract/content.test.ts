@@ -44,7 +44,7 @@ describe("articles", () => {
     expect(extract(`<article>${parts}</article>`, ARTICLE).text).toMatch(/part0.*part1.*part2.*part3/s);
   });
 
-  test("keep paragraphs whose class sounds like furniture", () => {
+  test("keep paragraphs whose class sounds like boilerplate", () => {
     const paragraphs = times(4, (part) => prose(`part${part}`).replace("<p>", '<p class="subscription-only">'));
     expect(extract(`<div>${prose("free")}${paragraphs}</div>`, ARTICLE).text).toMatch(/free.*part0.*part3/s);
   });
@@ -109,6 +109,18 @@ describe("other pages", () => {
     expect(page.text).not.toContain("the owner");
   });
 
+  test("keep headings that are named after the menu that they stay clear of", () => {
+    expect(
+      extract(`<main><h1>Tides</h1><h2 class="belowStickyNavbar">Ebb</h2>${prose("ebb")}</main>`).headings,
+    ).toEqual(["Tides", "Ebb"]);
+  });
+
+  test("lose skip links, a box of contents and a printed footer", () => {
+    const { text } = extract(`<main><h1>Tides</h1><a class="jump-link" href="#n">Jump to search</a>
+      <div class="toc"><a href="#e">1 Ebb</a></div><p>Twice a day.</p><div class="printfooter">Retrieved from here</div></main>`);
+    expect(text).toBe("Tides\nTwice a day.");
+  });
+
   test("lose a menu that nothing names as one", () => {
     expect(extract('<div><a href="/a">Home</a> <a href="/b">Shop</a></div><h1>Tides</h1>Hi').text).toBe("Tides\nHi");
   });
@@ -127,6 +139,124 @@ describe("other pages", () => {
       text: "word",
       markdown: expect.stringContaining("word"),
     });
+  });
+});
+
+describe("what is hidden at first", () => {
+  const within = (body: string, after = ""): string =>
+    extract(`<main><h1>Tides</h1>${prose("ebb")}${body}</main>${after}`).text;
+
+  test.each([
+    '<button aria-expanded="false">When is high water?</button><div hidden>At noon.</div>',
+    '<h3><button aria-controls="a">When is high water?</button></h3><div id="a" style="display:none">At noon.</div>',
+    '<b>When is high water?</b><div class="faq-answer d-none">At noon.</div>',
+    '<p>When is high water?</p><p hidden>At noon.</p><a href="#">Show more</a>',
+  ])("stays if a click opens it: %s", (fold) => expect(within(fold)).toMatch(/When is high water\?\sAt noon\./));
+
+  test.each([
+    `<div hidden>${prose("secrets")}</div>`,
+    `<noscript>${prose("secrets")}</noscript>`,
+    `<div role="dialog" class="collapse" hidden>${prose("secrets")}</div>`,
+    '<button aria-expanded="false">Menu</button><div hidden><a href="/a">secrets</a></div>',
+  ])("goes if nothing does, or if it is a menu: %s", (part) => expect(within(part)).not.toMatch(/secrets|Menu/));
+
+  test("stays if it is streamed in after the landmark", () => {
+    expect(within('<template id="B:0"></template>', `<div hidden id="S:0">${prose("flood")}</div>`)).toMatch(
+      /ebb.*flood/s,
+    );
+  });
+
+  test.each(["noscript", 'div style="visibility:hidden"'])("is the page if only a scrap shows beside <%s>", (tag) => {
+    const { text } = extract(`<p>Loading</p><${tag}>${times(6, () => prose("flood"))}</${tag.split(" ")[0]}>`);
+    expect(text.match(/flood/g)).toHaveLength(30);
+  });
+});
+
+describe("a form", () => {
+  const form = `<form><p><label>Port:</label><input value="Hull &amp; Goole"></p><p>Depth: <input type="number" value="12"></p>
+    <p>Tide: <select><option>Neap<option selected>Spring</select></p><p><input type="checkbox" checked>Open</p>
+    <p><textarea>Mind the <bar></textarea></p><p><input type="password" value="hunter2"><input type="hidden" value="token"></p></form>`;
+
+  test("that is the page's content keeps its values, but for secrets", () => {
+    const { text } = extractPage(`<h1>Edit</h1>${form}`, { url: "https://example.com/" });
+    expect(text).toBe("Edit\nPort: Hull & Goole\nDepth: 12\nTide: Spring\n☑ Open\nMind the <bar>");
+  });
+
+  test("beside a text does not", () => {
+    expect(extract(`<h1>Tides</h1>${times(4, () => prose("ebb"))}${form}`).text).not.toContain("Hull");
+  });
+});
+
+describe("a page full of named boxes", () => {
+  const name = (index: number): string => String.fromCharCode(97 + (index % 26), 97 + Math.floor(index / 26));
+  const links = times(50, (index) => `<li class="x${name(index)}"><a href="/c/${index}">Aisle ${name(index)}</a></li>`);
+  const site = (body: string, type: string): ExtractedPage =>
+    extract(
+      `<div class="top"><ul>${links}</ul></div>${body}`,
+      `<script type="application/ld+json">{"@type":"${type}"}</script>`,
+    );
+  const cards = (count: number): string =>
+    times(
+      count,
+      (index) =>
+        `<div class="product-card"><a href="/p/${index}"><img src="/${index}.jpg"><h3>Clock ${name(index)}</h3></a><div class="price">$${index + 20}.00</div></div>`,
+    );
+
+  test("keeps a text that a page builder has put into widgets", () => {
+    const widgets = times(
+      6,
+      (index) => `<div class="widget-container"><div class="widget-text">${prose(`part${index}`)}</div></div>`,
+    );
+    const { text, kind } = site(
+      `<article class="post"><h1>Tides</h1><div class="entry-content">${widgets}</div></article>`,
+      "BlogPosting",
+    );
+    expect(kind).toBe("article");
+    expect(text.match(/part\d/g)).toHaveLength(30);
+    expect(text).not.toContain("Aisle");
+  });
+
+  test("keeps a product without its reviews, recommendations and cart", () => {
+    const { text, kind } = site(
+      `<div class="cart-drawer"><p>Your cart is empty</p></div><main class="product"><h1 class="product-title">Tides</h1>
+      <div class="product-price">$49.00</div><div class="quantity">Quantity</div><button>Add to cart</button>
+      <div class="product-description">${prose("a clock")}</div><div class="sku">SKU 12</div>
+      <div class="product-reviews">${times(5, () => `<div class="review">${prose("opinions")}</div>`)}</div>
+      <div class="shelf">${cards(4)}</div></main>`,
+      "Product",
+    );
+    expect(kind).toBe("product");
+    expect(text).toMatch(/^Tides\n\$49.00\n.*a clock/s);
+    expect(text).not.toMatch(/opinions|Clock|cart|Aisle/);
+  });
+
+  test("keeps every item of a listing with its price", () => {
+    const { text, kind } = site(
+      `<main class="collection"><h1>Tides</h1><div class="product-grid">${cards(24)}</div>${prose("clocks")}</main>`,
+      "CollectionPage",
+    );
+    expect(kind).toBe("listing");
+    expect(text.match(/^Clock \w+\n\$\d+\.00$/gm)).toHaveLength(24);
+  });
+
+  test("keeps who wrote each post of a thread", () => {
+    const post = (index: number): string =>
+      `<div class="forum-post message"><div class="username"><a href="/u/${index}">user${name(index)}</a></div>
+      <div class="message-body">${index === 3 ? "Thanks!" : prose(`post${index}`)}</div><div class="post-actions"><a href="/r">Reply</a> <a href="/q">Quote</a></div></div>`;
+    const { text, kind } = site(
+      `<main class="thread"><h1 class="topic-title">Tides</h1>${times(8, post)}</main>`,
+      "DiscussionForumPosting",
+    );
+    expect(kind).toBe("thread");
+    expect(text.match(/^user\w+\n(?:This|Thanks!)/gm)).toHaveLength(8);
+    expect(text).not.toMatch(/Reply|Aisle/);
+  });
+
+  test("keeps a text in another script", () => {
+    const paragraphs = times(8, (index) => `<p>${index}${"図書館は月曜日に休みます。".repeat(9)}</p>`);
+    expect(site(`<div class="honbun"><h1>Tides</h1>${paragraphs}</div>`, "WebPage").text.match(/図書館/g)).toHaveLength(
+      72,
+    );
   });
 });
 

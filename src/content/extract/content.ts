@@ -3,8 +3,8 @@
 import { PAGE_KINDS, type PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
 import { type Element, findAll, HOLDS, linkShare, names, type Tree } from "../html/tree.js";
-import { amend } from "./amendments.js";
-import { BOILERPLATE, findChrome, Hint, readNames } from "./hints.js";
+import { amend, findReviewsAndOffers } from "./amendments.js";
+import { BOILERPLATE, findChrome, Hint, hintsOf, namesOf } from "./hints.js";
 import { isMainLandmark, measure, ownProse } from "./measure.js";
 import type { Declarations } from "./metadata.js";
 import { blockOdds } from "./model/blocks.js";
@@ -21,6 +21,8 @@ const TELLING_PROSE = 800;
 const NAMES = { plain: 15, rich: 45 };
 /** A little below 1, since losing content is worse than keeping boilerplate. */
 const STRICTNESS = 0.94;
+/** A manual loses this much prose on the word of names alone. For more, the model is asked. */
+const DOUBTFUL_PROSE = 150;
 const SURE_ODDS = 0.75;
 const ANY_HINT = BOILERPLATE | Hint.Comments | Hint.Caption | Hint.Credits | Hint.Byline;
 
@@ -44,19 +46,17 @@ function dropChrome(tree: Tree): Element[] {
   return chrome;
 }
 
+function isNotice({ hints, marks, element }: Box): boolean {
+  return (hints & Hint.Consent) !== 0 && !(marks & (Mark.Landmark | Mark.Article)) && element.prose > BARE_SIZE;
+}
+
 /** What is left of a measured tree without the menus that it declares. */
 export function outlineOf(tree: Tree, folds: ReadonlySet<Element>, { title, metadata }: Declarations): Outline {
   const buttons = dropChrome(tree).filter(({ tag }) => tag === Tag.Button);
   const titles = [title, metadata.openGraph?.title ?? ""];
   const outline = new Outline(tree.root, titles, folds, buttons);
   // A notice about cookies may have more prose than the page, and would then be taken for its core.
-  const notices = outline.boxes.filter(
-    ({ hints, marks, element }) =>
-      hints & Hint.Consent &&
-      !(marks & (Mark.Landmark | Mark.Article)) &&
-      element.prose > BARE_SIZE &&
-      !(outline.headline && element.contains(outline.headline.element)),
-  );
+  const notices = outline.boxes.filter(isNotice).filter((box) => !(outline.headline && box.contains(outline.headline)));
   if (notices.length === 0 || /cookie|consent|gdpr/i.test(title)) return outline;
   for (const { element } of notices) element.dropped = true;
   measure(tree.root);
@@ -80,9 +80,11 @@ function kindOf(odds: number[], outline: Outline, { types, metadata, claimsArtic
   return prose >= TELLING_PROSE ? kind : "other";
 }
 
+const isLandmark = ({ marks, parent }: Box): boolean => (marks & ~(parent?.marks ?? 0) & Mark.Landmark) !== 0;
+
 /** Whether the page marks its main content credibly. A landmark around a mere tenth of the prose is misplaced. */
 function hasLandmark({ boxes }: Outline): boolean {
-  const landmarks = boxes.filter(({ marks, parent }) => marks & Mark.Landmark && !(parent!.marks & Mark.Landmark));
+  const landmarks = boxes.filter(isLandmark);
   const { prose } = boxes[0]!.element;
   const marked = landmarks.reduce((sum, { element }) => sum + element.prose, 0);
   return landmarks.length > 0 && (marked >= prose / 10 || prose < TELLING_PROSE);
@@ -90,34 +92,38 @@ function hasLandmark({ boxes }: Outline): boolean {
 
 const isText = (element: Element): boolean => element.isHeading || ownProse(element) > 0;
 
-/** For each box, whether its names or those of a box around it speak against it. */
-function findSuspects({ boxes, blocks, core, headline }: Outline, kind: PageKind): Uint8Array {
-  // Where nearly all the prose is named as comments or teasers, those are what the page is for.
-  const hasOwnText = blocks.some(({ marks, element }) => !(marks & ANY_HINT) && ownProse(element) > BARE_SIZE);
-  const against = kind === "article" && hasOwnText ? ANY_HINT : BOILERPLATE;
+/** Whether a box that is named like a margin stands in the flow of a document's text. `flows` remembers the answers. */
+function isSideNote({ element, parent, hints, end }: Box, { blocks }: Outline, flows: Map<Box, boolean>): boolean {
+  if (hints & Hint.Chrome || linkShare(element) > 0.5) return false;
+  if (parent!.element.tag === Tag.Body || (end === blocks.length && element.name !== "aside")) return false;
+  if (!flows.has(parent!)) flows.set(parent!, isText(parent!.element) || parent!.element.kept.some(isText));
+  return flows.get(parent!)!;
+}
+
+/** Whether a box is the text itself, or one of a run of its paragraphs that share a name, such as that of a paywall. */
+function holdsText(box: Box, { boxes, core }: Outline): boolean {
+  const { element, parent, index, hints } = box;
+  if (box.contains(core)) return core.element.prose >= TELLING_PROSE;
+  if (parent !== core || element.tag !== Tag.P || ownProse(element) <= BARE_SIZE) return false;
+  return [boxes[index - 1], boxes[index + 1]].some((other) => other?.element.tag === Tag.P && other.hints === hints);
+}
+
+const isUnnamedProse = ({ marks, element }: Box): boolean => !(marks & ANY_HINT) && ownProse(element) > BARE_SIZE;
+
+/** For each box, whether its names or its place, or those of a box around it, speak against it. */
+function findSuspects(outline: Outline, kind: PageKind): Uint8Array {
+  const { boxes, blocks, headline } = outline;
+  // Where all the prose is named as comments or teasers, those are what the page is for.
+  const against = kind === "article" && blocks.some(isUnnamedProse) ? ANY_HINT : BOILERPLATE;
   const flows = new Map<Box, boolean>();
-  const isSideNote = ({ element, parent, hints, end }: Box): boolean => {
-    if (kind === "article" || hints & Hint.Chrome || linkShare(element) > 0.5) return false;
-    if (parent!.element.tag === Tag.Body || (end === blocks.length && element.name !== "aside")) return false;
-    if (!flows.has(parent!)) flows.set(parent!, isText(parent!.element) || parent!.element.kept.some(isText));
-    return flows.get(parent!)!;
-  };
-  // A name that paragraph after paragraph of the text has, such as that of a paywall, does not set them apart.
-  const isInRun = ({ element, parent, index, hints }: Box): boolean =>
-    hints !== 0 &&
-    parent === core &&
-    element.tag === Tag.P &&
-    ownProse(element) > BARE_SIZE &&
-    [boxes[index - 1], boxes[index + 1]].some((other) => other?.element.tag === Tag.P && other.hints === hints);
   const suspects = new Uint8Array(boxes.length);
-  for (const box of boxes) {
-    const { parent, element, hints } = box;
-    if (!parent) continue;
+  for (let index = 1; index < boxes.length; index++) {
+    const box = boxes[index]!;
     const isAbove = headline && box.end <= headline.first && !(box.marks & (Mark.Landmark | Mark.Article));
-    const isMenu = isAbove && (linkShare(element) > 0.7 || hints & Hint.Credits);
-    const holdsText = box.contains(core) ? core.element.prose >= TELLING_PROSE : isInRun(box);
-    if (suspects[parent.index] || isMenu || (hints & against && !holdsText && !isSideNote(box)))
-      suspects[box.index] = 1;
+    if (suspects[box.parent!.index] || (isAbove && (linkShare(box.element) > 0.7 || box.hints & Hint.Credits)))
+      suspects[index] = 1;
+    else if (box.hints & against && !holdsText(box, outline))
+      suspects[index] = Number(kind === "article" || !isSideNote(box, outline, flows));
   }
   return suspects;
 }
@@ -166,21 +172,29 @@ function judge(outline: Outline, kind: PageKind, kinds: number[], suspects: Uint
   const richness = richnessOf(outline);
   // How far the model may overrule a block that nothing speaks against.
   const trust = richness * (kind !== "documentation" ? 1 : isMarked ? 0 : 0.5);
-  const isOutside = ({ marks }: Box): boolean => isMarked && !(marks & Mark.Landmark);
-  if (richness === 0 || (trust === 0 && blocks.every((block) => isOutside(block) || !suspects[block.index])))
-    return Uint8Array.from(blocks, (block) => Number(!isOutside(block) && !suspects[block.index]));
+  const kept = new Uint8Array(blocks.length);
+  let doubtful = 0;
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index]!;
+    if (isMarked && !(block.marks & Mark.Landmark)) continue;
+    if (suspects[block.index]) doubtful += ownProse(block.element);
+    else kept[index] = 1;
+  }
+  if (richness === 0 || (trust === 0 && doubtful < DOUBTFUL_PROSE)) return kept;
+
   const odds = blockOdds(outline, kinds, model);
   poolOdds(outline, odds, suspects);
   const bar = barFor(blocks, odds);
   // The less it is trusted, the surer it must be to go against the markup, either way.
   const barForSuspects = 1 - richness * (1 - bar);
-  return Uint8Array.from(blocks, (block, index) => {
-    if (isOutside(block) && trust === 0) return 0;
-    return Number(odds[index]! >= (suspects[block.index] || isOutside(block) ? barForSuspects : trust * bar));
-  });
+  for (let index = 0; index < blocks.length; index++) {
+    if (trust === 0 && isMarked && !(blocks[index]!.marks & Mark.Landmark)) continue;
+    kept[index] = Number(odds[index]! >= (kept[index] ? trust * bar : barForSuspects));
+  }
+  return kept;
 }
 
-const isBoilerplate = (element: Element): boolean => (readNames(element, []) & BOILERPLATE) !== 0;
+const isBoilerplate = (element: Element): boolean => (hintsOf(element, namesOf(element)) & BOILERPLATE) !== 0;
 const PARTS = names("li dt dd tr td th tbody thead tfoot caption");
 
 /** Drops all that is not kept, and returns the closest element around the rest. */
@@ -218,15 +232,21 @@ export interface Reading {
 /** Tells a page's kind, and drops its boilerplate. */
 export function findContent(reading: Reading, model: Model = trainedModel()): MainContent {
   const { tree, declared, urls, folds, filledForms } = reading;
-  const outline = outlineOf(tree, folds, declared);
+  let outline = outlineOf(tree, folds, declared);
   const kinds = kindOdds(pageFeatures(outline, declared, pageWords(outline, declared), model.kindWords), model);
   const kind = filledForms.length > 0 ? "other" : kindOf(kinds, outline, declared);
+  const isSure = kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS || (declared.claimsArticle && richnessOf(outline) === 0);
+  // These often outweigh a product's own text, so they go before the model compares the blocks.
+  const others = kind === "product" ? findReviewsAndOffers(outline, declared.summary, isSure) : [];
+  for (const { element } of others) element.dropped = true;
+  if (others.length > 0) outline = outlineOf(tree, folds, declared);
   const suspects = findSuspects(outline, kind);
   const verdict = {
     outline,
     kind,
-    isSure: kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS || (declared.claimsArticle && richnessOf(outline) === 0),
+    isSure,
     suspects,
+    summary: declared.summary,
     kept: judge(outline, kind, kinds, suspects, model),
     isOwnLink: (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical),
   };

@@ -1,9 +1,13 @@
 // What an element's tag, role and names say about it.
-import { Attribute } from "../html/attributes.js";
-import { byTag, Tag, tagId } from "../html/elements.js";
+import * as attributeTable from "../html/attributes.js";
+import * as elementTable from "../html/elements.js";
 import { perName, perValue } from "../html/per-value.js";
 import { type Element, HOLDS, lineage, names, type Tree } from "../html/tree.js";
 import { Place, wordsIn } from "./model/words.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Attribute } = attributeTable;
+const { byTag, Tag } = elementTable;
 
 /** Bits for what an element seems to be. They are evidence, and the model weighs them. */
 export const Hint = {
@@ -81,14 +85,15 @@ function hintsOfWords(words: number[]): number {
   return hints;
 }
 
-function nameOf(value: string): Name {
+/** A list of one, which most elements can use as it is. */
+function nameOf(value: string): readonly Name[] {
   const words = wordsIn(value, Place.Name);
   const hints = hintsOfWords(words);
-  return { words, hints: hints && hintsOfWords(wordsIn(value.slice(0, 300).replace(NOT_A_ROLE, ""), Place.Name)) };
+  return [{ words, hints: hints && hintsOfWords(wordsIn(value.slice(0, 300).replace(NOT_A_ROLE, ""), Place.Name)) }];
 }
 
 const nameIn = perName(nameOf);
-/** Unlike classes, ids seldom recur. */
+/** Unlike classes, ids seldom recur on other pages. */
 const idIn = perValue(nameOf);
 
 /** The id of a heading, a term or a section is made from its title: `id="cookies"` there is a topic. */
@@ -100,15 +105,28 @@ function hasTopicalId(element: Element): boolean {
 
 const isHeading = (element: Element): boolean => element.isHeading;
 
-/** Adds an element's names to a list, and returns its hints. */
-export function readNames(element: Element, list: Name[]): number {
-  const start = list.length;
+export const NO_NAMES: readonly Name[] = [];
+
+export function joined(names: readonly Name[], more: readonly Name[]): readonly Name[] {
+  return names.length === 0 ? more : names.concat(more);
+}
+
+export function namesOf(element: Element): readonly Name[] {
+  let names = nameIn(element, Attribute.Class) ?? NO_NAMES;
+  if (element.has(Attribute.ItemProp)) names = joined(names, nameIn(element, Attribute.ItemProp)!);
+  if (element.has(Attribute.Id) && !hasTopicalId(element)) names = joined(names, idIn(element, Attribute.Id)!);
+  return element.tag >= Tag.FirstUnlisted ? joined(names, nameOf(element.name)) : names;
+}
+
+/** Whether the element at a place may have names or hints. Asking this makes no handle. */
+export function mayBeNamed(tree: Tree, at: number, tag: number): boolean {
+  if (tag >= Tag.FirstUnlisted || TAGS[tag] !== undefined || tree.hasAt(at, Attribute.Class)) return true;
+  return tree.hasAt(at, Attribute.Id) || tree.hasAt(at, Attribute.ItemProp) || tree.hasAt(at, Attribute.Role);
+}
+
+export function hintsOf(element: Element, names: readonly Name[]): number {
   let hints = TAGS[element.tag] ?? 0;
-  if (element.has(Attribute.Class)) list.push(nameIn(element, Attribute.Class)!);
-  if (element.has(Attribute.ItemProp)) list.push(nameIn(element, Attribute.ItemProp)!);
-  if (element.has(Attribute.Id) && !hasTopicalId(element)) list.push(idIn(element, Attribute.Id)!);
-  if (element.tag >= Tag.FirstUnlisted) list.push(nameOf(element.name));
-  for (let index = start; index < list.length; index++) hints |= list[index]!.hints;
+  for (let index = 0; index < names.length; index++) hints |= names[index]!.hints;
   const { role } = element;
   if (role !== undefined) hints |= ROLES.get(role) ?? 0;
   if (hints === 0) return 0;
@@ -121,7 +139,7 @@ export function readNames(element: Element, list: Name[]): number {
 
 const CHROME_ROLES = names("navigation contentinfo search menu menubar toolbar dialog alertdialog tooltip");
 const SECTIONS = names("article main section aside blockquote figure");
-const MAYBE_CHROME = { tags: [tagId("nav"), Tag.Footer, Tag.Button], attributes: [Attribute.Role] };
+const MAYBE_CHROME = { tags: [Tag.Nav, Tag.Footer, Tag.Button], attributes: [Attribute.Role] };
 /** A button with more text than this is a card or a question, and one that opens something need have only a third. */
 const BUTTON_SIZE = 36;
 

@@ -29,6 +29,13 @@ test("reads JSON-LD, and passes over what is damaged or too deep", () => {
   expect(page.metadata).toEqual({ author: "Ann, Bo", modified: "2021-05-06", jsonLd: [data] });
 });
 
+test("takes the date that a post shows, but none of a listing's", () => {
+  const date = (day: number): string =>
+    `<a href="/${day}"><time class="entry-date published" datetime="2023-01-0${day}">x</time></a>`;
+  expect(extract(date(8)).metadata.published).toBe("2023-01-08");
+  expect(extract(date(8) + date(9)).metadata.published).toBeUndefined();
+});
+
 test("falls back on the first heading for a title", () => {
   expect(extract("<svg><title>Icon</title></svg><h2>First</h2>").title).toBe("First");
 });

@@ -72,6 +72,8 @@ export interface Declarations {
   types: string;
   /** The first of the dates of publication that it shows. It is the page's own if that is an article. */
   firstDate: string | undefined;
+  /** Its description, and that of the product that it offers. */
+  summary: string;
   metadata: Metadata;
   /** Set if some of it was left unread. */
   note: string | undefined;
@@ -228,6 +230,11 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
     language: firstOf(values, KEYS.language, languageTag),
     claimsArticle,
     firstDate,
+    summary:
+      `${metadata.description ?? ""} ${textOf(things.find((thing) => /Product/.test(typesOf(thing)))?.description)}`.slice(
+        0,
+        VALUE_LENGTH,
+      ),
     types: `${values.get("og:type") ?? ""} ${types}${statements.itemTypes.replace(/\S*\//g, "")}`,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,

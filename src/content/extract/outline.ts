@@ -4,7 +4,7 @@ import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
 import { tableGrid } from "./grids.js";
-import { Hint, type Name, readNames } from "./hints.js";
+import { Hint, hintsOf, joined, mayBeNamed, type Name, NO_NAMES, namesOf } from "./hints.js";
 import { isMainLandmark, ownProse } from "./measure.js";
 import { lineOf } from "./text.js";
 import { isStreamed } from "./visibility.js";
@@ -51,19 +51,24 @@ const MARKS_BY_TAG = byTag(
   }),
 );
 
+const NO_TEXTS: number[] = [];
+/** More names than this tell nothing new of a box. */
+const MAX_NAMES = 8;
+
 /** An element with text that starts a line, holds one that does, or has a hint. With text of its own, it is a block. */
 export class Box {
   readonly element: Element;
   readonly parent: Box | undefined;
   /** Its place in `Outline.boxes`. */
   readonly index: number;
-  readonly names: Name[];
+  /** Its own, and those of the inline elements that hold most of its text. */
+  names: readonly Name[];
   /** Its own `Hint`s. */
   readonly hints: number;
   /** The `Mark`s and `Hint`s of itself and of all around it. */
   readonly marks: number;
   /** The places of the text nodes that are in no further box, their size, and how much of that is link text. */
-  readonly texts: number[] = [];
+  texts: number[] = NO_TEXTS;
   own = 0;
   ownLinked = 0;
   /** Formulas count as its own text, though they have no such nodes. */
@@ -76,7 +81,7 @@ export class Box {
     element: Element,
     parent: Box | undefined,
     outline: Outline,
-    names: Name[],
+    names: readonly Name[],
     hints: number,
     marks: number,
   ) {
@@ -131,7 +136,7 @@ export class Outline {
     this.#root = root;
     this.#heading = findHeadline(root, titles);
     this.#folds = folds;
-    const page = new Box(root, undefined, this, [], 0, 0);
+    const page = new Box(root, undefined, this, NO_NAMES, 0, 0);
     this.core = page;
     this.#fill(page, 1);
   }
@@ -140,7 +145,7 @@ export class Outline {
   #fill(box: Box, trust: number): number {
     const { element } = box;
     if (element === this.#heading) this.headline = box;
-    const score = trust * ownProse(element) + this.#read(element, box, trust, (box.marks & Mark.Link) !== 0);
+    const score = trust * ownProse(element) + this.#read(element.at, box, trust, (box.marks & Mark.Link) !== 0);
     box.end = this.blocks.length;
     if (score > this.#coreScore && !GROUPS[element.tag]) {
       this.core = box;
@@ -152,22 +157,28 @@ export class Outline {
       : score * DECAY;
   }
 
-  #read({ tree, at: parent, end }: Element, box: Box, trust: number, isInLink: boolean): number {
+  #read(parent: number, box: Box, trust: number, isInLink: boolean): number {
+    const { tree } = this.#root;
     const { words } = tree;
     let score = 0;
-    for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+    for (let at = parent + Size.ElementWords, end = words[parent + Field.End]!; at < end; at = words[at + Field.End]!) {
       const size = words[at + Field.Size]!;
-      if (words[at + Field.Tag] === 0) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) {
         if (size === 0) continue;
-        box.texts.push(at);
+        if (box.texts === NO_TEXTS) box.texts = [at];
+        else box.texts.push(at);
         this.#addText(box, size, isInLink);
       } else if (words[at + Field.Flags]! & Flag.Dropped) continue;
       else if (words[at + Field.Flags]! & Flag.Sealed) {
         box.hasFormula = true;
         this.#addText(box, size, isInLink);
-      } else if (size > 0) score += this.#enter(tree.elementAt(at), box, trust, isInLink);
-      else if (words[at + Field.Holds]! & HOLDS.image)
-        this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
+      } else if (size === 0) {
+        if (words[at + Field.Holds]! & HOLDS.image)
+          this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
+      } else if (TRAITS[tag]! & Trait.Block || words[at + Field.Loose] !== size || mayBeNamed(tree, at, tag))
+        score += this.#enter(tree.elementAt(at), box, trust, isInLink);
+      else this.#read(at, box, trust, isInLink || words[at + Field.Linked] === size);
     }
     return score;
   }
@@ -179,19 +190,20 @@ export class Outline {
   }
 
   #enter(element: Element, around: Box, trust: number, isInLink: boolean): number {
-    const names: Name[] = [];
     const isPage = element.tag === Tag.Body || element.tag === Tag.Html;
-    let hints = isPage ? 0 : readNames(element, names);
+    const names = isPage ? NO_NAMES : namesOf(element);
+    let hints = hintsOf(element, names);
     if (isHoverCard(element, around.element)) {
       element.dropped = true;
       return 0;
     }
     if (hints !== 0) hints = this.#credible(hints, element, around);
     if (hints === 0 && !(TRAITS[element.tag]! & Trait.Block) && element.loose === element.size) {
-      if (names.length > 0 && 2 * element.size >= around.element.loose) around.names.push(...names);
-      return this.#read(element, around, trust, isInLink || element.linked === element.size);
+      if (2 * element.size >= around.element.loose && around.names.length < MAX_NAMES)
+        around.names = joined(around.names, names);
+      return this.#read(element.at, around, trust, isInLink || element.linked === element.size);
     }
-    for (const name of names) this.names.add(name);
+    for (let index = 0; index < names.length; index++) this.names.add(names[index]!);
     let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
     if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
     // What is streamed stands after the landmark that it is meant for.
@@ -199,7 +211,7 @@ export class Outline {
     if (element.isHeading) marks |= Mark.Heading;
     if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element)))
       marks |= Mark.Exhibit;
-    if (this.#folds.has(element)) marks |= Mark.Folded;
+    if (this.#folds.size > 0 && this.#folds.has(element)) marks |= Mark.Folded;
     return this.#fill(new Box(element, around, this, names, hints, marks), trust * trustIn(hints));
   }
 
@@ -220,7 +232,7 @@ const isLink = ({ tag, size }: Element): boolean => tag === Tag.A && size > 0;
 
 /** A run of long links with no words between them, tucked into a sentence: a card that opens under the pointer. */
 function isHoverCard(element: Element, block: Element): boolean {
-  if (element.name !== "span" || element.linked < element.size || element.size < 100) return false;
+  if (element.tag !== Tag.Span || element.linked < element.size || element.size < 100) return false;
   return block.loose - block.looseLinked > 40 && element.kept.filter(isLink).length > 2;
 }
 

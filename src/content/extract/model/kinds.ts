@@ -2,13 +2,13 @@
 
 import { PAGE_KINDS } from "../../../model/document.js";
 import { Tag } from "../../html/elements.js";
-import { HOLDS } from "../../html/tree.js";
+import { type Element, HOLDS } from "../../html/tree.js";
 import { Hint } from "../hints.js";
 import type { Declarations } from "../metadata.js";
 import { Mark, type Outline } from "../outline.js";
 import { lineOf } from "../text.js";
 import { type Lexicon, type Model, Row } from "./model.js";
-import { isPrice, openingOf, Place, wordsIn } from "./words.js";
+import { isPrice, openingOf, Place, PRICE, wordsIn } from "./words.js";
 
 export const PAGE_FEATURES = 62;
 /** So many buttons and so many blocks after the headline are looked at for labels such as "Reply". */
@@ -17,53 +17,50 @@ const KINDS = PAGE_KINDS.length;
 const SHARES = [Hint.Comments, Hint.Credits, Mark.Landmark, Mark.Article, Mark.Item, Mark.Table, Mark.Code, Mark.Quote];
 
 /**
- * The distinct words of a page's names, of its short labels, of its path and title, and of the types that it claims. The path is the one
- * that the page declares, so that copies at two addresses are read alike.
+ * The words of a page's names, of its short labels, of its address and title, and of the types that it claims. The
+ * address is the one that the page declares, so that copies at two addresses are read alike.
  */
-export function pageWords(
-  { names, blocks, headline, buttons }: Outline,
-  { title, types, metadata }: Declarations,
-): Set<number>[] {
-  const named = new Set<number>();
-  for (const { words } of names) for (const word of words) named.add(word);
-  const address = String(metadata.canonical ?? metadata.openGraph?.url ?? "").replace(/^https?:..(?:www\.)?/, "");
-  const labels = new Set(
-    buttons.slice(0, LABELS).flatMap((button) => wordsIn(button.onlyText ?? lineOf(button), Place.Text)),
-  );
+export function pageWords({ names, blocks, headline, buttons }: Outline, declared: Declarations): number[][] {
+  const named: number[] = [];
+  for (const { words } of names) for (let index = 0; index < words.length; index++) named.push(words[index]!);
+  const labels: number[] = [];
+  for (const button of buttons.slice(0, LABELS)) wordsIn(lineOf(button), Place.Text, labels);
   const start = headline?.end ?? 0;
-  for (const block of blocks.slice(start, start + LABELS))
-    if (block.own < 40) for (const word of openingOf(block, Place.Text)) labels.add(word);
+  for (const block of blocks.slice(start, start + LABELS)) if (block.own < 40) openingOf(block, Place.Text, labels);
+  const { canonical, openGraph } = declared.metadata;
+  const address = String(canonical ?? openGraph?.url ?? "").replace(/^https?:..(?:www\.)?/, "");
   return [
     named,
     labels,
-    new Set([...wordsIn(address, Place.Path), ...wordsIn(title, Place.Title)]),
-    new Set(wordsIn(types, Place.Type)),
+    wordsIn(declared.title, Place.Title, wordsIn(address, Place.Path)),
+    wordsIn(declared.types, Place.Type),
   ];
 }
 
-function addEvidence(row: Row, words: Set<number>, lexicon: Lexicon): void {
-  const sums = new Int32Array(KINDS);
-  let known = 0;
+/** Each distinct word counts once. */
+function addEvidence(row: Row, words: number[], lexicon: Lexicon): void {
+  const sums = new Array<number>(KINDS).fill(0);
+  const counted = new Set<number>();
   for (const word of words) {
     const at = lexicon.rowOf(word);
-    if (at === undefined) continue;
-    known++;
+    if (at === undefined || counted.has(at)) continue;
+    counted.add(at);
     for (let kind = 0; kind < KINDS; kind++) sums[kind]! += lexicon.scores[at + kind]!;
   }
-  for (const sum of sums) row.score(sum / Math.sqrt(known + 2));
+  for (const sum of sums) row.score(sum / Math.sqrt(counted.size + 2));
 }
 
 export function pageFeatures(
   outline: Outline,
   declared: Declarations,
-  words: Set<number>[],
+  words: number[][],
   lexicon: Lexicon,
 ): Uint8Array {
   const row = new Row(new Uint8Array(PAGE_FEATURES));
   for (const group of words) addEvidence(row, group, lexicon);
   const { blocks, boxes, core, headline } = outline;
   const page = boxes[0]!.element;
-  const marked = new Int32Array(SHARES.length);
+  const marked = SHARES.map(() => 0);
   let headings = 0;
   let linkedHeadings = 0;
   let prices = 0;
@@ -79,8 +76,9 @@ export function pageFeatures(
     if (element.tag === Tag.P) inParagraphs += own;
     if (own > 200) longBlocks++;
   }
-  for (const block of blocks) if (isPrice(block)) prices++;
-  for (const { element, parent } of boxes) if (isCard(element) && parent && !isCard(parent.element)) cards++;
+  if (PRICE.test(page.tree.text)) for (const block of blocks) if (isPrice(block)) prices++;
+  if (page.holds & HOLDS.image)
+    for (const { element, parent } of boxes) if (isCard(element) && parent && !isCard(parent.element)) cards++;
   for (const size of marked) row.share(size, page.size);
   for (const count of [headings, linkedHeadings, prices, credits, longBlocks, cards, blocks.length]) row.amount(count);
   for (const { size, prose, linked } of [page, core.element]) {
@@ -102,14 +100,14 @@ export function pageFeatures(
   row.flag(declared.claimsArticle);
   row.flag(declared.metadata.published !== undefined);
   row.flag(declared.metadata.author !== undefined);
-  row.flag(words[3]!.size);
+  row.flag(words[3]!.length);
   row.flag(headline !== undefined && core.contains(headline));
   row.amount(outline.names.size);
   return row.bytes;
 }
 
 /** A picture and a link with a little text. */
-function isCard({ holds, size }: { holds: number; size: number }): boolean {
+function isCard({ holds, size }: Element): boolean {
   return size < 400 && (holds & HOLDS.image) !== 0 && (holds & HOLDS.link) !== 0;
 }
 

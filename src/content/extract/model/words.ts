@@ -9,13 +9,13 @@ const ZERO = 0x30;
 const MASK = 0x3fffffff;
 
 /**
- * Adds the hashes of a range's words, in lower case. A capital after a small letter starts a word, all numbers are
+ * Adds the hashes of a text's words up to a length, in lower case. A capital after a small letter starts a word, all numbers are
  * one word, and so are all signs of currency.
  */
-export function hashWords(text: string, from: number, to: number, place: number, hashes: number[]): number[] {
+function hashWords(text: string, to: number, place: number, hashes: number[]): number[] {
   let hash = Math.imul(place, PRIME);
   let previous = 0;
-  for (let at = from; at <= to; at++) {
+  for (let at = 0; at <= to; at++) {
     const code = at < to ? text.charCodeAt(at) : 0;
     const type = typeOf(code);
     const goesOn = type === previous || (type === SMALL && previous === CAPITAL);
@@ -45,26 +45,25 @@ function typeOf(code: number): number {
 }
 
 /** The hashes of the first words of a text. */
-export function wordsIn(text: string, place: number): number[] {
-  return hashWords(text, 0, Math.min(text.length, 300), place, []);
+export function wordsIn(text: string, place: number, hashes: number[] = []): number[] {
+  return hashWords(text, Math.min(text.length, 300), place, hashes);
 }
 
 /** The words in this many characters stand for a block. */
 export const OPENING = 100;
 
 /** The hashes of a block's first words. */
-export function openingOf({ element: { tree }, texts }: Box, place: number): number[] {
-  const hashes: number[] = [];
+export function openingOf({ element: { tree }, texts }: Box, place: number, hashes: number[] = []): number[] {
   let left = OPENING;
   for (let index = 0; index < texts.length && left > 0; index++) {
     const text = tree.textAt(texts[index]!);
-    hashWords(text, 0, Math.min(text.length, left), place, hashes);
+    hashWords(text, Math.min(text.length, left), place, hashes);
     left -= text.length;
   }
   return hashes;
 }
 
-const PRICE = /\p{Sc} ?\d|\d ?\p{Sc}|\d[.,]\d\d(?![\d.])/u;
+export const PRICE = /[$£¥€₹₽₩] ?\d|\d ?[$£¥€₹₽₩]|\d[.,]\d\d(?![\d.])/;
 
 export function isPrice({ own, texts, element: { tree } }: Box): boolean {
   if (own > 60 || texts.length > 6) return false;
