@@ -252,6 +252,14 @@ describe("a page full of named boxes", () => {
     expect(text).not.toMatch(/Reply|Aisle/);
   });
 
+  test("is a listing if it is a blog's archive of whole posts", () => {
+    const post = (index: number): string =>
+      `<article class="post hentry"><h2 class="entry-title"><a href="/p/${index}">Story</a></h2><div class="entry-content">${times(5, () => prose(`post${index}`))}</div></article>`;
+    const { text, kind } = site(`<main>${times(3, post)}</main>`, "WebPage");
+    expect(kind).toBe("listing");
+    expect(text.match(/post\d/g)).toHaveLength(75);
+  });
+
   test("keeps a text in another script", () => {
     const paragraphs = times(8, (index) => `<p>${index}${"図書館は月曜日に休みます。".repeat(9)}</p>`);
     expect(site(`<div class="honbun"><h1>Tides</h1>${paragraphs}</div>`, "WebPage").text.match(/図書館/g)).toHaveLength(

@@ -65,17 +65,37 @@ export function outlineOf(tree: Tree, folds: ReadonlySet<Element>, { title, meta
 
 /** From 0 for a page of plain markup to 1 for one as full of named boxes as those that the model has learned from. */
 function richnessOf(outline: Outline): number {
-  return Math.min(1, Math.max(0, (outline.names.size - NAMES.plain) / (NAMES.rich - NAMES.plain)));
+  return Math.min(1, Math.max(0, (outline.names.length - NAMES.plain) / (NAMES.rich - NAMES.plain)));
+}
+
+const likeliest = (odds: number[]): PageKind => PAGE_KINDS[odds.indexOf(Math.max(...odds))]!;
+
+/**
+ * Whether most of a page's prose is in posts, each under a heading that links to another of the site's pages. A blog's
+ * archive has the markup of an article, and the model has seen too few of them.
+ */
+function isArchive({ boxes }: Outline, isOwnLink: (link: Element) => boolean): boolean {
+  const leadsAway = (link: Element): boolean => link.tag === Tag.A && !link.href?.includes("#") && isOwnLink(link);
+  const posts = new Map<Box | undefined, Set<Box>>();
+  for (const heading of boxes) {
+    const { element } = heading;
+    if (!element.isHeading || linkShare(element) < 0.9 || findAll(element, leadsAway).length === 0) continue;
+    let post = heading;
+    while (post.parent && post.element.prose === 0) post = post.parent;
+    posts.set(post.parent, (posts.get(post.parent) ?? new Set()).add(post));
+  }
+  const proseOf = (run: Set<Box>): number => [...run].reduce((sum, { element }) => sum + element.prose, 0);
+  return [...posts.values()].some((run) => run.size > 1 && proseOf(run) > 0.6 * boxes[0]!.element.prose);
 }
 
 /** The model has learned from pages that give it much to go by. Of one that does not, little can be said. */
 function kindOf(odds: number[], outline: Outline, { types, metadata, claimsArticle }: Declarations): PageKind {
-  const kind = PAGE_KINDS[odds.indexOf(Math.max(...odds))]!;
+  const kind = likeliest(odds);
   if (richnessOf(outline) > 0) return kind;
   const { size, prose, linked } = outline.boxes[0]!.element;
   if (claimsArticle && kind !== "listing" && kind !== "thread") return "article";
   if (types.trim() !== "" || metadata.published !== undefined) return kind;
-  if (kind === "listing") return outline.blocks.length >= 8 && linked > size / 5 ? kind : "other";
+  if (kind === "listing") return outline.blocks.length >= 6 && linked > 0 ? kind : "other";
   if (kind === "documentation") return outline.headline && size >= TELLING_PROSE / 4 ? kind : "other";
   return prose >= TELLING_PROSE ? kind : "other";
 }
@@ -233,7 +253,10 @@ export interface Reading {
 export function findContent(reading: Reading, model: Model = trainedModel()): MainContent {
   const { tree, declared, urls, folds, filledForms } = reading;
   let outline = outlineOf(tree, folds, declared);
-  const kinds = kindOdds(pageFeatures(outline, declared, pageWords(outline, declared), model.kindWords), model);
+  const isOwnLink = (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical);
+  let kinds = kindOdds(pageFeatures(outline, declared, pageWords(outline, declared), model.kindWords), model);
+  if (likeliest(kinds) === "article" && !declared.claimsArticle && isArchive(outline, isOwnLink))
+    kinds = PAGE_KINDS.map((kind) => Number(kind === "listing"));
   const kind = filledForms.length > 0 ? "other" : kindOf(kinds, outline, declared);
   const isSure = kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS || (declared.claimsArticle && richnessOf(outline) === 0);
   // These often outweigh a product's own text, so they go before the model compares the blocks.
@@ -248,7 +271,7 @@ export function findContent(reading: Reading, model: Model = trainedModel()): Ma
     suspects,
     summary: declared.summary,
     kept: judge(outline, kind, kinds, suspects, model),
-    isOwnLink: (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical),
+    isOwnLink,
   };
   amend(verdict);
   if (filledForms.length > 0) {

@@ -73,10 +73,12 @@ const WORDS = new Map(
 const NOT_A_ROLE = /(?:^|\s)(?:\S*[-_])?(?:has|with|no|not|without|is|tag|category)[-_]\S*/g;
 const NOTE = /note|admonition|callout|caution|warning/i;
 
-/** The value of an attribute that names an element. Equal values in one page share this. */
+/** The value of an attribute that names an element. Equal values share this. */
 export interface Name {
   words: number[];
   hints: number;
+  /** The number of the last outline that had it, which lets each list it once. */
+  lastOutline: number;
 }
 
 function hintsOfWords(words: number[]): number {
@@ -89,7 +91,13 @@ function hintsOfWords(words: number[]): number {
 function nameOf(value: string): readonly Name[] {
   const words = wordsIn(value, Place.Name);
   const hints = hintsOfWords(words);
-  return [{ words, hints: hints && hintsOfWords(wordsIn(value.slice(0, 300).replace(NOT_A_ROLE, ""), Place.Name)) }];
+  return [
+    {
+      words,
+      lastOutline: 0,
+      hints: hints && hintsOfWords(wordsIn(value.slice(0, 300).replace(NOT_A_ROLE, ""), Place.Name)),
+    },
+  ];
 }
 
 const nameIn = perName(nameOf);

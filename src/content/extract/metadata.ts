@@ -70,6 +70,8 @@ export interface Declarations {
   claimsArticle: boolean;
   /** The schema.org and OpenGraph types that it claims, with spaces between them. */
   types: string;
+  /** The classes of its body, which often name the template that it was made from. */
+  template: string;
   /** The first of the dates of publication that it shows. It is the page's own if that is an article. */
   firstDate: string | undefined;
   /** Its description, and that of the product that it offers. */
@@ -140,6 +142,7 @@ function collect(tree: Tree): Statements {
     else if (name === "html" || name === "body") {
       const language = element.attribute(Attribute.Lang) ?? element.attribute(Attribute.XmlLang);
       if (language) note("<lang>", () => language);
+      if (name === "body") note("<template>", () => element.className);
     } else if (name === "link" && element.attribute(Attribute.Rel) === "canonical")
       note("<canonical>", () => element.href);
     else if (name === "a" && element.attribute(Attribute.Rel) === "author") note("<author>", () => lineOf(element));
@@ -229,6 +232,7 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
     title: firstOf(values, KEYS.title) ?? textOf(work?.headline),
     language: firstOf(values, KEYS.language, languageTag),
     claimsArticle,
+    template: values.get("<template>") ?? "",
     firstDate,
     summary:
       `${metadata.description ?? ""} ${textOf(things.find((thing) => /Product/.test(typesOf(thing)))?.description)}`.slice(

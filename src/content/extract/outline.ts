@@ -54,6 +54,7 @@ const MARKS_BY_TAG = byTag(
 const NO_TEXTS: number[] = [];
 /** More names than this tell nothing new of a box. */
 const MAX_NAMES = 8;
+const HOVER_CARD_SIZE = 100;
 
 /** An element with text that starts a line, holds one that does, or has a hint. With text of its own, it is a block. */
 export class Box {
@@ -99,16 +100,16 @@ export class Box {
   }
 }
 
-/** How much of an element's score reaches a parent that holds other things too. */
-const DECAY = 0.5;
 /** These group paragraphs without dividing a text. */
 const GROUPS = byTag("p li ul ol dl dt dd blockquote pre table tbody thead tr".split(" ").map((name) => [name, true]));
 
-/** How much prose counts inside a box with these hints. Names mislead, so it is never nothing. */
+/** How many hundredths of its prose count inside a box with these hints. Names mislead, so it is never nothing. */
 function trustIn(hints: number): number {
-  if (hints & (Hint.Chrome | Hint.Consent | Hint.Comments)) return 0.15;
-  return hints & (Hint.Margin | Hint.Caption) ? 0.3 : hints & ~Hint.Reviews ? 0.6 : 1;
+  if (hints & (Hint.Chrome | Hint.Consent | Hint.Comments)) return 15;
+  return hints & (Hint.Margin | Hint.Caption) ? 30 : hints & ~Hint.Reviews ? 60 : 100;
 }
+
+let outlines = 0;
 
 export class Outline {
   /** In document order. The first is the whole page. */
@@ -122,12 +123,13 @@ export class Outline {
   /** The box in which paragraphs stand thickest: the main text, or a part of it. */
   core: Box;
   /** Each name once. */
-  readonly names = new Set<Name>();
+  readonly names: Name[] = [];
   /** Those that were dropped before. */
   readonly buttons: Element[];
   readonly #root: Element;
   readonly #heading: Element | undefined;
   readonly #folds: ReadonlySet<Element>;
+  readonly #serial = ++outlines;
   #coreScore = 0;
 
   /** The tree must be measured. */
@@ -138,23 +140,25 @@ export class Outline {
     this.#folds = folds;
     const page = new Box(root, undefined, this, NO_NAMES, 0, 0);
     this.core = page;
-    this.#fill(page, 1);
+    this.#fill(page, 100);
   }
 
-  /** Reads what is inside a box, and returns its score as the core. */
+  /** Reads what is inside a box, and returns its score as the core. Whole numbers, unlike others, take no memory. */
   #fill(box: Box, trust: number): number {
     const { element } = box;
     if (element === this.#heading) this.headline = box;
-    const score = trust * ownProse(element) + this.#read(element.at, box, trust, (box.marks & Mark.Link) !== 0);
+    const score =
+      Math.floor(trust * ownProse(element)) + this.#read(element.at, box, trust, (box.marks & Mark.Link) !== 0);
     box.end = this.blocks.length;
     if (score > this.#coreScore && !GROUPS[element.tag]) {
       this.core = box;
       this.#coreScore = score;
     }
     const isParagraph = element.loose > element.size / 2 && element.size < 1500;
-    return isParagraph || GROUPS[element.tag] || element.tag === Tag.Td || element.size === box.parent?.element.size
-      ? score
-      : score * DECAY;
+    const passesWhole =
+      isParagraph || GROUPS[element.tag] || element.tag === Tag.Td || element.size === box.parent?.element.size;
+    // Half of it reaches a parent that holds other things too.
+    return passesWhole ? score : score >> 1;
   }
 
   #read(parent: number, box: Box, trust: number, isInLink: boolean): number {
@@ -176,7 +180,12 @@ export class Outline {
       } else if (size === 0) {
         if (words[at + Field.Holds]! & HOLDS.image)
           this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
-      } else if (TRAITS[tag]! & Trait.Block || words[at + Field.Loose] !== size || mayBeNamed(tree, at, tag))
+      } else if (
+        TRAITS[tag]! & Trait.Block ||
+        words[at + Field.Loose] !== size ||
+        size >= HOVER_CARD_SIZE ||
+        mayBeNamed(tree, at, tag)
+      )
         score += this.#enter(tree.elementAt(at), box, trust, isInLink);
       else this.#read(at, box, trust, isInLink || words[at + Field.Linked] === size);
     }
@@ -203,7 +212,11 @@ export class Outline {
         around.names = joined(around.names, names);
       return this.#read(element.at, around, trust, isInLink || element.linked === element.size);
     }
-    for (let index = 0; index < names.length; index++) this.names.add(names[index]!);
+    for (let index = 0; index < names.length; index++) {
+      const name = names[index]!;
+      if (name.lastOutline !== this.#serial) this.names.push(name);
+      name.lastOutline = this.#serial;
+    }
     let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
     if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
     // What is streamed stands after the landmark that it is meant for.
@@ -212,7 +225,10 @@ export class Outline {
     if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element)))
       marks |= Mark.Exhibit;
     if (this.#folds.size > 0 && this.#folds.has(element)) marks |= Mark.Folded;
-    return this.#fill(new Box(element, around, this, names, hints, marks), trust * trustIn(hints));
+    return this.#fill(
+      new Box(element, around, this, names, hints, marks),
+      hints === 0 ? trust : Math.ceil((trust * trustIn(hints)) / 100),
+    );
   }
 
   /** Those of an element's hints that its place does not prove wrong. */
@@ -232,7 +248,7 @@ const isLink = ({ tag, size }: Element): boolean => tag === Tag.A && size > 0;
 
 /** A run of long links with no words between them, tucked into a sentence: a card that opens under the pointer. */
 function isHoverCard(element: Element, block: Element): boolean {
-  if (element.tag !== Tag.Span || element.linked < element.size || element.size < 100) return false;
+  if (element.tag !== Tag.Span || element.linked < element.size || element.size < HOVER_CARD_SIZE) return false;
   return block.loose - block.looseLinked > 40 && element.kept.filter(isLink).length > 2;
 }
 

@@ -1,10 +1,14 @@
-import { Attribute } from "../html/attributes.js";
-import { TRAITS, Trait, tagId } from "../html/elements.js";
-import { perValue } from "../html/per-value.js";
+import * as attributeTable from "../html/attributes.js";
+import * as elementTable from "../html/elements.js";
+import { perName } from "../html/per-value.js";
 import { type Element, linkShare, type Tree } from "../html/tree.js";
 import { measure } from "./measure.js";
 import { elementBefore, peek, seek } from "./peek.js";
 import { readWidgets } from "./widgets/widgets.js";
+
+// Constants of this module, unlike imports, are compiled into the code that uses them.
+const { Attribute } = attributeTable;
+const { TRAITS, Trait, tagId } = elementTable;
 
 const NOT_TEXT = [...TRAITS.keys()].filter((tag) => TRAITS[tag]! & Trait.NotText);
 /** Only these can be out of sight. */
@@ -20,7 +24,7 @@ const SHOWING_CLASS = /[:-](?:block|flex|grid|inline|table)(?:\s|$)/;
 const FOR_SCREEN_READERS = /sr-only|visually|screen-reader/;
 const SHOW_MORE = /^(?:show|read|see|view) (?:more|all|full)/i;
 
-const hidesByClass = perValue((classes) => HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes));
+const hidesByClass = perName((classes) => HIDING_CLASS.test(classes) && !SHOWING_CLASS.test(classes));
 
 /** Whether an element is out of sight when the page opens, as far as the markup tells. */
 export function isHidden(element: Element): boolean {

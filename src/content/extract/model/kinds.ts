@@ -15,9 +15,10 @@ export const PAGE_FEATURES = 62;
 const LABELS = 60;
 const KINDS = PAGE_KINDS.length;
 const SHARES = [Hint.Comments, Hint.Credits, Mark.Landmark, Mark.Article, Mark.Item, Mark.Table, Mark.Code, Mark.Quote];
+const ALL_SHARES = SHARES.reduce((all, mark) => all | mark);
 
 /**
- * The words of a page's names, of its short labels, of its address and title, and of the types that it claims. The
+ * The words of a page's names, of its short labels, of its address and title, and of its types and template. The
  * address is the one that the page declares, so that copies at two addresses are read alike.
  */
 export function pageWords({ names, blocks, headline, buttons }: Outline, declared: Declarations): number[][] {
@@ -33,7 +34,7 @@ export function pageWords({ names, blocks, headline, buttons }: Outline, declare
     named,
     labels,
     wordsIn(declared.title, Place.Title, wordsIn(address, Place.Path)),
-    wordsIn(declared.types, Place.Type),
+    wordsIn(declared.template, Place.Template, wordsIn(declared.types, Place.Type)),
   ];
 }
 
@@ -60,7 +61,7 @@ export function pageFeatures(
   for (const group of words) addEvidence(row, group, lexicon);
   const { blocks, boxes, core, headline } = outline;
   const page = boxes[0]!.element;
-  const marked = SHARES.map(() => 0);
+  const marked = new Array<number>(32).fill(0);
   let headings = 0;
   let linkedHeadings = 0;
   let prices = 0;
@@ -69,7 +70,7 @@ export function pageFeatures(
   let longBlocks = 0;
   let cards = 0;
   for (const { element, marks, own, hints } of blocks) {
-    for (let index = 0; index < SHARES.length; index++) if (marks & SHARES[index]!) marked[index]! += own;
+    for (let bits = marks & ALL_SHARES; bits !== 0; bits &= bits - 1) marked[Math.clz32(bits & -bits)]! += own;
     if (element.isHeading) headings++;
     if (element.isHeading && element.linked > 0) linkedHeadings++;
     if (hints & Hint.Byline) credits++;
@@ -79,7 +80,7 @@ export function pageFeatures(
   if (PRICE.test(page.tree.text)) for (const block of blocks) if (isPrice(block)) prices++;
   if (page.holds & HOLDS.image)
     for (const { element, parent } of boxes) if (isCard(element) && parent && !isCard(parent.element)) cards++;
-  for (const size of marked) row.share(size, page.size);
+  for (const mark of SHARES) row.share(marked[Math.clz32(mark)]!, page.size);
   for (const count of [headings, linkedHeadings, prices, credits, longBlocks, cards, blocks.length]) row.amount(count);
   for (const { size, prose, linked } of [page, core.element]) {
     row.amount(prose / 8);
@@ -100,9 +101,9 @@ export function pageFeatures(
   row.flag(declared.claimsArticle);
   row.flag(declared.metadata.published !== undefined);
   row.flag(declared.metadata.author !== undefined);
-  row.flag(words[3]!.length);
+  row.flag(declared.types.trim() !== "");
   row.flag(headline !== undefined && core.contains(headline));
-  row.amount(outline.names.size);
+  row.amount(outline.names.length);
   return row.bytes;
 }
 

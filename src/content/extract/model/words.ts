@@ -1,7 +1,7 @@
 import type { Box } from "../outline.js";
 
 /** The same word has another hash in each of these places, since it means something else there. */
-export const Place = { Name: 1, Text: 2, Heading: 3, Path: 4, Title: 5, Type: 6 } as const;
+export const Place = { Name: 1, Text: 2, Heading: 3, Path: 4, Title: 5, Type: 6, Template: 7 } as const;
 
 const PRIME = 0x01000193;
 const ZERO = 0x30;
