@@ -30,6 +30,8 @@ test.each<[string, Partial<Control>, string | undefined]>([
   ["", { names: "loadMore", followsList: true }, "more"],
   ["", { names: "icon", followsList: true }, "more?"],
   ["Zaidi", { followsList: true }, "more?"],
+  ["Older posts", { followsList: true }, "more"],
+  ["Get more credits", { followsList: true }, "more?"],
   ["Zaidi", {}, undefined],
   ["Zaidi", { followsList: true, isRepeated: true }, undefined],
   ["›", { place: "pager" }, "next"],

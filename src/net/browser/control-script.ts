@@ -20,6 +20,7 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
   const BUTTON = "button, summary, a, input[type=button], input[type=submit], [role=button], [role=tab], [aria-expanded], [onclick], [hx-get], [data-hx-get]";
   const CHROME = "nav, header, footer, aside, dialog, [role=navigation], [role=banner], [role=contentinfo], [role=dialog], [role=alertdialog], [role=menu], [role=menubar], [role=toolbar], [role=search]";
   const TOGGLE = "[aria-pressed], [aria-checked], [aria-haspopup]:not([aria-haspopup=false]), [role=combobox], [data-confirm], [data-turbo-confirm], [hx-confirm], [data-method], [data-turbo-method], [type=reset], [download]";
+  const CURRENT = /(^|[\s-])(active|current|selected)(\s|$)/;
   const MAX_CONTROLS = 1000;
 
   const elements = [], ids = new WeakMap();
@@ -35,7 +36,15 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
   };
   const allElements = () => [...nodesOf(document)].filter((node) => node instanceof Element);
   const shows = (element) => call("checkVisibility")(element, { visibilityProperty: true });
-  const textOf = (element) => element.textContent.replace(/\s+/g, " ").trim();
+  // The controls of one page have most of their surroundings in common. An answer holds until the page's scripts run again.
+  const once = (answer) => {
+    const known = new Map();
+    return (element, ...rest) => {
+      if (known.size === 0) queueMicrotask(() => known.clear());
+      return known.get(element) ?? known.set(element, answer(element, ...rest)).get(element);
+    };
+  };
+  const textOf = once((element) => element.textContent.replace(/\s+/g, " ").trim());
   const namesOf = (element) => (attribute(element, "id") ?? "") + " " + (attribute(element, "class") ?? "");
   const shapeOf = (element) => element.localName + " " + (attribute(element, "class") ?? "").split(" ")[0].replace(/\d+|odd|even/g, "");
   const leadsAway = (element) => matches(element, "a[href]") && !/^\s*(#(?![/!].)|javascript:|$)/i.test(attribute(element, "href"));
@@ -47,17 +56,18 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
       return isRow && counts.set(shapeOf(child), (counts.get(shapeOf(child)) ?? 0) + 1).get(shapeOf(child)) >= 3;
     });
   };
-  const isList = (element, depth) => hasRows([...element.children]) ||
-    (depth < 3 && [...element.children].slice(-2).some((child) => isList(child, depth + 1)));
+  const holdsRows = (element, depth) => hasRows([...element.children]) ||
+    (depth < 3 && [...element.children].slice(-2).some((child) => holdsRows(child, depth + 1)));
+  const isList = once((element) => holdsRows(element, 0));
   /** The element that holds the rows right before a control, or before the bar that it stands in. */
   const listBefore = (control) => {
     for (const element of [control, ...above(control, 4)]) {
       if (element !== control && textOf(element).length > 120) return;
       const before = [];
-      for (let each = element; before.length < 8 && (each = each.previousElementSibling); )
-        if (shows(each) && (before.length > 0 || textOf(each).length > 40 || isList(each, 0))) before.push(each);
-      if (before[0] && !matches(before[0], CHROME) && isList(before[0], 0)) return before[0];
-      if (hasRows(before.slice(0, 4))) return parentOf.call(element);
+      for (let each = element, left = 12; left-- > 0 && before.length < 4 && (each = each.previousElementSibling); )
+        if (shows(each) && (before.length > 0 || textOf(each).length > 40 || isList(each))) before.push(each);
+      if (before[0] && !matches(before[0], CHROME) && isList(before[0])) return before[0];
+      if (hasRows(before)) return parentOf.call(element);
     }
   };
 
@@ -98,14 +108,17 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
     const labels = [control, ...icons].flatMap((each) => ["aria-label", "title", "alt"].map((name) => attribute(each, name)));
     const data = call("getAttributeNames")(control).filter((name) => /^(data|hx)-/.test(name));
     const values = ["rel", "name", "data-action", "data-testid", "data-role"].map((name) => attribute(control, name));
-    const group = /(^|[\s_-])tabs($|[\s_-])/i.test(above(control, 2).map(namesOf).join(" ")) && textOf(parent).length < 200 ? "tab" : "";
-    const marks = (attribute(control, "class") ?? "") + " " + (parent.localName === "li" ? attribute(parent, "class") : "");
+    const item = parent.localName === "li" ? parent : control;
+    const hasCurrent = () => [...(parentOf.call(item)?.children ?? [])].some((each) => each.localName === item.localName &&
+      CURRENT.test(namesOf(each) + " " + (each.firstElementChild ? namesOf(each.firstElementChild) : "")));
+    const group = /(^|[\s_-])tabs($|[\s_-])/i.test(above(control, 2).map(namesOf).join(" ")) && hasCurrent() ? "tab" : "";
+    const marks = attribute(control, "class") + " " + attribute(item, "class");
     return {
       id: idOf(control),
       label: [...new Set([textOf(control), control instanceof HTMLInputElement && control.value, ...labels])].filter(Boolean).join(" ").slice(0, 200),
       names: [namesOf(control), ...icons.map((icon) => namesOf(icon) + " " + (attribute(icon, "href") ?? "")), ...data, ...values, group].join(" ").slice(0, 1000),
       role,
-      isCurrent: matches(control, "[aria-selected=true], [aria-expanded=true], [aria-current]:not([aria-current=false]), details[open] > summary") || /(^|[\s-])(active|current|selected)(\s|$)/.test(marks),
+      isCurrent: matches(control, "[aria-selected=true], [aria-expanded=true], [aria-current]:not([aria-current=false]), details[open] > summary") || CURRENT.test(marks),
       isDisabled: matches(control, ":disabled, [aria-disabled=true]") || /(^|[\s-])disabled(\s|$)/.test(marks),
     };
   };
