@@ -4,7 +4,7 @@ import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
 import { tableGrid } from "./grids.js";
-import { Hint, type Name, readNames } from "./hints.js";
+import { Hint, hintsOf, joined, mayBeNamed, type Name, NO_NAMES, namesOf } from "./hints.js";
 import { isMainLandmark, ownProse } from "./measure.js";
 import { lineOf } from "./text.js";
 import { isStreamed } from "./visibility.js";
@@ -51,19 +51,25 @@ const MARKS_BY_TAG = byTag(
   }),
 );
 
+const NO_TEXTS: number[] = [];
+/** More names than this tell nothing new of a box. */
+const MAX_NAMES = 8;
+const HOVER_CARD_SIZE = 100;
+
 /** An element with text that starts a line, holds one that does, or has a hint. With text of its own, it is a block. */
 export class Box {
   readonly element: Element;
   readonly parent: Box | undefined;
   /** Its place in `Outline.boxes`. */
   readonly index: number;
-  readonly names: Name[];
+  /** Its own, and those of the inline elements that hold most of its text. */
+  names: readonly Name[];
   /** Its own `Hint`s. */
   readonly hints: number;
   /** The `Mark`s and `Hint`s of itself and of all around it. */
   readonly marks: number;
   /** The places of the text nodes that are in no further box, their size, and how much of that is link text. */
-  readonly texts: number[] = [];
+  texts: number[] = NO_TEXTS;
   own = 0;
   ownLinked = 0;
   /** Formulas count as its own text, though they have no such nodes. */
@@ -76,7 +82,7 @@ export class Box {
     element: Element,
     parent: Box | undefined,
     outline: Outline,
-    names: Name[],
+    names: readonly Name[],
     hints: number,
     marks: number,
   ) {
@@ -94,16 +100,16 @@ export class Box {
   }
 }
 
-/** How much of an element's score reaches a parent that holds other things too. */
-const DECAY = 0.5;
 /** These group paragraphs without dividing a text. */
 const GROUPS = byTag("p li ul ol dl dt dd blockquote pre table tbody thead tr".split(" ").map((name) => [name, true]));
 
-/** How much prose counts inside a box with these hints. Names mislead, so it is never nothing. */
+/** How many hundredths of its prose count inside a box with these hints. Names mislead, so it is never nothing. */
 function trustIn(hints: number): number {
-  if (hints & (Hint.Chrome | Hint.Consent | Hint.Comments)) return 0.15;
-  return hints & (Hint.Margin | Hint.Caption) ? 0.3 : hints & ~Hint.Reviews ? 0.6 : 1;
+  if (hints & (Hint.Chrome | Hint.Consent | Hint.Comments)) return 15;
+  return hints & (Hint.Margin | Hint.Caption) ? 30 : hints & ~Hint.Reviews ? 60 : 100;
 }
+
+let outlines = 0;
 
 export class Outline {
   /** In document order. The first is the whole page. */
@@ -117,12 +123,13 @@ export class Outline {
   /** The box in which paragraphs stand thickest: the main text, or a part of it. */
   core: Box;
   /** Each name once. */
-  readonly names = new Set<Name>();
+  readonly names: Name[] = [];
   /** Those that were dropped before. */
   readonly buttons: Element[];
   readonly #root: Element;
   readonly #heading: Element | undefined;
   readonly #folds: ReadonlySet<Element>;
+  readonly #serial = ++outlines;
   #coreScore = 0;
 
   /** The tree must be measured. */
@@ -131,43 +138,56 @@ export class Outline {
     this.#root = root;
     this.#heading = findHeadline(root, titles);
     this.#folds = folds;
-    const page = new Box(root, undefined, this, [], 0, 0);
+    const page = new Box(root, undefined, this, NO_NAMES, 0, 0);
     this.core = page;
-    this.#fill(page, 1);
+    this.#fill(page, 100);
   }
 
-  /** Reads what is inside a box, and returns its score as the core. */
+  /** Reads what is inside a box, and returns its score as the core. Whole numbers, unlike others, take no memory. */
   #fill(box: Box, trust: number): number {
     const { element } = box;
     if (element === this.#heading) this.headline = box;
-    const score = trust * ownProse(element) + this.#read(element, box, trust, (box.marks & Mark.Link) !== 0);
+    const score =
+      Math.floor(trust * ownProse(element)) + this.#read(element.at, box, trust, (box.marks & Mark.Link) !== 0);
     box.end = this.blocks.length;
     if (score > this.#coreScore && !GROUPS[element.tag]) {
       this.core = box;
       this.#coreScore = score;
     }
     const isParagraph = element.loose > element.size / 2 && element.size < 1500;
-    return isParagraph || GROUPS[element.tag] || element.tag === Tag.Td || element.size === box.parent?.element.size
-      ? score
-      : score * DECAY;
+    const passesWhole =
+      isParagraph || GROUPS[element.tag] || element.tag === Tag.Td || element.size === box.parent?.element.size;
+    // Half of it reaches a parent that holds other things too.
+    return passesWhole ? score : score >> 1;
   }
 
-  #read({ tree, at: parent, end }: Element, box: Box, trust: number, isInLink: boolean): number {
+  #read(parent: number, box: Box, trust: number, isInLink: boolean): number {
+    const { tree } = this.#root;
     const { words } = tree;
     let score = 0;
-    for (let at = parent + Size.ElementWords; at < end; at = words[at + Field.End]!) {
+    for (let at = parent + Size.ElementWords, end = words[parent + Field.End]!; at < end; at = words[at + Field.End]!) {
       const size = words[at + Field.Size]!;
-      if (words[at + Field.Tag] === 0) {
+      const tag = words[at + Field.Tag]!;
+      if (tag === 0) {
         if (size === 0) continue;
-        box.texts.push(at);
+        if (box.texts === NO_TEXTS) box.texts = [at];
+        else box.texts.push(at);
         this.#addText(box, size, isInLink);
       } else if (words[at + Field.Flags]! & Flag.Dropped) continue;
       else if (words[at + Field.Flags]! & Flag.Sealed) {
         box.hasFormula = true;
         this.#addText(box, size, isInLink);
-      } else if (size > 0) score += this.#enter(tree.elementAt(at), box, trust, isInLink);
-      else if (words[at + Field.Holds]! & HOLDS.image)
-        this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
+      } else if (size === 0) {
+        if (words[at + Field.Holds]! & HOLDS.image)
+          this.pictures.push({ element: tree.elementAt(at), next: this.blocks.length });
+      } else if (
+        TRAITS[tag]! & Trait.Block ||
+        words[at + Field.Loose] !== size ||
+        size >= HOVER_CARD_SIZE ||
+        mayBeNamed(tree, at, tag)
+      )
+        score += this.#enter(tree.elementAt(at), box, trust, isInLink);
+      else this.#read(at, box, trust, isInLink || words[at + Field.Linked] === size);
     }
     return score;
   }
@@ -179,19 +199,24 @@ export class Outline {
   }
 
   #enter(element: Element, around: Box, trust: number, isInLink: boolean): number {
-    const names: Name[] = [];
     const isPage = element.tag === Tag.Body || element.tag === Tag.Html;
-    let hints = isPage ? 0 : readNames(element, names);
+    const names = isPage ? NO_NAMES : namesOf(element);
+    let hints = hintsOf(element, names);
     if (isHoverCard(element, around.element)) {
       element.dropped = true;
       return 0;
     }
     if (hints !== 0) hints = this.#credible(hints, element, around);
     if (hints === 0 && !(TRAITS[element.tag]! & Trait.Block) && element.loose === element.size) {
-      if (names.length > 0 && 2 * element.size >= around.element.loose) around.names.push(...names);
-      return this.#read(element, around, trust, isInLink || element.linked === element.size);
+      if (2 * element.size >= around.element.loose && around.names.length < MAX_NAMES)
+        around.names = joined(around.names, names);
+      return this.#read(element.at, around, trust, isInLink || element.linked === element.size);
     }
-    for (const name of names) this.names.add(name);
+    for (let index = 0; index < names.length; index++) {
+      const name = names[index]!;
+      if (name.lastOutline !== this.#serial) this.names.push(name);
+      name.lastOutline = this.#serial;
+    }
     let marks = (MARKS_BY_TAG[element.tag] ?? 0) | (isInLink ? Mark.Link : 0);
     if (element.holds & HOLDS.landmark && isMainLandmark(element)) marks |= Mark.Landmark;
     // What is streamed stands after the landmark that it is meant for.
@@ -199,8 +224,11 @@ export class Outline {
     if (element.isHeading) marks |= Mark.Heading;
     if (element.gloss?.callout !== undefined || (element.tag === Tag.Table && tableGrid(element)))
       marks |= Mark.Exhibit;
-    if (this.#folds.has(element)) marks |= Mark.Folded;
-    return this.#fill(new Box(element, around, this, names, hints, marks), trust * trustIn(hints));
+    if (this.#folds.size > 0 && this.#folds.has(element)) marks |= Mark.Folded;
+    return this.#fill(
+      new Box(element, around, this, names, hints, marks),
+      hints === 0 ? trust : Math.ceil((trust * trustIn(hints)) / 100),
+    );
   }
 
   /** Those of an element's hints that its place does not prove wrong. */
@@ -220,7 +248,7 @@ const isLink = ({ tag, size }: Element): boolean => tag === Tag.A && size > 0;
 
 /** A run of long links with no words between them, tucked into a sentence: a card that opens under the pointer. */
 function isHoverCard(element: Element, block: Element): boolean {
-  if (element.name !== "span" || element.linked < element.size || element.size < 100) return false;
+  if (element.tag !== Tag.Span || element.linked < element.size || element.size < HOVER_CARD_SIZE) return false;
   return block.loose - block.looseLinked > 40 && element.kept.filter(isLink).length > 2;
 }
 
