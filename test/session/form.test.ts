@@ -51,6 +51,70 @@ test.each<[string, (path: string) => Reply]>([
   expect(summary).toMatchObject({ ending: "complete", faults: [], signIns: 6, refusedPages: undefined });
 });
 
+const TERMS = `<p>${"Use of this system is monitored. ".repeat(30)}</p>`;
+
+test.each<[string, Partial<Club>]>([
+  ["by a redirect", {}],
+  ["by a login page", { refusal: () => html("Members", fields()) }],
+])("a page whose own address speaks of signing in is not lost to a refusal %s", async (_, given) => {
+  const paths = ["/docs/auth/tokens", "/help/login", "/sso/setup"];
+  const more = Object.fromEntries(paths.map((path) => [path, story(path)]));
+  const { pages, web } = await crawlClub({ ...given, more, pages: 0, lifetime: 1 });
+  expect(paths.map((path) => pages.get(web.url(path))?.title)).toEqual(paths.map((path) => `Story ${path}`));
+});
+
+test("a login page with much text and no telling word is known by its look", async () => {
+  const form = html("Acme", TERMS + fields());
+  const refusal = () => html("Acme", `<p>Your time is up.</p>${TERMS}${fields()}`);
+  const more = { "/box": html("Herons", `<p>${"They wade. ".repeat(60)}</p>${fields()}`) };
+  const { pages, summary, web } = await crawlClub({ form, refusal, more, lifetime: 3 });
+  expect(times(5, (index) => pages.get(web.url(`/p/${index}`))?.title)).toEqual(times(5, (at) => `Story /p/${at}`));
+  expect([pages.get(web.url("/box"))?.title, summary.refusedPages]).toEqual(["Herons", undefined]);
+});
+
+test.each([
+  ["private", {}],
+  ["public", { "/": story("home", ["/bye", ...times(20, (index) => `/p/${index}`)]) }],
+])("a link that ends the session under a name of its own costs no page, with a %s home page", async (_, open) => {
+  const more = { "/bye": moved("/login", 302, { "set-cookie": "sid=; Max-Age=0" }) };
+  const { pages, summary, web } = await crawlClub({ more, open, pages: 20 }, { perHost: 1, order: "bfs" });
+  expect(times(20, (index) => pages.get(web.url(`/p/${index}`))?.status)).toEqual(times(20, () => 200));
+  expect(summary).toMatchObject({ ending: "complete", signIns: 3, refusedPages: 1 });
+});
+
+test("a site that stops giving sessions, and does not say so, ends the run", async () => {
+  const open: Club["open"] = {};
+  const refusal = () => {
+    open["/login"] = (request, response) => response.end(request.method === "POST" ? "Thanks" : fields());
+    return moved("/login");
+  };
+  const { summary } = await crawlClub({ open, refusal, pages: 30, lifetime: 4 });
+  expect(summary).toMatchObject({ ending: "signed-out", signIns: 3, status: { fetched: 4 } });
+});
+
+test.each<[string, Reply]>([
+  ["the same long page at another address", html("Acme", `<p>No entry.</p>${TERMS}${fields("/try")}`)],
+  ["a dialog and a script that goes back", "<script>alert('No entry.'); location.href = '/login';</script>"],
+  ["a refresh that goes back", '<meta http-equiv="refresh" content="2; url=/login"><p>No entry.</p>'],
+  ["a 404", { status: 404, body: "<p>No entry.</p>" }],
+])("a wrong password on a site with public pages is told by %s", async (_, answer) => {
+  const open = { "/": story("home"), "/try": answer };
+  const { summary, web } = await crawlClub({ form: html("Acme", TERMS + fields("/try")), open });
+  expect(summary.signInError).toContain('did not take the name and password. It says: "No entry."');
+  expect(web.count("/try")).toBe(1);
+});
+
+test("a refresh after the form is followed to where the session is given", async () => {
+  const open = {
+    "/try": '<meta http-equiv="refresh" content="0; url=/finish?ticket=7">',
+    "/finish?ticket=7": { headers: { "set-cookie": "pass=1" }, body: '<p hidden><input name="otp"></p>Welcome' },
+    "/": story("home"),
+  };
+  const { summary, web } = await crawlClub({ form: fields("/try"), open });
+  expect(summary.ending).toBe("complete");
+  expect(web.requests.find(({ path }) => path === "/")?.headers.cookie).toContain("pass=1");
+});
+
 test("pages that this user may not see cost few sign-ins, and are stored as they answer", async () => {
   const more = Object.fromEntries(times(60, (index) => [`/staff/${index}`, { status: 401 }]));
   const { summary, pages, web } = await crawlClub({ more }, { perHost: 2 });

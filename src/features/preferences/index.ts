@@ -17,11 +17,7 @@ interface Echo {
 }
 
 const parametersOf = (url: string): URLSearchParams => new URLSearchParams(/\?([^#]*)/.exec(url)?.[1]);
-const wordsOf = (text: string): string =>
-  ` ${text
-    .toLowerCase()
-    .match(/[\p{L}\p{N}]+/gu)
-    ?.join(" ")} `;
+const wordsOf = (text: string): string => ` ${(text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ")} `;
 
 function repeats(line: string, parameter: string, value: string): boolean {
   const pair = wordsOf(unescaped(line.split(";", 1)[0]!));
@@ -37,18 +33,20 @@ function repeats(line: string, parameter: string, value: string): boolean {
 class Preferences implements Feature {
   /** By origin and parameter: the one value that is known, or null for several. */
   readonly #values = new Lru<string, string | null>(MAX_PARAMETERS);
-  /** Of those, the ones whose cookie has been kept. */
-  readonly #kept = new Lru<string, true>(MAX_PARAMETERS);
+  /** Of those, the ones whose cookie has been kept: on trial, or for good. */
+  readonly #kept = new Lru<string, "trial" | "meant">(MAX_PARAMETERS);
   readonly #held = new WeakMap<PageRequest, Echo[]>();
 
   /** What a seed or the site's own redirect chooses is meant. */
-  beforeFetch({ url, flags, chain }: CrawlUrl, request: PageRequest): void {
-    if (!url.includes("?") || flags & LinkFlag.Seed || chain) return;
+  beforeFetch({ url, origin, flags, chain }: CrawlUrl, request: PageRequest): void {
+    if (!url.includes("?")) return;
+    const isMeant = Boolean(flags & LinkFlag.Seed || chain);
     request.onCookie = (line, keep) => {
       const echoes = [...parametersOf(url)]
         .filter(([parameter, value]) => repeats(line, parameter, value))
         .map(([parameter, value]) => ({ line, parameter, value, keep }));
-      if (echoes.length === 0) keep(line);
+      for (const { parameter } of isMeant ? echoes : []) this.#kept.set(`${origin} ${parameter}`, "meant");
+      if (isMeant || echoes.length === 0) keep(line);
       else this.#held.set(request, [...(this.#held.get(request) ?? []), ...echoes]);
     };
   }
@@ -67,8 +65,10 @@ class Preferences implements Feature {
       const key = `${origin} ${parameter}`;
       if (!switching.has(line)) {
         keep(line);
-        this.#kept.set(key, true);
-      } else if (this.#kept.get(key)) {
+        // A cookie with a token in it may be the session, which must not be taken back.
+        if (!this.#kept.get(key) && !wordsOf(line.split(";", 1)[0]!).split(" ").some(isToken))
+          this.#kept.set(key, "trial");
+      } else if (this.#kept.get(key) === "trial") {
         keep(`${line}; Max-Age=0`);
         this.#kept.delete(key);
       }

@@ -34,3 +34,23 @@ test.each([
   const routes = { "/": story("home", path), [path]: setting(cookie, story("inside", link, "/last")) };
   expect(await cookiesAtLast(routes)).toBe(cookie);
 });
+
+test("a seed's choice outlasts links that repeat it and that change it", async () => {
+  const routes = {
+    "/?lang=de": setting("lang=de", story("Start", "/a?lang=de")),
+    "/a?lang=de": setting("lang=de", story("a", "/b")),
+    "/b": story("b", "/b?lang=en"),
+    "/b?lang=en": setting("lang=en", story("English", "/last")),
+  };
+  expect(await cookiesAtLast(routes, "/?lang=de")).toBe("lang=de");
+});
+
+test("a session that happens to repeat a parameter is not taken back", async () => {
+  const session = "session=user:ann:9f3a7c1e5b2d4f60";
+  const routes = {
+    "/": story("home", "/posts?user=ann"),
+    "/posts?user=ann": setting(session, story("posts", "/photos?user=ann")),
+    "/photos?user=ann": setting(session, story("photos", "/photos?user=bob", "/last")),
+  };
+  expect(await cookiesAtLast(routes)).toBe(session);
+});

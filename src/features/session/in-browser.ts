@@ -10,8 +10,9 @@ import { headersForBrowser, type PausedRequest, pageRequestOf, showsSecrets } fr
 import { STORAGE_ITEMS } from "../../net/browser/web-storage.js";
 import { originOf } from "../../url/key.js";
 import { ALERT, CODE_FIELD, NAME_FIELD, SIGN_IN, SIGN_UP } from "./login-page.js";
+import { shown } from "./refusals.js";
 import type { Attempt } from "./sign-in.js";
-import { foreignForm, type Reply, SignInError, shown, type Visitor, Withheld } from "./visitor.js";
+import { foreignForm, type Reply, SignInError, type Visitor, Withheld } from "./visitor.js";
 
 interface Setup {
   executable: string;

@@ -18,7 +18,8 @@ const MAX_PATIENCE = 512;
  * Signs in before the first page, and again when pages are refused. A page that this user may not see is refused just
  * as any page is when the session has ended, so each is tried in a new session before its refusal is believed.
  *
- * Invariant: the password is sent again only if the last session has fetched a page, so a wrong one is tried once.
+ * Invariant: the password is sent again only if one of the last two sessions has fetched a page, and the first always
+ * must. So a wrong one is tried once.
  */
 export class Keeper extends Session {
   readonly #login: Login;
@@ -29,7 +30,7 @@ export class Keeper extends Session {
   #step: Promise<SignInError | undefined> | undefined;
   /** Their responses may yet set a cookie, which would spoil a sign-in. */
   readonly #underWay = new Set<CrawlUrl>();
-  #onQuiet: (() => void) | undefined;
+  readonly #onQuiet: (() => void)[] = [];
   /** Refused since the last step. Until the next is due, they stay taken. */
   readonly #refused: CrawlUrl[] = [];
   /** Refused in an earlier session, and refused for good. */
@@ -42,6 +43,9 @@ export class Keeper extends Session {
   #hasHelped = false;
   /** A page that this user may see, and if possible one that nobody else may. */
   #witness: { url: string; isPrivate: boolean } | undefined;
+  /** Refused again as the first page of a session. It may be what ends sessions, as a sign-out by another name does. */
+  #suspect: { key: string; setsCookie: boolean } | undefined;
+  #hasSuspected = false;
   #outages = 0;
   #evidence = "";
   #isOver = false;
@@ -53,7 +57,7 @@ export class Keeper extends Session {
     const { fetcher, cookies, extraRules } = plan;
     this.#login = login;
     this.#signIn = new SignIn({ login, requester, settings, scope, fetcher, cookies: cookies!, extraRules }, choice);
-    requester.stopped.addEventListener("abort", () => this.#onQuiet?.());
+    requester.stopped.addEventListener("abort", () => this.#wake());
   }
 
   get limit(): Ending | undefined {
@@ -61,7 +65,9 @@ export class Keeper extends Session {
   }
 
   prepare(queue: OriginQueue): Promise<void> | undefined {
-    if (!this.#isDue || !this.#login.sessionFor.has(queue.origin)) return undefined;
+    if (!this.#login.sessionFor.has(queue.origin)) return undefined;
+    // A renewed session is asked for one page at a time until it has worked, so that a page that ends it is known.
+    if (!this.#isDue) return this.#summary.signIns > 1 && !this.#hasWorked ? this.#quiet() : undefined;
     this.#step ??= this.#takeStep().finally(() => {
       this.#step = undefined;
     });
@@ -77,7 +83,7 @@ export class Keeper extends Session {
   }
 
   release(entry: CrawlUrl): void {
-    if (this.#underWay.delete(entry) && this.#underWay.size === 0) this.#onQuiet?.();
+    if (this.#underWay.delete(entry) && this.#underWay.size === 0) this.#wake();
   }
 
   onIdle(): boolean {
@@ -93,14 +99,16 @@ export class Keeper extends Session {
     return this.#summary;
   }
 
-  protected onRefusal(entry: CrawlUrl, evidence: string): boolean {
+  protected onRefusal(entry: CrawlUrl, evidence: string, setsCookie: boolean): boolean {
     if (!this.#login.sessionFor.has(entry.origin)) return false;
     if (this.#forbidden.delete(entry.key)) {
       this.#summary.refusedPages++;
       return false;
     }
-    // It must be among the first of the next session, however short that is.
-    entry.priorityClass = Math.max(entry.priorityClass, PriorityClass.Urgent);
+    const isSuspect = !this.#hasWorked && this.#refused.length === 0 && this.#retried.has(entry.key);
+    if (isSuspect) this.#suspect = { key: entry.key, setsCookie };
+    // Any other must be among the first of the next session, however short that is.
+    entry.priorityClass = isSuspect ? PriorityClass.Doubtful : Math.max(entry.priorityClass, PriorityClass.Urgent);
     this.#evidence = evidence;
     this.#refused.push(entry);
     if (this.#isDue) this.run.frontier.giveBack(entry);
@@ -111,9 +119,18 @@ export class Keeper extends Session {
   protected onSuccess({ url, key, origin }: CrawlUrl): void {
     if (!this.#login.sessionFor.has(origin)) return;
     const isPrivate = this.#retried.delete(key);
-    this.#hasWorked = true;
+    [this.#hasWorked, this.#suspect] = [true, undefined];
     if (isPrivate) [this.#hasHelped, this.#patience] = [true, 1];
     if (isPrivate || !this.#witness?.isPrivate) this.#witness = { url: withoutRoute(url), isPrivate };
+  }
+
+  /** Undefined if no page is under way. */
+  #quiet(): Promise<void> | undefined {
+    return this.#underWay.size > 0 ? new Promise((resolve) => this.#onQuiet.push(resolve)) : undefined;
+  }
+
+  #wake(): void {
+    for (const resolve of this.#onQuiet.splice(0)) resolve();
   }
 
   #becomeDue(): void {
@@ -124,11 +141,7 @@ export class Keeper extends Session {
   /** Returns what has kept the site from answering, if anything has. */
   async #takeStep(): Promise<SignInError | undefined> {
     const { stopped } = this.run.requester;
-    if (this.#underWay.size > 0) {
-      await new Promise<void>((resolve) => {
-        this.#onQuiet = resolve;
-      });
-    }
+    await this.#quiet();
     try {
       await this.#judgeRefusals();
       if (this.#isOver) return undefined;
@@ -136,7 +149,9 @@ export class Keeper extends Session {
         await this.#signIn.perform();
         this.#summary.signIns++;
         this.#needsSession = this.#hasWorked = this.#hasHelped = false;
+        this.look = this.#signIn.look;
       }
+      await this.#judgeSuspect();
       this.#isDue = false;
       this.#outages = 0;
     } catch (error) {
@@ -151,17 +166,35 @@ export class Keeper extends Session {
 
   /** A refusal is believed if a new session has not helped, while that session still gets other pages. */
   async #judgeRefusals(): Promise<void> {
+    if (this.#refused.length === 0) return;
     const doubted = this.#refused.filter(({ key }) => !this.#hasWorked || (!this.#hasHelped && this.#retried.has(key)));
-    if (doubted.length > 0 && this.#witness && (await this.#signIn.reaches(this.#witness.url))) {
+    // A witness that anybody may see proves nothing against a page that seems to have taken the cookie away.
+    const isUnsure = this.#suspect?.setsCookie && !this.#hasSuspected && !this.#witness?.isPrivate;
+    if (doubted.length > 0 && !isUnsure && (await this.#reachesWitness())) {
       for (const { key } of doubted) this.#forbidden.add(key);
-      this.#hasWorked = true;
+      [this.#hasWorked, this.#suspect] = [true, undefined];
       this.#patience = Math.min(4 * this.#patience, MAX_PATIENCE);
     }
     const open = this.#refused.splice(0).filter(({ key }) => !this.#forbidden.has(key));
     if (open.length === 0) return;
     for (const { key } of open) this.#retried.add(key);
     this.#needsSession = true;
-    if (this.#hasWorked) return;
+    if (!this.#hasWorked && !this.#suspect) this.#giveUp();
+  }
+
+  /** If a session works before the suspect is asked for, then the suspect has ended the last one. */
+  async #judgeSuspect(): Promise<void> {
+    if (!this.#suspect) return;
+    if (!(await this.#reachesWitness())) return this.#giveUp();
+    this.#forbidden.add(this.#suspect.key);
+    [this.#hasWorked, this.#hasSuspected, this.#suspect] = [true, true, undefined];
+  }
+
+  async #reachesWitness(): Promise<boolean> {
+    return this.#witness !== undefined && this.#signIn.reaches(this.#witness.url);
+  }
+
+  #giveUp(): void {
     const advice = "Check the name and the password, or sign in by hand with `dragline login`.";
     const signInError = `the form was sent, but ${this.#evidence}.${this.#signIn.lastWords} ${advice}`;
     this.#end({ signedOut: this.#evidence, signInError });

@@ -59,7 +59,7 @@ test.each([
   [false, "a form that signs up", form(`${FIELDS}<button>Register</button>`)],
   [false, "a post behind a password", form("<input type=password name=p>")],
 ])("%s: %s is a login page", (isLogin, _, html) => {
-  expect(read(html).isLogin).toBe(isLogin);
+  expect(read(html).isLogin()).toBe(isLogin);
 });
 
 test("tells the forms that need their scripts", () => {
@@ -68,4 +68,11 @@ test("tells the forms that need their scripts", () => {
   ).toEqual([false, false, false]);
   const forms = [form(FIELDS), form(FIELDS, "onsubmit=hash()"), form(`<input type=hidden name=csrf>${FIELDS}`)];
   expect(forms.map((html) => read(html).isScripted)).toEqual([false, true, true]);
+});
+
+test("knows a page that asks for the name first when it stands in another's place", () => {
+  const asking = `<h1>Welcome</h1>${form("<label>Your address <input name=email></label><button>Next</button>")}`;
+  const { look } = read(asking);
+  const letter = `<h1>Herons</h1>${form("<input name=email><button>Send me news</button>")}`;
+  expect([`<p>Time is up.</p>${asking}`, letter].map((html) => read(html).isLogin(look))).toEqual([true, false]);
 });

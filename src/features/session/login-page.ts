@@ -1,3 +1,4 @@
+import { refreshUrl } from "../../content/html/attribute-values.js";
 import { type Element, lineage, parseHtml } from "../../content/html/tree.js";
 import { encodeQuery } from "../../content/text/charset.js";
 import { encodingOfLabel } from "../../content/text/encodings.js";
@@ -16,6 +17,9 @@ export const ALERT = /error|alert|invalid|danger|flash|warning/i;
 
 /** A page with more text outside its links has content of its own, unless it calls itself a login page. */
 const BARE_CHARACTERS = 400;
+/** A login page may gain so much text, to say why it is shown. */
+const MESSAGE_CHARACTERS = 200;
+const LINES_COMPARED = 200;
 /** A name, and perhaps a tenant and a captcha. A form with more is for something else. */
 const MAX_TEXT_FIELDS = 3;
 const UNSEEN = /^(?:script|style|template|noscript|svg|head|title|select|textarea)$/;
@@ -27,6 +31,13 @@ interface Form {
   name: Element | undefined;
   password: Element;
   submitter: Element | undefined;
+}
+
+/** What the page of `--login` is known by, in whatever page's place it stands. */
+export interface Look {
+  /** The name of its password field, or of the field for the name if that is asked for first. */
+  field: string;
+  lines: string[];
 }
 
 const typeOf = ({ name, attributes }: Element): string =>
@@ -52,6 +63,13 @@ function textOf(element: Element, isWanted: (inner: Element) => boolean = () => 
     .join("");
   return element.isBlock || element.name === "br" ? `\n${text}\n` : text;
 }
+
+export function linesOf(text = ""): string[] {
+  return text.split("\n").flatMap((line) => line.replace(/\s+/g, " ").trim() || []);
+}
+
+const isVisible = (element: Element): boolean => !lineage(element).some(isHidden);
+const isMargin = ({ name }: Element): boolean => /^(?:nav|header|footer|aside)$/.test(name);
 
 const labelOf = (button: Element): string => `${button.attributes.value ?? ""} ${textOf(button)}`;
 
@@ -85,8 +103,9 @@ export class LoginPage {
     this.form = forms.sort((a, b) => likelihood(b) - likelihood(a))[0];
   }
 
-  /** It asks for a name and a password, and for little else. */
-  get isLogin(): boolean {
+  /** It asks for a name and a password and for little else, or it has the look of a known login page. */
+  isLogin(look?: Look): boolean {
+    if (look && this.#isLike(look)) return true;
     if (!this.form?.name || likelihood(this.form) < 0) return false;
     const headings = [...this.#all("title"), ...this.#all("h1")].map((each) => textOf(each));
     if (isLoginUrl(this.#url) || headings.some((heading) => SIGN_IN.test(heading))) return true;
@@ -94,8 +113,24 @@ export class LoginPage {
     return textOf(this.#root, isContent).replace(/\s+/g, "").length < BARE_CHARACTERS && this.#all("a").length < 20;
   }
 
+  get look(): Look | undefined {
+    const asksForName = (input: Element): boolean =>
+      /^(?:text|email)$/.test(typeOf(input)) && NAME_FIELD.test(namesOf(input)) && !lineage(input).some(isMargin);
+    const field = (this.form?.password ?? this.#fields.find(asksForName))?.attributes.name;
+    return field ? { field, lines: this.#lines.slice(0, LINES_COMPARED) } : undefined;
+  }
+
+  /** It is that page again, but for a message or so. */
+  #isLike({ field, lines }: Look): boolean {
+    if (!this.#fields.some(({ attributes }) => attributes.name === field)) return false;
+    const [own, known] = [new Set(this.#lines.slice(0, LINES_COMPARED)), new Set(lines)];
+    const beyond = (some: Set<string>, others: Set<string>): number =>
+      [...some].filter((line) => !others.has(line)).join("").length;
+    return beyond(own, known) < MESSAGE_CHARACTERS && beyond(known, own) <= lines.join("").length / 4;
+  }
+
   get asksForCode(): boolean {
-    return this.#all("input").some((input) => typeOf(input) !== "hidden" && CODE_FIELD.test(namesOf(input)));
+    return this.#fields.some((input) => CODE_FIELD.test(namesOf(input)));
   }
 
   get words(): { alerts: string; text: string } {
@@ -103,8 +138,9 @@ export class LoginPage {
       (each) =>
         ALERT.test(`${each.role} ${each.className} ${each.attributes.id}`) && !/^(?:html|body)$/.test(each.name),
     );
-    const shown = alerts.filter((each) => !lineage(each).some(isHidden));
-    return { alerts: shown.map((each) => textOf(each)).join("\n"), text: textOf(this.#root) };
+    const shown = alerts.filter(isVisible).map((each) => textOf(each));
+    const dialog = this.#isBare ? this.#inScripts(/\balert\(\s*(["'])(.*?)\1\s*\)/)?.[2] : undefined;
+    return { alerts: [...shown, dialog].join("\n"), text: textOf(this.#root) };
   }
 
   /** Whether the form can be sent as it stands. */
@@ -120,14 +156,29 @@ export class LoginPage {
     const lacksToken = (control: Element): boolean =>
       typeOf(control) === "hidden" && !control.attributes.value && /token|[cx]srf|hash|nonce/i.test(namesOf(control));
     if (element?.attributes.onsubmit || submitter?.attributes.onclick || controls.some(lacksToken)) return true;
-    return this.#scriptsMatch(/\.onsubmit\b|\(\s*["']submit["']|\.submit\(/);
+    return this.#inScripts(/\.onsubmit\b|\(\s*["']submit["']|\.submit\(/) !== undefined;
+  }
+
+  get hasScripts(): boolean {
+    return this.#all("script").length > 0;
+  }
+
+  /** Where it sends the user by a refresh or a script, if it does little else. */
+  get onward(): string | undefined {
+    if (!this.#isBare) return undefined;
+    const refresh = this.#all("meta").find(({ attributes }) => /^refresh$/i.test(attributes["http-equiv"] ?? ""));
+    const written =
+      refreshUrl(refresh?.attributes.content ?? "") ??
+      this.#inScripts(/\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*(["'])([^"']+)\1\s*(?:[;)}\n]|$)/)?.[2];
+    const url = written && URL.parse(written, this.#url);
+    return url && /^https?:$/.test(url.protocol) ? serialise(url) : undefined;
   }
 
   /** Whether it has a script finish the sign-in: by keeping a token, or by posting one on. */
   get goesOn(): boolean {
-    if (textOf(this.#root).trim().length > BARE_CHARACTERS) return false;
+    if (!this.#isBare) return false;
     const onLoad = this.#all("body")[0]?.attributes.onload ?? "";
-    return /submit\(/.test(onLoad) || this.#scriptsMatch(/(?:local|session)Storage|document\.cookie|\.submit\(/);
+    return /submit\(/.test(onLoad) || Boolean(this.#inScripts(/(?:local|session)Storage|document\.cookie|\.submit\(/));
   }
 
   /** The request with which a browser would send the form, if it `isPostable`. */
@@ -180,8 +231,23 @@ export class LoginPage {
     return this.form?.submitter?.attributes[`form${name}`] ?? this.form?.element?.attributes[name];
   }
 
-  #scriptsMatch(pattern: RegExp): boolean {
-    return this.#all("script").some(({ onlyText }) => pattern.test(onlyText ?? ""));
+  get #isBare(): boolean {
+    return linesOf(textOf(this.#root)).join("").length <= BARE_CHARACTERS;
+  }
+
+  get #lines(): string[] {
+    return linesOf(textOf(this.#root, (inner) => !isMargin(inner)));
+  }
+
+  /** The inputs that a reader sees. */
+  get #fields(): Element[] {
+    return this.#all("input").filter((input) => typeOf(input) !== "hidden" && isVisible(input));
+  }
+
+  #inScripts(pattern: RegExp): RegExpExecArray | undefined {
+    return this.#all("script")
+      .map(({ onlyText }) => pattern.exec(onlyText ?? "") ?? undefined)
+      .find(Boolean);
   }
 
   #all(tag: string): Element[] {

@@ -12,6 +12,11 @@ export interface Answer {
   isLoginPage?: boolean;
 }
 
+/** A query may hold a token, or the password itself. */
+export function shown(url: string): string {
+  return url.split(/[?#;]/, 1)[0]!;
+}
+
 /** Whether a URL is the one of `--login`, with whatever it adds. */
 export function isAt(url: string, login: string | undefined): boolean {
   if (!login || originOf(url) !== originOf(login)) return false;
@@ -32,8 +37,11 @@ function asksBack(location: string, from: string): boolean {
 /** How a response asks for a login, if it does. */
 export function refusalIn({ url, status, location, isLoginPage }: Answer, login?: string): string | undefined {
   if (status === 401) return "answers 401";
-  if (!(location || isLoginPage) || isLoginUrl(url)) return undefined;
-  if (!location) return "answers with a login page";
-  const toLogin = isLoginUrl(location) || asksBack(location, url) || isAt(location, login);
-  return toLogin ? `redirects to the login page ${location.split("?")[0]}` : undefined;
+  if (!(location || isLoginPage)) return undefined;
+  // A page about signing in has such a name too. Only a run that knows the real one, and can ask again, doubts them.
+  const isNamedSo = isLoginUrl(url);
+  if (isNamedSo && isAt(url, login)) return undefined;
+  if (!location) return isNamedSo && !login ? undefined : "answers with a login page";
+  const toLogin = (isLoginUrl(location) && !isNamedSo) || asksBack(location, url) || isAt(location, login);
+  return toLogin ? `redirects to the login page ${shown(location)}` : undefined;
 }

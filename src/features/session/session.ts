@@ -10,6 +10,7 @@ import { targetOf } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { isLoginUrl } from "../../url/shapes.js";
 import type { SessionSummary } from "./index.js";
+import type { Look } from "./login-page.js";
 import { reader } from "./reader.js";
 import { isAt, refusalIn, WAY_BACK } from "./refusals.js";
 
@@ -28,13 +29,14 @@ const ACCOUNT_PAGE = /passw|forgot|regist|sign[-_]?up|recover|reset/i;
 /** Keeps login pages from being stored as the site. What a refusal leads to depends on whether the run can sign in. */
 export abstract class Session implements Feature<SessionSummary> {
   protected readonly run: RunContext;
+  protected look: Look | undefined;
 
   constructor(run: RunContext) {
     this.run = run;
   }
 
   /** Whether the page is kept back. Its URL then stays taken. */
-  protected abstract onRefusal(entry: CrawlUrl, evidence: string): boolean;
+  protected abstract onRefusal(entry: CrawlUrl, evidence: string, setsCookie: boolean): boolean;
   protected abstract onSuccess(entry: CrawlUrl): void;
 
   /** A crawl that gets credentials asks again for what it was refused without them. */
@@ -52,7 +54,7 @@ export abstract class Session implements Feature<SessionSummary> {
 
   beforeParse({ flags }: CrawlUrl, job: ParseJob): undefined {
     if (job.response.sentCredentials || flags & (LinkFlag.Seed | LinkFlag.Login) || this.run.seen.pages < FIRST_PAGES)
-      addReader(job, reader, undefined);
+      addReader(job, reader, this.look);
   }
 
   beforeRecord(outcomes: Outcome[]): Outcome[] {
@@ -69,7 +71,7 @@ export abstract class Session implements Feature<SessionSummary> {
     if (leadsThere && entry.flags & LinkFlag.Seed) this.run.commits.saveValue(SUSPECTED, true);
   }
 
-  #holds({ entry, response: { status, sentCredentials, requestHead }, parsed }: Fetched): boolean {
+  #holds({ entry, response: { status, sentCredentials, requestHead, responseHead }, parsed }: Fetched): boolean {
     if (!sentCredentials || entry.auxiliary) return false;
     const login = this.run.plan.login?.url;
     // A refresh, a script or a lone link sends the user there as well as a redirect does.
@@ -79,7 +81,7 @@ export abstract class Session implements Feature<SessionSummary> {
     // A form is no verdict on an Authorization header: a site behind one may have a login of its own.
     const isLoginPage = readingOf(parsed, reader) && (login !== undefined || !/^authorization:/im.test(requestHead));
     const refusal = refusalIn({ url: entry.url, status, location, isLoginPage }, login);
-    if (refusal) return this.onRefusal(entry, `${entry.url} ${refusal}`);
+    if (refusal) return this.onRefusal(entry, `${entry.url} ${refusal}`, /^set-cookie:/im.test(responseHead));
     if ((status < 300 || status === 304) && !isLoginPage) this.onSuccess(entry);
     return false;
   }

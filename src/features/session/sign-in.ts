@@ -6,9 +6,10 @@ import { findBrowser, HOW_TO_GET_A_BROWSER } from "../../net/browser/find.js";
 import { userAgentOf } from "../../net/identity.js";
 import { originOf, pathOf } from "../../url/key.js";
 import { redirectTarget } from "../../url/redirects.js";
-import { LoginPage } from "./login-page.js";
-import { isAt, refusalIn } from "./refusals.js";
-import { foreignForm, type Gates, type Reply, SignInError, shown, Visitor } from "./visitor.js";
+import { actionWord, isLoginUrl } from "../../url/shapes.js";
+import { LoginPage, type Look, linesOf } from "./login-page.js";
+import { isAt, refusalIn, shown } from "./refusals.js";
+import { foreignForm, type Gates, type Reply, SignInError, Visitor } from "./visitor.js";
 
 export interface BrowserChoice {
   browser?: string | null;
@@ -37,6 +38,8 @@ function read({ url, headers, body }: Reply): { page: LoginPage; charset: string
 export class SignIn {
   /** What the site said to the last try, as a sentence after a space. It may be empty. */
   lastWords = "";
+  /** Of the login page, if that shows its form without a script. */
+  look: Look | undefined;
   readonly #gates: Gates;
   readonly #choice: BrowserChoice;
   readonly #visitor: Visitor;
@@ -69,7 +72,7 @@ export class SignIn {
   async reaches(url: string): Promise<boolean> {
     const reply = await this.#visitor.send({ url, keepFirst: 1 << 20 });
     const { status } = reply;
-    const answer = { url, status, location: redirectTarget(reply), isLoginPage: read(reply).page.isLogin };
+    const answer = { url, status, location: redirectTarget(reply), isLoginPage: read(reply).page.isLogin(this.look) };
     return refusalIn(answer, this.#gates.login.url) === undefined;
   }
 
@@ -83,26 +86,45 @@ export class SignIn {
         : "";
       throw new SignInError(`${shown(start.url)} answers ${start.status}.${advice}`, isRetryable(start.status));
     }
+    // A field for an address is common, so without a password beside it only a login page's URL vouches for it.
+    if (page.form || isLoginUrl(start.url)) this.look = page.look;
     const wantsBrowser = render === "always" || (page.isScripted && render !== "never");
     if (!page.isPostable || (wantsBrowser && this.#executable)) return this.#inBrowser(start, false);
 
     const request = await page.submission(login, charset);
     if (!login.passwordFor.has(originOf(request.url))) throw foreignForm(originOf(request.url), login);
     this.#visitor.hasPassword = true;
-    const end = await this.#visitor.open(request);
-    const isDirect = end.requestHead.startsWith("POST ");
-    if (isDirect && NOT_ARRIVED.has(end.status))
-      throw new SignInError(`${shown(end.url)} answers ${end.status}.`, true);
-    if (isDirect && NOT_UNDERSTOOD.has(end.status) && this.#executable) return this.#inBrowser(start, false);
-    const next = read(end).page;
-    const words = { before: page.words.text, after: next.words };
+    const answer = await this.#visitor.open(request);
+    const { status } = answer;
+    const isDirect = answer.requestHead.startsWith("POST ");
+    if (isDirect && NOT_ARRIVED.has(status)) throw new SignInError(`${shown(answer.url)} answers ${status}.`, true);
+    const first = read(answer).page;
+    if (isDirect && NOT_UNDERSTOOD.has(status) && page.hasScripts && !first.form && this.#executable)
+      return this.#inBrowser(start, false);
+    if (isDirect && status >= 400) return { result: "refused", before: page.words.text, after: first.words };
+
+    const end = await this.#followOn(answer, first);
+    const next = end === answer ? first : read(end).page;
+    const after = {
+      alerts: `${first.words.alerts}\n${next.words.alerts}`,
+      text: `${first.words.text}\n${next.words.text}`,
+    };
+    const words = { before: page.words.text, after };
     const isBack =
       next.form !== undefined &&
       pathOf(end.url) === pathOf(start.url) &&
       next.form.password.attributes.name === page.form!.password.attributes.name;
-    if ((isDirect && end.status >= 400) || isBack || next.isLogin) return { result: "refused", ...words };
+    if (isBack || next.isLogin(this.look)) return { result: "refused", ...words };
     if (next.asksForCode) return { result: "code" };
     return next.goesOn && this.#executable ? this.#inBrowser(end, true) : { result: "passed", ...words };
+  }
+
+  /** A page that only sends the user on may lead back to the form, or to where a ticket is changed for the session. */
+  async #followOn(reply: Reply, page: LoginPage): Promise<Reply> {
+    const url = page.goesOn ? undefined : page.onward;
+    const { login } = this.#gates;
+    if (!url || !login.sessionFor.has(originOf(url)) || !this.#visitor.isStep(url) || actionWord(url)) return reply;
+    return this.#visitor.open({ url });
   }
 
   get #executable(): string | undefined {
@@ -121,12 +143,12 @@ export class SignIn {
 
   /** The lines that the answer has and the form's page had not: those that are marked as alerts, if any are. */
   #quotation({ before = "", after }: Omit<Attempt, "result">): string {
-    const linesOf = (text = ""): string[] => text.split("\n").map((line) => line.replace(/\s+/g, " ").trim());
-    const known = new Set(["", ...linesOf(before)]);
+    const redactedLines = (text = ""): string[] => linesOf(this.#visitor.redacted(text));
+    const known = new Set(redactedLines(before));
     const news = [after?.alerts, after?.text].map((text) =>
-      [...new Set(linesOf(text))].filter((line) => !known.has(line)),
+      [...new Set(redactedLines(text))].filter((line) => !known.has(line)),
     );
-    const said = withoutUnsafe(this.#visitor.redacted(news.find((lines) => lines.length > 0)?.join(" ") ?? ""));
+    const said = withoutUnsafe(news.find((lines) => lines.length > 0)?.join(" ") ?? "");
     return said && ` It says: "${said.length > LONGEST_QUOTATION ? `${said.slice(0, LONGEST_QUOTATION)}…` : said}"`;
   }
 }

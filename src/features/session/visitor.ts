@@ -11,7 +11,7 @@ import { redirectTarget } from "../../url/redirects.js";
 import { candidateFor, contactRules, judge, loadingRules, type Rule } from "../../url/rules.js";
 import type { Scope } from "../../url/scope.js";
 import { isLoginUrl } from "../../url/shapes.js";
-import { isAt } from "./refusals.js";
+import { isAt, shown } from "./refusals.js";
 
 /** What signing in needs of a run, or of whoever makes requests without one. */
 export interface Gates {
@@ -44,11 +44,6 @@ export class Withheld extends SignInError {
 }
 
 const LARGEST_BODY = 32 << 20;
-
-/** A query may hold a token, or the password itself. */
-export function shown(url: string): string {
-  return url.split(/[?#;]/, 1)[0]!;
-}
 
 export function foreignForm(origin: string, { url }: Login): Withheld {
   const isPlain = url.startsWith("https:") && origin.startsWith("http:");
@@ -84,6 +79,7 @@ export class Visitor {
     const inForm = String(new URLSearchParams({ "": password })).slice(1);
     const spellings = [
       password,
+      password.replace(/\s+/g, " ").trim() || password,
       inForm,
       encodeURIComponent(password.toWellFormed()),
       JSON.stringify(password).slice(1, -1),
@@ -101,6 +97,11 @@ export class Visitor {
     return this.#spellings.reduce((rest, spelling) => rest.replaceAll(spelling, "[redacted]"), text);
   }
 
+  /** Whether a URL may be part of signing in, and not merely where that lands. */
+  isStep(url: string): boolean {
+    return url.includes("?") || isLoginUrl(url) || isAt(url, this.login.url);
+  }
+
   /** Follows redirects as a browser does. After a form, it stops at a hop that is none of the crawl's business. */
   async open(first: SideRequest): Promise<Reply> {
     let request = first;
@@ -108,8 +109,7 @@ export class Visitor {
     for (let hops = 0, url = redirectTarget(reply); url; hops++, url = redirectTarget(reply)) {
       if (hops === LIMITS.redirects) throw new SignInError(`${shown(first.url)} redirects without end.`);
       // Once the session is given, a plain address is a page like any other, and robots.txt may close it.
-      const isStep = url.includes("?") || isLoginUrl(url) || isAt(url, this.login.url);
-      const isLanding = first.method && !isStep && /^set-cookie:/im.test(reply.responseHead);
+      const isLanding = first.method && !this.isStep(url) && /^set-cookie:/im.test(reply.responseHead);
       request = reply.status >= 307 && request.method ? { ...request, url } : { url, skipsRobots: !isLanding };
       try {
         reply = await this.send(request);

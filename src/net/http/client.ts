@@ -42,7 +42,7 @@ export class HttpClient implements Transport, ConnectionOwner {
   }
 
   onIdle(connection: Connection, keepAliveMs: number): void {
-    connection.idleUntil = Date.now() + Math.min(IDLE_MS, keepAliveMs - MARGIN_MS);
+    connection.idleUntil = Date.now() + Math.min(IDLE_MS, Math.max(keepAliveMs - MARGIN_MS, keepAliveMs / 2));
     if (this.#idle.push(connection) > MAX_IDLE) this.#idle[0]!.close();
   }
 
@@ -58,9 +58,10 @@ export class HttpClient implements Transport, ConnectionOwner {
   }
 
   #connectionTo(origin: string): Connection {
-    const now = Date.now();
-    const at = this.#idle.findLastIndex((idle) => idle.origin === origin && idle.idleUntil > now);
-    if (at >= 0) return this.#idle.splice(at, 1)[0]!;
+    const at = this.#idle.findLastIndex((idle) => idle.origin === origin);
+    if (at >= 0 && this.#idle[at]!.idleUntil > Date.now()) return this.#idle.splice(at, 1)[0]!;
+    // The server is not to hold the old ones beside the new one.
+    if (at >= 0) this.#closeOld();
     const connection = new Connection(origin, this.#connector, this);
     this.#open.add(connection);
     return connection;
