@@ -61,6 +61,20 @@ test.each<[string, (records: Buffer[]) => Buffer | Promise<Buffer>]>([
   expect(filesIn(join(site.dir!, "warc"))).toEqual(before);
 });
 
+test("a mirror of an import warns of missing assets only if some are missing", async () => {
+  const site = await tempSite();
+  async function warningsAfter(added: Buffer) {
+    const warnings: string[] = [];
+    await site.import(saved([added]));
+    await site.export("mirror", { out: tempFolder(), onWarning: (message) => warnings.push(message) });
+    return warnings;
+  }
+  expect(await warningsAfter(response(`${A}/`, html('<p>Home</p><img src="/a.png">')))).toEqual([
+    expect.stringContaining("without --assets, and lacks 1 file"),
+  ]);
+  expect(await warningsAfter(response(`${A}/a.png`, "PNG", { headers: { "Content-Type": "image/png" } }))).toEqual([]);
+});
+
 test("a body is taken for what its bytes are, whatever its head says", async () => {
   const chunked = (body: Buffer) =>
     Buffer.concat([Buffer.from(`${body.length.toString(16)};x=y\r\n`), body, Buffer.from("\r\n0\r\n\r\n")]);

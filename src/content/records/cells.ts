@@ -56,8 +56,8 @@ export function wrappersOf(element: Element, slack: number): Element[] {
   return wrappers;
 }
 
-export function isNamedAsPrice(element: Element): boolean {
-  return wrappersOf(element, 40).some((around) =>
+export function isNamedAsPrice(element: Element, slack = 40): boolean {
+  return wrappersOf(element, slack).some((around) =>
     /price|preis|prix|prezzo|preci?o|prijs|\bcost\b/.test(namesOf(around)),
   );
 }
@@ -85,7 +85,7 @@ function cellOf(text: string, element: Element, locale: Locale): Cell {
   if (text.length > PRICE_LENGTH || !/\p{Nd}/u.test(text)) return { text, element, prices: [] };
   const prices = pricesIn(text, locale);
   const bare = prices.length === 0 && barePrice(text, locale);
-  const isPrice = bare && /price(?!.*(?:count|qty|percent))/.test(namesOf(element));
+  const isPrice = bare && isNamedAsPrice(element, 3) && !/count\b|qty|percent/.test(namesOf(element));
   return { text, element, prices: isPrice ? [bare] : prices };
 }
 

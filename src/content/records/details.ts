@@ -24,10 +24,11 @@ const ATTEND = /^(?:(?:buy|get|book) tickets?|tickets?$|register(?: now| here| f
 const PLACE = /^(?:location|where|venue|place|ort|standort|lieu|lugar|ubicación|luogo)$/i;
 
 /** A page that declares several, as a calendar does, is about one only if it has that one's name. */
-function declared(page: Page, type: RegExp): Thing | undefined {
+export function declared(page: Page, type: RegExp): Thing | undefined {
   const things = page.things.filter((thing) => hasType(thing, type));
   const nameOf = (thing: Thing): string => textAt(thing, "headline", "title", "name") ?? "";
-  if (new Set(things.map(nameOf)).size === 1) return page.isAbout(nameOf(things[0]!)) ? things[0] : undefined;
+  if (new Set(things.map(nameOf)).size === 1)
+    return things.find((thing) => page.isAbout(nameOf(thing)) || page.isAt(textAt(thing, "url")));
   return things.find((thing) => shareIn(nameOf(thing), page.title) + shareIn(page.title, nameOf(thing)) > 1.4);
 }
 
@@ -98,13 +99,12 @@ function authorOf(page: Page, thing: Thing | undefined): string | undefined {
   const byline = (): string | undefined => {
     const cells = opening(page).filter(({ text }) => text.length < 50);
     const at = cells.findIndex(({ text, element }) => /^by\b/i.test(text) || /author|byline/.test(namesOf(element)));
-    return cells[at] && (cells[at].text.replace(/^by\b:? ?|,? (?:on|\|) .*/gi, "") || cells[at + 1]?.text);
+    return cells[at] && (cells[at].text.replace(/^(?:\w+ )?by\b:? ?|,? (?:on|\|) .*/gi, "") || cells[at + 1]?.text);
   };
   return textsAt(thing, "author").join(", ") || (page.declared.metadata.author ?? byline());
 }
 
-export function readRecipe(page: Page): Fields | undefined {
-  const thing = declared(page, /^Recipe$/);
+function readRecipe(page: Page, thing: Thing | undefined): Fields | undefined {
   const ingredients =
     [...textsAt(thing, "recipeIngredient"), ...textsAt(thing, "ingredients")].join("\n") || section(page, INGREDIENTS);
   if (!thing && !/^\d/m.test(ingredients ?? "")) return undefined;
@@ -126,8 +126,7 @@ export function readRecipe(page: Page): Fields | undefined {
   });
 }
 
-export function readJob(page: Page): Fields | undefined {
-  const thing = declared(page, /^JobPosting$/);
+function readJob(page: Page, thing: Thing | undefined): Fields | undefined {
   const says = (words: RegExp): Cell[] => page.cells.filter(({ text }) => text.length < 40 && words.test(text));
   const parts = thing ? [] : says(JOB_PARTS).map(({ text }) => text);
   const isShown = parts.length >= 2 && new Set(parts).size === parts.length && says(APPLY).length > 0;
@@ -151,8 +150,7 @@ export function readJob(page: Page): Fields | undefined {
   });
 }
 
-export function readEvent(page: Page): Fields | undefined {
-  const thing = declared(page, /Event$|^Festival$/);
+function readEvent(page: Page, thing: Thing | undefined): Fields | undefined {
   const when = /^(?:when|date|starts?|date (?:and|&) time|wann|datum|fecha)$/i;
   if (!thing && !page.cells.some(({ text }) => ATTEND.test(text))) return undefined;
   const location = placeAt(thing, "location") ?? page.labelled(PLACE);
@@ -174,6 +172,13 @@ export function readEvent(page: Page): Fields | undefined {
     availability: offer.availability,
   });
 }
+
+/** Each type of record, with its types in schema.org. */
+export const READERS = [
+  { type: "recipe", declaredAs: /^Recipe$/, read: readRecipe },
+  { type: "job", declaredAs: /^JobPosting$/, read: readJob },
+  { type: "event", declaredAs: /Event$|^Festival$/, read: readEvent },
+] as const;
 
 /** The length of the paragraphs that are in no menu and no link. */
 export function proseOf({ cells }: Page, isLeftOut: (element: Element) => boolean = () => false): number {

@@ -3,7 +3,7 @@
 import { Attribute } from "../html/attributes.js";
 import { perValue } from "../html/per-value.js";
 import { type Element, HOLDS, type Node, names } from "../html/tree.js";
-import { isBold, isEmphasis, isLink } from "./cells.js";
+import { isBold, isEmphasis, isLink, namesOf } from "./cells.js";
 
 /** One element, or a run of siblings such as a `dt` and its `dd`. */
 export interface Item {
@@ -160,11 +160,12 @@ class ListFinder {
     return item;
   }
 
-  /** `trust` falls inside menus and the like. */
+  /** `trust` falls inside menus and the like, but for a search's results, which may open from the header. */
   visit(parents: readonly Item[], trust: number): void {
     for (const [place, group] of this.#sort(parents).entries()) {
-      const own = group.filter(({ first }) => isAside(first)).length > group.length / 2 ? Math.min(trust, 0.15) : trust;
       const { first } = group[0]!;
+      const areAside = group.filter(({ first }) => isAside(first)).length > group.length / 2;
+      const own = areAside ? 0.15 : /search-?results(?: |$)/.test(namesOf(first)) ? 1 : trust;
       const template = `${stepOf(first.parent!)}>${stepOf(first)}`;
       if (template === this.#known) this.lists.push({ items: group, weight: Number.MAX_VALUE, template });
       else if (group.length > 1) {

@@ -25,9 +25,9 @@ const REGULAR_WORDS =
   /(?:^|\P{L})(?:was|reg|regular|list|rrp|msrp|mrp|m\.r\.p|retail|originally|original|compared? (?:at|to)|before|uvp|statt|vorher|avant|au lieu de|conseillé|antes|normal|prima|consigliato|de:|prp)(?!\p{L})\D{0,14}$/iu;
 const SALE_WORDS = /(?:^|\P{L})(?:now|sale|jetzt|ahora|por)(?!\p{L})\D{0,8}$/iu;
 const OTHER_BEFORE =
-  /(?:^|\P{L})(?:sav(?:e|ings?)|shipping|delivery|postage|over|under|above|spend|approx\w*|deposit|spar\w+|versand\w*|économi\w+|livraison|ahorr\w+|env[ií]o|econom\w+|frete|risparmi\w*|spedizione)(?!\p{L})\D{0,14}$|\d ?x (?:de )?$|(?:payments|installments|cuotas|raten) (?:of|de|à) $|(?:^|\s)[-+−] ?$/iu;
+  /(?:^|\P{L})(?:sav(?:e|ings?)|shipping|delivery|postage|over|under|above|spend|earn|approx\w*|deposit|spar\w+|versand\w*|économi\w+|livraison|ahorr\w+|env[ií]o|econom\w+|frete|risparmi\w*|spedizione)(?!\p{L})\D{0,14}$|\d ?x (?:de )?$|(?:payments|installments|cuotas|raten) (?:of|de|à) $|(?:^|\s)[-+−] ?$/iu;
 const OTHER_AFTER =
-  /^\W{0,2}(?:off|shipping|delivery|postage|discount|cashback|versand|ex(?:cl\w*)?\.? (?:vat|tax)|HT)\b|^ ?(?:\/|per|pro|par) ?\d* ?(?:k?g|m?l|oz|lb|count|litre|liter)\b/i;
+  /^\W{0,2}(?:off|shipping|delivery|postage|discount|cashback|(?:in )?rewards|versand|ex(?:cl\w*)?\.? (?:vat|tax)|HT)\b|^ ?(?:\/|per|pro|par) ?\d* ?(?:k?g|m?l|oz|lb|count|litre|liter)\b/i;
 
 function roleOf(cell: Cell, before: string, after: string): ShownPrice["role"] {
   const wrappers = wrappersOf(cell.element, 20);
@@ -50,7 +50,7 @@ export function shownPrices(cells: readonly Cell[]): ShownPrice[] {
       const beside = (other: Cell | undefined): string =>
         other?.prices.length === 0 &&
         other.text.length < 30 &&
-        wrappersOf(cell.element, 30).at(-1)!.contains(other.element)
+        (other.element === cell.element.parent || wrappersOf(cell.element, 30).at(-1)!.contains(other.element))
           ? other.text
           : "";
       const before = cell.text.slice(cell.prices[index - 1]?.end, price.start) || beside(cells[at - 1]);

@@ -46,6 +46,7 @@ export class Page {
   /** The heading that names what the page is about. */
   readonly heading: Element | undefined;
   readonly title: string;
+  readonly #address: URL;
   readonly #metas = new Map<string, string>();
   #cells: Cell[] | undefined;
 
@@ -53,6 +54,7 @@ export class Page {
   constructor(tree: Tree, url: string) {
     this.tree = tree;
     this.url = url;
+    this.#address = URL.parse(url) ?? new URL("about:blank");
     this.urls = resolverFor(tree, url);
     this.declared = readDeclarations(tree, this.urls);
     this.things = thingsOf(tree, this.declared.metadata.jsonLd ?? []);
@@ -65,10 +67,13 @@ export class Page {
       /"priceCurrency":"(\w{3})"/.exec(JSON.stringify(this.declared.metadata.jsonLd ?? []))?.[1];
     this.locale = {
       language: this.declared.language,
-      domain: URL.parse(url)?.hostname.split(".").at(-1)?.toUpperCase(),
+      domain: this.#address.hostname.split(".").at(-1)?.toUpperCase(),
       currency: /^[a-z]{3}$/i.exec(currency ?? "")?.[0].toUpperCase(),
     };
     dropUnseen(tree);
+    // A page that is streamed sends its slow parts last and hidden, and a script moves each to its place.
+    for (const part of tree.having({ attributes: [Attribute.Hidden] }))
+      if (/^S:[\da-f]+$/.test(part.attribute(Attribute.Id) ?? "")) part.dropped = false;
     measure(tree.root);
     this.heading = this.#findHeading();
     this.title = truncate(this.#findTitle(), LIMITS.titleLength);
@@ -81,9 +86,15 @@ export class Page {
 
   /** Whether a declared thing of this name may be its subject, and is not just advertised on it. */
   isAbout(name: string): boolean {
-    return (
-      name === "" || Math.max(shareIn(name, `${this.title} ${this.declared.title}`), shareIn(this.title, name)) > 0.3
-    );
+    const own = `${this.title} ${this.declared.title} ${this.meta("og:title") ?? ""} ${this.#address.pathname}`;
+    return name === "" || Math.max(shareIn(name, own), shareIn(this.title, name)) > 0.3;
+  }
+
+  /** Whether a URL that it declares is its own, but for parameters that only it has. */
+  isAt(href: string | undefined): boolean {
+    const url = href && !href.startsWith("#") ? URL.parse(href, this.#address.href) : null;
+    const { pathname, searchParams } = this.#address;
+    return url?.pathname === pathname && [...url.searchParams].every(([name, value]) => searchParams.has(name, value));
   }
 
   #findTitle(): string {

@@ -66,7 +66,7 @@ const PRICE = new RegExp(
 const SIGN = new RegExp(signs);
 const BARE = new RegExp(`^(${NUMBER})${NO_CENTS}$`);
 /** "$1.2M" is no price of 1.2. */
-const MULTIPLE = /^(?:[kKMB]\b|m\b| ?(?:bn|mn|mio|mill?i|billi|trilli|lakh|lac\b|cr\b|crore|万|億))/i;
+const MULTIPLE = /^(?:[kKMBT]\b|m\b| ?(?:bn|mn|mio|mill?i|billi|trilli|lakh|lac\b|cr\b|crore|万|億))/i;
 
 /** Arabic, Persian and full-width digits and signs as ASCII, at the same offsets. */
 function plain(text: string): string {

@@ -4,7 +4,7 @@ import { oneLine } from "../extract/characters.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
 import { type Element, findAll, HOLDS } from "../html/tree.js";
-import { closest, isNamedAsPrice, isOnlyPrice, namesOf } from "./cells.js";
+import { type Cell, closest, isNamedAsPrice, namesOf } from "./cells.js";
 import { dateIn } from "./dates.js";
 import { type List, stepOf } from "./lists.js";
 import { offerAt, offerFields, type ShownPrice } from "./offer.js";
@@ -12,26 +12,54 @@ import { type Fields, filled, type Page, shareIn } from "./page.js";
 import { barePrice, pricesIn } from "./prices.js";
 import { CLOSE, CODE, REACH, Showcase, statedIn } from "./showcase.js";
 import { hasType, imageAt, ratingOf, type Thing, textAt, thingsAt } from "./things.js";
+import { AWAITED } from "./words.js";
 
 const PRODUCT = /^(?:product|ProductGroup|ProductModel|IndividualProduct|Vehicle|Car)$/i;
+/** These are products only where they are offered. */
+const WORK = /^(?:Book|MusicAlbum|VideoGame|VisualArtwork)$/;
+const PRODUCT_PATH = /\/(?:produ[a-z]+|prodotto|item|p|dp|pdp?)(?:\/\w|\.\w+\?)/i;
 /** A brand, an author or a date stands within this many cells of the name. */
 const BESIDE = 8;
 /** A page that declares more products is a list. */
 const MAX_DECLARED = 100;
+/** Weights of signs. A name with a price beside it is likely a product, but a ticket or a job's pay looks the same. */
+const [LIKELY, SURE] = [2.5, 4.5];
 
-/** Of several products, only one that has the page's name is what the page is about. */
-export function declaredProduct(page: Page): Thing | undefined {
-  const products = page.things.filter((thing) => hasType(thing, PRODUCT)).slice(0, MAX_DECLARED);
-  const nameOf = (product: Thing): string => textAt(product, "name") ?? "";
+const nameOf = (product: Thing): string => textAt(product, "name") ?? "";
+const isSaidToBeProduct = (page: Page): boolean => /^(?:og:)?product(?:\.item)?$/i.test(page.meta("og:type") ?? "");
+const isProduct = (thing: Thing): boolean => hasType(thing, PRODUCT) || (hasType(thing, WORK) && "offers" in thing);
+
+/** The declarations of what the page is about. Its title may be the shop's, or in another language than they are. */
+function ownProducts(page: Page, showcase: Showcase): Thing[] {
+  const products = page.things.filter(isProduct).slice(0, MAX_DECLARED);
   const title = `${page.title} ${page.declared.title}`;
   const fitOf = (name: string): number => shareIn(name, title) + shareIn(page.title, name);
   const names = [...new Set(products.map(nameOf))].filter(Boolean).sort((a, b) => fitOf(b) - fitOf(a));
-  if (names.length > 1 && (fitOf(names[0]!) < 1.2 || shareIn(names[0]!, title) < 0.7)) return undefined;
-  if (!page.isAbout(names[0] ?? "")) return undefined;
+  const [best = ""] = names;
+  if (names.length > 1 && fitOf(best) >= 1.2 && shareIn(best, title) >= 0.7)
+    return products.filter((product) => fitOf(nameOf(product)) >= fitOf(best) - 0.1);
+  if (names.length <= 1) {
+    const isShown = (product: Thing): boolean =>
+      showcase.buttons.length > 0 &&
+      Number(declaredOffer(product, page).amount) === Number(showcase.offer?.price.amount);
+    if (page.isAbout(best) || isSaidToBeProduct(page) || products.some(isShown)) return products;
+  }
+  const here = products.filter((product) => {
+    const sku = textAt(product, "sku") ?? "";
+    const urls = [product, ...thingsAt(product, "offers")].map((thing) => textAt(thing, "url"));
+    return urls.some((url) => page.isAt(url)) || (sku.length > 4 && page.url.includes(sku));
+  });
+  return new Set(here.map(nameOf)).size === 1 ? here : [];
+}
+
+function declaredProduct(page: Page, showcase: Showcase): Thing | undefined {
   // A shop and its review service often each describe the product in part.
-  const own = products.filter((product) => names.length <= 1 || fitOf(nameOf(product)) >= fitOf(names[0]!) - 0.1);
-  const parts = own.reverse().sort((a, b) => Number("offers" in a) - Number("offers" in b));
-  return parts.length > 0 ? Object.assign({}, ...parts) : undefined;
+  const parts = ownProducts(page, showcase)
+    .reverse()
+    .sort((a, b) => Number("offers" in a) - Number("offers" in b));
+  // Microdata often ends before the price does, which leaves the offer by itself.
+  const strays = page.things.filter((thing) => hasType(thing, /^(?:Aggregate)?Offer$/));
+  return parts.length > 0 ? Object.assign({ offers: strays.length === 1 ? strays : [] }, ...parts) : undefined;
 }
 
 interface DeclaredOffer {
@@ -123,7 +151,7 @@ export function imageOf(page: Page, thing: Thing | undefined): string | undefine
   return webUrl(page.urls.resolve(imageAt(thing) ?? page.meta("og:image") ?? shown()));
 }
 
-/** The declared price holds. What the page shows adds the former price, and tells which variant is chosen. */
+/** The declared price holds. What the page shows adds the tax and the former price, and tells the chosen variant. */
 function priceOf(page: Page, showcase: Showcase, declared: DeclaredOffer): Record<string, string | undefined> {
   const { offer: shown, prices } = showcase;
   const [low, high] = [Number(declared.amount), Number(declared.upTo)];
@@ -133,8 +161,15 @@ function priceOf(page: Page, showcase: Showcase, declared: DeclaredOffer): Recor
   const same = prices.filter(({ amount, role }) => Number(amount) === low && role !== "other");
   const confirmed = same.find(({ role }) => role === "current" || role === "sale") ?? same[0];
   const currency = declared.currency ?? confirmed?.currency ?? page.locale.currency;
-  if (shown && Number(shown.price.amount) > low && Number(shown.price.amount) <= high)
-    return { ...offerFields(shown), currency };
+  const amount = Number(shown?.price.amount);
+  const isWithTax =
+    !confirmed &&
+    isOwn &&
+    showcase.distance(shown.price.at) <= CLOSE + 5 &&
+    (shown.price.currency ?? currency) === currency &&
+    amount > 1.04 * low &&
+    amount < 1.28 * low;
+  if (shown && (isWithTax || (amount > low && amount <= high))) return { ...offerFields(shown), currency };
   const offer = confirmed && offerAt(confirmed, prices);
   // Markup is sometimes left at the price from before a sale.
   if (offer && offer.regular === confirmed) return { ...offerFields(offer), currency };
@@ -142,71 +177,98 @@ function priceOf(page: Page, showcase: Showcase, declared: DeclaredOffer): Recor
   return { price: declared.amount, currency, max_price: declared.upTo, regular_price: regular?.amount };
 }
 
-/** Weighs the signs that a page offers one product. No one sign but a full declaration is enough. */
-function isProductPage(
+/** It has a few words beside it at most, such as "Price:" or "incl. VAT". */
+function isLonePrice({ text, prices }: Cell): boolean {
+  return prices.reduce((rest, { start, end }) => rest - (end - start), text.length) < 15;
+}
+
+/** Weighs the signs that a page offers one product. */
+function weightOf(
   page: Page,
   showcase: Showcase,
   product: Thing | undefined,
   declared: DeclaredOffer,
   list: List | undefined,
-): boolean {
+): number {
   const parents = new Set(list?.items.map(({ first }) => first.parent));
   const isListed = (element: Element): boolean =>
     closest(element, (at) => parents.has(at.parent) && stepOf(at) === stepOf(list!.items[0]!.first)) !== undefined;
   const { offer, buttons, sku, prices } = showcase;
   const price = offer && !isListed(offer.price.cell.element) ? offer.price : undefined;
+  const distance = price ? showcase.distance(price.at) : Number.POSITIVE_INFINITY;
   const isClose =
     price &&
     page.heading &&
-    isOnlyPrice(price.cell) &&
-    showcase.distance(price.at) <= (isNamedAsPrice(price.cell.element) ? CLOSE : 5);
+    isLonePrice(price.cell) &&
+    !price.upTo &&
+    distance <= (isNamedAsPrice(price.cell.element) ? CLOSE : 5);
   const nearby = new Set(
     prices.filter(({ role, at }) => role !== "other" && showcase.distance(at) <= CLOSE).map(({ amount }) => amount),
   );
   // A category may be declared as a product, with the range of its prices.
   const isCategory = list && !declared.sku && (!declared.amount || declared.upTo);
+  const isArticle =
+    page.things.some((thing) => hasType(thing, /Article$|^BlogPosting$/)) || /\/(?:blogs?|news)\//.test(page.url);
   const signs: [holds: unknown, weight: number][] = [
     [product && !isCategory, declared.amount || declared.sku ? 3 : 1],
-    [/^(?:og:)?product(?:\.item)?$/i.test(page.meta("og:type") ?? ""), 1.5],
+    // Shops say so of their categories too.
+    [isSaidToBeProduct(page), list ? 1.5 : LIKELY],
+    [!list && PRODUCT_PATH.test(page.url), distance <= CLOSE || sku ? 1.5 : 1],
     [price || declared.amount, 1],
     // Above a long list, it may be one end of a filter.
-    [isClose, nearby.size <= 2 && (list?.items.length ?? 0) <= 12 ? 2 : 1],
+    [isClose, nearby.size <= 2 && ((list?.items.length ?? 0) <= 12 || distance <= 1) ? 2 : 1],
     [buttons[0] && !isListed(buttons[0]), 1.5],
     [sku, sku && page.url.includes(sku) ? 2.5 : 1.5],
     [showcase.status, 1],
     [list && !page.heading && !product, -1],
-    [!product && page.things.some((thing) => hasType(thing, /Article$|^BlogPosting$/)), -1],
+    [!product && isArticle, -1],
   ];
-  return signs.reduce((total, [holds, weight]) => total + (holds ? weight : 0), 0) >= 2.5;
+  return signs.reduce((total, [holds, weight]) => total + (holds ? weight : 0), 0);
 }
 
-/** A button to buy it, or a declared offer, shows that it can be had. A price alone does not. */
+const isDisabled = (button: Element): boolean =>
+  button.attributes.disabled !== undefined ||
+  button.attributes["aria-disabled"] === "true" ||
+  /(?:^|[ -])disabled(?: |$)/.test(namesOf(button));
+
+/** What is offered at a price can be had, unless the page says otherwise. A disabled button may only wait for a size. */
 function availabilityOn(page: Page, showcase: Showcase, declared: DeclaredOffer): string | undefined {
-  const canBuy = showcase.buttons.some(({ attributes }) => attributes.disabled === undefined);
-  return (
+  const { buttons, status, offer } = showcase;
+  const stated =
     declared.availability ??
     availabilityOf(page.meta("product:availability", "og:availability", "availability")) ??
-    showcase.status ??
-    (canBuy ? "InStock" : (statedIn(showcase.cells(REACH / 2)) ?? (declared.amount && "InStock")))
-  );
+    status;
+  if (stated || !buttons.every(isDisabled)) return stated ?? "InStock";
+  const cells = showcase.cells(REACH / 2);
+  const said = statedIn(cells) ?? (cells.some(({ text }) => AWAITED.test(text)) ? "OutOfStock" : undefined);
+  const isOffered = offer && buttons.length === 0 && showcase.distance(offer.price.at) <= CLOSE;
+  return said ?? (declared.amount || isOffered ? "InStock" : undefined);
+}
+
+export interface ReadProduct {
+  fields: Fields;
+  isDeclared: boolean;
+  /** It has more signs of a shop than a name and a price. */
+  isSure: boolean;
 }
 
 /** `list` is the page's weightiest, if its items have prices. */
-export function readProduct(page: Page, list: List | undefined): Fields | undefined {
-  const product = declaredProduct(page);
+export function readProduct(page: Page, list: List | undefined): ReadProduct | undefined {
   const showcase = new Showcase(page);
+  const product = declaredProduct(page, showcase);
   const declared = declaredOffer(product, page, showcase.prices);
   declared.amount ??= amountOf(
     page.meta("product:sale_price:amount", "product:price:amount", "og:price:amount"),
     page,
     showcase.prices,
   );
-  if (!isProductPage(page, showcase, product, declared, list)) return undefined;
+  const weight = weightOf(page, showcase, product, declared, list);
+  if (weight < LIKELY) return undefined;
   const named = (name: RegExp): string | undefined =>
     showcase
       .cells(BESIDE)
       .find(({ text, element }) => text.length < 60 && !text.includes(":") && name.test(namesOf(element)))?.text;
-  return filled({
+  const fields = filled({
     title: textAt(product, "name") ?? page.title,
     url: webUrl(page.url),
     image: imageOf(page, product),
@@ -229,4 +291,5 @@ export function readProduct(page: Page, list: List | undefined): Fields | undefi
       .map((cell) => dateIn(cell, page.locale.language)?.value)[0],
     description: textAt(product, "description") ?? showcase.description(),
   });
+  return { fields, isDeclared: product !== undefined, isSure: weight >= SURE };
 }

@@ -116,6 +116,44 @@ describe("lists", () => {
     expect(read("")).toEqual([]);
   });
 
+  test.each([
+    ["questions", times(6, (n) => `<div class=faq><h3>What of flood ${n}?</h3>${PROSE}</div>`)],
+    ["a tutorial", times(6, (n) => `<p>Now run step ${n} of it.</p><pre>make ${n}</pre>${PROSE}`)],
+    [
+      "links in a sentence",
+      `<p>${times(8, (n) => `<a href="/${n}">the river ${n}</a> rose through the night, and `)}</p>`,
+    ],
+    [
+      "columns of links",
+      times(
+        4,
+        (n) =>
+          `<div class=col><h4><a href="/${n}">Part ${n}</a></h4><ul>${times(5, (k) => `<li><a href="/${n}/${k}">Page ${n} ${k}</a>`)}</ul></div>`,
+      ),
+    ],
+  ])("a page of %s has no records", (_, html) => {
+    expect(read(`<h1>Help</h1>${html}`)).toEqual([]);
+  });
+
+  test("products are found behind a weightier menu, and above a long text", () => {
+    const menu = `<div>${times(400, (n) => `<div class=kind><a href="/k/${n}">Kind ${n}</a></div>`)}</div>`;
+    expect(read(`${menu}<h1>Books</h1><div>${times(9, card)}</div><div>${PROSE.repeat(80)}</div>`)).toHaveLength(9);
+  });
+
+  test("a search's results count also in the header", () => {
+    const hit = (n: number) =>
+      `<div><h2><a href="/${n}">Paper ${n}</a></h2><p>On the number ${n}</p><small>Part ${n}</small></div>`;
+    const teaser = (n: number) =>
+      `<li><a href="/t/${n}">Another topic ${n}</a><p>What else there is to read about ${n}</p>`;
+    const page = `<header><div id=search-results>${times(8, hit)}</div></header><ul>${times(3, teaser)}</ul>`;
+    expect(read(page)).toHaveLength(8);
+  });
+
+  test("a part that is streamed late is read, though it comes hidden", () => {
+    expect(read(`<h1>Books</h1><div hidden id="S:1a">${times(4, card)}</div>`)).toHaveLength(4);
+    expect(read(`<h1>Books</h1><div hidden id=more>${times(4, card)}</div>`)).toEqual([]);
+  });
+
   test.each(["Product", "Event"])("a list stays one beside an advertised %s", (type) => {
     const head = linked({ "@type": type, name: "Grand tour", offers: { price: 9 } });
     expect(read(`<h1>Books</h1>${times(4, card)}`, head)).toHaveLength(4);
@@ -160,7 +198,11 @@ describe("products", () => {
     ["<button class=add-to-cart disabled>Ausverkauft</button>", "OutOfStock"],
     ["<label>XL – sold out</label><button>In den Warenkorb</button>", "InStock"],
     ["<p hidden>Out of stock</p><p>In stock</p>", "InStock"],
-    ["", undefined],
+    ["<p>Notify me when available</p>", "OutOfStock"],
+    ["<p class=availability>Unavailable for store pickup</p><button>Add to cart</button>", "InStock"],
+    ["", "InStock"],
+    ["<button disabled>Add to cart</button>", undefined],
+    ["<button aria-disabled=true>Add to cart</button>", undefined],
   ])("the availability with %s is %s", (html, availability) => {
     const [record] = read(`<h1>Kettle</h1><p class=price>39,00 €</p>${html}`);
     expect([record!.type, record!.fields.availability]).toEqual(["product", availability]);
@@ -180,6 +222,66 @@ describe("products", () => {
   test("a declared name is matched in a script without spaces", () => {
     const head = linked({ "@type": "Product", name: "电热水壶", offers: { price: 59, priceCurrency: "CNY" } });
     expect(fieldsOf("<h1>家用电热水壶特价</h1>", head)).toMatchObject([{ title: "电热水壶", price: "59" }]);
+  });
+
+  test.each([
+    ["its address", kettle({ price: 39, url: "/p" }), "", "/p?from=mail"],
+    ["its name in the path", kettle({ price: 39 }), "", "/kettle"],
+    ["its code in the path", kettle({ price: 39 }, { sku: "K-2040" }), "", "/K-2040"],
+    ["the page's type", `${kettle({ price: 39 })}<meta property=og:type content=product>`, "", "/p"],
+    ["its price by the button", kettle({ price: 39 }), "<p>39 €</p><button>Kaufen</button>", "/p"],
+    [
+      "its address among others",
+      kettle({ price: 39 }, { url: "/p" }) +
+        linked({ "@type": "Product", name: "Pot", url: "/q", offers: { price: 5 } }),
+      "",
+      "/p",
+    ],
+  ])("a declared product with another name than the page is known by %s", (_, head, body, path) => {
+    expect(fieldsOf(`<h1>Wasserkocher</h1>${body}`, head, path)).toMatchObject([{ title: "Kettle", price: "39" }]);
+  });
+
+  test.each([
+    ["in an offer", linked({ "@type": "Offer", price: 39, itemOffered: { "@type": "Product", name: "Kettle" } })],
+    ["beside its offer", kettle(undefined) + linked({ "@type": "Offer", price: 39 })],
+    ["as a book", linked({ "@type": "Book", name: "Kettle", offers: { price: 39 } })],
+  ])("a product that is declared %s", (_, head) => {
+    expect(read("<h1>Kettle</h1>", head)).toMatchObject([{ type: "product", fields: { price: "39" } }]);
+  });
+
+  test.each([
+    ["has words beside it", "<h1>Kettle</h1><p>Price: £39 each</p>"],
+    ["has a picture for its currency", "<h1>Kettle</h1><p class=price><i class=rupee></i><span>39</span></p>"],
+    [
+      "comes before the name",
+      `<div><p>£39</p><button>Add to cart</button>${times(30, (n) => `<p>Term ${n}</p>`)}</div><h1>Kettle</h1>`,
+    ],
+    [
+      "follows a reward",
+      "<h1>Kettle</h1><p>Earn <span>£2</span> with your card, which is free for a year</p><p>£39</p>",
+    ],
+    ["follows an advertisement", "<h1>Kettle</h1><div class=sponsored><p class=price>£5</p></div><p>£39</p>"],
+    ["is far from the only heading", `<h1>Shop</h1>${times(400, (n) => `Aisle ${n}<br>`)}<p>SKU: K-204</p><p>£39</p>`],
+  ])("a price that %s", (_, html) => {
+    expect(read(html)).toMatchObject([{ type: "product", fields: { price: "39" } }]);
+  });
+
+  test("a price that is far from the name does not show that it can be had", () => {
+    const [fields] = fieldsOf(
+      `<p class=price>£39</p>${times(6, (n) => `<p>Note ${n}</p>`)}<h1>Kettle</h1><p>SKU: K-204</p>`,
+    );
+    expect([fields!.price, fields!.availability]).toEqual(["39", undefined]);
+  });
+
+  test("what is for sale is no recipe, though it has ingredients", () => {
+    const parts = "<h2>Ingredients</h2><p>2% oil</p><h2>Directions</h2><p>Rub it in.</p>";
+    expect(read(`<h1>Balm</h1><p>£9</p><button>Add to bag</button>${parts}`)[0]!.type).toBe("product");
+  });
+
+  test("a declared price without the tax gives way to the one that is shown", () => {
+    const head = kettle({ price: "25.00", priceCurrency: "GBP" });
+    expect(fieldsOf("<h1>Kettle</h1><p>£30.00</p>", head)[0]!.price).toBe("30.00");
+    expect(fieldsOf("<h1>Kettle</h1><p>£4.00</p>", head)[0]!.price).toBe("25.00");
   });
 
   test("from microdata", () => {

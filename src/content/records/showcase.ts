@@ -23,7 +23,8 @@ export function statedIn(cells: readonly Cell[]): string | undefined {
   const isChoice = (around: Element): boolean =>
     around.name === "label" || /swatch|\bsizes\b|size-(?:sel|opt|pick|list)|variant|option/.test(namesOf(around));
   for (const { text, element } of cells) {
-    if (text.length > 70 || /\b(?:when|if|wenn|sobald)\b|\?/i.test(text)) continue;
+    const isOfBranch = /\b(?:pick.?up|collection|stores?|filiale)\b/i.test(text) && !/online/i.test(text);
+    if (text.length > 70 || isOfBranch || /\b(?:when|if|wenn|sobald)\b|\?/i.test(text)) continue;
     const stated = SOLD_OUT.test(text) ? "OutOfStock" : IN_STOCK.test(text) && "InStock";
     if (stated && !wrappersOf(element, 10).some(isChoice)) return stated;
   }
@@ -36,7 +37,7 @@ function isElsewhere(element: Element, heading: Element): boolean {
     element.name === "footer" || element.name === "nav" || (element.name === "header" && element.at < heading.at);
   return (
     isOfSite ||
-    /\b(?:related|recommend\w*|similar|(?:up|cross)-?sells?|mini-?(?:cart|basket)|recently-viewed)\b/.test(
+    /\b(?:related|recommend\w*|sponsor\w*|carousel|also-(?:like|bought|viewed)|bought-together|similar|(?:up|cross)-?sells?|mini-?(?:cart|basket)|recently-viewed)\b/.test(
       namesOf(element),
     )
   );
@@ -55,8 +56,8 @@ export class Showcase {
   readonly #page: Page;
   /** The place of the heading among the page's cells. */
   readonly #start: number;
-  /** The same for the first button to buy it. */
-  readonly #button: number;
+  /** The same for the first button to buy it, or else for its code if that is far from what was taken for its name. */
+  readonly #anchor: number;
   readonly #foreign = new Map<Element, boolean>();
 
   constructor(page: Page) {
@@ -68,12 +69,16 @@ export class Showcase {
         heading ? heading.contains(element) : text.length > 8 && title.startsWith(text),
       ),
     );
-    this.#button = cells.findIndex((cell, at) => at > this.#start && saysBuy(cell) && this.isOwn(cell.element));
+    const buying = cells.flatMap((cell, at) => (saysBuy(cell) && this.isOwn(cell.element) ? at : []));
+    // The column with the price may come before that with the name.
+    const button = buying.find((at) => at > this.#start) ?? buying.findLast((at) => at > this.#start - REACH / 2);
+    const sku = this.#findSku();
+    this.sku = sku?.code;
+    this.#anchor = button ?? (sku && sku.at > this.#start + 2 * REACH ? sku.at : -1);
     this.prices = shownPrices(cells).filter(({ cell, amount }) => Number(amount) > 0 && this.isOwn(cell.element));
     this.offer = this.#findOffer();
     this.buttons = this.#findButtons();
     this.status = this.#findStatus();
-    this.sku = this.#findSku();
   }
 
   isOwn(element: Element): boolean {
@@ -110,7 +115,7 @@ export class Showcase {
   /** From the heading, where cells before it count as further away, or from the button. */
   distance(at: number): number {
     const fromHeading = at >= this.#start ? at - this.#start : 8 * (this.#start - at);
-    return this.#button < 0 ? fromHeading : Math.min(fromHeading, CLOSE + 1 + Math.abs(at - this.#button));
+    return this.#anchor < 0 ? fromHeading : Math.min(fromHeading, CLOSE + 1 + Math.abs(at - this.#anchor));
   }
 
   /** Its own cells near the heading, in their order. */
@@ -147,7 +152,7 @@ export class Showcase {
     const isUsable = (control: Element): boolean =>
       !closest(control, ({ dropped }) => dropped) && !SOLD_OUT.test(lineOf(control));
     const end =
-      this.#page.cells[Math.max(this.#start + REACH, this.#button + 1)]?.element.at ?? Number.POSITIVE_INFINITY;
+      this.#page.cells[Math.max(this.#start + REACH, this.#anchor + 1)]?.element.at ?? Number.POSITIVE_INFINITY;
     const near = [...new Set(controls)].filter(
       (control) => control.at < end && isUsable(control) && this.isOwn(control),
     );
@@ -160,7 +165,7 @@ export class Showcase {
     return statedIn(this.cells(8 * REACH).filter(isNamed));
   }
 
-  #findSku(): string | undefined {
+  #findSku(): { code: string; at: number } | undefined {
     const { cells } = this.#page;
     const found = cells.flatMap(({ text, element }, at) =>
       (text.length > 80 ? [] : text.split(/ [|•·] /)).flatMap((part) => {
@@ -175,11 +180,10 @@ export class Showcase {
           !this.isOwn(element)
         )
           return [];
-        return { code, isSku: /sku/i.test(part) };
+        return { code, at, isSku: /sku/i.test(part) };
       }),
     );
-    return (found.find(({ isSku }) => isSku) ?? found.find(({ code }) => this.#page.url.includes(code)) ?? found[0])
-      ?.code;
+    return found.find(({ isSku }) => isSku) ?? found.find(({ code }) => this.#page.url.includes(code)) ?? found[0];
   }
 
   /** The paragraphs of the part that the markup names so, or else the page's summary, or its first paragraph. */
@@ -200,6 +204,8 @@ export class Showcase {
     const named = this.cells().find(({ text, element }) => CODE.test(text) && SKU_NAME.test(namesOf(element)));
     if (named) return named.text;
     const { pathname = "", search = "" } = URL.parse(this.#page.url) ?? {};
+    const [, asked = ""] = /[?&]sku=([^&]+)/i.exec(search) ?? [];
+    if (CODE.test(asked)) return asked;
     const inUrl = new Set((pathname + search).match(/(?=[A-Z]*\d)[A-Z\d]{5,}(?![a-z])/g));
     let fallback: string | undefined;
     for (const element of this.#page.tree.elements) {

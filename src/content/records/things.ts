@@ -8,6 +8,9 @@ import { Element, parseHtml, type Tree } from "../html/tree.js";
 /** A property's value may also be the element that holds it. */
 export type Thing = Record<string, unknown>;
 
+/** The properties by which a page, or an action on it, names what it is about. */
+const SUBJECTS = ["mainEntity", "mainEntityOfPage", "mainContentOfPage", "object"];
+
 const isThing = (value: unknown): value is Thing =>
   typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Element);
 
@@ -32,10 +35,16 @@ function microdataOf(tree: Tree): Thing[] {
 
 /** The things that a page describes at its top level, JSON-LD first, with references by `@id` followed one step. */
 export function thingsOf(tree: Tree, jsonLd: unknown): Thing[] {
-  const opened = (things: Thing[], name: string): Thing[] =>
-    things.flatMap((thing) => [thing, ...thingsAt(thing, name)]);
-  const things = opened(opened([jsonLd, microdataOf(tree)].flat().filter(isThing), "@graph"), "mainEntity");
-  const byId = new Map(things.map((thing) => [thing["@id"], thing]));
+  const things: Thing[] = [jsonLd, microdataOf(tree)]
+    .flat()
+    .filter(isThing)
+    .flatMap((thing) => [thing, ...thingsAt(thing, "@graph")])
+    .flatMap((thing) => [
+      thing,
+      ...SUBJECTS.flatMap((name) => thingsAt(thing, name)),
+      ...thingsAt(thing, "itemOffered").map((offered) => ({ offers: thing, ...offered })),
+    ]);
+  const byId = new Map(things.filter((thing) => Object.keys(thing).length > 2).map((thing) => [thing["@id"], thing]));
   const followed = (value: unknown): unknown =>
     isThing(value) && value["@id"] && Object.keys(value).length <= 2 ? { ...byId.get(value["@id"]), ...value } : value;
   return things.map((thing) =>

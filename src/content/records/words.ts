@@ -20,7 +20,7 @@ export const BUY = new RegExp(String.raw`^\P{L}{0,3}${BUYING}`, "iu");
 export const SOLD_OUT = new RegExp(
   anyOf`
   out of stock|sold out|(?:currently|temporarily) unavailable|^unavailable|no longer available|not in stock|^discontinued
-  listing (?:has|was) ended|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|rupture de stock|épuisé
+  (?:listing|bidding|auction) (?:has |was )?(?:ended|sold)|ausverkauft|nicht (?:mehr )?(?:verfügbar|lieferbar|auf lager|vorrätig)|rupture de stock|épuisé
   ^(?:\S+ ){0,2}indisponible|non (?:è più )?disponibile|esaurito|agotado|sin stock|^(?:\S+ )?no disponible|esgotado|indisponível
   uitverkocht|niet (?:op voorraad|leverbaar)|niedostępny|vyprodáno|není skladem|slut i lager|(?:ej|inte) i lager|udsolgt|utsolgt
   ikke på lager|loppuunmyyty|stoc epuizat|elfogyott|nincs készleten|tükendi|stokta yok|εξαντλήθηκε|нет в наличии
@@ -28,10 +28,19 @@ export const SOLD_OUT = new RegExp(
   "iu",
 );
 
+/** What stands in the place of the button while there is nothing to buy. */
+export const AWAITED = new RegExp(
+  anyOf`
+  ^(?:notify|e-?mail|tell|alert) me (?:when|if)|^notify me$|^join (?:the )?wait ?list|^coming soon\W*$|benachrichtigen sie mich
+  ^(?:prévenez|avertissez)-moi|^av[ií]s[ae]-?m[ei]\b|^powiadom o dostępności|^сообщить о поступлении`,
+  "iu",
+);
+
 /** Some of these are part of the words above, which must be tried first. */
 export const IN_STOCK = new RegExp(
   anyOf`
   \bin[- ]stock\b|^available(?: now| online)?\W*$|\d available|^only \d+ left|auf lager|lieferbar|vorrätig|^sofort verfügbar
+  ^(?:available|ready) (?:to ship|for delivery|from these)|^erhältlich bei|^disponib(?:le|ile) (?:presso|auprès|a través)
   en stock|^disponib(?:le|ile|il)\W*$|disponibilità immediata|em (?:stock|estoque)|op voorraad|dostępny|skladem|i lager|på lager
   varastossa|[iî]n stoc\b|készleten|raktáron|stokta|διαθέσιμο|в наличии|в наявності|в наличност|במלאי|متوفر|在庫あり|有货|còn hàng`,
   "iu",

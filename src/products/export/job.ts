@@ -256,9 +256,12 @@ export async function runExport(
         "`dragline why URL` gives the cause. An export to an empty folder leaves them out.",
     );
   }
-  if (files && !(await store.value<Partial<Settings>>("settings"))?.assets) {
+  // An import brings assets whatever the settings are, so it goes by those that were skipped.
+  const lacksAssets = files && !(await store.value<Partial<Settings>>("settings"))?.assets;
+  const skipped = lacksAssets ? ((await store.tally()).reasons.extension ?? 0) : 0;
+  if (skipped > 0) {
     request.onWarning?.(
-      "This crawl was made without --assets, so its pages lack their images, styles and scripts. " +
+      `This crawl was made without --assets, and lacks ${plural(skipped, "file")} such as images, styles and scripts. ` +
         "Run `dragline crawl --assets` on it, and export again.",
     );
   }
