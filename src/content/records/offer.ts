@@ -55,8 +55,9 @@ export function shownPrices(cells: readonly Cell[]): ShownPrice[] {
           : "";
       const before = cell.text.slice(cell.prices[index - 1]?.end, price.start) || beside(cells[at - 1]);
       const after = cell.text.slice(price.end, cell.prices[index + 1]?.start);
-      const next = beside(cells[at + 1]);
-      return { ...price, cell, at, role: roleOf(cell, before, after || (/^\/|^off$/i.test(next) ? next : "")) };
+      const next = cells[at + 1];
+      const goesOn = /^\//.test(beside(next)) || /^(?:off$|in rewards)/i.test(next?.text ?? "");
+      return { ...price, cell, at, role: roleOf(cell, before, after || (goesOn ? next!.text : "")) };
     }),
   );
 }

@@ -260,6 +260,16 @@ describe("products", () => {
       "follows a reward",
       "<h1>Kettle</h1><p>Earn <span>£2</span> with your card, which is free for a year</p><p>£39</p>",
     ],
+    [
+      "follows a reward in parts",
+      "<h1>Kettle</h1><p><span>Get</span> <span>£2</span> <span>in rewards with your card, free for a year</span></p><p>£39</p>",
+    ],
+    [
+      "stands in one of like columns",
+      ["<h1>Kettle</h1><p>£39</p><button>Add to cart</button>", "<h2>Cover</h2><p>£5</p>", "<h2>Fitting</h2><p>£9</p>"]
+        .map((part, n) => `<div class=col>${part}<p>About part ${n}</p></div>`)
+        .join(""),
+    ],
     ["follows an advertisement", "<h1>Kettle</h1><div class=sponsored><p class=price>£5</p></div><p>£39</p>"],
     ["is far from the only heading", `<h1>Shop</h1>${times(400, (n) => `Aisle ${n}<br>`)}<p>SKU: K-204</p><p>£39</p>`],
   ])("a price that %s", (_, html) => {

@@ -3,7 +3,7 @@
 import type { DataRecord, RecordType } from "../../model/document.js";
 import { resolverFor } from "../extract/page.js";
 import { selectAll, selectRegions, selectWithin } from "../extract/selectors.js";
-import { type Element, findAll, type Node, type Tree, withTree } from "../html/tree.js";
+import { type Element, findAll, HOLDS, type Node, type Tree, withTree } from "../html/tree.js";
 import { closest, namesOf } from "./cells.js";
 import { Columns } from "./columns.js";
 import { declared, proseOf, READERS, readArticle } from "./details.js";
@@ -53,7 +53,7 @@ function find(page: Page, known: string | undefined): FoundRecords {
   const best = bestList(page, known);
   if (best && best.list.template === known) return listed(best);
 
-  const product = readProduct(page, best && mostHave(best, "price") ? best.list : undefined);
+  const product = readProduct(page, best && mostHave(best, "price") && !isLayout(best.list) ? best.list : undefined);
   // Food has ingredients and directions too, and a shop's menu may offer tickets.
   for (const { type, declaredAs, read } of product?.isDeclared ? [] : READERS) {
     const thing = declared(page, declaredAs);
@@ -86,6 +86,12 @@ const mostHave = (read: Candidate, name: string): boolean => most(read, ({ field
 const sizeOf = ({ items }: List): number => items.reduce((total, { size }) => total + size, 0);
 const isTable = (read: Candidate): boolean =>
   read.list.items[0]!.first.name === "tr" && most(read, ({ pieces }) => pieces.some(({ label }) => label));
+
+/** The columns of a product's page are alike too, and most may have a price. Only one has the main heading. */
+function isLayout({ items }: List): boolean {
+  const isMain = ({ name }: Element): boolean => name === "h1";
+  return items.filter(({ first }) => findAll(first, isMain, HOLDS.heading).length > 0).length === 1;
+}
 
 const hasFacts = (read: Candidate): boolean => mostHave(read, "price") || mostHave(read, "date") || isTable(read);
 
