@@ -27,7 +27,7 @@ async function application(tokens: Record<string, number> = {}) {
         localStorage.token = await answer.text();
         show();
       };
-      word.onkeydown = ({ key }) => key == "Enter" && go.click();
+      word.onkeydown = ({ key }) => void (key == "Enter" && go.click());
       document.onmouseup = () => who.focus();
       fetch("/shown");
     };
@@ -64,6 +64,14 @@ describe.skipIf(!chromium())("signing in with a browser", SLOW, () => {
     expect(summary).toMatchObject({ ending: "complete", signIns: 2 });
     expect(await site.search("heron")).toHaveLength(4);
     expect(everythingIn(site.dir)).not.toMatch(SECRETS);
+  });
+
+  test("waits for a form that hides itself before it is sent", async () => {
+    const late =
+      "<script>onsubmit = (event) => { event.preventDefault(); root.hidden = true; setTimeout(() => event.target.submit(), 1500) }</script>";
+    const web = await club({ form: built(fields()) + late });
+    const { summary } = await crawlFrom(web.url(), { login: web.login, user: USER });
+    expect([summary.status.fetched, web.tries]).toEqual([6, [PASSWORD]]);
   });
 
   test("tries a wrong password once", async () => {
@@ -134,7 +142,7 @@ describe.skipIf(!chromium() || !program("Xvfb") || !program("xdotool") || !progr
       child.stdin!.write("\n");
       expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("0 cookies and 1 item") });
       expect(statSync(join(space.root, "session.json")).mode & 0o777).toBe(0o600);
-      tokens["session-0-0123456789"] = 100;
+      for (const token in tokens) tokens[token] = 100;
       await space.ok("crawl", web.url(), "--cookies", "session.json");
       expect(await space.json("search", "heron")).toHaveLength(4);
     });

@@ -1,6 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { checked, told } from "../check/support.js";
 import { emptyCluster, hasServers, servers } from "../cluster/support.js";
+import { connect } from "../mcp/client.js";
+import { serving } from "../serve/support.js";
 import { html, story, times } from "../support/pages.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
@@ -16,7 +18,7 @@ test("the password goes to the form alone, and the session to the seed's origin 
   const other = await serve({});
   const web = await club({
     more: { "/out": moved(other.url("/landing")) },
-    open: { "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /login") },
+    open: { "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /login\nDisallow: /welcome") },
   });
   const space = new Workspace();
   space.env = { DRAGLINE_USER: USER };
@@ -27,6 +29,7 @@ test("the password goes to the form alone, and the session to the seed's origin 
     ["/landing", "/landing"],
     10,
   ]);
+  expect(web.count("/welcome")).toBe(0);
   expect(web.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
   expect(JSON.stringify([first, second, other.requests]) + everythingIn(space.dir)).not.toMatch(SECRETS);
   space.env = {};
@@ -87,6 +90,36 @@ test("a form that posts elsewhere, or is redirected there, needs --credentials-f
   expect((await crawlFrom(provider.url(), options)).summary.status.fetched).toBe(6);
 });
 
+test("a form does not take the password from https to plain http, though a seed is there", async () => {
+  const asked: string[] = [];
+  const fetcher = async ({ url }: Request) => {
+    asked.push(url);
+    return new Response(fields("http://a.invalid/in"), { headers: { "content-type": "text/html" } });
+  };
+  const { summary } = await crawlFrom("http://a.invalid/", { login: "https://a.invalid/login", user: USER, fetcher });
+  expect(summary.signInError).toContain("http://a.invalid, without encryption");
+  expect(asked).toEqual(["http://a.invalid/robots.txt", "https://a.invalid/login"]);
+});
+
+test("a sign-in keeps to the host's pause, and ends with its run", async () => {
+  const { web } = await crawlClub({ pages: 0 }, { delay: 300, sitemaps: false });
+  const [first, last] = [web.requests[0]!, web.requests.at(-1)!];
+  expect([web.requests.length, last.at - first.at > 4 * 250]).toEqual([5, true]);
+  const stopper = new AbortController();
+  const { summary } = await crawlClub({ open: { "/login": () => stopper.abort() } }, { signal: stopper.signal });
+  expect(summary).toMatchObject({ ending: "interrupted", signInError: undefined });
+});
+
+test("a recrawl that cannot sign in says only that, and keeps its pages", async () => {
+  const [web, space] = [await club(), new Workspace()];
+  await space.ok("crawl", web.url(), "--login", web.login, "--user", USER);
+  expect(await space.run("recrawl", "--user", "ann:old")).toMatchObject({
+    code: 1,
+    stderr: expect.stringMatching(/^Could not sign in: .*\n$/),
+  });
+  expect(await space.json("search", "story")).toHaveLength(6);
+});
+
 test("a second factor names the way to sign in by hand", async () => {
   const { summary } = await crawlClub({ open: { "/welcome": '<form><input autocomplete="one-time-code"></form>' } });
   expect(summary.signInError).toMatch(/second factor.*dragline login/);
@@ -139,6 +172,19 @@ test("check signs in for the links that it probes, and tries a wrong password on
   expect(told(report.findings(), web)).toEqual([expect.stringMatching(/^error broken-link .* \/gone$/)]);
   await checked(web.url("/docs/"), { login: web.login, user: "ann:wrong" });
   expect(web.tries).toEqual([PASSWORD, PASSWORD, "wrong"]);
+});
+
+test("serve and mcp sign in, and a seed that a request adds gets no session", async () => {
+  const [web, added, space] = [await club(), await serve({ "/": story("added") }), new Workspace()];
+  await space.ok("crawl", web.url(), "--login", web.login, "--user", USER, "--max-pages", 1);
+  const { call } = await connect(space, "--user", USER);
+  expect(await call("crawl", { urls: [web.url()] })).toMatchObject({ fetched: 6 });
+  const { run, json } = await serving(["--user", USER], space);
+  await run("/api/crawls", { seeds: [added.url()], maxPages: 100 });
+  await run("/api/recrawls", { all: true });
+  expect([web.count("/p/0"), added.count("/"), web.tries.length]).toEqual([2, 2, 3]);
+  expect(JSON.stringify([added.requests, await json("/api/settings")])).not.toMatch(SECRETS);
+  expect([...web.requests, ...added.requests].filter(({ headers }) => headers.authorization)).toEqual([]);
 });
 
 describe.skipIf(!hasServers)("a cluster", () => {

@@ -63,15 +63,19 @@ function namesIn(value: unknown, things: Thing[]): string {
   return [...new Set(names)].filter((name) => name !== "").join(", ");
 }
 
-/** What a page says that it is. */
-export type Genre = "article" | "other";
-
 export interface Declarations {
   title: string;
   language: string | undefined;
-  genre: Genre | undefined;
+  /** It says that it is one article, as many pages do that are not. */
+  claimsArticle: boolean;
   /** The schema.org and OpenGraph types that it claims, with spaces between them. */
   types: string;
+  /** The classes of its body, which often name the template that it was made from. */
+  template: string;
+  /** The first of the dates of publication that it shows. It is the page's own if that is an article. */
+  firstDate: string | undefined;
+  /** Its description, and that of the product that it offers. */
+  summary: string;
   metadata: Metadata;
   /** Set if some of it was left unread. */
   note: string | undefined;
@@ -80,6 +84,7 @@ export interface Declarations {
 const ARTICLE_TYPE = /(?<!Tech)Article|BlogPosting|Report\b|ClaimReview/;
 const OTHER_TYPE = /DiscussionForumPosting|QAPage|CollectionPage|SearchResultsPage/;
 const ITEM_PROPERTIES = /^(?:datePublished|dateModified|author)$/;
+const PUBLISHED_NAME = /publish|pubdate|(?:entry|post)[-_]+date/i;
 const VALUE_LENGTH = 5000;
 
 /** A date as ISO 8601. A time keeps its own zone or lack of one, so the result is the same on every machine. */
@@ -104,6 +109,8 @@ interface Statements {
   values: Map<string, string>;
   jsonLd: Thing[];
   itemTypes: string;
+  /** Those of the `time` elements that are named as dates of publication. A listing has many. */
+  postDates: string[];
   isCut: boolean;
 }
 
@@ -115,6 +122,7 @@ const STATING = {
 function collect(tree: Tree): Statements {
   const values = new Map<string, string>();
   const scripts: Thing[][] = [];
+  const postDates: string[] = [];
   let itemTypes = "";
   let jsonLdLength = 0;
   const note = (key: string | undefined, value: () => string | undefined): void => {
@@ -134,12 +142,15 @@ function collect(tree: Tree): Statements {
     else if (name === "html" || name === "body") {
       const language = element.attribute(Attribute.Lang) ?? element.attribute(Attribute.XmlLang);
       if (language) note("<lang>", () => language);
+      if (name === "body") note("<template>", () => element.className);
     } else if (name === "link" && element.attribute(Attribute.Rel) === "canonical")
       note("<canonical>", () => element.href);
     else if (name === "a" && element.attribute(Attribute.Rel) === "author") note("<author>", () => lineOf(element));
-    else if (name === "time" && element.parent?.name !== "a")
-      note("<time>", () => element.attribute(Attribute.Datetime));
-    else if (name === "script" && /ld\+json/i.test(element.attribute(Attribute.Type) ?? "")) {
+    else if (name === "time") {
+      const date = element.attribute(Attribute.Datetime);
+      if (element.parent?.name !== "a") note("<time>", () => date);
+      if (PUBLISHED_NAME.test(element.className ?? "")) postDates.push(date ?? lineOf(element));
+    } else if (name === "script" && /ld\+json/i.test(element.attribute(Attribute.Type) ?? "")) {
       const source = element.onlyText ?? "";
       jsonLdLength += source.length;
       if (jsonLdLength <= MAX_JSON_LD) scripts.push(parseJsonLd(source));
@@ -152,18 +163,15 @@ function collect(tree: Tree): Statements {
       note(`<${itemprop}>`, () => value ?? lineOf(element));
     }
   }
-  return { values, jsonLd: scripts.flat(), itemTypes, isCut: jsonLdLength > MAX_JSON_LD };
+  return { values, jsonLd: scripts.flat(), itemTypes, postDates, isCut: jsonLdLength > MAX_JSON_LD };
 }
 
-function genreOf({ values, itemTypes }: Statements, things: Thing[]): Genre | undefined {
-  const types = things.map(typesOf).join(" ");
-  if (OTHER_TYPE.test(types + itemTypes)) return "other";
+function claimsToBeArticle({ values, itemTypes }: Statements, types: string): boolean {
+  if (OTHER_TYPE.test(types + itemTypes)) return false;
   // Each entry of a blog's front page is marked as a posting too.
   const isOneItem = itemTypes.split(ARTICLE_TYPE).length === 2;
-  if (ARTICLE_TYPE.test(types) || isOneItem) return "article";
-  const shared = values.get("og:type")?.toLowerCase() ?? "";
-  if (/\bproduct\b/i.test(`${types} ${shared}`)) return "other";
-  return shared === "article" ? "article" : undefined;
+  if (ARTICLE_TYPE.test(types) || isOneItem) return true;
+  return values.get("og:type")?.toLowerCase() === "article" && !/\bproduct\b/i.test(types);
 }
 
 /** Where each statement is looked for, best first. */
@@ -173,7 +181,8 @@ const KEYS = {
   modified: "article:modified_time <dateModified> og:updated_time dcterms.modified last-modified".split(" "),
   title: "<title> og:title twitter:title".split(" "),
   language: "<lang> content-language dc.language language og:locale".split(" "),
-  published: "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date".split(" "),
+  published:
+    "article:published_time <datePublished> date pubdate dc.date dcterms.created citation_date <published>".split(" "),
 };
 
 /** The first of the statements under these keys that `read` makes something of. */
@@ -201,20 +210,19 @@ function authorIn(stated: string): string | undefined {
 /** Reads what a page declares about itself in its head, its microdata and its JSON-LD. */
 export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   const statements = collect(tree);
-  const { values, jsonLd } = statements;
+  const { values, jsonLd, postDates } = statements;
+  const firstDate = isoDate(postDates[0] ?? "");
+  if (firstDate && postDates.length === 1) values.set("<published>", firstDate);
   const things = thingsIn(jsonLd);
-  const genre = genreOf(statements, things);
+  const types = things.map(typesOf).join(" ");
+  const claimsArticle = claimsToBeArticle(statements, types);
   const work = things.find((thing) => ARTICLE_TYPE.test(typesOf(thing))) ?? things.find((thing) => thing.datePublished);
 
   const openGraph = [...values].filter(([key]) => key.startsWith("og:")).map(([key, value]) => [key.slice(3), value]);
   const metadata: Metadata = {
     description: firstOf(values, KEYS.description) ?? textOf(work?.description),
     author: authorIn(namesIn(work?.author, things)) || firstOf(values, KEYS.author, authorIn),
-    published: dateOf(
-      work?.datePublished,
-      values,
-      genre === "article" ? [...KEYS.published, "<time>"] : KEYS.published,
-    ),
+    published: dateOf(work?.datePublished, values, claimsArticle ? [...KEYS.published, "<time>"] : KEYS.published),
     modified: dateOf(work?.dateModified, values, KEYS.modified),
     canonical: webUrl(urls.resolve(firstOf(values, ["<canonical>"]))),
     openGraph: openGraph.length > 0 ? Object.fromEntries(openGraph) : undefined,
@@ -223,8 +231,15 @@ export function readDeclarations(tree: Tree, urls: UrlResolver): Declarations {
   return {
     title: firstOf(values, KEYS.title) ?? textOf(work?.headline),
     language: firstOf(values, KEYS.language, languageTag),
-    genre,
-    types: `${things.map(typesOf).join(" ")}${statements.itemTypes} ${values.get("og:type") ?? ""}`,
+    claimsArticle,
+    template: values.get("<template>") ?? "",
+    firstDate,
+    summary:
+      `${metadata.description ?? ""} ${textOf(things.find((thing) => /Product/.test(typesOf(thing)))?.description)}`.slice(
+        0,
+        VALUE_LENGTH,
+      ),
+    types: `${values.get("og:type") ?? ""} ${types}${statements.itemTypes.replace(/\S*\//g, "")}`,
     metadata: Object.fromEntries(Object.entries(metadata).filter(([, value]) => value)),
     note: statements.isCut ? "its JSON-LD is too long to be read" : undefined,
   };
