@@ -69,7 +69,7 @@ test("a mirror of an import warns of missing assets only if some are missing", a
     await site.export("mirror", { out: tempFolder(), onWarning: (message) => warnings.push(message) });
     return warnings;
   }
-  expect(await warningsAfter(response(`${A}/`, html('<p>Home</p><img src="/a.png">')))).toEqual([
+  expect(await warningsAfter(response(`${A}/`, html("Home", '<img src="/a.png">')))).toEqual([
     expect.stringContaining("without --assets, and lacks 1 file"),
   ]);
   expect(await warningsAfter(response(`${A}/a.png`, "PNG", { headers: { "Content-Type": "image/png" } }))).toEqual([]);
@@ -88,13 +88,14 @@ test("a body is taken for what its bytes are, whatever its head says", async () 
       response(`${A}/3`, story(3), { headers: { "Content-Encoding": "gzip", "Content-Length": 20 } }),
       record("response", `${A}/4`, `HTTP/1.1 100 Continue\r\n\r\nHTTP/2 200\ncontent-type: text/html\n\n${story(4)}`),
       record("resource", `${A}/5`, story(5), { "Content-Type": "text/html" }),
+      response(`${A}/7`, story(7), { headers: { "Content-Encoding": "br", "Content-Length": 90_000 } }),
       response(`${A}/6`, "12\nis a number", {
         headers: { "Transfer-Encoding": "chunked", "Content-Type": "text/plain" },
       }),
     ]),
   );
-  expect(summary).toMatchObject({ visits: 7, cut: 0, omitted: {} });
-  for (const n of times(6, Number)) expect(await shown(site, `${A}/${n}`)).toBe(story(n));
+  expect(summary).toMatchObject({ visits: 8, cut: 0, omitted: {} });
+  for (const n of [...times(6, Number), 7]) expect(await shown(site, `${A}/${n}`)).toBe(story(n));
   expect(await shown(site, `${A}/6`)).toBe("12\nis a number");
   await expectRepairable(site);
 });

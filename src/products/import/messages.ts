@@ -74,7 +74,9 @@ function chunkParser(collector: BodyCollector): ResponseParser {
 }
 
 function lacksCoding(head: ResponseHead, body: Uint8Array): boolean {
-  return /^(x-)?gzip$/i.test(fieldOf(head, "content-encoding") ?? "") && !isGzip(body);
+  const coding = fieldOf(head, "content-encoding") ?? "";
+  // No stream of Brotli or Zstandard starts as markup does.
+  return /^(x-)?gzip$/i.test(coding) ? !isGzip(body) : /^(br|zstd)$/i.test(coding) && body[0] === "<".charCodeAt(0);
 }
 
 /** Nothing tells which of another tool's own headers are secret, so only those that are known to be harmless stay. */
