@@ -30,7 +30,7 @@ const LABEL_SIZE = 40;
 const CAPTION_SIZE = 600;
 const CARD_SIZE = 1500;
 /** A product's price is at most this many blocks after its name. */
-const PRICE_REACH = 25;
+const PRICE_REACH = 50;
 const LABELS = names("summary dt caption legend label button");
 
 /** Keeps the blocks of a box that nothing inside it speaks against. */
@@ -40,8 +40,11 @@ function keepBox({ outline, kept }: Verdict, box: Box): void {
   }
 }
 
-const isNamedByline = (box: Box | undefined): boolean =>
-  !!box && (box.hints & Hint.Byline) !== 0 && box.element.size < LABEL_SIZE;
+function isNamedByline(box: Box | undefined): boolean {
+  if (!box || box.element.size >= LABEL_SIZE) return false;
+  return (box.hints & Hint.Byline) !== 0 || box.names.some(({ hints }) => hints & Hint.Byline);
+}
+
 const isByline = (block: Box): boolean => isNamedByline(block) || isNamedByline(block.parent);
 
 /** Drops what readers wrote under an article. */
@@ -113,7 +116,7 @@ function keepItems(verdict: Verdict): void {
 
 /** An article's author and date are in its metadata. */
 function dropBylines({ outline: { blocks }, kept }: Verdict): void {
-  for (const [index, block] of blocks.entries()) if (isByline(block)) kept[index] = 0;
+  for (const [index, block] of blocks.entries()) if (isByline(block) && !(block.marks & Mark.Exhibit)) kept[index] = 0;
 }
 
 /** The blocks that the page's summary of itself quotes. */
@@ -167,6 +170,15 @@ function keepBylines({ outline: { blocks, headline }, kept, suspects }: Verdict)
   for (let index = headline?.end ?? 0, last = kept.lastIndexOf(1); index < last; index++) {
     const block = blocks[index]!;
     if (isByline(block) && block.own > 1 && !suspects[block.index]) kept[index] = 1;
+  }
+}
+
+/** Drops the headings at the very end, whose sections have been taken out. */
+function dropEmptySections({ outline: { blocks }, kept }: Verdict): void {
+  for (let last = kept.lastIndexOf(1); last > 0 && last + 1 < blocks.length; last = kept.lastIndexOf(1, last)) {
+    const block = blocks[last]!;
+    if (!block.element.isHeading || block.ownLinked > 0 || !block.parent!.contains(blocks[last + 1]!)) return;
+    kept[last] = 0;
   }
 }
 
@@ -231,6 +243,7 @@ export function amend(verdict: Verdict): void {
       keepPosts(verdict);
       keepBylines(verdict);
   }
+  dropEmptySections(verdict);
   keepLabels(verdict);
   keepFigures(verdict);
 }

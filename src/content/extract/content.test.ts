@@ -121,6 +121,15 @@ describe("other pages", () => {
     expect(text).toBe("Tides\nTwice a day.");
   });
 
+  test("keep a table of contents that lists other pages", () => {
+    expect(extract('<h1>Tides</h1><div class="toc"><a href="ebb.html">1 Ebb</a></div>').text).toBe("Tides\n1 Ebb");
+  });
+
+  test("lose a last heading whose section is boilerplate", () => {
+    const body = `<h1>Tides</h1>${prose("ebb")}<h2>Tell a friend</h2><div class="share"><a href="/s">Mail</a></div>`;
+    expect(extract(`<main>${body}</main>`).headings).toEqual(["Tides"]);
+  });
+
   test("lose a menu that nothing names as one", () => {
     expect(extract('<div><a href="/a">Home</a> <a href="/b">Shop</a></div><h1>Tides</h1>Hi').text).toBe("Tides\nHi");
   });

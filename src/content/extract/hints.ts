@@ -1,9 +1,11 @@
 // What an element's tag, role and names say about it.
+
 import * as attributeTable from "../html/attributes.js";
 import * as elementTable from "../html/elements.js";
 import { perName, perValue } from "../html/per-value.js";
 import { type Element, HOLDS, lineage, names, type Tree } from "../html/tree.js";
 import { Place, wordsIn } from "./model/words.js";
+import { seek } from "./peek.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Attribute } = attributeTable;
@@ -132,6 +134,12 @@ export function mayBeNamed(tree: Tree, at: number, tag: number): boolean {
   return tree.hasAt(at, Attribute.Id) || tree.hasAt(at, Attribute.ItemProp) || tree.hasAt(at, Attribute.Role);
 }
 
+/** A table of contents that lists other pages is the content of a book's or a chapter's first page. */
+function leadsToOtherPages(contents: Element): boolean {
+  const [link] = seek(contents, ({ tag }) => tag === Tag.A, 50);
+  return link?.href?.includes("#") === false;
+}
+
 export function hintsOf(element: Element, names: readonly Name[]): number {
   let hints = TAGS[element.tag] ?? 0;
   for (let index = 0; index < names.length; index++) hints |= names[index]!.hints;
@@ -141,6 +149,7 @@ export function hintsOf(element: Element, names: readonly Name[]): number {
   // A heading is often named after the bar that it must stay clear of.
   if (element.isHeading) return hints & (Hint.Credits | Hint.Byline);
   if (element.tag === Tag.Button || role === "tab" || role === "tablist") return 0;
+  if (element.className === "toc" && leadsToOtherPages(element)) return 0;
   const isNote = role === "note" || role === "doc-footnote" || NOTE.test(element.className ?? "");
   return isNote ? hints & ~Hint.Margin : hints;
 }
