@@ -99,3 +99,10 @@ test("a sheet's rarest fields share a column, and none is lost", async () => {
   expect(new Set(text.match(/[a-e](?:one|two)n\d+/g)).size).toBe(500);
   expect(warnings).toEqual([expect.stringContaining('"other" holds the 50 rarest fields')]);
 });
+
+test("a file that is named .jsonl gets JSON Lines", async () => {
+  const { site } = await crawled({ "/flats": list([1, 2, 3], (n) => `<div>${n} rooms</div>`) }, { depth: 0 });
+  const out = join(tempFolder(), "flats.jsonl");
+  await site.export("records", { out });
+  expect(JSON.parse(readFileSync(out, "utf8").split("\n")[0]).fields.title).toBe("Flat number 1");
+});

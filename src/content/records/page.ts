@@ -6,7 +6,7 @@ import { type Declarations, readDeclarations } from "../extract/metadata.js";
 import { resolverFor } from "../extract/page.js";
 import { lineOf, plainText } from "../extract/text.js";
 import type { UrlResolver } from "../extract/urls.js";
-import { dropUnseen } from "../extract/visibility.js";
+import { dropUnseen, isStreamed } from "../extract/visibility.js";
 import { Attribute } from "../html/attributes.js";
 import { tagId } from "../html/elements.js";
 import { type Element, findAll, HOLDS, type Tree } from "../html/tree.js";
@@ -70,10 +70,7 @@ export class Page {
       domain: this.#address.hostname.split(".").at(-1)?.toUpperCase(),
       currency: /^[a-z]{3}$/i.exec(currency ?? "")?.[0].toUpperCase(),
     };
-    dropUnseen(tree);
-    // A page that is streamed sends its slow parts last and hidden, and a script moves each to its place.
-    for (const part of tree.having({ attributes: [Attribute.Hidden] }))
-      if (/^S:[\da-f]+$/.test(part.attribute(Attribute.Id) ?? "")) part.dropped = false;
+    for (const part of dropUnseen(tree)) if (isStreamed(part)) part.dropped = false;
     measure(tree.root);
     this.heading = this.#findHeading();
     this.title = truncate(this.#findTitle(), LIMITS.titleLength);

@@ -38,7 +38,7 @@ function Snippet({ hit: { snippet, highlights } }: { hit: Hit }): VNode {
 function Result({ hit }: { hit: Hit }): VNode {
   const archived = useArchive();
   const { url, title, type, kind, language } = hit;
-  const words = parameter("q");
+  const words = parameter("q") ?? "";
   const narrowed = (filter: string): string =>
     here({ q: words.split(" ").includes(filter) ? words : `${words} ${filter}` });
   const host = new URL(url).host;

@@ -131,7 +131,8 @@ class Tally {
 }
 
 export async function writeRecords(job: ExportJob, options: RecordOptions): Promise<void> {
-  const { each, select, type, format = "csv" } = options;
+  const isNamedJsonl = typeof job.out === "string" && /\.(jsonl|ndjson)$/i.test(job.out);
+  const { each, select, type, format = isNamedJsonl ? "jsonl" : "csv" } = options;
   if (format === "dot") throw new InputError("Records are not a graph. Use --format csv or --format jsonl.");
   if (type && (each || select))
     throw new InputError("--type is for records that are found without selectors. Leave it out.");
