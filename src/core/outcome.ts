@@ -38,6 +38,8 @@ export interface Fetched {
   rendition?: Rendition;
   /** Why it was not rendered although it should have been. */
   unrendered?: string;
+  /** It is built by its scripts, which got a 401 and no data. */
+  wasDenied?: boolean;
   /** Set if the response is archived already, as that of the page whose hash route this is: its record, and that one's id. */
   shell?: { record: ArchivedPayload; id: string };
   /** A visit of any URL with the same payload, which is then not stored again. */

@@ -93,6 +93,15 @@ test("a connection is reused, and one that has gone stale costs no try", async (
   expect([sockets.length, new Set(sockets).size]).toEqual([4, 2]);
 });
 
+test("a connection that the server keeps for only two seconds is reused too", async () => {
+  const sockets = new Set<Socket>();
+  const reply = `${OK}Keep-Alive: timeout=2\r\nContent-Length: 2\r\n\r\nhi`;
+  const wire = await serveWire({ "/": (socket) => sockets.add(socket) && socket.write(reply) });
+  const fetcher = tempFetcher();
+  for (let count = 0; count < 10; count++) await get(fetcher, wire.url());
+  expect(sockets.size).toBeLessThan(10);
+});
+
 test("silence ends at the timeout, before the head or after it", async () => {
   const wire = await serveWire({ "/mute": () => {}, "/stalls": (socket) => socket.write(`${OK}\r\nhi`) });
   const fetcher = tempFetcher({ timeout: 0.1 });

@@ -66,6 +66,20 @@ describe.skipIf(!chromium())("signing in with a browser", SLOW, () => {
     expect(everythingIn(site.dir)).not.toMatch(SECRETS);
   });
 
+  test("signs in again when a page's data is refused, though the page shows no form", async () => {
+    const script = `fetch("/data" + location.pathname).then(async (reply) => root.innerHTML = reply.ok ? await reply.text() : "Oops")`;
+    const shell = '<!doctype html><div id="root"></div><script src="/app.js"></script>';
+    const web = await club({
+      lifetime: 1,
+      refusal: () => ({ status: 401 }),
+      open: { "/": shell, "/a": shell, "/app.js": served("text/javascript", script) },
+      more: { "/data/": '<h1>heron one</h1><a href="/a">a</a>', "/data/a": "<h1>heron two</h1>" },
+    });
+    const { summary, site } = await crawlFrom(web.url(), { login: web.login, user: USER });
+    expect(summary).toMatchObject({ ending: "complete", signIns: 2 });
+    expect(await site.search("heron")).toHaveLength(2);
+  });
+
   test("waits for a form that hides itself before it is sent", async () => {
     const late =
       "<script>onsubmit = (event) => { event.preventDefault(); root.hidden = true; setTimeout(() => event.target.submit(), 1500) }</script>";

@@ -221,8 +221,11 @@ test("a login page beside other pages is named, and is no failure", async () => 
   });
 });
 
-test("given cookies end with a login page that answers 200", async () => {
-  const web = await club({ refusal: () => html("Members", fields()) });
+test.each([
+  ["a login page that answers 200", html("Members", fields())],
+  ["a refresh that leads to one", '<meta http-equiv="refresh" content="0;url=/login">'],
+])("given cookies end with %s", async (_, answer) => {
+  const web = await club({ refusal: () => answer });
   const { summary } = await crawlFrom(web.url(), { header: "Cookie: sid=old" });
   expect(summary).toMatchObject({ ending: "signed-out", status: { fetched: 0 } });
 });

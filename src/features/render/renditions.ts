@@ -86,6 +86,8 @@ export class Renditions {
     const page = await withDocument(this.#run, fetched, document, destinationsOf(result, entry.key));
     if (page.kind === "failure") return abandon(page.message);
     const rendered = page.parsed;
+    if (sent.shell === "empty" && loads.statuses.includes(401) && loads.statuses.every((status) => status >= 300))
+      page.wasDenied = true;
     if (!entry.auxiliary) this.#count(entry.url, result);
 
     const addition = additionTo(sent, rendered, entry.origin);
@@ -100,9 +102,11 @@ export class Renditions {
     const isStarved =
       !gained &&
       (sent.shell === "empty" ? loads.hasWithheldPost : sample?.sign === "folded" && result.unpressed !== undefined);
-    if (!isStarved && sample?.learn(gained && !isRepeat)) this.#backlog.noteMisjudged(entry.origin, entry.url);
+    if (!isStarved && !page.wasDenied && sample?.learn(gained && !isRepeat))
+      this.#backlog.noteMisjudged(entry.origin, entry.url);
     frontier.hosts.touch(frontier.hosts.queueOf(entry.origin)!.host);
     const asItWas = result.unpressed ? { ...fetched, parsed: { ...sent, note: sent.note ?? result.note } } : fetched;
+    if (page.wasDenied && !gained) return { ...asItWas, wasDenied: true };
     if (isTrial && !gained) return asItWas;
     if (missed && (!gained || entry.previous?.rendered)) return this.#asSent(fetched, `${missed} did not answer`);
     if (!gained && sample)

@@ -63,6 +63,8 @@ export class Loads {
   readonly missed = new Set<string>();
   /** The same for POSTs, which another rendering would not send again. */
   readonly lost = new Set<string>();
+  /** Those of the requests for data that carried the user's credentials. */
+  readonly statuses: number[] = [];
   hasWithheldPost = false;
   /** `--max-bytes` kept something from it. */
   isCutShort = false;
@@ -127,6 +129,7 @@ export class SubRequests {
     const loaded = await (request.method === "POST"
       ? this.#post(request, loads, isNeeded)
       : this.#take(await this.#send(request, loads, isNeeded), request, loads));
+    if (kind === "data" && loaded?.response.sentCredentials) loads.statuses.push(loaded.response.status);
     if (loaded && !endpoint?.isPrivate) {
       const target = redirectTarget(loaded.response);
       if (target) loads.publicRedirects.add(withoutRoute(target));

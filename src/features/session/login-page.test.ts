@@ -37,6 +37,22 @@ test.each([
     form(`<input name=u><p style="display:none"><input name=email></p><input type=password name=p>`),
     "u=%C3%A4nn&email=&p=p%26w%201",
   ],
+  [
+    "the name in its own field, and not in the company's or in a trap that a style sheet hides",
+    form("<input name=user><input name=company_name><input name=email tabindex=-1><input type=password name=p>"),
+    "user=%C3%A4nn&company_name=&email=&p=p%26w%201",
+  ],
+  [
+    "what the site has filled in",
+    form("<input name=u><input name=domain_name value=CORP><input type=password name=p>"),
+    "u=%C3%A4nn&domain_name=CORP&p=p%26w%201",
+  ],
+  [
+    "no button for another way to sign in",
+    form(`${FIELDS}<button name=key>Sign in with a passkey</button><button name=go>Continue</button>`),
+    `${SENT}&go=`,
+  ],
+  ["fields in a dialog that is closed", form(`<div hidden>${FIELDS}</div>`), SENT],
   ["fields outside their form", `${form("", "id=f")}<input name=u form=f><input type=password name=p form=f>`, SENT],
   ["the form's own charset", form(FIELDS, "accept-charset=iso-8859-1"), "u=%E4nn&p=p%26w%201"],
   ["a password alone", form("<input type=password name=p>"), "p=p%26w%201"],

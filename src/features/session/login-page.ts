@@ -15,6 +15,11 @@ export const NAME_FIELD = /user|login|mail|ident|account|name|phone/i;
 export const CODE_FIELD = /one-time-code|(?<![a-z])(?:t?otp|2fa|mfa)|two.?factor|verification.?code|auth\w*.?code/i;
 export const ALERT = /error|alert|invalid|danger|flash|warning/i;
 
+/** Of the words for a name field, those that a field for a company's or a domain's name has not. */
+const PERSON = /user|mail/i;
+/** "Sign in with a passkey". */
+const OTHER_WAY = /\b(?:with|via|using|mit|avec|con)\b(?!.*(?:passwor|mot de passe|contrase))|\bsso\b/i;
+
 /** A page with more text outside its links has content of its own, unless it calls itself a login page. */
 const BARE_CHARACTERS = 400;
 /** A login page may gain so much text, to say why it is shown. */
@@ -257,20 +262,26 @@ export class LoginPage {
 
 /** Undefined unless the controls ask for one password that the user has already. */
 function formOf(element: Element | undefined, controls: Element[]): Form | undefined {
-  // A field that is hidden within its form is a trap for robots, or a decoy for password managers.
-  const isShown = (control: Element): boolean =>
-    !lineage(control).some((each) => isHidden(each) && each !== element && (element?.contains(each) ?? true));
   const passwords = controls.filter((control) => typeOf(control) === "password");
+  // A field that is hidden apart from the password is a trap for robots, or a decoy for password managers.
+  const hides = (each: Element): boolean => isHidden(each) && !passwords.every((field) => each.contains(field));
+  const isSkipped = ({ attributes }: Element): boolean => attributes.tabindex === "-1";
+  const isShown = (control: Element): boolean =>
+    !lineage(control).some(hides) && (!isSkipped(control) || passwords.every(isSkipped));
   const [password, second] = passwords.length > 1 ? passwords.filter(isShown) : passwords;
   const texts = controls.filter((each) => /^(?:text|email|tel|number)$/.test(typeOf(each)) && isShown(each));
   if (!password || second || texts.length > MAX_TEXT_FIELDS) return undefined;
   const before = texts.filter(({ at }) => at < password.at);
+  // One that the site has filled in names a tenant or a domain, if another is empty.
+  const empty = before.filter(({ attributes }) => !attributes.value);
+  const open = empty.length > 0 ? empty : before;
   const name =
     texts.find(({ attributes }) => attributes.autocomplete?.includes("username")) ??
-    before.findLast((each) => typeOf(each) === "email" || NAME_FIELD.test(namesOf(each))) ??
-    before.at(-1);
+    before.findLast((each) => typeOf(each) === "email" || PERSON.test(namesOf(each))) ??
+    open.findLast((each) => NAME_FIELD.test(namesOf(each))) ??
+    open.at(-1);
   const buttons = controls.filter((control) => /^(?:submit|image)$/.test(typeOf(control)));
-  const after = buttons.filter(({ at }) => at > password.at);
+  const after = buttons.filter((button) => button.at > password.at && !OTHER_WAY.test(labelOf(button)));
   const submitter = after.find((button) => SIGN_IN.test(labelOf(button))) ?? after[0] ?? buttons[0];
   return { element, controls, name, password, submitter };
 }

@@ -4,11 +4,11 @@ import type { Feature } from "../../core/feature.js";
 import type { Fetched, Outcome, UrlOutcome } from "../../core/outcome.js";
 import { addReader, readingOf } from "../../core/parse/page-reader.js";
 import type { ParseJob } from "../../core/parse/parser.js";
-import { LinkFlag } from "../../model/links.js";
+import { type Link, LinkFlag } from "../../model/links.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { targetOf } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
-import { isLoginUrl } from "../../url/shapes.js";
+import { actionWord, isLoginUrl } from "../../url/shapes.js";
 import type { SessionSummary } from "./index.js";
 import type { Look } from "./login-page.js";
 import { reader } from "./reader.js";
@@ -71,16 +71,21 @@ export abstract class Session implements Feature<SessionSummary> {
     if (leadsThere && entry.flags & LinkFlag.Seed) this.run.commits.saveValue(SUSPECTED, true);
   }
 
-  #holds({ entry, response: { status, sentCredentials, requestHead, responseHead }, parsed }: Fetched): boolean {
+  #holds({ entry, response, parsed, wasDenied }: Fetched): boolean {
+    const { status, sentCredentials, requestHead, responseHead } = response;
     if (!sentCredentials || entry.auxiliary) return false;
     const login = this.run.plan.login?.url;
+    // What a page shows is no verdict on an Authorization header: a site behind one may have a login of its own.
+    const mayTell = login !== undefined || !/^authorization:/im.test(requestHead);
+    const isBare = mayTell && parsed.textBytes < BARE_BYTES;
     // A refresh, a script or a lone link sends the user there as well as a redirect does.
-    const ways =
-      login && parsed.textBytes < BARE_BYTES ? parsed.links.filter(({ flags }) => flags & LinkFlag.Link) : [];
-    const location = parsed.location ?? (ways.every(({ url }) => isAt(url, login)) ? ways[0]?.url : undefined);
-    // A form is no verdict on an Authorization header: a site behind one may have a login of its own.
-    const isLoginPage = readingOf(parsed, reader) && (login !== undefined || !/^authorization:/im.test(requestHead));
-    const refusal = refusalIn({ url: entry.url, status, location, isLoginPage }, login);
+    const ways = isBare ? parsed.links.filter(({ flags }) => flags & LinkFlag.Link) : [];
+    const leadsThere = ({ url }: Link): boolean => (login ? isAt(url, login) : isLoginUrl(url) && !actionWord(url));
+    const location = parsed.location ?? (ways.every(leadsThere) ? ways[0]?.url : undefined);
+    const isLoginPage = mayTell && readingOf(parsed, reader);
+    const refusal =
+      refusalIn({ url: entry.url, status, location, isLoginPage }, login) ??
+      (isBare && wasDenied ? "gets a 401 for its data" : undefined);
     if (refusal) return this.onRefusal(entry, `${entry.url} ${refusal}`, /^set-cookie:/im.test(responseHead));
     if ((status < 300 || status === 304) && !isLoginPage) this.onSuccess(entry);
     return false;
