@@ -1,5 +1,6 @@
 // Keeps a sqlite-vec database in step with a crawl. It needs `npm install better-sqlite3 sqlite-vec`.
 
+import { existsSync, rmSync } from "node:fs";
 import Database from "better-sqlite3";
 import * as sqliteVec from "sqlite-vec";
 import type { Site } from "../../src/api/site.js";
@@ -12,6 +13,8 @@ export class VectorStore {
   readonly #embed: Embed;
 
   constructor(file: string, dimensions: number, embed: Embed) {
+    // A new store has been given nothing, whatever an earlier one in its place was.
+    if (!existsSync(file)) rmSync(`${file}.sync`, { force: true });
     this.#database = new Database(file);
     this.#embed = embed;
     sqliteVec.load(this.#database);

@@ -1,7 +1,8 @@
-import { mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../model/errors.js";
+import { removeAtExit, removeNow } from "../model/temporary.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import { IndexFile } from "../products/search/sqlite/index-file.js";
 import { CrawlFolder } from "../store/folder.js";
@@ -76,23 +77,15 @@ export class FolderStorage implements Storage {
   }
 }
 
-/** The folders of those that are open. A program may exit at any time, as the command does when its reader leaves. */
-const temporaryFolders = new Set<string>();
-
-function removeTemporaryFolders(): void {
-  for (const path of temporaryFolders) rmSync(path, { recursive: true, force: true });
-}
-
 /** Leaves nothing behind when it is closed. */
 export class TemporaryStorage extends FolderStorage {
   constructor() {
     super(mkdtempSync(join(tmpdir(), "dragline-")));
-    if (temporaryFolders.add(this.name).size === 1) process.on("exit", removeTemporaryFolders);
+    removeAtExit(this.name);
   }
 
   override async close(): Promise<void> {
     await super.close();
-    rmSync(this.name, { recursive: true, force: true });
-    if (temporaryFolders.delete(this.name) && temporaryFolders.size === 0) process.off("exit", removeTemporaryFolders);
+    removeNow(this.name);
   }
 }

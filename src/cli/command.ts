@@ -40,6 +40,8 @@ type CrawlHooks = Pick<CrawlOptions, "signal" | "onWarning" | "onProgress">;
 const INDEXING_INTERRUPTED = "Interrupted. What was indexed is kept; run the command again to go on.";
 /** After this long, work that has not ended is waiting for something, such as seeds on stdin. */
 const PATIENCE_MS = 2000;
+/** The last comes when the terminal is closed. */
+const STOP_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 /** One run of a command: its arguments, its crawl, and its way to the terminal. */
 export class Invocation {
@@ -116,7 +118,7 @@ export class Invocation {
       reminder ??= setTimeout(() => log("\nStill stopping. Press Ctrl-C again to quit at once."), PATIENCE_MS);
       aborter.abort();
     };
-    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
+    for (const name of STOP_SIGNALS) process.on(name, onSignal);
     const onWarning = (message: string): void => {
       this.line.clear();
       warn(message);
@@ -126,7 +128,7 @@ export class Invocation {
     } finally {
       this.line.clear();
       clearTimeout(reminder);
-      process.off("SIGINT", onSignal).off("SIGTERM", onSignal);
+      for (const name of STOP_SIGNALS) process.off(name, onSignal);
     }
   }
 

@@ -13,20 +13,24 @@ export interface Standalone extends Pick<Network, "fetcher" | "settings" | "agen
   store: StoreReader;
   /** What earlier requesters have learned of hosts. `stop` adds to it. */
   earlier?: Lru<string, HostRecord>;
+  /** With it, a longer Crawl-delay is waited for. It hears of one, perhaps many times. */
+  onLongDelay?(host: string, delayMs: number): void;
 }
 
-/** A host that wants a longer pause than this is not waited for. */
+/** A host that wants a longer pause than this is not waited for. The second is for a caller with `onLongDelay`. */
 const PATIENCE_MS = 20_000;
-/** Nor is one that has left so many requests in a row unanswered. */
+const LONG_PATIENCE_MS = 300_000;
+/** Nor is a host that has left so many requests in a row unanswered. */
 const SILENCES = 8;
 const NO_COUNTS = { queued: 0, fetched: 0, failed: 0, skipped: 0, retired: 0 };
 
 /** Makes side requests without a run, and so keeps their schedule going by itself. Nothing is stored. */
 export class StandaloneRequester extends Requester {
   readonly #earlier: Standalone["earlier"];
+  readonly #onLongDelay: Standalone["onLongDelay"];
   #timer: NodeJS.Timeout | undefined;
 
-  constructor({ store, earlier, ...parts }: Standalone, mayContact: Network["mayContact"]) {
+  constructor({ store, earlier, onLongDelay, ...parts }: Standalone, mayContact: Network["mayContact"]) {
     const { settings, clock } = parts;
     const frontier = new Frontier(store, new SeenSet(store, NO_COUNTS, 0), settings, clock);
     frontier.hosts.storeMayHoldMore = false;
@@ -34,6 +38,7 @@ export class StandaloneRequester extends Requester {
     const wantsRobots = (): boolean => !settings.ignoreRobots;
     super({ ...parts, frontier, mayContact, wantsRobots, onChange: () => this.#pump(), onRest: () => {} });
     this.#earlier = earlier;
+    this.#onLongDelay = onLongDelay;
   }
 
   queueOf(origin: string): OriginQueue | undefined {
@@ -64,11 +69,12 @@ export class StandaloneRequester extends Requester {
     return obstacle ? Promise.resolve(obstacle) : super.hop(queue, request);
   }
 
-  protected override obstacleAt({ host: { limiter }, failures }: OriginQueue): SideResult | undefined {
+  protected override obstacleAt({ host: { name, limiter }, failures }: OriginQueue): SideResult | undefined {
     if (limiter.restUntil - this.network.clock() > PATIENCE_MS)
       return failure("blocked", "its host has asked for a long pause");
-    if (limiter.crawlDelayMs > PATIENCE_MS)
+    if (limiter.crawlDelayMs > (this.#onLongDelay ? LONG_PATIENCE_MS : PATIENCE_MS))
       return { kind: "refused", verdict: skip("robots", "robots.txt asks for a long Crawl-delay") };
+    if (limiter.crawlDelayMs > PATIENCE_MS) this.#onLongDelay?.(name, limiter.crawlDelayMs);
     return failures >= SILENCES ? failure("timeout", "its host does not answer") : undefined;
   }
 

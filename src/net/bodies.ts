@@ -1,6 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Body } from "../model/fetcher.js";
+import { removeAtExit, removeNow } from "../model/temporary.js";
 
 const LARGEST_IN_MEMORY = 4 << 20;
 const ALL_IN_MEMORY = 48 << 20;
@@ -28,7 +29,8 @@ export class BodySpace {
   }
 
   newFile(): string {
-    mkdirSync(this.#folder, { recursive: true });
+    mkdirSync(this.#folder, { recursive: true, mode: 0o700 });
+    removeAtExit(this.#folder);
     return join(this.#folder, `body-${++this.#files}`);
   }
 
@@ -38,7 +40,7 @@ export class BodySpace {
   }
 
   clear(): void {
-    rmSync(this.#folder, { recursive: true, force: true });
+    removeNow(this.#folder);
   }
 }
 

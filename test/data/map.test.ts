@@ -48,6 +48,31 @@ test("fails for a seed that gives no page, or is untrusted and private", async (
   await expect(collect(map(web.url()))).rejects.toThrow(/answers 404/);
 });
 
+test("prints no seed that --include leaves out, and names one that is broken or no page", async () => {
+  const web = await serve({
+    "/": story("home", "/blog/a", "/about"),
+    "/blog/a": story("a"),
+    "/data": served("application/json", "{}"),
+  });
+  const warnings: string[] = [];
+  const options = { include: "/blog/*", onWarning: (text: string) => warnings.push(text) };
+  expect(await collect(map([web.url(), web.url("/blog/gone")], options))).toMatchObject([{ url: web.url("/blog/a") }]);
+  expect(warnings).toEqual([`${web.url("/blog/gone")} answers 404.`]);
+  await expect(collect(map(web.url("/data")))).rejects.toThrow(/gives no page: it is application\/json/);
+});
+
+test("signs in", async () => {
+  const form =
+    '<form method="post"><input name="user"><input type="password" name="pass"><button>Sign in</button></form>';
+  const pages: Record<string, string> = { "/": story("home", "/a", "/logout"), "/a": story("a") };
+  const web = await serve((path, { method, headers }) => {
+    if (path === "/login") return method === "POST" ? moved("/", 302, { "set-cookie": "in=1" }) : form;
+    return pages[path] && (headers.cookie ? pages[path] : moved("/login", 302));
+  });
+  const found = await collect(map(web.url(), { login: web.url("/login"), user: "ann:secret", render: "never" }));
+  expect([found.map(({ url }) => url), web.count("/logout")]).toEqual([[web.url(), web.url("/a")], 0]);
+});
+
 test("leaves nothing behind when its reader leaves", async () => {
   const [web, workspace] = [await serve(tree(500)), new Workspace()];
   workspace.env.TMPDIR = tempFolder();

@@ -1,7 +1,9 @@
+import { once } from "node:events";
 import { readdirSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { text } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
-import { describe, expect, test } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { crawl, InputError, ScrapeError, scrape } from "../../src/index.js";
 import { connect } from "../mcp/client.js";
 import { crawled, gapsOf } from "../support/crawls.js";
@@ -116,6 +118,60 @@ test("signs in at a form, and says why it could not", async () => {
   expect(warnings.at(-1)).toMatch(/redirects to the login page/);
 });
 
+const stub = (url: string, seconds = 0) => `<meta http-equiv="Refresh" content="${seconds}; url=${url}">Moving…`;
+
+test("follows a page that only sends its reader on, under the rules for a redirect", async () => {
+  const web = await serve({
+    "/robots.txt": robots("Disallow: /closed"),
+    "/": stub("header#part"),
+    "/header": served("text/html", "", { refresh: "1; url=/page" }),
+    "/page": PAGE,
+    "/patient": stub("/page", 600),
+    "/to-closed": stub("/closed"),
+    "/ping": stub("/pong"),
+    "/pong": stub("/ping"),
+  });
+  expect(await scrape(web.url())).toMatchObject({ url: web.url("/page"), title: "Kettles" });
+  expect((await scrape(web.url("/patient"))).url).toBe(web.url("/patient"));
+  await expect(scrape(web.url("/to-closed"))).rejects.toMatchObject({ reason: "robots" });
+  const warnings: string[] = [];
+  await scrape(web.url("/ping"), { onWarning: (each) => warnings.push(each) });
+  expect(warnings).toEqual([`${web.url("/pong")} only sends its reader on to ${web.url("/ping")}`]);
+});
+
+test("waits for a long Crawl-delay and says so, but not for an endless one", async () => {
+  const asking = (seconds: number) => serve({ "/robots.txt": robots(`Crawl-delay: ${seconds}`), "/": PAGE });
+  const stopper = new AbortController();
+  const onWarning = (message: string) => stopper.abort(new Error(message));
+  await expect(scrape((await asking(30)).url(), { signal: stopper.signal, onWarning })).rejects.toThrow(
+    /asks for 30 s/,
+  );
+  await expect(scrape((await asking(3600)).url())).rejects.toMatchObject({ reason: "robots" });
+});
+
+test.skipIf(process.platform === "win32")(
+  "prints a page before the next has come, and a signal leaves nothing",
+  async () => {
+    const web = await serve({
+      "/a": story("a"),
+      "/endless": (_, response) => void response.writeHead(200, { "content-type": "text/html" }).write("x".repeat(5e6)),
+    });
+    for (const ending of ["SIGINT", "SIGHUP", "closed pipe"] as const) {
+      const workspace = new Workspace();
+      const temporary = tempFolder();
+      workspace.env.TMPDIR = temporary;
+      const { child, ended } = workspace.start("scrape", web.url("/a"), "-", web.url("/endless"));
+      await once(child.stdout!, "data");
+      await vi.waitUntil(() => readdirSync(temporary).length > 0, 20_000);
+      if (ending === "closed pipe") {
+        child.stdout!.destroy();
+        child.stdin!.end(PAGE);
+      } else child.kill(ending);
+      expect([(await ended).code, readdirSync(temporary)]).toEqual([ending === "closed pipe" ? 0 : 130, []]);
+    }
+  },
+);
+
 test("ends with the signal's reason", async () => {
   const [stopper, reason] = [new AbortController(), new Error("enough")];
   const web = await serve({ "/": () => stopper.abort(reason) });
@@ -148,8 +204,9 @@ test("the command takes files and URLs in their order, goes on after an error, a
   const { child, ended } = workspace.start("scrape", "-", "--format", "links", "--base", "https://example.com/docs/");
   child.stdin!.end(PAGE);
   expect((await ended).stdout).toBe("https://example.com/shop\nhttps://example.com/next\n");
-  expect(await workspace.run("scrape", "absent.html")).toMatchObject({
+  expect(await workspace.run("scrape", saved, "absent.html")).toMatchObject({
     code: 2,
+    stdout: "",
     stderr: expect.stringMatching(/there is no file/),
   });
 });
@@ -189,6 +246,27 @@ describe.skipIf(!chromium())("with a browser", () => {
   });
   const app = () =>
     serve((path, { headers }) => ({ "/": shell, "/plain": PAGE, "/data": `${headers.cookie} ${words("data")}` })[path]);
+
+  test("renders the page that a refresh leads to", async () => {
+    const web = await serve({ "/old": stub("/"), "/": shell, "/data": words("data") });
+    expect(await scrape(web.url("/old"))).toMatchObject({ url: web.url(), rendered: true });
+  });
+
+  test("map leaves no browser's profile when its reader leaves", async () => {
+    const links = `app.innerHTML = '<p>${words("app")}' + [1, 2].map((n) => '<a href="' + location.pathname + n + '">on</a>')`;
+    const web = await serve((path) =>
+      path.startsWith("/n")
+        ? html(path, `<div id="app"></div><script>${links} + location.pathname</script>`)
+        : undefined,
+    );
+    const workspace = new Workspace();
+    workspace.env.TMPDIR = tempFolder();
+    const { child, ended } = workspace.start("map", web.url("/n"), "--render", "always", "--no-guards");
+    child.stdout!.once("data", () => child.stdout!.destroy());
+    expect((await ended).code).toBe(0);
+    const profiles = readdirSync(tmpdir()).filter((name) => name.startsWith(`dragline-browser-${child.pid}-`));
+    expect([...profiles, ...readdirSync(workspace.env.TMPDIR)]).toEqual([]);
+  });
 
   test("renders only what needs it, from the response that it has, and leaves nothing", async () => {
     const [web, workspace] = [await app(), new Workspace()];

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { cpSync, readdirSync, readFileSync, renameSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { Writable } from "node:stream";
@@ -8,8 +9,8 @@ import { IndexReader } from "../../src/products/search/reader.js";
 import { emptyCluster, hasServers, servers } from "../cluster/support.js";
 import { crawled } from "../support/crawls.js";
 import { anchors, html, story, times, words } from "../support/pages.js";
-import { type Reply, serve, served } from "../support/web.js";
-import { collect, tempFolder, tempSite } from "../support/workspace.js";
+import { moved, type Reply, serve, served } from "../support/web.js";
+import { COMMAND, collect, tempFolder, tempSite } from "../support/workspace.js";
 
 function article(n: number, added = "", head = ""): string {
   const sections = times(4, (k) => `<h2>Part ${k}</h2><p>${words(`${n} ${k}`, 60)}${k === 1 ? added : ""}.</p>`);
@@ -101,6 +102,41 @@ test("loses no step to a failure, even if the crawl changes before the next try"
   expect(await sync({ chunk: 600 })).toEqual(["delete /p1"]);
 });
 
+test.skipIf(process.platform !== "linux")(
+  "loses no step when `> FILE` takes only a part of the last write",
+  async () => {
+    const { site, file, sync } = await setUp();
+    const out = join(tempFolder(), "steps.jsonl");
+    writeFileSync(out, Buffer.alloc(2 ** 24 - 100));
+    const command = [process.execPath, COMMAND, "export", "jsonl", "--dir", site.dir!];
+    const script = `ulimit -f ${2 ** 24 / 1024}; exec "$@" >> "$0"`;
+    const { status, stderr } = spawnSync("bash", ["-c", script, out, ...command, "--sync", file], { encoding: "utf8" });
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/no room for the steps/)]);
+    expect(await sync()).toHaveLength(9);
+  },
+);
+
+test("repeats the steps of an export that was interrupted during its last write", async () => {
+  const [{ site, file, sync }, stopper] = [await setUp(), new AbortController()];
+  const out = new Writable({ write: (_, __, done) => done(void stopper.abort()) });
+  await expect(site.export("jsonl", { out, sync: file, signal: stopper.signal })).rejects.toThrow();
+  expect(await sync()).toHaveLength(9);
+});
+
+test("follows pages that are removed, moved or narrowed out of the crawl", async () => {
+  const { routes, site, web, sync } = await setUp();
+  await sync({ chunk: 600 });
+  Object.assign(routes, { "/p1": moved("/q1", 301), "/q1": article(1) });
+  await site.recrawl();
+  expect(await sync({ chunk: 600 })).toEqual(expect.arrayContaining(["delete /p1", "upsert /q1"]));
+  await site.crawl(web.url(), { exclude: "/p2" });
+  await sync({ chunk: 600 });
+  await site.prune({ keep: 4 });
+  expect(await sync({ chunk: 600 })).toContainEqual(expect.stringMatching(/^delete/));
+  await site.crawl([], { remove: web.url() });
+  await sync({ chunk: 600 });
+});
+
 test("follows a restored crawl and a new one of the same site, and refuses another site's", async () => {
   const { routes, site, web, file, sync } = await setUp();
   const backup = join(tempFolder(), "backup");
@@ -160,7 +196,12 @@ test("the other exports of text take the filters, and a folder loses what they l
 test("the example keeps a vector store in step, and embeds only what has changed", async () => {
   const { routes, site, web } = await setUp();
   const embed = vi.fn(async (text: string) => new Float32Array([text.includes("pelican") ? 9 : 0, 1]));
-  const vectors = new VectorStore(join(tempFolder(), "vectors.db"), 2, embed);
+  const file = join(tempFolder(), "vectors.db");
+  const lost = new VectorStore(file, 2, embed);
+  await lost.follow(site);
+  lost.close();
+  rmSync(file);
+  const vectors = new VectorStore(file, 2, embed);
   await vectors.follow(site);
   Object.assign(routes, { "/p1": article(1, " pelican"), "/p2": { status: 410 } });
   await site.recrawl();

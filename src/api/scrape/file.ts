@@ -1,7 +1,7 @@
 import { extname } from "node:path";
 import { pathToFileURL } from "node:url";
 import { decodeText, detectCharset } from "../../content/text/charset.js";
-import { InputError } from "../../model/errors.js";
+import { ScrapeError } from "../../model/errors.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { DEFAULTS } from "../../model/settings.js";
 import { readInput } from "../inputs/read-input.js";
@@ -31,7 +31,11 @@ function labelOf(path: string, bytes: Uint8Array): string | undefined {
 }
 
 /** Reads a saved file, or standard input for `-`, as if it had come from `base`. It makes no request. */
-export async function scrapeFile(path: string, base: string | undefined, options: ContentOptions): Promise<Scraped> {
+export async function scrapeFile(
+  path: string,
+  base: string | undefined,
+  options: ContentOptions,
+): Promise<Scraped | ScrapeError> {
   const body = await readInput(path, "page");
   const label = labelOf(path, body);
   const response: FetchResponse = {
@@ -41,6 +45,7 @@ export async function scrapeFile(path: string, base: string | undefined, options
     startedAt: Date.now(),
   };
   const outcome = await readResponse(response, { ...parserSetupOf(DEFAULTS), maxSize: Infinity });
-  if ("reason" in outcome) throw new InputError(`${path} cannot be read: ${outcome.message}.`);
+  if ("reason" in outcome)
+    return new ScrapeError(`${path} cannot be read: ${outcome.message}.`, { url: outcome.url, reason: outcome.reason });
   return readVisit(outcome.visit, options);
 }

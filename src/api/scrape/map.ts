@@ -8,6 +8,7 @@ import { ScrapeError } from "../../model/errors.js";
 import { LinkFlag } from "../../model/links.js";
 import { type Accepted, takeOptions } from "../../model/options.js";
 import { plural } from "../../model/units.js";
+import { Glob } from "../../url/glob.js";
 import type { Seeds } from "../crawl.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
 import { TemporaryStorage } from "../folder-storage.js";
@@ -41,7 +42,11 @@ class Listing implements Feature {
 
   constructor(run: RunContext, onPage: (page: MappedPage) => void) {
     this.#run = run;
-    this.#onPage = onPage;
+    const included = run.settings.include.map((text) => new Glob(text));
+    // A seed is fetched for its links, whether it matches or not.
+    this.#onPage = (page) => {
+      if (included.length === 0 || included.some((glob) => glob.matches(page.url))) onPage(page);
+    };
   }
 
   onQueued(entry: CrawlUrl): void {
@@ -85,7 +90,11 @@ class Listing implements Feature {
 }
 
 function checkHasPage(summary: Summary): void {
-  const [seed] = summary.unfetchedSeeds ?? [];
+  const { onlyPage, unfetchedSeeds: [seed] = [] } = summary;
+  if (onlyPage?.links === 0 && !isWritten(onlyPage.type)) {
+    const { url, mediaType = "of no known type" } = onlyPage;
+    throw new ScrapeError(`${url} gives no page: it is ${mediaType}.`, { url, reason: "bad-response" });
+  }
   if (!seed) return;
   const { url, state, status } = seed;
   const { reason, message } =
@@ -97,10 +106,11 @@ function checkHasPage(summary: Summary): void {
 
 /** Why the list may lack pages. */
 function gapsOf(summary: Summary): string[] {
-  const { ending, parked, failed, status, onlyPage, signedOut, signInError } = summary;
+  const { ending, parked, failed, status, onlyPage, signedOut, signInError, brokenSeeds } = summary;
   const gaps = [
     ending.startsWith("max-") && `Stopped at --${ending}, with ${plural(status.queued, "URL")} not followed.`,
     signInError ? `Could not sign in: ${signInError}` : signedOut && `The session has ended: ${signedOut}.`,
+    ...brokenSeeds.map(({ url, status }) => `${url} answers ${status}.`),
     ...parked.map(({ host, cause }) => `${host} cannot be reached: ${cause}.`),
     failed > 0 && `${plural(failed, "URL")} could not be fetched.`,
     status.cut > 0 && `Guards or limits kept out ${plural(status.cut, "URL")}. \`dragline crawl\` gives the reasons.`,
@@ -158,6 +168,7 @@ export async function* mapSite(seeds: Seeds, all: MapOptions): AsyncIterable<Map
     if (signal.aborted) return;
     if (found === 0) checkHasPage(summary);
     for (const gap of gapsOf(summary)) options.onWarning?.(gap);
+    if (found === 0) options.onWarning?.("No page was found that these options let through.");
   } finally {
     stopper.abort();
     await ended;

@@ -1,10 +1,12 @@
 // Fetches and parses single pages with a run's own parts, but without its database and archive, which would take
 // longer to set up than a page takes to read.
+
 import { randomUUID } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { refreshUrl } from "../../content/html/attribute-values.js";
 import { codingsOf, decode } from "../../content/http/content-encoding.js";
 import { productToken } from "../../content/robots/product-token.js";
 import type { Robots } from "../../content/robots/robots.js";
@@ -15,7 +17,7 @@ import { type Standalone, StandaloneRequester } from "../../core/standalone-requ
 import type { Body, Download, FetchFailure, FetchRequest, FetchResponse } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
-import type { Reason } from "../../model/records.js";
+import type { Reason, Verdict } from "../../model/records.js";
 import { isSignedIn, type Settings } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { WebFetcher } from "../../net/fetcher.js";
@@ -70,6 +72,11 @@ class ReplayingFetcher extends WebFetcher {
     return { result: result.then(keep), cancel };
   }
 
+  replayAsRedirect(url: string, target: string): void {
+    const response = this.kept.get(url);
+    if (response) this.kept.set(url, { ...response, status: 302, headers: new Map([["location", [target]]]) });
+  }
+
   override release(body: Body): void {
     if (!this.#replayed.has(body)) super.release(body);
   }
@@ -103,6 +110,27 @@ export async function readResponse(response: FetchResponse, setup: ParserSetup, 
   return { visit: visit as Hit["visit"], signs: { shell: parsed.shell, control: parsed.control } };
 }
 
+/** A page that stands in for a redirect is no larger than this, and waits no longer. */
+const STUB = { links: 3, bytes: 4096, seconds: 5 };
+
+/** Where a page leads that does nothing but send its reader on, as on a host that cannot redirect. */
+export async function refreshTarget(visit: Hit["visit"]): Promise<string | undefined> {
+  if (visit.kind !== "page" || visit.rendered || visit.links.length === 0 || visit.links.length > STUB.links)
+    return undefined;
+  if ((await visit.body()).length > STUB.bytes) return undefined;
+  const html = visit.type === "html" ? await visit.text() : "";
+  let value = visit.headers.refresh;
+  if (value === undefined && /refresh/i.test(html)) {
+    const { attributeOf, partsOf } = await import("../../content/html/references.js");
+    for (const part of partsOf(html, false))
+      if (part.kind === "tag" && part.name === "meta" && /^refresh$/i.test(attributeOf(part, "http-equiv") ?? ""))
+        value ??= attributeOf(part, "content");
+  }
+  const href = value && Number.parseFloat(value) <= STUB.seconds && refreshUrl(value);
+  const target = href && URL.parse(href, visit.url)?.href.split("#")[0];
+  return visit.links.find((link) => link === target && link !== visit.url);
+}
+
 export class PageFetcher {
   readonly #web: ReplayingFetcher;
   readonly #requester: StandaloneRequester;
@@ -129,18 +157,34 @@ export class PageFetcher {
     this.#settings = settings;
     this.#signal = hooks.signal;
     this.#rules = crawlRules(settings, scope, signedIn, own);
+    const onLongDelay = (host: string, delayMs: number): void =>
+      hooks.onWarning?.(`Waiting: the robots.txt of ${host} asks for ${delayMs / 1000} s between requests.`);
     this.#requester = new StandaloneRequester(
-      { store: NO_CRAWL, fetcher, settings, agent, clock: Date.now, earlier },
+      { store: NO_CRAWL, fetcher, settings, agent, clock: Date.now, earlier, onLongDelay },
       (url) => !judge(contact, { origin: originOf(url), flags: 0 }) && !(signedIn && noActions({ url, flags: 0 })),
     );
     this.#signal?.addEventListener("abort", this.#stop);
   }
 
-  /** Follows redirects, and tries again after a passing failure. */
+  /** Follows redirects, also those that a page makes with a refresh. */
   async fetch(seed: string): Promise<Hit | Miss> {
+    let outcome = await this.#fetch(seed);
+    for (const passed = new Set<string>(); "visit" in outcome && passed.size < LIMITS.redirects; ) {
+      const { url } = outcome.visit;
+      const target = await refreshTarget(outcome.visit);
+      if (!target || passed.add(url).has(target)) break;
+      // A run that is to render the target must get there as it would by any redirect.
+      this.#web.replayAsRedirect(url, target);
+      outcome = await this.#fetch(target, url);
+    }
+    return outcome;
+  }
+
+  /** Tries again after a passing failure. */
+  async #fetch(first: string, referrer?: string): Promise<Hit | Miss> {
     for (let tries = 1; ; tries++) {
       this.#signal?.throwIfAborted();
-      const [result, url] = await this.#request(seed);
+      const [result, url] = await this.#request(first, referrer);
       if (result.kind === "refused") return { url, reason: result.verdict.reason, message: result.verdict.rule };
       const mayPass = result.kind === "failure" ? result.transient : isRetryable(result.status);
       const outcome: Hit | Miss =
@@ -154,13 +198,16 @@ export class PageFetcher {
     }
   }
 
-  /** Lends the fetcher, with its cookies and the responses since the last loan, to a run. */
+  /** Lends the fetcher, with its cookies and the responses that it has not forgotten, to a run. */
   async lend<Result>(run: (web: WebFetcher) => Promise<Result>): Promise<Result> {
     this.#web.isReplaying = true;
     return run(this.#web).finally(() => {
       this.#web.isReplaying = false;
-      this.#web.kept.clear();
     });
+  }
+
+  forgetResponses(): void {
+    this.#web.kept.clear();
   }
 
   close(): Promise<void> {
@@ -172,17 +219,20 @@ export class PageFetcher {
   readonly #stop = (): void => this.#requester.stop();
 
   /** Each hop goes before the rules as it would in a run. */
-  async #request(seed: string): Promise<[result: SideResult, url: string]> {
-    let url = seed;
-    let verdict = judge(this.#rules, candidateFor(seed, LinkFlag.Seed, 0));
+  async #request(first: string, referrer?: string): Promise<[result: SideResult, url: string]> {
+    const asTarget = (target: string): Verdict | undefined =>
+      judge(this.#rules, { ...candidateFor(target, LinkFlag.Seed, 0), chain: [], via: 0 });
+    let url = first;
+    let verdict = referrer ? asTarget(url) : judge(this.#rules, candidateFor(url, LinkFlag.Seed, 0));
     if (verdict) return [{ kind: "refused", verdict }, url];
     const result = await this.#requester.request({
       url,
+      isFromPublic: referrer !== undefined && !this.#requester.queueOf(originOf(referrer))?.endpoint?.isPrivate,
       follow: (_, target, hops) => {
         url = target;
         verdict =
           hops < LIMITS.redirects
-            ? judge(this.#rules, { ...candidateFor(target, LinkFlag.Seed, 0), chain: [], via: 0 })
+            ? asTarget(target)
             : { state: "failed", reason: "redirect-loop", rule: `it still redirects after ${hops} hops` };
         return verdict?.rule;
       },

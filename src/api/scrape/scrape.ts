@@ -16,7 +16,7 @@ import {
   SCRAPE_CRAWL_OPTIONS,
   type ScrapeOption,
 } from "./options.js";
-import { type Hit, type Miss, PageFetcher } from "./page-fetcher.js";
+import { type Hit, type Miss, PageFetcher, refreshTarget } from "./page-fetcher.js";
 
 export interface ScrapeOptions
   extends ContentOptions,
@@ -106,42 +106,49 @@ export async function* scrapeAll(
   const options = { ...given, onWarning };
   const plan = await makePlan(seeds, options);
   const urls = seeds.map(urlOf);
-  const read = (visit: Hit["visit"]): Promise<Scraped> => readVisit(visit, content);
+  const read = async (visit: Hit["visit"]): Promise<Scraped> => {
+    const target = await refreshTarget(visit);
+    if (target) onWarning(`${visit.url} only sends its reader on to ${target}`);
+    return readVisit(visit, content);
+  };
   const fetcher = needsRun(plan, given) ? undefined : await PageFetcher.create(plan, earlier);
 
   async function inRun(places: number[], web?: WebFetcher): Promise<(Scraped | Miss)[]> {
-    if (places.length === 0) return [];
     const among = <Item>(items: readonly Item[]): Item[] => places.map((at) => items[at]!);
     return (await import("./run.js")).fetchInRun(among(seeds), among(urls), options, read, web);
   }
 
-  async function directly(places: number[], pages: PageFetcher): Promise<(Scraped | Miss)[]> {
-    const outcomes = await Promise.all(places.map((at) => pages.fetch(urls[at]!)));
+  /** Each result comes as soon as those before it have, but one run renders all of a batch that need it. */
+  async function* directly(pages: PageFetcher): AsyncIterable<Scraped | Miss> {
     const isForBrowser = (outcome: Hit | Miss): boolean => "visit" in outcome && mayNeedBrowser(outcome, plan);
-    const rendered = await pages.lend((web) =>
-      inRun(
-        places.filter((_, at) => isForBrowser(outcomes[at]!)),
-        web,
-      ),
-    );
-    return Promise.all(
-      outcomes.map((outcome) =>
-        isForBrowser(outcome) ? rendered.shift()! : "visit" in outcome ? read(outcome.visit) : outcome,
-      ),
-    );
+    for (let start = 0; start < urls.length; start += BATCH) {
+      const fetches = urls.slice(start, start + BATCH).map((url) => pages.fetch(url));
+      const places = Promise.all(fetches).then((all) =>
+        all.flatMap((each, at) => (isForBrowser(each) ? start + at : [])),
+      );
+      // The loop meets any failure in its turn.
+      places.catch(() => {});
+      let rendered: (Scraped | Miss)[] | undefined;
+      for (const fetch of fetches) {
+        const outcome = await fetch;
+        if (isForBrowser(outcome)) {
+          const wanted = await places;
+          rendered ??= await pages.lend((web) => inRun(wanted, web));
+          yield rendered.shift()!;
+        } else yield "visit" in outcome ? read(outcome.visit) : outcome;
+      }
+      pages.forgetResponses();
+    }
   }
 
   try {
+    let place = 0;
     // One run takes all, so that it signs in once.
-    for (const waiting = [...urls.keys()]; waiting.length > 0; ) {
-      const places = waiting.splice(0, fetcher ? BATCH : Infinity);
-      const results = await (fetcher ? directly(places, fetcher) : inRun(places));
+    for await (const result of fetcher ? directly(fetcher) : await inRun([...urls.keys()])) {
       options.signal?.throwIfAborted();
-      for (const [at, result] of results.entries()) {
-        const seed = urls[places[at]!]!;
-        if (isLoginUrl(result.url) && !isLoginUrl(seed)) onWarning(`${seed} redirects to the login page ${result.url}`);
-        yield "reason" in result ? toError(seed, result) : result;
-      }
+      const seed = urls[place++]!;
+      if (isLoginUrl(result.url) && !isLoginUrl(seed)) onWarning(`${seed} redirects to the login page ${result.url}`);
+      yield "reason" in result ? toError(seed, result) : result;
     }
   } finally {
     await fetcher?.close();

@@ -1,5 +1,7 @@
 // The commands that keep nothing.
+
 import { existsSync, statSync } from "node:fs";
+import { addAbortSignal } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { CONTENT_OPTIONS, MAP_CRAWL_OPTIONS, MAP_OPTIONS, SCRAPE_CRAWL_OPTIONS } from "../../api/scrape/options.js";
 import type { Scraped, ScrapeOptions } from "../../api/scrape/scrape.js";
@@ -48,16 +50,24 @@ async function* resultsOf(
   const urls = args.filter((argument) => !isFile(argument));
   if (base !== undefined && urls.length > 0)
     throw new InputError(`--base is for saved files, and ${quoteUrl(urls[0]!)} is none.`);
+  const files = new Map(args.filter(isFile).map((each) => [each, /^file:/i.test(each) ? fileURLToPath(each) : each]));
+  const { wholePage, html, signal } = options;
+  // A mistyped name is refused before anything is printed.
+  for (const path of files.values()) {
+    if (path === "-") addAbortSignal(signal!, process.stdin);
+    else await (await import("../../api/inputs/read-input.js")).checkReadable(path, "page");
+  }
   const { scrapeAll } = await import("../../api/scrape/scrape.js");
   const pages = scrapeAll(urls, options)[Symbol.asyncIterator]();
   try {
     for (const argument of args) {
-      if (urls.includes(argument)) yield (await pages.next()).value;
-      else {
-        const { scrapeFile } = await import("../../api/scrape/file.js");
-        const { wholePage, html } = options;
-        yield scrapeFile(/^file:/i.test(argument) ? fileURLToPath(argument) : argument, base, { wholePage, html });
-      }
+      const path = files.get(argument);
+      const page =
+        path === undefined
+          ? (await pages.next()).value
+          : await (await import("../../api/scrape/file.js")).scrapeFile(path, base, { wholePage, html });
+      signal?.throwIfAborted();
+      yield page;
     }
   } finally {
     await pages.return?.();

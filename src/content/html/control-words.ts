@@ -2,15 +2,33 @@
 // Each pattern is for text that has been through `wordsOf`.
 
 /** Scripts that put no spaces around a word, or that join endings to it. */
-const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{Emoji_Presentation}\p{So}]/u;
+const UNSPACED = String.raw`[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Hangul}\p{sc=Thai}\p{Emoji_Presentation}\p{So}]`;
+
+/** Compiled on first use: that takes milliseconds, and most pages have no control to ask about. */
+class Words {
+  readonly #list: string;
+  #compiled: RegExp | undefined;
+
+  constructor(list: string) {
+    this.#list = list;
+  }
+
+  get pattern(): RegExp {
+    if (this.#compiled) return this.#compiled;
+    const [all, unspaced] = [this.#list.trim().split(/\s+/), new RegExp(UNSPACED, "u")];
+    const words = all.filter((word) => !unspaced.test(word)).join("|");
+    const parts = all.filter((word) => unspaced.test(word));
+    this.#compiled = new RegExp([`(?:^| )(?:${words.replaceAll("_", " ")})(?= |$)`, ...parts].join("|"), "u");
+    return this.#compiled;
+  }
+
+  test(text: string): boolean {
+    return this.pattern.test(text);
+  }
+}
 
 /** `list` holds patterns with white space between them. In a pattern, `_` stands for a space. */
-function anyWord(list: string): RegExp {
-  const all = list.trim().split(/\s+/);
-  const words = all.filter((word) => !UNSPACED.test(word)).join("|");
-  const parts = all.filter((word) => UNSPACED.test(word));
-  return new RegExp([`(?:^| )(?:${words.replaceAll("_", " ")})(?= |$)`, ...parts].join("|"), "u");
-}
+const anyWord = (list: string): Words => new Words(list);
 
 /** In lower case with single spaces. Punctuation goes, but arrows and other symbols stay as words. */
 export function wordsOf(text: string): string {
@@ -22,7 +40,7 @@ export function wordsOf(text: string): string {
 }
 
 /** Wherever one of these stands, in a label, a class name or an address, using the thing changes something. */
-export const ACTS: RegExp = anyWord(String.raw`
+export const ACTS: Words = anyWord(String.raw`
   buy purchase pay checkout cart basket wishlist (?:order|book)_now place_order preorder donate bid
   delete remove erase destroy discard trash danger (?:un)?subscribe (?:un)?follow (?:un|dis)?like (?:up|down)?vote
   favou?rite bookmark heart thumbs? submit register (?:sign|log)_?(?:up|in|out|off) upgrade redeem
@@ -42,36 +60,35 @@ export const ACTS: RegExp = anyWord(String.raw`
   🗑 🛒 🛍 💳 ❤ ♥ ♡ 👍 👎 ⭐ ★ ☆ 🔔`);
 
 /** These change something as a command, but are ordinary in a class name or in the title of a tab. */
-export const COMMANDS: RegExp =
+export const COMMANDS: Words =
   anyWord(`add save send confirm apply accept approve reject cancel publish join create generate
   claim order reserve rate mark clear reset upload enable disable hinzufügen speichern bestätigen ajouter enregistrer
   confirmer añadir agregar guardar confirmar adicionar salvar aggiungi salva добавить сохранить 添加 保存 追加 추가 저장`);
 
 /** These do no harm, and show nothing that a crawl wants. */
-export const IDLE: RegExp =
-  anyWord(`copy print share download export close dismiss back top up menu search filters? sort
+export const IDLE: Words = anyWord(`copy print share download export close dismiss back top up menu search filters? sort
   settings options actions edit reply contact help play pause zoom theme language less fewer hide collapse prev previous
   first last carousel slider? slick swiper calendar datepicker dropdown tooltip modal weniger zurück moins précédent menos
   anterior meno назад 收起 上一 前へ 이전 ‹ « < ← × ✕ ✖`);
 
-export const MORE: RegExp =
+export const MORE: Words =
   anyWord(String.raw`more further older mehr weitere ältere plus davantage suite más mas mais altr[aeio] più
   meer fler mer flere mere lisää więcej další více viac ďalšie több további mult multe više još fazla fazlası\p{L}* devam\p{L}*
   ещё еще больше ще більше повече περισσότερα עוד المزيد مزيد بیشتر और thêm lainnya banyak selengkapnya
   更多 もっと さらに 続き 더보기 더.보기 เพิ่มเติม`);
 
-export const ALL: RegExp = anyWord(
+export const ALL: Words = anyWord(
   "all rest remaining alle tout tous toutes tod[oa]s? tutt[eio] alla wszystkie все 全部 すべて 전체",
 );
 
-export const SHOW: RegExp =
+export const SHOW: Words =
   anyWord(`load show view see read display expand fetch browse laden (?:an)?zeigen ansehen lesen voir
   afficher charger lire ver cargar mostrar leer carregar ler carica mostra vedi leggi laad toon bekijk lees ladda visa
   vis last indlæs näytä lataa pokaż załaduj wczytaj zobacz načíst načítať zobrazit zobraziť mutass betöltése încarcă vezi
   učitaj prikaži göster yükle gör показать загрузить смотреть показати завантажити покажи φόρτωση δείτε טען הצג عرض تحميل
   نمایش देखें लोड xem tải muat lihat tampilkan 加载 加載 載入 查看 显示 顯示 見る 表示 読み込 読む 보기 ดู โหลด`);
 
-export const NEXT: RegExp =
+export const NEXT: Words =
   anyWord(`next forward weiter nächste vor suivante? siguiente próxim[ao] seguinte successiv[ao] avanti
   volgende nästa neste næste seuraava następna dalej következő următoarea sonraki далее дальше следующая вперёд вперед далі
   επόμενη הבא التالي بعدی अगला tiếp berikutnya selanjutnya 下一页 下一頁 次へ 次の 다음 ถัดไป › » > → ▶ ❯`);
@@ -79,19 +96,19 @@ export const NEXT: RegExp =
 export const CONSENT: RegExp =
   /cookie|consent|gdpr|dsgvo|rgpd|datenschutz|einwillig|traceurs|ciastecz|eväste|çerez|kakor|sütik|куки|クッキー|쿠키/i;
 
-export const REFUSES: RegExp =
+export const REFUSES: Words =
   anyWord(String.raw`reject decline deny refuse disagree (?:do_not|don_t)_(?:accept|agree|consent) necessary
   essentials? required without no ablehnen notwendige\p{L}? essenzielle erforderliche ohne refuser sans nécessaires rechazar
   necesarias rejeitar recusar necessários rifiuta necessari senza weiger(?:en)? noodzakelijke? avvisa neka nödvändiga afvis
   avvis hylkää välttämättömät odrzuć niezbędne odmítnout nezbytné elutasít\p{L}* reddet отклонить отказаться відхилити
   رفض 拒绝 拒絕 必要 拒否 しない 거부`);
 
-export const ACCEPTS: RegExp =
+export const ACCEPTS: Words =
   anyWord(String.raw`accept agree allow ok okay got_it understand understood akzeptieren annehmen zustimmen
   einverstanden verstanden accepter accepte accord aceptar acepto entendido aceitar aceito accetta accetto accepteren akkoord
   acceptera godkänn godta hyväksy akceptuję akceptuj zgadzam přijmout souhlasím elfogad\p{L}* kabul принять согласен прийняти
   موافق قبول 接受 同意 동의 허용`);
 
-export const CLOSES: RegExp = anyWord(
+export const CLOSES: Words = anyWord(
   "close dismiss schließen fermer cerrar fechar chiudi sluiten закрыть 关闭 閉じる 닫기 x × ✕ ✖",
 );

@@ -60,7 +60,7 @@ export function purposeOf(control: Control): Purpose | undefined {
   if (place === "pager" ? /^(?:\p{L}+ )?\d{1,4}(?: |$)/u.test(label) : /^\d{1,4}$/.test(label))
     return isPlaced ? { kind: "page", isSure: place === "pager" } : undefined;
   // A word before "more" that is not known may be any verb.
-  if (saysMore) return { kind: "more", isSure: isPlaced && MORE.exec(label.replace(/^\d+ /, ""))?.index === 0 };
+  if (saysMore) return { kind: "more", isSure: isPlaced && MORE.pattern.exec(label.replace(/^\d+ /, ""))?.index === 0 };
   if (NAMED_MORE.test(names)) return { kind: "more", isSure: isPlaced };
   if (IDLE.test(names)) return undefined;
   if (NEXT.test(label) || NAMED_NEXT.test(names)) return isPlaced ? { kind: "next", isSure: true } : undefined;

@@ -129,7 +129,7 @@ export const CONTROLS: string = String.raw`(nodesOf, isPlaceholder) => {
     const parent = parentOf.call(element);
     const isNamed = /more|next|(^|[\s_-])(tab|accordion)($|[\s_-])/i.test(namesOf(element)) || (parent && /pagina|pager|tabs($|\s)/i.test(namesOf(parent)));
     const isWorded = () => element.childElementCount === 0 && element.textContent.length < 40 &&
-      ${MORE}.test(textOf(element).toLowerCase()) && getComputedStyle(element).cursor === "pointer";
+      ${MORE.pattern}.test(textOf(element).toLowerCase()) && getComputedStyle(element).cursor === "pointer";
     return (isNamed || isWorded()) && textOf(element).length <= 60 && !closest(element, BUTTON) && !within(element, BUTTON);
   };
   const isButton = (element) => matches(element, BUTTON) && !leadsAway(element) && !(element instanceof HTMLFormElement);

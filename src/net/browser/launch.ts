@@ -4,6 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Browser, BrowserType } from "playwright-core";
 import { bareEnvironment } from "../../model/environment.js";
 import { DraglineError, errorCode, errorMessage } from "../../model/errors.js";
+import { removeAtExit } from "../../model/temporary.js";
 import { BOUNDS } from "./bounds.js";
 import { HOW_TO_GET_A_BROWSER } from "./find.js";
 
@@ -86,6 +87,8 @@ export async function launch(executable: string, folder: string, own: LaunchOpti
       handleSIGHUP: false,
       timeout: 60_000,
     });
+    // Playwright has just planned to kill the browser at exit, which has to come first.
+    removeAtExit(folder);
     return context.browser()!;
   };
   try {

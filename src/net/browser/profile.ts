@@ -1,7 +1,9 @@
-import { mkdtemp, readdir, realpath, rm, stat } from "node:fs/promises";
+import { mkdtempSync } from "node:fs";
+import { readdir, realpath, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { errorCode } from "../../model/errors.js";
+import { forgetAtExit, removeAtExit } from "../../model/temporary.js";
 import { isRoot } from "./launch.js";
 
 const PROFILE = /^dragline-browser-(\d+)-\w{6}$/;
@@ -17,6 +19,7 @@ function hasEnded(pid: number): boolean {
 /** A folder that cannot be removed now, being another user's or still in use, is left for a later run. */
 export async function removeProfile(folder: string): Promise<void> {
   await rm(folder, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+  forgetAtExit(folder);
 }
 
 async function isOpenToAll(folder: string): Promise<boolean> {
@@ -32,5 +35,7 @@ export async function newProfile(): Promise<string> {
     const owner = PROFILE.exec(name)?.[1];
     if (owner && hasEnded(Number(owner))) await removeProfile(join(base, name));
   }
-  return mkdtemp(join(base, `dragline-browser-${process.pid}-`));
+  const folder = mkdtempSync(join(base, `dragline-browser-${process.pid}-`));
+  removeAtExit(folder);
+  return folder;
 }

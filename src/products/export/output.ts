@@ -109,7 +109,7 @@ export async function writePieces(destination: Destination, pieces: Pieces): Pro
     const isSpecial = lstatSync(destination, { throwIfNoEntry: false })?.isFile() === false;
     if (isSpecial) return await writeFile(destination, pieces);
     mkdirSync(dirname(destination), { recursive: true });
-    await writeFile(partial, pieces);
+    await writeFile(partial, pieces, { flush: true });
     await rename(partial, destination);
   } catch (error) {
     await rm(partial, { force: true }).catch(() => {});

@@ -5,6 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { getEnvironmentData, isMainThread, setEnvironmentData } from "node:worker_threads";
 import { DamageError, errorCode, errorMessage, repairAdvice, StorageError } from "../../model/errors.js";
+import { removeAtExit } from "../../model/temporary.js";
 import type { Queries } from "../listings.js";
 import type { Row } from "../rows.js";
 import { type Database, fromPostgres, migrate, openDatabase, type Statement, statementCache } from "./database.js";
@@ -13,13 +14,11 @@ import { MIGRATIONS } from "./migrations.js";
 const PRIVATE_FOLDER = "dragline private folder";
 // All threads of a process share one.
 if (!getEnvironmentData(PRIVATE_FOLDER)) setEnvironmentData(PRIVATE_FOLDER, join(tmpdir(), `dragline-${randomUUID()}`));
-let isRemovalPlanned = false;
 
 /** A temporary folder for what belongs beside a crawl that cannot be written. It is removed when the process ends. */
 export function privateFolder(): string {
   const path = getEnvironmentData(PRIVATE_FOLDER) as string;
-  if (!isRemovalPlanned && isMainThread) process.once("exit", () => rmSync(path, { recursive: true, force: true }));
-  isRemovalPlanned = true;
+  if (isMainThread) removeAtExit(path);
   return path;
 }
 

@@ -1,11 +1,12 @@
 // Gives the steps that bring a store from the rows that it has been given to those of a full export.
+import { fstatSync, fsyncSync, writeFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { InputError } from "../../../model/errors.js";
 import { type IndexedDocument, type IndexReader, NEEDS } from "../../search/search-index.js";
 import type { Document } from "../document.js";
 import { jsonLines } from "../escaping.js";
 import { type ExportJob, type ExportSummary, pace } from "../job.js";
-import { checkSparesCrawl, inPieces, writeLines } from "../output.js";
+import { checkSparesCrawl, explainWriting, inPieces, writeLines } from "../output.js";
 import { markDue, type SyncJob } from "./due.js";
 import { explainState, SyncState } from "./state.js";
 
@@ -146,6 +147,8 @@ export async function writeSteps(job: ExportJob, path: string): Promise<Partial<
   try {
     const lines = jsonLines(sync.steps());
     await (typeof out === "string" ? writeLines(out, lines) : handOver(out, inPieces(lines)));
+    // Ctrl-C has reached the reader of a pipe too, with steps that it may not have read.
+    await pace(job);
     sync.finish();
     return { rows: sync.counts.upsert + sync.counts.delete, steps: sync.counts };
   } finally {
@@ -155,10 +158,21 @@ export async function writeSteps(job: ExportJob, path: string): Promise<Partial<
 
 /** A stream takes a piece before it has written it, and may fail afterwards. */
 async function handOver(out: NodeJS.WritableStream, pieces: AsyncIterable<string>): Promise<void> {
+  if (out === process.stdout && fstatSync(process.stdout.fd).isFile()) return writeToFile(process.stdout.fd, pieces);
   const passOn = (): void => {};
   // A failed write is reported twice: to its callback, and then as an event that would end the program.
   out.once("error", passOn);
   for await (const piece of pieces)
     await new Promise<void>((done, fail) => out.write(piece, (error) => (error ? fail(error) : done())));
   out.off("error", passOn);
+}
+
+/** Node's own stream for `> FILE` does not notice when a disk has taken only a part of a write. */
+async function writeToFile(descriptor: number, pieces: AsyncIterable<string>): Promise<void> {
+  try {
+    for await (const piece of pieces) writeFileSync(descriptor, piece);
+    fsyncSync(descriptor);
+  } catch (error) {
+    throw explainWriting(error, "the steps");
+  }
 }
