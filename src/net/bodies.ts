@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import type { Body } from "../model/fetcher.js";
-import { removeAtExit, removeNow } from "../model/temporary.js";
+import { removeAtExit, removeNow } from "../threads/exit.js";
 
 const LARGEST_IN_MEMORY = 4 << 20;
 const ALL_IN_MEMORY = 48 << 20;

@@ -115,10 +115,11 @@ const STUB = { links: 3, bytes: 4096, seconds: 5 };
 
 /** Where a page leads that does nothing but send its reader on, as on a host that cannot redirect. */
 export async function refreshTarget(visit: Hit["visit"]): Promise<string | undefined> {
-  if (visit.kind !== "page" || visit.rendered || visit.links.length === 0 || visit.links.length > STUB.links)
-    return undefined;
+  if (visit.kind !== "page" || visit.links.length === 0 || visit.links.length > STUB.links) return undefined;
   if ((await visit.body()).length > STUB.bytes) return undefined;
   const html = visit.type === "html" ? await visit.text() : "";
+  // A browser may have filled it.
+  if (html.length > STUB.bytes) return undefined;
   let value = visit.headers.refresh;
   if (value === undefined && /refresh/i.test(html)) {
     const { attributeOf, partsOf } = await import("../../content/html/references.js");

@@ -42,6 +42,14 @@ function isFile(argument: string): boolean {
     : existsSync(argument) && !statSync(argument).isDirectory();
 }
 
+function pathOf(file: string): string {
+  try {
+    return /^file:/i.test(file) ? fileURLToPath(file) : file;
+  } catch {
+    throw new InputError(`${quoteUrl(file)} names no file on this machine. Give the file's path.`);
+  }
+}
+
 async function* resultsOf(
   args: string[],
   base: string | undefined,
@@ -50,7 +58,7 @@ async function* resultsOf(
   const urls = args.filter((argument) => !isFile(argument));
   if (base !== undefined && urls.length > 0)
     throw new InputError(`--base is for saved files, and ${quoteUrl(urls[0]!)} is none.`);
-  const files = new Map(args.filter(isFile).map((each) => [each, /^file:/i.test(each) ? fileURLToPath(each) : each]));
+  const files = new Map(args.filter(isFile).map((each) => [each, pathOf(each)]));
   const { wholePage, html, signal } = options;
   // A mistyped name is refused before anything is printed.
   for (const path of files.values()) {

@@ -4,7 +4,7 @@ import { stripVTControlCharacters } from "node:util";
 import type { Browser, BrowserType } from "playwright-core";
 import { bareEnvironment } from "../../model/environment.js";
 import { DraglineError, errorCode, errorMessage } from "../../model/errors.js";
-import { removeAtExit } from "../../model/temporary.js";
+import { removeAtExit } from "../../threads/exit.js";
 import { BOUNDS } from "./bounds.js";
 import { HOW_TO_GET_A_BROWSER } from "./find.js";
 

@@ -3,7 +3,7 @@ import { readdir, realpath, rm, stat } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { errorCode } from "../../model/errors.js";
-import { forgetAtExit, removeAtExit } from "../../model/temporary.js";
+import { forgetAtExit, removeAtExit } from "../../threads/exit.js";
 import { isRoot } from "./launch.js";
 
 const PROFILE = /^dragline-browser-(\d+)-\w{6}$/;

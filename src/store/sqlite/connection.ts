@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { getEnvironmentData, isMainThread, setEnvironmentData } from "node:worker_threads";
 import { DamageError, errorCode, errorMessage, repairAdvice, StorageError } from "../../model/errors.js";
-import { removeAtExit } from "../../model/temporary.js";
+import { removeAtExit } from "../../threads/exit.js";
 import type { Queries } from "../listings.js";
 import type { Row } from "../rows.js";
 import { type Database, fromPostgres, migrate, openDatabase, type Statement, statementCache } from "./database.js";

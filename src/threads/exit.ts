@@ -1,4 +1,5 @@
-// A program may exit at any time, as the command does when its reader leaves or at a second Ctrl-C.
+// Removes temporary folders when the process exits. It may do so at any time, as the command does when its reader
+// leaves or at a second Ctrl-C.
 import { rmSync } from "node:fs";
 
 const folders = new Set<string>();
