@@ -1,16 +1,11 @@
 // Trains the model of page kinds and main content, writes its weights, and scores it on sites that it has not seen.
 //   npx tsx scripts/train-content-model.ts PAGE_TYPES ARTICLES [MANUAL…]
 // docs/extraction.md says what the folders hold. The same folders give the same weights.
+
 import { writeFileSync } from "node:fs";
 import { scoreTexts } from "../bench/extract/articles.js";
-import { findContent } from "../src/content/extract/content.js";
-import { readDeclarations } from "../src/content/extract/metadata.js";
 import type { Forest, Lexicon, Model, Weights } from "../src/content/extract/model/model.js";
-import { runningText } from "../src/content/extract/text.js";
-import { UrlResolver } from "../src/content/extract/urls.js";
-import { keepReadable } from "../src/content/extract/visibility.js";
-import { withTree } from "../src/content/html/tree.js";
-import type { PageKind } from "../src/model/document.js";
+import { extractPage } from "../src/content/extract/page.js";
 import { HELD_OUT, readManual, readNews, readPageTypes, type Sample, wordF1 } from "./content-model/corpus.js";
 import { modelOf, type Parts, readPage, train } from "./content-model/training.js";
 
@@ -32,18 +27,13 @@ function weightsOf({ kindWords, kinds, contentWords, first, second }: Model): We
   };
 }
 
-function extract({ html, url }: Sample, model: Model): { text: string; kind: PageKind } {
-  return withTree(html(), (tree) => {
-    const urls = new UrlResolver(url, undefined);
-    const declared = readDeclarations(tree, urls);
-    const { top, kind } = findContent({ tree, declared, urls, folds: keepReadable(tree), filledForms: [] }, model);
-    return { text: runningText([top]), kind };
-  });
-}
-
 /** Each page is read by a model that has not seen its site. */
 function report(title: string, samples: Sample[], parts: Parts): void {
-  const results = samples.map((sample) => ({ sample, ...extract(sample, modelOf(parts, sample.fold)) }));
+  const results = samples.map((sample) => {
+    const model = modelOf(parts, sample.fold);
+    const { text, kind } = extractPage(sample.html(), { url: sample.url, model, markdown: false, references: false });
+    return { sample, text, kind };
+  });
   const news = results.filter(({ sample }) => sample.type === "news");
   const typed = results.filter(({ sample }) => sample.type !== "news");
   console.log(`\n${title}\n\n| Type | Pages | F1 | Kind right |\n|---|---|---|---|`);
@@ -54,12 +44,8 @@ function report(title: string, samples: Sample[], parts: Parts): void {
     console.log(`| ${type} | ${rows.length} | ${f1.toFixed(3)} | ${right.toFixed(2)} |`);
   }
   const articles = news.map(({ sample: { id, url, text } }) => ({ id, url, html: "", truth: text }));
-  console.log(
-    `| news | ${news.length} | ${scoreTexts(
-      articles,
-      news.map(({ text }) => text),
-    ).f1.toFixed(3)} | |`,
-  );
+  const texts = news.map(({ text }) => text);
+  console.log(`| news | ${news.length} | ${scoreTexts(articles, texts).f1.toFixed(3)} | |`);
 }
 
 const [pageTypes, articles, ...manuals] = process.argv.slice(2);

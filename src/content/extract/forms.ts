@@ -8,6 +8,8 @@ import { isHidden } from "./visibility.js";
 
 /** Passwords and hidden fields are not among them. */
 const SHOWN_TYPES = /^(?:text|number|email|url|tel|date|time|datetime-local|month|week)$/i;
+/** The prose that may explain a field. */
+const HELP_SIZE = 200;
 const CHOICES = /^(?:checkbox|radio)$/i;
 
 const typeOf = (input: Element): string => input.attribute(Attribute.Type) || "text";
@@ -47,10 +49,10 @@ function isFilled(form: Element): boolean {
   if (form.size === 0 || lineage(form).some(({ dropped }) => dropped)) return false;
   const values = fieldsOf(form).filter(isTypedInto).map(shownBy);
   const filled = values.filter((value) => value !== "");
-  const outside = root.prose - form.prose;
-  return (
-    new Set(filled).size > 1 && 3 * filled.length >= values.length && outside < 200 + form.size + filled.join("").length
-  );
+  if (new Set(filled).size < 2 || 3 * filled.length < values.length) return false;
+  // Some sites put a form around a whole thread or page.
+  const isFields = form.prose < HELP_SIZE * values.length + filled.join("").length;
+  return isFields && root.prose - form.prose < HELP_SIZE + form.size + filled.join("").length;
 }
 
 /** The forms of a measured tree that are filled in, and have little prose beside them. */

@@ -11,6 +11,7 @@ import { toHtml } from "./html.js";
 import { guessLanguage } from "./language.js";
 import { measure } from "./measure.js";
 import { readDeclarations } from "./metadata.js";
+import type { Model } from "./model/model.js";
 import { findReferences } from "./references.js";
 import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
@@ -37,6 +38,8 @@ export interface ExtractOptions {
   markdown?: boolean;
   references?: boolean;
   blocks?: boolean;
+  /** In place of the trained one, to score another. */
+  model?: Model;
 }
 
 export interface ExtractedPage extends Content {
@@ -103,7 +106,7 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
   const blocks = options.blocks === false && !options.boilerplate ? { places: [], hashes: [] } : hashBlocks(tree);
   for (const region of regions) measure(region);
   const hasRegion = regions.some((region) => region.size > 0);
-  const found = hasRegion ? undefined : findContent({ tree, declared, urls, folds, filledForms });
+  const found = hasRegion ? undefined : findContent({ tree, declared, urls, folds, filledForms }, options.model);
   if (found) new Repeats(blocks, options.boilerplate).trimEnds(found.top);
   let content = found ? [found.top] : regions;
   let text = runningText(content);
