@@ -2,7 +2,7 @@
 
 import type { PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
-import { type Element, findAll, HOLDS, linkShare, names } from "../html/tree.js";
+import { type Element, findAll, HOLDS, linkShare, names } from "../html/nodes.js";
 import { BOILERPLATE, Hint } from "./hints.js";
 import { isPrice } from "./model/words.js";
 import { type Box, Mark, type Outline } from "./outline.js";

@@ -1,7 +1,7 @@
 // The text and the language of a block of code, whichever highlighter has marked it up.
 import { Attribute } from "../html/attributes.js";
+import type { Element } from "../html/nodes.js";
 import { perName } from "../html/per-value.js";
-import type { Element } from "../html/tree.js";
 import { elementAfter, elementBefore, numbersIn, partsOf, peek } from "./peek.js";
 
 type Skip = (element: Element) => boolean;

@@ -2,7 +2,8 @@
 
 import { PAGE_KINDS, type PageKind } from "../../model/document.js";
 import { Tag } from "../html/elements.js";
-import { type Element, findAll, HOLDS, linkShare, names, type Tree } from "../html/tree.js";
+import { type Element, findAll, HOLDS, linkShare, names } from "../html/nodes.js";
+import type { Tree } from "../html/tree.js";
 import { amend, findReviewsAndOffers } from "./amendments.js";
 import { BOILERPLATE, findChrome, Hint, hintsOf, namesOf } from "./hints.js";
 import { isMainLandmark, measure, ownProse } from "./measure.js";

@@ -3,7 +3,8 @@ import { escapeText } from "entities/escape";
 import { Attribute } from "../html/attributes.js";
 import { Tag } from "../html/elements.js";
 import { Field } from "../html/layout.js";
-import { type Element, findAll, lineage, type Tree } from "../html/tree.js";
+import { type Element, findAll, lineage } from "../html/nodes.js";
+import type { Tree } from "../html/tree.js";
 import { isHidden } from "./visibility.js";
 
 /** Passwords and hidden fields are not among them. */

@@ -1,6 +1,6 @@
 import { Attribute } from "../html/attributes.js";
+import { type Element, findAll, HOLDS } from "../html/nodes.js";
 import { perValue } from "../html/per-value.js";
-import { type Element, findAll, HOLDS } from "../html/tree.js";
 
 /** Rows of cells. A place that a spanning cell covers is empty. */
 export interface Grid {

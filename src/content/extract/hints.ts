@@ -2,8 +2,9 @@
 
 import * as attributeTable from "../html/attributes.js";
 import * as elementTable from "../html/elements.js";
+import { type Element, HOLDS, lineage, names } from "../html/nodes.js";
 import { perName, perValue } from "../html/per-value.js";
-import { type Element, HOLDS, lineage, names, type Tree } from "../html/tree.js";
+import type { Tree } from "../html/tree.js";
 import { Place, wordsIn } from "./model/words.js";
 import { seek } from "./peek.js";
 

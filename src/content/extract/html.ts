@@ -1,4 +1,4 @@
-import { type Element, type Node, names } from "../html/tree.js";
+import { type Element, type Node, names } from "../html/nodes.js";
 import { imageSource, type UrlResolver, webUrl } from "./urls.js";
 
 /** Any other element gives way to what is in it, so that nothing in the result can run, load a page or send a form. */

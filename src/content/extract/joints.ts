@@ -4,8 +4,9 @@
 import { Attribute } from "../html/attributes.js";
 import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
+import { type Element, names, type Signs } from "../html/nodes.js";
 import { perName } from "../html/per-value.js";
-import { type Element, names, type Signs, type Tree } from "../html/tree.js";
+import type { Tree } from "../html/tree.js";
 import { peek, surroundings } from "./peek.js";
 import { SCRIPT_LENGTH, scriptSigns } from "./scripts.js";
 

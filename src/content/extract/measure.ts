@@ -1,7 +1,8 @@
 import * as attributeTable from "../html/attributes.js";
 import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
-import { type Element, HOLDS, lineage, type Tree } from "../html/tree.js";
+import { type Element, HOLDS, lineage } from "../html/nodes.js";
+import type { Tree } from "../html/tree.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;

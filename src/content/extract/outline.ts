@@ -2,7 +2,7 @@
 
 import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
-import { type Element, findAll, HOLDS } from "../html/tree.js";
+import { type Element, findAll, HOLDS } from "../html/nodes.js";
 import { tableGrid } from "./grids.js";
 import { Hint, hintsOf, joined, mayBeNamed, type Name, NO_NAMES, namesOf } from "./hints.js";
 import { isMainLandmark, ownProse } from "./measure.js";

@@ -1,5 +1,5 @@
 import * as layout from "../html/layout.js";
-import type { Element } from "../html/tree.js";
+import type { Element } from "../html/nodes.js";
 import { collapseSpace } from "./characters.js";
 
 const { Field, Flag, Size } = layout;

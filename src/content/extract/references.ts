@@ -2,8 +2,9 @@ import type { Reference } from "../../model/document.js";
 import { LIMITS } from "../../model/limits.js";
 import { Attribute } from "../html/attributes.js";
 import { tagId } from "../html/elements.js";
+import { type Element, names } from "../html/nodes.js";
 import { perValue } from "../html/per-value.js";
-import { type Element, names, type Tree } from "../html/tree.js";
+import type { Tree } from "../html/tree.js";
 import { collapseSpace, oneLine, truncate } from "./characters.js";
 import { imageSource, type UrlResolver, webUrl } from "./urls.js";
 

@@ -1,6 +1,7 @@
 import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
-import { type Element, HEADINGS, HOLDS, names, type Tree } from "../html/tree.js";
+import { type Element, HEADINGS, HOLDS, names } from "../html/nodes.js";
+import type { Tree } from "../html/tree.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;

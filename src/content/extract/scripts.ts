@@ -1,6 +1,6 @@
 // Raised and lowered text on one line, alike for pages and office files. Without a sign, 2 to the 32nd would read as 232.
 
-import type { Signs } from "../html/tree.js";
+import type { Signs } from "../html/nodes.js";
 
 /** Raised letters that only end a word, as in 1st and Mme. */
 const ENDING = /^(?:st|nd|rd|th|[eè]re?|re|nde|i?[eè]me|me|lle|tm|sm|[ºª])$/i;

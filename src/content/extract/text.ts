@@ -1,6 +1,7 @@
 import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
-import type { Element, Tree } from "../html/tree.js";
+import type { Element } from "../html/nodes.js";
+import type { Tree } from "../html/tree.js";
 import { collapseSpace } from "./characters.js";
 import { codeOf } from "./code.js";
 import { Joints, signsOf } from "./joints.js";

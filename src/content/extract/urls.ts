@@ -1,7 +1,7 @@
 import { LIMITS } from "../../model/limits.js";
 import { LinkResolver } from "../../url/resolve.js";
 import { Attribute } from "../html/attributes.js";
-import { type Element, isKept } from "../html/tree.js";
+import { type Element, isKept } from "../html/nodes.js";
 
 /** The characters that one page's absolute URLs may take. A long base and short links could otherwise fill the memory. */
 export const URL_BUDGET = LIMITS.parsedBytes;

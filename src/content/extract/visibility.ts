@@ -1,7 +1,8 @@
 import * as attributeTable from "../html/attributes.js";
 import * as elementTable from "../html/elements.js";
+import { type Element, linkShare } from "../html/nodes.js";
 import { perName } from "../html/per-value.js";
-import { type Element, linkShare, type Tree } from "../html/tree.js";
+import type { Tree } from "../html/tree.js";
 import { measure } from "./measure.js";
 import { elementBefore, peek, seek } from "./peek.js";
 import { readWidgets } from "./widgets/widgets.js";

@@ -1,5 +1,5 @@
+import type { Element } from "./nodes.js";
 import { detached } from "./strings.js";
-import type { Element } from "./tree.js";
 
 type Answer = NonNullable<unknown> | null;
 

@@ -6,9 +6,10 @@ import { withoutControls } from "../extract/characters.js";
 import { extractPage } from "../extract/page.js";
 import { Area } from "./layout.js";
 import { Machine } from "./machine.js";
+import type { Node } from "./nodes.js";
 import { scanHtml } from "./scan.js";
 import type { TextSink } from "./text-sink.js";
-import { type Node, parseHtml } from "./tree.js";
+import { parseHtml } from "./tree.js";
 
 const agent = "dragline";
 

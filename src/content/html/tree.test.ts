@@ -3,7 +3,8 @@ import { LIMITS } from "../../model/limits.js";
 import { measure } from "../extract/measure.js";
 import { Attribute } from "./attributes.js";
 import { Tag } from "./elements.js";
-import { lineage, type Node, parseHtml } from "./tree.js";
+import { lineage, type Node } from "./nodes.js";
+import { parseHtml } from "./tree.js";
 
 function outline(node: Node): string {
   return typeof node === "string" ? node : `${node.name}(${node.children.map(outline).join(" ")})`;

@@ -2,8 +2,8 @@
 import { oneLine } from "../extract/characters.js";
 import { lineOf, plainText } from "../extract/text.js";
 import { Attribute } from "../html/attributes.js";
+import { type Element, isKept, type Node, names } from "../html/nodes.js";
 import { perValue } from "../html/per-value.js";
-import { type Element, isKept, type Node, names } from "../html/tree.js";
 import { barePrice, type Locale, type Price, pricesIn } from "./prices.js";
 
 export interface Cell {

@@ -2,7 +2,7 @@
 import { isoDate } from "../extract/metadata.js";
 import { lineOf, plainText } from "../extract/text.js";
 import { webUrl } from "../extract/urls.js";
-import { type Element, findAll } from "../html/tree.js";
+import { type Element, findAll } from "../html/nodes.js";
 import { type Cell, closest, isLink, namesOf, wrappersOf } from "./cells.js";
 import { dateIn } from "./dates.js";
 import { isAside } from "./lists.js";

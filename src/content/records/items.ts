@@ -4,7 +4,7 @@ import { oneLine, truncate } from "../extract/characters.js";
 import { lineOf } from "../extract/text.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
-import { type Element, findAll, HOLDS, isKept } from "../html/tree.js";
+import { type Element, findAll, HOLDS, isKept } from "../html/nodes.js";
 import {
   type Cell,
   cellsOf,

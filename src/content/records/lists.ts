@@ -1,8 +1,8 @@
 // Finds the repeated items of a page. Going down the tree, the children of like elements are sorted into like elements,
 // so the cards of a grid meet whatever row they are in. Each such group is a candidate, and the weightiest is the list.
 import { Attribute } from "../html/attributes.js";
+import { type Element, HOLDS, type Node, names } from "../html/nodes.js";
 import { perValue } from "../html/per-value.js";
-import { type Element, HOLDS, type Node, names } from "../html/tree.js";
 import { isBold, isEmphasis, isLink, namesOf } from "./cells.js";
 
 /** One element, or a run of siblings such as a `dt` and its `dd`. */

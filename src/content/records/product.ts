@@ -3,7 +3,7 @@
 import { oneLine } from "../extract/characters.js";
 import { imageSource, webUrl } from "../extract/urls.js";
 import { Attribute } from "../html/attributes.js";
-import { type Element, findAll, HOLDS } from "../html/tree.js";
+import { type Element, findAll, HOLDS } from "../html/nodes.js";
 import { type Cell, closest, isNamedAsPrice, namesOf } from "./cells.js";
 import { dateIn } from "./dates.js";
 import { type List, stepOf } from "./lists.js";

@@ -3,7 +3,8 @@
 import type { DataRecord, RecordType } from "../../model/document.js";
 import { resolverFor } from "../extract/page.js";
 import { selectAll, selectRegions, selectWithin } from "../extract/selectors.js";
-import { type Element, findAll, HOLDS, type Node, type Tree, withTree } from "../html/tree.js";
+import { type Element, findAll, HOLDS, type Node } from "../html/nodes.js";
+import { type Tree, withTree } from "../html/tree.js";
 import { closest, namesOf } from "./cells.js";
 import { Columns } from "./columns.js";
 import { declared, proseOf, READERS, readArticle } from "./details.js";

@@ -1,6 +1,6 @@
 import { lineOf, plainText } from "../extract/text.js";
 import { tagId } from "../html/elements.js";
-import { type Element, findAll, HOLDS } from "../html/tree.js";
+import { type Element, findAll, HOLDS } from "../html/nodes.js";
 import { type Cell, closest, isLink, isNamedAsPrice, isOnlyPrice, namesOf, wrappersOf } from "./cells.js";
 import { stepOf } from "./lists.js";
 import { firstOffer, type Offer, type ShownPrice, shownPrices } from "./offer.js";

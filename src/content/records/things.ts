@@ -3,7 +3,8 @@ import { decodeHTML } from "entities/decode";
 import { oneLine } from "../extract/characters.js";
 import { lineOf, plainText } from "../extract/text.js";
 import { Attribute } from "../html/attributes.js";
-import { Element, parseHtml, type Tree } from "../html/tree.js";
+import { Element } from "../html/nodes.js";
+import { parseHtml, type Tree } from "../html/tree.js";
 
 /** A property's value may also be the element that holds it. */
 export type Thing = Record<string, unknown>;

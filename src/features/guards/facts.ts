@@ -3,7 +3,8 @@
 
 import { Attribute } from "../../content/html/attributes.js";
 import { Tag } from "../../content/html/elements.js";
-import { type Element, names, withTree } from "../../content/html/tree.js";
+import { type Element, names } from "../../content/html/nodes.js";
+import { withTree } from "../../content/html/tree.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { fingerprintOf } from "../../model/hash.js";
 import { Lru } from "../../model/lru.js";

@@ -1,4 +1,5 @@
-import { type Element, lineage, parseHtml } from "../../content/html/tree.js";
+import { type Element, lineage } from "../../content/html/nodes.js";
+import { parseHtml } from "../../content/html/tree.js";
 import { encodeQuery } from "../../content/text/charset.js";
 import { encodingOfLabel } from "../../content/text/encodings.js";
 import type { Login } from "../../model/credentials.js";

@@ -1,4 +1,4 @@
-import { names } from "../../content/html/tree.js";
+import { names } from "../../content/html/nodes.js";
 import { withoutRoute } from "../../url/key.js";
 import { isWebUrl } from "./requests.js";
 

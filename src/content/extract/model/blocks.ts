@@ -3,7 +3,7 @@
 import { PAGE_KINDS, type PageKind } from "../../../model/document.js";
 import { Attribute } from "../../html/attributes.js";
 import { byTag, Tag } from "../../html/elements.js";
-import { type Element, HOLDS } from "../../html/tree.js";
+import { type Element, HOLDS } from "../../html/nodes.js";
 import { type Box, MARK_BITS, Mark, type Outline } from "../outline.js";
 import { type Forest, type Lexicon, type Model, Row } from "./model.js";
 import { isPrice, OPENING, openingOf, Place } from "./words.js";

@@ -2,7 +2,7 @@
 
 import { PAGE_KINDS } from "../../../model/document.js";
 import { Tag } from "../../html/elements.js";
-import { type Element, HOLDS } from "../../html/tree.js";
+import { type Element, HOLDS } from "../../html/nodes.js";
 import { Hint } from "../hints.js";
 import type { Declarations } from "../metadata.js";
 import { Mark, type Outline } from "../outline.js";

@@ -1,8 +1,8 @@
 // Notes and warnings that a manual sets in boxes of their own.
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
+import { type Element, lineage, names } from "../../html/nodes.js";
 import { perName } from "../../html/per-value.js";
-import { type Element, lineage, names } from "../../html/tree.js";
 import { elementBefore, peek, seek } from "../peek.js";
 
 /** The words for each of GitHub's kinds of alert. */

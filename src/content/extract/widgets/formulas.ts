@@ -1,7 +1,7 @@
 // A typeset formula is on the page several times over: as glyphs, as MathML, as a picture, as its source. It becomes
 // one piece of TeX.
 import { Tag } from "../../html/elements.js";
-import { type Element, isKept, lineage, type Signs } from "../../html/tree.js";
+import { type Element, isKept, lineage, type Signs } from "../../html/nodes.js";
 import { delimited } from "../../markdown/tex.js";
 import { elementBefore, partsOf, peek, seek, surroundings } from "../peek.js";
 import { localName, texOf } from "./mathml.js";

@@ -3,8 +3,9 @@
 
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
+import { type Element, findAll } from "../../html/nodes.js";
 import { perValue } from "../../html/per-value.js";
-import { type Element, findAll, withTree } from "../../html/tree.js";
+import { withTree } from "../../html/tree.js";
 import { collapseSpace } from "../characters.js";
 import { codeOf, isGutter, languageNamed, languageOn, namesLine, rawCodeOf } from "../code.js";
 import { isCounting, numbersIn, partsOf, peek, seek } from "../peek.js";

@@ -1,6 +1,6 @@
 // Presentation MathML as TeX. Letters and operators stay the Unicode characters that they are.
 
-import type { Element } from "../../html/tree.js";
+import type { Element } from "../../html/nodes.js";
 import { texLiteral, texWord } from "../../markdown/tex.js";
 
 const ACCENTS = new Map(

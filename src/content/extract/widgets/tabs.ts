@@ -1,8 +1,9 @@
 // Tabs stand in a bar, away from their panels. Each panel is given the name of its tab, and the bar is dropped.
 import { Attribute } from "../../html/attributes.js";
 import { Tag } from "../../html/elements.js";
+import { type Element, names } from "../../html/nodes.js";
 import { perName } from "../../html/per-value.js";
-import { type Element, names, type Tree } from "../../html/tree.js";
+import type { Tree } from "../../html/tree.js";
 import { oneLine } from "../characters.js";
 import { elementBefore, isCounting, partsOf, peek, seek } from "../peek.js";
 

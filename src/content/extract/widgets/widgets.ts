@@ -2,8 +2,9 @@
 // leaves it in the tree as the element that it stands for, or with a `Gloss`.
 import { Attribute } from "../../html/attributes.js";
 import { Tag, tagId } from "../../html/elements.js";
+import { type Element, lineage } from "../../html/nodes.js";
 import { perName, perValue } from "../../html/per-value.js";
-import { type Element, lineage, type Tree } from "../../html/tree.js";
+import type { Tree } from "../../html/tree.js";
 import { LINE_CLASS } from "../code.js";
 import { elementAfter, elementBefore, peek, seek } from "../peek.js";
 import { imageSource, isPlaceholder } from "../urls.js";

@@ -1,4 +1,4 @@
-import type { Element } from "../../../content/html/tree.js";
+import type { Element } from "../../../content/html/nodes.js";
 import { pathOf } from "../../../url/key.js";
 import { actionWord, isLoginUrl } from "../../../url/shapes.js";
 import type { Field } from "../model.js";

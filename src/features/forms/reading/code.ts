@@ -1,4 +1,4 @@
-import type { Element } from "../../../content/html/tree.js";
+import type { Element } from "../../../content/html/nodes.js";
 import { unescaped } from "../../../url/key.js";
 import { actionOfLabel } from "./actions.js";
 import { type Markup, ownText } from "./markup.js";

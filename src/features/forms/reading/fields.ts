@@ -1,4 +1,4 @@
-import { type Element, lineage } from "../../../content/html/tree.js";
+import { type Element, lineage } from "../../../content/html/nodes.js";
 import type { Field } from "../model.js";
 import { ownText } from "./markup.js";
 

@@ -1,4 +1,4 @@
-import { type Element, lineage, names } from "../../../content/html/tree.js";
+import { type Element, lineage, names } from "../../../content/html/nodes.js";
 import { encodingOfLabel } from "../../../content/text/encodings.js";
 import { actionWord } from "../../../url/shapes.js";
 import type { Form, ImageMap } from "../model.js";

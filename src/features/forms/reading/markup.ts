@@ -1,4 +1,5 @@
-import { type Element, names, parseHtml } from "../../../content/html/tree.js";
+import { type Element, names } from "../../../content/html/nodes.js";
+import { parseHtml } from "../../../content/html/tree.js";
 import { encodeQuery } from "../../../content/text/charset.js";
 import { LinkResolver } from "../../../url/resolve.js";
 

@@ -1,4 +1,4 @@
-import { type Element, HEADINGS, names } from "../../../content/html/tree.js";
+import { type Element, HEADINGS, names } from "../../../content/html/nodes.js";
 import { pathOf } from "../../../url/key.js";
 import { type Markup, mainOf, textOf } from "./markup.js";
 
