@@ -42,6 +42,7 @@ test.each<[string, Partial<Control>, string | undefined]>([
   ["Reviews", { role: "tab", isFilled: true }, undefined],
   ["Delete account", { role: "tab" }, undefined],
   ["How do I delete my account?", { role: "fold" }, "fold"],
+  ["Delete this item from my list", { role: "fold" }, undefined],
   ["Show more", { role: "toggle" }, undefined],
 ])("%j with %j is %s", (label, facts, purpose) => {
   expect(judged(label, facts)).toBe(purpose);

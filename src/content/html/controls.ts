@@ -27,7 +27,7 @@ export interface Purpose {
   isSure: boolean;
 }
 
-/** A longer label is a title or a question, as in "How do I delete my account?". */
+/** A longer label is a title or a question, as in "How do I delete my account?", unless it begins with the deed. */
 const COMMAND_WORDS = 4;
 const MAX_LABEL = 60;
 const NAMED_MORE = /(?:^| )(?:(?:load|show|view|see) ?)?more(?: |$)/;
@@ -43,7 +43,10 @@ export function purposeOf(control: Control): Purpose | undefined {
   if (role === "toggle" || place === "chrome" || control.isCurrent) return undefined;
   const [label, names] = [wordsOf(control.label), wordsOf(control.names)];
   const isPanel = role === "tab" || role === "fold";
-  const isTitle = isPanel && (/[?？]/.test(control.label) || label.split(" ").length > COMMAND_WORDS);
+  const isTitle =
+    isPanel &&
+    (/[?？]/.test(control.label) || label.split(" ").length > COMMAND_WORDS) &&
+    ACTS.pattern.exec(label)?.index !== 0;
   if ((!isTitle && ACTS.test(label)) || NAMED_ACT.test(names)) return undefined;
   const isBrief = label.length <= MAX_LABEL;
   const saysMore = isBrief && MORE.test(label);

@@ -44,7 +44,7 @@ function inPage(html: string, url: string, charset: string): Assets {
     const { imports, mappings } = modulesOf(tag);
     for (const { name, href } of mappings) {
       const target = resolver.resolve(href) ?? "";
-      if (name.endsWith("/")) found.folders[name] = target;
+      if (name.endsWith("/")) found.folders[name] ??= target;
       else found.modules.push(target);
     }
     for (const { name } of imports) found.modules.push(moduleUrl(name, resolver, found.folders) ?? "");

@@ -28,7 +28,10 @@ const UNPRESSED = {
     "it submits a form, or its request may change something or was refused",
     "--click CSS, or --allow-post GLOB for a POST",
   ],
-  bounds: ["the page had used up its presses or its time", "a longer --timeout, or the library's interact"],
+  bounds: [
+    "the page had used up its presses or its time, or a press had led away",
+    "a longer --timeout, or the library's interact",
+  ],
   sample: ["pressing showed nothing on other pages like it", "--render always"],
   "no-browser": ["no browser was used", "--render auto"],
 } as const;

@@ -21,7 +21,7 @@ const FULL = BOUNDS.characters / 2;
 
 const NOTES = {
   acts: "a control that may show more was left, since it submits a form or its request was refused",
-  bounds: "the page had more to show when its presses or its time were used up",
+  bounds: "the page had more to show when its presses or its time were used up, or a press led away from it",
 };
 
 type Match = PageControl & { shows: boolean };
@@ -179,12 +179,12 @@ export class Reading {
   /** Presses each element that matches, and again for as long as that shows more. */
   async #click(selector: string): Promise<void> {
     const spent = new Set<number>();
-    for (;;) {
+    for (let most = 0; ; ) {
       const matches = await this.#tab.observe<Match[]>("matching", selector);
+      most = Math.max(most, matches.length);
       // One that a script keeps making anew ends when the presses show nothing more.
       const match =
-        spent.size < matches.length &&
-        matches.find(({ id, shows, isDisabled }) => shows && !isDisabled && !spent.has(id));
+        spent.size < most && matches.find(({ id, shows, isDisabled }) => shows && !isDisabled && !spent.has(id));
       if (!match || !this.#mayPress()) return;
       this.#matched.add(selector);
       const isGain = (await this.#press(match, undefined)) === "gained";
@@ -196,12 +196,15 @@ export class Reading {
     const choice = new Choice();
     for (;;) {
       // Markup that the observer trips over is no reason to lose the page.
-      const chosen = choice.next(await this.#tab.observe<PageControl[]>("controls").catch(() => []));
+      const controls = await this.#tab.observe<PageControl[]>("controls").catch(() => []);
+      const chosen = choice.next(controls);
       if (choice.hasLeftForm) this.#found.unpressed ??= "acts";
       if (!chosen || !this.#mayPress()) return;
       const effect = await this.#press(chosen.control, chosen.isSure ? "sure" : "unsure");
-      if (effect === "left") return;
       choice.learn(chosen, effect === "gained");
+      if (effect !== "left") continue;
+      if (choice.next(controls)?.isSure) this.#found.unpressed = "bounds";
+      return;
     }
   }
 
