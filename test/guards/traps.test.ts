@@ -307,7 +307,7 @@ describe("kinds of page that no export would hold", () => {
       (n) => marked(`Topic ${n}`, `<p>${words(n)}</p>`, `<link rel="canonical" href="/w.php?id=${n}">`),
     ],
   ])("are set aside if they %s", async (_, view) => {
-    const { summary, views } = await crawledWith(view);
+    const { summary, views } = await crawledWith(view, { concurrency: 4 });
     expect(views).toBeLessThan(16);
     expect(summary.status.skipped).toBeGreaterThan(44);
   });

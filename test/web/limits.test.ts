@@ -41,8 +41,9 @@ test("deep nesting hides no link, and a long title is cut", async () => {
 
 test("docs/limits.md states every fixed limit", () => {
   const manual = readFileSync(new URL("../../docs/limits.md", import.meta.url), "utf8");
-  const { reading, ...others } = LIMITS;
-  for (const [name, value] of Object.entries({ ...others, ...reading })) {
+  const { reading, unpacked, ...others } = LIMITS;
+  const packed = { unpackedBytes: unpacked.bytes, xmlElements: unpacked.elements, parts: unpacked.parts };
+  for (const [name, value] of Object.entries({ ...others, ...reading, ...packed })) {
     const size = value >= 2 ** 20 ? `${value / 2 ** 20} MiB` : `${value / 1024} KiB`;
     expect(manual, name).toMatch(new RegExp(`\\| ${name.endsWith("Bytes") ? size : value.toLocaleString("en")}\\b`));
   }

@@ -256,8 +256,8 @@ export function findContent(reading: Reading, model: Model = trainedModel()): Ma
   let outline = outlineOf(tree, folds, declared);
   const isOwnLink = (link: Element): boolean => urls.isOnSite(link.href, declared.metadata.canonical);
   let kinds = kindOdds(pageFeatures(outline, declared, pageWords(outline, declared), model.kindWords), model);
-  if (likeliest(kinds) === "article" && !declared.claimsArticle && isArchive(outline, isOwnLink))
-    kinds = PAGE_KINDS.map((kind) => Number(kind === "listing"));
+  const mayBeArchive = !declared.claimsArticle && (likeliest(kinds) === "article" || richnessOf(outline) === 0);
+  if (mayBeArchive && isArchive(outline, isOwnLink)) kinds = PAGE_KINDS.map((kind) => Number(kind === "listing"));
   const kind = filledForms.length > 0 ? "other" : kindOf(kinds, outline, declared);
   const isSure = kinds[PAGE_KINDS.indexOf(kind)]! > SURE_ODDS || (declared.claimsArticle && richnessOf(outline) === 0);
   // These often outweigh a product's own text, so they go before the model compares the blocks.
