@@ -1,5 +1,4 @@
 import type { Element } from "./nodes.js";
-import { detached } from "./strings.js";
 
 type Answer = NonNullable<unknown> | null;
 
@@ -37,7 +36,8 @@ export function perName<T extends Answer>(answerTo: (names: string) => T): Value
     if (answer !== undefined) return answer;
     if (known.size >= REMEMBERED_NAMES) known.clear();
     answer = answerTo(names);
-    if (names.length < 200) known.set(detached(names), answer);
+    // A slice of the tree's values would keep them all alive. This one is of a new string, and cheaper than `detached`.
+    if (names.length < 200) known.set(` ${names}`.slice(1), answer);
     return answer;
   });
 }

@@ -369,9 +369,7 @@ export class BlockFeatures {
   }
 
   judge(forest: Forest): Float64Array {
-    const odds = new Float64Array(this.#outline.blocks.length);
-    for (let index = 0; index < odds.length; index++) odds[index] = forest.predict(this.rows, index * ALL_FEATURES);
-    return odds;
+    return forest.predictAll(this.rows, ALL_FEATURES);
   }
 
   /** Adds what the first judgement says of each block's surroundings. */

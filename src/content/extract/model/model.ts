@@ -38,6 +38,8 @@ export class Row {
   }
 }
 
+const logistic = (logOdds: number): number => 1 / (1 + Math.exp(-logOdds));
+
 /**
  * Boosted decision trees, each complete. A tree is a feature and a threshold for each inner node, in the order of a
  * heap from 1, and then a byte for each leaf.
@@ -50,7 +52,40 @@ export class Forest {
 
   /** The probability for the row of features that starts at `row`. */
   predict(rows: Uint8Array, row: number): number {
-    return 1 / (1 + Math.exp(-this.logOdds(rows, row)));
+    return logistic(this.logOdds(rows, row));
+  }
+
+  /** The same for all rows of this width. Four go down a tree side by side, since each step waits for the one before. */
+  predictAll(rows: Uint8Array, width: number): Float64Array {
+    const { bytes, depth } = this;
+    const leaves = 1 << depth;
+    const odds = new Float64Array(rows.length / width);
+    let index = 0;
+    for (; index + 4 <= odds.length; index += 4) {
+      const first = index * width;
+      const second = first + width;
+      const third = second + width;
+      const fourth = third + width;
+      for (let tree = 0; tree < bytes.length; tree += 3 * leaves) {
+        let a = 1;
+        let b = 1;
+        let c = 1;
+        let d = 1;
+        while (a < leaves) {
+          a = 2 * a + ((bytes[tree + 2 * a + 1]! - rows[first + bytes[tree + 2 * a]!]!) >>> 31);
+          b = 2 * b + ((bytes[tree + 2 * b + 1]! - rows[second + bytes[tree + 2 * b]!]!) >>> 31);
+          c = 2 * c + ((bytes[tree + 2 * c + 1]! - rows[third + bytes[tree + 2 * c]!]!) >>> 31);
+          d = 2 * d + ((bytes[tree + 2 * d + 1]! - rows[fourth + bytes[tree + 2 * d]!]!) >>> 31);
+        }
+        odds[index]! += bytes[tree + leaves + a]! - LEAF_ZERO;
+        odds[index + 1]! += bytes[tree + leaves + b]! - LEAF_ZERO;
+        odds[index + 2]! += bytes[tree + leaves + c]! - LEAF_ZERO;
+        odds[index + 3]! += bytes[tree + leaves + d]! - LEAF_ZERO;
+      }
+    }
+    for (let at = 0; at < odds.length; at++)
+      odds[at] = at < index ? logistic(odds[at]! * LEAF_STEP) : this.predict(rows, at * width);
+    return odds;
   }
 
   logOdds(rows: Uint8Array, row: number): number {
