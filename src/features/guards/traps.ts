@@ -20,8 +20,9 @@ export const MAX_DOUBTFUL = 5000;
 const OVERDRAFT = 30;
 /** A listing has a next page and perhaps a previous one. More links of its own kind are filters. */
 const NEXT_PAGES = 2;
-/** These keep apart in the memory that a barren page led to something new, and that a path has been listed. */
+/** These keep apart in the memory that a barren page led to something new, that it has earned by that, and that a path has been listed. */
 const FRUITFUL = 0x66727569;
+const REWARDED = 0x72657761;
 const ENTRY = 0x656e7472;
 const SAMPLES_PER_LEVEL = 3;
 const SAMPLED_LEVELS = 7;
@@ -139,7 +140,9 @@ export class TrapBudgets {
       if (suspicion) {
         this.#memory.learn(FRUITFUL, suspicion.parent);
         Object.assign(this.#budgetOf(suspicion.pattern), { samples: {}, doubtful: 0 });
-        this.#credit(suspicion.pattern, BASE, suspicion.pattern === pattern ? 0 : 1);
+        // One allowance for each page that has led to news. Its twenty entries must not buy twenty rounds of its filters.
+        const earned = this.#memory.learn(REWARDED, suspicion.parent) ? BASE : OWN_CREDIT;
+        this.#credit(suspicion.pattern, earned, suspicion.pattern === pattern ? 0 : 1);
       }
     } else if (hasFacts && suspicion) {
       const budget = this.#budgetOf(suspicion.pattern);
@@ -157,8 +160,8 @@ export class TrapBudgets {
     }
   }
 
-  #isPromising(url: string, { pattern, inMirror, isEntry, isNext, parent }: Suspicion): boolean {
-    if (inMirror || isEntry || (isNext && this.#memory.knows(FRUITFUL, parent))) return true;
+  #isPromising(url: string, { pattern, inMirror, isFilter, isEntry, isNext, parent }: Suspicion): boolean {
+    if ((inMirror && !isFilter) || isEntry || (isNext && this.#memory.knows(FRUITFUL, parent))) return true;
     // A listing that has worn out its welcome may still lead to a kind of page that has proved itself.
     const own = this.#budgets[patternOf(url)];
     return (
