@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { errorCode } from "../model/errors.js";
 import { formatCount } from "../model/units.js";
 import { asidePath, keepAside, syncFolder, UNFINISHED, warcFilesIn } from "./files.js";
-import { holdsRecords } from "./salvage.js";
 
 const NOTE = "uncommitted.json";
 /** One sector, so that an update needs no new room and is not torn. */
@@ -111,7 +110,7 @@ export async function compareLengths(
       (length === undefined && replacing?.includes(file) && replacing.some(isWhole))
     ) {
       found.debris.push({ file, length });
-    } else if (await holdsRecords(path, length ?? 0)) {
+    } else if (await (await import("./salvage.js")).holdsRecords(path, length ?? 0)) {
       unknown.push({
         file,
         length,

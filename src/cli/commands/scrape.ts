@@ -1,7 +1,6 @@
 // The commands that keep nothing.
 
 import { existsSync, statSync } from "node:fs";
-import { addAbortSignal } from "node:stream";
 import { fileURLToPath } from "node:url";
 import { CONTENT_OPTIONS, MAP_CRAWL_OPTIONS, MAP_OPTIONS, SCRAPE_CRAWL_OPTIONS } from "../../api/scrape/options.js";
 import type { Scraped, ScrapeOptions } from "../../api/scrape/scrape.js";
@@ -62,7 +61,7 @@ async function* resultsOf(
   const { wholePage, html, signal } = options;
   // A mistyped name is refused before anything is printed.
   for (const path of files.values()) {
-    if (path === "-") addAbortSignal(signal!, process.stdin);
+    if (path === "-") (await import("node:stream")).addAbortSignal(signal!, process.stdin);
     else await (await import("../../api/inputs/read-input.js")).checkReadable(path, "page");
   }
   const { scrapeAll } = await import("../../api/scrape/scrape.js");
