@@ -1,6 +1,5 @@
-import { check } from "../src/index.js";
-
 // Fails a build that has broken links: npx tsx examples/broken-links.ts URL_OR_FOLDER
+import { check } from "dragline";
 
 const report = await check(process.argv[2]!, { external: false });
 for (const { severity, page, line, message } of report.findings())

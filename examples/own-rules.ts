@@ -1,6 +1,5 @@
-import { crawl } from "../src/index.js";
-
 // Steers a crawl with two plain functions: npx tsx examples/own-rules.ts URL
+import { crawl } from "dragline";
 
 const run = crawl(process.argv[2]!, {
   rule: ({ url }) => !url.includes("night"),

@@ -1,6 +1,5 @@
-import { open } from "../src/index.js";
-
 // Keeps a site in ./crawl, and finds the passages for a question: npx tsx examples/retrieval.ts URL QUESTION
+import { open } from "dragline";
 
 const [url, question] = process.argv.slice(2) as [string, string];
 const site = await open("./crawl");

@@ -1,6 +1,5 @@
-import { open } from "../src/index.js";
-
 // Says what has changed on a site since it was last run: npx tsx examples/watch.ts URL
+import { open } from "dragline";
 
 const site = await open("./crawl");
 const { fetched } = await site.status();

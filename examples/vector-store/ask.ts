@@ -1,7 +1,7 @@
 // Refreshes a site in ./crawl and its vectors in ./vectors.db, and asks: npx tsx examples/vector-store/ask.ts URL QUESTION
 
 import { crc32 } from "node:zlib";
-import { open } from "../../src/index.js";
+import { open } from "dragline";
 import { VectorStore } from "./store.js";
 
 const DIMENSIONS = 1024;

@@ -2,8 +2,8 @@
 
 import { existsSync, rmSync } from "node:fs";
 import Database from "better-sqlite3";
+import type { Site } from "dragline";
 import * as sqliteVec from "sqlite-vec";
-import type { Site } from "../../src/api/site.js";
 
 /** Your model. It must give vectors of one length. */
 export type Embed = (text: string) => Promise<Float32Array>;
