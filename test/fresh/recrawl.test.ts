@@ -74,6 +74,17 @@ test.each([1, 16])("a cookie gate is no change, with %i requests at a time", asy
   expect(await find("story")).toEqual(["/", "/b", "/c"]);
 });
 
+test("a page comes back through a cookie gate although other requests have spent the budget", async () => {
+  const gated: Reply = ({ headers }, response) =>
+    headers.cookie
+      ? response.writeHead(200, { "content-type": "text/html" }).end(story("a"))
+      : response.writeHead(302, { location: "/gate" }).end();
+  const gate: Reply = (_, response) => response.writeHead(302, { location: "/", "set-cookie": "ok=1" }).end();
+  const { site, web, again } = await watched({ "/a": gated, "/gate": gate, "/b": story("b") });
+  for (const budget of [1, 1, 1, 1, 2, 2, 2, 3]) expect(await again({}, { budget })).toEqual([]);
+  expect(`${await site.show(web.url("/a"))}`).toBe(story("a"));
+});
+
 test("at --max-pages the pages held are renewed, and new ones wait", async () => {
   const { site, web, again } = await watched({ "/a": priced(1), "/b": story("b") }, { maxPages: 3 });
   const edits = { "/": story("home", "/a", "/b", "/new"), "/a": priced(2), "/new": story("new") };

@@ -66,6 +66,10 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     return this.#round?.priorityOf(url);
   }
 
+  onQueued(url: CrawlUrl): void {
+    this.#round?.onQueued(url);
+  }
+
   hold(queue: OriginQueue): Pool | undefined {
     return this.#outages.hold(queue) ?? this.#round?.hold(queue);
   }
@@ -163,7 +167,8 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   async onIdle(): Promise<boolean> {
     const run = this.#run;
     if (!this.isPreparing) {
-      if (!(this.#looks.release() || (await this.#outages.settle()) || (await this.#removals.confirm()))) return false;
+      const isReleased = this.#round?.releaseHops() || this.#looks.release();
+      if (!(isReleased || (await this.#outages.settle()) || (await this.#removals.confirm()))) return false;
     } else if (run.limit) return false;
     else await this.#round!.choose();
     run.hurry();

@@ -1,5 +1,6 @@
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
+import { NOTIFIED } from "../../core/discovery.js";
 import { type OriginQueue, Pool } from "../../core/frontier/host.js";
 import { retryFailed } from "../../core/opening.js";
 import { isList, LinkFlag } from "../../model/links.js";
@@ -42,6 +43,9 @@ export class Round {
   readonly #full = new Pool(0);
   #promisedPages = 0;
   #chosen: string[] = [];
+  /** Under a budget, the pages that were redirected for a time, and the queued hops of their way back. */
+  readonly #sentAway = new Set<number>();
+  readonly #hops = new Set<CrawlUrl>();
 
   constructor(run: RunContext, plan: RoundPlan) {
     this.#run = run;
@@ -126,7 +130,24 @@ export class Round {
   /** A page that is sent through a cookie gate must be let come back, or the redirect would take its place. */
   onResponse(entry: CrawlUrl, status: number): void {
     const mayComeBack = isSuccess(entry.previous ?? undefined) || entry.chain !== undefined;
-    if (mayComeBack && isTemporaryRedirect(status)) this.refund(entry);
+    if (!mayComeBack || !isTemporaryRedirect(status)) return;
+    this.refund(entry);
+    if (this.#plan.budget < Infinity) this.#sentAway.add(entry.fingerprint);
+  }
+
+  onQueued(entry: CrawlUrl): void {
+    if (entry.chain && [...entry.chain, entry.fingerprint].some((each) => this.#sentAway.has(each)))
+      this.#hops.add(entry);
+  }
+
+  /** Another request may have spent what was refunded. This makes room for the hops that wait, and says if any do. */
+  releaseHops(): boolean {
+    const { budget, discovery } = this.#run;
+    const waiting = [...this.#hops].filter((entry) => entry.inQueue && entry.chain);
+    if (waiting.length > 0) budget.spent = Math.min(budget.spent, budget.limit - waiting.length);
+    for (const entry of waiting) discovery.enqueue(entry, NOTIFIED);
+    this.#hops.clear();
+    return waiting.length > 0;
   }
 
   /** For a request that has to be followed by another before its page is renewed. */
