@@ -1,3 +1,4 @@
+import { readRange } from "./layout.js";
 import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
 import { ByteSource } from "../content/http/byte-source.js";
@@ -24,12 +25,20 @@ function damaged(segments: Segments, { file, offset }: WarcPosition, state: stri
   return new ArchiveDamage(`${path} is ${state}`, `${path} cannot be read at ${offset} (${problem})`);
 }
 
+/** For readers, whom a spell of failures must not end. */
+async function openForReading(archive: string): Promise<Segments> {
+  return (await openSegments(archive)).patient();
+}
+
 /** Any range of a file of the archive, as it is stored. `archive` is a folder or an `s3://` address. */
 export async function* readBytes(archive: string, position: WarcPosition): AsyncIterable<Buffer> {
-  const segments = await openSegments(archive);
+  yield* bytesIn(await openForReading(archive), position);
+}
+
+export async function* bytesIn(segments: Segments, position: WarcPosition): AsyncIterable<Buffer> {
   const { file, offset, length } = position;
   for (let done = 0; done < length; ) {
-    const piece = await segments.read({ file, offset: offset + done, length: Math.min(PIECE, length - done) });
+    const piece = await readRange(segments, { file, offset: offset + done, length: Math.min(PIECE, length - done) });
     if (!piece) throw new ArchiveDamage(`${segments.describe(file)} is missing`);
     if (piece.length === 0) throw damaged(segments, position, "cut short", `it ends ${length - done} bytes early`);
     done += piece.length;
@@ -83,7 +92,8 @@ export function readResponses(
     if (!last || !holds(last.range, position)) {
       const near = positions.filter((each) => holds({ ...position, length: SMALL_RECORD }, each));
       const range = { ...position, length: Math.max(...[position, ...near].map(endOf)) - position.offset };
-      last = { range, bytes: await (await openSegments(archive)).read(range) };
+      const bytes = await readRange(await openForReading(archive), range);
+      last = { range: { ...range, length: bytes?.length ?? 0 }, bytes };
     }
     const bytes = last.bytes?.subarray(position.offset - last.range.offset, endOf(position) - last.range.offset);
     // A record that is not all there is asked for by itself, which tells what is wrong.

@@ -133,7 +133,7 @@ export function screenshotRecord(url: string, png: Uint8Array, time: number): Bu
   return storedMember(Buffer.concat([Buffer.from(header), png, Buffer.from(RECORD_END)]));
 }
 
-export function warcinfoRecord(filename: string, info: Record<string, string>): Buffer {
+export function warcinfoRecord(filename: string, info: Record<string, string>, compress = true): Buffer {
   const lines = Object.entries({ ...info, format: "WARC File Format 1.1" }).map(
     ([name, value]) => `${name}: ${value}\r\n`,
   );
@@ -142,7 +142,7 @@ export function warcinfoRecord(filename: string, info: Record<string, string>): 
     `WARC-Filename: ${filename}\r\nWARC-Block-Digest: sha256:${sha256(block)}\r\n` +
     "Content-Type: application/warc-fields\r\n";
   const header = recordHeader("warcinfo", randomUUID(), new Date().toISOString(), fields, Buffer.byteLength(block));
-  return gzipSync(header + block + RECORD_END);
+  return (compress ? gzipSync : storedMember)(Buffer.from(header + block + RECORD_END));
 }
 
 /** What `warcinfoRecord` was given. */

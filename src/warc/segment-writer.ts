@@ -1,28 +1,39 @@
-import { randomUUID } from "node:crypto";
+import { FILE_BYTES } from "./joining.js";
+import { pieceName } from "./layout.js";
+import { randomBytes, randomUUID } from "node:crypto";
 import { appendFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { bytesOf } from "./files.js";
 import { warcinfoRecord } from "./records.js";
-import type { Segments } from "./segments.js";
+import type { Content, Segments } from "./segments.js";
 import type { ArchiveWriter } from "./writer.js";
 
 const IN_MEMORY = 8 << 20;
-/** S3 takes at most 5 GB in one request. */
-const ROLL_AT = 1e9;
+/** A file takes no more once it is this old, which bounds the number of its pieces. */
+const FILE_MS = 600_000;
 
-/** A segment that is not uploaded yet. Its start may be in a spool file, and the rest is in memory. */
-class Draft {
+interface OpenFile {
   readonly name: string;
+  readonly startedAt: number;
+  /** With what is not uploaded yet. */
+  length: number;
+}
+
+/** A piece that is not uploaded yet. Its start may be in a spool file, and the rest is in memory. */
+class Draft {
+  readonly file: OpenFile;
+  readonly offset: number;
   length = 0;
   readonly #spoolFolder: string;
-  #file: string | undefined;
+  #spilled: string | undefined;
   #buffer: Uint8Array[] = [];
   #buffered = 0;
 
-  constructor(name: string, spoolFolder: string) {
-    this.name = name;
+  constructor(file: OpenFile, spoolFolder: string) {
+    this.file = file;
+    this.offset = file.length;
     this.#spoolFolder = spoolFolder;
   }
 
@@ -36,65 +47,100 @@ class Draft {
       await rm(member.file);
     }
     this.length += member.length;
+    this.file.length += member.length;
   }
 
-  async body(): Promise<Body> {
-    return this.#file ? { file: await this.#spill(), length: this.length } : Buffer.concat(this.#buffer);
+  async content(): Promise<Content> {
+    return this.#spilled ? bytesOf(await this.#spill()) : Buffer.concat(this.#buffer);
   }
 
   async discard(): Promise<void> {
-    if (this.#file) await rm(this.#file, { force: true });
+    if (this.#spilled) await rm(this.#spilled, { force: true });
   }
 
   async #spill(): Promise<string> {
-    if (!this.#file) await mkdir(this.#spoolFolder, { recursive: true });
-    this.#file ??= join(this.#spoolFolder, `segment-${randomUUID()}`);
-    await appendFile(this.#file, Buffer.concat(this.#buffer));
+    if (!this.#spilled) await mkdir(this.#spoolFolder, { recursive: true });
+    this.#spilled ??= join(this.#spoolFolder, `segment-${randomUUID()}`);
+    await appendFile(this.#spilled, Buffer.concat(this.#buffer));
     this.#buffer = [];
     this.#buffered = 0;
-    return this.#file;
+    return this.#spilled;
   }
 }
 
 /**
- * Gathers records, and uploads them as a new WARC file at each `sync`.
+ * The WARC files of one worker. One is open at a time, and stays so while the worker's shards change and its writers
+ * come and go.
+ */
+export class FileSeries {
+  /** The files that take no more, with their lengths. Whoever has joined one deletes its entry. */
+  readonly closed = new Map<string, number>();
+  readonly #folder: string;
+  #open: OpenFile | undefined;
+
+  /** `folder` ends in a slash. */
+  constructor(folder: string) {
+    this.#folder = folder;
+  }
+
+  /** The file that the next piece belongs to. */
+  current(): OpenFile {
+    const now = Date.now();
+    if (this.#open && (this.#open.length >= FILE_BYTES || now - this.#open.startedAt >= FILE_MS)) this.close();
+    if (this.#open) return this.#open;
+    // A database that was restored hands out its workers' ids again, and no name may be written twice.
+    const name = `${new Date(now).toISOString().replace(/\D/g, "").slice(0, 14)}_${randomBytes(6).toString("hex")}`;
+    this.#open = { name: `${this.#folder}${name}.warc.gz`, length: 0, startedAt: now };
+    return this.#open;
+  }
+
+  close(): void {
+    if (this.#open) this.closed.set(this.#open.name, this.#open.length);
+    this.#open = undefined;
+  }
+}
+
+/**
+ * Appends records to a worker's files. No object of S3 can grow, so each `sync` uploads what is new as a piece.
  *
  * Invariant: a name is only ever uploaded with one content. An upload that timed out may still arrive, even after
- * its repetition, so what is appended after a failed `sync` goes into the next segment.
+ * its repetition, so what is appended after a failed `sync` goes into the next piece.
  */
 export class SegmentWriter implements ArchiveWriter {
   readonly #segments: Segments;
-  readonly #namePrefix: string;
+  readonly #files: FileSeries;
   readonly #info: Record<string, string>;
   readonly #spoolFolder: string;
   /** Oldest first. Only the last can be open. */
   readonly #drafts: Draft[] = [];
   readonly #uploaded = new Map<string, number>();
   #open: Draft | undefined;
-  #serial = 0;
+  /** The file that has this writer's warcinfo record. */
+  #described: OpenFile | undefined;
 
-  /** No other writer may ever have had `namePrefix`. `info` goes into each segment's warcinfo record. */
-  constructor(segments: Segments, namePrefix: string, info: Record<string, string>, spoolFolder: string) {
+  /** `info` goes into a warcinfo record, ahead of this writer's records in each file. */
+  constructor(segments: Segments, files: FileSeries, info: Record<string, string>, spoolFolder: string) {
     this.#segments = segments;
-    this.#namePrefix = namePrefix;
+    this.#files = files;
     this.#info = info;
     this.#spoolFolder = spoolFolder;
   }
 
   async append(first: Body, second: Uint8Array): Promise<WarcPosition> {
-    const draft = this.#open && this.#open.length < ROLL_AT ? this.#open : await this.#begin();
-    const position = { file: draft.name, offset: draft.length, length: first.length };
+    const draft = this.#open ?? (await this.#begin());
+    const position = { file: draft.file.name, offset: draft.file.length, length: first.length };
     await draft.add(first);
     await draft.add(second);
     return position;
   }
 
-  /** If it throws, nothing is lost: the next call that succeeds reports these segments too. */
+  /** If it throws, nothing is lost: the next call that succeeds reports these pieces too. */
   async sync(): Promise<Map<string, number>> {
     this.#open = undefined;
     for (const draft of [...this.#drafts]) {
-      await this.#segments.put(draft.name, await draft.body());
-      this.#uploaded.set(draft.name, draft.length);
+      const { file, offset, length } = draft;
+      await this.#segments.put(pieceName({ file: file.name, offset, length }), await draft.content());
+      this.#uploaded.set(file.name, offset + length);
       await this.#drafts.shift()?.discard();
     }
     const lengths = new Map(this.#uploaded);
@@ -102,18 +148,24 @@ export class SegmentWriter implements ArchiveWriter {
     return lengths;
   }
 
-  /** Discards what no `sync` has reported. */
+  /** Discards what has not been uploaded. Its file ends before that. */
   async close(): Promise<void> {
     this.#open = undefined;
     this.#uploaded.clear();
-    for (const draft of this.#drafts.splice(0)) await draft.discard();
+    for (const draft of this.#drafts.splice(0).reverse()) {
+      this.#files.close();
+      this.#files.closed.set(draft.file.name, draft.offset);
+      await draft.discard();
+    }
   }
 
   async #begin(): Promise<Draft> {
-    const draft = new Draft(`${this.#namePrefix}-${++this.#serial}.warc.gz`, this.#spoolFolder);
+    const file = this.#files.current();
+    const draft = new Draft(file, this.#spoolFolder);
     this.#open = draft;
     this.#drafts.push(draft);
-    await draft.add(warcinfoRecord(posix.basename(draft.name), this.#info));
+    if (file !== this.#described) await draft.add(warcinfoRecord(posix.basename(file.name), this.#info));
+    this.#described = file;
     return draft;
   }
 }

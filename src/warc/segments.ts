@@ -2,29 +2,40 @@ import { randomUUID } from "node:crypto";
 import { chmod, mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { errorCode, errorMessage, OutageError, StorageError } from "../model/errors.js";
-import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { isBucket } from "./address.js";
-import { bytesOf, syncFolder } from "./files.js";
+import { syncFolder } from "./files.js";
+
+/** The bytes of a file, of any length. */
+export type Content = Uint8Array | AsyncIterable<Uint8Array>;
 
 /**
- * The files of an archive, in a folder or a bucket. Names may hold slashes.
- * A call throws `OutageError` when the same call may succeed later, and never waits for that itself.
+ * The objects of an archive, in a folder or a bucket. Names may hold slashes.
+ * A call throws `OutageError` when the same call may succeed later.
  */
 export abstract class Segments {
   /** Names a file in a message. */
   abstract describe(name: string): string;
-  /** Once it returns, the file is durable. Until then it is whole or absent. A spooled body's file is left in place. */
-  abstract put(name: string, body: Body): Promise<void>;
+  /** Once it returns, the file is durable. Until then it is whole or absent. */
+  abstract put(name: string, content: Content): Promise<void>;
   /** Fewer bytes if the file ends early, and undefined if there is no such file. */
   abstract read(position: WarcPosition): Promise<Buffer | undefined>;
-  /** The names that start with `prefix`, in no order. An abandoned `put` may have left its name with a suffix. */
-  abstract list(prefix: string): AsyncIterable<string>;
+  /** The names that start with `prefix` and sort behind `after`, in no order. */
+  abstract list(prefix: string, after?: string): AsyncIterable<string>;
+  /** The same names, with their files' lengths. */
+  abstract sizes(prefix: string): AsyncIterable<[name: string, length: number]>;
+  /** Frees the room of each `put` under `prefix` that has not ended, and makes it fail if it is still under way. */
+  abstract abortPuts(prefix: string): Promise<void>;
   /** A name that is not there is no error. */
   abstract remove(names: Iterable<string>): Promise<void>;
   /** Gives a file another name. One that is not there is no error. */
   abstract move(name: string, to: string): Promise<void>;
   protected abstract prepare(): Promise<void>;
+
+  /** The same archive for long work: a call waits out a spell of failures, until `signal` aborts. */
+  patient(_signal?: AbortSignal): Segments {
+    return this;
+  }
 
   /** Closes a folder at the top to other users. Who may read a bucket is up to its policy. */
   async keepPrivate(_folder: string): Promise<void> {}
@@ -44,6 +55,8 @@ export abstract class Segments {
 
 /** What a network file system answers while its server is away, or when it is not mounted. */
 const OUTAGE_CODE = /^E(NOENT|STALE|TIMEDOUT|NOTCONN|HOST|NET|CONN)/;
+
+const UNFINISHED = /\.[\da-f-]{36}\.tmp$/;
 
 function unlessMissing(error: unknown): undefined {
   if (errorCode(error) !== "ENOENT") throw error;
@@ -65,18 +78,20 @@ class FolderSegments extends Segments {
     await mkdir(this.#root, { recursive: true }).catch((error) => this.#fail(error, "written"));
   }
 
-  async put(name: string, body: Body): Promise<void> {
+  async put(name: string, content: Content): Promise<void> {
     const unfinished = join(this.#root, `${name}.${randomUUID()}.tmp`);
     try {
       const folder = await this.#makeFolders(name.split("/").slice(0, -1));
       const file = await open(unfinished, "wx");
-      await writeFile(file, body instanceof Uint8Array ? body : bytesOf(body.file))
+      await writeFile(file, content)
         .then(() => file.datasync())
         .finally(() => file.close());
       await rename(unfinished, join(this.#root, name));
       await syncFolder(folder);
     } catch (error) {
       await rm(unfinished, { force: true }).catch(() => {});
+      // Without a code it is the content's error, and not the folder's.
+      if (!errorCode(error)) throw error;
       this.#fail(error, "written");
     }
   }
@@ -92,12 +107,25 @@ class FolderSegments extends Segments {
     }
   }
 
-  async *list(prefix: string): AsyncIterable<string> {
+  async *list(prefix: string, after = ""): AsyncIterable<string> {
     try {
-      yield* this.#walk(prefix.slice(0, prefix.lastIndexOf("/") + 1), prefix);
+      await stat(this.#root);
+      for await (const name of this.#walk(prefix.slice(0, prefix.lastIndexOf("/") + 1), prefix))
+        if (name > after) yield name;
     } catch (error) {
       this.#fail(error, "read");
     }
+  }
+
+  async *sizes(prefix: string): AsyncIterable<[string, number]> {
+    for await (const name of this.list(prefix)) {
+      const stats = await stat(join(this.#root, name)).catch(unlessMissing);
+      if (stats) yield [name, stats.size];
+    }
+  }
+
+  async abortPuts(prefix: string): Promise<void> {
+    for await (const name of this.list(prefix)) if (UNFINISHED.test(name)) await this.remove([name]);
   }
 
   async remove(names: Iterable<string>): Promise<void> {
@@ -156,6 +184,6 @@ const buckets = new Map<string, Segments>();
 export async function openSegments(address: string): Promise<Segments> {
   if (!isBucket(address)) return new FolderSegments(address);
   const { BucketSegments } = await import("./bucket-segments.js");
-  if (!buckets.has(address)) buckets.set(address, new BucketSegments(address));
+  if (!buckets.has(address)) buckets.set(address, BucketSegments.at(address));
   return buckets.get(address)!;
 }

@@ -1,3 +1,4 @@
+import { readRange } from "../../warc/layout.js";
 import { randomBytes } from "node:crypto";
 import { InputError } from "../../model/errors.js";
 import type { Database } from "../../store/postgres/database.js";
@@ -42,7 +43,7 @@ export async function checkArchiveMayMove(database: Database): Promise<void> {
 export async function openArchive(database: Database, address: string, holdsCrawl: boolean): Promise<Segments> {
   const segments = await openSegments(address);
   const [known] = holdsCrawl ? await database.rows("SELECT name FROM warcs ORDER BY name LIMIT 1") : [];
-  if (known && !(await segments.read({ file: known.name, offset: 0, length: 1 }))) {
+  if (known && !(await readRange(segments, { file: known.name, offset: 0, length: 1 }))) {
     throw new InputError(
       `${segments.describe(known.name)} is missing, so that is not this crawl's archive. A shared folder must have ` +
         "the same path on every machine, and an archive must be copied before --archive names its new place.",

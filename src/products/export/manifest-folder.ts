@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
+import { digestOf } from "../../core/parse/read-body.js";
 import {
   accessSync,
   appendFileSync,
   closeSync,
   constants,
-  createReadStream,
   existsSync,
   lstatSync,
   mkdirSync,
@@ -53,12 +52,6 @@ function removeIfEmpty(folder: string): boolean {
     if (/^(ENOTEMPTY|EEXIST)$/.test(errorCode(error))) return false;
     throw error;
   }
-}
-
-async function digestOf(path: string): Promise<string> {
-  const hash = createHash("sha256");
-  for await (const chunk of createReadStream(path)) hash.update(chunk);
-  return hash.digest("hex");
 }
 
 /** A folder with a file for each URL, and a manifest.json of them. It changes no file that is not listed there. */
@@ -155,7 +148,8 @@ export class ManifestFolder {
       await writeFile(partial, content);
       const before = statsOf(path);
       const mayBeSame = before?.isFile() && before.size === statsOf(partial)?.size;
-      if (mayBeSame && (await digestOf(path)) === (await digestOf(partial))) return false;
+      const digest = (file: string): Promise<string> => digestOf({ file, length: before!.size });
+      if (mayBeSame && (await digest(path)) === (await digest(partial))) return false;
       mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
       renameSync(partial, path);
       return true;

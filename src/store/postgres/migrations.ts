@@ -177,6 +177,13 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX urls_queue ON urls (shard, origin, priority_class DESC, priority DESC, id) WHERE in_queue = 1;
   UPDATE inbox SET letters = replace(letters, '"ways":', '"flags":');
 
+  ALTER TABLE workers ADD sweeper integer; -- of one that is gone, who tidies up after it
+  -- Format 1 made a WARC file of each commit. They are joined as those of any worker that is gone.
+  INSERT INTO workers (id, gone, name, is_opener, deadline) OVERRIDING SYSTEM VALUE
+  SELECT id, true, '', false, now() FROM (
+    SELECT substring(name FROM '/worker-([0-9]+)/')::integer AS id FROM warcs EXCEPT SELECT id FROM workers
+  ) former WHERE id IS NOT NULL;
+
   ALTER TABLE visits ADD screenshot_length integer;
   ALTER TABLE visits ADD terms text;
   -- A body that is archived again has come with other headers.

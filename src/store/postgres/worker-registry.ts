@@ -19,8 +19,8 @@ export interface Outlook {
   isBeingOpened: boolean;
   /** How many shards fall to each worker. */
   share: number;
-  /** Workers that are gone, whose uploads may hold segments that no commit names. */
-  departed: number[];
+  /** Whether any worker is gone whose uploads are still to be joined, or set aside. */
+  hasDeparted: boolean;
 }
 
 export interface WorkerStatus {
@@ -39,13 +39,20 @@ const RENEW = `
     WHERE id = $1 AND NOT gone RETURNING id
   )
   SELECT (SELECT to_json(runs) FROM runs ORDER BY id DESC LIMIT 1) AS run, others.*,
-    ARRAY(SELECT id FROM workers WHERE gone) AS departed
+    EXISTS (SELECT FROM workers WHERE gone) AS departed
   FROM me, (
     SELECT count(*) FILTER (WHERE is_opener) AS openers,
       count(*) FILTER (WHERE has_queue AND NOT is_opener) AS takers,
       coalesce(sum(cardinality(shards)) FILTER (WHERE NOT has_queue), 0) AS kept
     FROM workers WHERE id <> $1 AND NOT gone
   ) others`;
+
+const CLAIM_DEPARTED = `
+  UPDATE workers SET sweeper = $1 WHERE gone AND id = (
+    SELECT id FROM workers departed WHERE gone AND NOT EXISTS (
+      SELECT FROM workers WHERE NOT gone AND id <> $1 AND (id = departed.sweeper OR is_opener)
+    ) ORDER BY id DESC LIMIT 1 FOR UPDATE SKIP LOCKED
+  ) RETURNING id`;
 
 /** The record of who holds which shards until when, and what passes between the holders. */
 export class WorkerRegistry {
@@ -81,7 +88,7 @@ export class WorkerRegistry {
       run: run ? { id: run.id, plan: JSON.parse(run.plan) ?? undefined, ending: run.ending ?? undefined } : undefined,
       isBeingOpened: openers > 0,
       share: Math.ceil((SHARDS - kept) / (takers + 1)),
-      departed,
+      hasDeparted: departed,
     };
   }
 
@@ -124,10 +131,24 @@ export class WorkerRegistry {
     });
   }
 
-  /** Those of these segments that no commit names. */
-  async orphansAmong(names: readonly string[]): Promise<string[]> {
-    const query = "SELECT given FROM unnest($1::text[]) given WHERE NOT EXISTS (SELECT FROM warcs WHERE name = given)";
-    return (await this.#database.rows(query, names)).map(({ given }) => given);
+  /** Makes a worker that is gone this one's to tidy up after, unless another is at it, or an opener has the crawl. */
+  async claimDeparted(worker: number): Promise<number | undefined> {
+    return (await this.#database.rows(CLAIM_DEPARTED, worker))[0]?.id;
+  }
+
+  /** Of those of these WARC files that a commit names. */
+  committedLengths(names: readonly string[]): Promise<Map<string, number>> {
+    return this.#lengths("name = ANY($1)", names);
+  }
+
+  /** The committed WARC files of a folder whose names sort behind one, in order. */
+  filesAfter(folder: string, name: string, limit: number): Promise<Map<string, number>> {
+    return this.#lengths("name > $1 AND name < $2 ORDER BY name LIMIT $3", name, `${folder}~`, limit);
+  }
+
+  async #lengths(condition: string, ...values: unknown[]): Promise<Map<string, number>> {
+    const rows = await this.#database.rows(`SELECT name, length FROM warcs WHERE ${condition}`, ...values);
+    return new Map(rows.map(({ name, length }) => [name, length]));
   }
 
   async heartbeat(worker: number, run: number, shards: readonly number[], beat: Heartbeat): Promise<Overview> {
