@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Redis } from "ioredis";
 import type { ParkedHost } from "../../core/result.js";
 import { joinRuns, type RunResult } from "../../core/result.js";
 import { openRun } from "../../features/cluster/opener.js";
 import { patiently } from "../../features/cluster/patience.js";
-import { connectQueue, ShardJobs } from "../../features/cluster/shard-jobs.js";
+import { connectQueue, type QueueConnection } from "../../features/cluster/queue.js";
+import { ShardJobs } from "../../features/cluster/shard-jobs.js";
 import type { Cluster, ShardRunner } from "../../features/cluster/shard-run.js";
 import { withSpool } from "../../features/cluster/spool.js";
 import { Worker } from "../../features/cluster/worker.js";
@@ -125,7 +125,7 @@ class ClusterSession {
     this.#take(opened);
     let { ending } = opened;
     if (ending === "detached" && !plan.given.detach) {
-      const redis = await this.#patiently(() => connectQueue(queue));
+      const redis = await this.#patiently(() => connectQueue(queue, this.#warn));
       ending = await this.#work(cluster, servers, redis, LEASE_SECONDS, true);
     }
     const others = await this.#patiently(() => new WorkerRegistry(this.#database).workers());
@@ -155,7 +155,7 @@ class ClusterSession {
   async #settleServers(stored: Servers | undefined): Promise<{ servers: Servers; cluster: Cluster }> {
     const chosen = chooseServers(this.#plan, stored);
     if (stored && stored.archive !== chosen.archive) await checkArchiveMayMove(this.#database);
-    (await connectQueue(queueOf(this.#plan, stored)!)).disconnect();
+    (await connectQueue(queueOf(this.#plan, stored)!, this.#warn)).disconnect();
     const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
     const servers = await saveServers(this.#database, chosen);
     return { servers, cluster: await this.#clusterOf(servers, segments) };
@@ -177,14 +177,14 @@ class ClusterSession {
     }
     await resolvePlan(plan, store);
     const cluster = await this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
-    const redis = await connectQueue(queueOf(plan, servers)!);
+    const redis = await connectQueue(queueOf(plan, servers)!, this.#warn);
     return this.#summary(await this.#work(cluster, servers, redis, leaseSeconds, untilDone));
   }
 
   async #work(
     cluster: Cluster,
     servers: Servers,
-    redis: Redis,
+    redis: QueueConnection,
     leaseSeconds: number,
     untilDone: boolean,
   ): Promise<RunResult["ending"]> {

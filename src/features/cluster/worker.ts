@@ -126,7 +126,7 @@ export class Worker {
     }
 
     await jobs.seek(share);
-    if (!jobs.isReachable) cluster.onOutage(new OutageError("Redis cannot be reached, so no shards change hands."));
+    if (jobs.trouble) cluster.warn(`${jobs.trouble.message} Until then, no shards change hands.`);
     const wanted = jobs.isReachable ? jobs.shards.slice(0, share) : jobs.shards;
     const plan = isBeingOpened || ending ? undefined : run?.plan;
     const current = this.#current?.terms;
