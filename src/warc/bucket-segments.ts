@@ -1,9 +1,14 @@
 import { hash } from "node:crypto";
 import type { IncomingMessage } from "node:http";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { AbortMultipartUploadRequest, CompletedPart, ListObjectsV2CommandOutput, S3ServiceException } from "@aws-sdk/client-s3";
+import type {
+  AbortMultipartUploadRequest,
+  CompletedPart,
+  ListObjectsV2CommandOutput,
+  S3ServiceException,
+} from "@aws-sdk/client-s3";
 import { S3 } from "@aws-sdk/client-s3";
-import { asBuffer, ByteSource } from "../content/http/byte-source.js";
+import { asBuffer } from "../content/http/byte-source.js";
 import { errorCode, errorMessage, InputError, OutageError, StorageError } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
 import { type BucketAddress, KEYS_ADVICE, locateBucket, parseBucketAddress } from "./address.js";
@@ -20,7 +25,8 @@ const PART_BYTES = 8 << 20;
 const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
 
 /** By the status and S3's name for the error. */
-const OUTAGE = /^(5(?!01)|408|429)|RequestTimeout|OperationAborted|IncompleteBody|SHA256Mismatch|BadDigest|SlowDown|InternalError/;
+const OUTAGE =
+  /^(5(?!01)|408|429)|RequestTimeout|OperationAborted|IncompleteBody|SHA256Mismatch|BadDigest|SlowDown|InternalError/;
 const STALE_KEYS = /Token|InvalidAccessKeyId|ProviderError$/;
 const ADVICE: [RegExp, string][] = [
   [/NoSuchBucket|InvalidBucketName/, "Check the bucket's name in --archive, or create that bucket first."],
@@ -148,6 +154,19 @@ function bodyOf(Body: Buffer): { Body: Buffer; ContentMD5: string } {
   return { Body, ContentMD5: hash("md5", Body, "base64") };
 }
 
+/** All are of one size but the last, which is shorter and may be empty. */
+async function* partsOf(content: Content): AsyncGenerator<Buffer> {
+  let [chunks, length] = [[] as Uint8Array[], 0];
+  for await (const chunk of content instanceof Uint8Array ? [content] : content) {
+    chunks.push(chunk);
+    for (length += chunk.length; length >= PART_BYTES; length -= PART_BYTES) {
+      yield Buffer.concat(chunks, PART_BYTES);
+      chunks = [chunk.subarray(chunk.length - (length - PART_BYTES))];
+    }
+  }
+  yield Buffer.concat(chunks);
+}
+
 export class BucketSegments extends Segments {
   readonly #address: BucketAddress;
   readonly #connection: Connection;
@@ -179,15 +198,15 @@ export class BucketSegments extends Segments {
   }
 
   async put(name: string, content: Content): Promise<void> {
-    const source = new ByteSource(content instanceof Uint8Array ? [content] : content);
     const object = { ...this.#object(name), ContentType: "application/gzip" };
+    const parts = partsOf(content);
     try {
-      const start = await source.peek(PART_BYTES + 1);
-      if (start.length > PART_BYTES) return await this.#putInParts(object, source);
-      const body = bodyOf(start);
+      const first: Buffer = (await parts.next()).value;
+      if (first.length === PART_BYTES) return await this.#putInParts(object, first, parts);
+      const body = bodyOf(first);
       await this.#send((s3) => s3.putObject({ ...object, ...body }));
     } finally {
-      await source.close();
+      await parts.return(undefined);
     }
   }
 
@@ -243,15 +262,18 @@ export class BucketSegments extends Segments {
     await this.remove([name]);
   }
 
-  async #putInParts(object: { Bucket: string; Key: string }, source: ByteSource): Promise<void> {
+  async #putInParts(
+    object: { Bucket: string; Key: string },
+    first: Buffer,
+    rest: AsyncIterator<Buffer>,
+  ): Promise<void> {
     const { UploadId } = await this.#send((s3) => s3.createMultipartUpload(object));
     const upload = { Bucket: object.Bucket, Key: object.Key, UploadId };
     try {
       const Parts: CompletedPart[] = [];
-      for (let bytes = await source.peek(PART_BYTES); bytes.length > 0; bytes = await source.peek(PART_BYTES)) {
+      for (let bytes = first; bytes?.length > 0; bytes = (await rest.next()).value) {
         const part = { ...upload, ...bodyOf(bytes), PartNumber: Parts.length + 1 };
         Parts.push({ PartNumber: part.PartNumber, ETag: (await this.#send((s3) => s3.uploadPart(part))).ETag });
-        await source.skip(bytes.length);
       }
       const { ETag } = await this.#send((s3) => s3.completeMultipartUpload({ ...upload, MultipartUpload: { Parts } }));
       this.#checkMade(ETag, object.Key);

@@ -115,11 +115,22 @@ export async function readRange(segments: Segments, range: WarcPosition): Promis
 async function readPiece(segments: Segments, range: WarcPosition, asKnown: boolean): Promise<Buffer | undefined> {
   const { file, offset, length } = range;
   const known = knownPieces.get(segments.describe(file));
-  const pieces = asKnown ? known : await piecesOf(segments, file, known);
+  // A folder that is listed while it grows may show a piece without the one before.
+  const pieces = asKnown
+    ? known
+    : await piecesOf(
+        segments,
+        file,
+        known?.filter((each) => each.offset < offset),
+      );
   const piece = pieces?.findLast((each) => each.offset <= offset);
   const left = piece ? piece.offset + piece.length - offset : 0;
   if (!piece || left <= 0) return undefined;
-  const bytes = await segments.read({ file: pieceName(piece), offset: offset - piece.offset, length: Math.min(length, left) });
+  const bytes = await segments.read({
+    file: pieceName(piece),
+    offset: offset - piece.offset,
+    length: Math.min(length, left),
+  });
   if (!bytes) knownPieces.delete(segments.describe(file));
   return bytes;
 }
@@ -135,5 +146,9 @@ async function readBundled(segments: Segments, range: WarcPosition, asKnown: boo
   const place = contents.get(file);
   if (!place) return undefined;
   if (offset >= place.length) return Buffer.alloc(0);
-  return segments.read({ file: bundle, offset: place.offset + offset, length: Math.min(length, place.length - offset) });
+  return segments.read({
+    file: bundle,
+    offset: place.offset + offset,
+    length: Math.min(length, place.length - offset),
+  });
 }

@@ -1,9 +1,9 @@
-import { readRange } from "./layout.js";
 import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
 import { ByteSource } from "../content/http/byte-source.js";
 import { DraglineError, errorMessage } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
+import { readRange } from "./layout.js";
 import { ArchiveDamage } from "./scan.js";
 import { openSegments, type Segments } from "./segments.js";
 

@@ -48,7 +48,11 @@ export function httpMessageOf({ start, size }: ScannedRecord): { head: string; b
 }
 
 /** The records in the bytes that a WARC file has from an offset on. Throws `ArchiveDamage` at the first that is not whole. */
-export async function* scan(file: string, bytes: AsyncIterable<Buffer> | Buffer[], offset = 0): AsyncIterable<ScannedRecord> {
+export async function* scan(
+  file: string,
+  bytes: AsyncIterable<Buffer> | Buffer[],
+  offset = 0,
+): AsyncIterable<ScannedRecord> {
   const source = new ByteSource(bytes);
   try {
     while ((await source.peek(1)).length > 0) {

@@ -1,11 +1,11 @@
-import { FILE_BYTES } from "./joining.js";
-import { pieceName } from "./layout.js";
 import { randomBytes, randomUUID } from "node:crypto";
 import { appendFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { bytesOf } from "./files.js";
+import { FILE_BYTES } from "./joining.js";
+import { pieceName } from "./layout.js";
 import { warcinfoRecord } from "./records.js";
 import type { Content, Segments } from "./segments.js";
 import type { ArchiveWriter } from "./writer.js";

@@ -2,6 +2,8 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createServer, type IncomingMessage, request } from "node:http";
+import type { AddressInfo } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -92,16 +94,27 @@ export class S3 {
     closeSync(log);
   }
 
-  async #works(): Promise<boolean> {
+  /** The keys of the uploads in parts that are neither completed nor aborted. */
+  async uploads(): Promise<string[]> {
+    const client = this.#client();
+    const { Uploads = [] } = await client.listMultipartUploads({ Bucket: BUCKET }).finally(() => client.destroy());
+    return Uploads.map(({ Key }) => Key!);
+  }
+
+  #client(): Client {
     const { AWS_ACCESS_KEY_ID: accessKeyId, AWS_SECRET_ACCESS_KEY: secretAccessKey } = this.env;
     const credentials = { accessKeyId, secretAccessKey };
-    const client = new Client({
+    return new Client({
       endpoint: this.endpoint,
       region: "us-east-1",
       forcePathStyle: true,
       maxAttempts: 1,
       credentials,
     });
+  }
+
+  async #works(): Promise<boolean> {
+    const client = this.#client();
     const [object, options] = [{ Bucket: BUCKET, Key: "ready" }, { abortSignal: AbortSignal.timeout(9000) }];
     const text = randomBytes(2000).toString("hex");
     try {
@@ -112,4 +125,31 @@ export class S3 {
       client.destroy();
     }
   }
+}
+
+/** One of S3's errors, or `cut` for an answer that breaks off in the middle of its body. */
+export type Fault = [status: number, code: string] | "cut" | undefined;
+
+/** Stands before S3, and does to each request what `faultOf` says. Whoever starts it closes it. */
+export async function faultyProxy(s3: S3) {
+  const proxy = { faultOf: (_request: IncomingMessage): Fault => undefined, faults: 0 };
+  const server = createServer((near, response) => {
+    const fault = proxy.faultOf(near);
+    if (fault) proxy.faults++;
+    if (Array.isArray(fault)) {
+      const xml = `<?xml version="1.0"?><Error><Code>${fault[1]}</Code><Message>Not now.</Message></Error>`;
+      return void near.resume().on("end", () => response.writeHead(fault[0]).end(xml));
+    }
+    const far = request(s3.endpoint + near.url, { method: near.method, headers: near.headers }, (answer) => {
+      response.writeHead(answer.statusCode!, answer.headers);
+      if (!fault) return void answer.pipe(response);
+      answer.once("data", (bytes) => response.write(bytes.subarray(0, bytes.length >> 1), () => response.destroy()));
+      answer.on("end", () => setTimeout(() => response.destroy(), 50));
+    });
+    near.pipe(far.on("error", () => response.destroy()));
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  const endpoint = `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
+  const close = (): void => server.close().closeAllConnections();
+  return Object.assign(proxy, { archive: s3.archive().replace(s3.endpoint, endpoint), close });
 }

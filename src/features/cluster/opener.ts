@@ -6,6 +6,7 @@ import { ALL_SHARDS, SHARDS } from "../../url/shard.js";
 import { Lease } from "./lease.js";
 import { Debounce, patiently } from "./patience.js";
 import { type Cluster, ShardRun, type ShardRunner } from "./shard-run.js";
+import { Uploads } from "./uploads.js";
 
 /** An opener commits large batches, and nobody waits for it but after a crash. */
 const LEASE_MS = 30_000;
@@ -52,7 +53,14 @@ async function prepare(
   signal: AbortSignal,
 ): Promise<RunResult> {
   const { id: run } = await new PostgresStore(cluster.database).beginRun(Date.now());
-  const opening = new ShardRun(cluster, { lease, role: "opener", run, shards: ALL_SHARDS, blobs: {} }, plan, drive);
+  const uploads = new Uploads(cluster, lease.id, signal);
+  const opening = new ShardRun(
+    cluster,
+    { lease, role: "opener", run, shards: ALL_SHARDS, blobs: {} },
+    plan,
+    drive,
+    uploads.files,
+  );
   const end = (): void => void opening.end().catch(() => {});
   lease.onNews = () => opening.onNews();
   if (signal.aborted) end();
@@ -60,7 +68,7 @@ async function prepare(
   const result = await opening.result.finally(() => signal.removeEventListener("abort", end));
   lease.check();
   if (result.ending === "detached") await lease.registry.openRun(run, plan);
-  await lease.registry.forget(lease.id);
+  await uploads.leave();
   return result;
 }
 

@@ -1,17 +1,15 @@
-import { randomBytes } from "node:crypto";
 import type { RunResult } from "../../core/result.js";
 import type { Run } from "../../core/run.js";
 import type { OutageError } from "../../model/errors.js";
 import type { Fetcher } from "../../model/fetcher.js";
 import type { Database } from "../../store/postgres/database.js";
 import type { RunPlan } from "../../store/postgres/worker-registry.js";
-import { SegmentWriter } from "../../warc/segment-writer.js";
+import { type FileSeries, SegmentWriter } from "../../warc/segment-writer.js";
 import type { Segments } from "../../warc/segments.js";
 import type { ArchiveWriter } from "../../warc/writer.js";
 import { FencedFetcher } from "./fenced-fetcher.js";
 import { LeasedStore, type LeaseTerms } from "./leased-store.js";
 import { patiently } from "./patience.js";
-import { uploadsOf } from "./sweep.js";
 
 /** The servers of one cluster crawl. */
 export interface Cluster {
@@ -49,17 +47,13 @@ export class ShardRun {
   /** Aborts when it is told to end, or its lease is lost. */
   readonly #ending = new AbortController();
 
-  constructor(cluster: Cluster, terms: LeaseTerms, plan: RunPlan, drive: ShardRunner) {
+  constructor(cluster: Cluster, terms: LeaseTerms, plan: RunPlan, drive: ShardRunner, files: FileSeries) {
     const { lease } = terms;
     this.terms = terms;
     this.result = drive({
       leased: new LeasedStore(cluster.database, terms),
       plan,
-      archiveWith: (info, spool) => {
-        // A database that was restored hands out its workers' ids again, and no name may be written twice.
-        const prefix = `${uploadsOf(cluster.id, lease.id)}${randomBytes(6).toString("hex")}`;
-        return this.#patient(new SegmentWriter(cluster.segments, prefix, info, spool), cluster);
-      },
+      archiveWith: (info, spool) => this.#patient(new SegmentWriter(cluster.segments, files, info, spool), cluster),
       fence: (fetcher) => new FencedFetcher(fetcher, lease),
       isHeldBack: () => !lease.isValid,
       onStart: (run) => {

@@ -65,7 +65,7 @@ export class Uploads {
 
   /** For when the worker commits no more. It leaves the registry. */
   async finish(): Promise<void> {
-    await this.settled();
+    await this.#tasks.get("own");
     await this.#sweep(this.#worker);
     await this.#registry.forget(this.#worker);
   }
@@ -73,6 +73,7 @@ export class Uploads {
   /** The same for a worker that has done its part. If the archive is away, another will tidy up after it. */
   async leave(): Promise<void> {
     try {
+      await this.settled();
       await this.finish();
     } catch (error) {
       this.#warn(error);
@@ -86,12 +87,17 @@ export class Uploads {
       this.#failedAt = Date.now();
       if (!(error instanceof OutageError)) this.#warn(error);
     });
-    this.#tasks.set(task, running.finally(() => this.#tasks.delete(task)));
+    this.#tasks.set(
+      task,
+      running.finally(() => this.#tasks.delete(task)),
+    );
   }
 
   #warn(error: unknown): void {
     if (error !== this.#signal.reason)
-      this.#cluster.warn(`Some small WARC files are not joined yet, and can be read as they are. ${errorMessage(error)}`);
+      this.#cluster.warn(
+        `Some small WARC files are not joined yet, and can be read as they are. ${errorMessage(error)}`,
+      );
   }
 
   async #joinClosed(): Promise<void> {

@@ -6,7 +6,7 @@ import { Lease } from "./lease.js";
 import { Debounce, patiently } from "./patience.js";
 import type { ShardJobs } from "./shard-jobs.js";
 import { type Cluster, ShardRun, type ShardRunner } from "./shard-run.js";
-import { sweepAfter } from "./sweep.js";
+import { Uploads } from "./uploads.js";
 
 export interface WorkerParts {
   cluster: Cluster;
@@ -39,9 +39,8 @@ export class Worker {
   readonly #unprepared = new Debounce(STUCK_MS);
   readonly #refused = new Debounce(STUCK_MS);
   #current: ShardRun | undefined;
-  /** An id of its own that may have left orphans. */
-  #formerId: number | undefined;
-  #sweeping: Promise<void> | undefined;
+  /** Its latest id, with what it has uploaded under that, until that is tidied up. */
+  #self: { id: number; uploads: Uploads } | undefined;
   #wake = (): void => {};
 
   constructor(parts: WorkerParts) {
@@ -64,39 +63,42 @@ export class Worker {
       throw error;
     } finally {
       signal.removeEventListener("abort", wake);
-      await this.#sweeping;
+      await this.#self?.uploads.settled();
     }
   }
 
   /** The sweep also shows that the archive is back, without which pages would be fetched in vain. */
   async #recover(): Promise<void> {
-    const { id, segments } = this.#parts.cluster;
-    if (this.#formerId === undefined) return;
-    await this.#registry.dismiss(this.#formerId);
-    await sweepAfter(this.#formerId, id, this.#registry, segments);
-    this.#formerId = undefined;
+    if (!this.#self) return;
+    await this.#registry.dismiss(this.#self.id);
+    await this.#self.uploads.finish();
+    this.#self = undefined;
   }
 
   async #serve(): Promise<Ending> {
     const { cluster, jobs, leaseMs, signal } = this.#parts;
-    const lease = await Lease.take(cluster.database, { leaseMs, hasQueue: () => jobs.isReachable });
-    this.#formerId = lease.id;
+    let ending: Ending | undefined;
+    const lease = await Lease.take(cluster.database, { leaseMs, hasQueue: () => jobs.isReachable && !ending });
+    const uploads = new Uploads(cluster, lease.id, signal);
+    this.#self = { id: lease.id, uploads };
     lease.onNews = () => {
       this.#current?.onNews();
       this.#wake();
     };
     try {
-      let ending: Ending | undefined;
       while (!ending) {
         const news = new Promise<void>((wake) => {
           this.#wake = wake;
         });
-        ending = signal.aborted ? "interrupted" : await this.#step(lease);
+        ending = signal.aborted ? "interrupted" : await this.#step(lease, uploads);
         if (!ending) await news;
       }
       await this.#endRun();
-      await this.#registry.forget(lease.id);
-      this.#formerId = undefined;
+      // The others need not wait while it joins its last file.
+      await this.#registry.hold(lease.id, []);
+      await jobs.keepOnly([]);
+      uploads.tend(!signal.aborted);
+      await uploads.leave();
       return ending;
     } catch (error) {
       await this.#endRun().catch(() => {});
@@ -109,13 +111,12 @@ export class Worker {
   }
 
   /** Brings its work in line with the jobs and the crawl's run. Returns an ending if there is no more to do. */
-  async #step(lease: Lease): Promise<Ending | undefined> {
+  async #step(lease: Lease, uploads: Uploads): Promise<Ending | undefined> {
     const { cluster, jobs, drive, untilDone } = this.#parts;
     lease.check();
-    const { run, isBeingOpened, share, departed } = lease.outlook;
+    const { run, isBeingOpened, share, hasDeparted } = lease.outlook;
     const ended = this.#current?.isOver ? await this.#endRun() : undefined;
     if (ended === "signed-out") return ended;
-    if (jobs.shards.includes(0)) this.#sweep(departed);
     // A `ShardRun` sees the end of the crawl's run by itself, and may have to tidy up after it.
     const ending = ended ?? (this.#current ? undefined : run?.ending);
     const isUnprepared = !run?.plan && (ending ?? "interrupted") === "interrupted";
@@ -136,6 +137,8 @@ export class Worker {
       await this.#endRun();
       await this.#registry.hold(lease.id, shards);
     }
+    if (!plan) uploads.files.close();
+    uploads.tend(hasDeparted);
     // A job whose shard stays with another, who may be cut off from Redis, makes way for one that nobody has.
     const isRefused = this.#refused.hasLasted(plan !== undefined && shards.length < wanted.length);
     await jobs.keepOnly(isRefused && jobs.isReachable ? shards : wanted);
@@ -146,6 +149,7 @@ export class Worker {
         { lease, role: "worker", run: run!.id, shards, blobs: this.#blobs },
         plan!,
         drive,
+        uploads.files,
       );
       this.#current.result.finally(() => this.#wake()).catch(() => {});
     }
@@ -160,16 +164,5 @@ export class Worker {
     });
     this.#parts.onRunEnd(result);
     return result.ending === "interrupted" ? undefined : result.ending;
-  }
-
-  /** In the background, as a listing may be long. What fails is tried again at the next step. */
-  #sweep([worker]: readonly number[]): void {
-    const { id, segments } = this.#parts.cluster;
-    if (worker === undefined) return;
-    this.#sweeping ??= sweepAfter(worker, id, this.#registry, segments)
-      .catch(() => {})
-      .then(() => {
-        this.#sweeping = undefined;
-      });
   }
 }
