@@ -10,6 +10,7 @@ import { WarcWriter } from "../warc/writer.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import { runEngine, warcInfo } from "./engine.js";
 import { checkFeatures } from "./features.js";
+import { conclude } from "./outcome.js";
 import type { Seed } from "./settings/plan.js";
 import { makePlan } from "./settings/plan.js";
 import { checkHasSeeds, checkNewCrawl, resolvePlan } from "./settings/stored.js";
@@ -30,7 +31,7 @@ export async function runInFolder(
   if (!folder.holdsCrawl) checkNewCrawl(plan, folder.path);
 
   return holding(folder, options, async ({ store, writerWith }, cleanups) => {
-    const resolved = await resolvePlan(plan, store, hooks.maxPages);
+    const resolved = await resolvePlan(plan, store, hooks);
     const openBecause = isSignedIn(resolved.credentials) && folder.keepPrivate();
     if (openBecause)
       options.onWarning?.(
@@ -62,7 +63,7 @@ export async function runInFolder(
       onStart,
     });
     await hooks.after?.(store);
-    return await summarise(store, result, resolved);
+    return await conclude(store, await summarise(store, result, resolved), hooks);
   });
 }
 

@@ -4,11 +4,12 @@ import { patiently } from "../features/cluster/patience.js";
 import { ACCEPTED_IN_RUN } from "../features/recrawl/index.js";
 import type { ChangeKind } from "../model/changes.js";
 import { InputError, OutageError } from "../model/errors.js";
+import { isList } from "../model/links.js";
 import type { Accepted, ValuesOf } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
-import type { SkipReason } from "../model/records.js";
+import type { Ending, SkipReason } from "../model/records.js";
 import { SKIP_REASONS } from "../model/records.js";
-import type { Store } from "../model/store.js";
+import type { Store, StoreReader } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
 import { reporterOf } from "./changes.js";
 import { RECRAWL_OPTIONS } from "./command-options.js";
@@ -39,6 +40,15 @@ export interface RecrawlSummary extends Summary {
   unreachable: string[];
 }
 
+/** What is left to do of a round. It is stored before the round begins, so that a crash leaves it too. */
+interface OpenRound {
+  startedAt: number;
+  all: boolean;
+  budget?: number;
+}
+
+/** A round that has ended in any other way has pages left. */
+const FINISHED: readonly (Ending | undefined)[] = ["complete", "budget", "max-pages"];
 const SHORTEST_PAUSE_MS = 1000;
 const HUNG_AFTER_MS = 3000;
 const LONGEST_PAUSE_MS = 6 * 3600_000;
@@ -51,6 +61,10 @@ export async function recrawl(
   const [own, { onRound, ...rest }] = takeOptions(RECRAWL_OPTIONS, options);
   if (own.all && (own.budget || own.due))
     throw new InputError(`--all and --${own.due ? "due" : "budget"} contradict each other. Give one of them.`);
+  if (own.resume && (own.all || own.due || own.budget || own.watch))
+    throw new InputError(
+      "--resume goes on with the pages that were chosen. Leave --all, --due, --budget and --watch out.",
+    );
   if (own.webhookAll && !own.webhook)
     throw new InputError("--webhook-all says what --webhook posts. Add --webhook URL, or leave it out.");
   if (own.every && !own.watch)
@@ -89,6 +103,11 @@ export async function recrawl(
   }
 }
 
+/** The recrawl that was stopped or cut off, if none has been finished since. */
+export async function stoppedRound(store: StoreReader): Promise<OpenRound | undefined> {
+  return (await store.value<OpenRound | false>("openRound")) || undefined;
+}
+
 /** A publisher's notice ends it early. */
 async function pause(storage: Storage, until: number, signal: AbortSignal): Promise<void> {
   const { store } = await crawlAt(storage);
@@ -104,15 +123,22 @@ async function round(
   options: CrawlOptions & { signal: AbortSignal },
   hooks: RunHooks,
 ): Promise<RecrawlSummary> {
+  const { home, archive, store: reader } = await crawlAt(storage);
+  const resumed = own.resume ? await stoppedRound(reader) : undefined;
+  if (own.resume && !resumed) throw new InputError("No recrawl has been stopped. Leave --resume out to start one.");
+  const startedAt = Date.now();
+  const all = own.all ?? (!own.due && !own.budget && (!own.watch || own.acceptOutage === true));
+  const open = resumed ?? { startedAt, all, budget: own.budget };
   const changes = { added: 0, changed: 0, removed: 0, moved: 0 };
   /** For each seed's host that was tried, whether it has answered. */
   const reached = new Map<string, boolean | undefined>();
-  const startedAt = Date.now();
+  let visits = 0;
   const setAside = new Set<number>();
   const counts = { otherChanges: 0, unchecked: 0, unrenewed: 0, barred: {} };
   let isUndelivered = false;
   const onRecorded = (recorded: Recorded): void => {
     const { visit, record } = recorded;
+    if (!isList(record)) visits++;
     if (visit.aside && record.state === "fetched" && !record.auxiliary) setAside.add(record.fingerprint);
     else setAside.delete(record.fingerprint);
     const host = hostOf(record.origin);
@@ -121,6 +147,7 @@ async function round(
   };
   const before = async (store: Store): Promise<void> => {
     for (const { url } of await store.roots()) reached.set(hostOf(originOf(url)), undefined);
+    await store.commit({ run: 0, values: { openRound: open } });
     if (own.webhook) await startCursor(store);
     if (own.acceptOutage)
       await store.commit({ run: 0, values: { [ACCEPTED_IN_RUN]: ((await store.lastRun())?.id ?? 0) + 1 } });
@@ -128,7 +155,10 @@ async function round(
   const after: RunHooks["after"] = async (store, report) => {
     const run = (await store.lastRun())!;
     counts.unrenewed = report?.unrenewed ?? setAside.size;
-    const { older, barred } = await countOlder(store, run.startedAt);
+    const budget = open.budget && Math.max(0, open.budget - (report?.visits ?? visits));
+    const isOpen = !options.detach && !FINISHED.includes(run.ending) && budget !== 0;
+    await store.commit({ run: 0, values: { openRound: isOpen && { ...open, budget } } });
+    const { older, barred } = await countOlder(store, resumed?.startedAt ?? run.startedAt);
     Object.assign(counts, { barred, unchecked: Math.max(0, older - counts.unrenewed) });
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
     const [usual, every] = [await reporterOf({ store, archive }, false), await reporterOf({ store, archive }, true)];
@@ -149,20 +179,23 @@ async function round(
       );
   };
 
-  const { home, archive } = await crawlAt(storage);
   const plan = {
-    all: own.all ?? (!own.due && !own.budget && (!own.watch || own.acceptOutage === true)),
-    budget: own.budget ?? Infinity,
+    all: open.all,
+    budget: open.budget ?? Infinity,
+    since: resumed?.startedAt,
     visitEachHost: own.failOnUnreachable ?? false,
     ranks: (fingerprints: number[]) => home.ranksIfAny(fingerprints),
   };
   const flags = { ...options, retryFailed: options.retryFailed ?? own.all };
-  const summary = await storage.run([], flags, { ...hooks, onRecorded, round: plan, before, after });
-  for (const { host } of summary.parked) if (reached.has(host) && !reached.get(host)) reached.set(host, false);
-  const unreachable = [...reached].flatMap(([host, answered]) => (answered === false ? host : []));
-  if (own.failOnUnreachable && unreachable.length > 0) summary.faults.push("unreachable");
-  if (isUndelivered) summary.faults.push("webhook");
-  return { ...summary, changes, ...counts, unreachable };
+  const amend = (summary: Summary): void => {
+    for (const { host } of summary.parked) if (reached.has(host) && !reached.get(host)) reached.set(host, false);
+    const unreachable = [...reached].flatMap(([host, answered]) => (answered === false ? host : []));
+    const faults = new Set(summary.faults);
+    if (own.failOnUnreachable && unreachable.length > 0) faults.add("unreachable");
+    if (isUndelivered) faults.add("webhook");
+    Object.assign(summary, { changes, ...counts, unreachable, faults: [...faults] });
+  };
+  return (await storage.run([], flags, { ...hooks, onRecorded, round: plan, before, after, amend })) as RecrawlSummary;
 }
 
 /** The pages whose stored version has not been confirmed since this time. */

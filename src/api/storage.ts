@@ -33,10 +33,14 @@ export interface RunHooks {
   round?: RoundPlan;
   /** Holds for this run, on every worker, in place of the stored `maxPages`. */
   maxPages?: number;
+  /** In a folder, these options hold for this run and leave the stored ones as they are. */
+  unstored?: readonly string[];
   /** It has the store to itself. */
   before?(store: Store): Promise<void>;
   /** It may write named values. In a cluster `onRecorded` hears only of this process's visits, and `report` covers them all. */
   after?(store: Store, report?: RunReport): Promise<void>;
+  /** It may add to the summary, before the outcome is stored. */
+  amend?(summary: Summary): void;
 }
 
 /** A crawl as its only writer has it. */

@@ -47,7 +47,13 @@ const ORIGINS_PER_READ = 100;
 export async function summarise(
   store: StoreReader,
   { summaries, ...result }: RunResult,
-  { settings, seeds: given, roots, removedSeeds, credentials }: ResolvedPlan,
+  {
+    settings,
+    seeds: given,
+    roots,
+    removedSeeds,
+    credentials,
+  }: Pick<ResolvedPlan, "settings" | "seeds" | "roots" | "removedSeeds" | "credentials">,
 ): Promise<Summary> {
   const seeds = given.length > 0 ? given : roots.filter(({ source }) => source !== "landing");
   const status = await statusOf(store, { running: false });

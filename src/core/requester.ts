@@ -18,7 +18,8 @@ import { redirectTarget } from "../url/redirects.js";
 import { skip } from "../url/rules.js";
 import type { Frontier } from "./frontier/frontier.js";
 import type { OriginQueue, Permit } from "./frontier/host.js";
-import type { Observation } from "./frontier/host-limiter.js";
+import type { Observation, SharedLimits, Ticket } from "./frontier/host-limiter.js";
+import { thisThread } from "./frontier/host-limiter.js";
 import { isRetryable } from "./retry-policy.js";
 import { RobotsLoader } from "./robots-loader.js";
 
@@ -61,6 +62,9 @@ export type SideResult = FetchResult | { kind: "refused"; verdict: Verdict };
 /** A request that takes this long marks its host as slow. */
 const SLOW_MS = 5000;
 
+/** The request was not made, and has used up no try. */
+const TURNED_AWAY = failure("cancelled", "the request was cancelled while it waited for its host", true);
+
 function observe(result: FetchResult, now: number): Observation {
   if (result.kind === "failure") return {};
   if (!isRetryable(result.status)) return { latencyMs: result.latencyMs };
@@ -96,7 +100,10 @@ export class Requester {
   async send(permit: Permit, request: FetchRequest, signal?: AbortSignal): Promise<FetchResult> {
     const { frontier, fetcher, clock, onChange, onRest } = this.network;
     const { host } = permit.queue;
+    const ticket = thisThread.sharedLimits && (await this.#share(thisThread.sharedLimits, permit, signal));
+    if (ticket === false) return TURNED_AWAY;
     request.onSend = () => {
+      ticket?.sent();
       frontier.schedule.sent(permit, clock());
       // On an open connection this runs inside `fetch`, before the caller has counted the request's slot.
       if (host.limiter.pauseMs > 0) queueMicrotask(onChange);
@@ -112,6 +119,7 @@ export class Requester {
     const observation = observe(result, now);
     this.#flights.splice(this.#flights.indexOf(flight), 1);
     host.slow = now - permit.startedAt >= SLOW_MS;
+    ticket?.leave(observation);
     frontier.schedule.leave(permit, now, observation);
     frontier.hosts.touch(host);
     if (observation.overloaded) onRest();
@@ -166,19 +174,42 @@ export class Requester {
     const { fetcher, clock } = this.network;
     const obstacle = (await this.robots.prepare(queue, request)) ?? this.obstacleAt(queue);
     if (obstacle) return obstacle;
-    for (let isForgiven = request.once; ; isForgiven = true) {
+    for (let isForgiven = request.once; ; ) {
       while (fetcher.readyAt > clock() && !this.isOver(request)) await sleep(Math.min(fetcher.readyAt - clock(), 100));
       const permit = this.isOver(request) ? undefined : await this.#permit(queue, request);
       if (!permit && this.isOver(request)) return failure("cancelled", "the run is over");
       if (!permit) return this.obstacleAt(queue) ?? failure("network", `${queue.host.name} is resting`);
       const result = await this.send(permit, { ...request }, request.signal);
-      if (result.kind === "response" || !result.freeRetry || isForgiven) return result;
+      if (result === TURNED_AWAY) {
+        const rest = this.obstacleAt(queue);
+        if (rest) return rest;
+      } else if (result.kind === "response" || !result.freeRetry || isForgiven) return result;
+      else isForgiven = true;
     }
   }
 
   /** Why an origin is not worth waiting for. A run waits for as long as its schedule does. */
   protected obstacleAt(_queue: OriginQueue): SideResult | undefined {
     return undefined;
+  }
+
+  /** Waits for the host's turn among all who share it. False if there will be none soon: the permit is then given back. */
+  async #share(limits: SharedLimits, permit: Permit, signal?: AbortSignal): Promise<Ticket | false> {
+    const { frontier, clock, onChange } = this.network;
+    const { queue, isPrompt } = permit;
+    const { name: host, limiter, addressPool } = queue.host;
+    const delayMs = Math.max(limiter.delayMs, limiter.crawlDelayMs);
+    const own = { perHost: limiter.limit, perAddress: addressPool?.limit ?? Infinity, delayMs };
+    const claim = { ...own, host, address: queue.endpoint?.address ?? host, isPrompt };
+    const turn = await limits(claim, signal ? [this.stopped, signal] : [this.stopped]);
+    // The wait was for others, and does not make the host a slow one.
+    permit.startedAt = clock();
+    if (typeof turn === "object") return turn;
+    limiter.restUntil = Math.max(limiter.restUntil, turn ?? 0);
+    frontier.schedule.leave(permit, clock(), {});
+    frontier.hosts.touch(queue.host);
+    onChange();
+    return false;
   }
 
   /** Keeps the origin's host in memory for as long as the work takes. */

@@ -56,6 +56,10 @@ export interface OptionSpec extends FlagSpec {
   /** The rules depend on it, so skipped URLs go before them again when it changes. */
   affectsRules?: true;
   also?: readonly Setter[];
+  /** Its name in the web page's form, if a request may set it. */
+  label?: string;
+  /** Given to `serve`, it also holds for what a request has made. It is no credential, and lifts no duty to a site. */
+  serverWide?: true;
   /** It names a file, which a settings file gives relative to itself. */
   file?: true;
 }

@@ -281,6 +281,8 @@ export interface RoundPlan {
   all: boolean;
   /** `Infinity` for whatever is due. */
   budget: number;
+  /** It goes on with a round that began at this time, and leaves out the pages that have been seen since. */
+  since?: number;
   /** Fetch a seed of each host in any case, to know whether the host can be reached. */
   visitEachHost: boolean;
   /** Spare no page for its section's being down, since each one's own answer is wanted. */

@@ -16,6 +16,7 @@ export const CORE_OPTIONS = {
     default: "prefix",
     affectsRules: true,
     also: ["request", "mcp"],
+    label: "How far to go",
     help: "prefix (the seed's folder; default), host, domain or any",
   },
   include: {
@@ -26,6 +27,7 @@ export const CORE_OPTIONS = {
     default: [],
     affectsRules: true,
     also: ["request", "mcp"],
+    label: "Only addresses that match",
     help: "only URLs that match; * matches anything",
   },
   exclude: {
@@ -36,6 +38,7 @@ export const CORE_OPTIONS = {
     default: [],
     affectsRules: true,
     also: ["request", "mcp"],
+    label: "No addresses that match",
     help: "no URLs that match",
   },
   blockHosts: {
@@ -47,6 +50,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["serve", "mcp"],
     file: true,
+    serverWide: true,
     help: "hosts and domains never to contact",
   },
   depth: {
@@ -57,6 +61,7 @@ export const CORE_OPTIONS = {
     default: Infinity,
     affectsRules: true,
     also: ["request", "mcp"],
+    label: "At most this many links deep",
     help: "links followed from a seed, which is depth 0",
   },
   assets: {
@@ -65,6 +70,7 @@ export const CORE_OPTIONS = {
     default: false,
     affectsRules: true,
     also: ["request"],
+    label: "Save images and styles",
     help: "also fetch images, styles, scripts, fonts, audio and video",
   },
   external: {
@@ -73,6 +79,8 @@ export const CORE_OPTIONS = {
     default: true,
     affectsRules: true,
     also: ["request", "serve", "mcp"],
+    serverWide: true,
+    label: "Contact other sites",
     help: "contact no host outside the scope, whatever a page needs",
   },
   ascend: {
@@ -80,6 +88,7 @@ export const CORE_OPTIONS = {
     type: "switch",
     default: false,
     also: ["request"],
+    label: "Try parent folders",
     help: "also try each parent folder of each URL; widens prefix scope to host",
   },
   maxPages: {
@@ -89,6 +98,7 @@ export const CORE_OPTIONS = {
     parse: limit(wholeNumber(1)),
     default: Infinity,
     also: ["request"],
+    label: "At most this many URLs",
     help: "stop when the crawl holds this many fetched or failed URLs",
   },
   maxPagesPerHost: {
@@ -99,6 +109,7 @@ export const CORE_OPTIONS = {
     default: Infinity,
     affectsRules: true,
     also: ["request"],
+    label: "At most this many URLs of a host",
     help: "one host's share",
   },
   maxBytes: {
@@ -108,6 +119,7 @@ export const CORE_OPTIONS = {
     parse: limit(size),
     default: Infinity,
     also: ["request", "mcp"],
+    label: "Download at most",
     help: "stop when the crawl has downloaded, say, 5GB",
   },
   maxRate: {
@@ -117,6 +129,7 @@ export const CORE_OPTIONS = {
     parse: limit(size),
     default: Infinity,
     also: ["request", "mcp", "worker"],
+    label: "Bytes a second",
     help: "bytes a second, in all",
   },
   maxSize: {
@@ -126,6 +139,7 @@ export const CORE_OPTIONS = {
     parse: size,
     default: 100e6,
     also: ["request", "mcp"],
+    label: "Largest file",
     help: "largest body, after decoding (default: 100MB)",
   },
   concurrency: {
@@ -135,6 +149,7 @@ export const CORE_OPTIONS = {
     parse: wholeNumber(1),
     default: 256,
     also: ["request", "mcp", "worker"],
+    label: "Requests at once",
     help: "requests in flight, in all (default: 256)",
   },
   perHost: {
@@ -144,6 +159,7 @@ export const CORE_OPTIONS = {
     parse: wholeNumber(1),
     default: undefined,
     also: ["request", "mcp"],
+    label: "Requests at once to a host",
     help: "requests in flight to one host (default: 2; loopback 16)",
   },
   perAddress: {
@@ -152,7 +168,9 @@ export const CORE_OPTIONS = {
     takes: "n",
     parse: wholeNumber(1),
     default: undefined,
-    also: ["serve", "mcp"],
+    also: ["request", "serve", "mcp"],
+    serverWide: true,
+    label: "Requests at once to an IP address",
     help: "the same for hosts that share an address (default: 8; loopback none)",
   },
   /** Milliseconds, or text such as `"2s"`. */
@@ -163,6 +181,7 @@ export const CORE_OPTIONS = {
     parse: duration("ms", { zero: true, mostMs: 600_000 }),
     default: undefined,
     also: ["request", "mcp"],
+    label: "Pause between requests",
     help: "least time between requests to a host (default: 250; --scope any 1000; loopback 0)",
   },
   /** Seconds, or text such as `"2m"`. */
@@ -173,6 +192,7 @@ export const CORE_OPTIONS = {
     parse: duration("s", { mostMs: 24 * 3600_000 }),
     default: 60,
     also: ["request", "mcp"],
+    label: "Time for a response",
     help: "for a whole response (default: 60)",
   },
   retries: {
@@ -182,6 +202,7 @@ export const CORE_OPTIONS = {
     parse: wholeNumber(0),
     default: 2,
     also: ["request", "mcp"],
+    label: "Retries",
     help: "further tries after a network error, 408, 429 or 5xx (default: 2)",
   },
   userAgent: {
@@ -191,6 +212,7 @@ export const CORE_OPTIONS = {
     default: undefined,
     affectsRules: true,
     also: ["serve", "mcp"],
+    serverWide: true,
     help: "the User-Agent header (default: dragline/VERSION)",
   },
   contact: {
@@ -199,7 +221,9 @@ export const CORE_OPTIONS = {
     takes: "url",
     parse: contact,
     default: undefined,
-    also: ["serve", "mcp"],
+    also: ["request", "serve", "mcp"],
+    serverWide: true,
+    label: "Your contact address",
     help: "where site owners can reach you; added to the User-Agent",
   },
   ignoreRobots: {
@@ -231,6 +255,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["serve", "mcp", "worker"],
     variable: "DRAGLINE_PROXY",
+    serverWide: true,
     help: "an http, https, socks5 or socks5h proxy",
   },
   resolve: {
@@ -241,6 +266,7 @@ export const CORE_OPTIONS = {
     default: [],
     affectsRules: true,
     also: ["serve", "mcp", "worker"],
+    serverWide: true,
     help: "connect there, whatever DNS says",
   },
   /** A PEM file, whose certificates are stored. */
@@ -251,6 +277,7 @@ export const CORE_OPTIONS = {
     default: undefined,
     also: ["serve", "mcp", "worker"],
     file: true,
+    serverWide: true,
     help: "also trust these PEM certificates",
   },
   insecure: {
@@ -266,6 +293,7 @@ export const CORE_OPTIONS = {
     default: false,
     affectsRules: true,
     also: ["serve", "mcp", "worker"],
+    serverWide: true,
     help: "follow links to loopback, private and link-local addresses",
   },
   threads: {
@@ -275,6 +303,7 @@ export const CORE_OPTIONS = {
     parse: wholeNumber(1, 64),
     default: undefined,
     also: ["serve", "mcp", "worker"],
+    serverWide: true,
     help: "threads that do the work (default: by cores and load)",
   },
   cacheUrls: {
@@ -284,6 +313,7 @@ export const CORE_OPTIONS = {
     parse: wholeNumber(16),
     default: 100_000,
     also: ["serve", "mcp", "worker"],
+    serverWide: true,
     help: "URLs kept in memory (default: 100000)",
   },
   cacheHosts: {
@@ -293,6 +323,7 @@ export const CORE_OPTIONS = {
     parse: wholeNumber(4),
     default: 10_000,
     also: ["serve", "mcp", "worker"],
+    serverWide: true,
     help: "hosts kept in memory (default: 10000)",
   },
 } as const satisfies OptionTable;

@@ -2,7 +2,7 @@
 import type { Context, Handler } from "hono";
 import { html } from "hono/html";
 import { isSameSecret } from "./access.js";
-import type { Backend } from "./work/backend.js";
+import type { Catalog } from "./catalog/catalog.js";
 
 /** What a browser may show as it is. All markup among these has had its references rewritten. */
 const SHOWN = /^(text\/(html|css)|application\/xhtml\+xml|image\/svg\+xml|(image|audio|video|font)\/[\w.-]+)$/;
@@ -27,15 +27,16 @@ function notice(c: Context, heading: string, text: string): Response | Promise<R
   );
 }
 
-export function archivedCopies({ reader, archivePath }: Backend): Handler {
+export function archivedCopies(catalog: Catalog): Handler {
   return async (c) => {
     c.header("content-security-policy", policyFor(c.req.header("host")!));
     c.header("x-dns-prefetch-control", "off");
     // A sandboxed page asks for its fonts as a stranger would.
     c.header("access-control-allow-origin", "*");
-    if (!isSameSecret(c.req.path, archivePath))
-      return notice(c, "This address has expired", "Open the archived copy again from dragline's page.");
+    const crawl = catalog.all.find(({ backend }) => isSameSecret(c.req.path, backend.archivePath));
+    if (!crawl) return notice(c, "This address has expired", "Open the archived copy again from dragline's page.");
 
+    const { reader, archivePath } = crawl.backend;
     const url = c.req.query("url") ?? "";
     const at = Number(c.req.query("at")) || undefined;
     const screenshot = c.req.query("screenshot") !== undefined;

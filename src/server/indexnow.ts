@@ -4,8 +4,10 @@ import { bodyLimit } from "hono/body-limit";
 import { z } from "zod";
 import { type Notice, type NotifyResult, notify } from "../api/notices/notices.js";
 import { RateLimit } from "../api/notices/rate-limit.js";
-import { crawlAt, type Storage } from "../api/storage.js";
-import { errorMessage, InputError } from "../model/errors.js";
+import type { Storage } from "../api/storage.js";
+import { errorMessage } from "../model/errors.js";
+import type { Catalog } from "./catalog/catalog.js";
+import { DEFAULT_ID } from "./catalog/entries.js";
 
 /** The name under which a caller is rate-limited: its address, or for IPv6 its /64, which one subscriber has whole. */
 export function clientOf({ env }: Context): string {
@@ -46,8 +48,39 @@ function respond(context: Context, result: NotifyResult): Response {
   return context.text(`${text}\n`, status, { "Cache-Control": "no-store" });
 }
 
+/** The crawls that a notice may be for, given the `crawl` of its address. */
+type Recipients = (notice: Notice, crawl: string | undefined) => Promise<Storage[]>;
+
+/** Without a `crawl`, which a publisher's software may not let one add: the default one, and each with a seed at that host. */
+export function recipientsIn(catalog: Catalog): Recipients {
+  return async ({ urls }, id) => {
+    const hostname = URL.parse(String(urls[0]))?.hostname ?? "";
+    const found: Storage[] = [];
+    for (const crawl of catalog.all) {
+      const hasSeed = async () => (await catalog.glance(crawl).catch(() => undefined))?.hostnames.has(hostname);
+      const isMeant = id ? crawl.entry.id === id : crawl.entry.id === DEFAULT_ID || (await hasSeed());
+      if (isMeant) found.push(crawl.backend.explorer.storage);
+    }
+    return found;
+  };
+}
+
+/** It is taken if any crawl takes it. A wrong key is wrong for all, and is looked up only once. */
+async function notifyAll(storages: Storage[], notice: Notice, clock: () => number): Promise<NotifyResult> {
+  let best: NotifyResult = { outcome: "unfit" };
+  for (const storage of storages) {
+    const crawl = await storage.stored();
+    const result = crawl && (await notify(crawl, notice, clock));
+    if (!result || result.outcome === "unfit") continue;
+    // A publisher that is told to come again reaches the other crawls then.
+    if (result.outcome !== "taken") return result;
+    best = result;
+  }
+  return best;
+}
+
 /** The routes of the IndexNow receiver, at /indexnow. They need no token. */
-export function indexNow(storage: Storage, warn: (message: string) => void, clock = Date.now): Hono {
+export function indexNow(recipients: Recipients, warn: (message: string) => void, clock = Date.now): Hono {
   const [ofClient, ofAll] = [
     new RateLimit({ burst: 60, perMinute: 60 }),
     new RateLimit({ burst: 300, perMinute: 600 }),
@@ -55,10 +88,9 @@ export function indexNow(storage: Storage, warn: (message: string) => void, cloc
   const take = async (context: Context, notice: Notice | undefined): Promise<Response> => {
     if (!notice) return respond(context, { outcome: "malformed" });
     try {
-      return respond(context, await notify(await crawlAt(storage), notice, clock));
+      return respond(context, await notifyAll(await recipients(notice, context.req.query("crawl")), notice, clock));
     } catch (error) {
-      // An error's message may name the crawl's folder or database. An `InputError` says that there is no crawl yet.
-      if (error instanceof InputError) return respond(context, { outcome: "unfit" });
+      // An error's message may name the crawl's folder or database.
       warn(`An IndexNow notice was not taken: ${errorMessage(error)}`);
       return context.text("The notice could not be stored. Try again later.\n", 503, { "Retry-After": "60" });
     }

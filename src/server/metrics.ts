@@ -7,10 +7,37 @@ import { checkAccess, ownerOnly, ownOriginOnly } from "./access.js";
 import { errorHandler } from "./errors.js";
 import { type Listening, listen } from "./listen.js";
 
-/** A crawl and this process, for Prometheus. The crawl's figures are read from its store at each scrape. */
-export class CrawlMetrics {
-  readonly #registry = new Registry();
-  readonly #status: () => Promise<Status>;
+/** What this process has done for a crawl. */
+export class OwnWork {
+  visits = 0;
+  #last: Progress | undefined;
+
+  get inFlight(): number {
+    return this.#last?.inFlight ?? 0;
+  }
+
+  /** Takes its progress, and undefined when a run has ended. */
+  observe(progress: Progress | undefined): void {
+    const last = this.#last;
+    this.#last = progress;
+    if (!progress) return;
+    // A worker counts from 0 again in each of its turns.
+    const goesOn = last && progress.elapsedMs >= last.elapsedMs && progress.visits >= last.visits;
+    this.visits += progress.visits - (goesOn ? last.visits : 0);
+  }
+}
+
+export interface Measured {
+  /** Empty for the crawl of `--dir` or `--db`. */
+  labels: { crawl?: string };
+  status: Omit<Status, "lastRun">;
+  ownWork: OwnWork;
+}
+
+/** Some crawls and this process, for Prometheus. */
+export class Metrics {
+  readonly #process = new Registry();
+  readonly #crawls = new Registry();
   readonly #urls = this.#gauge("urls", "Known URLs, by state.", "state");
   readonly #leftOut = this.#gauge("urls_left_out", "URLs that failed, were skipped or retired, by reason.", "reason");
   readonly #duplicates = this.#gauge("duplicates", "URLs that are copies of another.");
@@ -19,49 +46,38 @@ export class CrawlMetrics {
   readonly #bytes = this.#counter("downloaded_bytes_total", "Bodies of the whole crawl, as they were transferred.");
   readonly #visits = this.#counter("visits_total", "Visits that this process has made.");
   readonly #inFlight = this.#gauge("requests_in_flight", "Requests that this process has open.");
-  #last: Progress | undefined;
 
-  constructor(status: () => Promise<Status>) {
-    this.#status = status;
-    collectDefaultMetrics({ register: this.#registry, prefix: "dragline_" });
+  constructor() {
+    collectDefaultMetrics({ register: this.#process, prefix: "dragline_" });
   }
 
-  /** Takes this process's progress, and undefined when a run has ended. */
-  observe(progress: Progress | undefined): void {
-    const last = this.#last;
-    this.#last = progress;
-    this.#inFlight.set(progress?.inFlight ?? 0);
-    if (!progress) return;
-    // A worker counts from 0 again in each of its turns.
-    const goesOn = last && progress.elapsedMs >= last.elapsedMs && progress.visits >= last.visits;
-    this.#visits.inc(progress.visits - (goesOn ? last.visits : 0));
+  async respond(c: Context, crawls: readonly Measured[]): Promise<Response> {
+    this.#crawls.resetMetrics();
+    for (const { labels, status, ownWork } of crawls) {
+      for (const state of STATES) this.#urls.set({ ...labels, state }, status[state]);
+      for (const reason of REASONS) this.#leftOut.set({ ...labels, reason }, status.reasons[reason] ?? 0);
+      this.#duplicates.set(labels, status.duplicates);
+      this.#running.set(labels, Number(status.running));
+      this.#inFlight.set(labels, status.running ? ownWork.inFlight : 0);
+      this.#bytes.inc(labels, status.bytes);
+      this.#visits.inc(labels, ownWork.visits);
+      for (const { name, shards } of status.workers ?? []) this.#shards.inc({ ...labels, worker: name }, shards.length);
+    }
+    const parts = [await this.#crawls.metrics(), await this.#process.metrics()];
+    return c.body(parts.join("\n"), 200, { "content-type": this.#crawls.contentType });
   }
 
-  async respond(c: Context): Promise<Response> {
-    const status = await this.#status();
-    for (const state of STATES) this.#urls.set({ state }, status[state]);
-    for (const reason of REASONS) this.#leftOut.set({ reason }, status.reasons[reason] ?? 0);
-    this.#duplicates.set(status.duplicates);
-    this.#running.set(Number(status.running));
-    if (!status.running) this.#inFlight.set(0);
-    this.#bytes.reset();
-    this.#bytes.inc(status.bytes);
-    this.#shards.reset();
-    for (const { name, shards } of status.workers ?? []) this.#shards.inc({ worker: name }, shards.length);
-    return c.body(await this.#registry.metrics(), 200, { "content-type": this.#registry.contentType });
-  }
-
-  #gauge(name: string, help: string, ...labelNames: string[]): Gauge {
-    return new Gauge({ name: `dragline_${name}`, help, labelNames, registers: [this.#registry] });
+  #gauge(name: string, help: string, ...labels: string[]): Gauge {
+    return new Gauge({ name: `dragline_${name}`, help, labelNames: ["crawl", ...labels], registers: [this.#crawls] });
   }
 
   #counter(name: string, help: string): Counter {
-    return new Counter({ name: `dragline_${name}`, help, registers: [this.#registry] });
+    return new Counter({ name: `dragline_${name}`, help, labelNames: ["crawl"], registers: [this.#crawls] });
   }
 }
 
 export interface MetricsServer extends Listening {
-  metrics: CrawlMetrics;
+  ownWork: OwnWork;
 }
 
 /** Serves a worker's `/metrics` and nothing else. `address` is `[HOST:]PORT`. */
@@ -71,10 +87,12 @@ export async function serveMetrics(site: Site, address: string, token: string | 
     throw new InputError(`--metrics takes a port, or an address and a port such as 0.0.0.0:9464, not "${address}".`);
   const access = { host, token };
   checkAccess(access);
-  const metrics = new CrawlMetrics(() => site.status());
+  const [metrics, ownWork] = [new Metrics(), new OwnWork()];
   const app = new Hono<Env>().onError(errorHandler(() => {}));
   // Prometheus finds its targets under names that a worker cannot know. A token does for the check of those.
   if (token === undefined) app.use(ownOriginOnly(access));
-  app.get("/metrics", ownerOnly(access), (c) => metrics.respond(c));
-  return { metrics, ...(await listen(app, { host, port: Number(port) }, { host: "--metrics", port: "--metrics" })) };
+  app.get("/metrics", ownerOnly(access), async (c) =>
+    metrics.respond(c, [{ labels: {}, status: await site.status(), ownWork }]),
+  );
+  return { ownWork, ...(await listen(app, { host, port: Number(port) }, { host: "--metrics", port: "--metrics" })) };
 }

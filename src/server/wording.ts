@@ -1,16 +1,19 @@
 // The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
 
+import type { Outcome } from "../api/outcome.js";
 import { OPTIONS, optionsOf } from "../api/settings/table.js";
 import { messageWithoutCommand } from "../model/errors.js";
 import { flagOf } from "../model/option-values.js";
 
 const OWNERS_FLAGS = new Set(
-  [...optionsOf("serve").filter((name) => !optionsOf("request").includes(name)), "dir", "db"].map(flagOf),
+  [...optionsOf("serve").filter((name) => !optionsOf("request").includes(name)), "dir", "db", "catalog"].map(flagOf),
 );
 const FIELD_NAMES = [
   ...Object.keys(OPTIONS),
   "all",
   "budget",
+  "due",
+  "resume",
   "format",
   "chunk",
   "purpose",
@@ -43,4 +46,15 @@ export function errorInApiWords(error: unknown): string {
 
 export function pageInApiWords<Page extends { rule?: string; note?: string }>(page: Page): Page {
   return { ...page, rule: page.rule && inApiWords(page.rule), note: page.note && inApiWords(page.note) };
+}
+
+export function outcomeInApiWords(outcome: Outcome): Outcome {
+  const reworded = <Each extends { cause: string }>(each: Each): Each => ({ ...each, cause: inApiWords(each.cause) });
+  const { seeds, parked, failures } = outcome;
+  return {
+    ...outcome,
+    seeds: seeds.map(pageInApiWords),
+    parked: parked.map(reworded),
+    failures: failures.map(reworded),
+  };
 }

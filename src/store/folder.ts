@@ -12,8 +12,8 @@ import {
 import { damagedDatabase, isDamage, isWritable } from "./sqlite/connection.js";
 import { isHeld, type Lock, tryLock } from "./sqlite/lock.js";
 
-/** Files that an operating system leaves in folders that a person would call empty. */
-const LITTER = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|crawl\.lock$)/;
+/** Files that an operating system leaves in folders that a person would call empty, and a server's other crawls. */
+const LITTER = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|(crawl|index)\.lock$|catalog$)/;
 
 /** A WARC file, or the folder of a cluster's. */
 const ARCHIVED = /^(dragline-\d+\.warc\.gz|crawl-[\da-f]{8})$/;

@@ -19,7 +19,7 @@ const text = (body: string) => served("text/plain", body);
 function routesFor(site: Site, clock: () => number) {
   const place = new FolderStorage(site.name);
   onTestFinished(() => place.close());
-  return indexNow(place, () => {}, clock);
+  return indexNow(async () => [place], () => {}, clock);
 }
 
 async function receiver(site: Site) {

@@ -30,6 +30,7 @@ import { LEASE_SECONDS, WORKER_OPTIONS } from "../command-options.js";
 import type { CrawlOptions, WorkOptions } from "../crawl-options.js";
 import { runEngine, warcInfo } from "../engine.js";
 import { checkFeatures } from "../features.js";
+import { conclude } from "../outcome.js";
 import type { Plan, Seed } from "../settings/plan.js";
 import { makePlan } from "../settings/plan.js";
 import { checkHasSeeds, checkNewCrawl, resolvePlan } from "../settings/stored.js";
@@ -120,7 +121,9 @@ class ClusterSession {
     const opened = await openRun(cluster, runPlan, this.#runner(plan, servers, this.#hooks), this.#stop);
     if (!opened) {
       this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
-      return this.#summary("interrupted");
+      const summary = await this.#summary("interrupted");
+      this.#hooks.amend?.(summary);
+      return summary;
     }
     this.#take(opened);
     let { ending } = opened;
@@ -136,7 +139,8 @@ class ClusterSession {
     if (after) await after(store, await this.#patiently(() => this.#report(store)));
     else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
       await this.#patiently(() => this.#report(store));
-    return this.#summary(ending);
+    const summary = await this.#summary(ending);
+    return this.#patiently(() => conclude(store, summary, this.#hooks));
   }
 
   /** Takes all shards, as the opener of a run does, and ends that run itself. */
@@ -206,7 +210,7 @@ class ClusterSession {
   /** Only the run that opens a round has the hooks that choose its pages. */
   #runner(plan: Plan, servers: Servers, opening?: RunHooks): ShardRunner {
     return async ({ leased, plan: shared, archiveWith, ...rest }) => {
-      const resolved = await resolvePlan(plan, leased, shared.maxPages);
+      const resolved = await resolvePlan(plan, leased, shared);
       await opening?.before?.(leased);
       const round = opening?.round ?? roundOf(shared);
       const { startedAt } = (await leased.lastRun())!;
@@ -271,7 +275,7 @@ class ClusterSession {
     return this.#patiently(async () => {
       const parked = ending === "parked" && (await parkedInCluster(store, result.parked));
       const { maxPages } = (await new WorkerRegistry(this.#database).latestPlan()) ?? {};
-      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#plan, store, maxPages));
+      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#plan, store, { maxPages }));
     });
   }
 }

@@ -16,7 +16,7 @@ import { type Change, type PastVisit, reporterOf, toHistory } from "../changes.j
 import { type Explanation, findPage, type Page, toPage } from "../pages.js";
 import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
-import { crawlAt, openStorage, type Storage } from "../storage.js";
+import { crawlAt, openStorage, type Storage, storageAt } from "../storage.js";
 import type { IndexingOptions, StoredCrawl } from "../stored-crawl.js";
 
 export type { Outline };
@@ -51,6 +51,11 @@ export class Explorer {
 
   static async open(where: string): Promise<Explorer> {
     return new Explorer(await openStorage(where), where);
+  }
+
+  /** Leaves it to each query to say what is wrong with the storage. */
+  static async at(where: string): Promise<Explorer> {
+    return new Explorer(await storageAt(where), where);
   }
 
   /** Undefined while there is no crawl. */

@@ -64,9 +64,14 @@ function withDefaults(chosen: Partial<AllSettings>): AllSettings {
   return { ...ALL_DEFAULTS, ...(chosen.scope === "any" && { render: "never" }), ...chosen, header };
 }
 
-/** `maxPages` is a limit for this run alone. */
-export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: number): Promise<ResolvedPlan> {
-  const merged = { ...(await store.value<Partial<AllSettings>>("settings")), ...plan.changes };
+/** `maxPages` is a limit for this run alone. The options named in `unstored` are this run's alone too. */
+export async function resolvePlan(
+  plan: Plan,
+  store: StoreReader,
+  { maxPages, unstored = [] }: { maxPages?: number; unstored?: readonly string[] } = {},
+): Promise<ResolvedPlan> {
+  const kept = (await store.value<Record<string, unknown>>("settings")) ?? {};
+  const merged = { ...kept, ...plan.changes };
   const chosen = Object.fromEntries(Object.entries(merged).filter(([, value]) => value !== null && value !== Infinity));
   const settings = withDefaults(chosen);
   const storedSecrets = (chosen as Partial<AllSettings>).header?.filter(isSecretHeader) ?? [];
@@ -82,6 +87,8 @@ export async function resolvePlan(plan: Plan, store: StoreReader, maxPages?: num
     roots: earlier,
     storedSecrets,
   });
+  for (const name of unstored) Object.assign(chosen, { [name]: kept[name] });
+  if (unstored.includes("proxy")) stored.proxy = before?.proxy ?? false;
   const mark = markOfHeaders(settings, credentials);
   const marked = await store.value<HeadersMark>("headers");
   const was = marked?.mark ?? (before?.site.length ? mark : markOfHeaders(await storedSettings(store), NO_CREDENTIALS));

@@ -45,17 +45,26 @@ const RUN_OPTIONS = {
     type: "list",
     takes: "url",
     parse: listOf(seedUrl),
+    also: ["request"],
+    label: "Addresses to remove",
     help: "take this seed out of the crawl, and keep what was fetched",
   },
   /** A JSON or YAML file of these options. Those given beside it win. */
   config: { group: "What to crawl", type: "text", takes: "file", help: "these settings as JSON or YAML" },
-  retryFailed: { group: "What to crawl", type: "switch", also: ["request"], help: "queue the failed URLs again" },
+  retryFailed: {
+    group: "What to crawl",
+    type: "switch",
+    also: ["request"],
+    label: "Try failed URLs again",
+    help: "queue the failed URLs again",
+  },
   order: {
     group: "What first",
     type: ORDER_NAMES,
     takes: "name",
     default: "auto",
     also: ["request"],
+    label: "Order",
     help: `${ORDER_NAMES.join(", ")} (default: auto)`,
   },
   /** Seconds, or text such as `"2h"`. */
@@ -65,6 +74,7 @@ const RUN_OPTIONS = {
     takes: "time",
     parse: limit(duration("s")),
     also: ["request", "worker"],
+    label: "Time for this run",
     help: "stop this run after, say, 90s or 2h",
   },
   /** `name:password`. */

@@ -86,7 +86,7 @@ Examples:
     const { status } = await cli
       .crawling((hooks) => {
         const onProgress = (progress: Progress): void => {
-          exposed?.metrics.observe(progress);
+          exposed?.ownWork.observe(progress);
           cli.line.showCrawl(progress);
         };
         return site.work({ ...options, ...own, ...hooks, onProgress });

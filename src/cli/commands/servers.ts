@@ -28,6 +28,11 @@ const SERVE_OPTIONS = {
     parse: listOf(String),
     help: "also answer under this name, as behind a proxy; needs --token",
   },
+  catalog: {
+    type: "text",
+    takes: "folder",
+    help: "where the crawls that requests make are kept (default: DIR/catalog)",
+  },
 } as const satisfies FlagTable;
 
 const MCP_OPTIONS = {
@@ -51,13 +56,14 @@ function logUnexpected({ globals }: Invocation): (error: unknown) => void {
 }
 
 export const serve = defineCommand({
-  description: "a web page and an HTTP API to run, watch and search the crawl",
+  description: "a web page and an HTTP API to run, watch and search crawls",
   options: SERVE_OPTIONS,
   crawlOptions: "serve",
   notes: `
-The crawl flags above hold for every run that is started from the page or the API. Credentials go only
-to the seeds that you gave to \`dragline crawl\`, and to --credentials-for: never to an origin that a request
-adds. Ctrl-C stops a run with everything saved.
+The crawl flags above hold for every run of the crawl of --dir or --db. Its credentials go only to the seeds
+that you gave to \`dragline crawl\`, and to --credentials-for: never to an origin that a request adds. Other
+crawls get no credentials, and no --ignore-robots, --insecure or --allow-post. Ctrl-C stops each run with
+everything saved.
 
 Examples:
   dragline serve                                   then open the address that it prints

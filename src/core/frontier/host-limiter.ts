@@ -106,3 +106,22 @@ export class HostLimiter {
     this.#usualMs = usual + (sample - usual) / 32;
   }
 }
+
+/** A request that its own limiter has let go, with the limits that it was held to. */
+export interface Claim extends Politeness {
+  host: string;
+  address: string;
+  isPrompt: boolean;
+}
+
+/** Stands for a request in limits that others share. */
+export interface Ticket {
+  sent(): void;
+  leave(observation: Observation): void;
+}
+
+/** Resolves with a ticket, with the time until which the host rests if that is long, or after an abort with nothing. */
+export type SharedLimits = (claim: Claim, signals: readonly AbortSignal[]) => Promise<Ticket | number | undefined>;
+
+/** Set in each thread of a server. It is the thread's and not a run's, so that no request there can go around it. */
+export const thisThread: { sharedLimits?: SharedLimits } = {};

@@ -70,7 +70,7 @@ export class Pool {
 export interface Permit {
   readonly queue: OriginQueue;
   readonly pools: readonly Pool[];
-  readonly startedAt: number;
+  startedAt: number;
   /** See `Waiter`. */
   readonly isPrompt: boolean;
   sent: boolean;

@@ -26,6 +26,7 @@ const options = {
     default: false,
     affectsRules: true,
     also: ["request"],
+    label: "Follow URLs in scripts",
     help: "try URLs found in scripts, JSON and event handlers",
   },
   forms: {
@@ -34,6 +35,7 @@ const options = {
     default: false,
     affectsRules: true,
     also: ["request"],
+    label: "Fill in search forms",
     help: "reach pages behind GET forms and server-side image maps",
   },
   formBudget: {
@@ -43,6 +45,7 @@ const options = {
     parse: wholeNumber(1),
     default: 500,
     also: ["request"],
+    label: "Queries for each form",
     help: "queries for each form (default: 500)",
   },
 } as const satisfies OptionTable;

@@ -33,6 +33,7 @@ const options = {
     default: true,
     affectsRules: true,
     also: ["request"],
+    label: "Skip traps and duplicates",
     help: "do not look for traps and duplicates",
   },
   trust: {
@@ -43,6 +44,7 @@ const options = {
     default: [],
     affectsRules: true,
     also: ["request"],
+    label: "Trusted addresses",
     help: "never take these URLs for a trap or a duplicate",
   },
 } as const satisfies OptionTable;

@@ -46,6 +46,7 @@ export const recrawl = defineFeature({
       takes: "css",
       default: undefined,
       also: ["request"],
+      label: "Watch only this part",
       help: "count only changes in this part of a page",
     },
   },

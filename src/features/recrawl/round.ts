@@ -70,7 +70,7 @@ export class Round {
   /** For when the lists are read, and the store holds what they said. */
   async choose(): Promise<void> {
     const { store, frontier, commits, clock } = this.#run;
-    const { all, budget } = this.#plan;
+    const { all, budget, since = Infinity } = this.#plan;
     const now = clock();
     const before = await store.value<Rhythm>("rhythm");
     const gapMs = before && now - before.lastAt;
@@ -85,6 +85,7 @@ export class Round {
       const { record } = page;
       const candidate = candidateOf(page, rank);
       if (!candidate || record.hints?.notified || (record.state === "queued" && (!selection || !this.#hasRoom))) return;
+      if ((candidate.watch?.seenAt ?? 0) >= since) return;
       const appraisal = planner.appraise(candidate);
       // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
       if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#run.seen.adopt(record));

@@ -144,6 +144,7 @@ const options = {
     takes: "when",
     default: "auto",
     also: ["request", "mcp"],
+    label: "Use a browser",
     help: "run pages in a browser: auto (those that need it; default), always or never",
   },
   reveal: {
@@ -151,6 +152,7 @@ const options = {
     type: "switch",
     default: true,
     also: ["request"],
+    label: "Press controls that show more",
     help: 'press nothing unasked: no "Load more", pager, tab or consent dialog',
   },
   click: {
@@ -158,6 +160,8 @@ const options = {
     type: "list",
     takes: "css",
     default: [],
+    also: ["request"],
+    label: "Click these",
     help: "render every page, and click what matches while that shows more",
   },
   waitFor: {
@@ -166,6 +170,7 @@ const options = {
     takes: "css",
     default: undefined,
     also: ["request"],
+    label: "Wait for this",
     help: "render every page, and wait for this to appear",
   },
   screenshots: {
@@ -173,6 +178,7 @@ const options = {
     type: "switch",
     default: false,
     also: ["request"],
+    label: "Take screenshots",
     help: "render every page, and store a picture of it",
   },
   allowPost: {
@@ -191,6 +197,7 @@ const options = {
     takes: "path",
     also: ["serve", "mcp", "worker"],
     variable: "DRAGLINE_BROWSER",
+    serverWide: true,
     help: "the Chromium or Chrome to render with; never stored",
   },
 } as const satisfies OptionTable;

@@ -8,6 +8,7 @@ export const sitemaps = defineFeature({
       default: true,
       affectsRules: true,
       also: ["request", "mcp"],
+      label: "Read sitemaps",
       help: "do not look for sitemaps in robots.txt, at the root or in a seed's folder",
     },
   },

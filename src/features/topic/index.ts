@@ -31,6 +31,7 @@ const options = {
     parse: words,
     default: undefined,
     also: ["request"],
+    label: "Pages on this topic first",
     help: "fetch pages on this topic first",
   },
   like: {
@@ -40,6 +41,7 @@ const options = {
     parse: listOf(example),
     default: [],
     also: ["request"],
+    label: "Pages like these first",
     help: "fetch pages like this one first",
   },
 } as const satisfies OptionTable;

@@ -1,6 +1,7 @@
 // Holds each schema to the library's type, at compile time. The web page imports the schemas' types, and must not
 // reach the library's code through them, so this is a file of its own.
 import type { LinkedPage } from "../../api/explore/explorer.js";
+import type { Outcome } from "../../api/outcome.js";
 import type * as Library from "../../index.js";
 import type { Difference } from "../../model/changes.js";
 import type * as Schema from "./schemas.js";
@@ -25,6 +26,7 @@ export type Conformance = [
   None<Mismatches<Schema.Difference, Difference>>,
   None<Mismatches<Schema.Change, Library.Change>>,
   None<Mismatches<Schema.Hit, Library.Hit>>,
+  None<Mismatches<Schema.Outcome, Outcome>>,
   None<Mismatches<Schema.CrawlStatus, Library.Status>>,
   None<Mismatches<NonNullable<Schema.Status["indexing"]>, Library.IndexProgress>>,
   None<Mismatches<Schema.Problem, Omit<Library.Problem, "rule">>>,

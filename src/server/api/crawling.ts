@@ -1,5 +1,7 @@
 import { type OpenAPIHono, type RouteConfig, z } from "@hono/zod-openapi";
+import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import type { Catalog } from "../catalog/catalog.js";
 import { HttpError } from "../errors.js";
 import { errorInApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
@@ -25,52 +27,53 @@ function starting<Path extends string, Body extends z.ZodType>(path: Path, summa
 }
 
 /** Starting, stopping and watching. */
-export function addCrawling(app: OpenAPIHono, backend: Backend): void {
-  const { runs } = backend;
-
-  async function start(...request: Parameters<typeof runs.start>): Promise<Status> {
-    const { running } = await backend.site.status();
-    if (runs.isGoing) throw new HttpError(409, "A run is under way. Wait for it, or stop it first.");
-    if (running)
-      throw new HttpError(409, "Another process is crawling here. Wait for it, or stop it where it was started.");
-    await runs.start(...request);
+export function addCrawling(app: OpenAPIHono, catalog: Catalog): void {
+  async function start({ var: { backend } }: Context, ...run: Parameters<Backend["start"]>): Promise<Status> {
+    await catalog.start(backend, ...run);
     return backend.status();
   }
 
   app.openapi(
-    starting("/api/crawls", "Start the crawl, add seeds to it, or resume it", CrawlRequest, "Seeds and options."),
+    starting(
+      "/api/crawls",
+      "Start the crawl, add or remove seeds, change its options, or resume it",
+      CrawlRequest,
+      "Seeds and options.",
+    ),
     async (c) => {
       const { seeds = [], ...options } = c.req.valid("json");
-      return c.json(await start("crawl", seeds, options), 202);
+      return c.json(await start(c, "crawl", seeds, options), 202);
     },
   );
 
   app.openapi(
     starting("/api/recrawls", "Check every page for changes", RecrawlRequest, "Which pages, and options."),
-    async (c) => c.json(await start("recrawl", [], c.req.valid("json")), 202),
+    async (c) => c.json(await start(c, "recrawl", [], c.req.valid("json")), 202),
   );
 
   const stopped = returning(Status, "It has stopped, with everything saved.");
   app.openapi(route("post", "/api/stop", "Stop this server's run", stopped), async (c) => {
-    if (!runs.isGoing && (await backend.site.status()).running)
+    const { backend } = c.var;
+    if (!backend.runs.isGoing && (await backend.site.status()).running)
       throw new HttpError(409, "Another process is crawling here. Stop it where it was started.");
-    await runs.stop();
+    await backend.runs.stop();
     return c.json(await backend.status(), 200);
   });
 
   const status = returning(Status, "All counts are 0 while there is no crawl.");
-  app.openapi(route("get", "/api/status", "Counts, and what is going on", status), async (c) =>
-    c.json(await backend.status(), 200),
-  );
+  app.openapi(route("get", "/api/status", "Counts, and what is going on", status), async (c) => {
+    c.var.backend.watch();
+    return c.json(await c.var.backend.status(), 200);
+  });
 
   const settings = returning(Settings, "As the next run would have them.");
-  app.openapi(route("get", "/api/settings", "The seeds and the main options", settings), async (c) =>
-    c.json(await backend.settings(), 200),
+  app.openapi(route("get", "/api/settings", "The seeds and the options", settings), async (c) =>
+    c.json(await c.var.backend.settings(), 200),
   );
 
   const rates = returning(Rates, "As far as the run went on while this server was there.");
   app.openapi(route("get", "/api/rates", "The latest run's totals over time", rates), (c) =>
-    c.json({ samples: backend.rates.samples }, 200),
+    c.json({ samples: c.var.backend.rates.samples }, 200),
   );
 
   const events = {
@@ -79,8 +82,14 @@ export function addCrawling(app: OpenAPIHono, backend: Backend): void {
   };
   app.openapi(route("get", "/api/events", "The status, whenever it changes", { 200: events, ...ERRORS }), (c) =>
     streamSSE(c, async (stream) => {
+      // The crawl may be deleted meanwhile.
+      const current = async (): Promise<Status> => {
+        const { backend } = catalog.get(c.var.backend.id);
+        backend.watch();
+        return backend.status();
+      };
       for (let [sent, sentAt] = ["", 0]; !stream.aborted; await stream.sleep(EVENT_MS)) {
-        const [event, value] = await backend.status().then(
+        const [event, value] = await current().then(
           (status) => ["status", status] as const,
           (error) => ["fault", { error: errorInApiWords(error) }] as const,
         );

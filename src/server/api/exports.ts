@@ -3,7 +3,6 @@ import { type OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
 import { HttpError } from "../errors.js";
-import type { Backend } from "../work/backend.js";
 import type { RequestOf, Streamed } from "../work/thread.js";
 import { ExportPath, ExportQuery } from "./requests.js";
 import { DownloadLink, ERRORS, returning } from "./schemas.js";
@@ -23,7 +22,7 @@ function attachment(c: Context, { about: name, body }: Streamed<"download">): Re
 }
 
 /** A browser saves a large file only from a plain link, which can carry no token. So it gets a link for one use. */
-export function addExports(app: OpenAPIHono, { exporter }: Backend, closing: AbortSignal): void {
+export function addExports(app: OpenAPIHono, closing: AbortSignal): void {
   const waiting = new Map<string, Streamed<"download">>();
   const take = (ticket: string): Streamed<"download"> | undefined => {
     const file = waiting.get(ticket);
@@ -37,7 +36,7 @@ export function addExports(app: OpenAPIHono, { exporter }: Backend, closing: Abo
   closing.addEventListener("abort", () => [...waiting.keys()].forEach(discard));
 
   const begin = async (c: Context, wanted: RequestOf<"download">): Promise<Streamed<"download">> =>
-    (await exporter.stream("download", wanted, c.req.raw.signal))!;
+    (await c.var.backend.exporter.stream("download", wanted, c.req.raw.signal))!;
 
   app.openapi(
     { ...ROUTE, method: "get", summary: "Download an export", responses: { 200: FILE, ...ERRORS } },

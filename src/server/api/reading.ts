@@ -18,47 +18,56 @@ function reworded<Page extends schemas.Page>(slice: schemas.Slice<Page>): schema
   return { ...slice, items: slice.items.map(pageInApiWords) };
 }
 
-/** Lists, search, single pages and reports. */
-export function addReading(app: OpenAPIHono, backend: Backend): void {
-  const { reader } = backend;
-  const catchUp = async (): Promise<number> => backend.index.catchUp(reader, (await backend.status()).running);
+async function catchUp(backend: Backend): Promise<number> {
+  return backend.index.catchUp(backend.reader, (await backend.status()).running);
+}
 
+/** Lists, search, single pages and reports. */
+export function addReading(app: OpenAPIHono): void {
   function get<Query extends z.ZodObject, Result extends z.ZodType>(
     path: string,
     summary: string,
     query: Query,
     result: Result,
-    read: (query: z.output<Query>) => Promise<z.output<Result>>,
+    read: (query: z.output<Query>, backend: Backend) => Promise<z.output<Result>>,
   ): void {
     const responses = returning<z.ZodType>(result, summary);
     app.openapi({ ...ROUTE, path, summary, request: { query: query as z.ZodObject }, responses }, async (c) =>
-      c.json(await read(c.req.valid("query") as z.output<Query>), 200),
+      c.json(await read(c.req.valid("query") as z.output<Query>, c.var.backend), 200),
     );
   }
 
-  get("/api/search", "The best matches", SearchQuery, schemas.Hits, async ({ q, limit, ...rest }) => {
-    const behind = await catchUp();
-    const { hits, noindex } = await reader.ask("search", q, { ...rest, limit: limit + 1 });
+  get("/api/search", "The best matches", SearchQuery, schemas.Hits, async ({ q, limit, ...rest }, backend) => {
+    const behind = await catchUp(backend);
+    const { hits, noindex } = await backend.reader.ask("search", q, { ...rest, limit: limit + 1 });
     return { hits: hits.slice(0, limit), more: hits.length > limit, noindex, behind };
   });
 
-  get("/api/pages", "The known URLs", PagesQuery, sliceOf(schemas.Page), (query) =>
+  get("/api/pages", "The known URLs", PagesQuery, sliceOf(schemas.Page), (query, { reader }) =>
     reader.ask("pages", { ...query, errors: query.errors === "true" }).then(reworded),
   );
 
-  get("/api/duplicates", "Copies, grouped by their original", PagingQuery, sliceOf(schemas.Page), (query) =>
+  get("/api/duplicates", "Copies, grouped by their original", PagingQuery, sliceOf(schemas.Page), (query, { reader }) =>
     reader.ask("duplicates", query).then(reworded),
   );
 
-  get("/api/changes", "What recrawls have found, the latest first", ChangesQuery, sliceOf(schemas.Change), (query) =>
-    reader.ask("changes", { ...query, all: query.all === "true" }),
+  get(
+    "/api/changes",
+    "What recrawls have found, the latest first",
+    ChangesQuery,
+    sliceOf(schemas.Change),
+    (query, { reader }) => reader.ask("changes", { ...query, all: query.all === "true" }),
   );
 
-  get("/api/page", "One URL: its state, how it was found, its visits", UrlQuery, schemas.PageDetails, ({ url }) =>
-    reader.ask("page", url).then(pageInApiWords, notFound),
+  get(
+    "/api/page",
+    "One URL: its state, how it was found, its visits",
+    UrlQuery,
+    schemas.PageDetails,
+    ({ url }, { reader }) => reader.ask("page", url).then(pageInApiWords, notFound),
   );
 
-  get("/api/page/content", "Its main content as Markdown", UrlQuery, schemas.Content, ({ url }) =>
+  get("/api/page/content", "Its main content as Markdown", UrlQuery, schemas.Content, ({ url }, { reader }) =>
     reader.ask("content", url).catch(notFound),
   );
 
@@ -67,21 +76,25 @@ export function addReading(app: OpenAPIHono, backend: Backend): void {
     "The links from it, or to it",
     LinksQuery,
     schemas.Links,
-    async ({ url, direction, ...paging }) => {
-      const behind = direction === "in" ? await catchUp() : undefined;
-      const links = await reader.ask(direction === "in" ? "linksTo" : "linksFrom", url, paging).catch(notFound);
+    async ({ url, direction, ...paging }, backend) => {
+      const behind = direction === "in" ? await catchUp(backend) : undefined;
+      const links = await backend.reader.ask(direction === "in" ? "linksTo" : "linksFrom", url, paging).catch(notFound);
       return { ...reworded(links), behind };
     },
   );
 
-  get("/api/page/diff", "How two of its versions differ", DiffQuery, schemas.Difference, ({ url, from, to }) =>
-    reader.ask("difference", url, from, to).catch(notFound),
+  get(
+    "/api/page/diff",
+    "How two of its versions differ",
+    DiffQuery,
+    schemas.Difference,
+    ({ url, from, to }, { reader }) => reader.ask("difference", url, from, to).catch(notFound),
   );
 
   function report(name: "survey" | "findings", summary: string, result: z.ZodType): void {
     const responses = returning(reportOf(result), "Made once for each state of the crawl. Ask until it is `current`.");
     app.openapi({ ...ROUTE, path: `/api/${name}`, summary, responses }, async (c) =>
-      c.json(await backend[name].get(await backend.status()).catch(notFound), 200),
+      c.json(await c.var.backend[name].get(await c.var.backend.status()).catch(notFound), 200),
     );
   }
 

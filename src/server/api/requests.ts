@@ -42,9 +42,12 @@ export const CrawlRequest = z
 export const RecrawlRequest = z.strictObject({
   due: toggle.optional().describe("Only the pages that are due, by how often they change."),
   all: toggle.optional().describe("Also every URL that failed."),
+  resume: toggle.optional().describe("Finishes the recrawl that was stopped, and asks for no page a second time."),
   budget: whole.optional().describe("This many pages, those most worth it."),
   ...options,
 });
+
+export const FetchRequest = z.strictObject({ url: z.string().describe("A URL that was skipped, or has failed.") });
 
 export type CrawlRequest = z.infer<typeof CrawlRequest>;
 export type RecrawlRequest = z.infer<typeof RecrawlRequest>;

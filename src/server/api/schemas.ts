@@ -5,7 +5,6 @@ import { DOCUMENT_TYPES } from "../../api/command-options.js";
 import { PAGE_KINDS } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
 import { REASONS, STATES } from "../../model/records.js";
-import { SCOPES } from "../../model/settings.js";
 
 export const count = z.number().int().nonnegative();
 const time = z.string().meta({ format: "date-time" });
@@ -13,7 +12,6 @@ const counts = <Name extends string>(names: readonly Name[]) => z.partialRecord(
 
 export const CHANGE_KINDS = ["added", "changed", "removed", "moved"] as const;
 const UNLISTED_KINDS = ["noindex", "copies", "soft404", "listings"] as const;
-export const SHOWN_SETTINGS = ["scope", "maxPages", "depth", "assets", "external", "topic"] as const;
 
 const Fault = z.object({ error: z.string().describe("The cause, and what to do about it.") }).openapi("Fault");
 
@@ -126,14 +124,26 @@ export const ending = z
   .string()
   .describe("Such as complete, interrupted, max-pages, max-time, max-bytes, budget or parked.");
 
+export const faults = z
+  .array(z.enum(["no-seed", "login-page", "signed-out", "outage", "mostly-failed", "unreachable", "webhook"]))
+  .describe("Why the run counts as failed, whatever its ending. Empty if it went well.");
+
 const Outcome = z.object({
   ending,
+  faults,
   visits: count,
   elapsedMs: z.number(),
   parked: z.array(z.object({ host: z.string(), cause: z.string() })),
   unlisted: Unlisted,
   changes: counts(CHANGE_KINDS).optional(),
   unchecked: count.optional().describe("The stored pages that a recrawl did not ask for."),
+  unrenewed: count.optional().describe("Those that it asked for in vain. They keep their stored versions."),
+  unreachable: z.array(z.string()).optional().describe("Seeds' hosts that gave a recrawl nothing but errors."),
+  outages: z
+    .array(z.object({ folder: z.string(), cause: z.string(), pages: count, spared: count, since: time }))
+    .describe("Parts of a site that seem to be down."),
+  failed: count.describe("URLs that got no usable response in this run."),
+  failures: z.array(z.object({ url: z.string(), cause: z.string() })).describe("The first few."),
   seeds: z.array(Page).describe("Seeds that could not be fetched, or that answer with an error."),
   onlyPage: z.string().optional().describe("Set if the crawl got no further than this one page."),
 });
@@ -165,25 +175,25 @@ export const CrawlStatus = z.object({
 });
 
 export const Status = CrawlStatus.extend({
+  id: z.string().describe("The crawl's, as in `?crawl=`."),
   name: z.string().describe("The crawl's folder or database."),
   visits: count.describe("Of all runs, with each revisit counted."),
   run: OwnRun.optional().describe("The latest run, if this server made it."),
+  outcome: Outcome.optional().describe("How the latest run ended, whoever made it. It is stored with the crawl."),
+  stoppedRefresh: z.object({ startedAt: time }).optional().describe("A recrawl that `resume` would finish."),
   indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
   archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops."),
 }).openapi("Status");
 
+export const OptionValue = z.union([z.boolean(), z.number(), z.string(), z.array(z.string())]);
+
 export const Settings = z.object({
-  seeds: z.array(z.string()).describe("The first few, beginning with those that have answered."),
+  seeds: z.array(z.string()).describe("The first 500, beginning with those that have answered."),
   seedCount: count,
-  options: z.object({
-    scope: z.enum(SCOPES),
-    maxPages: count.optional(),
-    depth: count.optional(),
-    assets: z.boolean(),
-    external: z.boolean(),
-    topic: z.string().optional(),
-  }),
-  fixed: z.array(z.enum(SHOWN_SETTINGS)).describe("Options that the server's command line has set."),
+  options: z
+    .record(z.string(), OptionValue)
+    .describe("The stored ones of /api/options. One that is absent has no limit, or depends on the host."),
+  fixed: z.array(z.string()).describe("Options that the server's command line has set, or keeps from being set."),
   sendsLogin: z.boolean().describe("Whether the server has credentials. They go to no origin that a request adds."),
 });
 
@@ -265,6 +275,7 @@ export type Hits = z.infer<typeof Hits>;
 export type Outcome = z.infer<typeof Outcome>;
 export type OwnRun = z.infer<typeof OwnRun>;
 export type Status = z.infer<typeof Status>;
+export type OptionValue = z.infer<typeof OptionValue>;
 export type Settings = z.infer<typeof Settings>;
 export type Sample = z.infer<typeof Sample>;
 export type Rates = z.infer<typeof Rates>;

@@ -1,17 +1,25 @@
 import { randomBytes } from "node:crypto";
 import type { Explorer } from "../../api/explore/explorer.js";
+import { latestOutcome } from "../../api/outcome.js";
+import { stoppedRound } from "../../api/recrawl.js";
 import { storedSettings } from "../../api/settings/stored.js";
-import { ALL_DEFAULTS } from "../../api/settings/table.js";
-import type { CrawlOptions, Site } from "../../index.js";
+import { ALL_DEFAULTS, type Options, optionsOf } from "../../api/settings/table.js";
+import type { RecrawlOptions, Site } from "../../index.js";
 import { urlKey } from "../../url/key.js";
-import { type Sample, type Settings, SHOWN_SETTINGS, type Status } from "../api/schemas.js";
-import { CrawlMetrics } from "../metrics.js";
+import type { OptionValue, OwnRun, Sample, Settings, Status } from "../api/schemas.js";
+import { HttpError } from "../errors.js";
+import { OwnWork } from "../metrics.js";
+import { outcomeInApiWords } from "../wording.js";
 import { IndexKeeper, Reporter } from "./background.js";
 import { Runs } from "./runs.js";
 import { Thread } from "./thread.js";
 
 const SAMPLE_MS = 1000;
-const SEEDS_SHOWN = 20;
+/** A crawl at rest is sampled for this long after somebody has last asked about it. */
+const WATCH_MS = 60_000;
+const SEEDS_SHOWN = 500;
+/** So many of them are looked up, to put those first that have answered. */
+const SEEDS_SORTED = 20;
 const MAX_SAMPLES = 240;
 
 /** How the latest run has gone, in a bounded number of samples that lie further apart the longer it takes. */
@@ -35,8 +43,21 @@ export class Rates {
   }
 }
 
-/** All that the routes work with. The main thread itself reads only the crawl's counts. */
+/** What the server's command line has to say about a crawl. */
+export interface Terms {
+  /** They hold for every run, whatever a request says. */
+  flags: Options;
+  /** Whether they are stored with the crawl, as its owner's. */
+  areStored: boolean;
+  sendsLogin: boolean;
+}
+
+/**
+ * All that the routes work with, of one crawl. The main thread itself reads only its counts. At rest it holds no
+ * thread, timer or open file.
+ */
 export class Backend {
+  readonly id: string;
   readonly site: Site;
   /** For questions that are answered at once. */
   readonly reader: Thread;
@@ -45,40 +66,54 @@ export class Backend {
   readonly index: IndexKeeper;
   readonly survey: Reporter<"survey">;
   readonly findings: Reporter<"findings">;
-  readonly metrics: CrawlMetrics;
+  readonly ownWork = new OwnWork();
   readonly rates = new Rates();
   /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
   readonly archivePath = `/archive/${randomBytes(18).toString("base64url")}`;
   readonly explorer: Explorer;
-  readonly #flags: CrawlOptions;
-  readonly #sendsLogin: boolean;
+  readonly #terms: Terms;
   readonly #threads: Thread[] = [];
-  readonly #sampler: NodeJS.Timeout;
+  #sampler: NodeJS.Timeout | undefined;
   #sampling: Promise<void> | undefined;
+  #watchedUntil = 0;
   #isClosing = false;
 
-  constructor(explorer: Explorer, where: string, flags: CrawlOptions, sendsLogin: boolean) {
+  constructor(id: string, explorer: Explorer, where: string, terms: Terms) {
     const thread = (): Thread => this.#threads[this.#threads.push(new Thread(where)) - 1]!;
+    this.id = id;
     this.explorer = explorer;
-    this.#flags = flags;
-    this.#sendsLogin = sendsLogin;
+    this.#terms = terms;
     this.site = explorer.site;
-    this.metrics = new CrawlMetrics(() => this.site.status());
     this.reader = thread();
     this.exporter = thread();
     this.index = new IndexKeeper(thread(), "index");
     this.survey = new Reporter(thread(), "survey");
     this.findings = new Reporter(thread(), "findings");
-    this.runs = new Runs(thread(), flags, {
-      onProgress: (progress) => this.metrics.observe(progress),
+    this.runs = new Runs(thread(), {
+      onProgress: (progress) => this.ownWork.observe(progress),
       onEnd: () => {
         if (this.#isClosing) return;
         this.#sample();
         void this.index.update();
       },
     });
-    this.#sample();
-    this.#sampler = setInterval(() => this.#sample(), SAMPLE_MS).unref();
+  }
+
+  /** Resolves once the run is under way. */
+  async start(kind: OwnRun["kind"], seeds: string[], given: RecrawlOptions): Promise<void> {
+    const { flags, areStored, sendsLogin } = this.#terms;
+    if (sendsLogin && given.click?.length)
+      throw new HttpError(
+        400,
+        "`click` would act with the owner's login. Give it to `dragline crawl`, or use another crawl.",
+      );
+    const { running } = await this.site.status();
+    if (this.runs.isGoing) throw new HttpError(409, "A run is under way. Wait for it, or stop it first.");
+    if (running)
+      throw new HttpError(409, "Another process is crawling here. Wait for it, or stop it where it was started.");
+    this.watch();
+    const unstored = areStored ? undefined : Object.keys(flags);
+    await this.runs.start({ kind, seeds, options: { ...given, ...flags }, unstored });
   }
 
   async status(): Promise<Status> {
@@ -90,27 +125,50 @@ export class Backend {
     const run = isOutdated ? undefined : own;
     const visits = (await (await this.explorer.listings())?.visits()) ?? 0;
     const running = status.running || (run !== undefined && run.state !== "ended");
-    const { name } = this.site;
-    return { ...status, running, name, visits, run, indexing: this.index.progress, archivePath: this.archivePath };
+    const store = running ? undefined : (await this.explorer.storage.stored())?.store;
+    const outcome = store && (await latestOutcome(store));
+    const stopped = store && (await stoppedRound(store));
+    return {
+      ...{ ...status, id: this.id, name: this.site.name, running, visits, run },
+      outcome: outcome && outcomeInApiWords(outcome),
+      stoppedRefresh: stopped && { startedAt: new Date(stopped.startedAt).toISOString() },
+      indexing: this.index.progress,
+      archivePath: this.archivePath,
+    };
+  }
+
+  /** All of them, with the first few that have answered at the front: a mistyped one should not give the crawl its name. */
+  async seeds(): Promise<string[]> {
+    const store = (await this.explorer.storage.stored())?.store;
+    const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
+    const first = seeds.slice(0, SEEDS_SORTED);
+    const pages = await Promise.all(first.map((url) => store!.page(urlKey(url))));
+    return [...new Set([...first.filter((_, at) => (pages[at]?.visit?.status ?? Infinity) < 400), ...seeds])];
   }
 
   async settings(): Promise<Settings> {
+    const { flags, sendsLogin } = this.#terms;
     const store = (await this.explorer.storage.stored())?.store;
-    const stored = { ...(store ? await storedSettings(store) : ALL_DEFAULTS), ...this.#flags };
-    const seeds = ((await store?.roots()) ?? []).filter(({ source }) => source !== "landing").map(({ url }) => url);
-    const first = seeds.slice(0, SEEDS_SHOWN);
-    // A mistyped address stays a seed, but should not give the crawl its name.
-    const pages = await Promise.all(first.map((url) => store!.page(urlKey(url))));
-    const answering = first.filter((_, at) => (pages[at]?.visit?.status ?? Infinity) < 400);
-    const shown = SHOWN_SETTINGS.map((name) => [name, stored[name] === Infinity ? undefined : stored[name]]);
-    const fixed = SHOWN_SETTINGS.filter((name) => name in this.#flags);
+    const stored: Record<string, unknown> = { ...(store ? await storedSettings(store) : ALL_DEFAULTS), ...flags };
+    const names = optionsOf("request").filter((name) => name in ALL_DEFAULTS);
+    const seeds = await this.seeds();
     return {
-      seeds: [...new Set([...answering, ...first])],
+      seeds: seeds.slice(0, SEEDS_SHOWN),
       seedCount: seeds.length,
-      options: Object.fromEntries(shown),
-      fixed,
-      sendsLogin: this.#sendsLogin,
+      options: Object.fromEntries(
+        names.flatMap((name) => ((stored[name] ?? Infinity) === Infinity ? [] : [[name, stored[name] as OptionValue]])),
+      ),
+      fixed: names.filter((name) => name in flags || (name === "click" && sendsLogin)),
+      sendsLogin,
     };
+  }
+
+  /** Samples the crawl's pace for a while, and for as long as a run goes on. */
+  watch(): void {
+    this.#watchedUntil = Date.now() + WATCH_MS;
+    if (this.#sampler || this.#isClosing) return;
+    this.#sample();
+    this.#sampler = setInterval(() => this.#sample(), SAMPLE_MS).unref();
   }
 
   async close(): Promise<void> {
@@ -123,8 +181,15 @@ export class Backend {
   }
 
   #sample(): void {
+    if (Date.now() > this.#watchedUntil && !this.runs.isGoing) {
+      clearInterval(this.#sampler);
+      this.#sampler = undefined;
+    }
     this.#sampling ??= this.status()
-      .then(({ visits, bytes, queued, running }) => this.rates.take({ at: Date.now(), visits, bytes, queued }, running))
+      .then(({ visits, bytes, queued, running }) => {
+        this.rates.take({ at: Date.now(), visits, bytes, queued }, running);
+        if (running) this.#watchedUntil = Date.now() + WATCH_MS;
+      })
       // Whoever asks for the status hears of the error.
       .catch(() => {})
       .finally(() => {

@@ -1,7 +1,9 @@
-import type { CrawlOptions, Progress } from "../../index.js";
-import type { Outcome, OwnRun } from "../api/schemas.js";
-import { errorInApiWords, inApiWords } from "../wording.js";
+import type { Outcome } from "../../api/outcome.js";
+import type { Progress } from "../../index.js";
+import type { OwnRun } from "../api/schemas.js";
+import { errorInApiWords, inApiWords, outcomeInApiWords } from "../wording.js";
 import type { NoteOf, Thread } from "./thread.js";
+import type { RunRequest } from "./worker.js";
 
 interface RunHooks {
   onProgress(progress: Progress | undefined): void;
@@ -20,14 +22,11 @@ export class Runs {
   starting: OwnRun | undefined;
   endedAt = 0;
   readonly #thread: Thread;
-  readonly #flags: CrawlOptions;
   readonly #hooks: RunHooks;
   #going: { run: OwnRun; aborter: AbortController; ended: Promise<void> } | undefined;
 
-  /** `flags` are those of the command line, which hold for every run. */
-  constructor(thread: Thread, flags: CrawlOptions, hooks: RunHooks) {
+  constructor(thread: Thread, hooks: RunHooks) {
     this.#thread = thread;
-    this.#flags = flags;
     this.#hooks = hooks;
   }
 
@@ -36,8 +35,8 @@ export class Runs {
   }
 
   /** Resolves once the run is under way, and rejects if it fails before that. */
-  start(kind: OwnRun["kind"], seeds: string[], given: CrawlOptions): Promise<void> {
-    const run: OwnRun = { kind, state: "running", inFlight: 0, warnings: [] };
+  start(request: RunRequest): Promise<void> {
+    const run: OwnRun = { kind: request.kind, state: "running", inFlight: 0, warnings: [] };
     const aborter = new AbortController();
     return new Promise((resolve, reject) => {
       const started = (): void => {
@@ -54,7 +53,11 @@ export class Runs {
       };
       const end = (outcome?: Outcome, error?: unknown): void => {
         clearTimeout(timer);
-        Object.assign(run, { state: "ended", inFlight: 0 }, outcome ? { outcome } : { error: errorInApiWords(error) });
+        Object.assign(
+          run,
+          { state: "ended", inFlight: 0 },
+          outcome ? { outcome: outcomeInApiWords(outcome) } : { error: errorInApiWords(error) },
+        );
         this.#going = undefined;
         this.#hooks.onProgress(undefined);
         if (outcome) started();
@@ -65,7 +68,6 @@ export class Runs {
         }
         if (!outcome) reject(error);
       };
-      const request = { kind, seeds, options: { ...given, ...this.#flags } };
       const call = this.#thread.call("run", request, { signal: aborter.signal, onNote });
       this.starting = run;
       this.#going = { run, aborter, ended: call.then(end, (error) => end(undefined, error)) };

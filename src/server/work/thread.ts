@@ -1,5 +1,6 @@
 import { MessageChannel, type MessagePort, Worker } from "node:worker_threads";
 import type { Explorer } from "../../api/explore/explorer.js";
+import { hostLimits } from "../../api/shared-limits.js";
 import { DraglineError, InputError, OutageError, StorageError } from "../../model/errors.js";
 import { builtModule } from "../../model/package.js";
 import type { Operations } from "./worker.js";
@@ -33,7 +34,11 @@ export type CallMessage = { name: Operation; request: unknown; port: MessagePort
 export type ToThread = "heard" | "abort";
 export type FromThread = { note: unknown } | { result: unknown } | { error: Partial<Error> };
 
+export type ThreadData = { where: string; limits: MessagePort };
+
 const IDLE_MS = 60_000;
+/** Each takes some 30 MB, and somebody who looks through a hundred crawls would start three for each. */
+const MAX_IDLE = 8;
 const CLOSE_PATIENCE_MS = 1500;
 const ERROR_KINDS = [DraglineError, InputError, OutageError, StorageError];
 
@@ -42,6 +47,8 @@ const ERROR_KINDS = [DraglineError, InputError, OutageError, StorageError];
  * with its first call, and gives its memory back when it has been idle for a while.
  */
 export class Thread {
+  /** Those that are there without work, the longest idle first. */
+  static readonly #idlers = new Set<Thread>();
   readonly #where: string;
   readonly #calls = new Map<Promise<unknown>, { abort(): void; fail(error: unknown): void }>();
   #worker: Worker | undefined;
@@ -60,7 +67,7 @@ export class Thread {
   ): Promise<ResultOf<Name>> {
     if (this.#isClosed) throw new OutageError("The server is stopping. Start it again with `dragline serve`.");
     signal?.throwIfAborted();
-    clearTimeout(this.#idle);
+    this.#leaveIdlers();
     const { port1: own, port2: port } = new MessageChannel();
     const abort = (): void => own.postMessage("abort" satisfies ToThread);
     this.#worker ??= this.#start();
@@ -90,7 +97,7 @@ export class Thread {
       signal?.removeEventListener("abort", abort);
       own.close();
       this.#calls.delete(result);
-      if (this.#calls.size === 0) this.#idle = setTimeout(() => this.#end(), IDLE_MS).unref();
+      if (this.#calls.size === 0) this.#joinIdlers();
     }
   }
 
@@ -135,7 +142,9 @@ export class Thread {
   }
 
   #start(): Worker {
-    const worker = new Worker(builtModule("server/work/worker.js"), { workerData: this.#where, execArgv: [] });
+    const workerData: ThreadData = { where: this.#where, limits: hostLimits.connect() };
+    const options = { workerData, transferList: [workerData.limits], execArgv: [] };
+    const worker = new Worker(builtModule("server/work/worker.js"), options);
     const bury = (error: unknown): void => {
       if (this.#worker !== worker) return;
       this.#worker = undefined;
@@ -144,7 +153,19 @@ export class Thread {
     return worker.on("error", bury).on("exit", () => bury(new Error("a thread of the server ended")));
   }
 
+  #joinIdlers(): void {
+    this.#idle = setTimeout(() => this.#end(), IDLE_MS).unref();
+    const [oldest] = Thread.#idlers.add(this);
+    if (Thread.#idlers.size > MAX_IDLE) void oldest!.#end();
+  }
+
+  #leaveIdlers(): void {
+    clearTimeout(this.#idle);
+    Thread.#idlers.delete(this);
+  }
+
   async #end(): Promise<void> {
+    this.#leaveIdlers();
     const worker = this.#worker;
     this.#worker = undefined;
     worker?.postMessage("close");

@@ -3,57 +3,40 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
 import { Explorer } from "../../api/explore/explorer.js";
-import type { CrawlOptions, IndexProgress, Progress, RecrawlSummary, Summary } from "../../index.js";
+import { outcomeOf } from "../../api/outcome.js";
+import { joinLimits } from "../../api/shared-limits.js";
+import type { IndexProgress, Progress, RecrawlOptions } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
-import type { Findings, Outcome } from "../api/schemas.js";
-import { inApiWords, pageInApiWords } from "../wording.js";
+import type { Findings, OwnRun } from "../api/schemas.js";
+import { inApiWords } from "../wording.js";
 import { survey } from "./survey.js";
-import type { CallMessage, FromThread, Job, Piece, Question, ToThread } from "./thread.js";
+import type { CallMessage, FromThread, Job, Piece, Question, ThreadData, ToThread } from "./thread.js";
 
 export type Operations = typeof OPERATIONS;
+export type RunRequest = { kind: OwnRun["kind"]; seeds: string[]; options: RecrawlOptions; unstored?: string[] };
 type RunNote = { progress: Progress } | { warning: string };
 
 const MAX_PROBLEMS = 1000;
-const MAX_PARKED = 20;
 
-const explorer = await Explorer.open(workerData);
-
-function toOutcome(summary: Summary & Partial<RecrawlSummary>): Outcome {
-  const {
-    ending,
-    visits,
-    elapsedMs,
-    unlisted,
-    parked,
-    changes,
-    unchecked,
-    unfetchedSeeds = [],
-    brokenSeeds,
-    onlyPage,
-  } = summary;
-  const seeds = [...unfetchedSeeds.filter(({ state }) => state !== "queued"), ...brokenSeeds].map(pageInApiWords);
-  const hosts = parked.slice(0, MAX_PARKED).map(({ host, cause }) => ({ host, cause: inApiWords(cause) }));
-  return { ending, visits, elapsedMs, unlisted, parked: hosts, changes, unchecked, seeds, onlyPage: onlyPage?.url };
-}
+const { where, limits } = workerData as ThreadData;
+joinLimits(limits);
+const explorer = await Explorer.open(where);
 
 const OPERATIONS = {
   async ask(_: Job, [question, ...parameters]: [Question, ...unknown[]]): Promise<unknown> {
     return Reflect.apply(explorer[question], explorer, parameters);
   },
 
-  async run(
-    { signal, tell }: Job<RunNote>,
-    run: { kind: "crawl" | "recrawl"; seeds: string[]; options: CrawlOptions },
-  ) {
-    const options: CrawlOptions = {
-      ...run.options,
+  async run({ signal, tell }: Job<RunNote>, { kind, seeds, options: given, unstored }: RunRequest) {
+    const options = {
+      ...given,
       signal,
-      onProgress: (progress) => void tell({ progress }),
-      onWarning: (warning) => void tell({ warning }),
+      onProgress: (progress: Progress) => void tell({ progress }),
+      onWarning: (warning: string) => void tell({ warning }),
     };
-    return toOutcome(
-      await (run.kind === "crawl" ? explorer.site.crawl(run.seeds, options) : explorer.site.recrawl(options)),
-    );
+    const { storage } = explorer;
+    if (kind === "crawl") return outcomeOf(await storage.run(seeds, options, { unstored }));
+    return outcomeOf(await (await import("../../api/recrawl.js")).recrawl(storage, options, { unstored }));
   },
 
   async index({ signal, tell }: Job<IndexProgress>) {

@@ -8,7 +8,7 @@ import { takeFocus } from "../../parts/controls.js";
 import { Notice } from "../../parts/feedback.js";
 import { useStatus } from "../../status.js";
 
-const SCOPES: Record<Settings["options"]["scope"], string> = {
+const SCOPES: Record<string, string> = {
   prefix: "This folder and below",
   host: "The whole site",
   domain: "The site and its subdomains",
@@ -35,7 +35,7 @@ export function CrawlForm({ settings, onStarted }: { settings: Settings; onStart
   const { running } = useStatus();
   const { run, isBusy, error } = useAction();
   const { options, fixed, seedCount, sendsLogin } = settings;
-  const [scope, setScope] = useState<string>(options.scope);
+  const [scope, setScope] = useState(`${options.scope}`);
   const isNew = seedCount === 0;
   const submit = (event: Event): void => {
     event.preventDefault();
@@ -96,10 +96,10 @@ export function CrawlForm({ settings, onStarted }: { settings: Settings; onStart
         </label>
         <label class="field">
           Pages on this topic first
-          <input name="topic" type="text" placeholder="Any topic" defaultValue={options.topic} />
+          <input name="topic" type="text" placeholder="Any topic" defaultValue={`${options.topic ?? ""}`} />
         </label>
         <label class="check">
-          <input name="assets" type="checkbox" defaultChecked={isNew || options.assets} />
+          <input name="assets" type="checkbox" defaultChecked={isNew || options.assets === true} />
           <span>
             Save images and styles<small>For image search, and copies that look right</small>
           </span>
