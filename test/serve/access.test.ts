@@ -78,7 +78,7 @@ test("with a token, only IndexNow and the bare page are open, and the owner's fl
   expect(web.requests.at(-1)!.headers["x-api-key"]).toBe("hidden");
   expect(await json("/api/settings")).toMatchObject({
     options: { external: false },
-    fixed: ["external"],
+    fixed: ["external", "click"],
     sendsLogin: true,
   });
   expect(await statusWith(`${archivePath}?url=${web.url()}`, {})).toBe(200);
