@@ -12,6 +12,9 @@ for (const name of Object.keys(process.env)) {
   if (/^(https?|all|no)_proxy$/i.test(name)) delete process.env[name];
 }
 
+// Nor do they take the TLS settings or the password that are meant for another PostgreSQL.
+for (const name of Object.keys(process.env)) if (/^PG[A-Z]+$/.test(name)) delete process.env[name];
+
 // Without keys, the AWS SDK would read those of whoever runs the tests, and ask the cloud's metadata service.
 for (const name of Object.keys(process.env)) if (name.startsWith("AWS_")) delete process.env[name];
 Object.assign(process.env, {

@@ -64,12 +64,13 @@ export class WorkerRegistry {
     return (await this.#database.rows(query, PROCESS_NAME, isOpener, leaseMs))[0]?.id;
   }
 
-  /** The workers of which the server has no connection. */
+  /** The workers of which the server has no connection. Behind a pooler that says nothing of them. */
   async unconnected(): Promise<Pick<WorkerStatus, "id" | "name">[]> {
     // The cast cuts a long name short as the server does.
     const query = `SELECT id, name FROM workers WHERE NOT gone
       AND NOT EXISTS (SELECT FROM pg_stat_activity WHERE application_name = ($1 || ' ' || name)::name::text)`;
-    return (await this.#database.rows(query, APPLICATION)).map(({ id, name }) => ({ id, name }));
+    const rows = await this.#database.rows(query, APPLICATION);
+    return this.#database.isPooled ? [] : rows.map(({ id, name }) => ({ id, name }));
   }
 
   async renew(worker: number, leaseMs: number, hasQueue: boolean): Promise<Outlook> {
