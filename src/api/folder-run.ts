@@ -61,7 +61,7 @@ export async function runInFolder(
       round: hooks.round,
       onStart,
     });
-    await hooks.after?.(store);
+    await hooks.after?.(store, plan);
     return await summarise(store, result, resolved);
   });
 }

@@ -125,7 +125,7 @@ async function round(
     if (own.acceptOutage)
       await store.commit({ run: 0, values: { [ACCEPTED_IN_RUN]: ((await store.lastRun())?.id ?? 0) + 1 } });
   };
-  const after: RunHooks["after"] = async (store, report) => {
+  const after: RunHooks["after"] = async (store, given, report) => {
     const run = (await store.lastRun())!;
     counts.unrenewed = report?.unrenewed ?? setAside.size;
     const { older, barred } = await countOlder(store, run.startedAt);
@@ -140,8 +140,8 @@ async function round(
     }
     if (own.failOnUnreachable && run.ending !== "complete")
       for (const host of await silentHosts(store, reached, startedAt)) reached.set(host, false);
-    const failure =
-      own.webhook && (await postChanges(store, own.webhookAll ? every : usual, own.webhook, options.signal));
+    if (!own.webhook) return;
+    const failure = await postChanges(store, own.webhookAll ? every : usual, own.webhook, given, options.signal);
     isUndelivered = Boolean(failure);
     if (failure)
       options.onWarning?.(

@@ -13,7 +13,7 @@ import { parseDatabaseAddress } from "../url/service-address.js";
 import type { ArchiveWriter } from "../warc/writer.js";
 import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
 import { FolderStorage } from "./folder-storage.js";
-import type { Seed } from "./settings/plan.js";
+import type { Plan, Seed } from "./settings/plan.js";
 import type { StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
 
@@ -36,7 +36,7 @@ export interface RunHooks {
   /** It has the store to itself. */
   before?(store: Store): Promise<void>;
   /** It may write named values. In a cluster `onRecorded` hears only of this process's visits, and `report` covers them all. */
-  after?(store: Store, report?: RunReport): Promise<void>;
+  after?(store: Store, plan: Plan, report?: RunReport): Promise<void>;
 }
 
 /** A crawl as its only writer has it. */

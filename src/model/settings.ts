@@ -231,7 +231,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["serve", "mcp", "worker"],
     variable: "DRAGLINE_PROXY",
-    help: "an http, https, socks5 or socks5h proxy",
+    help: "an http, https or socks proxy",
   },
   resolve: {
     group: "Access",

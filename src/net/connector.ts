@@ -1,17 +1,16 @@
-import { constants } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { connect, isIP, type Socket, type TcpNetConnectOpts } from "node:net";
-import type { SecureContext } from "node:tls";
+import type { SecureContext, TLSSocket } from "node:tls";
 import { errorCode, errorMessage } from "../model/errors.js";
 import { type Endpoint, FetchError, type FetchFailure, failure } from "../model/fetcher.js";
 import { Lru } from "../model/lru.js";
 import type { HeaderField, Settings } from "../model/settings.js";
 import { addressClass } from "../url/address.js";
 import { hostnameOf, portOf } from "../url/key.js";
-import type { ProxyAddress } from "../url/service-address.js";
+import { type ProxyAddress, resolvesNames } from "../url/service-address.js";
 import type { AddressGuard } from "./address-guard.js";
 import type { Dns } from "./dns.js";
 import type { Proxies } from "./proxy.js";
+import type { IssuerSource, Trust } from "./trust.js";
 import { connectTunnel, proxyHeaders, socksTunnel } from "./tunnel.js";
 
 export interface ConnectorOptions {
@@ -19,6 +18,7 @@ export interface ConnectorOptions {
   dns: Pick<Dns, "resolve" | "resolveLocally">;
   guard: AddressGuard;
   proxies: Proxies;
+  issuers: IssuerSource;
   /** Then no message advises to do without a certificate. */
   signedIn?: boolean;
   /** Opens a TCP socket. Tests put their own here, so that no packet leaves. */
@@ -26,6 +26,7 @@ export interface ConnectorOptions {
 }
 
 const UNRESOLVED_REMEMBERED = 50_000;
+const LACKS_ISSUER = /^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)/;
 
 /** Opens sockets. It is the only way out, and connects only to addresses that the guard has just passed. */
 export class Connector {
@@ -34,7 +35,7 @@ export class Connector {
   readonly #pinned = new Map<string, string[]>();
   /** Names that only a proxy can resolve, so that no connection waits for a name server that is not there. */
   readonly #unresolved = new Lru<string, true>(UNRESOLVED_REMEMBERED);
-  #trust: SecureContext | undefined;
+  #trust: Promise<Trust> | undefined;
 
   constructor(options: ConnectorOptions) {
     this.#options = options;
@@ -56,24 +57,58 @@ export class Connector {
     };
   }
 
+  proxyFor(origin: string): ProxyAddress | undefined {
+    const { proxies, dns } = this.#options;
+    return proxies.for(origin, () => (this.#pinnedFor(origin) ?? dns.resolveLocally(hostnameOf(origin)))?.[0]);
+  }
+
   /** If requests to this origin are handed whole to an HTTP proxy: the headers that the proxy needs. */
   forwardingHeaders(origin: string): HeaderField[] | undefined {
-    const proxy = origin.startsWith("http:") ? this.#proxyFor(origin) : undefined;
+    const proxy = origin.startsWith("http:") ? this.proxyFor(origin) : undefined;
     return proxy?.scheme.startsWith("http") ? proxyHeaders(proxy) : undefined;
   }
 
   /** A socket that is ready for a request, and its peer's address unless that is a proxy. */
   async open(origin: string, signal: AbortSignal): Promise<{ socket: Socket; address?: string }> {
-    const [hostname, port, secure] = [hostnameOf(origin), portOf(origin), origin.startsWith("https:")];
+    if (!origin.startsWith("https:")) return this.#reach(origin, signal);
+    const trust = await this.#loadTrust();
+    for (;;) {
+      const { socket, address } = await this.#reach(origin, signal);
+      const context = trust.contextFor(origin);
+      try {
+        return { socket: await this.#secure(socket, hostnameOf(origin), context, signal), address };
+      } catch (error) {
+        if (!LACKS_ISSUER.test(errorCode(error)) || !(await this.#fetchIssuer(origin, context, signal)))
+          throw tlsError(error as Error, this.#options.signedIn);
+      }
+    }
+  }
+
+  async #reach(origin: string, signal: AbortSignal): Promise<{ socket: Socket; address?: string }> {
     const addresses = await this.#addressesOf(origin);
     if (!addresses) await this.#checkForProxy(origin);
-    const proxy = this.#proxyFor(origin);
-    let socket = proxy
-      ? await this.#throughProxy(proxy, origin, addresses?.[0] ?? hostname, signal)
-      : await this.#dial(addresses!, port, signal);
-    const address = proxy ? undefined : socket.remoteAddress;
-    if (secure) socket = await this.#secure(socket, hostname, signal);
-    return { socket, address };
+    const proxy = this.proxyFor(origin);
+    if (proxy) return { socket: await this.#throughProxy(proxy, origin, addresses, signal) };
+    const socket = await this.#dial(addresses!, portOf(origin), signal);
+    return { socket, address: socket.remoteAddress };
+  }
+
+  /** Node shows no chain that it has refused. So this makes a handshake without the check, on which nothing is sent. */
+  async #fetchIssuer(origin: string, context: SecureContext, signal: AbortSignal): Promise<boolean> {
+    const { socket } = await this.#reach(origin, signal);
+    const unchecked = await this.#secure(socket, hostnameOf(origin), context, signal, false);
+    const chain = unchecked.getPeerCertificate(true);
+    unchecked.destroy();
+    return (await this.#loadTrust()).extend(origin, chain, context).catch((error) => {
+      const cause = `the server leaves out its issuer's certificate, which was not fetched (${errorMessage(error)})`;
+      throw new FetchError("tls", `TLS failed: ${cause}; give it with --ca FILE`, failureOf(error).transient);
+    });
+  }
+
+  #loadTrust(): Promise<Trust> {
+    const { settings, issuers } = this.#options;
+    this.#trust ??= import("./trust.js").then(({ Trust }) => new Trust(settings.ca, issuers));
+    return this.#trust;
   }
 
   /** Undefined for a name that is left to a proxy to resolve. */
@@ -82,8 +117,8 @@ export class Connector {
     const hostname = hostnameOf(origin);
     const pinned = this.#pinnedFor(origin);
     if (pinned) return pinned;
-    const proxy = this.#proxyFor(origin);
-    const addresses = proxy && proxy.scheme !== "socks5" ? dns.resolveLocally(hostname) : await dns.resolve(hostname);
+    const proxy = this.proxyFor(origin);
+    const addresses = proxy && resolvesNames(proxy) ? dns.resolveLocally(hostname) : await dns.resolve(hostname);
     return addresses && guard.permitted(origin, addresses);
   }
 
@@ -103,18 +138,25 @@ export class Connector {
     return this.#pinned.get(`${hostnameOf(origin)}:${portOf(origin)}`) ?? this.#pinned.get(`*:${portOf(origin)}`);
   }
 
-  #proxyFor(origin: string): ProxyAddress | undefined {
-    const { proxies, dns } = this.#options;
-    return proxies.for(origin, () => (this.#pinnedFor(origin) ?? dns.resolveLocally(hostnameOf(origin)))?.[0]);
-  }
-
-  async #throughProxy(proxy: ProxyAddress, origin: string, address: string, signal: AbortSignal): Promise<Socket> {
+  async #throughProxy(
+    proxy: ProxyAddress,
+    origin: string,
+    addresses: string[] | undefined,
+    signal: AbortSignal,
+  ): Promise<Socket> {
+    // SOCKS 4 knows no IPv6.
+    const address = addresses?.find((each) => isIP(each) === 4) ?? addresses?.[0] ?? hostnameOf(origin);
     let socket: Socket | undefined;
     const abort = (): void => void socket?.destroy();
     signal.addEventListener("abort", abort);
     try {
       socket = await this.#dial(await this.#options.dns.resolve(proxy.hostname), proxy.port, signal);
-      if (proxy.scheme === "https") socket = await this.#secure(socket, proxy.hostname, signal);
+      if (proxy.scheme === "https") {
+        const context = (await this.#loadTrust()).contextFor();
+        socket = await this.#secure(socket, proxy.hostname, context, signal).catch((error) => {
+          throw tlsError(error, this.#options.signedIn);
+        });
+      }
       if (proxy.scheme.startsWith("socks"))
         await socksTunnel(
           socket,
@@ -147,40 +189,28 @@ export class Connector {
     return ready((this.#options.dial ?? connect)(options), "connect", signal);
   }
 
-  async #secure(socket: Socket, hostname: string, signal: AbortSignal): Promise<Socket> {
+  async #secure(
+    socket: Socket,
+    hostname: string,
+    secureContext: SecureContext,
+    signal: AbortSignal,
+    rejectUnauthorized = !this.#options.settings.insecure,
+  ): Promise<TLSSocket> {
     const tls = await import("node:tls");
-    const { ca, insecure } = this.#options.settings;
-    this.#trust ??= tls.createSecureContext({
-      ca: ca ? [...tls.rootCertificates, ...extraCertificates(), ca] : undefined,
-      // Browsers still talk to servers that predate RFC 5746, and OpenSSL 3 does so only when asked.
-      secureOptions: constants.SSL_OP_LEGACY_SERVER_CONNECT,
-    });
+    const servername = isIP(hostname) ? undefined : hostname.replace(/\.$/, "");
     const options = {
       socket,
       host: hostname,
-      servername: isIP(hostname) ? undefined : hostname.replace(/\.$/, ""),
-      secureContext: this.#trust,
-      rejectUnauthorized: !insecure,
+      servername,
+      secureContext,
+      rejectUnauthorized,
       ALPNProtocols: ["http/1.1"],
     };
-    return ready(tls.connect(options), "secureConnect", signal).catch((error) => {
-      throw /^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error)) ? error : tlsError(error, this.#options.signedIn);
-    });
+    return ready(tls.connect(options), "secureConnect", signal);
   }
 }
 
-/** What Node trusts beside its own list, and forgets as soon as it is given any `ca`. */
-function extraCertificates(): string[] {
-  const file = process.env.NODE_EXTRA_CA_CERTS;
-  try {
-    return file ? [readFileSync(file, "latin1")] : [];
-  } catch {
-    // Node has warned of this at its start.
-    return [];
-  }
-}
-
-function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Socket> {
+function ready<Kind extends Socket>(socket: Kind, event: string, signal: AbortSignal): Promise<Kind> {
   return new Promise((resolve, reject) => {
     const abort = (): void => void socket.destroy(signal.reason);
     signal.addEventListener("abort", abort);
@@ -193,7 +223,9 @@ function ready(socket: Socket, event: string, signal: AbortSignal): Promise<Sock
   });
 }
 
-function tlsError(error: Error & { reason?: string }, signedIn = false): FetchError {
+/** What the network did to a handshake stays as it is. */
+function tlsError(error: Error & { reason?: string }, signedIn = false): Error {
+  if (/^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error))) return error;
   return new FetchError(
     "tls",
     `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error), signedIn)}`,

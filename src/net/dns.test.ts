@@ -1,17 +1,18 @@
 import { createSocket } from "node:dgram";
+import { Resolver } from "node:dns/promises";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { tempFolder } from "../../test/support/workspace.js";
 import { Dns } from "./dns.js";
 
 /** An address record of 4 or 16 bytes, or the code of an error. */
-type Zone = Record<string, { bytes: number[]; ttl: number } | number>;
+type Zone = Record<string, { bytes: number[]; ttl: number; dropsOther?: boolean } | number>;
 const [SERVER_FAILURE, NO_SUCH_NAME, TYPE_A] = [2, 3, 1];
 
 /** A resolver that knows only a name server and a hosts file of the test's own. */
-async function resolverFor(zone: Zone, hosts = "") {
+async function resolverFor(zone: Zone, hosts = "", { conf = "", environment = {}, known = {} } = {}) {
   const asked: string[] = [];
   const server = createSocket("udp4").on("message", (query, { port, address }) => {
     const labels: string[] = [];
@@ -21,6 +22,7 @@ async function resolverFor(zone: Zone, hosts = "") {
     if (type === TYPE_A) asked.push(name);
     const entry = zone[name] ?? NO_SUCH_NAME;
     const found = typeof entry === "object" && (entry.bytes.length === 4) === (type === TYPE_A);
+    if (typeof entry === "object" && entry.dropsOther && !found) return;
     const record = found
       ? [0xc0, 12, 0, type, 0, 1, 0, 0, entry.ttl >> 8, entry.ttl & 255, 0, entry.bytes.length, ...entry.bytes]
       : [];
@@ -35,12 +37,24 @@ async function resolverFor(zone: Zone, hosts = "") {
   const hostsFile = join(tempFolder(), "hosts");
   writeFileSync(hostsFile, hosts);
   const time = { now: 0 };
-  const dns = new Dns({ servers: [`127.0.0.1:${server.address().port}`], hostsFile, clock: () => time.now });
+  const resolvConf = join(tempFolder(), "resolv.conf");
+  writeFileSync(resolvConf, conf);
+  const askedSystem: string[] = [];
+  const dns = new Dns({
+    ...{ servers: [`127.0.0.1:${server.address().port}`], hostsFile, resolvConf, environment },
+    clock: () => time.now,
+    isGiven: (name) => name === "proxy.test",
+    system: async (name, { family }) => {
+      askedSystem.push(`${name} ${family}`);
+      if (known[name]) return [{ address: known[name], family: 4 }];
+      throw Object.assign(new Error(name), { code: "ENOTFOUND" });
+    },
+  });
   onTestFinished(() => {
     dns.close();
     server.close();
   });
-  return { dns, asked, time };
+  return { dns, asked, askedSystem, time };
 }
 
 test("keeps an answer for its TTL, and asks once for callers that come together", async () => {
@@ -69,7 +83,7 @@ test("resolves a name that has only an IPv6 address", async () => {
 
 test("a missing name is a lasting failure, and is remembered", async () => {
   const { dns, asked } = await resolverFor({});
-  for (const name of ["gone.test", "gone.test", "never.invalid", `${"a".repeat(70)}.test`]) {
+  for (const name of ["gone.test", "gone.test", "never.invalid", "hidden.onion", `${"a".repeat(70)}.test`]) {
     await expect(dns.resolve(name)).rejects.toMatchObject({ failure: { reason: "dns", transient: false } });
   }
   expect(asked).toEqual(["gone.test"]);
@@ -93,4 +107,46 @@ test("the hosts file, localhost and addresses need no question", async () => {
   expect(await dns.resolve("app.localhost")).toEqual(["127.0.0.1", "::1"]);
   expect(await dns.resolve("192.0.2.7")).toEqual(["192.0.2.7"]);
   expect(asked).toEqual([]);
+});
+
+const at = (last: number) => ({ bytes: [192, 0, 2, last], ttl: 30 });
+
+test.each([
+  ["search a.test b.test", {}, "wiki", "192.0.2.2", ["wiki.a.test", "wiki.b.test"]],
+  ["search a.test\n; search b.test\ndomain b.test.", {}, "wiki", "192.0.2.2", ["wiki.b.test"]],
+  ["search a.test", { LOCALDOMAIN: "b.test" }, "wiki", "192.0.2.2", ["wiki.b.test"]],
+  ["search .", {}, "wiki", "192.0.2.1", ["wiki"]],
+  ["search b.test", {}, "wiki.", "192.0.2.1", ["wiki"]],
+  ["search b.test", {}, "wiki.eu", "192.0.2.3", ["wiki.eu", "wiki.eu.b.test"]],
+  ["search b.test", {}, "api.test", "192.0.2.4", ["api.test"]],
+  ["search b.test\noptions rotate ndots:5", {}, "api.test", "192.0.2.5", ["api.test.b.test"]],
+  ["search b.test\noptions ndots:5", { RES_OPTIONS: "ndots:1" }, "api.test", "192.0.2.4", ["api.test"]],
+])("with %j and %j, %s is %s", async (conf, environment, name, address, questions) => {
+  const zone = {
+    wiki: at(1),
+    "wiki.b.test": at(2),
+    "wiki.eu.b.test": at(3),
+    "api.test": at(4),
+    "api.test.b.test": at(5),
+  };
+  const { dns, asked } = await resolverFor(zone, "", { conf, environment });
+  expect([await dns.resolve(name), asked]).toEqual([[address], questions]);
+});
+
+test("does not wait until a dropped AAAA query is sent again", async () => {
+  const { dns } = await resolverFor({ "site.test": { ...at(1), dropsOther: true } });
+  const unanswered = vi.spyOn(Resolver.prototype, "resolve6");
+  onTestFinished(() => unanswered.mockRestore());
+  expect(await dns.resolve("site.test")).toEqual(["192.0.2.1"]);
+  expect(unanswered.mock.settledResults).toEqual([{ type: "incomplete", value: undefined }]);
+});
+
+test("asks the system for what the servers do not know, and for a given name when they fail", async () => {
+  const known = { "vpn.test": "10.0.0.1", "proxy.test": "10.0.0.2", "far.test": "10.0.0.3" };
+  const zone = { "proxy.test": SERVER_FAILURE, "far.test": SERVER_FAILURE };
+  const { dns, askedSystem } = await resolverFor(zone, "", { known });
+  expect([await dns.resolve("vpn.test"), await dns.resolve("proxy.test")]).toEqual([["10.0.0.1"], ["10.0.0.2"]]);
+  await expect(dns.resolve("far.test")).rejects.toMatchObject({ failure: { transient: true } });
+  await expect(dns.resolve("printer")).rejects.toThrow("does not exist");
+  expect(askedSystem).toEqual(["vpn.test 4", "proxy.test 4", "printer 4", "printer 6"]);
 });

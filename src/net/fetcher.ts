@@ -23,6 +23,7 @@ import { Dns } from "./dns.js";
 import { type FetchFunction, FunctionTransport } from "./function-transport.js";
 import { HttpClient } from "./http/client.js";
 import { Identity, overlay } from "./identity.js";
+import { issuerSource } from "./issuers.js";
 import { Proxies } from "./proxy.js";
 import { Throttle } from "./throttle.js";
 import { Transfer, type TransferOptions, type Transferred } from "./transfer.js";
@@ -40,7 +41,7 @@ export interface FetcherOptions {
   spool: string;
   fetch?: FetchFunction;
   /** Replacements for the parts that touch the network. */
-  network?: Partial<Pick<ConnectorOptions, "dns" | "dial">>;
+  network?: Partial<Pick<ConnectorOptions, "dns" | "dial" | "proxies">>;
 }
 
 /** The fetcher of a run: who it says it is, where it may connect, and what of an exchange may be kept. */
@@ -62,9 +63,9 @@ export class WebFetcher implements Fetcher {
     const { login, onlyFor, storage = [] } = credentials;
     const named: readonly Root[] = login ? [...roots, { url: login.url, source: "named" }] : roots;
     const guard = new AddressGuard(named, settings.allowPrivate);
-    const proxies = new Proxies(settings.proxy, credentials.proxy, process.env);
+    const proxies = network?.proxies ?? new Proxies(settings.proxy, credentials.proxy, process.env);
     this.#guard = guard;
-    this.#dns = new Dns({ askSystem: (name) => guard.isNamed(name) || /^[^.]+$|\.local$/.test(name) });
+    this.#dns = new Dns({ isGiven: (name) => guard.isNamed(name) || proxies.hostnames.includes(name) });
     this.#identity = new Identity(settings, credentials, roots);
     this.#cookies = new Cookies(credentials.cookies);
     this.#cookiesOnlyFor = login?.sessionFor ?? (credentials.cookies.length > 0 ? onlyFor : undefined);
@@ -72,7 +73,10 @@ export class WebFetcher implements Fetcher {
     this.#storage = new Map([...storage].filter(([origin]) => (login?.sessionFor ?? onlyFor)?.has(origin) ?? true));
     const dns = network?.dns ?? this.#dns;
     const signedIn = isSignedIn(credentials);
-    const connector = new Connector({ settings, guard, proxies, signedIn, dns, dial: network?.dial });
+    const issuers = issuerSource(this, settings, roots);
+    const connector = new Connector({ settings, guard, proxies, issuers, signedIn, dns, dial: network?.dial });
+    // A variable that is of no use for a seed is said at once, and not as that host's failure.
+    for (const { url } of fetch ? [] : roots.slice(0, 1)) connector.proxyFor(originOf(url));
     this.#connector = fetch ? undefined : connector;
     this.#transfer = {
       transport: fetch ? new FunctionTransport(fetch) : new HttpClient(connector),

@@ -47,7 +47,12 @@ test("a proxy's login is kept apart from its URL", () => {
 });
 
 test("a bad variable is named, and its password is not", () => {
-  expect(() => proxyFor("http://site.test", { https_proxy: "ftp://ann:hunter2@proxy" })).toThrow(
+  expect(() => proxyFor("https://site.test", { https_proxy: "ftp://ann:hunter2@proxy" })).toThrow(
     /^(?!.*hunter2).*https_proxy/,
   );
+});
+
+test("a bad variable is no matter where it would not be used", () => {
+  expect(proxyFor("http://site.test", { http_proxy: "good:1", ALL_PROXY: "ftp://bad" })).toBe("good");
+  expect(proxyFor("http://localhost", { ALL_PROXY: "ftp://bad" })).toBeUndefined();
 });

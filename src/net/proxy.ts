@@ -4,25 +4,26 @@ import { familyOf, literalClass } from "../url/address.js";
 import { hostnameOf, portOf } from "../url/key.js";
 import { type ProxyAddress, parseProxy } from "../url/service-address.js";
 
+interface Variable {
+  name: string;
+  value: string;
+  proxy?: ProxyAddress;
+}
+
 /** Which proxy serves an origin: the one that was asked for, else the one in curl's environment variables. */
 export class Proxies {
   readonly #given: ProxyAddress | undefined;
-  readonly #http: ProxyAddress | undefined;
-  readonly #https: ProxyAddress | undefined;
+  readonly #variables: Record<"http" | "https", Variable | undefined>;
   readonly #exceptions: string[];
 
   constructor(given: string | undefined, login: string | undefined, environment: NodeJS.ProcessEnv) {
-    const fromVariable = (name: string): ProxyAddress | undefined => {
-      const value = environment[name] || environment[name.toUpperCase()];
-      try {
-        return value && !given ? parseProxy(value) : undefined;
-      } catch (error) {
-        throw new InputError(`The variable ${name} ${(error as Error).message}`);
-      }
-    };
     this.#given = given ? { ...parseProxy(given), login } : undefined;
-    this.#http = fromVariable("http_proxy") ?? fromVariable("all_proxy");
-    this.#https = fromVariable("https_proxy") ?? fromVariable("all_proxy");
+    const variableFor = (scheme: string): Variable | undefined => {
+      const names = [`${scheme}_proxy`, "all_proxy"].flatMap((name) => [name, name.toUpperCase()]);
+      const name = names.find((each) => environment[each]);
+      return name ? { name, value: environment[name]! } : undefined;
+    };
+    this.#variables = { http: variableFor("http"), https: variableFor("https") };
     const exceptions = environment.no_proxy || environment.NO_PROXY || "";
     this.#exceptions = exceptions
       .toLowerCase()
@@ -30,13 +31,27 @@ export class Proxies {
       .filter(Boolean);
   }
 
-  /** `localAddress` is what the host's name is known to stand for without a lookup. */
+  /** The host names of the proxies themselves. */
+  get hostnames(): (string | undefined)[] {
+    return [this.#given, this.#variables.http?.proxy, this.#variables.https?.proxy].map((proxy) => proxy?.hostname);
+  }
+
+  /**
+   * `localAddress` is what the host's name is known to stand for without a lookup. A bad variable is an `InputError`
+   * only for an origin that it would serve.
+   */
   for(origin: string, localAddress: () => string | undefined): ProxyAddress | undefined {
-    const proxy = origin.startsWith("https:") ? this.#https : this.#http;
-    if (this.#given || !proxy) return this.#given;
+    const variable = this.#variables[origin.startsWith("https:") ? "https" : "http"];
+    if (this.#given || !variable) return this.#given;
     const hostname = hostnameOf(origin);
     if (literalClass(localAddress() ?? hostname) === "loopback") return undefined;
-    return this.#exceptions.some((entry) => excepts(entry, hostname, portOf(origin))) ? undefined : proxy;
+    if (this.#exceptions.some((entry) => excepts(entry, hostname, portOf(origin)))) return undefined;
+    try {
+      variable.proxy ??= parseProxy(variable.value);
+      return variable.proxy;
+    } catch (error) {
+      throw new InputError(`The variable ${variable.name} ${(error as Error).message}`);
+    }
   }
 }
 

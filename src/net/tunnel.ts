@@ -52,7 +52,13 @@ export async function socksTunnel(
     throw new Error(`SOCKS takes a name and a password of up to ${MAX_SOCKS_FIELD} bytes each; check --proxy`);
   await SocksClient.createConnection({
     command: "connect",
-    proxy: { type: 5, host: proxy.hostname, port: proxy.port, userId, password },
+    proxy: {
+      type: proxy.scheme.startsWith("socks4") ? 4 : 5,
+      host: proxy.hostname,
+      port: proxy.port,
+      userId,
+      password,
+    },
     destination,
     existing_socket: socket,
     timeout: timeoutMs,

@@ -42,7 +42,7 @@ function parseServiceAddress(text: string, flag: string, schemes: readonly strin
   return { url, name: `${server}${url.pathname}${query && `?${query.replaceAll("%2F", "/")}`}` };
 }
 
-const DEFAULT_PORTS = { http: 80, https: 443, socks5: 1080, socks5h: 1080 };
+const DEFAULT_PORTS = { http: 80, https: 443, socks4: 1080, socks4a: 1080, socks5: 1080, socks5h: 1080 };
 
 export interface ProxyAddress {
   scheme: keyof typeof DEFAULT_PORTS;
@@ -57,9 +57,10 @@ export interface ProxyAddress {
 /** Throws an `InputError` whose message continues the name of the setting, and never repeats the text. */
 export function parseProxy(text: string): ProxyAddress {
   const url = URL.parse(text.includes("://") ? text : `http://${text}`);
-  const scheme = url?.protocol.slice(0, -1) as ProxyAddress["scheme"];
+  // Desktops write `socks` without a version, and leave names to that proxy.
+  const scheme = url?.protocol.slice(0, -1).replace(/^socks$/, "socks5h") as ProxyAddress["scheme"];
   if (!url?.hostname || !Object.hasOwn(DEFAULT_PORTS, scheme)) {
-    throw new InputError("must be an http, https, socks5 or socks5h URL, such as http://proxy.example:3128.");
+    throw new InputError("must be an http, https or socks URL, such as http://proxy.example:3128.");
   }
   return {
     scheme,
@@ -68,6 +69,11 @@ export function parseProxy(text: string): ProxyAddress {
     url: `${scheme}://${url.host}`,
     login: loginOf(url),
   };
+}
+
+/** The others are given an address. */
+export function resolvesNames({ scheme }: ProxyAddress): boolean {
+  return scheme !== "socks4" && scheme !== "socks5";
 }
 
 /** The `name:password` of a URL, unescaped. */

@@ -19,11 +19,21 @@ if (lacksOpenssl) console.warn("Skipping the https tests: openssl is not install
 
 /** A self-signed certificate for secure.invalid and 127.0.0.1. */
 export function makeCertificate(): Certificate {
+  return issue("test", undefined, { names: "DNS:secure.invalid,IP:127.0.0.1" });
+}
+
+/** A certificate that `issuer` has signed, or else its own key. With `names` it is a site's, and without an issuer's. */
+export function issue(subject: string, issuer?: Certificate, { names = "", issuerUrl = "" } = {}): Certificate {
   const folder = tempFolder();
   const [keyFile, file] = [join(folder, "key.pem"), join(folder, "cert.pem")];
-  const flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2 -subj /CN=test".split(" ");
-  const names = "subjectAltName=DNS:secure.invalid,IP:127.0.0.1";
-  execFileSync("openssl", [...flags, "-addext", names, "-keyout", keyFile, "-out", file], { stdio: "pipe" });
+  const flags = "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -days 2".split(" ");
+  const extensions = [
+    ...(names ? [`subjectAltName=${names}`, "basicConstraints=CA:FALSE"] : []),
+    ...(issuerUrl ? [`authorityInfoAccess=caIssuers;URI:${issuerUrl}`] : []),
+  ];
+  if (issuer) flags.push("-CA", issuer.file, "-CAkey", join(issuer.file, "../key.pem"));
+  flags.push("-subj", `/CN=${subject}`, ...extensions.flatMap((each) => ["-addext", each]));
+  execFileSync("openssl", [...flags, "-keyout", keyFile, "-out", file], { stdio: "pipe" });
   return { key: readFileSync(keyFile), cert: readFileSync(file), file };
 }
 

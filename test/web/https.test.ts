@@ -1,7 +1,11 @@
+import type { IncomingHttpHeaders } from "node:http";
+import { createServer } from "node:https";
 import { describe, expect, test } from "vitest";
+import { story } from "../support/pages.js";
 import { moved, serve } from "../support/web.js";
+import { listen } from "../support/wire.js";
 import { Workspace } from "../support/workspace.js";
-import { lacksOpenssl, makeCertificate, serveSecurely } from "./certificate.js";
+import { issue, lacksOpenssl, makeCertificate, serveSecurely } from "./certificate.js";
 import { httpProxy, socksProxy } from "./proxy-servers.js";
 import { crawlFrom, everythingIn } from "./support.js";
 
@@ -24,6 +28,42 @@ describe.skipIf(lacksOpenssl)("https", () => {
     space.env = { NODE_EXTRA_CA_CERTS: certificate.file };
     expect(await space.json("crawl", `https://127.0.0.1:${port}/`, "--ca", makeCertificate().file)).toMatchObject([
       { fetched: 2 },
+    ]);
+  });
+
+  test("--ca adds to the system's store, where Node uses that", async () => {
+    const certificate = makeCertificate();
+    const { port } = await serveSecurely(certificate);
+    const space = new Workspace();
+    space.env = { NODE_OPTIONS: "--use-openssl-ca", SSL_CERT_FILE: certificate.file };
+    const summaries = await space.json("crawl", `https://127.0.0.1:${port}/`, "--ca", issue("other").file);
+    expect(summaries).toMatchObject([{ fetched: 2 }]);
+  });
+
+  test.each(["socks", "socks4a"])("ALL_PROXY may begin with %s://", async (scheme) => {
+    const certificate = makeCertificate();
+    const proxy = await socksProxy((await serveSecurely(certificate)).port);
+    const space = new Workspace();
+    space.env = { ALL_PROXY: `${scheme}://127.0.0.1:${proxy.port}/`, https_proxy: "", HTTPS_PROXY: "" };
+    const summaries = await space.json("crawl", "https://secure.invalid/", "--ca", certificate.file, "--delay", "0");
+    expect([summaries, [...new Set(proxy.targets)]]).toMatchObject([[{ fetched: 2 }], ["secure.invalid:443"]]);
+  });
+
+  test("a webhook has the crawl's proxy and certificates, and none of its headers", async () => {
+    const certificate = makeCertificate();
+    const posts: IncomingHttpHeaders[] = [];
+    const receiver = createServer(certificate, ({ headers }, response) => response.end(`${posts.push(headers)}`));
+    const routes = { "/": story("one") };
+    const web = await serve(routes);
+    const proxy = await httpProxy(web.port, "ann:p@ss:w", undefined, await listen(receiver));
+    const access = { proxy: `http://ann:p%40ss%3Aw@127.0.0.1:${proxy.port}`, header: ["X-Team: blue"] };
+    const { site } = await crawlFrom(web.url(), { ...access, ca: certificate.file });
+    routes["/"] = story("two");
+    const { faults } = await site.recrawl({ ...access, webhook: "https://secure.invalid/hook" });
+    expect([faults, proxy.targets.at(-1), posts.map((headers) => headers["x-team"])]).toEqual([
+      [],
+      "secure.invalid:443",
+      [undefined],
     ]);
   });
 

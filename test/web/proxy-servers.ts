@@ -12,7 +12,7 @@ export interface TestProxy {
   targets: string[];
 }
 
-// Whatever these proxies are asked for, they lead only to the one loopback port that they are given.
+// Whatever these proxies are asked for, they lead only to the loopback ports that they are given.
 
 function splice(client: Socket, port: number): void {
   const upstream = connect(port, "127.0.0.1").on("error", () => client.destroy());
@@ -20,7 +20,12 @@ function splice(client: Socket, port: number): void {
   client.pipe(upstream).pipe(client);
 }
 
-export async function httpProxy(port: number, login?: string, certificate?: Certificate): Promise<TestProxy> {
+export async function httpProxy(
+  port: number,
+  login?: string,
+  certificate?: Certificate,
+  tunnelPort = port,
+): Promise<TestProxy> {
   const targets: string[] = [];
   const admits = ({ headers, url }: IncomingMessage): boolean => {
     targets.push(url!);
@@ -37,7 +42,7 @@ export async function httpProxy(port: number, login?: string, certificate?: Cert
   server.on("connect", (incoming: IncomingMessage, client: Socket) => {
     if (!admits(incoming)) return void client.end("HTTP/1.1 407 Who are you\r\n\r\n");
     client.write("HTTP/1.0 200 Connection established\r\n\r\n");
-    splice(client, port);
+    splice(client, tunnelPort);
   });
   return { port: await listen(server), targets };
 }
@@ -62,7 +67,13 @@ export async function socksProxy(port: number, login?: string): Promise<TestProx
       client.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
       return splice(client, port);
     };
-    client.once("data", () => converse().catch(() => client.destroy()));
+    client.once("data", (first) => {
+      if (first[0] !== 4) return void converse().catch(() => client.destroy());
+      const name = first.subarray(8).toString().split("\0")[1];
+      targets.push(`${name || first.subarray(4, 8).join(".")}:${first.readUInt16BE(2)}`);
+      client.write(Buffer.of(0, 90, 0, 0, 0, 0, 0, 0));
+      splice(client, port);
+    });
   });
   return { port: await listen(server), targets };
 }

@@ -133,7 +133,7 @@ class ClusterSession {
       this.#warn(`Only this process has stopped. The run goes on with ${plural(others.length, "other worker")}.`);
     if (ending === "detached" && plan.maxTimeMs < Infinity)
       this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
-    if (after) await after(store, await this.#patiently(() => this.#report(store)));
+    if (after) await after(store, plan, await this.#patiently(() => this.#report(store)));
     else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
       await this.#patiently(() => this.#report(store));
     return this.#summary(ending);

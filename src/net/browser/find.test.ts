@@ -5,7 +5,8 @@ import { findBrowser, type Machine } from "./find.js";
 const ENV = {
   linux: { PATH: ".:/bin:/opt/bin" },
   darwin: { PATH: "/bin", HOME: "/Users/a" },
-  win32: { PATH: "C:\\bin;D:\\bin", PROGRAMFILES: "C:\\Program Files" },
+  // As a thread sees them.
+  win32: { Path: "C:\\bin;D:\\bin", ProgramFiles: "C:\\Program Files" },
 };
 
 function machine(platform: keyof typeof ENV, ...programs: string[]): Machine {

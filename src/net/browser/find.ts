@@ -46,11 +46,19 @@ function usualPlaces({ platform, env }: Machine): string[] {
   );
 }
 
+/** Windows has `Path` and `ProgramFiles`, and only the main thread finds them under any spelling. */
+function withUpperCase(machine: Machine): Machine {
+  if (machine.platform !== "win32") return machine;
+  const variables = Object.entries(machine.env).map(([name, value]) => [name.toUpperCase(), value]);
+  return { ...machine, env: Object.fromEntries(variables) };
+}
+
 /** The browser that the user named, by path or as a command; else one on PATH or in a usual place, if there is any. */
 export function findBrowser(
   given?: string,
-  machine: Machine = { platform: process.platform, env: process.env, isProgram },
+  where: Machine = { platform: process.platform, env: process.env, isProgram },
 ): string | undefined {
+  const machine = withUpperCase(where);
   const firstOf = (paths: string[]): string | undefined => paths.find((path) => machine.isProgram(path));
   if (given === undefined) return firstOf([...NAMES.flatMap((name) => onPath(name, machine)), ...usualPlaces(machine)]);
   const paths = machine.platform === "win32" ? win32 : posix;
