@@ -115,6 +115,7 @@ export async function findPage(store: StoreReader, given: string | URL): Promise
 }
 
 const ADMISSIONS: [flags: number, rule: string][] = [
+  [LinkFlag.Wanted, "asked for by itself"],
   [LinkFlag.Entry, "listed in a sitemap or a feed that is a seed"],
   [LinkFlag.Removed, "it came in with a seed that has since been removed"],
   [LinkFlag.Sitemap, "a sitemap of the site"],

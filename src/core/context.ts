@@ -213,7 +213,7 @@ export class RunContext {
     return [
       (candidate) => judge(own, candidate),
       (candidate) => {
-        if (candidate.flags & (LinkFlag.Seed | LinkFlag.Example)) return undefined;
+        if (candidate.flags & (LinkFlag.Seed | LinkFlag.Example | LinkFlag.Wanted)) return undefined;
         for (const { rules } of this.features) {
           const verdict = rules && judge(rules, candidate);
           if (verdict?.reason === "trap" && this.features.some((each) => each.trusts?.(candidate.url))) continue;

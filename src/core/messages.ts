@@ -17,10 +17,12 @@ export async function readMessages(run: RunContext, messages: readonly Message[]
 }
 
 /** A notice counts as an entry in a sitemap, and puts its URL first. The rules and robots.txt still decide. */
-async function takeNotice(run: RunContext, { url, key }: Notice): Promise<void> {
+async function takeNotice(run: RunContext, { url, key, isWanted }: Notice): Promise<void> {
   const { discovery } = run;
-  const entry = discovery.meet({ url, key, flags: LinkFlag.Listed }, run.seen.get(key)?.depth ?? 1, undefined);
+  const flags = isWanted ? LinkFlag.Wanted : LinkFlag.Listed;
+  const entry = discovery.meet({ url, key, flags }, run.seen.get(key)?.depth ?? 1, undefined);
   discovery.vouchFor(entry);
+  if (isWanted && (entry.state === "skipped" || entry.reason === "pruned")) discovery.decide(entry);
   if (entry.state === "skipped" || entry.reason === "pruned") return;
   entry.hints = { ...entry.hints, notified: true };
   if (entry.state === "failed") await requeueFailed(run, [entry]);

@@ -15,6 +15,7 @@ export const INHERITED =
   LinkFlag.Entry |
   LinkFlag.Seed |
   LinkFlag.Guess |
+  LinkFlag.Wanted |
   LinkFlag.Example;
 const DETOURS_REMEMBERED = 1000;
 

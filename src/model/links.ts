@@ -43,6 +43,8 @@ export const LinkFlag = {
   Tried: 2097152,
   /** The page is little more than a login form. No link has it. */
   Login: 4194304,
+  /** The user has asked for this one page, or for a redirect to it, wherever it lies. No stored link has it. */
+  Wanted: 8388608,
 } as const;
 
 /** Whether a URL was made up in this way, and nobody has named it. */

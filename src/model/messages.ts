@@ -12,6 +12,8 @@ export interface LinkMessage extends Omit<Link, "cues">, Pick<UrlRecord, "depth"
 /** A publisher says that a URL is new, has changed or is gone. */
 export interface Notice extends Pick<Link, "url" | "key"> {
   kind: "notice";
+  /** It is the crawl's user who asks for the URL. */
+  isWanted?: boolean;
 }
 
 /**

@@ -106,7 +106,7 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
       return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";
     },
     ...extra,
-    ({ flags }) => (flags & LinkFlag.Embed && settings.assets ? "accept" : undefined),
+    ({ flags }) => (flags & LinkFlag.Wanted || (flags & LinkFlag.Embed && settings.assets) ? "accept" : undefined),
     ({ key, origin, flags }) => (flags & LinkFlag.Entry || scope.has(key, origin) ? undefined : outOfScope(scope)),
     // A script that is to be read is, like any asset, exempt from --include and --depth, which are about pages.
     ({ flags }) => (flags & LinkFlag.Script && flags & LinkFlag.Embed ? "accept" : undefined),

@@ -36,6 +36,16 @@ test.skipIf(!started)("runs and reads a cluster crawl, whose worker has metrics"
   expect(await all("/api/changes", { kind: "changed" })).toMatchObject([{ url }]);
   await eventually(() => all("/api/page/links", { url: web.url("/a"), direction: "in" })).toHaveLength(1);
 
+  expect(await json("/api/page", { url })).toMatchObject({ history: [{ version: 1 }, { version: 2 }] });
+  expect((await json("/api/page/content", { url })).markdown).toContain("heron");
+  expect((await json("/api/page/diff", { url, from: 1, to: 2 })).diff).toContain("{+");
+  expect(await all("/api/page/links", { url: web.url() })).toHaveLength(4);
+  expect((await report("/api/findings")).problems).toMatchObject([{ target: web.url("/gone"), status: 404 }]);
+  expect(await (await get("/api/exports/jsonl")).text()).toContain("heron");
+  expect(await json("/api/settings")).toMatchObject({ seeds: [web.url()], options: { concurrency: 1 } });
+  expect((await json("/api/rates")).samples.length).toBeGreaterThan(0);
+  expect(await (await get("/metrics")).text()).toContain('dragline_urls{state="fetched"} 5\n');
+
   const { child } = new Workspace().start("worker", "--db", db, "--metrics", 0);
   let said = "";
   child.stderr!.on("data", (text) => {
@@ -44,4 +54,34 @@ test.skipIf(!started)("runs and reads a cluster crawl, whose worker has metrics"
   await eventually(() => said).toContain("/metrics");
   const metrics = await fetch(/http:\S+/.exec(said)![0]);
   expect(await metrics.text()).toContain('dragline_urls{state="fetched"} 5\n');
+});
+
+test.skipIf(!started)("keeps a cluster's outcome and its catalog, and gets one page there", async () => {
+  const web = await serve({ "/": story("home", "/a", "/b"), "/a": story("a"), "/b": story("b") });
+  const { db, founding } = await emptyCluster(started!);
+  const first = await serving(["--db", db, "--queue", founding.queue, "--archive", founding.archive]);
+  await first.run("/api/crawls", { seeds: [web.url("/gone/")] });
+  const id = await first.create({ seeds: [web.url("/a")] });
+  await first.finished(id);
+  await first.stop();
+
+  const { status, json, run, send } = await serving(["--db", db], first.workspace);
+  expect((await status()).outcome).toMatchObject({ visits: 1, faults: ["no-seed"], seeds: [{ status: 404 }] });
+  expect((await json("/api/catalog")).items).toMatchObject([{ canDelete: false }, { id, status: { fetched: 1 } }]);
+  expect((await send("DELETE", "/api/catalog/default")).status).toBe(409);
+
+  web.requests.length = 0;
+  await run("/api/crawls", { seeds: [web.url()], remove: [web.url("/gone/")], maxPages: 2 });
+  const { lastRun } = await run("/api/page/fetch", { url: web.url("/b") });
+  expect([web.paths(), lastRun!.ending]).toEqual([["/", "/b"], "max-pages"]);
+});
+
+test.skipIf(!started)("tells the outcome of a run that the workers have ended", async () => {
+  const web = await serve({});
+  const { db, founding } = await emptyCluster(started!);
+  const space = new Workspace();
+  await space.ok("crawl", web.url(), "--db", db, "--queue", founding.queue, "--archive", founding.archive, "--detach");
+  await space.run("worker", "--db", db, "--until-done");
+  const { outcome } = await (await serving(["--db", db], space)).status();
+  expect(outcome).toMatchObject({ ending: "complete", faults: ["no-seed"], seeds: [{ status: 404 }] });
 });

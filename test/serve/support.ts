@@ -12,27 +12,42 @@ export async function serving(flags: string[] = [], workspace = new Workspace(),
   const { origin } = new URL(line);
   const headers = token ? { authorization: `Bearer ${token}` } : undefined;
   const get = (path: string, query = {}) => fetch(`${origin}${path}?${new URLSearchParams(query)}`, { headers });
-  const post = (path: string, body: unknown = {}) =>
+  const send = (method: string, path: string, body?: unknown) =>
     fetch(origin + path, {
-      method: "POST",
+      method,
       body: JSON.stringify(body),
       headers: { "content-type": "application/json", ...headers },
     });
+  const post = (path: string, body: unknown = {}) => send("POST", path, body);
   const json = async (path: string, query = {}) => {
     const response = await get(path, query);
     const body = await response.json();
     expect(response.status, body.error).toBe(200);
     return body;
   };
-  const status = (): Promise<Status> => json("/api/status");
+  const status = (crawl?: string): Promise<Status> => json("/api/status", crawl && { crawl });
+  const finished = async (crawl?: string) => {
+    await eventually(async () => (await status(crawl)).run!.state).toBe("ended");
+    return status(crawl);
+  };
   return {
-    ...{ workspace, child, ended, origin, get, post, json, status },
+    ...{ workspace, child, ended, origin, get, send, post, json, status, finished },
     /** Starts a run, and waits for its end. */
-    async run(path: string, body: unknown) {
-      const response = await post(path, body);
+    async run(path: string, body: unknown, crawl?: string) {
+      const response = await post(crawl ? `${path}?crawl=${crawl}` : path, body);
       expect(response.status, await response.text()).toBe(202);
-      await eventually(async () => (await status()).run!.state).toBe("ended");
-      return status();
+      return finished(crawl);
+    },
+    /** Makes a crawl, and returns its id. */
+    async create(body: unknown): Promise<string> {
+      const response = await post("/api/catalog", body);
+      const { id, error } = await response.json();
+      expect(response.status, error).toBe(201);
+      return id;
+    },
+    async stop() {
+      child.kill("SIGINT");
+      await ended;
     },
     async report(path: string) {
       await eventually(async () => (await json(path)).current).toBe(true);

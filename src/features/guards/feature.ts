@@ -77,6 +77,7 @@ export class Guards implements Feature<GuardsSummary> {
   }
 
   admit(entry: CrawlUrl): Verdict | Lookup | undefined {
+    if (entry.flags & LinkFlag.Wanted) return undefined;
     if (this.#needsScreening(entry)) return () => this.#screen(entry);
     const { suspicion, flags, url } = entry;
     if (!entry.counts || entry.chain || flags & (LinkFlag.Form | LinkFlag.Seed) || this.trusts(url)) return undefined;

@@ -73,7 +73,12 @@ export class DomainBudgets implements Feature {
   hold(queue: OriginQueue): Pool | undefined {
     const domain = this.#domainOf(queue);
     const { flags, chain } = queue.urls.best!;
-    if (flags & (LinkFlag.Seed | LinkFlag.Example) || chain || this.#run.plan.round || !this.#isOver(domain))
+    if (
+      flags & (LinkFlag.Seed | LinkFlag.Example | LinkFlag.Wanted) ||
+      chain ||
+      this.#run.plan.round ||
+      !this.#isOver(domain)
+    )
       return undefined;
     domain.pool.limit = 0;
     this.#held.add(domain);

@@ -1,11 +1,12 @@
 import { type OpenAPIHono, type RouteConfig, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { streamSSE } from "hono/streaming";
+import { UnknownUrlError } from "../../model/errors.js";
 import type { Catalog } from "../catalog/catalog.js";
 import { HttpError } from "../errors.js";
-import { errorInApiWords } from "../wording.js";
+import { errorInApiWords, inApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
-import { CrawlRequest, RecrawlRequest } from "./requests.js";
+import { CrawlRequest, FetchRequest, RecrawlRequest } from "./requests.js";
 import { ERRORS, json, Rates, returning, Settings, Status } from "./schemas.js";
 
 const EVENT_MS = 500;
@@ -49,6 +50,20 @@ export function addCrawling(app: OpenAPIHono, catalog: Catalog): void {
   app.openapi(
     starting("/api/recrawls", "Check every page for changes", RecrawlRequest, "Which pages, and options."),
     async (c) => c.json(await start(c, "recrawl", [], c.req.valid("json")), 202),
+  );
+
+  app.openapi(
+    starting("/api/page/fetch", "Get one page that was left out, or try it again", FetchRequest, "Its URL."),
+    async (c) => {
+      const { backend } = c.var;
+      const objection = await backend.askFor(c.req.valid("json").url).catch((error) => {
+        throw error instanceof UnknownUrlError ? new HttpError(404, errorInApiWords(error)) : error;
+      });
+      if (objection) throw new HttpError(409, `This URL cannot be fetched: ${inApiWords(objection)}.`);
+      // A run that is going takes it next.
+      const status = await backend.status();
+      return c.json(status.running ? status : await start(c, "page", [], {}), 202);
+    },
   );
 
   const stopped = returning(Status, "It has stopped, with everything saved.");

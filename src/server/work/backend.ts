@@ -1,18 +1,20 @@
 import { randomBytes } from "node:crypto";
 import type { Explorer } from "../../api/explore/explorer.js";
+import { askFor } from "../../api/explore/wanted-page.js";
 import { latestOutcome } from "../../api/outcome.js";
 import { stoppedRound } from "../../api/recrawl.js";
 import { storedSettings } from "../../api/settings/stored.js";
 import { ALL_DEFAULTS, type Options, optionsOf } from "../../api/settings/table.js";
 import type { RecrawlOptions, Site } from "../../index.js";
 import { urlKey } from "../../url/key.js";
-import type { OptionValue, OwnRun, Sample, Settings, Status } from "../api/schemas.js";
+import type { OptionValue, Sample, Settings, Status } from "../api/schemas.js";
 import { HttpError } from "../errors.js";
 import { OwnWork } from "../metrics.js";
 import { outcomeInApiWords } from "../wording.js";
 import { IndexKeeper, Reporter } from "./background.js";
 import { Runs } from "./runs.js";
 import { Thread } from "./thread.js";
+import type { RunRequest } from "./worker.js";
 
 const SAMPLE_MS = 1000;
 /** A crawl at rest is sampled for this long after somebody has last asked about it. */
@@ -100,7 +102,7 @@ export class Backend {
   }
 
   /** Resolves once the run is under way. */
-  async start(kind: OwnRun["kind"], seeds: string[], given: RecrawlOptions): Promise<void> {
+  async start(kind: RunRequest["kind"], seeds: string[], given: RecrawlOptions): Promise<void> {
     const { flags, areStored, sendsLogin } = this.#terms;
     if (sendsLogin && given.click?.length)
       throw new HttpError(
@@ -114,6 +116,11 @@ export class Backend {
     this.watch();
     const unstored = areStored ? undefined : Object.keys(flags);
     await this.runs.start({ kind, seeds, options: { ...given, ...flags }, unstored });
+  }
+
+  /** Returns what forbids it, if anything does. */
+  askFor(url: string): Promise<string | undefined> {
+    return askFor(this.explorer.storage, url, this.#terms.flags);
   }
 
   async status(): Promise<Status> {

@@ -36,7 +36,12 @@ export class Runs {
 
   /** Resolves once the run is under way, and rejects if it fails before that. */
   start(request: RunRequest): Promise<void> {
-    const run: OwnRun = { kind: request.kind, state: "running", inFlight: 0, warnings: [] };
+    const run: OwnRun = {
+      kind: request.kind === "recrawl" ? "recrawl" : "crawl",
+      state: "running",
+      inFlight: 0,
+      warnings: [],
+    };
     const aborter = new AbortController();
     return new Promise((resolve, reject) => {
       const started = (): void => {

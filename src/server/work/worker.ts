@@ -3,7 +3,9 @@
 import { parentPort, workerData } from "node:worker_threads";
 import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
 import { Explorer } from "../../api/explore/explorer.js";
+import { hooksForWanted } from "../../api/explore/wanted-page.js";
 import { outcomeOf } from "../../api/outcome.js";
+import { recrawl } from "../../api/recrawl.js";
 import { joinLimits } from "../../api/shared-limits.js";
 import type { IndexProgress, Progress, RecrawlOptions } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
@@ -13,7 +15,13 @@ import { survey } from "./survey.js";
 import type { CallMessage, FromThread, Job, Piece, Question, ThreadData, ToThread } from "./thread.js";
 
 export type Operations = typeof OPERATIONS;
-export type RunRequest = { kind: OwnRun["kind"]; seeds: string[]; options: RecrawlOptions; unstored?: string[] };
+/** "page": a crawl for the pages that have been asked for. */
+export type RunRequest = {
+  kind: OwnRun["kind"] | "page";
+  seeds: string[];
+  options: RecrawlOptions;
+  unstored?: string[];
+};
 type RunNote = { progress: Progress } | { warning: string };
 
 const MAX_PROBLEMS = 1000;
@@ -35,8 +43,9 @@ const OPERATIONS = {
       onWarning: (warning: string) => void tell({ warning }),
     };
     const { storage } = explorer;
-    if (kind === "crawl") return outcomeOf(await storage.run(seeds, options, { unstored }));
-    return outcomeOf(await (await import("../../api/recrawl.js")).recrawl(storage, options, { unstored }));
+    if (kind === "recrawl") return outcomeOf(await recrawl(storage, options, { unstored }));
+    const hooks = kind === "page" ? await hooksForWanted(storage) : {};
+    return outcomeOf(await storage.run(seeds, options, { ...hooks, unstored }));
   },
 
   async index({ signal, tell }: Job<IndexProgress>) {
