@@ -65,8 +65,8 @@ export type { Omission } from "./products/import/captures.js";
 export type { ImportProgress, ImportSummary } from "./products/import/import.js";
 export type { PruneSummary } from "./products/prune/prune.js";
 export type { RepairOptions, RepairProgress, RepairSummary } from "./products/repair/repair.js";
-export type { IndexProgress } from "./products/search/build/update.js";
 export type { Hit } from "./products/search/search.js";
+export type { IndexProgress } from "./products/search/search-index.js";
 export type { Verification, VerifyFault, VerifyOptions, VerifyProgress } from "./products/verify/verify.js";
 export type { WorkerStatus } from "./store/postgres/worker-registry.js";
 

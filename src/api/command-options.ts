@@ -53,6 +53,8 @@ export const LEASE_SECONDS = 30;
 
 export const WORKER_OPTIONS = {
   untilDone: { type: "switch", default: false, help: "leave when the run has ended, and do not wait for the next" },
+  /** With `untilDone` it finishes the index before it leaves. */
+  index: { type: "switch", default: false, help: "keep the search index up to date, with the other workers' help" },
   /** Seconds, or text such as `"1m"`. */
   lease: {
     type: "amount",

@@ -54,16 +54,17 @@ function whyNoText({ record: { state, rule }, visit }: PageRecord): string {
   return `it is ${visit?.mediaType ?? "of no known type"}, which is not read as a document.`;
 }
 
-function isCurrent(indexed: IndexedDocument | undefined, { record }: Source): indexed is IndexedDocument {
-  return indexed?.source.record.file === record.file && indexed.source.record.offset === record.offset;
+/** The page as the index has it, if that was read from this very record and need not be read again. */
+async function storedText({ home }: StoredCrawl, { fingerprint, source }: SourcedPage): Promise<IndexedDocument | undefined> {
+  const index = (await home.exists()) ? await home.reader() : undefined;
+  const indexed = await index?.document(fingerprint);
+  const { file, offset } = indexed?.source.record ?? {};
+  if (file !== source.record.file || offset !== source.record.offset) return undefined;
+  return (await index!.pendingAmong([fingerprint], Part.Text)).length === 0 ? indexed : undefined;
 }
 
-/** Undefined if the index is far behind. What was indexed until then is kept. */
-async function fromIndex(
-  crawl: StoredCrawl,
-  { fingerprint, source }: SourcedPage,
-  { signal, onProgress, onWarning }: IndexingOptions,
-): Promise<IndexedDocument | undefined> {
+/** Brings the index up to date, unless it is far behind. What was indexed until then is kept. */
+async function catchUp(crawl: StoredCrawl, source: Source, { signal, onProgress, onWarning }: IndexingOptions): Promise<void> {
   const waiting = new AbortController();
   const over = AbortSignal.any([waiting.signal, ...(signal ? [signal] : [])]);
   const updated = crawl.currentIndex({
@@ -75,13 +76,10 @@ async function fromIndex(
   });
   try {
     // The update may be waiting for its turn behind a longer one, and so not hear the signal.
-    const index = await Promise.race([updated, sleep(PATIENCE_MS, undefined, { signal: over })]);
-    const indexed = await index?.document(fingerprint);
-    return isCurrent(indexed, source) && (await index!.state(Part.Text)).pending === 0 ? indexed : undefined;
+    await Promise.race([updated, sleep(PATIENCE_MS, undefined, { signal: over })]);
   } catch (error) {
     signal?.throwIfAborted();
     if (!over.aborted) throw error;
-    return undefined;
   } finally {
     waiting.abort();
   }
@@ -93,7 +91,7 @@ async function readParts(
   parts: number,
   index?: IndexReader,
 ): Promise<Extract> {
-  const boilerplate = (await index?.boilerplate(themeOf(source))) ?? [];
+  const boilerplate = (await index?.boilerplate([themeOf(source)]))?.[0] ?? [];
   const [extract] = await readers.ask("extract", [{ fingerprint, source, parts, boilerplate }]);
   if (extract!.damage)
     throw new StorageError(`${source.url} cannot be read: ${extract!.damage}. Run \`dragline repair\`.`);
@@ -124,6 +122,7 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
     const hooks = checkOptions("document", {}, options);
     const landing = await landingOf(crawl.store, url);
     const page = sourced(landing);
+    await catchUp(crawl, page.source, hooks);
     const readers = new Readers(crawl.archive, 1);
     try {
       const indexed = await completed(
@@ -131,7 +130,7 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
         readers,
         page,
         landing.visit!.fetchedAt,
-        await fromIndex(crawl, page, hooks),
+        await storedText(crawl, page),
       );
       const usage = await (await crawl.usageRules()).usageOf(indexed);
       const chosen = (async function* () {
@@ -149,14 +148,14 @@ export async function contentOf(
   crawl: StoredCrawl,
   url: string,
 ): Promise<Pick<Content, "markdown" | "metadata" | "error">> {
-  const { store, home, archive } = crawl;
+  const { store, archive } = crawl;
   const page = await findPage(store, url);
   const { fingerprint } = page.record;
   const source = sourceOf(page);
   if (!source) return { markdown: "", metadata: {} };
-  const indexed = (await home.exists()) ? await (await home.reader()).document(fingerprint) : undefined;
+  const indexed = await storedText(crawl, { fingerprint, source });
   const { fetchedAt } = page.visit!;
-  const current = isCurrent(indexed, source) && indexed.fetchedAt === fetchedAt ? indexed : undefined;
+  const current = indexed?.fetchedAt === fetchedAt ? indexed : undefined;
   const readers = new Readers(archive, 1);
   const whole = await completed(crawl, readers, { fingerprint, source }, fetchedAt, current).finally(() =>
     readers.close(),

@@ -4,7 +4,8 @@ import { checkOptions } from "../model/options.js";
 import { Semaphore } from "../model/semaphore.js";
 import type { StoreReader } from "../model/store.js";
 import { plural } from "../model/units.js";
-import type { IndexProgress, Updated } from "../products/search/build/update.js";
+import type { IndexProgress } from "../products/search/search-index.js";
+import type { Updated } from "../products/search/build/update.js";
 import { freshnessOf } from "../products/search/freshness.js";
 import { countNoindex, findHits, type Hit } from "../products/search/search.js";
 import { type IndexHome, type IndexLock, type IndexReader, NEEDS } from "../products/search/search-index.js";
@@ -36,6 +37,8 @@ export interface IndexSummary extends Updated {
 interface UpdateOptions extends IndexOptions {
   /** Whether to wait for another process that is indexing, or to make do with what it has done. */
   wait: boolean;
+  /** Nobody waits for an answer, so that another process is indexing is not worth a word. */
+  inBackground?: boolean;
   /** The bits of each `Part` of the index that is wanted. */
   needs: number;
   exactRanks?: boolean;
@@ -107,6 +110,11 @@ export class StoredCrawl {
     return this.home.reader();
   }
 
+  /** Does the jobs that another process's update has dealt out, if any are waiting. */
+  async help(options: IndexOptions): Promise<void> {
+    await this.#updates.take(() => this.#help(options));
+  }
+
   /** A result from a database that is at odds with its archive lacks pages, which must be said. */
   async warnOfDisagreement({ onWarning }: IndexingOptions): Promise<void> {
     const { folder, store } = this;
@@ -148,7 +156,10 @@ export class StoredCrawl {
     await this.warnOfDisagreement(options);
     const freshness = async () => freshnessOf(await this.home.reader(), this.store, needs, exactRanks);
     if (!rebuild && (await this.home.exists()) && !(await freshness()).hasWork) return NOTHING_DONE;
-    const lock = (await this.home.tryLock()) ?? (options.wait ? await this.#awaitLock(signal, onWarning) : undefined);
+    const helped = { ...NOTHING_DONE };
+    let lock = await this.home.tryLock();
+    if (!lock && options.wait) lock = await this.#awaitLock({ ...options, signal }, helped);
+    if (!lock && options.inBackground) return NOTHING_DONE;
     if (!lock) {
       const { behind } = await freshness();
       const lag = behind > 0 ? `is ${plural(behind, "page")} behind the crawl` : "has ranks that are out of date";
@@ -161,7 +172,8 @@ export class StoredCrawl {
           `${this.name} cannot be written, so its index is made in a temporary folder. Its owner can save that work with \`dragline index\`.`,
         );
       if (rebuild || (await freshness()).isForeign) await lock.remove();
-      return await this.#write(lock, { ...options, signal });
+      const { read, unreadable, ranked } = await this.#write(lock, { ...options, signal });
+      return { read: read + helped.read, unreadable: unreadable + helped.unreadable, ranked };
     } finally {
       await lock.release();
     }
@@ -170,15 +182,26 @@ export class StoredCrawl {
   async #write(lock: IndexLock, options: UpdateOptions): Promise<Updated> {
     const { updateIndex } = await import("../products/search/build/update.js");
     const writer = await lock.writer();
-    const request = { ...options, archive: this.archive, scratchFile: this.home.scratch };
+    const request = { ...options, archive: this.archive, scratch: this.home.scratch };
     return updateIndex(this.store, writer, request).finally(() => writer.close());
   }
 
-  async #awaitLock(signal: AbortSignal, onWarning: UpdateOptions["onWarning"]): Promise<IndexLock> {
-    onWarning?.("Another dragline is indexing. Waiting for it to finish.");
+  async #help(options: IndexOptions): Promise<Omit<Updated, "ranked">> {
+    const first = await this.home.takeJob();
+    if (!first) return NOTHING_DONE;
+    const { helpWith } = await import("../products/search/build/jobs.js");
+    return helpWith(first, () => this.home.takeJob(), { ...options, archive: this.archive });
+  }
+
+  /** Helps the holder meanwhile, and counts that work into `helped`. */
+  async #awaitLock(options: UpdateOptions, helped: Updated): Promise<IndexLock> {
+    options.onWarning?.("Another dragline is indexing. Waiting for it to finish.");
     for (;;) {
+      const { read, unreadable } = await this.#help(options);
+      helped.read += read;
+      helped.unreadable += unreadable;
       await new Promise((resume) => setTimeout(resume, LOCK_POLL_MS));
-      signal.throwIfAborted();
+      options.signal?.throwIfAborted();
       const lock = await this.home.tryLock();
       if (lock) return lock;
     }

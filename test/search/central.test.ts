@@ -1,7 +1,8 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { indexDatabaseAt } from "../../src/api/cluster/indexing.js";
 import { OutageError } from "../../src/model/errors.js";
 import { CentralIndex } from "../../src/products/search/postgres/central-index.js";
-import { Database } from "../../src/store/postgres/database.js";
+import type { Database } from "../../src/store/postgres/database.js";
 import { corpusFolder } from "../support/corpora.js";
 import { indexContract } from "../support/index-contract.js";
 import { html, story, times, words } from "../support/pages.js";
@@ -21,7 +22,7 @@ describe.skipIf(!initdb)("the central index", () => {
   afterAll(() => server?.remove());
 
   async function newDatabase(): Promise<Database> {
-    const database = new Database(await server.database());
+    const database = indexDatabaseAt(await server.database());
     onTestFinished(() => database.close());
     return database;
   }
@@ -67,16 +68,16 @@ describe.skipIf(!initdb)("the central index", () => {
     expect(await database.rows("SELECT * FROM other")).toEqual([]);
   });
 
-  test("a writer that has lost its lock writes nothing, and the next goes on", async () => {
+  test("when a writer has lost its lock the next goes on, and the first writes nothing more", async () => {
     const { central, database } = await bothIndexes({ "/a": story("a"), "/b": story("b") });
     const home = new CentralIndex(database);
     const lock = (await home.tryLock())!;
     const writer = await lock.writer();
     await database.rows("SELECT pg_terminate_backend(pid, 10000) FROM pg_locks WHERE locktype = 'advisory'");
-    await expect(writer.takeIn([], 5)).rejects.toThrow(OutageError);
-    await lock.release();
-    expect((await (await home.reader()).state()).watermark).toBe(0);
     expect(await central.find("story")).toHaveLength(2);
+    await expect(writer.takeIn([], 500)).rejects.toThrow(OutageError);
+    await lock.release();
+    expect((await (await home.reader()).state()).watermark).not.toBe(500);
   });
 
   test.skipIf(!corpus)(

@@ -2,7 +2,6 @@ import { copyFileSync, existsSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { open } from "../../src/index.js";
-import { EdgeList, pageRank } from "../../src/products/search/build/ranking.js";
 import { openDatabase } from "../../src/store/sqlite/database.js";
 import { tryLock } from "../../src/store/sqlite/lock.js";
 import { story, tree, words } from "../support/pages.js";
@@ -79,14 +78,4 @@ test("a damaged, newer or foreign index is rebuilt, and never stops a listing", 
   expect(await workspace.json("search", "story")).toHaveLength(2);
   copyFileSync(join(workspace.root, "backup"), crawl);
   expect(await workspace.json("search", "story")).toHaveLength(1);
-});
-
-test("PageRank solves its equations, also when the edges go to a file", async () => {
-  const file = join(tempFolder(), "edges");
-  const edges = new EdgeList(file, 4, 1);
-  for (const [source, targets] of [[1, 2], [2], [0], [2]].entries()) edges.add(source, targets);
-  const ranks = await pageRank(4, edges, async () => {});
-  expect(existsSync(file)).toBe(true);
-  edges.close();
-  expect([...ranks].map((rank) => rank.toFixed(2))).toEqual(["1.49", "0.78", "1.58", "0.15"]);
 });

@@ -442,7 +442,8 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     const tokens = { words: { title: odd, headings: odd, body: odd }, shingles: [-(2 ** 31), 2 ** 31 - 1] };
     const text = { ...about, text: pack(odd), details: pack({}) };
     await index.put([{ fingerprint: 1, document: text, anchors: packAnchors([[1, "a\0b"]]), ...tokens }]);
-    await index.relabel();
+    await index.countAnchors();
+    for await (const ids of index.unlabelled(10)) await index.relabel(ids);
     const document = (await index.document(1))!;
     expect(document).toMatchObject({ source, title: expect.stringMatching(/^nul\0 lone/), captions: ["a\0b"] });
     expect(document.text()).toBe(odd);

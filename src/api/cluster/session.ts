@@ -38,6 +38,7 @@ import type { OptionName } from "../settings/table.js";
 import { optionsOf } from "../settings/table.js";
 import type { RunHooks, Writable } from "../storage.js";
 import { type Summary, summarise, summaryOfNothing } from "../summary.js";
+import { whileIndexing } from "./indexing.js";
 import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./servers.js";
 
 const ORIGINS_PER_READ = 1000;
@@ -57,9 +58,9 @@ export async function runInCluster(
 
 export async function workInCluster(address: string, options: WorkOptions, hooks: RunHooks): Promise<Summary> {
   const others = [...optionsOf("worker"), "rule", "fetcher", "interact"];
-  const { untilDone, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
+  const { untilDone, index, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
   if (lease < 1) throw new InputError("--lease must be at least 1 second.");
-  return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone));
+  return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone, index));
 }
 
 export function writeInCluster(address: string, plan: Plan, work: (crawl: Writable) => Promise<void>): Promise<void> {
@@ -78,7 +79,7 @@ async function inSession<Result>(
   const hurry = (): void => database.expectResponse(LAST_RESPONSE_MS);
   plan.hooks.signal?.addEventListener("abort", hurry);
   try {
-    return await work(new ClusterSession(plan, hooks, database));
+    return await work(new ClusterSession(plan, hooks, database, address));
   } finally {
     plan.hooks.signal?.removeEventListener("abort", hurry);
     await database.close();
@@ -90,17 +91,19 @@ class ClusterSession {
   readonly #plan: Plan;
   readonly #hooks: RunHooks;
   readonly #database: Database;
+  readonly #address: string;
   readonly #startedAt = Date.now();
   readonly #stop: AbortSignal;
   readonly #warnedAt = new Map<string, number>();
   #result: RunResult = joinRuns([]);
 
-  constructor(plan: Plan, hooks: RunHooks, database: Database) {
+  constructor(plan: Plan, hooks: RunHooks, database: Database, address: string) {
     const [{ maxTimeMs }, { signal }] = [plan, plan.hooks];
     const timeout = maxTimeMs < 2 ** 31 ? [AbortSignal.timeout(Math.ceil(maxTimeMs))] : [];
     this.#plan = plan;
     this.#hooks = hooks;
     this.#database = database;
+    this.#address = address;
     this.#stop = AbortSignal.any(signal ? [signal, ...timeout] : timeout);
     // Node holds the signals of `any` weakly, and a timeout that nobody listens to would be collected.
     timeout[0]?.addEventListener("abort", () => {});
@@ -165,7 +168,7 @@ class ClusterSession {
     return { servers, cluster: await this.#clusterOf(servers, segments) };
   }
 
-  async join(leaseSeconds: number, untilDone: boolean): Promise<Summary> {
+  async join(leaseSeconds: number, untilDone: boolean, keepsIndex: boolean): Promise<Summary> {
     const plan = this.#plan;
     const store = new PostgresReader(this.#database);
     let servers = await readServers(this.#database);
@@ -182,7 +185,17 @@ class ClusterSession {
     await resolvePlan(plan, store);
     const cluster = await this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
     const redis = await connectQueue(queueOf(plan, servers)!, this.#warn);
-    return this.#summary(await this.#work(cluster, servers, redis, leaseSeconds, untilDone));
+    const work = (): Promise<RunResult["ending"]> => this.#work(cluster, servers, redis, leaseSeconds, untilDone);
+    const own = { ...servers, queue: queueOf(plan, servers)! };
+    const terms = {
+      address: this.#address,
+      database: this.#database,
+      servers: own,
+      threads: plan.given.threads ?? undefined,
+    };
+    return this.#summary(
+      await whileIndexing({ ...terms, keepsIndex, signal: this.#stop, onWarning: this.#warn }, work),
+    );
   }
 
   async #work(

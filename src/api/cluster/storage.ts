@@ -1,7 +1,6 @@
 import { InputError } from "../../model/errors.js";
-import { CentralIndex } from "../../products/search/postgres/central-index.js";
-import { Database } from "../../store/postgres/database.js";
-import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
+import type { Database } from "../../store/postgres/database.js";
+import { crawlDatabase } from "../../store/postgres/reader.js";
 import type { Servers } from "../../store/postgres/servers.js";
 import { readServers } from "../../store/postgres/servers.js";
 import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
@@ -9,31 +8,31 @@ import type { CrawlOptions } from "../crawl-options.js";
 import { makePlan } from "../settings/plan.js";
 import type { Writer } from "../storage.js";
 import { crawlAt, type Storage } from "../storage.js";
-import { StoredCrawl } from "../stored-crawl.js";
+import type { StoredCrawl } from "../stored-crawl.js";
 import type { Summary } from "../summary.js";
+import { indexDatabaseAt, storedCluster } from "./indexing.js";
 import { chooseServers } from "./servers.js";
 
-/** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue. */
+/** A crawl in PostgreSQL, whose WARC files are in S3 or a shared folder. Reading it needs no queue, but indexing uses one that is there. */
 export class ClusterStorage implements Storage {
   readonly name: string;
   readonly #address: string;
   readonly #database: Database;
-  /** Its queries want a free planner. */
   readonly #indexDatabase: Database;
   #stored: StoredCrawl | undefined;
 
   constructor(address: string) {
     this.#address = address;
     this.#database = crawlDatabase(address);
-    this.#indexDatabase = new Database(address);
+    this.#indexDatabase = indexDatabaseAt(address);
     this.name = this.#database.name;
   }
 
   async stored(): Promise<StoredCrawl | undefined> {
     const servers = this.#stored ? undefined : await readServers(this.#database);
     if (servers) {
-      const [store, home] = [new PostgresReader(this.#database), new CentralIndex(this.#indexDatabase)];
-      this.#stored ??= new StoredCrawl({ name: this.name, archive: servers.archive, store, home });
+      const queue = process.env.DRAGLINE_QUEUE || servers.queue;
+      this.#stored ??= storedCluster(this.#database, this.#indexDatabase, { ...servers, queue });
     }
     return this.#stored;
   }

@@ -171,14 +171,15 @@ export async function startJob(
       const found = await store.findByFingerprint(batch.map(({ fingerprint }) => fingerprint));
       const records = new Map(found.map((record) => [record.fingerprint, record]));
       const chosen: Chosen[] = [];
-      for (const indexed of batch) {
+      const usages = await wishes.usagesOf(batch);
+      for (const [at, indexed] of batch.entries()) {
         if (isWanted?.(indexed.source) === false || !isWhole(indexed, needs)) continue;
         if (!matches(indexed.source.url) || (kinds.length > 0 && !kinds.includes(indexed.kind))) {
           summary.filtered = (summary.filtered ?? 0) + 1;
           continue;
         }
         const record = records.get(indexed.fingerprint);
-        const usage = await wishes.usageOf(indexed);
+        const usage = usages[at]!;
         if (indexed.source.noindex && !includeNoindex) unlisted.noindex++;
         else if (purpose && usage[purpose] === false) summary.refused++;
         else if (isRelevant(record)) chosen.push({ indexed, usage, record });

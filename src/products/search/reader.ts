@@ -3,6 +3,7 @@ import type { Row } from "../../store/rows.js";
 import type { Query } from "./query.js";
 import type { About, AnchorCount, DocumentRow } from "./rows.js";
 import { ROWS_PER_STEP, toDocument } from "./rows.js";
+import type { GraphNode } from "./search-index.js";
 import {
   type IndexedDocument,
   type IndexState,
@@ -12,7 +13,6 @@ import {
   type PendingPage,
   type Referrer,
   type SourcedPage,
-  type Standing,
   type StoredText,
 } from "./search-index.js";
 
@@ -31,12 +31,12 @@ export abstract class IndexReader {
   abstract holders(shingles: readonly number[], limit: number): Promise<number[]>;
   /** The pages that have this one among their targets, from after a cursor or 0 on. */
   abstract referrers(fingerprint: number, after: number, limit: number): Promise<Referrer[]>;
-  /** The blocks that repeat across a host. */
-  abstract boilerplate(host: string): Promise<number[]>;
   abstract close(): Promise<void>;
 
   /** The SQL for a document's `About`, as JSON. */
   protected abstract readonly about: string;
+  /** The SQL for a host's repeated blocks, as JSON. */
+  protected abstract readonly furniture: string;
   protected abstract select(query: string, ...values: unknown[]): Promise<Row[]>;
   /** The commonest texts of the links to each page, and to all that redirects to it or copies it. */
   protected abstract anchorsTo(fingerprints: number[], limit: number): Promise<Map<number, AnchorCount[]>>;
@@ -47,7 +47,8 @@ export abstract class IndexReader {
     const parts = needs & Part.Captions && (await hasMedia()) ? needs | Part.Anchors : needs;
     const [state] = await this.select(`SELECT watermark, linked, ranked, revised_since_ranking AS "revisedSinceRanking",
       (SELECT count(DISTINCT id) FROM index_pending WHERE part IN (${[0, ...pagePartsIn(parts)]})) AS pending,
-      EXISTS (SELECT 1 FROM index_unlabelled) AS unlabelled FROM index_progress`);
+      EXISTS (SELECT 1 FROM index_unlabelled) OR EXISTS (SELECT 1 FROM index_anchor_changes) AS unlabelled
+      FROM index_progress`);
     return { ...(state as IndexState), parts, unlabelled: Boolean(state!.unlabelled) };
   }
 
@@ -67,10 +68,18 @@ export abstract class IndexReader {
       yield await this.#documents("id = ANY ($1) ORDER BY id", idsOf(rows));
   }
 
-  /** The URLs of the pages that are marked as copies of this one. */
-  async duplicatesOf(fingerprint: number): Promise<string[]> {
-    const query = "SELECT duplicate_url FROM index_pages WHERE alias = $1 AND duplicate_url IS NOT NULL ORDER BY id";
-    return (await this.select(query, fingerprint)).map((row) => row.duplicate_url);
+  /** The URLs of the first pages that are marked as copies of this one. */
+  async duplicatesOf(fingerprint: number, limit: number): Promise<string[]> {
+    const query = `SELECT duplicate_url FROM index_pages WHERE alias = $1 AND duplicate_url IS NOT NULL
+      ORDER BY id + 0 LIMIT $2`;
+    return (await this.select(query, fingerprint, limit)).map((row) => row.duplicate_url);
+  }
+
+  /** The blocks that repeat across each host. */
+  async boilerplate(hosts: readonly string[]): Promise<number[][]> {
+    const query = `SELECT name, ${this.furniture} AS blocks FROM index_hosts WHERE name = ANY ($1)`;
+    const known = new Map((await this.select(query, hosts)).map(({ name, blocks }) => [name, JSON.parse(blocks)]));
+    return hosts.map((host) => known.get(host) ?? []);
   }
 
   /** PageRank, scaled so that the mean is 1. Redirects, duplicates, errors and pages not yet ranked are absent. */
@@ -86,16 +95,29 @@ export abstract class IndexReader {
   }
 
   /** The pages that lack any of these parts, in the order in which they were first indexed. */
-  async *pending(parts: number): AsyncIterable<PendingPage> {
+  async *pending(parts: number): AsyncIterable<SourcedPage> {
     const next = `ORDER BY id LIMIT ${ROWS_PER_STEP}`;
     const lacking = pagePartsIn(parts).map(
       (part) => `SELECT id FROM (SELECT id FROM index_pending WHERE part = ${part} AND id > $1 ${next}) AS lacking`,
     );
-    const query = `SELECT id, fingerprint, source,
-        (SELECT sum(part) FROM index_pending WHERE part IN (${PAGE_PARTS}) AND id = page.id) AS lacks
-      FROM index_pages AS page WHERE id IN (${lacking.join(" UNION ")} ${next}) ORDER BY id`;
+    const query = `SELECT id, fingerprint, source FROM index_pages
+      WHERE id IN (${lacking.join(" UNION ")} ${next}) ORDER BY id`;
     for (let rows = await this.select(query, 0); rows.length > 0; rows = await this.select(query, rows.at(-1)!.id))
-      for (const row of rows) yield { ...toSourcedPage(row), lacks: row.lacks };
+      yield* rows.map(toSourcedPage);
+  }
+
+  /** Those of these pages that lack any of these parts. */
+  async pendingAmong(fingerprints: readonly number[], parts: number): Promise<PendingPage[]> {
+    const query = `SELECT fingerprint, source,
+        (SELECT sum(part) FROM index_pending WHERE part IN (${PAGE_PARTS}) AND id = page.id) AS lacks
+      FROM index_pages AS page WHERE fingerprint = ANY ($1) ORDER BY id`;
+    const rows = (await this.select(query, fingerprints)).filter(({ lacks }) => lacks & parts);
+    return rows.map((row) => ({ ...toSourcedPage(row), lacks: row.lacks }));
+  }
+
+  /** The ids of the pages whose inbound anchor text is out of date, so many at a time. */
+  async *unlabelled(size: number): AsyncIterable<number[]> {
+    for await (const rows of this.#batches("id FROM index_unlabelled WHERE", size)) yield idsOf(rows);
   }
 
   async texts(fingerprints: readonly number[]): Promise<Map<number, StoredText>> {
@@ -111,10 +133,9 @@ export abstract class IndexReader {
   }
 
   /** The nodes of the link graph, and the aliases that lead to them. */
-  async *nodes(): AsyncIterable<Pick<Standing, "fingerprint" | "alias">[]> {
+  nodes(): AsyncIterable<GraphNode[]> {
     const nodes = "id, fingerprint, alias FROM index_pages WHERE (ranked OR alias IS NOT NULL) AND";
-    for await (const rows of this.#batches(nodes, ROWS_PER_STEP))
-      yield rows.map(({ fingerprint, alias }) => ({ fingerprint, alias: alias ?? undefined }));
+    return this.#batches(nodes, ROWS_PER_STEP) as AsyncIterable<GraphNode[]>;
   }
 
   /** `selection` is a query from its columns up to a last condition. */

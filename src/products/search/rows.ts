@@ -128,6 +128,13 @@ export function pageRowOf({ fingerprint, url, fetchedAt, ranked, alias, duplicat
   };
 }
 
+/** Of two sources, as JSON. Pruning moves nearly every record, and reading them all again would take as long as a new index. */
+export function hasOnlyMoved(before: string, after: string): boolean {
+  const content = (source: string): string =>
+    JSON.stringify(JSON.parse(source), (name, value) => (name === "file" || name === "offset" ? undefined : value));
+  return content(before) === content(after);
+}
+
 /** The pages that lose or gain the links to a page whose alias changes. */
 export function aliasEnds(before: number | null, after: number | null): number[] {
   return before === after ? [] : [before, after].filter((end) => end !== null);

@@ -1,5 +1,6 @@
 // What an index is to its users, whichever database keeps it.
 
+import { OutageError } from "../../model/errors.js";
 import type { Usage } from "../../content/robots/usage.js";
 import type { DocumentType, Metadata, PageKind } from "../../model/document.js";
 import type { WarcPosition } from "../../model/records.js";
@@ -82,6 +83,15 @@ export interface Referrer {
   fingerprint: number;
   cursor: number;
 }
+
+/** A page of the link graph, or with `alias` a name for another. */
+export interface GraphNode {
+  id: number;
+  fingerprint: number;
+  alias: number | null;
+}
+
+export type Rank = [id: number, rank: number];
 
 export interface SourcedPage {
   fingerprint: number;
@@ -180,9 +190,46 @@ export interface Match {
   score: number;
 }
 
+export interface IndexProgress {
+  step: "listing" | "reading" | "linking" | "ranking" | "done";
+  /** Pages of this step. Both are 0 in the later steps. */
+  done: number;
+  total: number;
+}
+
+/** A piece of a step that any process can do. It only names what is to be done: the index says whether it still is. */
+export type Job = { progress: IndexProgress } & (
+  | { task: "survey"; hosts: string[] }
+  | { task: "read"; fingerprints: number[]; needs: number; kept: number }
+  | { task: "label"; ids: number[] }
+);
+
+/** What a job has found in the pages that it read. */
+export interface Outcome {
+  pages: number;
+  /** Those whose text was read, and those that could not be. */
+  read: number;
+  unreadable: number;
+  warnings: string[];
+  lost: [url: string, damage: string][];
+}
+
+export function emptyOutcome(): Outcome {
+  return { pages: 0, read: 0, unreadable: 0, warnings: [], lost: [] };
+}
+
+/** A job that the holder of the lock has dealt out to others. */
+export interface DealtJob {
+  job: Job;
+  /** It writes nothing once the job's step is over. */
+  index: IndexWriter;
+  /** Without an outcome, the job goes back to who dealt it. */
+  report(outcome: Outcome | undefined): Promise<void>;
+}
+
 export type { IndexReader };
 
-/** An index as its one writer sees it. Each change is one transaction, and leaves a note of the work that remains. */
+/** An index as its writer sees it. Each change is one transaction, and leaves a note of the work that remains. */
 export interface IndexWriter extends IndexReader {
   /** Removes what is now left out, marks the rest as unread, and moves the watermark. */
   takeIn(standings: readonly Standing[], watermark: number): Promise<void>;
@@ -194,16 +241,31 @@ export interface IndexWriter extends IndexReader {
   hostsToSurvey(share: number, limit: number): Promise<string[]>;
   /** The blocks of those of these pages whose text is up to date. */
   blocksOf(fingerprints: readonly number[]): Promise<Map<number, number[]>>;
-  /** Also marks as unread the pages that hold a block whose standing this changes. */
-  setBoilerplate(host: string, blocks: readonly number[]): Promise<void>;
-  put(extracts: readonly Extract[]): Promise<void>;
-  /** Brings the inbound anchor text of some pages up to date. Returns whether more remain. */
-  relabel(): Promise<boolean>;
+  /** By host. Also marks as unread the pages that hold a block whose standing this changes. */
+  setBoilerplate(hosts: ReadonlyMap<string, number[]>): Promise<void>;
+  /** Returns those that it has stored. It leaves out what another process has done meanwhile. */
+  put<Each extends Extract>(extracts: readonly Each[]): Promise<readonly Each[]>;
+  /** Adds up some of the changes to anchor texts, which comes before `unlabelled`. Returns whether there were any. */
+  countAnchors(): Promise<boolean>;
+  /** Brings the inbound anchor text of these pages up to date. */
+  relabel(ids: readonly number[]): Promise<void>;
   /** Replaces all ranks. */
-  setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void>;
+  setRanks(ranks: Iterable<Rank>): Promise<void>;
+  /**
+   * Where other processes can help: deals out the jobs of one step, gives those that are left to this process, and
+   * ends when all others are done. `hear` is called often, with what those have reported.
+   */
+  share?(jobs: AsyncIterable<Job>, hear: (outcomes: Outcome[]) => Promise<void>): AsyncIterable<Job>;
 }
 
-/** The right to write an index. One process at a time has it, and no longer than it lives. */
+/** A writer's step is over, or another process has taken the lock. */
+export class TurnOverError extends OutageError {
+  constructor() {
+    super("Another dragline has taken over the indexing. What was done is kept: give the command again.");
+  }
+}
+
+/** The right to write an index, and to deal out jobs. One process at a time has it, and no longer than it lives. */
 export interface IndexLock {
   /** The caller closes it, before the release. */
   writer(): Promise<IndexWriter>;
@@ -214,7 +276,7 @@ export interface IndexLock {
 
 /** Where a crawl's index is kept, and who may write it. */
 export abstract class IndexHome {
-  /** The path for what ranking cannot keep in memory. */
+  /** A folder for what ranking cannot keep in memory. */
   abstract readonly scratch: string;
   /** If so, what `tryLock` lets one write is a copy that ends with the process. */
   readonly isReadOnly: boolean = false;
@@ -226,6 +288,11 @@ export abstract class IndexHome {
   /** Turns damage into an error that says what to do. Other errors pass through. */
   abstract explain(error: unknown): unknown;
   abstract close(): Promise<void>;
+
+  /** Undefined if none is waiting. */
+  async takeJob(): Promise<DealtJob | undefined> {
+    return undefined;
+  }
 
   /** Ranks as they are. There are none without an index, and a damaged one does not get in the caller's way. */
   async ranksIfAny(fingerprints: readonly number[]): Promise<Map<number, number>> {

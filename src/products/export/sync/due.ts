@@ -86,7 +86,7 @@ async function noteSites(job: SyncJob, state: SyncState, index: IndexReader): Pr
     for (const { cursor: id, origin, theme, stamp: before } of sites) {
       const robots = hosts.find(({ name }) => name === hostOf(origin))?.robots[origin]?.text ?? "";
       const wishes = /content-(signal|usage)/i.test(robots) ? robots : "";
-      const stamp = fingerprintOf(`${(await index.boilerplate(theme)).toSorted()} ${wishes}`);
+      const stamp = fingerprintOf(`${(await index.boilerplate([theme]))[0]!.toSorted()} ${wishes}`);
       if (stamp === before) continue;
       state.run("UPDATE sites SET stamp = ? WHERE id = ?", stamp, id);
       state.run("UPDATE pages SET due = 1 WHERE site = ? AND NOT due", id);

@@ -3,8 +3,8 @@ import type { Row, Session } from "../../../store/postgres/database.js";
 import { type Expression, formsOf, type Term, termsIn } from "../expression.js";
 import type { Found, FullText, RankedPage, Scored, Table } from "../matcher.js";
 import { Conditions, isUnordered, phrasesIn } from "./conditions.js";
-import { preferIndexes } from "./schema.js";
 import type { Stemmer } from "./text-rows.js";
+import { stretchesUpTo } from "./text-rows.js";
 
 /** BM25's constants, and the least weight of a word, as SQLite has them. */
 const K1 = 1.2;
@@ -15,27 +15,35 @@ const MAX_COUNTED = 10_000;
 /** Of the pages that have a phrase's words, so many are read to tell how many have the phrase. */
 const MAX_CHECKED = 1000;
 
-export function numbers(values: readonly number[]): string {
+function numbers(values: readonly number[]): string {
   return `'{${values.join()}}'`;
 }
 
+/** A full-text table as it is now. */
+interface Extent {
+  pages: number;
+  length: number;
+  lastId: number;
+}
+
 /**
- * The first rows that meet a condition, as `ctid` and `id`. They come in the table's own order, so the place of
- * the last tells how much of the table it took to find them.
+ * The ids of the first rows that meet a condition. The table's own order depends on which process wrote first, so they
+ * are sorted, one stretch at a time: a common word then costs no more in a large index than in a small one.
  */
-function first(table: Table, condition: string, limit: number): string {
-  return `(SELECT ctid, id FROM index_${table} WHERE ${condition} LIMIT ${limit}) AS first`;
+function first(table: Table, { lastId }: Extent, condition: string, limit: number): string {
+  return `(SELECT id FROM unnest(ARRAY[${stretchesUpTo(lastId).map(pg.escapeLiteral)}]::tsquery[]) AS stretch,
+    LATERAL (SELECT id FROM index_${table} WHERE words @@ stretch AND ${condition} ORDER BY id + 0) AS own
+    LIMIT ${limit}) AS first`;
 }
 
-function reached(table: Table): string {
-  const blocks = `pg_relation_size('index_${table}') / current_setting('block_size')::integer`;
-  return `(max((ctid::text::point)[0]) + 1) / greatest(${blocks}, 1)`;
-}
-
-/** Finds rows by their tsvector, and scores them here: PostgreSQL's own ranking ignores how rare a word is. */
+/**
+ * Finds rows by their tsvector, and scores them here: PostgreSQL's own ranking ignores how rare a word is. The statements
+ * differ with every query, so they carry escaped values and are not prepared.
+ */
 export class PostgresFullText implements FullText {
   readonly #session: Session;
   readonly #stemmer: Stemmer;
+  readonly #extents: Partial<Record<Table, Extent>> = {};
 
   constructor(session: Session, stemmer: Stemmer) {
     this.#session = session;
@@ -43,17 +51,14 @@ export class PostgresFullText implements FullText {
   }
 
   async find(table: Table, expressions: readonly Expression[], limit: number): Promise<Found[]> {
-    const conditions = await this.#conditions(expressions);
+    const [conditions, extent] = [await this.#conditions(expressions), await this.#extent(table)];
     const lookUps = expressions.map(
-      (expression) => `(SELECT json_build_array(coalesce(json_agg(id ORDER BY id), '[]'), ${reached(table)})
-        FROM ${first(table, conditions.matches(expression), limit)})`,
+      (expression) => `ARRAY(SELECT id FROM ${first(table, extent, conditions.matches(expression), limit)})`,
     );
-    const [totals] = await this.#rows(
-      `SELECT pages, json_build_array(${lookUps.join()}) AS found FROM index_totals WHERE name = '${table}'`,
-    );
-    return (totals!.found as [number[], number | null][]).map(([ids, part]) => ({
+    const [row] = await this.#session.rows(`SELECT json_build_array(${lookUps.join()}) AS found`);
+    return (row!.found as number[][]).map((ids) => ({
       ids,
-      share: ids.length / Math.max(1, totals!.pages * (part ?? 1)),
+      share: ids.length / Math.max(1, (extent.pages * (ids.at(-1) ?? 0)) / extent.lastId),
     }));
   }
 
@@ -89,28 +94,28 @@ export class PostgresFullText implements FullText {
   }
 
   async topRanked(limit: number): Promise<number[]> {
-    const rows = await this.#rows(`SELECT id FROM index_ranks ORDER BY rank DESC, id DESC LIMIT ${limit}`);
+    const rows = await this.#session.rows(`SELECT id FROM index_ranks ORDER BY rank DESC, id DESC LIMIT ${limit}`);
     return rows.map(({ id }) => id);
   }
 
   async pages(ids: readonly number[]): Promise<RankedPage[]> {
-    const rows = await this.#rows(`SELECT id, fingerprint, rank FROM index_pages LEFT JOIN index_ranks USING (id)
+    const rows =
+      await this.#session.rows(`SELECT id, fingerprint, rank FROM index_pages LEFT JOIN index_ranks USING (id)
       WHERE id = ANY (${numbers(ids)}) ORDER BY id`);
     return rows.map(({ id, fingerprint, rank }) => [id, fingerprint, rank]);
   }
 
   async #rarity(table: Table, terms: Term[], sql: Conditions): Promise<{ idfs: number[]; meanLength: number }> {
+    const extent = await this.#extent(table);
     const holders = terms.map((term) => {
-      const withWords = `(SELECT count(*) / CASE WHEN count(*) < ${MAX_COUNTED} THEN 1 ELSE ${reached(table)} END
-        FROM ${first(table, sql.mayMatch(term), MAX_COUNTED)})`;
+      const withWords = `(SELECT count(*) * CASE WHEN count(*) < ${MAX_COUNTED} THEN 1 ELSE ${extent.lastId}.0 / max(id) END
+        FROM ${first(table, extent, sql.mayMatch(term), MAX_COUNTED)})`;
       if (isUnordered(term)) return withWords;
-      return `${withWords} * (SELECT coalesce(avg(${sql.matches(term)}::integer), 0)
-        FROM (SELECT words, stems FROM index_${table} WHERE ${sql.mayMatch(term)} LIMIT ${MAX_CHECKED}) AS sample)`;
+      return `${withWords} * (SELECT coalesce(avg(${sql.matches(term)}::integer), 0) FROM index_${table}
+        WHERE id = ANY (ARRAY(SELECT id FROM ${first(table, extent, sql.mayMatch(term), MAX_CHECKED)})))`;
     });
-    const [totals] = await this.#rows(
-      `SELECT pages, length, ARRAY[${holders.join()}]::float8[] AS holders FROM index_totals WHERE name = '${table}'`,
-    );
-    const { pages, length } = totals!;
+    const [totals] = await this.#session.rows(`SELECT ARRAY[${holders.join()}]::float8[] AS holders`);
+    const { pages, length } = extent;
     const idfOf = (count: number): number => Math.log((Math.max(0, pages - count) + 0.5) / (count + 0.5));
     return {
       idfs: totals!.holders.map((count: number) => Math.max(MIN_IDF, idfOf(count))),
@@ -120,7 +125,7 @@ export class PostgresFullText implements FullText {
 
   /** The `CASE` hides the condition from the GIN index, which would list every page with a common word. */
   #among(table: Table, columns: string, condition: string, ids: readonly number[]): Promise<Row[]> {
-    return this.#rows(`SELECT ${columns} FROM index_${table}
+    return this.#session.rows(`SELECT ${columns} FROM index_${table}
       WHERE id = ANY (${numbers(ids)}) AND CASE WHEN ${condition} THEN true END`);
   }
 
@@ -129,8 +134,10 @@ export class PostgresFullText implements FullText {
     return new Conditions(await this.#stemmer.learn(phrases.map(({ tokens }) => tokens)));
   }
 
-  /** These statements differ with every query, so they carry escaped values and are not prepared. */
-  #rows(query: string): Promise<Row[]> {
-    return this.#session.rows(preferIndexes("LOCAL") + query);
+  async #extent(table: Table): Promise<Extent> {
+    const query = `SELECT pages, length, (SELECT coalesce(max(id), 1) FROM index_${table}) AS "lastId"
+      FROM index_totals WHERE name = '${table}'`;
+    this.#extents[table] ??= (await this.#session.rows(query))[0] as Extent;
+    return this.#extents[table];
   }
 }

@@ -4,8 +4,8 @@ import type { Query } from "../query.js";
 import { IndexReader } from "../reader.js";
 import { type AnchorCount, HOLDERS_PER_SHINGLE } from "../rows.js";
 import type { Match, Referrer } from "../search-index.js";
-import { numbers, PostgresFullText } from "./full-text.js";
-import { preferIndexes } from "./schema.js";
+import { PostgresFullText } from "./full-text.js";
+import { PAGES_PER_SHINGLE_RUN, shingleKey } from "./schema.js";
 import { Stemmer } from "./text-rows.js";
 
 const SELECT_ANCHORS = `
@@ -17,13 +17,14 @@ const SELECT_ANCHORS = `
 
 export class PostgresIndexReader extends IndexReader {
   protected readonly about = "about";
+  protected readonly furniture = "to_json(furniture)::text";
   protected readonly session: Session;
   protected readonly stemmer: Stemmer;
 
-  constructor(session: Session) {
+  constructor(session: Session, stemmer: Stemmer) {
     super();
     this.session = session;
-    this.stemmer = new Stemmer(session);
+    this.stemmer = stemmer;
   }
 
   async countDocuments(): Promise<number> {
@@ -35,12 +36,14 @@ export class PostgresIndexReader extends IndexReader {
   }
 
   async holders(shingles: readonly number[], limit: number): Promise<number[]> {
-    const rows = await this.session.rows(`${preferIndexes("LOCAL")}
-      SELECT fingerprint FROM (
-        SELECT id, count(*) FROM unnest(${numbers(shingles)}::integer[]) AS shingle,
-          LATERAL (SELECT id FROM index_shingles WHERE hashes @> ARRAY[shingle] LIMIT ${HOLDERS_PER_SHINGLE}) AS holder
-        GROUP BY id ORDER BY 2 DESC, id LIMIT ${limit}
-      ) AS best JOIN index_pages USING (id) ORDER BY count DESC, id`);
+    const query = `SELECT fingerprint FROM (
+        SELECT id, count(*) FROM unnest($1::bigint[]) AS shingle, LATERAL (
+          SELECT id FROM generate_series(0, (SELECT max(id) FROM index_shingles) / ${PAGES_PER_SHINGLE_RUN}) AS run,
+            LATERAL (SELECT id FROM index_shingles WHERE hashes @> ARRAY[(run << 32) + shingle] ORDER BY id + 0) AS own
+          LIMIT ${HOLDERS_PER_SHINGLE}
+        ) AS holder GROUP BY id ORDER BY 2 DESC, id LIMIT $2
+      ) AS best JOIN index_pages USING (id) ORDER BY count DESC, id`;
+    const rows = await this.select(query, shingles.map((hash) => shingleKey(0, hash)), limit);
     return rows.map(({ fingerprint }) => fingerprint);
   }
 
@@ -50,11 +53,6 @@ export class PostgresIndexReader extends IndexReader {
       SELECT id FROM index_links WHERE targets @> ARRAY[$1::bigint] AND id + 0 > $2 ORDER BY id + 0 LIMIT $3
     )) ORDER BY id`;
     return (await this.session.rows(query, fingerprint, after, limit)) as Referrer[];
-  }
-
-  async boilerplate(host: string): Promise<number[]> {
-    const [row] = await this.select("SELECT to_json(furniture) AS blocks FROM index_hosts WHERE name = $1", host);
-    return row?.blocks ?? [];
   }
 
   /** The connections are not its own. */

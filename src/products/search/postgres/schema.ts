@@ -94,16 +94,50 @@ export const INDEX_MIGRATIONS: readonly string[] = [
   UPDATE index_totals SET pages = 0, length = 0;
   ALTER TABLE index_documents ALTER anchors DROP NOT NULL, ADD markdown bytea;
   ALTER TABLE index_documents ALTER markdown SET STORAGE EXTERNAL;
+  -- See shingleKey.
+  ALTER TABLE index_shingles ALTER hashes TYPE bigint[], ALTER hashes SET STORAGE EXTERNAL;
+  -- The default compression would take most of the time. Not every server has another.
+  DO $$ BEGIN
+    EXECUTE 'ALTER TABLE index_contents ALTER words SET COMPRESSION lz4, ALTER stems SET COMPRESSION lz4';
+    EXECUTE 'ALTER TABLE index_labels ALTER words SET COMPRESSION lz4, ALTER stems SET COMPRESSION lz4';
+  EXCEPTION WHEN feature_not_supported OR syntax_error THEN END $$;
+
+  -- Each transaction's changes to index_anchors wait here, so that writers share no row and that table is written in
+  -- order. A target without a text only needs a new label.
+  CREATE TABLE index_anchor_changes (
+    id bigint GENERATED ALWAYS AS IDENTITY PRIMARY KEY,
+    targets bigint[] NOT NULL,
+    texts bytea[] NOT NULL,
+    changes integer[] NOT NULL
+  );
+  ALTER TABLE index_anchor_changes ALTER targets SET STORAGE EXTERNAL, ALTER texts SET STORAGE EXTERNAL;
+
+  -- Who may write: the holder of the lock, and the helpers of its present step. See PostgresIndexWriter.
+  CREATE TABLE index_turns (turn text PRIMARY KEY);
+  -- What helpers have done, until the holder has heard it. Without an outcome they give the job back.
+  CREATE TABLE index_reports (turn text NOT NULL, job integer NOT NULL, outcome text);
   `,
 ];
 
 /**
  * Every statement here is written for an index. The planner would choose by statistics, which know nothing of
- * rare words, and lag far behind tables that are being filled.
+ * rare words, and lag far behind tables that are being filled. A plan that it kept would lag further.
  */
-export function preferIndexes(scope: "LOCAL" | "SESSION"): string {
-  const settings = ["enable_seqscan = off", "enable_hashjoin = off", "enable_mergejoin = off"];
-  return [...settings, "max_parallel_workers_per_gather = 0", "work_mem = '32MB'"]
-    .map((setting) => `SET ${scope} ${setting};`)
-    .join(" ");
+export const INDEX_TUNING = [
+  "enable_seqscan=off",
+  "enable_hashjoin=off",
+  "enable_mergejoin=off",
+  "max_parallel_workers_per_gather=0",
+  "work_mem=32MB",
+  "plan_cache_mode=force_custom_plan",
+];
+
+export const PAGES_PER_SHINGLE_RUN = 32_768;
+
+/**
+ * Hashes are random, so in one large GIN index each would rewrite a page of its own, on the disk. With the run of pages
+ * in front, all that is being written stays in memory. The price is one lookup for each run.
+ */
+export function shingleKey(id: number, hash: number): number {
+  return Math.floor(id / PAGES_PER_SHINGLE_RUN) * 2 ** 32 + (hash >>> 0);
 }

@@ -19,7 +19,8 @@ interface Field {
 }
 
 /** A row of a full-text table. */
-interface Vector {
+export interface Vector {
+  id: number;
   length: number;
   words: string;
   stems: string;
@@ -40,10 +41,17 @@ export function lexeme(stem: string): string {
   return `'${stem}'`;
 }
 
+const FIRST_STRETCH = 4096;
+
+/** The ids are cut into stretches, each as long as all before it. A row has the lexeme of its own among its words. */
+export function stretchesUpTo(id: number): string[] {
+  return Array.from({ length: 33 - Math.clz32(id / FIRST_STRETCH) }, (_, at) => `@${at}`);
+}
+
 /** If there are too many different words, those that come last are left out. */
-function vectorOf(fields: readonly Field[], facets: readonly string[], stem: Stem): Vector {
-  const counts = new Map(facets.map((facet) => [facet, 1]));
-  const vector = { length: facets.length, words: "", stems: "" };
+function vectorOf({ id, facets }: TextRow, fields: readonly Field[], stem: Stem): Vector {
+  const counts = new Map([stretchesUpTo(id).at(-1)!, ...facets].map((facet) => [facet, 1]));
+  const vector = { id, length: facets.length, words: "", stems: "" };
   for (const { tokens, weight } of fields) {
     const stems = tokens.map(stem);
     for (const each of stems) counts.set(each, (counts.get(each) ?? 0) + weight);
@@ -60,13 +68,6 @@ function vectorOf(fields: readonly Field[], facets: readonly string[], stem: Ste
   return vector;
 }
 
-/** Runs an INSERT or a DELETE, and keeps the table's totals in step. */
-function counting(table: Table, sign: "+" | "-", statement: string): string {
-  return `WITH changed AS (${statement} RETURNING length)
-    UPDATE index_totals SET pages = pages ${sign} (SELECT count(*) FROM changed),
-      length = length ${sign} (SELECT coalesce(sum(length), 0) FROM changed) WHERE name = '${table}'`;
-}
-
 function* inParts(rows: readonly TextRow[]): Iterable<TextRow[]> {
   for (let start = 0, end = 0; start < rows.length; start = end) {
     for (let length = 0; end < rows.length && length < LENGTH_AT_ONCE; end++) {
@@ -76,17 +77,50 @@ function* inParts(rows: readonly TextRow[]): Iterable<TextRow[]> {
   }
 }
 
-export async function removeTextRows(session: Session, table: Table, ids: readonly number[]): Promise<void> {
-  await session.rows(counting(table, "-", `DELETE FROM index_${table} WHERE id = ANY ($1)`), ids);
-}
-
-export async function addTextRows(session: Session, stemmer: Stemmer, table: Table, rows: TextRow[]): Promise<void> {
-  const insert = `INSERT INTO index_${table} SELECT * FROM json_populate_recordset(NULL::index_${table}, $1)`;
+/** In parts, each for one statement. */
+export async function vectorsOf(rows: readonly TextRow[], stemmer: Stemmer): Promise<Vector[][]> {
+  const vectors: Vector[][] = [];
   for (const part of inParts(rows)) {
     const fields = part.map((row) => row.fields.map(([text, weight]) => ({ tokens: tokensOf(text), weight })));
     const stem = await stemmer.learn(fields.flat().map(({ tokens }) => tokens));
-    const vectors = part.map(({ id, facets }, at) => ({ id, ...vectorOf(fields[at]!, facets, stem) }));
-    await session.rows(counting(table, "+", insert), JSON.stringify(vectors));
+    vectors.push(part.map((row, at) => vectorOf(row, fields[at]!, stem)));
+  }
+  return vectors;
+}
+
+/** One transaction's changes to the full-text tables. */
+export class TextChanges {
+  readonly #session: Session;
+  readonly #totals: Record<Table, [pages: number, length: number]> = { contents: [0, 0], labels: [0, 0] };
+
+  constructor(session: Session) {
+    this.#session = session;
+  }
+
+  async remove(table: Table, ids: readonly number[]): Promise<void> {
+    this.#count(table, await this.#session.rows(`DELETE FROM index_${table} WHERE id = ANY ($1) RETURNING length`, ids), -1);
+  }
+
+  /** Adds those of the vectors that have these ids. */
+  async add(table: Table, vectors: Vector[][], ids: ReadonlySet<number>): Promise<void> {
+    const insert = `INSERT INTO index_${table} SELECT * FROM json_populate_recordset(NULL::index_${table}, $1)`;
+    for (const part of vectors) {
+      const wanted = part.filter(({ id }) => ids.has(id));
+      await this.#session.rows(insert, JSON.stringify(wanted));
+      this.#count(table, wanted, 1);
+    }
+  }
+
+  /** All writers change the same rows here, and hold them until their commit. So this comes last. */
+  async saveTotals(): Promise<void> {
+    const update = "UPDATE index_totals SET pages = pages + $2, length = length + $3 WHERE name = $1";
+    for (const [table, [pages, length]] of Object.entries(this.#totals))
+      if (pages !== 0 || length !== 0) await this.#session.rows(update, table, pages, length);
+  }
+
+  #count(table: Table, rows: readonly Partial<Vector>[], sign: 1 | -1): void {
+    this.#totals[table][0] += sign * rows.length;
+    for (const { length } of rows) this.#totals[table][1] += sign * length!;
   }
 }
 

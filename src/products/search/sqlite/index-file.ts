@@ -22,7 +22,7 @@ export class IndexFile extends IndexHome {
     this.#stored = join(folder, "index.db");
     this.isReadOnly = !isWritable(this.#stored);
     this.#workplace = this.isReadOnly ? join(privateFolder(), `${fingerprintOf(folder)}`) : folder;
-    this.scratch = join(this.#workplace, "index.edges");
+    this.scratch = join(this.#workplace, "index.ranking");
   }
 
   get path(): string {

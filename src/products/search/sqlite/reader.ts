@@ -21,6 +21,7 @@ export class SqliteIndexReader extends IndexReader {
   /** The patch leaves out what is null. */
   protected readonly about =
     "json_patch('{}', json_object('title', title, 'language', language, 'kind', kind, 'usage', json(usage), 'error', error))";
+  protected readonly furniture = "furniture";
   protected readonly database: Database;
   protected readonly sql: (text: string) => Statement;
   readonly #matching = new Semaphore(1);
@@ -66,10 +67,6 @@ export class SqliteIndexReader extends IndexReader {
     const query = `SELECT fingerprint, id AS cursor FROM pages
       WHERE id IN (SELECT rowid FROM links WHERE links MATCH ? AND rowid > ? ORDER BY rowid LIMIT ?) ORDER BY id`;
     return this.sql(query).all(`"${fingerprint}"`, BigInt(after), limit) as Referrer[];
-  }
-
-  async boilerplate(host: string): Promise<number[]> {
-    return JSON.parse(this.rows("SELECT furniture FROM hosts WHERE name = ?", host)[0]?.furniture ?? "[]");
   }
 
   /** Writes the index as it is now to a new file. */

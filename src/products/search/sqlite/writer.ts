@@ -4,6 +4,7 @@ import {
   AnchorChanges,
   aliasEnds,
   facetTokens,
+  hasOnlyMoved,
   labelTexts,
   pageRowOf,
   partsOf,
@@ -11,6 +12,7 @@ import {
   roundRank,
   TEXTS_PER_LABEL,
 } from "../rows.js";
+import type { Rank } from "../search-index.js";
 import { type Extract, type IndexWriter, type LinkingPage, PAGE_PARTS, Part, type Standing } from "../search-index.js";
 import { searchable } from "../words.js";
 import { shingleToken } from "./full-text.js";
@@ -39,13 +41,6 @@ const MARK_UNLABELLED = `
 
 function blocksIn({ blocks }: Row): Uint32Array {
   return new Uint32Array(new Uint8Array(blocks).buffer);
-}
-
-/** Pruning moves nearly every record, and reading them all again would take as long as a new index. */
-function hasOnlyMoved(before: string, after: string): boolean {
-  const content = (source: string): string =>
-    JSON.stringify(JSON.parse(source), (name, value) => (name === "file" || name === "offset" ? undefined : value));
-  return content(before) === content(after);
 }
 
 /** Whoever opens it must hold the index's lock. */
@@ -92,18 +87,21 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     return new Map((await this.select(query, fingerprints)).map((row) => [row.fingerprint, [...blocksIn(row)]]));
   }
 
-  async setBoilerplate(host: string, blocks: readonly number[]): Promise<void> {
-    const changed = new Set(await this.boilerplate(host));
-    for (const block of blocks) if (!changed.delete(block)) changed.add(block);
+  async setBoilerplate(hosts: ReadonlyMap<string, number[]>): Promise<void> {
+    const before = await this.boilerplate([...hosts.keys()]);
     this.#write(() => {
-      if (changed.size > 0) this.#rereadHolders(host, changed);
-      const query = `UPDATE hosts SET furniture = ?, revised = 0,
-        surveyed = (SELECT count(*) FROM pages WHERE html_host = name) WHERE name = ?`;
-      this.sql(query).run(JSON.stringify(blocks), host);
+      for (const [at, [host, blocks]] of [...hosts].entries()) {
+        const changed = new Set(before[at]);
+        for (const block of blocks) if (!changed.delete(block)) changed.add(block);
+        if (changed.size > 0) this.#rereadHolders(host, changed);
+        const query = `UPDATE hosts SET furniture = ?, revised = 0,
+          surveyed = (SELECT count(*) FROM pages WHERE html_host = name) WHERE name = ?`;
+        this.sql(query).run(JSON.stringify(blocks), host);
+      }
     });
   }
 
-  async put(extracts: readonly Extract[]): Promise<void> {
+  async put<Each extends Extract>(extracts: readonly Each[]): Promise<readonly Each[]> {
     this.#write((anchors) => {
       const pages = extracts.map(({ fingerprint }) => this.#page(fingerprint)!);
       // FTS5 writes a segment whenever row ids go down, so the removals are not mixed with the additions.
@@ -111,18 +109,26 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
       for (const [at, extract] of extracts.entries()) this.#store(pages[at]!.id, extract, anchors);
       for (const [at, extract] of extracts.entries()) this.#addTokens(pages[at]!, extract);
     });
+    return extracts;
   }
 
-  async relabel(): Promise<boolean> {
-    if (this.#countAnchors()) return true;
+  async countAnchors(): Promise<boolean> {
+    const { first } = this.rows("SELECT min(rowid) AS first FROM anchor_changes")[0]!;
+    if (first === null) return false;
+    this.#write(() => {
+      for (const query of COUNT_ANCHORS) this.sql(query).run(first + ANCHOR_CHANGES_PER_STEP);
+    });
+    return true;
+  }
+
+  async relabel(ids: readonly number[]): Promise<void> {
     const query = `SELECT id, fingerprint, source, title, language, kind
-      FROM unlabelled CROSS JOIN pages USING (id) LEFT JOIN documents USING (id) ORDER BY id LIMIT ${ROWS_PER_STEP}`;
-    const rows = this.rows(query);
+      FROM pages JOIN documents USING (id) WHERE id = ANY ($1) ORDER BY id`;
+    const rows = await this.select(query, ids);
     const fingerprints = rows.map(({ fingerprint }) => fingerprint);
     const anchors = await this.anchorsTo(fingerprints, TEXTS_PER_LABEL);
     this.#write(() => {
       for (const { id, fingerprint, source, title, language, kind } of rows) {
-        if (title === null) continue;
         // The private character keeps a phrase from running on into the next text.
         const texts = labelTexts(anchors.get(fingerprint)!, language).map((text) => `${text} \ue000 `);
         const save = this.sql("REPLACE INTO labels (rowid, title, anchors, facets) VALUES (?, ?, ?, ?)");
@@ -133,17 +139,16 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
           facetTokens(source, { language, kind }).join(" "),
         );
       }
-      this.sql("DELETE FROM unlabelled WHERE id <= ?").run(rows.at(-1)?.id ?? 0);
+      this.sql("DELETE FROM unlabelled WHERE id IN (SELECT value FROM json_each(?))").run(JSON.stringify(ids));
     });
-    return rows.length === ROWS_PER_STEP;
   }
 
-  async setRanks(fingerprints: Float64Array, ranks: Float64Array): Promise<void> {
+  async setRanks(ranks: Iterable<Rank>): Promise<void> {
     this.#write(() => {
       this.sql("DELETE FROM ranks").run();
-      const save = this.sql("INSERT INTO ranks SELECT id, ? FROM pages WHERE fingerprint = ?");
-      for (const [at, fingerprint] of fingerprints.entries()) save.run(roundRank(ranks[at]!), fingerprint);
-      this.sql("UPDATE progress SET ranked = ?, revised_since_ranking = 0").run(ranks.length);
+      const save = this.sql("INSERT INTO ranks VALUES (?, ?)");
+      for (const [id, rank] of ranks) save.run(id, roundRank(rank));
+      this.sql("UPDATE progress SET ranked = (SELECT count(*) FROM ranks), revised_since_ranking = 0").run();
     });
   }
 
@@ -199,12 +204,13 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
   }
 
   #rereadHolders(host: string, changed: Set<number>): void {
-    const query = "SELECT id, blocks FROM pages JOIN documents USING (id) WHERE html_host = ?";
-    const holders: number[] = [];
-    for (const row of this.sql(query).iterate(host) as Iterable<Row>) {
-      if (blocksIn(row).some((block) => changed.has(block))) holders.push(row.id);
+    const query = `SELECT id, fingerprint, blocks FROM pages JOIN documents USING (id)
+      WHERE html_host = ? AND fingerprint > ? ORDER BY fingerprint LIMIT ${ROWS_PER_STEP}`;
+    const after = (fingerprint: number): Row[] => this.rows(query, host, fingerprint);
+    for (let rows = after(-1); rows.length > 0; rows = after(rows.at(-1)!.fingerprint)) {
+      for (const row of rows)
+        if (blocksIn(row).some((block) => changed.has(block))) this.#markPending(Part.Text, row.id);
     }
-    for (const id of holders) this.#markPending(Part.Text, id);
   }
 
   #removeDocument(id: number, anchors: AnchorChanges): void {
@@ -240,16 +246,6 @@ export class SqliteIndexWriter extends SqliteIndexReader implements IndexWriter 
     if (words) addWords.run(BigInt(id), words.title, words.headings, words.body, facetTokens(source, words).join(" "));
     const addShingles = this.sql("INSERT INTO shingles (rowid, hashes) VALUES (?, ?)");
     if (shingles) addShingles.run(BigInt(id), shingles.map(shingleToken).join(" "));
-  }
-
-  /** Returns whether any changes were waiting. */
-  #countAnchors(): boolean {
-    const { first } = this.rows("SELECT min(rowid) AS first FROM anchor_changes")[0]!;
-    if (first === null) return false;
-    this.#write(() => {
-      for (const query of COUNT_ANCHORS) this.sql(query).run(first + ANCHOR_CHANGES_PER_STEP);
-    });
-    return true;
   }
 
   #saveAnchors(anchors: AnchorChanges): void {
