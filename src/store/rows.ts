@@ -1,9 +1,20 @@
 import type { Reason, Root, State, Tally, UrlRecord, VisitRecord } from "../model/records.js";
 import type { PageRecord } from "../model/store.js";
+import { originOf } from "../url/key.js";
 
 /** A row as either database gives it. Its columns are those of the migrations, whose types the compiler cannot see. */
 // biome-ignore lint/suspicious/noExplicitAny: the one place where SQL meets the types
 export type Row = Record<string, any>;
+
+/** PostgreSQL's text holds neither NUL nor a lone surrogate, and both databases must give back the same. */
+function storable(text: string | undefined): string | undefined {
+  return text?.replaceAll("\0", "\ufffd").toWellFormed();
+}
+
+/** Neither database stores NaN, and JSON, on the way to PostgreSQL, has no infinity. */
+function finite(number: number): number {
+  return Math.max(-Number.MAX_VALUE, Math.min(number, Number.MAX_VALUE)) || 0;
+}
 
 /** The columns of `urls` that can change, in the order of `urlValues`. */
 export const URL_COLUMNS =
@@ -28,13 +39,13 @@ export function urlValues(record: UrlRecord): unknown[] {
     record.url === record.key ? null : record.url,
     record.state,
     record.reason,
-    record.rule,
+    storable(record.rule),
     record.flags,
     record.depth,
     record.via,
     record.inQueue ? 1 : 0,
     record.priorityClass,
-    record.score,
+    finite(record.score),
     record.evidence && packNumbers(record.evidence),
     record.duplicateOf,
     record.soft404 ? 1 : 0,
@@ -58,7 +69,8 @@ export function toUrlRecord(row: Row): UrlRecord {
   return {
     key: row.key,
     fingerprint: row.fingerprint,
-    origin: row.origin,
+    // PostgreSQL has only the start of a very long one.
+    origin: originOf(row.key),
     url: row.spelling ?? row.key,
     auxiliary: row.auxiliary === 1,
     state: row.state,
@@ -100,17 +112,17 @@ export function visitValues(visit: VisitRecord): unknown[] {
     visit.notModified ? 1 : 0,
     visit.status,
     visit.failure,
-    visit.mediaType,
+    storable(visit.mediaType),
     visit.charset,
     visit.type,
-    visit.title,
+    storable(visit.title),
     visit.location,
     visit.bytes,
     visit.digest && Buffer.from(visit.digest, "hex"),
-    visit.etag,
-    visit.lastModified,
+    storable(visit.etag),
+    storable(visit.lastModified),
     visit.directives,
-    visit.note,
+    storable(visit.note),
     visit.record?.file,
     visit.record?.offset,
     visit.record?.length,
@@ -126,7 +138,7 @@ export function visitValues(visit: VisitRecord): unknown[] {
     visit.rendered?.bytes,
     visit.rendered?.loaded,
     visit.rendered?.screenshot,
-    visit.terms,
+    storable(visit.terms),
     visit.sketch,
     visit.links,
   ];
@@ -219,3 +231,14 @@ export function toTally(rows: readonly Row[], { duplicates, bytes, trust }: Row)
 export function toRoot({ url, source, folder, weight }: Row): Root {
   return { url, source, folder: folder ?? undefined, weight: weight ?? undefined };
 }
+
+/** A step from format 1, which had no reader for office files and e-books. */
+export const TYPE_OFFICE_FILES = `
+  UPDATE visits SET type = CASE
+    WHEN media_type LIKE '%word%' OR media_type LIKE '%.text%' THEN 'word'
+    WHEN media_type LIKE '%sheet%' OR media_type LIKE '%excel%' THEN 'spreadsheet'
+    WHEN media_type LIKE '%epub%' THEN 'epub' ELSE 'presentation' END
+  WHERE media_type LIKE 'application/vnd.openxmlformats-officedocument.%ml.%' OR media_type IN ('application/msword',
+    'application/vnd.ms-excel', 'application/vnd.ms-powerpoint', 'application/epub+zip',
+    'application/vnd.oasis.opendocument.text', 'application/vnd.oasis.opendocument.spreadsheet',
+    'application/vnd.oasis.opendocument.presentation');`;

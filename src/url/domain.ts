@@ -1,5 +1,6 @@
 import { createRequire } from "node:module";
 import { isIP, isIPv6 } from "node:net";
+import { LIMITS } from "../model/limits.js";
 import { hostnameOf, hostOf } from "./key.js";
 
 let suffixList: typeof import("tldts") | undefined;
@@ -41,13 +42,17 @@ export function trustedTwins(origin: string): string[] {
 }
 
 const NAME = /^[\w-]+(?:\.[\w-]+)*$/;
-const LONGEST_NAME = 253;
+
+/** The URL parser takes a name of any length. */
+export function hasOverlongHost(origin: string): boolean {
+  return origin.length > LIMITS.hostLength && hostnameOf(origin).replace(/\.$/, "").length > LIMITS.hostLength;
+}
 
 /** A bare host as `URL.hostname` spells it, without a final dot: lower-case punycode, or an address. */
 export function canonicalHost(text: string): string | undefined {
-  if (text.length > 4 * LONGEST_NAME || /[\s/\\?#@]/.test(text)) return undefined;
+  if (text.length > 4 * LIMITS.hostLength || /[\s/\\?#@]/.test(text)) return undefined;
   const host = URL.parse(`http://${isIPv6(text) ? `[${text}]` : text}`)?.hostname.replace(/\.$/, "");
-  if (!host || host.length > LONGEST_NAME) return undefined;
+  if (!host || host.length > LIMITS.hostLength) return undefined;
   // The URL parser would make an address of a number such as "2024" or "1.5".
   if (/^[\d.]+$/.test(host)) return text.split(":", 1)[0] === host ? host : undefined;
   return host.startsWith("[") || NAME.test(host) ? host : undefined;

@@ -3,7 +3,7 @@ import { LinkFlag } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { actionSign } from "./actions.js";
-import { listedDomain } from "./domain.js";
+import { hasOverlongHost, listedDomain } from "./domain.js";
 import { Glob } from "./glob.js";
 import { hostnameOf, originOf, urlKey } from "./key.js";
 import type { Scope } from "./scope.js";
@@ -38,6 +38,10 @@ const NAMED = LinkFlag.Seed | LinkFlag.Example;
 export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "flags">>[] {
   const blocked = new Set(settings.blockHosts);
   return [
+    ({ origin }) =>
+      hasOverlongHost(origin)
+        ? skip("limit", `the host name is longer than ${LIMITS.hostLength} characters`)
+        : undefined,
     ({ origin }) => {
       const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
       return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;

@@ -38,6 +38,25 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
       expect([await store.find([]), await store.roots(), await collect(store.pages({}))]).toEqual([[], [], []]);
     });
 
+    test("takes any text, score and host name", async () => {
+      const [odd, stored] = ["a\0b\ud800c\\u0000", "a\ufffdb\ufffdc\\u0000"];
+      const name = words("host", 1500).replaceAll(" ", ".");
+      const far = entry(`http://${name}/`, { state: "skipped", reason: "limit", rule: odd });
+      const scored = [Infinity, NaN, -Infinity].map((score) => entry(`${A}/${score}`, { score, inQueue: true }));
+      const { store } = await begin({
+        added: [far, ...scored],
+        visits: [visitOf(far, { title: odd, note: odd })],
+        hosts: [{ name, pages: 0, lastRequestAt: 0, restUntil: 0, robots: {} }],
+        domains: [{ name, trust: 1, given: 0, givingPages: 0, pages: 0 }],
+      });
+      expect(await store.page(far.key)).toMatchObject({
+        record: { origin: far.origin, rule: stored },
+        visit: { title: stored, note: stored },
+      });
+      expect(keysOf((await store.queued([{ origin: A, limit: 3 }]))[0]!)).toEqual(keysOf(scored));
+      expect(await collect(store.pages({ host: odd }))).toEqual([]);
+    });
+
     test("gives a record back as it was, by key or fingerprint", async () => {
       const fields: Partial<CrawlUrl> = {
         ...{

@@ -17,6 +17,12 @@ const UNANIMOUS = LinkFlag.Unendorsed;
 /** A page's links, one for each target, in the order of their first appearance. */
 export class LinkSet {
   readonly #links = new Map<string, Link>();
+  #characters = 0;
+
+  /** It then takes no new targets. */
+  get isFull(): boolean {
+    return this.#characters >= LIMITS.linkCharacters;
+  }
 
   add(url: string | undefined, flags: number): Link | undefined {
     return url === undefined ? undefined : this.addTarget({ url, key: urlKey(url) }, flags);
@@ -28,7 +34,8 @@ export class LinkSet {
     const key = flags & LinkFlag.Sitemap ? sitemapKey(url) : pageKey;
     let link = this.#links.get(key);
     if (link) link.flags = ((link.flags | flags) & ~UNANIMOUS) | (link.flags & flags & UNANIMOUS);
-    else {
+    else if (!this.isFull) {
+      this.#characters += url.length;
       link = { url, key, flags, hints: undefined, cues: undefined };
       this.#links.set(key, link);
     }
@@ -65,7 +72,7 @@ export function addHtmlLinks(links: LinkSet, page: ScannedPage, url: string, cha
     const earlier = lastSeen[slot]! - 1;
     if (!anchors && earlier >= 0 && hrefs[earlier] === href && found[earlier] === flags) continue;
     lastSeen[slot] = index + 1;
-    const target = resolver.target(href);
+    const target = links.isFull ? undefined : resolver.target(href);
     const link = target && links.addTarget(target, flags);
     if (anchors) targets.push(link);
   }

@@ -105,6 +105,7 @@ export async function parse(job: ParseJob, setup: ParserSetup): Promise<ParsedPa
       throw error;
     }
   }
+  if (links.isFull) found.note ??= "only part was read: its links are too long in all";
   for (const [at, [module]] of job.readers.entries()) found.readings[module] = readings[at];
   const compressible = !response.headers.has("content-encoding") && !PACKED_TYPE.test(found.mediaType ?? "");
   const captured = capture(response, compressible);

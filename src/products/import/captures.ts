@@ -11,7 +11,8 @@ import type { StoreReader } from "../../model/store.js";
 import { BodyCollector, type BodySpace } from "../../net/bodies.js";
 import type { ResponseHead } from "../../net/transport.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
-import { pageUrl, serialise, targetOf, urlKey, withoutRoute } from "../../url/key.js";
+import { hasOverlongHost } from "../../url/domain.js";
+import { originOf, pageUrl, serialise, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { unlessLost } from "../../warc/damage.js";
 import { readResponse } from "../../warc/reader.js";
 import { SCREENSHOT_URN } from "../../warc/records.js";
@@ -122,7 +123,8 @@ export class Captures {
     if (!url)
       return type === "resource" && /^(metadata|urn):/.test(target?.protocol ?? "") ? undefined : this.#omit("not-web");
     const at = Date.parse(fields.get("warc-date") ?? "");
-    if (!(at > 0 && at < Date.now() + MAX_AHEAD_MS) || url.length > LIMITS.urlLength) return this.#omit("unreadable");
+    const isOverlong = url.length > LIMITS.urlLength || hasOverlongHost(originOf(url));
+    if (!(at > 0 && at < Date.now() + MAX_AHEAD_MS) || isOverlong) return this.#omit("unreadable");
     const refersTo = unbracketed(fields.get("warc-refers-to"));
     if (type === "conversion") return this.#addRendering(url, at, refersTo, { fields, block });
 

@@ -1,4 +1,8 @@
+import { TYPE_OFFICE_FILES } from "../rows.js";
 import { commitBatch, ROUTINES } from "./routines.js";
+
+/** A row of an index holds 2,704 bytes. An origin is cut to this, which no host that may be contacted reaches. */
+export const MAX_NAME = 1000;
 
 /**
  * The schema of a cluster crawl, as the steps from each format to the next. Times are milliseconds since 1970.
@@ -173,7 +177,21 @@ export const MIGRATIONS: readonly string[] = [
   -- Format 1 kept what a recrawl had chosen, and what a publisher had announced, in ranges of the priority.
   UPDATE urls SET priority_class = CASE WHEN priority >= 6e302 THEN 50 ELSE 30 END, priority = 0
   WHERE in_queue = 1 AND priority >= 1e301;
+  -- Format 1 queued hosts of any length that its index held, and the new one has a column more.
+  WITH skipped AS (
+    UPDATE urls SET in_queue = 0, state = 'skipped', reason = 'limit', rule = 'the host name is too long'
+    WHERE in_queue = 1 AND state = 'queued' AND length(origin) > ${MAX_NAME} RETURNING auxiliary
+  )
+  INSERT INTO tallies SELECT state, reason, sum(move) FROM skipped,
+    (VALUES ('queued', '', -1), ('skipped', 'limit', 1)) moves (state, reason, move) WHERE auxiliary = 0 GROUP BY 1, 2
+  ON CONFLICT (state, reason) DO UPDATE SET count = tallies.count + excluded.count;
   DROP INDEX urls_queue;
+  -- After a mere UPDATE, the old rows would still go into that index.
+  DO $$ BEGIN
+    IF EXISTS (SELECT FROM urls WHERE length(origin) > ${MAX_NAME}) THEN
+      ALTER TABLE urls ALTER origin TYPE text COLLATE "C" USING left(origin, ${MAX_NAME});
+    END IF;
+  END $$;
   CREATE INDEX urls_queue ON urls (shard, origin, priority_class DESC, priority DESC, id) WHERE in_queue = 1;
   UPDATE inbox SET letters = replace(letters, '"ways":', '"flags":');
 
@@ -191,15 +209,7 @@ export const MIGRATIONS: readonly string[] = [
 
   -- A list of a form's results was marked as if it said noindex.
   UPDATE visits SET directives = directives + 7 WHERE directives & 1 = 1 AND note LIKE 'a list of a form%';
-  -- Format 1 had no reader for office files and e-books.
-  UPDATE visits SET type = CASE
-    WHEN media_type LIKE '%word%' OR media_type LIKE '%.text%' THEN 'word'
-    WHEN media_type LIKE '%sheet%' OR media_type LIKE '%excel%' THEN 'spreadsheet'
-    WHEN media_type LIKE '%epub%' THEN 'epub' ELSE 'presentation' END
-  WHERE media_type LIKE 'application/vnd.openxmlformats-officedocument.%ml.%' OR media_type IN ('application/msword',
-    'application/vnd.ms-excel', 'application/vnd.ms-powerpoint', 'application/epub+zip',
-    'application/vnd.oasis.opendocument.text', 'application/vnd.oasis.opendocument.spreadsheet',
-    'application/vnd.oasis.opendocument.presentation');
+  ${TYPE_OFFICE_FILES}
   -- For counting the pages that exports leave out.
   CREATE INDEX visits_unlisted ON visits (id) WHERE directives & 9 <> 0;
   CREATE INDEX urls_soft_404 ON urls (id) WHERE soft_404 = 1;

@@ -1,4 +1,6 @@
+import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
+import { times } from "../../../test/support/pages.js";
 import { Postgres } from "../../../test/support/postgres.js";
 import { program } from "../../../test/support/programs.js";
 import { storeContract } from "../../../test/support/store-contract.js";
@@ -86,6 +88,39 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     expect.assertions(3);
     await store.commit({ run, visits: [{ ...visit, terms: "content-signal: search=no" }] });
     expect(await store.history(entry.key)).toMatchObject([visit, { terms: "content-signal: search=no" }]);
+  });
+
+  test("goes on from format 1 with the longest host name that its queue held", async () => {
+    const database = crawlDatabase(await server.database());
+    onTestFinished(() => database.close());
+    await database.migrate("crawl", MIGRATIONS.slice(0, 1));
+    const store = new PostgresStore(database);
+    const entry = queued(`http://${randomBytes(1330).toString("hex")}.test/`);
+    await store.commit({ run: 1, added: [entry, queued("http://a.test/")] });
+    const lengthen = "UPDATE urls SET origin = $1 WHERE fingerprint = $2";
+    await expect(database.rows(lengthen, `${entry.origin}s`, entry.fingerprint)).rejects.toThrow("index row size");
+    await database.rows(lengthen, entry.origin, entry.fingerprint);
+    await readServers(database);
+    expect(await store.tally()).toMatchObject({ states: { queued: 1, skipped: 1 }, reasons: { limit: 1 } });
+    expect(await store.find([entry.key])).toMatchObject([{ origin: entry.origin, reason: "limit", inQueue: false }]);
+  });
+
+  test("takes a batch that is too large for one statement, whole or not at all", async () => {
+    const { store, registry } = await begin();
+    const entries = times(4, (n) => queued(`http://site${n}.test/`));
+    const visits = entries.map(({ key, fingerprint }) => ({ key, fingerprint, fetchedAt: 1, bytes: 5, directives: 0 }));
+    const robots = { "http://a.test": { text: "\x01".repeat(500_000), fetchedAt: 1 } };
+    const hosts = times(20, (n) => ({ name: `site${n}.test`, pages: n, lastRequestAt: 0, restUntil: 0, robots }));
+    const mail = new Map([[5, times(3, (trust) => ({ kind: "trust" as const, domain: "a.test", trust }))]]);
+    const batch = { run: 1, added: entries, visits, hosts, mail, trust: 2 };
+    const worker = await join(registry);
+    await expect(store.commit({ ...batch, loadedBytes: 0.5 }, worker)).rejects.toThrow("bigint");
+    expect((await store.tally()).states.queued).toBe(0);
+    await store.commit(batch, worker);
+    expect(await store.tally()).toMatchObject({ states: { queued: 4 }, bytes: 20, trust: 2 });
+    expect(await store.hosts(["site0.test", "site19.test"])).toEqual([hosts[0], hosts[19]]);
+    await store.collect(async (messages) => void expect(messages).toEqual(mail.get(5)));
+    expect.assertions(5);
   });
 
   test("gives a shard to one worker at a time, and takes no commit from one that has lapsed", async () => {

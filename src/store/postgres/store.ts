@@ -5,6 +5,8 @@ import type { RunRecord, UrlRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
+import { sendBatch } from "./large-batches.js";
+import { MAX_NAME } from "./migrations.js";
 import { arrayOf, PostgresReader } from "./reader.js";
 
 interface InboxRow {
@@ -47,7 +49,13 @@ function changedRow(record: UrlRecord): Row {
 
 function addedRow(record: UrlRecord): Row {
   const { origin, auxiliary } = record;
-  return Object.assign(changedRow(record), { origin, shard: shardOf(origin), auxiliary: Number(auxiliary) });
+  const place = { origin: origin.slice(0, MAX_NAME), shard: shardOf(origin) };
+  return Object.assign(changedRow(record), place, { auxiliary: Number(auxiliary) });
+}
+
+/** No request goes to a host or a domain with a longer name, so there is nothing to keep of it. */
+function fitting<Named extends { name: string }>(records: readonly Named[] = []): Named[] {
+  return records.filter(({ name }) => name.length <= MAX_NAME);
 }
 
 function textsOf<Value>(entries: Iterable<readonly [string | number, Value]>, text: (value: Value) => string): Row {
@@ -58,8 +66,11 @@ function textsOf<Value>(entries: Iterable<readonly [string | number, Value]>, te
 function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
   const roots = new Map(batch.roots?.map((root) => [root.url, { ...root, fingerprint: fingerprintOf(root.url) }]));
   return {
-    hosts: textsOf(batch.hosts?.map((host) => [host.name, host] as const) ?? [], JSON.stringify),
-    domains: batch.domains?.map(({ givingPages, ...domain }) => ({ ...domain, giving_pages: givingPages })) ?? [],
+    hosts: textsOf(
+      fitting(batch.hosts).map((host) => [host.name, host] as const),
+      JSON.stringify,
+    ),
+    domains: fitting(batch.domains).map(({ givingPages, ...domain }) => ({ ...domain, giving_pages: givingPages })),
     trust: batch.trust ?? 0,
     loadedBytes: batch.loadedBytes ?? 0,
     roots: [...roots.values()],
@@ -79,6 +90,19 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
     ending: batch.ending,
     endedAt: Date.now(),
   };
+}
+
+/** Those of `commit_batch`, after the worker and the run. */
+function argumentsOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): unknown[] {
+  const { added = [], changed = [], visits = [], marks = new Map<number, number>() } = batch;
+  const sortedMarks = Float64Array.from(marks.keys()).sort();
+  return [
+    ...[json(added.map(addedRow)), json(changed.map(changedRow))],
+    json(visits.map((visit) => rowOf(VISIT_NAMES, visitValues(visit)))),
+    ...[arrayOf(visits.map(({ fingerprint }) => fingerprint)), visits.map(({ key }) => key)],
+    ...[arrayOf(sortedMarks), arrayOf(sortedMarks.map((mark) => marks.get(mark)!))],
+    json(restOf(batch, read)),
+  ];
 }
 
 /** The store of a cluster crawl. Whoever writes URLs must be the owner of their shards, and commit behind its fence. */
@@ -102,17 +126,14 @@ export class PostgresStore extends PostgresReader implements Store {
     const read = this.#read;
     this.#read = [];
     if (![read, ...Object.values(batch)].some(hasNews)) return;
-    const { added = [], changed = [], visits = [], marks = new Map<number, number>() } = batch;
-    const sortedMarks = Float64Array.from(marks.keys()).sort();
-    const [row] = await this.database.rows(
-      "SELECT commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS taken",
-      ...[worker, run, json(added.map(addedRow)), json(changed.map(changedRow))],
-      json(visits.map((visit) => rowOf(VISIT_NAMES, visitValues(visit)))),
-      ...[arrayOf(visits.map(({ fingerprint }) => fingerprint)), visits.map(({ key }) => key)],
-      ...[arrayOf(sortedMarks), arrayOf(sortedMarks.map((mark) => marks.get(mark)!))],
-      json(restOf(batch, read)),
-    );
-    if (!row!.taken) throw leaseLost();
+    const valuesOf = (part: typeof batch): unknown[] => [worker, run, ...argumentsOf(part, read)];
+    await sendBatch(this.database, batch, valuesOf, async (session, values) => {
+      const [row] = await session.rows(
+        "SELECT commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS taken",
+        ...values,
+      );
+      if (!row!.taken) throw leaseLost();
+    });
   }
 }
 

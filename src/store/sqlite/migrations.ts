@@ -1,3 +1,5 @@
+import { TYPE_OFFICE_FILES } from "../rows.js";
+
 /** The schema of crawl.db, as the steps from each format to the next. Times are milliseconds since 1970. */
 export const MIGRATIONS: readonly string[] = [
   `
@@ -177,15 +179,7 @@ export const MIGRATIONS: readonly string[] = [
 
   -- A list of a form's results was marked as if it said noindex.
   UPDATE visits SET directives = directives + 7 WHERE directives & 1 = 1 AND note LIKE 'a list of a form%';
-  -- Format 1 had no reader for office files and e-books.
-  UPDATE visits SET type = CASE
-    WHEN media_type LIKE '%word%' OR media_type LIKE '%.text%' THEN 'word'
-    WHEN media_type LIKE '%sheet%' OR media_type LIKE '%excel%' THEN 'spreadsheet'
-    WHEN media_type LIKE '%epub%' THEN 'epub' ELSE 'presentation' END
-  WHERE media_type LIKE 'application/vnd.openxmlformats-officedocument.%ml.%' OR media_type IN ('application/msword',
-    'application/vnd.ms-excel', 'application/vnd.ms-powerpoint', 'application/epub+zip',
-    'application/vnd.oasis.opendocument.text', 'application/vnd.oasis.opendocument.spreadsheet',
-    'application/vnd.oasis.opendocument.presentation');
+  ${TYPE_OFFICE_FILES}
   -- For counting the pages that exports leave out.
   CREATE INDEX visits_unlisted ON visits (id) WHERE directives & 9 <> 0;
   CREATE INDEX urls_soft_404 ON urls (id) WHERE soft_404 = 1;
