@@ -38,10 +38,12 @@ const NAMED = LinkFlag.Seed | LinkFlag.Example;
 export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "flags">>[] {
   const blocked = new Set(settings.blockHosts);
   return [
-    ({ origin }) =>
-      hasOverlongHost(origin)
-        ? skip("limit", `the host name is longer than ${LIMITS.hostLength} characters`)
-        : undefined,
+    ({ origin }) => {
+      if (!hasOverlongHost(origin)) return undefined;
+      // Outside the scope it is no sign that a limit has cut the crawl short.
+      if (!scope.touches(origin)) return outOfScope(scope);
+      return skip("limit", `the host name is longer than ${LIMITS.hostLength} characters`);
+    },
     ({ origin }) => {
       const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
       return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;

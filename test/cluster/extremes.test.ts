@@ -159,6 +159,14 @@ describe.skipIf(!hasServers)("extreme values", { timeout: 240_000 }, () => {
     expect(await contentOf(into.site)).toEqual(await contentOf(intoFolder));
   });
 
+  test("a link to an overlong host name outside the scope is only that", async () => {
+    const far = `http://${hostOf(1, 3000)}/`;
+    const { options } = madeUpWeb(({ pathname }) => (pathname === "/" ? story(1, far) : undefined));
+    const { site, founding } = await emptyCluster(started);
+    await site.crawl("http://site.test/", { ...options, ...founding });
+    expect(await fatesOf(site)).toEqual({ "http://site.test/": "fetched", [far]: "scope" });
+  });
+
   test("a host that asks for an endless pause is parked", async () => {
     const pauses = ["1e999", "9".repeat(400), "9223372036854775808", "Fri, 31 Dec 275759 23:59:59 GMT"];
     const { options } = madeUpWeb(({ hostname, pathname }) => {

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { open } from "../../src/index.js";
@@ -164,6 +164,12 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
       issue("server", " -CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1");
       issue("certified", " -CA ca.crt -CAkey ca.key");
       openssl("pkey -in certified.key -aes128 -passout pass:word -out locked.key");
+      writeFileSync(file("ca.cnf"), "[ca]\ndefault_ca = own\n[own]\ndatabase = revoked\ndefault_md = sha256\n");
+      writeFileSync(file("revoked"), "");
+      const authority = "ca -config ca.cnf -cert ca.crt -keyfile ca.key";
+      openssl(`${authority} -gencrl -crldays 1 -out empty.crl`);
+      openssl(`${authority} -revoke server.crt`);
+      openssl(`${authority} -gencrl -crldays 1 -out server.crl`);
       if (process.getuid?.() === 0) execFileSync("chown", ["postgres", file("server.key")]);
       chmodSync(file("server.key"), 0o600);
 
@@ -192,6 +198,10 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
       expect(await outcomes("postgres", ca)).toBe("plain plain tls tls tls tls");
       expect(await outcomes("postgres", ca, "localhost")).toBe("plain plain tls tls tls refused");
       expect(await outcomes("postgres", stranger)).toBe("plain plain plain refused refused refused");
+      expect(await outcomes("postgres", `${ca}&sslcrl=${file("empty.crl")}`)).toBe("plain plain tls tls tls tls");
+      expect(await outcomes("postgres", `${ca}&sslcrl=${file("server.crl")}`)).toBe(
+        "plain plain plain refused refused refused",
+      );
       expect(await outcomes("secure", ca)).toBe("refused tls tls tls tls tls");
       expect(await outcomes("clear", ca)).toBe("plain plain plain refused refused refused");
       expect(await outcomes("postgres", `host=${file("")}`)).toBe("plain plain plain plain plain plain");
