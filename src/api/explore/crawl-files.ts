@@ -10,7 +10,8 @@ import { tryLock } from "../../store/sqlite/lock.js";
 const OWN_FILES = {
   warc: /^(dragline-\d+\.warc\.gz|uncommitted\.json|rewriting\.tmp)$/,
   "set-aside": /^(dragline-\d+\.warc\.gz|crawl\.db|rewriting\.tmp)/,
-  ".": /^((crawl|index)\.db(-wal|-shm)?|index\.edges)$/,
+  "index.ranking": /^\d+$/,
+  ".": /^(crawl|index)\.db(-wal|-shm)?$/,
 };
 
 /** Differs once the crawl has been written to. Reading it makes an empty log, which does not count. */
