@@ -8,13 +8,13 @@ import { urlKey } from "../../url/key.js";
 import { quoteUrl } from "../../url/seed.js";
 import type { Hooks } from "../crawl-options.js";
 import type { RecrawlSummary } from "../recrawl.js";
-import { SCRAPE_CRAWL_OPTIONS } from "../scrape/options.js";
+import { forGuests } from "../scrape/options.js";
 import type { Scraped, ScrapeOptions } from "../scrape/scrape.js";
 import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan } from "../settings/plan.js";
 import { storedSettings } from "../settings/stored.js";
 import type { Options } from "../settings/table.js";
-import { OPTIONS, type OptionName } from "../settings/table.js";
+import type { Options } from "../settings/table.js";
 import { Site } from "../site.js";
 import type { Storage } from "../storage.js";
 import { openStorage } from "../storage.js";
@@ -29,8 +29,6 @@ export interface Budget {
 
 type CallHooks = Pick<Hooks, "signal" | "onProgress" | "onWarning">;
 
-/** Of the owner's options for access, these say how to connect. The rest are credentials or lead to them. */
-const CONNECTING = ["proxy", "resolve", "ca", "insecure", "allowPrivate"];
 /** What a stored crawl forbids, or says of who is asking, holds for one page too. What it permits does not. */
 const STORED_BOUNDS = [
   "exclude",
@@ -105,15 +103,10 @@ export class Guest {
     const store = await this.#store();
     const stored = store && (await storedSettings(store));
     const bounds = stored && Object.fromEntries(STORED_BOUNDS.map((name) => [name, stored[name]]));
-    const own = Object.entries(this.#plan.given).filter(
-      ([name]) =>
-        SCRAPE_CRAWL_OPTIONS.includes(name) &&
-        (OPTIONS[name as OptionName].group !== "Access" || CONNECTING.includes(name)),
-    );
     const { scrapeOne } = await import("../scrape/scrape.js");
     const timeout = AbortSignal.timeout(1000 * seconds);
     const signal = AbortSignal.any([timeout, ...(options.signal ? [options.signal] : [])]);
-    const all = { ...bounds, ...Object.fromEntries(own), ...options, signal };
+    const all = { ...bounds, ...forGuests(this.#plan.given), ...options, signal };
     return this.#scraping
       .take(() => scrapeOne({ url, untrusted: true }, all, this.#hosts))
       .catch((error) => {

@@ -7,13 +7,16 @@ import type { UrlOutcome } from "../../core/outcome.js";
 import { ScrapeError } from "../../model/errors.js";
 import { LinkFlag } from "../../model/links.js";
 import { type Accepted, takeOptions } from "../../model/options.js";
+import type { Verdict } from "../../model/records.js";
 import { plural } from "../../model/units.js";
 import { Glob } from "../../url/glob.js";
+import { skip } from "../../url/rules.js";
 import type { Seeds } from "../crawl.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
 import { TemporaryStorage } from "../folder-storage.js";
 import type { Summary } from "../summary.js";
 import { MAP_CRAWL_OPTIONS, MAP_OPTIONS, type MapOption, refuseOthers } from "./options.js";
+import { type Reach, steer } from "./reach.js";
 import { remarksOn, whyUnfetched } from "./run.js";
 
 export interface MapOptions extends Accepted<typeof MAP_OPTIONS>, Pick<CrawlOptions, MapOption>, Hooks {}
@@ -33,6 +36,10 @@ const PAGES_AHEAD = 1000;
 
 /** Hears of each page once: of a listed one when it is queued, and of any other when it has proved to be a page. */
 class Listing implements Feature {
+  readonly rules: Feature["rules"];
+  readonly onLinks: Feature["onLinks"];
+  readonly #steering: Feature | undefined;
+  readonly #sitemapOnly: boolean;
   readonly #run: RunContext;
   readonly #onPage: (page: MappedPage) => void;
   readonly #known = new Set<number>();
@@ -40,16 +47,27 @@ class Listing implements Feature {
   readonly #sitemaps = new Set<string>();
   readonly #held: MappedPage[] = [];
 
-  constructor(run: RunContext, onPage: (page: MappedPage) => void) {
+  constructor(run: RunContext, onPage: (page: MappedPage) => void, reach: Reach | undefined) {
     this.#run = run;
+    this.#steering = reach && steer(run, reach);
+    this.rules = this.#steering?.rules;
+    this.onLinks = this.#steering?.onLinks;
+    this.#sitemapOnly = reach?.sitemapOnly ?? false;
     const included = run.settings.include.map((text) => new Glob(text));
     // A seed is fetched for its links, whether it matches or not.
     this.#onPage = (page) => {
+      if (reach && !reach.accepts(page.url)) return;
       if (included.length === 0 || included.some((glob) => glob.matches(page.url))) onPage(page);
     };
   }
 
+  admit({ fingerprint, flags }: CrawlUrl): Verdict | undefined {
+    const isSpared = this.#sitemapOnly && this.#known.has(fingerprint) && !(flags & LinkFlag.Seed);
+    return isSpared ? skip("excluded", "it is listed, and its links are not wanted") : undefined;
+  }
+
   onQueued(entry: CrawlUrl): void {
+    this.#steering?.onQueued?.(entry);
     const { frontier, requester } = this.#run;
     const { url, key, origin, flags, auxiliary, hints } = entry;
     if (auxiliary && flags & LinkFlag.Sitemap) this.#sitemaps.add(key);
@@ -120,7 +138,8 @@ function gapsOf(summary: Summary): string[] {
   return gaps.filter((gap) => typeof gap === "string");
 }
 
-export async function* mapSite(seeds: Seeds, all: MapOptions): AsyncIterable<MappedPage> {
+/** `reach` is for a single seed. */
+export async function* mapSite(seeds: Seeds, all: MapOptions, reach?: Reach): AsyncIterable<MappedPage> {
   checkHooks(all);
   const [{ limit }, options] = takeOptions(MAP_OPTIONS, all);
   refuseOthers("map", MAP_CRAWL_OPTIONS, options);
@@ -138,7 +157,7 @@ export async function* mapSite(seeds: Seeds, all: MapOptions): AsyncIterable<Map
     [seeds].flat(),
     { ...options, signal },
     {
-      feature: (run) => new Listing(run, onPage),
+      feature: (run) => new Listing(run, onPage, reach),
       isBehind: () => waiting.length >= PAGES_AHEAD,
       attach: (run) => {
         wake = () => run.wake();

@@ -56,3 +56,14 @@ export function refuseOthers(call: string, taken: readonly string[], options: ob
       throw new InputError(`${call} does not take ${flagOf(name)}, which is for a crawl. Leave it out.`);
   }
 }
+
+/** Of the owner's options for access, these say how to connect. The rest are credentials or lead to them. */
+const CONNECTING = ["proxy", "resolve", "ca", "insecure", "allowPrivate"];
+
+/** Those of the owner's options that hold for a page which somebody else has named. */
+export function forGuests<Given extends object>(options: Given): Partial<Given> {
+  const holds = (name: string): boolean =>
+    SCRAPE_CRAWL_OPTIONS.includes(name) &&
+    (OPTIONS[name as OptionName].group !== "Access" || CONNECTING.includes(name));
+  return Object.fromEntries(Object.entries(options).filter(([name]) => holds(name))) as Partial<Given>;
+}

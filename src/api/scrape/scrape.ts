@@ -37,7 +37,7 @@ export interface Scraped extends PageDocument {
   rendered: boolean;
   /** The absolute URLs that the whole page links to. An error page has none. */
   links: string[];
-  /** With the option `html`, for an HTML page: its whole markup, as it was sent or rendered. */
+  /** With the option `html`, for HTML, XML and JSON: its whole text, as it was sent or rendered. */
   source?: string;
   /** With the option `screenshots`, for an HTML page: a picture of it, in PNG. */
   screenshot?: Buffer;
@@ -51,7 +51,8 @@ const WHEN_RENDERING = ["render", "browser", "reveal", "allowPost"];
 export async function readVisit(visit: Hit["visit"], options: ContentOptions): Promise<Scraped> {
   const { status, headers, mediaType, rendered } = visit;
   const links = visit.kind === "page" ? visit.links : [];
-  const source = options.html && visit.type === "html" && { source: await visit.text() };
+  const hasSource = visit.type === "html" || /[/+](xml|json)$/.test(mediaType ?? "");
+  const source = options.html && hasSource && { source: await visit.text() };
   return { ...(await visit.document(options)), status, headers, mediaType, rendered, links, ...source };
 }
 
@@ -76,7 +77,7 @@ function urlOf(seed: Seed): string {
   return seedPageUrl(parseSeed(String(typeof seed === "object" && "url" in seed ? seed.url : seed)))!;
 }
 
-function toError(seed: string, { url, reason, message }: Miss): ScrapeError {
+export function toError(seed: string, { url, reason, message }: Miss): ScrapeError {
   const subject = url === seed ? url : `${seed} redirects to ${url}, which`;
   const flag = { robots: "--ignore-robots", "private-address": "--allow-private" }[reason as string];
   const cause = `${subject} cannot be fetched: ${message}.`;
