@@ -16,6 +16,8 @@ import type { Catalog } from "./catalog/catalog.js";
 import { DEFAULT_ID } from "./catalog/entries.js";
 import type { Scheduler } from "./catalog/scheduler.js";
 import { errorHandler, HttpError, invalid } from "./errors.js";
+import { addFirecrawl, FIRECRAWL_PATHS, firecrawlErrors } from "./firecrawl/routes.js";
+import type { Firecrawl } from "./firecrawl/service.js";
 import { indexNow, recipientsIn } from "./indexnow.js";
 import { type Measured, Metrics } from "./metrics.js";
 
@@ -143,6 +145,7 @@ async function measure(catalog: Catalog, id: string | undefined): Promise<Measur
 
 interface AppOptions {
   scheduler: Scheduler;
+  firecrawl: Firecrawl;
   access: Access;
   closing: AbortSignal;
   onWarning(message: string): void;
@@ -150,7 +153,7 @@ interface AppOptions {
 }
 
 export function buildApp(catalog: Catalog, options: AppOptions): OpenAPIHono {
-  const { scheduler, access, closing, onWarning, onUnexpected } = options;
+  const { scheduler, firecrawl, access, closing, onWarning, onUnexpected } = options;
   const app = new OpenAPIHono({
     defaultHook: (result) => {
       if (!result.success) throw invalid(result.error);
@@ -158,13 +161,14 @@ export function buildApp(catalog: Catalog, options: AppOptions): OpenAPIHono {
   });
   app.onError(errorHandler(onUnexpected));
   app.notFound((c) => c.json({ error: "There is no such route. /openapi.json lists those that there are." }, 404));
+  for (const path of FIRECRAWL_PATHS) app.use(path, firecrawlErrors);
   app.use(safeHeaders, methodNotAllowed({ app, onMethodNotAllowed: wrongMethod }));
 
   // Publishers come under any name and with no token, so their routes answer before the checks, with limits of their own.
   app.route("/", indexNow(recipientsIn(catalog), onWarning));
 
   app.use(ownOriginOnly(access, (path) => path.startsWith("/archive/")));
-  for (const path of ["/api/*", "/metrics", "/openapi.json"]) app.use(path, ownerOnly(access));
+  for (const path of ["/api/*", "/metrics", "/openapi.json", ...FIRECRAWL_PATHS]) app.use(path, ownerOnly(access));
   app.use(limitBodies);
 
   app.use((c, next) => {
@@ -176,6 +180,7 @@ export function buildApp(catalog: Catalog, options: AppOptions): OpenAPIHono {
   addCrawling(app, catalog);
   addReading(app);
   addExports(app, closing);
+  addFirecrawl(app, firecrawl);
   const metrics = new Metrics();
   app.get("/metrics", async (c) => metrics.respond(c, await measure(catalog, c.req.query("crawl"))));
   app.get("/archive/:pass", archivedCopies(catalog));

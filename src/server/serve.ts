@@ -1,4 +1,4 @@
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { refuseStandardInput } from "../api/settings/parse.js";
 import { makePlan } from "../api/settings/plan.js";
 import type { Options } from "../api/settings/table.js";
@@ -10,6 +10,7 @@ import { buildApp } from "./app.js";
 import { Catalog } from "./catalog/catalog.js";
 import { defaultCatalog } from "./catalog/entries.js";
 import { Scheduler } from "./catalog/scheduler.js";
+import { Firecrawl } from "./firecrawl/service.js";
 import { type Listening, listen } from "./listen.js";
 
 interface ServeOptions extends Access {
@@ -42,13 +43,17 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   const folder = given === undefined ? defaultCatalog(where) : resolve(given);
   const catalog = await Catalog.open({ folder, where, flags: forRuns, sendsLogin: isSignedIn(credentials), onWarning });
   const scheduler = new Scheduler(catalog, onWarning, clock);
-  const closeCrawls = (): Promise<void> => scheduler.close().then(() => catalog.close());
+  const firecrawl = new Firecrawl(join(folder, "firecrawl"), catalog.flags, onWarning);
+  const closeCrawls = (): Promise<unknown> =>
+    Promise.all([firecrawl.close(), scheduler.close().then(() => catalog.close())]);
   // Each `Thread` joins too. So all that this process asks of a host is held to one set of limits.
   joinLimits(hostLimits.connect());
   const closing = new AbortController();
   try {
-    const app = buildApp(catalog, { scheduler, access, closing: closing.signal, onWarning, onUnexpected });
+    await firecrawl.jobs.load();
+    const app = buildApp(catalog, { scheduler, firecrawl, access, closing: closing.signal, onWarning, onUnexpected });
     const listening = await listen(app, { host: access.host, port }, { host: "--host", port: "--port" });
+    firecrawl.jobs.resume();
     const close = async (): Promise<void> => {
       closing.abort();
       await Promise.all([listening.close(), closeCrawls()]);

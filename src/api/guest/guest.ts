@@ -14,7 +14,6 @@ import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan } from "../settings/plan.js";
 import { storedSettings } from "../settings/stored.js";
 import type { Options } from "../settings/table.js";
-import type { Options } from "../settings/table.js";
 import { Site } from "../site.js";
 import type { Storage } from "../storage.js";
 import { openStorage } from "../storage.js";

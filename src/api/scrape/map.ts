@@ -109,7 +109,7 @@ class Listing implements Feature {
 
 function checkHasPage(summary: Summary): void {
   const { onlyPage, unfetchedSeeds: [seed] = [] } = summary;
-  if (onlyPage?.links === 0 && !isWritten(onlyPage.type)) {
+  if (onlyPage?.state === "fetched" && onlyPage.links === 0 && !isWritten(onlyPage.type)) {
     const { url, mediaType = "of no known type" } = onlyPage;
     throw new ScrapeError(`${url} gives no page: it is ${mediaType}.`, { url, reason: "bad-response" });
   }

@@ -3,7 +3,7 @@ import { InputError } from "../../model/errors.js";
 import { flagOf, limit, wholeNumber } from "../../model/option-values.js";
 import type { FlagTable } from "../../model/options.js";
 import { FEATURE_OPTIONS, STEERING_OPTIONS, type SteeringOption } from "../features.js";
-import { OPTIONS, type OptionName, type Table } from "../settings/table.js";
+import { OPTIONS, type OptionName, type Options, type Table } from "../settings/table.js";
 
 export const CONTENT_OPTIONS = {
   wholePage: { type: "switch", help: "all that the page shows, with its menus, in place of its main content" },
@@ -58,12 +58,12 @@ export function refuseOthers(call: string, taken: readonly string[], options: ob
 }
 
 /** Of the owner's options for access, these say how to connect. The rest are credentials or lead to them. */
-const CONNECTING = ["proxy", "resolve", "ca", "insecure", "allowPrivate"];
+export const CONNECTING = ["proxy", "resolve", "ca", "insecure", "allowPrivate"];
 
 /** Those of the owner's options that hold for a page which somebody else has named. */
-export function forGuests<Given extends object>(options: Given): Partial<Given> {
+export function forGuests(options: object): Pick<Options, ScrapeOption> {
   const holds = (name: string): boolean =>
     SCRAPE_CRAWL_OPTIONS.includes(name) &&
     (OPTIONS[name as OptionName].group !== "Access" || CONNECTING.includes(name));
-  return Object.fromEntries(Object.entries(options).filter(([name]) => holds(name))) as Partial<Given>;
+  return Object.fromEntries(Object.entries(options).filter(([name]) => holds(name)));
 }

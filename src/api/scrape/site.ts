@@ -3,6 +3,7 @@ import { isWritten } from "../../content/documents/registry.js";
 import type { RunContext } from "../../core/context.js";
 import type { Feature } from "../../core/feature.js";
 import type { ScrapeError } from "../../model/errors.js";
+import { LinkFlag } from "../../model/links.js";
 import { takeOptions } from "../../model/options.js";
 import type { Ending } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
@@ -78,13 +79,15 @@ export async function scrapeSite(task: SiteScrape, all: CrawlOptions & ContentOp
     const summary = await run;
 
     for await (const { record } of stored()) {
-      const { url, state, reason, rule } = record;
-      if (state === "failed" || reason === "robots" || reason === "private-address")
-        await onResult(toError(url, { url, reason: reason!, message: rule! }));
+      const { url, state, reason, rule, flags } = record;
+      const isBarred =
+        reason === "robots" || reason === "private-address" || (state === "skipped" && flags & LinkFlag.Seed);
+      if (state === "failed" || isBarred) await onResult(toError(url, { url, reason: reason!, message: rule! }));
       else if (state === "queued" && summary.ending === "parked")
         await onResult(toError(url, { url, ...whyUnfetched(url, summary) }));
     }
     for (const remark of remarksOn(summary)) options.onWarning?.(remark);
+    if (pages.size === 0) options.onWarning?.("No page was found that these options let through.");
     return summary;
   } finally {
     await storage.close();

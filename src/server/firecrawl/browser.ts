@@ -1,6 +1,7 @@
 // A request's waits, actions and screenshots, as steps on Playwright's page.
 import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage } from "../../model/errors.js";
+import { Lru } from "../../model/lru.js";
 import type { Interact } from "../../model/renderer.js";
 import { seedPageUrl, urlKey } from "../../url/key.js";
 import type { Action, Document, PageOptions, Screenshot } from "./schemas.js";
@@ -15,6 +16,8 @@ export interface Performance {
   error?: string;
 }
 
+/** More pages than ever wait for their results. A page that turns out to be a copy never asks for its own. */
+const PERFORMANCES_KEPT = 100;
 const SCREEN = { width: 1280, height: 800 };
 /** As far down as the library's own pictures go. */
 const MAX_PICTURE_PIXELS = 16_000;
@@ -50,8 +53,9 @@ async function act(page: Page, action: Action, results: Performance["results"]):
       await page.keyboard.press(action.key);
       return sleep(REACTION_MS);
     case "scroll": {
-      const box = action.selector ? page.locator(action.selector).first() : page.locator(":root");
       const sign = action.direction === "up" ? -1 : 1;
+      if (!action.selector) return page.evaluate(`scrollBy(0, ${sign} * innerHeight)`);
+      const box = page.locator(action.selector).first();
       return box.evaluate((element, by) => element.scrollBy(0, by * element.clientHeight), sign);
     }
     case "scrape":
@@ -69,7 +73,7 @@ async function act(page: Page, action: Action, results: Performance["results"]):
 /** Performs the same steps on each page of a run, and keeps what they gave until that page's result is made. */
 export class Steps {
   readonly #options: PageOptions;
-  readonly #performances = new Map<string, Performance>();
+  readonly #performances = new Lru<string, Performance>(PERFORMANCES_KEPT);
   /** The library's own picture is of the whole page, and is taken after a scroll that loads its lazy images. */
   readonly #ownPicture: Screenshot | undefined;
 

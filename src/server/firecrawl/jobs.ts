@@ -36,6 +36,7 @@ export const JOB_LIMITS = {
   lifeMs: 24 * 3600_000,
 };
 const SWEEP_MS = 60_000;
+const JOB_ID = /^[\da-f-]{36}$/;
 
 interface JobRecord {
   request: JobRequest;
@@ -86,7 +87,8 @@ class Results {
     const bytes = Buffer.from(`${json},`);
     const file = await open(this.#documents, constants.O_WRONLY | constants.O_CREAT);
     try {
-      for (let at = 0; at < bytes.length; ) at += (await file.write(bytes, at, undefined, this.bytes + at)).bytesWritten;
+      for (let at = 0; at < bytes.length; )
+        at += (await file.write(bytes, at, undefined, this.bytes + at)).bytesWritten;
     } finally {
       await file.close();
     }
@@ -238,27 +240,30 @@ export class Jobs {
   readonly #turns = new Semaphore(JOB_LIMITS.running);
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
 
-  /** Goes on with the jobs that an earlier process left unfinished. */
-  static async open(home: string, work: Work, onWarning: (message: string) => void): Promise<Jobs> {
-    const jobs = new Jobs(home, work, onWarning);
-    const found: Job[] = [];
-    for (const id of await unlessMissing(readdir(home), [])) {
-      try {
-        found.push(new Job(home, id, JSON.parse(await readFile(join(home, id, "job.json"), "utf8"))));
-      } catch (error) {
-        onWarning(`The job in ${join(home, id)} cannot be read (${errorMessage(error)}). Delete that folder.`);
-      }
-    }
-    for (const job of found.sort((a, b) => a.record.createdAt - b.record.createdAt)) jobs.#jobs.set(job.id, job);
-    jobs.#sweep();
-    for (const job of jobs.unfinished) jobs.#queue(job);
-    return jobs;
-  }
-
-  private constructor(home: string, work: Work, onWarning: (message: string) => void) {
+  constructor(home: string, work: Work, onWarning: (message: string) => void) {
     this.#home = home;
     this.#work = work;
     this.#onWarning = onWarning;
+  }
+
+  /** Reads the jobs of earlier processes. */
+  async load(): Promise<void> {
+    const found: Job[] = [];
+    for (const id of await unlessMissing(readdir(this.#home), [])) {
+      const file = join(this.#home, id, "job.json");
+      try {
+        if (JOB_ID.test(id)) found.push(new Job(this.#home, id, JSON.parse(await readFile(file, "utf8"))));
+      } catch (error) {
+        this.#onWarning(`The job in ${file} cannot be read (${errorMessage(error)}). Delete its folder.`);
+      }
+    }
+    for (const job of found.sort((a, b) => a.record.createdAt - b.record.createdAt)) this.#jobs.set(job.id, job);
+  }
+
+  /** Goes on with those that are unfinished. It is for a server that is sure to run, and has had no request yet. */
+  resume(): void {
+    this.#sweep();
+    for (const job of this.unfinished) this.#queue(job);
   }
 
   get unfinished(): Job[] {
@@ -314,6 +319,8 @@ export class Jobs {
   }
 
   #report(job: Job, writing: Promise<void>): void {
-    writing.catch((error) => this.#onWarning(`The files of the job ${job.id} cannot be changed: ${errorMessage(error)}`));
+    writing.catch((error) =>
+      this.#onWarning(`The files of the job ${job.id} cannot be changed: ${errorMessage(error)}`),
+    );
   }
 }

@@ -3,7 +3,7 @@
 import { z } from "@hono/zod-openapi";
 import { HttpError } from "../errors.js";
 
-const MAX_PAGES = 100_000;
+export const MAX_PAGES = 100_000;
 const MAX_BATCH = 10_000;
 
 /** Forms send null or "" for a field that was left empty. */

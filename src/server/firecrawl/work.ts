@@ -1,11 +1,10 @@
 // What a thread does for Firecrawl's routes: their requests as calls of the library.
 import { RE2JS } from "re2js";
 import { mapSite } from "../../api/scrape/map.js";
-import { forGuests } from "../../api/scrape/options.js";
+import { CONNECTING, forGuests } from "../../api/scrape/options.js";
 import type { Reach } from "../../api/scrape/reach.js";
 import { type Scraped, type ScrapeOptions, scrapeAll } from "../../api/scrape/scrape.js";
 import { scrapeSite } from "../../api/scrape/site.js";
-import { parseOptions } from "../../api/settings/parse.js";
 import type { Options } from "../../api/settings/table.js";
 import { errorMessage, InputError, ScrapeError } from "../../model/errors.js";
 import { Lru } from "../../model/lru.js";
@@ -32,6 +31,7 @@ const URLS_AT_ONCE = 32;
 const SEARCHED_PAGES = 5000;
 /** Redirects, copies and failures do not count as pages, so they have a bound of their own. */
 const FETCHES = { perPage: 10, more: 100, bytes: 2e9 };
+/** A request may ask for a gentler crawl than this, and for no harsher one. */
 const USUAL = { delayMs: 250, concurrency: 256 };
 const MAX_WARNINGS = 10;
 
@@ -41,11 +41,13 @@ const hosts = new Lru<string, HostRecord>(1000);
 const hrefOf = (given: string): string => seedPageUrl(parseSeed(given))!;
 const seedOf = (url: string): { url: string; untrusted: true } => ({ url, untrusted: true });
 
-/** The server's options without its credentials and its leave to disregard robots.txt. */
+/** The server's options without its credentials. robots.txt holds whatever they say. */
 function sessionOf(flags: Options, signal: AbortSignal): { options: ScrapeOptions; warnings: Set<string> } {
   const warnings = new Set<string>();
   const onWarning = (warning: string): unknown => warnings.size < MAX_WARNINGS && warnings.add(warning);
-  return { options: { ...forGuests(flags), ignoreRobots: false, signal, onWarning }, warnings };
+  // A job's crawl stores its options, and must not keep a right that the server has lost since.
+  const unset = Object.fromEntries(CONNECTING.map((name) => [name, null]));
+  return { options: { ...unset, ...forGuests(flags), ignoreRobots: false, signal, onWarning }, warnings };
 }
 
 const joined = (warnings: Iterable<string>): string | undefined => [...warnings].join("\n") || undefined;
@@ -111,7 +113,11 @@ export async function scrape(job: Job, { request, flags }: Task<ScrapeRequest>):
     for await (const page of scrapeAll([seedOf(url)], pages.options(options), hosts)) result = pages.result(url, page);
   } catch (error) {
     if (error !== timeout.reason) throw error;
-    return { url, code: "SCRAPE_TIMEOUT", error: `${url} gave no page in ${pages.timeoutMs} ms. Give a longer timeout.` };
+    return {
+      url,
+      code: "SCRAPE_TIMEOUT",
+      error: `${url} gave no page in ${pages.timeoutMs} ms. Give a longer timeout.`,
+    };
   }
   if ("code" in result) return result;
   return { ...result, warning: joined(result.warning ? [result.warning, ...warnings] : warnings) };
@@ -143,7 +149,7 @@ export async function map(
 }
 
 /** Throws an `InputError` for what would make a job fail, so that it is refused before there is one. */
-export function check({ request, flags }: Task<JobRequest>): void {
+export async function check(_: Job, { request, flags }: Task<JobRequest>): Promise<void> {
   new Pages("urls" in request ? request : request.scrapeOptions);
   if ("urls" in request) return;
   reachOf(request);
@@ -160,8 +166,7 @@ export async function run(
   const session = sessionOf(flags, signal);
   const concurrency = Math.min(request.maxConcurrency ?? Infinity, USUAL.concurrency);
   const options = { ...pages.options(session.options), concurrency };
-  if ("delay" in request && request.delay > 0)
-    options.delay = Math.max(1000 * request.delay, (await parseOptions(flags)).parsed.delay ?? USUAL.delayMs);
+  if ("delay" in request && request.delay > 0) options.delay = Math.max(1000 * request.delay, USUAL.delayMs);
 
   const deliver = (url: string, page: Scraped | ScrapeError): Promise<void> => {
     const result = pages.result(url, page);
@@ -183,7 +188,7 @@ export async function run(
   const { url, limit } = request;
   const { reach, options: scoping } = reachOf(request);
   const maxPages = FETCHES.perPage * limit + FETCHES.more;
-  const { ending, status } = await scrapeSite(
+  const { ending, status, cuts } = await scrapeSite(
     { url, folder, reach, limit, kept, onResult: (page) => deliver(page.url, page), onLost: scrapeEach },
     {
       ...options,
@@ -197,5 +202,8 @@ export async function run(
   );
   if (ending === "max-bytes" || status.fetched + status.failed >= maxPages)
     session.warnings.add(`The crawl fetched all that a job may, and left ${plural(status.queued, "URL")}.`);
+  const cut = cuts.reduce((sum, { urls }) => sum + urls, 0);
+  if (cut > 0)
+    session.warnings.add(`${plural(cut, "URL")} seemed to add nothing. To get such: deduplicateSimilarURLs: false`);
   return joined(session.warnings);
 }

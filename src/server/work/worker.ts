@@ -8,6 +8,7 @@ import { joinLimits } from "../../api/shared-limits.js";
 import type { IndexProgress, Progress, RecrawlOptions } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
 import type { Findings, OwnRun } from "../api/schemas.js";
+import type * as Firecrawl from "../firecrawl/work.js";
 import { inApiWords } from "../wording.js";
 import { survey } from "./survey.js";
 import type { CallMessage, FromThread, Job, Piece, Question, ThreadData, ToThread } from "./thread.js";
@@ -22,7 +23,19 @@ const { where, limits } = workerData as ThreadData;
 joinLimits(limits);
 const explorer = await Explorer.open(where);
 
+/** An operation of Firecrawl's API. Their code is loaded with the first. */
+function firecrawl<Name extends keyof typeof Firecrawl>(name: Name): (typeof Firecrawl)[Name] {
+  const perform = async (...given: unknown[]): Promise<unknown> =>
+    Reflect.apply((await import("../firecrawl/work.js"))[name], undefined, given);
+  return perform as (typeof Firecrawl)[Name];
+}
+
 const OPERATIONS = {
+  firecrawlScrape: firecrawl("scrape"),
+  firecrawlMap: firecrawl("map"),
+  firecrawlCheck: firecrawl("check"),
+  firecrawlJob: firecrawl("run"),
+
   async ask(_: Job, [question, ...parameters]: [Question, ...unknown[]]): Promise<unknown> {
     return Reflect.apply(explorer[question], explorer, parameters);
   },
