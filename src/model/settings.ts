@@ -256,7 +256,7 @@ export const CORE_OPTIONS = {
     also: ["serve", "mcp", "worker"],
     variable: "DRAGLINE_PROXY",
     serverWide: true,
-    help: "an http, https, socks5 or socks5h proxy",
+    help: "an http, https or socks proxy",
   },
   resolve: {
     group: "Access",
