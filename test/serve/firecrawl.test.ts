@@ -70,6 +70,7 @@ test("a scrape gives each format, the parts that tags choose, and flat metadata"
   await expect(client.scrape(web.url("/zip"))).rejects.toMatchObject({ code: "SCRAPE_UNSUPPORTED_FILE_ERROR" });
   await expect(client.scrape(web.url("/slow"), { timeout: 300 })).rejects.toMatchObject({ status: 408 });
   expect(web.count("/robots.txt")).toBe(1);
+  await expect(client.map(web.url("/slow"), { timeout: 300 })).rejects.toMatchObject({ status: 408 });
 });
 
 test("what clients send by default works, and what cannot be honoured is refused by name", async () => {

@@ -21,6 +21,7 @@ export function whyUnfetched(url: string, { parked, signInError, signedOut, endi
   if (signInError) return { reason: "blocked", message: `could not sign in: ${signInError.replace(/\.$/, "")}` };
   if (signedOut) return { reason: "blocked", message: `the credentials are refused: ${signedOut}` };
   const host = parked.find((each) => each.host === hostOf(originOf(url)));
+  if (!host && ending === "max-time") return { reason: "timeout", message: "the time was up before it answered" };
   return { reason: "network", message: host?.cause ?? `the run ended before its turn (${ending})` };
 }
 

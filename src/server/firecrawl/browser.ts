@@ -24,6 +24,13 @@ const MAX_PICTURE_PIXELS = 16_000;
 /** For what a click or a key sets off, before the next action. */
 const REACTION_MS = 200;
 
+/** The renderer keeps a page from leaving, and later steps would then act on the wrong one unnoticed. */
+const WATCH_DEPARTURES = `(() => {
+  const urls = [];
+  navigation.addEventListener("navigate", ({ destination }) => destination.sameDocument || urls.push(destination.url));
+  return urls;
+})()`;
+
 export function dataUrl(bytes: Uint8Array, type: "png" | "jpeg"): string {
   return `data:image/${type};base64,${Buffer.from(bytes).toString("base64")}`;
 }
@@ -110,13 +117,11 @@ export class Steps {
     page.setDefaultTimeout((timeoutMs - this.waitMs) / 2);
     await sleep(this.#options.waitFor);
 
-    let destination: string | undefined;
-    page.on("request", (request) => {
-      if (request.isNavigationRequest() && request.frame() === page.mainFrame()) destination = request.url();
-    });
+    const departures = await page.evaluateHandle<string[]>(WATCH_DEPARTURES);
     for (const [at, action] of this.#options.actions.entries()) {
       try {
         await act(page, action, results);
+        const [destination] = await departures.jsonValue();
         if (destination) throw new Error(`it leads to ${destination}, and leaving a page is not supported`);
       } catch (error) {
         const step = "selector" in action && action.selector ? `${action.type} ${action.selector}` : action.type;

@@ -30,7 +30,7 @@ function empty(cause: string) {
 /** A list of things of several types, each of which may be given by its type alone. */
 function typed<const Kinds extends [z.ZodObject, ...z.ZodObject[]]>(kinds: Kinds, supported: string) {
   const error = ({ input }: { input: unknown }): string =>
-    `${JSON.stringify((input as { type?: unknown } | null)?.type)} is not supported. Use ${supported}`;
+    `${JSON.stringify((input as { type?: unknown } | null)?.type ?? input)} is not supported. Use ${supported}`;
   const expand = (item: unknown): unknown => {
     if (item === "screenshot@fullPage") return { type: "screenshot", fullPage: true };
     return typeof item === "string" ? { type: item.trim() } : withoutBlanks(item);
