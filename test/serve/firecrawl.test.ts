@@ -349,17 +349,20 @@ test("jobs and scrapes are bounded, share a host's limits, and can be cancelled"
   await eventually(async () => (await client.scrape(web.url()).catch(() => undefined))?.metadata?.title).toBe("Home");
 });
 
-test.skipIf(!chromium())("actions are performed in order, and screenshots have the size asked for", async () => {
-  const web = await serve({
-    "/": `${page("Form", "/next")}<input><button onclick="out.textContent = 'Hello ' + document.querySelector('input').value">Go</button>
+const FORM = {
+  "/": `${page("Form", "/next")}<input><button onclick="out.textContent = 'Hello ' + document.querySelector('input').value">Go</button>
       <p id="out"></p><div style="height: 3000px"></div><script>history.replaceState(0, "", "/elsewhere")</script>`,
-    "/next": page("Next"),
-  });
-  const { client, crawl } = await firecrawl();
-  const sizeOf = (address: string | undefined) => {
-    const png = Buffer.from(address!.replace("data:image/png;base64,", ""), "base64");
-    return [png.readUInt32BE(16), png.readUInt32BE(20)];
-  };
+  "/next": page("Next"),
+};
+
+const sizeOf = (address: string | undefined) => {
+  const png = Buffer.from(address!.replace("data:image/png;base64,", ""), "base64");
+  return [png.readUInt32BE(16), png.readUInt32BE(20)];
+};
+
+test.skipIf(!chromium())("actions are performed in order, and screenshots have the size asked for", async () => {
+  const web = await serve(FORM);
+  const { client } = await firecrawl();
   const { markdown, screenshot, actions } = await client.scrape(web.url(), {
     formats: ["markdown", { type: "screenshot", fullPage: true, viewport: { width: 400, height: 300 } }],
     onlyMainContent: false,
@@ -382,10 +385,20 @@ test.skipIf(!chromium())("actions are performed in order, and screenshots have t
     scrapes: [{ html: expect.stringContaining("Hello otter<") }],
     screenshots: [expect.stringMatching(/^data:image\/jpeg;base64,\/9j\//)],
   });
+});
+
+test.skipIf(!chromium())("an action that leads to another page fails", async () => {
+  const web = await serve(FORM);
+  const { client } = await firecrawl();
   await expect(client.scrape(web.url(), { actions: [{ type: "click", selector: "a" }] })).rejects.toMatchObject({
     code: "SCRAPE_ACTION_ERROR",
     message: expect.stringContaining(`actions.0 (click a) failed: it leads to ${web.url("/next")}`),
   });
+});
+
+test.skipIf(!chromium())("a screenshot is of the first screen, or of the whole page", async () => {
+  const web = await serve(FORM);
+  const { client, crawl } = await firecrawl();
   const { data } = await crawl(web.url(), { includePaths: ["^/(next)?$"], scrapeOptions: { formats: ["screenshot"] } });
   expect(data.map((each) => sizeOf(each.screenshot).join("x"))).toEqual(["1280x800", "1280x800"]);
   const whole = await client.scrape(web.url(), { formats: [{ type: "screenshot", fullPage: true }] });
