@@ -17,6 +17,8 @@ import type { AllOf } from "./features.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";
 
+export { checkIsCsv } from "../products/export/escaping.js";
+export { SPREADSHEET } from "../products/export/format.js";
 export { GRAPH_FORMATS } from "../products/export/graph.js";
 export { checkSparesCrawl, type ExportFormat, type ExportSummary };
 

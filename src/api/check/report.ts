@@ -1,7 +1,8 @@
 import type { CheckSummary, Finding, Problem } from "../../model/findings.js";
 import { choice, naming } from "../../model/option-values.js";
-import { REPORT_FORMATS } from "../../products/check/formats.js";
+import { REPORT_FORMATS, type ReportStyle } from "../../products/check/formats.js";
 import type { Report } from "../../products/check/wording.js";
+import { checkIsCsv } from "../../products/export/escaping.js";
 import { checkSparesCrawl, type Destination, writeLines } from "../../products/export/output.js";
 import { CHECK_FORMATS } from "../command-options.js";
 
@@ -34,11 +35,12 @@ export class CheckReport {
     return this.#report.findings.problems(places);
   }
 
-  /** Writes to a file, or to a stream that is left open. `colour` is for text on a terminal. */
-  async write(format: CheckFormat, out: Destination, { colour = false } = {}): Promise<void> {
+  /** Writes to a file, or to a stream that is left open. */
+  async write(format: CheckFormat, out: Destination, style: ReportStyle = {}): Promise<void> {
     if (typeof out === "string") checkSparesCrawl(out, this.#dir);
     const lines = REPORT_FORMATS[naming("--format", () => choice(CHECK_FORMATS)(format))];
-    await writeLines(out, lines(this.#report, colour));
+    checkIsCsv(format, style);
+    await writeLines(out, lines(this.#report, style));
   }
 
   close(): void {

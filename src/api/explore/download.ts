@@ -4,9 +4,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Writable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { checkOptions } from "../../model/options.js";
 import { writePieces } from "../../products/export/output.js";
 import { type ZipEntry, zipped } from "../../products/export/wacz/zip.js";
-import { type ExportKind, type ExportOptions, formatOf } from "../export.js";
+import { type ExportKind, type ExportOptions, formatOf, SPREADSHEET } from "../export.js";
 import type { Site } from "../site.js";
 
 /** An export, or the findings of a check as CSV. */
@@ -37,8 +38,11 @@ export async function download(
   receive: Receiver,
 ): Promise<void> {
   if (kind === "findings") {
-    const report = await site.check([], { external: false, signal: options.signal });
-    return send("findings.csv", receive, (out) => report.write("csv", out)).finally(() => report.close());
+    const { signal, spreadsheet } = checkOptions("The export of findings", { spreadsheet: SPREADSHEET }, options);
+    const report = await site.check([], { external: false, signal });
+    return send("findings.csv", receive, (out) => report.write("csv", out, { spreadsheet })).finally(() =>
+      report.close(),
+    );
   }
   const { fileName, hasParts } = formatOf(kind);
   const name = fileName?.(options);

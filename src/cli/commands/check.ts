@@ -1,6 +1,6 @@
 import { extname } from "node:path";
 import { CHECK_FORMATS, CHECK_OPTIONS } from "../../api/command-options.js";
-import { checkSparesCrawl } from "../../api/export.js";
+import { checkIsCsv, checkSparesCrawl, SPREADSHEET } from "../../api/export.js";
 import type { CheckFormat, CheckOptions, CheckReport } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { choice, naming } from "../../model/option-values.js";
@@ -27,6 +27,7 @@ export const check = defineCommand({
       takes: "name",
       help: "text, json, junit, csv or html (default: by --out's extension, else text)",
     },
+    spreadsheet: SPREADSHEET,
     out: { type: "text", takes: "file", help: "write the report there, and the text to standard output" },
   },
   crawlOptions: "all",
@@ -36,7 +37,7 @@ Examples:
   dragline check                                 report on the stored crawl
   dragline check public --map https://example.com=public --html
   dragline check example.com --ignore '*linkedin.com*' --out report.html`,
-  async run(cli, { format: named, out: file, ...own }, options) {
+  async run(cli, { format: named, out: file, spreadsheet, ...own }, options) {
     const { globals } = cli;
     const out = file === "-" ? undefined : file;
     const usual = globals.json ? "json" : "text";
@@ -45,6 +46,8 @@ Examples:
       throw new InputError(
         `--json and --format ${format} both want standard output. Add --out FILE, or leave one out.`,
       );
+    const style = { spreadsheet, onWarning: (warning: string) => cli.note(warning) };
+    checkIsCsv(format, style);
     if (out) checkSparesCrawl(out, globals.dir ?? "./crawl");
 
     const report = await runCheck(cli, { ...options, ...own });
@@ -52,9 +55,9 @@ Examples:
     process.exitCode = report.summary.passed ? EXIT.done : EXIT.failed;
     try {
       // The file comes first, since a reader such as `head` ends the process when it leaves. An error in it loses nothing.
-      const written = out ? report.write(format, out) : undefined;
+      const written = out ? report.write(format, out, style) : undefined;
       await written?.catch(() => {});
-      await report.write(out ? usual : format, process.stdout, { colour: hasColours() });
+      await report.write(out ? usual : format, process.stdout, { ...(!out && style), colour: hasColours() });
       await written;
     } finally {
       report.close();

@@ -3,15 +3,20 @@
 import type { Finding, Place, Problem } from "../../model/findings.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
 import { formatCount, plural } from "../../model/units.js";
-import { csvLine, xmlText } from "../export/escaping.js";
+import { type CsvStyle, csvLines, type Row, xmlText } from "../export/escaping.js";
 import { describeUnchecked, extentOf, headingOf, placeOf, type Report, restOf, resultOf } from "./wording.js";
+
+/** `colour` is for text on a terminal, and `spreadsheet` for CSV that Excel is to open. */
+export interface ReportStyle extends CsvStyle {
+  colour?: boolean;
+}
 
 const PLACES_IN_TEXT = 3;
 const MAX_LINE_LENGTH = 400;
 const STYLES = { error: "1;31", warning: "1;33", passed: "1;32", strong: "1", faint: "2" };
 
 /** The report for a terminal: each problem once, with the first few pages that have it. */
-function* asText({ summary, findings }: Report, colour: boolean): Iterable<string> {
+function* asText({ summary, findings }: Report, { colour }: ReportStyle): Iterable<string> {
   const say = (indent: number, text: string, style?: keyof typeof STYLES): string => {
     const cut = text.length > MAX_LINE_LENGTH ? `${text.slice(0, MAX_LINE_LENGTH)}…` : text;
     const safe = withoutUnsafe(cut.replace(/[\t\n]/g, " "), "\ufffd");
@@ -55,10 +60,14 @@ function* asJson(report: Report): Iterable<string> {
   for (const row of rowsOf(report)) yield `${safeJson(row)}\n`;
 }
 
-function* asCsv(report: Report): Iterable<string> {
-  yield csvLine(COLUMNS);
+function* tableOf(report: Report): Iterable<Row> {
+  yield COLUMNS;
   for (const row of rowsOf(report))
-    yield csvLine(COLUMNS.map((column) => (column === "places" ? row.places.map(placeOf).join("\n") : row[column])));
+    yield COLUMNS.map((column) => (column === "places" ? row.places.map(placeOf).join("\n") : row[column]));
+}
+
+function asCsv(report: Report, style: ReportStyle): AsyncIterable<string> {
+  return csvLines(tableOf(report), style);
 }
 
 function testCase(group: string, name: string, content: string): string {

@@ -1,8 +1,8 @@
 import { PURPOSES } from "../../content/robots/usage.js";
 import { InputError } from "../../model/errors.js";
 import type { Document, Selection } from "./documents.js";
-import { type Cell, csvLine } from "./escaping.js";
-import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import { type Cell, csvLines, type Row } from "./escaping.js";
+import { DOCUMENT_OPTIONS, defineFormat, SPREADSHEET } from "./format.js";
 import { writeLines } from "./output.js";
 
 type Columns = [name: string, cell: (document: Document) => Cell][];
@@ -40,27 +40,27 @@ function yesOrNo(permitted: boolean | undefined): Cell {
   return permitted ? "yes" : "no";
 }
 
-async function* csvLines(documents: AsyncIterable<Document>, selection: Selection): AsyncIterable<string> {
+async function* rowsOf(documents: AsyncIterable<Document>, selection: Selection): AsyncIterable<Row> {
   const selected = Object.keys(selection.select ?? {}).map((name): Columns[0] => [
     name,
     ({ fields }) => fields?.[name]?.join("\n"),
   ]);
   const remarks = REMARKS.filter(([name]) => !Object.hasOwn(selection.select ?? {}, name));
   const columns = [...ABOUT, ...selected, ...(selection.chunk === undefined ? [] : CHUNK), ...TEXT, ...remarks];
-  yield csvLine(columns.map(([name]) => name));
-  for await (const document of documents) yield csvLine(columns.map(([, cell]) => cell(document)));
+  yield columns.map(([name]) => name);
+  for await (const document of documents) yield columns.map(([, cell]) => cell(document));
 }
 
 export const csv = defineFormat({
   name: "csv",
   title: "CSV",
   help: "a row for each page, for a spreadsheet",
-  options: DOCUMENT_OPTIONS,
+  options: { ...DOCUMENT_OPTIONS, spreadsheet: SPREADSHEET },
   fileName: () => "crawl.csv",
   reads: "index",
   async write(job, options) {
     const clash = TAKEN_NAMES.find((name) => Object.hasOwn(options.select ?? {}, name));
     if (clash) throw new InputError(`The CSV file has a column ${clash} already. Give that --select another name.`);
-    await writeLines(job.out, csvLines(job.documents(), options));
+    await writeLines(job.out, csvLines(rowsOf(job.documents(), options), job));
   },
 });

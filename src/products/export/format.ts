@@ -70,6 +70,11 @@ export const INCLUDE_NOINDEX = {
   help: "also pages marked noindex (default: only in a crawl with --ignore-robots)",
 } as const;
 
+export const SPREADSHEET = {
+  type: "switch",
+  help: "CSV for Excel: with a byte order mark, and cells cut at 32,767 characters",
+} as const;
+
 /** A flag may name several, with commas between them. */
 const kinds: Parser<PageKind[]> = (value) =>
   listOf(text)(value).flatMap((each) => each.split(",").map((name) => choice(PAGE_KINDS)(name.trim())));

@@ -2,8 +2,8 @@ import { LinkFlag, type StoredLink, unpackLinks } from "../../model/links.js";
 import { choice } from "../../model/option-values.js";
 import type { StoreReader } from "../../model/store.js";
 import { isEndorsed, revisionsAfter } from "../search/standing.js";
-import { csvLine, jsonLines } from "./escaping.js";
-import { DOCUMENT_OPTIONS, defineFormat } from "./format.js";
+import { checkIsCsv, csvLines, jsonLines, type Row } from "./escaping.js";
+import { DOCUMENT_OPTIONS, defineFormat, SPREADSHEET } from "./format.js";
 import type { ExportJob } from "./job.js";
 import { writeLines } from "./output.js";
 
@@ -62,16 +62,16 @@ async function* edgesOf({ store, isRelevant }: ExportJob): AsyncIterable<Edge> {
   yield* await edgesFrom(store, pages);
 }
 
-async function* graphLines(edges: AsyncIterable<Edge>, format: GraphFormat): AsyncIterable<string> {
-  if (format === "jsonl") return yield* jsonLines(edges);
-  const isDot = format === "dot";
-  yield isDot ? "digraph crawl {\n" : csvLine(["source", "target", "kind", "nofollow"]);
-  for await (const { source, target, kind, nofollow } of edges) {
-    yield isDot
-      ? `  ${JSON.stringify(source)} -> ${JSON.stringify(target)} [kind=${kind}, nofollow=${nofollow}];\n`
-      : csvLine([source, target, kind, String(nofollow)]);
-  }
-  if (isDot) yield "}\n";
+async function* dotLines(edges: AsyncIterable<Edge>): AsyncIterable<string> {
+  yield "digraph crawl {\n";
+  for await (const { source, target, kind, nofollow } of edges)
+    yield `  ${JSON.stringify(source)} -> ${JSON.stringify(target)} [kind=${kind}, nofollow=${nofollow}];\n`;
+  yield "}\n";
+}
+
+async function* rowsOf(edges: AsyncIterable<Edge>): AsyncIterable<Row> {
+  yield ["source", "target", "kind", "nofollow"];
+  for await (const { source, target, kind, nofollow } of edges) yield [source, target, kind, String(nofollow)];
 }
 
 /** One flag serves two exports, so they declare it alike. */
@@ -85,6 +85,7 @@ const OPTIONS = {
   minRelevance: DOCUMENT_OPTIONS.minRelevance,
   /** For `records` and `graph`; `csv` by default. */
   format: FORMAT,
+  spreadsheet: SPREADSHEET,
 };
 
 export const graph = defineFormat({
@@ -96,5 +97,14 @@ export const graph = defineFormat({
   asJson: { format: "jsonl" },
   reads: "database",
   unit: "link",
-  write: (job, { format = "csv" }) => writeLines(job.out, graphLines(job.counted(edgesOf(job)), format)),
+  write(job, { format = "csv" }) {
+    checkIsCsv(format, job);
+    const edges = job.counted(edgesOf(job));
+    const lines = {
+      csv: () => csvLines(rowsOf(edges), job),
+      jsonl: () => jsonLines(edges),
+      dot: () => dotLines(edges),
+    };
+    return writeLines(job.out, lines[format]());
+  },
 });

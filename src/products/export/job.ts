@@ -65,6 +65,7 @@ export interface ExportSource {
 interface ExportRequest extends Selection {
   /** With it, `select` applies inside each match. */
   each?: string;
+  spreadsheet?: boolean;
   signal?: AbortSignal;
   onWritten?(progress: WriteProgress): void;
 }

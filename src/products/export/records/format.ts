@@ -1,7 +1,7 @@
 import { RECORD_TYPES } from "../../../model/document.js";
 import { text } from "../../../model/option-values.js";
 import type { ValuesOf } from "../../../model/options.js";
-import { DOCUMENT_OPTIONS, defineFormat } from "../format.js";
+import { DOCUMENT_OPTIONS, defineFormat, SPREADSHEET } from "../format.js";
 import { FORMAT } from "../graph.js";
 
 const { chunk: _, ...SHARED } = DOCUMENT_OPTIONS;
@@ -13,6 +13,7 @@ const OPTIONS = {
   /** For `records`: only those of this type. */
   type: { type: RECORD_TYPES, takes: "type", help: `records: only those of one type: ${RECORD_TYPES.join(", ")}` },
   format: FORMAT,
+  spreadsheet: SPREADSHEET,
 } as const;
 
 export type RecordOptions = ValuesOf<typeof OPTIONS>;

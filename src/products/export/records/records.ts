@@ -11,11 +11,11 @@ import { LostPages } from "../../../warc/damage.js";
 import type { TaskResult } from "../../search/build/page-reader.js";
 import { Readers } from "../../search/build/readers.js";
 import type { SourcedPage } from "../../search/search-index.js";
-import { jsonLines } from "../escaping.js";
+import { checkIsCsv, csvLines, jsonLines } from "../escaping.js";
 import type { ExportJob } from "../job.js";
 import { writeLines } from "../output.js";
 import type { RecordOptions } from "./format.js";
-import { sheetLines } from "./sheet.js";
+import { sheetRows } from "./sheet.js";
 
 /** The columns of so many templates are remembered. */
 const MAX_TEMPLATES = 2000;
@@ -134,6 +134,7 @@ export async function writeRecords(job: ExportJob, options: RecordOptions): Prom
   const isNamedJsonl = typeof job.out === "string" && /\.(jsonl|ndjson)$/i.test(job.out);
   const { each, select, type, format = isNamedJsonl ? "jsonl" : "csv" } = options;
   if (format === "dot") throw new InputError("Records are not a graph. Use --format csv or --format jsonl.");
+  checkIsCsv(format, job);
   if (type && (each || select))
     throw new InputError("--type is for records that are found without selectors. Leave it out.");
   if (each !== undefined) naming("--each", () => checkRecordSelector(each));
@@ -142,7 +143,9 @@ export async function writeRecords(job: ExportJob, options: RecordOptions): Prom
   try {
     const records = job.counted(new RecordReader(job, options, readers, scratch).records());
     const lines =
-      format === "jsonl" ? jsonLines(records) : sheetLines(records, select && Object.keys(select), scratch, job);
+      format === "jsonl"
+        ? jsonLines(records)
+        : csvLines(sheetRows(records, select && Object.keys(select), scratch, job), job);
     await writeLines(job.out, lines);
   } finally {
     scratch.close();

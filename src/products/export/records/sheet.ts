@@ -3,7 +3,7 @@ import { OVERFLOW, PLAIN_NAMES } from "../../../content/records/columns.js";
 import type { DataRecord } from "../../../model/document.js";
 import { plural } from "../../../model/units.js";
 import type { Scratch } from "../../../store/sqlite/scratch.js";
-import { csvLine } from "../escaping.js";
+import type { Row } from "../escaping.js";
 import { type ExportJob, pace } from "../job.js";
 
 /** A crawl of many sites has thousands of names, nearly all of them empty in any one row. */
@@ -15,25 +15,25 @@ const SCHEMA = `
   CREATE TABLE names (name TEXT UNIQUE, uses INTEGER)`;
 
 /** The two columns that every row has give way to fields of their names. */
-function headerOf(names: readonly string[]): string {
+function headerOf(names: readonly string[]): Row {
   const free = (name: string): string => (names.includes(name) ? free(`_${name}`) : name);
-  return csvLine([...names, free("type"), free("page")]);
+  return [...names, free("type"), free("page")];
 }
 
-function lineOf({ url, type, fields }: DataRecord, names: readonly string[]): string {
-  return csvLine([...names.map((name) => (Object.hasOwn(fields, name) ? fields[name] : "")), type, url]);
+function rowOf({ url, type, fields }: DataRecord, names: readonly string[]): Row {
+  return [...names.map((name) => (Object.hasOwn(fields, name) ? fields[name] : "")), type, url];
 }
 
 /** `selected` has the names of the fields, if they are known beforehand. */
-export async function* sheetLines(
+export async function* sheetRows(
   records: AsyncIterable<DataRecord>,
   selected: readonly string[] | undefined,
   scratch: Scratch,
   job: ExportJob,
-): AsyncIterable<string> {
+): AsyncIterable<Row> {
   if (selected) {
     yield headerOf(selected);
-    for await (const record of records) yield lineOf(record, selected);
+    for await (const record of records) yield rowOf(record, selected);
     return;
   }
   scratch.exec(SCHEMA);
@@ -60,6 +60,6 @@ export async function* sheetLines(
     const { fields } = record;
     const others = Object.entries(fields).flatMap(([name, value]) => (kept.has(name) ? [] : `${name}: ${value}`));
     if (others.length > 0) fields[OVERFLOW] = [fields[OVERFLOW] ?? [], ...others].flat().join("\n");
-    yield lineOf(record, names);
+    yield rowOf(record, names);
   }
 }
