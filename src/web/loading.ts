@@ -21,7 +21,7 @@ const RENEW_MS = 1000;
 const REST_PER_LOAD = 3;
 
 /** Loads what `key` names. A renewal keeps the old data in view, and never overtakes the load before it. */
-function useLoad<Data>(
+export function useLoad<Data>(
   key: string,
   load: (signal: AbortSignal) => Promise<Data>,
   renewal: Renewal<Data>,
@@ -92,11 +92,12 @@ export interface Action {
   run(work: () => Promise<unknown>): Promise<void>;
   isBusy: boolean;
   error?: string;
+  dismiss(): void;
 }
 
 /** Something that a button does. */
 export function useAction(): Action {
-  const [state, setState] = useState<Omit<Action, "run">>({ isBusy: false });
+  const [state, setState] = useState<Pick<Action, "isBusy" | "error">>({ isBusy: false });
   const run = async (work: () => Promise<unknown>): Promise<void> => {
     setState({ isBusy: true });
     try {
@@ -106,5 +107,5 @@ export function useAction(): Action {
       setState({ isBusy: false, error: (error as Error).message });
     }
   };
-  return { ...state, run };
+  return { ...state, run, dismiss: () => setState({ isBusy: false }) };
 }

@@ -1,9 +1,12 @@
 // The address is the page's whole state, so that every view can be bookmarked.
+import { options } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import { type Query, withQuery } from "./api.js";
+import { inCrawl, type Query, withQuery } from "./api.js";
 
-export function navigate(address: string): void {
-  if (address !== location.pathname + location.search) history.pushState(null, "", address);
+/** With `replaces`, the Back button skips the address that is left. */
+export function navigate(address: string, replaces = false): void {
+  const target = new URL(inCrawl(address), location.href).href;
+  if (target !== location.href) history[replaces ? "replaceState" : "pushState"](null, "", target);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 
@@ -32,14 +35,23 @@ export function useAddress(): string {
   return location.pathname;
 }
 
+const VIEW_ADDRESS = /^\/[a-z]*($|[?#])/;
+
+/** Every link to a view gets the crawl in its address, so that it also holds when it is copied or opened in a tab. */
 export function followLinks(): void {
+  const others = options.vnode;
+  options.vnode = (node) => {
+    const props = node.props as { href?: string };
+    if (node.type === "a" && props.href && VIEW_ADDRESS.test(props.href)) props.href = inCrawl(props.href);
+    others?.(node);
+  };
   addEventListener("click", (event) => {
     const link = (event.target as Element).closest("a");
     const isPlain = !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);
     if (!isPlain || !link?.getAttribute("href")?.startsWith("/") || link.target || link.hasAttribute("download"))
       return;
     event.preventDefault();
-    navigate(link.pathname + link.search);
+    navigate(link.pathname + link.search + link.hash);
     scrollTo(0, 0);
   });
 }

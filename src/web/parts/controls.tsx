@@ -2,47 +2,85 @@ import type { ComponentChildren, VNode } from "preact";
 import type { ExportKind } from "../../server/api/requests.js";
 import type { DownloadLink } from "../../server/api/schemas.js";
 import { post, type Query, withQuery } from "../api.js";
-import { useAction } from "../loading.js";
+import { type Action, useAction } from "../loading.js";
 import { Notice } from "./feedback.js";
 import { Icon, type IconName } from "./icons.js";
 
 interface ActionButtonProps {
   icon: IconName;
   isOff: boolean;
+  /** It shows that in place of its icon, and so keeps its size. */
+  isBusy?: boolean;
   isPrimary?: boolean;
   onPress(): void;
   children: ComponentChildren;
 }
 
 /** It is off while its work goes on. A `disabled` button would drop the keyboard's focus meanwhile. */
-export function ActionButton({ icon, isOff, isPrimary, onPress, children }: ActionButtonProps): VNode {
+export function ActionButton({ icon, isOff, isBusy, isPrimary, onPress, children }: ActionButtonProps): VNode {
   return (
     <button
       type="button"
       class={isPrimary ? "primary" : undefined}
       aria-disabled={isOff}
+      aria-busy={isBusy}
       onClick={isOff ? undefined : onPress}
     >
-      <Icon name={icon} />
+      <Icon name={isBusy ? "again" : icon} />
       {children}
     </button>
   );
 }
 
+/** Why an action failed. It lies over the view, so that no button moves aside for it. */
+export function ActionError({ of: { error, dismiss } }: { of: Action }): VNode | null {
+  if (!error) return null;
+  return (
+    <div class="toast">
+      <Notice tone="bad">
+        <span>{error}</span>
+        <button type="button" class="quiet" aria-label="Dismiss" onClick={dismiss}>
+          <Icon name="cross" />
+        </button>
+      </Notice>
+    </div>
+  );
+}
+
+/** A person opens a CSV file in a spreadsheet, so it is made for one. */
 export function Download(props: { kind: ExportKind; query?: Query; children: ComponentChildren }): VNode {
-  const { run, isBusy, error } = useAction();
+  const { kind, query = {} } = props;
+  const action = useAction();
   const download = async (): Promise<void> => {
-    const { path } = await post<DownloadLink>(withQuery(`/api/exports/${props.kind}`, props.query));
+    const spreadsheet = kind === "csv" || kind === "findings" || query.format === "csv" || undefined;
+    const { path } = await post<DownloadLink>(withQuery(`/api/exports/${kind}`, { ...query, spreadsheet }));
     Object.assign(document.createElement("a"), { href: path, download: "" }).click();
   };
   return (
     <>
-      <ActionButton icon="download" isOff={isBusy} onPress={() => run(download)}>
-        {isBusy ? "Preparing…" : props.children}
+      <ActionButton icon="download" isOff={action.isBusy} isBusy={action.isBusy} onPress={() => action.run(download)}>
+        {props.children}
       </ActionButton>
-      {error && <Notice tone="bad">{error}</Notice>}
+      <ActionError of={action} />
     </>
   );
+}
+
+const PRESSABLE = "a, button, summary, label, input";
+
+/** The first click of two may bring up another view, or end a dialog. The second is not meant for what is then under it. */
+export function guardSecondClicks(): void {
+  let pressed: string | null | undefined;
+  const guard = (event: MouseEvent): void => {
+    const control = (event.target as Element).closest(PRESSABLE);
+    // A label passes its click on to its field.
+    const words = (control?.closest("label") ?? control)?.textContent;
+    if (event.detail <= 1) pressed = words;
+    if (!control || words === pressed) return;
+    event.preventDefault();
+    event.stopImmediatePropagation();
+  };
+  addEventListener("click", guard, { capture: true });
 }
 
 /** A `ref` for the field that a view is there to ask for. The `autofocus` attribute works only once in a document. */
