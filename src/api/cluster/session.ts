@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Redis } from "ioredis";
 import type { ParkedHost } from "../../core/result.js";
 import { joinRuns, type RunResult } from "../../core/result.js";
 import { openRun } from "../../features/cluster/opener.js";
 import { patiently } from "../../features/cluster/patience.js";
-import { connectQueue, ShardJobs } from "../../features/cluster/shard-jobs.js";
+import { connectQueue, type QueueConnection } from "../../features/cluster/queue.js";
+import { ShardJobs } from "../../features/cluster/shard-jobs.js";
 import type { Cluster, ShardRunner } from "../../features/cluster/shard-run.js";
 import { withSpool } from "../../features/cluster/spool.js";
 import { Worker } from "../../features/cluster/worker.js";
@@ -30,6 +30,7 @@ import { LEASE_SECONDS, WORKER_OPTIONS } from "../command-options.js";
 import type { CrawlOptions, WorkOptions } from "../crawl-options.js";
 import { runEngine, warcInfo } from "../engine.js";
 import { checkFeatures } from "../features.js";
+import { conclude } from "../outcome.js";
 import type { Plan, Seed } from "../settings/plan.js";
 import { makePlan } from "../settings/plan.js";
 import { checkHasSeeds, checkNewCrawl, resolvePlan } from "../settings/stored.js";
@@ -120,12 +121,14 @@ class ClusterSession {
     const opened = await openRun(cluster, runPlan, this.#runner(plan, servers, this.#hooks), this.#stop);
     if (!opened) {
       this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
-      return this.#summary("interrupted");
+      const summary = await this.#summary("interrupted");
+      this.#hooks.amend?.(summary);
+      return summary;
     }
     this.#take(opened);
     let { ending } = opened;
     if (ending === "detached" && !plan.given.detach) {
-      const redis = await this.#patiently(() => connectQueue(queue));
+      const redis = await this.#patiently(() => connectQueue(queue, this.#warn));
       ending = await this.#work(cluster, servers, redis, LEASE_SECONDS, true);
     }
     const others = await this.#patiently(() => new WorkerRegistry(this.#database).workers());
@@ -136,7 +139,8 @@ class ClusterSession {
     if (after) await after(store, await this.#patiently(() => this.#report(store)));
     else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
       await this.#patiently(() => this.#report(store));
-    return this.#summary(ending);
+    const summary = await this.#summary(ending);
+    return this.#patiently(() => conclude(store, summary, this.#hooks));
   }
 
   /** Takes all shards, as the opener of a run does, and ends that run itself. */
@@ -155,7 +159,7 @@ class ClusterSession {
   async #settleServers(stored: Servers | undefined): Promise<{ servers: Servers; cluster: Cluster }> {
     const chosen = chooseServers(this.#plan, stored);
     if (stored && stored.archive !== chosen.archive) await checkArchiveMayMove(this.#database);
-    (await connectQueue(queueOf(this.#plan, stored)!)).disconnect();
+    (await connectQueue(queueOf(this.#plan, stored)!, this.#warn)).disconnect();
     const segments = await openArchive(this.#database, chosen.archive, stored !== undefined);
     const servers = await saveServers(this.#database, chosen);
     return { servers, cluster: await this.#clusterOf(servers, segments) };
@@ -177,14 +181,14 @@ class ClusterSession {
     }
     await resolvePlan(plan, store);
     const cluster = await this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
-    const redis = await connectQueue(queueOf(plan, servers)!);
+    const redis = await connectQueue(queueOf(plan, servers)!, this.#warn);
     return this.#summary(await this.#work(cluster, servers, redis, leaseSeconds, untilDone));
   }
 
   async #work(
     cluster: Cluster,
     servers: Servers,
-    redis: Redis,
+    redis: QueueConnection,
     leaseSeconds: number,
     untilDone: boolean,
   ): Promise<RunResult["ending"]> {
@@ -206,7 +210,7 @@ class ClusterSession {
   /** Only the run that opens a round has the hooks that choose its pages. */
   #runner(plan: Plan, servers: Servers, opening?: RunHooks): ShardRunner {
     return async ({ leased, plan: shared, archiveWith, ...rest }) => {
-      const resolved = await resolvePlan(plan, leased, shared.maxPages);
+      const resolved = await resolvePlan(plan, leased, shared);
       await opening?.before?.(leased);
       const round = opening?.round ?? roundOf(shared);
       const { startedAt } = (await leased.lastRun())!;
@@ -271,7 +275,7 @@ class ClusterSession {
     return this.#patiently(async () => {
       const parked = ending === "parked" && (await parkedInCluster(store, result.parked));
       const { maxPages } = (await new WorkerRegistry(this.#database).latestPlan()) ?? {};
-      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#plan, store, maxPages));
+      return summarise(store, { ...result, ...parked }, await resolvePlan(this.#plan, store, { maxPages }));
     });
   }
 }
