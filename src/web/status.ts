@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import type { Status } from "../server/api/schemas.js";
-import { type ApiError, statuses, withQuery } from "./api.js";
+import { type ApiError, crawlId, statuses, withQuery } from "./api.js";
 
 const RECONNECT_MS = 1500;
 
@@ -23,7 +23,7 @@ export function pause(milliseconds: number): Promise<void> {
 }
 
 /** A browser has only a few connections for all its tabs, so a tab that nobody sees gives its own back. */
-function useIsVisible(): boolean {
+export function useIsVisible(): boolean {
   const [isVisible, setVisible] = useState(!document.hidden);
   useEffect(() => {
     const update = (): void => setVisible(!document.hidden);
@@ -34,19 +34,20 @@ function useIsVisible(): boolean {
   return isVisible;
 }
 
-/** Follows the server. A new `attempt` starts afresh, as with another token. */
+/** Follows the crawl in view. A new `attempt` starts afresh, as with another token. */
 export function useConnection(attempt: number): { status?: Status; error?: ApiError } {
-  const [state, setState] = useState<{ status?: Status; error?: ApiError }>({});
+  const [state, setState] = useState<{ id?: string; status?: Status; error?: ApiError }>({});
+  const id = crawlId();
   const isVisible = useIsVisible();
   useEffect(() => {
     const aborter = new AbortController();
     const follow = async (): Promise<void> => {
       while (isVisible && !aborter.signal.aborted) {
         try {
-          for await (const status of statuses(aborter.signal)) setState({ status });
+          for await (const status of statuses(aborter.signal)) setState({ id, status });
         } catch (cause) {
           const error = cause as ApiError;
-          if (!aborter.signal.aborted) setState(({ status }) => ({ status, error }));
+          if (!aborter.signal.aborted) setState((old) => ({ id, status: old.id === id ? old.status : undefined, error }));
           if (error.status === 401) return;
         }
         await pause(RECONNECT_MS);
@@ -54,6 +55,6 @@ export function useConnection(attempt: number): { status?: Status; error?: ApiEr
     };
     void follow();
     return () => aborter.abort();
-  }, [attempt, isVisible]);
-  return state;
+  }, [attempt, isVisible, id]);
+  return state.id === id ? state : {};
 }

@@ -1,8 +1,10 @@
 import type { ComponentChildren, VNode } from "preact";
+import { useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { ExportKind } from "../../server/api/requests.js";
 import type { DownloadLink } from "../../server/api/schemas.js";
 import { post, type Query, withQuery } from "../api.js";
 import { type Action, useAction } from "../loading.js";
+import { useFormWords } from "../options.js";
 import { Notice } from "./feedback.js";
 import { Icon, type IconName } from "./icons.js";
 
@@ -34,11 +36,12 @@ export function ActionButton({ icon, isOff, isBusy, isPrimary, onPress, children
 
 /** Why an action failed. It lies over the view, so that no button moves aside for it. */
 export function ActionError({ of: { error, dismiss } }: { of: Action }): VNode | null {
+  const inFormWords = useFormWords();
   if (!error) return null;
   return (
     <div class="toast">
       <Notice tone="bad">
-        <span>{error}</span>
+        <span>{inFormWords(error)}</span>
         <button type="button" class="quiet" aria-label="Dismiss" onClick={dismiss}>
           <Icon name="cross" />
         </button>
@@ -63,6 +66,48 @@ export function Download(props: { kind: ExportKind; query?: Query; children: Com
       </ActionButton>
       <ActionError of={action} />
     </>
+  );
+}
+
+interface DialogProps {
+  title: string;
+  onClose(): void;
+  /** `choice` is the value of the button that was pressed. */
+  onSubmit(choice: string, fields: FormData): Promise<unknown>;
+  /** Labels by their values. They follow “Cancel”, which has the focus unless there is a field. */
+  choices: Record<string, string>;
+  isGrave?: boolean;
+  children: ComponentChildren;
+}
+
+/** A question that is open for as long as it is rendered. */
+export function Dialog({ title, onClose, onSubmit, choices, isGrave, children }: DialogProps): VNode {
+  const [dialog, id, action] = [useRef<HTMLDialogElement>(null), useId(), useAction()];
+  useLayoutEffect(() => dialog.current!.showModal(), []);
+  const close = (): void => dialog.current?.close();
+  const submit = (event: SubmitEvent): void => {
+    event.preventDefault();
+    const [choice, fields] = [(event.submitter as HTMLButtonElement).value, new FormData(event.target as HTMLFormElement)];
+    if (!action.isBusy) void action.run(() => onSubmit(choice, fields).then(close));
+  };
+  return (
+    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+      <form class="form" onSubmit={submit}>
+        <h2 id={id}>{title}</h2>
+        {children}
+        <div class="actions">
+          <button type="button" onClick={close}>
+            Cancel
+          </button>
+          {Object.entries(choices).map(([value, label], at, { length }) => (
+            <button key={value} type="submit" value={value} class={at < length - 1 ? undefined : isGrave ? "primary grave" : "primary"} aria-disabled={action.isBusy}>
+              {label}
+            </button>
+          ))}
+        </div>
+        {action.error && <Notice tone="bad">{action.error}</Notice>}
+      </form>
+    </dialog>
   );
 }
 

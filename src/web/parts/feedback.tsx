@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { Loaded } from "../loading.js";
+import { useFormWords } from "../options.js";
 import { useStatus } from "../status.js";
 import { counted } from "../wording.js";
 import { Icon, type IconName } from "./icons.js";
@@ -39,11 +40,12 @@ export function Empty(props: { icon: IconName; title: string; children?: Compone
 /** Shows data once it is there, and until then that it is coming, or why it is not. */
 export function When<Data>(props: { loaded: Loaded<Data>; children(data: Data): ComponentChildren }): VNode {
   const { data, error, retry } = props.loaded;
+  const inFormWords = useFormWords();
   if (data !== undefined) return <>{props.children(data)}</>;
   if (!error) return <Spinner />;
   return (
     <Notice tone="bad">
-      <span>{error.message}</span>
+      <span>{inFormWords(error.message)}</span>
       <button type="button" onClick={retry}>
         Try again
       </button>

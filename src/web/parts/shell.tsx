@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Status } from "../../server/api/schemas.js";
-import { token, withQuery } from "../api.js";
+import { crawlId, token, withQuery } from "../api.js";
+import { isVacant, useCatalog } from "../catalog.js";
 import { here, navigate, parameter } from "../router.js";
 import { useStatus } from "../status.js";
 import { counted } from "../wording.js";
 import { takeFocus } from "./controls.js";
 import { Badge, Notice, type Tone } from "./feedback.js";
-import { Icon } from "./icons.js";
+import { Icon, type IconName } from "./icons.js";
 
 const THEMES = ["auto", "light", "dark"];
 
@@ -74,30 +75,73 @@ export function SearchBox({ isMain = false }: { isMain?: boolean }): VNode {
   );
 }
 
-function phaseOf({ running, run, lastRun, workers, fetched, cut }: Status): [Tone, string] {
+type Standing = Pick<Status, "running" | "run" | "lastRun" | "workers" | "fetched" | "cut" | "outcome">;
+
+function phaseOf({ running, run, lastRun, workers, fetched, cut, outcome }: Standing): [Tone, string] {
   if (run?.state === "stopping") return ["warn", "Stopping"];
   if (running) return ["info", run?.state === "running" && run.kind === "recrawl" ? "Recrawling" : "Crawling"];
-  if (!lastRun?.ending) return ["warn", workers ? "Waiting for a worker" : "Cut off"];
+  if (!lastRun) return ["plain", "Not started"];
+  if (!lastRun.ending) return ["warn", workers ? "Waiting for a worker" : "Cut off"];
+  const { faults = [], seeds = [], unrenewed = 0, unreachable = [] } = outcome ?? {};
+  if (faults.length > 0) return ["bad", "Failed"];
   if (!["complete", "budget", "imported"].includes(lastRun.ending)) return ["warn", "Stopped"];
-  return fetched > 0 ? ["good", cut > 0 ? "Finished" : "Complete"] : ["bad", "Nothing fetched"];
+  if (fetched === 0) return ["bad", "Nothing fetched"];
+  if (seeds.length + unrenewed + unreachable.length > 0) return ["warn", "Ended with errors"];
+  return ["good", cut > 0 ? "Finished" : "Complete"];
 }
 
-export function Phase(): VNode {
-  const status = useStatus();
-  const [tone, phase] = phaseOf(status);
+export function Phase({ of }: { of: Standing }): VNode {
+  const [tone, phase] = phaseOf(of);
   return (
     <Badge tone={tone}>
-      <span class={status.running ? "dot beating" : "dot"} />
+      <span class={of.running ? "dot beating" : "dot"} />
       {phase}
     </Badge>
   );
 }
 
+/** Another crawl is shown in the same view, if `path` is one that every crawl has. */
+export function CrawlSwitch({ path }: { path: string }): VNode {
+  const { crawls = [] } = useCatalog();
+  const id = crawlId() ?? "";
+  const listed = crawls.flatMap((crawl) => (isVacant(crawl) ? [] : [[crawl.id, crawl.name] as const]));
+  const isListed = listed.some(([each]) => each === id);
+  const link = (address: string, icon: IconName, label: string): VNode => (
+    <a href={address} title={label} aria-current={address === location.pathname ? "page" : undefined}>
+      <Icon name={icon} />
+      <span class="label">{label}</span>
+    </a>
+  );
+  return (
+    <nav class="switcher" aria-label="Crawls">
+      {link("/crawls", "layers", "All crawls")}
+      {link("/new", "plus", "New crawl")}
+      <select
+        aria-label="Crawl in view"
+        value={isListed ? id : ""}
+        onChange={(event) => navigate(withQuery(path, { crawl: event.currentTarget.value }))}
+      >
+        {!isListed && (
+          <option value="" disabled>
+            {listed.length > 0 ? "Choose a crawl" : "No crawl yet"}
+          </option>
+        )}
+        {listed.map(([value, name]) => (
+          <option key={value} value={value}>
+            {name}
+          </option>
+        ))}
+      </select>
+    </nav>
+  );
+}
+
 export function Activity(): VNode {
+  const status = useStatus();
   return (
     <a class="activity" href="/">
-      <span class="label">{counted(useStatus().fetched, "URL")} fetched</span>
-      <Phase />
+      <span class="label">{counted(status.fetched, "URL")} fetched</span>
+      <Phase of={status} />
     </a>
   );
 }

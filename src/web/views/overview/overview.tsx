@@ -1,62 +1,41 @@
 import type { VNode } from "preact";
-import { useState } from "preact/hooks";
 import type { Rates, Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
-import { type Action, useAction, useJson } from "../../loading.js";
-import { ActionButton } from "../../parts/controls.js";
-import { Notice, When } from "../../parts/feedback.js";
-import { Icon, type IconName } from "../../parts/icons.js";
+import { useAction, useJson } from "../../loading.js";
+import { ActionButton, ActionError } from "../../parts/controls.js";
+import { When } from "../../parts/feedback.js";
+import type { IconName } from "../../parts/icons.js";
 import { Card, Heading } from "../../parts/layout.js";
 import { Phase } from "../../parts/shell.js";
 import { useStatus } from "../../status.js";
 import { count, counted, duration, moment, pace, shortUrl, size } from "../../wording.js";
 import { RateChart, rateAt } from "./chart.js";
-import { CrawlForm } from "./crawl-form.js";
+import { Welcome } from "../form/new-crawl.js";
+import { scheduleInWords } from "../form/schedule.js";
+import { useCrawl } from "../../catalog.js";
 import { Panels } from "./panels.js";
 import { RunNotices } from "./run-notices.js";
 
-function Welcome({ settings }: { settings: Settings }): VNode {
-  const { name } = useStatus();
-  return (
-    <div class="welcome">
-      <h1>Crawl a site</h1>
-      <RunNotices />
-      <p class="muted">
-        dragline follows its links politely and keeps every page. Then you can search it, check its links, see what
-        changes, and export it.
-      </p>
-      <CrawlForm settings={settings} />
-      <p class="muted small">
-        It obeys robots.txt, and you can stop and resume at any time. The crawl is kept in <code>{name}</code>.
-      </p>
-    </div>
-  );
-}
-
-function Controls({ action }: { action: Action }): VNode {
-  const { running, run, queued, fetched, lastRun } = useStatus();
-  const button = (icon: IconName, label: string, path: string, body = {}, isPrimary = false): VNode => (
-    <ActionButton
-      icon={icon}
-      isPrimary={isPrimary}
-      isOff={action.isBusy || (running && run?.state !== "running")}
-      onPress={() => action.run(() => post(path, body))}
-    >
+/** All four are always there, so that none comes to lie where another was pressed. */
+function Controls({ hasSeeds }: { hasSeeds: boolean }): VNode {
+  const { running, run, queued, fetched, lastRun, stoppedRefresh } = useStatus();
+  const action = useAction();
+  const button = (icon: IconName, label: string, isOn: boolean, path: string, body = {}, isMain = false): VNode => (
+    <ActionButton icon={icon} isPrimary={isMain && isOn} isOff={action.isBusy || !isOn} onPress={() => action.run(() => post(path, body))}>
       {label}
     </ActionButton>
   );
-  const canResume = (queued > 0 || !lastRun?.ending) && lastRun?.ending !== "max-pages";
-  const [resume, lifted] =
-    lastRun?.ending === "max-bytes" ? ["Resume without the limit", { maxBytes: null }] : ["Resume", {}];
-  const canRecrawl = !running && fetched > 0;
-  // Stop and Resume are one element, so the focus stays on it.
+  const isAtLimit = lastRun?.ending === "max-pages" || lastRun?.ending === "max-bytes";
+  const canResume = !running && hasSeeds && (stoppedRefresh !== undefined || ((queued > 0 || !lastRun?.ending) && !isAtLimit));
+  const [resuming, body] = stoppedRefresh ? ["/api/recrawls", { resume: true }] : ["/api/crawls", {}];
+  const canRecrawl = !running && hasSeeds && fetched > 0;
   return (
     <>
-      {running
-        ? button("stop", "Stop", "/api/stop", {}, true)
-        : canResume && button("play", resume, "/api/crawls", lifted, true)}
-      {canRecrawl && button("again", "Recrawl all", "/api/recrawls")}
-      {canRecrawl && button("clock", "Recrawl due", "/api/recrawls", { due: true })}
+      {button("stop", "Stop", run?.state === "running", "/api/stop", {}, true)}
+      {button("play", "Resume", canResume, resuming, body, true)}
+      {button("again", "Recrawl all", canRecrawl, "/api/recrawls")}
+      {button("clock", "Recrawl due", canRecrawl, "/api/recrawls", { due: true })}
+      <ActionError of={action} />
     </>
   );
 }
@@ -101,32 +80,28 @@ function Pace(): VNode | null {
 }
 
 function Dashboard({ settings }: { settings: Settings }): VNode {
-  const { running, run, lastRun, fetched } = useStatus();
-  const [wantsForm, setShowsForm] = useState<boolean>();
-  // After a mistyped address, the next step is to type another.
-  const showsForm = !running && (wantsForm ?? (fetched === 0 || Boolean(run?.outcome?.seeds[0])));
-  const action = useAction();
+  const [status, crawl] = [useStatus(), useCrawl()];
+  const { lastRun } = status;
   const { seeds, seedCount } = settings;
-  const title = `${shortUrl(seeds[0]!)}${seedCount > 1 ? ` and ${count(seedCount - 1)} more` : ""}`;
+  const from = seedCount > 0 && `${shortUrl(seeds[0]!)}${seedCount > 1 ? ` and ${count(seedCount - 1)} more` : ""}`;
   const when = lastRun && (lastRun.endedAt ? `Ended ${moment(lastRun.endedAt)}` : `Began ${moment(lastRun.startedAt)}`);
-  const about = (
-    <>
-      <Phase /> {when}
-    </>
-  );
   return (
     <>
-      <Heading title={title} about={about}>
-        <Controls action={action} />
-        <button type="button" aria-expanded={showsForm} disabled={running} onClick={() => setShowsForm(!showsForm)}>
-          <Icon name="sliders" />
-          Options
-        </button>
-      </Heading>
-      {action.error && <Notice tone="bad">{action.error}</Notice>}
-      <RunNotices />
-      {showsForm && <CrawlForm settings={settings} onStarted={() => setShowsForm(undefined)} />}
+      <div class="overview">
+        <Heading title={crawl?.name ?? "Overview"}>
+          <Controls hasSeeds={seedCount > 0} />
+        </Heading>
+        <p class="about">
+          <Phase of={status} />
+          <span>{when}</span>
+          <a class="url" href="/settings">
+            {from || "Add an address"}
+          </a>
+          {crawl?.schedule && <span class={crawl.schedule.error ? "schedule alarming" : "schedule"}>{scheduleInWords(crawl.schedule)}</span>}
+        </p>
+      </div>
       <Figures />
+      <RunNotices seeds={seeds} />
       <Pace />
       <Panels />
     </>
@@ -134,9 +109,11 @@ function Dashboard({ settings }: { settings: Settings }): VNode {
 }
 
 export function Overview(): VNode {
+  const { id, lastRun } = useStatus();
+  const loaded = useJson<Settings>("/api/settings");
   return (
-    <When loaded={useJson<Settings>("/api/settings")}>
-      {(settings) => (settings.seedCount > 0 ? <Dashboard settings={settings} /> : <Welcome settings={settings} />)}
+    <When loaded={loaded}>
+      {(settings) => (lastRun ? <Dashboard settings={settings} /> : <Welcome title="Crawl a site" terms={settings} into={id} />)}
     </When>
   );
 }

@@ -1,71 +1,143 @@
-import type { VNode } from "preact";
-import type { Outcome, Page } from "../../../server/api/schemas.js";
-import { Notice } from "../../parts/feedback.js";
+// How the latest run ended, why, and what can be done about it.
+import type { ComponentChildren, VNode } from "preact";
+import type { Outcome } from "../../../server/api/schemas.js";
+import { post, withQuery } from "../../api.js";
+import { useAction } from "../../loading.js";
+import { useFormWords } from "../../options.js";
+import { ActionButton, ActionError } from "../../parts/controls.js";
+import { Notice, type Tone } from "../../parts/feedback.js";
 import { UrlLink } from "../../parts/pages.js";
 import { useStatus } from "../../status.js";
-import { count, counted, UNLISTED } from "../../wording.js";
+import { count, counted, shortUrl, UNLISTED } from "../../wording.js";
 
-const ENDINGS: Record<string, string> = {
-  "max-pages": "The crawl has reached its limit of URLs. To go on, raise it under “Options”.",
-  "max-bytes": "The crawl has downloaded as much as it may. “Resume without the limit” goes on.",
-  "max-time": "The run has used up its time. Everything is saved, and it can be resumed.",
-  parked: "The hosts that remain cannot be crawled just now. Resume it later.",
-  "signed-out": "The site no longer accepts the credentials. Start the server again with new ones.",
+/** Of each kind. The views of pages have the rest. */
+const SHOWN = 3;
+
+const ENDINGS: Record<string, [text: string, limit?: string]> = {
+  "max-pages": ["The crawl has reached its limit of URLs.", "maxPages"],
+  "max-bytes": ["The crawl has downloaded as much as it may.", "maxBytes"],
+  "max-time": ["The run has used up its time. Everything is saved, and it can be resumed."],
+  interrupted: ["The run was stopped. Everything is saved."],
+  "signed-out": ["The site no longer accepts the credentials. Start the server again with new ones."],
 };
 
-function Seed({ page: { url, state, status, rule } }: { page: Page }): VNode {
+/** The other faults are told by their causes. */
+const FAULTS: Partial<Record<Outcome["faults"][number], string>> = {
+  "login-page": "The site shows only its login page. The server's owner can give it a login when starting it.",
+  "mostly-failed": "Most of this run's URLs could not be fetched.",
+  webhook: "Some changes could not be posted to the webhook.",
+};
+
+function Advice(props: { tone: Tone; text: ComponentChildren; children?: ComponentChildren }): VNode {
   return (
-    <Notice tone="bad">
-      <span>
-        <UrlLink url={url} /> {state === "fetched" ? `answers ${status}.` : `could not be crawled: ${rule}.`}
-      </span>
+    <Notice tone={props.tone}>
+      <span>{props.text}</span>
+      {props.children && <span class="actions">{props.children}</span>}
     </Notice>
   );
 }
 
-function Findings({
-  outcome: { seeds, parked, onlyPage, changes, visits, unlisted, unchecked },
-}: {
-  outcome: Outcome;
-}): VNode {
-  const found = Object.entries(changes ?? {}).flatMap(([kind, number]) => (number ? `${count(number)} ${kind}` : []));
-  const leftOut = (Object.keys(UNLISTED) as (keyof typeof UNLISTED)[]).flatMap((kind) =>
-    unlisted[kind] > 0 ? `${counted(unlisted[kind], "page")} ${UNLISTED[kind]}` : [],
+function Setting({ field, children }: { field: string; children: string }): VNode {
+  return (
+    <a class="button" href={withQuery("/settings", { show: field })}>
+      {children}
+    </a>
   );
+}
+
+function Rerun({ options, children }: { options: object; children: string }): VNode {
+  const action = useAction();
   return (
     <>
-      {leftOut.length > 0 && <Notice>Search and text exports leave out {leftOut.join(", ")}.</Notice>}
-      {seeds.map((page) => (
-        <Seed key={page.url} page={page} />
+      <ActionButton icon="play" isOff={action.isBusy} onPress={() => action.run(() => post("/api/crawls", options))}>
+        {children}
+      </ActionButton>
+      <ActionError of={action} />
+    </>
+  );
+}
+
+function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNode {
+  const inFormWords = useFormWords();
+  const { faults, parked, outages, failed, failures } = outcome;
+  const mend = (url: string | undefined): ComponentChildren => url && <Setting field={url}>Correct or remove the address</Setting>;
+  const told = new Set(outcome.seeds.map(({ url }) => url));
+  const others = failures.filter(({ url }) => !told.has(url));
+  return (
+    <>
+      {faults.map((fault) => FAULTS[fault] && <Advice key={fault} tone="bad" text={FAULTS[fault]} />)}
+      {outcome.seeds.map(({ url, state, status, rule = "" }) => (
+        <Advice
+          key={url}
+          tone="bad"
+          text={
+            <>
+              <UrlLink url={url} /> {state === "fetched" ? `answers ${status}.` : `could not be crawled: ${inFormWords(rule)}.`}
+            </>
+          }
+        >
+          {mend(url)}
+        </Advice>
       ))}
-      {parked.slice(0, 3).map(({ host, cause }) => (
-        <Notice key={host} tone="warn">
-          {host} is set aside for now: {cause}.
-        </Notice>
+      {parked.slice(0, SHOWN).map(({ host, cause }) => (
+        <Advice key={host} tone="warn" text={`${host} is set aside for now: ${inFormWords(cause)}. “Resume” tries it again.`}>
+          {mend(seeds.find((url) => new URL(url).host === host && !told.has(url)))}
+        </Advice>
       ))}
-      {onlyPage && !changes && seeds.length === 0 && (
-        <Notice tone="warn">
-          The crawl got no further than its first page. “Left out” below says why; “Options” can let it go further.
-        </Notice>
-      )}
-      {changes && (
-        <Notice>
-          <span>
-            {visits === 0
-              ? "No page is due yet. “Recrawl all” fetches them anyway."
-              : `The recrawl looked at ${counted(visits, "URL")}: ${found.join(", ") || "no changes"}.`}
-            {visits > 0 && unchecked ? ` It left ${counted(unchecked, "page")} unchecked.` : ""}
-          </span>
-          {found.length > 0 && <a href="/changes">See the changes</a>}
-        </Notice>
+      {outages.slice(0, SHOWN).map(({ folder, cause }) => (
+        <Advice key={folder} tone="bad" text={`${shortUrl(folder)} seems to be down: ${inFormWords(cause)}. Its stored pages are kept.`} />
+      ))}
+      {others[0] && (
+        <Advice
+          tone="warn"
+          text={
+            <>
+              {counted(failed, "URL")} failed, such as <UrlLink url={others[0].url} />: {inFormWords(others[0].cause)}.
+            </>
+          }
+        >
+          {!outcome.changes && <Rerun options={{ retryFailed: true }}>Try them again</Rerun>}
+        </Advice>
       )}
     </>
   );
 }
 
+function Findings({ outcome }: { outcome: Outcome }): VNode {
+  const { seeds, onlyPage, changes, visits, unlisted, unchecked = 0, unrenewed = 0, unreachable = [], ending } = outcome;
+  const found = Object.entries(changes ?? {}).flatMap(([kind, number]) => (number ? `${count(number)} ${kind}` : []));
+  const leftOut = (Object.keys(UNLISTED) as (keyof typeof UNLISTED)[]).flatMap((kind) =>
+    unlisted[kind] > 0 ? `${counted(unlisted[kind], "page")} ${UNLISTED[kind]}` : [],
+  );
+  const isSound = unrenewed + unreachable.length === 0 && ending === "complete";
+  const recrawl = [
+    found.length > 0 ? `The recrawl found ${found.join(", ")}.` : isSound && `The recrawl of ${counted(visits, "URL")} found no changes.`,
+    unreachable.length > 0 && `The recrawl could not reach ${unreachable.join(", ")}.`,
+    unrenewed > 0 && `${counted(unrenewed, "page")} could not be checked.`,
+    unchecked > 0 && `It did not ask for ${counted(unchecked, "page")}.`,
+  ];
+  const text = isSound && visits === 0 ? "No page is due yet. “Recrawl all” fetches them anyway." : recrawl.filter(Boolean).join(" ");
+  return (
+    <>
+      {onlyPage && !changes && seeds.length === 0 && (
+        <Advice tone="warn" text="The crawl got no further than its first page. “Left out” below says why.">
+          <Setting field="scope">Let it go further</Setting>
+        </Advice>
+      )}
+      {changes && text && (
+        <Advice tone={isSound ? "info" : "warn"} text={text}>
+          {(found.length > 0 || !isSound) && <a href="/changes">See the changes</a>}
+        </Advice>
+      )}
+      {leftOut.length > 0 && <Notice>Search and text exports leave out {leftOut.join(", ")}.</Notice>}
+    </>
+  );
+}
+
 /** Who is crawling, or why nobody is. */
-export function RunNotices(): VNode {
-  const { running, run, lastRun, workers } = useStatus();
+export function RunNotices({ seeds }: { seeds: string[] }): VNode {
+  const { running, run, lastRun, workers, outcome } = useStatus();
+  const inFormWords = useFormWords();
   if (running && (!run || run.state === "ended")) {
     return (
       <Notice>
@@ -77,16 +149,24 @@ export function RunNotices(): VNode {
   const cutOff = workers
     ? "This run waits for a worker. Start one with dragline worker, or resume it here."
     : "The last run was cut off. What it had saved is kept, and it can be resumed.";
-  const ending = running || !lastRun ? undefined : lastRun.ending ? ENDINGS[lastRun.ending] : cutOff;
+  const [ending, limit] = running ? [] : lastRun?.ending ? (ENDINGS[lastRun.ending] ?? []) : [cutOff];
   return (
     <>
-      {run?.error && <Notice tone="bad">{run.error}</Notice>}
-      {ending && <Notice tone="warn">{ending}</Notice>}
-      {run?.outcome && <Findings outcome={run.outcome} />}
-      {run?.warnings.slice(0, 3).map((warning) => (
-        <Notice key={warning} tone="warn">
-          {warning}
-        </Notice>
+      {run?.error && <Notice tone="bad">{inFormWords(run.error)}</Notice>}
+      {ending && (
+        <Advice tone="warn" text={ending}>
+          {limit && (
+            <>
+              <Setting field={limit}>Change the limit</Setting>
+              <Rerun options={{ [limit]: null }}>Resume without the limit</Rerun>
+            </>
+          )}
+        </Advice>
+      )}
+      {outcome && <Causes outcome={outcome} seeds={seeds} />}
+      {outcome && <Findings outcome={outcome} />}
+      {run?.warnings.slice(0, SHOWN).map((warning) => (
+        <Advice key={warning} tone="warn" text={inFormWords(warning)} />
       ))}
     </>
   );
