@@ -10,6 +10,7 @@ import { type Access, ownerOnly, ownOriginOnly } from "./access.js";
 import { addCatalog } from "./api/catalog.js";
 import { addCrawling } from "./api/crawling.js";
 import { addExports } from "./api/exports.js";
+import { addPageRoutes } from "./api/page.js";
 import { addReading } from "./api/reading.js";
 import { archivedCopies } from "./archive.js";
 import type { Catalog } from "./catalog/catalog.js";
@@ -97,7 +98,7 @@ function describeOthers({ openAPIRegistry: registry }: OpenAPIHono): void {
 }
 
 /** The routes that are about one crawl. */
-const OF_A_CRAWL = /^\/api\/(?!catalog\b|options$)/;
+const OF_A_CRAWL = /^\/api\/(?!catalog\b|(options|seed-lists|sign-out)$)/;
 const CRAWL_PARAMETER = {
   name: "crawl",
   in: "query",
@@ -176,6 +177,7 @@ export function buildApp(catalog: Catalog, options: AppOptions): OpenAPIHono {
   addCrawling(app, catalog);
   addReading(app);
   addExports(app, closing);
+  addPageRoutes(app, catalog);
   const metrics = new Metrics();
   app.get("/metrics", async (c) => metrics.respond(c, await measure(catalog, c.req.query("crawl"))));
   app.get("/archive/:pass", archivedCopies(catalog));

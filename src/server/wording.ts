@@ -1,5 +1,6 @@
 // The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
 
+import { EXPORT_OPTIONS } from "../api/export.js";
 import type { Outcome } from "../api/outcome.js";
 import { OPTIONS, optionsOf } from "../api/settings/table.js";
 import { messageWithoutCommand } from "../model/errors.js";
@@ -14,12 +15,7 @@ const FIELD_NAMES = [
   "budget",
   "due",
   "resume",
-  "format",
-  "chunk",
-  "purpose",
-  "base",
-  "host",
-  "includeNoindex",
+  ...Object.keys(EXPORT_OPTIONS).filter((name) => name !== "out" && name !== "sync"),
 ];
 const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
 

@@ -91,7 +91,7 @@ test("crawls, lists, searches, compares and exports", async () => {
 
   expect(await (await get("/metrics")).text()).toContain('dragline_urls{state="fetched"} 6\n');
   const { paths, components } = await json("/openapi.json");
-  expect(Object.keys(paths)).toEqual(expect.arrayContaining(["/api/crawls", "/api/exports/{kind}", "/indexnow"]));
+  expect(Object.keys(paths)).toEqual(expect.arrayContaining(["/api/crawls", "/api/exports/{name}", "/indexnow"]));
   expect(components.schemas.Branch.properties.children.items).toEqual({ $ref: "#/components/schemas/Branch" });
 });
 

@@ -39,7 +39,21 @@ const NO_ORIGIN = "https://relative.invalid";
 /** The seeds in a list, a table, JSON, a sitemap or a feed, told apart by content. Each URL comes once, in order. */
 export function parseSeedList(bytes: Uint8Array, name: string): SeedList {
   const warnings = new Warnings(name);
-  const { entries, weightHeading } = readEntries(decodeTextFile(bytes, name, "CSV or plain text"), name, warnings);
+  const seeds = seedsIn(decodeTextFile(bytes, name, "CSV or plain text"), name, warnings);
+  if (seeds.length === 0) throw warnings.nothingUsable("URL", "Put one on each line, such as https://example.com/docs/");
+  return { seeds, warnings: warnings.messages };
+}
+
+/** The same for what was typed or pasted, which may give no seed at all. A single line needs no number. */
+export function readSeedText(text: string): { seeds: string[]; warnings: string[] } {
+  const [name, isOneLine] = ["The list", !text.trim().includes("\n")];
+  const warnings = new Warnings(name);
+  const seeds = seedsIn(decodeTextFile(Buffer.from(text), name, "plain text"), name, warnings).map(({ url }) => url);
+  return { seeds, warnings: warnings.messages.map((message) => (isOneLine ? message.replace(`${name}, line 1: `, "") : message)) };
+}
+
+function seedsIn(text: string, name: string, warnings: Warnings): Seed[] {
+  const { entries, weightHeading } = readEntries(text, name, warnings);
   const weightOf = entryWeights(entries, weightHeading ?? "", warnings);
 
   const seeds = new Map<string, Seed>();
@@ -54,8 +68,7 @@ export function parseSeedList(bytes: Uint8Array, name: string): SeedList {
     if (weight !== undefined) seed.weight = Math.max(weight, seed.weight ?? 0);
     seeds.set(url.href, seed);
   }
-  if (seeds.size === 0) throw warnings.nothingUsable("URL", "Put one on each line, such as https://example.com/docs/");
-  return { seeds: [...seeds.values()], warnings: warnings.messages };
+  return [...seeds.values()];
 }
 
 function readEntries(text: string, name: string, warnings: Warnings): SeedEntries {

@@ -1,7 +1,7 @@
 // What the API takes and returns about its list of crawls, and about their options.
 import { z } from "@hono/zod-openapi";
 import { CrawlRequest } from "./requests.js";
-import { CrawlStatus, count, faults, OptionValue } from "./schemas.js";
+import { CrawlStatus, count, faults, OptionValue, Status } from "./schemas.js";
 
 const due = z.boolean().describe("Only the pages that are due, by how often they change. Otherwise every page.");
 
@@ -9,6 +9,7 @@ export const Schedule = z.object({
   every: z.number().positive().describe("Seconds."),
   due,
   nextAt: z.iso.datetime(),
+  lastAt: z.iso.datetime().optional().describe("When it last started a refresh."),
   error: z.string().optional().describe("Why the last one could not start."),
 });
 
@@ -51,9 +52,10 @@ export const CatalogItem = z
       failed: true,
       skipped: true,
       bytes: true,
+      cut: true,
       lastRun: true,
     })
-      .extend({ faults })
+      .extend({ faults, outcome: Status.shape.outcome })
       .optional(),
     error: z.string().optional().describe("Why it has no status."),
   })
@@ -77,6 +79,14 @@ export const OptionInfo = z.object({
 
 export const OptionList = z.object({ items: z.array(OptionInfo) });
 
+export const SeedText = z.strictObject({ text: z.string().describe("Any list that a file of seeds may hold.") });
+
+export const SeedList = z.object({
+  seeds: z.array(z.string()),
+  warnings: z.array(z.string()).describe("The first few lines that were left out, or are in doubt."),
+});
+
+export type SeedList = z.infer<typeof SeedList>;
 export type Schedule = z.infer<typeof Schedule>;
 export type ScheduleRequest = z.infer<typeof ScheduleRequest>;
 export type CatalogChange = z.infer<typeof CatalogChange>;

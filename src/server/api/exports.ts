@@ -2,13 +2,14 @@ import { randomUUID } from "node:crypto";
 import { type OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context } from "hono";
 import { getMimeType } from "hono/utils/mime";
+import type { DownloadOptions } from "../../api/explore/download.js";
 import { HttpError } from "../errors.js";
-import type { RequestOf, Streamed } from "../work/thread.js";
-import { ExportPath, ExportQuery } from "./requests.js";
+import type { Streamed } from "../work/thread.js";
+import { type ExportKind, ExportPath, ExportQuery } from "./requests.js";
 import { DownloadLink, ERRORS, returning } from "./schemas.js";
 
 const LINK_MS = 60_000;
-const ROUTE = { path: "/api/exports/{kind}", tags: ["Exports"], request: { params: ExportPath, query: ExportQuery } };
+const ROUTE = { path: "/api/exports/{name}", tags: ["Exports"], request: { params: ExportPath, query: ExportQuery } };
 const FILE = {
   description: "One file. What would be a folder comes as a ZIP file.",
   content: { "application/octet-stream": { schema: z.string().meta({ format: "binary" }) } },
@@ -35,22 +36,22 @@ export function addExports(app: OpenAPIHono, closing: AbortSignal): void {
       .catch(() => {});
   closing.addEventListener("abort", () => [...waiting.keys()].forEach(discard));
 
-  const begin = async (c: Context, wanted: RequestOf<"download">): Promise<Streamed<"download">> =>
-    (await c.var.backend.exporter.stream("download", wanted, c.req.raw.signal))!;
+  const begin = async (c: Context, kind: ExportKind, options: DownloadOptions): Promise<Streamed<"download">> =>
+    (await c.var.backend.exporter.stream("download", { kind, options }, c.req.raw.signal))!;
 
   app.openapi(
     { ...ROUTE, method: "get", summary: "Download an export", responses: { 200: FILE, ...ERRORS } },
     async (c) => {
       // Nobody would read the body of a HEAD request, and the export would wait for ever.
       if (c.req.raw.method === "HEAD") return c.body(null, 200);
-      return attachment(c, await begin(c, { ...c.req.valid("param"), ...c.req.valid("query") }));
+      return attachment(c, await begin(c, c.req.valid("param").name, c.req.valid("query")));
     },
   );
 
   const responses = returning(DownloadLink, "Where to get it without a token.");
   app.openapi({ ...ROUTE, method: "post", summary: "Prepare an export for a browser", responses }, async (c) => {
     const ticket = randomUUID();
-    waiting.set(ticket, await begin(c, { ...c.req.valid("param"), ...c.req.valid("query") }));
+    waiting.set(ticket, await begin(c, c.req.valid("param").name, c.req.valid("query")));
     setTimeout(discard, LINK_MS, ticket).unref();
     return c.json({ path: `/download/${ticket}` }, 200);
   });

@@ -5,6 +5,7 @@ import { DOCUMENT_TYPES, PURPOSES } from "../../api/command-options.js";
 import { EXPORT_KINDS, GRAPH_FORMATS } from "../../api/export.js";
 import type { Table } from "../../api/settings/table.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
+import { PAGE_KINDS, RECORD_TYPES } from "../../model/document.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { inApiWords } from "../wording.js";
@@ -85,11 +86,11 @@ export const ChangesQuery = PagingQuery.extend({
 export const LinksQuery = PagingQuery.extend({ ...UrlQuery.shape, direction: z.enum(["in", "out"]).default("out") });
 export const DiffQuery = UrlQuery.extend({ from: number(1, 2 ** 31), to: number(1, 2 ** 31) });
 
-const includeNoindex = z
+const flag = z
   .enum(["true", "false"])
   .transform((text) => text === "true")
-  .optional()
-  .describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
+  .optional();
+const includeNoindex = flag.describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
 
 export const SearchQuery = z.object({
   q: z.string().describe('Words, "a phrase", -word, site:, lang:, type: and kind:.'),
@@ -98,21 +99,27 @@ export const SearchQuery = z.object({
   includeNoindex,
 });
 
-export const ExportPath = z.object({
-  kind: z.enum([...EXPORT_KINDS, "findings"]),
-});
+export const ExportPath = z.object({ name: z.enum([...EXPORT_KINDS, "findings"]) });
 
+/** The parameter may be repeated. */
+const lines = z.union([line, z.array(line)]).optional();
+
+/** The options of `dragline export`, but for those that name a file. The export itself checks their values. */
 export const ExportQuery = z.object({
   format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`, and but for `dot` for `records`."),
-  chunk: number(20, 2 ** 31)
-    .optional()
-    .describe("For `jsonl` and `csv`: parts of at most this many characters."),
+  spreadsheet: flag.describe("For CSV that Excel is to open: a byte order mark, and cells cut at 32,767 characters."),
+  chunk: z.coerce.number("must be a number").optional().describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
   includeNoindex,
-  include: line.optional().describe("For the exports of text: only pages whose URLs match this pattern."),
-  exclude: line.optional().describe("The same, for pages to leave out."),
+  include: lines.describe("For the exports of text: only pages whose URLs match one of these patterns."),
+  exclude: lines.describe("The same, for pages to leave out."),
+  kind: lines.describe(`Only pages of these kinds: ${PAGE_KINDS.join(", ")}.`),
+  minRelevance: z.coerce.number("must be a number").optional().describe("In a crawl with a topic, only pages of this relevance, from 0 to 1."),
+  select: lines.describe("`NAME=CSS` adds a field."),
+  each: line.optional().describe("For `records`: a CSS selector that matches each record."),
+  type: z.enum(RECORD_TYPES).optional().describe("For `records`: only those of this type."),
   host: line.optional().describe("For `sitemap`: the one host that it lists. By default, the first seed's."),
   base: z.string().optional().describe("For a `sitemap` of several files: the URL of their folder."),
 });
 
-export type ExportKind = z.infer<typeof ExportPath>["kind"];
+export type ExportKind = z.infer<typeof ExportPath>["name"];

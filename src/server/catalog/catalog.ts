@@ -167,8 +167,8 @@ export class Catalog {
     const unnamed = item.isDefault ? basename(where) : "New crawl";
     try {
       const { status, seeds, seedCount } = await this.glance(crawl);
-      const { running, queued, fetched, failed, skipped, bytes, lastRun, outcome } = status;
-      const short = { running, queued, fetched, failed, skipped, bytes, lastRun, faults: outcome?.faults ?? [] };
+      const { running, queued, fetched, failed, skipped, bytes, cut, lastRun, outcome } = status;
+      const short = { running, queued, fetched, failed, skipped, bytes, cut, lastRun, outcome, faults: outcome?.faults ?? [] };
       const byAddress = seeds[0]?.replace(/^https?:\/\/|\/$/g, "");
       return { ...item, name: name ?? byAddress ?? unnamed, seeds, seedCount, status: short };
     } catch (error) {

@@ -36,7 +36,7 @@ export class Scheduler {
     const every = naming("`every`", () => interval(given));
     if (every < LEAST_SECONDS)
       throw new InputError(`\`every\` must be a minute or more, such as "6h", not ${every} seconds.`);
-    return { every, due, nextAt: before?.every === every ? before.nextAt : this.#after(every) };
+    return { every, due, nextAt: before?.every === every ? before.nextAt : this.#after(every), lastAt: before?.lastAt };
   }
 
   /** Starts what is due, the longest overdue first. */
@@ -65,20 +65,21 @@ export class Scheduler {
   /** The next time counts from now, so however many were missed there is one refresh. A crawl that is running skips it. */
   async #refresh(crawl: Crawl): Promise<void> {
     const { backend, entry } = crawl;
-    const { every, due } = entry.schedule!;
+    let { every, due, lastAt } = entry.schedule!;
     let error: string | undefined;
     try {
       const { running, lastRun } = await backend.status();
       if (!running && lastRun) {
         await this.#catalog.start(backend, "recrawl", [], { due });
         this.#started.push(crawl);
+        lastAt = this.#after(0);
       }
     } catch (cause) {
       error = errorInApiWords(cause);
     }
     // Unless a request has changed it meanwhile. It moves on in memory even if it cannot be written.
     if (crawl.entry.schedule !== entry.schedule || crawl.isDeleting) return;
-    crawl.entry = { ...crawl.entry, schedule: { every, due, nextAt: this.#after(every), error } };
+    crawl.entry = { ...crawl.entry, schedule: { every, due, nextAt: this.#after(every), lastAt, error } };
     await this.#catalog.update(entry.id, () => ({})).catch((cause) => this.#warn(errorInApiWords(cause)));
   }
 

@@ -24,6 +24,10 @@ const SEEDS_SHOWN = 500;
 const SEEDS_SORTED = 20;
 const MAX_SAMPLES = 240;
 
+export function newArchivePath(): string {
+  return `/archive/${randomBytes(18).toString("base64url")}`;
+}
+
 /** How the latest run has gone, in a bounded number of samples that lie further apart the longer it takes. */
 export class Rates {
   samples: Sample[] = [];
@@ -71,7 +75,7 @@ export class Backend {
   readonly ownWork = new OwnWork();
   readonly rates = new Rates();
   /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
-  readonly archivePath = `/archive/${randomBytes(18).toString("base64url")}`;
+  archivePath = newArchivePath();
   readonly explorer: Explorer;
   readonly #terms: Terms;
   readonly #threads: Thread[] = [];

@@ -71,8 +71,7 @@ const OPERATIONS = {
     }
   },
 
-  async download({ signal, tell }: Job<Piece<string>>, request: { kind: DownloadKind } & DownloadOptions) {
-    const { kind, ...options } = request;
+  async download({ signal, tell }: Job<Piece<string>>, { kind, options }: { kind: DownloadKind; options: DownloadOptions }) {
     const { download } = await import("../../api/explore/download.js");
     await download(explorer.site, kind, { ...options, signal }, async (about, bytes) => {
       signal.throwIfAborted();
