@@ -23,7 +23,9 @@ export const token = {
 };
 
 export function withQuery(path: string, query: Query = {}): string {
-  const pairs = Object.entries(query).flatMap(([name, values]) => [values ?? []].flat().map((each) => [name, `${each}`]));
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? []].flat().map((each) => [name, `${each}`]),
+  );
   const given = pairs.filter(([, value]) => value !== "");
   return given.length > 0 ? `${path}?${new URLSearchParams(given)}` : path;
 }
@@ -55,7 +57,11 @@ export async function get<Body>(address: string, signal?: AbortSignal): Promise<
   return (await request(address, { signal })).json();
 }
 
-export async function send<Body>(method: "POST" | "PATCH" | "DELETE", address: string, body: object = {}): Promise<Body> {
+export async function send<Body>(
+  method: "POST" | "PATCH" | "DELETE",
+  address: string,
+  body: object = {},
+): Promise<Body> {
   const headers = { "content-type": "application/json" };
   const response = await request(address, { method, body: JSON.stringify(body), headers });
   return response.status === 204 ? (undefined as Body) : response.json();

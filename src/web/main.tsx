@@ -5,11 +5,6 @@ import type { Status } from "../server/api/schemas.js";
 import { type ApiError, crawlId, post, token } from "./api.js";
 import { CatalogContext, isVacant, useCatalog, useCatalogOfServer } from "./catalog.js";
 import { guardSecondClicks } from "./parts/controls.js";
-import { Crawls } from "./views/crawls.js";
-import { NewCrawl } from "./views/form/new-crawl.js";
-import { CrawlSettings } from "./views/form/settings.js";
-import { Records } from "./views/records.js";
-import { Screenshots } from "./views/screenshots.js";
 import { Empty, Notice, Spinner } from "./parts/feedback.js";
 import { Icon, type IconName } from "./parts/icons.js";
 import { Activity, Brand, CrawlSwitch, SearchBox, SignIn, ThemeSwitch } from "./parts/shell.js";
@@ -17,11 +12,16 @@ import { followLinks, navigate, parameter, useAddress } from "./router.js";
 import { StatusContext, useConnection } from "./status.js";
 import { BrokenLinks } from "./views/broken-links.js";
 import { Changes } from "./views/changes.js";
+import { Crawls } from "./views/crawls.js";
 import { Duplicates } from "./views/duplicates.js";
 import { Exports } from "./views/exports.js";
+import { NewCrawl } from "./views/form/new-crawl.js";
+import { CrawlSettings } from "./views/form/settings.js";
 import { Overview } from "./views/overview/overview.js";
 import { PageView } from "./views/page/page.js";
 import { Pages } from "./views/pages.js";
+import { Records } from "./views/records.js";
+import { Screenshots } from "./views/screenshots.js";
 import { Search } from "./views/search.js";
 import { Structure } from "./views/structure.js";
 import { shortUrl } from "./wording.js";
@@ -74,7 +74,17 @@ function Menu({ path }: { path: string }): VNode {
   );
 }
 
-function Missing({ icon, title, text, link }: { icon: IconName; title: string; text: string; link: [string, string] }): VNode {
+function Missing({
+  icon,
+  title,
+  text,
+  link,
+}: {
+  icon: IconName;
+  title: string;
+  text: string;
+  link: [string, string];
+}): VNode {
   return (
     <Empty icon={icon} title={title}>
       <p>{text}</p>
@@ -88,14 +98,35 @@ function Missing({ icon, title, text, link }: { icon: IconName; title: string; t
 function CurrentView({ view, status, error }: { view?: View; status?: Status; error?: ApiError }): VNode | null {
   const { crawls } = useCatalog();
   if (!view)
-    return <Missing icon="warning" title="There is no such view" text="The address may be mistyped." link={["/", "Go to the overview"]} />;
+    return (
+      <Missing
+        icon="warning"
+        title="There is no such view"
+        text="The address may be mistyped."
+        link={["/", "Go to the overview"]}
+      />
+    );
   if (view.needs === "nothing") return <view.View />;
   if (error?.status === 404 && !crawls?.some(({ id }) => id === crawlId()))
-    return <Missing icon="warning" title="There is no such crawl" text="It may have been deleted." link={["/crawls", "See all crawls"]} />;
+    return (
+      <Missing
+        icon="warning"
+        title="There is no such crawl"
+        text="It may have been deleted."
+        link={["/crawls", "See all crawls"]}
+      />
+    );
   if (!status || !crawlId()) return error ? null : <Spinner>Connecting…</Spinner>;
   if (status.lastRun || view.needs) return <view.View key={status.id} />;
   const text = "This view fills up as soon as the first pages are in.";
-  return <Missing icon={view.icon ?? "list"} title="Nothing has been crawled yet" text={text} link={["/", "Start a crawl"]} />;
+  return (
+    <Missing
+      icon={view.icon ?? "list"}
+      title="Nothing has been crawled yet"
+      text={text}
+      link={["/", "Start a crawl"]}
+    />
+  );
 }
 
 /**
@@ -123,7 +154,9 @@ function App(): VNode {
   const main = useRef<HTMLElement>(null);
   const subject = parameter("q") ?? shortUrl(parameter("url") ?? "");
   const crawl = view?.needs === "nothing" ? undefined : catalog.crawls?.find(({ id }) => id === crawlId());
-  const title = [subject, view?.title ?? "Not found", crawl?.seedCount && crawl.name, "dragline"].filter(Boolean).join(" · ");
+  const title = [subject, view?.title ?? "Not found", crawl?.seedCount && crawl.name, "dragline"]
+    .filter(Boolean)
+    .join(" · ");
   useEffect(() => {
     document.title = title;
   }, [title]);
@@ -132,7 +165,8 @@ function App(): VNode {
   }, [catalog.crawls, path, crawlId()]);
   useEffect(() => {
     // A keyboard or a screen reader goes on from the new view, not from the link that led to it.
-    if (!isFirst.current && !document.activeElement?.matches("input, textarea, select")) main.current?.focus({ preventScroll: true });
+    if (!isFirst.current && !document.activeElement?.matches("input, textarea, select"))
+      main.current?.focus({ preventScroll: true });
     isFirst.current = false;
   }, [path]);
   // Another tab has signed in or out.
@@ -141,49 +175,51 @@ function App(): VNode {
   if (error?.status === 401) return <SignIn wasRefused={token.get() !== null} onToken={reconnect} />;
   // The token goes in any case, and a server that has stopped has no archive to close.
   const signOut = (): Promise<unknown> =>
-    post("/api/sign-out").catch(() => {}).finally(() => {
-      token.forget();
-      reconnect();
-    });
+    post("/api/sign-out")
+      .catch(() => {})
+      .finally(() => {
+        token.forget();
+        reconnect();
+      });
   return (
     <CatalogContext.Provider value={catalog}>
-    <StatusContext.Provider value={status}>
-      <div class="shell">
-        <a class="skip" href="#main">
-          Skip to the content
-        </a>
-        <header class="side">
-          <Brand />
-          <CrawlSwitch path={view?.icon ? path : "/"} />
-          <Menu path={path} />
-          <div class="side-tools">
-            <ThemeSwitch />
-            {token.get() && (
-              <button type="button" class="quiet" onClick={signOut}>
-                <Icon name="lock" />
-                <span class="label">Sign out</span>
-              </button>
-            )}
-          </div>
-        </header>
-        <div class="content">
-          {status?.lastRun && path !== "/search" && view?.needs !== "nothing" && (
-            <div class="top">
-              <SearchBox />
-              {path !== "/" && <Activity />}
+      <StatusContext.Provider value={status}>
+        <div class="shell">
+          <a class="skip" href="#main">
+            Skip to the content
+          </a>
+          <header class="side">
+            <Brand />
+            <CrawlSwitch path={view?.icon ? path : "/"} />
+            <Menu path={path} />
+            <div class="side-tools">
+              <ThemeSwitch />
+              {token.get() && (
+                <button type="button" class="quiet" onClick={signOut}>
+                  <Icon name="lock" />
+                  <span class="label">Sign out</span>
+                </button>
+              )}
             </div>
-          )}
-          <main id="main" ref={main} tabIndex={-1}>
-            {error && error.status !== 404 && (
-              <div class="toast">
-                <Notice tone="bad">{error.message} Trying again…</Notice>
+          </header>
+          <div class="content">
+            {status?.lastRun && path !== "/search" && view?.needs !== "nothing" && (
+              <div class="top">
+                <SearchBox />
+                {path !== "/" && <Activity />}
               </div>
             )}
-            <CurrentView view={view} status={status} error={error} />
-          </main>
+            <main id="main" ref={main} tabIndex={-1}>
+              {error && error.status !== 404 && (
+                <div class="toast">
+                  <Notice tone="bad">{error.message} Trying again…</Notice>
+                </div>
+              )}
+              <CurrentView view={view} status={status} error={error} />
+            </main>
+          </div>
         </div>
-      </div>
-    </StatusContext.Provider>
+      </StatusContext.Provider>
     </CatalogContext.Provider>
   );
 }

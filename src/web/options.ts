@@ -30,7 +30,10 @@ export function fieldsIn(message: string): string[] {
 }
 
 export function useFormWords(): (message: string) => string {
-  const labels = new Map([...Object.entries(OWN_LABELS), ...(useOptions() ?? []).map(({ name, label }) => [name, label] as const)]);
+  const labels = new Map([
+    ...Object.entries(OWN_LABELS),
+    ...(useOptions() ?? []).map(({ name, label }) => [name, label] as const),
+  ]);
   const reworded = (written: string, name: string, off?: string): string =>
     labels.has(name) ? `“${labels.get(name)}”${off ? (off === "null" ? " left empty" : " turned off") : ""}` : written;
   return (message) => message.replace(FIELD, reworded);

@@ -47,7 +47,8 @@ export function useConnection(attempt: number): { status?: Status; error?: ApiEr
           for await (const status of statuses(aborter.signal)) setState({ id, status });
         } catch (cause) {
           const error = cause as ApiError;
-          if (!aborter.signal.aborted) setState((old) => ({ id, status: old.id === id ? old.status : undefined, error }));
+          if (!aborter.signal.aborted)
+            setState((old) => ({ id, status: old.id === id ? old.status : undefined, error }));
           if (error.status === 401) return;
         }
         await pause(RECONNECT_MS);

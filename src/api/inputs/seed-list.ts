@@ -40,7 +40,8 @@ const NO_ORIGIN = "https://relative.invalid";
 export function parseSeedList(bytes: Uint8Array, name: string): SeedList {
   const warnings = new Warnings(name);
   const seeds = seedsIn(decodeTextFile(bytes, name, "CSV or plain text"), name, warnings);
-  if (seeds.length === 0) throw warnings.nothingUsable("URL", "Put one on each line, such as https://example.com/docs/");
+  if (seeds.length === 0)
+    throw warnings.nothingUsable("URL", "Put one on each line, such as https://example.com/docs/");
   return { seeds, warnings: warnings.messages };
 }
 
@@ -49,7 +50,10 @@ export function readSeedText(text: string): { seeds: string[]; warnings: string[
   const [name, isOneLine] = ["The list", !text.trim().includes("\n")];
   const warnings = new Warnings(name);
   const seeds = seedsIn(decodeTextFile(Buffer.from(text), name, "plain text"), name, warnings).map(({ url }) => url);
-  return { seeds, warnings: warnings.messages.map((message) => (isOneLine ? message.replace(`${name}, line 1: `, "") : message)) };
+  return {
+    seeds,
+    warnings: warnings.messages.map((message) => (isOneLine ? message.replace(`${name}, line 1: `, "") : message)),
+  };
 }
 
 function seedsIn(text: string, name: string, warnings: Warnings): Seed[] {

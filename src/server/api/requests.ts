@@ -90,7 +90,9 @@ const flag = z
   .enum(["true", "false"])
   .transform((text) => text === "true")
   .optional();
-const includeNoindex = flag.describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
+const includeNoindex = flag.describe(
+  "Also pages marked noindex. By default, only in a crawl that disregards robots.txt.",
+);
 
 export const SearchQuery = z.object({
   q: z.string().describe('Words, "a phrase", -word, site:, lang:, type: and kind:.'),
@@ -108,13 +110,19 @@ const lines = z.union([line, z.array(line)]).optional();
 export const ExportQuery = z.object({
   format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`, and but for `dot` for `records`."),
   spreadsheet: flag.describe("For CSV that Excel is to open: a byte order mark, and cells cut at 32,767 characters."),
-  chunk: z.coerce.number("must be a number").optional().describe("For `jsonl` and `csv`: parts of at most this many characters."),
+  chunk: z.coerce
+    .number("must be a number")
+    .optional()
+    .describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
   includeNoindex,
   include: lines.describe("For the exports of text: only pages whose URLs match one of these patterns."),
   exclude: lines.describe("The same, for pages to leave out."),
   kind: lines.describe(`Only pages of these kinds: ${PAGE_KINDS.join(", ")}.`),
-  minRelevance: z.coerce.number("must be a number").optional().describe("In a crawl with a topic, only pages of this relevance, from 0 to 1."),
+  minRelevance: z.coerce
+    .number("must be a number")
+    .optional()
+    .describe("In a crawl with a topic, only pages of this relevance, from 0 to 1."),
   select: lines.describe("`NAME=CSS` adds a field."),
   each: line.optional().describe("For `records`: a CSS selector that matches each record."),
   type: z.enum(RECORD_TYPES).optional().describe("For `records`: only those of this type."),

@@ -182,7 +182,9 @@ export const Status = CrawlStatus.extend({
   outcome: Outcome.optional().describe("How the latest run ended, whoever made it. It is stored with the crawl."),
   stoppedRefresh: z.object({ startedAt: time }).optional().describe("A recrawl that `resume` would finish."),
   indexing: z.object({ step: z.string(), done: count, total: count }).optional(),
-  archivePath: z.string().describe("With `?url=`, it shows an archived copy. It holds until the server stops, or /api/sign-out."),
+  archivePath: z
+    .string()
+    .describe("With `?url=`, it shows an archived copy. It holds until the server stops, or /api/sign-out."),
 }).openapi("Status");
 
 export const OptionValue = z.union([z.boolean(), z.number(), z.string(), z.array(z.string())]);

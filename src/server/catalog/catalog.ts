@@ -168,7 +168,18 @@ export class Catalog {
     try {
       const { status, seeds, seedCount } = await this.glance(crawl);
       const { running, queued, fetched, failed, skipped, bytes, cut, lastRun, outcome } = status;
-      const short = { running, queued, fetched, failed, skipped, bytes, cut, lastRun, outcome, faults: outcome?.faults ?? [] };
+      const short = {
+        running,
+        queued,
+        fetched,
+        failed,
+        skipped,
+        bytes,
+        cut,
+        lastRun,
+        outcome,
+        faults: outcome?.faults ?? [],
+      };
       const byAddress = seeds[0]?.replace(/^https?:\/\/|\/$/g, "");
       return { ...item, name: name ?? byAddress ?? unnamed, seeds, seedCount, status: short };
     } catch (error) {

@@ -71,7 +71,10 @@ const OPERATIONS = {
     }
   },
 
-  async download({ signal, tell }: Job<Piece<string>>, { kind, options }: { kind: DownloadKind; options: DownloadOptions }) {
+  async download(
+    { signal, tell }: Job<Piece<string>>,
+    { kind, options }: { kind: DownloadKind; options: DownloadOptions },
+  ) {
     const { download } = await import("../../api/explore/download.js");
     await download(explorer.site, kind, { ...options, signal }, async (about, bytes) => {
       signal.throwIfAborted();

@@ -87,7 +87,10 @@ export function Dialog({ title, onClose, onSubmit, choices, isGrave, children }:
   const close = (): void => dialog.current?.close();
   const submit = (event: SubmitEvent): void => {
     event.preventDefault();
-    const [choice, fields] = [(event.submitter as HTMLButtonElement).value, new FormData(event.target as HTMLFormElement)];
+    const [choice, fields] = [
+      (event.submitter as HTMLButtonElement).value,
+      new FormData(event.target as HTMLFormElement),
+    ];
     if (!action.isBusy) void action.run(() => onSubmit(choice, fields).then(close));
   };
   return (
@@ -100,7 +103,13 @@ export function Dialog({ title, onClose, onSubmit, choices, isGrave, children }:
             Cancel
           </button>
           {Object.entries(choices).map(([value, label], at, { length }) => (
-            <button key={value} type="submit" value={value} class={at < length - 1 ? undefined : isGrave ? "primary grave" : "primary"} aria-disabled={action.isBusy}>
+            <button
+              key={value}
+              type="submit"
+              value={value}
+              class={at < length - 1 ? undefined : isGrave ? "primary grave" : "primary"}
+              aria-disabled={action.isBusy}
+            >
               {label}
             </button>
           ))}

@@ -24,7 +24,10 @@ const FILTERS = {
       ...{ listing: "Listings", thread: "Threads", other: "Others" },
     },
   },
-  includeNoindex: { label: "Pages marked noindex", choices: { "": "As in search", true: "Take them in", false: "Leave them out" } },
+  includeNoindex: {
+    label: "Pages marked noindex",
+    choices: { "": "As in search", true: "Take them in", false: "Leave them out" },
+  },
   purpose: {
     label: "Leave out what publishers refuse for",
     choices: { "": "Nothing", search: "Search", "ai-input": "Input to an AI", "ai-train": "Training an AI" },
@@ -67,7 +70,13 @@ function FilterField({ name }: { name: FilterName }): VNode {
   const control = (ties: Ties): VNode => {
     if (choices) return <Select {...ties} of={choices} value={value} onChange={onChange} />;
     // It counts once the field is left, and what is typed until then must outlast a new status.
-    const props = { ...ties, ...VERBATIM, placeholder: placeholder && `e.g. ${placeholder}`, defaultValue: value, onChange };
+    const props = {
+      ...ties,
+      ...VERBATIM,
+      placeholder: placeholder && `e.g. ${placeholder}`,
+      defaultValue: value,
+      onChange,
+    };
     return list ? <textarea {...props} rows={1} /> : <input {...props} type="text" />;
   };
   return (
@@ -77,7 +86,11 @@ function FilterField({ name }: { name: FilterName }): VNode {
   );
 }
 
-export function ExportFilters(props: { common: FilterName[]; more: FilterName[]; children?: ComponentChildren }): VNode {
+export function ExportFilters(props: {
+  common: FilterName[];
+  more: FilterName[];
+  children?: ComponentChildren;
+}): VNode {
   const fields = (names: FilterName[]): VNode => (
     <div class="fields">
       {names.map((name) => (

@@ -24,7 +24,16 @@ function Rename({ crawl: { id, name }, onClose }: Question): VNode {
   return (
     <Dialog title="Rename the crawl" choices={{ rename: "Save name" }} onSubmit={rename} onClose={onClose}>
       <Field label="Name" hint="Without one, it goes by its first address">
-        {(ties) => <input {...ties} name="name" type="text" maxLength={200} defaultValue={name} onFocus={(event) => event.currentTarget.select()} />}
+        {(ties) => (
+          <input
+            {...ties}
+            name="name"
+            type="text"
+            maxLength={200}
+            defaultValue={name}
+            onFocus={(event) => event.currentTarget.select()}
+          />
+        )}
       </Field>
     </Dialog>
   );
@@ -34,11 +43,17 @@ function Delete({ crawl: { id, name, status, where }, onClose }: Question): VNod
   const { renew } = useCatalog();
   const remove = (): Promise<void> => send("DELETE", `/api/catalog/${id}`).then(renew);
   return (
-    <Dialog title={`Delete “${name}”?`} choices={{ delete: "Delete crawl" }} isGrave onSubmit={remove} onClose={onClose}>
+    <Dialog
+      title={`Delete “${name}”?`}
+      choices={{ delete: "Delete crawl" }}
+      isGrave
+      onSubmit={remove}
+      onClose={onClose}
+    >
       <p>
         {status?.running && "Its run is stopped. "}
-        {status ? `Its ${counted(status.fetched, "fetched URL")} (${size(status.bytes)})` : "Its pages"}, its history and
-        its settings are removed from <code>{where}</code>. That cannot be undone.
+        {status ? `Its ${counted(status.fetched, "fetched URL")} (${size(status.bytes)})` : "Its pages"}, its history
+        and its settings are removed from <code>{where}</code>. That cannot be undone.
       </p>
     </Dialog>
   );
@@ -53,7 +68,8 @@ function Entry({ crawl, ask }: { crawl: CatalogItem; ask(question: typeof Rename
     status?.failed && `${count(status.failed)} failed`,
     startedAt && (endedAt ? `ended ${moment(endedAt)}` : `began ${moment(startedAt)}`),
   ];
-  const addresses = seeds.map(shortUrl).join(", ") + (seedCount > seeds.length ? ` and ${count(seedCount - seeds.length)} more` : "");
+  const addresses =
+    seeds.map(shortUrl).join(", ") + (seedCount > seeds.length ? ` and ${count(seedCount - seeds.length)} more` : "");
   return (
     <li class="card padded" aria-label={name}>
       <a class="page-link" href={withQuery("/", { crawl: id })}>
@@ -65,7 +81,13 @@ function Entry({ crawl, ask }: { crawl: CatalogItem; ask(question: typeof Rename
           <Icon name="pencil" />
           <span class="label">Rename</span>
         </button>
-        <button type="button" aria-label={`Delete ${name}`} disabled={!canDelete} title={canDelete ? undefined : "A cluster's crawl is not deleted from here"} onClick={() => ask(Delete)}>
+        <button
+          type="button"
+          aria-label={`Delete ${name}`}
+          disabled={!canDelete}
+          title={canDelete ? undefined : "A cluster's crawl is not deleted from here"}
+          onClick={() => ask(Delete)}
+        >
           <Icon name="bin" />
           <span class="label">Delete</span>
         </button>

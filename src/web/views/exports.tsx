@@ -93,8 +93,14 @@ export function Exports(): VNode {
   });
   return (
     <>
-      <Heading title="Export" about="All that has been fetched so far. A large crawl needs a while before its download begins." />
-      <ExportFilters common={PAGE_FILTERS.slice(0, 3)} more={[...PAGE_FILTERS.slice(3), "select", "chunk", "host", "base"]} />
+      <Heading
+        title="Export"
+        about="All that has been fetched so far. A large crawl needs a while before its download begins."
+      />
+      <ExportFilters
+        common={PAGE_FILTERS.slice(0, 3)}
+        more={[...PAGE_FILTERS.slice(3), "select", "chunk", "host", "base"]}
+      />
       <div class="tiles exports">
         {EXPORTS.map(({ kind, title, about, filters, files }) => (
           <section key={kind} class="card padded" aria-label={title}>

@@ -34,7 +34,8 @@ function Cell({ text = "" }: { text?: string }): VNode {
 function Sheet({ rows }: { rows: Row[] }): VNode {
   const shown = rows.slice(0, ROWS_SHOWN).map((row) => ({ ...row, fields: new Map(Object.entries(row.fields)) }));
   const names = [...new Set(shown.flatMap(({ fields }) => [...fields.keys()]))];
-  const title = rows.length > ROWS_SHOWN ? `The first ${ROWS_SHOWN} records. A download has all` : counted(rows.length, "record");
+  const title =
+    rows.length > ROWS_SHOWN ? `The first ${ROWS_SHOWN} records. A download has all` : counted(rows.length, "record");
   return (
     <Card title={title}>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it. */}
@@ -73,7 +74,10 @@ export function Records(): VNode {
   );
   return (
     <>
-      <Heading title="Records" about="A row for each item of a list, and for each product, article, event, job or recipe.">
+      <Heading
+        title="Records"
+        about="A row for each item of a list, and for each product, article, event, job or recipe."
+      >
         <Download kind="records" query={{ ...query, format: "csv" }}>
           CSV file
         </Download>

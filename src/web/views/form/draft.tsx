@@ -46,7 +46,11 @@ export function useDraft(initial: Record<string, string>): Draft {
   return {
     ...{ values, set, fault, action },
     errorOf: (name) => (fault?.field === name ? inFormWords(fault.message) : undefined),
-    bind: (name) => ({ name, value: values[name] ?? "", onInput: ({ currentTarget }) => set(name, currentTarget.value) }),
+    bind: (name) => ({
+      name,
+      value: values[name] ?? "",
+      onInput: ({ currentTarget }) => set(name, currentTarget.value),
+    }),
     submit: (work) => action.run(() => work().then(() => setFault(undefined), place)),
   };
 }

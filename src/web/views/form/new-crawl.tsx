@@ -49,7 +49,12 @@ function StartForm({ table, terms, into }: { table: OptionInfo[]; terms: Terms; 
   return (
     <DraftForm draft={draft} onSubmit={start}>
       <div class="card padded form">
-        <AddressField draft={draft} label="Address of the site" hint="For one crawl of several addresses, put spaces between them or paste a list" isMain>
+        <AddressField
+          draft={draft}
+          label="Address of the site"
+          hint="For one crawl of several addresses, put spaces between them or paste a list"
+          isMain
+        >
           <button type="submit" class="primary" aria-disabled={draft.action.isBusy}>
             Start crawl
           </button>
@@ -71,8 +76,8 @@ export function Welcome({ title, terms, into }: { title: string; terms?: Terms; 
     <div class="welcome">
       <h1>{title}</h1>
       <p class="muted">
-        dragline follows a site's links politely and keeps every page. Then you can search it, check its links, see
-        what changes, and export it.
+        dragline follows a site's links politely and keeps every page. Then you can search it, check its links, see what
+        changes, and export it.
       </p>
       {table && terms ? <StartForm table={table} terms={terms} into={into} /> : <Spinner />}
       <p class="muted small">It obeys robots.txt, and you can stop and resume at any time.</p>
@@ -92,7 +97,10 @@ export function NewCrawl(): VNode {
   useEffect(() => {
     // The server's own crawl may be damaged or away. Its flags hold all the same.
     const unknown = (): Terms => ({ options: {}, fixed: [], sendsLogin: false });
-    if (own) void get<Terms>(withQuery("/api/settings", { crawl: own.id })).catch(unknown).then(setTerms);
+    if (own)
+      void get<Terms>(withQuery("/api/settings", { crawl: own.id }))
+        .catch(unknown)
+        .then(setTerms);
   }, [own?.id]);
   const into = own && isVacant(own) ? own.id : undefined;
   return <Welcome title="New crawl" terms={terms && (into ? terms : termsOfOthers(terms))} into={into} />;

@@ -3,8 +3,8 @@ import type { ComponentChildren, VNode } from "preact";
 import type { OptionInfo } from "../../../server/api/catalog-schemas.js";
 import type { OptionValue } from "../../../server/api/schemas.js";
 import { useFormWords } from "../../options.js";
-import { Field, itemsOf, Select, type Ties, VERBATIM } from "../../parts/fields.js";
 import { Badge } from "../../parts/feedback.js";
+import { Field, itemsOf, Select, type Ties, VERBATIM } from "../../parts/fields.js";
 import { Icon } from "../../parts/icons.js";
 import { type Draft, FieldError } from "./draft.js";
 
@@ -15,11 +15,26 @@ const BROWSER = ["render", "reveal", "click", "waitFor", "screenshots"];
 
 /** A choice that is missing here is shown as the table spells it. */
 const CHOICES: Record<string, Record<string, string>> = {
-  scope: { prefix: "This folder and below", host: "The whole site", domain: "The site and its subdomains", any: "Wherever links lead" },
+  scope: {
+    prefix: "This folder and below",
+    host: "The whole site",
+    domain: "The site and its subdomains",
+    any: "Wherever links lead",
+  },
   render: { auto: "For pages that need it", always: "For every page", never: "Never" },
   order: {
-    ...{ auto: "Whichever suits the crawl", bfs: "Breadth first", dfs: "Depth first", "best-first": "Nearest the topic first" },
-    ...{ fish: "Fish search, for a topic", shark: "Shark search, for a topic", opic: "Most linked first (OPIC)", pagerank: "Most linked first (PageRank)" },
+    ...{
+      auto: "Whichever suits the crawl",
+      bfs: "Breadth first",
+      dfs: "Depth first",
+      "best-first": "Nearest the topic first",
+    },
+    ...{
+      fish: "Fish search, for a topic",
+      shark: "Shark search, for a topic",
+      opic: "Most linked first (OPIC)",
+      pagerank: "Most linked first (PageRank)",
+    },
   },
 };
 
@@ -42,7 +57,9 @@ function textOf(value: OptionValue | undefined, { takes }: OptionInfo): string {
 /** A field that is typed into is empty while its option has its default. */
 export function optionValues(table: OptionInfo[], options: Record<string, OptionValue>): Record<string, string> {
   const pairs = table.map((option) => {
-    const [text, usual] = [options[option.name] ?? option.default, option.default].map((value) => textOf(value, option));
+    const [text, usual] = [options[option.name] ?? option.default, option.default].map((value) =>
+      textOf(value, option),
+    );
     if (option.kind === "switch") return [option.name, text || "false"];
     return [option.name, text === usual && option.kind !== "choice" ? "" : text];
   });
@@ -60,7 +77,11 @@ function valueIn(text: string, { name, kind, takes }: OptionInfo): OptionValue |
 }
 
 /** Only what differs from `before`, so that the rest goes on following its default. */
-export function optionChanges(table: OptionInfo[], { values }: Draft, before: Record<string, string>): Record<string, OptionValue | null> {
+export function optionChanges(
+  table: OptionInfo[],
+  { values }: Draft,
+  before: Record<string, string>,
+): Record<string, OptionValue | null> {
   const changed = table.filter(({ name }) => values[name]!.trim() !== before[name]);
   return Object.fromEntries(changed.map((option) => [option.name, valueIn(values[option.name]!.trim(), option)]));
 }
@@ -86,12 +107,31 @@ function OptionField({ option, draft, isFixed }: { option: OptionInfo; draft: Dr
     const shared = { ...ties, disabled: isFixed };
     if (kind === "switch") {
       const checked = draft.values[name] === "true";
-      return <input {...shared} name={name} type="checkbox" checked={checked} onChange={() => draft.set(name, `${!checked}`)} />;
+      return (
+        <input
+          {...shared}
+          name={name}
+          type="checkbox"
+          checked={checked}
+          onChange={() => draft.set(name, `${!checked}`)}
+        />
+      );
     }
     const bound = { ...shared, ...draft.bind(name) };
-    if (kind === "choice") return <Select {...bound} of={Object.fromEntries(choices.map((each) => [each, CHOICES[name]?.[each] ?? each]))} />;
+    if (kind === "choice")
+      return (
+        <Select {...bound} of={Object.fromEntries(choices.map((each) => [each, CHOICES[name]?.[each] ?? each]))} />
+      );
     if (kind === "list") return <textarea {...bound} {...VERBATIM} rows={1} />;
-    return <input {...bound} {...VERBATIM} type="text" inputMode={kind === "count" ? "numeric" : undefined} placeholder={placeholderOf(option)} />;
+    return (
+      <input
+        {...bound}
+        {...VERBATIM}
+        type="text"
+        inputMode={kind === "count" ? "numeric" : undefined}
+        placeholder={placeholderOf(option)}
+      />
+    );
   };
   const hint = isFixed ? (
     <>
@@ -140,7 +180,11 @@ export function OptionFields({ table, draft, fixed }: { table: OptionInfo[]; dra
       {[...new Set(rest.map(groupOf))].map((title) => {
         const options = rest.filter((option) => groupOf(option) === title);
         return (
-          <Group key={title} title={title} changed={options.filter(({ name }) => draft.values[name] !== usual[name]).length}>
+          <Group
+            key={title}
+            title={title}
+            changed={options.filter(({ name }) => draft.values[name] !== usual[name]).length}
+          >
             {fields(options)}
           </Group>
         );

@@ -12,7 +12,14 @@ const UNITS = [
   [60, "minute", "m"],
   [1, "second", "s"],
 ] as const;
-const OFFERED = { "": "Never", "1h": "Every hour", "6h": "Every 6 hours", "1d": "Every day", "1w": "Every week", other: "At another interval" };
+const OFFERED = {
+  "": "Never",
+  "1h": "Every hour",
+  "6h": "Every 6 hours",
+  "1d": "Every day",
+  "1w": "Every week",
+  other: "At another interval",
+};
 const PAGES = { false: "Every page", true: "Only those that are due" };
 
 /** In the largest unit that it is a whole number of. */
@@ -32,7 +39,12 @@ export function entryValues(crawl?: CatalogItem): Record<string, string> {
   const [number, , letter] = inUnits(every ?? 0);
   const interval = every ? number + letter : "";
   const isOffered = interval in OFFERED;
-  return { name: crawl?.name ?? "", refresh: isOffered ? interval : "other", every: isOffered ? "" : interval, due: `${due}` };
+  return {
+    name: crawl?.name ?? "",
+    refresh: isOffered ? interval : "other",
+    every: isOffered ? "" : interval,
+    due: `${due}`,
+  };
 }
 
 /** Only what differs from `before`, so that a crawl without a name of its own goes on following its address. */
@@ -53,7 +65,16 @@ export function EntryFields({ draft, schedule }: { draft: Draft; schedule?: Sche
     <>
       <div class="fields">
         <Field label="Name" error={errorOf("name")}>
-          {(ties) => <input {...ties} {...bind("name")} type="text" maxLength={200} autocomplete="off" placeholder="Its first address" />}
+          {(ties) => (
+            <input
+              {...ties}
+              {...bind("name")}
+              type="text"
+              maxLength={200}
+              autocomplete="off"
+              placeholder="Its first address"
+            />
+          )}
         </Field>
         <Field label="Refresh by itself" hint="While the server runs">
           {(ties) => <Select {...ties} {...bind("refresh")} of={OFFERED} />}

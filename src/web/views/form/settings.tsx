@@ -24,7 +24,15 @@ function SeedRow({ url, at, draft }: { url: string; at: number; draft: Draft }):
   return (
     <li class="field">
       <div class="address">
-        <input {...VERBATIM} {...draft.bind(url)} type="text" inputMode="url" placeholder={url} aria-label={`Address ${at + 1}`} aria-invalid={Boolean(error)} />
+        <input
+          {...VERBATIM}
+          {...draft.bind(url)}
+          type="text"
+          inputMode="url"
+          placeholder={url}
+          aria-label={`Address ${at + 1}`}
+          aria-invalid={Boolean(error)}
+        />
         <button type="button" aria-label={`${verb} ${url}`} onClick={() => draft.set(url, isRemoved ? url : "")}>
           {verb}
         </button>
@@ -59,7 +67,11 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
   const { crawl } = props;
   const { seeds, seedCount, options, fixed, sendsLogin } = props.settings;
   const table = props.table.filter(({ name }) => name !== "remove" || seedCount > seeds.length);
-  const ofCrawl: Record<string, string> = { ...optionValues(table, options), ...Object.fromEntries(seeds.map((url) => [url, url])), seeds: "" };
+  const ofCrawl: Record<string, string> = {
+    ...optionValues(table, options),
+    ...Object.fromEntries(seeds.map((url) => [url, url])),
+    seeds: "",
+  };
   const [ofEntry, setOfEntry] = useState(entryValues(crawl));
   const draft = useDraft({ ...ofCrawl, ...ofEntry });
   const [{ renew }, { running, fetched }] = [useCatalog(), useStatus()];
@@ -84,7 +96,9 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
     if (choice === "new") navigate(withQuery("/new", { seeds: doubted!.foreign.join(" ") }));
     else void draft.submit(() => save(doubted));
   };
-  const ofRun = running ? "Stop the run first: addresses and options are saved as a run starts." : "Saving starts a run with these changes.";
+  const ofRun = running
+    ? "Stop the run first: addresses and options are saved as a run starts."
+    : "Saving starts a run with these changes.";
   const note = differs(ofCrawl) ? ofRun : differs(ofEntry) ? "Not saved yet." : isSaved ? "Saved." : "";
   const others = [...new Set(doubted?.foreign.map((url) => new URL(url).host))];
   return (
@@ -108,9 +122,14 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
           </ul>
           <p class="muted small">
             Type over an address to correct it. The pages of one that is removed are kept.
-            {seedCount > seeds.length && ` ${count(seedCount - seeds.length)} more are not shown: see “Addresses to remove” under “What to crawl”.`}
+            {seedCount > seeds.length &&
+              ` ${count(seedCount - seeds.length)} more are not shown: see “Addresses to remove” under “What to crawl”.`}
           </p>
-          <AddressField draft={draft} label="Add addresses to this crawl" hint="Another site is better off in a crawl of its own" />
+          <AddressField
+            draft={draft}
+            label="Add addresses to this crawl"
+            hint="Another site is better off in a crawl of its own"
+          />
           {sendsLogin && <LoginNotice />}
         </section>
         <section class="card padded form">
@@ -126,7 +145,12 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
         </p>
       </DraftForm>
       {doubted && (
-        <Dialog title="That is another site" choices={{ add: "Add to this crawl", new: "Make a new crawl" }} onSubmit={decide} onClose={() => setDoubted(undefined)}>
+        <Dialog
+          title="That is another site"
+          choices={{ add: "Add to this crawl", new: "Make a new crawl" }}
+          onSubmit={decide}
+          onClose={() => setDoubted(undefined)}
+        >
           <p>
             In “{crawl.name}”, the pages of {others[0]}
             {others.length > 1 && ` and ${count(others.length - 1)} more`} would share its settings, search and exports,

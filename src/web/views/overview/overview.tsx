@@ -1,6 +1,7 @@
 import type { VNode } from "preact";
 import type { Rates, Settings } from "../../../server/api/schemas.js";
 import { post } from "../../api.js";
+import { useCrawl } from "../../catalog.js";
 import { useAction, useJson } from "../../loading.js";
 import { ActionButton, ActionError } from "../../parts/controls.js";
 import { When } from "../../parts/feedback.js";
@@ -9,10 +10,9 @@ import { Card, Heading } from "../../parts/layout.js";
 import { Phase } from "../../parts/shell.js";
 import { useStatus } from "../../status.js";
 import { count, counted, duration, moment, pace, shortUrl, size } from "../../wording.js";
-import { RateChart, rateAt } from "./chart.js";
 import { Welcome } from "../form/new-crawl.js";
 import { scheduleInWords } from "../form/schedule.js";
-import { useCrawl } from "../../catalog.js";
+import { RateChart, rateAt } from "./chart.js";
 import { Panels } from "./panels.js";
 import { RunNotices } from "./run-notices.js";
 
@@ -21,12 +21,18 @@ function Controls({ hasSeeds }: { hasSeeds: boolean }): VNode {
   const { running, run, queued, fetched, lastRun, stoppedRefresh } = useStatus();
   const action = useAction();
   const button = (icon: IconName, label: string, isOn: boolean, path: string, body = {}, isMain = false): VNode => (
-    <ActionButton icon={icon} isPrimary={isMain && isOn} isOff={action.isBusy || !isOn} onPress={() => action.run(() => post(path, body))}>
+    <ActionButton
+      icon={icon}
+      isPrimary={isMain && isOn}
+      isOff={action.isBusy || !isOn}
+      onPress={() => action.run(() => post(path, body))}
+    >
       {label}
     </ActionButton>
   );
   const isAtLimit = lastRun?.ending === "max-pages" || lastRun?.ending === "max-bytes";
-  const canResume = !running && hasSeeds && (stoppedRefresh !== undefined || ((queued > 0 || !lastRun?.ending) && !isAtLimit));
+  const canResume =
+    !running && hasSeeds && (stoppedRefresh !== undefined || ((queued > 0 || !lastRun?.ending) && !isAtLimit));
   const [resuming, body] = stoppedRefresh ? ["/api/recrawls", { resume: true }] : ["/api/crawls", {}];
   const canRecrawl = !running && hasSeeds && fetched > 0;
   return (
@@ -97,7 +103,11 @@ function Dashboard({ settings }: { settings: Settings }): VNode {
           <a class="url" href="/settings">
             {from || "Add an address"}
           </a>
-          {crawl?.schedule && <span class={crawl.schedule.error ? "schedule alarming" : "schedule"}>{scheduleInWords(crawl.schedule)}</span>}
+          {crawl?.schedule && (
+            <span class={crawl.schedule.error ? "schedule alarming" : "schedule"}>
+              {scheduleInWords(crawl.schedule)}
+            </span>
+          )}
         </p>
       </div>
       <Figures />
@@ -113,7 +123,9 @@ export function Overview(): VNode {
   const loaded = useJson<Settings>("/api/settings");
   return (
     <When loaded={loaded}>
-      {(settings) => (lastRun ? <Dashboard settings={settings} /> : <Welcome title="Crawl a site" terms={settings} into={id} />)}
+      {(settings) =>
+        lastRun ? <Dashboard settings={settings} /> : <Welcome title="Crawl a site" terms={settings} into={id} />
+      }
     </When>
   );
 }

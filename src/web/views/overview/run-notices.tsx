@@ -60,7 +60,8 @@ function Rerun({ options, children }: { options: object; children: string }): VN
 function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNode {
   const inFormWords = useFormWords();
   const { faults, parked, outages, failed, failures } = outcome;
-  const mend = (url: string | undefined): ComponentChildren => url && <Setting field={url}>Correct or remove the address</Setting>;
+  const mend = (url: string | undefined): ComponentChildren =>
+    url && <Setting field={url}>Correct or remove the address</Setting>;
   const told = new Set(outcome.seeds.map(({ url }) => url));
   const others = failures.filter(({ url }) => !told.has(url));
   return (
@@ -72,7 +73,8 @@ function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNod
           tone="bad"
           text={
             <>
-              <UrlLink url={url} /> {state === "fetched" ? `answers ${status}.` : `could not be crawled: ${inFormWords(rule)}.`}
+              <UrlLink url={url} />{" "}
+              {state === "fetched" ? `answers ${status}.` : `could not be crawled: ${inFormWords(rule)}.`}
             </>
           }
         >
@@ -80,12 +82,20 @@ function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNod
         </Advice>
       ))}
       {parked.slice(0, SHOWN).map(({ host, cause }) => (
-        <Advice key={host} tone="warn" text={`${host} is set aside for now: ${inFormWords(cause)}. “Resume” tries it again.`}>
+        <Advice
+          key={host}
+          tone="warn"
+          text={`${host} is set aside for now: ${inFormWords(cause)}. “Resume” tries it again.`}
+        >
           {mend(seeds.find((url) => new URL(url).host === host && !told.has(url)))}
         </Advice>
       ))}
       {outages.slice(0, SHOWN).map(({ folder, cause }) => (
-        <Advice key={folder} tone="bad" text={`${shortUrl(folder)} seems to be down: ${inFormWords(cause)}. Its stored pages are kept.`} />
+        <Advice
+          key={folder}
+          tone="bad"
+          text={`${shortUrl(folder)} seems to be down: ${inFormWords(cause)}. Its stored pages are kept.`}
+        />
       ))}
       {others[0] && (
         <Advice
@@ -104,19 +114,34 @@ function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNod
 }
 
 function Findings({ outcome }: { outcome: Outcome }): VNode {
-  const { seeds, onlyPage, changes, visits, unlisted, unchecked = 0, unrenewed = 0, unreachable = [], ending } = outcome;
+  const {
+    seeds,
+    onlyPage,
+    changes,
+    visits,
+    unlisted,
+    unchecked = 0,
+    unrenewed = 0,
+    unreachable = [],
+    ending,
+  } = outcome;
   const found = Object.entries(changes ?? {}).flatMap(([kind, number]) => (number ? `${count(number)} ${kind}` : []));
   const leftOut = (Object.keys(UNLISTED) as (keyof typeof UNLISTED)[]).flatMap((kind) =>
     unlisted[kind] > 0 ? `${counted(unlisted[kind], "page")} ${UNLISTED[kind]}` : [],
   );
   const isSound = unrenewed + unreachable.length === 0 && ending === "complete";
   const recrawl = [
-    found.length > 0 ? `The recrawl found ${found.join(", ")}.` : isSound && `The recrawl of ${counted(visits, "URL")} found no changes.`,
+    found.length > 0
+      ? `The recrawl found ${found.join(", ")}.`
+      : isSound && `The recrawl of ${counted(visits, "URL")} found no changes.`,
     unreachable.length > 0 && `The recrawl could not reach ${unreachable.join(", ")}.`,
     unrenewed > 0 && `${counted(unrenewed, "page")} could not be checked.`,
     unchecked > 0 && `It did not ask for ${counted(unchecked, "page")}.`,
   ];
-  const text = isSound && visits === 0 ? "No page is due yet. “Recrawl all” fetches them anyway." : recrawl.filter(Boolean).join(" ");
+  const text =
+    isSound && visits === 0
+      ? "No page is due yet. “Recrawl all” fetches them anyway."
+      : recrawl.filter(Boolean).join(" ");
   return (
     <>
       {onlyPage && !changes && seeds.length === 0 && (
