@@ -117,7 +117,7 @@ function CurrentView({ view, status, error }: { view?: View; status?: Status; er
       />
     );
   if (!status || !crawlId()) return error ? null : <Spinner>Connecting…</Spinner>;
-  if (status.lastRun || view.needs) return <view.View key={status.id} />;
+  if (status.lastRun || view.needs) return <view.View key={`${status.id} ${!status.lastRun}`} />;
   const text = "This view fills up as soon as the first pages are in.";
   return (
     <Missing
@@ -210,7 +210,7 @@ function App(): VNode {
               </div>
             )}
             <main id="main" ref={main} tabIndex={-1}>
-              {error && error.status !== 404 && (
+              {error && (view?.needs === "nothing" ? error.status === 0 : error.status !== 404) && (
                 <div class="toast">
                   <Notice tone="bad">{error.message} Trying again…</Notice>
                 </div>

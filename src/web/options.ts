@@ -3,23 +3,37 @@ import { useEffect, useState } from "preact/hooks";
 import type { OptionInfo, OptionList } from "../server/api/catalog-schemas.js";
 import { get } from "./api.js";
 import { FILTER_LABELS } from "./parts/export-filters.js";
+import { pause } from "./status.js";
 
 /** How the server names a field, perhaps with the value that turns it off. */
 const FIELD = /`(\w+)(?:: (false|null))?`/g;
 const OWN_LABELS = { ...FILTER_LABELS, seeds: "Addresses", name: "Name", every: "Interval" };
 
-let table: OptionInfo[] | undefined;
+const RETRY_MS = 1500;
 
-/** It is the same for as long as the server runs. */
+let table: OptionInfo[] | undefined;
+let loading: Promise<void> | undefined;
+
+/** It is the same for as long as the server runs, so it is loaded once. */
 export function useOptions(): OptionInfo[] | undefined {
   const [, setTable] = useState(table);
   useEffect(() => {
-    if (table) return;
-    const keep = ({ items }: OptionList): void => {
-      table = items;
-      setTable(items);
+    let isWanted = true;
+    const load = async (): Promise<void> => {
+      table = (await get<OptionList>("/api/options").catch(() => pause(RETRY_MS)))?.items;
+      loading = undefined;
     };
-    get<OptionList>("/api/options").then(keep, () => {});
+    const wait = async (): Promise<void> => {
+      while (!table && isWanted) {
+        loading ??= load();
+        await loading;
+      }
+      setTable(table);
+    };
+    void wait();
+    return () => {
+      isWanted = false;
+    };
   }, []);
   return table;
 }

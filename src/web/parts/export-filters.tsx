@@ -1,9 +1,9 @@
 // Which pages an export holds, and in what shape. The choice is kept in the address.
-import type { ComponentChildren, VNode } from "preact";
+import type { VNode } from "preact";
 import { useState } from "preact/hooks";
 import type { Query } from "../api.js";
 import { here, navigate, parameter } from "../router.js";
-import { Field, itemsOf, Select, type Ties, VERBATIM } from "./fields.js";
+import { Field, itemsOf, onEnter, Select, type Ties, VERBATIM } from "./fields.js";
 
 interface Filter {
   label: string;
@@ -33,7 +33,7 @@ const FILTERS = {
     choices: { "": "Nothing", search: "Search", "ai-input": "Input to an AI", "ai-train": "Training an AI" },
   },
   minRelevance: { label: "Least relevance", placeholder: "0.5", hint: "From 0 to 1, in a crawl with a topic" },
-  select: { label: "Fields of your own", placeholder: "price=.price", hint: "NAME=CSS, one to a line", list: "lines" },
+  select: { label: "Fields of your own", placeholder: "price=.price", hint: "NAME=CSS. Shift+Enter starts a line for another", list: "lines" },
   each: { label: "A record for each", placeholder: ".card", hint: "A CSS selector. Your fields apply inside it" },
   type: {
     label: "Type of record",
@@ -69,7 +69,7 @@ function FilterField({ name }: { name: FilterName }): VNode {
     navigate(here({ [name]: currentTarget.value }), true);
   const control = (ties: Ties): VNode => {
     if (choices) return <Select {...ties} of={choices} value={value} onChange={onChange} />;
-    // It counts once the field is left, and what is typed until then must outlast a new status.
+    // It counts at Enter or once the field is left, and what is typed until then must outlast a new status.
     const props = {
       ...ties,
       ...VERBATIM,
@@ -77,7 +77,7 @@ function FilterField({ name }: { name: FilterName }): VNode {
       defaultValue: value,
       onChange,
     };
-    return list ? <textarea {...props} rows={1} /> : <input {...props} type="text" />;
+    return list ? <textarea {...props} rows={1} onKeyDown={onEnter((field) => onChange({ currentTarget: field }))} /> : <input {...props} type="text" />;
   };
   return (
     <Field label={label} hint={hint}>
@@ -86,11 +86,7 @@ function FilterField({ name }: { name: FilterName }): VNode {
   );
 }
 
-export function ExportFilters(props: {
-  common: FilterName[];
-  more: FilterName[];
-  children?: ComponentChildren;
-}): VNode {
+export function ExportFilters(props: { common: FilterName[]; more: FilterName[] }): VNode {
   const fields = (names: FilterName[]): VNode => (
     <div class="fields">
       {names.map((name) => (
@@ -106,7 +102,6 @@ export function ExportFilters(props: {
         <summary>More choices</summary>
         {fields(props.more)}
       </details>
-      {props.children}
     </section>
   );
 }

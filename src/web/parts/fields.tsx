@@ -48,6 +48,15 @@ export function Select({ of, ...props }: { of: Record<string, string> } & JSX.In
 /** For addresses, patterns and selectors, which a phone should not improve. */
 export const VERBATIM = { autocapitalize: "none", autocomplete: "off", spellcheck: false } as const;
 
+/** Lets Enter do in a `textarea` what it does in a field of one line. Shift+Enter and pasting still give lines. */
+export function onEnter(act: (field: HTMLTextAreaElement) => void): (event: KeyboardEvent) => void {
+  return (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault();
+    act(event.target as HTMLTextAreaElement);
+  };
+}
+
 /** A mark of a list, but not the star that begins a pattern. */
 const BULLET = /^(?:[-•*]|\d+[.)])\s+/;
 const QUOTED = /^["'`“‘](.*)["'`”’]$/;

@@ -121,11 +121,7 @@ export function CrawlSwitch({ path }: { path: string }): VNode {
         value={isListed ? id : ""}
         onChange={(event) => navigate(withQuery(path, { crawl: event.currentTarget.value }))}
       >
-        {!isListed && (
-          <option value="" disabled>
-            {listed.length > 0 ? "Choose a crawl" : "No crawl yet"}
-          </option>
-        )}
+        {!isListed && <option value="">{listed.length > 0 ? "Choose a crawl" : "No crawl yet"}</option>}
         {listed.map(([value, name]) => (
           <option key={value} value={value}>
             {name}

@@ -94,7 +94,7 @@ function Entry({ crawl, ask }: { crawl: CatalogItem; ask(question: typeof Rename
       </div>
       <p class="about small">
         {status ? <Phase of={status} /> : <Badge tone="bad">Cannot be read</Badge>}
-        <span>{error ?? facts.filter(Boolean).join(" · ")}</span>
+        <span class={error ? undefined : "one-line"}>{error ?? facts.filter(Boolean).join(" · ")}</span>
         {schedule && <span class={schedule.error ? "schedule alarming" : "schedule"}>{scheduleInWords(schedule)}</span>}
       </p>
     </li>

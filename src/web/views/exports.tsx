@@ -72,7 +72,7 @@ const EXPORTS: Offer[] = [
     kind: "graph",
     title: "Link graph",
     about: "Every link, from page to page, for Gephi, Graphviz or a database.",
-    filters: ["minRelevance"],
+    filters: [],
     files: { "CSV file": { format: "csv" }, "DOT file": { format: "dot" } },
   },
   {
@@ -91,6 +91,25 @@ export function Exports(): VNode {
     ...file,
     ...(file.chunk && { chunk: parameter("chunk") ?? file.chunk }),
   });
+  const isFiltered = ({ filters }: Offer): boolean => filters.length > 0;
+  const tile = ({ kind, title, about, filters, files }: Offer): VNode => (
+          <section key={kind} class="card padded" aria-label={title}>
+            <h2>{title}</h2>
+            <p class="muted">
+              {about}
+              {(kind === "mirror" || kind === "wacz") &&
+                settings?.options.assets === false &&
+                " This crawl was made without images and styles."}
+            </p>
+            <div class="actions">
+              {Object.entries(files).map(([label, query]) => (
+                <Download key={label} kind={kind} query={queryOf(filters, query)}>
+                  {label}
+                </Download>
+              ))}
+            </div>
+          </section>
+        );
   return (
     <>
       <Heading
@@ -101,27 +120,9 @@ export function Exports(): VNode {
         common={PAGE_FILTERS.slice(0, 3)}
         more={[...PAGE_FILTERS.slice(3), "select", "chunk", "host", "base"]}
       />
-      <div class="tiles exports">
-        {EXPORTS.map(({ kind, title, about, filters, files }) => (
-          <section key={kind} class="card padded" aria-label={title}>
-            <h2>{title}</h2>
-            <p class="muted">
-              {about}
-              {(kind === "mirror" || kind === "wacz") &&
-                settings?.options.assets === false &&
-                " This crawl was made without images and styles."}
-              {!filters.includes("include") && " Always of all addresses and kinds."}
-            </p>
-            <div class="actions">
-              {Object.entries(files).map(([label, query]) => (
-                <Download key={label} kind={kind} query={queryOf(filters, query)}>
-                  {label}
-                </Download>
-              ))}
-            </div>
-          </section>
-        ))}
-      </div>
+      <div class="tiles exports">{EXPORTS.filter(isFiltered).map(tile)}</div>
+      <h2 class="subheading">The whole crawl, without the filters</h2>
+      <div class="tiles exports">{EXPORTS.filter((offer) => !isFiltered(offer)).map(tile)}</div>
     </>
   );
 }

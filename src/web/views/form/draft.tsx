@@ -6,7 +6,7 @@ import { type ApiError, post } from "../../api.js";
 import { type Action, useAction } from "../../loading.js";
 import { fieldsIn, useFormWords } from "../../options.js";
 import { ActionError, takeFocus } from "../../parts/controls.js";
-import { Field, VERBATIM } from "../../parts/fields.js";
+import { Field, onEnter, VERBATIM } from "../../parts/fields.js";
 import { parameter } from "../../router.js";
 import { counted } from "../../wording.js";
 
@@ -98,13 +98,8 @@ interface AddressFieldProps {
   children?: ComponentChildren;
 }
 
-/** Enter sends the form, as in a field of one line. A list that is pasted keeps its lines. */
 export function AddressField({ draft, label, hint, isMain, children }: AddressFieldProps): VNode {
-  const onKeyDown = (event: KeyboardEvent): void => {
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-    event.preventDefault();
-    (event.target as HTMLTextAreaElement).form!.requestSubmit();
-  };
+  const onKeyDown = onEnter(({ form }) => form!.requestSubmit());
   return (
     <Field label={label} hint={hint} error={draft.errorOf("seeds")}>
       {(ties) => (
@@ -114,7 +109,7 @@ export function AddressField({ draft, label, hint, isMain, children }: AddressFi
             ref={isMain ? takeFocus : undefined}
             rows={1}
             inputMode="url"
-            placeholder="https://example.com/docs/"
+            placeholder="example.com/docs/"
             required={isMain}
           />
           {children}

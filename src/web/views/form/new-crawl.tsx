@@ -66,6 +66,12 @@ function StartForm({ table, terms, into }: { table: OptionInfo[]; terms: Terms; 
           <EntryFields draft={draft} />
         </Group>
       </div>
+      <div class="actions">
+        <button type="submit" aria-disabled={draft.action.isBusy}>
+          Start with these options
+        </button>
+        <span class="muted small">It obeys robots.txt, and you can stop and resume at any time.</span>
+      </div>
     </DraftForm>
   );
 }
@@ -80,7 +86,6 @@ export function Welcome({ title, terms, into }: { title: string; terms?: Terms; 
         changes, and export it.
       </p>
       {table && terms ? <StartForm table={table} terms={terms} into={into} /> : <Spinner />}
-      <p class="muted small">It obeys robots.txt, and you can stop and resume at any time.</p>
     </div>
   );
 }

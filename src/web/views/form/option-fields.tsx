@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { OptionInfo } from "../../../server/api/catalog-schemas.js";
 import type { OptionValue } from "../../../server/api/schemas.js";
-import { useFormWords } from "../../options.js";
+import { useFormWords, useOptions } from "../../options.js";
 import { Badge } from "../../parts/feedback.js";
 import { Field, itemsOf, Select, type Ties, VERBATIM } from "../../parts/fields.js";
 import { Icon } from "../../parts/icons.js";
@@ -40,7 +40,7 @@ const CHOICES: Record<string, Record<string, string>> = {
 
 /** By what an option takes. */
 const HOW_TO_WRITE: Record<string, string> = {
-  glob: "Such as /blog/*",
+  glob: "Such as /blog/*, where * matches anything",
   css: "As a CSS selector",
   ms: "In milliseconds, or such as 2s",
   seconds: "In seconds, or such as 2m",
@@ -87,9 +87,10 @@ export function optionChanges(
 }
 
 /** The help is the command's, where the default and the choices have no other place. */
-function hintOf({ name, help, kind, takes = "", default: usual, stored }: OptionInfo): string {
+function hintOf({ name, label, help, kind, takes = "", default: usual, stored }: OptionInfo): string {
   const plain = help.replace(/ \(default: [^)]*\)/, "");
-  const about = CHOICES[name] ? undefined : usual === true ? `When off: ${plain}` : plain;
+  const repeatsLabel = plain.toLowerCase().includes(label.toLowerCase().replace("addresses", "urls"));
+  const about = CHOICES[name] || repeatsLabel ? undefined : usual === true ? `When off: ${plain}` : plain;
   const parts = [about, HOW_TO_WRITE[takes], kind === "list" && "One to a line", !stored && "For the next run only"];
   return parts.flatMap((part) => (part ? part[0]!.toUpperCase() + part.slice(1) : [])).join(". ");
 }
@@ -173,11 +174,12 @@ export function OptionFields({ table, draft, fixed }: { table: OptionInfo[]; dra
       </div>
     ));
   const groupOf = ({ name, group }: OptionInfo): string => (BROWSER.includes(name) ? "Browser and clicks" : group);
+  const titles = [...new Set(useOptions()?.map(groupOf))];
   const rest = table.filter(({ name }) => !COMMON.includes(name));
   return (
     <>
       {fields(COMMON.flatMap((name) => table.filter((option) => option.name === name)))}
-      {[...new Set(rest.map(groupOf))].map((title) => {
+      {titles.map((title) => {
         const options = rest.filter((option) => groupOf(option) === title);
         return (
           <Group

@@ -106,7 +106,7 @@ function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNod
             </>
           }
         >
-          {!outcome.changes && <Rerun options={{ retryFailed: true }}>Try them again</Rerun>}
+          {!outcome.changes && <Rerun options={{ retryFailed: true }}>Try again</Rerun>}
         </Advice>
       )}
     </>
