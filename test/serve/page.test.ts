@@ -1,34 +1,17 @@
 import { readFileSync } from "node:fs";
-import type { Browser, Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { launchOffline } from "../../bench/mirror/viewer.js";
+import { describe, expect, test } from "vitest";
 import { pixel } from "../mirror/support.js";
 import { html, story, tree, words } from "../support/pages.js";
-import { chromium } from "../support/programs.js";
 import { type Reply, serve, served } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
+import { browsing, executable } from "./browser.js";
 import { eventually, serving } from "./support.js";
 
-const executable = chromium();
 const TOKEN = "a-secret-for-the-test";
 const IMAGE_WIDTH = (image: HTMLImageElement): number => image.naturalWidth;
 
 describe.skipIf(!executable)("the web page", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchOffline(executable!);
-  });
-  afterAll(() => browser?.close());
-
-  /** `mishaps` gathers the page's own errors, and any dialog that a crawled script opens. */
-  async function opened(): Promise<{ page: Page; mishaps: string[] }> {
-    const page = await browser.newPage();
-    onTestFinished(() => page.close());
-    const mishaps: string[] = [];
-    page.on("pageerror", ({ message }) => mishaps.push(message));
-    page.on("dialog", (dialog) => mishaps.push(dialog.message()) && dialog.dismiss());
-    return { page, mishaps };
-  }
+  const opened = browsing();
 
   test("goes on past a limit of bytes", async () => {
     const [web, { origin, run, status }, { page }] = [await serve(tree(20)), await serving(), await opened()];
@@ -51,12 +34,7 @@ describe.skipIf(!executable)("the web page", () => {
     };
     const web = await serve(routes);
     const { origin, json } = await serving(["--token", TOKEN], new Workspace(), TOKEN);
-    const { page, mishaps } = await opened();
-    const link = (name: string) => page.getByRole("link", { name, exact: true });
-    const enter = async (label: string, text: string): Promise<void> => {
-      await page.getByLabel(label, { exact: true }).fill(text);
-      await page.keyboard.press("Enter");
-    };
+    const { page, mishaps, link, enter } = await opened();
 
     await page.goto(origin);
     await page.locator("[name=token]:focus").waitFor();
@@ -65,7 +43,7 @@ describe.skipIf(!executable)("the web page", () => {
     await enter("Token", TOKEN);
     await page.locator("[name=seeds]:focus").waitFor();
     expect(await page.getByText("credentials go only to the sites").count()).toBe(0);
-    await page.getByLabel("Contact no other site").check();
+    await page.getByLabel("Contact other sites").uncheck();
     await enter("Address of the site", "no address");
     await page.getByRole("alert").getByText("is not a URL").waitFor();
     await enter("Address of the site", web.url());
@@ -99,16 +77,21 @@ describe.skipIf(!executable)("the web page", () => {
     const pages = tree(100_000);
     const web = await serve((path) => ({ body: pages(path) ?? "", delayMs: 20 }));
     const { origin, post, workspace, child } = await serving();
-    const { page, mishaps } = await opened();
-    const button = (name: string) => page.getByRole("button", { name });
+    const { page, mishaps, button } = await opened();
     await post("/api/crawls", { seeds: [web.url("/n/0")], perHost: 1 });
     await page.goto(origin);
     await page.locator(".chart canvas").waitFor();
     await button("Stop").focus();
-    for (const next of ["Resume", "Stop", "Resume"]) {
-      await page.keyboard.press("Enter");
-      await page.getByRole("button", { name: next, disabled: false }).and(page.locator(":focus")).waitFor();
+    for (const [pressed, key] of [
+      ["Stop", "Tab"],
+      ["Resume", "Shift+Tab"],
+      ["Stop", "Tab"],
+    ] as const) {
+      await page.getByRole("button", { name: pressed, disabled: false }).and(page.locator(":focus")).press("Enter");
+      await page.getByRole("button", { name: pressed, disabled: true }).and(page.locator(":focus")).waitFor();
+      await page.keyboard.press(key);
     }
+    await page.getByRole("button", { name: "Resume", disabled: false }).waitFor();
 
     await page.goto(`${origin}/pages`);
     const first = page.locator("tbody tr").first();
@@ -133,16 +116,14 @@ describe.skipIf(!executable)("the web page", () => {
     const { origin, run, report } = await serving(["--user", "name:secret", "--no-external"]);
     await run("/api/crawls", { seeds: [web.url("/typo").replace("http:", "https:")], retries: 0 });
     const outdated = { result: await report("/api/findings"), current: false };
-    const { page } = await opened();
+    const { page, enter } = await opened();
     await page.goto(origin);
+    await page.getByRole("link", { name: "Correct or remove the address" }).click();
     await page.getByText("credentials go only to the sites").waitFor();
-    await eventually(() => page.locator(".spinner").count()).toBe(0);
-    expect(await page.getByText(/Recrawl|The last run/).count()).toBe(0);
-    await page.keyboard.type(`${web.url()}\n`);
-    await page.getByRole("button", { name: "Recrawl all" }).waitFor();
-    await page.getByRole("heading", { name: `${new URL(web.origin).host}/ and 1 more` }).waitFor();
+    await enter("Address 1", web.url());
+    await page.getByRole("button", { name: "Recrawl all", disabled: false }).waitFor();
 
-    await page.route("**/api/findings", (route) => route.fulfill({ json: outdated }));
+    await page.route("**/api/findings*", (route) => route.fulfill({ json: outdated }));
     await page.getByRole("link", { name: "Broken links" }).click();
     await page.getByText("of the last check").waitFor();
     expect(await page.getByText("No broken links").count()).toBe(0);

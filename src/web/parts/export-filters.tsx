@@ -33,7 +33,12 @@ const FILTERS = {
     choices: { "": "Nothing", search: "Search", "ai-input": "Input to an AI", "ai-train": "Training an AI" },
   },
   minRelevance: { label: "Least relevance", placeholder: "0.5", hint: "From 0 to 1, in a crawl with a topic" },
-  select: { label: "Fields of your own", placeholder: "price=.price", hint: "NAME=CSS. Shift+Enter starts a line for another", list: "lines" },
+  select: {
+    label: "Fields of your own",
+    placeholder: "price=.price",
+    hint: "NAME=CSS. Shift+Enter starts a line for another",
+    list: "lines",
+  },
   each: { label: "A record for each", placeholder: ".card", hint: "A CSS selector. Your fields apply inside it" },
   type: {
     label: "Type of record",
@@ -77,7 +82,11 @@ function FilterField({ name }: { name: FilterName }): VNode {
       defaultValue: value,
       onChange,
     };
-    return list ? <textarea {...props} rows={1} onKeyDown={onEnter((field) => onChange({ currentTarget: field }))} /> : <input {...props} type="text" />;
+    return list ? (
+      <textarea {...props} rows={1} onKeyDown={onEnter((field) => onChange({ currentTarget: field }))} />
+    ) : (
+      <input {...props} type="text" />
+    );
   };
   return (
     <Field label={label} hint={hint}>

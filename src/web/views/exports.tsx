@@ -93,23 +93,23 @@ export function Exports(): VNode {
   });
   const isFiltered = ({ filters }: Offer): boolean => filters.length > 0;
   const tile = ({ kind, title, about, filters, files }: Offer): VNode => (
-          <section key={kind} class="card padded" aria-label={title}>
-            <h2>{title}</h2>
-            <p class="muted">
-              {about}
-              {(kind === "mirror" || kind === "wacz") &&
-                settings?.options.assets === false &&
-                " This crawl was made without images and styles."}
-            </p>
-            <div class="actions">
-              {Object.entries(files).map(([label, query]) => (
-                <Download key={label} kind={kind} query={queryOf(filters, query)}>
-                  {label}
-                </Download>
-              ))}
-            </div>
-          </section>
-        );
+    <section key={kind} class="card padded" aria-label={title}>
+      <h2>{title}</h2>
+      <p class="muted">
+        {about}
+        {(kind === "mirror" || kind === "wacz") &&
+          settings?.options.assets === false &&
+          " This crawl was made without images and styles."}
+      </p>
+      <div class="actions">
+        {Object.entries(files).map(([label, query]) => (
+          <Download key={label} kind={kind} query={queryOf(filters, query)}>
+            {label}
+          </Download>
+        ))}
+      </div>
+    </section>
+  );
   return (
     <>
       <Heading
