@@ -60,7 +60,11 @@ async function compareRankings(sizes: number[]): Promise<void> {
   for (const size of [1000, ...sizes]) {
     const self = ["--import", "tsx", fileURLToPath(import.meta.url), "--rank", `${size}`];
     const taken = await measure([process.execPath, ...self], { cwd: ".", timeoutSeconds: TIMEOUT_SECONDS });
-    rows.push({ Pages: figure(size), "Peak memory": megabytes(taken.peakBytes), "CPU s": figure(taken.cpuSeconds, 1) });
+    rows.push({
+      Pages: figure(size),
+      "Peak memory, MB": megabytes(taken.peakBytes),
+      "CPU s": figure(taken.cpuSeconds, 1),
+    });
   }
   console.log(
     `Ranking, with ${LINKS} links a page. The first row is what the process takes anyway.\n\n${markdownTable(rows)}\n`,

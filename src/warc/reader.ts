@@ -78,26 +78,37 @@ export function readResponse(archive: string, position: WarcPosition): Promise<A
   return toResponse(recordChunks(archive, position), position);
 }
 
-/** A `readResponse` for these records, which takes those that lie close together from the storage in one read. */
+/** Reading over a longer gap between two records costs more than another request does. */
+const MAX_GAP = 1 << 16;
+
+/** A `readResponse` for a few records. All are asked for at once, and those that lie close together in one read. */
 export function readResponses(
   archive: string,
   positions: readonly WarcPosition[],
 ): (position: WarcPosition) => Promise<ArchivedResponse> {
   const endOf = ({ offset, length }: WarcPosition): number => offset + length;
-  const holds = (range: WarcPosition, part: WarcPosition): boolean =>
-    part.file === range.file && part.offset >= range.offset && endOf(part) <= endOf(range);
-  let last: { range: WarcPosition; bytes: Buffer | undefined } | undefined;
+  const ranges = new Map<WarcPosition, WarcPosition>();
+  const open = new Map<string, WarcPosition>();
+  for (const position of positions.filter(({ length }) => length <= SMALL_RECORD).sort((a, b) => a.offset - b.offset)) {
+    const last = open.get(position.file);
+    const isNear = last && position.offset <= endOf(last) + MAX_GAP && endOf(position) <= last.offset + SMALL_RECORD;
+    const range = isNear ? last : { ...position };
+    range.length = Math.max(range.length, endOf(position) - range.offset);
+    open.set(range.file, range);
+    ranges.set(position, range);
+  }
+  const read = (range: WarcPosition): Promise<Buffer> =>
+    new ByteSource(readBytes(archive, range)).collect(range.length);
+  const reads = new Map([...new Set(ranges.values())].map((range) => [range, read(range)]));
+  for (const reading of reads.values()) reading.catch(() => {});
   return async (position) => {
-    if (position.length > SMALL_RECORD) return readResponse(archive, position);
-    if (!last || !holds(last.range, position)) {
-      const near = positions.filter((each) => holds({ ...position, length: SMALL_RECORD }, each));
-      const range = { ...position, length: Math.max(...[position, ...near].map(endOf)) - position.offset };
-      const bytes = await readRange(await openForReading(archive), range);
-      last = { range: { ...range, length: bytes?.length ?? 0 }, bytes };
-    }
-    const bytes = last.bytes?.subarray(position.offset - last.range.offset, endOf(position) - last.range.offset);
-    // A record that is not all there is asked for by itself, which tells what is wrong.
-    return toResponse(recordChunks(archive, position, bytes?.length === position.length ? bytes : undefined), position);
+    const range = ranges.get(position);
+    // A record of a range that is not all there is asked for by itself, which tells what is wrong.
+    const bytes =
+      range &&
+      (await reads.get(range)!.catch((error) => (error instanceof ArchiveDamage ? undefined : Promise.reject(error))));
+    const record = bytes?.subarray(position.offset - range!.offset, endOf(position) - range!.offset);
+    return toResponse(recordChunks(archive, position, record), position);
   };
 }
 

@@ -19,7 +19,11 @@ const RETRY_MS = 5000;
 const LAST_RESPONSE_MS = 5000;
 
 /** The crawl in `database`, with its index. The caller closes that, and then `indexDatabase`. */
-export function storedCluster(database: Database, indexDatabase: Database, { id, queue, archive }: Servers): StoredCrawl {
+export function storedCluster(
+  database: Database,
+  indexDatabase: Database,
+  { id, queue, archive }: Servers,
+): StoredCrawl {
   const home = new CentralIndex(indexDatabase, new JobQueue(queue, `${id}-index`));
   return new StoredCrawl({ name: database.name, archive, store: new PostgresReader(database), home });
 }

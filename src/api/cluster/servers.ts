@@ -1,4 +1,3 @@
-import { readRange } from "../../warc/layout.js";
 import { randomBytes } from "node:crypto";
 import { InputError } from "../../model/errors.js";
 import type { Database } from "../../store/postgres/database.js";
@@ -6,6 +5,7 @@ import type { Servers } from "../../store/postgres/servers.js";
 import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
 import { parseQueueAddress } from "../../url/service-address.js";
 import { checkArchiveAddress } from "../../warc/address.js";
+import { readRange } from "../../warc/layout.js";
 import { openSegments, type Segments } from "../../warc/segments.js";
 import type { Plan } from "../settings/plan.js";
 

@@ -94,7 +94,8 @@ export async function findCopies(
       excerpt: excerptOf(quotable === page.text ? page : new Shingled(quotable), given),
     };
     copies.push(copy);
-    for (const url of await index.duplicatesOf(fingerprint, limit)) copies.push({ ...copy, url, duplicateOf: copy.url });
+    for (const url of await index.duplicatesOf(fingerprint, limit))
+      copies.push({ ...copy, url, duplicateOf: copy.url });
   }
   return copies.sort((a, b) => b.share - a.share).slice(0, limit);
 }

@@ -1,8 +1,8 @@
 // What an index is to its users, whichever database keeps it.
 
-import { OutageError } from "../../model/errors.js";
 import type { Usage } from "../../content/robots/usage.js";
 import type { DocumentType, Metadata, PageKind } from "../../model/document.js";
+import { OutageError } from "../../model/errors.js";
 import type { WarcPosition } from "../../model/records.js";
 import type { IndexReader } from "./reader.js";
 

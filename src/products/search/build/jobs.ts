@@ -5,13 +5,13 @@ import { themeOf } from "../rows.js";
 import {
   type DealtJob,
   emptyOutcome,
-  TurnOverError,
   type IndexProgress,
   type IndexWriter,
   type Job,
   type Outcome,
   Part,
   type SourcedPage,
+  TurnOverError,
 } from "../search-index.js";
 import type { TaskInput } from "./page-reader.js";
 import { Readers } from "./readers.js";
@@ -46,7 +46,8 @@ async function survey(index: IndexWriter, readers: Readers, hosts: string[]): Pr
   const pages = samples.flat().sort(byPlace);
   const blocks = await index.blocksOf(pages.map(({ fingerprint }) => fingerprint));
   const unknown = pages.filter(({ fingerprint }) => !blocks.has(fingerprint));
-  for (const [at, found] of (await readers.ask("blocks", unknown)).entries()) blocks.set(unknown[at]!.fingerprint, found);
+  for (const [at, found] of (await readers.ask("blocks", unknown)).entries())
+    blocks.set(unknown[at]!.fingerprint, found);
   const repeated = samples.map((sample) => repeatedBlocks(sample.map(({ fingerprint }) => blocks.get(fingerprint)!)));
   await index.setBoilerplate(new Map(hosts.map((host, at) => [host, repeated[at]!])));
 }
@@ -67,7 +68,12 @@ async function pagesOf(index: IndexWriter, { fingerprints, needs, kept }: Readin
   return pages;
 }
 
-async function read(index: IndexWriter, readers: Readers, job: Reading, isHelper: boolean): Promise<Outcome | undefined> {
+async function read(
+  index: IndexWriter,
+  readers: Readers,
+  job: Reading,
+  isHelper: boolean,
+): Promise<Outcome | undefined> {
   const pages = await pagesOf(index, job);
   const extracts = await readers.ask("extract", pages);
   // What this machine cannot read, the one that was asked perhaps can.
@@ -90,7 +96,12 @@ async function read(index: IndexWriter, readers: Readers, job: Reading, isHelper
 }
 
 /** Undefined if a helper cannot do it. */
-export async function doJob(index: IndexWriter, readers: Readers, job: Job, isHelper = false): Promise<Outcome | undefined> {
+export async function doJob(
+  index: IndexWriter,
+  readers: Readers,
+  job: Job,
+  isHelper = false,
+): Promise<Outcome | undefined> {
   if (job.task === "read") return read(index, readers, job, isHelper);
   await (job.task === "survey" ? survey(index, readers, job.hosts) : index.relabel(job.ids));
   return emptyOutcome();
@@ -101,7 +112,8 @@ export async function inTwoLanes<Item>(items: AsyncIterable<Item>, work: (item: 
   const lane = async (): Promise<void> => {
     for await (const item of items) await work(item);
   };
-  for (const result of await Promise.allSettled([lane(), lane()])) if (result.status === "rejected") throw result.reason;
+  for (const result of await Promise.allSettled([lane(), lane()]))
+    if (result.status === "rejected") throw result.reason;
 }
 
 interface HelpOptions {

@@ -7,7 +7,7 @@ import type { GraphNode, IndexWriter, LinkingPage, Rank } from "../search-index.
 import { passesRank, revisionsAfter } from "../standing.js";
 import { ABSENT, type Tape, TapeMap, Tapes } from "./tapes.js";
 
-/** With this many, the tables and buffers take about 50 MB. */
+/** With this many, the tables and buffers take about 40 MB. */
 const PAGES_PER_BLOCK = 2 ** 19;
 const DAMPING = 0.85;
 /** The mean change of a rank at which it counts as settled. */

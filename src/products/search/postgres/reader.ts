@@ -6,7 +6,7 @@ import { type AnchorCount, HOLDERS_PER_SHINGLE } from "../rows.js";
 import type { Match, Referrer } from "../search-index.js";
 import { PostgresFullText } from "./full-text.js";
 import { PAGES_PER_SHINGLE_RUN, shingleKey } from "./schema.js";
-import { Stemmer } from "./text-rows.js";
+import type { Stemmer } from "./text-rows.js";
 
 const SELECT_ANCHORS = `
   SELECT page, text, count FROM unnest($1::bigint[]) AS page, LATERAL (
@@ -43,7 +43,11 @@ export class PostgresIndexReader extends IndexReader {
           LIMIT ${HOLDERS_PER_SHINGLE}
         ) AS holder GROUP BY id ORDER BY 2 DESC, id LIMIT $2
       ) AS best JOIN index_pages USING (id) ORDER BY count DESC, id`;
-    const rows = await this.select(query, shingles.map((hash) => shingleKey(0, hash)), limit);
+    const rows = await this.select(
+      query,
+      shingles.map((hash) => shingleKey(0, hash)),
+      limit,
+    );
     return rows.map(({ fingerprint }) => fingerprint);
   }
 

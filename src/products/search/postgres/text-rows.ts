@@ -98,7 +98,11 @@ export class TextChanges {
   }
 
   async remove(table: Table, ids: readonly number[]): Promise<void> {
-    this.#count(table, await this.#session.rows(`DELETE FROM index_${table} WHERE id = ANY ($1) RETURNING length`, ids), -1);
+    this.#count(
+      table,
+      await this.#session.rows(`DELETE FROM index_${table} WHERE id = ANY ($1) RETURNING length`, ids),
+      -1,
+    );
   }
 
   /** Adds those of the vectors that have these ids. */
