@@ -14,7 +14,7 @@ import type { Storage } from "./api/storage.js";
 import { openStorage, storageAt, whereOf } from "./api/storage.js";
 import type { Summary } from "./api/summary.js";
 
-export type { Change, ChangesOptions, PastVisit } from "./api/changes.js";
+export type { Change, ChangesOptions, LastRecrawl, PastVisit } from "./api/changes.js";
 export type { CheckOptions, FindingsOptions } from "./api/check/check.js";
 export type { CheckFormat, CheckReport } from "./api/check/report.js";
 export type { CopiesOptions, Copy, Original } from "./api/copies.js";

@@ -2,10 +2,19 @@ import type { ChangeKind, ChangeRecord, Difference } from "../model/changes.js";
 import { InputError } from "../model/errors.js";
 import type { Accepted } from "../model/options.js";
 import { checkOptions } from "../model/options.js";
-import { documentOf, type FailureReason, type VisitRecord } from "../model/records.js";
+import type { LastRound } from "../model/records.js";
+import {
+  documentOf,
+  type FailureReason,
+  isUnchecked,
+  isUnrenewed,
+  LAST_ROUND,
+  type VisitRecord,
+} from "../model/records.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import type { Side } from "../products/changes/against.js";
 import type { Scope } from "../products/changes/report.js";
+import { urlKey } from "../url/key.js";
 import { CHANGES_OPTIONS } from "./command-options.js";
 import { storageAt } from "./storage.js";
 import type { StoredCrawl } from "./stored-crawl.js";
@@ -33,6 +42,44 @@ export interface PastVisit {
   version?: number;
   /** Whether that body is still in the archive. */
   stored: boolean;
+}
+
+/** How far the latest recrawl got. What has been fetched since counts too. */
+export interface LastRecrawl {
+  /** ISO 8601. */
+  startedAt: string;
+  /** Stored pages that have been confirmed or replaced. */
+  checked: number;
+  /** Those that were to be, and keep their older version. The `resume` of a recrawl asks for them. */
+  unchecked: number;
+  /** Why, for those that were tried: the most common causes. */
+  causes: { rule: string; pages: number }[];
+}
+
+const MAX_CAUSES = { counted: 1000, given: 5 };
+
+export async function lastRecrawl(store: StoreReader): Promise<LastRecrawl | undefined> {
+  const round = await store.value<LastRound>(LAST_ROUND);
+  if (!round) return undefined;
+  let [checked, unchecked] = [(await store.tally()).states.fetched, 0];
+  const causes = new Map<string, number>();
+  for await (const pages of store.pages({ state: "fetched", visitedBefore: round.startedAt })) {
+    for (const { record, visit } of pages) {
+      if (!record.auxiliary) checked--;
+      if (!isUnchecked(record, visit!.fetchedAt, round)) continue;
+      unchecked++;
+      // The rule of a doubted answer goes on to say what happens next.
+      const rule = isUnrenewed(record) && (record.lastTry?.rule ?? record.rule!.replace(/; [^;]*$/, ""));
+      if (rule && (causes.has(rule) || causes.size < MAX_CAUSES.counted)) causes.set(rule, (causes.get(rule) ?? 0) + 1);
+    }
+  }
+  const commonest = [...causes].sort(([, a], [, b]) => b - a).slice(0, MAX_CAUSES.given);
+  return {
+    startedAt: new Date(round.startedAt).toISOString(),
+    checked: Math.max(0, checked),
+    unchecked,
+    causes: commonest.map(([rule, pages]) => ({ rule, pages })),
+  };
 }
 
 function toChange({ url, kind, at, diff, parts, linksAdded, linksRemoved, location }: ChangeRecord): Change {
@@ -119,6 +166,38 @@ export function toHistory(visits: readonly VisitRecord[]): PastVisit[] {
       stored: visit.record !== undefined,
     };
   });
+}
+
+/** The numbers that `toHistory` gives to the version that a change brought, and to the one before it. */
+export async function versionsOf(store: StoreReader, { url, at }: Change): Promise<{ from?: number; to?: number }> {
+  const history = toHistory(await store.history(urlKey(url)));
+  const to = history.findLast((visit) => visit.version && visit.at <= at)?.version;
+  return to && to > 1 ? { from: to - 1, to } : {};
+}
+
+/** When a page was found to be removed, and its last visit before that. Undefined for a page that is not removed. */
+export async function removalOf(
+  store: StoreReader,
+  { record }: PageRecord,
+): Promise<{ at: number; lastGood: VisitRecord | undefined } | undefined> {
+  if (record.reason !== "gone" && !record.soft404) return undefined;
+  const visits = (await store.history(record.key)).filter(({ aside }) => !aside);
+  const isGood = ({ status }: VisitRecord): boolean => status! < 300;
+  let at: number | undefined;
+  if (record.reason === "gone") at = visits[visits.findLastIndex(isGood) + 1]?.fetchedAt;
+  else if (visits.length > 1) {
+    // A missing page that answers 200 looks like any other version, so only its change tells when it turned.
+    for await (const changes of store.changes({ kind: "removed", since: visits[1]!.fetchedAt }))
+      at = changes.findLast(({ url }) => url === record.url)?.at ?? at;
+  }
+  if (at === undefined) return undefined;
+  return { at, lastGood: visits.findLast((visit) => isGood(visit) && visit.fetchedAt < at && visit.record) };
+}
+
+/** A removed page as it last was, if that is still stored. Any other page as it is. */
+export async function beforeRemoval(store: StoreReader, page: PageRecord): Promise<PageRecord> {
+  const visit = (await removalOf(store, page))?.lastGood;
+  return visit ? { ...page, record: { ...page.record, state: "fetched" }, visit } : page;
 }
 
 /** The visit that was a page's current one at some time. */

@@ -20,6 +20,7 @@ import {
 import { sourceOf } from "../products/search/standing.js";
 import { urlKey } from "../url/key.js";
 import { redirectChain } from "../url/redirects.js";
+import { beforeRemoval } from "./changes.js";
 import { findPage } from "./pages.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
@@ -144,13 +145,16 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
   });
 }
 
-/** This very URL's main content, without a wait: from the index where that is up to date, and else from the archive. */
+/**
+ * This very URL's main content, without a wait: from the index where that is up to date, and else from the archive.
+ * A removed page gives what it last had.
+ */
 export async function contentOf(
   crawl: StoredCrawl,
   url: string,
 ): Promise<Pick<Content, "markdown" | "metadata" | "error">> {
   const { store, home, archive } = crawl;
-  const page = await findPage(store, url);
+  const page = await beforeRemoval(store, await findPage(store, url));
   const { fingerprint } = page.record;
   const source = sourceOf(page);
   if (!source) return { markdown: "", metadata: {} };

@@ -3,10 +3,11 @@ import type { DocumentType } from "../model/document.js";
 import { InputError, UnknownUrlError } from "../model/errors.js";
 import { isOnly, LinkFlag } from "../model/links.js";
 import type { Reason, State, Unlisted, UrlRecord } from "../model/records.js";
-import { screenshotOf } from "../model/records.js";
+import { isUnrenewed, screenshotOf } from "../model/records.js";
 import { isHashRoute } from "../model/renderer.js";
 import type { PageRecord, StoreReader } from "../model/store.js";
 import { standingOf, wantsNoindex } from "../products/search/standing.js";
+import { routeAnchorOf } from "../url/fragment.js";
 import { seedPageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
 import { parseSeed, quoteUrl } from "../url/seed.js";
 
@@ -32,6 +33,8 @@ export interface Page {
   similarTo?: string;
   /** It answers 200, but is the site's page for what does not exist. */
   soft404?: true;
+  /** Its last try failed, so all else here is of the visit before. `rule` says how it failed. */
+  unrenewed?: true;
   /** Its publisher asks that it be kept out of search. */
   noindex?: true;
   /** Nobody links to it: the crawler made it up from a script or from a form. */
@@ -78,6 +81,7 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
     duplicateOf,
     similarTo: record.similarTo,
     soft404: record.soft404 || undefined,
+    unrenewed: isUnrenewed(record) || undefined,
     noindex: ((visit?.directives ?? 0) & Directive.NoIndex) !== 0 || undefined,
     guessed: isOnly(record.flags, LinkFlag.Form)
       ? "form"
@@ -97,9 +101,11 @@ export function toPage({ record, visit: last, via, duplicateOf }: PageRecord): P
 export async function findPage(store: StoreReader, given: string | URL): Promise<PageRecord> {
   const text = String(given).trim();
   const url = serialise(parseSeed(text))!;
-  const route =
-    isHashRoute(text) && (await store.page(urlKey(seedPageUrl(new URL(text.slice(text.indexOf("#")), url))!)));
-  if (route) return route;
+  const route = isHashRoute(text) ? seedPageUrl(new URL(text.slice(text.indexOf("#")), url)) : undefined;
+  for (const each of route ? [route, routeAnchorOf(route)?.route] : []) {
+    const page = each && (await store.page(urlKey(each)));
+    if (page) return page;
+  }
   const spellings = /^https?:/i.test(text) ? [url] : [url, url.replace("https:", "http:")];
   for (const key of [...spellings.map(urlKey), ...spellings.map(sitemapKey)]) {
     const page = await store.page(key);

@@ -10,7 +10,16 @@ import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
 import type { Verification, VerifyOptions } from "../products/verify/verify.js";
-import { type Change, type ChangesOptions, changes, type PastVisit, toHistory, visitAt } from "./changes.js";
+import type { LastRecrawl } from "./changes.js";
+import {
+  type Change,
+  type ChangesOptions,
+  changes,
+  lastRecrawl,
+  type PastVisit,
+  toHistory,
+  visitAt,
+} from "./changes.js";
 import type { CheckOptions, FindingsOptions } from "./check/check.js";
 import type { CheckReport } from "./check/report.js";
 import { PAGES_OPTIONS, SHOW_OPTIONS } from "./command-options.js";
@@ -139,6 +148,11 @@ export class Site {
   /** Changes of main text or links: those that recrawls have found, or those against another crawl. */
   async *changes(options: ChangesOptions = {}): AsyncIterable<Change> {
     yield* changes(await this.#stored(), options);
+  }
+
+  /** What the latest recrawl has checked, and what it could not. Undefined before the first. */
+  async lastRecrawl(): Promise<LastRecrawl | undefined> {
+    return lastRecrawl((await this.#stored()).store);
   }
 
   /** Reads the whole archive, and holds the database against it. */

@@ -291,6 +291,31 @@ export interface RoundPlan {
   ranks(fingerprints: number[]): Promise<Map<number, number>>;
 }
 
+/** The stored value that holds a `LastRound`. */
+export const LAST_ROUND = "lastRound";
+
+/** The latest recrawl. It is stored before the round begins, so that a crash leaves it too. */
+export interface LastRound {
+  /** A round that is resumed keeps its first start. */
+  startedAt: number;
+  all: boolean;
+  /** What is left of it. */
+  budget?: number;
+  isFinished?: boolean;
+}
+
+/** Whether a page's last try brought nothing that could be believed, so that it keeps the version from before. */
+export function isUnrenewed({ state, rule, lastTry, watch }: UrlRecord): boolean {
+  if (state !== "fetched" || rule === undefined) return false;
+  return lastTry !== undefined || watch?.missingSince !== undefined || Boolean(watch?.failures);
+}
+
+/** Whether a recrawl was to confirm a stored page, and has not. */
+export function isUnchecked(record: UrlRecord, fetchedAt: number, { startedAt, all }: LastRound): boolean {
+  if (record.state !== "fetched" || record.auxiliary || fetchedAt >= startedAt) return false;
+  return all || record.inQueue || isUnrenewed(record);
+}
+
 /** A run whose `ending` is missing is still going, or was killed. */
 export interface RunRecord {
   id: number;

@@ -1,4 +1,4 @@
-import type { ChangeRecord, StoredChange } from "./changes.js";
+import type { ChangeKind, ChangeRecord, StoredChange } from "./changes.js";
 import type { Message, Notice } from "./messages.js";
 import type {
   DomainRecord,
@@ -72,6 +72,8 @@ export interface UrlFilter {
   duplicateOf?: number;
   /** Any of these `LinkFlag` bits. */
   flags?: number;
+  /** Its current visit is from before this time. */
+  visitedBefore?: number;
 }
 
 /** What any number of processes may do with a crawl, also while it is written. Each call is one short transaction. */
@@ -95,7 +97,7 @@ export interface StoreReader {
   /** All visits of a URL, oldest first, without their links. */
   history(key: string): Promise<VisitRecord[]>;
   /** Oldest first, from after an id on. */
-  changes(filter: { after?: number; run?: number; since?: number }): AsyncIterable<StoredChange[]>;
+  changes(filter: { after?: number; run?: number; since?: number; kind?: ChangeKind }): AsyncIterable<StoredChange[]>;
   /** What derived data follows: the pages, with their links, that changed after a revision, in that order. */
   revisions(after: number, limit: number): Promise<Revision[]>;
   countRevisions(after: number): Promise<number>;

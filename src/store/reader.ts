@@ -1,4 +1,4 @@
-import type { StoredChange } from "../model/changes.js";
+import type { ChangeKind, StoredChange } from "../model/changes.js";
 import { fingerprintOf } from "../model/hash.js";
 import type { DomainRecord, RunRecord, Unlisted, UrlRecord, VisitRecord } from "../model/records.js";
 import type { PageRecord, Revision, StoreReader, UrlFilter } from "../model/store.js";
@@ -86,10 +86,11 @@ export abstract class SqlReader {
     return (await this.select(query, fingerprintOf(key), key)).map(toVisitRecord);
   }
 
-  async *changes({ after = 0, run, since = 0 }: Parameters<StoreReader["changes"]>[0]): AsyncIterable<StoredChange[]> {
-    const query =
-      "SELECT * FROM changes WHERE id > $1 AND at >= CAST($2 AS float8) AND run = coalesce($3, run) ORDER BY id";
-    for await (const rows of this.#batches(query, after, since, run)) yield rows.map(toChange);
+  async *changes(filter: Parameters<StoreReader["changes"]>[0]): AsyncIterable<StoredChange[]> {
+    const { after = 0, run, since = 0, kind } = filter;
+    const query = `SELECT * FROM changes WHERE id > $1 AND at >= CAST($2 AS float8) AND run = coalesce($3, run)
+      AND details LIKE $4 ORDER BY id`;
+    for await (const rows of this.#batches(query, after, since, run, detailsOfKind(kind))) yield rows.map(toChange);
   }
 
   async countRevisions(after: number): Promise<number> {
@@ -117,6 +118,7 @@ export abstract class SqlReader {
       ["origin = ?", filter.origin],
       ["duplicate_of = ?", filter.duplicateOf],
       ["ways & ? <> 0", filter.flags],
+      ["fetched_at < CAST(? AS float8)", filter.visitedBefore],
       ...this.conditionsOf(filter),
     ];
     const given = possible.filter(([, value]) => value !== undefined);
@@ -133,6 +135,11 @@ export abstract class SqlReader {
       last = rows.at(-1)!.id;
     }
   }
+}
+
+/** A pattern for `LIKE`. A page's own text cannot match it, since JSON escapes its quotes. */
+export function detailsOfKind(kind: ChangeKind | undefined): string {
+  return kind ? `%"kind":"${kind}"%` : "%";
 }
 
 export function toChange({ id, run, details }: Row): StoredChange {

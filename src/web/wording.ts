@@ -1,13 +1,20 @@
+import punycode from "punycode.js";
 import type { Page, PageDetails } from "../server/api/schemas.js";
 
 const SIZE_UNITS = ["B", "kB", "MB", "GB", "TB"];
 const counts = new Intl.NumberFormat("en");
 const roughly = new Intl.NumberFormat("en", { maximumSignificantDigits: 3 });
 const times = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
+const roughTimes = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const count = (number: number): string => counts.format(number);
 export const rate = (number: number): string => roughly.format(number);
 export const moment = (time: string): string => times.format(new Date(time));
+
+export function period(from: string, to: string): string {
+  const [first, last] = [from, to].map((time) => roughTimes.format(new Date(time)));
+  return first === last ? `on ${last}` : `between ${first} and ${last}`;
+}
 
 export function counted(number: number, one: string, many = `${one}s`): string {
   return `${count(number)} ${number === 1 ? one : many}`;
@@ -30,11 +37,12 @@ export function duration(milliseconds: number): string {
   return minutes < 60 ? `${minutes} min ${seconds % 60} s` : `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 }
 
-/** Without its scheme, and with its letters unescaped. Spaces and invisible marks stay escaped. */
+/** Without its scheme, and with its letters unescaped, in the host too. Spaces and invisible marks stay escaped. */
 export function shortUrl(url: string): string {
   const short = url.replace(/^https?:\/\//, "");
   try {
-    return decodeURI(short).replace(/[\p{C}\p{Z}]/gu, encodeURIComponent);
+    const readable = decodeURI(short.replace(/^[^/:]+/, punycode.toUnicode));
+    return readable.replace(/[\p{C}\p{Z}]/gu, encodeURIComponent);
   } catch {
     return short;
   }
@@ -70,7 +78,7 @@ export const REASONS: Record<Reason, string> = {
   "private-address": "Private address",
   action: "Would act on the site",
   limit: "Over a limit",
-  gone: "Gone",
+  gone: "Removed",
   pruned: "Pruned",
 };
 
@@ -103,3 +111,9 @@ export const UNLISTED: Record<NonNullable<PageDetails["unlisted"]>, string> = {
   soft404: "saying that it does not exist",
   listings: "only listing a form's results",
 };
+
+/** Of the URLs that are so many links from the start. */
+export function depthName(least: number, most: number | undefined): string {
+  if (most === undefined) return `${least} or more away`;
+  return most === 0 ? "Start" : `${least === most ? least : `${least} to ${most}`} away`;
+}

@@ -1,9 +1,10 @@
 import type { Lessons } from "../../features/guards/lessons.js";
-import type { ChangeKind, Difference } from "../../model/changes.js";
+import type { ChangeKind, Difference, StoredChange } from "../../model/changes.js";
 import type { Content } from "../../model/document.js";
 import { InputError } from "../../model/errors.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
-import { documentOf } from "../../model/records.js";
+import type { LastRound } from "../../model/records.js";
+import { documentOf, LAST_ROUND } from "../../model/records.js";
 import { type Freshness, freshnessOf, hasIssued } from "../../products/search/freshness.js";
 import type { Wanted } from "../../products/search/search.js";
 import { countNoindex, findHits, type Hit } from "../../products/search/search.js";
@@ -12,19 +13,31 @@ import { wantsNoindex } from "../../products/search/standing.js";
 import type { Outline } from "../../store/listings.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/connection.js";
-import { type Change, type PastVisit, reporterOf, toHistory } from "../changes.js";
+import { type Change, type PastVisit, removalOf, reporterOf, toHistory, versionsOf } from "../changes.js";
 import { type Explanation, findPage, type Page, toPage } from "../pages.js";
 import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
 import { crawlAt, openStorage, type Storage } from "../storage.js";
 import type { IndexingOptions, StoredCrawl } from "../stored-crawl.js";
 
+export { FOLLOWED, foldersOf } from "../../store/listings.js";
 export type { Outline };
 
 export interface LinkedPage extends Page {
   /** It is loaded by the page, as an image is, and not linked to. */
   embedded?: boolean;
 }
+
+/** `from` and `to` are the versions that a change lies between, as the page's history numbers them. */
+export type NumberedChange = Change & { from?: number; to?: number };
+
+export interface PageDetails extends Explanation {
+  history: PastVisit[];
+  /** For a removed page. All that tells of its content is then of its last good visit, whose time is `copyAt`. */
+  removed?: { at: string; copyAt?: string };
+}
+
+const isoTime = (time: number): string => new Date(time).toISOString();
 
 const MAX_READS_OF_CHANGES = 200;
 
@@ -60,19 +73,28 @@ export class Explorer {
     return crawl && this.#listings;
   }
 
-  async pages(request: ListingFilter & Paging): Promise<Slice<Page>> {
-    return mapped(await (await this.listings())?.pages(request, request), toPage);
+  /** `unchecked`: only what the latest recrawl was to confirm, and has not. */
+  async pages(request: ListingFilter & Paging & { unchecked?: boolean }): Promise<Slice<Page>> {
+    const store = request.unchecked ? (await this.storage.stored())?.store : undefined;
+    const uncheckedBy = await store?.value<LastRound>(LAST_ROUND);
+    if (request.unchecked && !uncheckedBy) return { items: [] };
+    return mapped(await (await this.listings())?.pages({ ...request, uncheckedBy }, request), toPage);
   }
 
   async duplicates(paging: Paging): Promise<Slice<Page>> {
     return mapped(await (await this.listings())?.duplicates(paging), toPage);
   }
 
-  async changes(request: { kind?: ChangeKind; all?: boolean } & Paging): Promise<Slice<Change>> {
+  async changes(request: { kind?: ChangeKind; all?: boolean } & Paging): Promise<Slice<NumberedChange>> {
     const listings = await this.listings();
     if (!listings) return { items: [] };
-    const report = await reporterOf(await crawlAt(this.storage), request.all);
-    const found: Slice<Change> = { items: [], next: request.after };
+    const crawl = await crawlAt(this.storage);
+    const reported = await reporterOf(crawl, request.all);
+    const report = async (stored: StoredChange): Promise<NumberedChange | undefined> => {
+      const change = await reported(stored);
+      return change?.kind === "changed" ? { ...change, ...(await versionsOf(crawl.store, change)) } : change;
+    };
+    const found: Slice<NumberedChange> = { items: [], next: request.after };
     // One edit of a menu is stored with every page, so a slice may have to pass over many.
     for (let reads = 0; reads < MAX_READS_OF_CHANGES && found.items.length < request.limit; reads++) {
       const paging = { after: found.next, limit: request.limit - found.items.length };
@@ -84,11 +106,30 @@ export class Explorer {
     return found;
   }
 
-  async page(url: string): Promise<Explanation & { history: PastVisit[] }> {
-    return { ...(await this.site.why(url)), history: await this.site.history(url) };
+  async page(url: string): Promise<PageDetails> {
+    const details = { ...(await this.site.why(url)), history: await this.site.history(url) };
+    const { store } = await crawlAt(this.storage);
+    const page = await findPage(store, url);
+    const removal = await removalOf(store, page);
+    if (!removal) return details;
+    const { at, lastGood } = removal;
+    const { title, type, mediaType, bytes, rendered, screenshot } = toPage({ ...page, visit: lastGood });
+    const removed = { at: isoTime(at), copyAt: lastGood && isoTime(lastGood.fetchedAt) };
+    return { ...details, title, type, mediaType, bytes, rendered, screenshot, removed };
   }
 
-  async content(url: string): Promise<Pick<Content, "markdown" | "metadata">> {
+  /** Where a link with this fragment lands, and how the text there begins if the page has such a place. */
+  async section(url: string, fragment: string): Promise<{ url: string; text?: string }> {
+    return (await import("./replay.js")).sectionOf(await crawlAt(this.storage), url, fragment);
+  }
+
+  /** The times between which the site last answered for each page. */
+  async lastAsked(): Promise<{ from: string; to: string } | undefined> {
+    const times = await (await this.listings())?.lastAsked();
+    return times && { from: isoTime(times[0]), to: isoTime(times[1]) };
+  }
+
+  async content(url: string): Promise<Pick<Content, "markdown" | "metadata" | "error">> {
     return (await import("../document.js")).contentOf(await crawlAt(this.storage), url);
   }
 

@@ -1,7 +1,9 @@
 import { stripVTControlCharacters } from "node:util";
+import type { LastRecrawl } from "../../api/changes.js";
 import { CHANGES_OPTIONS } from "../../api/command-options.js";
 import type { Change } from "../../index.js";
 import { type DiffPart, markedUp } from "../../model/changes.js";
+import { plural } from "../../model/units.js";
 import { defineCommand } from "../command.js";
 import { hasColours, printable, write } from "../output.js";
 
@@ -13,18 +15,29 @@ export const changes = defineCommand({
   description: "show what changed in pages' main text and links; by default what the latest run found",
   options: CHANGES_OPTIONS,
   async run(cli, options) {
-    const found = (await cli.open()).changes(options);
+    const site = await cli.open();
+    const found = site.changes(options);
     const count =
       !cli.globals.json && hasColours()
         ? await printInColour(found)
         : await cli.print(found, (change) => format(change, markedUp));
-    if (count > 0) return;
+    const recrawl = options.against ? undefined : await site.lastRecrawl();
+    if (recrawl?.unchecked) cli.note(uncheckedLines(recrawl, cli.dirFlag));
+    if (count > 0 || (recrawl?.unchecked && recrawl.checked === 0 && !options.since)) return;
     const rest = options.all ? "" : "\nFor menus, and pages that exports leave out: --all";
     if (options.against) cli.note(`The two crawls do not differ.${rest}`);
     else if (options.since) cli.note(`Nothing has changed since then.${rest}`);
     else cli.note(`The latest run found no changes. For earlier ones: --since 7d${rest}`);
   },
 });
+
+function uncheckedLines({ unchecked, causes }: LastRecrawl, dirFlag: string): string {
+  return [
+    `The latest recrawl could not check ${plural(unchecked, "page")}, which may have changed.`,
+    ...causes.map(({ rule, pages }) => `  ${plural(pages, "page")}: ${rule}`),
+    `To ask for them: dragline recrawl --resume${dirFlag}`,
+  ].join("\n");
+}
 
 /** Breaks a line between words. One that is longer than `width` stays whole. */
 function wrapped(line: string, width: number): string[] {

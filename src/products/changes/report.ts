@@ -77,8 +77,12 @@ async function comparedAnew(
   return { url, at, kind, ...difference, rest, isMinor: !difference };
 }
 
+/** A mark holds only brackets that it also closes, so a page's own `[-h]` opens none. */
+const MARKED = /(\[-(?:[^[\]\n]|\[[^[\]\n]*\])*?-\]|\{\+(?:[^{}\n]|\{[^{}\n]*\})*?\+\})/;
+
+/** For a change of format 1 whose versions are no longer stored. */
 function partsOf(diff: string | undefined): Difference {
-  const parts = diff?.split(/(\[-.*?-\]|\{\+.*?\+\})/).map((text, at): DiffPart => {
+  const parts = diff?.split(MARKED).map((text, at): DiffPart => {
     return at % 2 === 0
       ? { type: "same", text }
       : { type: text[0] === "[" ? "removed" : "added", text: text.slice(2, -2) };

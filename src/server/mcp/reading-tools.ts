@@ -147,12 +147,18 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
         .describe("Also the links in menus, and copies and other pages that search leaves out"),
       ...pagingInput(20, 100),
     }),
-    output: z.object({ changes: z.array(schemas.Change.omit({ parts: true })), nextOffset: NEXT_OFFSET }),
+    output: z.object({
+      changes: z.array(schemas.Change.omit({ parts: true })),
+      nextOffset: NEXT_OFFSET,
+      uncheckedPages: schemas.count
+        .optional()
+        .describe("The latest recrawl could not check these; they may have changed"),
+    }),
     async run({ since, all, ...paging }) {
       await guest.checkExists();
       const time = since === undefined ? undefined : new Date(naming("since", () => moment(since)));
       const { rows, nextOffset } = await partOf(guest.site.changes({ since: time, all }), paging, shortened);
-      return { changes: rows, nextOffset };
+      return { changes: rows, nextOffset, uncheckedPages: (await guest.site.lastRecrawl())?.unchecked || undefined };
     },
   });
 

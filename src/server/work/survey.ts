@@ -1,5 +1,4 @@
-import type { Explorer, Outline } from "../../api/explore/explorer.js";
-import { hostOf, originOf, pathOf } from "../../url/key.js";
+import { type Explorer, FOLLOWED, foldersOf, type Outline } from "../../api/explore/explorer.js";
 import type { Branch, Survey } from "../api/schemas.js";
 
 /** A host, or a folder on one, with all that is below it. */
@@ -10,7 +9,30 @@ interface Node extends Omit<Branch, "name" | "children"> {
 const MAX_FOLDERS = 8;
 const MAX_NODES = 50_000;
 
-const newNode = (): Node => ({ urls: 0, fetched: 0, queued: 0, errors: 0, traps: 0, bytes: 0, children: new Map() });
+const MAX_DEPTH = 10;
+
+function newNode(): Node {
+  const counts = { urls: 0, direct: 0, fetched: 0, queued: 0, errors: 0, traps: 0, bytes: 0 };
+  return { ...counts, statuses: {}, types: {}, depths: [], children: new Map() };
+}
+
+/** Each count is that of a filter of the list of pages. */
+function countIn(node: Node, { state, reason, depth, status, type, bytes }: Outline): void {
+  node.traps += Number(reason === "trap");
+  node.urls += Number(FOLLOWED.includes(state));
+  node.queued += Number(state === "queued");
+  node.errors += Number(state === "failed" || (state === "fetched" && status! >= 400));
+  if (state !== "fetched") return;
+  node.fetched++;
+  node.bytes += bytes ?? 0;
+  const { depths, statuses, types } = node;
+  const level = Math.min(depth, MAX_DEPTH);
+  while (depths.length <= level) depths.push(0);
+  depths[level]!++;
+  if (!status) return;
+  statuses[status] = (statuses[status] ?? 0) + 1;
+  if (status >= 200 && status < 300) types[type ?? "other"] = (types[type ?? "other"] ?? 0) + 1;
+}
 
 function* below(node: Node): Iterable<Node> {
   for (const child of node.children.values()) {
@@ -40,23 +62,28 @@ export class FolderTree {
     this.#maxNodes = maxNodes;
   }
 
-  add({ key, state, reason, status, bytes }: Outline): void {
-    const isFetched = state === "fetched";
-    const isError = state === "failed" || (isFetched && status! >= 400);
+  /** The figures of the whole crawl. */
+  get whole(): Pick<Branch, "urls" | "statuses" | "types" | "depths"> {
+    const { urls, statuses, types, depths } = this.#root;
+    return { urls, statuses, types, depths };
+  }
+
+  add(outline: Outline): void {
+    const isFollowed = FOLLOWED.includes(outline.state);
+    // A trap belongs to its host, and its endless folders are no part of the picture.
+    if (!isFollowed && outline.reason !== "trap") return;
+    const names = foldersOf(outline.key);
     let node = this.#root;
-    for (const name of [hostOf(originOf(key)), ...pathOf(key).split("/").slice(1, -1).slice(0, MAX_FOLDERS)]) {
+    countIn(node, outline);
+    for (const name of names.slice(0, isFollowed ? 1 + MAX_FOLDERS : 1)) {
       if (!node.children.has(name)) {
         node.children.set(name, newNode());
         this.#nodes++;
       }
       node = node.children.get(name)!;
-      node.urls++;
-      node.fetched += Number(isFetched);
-      node.queued += Number(state === "queued");
-      node.errors += Number(isError);
-      node.traps += Number(reason === "trap");
-      node.bytes += isFetched ? (bytes ?? 0) : 0;
+      countIn(node, outline);
     }
+    if (isFollowed && names.length <= 1 + MAX_FOLDERS) node.direct++;
     if (this.#nodes > this.#maxNodes) this.#forget();
   }
 
@@ -87,27 +114,17 @@ export class FolderTree {
 }
 
 const MAX_BRANCHES = 2000;
-const MAX_DEPTH = 10;
 const MAX_TRAPS = 100;
 
-/** Goes through the whole crawl. Of the URLs that were skipped, only those in traps are part of the picture. */
+/** Goes through the whole crawl. */
 export async function survey(explorer: Explorer, signal: AbortSignal): Promise<Survey> {
   const tree = new FolderTree();
-  const [statuses, types]: [Survey["statuses"], Survey["types"]] = [{}, {}];
-  const depths: number[] = Array(MAX_DEPTH + 1).fill(0);
   for await (const batch of await explorer.outlines()) {
-    for (const outline of batch) {
-      const { state, reason, depth, status, type } = outline;
-      if (state !== "retired" && (state !== "skipped" || reason === "trap")) tree.add(outline);
-      if (state !== "fetched" || !status) continue;
-      depths[Math.min(depth, MAX_DEPTH)]!++;
-      statuses[status] = (statuses[status] ?? 0) + 1;
-      if (status < 300) types[type ?? "other"] = (types[type ?? "other"] ?? 0) + 1;
-    }
+    for (const outline of batch) tree.add(outline);
     await new Promise(setImmediate);
     signal.throwIfAborted();
   }
   const hosts = tree.largest(MAX_BRANCHES);
   const traps = await explorer.traps(hosts.filter(({ traps }) => traps > 0).map(({ name }) => name));
-  return { hosts, exact: tree.isExact, statuses, types, depths, traps: traps.slice(0, MAX_TRAPS) };
+  return { hosts, exact: tree.isExact, ...tree.whole, traps: traps.slice(0, MAX_TRAPS) };
 }

@@ -29,12 +29,20 @@ export function Card(props: { title?: string; aside?: ComponentChildren; childre
 }
 
 /** Links that set one parameter of the address. The value "" is its absence. */
-export function Choices(props: { name: string; label: string; of: Record<string, string>; kind?: string }): VNode {
+export function Choices(props: {
+  name: string;
+  label: string;
+  of: Record<string, string>;
+  kind?: string;
+  /** Parameters that belong to one choice, and do not go with another. */
+  drops?: string[];
+}): VNode {
   const chosen = parameter(props.name) ?? "";
+  const dropped = Object.fromEntries((props.drops ?? []).map((name) => [name, undefined]));
   return (
     <nav class={props.kind ?? "chips"} aria-label={props.label}>
       {Object.entries(props.of).map(([value, text]) => (
-        <a key={value} href={here({ [props.name]: value })} aria-current={value === chosen || undefined}>
+        <a key={value} href={here({ ...dropped, [props.name]: value })} aria-current={value === chosen || undefined}>
           {text}
         </a>
       ))}

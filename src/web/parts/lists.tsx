@@ -1,5 +1,6 @@
 import type { ComponentChild, ComponentChildren, VNode } from "preact";
 import type { Branch, Slice } from "../../server/api/schemas.js";
+import { type Query, withQuery } from "../api.js";
 import type { List, Loaded } from "../loading.js";
 import { here, parameter } from "../router.js";
 import { count, shortUrl, size } from "../wording.js";
@@ -44,22 +45,32 @@ export function Table<Row>({ rows, columns, keyOf, isBrief }: TableProps<Row>): 
   );
 }
 
-/** Hosts or folders, with their counts. */
-export function BranchTable(props: {
-  kind: "Host" | "Folder";
-  branches: Branch[];
-  addressOf(branch: Branch): string;
-}): VNode {
+/** The list of the URLs that a folder's count is of. The path begins with the host; an empty one is the whole crawl. */
+export function listAddress(path: string[], filter: Query = { state: "followed" }): string {
+  return withQuery("/pages", { folder: path.join("/"), ...filter });
+}
+
+/** The hosts, or the folders in the one at `path`. Each count leads to its list. */
+export function BranchTable(props: { path: string[]; branches: Branch[]; addressOf(branch: Branch): string }): VNode {
+  const isFolder = props.path.length > 0;
+  const figure = ({ name }: Branch, number: number, filter: Query, classes?: string): VNode =>
+    number > 0 ? (
+      <a class={classes} href={listAddress([...props.path, name], filter)}>
+        {count(number)}
+      </a>
+    ) : (
+      <span class="muted">0</span>
+    );
   const link = (branch: Branch): VNode => (
     <a class="page-link" href={props.addressOf(branch)}>
-      <bdi>{shortUrl(branch.name) + (props.kind === "Folder" ? "/" : "")}</bdi>
+      <bdi>{shortUrl(branch.name) + (isFolder ? "/" : "")}</bdi>
     </a>
   );
   const columns: Column<Branch>[] = [
-    [props.kind, link],
-    ["Fetched", ({ fetched }) => count(fetched), "number"],
-    ["Queued", ({ queued }) => count(queued), "number muted"],
-    ["Errors", ({ errors }) => <span class={errors > 0 ? "alarming" : "muted"}>{count(errors)}</span>, "number"],
+    [isFolder ? "Folder" : "Host", link],
+    ["Fetched", (branch) => figure(branch, branch.fetched, { state: "fetched" }), "number"],
+    ["Queued", (branch) => figure(branch, branch.queued, { state: "queued" }), "number"],
+    ["Errors", (branch) => figure(branch, branch.errors, { errors: true }, "alarming"), "number"],
     ["Size", ({ bytes }) => size(bytes), "number wide muted"],
   ];
   return <Table rows={props.branches} columns={columns} keyOf={({ name }) => name} />;

@@ -23,6 +23,12 @@ function leaf(token: Token): ComponentChild {
   return type === "softbreak" ? " " : content;
 }
 
+/** A link in the text leads to its page's text. A hash route is a page; any other fragment is a section of one. */
+function textAddress(link: string): string {
+  const [, url = link, section] = /^([^#]*)#(?![/!])(.*)$/.exec(link) ?? [];
+  return pageAddress(url, { tab: "text", section });
+}
+
 /** The parser chooses the tag. Of the attributes, only a list's start and a link's web address are taken. */
 function parent(token: Token, children: ComponentChild[]): ComponentChild {
   if (token.hidden) return children;
@@ -35,7 +41,7 @@ function parent(token: Token, children: ComponentChild[]): ComponentChild {
       children,
     );
   const url = String(token.attrGet("href"));
-  return isWebUrl(url) ? <a href={pageAddress(url)}>{children}</a> : children;
+  return isWebUrl(url) ? <a href={textAddress(url)}>{children}</a> : children;
 }
 
 function toNodes(tokens: Token[]): ComponentChild[] {

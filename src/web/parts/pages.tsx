@@ -29,7 +29,7 @@ export function StatusBadge({ status }: { status: number }): VNode {
 }
 
 export function StateBadges({
-  page: { state, status, reason, soft404, noindex, duplicateOf, embedded },
+  page: { state, status, reason, soft404, noindex, duplicateOf, embedded, unrenewed },
 }: {
   page: LinkedPage;
 }): VNode {
@@ -40,7 +40,8 @@ export function StateBadges({
       {soft404 && <Badge tone="warn">Soft 404</Badge>}
       {noindex && <Badge>noindex</Badge>}
       {state === "queued" && <Badge tone="info">Queued</Badge>}
-      {state === "fetched" && status !== undefined && <StatusBadge status={status} />}
+      {unrenewed && <Badge tone="warn">Last try failed</Badge>}
+      {state === "fetched" && !unrenewed && status !== undefined && <StatusBadge status={status} />}
       {reason && <Badge tone={state === "failed" ? "bad" : "plain"}>{REASONS[reason]}</Badge>}
     </span>
   );

@@ -6,8 +6,10 @@ import { Badge, Empty, Notice, Spinner, When } from "../parts/feedback.js";
 import { Card, Choices, Heading } from "../parts/layout.js";
 import { OffsetPager } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
+import { useFormWords } from "../parts/reasons.js";
+import { RecrawlButton, Unchecked, useLastRecrawl } from "../parts/recrawl.js";
 import { parameter } from "../router.js";
-import { count, counted } from "../wording.js";
+import { count, counted, period } from "../wording.js";
 
 const PER_VIEW = 50;
 
@@ -21,7 +23,7 @@ const KINDS: Record<string, string> = {
   "insecure-form": "Insecure form",
 };
 
-function ProblemRow({ problem }: { problem: Problem }): VNode {
+function ProblemRow({ problem, inFormWords }: { problem: Problem; inFormWords(text: string): string }): VNode {
   const { kind, severity, target, message, pages, places } = problem;
   return (
     <li>
@@ -29,7 +31,7 @@ function ProblemRow({ problem }: { problem: Problem }): VNode {
         <Badge tone={severity === "error" ? "bad" : "warn"}>{KINDS[kind] ?? kind}</Badge>
         {target && <UrlLink url={target} />}
       </div>
-      <p>{message}</p>
+      <p>{inFormWords(message)}</p>
       <details open={pages === 1}>
         <summary>On {counted(pages, "page")}</summary>
         <ul class="plain-list">
@@ -45,7 +47,8 @@ function ProblemRow({ problem }: { problem: Problem }): VNode {
   );
 }
 
-function Problems({ findings: { summary, problems, truncated } }: { findings: Findings }): VNode {
+function Problems({ findings: { summary, problems, truncated, asked } }: { findings: Findings }): VNode {
+  const inFormWords = useFormWords();
   const kind = parameter("kind");
   const offset = Number(parameter("offset")) || 0;
   const ofKind = (wanted?: string): Problem[] => problems.filter((problem) => !wanted || problem.kind === wanted);
@@ -56,7 +59,8 @@ function Problems({ findings: { summary, problems, truncated } }: { findings: Fi
   return (
     <>
       <p class="muted">
-        Read {counted(summary.pages, "page")} with {counted(summary.links, "link")}.
+        {asked && `As the site answered ${period(asked.from, asked.to)}. `}Read {counted(summary.pages, "page")} with{" "}
+        {counted(summary.links, "link")}.
         {unchecked(false) > 0 && ` Not checked: ${counted(unchecked(false), "URL")} that the crawl has not fetched.`}
         {unchecked(true) > 0 && (
           <>
@@ -80,7 +84,7 @@ function Problems({ findings: { summary, problems, truncated } }: { findings: Fi
           <Card>
             <ul class="entries">
               {chosen.slice(offset, offset + PER_VIEW).map((problem, at) => (
-                <ProblemRow key={`${kind} ${offset + at}`} problem={problem} />
+                <ProblemRow key={`${kind} ${offset + at}`} problem={problem} inFormWords={inFormWords} />
               ))}
             </ul>
           </Card>
@@ -96,8 +100,10 @@ export function BrokenLinks(): VNode {
   return (
     <>
       <Heading title="Broken links" about="Links and anchors that lead nowhere, as the crawl found them.">
+        <RecrawlButton all>Check again</RecrawlButton>
         <Download kind="findings">Download CSV</Download>
       </Heading>
+      <Unchecked recrawl={useLastRecrawl()} />
       <When loaded={report}>
         {({ result, current, pagesRead }) =>
           // An outdated "No broken links" would be a false all-clear.

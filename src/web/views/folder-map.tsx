@@ -1,13 +1,21 @@
 import type { VNode } from "preact";
 import type { Branch } from "../../server/api/schemas.js";
 import { useWidth } from "../parts/layout.js";
+import { listAddress } from "../parts/lists.js";
 import { count, counted, shortUrl } from "../wording.js";
 
 interface Props {
   path: string[];
-  branch: Pick<Branch, "urls" | "children">;
-  addressOf(path: string[], branch: Branch): string;
-  pagesAddress(path: string[]): string;
+  branch: Pick<Branch, "urls" | "direct" | "children">;
+  addressOf(path: string[]): string;
+}
+
+/** What a box stands for. The folders that are too small for a box have no list of their own. */
+interface Part {
+  name: string;
+  urls: number;
+  href?: string;
+  child?: Branch;
 }
 
 /** All in pixels. */
@@ -43,31 +51,40 @@ function tile(box: Box, weights: number[]): Box[] {
 
 /** The boxes of a branch's folders, each followed by those inside it. Their hues stay near the branch's own. */
 function boxesOf(props: Props, box: Box, hue?: number): VNode[] {
-  const { path, branch, addressOf, pagesAddress } = props;
+  const { path, branch, addressOf } = props;
   const shown = branch.children.filter(({ urls }) => (urls / branch.urls) * box.width * box.height >= MIN_AREA);
-  const rest = branch.urls - shown.reduce((sum, { urls }) => sum + urls, 0);
-  const parts = [...shown.map((child) => ({ child, urls: child.urls })), { child: undefined, urls: rest }]
+  const rest = branch.urls - branch.direct - shown.reduce((sum, { urls }) => sum + urls, 0);
+  const parts = [
+    ...shown.map(
+      (child): Part => ({
+        name: shortUrl(child.name) || "/",
+        urls: child.urls,
+        href: addressOf([...path, child.name]),
+        child,
+      }),
+    ),
+    { name: "in no subfolder", urls: branch.direct, href: listAddress(path, { state: "followed", direct: true }) },
+    { name: path.length > 0 ? "smaller folders" : "smaller hosts", urls: rest },
+  ]
     .filter(({ urls }) => urls > 0)
     .sort((a, b) => b.urls - a.urls);
   const weights = parts.map(({ urls }) => urls);
   return tile(box, weights).flatMap(({ x, y, width, height }, at) => {
-    const { child, urls } = parts[at]!;
+    const { child, name, urls, href }: Part = parts[at]!;
     // In a small folder, the room that its subfolders leave says enough.
     if (!child && hue !== undefined && (shown.length === 0 || width * height < MIN_NAMED_REST)) return [];
     const own = child ? [...path, child.name] : path;
     const ownHue = hue === undefined ? HUES[at % HUES.length]! : hue + (at % 5) * HUE_STEP;
-    const restName = shown.length < branch.children.length ? "the rest" : "its own pages";
-    const name = child ? shortUrl(child.name) || "/" : restName;
     const about = `${name}: ${counted(urls, "URL")}${child?.errors ? `, ${counted(child.errors, "error")}` : ""}`;
     const position = { left: `${x}px`, top: `${y}px`, width: `${width - GAP}px`, height: `${height - GAP}px` };
     const link = (
       <a
-        key={JSON.stringify([own, !child])}
+        key={JSON.stringify([own, child ? "" : name])}
         class={child ? undefined : "rest"}
-        href={child ? addressOf(own, child) : pagesAddress(own)}
+        href={href}
         title={about}
         aria-label={about}
-        tabIndex={hue === undefined ? 0 : -1}
+        tabIndex={hue === undefined && href ? 0 : -1}
         style={{ ...position, "--hue": ownHue }}
       >
         {width > 44 && height > LABEL && <bdi>{name}</bdi>}

@@ -56,9 +56,9 @@ function Result({ hit }: { hit: Hit }): VNode {
         <div class="source">
           <span class="url">
             <a href={narrowed(`site:${host}`)} title="Only this site">
-              {host}
+              {shortUrl(host)}
             </a>
-            {shortUrl(url).slice(host.length)}
+            {shortUrl(url).replace(/^[^/]*/, "")}
           </span>
           {type !== "html" && <Badge>{type}</Badge>}
           {kind !== "other" && (

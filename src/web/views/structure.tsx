@@ -1,23 +1,27 @@
 import type { VNode } from "preact";
 import type { Branch, Survey } from "../../server/api/schemas.js";
-import { withQuery } from "../api.js";
+import { type Query, withQuery } from "../api.js";
 import { useReport } from "../loading.js";
 import { Empty, Notice, Spinner, When } from "../parts/feedback.js";
 import { Card, Heading } from "../parts/layout.js";
-import { Bars, BranchTable } from "../parts/lists.js";
+import { Bars, BranchTable, listAddress } from "../parts/lists.js";
 import { parameter } from "../router.js";
-import { count, shortUrl, TYPES } from "../wording.js";
+import { counted, depthName, shortUrl, TYPES } from "../wording.js";
 import { FolderMap } from "./folder-map.js";
 
 const MAX_ROWS = 100;
+/** The survey counts all that are deeper with this one. */
+const LAST_DEPTH = 10;
 
 const folderAddress = (path: string[]): string => withQuery("/structure", { at: path.join("/") });
 
+type Focus = Pick<Branch, "urls" | "direct" | "children" | "statuses" | "types" | "depths">;
+
 /** The branch that the address names. Without one, it is the first that forks. */
-function focusOf(hosts: Branch[]): { path: string[]; branch: Pick<Branch, "urls" | "children"> } {
+function focusOf(survey: Survey): { path: string[]; branch: Focus } {
   const wanted = parameter("at")?.split("/");
   const path: string[] = [];
-  let branch = { urls: hosts.reduce((sum, { urls }) => sum + urls, 0), children: hosts };
+  let branch: Focus = { ...survey, direct: 0, children: survey.hosts };
   for (;;) {
     const [first] = branch.children;
     const only = first?.urls === branch.urls ? first : undefined;
@@ -28,27 +32,26 @@ function focusOf(hosts: Branch[]): { path: string[]; branch: Pick<Branch, "urls"
   }
 }
 
-function Distributions({ survey: { depths, types, statuses } }: { survey: Survey }): VNode {
-  const depthName = (depth: number): string =>
-    depth === 0 ? "Start" : depth === depths.length - 1 ? `${depth} or more` : `${depth} away`;
+function Distributions({ path, branch: { depths, types, statuses } }: { path: string[]; branch: Focus }): VNode {
+  const listOf = (filter: Query): string => listAddress(path, { state: "fetched", ...filter });
+  const byDepth = depths.map((value, depth) => {
+    const maxDepth = depth < LAST_DEPTH ? depth : undefined;
+    return { label: depthName(depth, maxDepth), value, href: listOf({ minDepth: depth, maxDepth }) };
+  });
   return (
     <div class="tiles thirds">
       <Card title="Links from the start">
-        <Bars
-          bars={depths
-            .slice(0, depths.findLastIndex(Boolean) + 1)
-            .map((value, depth) => ({ label: depthName(depth), value }))}
-        />
+        <Bars bars={byDepth.filter(({ value }) => value > 0)} />
       </Card>
       <Card title="Kinds of content">
         <Bars
           bars={Object.entries(types)
             .sort(([, a], [, b]) => b - a)
-            .map(([type, value]) =>
-              type === "other"
-                ? { label: "Other", value }
-                : { label: TYPES[type as keyof typeof TYPES], value, href: withQuery("/pages", { type }) },
-            )}
+            .map(([type, value]) => ({
+              label: TYPES[type as keyof typeof TYPES] ?? "Other",
+              value,
+              href: listOf({ type, status: "2xx" }),
+            }))}
         />
       </Card>
       <Card title="Answers">
@@ -56,6 +59,7 @@ function Distributions({ survey: { depths, types, statuses } }: { survey: Survey
           bars={Object.entries(statuses).map(([status, value]) => ({
             label: `HTTP ${status}`,
             value,
+            href: listOf({ status }),
             tone: +status >= 400 ? "bad" : +status >= 300 ? "warn" : "good",
           }))}
         />
@@ -65,9 +69,7 @@ function Distributions({ survey: { depths, types, statuses } }: { survey: Survey
 }
 
 function Folders({ survey }: { survey: Survey }): VNode {
-  const { path, branch } = focusOf(survey.hosts);
-  const pagesAddress = (of: string[]): string => withQuery("/pages", { text: of[0] && `//${of.join("/")}/` });
-  const addressOf = (of: string[], { children }: Branch): string => (children[0] ? folderAddress : pagesAddress)(of);
+  const { path, branch } = focusOf(survey);
   return (
     <>
       {!survey.exact && <Notice>This crawl has so many folders that the counts of small ones may be too low.</Notice>}
@@ -81,18 +83,19 @@ function Folders({ survey }: { survey: Survey }): VNode {
               </a>
             ))}
           </nav>
-          <a href={pagesAddress(path)}>List its pages ({count(branch.urls)})</a>
+          <a href={listAddress(path)}>List its {counted(branch.urls, "URL")}</a>
         </header>
-        <FolderMap path={path} branch={branch} addressOf={addressOf} pagesAddress={pagesAddress} />
+        <FolderMap path={path} branch={branch} addressOf={folderAddress} />
       </section>
-      <Distributions survey={survey} />
+      {branch.depths.length > 0 && <Distributions path={path} branch={branch} />}
       {branch.children.length > 0 && (
         <Card>
           <BranchTable
-            kind={path.length === 0 ? "Host" : "Folder"}
+            path={path}
             branches={branch.children.slice(0, MAX_ROWS)}
-            addressOf={(child) => addressOf([...path, child.name], child)}
+            addressOf={(child) => folderAddress([...path, child.name])}
           />
+          {branch.children.length > MAX_ROWS && <p class="none">These are the {MAX_ROWS} largest.</p>}
         </Card>
       )}
     </>

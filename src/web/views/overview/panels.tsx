@@ -83,7 +83,7 @@ export function Panels(): VNode {
         <Card title="Hosts" aside={<a href="/structure">Structure</a>}>
           {surveyed(({ hosts }) => (
             <BranchTable
-              kind="Host"
+              path={[]}
               branches={hosts.slice(0, ROWS)}
               addressOf={({ name }) => withQuery("/pages", { host: name })}
             />

@@ -1,4 +1,5 @@
 import type { VNode } from "preact";
+import { useEffect } from "preact/hooks";
 import type { Difference, PageDetails } from "../../../server/api/schemas.js";
 import { useJson } from "../../loading.js";
 import { Diff } from "../../parts/difference.js";
@@ -6,7 +7,7 @@ import { Badge, Empty, When } from "../../parts/feedback.js";
 import { Card } from "../../parts/layout.js";
 import { type Column, Table } from "../../parts/lists.js";
 import { StatusBadge } from "../../parts/pages.js";
-import { here, navigate, pageAddress, parameter } from "../../router.js";
+import { here, navigate, pageAddress, parameter, replaceAddress } from "../../router.js";
 import { count, moment, REASONS, type Reason } from "../../wording.js";
 
 type Visit = PageDetails["history"][number];
@@ -15,6 +16,9 @@ const MAX_VISITS = 200;
 
 function Comparison({ url, versions }: { url: string; versions: number[] }): VNode {
   const chosen = { from: Number(parameter("from") ?? versions.at(-2)), to: Number(parameter("to") ?? versions.at(-1)) };
+  // The address names them at once, so that a bookmark still shows these two when there are later ones.
+  const named = here(chosen);
+  useEffect(() => replaceAddress(named), [named]);
   const loaded = useJson<Difference>("/api/page/diff", { url, ...chosen }, {});
   const choice = (end: "from" | "to", label: string): VNode => (
     <select
@@ -22,11 +26,13 @@ function Comparison({ url, versions }: { url: string; versions: number[] }): VNo
       value={chosen[end]}
       onChange={(event) => navigate(here({ ...chosen, [end]: event.currentTarget.value }))}
     >
-      {versions.map((version) => (
-        <option key={version} value={version}>
-          Version {version}
-        </option>
-      ))}
+      {[...new Set([...versions, chosen[end]])]
+        .sort((a, b) => a - b)
+        .map((version) => (
+          <option key={version} value={version}>
+            Version {version}
+          </option>
+        ))}
     </select>
   );
   const choices = (
@@ -51,10 +57,10 @@ function Comparison({ url, versions }: { url: string; versions: number[] }): VNo
   );
 }
 
-function copyOf(url: string, { at, version, stored }: Visit): VNode | undefined {
-  if (!version) return undefined;
+function copyOf(url: string, { at, version, stored, status = 0, location }: Visit): VNode | undefined {
+  if (!version || location) return undefined;
   if (!stored) return <span class="muted">Version {version}, pruned</span>;
-  return <a href={pageAddress(url, { tab: "copy", at })}>Version {version}</a>;
+  return <a href={pageAddress(url, { tab: "copy", at })}>{status >= 400 ? "Error page" : `Version ${version}`}</a>;
 }
 
 function resultOf({ status, failure }: Visit): VNode {
@@ -66,8 +72,10 @@ function resultOf({ status, failure }: Visit): VNode {
   );
 }
 
-export function Versions({ page: { url, history } }: { page: PageDetails }): VNode {
-  const versions = [...new Set(history.flatMap(({ version, stored }) => (version && stored ? version : [])))];
+export function Versions({ page: { url, history, removed } }: { page: PageDetails }): VNode {
+  const hasContent = ({ at, stored, status = 0, location }: Visit): boolean =>
+    stored && status < 400 && !location && !(removed && at >= removed.at);
+  const versions = [...new Set(history.filter(hasContent).flatMap(({ version }) => version ?? []))];
   if (history.length === 0) return <Empty icon="clock" title="This URL has not been visited" />;
   const columns: Column<Visit>[] = [
     ["Time", ({ at }) => moment(at)],
@@ -76,7 +84,7 @@ export function Versions({ page: { url, history } }: { page: PageDetails }): VNo
   ];
   return (
     <>
-      {versions.length > 1 ? (
+      {versions.length > 1 || (parameter("from") && parameter("to")) ? (
         <Comparison url={url} versions={versions} />
       ) : (
         <p class="muted">Once a recrawl finds that this page has changed, you can compare its versions here.</p>
