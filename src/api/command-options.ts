@@ -22,7 +22,7 @@ const webhookUrl: Parser<URL> = (value) => {
 export const RECRAWL_OPTIONS = {
   due: { type: "switch", help: "only the pages that are due, by how often they change" },
   all: { type: "switch", help: "every page, also with --watch, and every URL that failed" },
-  resume: { type: "switch", help: "finish the recrawl that was stopped, and ask for no page a second time" },
+  resume: { type: "switch", help: "finish the latest recrawl: only the pages that it has not checked" },
   /** A number of requests. Sitemaps and feeds are not counted. */
   budget: { takes: "n", parse: wholeNumber(1), help: "the n pages most worth it now, due or not" },
   /** Until `signal` or `maxTime` ends it. */

@@ -7,11 +7,11 @@ import { InputError, OutageError } from "../model/errors.js";
 import { isList } from "../model/links.js";
 import type { Accepted, ValuesOf } from "../model/options.js";
 import { takeOptions } from "../model/options.js";
-import type { Ending, SkipReason } from "../model/records.js";
-import { SKIP_REASONS } from "../model/records.js";
+import type { Ending, LastRound, SkipReason } from "../model/records.js";
+import { LAST_ROUND, SKIP_REASONS } from "../model/records.js";
 import type { Store, StoreReader } from "../model/store.js";
 import { hostOf, originOf, urlKey } from "../url/key.js";
-import { reporterOf } from "./changes.js";
+import { lastRecrawl, reporterOf } from "./changes.js";
 import { RECRAWL_OPTIONS } from "./command-options.js";
 import type { CrawlOptions } from "./crawl-options.js";
 import { parseOptions, refuseStandardInput } from "./settings/parse.js";
@@ -38,13 +38,6 @@ export interface RecrawlSummary extends Summary {
   unrenewed: number;
   /** Seeds' hosts that were tried, and gave no response but server errors. */
   unreachable: string[];
-}
-
-/** What is left to do of a round. It is stored before the round begins, so that a crash leaves it too. */
-interface OpenRound {
-  startedAt: number;
-  all: boolean;
-  budget?: number;
 }
 
 /** A round that has ended in any other way has pages left. */
@@ -104,8 +97,16 @@ export async function recrawl(
 }
 
 /** The recrawl that was stopped or cut off, if none has been finished since. */
-export async function stoppedRound(store: StoreReader): Promise<OpenRound | undefined> {
-  return (await store.value<OpenRound | false>("openRound")) || undefined;
+export async function stoppedRound(store: StoreReader): Promise<LastRound | undefined> {
+  const round = await store.value<LastRound>(LAST_ROUND);
+  return round?.isFinished ? undefined : round;
+}
+
+/** The latest round, if it was stopped or has left pages unchecked. */
+async function roundToResume(store: StoreReader): Promise<LastRound> {
+  const round = await store.value<LastRound>(LAST_ROUND);
+  if (round && (!round.isFinished || (await lastRecrawl(store))!.unchecked > 0)) return round;
+  throw new InputError("No recrawl has been stopped, or has left a page unchecked. Leave --resume out to start one.");
 }
 
 /** A publisher's notice ends it early. */
@@ -124,11 +125,10 @@ async function round(
   hooks: RunHooks,
 ): Promise<RecrawlSummary> {
   const { home, archive, store: reader } = await crawlAt(storage);
-  const resumed = own.resume ? await stoppedRound(reader) : undefined;
-  if (own.resume && !resumed) throw new InputError("No recrawl has been stopped. Leave --resume out to start one.");
+  const resumed = own.resume ? await roundToResume(reader) : undefined;
   const startedAt = Date.now();
   const all = own.all ?? (!own.due && !own.budget && (!own.watch || own.acceptOutage === true));
-  const open = resumed ?? { startedAt, all, budget: own.budget };
+  const open: LastRound = resumed ?? { startedAt, all, budget: own.budget };
   const changes = { added: 0, changed: 0, removed: 0, moved: 0 };
   /** For each seed's host that was tried, whether it has answered. */
   const reached = new Map<string, boolean | undefined>();
@@ -147,7 +147,7 @@ async function round(
   };
   const before = async (store: Store): Promise<void> => {
     for (const { url } of await store.roots()) reached.set(hostOf(originOf(url)), undefined);
-    await store.commit({ run: 0, values: { openRound: open } });
+    await store.commit({ run: 0, values: { [LAST_ROUND]: open } });
     if (own.webhook) await startCursor(store);
     if (own.acceptOutage)
       await store.commit({ run: 0, values: { [ACCEPTED_IN_RUN]: ((await store.lastRun())?.id ?? 0) + 1 } });
@@ -157,7 +157,8 @@ async function round(
     counts.unrenewed = report?.unrenewed ?? setAside.size;
     const budget = open.budget && Math.max(0, open.budget - (report?.visits ?? visits));
     const isOpen = !options.detach && !FINISHED.includes(run.ending) && budget !== 0;
-    await store.commit({ run: 0, values: { openRound: isOpen && { ...open, budget } } });
+    const left = isOpen ? { ...open, budget } : { ...open, budget: undefined, isFinished: true };
+    await store.commit({ run: 0, values: { [LAST_ROUND]: left } });
     const { older, barred } = await countOlder(store, resumed?.startedAt ?? run.startedAt);
     Object.assign(counts, { barred, unchecked: Math.max(0, older - counts.unrenewed) });
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
@@ -183,6 +184,7 @@ async function round(
     all: open.all,
     budget: open.budget ?? Infinity,
     since: resumed?.startedAt,
+    onlyRetries: resumed?.isFinished,
     visitEachHost: own.failOnUnreachable ?? false,
     ranks: (fingerprints: number[]) => home.ranksIfAny(fingerprints),
   };
@@ -202,9 +204,9 @@ async function round(
 async function countOlder(store: Store, time: number): Promise<{ older: number } & Pick<RecrawlSummary, "barred">> {
   let older = 0;
   const barred: RecrawlSummary["barred"] = {};
-  for await (const pages of store.pages({ state: "fetched" })) {
-    for (const { record, visit } of pages) {
-      if (record.auxiliary || (visit?.fetchedAt ?? 0) >= time) continue;
+  for await (const pages of store.pages({ state: "fetched", visitedBefore: time })) {
+    for (const { record } of pages) {
+      if (record.auxiliary) continue;
       older++;
       const reason = SKIP_REASONS.find((each) => each === record.lastTry?.reason);
       if (reason) barred[reason] = (barred[reason] ?? 0) + 1;

@@ -283,6 +283,8 @@ export interface RoundPlan {
   budget: number;
   /** It goes on with a round that began at this time, and leaves out the pages that have been seen since. */
   since?: number;
+  /** That round has come to its end, so no more pages are due: only those that it failed to check. */
+  onlyRetries?: boolean;
   /** Fetch a seed of each host in any case, to know whether the host can be reached. */
   visitEachHost: boolean;
   /** Spare no page for its section's being down, since each one's own answer is wanted. */

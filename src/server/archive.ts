@@ -36,18 +36,23 @@ export function archivedCopies(catalog: Catalog): Handler {
     const crawl = catalog.all.find(({ backend }) => isSameSecret(c.req.path, backend.archivePath));
     if (!crawl) return notice(c, "This address has expired", "Open the archived copy again from dragline's page.");
 
-    const { reader, archivePath } = crawl.backend;
+    const { reader, archivePath, frames } = crawl.backend;
     const url = c.req.query("url") ?? "";
     const at = Number(c.req.query("at")) || undefined;
     const screenshot = c.req.query("screenshot") !== undefined;
-    const request = { url, at, screenshot, base: `${archivePath}?${at ? `at=${at}&` : ""}url=` };
+    const frame = /^[\w-]{1,40}$/.exec(c.req.query("frame") ?? "")?.[0];
+    const request = { url, at, frame, screenshot, base: `${archivePath}?${at ? `at=${at}&` : ""}url=` };
     const copy = await reader.stream("replay", request, c.req.raw.signal);
+    // The page around a frame cannot look into its sandbox, and asks here where a link has led.
+    if (frame) frames.set(frame, copy?.about.url ?? url);
     if (!copy)
       return notice(c, "Not in the archive", `The crawl holds no ${screenshot ? "screenshot" : "copy"} of ${url}`);
-    if (c.req.raw.method === "HEAD") await copy.body.cancel();
 
     const { mediaType, charset } = copy.about;
     const type = SHOWN.test(mediaType) ? mediaType : TEXT.test(mediaType) ? "text/plain" : undefined;
+    if (c.req.raw.method === "HEAD" || (frame && !type)) await copy.body.cancel();
+    // A sandbox saves no file, so the link would do nothing at all.
+    if (frame && !type) return notice(c, "This file cannot be shown here", "It can be saved, with the link above.");
     c.header("content-type", type ? `${type}${charset ? `; charset=${charset}` : ""}` : "application/octet-stream");
     const name = /[^/]*$/.exec(URL.parse(url)?.pathname ?? "")![0].replace(/[^\w.-]/g, "_") || "file";
     c.header("content-disposition", `${type ? "inline" : "attachment"}; filename="${name.slice(-100)}"`);

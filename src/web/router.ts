@@ -2,8 +2,9 @@
 import { useEffect, useState } from "preact/hooks";
 import { type Query, withQuery } from "./api.js";
 
-export function navigate(address: string): void {
-  if (address !== location.pathname + location.search) history.pushState(null, "", address);
+export function navigate(address: string, replaces = false): void {
+  if (address !== location.pathname + location.search)
+    history[replaces ? "replaceState" : "pushState"](null, "", address);
   dispatchEvent(new PopStateEvent("popstate"));
 }
 

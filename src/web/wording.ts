@@ -117,3 +117,13 @@ export function depthName(least: number, most: number | undefined): string {
   if (most === undefined) return `${least} or more away`;
   return most === 0 ? "Start" : `${least === most ? least : `${least} to ${most}`} away`;
 }
+
+/** The words for an option's choices. */
+export const CHOICES: Record<string, Record<string, string>> = {
+  scope: {
+    prefix: "This folder and below",
+    host: "The whole site",
+    domain: "The site and its subdomains",
+    any: "Wherever links lead",
+  },
+};

@@ -7,6 +7,7 @@ import { isList, LinkFlag } from "../../model/links.js";
 import type { Priority } from "../../model/order.js";
 import { PriorityClass } from "../../model/order.js";
 import type { RoundPlan, UrlRecord } from "../../model/records.js";
+import { isUnrenewed } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
@@ -74,7 +75,7 @@ export class Round {
   /** For when the lists are read, and the store holds what they said. */
   async choose(): Promise<void> {
     const { store, frontier, commits, clock } = this.#run;
-    const { all, budget, since = Infinity } = this.#plan;
+    const { all, budget, since = Infinity, onlyRetries } = this.#plan;
     const now = clock();
     const before = await store.value<Rhythm>("rhythm");
     const gapMs = before && now - before.lastAt;
@@ -93,8 +94,9 @@ export class Round {
       const appraisal = planner.appraise(candidate);
       // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
       if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#run.seen.adopt(record));
+      const isWanted = (appraisal.due && !onlyRetries) || (since < Infinity && isUnrenewed(record));
       if (selection) selection.offer(record.key, appraisal);
-      else if (all || appraisal.due) this.#enqueue(record, due(all ? appraisal.chance : appraisal.worth));
+      else if (all || isWanted) this.#enqueue(record, due(all ? appraisal.chance : appraisal.worth));
     }, true);
     this.#chosen = [...new Set([...this.#seedsToVisit, ...(selection?.chosen ?? [])])];
     await this.#run.seen.load([this.#chosen.map((key) => ({ key }))]);

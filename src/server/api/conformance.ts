@@ -1,6 +1,6 @@
 // Holds each schema to the library's type, at compile time. The web page imports the schemas' types, and must not
 // reach the library's code through them, so this is a file of its own.
-import type { LinkedPage } from "../../api/explore/explorer.js";
+import type { LinkedPage, PageDetails } from "../../api/explore/explorer.js";
 import type { Outcome } from "../../api/outcome.js";
 import type * as Library from "../../index.js";
 import type { Difference } from "../../model/changes.js";
@@ -20,11 +20,12 @@ type CheckTotals = Pick<Library.CheckSummary, "pages" | "links" | "urls" | "erro
 export type Conformance = [
   None<Mismatches<Schema.Page, Omit<Library.Page, "rank">>>,
   None<Mismatches<Schema.LinkedPage, Omit<LinkedPage, "rank">>>,
-  None<Mismatches<Omit<Schema.PageDetails, "history">, Library.Explanation>>,
+  None<Mismatches<Omit<Schema.PageDetails, "history">, Omit<PageDetails, "history">>>,
   None<Mismatches<Schema.PageDetails["history"][number], Library.PastVisit>>,
   None<Mismatches<Schema.Content, Pick<Library.Document, "markdown" | "metadata" | "error">>>,
   None<Mismatches<Schema.Difference, Difference>>,
   None<Mismatches<Schema.Change, Library.Change>>,
+  None<Mismatches<Schema.LastRecrawl, Library.LastRecrawl>>,
   None<Mismatches<Schema.Hit, Library.Hit>>,
   None<Mismatches<Schema.Outcome, Outcome>>,
   None<Mismatches<Schema.CrawlStatus, Library.Status>>,

@@ -3,7 +3,18 @@ import { InputError } from "../../model/errors.js";
 import { HttpError } from "../errors.js";
 import { errorInApiWords, pageInApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
-import { ChangesQuery, DiffQuery, LinksQuery, PagesQuery, PagingQuery, SearchQuery, UrlQuery } from "./requests.js";
+import type { ReportName } from "../work/background.js";
+import {
+  ChangesQuery,
+  DiffQuery,
+  FrameQuery,
+  LinksQuery,
+  PagesQuery,
+  PagingQuery,
+  SearchQuery,
+  SectionQuery,
+  UrlQuery,
+} from "./requests.js";
 import * as schemas from "./schemas.js";
 
 const { sliceOf, reportOf, returning } = schemas;
@@ -44,7 +55,7 @@ export function addReading(app: OpenAPIHono): void {
   });
 
   get("/api/pages", "The known URLs", PagesQuery, sliceOf(schemas.Page), (query, { reader }) =>
-    reader.ask("pages", { ...query, errors: query.errors === "true" }).then(reworded),
+    reader.ask("pages", query).then(reworded),
   );
 
   get("/api/duplicates", "Copies, grouped by their original", PagingQuery, sliceOf(schemas.Page), (query, { reader }) =>
@@ -55,8 +66,8 @@ export function addReading(app: OpenAPIHono): void {
     "/api/changes",
     "What recrawls have found, the latest first",
     ChangesQuery,
-    sliceOf(schemas.Change),
-    (query, { reader }) => reader.ask("changes", { ...query, all: query.all === "true" }),
+    sliceOf(schemas.NumberedChange),
+    (query, { reader }) => reader.ask("changes", query),
   );
 
   get(
@@ -69,6 +80,22 @@ export function addReading(app: OpenAPIHono): void {
 
   get("/api/page/content", "Its main content as Markdown", UrlQuery, schemas.Content, ({ url }, { reader }) =>
     reader.ask("content", url).catch(notFound),
+  );
+
+  get(
+    "/api/page/section",
+    "Where in its text a link's fragment leads",
+    SectionQuery,
+    schemas.Section,
+    ({ url, section }, { reader }) => reader.ask("section", url, section).catch(notFound),
+  );
+
+  get(
+    "/api/page/shown",
+    "The page that a frame of archived copies has come to",
+    FrameQuery,
+    schemas.Shown,
+    async ({ frame }, { frames }) => ({ url: frames.get(frame) }),
   );
 
   get(
@@ -91,13 +118,19 @@ export function addReading(app: OpenAPIHono): void {
     ({ url, from, to }, { reader }) => reader.ask("difference", url, from, to).catch(notFound),
   );
 
-  function report(name: "survey" | "findings", summary: string, result: z.ZodType): void {
+  function report(name: ReportName, summary: string, result: z.ZodType, path = `/api/${name}`): void {
     const responses = returning(reportOf(result), "Made once for each state of the crawl. Ask until it is `current`.");
-    app.openapi({ ...ROUTE, path: `/api/${name}`, summary, responses }, async (c) =>
+    app.openapi({ ...ROUTE, path, summary, responses }, async (c) =>
       c.json(await c.var.backend[name].get(await c.var.backend.status()).catch(notFound), 200),
     );
   }
 
   report("survey", "Hosts, folders, statuses and traps", schemas.Survey);
   report("findings", "Broken links and anchors in the stored crawl", schemas.Findings);
+  report(
+    "lastRecrawl",
+    "What the latest recrawl has checked, and what not",
+    schemas.LastRecrawl,
+    "/api/recrawls/latest",
+  );
 }

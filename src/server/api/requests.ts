@@ -42,7 +42,7 @@ export const CrawlRequest = z
 export const RecrawlRequest = z.strictObject({
   due: toggle.optional().describe("Only the pages that are due, by how often they change."),
   all: toggle.optional().describe("Also every URL that failed."),
-  resume: toggle.optional().describe("Finishes the recrawl that was stopped, and asks for no page a second time."),
+  resume: toggle.optional().describe("Finishes the latest recrawl: only the pages that it has not checked."),
   budget: whole.optional().describe("This many pages, those most worth it."),
   ...options,
 });
@@ -68,28 +68,46 @@ export const PagingQuery = z.object({
 
 export const UrlQuery = z.object({ url: z.string() });
 
+const flag = z
+  .enum(["true", "false"])
+  .transform((text) => text === "true")
+  .optional();
+
 export const PagesQuery = PagingQuery.extend({
-  state: z.enum(STATES).optional(),
+  state: z
+    .enum([...STATES, "followed"])
+    .optional()
+    .describe("`followed` is fetched, queued or failed."),
   reason: z.enum(REASONS).optional(),
-  type: z.enum(DOCUMENT_TYPES).optional(),
+  type: z.enum([...DOCUMENT_TYPES, "other"]).optional(),
+  status: z
+    .string()
+    .regex(/^\d(\d\d|xx)$/, "must be a status such as 404, or a class such as 2xx")
+    .optional(),
+  minDepth: number(0, 2 ** 31 - 1).optional(),
+  maxDepth: number(0, 2 ** 31 - 1).optional(),
   host: line.optional().describe("With any explicit port."),
-  text: line.optional().describe("Part of the URL or the title."),
-  errors: z.enum(["true", "false"]).optional().describe("Only what failed, or answered 400 or above."),
+  folder: line.optional().describe("A host and its folders, as the survey names them: `example.com/docs`."),
+  direct: flag.describe("With `folder`: not what is in its subfolders."),
+  text: line.optional().describe("Part of the URL or the title, in any case and normal form, escaped or not."),
+  errors: flag.describe("Only what failed, or answered 400 or above."),
+  unchecked: flag.describe("Only what the latest recrawl was to check, and has not."),
   order: z.enum(["found", "recent"]).default("found").describe("`recent` lists only what has been visited."),
 });
 
 export const ChangesQuery = PagingQuery.extend({
   kind: z.enum(CHANGE_KINDS).optional(),
-  all: z.enum(["true", "false"]).optional().describe("Also the links in menus, and the pages that exports leave out."),
+  all: flag.describe("Also the links in menus, and the pages that exports leave out."),
 });
 export const LinksQuery = PagingQuery.extend({ ...UrlQuery.shape, direction: z.enum(["in", "out"]).default("out") });
 export const DiffQuery = UrlQuery.extend({ from: number(1, 2 ** 31), to: number(1, 2 ** 31) });
 
-const includeNoindex = z
-  .enum(["true", "false"])
-  .transform((text) => text === "true")
-  .optional()
-  .describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
+export const SectionQuery = UrlQuery.extend({ section: line.describe("A link's fragment, without its #.") });
+export const FrameQuery = z.object({ frame: line.describe("What the frame's address gave the archive as `frame`.") });
+
+const includeNoindex = flag.describe(
+  "Also pages marked noindex. By default, only in a crawl that disregards robots.txt.",
+);
 
 export const SearchQuery = z.object({
   q: z.string().describe('Words, "a phrase", -word, site:, lang:, type: and kind:.'),

@@ -31,6 +31,7 @@ export const Page = z
     duplicateOf: z.string().optional(),
     similarTo: z.string().optional(),
     soft404: z.boolean().optional(),
+    unrenewed: z.boolean().optional().describe("Its last try failed, so all else is of the visit before."),
     noindex: z.boolean().optional(),
     rendered: z.boolean().optional(),
     screenshot: z.boolean().optional(),
@@ -59,7 +60,18 @@ export const PageDetails = Page.extend({
   unlisted: z.enum(UNLISTED_KINDS).optional().describe("Why search and text exports leave it out."),
   path: z.array(z.string()).describe("The URLs from a seed to this one."),
   history: z.array(PastVisit).describe("Oldest first."),
+  removed: z
+    .object({ at: time, copyAt: time.optional() })
+    .optional()
+    .describe("When it was found to be removed, and the time of the last good copy, which its content is then of."),
 });
+
+export const Section = z.object({
+  url: z.string().describe("After redirects."),
+  text: z.string().optional().describe("How the page goes on from that anchor, if it has it."),
+});
+
+export const Shown = z.object({ url: z.string().optional() });
 
 export const Content = z.object({
   markdown: z.string(),
@@ -86,6 +98,18 @@ export const Change = z
     ...Difference.shape,
   })
   .openapi("Change");
+
+export const NumberedChange = Change.extend({
+  from: count.optional().describe("With `to`, the versions that /api/page/diff takes for this change."),
+  to: count.optional(),
+});
+
+export const LastRecrawl = z.object({
+  startedAt: time,
+  checked: count.describe("Stored pages that have been confirmed or replaced since."),
+  unchecked: count.describe("Those that were to be, and keep their older version. `resume` asks for them."),
+  causes: z.array(z.object({ rule: z.string(), pages: count })).describe("The most common, of those that were tried."),
+});
 
 export function sliceOf<Item extends z.ZodType>(item: Item) {
   const next = z.string().optional().describe("Give it as `after` to go on. A short or empty slice may have one too.");
@@ -200,10 +224,21 @@ export const Settings = z.object({
 const Sample = z.object({ at: count.describe("Milliseconds since 1970."), visits: count, bytes: count, queued: count });
 export const Rates = z.object({ samples: z.array(Sample) });
 
+const SPREAD = {
+  urls: count.describe("Fetched, queued or failed."),
+  statuses: z.record(z.string(), count),
+  types: counts([...DOCUMENT_TYPES, "other"]).describe("Of those that answered 2xx."),
+  depths: z
+    .array(count)
+    .describe("Fetched URLs by their distance from a seed. That of 10 takes in all that are deeper."),
+};
+
 /** `errors` counts the URLs that failed, or answered with 400 or above. */
 const BranchCounts = z.object({
   name: z.string(),
-  ...{ urls: count, fetched: count, queued: count, errors: count, traps: count, bytes: count },
+  ...SPREAD,
+  direct: count.describe("Those of `urls` that are in none of its folders."),
+  ...{ fetched: count, queued: count, errors: count, traps: count, bytes: count },
 });
 export type Branch = z.infer<typeof BranchCounts> & { children: Branch[] };
 const Branch: z.ZodType<Branch> = BranchCounts.extend({
@@ -213,9 +248,7 @@ const Branch: z.ZodType<Branch> = BranchCounts.extend({
 export const Survey = z.object({
   hosts: z.array(Branch).describe("The largest hosts, each with its largest folders."),
   exact: z.boolean().describe("False if there were too many folders to count the small ones exactly."),
-  statuses: z.record(z.string(), count),
-  types: counts([...DOCUMENT_TYPES, "other"]),
-  depths: z.array(count).describe("Fetched URLs by their distance from a seed. The last takes in all that are deeper."),
+  ...SPREAD,
   traps: z.array(z.object({ host: z.string(), pattern: z.string(), barren: count, productive: count })),
 });
 
@@ -235,6 +268,7 @@ export const Findings = z.object({
     ...{ pages: count, links: count, urls: count, errors: count, warnings: count },
     unchecked: z.array(z.object({ reason: z.string(), outside: z.boolean(), urls: count })),
   }),
+  asked: z.object({ from: time, to: time }).optional().describe("The site's answers are from between these times."),
   problems: z.array(Problem).describe("Errors first."),
   truncated: z.boolean().describe("Whether there are more. The export `findings` has them all."),
 });
@@ -270,6 +304,10 @@ export type Content = z.infer<typeof Content>;
 export type DownloadLink = z.infer<typeof DownloadLink>;
 export type Difference = z.infer<typeof Difference>;
 export type Change = z.infer<typeof Change>;
+export type NumberedChange = z.infer<typeof NumberedChange>;
+export type LastRecrawl = z.infer<typeof LastRecrawl>;
+export type Section = z.infer<typeof Section>;
+export type Shown = z.infer<typeof Shown>;
 export type Hit = z.infer<typeof Hit>;
 export type Hits = z.infer<typeof Hits>;
 export type Outcome = z.infer<typeof Outcome>;

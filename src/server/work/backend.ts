@@ -5,6 +5,7 @@ import { stoppedRound } from "../../api/recrawl.js";
 import { storedSettings } from "../../api/settings/stored.js";
 import { ALL_DEFAULTS, type Options, optionsOf } from "../../api/settings/table.js";
 import type { RecrawlOptions, Site } from "../../index.js";
+import { Lru } from "../../model/lru.js";
 import { urlKey } from "../../url/key.js";
 import type { OptionValue, OwnRun, Sample, Settings, Status } from "../api/schemas.js";
 import { HttpError } from "../errors.js";
@@ -21,6 +22,7 @@ const SEEDS_SHOWN = 500;
 /** So many of them are looked up, to put those first that have answered. */
 const SEEDS_SORTED = 20;
 const MAX_SAMPLES = 240;
+const MAX_FRAMES = 100;
 
 /** How the latest run has gone, in a bounded number of samples that lie further apart the longer it takes. */
 export class Rates {
@@ -66,6 +68,9 @@ export class Backend {
   readonly index: IndexKeeper;
   readonly survey: Reporter<"survey">;
   readonly findings: Reporter<"findings">;
+  readonly lastRecrawl: Reporter<"lastRecrawl">;
+  /** By its id, the URL that a frame of archived copies has last been sent. */
+  readonly frames = new Lru<string, string>(MAX_FRAMES);
   readonly ownWork = new OwnWork();
   readonly rates = new Rates();
   /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
@@ -87,7 +92,9 @@ export class Backend {
     this.reader = thread();
     this.exporter = thread();
     this.index = new IndexKeeper(thread(), "index");
-    this.survey = new Reporter(thread(), "survey");
+    const counter = thread();
+    this.survey = new Reporter(counter, "survey");
+    this.lastRecrawl = new Reporter(counter, "lastRecrawl");
     this.findings = new Reporter(thread(), "findings");
     this.runs = new Runs(thread(), {
       onProgress: (progress) => this.ownWork.observe(progress),

@@ -9,8 +9,10 @@ const PATIENCE_MS = { few: 10_000, many: 700, report: 1500 };
 /** While a crawl goes on, a report takes no more than about this share of a core. */
 const DUTY = 0.1;
 
-/** One operation on a thread of its own, which runs once at a time. */
-class Background<Name extends "index" | "survey" | "findings"> {
+export type ReportName = "survey" | "findings" | "lastRecrawl";
+
+/** One operation on a thread for such work, which runs once at a time. */
+class Background<Name extends "index" | ReportName> {
   /** Its latest note, while it works. */
   progress: NoteOf<Name> | undefined;
   protected working: Promise<void> | undefined;
@@ -68,7 +70,7 @@ export class IndexKeeper extends Background<"index"> {
 }
 
 /** A result that is made when it is asked for, and once for each state of the crawl. */
-export class Reporter<Name extends "survey" | "findings"> extends Background<Name> {
+export class Reporter<Name extends ReportName> extends Background<Name> {
   #made: { state: string; result: ResultOf<Name>; restUntil: number } | undefined;
 
   async get({

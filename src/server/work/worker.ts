@@ -7,7 +7,7 @@ import { outcomeOf } from "../../api/outcome.js";
 import { joinLimits } from "../../api/shared-limits.js";
 import type { IndexProgress, Progress, RecrawlOptions } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
-import type { Findings, OwnRun } from "../api/schemas.js";
+import type { Findings, LastRecrawl, OwnRun } from "../api/schemas.js";
 import { inApiWords } from "../wording.js";
 import { survey } from "./survey.js";
 import type { CallMessage, FromThread, Job, Piece, Question, ThreadData, ToThread } from "./thread.js";
@@ -43,14 +43,21 @@ const OPERATIONS = {
     await explorer.index({ signal, onProgress: (progress) => void tell(progress) });
   },
 
-  /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
+  /** `base` and a URL make the address of its copy, and a link also names its `frame`. Without an archived body there are no pieces. */
   async replay(
-    { signal, tell }: Job<Piece<{ mediaType: string; charset?: string }>>,
-    { url, at, base, screenshot }: { url: string; at?: number; base: string; screenshot: boolean },
+    { signal, tell }: Job<Piece<{ url: string; mediaType: string; charset?: string }>>,
+    {
+      url,
+      at,
+      base,
+      frame,
+      screenshot,
+    }: { url: string; at?: number; base: string; frame?: string; screenshot: boolean },
   ) {
     const crawl = await explorer.storage.stored();
     const { replay, replayScreenshot } = await import("../../api/explore/replay.js");
-    const addressOf = (target: string): string => base + encodeURIComponent(target);
+    const addressOf = (target: string, isLink: boolean): string =>
+      base + encodeURIComponent(target) + (isLink && frame ? `&frame=${frame}` : "");
     const replayed =
       crawl && (await (screenshot ? replayScreenshot(crawl, url, at) : replay(crawl, url, at, addressOf)));
     if (!replayed) return;
@@ -75,6 +82,13 @@ const OPERATIONS = {
     return survey(explorer, signal);
   },
 
+  async lastRecrawl(_: Job<number>): Promise<LastRecrawl | undefined> {
+    const recrawl = await explorer.site.lastRecrawl();
+    return (
+      recrawl && { ...recrawl, causes: recrawl.causes.map((cause) => ({ ...cause, rule: inApiWords(cause.rule) })) }
+    );
+  },
+
   /** Tells how many pages it has read. */
   async findings({ signal, tell }: Job<number>): Promise<Findings> {
     let told = 0;
@@ -83,14 +97,15 @@ const OPERATIONS = {
       told = Date.now();
       void tell(done);
     };
+    const asked = await explorer.lastAsked();
     const report = await explorer.site.check([], { external: false, signal, onCheckProgress });
     try {
       const problems: Findings["problems"] = [];
       for (const problem of report.problems()) {
-        if (problems.length === MAX_PROBLEMS) return { summary: report.summary, problems, truncated: true };
+        if (problems.length === MAX_PROBLEMS) return { summary: report.summary, asked, problems, truncated: true };
         problems.push({ ...problem, message: inApiWords(problem.message) });
       }
-      return { summary: report.summary, problems, truncated: false };
+      return { summary: report.summary, asked, problems, truncated: false };
     } finally {
       report.close();
     }

@@ -3,23 +3,18 @@ import type { LastRecrawl } from "../../server/api/schemas.js";
 import { post } from "../api.js";
 import { useAction, useReport } from "../loading.js";
 import { useStatus } from "../status.js";
-import { counted, moment } from "../wording.js";
+import { counted, moment, shortUrl } from "../wording.js";
 import { ActionButton } from "./controls.js";
 import { Notice } from "./feedback.js";
 import { useFormWords } from "./reasons.js";
+
+const MAX_HOSTS = 3;
 
 /** Undefined while a run is under way, and until it is known how far the last one got. */
 export function useLastRecrawl(): LastRecrawl | undefined {
   const { running } = useStatus();
   const { data } = useReport<LastRecrawl>("/api/recrawls/latest");
   return !running && data?.current ? data.result : undefined;
-}
-
-/** Whether it was stopped, or killed, before its end. */
-export function useWasStopped(recrawl: LastRecrawl | undefined): boolean {
-  const ending = useStatus().lastRun?.ending;
-  if (!recrawl?.isLastRun || (recrawl.all && recrawl.unchecked === 0)) return false;
-  return ending === undefined || ["interrupted", "max-time", "max-bytes"].includes(ending);
 }
 
 /** Asks the site for every page again. `all` takes in the URLs that have failed. */
@@ -38,12 +33,14 @@ export function RecrawlButton({ all, children }: { all?: boolean; children: stri
 
 /** What the latest recrawl has not checked, and why. */
 export function Unchecked({ recrawl }: { recrawl: LastRecrawl | undefined }): VNode | null {
-  const wasStopped = useWasStopped(recrawl);
+  const { stoppedRefresh, outcome } = useStatus();
+  // One that ran out of hosts to ask has pages left too, but nobody has stopped it.
+  const parked = outcome?.changes ? outcome.parked : [];
+  const wasStopped = stoppedRefresh !== undefined && outcome?.ending !== "parked";
   const inFormWords = useFormWords();
   const { run, isBusy, error } = useAction();
-  if (!recrawl || (recrawl.unchecked === 0 && !wasStopped)) return null;
+  if (!recrawl || (recrawl.unchecked === 0 && !stoppedRefresh)) return null;
   const { startedAt, checked, unchecked, causes } = recrawl;
-  const others = unchecked - causes.reduce((sum, { pages }) => sum + pages, 0);
   return (
     <Notice tone="warn">
       <div class="account">
@@ -57,14 +54,18 @@ export function Unchecked({ recrawl }: { recrawl: LastRecrawl | undefined }): VN
           )}
           .
         </p>
-        {causes.length > 0 && (
+        {causes.length + parked.length > 0 && (
           <ul class="plain-list">
             {causes.map(({ rule, pages }) => (
               <li key={rule}>
                 {counted(pages, "page")}: {inFormWords(rule)}
               </li>
             ))}
-            {others > 0 && <li>{counted(others, "page")}: not asked for, or with another cause</li>}
+            {parked.slice(0, MAX_HOSTS).map(({ host, cause }) => (
+              <li key={host}>
+                {shortUrl(host)} is set aside: {inFormWords(cause)}
+              </li>
+            ))}
           </ul>
         )}
         {error && <p class="alarming">{error}</p>}

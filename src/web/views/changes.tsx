@@ -1,13 +1,14 @@
 import type { VNode } from "preact";
-import type { Change } from "../../server/api/schemas.js";
+import type { NumberedChange as Change } from "../../server/api/schemas.js";
 import { useList } from "../loading.js";
 import { Diff } from "../parts/difference.js";
 import { Badge, Empty, Notice, type Tone } from "../parts/feedback.js";
 import { Choices, Heading } from "../parts/layout.js";
 import { Listing } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
-import { RecrawlButton, Unchecked, useLastRecrawl, useWasStopped } from "../parts/recrawl.js";
+import { RecrawlButton, Unchecked, useLastRecrawl } from "../parts/recrawl.js";
 import { pageAddress, parameter } from "../router.js";
+import { useStatus } from "../status.js";
 import { counted, moment } from "../wording.js";
 
 const KINDS = { changed: "Changed", added: "Added", removed: "Removed", moved: "Moved" };
@@ -44,7 +45,7 @@ export function Changes(): VNode {
   const kind = parameter("kind");
   const list = useList<Change>("/api/changes", { kind, all: parameter("all"), after: parameter("after") }, 25);
   const recrawl = useLastRecrawl();
-  const isWhole = !useWasStopped(recrawl) && recrawl?.unchecked === 0;
+  const isWhole = !useStatus().stoppedRefresh && recrawl?.unchecked === 0;
   const latest = !kind && !parameter("after") ? list.data : undefined;
   const foundNone = recrawl && latest && !latest.items.some(({ at }) => at >= recrawl.startedAt);
   const empty = (

@@ -4,7 +4,7 @@ import type { PageDetails, Shown } from "../../../server/api/schemas.js";
 import { get, withQuery } from "../../api.js";
 import { Empty } from "../../parts/feedback.js";
 import { Icon } from "../../parts/icons.js";
-import { here, parameter, replaceAddress } from "../../router.js";
+import { here, navigate, parameter } from "../../router.js";
 import { useArchive } from "../../status.js";
 import { moment } from "../../wording.js";
 
@@ -36,7 +36,7 @@ async function follow(frame: Frame, element: HTMLIFrameElement): Promise<void> {
   const { url } = await get<Shown>(withQuery("/api/page/shown", { frame: frame.id })).catch((): Shown => ({}));
   if (!url || url === frame.url || !element.isConnected) return;
   Object.assign(frame, { url, hasMoved: true });
-  replaceAddress(here({ url }));
+  navigate(here({ url }), true);
 }
 
 /** The one that the archive shows for a time: the visit of then, or else the first. */

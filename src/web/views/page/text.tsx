@@ -6,7 +6,7 @@ import { Empty, Notice, When } from "../../parts/feedback.js";
 import { Choices } from "../../parts/layout.js";
 import { Markdown } from "../../parts/markdown.js";
 import { UrlLink } from "../../parts/pages.js";
-import { here, parameter, replaceAddress } from "../../router.js";
+import { here, navigate, parameter } from "../../router.js";
 import { shortUrl } from "../../wording.js";
 
 /** Beyond this, only the source is quick to show. */
@@ -55,7 +55,7 @@ function SectionFinder({ url, section }: { url: string; section: string }): VNod
   const [isMissing, setMissing] = useState(false);
   useEffect(() => {
     if (!data) return;
-    if (data.url !== url) return replaceAddress(here({ url: data.url, section }));
+    if (data.url !== url) return navigate(here({ url: data.url, section }), true);
     const root = document.querySelector(".prose");
     const block = root && ((data.text && blockAt(root, data.text)) || headingNamed(root, section));
     setMissing(Boolean(root) && !block && section !== "top");

@@ -7,7 +7,7 @@ import { Badge, Empty, When } from "../../parts/feedback.js";
 import { Card } from "../../parts/layout.js";
 import { type Column, Table } from "../../parts/lists.js";
 import { StatusBadge } from "../../parts/pages.js";
-import { here, navigate, pageAddress, parameter, replaceAddress } from "../../router.js";
+import { here, navigate, pageAddress, parameter } from "../../router.js";
 import { count, moment, REASONS, type Reason } from "../../wording.js";
 
 type Visit = PageDetails["history"][number];
@@ -18,7 +18,7 @@ function Comparison({ url, versions }: { url: string; versions: number[] }): VNo
   const chosen = { from: Number(parameter("from") ?? versions.at(-2)), to: Number(parameter("to") ?? versions.at(-1)) };
   // The address names them at once, so that a bookmark still shows these two when there are later ones.
   const named = here(chosen);
-  useEffect(() => replaceAddress(named), [named]);
+  useEffect(() => navigate(named, true), [named]);
   const loaded = useJson<Difference>("/api/page/diff", { url, ...chosen }, {});
   const choice = (end: "from" | "to", label: string): VNode => (
     <select
