@@ -62,7 +62,7 @@ export async function runInFolder(
       round: hooks.round,
       onStart,
     });
-    await hooks.after?.(store);
+    await hooks.after?.(store, plan);
     return await conclude(store, await summarise(store, result, resolved), hooks);
   });
 }
