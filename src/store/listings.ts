@@ -148,8 +148,9 @@ function testsOf({ folder, direct, text = "", uncheckedBy }: ListingFilter): Tes
     return own === folder || (!direct && own.startsWith(`${folder}/`));
   };
   // Half of an escape or of a label cannot be decoded, so it is looked for as it is.
+  const mayBeCut = /%|XN--/.test(wanted);
   const holds = (written: string | null): boolean =>
-    written !== null && (folded(written).includes(wanted) || written.toUpperCase().includes(wanted));
+    written !== null && (folded(written).includes(wanted) || (mayBeCut && written.toUpperCase().includes(wanted)));
   const possible: [given: unknown, Test][] = [
     [folder, isInFolder],
     [wanted, ({ key, spelling, title }) => holds(spelling ?? key) || holds(title)],

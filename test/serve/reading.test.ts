@@ -117,7 +117,7 @@ describe.skipIf(!executable)("the reading views", () => {
 
     for (const path of Object.keys(routes)) routes[path] = (request) => request.socket.destroy();
     await press("Look for changes");
-    await text(notices).toMatch(/checked 0 pages, and could not check 3 pages.*3 pages: .*(closed|reset)/);
+    await text(notices).toMatch(/checked 0 pages, and could not check 3 pages.*3 pages: the server hung up/);
   });
 
   test("a stopped recrawl is resumed from Changes after a restart, and asks only for the rest", async () => {
