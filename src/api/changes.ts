@@ -48,7 +48,7 @@ export interface PastVisit {
 export interface LastRecrawl {
   /** ISO 8601. */
   startedAt: string;
-  /** Stored pages that have been confirmed or replaced. */
+  /** Stored pages that have been confirmed, replaced or found to be removed. */
   checked: number;
   /** Those that were to be, and keep their older version. The `resume` of a recrawl asks for them. */
   unchecked: number;
@@ -61,7 +61,9 @@ const MAX_CAUSES = { counted: 1000, given: 5 };
 export async function lastRecrawl(store: StoreReader): Promise<LastRecrawl | undefined> {
   const round = await store.value<LastRound>(LAST_ROUND);
   if (!round) return undefined;
-  let [checked, unchecked] = [(await store.tally()).states.fetched, 0];
+  const { states, reasons } = await store.tally();
+  let [checked, unchecked] = [states.fetched + (reasons.gone ?? 0), 0];
+  for await (const gone of store.pages({ reason: "gone", visitedBefore: round.startedAt })) checked -= gone.length;
   const causes = new Map<string, number>();
   for await (const pages of store.pages({ state: "fetched", visitedBefore: round.startedAt })) {
     for (const { record, visit } of pages) {

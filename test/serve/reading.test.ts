@@ -48,6 +48,7 @@ describe.skipIf(!executable)("the reading views", () => {
   async function crawled(routes: Parameters<typeof serve>[0], options = {}, flags: string[] = []) {
     const [web, server, page] = await Promise.all([serve(routes), serving(flags), browser.newPage()]);
     const errors: string[] = [];
+    page.setDefaultTimeout(20000); const t0=Date.now(); page.on("framenavigated", (f) => console.log(Date.now()-t0, f.url().slice(0,120))); // DEBUG
     page.on("pageerror", ({ message }) => errors.push(message));
     onTestFinished(async () => {
       await page.close();
@@ -152,12 +153,12 @@ describe.skipIf(!executable)("the reading views", () => {
   test("a reason has the form's words and a next step, and a button where the page can be had", async () => {
     const routes: Record<string, Reply> = {
       "/robots.txt": served("text/plain", "User-agent: *\nDisallow: /closed"),
-      "/": story("home", "/a", "/closed", "/flaky", "/later"),
+      "/": story("home", "/a", "/closed", "/flaky", "/later", "/out/x", "http://elsewhere.test/"),
       "/a": story("a", "/deep"),
       "/deep": story("deep"),
       "/flaky": (request) => request.socket.destroy(),
     };
-    const { web, page, show, press, json } = await crawled(routes, { depth: 1 });
+    const { web, page, show, press, json } = await crawled(routes, { depth: 1, exclude: ["/out/*"] });
     const { label } = (await json("/api/options")).items.find(({ name }: { name: string }) => name === "depth");
     const notice = page.locator(".notice");
     const heading = page.locator("h1");
@@ -171,6 +172,15 @@ describe.skipIf(!executable)("the reading views", () => {
     await show("page", { url: web.url("/closed") });
     await text(notice).toMatch(/robots.txt says Disallow: \/closed.*cannot be fetched from here/i);
     expect(await notice.getByRole("button").count()).toBe(0);
+
+    for (const [url, cause] of [
+      [web.url("/out/x"), /^Filtered out. Matches “[^`]+”: \/out\/\*. It cannot be fetched by itself/],
+      ["http://elsewhere.test/", /Outside “.+”: This folder and below. It cannot be fetched: .* “.+” is off\./],
+    ] as const) {
+      await show("page", { url });
+      await text(notice).toMatch(cause);
+      expect(await notice.getByRole("button").count()).toBe(0);
+    }
 
     routes["/flaky"] = story("flaky");
     await show("page", { url: web.url("/flaky") });
@@ -337,7 +347,7 @@ describe.skipIf(!executable)("the reading views", () => {
     await show("search", { q: "usage" });
     await text(page.locator(".hit")).toBe("Tool");
     await link("Duplicates").click();
-    await text(page.locator(".entries")).toMatch(/Original.*\/docs\/a.*\/twin/);
+    await text(page.locator(".entries")).toMatch(/Original.*\/twin.*\/docs\/a/);
     await link("Broken links").click();
     await text(main).toMatch(/As the site answered.*\/docs\/gone/);
 

@@ -14,14 +14,11 @@ import { makePlan } from "../settings/plan.js";
 import { resolvePlan, storedSettings } from "../settings/stored.js";
 import { crawlAt, type RunHooks, type Storage } from "../storage.js";
 
-/**
- * Puts a known URL first for the run that is going, or else for the next. The scope, the depth and the guards have no say
- * about it, then or in a recrawl. What forbids a request still does, and that is returned in place of asking.
- */
-export async function askFor(storage: Storage, given: string, options: CrawlOptions): Promise<string | undefined> {
+/** What forbids a request for a known URL. The scope, the depth and the guards have no say about one that is asked for. */
+export async function objectionTo(storage: Storage, given: string, options: CrawlOptions): Promise<string | undefined> {
   const { store } = await crawlAt(storage);
   const { record } = await findPage(store, given);
-  const { url, key, origin, reason, rule } = record;
+  const { origin, reason, rule } = record;
   if (record.state === "skipped" && (reason === "robots" || reason === "private-address")) return rule;
   const { settings, roots } = await resolvePlan(await makePlan([], options), store);
   const scope = new Scope(settings.scope);
@@ -34,8 +31,16 @@ export async function askFor(storage: Storage, given: string, options: CrawlOpti
   const [host] = await store.hosts([hostOf(origin)]);
   if (record.state === "skipped" && (host?.pages ?? 0) >= settings.maxPagesPerHost)
     return `its host has had --max-pages-per-host ${settings.maxPagesPerHost}`;
-  await store.post([{ kind: "notice", url, key, isWanted: true }]);
   return undefined;
+}
+
+/** Puts a known URL first for the run that is going, or else for the next, unless there is an objection, which it returns. */
+export async function askFor(storage: Storage, given: string, options: CrawlOptions): Promise<string | undefined> {
+  const objection = await objectionTo(storage, given, options);
+  const { store } = await crawlAt(storage);
+  const { url, key } = (await findPage(store, given)).record;
+  if (!objection) await store.post([{ kind: "notice", url, key, isWanted: true }]);
+  return objection;
 }
 
 /**

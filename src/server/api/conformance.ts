@@ -20,7 +20,7 @@ type CheckTotals = Pick<Library.CheckSummary, "pages" | "links" | "urls" | "erro
 export type Conformance = [
   None<Mismatches<Schema.Page, Omit<Library.Page, "rank">>>,
   None<Mismatches<Schema.LinkedPage, Omit<LinkedPage, "rank">>>,
-  None<Mismatches<Omit<Schema.PageDetails, "history">, Omit<PageDetails, "history">>>,
+  None<Mismatches<Omit<Schema.PageDetails, "history" | "objection">, Omit<PageDetails, "history">>>,
   None<Mismatches<Schema.PageDetails["history"][number], Library.PastVisit>>,
   None<Mismatches<Schema.Content, Pick<Library.Document, "markdown" | "metadata" | "error">>>,
   None<Mismatches<Schema.Difference, Difference>>,

@@ -1,7 +1,7 @@
 import type { OpenAPIHono, z } from "@hono/zod-openapi";
-import { InputError } from "../../model/errors.js";
+import { InputError, messageWithoutCommand } from "../../model/errors.js";
 import { HttpError } from "../errors.js";
-import { errorInApiWords, pageInApiWords } from "../wording.js";
+import { errorInApiWords, inApiWords, pageInApiWords } from "../wording.js";
 import type { Backend } from "../work/backend.js";
 import type { ReportName } from "../work/background.js";
 import {
@@ -75,7 +75,12 @@ export function addReading(app: OpenAPIHono): void {
     "One URL: its state, how it was found, its visits",
     UrlQuery,
     schemas.PageDetails,
-    ({ url }, { reader }) => reader.ask("page", url).then(pageInApiWords, notFound),
+    async ({ url }, backend) => {
+      const page = await backend.reader.ask("page", url).then(pageInApiWords, notFound);
+      const isWell = !page.reason && !page.unrenewed && (page.status ?? 0) < 400;
+      const objection = isWell ? undefined : await backend.objectionTo(url).catch(messageWithoutCommand);
+      return { ...page, objection: objection && inApiWords(objection) };
+    },
   );
 
   get("/api/page/content", "Its main content as Markdown", UrlQuery, schemas.Content, ({ url }, { reader }) =>

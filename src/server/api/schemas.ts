@@ -60,6 +60,7 @@ export const PageDetails = Page.extend({
   unlisted: z.enum(UNLISTED_KINDS).optional().describe("Why search and text exports leave it out."),
   path: z.array(z.string()).describe("The URLs from a seed to this one."),
   history: z.array(PastVisit).describe("Oldest first."),
+  objection: z.string().optional().describe("For one that is not well: why /api/page/fetch would refuse it."),
   removed: z
     .object({ at: time, copyAt: time.optional() })
     .optional()
@@ -106,7 +107,7 @@ export const NumberedChange = Change.extend({
 
 export const LastRecrawl = z.object({
   startedAt: time,
-  checked: count.describe("Stored pages that have been confirmed or replaced since."),
+  checked: count.describe("Stored pages that have been confirmed, replaced or found to be removed since."),
   unchecked: count.describe("Those that were to be, and keep their older version. `resume` asks for them."),
   causes: z.array(z.object({ rule: z.string(), pages: count })).describe("The most common, of those that were tried."),
 });

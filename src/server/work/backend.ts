@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import type { Explorer } from "../../api/explore/explorer.js";
-import { askFor } from "../../api/explore/wanted-page.js";
+import { askFor, objectionTo } from "../../api/explore/wanted-page.js";
 import { latestOutcome } from "../../api/outcome.js";
 import { stoppedRound } from "../../api/recrawl.js";
 import { storedSettings } from "../../api/settings/stored.js";
@@ -123,6 +123,10 @@ export class Backend {
     this.watch();
     const unstored = areStored ? undefined : Object.keys(flags);
     await this.runs.start({ kind, seeds, options: { ...given, ...flags }, unstored });
+  }
+
+  objectionTo(url: string): Promise<string | undefined> {
+    return objectionTo(this.explorer.storage, url, this.#terms.flags);
   }
 
   /** Returns what forbids it, if anything does. */

@@ -1,5 +1,7 @@
 // Why a URL is not in the crawl as one would wish, in the form's words, and what to do about it.
+
 import type { VNode } from "preact";
+import { useEffect, useState } from "preact/hooks";
 import type { OptionList } from "../../server/api/catalog-schemas.js";
 import type { PageDetails } from "../../server/api/schemas.js";
 import { post } from "../api.js";
@@ -32,7 +34,7 @@ const STEPS: Record<Reason, [step: string, button?: string]> = {
   robots: ["The site asks crawlers to stay out, so it cannot be fetched from here. Ask the site to allow it."],
   nofollow: ["The site asks crawlers not to follow those links. A page that you name yourself is fetched.", GET],
   scope: ["To fetch all such pages, widen `scope`.", GET],
-  excluded: ["To fetch all such pages, change the option that keeps them out.", GET],
+  excluded: ["To fetch such pages, change the option that keeps them out.", GET],
   extension: ["To fetch all such files, turn on `assets`.", GET],
   depth: ["Raise `depth` to fetch all such pages.", GET],
   trap: [TRUST, GET],
@@ -68,7 +70,7 @@ function sentence(text: string): string {
 }
 
 function OptionsLink({ step }: { step: string }): VNode | null {
-  return /`|option/.test(step) ? <a href="/?options=true">Open the options</a> : null;
+  return /`|option/.test(step) ? <a href="/settings">Open the settings</a> : null;
 }
 
 /** What to do about all the URLs of a list. */
@@ -80,7 +82,8 @@ export function Advice({ reason }: { reason: string | undefined }): VNode | null
     <Notice>
       <span>
         <strong>{REASONS[reason as Reason]}.</strong> {inFormWords(step)}{" "}
-        {button && `Open a page to ${button === GET ? "get only that one" : "try it again"}.`}
+        {button &&
+          `Open a page to see ${button === GET ? "whether it can be had by itself" : "its cause, and to try it again"}.`}
       </span>
       <OptionsLink step={step} />
     </Notice>
@@ -115,15 +118,20 @@ function accountOf(page: PageDetails): { lead: string; cause?: string; step: str
 /** What is the matter with one page, with a button that gets it. */
 export function Trouble({ page }: { page: PageDetails }): VNode {
   const { running } = useStatus();
+  const [hasAsked, setAsked] = useState(false);
+  const isAsked = hasAsked && running;
+  useEffect(() => setAsked((was) => was && running), [running]);
   const inFormWords = useFormWords();
   const { run, isBusy, error } = useAction();
   const { lead, cause, step, button } = accountOf(page);
+  const { objection } = page;
+  const refusal = objection === page.rule ? "It cannot be fetched by itself." : `It cannot be fetched: ${objection}`;
+  const told = [cause, button && objection && refusal, step];
   return (
     <Notice tone={page.state === "skipped" ? "info" : "warn"}>
       <div class="account">
         <p>
-          <strong>{lead}.</strong> {cause && sentence(inFormWords(cause))} {inFormWords(step)}{" "}
-          <OptionsLink step={step} />
+          <strong>{lead}.</strong> {told.flatMap((each) => (each ? sentence(inFormWords(each)) : [])).join(" ")} <OptionsLink step={step + objection} />
         </p>
         {error && (
           <p class="alarming" role="alert">
@@ -131,13 +139,13 @@ export function Trouble({ page }: { page: PageDetails }): VNode {
           </p>
         )}
       </div>
-      {button && (
+      {button && !objection && (
         <ActionButton
           icon={button === GET ? "download" : "again"}
-          isOff={isBusy || running}
-          onPress={() => run(() => post("/api/page/fetch", { url: page.url }))}
+          isOff={isBusy || isAsked}
+          onPress={() => run(() => post("/api/page/fetch", { url: page.url }).then(() => setAsked(true)))}
         >
-          {running ? "A run is under way" : button}
+          {isBusy || isAsked ? "Fetching…" : button}
         </ActionButton>
       )}
     </Notice>
