@@ -11,10 +11,7 @@ export const count = (number: number): string => counts.format(number);
 export const rate = (number: number): string => roughly.format(number);
 export const moment = (time: string): string => times.format(new Date(time));
 
-export function period(from: string, to: string): string {
-  const [first, last] = [from, to].map((time) => roughTimes.format(new Date(time)));
-  return first === last ? `on ${last}` : `between ${first} and ${last}`;
-}
+export const period = (from: string, to: string): string => roughTimes.formatRange(new Date(from), new Date(to));
 
 export function counted(number: number, one: string, many = `${one}s`): string {
   return `${count(number)} ${number === 1 ? one : many}`;
@@ -117,13 +114,3 @@ export function depthName(least: number, most: number | undefined): string {
   if (most === undefined) return `${least} or more away`;
   return most === 0 ? "Start" : `${least === most ? least : `${least} to ${most}`} away`;
 }
-
-/** The words for an option's choices. */
-export const CHOICES: Record<string, Record<string, string>> = {
-  scope: {
-    prefix: "This folder and below",
-    host: "The whole site",
-    domain: "The site and its subdomains",
-    any: "Wherever links lead",
-  },
-};

@@ -1,13 +1,11 @@
-import type { Browser, Locator, Page } from "playwright-core";
-import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { launchOffline } from "../../bench/mirror/viewer.js";
+import type { Locator, Page } from "playwright-core";
+import { describe, expect, onTestFinished, test } from "vitest";
 import { emptyCluster, hasServers, servers } from "../cluster/support.js";
 import { anchors, html, story, times, words } from "../support/pages.js";
-import { chromium } from "../support/programs.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
+import { browsing, executable } from "./browser.js";
 import { eventually, serving } from "./support.js";
 
-const executable = chromium();
 const started = executable && hasServers ? servers() : undefined;
 
 const usage = (word: string): string =>
@@ -37,27 +35,16 @@ const FOLDERS: Record<string, Reply> = {
   "/blog/1?from=/docs/": story("blog"),
 };
 
-describe.skipIf(!executable)("the reading views", () => {
-  let browser: Browser;
-  beforeAll(async () => {
-    browser = await launchOffline(executable!);
-  });
-  afterAll(() => browser?.close());
+describe.skipIf(!executable)("the reading views", { timeout: 120_000 }, () => {
+  const opened = browsing();
 
   /** A site, a server that has crawled it, and a tab. */
   async function crawled(routes: Parameters<typeof serve>[0], options = {}, flags: string[] = []) {
-    const [web, server, page] = await Promise.all([serve(routes), serving(flags), browser.newPage()]);
-    const errors: string[] = [];
-    page.setDefaultTimeout(20000); const t0=Date.now(); page.on("framenavigated", (f) => console.log(Date.now()-t0, f.url().slice(0,120))); // DEBUG
-    page.on("pageerror", ({ message }) => errors.push(message));
-    onTestFinished(async () => {
-      await page.close();
-      expect(errors).toEqual([]);
-    });
+    const [web, server, { page, mishaps, link }] = await Promise.all([serve(routes), serving(flags), opened()]);
+    onTestFinished(() => expect(mishaps).toEqual([]));
     await server.run("/api/crawls", { seeds: [web.url()], external: false, render: "never", retries: 0, ...options });
     return {
-      ...{ ...server, web, page },
-      link: (name: string | RegExp) => page.getByRole("link", { name, exact: true }),
+      ...{ ...server, web, page, link },
       press: (name: string) => page.getByRole("button", { name, exact: true, disabled: false }).click(),
       show: (view: string, query = {}) => page.goto(`${server.origin}/${view}?${new URLSearchParams(query)}`),
     };
@@ -164,7 +151,7 @@ describe.skipIf(!executable)("the reading views", () => {
     const heading = page.locator("h1");
 
     await show("page", { url: web.url("/deep") });
-    await text(notice).toContain(`Deeper than “${label}”: 1. Raise “${label}”`);
+    await text(notice).toContain(`Deeper than “${label}” (1). Raise “${label}”`);
     await press("Get this page");
     await text(heading).toBe("Story deep");
     expect((await json("/api/settings")).options.depth).toBe(1);
@@ -174,8 +161,8 @@ describe.skipIf(!executable)("the reading views", () => {
     expect(await notice.getByRole("button").count()).toBe(0);
 
     for (const [url, cause] of [
-      [web.url("/out/x"), /^Filtered out. Matches “[^`]+”: \/out\/\*. It cannot be fetched by itself/],
-      ["http://elsewhere.test/", /Outside “.+”: This folder and below. It cannot be fetched: .* “.+” is off\./],
+      [web.url("/out/x"), /^Filtered out. Matches “[^`]+” \(\/out\/\*\). It cannot be fetched by itself/],
+      ["http://elsewhere.test/", /Outside “.+” \(This folder and below\). It cannot be fetched: .* “.+” is off\./],
     ] as const) {
       await show("page", { url });
       await text(notice).toMatch(cause);
@@ -188,7 +175,7 @@ describe.skipIf(!executable)("the reading views", () => {
     await text(heading).toBe("Story flaky");
 
     await show("links");
-    await text(page.locator("main")).toMatch(new RegExp(`As the site answered .*${new Date().getFullYear()}.*/later`));
+    await text(page.locator("main")).toMatch(new RegExp(`Checked .*${new Date().getFullYear()}.*/later`));
     routes["/later"] = story("later");
     await press("Check again");
     await page.getByText("No broken links").waitFor();
@@ -349,7 +336,7 @@ describe.skipIf(!executable)("the reading views", () => {
     await link("Duplicates").click();
     await text(page.locator(".entries")).toMatch(/Original.*\/twin.*\/docs\/a/);
     await link("Broken links").click();
-    await text(main).toMatch(/As the site answered.*\/docs\/gone/);
+    await text(main).toMatch(/Checked.*\/docs\/gone/);
 
     await show("page", { url: web.url("/docs-2/x"), tab: "copy" });
     await page.frameLocator("iframe").getByText("tool", { exact: true }).click();

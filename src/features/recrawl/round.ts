@@ -40,8 +40,8 @@ export class Round {
   readonly #plan: RoundPlan;
   readonly #survey = new Survey();
   #readingLists: Pool | undefined;
-  /** New pages wait here for good once the crawl holds `--max-pages`. */
-  readonly #full = new Pool(0);
+  /** New pages wait here while the crawl holds `--max-pages`. */
+  #full = new Pool(0);
   #promisedPages = 0;
   #chosen: string[] = [];
   /** Under a budget, the pages that were redirected for a time, and the queued hops of their way back. */
@@ -122,6 +122,14 @@ export class Round {
     if (best.flags & LinkFlag.Example) return undefined;
     if (best.counts && this.#run.dispatcher.isFull) return this.#full;
     return isList(best) ? undefined : this.#readingLists;
+  }
+
+  /** A page that was retired has made room for one that waits. Says whether that is so. */
+  usesRoom(): boolean {
+    if (this.#full.waiting.size === 0 || this.#run.dispatcher.isFull || this.#run.limit) return false;
+    this.#run.frontier.schedule.open(this.#full);
+    this.#full = new Pool(0);
+    return true;
   }
 
   onRequest(entry: CrawlUrl): void {

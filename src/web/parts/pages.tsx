@@ -38,7 +38,7 @@ export function StateBadges({
       {embedded && <Badge>Embedded</Badge>}
       {state === "fetched" && duplicateOf && <Badge>Copy</Badge>}
       {soft404 && <Badge tone="warn">Soft 404</Badge>}
-      {noindex && <Badge>noindex</Badge>}
+      {noindex && reason !== "gone" && <Badge>noindex</Badge>}
       {state === "queued" && <Badge tone="info">Queued</Badge>}
       {unrenewed && <Badge tone="warn">Last try failed</Badge>}
       {state === "fetched" && !unrenewed && status !== undefined && <StatusBadge status={status} />}

@@ -2,12 +2,12 @@
 
 import type { VNode } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { OptionList } from "../../server/api/catalog-schemas.js";
 import type { PageDetails } from "../../server/api/schemas.js";
-import { post } from "../api.js";
-import { useAction, useJson } from "../loading.js";
+import { post, withQuery } from "../api.js";
+import { useAction } from "../loading.js";
+import { fieldsIn, useFormWords, useOptions } from "../options.js";
 import { useStatus } from "../status.js";
-import { CHOICES, moment, REASONS, type Reason } from "../wording.js";
+import { moment, REASONS, type Reason } from "../wording.js";
 import { ActionButton } from "./controls.js";
 import { Notice } from "./feedback.js";
 
@@ -34,7 +34,7 @@ const STEPS: Record<Reason, [step: string, button?: string]> = {
   robots: ["The site asks crawlers to stay out, so it cannot be fetched from here. Ask the site to allow it."],
   nofollow: ["The site asks crawlers not to follow those links. A page that you name yourself is fetched.", GET],
   scope: ["To fetch all such pages, widen `scope`.", GET],
-  excluded: ["To fetch such pages, change the option that keeps them out.", GET],
+  excluded: ["To fetch such pages, change the setting that keeps them out.", GET],
   extension: ["To fetch all such files, turn on `assets`.", GET],
   depth: ["Raise `depth` to fetch all such pages.", GET],
   trap: [TRUST, GET],
@@ -49,43 +49,28 @@ const STEPS: Record<Reason, [step: string, button?: string]> = {
   pruned: ["Its copy was deleted to save room.", GET],
 };
 
-/** An option as the API names it, with a value that ends the message. */
-const OPTION = /`(\w+)(: (?:false|null))?`(?: is set)?(?: (?!pattern$)(\d.*|[^\s.]\S*(?<!\.))$)?/g;
-
-/** Puts the form's labels in place of the API's names. */
-export function useFormWords(): (message: string) => string {
-  const options = useJson<OptionList>("/api/options", {}, {}).data?.items;
-  return (message) =>
-    message.replace(OPTION, (written, name, isOff, value) => {
-      const option = options?.find((each) => each.name === name);
-      if (!option) return written;
-      const shown = (option.choices && CHOICES[name]?.[value]) ?? value;
-      return `“${option.label}”${isOff ? " is off" : ""}${shown ? `: ${shown}` : ""}`;
-    });
-}
-
 function sentence(text: string): string {
   const capital = /^(robots\.txt|\S*[/:.]\S)/.test(text) ? text : text.replace(/^./, (first) => first.toUpperCase());
   return capital.replace(/\.?$/, ".");
 }
 
-function OptionsLink({ step }: { step: string }): VNode | null {
-  return /`|option/.test(step) ? <a href="/settings">Open the settings</a> : null;
+/** To the first option that these messages name. */
+function SettingLink({ about }: { about: (string | undefined)[] }): VNode | null {
+  const options = useOptions() ?? [];
+  const show = fieldsIn(about.join(" ")).find((field) => options.some(({ name }) => name === field));
+  return show ? <a href={withQuery("/settings", { show })}>Change that setting</a> : null;
 }
 
 /** What to do about all the URLs of a list. */
 export function Advice({ reason }: { reason: string | undefined }): VNode | null {
   const inFormWords = useFormWords();
   if (!reason || !Object.hasOwn(STEPS, reason)) return null;
-  const [step, button] = STEPS[reason as Reason];
+  const [step] = STEPS[reason as Reason];
   return (
     <Notice>
       <span>
-        <strong>{REASONS[reason as Reason]}.</strong> {inFormWords(step)}{" "}
-        {button &&
-          `Open a page to see ${button === GET ? "whether it can be had by itself" : "its cause, and to try it again"}.`}
+        <strong>{REASONS[reason as Reason]}.</strong> {inFormWords(step)} <SettingLink about={[step]} />
       </span>
-      <OptionsLink step={step} />
     </Notice>
   );
 }
@@ -131,7 +116,8 @@ export function Trouble({ page }: { page: PageDetails }): VNode {
     <Notice tone={page.state === "skipped" ? "info" : "warn"}>
       <div class="account">
         <p>
-          <strong>{lead}.</strong> {told.flatMap((each) => (each ? sentence(inFormWords(each)) : [])).join(" ")} <OptionsLink step={step + objection} />
+          <strong>{lead}.</strong> {told.flatMap((each) => (each ? sentence(inFormWords(each)) : [])).join(" ")}{" "}
+          <SettingLink about={[objection, step, cause]} />
         </p>
         {error && (
           <p class="alarming" role="alert">

@@ -2,11 +2,11 @@ import type { VNode } from "preact";
 import type { LastRecrawl } from "../../server/api/schemas.js";
 import { post } from "../api.js";
 import { useAction, useReport } from "../loading.js";
+import { useFormWords } from "../options.js";
 import { useStatus } from "../status.js";
 import { counted, moment, shortUrl } from "../wording.js";
 import { ActionButton } from "./controls.js";
 import { Notice } from "./feedback.js";
-import { useFormWords } from "./reasons.js";
 
 const MAX_HOSTS = 3;
 
@@ -15,6 +15,12 @@ export function useLastRecrawl(): LastRecrawl | undefined {
   const { running } = useStatus();
   const { data } = useReport<LastRecrawl>("/api/recrawls/latest");
   return !running && data?.current ? data.result : undefined;
+}
+
+/** A recrawl that ran out of hosts to ask can be resumed too, but nobody has stopped it. */
+export function useWasStopped(): boolean {
+  const { stoppedRefresh, lastRun } = useStatus();
+  return stoppedRefresh !== undefined && lastRun?.ending !== "parked";
 }
 
 /** Asks the site for every page again. `all` takes in the URLs that have failed. */
@@ -33,13 +39,12 @@ export function RecrawlButton({ all, children }: { all?: boolean; children: stri
 
 /** What the latest recrawl has not checked, and why. */
 export function Unchecked({ recrawl }: { recrawl: LastRecrawl | undefined }): VNode | null {
-  const { stoppedRefresh, outcome } = useStatus();
-  // One that ran out of hosts to ask has pages left too, but nobody has stopped it.
+  const { outcome } = useStatus();
   const parked = outcome?.changes ? outcome.parked : [];
-  const wasStopped = stoppedRefresh !== undefined && outcome?.ending !== "parked";
+  const wasStopped = useWasStopped();
   const inFormWords = useFormWords();
   const { run, isBusy, error } = useAction();
-  if (!recrawl || (recrawl.unchecked === 0 && !stoppedRefresh)) return null;
+  if (!recrawl || (recrawl.unchecked === 0 && !wasStopped)) return null;
   const { startedAt, checked, unchecked, causes } = recrawl;
   return (
     <Notice tone="warn">

@@ -1,14 +1,15 @@
 import type { VNode } from "preact";
 import type { Findings, Problem } from "../../server/api/schemas.js";
 import { useReport } from "../loading.js";
+import { useFormWords } from "../options.js";
 import { Download } from "../parts/controls.js";
 import { Badge, Empty, Notice, Spinner, When } from "../parts/feedback.js";
 import { Card, Choices, Heading } from "../parts/layout.js";
 import { OffsetPager } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
-import { useFormWords } from "../parts/reasons.js";
 import { RecrawlButton, Unchecked, useLastRecrawl } from "../parts/recrawl.js";
 import { parameter } from "../router.js";
+import { useStatus } from "../status.js";
 import { count, counted, period } from "../wording.js";
 
 const PER_VIEW = 50;
@@ -23,7 +24,8 @@ const KINDS: Record<string, string> = {
   "insecure-form": "Insecure form",
 };
 
-function ProblemRow({ problem, inFormWords }: { problem: Problem; inFormWords(text: string): string }): VNode {
+function ProblemRow({ problem }: { problem: Problem }): VNode {
+  const inFormWords = useFormWords();
   const { kind, severity, target, message, pages, places } = problem;
   return (
     <li>
@@ -48,7 +50,7 @@ function ProblemRow({ problem, inFormWords }: { problem: Problem; inFormWords(te
 }
 
 function Problems({ findings: { summary, problems, truncated, asked } }: { findings: Findings }): VNode {
-  const inFormWords = useFormWords();
+  const { name } = useStatus();
   const kind = parameter("kind");
   const offset = Number(parameter("offset")) || 0;
   const ofKind = (wanted?: string): Problem[] => problems.filter((problem) => !wanted || problem.kind === wanted);
@@ -59,13 +61,17 @@ function Problems({ findings: { summary, problems, truncated, asked } }: { findi
   return (
     <>
       <p class="muted">
-        {asked && `As the site answered ${period(asked.from, asked.to)}. `}Read {counted(summary.pages, "page")} with{" "}
+        {asked && `Checked ${period(asked.from, asked.to)}. `}Read {counted(summary.pages, "page")} with{" "}
         {counted(summary.links, "link")}.
         {unchecked(false) > 0 && ` Not checked: ${counted(unchecked(false), "URL")} that the crawl has not fetched.`}
         {unchecked(true) > 0 && (
           <>
             {" "}
-            To try the {counted(unchecked(true), "URL")} outside the crawl too, run <code>dragline check</code>.
+            To try the {counted(unchecked(true), "URL")} outside the crawl too, run{" "}
+            <code>
+              dragline check {name.startsWith("postgres") ? "--db" : "--dir"} {name}
+            </code>
+            .
           </>
         )}
       </p>
@@ -84,7 +90,7 @@ function Problems({ findings: { summary, problems, truncated, asked } }: { findi
           <Card>
             <ul class="entries">
               {chosen.slice(offset, offset + PER_VIEW).map((problem, at) => (
-                <ProblemRow key={`${kind} ${offset + at}`} problem={problem} inFormWords={inFormWords} />
+                <ProblemRow key={`${kind} ${offset + at}`} problem={problem} />
               ))}
             </ul>
           </Card>

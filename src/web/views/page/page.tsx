@@ -1,12 +1,13 @@
 import type { ComponentChild, ComponentType, VNode } from "preact";
 import type { LinkedPage, PageDetails } from "../../../server/api/schemas.js";
 import { useJson, useList } from "../../loading.js";
+import { useFormWords } from "../../options.js";
 import { Badge, Empty, When } from "../../parts/feedback.js";
 import { Icon } from "../../parts/icons.js";
 import { Card, Choices, Heading } from "../../parts/layout.js";
 import { Facts, Listing } from "../../parts/lists.js";
 import { PageTable, StateBadges, UrlLink } from "../../parts/pages.js";
-import { hasTrouble, Trouble, useFormWords } from "../../parts/reasons.js";
+import { hasTrouble, Trouble } from "../../parts/reasons.js";
 import { parameter } from "../../router.js";
 import { useArchive } from "../../status.js";
 import { counted, isWebUrl, moment, rate, STATES, shortUrl, size, UNLISTED } from "../../wording.js";
@@ -19,7 +20,7 @@ function Summary({ page }: { page: PageDetails }): VNode {
   const inFormWords = useFormWords();
   const { location, duplicateOf, mediaType, fetchedAt, rank, relevance, path } = page;
   const facts: [string, ComponentChild][] = [
-    [`${STATES[page.state]} because`, !hasTrouble(page) && inFormWords(page.rule ?? "")],
+    hasTrouble(page) ? ["State", STATES[page.state]] : [`${STATES[page.state]} because`, inFormWords(page.rule ?? "")],
     ["Left out", page.unlisted && `Of search and text exports, as a page ${UNLISTED[page.unlisted]}`],
     ["Redirects to", location && <UrlLink url={location} />],
     ["A copy of", duplicateOf && <UrlLink url={duplicateOf} />],
