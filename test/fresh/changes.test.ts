@@ -102,6 +102,20 @@ describe("what is reported", () => {
     expect(await collect(site.changes({ all: true }))).toEqual(all);
   });
 
+  test("a page's own brackets in a change of format 1 that has lost its versions", async () => {
+    const { site, web, again } = await watched({ "/a": priced(1) });
+    await again({ "/a": priced(2) });
+    const change = { url: web.url("/a"), kind: "changed", at: 1, diff: "tool [-h] [-v] [-[-q] old-]{+new+}" };
+    const database = new Database(new CrawlFolder(site.name).database);
+    database.prepare("UPDATE changes SET details = ?").run(JSON.stringify(change));
+    database.close();
+    expect((await collect(site.changes()))[0]!.parts).toEqual([
+      { type: "same", text: "tool [-h] [-v] " },
+      { type: "removed", text: "[-q] old" },
+      { type: "added", text: "new" },
+    ]);
+  });
+
   test("a document's text", async () => {
     const file = (price: number, note = "") =>
       served(

@@ -95,6 +95,25 @@ test("at --max-pages the pages held are renewed, and new ones wait", async () =>
   expect(await again({}, { maxPages: 4 })).toContain("/new added");
 });
 
+test("a page that is retired makes room for one that waits at the limit", async () => {
+  const { site, again } = await watched({ "/a": story("a"), "/b": story("b") }, { maxPages: 3 });
+  const edits = { "/": story("home", "/a", "/b", "/new"), "/b": { status: 410 }, "/new": story("new") };
+  expect(await again(edits)).toEqual(["/ changed", "/b removed", "/new added"]);
+  expect(await site.status()).toMatchObject({ fetched: 3, lastRun: { ending: "complete" } });
+});
+
+test.each([{}, { budget: 9 }])("what a recrawl with %j could not check is counted, and resumed alone", async (plan) => {
+  const { site, web, again } = await watched({ "/a": priced(1), "/b": story("b") });
+  expect(await site.lastRecrawl()).toBeUndefined();
+  expect(await again({ "/a": { status: 502 } }, plan)).toEqual([]);
+  const causes = [{ rule: "the server answered 502", pages: 1 }];
+  expect(await site.lastRecrawl()).toMatchObject({ checked: 2, unchecked: 1, causes });
+  expect(await again({ "/a": priced(2) }, { resume: true })).toEqual(["/a changed"]);
+  expect([...new Set(web.paths())]).toEqual(["/a"]);
+  expect(await site.lastRecrawl()).toMatchObject({ checked: 3, unchecked: 0, causes: [] });
+  await expect(site.recrawl({ resume: true })).rejects.toThrow("has left a page unchecked");
+});
+
 test("new links share a budget, and the rest are fetched in later rounds", async () => {
   const { site, web, routes, again } = await watched({});
   Object.assign(routes, stories(8), { "/": story("home", Object.keys(stories(8))) });

@@ -58,7 +58,7 @@ describe.skipIf(!executable)("the web page", () => {
     routes["/bird"] = bird("orange");
     await link("Changes").click();
     await page.getByRole("button", { name: "Look for changes" }).click();
-    await link("Versions").click();
+    await link("Version 1 → 2").click();
     await page.getByRole("heading", { name: "What changed" }).waitFor();
     await page.reload();
     await eventually(() => page.locator("del, ins").allTextContents()).toEqual(["blue.", "orange."]);

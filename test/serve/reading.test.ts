@@ -64,7 +64,7 @@ describe.skipIf(!executable)("the reading views", { timeout: 120_000 }, () => {
     await page.locator(".folder-map a").first().waitFor();
     const counts = await page.locator('main a[href^="/pages"]').evaluateAll((links) =>
       links.map((link: HTMLAnchorElement) => {
-        const figure = link.closest(".bars li")?.querySelector(".number")!.textContent;
+        const figure = link.closest(".bars li")?.querySelector(".number")?.textContent;
         const label = link.title || link.textContent;
         return { label, search: link.search, count: Number(figure ?? /(\d+)( URLs?)?$/.exec(label)![1]) };
       }),

@@ -83,7 +83,7 @@ function accountOf(page: PageDetails): { lead: string; cause?: string; step: str
   const { reason, rule = "", removed, unrenewed, status, fetchedAt } = page;
   if (removed) {
     const copy = removed.copyAt
-      ? `This is its last good copy, of ${moment(removed.copyAt)}.`
+      ? `Its last good copy is kept, of ${moment(removed.copyAt)}.`
       : "No good copy is stored.";
     return { lead: `Removed from the site, as seen on ${moment(removed.at)}`, cause: rule, step: copy, button: AGAIN };
   }
@@ -91,7 +91,7 @@ function accountOf(page: PageDetails): { lead: string; cause?: string; step: str
     return {
       lead: "The last try failed",
       cause: rule,
-      step: `This is the copy of ${moment(fetchedAt!)}.`,
+      step: `The stored copy is of ${moment(fetchedAt!)}.`,
       button: AGAIN,
     };
   if (!reason)

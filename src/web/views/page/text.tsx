@@ -40,7 +40,7 @@ function blockAt(root: Element, start: string): Element | undefined {
     }
   }
   const node = best.at < 0 ? undefined : ends.find(([end]) => end > best.at)![1];
-  return node?.parentElement!.closest("h2, h3, h4, h5, h6, p, li, pre, tr") ?? undefined;
+  return node?.parentElement?.closest("h2, h3, h4, h5, h6, p, li, pre, tr") ?? undefined;
 }
 
 /** A document that is no HTML has no anchors, but its headings are linked to by their words. */
