@@ -66,8 +66,12 @@ export class FolderStorage implements Storage {
 
   async repair(options: RepairOptions): Promise<RepairSummary> {
     // Windows replaces no file that is open.
-    this.#store?.release();
+    this.release();
     return (await import("./maintenance.js")).repair(this.#folder, options);
+  }
+
+  release(): void {
+    this.#store?.release();
   }
 
   async close(): Promise<void> {

@@ -66,6 +66,8 @@ export interface Storage {
   /** For work that makes no request. It throws now for options that will not do. */
   writer(options: CrawlOptions): Promise<Writer>;
   repair(options: RepairOptions): Promise<RepairSummary>;
+  /** Lets go of a folder's database until it is next read. */
+  release?(): void;
   close(): Promise<void>;
 }
 

@@ -62,6 +62,8 @@ export type SideResult = FetchResult | { kind: "refused"; verdict: Verdict };
 /** A request that takes this long marks its host as slow. */
 const SLOW_MS = 5000;
 
+const ASKS_FOR_REST = "asks for a long wait (Retry-After or Crawl-delay)";
+
 /** The request was not made, and has used up no try. */
 const TURNED_AWAY = failure("cancelled", "the request was cancelled while it waited for its host", true);
 
@@ -178,7 +180,7 @@ export class Requester {
       while (fetcher.readyAt > clock() && !this.isOver(request)) await sleep(Math.min(fetcher.readyAt - clock(), 100));
       const permit = this.isOver(request) ? undefined : await this.#permit(queue, request);
       if (!permit && this.isOver(request)) return failure("cancelled", "the run is over");
-      if (!permit) return this.obstacleAt(queue) ?? failure("network", `${queue.host.name} is resting`);
+      if (!permit) return this.obstacleAt(queue) ?? failure("network", `${queue.host.name} ${ASKS_FOR_REST}`);
       const result = await this.send(permit, { ...request }, request.signal);
       if (result === TURNED_AWAY) {
         const rest = this.obstacleAt(queue);

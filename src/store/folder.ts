@@ -13,7 +13,7 @@ import { damagedDatabase, isDamage, isWritable } from "./sqlite/connection.js";
 import { isHeld, type Lock, tryLock } from "./sqlite/lock.js";
 
 /** Files that an operating system leaves in folders that a person would call empty, and a server's other crawls. */
-const LITTER = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|(crawl|index)\.lock$|catalog$)/;
+const LITTER = /^(\.|lost\+found$|Thumbs\.db$|desktop\.ini$|catalog$)/;
 
 /** A WARC file, or the folder of a cluster's. */
 const ARCHIVED = /^(dragline-\d+\.warc\.gz|crawl-[\da-f]{8})$/;
@@ -69,7 +69,8 @@ export class CrawlFolder {
 
   /** Throws unless a crawl is here or could be put here without mixing with other files. */
   checkUsable(): void {
-    if (!existsSync(this.path) || this.holdsCrawl) return;
+    // The lock is left of a crawl that was deleted, or that never began.
+    if (!existsSync(this.path) || this.holdsCrawl || existsSync(this.#lockFile)) return;
     if (!statSync(this.path).isDirectory()) {
       throw new InputError(`${this.path} is a file, not a folder. Name a new or empty folder with --dir.`);
     }

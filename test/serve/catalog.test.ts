@@ -22,7 +22,7 @@ test("keeps crawls apart, through a restart, and deletes only their own files", 
   expect((await first.send("PATCH", "/api/catalog/default", { name: "Birds" })).status).toBe(200);
   await first.stop();
 
-  const { json, get, send, status } = await serving([], workspace);
+  const { json, get, send, status, run } = await serving([], workspace);
   const { items } = await json("/api/catalog");
   expect(items).toMatchObject([
     { id: "default", name: "Birds", seeds: [birds.url()], status: { fetched: 2 } },
@@ -53,6 +53,7 @@ test("keeps crawls apart, through a restart, and deletes only their own files", 
   ).toEqual(["catalog", "notes.txt", "warc"]);
   expect(readdirSync(join(workspace.dir, "warc"))).toEqual(["mine.warc.gz"]);
   expect(await status()).toMatchObject({ fetched: 0 });
+  expect(await run("/api/crawls", { seeds: [fish.url("/pike")] })).toMatchObject({ fetched: 1 });
   expect(await workspace.json("status", "--dir", items[1].where)).toMatchObject([{ fetched: 2 }]);
 
   expect((await send("DELETE", `/api/catalog/${id}`)).status).toBe(200);

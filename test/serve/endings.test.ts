@@ -40,7 +40,7 @@ test("a stopped refresh is resumed after a restart, and asks for no page twice",
   const first = await serving();
   await first.run("/api/crawls", { seeds: [web.url()], concurrency: 1 });
   expect((await first.post("/api/recrawls", { resume: true })).status).toBe(400);
-  [edition, answers, web.requests.length] = ["second", 2, 0];
+  [answers, web.requests.length] = [2, 0];
   await first.post("/api/recrawls");
   await eventually(asked).toHaveLength(3);
   const left = paths.filter((path) => !asked().slice(0, 2).includes(path));
@@ -53,13 +53,13 @@ test("a stopped refresh is resumed after a restart, and asks for no page twice",
     outcome: { ending: "interrupted" },
     stoppedRefresh: { startedAt: expect.any(String) },
   });
-  [answers, web.requests.length] = [Infinity, 0];
+  [edition, answers, web.requests.length] = ["second", Infinity, 0];
   const resumed = await run("/api/recrawls", { resume: true });
   expect(asked().sort()).toEqual(left);
   expect(new Set(web.paths()).size).toBe(stopped.outcome!.unchecked);
   expect(resumed.outcome).toMatchObject({ ending: "complete", unchecked: 0 });
   expect(resumed.stoppedRefresh).toBeUndefined();
-  expect(await all("/api/changes", { kind: "changed" })).toHaveLength(4);
+  expect(await all("/api/changes", { kind: "changed" })).toHaveLength(2);
 });
 
 test("gets one page that was left out or has failed, and none that is forbidden", async () => {

@@ -22,9 +22,11 @@ function describeOption(name: OptionName): OptionInfo {
 /** The list of crawls, and what a request may set in one. */
 export function addCatalog(app: OpenAPIHono, catalog: Catalog, scheduler: Scheduler): void {
   const list = returning(CatalogList, "That of `--dir` or `--db` first, and then the oldest.");
-  app.openapi({ ...ALL, method: "get", summary: "The crawls", responses: list }, async (c) =>
-    c.json({ items: await Promise.all(catalog.all.map((crawl) => catalog.describe(crawl))) }, 200),
-  );
+  app.openapi({ ...ALL, method: "get", summary: "The crawls", responses: list }, async (c) => {
+    const items: CatalogItem[] = [];
+    for (const crawl of catalog.all) items.push(await catalog.describe(crawl));
+    return c.json({ items }, 200);
+  });
 
   app.openapi(
     {

@@ -28,7 +28,7 @@ const BEING_WRITTEN = "Another process is writing to this crawl. Wait for it, or
 
 /** What a list needs of a crawl. */
 export interface Glance {
-  status: Status;
+  status: Omit<Status, "visits">;
   seeds: string[];
   seedCount: number;
   hostnames: Set<string>;
@@ -153,7 +153,9 @@ export class Catalog {
     const { backend, where } = crawl;
     const stamp = isDatabase(where) || backend.runs.isGoing ? undefined : stampOfCrawl(where);
     if (stamp !== undefined && crawl.seen?.stamp === stamp) return crawl.seen.glance;
-    const [status, seeds] = [await backend.status(), await backend.seeds()];
+    const [status, seeds] = [await backend.briefStatus(), await backend.seeds()];
+    // Or a list of all crawls would have them all open at once.
+    if (!status.running) backend.explorer.storage.release?.();
     const hostnames = new Set(seeds.slice(0, MAX_HOSTS).map((url) => new URL(url).hostname));
     const glance = { status, seeds: seeds.slice(0, SEEDS_LISTED), seedCount: seeds.length, hostnames };
     crawl.seen = stamp === undefined || status.running ? undefined : { stamp, glance };

@@ -124,19 +124,23 @@ export class Backend {
   }
 
   async status(): Promise<Status> {
+    return { ...(await this.briefStatus()), visits: (await (await this.explorer.listings())?.visits()) ?? 0 };
+  }
+
+  /** It needs one connection to the crawl, and not two. */
+  async briefStatus(): Promise<Omit<Status, "visits">> {
     // Taken first, so that a run is never said to have ended beside counts from before its end.
     const [starting, latest] = structuredClone([this.runs.starting, this.runs.latest]);
     const status = await this.site.status();
     const own = (status.running && starting) || latest;
     const isOutdated = own?.state === "ended" && Date.parse(status.lastRun?.startedAt ?? "") > this.runs.endedAt;
     const run = isOutdated ? undefined : own;
-    const visits = (await (await this.explorer.listings())?.visits()) ?? 0;
     const running = status.running || (run !== undefined && run.state !== "ended");
     const store = running ? undefined : (await this.explorer.storage.stored())?.store;
     const outcome = store && (await latestOutcome(store));
     const stopped = store && (await stoppedRound(store));
     return {
-      ...{ ...status, id: this.id, name: this.site.name, running, visits, run },
+      ...{ ...status, id: this.id, name: this.site.name, running, run },
       outcome: outcome && outcomeInApiWords(outcome),
       stoppedRefresh: stopped && { startedAt: new Date(stopped.startedAt).toISOString() },
       indexing: this.index.progress,

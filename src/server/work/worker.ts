@@ -28,7 +28,7 @@ const MAX_PROBLEMS = 1000;
 
 const { where, limits } = workerData as ThreadData;
 joinLimits(limits);
-const explorer = await Explorer.open(where);
+const explorer = await Explorer.at(where);
 
 const OPERATIONS = {
   async ask(_: Job, [question, ...parameters]: [Question, ...unknown[]]): Promise<unknown> {
