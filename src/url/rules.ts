@@ -3,7 +3,7 @@ import { LinkFlag } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { actionSign } from "./actions.js";
-import { listedDomain } from "./domain.js";
+import { hasOverlongHost, listedDomain } from "./domain.js";
 import { Glob } from "./glob.js";
 import { hostnameOf, originOf, urlKey } from "./key.js";
 import type { Scope } from "./scope.js";
@@ -38,6 +38,12 @@ const NAMED = LinkFlag.Seed | LinkFlag.Example;
 export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "flags">>[] {
   const blocked = new Set(settings.blockHosts);
   return [
+    ({ origin }) => {
+      if (!hasOverlongHost(origin)) return undefined;
+      // Outside the scope it is no sign that a limit has cut the crawl short.
+      if (!scope.touches(origin)) return outOfScope(scope);
+      return skip("limit", `the host name is longer than ${LIMITS.hostLength} characters`);
+    },
     ({ origin }) => {
       const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
       return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;
