@@ -1,10 +1,8 @@
-// Gaps and overlap are measured at the site. A busy machine can only make a request come late, so lower bounds hold.
+// Gaps and overlap are measured at the site.
 import { expect, test } from "vitest";
 import { story } from "../support/pages.js";
 import { type Reply, serve, type Web } from "../support/web.js";
 import { eventually, serving } from "./support.js";
-
-const FOLDERS = ["a", "b", "c"];
 
 /** Each folder is a crawl's: an index and its pages. */
 function folders(pages: number, delayMs = 0): (path: string) => Reply {
@@ -15,15 +13,7 @@ function folders(pages: number, delayMs = 0): (path: string) => Reply {
   });
 }
 
-async function crawlTogether(seeds: string[], options: object[], flags: string[] = []) {
-  const server = await serving(flags);
-  const ids = await Promise.all(
-    seeds.map((seed, at) => server.create({ seeds: [seed], sitemaps: false, ...options[at] })),
-  );
-  for (const id of ids) expect((await server.finished(id)).outcome).toMatchObject({ ending: "complete", faults: [] });
-}
-
-/** One request that is noted late shortens the gap after it, so this takes the mean of each four. */
+/** With one connection, a request that is noted late shortens only the next gap. So the mean of four is 3/4 of the pause at least. */
 function leastGap(requests: Web["requests"]): number {
   return Math.min(...requests.slice(4).map(({ at }, nth) => (at - requests[nth]!.at) / 4));
 }
@@ -33,18 +23,24 @@ function turnsTaken(web: Web): number {
   return owners.filter((owner, at) => at > 0 && owner !== owners[at - 1]).length;
 }
 
-test("crawls of one host take turns, and keep its Crawl-delay between them", async () => {
+test("crawls, a Firecrawl job and scrapes take turns at one host, and keep its Crawl-delay", async () => {
   const pages = folders(6);
   const robots = { body: "User-agent: *\nCrawl-delay: 0.2", headers: { "content-type": "text/plain" } };
   const web = await serve((path) => (path === "/robots.txt" ? robots : pages(path)));
-  await crawlTogether(
-    FOLDERS.map((name) => web.url(`/${name}/`)),
-    [],
-  );
-  expect(web.paths()).toHaveLength(21);
-  expect(leastGap(web.requests.slice(web.requests.findIndex(({ path }) => path !== "/robots.txt")))).toBeGreaterThan(
-    160,
-  );
+  const { create, finished, post, json } = await serving(["--allow-private"]);
+  const crawl = async (path: string) => finished(await create({ seeds: [web.url(path)], sitemaps: false, perHost: 1 }));
+  const crawls = Promise.all(["/a/", "/b/"].map(crawl));
+  await eventually(() => web.paths().length).toBeGreaterThan(0);
+  const [job] = await Promise.all([
+    post("/v2/crawl", { url: web.url("/c/"), sitemap: "skip", maxConcurrency: 1 }).then((response) => response.json()),
+    ...["/d/page-1", "/d/page-2"].map((path) => post("/v2/scrape", { url: web.url(path) })),
+  ]);
+  expect(await crawls).toMatchObject([{ fetched: 7 }, { fetched: 7 }]);
+  await eventually(async () => (await json(`/v2/crawl/${job.id}`)).status).toBe("completed");
+  expect(web.paths()).toHaveLength(23);
+  // Nobody knows the Crawl-delay before the first robots.txt is read.
+  const informed = web.requests.slice(web.requests.findIndex(({ path }) => path !== "/robots.txt"));
+  expect(leastGap(informed)).toBeGreaterThan(145);
   expect(turnsTaken(web)).toBeGreaterThan(5);
 });
 
@@ -59,7 +55,7 @@ test("the stricter crawl's delay and connections hold for both", async () => {
     0,
     web.requests.findLastIndex(({ path }) => path.startsWith("/a/")),
   );
-  expect(leastGap(shared)).toBeGreaterThan(320);
+  expect(leastGap(shared)).toBeGreaterThan(290);
   // What a crawl has asked for ends with it.
   await send("DELETE", `/api/catalog/${strict}`);
   expect((await finished(eager)).fetched).toBe(13);
@@ -78,7 +74,8 @@ test("connections are counted for each host and each address", async () => {
     ),
   );
   const seeds = webs.flatMap((web) => [web.url("/a/"), web.url("/b/")]);
-  await crawlTogether(seeds, Array(4).fill({ perHost: 2 }), ["--per-address", "3"]);
+  const { create, finished } = await serving(["--per-address", "3"]);
+  await Promise.all(seeds.map(async (seed) => finished(await create({ seeds: [seed], sitemaps: false, perHost: 2 }))));
   expect(Math.max(...webs.flatMap(({ requests }) => requests.map(({ open }) => open)))).toBe(2);
   expect(mostOpen).toBe(3);
 });

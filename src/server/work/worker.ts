@@ -29,7 +29,7 @@ const MAX_PROBLEMS = 1000;
 
 const { where, limits } = workerData as ThreadData;
 joinLimits(limits);
-const explorer = await Explorer.open(where);
+const explorer = await Explorer.at(where);
 
 /** An operation of Firecrawl's API. Their code is loaded with the first. */
 function firecrawl<Name extends keyof typeof Firecrawl>(name: Name): (typeof Firecrawl)[Name] {
