@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { open } from "../../src/index.js";
 import { InputError } from "../../src/model/errors.js";
-import { Database, inTransaction } from "../../src/store/postgres/database.js";
+import { Database } from "../../src/store/postgres/database.js";
 import { crawled, fatesOf, madeUpWeb } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
 import { program } from "../support/programs.js";
@@ -100,24 +100,17 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
       }
     });
 
-    test("a lock has one holder, commits as it goes, and ends with its connection", async () => {
+    test("a lock has one holder, delays no vacuum, and ends with its connection", async () => {
       const { db } = await pooled("pool_mode = transaction");
       const [holder, rival] = [connect(db), connect(db)];
-      await holder.migrate("part", ["CREATE TABLE notes (note integer)"]);
-      const { session, release } = (await holder.tryLock("lock"))!;
-      await session.rows("SET work_mem = '9MB'; INSERT INTO notes VALUES (1)");
-      await expect(session.rows("SELECT 1 / 0")).rejects.toThrow("division by zero");
-      const failing = inTransaction(session, () => session.rows("INSERT INTO notes VALUES (2); SELECT 1 / 0"));
-      await expect(failing).rejects.toThrow("division by zero");
-      await inTransaction(session, () => session.rows("INSERT INTO notes VALUES ($1)", 3));
-      expect(await rival.rows("SELECT * FROM notes")).toEqual([{ note: 1 }, { note: 3 }]);
-      expect(await rival.tryLock("lock")).toBeUndefined();
-
+      await (await rival.tryLock("lock"))!.release();
+      const lock = (await holder.tryLock("lock"))!;
+      expect(await Promise.all(times(3, () => rival.tryLock("lock")))).toEqual([undefined, undefined, undefined]);
+      const open = "SELECT backend_xmin FROM pg_stat_activity WHERE state = 'idle in transaction'";
+      expect(await rival.rows(open)).toEqual([{ backend_xmin: null }]);
       holder.hangUp();
       await until("the lock to be free", async () => (await rival.tryLock("lock"))?.release().then(() => true));
-      await release();
-      const seen = await Promise.all(times(6, () => rival.rows("SELECT pg_sleep(0.1); SHOW work_mem")));
-      expect(seen.flat()).toEqual(times(6, () => ({ work_mem: "4MB" })));
+      await lock.release();
     });
 
     test("what it refuses is explained", async () => {

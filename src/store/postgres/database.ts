@@ -5,7 +5,7 @@ import { fingerprintOf } from "../../model/hash.js";
 import { VERSION } from "../../model/package.js";
 import { parseDatabaseAddress } from "../../url/service-address.js";
 import type { Row } from "../rows.js";
-import { applying, pinned, queryAfter } from "./pooler.js";
+import { applying, queryAfter } from "./pooler.js";
 import { waysToConnect } from "./tls.js";
 
 export type { Row };
@@ -13,15 +13,9 @@ export type { Row };
 export interface Session {
   /**
    * A statement with parameters is prepared once for each direct connection. One without may be several.
-   * Through a pooler each is part of a transaction, and only the session of a lock keeps any state beyond that.
+   * Through a pooler each is part of a transaction, and no setting or temporary table may outlast that.
    */
   rows(query: string, ...parameters: unknown[]): Promise<Row[]>;
-}
-
-export interface SessionLock {
-  /** The connection that holds the lock. What is written through it cannot outlive the lock. */
-  session: Session;
-  release(): Promise<void>;
 }
 
 /** The server knows each connection by these two. */
@@ -114,28 +108,27 @@ export class Database implements Session {
     return this.#borrow((session) => inTransaction(session, work));
   }
 
-  /** A lock that ends with its process at the latest. Undefined if another has it. */
-  async tryLock(name: string): Promise<SessionLock | undefined> {
+  /**
+   * A lock that ends with its process at the latest. Undefined if another has it. It is that of an open transaction,
+   * since a pooler would pass a session's on to others. The transaction has no snapshot, and so delays no vacuum.
+   */
+  async tryLock(name: string): Promise<{ release(): Promise<void> } | undefined> {
     const client = await this.#connect();
-    const plain = this.#sessionOf(client);
-    const session = this.isPooled ? pinned(plain) : plain;
-    try {
-      if (this.isPooled) await plain.rows("BEGIN");
-      if (!(await plain.rows("SELECT pg_try_advisory_lock($1) AS held", fingerprintOf(name)))[0]!.held) {
-        if (this.isPooled) await plain.rows("ROLLBACK");
-        return void client.release();
-      }
-      if (this.isPooled)
-        await session.rows(applying([...this.#settings, "idle_in_transaction_session_timeout=0"], "false"));
-    } catch (error) {
+    const session = this.#sessionOf(client);
+    const release = (): Promise<void> =>
+      session.rows("ROLLBACK").then(
+        () => client.release(),
+        () => client.release(true),
+      );
+    const take = `BEGIN; SET LOCAL idle_in_transaction_session_timeout = 0;
+      SELECT pg_try_advisory_xact_lock(${fingerprintOf(name)}) AS held`;
+    const [row] = await session.rows(take).catch((error) => {
       client.release(true);
       throw error;
-    }
-    const release = async (): Promise<void> => {
-      await session.rows("SELECT pg_advisory_unlock_all()").catch(() => {});
-      client.release(true);
-    };
-    return { session, release };
+    });
+    if (row!.held) return { release };
+    await release();
+    return undefined;
   }
 
   /** The format of one part of the schema, or 0 if it has not been made. */
@@ -288,10 +281,7 @@ function rowsOf(result: pg.QueryResult | pg.QueryResult[]): Row[] {
   return (Array.isArray(result) ? result.at(-1)! : result).rows;
 }
 
-export async function inTransaction<Result>(
-  session: Session,
-  work: (session: Session) => Promise<Result>,
-): Promise<Result> {
+async function inTransaction<Result>(session: Session, work: (session: Session) => Promise<Result>): Promise<Result> {
   await session.rows("BEGIN");
   try {
     const result = await work(session);

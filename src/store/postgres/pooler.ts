@@ -2,7 +2,6 @@
 // Nothing that outlasts a transaction is then ours: no setting, prepared statement, temporary table or session lock.
 
 import pg from "pg";
-import type { Session } from "./database.js";
 
 /** A statement without rows that applies `NAME=VALUE` settings: for its transaction, if the SQL `isLocal` is true. */
 export function applying(settings: readonly string[], isLocal: string): string {
@@ -35,23 +34,4 @@ export function queryAfter(
     };
     client.query(query);
   });
-}
-
-/**
- * Keeps a session that is in a transaction on its connection to the server, by beginning the next as each one ends.
- * When it is closed like that the pooler closes that connection, and so leaves its locks and settings to nobody.
- */
-export function pinned(session: Session): Session {
-  let isInTransaction = false;
-  const rows: Session["rows"] = async (text, ...values) => {
-    if (text === "BEGIN" || text === "COMMIT" || text === "ROLLBACK") {
-      isInTransaction = text === "BEGIN";
-      return isInTransaction ? [] : session.rows(`${text}; BEGIN`);
-    }
-    // The server turns the COMMIT of a transaction that has failed into a rollback.
-    return isInTransaction
-      ? session.rows(text, ...values)
-      : session.rows(text, ...values).finally(() => rows("COMMIT"));
-  };
-  return { rows };
 }
