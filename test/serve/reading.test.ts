@@ -311,6 +311,23 @@ describe.skipIf(!executable)("the reading views", { timeout: 120_000 }, () => {
     expect(await page.locator("iframe.copy").getAttribute("sandbox")).toBe("");
   });
 
+  test("the same holds for the routes of an application", async () => {
+    const views = {
+      "": `<h1>Home</h1><p>${words("home")} <a href="#/guide">guide</a> <a href="#/guide?id=end">its end</a></p>`,
+      "#/guide": `<h1>Guide</h1><p>${words("guide")}</p><h2 id="end">The end</h2><p>${words("end")}</p>`,
+    };
+    const script = `const views = ${JSON.stringify(views)}; app.innerHTML = views[location.hash.split("?")[0]]`;
+    const routes = { "/": html("App", `<main id="app"></main><script>${script}</script>`) };
+    const { web, page, show, link } = await crawled(routes, { render: "always" }, ["--browser", executable!]);
+    await show("page", { url: web.url(), tab: "text" });
+    await link("its end").click();
+    await text(page.locator(".prose .target")).toBe("The end");
+    await show("page", { url: web.url(), tab: "copy" });
+    await page.frameLocator("iframe").getByText("its end").click();
+    await text(page.frameLocator("iframe").locator("h1")).toBe("Guide");
+    await eventually(() => parameter(page, "url")).toMatch(/\/#\/guide/);
+  });
+
   test.skipIf(!started)("all work on a cluster's crawl", async () => {
     const { db, founding } = await emptyCluster(started!);
     const routes: Record<string, Reply> = {

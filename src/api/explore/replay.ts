@@ -8,8 +8,8 @@ import { LIMITS } from "../../model/limits.js";
 import { documentOf, screenshotOf, type VisitRecord } from "../../model/records.js";
 import { isHashRoute } from "../../model/renderer.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
-import { anchorOf, spellingsOf } from "../../url/fragment.js";
-import { seedPageUrl, serialise, urlKey } from "../../url/key.js";
+import { anchorOf, routeAnchorOf, spellingsOf } from "../../url/fragment.js";
+import { pageUrl, seedPageUrl, urlKey } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
 import { beforeRemoval } from "../changes.js";
 import { findPage } from "../pages.js";
@@ -88,8 +88,11 @@ export async function replay(
   addressOf: Addressing,
 ): Promise<Replayed | undefined> {
   const parsed = URL.parse(given);
-  const [route, url] = parsed ? [seedPageUrl(parsed), serialise(parsed)] : [];
-  const landing = url && ((route !== url && (await landingAt(store, route!, at))) || (await landingAt(store, url, at)));
+  const page = parsed && pageUrl(parsed);
+  let landing: PageRecord | undefined;
+  // A seed may have state in its fragment, and a link to a route may name a section of it.
+  for (const url of new Set(page ? [seedPageUrl(parsed)!, page, routeAnchorOf(page)?.route ?? page] : []))
+    landing ??= await landingAt(store, url, at);
   if (!landing) return undefined;
   const { record, mediaType = "application/octet-stream", charset: declared } = documentOf(landing.visit!);
   const about = { url: landing.record.url, mediaType };

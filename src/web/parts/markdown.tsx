@@ -7,6 +7,8 @@ import { useArchive } from "../status.js";
 import { isWebUrl } from "../wording.js";
 
 const parser = new MarkdownIt({ html: false });
+/** The first line of a note or a warning. */
+const ALERT = /^\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]$/;
 
 function ArchivedImage({ url, text }: { url: string; text: string }): VNode {
   const archived = useArchive();
@@ -20,6 +22,8 @@ function leaf(token: Token): ComponentChild {
   if (type === "code_inline") return <code>{content}</code>;
   if (type === "fence" || type === "code_block") return <pre>{content}</pre>;
   if (type === "hardbreak" || type === "hr") return createElement(token.tag, {});
+  const alert = type === "text" && ALERT.exec(content)?.[1];
+  if (alert) return <strong>{`${alert[0]}${alert.slice(1).toLowerCase()}:`}</strong>;
   return type === "softbreak" ? " " : content;
 }
 

@@ -16,6 +16,9 @@ const PIECE = 4;
 /** A place may begin with so many letters that the main text lacks. */
 const MAX_LOST = 12;
 
+/** A text that repeats itself without end must not freeze the page. */
+const MAX_PLACES = 10_000;
+
 const lettersOf = (text: string): string => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 
 /** The block at which the shown text goes on most like `start`. */
@@ -29,8 +32,9 @@ function blockAt(root: Element, start: string): Element | undefined {
     ends.push([letters.length, walker.currentNode]);
   }
   let best = { at: -1, score: 0 };
+  let places = 0;
   for (const [lost, opening] of pieces.slice(0, MAX_LOST).entries()) {
-    for (let at = letters.indexOf(opening); at >= 0; at = letters.indexOf(opening, at + 1)) {
+    for (let at = letters.indexOf(opening); at >= 0 && places++ < MAX_PLACES; at = letters.indexOf(opening, at + 1)) {
       // A piece counts only near its own place, so that the text before or after the right place scores less.
       const isThere = (piece: string, offset: number): boolean =>
         letters.slice(at + Math.max(0, offset - 2 * MAX_LOST), at + offset + PIECE).includes(piece);
