@@ -44,6 +44,7 @@ test("refreshes when it is time, once for all that were missed, and two crawls a
   await first.scheduler.tick();
   await eventually(first.running).toBe(0);
   expect(web.paths()).toEqual(["/1/"]);
+  expect(first.catalog.all.flatMap(({ entry }) => entry.schedule?.lastAt ?? [])).toEqual([new Date(now).toISOString()]);
   await first.close();
 
   [now, hangs, web.requests.length] = [now + 100 * HOUR, true, 0];

@@ -111,7 +111,7 @@ export const ExportQuery = z.object({
   format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`, and but for `dot` for `records`."),
   spreadsheet: flag.describe("For CSV that Excel is to open: a byte order mark, and cells cut at 32,767 characters."),
   chunk: z.coerce
-    .number("must be a number")
+    .number().int()
     .optional()
     .describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
@@ -120,7 +120,7 @@ export const ExportQuery = z.object({
   exclude: lines.describe("The same, for pages to leave out."),
   kind: lines.describe(`Only pages of these kinds: ${PAGE_KINDS.join(", ")}.`),
   minRelevance: z.coerce
-    .number("must be a number")
+    .number()
     .optional()
     .describe("In a crawl with a topic, only pages of this relevance, from 0 to 1."),
   select: lines.describe("`NAME=CSS` adds a field."),

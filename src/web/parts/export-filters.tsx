@@ -12,6 +12,8 @@ interface Filter {
   /** The value "" leaves the filter out. */
   choices?: Record<string, string>;
   list?: "patterns" | "lines";
+  /** It makes the field one for a number. */
+  step?: number;
 }
 
 const FILTERS = {
@@ -32,7 +34,7 @@ const FILTERS = {
     label: "Leave out what publishers refuse for",
     choices: { "": "Nothing", search: "Search", "ai-input": "Input to an AI", "ai-train": "Training an AI" },
   },
-  minRelevance: { label: "Least relevance", placeholder: "0.5", hint: "From 0 to 1, in a crawl with a topic" },
+  minRelevance: { label: "Least relevance", placeholder: "0.5", step: 0.05, hint: "From 0 to 1, in a crawl with a topic" },
   select: {
     label: "Fields of your own",
     placeholder: "price=.price",
@@ -47,7 +49,7 @@ const FILTERS = {
       ...{ event: "Events", job: "Jobs", recipe: "Recipes" },
     },
   },
-  chunk: { label: "Characters in a chunk", placeholder: "2000" },
+  chunk: { label: "Characters in a chunk", placeholder: "2000", step: 1 },
   host: { label: "Host of the sitemap", hint: "By default, that of the first address" },
   base: { label: "Folder of the sitemap's parts", hint: "A URL, if it needs several files" },
 } satisfies Record<string, Filter>;
@@ -68,7 +70,7 @@ export function chosen(names: FilterName[]): Query {
 }
 
 function FilterField({ name }: { name: FilterName }): VNode {
-  const { label, hint, placeholder, choices, list }: Filter = FILTERS[name];
+  const { label, hint, placeholder, choices, list, step }: Filter = FILTERS[name];
   const value = parameter(name) ?? "";
   const onChange = ({ currentTarget }: { currentTarget: { value: string } }): void =>
     navigate(here({ [name]: currentTarget.value }), true);
@@ -85,7 +87,7 @@ function FilterField({ name }: { name: FilterName }): VNode {
     return list ? (
       <textarea {...props} rows={1} onKeyDown={onEnter((field) => onChange({ currentTarget: field }))} />
     ) : (
-      <input {...props} type="text" />
+      <input {...props} {...(step ? { type: "number", step, min: 0 } : { type: "text" })} />
     );
   };
   return (

@@ -25,6 +25,8 @@ export interface Draft {
   values: Record<string, string>;
   set(name: string, value: string): void;
   fault?: FieldError;
+  /** The complaints that have been shown. */
+  told: Set<string>;
   errorOf(name: string): string | undefined;
   /** The props of a control that holds text. */
   bind(name: string): { name: string; value: string; onInput(event: { currentTarget: { value: string } }): void };
@@ -36,15 +38,17 @@ export interface Draft {
 export function useDraft(initial: Record<string, string>): Draft {
   const [values, setValues] = useState(initial);
   const [fault, setFault] = useState<FieldError>();
+  const told = useRef(new Set<string>()).current;
   const [action, inFormWords] = [useAction(), useFormWords()];
   const set = (name: string, value: string): void => setValues((old) => ({ ...old, [name]: value }));
   const place = (error: Error): void => {
     const field = error instanceof FieldError ? error.field : fieldsIn(error.message).find((name) => name in values);
     if (!field) throw error;
+    told.add(error.message);
     setFault(new FieldError(field, error.message));
   };
   return {
-    ...{ values, set, fault, action },
+    ...{ values, set, fault, told, action },
     errorOf: (name) => (fault?.field === name ? inFormWords(fault.message) : undefined),
     bind: (name) => ({
       name,
@@ -78,7 +82,7 @@ export function DraftForm(props: { draft: Draft; onSubmit(): Promise<unknown>; c
 }
 
 /** The addresses in a field, as the server reads any list. It is refused once for the lines that are left out. */
-export async function addressesIn({ values, fault }: Draft, name: string): Promise<string[]> {
+export async function addressesIn({ values, told }: Draft, name: string): Promise<string[]> {
   const text = values[name]!.trim();
   if (!text) return [];
   const { seeds, warnings } = await post<SeedList>("/api/seed-lists", { text }).catch((error: ApiError) => {
@@ -86,7 +90,7 @@ export async function addressesIn({ values, fault }: Draft, name: string): Promi
   });
   const way = `Mend that, or send the form again to go on with the ${counted(seeds.length, "address", "addresses")} that could be read.`;
   const message = [...warnings, ...(seeds.length > 0 ? [way] : [])].join("\n");
-  if (warnings.length > 0 && (seeds.length === 0 || fault?.message !== message)) throw new FieldError(name, message);
+  if (warnings.length > 0 && (seeds.length === 0 || !told.has(message))) throw new FieldError(name, message);
   return seeds;
 }
 

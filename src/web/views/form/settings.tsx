@@ -87,6 +87,7 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
     await send("PATCH", `/api/catalog/${crawl.id}`, entry).then(renew);
     setOfEntry(Object.fromEntries(Object.keys(ofEntry).map((name) => [name, draft.values[name]!.trim()])));
     if (!differs(ofCrawl)) return setSaved(true);
+    if (running) await post("/api/stop");
     await post("/api/crawls", { ...changes, seeds: moves.seeds, remove: [moves.remove, changes.remove ?? []].flat() });
     await renew();
     navigate("/");
@@ -97,8 +98,8 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
     else void draft.submit(() => save(doubted));
   };
   const ofRun = running
-    ? "Stop the run first: addresses and options are saved as a run starts."
-    : "Saving starts a run with these changes.";
+    ? "Saving stops the run, and starts another."
+    : "Saving starts a run.";
   const note = differs(ofCrawl) ? ofRun : differs(ofEntry) ? "Not saved yet." : isSaved ? "Saved." : "";
   const others = [...new Set(doubted?.foreign.map((url) => new URL(url).host))];
   return (
