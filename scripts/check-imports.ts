@@ -27,7 +27,7 @@ const ONLY: Record<string, readonly string[]> = {
 
 const PURE = /^(url|content|model)\/(?!documents\/(isolat|pdf\.ts)|html\/machine)/;
 const IO = /^node:(fs|http|https|tls|dns|dgram|child_process|worker_threads)\b/;
-const API_TYPES = /^import type [^;]+ from "[./]+server\/api\/\w+\.js";/gm;
+const API_TYPES = /^import type [^;]+ from "[./]+server\/api\/[\w-]+\.js";/gm;
 const IMPORT = /(?:\bfrom|\bimport)\s*\(?\s*"([^"\n]+)"/g;
 
 const targetOf = (file: string, specifier: string): string => posix.join(posix.dirname(file), specifier);
