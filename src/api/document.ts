@@ -20,6 +20,7 @@ import {
 import { sourceOf } from "../products/search/standing.js";
 import { urlKey } from "../url/key.js";
 import { redirectChain } from "../url/redirects.js";
+import { beforeRemoval } from "./changes.js";
 import { findPage } from "./pages.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
@@ -55,7 +56,10 @@ function whyNoText({ record: { state, rule }, visit }: PageRecord): string {
 }
 
 /** The page as the index has it, if that was read from this very record and need not be read again. */
-async function storedText({ home }: StoredCrawl, { fingerprint, source }: SourcedPage): Promise<IndexedDocument | undefined> {
+async function storedText(
+  { home }: StoredCrawl,
+  { fingerprint, source }: SourcedPage,
+): Promise<IndexedDocument | undefined> {
   const index = (await home.exists()) ? await home.reader() : undefined;
   const indexed = await index?.document(fingerprint);
   const { file, offset } = indexed?.source.record ?? {};
@@ -64,7 +68,11 @@ async function storedText({ home }: StoredCrawl, { fingerprint, source }: Source
 }
 
 /** Brings the index up to date, unless it is far behind. What was indexed until then is kept. */
-async function catchUp(crawl: StoredCrawl, source: Source, { signal, onProgress, onWarning }: IndexingOptions): Promise<void> {
+async function catchUp(
+  crawl: StoredCrawl,
+  source: Source,
+  { signal, onProgress, onWarning }: IndexingOptions,
+): Promise<void> {
   const waiting = new AbortController();
   const over = AbortSignal.any([waiting.signal, ...(signal ? [signal] : [])]);
   const updated = crawl.currentIndex({
@@ -125,13 +133,7 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
     await catchUp(crawl, page.source, hooks);
     const readers = new Readers(crawl.archive, 1);
     try {
-      const indexed = await completed(
-        crawl,
-        readers,
-        page,
-        landing.visit!.fetchedAt,
-        await storedText(crawl, page),
-      );
+      const indexed = await completed(crawl, readers, page, landing.visit!.fetchedAt, await storedText(crawl, page));
       const usage = await (await crawl.usageRules()).usageOf(indexed);
       const chosen = (async function* () {
         yield [{ indexed, usage, record: landing.record }];
@@ -143,13 +145,16 @@ export function documentOf(crawl: StoredCrawl, url: string | URL, options: Index
   });
 }
 
-/** This very URL's main content, without a wait: from the index where that is up to date, and else from the archive. */
+/**
+ * This very URL's main content, without a wait: from the index where that is up to date, and else from the archive.
+ * A removed page gives what it last had.
+ */
 export async function contentOf(
   crawl: StoredCrawl,
   url: string,
 ): Promise<Pick<Content, "markdown" | "metadata" | "error">> {
   const { store, archive } = crawl;
-  const page = await findPage(store, url);
+  const page = await beforeRemoval(store, await findPage(store, url));
   const { fingerprint } = page.record;
   const source = sourceOf(page);
   if (!source) return { markdown: "", metadata: {} };

@@ -168,7 +168,8 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     const run = this.#run;
     if (!this.isPreparing) {
       const isReleased = this.#round?.releaseHops() || this.#looks.release();
-      if (!(isReleased || (await this.#outages.settle()) || (await this.#removals.confirm()))) return false;
+      const hasAsked = isReleased || (await this.#outages.settle()) || (await this.#removals.confirm());
+      if (!hasAsked && !this.#round?.usesRoom()) return false;
     } else if (run.limit) return false;
     else await this.#round!.choose();
     run.hurry();

@@ -7,6 +7,7 @@ import { isList, LinkFlag } from "../../model/links.js";
 import type { Priority } from "../../model/order.js";
 import { PriorityClass } from "../../model/order.js";
 import type { RoundPlan, UrlRecord } from "../../model/records.js";
+import { isUnrenewed } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
@@ -39,8 +40,8 @@ export class Round {
   readonly #plan: RoundPlan;
   readonly #survey = new Survey();
   #readingLists: Pool | undefined;
-  /** New pages wait here for good once the crawl holds `--max-pages`. */
-  readonly #full = new Pool(0);
+  /** New pages wait here while the crawl holds `--max-pages`. */
+  #full = new Pool(0);
   #promisedPages = 0;
   #chosen: string[] = [];
   /** Under a budget, the pages that were redirected for a time, and the queued hops of their way back. */
@@ -74,7 +75,7 @@ export class Round {
   /** For when the lists are read, and the store holds what they said. */
   async choose(): Promise<void> {
     const { store, frontier, commits, clock } = this.#run;
-    const { all, budget, since = Infinity } = this.#plan;
+    const { all, budget, since = Infinity, onlyRetries } = this.#plan;
     const now = clock();
     const before = await store.value<Rhythm>("rhythm");
     const gapMs = before && now - before.lastAt;
@@ -93,8 +94,9 @@ export class Round {
       const appraisal = planner.appraise(candidate);
       // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
       if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#run.seen.adopt(record));
+      const isWanted = (appraisal.due && !onlyRetries) || (since < Infinity && isUnrenewed(record));
       if (selection) selection.offer(record.key, appraisal);
-      else if (all || appraisal.due) this.#enqueue(record, due(all ? appraisal.chance : appraisal.worth));
+      else if (all || isWanted) this.#enqueue(record, due(all ? appraisal.chance : appraisal.worth));
     }, true);
     this.#chosen = [...new Set([...this.#seedsToVisit, ...(selection?.chosen ?? [])])];
     await this.#run.seen.load([this.#chosen.map((key) => ({ key }))]);
@@ -120,6 +122,14 @@ export class Round {
     if (best.flags & LinkFlag.Example) return undefined;
     if (best.counts && this.#run.dispatcher.isFull) return this.#full;
     return isList(best) ? undefined : this.#readingLists;
+  }
+
+  /** A page that was retired has made room for one that waits. Says whether that is so. */
+  usesRoom(): boolean {
+    if (this.#full.waiting.size === 0 || this.#run.dispatcher.isFull || this.#run.limit) return false;
+    this.#run.frontier.schedule.open(this.#full);
+    this.#full = new Pool(0);
+    return true;
   }
 
   onRequest(entry: CrawlUrl): void {

@@ -1,11 +1,12 @@
 import { randomBytes } from "node:crypto";
 import type { Explorer } from "../../api/explore/explorer.js";
-import { askFor } from "../../api/explore/wanted-page.js";
+import { askFor, objectionTo } from "../../api/explore/wanted-page.js";
 import { latestOutcome } from "../../api/outcome.js";
 import { stoppedRound } from "../../api/recrawl.js";
 import { storedSettings } from "../../api/settings/stored.js";
 import { ALL_DEFAULTS, type Options, optionsOf } from "../../api/settings/table.js";
 import type { RecrawlOptions, Site } from "../../index.js";
+import { Lru } from "../../model/lru.js";
 import { urlKey } from "../../url/key.js";
 import type { OptionValue, Sample, Settings, Status } from "../api/schemas.js";
 import { HttpError } from "../errors.js";
@@ -23,6 +24,7 @@ const SEEDS_SHOWN = 500;
 /** So many of them are looked up, to put those first that have answered. */
 const SEEDS_SORTED = 20;
 const MAX_SAMPLES = 240;
+const MAX_FRAMES = 100;
 
 export function newArchivePath(): string {
   return `/archive/${randomBytes(18).toString("base64url")}`;
@@ -72,6 +74,9 @@ export class Backend {
   readonly index: IndexKeeper;
   readonly survey: Reporter<"survey">;
   readonly findings: Reporter<"findings">;
+  readonly lastRecrawl: Reporter<"lastRecrawl">;
+  /** By its id, the URL that a frame of archived copies has last been sent. */
+  readonly frames = new Lru<string, string>(MAX_FRAMES);
   readonly ownWork = new OwnWork();
   readonly rates = new Rates();
   /** Whoever knows this path may read the archive, and nothing else. A frame or an image cannot send a token. */
@@ -93,7 +98,9 @@ export class Backend {
     this.reader = thread();
     this.exporter = thread();
     this.index = new IndexKeeper(thread(), "index");
-    this.survey = new Reporter(thread(), "survey");
+    const counter = thread();
+    this.survey = new Reporter(counter, "survey");
+    this.lastRecrawl = new Reporter(counter, "lastRecrawl");
     this.findings = new Reporter(thread(), "findings");
     this.runs = new Runs(thread(), {
       onProgress: (progress) => this.ownWork.observe(progress),
@@ -122,25 +129,33 @@ export class Backend {
     await this.runs.start({ kind, seeds, options: { ...given, ...flags }, unstored });
   }
 
+  objectionTo(url: string): Promise<string | undefined> {
+    return objectionTo(this.explorer.storage, url, this.#terms.flags);
+  }
+
   /** Returns what forbids it, if anything does. */
   askFor(url: string): Promise<string | undefined> {
     return askFor(this.explorer.storage, url, this.#terms.flags);
   }
 
   async status(): Promise<Status> {
+    return { ...(await this.briefStatus()), visits: (await (await this.explorer.listings())?.visits()) ?? 0 };
+  }
+
+  /** It needs one connection to the crawl, and not two. */
+  async briefStatus(): Promise<Omit<Status, "visits">> {
     // Taken first, so that a run is never said to have ended beside counts from before its end.
     const [starting, latest] = structuredClone([this.runs.starting, this.runs.latest]);
     const status = await this.site.status();
     const own = (status.running && starting) || latest;
     const isOutdated = own?.state === "ended" && Date.parse(status.lastRun?.startedAt ?? "") > this.runs.endedAt;
     const run = isOutdated ? undefined : own;
-    const visits = (await (await this.explorer.listings())?.visits()) ?? 0;
     const running = status.running || (run !== undefined && run.state !== "ended");
     const store = running ? undefined : (await this.explorer.storage.stored())?.store;
     const outcome = store && (await latestOutcome(store));
     const stopped = store && (await stoppedRound(store));
     return {
-      ...{ ...status, id: this.id, name: this.site.name, running, visits, run },
+      ...{ ...status, id: this.id, name: this.site.name, running, run },
       outcome: outcome && outcomeInApiWords(outcome),
       stoppedRefresh: stopped && { startedAt: new Date(stopped.startedAt).toISOString() },
       indexing: this.index.progress,

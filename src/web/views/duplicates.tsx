@@ -9,20 +9,36 @@ import { parameter } from "../router.js";
 import { useStatus } from "../status.js";
 import { counted } from "../wording.js";
 
+/** One icon under a hundred names should not hide the next group. */
+const COPIES_SHOWN = 5;
+
+function Copies({ copies }: { copies: Page[] }): VNode {
+  return (
+    <ul class="plain-list copies">
+      {copies.map(({ url, state }) => (
+        <li key={url}>
+          <UrlLink url={url} /> {state === "skipped" && <span class="muted">not fetched</span>}
+        </li>
+      ))}
+    </ul>
+  );
+}
+
 function Group({ original, copies }: { original: string; copies: Page[] }): VNode {
+  const rest = copies.slice(COPIES_SHOWN);
   return (
     <li>
       <div class="entry-head">
         <Badge tone="good">Original</Badge>
         <UrlLink url={original} />
       </div>
-      <ul class="plain-list copies">
-        {copies.map(({ url, state }) => (
-          <li key={url}>
-            <UrlLink url={url} /> {state === "skipped" && <span class="muted">not fetched</span>}
-          </li>
-        ))}
-      </ul>
+      <Copies copies={copies.slice(0, COPIES_SHOWN)} />
+      {rest.length > 0 && (
+        <details>
+          <summary>{counted(rest.length, "more copy", "more copies")}</summary>
+          <Copies copies={rest} />
+        </details>
+      )}
     </li>
   );
 }
