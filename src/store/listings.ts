@@ -51,6 +51,8 @@ export interface ListingFilter {
   uncheckedBy?: LastRound;
   /** Only what failed, or answered 400 or above. */
   errors?: boolean;
+  /** Only the pages that have one. */
+  screenshot?: boolean;
   /** `found`: in the order of discovery. `recent`: what has been visited, the latest first. */
   order?: "found" | "recent";
 }
@@ -110,7 +112,7 @@ type Condition = [sql: string, value?: unknown];
 type Test = (row: Row) => boolean;
 
 function conditionsOf(filter: ListingFilter): Condition[] {
-  const { state, reason, type, status, minDepth, maxDepth, host, folder, uncheckedBy, errors } = filter;
+  const { state, reason, type, status, minDepth, maxDepth, host, folder, uncheckedBy, errors, screenshot } = filter;
   const onHost = (name: string | undefined): Condition => ["origin IN ('http://' || ?, 'https://' || ?)", name];
   const possible: [given: unknown, Condition][] = [
     [state, state === "followed" ? [`state IN ('${FOLLOWED.join("', '")}')`] : ["state = ?", state]],
@@ -122,6 +124,7 @@ function conditionsOf(filter: ListingFilter): Condition[] {
     [host, onHost(host)],
     [folder, onHost(folder?.split("/")[0])],
     [uncheckedBy, ["fetched_at < CAST(? AS float8)", uncheckedBy?.startedAt]],
+    [screenshot, ["state = 'fetched' AND screenshot_length > 0"]],
     [errors, ["(state = 'failed' OR (state = 'fetched' AND status >= 400))"]],
   ];
   return possible.filter(([given]) => given).map(([, condition]) => condition);

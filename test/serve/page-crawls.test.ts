@@ -262,6 +262,23 @@ describe.skipIf(!executable)("the web page's crawls", () => {
     expect(mishaps).toEqual([]);
   });
 
+  test("leads to the setting for screenshots, and then shows the pages that have one", async () => {
+    const web = await serve({ "/": story("home", "/gone") });
+    const { origin, run, finished } = await serving(["--no-external", "--browser", executable!]);
+    await run("/api/crawls", { seeds: [web.url()] });
+    const { page, button, link, field } = await opened();
+    await page.goto(`${origin}/screenshots`);
+    await link("Go to that setting").click();
+    await field("Take screenshots").and(page.locator(":focus")).press("Space");
+    await button("Save").click();
+    await button("Stop").waitFor();
+    await finished();
+    await link("Screenshots").click();
+    const widths = () =>
+      page.locator(".shots img").evaluateAll((all: HTMLImageElement[]) => all.map((image) => image.naturalWidth > 0));
+    await eventually(widths).toEqual([true]);
+  });
+
   test("signing out brings the form to a second tab, and ends the archive's address", async () => {
     const web = await serve({ "/": story("home") });
     const { origin, run } = await serving(["--token", TOKEN, "--no-external"], new Workspace(), TOKEN);

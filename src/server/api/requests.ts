@@ -91,6 +91,7 @@ export const PagesQuery = PagingQuery.extend({
   folder: line.optional().describe("A host and its folders, as the survey names them: `example.com/docs`."),
   direct: flag.describe("With `folder`: not what is in its subfolders."),
   text: line.optional().describe("Part of the URL or the title, in any case and normal form, escaped or not."),
+  screenshot: flag.describe("Only the pages that have one."),
   errors: flag.describe("Only what failed, or answered 400 or above."),
   unchecked: flag.describe("Only what the latest recrawl was to check, and has not."),
   order: z.enum(["found", "recent"]).default("found").describe("`recent` lists only what has been visited."),
@@ -126,10 +127,7 @@ const lines = z.union([line, z.array(line)]).optional();
 export const ExportQuery = z.object({
   format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`, and but for `dot` for `records`."),
   spreadsheet: flag.describe("For CSV that Excel is to open: a byte order mark, and cells cut at 32,767 characters."),
-  chunk: z.coerce
-    .number().int()
-    .optional()
-    .describe("For `jsonl` and `csv`: parts of at most this many characters."),
+  chunk: z.coerce.number().int().optional().describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
   includeNoindex,
   include: lines.describe("For the exports of text: only pages whose URLs match one of these patterns."),

@@ -34,7 +34,12 @@ const FILTERS = {
     label: "Leave out what publishers refuse for",
     choices: { "": "Nothing", search: "Search", "ai-input": "Input to an AI", "ai-train": "Training an AI" },
   },
-  minRelevance: { label: "Least relevance", placeholder: "0.5", step: 0.05, hint: "From 0 to 1, in a crawl with a topic" },
+  minRelevance: {
+    label: "Least relevance",
+    placeholder: "0.5",
+    step: 0.05,
+    hint: "From 0 to 1, in a crawl with a topic",
+  },
   select: {
     label: "Fields of your own",
     placeholder: "price=.price",

@@ -129,9 +129,10 @@ export function Trouble({ page }: { page: PageDetails }): VNode {
         <ActionButton
           icon={button === GET ? "download" : "again"}
           isOff={isBusy || isAsked}
+          isBusy={isBusy || isAsked}
           onPress={() => run(() => post("/api/page/fetch", { url: page.url }).then(() => setAsked(true)))}
         >
-          {isBusy || isAsked ? "Fetching…" : button}
+          {button}
         </ActionButton>
       )}
     </Notice>

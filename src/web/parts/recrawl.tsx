@@ -5,7 +5,7 @@ import { useAction, useReport } from "../loading.js";
 import { useFormWords } from "../options.js";
 import { useStatus } from "../status.js";
 import { counted, moment, shortUrl } from "../wording.js";
-import { ActionButton } from "./controls.js";
+import { ActionButton, ActionError } from "./controls.js";
 import { Notice } from "./feedback.js";
 
 const MAX_HOSTS = 3;
@@ -26,13 +26,19 @@ export function useWasStopped(): boolean {
 /** Asks the site for every page again. `all` takes in the URLs that have failed. */
 export function RecrawlButton({ all, children }: { all?: boolean; children: string }): VNode {
   const { running } = useStatus();
-  const { run, isBusy, error } = useAction();
+  const action = useAction();
+  const isBusy = running || action.isBusy;
   return (
     <>
-      <ActionButton icon="again" isOff={running || isBusy} onPress={() => run(() => post("/api/recrawls", { all }))}>
-        {running ? "A run is under way" : children}
+      <ActionButton
+        icon="again"
+        isOff={isBusy}
+        isBusy={isBusy}
+        onPress={() => action.run(() => post("/api/recrawls", { all }))}
+      >
+        {children}
       </ActionButton>
-      {error && <Notice tone="bad">{error}</Notice>}
+      <ActionError of={action} />
     </>
   );
 }

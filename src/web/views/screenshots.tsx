@@ -16,7 +16,7 @@ export function Screenshots(): VNode {
   const list = useList<Page>("/api/pages", { screenshot: true, after: parameter("after") }, PICTURES_SHOWN);
   const empty = (
     <Empty icon="picture" title="This crawl has no screenshots">
-      <p>Turn on screenshots in its settings. Then each page that is fetched, also by a recrawl, gets one.</p>
+      <p>Turn them on in its settings. Its pages are then fetched again, in a browser.</p>
       <a class="button" href="/settings?show=screenshots">
         Go to that setting
       </a>

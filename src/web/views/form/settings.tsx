@@ -97,9 +97,7 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
     if (choice === "new") navigate(withQuery("/new", { seeds: doubted!.foreign.join(" ") }));
     else void draft.submit(() => save(doubted));
   };
-  const ofRun = running
-    ? "Saving stops the run, and starts another."
-    : "Saving starts a run.";
+  const ofRun = running ? "Saving stops the run, and starts another." : "Saving starts a run.";
   const note = differs(ofCrawl) ? ofRun : differs(ofEntry) ? "Not saved yet." : isSaved ? "Saved." : "";
   const others = [...new Set(doubted?.foreign.map((url) => new URL(url).host))];
   return (
