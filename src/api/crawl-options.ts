@@ -23,7 +23,7 @@ export interface Hooks {
   fetcher?: FetchFunction;
   /** Has every HTML page rendered, and is given Playwright's page before that is read. Its requests pass the same gates. */
   interact?: Interact;
-  /** Called after each commit, twice a second or more. */
+  /** Called after each commit, twice a second or more, and in a cluster once. */
   onProgress?: (progress: Progress) => void;
   /** Hears of lines left out of an input file, a cluster's outages, and a webhook's errors. */
   onWarning?: (message: string) => void;
@@ -35,7 +35,10 @@ export interface CrawlOptions extends Omit<Options, "order">, Hooks {
 }
 
 /** A worker may differ from its crawl in these options, and stores none of them. */
-export interface WorkOptions extends Given<SetBy<Table, "worker">>, Accepted<typeof WORKER_OPTIONS>, Hooks {}
+export interface WorkOptions extends Given<SetBy<Table, "worker">>, Accepted<typeof WORKER_OPTIONS>, Hooks {
+  /** The same function as the run was begun with. */
+  order?: OrderFunction;
+}
 
 const FUNCTIONS = ["rule", "fetcher", "interact", "onProgress", "onWarning"] as const satisfies (keyof Hooks)[];
 

@@ -66,6 +66,8 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
   const { routes, maxTimeMs, retryFailed, given, hooks: options } = plan;
   for (const warning of warnings) options.onWarning?.(warning);
   const web = hooks.web ?? new WebFetcher({ settings, credentials, roots, spool, fetch: options.fetcher });
+  // Any cookie may be a session that the user's secrets have opened, and a program's functions may have secrets too.
+  const mayStoreCookies = peers && !isSignedIn(credentials) && !options.fetcher && !options.interact;
   try {
     const run = await Run.begin(
       {
@@ -75,6 +77,7 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
         archive: archive.writer,
         fetcher: environment.fence?.(web) ?? web,
         cookies: web.scriptCookies,
+        jars: mayStoreCookies ? web.cookieJars() : undefined,
         reread: (url, visit, limit) => storedResponse(archive.address, url, visit, limit),
         signedIn: isSignedIn(credentials),
         login: credentials.login,

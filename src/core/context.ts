@@ -1,7 +1,7 @@
-import type { Fetcher, FetchFailure, FetchResponse } from "../model/fetcher.js";
+import type { CookieJars, Fetcher, FetchFailure, FetchResponse } from "../model/fetcher.js";
 import { LinkFlag } from "../model/links.js";
 import type { Order } from "../model/order.js";
-import type { Peers } from "../model/peers.js";
+import type { Pass, Peers } from "../model/peers.js";
 import type { Ending, Root, RoundPlan, Tally } from "../model/records.js";
 import type { Interact, ScriptCookies } from "../model/renderer.js";
 import type { Login, Settings } from "../model/settings.js";
@@ -47,6 +47,8 @@ export interface RunPlan extends Setup {
   fetcher: Fetcher;
   /** The fetcher's cookies, as the scripts of a page may see them. */
   cookies?: ScriptCookies;
+  /** Given if they are to move with their shards. */
+  jars?: CookieJars;
   clock: () => number;
   signedIn: boolean;
   login?: Login;
@@ -196,16 +198,34 @@ export class RunContext {
     this.driver.wake();
   }
 
+  /** Whether it leaves its passes to the owners of the shards. A new crawl has nothing to pass over. */
+  get delegates(): boolean {
+    const { peers, isReplay, round } = this.plan;
+    if (peers?.role !== "opener" || isReplay) return false;
+    return round !== undefined || Object.values(this.tally.states).some((count) => count > 0);
+  }
+
   /**
-   * Makes a pass over the stored crawl if `mark` differs from the last one's, and says whether it did. The mark is saved
-   * afterwards, so that a pass which a crash cut short is made again. In a cluster, the run's opener has done so.
+   * Makes passes over the stored crawl, one after the other, if they are due. Each must bear being made again after a
+   * crash. In a cluster it is the opener who knows that they are due, and each shard's owner who makes them.
    */
-  async whenChanged(name: string, mark: unknown, pass: () => Promise<unknown> | undefined): Promise<boolean> {
+  async makePasses(name: string, isDue: boolean, ...passes: Pass[]): Promise<void> {
+    const { peers } = this.plan;
+    for (const [nth, pass] of passes.entries()) {
+      const own = nth === 0 ? name : `${name} ${nth + 1}`;
+      if (peers?.role === "worker") await peers.makePass(own, pass, () => this.commits.commit());
+      else if (isDue && this.delegates) peers!.assign(own);
+      else if (isDue) await pass(() => true);
+    }
+  }
+
+  /** The same if `mark` differs from the last one's, which it says. The mark is saved afterwards. */
+  async whenChanged(name: string, mark: unknown, ...passes: Pass[]): Promise<boolean> {
     const text = JSON.stringify(mark);
-    if (this.plan.peers?.role === "worker" || text === (await this.store.value(name))) return false;
-    await pass();
-    this.commits.saveValue(name, text);
-    return true;
+    const isDue = this.plan.peers?.role !== "worker" && text !== (await this.store.value(name));
+    await this.makePasses(name, isDue, ...passes);
+    if (isDue) this.commits.saveValue(name, text);
+    return isDue;
   }
 
   #makeRules(): Rule[] {

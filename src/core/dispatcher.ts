@@ -11,17 +11,22 @@ import { isRetryable } from "./retry-policy.js";
 
 /** With no more slots than this, none is free again before its outcome is recorded. */
 const STRICT_SLOTS = 32;
+/** How long a cluster's worker gathers outcomes, since each batch costs it two round trips to the database. */
+const GATHER_MS = 250;
 
 /**
  * Starts work whenever the frontier has some and there is room. A step holds its slot until the loop has recorded its
  * outcome, so that with one slot each choice is made with all the evidence. Many slots are there to hide latency, so
  * each beyond the first few may start a new request while its last response is parsed and recorded.
+ * In a cluster each but the first may, so that outcomes can wait for one another.
  */
 export class Dispatcher {
   /** Steps whose outcome is not recorded yet. */
   busy = 0;
   readonly #run: RunContext;
   #outcomes: Outcome[] = [];
+  /** Until when they may wait for more. */
+  #gatherUntil = Infinity;
   /** Steps that have not handed in their outcome, and who waits for the last of them. */
   #running = 0;
   #onIdle: (() => void) | undefined;
@@ -37,8 +42,11 @@ export class Dispatcher {
     this.#run = run;
   }
 
-  get hasOutcomes(): boolean {
-    return this.#outcomes.length > 0;
+  /** When the outcomes in hand should be recorded. They wait only while there is other work, and room for it. */
+  get recordAt(): number {
+    const { plan, frontier } = this.#run;
+    if (this.#outcomes.length === 0) return Infinity;
+    return plan.peers && frontier.schedule.hasWork && this.#outcomes.length < this.#spareSlots ? this.#gatherUntil : 0;
   }
 
   get pagesUnderWay(): number {
@@ -54,7 +62,12 @@ export class Dispatcher {
   get allSlotsAreTaken(): boolean {
     const { concurrency } = this.#run.settings;
     const answered = this.#parsing + this.busy - this.#running;
-    return this.busy >= concurrency + Math.min(answered, Math.max(0, concurrency - STRICT_SLOTS));
+    return this.busy >= concurrency + Math.min(answered, this.#spareSlots);
+  }
+
+  get #spareSlots(): number {
+    const { settings, plan } = this.#run;
+    return Math.max(0, settings.concurrency - (plan.peers ? 1 : STRICT_SLOTS));
   }
 
   /** The one predicate of backpressure. A full crawl can still be recrawled. */
@@ -90,7 +103,7 @@ export class Dispatcher {
 
   takeOutcomes(): Outcome[] {
     const outcomes = this.#outcomes;
-    this.#outcomes = [];
+    [this.#outcomes, this.#gatherUntil] = [[], Infinity];
     return outcomes;
   }
 
@@ -197,7 +210,7 @@ export class Dispatcher {
   }
 
   #start(work: Promise<Outcome>): void {
-    const { driver } = this.#run;
+    const { driver, clock } = this.#run;
     this.busy++;
     this.#running++;
     const ended = (): void => {
@@ -205,8 +218,11 @@ export class Dispatcher {
     };
     work.then(
       (outcome) => {
+        const before = this.recordAt;
         this.#outcomes.push(outcome);
-        driver.wake();
+        // A request is waiting for a lookup.
+        this.#gatherUntil = outcome.kind === "lookup" ? 0 : Math.min(this.#gatherUntil, clock() + GATHER_MS);
+        if (this.recordAt < before || before === 0) driver.wake();
         ended();
       },
       (error) => {

@@ -36,7 +36,8 @@ export type Changes = Pick<Batch, "domains" | "trust" | "loadedBytes" | "values"
 
 /** A run's way to the owners of other shards. What is given to it is committed with its cause. */
 export interface Outbox {
-  readonly isEmpty: boolean;
+  /** How many messages wait, about. */
+  readonly size: number;
   /** Notes a link to another shard, and returns a stand-in for its target. `known` is that URL as it was last read. */
   meet(link: Link, depth: number, via: number | undefined, chain: number[] | undefined, known?: UrlRecord): CrawlUrl;
   vouchFor(key: string): void;

@@ -11,19 +11,39 @@ import type { CrawlUrl } from "./crawl-url.js";
 import { alignOrder, weighSeeds } from "./order/reorder.js";
 
 const SEEDS_PER_BATCH = 5000;
+/** Names the pass that takes seeds out, and in a cluster the stored list of them. */
+const REMOVING = "removing";
 
 /** Brings the stored crawl in line with what this run was given, before anything is fetched. */
 export async function openRun(run: RunContext): Promise<void> {
-  // A cluster's opener has done that for its workers, which restore only what is kept in memory.
-  if (run.plan.peers?.role !== "worker") await applyPlan(run);
+  const { plan } = run;
+  const isWorker = plan.peers?.role === "worker";
+  if (!isWorker) for (const [name, value] of Object.entries(plan.values)) run.commits.saveValue(name, value);
+  await removeSeeds(run);
+  if (!isWorker) await plantSeeds(run);
+  await applySettings(run);
   for (const feature of run.features) await feature.start?.();
   await alignOrder(run);
 }
 
-async function applyPlan(run: RunContext): Promise<void> {
-  const { plan, store, seen, commits, discovery, settings } = run;
-  for (const [name, value] of Object.entries(plan.values)) commits.saveValue(name, value);
-  if (plan.removing.length > 0) await uproot(run);
+/** The roots go last, so that after a crash the same command does it all again. */
+async function removeSeeds(run: RunContext): Promise<void> {
+  const { plan, store, commits } = run;
+  const { removing, peers, roots } = plan;
+  const stored = async (): Promise<Root[]> => (await store.value<Root[]>(REMOVING)) ?? [];
+  if (removing.length > 0 && run.delegates)
+    commits.saveValue(REMOVING, [...((await peers!.owes(REMOVING)) ? await stored() : []), ...removing]);
+  await run.makePasses(REMOVING, removing.length > 0, async () => {
+    // A seed may have been given again before the workers came to it.
+    const keys = new Set(roots.map(({ url }) => urlKey(url)));
+    const wanted = peers?.role === "worker" ? (await stored()).filter(({ url }) => !keys.has(urlKey(url))) : removing;
+    if (wanted.length > 0) await uproot(run, wanted);
+  });
+  for (const { url } of removing) commits.saveRoot({ url, source: "removed" });
+}
+
+async function plantSeeds(run: RunContext): Promise<void> {
+  const { plan, seen, commits, discovery } = run;
   for (let at = 0; at < plan.seeds.length; at += SEEDS_PER_BATCH) {
     await plant(run, plan.seeds.slice(at, at + SEEDS_PER_BATCH));
     await commits.commitIfFull();
@@ -33,7 +53,10 @@ async function applyPlan(run: RunContext): Promise<void> {
   for (const route of routes) discovery.meet(route, 0, undefined);
   await weighSeeds(run, plan.seeds);
   await commits.commit();
+}
 
+async function applySettings(run: RunContext): Promise<void> {
+  const { plan, store, seen, commits, discovery, settings } = run;
   const limitsDepth = settings.depth < Infinity;
   await run.whenChanged("limitsDepth", limitsDepth, () => (limitsDepth ? discovery.shortenAllPaths() : undefined));
   await run.whenChanged("ascends", settings.ascend, async () => {
@@ -50,33 +73,35 @@ async function applyPlan(run: RunContext): Promise<void> {
     plan.signedIn,
     plan.extraRules.length > 0 && Date.now(),
   ];
-  await run.whenChanged("judgedBy", mark, async () => {
+  await run.whenChanged("judgedBy", mark, async (covers) => {
     await discovery.reconsider({ state: "skipped" });
     // A crawl that is complete prepares no host, so nothing else would tell the features of its sites.
-    for (const { url, folder } of plan.roots) if (folder !== undefined) await run.roots.announce(url);
+    for (const { url, folder } of plan.roots)
+      if (folder !== undefined && covers(originOf(url))) await run.roots.announce(url);
   });
-  if (plan.retryFailed) await retryFailed(run);
+  await run.makePasses("retrying", plan.retryFailed, () => retryFailed(run));
 }
 
 /**
  * Takes seeds out: they lose their exemption from the rules, and what only they had let in leaves the queue. Nothing that
- * was fetched changes. The roots go last, so that after a crash the same command does it all again.
+ * was fetched changes.
  */
-async function uproot({ plan, store, seen, commits, frontier, scope, rules }: RunContext): Promise<void> {
+async function uproot(run: RunContext, removing: readonly Root[]): Promise<void> {
+  const { plan, store, seen, commits, frontier, scope, rules } = run;
   const formerSeeds = new Set<string>();
   let wasList = false;
-  for (const { url } of plan.removing) {
+  for (const { url } of removing) {
     const chain = await redirectChain(store, url);
     for (const { record } of chain) formerSeeds.add(record.key);
     wasList ||= mayBeList(chain.at(-1)?.visit);
   }
   const siteAt = (url: string): string => siteOf(originOf(url));
-  const isShared = formerSeeds.size > plan.removing.length || plan.removing.some(({ source }) => source === "landing");
+  const isShared = formerSeeds.size > removing.length || removing.some(({ source }) => source === "landing");
   for (const { url } of plan.roots) {
     formerSeeds.delete(urlKey(url));
     if (isShared) for (const { record } of await redirectChain(store, url)) formerSeeds.delete(record.key);
   }
-  const formerSites = new Set(plan.removing.flatMap(({ url }) => (scope.hasRootAt(originOf(url)) ? [] : siteAt(url))));
+  const formerSites = new Set(removing.flatMap(({ url }) => (scope.hasRootAt(originOf(url)) ? [] : siteAt(url))));
 
   for await (const pages of store.pages({})) {
     for (const { record, via } of pages) {
@@ -96,7 +121,6 @@ async function uproot({ plan, store, seen, commits, frontier, scope, rules }: Ru
     }
     await commits.commitIfFull();
   }
-  for (const { url } of plan.removing) commits.saveRoot({ url, source: "removed" });
 }
 
 async function plant(run: RunContext, seeds: readonly Root[]): Promise<void> {

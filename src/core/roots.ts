@@ -14,12 +14,16 @@ import type { CrawlUrl } from "./crawl-url.js";
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
 const FEW = 16;
 const SEEDS_PER_READ = 1000;
+/** A cluster's store joins their lookups. Each holds a page's links. */
+const SETTLED_AT_ONCE = 50;
 /** A long list of a site's pages must not cost a request for each one's folder. */
 const FOLDERS_KEPT = 8;
 
 /** Where a seed's redirects end, and the URLs on the way there after the seed itself. */
 interface Landing extends PageRecord {
   hops: string[];
+  /** Where it links to, if that can show it to be a folder. */
+  linked: string[];
 }
 
 /** A URL is a folder itself if one of the URLs that it leads to lies below it. */
@@ -90,11 +94,14 @@ export class Roots {
   /** The store must be up to date. */
   async settle(): Promise<void> {
     await this.#passOverQueued();
-    for (const root of [...this.#toCheck]) {
-      const landing = await this.#landingOf(root);
-      if (landing === "later") continue;
-      this.#toCheck.delete(root);
-      if (landing !== "unfetched") await this.#draw(root, landing);
+    for (const waiting = [...this.#toCheck]; waiting.length > 0; ) {
+      const roots = waiting.splice(0, SETTLED_AT_ONCE);
+      const landings = await Promise.all(roots.map((root) => this.#landingOf(root)));
+      for (const [at, landing] of landings.entries()) {
+        if (landing === "later") continue;
+        this.#toCheck.delete(roots[at]!);
+        if (landing !== "unfetched") await this.#draw(roots[at]!, landing);
+      }
     }
   }
 
@@ -142,17 +149,17 @@ export class Roots {
     // In a cluster the message with the next hop may still be on its way.
     const isOpen = end.record.state === "fetched" && end.visit?.location && chain.length <= LIMITS.redirects;
     if (isOpen && this.#run.outbox) return "later";
-    return { ...end, hops: chain.flatMap(({ visit }) => visit?.location ?? []) };
+    const mayBeFolder = [root.url, end.record.url].some((url) => !pathOf(url).endsWith("/"));
+    const links = mayBeFolder ? await discovery.storedLinks(end.visit?.links) : [];
+    const linked = links.filter(({ flags }) => flags & LinkFlag.Link).map(({ url }) => url);
+    return { ...end, hops: chain.flatMap(({ visit }) => visit?.location ?? []), linked };
   }
 
-  async #draw(root: Root, { record, visit, hops }: Landing): Promise<void> {
-    const { discovery, commits, outbox } = this.#run;
+  async #draw(root: Root, { record, visit, hops, linked }: Landing): Promise<void> {
+    const { commits, outbox } = this.#run;
     // A seed that gave no page may be a typo, or may yet land anywhere, so the next run looks at it again.
     if (record.state !== "fetched" || record.soft404 || (visit?.status ?? 0) >= 300) return;
     if (hops.length > 0 && record.flags & LinkFlag.Login) return;
-    const mayBeFolder = [root.url, record.url].some((url) => !pathOf(url).endsWith("/"));
-    const links = mayBeFolder ? await discovery.storedLinks(visit?.links) : [];
-    const linked = links.filter(({ flags }) => flags & LinkFlag.Link).map(({ url }) => url);
 
     const own = ownFolder(root.url);
     const isMovedFolder = hops.length > 0 && movedFolder(own, record.url) !== undefined;

@@ -158,7 +158,9 @@ export class Run implements Driver {
       dispatcher.pump();
       const ending = dispatcher.busy === 0 && !this.#canGoOn ? await this.#endingWhenIdle() : undefined;
       if (ending) return ending;
-      await this.#sleep(Math.min(dueAt(), deadline));
+      await this.#sleep(Math.min(dueAt(), deadline, dispatcher.recordAt));
+      const nextAt = Math.min(dueAt(), dispatcher.recordAt);
+      if (dispatcher.recordAt < Infinity && clock() < nextAt && !this.#failure) continue;
       await this.#record(() => clock() >= dueAt());
     }
   }
@@ -247,7 +249,7 @@ export class Run implements Driver {
   /** Returns after a turn of the event loop at the earliest, so that all responses that came together form one batch. */
   async #sleep(until: number): Promise<void> {
     const waitMs = until - this.#run.clock();
-    if (waitMs > 0 && !this.#run.dispatcher.hasOutcomes && !this.#failure && !this.#stoppedWith) {
+    if (waitMs > 0 && !this.#failure && !this.#stoppedWith) {
       let timer: NodeJS.Timeout | undefined;
       await new Promise<void>((awake) => {
         this.#awake = awake;

@@ -112,3 +112,10 @@ export function unlessUnreadable(error: unknown): undefined {
 export function header(response: Pick<FetchResponse, "headers">, name: string): string | undefined {
   return response.headers.get(name)?.[0];
 }
+
+/** The cookies that sites have set, as one text for each registered domain. */
+export interface CookieJars {
+  has(domain: string): boolean;
+  restore(domain: string, text: string): void;
+  takeChanges(): Map<string, string>;
+}

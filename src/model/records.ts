@@ -285,7 +285,7 @@ export interface RoundPlan {
   visitEachHost: boolean;
   /** Spare no page for its section's being down, since each one's own answer is wanted. */
   asksAll?: boolean;
-  /** Another process has read the lists and chosen the pages. */
+  /** The lists are read and the pages chosen already, as in a replay. */
   isUnderWay?: boolean;
   /** PageRank by fingerprint, as far as it is known. */
   ranks(fingerprints: number[]): Promise<Map<number, number>>;

@@ -1,6 +1,7 @@
 import { createRequire } from "node:module";
 import { isIP } from "node:net";
 import type { Cookie, CookieJar, MemoryCookieStore } from "tough-cookie";
+import type { CookieJars } from "../model/fetcher.js";
 import { Lru } from "../model/lru.js";
 import type { ScriptCookie, ScriptCookies } from "../model/renderer.js";
 import type { SavedCookie } from "../model/settings.js";
@@ -21,12 +22,14 @@ function toughCookie(): typeof import("tough-cookie") {
   return createRequire(import.meta.url)("tough-cookie");
 }
 
-/** The cookies of one run, in memory only and in bounded number. A cookie that cannot be used is dropped. */
+/** The cookies of one run, in bounded number. A cookie that cannot be used is dropped. */
 export class Cookies implements ScriptCookies {
   /** One jar for each registered domain. Those that hold the user's cookies are never forgotten. */
   readonly #given = new Map<string, CookieJar>();
   readonly #gathered = new Lru<string, CookieJar>(DOMAINS);
   #empty = true;
+  /** Kept only once somebody has asked for the jars. */
+  #changed: Map<string, CookieJar> | undefined;
   /** The user's cookies have creation indexes up to this. */
   readonly #lastGiven: number;
 
@@ -88,6 +91,7 @@ export class Cookies implements ScriptCookies {
       jar = this.#newJar();
       this.#gathered.set(domainOf(origin), jar);
     }
+    this.#changed?.set(domainOf(origin), jar);
     for (const line of lines.slice(0, COOKIES_PER_DOMAIN)) store(jar, line, url, http);
     const stored = jar.store as MemoryCookieStore;
     stored.getAllCookies((_error, all = []) => {
@@ -97,6 +101,24 @@ export class Cookies implements ScriptCookies {
         .slice(COOKIES_PER_DOMAIN);
       for (const { domain, path, key } of leastUsed) stored.removeCookie(domain!, path!, key, () => {});
     });
+  }
+
+  /** For saving them. It must not be asked of cookies that may hold the user's session. */
+  jars(): CookieJars {
+    const changed = new Map<string, CookieJar>();
+    this.#changed = changed;
+    return {
+      has: (domain) => this.#gathered.get(domain) !== undefined,
+      restore: (domain, text) => {
+        this.#empty = false;
+        this.#gathered.set(domain, toughCookie().CookieJar.deserializeSync(text));
+      },
+      takeChanges() {
+        const texts = new Map([...changed].map(([domain, jar]) => [domain, JSON.stringify(jar.serializeSync())]));
+        changed.clear();
+        return texts;
+      },
+    };
   }
 
   #jarOf(origin: string): CookieJar | undefined {

@@ -1,5 +1,6 @@
 import type { Login, StorageItem } from "../model/credentials.js";
 import { isSecretHeader } from "../model/credentials.js";
+import type { CookieJars } from "../model/fetcher.js";
 import {
   type Body,
   type Download,
@@ -93,6 +94,10 @@ export class WebFetcher implements Fetcher {
       setByScript: (url, line) => this.#jarFor(originOf(url)).setByScript(url, line),
       storage: this.#storage,
     };
+  }
+
+  cookieJars(): CookieJars {
+    return this.#cookies.jars();
   }
 
   async locate(origin: string): Promise<Endpoint | FetchFailure> {

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ParkedHost } from "../../core/result.js";
 import { joinRuns, type RunResult } from "../../core/result.js";
+import { checkAgainstWorkers, functionsAmong } from "../../features/cluster/functions.js";
 import { openRun } from "../../features/cluster/opener.js";
 import { patiently } from "../../features/cluster/patience.js";
 import { connectQueue, type QueueConnection } from "../../features/cluster/queue.js";
@@ -56,6 +57,7 @@ export async function runInCluster(
 
 export async function workInCluster(address: string, options: WorkOptions, hooks: RunHooks): Promise<Summary> {
   const others = [...optionsOf("worker"), "rule", "fetcher", "interact"];
+  if (typeof options.order === "function") others.push("order");
   const { untilDone, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
   if (lease < 1) throw new InputError("--lease must be at least 1 second.");
   return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone));
@@ -116,7 +118,10 @@ class ClusterSession {
     const { servers, cluster } = await this.#settleServers(stored);
 
     const { round, maxPages, after } = this.#hooks;
-    const runPlan = { recrawl: round && { budget: round.budget === Infinity ? undefined : round.budget }, maxPages };
+    const functions = functionsAmong(plan.hooks);
+    await checkAgainstWorkers(new WorkerRegistry(this.#database), functions, !plan.given.detach);
+    const recrawl = round && { ...round, budget: round.budget === Infinity ? undefined : round.budget };
+    const runPlan = { recrawl, maxPages, functions };
     const opened = await openRun(cluster, runPlan, this.#runner(plan, servers, this.#hooks), this.#stop);
     if (!opened) {
       this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
@@ -197,18 +202,27 @@ class ClusterSession {
     const onRunEnd = (result: RunResult): void => this.#take(result);
     try {
       const drive = this.#runner(ownPlan, servers);
-      return await new Worker({ cluster, jobs, drive, leaseMs, untilDone, signal: this.#stop, onRunEnd }).work();
+      const functions = functionsAmong(plan.hooks);
+      return await new Worker({
+        cluster,
+        jobs,
+        drive,
+        leaseMs,
+        functions,
+        untilDone,
+        signal: this.#stop,
+        onRunEnd,
+      }).work();
     } finally {
       await jobs.close();
     }
   }
 
-  /** Only the run that opens a round has the hooks that choose its pages. */
   #runner(plan: Plan, servers: Servers, opening?: RunHooks): ShardRunner {
     return async ({ leased, plan: shared, archiveWith, ...rest }) => {
       const resolved = await resolvePlan(plan, leased, shared.maxPages);
       await opening?.before?.(leased);
-      const round = opening?.round ?? roundOf(shared);
+      const round = roundOf(shared, this.#database);
       const { startedAt } = (await leased.lastRun())!;
       const run = { id: `${servers.id} ${startedAt}`, isRecrawl: round !== undefined };
       return withSpool((spool) => {
@@ -276,9 +290,13 @@ class ClusterSession {
   }
 }
 
-function roundOf({ recrawl }: RunPlan): RoundPlan | undefined {
-  const nothingToChoose = { isUnderWay: true, all: false, visitEachHost: false, ranks: async () => new Map() };
-  return recrawl && { ...nothingToChoose, budget: recrawl.budget ?? Infinity };
+function roundOf({ recrawl }: RunPlan, database: Database): RoundPlan | undefined {
+  if (!recrawl) return undefined;
+  const index = import("../../products/search/postgres/central-index.js").then(
+    ({ CentralIndex }) => new CentralIndex(database),
+  );
+  const ranks: RoundPlan["ranks"] = async (fingerprints) => (await index).ranksIfAny(fingerprints);
+  return { all: false, visitEachHost: false, ...recrawl, budget: recrawl.budget ?? Infinity, ranks };
 }
 
 /**

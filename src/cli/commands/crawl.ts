@@ -1,6 +1,7 @@
 // The commands that make a run.
 
 import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/command-options.js";
+import type { WorkOptions } from "../../api/crawl-options.js";
 import { checkMirror, isWorthMirroring } from "../../api/export.js";
 import type { Progress, RecrawlSummary, Site } from "../../index.js";
 import { InputError } from "../../model/errors.js";
@@ -89,7 +90,7 @@ Examples:
           exposed?.metrics.observe(progress);
           cli.line.showCrawl(progress);
         };
-        return site.work({ ...options, ...own, ...hooks, onProgress });
+        return site.work({ ...(options as WorkOptions), ...own, ...hooks, onProgress });
       })
       .finally(() => exposed?.close());
     if (cli.globals.json) await printJson(status);

@@ -1,4 +1,5 @@
 import { LinkFlag } from "../../model/links.js";
+import type { Pass } from "../../model/peers.js";
 import type { Root } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { originOf, urlKey } from "../../url/key.js";
@@ -10,37 +11,49 @@ const SEEDS_PER_READ = 5000;
 
 /** Makes the stored priorities those of this run's order. A feature whose evidence is not ready calls this again. */
 export async function alignOrder(run: RunContext): Promise<void> {
-  const { order, orderName, peers } = run.plan;
+  const { order, orderName } = run.plan;
   const source = run.features.find(({ evidence }) => evidence);
   if (source?.isPreparing) return;
   const mark = [orderName, source?.evidence?.mark];
-  if (await run.whenChanged("orderedBy", mark, () => reorder(run, true, source?.evidence))) return;
-  if (order.review) await reorder(run, false);
+  const gather: Pass = (covers) => gatherEvidence(run, covers, true, source?.evidence);
+  if (await run.whenChanged("orderedBy", mark, () => forgetEvidence(run), gather)) return;
   // A program's function may differ from one run to the next without any sign of it.
-  else if (orderName === "custom" && peers?.role !== "worker") await run.discovery.reconsider({ state: "queued" });
+  await run.makePasses("reordering", orderName === "custom", () => run.discovery.reconsider({ state: "queued" }));
+  if (order.review && !run.delegates) await gatherEvidence(run, (origin) => !run.isForeign(origin), false);
 }
 
-/** Gathers the order's evidence anew from the stored pages: because it has changed, or because it is kept in memory. */
-async function reorder(run: RunContext, forget: boolean, evidence?: Feature["evidence"]): Promise<void> {
-  const { store, seen, commits, discovery, plan } = run;
+async function forgetEvidence({ store, seen, commits }: RunContext): Promise<void> {
   await commits.commit();
-  const sitemaps: string[] = [];
-  for await (const pages of forget ? store.pages({}) : []) {
+  for await (const pages of store.pages({})) {
     for (const { record } of pages) {
-      if (record.auxiliary && record.flags & LinkFlag.Sitemap) sitemaps.push(record.key);
       if (!record.evidence && record.relevance === undefined) continue;
       seen.touch(Object.assign(seen.adopt(record), { evidence: undefined, relevance: undefined }));
     }
     await commits.commitIfFull();
   }
-  const own = plan.roots.filter(({ url }) => !run.isForeign(originOf(url)));
-  await weighSeeds(run, own);
+}
+
+/** Gathers the order's evidence from the stored pages: because it has changed, or because it is kept in memory. */
+async function gatherEvidence(
+  run: RunContext,
+  covers: (origin: string) => boolean,
+  saves: boolean,
+  evidence?: Feature["evidence"],
+): Promise<void> {
+  const { store, commits, discovery, plan } = run;
+  await commits.commit();
+  await weighSeeds(
+    run,
+    plan.roots.filter(({ url }) => covers(originOf(url))),
+  );
   // They are not among the revisions, and the names of their entries may be evidence.
-  for (const key of evidence ? sitemaps : []) {
-    await showToOrder(run, (await store.page(key))!, true, evidence);
-    await commits.commitIfFull();
+  for await (const pages of evidence ? store.pages({ flags: LinkFlag.Sitemap }) : []) {
+    for (const { record } of pages) {
+      if (record.auxiliary) await showToOrder(run, (await store.page(record.key))!, true, evidence);
+      await commits.commitIfFull();
+    }
   }
-  if (plan.order.spread || evidence) await eachStoredPage(run, (page) => showToOrder(run, page, forget, evidence));
+  if (plan.order.spread || evidence) await eachStoredPage(run, (page) => showToOrder(run, page, saves, evidence));
   plan.order.review?.();
   await commits.commit();
   await discovery.reconsider({ state: "queued" });
@@ -95,7 +108,13 @@ async function showToOrder(
     // Pages that are fetched by now were not then, and need their evidence to pass it on.
     const target = seen.get(link.key);
     if (!target || !weigh) continue;
-    weigh(target, link, index);
-    if (saves) seen.touch(target);
+    if (!run.isForeign(target.origin)) {
+      weigh(target, link, index);
+      if (saves) seen.touch(target);
+    } else if (saves && (target.state === "queued" || target.state === "skipped")) {
+      // As a link that tells its owner nothing but the evidence.
+      const bare = { url: link.url, key: link.key, flags: LinkFlag.Outside };
+      weigh(run.outbox!.meet(bare, target.depth, target.via, undefined), link, index, true);
+    }
   }
 }

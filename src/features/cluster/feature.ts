@@ -5,12 +5,31 @@ import { Pool } from "../../core/frontier/host.js";
 import { isList } from "../../model/links.js";
 import type { Heartbeat, Overview, Peers } from "../../model/peers.js";
 import type { Ending } from "../../model/records.js";
+import { domainOf } from "../../url/domain.js";
 import { ShardOutbox } from "./outbox.js";
 import { Quota } from "./quota.js";
+
+/** Saves the cookies that sites set with the commit of their pages, and reads them when their hosts come up. */
+function movingCookies({ plan: { jars, peers }, frontier }: RunContext): Pick<Feature, "load" | "flush"> {
+  if (!jars) return {};
+  return {
+    async load(origins) {
+      const domains = origins.filter((origin) => !frontier.hosts.queueOf(origin)).map(domainOf);
+      const absent = domains.filter((domain) => !jars.has(domain));
+      for (const [domain, jar] of absent.length > 0 ? await peers!.jars(absent) : [])
+        if (!jars.has(domain)) jars.restore(domain, jar);
+    },
+    flush() {
+      peers!.saveJars(jars.takeChanges());
+      return {};
+    },
+  };
+}
 
 /** An opener fetches only what all else must wait for, and leaves the rest to the workers. */
 export function opening(run: RunContext): Feature {
   return {
+    ...movingCookies(run),
     get limit(): Ending | undefined {
       return run.isPreparing ? undefined : "detached";
     },
@@ -32,6 +51,7 @@ export class ClusterSync implements Feature {
 
   constructor(run: RunContext, peers: Peers) {
     this.outbox = new ShardOutbox(run.isForeign);
+    Object.assign(this, movingCookies(run));
     this.#run = run;
     this.#peers = peers;
     this.#pages = new Quota(run.settings.maxPages, run.seen.pages);
@@ -42,7 +62,7 @@ export class ClusterSync implements Feature {
     const { seen, dispatcher, budget, commits } = this.#run;
     const best = queue.urls.best!;
     const lacksPage = best.counts && !dispatcher.isFull && seen.pages + dispatcher.pagesUnderWay >= this.#pages.ceiling;
-    const lacksRequest = !isList(best) && budget.spent >= this.#requests.ceiling;
+    const lacksRequest = !isList(best) && budget.spent >= this.#requests.ceiling && !this.#run.isPreparing;
     if (!lacksPage && !lacksRequest) return undefined;
     const quota = lacksPage ? this.#pages : this.#requests;
     quota.wasShort = true;
@@ -62,11 +82,15 @@ export class ClusterSync implements Feature {
     return this.#overview!.othersAreBusy && this.#run.limit !== "signed-out";
   }
 
-  /** Says that this worker has found nothing to do since the last heartbeat. The run ends once all have. */
+  /** Says that this worker has found nothing to do since the last heartbeat. The run, or its stage, ends once all have. */
   async beforeEnd(ending: Ending): Promise<Ending | undefined> {
-    const { commits } = this.#run;
+    const { commits, isPreparing, limit } = this.#run;
     if (ending === "signed-out") return ending;
-    if (!commits.hasChanges) return (await this.#heartbeat(false, { at: this.#overview!.clock, ending })).ending;
+    if (!commits.hasChanges) {
+      const settled = { at: this.#overview!.clock, ending: isPreparing && !limit ? undefined : ending };
+      const overview = await this.#heartbeat(false, settled);
+      if (settled.ending || overview.ending || overview.clock === settled.at) return overview.ending;
+    }
     commits.hurry();
     return undefined;
   }
@@ -74,7 +98,7 @@ export class ClusterSync implements Feature {
   /** Reports the last requests, and gives back what is left of its parts. */
   async summary(): Promise<object> {
     for (const quota of [this.#pages, this.#requests]) quota.isWanted = false;
-    await this.#heartbeat(true);
+    if ((await this.#heartbeat(true)).ending) await this.#peers.clear();
     return {};
   }
 

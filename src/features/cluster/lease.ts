@@ -10,6 +10,7 @@ const LONGEST_BEAT_MS = 500;
 export interface LeaseOptions {
   leaseMs: number;
   hasQueue?(): boolean;
+  functions?: readonly string[];
 }
 
 /** Whether `name` is that of a process on this machine which has ended. */
@@ -54,7 +55,7 @@ export class Lease {
     // Who is restarted after a crash need not wait out its own lease. Either sign alone could mislead: containers
     // may share a host name but not their process ids, and a worker that is cut off has no connection either.
     for (const { id, name } of await registry.unconnected()) if (hasDiedHere(name)) await registry.dismiss(id);
-    const id = await registry.join(options.leaseMs, isOpener);
+    const id = await registry.join(options.leaseMs, isOpener, options.functions);
     if (id === undefined) return undefined;
     const lease = new Lease(database, id, options);
     await lease.#beat();

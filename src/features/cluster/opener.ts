@@ -13,8 +13,8 @@ const LEASE_MS = 30_000;
 const LONG_WAIT_MS = 4000;
 
 /**
- * Begins a run. The workers hand in their shards, and one `ShardRun` on all of them plants the seeds and applies the new
- * settings. If that ends as `detached`, the workers take over. Undefined if `signal` ended the wait for the shards.
+ * Begins a run. The workers hand in their shards, and one `ShardRun` on all of them plants the seeds and assigns the passes
+ * that new settings call for. If that ends as `detached`, the workers take over. Undefined if `signal` ended the wait for the shards.
  */
 export function openRun(
   cluster: Cluster,
@@ -52,7 +52,7 @@ async function prepare(
   signal: AbortSignal,
 ): Promise<RunResult> {
   const { id: run } = await new PostgresStore(cluster.database).beginRun(Date.now());
-  const opening = new ShardRun(cluster, { lease, role: "opener", run, shards: ALL_SHARDS, blobs: {} }, plan, drive);
+  const opening = new ShardRun(cluster, { lease, role: "opener", run, shards: ALL_SHARDS }, plan, drive);
   const end = (): void => void opening.end().catch(() => {});
   lease.onNews = () => opening.onNews();
   if (signal.aborted) end();

@@ -18,8 +18,8 @@ export class ShardOutbox implements Outbox {
     this.#isForeign = isForeign;
   }
 
-  get isEmpty(): boolean {
-    return this.#standIns.size + this.#mail.size === 0;
+  get size(): number {
+    return this.#standIns.size + this.#mail.size;
   }
 
   meet(link: Link, depth: number, via: number | undefined, chain: number[] | undefined, known?: UrlRecord): CrawlUrl {
@@ -33,9 +33,11 @@ export class ShardOutbox implements Outbox {
       });
       const isSettled = known && known.state !== "queued" && known.reason !== "trap";
       // Any bit is news when it is set, but `LinkFlag.Outside` when it is not.
+      // The owner may be about to take `LinkFlag.Entry` off, for a seed that was removed.
       const isNews =
         !isSettled ||
         (link.flags ^ LinkFlag.Outside) & ~(known.flags ^ LinkFlag.Outside) ||
+        link.flags & LinkFlag.Entry ||
         depth < known.depth ||
         link.hints ||
         chain;

@@ -53,7 +53,7 @@ export class ShardRun {
     const { lease } = terms;
     this.terms = terms;
     this.result = drive({
-      leased: new LeasedStore(cluster.database, terms),
+      leased: new LeasedStore(cluster.database, terms, this.#ending.signal),
       plan,
       archiveWith: (info, spool) => {
         // A database that was restored hands out its workers' ids again, and no name may be written twice.

@@ -2,6 +2,7 @@ import type { RunResult } from "../../core/result.js";
 import { DraglineError, OutageError } from "../../model/errors.js";
 import type { Ending } from "../../model/records.js";
 import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
+import { checkAgainstRun, checkAgainstWorkers } from "./functions.js";
 import { Lease } from "./lease.js";
 import { Debounce, patiently } from "./patience.js";
 import type { ShardJobs } from "./shard-jobs.js";
@@ -13,6 +14,8 @@ export interface WorkerParts {
   jobs: ShardJobs;
   drive: ShardRunner;
   leaseMs: number;
+  /** The names of the program's functions that it has. */
+  functions: readonly string[];
   /** Whether to leave when the latest run has ended, or to wait for the next. */
   untilDone: boolean;
   signal: AbortSignal;
@@ -35,7 +38,6 @@ function isSame(one: readonly number[], other: readonly number[]): boolean {
 export class Worker {
   readonly #parts: WorkerParts;
   readonly #registry: WorkerRegistry;
-  readonly #blobs: Record<string, Uint8Array> = {};
   readonly #unprepared = new Debounce(STUCK_MS);
   readonly #refused = new Debounce(STUCK_MS);
   #current: ShardRun | undefined;
@@ -78,14 +80,15 @@ export class Worker {
   }
 
   async #serve(): Promise<Ending> {
-    const { cluster, jobs, leaseMs, signal } = this.#parts;
-    const lease = await Lease.take(cluster.database, { leaseMs, hasQueue: () => jobs.isReachable });
+    const { cluster, jobs, leaseMs, functions, signal } = this.#parts;
+    const lease = await Lease.take(cluster.database, { leaseMs, functions, hasQueue: () => jobs.isReachable });
     this.#formerId = lease.id;
     lease.onNews = () => {
       this.#current?.onNews();
       this.#wake();
     };
     try {
+      await checkAgainstWorkers(this.#registry, functions, true);
       let ending: Ending | undefined;
       while (!ending) {
         const news = new Promise<void>((wake) => {
@@ -110,7 +113,7 @@ export class Worker {
 
   /** Brings its work in line with the jobs and the crawl's run. Returns an ending if there is no more to do. */
   async #step(lease: Lease): Promise<Ending | undefined> {
-    const { cluster, jobs, drive, untilDone } = this.#parts;
+    const { cluster, jobs, drive, functions, untilDone } = this.#parts;
     lease.check();
     const { run, isBeingOpened, share, departed } = lease.outlook;
     const ended = this.#current?.isOver ? await this.#endRun() : undefined;
@@ -125,12 +128,16 @@ export class Worker {
       cluster.warn(UNPREPARED);
     }
 
+    const plan = isBeingOpened || ending ? undefined : run?.plan;
+    checkAgainstRun(plan?.functions, functions);
     await jobs.seek(share);
     if (jobs.trouble) cluster.warn(`${jobs.trouble.message} Until then, no shards change hands.`);
     const wanted = jobs.isReachable ? jobs.shards.slice(0, share) : jobs.shards;
-    const plan = isBeingOpened || ending ? undefined : run?.plan;
     const current = this.#current?.terms;
-    const held = await this.#registry.hold(lease.id, [...(plan ? wanted : []), ...(current?.shards ?? [])]);
+    const hasAll = current && wanted.every((shard) => current.shards.includes(shard));
+    const held = hasAll
+      ? current.shards
+      : await this.#registry.hold(lease.id, [...(plan ? wanted : []), ...(current?.shards ?? [])]);
     const shards = plan ? held.filter((shard) => wanted.includes(shard)) : [];
     if (current && !(current.run === run?.id && isSame(current.shards, shards))) {
       await this.#endRun();
@@ -141,12 +148,7 @@ export class Worker {
     await jobs.keepOnly(isRefused && jobs.isReachable ? shards : wanted);
     // The outlook is older than the shards, and its run may be over.
     if (!this.#current && shards.length > 0 && (await this.#registry.isOpen(run!.id))) {
-      this.#current = new ShardRun(
-        cluster,
-        { lease, role: "worker", run: run!.id, shards, blobs: this.#blobs },
-        plan!,
-        drive,
-      );
+      this.#current = new ShardRun(cluster, { lease, role: "worker", run: run!.id, shards }, plan!, drive);
       this.#current.result.finally(() => this.#wake()).catch(() => {});
     }
     return undefined;

@@ -7,7 +7,7 @@ import { patternOf } from "../../url/patterns.js";
 import { type Arrival, marksToSeek } from "./duplicates.js";
 import type { Fact } from "./facts.js";
 import type { HostGuards } from "./learning.js";
-import type { FeatureMemory, News } from "./memory.js";
+import type { News } from "./memory.js";
 import { reader } from "./reader.js";
 import { minHash } from "./sketch.js";
 import { type Part, partsOf } from "./url-parts.js";
@@ -24,11 +24,11 @@ export interface Examined extends Arrival {
 }
 
 /** Holds a response against what its host has shown before, and adds it to that. */
-export function examine(fetched: Fetched, host: HostGuards, memory: FeatureMemory): Examined {
+export function examine(fetched: Fetched, host: HostGuards): Examined {
   const { entry, parsed } = fetched;
   const { title, links } = parsed;
   const { profile, facts } = readingOf(parsed, reader) ?? {};
-  const { salt, lessons, noise } = host;
+  const { salt, lessons, noise, memory } = host;
   const themeFree = profile?.hasMain === true || lessons.productivePages >= PAGES_TO_KNOW_THEME;
   const floor = noise.knowsAny ? noise.floorOf(patternOf(entry.url)) : undefined;
   const news = profile && memory.observe(salt, profile.features, floor);

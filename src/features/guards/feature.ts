@@ -49,19 +49,19 @@ export class Guards implements Feature<GuardsSummary> {
 
   static async restore(run: RunContext, settings: GuardSettings): Promise<Guards> {
     const guards = new Guards(run, settings);
-    if (settings.guards) await guards.#learning.restore(run.store);
+    if (settings.guards) await guards.#learning.restore();
     return guards;
   }
 
   private constructor(run: RunContext, settings: GuardSettings) {
-    const { store, seen, frontier, discovery, clock } = run;
+    const { store, seen, discovery } = run;
     this.#settings = settings;
     this.#run = run;
     this.#trusted = settings.trust.map((text) => new Glob(text));
     this.#marks = new Fingerprints(store, seen);
     this.#duplicates = new Duplicates(run, this.#marks, (url) => this.trusts(url));
     this.#soft404 = new Soft404(run, this.#duplicates);
-    this.#learning = new Learning(frontier, clock);
+    this.#learning = new Learning(run);
     this.#parameters = new IgnoredParameters(this.#marks);
     this.#yields = new Yields(seen, discovery, this.#learning);
   }
@@ -70,6 +70,10 @@ export class Guards implements Feature<GuardsSummary> {
     await this.#run.whenChanged("guardedBy", [this.#settings.guards, this.#settings.trust, EDITION], () =>
       this.#judgeAgain(),
     );
+  }
+
+  async load(origins: readonly string[]): Promise<void> {
+    if (this.#settings.guards) await this.#learning.load(origins);
   }
 
   trusts(url: string): boolean {
@@ -124,7 +128,7 @@ export class Guards implements Feature<GuardsSummary> {
         continue;
       // A list of results only quotes its records, which must still be news when they come.
       if (fetched.parsed.isListing) continue;
-      const page = examine(fetched, this.#learning.of(fetched.entry), this.#learning.memory);
+      const page = examine(fetched, this.#learning.of(fetched.entry));
       this.#examined.set(fetched, page);
       marks.push(...page.marks, ...page.parts.map(({ without }) => fingerprintOf(without)));
     }

@@ -1,10 +1,11 @@
+import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import type { Frontier } from "../../core/frontier/frontier.js";
 import type { Host } from "../../core/frontier/host.js";
 import { fingerprintOf } from "../../model/hash.js";
-import type { StoreReader } from "../../model/store.js";
+import { shardOf } from "../../url/shard.js";
 import { IdleParts } from "./ignored-parameters.js";
 import type { Lessons } from "./lessons.js";
+import type { Memory } from "./memory.js";
 import { FeatureMemory } from "./memory.js";
 import { NoiseFloors } from "./noise.js";
 import { TrapBudgets } from "./traps.js";
@@ -17,6 +18,7 @@ export interface HostGuards {
   host: Host;
   /** Keeps the host's features apart from those of others. */
   salt: number;
+  memory: Memory;
   lessons: Lessons;
   traps: TrapBudgets;
   idle: IdleParts;
@@ -24,38 +26,57 @@ export interface HostGuards {
   kinds: UselessKinds;
 }
 
-/** Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. */
+/**
+ * Holds what the guards have learned. A host's lessons are saved with it, and leave memory with it. In a cluster the
+ * table is saved shard by shard, so that each part goes to its shard's next owner.
+ */
 export class Learning {
-  memory = new FeatureMemory();
-  readonly #frontier: Frontier;
-  readonly #clock: () => number;
+  #memory = new FeatureMemory();
+  readonly #run: RunContext;
   readonly #hosts = new WeakMap<Host, HostGuards>();
+  readonly #shards = new Map<number, Memory>();
+  /** If the crawl had no page when this run began, its shards have nothing saved. */
+  readonly #isNew: boolean;
   #savedAt: number;
 
-  constructor(frontier: Frontier, clock: () => number) {
-    this.#frontier = frontier;
-    this.#clock = clock;
-    this.#savedAt = clock();
+  constructor(run: RunContext) {
+    this.#run = run;
+    this.#isNew = run.seen.pages === 0;
+    this.#savedAt = run.clock();
   }
 
-  async restore(store: StoreReader): Promise<void> {
-    this.memory = new FeatureMemory(await store.blob(MEMORY_NAME));
+  async restore(): Promise<void> {
+    const { store, plan } = this.#run;
+    if (!plan.peers) this.#memory = new FeatureMemory(await store.blob(MEMORY_NAME));
+  }
+
+  /** For origins that are about to be scheduled. */
+  async load(origins: readonly string[]): Promise<void> {
+    const { store, plan } = this.#run;
+    for (const shard of plan.peers ? origins.map(shardOf) : []) {
+      if (this.#shards.has(shard) || !plan.peers!.owns(shard)) continue;
+      const saved = this.#isNew ? undefined : await store.blob(`${MEMORY_NAME} ${shard}`);
+      if (!this.#shards.has(shard)) this.#shards.set(shard, this.#memory.addShard(shard, saved));
+    }
   }
 
   of({ origin }: CrawlUrl): HostGuards {
-    const { host } = this.#frontier.hosts.queueOf(origin)!;
+    const { frontier, plan } = this.#run;
+    const { host } = frontier.hosts.queueOf(origin)!;
     let guards = this.#hosts.get(host);
     if (!guards) {
       const blank: Lessons = { productivePages: 0, budgets: {}, parts: {}, noise: {}, kinds: {}, missing: {} };
       const lessons: Lessons = Object.assign(host.lessons, { ...blank, ...host.lessons });
       const salt = fingerprintOf(host.name) | 0;
-      // The table may lack the host's theme, after a crash or because another worker had the host until now.
-      if (this.memory.learn(salt)) lessons.productivePages = 0;
+      const memory = (plan.peers && this.#shards.get(shardOf(origin))) ?? this.#memory;
+      // After a crash, the table may lack the host's theme.
+      if (memory.learn(salt)) lessons.productivePages = 0;
       guards = {
         host,
         salt,
+        memory,
         lessons,
-        traps: new TrapBudgets(lessons.budgets, this.memory),
+        traps: new TrapBudgets(lessons.budgets, memory),
         idle: new IdleParts(lessons.parts),
         noise: new NoiseFloors(lessons.noise),
         kinds: new UselessKinds(lessons.kinds),
@@ -67,10 +88,13 @@ export class Learning {
 
   /** The table is large, and to lose its latest part costs only a few requests, so it is not in every commit. */
   blobsToSave(last: boolean): Record<string, Uint8Array> | undefined {
-    const now = this.#clock();
-    if (!this.memory.changed || (!last && now - this.#savedAt < SAVE_MEMORY_EVERY_MS)) return undefined;
-    this.memory.changed = false;
+    const now = this.#run.clock();
+    if (!this.#memory.changed || (!last && now - this.#savedAt < SAVE_MEMORY_EVERY_MS)) return undefined;
+    this.#memory.changed = false;
     this.#savedAt = now;
-    return { [MEMORY_NAME]: this.memory.bytes };
+    if (!this.#run.plan.peers) return { [MEMORY_NAME]: this.#memory.bytes };
+    return Object.fromEntries(
+      [...this.#memory.takeShards()].map(([shard, bytes]) => [`${MEMORY_NAME} ${shard}`, bytes]),
+    );
   }
 }

@@ -1,5 +1,6 @@
 import { Feature, FeatureKind } from "../../content/html/profile.js";
 import { mix32 } from "../../model/hash.js";
+import { SHARDS } from "../../url/shard.js";
 import type { Tally } from "./lessons.js";
 
 const WAYS = 4;
@@ -32,6 +33,9 @@ export interface News {
   own: Int32Array;
 }
 
+/** What one host's guards see of the table. */
+export type Memory = Pick<FeatureMemory, "observe" | "learn" | "knows">;
+
 /**
  * The features that each host has shown, with a small count of the productive pages that had them.
  *
@@ -43,6 +47,10 @@ export class FeatureMemory {
   /** Buckets of four. A slot holds a feature's identity and its count, or 0. */
   #slots: Int32Array;
   #used = 0;
+  /** In a cluster: the shard of each slot, the one that is being written, and those that have changed. */
+  #shards: Uint8Array | undefined;
+  #shard = 0;
+  readonly #changedShards = new Set<number>();
 
   constructor(saved?: Uint8Array) {
     this.#slots = new Int32Array(saved ? saved.length / 4 : FIRST_SLOTS);
@@ -53,6 +61,40 @@ export class FeatureMemory {
 
   get bytes(): Uint8Array {
     return new Uint8Array(this.#slots.buffer);
+  }
+
+  /** Adds a shard's saved part. What is learned through the result goes into that part. */
+  addShard(shard: number, saved: Uint8Array = new Uint8Array()): Memory {
+    const slots = new Int32Array(new Uint8Array(saved).buffer);
+    this.#shards ??= new Uint8Array(this.#slots.length);
+    this.#makeRoom(slots.length);
+    for (const slot of slots) this.#insert(slot, shard);
+    const enter = (): FeatureMemory => {
+      this.#shard = shard;
+      this.#changedShards.add(shard);
+      return this;
+    };
+    return {
+      observe: (...page) => enter().observe(...page),
+      learn: (...parts) => !this.knows(...parts) && enter().learn(...parts),
+      knows: (...parts) => this.knows(...parts),
+    };
+  }
+
+  /** The parts of the shards that have changed since the last call. */
+  takeShards(): Map<number, Uint8Array> {
+    const [slots, shards] = [this.#slots, this.#shards];
+    if (!shards || this.#changedShards.size === 0) return new Map();
+    const sizes = new Int32Array(SHARDS);
+    for (let at = 0; at < slots.length; at++) if (slots[at] !== 0) sizes[shards[at]!]!++;
+    const parts = Array.from(sizes, (size, shard) => new Int32Array(this.#changedShards.has(shard) ? size : 0));
+    for (let at = 0; at < slots.length; at++) {
+      const part = parts[shards[at]!]!;
+      if (slots[at] !== 0 && part.length > 0) part[--sizes[shards[at]!]!] = slots[at]!;
+    }
+    const changed = new Map([...this.#changedShards].map((shard) => [shard, new Uint8Array(parts[shard]!.buffer)]));
+    this.#changedShards.clear();
+    return changed;
   }
 
   /** Takes in a page's features. `host` is a hash that keeps hosts apart, and `noise` the news that does not count. */
@@ -122,7 +164,7 @@ export class FeatureMemory {
     return -1;
   }
 
-  #insert(slot: number): number {
+  #insert(slot: number, shard = this.#shard): void {
     const slots = this.#slots;
     const bucket = this.#bucketOf(slot & Feature.IdentityMask);
     let weakest = bucket + ((slot >>> 30) & (WAYS - 1));
@@ -132,17 +174,18 @@ export class FeatureMemory {
     }
     if (slots[weakest] === 0) this.#used++;
     slots[weakest] = slot;
+    if (this.#shards) this.#shards[weakest] = shard;
     this.changed = true;
-    return weakest;
   }
 
   /** It stays sparse for as long as it may grow, so that a small crawl forgets next to nothing. */
   #makeRoom(count: number): void {
     while (this.#slots.length < MAX_SLOTS && 8 * (this.#used + count) > this.#slots.length) {
-      const old = this.#slots;
+      const [old, shards] = [this.#slots, this.#shards];
       this.#slots = new Int32Array(4 * old.length);
+      this.#shards &&= new Uint8Array(this.#slots.length);
       this.#used = 0;
-      for (let at = 0; at < old.length; at++) if (old[at] !== 0) this.#insert(old[at]!);
+      for (let at = 0; at < old.length; at++) if (old[at] !== 0) this.#insert(old[at]!, shards?.[at]);
     }
   }
 }

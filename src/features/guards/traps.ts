@@ -4,7 +4,7 @@ import { formatCount } from "../../model/units.js";
 import { folderOf, originOf, pathOf, targetOf, unescaped } from "../../url/key.js";
 import { kindOf, nameOf, patternOf } from "../../url/patterns.js";
 import type { Budget } from "./lessons.js";
-import type { FeatureMemory } from "./memory.js";
+import type { Memory } from "./memory.js";
 
 /** So many barren pages in a row are allowed to any pattern: two and a half years of an empty calendar. */
 const BASE = 30;
@@ -63,12 +63,12 @@ export class TrapBudgets {
   /** A pattern that had URLs set aside has budget again. */
   revived = false;
   readonly #budgets: Record<string, Budget>;
-  readonly #memory: FeatureMemory;
+  readonly #memory: Memory;
   /** Suspects in flight, by pattern. They count as barren until they are known not to be. */
   readonly #pending = new Map<string, number>();
   #size: number;
 
-  constructor(budgets: Record<string, Budget>, memory: FeatureMemory) {
+  constructor(budgets: Record<string, Budget>, memory: Memory) {
     this.#budgets = budgets;
     this.#memory = memory;
     this.#size = Object.keys(budgets).length;

@@ -106,11 +106,12 @@ export class Yields {
   #hasUsefulLinks(page: CrawlUrl, links: readonly Link[]): boolean {
     const pattern = patternOf(page.url);
     const listing = fingerprintOf(page.origin + pattern) | 0;
+    const { memory } = this.#learning.of(page);
     let useful = false;
     for (const { key, flags } of links) {
       const target = flags & (LinkFlag.Link | LinkFlag.Listed) ? this.#seen.get(key) : undefined;
       if (!target || target.suspicion || target.state === "skipped" || target.duplicateOf !== undefined) continue;
-      if (this.#learning.memory.learn(listing, target.fingerprint | 0)) useful ||= patternOf(target.url) !== pattern;
+      if (memory.learn(listing, target.fingerprint | 0)) useful ||= patternOf(target.url) !== pattern;
     }
     return useful;
   }

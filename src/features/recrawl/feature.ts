@@ -50,7 +50,7 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   }
 
   get isPreparing(): boolean {
-    return this.#round?.isReadingLists ?? false;
+    return !this.#run.delegates && (this.#round?.isReadingLists ?? false);
   }
 
   get limit(): Ending | undefined {
@@ -59,7 +59,7 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   }
 
   async start(): Promise<void> {
-    if (this.#run.plan.peers?.role !== "worker") await this.#round?.begin();
+    await this.#round?.begin();
   }
 
   prioritise(url: CrawlUrl): Priority | undefined {
@@ -161,6 +161,8 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
   }
 
   async afterCommit(): Promise<void> {
+    const { peers } = this.#run.plan;
+    if (peers?.role === "worker" && this.isPreparing) await this.#round!.keepUpWith(peers);
     if (this.#outages.isCrowding) await this.#outages.settle();
   }
 
@@ -169,7 +171,7 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     if (!this.isPreparing) {
       const isReleased = this.#round?.releaseHops() || this.#looks.release();
       if (!(isReleased || (await this.#outages.settle()) || (await this.#removals.confirm()))) return false;
-    } else if (run.limit) return false;
+    } else if (run.limit || run.plan.peers) return false;
     else await this.#round!.choose();
     run.hurry();
     return true;

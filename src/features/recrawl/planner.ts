@@ -28,7 +28,7 @@ export interface Appraisal {
   neglect: number;
 }
 
-const MAX_SAMPLES = 20_000;
+export const MAX_SAMPLES = 20_000;
 const MAX_HOSTS = 50_000;
 const DUE_CHANCE = 0.15;
 /** However quiet a page has been, it is due after so many of the usual gaps between rounds. */
@@ -81,7 +81,7 @@ export class Planner {
   readonly #roundMs: number;
 
   /** `roundMs` is the usual time from one round to the next. */
-  constructor(survey: Survey, now: number, roundMs: number) {
+  constructor(survey: Pick<Survey, "samples" | "hints">, now: number, roundMs: number) {
     this.#model = new RateModel(survey.samples, now);
     this.#hints = survey.hints;
     this.#now = now;
@@ -138,6 +138,12 @@ export class Planner {
 /** This share of a budget goes to the pages that have gone unseen for longest, so that none starves. */
 const FOR_THE_NEGLECTED = 0.03;
 
+/** `round` counts the rounds so far. It lets a budget that is too small for a whole page give one now and then. */
+export function forTheNeglected(budget: number, round: number): number {
+  const share = FOR_THE_NEGLECTED * budget;
+  return Math.floor(share * (round + 1)) - Math.floor(share * round);
+}
+
 interface Scored<Item> {
   item: Item;
   score: number;
@@ -174,12 +180,10 @@ export class Selection<Item> {
   readonly #worthiest: Best<Item>;
   readonly #neglected: Best<Item>;
 
-  /** `round` counts the rounds so far. It lets a budget that is too small for a whole page give one now and then. */
   constructor(budget: number, round: number) {
-    const share = FOR_THE_NEGLECTED * budget;
     this.#budget = budget;
     this.#worthiest = new Best(budget);
-    this.#neglected = new Best(Math.floor(share * (round + 1)) - Math.floor(share * round));
+    this.#neglected = new Best(forTheNeglected(budget, round));
   }
 
   offer(item: Item, { worth, neglect }: Appraisal): void {
@@ -187,9 +191,14 @@ export class Selection<Item> {
     this.#neglected.offer(item, neglect);
   }
 
+  /** All that could be chosen if these pages were only some of a crawl's. */
+  get finalists(): Item[] {
+    return [...new Set([...this.#neglected.items, ...this.#worthiest.items])];
+  }
+
   /** In the order in which to fetch them. */
   get chosen(): Item[] {
-    return [...new Set([...this.#neglected.items, ...this.#worthiest.items])].slice(0, this.#budget);
+    return this.finalists.slice(0, this.#budget);
   }
 }
 

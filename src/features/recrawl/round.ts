@@ -6,11 +6,13 @@ import { retryFailed } from "../../core/opening.js";
 import { isList, LinkFlag } from "../../model/links.js";
 import type { Priority } from "../../model/order.js";
 import { PriorityClass } from "../../model/order.js";
+import type { Offer, Peers } from "../../model/peers.js";
 import type { RoundPlan, UrlRecord } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
-import { candidateOf, Planner, Selection, Survey } from "./planner.js";
+import { candidateOf, forTheNeglected, MAX_SAMPLES, Planner, Selection, Survey } from "./planner.js";
+import type { Sample } from "./rates.js";
 import { isSuccess } from "./revisits.js";
 
 /** The rounds so far. */
@@ -20,6 +22,7 @@ interface Rhythm {
   usualGapMs: number;
 }
 
+const RHYTHM = "rhythm";
 const ORIGINS_PER_READ = 1000;
 const PASSING_FAILURES = new Set<UrlRecord["reason"]>(["network", "timeout", "truncated", "server-error"]);
 
@@ -28,16 +31,26 @@ const LIST: Priority = { priorityClass: PriorityClass.List, score: 0 };
 /** Under a budget, a sitemap that is not there, as most guesses are not, is asked for once in so many rounds. */
 const ROUNDS_PER_GUESS = 8;
 
+/** The passes that each shard of a cluster owes a round: one in each stage of the run. */
+const [LISTING, APPRAISING, CHOOSING] = ["listing", "appraising", "choosing"];
+
 const due = (score: number): Priority => ({ priorityClass: PriorityClass.Due, score });
+
+function surveyOf(pages: readonly PageRecord[], survey = new Survey()): Survey {
+  for (const candidate of pages.map((page) => candidateOf(page))) if (candidate) survey.add(candidate);
+  return survey;
+}
 
 /**
  * One round of a recrawl. First the sitemaps and feeds are read, while all else waits; then the pages are chosen,
  * and queued ahead of everything else. The crawl's own loop does the rest.
+ *
+ * In a cluster each shard's owner reads its lists, appraises its pages, and queues those of them that are among the best
+ * of all. Each of these stages begins when the last has ended for every shard.
  */
 export class Round {
   readonly #run: RunContext;
   readonly #plan: RoundPlan;
-  readonly #survey = new Survey();
   #readingLists: Pool | undefined;
   /** New pages wait here for good once the crawl holds `--max-pages`. */
   readonly #full = new Pool(0);
@@ -58,49 +71,40 @@ export class Round {
   }
 
   async begin(): Promise<void> {
-    await retryFailed(this.#run, (page) => this.#wantsRetry(page));
-    await this.#run.commits.commit();
-    const rounds = (await this.#run.store.value<Rhythm>("rhythm"))?.rounds ?? 0;
-    const guesses = this.#plan.budget === Infinity || (rounds + 1) % ROUNDS_PER_GUESS === 0;
-    await this.#eachPage((page) => {
-      const { record, visit } = page;
-      const candidate = candidateOf(page);
-      if (candidate) this.#survey.add(candidate);
-      if (!guesses && record.flags & LinkFlag.Sitemap && visit?.status === 404) return;
-      if (isList(record) && record.state !== "skipped" && record.reason !== "pruned") this.#enqueue(record, LIST);
-    });
+    const run = this.#run;
+    if (!run.delegates) return run.makePasses(LISTING, true, () => this.#queueLists());
+    await this.#keepRhythm();
+    for (const name of [LISTING, APPRAISING, CHOOSING]) run.plan.peers!.assign(name);
   }
 
   /** For when the lists are read, and the store holds what they said. */
   async choose(): Promise<void> {
-    const { store, frontier, commits, clock } = this.#run;
-    const { all, budget } = this.#plan;
-    const now = clock();
-    const before = await store.value<Rhythm>("rhythm");
-    const gapMs = before && now - before.lastAt;
-    const usualGapMs =
-      gapMs === undefined ? 0 : before!.usualGapMs === 0 ? gapMs : (3 * before!.usualGapMs + gapMs) / 4;
-    const rounds = before?.rounds ?? 0;
-    commits.saveValue("rhythm", { rounds: rounds + 1, lastAt: now, usualGapMs } satisfies Rhythm);
+    const rhythm = await this.#keepRhythm();
+    const selection = await this.#appraise(rhythm, rhythm.lastAt);
+    await this.#take(new Map(selection?.chosen.map(({ key }, place) => [key, place])), () => true);
+    this.#open();
+  }
 
-    const planner = new Planner(this.#survey, now, usualGapMs);
-    const selection = budget < Infinity ? new Selection<string>(budget, rounds) : undefined;
-    await this.#eachPage((page, rank) => {
-      const { record } = page;
-      const candidate = candidateOf(page, rank);
-      if (!candidate || record.hints?.notified || (record.state === "queued" && (!selection || !this.#hasRoom))) return;
-      const appraisal = planner.appraise(candidate);
-      // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
-      if (selection && record.inQueue && record.state !== "queued") this.#withdraw(this.#run.seen.adopt(record));
-      if (selection) selection.offer(record.key, appraisal);
-      else if (all || appraisal.due) this.#enqueue(record, due(all ? appraisal.chance : appraisal.worth));
-    }, true);
-    this.#chosen = [...new Set([...this.#seedsToVisit, ...(selection?.chosen ?? [])])];
-    await this.#run.seen.load([this.#chosen.map((key) => ({ key }))]);
-    for (const [place, key] of this.#chosen.entries()) this.#enqueue(this.#run.seen.get(key)!, due(-place));
-    frontier.schedule.open(this.#readingLists!);
-    this.#readingLists = undefined;
-    frontier.recallHeld();
+  /** Does what the run's stage asks of this worker's shards, unless that is done. The store must be up to date. */
+  async keepUpWith(peers: Peers): Promise<void> {
+    const run = this.#run;
+    const { number, since } = await peers.stage();
+    if (number === 0) return;
+    const { budget } = this.#plan;
+    const rhythm = (await run.store.value<Rhythm>(RHYTHM))!;
+    let samples: Sample[] | undefined;
+    await run.makePasses(APPRAISING, true, async () => {
+      samples ??= surveyOf(await peers.sample(MAX_SAMPLES)).samples;
+      const selection = await this.#appraise(rhythm, since, samples);
+      if (selection) await peers.offer(selection.finalists);
+    });
+    if (number === 1) return;
+    let chosen = budget < Infinity ? undefined : new Map<string, number>();
+    await run.makePasses(CHOOSING, true, async (covers) => {
+      chosen ??= await peers.chosen(budget, forTheNeglected(budget, rhythm.rounds - 1));
+      await this.#take(chosen, covers);
+    });
+    this.#open();
   }
 
   /** Overrules the order for some URLs that are queued in the usual way. */
@@ -157,8 +161,8 @@ export class Round {
 
   /** Takes back the chosen pages that did not get their turn, so that a later crawl does not fetch them unasked. */
   async end(): Promise<void> {
-    const { seen, frontier } = this.#run;
-    if (this.#plan.isUnderWay && this.#plan.budget < Infinity) this.#chosen = await this.#stillChosen();
+    const { seen, frontier, plan } = this.#run;
+    if (plan.peers?.role === "worker" && this.#plan.budget < Infinity) this.#chosen = await this.#stillChosen();
     await seen.load([this.#chosen.map((key) => ({ key }))]);
     for (const entry of this.#chosen.map((key) => seen.get(key)!)) {
       if (!entry.inQueue || entry.state === "queued") continue;
@@ -167,6 +171,79 @@ export class Round {
       if (entry.watch && frontier.hosts.queueOf(entry.origin)?.parkedBecause)
         entry.watch.failures = (entry.watch.failures ?? 0) + 1;
     }
+  }
+
+  /** Counts this round. */
+  async #keepRhythm(): Promise<Rhythm> {
+    const { store, commits, clock } = this.#run;
+    const now = clock();
+    const before = await store.value<Rhythm>(RHYTHM);
+    const gapMs = before && now - before.lastAt;
+    const usualGapMs =
+      gapMs === undefined ? 0 : before!.usualGapMs === 0 ? gapMs : (3 * before!.usualGapMs + gapMs) / 4;
+    const rhythm = { rounds: (before?.rounds ?? 0) + 1, lastAt: now, usualGapMs };
+    commits.saveValue(RHYTHM, rhythm);
+    return rhythm;
+  }
+
+  async #queueLists(): Promise<void> {
+    const { store, commits, plan } = this.#run;
+    await retryFailed(this.#run, (page) => this.#wantsRetry(page));
+    await commits.commit();
+    // A cluster's opener has counted this round already.
+    const round = ((await store.value<Rhythm>(RHYTHM))?.rounds ?? 0) + (plan.peers?.role === "worker" ? 0 : 1);
+    const guesses = this.#plan.budget === Infinity || round % ROUNDS_PER_GUESS === 0;
+    for await (const pages of store.pages({ flags: LinkFlag.Sitemap | LinkFlag.Feed })) {
+      for (const { record, visit } of pages)
+        if (guesses || !(record.flags & LinkFlag.Sitemap) || visit?.status !== 404) this.#enqueue(record, LIST);
+      await commits.commitIfFull();
+    }
+  }
+
+  /** Queues the pages that are due, or under a budget returns the best. `samples` are given if the store lists only a part. */
+  async #appraise(rhythm: Rhythm, now: number, samples?: Sample[]): Promise<Selection<Offer> | undefined> {
+    const { store, seen, commits } = this.#run;
+    const { all, budget } = this.#plan;
+    const survey = new Survey();
+    for await (const pages of store.pages({})) surveyOf(pages, survey);
+    const planner = new Planner({ samples: samples ?? survey.samples, hints: survey.hints }, now, rhythm.usualGapMs);
+    const selection = budget < Infinity ? new Selection<Offer>(budget, rhythm.rounds - 1) : undefined;
+    for await (const pages of store.pages({})) {
+      const ranks = await this.#plan.ranks(pages.map(({ record }) => record.fingerprint));
+      for (const page of pages) {
+        const { record } = page;
+        const candidate = candidateOf(page, ranks.get(record.fingerprint));
+        if (!candidate || record.hints?.notified) continue;
+        if (record.state === "queued" && (!selection || !this.#hasRoom)) continue;
+        const appraisal = planner.appraise(candidate);
+        const { worth, neglect, chance } = appraisal;
+        // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
+        if (selection && record.inQueue && record.state !== "queued") this.#withdraw(seen.adopt(record));
+        if (selection) selection.offer({ key: record.key, worth, neglect }, appraisal);
+        else if (all || appraisal.due) this.#enqueue(record, due(all ? chance : worth));
+      }
+      await commits.commitIfFull();
+    }
+    return selection;
+  }
+
+  /** Queues the seeds that must be visited, and after them the chosen keys by their places. */
+  async #take(chosen: ReadonlyMap<string, number>, covers: (origin: string) => boolean): Promise<void> {
+    const { seen } = this.#run;
+    const seeds = this.#seedsToVisit.map((key, at, all) => [key, at - all.length] as const);
+    const places = [...new Map([...chosen, ...seeds])].filter(([key]) => covers(originOf(key)));
+    await seen.load([places.map(([key]) => ({ key }))]);
+    for (const [key, place] of places) {
+      this.#enqueue(seen.get(key)!, due(-place));
+      this.#chosen.push(key);
+    }
+  }
+
+  #open(): void {
+    const { frontier } = this.#run;
+    frontier.schedule.open(this.#readingLists!);
+    this.#readingLists = undefined;
+    frontier.recallHeld();
   }
 
   /** What failed for a passing cause is due again once it has waited as long as it has been failing. A budget is not spent on it. */
@@ -213,14 +290,5 @@ export class Round {
     entry.inQueue = false;
     this.#run.seen.touch(entry);
     this.#run.frontier.withdraw(entry);
-  }
-
-  async #eachPage(visit: (page: PageRecord, rank: number | undefined) => void, withRanks = false): Promise<void> {
-    const { store, commits } = this.#run;
-    for await (const pages of store.pages({})) {
-      const ranks = withRanks ? await this.#plan.ranks(pages.map(({ record }) => record.fingerprint)) : undefined;
-      for (const page of pages) visit(page, ranks?.get(page.record.fingerprint));
-      await commits.commitIfFull();
-    }
   }
 }

@@ -43,9 +43,10 @@ export class Backlog {
   }
 
   async queueOwed(): Promise<void> {
-    if (!(await this.#run.store.value(OWED))) return;
-    await this.#queue({ flags: LinkFlag.Shell }, isUnrendered);
-    this.#run.commits.saveValue(OWED, false);
+    const { plan, store, commits } = this.#run;
+    const isDue = plan.peers?.role !== "worker" && (await store.value(OWED)) === true;
+    await this.#run.makePasses(OWED, isDue, () => this.#queue({ flags: LinkFlag.Shell }, isUnrendered));
+    if (isDue) commits.saveValue(OWED, false);
   }
 
   /** For when `ignoreRobots` has brought in pages that were not worth rendering before. */

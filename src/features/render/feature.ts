@@ -89,7 +89,7 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
     await run.whenChanged("rendersNoindex", wantsNoindex, () =>
       wantsNoindex ? this.#backlog.queueNoindex() : undefined,
     );
-    if (this.#isOn && run.plan.peers?.role !== "worker") await this.#backlog.queueOwed();
+    if (this.#isOn) await this.#backlog.queueOwed();
   }
 
   hold(queue: OriginQueue): Pool | undefined {

@@ -6,6 +6,7 @@ import { LinkSet } from "../../core/parse/find-links.js";
 import { LIMITS } from "../../model/limits.js";
 import type { Link } from "../../model/links.js";
 import { LinkFlag } from "../../model/links.js";
+import type { Message } from "../../model/messages.js";
 import type { VisitRecord } from "../../model/records.js";
 import { mayBeList } from "../../model/records.js";
 import { folderOf, originOf } from "../../url/key.js";
@@ -58,6 +59,11 @@ class SeedLists {
     return links;
   }
 
+  /** Another worker's list has named these. */
+  async onMessages(messages: readonly Message[]): Promise<void> {
+    for (const message of messages) if (message.kind === "link" && message.flags & LinkFlag.Entry) this.#mark(message);
+  }
+
   /** The store must be up to date. */
   async catchUp(): Promise<void> {
     const { store, seen, discovery, commits } = this.#run;
@@ -100,6 +106,7 @@ export function sitemapsOf(run: RunContext, isOn: boolean): Feature {
     onSite: isOn ? (key) => meetSitemaps(run, key) : undefined,
     start: () => lists.start(),
     onLinks: (page, links, visit) => lists.onLinks(page, links, visit),
+    onMessages: (messages) => lists.onMessages(messages),
     afterCommit: () => lists.catchUp(),
   };
 }

@@ -50,13 +50,14 @@ export class DomainBudgets implements Feature {
 
   /** A crawl that began under another order has passed on no trust yet. */
   async start(): Promise<void> {
-    const { plan, tally, discovery } = this.#run;
-    if (tally.trust > 0 || plan.peers?.role === "worker") return;
-    await eachStoredPage(this.#run, async ({ record: { origin, flags }, visit }) => {
-      await this.load([origin]);
-      this.#count(this.#domains.get(domainOf(origin))!, flags);
-      await this.#endorse(origin, await discovery.storedLinks(visit!.links));
-    });
+    const { tally, discovery } = this.#run;
+    await this.#run.makePasses("trusting", tally.trust === 0, () =>
+      eachStoredPage(this.#run, async ({ record: { origin, flags }, visit }) => {
+        await this.load([origin]);
+        this.#count(this.#domains.get(domainOf(origin))!, flags);
+        await this.#endorse(origin, await discovery.storedLinks(visit!.links));
+      }),
+    );
   }
 
   load(origins: readonly string[]): Promise<void> {

@@ -1,4 +1,5 @@
-import { commitBatch, ROUTINES } from "./routines.js";
+import { CONFER, commitBatch, ROUTINES } from "./routines.js";
+import { SHARD_WORK } from "./shard-work.js";
 
 /**
  * The schema of a cluster crawl, as the steps from each format to the next. Times are milliseconds since 1970.
@@ -196,5 +197,7 @@ export const MIGRATIONS: readonly string[] = [
   -- For counting the pages that exports leave out.
   CREATE INDEX visits_unlisted ON visits (id) WHERE directives & 9 <> 0;
   CREATE INDEX urls_soft_404 ON urls (id) WHERE soft_404 = 1;
+  ${SHARD_WORK}
+  ${CONFER}
   `,
 ];

@@ -1,10 +1,19 @@
+import { fingerprintOf } from "../../model/hash.js";
 import type { Notice } from "../../model/messages.js";
 import type { HostRecord, Root, Tally, UrlRecord } from "../../model/records.js";
 import type { PageRecord, StoreReader, UrlFilter } from "../../model/store.js";
 import { originOf } from "../../url/key.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { SqlReader } from "../reader.js";
-import { toPageRecord, toRoot, toTally, toUrlRecord, VISIT_SUMMARY_COLUMNS } from "../rows.js";
+import {
+  selectPages,
+  toPageRecord,
+  toRoot,
+  toTally,
+  toUrlRecord,
+  VISIT_COLUMNS,
+  VISIT_SUMMARY_COLUMNS,
+} from "../rows.js";
 import { Database, type Row } from "./database.js";
 
 /**
@@ -40,17 +49,44 @@ const SELECT_ORIGINS = `
     ) SELECT origin FROM walk WHERE origin <> start.origin
   ) found LIMIT $3`;
 
+const SELECT_URLS = "SELECT * FROM urls WHERE fingerprint = ANY($1::bigint[])";
+const SELECT_PAGES = `${selectPages(VISIT_COLUMNS)} WHERE fingerprint = ANY($1::bigint[])`;
+
+/** Makes one query of the lookups by fingerprint that are asked for together. */
+function joined(select: (fingerprints: string) => Promise<Row[]>): (wanted: readonly number[]) => Promise<Row[]> {
+  let next: { lists: (readonly number[])[]; rows: Promise<Row[]> } | undefined;
+  const send = async (): Promise<Row[]> => {
+    await new Promise(process.nextTick);
+    const { lists } = next!;
+    next = undefined;
+    return select(arrayOf(lists.flat()));
+  };
+  return async (wanted) => {
+    next ??= { lists: [], rows: send() };
+    const { lists, rows } = next;
+    lists.push(wanted);
+    const all = await rows;
+    if (lists.length === 1) return all;
+    const own = new Set(wanted);
+    return all.filter(({ fingerprint }) => own.has(fingerprint));
+  };
+}
+
 /** Reads a cluster crawl. Given `shards`, it lists and queues only their URLs, but still finds any. */
 export class PostgresReader extends SqlReader implements StoreReader {
   protected readonly hasKey = "fingerprint = $1 AND key = $2";
   protected readonly database: Database;
   protected readonly shards: readonly number[] | undefined;
+  /** The shards whose URLs it lists. */
+  protected listed: readonly number[] | undefined;
+  readonly #urls = joined((fingerprints) => this.database.rows(SELECT_URLS, fingerprints));
+  readonly #pages = joined((fingerprints) => this.database.rows(SELECT_PAGES, fingerprints));
 
   /** The database stays its owner's to close. */
   constructor(database: Database, shards?: readonly number[]) {
     super();
     this.database = database;
-    this.shards = shards;
+    this.shards = this.listed = shards;
   }
 
   async tally(): Promise<Tally> {
@@ -65,8 +101,12 @@ export class PostgresReader extends SqlReader implements StoreReader {
 
   async findByFingerprint(fingerprints: readonly number[]): Promise<UrlRecord[]> {
     if (fingerprints.length === 0) return [];
-    const query = "SELECT * FROM urls WHERE fingerprint = ANY($1::bigint[])";
-    return (await this.database.rows(query, arrayOf(fingerprints))).map(toUrlRecord);
+    return (await this.#urls(fingerprints)).map(toUrlRecord);
+  }
+
+  override async page(key: string): Promise<PageRecord | undefined> {
+    const row = (await this.#pages([fingerprintOf(key)])).find((each) => each.key === key);
+    return row && toPageRecord(row);
   }
 
   async marked(marks: readonly number[]): Promise<(PageRecord & { mark: number })[]> {
@@ -116,7 +156,7 @@ export class PostgresReader extends SqlReader implements StoreReader {
     return [
       ["(split_part(origin, '//', 2) = ? OR strpos(origin, '//' || ? || ':') > 0)", host],
       // A page's copies may be in any shard.
-      ["shard = ANY(?)", duplicateOf === undefined ? this.shards : undefined],
+      ["shard = ANY(?)", duplicateOf === undefined ? this.listed : undefined],
     ];
   }
 }

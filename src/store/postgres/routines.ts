@@ -91,8 +91,6 @@ export const commitBatch = (compared: string, priority: string): string => `
       ON CONFLICT (name) DO UPDATE SET length = excluded.length;
     INSERT INTO crawl SELECT * FROM jsonb_each_text(rest->'values')
       ON CONFLICT (name) DO UPDATE SET value = excluded.value;
-    INSERT INTO blobs SELECT key, value::bytea FROM jsonb_each_text(rest->'blobs')
-      ON CONFLICT (name) DO UPDATE SET bytes = excluded.bytes;
     DELETE FROM inbox USING jsonb_populate_recordset(NULL::inbox, rest->'read') done
       WHERE (inbox.shard, inbox.id) = (done.shard, done.id);
     INSERT INTO inbox (shard, letters) SELECT key::smallint, value FROM jsonb_each_text(rest->'mail');
@@ -189,9 +187,11 @@ export const ROUTINES = `
     SELECT coalesce(keep + greatest(0, least(want - keep, ceil(("limit" - taken - keep) / takers))), 0)
     FROM jsonb_to_record(coalesce(claim, '{}')) AS given ("limit" bigint, keep bigint, want bigint)
   $$;
+`;
 
-  -- See Heartbeat and Overview. Null if the worker is gone.
-  CREATE FUNCTION confer(holder integer, run_id integer, held smallint[], all_shards integer, stance jsonb)
+/** See `Heartbeat` and `Overview`. It gives null if the worker is gone. */
+export const CONFER = `
+  CREATE OR REPLACE FUNCTION confer(holder integer, run_id integer, held smallint[], all_shards integer, stance jsonb)
   RETURNS json LANGUAGE plpgsql AS $$
   DECLARE
     used bigint := coalesce((stance->'requests'->>'spent')::bigint, 0);
@@ -201,7 +201,7 @@ export const ROUTINES = `
   BEGIN
     PERFORM FROM workers WHERE id = holder AND NOT gone FOR KEY SHARE;
     IF NOT FOUND THEN RETURN NULL; END IF;
-    IF stance ?| '{pages,requests}' THEN PERFORM FROM totals FOR UPDATE; END IF;
+    IF stance ?| '{pages,requests,settled}' THEN PERFORM FROM totals FOR UPDATE; END IF;
     IF used <> 0 THEN
       UPDATE totals SET clock = clock + 1;
       UPDATE runs SET spent = spent + used WHERE id = run_id;
@@ -209,10 +209,10 @@ export const ROUTINES = `
     UPDATE workers SET
       busy = is_busy,
       settled_at = CASE WHEN shards = held AND NOT is_busy THEN coalesce(settled, settled_at) END,
-      page_claim = part_of(stance->'pages', others.pages
-        + (SELECT coalesce(sum(count), 0) FROM tallies WHERE state IN ('fetched', 'failed')), others.takers),
-      request_claim = part_of(stance->'requests', others.requests
-        + (SELECT spent FROM runs WHERE id = run_id), others.takers)
+      page_claim = CASE WHEN stance ? 'pages' THEN part_of(stance->'pages', others.pages
+        + (SELECT coalesce(sum(count), 0) FROM tallies WHERE state IN ('fetched', 'failed')), others.takers) ELSE 0 END,
+      request_claim = CASE WHEN stance ? 'requests' THEN part_of(stance->'requests', others.requests
+        + (SELECT spent FROM runs WHERE id = run_id), others.takers) ELSE 0 END
     FROM (
       SELECT coalesce(sum(page_claim), 0) AS pages, coalesce(sum(request_claim), 0) AS requests,
         1 + count(*) FILTER (WHERE busy) AS takers
@@ -220,14 +220,20 @@ export const ROUTINES = `
     ) others
     WHERE id = holder;
 
-    -- One statement, and so one snapshot: every shard's owner has settled since the last commit, and no letter is left.
-    IF settled IS NOT NULL THEN
-      -- The last to settle does not know of the pages that a recrawl has left with another worker's parked hosts.
-      UPDATE runs SET ended_at = 1000 * extract(epoch FROM clock_timestamp()), ending = CASE
-        WHEN seen_ending = 'complete' AND EXISTS (SELECT FROM urls WHERE in_queue = 1) THEN 'parked' ELSE seen_ending END
-      WHERE id = run_id AND ending IS NULL AND NOT EXISTS (SELECT FROM inbox) AND all_shards = (
-        SELECT sum(cardinality(shards)) FROM workers, totals WHERE NOT gone AND settled_at = totals.clock
-      );
+    -- One snapshot: every shard's owner has settled since the last commit, and no letter is left.
+    IF settled IS NOT NULL AND NOT EXISTS (SELECT FROM inbox) AND all_shards = (
+      SELECT sum(cardinality(shards)) FROM workers, totals WHERE NOT gone AND settled_at = totals.clock
+    ) THEN
+      IF seen_ending IS NULL THEN
+        -- The clock moves on, so that nobody has settled in the new stage without having seen it.
+        UPDATE totals SET clock = clock + 1;
+        UPDATE runs SET stage = stage + 1, staged_at = 1000 * extract(epoch FROM clock_timestamp()) WHERE id = run_id;
+      ELSE
+        -- The last to settle does not know of the pages that a recrawl has left with another worker's parked hosts.
+        UPDATE runs SET ended_at = 1000 * extract(epoch FROM clock_timestamp()), ending = CASE
+          WHEN seen_ending = 'complete' AND EXISTS (SELECT FROM urls WHERE in_queue = 1) THEN 'parked' ELSE seen_ending END
+        WHERE id = run_id AND ending IS NULL;
+      END IF;
     END IF;
 
     RETURN (

@@ -6,6 +6,7 @@ import type { Batch, Store } from "../../model/store.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
 import { arrayOf, PostgresReader } from "./reader.js";
+import type { ShardNews } from "./shard-work.js";
 
 interface InboxRow {
   shard: number;
@@ -16,6 +17,9 @@ const ROWS_PER_SHARD = 16;
 const SELECT_INBOX = `
   SELECT oldest.* FROM unnest($1::smallint[]) own (shard),
   LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${ROWS_PER_SHARD}) oldest`;
+
+const COMMIT = "commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+const COMMIT_WITH_NEWS = `CASE WHEN commit_news($1, $2, $11, $12) THEN ${COMMIT} END`;
 
 const URL_NAMES = URL_COLUMNS.split(", ");
 const VISIT_NAMES = VISIT_COLUMNS.split(", ");
@@ -65,7 +69,6 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
     roots: [...roots.values()],
     archive: Object.fromEntries(batch.archive ?? []),
     values: textsOf(Object.entries(batch.values ?? {}), JSON.stringify),
-    blobs: textsOf(Object.entries(batch.blobs ?? {}), bytea),
     mail: textsOf(batch.mail ?? [], JSON.stringify),
     read,
     older: batch.visits?.flatMap(({ isOlder }, at) => (isOlder ? at + 1 : [])) ?? [],
@@ -79,6 +82,16 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
     ending: batch.ending,
     endedAt: Date.now(),
   };
+}
+
+/** The last parameters of `commit_news`. */
+function newsOf(news: Partial<ShardNews>, given: Batch["blobs"] = {}): [string, Buffer] {
+  let end = 0;
+  const blobs = Object.entries(given).map(([name, { length }]) => {
+    end += length;
+    return { name, start: end - length, length };
+  });
+  return [json({ ...news, blobs }), Buffer.concat(Object.values(given))];
 }
 
 /** The store of a cluster crawl. Whoever writes URLs must be the owner of their shards, and commit behind its fence. */
@@ -98,19 +111,21 @@ export class PostgresStore extends PostgresReader implements Store {
   }
 
   /** It is refused if `worker` is gone. A batch without news is left out, or the cluster's clock would never stand still. */
-  async commit({ run, ...batch }: Batch, worker?: number): Promise<void> {
+  async commit({ run, ...batch }: Batch, worker?: number, news: Partial<ShardNews> = {}): Promise<void> {
     const read = this.#read;
     this.#read = [];
-    if (![read, ...Object.values(batch)].some(hasNews)) return;
+    const withNews = [batch.blobs, ...Object.values(news)].some(hasNews);
+    if (!withNews && ![read, ...Object.values(batch)].some(hasNews)) return;
     const { added = [], changed = [], visits = [], marks = new Map<number, number>() } = batch;
     const sortedMarks = Float64Array.from(marks.keys()).sort();
     const [row] = await this.database.rows(
-      "SELECT commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS taken",
+      `SELECT ${withNews ? COMMIT_WITH_NEWS : COMMIT} AS taken`,
       ...[worker, run, json(added.map(addedRow)), json(changed.map(changedRow))],
       json(visits.map((visit) => rowOf(VISIT_NAMES, visitValues(visit)))),
       ...[arrayOf(visits.map(({ fingerprint }) => fingerprint)), visits.map(({ key }) => key)],
       ...[arrayOf(sortedMarks), arrayOf(sortedMarks.map((mark) => marks.get(mark)!))],
       json(restOf(batch, read)),
+      ...(withNews ? newsOf(news, batch.blobs) : []),
     );
     if (!row!.taken) throw leaseLost();
   }

@@ -1,5 +1,5 @@
 import type { Heartbeat, Overview } from "../../model/peers.js";
-import type { Ending } from "../../model/records.js";
+import type { Ending, RoundPlan } from "../../model/records.js";
 import { SHARDS } from "../../url/shard.js";
 import { toTally } from "../rows.js";
 import { APPLICATION, type Database, PROCESS_NAME } from "./database.js";
@@ -7,7 +7,9 @@ import { leaseLost } from "./store.js";
 
 /** What the opener of a run tells its workers. */
 export interface RunPlan {
-  recrawl?: { budget?: number };
+  recrawl?: Partial<Omit<RoundPlan, "ranks">>;
+  /** The names of the program's functions that every worker must have. */
+  functions?: readonly string[];
   /** In place of the stored setting. */
   maxPages?: number;
 }
@@ -41,7 +43,7 @@ const RENEW = `
   SELECT (SELECT to_json(runs) FROM runs ORDER BY id DESC LIMIT 1) AS run, others.*,
     ARRAY(SELECT id FROM workers WHERE gone) AS departed
   FROM me, (
-    SELECT count(*) FILTER (WHERE is_opener) AS openers,
+    SELECT count(*) FILTER (WHERE is_opener) AS openers, bool_or(deadline < clock_timestamp()) AS has_lapsed,
       count(*) FILTER (WHERE has_queue AND NOT is_opener) AS takers,
       coalesce(sum(cardinality(shards)) FILTER (WHERE NOT has_queue), 0) AS kept
     FROM workers WHERE id <> $1 AND NOT gone
@@ -56,12 +58,12 @@ export class WorkerRegistry {
   }
 
   /** Returns this process's new id, unless it would be a second opener. */
-  async join(leaseMs: number, isOpener: boolean): Promise<number | undefined> {
+  async join(leaseMs: number, isOpener: boolean, functions: readonly string[] = []): Promise<number | undefined> {
     await this.#database.rows("SELECT drop_lapsed()");
-    const query = `INSERT INTO workers (name, is_opener, deadline)
-      SELECT $1, $2, clock_timestamp() + $3 * interval '1 ms'
+    const query = `INSERT INTO workers (name, is_opener, deadline, functions)
+      SELECT $1, $2, clock_timestamp() + $3 * interval '1 ms', $4
       WHERE NOT EXISTS (SELECT FROM workers WHERE $2 AND is_opener AND NOT gone) ON CONFLICT DO NOTHING RETURNING id`;
-    return (await this.#database.rows(query, PROCESS_NAME, isOpener, leaseMs))[0]?.id;
+    return (await this.#database.rows(query, PROCESS_NAME, isOpener, leaseMs, functions))[0]?.id;
   }
 
   /** The workers of which the server has no connection. */
@@ -75,7 +77,7 @@ export class WorkerRegistry {
   async renew(worker: number, leaseMs: number, hasQueue: boolean): Promise<Outlook> {
     const [row] = await this.#database.rows(RENEW, worker, leaseMs, hasQueue);
     if (!row) throw leaseLost();
-    await this.#database.rows("SELECT drop_lapsed()");
+    if (row.has_lapsed) await this.#database.rows("SELECT drop_lapsed()");
     const { run, openers, takers, kept, departed } = row;
     return {
       run: run ? { id: run.id, plan: JSON.parse(run.plan) ?? undefined, ending: run.ending ?? undefined } : undefined,
@@ -122,6 +124,12 @@ export class WorkerRegistry {
     return rows.map(({ id, name, shards, visits, joined_at }) => {
       return { id, name, shards, visits, joinedAt: joined_at.toISOString() };
     });
+  }
+
+  /** The names of the program's functions that each worker has. */
+  async functions(): Promise<{ name: string; functions: string[] }[]> {
+    const query = "SELECT * FROM workers WHERE NOT gone AND NOT is_opener AND deadline > clock_timestamp() ORDER BY id";
+    return (await this.#database.rows(query)).map(({ name, functions }) => ({ name, functions }));
   }
 
   /** Those of these segments that no commit names. */
