@@ -203,7 +203,7 @@ export class Round {
   /** Queues the pages that are due, or under a budget returns the best. `samples` are given if the store lists only a part. */
   async #appraise(rhythm: Rhythm, now: number, samples?: Sample[]): Promise<Selection<Offer> | undefined> {
     const { store, seen, commits } = this.#run;
-    const { all, budget } = this.#plan;
+    const { all, budget, since = Infinity } = this.#plan;
     const survey = new Survey();
     for await (const pages of store.pages({})) surveyOf(pages, survey);
     const planner = new Planner({ samples: samples ?? survey.samples, hints: survey.hints }, now, rhythm.usualGapMs);
@@ -213,7 +213,7 @@ export class Round {
       for (const page of pages) {
         const { record } = page;
         const candidate = candidateOf(page, ranks.get(record.fingerprint));
-        if (!candidate || record.hints?.notified) continue;
+        if (!candidate || record.hints?.notified || (candidate.watch?.seenAt ?? 0) >= since) continue;
         if (record.state === "queued" && (!selection || !this.#hasRoom)) continue;
         const appraisal = planner.appraise(candidate);
         const { worth, neglect, chance } = appraisal;
