@@ -42,6 +42,7 @@ interface Landing extends PageRecord {
 const SEEDS_SHOWN = 5;
 /** Of fewer URLs, half may fail by chance. */
 const MIN_URLS_TO_JUDGE = 10;
+const SEEDS_PER_READ = 50;
 const ORIGINS_PER_READ = 100;
 
 export async function summarise(
@@ -60,9 +61,7 @@ export async function summarise(
   const shown: Landing[] = [];
   const startedAt = (await store.lastRun())?.startedAt ?? 0;
   let [anyPage, anyTried] = [false, false];
-  for (const seed of seeds) {
-    const landing = await landingOf(store, seed, startedAt);
-    if (!landing) continue;
+  for await (const landing of landingsOf(store, seeds, startedAt)) {
     if (shown.length < SEEDS_SHOWN) shown.push(landing);
     anyPage ||= landing.record.state === "fetched" && !landing.visit!.failure && landing.visit!.status! < 400;
     anyTried ||= landing.isOfThisRun;
@@ -137,6 +136,15 @@ async function isMostlyFailed(
     waiting += queues.flat().filter(({ auxiliary }) => !auxiliary).length;
   }
   return visits + waiting >= MIN_URLS_TO_JUDGE && 2 * (failed + waiting) > visits + waiting;
+}
+
+/** Several at a time, which a cluster's store makes one query of. */
+async function* landingsOf(store: StoreReader, seeds: readonly Root[], startedAt: number): AsyncIterable<Landing> {
+  for (let at = 0; at < seeds.length; at += SEEDS_PER_READ) {
+    const some = seeds.slice(at, at + SEEDS_PER_READ);
+    for (const landing of await Promise.all(some.map((seed) => landingOf(store, seed, startedAt))))
+      if (landing) yield landing;
+  }
 }
 
 /**

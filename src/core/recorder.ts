@@ -74,10 +74,11 @@ export class Recorder {
   async #recordSideRequests(): Promise<void> {
     const { requester, features, plan } = this.#run;
     for (const records of requester.unarchived.splice(0)) await plan.archive.append(...records);
-    for (const { queue, hasChanged } of requester.robots.loaded.splice(0)) {
-      if (hasChanged) this.changedRobots.add(queue.origin);
-      for (const feature of features) if (queue.urls.best) await feature.onSite?.(queue.urls.best.key);
-    }
+    const loaded = requester.robots.loaded.splice(0);
+    for (const { queue, hasChanged } of loaded) if (hasChanged) this.changedRobots.add(queue.origin);
+    const keys = loaded.flatMap(({ queue }) => queue.urls.best?.key ?? []);
+    // Together, so that a cluster's store can join their lookups.
+    for (const feature of keys.length > 0 ? features : []) await Promise.all(keys.map((key) => feature.onSite?.(key)));
   }
 
   async #verdictOn(outcome: Exclude<UrlOutcome, Fetched>): Promise<Verdict | undefined> {

@@ -63,7 +63,7 @@ describe.skipIf(!hasServers)("a cluster", () => {
     const rest = { status: 429, headers: { "retry-after": "3600" } };
     const { options } = madeUpWeb(({ pathname }) => (pathname === "/0" ? rest : undefined));
     const site = await clustered(times(8, at), options);
-    const { ending, parked, parkedCount } = await site.work({ untilDone: true });
+    const { ending, parked, parkedCount } = await site.work({ fetcher: options.fetcher, untilDone: true });
     expect([ending, parkedCount]).toEqual(["parked", 8]);
     expect(parked).toContainEqual({ host: "site3.test", cause: expect.stringContaining("Retry-After") });
   });

@@ -47,7 +47,7 @@ export function ended(site: Site): Promise<void> {
  * Starts three workers in this process, which stay until the site is closed. Their requests wait until each holds
  * its share of the shards, so that the first run is not over before it has been split.
  */
-export async function hireWorkers(site: Site, { fetcher }: WorkOptions): Promise<void> {
+export async function hireWorkers(site: Site, { fetcher }: Pick<WorkOptions, "fetcher">): Promise<void> {
   const split = until("the shards to be shared", async () => {
     return (await site.status()).workers!.filter(({ shards }) => shards.length > 80).length === 3;
   });

@@ -12,7 +12,8 @@ import { TrapBudgets } from "./traps.js";
 import { UselessKinds } from "./useless-kinds.js";
 
 const MEMORY_NAME = "features";
-const SAVE_MEMORY_EVERY_MS = 30_000;
+/** In a cluster each save also goes over the network and into the database's log. */
+const SAVE_EVERY_MS = { folder: 30_000, cluster: 120_000 };
 
 export interface HostGuards {
   host: Host;
@@ -89,7 +90,8 @@ export class Learning {
   /** The table is large, and to lose its latest part costs only a few requests, so it is not in every commit. */
   blobsToSave(last: boolean): Record<string, Uint8Array> | undefined {
     const now = this.#run.clock();
-    if (!this.#memory.changed || (!last && now - this.#savedAt < SAVE_MEMORY_EVERY_MS)) return undefined;
+    const everyMs = SAVE_EVERY_MS[this.#run.plan.peers ? "cluster" : "folder"];
+    if (!this.#memory.changed || (!last && now - this.#savedAt < everyMs)) return undefined;
     this.#memory.changed = false;
     this.#savedAt = now;
     if (!this.#run.plan.peers) return { [MEMORY_NAME]: this.#memory.bytes };
