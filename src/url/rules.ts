@@ -3,7 +3,7 @@ import { LinkFlag } from "../model/links.js";
 import type { SkipReason, UrlRecord, Verdict } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import { actionSign } from "./actions.js";
-import { listedDomain } from "./domain.js";
+import { hasOverlongHost, listedDomain } from "./domain.js";
 import { Glob } from "./glob.js";
 import { hostnameOf, originOf, urlKey } from "./key.js";
 import type { Scope } from "./scope.js";
@@ -38,6 +38,10 @@ const NAMED = LinkFlag.Seed | LinkFlag.Example;
 export function contactRules(settings: Settings, scope: Scope): Rule<Pick<Candidate, "origin" | "flags">>[] {
   const blocked = new Set(settings.blockHosts);
   return [
+    ({ origin }) =>
+      hasOverlongHost(origin)
+        ? skip("limit", `the host name is longer than ${LIMITS.hostLength} characters`)
+        : undefined,
     ({ origin }) => {
       const entry = blocked.size > 0 ? listedDomain(blocked, hostnameOf(origin)) : undefined;
       return entry ? skip("excluded", `--block-hosts lists ${entry}`) : undefined;
@@ -106,7 +110,7 @@ export function crawlRules(settings: Settings, scope: Scope, signedIn: boolean, 
       return tooDeep(candidate) ?? judge(extra, candidate) ?? "accept";
     },
     ...extra,
-    ({ flags }) => (flags & LinkFlag.Embed && settings.assets ? "accept" : undefined),
+    ({ flags }) => (flags & LinkFlag.Wanted || (flags & LinkFlag.Embed && settings.assets) ? "accept" : undefined),
     ({ key, origin, flags }) => (flags & LinkFlag.Entry || scope.has(key, origin) ? undefined : outOfScope(scope)),
     // A script that is to be read is, like any asset, exempt from --include and --depth, which are about pages.
     ({ flags }) => (flags & LinkFlag.Script && flags & LinkFlag.Embed ? "accept" : undefined),

@@ -24,7 +24,8 @@ export interface LeaseTerms {
  */
 const GROUP = 32;
 
-const noNews = (): ShardNews => ({ assigned: [], made: [], jars: {} });
+/** Many times what a request can carry. Without a bound, sites could make a commit too large for the database. */
+const MAX_JAR_CHARACTERS = 32_000;
 
 /** The crawl as one run of the engine sees it while it holds some shards: its store, and its peers. */
 export class LeasedStore extends PostgresStore implements Peers {
@@ -33,7 +34,7 @@ export class LeasedStore extends PostgresStore implements Peers {
   readonly #owned: ReadonlySet<number>;
   readonly #work: ShardWork;
   readonly #leaving: AbortSignal;
-  #news = noNews();
+  #news: ShardNews | undefined;
   /** For each pass, the shards that owe it. Nothing is assigned while a worker holds them. */
   #owed: Map<string, number[]> | undefined;
   /** It is leaving with a pass unmade, which the shards' messages and the run's next stage must wait for. */
@@ -63,14 +64,15 @@ export class LeasedStore extends PostgresStore implements Peers {
 
   override async commit({ ending, ...batch }: Batch): Promise<void> {
     const news = this.#news;
-    this.#news = noNews();
+    this.#news = undefined;
     const own = {
       ...batch,
+      news,
       // Another shard's host has a limiter here when a redirect of robots.txt or a rendered page leads to it.
       hosts: batch.hosts?.filter(({ name }) => this.owns(shardOf(`http://${name}`))),
       ending: this.role === "opener" && ending !== "detached" ? ending : undefined,
     };
-    await super.commit(own, this.#terms.lease.id, news);
+    await super.commit(own, this.#terms.lease.id);
   }
 
   heartbeat(beat: Heartbeat): Promise<Overview> {
@@ -79,7 +81,7 @@ export class LeasedStore extends PostgresStore implements Peers {
   }
 
   assign(name: string): void {
-    this.#news.assigned.push(name);
+    this.#next.assigned.push(name);
   }
 
   async owes(name: string): Promise<boolean> {
@@ -94,7 +96,7 @@ export class LeasedStore extends PostgresStore implements Peers {
       this.listed = group;
       await pass((origin) => group.includes(shardOf(origin)));
       this.listed = this.shards;
-      this.#news.made.push(...group.map((shard) => ({ name, shard })));
+      this.#next.made.push(...group.map((shard) => ({ name, shard })));
       await commit();
     }
   }
@@ -108,7 +110,14 @@ export class LeasedStore extends PostgresStore implements Peers {
 
   saveJars(jars: ReadonlyMap<string, string>): void {
     for (const [domain, jar] of jars)
-      if (this.owns(shardOfDomain(domain))) this.#news.jars[fingerprintOf(domain)] = jar;
+      if (this.owns(shardOfDomain(domain)) && jar.length <= MAX_JAR_CHARACTERS)
+        this.#next.jars[fingerprintOf(domain)] = jar;
+  }
+
+  /** For the next commit. */
+  get #next(): ShardNews {
+    this.#news ??= { assigned: [], made: [], jars: {} };
+    return this.#news;
   }
 
   async #owing(name: string): Promise<number[]> {
