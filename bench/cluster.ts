@@ -1,5 +1,5 @@
 // How a cluster's rate grows with its workers, and what a page costs. Needs Linux, GNU time, PostgreSQL and Redis.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { Database } from "../src/store/postgres/database.js";
@@ -20,7 +20,7 @@ const { values } = parseArgs({
 const [hosts, pagesPerHost] = [Number(values.hosts), Number(values.pages)];
 /** So few slots that they are the limit even when four workers, the servers and the web share two cores. */
 const [LATENCY_MS, DELAY_MS, CONCURRENCY, WORKERS] = [200, 500, 12, 4];
-const [LEAST_GAIN, MAX_CPU] = [3.2, 3];
+const [LEAST_GAIN, MAX_CPU] = [3.2, 2.5];
 
 const version = draglineVersion();
 const [initdb, redisServer] = [program("initdb"), program("redis-server", "valkey-server")];
@@ -48,7 +48,7 @@ function record(mode: string, processes: Measurement[], servers = [0, 0], more =
 }
 
 const [postgres, redis] = [await Postgres.start(initdb), await RedisServer.start(redisServer)];
-const serverPids = [Number.parseInt(readFileSync(join(postgres.root, "data/postmaster.pid"), "utf8"), 10), redis.pid];
+const serverPids = [postgres.pid, redis.pid];
 
 async function onCluster(workers: number): Promise<{ rate: number; cpu: number }> {
   const db = await postgres.database();

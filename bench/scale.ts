@@ -8,7 +8,7 @@ import { draglineCommand, draglineVersion } from "./support/dragline.js";
 import { GeneratedWeb } from "./support/generated-web.js";
 import { diskBytes, type Measurement, measure } from "./support/measure.js";
 import { outputOf } from "./support/programs.js";
-import { figure, hardware, markdownTable, megabytes } from "./support/report.js";
+import { figure, hardware, judge, markdownTable, megabytes } from "./support/report.js";
 
 const { values } = parseArgs({
   options: {
@@ -19,11 +19,6 @@ const { values } = parseArgs({
 const parts = values.parts.split(",");
 const [MAX_GROWTH, MAX_BYTES, LEAST_SHARE] = [1.3, 500e6, 0.8];
 const HOURS = 4;
-
-function judge(holds: boolean, sentence: string): void {
-  console.log(`${holds ? "ok" : "SHORT"}: ${sentence}`);
-  if (!holds) process.exitCode = 1;
-}
 
 function withSeeds(web: GeneratedWeb): ReturnType<typeof tempFolder> {
   const folder = tempFolder("scale");

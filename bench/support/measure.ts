@@ -15,6 +15,8 @@ export interface Measurement {
 export interface MeasureOptions {
   cwd: string;
   timeoutSeconds: number;
+  /** Added to a bare environment. */
+  env?: Record<string, string>;
   /** Exit codes that still mean a complete run. By default only 0. */
   goodExitCodes?: number[];
 }
@@ -26,7 +28,7 @@ export async function measure(command: Command, options: MeasureOptions): Promis
   const home = tempFolder("home");
   const report = join(home.path, "time");
   // A bare environment keeps the user's proxies, options and dot files out of the run.
-  const env = { PATH: process.env.PATH, HOME: home.path, TMPDIR: home.path, LANG: "C.UTF-8" };
+  const env = { PATH: process.env.PATH, HOME: home.path, TMPDIR: home.path, LANG: "C.UTF-8", ...options.env };
   try {
     const timed: Command = [time, "--quiet", "--output", report, "--format", "%e %U %S %M", ...command];
     const { exitCode, timedOut, output } = await start(timed, { cwd, env, timeoutSeconds }).ended;

@@ -14,6 +14,7 @@ export interface Ending {
 }
 
 export interface Started {
+  pid: number;
   ended: Promise<Ending>;
   stop(): Promise<Ending>;
 }
@@ -72,6 +73,7 @@ export function start([program, ...args]: Command, { timeoutSeconds, ...options 
     });
   });
   return {
+    pid: child.pid!,
     ended,
     stop: () => {
       kill();

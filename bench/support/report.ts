@@ -27,3 +27,9 @@ export function hardware(): string {
   const memory = `${figure(totalmem() / 2 ** 30)} GB of memory`;
   return `${availableParallelism()} cores of ${processor}, ${memory}, ${type()} ${release()} on ${machine()}`;
 }
+
+/** Prints whether a target is met. If it is not, the benchmark exits 1. */
+export function judge(holds: boolean, sentence: string): void {
+  console.log(`${holds ? "ok" : "SHORT"}: ${sentence}`);
+  if (!holds) process.exitCode = 1;
+}

@@ -1,7 +1,7 @@
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { appendFileSync, chmodSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { appendFileSync, chmodSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
@@ -34,6 +34,10 @@ export class Postgres {
   private constructor(programs: string, port: number) {
     this.#programs = programs;
     this.#port = port;
+  }
+
+  get pid(): number {
+    return Number.parseInt(readFileSync(join(this.root, "data/postmaster.pid"), "utf8"), 10);
   }
 
   /** The address of a new, empty database. */

@@ -42,6 +42,10 @@ export class S3 {
     writeFileSync(join(this.root, "s3.json"), JSON.stringify({ identities }));
   }
 
+  get pid(): number {
+    return this.#child!.pid!;
+  }
+
   /** The address of a new, empty archive. */
   archive(): string {
     return `s3://${BUCKET}/${randomBytes(6).toString("hex")}?endpoint=${this.endpoint}`;
