@@ -5,9 +5,34 @@ import { get } from "./api.js";
 import { FILTER_LABELS } from "./parts/export-filters.js";
 import { pause } from "./status.js";
 
-/** How the server names a field, perhaps with the value that turns it off. */
-const FIELD = /`(\w+)(?:: (false|null))?`/g;
+/** How the server names a field, perhaps with the value that turns it off. A URL's reason may end in the field's value. */
+const FIELD = /`(\w+)(?:: (false|null))?`(?:(?<=false`) is set)?(?: (?!pattern$)(\S*[^\s.])$)?/g;
 const OWN_LABELS = { ...FILTER_LABELS, seeds: "Addresses", name: "Name", every: "Interval" };
+
+/** A choice that is missing here is shown as the table spells it. */
+export const CHOICES: Record<string, Record<string, string>> = {
+  scope: {
+    prefix: "This folder and below",
+    host: "The whole site",
+    domain: "The site and its subdomains",
+    any: "Wherever links lead",
+  },
+  render: { auto: "For pages that need it", always: "For every page", never: "Never" },
+  order: {
+    ...{
+      auto: "Whichever suits the crawl",
+      bfs: "Breadth first",
+      dfs: "Depth first",
+      "best-first": "Nearest the topic first",
+    },
+    ...{
+      fish: "Fish search, for a topic",
+      shark: "Shark search, for a topic",
+      opic: "Most linked first (OPIC)",
+      pagerank: "Most linked first (PageRank)",
+    },
+  },
+};
 
 const RETRY_MS = 1500;
 
@@ -48,7 +73,11 @@ export function useFormWords(): (message: string) => string {
     ...Object.entries(OWN_LABELS),
     ...(useOptions() ?? []).map(({ name, label }) => [name, label] as const),
   ]);
-  const reworded = (written: string, name: string, off?: string): string =>
-    labels.has(name) ? `“${labels.get(name)}”${off ? (off === "null" ? " left empty" : " turned off") : ""}` : written;
+  const reworded = (written: string, name: string, off?: string, value?: string): string => {
+    if (!labels.has(name)) return written;
+    const turned = written.endsWith(" is set") ? " is off" : " turned off";
+    const state = off ? (off === "null" ? " left empty" : turned) : "";
+    return `“${labels.get(name)}”${state}${value ? ` (${CHOICES[name]?.[value] ?? value})` : ""}`;
+  };
   return (message) => message.replace(FIELD, reworded);
 }

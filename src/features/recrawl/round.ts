@@ -8,6 +8,7 @@ import type { Priority } from "../../model/order.js";
 import { PriorityClass } from "../../model/order.js";
 import type { Offer, Peers } from "../../model/peers.js";
 import type { RoundPlan, UrlRecord } from "../../model/records.js";
+import { isUnrenewed } from "../../model/records.js";
 import type { PageRecord } from "../../model/store.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import { isTemporaryRedirect } from "../../url/redirects.js";
@@ -52,8 +53,8 @@ export class Round {
   readonly #run: RunContext;
   readonly #plan: RoundPlan;
   #readingLists: Pool | undefined;
-  /** New pages wait here for good once the crawl holds `--max-pages`. */
-  readonly #full = new Pool(0);
+  /** New pages wait here while the crawl holds `--max-pages`. */
+  #full = new Pool(0);
   #promisedPages = 0;
   #chosen: string[] = [];
   /** Under a budget, the pages that were redirected for a time, and the queued hops of their way back. */
@@ -123,6 +124,14 @@ export class Round {
     if (best.flags & LinkFlag.Example) return undefined;
     if (best.counts && this.#run.dispatcher.isFull) return this.#full;
     return isList(best) ? undefined : this.#readingLists;
+  }
+
+  /** A page that was retired has made room for one that waits. Says whether that is so. */
+  usesRoom(): boolean {
+    if (this.#full.waiting.size === 0 || this.#run.dispatcher.isFull || this.#run.limit) return false;
+    this.#run.frontier.schedule.open(this.#full);
+    this.#full = new Pool(0);
+    return true;
   }
 
   onRequest(entry: CrawlUrl): void {
@@ -203,7 +212,7 @@ export class Round {
   /** Queues the pages that are due, or under a budget returns the best. `samples` are given if the store lists only a part. */
   async #appraise(rhythm: Rhythm, now: number, samples?: Sample[]): Promise<Selection<Offer> | undefined> {
     const { store, seen, commits } = this.#run;
-    const { all, budget, since = Infinity } = this.#plan;
+    const { all, budget, since = Infinity, onlyRetries } = this.#plan;
     const survey = new Survey();
     for await (const pages of store.pages({})) surveyOf(pages, survey);
     const planner = new Planner({ samples: samples ?? survey.samples, hints: survey.hints }, now, rhythm.usualGapMs);
@@ -219,8 +228,9 @@ export class Round {
         const { worth, neglect, chance } = appraisal;
         // What a round that was cut short had chosen is still wanted, unless a budget now says otherwise.
         if (selection && record.inQueue && record.state !== "queued") this.#withdraw(seen.adopt(record));
+        const isWanted = (appraisal.due && !onlyRetries) || (since < Infinity && isUnrenewed(record));
         if (selection) selection.offer({ key: record.key, worth, neglect }, appraisal);
-        else if (all || appraisal.due) this.#enqueue(record, due(all ? chance : worth));
+        else if (all || isWanted) this.#enqueue(record, due(all ? chance : worth));
       }
       await commits.commitIfFull();
     }

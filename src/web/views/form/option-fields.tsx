@@ -2,7 +2,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import type { OptionInfo } from "../../../server/api/catalog-schemas.js";
 import type { OptionValue } from "../../../server/api/schemas.js";
-import { useFormWords, useOptions } from "../../options.js";
+import { CHOICES, useFormWords, useOptions } from "../../options.js";
 import { Badge } from "../../parts/feedback.js";
 import { Field, itemsOf, Select, type Ties, VERBATIM } from "../../parts/fields.js";
 import { Icon } from "../../parts/icons.js";
@@ -12,31 +12,6 @@ import { type Draft, FieldError } from "./draft.js";
 const COMMON = ["scope", "maxPages", "depth", "include", "exclude", "topic", "assets", "external"];
 /** The table has them under “What to crawl”, which is long enough without them. */
 const BROWSER = ["render", "reveal", "click", "waitFor", "screenshots"];
-
-/** A choice that is missing here is shown as the table spells it. */
-const CHOICES: Record<string, Record<string, string>> = {
-  scope: {
-    prefix: "This folder and below",
-    host: "The whole site",
-    domain: "The site and its subdomains",
-    any: "Wherever links lead",
-  },
-  render: { auto: "For pages that need it", always: "For every page", never: "Never" },
-  order: {
-    ...{
-      auto: "Whichever suits the crawl",
-      bfs: "Breadth first",
-      dfs: "Depth first",
-      "best-first": "Nearest the topic first",
-    },
-    ...{
-      fish: "Fish search, for a topic",
-      shark: "Shark search, for a topic",
-      opic: "Most linked first (OPIC)",
-      pagerank: "Most linked first (PageRank)",
-    },
-  },
-};
 
 /** By what an option takes. */
 const HOW_TO_WRITE: Record<string, string> = {
