@@ -8,6 +8,9 @@ import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "..
 import { sendBatch } from "./large-batches.js";
 import { MAX_NAME } from "./migrations.js";
 import { arrayOf, PostgresReader } from "./reader.js";
+import type { ShardNews } from "./shard-work.js";
+
+type ShardBatch = Batch & { news?: ShardNews };
 
 interface InboxRow {
   shard: number;
@@ -18,6 +21,9 @@ const ROWS_PER_SHARD = 16;
 const SELECT_INBOX = `
   SELECT oldest.* FROM unnest($1::smallint[]) own (shard),
   LATERAL (SELECT * FROM inbox WHERE shard = own.shard ORDER BY id LIMIT ${ROWS_PER_SHARD}) oldest`;
+
+const COMMIT = "commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)";
+const COMMIT_WITH_NEWS = `CASE WHEN commit_news($1, $2, $11, $12) THEN ${COMMIT} END`;
 
 const URL_NAMES = URL_COLUMNS.split(", ");
 const VISIT_NAMES = VISIT_COLUMNS.split(", ");
@@ -76,7 +82,6 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
     roots: [...roots.values()],
     archive: Object.fromEntries(batch.archive ?? []),
     values: textsOf(Object.entries(batch.values ?? {}), JSON.stringify),
-    blobs: textsOf(Object.entries(batch.blobs ?? {}), bytea),
     mail: textsOf(batch.mail ?? [], JSON.stringify),
     read,
     older: batch.visits?.flatMap(({ isOlder }, at) => (isOlder ? at + 1 : [])) ?? [],
@@ -90,6 +95,17 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
     ending: batch.ending,
     endedAt: Date.now(),
   };
+}
+
+/** The last arguments of `commit_news`. There are none if it has nothing to do. */
+function newsOf({ news, blobs: given = {} }: Omit<ShardBatch, "run">): unknown[] {
+  if (!news && !hasNews(given)) return [];
+  let end = 0;
+  const blobs = Object.entries(given).map(([name, { length }]) => {
+    end += length;
+    return { name, start: end - length, length };
+  });
+  return [json({ ...news, blobs }), Buffer.concat(Object.values(given))];
 }
 
 /** Those of `commit_batch`, after the worker and the run. */
@@ -122,16 +138,13 @@ export class PostgresStore extends PostgresReader implements Store {
   }
 
   /** It is refused if `worker` is gone. A batch without news is left out, or the cluster's clock would never stand still. */
-  async commit({ run, ...batch }: Batch, worker?: number): Promise<void> {
+  async commit({ run, ...batch }: ShardBatch, worker?: number): Promise<void> {
     const read = this.#read;
     this.#read = [];
     if (![read, ...Object.values(batch)].some(hasNews)) return;
-    const valuesOf = (part: typeof batch): unknown[] => [worker, run, ...argumentsOf(part, read)];
+    const valuesOf = (part: typeof batch): unknown[] => [worker, run, ...argumentsOf(part, read), ...newsOf(part)];
     await sendBatch(this.database, batch, valuesOf, async (session, values) => {
-      const [row] = await session.rows(
-        "SELECT commit_batch($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) AS taken",
-        ...values,
-      );
+      const [row] = await session.rows(`SELECT ${values.length > 10 ? COMMIT_WITH_NEWS : COMMIT} AS taken`, ...values);
       if (!row!.taken) throw leaseLost();
     });
   }
