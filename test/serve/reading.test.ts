@@ -223,6 +223,12 @@ describe.skipIf(!executable)("the reading views", { timeout: 120_000 }, () => {
     }
     await show("pages", { text: "story gone" });
     await text(page.locator("tbody tr")).toMatch(/^Story gone.*Removed$/);
+
+    routes["/gone"] = story("back");
+    await page.locator(".page-link").click();
+    await page.getByRole("button", { name: "Try again" }).click();
+    await text(page.locator("h1")).toBe("Story back");
+    expect(await page.locator(".notice").count()).toBe(0);
   });
 
   test("the filter of Pages finds an address as the list shows it, in any case and normal form", async () => {
