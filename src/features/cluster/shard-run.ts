@@ -51,7 +51,7 @@ export class ShardRun {
     const { lease } = terms;
     this.terms = terms;
     this.result = drive({
-      leased: new LeasedStore(cluster.database, terms),
+      leased: new LeasedStore(cluster.database, terms, this.#ending.signal),
       plan,
       archiveWith: (info, spool) => this.#patient(new SegmentWriter(cluster.segments, files, info, spool), cluster),
       fence: (fetcher) => new FencedFetcher(fetcher, lease),

@@ -9,7 +9,7 @@ import { recrawl } from "../../api/recrawl.js";
 import { joinLimits } from "../../api/shared-limits.js";
 import type { IndexProgress, Progress, RecrawlOptions } from "../../index.js";
 import { messageWithoutCommand } from "../../model/errors.js";
-import type { Findings, OwnRun } from "../api/schemas.js";
+import type { Findings, LastRecrawl, OwnRun } from "../api/schemas.js";
 import type * as Firecrawl from "../firecrawl/work.js";
 import { inApiWords } from "../wording.js";
 import { survey } from "./survey.js";
@@ -29,7 +29,7 @@ const MAX_PROBLEMS = 1000;
 
 const { where, limits } = workerData as ThreadData;
 joinLimits(limits);
-const explorer = await Explorer.open(where);
+const explorer = await Explorer.at(where);
 
 /** An operation of Firecrawl's API. Their code is loaded with the first. */
 function firecrawl<Name extends keyof typeof Firecrawl>(name: Name): (typeof Firecrawl)[Name] {
@@ -65,14 +65,21 @@ const OPERATIONS = {
     await explorer.index({ signal, onProgress: (progress) => void tell(progress) });
   },
 
-  /** `base` and a URL make the address of its copy. Without an archived body there are no pieces. */
+  /** `base` and a URL make the address of its copy, and a link also names its `frame`. Without an archived body there are no pieces. */
   async replay(
-    { signal, tell }: Job<Piece<{ mediaType: string; charset?: string }>>,
-    { url, at, base, screenshot }: { url: string; at?: number; base: string; screenshot: boolean },
+    { signal, tell }: Job<Piece<{ url: string; mediaType: string; charset?: string }>>,
+    {
+      url,
+      at,
+      base,
+      frame,
+      screenshot,
+    }: { url: string; at?: number; base: string; frame?: string; screenshot: boolean },
   ) {
     const crawl = await explorer.storage.stored();
     const { replay, replayScreenshot } = await import("../../api/explore/replay.js");
-    const addressOf = (target: string): string => base + encodeURIComponent(target);
+    const addressOf = (target: string, isLink: boolean): string =>
+      base + encodeURIComponent(target) + (isLink && frame ? `&frame=${frame}` : "");
     const replayed =
       crawl && (await (screenshot ? replayScreenshot(crawl, url, at) : replay(crawl, url, at, addressOf)));
     if (!replayed) return;
@@ -99,6 +106,13 @@ const OPERATIONS = {
     return survey(explorer, signal);
   },
 
+  async lastRecrawl(_: Job<number>): Promise<LastRecrawl | undefined> {
+    const recrawl = await explorer.site.lastRecrawl();
+    return (
+      recrawl && { ...recrawl, causes: recrawl.causes.map((cause) => ({ ...cause, rule: inApiWords(cause.rule) })) }
+    );
+  },
+
   /** Tells how many pages it has read. */
   async findings({ signal, tell }: Job<number>): Promise<Findings> {
     let told = 0;
@@ -107,14 +121,15 @@ const OPERATIONS = {
       told = Date.now();
       void tell(done);
     };
+    const asked = await explorer.lastAsked();
     const report = await explorer.site.check([], { external: false, signal, onCheckProgress });
     try {
       const problems: Findings["problems"] = [];
       for (const problem of report.problems()) {
-        if (problems.length === MAX_PROBLEMS) return { summary: report.summary, problems, truncated: true };
+        if (problems.length === MAX_PROBLEMS) return { summary: report.summary, asked, problems, truncated: true };
         problems.push({ ...problem, message: inApiWords(problem.message) });
       }
-      return { summary: report.summary, problems, truncated: false };
+      return { summary: report.summary, asked, problems, truncated: false };
     } finally {
       report.close();
     }

@@ -7,6 +7,8 @@ import { useArchive } from "../status.js";
 import { isWebUrl } from "../wording.js";
 
 const parser = new MarkdownIt({ html: false });
+/** The first line of a note or a warning. */
+const ALERT = /^\[!(NOTE|TIP|IMPORTANT|WARNING|CAUTION)\]$/;
 
 function ArchivedImage({ url, text }: { url: string; text: string }): VNode {
   const archived = useArchive();
@@ -20,7 +22,15 @@ function leaf(token: Token): ComponentChild {
   if (type === "code_inline") return <code>{content}</code>;
   if (type === "fence" || type === "code_block") return <pre>{content}</pre>;
   if (type === "hardbreak" || type === "hr") return createElement(token.tag, {});
+  const alert = type === "text" && ALERT.exec(content)?.[1];
+  if (alert) return <strong>{`${alert[0]}${alert.slice(1).toLowerCase()}:`}</strong>;
   return type === "softbreak" ? " " : content;
+}
+
+/** A link in the text leads to its page's text. A hash route is a page; any other fragment is a section of one. */
+function textAddress(link: string): string {
+  const [, url = link, section] = /^([^#]*)#(?![/!])(.*)$/.exec(link) ?? [];
+  return pageAddress(url, { tab: "text", section });
 }
 
 /** The parser chooses the tag. Of the attributes, only a list's start and a link's web address are taken. */
@@ -35,7 +45,7 @@ function parent(token: Token, children: ComponentChild[]): ComponentChild {
       children,
     );
   const url = String(token.attrGet("href"));
-  return isWebUrl(url) ? <a href={pageAddress(url)}>{children}</a> : children;
+  return isWebUrl(url) ? <a href={textAddress(url)}>{children}</a> : children;
 }
 
 function toNodes(tokens: Token[]): ComponentChild[] {
