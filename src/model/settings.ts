@@ -287,6 +287,12 @@ export const CORE_OPTIONS = {
     also: ["serve", "mcp", "worker"],
     help: "do not check certificates",
   },
+  insecureSites: {
+    group: "Access",
+    type: "switch",
+    default: false,
+    help: "the same, but check that of an https proxy",
+  },
   allowPrivate: {
     group: "Access",
     type: "switch",

@@ -14,7 +14,7 @@ import type { IssuerSource, Trust } from "./trust.js";
 import { connectTunnel, proxyHeaders, socksTunnel } from "./tunnel.js";
 
 export interface ConnectorOptions {
-  settings: Pick<Settings, "resolve" | "ca" | "insecure" | "timeout">;
+  settings: Pick<Settings, "resolve" | "ca" | "insecure" | "insecureSites" | "timeout">;
   dns: Pick<Dns, "resolve" | "resolveLocally">;
   guard: AddressGuard;
   proxies: Proxies;
@@ -26,6 +26,7 @@ export interface ConnectorOptions {
 }
 
 const UNRESOLVED_REMEMBERED = 50_000;
+const PROXY_ADVICE = "check the proxy's address, or trust its certificate's issuer with --ca FILE";
 const LACKS_ISSUER = /^UNABLE_TO_(VERIFY_LEAF_SIGNATURE|GET_ISSUER_CERT)/;
 
 /** Opens sockets. It is the only way out, and connects only to addresses that the guard has just passed. */
@@ -71,15 +72,17 @@ export class Connector {
   /** A socket that is ready for a request, and its peer's address unless that is a proxy. */
   async open(origin: string, signal: AbortSignal): Promise<{ socket: Socket; address?: string }> {
     if (!origin.startsWith("https:")) return this.#reach(origin, signal);
+    const { insecure, insecureSites } = this.#options.settings;
+    const isChecked = !insecure && !insecureSites;
     const trust = await this.#loadTrust();
     for (;;) {
       const { socket, address } = await this.#reach(origin, signal);
       const context = trust.contextFor(origin);
       try {
-        return { socket: await this.#secure(socket, hostnameOf(origin), context, signal), address };
+        return { socket: await this.#secure(socket, hostnameOf(origin), context, signal, isChecked), address };
       } catch (error) {
         if (!LACKS_ISSUER.test(errorCode(error)) || !(await this.#fetchIssuer(origin, context, signal)))
-          throw tlsError(error as Error, this.#options.signedIn);
+          throw tlsError(error as Error, tlsAdvice(errorCode(error), this.#options.signedIn));
       }
     }
   }
@@ -153,8 +156,9 @@ export class Connector {
       socket = await this.#dial(await this.#options.dns.resolve(proxy.hostname), proxy.port, signal);
       if (proxy.scheme === "https") {
         const context = (await this.#loadTrust()).contextFor();
-        socket = await this.#secure(socket, proxy.hostname, context, signal).catch((error) => {
-          throw tlsError(error, this.#options.signedIn);
+        const isChecked = !this.#options.settings.insecure;
+        socket = await this.#secure(socket, proxy.hostname, context, signal, isChecked).catch((error) => {
+          throw tlsError(error, PROXY_ADVICE);
         });
       }
       if (proxy.scheme.startsWith("socks"))
@@ -194,7 +198,7 @@ export class Connector {
     hostname: string,
     secureContext: SecureContext,
     signal: AbortSignal,
-    rejectUnauthorized = !this.#options.settings.insecure,
+    rejectUnauthorized: boolean,
   ): Promise<TLSSocket> {
     const tls = await import("node:tls");
     const servername = isIP(hostname) ? undefined : hostname.replace(/\.$/, "");
@@ -224,15 +228,12 @@ function ready<Kind extends Socket>(socket: Kind, event: string, signal: AbortSi
 }
 
 /** What the network did to a handshake stays as it is. */
-function tlsError(error: Error & { reason?: string }, signedIn = false): Error {
+function tlsError(error: Error & { reason?: string }, advice: string): Error {
   if (/^E(CONN|PIPE|TIMEDOUT)|^ABORT/.test(errorCode(error))) return error;
-  return new FetchError(
-    "tls",
-    `TLS failed: ${error.reason ?? error.message}; ${tlsAdvice(errorCode(error), signedIn)}`,
-  );
+  return new FetchError("tls", `TLS failed: ${error.reason ?? error.message}; ${advice}`);
 }
 
-function tlsAdvice(code: string, signedIn: boolean): string {
+function tlsAdvice(code: string, signedIn = false): string {
   if (signedIn) return "no credentials were sent; if the certificate's issuer is your own, trust it with --ca FILE";
   if (code.startsWith("ERR_SSL")) return "if the site has no https, give its URL with http://";
   if (/ALTNAME|EXPIRED|NOT_YET_VALID/.test(code)) return "to accept the certificate all the same, give --insecure";

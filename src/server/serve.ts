@@ -5,6 +5,7 @@ import type { Options } from "../api/settings/table.js";
 import { hostLimits, joinLimits } from "../api/shared-limits.js";
 import type { CrawlOptions } from "../index.js";
 import { isSignedIn } from "../model/credentials.js";
+import { errorMessage } from "../model/errors.js";
 import { type Access, checkAccess } from "./access.js";
 import { buildApp } from "./app.js";
 import { Catalog } from "./catalog/catalog.js";
@@ -50,10 +51,9 @@ export async function serve(where: string, options: ServeOptions): Promise<Serve
   joinLimits(hostLimits.connect());
   const closing = new AbortController();
   try {
-    await firecrawl.jobs.load();
     const app = buildApp(catalog, { scheduler, firecrawl, access, closing: closing.signal, onWarning, onUnexpected });
     const listening = await listen(app, { host: access.host, port }, { host: "--host", port: "--port" });
-    firecrawl.jobs.resume();
+    await firecrawl.jobs.open().catch((error) => onWarning(errorMessage(error)));
     const close = async (): Promise<void> => {
       closing.abort();
       await Promise.all([listening.close(), closeCrawls()]);

@@ -20,7 +20,7 @@ const FIELD_NAMES = [
 const FIELDS = new Map(FIELD_NAMES.map((name) => [flagOf(name), name]));
 
 /** A URL holds no space and a given value stands in quotes, so neither is taken for a flag. */
-const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
+export const FLAG = /(?<=^| \(?)--(no-)?([a-z][a-z-]*)/g;
 
 /** Names the field in place of each flag, and says of a flag that no request can set whose it is. */
 export function inApiWords(message: string): string {
@@ -32,8 +32,12 @@ export function inApiWords(message: string): string {
     const off = OPTIONS[field as keyof typeof OPTIONS]?.takes ? null : false;
     return `\`${field}${isOpposite ? `: ${off}` : ""}\``;
   });
-  if (owners.size === 0) return reworded;
-  return reworded.replace(/\.?$/, ` (the server's owner sets ${[...owners].join(" and ")} when starting it)$&`);
+  return notingOwners(reworded, owners);
+}
+
+export function notingOwners(message: string, owners: ReadonlySet<string>): string {
+  if (owners.size === 0) return message;
+  return message.replace(/\.?$/, ` (the server's owner sets ${[...owners].join(" and ")} when starting it)$&`);
 }
 
 export function errorInApiWords(error: unknown): string {

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { type CrawlOptions, type Document, Firecrawl } from "@mendable/firecrawl-js";
 import { expect, test } from "vitest";
+import { story } from "../support/pages.js";
 import { chromium } from "../support/programs.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
-import { lacksOpenssl, makeCertificate, serveSecurely } from "../web/certificate.js";
+import { issue, lacksOpenssl, makeCertificate, serveSecurely } from "../web/certificate.js";
+import { httpProxy } from "../web/proxy-servers.js";
 import { eventually, serving } from "./support.js";
 
 const TOKEN = "fc-a-token-for-tests";
@@ -241,8 +243,96 @@ test("its URLs reach no private address, get none of the server's credentials, a
 test.skipIf(lacksOpenssl)("a certificate is checked unless the request says otherwise", async () => {
   const url = `https://127.0.0.1:${(await serveSecurely(makeCertificate())).port}/`;
   const { client } = await firecrawl();
-  await expect(client.scrape(url)).rejects.toThrow(/certificate/);
+  await expect(client.scrape(url)).rejects.toThrow("skip the check with `skipTlsVerification: true`");
   expect((await client.scrape(url, { skipTlsVerification: true })).metadata!.statusCode).toBe(200);
+});
+
+test.skipIf(lacksOpenssl).each(["flag", "variable"])("no request lifts the check of a proxy from a %s", async (way) => {
+  const [site, own] = [await serveSecurely(makeCertificate()), issue("proxy", undefined, { names: "IP:127.0.0.1" })];
+  const proxy = await httpProxy(site.port, undefined, own);
+  const address = `https://127.0.0.1:${proxy.port}`;
+  const through = (...flags: string[]) => {
+    const workspace = new Workspace();
+    workspace.env = { https_proxy: way === "variable" ? address : "", no_proxy: "", NO_PROXY: "" };
+    return firecrawl([...LOCAL, ...flags, ...(way === "flag" ? ["--proxy", address] : [])], workspace);
+  };
+  const [url, scrapeOptions] = ["https://secure.invalid/", { skipTlsVerification: true }];
+  const wary = await through();
+  await expect(wary.client.scrape(url, scrapeOptions)).rejects.toThrow(/through the proxy .* self.signed/);
+  expect(proxy.targets).toEqual([]);
+  const trusting = await through("--ca", own.file);
+  expect((await trusting.client.scrape(url, scrapeOptions)).metadata!.statusCode).toBe(200);
+  expect((await trusting.crawl(url, { scrapeOptions })).completed).toBe(2);
+});
+
+test("blockAds leaves out what is marked as an ad, unless that is the page's matter", async () => {
+  const text = `<p>${"Otters hold hands while they sleep on the river. ".repeat(9)}</p>`;
+  const web = await serve({
+    "/": `<main class="ads"><h1>Otters</h1>${text}<p class="wide ad">Buy fish</p><p id="ad-hoc">Ad hoc</p>${text}</main>`,
+    "/classified": `<h1>For sale</h1>${'<p class="ad">A bicycle, hardly used, with a bell and a basket.</p>'.repeat(3)}`,
+  });
+  const { client } = await firecrawl();
+  const markdown = async (path: string, options: object) => (await client.scrape(web.url(path), options)).markdown!;
+  for (const options of [{}, { onlyMainContent: false }, { includeTags: ["main"] }]) {
+    const withAd = await markdown("/", { ...options, blockAds: false });
+    expect(withAd).toContain("Buy fish\n\nAd hoc");
+    expect(await markdown("/", options)).toBe(withAd.replace("Buy fish\n\n", ""));
+  }
+  expect(await markdown("/", { includeTags: [".ad"] })).toBe("Buy fish");
+  expect(await markdown("/classified", { blockAds: true })).toContain("A bicycle");
+});
+
+test("each URL of a crawl is a document, or an error in the words of the fields", async () => {
+  const targets = ["a", "a-copy", "noindex", "nofollow", "old", "out", "data", "gone", "large"];
+  const web = await serve({
+    "/docs/": page("Docs", ...targets),
+    "/docs/a": story("a"),
+    "/docs/a-copy": story("a"),
+    "/docs/noindex": `<meta name="robots" content="noindex">${page("Unlisted")}`,
+    "/docs/nofollow": `<meta name="robots" content="nofollow">${page("Closed", "behind")}`,
+    "/docs/old": moved("/docs/a"),
+    "/docs/out": moved("/shop"),
+    "/docs/data": served("application/json", "{}"),
+    "/docs/large": (_, response) => response.writeHead(200, { "content-length": 4e7 }).write("<p>"),
+  });
+  const { client, crawl, crawled, json } = await firecrawl();
+  const at = (name: string) => web.url(`/docs/${name}`);
+  const { id, data } = await crawl(at(""));
+  expect(sources(data).sort()).toEqual(["", "a", "gone", "nofollow", "noindex"].map(at));
+  const { errors, robotsBlocked } = await client.getCrawlErrors(id);
+  expect(robotsBlocked).toEqual([at("behind")]);
+  expect(errors.sort((a, b) => a.url.localeCompare(b.url)).map(({ url, code, error }) => [url, code, error])).toEqual([
+    [at("a-copy"), "CRAWL_SIMILAR_URL", expect.stringContaining(`is left out: it is a copy of ${at("a")}.`)],
+    [at("data"), "SCRAPE_UNSUPPORTED_FILE_ERROR", expect.stringContaining("application/json")],
+    [at("large"), "SCRAPE_SITE_ERROR", expect.stringContaining("larger than the limit of 30MB")],
+    [at("out"), "FORBIDDEN", expect.stringMatching(/redirects to \S+shop.*`crawlEntireDomain`/)],
+  ]);
+  expect((await json(`/v2/crawl/${id}`)).warning).toContain("1 URL seemed to add nothing");
+  expect(await crawled(at(""), { deduplicateSimilarURLs: false })).toContain("/docs/a-copy");
+});
+
+test("a copy is given if its original is not wanted", async () => {
+  const web = await serve({ "/": story("a", "/copy"), "/copy": story("a", "/copy") });
+  expect(await (await firecrawl()).crawled(web.url(), { includePaths: ["copy"] })).toEqual(["/copy"]);
+});
+
+test("a second server leaves the jobs alone until the first has ended", async () => {
+  let isOpen = false;
+  const web = await serve((path) => (path !== "/a" ? undefined : isOpen ? page("A") : () => {}));
+  const first = await firecrawl();
+  const { id } = await first.client.startBatchScrape([web.url("/a")]);
+  await eventually(() => web.count("/a")).toBe(1);
+  const second = await firecrawl(LOCAL, first.workspace);
+  const refusal = { status: 503, message: expect.stringContaining("Another server has the Firecrawl jobs") };
+  await expect(second.client.getBatchScrapeStatus(id)).rejects.toMatchObject(refusal);
+  await expect(second.client.startCrawl(web.url())).rejects.toMatchObject(refusal);
+  expect((await second.client.scrape(web.url("/b"))).metadata!.statusCode).toBe(404);
+  expect(web.count("/a")).toBe(1);
+
+  first.child.kill("SIGKILL");
+  await first.ended;
+  isOpen = true;
+  expect(sources((await second.finished(id)).data)).toEqual([web.url("/a")]);
 });
 
 test("a large job comes in parts, whose addresses are right behind a proxy", async () => {

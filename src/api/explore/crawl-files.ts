@@ -6,6 +6,8 @@ import { CrawlFolder } from "../../store/folder.js";
 import { stampOf } from "../../store/sqlite/connection.js";
 import { tryLock } from "../../store/sqlite/lock.js";
 
+export { type Lock, tryLock } from "../../store/sqlite/lock.js";
+
 /** By folder, in the order of their deletion: a crawl that has lost its archive can still be opened, and deleted again. */
 const OWN_FILES = {
   warc: /^(dragline-\d+\.warc\.gz|uncommitted\.json|rewriting\.tmp)$/,

@@ -58,7 +58,7 @@ export function refuseOthers(call: string, taken: readonly string[], options: ob
 }
 
 /** Of the owner's options for access, these say how to connect. The rest are credentials or lead to them. */
-export const CONNECTING = ["proxy", "resolve", "ca", "insecure", "allowPrivate"];
+export const CONNECTING = ["proxy", "resolve", "ca", "insecure", "insecureSites", "allowPrivate"];
 
 /** Those of the owner's options that hold for a page which somebody else has named. */
 export function forGuests(options: object): Pick<Options, ScrapeOption> {

@@ -1,16 +1,11 @@
 // The parts of a scraped page that a stranger's CSS selectors choose.
 import { runInNewContext } from "node:vm";
-import { findContent } from "../../content/extract/content.js";
-import { toHtml } from "../../content/extract/html.js";
 import { measure } from "../../content/extract/measure.js";
-import { readDeclarations } from "../../content/extract/metadata.js";
-import { resolverFor } from "../../content/extract/page.js";
+import { type ExtractOptions, extractPage, resolverFor } from "../../content/extract/page.js";
 import { selectAll, selectRegions } from "../../content/extract/selectors.js";
 import { imageSource, webUrl } from "../../content/extract/urls.js";
-import { keepReadable } from "../../content/extract/visibility.js";
 import { type Element, lineage } from "../../content/html/nodes.js";
 import { withTree } from "../../content/html/tree.js";
-import { toMarkdown } from "../../content/markdown/blocks.js";
 import { errorCode, InputError } from "../../model/errors.js";
 
 export { checkRecordSelector } from "../../content/extract/selectors.js";
@@ -20,7 +15,23 @@ export interface Selection {
   include: readonly string[];
   exclude: readonly string[];
   wholePage: boolean;
+  withoutAds: boolean;
 }
+
+/** Whole class names alone, since a part of a name or an id may be a section's title, such as `ad-hoc-queries`. */
+const AD_CLASSES = [
+  "ad",
+  "ads",
+  "advert",
+  "advertisement",
+  "adsbygoogle",
+  "ad-slot",
+  "ad-unit",
+  "ad-banner",
+  "ad-container",
+];
+const ADS = AD_CLASSES.map((name) => `.${name}:not(:has(main, h1))`).join(", ");
+const AD_WORDS = new RegExp(`class=[^>]{0,500}\\b(${AD_CLASSES.join("|")})\\b`, "i");
 
 /** Nested `:has()` can take hours on one page. An ordinary selector takes milliseconds on the largest. */
 const SELECTING_MS = 5000;
@@ -34,22 +45,40 @@ function inTime<Result>(select: () => Result): Result {
   }
 }
 
-export function selectContent(source: string, url: string, selection: Selection): { markdown: string; html: string } {
-  const { include, exclude, wholePage } = selection;
-  return withTree(source, (tree) => {
-    const urls = resolverFor(tree, url);
-    const declared = readDeclarations(tree, urls);
+const sizeOf = (elements: readonly Element[]): number => elements.reduce((sum, { size }) => sum + size, 0);
+
+function without(content: Element[], unwanted: ReadonlySet<Element>): Element[] {
+  const rest = content.filter((part) => !lineage(part).some((around) => unwanted.has(around)));
+  for (const element of unwanted) element.dropped = true;
+  for (const part of rest) measure(part);
+  return rest;
+}
+
+/** None where they are most of the content, as on a page of classified advertisements. */
+function adsIn(content: Element[]): Element[] {
+  const ads = content.flatMap((part) => selectRegions(part, ADS));
+  return 2 * sizeOf(ads) < sizeOf(content) ? ads : [];
+}
+
+/** Undefined if the selection leaves the page's content as it is. */
+export function selectContent(
+  source: string,
+  url: string,
+  { include, exclude, wholePage, withoutAds }: Selection,
+): { markdown: string; html?: string } | undefined {
+  const dropsAds = withoutAds && AD_WORDS.test(source);
+  if (include.length + exclude.length === 0 && !dropsAds) return undefined;
+  const chooser: ExtractOptions["chooser"] = ({ root }) => {
     const outermost = (list: readonly string[]): Element[] =>
-      list.length > 0 ? selectRegions(tree.root, list.join(", ")) : [];
-    const [included, excluded] = inTime(() => [outermost(include), new Set(outermost(exclude))] as const);
-    const folds = keepReadable(tree);
-    const main = (): Element => findContent({ tree, declared, urls, folds, filledForms: [] }).top;
-    const chosen = include.length > 0 ? included : [wholePage ? tree.root : main()];
-    const content = chosen.filter((part) => !lineage(part).some((around) => excluded.has(around)));
-    for (const element of excluded) element.dropped = true;
-    for (const part of content) measure(part);
-    return { markdown: toMarkdown(content, urls), html: toHtml(content, urls) };
-  });
+      list.length > 0 ? selectRegions(root, list.join(", ")) : [];
+    const [included, excluded] = inTime(() => [outermost(include), outermost(exclude)] as const);
+    return (usual) => {
+      const content = without(include.length > 0 ? included : usual, new Set(excluded));
+      return dropsAds ? without(content, new Set(adsIn(content))) : content;
+    };
+  };
+  const reading = { url, html: true, references: false, blocks: false };
+  return extractPage(source, { ...reading, wholePage: wholePage || include.length > 0, chooser });
 }
 
 /** The absolute URLs of a whole page's pictures, each once. */

@@ -1,6 +1,7 @@
 import type { Standalone } from "../../core/standalone-requester.js";
 import { ScrapeError } from "../../model/errors.js";
 import { takeOptions } from "../../model/options.js";
+import type { Reason } from "../../model/records.js";
 import type { WebFetcher } from "../../net/fetcher.js";
 import { seedPageUrl } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
@@ -48,6 +49,9 @@ const BATCH = 32;
 /** These options matter only for a page that turns out to need a browser. */
 const WHEN_RENDERING = ["render", "browser", "reveal", "allowPost"];
 
+/** Why a crawl of a site leaves out a URL that it could have. */
+const SPARED: readonly Reason[] = ["trap", "duplicate", "no-content", "nofollow", "extension"];
+
 export async function readVisit(visit: Hit["visit"], options: ContentOptions): Promise<Scraped> {
   const { status, headers, mediaType, rendered } = visit;
   const links = visit.kind === "page" ? visit.links : [];
@@ -80,7 +84,7 @@ function urlOf(seed: Seed): string {
 export function toError(seed: string, { url, reason, message }: Miss): ScrapeError {
   const subject = url === seed ? url : `${seed} redirects to ${url}, which`;
   const flag = { robots: "--ignore-robots", "private-address": "--allow-private" }[reason as string];
-  const cause = `${subject} cannot be fetched: ${message}.`;
+  const cause = `${subject} ${SPARED.includes(reason) ? "is left out" : "cannot be fetched"}: ${message}.`;
   return new ScrapeError(flag ? `${cause} For a site of your own there is ${flag}.` : cause, {
     url,
     reason,

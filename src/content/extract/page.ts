@@ -33,6 +33,8 @@ export interface ExtractOptions {
   region?: string;
   /** All that the page shows, in place of its main content. */
   wholePage?: boolean;
+  /** Sees the tree before anything is dropped, and gives a function that has the last word on the content. */
+  chooser?: (tree: Tree) => (content: Element[]) => Element[];
   /** Whether the content is wanted as HTML too. */
   html?: boolean;
   /** For each of these, false leaves that part of the result empty, which is faster. */
@@ -100,6 +102,7 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
   const references = options.references === false ? [] : findReferences(tree, urls);
   const { fields, note = declared.note } = selectFields(tree, options.select ?? {}, urls);
   const regions = options.region === undefined ? [] : selectRegions(root, options.region);
+  const choose = options.chooser?.(tree);
 
   const folds = keepReadable(tree);
   const filledForms = findFilledForms(tree);
@@ -113,6 +116,10 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
   let text = runningText(content);
   if (text === "" || options.wholePage) {
     content = wholePage(tree);
+    text = plainText(content);
+  }
+  if (choose) {
+    content = choose(content);
     text = plainText(content);
   }
 

@@ -4,9 +4,12 @@ import { tempFolder } from "../../../test/support/workspace.js";
 import { JOB_LIMITS, Jobs, type Work } from "./jobs.js";
 import { BatchRequest } from "./schemas.js";
 
-/** Each URL gives a document of 100 bytes, with its comma. */
+/** Each URL gives a document of 100 bytes, with its comma, or if it is bad an error. */
 const work: Work = async ({ request }, { onNote }) => {
-  for (const url of (request as BatchRequest).urls) await onNote({ url, json: `"${"x".repeat(97)}"` });
+  for (const url of (request as BatchRequest).urls)
+    await onNote(
+      url.startsWith("bad") ? { error: { url, code: "X", error: "x" } } : { url, json: `"${"x".repeat(97)}"` },
+    );
   return undefined;
 };
 
@@ -32,6 +35,11 @@ test("a job that outgrows its room fails, and keeps the pages that fit", async (
 test.each([{ kept: 2 }, { keptBytes: 250 }])("beyond %j, the job that ended first makes room", async (limits) => {
   const { home, jobs, run } = within(limits);
   const ids = [await run("a"), await run("b"), await run("c"), await run("d")].map(({ id }) => id);
-  expect(ids.map((id) => jobs.find(id)?.id)).toEqual([undefined, ...ids.slice(1)]);
-  await expect.poll(() => readdirSync(home).sort(), { timeout: 20_000 }).toEqual(ids.slice(1).sort());
+  expect(await Promise.all(ids.map(async (id) => (await jobs.find(id))?.id))).toEqual([undefined, ...ids.slice(1)]);
+  await expect.poll(() => readdirSync(home).sort(), { timeout: 20_000 }).toEqual([...ids.slice(1), "jobs.lock"].sort());
+});
+
+test("a job says when it has more errors than it lists", async () => {
+  const job = await within({ errors: 2 }).run("a", "bad1", "bad2", "bad3");
+  expect([job.record.warning, (await job.results()).errors.size]).toEqual(["Only the first 2 errors are listed.", 2]);
 });

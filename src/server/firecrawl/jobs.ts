@@ -3,15 +3,18 @@
 //   pages.json   its documents, each followed by a comma, so that any run of them is the inside of a list
 //   log.jsonl    a line for each result. A document counts once its line is there
 //   crawl/       the crawl that finds its pages, until it ends
+
 import { randomUUID } from "node:crypto";
-import { constants } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { appendFile, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode, errorMessage, messageWithoutCommand } from "../../model/errors.js";
+import { type Lock, tryLock } from "../../api/explore/crawl-files.js";
+import { errorCode, errorMessage } from "../../model/errors.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { formatSize } from "../../model/units.js";
 import { HttpError } from "../errors.js";
 import type { BatchRequest, CrawlRequest, JobState, PageError } from "./schemas.js";
+import { errorInFirecrawlWords } from "./wording.js";
 
 export type JobRequest = CrawlRequest | BatchRequest;
 export type JobNote = { url: string; json: string } | { error: PageError } | { queued: number };
@@ -36,6 +39,8 @@ export const JOB_LIMITS = {
   lifeMs: 24 * 3600_000,
 };
 const SWEEP_MS = 60_000;
+const IN_USE =
+  "Another server has the Firecrawl jobs of this catalog. Ask that one, stop it, or start this one with its own --catalog.";
 const JOB_ID = /^[\da-f-]{36}$/;
 
 interface JobRecord {
@@ -55,6 +60,10 @@ type LogLine = { url: string; end: number } | LoggedError;
 
 async function unlessMissing<Value>(reading: Promise<Value>, otherwise: Value): Promise<Value> {
   return reading.catch((error) => (errorCode(error) === "ENOENT" ? otherwise : Promise.reject(error)));
+}
+
+function refuseUnstored(error: unknown): never {
+  throw new HttpError(507, `Jobs cannot be stored (${errorMessage(error)}). Tell the server's owner.`);
 }
 
 /** A job's documents and errors, in the order in which they came. */
@@ -202,7 +211,7 @@ export class Job {
         else throw new Error(`A job's pages may take ${formatSize(JOB_LIMITS.bytes)}. Ask for fewer pages or formats.`);
       };
       const kept = [...results.pages.keys(), ...("urls" in request ? results.errors.keys() : [])];
-      const warning = await work(
+      const remarks = await work(
         { request, kept, folder: join(this.#folder, "crawl") },
         {
           signal: AbortSignal.any([this.#stopper.signal, failing.signal]),
@@ -212,10 +221,12 @@ export class Job {
       failing.signal.throwIfAborted();
       if (this.#stopper.signal.aborted) return;
       const [first] = "url" in request && results.pages.size === 0 ? results.errors.values() : [];
+      const cut = results.errors.size >= JOB_LIMITS.errors && `Only the first ${JOB_LIMITS.errors} errors are listed.`;
+      const warning = [remarks, cut].filter(Boolean).join("\n") || undefined;
       await this.#end(first ? { status: "failed", error: first.error } : { status: "completed", warning });
     } catch (error) {
       if (!this.#stopper.signal.aborted)
-        await this.#end({ status: "failed", error: messageWithoutCommand(failing.signal.reason ?? error) });
+        await this.#end({ status: "failed", error: errorInFirecrawlWords(failing.signal.reason ?? error) });
     }
   }
 
@@ -231,7 +242,7 @@ export class Job {
   }
 }
 
-/** All jobs of a server. A few run at once, and the rest wait in the order in which they came. */
+/** The jobs of a folder, which one server has at a time. A few run at once, and the rest wait in their order. */
 export class Jobs {
   readonly #home: string;
   readonly #work: Work;
@@ -239,6 +250,9 @@ export class Jobs {
   readonly #jobs = new Map<string, Job>();
   readonly #turns = new Semaphore(JOB_LIMITS.running);
   readonly #sweeper = setInterval(() => this.#sweep(), SWEEP_MS).unref();
+  readonly #opening = new Semaphore(1);
+  #lock: Lock | undefined;
+  #isClosed = false;
 
   constructor(home: string, work: Work, onWarning: (message: string) => void) {
     this.#home = home;
@@ -246,39 +260,39 @@ export class Jobs {
     this.#onWarning = onWarning;
   }
 
-  /** Reads the jobs of earlier processes. */
-  async load(): Promise<void> {
-    const found: Job[] = [];
-    for (const id of await unlessMissing(readdir(this.#home), [])) {
-      const file = join(this.#home, id, "job.json");
+  /** Takes over the jobs of earlier servers, and goes on with them. It throws for as long as another server has them. */
+  open(): Promise<void> {
+    return this.#opening.take(async () => {
+      if (this.#lock || this.#isClosed || !existsSync(this.#home)) return;
       try {
-        if (JOB_ID.test(id)) found.push(new Job(this.#home, id, JSON.parse(await readFile(file, "utf8"))));
+        this.#lock = tryLock(join(this.#home, "jobs.lock"));
       } catch (error) {
-        this.#onWarning(`The job in ${file} cannot be read (${errorMessage(error)}). Delete its folder.`);
+        refuseUnstored(error);
       }
-    }
-    for (const job of found.sort((a, b) => a.record.createdAt - b.record.createdAt)) this.#jobs.set(job.id, job);
+      if (!this.#lock) throw new HttpError(503, IN_USE);
+      for (const job of await this.#read()) this.#jobs.set(job.id, job);
+      this.#sweep();
+      for (const job of this.#unfinished) this.#queue(job);
+    });
   }
 
-  /** Goes on with those that are unfinished. It is for a server that is sure to run, and has had no request yet. */
-  resume(): void {
-    this.#sweep();
-    for (const job of this.unfinished) this.#queue(job);
+  async unfinished(): Promise<Job[]> {
+    await this.open();
+    return this.#unfinished;
   }
 
-  get unfinished(): Job[] {
-    return [...this.#jobs.values()].filter((job) => job.isUnfinished);
-  }
-
-  find(id: string): Job | undefined {
+  async find(id: string): Promise<Job | undefined> {
+    await this.open();
     const job = this.#jobs.get(id);
     return job && job.expiresAt > Date.now() ? job : undefined;
   }
 
   async add(request: JobRequest, idempotencyKey: string | undefined): Promise<Job> {
+    await mkdir(this.#home, { recursive: true }).catch(refuseUnstored);
+    await this.open();
     const twin = idempotencyKey && [...this.#jobs.values()].find((job) => job.record.idempotencyKey === idempotencyKey);
     if (twin) throw new HttpError(409, `The job ${twin.id} has that idempotency key. Ask for its status.`);
-    if (this.unfinished.length >= JOB_LIMITS.unfinished)
+    if (this.#unfinished.length >= JOB_LIMITS.unfinished)
       throw new HttpError(429, `${JOB_LIMITS.unfinished} jobs are unfinished. Wait for one of them, or cancel it.`);
     const record: JobRecord = { request, idempotencyKey, status: "scraping", createdAt: Date.now(), bytes: 0 };
     const job = new Job(this.#home, randomUUID(), record);
@@ -287,7 +301,7 @@ export class Jobs {
       await job.save();
     } catch (error) {
       this.#jobs.delete(job.id);
-      throw new HttpError(507, `The job cannot be stored (${errorMessage(error)}). Tell the server's owner.`);
+      refuseUnstored(error);
     }
     this.#sweep();
     this.#queue(job);
@@ -297,7 +311,27 @@ export class Jobs {
   /** Unfinished jobs go on with the next server. */
   async close(): Promise<void> {
     clearInterval(this.#sweeper);
-    await Promise.all([...this.#jobs.values()].map((job) => job.stop()));
+    this.#isClosed = true;
+    await this.#opening.take(() => Promise.all([...this.#jobs.values()].map((job) => job.stop())));
+    this.#lock?.release();
+  }
+
+  get #unfinished(): Job[] {
+    return [...this.#jobs.values()].filter((job) => job.isUnfinished);
+  }
+
+  /** The oldest first. */
+  async #read(): Promise<Job[]> {
+    const found: Job[] = [];
+    for (const id of await readdir(this.#home)) {
+      const file = join(this.#home, id, "job.json");
+      try {
+        if (JOB_ID.test(id)) found.push(new Job(this.#home, id, JSON.parse(await readFile(file, "utf8"))));
+      } catch (error) {
+        this.#onWarning(`The job in ${file} cannot be read (${errorMessage(error)}). Delete its folder.`);
+      }
+    }
+    return found.sort((a, b) => a.record.createdAt - b.record.createdAt);
   }
 
   #queue(job: Job): void {

@@ -1,14 +1,18 @@
 import { STATUS_CODES } from "node:http";
 import { checkRecordSelector, imagesOf, selectContent } from "../../api/scrape/parts.js";
 import type { Scraped, ScrapeOptions } from "../../api/scrape/scrape.js";
-import { InputError, messageWithoutCommand, ScrapeError } from "../../model/errors.js";
+import { InputError, ScrapeError } from "../../model/errors.js";
 import type { Reason } from "../../model/records.js";
 import { dataUrl, Steps } from "./browser.js";
 import type { Document, PageError, PageOptions } from "./schemas.js";
+import { errorInFirecrawlWords, inFirecrawlWords } from "./wording.js";
 
 const DEFAULT_TIMEOUT_MS = 60_000;
 /** A batch holds dozens of bodies in memory, and several jobs run at once. */
 const MAX_BODY_BYTES = 30e6;
+
+/** For the URLs that the guards leave out. */
+export const SIMILAR = { code: "CRAWL_SIMILAR_URL", advice: "To get such pages: `deduplicateSimilarURLs: false`." };
 
 const CODES: Partial<Record<Reason, string>> = {
   timeout: "SCRAPE_TIMEOUT",
@@ -18,10 +22,16 @@ const CODES: Partial<Record<Reason, string>> = {
   "private-address": "FORBIDDEN",
   excluded: "FORBIDDEN",
   scope: "FORBIDDEN",
+  extension: "SCRAPE_UNSUPPORTED_FILE_ERROR",
+  nofollow: "CRAWL_DENIAL",
+  trap: SIMILAR.code,
+  duplicate: SIMILAR.code,
+  "no-content": SIMILAR.code,
 };
 
 export function toPageError(url: string, error: ScrapeError): PageError {
-  return { url, code: CODES[error.reason] ?? "SCRAPE_SITE_ERROR", error: messageWithoutCommand(error) };
+  const [code, cause] = [CODES[error.reason] ?? "SCRAPE_SITE_ERROR", errorInFirecrawlWords(error)];
+  return { url, code, error: code === SIMILAR.code ? `${cause} ${SIMILAR.advice}` : cause };
 }
 
 /** It is flat, since vector stores take no other. */
@@ -67,8 +77,6 @@ export class Pages {
   /** Laid over the server's own. */
   options(server: ScrapeOptions): ScrapeOptions {
     const { onlyMainContent, fastMode, skipTlsVerification, formats, actions } = this.#request;
-    // The same switch would leave the certificate of the owner's proxy unchecked.
-    const maySkip = !/^https:/i.test(server.proxy ?? "");
     return {
       ...server,
       html: true,
@@ -77,8 +85,8 @@ export class Pages {
       maxSize: MAX_BODY_BYTES,
       interact: this.#steps.interact(this.timeoutMs),
       screenshots: [...formats, ...actions].some(({ type }) => type === "screenshot"),
+      insecureSites: skipTlsVerification,
       ...(fastMode && { render: "never" }),
-      ...(skipTlsVerification !== undefined && (maySkip || !skipTlsVerification) && { insecure: skipTlsVerification }),
     };
   }
 
@@ -91,11 +99,11 @@ export class Pages {
       return { url, code: "SCRAPE_UNSUPPORTED_FILE_ERROR", error: `${url} gives no text: ${page.error}.` };
 
     const { formats, actions } = this.#request;
-    const content = this.#contentOf(page);
+    const { markdown, html = "" } = this.#contentOf(page);
     const values = {
-      markdown: () => content.markdown,
-      html: () => content.html,
-      rawHtml: () => page.source ?? content.html,
+      markdown: () => markdown,
+      html: () => html,
+      rawHtml: () => page.source ?? html,
       links: () => [...new Set(page.links)],
       images: () => (page.type === "html" ? imagesOf(page.source!, page.url) : []),
       screenshot: () => performance?.screenshot ?? (page.screenshot && dataUrl(page.screenshot, "png")),
@@ -108,7 +116,7 @@ export class Pages {
     return {
       ...Object.fromEntries(formats.map(({ type }) => [type, values[type]()])),
       actions: actions.length > 0 ? performance?.results : undefined,
-      warning: warnings.filter(Boolean).join("\n") || undefined,
+      warning: inFirecrawlWords(warnings.filter(Boolean).join("\n")) || undefined,
       metadata: metadataOf(page, url),
     };
   }
@@ -118,11 +126,12 @@ export class Pages {
     return waitFor > 0 || actions.length > 0 || formats.some(({ type }) => type === "screenshot");
   }
 
-  #contentOf({ url, type, source, markdown, html = "" }: Scraped): { markdown: string; html: string } {
-    const { includeTags: include, excludeTags: exclude, onlyMainContent } = this.#request;
+  #contentOf(page: Scraped): Pick<Scraped, "markdown" | "html"> {
+    const { includeTags: include, excludeTags: exclude, onlyMainContent, blockAds } = this.#request;
+    const { url, type, source } = page;
     // Data is given as a block of code.
-    if (!type && source) return { markdown: source.replace(/^/gm, "    "), html };
-    if (type !== "html" || include.length + exclude.length === 0) return { markdown, html };
-    return selectContent(source!, url, { include, exclude, wholePage: !onlyMainContent });
+    if (!type && source) return { markdown: source.replace(/^/gm, "    ") };
+    const selection = { include, exclude, wholePage: !onlyMainContent, withoutAds: blockAds };
+    return (type === "html" && selectContent(source!, url, selection)) || page;
   }
 }

@@ -1,6 +1,8 @@
 // The routes of Firecrawl's API, in both of its versions. They differ only in what a map lists.
+
 import { type OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
+import { DraglineError } from "../../model/errors.js";
 import { json } from "../api/schemas.js";
 import { HttpError } from "../errors.js";
 import { JOB_LIMITS, type Job } from "./jobs.js";
@@ -16,6 +18,7 @@ import {
   ScrapeRequest,
 } from "./schemas.js";
 import type { Firecrawl } from "./service.js";
+import { errorInFirecrawlWords } from "./wording.js";
 
 export const FIRECRAWL_PATHS = ["/v1/*", "/v2/*"];
 
@@ -25,6 +28,7 @@ const CODES: Record<number, string> = {
   404: "NOT_FOUND",
   409: "CONFLICT",
   429: "RATE_LIMIT_EXCEEDED",
+  503: "SERVICE_UNAVAILABLE",
 };
 /** For the other codes of a page's error it is 500, as clients expect. They would retry a 502. */
 const STATUSES: Record<string, 403 | 408> = { SCRAPE_TIMEOUT: 408, CRAWL_DENIAL: 403, FORBIDDEN: 403 };
@@ -35,9 +39,10 @@ export const firecrawlErrors: MiddlewareHandler = async (c, next) => {
   const { status, headers } = c.res;
   if (status < 400) return;
   const code = CODES[status] ?? (status < 500 ? "BAD_REQUEST" : "UNKNOWN_ERROR");
-  const body = { success: false, code, ...((await c.res.json()) as object) };
+  const body = { success: false, code, ...((await c.res.json()) as { error: string }) };
+  if (c.error instanceof DraglineError) body.error = errorInFirecrawlWords(c.error);
   if (status === 404 && !c.error)
-    Object.assign(body, { error: `${c.req.path} is not supported. There are scrape, map, crawl and batch/scrape.` });
+    body.error = `${c.req.path} is not supported. There are scrape, map, crawl and batch/scrape.`;
   c.res = undefined;
   c.res = new Response(JSON.stringify(body), { status, headers });
 };
@@ -95,29 +100,30 @@ async function statusOf(c: Context, job: Job, { skip, limit = Infinity }: z.infe
 /** The routes that crawls and batches have in common. */
 function addJobs(app: OpenAPIHono, { jobs }: Firecrawl, base: string): void {
   const params = z.object({ id: z.string() });
-  const jobOf = (c: Context): Job => {
-    const job = jobs.find(c.req.param("id")!);
+  const jobOf = async (c: Context): Promise<Job> => {
+    const job = await jobs.find(c.req.param("id")!);
     if (job) return job;
     throw new HttpError(404, "There is no such job. It may have expired: start it again.");
   };
 
   app.openapi(
     route("get", `${base}/{id}`, "A job's state and pages", ANSWERS.status, { params, query: Paging }),
-    (c) => statusOf(c, jobOf(c), c.req.valid("query")) as never,
+    async (c) => (await statusOf(c, await jobOf(c), c.req.valid("query"))) as never,
     refuse,
   );
 
   app.openapi(
     route("get", `${base}/{id}/errors`, "The URLs that gave no page", ANSWERS.errors, { params }),
     async (c) => {
-      const all = [...(await jobOf(c).results()).errors.values()];
+      const job = await jobOf(c);
+      const all = [...(await job.results()).errors.values()];
       const robotsBlocked = all.filter(({ code }) => code === "CRAWL_DENIAL").map(({ url }) => url);
       return c.json({ errors: all.filter(({ code }) => code !== "CRAWL_DENIAL"), robotsBlocked }, 200);
     },
   );
 
   app.openapi(route("delete", `${base}/{id}`, "Cancel a job", ANSWERS.cancelled, { params }), async (c) => {
-    const job = jobOf(c);
+    const job = await jobOf(c);
     await job.cancel();
     const { status } = job.record;
     if (status !== "cancelled") throw new HttpError(409, `The job has ${status}, so there is nothing to cancel.`);
@@ -173,8 +179,8 @@ function addVersion(app: OpenAPIHono, firecrawl: Firecrawl, version: string): vo
     refuse,
   );
 
-  app.openapi(route("get", `${version}/crawl/active`, "The unfinished crawls", ANSWERS.active, {}), (c) => {
-    const crawls = firecrawl.jobs.unfinished.flatMap(({ id, record: { request, createdAt } }) => {
+  app.openapi(route("get", `${version}/crawl/active`, "The unfinished crawls", ANSWERS.active, {}), async (c) => {
+    const crawls = (await firecrawl.jobs.unfinished()).flatMap(({ id, record: { request, createdAt } }) => {
       if ("urls" in request) return [];
       const { url, ...options } = request;
       return { id, teamId: "dragline", url, created_at: new Date(createdAt).toISOString(), options };
@@ -185,8 +191,8 @@ function addVersion(app: OpenAPIHono, firecrawl: Firecrawl, version: string): vo
   // Clients try a new key on this route.
   app.openapi(
     route("get", `${version}/team/credit-usage`, "How many pages new jobs may ask for now", ANSWERS.credits, {}),
-    (c) => {
-      const remainingCredits = (JOB_LIMITS.unfinished - firecrawl.jobs.unfinished.length) * MAX_PAGES;
+    async (c) => {
+      const remainingCredits = (JOB_LIMITS.unfinished - (await firecrawl.jobs.unfinished()).length) * MAX_PAGES;
       return c.json({ success, data: { remainingCredits } }, 200);
     },
   );

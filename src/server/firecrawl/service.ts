@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Options } from "../../api/settings/table.js";
-import { InputError, messageWithoutCommand } from "../../model/errors.js";
+import { InputError } from "../../model/errors.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { literalClass } from "../../url/address.js";
 import { hostnameOf } from "../../url/key.js";
@@ -9,6 +9,7 @@ import { HttpError } from "../errors.js";
 import { type ResultOf, Thread } from "../work/thread.js";
 import { type Job, type JobRequest, Jobs, type Work } from "./jobs.js";
 import type { MapRequest, ScrapeRequest } from "./schemas.js";
+import { errorInFirecrawlWords } from "./wording.js";
 
 /** Scrapes and maps. Each may start a browser. */
 const CALLS = { running: 8, waiting: 100 };
@@ -40,7 +41,7 @@ export class Firecrawl {
       const cause = `${quoteUrl(given)} is on this machine or a private network`;
       return new HttpError(403, `${cause}. For that, the server must be started with --allow-private.`);
     } catch (error) {
-      if (error instanceof InputError) return new HttpError(400, messageWithoutCommand(error));
+      if (error instanceof InputError) return new HttpError(400, errorInFirecrawlWords(error));
       throw error;
     }
   }

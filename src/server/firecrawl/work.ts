@@ -1,4 +1,5 @@
 // What a thread does for Firecrawl's routes: their requests as calls of the library.
+
 import { RE2JS } from "re2js";
 import { mapSite } from "../../api/scrape/map.js";
 import { CONNECTING, forGuests } from "../../api/scrape/options.js";
@@ -14,8 +15,9 @@ import { pathOf, seedPageUrl, unescaped } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import type { Job } from "../work/thread.js";
 import type { JobNote, JobRequest } from "./jobs.js";
-import { Pages, toPageError } from "./pages.js";
+import { Pages, SIMILAR, toPageError } from "./pages.js";
 import type { CrawlRequest, Document, MappedLink, MapRequest, PageError, ScrapeRequest } from "./schemas.js";
+import { inFirecrawlWords } from "./wording.js";
 
 /** `flags` are those that the server was started with. */
 interface Task<Request> {
@@ -44,7 +46,8 @@ const seedOf = (url: string): { url: string; untrusted: true } => ({ url, untrus
 /** The server's options without its credentials. robots.txt holds whatever they say. */
 function sessionOf(flags: Options, signal: AbortSignal): { options: ScrapeOptions; warnings: Set<string> } {
   const warnings = new Set<string>();
-  const onWarning = (warning: string): unknown => warnings.size < MAX_WARNINGS && warnings.add(warning);
+  const onWarning = (warning: string): unknown =>
+    warnings.size < MAX_WARNINGS && warnings.add(inFirecrawlWords(warning));
   // A job's crawl stores its options, and must not keep a right that the server has lost since.
   const unset = Object.fromEntries(CONNECTING.map((name) => [name, null]));
   return { options: { ...unset, ...forGuests(flags), ignoreRobots: false, signal, onWarning }, warnings };
@@ -145,7 +148,7 @@ export async function map(
     return { link, score: words.filter((word) => text.includes(word)).length };
   });
   const best = scored.sort((a, b) => b.score - a.score).slice(0, limit);
-  return { links: best.map(({ link }) => link), warning: joined(warnings)?.replace("--max-time", "the timeout") };
+  return { links: best.map(({ link }) => link), warning: joined(warnings) };
 }
 
 /** Throws an `InputError` for what would make a job fail, so that it is refused before there is one. */
@@ -168,8 +171,10 @@ export async function run(
   const options = { ...pages.options(session.options), concurrency };
   if ("delay" in request && request.delay > 0) options.delay = Math.max(1000 * request.delay, USUAL.delayMs);
 
+  let similar = 0;
   const deliver = (url: string, page: Scraped | ScrapeError): Promise<void> => {
     const result = pages.result(url, page);
+    if ("code" in result && result.code === SIMILAR.code) similar++;
     return tell("code" in result ? { error: result } : { url, json: JSON.stringify(result) });
   };
   async function scrapeEach(urls: readonly string[]): Promise<void> {
@@ -188,8 +193,8 @@ export async function run(
   const { url, limit } = request;
   const { reach, options: scoping } = reachOf(request);
   const maxPages = FETCHES.perPage * limit + FETCHES.more;
-  const { ending, status, cuts } = await scrapeSite(
-    { url, folder, reach, limit, kept, onResult: (page) => deliver(page.url, page), onLost: scrapeEach },
+  const { ending, status } = await scrapeSite(
+    { url, folder, reach, limit, kept, onResult: deliver, onLost: scrapeEach },
     {
       ...options,
       ...scoping,
@@ -202,8 +207,7 @@ export async function run(
   );
   if (ending === "max-bytes" || status.fetched + status.failed >= maxPages)
     session.warnings.add(`The crawl fetched all that a job may, and left ${plural(status.queued, "URL")}.`);
-  const cut = cuts.reduce((sum, { urls }) => sum + urls, 0);
-  if (cut > 0)
-    session.warnings.add(`${plural(cut, "URL")} seemed to add nothing. To get such: deduplicateSimilarURLs: false`);
+  if (similar > 0)
+    session.warnings.add(`${plural(similar, "URL")} seemed to add nothing: see the errors. ${SIMILAR.advice}`);
   return joined(session.warnings);
 }
