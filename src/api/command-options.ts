@@ -75,6 +75,11 @@ export const PRUNE_OPTIONS = {
   dryRun: { type: "switch", default: false, help: "change nothing, and list the pages that would go" },
 } as const satisfies FlagTable;
 
+export const REPAIR_OPTIONS = {
+  archive: { type: "text", takes: "place", help: "for a cluster whose database is lost, where its WARC files are" },
+  queue: { type: "text", takes: "url", help: "for that cluster, its Redis or Valkey (or $DRAGLINE_QUEUE)" },
+} as const satisfies FlagTable;
+
 export const IMPORT_OPTIONS = {
   queue: { type: "text", takes: "url", help: "for a new cluster crawl, its Redis or Valkey (or $DRAGLINE_QUEUE)" },
   archive: { type: "text", takes: "place", help: "for a new cluster crawl, where its WARC files go" },

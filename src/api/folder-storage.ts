@@ -2,6 +2,7 @@ import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { InputError } from "../model/errors.js";
+import type { PruneJob, PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import { IndexFile } from "../products/search/sqlite/index-file.js";
 import { CrawlFolder } from "../store/folder.js";
@@ -64,10 +65,20 @@ export class FolderStorage implements Storage {
     throw new InputError("A worker joins a cluster crawl. Name its database with --db postgres://…");
   }
 
+  async prune(job: PruneJob): Promise<PruneSummary> {
+    return (await import("../products/prune/prune.js")).pruneFolder(this.#folder, job);
+  }
+
   async repair(options: RepairOptions): Promise<RepairSummary> {
+    if (options.archive ?? options.queue)
+      throw new InputError("--archive and --queue are for a cluster crawl. Name its database with --db.");
+    const [{ repairFolder }, { Rebuild }] = await Promise.all([
+      import("../products/repair/repair.js"),
+      import("./repair/rebuild.js"),
+    ]);
     // Windows replaces no file that is open.
     this.#store?.release();
-    return (await import("./maintenance.js")).repair(this.#folder, options);
+    return repairFolder(this.#folder, Rebuild, options);
   }
 
   async close(): Promise<void> {

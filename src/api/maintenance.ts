@@ -7,8 +7,8 @@ import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import { type IndexHome, Part } from "../products/search/search-index.js";
 import type { Verification, VerifyOptions } from "../products/verify/verify.js";
-import type { CrawlFolder } from "../store/folder.js";
-import { PRUNE_OPTIONS } from "./command-options.js";
+import { PRUNE_OPTIONS, REPAIR_OPTIONS } from "./command-options.js";
+import { crawlAt, type Storage } from "./storage.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
 export interface PruneOptions extends IndexingOptions, Accepted<typeof PRUNE_OPTIONS> {
@@ -16,20 +16,18 @@ export interface PruneOptions extends IndexingOptions, Accepted<typeof PRUNE_OPT
   onPage?: (url: string) => void;
 }
 
-export async function prune(crawl: StoredCrawl, { onPage, ...options }: PruneOptions): Promise<PruneSummary> {
+export async function prune(storage: Storage, { onPage, ...options }: PruneOptions): Promise<PruneSummary> {
+  const crawl = await crawlAt(storage);
   const { keep, keepSize, keepVersions, dryRun, ...hooks } = checkOptions("prune", PRUNE_OPTIONS, options);
   if ((keep ?? keepSize ?? keepVersions) === undefined) {
     throw new InputError("Say what to keep: --keep N pages, --keep-size SIZE or --keep-versions N.");
   }
-  const { folder } = crawl;
-  if (!folder) throw new InputError("prune works only on a crawl in a folder (--dir), and not on a cluster's.");
   const quota = { pages: keep ?? Infinity, bytes: keepSize ?? Infinity, versions: keepVersions ?? Infinity };
   const ranking = async (): Promise<IndexHome["ranksIfAny"]> => {
     await crawl.currentIndex({ ...hooks, wait: true, needs: Part.Ranks, exactRanks: true });
     return (fingerprints) => crawl.home.ranksIfAny(fingerprints);
   };
-  const work = await import("../products/prune/prune.js");
-  return crawl.explaining(() => work.prune(folder, { ...hooks, quota, dryRun, ranking, onPage }));
+  return crawl.explaining(() => storage.prune({ ...hooks, quota, dryRun, ranking, onPage }));
 }
 
 export async function verify(crawl: StoredCrawl, options: VerifyOptions): Promise<Verification> {
@@ -38,11 +36,6 @@ export async function verify(crawl: StoredCrawl, options: VerifyOptions): Promis
   return work.verify(crawl, hooks).catch((error) => Promise.reject(crawl.folder?.explain(error) ?? error));
 }
 
-export async function repair(folder: CrawlFolder, options: RepairOptions): Promise<RepairSummary> {
-  const hooks = checkOptions("repair", {}, options);
-  const [work, { Rebuild }] = await Promise.all([
-    import("../products/repair/repair.js"),
-    import("./repair/rebuild.js"),
-  ]);
-  return work.repair(folder, Rebuild, hooks);
+export async function repair(storage: Storage, options: RepairOptions): Promise<RepairSummary> {
+  return storage.repair(checkOptions("repair", REPAIR_OPTIONS, options));
 }

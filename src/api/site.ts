@@ -149,7 +149,7 @@ export class Site {
   /** Makes the database agree with the archive, without a request. It deletes nothing that was fetched. */
   async repair(options: RepairOptions = {}): Promise<RepairSummary> {
     this.#checkOpen();
-    return this.#storage.repair(options);
+    return (await import("./maintenance.js")).repair(this.#storage, options);
   }
 
   /** Adds the pages of WARC and WACZ files, without a request. A capture that the crawl has is not added again. */
@@ -161,7 +161,8 @@ export class Site {
 
   /** Retires the least valuable pages or drops old versions, and frees their room on disk. */
   async prune(options: PruneOptions): Promise<PruneSummary> {
-    return (await import("./maintenance.js")).prune(await this.#stored(), options);
+    this.#checkOpen();
+    return (await import("./maintenance.js")).prune(this.#storage, options);
   }
 
   /** Brings the search index and the ranks up to date. The methods below do so themselves when it is needed. */

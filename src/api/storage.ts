@@ -6,6 +6,7 @@ import { DamageError, InputError } from "../model/errors.js";
 import type { RoundPlan } from "../model/records.js";
 import type { Store } from "../model/store.js";
 import type { WebFetcher } from "../net/fetcher.js";
+import type { PruneJob, PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
@@ -65,6 +66,7 @@ export interface Storage {
   work(options: WorkOptions, hooks: RunHooks): Promise<Summary>;
   /** For work that makes no request. It throws now for options that will not do. */
   writer(options: CrawlOptions): Promise<Writer>;
+  prune(job: PruneJob): Promise<PruneSummary>;
   repair(options: RepairOptions): Promise<RepairSummary>;
   close(): Promise<void>;
 }

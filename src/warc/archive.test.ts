@@ -124,7 +124,7 @@ test("the records in a damaged record's body are not taken for the file's own", 
   const bytes = readFileSync(join(folder, file));
   bytes[outer.offset + outer.length - 6] ^= 1;
   writeFileSync(join(folder, file), bytes);
-  const offsets = (await collect(wholeRecords(join(folder, file)))).map(({ offset }) => offset);
+  const offsets = (await collect(wholeRecords(folder, file))).map(({ offset }) => offset);
   expect(offsets).toEqual([0, outer.offset + outer.length, next.offset, next.offset + next.length]);
 });
 

@@ -1,36 +1,34 @@
-import { stat } from "node:fs/promises";
-import { join } from "node:path";
+import { posix } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { WarcPosition } from "../model/records.js";
-import type { Stretch } from "./files.js";
-import { bytesOf, copyStretches } from "./files.js";
+import { BUNDLE_FIELD } from "./layout.js";
+import { bytesOfFile, type Stretch, withStretches } from "./reader.js";
 import { warcinfoFields, warcinfoRecord } from "./records.js";
-import type { ScannedRecord } from "./scan.js";
-import { scan } from "./scan.js";
+import { type ScannedRecord, scan } from "./scan.js";
 
 export interface Compacted {
+  content: AsyncIterable<Buffer>;
   length: number;
-  /** Where a record that was kept is now. */
-  movedOffset(offset: number): number;
+  /** What is kept, and how far it moves. */
+  stretches: (Stretch & { shift: number })[];
 }
 
-async function recordAt(path: string, offset: number): Promise<ScannedRecord | undefined> {
-  for await (const record of scan(path, bytesOf(path, offset), offset)) return record;
-  return undefined;
-}
-
-/** Copies a WARC file durably to a new name, without these records (in order) and the request that follows each response. */
+/** A WARC file for a new name, without these records (in order) and the request that follows each response. */
 export async function compact(
-  folder: string,
-  old: string,
+  archive: string,
+  old: { file: string; length: number },
   name: string,
   garbage: readonly WarcPosition[],
 ): Promise<Compacted> {
-  const path = join(folder, old);
-  let start = (await recordAt(path, 0))!.length;
-  const info = warcinfoRecord(name, warcinfoFields(await buffer(bytesOf(path, 0, start))));
-  /** What is kept, and how far it moves. */
-  const stretches: (Stretch & { shift: number })[] = [];
+  const bytes = bytesOfFile(archive, old.file);
+  const recordAt = async (offset: number): Promise<ScannedRecord | undefined> => {
+    for await (const record of scan(`${archive}/${old.file}`, bytes(offset), offset)) return record;
+    return undefined;
+  };
+  let start = (await recordAt(0))!.length;
+  const { [BUNDLE_FIELD]: _, ...fields } = warcinfoFields(await buffer(bytes(0, start)));
+  const info = warcinfoRecord(posix.basename(name), fields);
+  const stretches: Compacted["stretches"] = [];
   let length = info.length;
   const keepUpTo = (end: number): void => {
     if (end <= start) return;
@@ -40,20 +38,9 @@ export async function compact(
   for (const record of garbage) {
     keepUpTo(record.offset);
     start = record.offset + record.length;
-    const next = await recordAt(path, start);
+    const next = await recordAt(start);
     if (next?.field("WARC-Type") === "request") start += next.length;
   }
-  keepUpTo((await stat(path)).size);
-  await copyStretches(folder, old, name, info, stretches);
-
-  const movedOffset = (offset: number): number => {
-    let [low, high] = [0, stretches.length - 1];
-    while (low < high) {
-      const middle = Math.ceil((low + high) / 2);
-      if (stretches[middle]!.start <= offset) low = middle;
-      else high = middle - 1;
-    }
-    return offset + stretches[low]!.shift;
-  };
-  return { length, movedOffset };
+  keepUpTo(old.length);
+  return { content: withStretches(info, bytes, stretches), length, stretches };
 }

@@ -62,37 +62,17 @@ export function bytesOf(path: string, start = 0, end = Infinity): AsyncIterable<
   return createReadStream(path, { start, end: end - 1, highWaterMark: 1 << 18 });
 }
 
-export interface Stretch {
-  start: number;
-  end: number;
-}
-
-/** Makes the file `name` of a first record and some stretches of the file `old`. It appears whole, and is durable. */
-export async function copyStretches(
-  archive: string,
-  old: string,
-  name: string,
-  first: Uint8Array | undefined,
-  stretches: readonly Stretch[],
-): Promise<void> {
+/** The file appears whole, and is durable. */
+export async function writeWhole(archive: string, name: string, content: AsyncIterable<Uint8Array>): Promise<void> {
   const unfinished = join(archive, UNFINISHED);
-  const copy = await open(unfinished, "w");
   try {
-    if (first) await copy.appendFile(first);
-    for (const { start, end } of stretches) {
-      let copied = start;
-      for await (const chunk of bytesOf(join(archive, old), start, end)) {
-        await copy.appendFile(chunk);
-        copied += chunk.length;
-      }
-      if (copied < end) throw new Error(`${old} is shorter than the database says`);
-    }
-    await copy.datasync();
-    await copy.close();
+    const copy = await open(unfinished, "w");
+    await writeFile(copy, content)
+      .then(() => copy.datasync())
+      .finally(() => copy.close());
     await rename(unfinished, join(archive, name));
     await syncFolder(dirname(join(archive, name)));
   } finally {
-    await copy.close();
     await rm(unfinished, { force: true });
   }
 }

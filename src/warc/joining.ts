@@ -4,7 +4,17 @@ import { posix } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import type { WarcPosition } from "../model/records.js";
-import { BUNDLE_FIELD, bundleName, bundlesIn, contentsOf, isOfOneCommit, pieceName, piecesOf } from "./layout.js";
+import {
+  BUNDLE_FIELD,
+  bundleName,
+  bundlesIn,
+  contentsOf,
+  isOfOneCommit,
+  pieceName,
+  pieceOf,
+  piecesOf,
+  piecesPrefix,
+} from "./layout.js";
 import { bytesIn } from "./reader.js";
 import { warcinfoRecord } from "./records.js";
 import { ArchiveDamage } from "./scan.js";
@@ -17,17 +27,17 @@ const BUNDLE_FILES = 4096;
 const [READS_AT_ONCE, READ_BYTES] = [8, 1 << 20];
 
 /** A range that cannot be read whole. */
-class Gap extends Error {
+class Gap extends ArchiveDamage {
   readonly range: WarcPosition;
 
-  constructor(range: WarcPosition) {
-    super();
+  constructor(range: WarcPosition, { summary }: ArchiveDamage) {
+    super(summary);
     this.range = range;
   }
 }
 
 /** Reads ahead, since a thousand small objects would otherwise take a thousand round trips. */
-export function concatenated(segments: Segments, ranges: readonly WarcPosition[]): AsyncIterable<Buffer> {
+function concatenated(segments: Segments, ranges: readonly WarcPosition[]): AsyncIterable<Buffer> {
   function* reads(): Iterable<WarcPosition> {
     for (const { file, offset, length } of ranges)
       for (let done = 0; done < length; done += READ_BYTES)
@@ -35,7 +45,7 @@ export function concatenated(segments: Segments, ranges: readonly WarcPosition[]
   }
   const read = (range: WarcPosition): Promise<Buffer> =>
     buffer(bytesIn(segments, range)).catch((error) => {
-      throw error instanceof ArchiveDamage ? new Gap(range) : error;
+      throw error instanceof ArchiveDamage ? new Gap(range, error) : error;
     });
   return Readable.from(reads()).map(read, { concurrency: READS_AT_ONCE });
 }
@@ -76,6 +86,18 @@ export async function joinPieces(segments: Segments, file: string, length: numbe
   await segments.remove(committed.map(pieceName));
   for (const piece of pieces.slice(committed.length)) await setAside(segments, pieceName(piece));
   return true;
+}
+
+/** For a repair: makes a file of all its pieces that are left, committed or not. What lies behind a gap moves up. */
+export async function salvagePieces(segments: Segments, file: string): Promise<void> {
+  for await (const [name, length] of segments.sizes(file))
+    if (name === file) return void (await joinPieces(segments, file, length));
+  const pieces: WarcPosition[] = [];
+  for await (const [name, length] of segments.sizes(piecesPrefix(file)))
+    if (pieceOf(name)) pieces.push({ file: name, offset: 0, length });
+  pieces.sort((a, b) => (a.file < b.file ? -1 : 1));
+  await segments.put(file, concatenated(segments, pieces));
+  await segments.remove(pieces.map((piece) => piece.file));
 }
 
 /** The committed files of a folder whose names sort behind one, in order. */

@@ -7,6 +7,7 @@
 //
 // Invariant: the joined file is in place before any of its parts is removed.
 
+import { randomBytes } from "node:crypto";
 import { posix } from "node:path";
 import { Lru } from "../model/lru.js";
 import type { WarcPosition } from "../model/records.js";
@@ -30,9 +31,18 @@ function sibling(file: string, prefix: string): string {
   return `${posix.dirname(file)}/${prefix}${posix.basename(file)}`;
 }
 
+/** It is random, since a database that was restored hands out its workers' ids again. `folder` ends in a slash. */
+export function newFileName(folder: string): string {
+  return `${folder}${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}_${randomBytes(6).toString("hex")}.warc.gz`;
+}
+
+export function piecesPrefix(file: string): string {
+  return `${sibling(file, "pieces/")}.`;
+}
+
 /** The offset is padded, so that the pieces of a file sort in order. */
 export function pieceName({ file, offset, length }: WarcPosition): string {
-  return `${sibling(file, "pieces/")}.${String(offset).padStart(13, "0")}-${length}`;
+  return `${piecesPrefix(file)}${String(offset).padStart(13, "0")}-${length}`;
 }
 
 export function pieceOf(name: string): WarcPosition | undefined {
@@ -61,7 +71,7 @@ export async function piecesOf(
   known: readonly WarcPosition[] = [],
 ): Promise<WarcPosition[]> {
   const [pieces, last] = [[...known], known.at(-1)];
-  for await (const name of segments.list(`${sibling(file, "pieces/")}.`, last && pieceName(last))) {
+  for await (const name of segments.list(piecesPrefix(file), last && pieceName(last))) {
     const piece = pieceOf(name);
     if (piece?.file === file) pieces.push(piece);
   }
@@ -100,8 +110,8 @@ export async function contentsOf(segments: Segments, bundle: string): Promise<Ma
  * A file that is whole takes one request.
  */
 export async function readRange(segments: Segments, range: WarcPosition): Promise<Buffer | undefined> {
-  // A crawl in a folder has only whole files, and keeps them at the top.
-  if (!range.file.includes("/")) return segments.read(range);
+  // Neither a crawl in a folder, which keeps its files at the top, nor a piece has any parts.
+  if (!range.file.includes("/") || PIECE.test(range.file)) return segments.read(range);
   const readParts = isOfOneCommit(range.file) ? readBundled : readPiece;
   const bytes =
     (await readParts(segments, range, true)) ??

@@ -110,7 +110,7 @@ export async function compareLengths(
       (length === undefined && replacing?.includes(file) && replacing.some(isWhole))
     ) {
       found.debris.push({ file, length });
-    } else if (await (await import("./salvage.js")).holdsRecords(path, length ?? 0)) {
+    } else if (await (await import("./salvage.js")).holdsRecords(folder, file, length ?? 0)) {
       unknown.push({
         file,
         length,

@@ -2,6 +2,7 @@ import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
 import { ByteSource } from "../content/http/byte-source.js";
 import { DraglineError, errorMessage } from "../model/errors.js";
+import { Lru } from "../model/lru.js";
 import type { WarcPosition } from "../model/records.js";
 import { readRange } from "./layout.js";
 import { ArchiveDamage } from "./scan.js";
@@ -19,6 +20,7 @@ export interface ArchivedResponse {
 const SMALL_RECORD = 1 << 20;
 /** A longer range is read in pieces, so that a slow or absent consumer holds no file or connection open. */
 const PIECE = 1 << 22;
+const STEP = 1 << 18;
 
 function damaged(segments: Segments, { file, offset }: WarcPosition, state: string, problem: string): ArchiveDamage {
   const path = segments.describe(file);
@@ -43,6 +45,50 @@ export async function* bytesIn(segments: Segments, position: WarcPosition): Asyn
     if (piece.length === 0) throw damaged(segments, position, "cut short", `it ends ${length - done} bytes early`);
     done += piece.length;
     yield piece;
+  }
+}
+
+/** The bytes of one file from `start` up to `end`, or to its own end. */
+export type FileBytes = (start: number, end?: number) => AsyncIterable<Buffer>;
+
+/** For going through a whole file in many small steps, which cost one read for each block. */
+export function bytesOfFile(archive: string, file: string): FileBytes {
+  const blocks = new Lru<number, Buffer>(2);
+  return async function* (start, end = Infinity) {
+    const segments = await openForReading(archive);
+    for (let at = start; at < end; ) {
+      const offset = at - (at % PIECE);
+      const block = blocks.get(offset) ?? (await segments.read({ file, offset, length: PIECE }));
+      if (!block) throw new ArchiveDamage(`${segments.describe(file)} is missing`);
+      blocks.set(offset, block);
+      // A scan copies what it is given when it looks ahead, so it is not given much.
+      const bytes = block.subarray(at - offset, Math.min(end, at + STEP) - offset);
+      if (bytes.length === 0) return;
+      at += bytes.length;
+      yield bytes;
+    }
+  };
+}
+
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+/** A first record, and some stretches of a file. */
+export async function* withStretches(
+  first: Buffer | undefined,
+  bytes: FileBytes,
+  stretches: readonly Stretch[],
+): AsyncIterable<Buffer> {
+  if (first) yield first;
+  for (const { start, end } of stretches) {
+    let copied = start;
+    for await (const chunk of bytes(start, end)) {
+      copied += chunk.length;
+      yield chunk;
+    }
+    if (copied < end) throw new ArchiveDamage("A WARC file has become shorter while it was copied");
   }
 }
 

@@ -1,11 +1,11 @@
-import { randomBytes, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { appendFile, mkdir, rm, writeFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import type { Body } from "../model/fetcher.js";
 import type { WarcPosition } from "../model/records.js";
 import { bytesOf } from "./files.js";
 import { FILE_BYTES } from "./joining.js";
-import { pieceName } from "./layout.js";
+import { newFileName, pieceName } from "./layout.js";
 import { warcinfoRecord } from "./records.js";
 import type { Content, Segments } from "./segments.js";
 import type { ArchiveWriter } from "./writer.js";
@@ -88,9 +88,7 @@ export class FileSeries {
     const now = Date.now();
     if (this.#open && (this.#open.length >= FILE_BYTES || now - this.#open.startedAt >= FILE_MS)) this.close();
     if (this.#open) return this.#open;
-    // A database that was restored hands out its workers' ids again, and no name may be written twice.
-    const name = `${new Date(now).toISOString().replace(/\D/g, "").slice(0, 14)}_${randomBytes(6).toString("hex")}`;
-    this.#open = { name: `${this.#folder}${name}.warc.gz`, length: 0, startedAt: now };
+    this.#open = { name: newFileName(this.#folder), length: 0, startedAt: now };
     return this.#open;
   }
 

@@ -48,9 +48,8 @@ describe.skipIf(!hasServers)("the command with --db", () => {
     await work.ok("export", "wacz", "--out", "site.wacz", ...db);
     await work.ok("export", "mirror", "--out", "mirror", ...db);
     expect(readFileSync(join(work.root, "mirror/manifest.json"), "utf8")).toContain("/n/11");
-    expect(await work.run("prune", "--keep", 1, ...db)).toMatchObject({
-      code: 2,
-      stderr: expect.stringMatching(/only on a crawl in a folder/),
+    expect(await work.ok("prune", "--keep", 1, ...db)).toMatchObject({
+      stdout: expect.stringContaining("Removed 12 pages and 0 older versions"),
     });
   });
 

@@ -1,14 +1,13 @@
-import { InputError } from "../../model/errors.js";
+import type { PruneJob, PruneSummary } from "../../products/prune/prune.js";
+import type { RepairOptions, RepairSummary } from "../../products/repair/repair.js";
 import { CentralIndex } from "../../products/search/postgres/central-index.js";
 import { Database } from "../../store/postgres/database.js";
 import { crawlDatabase, PostgresReader } from "../../store/postgres/reader.js";
-import type { Servers } from "../../store/postgres/servers.js";
 import { readServers } from "../../store/postgres/servers.js";
 import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
 import type { CrawlOptions } from "../crawl-options.js";
 import { makePlan } from "../settings/plan.js";
-import type { Writer } from "../storage.js";
-import { crawlAt, type Storage } from "../storage.js";
+import type { Storage, Writer } from "../storage.js";
 import { StoredCrawl } from "../stored-crawl.js";
 import type { Summary } from "../summary.js";
 import { chooseServers } from "./servers.js";
@@ -58,13 +57,12 @@ export class ClusterStorage implements Storage {
     return (work) => writeInCluster(this.#address, plan, work);
   }
 
-  async repair(): Promise<never> {
-    const { store, archive } = await crawlAt(this);
-    const { id } = (await store.value<Servers>("servers"))!;
-    throw new InputError(
-      "repair works on a crawl in a folder, and has left this cluster's as it is. To save what its archive holds, " +
-        `copy the folder ${id} of ${archive} into NEW/warc/, and run \`dragline repair --dir NEW\`.`,
-    );
+  async prune(job: PruneJob): Promise<PruneSummary> {
+    return (await import("./maintenance.js")).pruneCluster(this.#address, job);
+  }
+
+  async repair(options: RepairOptions): Promise<RepairSummary> {
+    return (await import("./maintenance.js")).repairCluster(this.#address, options);
   }
 
   async close(): Promise<void> {

@@ -10,9 +10,9 @@ import { isOwners, type Root, type WarcPosition } from "../../model/records.js";
 import type { Store } from "../../model/store.js";
 import type { ArchivedRun, Catalogue, Listed } from "../../products/repair/catalogue.js";
 import { Inference, type Sighting, seedsFor } from "../../products/repair/inference.js";
+import type { Place } from "../../products/repair/repair.js";
 import { type ArchivedPage, Replay, type ReplayedRun } from "../../products/repair/replay.js";
 import { runInfoIn } from "../../products/repair/run-info.js";
-import type { CrawlFolder } from "../../store/folder.js";
 import { urlKey } from "../../url/key.js";
 import { readResponse } from "../../warc/reader.js";
 import { setupOf } from "../engine.js";
@@ -63,7 +63,7 @@ export class Rebuild {
   readonly inference = new Inference();
   /** Whether a run's settings had to be inferred. */
   guessesSettings = false;
-  readonly #folder: CrawlFolder;
+  readonly #place: Place;
   readonly #store: Store;
   readonly #catalogue: Catalogue;
   readonly #onRecord: (length: number) => void;
@@ -72,14 +72,8 @@ export class Rebuild {
   /** The keys of the seeds that are out, as of the latest run so far. An older run that is replayed plants them again. */
   #removed = new Set<string>();
 
-  constructor(
-    folder: CrawlFolder,
-    store: Store,
-    catalogue: Catalogue,
-    seeds: Root[],
-    onRecord: (length: number) => void,
-  ) {
-    this.#folder = folder;
+  constructor(place: Place, store: Store, catalogue: Catalogue, seeds: Root[], onRecord: (length: number) => void) {
+    this.#place = place;
     this.#store = store;
     this.#catalogue = catalogue;
     this.#seeds = seeds;
@@ -99,7 +93,7 @@ export class Rebuild {
         for (const url of info?.removed ?? []) this.#removed.add(urlKey(url));
       }
       const removes = isLater && (await this.#toRemove()).length > 0;
-      if (before && !removes && !run.files.some((file) => this.#holdsNews(file))) continue;
+      if (before && !removes && !run.parts.some((part) => this.#holdsNews(part))) continue;
       if (info?.values && isLater) await store.commit({ run: 0, values: info.values });
       hasSettings ||= info?.values !== undefined;
       this.guessesSettings = !hasSettings;
@@ -126,8 +120,8 @@ export class Rebuild {
   }
 
   /** Neither robots.txt nor what a browser loads ever has a visit. */
-  #holdsNews(file: string): boolean {
-    for (const listed of this.#catalogue.unknownIn(file))
+  #holdsNews(part: number): boolean {
+    for (const listed of this.#catalogue.unknownIn(part))
       if (!listed.robotsOf && !this.#catalogue.isBrowsers(listed)) return true;
     return false;
   }
@@ -137,7 +131,7 @@ export class Rebuild {
     remove: string[] = [],
     imported: Iterable<Sighting> = [],
   ): Promise<Replay> {
-    const plan = await planReplay(this.#store, this.#folder.archive, {
+    const plan = await planReplay(this.#store, this.#place.archive, {
       seeds: this.#seeds.splice(0),
       remove,
       imported,
@@ -147,12 +141,12 @@ export class Rebuild {
     return Replay.begin({ ...run, ...plan, values: {} });
   }
 
-  *#sightingsIn(files: readonly string[]): Iterable<Sighting> {
-    for (const file of files) for (const listed of this.#catalogue.unknownIn(file)) if (listed.status) yield listed;
+  *#sightingsIn(parts: readonly number[]): Iterable<Sighting> {
+    for (const part of parts) for (const listed of this.#catalogue.unknownIn(part)) if (listed.status) yield listed;
   }
 
   async #replay(
-    { info: fields, files, startedAt }: ArchivedRun,
+    { info: fields, parts, startedAt }: ArchivedRun,
     hasSettings: boolean,
     isLater: boolean,
   ): Promise<void> {
@@ -171,17 +165,17 @@ export class Rebuild {
     const replay = await this.#begin(
       {
         ...(await this.#store.beginRun(startedAt)),
-        isRecrawl: info?.isRecrawl ?? files.some((file) => this.#catalogue.repeatsEarlier(file, startedAt)),
+        isRecrawl: info?.isRecrawl ?? parts.some((part) => this.#catalogue.repeatsEarlier(part, startedAt)),
         isImport,
         isSeed: hasSeeds ? undefined : (page, known) => inference.isSeed(page, known, hasSettings),
       },
       isLater ? await this.#toRemove() : [],
-      isImport ? this.#sightingsIn(files) : [],
+      isImport ? this.#sightingsIn(parts) : [],
     );
-    for (const file of files) {
+    for (const part of parts) {
       let rendering: number | undefined;
       let isRobotsPage = false;
-      for (const listed of this.#catalogue.unknownIn(file)) {
+      for (const listed of this.#catalogue.unknownIn(part)) {
         this.#onRecord(listed.end - listed.offset);
         if (listed.seq === rendering || this.#catalogue.isBrowsers(listed)) continue;
         if (listed.request && !(hasSeeds && hasSettings)) inference.seeRequest(listed.request);
@@ -203,14 +197,14 @@ export class Rebuild {
     const status = listed.status!;
     if (status >= 300 && status < 400) return;
     const read = async (): Promise<Buffer> =>
-      (await storedBody(this.#folder.archive, listed)).collect(LIMITS.robotsBytes + 1);
+      (await storedBody(this.#place.archive, listed)).collect(LIMITS.robotsBytes + 1);
     const text = status < 300 ? (await read().catch(unlessUnreadable))?.toString("latin1") : "";
     if (text !== undefined) await replay.takeRobots(listed.robotsOf!, text, listed.at);
   }
 
   /** A conversion record that stands alone is a hash route, rendered from the response of an earlier visit. */
   async #take(replay: Replay, listed: Listed, conversion: Listed | undefined): Promise<void> {
-    const { archive, spool } = this.#folder;
+    const { archive, spool } = this.#place;
     const isRoute = listed === conversion;
     const own = isRoute ? this.#catalogue.withId(listed.refersTo!) : listed;
     const original = own && this.#catalogue.originalOf(own);
@@ -251,8 +245,8 @@ export class Rebuild {
   async #bodyOf(chunks: AsyncIterable<Buffer>): Promise<Body> {
     const source = new ByteSource(chunks);
     if ((await source.peek(MAX_BODY_IN_MEMORY)).length < MAX_BODY_IN_MEMORY) return source.collect(MAX_BODY_IN_MEMORY);
-    await mkdir(this.#folder.spool, { recursive: true });
-    const output = createWriteStream(join(this.#folder.spool, "replayed"));
+    await mkdir(this.#place.spool, { recursive: true });
+    const output = createWriteStream(join(this.#place.spool, "replayed"));
     await pipeline(source, output);
     return { file: output.path as string, length: output.bytesWritten };
   }

@@ -1,6 +1,6 @@
 // The commands that look after a stored crawl.
 
-import { IMPORT_OPTIONS, PRUNE_OPTIONS } from "../../api/command-options.js";
+import { IMPORT_OPTIONS, PRUNE_OPTIONS, REPAIR_OPTIONS } from "../../api/command-options.js";
 import type {
   ImportProgress,
   ImportSummary,
@@ -42,11 +42,12 @@ export const prune = defineCommand({
 
 export const repair = defineCommand({
   description: "make the database agree with the archive, after damage to either; makes no request",
-  async run(cli) {
-    const site = await cli.open();
+  options: REPAIR_OPTIONS,
+  async run(cli, options) {
+    const site = await cli.open({ create: options.archive !== undefined });
     const onProgress = ({ step, done, total }: RepairProgress): void =>
       cli.line.show(() => `${STEPS[step]}: ${Math.floor((100 * done) / total)}%`);
-    const summary = await cli.cancellable(INTERRUPTED, ({ signal }) => site.repair({ signal, onProgress }));
+    const summary = await cli.cancellable(INTERRUPTED, (hooks) => site.repair({ ...options, ...hooks, onProgress }));
     if (summary) await cli.print([summary], () => describeRepair(summary, cli.dirFlag));
   },
 });

@@ -23,6 +23,15 @@ export function openRun(
   drive: ShardRunner,
   signal: AbortSignal,
 ): Promise<RunResult | undefined> {
+  return withAllShards(cluster, signal, (lease) => prepare(cluster, lease, plan, drive, signal));
+}
+
+/** Has the workers hand in their shards for some work, which after an outage is done again, as it would be after a crash. */
+export function withAllShards<Result>(
+  cluster: Cluster,
+  signal: AbortSignal,
+  work: (lease: Lease) => Promise<Result>,
+): Promise<Result | undefined> {
   let lease: Lease | undefined;
   const leave = async (): Promise<void> => {
     lease?.vacate();
@@ -33,14 +42,13 @@ export function openRun(
     lease ??= await Lease.takeOpeners(cluster.database, LEASE_MS);
     return lease !== undefined && (await lease.registry.hold(lease.id, ALL_SHARDS)).length === SHARDS;
   };
-  // Each step of an opening can be taken twice, as after a crash.
-  const attempt = async (): Promise<RunResult | undefined> => {
+  const attempt = async (): Promise<Result | undefined> => {
     await leave();
     for (const wait = new Debounce(LONG_WAIT_MS); !(await hasAllShards()); await sleep(100)) {
       if (signal.aborted) return undefined;
       if (wait.hasLasted(true)) await sayWhoIsAwaited(cluster, lease);
     }
-    return prepare(cluster, lease!, plan, drive, signal);
+    return work(lease!);
   };
   return patiently(attempt, cluster.onOutage, signal).finally(() => leave().catch(() => {}));
 }
@@ -76,6 +84,6 @@ async function sayWhoIsAwaited({ database, warn }: Cluster, lease: Lease | undef
   const holders = (await new WorkerRegistry(database).workers()).filter(
     ({ id, shards }) => id !== lease?.id && shards.length,
   );
-  const what = lease ? "to hand in the shards" : "to finish preparing a run";
+  const what = lease ? "to hand in the shards" : "to finish preparing a run, pruning or repairing";
   if (holders[0]) warn(`Waiting for ${holders[0].name} ${what}, or for its lease to run out.`);
 }

@@ -1,9 +1,11 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { errorMessage, OutageError } from "../../model/errors.js";
-import { WorkerRegistry } from "../../store/postgres/worker-registry.js";
+import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
 import { joinOldFiles, joinPieces, setAside } from "../../warc/joining.js";
 import { isBundle, pieceOf } from "../../warc/layout.js";
 import { FileSeries } from "../../warc/segment-writer.js";
 import type { Segments } from "../../warc/segments.js";
+import { Debounce } from "./patience.js";
 import type { Cluster } from "./shard-run.js";
 
 const NAMES_PER_QUERY = 1000;
@@ -63,10 +65,28 @@ export class Uploads {
     }
   }
 
+  /** For the holder of all shards: waits until the others have joined their last files, and ended their sweeps. */
+  async awaitOthers(): Promise<void> {
+    const isJoining = async ({ id }: WorkerStatus): Promise<boolean> =>
+      (await this.#registry.isSweeping(id)) ||
+      (await filesInPieces(this.#segments, `${uploadsOf(this.#cluster.id, id)}pieces/`)).length > 0;
+    for (const other of await this.#registry.workers()) {
+      const isThere = async (): Promise<boolean> => (await this.#registry.workers()).some(({ id }) => id === other.id);
+      const wait = new Debounce(TRY_AGAIN_MS);
+      while (other.id !== this.#worker && (await isJoining(other)) && (await isThere())) {
+        if (wait.hasLasted(true)) this.#cluster.warn(`Waiting for ${other.name} to join its WARC files, or to stop.`);
+        await sleep(250);
+        this.#signal.throwIfAborted();
+      }
+    }
+  }
+
   /** For when the worker commits no more. It leaves the registry. */
   async finish(): Promise<void> {
     await this.#tasks.get("own");
-    await this.#sweep(this.#worker);
+    this.files.close();
+    await this.#joinClosed(true);
+    await this.#segments.abortPuts(uploadsOf(this.#cluster.id, this.#worker));
     await this.#registry.forget(this.#worker);
   }
 
@@ -100,12 +120,13 @@ export class Uploads {
       );
   }
 
-  async #joinClosed(): Promise<void> {
+  /** Until the worker has made its `last` commit, one for a file that is closed may still be on its way. */
+  async #joinClosed(last = false): Promise<void> {
     const { closed } = this.files;
     const committed = await this.#registry.committedLengths([...closed.keys()]);
     for (const [file, length] of [...closed]) {
-      if ((committed.get(file) ?? 0) !== length) continue;
-      await this.#join(file, length);
+      if (!last && (committed.get(file) ?? 0) !== length) continue;
+      await this.#join(file, committed.get(file) ?? 0);
       closed.delete(file);
     }
   }
@@ -121,8 +142,7 @@ export class Uploads {
     const files = await filesInPieces(segments, `${folder}pieces/`);
     const lengths = await registry.committedLengths(files);
     for (const file of files) await this.#join(file, lengths.get(file) ?? 0);
-    if (worker !== this.#worker)
-      await joinOldFiles(segments, folder, (name, limit) => registry.filesAfter(folder, name, limit), this.#signal);
+    await joinOldFiles(segments, folder, (name, limit) => registry.filesAfter(folder, name, limit), this.#signal);
     await segments.abortPuts(folder);
 
     const [orphans, names]: [string[], string[]] = [[], []];

@@ -1,17 +1,19 @@
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
+import type { EditableStore } from "../../store/editing.js";
 import type { CrawlFolder } from "../../store/folder.js";
-import { type Holding, PruningStore, type Quota } from "../../store/sqlite/pruning.js";
+import { filesWithGarbage, garbageIn, type Holding, letGo, type Quota, replaceFiles } from "../../store/pruning.js";
+import { SqliteEditor } from "../../store/sqlite/editor.js";
 import { domainOf } from "../../url/domain.js";
 import { compact } from "../../warc/compact.js";
-import { nextFileName } from "../../warc/files.js";
+import { nextFileName, writeWhole } from "../../warc/files.js";
 import { IntentNote } from "../../warc/leftovers.js";
 import { revisionsAfter } from "../search/standing.js";
 import { checkAgreement, takenNames, tidyArchive } from "../verify/agreement.js";
 
 type Ranks = (fingerprints: readonly number[]) => Promise<Map<number, number>>;
 
-interface PruneJob {
+export interface PruneJob {
   quota: Quota;
   dryRun: boolean;
   /** Brings the ranks up to date. */
@@ -30,62 +32,86 @@ export interface PruneSummary {
   bytes: number;
 }
 
+/** A crawl that nobody else writes to, and whose archive agrees with its database. */
+export interface Prunable {
+  store: EditableStore;
+  archive: string;
+  /** Chooses the name that a file's rewritten copy gets, and notes both durably. */
+  announce(old: string): Promise<string>;
+  put(name: string, content: AsyncIterable<Buffer>): Promise<void>;
+  /** Removes that one of the two which the database does not name. After a kill, the next call does. */
+  tidy(): Promise<void>;
+}
+
 /** Within a class, pages go by rank. */
 const Class = { Gone: 0, Worthless: 1, Copy: 2, Ordinary: 3, Seed: 4 } as const;
 /** A domain that has been crawled this much further than its trust warrants, against the mean, counts as spam. */
 const SPAM_FACTOR = 20;
 
-export async function prune(folder: CrawlFolder, job: PruneJob): Promise<PruneSummary> {
-  const { quota, dryRun, signal, onWarning, onPage = () => {} } = job;
+export async function pruneFolder(folder: CrawlFolder, job: PruneJob): Promise<PruneSummary> {
   const lock = folder.lock();
-  let store: PruningStore | undefined;
+  let opened: SqliteEditor | undefined;
   try {
-    store = new PruningStore(folder.database);
+    const store = new SqliteEditor(folder.database);
+    opened = store;
     store.commitDurably();
-    if (dryRun) await checkAgreement(folder, store);
+    if (job.dryRun) await checkAgreement(folder, store);
     else {
-      await tidyArchive(folder, store, onWarning);
+      await tidyArchive(folder, store, job.onWarning);
       await store.beginRevisions();
     }
-    const ranksOf = Math.min(quota.pages, quota.bytes) < Infinity ? await job.ranking() : undefined;
-    const total = { pages: 0, versions: 0, bytes: 0 };
-    // What a page takes in the archive is known only roughly, so a size may need another pass.
-    for (;;) {
-      const held = holdings(store, ranksOf);
-      const dropped = await store.letGo(held, quota, dryRun, onPage);
-      if (dryRun) return dropped;
-      const freed = await rewriteFiles(store, folder, signal);
-      total.pages += dropped.pages;
-      total.versions += dropped.versions;
-      total.bytes += freed;
-      const left = [...(await store.archiveLengths()).values()].reduce((sum, length) => sum + length, 0);
-      if (left <= quota.bytes || dropped.pages + freed === 0) return total;
-    }
+    const { archive } = folder;
+    const announce = async (old: string): Promise<string> => {
+      const [name, note] = [nextFileName(await takenNames(store)), new IntentNote(archive)];
+      await note.updateDurably({ replacing: [old, name] }).finally(() => note.close());
+      return name;
+    };
+    const put: Prunable["put"] = (name, content) => writeWhole(archive, name, content);
+    return await prune({ store, archive, announce, put, tidy: () => tidyArchive(folder, store) }, job);
   } finally {
-    await store?.close();
+    await opened?.close();
     lock.release();
   }
 }
 
+export function needsRanks({ pages, bytes }: Quota): boolean {
+  return Math.min(pages, bytes) < Infinity;
+}
+
+export async function prune(crawl: Prunable, job: PruneJob): Promise<PruneSummary> {
+  const [{ store }, { quota, dryRun, signal, onPage = () => {} }] = [crawl, job];
+  const ranksOf = needsRanks(quota) ? await job.ranking() : undefined;
+  const total = { pages: 0, versions: 0, bytes: 0 };
+  // What a page takes in the archive is known only roughly, so a size may need another pass.
+  for (;;) {
+    const dropped = await letGo(store, holdings(store, ranksOf), quota, dryRun, onPage);
+    if (dryRun) return dropped;
+    const freed = await rewriteFiles(crawl, signal);
+    total.pages += dropped.pages;
+    total.versions += dropped.versions;
+    total.bytes += freed;
+    const left = [...(await store.archiveLengths()).values()].reduce((sum, length) => sum + length, 0);
+    if (left <= quota.bytes || dropped.pages + freed === 0) return total;
+  }
+}
+
 /** One file at a time, so that it needs no more free room than one file takes. Returns the bytes freed. */
-async function rewriteFiles(
-  store: PruningStore,
-  folder: CrawlFolder,
-  signal: AbortSignal | undefined,
-): Promise<number> {
+async function rewriteFiles(crawl: Prunable, signal: AbortSignal | undefined): Promise<number> {
+  const { store, archive } = crawl;
+  const lengths = await store.archiveLengths();
   let freed = 0;
-  for (const old of store.filesWithGarbage()) {
+  for (const file of await filesWithGarbage(store)) {
     signal?.throwIfAborted();
-    const [lengths, name] = [await store.archiveLengths(), nextFileName(await takenNames(store))];
-    const note = new IntentNote(folder.archive);
+    const old = { file, length: lengths.get(file)! };
     try {
-      await note.updateDurably({ replacing: [old, name] });
-      const { length, movedOffset } = await compact(folder.archive, old, name, store.garbageIn(old));
-      store.replaceFile(old, name, length, movedOffset);
-      freed += lengths.get(old)! - length;
+      const name = await crawl.announce(file);
+      const { content, length, stretches } = await compact(archive, old, name, await garbageIn(store, file));
+      await crawl.put(name, content);
+      const moves = [{ start: 0, shift: 0 }, ...stretches].map(({ start, shift }) => ({ file, start, shift }));
+      await replaceFiles(store, moves, name, length);
+      freed += old.length - length;
     } finally {
-      note.close();
-      await tidyArchive(folder, store);
+      await crawl.tidy();
     }
   }
   return freed;

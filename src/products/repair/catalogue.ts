@@ -1,7 +1,6 @@
-import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import type { ArchivedPayload, ArchivedRendering, WarcPosition } from "../../model/records.js";
-import type { RecordFinder } from "../../store/sqlite/mending.js";
+import type { RecordFinder } from "../../store/mending.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
 import { originOf, targetOf, urlKey, withoutRoute } from "../../url/key.js";
 import { resolveHeaderUrl } from "../../url/resolve.js";
@@ -38,8 +37,8 @@ export interface Listed extends ArchivedPayload {
 
 export interface ArchivedRun {
   startedAt: number;
-  /** Oldest first. */
-  files: string[];
+  /** Oldest first. A part is what follows one warcinfo record. A folder's file has one, and a worker's may have many. */
+  parts: number[];
   /** The fields of its first warcinfo record. */
   info: Record<string, string>;
 }
@@ -53,14 +52,14 @@ const SHARED_TYPE = /script|css|^(image|font|audio|video)\//;
 const SCHEMA = `
   CREATE TABLE records (
     seq INTEGER PRIMARY KEY, file, offset, length, id, type, url, key, at, digest, refersTo, refersToAt, status, mediaType,
-    request, "end", robotsOf, isKnown, screenshot, isImported
+    request, "end", robotsOf, isKnown, screenshot, isImported, part
   );
   CREATE INDEX records_by_key ON records (key, at);
   CREATE INDEX records_by_id ON records (id);
-  CREATE INDEX records_by_file ON records (file, seq);`;
+  CREATE INDEX records_by_part ON records (part, seq);`;
 const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
   @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id), NULL,
-  @isImported)`;
+  @isImported, @part)`;
 
 function tellingValues(request: string): string[] {
   const fields = parseFields(request);
@@ -73,9 +72,10 @@ export class Catalogue implements RecordFinder {
   readonly #archive: string;
   readonly #scratch = new Scratch(SCHEMA);
   readonly #runs = new Map<
-    string,
-    { info: ArchivedRun["info"]; files: { file: string; at: number; madeAt: number }[] }
+    string | number,
+    { info: ArchivedRun["info"]; parts: { part: number; at: number; madeAt: number }[] }
   >();
+  #part = 0;
   /** The values of the telling fields in the crawler's own requests, which the user may have chosen. */
   readonly #ownValues = new Set<string>();
 
@@ -90,12 +90,14 @@ export class Catalogue implements RecordFinder {
     let robots: { origin: string; next: string | undefined } | undefined;
     let isImported = false;
     let [firstAt, madeAt] = [Infinity, Infinity];
-    for await (const record of wholeRecords(join(this.#archive, file))) {
+    for await (const record of wholeRecords(this.#archive, file)) {
       const { offset, length, field } = record;
       const [type, id, url] = [field("WARC-Type"), field("WARC-Record-ID")!, field("WARC-Target-URI")!];
       this.lengths.set(file, offset + length);
       onBytes(length);
       if (type === "warcinfo") {
+        this.#endPart(info, firstAt, madeAt);
+        [firstAt, last, robots] = [Infinity, undefined, undefined];
         info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
         madeAt = Date.parse(field("WARC-Date")!);
         isImported = runInfoIn(info)?.importedAt !== undefined;
@@ -120,41 +122,47 @@ export class Catalogue implements RecordFinder {
           digest: (field("WARC-Payload-Digest") ?? field("WARC-Block-Digest"))?.replace("sha256:", ""),
           refersTo: field("WARC-Refers-To-Target-URI") ?? field("WARC-Refers-To"),
           isImported: Number(isImported),
+          part: this.#part,
           refersToAt: Date.parse(field("WARC-Refers-To-Date") ?? ""),
         });
         last = { seq, id, isOwn: robots !== undefined || (firstAt === Infinity && /html/.test(mediaType ?? "")) };
         firstAt = Math.min(firstAt, at);
       }
     }
+    this.#endPart(info, firstAt, madeAt);
+  }
+
+  #endPart(info: ArchivedRun["info"], firstAt: number, madeAt: number): void {
+    const part = this.#part++;
     // A run that has only removed a seed leaves a file without any exchange.
-    if (firstAt === Infinity && runInfoIn(info)?.removed) firstAt = madeAt;
-    if (firstAt === Infinity) return;
-    // A file that does not name its run is taken for one, as all but the largest are.
-    const run = runInfoIn(info)?.id ?? file;
-    if (!this.#runs.has(run)) this.#runs.set(run, { info, files: [] });
-    this.#runs.get(run)!.files.push({ file, at: firstAt, madeAt });
+    const at = firstAt === Infinity && runInfoIn(info)?.removed ? madeAt : firstAt;
+    if (at === Infinity) return;
+    // A part that does not name its run is taken for one, as all but the largest are.
+    const run = runInfoIn(info)?.id ?? part;
+    if (!this.#runs.has(run)) this.#runs.set(run, { info, parts: [] });
+    this.#runs.get(run)!.parts.push({ part, at, madeAt });
   }
 
   /** Oldest first. Pruning renames files, so their names say nothing of that. */
   get runs(): ArchivedRun[] {
-    const runs = [...this.#runs.values()].map(({ info, files }) => {
-      files.sort((a, b) => a.at - b.at || a.madeAt - b.madeAt);
-      return { info, startedAt: runInfoIn(info)?.importedAt ?? files[0]!.at, files: files.map(({ file }) => file) };
+    const runs = [...this.#runs.values()].map(({ info, parts }) => {
+      parts.sort((a, b) => a.at - b.at || a.madeAt - b.madeAt);
+      return { info, startedAt: runInfoIn(info)?.importedAt ?? parts[0]!.at, parts: parts.map(({ part }) => part) };
     });
     return runs.sort((a, b) => a.startedAt - b.startedAt);
   }
 
-  /** The records of a file that the database does not know, in the order in which they were written. */
-  *unknownIn(file: string): Iterable<Listed> {
-    const query = `file = ? AND seq > ? AND NOT isKnown ORDER BY seq LIMIT ${ROWS_PER_READ}`;
-    for (let rows = this.#all(query, file, 0); rows.length > 0; rows = this.#all(query, file, rows.at(-1)!.seq))
+  /** The records of a part that the database does not know, in the order in which they were written. */
+  *unknownIn(part: number): Iterable<Listed> {
+    const query = `part = ? AND seq > ? AND NOT isKnown ORDER BY seq LIMIT ${ROWS_PER_READ}`;
+    for (let rows = this.#all(query, part, 0); rows.length > 0; rows = this.#all(query, part, rows.at(-1)!.seq))
       yield* rows;
   }
 
-  /** Whether a file holds a page that was fetched before a time too, as that of a recrawl does. */
-  repeatsEarlier(file: string, time: number): boolean {
+  /** Whether a part holds a page that was fetched before a time too, as that of a recrawl does. */
+  repeatsEarlier(part: number, time: number): boolean {
     const earlier = "SELECT 1 FROM records earlier WHERE earlier.key = records.key AND earlier.at < ?";
-    return this.#all(`file = ? AND robotsOf IS NULL AND EXISTS (${earlier}) LIMIT 1`, file, time).length > 0;
+    return this.#all(`part = ? AND robotsOf IS NULL AND EXISTS (${earlier}) LIMIT 1`, part, time).length > 0;
   }
 
   /** Notes that the database knows a visit. With its last, it knows all that a URL answered before, unless that was imported. */

@@ -1,15 +1,17 @@
 import { existsSync, renameSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { DamageError, errorCode, InputError } from "../../model/errors.js";
 import type { Root } from "../../model/records.js";
 import type { Store, StoreReader } from "../../model/store.js";
+import type { EditableStore } from "../../store/editing.js";
 import type { CrawlFolder } from "../../store/folder.js";
+import { relink } from "../../store/mending.js";
 import { type Row, toRoot } from "../../store/rows.js";
 import { damageIn, isDamage } from "../../store/sqlite/connection.js";
 import { type Database, openDatabase } from "../../store/sqlite/database.js";
-import { MendingStore } from "../../store/sqlite/mending.js";
+import { SqliteEditor } from "../../store/sqlite/editor.js";
 import { SqliteReader } from "../../store/sqlite/reader.js";
-import { asidePath, keepAside, syncFolder, warcFilesIn } from "../../warc/files.js";
+import { asidePath, keepAside, syncFolder, warcFilesIn, writeWhole } from "../../warc/files.js";
 import { cutBack, forgetIntent } from "../../warc/leftovers.js";
 import { mend } from "../../warc/salvage.js";
 import { compareArchive, LAST_FILE, takenNames } from "../verify/agreement.js";
@@ -28,6 +30,10 @@ export interface RepairOptions {
   /** Ends the call with the signal's reason. Nothing is lost, and the next call starts over. */
   signal?: AbortSignal;
   onProgress?(progress: RepairProgress): void;
+  onWarning?(message: string): void;
+  /** For a cluster whose database is lost: where its WARC files are, and its Redis or Valkey. */
+  archive?: string;
+  queue?: string;
 }
 
 export interface RepairSummary {
@@ -54,9 +60,23 @@ export interface RepairSummary {
   queued: number;
 }
 
+/** An archive, and a folder for large bodies on their way out of it. */
+export type Place = Pick<CrawlFolder, "archive" | "spool">;
+
+/** A crawl that nobody else writes to. */
+export interface Mendable extends Place {
+  store: EditableStore;
+  /** The WARC files that are there, with their sizes. */
+  files: ReadonlyMap<string, number>;
+  /** Those that a damaged database still states. */
+  seeds?: Root[];
+  /** Keeps a file as it is in a place that it returns, and then replaces or removes it. */
+  replace(file: string, content: AsyncIterable<Buffer> | undefined): Promise<string>;
+}
+
 /** Adds to a store what only the archive knows of. It replays runs, so it comes from those who know how to set one up. */
 type Rebuilder = new (
-  folder: CrawlFolder,
+  place: Place,
   store: Store,
   catalogue: Catalogue,
   seeds: Root[],
@@ -69,36 +89,34 @@ type Rebuilder = new (
   guessesSettings: boolean;
 };
 
-type Meter = (step: RepairProgress["step"]) => (bytes: number) => void;
+/** Of a repair that has changed nothing yet. */
+export function blankSummary(database: RepairSummary["database"]): RepairSummary {
+  return {
+    ...{ repaired: false, database, recoveredVisits: 0, lostPages: 0, lostVisits: 0 },
+    ...{ damagedFiles: [], inferredSeeds: [], setAside: [], fetched: 0, queued: 0 },
+  };
+}
 
 /** The new database is made under another name, and takes the old one's place in the last step. */
-export async function repair(folder: CrawlFolder, Rebuild: Rebuilder, options: RepairOptions): Promise<RepairSummary> {
-  const { signal, onProgress } = options;
+export async function repairFolder(
+  folder: CrawlFolder,
+  Rebuild: Rebuilder,
+  options: RepairOptions,
+): Promise<RepairSummary> {
+  const { signal } = options;
   if (!folder.holdsCrawl) throw new InputError(`There is no crawl in ${folder.path}. Name its folder with --dir.`);
   const lock = folder.lock();
   const draft = `${folder.database}-repair`;
   try {
     removeDatabase(draft);
-    const total = warcFilesIn(folder.archive).reduce((sum, file) => sum + statSync(join(folder.archive, file)).size, 0);
-    const meter: Meter = (step) => {
-      let done = 0;
-      return (bytes) => {
-        signal?.throwIfAborted();
-        done = Math.min(total, done + bytes);
-        onProgress?.({ step, done, total });
-      };
-    };
-    const summary: RepairSummary = {
-      ...{ repaired: false, database: await stateOf(folder.database), recoveredVisits: 0, lostPages: 0, lostVisits: 0 },
-      ...{ damagedFiles: [], inferredSeeds: [], setAside: [], fetched: 0, queued: 0 },
-    };
+    const summary = blankSummary(await stateOf(folder.database));
     const isReadable = summary.database === "readable";
     summary.repaired = isReadable
       ? !(await reading(folder.database, (store) => isSound(folder, store, signal)))
       : summary.database === "damaged" || folder.holdsArchive;
     if (summary.repaired) {
       if (isReadable) copyDatabase(folder.database, draft);
-      await rebuild(folder, draft, summary, meter, Rebuild);
+      await mendDraft(folder, draft, summary, Rebuild, options);
       await putInPlace(folder, draft, summary);
     }
     const { states } = await reading(folder.database, (store) => store.tally());
@@ -142,27 +160,65 @@ async function isSound(folder: CrawlFolder, store: StoreReader, signal: AbortSig
   return (await verify({ store, archive: folder.archive }, { signal })).faultCount === 0;
 }
 
-async function rebuild(
+async function mendDraft(
   folder: CrawlFolder,
   draft: string,
   summary: RepairSummary,
-  meter: Meter,
   Rebuild: Rebuilder,
+  options: RepairOptions,
 ): Promise<void> {
-  const catalogue = new Catalogue(folder.archive);
-  const store = new MendingStore(draft);
+  const { archive, spool } = folder;
+  const replace: Mendable["replace"] = async (file, content) => {
+    const [path, aside] = [join(archive, file), asidePath(archive, file)];
+    await keepAside(path, aside);
+    if (content) await writeWhole(archive, file, content);
+    else rmSync(path);
+    await syncFolder(dirname(path));
+    return aside;
+  };
+  const store = new SqliteEditor(draft);
   try {
-    const [committed, names] = [await store.archiveLengths(), await takenNames(store)];
+    const files = new Map(warcFilesIn(archive).map((file) => [file, statSync(join(archive, file)).size]));
+    const { seeds, values } = summary.database === "damaged" ? remainsOf(folder.database) : { seeds: [], values: {} };
+    const ownNames = [...(await takenNames(store)), ...files.keys()].filter((name) => name.startsWith("dragline-"));
+    await store.commit({ run: 0, values: { ...values, [LAST_FILE]: ownNames.sort().at(-1) ?? "" } });
+    await mendCrawl({ archive, spool, store, files, seeds, replace }, summary, Rebuild, options);
+    if ((await store.value<{ site: string[] }>("credentials"))?.site.length) folder.keepPrivate();
+  } finally {
+    await store.close();
+  }
+}
+
+/** Mends the files, points the visits at their records, and replays what the store lacks. Each step can be taken twice. */
+export async function mendCrawl(
+  crawl: Mendable,
+  summary: RepairSummary,
+  Rebuild: Rebuilder,
+  { signal, onProgress }: RepairOptions,
+): Promise<void> {
+  const { archive, store, files, seeds = [] } = crawl;
+  const total = [...files.values()].reduce((sum, size) => sum + size, 0);
+  const meter = (step: RepairProgress["step"]): ((bytes: number) => void) => {
+    let done = 0;
+    return (bytes) => {
+      signal?.throwIfAborted();
+      done = Math.min(total, done + bytes);
+      onProgress?.({ step, done, total });
+    };
+  };
+  const catalogue = new Catalogue(archive);
+  try {
+    const committed = await store.archiveLengths();
     const [onChecked, onRead] = [meter("checking"), meter("reading")];
-    const mended = new Map<string, number>();
-    for (const file of warcFilesIn(folder.archive)) {
-      names.push(file);
-      const damage = await mend(folder.archive, file, onChecked);
+    const [mended, left] = [new Map<string, number>(), [] as string[]];
+    for (const [file, size] of files) {
+      const damage = await mend(archive, file, size, onChecked);
+      if (!damage || damage.content) left.push(file);
       if (!damage) continue;
       mended.set(file, damage.lostBytes);
-      summary.setAside.push(damage.aside);
+      summary.setAside.push(await crawl.replace(file, damage.content));
     }
-    for (const file of warcFilesIn(folder.archive)) await catalogue.add(file, onRead);
+    for (const file of left) await catalogue.add(file, onRead);
     for (const file of new Set([...committed.keys(), ...mended.keys()])) {
       const lostBytes = Math.max(
         mended.get(file) ?? 0,
@@ -171,15 +227,10 @@ async function rebuild(
       if (lostBytes > 0 || mended.has(file)) summary.damagedFiles.push({ file, lostBytes });
     }
 
-    const losses = store.relink(catalogue.lengths, new Set(mended.keys()), catalogue);
-    for (const { key, at, isLast } of store.visitTimes()) catalogue.noteVisit(key, at, isLast === 1);
-    const { seeds, values } = summary.database === "damaged" ? remainsOf(folder.database) : { seeds: [], values: {} };
-    const ownNames = names.filter((name) => name.startsWith("dragline-")).sort();
-    await store.commit({ run: 0, values: { ...values, [LAST_FILE]: ownNames.at(-1) ?? "" } });
-    const rebuilt = new Rebuild(folder, store, catalogue, seeds, meter("rebuilding"));
+    const losses = await relink(store, catalogue.lengths, new Set(mended.keys()), catalogue);
+    const rebuilt = new Rebuild(crawl, store, catalogue, seeds, meter("rebuilding"));
     await rebuilt.run();
     await store.reviseAll();
-    if ((await store.value<{ site: string[] }>("credentials"))?.site.length) folder.keepPrivate();
 
     const lost = await store.find([...new Set([...losses.pages, ...rebuilt.lost])]);
     summary.lostPages = lost.filter(({ inQueue }) => inQueue).length;
@@ -191,7 +242,6 @@ async function rebuild(
     await store.commit({ run: id, ending: summary.lostPages > 0 && ending === "complete" ? "interrupted" : ending });
   } finally {
     catalogue.close();
-    await store.close();
   }
 }
 

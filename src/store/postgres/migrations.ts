@@ -177,6 +177,8 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX urls_queue ON urls (shard, origin, priority_class DESC, priority DESC, id) WHERE in_queue = 1;
   UPDATE inbox SET letters = replace(letters, '"ways":', '"flags":');
 
+  -- Records that pruning has let go of, until their files are rewritten.
+  CREATE TABLE garbage (warc text, "offset" bigint, length bigint NOT NULL, at bigint NOT NULL, PRIMARY KEY (warc, "offset"));
   ALTER TABLE workers ADD sweeper integer; -- of one that is gone, who tidies up after it
   -- Format 1 made a WARC file of each commit. They are joined as those of any worker that is gone.
   INSERT INTO workers (id, gone, name, is_opener, deadline) OVERRIDING SYSTEM VALUE

@@ -137,6 +137,10 @@ export class WorkerRegistry {
     return (await this.#database.rows(CLAIM_DEPARTED, worker))[0]?.id;
   }
 
+  async isSweeping(worker: number): Promise<boolean> {
+    return (await this.#database.rows("SELECT FROM workers WHERE gone AND sweeper = $1", worker)).length > 0;
+  }
+
   /** Of those of these WARC files that a commit names. */
   committedLengths(names: readonly string[]): Promise<Map<string, number>> {
     return this.#lengths("name = ANY($1)", names);
