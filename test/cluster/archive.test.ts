@@ -1,6 +1,7 @@
 import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
+import { CrawlUrl } from "../../src/core/crawl-url.js";
 import { open, type Site } from "../../src/index.js";
 import { Database } from "../../src/store/postgres/database.js";
 import { MIGRATIONS } from "../../src/store/postgres/migrations.js";
@@ -11,7 +12,6 @@ import { openSegments } from "../../src/warc/segments.js";
 import { story, times, tree } from "../support/pages.js";
 import { program } from "../support/programs.js";
 import { faultyProxy, S3 } from "../support/s3.js";
-import { queued } from "../support/store-contract.js";
 import { serve } from "../support/web.js";
 import { collect, pagesOf, tempFolder, tempSite, Workspace } from "../support/workspace.js";
 import { emptyCluster, hasServers, servers, until } from "./support.js";
@@ -43,7 +43,7 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
     const [{ site, founding }, folder] = [await emptyCluster(started), await tempSite()];
     const web = await twoRuns([site, founding], [folder, {}]);
     const size = () => filesIn(founding.archive).reduce((sum, path) => sum + statSync(path).size, 0);
-    const before = size();
+    const [before, files] = [size(), filesIn(founding.archive).length];
     const gone: string[] = [];
     const onPage = (url: string) => gone.push(url);
     expect(await site.prune({ keep: 11, keepVersions: 1, dryRun: true, onPage })).toMatchObject({
@@ -62,7 +62,7 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
 
     const limit = size() - 2000;
     await site.prune({ keepSize: limit });
-    expect([size() <= limit, await faultsOf(site), filesIn(founding.archive).length]).toEqual([true, [], 2]);
+    expect([size() <= limit, await faultsOf(site), filesIn(founding.archive).length]).toEqual([true, [], files]);
   });
 
   test("is repaired after damage, and gives a lost database back", async () => {
@@ -98,7 +98,7 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
       return page <= last ? story(`page ${page}`, page < last ? [`/p/${page + 1}`] : []) : undefined;
     });
     await site.crawl(web.url("/p/0"), { ...founding, delay: 50, detach: true });
-    const working = site.work({ untilDone: true });
+    const working = site.work({ untilDone: true }).then(({ ending }) => ending);
     const progress = async () => {
       const before = (await site.status()).fetched;
       await until("progress", async () => (await site.status()).fetched > before + 5);
@@ -113,7 +113,7 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
     expect(await site.repair()).toMatchObject({ repaired: true, lostPages: 3 });
     await progress();
     last = web.paths("/p/").length + 5;
-    expect((await working).ending).toBe("complete");
+    expect(await working).toBe("complete");
     expect(await site.status()).toMatchObject({ fetched: last + 1 - pages, retired: pages, queued: 0 });
     expect(await faultsOf(site)).toEqual([]);
   });
@@ -135,9 +135,18 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
       );
       const bytes = Buffer.concat([info, response, request]);
       await segments.put(file, bytes);
-      const entry = Object.assign(queued(url), { state: "fetched", inQueue: false });
+      const entry = Object.assign(new CrawlUrl(url, url), { state: "fetched", inQueue: false });
       const record = { file, offset: info.length, length: response.length, url, at: 1 };
-      const visit = { ...entry, fetchedAt: 1, status: 200, bytes: url.length, directives: 0, digest, record };
+      const visit = {
+        key: url,
+        fingerprint: entry.fingerprint,
+        fetchedAt: 1,
+        status: 200,
+        bytes: url.length,
+        directives: 0,
+        digest,
+        record,
+      };
       await store.commit({ run, added: [entry], visits: [visit], archive: new Map([[file, bytes.length]]) });
     }
     const values = { servers: { id: "crawl-0000abcd", queue: started.redis.url, archive } };
