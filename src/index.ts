@@ -14,7 +14,7 @@ import type { Storage } from "./api/storage.js";
 import { openStorage, storageAt, whereOf } from "./api/storage.js";
 import type { Summary } from "./api/summary.js";
 
-export type { Change, ChangesOptions, PastVisit } from "./api/changes.js";
+export type { Change, ChangesOptions, LastRecrawl, PastVisit } from "./api/changes.js";
 export type { CheckOptions, FindingsOptions } from "./api/check/check.js";
 export type { CheckFormat, CheckReport } from "./api/check/report.js";
 export type { CopiesOptions, Copy, Original } from "./api/copies.js";
@@ -65,8 +65,8 @@ export type { Omission } from "./products/import/captures.js";
 export type { ImportProgress, ImportSummary } from "./products/import/import.js";
 export type { PruneSummary } from "./products/prune/prune.js";
 export type { RepairOptions, RepairProgress, RepairSummary } from "./products/repair/repair.js";
-export type { IndexProgress } from "./products/search/build/update.js";
 export type { Hit } from "./products/search/search.js";
+export type { IndexProgress } from "./products/search/search-index.js";
 export type { Verification, VerifyFault, VerifyOptions, VerifyProgress } from "./products/verify/verify.js";
 export type { WorkerStatus } from "./store/postgres/worker-registry.js";
 

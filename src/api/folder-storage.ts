@@ -77,8 +77,12 @@ export class FolderStorage implements Storage {
       import("./repair/rebuild.js"),
     ]);
     // Windows replaces no file that is open.
-    this.#store?.release();
+    this.release();
     return repairFolder(this.#folder, Rebuild, options);
+  }
+
+  release(): void {
+    this.#store?.release();
   }
 
   async close(): Promise<void> {

@@ -68,6 +68,8 @@ export interface Storage {
   writer(options: CrawlOptions): Promise<Writer>;
   prune(job: PruneJob): Promise<PruneSummary>;
   repair(options: RepairOptions): Promise<RepairSummary>;
+  /** Lets go of a folder's database until it is next read. */
+  release?(): void;
   close(): Promise<void>;
 }
 

@@ -1,10 +1,10 @@
 import { execFileSync } from "node:child_process";
-import { chmodSync, copyFileSync, mkdirSync } from "node:fs";
+import { chmodSync, copyFileSync, mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { open } from "../../src/index.js";
 import { InputError } from "../../src/model/errors.js";
-import { Database, inTransaction } from "../../src/store/postgres/database.js";
+import { Database } from "../../src/store/postgres/database.js";
 import { crawled, fatesOf, madeUpWeb } from "../support/crawls.js";
 import { story, times } from "../support/pages.js";
 import { program } from "../support/programs.js";
@@ -100,24 +100,17 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
       }
     });
 
-    test("a lock has one holder, commits as it goes, and ends with its connection", async () => {
+    test("a lock has one holder, delays no vacuum, and ends with its connection", async () => {
       const { db } = await pooled("pool_mode = transaction");
       const [holder, rival] = [connect(db), connect(db)];
-      await holder.migrate("part", ["CREATE TABLE notes (note integer)"]);
-      const { session, release } = (await holder.tryLock("lock"))!;
-      await session.rows("SET work_mem = '9MB'; INSERT INTO notes VALUES (1)");
-      await expect(session.rows("SELECT 1 / 0")).rejects.toThrow("division by zero");
-      const failing = inTransaction(session, () => session.rows("INSERT INTO notes VALUES (2); SELECT 1 / 0"));
-      await expect(failing).rejects.toThrow("division by zero");
-      await inTransaction(session, () => session.rows("INSERT INTO notes VALUES ($1)", 3));
-      expect(await rival.rows("SELECT * FROM notes")).toEqual([{ note: 1 }, { note: 3 }]);
-      expect(await rival.tryLock("lock")).toBeUndefined();
-
+      await (await rival.tryLock("lock"))!.release();
+      const lock = (await holder.tryLock("lock"))!;
+      expect(await Promise.all(times(3, () => rival.tryLock("lock")))).toEqual([undefined, undefined, undefined]);
+      const open = "SELECT backend_xmin FROM pg_stat_activity WHERE state = 'idle in transaction'";
+      expect(await rival.rows(open)).toEqual([{ backend_xmin: null }]);
       holder.hangUp();
       await until("the lock to be free", async () => (await rival.tryLock("lock"))?.release().then(() => true));
-      await release();
-      const seen = await Promise.all(times(6, () => rival.rows("SELECT pg_sleep(0.1); SHOW work_mem")));
-      expect(seen.flat()).toEqual(times(6, () => ({ work_mem: "4MB" })));
+      await lock.release();
     });
 
     test("what it refuses is explained", async () => {
@@ -164,6 +157,12 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
       issue("server", " -CA ca.crt -CAkey ca.key -addext subjectAltName=IP:127.0.0.1");
       issue("certified", " -CA ca.crt -CAkey ca.key");
       openssl("pkey -in certified.key -aes128 -passout pass:word -out locked.key");
+      writeFileSync(file("ca.cnf"), "[ca]\ndefault_ca = own\n[own]\ndatabase = revoked\ndefault_md = sha256\n");
+      writeFileSync(file("revoked"), "");
+      const authority = "ca -config ca.cnf -cert ca.crt -keyfile ca.key";
+      openssl(`${authority} -gencrl -crldays 1 -out empty.crl`);
+      openssl(`${authority} -revoke server.crt`);
+      openssl(`${authority} -gencrl -crldays 1 -out server.crl`);
       if (process.getuid?.() === 0) execFileSync("chown", ["postgres", file("server.key")]);
       chmodSync(file("server.key"), 0o600);
 
@@ -192,6 +191,10 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
       expect(await outcomes("postgres", ca)).toBe("plain plain tls tls tls tls");
       expect(await outcomes("postgres", ca, "localhost")).toBe("plain plain tls tls tls refused");
       expect(await outcomes("postgres", stranger)).toBe("plain plain plain refused refused refused");
+      expect(await outcomes("postgres", `${ca}&sslcrl=${file("empty.crl")}`)).toBe("plain plain tls tls tls tls");
+      expect(await outcomes("postgres", `${ca}&sslcrl=${file("server.crl")}`)).toBe(
+        "plain plain plain refused refused refused",
+      );
       expect(await outcomes("secure", ca)).toBe("refused tls tls tls tls tls");
       expect(await outcomes("clear", ca)).toBe("plain plain plain refused refused refused");
       expect(await outcomes("postgres", `host=${file("")}`)).toBe("plain plain plain plain plain plain");

@@ -180,17 +180,18 @@ export async function repairCluster(address: string, options: RepairOptions): Pr
       await crawl.tidy();
       await crawl.salvagePieces();
       const { files, conflict } = await crawl.compare();
+      const wasCutOff = (await store.value(REPAIRING)) === true;
       summary.repaired =
         conflict !== undefined ||
-        (await store.value(REPAIRING)) === true ||
+        wasCutOff ||
         (await verify({ store, archive }, { signal: options.signal })).faultCount > 0;
       if (summary.repaired) {
         await store.commit({ run: 0, values: { [REPAIRING]: true } });
         const replace = crawl.replace.bind(crawl);
         await withSpool((spool) => mendCrawl({ store, archive, spool, files, replace }, summary, Rebuild, options));
         // Workers take a run without a plan for one that was cut off while it was being prepared.
-        const { id } = (await store.lastRun())!;
-        if (id !== before?.id) await new WorkerRegistry(database).openRun(id, {});
+        const [{ id }, registry] = [(await store.lastRun())!, new WorkerRegistry(database)];
+        if ((wasCutOff || id !== before?.id) && !(await registry.latestPlan())) await registry.openRun(id, {});
         await store.commit({ run: 0, values: { [REPAIRING]: false } });
       }
       const { fetched, queued } = (await store.tally()).states;

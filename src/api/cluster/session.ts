@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ParkedHost } from "../../core/result.js";
 import { joinRuns, type RunResult } from "../../core/result.js";
+import { checkAgainstWorkers, functionsAmong } from "../../features/cluster/functions.js";
 import { openRun } from "../../features/cluster/opener.js";
 import { patiently } from "../../features/cluster/patience.js";
 import { connectQueue, type QueueConnection } from "../../features/cluster/queue.js";
@@ -38,6 +39,7 @@ import type { OptionName } from "../settings/table.js";
 import { optionsOf } from "../settings/table.js";
 import type { RunHooks, Writable } from "../storage.js";
 import { type Summary, summarise, summaryOfNothing } from "../summary.js";
+import { whileIndexing } from "./indexing.js";
 import { checkArchiveMayMove, chooseServers, openArchive, queueOf } from "./servers.js";
 
 const ORIGINS_PER_READ = 1000;
@@ -57,9 +59,10 @@ export async function runInCluster(
 
 export async function workInCluster(address: string, options: WorkOptions, hooks: RunHooks): Promise<Summary> {
   const others = [...optionsOf("worker"), "rule", "fetcher", "interact"];
-  const { untilDone, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
+  if (typeof options.order === "function") others.push("order");
+  const { untilDone, index, lease, ...rest } = checkOptions("worker", WORKER_OPTIONS, options, others);
   if (lease < 1) throw new InputError("--lease must be at least 1 second.");
-  return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone));
+  return inSession(address, await makePlan([], rest), hooks, (session) => session.join(lease, untilDone, index));
 }
 
 export function writeInCluster(address: string, plan: Plan, work: (crawl: Writable) => Promise<void>): Promise<void> {
@@ -78,7 +81,7 @@ async function inSession<Result>(
   const hurry = (): void => database.expectResponse(LAST_RESPONSE_MS);
   plan.hooks.signal?.addEventListener("abort", hurry);
   try {
-    return await work(new ClusterSession(plan, hooks, database));
+    return await work(new ClusterSession(plan, hooks, database, address));
   } finally {
     plan.hooks.signal?.removeEventListener("abort", hurry);
     await database.close();
@@ -90,17 +93,19 @@ class ClusterSession {
   readonly #plan: Plan;
   readonly #hooks: RunHooks;
   readonly #database: Database;
+  readonly #address: string;
   readonly #startedAt = Date.now();
   readonly #stop: AbortSignal;
   readonly #warnedAt = new Map<string, number>();
   #result: RunResult = joinRuns([]);
 
-  constructor(plan: Plan, hooks: RunHooks, database: Database) {
+  constructor(plan: Plan, hooks: RunHooks, database: Database, address: string) {
     const [{ maxTimeMs }, { signal }] = [plan, plan.hooks];
     const timeout = maxTimeMs < 2 ** 31 ? [AbortSignal.timeout(Math.ceil(maxTimeMs))] : [];
     this.#plan = plan;
     this.#hooks = hooks;
     this.#database = database;
+    this.#address = address;
     this.#stop = AbortSignal.any(signal ? [signal, ...timeout] : timeout);
     // Node holds the signals of `any` weakly, and a timeout that nobody listens to would be collected.
     timeout[0]?.addEventListener("abort", () => {});
@@ -117,7 +122,10 @@ class ClusterSession {
     const { servers, cluster } = await this.#settleServers(stored);
 
     const { round, maxPages, after } = this.#hooks;
-    const runPlan = { recrawl: round && { budget: round.budget === Infinity ? undefined : round.budget }, maxPages };
+    const functions = functionsAmong(plan.hooks);
+    await checkAgainstWorkers(new WorkerRegistry(this.#database), functions, !plan.given.detach);
+    const recrawl = round && { ...round, budget: round.budget === Infinity ? undefined : round.budget };
+    const runPlan = { recrawl, maxPages, functions };
     const opened = await openRun(cluster, runPlan, this.#runner(plan, servers, this.#hooks), this.#stop);
     if (!opened) {
       this.#warn("It was stopped before its run began, so its seeds and settings are not recorded.");
@@ -165,7 +173,7 @@ class ClusterSession {
     return { servers, cluster: await this.#clusterOf(servers, segments) };
   }
 
-  async join(leaseSeconds: number, untilDone: boolean): Promise<Summary> {
+  async join(leaseSeconds: number, untilDone: boolean, keepsIndex: boolean): Promise<Summary> {
     const plan = this.#plan;
     const store = new PostgresReader(this.#database);
     let servers = await readServers(this.#database);
@@ -182,7 +190,17 @@ class ClusterSession {
     await resolvePlan(plan, store);
     const cluster = await this.#clusterOf(servers, await openArchive(this.#database, servers.archive, true));
     const redis = await connectQueue(queueOf(plan, servers)!, this.#warn);
-    return this.#summary(await this.#work(cluster, servers, redis, leaseSeconds, untilDone));
+    const work = (): Promise<RunResult["ending"]> => this.#work(cluster, servers, redis, leaseSeconds, untilDone);
+    const own = { ...servers, queue: queueOf(plan, servers)! };
+    const terms = {
+      address: this.#address,
+      database: this.#database,
+      servers: own,
+      threads: plan.given.threads ?? undefined,
+    };
+    return this.#summary(
+      await whileIndexing({ ...terms, keepsIndex, signal: this.#stop, onWarning: this.#warn }, work),
+    );
   }
 
   async #work(
@@ -201,18 +219,27 @@ class ClusterSession {
     const onRunEnd = (result: RunResult): void => this.#take(result);
     try {
       const drive = this.#runner(ownPlan, servers);
-      return await new Worker({ cluster, jobs, drive, leaseMs, untilDone, signal: this.#stop, onRunEnd }).work();
+      const functions = functionsAmong(plan.hooks);
+      return await new Worker({
+        cluster,
+        jobs,
+        drive,
+        leaseMs,
+        functions,
+        untilDone,
+        signal: this.#stop,
+        onRunEnd,
+      }).work();
     } finally {
       await jobs.close();
     }
   }
 
-  /** Only the run that opens a round has the hooks that choose its pages. */
   #runner(plan: Plan, servers: Servers, opening?: RunHooks): ShardRunner {
     return async ({ leased, plan: shared, archiveWith, ...rest }) => {
       const resolved = await resolvePlan(plan, leased, shared);
       await opening?.before?.(leased);
-      const round = opening?.round ?? roundOf(shared);
+      const round = roundOf(shared, this.#database);
       const { startedAt } = (await leased.lastRun())!;
       const run = { id: `${servers.id} ${startedAt}`, isRecrawl: round !== undefined };
       return withSpool((spool) => {
@@ -280,9 +307,13 @@ class ClusterSession {
   }
 }
 
-function roundOf({ recrawl }: RunPlan): RoundPlan | undefined {
-  const nothingToChoose = { isUnderWay: true, all: false, visitEachHost: false, ranks: async () => new Map() };
-  return recrawl && { ...nothingToChoose, budget: recrawl.budget ?? Infinity };
+function roundOf({ recrawl }: RunPlan, database: Database): RoundPlan | undefined {
+  if (!recrawl) return undefined;
+  const index = import("../../products/search/postgres/central-index.js").then(
+    ({ CentralIndex }) => new CentralIndex(database),
+  );
+  const ranks: RoundPlan["ranks"] = async (fingerprints) => (await index).ranksIfAny(fingerprints);
+  return { all: false, visitEachHost: false, ...recrawl, budget: recrawl.budget ?? Infinity, ranks };
 }
 
 /**

@@ -1,4 +1,3 @@
-import { digestOf } from "../../core/parse/read-body.js";
 import {
   accessSync,
   appendFileSync,
@@ -18,6 +17,7 @@ import {
 } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { dirname, join, posix, resolve } from "node:path";
+import { digestOf } from "../../core/parse/read-body.js";
 import { errorCode, InputError } from "../../model/errors.js";
 import { Lru } from "../../model/lru.js";
 import { fileNamesFor, foldedName } from "./file-names.js";

@@ -5,6 +5,7 @@ import { DOCUMENT_TYPES, PURPOSES } from "../../api/command-options.js";
 import { EXPORT_KINDS, GRAPH_FORMATS } from "../../api/export.js";
 import type { Table } from "../../api/settings/table.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
+import { PAGE_KINDS, RECORD_TYPES } from "../../model/document.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { inApiWords } from "../wording.js";
@@ -42,7 +43,7 @@ export const CrawlRequest = z
 export const RecrawlRequest = z.strictObject({
   due: toggle.optional().describe("Only the pages that are due, by how often they change."),
   all: toggle.optional().describe("Also every URL that failed."),
-  resume: toggle.optional().describe("Finishes the recrawl that was stopped, and asks for no page a second time."),
+  resume: toggle.optional().describe("Finishes the latest recrawl: only the pages that it has not checked."),
   budget: whole.optional().describe("This many pages, those most worth it."),
   ...options,
 });
@@ -68,28 +69,47 @@ export const PagingQuery = z.object({
 
 export const UrlQuery = z.object({ url: z.string() });
 
+const flag = z
+  .enum(["true", "false"])
+  .transform((text) => text === "true")
+  .optional();
+
 export const PagesQuery = PagingQuery.extend({
-  state: z.enum(STATES).optional(),
+  state: z
+    .enum([...STATES, "followed"])
+    .optional()
+    .describe("`followed` is fetched, queued or failed."),
   reason: z.enum(REASONS).optional(),
-  type: z.enum(DOCUMENT_TYPES).optional(),
+  type: z.enum([...DOCUMENT_TYPES, "other"]).optional(),
+  status: z
+    .string()
+    .regex(/^\d(\d\d|xx)$/, "must be a status such as 404, or a class such as 2xx")
+    .optional(),
+  minDepth: number(0, 2 ** 31 - 1).optional(),
+  maxDepth: number(0, 2 ** 31 - 1).optional(),
   host: line.optional().describe("With any explicit port."),
-  text: line.optional().describe("Part of the URL or the title."),
-  errors: z.enum(["true", "false"]).optional().describe("Only what failed, or answered 400 or above."),
+  folder: line.optional().describe("A host and its folders, as the survey names them: `example.com/docs`."),
+  direct: flag.describe("With `folder`: not what is in its subfolders."),
+  text: line.optional().describe("Part of the URL or the title, in any case and normal form, escaped or not."),
+  screenshot: flag.describe("Only the pages that have one."),
+  errors: flag.describe("Only what failed, or answered 400 or above."),
+  unchecked: flag.describe("Only what the latest recrawl was to check, and has not."),
   order: z.enum(["found", "recent"]).default("found").describe("`recent` lists only what has been visited."),
 });
 
 export const ChangesQuery = PagingQuery.extend({
   kind: z.enum(CHANGE_KINDS).optional(),
-  all: z.enum(["true", "false"]).optional().describe("Also the links in menus, and the pages that exports leave out."),
+  all: flag.describe("Also the links in menus, and the pages that exports leave out."),
 });
 export const LinksQuery = PagingQuery.extend({ ...UrlQuery.shape, direction: z.enum(["in", "out"]).default("out") });
 export const DiffQuery = UrlQuery.extend({ from: number(1, 2 ** 31), to: number(1, 2 ** 31) });
 
-const includeNoindex = z
-  .enum(["true", "false"])
-  .transform((text) => text === "true")
-  .optional()
-  .describe("Also pages marked noindex. By default, only in a crawl that disregards robots.txt.");
+export const SectionQuery = UrlQuery.extend({ section: line.describe("A link's fragment, without its #.") });
+export const FrameQuery = z.object({ frame: line.describe("What the frame's address gave the archive as `frame`.") });
+
+const includeNoindex = flag.describe(
+  "Also pages marked noindex. By default, only in a crawl that disregards robots.txt.",
+);
 
 export const SearchQuery = z.object({
   q: z.string().describe('Words, "a phrase", -word, site:, lang:, type: and kind:.'),
@@ -98,21 +118,30 @@ export const SearchQuery = z.object({
   includeNoindex,
 });
 
-export const ExportPath = z.object({
-  kind: z.enum([...EXPORT_KINDS, "findings"]),
-});
+export const ExportPath = z.object({ name: z.enum([...EXPORT_KINDS, "findings"]) });
 
+/** The parameter may be repeated. */
+const lines = z.union([line, z.array(line)]).optional();
+
+/** The options of `dragline export`, but for those that name a file. The export itself checks their values. */
 export const ExportQuery = z.object({
   format: z.enum(GRAPH_FORMATS).optional().describe("For `graph`, and but for `dot` for `records`."),
-  chunk: number(20, 2 ** 31)
-    .optional()
-    .describe("For `jsonl` and `csv`: parts of at most this many characters."),
+  spreadsheet: flag.describe("For CSV that Excel is to open: a byte order mark, and cells cut at 32,767 characters."),
+  chunk: z.coerce.number().int().optional().describe("For `jsonl` and `csv`: parts of at most this many characters."),
   purpose: z.enum(PURPOSES).optional().describe("Leaves out what publishers refuse for this use."),
   includeNoindex,
-  include: line.optional().describe("For the exports of text: only pages whose URLs match this pattern."),
-  exclude: line.optional().describe("The same, for pages to leave out."),
+  include: lines.describe("For the exports of text: only pages whose URLs match one of these patterns."),
+  exclude: lines.describe("The same, for pages to leave out."),
+  kind: lines.describe(`Only pages of these kinds: ${PAGE_KINDS.join(", ")}.`),
+  minRelevance: z.coerce
+    .number()
+    .optional()
+    .describe("In a crawl with a topic, only pages of this relevance, from 0 to 1."),
+  select: lines.describe("`NAME=CSS` adds a field."),
+  each: line.optional().describe("For `records`: a CSS selector that matches each record."),
+  type: z.enum(RECORD_TYPES).optional().describe("For `records`: only those of this type."),
   host: line.optional().describe("For `sitemap`: the one host that it lists. By default, the first seed's."),
   base: z.string().optional().describe("For a `sitemap` of several files: the URL of their folder."),
 });
 
-export type ExportKind = z.infer<typeof ExportPath>["kind"];
+export type ExportKind = z.infer<typeof ExportPath>["name"];

@@ -1,5 +1,6 @@
 import { TYPE_OFFICE_FILES } from "../rows.js";
-import { commitBatch, ROUTINES } from "./routines.js";
+import { CONFER, commitBatch, ROUTINES } from "./routines.js";
+import { SHARD_WORK } from "./shard-work.js";
 
 /** A row of an index holds 2,704 bytes. An origin is cut to this, which no host that may be contacted reaches. */
 export const MAX_NAME = 1000;
@@ -215,5 +216,7 @@ export const MIGRATIONS: readonly string[] = [
   -- For counting the pages that exports leave out.
   CREATE INDEX visits_unlisted ON visits (id) WHERE directives & 9 <> 0;
   CREATE INDEX urls_soft_404 ON urls (id) WHERE soft_404 = 1;
+  ${SHARD_WORK}
+  ${CONFER}
   `,
 ];

@@ -1,13 +1,16 @@
 import type { VNode } from "preact";
 import type { Findings, Problem } from "../../server/api/schemas.js";
 import { useReport } from "../loading.js";
+import { useFormWords } from "../options.js";
 import { Download } from "../parts/controls.js";
 import { Badge, Empty, Notice, Spinner, When } from "../parts/feedback.js";
 import { Card, Choices, Heading } from "../parts/layout.js";
 import { OffsetPager } from "../parts/lists.js";
 import { UrlLink } from "../parts/pages.js";
+import { RecrawlButton, Unchecked, useLastRecrawl } from "../parts/recrawl.js";
 import { parameter } from "../router.js";
-import { count, counted } from "../wording.js";
+import { useStatus } from "../status.js";
+import { count, counted, period } from "../wording.js";
 
 const PER_VIEW = 50;
 
@@ -22,6 +25,7 @@ const KINDS: Record<string, string> = {
 };
 
 function ProblemRow({ problem }: { problem: Problem }): VNode {
+  const inFormWords = useFormWords();
   const { kind, severity, target, message, pages, places } = problem;
   return (
     <li>
@@ -29,7 +33,7 @@ function ProblemRow({ problem }: { problem: Problem }): VNode {
         <Badge tone={severity === "error" ? "bad" : "warn"}>{KINDS[kind] ?? kind}</Badge>
         {target && <UrlLink url={target} />}
       </div>
-      <p>{message}</p>
+      <p>{inFormWords(message)}</p>
       <details open={pages === 1}>
         <summary>On {counted(pages, "page")}</summary>
         <ul class="plain-list">
@@ -45,7 +49,8 @@ function ProblemRow({ problem }: { problem: Problem }): VNode {
   );
 }
 
-function Problems({ findings: { summary, problems, truncated } }: { findings: Findings }): VNode {
+function Problems({ findings: { summary, problems, truncated, asked } }: { findings: Findings }): VNode {
+  const { name } = useStatus();
   const kind = parameter("kind");
   const offset = Number(parameter("offset")) || 0;
   const ofKind = (wanted?: string): Problem[] => problems.filter((problem) => !wanted || problem.kind === wanted);
@@ -56,12 +61,17 @@ function Problems({ findings: { summary, problems, truncated } }: { findings: Fi
   return (
     <>
       <p class="muted">
-        Read {counted(summary.pages, "page")} with {counted(summary.links, "link")}.
+        {asked && `Checked ${period(asked.from, asked.to)}. `}Read {counted(summary.pages, "page")} with{" "}
+        {counted(summary.links, "link")}.
         {unchecked(false) > 0 && ` Not checked: ${counted(unchecked(false), "URL")} that the crawl has not fetched.`}
         {unchecked(true) > 0 && (
           <>
             {" "}
-            To try the {counted(unchecked(true), "URL")} outside the crawl too, run <code>dragline check</code>.
+            To try the {counted(unchecked(true), "URL")} outside the crawl too, run{" "}
+            <code>
+              dragline check {name.startsWith("postgres") ? "--db" : "--dir"} {name}
+            </code>
+            .
           </>
         )}
       </p>
@@ -96,8 +106,10 @@ export function BrokenLinks(): VNode {
   return (
     <>
       <Heading title="Broken links" about="Links and anchors that lead nowhere, as the crawl found them.">
+        <RecrawlButton all>Check again</RecrawlButton>
         <Download kind="findings">Download CSV</Download>
       </Heading>
+      <Unchecked recrawl={useLastRecrawl()} />
       <When loaded={report}>
         {({ result, current, pagesRead }) =>
           // An outdated "No broken links" would be a false all-clear.
