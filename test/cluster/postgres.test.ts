@@ -30,7 +30,7 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
   const started = servers();
   afterEach(() => void vi.unstubAllEnvs());
 
-  /** Crawls with three workers, recrawls and searches, and compares that with a folder. */
+  /** Crawls with three workers, compares that with a folder, and then recrawls, searches, prunes and repairs. */
   async function exercise(db: string): Promise<void> {
     const at = (host: number) => `http://site${host}.test/`;
     const { options } = madeUpWeb((url) => (url.pathname === "/" ? story(url.host, times(8, at)) : undefined));
@@ -46,6 +46,9 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
     expect(await site.recrawl({ ...options, all: true })).toMatchObject({ ending: "complete" });
     await site.index({ rebuild: true });
     expect((await site.search('"story site3"'))[0]).toMatchObject({ url: at(3) });
+    for (const keep of [6, 4]) await site.prune({ keep });
+    await site.repair();
+    expect(await site.search("story")).toHaveLength(4);
   }
 
   test("a database that is not UTF-8 is refused with the fix", async () => {
