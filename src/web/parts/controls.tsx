@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from "preact";
-import { useId, useLayoutEffect, useRef } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef } from "preact/hooks";
 import type { ExportKind } from "../../server/api/requests.js";
 import type { DownloadLink } from "../../server/api/schemas.js";
 import { post, type Query, withQuery } from "../api.js";
@@ -37,6 +37,12 @@ export function ActionButton({ icon, isOff, isBusy, isPrimary, onPress, children
 /** Why an action failed. It lies over the view, so that no button moves aside for it. */
 export function ActionError({ of: { error, dismiss } }: { of: Action }): VNode | null {
   const inFormWords = useFormWords();
+  useEffect(() => {
+    // The next press is another try, or about something else.
+    const onClick = ({ target }: Event): unknown => (target as Element).closest("a, button") && dismiss();
+    if (error) addEventListener("click", onClick, { capture: true });
+    return () => removeEventListener("click", onClick, { capture: true });
+  }, [error]);
   if (!error) return null;
   return (
     <div class="toast">
@@ -130,7 +136,9 @@ export function guardSecondClicks(): void {
     // A label passes its click on to its field.
     const words = (control?.closest("label") ?? control)?.textContent;
     if (event.detail <= 1) pressed = words;
-    if (!control || words === pressed) return;
+    // A form that is sent twice would overrule its own warning.
+    const isResent = event.detail > 1 && control?.matches("[type=submit]");
+    if (!control || (words === pressed && !isResent)) return;
     event.preventDefault();
     event.stopImmediatePropagation();
   };

@@ -168,10 +168,10 @@ export function SignIn({ wasRefused, onToken }: { wasRefused: boolean; onToken()
             required
           />
         </label>
-        {wasRefused && <Notice tone="bad">That is not this server's token.</Notice>}
         <button type="submit" class="primary">
           Sign in
         </button>
+        {wasRefused && <Notice tone="bad">That is not this server's token.</Notice>}
       </form>
     </main>
   );

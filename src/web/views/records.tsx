@@ -15,7 +15,6 @@ interface Row {
 }
 
 const ROWS_SHOWN = 100;
-const CELL_LENGTH = 200;
 const COMMON: FilterName[] = ["type", "include", "exclude"];
 const MORE: FilterName[] = ["each", "select", ...PAGE_FILTERS.filter((name) => !COMMON.includes(name))];
 
@@ -27,8 +26,7 @@ async function firstRows(address: string, signal: AbortSignal): Promise<Row[]> {
 }
 
 function Cell({ text = "" }: { text?: string }): VNode {
-  const short = text.length > CELL_LENGTH ? `${text.slice(0, CELL_LENGTH)}…` : text;
-  return <td>{isWebUrl(text) && !/\s/.test(text) ? <UrlLink url={text} /> : <bdi>{short}</bdi>}</td>;
+  return <td title={text}>{isWebUrl(text) && !/\s/.test(text) ? <UrlLink url={text} /> : <bdi>{text}</bdi>}</td>;
 }
 
 function Sheet({ rows }: { rows: Row[] }): VNode {

@@ -140,7 +140,8 @@ function SettingsForm(props: { crawl: CatalogItem; settings: Settings; table: Op
           <OptionFields table={table} draft={draft} fixed={fixed} />
         </section>
         <p class="muted small">
-          The crawl is kept in <code>{crawl.where}</code>. It can be deleted under <a href="/crawls">All crawls</a>.
+          The crawl is kept in <code>{crawl.where}</code>. It can be deleted in <a href="/crawls">the list of crawls</a>
+          .
         </p>
       </DraftForm>
       {doubted && (

@@ -57,6 +57,7 @@ function Rerun({ options, children }: { options: object; children: string }): VN
   );
 }
 
+/** `seeds` begins with those that have answered. */
 function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNode {
   const inFormWords = useFormWords();
   const { faults, parked, outages, failed, failures } = outcome;
@@ -87,7 +88,7 @@ function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNod
           tone="warn"
           text={`${host} is set aside for now: ${inFormWords(cause)}. “Resume” tries it again.`}
         >
-          {mend(seeds.find((url) => new URL(url).host === host && !told.has(url)))}
+          {mend(seeds.findLast((url) => new URL(url).host === host && !told.has(url)))}
         </Advice>
       ))}
       {outages.slice(0, SHOWN).map(({ folder, cause }) => (
@@ -136,7 +137,7 @@ function Findings({ outcome }: { outcome: Outcome }): VNode {
       : isSound && `The recrawl of ${counted(visits, "URL")} found no changes.`,
     unreachable.length > 0 && `The recrawl could not reach ${unreachable.join(", ")}.`,
     unrenewed > 0 && `${counted(unrenewed, "page")} could not be checked.`,
-    unchecked > 0 && `It did not ask for ${counted(unchecked, "page")}.`,
+    unchecked > 0 && `${counted(unchecked, "page")} ${unchecked === 1 ? "was" : "were"} not asked for.`,
   ];
   const text =
     isSound && visits === 0
