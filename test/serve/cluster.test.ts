@@ -26,6 +26,7 @@ test.skipIf(!started)("runs and reads a cluster crawl, whose worker has metrics"
   await eventually(async () => (await json("/api/search", { q: "kingfisher" })).hits[0]?.url).toBe(url);
   expect(await all("/api/pages", { limit: 2, host: `127.0.0.1:${web.port}`, state: "fetched" })).toHaveLength(5);
   expect(await all("/api/pages", { order: "recent", errors: true, text: "GONE" })).toMatchObject([{ status: 404 }]);
+  expect(await all("/api/pages", { screenshot: true })).toEqual([]);
   expect(await all("/api/duplicates")).toHaveLength(1);
   expect(await all("/api/page/links", { url: web.url("/a"), direction: "in", limit: 1 })).toHaveLength(2);
   expect((await report("/api/survey")).hosts).toMatchObject([{ urls: 5, errors: 1 }]);

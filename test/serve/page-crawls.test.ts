@@ -227,6 +227,10 @@ describe.skipIf(!executable)("the web page's crawls", () => {
     await eventually(() => page.locator("th").allTextContents()).toEqual(["Cost", "type", "page"]);
     expect(await downloaded(page, button("CSV file"))).toMatch(/^\ufeffCost,type,page\r\n\$0.99,item,/);
 
+    await enter("Fields of your own", "");
+    await enter("A record for each", "p");
+    await shown("The first 100 records. A download has all");
+
     await link("Export").click();
     const sheet = await downloaded(page, file("Spreadsheet", "CSV file"));
     expect(sheet).toMatch(/^\ufeffurl,title/);
