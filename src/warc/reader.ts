@@ -2,6 +2,7 @@ import { pipeline } from "node:stream";
 import { createGunzip, gunzipSync } from "node:zlib";
 import { ByteSource } from "../content/http/byte-source.js";
 import { DraglineError, errorMessage } from "../model/errors.js";
+import { Lru } from "../model/lru.js";
 import type { WarcPosition } from "../model/records.js";
 import { readRange } from "./layout.js";
 import { ArchiveDamage } from "./scan.js";
@@ -19,6 +20,7 @@ export interface ArchivedResponse {
 const SMALL_RECORD = 1 << 20;
 /** A longer range is read in pieces, so that a slow or absent consumer holds no file or connection open. */
 const PIECE = 1 << 22;
+const STEP = 1 << 18;
 
 function damaged(segments: Segments, { file, offset }: WarcPosition, state: string, problem: string): ArchiveDamage {
   const path = segments.describe(file);
@@ -43,6 +45,50 @@ export async function* bytesIn(segments: Segments, position: WarcPosition): Asyn
     if (piece.length === 0) throw damaged(segments, position, "cut short", `it ends ${length - done} bytes early`);
     done += piece.length;
     yield piece;
+  }
+}
+
+/** The bytes of one file from `start` up to `end`, or to its own end. */
+export type FileBytes = (start: number, end?: number) => AsyncIterable<Buffer>;
+
+/** For going through a whole file in many small steps, which cost one read for each block. */
+export function bytesOfFile(archive: string, file: string): FileBytes {
+  const blocks = new Lru<number, Buffer>(2);
+  return async function* (start, end = Infinity) {
+    const segments = await openForReading(archive);
+    for (let at = start; at < end; ) {
+      const offset = at - (at % PIECE);
+      const block = blocks.get(offset) ?? (await segments.read({ file, offset, length: PIECE }));
+      if (!block) throw new ArchiveDamage(`${segments.describe(file)} is missing`);
+      blocks.set(offset, block);
+      // A scan copies what it is given when it looks ahead, so it is not given much.
+      const bytes = block.subarray(at - offset, Math.min(end, at + STEP) - offset);
+      if (bytes.length === 0) return;
+      at += bytes.length;
+      yield bytes;
+    }
+  };
+}
+
+export interface Stretch {
+  start: number;
+  end: number;
+}
+
+/** A first record, and some stretches of a file. */
+export async function* withStretches(
+  first: Buffer | undefined,
+  bytes: FileBytes,
+  stretches: readonly Stretch[],
+): AsyncIterable<Buffer> {
+  if (first) yield first;
+  for (const { start, end } of stretches) {
+    let copied = start;
+    for await (const chunk of bytes(start, end)) {
+      copied += chunk.length;
+      yield chunk;
+    }
+    if (copied < end) throw new ArchiveDamage("A WARC file has become shorter while it was copied");
   }
 }
 
@@ -78,26 +124,37 @@ export function readResponse(archive: string, position: WarcPosition): Promise<A
   return toResponse(recordChunks(archive, position), position);
 }
 
-/** A `readResponse` for these records, which takes those that lie close together from the storage in one read. */
+/** Reading over a longer gap between two records costs more than another request does. */
+const MAX_GAP = 1 << 16;
+
+/** A `readResponse` for a few records. All are asked for at once, and those that lie close together in one read. */
 export function readResponses(
   archive: string,
   positions: readonly WarcPosition[],
 ): (position: WarcPosition) => Promise<ArchivedResponse> {
   const endOf = ({ offset, length }: WarcPosition): number => offset + length;
-  const holds = (range: WarcPosition, part: WarcPosition): boolean =>
-    part.file === range.file && part.offset >= range.offset && endOf(part) <= endOf(range);
-  let last: { range: WarcPosition; bytes: Buffer | undefined } | undefined;
+  const ranges = new Map<WarcPosition, WarcPosition>();
+  const open = new Map<string, WarcPosition>();
+  for (const position of positions.filter(({ length }) => length <= SMALL_RECORD).sort((a, b) => a.offset - b.offset)) {
+    const last = open.get(position.file);
+    const isNear = last && position.offset <= endOf(last) + MAX_GAP && endOf(position) <= last.offset + SMALL_RECORD;
+    const range = isNear ? last : { ...position };
+    range.length = Math.max(range.length, endOf(position) - range.offset);
+    open.set(range.file, range);
+    ranges.set(position, range);
+  }
+  const read = (range: WarcPosition): Promise<Buffer> =>
+    new ByteSource(readBytes(archive, range)).collect(range.length);
+  const reads = new Map([...new Set(ranges.values())].map((range) => [range, read(range)]));
+  for (const reading of reads.values()) reading.catch(() => {});
   return async (position) => {
-    if (position.length > SMALL_RECORD) return readResponse(archive, position);
-    if (!last || !holds(last.range, position)) {
-      const near = positions.filter((each) => holds({ ...position, length: SMALL_RECORD }, each));
-      const range = { ...position, length: Math.max(...[position, ...near].map(endOf)) - position.offset };
-      const bytes = await readRange(await openForReading(archive), range);
-      last = { range: { ...range, length: bytes?.length ?? 0 }, bytes };
-    }
-    const bytes = last.bytes?.subarray(position.offset - last.range.offset, endOf(position) - last.range.offset);
-    // A record that is not all there is asked for by itself, which tells what is wrong.
-    return toResponse(recordChunks(archive, position, bytes?.length === position.length ? bytes : undefined), position);
+    const range = ranges.get(position);
+    // A record of a range that is not all there is asked for by itself, which tells what is wrong.
+    const bytes =
+      range &&
+      (await reads.get(range)!.catch((error) => (error instanceof ArchiveDamage ? undefined : Promise.reject(error))));
+    const record = bytes?.subarray(position.offset - range!.offset, endOf(position) - range!.offset);
+    return toResponse(recordChunks(archive, position, record), position);
   };
 }
 

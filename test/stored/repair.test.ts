@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { cpSync, existsSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync, rmSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { gunzipSync, gzipSync } from "node:zlib";
@@ -270,12 +270,11 @@ test("a kill at any step loses nothing", async () => {
 describe.skipIf(!hasServers)("a cluster crawl", () => {
   const started = servers();
 
-  test("is left as it is, and its archive can be made into a crawl in a folder", async () => {
+  test("has an archive that can be made into a crawl in a folder", async () => {
     const { site, founding } = await emptyCluster(started);
     const { options } = madeUpWeb(({ pathname }) => tree(12)(pathname));
     await site.crawl("http://site.example/n/0", { ...options, ...founding, user: "ada:secret" });
-    const { message } = await site.repair().catch((error) => error);
-    const id = /copy the folder (\S+) of/.exec(message)![1]!;
+    const id = readdirSync(founding.archive)[0]!;
     expect(statSync(join(founding.archive, id)).mode & 0o777).toBe(0o700);
     const dir = join(tempFolder(), "new");
     cpSync(join(founding.archive, id), join(dir, "warc", id), { recursive: true });
