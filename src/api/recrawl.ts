@@ -159,7 +159,10 @@ async function round(
     const isOpen = !options.detach && !FINISHED.includes(run.ending) && budget !== 0;
     const left = isOpen ? { ...open, budget } : { ...open, budget: undefined, isFinished: true };
     await store.commit({ run: 0, values: { [LAST_ROUND]: left } });
-    const { older, barred } = await countOlder(store, resumed?.startedAt ?? run.startedAt);
+    // A round that is only recorded has checked nothing, which it takes no pass over the crawl to know.
+    const { older, barred } = options.detach
+      ? { older: (await store.tally()).states.fetched, barred: {} }
+      : await countOlder(store, resumed?.startedAt ?? run.startedAt);
     Object.assign(counts, { barred, unchecked: Math.max(0, older - counts.unrenewed) });
     for (const [host, answered] of report?.answered ?? []) reached.set(host, reached.get(host) || answered);
     const [usual, every] = [await reporterOf({ store, archive }, false), await reporterOf({ store, archive }, true)];

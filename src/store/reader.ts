@@ -7,14 +7,17 @@ import { type Row, selectPages, toPageRecord, toVisitRecord, VISIT_COLUMNS, VISI
 const ROWS_PER_READ = 1000;
 
 const IS_PAGE = "state = 'fetched' AND auxiliary = 0";
-/** Each count goes by a partial index. The bits of `directives` are 1 for noindex and 8 for a list of results. */
+/**
+ * Each count goes by a partial index; a join would let PostgreSQL walk through all URLs instead. The bits of
+ * `directives` are 1 for noindex and 8 for a list of results.
+ */
 const COUNT_UNLISTED = `
   SELECT (SELECT count(*) FROM urls WHERE duplicate_of IS NOT NULL AND soft_404 = 0 AND ${IS_PAGE}) AS copies,
     (SELECT count(*) FROM urls WHERE soft_404 = 1 AND ${IS_PAGE}) AS soft404,
     count(*) FILTER (WHERE directives & 8 = 0) AS noindex, count(*) FILTER (WHERE directives & 8 <> 0) AS listings
-  FROM visits CROSS JOIN urls
-  WHERE directives & 9 <> 0 AND urls.id = visits.url AND urls.visit = visits.id AND ${IS_PAGE}
-    AND status < 300 AND type IS NOT NULL AND soft_404 = 0 AND duplicate_of IS NULL`;
+  FROM visits WHERE directives & 9 <> 0 AND status < 300 AND type IS NOT NULL AND id = (
+    SELECT visit FROM urls WHERE urls.id = visits.url AND ${IS_PAGE} AND soft_404 = 0 AND duplicate_of IS NULL
+  )`;
 
 /** The reads that both databases take in the same SQL. */
 export abstract class SqlReader {

@@ -144,7 +144,8 @@ class ClusterSession {
       this.#warn(`Only this process has stopped. The run goes on with ${plural(others.length, "other worker")}.`);
     if (ending === "detached" && plan.maxTimeMs < Infinity)
       this.#warn("--max-time holds for one process. Give it to each `dragline worker`.");
-    if (after) await after(store, plan, await this.#patiently(() => this.#report(store)));
+    if (after)
+      await after(store, plan, ending === "detached" ? undefined : await this.#patiently(() => this.#report(store)));
     else if (ending !== "detached" && (await this.#patiently(() => store.tally())).states.failed > 0)
       await this.#patiently(() => this.#report(store));
     const summary = await this.#summary(ending);
