@@ -130,6 +130,24 @@ describe.skipIf(!hasServers)("the owner of a shard", () => {
     expect(await databaseAt(db).rows("SELECT FROM offers UNION ALL SELECT FROM passes")).toEqual([]);
   });
 
+  test("does not choose a recrawl's pages again after a change of owner", async () => {
+    const stop = new AbortController();
+    let stopsAt = Infinity;
+    const { options, asked } = madeUpWeb((url) => {
+      if (pagesAmong(asked).length === stopsAt) stop.abort();
+      return numbersOf(url)[1]! < 4 ? story(url.href, "/1", "/2", "/3") : undefined;
+    });
+    const { site, founding } = await emptyCluster(started);
+    await site.crawl(times(6, at), { ...options, ...founding });
+    const pages = pagesAmong(asked.splice(0)).sort();
+    await site.recrawl({ ...options, all: true, delay: 300, detach: true });
+    stopsAt = 3;
+    await site.work({ fetcher: options.fetcher, signal: stop.signal });
+    expect(pagesAmong(asked).length).toBeLessThan(24);
+    await site.work({ fetcher: options.fetcher, untilDone: true });
+    expect(pagesAmong(asked).sort()).toEqual(pages);
+  });
+
   /** A chain of pages, of which one worker fetches three and another the rest. */
   async function handedOver(options: Pick<CrawlOptions, "header">) {
     const stop = new AbortController();
