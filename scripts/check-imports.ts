@@ -1,4 +1,4 @@
-// Fails if an import in src/ goes against the layout of docs/architecture.md, or if a pure folder does I/O.
+// Fails if an import in src/ goes against the layout of docs/internals/architecture.md, or if a pure folder does I/O.
 import { readdirSync, readFileSync } from "node:fs";
 import { posix } from "node:path";
 

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { buildProgram } from "../src/cli/program.js";
 
-export const REFERENCE = "docs/cli.md";
+export const REFERENCE = "docs/reference/cli.md";
 const WIDTH = 120;
 
 function helpOf(command: Command): string {

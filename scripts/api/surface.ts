@@ -14,7 +14,7 @@ export type Surface = Map<string, Set<string>>;
 // biome-ignore lint/suspicious/noExplicitAny: a JSON Schema or an OpenAPI object
 type Json = Record<string, any>;
 
-export const REPORT = "docs/api.txt";
+export const REPORT = "test/promises/api.txt";
 const COMMAND = "dist/command/dragline.cjs";
 const HEAD = `# All that a program may rely on: the library's types, the flags, the HTTP routes and the MCP tools.
 # A test fails if any of it goes. \`npm run docs\` adds what is new, and removes nothing.

@@ -27,7 +27,7 @@ let engine: Engine | undefined;
  * Inflates a gzip body of up to 1 MB into a buffer that the next call overwrites. Undefined for anything else.
  *
  * `gunzipSync` makes a stream and a buffer for each call, and they outlive all but a full collection. One
- * stream that is reset costs neither that memory nor its set-up. docs/performance.md has the gain.
+ * stream that is reset costs neither that memory nor its set-up. docs/internals/performance.md has the gain.
  */
 export function gunzipBorrowed(body: Buffer): Buffer | undefined {
   engine ??= zlib.createInflateRaw().on("error", () => {}) as Engine;
