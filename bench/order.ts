@@ -1,4 +1,4 @@
-// Compares the orders by crawling a link graph on loopback. See --help, and docs/ordering.md.
+// Compares the orders by crawling a link graph on loopback. See --help, and docs/internals/ordering.md.
 
 import { once } from "node:events";
 import { existsSync, writeFileSync } from "node:fs";
@@ -17,13 +17,20 @@ import { figure, markdownTable } from "./support/report.js";
 
 const HELP = `Usage: npm run bench:order -- FOLDER [options]
 
-FOLDER holds articles.tsv, links.tsv, categories.tsv and leads.jsonl.gz, as docs/ordering.md describes.
+FOLDER holds a link graph in four files, with these lines:
+
+  articles.tsv    a percent-encoded name
+  links.tsv       two names, source and target, with a tab between
+  categories.tsv  a name, a tab, and a label such as subject.Science.Chemistry
+  leads.jsonl.gz  {"article": name, "text": its first words}
+
+Options:
 
   --orders LIST          the orders to compare (default: all)
   --seeds LIST           the articles to start from, one in each crawl (default: Zebra,Jazz,Peru)
-  --subject LABEL=WORDS  a subject and its --topic; repeatable (default: twelve of Wikispeedia's)
+  --subject LABEL=WORDS  a label without "subject.", and its --topic; repeatable (default: twelve of Wikispeedia's)
   --pages N              the budget for gathering PageRank (default: 300)
-  --chart FILE           where to write the chart (default: docs/ordering.svg)`;
+  --chart FILE           where to write the chart (default: docs/internals/ordering.svg)`;
 
 const NEED_A_TOPIC: readonly OrderName[] = ["best-first", "fish", "shark"];
 const FETCHES_PER_ARTICLE = 1.5;
@@ -103,7 +110,7 @@ const { values: flags, positionals } = parseArgs({
     seeds: { type: "string", default: "Zebra,Jazz,Peru" },
     subject: { type: "string", multiple: true, default: Object.entries(SUBJECTS).map((pair) => pair.join("=")) },
     pages: { type: "string", default: "300" },
-    chart: { type: "string", default: "docs/ordering.svg" },
+    chart: { type: "string", default: "docs/internals/ordering.svg" },
     help: { type: "boolean" },
   },
 });

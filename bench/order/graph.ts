@@ -1,4 +1,4 @@
-// A link graph with texts and subject labels, in the format of the Wikispeedia data. See docs/ordering.md.
+// A link graph with texts and subject labels, in the format of the Wikispeedia data. The help of bench/order.ts describes it.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { gunzipSync } from "node:zlib";

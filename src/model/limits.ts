@@ -1,7 +1,7 @@
 const KIB = 1024;
 const MIB = 1024 * KIB;
 
-/** Fixed limits, each above what real sites bring. docs/limits.md says what happens past each. */
+/** Fixed limits, each above what real sites bring. docs/reference/limits.md says what happens past each. */
 export const LIMITS = {
   urlLength: 8 * KIB,
   /** What DNS allows, without a final dot. */

@@ -39,12 +39,12 @@ test("deep nesting hides no link, and a long title is cut", async () => {
   expect([web.count("/deep"), page("/")?.title?.length]).toEqual([1, LIMITS.titleLength]);
 });
 
-test("docs/limits.md states every fixed limit", () => {
-  const manual = readFileSync(new URL("../../docs/limits.md", import.meta.url), "utf8");
+test("docs/reference/limits.md states every fixed limit", () => {
+  const manual = readFileSync(new URL("../../docs/reference/limits.md", import.meta.url), "utf8");
   const { reading, unpacked, ...others } = LIMITS;
   const packed = { unpackedBytes: unpacked.bytes, xmlElements: unpacked.elements, parts: unpacked.parts };
   for (const [name, value] of Object.entries({ ...others, ...reading, ...packed })) {
     const size = value >= 2 ** 20 ? `${value / 2 ** 20} MiB` : `${value / 1024} KiB`;
-    expect(manual, name).toMatch(new RegExp(`\\| ${name.endsWith("Bytes") ? size : value.toLocaleString("en")}\\b`));
+    expect(manual, name).toContain(`**${name.endsWith("Bytes") ? size : value.toLocaleString("en")}**`);
   }
 });

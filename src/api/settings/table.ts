@@ -131,7 +131,7 @@ const TABLE = { ...RUN_OPTIONS, ...CORE_OPTIONS, ...FEATURE_OPTIONS };
 
 export type Table = typeof TABLE;
 export type OptionName = keyof Table;
-/** The flags of `dragline crawl` in camelCase, with the same units. docs/crawling.md describes each. */
+/** The flags of `dragline crawl` in camelCase, with the same units. docs/reference/cli.md describes each. */
 export type Options = Given<Table>;
 export type Parsed = Checked<Table>;
 export type AllSettings = Settings & Omit<Stored<Table>, keyof Settings>;

@@ -1,4 +1,4 @@
-/** What one page, tab or browser may take. docs/rendering.md lists these. */
+/** What one page, tab or browser may take. docs/reference/limits.md lists those that a user may meet. */
 export const BOUNDS = {
   requests: 500,
   loadedBytes: 64 << 20,
