@@ -17,7 +17,9 @@ function helpOf(command: Command): string {
 export function cliReference(): string {
   const program = buildProgram();
   const shownBy = new Map<string, string>();
-  const sections = program.commands.map((command) => {
+  // `crawl` has every flag that the others share.
+  const commands = program.commands.toSorted((a, b) => Number(b.name() === "crawl") - Number(a.name() === "crawl"));
+  const sections = commands.map((command) => {
     const shared = new Map<string, string[]>();
     const paragraphs = helpOf(command.configureHelp({ showGlobalOptions: false }))
       .trim()

@@ -24,7 +24,7 @@ export const RECRAWL_OPTIONS = {
   all: { type: "switch", help: "every page, also with --watch, and every URL that failed" },
   resume: { type: "switch", help: "finish the latest recrawl: only the pages that it has not checked" },
   /** A number of requests. Sitemaps and feeds are not counted. */
-  budget: { takes: "n", parse: wholeNumber(1), help: "the n pages most worth it now, due or not" },
+  budget: { takes: "n", parse: wholeNumber(1), help: "check only the n pages most likely to be stale, due or not" },
   /** Until `signal` or `maxTime` ends it. */
   watch: { type: "switch", help: "keep going, round after round" },
   /** From one round's start to the next: seconds, or text such as `"15m"`. */
@@ -46,7 +46,7 @@ export const RECRAWL_OPTIONS = {
   /** Makes sure that each seed's host is contacted, so that `unreachable` is complete. */
   failOnUnreachable: { type: "switch", help: "exit 1 if a seed's host cannot be reached" },
   /** With a `budget`, it fetches no more than that. */
-  acceptOutage: { type: "switch", help: "take what looked like an outage for the truth, and fetch every page" },
+  acceptOutage: { type: "switch", help: "treat what looked like an outage as real changes, and fetch every page" },
 } as const satisfies FlagTable;
 
 export const LEASE_SECONDS = 30;
@@ -122,7 +122,7 @@ export const CHANGES_OPTIONS = {
 
 export const SEARCH_OPTIONS = {
   limit: { takes: "n", parse: wholeNumber(1), default: 10, help: "how many hits (default: 10)" },
-  offset: { takes: "n", parse: wholeNumber(0), default: 0, help: "pass over this many of the best" },
+  offset: { takes: "n", parse: wholeNumber(0), default: 0, help: "skip this many hits" },
   purpose: { type: PURPOSES, takes: "use", help: "leave out what publishers refuse for search, ai-input or ai-train" },
   includeNoindex: INCLUDE_NOINDEX,
 } as const satisfies FlagTable;

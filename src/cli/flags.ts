@@ -3,6 +3,9 @@ import { OPTIONS } from "../api/settings/table.js";
 import { flagOf } from "../model/option-values.js";
 import { type FlagSpec, type FlagTable, OPTION_GROUPS, type Setter } from "../model/options.js";
 
+/** What most people need, which the help shows first and in this order. */
+const MOST_USED = "scope include exclude depth maxPages maxTime seeds delay render login user cookies".split(" ");
+
 const isRepeatable = ({ type }: FlagSpec): boolean => type === "list" || type === "pairs";
 
 /** A repeated flag gathers its values. Its opposite leaves `false`. */
@@ -24,9 +27,12 @@ export function addCrawlFlags(command: Command, setter: Setter | "all" | readonl
   const specs = Object.entries(OPTIONS).filter(([name, { also }]) =>
     typeof setter === "string" ? setter === "all" || also?.includes(setter) : setter.includes(name),
   );
-  for (const group of OPTION_GROUPS) {
-    command.optionsGroup(`${group}:`);
-    for (const [name, spec] of specs.filter(([, each]) => each.group === group)) {
+  const first = setter === "all" ? MOST_USED.flatMap((name) => specs.filter(([each]) => each === name)) : [];
+  for (const heading of ["Most used", ...OPTION_GROUPS]) {
+    command.optionsGroup(`${heading}:`);
+    const own =
+      heading === "Most used" ? first : specs.filter((each) => each[1].group === heading && !first.includes(each));
+    for (const [name, spec] of own) {
       const flag = toFlag(name, spec);
       const opposite = new Option(`--no-${flag.name()}`, flag.description);
       // A switch that is on by default is described by its opposite.

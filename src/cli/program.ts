@@ -48,7 +48,7 @@ export function buildProgram(firstArgument = ""): Command {
     .description("A fast, polite web crawler that resumes where it was stopped. Start with: dragline crawl URL")
     .version(VERSION)
     .option("--dir <folder>", "where the crawl lives (default: ./crawl)")
-    .option("--db <url>", "in its place, a cluster crawl's database, as postgres://… (or $DRAGLINE_DB)")
+    .option("--db <url>", "a cluster crawl's database, in place of --dir, as postgres://… (or $DRAGLINE_DB)")
     .option("--json", "print JSON Lines")
     .option("-q, --quiet", "print no progress")
     .option("--debug", "print the stack trace of an error")

@@ -3,7 +3,7 @@ import { choice, flagOf, listOf, naming, nearest, type Parser, text, toggle } fr
 
 export const OPTION_GROUPS = [
   "What to crawl",
-  "What first",
+  "What to fetch first",
   "Limits",
   "Politeness",
   "Access",

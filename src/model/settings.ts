@@ -17,7 +17,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["request", "mcp"],
     label: "How far to go",
-    help: "prefix (the seed's folder; default), host, domain or any",
+    help: "how far to go: prefix (the seed's folder; default), host, domain or any",
   },
   include: {
     group: "What to crawl",
@@ -28,7 +28,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["request", "mcp"],
     label: "Only addresses that match",
-    help: "only URLs that match; * matches anything",
+    help: "fetch only URLs that match; * matches anything",
   },
   exclude: {
     group: "What to crawl",
@@ -39,7 +39,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["request", "mcp"],
     label: "No addresses that match",
-    help: "no URLs that match",
+    help: "skip URLs that match",
   },
   blockHosts: {
     group: "What to crawl",
@@ -62,7 +62,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["request", "mcp"],
     label: "At most this many links deep",
-    help: "links followed from a seed, which is depth 0",
+    help: "follow at most this many links from a seed",
   },
   assets: {
     group: "What to crawl",
@@ -110,7 +110,7 @@ export const CORE_OPTIONS = {
     affectsRules: true,
     also: ["request"],
     label: "At most this many URLs of a host",
-    help: "one host's share",
+    help: "fetch at most this many URLs from each host",
   },
   maxBytes: {
     group: "Limits",
@@ -130,7 +130,7 @@ export const CORE_OPTIONS = {
     default: Infinity,
     also: ["request", "mcp", "worker"],
     label: "Bytes a second",
-    help: "bytes a second, in all",
+    help: "download at most this many bytes a second",
   },
   maxSize: {
     group: "Limits",
@@ -150,7 +150,7 @@ export const CORE_OPTIONS = {
     default: 256,
     also: ["request", "mcp", "worker"],
     label: "Requests at once",
-    help: "requests in flight, in all (default: 256)",
+    help: "requests at a time, over all hosts (default: 256)",
   },
   perHost: {
     group: "Politeness",
@@ -160,7 +160,7 @@ export const CORE_OPTIONS = {
     default: undefined,
     also: ["request", "mcp"],
     label: "Requests at once to a host",
-    help: "requests in flight to one host (default: 2; loopback 16)",
+    help: "requests at a time to one host (default: 2; loopback 16)",
   },
   perAddress: {
     group: "Politeness",
@@ -171,7 +171,7 @@ export const CORE_OPTIONS = {
     also: ["request", "serve", "mcp"],
     serverWide: true,
     label: "Requests at once to an IP address",
-    help: "the same for hosts that share an address (default: 8; loopback none)",
+    help: "requests at a time to hosts that share an IP address (default: 8; loopback none)",
   },
   /** Milliseconds, or text such as `"2s"`. */
   delay: {
@@ -193,7 +193,7 @@ export const CORE_OPTIONS = {
     default: 60,
     also: ["request", "mcp"],
     label: "Time for a response",
-    help: "for a whole response (default: 60)",
+    help: "time allowed for a whole response (default: 60)",
   },
   retries: {
     group: "Politeness",
@@ -291,7 +291,7 @@ export const CORE_OPTIONS = {
     group: "Access",
     type: "switch",
     default: false,
-    help: "the same, but check that of an https proxy",
+    help: "do not check sites' certificates, but check an https proxy's",
   },
   allowPrivate: {
     group: "Access",
@@ -310,7 +310,7 @@ export const CORE_OPTIONS = {
     default: undefined,
     also: ["serve", "mcp", "worker"],
     serverWide: true,
-    help: "threads that do the work (default: by cores and load)",
+    help: "threads that parse pages (default: by cores and load)",
   },
   cacheUrls: {
     group: "This machine",

@@ -50,7 +50,7 @@ function ignoring(patterns: readonly string[]): (url: string) => boolean {
 const FOR_PROBES = new Set(["config", "external", "exclude", "blockHosts", "maxTime", "maxRate"]);
 
 function refuseCrawlOptions(options: CrawlOptions): void {
-  const groups: OptionSpec["group"][] = ["What to crawl", "What first", "Limits"];
+  const groups: OptionSpec["group"][] = ["What to crawl", "What to fetch first", "Limits"];
   const name = (Object.keys(OPTIONS) as OptionName[]).find(
     (each) => groups.includes(OPTIONS[each].group) && !FOR_PROBES.has(each) && options[each] !== undefined,
   );

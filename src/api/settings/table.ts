@@ -37,7 +37,7 @@ const RUN_OPTIONS = {
     type: "list",
     takes: "file",
     file: true,
-    help: "URLs as a list, CSV, JSON or sitemap; - is stdin",
+    help: "read seeds from a list, CSV, JSON or sitemap; - is stdin",
   },
   /** URLs that are to be seeds no longer. */
   remove: {
@@ -50,7 +50,7 @@ const RUN_OPTIONS = {
     help: "take this seed out of the crawl, and keep what was fetched",
   },
   /** A JSON or YAML file of these options. Those given beside it win. */
-  config: { group: "What to crawl", type: "text", takes: "file", help: "these settings as JSON or YAML" },
+  config: { group: "What to crawl", type: "text", takes: "file", help: "read these settings from a JSON or YAML file" },
   retryFailed: {
     group: "What to crawl",
     type: "switch",
@@ -59,7 +59,7 @@ const RUN_OPTIONS = {
     help: "queue the failed URLs again",
   },
   order: {
-    group: "What first",
+    group: "What to fetch first",
     type: ORDER_NAMES,
     takes: "name",
     default: "auto",
@@ -85,7 +85,7 @@ const RUN_OPTIONS = {
     parse: login,
     also: ["serve", "mcp", "worker"],
     variable: "DRAGLINE_USER",
-    help: "for the form of --login, or else as basic authentication to the same origins",
+    help: "the account for --login, or else for basic authentication at the seeds' origins",
   },
   cookies: {
     group: "Access",

@@ -14,10 +14,10 @@ import { meaningOf, remedyFor } from "../reasons.js";
 import { endingOf, exitCodeOf, problemsOf } from "../summary.js";
 import { runExport } from "./export.js";
 
-const SEEDS: [string, string] = ["[url...]", "seeds; without a scheme, https is meant"];
+const SEEDS: [string, string] = ["[url...]", "where to start: the seeds. Without a scheme, https is meant"];
 
 export const crawl = defineCommand({
-  description: "start a crawl, add seeds to one, or with no URL resume it",
+  description: "crawl a site into ./crawl or --dir; with no URL, resume",
   argument: SEEDS,
   crawlOptions: "all",
   notes: `

@@ -25,7 +25,7 @@ export function hasTopic({ topic, like }: Topic): boolean {
 
 const options = {
   topic: {
-    group: "What first",
+    group: "What to fetch first",
     type: "text",
     takes: "words",
     parse: words,
@@ -35,7 +35,7 @@ const options = {
     help: "fetch pages on this topic first",
   },
   like: {
-    group: "What first",
+    group: "What to fetch first",
     type: "list",
     takes: "url",
     parse: listOf(example),
