@@ -21,7 +21,7 @@ import { type ArchivedPage, isCutShort } from "../repair/replay.js";
 import { archivedHead, fieldOf, type Message, parseRequest, parseResponse, requestHeadOf } from "./messages.js";
 import { hasDigest, normalDigest, type WarcRecord } from "./records.js";
 
-/** Why a record was left out. docs/guides/import.md explains each. */
+/** Why a record was left out. docs/reference/storage.md explains each. */
 export type Omission = "not-web" | "not-get" | "no-answer" | "no-original" | "unreadable" | "cut";
 
 /** One fetch of a URL. */
