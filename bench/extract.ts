@@ -1,4 +1,5 @@
 // Compares extraction with Readability and turndown, in quality and speed: npx tsx bench/extract.ts CORPUS_FOLDER
+// The model has learned from most of Zyte's articles, which flatters its F1 here. train-content-model.ts scores it fairly.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { extractPage } from "../src/content/extract/page.js";

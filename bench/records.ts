@@ -1,4 +1,5 @@
 // Scores `extract` on the labelled pages of the sites that are kept aside: npx tsx bench/records.ts CORPUS_FOLDER
+// The folder holds html/ID.html.gz, and labels.jsonl.gz with a `Label` on each line.
 import { createHash } from "node:crypto";
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";

@@ -1,6 +1,8 @@
 // Trains the model of page kinds and main content, writes its weights, and scores it on sites that it has not seen.
 //   npx tsx scripts/train-content-model.ts PAGE_TYPES ARTICLES [MANUAL…]
-// docs/extraction.md says what the folders hold. The same folders give the same weights.
+// PAGE_TYPES is WCXB: labels.jsonl.gz, with {id, url, type, text} on each line, and html/ID.html.gz.
+// ARTICLES is Zyte's benchmark: ground-truth.json, and html/ID.html.gz.
+// A MANUAL is a folder of HTML, which teaches the kind `documentation`. The same folders give the same weights.
 
 import { writeFileSync } from "node:fs";
 import { scoreTexts } from "../bench/extract/articles.js";

@@ -38,7 +38,11 @@ const attribute = joined(
   fc.tuple(fc.constantFrom('"', '"', "'", ""), value).map(([quote, text]) => quote + text + quote),
 );
 
-// Left out: the misplaced tags that docs/scanner.md lists as known differences.
+// Left out, since the scanner builds no tree and so differs from parse5 there:
+// - Tags that a tree builder drops as misplaced: `frame` outside a frameset, content after a frameset or within
+//   `select`, cells outside a table, a second `body`. The scanner keeps their links.
+// - Misnested formatting elements. Such a link is reported once, and an unclosed `svg` or `math` may end elsewhere.
+// - More than 512 open elements, and custom elements whose names share a hash.
 const name = fc.oneof(
   words("a A area img image link meta input embed video source"),
   words("div p span ul li b font h1 br nav button my-card noscript table template"),
