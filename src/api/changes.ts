@@ -19,6 +19,7 @@ import { CHANGES_OPTIONS } from "./command-options.js";
 import { storageAt } from "./storage.js";
 import type { StoredCrawl } from "./stored-crawl.js";
 
+/** What a recrawl found to be different about one page. */
 export interface Change extends Difference {
   url: string;
   kind: ChangeKind;

@@ -19,6 +19,7 @@ export type Original = string | { text: string };
 
 export interface CopiesOptions extends IndexingOptions, Accepted<typeof COPIES_OPTIONS> {}
 
+/** A page that holds passages of an original. */
 export interface Copy extends FoundCopy {
   /** The path of the original, if it was a file. */
   file?: string;

@@ -17,11 +17,14 @@ export interface Candidate {
 export interface Hooks {
   /** Ends the run with everything saved. The loop over its visits then ends without an error. */
   signal?: AbortSignal;
-  /** Asked about each request but those for seeds, robots.txt and signing in, perhaps more than once. `false` skips it as `excluded`. */
+  /**
+   * Asked about each request but those for seeds, robots.txt and signing in, perhaps more than once: also about
+   * sitemaps, probes, the target of a seed's redirect and what a rendered page loads. `false` skips it as `excluded`.
+   */
   rule?: (candidate: Candidate) => boolean;
   /** Makes the requests in place of the built-in client, under the same politeness and limits. */
   fetcher?: FetchFunction;
-  /** Has every HTML page rendered, and is given Playwright's page before that is read. Its requests pass the same gates. */
+  /** Has every HTML page rendered, and is given Playwright's page before that is read. Its requests keep to the crawl's rules. */
   interact?: Interact;
   /** Called after each commit, twice a second or more, and in a cluster once. */
   onProgress?: (progress: Progress) => void;

@@ -7,6 +7,7 @@ import type { RunHooks } from "./storage.js";
 import type { Summary } from "./summary.js";
 import type { Visit } from "./visit.js";
 
+/** Where a crawl starts: one URL or several. */
 export type Seeds = Seed | readonly Seed[];
 
 /**

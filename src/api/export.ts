@@ -23,6 +23,7 @@ export { GRAPH_FORMATS } from "../products/export/graph.js";
 export { checkSparesCrawl, type ExportFormat, type ExportSummary };
 
 type Registered = (typeof REGISTERED)[number];
+/** The formats of `export`. */
 export type ExportKind = Registered["name"];
 type OptionsOf<Format> = Format extends { options: infer Table } ? Accepted<Table> : never;
 
@@ -40,6 +41,7 @@ export interface MirrorOptions extends CrawlOptions, Pick<ExportOptions, "onWrit
   out: string;
 }
 
+/** How the crawl of `mirror` went, and what it wrote. */
 export interface MirrorSummary {
   crawl: Summary;
   /** Missing if the crawl was interrupted or could fetch none of its seeds. The folder is then left as it was. */

@@ -55,6 +55,7 @@ export interface Page {
   rank?: number;
 }
 
+/** What `why` says of a URL: the rule that decided it, and how it was reached. */
 export interface Explanation extends Page {
   rule: string;
   /** Set if it was fetched well, and search and text exports leave it out: the kind that a summary counts it as. */

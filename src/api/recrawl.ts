@@ -26,6 +26,7 @@ export interface RecrawlOptions extends CrawlOptions, Accepted<typeof RECRAWL_OP
   onRound?: (summary: RecrawlSummary) => void;
 }
 
+/** How a recrawl went, and what it found. */
 export interface RecrawlSummary extends Summary {
   changes: Record<ChangeKind, number>;
   /** Those that `changes` shows only with `all`. */
@@ -42,9 +43,10 @@ export interface RecrawlSummary extends Summary {
 
 /** A round that has ended in any other way has pages left. */
 const FINISHED: readonly (Ending | undefined)[] = ["complete", "budget", "max-pages"];
+/** Between these, a watch's pause halves after a round with changes, and grows by half after one without. */
 const SHORTEST_PAUSE_MS = 1000;
-const HUNG_AFTER_MS = 3000;
 const LONGEST_PAUSE_MS = 6 * 3600_000;
+const HUNG_AFTER_MS = 3000;
 
 export async function recrawl(
   storage: Storage,

@@ -45,6 +45,7 @@ import { crawlAt, isDatabase, type Storage } from "./storage.js";
 import type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions, StoredCrawl } from "./stored-crawl.js";
 
 export interface ShowOptions extends Accepted<typeof SHOW_OPTIONS> {}
+/** Which URLs `pages` gives. */
 export interface PageFilter extends Accepted<typeof PAGES_OPTIONS> {}
 
 /** A crawl in a folder or on a cluster. Any number of programs may read it while it is being crawled. */
@@ -73,7 +74,7 @@ export class Site {
     return this.#run(options, (given, hooks) => this.#storage.run([seeds].flat(), given, hooks));
   }
 
-  /** Fetches again what is due, and follows new links. */
+  /** Checks every page for changes, or those that `due` or `budget` choose, and follows new links. */
   recrawl(options: RecrawlOptions = {}): Crawl<RecrawlSummary> {
     return this.#run(options, async (given, hooks) =>
       (await import("./recrawl.js")).recrawl(this.#storage, given, hooks),
@@ -85,6 +86,7 @@ export class Site {
     return this.#run(options, (given, hooks) => this.#storage.work(given, hooks));
   }
 
+  /** Counts of the URLs by state and reason. */
   async status(): Promise<Status> {
     return statusOf((await this.#storedIfAny())?.store, await this.#storage.activity());
   }
@@ -155,7 +157,7 @@ export class Site {
     return lastRecrawl((await this.#stored()).store);
   }
 
-  /** Reads the whole archive, and holds the database against it. */
+  /** Reads the whole archive, and checks the database against it. */
   async verify(options: VerifyOptions = {}): Promise<Verification> {
     return (await import("./maintenance.js")).verify(await this.#stored(), options);
   }
@@ -214,6 +216,7 @@ export class Site {
     return (await import("./notices/notices.js")).notify(await this.#stored(), notice);
   }
 
+  /** Writes the crawl to `out`, in one of the formats of `dragline export`. */
   async export(kind: ExportKind, options: ExportOptions): Promise<ExportSummary> {
     return (await import("./export.js")).exportCrawl(await this.#stored(), kind, options);
   }

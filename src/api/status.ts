@@ -3,6 +3,7 @@ import { CUT_REASONS } from "../model/records.js";
 import type { StoreReader } from "../model/store.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 
+/** The whole crawl's counts, by state and reason. */
 export interface Status {
   queued: number;
   fetched: number;

@@ -29,6 +29,7 @@ export interface SearchOptions extends IndexingOptions, Accepted<typeof SEARCH_O
   onNoindex?(pages: number): void;
 }
 
+/** What an update of the search index did. */
 export interface IndexSummary extends Updated {
   /** All that can be searched, with the pages marked noindex. */
   documents: number;

@@ -15,6 +15,7 @@ export type RunFault = "no-seed" | "login-page" | "signed-out" | "outage" | "mos
 
 /** How a run went. */
 export interface Summary extends Omit<RunResult, "summaries">, FeatureSummaries {
+  /** The counts of the whole crawl. */
   status: Status;
   /** The fetched pages that search and text exports leave out. With `ignoreRobots`, none is for `noindex`. */
   unlisted: Unlisted;

@@ -43,6 +43,7 @@ export interface PageVisit extends ResponseBase, Readable {
   links: string[];
 }
 
+/** One hop of a redirect. */
 export interface RedirectVisit extends ResponseBase {
   kind: "redirect";
   location: string;
@@ -61,6 +62,7 @@ export interface FailedVisit extends VisitBase {
   status?: number;
 }
 
+/** What became of one request of a run. Tell them apart by `kind`. */
 export type Visit = PageVisit | RedirectVisit | ErrorVisit | FailedVisit;
 
 const NAVIGABLE = LinkFlag.Link | LinkFlag.Feed | LinkFlag.Listed | LinkFlag.Forbidden;

@@ -2,6 +2,7 @@ import { isList, isOnly, LinkFlag } from "../model/links.js";
 import type { Ending } from "../model/records.js";
 import type { Recorded } from "./recorder.js";
 
+/** A host that cannot be crawled now. Its URLs stay queued. */
 export interface ParkedHost {
   host: string;
   cause: string;
@@ -22,7 +23,9 @@ export interface Troubles {
 }
 
 export interface RunResult extends Troubles {
+  /** Why the run stopped. */
   ending: Ending;
+  /** Of this run alone. */
   visits: number;
   elapsedMs: number;
   parked: ParkedHost[];

@@ -8,6 +8,7 @@ import { openRun } from "./opening.js";
 import type { Recorded } from "./recorder.js";
 import { noteTrouble, type RunResult, type Troubles } from "./result.js";
 
+/** The counts of a run that is under way. */
 export interface Progress {
   /** Of the whole crawl. */
   counts: Record<State, number>;

@@ -1,3 +1,4 @@
+/** `added`: new, or back. `changed`: in title, main text or links. `removed`: gone. `moved`: it redirects. */
 export type ChangeKind = "added" | "changed" | "removed" | "moved";
 
 /** A piece of a diff. A line break in one of the type "same" ends a passage. */

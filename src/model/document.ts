@@ -23,6 +23,7 @@ export interface Reference {
 }
 
 export const PAGE_KINDS = ["article", "documentation", "product", "listing", "thread", "other"] as const;
+/** What sort of page it is, as its markup and text suggest. */
 export type PageKind = (typeof PAGE_KINDS)[number];
 
 export const RECORD_TYPES = ["item", "product", "article", "event", "job", "recipe"] as const;

@@ -41,6 +41,7 @@ export interface Unchecked {
   urls: number;
 }
 
+/** The totals of a link check. */
 export interface CheckSummary {
   /** Where the check began. */
   start: string[];

@@ -4,6 +4,7 @@ import type { Hints } from "./links.js";
 import type { Priority } from "./order.js";
 
 export const STATES = ["queued", "fetched", "failed", "skipped", "retired"] as const;
+/** Where a known URL stands. Each has exactly one. */
 export type State = (typeof STATES)[number];
 
 export const FAILURE_REASONS = [
@@ -38,8 +39,11 @@ export const REASONS = [...FAILURE_REASONS, ...SKIP_REASONS, "gone", "pruned"] a
 /** A guard or a limit has kept these URLs out, so a crawl that has any may lack pages. */
 export const CUT_REASONS = ["trap", "duplicate", "no-content", "depth", "limit", "too-large"] as const;
 
+/** Why a URL got no usable response. */
 export type FailureReason = (typeof FAILURE_REASONS)[number];
+/** Why a URL was not requested. */
 export type SkipReason = (typeof SKIP_REASONS)[number];
+/** Why a URL failed, was skipped or was retired. docs/reference/states.md explains each. */
 export type Reason = (typeof REASONS)[number];
 
 /** Why a URL is not fetched. `rule` says it in full, for a person. */

@@ -6,6 +6,7 @@ import { checkIsCsv } from "../../products/export/escaping.js";
 import { checkSparesCrawl, type Destination, writeLines } from "../../products/export/output.js";
 import { CHECK_FORMATS } from "../command-options.js";
 
+/** The formats in which a check's report can be written. */
 export type CheckFormat = (typeof CHECK_FORMATS)[number];
 
 const PLACES_SHOWN = 10;

@@ -15,6 +15,7 @@ import { hostOf, originOf } from "../../url/key.js";
 import type { Bounds } from "./bounds.js";
 import { RateLimit } from "./rate-limit.js";
 
+/** For so long a verified key, and a refused one, are remembered. */
 const VERIFIED_MS = 3600_000;
 const REFUSED_MS = 60_000;
 const KEYS_KEPT = 2000;

@@ -21,6 +21,7 @@ import { remarksOn, whyUnfetched } from "./run.js";
 
 export interface MapOptions extends Accepted<typeof MAP_OPTIONS>, Pick<CrawlOptions, MapOption>, Hooks {}
 
+/** A page that `map` has found. */
 export interface MappedPage {
   url: string;
   /** Whether it comes from a sitemap or a feed. It has then not been fetched, and may be gone. */

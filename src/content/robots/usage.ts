@@ -1,4 +1,5 @@
 export const PURPOSES = ["search", "ai-input", "ai-train"] as const;
+/** A use of a page that its publisher may allow or refuse. */
 export type Purpose = (typeof PURPOSES)[number];
 
 /** What a publisher permits (true) or refuses (false). A purpose that is absent has no stated preference. */

@@ -30,6 +30,7 @@ export interface Appraisal {
 
 export const MAX_SAMPLES = 20_000;
 const MAX_HOSTS = 50_000;
+/** A page is due once it is this likely to have changed. */
 const DUE_CHANCE = 0.15;
 /** However quiet a page has been, it is due after so many of the usual gaps between rounds. */
 const LONGEST_IN_ROUNDS = 16;

@@ -13,6 +13,7 @@ import { reader } from "./reader.js";
 
 /** Longer than the moment in which a site's files are swapped. */
 const SECOND_TRY_AFTER_MS = 1000;
+/** Requests that may go to confirming 404s once a budget is spent. */
 const MAX_BEYOND_BUDGET = 8;
 const MAX_REWRITTEN = 2000;
 

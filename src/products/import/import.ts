@@ -26,6 +26,7 @@ export interface ImportHooks {
   onWarning?(message: string): void;
 }
 
+/** What an import added and left out. */
 export interface ImportSummary {
   /** The visits that were added. */
   visits: number;

@@ -3,6 +3,7 @@ import { parseQuery, type Query } from "./query.js";
 import type { IndexedDocument, IndexReader } from "./search-index.js";
 import { type Snippet, Snippets } from "./snippet.js";
 
+/** A page that matches a query. */
 export interface Hit extends Snippet {
   url: string;
   title: string;
