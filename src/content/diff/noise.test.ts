@@ -52,6 +52,31 @@ test.each([
   ["The session starts today", "The session finishes today"],
 ])("%s against %s is an edit", (before, after) => expect(isNoise(before, after)).toBe(false));
 
+const [HOUR, DAY] = [3_600_000, 86_400_000];
+
+test.each(["de", "fr", "es", "it", "nl", "pl", "ru", "pt", "sv", "tr", "hi", "vi", "ja", "zh", "ko"])(
+  "an age that has grown with the time is noise in any language: %s",
+  (language) => {
+    const line = (count: number, unit: Intl.RelativeTimeFormatUnit): string =>
+      `Ann, ${new Intl.RelativeTimeFormat(language).format(-count, unit)}\nTea`;
+    expect(isNoise(line(5, "minute"), line(3, "hour"), AT, 3 * HOUR)).toBe(true);
+    expect(isNoise(line(22, "hour"), line(8, "day"), AT, 7 * DAY)).toBe(true);
+    expect(isNoise(line(3, "day"), line(14, "day"), AT, DAY)).toBe(false);
+    expect(isNoise(line(3, "day"), `${line(4, "day")} pot`, AT, DAY)).toBe(false);
+  },
+);
+
+test.each([
+  ["Vor 3 Tagen geändert", "Vor 4 Tagen geändert", true],
+  ["发布于3天前", "发布于4天前", true],
+  ["キャンセルは3日前まで", "キャンセルは4日前まで", false],
+  ["En az 3 gün önce iptal edin", "En az 4 gün önce iptal edin", false],
+  ["Lieferung in 3 Tagen", "Lieferung in 4 Tagen", false],
+  ["Offset -3 d", "Offset -4 d", false],
+])("a day later, whether %s against %s is noise: %s", (before, after, expected) =>
+  expect(isNoise(before, after, AT, DAY)).toBe(expected),
+);
+
 test("today's date is noise on another day", () => {
   expect(isNoise("Monday, 31 March 2025", "Wednesday, 2 April 2025", AT, 2 * 86_400_000)).toBe(true);
 });

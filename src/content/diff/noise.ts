@@ -1,4 +1,5 @@
 import { isToken } from "../../url/patterns.js";
+import { relativeTimesIn, type TimeSpan } from "./relative-times.js";
 
 const MASK = "\ufffc";
 /** A count of seconds since 1970 that is further than this from the fetch is some other number. */
@@ -30,11 +31,9 @@ export function withoutNoise(before: Reading, after: Reading): [string, string] 
   const [clocks, ages] = [clocksIn(before, after), agesIn(before, after)];
   const blank = ({ text, at }: Reading, other: Reading, stamps: (typeof clocks)[0]): string => {
     const isNow = (word: string): boolean => Math.abs(Number(word.padEnd(13, "0")) - at) < RECENT_MS;
-    return stamps
-      .reduceRight(
-        (rest, stamp) => rest.slice(0, stamp.index) + MASK + rest.slice(stamp.index + stamp.text.length),
-        text,
-      )
+    const rest = masked(text, stamps);
+    const grown = [...relativeTimesIn(rest)].filter((phrase) => ages.has(phrase.text));
+    return masked(rest, grown)
       .replace(RESTLESS, MASK)
       .replace(DURATION, (duration) => (ages.has(duration) ? MASK : duration))
       .replace(LOCK_NOTICE, "")
@@ -43,6 +42,11 @@ export function withoutNoise(before: Reading, after: Reading): [string, string] 
       );
   };
   return [blank(before, after, clocks[0]), blank(after, before, clocks[1])];
+}
+
+function masked(text: string, parts: readonly { index: number; text: string }[]): string {
+  const ends = [0, ...parts.map((part) => part.index + part.text.length)];
+  return ends.map((end, at) => text.slice(end, parts[at]?.index)).join(MASK);
 }
 
 /** A URL without the values of the parameters that are named as a visitor's own. */
@@ -167,21 +171,27 @@ const UNITS: Record<string, number> = { second: 1000, minute: MINUTE, hour: HOUR
 /** As a program writes it. People round to whole minutes or days, and may well change "7 days" to "14" in a week. */
 const DURATION = /\b(?:\d+ seconds?|\d+\.\d\d? (?:second|minute|hour|day|year)s)\b/g;
 
-/** The durations that have grown by the time between two versions, and so are the age of something. */
+function durationsIn(text: string): TimeSpan[] {
+  return [...new Set(text.match(DURATION))].slice(0, MAX_STAMPS).map((duration) => {
+    const [number, unit] = duration.replace(/s$/, "").split(" ") as [string, string];
+    const precision = Math.max(2000, UNITS[unit]! / 10 ** (number.split(".")[1]?.length ?? 0));
+    return { text: duration, length: Number(number) * UNITS[unit]!, precision };
+  });
+}
+
+/** The durations and relative times that have grown by the time between two versions, and so are the age of something. */
 function agesIn(before: Reading, after: Reading): Set<string> {
-  const [old, fresh] = [before, after].map(({ text }) =>
-    [...new Set(text.match(DURATION))].slice(0, MAX_STAMPS).map((duration) => {
-      const [number, unit] = duration.replace(/s$/, "").split(" ") as [string, string];
-      const precision = Math.max(2000, UNITS[unit]! / 10 ** (number.split(".")[1]?.length ?? 0));
-      return { duration, length: Number(number) * UNITS[unit]!, precision };
-    }),
-  );
   const elapsed = after.at - before.at;
-  return new Set(
-    old!.flatMap((one) =>
-      fresh!
-        .filter((other) => Math.abs(other.length - one.length - elapsed) <= one.precision + other.precision)
-        .flatMap((other) => [one.duration, other.duration]),
-    ),
-  );
+  const grown = (find: (text: string) => TimeSpan[], leeway: (one: number, other: number) => number): string[] => {
+    const fresh = find(after.text);
+    return find(before.text).flatMap((one) =>
+      fresh
+        .filter((other) => Math.abs(other.length - one.length - elapsed) <= leeway(one.precision, other.precision))
+        .flatMap((other) => [one.text, other.text]),
+    );
+  };
+  const phrasesIn = (text: string): TimeSpan[] =>
+    [...new Map([...relativeTimesIn(text)].map((phrase) => [phrase.text, phrase])).values()].slice(0, MAX_STAMPS);
+  // Two phrases are rounded in the same direction, so their errors do not add up.
+  return new Set([...grown(durationsIn, (one, other) => one + other), ...grown(phrasesIn, Math.max)]);
 }
