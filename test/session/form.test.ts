@@ -41,6 +41,7 @@ test("the password goes to the form alone, and the session to the seed's origin 
 
 test.each<[string, (path: string) => Reply]>([
   ["a 401", () => ({ status: 401 })],
+  ["a bare 403", () => ({ status: 403 })],
   ["a redirect", () => moved("/login")],
   ["a login page that answers 200", () => html("Members", fields())],
   ["a refresh", () => '<meta http-equiv="refresh" content="0;url=/login">'],
@@ -121,6 +122,13 @@ test("pages that this user may not see cost few sign-ins, and are stored as they
   expect(summary).toMatchObject({ ending: "complete", refusedPages: 60, status: { fetched: 66 } });
   expect(pages.get(web.url("/staff/59"))?.status).toBe(401);
   expect(web.tries.length).toBeLessThan(6);
+});
+
+test("a 403 while the session works is only a page, and costs no sign-in", async () => {
+  const more = Object.fromEntries(times(20, (index) => [`/staff/${index}`, { status: 403 }]));
+  const { summary, pages, web } = await crawlClub({ more });
+  expect(summary).toMatchObject({ ending: "complete", faults: [], signIns: 1, status: { fetched: 26 } });
+  expect(pages.get(web.url("/staff/19"))?.status).toBe(403);
 });
 
 test("a wrong password is tried once, and the run ends with the site's words", async () => {

@@ -104,6 +104,19 @@ test.each<[string, (path: string) => Answer]>([
   });
 });
 
+test("a session that ends in a bare 403 stops the run, also a later one, and a new session loses nothing", async () => {
+  const paths = times(30, (index) => `/p/${index}`);
+  let answersLeft = 10;
+  const { site, summary } = await crawlRoutes(
+    (path, { headers }) => (headers.cookie === "sid=new" || answersLeft-- > 0 ? story(path, paths) : { status: 403 }),
+    { header: "Cookie: sid=old", sitemaps: false, perHost: 2 },
+  );
+  const stopped = { ending: "signed-out", status: { fetched: 9, queued: 22 } };
+  expect(summary).toMatchObject(stopped);
+  expect(await site.crawl([], { header: "Cookie: sid=old" })).toMatchObject(stopped);
+  expect(await site.crawl([], { header: "Cookie: sid=new" })).toMatchObject({ ending: "complete", visits: 22 });
+});
+
 test("a wrong password fails the command, with advice", async () => {
   const web = await serve(() => ({ status: 401 }));
   const ended = await new Workspace().run("crawl", web.url(), "--user", "ann:wrong");

@@ -1,18 +1,19 @@
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Feature } from "../../core/feature.js";
-import type { Fetched, Outcome, UrlOutcome } from "../../core/outcome.js";
+import type { Failed, Fetched, Outcome, UrlOutcome } from "../../core/outcome.js";
 import { addReader, readingOf } from "../../core/parse/page-reader.js";
 import type { ParseJob } from "../../core/parse/parser.js";
 import { type Link, LinkFlag } from "../../model/links.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { targetOf } from "../../url/key.js";
-import { redirectChain } from "../../url/redirects.js";
+import { redirectChain, redirectTarget } from "../../url/redirects.js";
 import { actionWord, isLoginUrl } from "../../url/shapes.js";
 import type { SessionSummary } from "./index.js";
 import type { Look } from "./login-page.js";
 import { reader } from "./reader.js";
 import { isAt, refusalIn, WAY_BACK } from "./refusals.js";
+import { ServedPages } from "./served-pages.js";
 
 /** So many refusals in a row, without a session known to work, are not left to chance. */
 export const IN_A_ROW = 8;
@@ -30,9 +31,13 @@ const ACCOUNT_PAGE = /passw|forgot|regist|sign[-_]?up|recover|reset/i;
 export abstract class Session implements Feature<SessionSummary> {
   protected readonly run: RunContext;
   protected look: Look | undefined;
+  readonly #served: ServedPages;
+  /** The responses whose 403 is the end of the session. */
+  readonly #lockedOut = new WeakSet<Fetched["response"]>();
 
   constructor(run: RunContext) {
     this.run = run;
+    this.#served = new ServedPages(run);
   }
 
   /** Whether the page is kept back. Its URL then stays taken. */
@@ -57,6 +62,14 @@ export abstract class Session implements Feature<SessionSummary> {
       addReader(job, reader, this.look);
   }
 
+  afterParse(page: Fetched): Fetched | Promise<Fetched | Failed> {
+    const { entry, response } = page;
+    const isNews = response.status === 403 && entry.previous?.status !== 403;
+    return isNews && response.sentCredentials && !entry.auxiliary && !this.run.plan.isReplay
+      ? this.#judgeForbidden(page)
+      : page;
+  }
+
   beforeRecord(outcomes: Outcome[]): Outcome[] {
     return outcomes.filter((outcome) => outcome.kind !== "fetched" || !this.#holds(outcome));
   }
@@ -69,6 +82,18 @@ export abstract class Session implements Feature<SessionSummary> {
     entry.flags = isLogin ? entry.flags | LinkFlag.Login : entry.flags & ~LinkFlag.Login;
     const leadsThere = isLogin || (parsed.location !== undefined && isLoginUrl(parsed.location));
     if (leadsThere && entry.flags & LinkFlag.Seed) this.run.commits.saveValue(SUSPECTED, true);
+  }
+
+  async #judgeForbidden(page: Fetched): Promise<Fetched | Failed> {
+    const { entry, response } = page;
+    const again = await this.#served.askAgain(entry);
+    // The URL stays queued, since nothing has confirmed its 403.
+    if (again?.kind === "failure" && again.reason === "cancelled")
+      return { kind: "failed", entry, response, failure: again };
+    if (again?.kind !== "response") return page;
+    const answer = { url: again.url, status: again.status, location: redirectTarget(again) };
+    if (again.status === 403 || refusalIn(answer, this.run.plan.login?.url)) this.#lockedOut.add(response);
+    return page;
   }
 
   #holds({ entry, response, parsed, wasDenied }: Fetched): boolean {
@@ -85,9 +110,14 @@ export abstract class Session implements Feature<SessionSummary> {
     const isLoginPage = mayTell && readingOf(parsed, reader);
     const refusal =
       refusalIn({ url: entry.url, status, location, isLoginPage }, login) ??
+      (this.#lockedOut.has(response) ? "answers 403, and a page that was served before is refused too" : undefined) ??
       (isBare && wasDenied ? "gets a 401 for its data" : undefined);
     if (refusal) return this.onRefusal(entry, `${entry.url} ${refusal}`, /^set-cookie:/im.test(responseHead));
-    if ((status < 300 || status === 304) && !isLoginPage) this.onSuccess(entry);
+    if ((status < 300 || status === 304) && !isLoginPage) {
+      // Styles and images are often open to anybody.
+      if (parsed.type === "html" || entry.previous?.type === "html") this.#served.add(entry);
+      this.onSuccess(entry);
+    }
     return false;
   }
 }

@@ -73,7 +73,7 @@ export class SignIn {
     const reply = await this.#visitor.send({ url, keepFirst: 1 << 20 });
     const { status } = reply;
     const answer = { url, status, location: redirectTarget(reply), isLoginPage: read(reply).page.isLogin(this.look) };
-    return refusalIn(answer, this.#gates.login.url) === undefined;
+    return status !== 403 && refusalIn(answer, this.#gates.login.url) === undefined;
   }
 
   async #attempt(start: Reply): Promise<Attempt> {
