@@ -62,6 +62,21 @@ test.each(["next", "numbers", "unnamed"] as const)("follows pagination by %s, an
   expect(queries).toHaveLength(24 + 3);
 });
 
+test.each(["More", "›"])("a link that says %s beside each record is no next page", async (label) => {
+  const row = (id: number) => `<li>Record ${id} <a href="/item?id=${id}">${label}</a></li>`;
+  const web = await serve((path) => {
+    const query = new URL(path, "http://h").searchParams;
+    if (path === "/") return html("home", `<form action="/find">${select("make", 2, false)}</form>`);
+    if (path.startsWith("/item")) return story(path);
+    if (!path.startsWith("/find")) return undefined;
+    const [make, page] = [Number(query.get("make")), Number(query.get("page"))];
+    const next = page === 0 ? `<a href="/find?make=${make}&page=1">Next</a>` : "";
+    return html("results", `<ul>${times(4, (n) => row(8 * make + 4 * page + n)).join("")}</ul>${next}`);
+  });
+  await (await tempSite()).crawl(web.url(), { forms: true });
+  expect(web.paths("/item")).toHaveLength(16);
+});
+
 test.each([
   ["a bounded number", '<input type="number" name="make" min="0" max="5">'],
   ["a row of buttons", times(6, (n) => `<button name="make" value="${n}">${n}</button>`).join("")],

@@ -45,6 +45,7 @@ function viewsOf(page: Markup): Pick<Results, "views" | "next"> {
   const views = new Set([page.url]);
   const numbered = new Map<number, string>();
   const later: [position: number, url: string][] = [];
+  const labelled = new Map<string, Set<string>>();
   let next: string | undefined;
   for (const element of page.elements) {
     const { href, rel = "", title = "", "aria-label": label = title } = element.attributes;
@@ -57,7 +58,10 @@ function viewsOf(page: Markup): Pick<Results, "views" | "next"> {
     const changed = [...query.keys()].filter((name) => query.get(name) !== own.get(name));
     const turnsPage = isSameList && (changed.some((name) => PAGING.test(name)) || pathOf(url) !== pathOf(page.url));
     const isNumber = /^\d{1,4}$/.test(text) && (keepsQuery || turnsPage);
-    const isNext = (isSameList || url.includes("?")) && (/\bnext\b/i.test(rel) || NEXT.test(text) || NEXT.test(label));
+    const word = [text, label].find((each) => NEXT.test(each) && (isSameList || !ONWARD.test(each)));
+    const mayBeNext = isSameList || url.includes("?");
+    const isNext = mayBeNext && (/\bnext\b/i.test(rel) || (word !== undefined && keepsQuery && turnsPage));
+    if (mayBeNext && word) labelled.set(word, (labelled.get(word) ?? new Set<string>()).add(url));
     if (isNext) next ??= url;
     if (isNumber) numbered.set(Number(text), url);
     else if (keepsQuery && changed.length === 1 && (PAGING.test(changed[0]!) || ONWARD.test(text))) {
@@ -68,6 +72,8 @@ function viewsOf(page: Markup): Pick<Results, "views" | "next"> {
     const isKnown = (name: string): boolean => LAYOUT.test(name) || PAGING.test(name) || own.has(name);
     if (isNext || isNumber || (keepsQuery && changed.every(isKnown))) views.add(url);
   }
+  // A label that leads to several places, as a "More" beside each record does, names no next page.
+  next ??= [...labelled.values()].flatMap((urls) => (urls.size === 1 ? [...urls] : []))[0];
   // Whatever a link is called, one that only moves further into the same results turns the page.
   next ??= afterCurrent(numbered, own) ?? later.sort((a, b) => a[0] - b[0])[0]?.[1];
   return { views: [...(next ? views.add(next) : views)], next };
