@@ -111,7 +111,7 @@ test.skipIf(process.platform !== "linux")(
     const command = [process.execPath, COMMAND, "export", "jsonl", "--dir", site.dir!];
     const script = `ulimit -f ${2 ** 24 / 1024}; exec "$@" >> "$0"`;
     const { status, stderr } = spawnSync("bash", ["-c", script, out, ...command, "--sync", file], { encoding: "utf8" });
-    expect([status, stderr]).toEqual([1, expect.stringMatching(/no room for the steps/)]);
+    expect([status, stderr]).toEqual([1, expect.stringMatching(/no room for the export/)]);
     expect(await sync()).toHaveLength(9);
   },
 );
@@ -152,6 +152,30 @@ test("follows a restored crawl and a new one of the same site, and refuses anoth
   await expect(collect((await crawled(web.url())).site.sync(file))).rejects.toThrow(/has none of its pages/);
   const other = await crawled((await serve({ "/": story("other") })).url());
   await expect(collect(other.site.sync(file))).rejects.toThrow(/in step with another crawl/);
+});
+
+test("keeps the rows of pages that a new crawl has missed, until it has them or knows them to be gone", async () => {
+  const { routes, web, file, apply, sync } = await setUp();
+  await sync();
+  const { site } = await crawled(web.url(), { maxPages: 2, retries: 0 });
+  const onWarning = vi.fn();
+  const steps = async () => (await collect(site.sync(file, { onWarning }))).map(apply);
+  expect(await steps()).toEqual([]);
+  expect(onWarning).toHaveBeenLastCalledWith(expect.stringMatching(/^Kept the rows of 7 pages/));
+  Object.assign(routes, { "/p5": { status: 404 }, "/p6": { status: 403 }, "/p7": { status: 500 } });
+  await site.crawl(web.url(), { maxPages: 100 });
+  expect(await steps()).toEqual(["delete /p5"]);
+  expect(onWarning).toHaveBeenLastCalledWith(expect.stringMatching(/^Kept the rows of 2 pages/));
+  expect(await sync({ exclude: ["/p6", "/p7"] }, site)).toEqual(["delete /p6", "delete /p7"]);
+});
+
+test("keeps the rows when a new crawl finds only a notice, and deletes a page that a whole one finds no link to", async () => {
+  const { routes, web, file, apply, sync } = await setUp();
+  await sync();
+  routes["/"] = html("Maintenance", "<p>We will be back soon.</p>");
+  expect((await collect((await crawled(web.url())).site.sync(file))).map(apply)).toEqual(["upsert /"]);
+  routes["/"] = html("Home", `<p>${words("home")}</p>${anchors(times(7, (n) => `/p${n}`))}`);
+  expect(await sync({}, (await crawled(web.url())).site)).toEqual(["delete /p7", "upsert /"]);
 });
 
 test("deletes nothing while the archive is damaged, and catches up when it is back", async () => {

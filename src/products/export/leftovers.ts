@@ -1,4 +1,4 @@
-// Which files of an earlier export stay, although this one has nothing to write to them.
+// Which files or rows of an earlier export stay, although this one has nothing for their pages.
 
 import { productToken } from "../../content/robots/product-token.js";
 import { disallowingRule, type Robots, usageFor } from "../../content/robots/robots.js";
@@ -23,7 +23,21 @@ const GONE = new Set([404, 410, 451]);
 const BY_LINKS = new Set(["depth", "scope", "extension", "nofollow"]);
 const ORIGINS_KEPT = 100;
 
-type Admission = (entry: ManifestEntry) => Promise<boolean>;
+/** A style sheet or a script is `code`: it is embedded like an asset, and leads on like a page. */
+type Role = "page" | "code" | "asset";
+export type Leftover = [url: string, role: Role];
+type Test = (leftover: Leftover) => Promise<boolean>;
+type Job = Omit<ExportJob, "out">;
+
+/** What earlier exports have put in a folder or a store. */
+export interface Earlier {
+  /** How many URLs this export has content for. */
+  current: number;
+  /** Those that it has none for. */
+  leftovers(): Iterable<Leftover>;
+  /** Undefined for a URL that was never exported. */
+  roleOf(url: string): Role | undefined;
+}
 
 function isMissed({ record: { state, reason }, visit }: PageRecord): boolean {
   if (state === "fetched") return (visit?.status ?? 0) >= 400 && !GONE.has(visit!.status!);
@@ -39,29 +53,29 @@ async function landingOf(store: StoreReader, url: string): Promise<PageRecord | 
 }
 
 /** Whether the crawl has missed a page that may lead to others. No crawl knows which those would have been. */
-async function hasGaps(job: ExportJob, folder: ManifestFolder): Promise<boolean> {
+async function hasGaps(job: Job, earlier: Earlier): Promise<boolean> {
   for await (const batch of job.store.pages({})) {
     await pace(job);
     for (const { record } of batch.filter(isMissed)) {
       const { url, state, flags } = record;
-      const name = folder.fileOf(url);
+      const role = earlier.roleOf(url);
       if (isOnly(flags, LinkFlag.Guess) && !(flags & LinkFlag.Sitemap)) continue;
       if (
         !(flags & (LinkFlag.Link | LinkFlag.Seed | LinkFlag.Listed | LinkFlag.Feed | LinkFlag.Sitemap)) &&
-        !/\.(css|m?js)$/.test(name ?? "")
+        role !== "code"
       )
         continue;
-      // A page that never had a file, such as one behind a login, may always have been refused.
-      if (state !== "fetched" || name || flags & LinkFlag.Seed) return true;
+      // A page that was never exported, such as one behind a login, may always have been refused.
+      if (state !== "fetched" || role || flags & LinkFlag.Seed) return true;
     }
   }
   return false;
 }
 
-/** A new crawl has no earlier versions to tell an outage by, but the folder has: nearly all of its files would go. */
-async function seemsDown({ store }: ExportJob, folder: ManifestFolder, admits: Admission): Promise<boolean> {
-  let lacking = Math.max(5, 4 * folder.named);
-  for (const entry of folder.manifest.leftovers())
+/** A new crawl has no earlier versions to tell an outage by, but the export has: nearly all of it would go. */
+async function seemsDown({ store }: Job, earlier: Earlier, admits: Test): Promise<boolean> {
+  let lacking = Math.max(5, 4 * earlier.current);
+  for (const entry of earlier.leftovers())
     if ((await mayBeOutage(store, entry[0])) && (await admits(entry)) && --lacking === 0) return true;
   return false;
 }
@@ -79,39 +93,62 @@ async function mayBeOutage(store: StoreReader, url: string): Promise<boolean> {
   return record.state === "fetched" && !record.watch && isEmpty;
 }
 
-/** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a file's URL in. */
-async function admission({ store, purpose, matches }: ExportJob): Promise<Admission> {
+/** Says whether the crawl's settings and robots.txt, and the export's purpose, would let a URL in. */
+async function admission({ store, purpose, matches }: Job): Promise<Test> {
   const settings = { ...DEFAULTS, ...(await store.value<Partial<Settings>>("settings")) };
   const scope = new Scope(settings.ascend && settings.scope === "prefix" ? "host" : settings.scope);
   for (const root of await store.roots()) scope.add(root);
   const rules = crawlRules(settings, scope, false, []);
   const agent = productToken(userAgentOf(settings));
   const known = new Lru<string, Robots>(ORIGINS_KEPT);
-  return async ([url, name]) => {
+  return async ([url, role]) => {
     if (!matches(url)) return false;
     const [origin, target] = [originOf(url), targetOf(url)];
     const robots = known.get(origin) ?? (await storedRobots(store, origin, agent));
     known.set(origin, robots);
     if (purpose && usageFor(robots, target)[purpose] === false) return false;
     if (!settings.ignoreRobots && disallowingRule(robots, target)) return false;
-    const flags = /\.(md|html)$/.test(name) ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
+    const flags = role === "page" ? LinkFlag.Link : LinkFlag.Link | LinkFlag.Embed;
     const [record] = await store.find([urlKey(url)]);
     return !judge(rules, candidateFor(url, flags | ((record?.flags ?? 0) & LinkFlag.Entry), 0));
   };
 }
 
-/** Keeps the files of the pages that the crawl has missed or cannot read, and yields them. The folder removes the rest. */
-export async function* keepLeftovers(job: ExportJob, folder: ManifestFolder): AsyncIterable<ManifestEntry> {
+/** Says whether a leftover stays: the crawl has missed its page or cannot read it, and does not know it to be gone. */
+export async function staying(job: Job, earlier: Earlier): Promise<Test> {
   let gaps: Promise<boolean> | undefined;
   const admits = await admission(job);
-  const isDown = await seemsDown(job, folder, admits);
+  const isDown = await seemsDown(job, earlier, admits);
+  return async (leftover) => {
+    const [url] = leftover;
+    const page = await landingOf(job.store, url);
+    const isUnreached = !page || (page.record.state === "skipped" && BY_LINKS.has(page.record.reason!));
+    if (isUnreached) gaps ??= hasGaps(job, earlier);
+    const isLost = isDown && (await mayBeOutage(job.store, url));
+    if (!isLost && !(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) return false;
+    return admits(leftover);
+  };
+}
+
+function roleOfFile(name: string): Role {
+  if (/\.(md|html)$/.test(name)) return "page";
+  return /\.(css|m?js)$/.test(name) ? "code" : "asset";
+}
+
+/** Keeps the files that stay, and yields them. The folder removes the rest. */
+export async function* keepLeftovers(job: Job, folder: ManifestFolder): AsyncIterable<ManifestEntry> {
+  const stays = await staying(job, {
+    current: folder.named,
+    *leftovers() {
+      for (const [url, name] of folder.manifest.leftovers()) yield [url, roleOfFile(name)];
+    },
+    roleOf(url) {
+      const name = folder.fileOf(url);
+      return name === undefined ? undefined : roleOfFile(name);
+    },
+  });
   for (const entry of folder.manifest.leftovers()) {
     await pace(job);
-    const page = await landingOf(job.store, entry[0]);
-    const isUnreached = !page || (page.record.state === "skipped" && BY_LINKS.has(page.record.reason!));
-    if (isUnreached) gaps ??= hasGaps(job, folder);
-    const isLost = isDown && (await mayBeOutage(job.store, entry[0]));
-    if (!isLost && !(isUnreached ? await gaps : isMissed(page) || (await job.isUnread(page)))) continue;
-    if ((await admits(entry)) && folder.keep(entry)) yield entry;
+    if ((await stays([entry[0], roleOfFile(entry[1])])) && folder.keep(entry)) yield entry;
   }
 }

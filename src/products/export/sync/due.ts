@@ -10,13 +10,14 @@ import { themeOf } from "../../search/rows.js";
 import type { IndexReader } from "../../search/search-index.js";
 import { revisionsAfter, standingOf, wantsNoindex } from "../../search/standing.js";
 import { type ExportJob, pace } from "../job.js";
-import type { Progress, SyncState } from "./state.js";
+import { INHERITED, type Progress, type SyncState } from "./state.js";
 
 export type SyncJob = Omit<ExportJob, "out">;
 
 const NOTE_PAGE = `
   INSERT INTO pages VALUES (?, ?, ?, ?, ?, 1) ON CONFLICT DO UPDATE
   SET (site, media, stamp, due) = (excluded.site, excluded.media, excluded.stamp, 1) WHERE stamp IS NOT excluded.stamp`;
+const NOTE_ABSENCE = `UPDATE pages SET stamp = iif(stamp = ${INHERITED}, stamp, NULL), due = 1 WHERE fingerprint = ?`;
 
 async function recipeOf(job: SyncJob): Promise<string> {
   const { store, select, chunk, purpose, minRelevance, include, exclude, kind } = job;
@@ -49,7 +50,7 @@ async function checkIsRelated(index: IndexReader, state: SyncState, path: string
 /** A recrawl revises each page that it asks for, but an unchanged one keeps its stamp. */
 function noteRevision(state: SyncState, page: Revision): void {
   const { fingerprint, source } = standingOf(page);
-  if (!source) return void state.run("UPDATE pages SET stamp = NULL, due = 1 WHERE fingerprint = ?", fingerprint);
+  if (!source) return void state.run(NOTE_ABSENCE, fingerprint);
   const { key, origin, relevance } = page.record;
   const site = fingerprintOf(`${origin} ${themeOf(source)}`);
   const stamp = fingerprintOf(JSON.stringify([source, relevance]));
@@ -102,7 +103,7 @@ export async function markDue(job: SyncJob, state: SyncState, index: IndexReader
   if (!(await isSameCrawl(store, before))) {
     await checkIsRelated(index, state, path);
     onWarning?.(`This crawl is new, restored or pruned since the last export with ${path}, so every page is compared.`);
-    state.run("UPDATE pages SET stamp = NULL");
+    state.run("UPDATE pages SET stamp = ? WHERE stamp IS NOT NULL", INHERITED);
     before = { watermark: 0 };
   }
   if (recipe !== before.recipe) state.run("UPDATE pages SET due = 1");

@@ -7,6 +7,8 @@ import { type Database, openDatabase, type Statement, statementCache } from "../
 /** "drsy", in the header of each such file. */
 const APPLICATION_ID = 0x64727379;
 const FORMAT = 1;
+/** The stamp of a page that an earlier crawl had, until the present one has its content. */
+export const INHERITED = 0;
 
 const SCHEMA = `
   CREATE TABLE progress (value TEXT NOT NULL);

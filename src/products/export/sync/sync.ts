@@ -8,7 +8,8 @@ import { jsonLines } from "../escaping.js";
 import { type ExportJob, type ExportSummary, pace } from "../job.js";
 import { checkSparesCrawl, explainWriting, inPieces, writeLines } from "../output.js";
 import { markDue, type SyncJob } from "./due.js";
-import { explainState, SyncState } from "./state.js";
+import { missedPages } from "./missed.js";
+import { explainState, INHERITED, SyncState } from "./state.js";
 
 /** Either may come twice, and a `delete` may name a row that never arrived. */
 export type SyncStep = ({ op: "upsert" } & Document) | { op: "delete"; id: string };
@@ -27,7 +28,7 @@ export class Sync {
   readonly #job: SyncJob;
   readonly #path: string;
   readonly #state: SyncState;
-  /** Pages that cannot be read just now. They stay due. */
+  /** Pages that cannot be read just now, or that a new crawl has missed. They keep their rows, and stay due. */
   readonly #unread = new Set<number>();
 
   constructor(job: SyncJob, path: string) {
@@ -66,7 +67,8 @@ export class Sync {
       state.run(`DELETE FROM rows WHERE ${DUE} AND hash IS NULL`);
       state.run(`UPDATE rows SET unsure = 0 WHERE ${DUE} AND unsure AND (page, id) IN wanted`);
       state.run(
-        "DELETE FROM pages WHERE due AND stamp IS NULL AND NOT EXISTS (SELECT 1 FROM rows WHERE page = fingerprint)",
+        `DELETE FROM pages WHERE due AND (stamp IS NULL OR stamp = ${INHERITED})
+          AND NOT EXISTS (SELECT 1 FROM rows WHERE page = fingerprint)`,
       );
       state.run("UPDATE pages SET due = 0 WHERE due");
       state.run(
@@ -114,6 +116,7 @@ export class Sync {
     const unwanted = `UPDATE rows SET hash = NULL, unsure = 1
       WHERE page = @page AND (@isRead OR hash IS NULL)
       AND id NOT IN (SELECT id FROM wanted WHERE page = @page) RETURNING id`;
+    const missed = await missedPages(job, state);
     for (const pages of state.batches<{ key: string }>(DUE_PAGES)) {
       await pace(job);
       const steps: SyncStep[] = [];
@@ -121,7 +124,7 @@ export class Sync {
         const hasRows = state.all("SELECT 1 FROM wanted WHERE page = ? LIMIT 1", page).length > 0;
         const stored = hasRows ? undefined : await job.store.page(key);
         // A damaged archive is no reason to take a page out of the store.
-        const isRead = stored && (await job.isUnread(stored)) ? 0 : 1;
+        const isRead = (!hasRows && missed.has(page)) || (stored && (await job.isUnread(stored))) ? 0 : 1;
         if (!isRead) this.#unread.add(page);
         for (const { id } of state.all<{ id: string }>(unwanted, { page, isRead })) steps.push({ op: "delete", id });
       }
@@ -173,6 +176,6 @@ async function writeToFile(descriptor: number, pieces: AsyncIterable<string>): P
     for await (const piece of pieces) writeFileSync(descriptor, piece);
     fsyncSync(descriptor);
   } catch (error) {
-    throw explainWriting(error, "the steps");
+    throw explainWriting(error, "the export");
   }
 }
