@@ -34,6 +34,7 @@ export interface Arrival extends Likeness {
   productive: boolean;
 }
 
+/** Pages this alike are near copies. Both are kept, unless a comparison shows that one adds nothing. */
 const NEAR = 0.85;
 /** Enough where one page names the other as canonical, and to take one page for another version of the other. */
 const AKIN = 0.6;

@@ -10,6 +10,7 @@ const COUNT_MASK = 7;
 /** A feature that this many productive pages of a host have had is part of its theme. */
 const THEME = 3;
 
+/** So many that the host has not shown before, beyond its noise, make a page new content. */
 const NEW_WORDS = 5;
 /** Fewer do on a page so small that they are half of all it says. */
 const NEW_WORDS_IF_TINY = 2;

@@ -15,6 +15,7 @@ const PROOFS = 5;
 /** One that has something of its own, as an old version of an article has, outweighs so many. */
 const WORTH_OF_WORDS = 2;
 const KEPT = -1e9;
+/** The 16th URL that would be skipped is fetched to test the verdict, and so are the 64th, the 256th and so on. */
 const FIRST_TEST = 16;
 const MAX_KINDS = 512;
 const FOLDERS_KEPT = 3;

@@ -30,6 +30,7 @@ const lessonsOf = (host: Host): { rendering?: Record<string, RenderLesson> } => 
 /** Renderings in a row that may add nothing before a pattern is left alone: at first, and once one has added something. */
 const FIRST_SAMPLE = 3;
 const LATER_SAMPLE = 20;
+/** Of a pattern that is left alone, one page in so many is still tried. If it gains, those passed over are fetched again. */
 const [FIRST_GAP, LONGEST_GAP] = [16, 256];
 /** Further patterns of a host are sampled together if they load the same scripts. Most sites show the weakest sign everywhere. */
 const MAX_PATTERNS: Record<Sign, number> = { empty: 100, sparse: 100, folded: 100, possible: 8, faint: 4 };
