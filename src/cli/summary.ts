@@ -33,7 +33,7 @@ export function endingOf(summary: Summary, dir: string): string {
     case "detached":
       return `The run is recorded. To work on it, on any machine: dragline worker${dir}`;
     case "max-pages":
-      return `Stopped at --max-pages ${settings.maxPages}, with ${left}. To go on: ${resume} --max-pages ${2 * settings.maxPages} (or none)`;
+      return `Stopped at --max-pages ${settings.maxPages}, with ${left}. To go on: ${resume} --max-pages ${2 * Math.max(settings.maxPages, status.fetched)} (or none)`;
     case "max-bytes":
       return `Stopped at --max-bytes ${formatSize(settings.maxBytes)}, with ${left}. To go on: ${resume} --max-bytes ${formatSize(2 * status.bytes)} (or none)`;
     case "budget":

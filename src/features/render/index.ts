@@ -69,7 +69,7 @@ function unrenderedLine(pages: number, advice: string): string {
   return `${plural(pages, "page")} looked script-built and ${pages === 1 ? "was" : "were"} not rendered. ${advice}`;
 }
 
-function describe({ rendering }: { rendering: RenderTally }): SummaryLines {
+function describe({ rendering }: { rendering: RenderTally }, dir: string): SummaryLines {
   const {
     rendered,
     failed,
@@ -88,7 +88,7 @@ function describe({ rendering }: { rendering: RenderTally }): SummaryLines {
     notes.push(
       `${plural(posts.count, "POST")} of rendered pages might have changed something, and ${posts.count === 1 ? "was" : "were"} not sent, to:`,
       ...posts.urls.map((url) => `  ${url}`),
-      "If a page lacks content, and you know that its POST only reads: dragline recrawl --all --allow-post GLOB",
+      `If a page lacks content and its POST only reads, add --allow-post GLOB (for stored pages: dragline recrawl --all${dir})`,
     );
   }
   const problems = advice && unrendered > 0 ? [unrenderedLine(unrendered, `${advice} Then crawl again.`)] : [];
