@@ -1,14 +1,13 @@
-import { execFileSync, spawn } from "node:child_process";
-import { once } from "node:events";
-import { chmodSync, readFileSync, statSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { join } from "node:path";
-import { describe, expect, onTestFinished, test, vi } from "vitest";
+import { describe, expect, test, vi } from "vitest";
 import { html } from "../support/pages.js";
-import { chromium, program } from "../support/programs.js";
+import { chromium } from "../support/programs.js";
 import { moved, serve, served } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
 import { crawlFrom, everythingIn } from "../web/support.js";
+import { hasScreen, press, screen } from "./screen.js";
 import { bodyOf, club, fields, PASSWORD, SECRETS, USER } from "./support.js";
 
 const SLOW = { timeout: 120_000 };
@@ -117,73 +116,50 @@ describe.skipIf(!chromium())("signing in with a browser", SLOW, () => {
   });
 });
 
-describe.skipIf(!chromium() || !program("Xvfb") || !program("xdotool") || !program("xauth"))(
-  "dragline login",
-  SLOW,
-  () => {
-    /** A screen that asks for a key, as a desktop does, and a browser that can reach loopback alone. */
-    async function onScreen(): Promise<Workspace> {
-      const space = new Workspace();
-      const key = space.write("key", "");
-      const allow = (display: string) => execFileSync("xauth", ["-f", key, "add", display, ".", "5eed".repeat(8)]);
-      allow(":0");
-      const server = spawn("Xvfb", ["-displayfd", "1", "-auth", key, "-nolisten", "tcp"], {
-        stdio: ["ignore", "pipe", "ignore"],
-      });
-      onTestFinished(() => void server.kill());
-      const DISPLAY = `:${String(await once(server.stdout, "data")).trim()}`;
-      allow(DISPLAY);
-      const browser = space.write(
-        "browser",
-        `#!/bin/sh\nexec ${chromium()} --host-resolver-rules='MAP * ~NOTFOUND, EXCLUDE 127.0.0.1' "$@"\n`,
-      );
-      for (const path of [space.root, browser]) chmodSync(path, 0o755);
-      space.env = { DISPLAY, XAUTHORITY: key, DRAGLINE_BROWSER: browser };
-      return space;
-    }
-    const press = ({ env }: Workspace, ...words: string[]) =>
-      execFileSync("xdotool", words, { env: { ...process.env, ...env } });
-    const until = (isSo: () => boolean) => vi.waitUntil(isSo, { timeout: 60_000 });
+describe.skipIf(!hasScreen)("dragline login", SLOW, () => {
+  async function onScreen(): Promise<Workspace> {
+    return Object.assign(new Workspace(), { env: await screen() });
+  }
+  const until = (isSo: () => boolean) => vi.waitUntil(isSo, { timeout: 60_000 });
 
-    test("saves what the user has typed for, in a private file that a crawl can use", async () => {
-      const tokens: Record<string, number> = {};
-      const [web, space] = [await application(tokens), await onScreen()];
-      const { child, ended } = space.start("login", web.url(), "--out", "session.json");
-      await until(() => web.count("/shown") > 0 || child.exitCode !== null);
-      press(space, "mousemove", "400", "400", "click", "1", "sleep", "1", "type", `ann\t${PASSWORD}`);
-      press(space, "key", "Return");
-      await until(() => web.count("/api/") > 1 || child.exitCode !== null);
-      child.stdin!.write("\n");
-      expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("0 cookies and 1 item") });
-      expect(statSync(join(space.root, "session.json")).mode & 0o777).toBe(0o600);
-      for (const token in tokens) tokens[token] = 100;
-      await space.ok("crawl", web.url(), "--cookies", "session.json");
-      expect(await space.json("search", "heron")).toHaveLength(4);
-    });
+  test("saves what the user has typed for, in a private file that a crawl can use", async () => {
+    const tokens: Record<string, number> = {};
+    const [web, space] = [await application(tokens), await onScreen()];
+    const { child, ended } = space.start("login", web.url(), "--out", "session.json");
+    await until(() => web.count("/shown") > 0 || child.exitCode !== null);
+    press(space.env, "mousemove", "400", "400", "click", "1", "sleep", "1", "type", `ann\t${PASSWORD}`);
+    press(space.env, "key", "Return");
+    await until(() => web.count("/api/") > 1 || child.exitCode !== null);
+    child.stdin!.write("\n");
+    expect(await ended).toMatchObject({ code: 0, stdout: expect.stringContaining("0 cookies and 1 item") });
+    expect(statSync(join(space.root, "session.json")).mode & 0o777).toBe(0o600);
+    for (const token in tokens) tokens[token] = 100;
+    await space.ok("crawl", web.url(), "--cookies", "session.json");
+    expect(await space.json("search", "heron")).toHaveLength(4);
+  });
 
-    test("saves the cookies when the window is closed", async () => {
-      const web = await serve({
-        "/": { body: '<body onload="fetch(`/shown`)">', headers: { "set-cookie": "sid=1; HttpOnly" } },
-      });
-      const space = await onScreen();
-      const { child, ended } = space.start("login", web.url(), "--out", "session.json");
-      await until(() => web.count("/shown") > 0 || child.exitCode !== null);
-      press(space, "mousemove", "400", "400", "click", "1", "sleep", "2", "key", "ctrl+w");
-      const { code, stderr } = await ended;
-      expect(code, stderr).toBe(0);
-      expect(JSON.parse(readFileSync(join(space.root, "session.json"), "utf8"))).toMatchObject({
-        cookies: [{ name: "sid", value: "1", domain: "127.0.0.1", httpOnly: true, expires: -1 }],
-        origins: [],
-      });
+  test("saves the cookies when the window is closed", async () => {
+    const web = await serve({
+      "/": { body: '<body onload="fetch(`/shown`)">', headers: { "set-cookie": "sid=1; HttpOnly" } },
     });
+    const space = await onScreen();
+    const { child, ended } = space.start("login", web.url(), "--out", "session.json");
+    await until(() => web.count("/shown") > 0 || child.exitCode !== null);
+    press(space.env, "mousemove", "400", "400", "click", "1", "sleep", "2", "key", "ctrl+w");
+    const { code, stderr } = await ended;
+    expect(code, stderr).toBe(0);
+    expect(JSON.parse(readFileSync(join(space.root, "session.json"), "utf8"))).toMatchObject({
+      cookies: [{ name: "sid", value: "1", domain: "127.0.0.1", httpOnly: true, expires: -1 }],
+      origins: [],
+    });
+  });
 
-    test("says what it lacks before it opens a window", async () => {
-      const space = new Workspace();
-      space.env = { DISPLAY: "", WAYLAND_DISPLAY: "" };
-      const said = async (...flags: string[]) => (await space.run("login", "http://127.0.0.1:1/", ...flags)).stderr;
-      expect(await said()).toContain("--out session.json");
-      expect(await said("--out", "no/such.json")).toContain("cannot be written");
-      expect(await said("--out", "session.json")).toContain("DISPLAY is not set");
-    });
-  },
-);
+  test("says what it lacks before it opens a window", async () => {
+    const space = new Workspace();
+    space.env = { DISPLAY: "", WAYLAND_DISPLAY: "" };
+    const said = async (...flags: string[]) => (await space.run("login", "http://127.0.0.1:1/", ...flags)).stderr;
+    expect(await said()).toContain("--out session.json");
+    expect(await said("--out", "no/such.json")).toContain("cannot be written");
+    expect(await said("--out", "session.json")).toContain("DISPLAY is not set");
+  });
+});
