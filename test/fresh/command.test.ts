@@ -61,7 +61,8 @@ test("--watch reports each round until it is interrupted", async () => {
     await vi.waitFor(() => expect(hook.posts.at(-1)?.diff).toContain(`{+${price}+}`), 30_000);
   }
   child.kill("SIGINT");
-  const { code, stdout } = await ended;
+  const { code, stdout, stderr } = await ended;
+  expect(stderr).toMatch(/Stopped watching, with everything saved\.\n$/);
   const rounds = stdout.split("\n").flatMap((line) => (line ? JSON.parse(line).changes.changed : []));
   expect([code, rounds.reduce((sum, count) => sum + count)]).toEqual([130, 2]);
 });

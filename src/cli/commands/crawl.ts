@@ -128,7 +128,9 @@ export const recrawl = defineCommand({
     const { ending } = summary;
     if (!watch && ending !== "detached" && (summary.visits > 0 || ending !== "signed-out" || cli.globals.json))
       report(summary);
-    if (ending === "interrupted" || ending === "signed-out") log(endingOf(summary, cli.dirFlag));
+    // `dragline crawl` would finish a round, but not go on watching.
+    if (watch && ending === "interrupted") log("Stopped watching, with everything saved.");
+    else if (ending === "interrupted" || ending === "signed-out") log(endingOf(summary, cli.dirFlag));
     else if (!watch && /^max-|detached/.test(ending)) cli.note(endingOf(summary, cli.dirFlag));
     process.exitCode = exitCodeOf(summary);
   },
