@@ -39,7 +39,7 @@ const VARYING =
 function normalize(text: string): string {
   return text
     .replace(VARYING, "<time>")
-    .replace(/[ \t]+/g, " ")
+    .replace(/[ \t\r]+/g, " ")
     .replace(/^ | $/gm, "")
     .trim();
 }
