@@ -4,6 +4,7 @@ import type { Options } from "../api/settings/table.js";
 import type { Storage } from "../api/storage.js";
 import type { CrawlOptions, IndexingOptions, Site, Summary } from "../index.js";
 import type { Accepted, FlagTable, Setter } from "../model/options.js";
+import type { StoreReader } from "../model/store.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import { EXIT, log, printRows, warn } from "./output.js";
 import { StatusLine } from "./progress.js";
@@ -78,10 +79,15 @@ export class Invocation {
     return this.#site;
   }
 
-  /** Whether the open crawl was signed in at its last run, for advice that depends on that. JSON has none. */
+  /** The open crawl's store, for what only the text for people tells. JSON gets none. */
+  async storeForText(): Promise<StoreReader | undefined> {
+    return this.globals.json ? undefined : (await this.#storage?.stored())?.store;
+  }
+
+  /** Whether the open crawl was signed in at its last run, for advice that depends on that. */
   async wasSignedIn(): Promise<boolean> {
-    const crawl = this.globals.json ? undefined : await this.#storage?.stored();
-    return crawl !== undefined && (await import("../api/settings/credentials.js")).wasSignedIn(crawl.store);
+    const store = await this.storeForText();
+    return store !== undefined && (await import("../api/settings/credentials.js")).wasSignedIn(store);
   }
 
   async close(): Promise<void> {

@@ -13,6 +13,12 @@ test("a mistyped scheme can be corrected, and a run's causes outlast the server"
   await first.run("/api/crawls", { seeds: [mistyped, hangsUp.url()], retries: 0 });
   await first.stop();
 
+  const printed = async (...flags: string[]) => (await first.workspace.ok("status", ...flags)).stdout;
+  expect(await printed()).toMatch(new RegExp(`: parked\n.*127.0.0.1:${hangsUp.port} is parked`, "s"));
+  expect(await printed("--dir", `${first.workspace.dir}/catalog/${missing}`)).toMatch(
+    /: failed\n.*gone\/ answers 404/s,
+  );
+
   const { status, run, json } = await serving([], first.workspace);
   expect((await status(missing)).outcome).toMatchObject({ faults: ["no-seed"], seeds: [{ status: 404 }] });
   expect((await json(`/api/catalog/${missing}`)).status.faults).toEqual(["no-seed"]);

@@ -209,7 +209,7 @@ describe.skipIf(!executable)("the reading views", { timeout: 120_000 }, () => {
       "/": story("home", "/gone", "/soft", "/stays"),
       ...Object.fromEntries(["gone", "soft", "stays"].map((name) => [`/${name}`, story(name)])),
     };
-    const { web, page, show, run, link } = await crawled(routes);
+    const { web, page, show, run, link, workspace } = await crawled(routes);
     routes["/gone"] = GONE;
     routes["/soft"] = html("Oops", "<p>Nothing is here.</p>", '<meta name="robots" content="noindex">');
     await run("/api/recrawls", {});
@@ -220,6 +220,11 @@ describe.skipIf(!executable)("the reading views", { timeout: 120_000 }, () => {
       await text(page.locator(".notice")).toMatch(/^Removed from the site.*last good copy/);
       await link("Archived copy").click();
       await text(page.frameLocator("iframe").locator("body")).toContain(words(name).slice(0, 40));
+
+      const { stdout, stderr } = await workspace.ok("show", web.url(`/${name}`));
+      expect(stdout).toContain("Nothing is here");
+      const good = await workspace.ok("show", web.url(`/${name}`), "--at", /--at (\S+)/.exec(stderr)![1]!);
+      expect(good.stdout).toContain(`Story ${name}`);
     }
     await show("pages", { text: "story gone" });
     await text(page.locator("tbody tr")).toMatch(/^Story gone.*Removed$/);

@@ -1,10 +1,11 @@
 // The commands that print what a crawl knows of its URLs.
 
 import { PAGES_OPTIONS, SHOW_OPTIONS } from "../../api/command-options.js";
+import type { Outcome } from "../../api/outcome.js";
 import type { Explanation, Page, PastVisit, ShowOptions, Site, Status } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
-import { defineCommand } from "../command.js";
+import { defineCommand, type Invocation } from "../command.js";
 import { facts, log, printable, printJson, write } from "../output.js";
 import { leftOut, remedyFor, UNLISTED } from "../reasons.js";
 
@@ -13,15 +14,18 @@ export const status = defineCommand({
   async run(cli) {
     const site = await cli.open();
     const signedIn = await cli.wasSignedIn();
-    await cli.print([await site.status()], (now) => formatStatus(now, signedIn));
+    const store = await cli.storeForText();
+    const outcome = store && (await (await import("../../api/outcome.js")).latestOutcome(store));
+    await cli.print([await site.status()], (now) => formatStatus(now, outcome, signedIn));
   },
 });
 
-function lastRunOf({ running, lastRun, workers, cut }: Status): string | undefined {
+function lastRunOf({ running, lastRun, workers, cut }: Status, outcome: Outcome | undefined): string | undefined {
   if (!lastRun) return undefined;
   if (workers && !running && !lastRun.ending)
     return `began ${lastRun.startedAt} and waits for \`dragline worker\` or \`dragline crawl\``;
   if (running && !lastRun.ending) return `running since ${lastRun.startedAt}`;
+  if (lastRun.ending === "complete" && outcome?.faults.length) return `ended ${lastRun.endedAt}: failed`;
   if (lastRun.ending === "complete" && cut > 0)
     return `ended ${lastRun.endedAt}, with ${plural(cut, "URL")} kept out by guards or limits`;
   return lastRun.ending
@@ -29,7 +33,31 @@ function lastRunOf({ running, lastRun, workers, cut }: Status): string | undefin
     : `began ${lastRun.startedAt} and was cut off; \`dragline crawl\` resumes it`;
 }
 
-function formatStatus(status: Status, signedIn: boolean): string {
+const FAULTS: Record<Outcome["faults"][number], string> = {
+  "no-seed": "No seed gave a page.",
+  "login-page": "The site asked for a login.",
+  "signed-out": "The site did not accept the credentials.",
+  outage: "The site had an outage, so the stored pages were kept.",
+  "mostly-failed": "More than half of the run's URLs failed, or wait for a parked host.",
+  unreachable: "A host could not be reached.",
+  webhook: "The webhook could not be delivered.",
+};
+
+function causesOf({ faults, seeds, parked, outages, failures, failed, unrenewed }: Outcome): string[] {
+  const others = failures.filter(({ url }) => !seeds.some((seed) => seed.url === url));
+  const unlisted = outages.reduce((rest, { pages }) => rest - pages, failed - failures.length);
+  return [
+    ...faults.map((fault) => FAULTS[fault]),
+    ...seeds.map(({ url, status, rule }) => `The seed ${url}${rule ? `: ${rule}` : ` answers ${status}`}.`),
+    ...parked.map(({ host, cause }) => `${host} is parked: ${cause}.`),
+    ...outages.map(({ folder, cause, pages }) => `${folder} seems to be down: ${plural(pages, "page")} ${cause}.`),
+    ...others.map(({ url, cause }) => `${url} failed: ${cause}.`),
+    unlisted > 0 && `… and ${plural(unlisted, "more URL")} failed.`,
+    unrenewed && `${plural(unrenewed, "page")} could not be checked for changes.`,
+  ].filter((line) => typeof line === "string");
+}
+
+function formatStatus(status: Status, outcome: Outcome | undefined, signedIn: boolean): string {
   const counts = facts([
     ["fetched", `${formatCount(status.fetched)} (${formatSize(status.bytes)})`],
     ["queued", formatCount(status.queued)],
@@ -37,7 +65,8 @@ function formatStatus(status: Status, signedIn: boolean): string {
     ["skipped", formatCount(status.skipped)],
     ["retired", status.retired > 0 ? formatCount(status.retired) : undefined],
     ["duplicates", status.duplicates > 0 ? formatCount(status.duplicates) : undefined],
-    ["last run", lastRunOf(status)],
+    ["last run", lastRunOf(status, outcome)],
+    ...(outcome ? causesOf(outcome) : []).map((cause) => ["", cause] as const),
   ]);
   const workers = facts(
     (status.workers ?? []).map(({ id, name, shards, visits }) => [
@@ -120,8 +149,27 @@ export const show = defineCommand({
   description: "print the stored body of a URL, without its Content-Encoding",
   argument: ["<url>"],
   options: SHOW_OPTIONS,
-  run: async (cli, options) => (cli.globals.json ? showJson : showBody)(await cli.open(), cli.args[0]!, options),
+  async run(cli, options) {
+    const [site, url] = [await cli.open(), cli.args[0]!];
+    if (!options.at) await noteRemoval(cli, url);
+    await (cli.globals.json ? showJson : showBody)(site, url, options);
+  },
 });
+
+/** The body stays that of the latest response, on which programs rely. */
+async function noteRemoval(cli: Invocation, url: string): Promise<void> {
+  const store = await cli.storeForText();
+  if (!store) return;
+  const [{ removalOf }, { findPage }] = await Promise.all([
+    import("../../api/changes.js"),
+    import("../../api/pages.js"),
+  ]);
+  const removal = await removalOf(store, await findPage(store, url));
+  if (!removal) return;
+  const time = removal.lastGood && new Date(removal.lastGood.fetchedAt).toISOString();
+  const advice = time ? `For its last good copy, add: --at ${time}` : "No good copy of it is stored.";
+  log(`This page is gone, and this is what the site answers now. ${advice}`);
+}
 
 async function showJson(site: Site, url: string, options: ShowOptions): Promise<void> {
   const { isUtf8 } = await import("node:buffer");
@@ -132,10 +180,8 @@ async function showJson(site: Site, url: string, options: ShowOptions): Promise<
 
 /** A file or a pipe gets the very bytes. A terminal gets them as text that cannot control it. */
 async function showBody(site: Site, url: string, options: ShowOptions): Promise<void> {
-  const { location, reason } = await site.why(url);
+  const { location } = await site.why(url);
   if (location && !options.at) log(`This URL redirects to ${location}`);
-  if (reason === "gone" && !options.at)
-    log("This page is gone. For what it was: dragline history URL, then dragline show URL --at TIME");
   const decoder = process.stdout.isTTY ? new TextDecoder() : undefined;
   for await (const chunk of site.stream(url, options)) {
     if (decoder && chunk.includes(0))
