@@ -75,7 +75,9 @@ export function ownerOnly({ token }: Access): MiddlewareHandler {
   return (c, next) => {
     if (/^(cross|same)-site$/.test(c.req.header("sec-fetch-site") ?? ""))
       throw new HttpError(403, "Another site's page may not use this server. Open the address yourself.");
-    const given = /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1];
+    // A WebSocket can set no header but this one, so Firecrawl's client sends the token there.
+    const given =
+      /^Bearer +(\S+)$/i.exec(c.req.header("authorization") ?? "")?.[1] ?? c.req.header("sec-websocket-protocol");
     if (token === undefined || (given !== undefined && isSameSecret(given, token))) return next();
     c.header("www-authenticate", "Bearer");
     const cause = given === undefined ? "This server needs its token" : "That is not this server's token";

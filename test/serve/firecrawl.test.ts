@@ -1,7 +1,9 @@
+import { execFile } from "node:child_process";
 import { existsSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { promisify } from "node:util";
 import { type CrawlOptions, type Document, Firecrawl } from "@mendable/firecrawl-js";
 import { expect, test } from "vitest";
 import { story } from "../support/pages.js";
@@ -311,6 +313,48 @@ test("each URL of a crawl is a document, or an error in the words of the fields"
   expect(await crawled(at(""), { deduplicateSimilarURLs: false })).toContain("/docs/a-copy");
 });
 
+test("a crawl and a batch agree about a page that refreshes, a lasting error, and a page that needs scripts", async () => {
+  const refresh = (to: string) => `<meta http-equiv="refresh" content="0;url=${to}"><title>Moved</title>`;
+  const web = await serve({
+    "/start": refresh("/"),
+    "/": page("Home", "/stub", "/broken", "/app"),
+    "/stub": refresh("/target"),
+    "/target": story("target"),
+    "/broken": { status: 500, body: page("Sorry") },
+    "/app": '<title>App</title><div id="root"></div><script src="/app.js"></script>',
+  });
+  const { client, crawl, crawled, finished, json } = await firecrawl();
+  const scrapeOptions = { fastMode: true };
+  const batch = await client.startBatchScrape(["/start", "/stub", "/broken", "/app"].map(web.url), {
+    options: scrapeOptions,
+  });
+  const jobs = [crawl(web.url("/start"), { crawlEntireDomain: true, scrapeOptions }), finished(batch.id)];
+  for (const { id, data } of await Promise.all(jobs)) {
+    expect(pathsOf(data.map(({ metadata }) => metadata!.url!))).toEqual(["/", "/app", "/target"]);
+    expect((await client.getCrawlErrors(id)).errors).toMatchObject([
+      { url: web.url("/broken"), code: "SCRAPE_SITE_ERROR", error: expect.stringContaining("500") },
+    ]);
+    expect((await json(`/v2/crawl/${id}`)).warning).toContain("`fastMode: false`");
+  }
+  expect(await crawled(web.url("/stub"), { limit: 1 })).toEqual(["/target"]);
+});
+
+test("the client's watcher works where there are WebSockets, and needs the token", async () => {
+  const web = await serve({ "/": page("Home", "/a"), "/a": page("A") });
+  const { client, origin, statusWith } = await firecrawl();
+  const { id } = await client.startCrawl(web.url());
+  const script = `import { Firecrawl } from "@mendable/firecrawl-js";
+    const [apiUrl, apiKey, id] = process.argv.slice(1);
+    const watcher = new Firecrawl({ apiUrl, apiKey }).watcher(id, { pollInterval: 1 });
+    for (const name of ["document", "done", "error"]) watcher.on(name, () => console.log(name));
+    await watcher.start();`;
+  const flags = [...("WebSocket" in globalThis ? [] : ["--experimental-websocket"]), "--input-type=module"];
+  const { stdout } = await promisify(execFile)(process.execPath, [...flags, "-e", script, origin, TOKEN, id]);
+  expect(stdout).toBe("document\ndocument\ndone\n");
+  const stranger = { connection: "upgrade", upgrade: "websocket", "sec-websocket-protocol": "another" };
+  expect(await statusWith(`/v2/crawl/${id}`, stranger)).toBe(401);
+});
+
 test("a copy is given if its original is not wanted", async () => {
   const web = await serve({ "/": story("a", "/copy"), "/copy": story("a", "/copy") });
   expect(await (await firecrawl()).crawled(web.url(), { includePaths: ["copy"] })).toEqual(["/copy"]);
@@ -491,6 +535,7 @@ test.skipIf(!chromium())("a screenshot is of the first screen, or of the whole p
   const { client, crawl } = await firecrawl();
   const { data } = await crawl(web.url(), { includePaths: ["^/(next)?$"], scrapeOptions: { formats: ["screenshot"] } });
   expect(data.map((each) => sizeOf(each.screenshot).join("x"))).toEqual(["1280x800", "1280x800"]);
-  const whole = await client.scrape(web.url(), { formats: [{ type: "screenshot", fullPage: true }] });
+  const whole = await client.scrape(web.url(), { formats: [{ type: "screenshot", fullPage: true }], blockAds: true });
   expect(sizeOf(whole.screenshot)[1]).toBeGreaterThan(3000);
+  expect(whole.warning).toContain("blockAds is not supported for screenshots");
 });

@@ -10,6 +10,8 @@ import { refreshUrl } from "../../content/html/attribute-values.js";
 import { codingsOf, decode } from "../../content/http/content-encoding.js";
 import { productToken } from "../../content/robots/product-token.js";
 import type { Robots } from "../../content/robots/robots.js";
+import type { RunContext } from "../../core/context.js";
+import { type Fetched, fetched } from "../../core/outcome.js";
 import { type ParsedPage, type ParserSetup, parse } from "../../core/parse/parser.js";
 import type { SideResult } from "../../core/requester.js";
 import { backoffMs, isRetryable } from "../../core/retry-policy.js";
@@ -74,7 +76,7 @@ class ReplayingFetcher extends WebFetcher {
 
   replayAsRedirect(url: string, target: string): void {
     const response = this.kept.get(url);
-    if (response) this.kept.set(url, { ...response, status: 302, headers: new Map([["location", [target]]]) });
+    if (response) this.kept.set(url, asRedirect(response, target));
   }
 
   override release(body: Body): void {
@@ -94,20 +96,31 @@ export function parserSetupOf(settings: Settings): ParserSetup {
 
 /** The visit that a run would make of a response. It holds the body, which may be released. */
 export async function readResponse(response: FetchResponse, setup: ParserSetup, robots?: Robots): Promise<Hit | Miss> {
-  const { url, status, startedAt: fetchedAt, headers, body } = response;
   const parsed: ParsedPage | FetchFailure = await parse(
     { response, flags: LinkFlag.Seed, anchors: false, readers: [] },
     setup,
   );
-  if (parsed.kind === "failure") return { url, reason: parsed.reason as Reason, message: parsed.message };
+  if (parsed.kind === "failure") return { url: response.url, reason: parsed.reason as Reason, message: parsed.message };
+  return {
+    visit: await visitOf({ response, parsed }, robots),
+    signs: { shell: parsed.shell, control: parsed.control },
+  };
+}
+
+async function visitOf(
+  page: Pick<Fetched, "response" | "parsed" | "rendition">,
+  robots?: Robots,
+): Promise<Hit["visit"]> {
+  const { response, parsed, rendition } = page;
+  const { url, status, startedAt: fetchedAt, headers, body } = response;
   const bytes = body instanceof Uint8Array ? body : await readFile(body.file);
   const { type, mediaType, charset, title, directives, links } = parsed;
   const recorded = {
     record: { url, depth: 0 },
     visit: { fetchedAt, status, type, mediaType, charset, title, directives },
   };
-  const visit = toVisit({ ...recorded, response, links, robots }, () => decode([bytes], codingsOf(headers)));
-  return { visit: visit as Hit["visit"], signs: { shell: parsed.shell, control: parsed.control } };
+  const outcome = { ...recorded, response, links, robots, html: rendition?.html };
+  return toVisit(outcome, () => decode([bytes], codingsOf(headers))) as Hit["visit"];
 }
 
 /** A page that stands in for a redirect is no larger than this, and waits no longer. */
@@ -130,6 +143,21 @@ export async function refreshTarget(visit: Hit["visit"]): Promise<string | undef
   const href = value && Number.parseFloat(value) <= STUB.seconds && refreshUrl(value);
   const target = href && URL.parse(href, visit.url)?.href.split("#")[0];
   return visit.links.find((link) => link === target && link !== visit.url);
+}
+
+function asRedirect(response: FetchResponse, target: string): FetchResponse {
+  return { ...response, status: 302, headers: new Map([["location", [target]]]) };
+}
+
+/** Has a run take such a page for the redirect that it stands for. The run's archive must not be one that is kept. */
+export async function followRefresh(run: RunContext, page: Fetched): Promise<Fetched> {
+  const { entry, response, parsed } = page;
+  const isSmall = response.body instanceof Uint8Array && response.body.length <= STUB.bytes;
+  const target = isSmall && !parsed.location && !page.shell && (await refreshTarget(await visitOf(page)));
+  if (!target) return page;
+  const redirect = asRedirect(response, target);
+  const reparsed = await run.parse(entry, redirect);
+  return reparsed.kind === "failure" ? page : fetched(entry, redirect, reparsed);
 }
 
 export class PageFetcher {

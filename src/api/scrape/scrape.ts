@@ -19,6 +19,8 @@ import {
 } from "./options.js";
 import { type Hit, type Miss, PageFetcher, refreshTarget } from "./page-fetcher.js";
 
+export { isRetryable } from "../../core/retry-policy.js";
+
 export interface ScrapeOptions
   extends ContentOptions,
     Pick<CrawlOptions, ScrapeOption>,
@@ -140,7 +142,12 @@ export async function* scrapeAll(
           const wanted = await places;
           rendered ??= await pages.lend((web) => inRun(wanted, web));
           yield rendered.shift()!;
-        } else yield "visit" in outcome ? read(outcome.visit) : outcome;
+        } else if ("visit" in outcome) {
+          const { visit, signs } = outcome;
+          if (signs.shell === "empty" && visit.status === 200)
+            onWarning(`${visit.url} is built by its scripts, which were not run. To render it: --render auto`);
+          yield read(visit);
+        } else yield outcome;
       }
       pages.forgetResponses();
     }

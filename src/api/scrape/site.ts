@@ -17,7 +17,7 @@ import { crawlAt } from "../storage.js";
 import type { Summary } from "../summary.js";
 import type { ContentOptions } from "../visit-document.js";
 import { CONTENT_OPTIONS } from "./options.js";
-import type { Miss } from "./page-fetcher.js";
+import { followRefresh, type Miss } from "./page-fetcher.js";
 import { type Reach, steer } from "./reach.js";
 import { remarksOn, whyUnfetched } from "./run.js";
 import { readVisit, type Scraped, toError } from "./scrape.js";
@@ -79,6 +79,7 @@ export async function scrapeSite(task: SiteScrape, all: CrawlOptions & ContentOp
 
   const feature = (run: RunContext): Feature => ({
     ...steer(run, reach),
+    afterParse: (page) => followRefresh(run, page),
     get limit(): Ending | undefined {
       return pages.size + run.dispatcher.pagesUnderWay >= limit ? "max-pages" : undefined;
     },

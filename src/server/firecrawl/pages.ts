@@ -76,7 +76,7 @@ export class Pages {
 
   /** Laid over the server's own. */
   options(server: ScrapeOptions): ScrapeOptions {
-    const { onlyMainContent, fastMode, skipTlsVerification, formats, actions } = this.#request;
+    const { onlyMainContent, fastMode, skipTlsVerification } = this.#request;
     return {
       ...server,
       html: true,
@@ -84,7 +84,7 @@ export class Pages {
       timeout: this.timeoutMs / 1000,
       maxSize: MAX_BODY_BYTES,
       interact: this.#steps.interact(this.timeoutMs),
-      screenshots: [...formats, ...actions].some(({ type }) => type === "screenshot"),
+      screenshots: this.#takesScreenshot,
       insecureSites: skipTlsVerification,
       ...(fastMode && { render: "never" }),
     };
@@ -98,7 +98,7 @@ export class Pages {
     if (!page.type && page.source === undefined && page.status < 400)
       return { url, code: "SCRAPE_UNSUPPORTED_FILE_ERROR", error: `${url} gives no text: ${page.error}.` };
 
-    const { formats, actions } = this.#request;
+    const { formats, actions, blockAds } = this.#request;
     const { markdown, html = "" } = this.#contentOf(page);
     const values = {
       markdown: () => markdown,
@@ -112,6 +112,8 @@ export class Pages {
       page.type && page.error,
       page.note,
       this.#needsBrowser && !page.rendered && "It was not run in a browser, so it had no waits, actions or screenshot.",
+      // Some clients send it unasked, so it cannot be refused.
+      blockAds && this.#takesScreenshot && "blockAds is not supported for screenshots, only for markdown and html.",
     ];
     return {
       ...Object.fromEntries(formats.map(({ type }) => [type, values[type]()])),
@@ -121,9 +123,12 @@ export class Pages {
     };
   }
 
+  get #takesScreenshot(): boolean {
+    return [...this.#request.formats, ...this.#request.actions].some(({ type }) => type === "screenshot");
+  }
+
   get #needsBrowser(): boolean {
-    const { waitFor, actions, formats } = this.#request;
-    return waitFor > 0 || actions.length > 0 || formats.some(({ type }) => type === "screenshot");
+    return this.#request.waitFor > 0 || this.#request.actions.length > 0 || this.#takesScreenshot;
   }
 
   #contentOf(page: Scraped): Pick<Scraped, "markdown" | "html"> {
@@ -131,7 +136,7 @@ export class Pages {
     const { url, type, source } = page;
     // Data is given as a block of code.
     if (!type && source) return { markdown: source.replace(/^/gm, "    ") };
-    const selection = { include, exclude, wholePage: !onlyMainContent, withoutAds: blockAds };
+    const selection = { include, exclude, wholePage: !onlyMainContent, withoutAds: blockAds !== false };
     return (type === "html" && selectContent(source!, url, selection)) || page;
   }
 }

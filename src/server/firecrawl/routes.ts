@@ -1,5 +1,7 @@
 // The routes of Firecrawl's API, in both of its versions. They differ only in what a map lists.
 
+import { createHash } from "node:crypto";
+import type { HttpBindings } from "@hono/node-server";
 import { type OpenAPIHono, z } from "@hono/zod-openapi";
 import type { Context, MiddlewareHandler } from "hono";
 import { DraglineError } from "../../model/errors.js";
@@ -97,6 +99,24 @@ async function statusOf(c: Context, job: Job, { skip, limit = Infinity }: z.infe
   return c.body(body, 200, { "content-type": "application/json" });
 }
 
+/** Both are from RFC 6455. The frame closes with code 1000, which is no error. */
+const WEBSOCKET = { guid: "258EAFA5-E914-47DA-95CA-C5AB0DC85B11", closeFrame: Buffer.from([0x88, 2, 0x03, 0xe8]) };
+
+/** The client's watcher gives up if its WebSocket is refused, but polls if that is opened and closed. */
+function openAndClose(c: Context): Response {
+  const key = `${c.req.header("sec-websocket-key")}${WEBSOCKET.guid}`;
+  const protocol = c.req.header("sec-websocket-protocol")?.split(",")[0];
+  const head = [
+    ...["HTTP/1.1 101 Switching Protocols", "Upgrade: websocket", "Connection: Upgrade"],
+    `Sec-WebSocket-Accept: ${createHash("sha1").update(key).digest("base64")}`,
+    ...(protocol ? [`Sec-WebSocket-Protocol: ${protocol}`] : []),
+  ];
+  const { socket } = (c.env as HttpBindings).incoming;
+  socket.end(Buffer.concat([Buffer.from(`${head.join("\r\n")}\r\n\r\n`), WEBSOCKET.closeFrame]));
+  // It is never sent, since the connection has ended.
+  return c.body(null);
+}
+
 /** The routes that crawls and batches have in common. */
 function addJobs(app: OpenAPIHono, { jobs }: Firecrawl, base: string): void {
   const params = z.object({ id: z.string() });
@@ -108,7 +128,11 @@ function addJobs(app: OpenAPIHono, { jobs }: Firecrawl, base: string): void {
 
   app.openapi(
     route("get", `${base}/{id}`, "A job's state and pages", ANSWERS.status, { params, query: Paging }),
-    async (c) => (await statusOf(c, await jobOf(c), c.req.valid("query"))) as never,
+    async (c) => {
+      const job = await jobOf(c);
+      const isWatcher = c.req.header("upgrade")?.toLowerCase() === "websocket";
+      return (isWatcher ? openAndClose(c) : await statusOf(c, job, c.req.valid("query"))) as never;
+    },
     refuse,
   );
 

@@ -95,7 +95,10 @@ const PAGE = {
   actions: actions.default([]),
   fastMode: off.describe("No browser is used."),
   skipTlsVerification: off.describe("For sites. The certificate of the server's proxy is always checked."),
-  blockAds: on.describe("Leaves what is marked as an ad out of `markdown` and `html`. No request is blocked."),
+  blockAds: z
+    .boolean()
+    .optional()
+    .describe("Unless false, what is marked as an ad is left out of `markdown` and `html`. No request is blocked."),
   maxAge: z.number().min(0).optional().describe("Every page is fetched afresh, which meets any age."),
   storeInCache: z.boolean().optional().describe("No page is ever served from a cache."),
   parsers: parsers.min(1, `[] is not supported, since ${READS_PDF}`).optional(),

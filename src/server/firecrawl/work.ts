@@ -4,7 +4,7 @@ import { RE2JS } from "re2js";
 import { mapSite } from "../../api/scrape/map.js";
 import { CONNECTING, forGuests } from "../../api/scrape/options.js";
 import type { Reach } from "../../api/scrape/reach.js";
-import { type Scraped, type ScrapeOptions, scrapeAll } from "../../api/scrape/scrape.js";
+import { isRetryable, type Scraped, type ScrapeOptions, scrapeAll } from "../../api/scrape/scrape.js";
 import { scrapeSite } from "../../api/scrape/site.js";
 import type { Options } from "../../api/settings/table.js";
 import { errorMessage, InputError, ScrapeError } from "../../model/errors.js";
@@ -47,7 +47,8 @@ const seedOf = (url: string): { url: string; untrusted: true } => ({ url, untrus
 function sessionOf(flags: Options, signal: AbortSignal): { options: ScrapeOptions; warnings: Set<string> } {
   const warnings = new Set<string>();
   const onWarning = (warning: string): unknown =>
-    warnings.size < MAX_WARNINGS && warnings.add(inFirecrawlWords(warning));
+    warnings.size <= MAX_WARNINGS &&
+    warnings.add(warnings.size < MAX_WARNINGS ? inFirecrawlWords(warning) : "There were more warnings than these.");
   // A job's crawl stores its options, and must not keep a right that the server has lost since.
   const unset = Object.fromEntries(CONNECTING.map((name) => [name, null]));
   return { options: { ...unset, ...forGuests(flags), ignoreRobots: false, signal, onWarning }, warnings };
@@ -173,7 +174,11 @@ export async function run(
 
   let similar = 0;
   const deliver = (url: string, page: Scraped | ScrapeError): Promise<void> => {
-    const result = pages.result(url, page);
+    // A crawl gives up on such a status, and keeps no body. A batch says the same.
+    const result: Document | PageError =
+      page instanceof ScrapeError || !isRetryable(page.status)
+        ? pages.result(url, page)
+        : { url, code: "SCRAPE_SITE_ERROR", error: `${url} cannot be fetched: it answers ${page.status}.` };
     if ("code" in result && result.code === SIMILAR.code) similar++;
     return tell("code" in result ? { error: result } : { url, json: JSON.stringify(result) });
   };
