@@ -42,7 +42,9 @@ export async function deleteCrawlFiles(path: string, andFolder: boolean): Promis
       if (folder.holdsCrawl) await rm(folder.spool, { recursive: true, force: true });
       for (const [name, own] of Object.entries(OWN_FILES)) {
         const part = join(path, name);
-        const files = statSync(part, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(part) : [];
+        // The crawl and its archive may have been moved behind a link. Any other link may lead to another's files.
+        const stat = name === "." || name === "warc" ? statSync : lstatSync;
+        const files = stat(part, { throwIfNoEntry: false })?.isDirectory() ? readdirSync(part) : [];
         for (const file of files) if (own.test(file)) await rm(join(part, file), { force: true });
         removeIfEmpty(part);
       }
