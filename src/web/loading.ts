@@ -17,6 +17,8 @@ interface Renewal<Data> {
 }
 
 const RENEW_MS = 1000;
+/** Looking whether the crawl has changed costs no request. */
+const LOOK_MS = 100;
 /** What takes long to load, as in a large crawl, is renewed less often. */
 const REST_PER_LOAD = 3;
 
@@ -49,8 +51,8 @@ export function useLoad<Data>(
         const isDue = data ? latest.current.isProvisional?.(data) : isOffline;
         if (!isDue && !renewal.live && !error) return;
         if (!isDue) await pause(REST_PER_LOAD * (Date.now() - startedAt));
-        do await pause(RENEW_MS);
-        while (!isDue && crawl.current === before && !signal.aborted);
+        await pause(RENEW_MS);
+        while (!isDue && crawl.current === before && !signal.aborted) await pause(LOOK_MS);
       }
     };
     void keepLoading();

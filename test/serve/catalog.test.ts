@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { optionsOf } from "../../src/api/settings/table.js";
+import { Settings } from "../../src/server/api/schemas.js";
 import { story } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { everythingIn } from "../web/support.js";
@@ -61,6 +62,27 @@ test("keeps crawls apart, through a restart, and deletes only their own files", 
   expect((await get("/api/pages", { crawl: id })).status).toBe(404);
 });
 
+test("no odd id, and no link among a crawl's files, makes a deletion reach another crawl", async () => {
+  const web = await serve({ "/": story("home") });
+  const { workspace, create, run, finished, send, statusWith } = await serving(["--no-external"]);
+  await run("/api/crawls", { seeds: [web.url()] });
+  const id = await create({ seeds: [web.url()] });
+  await finished(id);
+  for (const odd of ["..%2F", "%2e%2e%2fcrawl", `${id}%2F..%2F..`, "firecrawl", "__proto__", "%00"])
+    expect(await statusWith(`/api/catalog/${odd}`, {}, "DELETE"), odd).toBe(404);
+
+  const own = (name: string) => join(workspace.dir, "catalog", id, name);
+  mkdirSync(own("spool"), { recursive: true });
+  symlinkSync(workspace.dir, own("spool/link"));
+  symlinkSync(
+    join(workspace.dir, "warc", readdirSync(join(workspace.dir, "warc"))[0]!),
+    own("warc/dragline-99.warc.gz"),
+  );
+  symlinkSync(workspace.dir, own("set-aside"));
+  expect((await send("DELETE", `/api/catalog/${id}`)).status).toBe(200);
+  expect((await workspace.ok("show", web.url())).stdout).toContain("Story home");
+});
+
 test("deletes a crawl that it is running, and none that another process is", async () => {
   const web = await serve((path) =>
     path === "/" ? story("home", "/hangs") : path === "/hangs" ? () => {} : undefined,
@@ -115,7 +137,7 @@ test("a crawl that a request makes gets the owner's bounds for the while, and no
 
 test("describes each option and each route, and takes every option back as it gives it", async () => {
   const web = await serve({ "/": story("home") });
-  const { json, run } = await serving();
+  const { json, run } = await serving(["--per-address", "3"]);
   const { items } = await json("/api/options");
   expect(items.map(({ name }: { name: string }) => name)).toEqual(optionsOf("request"));
   for (const { name, label, kind, help } of items) {
@@ -126,7 +148,8 @@ test("describes each option and each route, and takes every option back as it gi
   const given = { trust: ["/a/*"], maxBytes: "5MB", delay: "5ms", render: "never", like: [web.url()], maxPages: 7 };
   await run("/api/crawls", { seeds: [web.url()], ...given });
   const { options } = await json("/api/settings");
-  expect(options).toMatchObject({ ...given, maxBytes: 5e6, delay: 5 });
+  expect(options).toMatchObject({ ...given, maxBytes: 5e6, delay: 5, perAddress: 3 });
+  expect(Settings.shape.options.parse(options)).toEqual(options);
   await run("/api/crawls", { ...options, maxPages: null, trust: null });
   expect((await json("/api/settings")).options).toEqual({ ...options, maxPages: undefined, trust: [] });
 

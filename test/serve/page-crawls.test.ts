@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { createServer } from "node:net";
 import type { Locator, Page } from "playwright-core";
 import { describe, expect, test } from "vitest";
+import { emptyCluster, hasServers, servers } from "../cluster/support.js";
 import { html, story, times, tree, words } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { Workspace } from "../support/workspace.js";
@@ -9,6 +10,7 @@ import { browsing, executable } from "./browser.js";
 import { eventually, serving } from "./support.js";
 
 const TOKEN = "a-secret-for-the-test";
+const started = executable && hasServers ? servers() : undefined;
 
 async function downloaded(page: Page, button: Locator): Promise<string> {
   const [download] = await Promise.all([page.waitForEvent("download"), button.click()]);
@@ -77,6 +79,40 @@ describe.skipIf(!executable)("the web page's crawls", () => {
     expect(await names()).toHaveLength(1);
     await page.goto(`${origin}/pages?crawl=${id}`);
     await shown("There is no such crawl");
+    expect(mishaps).toEqual([]);
+  });
+
+  test.skipIf(!started)("a cluster's crawl is started, changed and renamed, and cannot be deleted", async () => {
+    const web = await serve({ "/": story("home", "/a"), "/a": story("a", "/deep"), "/deep": story("deep") });
+    const { db, founding } = await emptyCluster(started!);
+    const { origin, json } = await serving([
+      "--db",
+      db,
+      "--queue",
+      founding.queue,
+      "--archive",
+      founding.archive,
+      "--no-external",
+    ]);
+    const { page, mishaps, button, link, field, enter, shown } = await opened();
+    const fetched = () => eventually(() => page.locator(".figures strong").first().textContent());
+    await page.goto(origin);
+    await field("At most this many links deep").fill("1");
+    await enter("Address of the site", web.url());
+    await page.getByRole("button", { name: "Recrawl all", disabled: false }).waitFor();
+    await fetched().toBe("2");
+
+    await link("Settings").click();
+    await field("Name").fill("Shared");
+    await enter("At most this many links deep", "2");
+    await fetched().toBe("3");
+    await shown("Complete");
+    expect((await json("/api/settings")).options.depth).toBe(2);
+
+    await link("All crawls").click();
+    await button("Rename Shared").waitFor();
+    expect(await page.locator(".crawls .badge.good").textContent()).toBe("Complete");
+    expect(await page.getByRole("button", { name: "Delete Shared", disabled: false }).count()).toBe(0);
     expect(mishaps).toEqual([]);
   });
 
@@ -259,7 +295,14 @@ describe.skipIf(!executable)("the web page's crawls", () => {
     await field("Kind of page").selectOption(kind);
     expect(await rows()).toHaveLength(1);
     await field("Kind of page").selectOption("thread");
-    expect(await rows()).toEqual([]);
+    for (const empty of [
+      file("JSON Lines", "Whole pages"),
+      file("Spreadsheet", "CSV file"),
+      file("Markdown", "ZIP file"),
+    ]) {
+      await empty.click();
+      await empty.locator("+ .toast").getByText("the filters let nothing through").waitFor();
+    }
     await field("Only addresses that match").fill("long");
     await file("Markdown", "ZIP file").click();
     await page.getByRole("alert").getByText("“Only addresses that match”").waitFor();

@@ -61,6 +61,22 @@ test("the stricter crawl's delay and connections hold for both", async () => {
   expect((await finished(eager)).fetched).toBe(13);
 });
 
+test("checking links again asks for each page, within the limits of another crawl at that host", async () => {
+  const web = await serve(folders(6, 30));
+  const { create, run, status } = await serving(["--no-external"]);
+  await run("/api/crawls", { seeds: [web.url("/a/")], sitemaps: false });
+  const strict = await create({
+    seeds: Array.from({ length: 999 }, (_, at) => web.url(`/b/page-${at}`)),
+    delay: 200,
+    perHost: 1,
+  });
+  await eventually(async () => (await status(strict)).fetched).toBeGreaterThan(0);
+  web.requests.length = 0;
+  await run("/api/recrawls", { all: true });
+  expect(web.paths("/a/")).toHaveLength(7);
+  expect(leastGap(web.requests)).toBeGreaterThan(145);
+});
+
 test("connections are counted for each host and each address", async () => {
   let [open, mostOpen] = [0, 0];
   const pages = folders(12, 150);

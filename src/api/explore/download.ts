@@ -14,8 +14,17 @@ import type { Site } from "../site.js";
 export type DownloadKind = ExportKind | "findings";
 export type DownloadOptions = Omit<ExportOptions, "out">;
 
-/** Takes a file piece by piece. An empty file comes as one empty piece. */
-export type Receiver = (name: string, piece: Uint8Array) => Promise<void>;
+export interface DownloadFile {
+  name: string;
+  /** It has no rows, though it may have a header. */
+  isEmpty: boolean;
+}
+
+/** Takes a file piece by piece. There is at least one piece. */
+export type Receiver = (file: DownloadFile, piece: Uint8Array) => Promise<void>;
+
+/** So much is held back, since only an export's end tells whether it has rows. One without any is far smaller. */
+const HELD_BYTES = 64 * 1024;
 
 async function* filesIn(folder: string, prefix: string): AsyncIterable<ZipEntry> {
   for await (const entry of await opendir(folder)) {
@@ -25,9 +34,24 @@ async function* filesIn(folder: string, prefix: string): AsyncIterable<ZipEntry>
   }
 }
 
-async function send(name: string, receive: Receiver, write: (out: Writable) => Promise<unknown>): Promise<void> {
-  const out = new Writable({ write: (piece, _, done) => receive(name, piece).then(() => done(), done) });
-  await Promise.all([write(out).then(() => out.end(Buffer.alloc(0))), finished(out)]);
+async function send(
+  name: string,
+  receive: Receiver,
+  write: (out: Writable) => Promise<{ rows: number } | undefined>,
+): Promise<void> {
+  const held: Buffer[] = [];
+  let bytes = 0;
+  const flush = (isEmpty: boolean): Promise<void> => receive({ name, isEmpty }, Buffer.concat(held.splice(0)));
+  const out = new Writable({
+    write(piece: Buffer, _, done) {
+      held.push(Buffer.from(piece));
+      bytes += piece.length;
+      if (bytes < HELD_BYTES) done();
+      else flush(false).then(() => done(), done);
+    },
+  });
+  const [summary] = await Promise.all([write(out).finally(() => out.end()), finished(out)]);
+  await flush(summary?.rows === 0);
 }
 
 /** Any export as one file. What is a folder goes through a temporary one, and comes as a ZIP file. */
@@ -40,9 +64,9 @@ export async function download(
   if (kind === "findings") {
     const { signal, spreadsheet } = checkOptions("The export of findings", { spreadsheet: SPREADSHEET }, options);
     const report = await site.check([], { external: false, signal });
-    return send("findings.csv", receive, (out) => report.write("csv", out, { spreadsheet })).finally(() =>
-      report.close(),
-    );
+    const write = (out: Writable): Promise<undefined> =>
+      report.write("csv", out, { spreadsheet }).then(() => undefined);
+    return send("findings.csv", receive, write).finally(() => report.close());
   }
   const { fileName, hasParts } = formatOf(kind);
   const name = fileName?.(options);
@@ -50,9 +74,10 @@ export async function download(
   const folder = await mkdtemp(join(tmpdir(), "dragline-download-"));
   try {
     const path = join(folder, name ?? "");
-    const { parts } = await site.export(kind, { ...options, out: path });
-    if (name && !parts) await send(name, receive, (out) => writePieces(out, createReadStream(path)));
-    else await send(`${kind}.zip`, receive, (out) => writePieces(out, zipped(filesIn(folder, kind))));
+    const summary = await site.export(kind, { ...options, out: path });
+    const isOne = name && !summary.parts;
+    const pieces = isOne ? createReadStream(path) : zipped(filesIn(folder, kind));
+    await send(isOne ? name : `${kind}.zip`, receive, (out) => writePieces(out, pieces).then(() => summary));
   } finally {
     await rm(folder, { recursive: true, force: true });
   }

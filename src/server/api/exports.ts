@@ -15,7 +15,7 @@ const FILE = {
   content: { "application/octet-stream": { schema: z.string().meta({ format: "binary" }) } },
 };
 
-function attachment(c: Context, { about: name, body }: Streamed<"download">): Response {
+function attachment(c: Context, { about: { name }, body }: Streamed<"download">): Response {
   return c.body(body, 200, {
     "content-type": getMimeType(name) ?? "application/octet-stream",
     "content-disposition": `attachment; filename="${name}"`,
@@ -51,9 +51,10 @@ export function addExports(app: OpenAPIHono, closing: AbortSignal): void {
   const responses = returning(DownloadLink, "Where to get it without a token.");
   app.openapi({ ...ROUTE, method: "post", summary: "Prepare an export for a browser", responses }, async (c) => {
     const ticket = randomUUID();
-    waiting.set(ticket, await begin(c, c.req.valid("param").name, c.req.valid("query")));
+    const file = await begin(c, c.req.valid("param").name, c.req.valid("query"));
+    waiting.set(ticket, file);
     setTimeout(discard, LINK_MS, ticket).unref();
-    return c.json({ path: `/download/${ticket}` }, 200);
+    return c.json({ path: `/download/${ticket}`, empty: file.about.isEmpty }, 200);
   });
 
   app.get("/download/:ticket", (c) => {

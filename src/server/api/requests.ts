@@ -9,24 +9,17 @@ import { PAGE_KINDS, RECORD_TYPES } from "../../model/document.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { inApiWords } from "../wording.js";
-import { CHANGE_KINDS } from "./schemas.js";
+import { CHANGE_KINDS, valueSchemaOf } from "./schemas.js";
 
 const whole = z.number().int().nonnegative();
 const texts = z.array(z.string());
 const toggle = z.boolean();
 
-const SCHEMAS = {
-  switch: toggle,
-  count: whole,
-  amount: z.union([z.number(), z.string()]),
-  text: z.string(),
-  list: texts,
-};
-
 /** The help of a switch that is on by default describes its opposite. */
-function schemaOf({ type, help, default: usual }: OptionSpec): z.ZodType {
-  const schema = typeof type === "string" ? SCHEMAS[type as keyof typeof SCHEMAS] : z.enum(type);
-  return schema.nullish().describe(usual === true ? `false: ${help}` : inApiWords(help));
+function schemaOf(spec: OptionSpec): z.ZodType {
+  return valueSchemaOf(spec)
+    .nullish()
+    .describe(spec.default === true ? `false: ${spec.help}` : inApiWords(spec.help));
 }
 
 type Allowed = Given<SetBy<Table, "request">>;

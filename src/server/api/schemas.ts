@@ -2,8 +2,10 @@
 
 import { z } from "@hono/zod-openapi";
 import { DOCUMENT_TYPES } from "../../api/command-options.js";
+import { OPTIONS, optionsOf } from "../../api/settings/table.js";
 import { PAGE_KINDS } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";
+import type { OptionSpec } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
 
 export const count = z.number().int().nonnegative();
@@ -214,13 +216,36 @@ export const Status = CrawlStatus.extend({
 
 export const OptionValue = z.union([z.boolean(), z.number(), z.string(), z.array(z.string())]);
 
+const VALUES = {
+  switch: z.boolean(),
+  count,
+  amount: z.union([z.number(), z.string()]),
+  text: z.string(),
+  list: z.array(z.string()),
+};
+
+export function valueSchemaOf({ type }: OptionSpec): z.ZodType<OptionValue> {
+  return typeof type === "string" ? VALUES[type as keyof typeof VALUES] : z.enum(type);
+}
+
+/** Those that a request may set, and that a crawl keeps. */
+export const STORED_OPTIONS = optionsOf("request").filter((name) => "default" in OPTIONS[name]);
+
+/** Any number may be a limit, which can be lifted. */
+function storedSchemaOf(spec: OptionSpec): z.ZodType<OptionValue | undefined> {
+  const mayLack = spec.default === undefined || spec.type === "count" || spec.type === "amount";
+  return mayLack ? valueSchemaOf(spec).optional() : valueSchemaOf(spec);
+}
+
 export const Settings = z.object({
   seeds: z.array(z.string()).describe("The first 500, beginning with those that have answered."),
   seedCount: count,
   options: z
-    .record(z.string(), OptionValue)
+    .object(Object.fromEntries(STORED_OPTIONS.map((name) => [name, storedSchemaOf(OPTIONS[name])])))
     .describe("The stored ones of /api/options. One that is absent has no limit, or depends on the host."),
-  fixed: z.array(z.string()).describe("Options that the server's command line has set, or keeps from being set."),
+  fixed: z
+    .array(z.enum(STORED_OPTIONS as string[]))
+    .describe("Options that the server's command line has set, or keeps from being set."),
   sendsLogin: z.boolean().describe("Whether the server has credentials. They go to no origin that a request adds."),
 });
 
@@ -284,7 +309,10 @@ export function reportOf<Result extends z.ZodType>(result: Result) {
   });
 }
 
-export const DownloadLink = z.object({ path: z.string().describe("Good for one request within a minute.") });
+export const DownloadLink = z.object({
+  path: z.string().describe("Good for one request within a minute."),
+  empty: z.boolean().describe("The file holds no page, record or link."),
+});
 
 export function json<Schema extends z.ZodType>(schema: Schema, description: string) {
   return { description, content: { "application/json": { schema } } };

@@ -3,12 +3,13 @@ import type { Explorer } from "../../api/explore/explorer.js";
 import { askFor, objectionTo } from "../../api/explore/wanted-page.js";
 import { latestOutcome } from "../../api/outcome.js";
 import { stoppedRound } from "../../api/recrawl.js";
+import { parseOptions } from "../../api/settings/parse.js";
 import { storedSettings } from "../../api/settings/stored.js";
-import { ALL_DEFAULTS, type Options, optionsOf } from "../../api/settings/table.js";
+import { ALL_DEFAULTS, type Options } from "../../api/settings/table.js";
 import type { RecrawlOptions, Site } from "../../index.js";
 import { Lru } from "../../model/lru.js";
 import { urlKey } from "../../url/key.js";
-import type { OptionValue, Sample, Settings, Status } from "../api/schemas.js";
+import { type OptionValue, type Sample, type Settings, STORED_OPTIONS, type Status } from "../api/schemas.js";
 import { HttpError } from "../errors.js";
 import { OwnWork } from "../metrics.js";
 import { outcomeInApiWords } from "../wording.js";
@@ -175,16 +176,18 @@ export class Backend {
   async settings(): Promise<Settings> {
     const { flags, sendsLogin } = this.#terms;
     const store = (await this.explorer.storage.stored())?.store;
-    const stored: Record<string, unknown> = { ...(store ? await storedSettings(store) : ALL_DEFAULTS), ...flags };
-    const names = optionsOf("request").filter((name) => name in ALL_DEFAULTS);
+    const { parsed } = await parseOptions(flags);
+    const stored: Record<string, unknown> = { ...(store ? await storedSettings(store) : ALL_DEFAULTS), ...parsed };
     const seeds = await this.seeds();
     return {
       seeds: seeds.slice(0, SEEDS_SHOWN),
       seedCount: seeds.length,
       options: Object.fromEntries(
-        names.flatMap((name) => ((stored[name] ?? Infinity) === Infinity ? [] : [[name, stored[name] as OptionValue]])),
+        STORED_OPTIONS.flatMap((name) =>
+          (stored[name] ?? Infinity) === Infinity ? [] : [[name, stored[name] as OptionValue]],
+        ),
       ),
-      fixed: names.filter((name) => name in flags || (name === "click" && sendsLogin)),
+      fixed: STORED_OPTIONS.filter((name) => name in flags || (name === "click" && sendsLogin)),
       sendsLogin,
     };
   }

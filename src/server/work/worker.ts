@@ -1,7 +1,7 @@
 // The far side of a `Thread`: what the server has its threads do. Requests, notes and results are all copied.
 
 import { parentPort, workerData } from "node:worker_threads";
-import type { DownloadKind, DownloadOptions } from "../../api/explore/download.js";
+import type { DownloadFile, DownloadKind, DownloadOptions } from "../../api/explore/download.js";
 import { Explorer } from "../../api/explore/explorer.js";
 import { hooksForWanted } from "../../api/explore/wanted-page.js";
 import { outcomeOf } from "../../api/outcome.js";
@@ -92,7 +92,7 @@ const OPERATIONS = {
   },
 
   async download(
-    { signal, tell }: Job<Piece<string>>,
+    { signal, tell }: Job<Piece<DownloadFile>>,
     { kind, options }: { kind: DownloadKind; options: DownloadOptions },
   ) {
     const { download } = await import("../../api/explore/download.js");

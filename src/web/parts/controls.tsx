@@ -5,6 +5,7 @@ import type { DownloadLink } from "../../server/api/schemas.js";
 import { post, type Query, withQuery } from "../api.js";
 import { type Action, useAction } from "../loading.js";
 import { useFormWords } from "../options.js";
+import { PAGE_FILTERS } from "./export-filters.js";
 import { Notice } from "./feedback.js";
 import { Icon, type IconName } from "./icons.js";
 
@@ -62,7 +63,13 @@ export function Download(props: { kind: ExportKind; query?: Query; children: Com
   const action = useAction();
   const download = async (): Promise<void> => {
     const spreadsheet = kind === "csv" || kind === "findings" || query.format === "csv" || undefined;
-    const { path } = await post<DownloadLink>(withQuery(`/api/exports/${kind}`, { ...query, spreadsheet }));
+    const { path, empty } = await post<DownloadLink>(withQuery(`/api/exports/${kind}`, { ...query, spreadsheet }));
+    if (empty) {
+      const isFiltered = PAGE_FILTERS.some((name) => String(query[name] ?? "") !== "");
+      throw new Error(
+        `There is nothing to download: ${isFiltered ? "the filters let nothing through" : "this export is empty"}.`,
+      );
+    }
     Object.assign(document.createElement("a"), { href: path, download: "" }).click();
   };
   return (

@@ -30,7 +30,10 @@ function textOf(value: OptionValue | undefined, { takes }: OptionInfo): string {
 }
 
 /** A field that is typed into is empty while its option has its default. */
-export function optionValues(table: OptionInfo[], options: Record<string, OptionValue>): Record<string, string> {
+export function optionValues(
+  table: OptionInfo[],
+  options: Partial<Record<string, OptionValue>>,
+): Record<string, string> {
   const pairs = table.map((option) => {
     const [text, usual] = [options[option.name] ?? option.default, option.default].map((value) =>
       textOf(value, option),

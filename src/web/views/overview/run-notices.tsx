@@ -103,7 +103,8 @@ function Causes({ outcome, seeds }: { outcome: Outcome; seeds: string[] }): VNod
           tone="warn"
           text={
             <>
-              {counted(failed, "URL")} failed, such as <UrlLink url={others[0].url} />: {inFormWords(others[0].cause)}.
+              {counted(failed, "URL")} failed, {failed > 1 && "such as "}
+              <UrlLink url={others[0].url} />: {inFormWords(others[0].cause)}.
             </>
           }
         >
