@@ -1,6 +1,7 @@
+import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { serve } from "../support/web.js";
-import { follow } from "./runner.js";
+import { follow, Reader } from "./runner.js";
 import { rockPools } from "./sites.js";
 
 test("a site to Markdown", async () => {
@@ -10,4 +11,9 @@ test("a site to Markdown", async () => {
   await reader.runUntil();
   expect(reader.read("site/llms.txt")).toContain("Hermit crabs");
   expect(reader.read("pages.jsonl").trim().split("\n")).toHaveLength(3);
+});
+
+test("the README's page as Markdown", async () => {
+  const sites = { "https://example.com": await serve(rockPools()) };
+  await new Reader(readFileSync("README.md", "utf8"), { sites }).run("dragline scrape");
 });
