@@ -31,5 +31,6 @@ test.skipIf(!hasScreen)("behind a login", { timeout: 120_000 }, async () => {
   expect(await login.ended, login.output()).toBe(0);
   await login.shown();
   await reader.runUntil();
+  expect(intranet.requests.filter(({ headers }) => headers.authorization)).toEqual([]);
   expect(intranet.tries).toEqual([PASSWORD]);
 });

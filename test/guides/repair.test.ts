@@ -19,6 +19,8 @@ test("back up and repair", async () => {
 
   truncateSync(join(reader.root, "crawl/warc/dragline-00001.warc.gz"), 15_000);
   await reader.run("dragline crawl", 1);
+  // The way out that the prose offers first.
+  await reader.also("cp -a crawl other && cp backup/warc/*.gz other/warc && dragline verify --dir other");
   await reader.runUntil();
   await reader.also("dragline verify");
 });
