@@ -1,3 +1,4 @@
+// Walks a page's tree and writes it as Markdown. inline.ts joins the text of a paragraph, and lines.ts indents it.
 import { oneLine } from "../extract/characters.js";
 import { codeOf, languageOf } from "../extract/code.js";
 import { type Grid, gridOf, isTableBox } from "../extract/grids.js";
@@ -13,7 +14,8 @@ import type { Tree } from "../html/tree.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "./escape.js";
 import { InlineWriter } from "./inline.js";
 import { LineWriter } from "./lines.js";
-import { spelled } from "./numerals.js";
+import { entriesOf, ListMarkers } from "./lists.js";
+import { cellMarkdown, tableLines } from "./tables.js";
 import { TexFinder } from "./tex.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
@@ -40,38 +42,6 @@ const EMPHASIS = byTag([
   ["del", "~~"],
   ["strike", "~~"],
 ]);
-
-function numberIn(value: string | undefined): number | undefined {
-  return value !== undefined && /^\d{1,8}$/.test(value) ? Number(value) : undefined;
-}
-
-/** What the icon in a cell without text says, such as a tick. */
-function iconIn(cell: Element): string {
-  const labelOf = (icon: Element): string =>
-    oneLine(icon.attribute(Attribute.AriaLabel) ?? icon.attribute(Attribute.Title));
-  for (let icon: Element | undefined = cell; icon; icon = icon.children.find((child) => typeof child !== "string")) {
-    const label = icon.name === "title" ? oneLine(icon.onlyText) : labelOf(icon);
-    if (label !== "") return label;
-  }
-  return "";
-}
-
-/** The nodes of a definition list before its first term, and then those of each group of terms and definitions. */
-function entriesOf(list: Element): Node[][] {
-  const entries: Node[][] = [[]];
-  let defined = true;
-  const add = (part: Node): void => {
-    const isTerm = isKept(part) && part.name === "dt";
-    if (isTerm && (defined || part.linked === part.size)) entries.push([]);
-    if (isKept(part)) defined = !isTerm;
-    entries[entries.length - 1]!.push(part);
-  };
-  for (const child of list.children) {
-    if (isKept(child) && child.name === "div") child.children.forEach(add);
-    else add(child);
-  }
-  return entries;
-}
 
 class MarkdownWriter {
   readonly output = new LineWriter();
@@ -322,36 +292,15 @@ class MarkdownWriter {
       this.inside(list);
       return;
     }
-    const isOrdered = list.tag === Tag.Ol;
-    const step = isOrdered && list.attributes.reversed !== undefined ? -1 : 1;
-    let number = numberIn(list.attribute(Attribute.Start)) ?? (step < 0 ? list.kept.length : 1);
-    // Markdown has no letters for a list, so they follow a bullet. No block could follow them on their line.
-    const letters =
-      isOrdered &&
-      !(list.holds & (HOLDS.code | HOLDS.table | HOLDS.quote)) &&
-      list.attribute(Attribute.Type)?.match(/^[ai]$/i)?.[0];
-    let marker = "";
+    const markers = new ListMarkers(list);
     let tight = this.output.nestsTightly;
     for (const item of list.children) {
       if (!isKept(item) || !item.isBlock) {
         this.node(item);
         continue;
       }
-      // A list directly inside a list belongs to the item before it.
-      const continues = item.isList;
-      let lead = "";
-      if (!continues && isOrdered) {
-        number = numberIn(item.attributes.value) ?? number;
-        // Only a list that starts at 1 can interrupt a paragraph.
-        if (marker === "" && number !== 1 && !letters) tight = false;
-        marker = letters ? "- " : `${Math.max(0, number)}. `;
-        if (letters) lead = `${spelled(number, letters)}. `;
-        number += step;
-      } else if (!continues) marker = "- ";
-      const indent = " ".repeat(marker.length);
-      const isDone = item.gloss?.isDone;
-      if (isDone !== undefined) lead = (isDone ? "[x] " : "[ ] ") + lead;
-      tight = this.indented(continues ? indent : marker + lead, indent, tight, [item]);
+      const first = markers.next(item);
+      tight = this.indented(first, markers.indent, tight && !markers.needsBlankLine, [item]);
     }
   }
 
@@ -393,8 +342,7 @@ class MarkdownWriter {
     // A line break in a header only makes its column narrower.
     this.inCell = cell.tag !== Tag.Th;
     const line = this.oneLine(cell, false);
-    if (line !== "" && this.inline.wasPlain) return line;
-    return (line || escapeText(iconIn(cell))).replaceAll("|", "\\|");
+    return line !== "" && this.inline.wasPlain ? line : cellMarkdown(cell, line);
   }
 }
 
@@ -415,17 +363,4 @@ function fencedLines(pre: Element): string[] {
   if (code === "") return [];
   const fence = backticksAround(code, 3);
   return [fence + languageOf(pre), ...code.split("\n"), fence];
-}
-
-/** The lines of a GFM table. It must have a header, which stays blank if the grid has none. */
-function tableLines({ rows, hasHeader }: Grid, markdownOf: (cell: Element) => string): string[] {
-  const width = rows.reduce((widest, row) => Math.max(widest, row.length), 0);
-  const lineOf = (row: Grid["rows"][number]): string =>
-    row.reduce((line, cell) => `${line} ${cell ? markdownOf(cell) : ""} |`, "|");
-  const top = hasHeader ? rows[0]! : [];
-  return [
-    lineOf(top) + "  |".repeat(width - top.length),
-    `|${" --- |".repeat(width)}`,
-    ...rows.slice(Number(hasHeader)).map(lineOf),
-  ];
 }
