@@ -110,3 +110,15 @@ test("a sitemap lists the host where the first seed lands, and names the others"
   expect(await site.export("sitemap", { out, host: "b.test" })).toMatchObject({ rows: 3 });
   await expect(site.export("sitemap", { out, host: "c.test" })).rejects.toThrow("such as b.test or www.a.test");
 });
+
+test("a search warns of a page that it covers only in part, and an export has all of it", async () => {
+  const long = html("Long", `<p>${words("long", 200)}</p>`.repeat(2500).concat("<p>zebra</p>"));
+  const web = await serve({ "/": story("home", "/long"), "/long": long });
+  const { site } = await crawled(web.url());
+  const warnings: string[] = [];
+  const onWarning = (warning: string) => warnings.push(warning);
+  const rows = await collect(site.documents({ include: "/long", onWarning }));
+  expect([rows[0]!.text.endsWith("zebra"), warnings]).toEqual([true, []]);
+  expect(await site.search("zebra", { onWarning })).toEqual([]);
+  expect(warnings).toEqual([`Only the first 2,000,000 characters of ${web.url("/long")} can be searched.`]);
+});

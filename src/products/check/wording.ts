@@ -30,7 +30,7 @@ const UNCHECKED: Record<UncheckedReason, [meaning: string, remedy?: string]> = {
   depth: ["too deep", "a higher --depth"],
   trap: ["in a crawler trap", "--trust GLOB or --no-guards"],
   "no-content": ["of a kind that has no content to export", "--trust GLOB or --no-guards"],
-  duplicate: ["taken for another spelling", "--trust GLOB or --no-guards"],
+  duplicate: ["taken for a variant of a known URL", "--trust GLOB or --no-guards"],
   "private-address": ["at a private address", "--allow-private"],
   action: ["likely to act, as logging out does", "--anonymous"],
   limit: ["over a limit", "a higher --max-pages-per-host"],

@@ -137,6 +137,8 @@ export interface Extract {
   words?: { title: string; headings: string; body: string } & Traits;
   /** Winnowed. */
   shingles?: number[];
+  /** The characters that `words` and `shingles` cover, if the text has more. */
+  searchedLength?: number;
 }
 
 export type Anchor = [target: number, text: string];

@@ -1,6 +1,7 @@
 // Does the jobs of an update, in the process that holds the lock or in one that helps it.
 
 import { setTimeout as sleep } from "node:timers/promises";
+import { formatCount } from "../../../model/units.js";
 import { themeOf } from "../rows.js";
 import {
   type DealtJob,
@@ -82,11 +83,13 @@ async function read(
   const stored = new Set(await index.put(extracts.filter(({ document, isPassing }) => !(document && isPassing))));
   const outcome = emptyOutcome();
   for (const [at, extract] of extracts.entries()) {
-    const [{ document, error, damage, note, isPassing }, { url }] = [extract, pages[at]!.source];
+    const [{ document, error, damage, note, searchedLength, isPassing }, { url }] = [extract, pages[at]!.source];
     if (!isPassing && !stored.has(extract)) continue;
     outcome.pages++;
     if (document) outcome.read++;
     if (note) outcome.warnings.push(`${url} is too large to be read whole: ${note}.`);
+    if (searchedLength)
+      outcome.warnings.push(`Only the first ${formatCount(searchedLength)} characters of ${url} can be searched.`);
     if (error === undefined) continue;
     outcome.unreadable++;
     if (damage) outcome.lost.push([url, damage]);

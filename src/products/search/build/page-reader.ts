@@ -71,6 +71,7 @@ type ReadContent = Content & Partial<ExtractedPage> & Pick<Details, "offeredName
 
 /** Of a file that is neither HTML nor text. */
 const MAX_FILE_BYTES = 64 * 2 ** 20;
+/** Text takes many times its size as tokens. Exports have all of it. */
 const SEARCHED_LENGTH = 2_000_000;
 const MAX_ANCHORS = 2000;
 const ANCHOR_LENGTH = 200;
@@ -105,10 +106,12 @@ function nameTokens({ url, type }: Source, offeredName: string | undefined): str
 function fromText(
   { parts, source }: Pick<TaskInput<"extract">, "parts" | "source">,
   { title, language, kind, text, headings, metadata, offeredName }: Searched,
-): Pick<Extract, "words" | "shingles"> {
+): Pick<Extract, "words" | "shingles" | "searchedLength"> {
   const searched = truncate(text, SEARCHED_LENGTH);
   const shingles = parts & Part.Shingles ? winnow(shinglesOf(hashWords(searched))) : undefined;
-  if (!(parts & Part.Words)) return { shingles };
+  const isCut = parts & (Part.Words | Part.Shingles) && searched.length < text.length;
+  const searchedLength = isCut ? SEARCHED_LENGTH : undefined;
+  if (!(parts & Part.Words)) return { shingles, searchedLength };
   const description = metadata.description && !searched.includes(metadata.description) ? metadata.description : "";
   const words = {
     title: [searchable(title, language), ...nameTokens(source, offeredName)].join(" "),
@@ -117,7 +120,7 @@ function fromText(
     language,
     kind,
   };
-  return { words, shingles };
+  return { words, shingles, searchedLength };
 }
 
 function fromStored(page: TaskInput<"extract">): Extract {
