@@ -33,18 +33,13 @@ function repeatedBlocks(pages: number[][]): number[] {
   return [...counts].filter(([, count]) => count >= least).map(([block]) => block);
 }
 
-/** Records that lie close together are then taken in one read. */
-function byPlace({ source: { record: one } }: SourcedPage, { source: { record: other } }: SourcedPage): number {
-  return one.file === other.file ? one.offset - other.offset : one.file < other.file ? -1 : 1;
-}
-
 async function survey(index: IndexWriter, readers: Readers, hosts: string[]): Promise<void> {
   const samples: SourcedPage[][] = [];
   for (const host of hosts) {
     const sample = await index.sample(host, SAMPLE_SIZE);
     samples.push(sample.length < MIN_PAGES ? [] : sample);
   }
-  const pages = samples.flat().sort(byPlace);
+  const pages = samples.flat();
   const blocks = await index.blocksOf(pages.map(({ fingerprint }) => fingerprint));
   const unknown = pages.filter(({ fingerprint }) => !blocks.has(fingerprint));
   for (const [at, found] of (await readers.ask("blocks", unknown)).entries())

@@ -2,6 +2,7 @@ import { availableParallelism } from "node:os";
 import { errorCode } from "../../../model/errors.js";
 import { builtModule } from "../../../model/package.js";
 import { ThreadPool } from "../../../threads/pool.js";
+import type { SourcedPage } from "../search-index.js";
 import {
   needsIsolation,
   PageReader,
@@ -20,6 +21,11 @@ const FILES_PER_PROCESS = 20;
 const PAGES_PER_JOB = 16;
 /** Half of what V8 would take. What a page leaves behind is soon garbage. */
 const WORKER_LIMITS = { maxYoungGenerationSizeMb: 24 };
+
+/** A job's records then lie close together, and are taken in one read. A request to S3 costs more than a page does. */
+function byPlace({ source: { record: one } }: SourcedPage, { source: { record: other } }: SourcedPage): number {
+  return one.file === other.file ? one.offset - other.offset : one.file < other.file ? -1 : 1;
+}
 
 /** Shares the reading of archived pages among threads, and that of PDF and media among child processes. */
 export class Readers {
@@ -42,7 +48,9 @@ export class Readers {
   }
 
   /** The results, in the order of the pages. */
-  async ask<T extends Task>(task: T, pages: readonly TaskInput<T>[]): Promise<TaskResult<T>[]> {
+  async ask<T extends Task>(task: T, given: readonly TaskInput<T>[]): Promise<TaskResult<T>[]> {
+    const order = [...given.keys()].sort((one, other) => byPlace(given[one]!, given[other]!));
+    const pages = order.map((at) => given[at]!);
     const jobs: Promise<TaskResult<T>[] | undefined>[] = [];
     for (let start = 0, end = 1; start < pages.length; start = end++) {
       if (needsIsolation(pages[start]!.source)) {
@@ -54,7 +62,10 @@ export class Readers {
       while (end < Math.min(pages.length, start + PAGES_PER_JOB) && !needsIsolation(pages[end]!.source)) end++;
       jobs.push(this.#run({ task, pages: pages.slice(start, end) }));
     }
-    return (await Promise.all(jobs)).flat() as TaskResult<T>[];
+    const results = new Array<TaskResult<T>>(pages.length);
+    for (const [at, result] of (await Promise.all(jobs)).flat().entries())
+      results[order[at]!] = result as TaskResult<T>;
+    return results;
   }
 
   async close(): Promise<void> {
