@@ -89,3 +89,13 @@ test("no Set-Cookie throws, or makes a header that cannot be sent", () => {
     }),
   );
 });
+
+test("a jar that is too large to be saved whole keeps its oldest cookies", () => {
+  const [cookies, next] = [new Cookies([]), new Cookies([])];
+  const jars = cookies.jars();
+  cookies.accept(HOME, ["sid=first", ...times(50, (n) => `c=${"x".repeat(4000)}; Path=/${n}`)]);
+  const text = jars.takeChanges().get("shop.co.uk")!;
+  expect(text.length).toBeLessThan(33_000);
+  next.jars().restore("shop.co.uk", text);
+  expect(next.headerFor(HOME)).toBe("sid=first");
+});

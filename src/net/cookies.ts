@@ -13,6 +13,8 @@ const COOKIE_BYTES = 4096;
 const COOKIES_PER_DOMAIN = 180;
 const HEADER_BYTES = 8000;
 const DOMAINS = 5000;
+/** Many times what a request can carry. A jar is saved again with each commit in which it has changed. */
+const SAVED_CHARACTERS = 32_000;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what must not reach a header
 const UNSENDABLE = /[\0-\x08\n-\x1f\x7f\u0100-\uffff]/;
 /** Of the user's cookies that may be HttpOnly, scripts see only these, which an application must repeat in a header. */
@@ -114,7 +116,7 @@ export class Cookies implements ScriptCookies {
         this.#gathered.set(domain, toughCookie().CookieJar.deserializeSync(text));
       },
       takeChanges() {
-        const texts = new Map([...changed].map(([domain, jar]) => [domain, JSON.stringify(jar.serializeSync())]));
+        const texts = new Map([...changed].map(([domain, jar]) => [domain, serialized(jar)]));
         changed.clear();
         return texts;
       },
@@ -130,6 +132,17 @@ export class Cookies implements ScriptCookies {
     this.#empty = false;
     return new (toughCookie().CookieJar)(undefined, { looseMode: true });
   }
+}
+
+/** As in a header, the oldest cookies stay. */
+function serialized(jar: CookieJar): string {
+  const { cookies, ...rest } = jar.serializeSync()!;
+  let room = SAVED_CHARACTERS;
+  const fits = (cookie: object): boolean => {
+    room -= JSON.stringify(cookie).length;
+    return room >= 0;
+  };
+  return JSON.stringify({ ...rest, cookies: cookies.filter(fits) });
 }
 
 function oldestFirst(a: Cookie, b: Cookie): number {

@@ -24,9 +24,6 @@ export interface LeaseTerms {
  */
 const GROUP = 32;
 
-/** Many times what a request can carry. Without a bound, sites could make a commit too large for the database. */
-const MAX_JAR_CHARACTERS = 32_000;
-
 /** The crawl as one run of the engine sees it while it holds some shards: its store, and its peers. */
 export class LeasedStore extends PostgresStore implements Peers {
   readonly role: Peers["role"];
@@ -110,8 +107,7 @@ export class LeasedStore extends PostgresStore implements Peers {
 
   saveJars(jars: ReadonlyMap<string, string>): void {
     for (const [domain, jar] of jars)
-      if (this.owns(shardOfDomain(domain)) && jar.length <= MAX_JAR_CHARACTERS)
-        this.#next.jars[fingerprintOf(domain)] = jar;
+      if (this.owns(shardOfDomain(domain))) this.#next.jars[fingerprintOf(domain)] = jar;
   }
 
   /** For the next commit. */

@@ -2,11 +2,13 @@ import type { ChangeRecord } from "../../model/changes.js";
 import type { Message } from "../../model/messages.js";
 import type { Batch } from "../../model/store.js";
 import type { Database, Session } from "./database.js";
+import type { ShardNews } from "./shard-work.js";
 
-type Part = Omit<Batch, "run">;
+export type Part = Omit<Batch, "run"> & { news?: ShardNews };
 type Lists = Required<Pick<Batch, "added" | "changed" | "visits" | "hosts">> & {
   changes: [string, ChangeRecord | undefined][];
   messages: { shard: number; message: Message }[];
+  jars: [string, string][];
 };
 
 /** A jsonb value holds 256 MB, and a character may take three bytes. */
@@ -15,8 +17,8 @@ const MAX_CHARACTERS = 64_000_000;
 const GUARD = "SET LOCAL idle_in_transaction_session_timeout = '60s'";
 
 /**
- * Sends a batch as the values of one statement. One that is too large for that, as many long URLs or large robots.txt
- * files make it, goes as several in one transaction.
+ * Sends a batch as the values of one statement. One that is too large for that, as many long URLs, large robots.txt
+ * files or full cookie jars make it, goes as several in one transaction.
  */
 export async function sendBatch(
   database: Database,
@@ -50,9 +52,17 @@ function valuesIfFit(part: Part, valuesOf: (part: Part) => unknown[]): unknown[]
 }
 
 /** The lists that can be long. A URL must be stored before its visit. */
-function listsOf({ added = [], changed = [], visits = [], hosts = [], changes, mail }: Part): Lists {
+function listsOf({ added = [], changed = [], visits = [], hosts = [], changes, mail, news }: Part): Lists {
   const messages = [...(mail ?? [])].flatMap(([shard, all]) => all.map((message) => ({ shard, message })));
-  return { added, changed, visits, hosts, changes: [...(changes ?? [])], messages };
+  return {
+    added,
+    changed,
+    visits,
+    hosts,
+    changes: [...(changes ?? [])],
+    messages,
+    jars: Object.entries(news?.jars ?? {}),
+  };
 }
 
 function countOf(part: Part): number {
@@ -62,7 +72,7 @@ function countOf(part: Part): number {
 /** All that is in no list goes with the second. */
 function halves(part: Part): Part[] {
   const [lists, middle] = [listsOf(part), countOf(part) >> 1];
-  const between = (start: number, end: number): Part => {
+  const between = (start: number, end: number, rest: Part): Part => {
     let passed = 0;
     const cut = <Item>(list: readonly Item[]): Item[] => {
       const items = list.slice(Math.max(0, start - passed), Math.max(0, end - passed));
@@ -73,7 +83,9 @@ function halves(part: Part): Part[] {
     const mail = new Map<number, Message[]>();
     for (const { shard, message } of cut(lists.messages))
       if (!mail.get(shard)?.push(message)) mail.set(shard, [message]);
-    return { added, changed, visits, hosts, mail, changes: new Map(cut(lists.changes)) };
+    const changes = new Map(cut(lists.changes));
+    const news = part.news && { assigned: [], made: [], ...rest.news, jars: Object.fromEntries(cut(lists.jars)) };
+    return { ...rest, added, changed, visits, hosts, mail, changes, news };
   };
-  return [between(0, middle), { ...part, ...between(middle, Infinity) }];
+  return [between(0, middle, {}), between(middle, Infinity, part)];
 }

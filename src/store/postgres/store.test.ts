@@ -123,6 +123,15 @@ describe.skipIf(!initdb)("PostgreSQL", () => {
     expect.assertions(5);
   });
 
+  test("takes more cookie jars than one jsonb value holds", { timeout: 120_000 }, async () => {
+    const { database, store } = await begin();
+    const jar = "ÿ".repeat(32_000);
+    const jars = Object.fromEntries(times(4300, (domain) => [domain, jar]));
+    await store.commit({ run: 1, news: { assigned: ["pass"], made: [], jars } });
+    const counts = "SELECT (SELECT count(*) FROM cookies) AS jars, (SELECT count(*) FROM passes) AS passes";
+    expect(await database.rows(counts)).toEqual([{ jars: 4300, passes: 256 }]);
+  });
+
   test("gives a shard to one worker at a time, and takes no commit from one that has lapsed", async () => {
     const { database, store, registry } = await begin();
     const [first, second] = [await join(registry), await join(registry)];

@@ -5,12 +5,9 @@ import type { RunRecord, UrlRecord } from "../../model/records.js";
 import type { Batch, Store } from "../../model/store.js";
 import { ALL_SHARDS, shardOf } from "../../url/shard.js";
 import { type Row, URL_COLUMNS, urlValues, VISIT_COLUMNS, visitValues } from "../rows.js";
-import { sendBatch } from "./large-batches.js";
+import { type Part, sendBatch } from "./large-batches.js";
 import { MAX_NAME } from "./migrations.js";
 import { arrayOf, PostgresReader } from "./reader.js";
-import type { ShardNews } from "./shard-work.js";
-
-type ShardBatch = Batch & { news?: ShardNews };
 
 interface InboxRow {
   shard: number;
@@ -98,7 +95,7 @@ function restOf(batch: Omit<Batch, "run">, read: readonly InboxRow[]): Row {
 }
 
 /** The last arguments of `commit_news`. There are none if it has nothing to do. */
-function newsOf({ news, blobs: given = {} }: Omit<ShardBatch, "run">): unknown[] {
+function newsOf({ news, blobs: given = {} }: Part): unknown[] {
   if (!news && !hasNews(given)) return [];
   let end = 0;
   const blobs = Object.entries(given).map(([name, { length }]) => {
@@ -138,11 +135,11 @@ export class PostgresStore extends PostgresReader implements Store {
   }
 
   /** It is refused if `worker` is gone. A batch without news is left out, or the cluster's clock would never stand still. */
-  async commit({ run, ...batch }: ShardBatch, worker?: number): Promise<void> {
+  async commit({ run, ...batch }: Batch & Part, worker?: number): Promise<void> {
     const read = this.#read;
     this.#read = [];
     if (![read, ...Object.values(batch)].some(hasNews)) return;
-    const valuesOf = (part: typeof batch): unknown[] => [worker, run, ...argumentsOf(part, read), ...newsOf(part)];
+    const valuesOf = (part: Part): unknown[] => [worker, run, ...argumentsOf(part, read), ...newsOf(part)];
     await sendBatch(this.database, batch, valuesOf, async (session, values) => {
       const [row] = await session.rows(`SELECT ${values.length > 10 ? COMMIT_WITH_NEWS : COMMIT} AS taken`, ...values);
       if (!row!.taken) throw leaseLost();
