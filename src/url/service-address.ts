@@ -11,8 +11,8 @@ export function parseDatabaseAddress(text: string): ServiceAddress {
   return parseServiceAddress(text, "--db", ["postgres", "postgresql"]);
 }
 
-export function parseQueueAddress(text: string): ServiceAddress {
-  return parseServiceAddress(text, "--queue", ["redis", "rediss"]);
+export function parseQueueAddress(text: string, setting = "--queue"): ServiceAddress {
+  return parseServiceAddress(text, setting, ["redis", "rediss"]);
 }
 
 const SECRET_PARAMETER = /pass|pwd|secret|token/i;

@@ -108,7 +108,7 @@ describe.skipIf(!hasServers)("indexing on a cluster", () => {
     const alone = await central.index({ rebuild: true, threads: 1, onWarning: (message) => warnings.push(message) });
     await started.redis.resume();
     expect(alone).toMatchObject({ documents: size, read: size });
-    expect(warnings).toEqual([expect.stringMatching(/^Redis at .* indexes alone\.$/)]);
+    expect(warnings).toEqual([expect.stringMatching(/^Redis at .* Check \$DRAGLINE_QUEUE, .* indexes alone\.$/)]);
     expect([await answers(central), await common(), await tables()]).toEqual(shared);
 
     const folder = new StoredCrawl({ ...central, home: new IndexFile(tempFolder()) });

@@ -77,7 +77,8 @@ export class JobQueue<Job> {
         import("./queue.js"),
       ]);
       if (this.#isClosed) return;
-      const redis = new QueueConnection(this.#address);
+      // The commands that index have no --queue.
+      const redis = new QueueConnection(this.#address, "$DRAGLINE_QUEUE");
       this.#redis = redis;
       // The workers warn of an eviction policy.
       await redis.open(() => {});

@@ -22,35 +22,38 @@ const OPTIONS = {
 /** By the code in Redis's reply, which a script's error may have in its middle: what is wrong, and the fix. */
 const TROUBLES: [RegExp, state: string, fix: string, kind: typeof DraglineError][] = [
   [/\bOOM\b/, "is out of memory", "Raise its maxmemory, or free some of what others keep there.", OutageError],
-  [/\bREADONLY\b/, "is a read-only replica", "Give the primary's address with --queue.", OutageError],
+  [/\bREADONLY\b/, "is a read-only replica", "Give the primary's address with SETTING.", OutageError],
   [/\b(MISCONF|NOREPLICAS)\b/, "takes no writes", "Its log says what it lacks.", OutageError],
   [/^(LOADING|BUSY|MASTERDOWN|ERR max number)/, "is not ready", "Try again later.", OutageError],
   [
     /^(NOAUTH|WRONGPASS|ERR.*password)/,
     "refuses the password",
-    "It is never stored: give the whole address with --queue or $DRAGLINE_QUEUE.",
+    "It is never stored: give the whole address with SETTING.",
     InputError,
   ],
   [/^NOPERM/, "refuses this user", `It needs scripts, and the keys ${QUEUE_PREFIX}:*.`, InputError],
   [
     /^(ERR|DENIED|MOVED|CROSSSLOT)/,
     "refuses",
-    "Check --queue: it takes Redis or Valkey without cluster mode.",
+    "Check SETTING: it takes Redis or Valkey without cluster mode.",
     InputError,
   ],
-  [/(?:)/, "cannot be reached", "Check --queue, and that it runs.", OutageError],
+  [/(?:)/, "cannot be reached", "Check SETTING, and that it runs.", OutageError],
 ];
 
 /** Give it to BullMQ as `connection`, with `QUEUE_PREFIX`. It reconnects by itself, and its errors name no password. */
 export class QueueConnection extends Redis {
   readonly #name: string;
+  readonly #setting: string;
   /** Why the last try to connect has failed. */
   #refusal: unknown;
 
-  constructor(address: string) {
-    const { url, name } = parseQueueAddress(address);
+  /** `setting` says in errors where the user gives the address. */
+  constructor(address: string, setting = "--queue or $DRAGLINE_QUEUE") {
+    const { url, name } = parseQueueAddress(address, setting);
     super(url.href, OPTIONS);
     this.#name = name;
+    this.#setting = setting;
     this.on("error", (error) => {
       this.#refusal = error;
     });
@@ -98,7 +101,7 @@ export class QueueConnection extends Redis {
   #explain(error: unknown): DraglineError {
     const cause = (errorMessage(error) || errorCode(error)).replace(/\.?( script: .*)?$/s, "");
     const [, state, fix, Kind] = TROUBLES.find(([code]) => code.test(cause))!;
-    return new Kind(`Redis at ${this.#name} ${state} (${cause}). ${fix}`);
+    return new Kind(`Redis at ${this.#name} ${state} (${cause}). ${fix.replace("SETTING", () => this.#setting)}`);
   }
 }
 
