@@ -1,10 +1,11 @@
-import type { Reason, Status } from "../index.js";
+import type { Page, Reason, Status } from "../index.js";
 import type { Unlisted } from "../model/records.js";
 import { FAILURE_REASONS, SKIP_REASONS } from "../model/records.js";
 import type { ScopeKind } from "../model/settings.js";
 import { formatCount } from "../model/units.js";
 
 const SIGNED_OUT = "a crawl without credentials, in another --dir";
+const PER_HOST = "--max-pages-per-host";
 
 /** Each reason in words, and what would bring such URLs in. */
 const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
@@ -19,7 +20,7 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   duplicate: ["known under another spelling", "--trust GLOB or --no-guards"],
   "private-address": ["at a private address", "--allow-private"],
   action: ["likely to act, as logging out does", SIGNED_OUT],
-  limit: ["over a limit", "a higher --max-pages-per-host"],
+  limit: ["over a limit", `a higher ${PER_HOST}, unless the URL itself is too long`],
   network: ["lost to a connection error", "--retry-failed"],
   dns: ["under a name that does not resolve", "--retry-failed"],
   tls: ["lost to a certificate or TLS error", "--ca FILE or --insecure, with --retry-failed"],
@@ -56,6 +57,12 @@ const WIDER: Record<ScopeKind, string> = {
 
 export function meaningOf(reason: Reason): string {
   return ADVICE[reason][0];
+}
+
+/** For one URL. Of the limits that its `rule` may name, only one can be raised. */
+export function remedyOf({ reason, rule }: Pick<Page, "reason" | "rule">, signedIn = false): string | undefined {
+  if (reason === "limit") return rule?.includes(PER_HOST) ? `a higher ${PER_HOST}` : undefined;
+  return reason && remedyFor(reason, undefined, signedIn);
 }
 
 export function remedyFor(reason: Reason, scope: ScopeKind = "prefix", signedIn = false): string | undefined {

@@ -3,7 +3,7 @@ import type { Page, Reason, Summary } from "../index.js";
 import { CUT_REASONS } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
-import { leftOut, meaningOf, remedyFor, unlistedLines } from "./reasons.js";
+import { leftOut, meaningOf, remedyFor, remedyOf, unlistedLines } from "./reasons.js";
 
 const PARKED_SHOWN = 20;
 
@@ -54,8 +54,7 @@ export function endingOf(summary: Summary, dir: string): string {
 }
 
 function describeUnfetched({ url, state, reason, rule }: Page, { signedIn }: Summary): string {
-  const remedy =
-    reason && (state === "skipped" || reason === "blocked") ? remedyFor(reason, undefined, signedIn) : undefined;
+  const remedy = state === "skipped" || reason === "blocked" ? remedyOf({ reason, rule }, signedIn) : undefined;
   return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
 }
 

@@ -7,7 +7,7 @@ import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { facts, log, printable, printJson, write } from "../output.js";
-import { leftOut, remedyFor, UNLISTED } from "../reasons.js";
+import { leftOut, remedyOf, UNLISTED } from "../reasons.js";
 
 export const status = defineCommand({
   description: "count what is queued, fetched, failed and skipped",
@@ -127,7 +127,7 @@ function formatExplanation(page: Explanation, signedIn: boolean): string {
     ["state", page.reason ? `${page.state} (${page.reason})` : page.state],
     ["because", page.rule],
     ["left out", unlisted && `of search and exports, as a page ${unlisted[0]}`],
-    ["to get it", unlisted?.[1] ?? (page.reason && remedyFor(page.reason, undefined, signedIn))],
+    ["to get it", unlisted?.[1] ?? remedyOf(page, signedIn)],
     ["robots", page.noindex && !unlisted ? "noindex, which --ignore-robots overrules" : undefined],
     ["status", page.status],
     ["location", page.location],
