@@ -106,9 +106,13 @@ export class Requester {
     if (ticket === false) return TURNED_AWAY;
     request.onSend = () => {
       ticket?.sent();
-      frontier.schedule.sent(permit, clock());
-      // On an open connection this runs inside `fetch`, before the caller has counted the request's slot.
-      if (host.limiter.pauseMs > 0) queueMicrotask(onChange);
+      if (host.limiter.pauseMs === 0) return frontier.schedule.sent(permit, clock());
+      // The pause counts from after the write, which a busy machine may hold up. On an open connection that is inside
+      // `fetch`, before the caller has counted the request's slot.
+      queueMicrotask(() => {
+        frontier.schedule.sent(permit, clock());
+        onChange();
+      });
     };
     const download = fetcher.fetch(request);
     const flight: [Permit, Download] = [permit, download];

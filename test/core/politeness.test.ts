@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { crawled, fatesOf, gapsOf } from "../support/crawls.js";
+import { crawled, fatesOf, gapsOf, madeUpWeb } from "../support/crawls.js";
 import { story, times, tree } from "../support/pages.js";
 import { moved, serve, served } from "../support/web.js";
 import { tempSite } from "../support/workspace.js";
@@ -179,4 +179,15 @@ describe("failures", () => {
     await vi.waitFor(() => expect(quick.paths()).toHaveLength(20), 30_000);
     expect((await site.status()).failed).toBe(0);
   });
+});
+
+test("the pause counts from when a request has left, however long the machine held it up", async () => {
+  const leftAt: number[] = [];
+  const { options } = madeUpWeb(({ pathname }) => {
+    if (pathname === "/robots.txt") Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 300);
+    leftAt.push(Date.now());
+    return pathname === "/" ? story("home") : undefined;
+  });
+  await crawled("http://site.test/", { ...options, delay: 300, sitemaps: false });
+  expect(leftAt[1]! - leftAt[0]!).toBeGreaterThanOrEqual(300);
 });
