@@ -97,11 +97,13 @@ export class Roots {
     for (const waiting = [...this.#toCheck]; waiting.length > 0; ) {
       const roots = waiting.splice(0, SETTLED_AT_ONCE);
       const landings = await Promise.all(roots.map((root) => this.#landingOf(root)));
+      const drawn: Root[] = [];
       for (const [at, landing] of landings.entries()) {
         if (landing === "later") continue;
         this.#toCheck.delete(roots[at]!);
-        if (landing !== "unfetched") await this.#draw(roots[at]!, landing);
+        if (landing !== "unfetched") drawn.push(...this.#draw(roots[at]!, landing));
       }
+      await this.#adopt(drawn);
     }
   }
 
@@ -109,8 +111,7 @@ export class Roots {
   async takeLanding(root: Root): Promise<void> {
     if (this.#keys.has(urlKey(root.url))) return;
     this.#keys.add(urlKey(root.url));
-    await this.#widen(root);
-    this.#run.commits.saveRoot(root);
+    await this.#adopt([root]);
   }
 
   /** Tells the features that a root's origin is one of the crawl's own sites, and no mere stop on the way. */
@@ -155,11 +156,12 @@ export class Roots {
     return { ...end, hops: chain.flatMap(({ visit }) => visit?.location ?? []), linked };
   }
 
-  async #draw(root: Root, { record, visit, hops, linked }: Landing): Promise<void> {
-    const { commits, outbox } = this.#run;
+  /** The seed with its folder, and the place where it lands if that is another of this run's. */
+  #draw(root: Root, { record, visit, hops, linked }: Landing): Root[] {
+    const { outbox } = this.#run;
     // A seed that gave no page may be a typo, or may yet land anywhere, so the next run looks at it again.
-    if (record.state !== "fetched" || record.soft404 || (visit?.status ?? 0) >= 300) return;
-    if (hops.length > 0 && record.flags & LinkFlag.Login) return;
+    if (record.state !== "fetched" || record.soft404 || (visit?.status ?? 0) >= 300) return [];
+    if (hops.length > 0 && record.flags & LinkFlag.Login) return [];
 
     const own = ownFolder(root.url);
     const isMovedFolder = hops.length > 0 && movedFolder(own, record.url) !== undefined;
@@ -174,18 +176,23 @@ export class Roots {
       else drawn.push(landing);
       this.#keys.add(record.key);
     }
-    for (const each of drawn) await this.#widen(each);
-    // Saved last, so that after a crash in between the widening is done again.
-    for (const each of drawn) commits.saveRoot(each);
     this.#unsettled.delete(urlKey(root.url));
+    return drawn;
   }
 
-  async #widen(root: Root): Promise<void> {
-    const { scope, discovery } = this.#run;
-    const [isWider, isNewFolder] = [scope.add(root), this.#noteFolder(root)];
-    const origins = scope.kind === "domain" ? [undefined] : twinsOf(originOf(root.url));
-    for (const origin of isWider ? origins : []) await discovery.reconsider({ origin, reason: "scope" });
-    if (isWider || isNewFolder) await this.announce(root.url);
+  async #adopt(roots: readonly Root[]): Promise<void> {
+    const { scope, discovery, commits } = this.#run;
+    const news: Root[] = [];
+    for (const root of roots) {
+      const [isWider, isNewFolder] = [scope.add(root), this.#noteFolder(root)];
+      const origins = scope.kind === "domain" ? [undefined] : twinsOf(originOf(root.url));
+      for (const origin of isWider ? origins : []) await discovery.reconsider({ origin, reason: "scope" });
+      if (isWider || isNewFolder) news.push(root);
+    }
+    // Together, so that a cluster's store can join their lookups.
+    await Promise.all(news.map(({ url }) => this.announce(url)));
+    // Saved last, so that after a crash in between the widening is done again.
+    for (const root of roots) commits.saveRoot(root);
   }
 
   /** Returns whether it is a new one. */
