@@ -48,6 +48,8 @@ export class CrawlUrl implements UrlRecord, HeapItem {
   forgiven = false;
   /** It is known to be no other spelling of a page that the crawl has. */
   screened = false;
+  /** In a replay, which has no list of the pages to come: it was a copy until its original changed. */
+  wasCopy = false;
   /** Its current visit, while it is being fetched again. Null if it has none. */
   previous: VisitRecord | null | undefined = undefined;
   slot = -1;

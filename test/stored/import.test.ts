@@ -442,3 +442,12 @@ describe.skipIf(!hasServers)("on a cluster", () => {
     expect(await site.recrawl(options)).toMatchObject({ changes: { changed: 1, added: 0 }, unchecked: 0 });
   });
 });
+
+test("a copy that changes with its original is no change of its own, whenever the import commits", async () => {
+  const version = (path: string, on: number, text: string) => response(`${A}/${path}`, story(text), { on });
+  const site = await tempSite();
+  await site.import(saved([version("a", 1, "old"), version("copy", 2, "old")]));
+  // The second capture of one page makes the import commit, and so see that the copy has lost its original.
+  await site.import(saved([version("a", 3, "between"), version("a", 4, "new"), version("copy", 5, "new")]));
+  expect((await collect(site.changes())).map(({ url }) => url)).toEqual([`${A}/a`]);
+});

@@ -211,6 +211,7 @@ export class Duplicates {
     await this.#eachCopyOf(this.#doubted, (_, copy, first) => {
       if (copy.state !== "fetched") return;
       this.release(copy);
+      if (this.#run.plan.isReplay) copy.wasCopy = true;
       if (copy !== first) this.propose(copy.fingerprint, first.fingerprint);
     });
     const marked: CrawlUrl[] = [];

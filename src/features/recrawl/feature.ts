@@ -131,6 +131,7 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     const isReplaced = standing.kind === "replaced" && isSuccess(previous) && isSuccess(response);
     this.#marks = isReplaced ? { soft404: entry.soft404, rule: entry.rule } : undefined;
     if (!previous) return;
+    entry.wasCopy &&= standing.kind === "doubted";
     if (entry.hints?.wasCopy && standing.kind !== "doubted") entry.hints = { ...entry.hints, wasCopy: undefined };
     if (standing.kind === "doubted" && isSuccess(previous)) {
       const watch = watchOf(entry, previous);

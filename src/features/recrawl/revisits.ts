@@ -79,7 +79,7 @@ export function standingOf(fetched: Fetched, previous: VisitRecord): Standing {
 export function changeOf(page: Fetched, previous: VisitRecord | undefined): ChangeRecord | undefined {
   const { entry, response, parsed } = page;
   const standing = page.standing.kind;
-  const wasLeftOut = entry.soft404 || entry.duplicateOf !== undefined || entry.hints?.wasCopy === true;
+  const wasLeftOut = entry.soft404 || entry.duplicateOf !== undefined || entry.wasCopy || entry.hints?.wasCopy === true;
   const base = { url: entry.url, at: response.startedAt, wasLeftOut };
   const { location } = parsed;
   if (standing === "gone") return { ...base, kind: "removed" };
