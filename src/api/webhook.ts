@@ -61,8 +61,10 @@ function fetcherFor(url: URL, { ca, resolve, proxy }: Settings, proxyLogin: stri
   const login = proxyLogin?.split(/:(.*)/s, 2).map(encodeURIComponent).join(":");
   const given = proxy && login ? proxy.replace("://", `://${login}@`) : proxy;
   const environment = given ? { ...process.env, http_proxy: given, https_proxy: given } : process.env;
+  // A pin for any name is meant for the crawled site, which would get the webhook's URL.
+  const pinned = resolve.filter((entry) => !entry.startsWith("*:"));
   return new WebFetcher({
-    settings: { ...ALL_DEFAULTS, ca, resolve, timeout: TIMEOUT_SECONDS, allowPrivate: true },
+    settings: { ...ALL_DEFAULTS, ca, resolve: pinned, timeout: TIMEOUT_SECONDS, allowPrivate: true },
     credentials: NO_CREDENTIALS,
     roots: [{ url: url.origin, source: "named" }],
     spool: join(tmpdir(), `dragline-spool-${randomUUID()}`),

@@ -26,6 +26,13 @@ test("a webhook is tried again, and gets a login from its URL", async () => {
   expect(hook.web.requests[0]!.headers.authorization).toBe(`Basic ${btoa("ann:secret")}`);
 });
 
+test("a webhook is not posted to the address that --resolve gives for any name", async () => {
+  const { again } = await watched({ "/a": priced(1) });
+  const hook = await receiver();
+  await again({ "/a": priced(2) }, { all: true, webhook: hook.url, resolve: `*:${hook.web.port}:127.0.0.2` });
+  expect(hook.posts).toHaveLength(1);
+});
+
 test("a webhook hears of a menu only with --webhook-all", async () => {
   const page = (to: string) => priced(1).replace("<main>", `<nav><a href="${to}">Menu</a></nav><main>`);
   const { web, again } = await watched({ "/a": page("/") });
