@@ -1,5 +1,11 @@
 // A page's tree is one Int32Array, which the WebAssembly module fills in document order. An `Element` is a handle on
 // some of its words, made when it is first asked for, and so are its strings and its list of children.
+//
+// The tree closes elements whose end tags are left out, and otherwise follows the tags as written: it adds no missing
+// `html`, `body` or `tbody`, moves nothing out of a table, and does not reopen misnested formatting elements.
+//
+// Find elements with `having`, the walks of nodes.ts or `selectRegions`. To leave one out, set `dropped` and call
+// `measure`. `plainText` and `toMarkdown` read what is kept.
 import { LIMITS } from "../../model/limits.js";
 import { ReadingBudget } from "../../model/reading-budget.js";
 import * as attributeTable from "./attributes.js";

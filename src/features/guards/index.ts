@@ -51,7 +51,10 @@ const options = {
 
 export type GuardSettings = Stored<typeof options>;
 
-/** Traps, duplicates and soft 404s. They are one feature, since one profile of a page's text tells all three. */
+/**
+ * Traps, duplicates and soft 404s. They are one feature, since one profile of a page's text tells all three. In doubt
+ * they spend requests rather than lose pages.
+ */
 export const guards = defineFeature({
   options,
   create: async (run, settings) => (await import("./feature.js")).Guards.restore(run, settings),

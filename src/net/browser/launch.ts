@@ -8,7 +8,10 @@ import { removeAtExit } from "../../threads/exit.js";
 import { BOUNDS } from "./bounds.js";
 import { HOW_TO_GET_A_BROWSER } from "./find.js";
 
-/** Whatever is not intercepted has nowhere to go. */
+/**
+ * Whatever is not intercepted has nowhere to go. A trace of system calls still shows Chromium's test for an IPv6 route:
+ * a UDP `connect` on which nothing is sent.
+ */
 const NO_NETWORK = [
   // Addresses pass through the resolver too, so this stops every TCP and QUIC connection.
   "--host-resolver-rules=MAP * ~NOTFOUND",

@@ -69,7 +69,10 @@ function* onlyReorders(
   return false;
 }
 
-/** Tries each choice alone, with all else as in `context`, and compares the sets of records. */
+/**
+ * Tries each choice alone, with all else as in `context`, and compares the sets of records. Text that changes at every
+ * request can make a choice look like a filter, and then only the budget ends its queries.
+ */
 export function* judgeInputs(harvest: Harvest, choices: readonly Field[], context: Filling): Plan<Inputs> {
   const [base] = yield* harvest.try([context]);
   const widest = new Map<Field, string | null>();
