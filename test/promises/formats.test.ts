@@ -1,34 +1,110 @@
-import { cpSync, readFileSync } from "node:fs";
+import { cpSync, readdirSync, readFileSync, statSync, truncateSync } from "node:fs";
 import { join } from "node:path";
-import { expect, onTestFinished, test } from "vitest";
-import { open } from "../../src/index.js";
+import { gunzipSync } from "node:zlib";
+import pg from "pg";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { open, type Site } from "../../src/index.js";
+import { hasServers, servers } from "../cluster/support.js";
 import { collect, tempFolder } from "../support/workspace.js";
-import { contentsOf, folderOf, SITE, sampleWeb } from "./sample-crawl.js";
+import { contentsOf, folderOf, PLACEHOLDERS, SITE, sampleWeb } from "./sample-crawl.js";
 
-/** Those that were released. A release that has a new one adds its sample with store-sample.ts. */
+/** Those that were released. A release that has a new one adds its samples with store-sample.ts. */
 const formats = [1];
 
-async function opened(format: number) {
-  const dir = join(tempFolder(), "crawl");
-  cpSync(join(folderOf(format), "crawl"), dir, { recursive: true });
-  const site = await open(dir, { create: false });
-  onTestFinished(() => site.close());
-  return site;
+interface Sample {
+  site: Site;
+  /** What the release that made it read from it. */
+  contents: { status: { fetched: number }; pages: object[] };
+  archive: string;
 }
 
-test.each(formats)("a crawl in format %i opens whole", async (format) => {
-  const site = await opened(format);
-  const expected = JSON.parse(readFileSync(join(folderOf(format), "contents.json"), "utf8"));
-  expect(await contentsOf(site)).toMatchObject(expected);
-  expect((await site.verify()).faults).toEqual([]);
-  expect(await site.search("narwhal")).toMatchObject([{ url: `${SITE}/news` }]);
+async function sampleAt(address: string, archive: string, stored: string): Promise<Sample> {
+  const site = await open(address, { create: false });
+  onTestFinished(() => site.close());
+  return { site, archive, contents: JSON.parse(readFileSync(join(stored, "contents.json"), "utf8")) };
+}
+
+const faultsOf = async (site: Site) => (await site.verify()).faults;
+const warcsIn = (archive: string) =>
+  readdirSync(archive, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".warc.gz"));
+
+function promises(opened: () => Promise<Sample>): void {
+  test("opens whole, with its index", async () => {
+    const { site, contents } = await opened();
+    expect(await contentsOf(site)).toMatchObject(contents);
+    expect(await faultsOf(site)).toEqual([]);
+    expect(await site.search("narwhal")).toMatchObject([{ url: `${SITE}/news` }]);
+    const out = join(tempFolder(), "pages.jsonl");
+    await site.export("jsonl", { out });
+    expect(readFileSync(out, "utf8")).toMatch(/narwhal.*listed café|listed café.*narwhal/s);
+  });
+
+  test("goes on where it stopped, knows what it has seen, and is refreshed", async () => {
+    const { site } = await opened();
+    const { options, asked } = sampleWeb(2);
+    expect(await site.crawl([], { ...options, maxPages: null })).toMatchObject({ ending: "complete" });
+    expect(asked.filter((url) => !/robots|404-check/.test(url))).toEqual([`${SITE}/far`, `${SITE}/further`]);
+    await site.recrawl({ ...options, all: true });
+    expect(await collect(site.changes())).toEqual([]);
+
+    await site.recrawl({ ...sampleWeb(1).options, all: true });
+    expect(await collect(site.changes())).toContainEqual(expect.objectContaining({ url: `${SITE}/news` }));
+    expect([await site.search("narwhal"), await faultsOf(site)]).toEqual([[], []]);
+  });
+
+  test("needs no repair, and can be pruned", async () => {
+    const { site } = await opened();
+    expect(await site.repair()).toMatchObject({ repaired: false });
+    expect(await site.prune({ keepVersions: 1 })).toMatchObject({ pages: 0, versions: 2 });
+    expect([String(await site.show(`${SITE}/news`)), await faultsOf(site)]).toEqual([
+      expect.stringContaining("narwhal"),
+      [],
+    ]);
+  });
+}
+
+describe.each(formats)("a folder in format %i", (format) => {
+  promises(() => {
+    const dir = join(tempFolder(), "crawl");
+    cpSync(join(folderOf(format), "crawl"), dir, { recursive: true });
+    return sampleAt(dir, join(dir, "warc"), folderOf(format));
+  });
 });
 
-test.each(formats)("a crawl in format %i goes on where it stopped, and knows what it has seen", async (format) => {
-  const site = await opened(format);
-  const { options, asked } = sampleWeb(2);
-  expect(await site.crawl([], { ...options, maxPages: null })).toMatchObject({ ending: "complete" });
-  expect(asked.filter((url) => !/robots|404-check/.test(url))).toEqual([`${SITE}/far`, `${SITE}/further`]);
-  await site.recrawl({ ...options, all: true });
-  expect(await collect(site.changes())).toEqual([]);
+describe.skipIf(!hasServers)("a cluster", { timeout: 120_000 }, () => {
+  const started = servers();
+
+  async function restored(format: number): Promise<Sample> {
+    const [stored, archive, db] = [join(folderOf(format), "cluster"), tempFolder(), await started.postgres.database()];
+    cpSync(join(stored, "archive"), archive, { recursive: true });
+    const dump = String(gunzipSync(readFileSync(join(stored, "dump.sql.gz"))))
+      .replaceAll(PLACEHOLDERS.archive, archive)
+      .replaceAll(PLACEHOLDERS.queue, started.redis.url);
+    const client = new pg.Client(db);
+    await client.connect();
+    await client.query(dump).finally(() => client.end());
+    return sampleAt(db, archive, stored);
+  }
+
+  describe.each(formats)("in format %i", (format) => promises(() => restored(format)));
+
+  test("in format 1 is whole when a worker has joined its files, and is repaired if one of those is cut", async () => {
+    const { site, archive, contents } = await restored(1);
+    const before = warcsIn(archive).length;
+    await site.work({ untilDone: true });
+    expect(warcsIn(archive).length).toBeLessThan(before);
+    expect([await contentsOf(site), await faultsOf(site)]).toMatchObject([contents, []]);
+
+    const bundle = join(
+      archive,
+      warcsIn(archive)
+        .sort()
+        .find((name) => name.includes("joined_"))!,
+    );
+    truncateSync(bundle, statSync(bundle).size >> 1);
+    const { lostPages } = await site.repair();
+    expect([lostPages > 0, lostPages < contents.status.fetched, await faultsOf(site)]).toEqual([true, true, []]);
+    await site.crawl([], { ...sampleWeb(2).options, maxPages: null });
+    expect([(await site.status()).fetched, await faultsOf(site)]).toEqual([contents.status.fetched + 2, []]);
+  });
 });

@@ -1,9 +1,10 @@
-// When a new format is released, store a crawl in it: npx tsx test/promises/store-sample.ts
 import { fileURLToPath } from "node:url";
 import type { CrawlOptions, Site } from "../../src/index.js";
 import { story } from "../support/pages.js";
 
 export const SITE = "http://site.example";
+/** What stands in a stored dump for the servers of the crawl. */
+export const PLACEHOLDERS = { archive: "/the/archive", queue: "redis://the.queue" };
 
 export function folderOf(format: number): string {
   return fileURLToPath(new URL(`format-${format}`, import.meta.url));
