@@ -2,10 +2,12 @@ import { cpSync, readdirSync, readFileSync, rmSync, statSync, truncateSync } fro
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { CrawlUrl } from "../../src/core/crawl-url.js";
+import { Uploads, uploadsOf } from "../../src/features/cluster/uploads.js";
 import { open, type Site } from "../../src/index.js";
 import { Database } from "../../src/store/postgres/database.js";
 import { MIGRATIONS } from "../../src/store/postgres/migrations.js";
 import { PostgresStore } from "../../src/store/postgres/store.js";
+import { WorkerRegistry } from "../../src/store/postgres/worker-registry.js";
 import { capture } from "../../src/warc/capture.js";
 import { warcinfoRecord } from "../../src/warc/records.js";
 import { openSegments } from "../../src/warc/segments.js";
@@ -20,11 +22,21 @@ const weed = program("weed");
 const filesIn = (folder: string) =>
   readdirSync(folder, { recursive: true, encoding: "utf8" })
     .map((name) => join(folder, name))
-    .filter((path) => statSync(path).isFile())
+    .filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile())
     .sort();
 const statesOf = async (site: Site) =>
   [...(await pagesOf(site)).values()].map(({ url, state, reason }) => `${url} ${state} ${reason}`).sort();
 const faultsOf = async (site: Site) => (await site.verify()).faults;
+
+/** Each page links to the next, up to the last, whose number `endSoon` returns. */
+async function endlessSite() {
+  let last = Infinity;
+  const web = await serve((path) => {
+    const page = Number(/^\/p\/(\d+)$/.exec(path)?.[1]);
+    return page <= last ? story(`page ${page}`, page < last ? [`/p/${page + 1}`] : []) : undefined;
+  });
+  return { web, endSoon: () => (last = web.paths("/p/").length + 5) };
+}
 
 describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => {
   const started = servers();
@@ -92,11 +104,7 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
 
   test("is pruned and repaired in the middle of a run, which then goes on", async () => {
     const { site, founding } = await emptyCluster(started);
-    let last = Infinity;
-    const web = await serve((path) => {
-      const page = Number(/^\/p\/(\d+)$/.exec(path)?.[1]);
-      return page <= last ? story(`page ${page}`, page < last ? [`/p/${page + 1}`] : []) : undefined;
-    });
+    const { web, endSoon } = await endlessSite();
     await site.crawl(web.url("/p/0"), { ...founding, delay: 50, detach: true });
     const working = site.work({ untilDone: true }).then(({ ending }) => ending);
     const progress = async () => {
@@ -112,10 +120,59 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
     rmSync(pruned!);
     expect(await site.repair()).toMatchObject({ repaired: true, lostPages: 3 });
     await progress();
-    last = web.paths("/p/").length + 5;
+    const last = endSoon();
     expect(await working).toBe("complete");
     expect(await site.status()).toMatchObject({ fetched: last + 1 - pages, retired: pages, queued: 0 });
     expect(await faultsOf(site)).toEqual([]);
+  });
+
+  test("is repaired beside a worker that has lost a piece of its file", async () => {
+    const { site, founding } = await emptyCluster(started);
+    const { web, endSoon } = await endlessSite();
+    await site.crawl(web.url("/p/0"), { ...founding, delay: 50, detach: true });
+    const working = site.work({ untilDone: true }).then(({ ending }) => ending);
+    const pieces = () => filesIn(founding.archive).filter((path) => /pieces.*\d-\d+$/.test(path));
+    await until("pages", async () => (await site.status()).fetched > 0);
+    const count = pieces().length;
+    await until("more pieces", () => pieces().length > count + 1);
+    rmSync(pieces()[count]!);
+    expect((await site.repair()).lostPages).toBeGreaterThan(0);
+    const last = endSoon();
+    expect(await working).toBe("complete");
+    expect([await site.status(), await faultsOf(site), pieces()]).toMatchObject([{ fetched: last + 1 }, [], []]);
+  });
+
+  /** A worker that is gone, with a file that no commit names, and another whose sweep first meets `hindrance`. */
+  async function sweeping(hindrance: (registry: WorkerRegistry, sweeper: number) => Promise<void>) {
+    const database = new Database(await started.postgres.database());
+    onTestFinished(() => database.close());
+    await database.migrate("crawl", MIGRATIONS);
+    const [registry, segments] = [new WorkerRegistry(database), await openSegments(tempFolder())];
+    const [gone, sweeper] = [(await registry.join(60_000, false))!, (await registry.join(60_000, false))!];
+    await registry.dismiss(gone);
+    const file = `${uploadsOf("crawl", gone)}file.warc.gz`;
+    await segments.put(file, Buffer.from("records"));
+    segments.abortPuts = () => hindrance(registry, sweeper);
+    const cluster = { id: "crawl", database, segments, warn() {}, onOutage() {} };
+    const sweep = () => new Uploads(cluster, sweeper, new AbortController().signal).sweepDeparted();
+    return { sweep, file, names: () => collect(segments.list("")), isAwaited: () => registry.isSweeping(sweeper) };
+  }
+
+  test("is not held by a sweep that has failed", async () => {
+    const { sweep, isAwaited } = await sweeping(() => Promise.reject(new Error("The archive is away.")));
+    await expect(sweep()).rejects.toThrow("away");
+    expect(await isAwaited()).toBe(false);
+  });
+
+  test("is left alone by a sweeper whose place a prune has taken", async () => {
+    const { sweep, names, file } = await sweeping(async (registry, sweeper) => {
+      await registry.dismiss(sweeper);
+      const pruner = (await registry.join(60_000, true))!;
+      for (let gone = await registry.claimDeparted(pruner); gone; gone = await registry.claimDeparted(pruner))
+        await registry.forget(gone);
+    });
+    await sweep();
+    expect(await names()).toEqual([file]);
   });
 
   test("that format 1 left in small files is joined by the next worker, and can be pruned", async () => {

@@ -60,16 +60,20 @@ export class Uploads {
     while (!this.#signal.aborted) {
       const worker = await this.#registry.claimDeparted(this.#worker);
       if (worker === undefined) return;
-      await this.#sweep(worker);
-      await this.#registry.forget(worker);
+      try {
+        await this.#sweep(worker);
+      } catch (error) {
+        // A prune or a repair waits for each sweep, and while it does, none is taken up again.
+        await this.#registry.releaseDeparted(this.#worker);
+        throw error;
+      }
     }
   }
 
   /** For the holder of all shards: waits until the others have joined their last files, and ended their sweeps. */
   async awaitOthers(): Promise<void> {
     const isJoining = async ({ id }: WorkerStatus): Promise<boolean> =>
-      (await this.#registry.isSweeping(id)) ||
-      (await filesInPieces(this.#segments, `${uploadsOf(this.#cluster.id, id)}pieces/`)).length > 0;
+      (await this.#registry.isSweeping(id)) || this.#hasFileToJoin(id);
     for (const other of await this.#registry.workers()) {
       const isThere = async (): Promise<boolean> => (await this.#registry.workers()).some(({ id }) => id === other.id);
       const wait = new Debounce(TRY_AGAIN_MS);
@@ -99,6 +103,17 @@ export class Uploads {
       this.#warn(error);
       await this.#registry.dismiss(this.#worker);
     }
+  }
+
+  /** A file that has lost a piece does not count, since only a repair can join it. */
+  async #hasFileToJoin(worker: number): Promise<boolean> {
+    const held = new Map<string, number>();
+    for await (const [name, size] of this.#segments.sizes(`${uploadsOf(this.#cluster.id, worker)}pieces/`)) {
+      const file = pieceOf(name)?.file;
+      if (file) held.set(file, (held.get(file) ?? 0) + size);
+    }
+    const committed = await this.#registry.committedLengths([...held.keys()]);
+    return [...held].some(([file, size]) => size >= (committed.get(file) ?? 0));
   }
 
   #start(task: "own" | "departed", work: () => Promise<void>): void {
@@ -136,7 +151,7 @@ export class Uploads {
     this.#cluster.warn(`A piece of ${this.#segments.describe(file)} is missing or cut short. Run \`dragline repair\`.`);
   }
 
-  /** Leaves only whole files that commits name. It lists one worker's folder, and keeps few of its names at a time. */
+  /** Leaves only whole files that commits name, and forgets the worker. It keeps few names in memory at a time. */
   async #sweep(worker: number): Promise<void> {
     const [segments, registry, folder] = [this.#segments, this.#registry, uploadsOf(this.#cluster.id, worker)];
     const files = await filesInPieces(segments, `${folder}pieces/`);
@@ -153,6 +168,9 @@ export class Uploads {
     for await (const name of segments.list(folder))
       if (name.endsWith(".warc.gz") && !isBundle(name) && names.push(name) >= NAMES_PER_QUERY) await sift();
     await sift();
+    // If its lease has lapsed meanwhile, one of these may be the copy that a prune is about to commit.
+    if (!(await registry.isSweeping(this.#worker))) return;
     for (const name of orphans) await setAside(segments, name);
+    await registry.forget(worker);
   }
 }

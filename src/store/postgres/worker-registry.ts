@@ -145,6 +145,10 @@ export class WorkerRegistry {
     return (await this.#database.rows(CLAIM_DEPARTED, worker))[0]?.id;
   }
 
+  async releaseDeparted(worker: number): Promise<void> {
+    await this.#database.rows("UPDATE workers SET sweeper = NULL WHERE gone AND sweeper = $1", worker);
+  }
+
   async isSweeping(worker: number): Promise<boolean> {
     return (await this.#database.rows("SELECT FROM workers WHERE gone AND sweeper = $1", worker)).length > 0;
   }
