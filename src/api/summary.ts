@@ -1,4 +1,5 @@
 import type { RunResult } from "../core/result.js";
+import { batchesOf } from "../model/batches.js";
 import { LinkFlag, unpackLinks } from "../model/links.js";
 import type { Reason, Root, Unlisted } from "../model/records.js";
 import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
@@ -130,19 +131,17 @@ async function isMostlyFailed(
   const origins = parked.flatMap(({ host }) => [`http://${host}`, `https://${host}`]);
   const enough = Math.max(MIN_URLS_TO_JUDGE, visits + 1);
   let waiting = 0;
-  for (let at = 0; at < origins.length && waiting < enough; at += ORIGINS_PER_READ) {
-    const queues = await store.queued(
-      origins.slice(at, at + ORIGINS_PER_READ).map((origin) => ({ origin, limit: enough })),
-    );
+  for (const some of batchesOf(origins, ORIGINS_PER_READ)) {
+    const queues = await store.queued(some.map((origin) => ({ origin, limit: enough })));
     waiting += queues.flat().filter(({ auxiliary }) => !auxiliary).length;
+    if (waiting >= enough) break;
   }
   return visits + waiting >= MIN_URLS_TO_JUDGE && 2 * (failed + waiting) > visits + waiting;
 }
 
 /** Several at a time, which a cluster's store makes one query of. */
 async function* landingsOf(store: StoreReader, seeds: readonly Root[], startedAt: number): AsyncIterable<Landing> {
-  for (let at = 0; at < seeds.length; at += SEEDS_PER_READ) {
-    const some = seeds.slice(at, at + SEEDS_PER_READ);
+  for (const some of batchesOf(seeds, SEEDS_PER_READ)) {
     for (const landing of await Promise.all(some.map((seed) => landingOf(store, seed, startedAt))))
       if (landing) yield landing;
   }

@@ -1,3 +1,4 @@
+import { batchesOf } from "../model/batches.js";
 import { LinkFlag } from "../model/links.js";
 import type { Root } from "../model/records.js";
 import { mayBeList } from "../model/records.js";
@@ -44,8 +45,8 @@ async function removeSeeds(run: RunContext): Promise<void> {
 
 async function plantSeeds(run: RunContext): Promise<void> {
   const { plan, seen, commits, discovery } = run;
-  for (let at = 0; at < plan.seeds.length; at += SEEDS_PER_BATCH) {
-    await plant(run, plan.seeds.slice(at, at + SEEDS_PER_BATCH));
+  for (const seeds of batchesOf(plan.seeds, SEEDS_PER_BATCH)) {
+    await plant(run, seeds);
     await commits.commitIfFull();
   }
   const routes = plan.routes.map((url) => ({ url, key: urlKey(url), flags: LinkFlag.Link }));

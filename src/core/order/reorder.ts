@@ -1,3 +1,4 @@
+import { batchesOf } from "../../model/batches.js";
 import { LinkFlag } from "../../model/links.js";
 import type { Pass } from "../../model/peers.js";
 import type { Root } from "../../model/records.js";
@@ -78,8 +79,8 @@ export async function weighSeeds(
   const { order, roots } = plan;
   const weights = roots.flatMap(({ weight }) => weight ?? []);
   const mean = weights.reduce((sum, weight) => sum + weight, 0) / weights.length;
-  for (let at = 0; !order.scoresAll && at < seeds.length; at += SEEDS_PER_READ) {
-    const batch = seeds.slice(at, at + SEEDS_PER_READ).map(({ url, weight }) => ({ key: urlKey(url), weight }));
+  for (const some of batchesOf(order.scoresAll ? [] : seeds, SEEDS_PER_READ)) {
+    const batch = some.map(({ url, weight }) => ({ key: urlKey(url), weight }));
     await seen.load([batch]);
     for (const { key, weight } of batch) {
       const entry = seen.get(key)!;

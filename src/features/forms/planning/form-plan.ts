@@ -1,7 +1,8 @@
+import { batchesOf } from "../../../model/batches.js";
 import type { Field, Form, FormReport } from "../model.js";
 import { Harvest, type Trial } from "./harvest.js";
 import { hidesRecords, isSame, judgeInputs } from "./inputs.js";
-import { BATCH, batchesOf, type Plan } from "./plan.js";
+import { BATCH, type Plan } from "./plan.js";
 import { type Filling, filled } from "./submission.js";
 
 const MAX_COMBINED = 3;
@@ -138,7 +139,7 @@ export class FormPlan {
     }
     const all: Trial[] = [];
     let stale = 0;
-    for (const batch of batchesOf(fillings())) {
+    for (const batch of batchesOf(fillings(), BATCH)) {
       const trials = yield* harvest.try(batch);
       yield* harvest.page(trials, PATIENCE.pages);
       all.push(...trials);

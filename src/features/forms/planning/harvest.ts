@@ -1,6 +1,7 @@
+import { batchesOf } from "../../../model/batches.js";
 import { fingerprintOf } from "../../../model/hash.js";
 import type { Form, FormReport } from "../model.js";
-import { type Answer, ask, BudgetSpent, batchesOf, type Plan } from "./plan.js";
+import { type Answer, ask, BATCH, BudgetSpent, type Plan } from "./plan.js";
 import { type Filling, submissionOf } from "./submission.js";
 import { Vocabulary } from "./vocabulary.js";
 
@@ -80,7 +81,7 @@ export class Harvest {
   /** Gets the first page of each query. */
   *try(fillings: readonly Filling[]): Plan<Trial[]> {
     const urls = fillings.map((filling) => submissionOf(this.#form, filling));
-    for (const batch of batchesOf(new Set(urls.filter((url) => !this.#trials.has(url))))) {
+    for (const batch of batchesOf(new Set(urls.filter((url) => !this.#trials.has(url))), BATCH)) {
       const trials = batch.map((url): Trial => {
         const filling = fillings[urls.indexOf(url)]!;
         return { filling, first: undefined, next: url, size: { links: 0, lines: 0 }, gain: 0, stale: 0 };
@@ -96,7 +97,7 @@ export class Harvest {
     for (;;) {
       const open = [...new Set(trials)].filter(({ next, stale }) => next !== undefined && stale < patience);
       if (open.length === 0) return;
-      for (const batch of batchesOf(open)) yield* this.#turn(batch);
+      for (const batch of batchesOf(open, BATCH)) yield* this.#turn(batch);
     }
   }
 

@@ -1,6 +1,7 @@
+import { batchesOf } from "../../../model/batches.js";
 import { fingerprintOf } from "../../../model/hash.js";
 import type { FormReport, ImageMap } from "../model.js";
-import { type Answer, ask, BudgetSpent, batchesOf, type Plan } from "./plan.js";
+import { type Answer, ask, BATCH, BudgetSpent, type Plan } from "./plan.js";
 
 type Span = readonly [from: number, to: number];
 type Cell = readonly [x: Span, y: Span];
@@ -44,7 +45,7 @@ export function* mapPlan({ action, width, height }: ImageMap, report: FormReport
   let cells = cellsOf(spansOf(width), spansOf(height));
   for (let before = -1; found.size > before; ) {
     before = found.size;
-    for (const urls of batchesOf(new Set(cells.flatMap(cornersOf).filter((url) => !destinations.has(url))))) {
+    for (const urls of batchesOf(new Set(cells.flatMap(cornersOf).filter((url) => !destinations.has(url))), BATCH)) {
       const answers = yield* ask(urls, report, budget);
       for (const [index, answer] of answers.entries()) {
         const destination = answer && destinationOf(answer);

@@ -36,13 +36,3 @@ export function* ask(urls: string[], report: FormReport, budget: number): Plan<(
   report.queries += allowed.length;
   return answers;
 }
-
-export function* batchesOf<T>(items: Iterable<T>): Generator<T[]> {
-  let batch: T[] = [];
-  for (const item of items) {
-    if (batch.push(item) < BATCH) continue;
-    yield batch;
-    batch = [];
-  }
-  if (batch.length > 0) yield batch;
-}

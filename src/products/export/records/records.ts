@@ -1,7 +1,9 @@
 // Reads the records of a crawl's pages from the archive, and writes them.
+
 import { checkRecordSelector } from "../../../content/extract/selectors.js";
 import { Columns } from "../../../content/records/columns.js";
 import type { RecordQuery } from "../../../content/records/records.js";
+import { batchesOf } from "../../../model/batches.js";
 import type { DataRecord, RecordType } from "../../../model/document.js";
 import { InputError } from "../../../model/errors.js";
 import { naming } from "../../../model/option-values.js";
@@ -48,9 +50,8 @@ class RecordReader {
   }
 
   async *#ask(pages: (SourcedPage & RecordQuery)[]): AsyncIterable<Read> {
-    for (let start = 0; start < pages.length; start += PAGES_AT_A_TIME) {
+    for (const some of batchesOf(pages, PAGES_AT_A_TIME)) {
       this.#job.signal?.throwIfAborted();
-      const some = pages.slice(start, start + PAGES_AT_A_TIME);
       const results = await this.#readers.ask("records", some);
       yield* some.map((page, at): Read => [page, results[at]!]);
     }
