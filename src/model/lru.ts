@@ -34,3 +34,36 @@ export class Lru<Key, Value> {
     }
   }
 }
+
+/** A map whose values take at most `capacity` bytes together. Those that were set longest ago go first. */
+export class SizedCache<Value> {
+  readonly #entries = new Map<string, { value: Value; bytes: number }>();
+  readonly #onDrop: ((value: Value) => void) | undefined;
+  #room: number;
+
+  /** `onDrop` hears of each value that is replaced or pushed out. */
+  constructor(capacity: number, onDrop?: (value: Value) => void) {
+    this.#room = capacity;
+    this.#onDrop = onDrop;
+  }
+
+  set(key: string, value: Value, bytes: number): void {
+    this.#drop(key);
+    this.#entries.set(key, { value, bytes });
+    this.#room -= bytes;
+    while (this.#room < 0) this.#drop(this.#entries.keys().next().value!);
+  }
+
+  /** Removes a value, and returns it. */
+  take(key: string): Value | undefined {
+    const entry = this.#entries.get(key);
+    this.#entries.delete(key);
+    this.#room += entry?.bytes ?? 0;
+    return entry?.value;
+  }
+
+  #drop(key: string): void {
+    const value = this.take(key);
+    if (value !== undefined) this.#onDrop?.(value);
+  }
+}

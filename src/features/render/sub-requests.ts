@@ -3,10 +3,11 @@ import type { RunContext } from "../../core/context.js";
 import { decodedBody } from "../../core/parse/read-body.js";
 import type { SideRequest } from "../../core/requester.js";
 import { isRetryable } from "../../core/retry-policy.js";
-import type { Fetcher, FetchResponse } from "../../model/fetcher.js";
+import type { FetchResponse } from "../../model/fetcher.js";
 import { type Endpoint, unlessUnreadable } from "../../model/fetcher.js";
 import { LIMITS } from "../../model/limits.js";
 import { LinkFlag } from "../../model/links.js";
+import { SizedCache } from "../../model/lru.js";
 import type { UrlRecord } from "../../model/records.js";
 import type { Pressed, Resource, Steps, SubRequest } from "../../model/renderer.js";
 import { originOf, withoutRoute } from "../../url/key.js";
@@ -17,41 +18,9 @@ import type { RenderSettings } from "./index.js";
 import { Posts } from "./posts.js";
 import { effectOfPress } from "./presses.js";
 
-const MAX_BYTES = 16 << 20;
+const MAX_SPARE_BYTES = 16 << 20;
 /** What a response takes beside its body. */
 const OVERHEAD = 2048;
-
-/** Answers that pages in the browser have loaded, kept until the crawl comes to their URLs. The oldest go first. */
-export class Spares {
-  readonly #fetcher: Fetcher;
-  readonly #kept = new Map<string, FetchResponse>();
-  #bytes = 0;
-
-  constructor(fetcher: Fetcher) {
-    this.#fetcher = fetcher;
-  }
-
-  /** Releasing the body is now up to this, or to whoever takes it. */
-  keep(response: FetchResponse): void {
-    this.#drop(response.url);
-    this.#kept.set(response.url, response);
-    this.#bytes += response.body.length + OVERHEAD;
-    while (this.#bytes > MAX_BYTES) this.#drop(this.#kept.keys().next().value!);
-  }
-
-  take(url: string): FetchResponse | undefined {
-    const response = this.#kept.get(url);
-    if (!response) return undefined;
-    this.#kept.delete(url);
-    this.#bytes -= response.body.length + OVERHEAD;
-    return response;
-  }
-
-  #drop(url: string): void {
-    const response = this.take(url);
-    if (response) this.#fetcher.release(response.body);
-  }
-}
 
 /** What became of one page's requests. */
 export class Loads {
@@ -93,7 +62,8 @@ const LARGEST = 64 << 20;
 
 /** Makes the requests of pages in the browser, under the same rules and through the same limiters as any other. */
 export class SubRequests {
-  readonly spares: Spares;
+  /** Responses that pages have loaded, kept until the crawl comes to their URLs. Whoever takes one releases its body. */
+  readonly spares: SizedCache<FetchResponse>;
   readonly posts: Posts<Loaded>;
   readonly #run: RunContext;
   readonly #rules: readonly Rule[];
@@ -103,7 +73,7 @@ export class SubRequests {
     const { settings, scope, plan } = run;
     this.#run = run;
     this.#rules = loadingRules(settings, scope, plan.extraRules);
-    this.spares = new Spares(plan.fetcher);
+    this.spares = new SizedCache(MAX_SPARE_BYTES, ({ body }) => plan.fetcher.release(body));
     this.posts = new Posts(allowPost, plan.signedIn);
   }
 
@@ -217,7 +187,8 @@ export class SubRequests {
         bytes: body.length + response.body.length,
       };
     } finally {
-      if (this.#mayBeWanted(response, request)) this.spares.keep(response);
+      if (this.#mayBeWanted(response, request))
+        this.spares.set(response.url, response, response.body.length + OVERHEAD);
       else plan.fetcher.release(response.body);
     }
   }
