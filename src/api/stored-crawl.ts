@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { InputError, StorageError } from "../model/errors.js";
 import type { Accepted } from "../model/options.js";
 import { checkOptions } from "../model/options.js";
@@ -201,7 +202,7 @@ export class StoredCrawl {
       const { read, unreadable } = await this.#help(options);
       helped.read += read;
       helped.unreadable += unreadable;
-      await new Promise((resume) => setTimeout(resume, LOCK_POLL_MS));
+      await sleep(LOCK_POLL_MS);
       options.signal?.throwIfAborted();
       const lock = await this.home.tryLock();
       if (lock) return lock;

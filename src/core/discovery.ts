@@ -145,6 +145,7 @@ export class Discovery {
 
   /** `LinkFlag.Outside` or 0, for one way to a URL of `origin`. */
   #sideOf(link: Link, source: Source | undefined, origin: string): number {
+    // Another tool's capture may only claim to be of a private site, so it vouches for no link.
     if (this.#run.plan.isImport) return LinkFlag.Outside;
     if (!source || !("origin" in source)) return link.flags & LinkFlag.Outside;
     if (source.origin === origin) return source.flags & LinkFlag.Outside;

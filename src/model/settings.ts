@@ -4,7 +4,7 @@ import { contact, glob, headerFields, pinnedHost } from "./web-values.js";
 
 export * from "./credentials.js";
 
-export const SCOPES = ["prefix", "host", "domain", "any"] as const;
+const SCOPES = ["prefix", "host", "domain", "any"] as const;
 export type ScopeKind = (typeof SCOPES)[number];
 
 /** The options that the core and the layers below it read. Features have their own. */

@@ -134,7 +134,7 @@ function isCounter(value: number, page: number): boolean {
   return Math.abs(value - page) <= SMALL || [page - 1, page, page + 1].some(isMultiple);
 }
 
-export function factsOf(
+function factsOf(
   rows: readonly Row[],
   { url, startedAt }: Pick<FetchResponse, "url" | "startedAt">,
   language?: string,

@@ -63,7 +63,7 @@ function plainWords(features: Int32Array): number[] {
 }
 
 /** Whether a page has most of the missing page's words. The home page is what many sites fall back to. */
-export function resembles(url: string, own: Int32Array, { telling }: MissingPage): boolean {
+function resembles(url: string, own: Int32Array, { telling }: MissingPage): boolean {
   if (/^(index\.\w+)?$/.test(url.slice(probeFolder(url).length))) return false;
   const has = new Set([...own].map((feature) => feature & Feature.IdentityMask));
   return telling.length > 0 && telling.filter((feature) => has.has(feature)).length >= 0.7 * telling.length;

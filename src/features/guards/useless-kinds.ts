@@ -27,7 +27,7 @@ const COMMAND = /^(?:a|act|action|cmd|do|format|func|mode|op|operation|p|page|ro
 const VIEW = /^(?:edit|history|revisions|diff|blame|print|reply|share|login|feed|rss)$/i;
 
 /** What the URLs of one kind of page share, as a glob: their folders, their script, and the names of their parameters. */
-export function pageKindOf(url: string): string {
+function pageKindOf(url: string): string {
   const path = pathOf(url).replace(/\/$/, "");
   const slash = path.lastIndexOf("/");
   const name = path.slice(slash + 1);

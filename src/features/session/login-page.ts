@@ -177,7 +177,7 @@ export class LoginPage {
       refreshUrl(refresh?.attributes.content ?? "") ??
       this.#inScripts(/\blocation(?:(?:\.href)?\s*=|\.(?:replace|assign)\()\s*(["'])([^"']+)\1\s*(?:[;)}\n]|$)/)?.[2];
     const url = written && URL.parse(written, this.#url);
-    return url && /^https?:$/.test(url.protocol) ? serialise(url) : undefined;
+    return url ? serialise(url) : undefined;
   }
 
   /** Whether it has a script finish the sign-in: by keeping a token, or by posting one on. */

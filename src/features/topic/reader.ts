@@ -54,7 +54,7 @@ export class TopicReader implements TextSink {
 }
 
 /** How a page and its links match a topic. */
-export class TopicMatch {
+class TopicMatch {
   /** From 0 to 1: the weighted mean over the topic's words of a count that saturates, so that each word matters. */
   readonly relevance: number;
   readonly #terms: Map<string, number>;

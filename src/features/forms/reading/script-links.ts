@@ -31,7 +31,7 @@ function closeOf(code: string, start: number): number {
 }
 
 /** The string literals of JavaScript or JSON, outside comments and regular expressions. It takes any text, in linear time. */
-export function* literalsOf(code: string): Generator<Literal> {
+function* literalsOf(code: string): Generator<Literal> {
   const opener = /["'`/]/g;
   for (let match = opener.exec(code); match; match = opener.exec(code)) {
     const start = match.index;
