@@ -4,7 +4,7 @@ import type { Start } from "./api/crawl.js";
 import { type Crawl, CrawlRun, type Seeds } from "./api/crawl.js";
 import type { CrawlOptions } from "./api/crawl-options.js";
 import type { Extraction, ExtractOptions } from "./api/extract.js";
-import { TemporaryStorage } from "./api/folder-storage.js";
+import { TemporaryStorage } from "./api/folder/storage.js";
 import type { LoginOptions, LoginSummary } from "./api/login.js";
 import type { MapOptions, MappedPage } from "./api/scrape/map.js";
 import type { Scraped, ScrapeOptions } from "./api/scrape/scrape.js";

@@ -13,7 +13,7 @@ import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import type { ArchiveWriter } from "../warc/writer.js";
 import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
-import { FolderStorage } from "./folder-storage.js";
+import { FolderStorage } from "./folder/storage.js";
 import type { Plan, Seed } from "./settings/plan.js";
 import type { StoredCrawl } from "./stored-crawl.js";
 import type { Summary } from "./summary.js";

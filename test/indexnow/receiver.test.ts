@@ -5,7 +5,7 @@ import { gzipSync } from "node:zlib";
 import { serve as listen } from "@hono/node-server";
 import type { Context } from "hono";
 import { expect, onTestFinished, test } from "vitest";
-import { FolderStorage } from "../../src/api/folder-storage.js";
+import { FolderStorage } from "../../src/api/folder/storage.js";
 import type { CrawlOptions, Site } from "../../src/index.js";
 import { clientOf, indexNow } from "../../src/server/indexnow.js";
 import { crawled, gapsOf } from "../support/crawls.js";

@@ -11,7 +11,7 @@ import { mapUrl } from "../../url/url-map.js";
 import { CHECK_OPTIONS } from "../command-options.js";
 import type { Seeds } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
-import { TemporaryStorage } from "../folder-storage.js";
+import { TemporaryStorage } from "../folder/storage.js";
 import { parseOptions } from "../settings/parse.js";
 import { makePlan } from "../settings/plan.js";
 import type { OptionName } from "../settings/table.js";

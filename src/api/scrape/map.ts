@@ -13,7 +13,7 @@ import { Glob } from "../../url/glob.js";
 import { skip } from "../../url/rules.js";
 import type { Seeds } from "../crawl.js";
 import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
-import { TemporaryStorage } from "../folder-storage.js";
+import { TemporaryStorage } from "../folder/storage.js";
 import type { Summary } from "../summary.js";
 import { MAP_CRAWL_OPTIONS, MAP_OPTIONS, type MapOption, refuseOthers } from "./options.js";
 import { type Reach, steer } from "./reach.js";

@@ -6,7 +6,7 @@ import { redirectChain } from "../../url/redirects.js";
 import { CrawlRun } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
 import { describeFeatures } from "../features.js";
-import { TemporaryStorage } from "../folder-storage.js";
+import { TemporaryStorage } from "../folder/storage.js";
 import { toPage } from "../pages.js";
 import type { Seed } from "../settings/plan.js";
 import { crawlAt } from "../storage.js";

@@ -11,7 +11,7 @@ import type { PageRecord, StoreReader } from "../../model/store.js";
 import { redirectChain } from "../../url/redirects.js";
 import { CrawlRun } from "../crawl.js";
 import type { CrawlOptions } from "../crawl-options.js";
-import { FolderStorage } from "../folder-storage.js";
+import { FolderStorage } from "../folder/storage.js";
 import type { RunHooks } from "../storage.js";
 import { crawlAt } from "../storage.js";
 import type { Summary } from "../summary.js";

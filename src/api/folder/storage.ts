@@ -1,17 +1,17 @@
 import { mkdtempSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { InputError } from "../model/errors.js";
-import type { PruneJob, PruneSummary } from "../products/prune/prune.js";
-import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
-import { IndexFile } from "../products/search/sqlite/index-file.js";
-import { CrawlFolder } from "../store/folder.js";
-import { SqliteReader } from "../store/sqlite/reader.js";
-import { removeAtExit, removeNow } from "../threads/exit.js";
-import type { CrawlOptions } from "./crawl-options.js";
-import type { Storage, Writer } from "./storage.js";
-import { StoredCrawl } from "./stored-crawl.js";
-import type { Summary } from "./summary.js";
+import { InputError } from "../../model/errors.js";
+import type { PruneJob, PruneSummary } from "../../products/prune/prune.js";
+import type { RepairOptions, RepairSummary } from "../../products/repair/repair.js";
+import { IndexFile } from "../../products/search/sqlite/index-file.js";
+import { CrawlFolder } from "../../store/folder.js";
+import { SqliteReader } from "../../store/sqlite/reader.js";
+import { removeAtExit, removeNow } from "../../threads/exit.js";
+import type { CrawlOptions } from "../crawl-options.js";
+import type { Storage, Writer } from "../storage.js";
+import { StoredCrawl } from "../stored-crawl.js";
+import type { Summary } from "../summary.js";
 
 /** A crawl in a folder. Any number of programs may read it while one of them crawls. */
 export class FolderStorage implements Storage {
@@ -54,11 +54,11 @@ export class FolderStorage implements Storage {
 
   /** The engine is loaded only now, so that a program which just reads a crawl starts quickly. */
   async run(...request: Parameters<Storage["run"]>): Promise<Summary> {
-    return (await import("./folder-run.js")).runInFolder(this.#folder, ...request);
+    return (await import("./run.js")).runInFolder(this.#folder, ...request);
   }
 
   async writer(options: CrawlOptions): Promise<Writer> {
-    return (await import("./folder-run.js")).folderWriter(this.#folder, options);
+    return (await import("./run.js")).folderWriter(this.#folder, options);
   }
 
   async work(): Promise<Summary> {
@@ -66,15 +66,15 @@ export class FolderStorage implements Storage {
   }
 
   async prune(job: PruneJob): Promise<PruneSummary> {
-    return (await import("../products/prune/prune.js")).pruneFolder(this.#folder, job);
+    return (await import("../../products/prune/prune.js")).pruneFolder(this.#folder, job);
   }
 
   async repair(options: RepairOptions): Promise<RepairSummary> {
     if (options.archive ?? options.queue)
       throw new InputError("--archive and --queue are for a cluster crawl. Name its database with --db.");
     const [{ repairFolder }, { Rebuild }] = await Promise.all([
-      import("../products/repair/repair.js"),
-      import("./repair/rebuild.js"),
+      import("../../products/repair/repair.js"),
+      import("../repair/rebuild.js"),
     ]);
     // Windows replaces no file that is open.
     this.release();
