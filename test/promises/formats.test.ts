@@ -9,7 +9,7 @@ import { collect, tempFolder } from "../support/workspace.js";
 import { contentsOf, folderOf, PLACEHOLDERS, SITE, sampleWeb } from "./sample-crawl.js";
 
 /** Those that were released. A release that has a new one adds its samples with store-sample.ts. */
-const formats = [1];
+const formats = [1, 2];
 
 interface Sample {
   site: Site;

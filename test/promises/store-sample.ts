@@ -32,7 +32,8 @@ async function store(address: string, contents: string, servers = {}): Promise<v
 
 if (!existsSync(join(folder, "crawl"))) {
   await store(join(folder, "crawl"), join(folder, "contents.json"));
-  for (const name of ["crawl.lock", "spool"]) rmSync(join(folder, "crawl", name), { recursive: true, force: true });
+  for (const name of ["crawl.lock", "index.lock", "spool"])
+    rmSync(join(folder, "crawl", name), { recursive: true, force: true });
 }
 
 if (!existsSync(join(folder, "cluster"))) {
