@@ -2,6 +2,7 @@ import { expect, test, vi } from "vitest";
 import { hasScreen, press, screen } from "../session/screen.js";
 import { club, fields, PASSWORD, USER } from "../session/support.js";
 import { html, story } from "../support/pages.js";
+import { withoutProgress } from "./progress.js";
 import { follow } from "./runner.js";
 
 test.skipIf(!hasScreen)("behind a login", { timeout: 120_000 }, async () => {
@@ -18,7 +19,7 @@ test.skipIf(!hasScreen)("behind a login", { timeout: 120_000 }, async () => {
   const reader = await follow("login", {
     sites: { "https://wiki.example.com": wiki, "https://intranet.example.com": intranet },
     swap: { "ann:secret": USER },
-    env,
+    env: { ...env, ...withoutProgress() },
   });
 
   await reader.run("dragline crawl", 1);
