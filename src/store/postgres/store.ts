@@ -33,7 +33,7 @@ const ESCAPES = /\\(?:(u0000|ud[89a-f]..)|.)/g;
 
 function json(value: unknown): string {
   const text = JSON.stringify(value);
-  return text.includes("\\u") ? text.replace(ESCAPES, (all, unfit) => (unfit ? "\ufffd" : all)) : text;
+  return /\\u(0000|d[89a-f])/.test(text) ? text.replace(ESCAPES, (all, unfit) => (unfit ? "\ufffd" : all)) : text;
 }
 
 function bytea(bytes: Uint8Array): string {
