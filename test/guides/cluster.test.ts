@@ -3,7 +3,6 @@ import { hasServers, servers } from "../cluster/support.js";
 import { html, story, times } from "../support/pages.js";
 import { serve } from "../support/web.js";
 import { tempFolder } from "../support/workspace.js";
-import { withoutProgress } from "./progress.js";
 import { follow } from "./runner.js";
 
 describe.skipIf(!hasServers)("with PostgreSQL and Redis", () => {
@@ -17,7 +16,6 @@ describe.skipIf(!hasServers)("with PostgreSQL and Redis", () => {
     const second = await serve({ "/": story("second", paths), ...stories("second") });
     const reader = await follow("cluster", {
       sites: { "https://example.com": first, "https://example.org": second },
-      env: withoutProgress(),
       swap: {
         "postgres://dragline@localhost/crawl": await started.postgres.database(),
         "redis://localhost": started.redis.url,

@@ -2,7 +2,6 @@ import { expect, test, vi } from "vitest";
 import { hasScreen, press, screen } from "../session/screen.js";
 import { club, fields, PASSWORD, USER } from "../session/support.js";
 import { html, story } from "../support/pages.js";
-import { withoutProgress } from "./progress.js";
 import { follow } from "./runner.js";
 
 test.skipIf(!hasScreen)("behind a login", { timeout: 120_000 }, async () => {
@@ -19,7 +18,7 @@ test.skipIf(!hasScreen)("behind a login", { timeout: 120_000 }, async () => {
   const reader = await follow("login", {
     sites: { "https://wiki.example.com": wiki, "https://intranet.example.com": intranet },
     swap: { "ann:secret": USER },
-    env: { ...env, ...withoutProgress() },
+    env,
   });
 
   await reader.run("dragline crawl", 1);

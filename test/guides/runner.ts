@@ -35,6 +35,10 @@ interface Step {
 const VARYING =
   /\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::[\d.]*\d)?Z?)?|\d[\d,.]*(?: ?\w+)?\/s\b|(?:\d+ ?(?:h|min|m) )*\d[\d.]* ?(?:ms|s)\b/g;
 
+/** A command that takes over five seconds prints its progress, which no guide shows. */
+const PROGRESS =
+  /^(?:.* fetched · |(?:Listing pages|Indexing|Gathering anchor text|Ranking pages)(?:…| █| ░)|[A-Z][a-z ]+: \d+%$).*\n/gm;
+
 /** Columns are as wide as their URLs, so spaces are not counted. */
 function normalize(text: string): string {
   return text
@@ -177,7 +181,7 @@ export class Reader {
     };
     onTestFinished(() => kill("SIGKILL"));
     const back = this.pairs.map((pair) => pair.toReversed());
-    return { ended, kill, isOver: () => over, output: () => swapAll(printed, back) };
+    return { ended, kill, isOver: () => over, output: () => swapAll(printed.replace(PROGRESS, ""), back) };
   }
 }
 

@@ -2,7 +2,6 @@ import { expect, test } from "vitest";
 import { html, words } from "../support/pages.js";
 import { chromium } from "../support/programs.js";
 import { serve, served } from "../support/web.js";
-import { withoutProgress } from "./progress.js";
 import { follow } from "./runner.js";
 
 const TITLES = ["The ferry is back", "A new lighthouse", "Storm warning", "Seals in the harbour"];
@@ -41,7 +40,7 @@ test.skipIf(!chromium())("pages that scripts build", { timeout: 120_000 }, async
     "/jobs": app("Jobs", JOBS),
     "/api/search": "<p>We are looking for a harbour pilot.</p>",
   });
-  const reader = await follow("scripts", { sites: { "https://example.com": web }, env: withoutProgress() });
+  const reader = await follow("scripts", { sites: { "https://example.com": web } });
   await reader.runUntil("--allow-post");
   expect(web.count("/api/search")).toBe(0);
   await reader.runUntil();

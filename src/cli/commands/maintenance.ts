@@ -68,6 +68,7 @@ function describeRepair(summary: RepairSummary, dir: string): string {
     lostVisits > 0 && `Lost the bodies of ${plural(lostVisits, "visit")}.`,
     lostPages > 0 && `Queued ${plural(lostPages, "page")} again, whose latest version is lost.`,
     (database !== "readable" || recoveredVisits > 0) &&
+      queued > 0 &&
       "The archive has no record of URLs that failed or that a guard set aside, so those are queued too.",
     listed("The archive does not state all seeds. These were inferred:", summary.inferredSeeds),
     inferredSettings &&
@@ -152,6 +153,6 @@ function describeVerification(result: Verification, dir: string): string {
     ...more,
     "",
     `${read} Found ${plural(faultCount, "fault")}.`,
-    `To mend what can be mended: dragline repair${dir}`,
+    `To repair it: dragline repair${dir}`,
   ].join("\n");
 }

@@ -32,7 +32,7 @@ const UNCHECKED: Record<UncheckedReason, [meaning: string, remedy?: string]> = {
   "no-content": ["of a kind that has no content to export", "--trust GLOB or --no-guards"],
   duplicate: ["taken for a variant of a known URL", "--trust GLOB or --no-guards"],
   "private-address": ["at a private address", "--allow-private"],
-  action: ["likely to act, as logging out does", "--anonymous"],
+  action: ["likely to change something, such as a logout", "--anonymous"],
   limit: ["over a limit", "a higher --max-pages-per-host, unless the URL itself is too long"],
   queued: ["not reached before the run ended", "higher --max-pages, --max-bytes or --max-time, or a later try"],
   "too-large": ["too large to fetch", "a higher --max-size"],

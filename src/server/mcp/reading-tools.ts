@@ -122,13 +122,16 @@ export function readingTools(guest: Guest, purpose: Purpose | undefined): Tool[]
       url: z.string().max(LIMITS.urlLength).describe("A URL that has been crawled"),
       part: PART_NUMBER,
     }),
-    output: PAGE_PART.extend({ url: z.string().describe("After redirects; for a duplicate, that of its original") }),
+    output: PAGE_PART.extend({
+      url: z.string().describe("After redirects; for a duplicate, that of its original"),
+      type: z.string(),
+    }),
     async run({ url, part }, call) {
       await guest.checkExists();
       const kept = part > 1 ? begun.get(url) : undefined;
       const document = kept ?? (await guest.site.document(url, indexingHooks(call)).catch(adviseCrawl));
       begun.set(url, document);
-      return pagePart(document, part, purpose);
+      return { ...pagePart(document, part, purpose), type: document.type };
     },
   });
 
