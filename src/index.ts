@@ -1,25 +1,21 @@
 import type { CheckOptions } from "./api/check/check.js";
 import type { CheckReport } from "./api/check/report.js";
-import type { Start } from "./api/crawl.js";
-import { type Crawl, CrawlRun, type Seeds } from "./api/crawl.js";
-import type { CrawlOptions } from "./api/crawl-options.js";
 import type { Extraction, ExtractOptions } from "./api/extract.js";
 import { TemporaryStorage } from "./api/folder/storage.js";
 import type { LoginOptions, LoginSummary } from "./api/login.js";
+import type { Start } from "./api/run/crawl.js";
+import { type Crawl, CrawlRun, type Seeds } from "./api/run/crawl.js";
+import type { Summary } from "./api/run/summary.js";
 import type { MapOptions, MappedPage } from "./api/scrape/map.js";
 import type { Scraped, ScrapeOptions } from "./api/scrape/scrape.js";
+import type { CrawlOptions } from "./api/settings/crawl-options.js";
 import type { Seed } from "./api/settings/plan.js";
 import { Site } from "./api/site.js";
 import type { Storage } from "./api/storage.js";
 import { openStorage, storageAt, whereOf } from "./api/storage.js";
-import type { Summary } from "./api/summary.js";
 
-export type { Change, ChangesOptions, LastRecrawl, PastVisit } from "./api/changes.js";
 export type { CheckOptions, FindingsOptions } from "./api/check/check.js";
 export type { CheckFormat, CheckReport } from "./api/check/report.js";
-export type { CopiesOptions, Copy, Original } from "./api/copies.js";
-export type { Crawl, Seeds } from "./api/crawl.js";
-export type { Candidate, CrawlOptions, WorkOptions } from "./api/crawl-options.js";
 export type {
   DocumentOptions,
   ExportKind,
@@ -32,18 +28,22 @@ export type { Extraction, ExtractOptions } from "./api/extract.js";
 export type { LoginOptions, LoginSummary } from "./api/login.js";
 export type { PruneOptions } from "./api/maintenance.js";
 export type { Notice, NotifyResult } from "./api/notices/notices.js";
-export type { Explanation, Page } from "./api/pages.js";
-export type { RecrawlOptions, RecrawlSummary } from "./api/recrawl.js";
+export type { Change, ChangesOptions, LastRecrawl, PastVisit } from "./api/read/changes.js";
+export type { CopiesOptions, Copy, Original } from "./api/read/copies.js";
+export type { Explanation, Page } from "./api/read/pages.js";
+export type { Status } from "./api/read/status.js";
 export type { ImportOptions } from "./api/repair/import.js";
+export type { Crawl, Seeds } from "./api/run/crawl.js";
+export type { RecrawlOptions, RecrawlSummary } from "./api/run/recrawl.js";
+export type { Summary } from "./api/run/summary.js";
+export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./api/run/visit.js";
+export type { ContentOptions, PageDocument } from "./api/run/visit-document.js";
 export type { MapOptions, MappedPage } from "./api/scrape/map.js";
 export type { Scraped, ScrapeOptions } from "./api/scrape/scrape.js";
+export type { Candidate, CrawlOptions, WorkOptions } from "./api/settings/crawl-options.js";
 export type { Seed } from "./api/settings/plan.js";
 export type { PageFilter, ShowOptions, Site } from "./api/site.js";
-export type { Status } from "./api/status.js";
 export type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions } from "./api/stored-crawl.js";
-export type { Summary } from "./api/summary.js";
-export type { ErrorVisit, FailedVisit, PageVisit, RedirectVisit, Visit } from "./api/visit.js";
-export type { ContentOptions, PageDocument } from "./api/visit-document.js";
 export type { DocumentType } from "./content/documents/registry.js";
 export type { Purpose, Usage } from "./content/robots/usage.js";
 export type { OrderFunction, Prospect } from "./core/order/custom.js";

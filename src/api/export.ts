@@ -11,11 +11,11 @@ import type { ExportSource, ExportSummary, WriteProgress } from "../products/exp
 import { mirrorFolder } from "../products/export/mirror/format.js";
 import { checkSparesCrawl, type Destination } from "../products/export/output.js";
 import type { Sync, SyncStep } from "../products/export/sync/sync.js";
-import type { Seeds } from "./crawl.js";
-import type { CrawlOptions } from "./crawl-options.js";
 import type { AllOf } from "./features.js";
+import type { Seeds } from "./run/crawl.js";
+import type { Summary } from "./run/summary.js";
+import type { CrawlOptions } from "./settings/crawl-options.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
-import type { Summary } from "./summary.js";
 
 export { checkIsCsv } from "../products/export/escaping.js";
 export { SPREADSHEET } from "../products/export/format.js";

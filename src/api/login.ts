@@ -4,7 +4,7 @@ import { loginUrl } from "../features/session/index.js";
 import { DraglineError, errorCode, InputError } from "../model/errors.js";
 import { naming } from "../model/option-values.js";
 import { type Accepted, checkOptions } from "../model/options.js";
-import { LOGIN_OPTIONS } from "./command-options.js";
+import { LOGIN_OPTIONS } from "./settings/command-options.js";
 
 export interface LoginOptions extends Accepted<typeof LOGIN_OPTIONS> {
   out: string;

@@ -7,7 +7,7 @@ import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import { type IndexHome, Part } from "../products/search/search-index.js";
 import type { Verification, VerifyOptions } from "../products/verify/verify.js";
-import { PRUNE_OPTIONS, REPAIR_OPTIONS } from "./command-options.js";
+import { PRUNE_OPTIONS, REPAIR_OPTIONS } from "./settings/command-options.js";
 import { crawlAt, type Storage } from "./storage.js";
 import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 

@@ -10,23 +10,8 @@ import type { PruneSummary } from "../products/prune/prune.js";
 import type { RepairOptions, RepairSummary } from "../products/repair/repair.js";
 import type { Hit } from "../products/search/search.js";
 import type { Verification, VerifyOptions } from "../products/verify/verify.js";
-import type { LastRecrawl } from "./changes.js";
-import {
-  type Change,
-  type ChangesOptions,
-  changes,
-  lastRecrawl,
-  type PastVisit,
-  toHistory,
-  visitAt,
-} from "./changes.js";
 import type { CheckOptions, FindingsOptions } from "./check/check.js";
 import type { CheckReport } from "./check/report.js";
-import { PAGES_OPTIONS, SHOW_OPTIONS } from "./command-options.js";
-import type { CopiesOptions, Copy, Original } from "./copies.js";
-import type { Start } from "./crawl.js";
-import { type Crawl, CrawlRun, type Seeds } from "./crawl.js";
-import type { CrawlOptions, Hooks, WorkOptions } from "./crawl-options.js";
 import type {
   DocumentOptions,
   ExportKind,
@@ -37,10 +22,25 @@ import type {
 } from "./export.js";
 import type { PruneOptions } from "./maintenance.js";
 import type { Notice, NotifyResult } from "./notices/notices.js";
-import { type Explanation, explain, findPage, type Page, toPage } from "./pages.js";
-import type { RecrawlOptions, RecrawlSummary } from "./recrawl.js";
+import type { LastRecrawl } from "./read/changes.js";
+import {
+  type Change,
+  type ChangesOptions,
+  changes,
+  lastRecrawl,
+  type PastVisit,
+  toHistory,
+  visitAt,
+} from "./read/changes.js";
+import type { CopiesOptions, Copy, Original } from "./read/copies.js";
+import { type Explanation, explain, findPage, type Page, toPage } from "./read/pages.js";
+import { type Status, statusOf } from "./read/status.js";
 import type { ImportOptions } from "./repair/import.js";
-import { type Status, statusOf } from "./status.js";
+import type { Start } from "./run/crawl.js";
+import { type Crawl, CrawlRun, type Seeds } from "./run/crawl.js";
+import type { RecrawlOptions, RecrawlSummary } from "./run/recrawl.js";
+import { PAGES_OPTIONS, SHOW_OPTIONS } from "./settings/command-options.js";
+import type { CrawlOptions, Hooks, WorkOptions } from "./settings/crawl-options.js";
 import { crawlAt, isDatabase, type Storage } from "./storage.js";
 import type { IndexingOptions, IndexOptions, IndexSummary, SearchOptions, StoredCrawl } from "./stored-crawl.js";
 
@@ -77,7 +77,7 @@ export class Site {
   /** Checks every page for changes, or those that `due` or `budget` choose, and follows new links. */
   recrawl(options: RecrawlOptions = {}): Crawl<RecrawlSummary> {
     return this.#run(options, async (given, hooks) =>
-      (await import("./recrawl.js")).recrawl(this.#storage, given, hooks),
+      (await import("./run/recrawl.js")).recrawl(this.#storage, given, hooks),
     );
   }
 
@@ -137,7 +137,7 @@ export class Site {
       );
     if (rendered && !visit.rendered)
       throw new InputError(`${record.url} was not rendered. Leave --rendered out, or crawl with --render always.`);
-    const { storedBody } = await import("./stored-body.js");
+    const { storedBody } = await import("./read/stored-body.js");
     yield* await storedBody(archive, picture ?? (rendered ? visit.rendered! : visit.record));
   }
 
@@ -193,7 +193,7 @@ export class Site {
 
   /** The pages that hold passages of each original, those with most of it first. */
   async copies(originals: Original | readonly Original[], options: CopiesOptions = {}): Promise<Copy[]> {
-    return (await import("./copies.js")).copies(await this.#stored(), originals, options);
+    return (await import("./read/copies.js")).copies(await this.#stored(), originals, options);
   }
 
   /** The text, Markdown and metadata of each page: the rows of `export jsonl`. */
@@ -208,7 +208,7 @@ export class Site {
 
   /** One page's row. */
   async document(url: string | URL, options: IndexingOptions = {}): Promise<Document> {
-    return (await import("./document.js")).documentOf(await this.#stored(), url, options);
+    return (await import("./read/document.js")).documentOf(await this.#stored(), url, options);
   }
 
   /** Takes a publisher's IndexNow notice. If its key is verified, its URLs are due at once. */

@@ -12,11 +12,11 @@ import type { RunReport } from "../store/postgres/run-report.js";
 import type { WorkerStatus } from "../store/postgres/worker-registry.js";
 import { parseDatabaseAddress } from "../url/service-address.js";
 import type { ArchiveWriter } from "../warc/writer.js";
-import type { CrawlOptions, WorkOptions } from "./crawl-options.js";
 import { FolderStorage } from "./folder/storage.js";
+import type { Summary } from "./run/summary.js";
+import type { CrawlOptions, WorkOptions } from "./settings/crawl-options.js";
 import type { Plan, Seed } from "./settings/plan.js";
 import type { StoredCrawl } from "./stored-crawl.js";
-import type { Summary } from "./summary.js";
 
 /** What the library's own callers add to a run: a loop over its visits, a recrawl, a check. None of it is stored. */
 export interface RunHooks {

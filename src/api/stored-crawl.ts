@@ -14,7 +14,7 @@ import { wantsNoindex } from "../products/search/standing.js";
 import type { Wishes } from "../products/search/wishes.js";
 import { conflictsIn, describeConflicts } from "../products/verify/agreement.js";
 import type { CrawlFolder } from "../store/folder.js";
-import { INDEX_OPTIONS, SEARCH_OPTIONS } from "./command-options.js";
+import { INDEX_OPTIONS, SEARCH_OPTIONS } from "./settings/command-options.js";
 
 /** For every call that may have to bring the index up to date first. */
 export interface IndexingOptions {

@@ -1,7 +1,7 @@
 // The library's messages speak of flags and commands. Whoever uses the server has requests and their fields.
 
 import { EXPORT_OPTIONS } from "../api/export.js";
-import type { Outcome } from "../api/outcome.js";
+import type { Outcome } from "../api/run/outcome.js";
 import { OPTIONS, optionsOf } from "../api/settings/table.js";
 import { messageWithoutCommand } from "../model/errors.js";
 import { flagOf } from "../model/option-values.js";

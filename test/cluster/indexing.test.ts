@@ -1,9 +1,9 @@
 import { renameSync } from "node:fs";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { indexDatabaseAt, storedCluster } from "../../src/api/cluster/indexing.js";
-import { copies } from "../../src/api/copies.js";
-import { documentOf } from "../../src/api/document.js";
 import { documents } from "../../src/api/export.js";
+import { copies } from "../../src/api/read/copies.js";
+import { documentOf } from "../../src/api/read/document.js";
 import { StoredCrawl } from "../../src/api/stored-crawl.js";
 import { fingerprintOf } from "../../src/model/hash.js";
 import { doJob } from "../../src/products/search/build/jobs.js";

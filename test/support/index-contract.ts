@@ -1,9 +1,9 @@
 import { renameSync } from "node:fs";
 import fc from "fast-check";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { copies } from "../../src/api/copies.js";
-import { documentOf } from "../../src/api/document.js";
 import { documents, exportCrawl } from "../../src/api/export.js";
+import { copies } from "../../src/api/read/copies.js";
+import { documentOf } from "../../src/api/read/document.js";
 import { fingerprintOf } from "../../src/model/hash.js";
 import { parseQuery } from "../../src/products/search/query.js";
 import { pack, packAnchors } from "../../src/products/search/rows.js";

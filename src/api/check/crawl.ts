@@ -5,9 +5,9 @@ import { siteOf } from "../../url/domain.js";
 import { hostOf, originOf, urlKey } from "../../url/key.js";
 import type { Scope } from "../../url/scope.js";
 import { mapUrl } from "../../url/url-map.js";
-import type { CrawlOptions } from "../crawl-options.js";
+import type { Summary } from "../run/summary.js";
+import type { CrawlOptions } from "../settings/crawl-options.js";
 import type { RunHooks, Storage } from "../storage.js";
-import type { Summary } from "../summary.js";
 import { type CheckTarget, folderCrawl, scopeOf } from "./target.js";
 
 /** A round that fetches everything again, the sites' robots.txt first. */

@@ -12,7 +12,7 @@ import { userAgentOf } from "../../net/identity.js";
 import { Prober } from "../../products/check/prober.js";
 import { originOf } from "../../url/key.js";
 import { Scope } from "../../url/scope.js";
-import { userRules } from "../engine.js";
+import { userRules } from "../run/engine.js";
 import type { Plan } from "../settings/plan.js";
 import { resolvePlan } from "../settings/stored.js";
 import type { CheckTarget } from "./target.js";

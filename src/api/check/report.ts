@@ -4,7 +4,7 @@ import { REPORT_FORMATS, type ReportStyle } from "../../products/check/formats.j
 import type { Report } from "../../products/check/wording.js";
 import { checkIsCsv } from "../../products/export/escaping.js";
 import { checkSparesCrawl, type Destination, writeLines } from "../../products/export/output.js";
-import { CHECK_FORMATS } from "../command-options.js";
+import { CHECK_FORMATS } from "../settings/command-options.js";
 
 /** The formats in which a check's report can be written. */
 export type CheckFormat = (typeof CHECK_FORMATS)[number];

@@ -4,11 +4,11 @@ import type { Database } from "../../store/postgres/database.js";
 import { crawlDatabase } from "../../store/postgres/reader.js";
 import { readServers } from "../../store/postgres/servers.js";
 import { WorkerRegistry, type WorkerStatus } from "../../store/postgres/worker-registry.js";
-import type { CrawlOptions } from "../crawl-options.js";
+import type { Summary } from "../run/summary.js";
+import type { CrawlOptions } from "../settings/crawl-options.js";
 import { makePlan } from "../settings/plan.js";
 import type { Storage, Writer } from "../storage.js";
 import type { StoredCrawl } from "../stored-crawl.js";
-import type { Summary } from "../summary.js";
 import { indexDatabaseAt, storedCluster } from "./indexing.js";
 import { chooseServers } from "./servers.js";
 

@@ -13,8 +13,8 @@ import { wantsNoindex } from "../../products/search/standing.js";
 import type { Outline } from "../../store/listings.js";
 import { type ListingFilter, Listings, type Paging, type Slice } from "../../store/listings.js";
 import { sqliteQueries } from "../../store/sqlite/connection.js";
-import { type Change, type PastVisit, removalOf, reporterOf, toHistory, versionsOf } from "../changes.js";
-import { type Explanation, findPage, type Page, toPage } from "../pages.js";
+import { type Change, type PastVisit, removalOf, reporterOf, toHistory, versionsOf } from "../read/changes.js";
+import { type Explanation, findPage, type Page, toPage } from "../read/pages.js";
 import { storedSettings } from "../settings/stored.js";
 import { Site } from "../site.js";
 import { crawlAt, openStorage, type Storage, storageAt } from "../storage.js";
@@ -135,13 +135,13 @@ export class Explorer {
   }
 
   async content(url: string): Promise<Pick<Content, "markdown" | "metadata" | "error">> {
-    return (await import("../document.js")).contentOf(await crawlAt(this.storage), url);
+    return (await import("../read/document.js")).contentOf(await crawlAt(this.storage), url);
   }
 
   /** Of two versions that the history numbers. Empty if they differ in nothing but noise and what is not main content. */
   async difference(given: string, from: number, to: number): Promise<Difference> {
     const { compareVersions } = await import("../../content/diff/compare.js");
-    const { storedResponse } = await import("../stored-body.js");
+    const { storedResponse } = await import("../read/stored-body.js");
     const { store, archive } = await crawlAt(this.storage);
     const { key, url, watch } = (await findPage(store, given)).record;
     const visits = await store.history(key);

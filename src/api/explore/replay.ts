@@ -11,9 +11,9 @@ import type { PageRecord, StoreReader } from "../../model/store.js";
 import { anchorOf, routeAnchorOf, spellingsOf } from "../../url/fragment.js";
 import { pageUrl, seedPageUrl, urlKey } from "../../url/key.js";
 import { redirectChain } from "../../url/redirects.js";
-import { beforeRemoval } from "../changes.js";
-import { findPage } from "../pages.js";
-import { storedBody } from "../stored-body.js";
+import { beforeRemoval } from "../read/changes.js";
+import { findPage } from "../read/pages.js";
+import { storedBody } from "../read/stored-body.js";
 import type { StoredCrawl } from "../stored-crawl.js";
 
 /** Where the archived copy of a URL is shown, in ASCII. `isLink`: a reader goes there, as against what a page loads. */

@@ -7,15 +7,15 @@ import { takenNames, tidyArchive } from "../../products/verify/agreement.js";
 import type { CrawlFolder } from "../../store/folder.js";
 import { SqliteStore } from "../../store/sqlite/store.js";
 import { WarcWriter } from "../../warc/writer.js";
-import type { CrawlOptions } from "../crawl-options.js";
-import { runEngine, warcInfo } from "../engine.js";
 import { checkFeatures } from "../features.js";
-import { conclude } from "../outcome.js";
+import { runEngine, warcInfo } from "../run/engine.js";
+import { conclude } from "../run/outcome.js";
+import { type Summary, summarise } from "../run/summary.js";
+import type { CrawlOptions } from "../settings/crawl-options.js";
 import type { Seed } from "../settings/plan.js";
 import { makePlan } from "../settings/plan.js";
 import { checkHasSeeds, checkNewCrawl, resolvePlan } from "../settings/stored.js";
 import type { RunHooks, Writable, Writer } from "../storage.js";
-import { type Summary, summarise } from "../summary.js";
 
 /** Runs a folder's crawl to the end. */
 export async function runInFolder(

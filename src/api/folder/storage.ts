@@ -8,10 +8,10 @@ import { IndexFile } from "../../products/search/sqlite/index-file.js";
 import { CrawlFolder } from "../../store/folder.js";
 import { SqliteReader } from "../../store/sqlite/reader.js";
 import { removeAtExit, removeNow } from "../../threads/exit.js";
-import type { CrawlOptions } from "../crawl-options.js";
+import type { Summary } from "../run/summary.js";
+import type { CrawlOptions } from "../settings/crawl-options.js";
 import type { Storage, Writer } from "../storage.js";
 import { StoredCrawl } from "../stored-crawl.js";
-import type { Summary } from "../summary.js";
 
 /** A crawl in a folder. Any number of programs may read it while one of them crawls. */
 export class FolderStorage implements Storage {

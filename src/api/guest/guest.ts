@@ -6,10 +6,11 @@ import { isSignedIn } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
 import { urlKey } from "../../url/key.js";
 import { quoteUrl } from "../../url/seed.js";
-import type { Hooks } from "../crawl-options.js";
-import type { RecrawlSummary } from "../recrawl.js";
+import type { RecrawlSummary } from "../run/recrawl.js";
+import type { Summary } from "../run/summary.js";
 import { forGuests } from "../scrape/options.js";
 import type { Scraped, ScrapeOptions } from "../scrape/scrape.js";
+import type { Hooks } from "../settings/crawl-options.js";
 import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan } from "../settings/plan.js";
 import { storedSettings } from "../settings/stored.js";
@@ -17,7 +18,6 @@ import type { Options } from "../settings/table.js";
 import { Site } from "../site.js";
 import type { Storage } from "../storage.js";
 import { openStorage } from "../storage.js";
-import type { Summary } from "../summary.js";
 import { checkPage, checkSeeds, type GuestPolicy } from "./seeds.js";
 
 /** What one call may use. */

@@ -5,9 +5,9 @@ import { type Accepted, checkOptions } from "../../model/options.js";
 import { Import, type ImportHooks, type ImportSummary } from "../../products/import/import.js";
 import { Replay } from "../../products/repair/replay.js";
 import { runInfoField } from "../../products/repair/run-info.js";
-import { IMPORT_OPTIONS } from "../command-options.js";
-import { warcInfo } from "../engine.js";
 import { checkReadable } from "../inputs/read-input.js";
+import { warcInfo } from "../run/engine.js";
+import { IMPORT_OPTIONS } from "../settings/command-options.js";
 import type { Storage } from "../storage.js";
 import { planReplay } from "./rebuild.js";
 

@@ -15,11 +15,11 @@ import { type ArchivedPage, Replay, type ReplayedRun } from "../../products/repa
 import { runInfoIn } from "../../products/repair/run-info.js";
 import { urlKey } from "../../url/key.js";
 import { readResponse } from "../../warc/reader.js";
-import { setupOf } from "../engine.js";
+import { storedBody, storedResponse } from "../read/stored-body.js";
+import { setupOf } from "../run/engine.js";
 import type { StoredCredentials } from "../settings/credentials.js";
 import { makePlan } from "../settings/plan.js";
 import { type ResolvedPlan, resolvePlan } from "../settings/stored.js";
-import { storedBody, storedResponse } from "../stored-body.js";
 
 const MAX_BODY_IN_MEMORY = 4 << 20;
 

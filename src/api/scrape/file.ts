@@ -5,7 +5,7 @@ import { ScrapeError } from "../../model/errors.js";
 import type { FetchResponse } from "../../model/fetcher.js";
 import { DEFAULTS } from "../../model/settings.js";
 import { readInput } from "../inputs/read-input.js";
-import type { ContentOptions } from "../visit-document.js";
+import type { ContentOptions } from "../run/visit-document.js";
 import { parserSetupOf, readResponse } from "./page-fetcher.js";
 import { readVisit, type Scraped } from "./scrape.js";
 

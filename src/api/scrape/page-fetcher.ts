@@ -27,9 +27,9 @@ import { userAgentOf } from "../../net/identity.js";
 import { originOf } from "../../url/key.js";
 import { candidateFor, contactRules, crawlRules, judge, noActions, type Rule } from "../../url/rules.js";
 import { Scope } from "../../url/scope.js";
+import { type ErrorVisit, type PageVisit, toVisit } from "../run/visit.js";
 import type { Plan } from "../settings/plan.js";
 import { type ResolvedPlan, resolvePlan } from "../settings/stored.js";
-import { type ErrorVisit, type PageVisit, toVisit } from "../visit.js";
 
 /** Why a URL gave no response that can be read. */
 export interface Miss {
@@ -169,7 +169,7 @@ export class PageFetcher {
 
   /** `earlier` keeps hosts' pauses and robots.txt files from one call to the next. */
   static async create(plan: Plan, earlier?: Standalone["earlier"]): Promise<PageFetcher> {
-    const own = plan.hooks.rule ? (await import("../engine.js")).userRules(plan.hooks) : [];
+    const own = plan.hooks.rule ? (await import("../run/engine.js")).userRules(plan.hooks) : [];
     return new PageFetcher(plan, await resolvePlan(plan, NO_CRAWL), own, earlier);
   }
 

@@ -6,10 +6,10 @@ import type { WebFetcher } from "../../net/fetcher.js";
 import { seedPageUrl } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { isLoginUrl } from "../../url/shapes.js";
-import { type CrawlOptions, checkHooks, type Hooks } from "../crawl-options.js";
+import type { ContentOptions, PageDocument } from "../run/visit-document.js";
+import { type CrawlOptions, checkHooks, type Hooks } from "../settings/crawl-options.js";
 import { refuseStandardInput } from "../settings/parse.js";
 import { makePlan, type Plan, type Seed } from "../settings/plan.js";
-import type { ContentOptions, PageDocument } from "../visit-document.js";
 import {
   CONTENT_OPTIONS,
   PAGE_FEATURE_OPTIONS,

@@ -7,8 +7,8 @@ import { basicAuthorization, type Credentials, type HeaderField, isSecretHeader 
 import { seedPageUrl, serialise } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import { loginOf, parseProxy } from "../../url/service-address.js";
-import type { CrawlOptions, Hooks } from "../crawl-options.js";
 import { readInput } from "../inputs/read-input.js";
+import type { CrawlOptions, Hooks } from "./crawl-options.js";
 import { parseOptions } from "./parse.js";
 import type { AllSettings, Parsed } from "./table.js";
 import { ALL_DEFAULTS } from "./table.js";

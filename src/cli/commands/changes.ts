@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
-import type { LastRecrawl } from "../../api/changes.js";
-import { CHANGES_OPTIONS } from "../../api/command-options.js";
+import type { LastRecrawl } from "../../api/read/changes.js";
+import { CHANGES_OPTIONS } from "../../api/settings/command-options.js";
 import type { Change } from "../../index.js";
 import { type DiffPart, markedUp } from "../../model/changes.js";
 import { plural } from "../../model/units.js";

@@ -1,6 +1,6 @@
 import { extname } from "node:path";
-import { CHECK_FORMATS, CHECK_OPTIONS } from "../../api/command-options.js";
 import { checkIsCsv, checkSparesCrawl, SPREADSHEET } from "../../api/export.js";
+import { CHECK_FORMATS, CHECK_OPTIONS } from "../../api/settings/command-options.js";
 import type { CheckFormat, CheckOptions, CheckReport } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { choice, naming } from "../../model/option-values.js";

@@ -1,8 +1,8 @@
 // The commands that make a run.
 
-import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/command-options.js";
-import type { WorkOptions } from "../../api/crawl-options.js";
 import { checkMirror, isWorthMirroring } from "../../api/export.js";
+import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/settings/command-options.js";
+import type { WorkOptions } from "../../api/settings/crawl-options.js";
 import type { Progress, RecrawlSummary, Site } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import type { SkipReason } from "../../model/records.js";

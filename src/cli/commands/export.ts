@@ -1,6 +1,6 @@
 import { extname } from "node:path";
-import { PURPOSES } from "../../api/command-options.js";
 import { EXPORT_FORMATS, EXPORT_KINDS, EXPORT_OPTIONS, type ExportFormat, formatOf } from "../../api/export.js";
+import { PURPOSES } from "../../api/settings/command-options.js";
 import type { ExportKind, ExportOptions, ExportSummary } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { listed } from "../../model/option-values.js";

@@ -1,7 +1,7 @@
 // The commands that print what a crawl knows of its URLs.
 
-import { PAGES_OPTIONS, SHOW_OPTIONS } from "../../api/command-options.js";
-import type { Outcome } from "../../api/outcome.js";
+import type { Outcome } from "../../api/run/outcome.js";
+import { PAGES_OPTIONS, SHOW_OPTIONS } from "../../api/settings/command-options.js";
 import type { Explanation, Page, PastVisit, ShowOptions, Site, Status } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
@@ -15,7 +15,7 @@ export const status = defineCommand({
     const site = await cli.open();
     const signedIn = await cli.wasSignedIn();
     const store = await cli.storeForText();
-    const outcome = store && (await (await import("../../api/outcome.js")).latestOutcome(store));
+    const outcome = store && (await (await import("../../api/run/outcome.js")).latestOutcome(store));
     await cli.print([await site.status()], (now) => formatStatus(now, outcome, signedIn));
   },
 });
@@ -161,8 +161,8 @@ async function noteRemoval(cli: Invocation, url: string): Promise<void> {
   const store = await cli.storeForText();
   if (!store) return;
   const [{ removalOf }, { findPage }] = await Promise.all([
-    import("../../api/changes.js"),
-    import("../../api/pages.js"),
+    import("../../api/read/changes.js"),
+    import("../../api/read/pages.js"),
   ]);
   const removal = await removalOf(store, await findPage(store, url));
   if (!removal) return;

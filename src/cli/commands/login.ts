@@ -1,4 +1,4 @@
-import { LOGIN_OPTIONS } from "../../api/command-options.js";
+import { LOGIN_OPTIONS } from "../../api/settings/command-options.js";
 import { plural } from "../../model/units.js";
 import { defineCommand } from "../command.js";
 import { log } from "../output.js";

@@ -1,6 +1,6 @@
 // The commands that look after a stored crawl.
 
-import { IMPORT_OPTIONS, PRUNE_OPTIONS, REPAIR_OPTIONS } from "../../api/command-options.js";
+import { IMPORT_OPTIONS, PRUNE_OPTIONS, REPAIR_OPTIONS } from "../../api/settings/command-options.js";
 import type {
   ImportProgress,
   ImportSummary,

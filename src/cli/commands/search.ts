@@ -1,6 +1,6 @@
 // The commands that make and query the search index.
 
-import { COPIES_OPTIONS, DOCUMENT_TYPES, INDEX_OPTIONS, SEARCH_OPTIONS } from "../../api/command-options.js";
+import { COPIES_OPTIONS, DOCUMENT_TYPES, INDEX_OPTIONS, SEARCH_OPTIONS } from "../../api/settings/command-options.js";
 import type { Copy, Hit, IndexSummary } from "../../index.js";
 import { PAGE_KINDS } from "../../model/document.js";
 import { formatCount, formatDuration, plural } from "../../model/units.js";

@@ -1,7 +1,7 @@
 // Holds each schema to the library's type, at compile time. The web page imports the schemas' types, and must not
 // reach the library's code through them, so this is a file of its own.
 import type { LinkedPage, PageDetails } from "../../api/explore/explorer.js";
-import type { Outcome } from "../../api/outcome.js";
+import type { Outcome } from "../../api/run/outcome.js";
 import type * as Library from "../../index.js";
 import type { Difference } from "../../model/changes.js";
 import type * as Schema from "./schemas.js";

@@ -1,8 +1,8 @@
 // What the API takes.
 
 import { z } from "@hono/zod-openapi";
-import { DOCUMENT_TYPES, PURPOSES } from "../../api/command-options.js";
 import { EXPORT_KINDS, GRAPH_FORMATS } from "../../api/export.js";
+import { DOCUMENT_TYPES, PURPOSES } from "../../api/settings/command-options.js";
 import type { Table } from "../../api/settings/table.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
 import { PAGE_KINDS, RECORD_TYPES } from "../../model/document.js";

@@ -1,7 +1,7 @@
 // What the HTTP API returns. The OpenAPI document, the web page's types and the MCP tools' results all come from these.
 
 import { z } from "@hono/zod-openapi";
-import { DOCUMENT_TYPES } from "../../api/command-options.js";
+import { DOCUMENT_TYPES } from "../../api/settings/command-options.js";
 import { OPTIONS, optionsOf } from "../../api/settings/table.js";
 import { PAGE_KINDS } from "../../model/document.js";
 import { SEVERITIES } from "../../model/findings.js";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { clip } from "../../api/excerpts.js";
 import type { Budget, Guest } from "../../api/guest/guest.js";
+import { clip } from "../../api/read/excerpts.js";
 import type { Ending, Page, Progress, Purpose, Scraped, Summary } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import { LIMITS } from "../../model/limits.js";

@@ -1,6 +1,6 @@
 // A page as a model reads it, whether it is stored or has just been fetched.
 import { z } from "zod";
-import { clip, markdownParts } from "../../api/excerpts.js";
+import { clip, markdownParts } from "../../api/read/excerpts.js";
 import type { PageDocument, Purpose } from "../../index.js";
 import { InputError } from "../../model/errors.js";
 import * as schemas from "../api/schemas.js";

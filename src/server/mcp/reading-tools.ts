@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { clip, partOf } from "../../api/excerpts.js";
 import type { Guest } from "../../api/guest/guest.js";
+import { clip, partOf } from "../../api/read/excerpts.js";
 import type { Change, Document, IndexingOptions, Problem, Purpose } from "../../index.js";
 import { PAGE_KINDS } from "../../model/document.js";
 import { InputError, UnknownUrlError } from "../../model/errors.js";

@@ -1,7 +1,7 @@
 import type { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult, ToolAnnotations } from "@modelcontextprotocol/sdk/types.js";
 import type { z } from "zod";
-import { clip } from "../../api/excerpts.js";
+import { clip } from "../../api/read/excerpts.js";
 import { DraglineError, messageWithoutCommand } from "../../model/errors.js";
 import { safeJson, withoutUnsafe } from "../../model/safe-text.js";
 

@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import type { Explorer } from "../../api/explore/explorer.js";
 import { askFor, objectionTo } from "../../api/explore/wanted-page.js";
-import { latestOutcome } from "../../api/outcome.js";
-import { stoppedRound } from "../../api/recrawl.js";
+import { latestOutcome } from "../../api/run/outcome.js";
+import { stoppedRound } from "../../api/run/recrawl.js";
 import { parseOptions } from "../../api/settings/parse.js";
 import { storedSettings } from "../../api/settings/stored.js";
 import { ALL_DEFAULTS, type Options } from "../../api/settings/table.js";

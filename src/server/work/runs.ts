@@ -1,4 +1,4 @@
-import type { Outcome } from "../../api/outcome.js";
+import type { Outcome } from "../../api/run/outcome.js";
 import type { Progress } from "../../index.js";
 import type { OwnRun } from "../api/schemas.js";
 import { errorInApiWords, inApiWords, outcomeInApiWords } from "../wording.js";

@@ -1,18 +1,18 @@
-import { IsolatedReader } from "../content/documents/isolated.js";
-import { isWritten } from "../content/documents/registry.js";
-import { extractPage } from "../content/extract/page.js";
-import { documentTypeOf, mediaTypeOf } from "../content/http/media-type.js";
-import { decodeText, detectCharset } from "../content/text/charset.js";
-import { errorMessage, InputError } from "../model/errors.js";
-import type { Accepted } from "../model/options.js";
-import { checkOptions } from "../model/options.js";
-import { type FoundCopy, findCopies, MIN_PASSAGE_WORDS } from "../products/search/copies.js";
-import { NEEDS } from "../products/search/search-index.js";
-import { hashWords } from "../products/search/shingles.js";
-import { wantsNoindex } from "../products/search/standing.js";
-import { COPIES_OPTIONS } from "./command-options.js";
-import { readInput } from "./inputs/read-input.js";
-import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
+import { IsolatedReader } from "../../content/documents/isolated.js";
+import { isWritten } from "../../content/documents/registry.js";
+import { extractPage } from "../../content/extract/page.js";
+import { documentTypeOf, mediaTypeOf } from "../../content/http/media-type.js";
+import { decodeText, detectCharset } from "../../content/text/charset.js";
+import { errorMessage, InputError } from "../../model/errors.js";
+import type { Accepted } from "../../model/options.js";
+import { checkOptions } from "../../model/options.js";
+import { type FoundCopy, findCopies, MIN_PASSAGE_WORDS } from "../../products/search/copies.js";
+import { NEEDS } from "../../products/search/search-index.js";
+import { hashWords } from "../../products/search/shingles.js";
+import { wantsNoindex } from "../../products/search/standing.js";
+import { readInput } from "../inputs/read-input.js";
+import { COPIES_OPTIONS } from "../settings/command-options.js";
+import type { IndexingOptions, StoredCrawl } from "../stored-crawl.js";
 
 /** The path of a text, Markdown, HTML, PDF or office file (`-` is standard input), or a text itself. */
 export type Original = string | { text: string };

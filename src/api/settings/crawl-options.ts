@@ -1,11 +1,11 @@
-import type { OrderFunction } from "../core/order/custom.js";
-import type { Progress } from "../core/run.js";
-import { InputError } from "../model/errors.js";
-import type { Accepted, Given, SetBy } from "../model/options.js";
-import type { Interact } from "../model/renderer.js";
-import type { FetchFunction } from "../net/function-transport.js";
+import type { OrderFunction } from "../../core/order/custom.js";
+import type { Progress } from "../../core/run.js";
+import { InputError } from "../../model/errors.js";
+import type { Accepted, Given, SetBy } from "../../model/options.js";
+import type { Interact } from "../../model/renderer.js";
+import type { FetchFunction } from "../../net/function-transport.js";
 import type { WORKER_OPTIONS } from "./command-options.js";
-import type { Options, Table } from "./settings/table.js";
+import type { Options, Table } from "./table.js";
 
 /** A URL that is about to be queued, fetched, probed or loaded by a rendered page. */
 export interface Candidate {

@@ -1,9 +1,9 @@
-import type { ByteSource } from "../content/http/byte-source.js";
-import { codingsOf, decode } from "../content/http/content-encoding.js";
-import type { FetchResponse } from "../model/fetcher.js";
-import { LIMITS } from "../model/limits.js";
-import type { VisitRecord, WarcPosition } from "../model/records.js";
-import { readResponse } from "../warc/reader.js";
+import type { ByteSource } from "../../content/http/byte-source.js";
+import { codingsOf, decode } from "../../content/http/content-encoding.js";
+import type { FetchResponse } from "../../model/fetcher.js";
+import { LIMITS } from "../../model/limits.js";
+import type { VisitRecord, WarcPosition } from "../../model/records.js";
+import { readResponse } from "../../warc/reader.js";
 
 /** An archived body without its Content-Encoding. */
 export async function storedBody(archive: string, position: WarcPosition): Promise<ByteSource> {

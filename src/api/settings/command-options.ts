@@ -1,15 +1,15 @@
 // The options of each command but `crawl` and `export`, for its flags and for its call in the library.
 
-import { PURPOSES } from "../content/robots/usage.js";
-import { InputError } from "../model/errors.js";
-import { SEVERITIES } from "../model/findings.js";
-import { duration, hostName, listOf, moment, type Parser, size, wholeNumber } from "../model/option-values.js";
-import type { FlagTable } from "../model/options.js";
-import { REASONS, STATES } from "../model/records.js";
-import { glob } from "../model/web-values.js";
-import { INCLUDE_NOINDEX } from "../products/export/format.js";
+import { PURPOSES } from "../../content/robots/usage.js";
+import { InputError } from "../../model/errors.js";
+import { SEVERITIES } from "../../model/findings.js";
+import { duration, hostName, listOf, moment, type Parser, size, wholeNumber } from "../../model/option-values.js";
+import type { FlagTable } from "../../model/options.js";
+import { REASONS, STATES } from "../../model/records.js";
+import { glob } from "../../model/web-values.js";
+import { INCLUDE_NOINDEX } from "../../products/export/format.js";
 
-export { DOCUMENT_TYPES } from "../content/documents/registry.js";
+export { DOCUMENT_TYPES } from "../../content/documents/registry.js";
 export { PURPOSES };
 export const CHECK_FORMATS = ["text", "json", "junit", "csv", "html"] as const;
 

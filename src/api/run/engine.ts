@@ -1,24 +1,24 @@
-import { productToken } from "../content/robots/product-token.js";
-import type { RunPlan, Setup } from "../core/context.js";
-import { customOrder } from "../core/order/custom.js";
-import type { RunResult } from "../core/result.js";
-import { Run } from "../core/run.js";
-import type { Fetcher } from "../model/fetcher.js";
-import { VERSION } from "../model/package.js";
-import { isSignedIn, type Settings } from "../model/settings.js";
-import { WebFetcher } from "../net/fetcher.js";
-import { userAgentOf } from "../net/identity.js";
-import { type Rule, skip } from "../url/rules.js";
-import type { ArchiveWriter } from "../warc/writer.js";
-import type { Hooks } from "./crawl-options.js";
-import { createFeatures } from "./features.js";
-import type { Plan } from "./settings/plan.js";
-import type { ResolvedPlan } from "./settings/stored.js";
-import { orderOf } from "./settings/stored.js";
-import type { AllSettings, Parsed } from "./settings/table.js";
-import { rulesMarkOf } from "./settings/table.js";
-import type { RunHooks } from "./storage.js";
-import { storedResponse } from "./stored-body.js";
+import { productToken } from "../../content/robots/product-token.js";
+import type { RunPlan, Setup } from "../../core/context.js";
+import { customOrder } from "../../core/order/custom.js";
+import type { RunResult } from "../../core/result.js";
+import { Run } from "../../core/run.js";
+import type { Fetcher } from "../../model/fetcher.js";
+import { VERSION } from "../../model/package.js";
+import { isSignedIn, type Settings } from "../../model/settings.js";
+import { WebFetcher } from "../../net/fetcher.js";
+import { userAgentOf } from "../../net/identity.js";
+import { type Rule, skip } from "../../url/rules.js";
+import type { ArchiveWriter } from "../../warc/writer.js";
+import { createFeatures } from "../features.js";
+import { storedResponse } from "../read/stored-body.js";
+import type { Hooks } from "../settings/crawl-options.js";
+import type { Plan } from "../settings/plan.js";
+import type { ResolvedPlan } from "../settings/stored.js";
+import { orderOf } from "../settings/stored.js";
+import type { AllSettings, Parsed } from "../settings/table.js";
+import { rulesMarkOf } from "../settings/table.js";
+import type { RunHooks } from "../storage.js";
 
 /** What differs between a folder and a cluster. */
 export interface RunEnvironment extends Pick<RunPlan, "store" | "round" | "peers"> {

@@ -1,15 +1,15 @@
-import { Directive } from "../content/robots/directives.js";
-import type { DocumentType } from "../model/document.js";
-import { InputError, UnknownUrlError } from "../model/errors.js";
-import { isOnly, LinkFlag } from "../model/links.js";
-import type { Reason, State, Unlisted, UrlRecord } from "../model/records.js";
-import { isUnrenewed, screenshotOf } from "../model/records.js";
-import { isHashRoute } from "../model/renderer.js";
-import type { PageRecord, StoreReader } from "../model/store.js";
-import { standingOf, wantsNoindex } from "../products/search/standing.js";
-import { routeAnchorOf } from "../url/fragment.js";
-import { seedPageUrl, serialise, sitemapKey, urlKey } from "../url/key.js";
-import { parseSeed, quoteUrl } from "../url/seed.js";
+import { Directive } from "../../content/robots/directives.js";
+import type { DocumentType } from "../../model/document.js";
+import { InputError, UnknownUrlError } from "../../model/errors.js";
+import { isOnly, LinkFlag } from "../../model/links.js";
+import type { Reason, State, Unlisted, UrlRecord } from "../../model/records.js";
+import { isUnrenewed, screenshotOf } from "../../model/records.js";
+import { isHashRoute } from "../../model/renderer.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { standingOf, wantsNoindex } from "../../products/search/standing.js";
+import { routeAnchorOf } from "../../url/fragment.js";
+import { seedPageUrl, serialise, sitemapKey, urlKey } from "../../url/key.js";
+import { parseSeed, quoteUrl } from "../../url/seed.js";
 
 /** What a crawl knows of one URL. */
 export interface Page {

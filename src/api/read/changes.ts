@@ -1,8 +1,8 @@
-import type { ChangeKind, ChangeRecord, Difference } from "../model/changes.js";
-import { InputError } from "../model/errors.js";
-import type { Accepted } from "../model/options.js";
-import { checkOptions } from "../model/options.js";
-import type { LastRound } from "../model/records.js";
+import type { ChangeKind, ChangeRecord, Difference } from "../../model/changes.js";
+import { InputError } from "../../model/errors.js";
+import type { Accepted } from "../../model/options.js";
+import { checkOptions } from "../../model/options.js";
+import type { LastRound } from "../../model/records.js";
 import {
   documentOf,
   type FailureReason,
@@ -10,14 +10,14 @@ import {
   isUnrenewed,
   LAST_ROUND,
   type VisitRecord,
-} from "../model/records.js";
-import type { PageRecord, StoreReader } from "../model/store.js";
-import type { Side } from "../products/changes/against.js";
-import type { Scope } from "../products/changes/report.js";
-import { urlKey } from "../url/key.js";
-import { CHANGES_OPTIONS } from "./command-options.js";
-import { storageAt } from "./storage.js";
-import type { StoredCrawl } from "./stored-crawl.js";
+} from "../../model/records.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import type { Side } from "../../products/changes/against.js";
+import type { Scope } from "../../products/changes/report.js";
+import { urlKey } from "../../url/key.js";
+import { CHANGES_OPTIONS } from "../settings/command-options.js";
+import { storageAt } from "../storage.js";
+import type { StoredCrawl } from "../stored-crawl.js";
 
 /** What a recrawl found to be different about one page. */
 export interface Change extends Difference {
@@ -99,7 +99,7 @@ function sideOf({ archive, store }: Readable): Side {
 }
 
 async function scopeOf(store: StoreReader, all: boolean | undefined): Promise<Scope> {
-  const { region, ignoreRobots } = await (await import("./settings/stored.js")).storedSettings(store);
+  const { region, ignoreRobots } = await (await import("../settings/stored.js")).storedSettings(store);
   return { all, region, ignoreRobots };
 }
 
@@ -107,7 +107,7 @@ async function scopeOf(store: StoreReader, all: boolean | undefined): Promise<Sc
 export type Reporter = (stored: ChangeRecord) => Promise<Change | undefined>;
 
 export async function reporterOf(crawl: Readable, all: boolean | undefined): Promise<Reporter> {
-  const { reported } = await import("../products/changes/report.js");
+  const { reported } = await import("../../products/changes/report.js");
   const scope = await scopeOf(crawl.store, all);
   return async (stored) => {
     const change = await reported(sideOf(crawl), stored, scope);
@@ -136,8 +136,8 @@ export async function* changes(crawl: StoredCrawl, options: ChangesOptions): Asy
 
 async function* compared(crawl: StoredCrawl, against: string, scope: Scope): AsyncIterable<Change> {
   const [{ changesAgainst }, { checkSelector }] = await Promise.all([
-    import("../products/changes/against.js"),
-    import("../content/extract/page.js"),
+    import("../../products/changes/against.js"),
+    import("../../content/extract/page.js"),
   ]);
   if (scope.region) checkSelector(scope.region);
   const storage = await storageAt(against);

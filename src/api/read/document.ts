@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { isWritten } from "../content/documents/registry.js";
-import { escapeText } from "../content/markdown/escape.js";
-import type { Content } from "../model/document.js";
-import { InputError, StorageError } from "../model/errors.js";
-import { LIMITS } from "../model/limits.js";
-import { checkOptions } from "../model/options.js";
-import type { PageRecord, StoreReader } from "../model/store.js";
-import { type Document, documentsOf } from "../products/export/documents.js";
-import { Readers } from "../products/search/build/readers.js";
-import { themeOf, toDocument, unpack } from "../products/search/rows.js";
+import { isWritten } from "../../content/documents/registry.js";
+import { escapeText } from "../../content/markdown/escape.js";
+import type { Content } from "../../model/document.js";
+import { InputError, StorageError } from "../../model/errors.js";
+import { LIMITS } from "../../model/limits.js";
+import { checkOptions } from "../../model/options.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { type Document, documentsOf } from "../../products/export/documents.js";
+import { Readers } from "../../products/search/build/readers.js";
+import { themeOf, toDocument, unpack } from "../../products/search/rows.js";
 import {
   type Extract,
   type IndexedDocument,
@@ -16,13 +16,13 @@ import {
   Part,
   type Source,
   type SourcedPage,
-} from "../products/search/search-index.js";
-import { sourceOf } from "../products/search/standing.js";
-import { urlKey } from "../url/key.js";
-import { redirectChain } from "../url/redirects.js";
+} from "../../products/search/search-index.js";
+import { sourceOf } from "../../products/search/standing.js";
+import { urlKey } from "../../url/key.js";
+import { redirectChain } from "../../url/redirects.js";
+import type { IndexingOptions, StoredCrawl } from "../stored-crawl.js";
 import { beforeRemoval } from "./changes.js";
 import { findPage } from "./pages.js";
-import type { IndexingOptions, StoredCrawl } from "./stored-crawl.js";
 
 /** The index knows what repeats across a site, and leaves it out. That is worth a short wait, and no long one. */
 const PATIENCE_MS = 3000;

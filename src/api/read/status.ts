@@ -1,7 +1,7 @@
-import type { Ending, Reason } from "../model/records.js";
-import { CUT_REASONS } from "../model/records.js";
-import type { StoreReader } from "../model/store.js";
-import type { WorkerStatus } from "../store/postgres/worker-registry.js";
+import type { Ending, Reason } from "../../model/records.js";
+import { CUT_REASONS } from "../../model/records.js";
+import type { StoreReader } from "../../model/store.js";
+import type { WorkerStatus } from "../../store/postgres/worker-registry.js";
 
 /** The whole crawl's counts, by state and reason. */
 export interface Status {

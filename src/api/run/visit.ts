@@ -1,11 +1,11 @@
-import type { ByteSource } from "../content/http/byte-source.js";
-import { codingsOf, decode } from "../content/http/content-encoding.js";
-import { decodeText } from "../content/text/charset.js";
-import type { Recorded } from "../core/recorder.js";
-import type { ChangeKind } from "../model/changes.js";
-import type { DocumentType } from "../model/document.js";
-import { LinkFlag } from "../model/links.js";
-import type { FailureReason } from "../model/records.js";
+import type { ByteSource } from "../../content/http/byte-source.js";
+import { codingsOf, decode } from "../../content/http/content-encoding.js";
+import { decodeText } from "../../content/text/charset.js";
+import type { Recorded } from "../../core/recorder.js";
+import type { ChangeKind } from "../../model/changes.js";
+import type { DocumentType } from "../../model/document.js";
+import { LinkFlag } from "../../model/links.js";
+import type { FailureReason } from "../../model/records.js";
 import type { ContentOptions, PageDocument } from "./visit-document.js";
 
 interface VisitBase {

@@ -1,19 +1,19 @@
 // Reads one response to the row that an export would give, without a crawl's index.
 
-import { oneLine } from "../content/extract/characters.js";
-import { guessLanguage } from "../content/extract/language.js";
-import { extractPage } from "../content/extract/page.js";
-import { Directive } from "../content/robots/directives.js";
-import { type Robots, usageFor } from "../content/robots/robots.js";
-import { mergeUsage, parseUsage } from "../content/robots/usage.js";
-import { decodeText, toUtf8 } from "../content/text/charset.js";
-import type { Content, DocumentType } from "../model/document.js";
-import { errorMessage } from "../model/errors.js";
-import { type Accepted, checkOptions } from "../model/options.js";
-import type { VisitRecord } from "../model/records.js";
-import { type Document, identified } from "../products/export/document.js";
-import { targetOf } from "../url/key.js";
-import { CONTENT_OPTIONS } from "./scrape/options.js";
+import { oneLine } from "../../content/extract/characters.js";
+import { guessLanguage } from "../../content/extract/language.js";
+import { extractPage } from "../../content/extract/page.js";
+import { Directive } from "../../content/robots/directives.js";
+import { type Robots, usageFor } from "../../content/robots/robots.js";
+import { mergeUsage, parseUsage } from "../../content/robots/usage.js";
+import { decodeText, toUtf8 } from "../../content/text/charset.js";
+import type { Content, DocumentType } from "../../model/document.js";
+import { errorMessage } from "../../model/errors.js";
+import { type Accepted, checkOptions } from "../../model/options.js";
+import type { VisitRecord } from "../../model/records.js";
+import { type Document, identified } from "../../products/export/document.js";
+import { targetOf } from "../../url/key.js";
+import { CONTENT_OPTIONS } from "../scrape/options.js";
 
 export interface ContentOptions extends Accepted<typeof CONTENT_OPTIONS> {}
 
@@ -45,7 +45,7 @@ async function read(page: Received, { wholePage, html }: ContentOptions): Promis
     const source = rendition ? toUtf8(rendition, "utf-8") : toUtf8(await page.body(), charset);
     return extractPage(source, { url, wholePage, html, references: false, blocks: false });
   }
-  const [bytes, { sharedReader }] = [await page.body(), await import("../content/documents/isolated.js")];
+  const [bytes, { sharedReader }] = [await page.body(), await import("../../content/documents/isolated.js")];
   const text = type === "text" ? decodeText(bytes, charset) : undefined;
   const content = await sharedReader
     .read({ bytes, url, type, mediaType, text }, "content")

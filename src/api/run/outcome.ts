@@ -1,11 +1,11 @@
 // How a crawl's latest run ended, and why. It is stored with the crawl, for whoever looks later.
-import { joinRuns } from "../core/result.js";
-import { NO_CREDENTIALS } from "../model/credentials.js";
-import type { Store, StoreReader } from "../model/store.js";
-import type { Page } from "./pages.js";
+import { joinRuns } from "../../core/result.js";
+import { NO_CREDENTIALS } from "../../model/credentials.js";
+import type { Store, StoreReader } from "../../model/store.js";
+import type { Page } from "../read/pages.js";
+import { storedSettings } from "../settings/stored.js";
+import type { RunHooks } from "../storage.js";
 import type { RecrawlSummary } from "./recrawl.js";
-import { storedSettings } from "./settings/stored.js";
-import type { RunHooks } from "./storage.js";
 import { type Summary, summarise } from "./summary.js";
 
 type OfAnyRun =

@@ -1,6 +1,6 @@
 // Results in portions, for a reader with little room, such as a language model.
-import { truncate } from "../content/extract/characters.js";
-import { chunkMarkdown } from "../content/extract/chunks.js";
+import { truncate } from "../../content/extract/characters.js";
+import { chunkMarkdown } from "../../content/extract/chunks.js";
 
 /** Of one portion of a list, as JSON. */
 const MAX_LIST_CHARACTERS = 30_000;

@@ -1,9 +1,9 @@
-import type { Recorded } from "../core/recorder.js";
-import type { Run } from "../core/run.js";
-import type { Hooks } from "./crawl-options.js";
-import { checkHooks } from "./crawl-options.js";
-import type { Seed } from "./settings/plan.js";
-import type { RunHooks } from "./storage.js";
+import type { Recorded } from "../../core/recorder.js";
+import type { Run } from "../../core/run.js";
+import type { Hooks } from "../settings/crawl-options.js";
+import { checkHooks } from "../settings/crawl-options.js";
+import type { Seed } from "../settings/plan.js";
+import type { RunHooks } from "../storage.js";
 import type { Summary } from "./summary.js";
 import type { Visit } from "./visit.js";
 
@@ -114,7 +114,7 @@ export class CrawlRun<Options extends Hooks, Result> implements Crawl<Result> {
       const position = recorded.visit.record!;
       const fromArchive = async () => {
         await this.#run?.nextCommit();
-        return (await import("./stored-body.js")).storedBody(archive, position);
+        return (await import("../read/stored-body.js")).storedBody(archive, position);
       };
       this.#waiting.push(toVisit(recorded, fromArchive));
       this.#notify();

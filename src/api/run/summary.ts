@@ -1,15 +1,15 @@
-import type { RunResult } from "../core/result.js";
-import { batchesOf } from "../model/batches.js";
-import { LinkFlag, unpackLinks } from "../model/links.js";
-import type { Reason, Root, Unlisted } from "../model/records.js";
-import { DEFAULTS, isSignedIn, type Settings } from "../model/settings.js";
-import type { PageRecord, StoreReader } from "../model/store.js";
-import { redirectChain } from "../url/redirects.js";
-import type { FeatureSummaries } from "./features.js";
-import { summariseFeatures } from "./features.js";
-import { type Page, toPage } from "./pages.js";
-import type { ResolvedPlan } from "./settings/stored.js";
-import { type Status, statusOf } from "./status.js";
+import type { RunResult } from "../../core/result.js";
+import { batchesOf } from "../../model/batches.js";
+import { LinkFlag, unpackLinks } from "../../model/links.js";
+import type { Reason, Root, Unlisted } from "../../model/records.js";
+import { DEFAULTS, isSignedIn, type Settings } from "../../model/settings.js";
+import type { PageRecord, StoreReader } from "../../model/store.js";
+import { redirectChain } from "../../url/redirects.js";
+import type { FeatureSummaries } from "../features.js";
+import { summariseFeatures } from "../features.js";
+import { type Page, toPage } from "../read/pages.js";
+import { type Status, statusOf } from "../read/status.js";
+import type { ResolvedPlan } from "../settings/stored.js";
 
 /** Why a run counts as failed. The last two are a recrawl's. */
 export type RunFault = "no-seed" | "login-page" | "signed-out" | "outage" | "mostly-failed" | "unreachable" | "webhook";
