@@ -50,7 +50,7 @@ class SharedHost {
   }
 }
 
-export class LimitKeeper {
+class LimitKeeper {
   readonly #clock: () => number;
   readonly #hosts = new Map<string, SharedHost>();
   /** The requests in flight to each address, and the hosts that wait for one of them to end. */

@@ -278,6 +278,14 @@ test("dragline's own archive gives the same pages and histories", async () => {
   await expectRepairable(copy);
 });
 
+test("the look for a sitemap in a seed's folder does not come back as a page", async () => {
+  const { options } = madeUpWeb(({ pathname }) => (pathname === "/docs/" ? story("docs") : undefined));
+  const { site } = await crawled(`${A}/docs/`, options);
+  const copy = await tempSite();
+  await copy.import(archiveOf(site));
+  expect(await fetchedIn(copy)).toEqual([`${A}/docs/`]);
+});
+
 test("a rendered document is imported with its response, and a hash route with that of its page", async () => {
   const shell = response(`${A}/`, html('<div id="app"></div>'), { fields: { "WARC-Record-ID": "<urn:shell>" } });
   const fields = { "WARC-Refers-To": "<urn:shell>", "Content-Type": "text/html; charset=utf-8" };

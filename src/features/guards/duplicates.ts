@@ -88,7 +88,7 @@ export function isNear(a: Likeness, b: Likeness): boolean {
 }
 
 /** Negative if `a` is the better original: indexable, canonical, at the plainer address, or else the first. */
-export function byOriginality(a: Likeness, b: Likeness): number {
+function byOriginality(a: Likeness, b: Likeness): number {
   const marksOf = (page: Likeness, other: Likeness): number[] => [
     Number(!page.isIndexable),
     Number(defersTo(page, other)),

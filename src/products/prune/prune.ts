@@ -23,6 +23,7 @@ export interface PruneJob {
   onPage?(url: string): void;
 }
 
+/** What `prune` removed, or in a dry run would remove. */
 export interface PruneSummary {
   /** Pages that were retired. */
   pages: number;

@@ -36,6 +36,7 @@ export interface RepairOptions {
   queue?: string;
 }
 
+/** What a repair recovered and lost. */
 export interface RepairSummary {
   /** False if the database and the archive agreed, and the database was left as it is. */
   repaired: boolean;

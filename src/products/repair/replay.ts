@@ -245,7 +245,8 @@ export class Replay {
       return seen.get(probeKey(url)) ?? meet(probeKey(url), LinkFlag.Guess, 0);
     if (!known) {
       const named = requester.robots.known(frontier.hosts.queueOf(originOf(url))!)?.sitemaps ?? [];
-      const isSitemap = pathOf(url) === "/sitemap.xml" || named.some((href) => URL.parse(href, url)?.href === url);
+      const isSitemap =
+        pathOf(url).endsWith("/sitemap.xml") || named.some((href) => URL.parse(href, url)?.href === url);
       if (isSitemap) return meet(sitemapKey(url), LinkFlag.Sitemap);
     }
     if (page && this.#given.isSeed?.(page, known)) return meet(urlKey(url), LinkFlag.Seed, 0);

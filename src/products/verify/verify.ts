@@ -16,6 +16,7 @@ export interface VerifyFault {
   file?: string;
 }
 
+/** What `verify` read, and what it found wrong. */
 export interface Verification {
   /** What was read. */
   files: number;

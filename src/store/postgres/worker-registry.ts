@@ -25,6 +25,7 @@ export interface Outlook {
   hasDeparted: boolean;
 }
 
+/** One worker of a cluster, and its shards. */
 export interface WorkerStatus {
   id: number;
   /** Its machine and process id. */

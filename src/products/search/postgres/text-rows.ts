@@ -133,7 +133,10 @@ const MAX_TOKEN_LENGTH = 64;
 const ENGLISH = /^[a-z\d]{2,}[a-z]$/;
 const STEMS_KEPT = 200_000;
 
-/** PostgreSQL gives no stem for a stop word, and phrases need those too. */
+/**
+ * This is Snowball, where SQLite has Porter. It gives no stem for a stop word, and phrases need those too, so they stay
+ * as they are: "having" does not find "have".
+ */
 const STEM = `SELECT json_agg(coalesce((ts_lexize('pg_catalog.english_stem', word))[1], word) ORDER BY nth) AS stems
   FROM unnest($1::text[]) WITH ORDINALITY AS given (word, nth)`;
 
