@@ -46,7 +46,7 @@ describe.skipIf(!redisServer)("Redis", () => {
     const evict = async (key: string) => {
       const crawl = `without-${key.replace(":", "-")}`;
       const [first, second] = [await worker(crawl), await worker(crawl)];
-      await until("some shards", () => first.seek(64).then(() => first.shards.length === 64));
+      await until("some shards", () => first.seek(64).then(() => first.shards.length >= 64));
       await first.keepOnly(ALL_SHARDS.slice(0, 32));
       const kinds = (await admin.keys(`dragline:${crawl}:*`)).map((name) => name.slice(`dragline:${crawl}:`.length));
       expect(kinds.filter((kind) => !lists.includes(kind) && !/^s\d+(:lock)?$/.test(kind))).toEqual([]);

@@ -1,5 +1,6 @@
 import { describe, expect, onTestFinished, test } from "vitest";
-import { connectQueue, ShardJobs } from "../../src/features/cluster/shard-jobs.js";
+import { connectQueue } from "../../src/features/cluster/queue.js";
+import { ShardJobs } from "../../src/features/cluster/shard-jobs.js";
 import { open } from "../../src/index.js";
 import { SHARDS } from "../../src/url/shard.js";
 import { madeUpWeb } from "../support/crawls.js";
@@ -10,7 +11,7 @@ describe.skipIf(!hasServers)("sharing the shards", () => {
   const started = servers();
 
   async function jobsAt(address: string, crawl: string, leaseMs: number) {
-    const jobs = new ShardJobs(await connectQueue(address), crawl, leaseMs);
+    const jobs = new ShardJobs(await connectQueue(address, () => {}), crawl, leaseMs);
     onTestFinished(() => jobs.close());
     return jobs;
   }

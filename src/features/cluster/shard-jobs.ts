@@ -54,19 +54,19 @@ export class ShardJobs {
     return [...this.#jobs.keys()];
   }
 
-  /** Takes waiting jobs until it has `share`. */
-  seek(share: number): Promise<void> {
-    return this.#trying(async () => {
-      if (this.#jobs.size < share && Date.now() - this.#addedAt > ADD_EVERY_MS) {
-        this.#addedAt = Date.now();
-        await ensureJobs(this.#queue, JOB_IDS);
-      }
-      while (this.#jobs.size < share) {
+  /** Takes waiting jobs until it has `share`. Each has its own time limit, since a distant Redis is slow for 256. */
+  async seek(share: number): Promise<void> {
+    if (this.#jobs.size < share && Date.now() - this.#addedAt > ADD_EVERY_MS) {
+      this.#addedAt = Date.now();
+      await this.#trying(() => ensureJobs(this.#queue, JOB_IDS));
+    }
+    for (let had = -1; had < this.#jobs.size && this.#jobs.size < share; ) {
+      had = this.#jobs.size;
+      await this.#trying(async () => {
         const job = await this.#worker.getNextJob(this.#token, { block: false });
-        if (!job) return;
-        this.#jobs.set(JOB_IDS.indexOf(job.id!), job);
-      }
-    });
+        if (job) this.#jobs.set(JOB_IDS.indexOf(job.id!), job);
+      });
+    }
   }
 
   /** Hands back all jobs but these. One that cannot be handed back goes when its lock runs out. */
