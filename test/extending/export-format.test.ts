@@ -45,7 +45,7 @@ test("the command has it in its help, and takes its flag", async () => {
 test("the server lists it, and sends it under its file name", async () => {
   const { site, bookmark } = await crawledPage();
   const files: Record<string, string> = {};
-  await download(site, ExportPath.parse({ name: "bookmarks" }).name, {}, async (name, piece) => {
+  await download(site, ExportPath.parse({ name: "bookmarks" }).name, {}, async ({ name }, piece) => {
     files[name] = (files[name] ?? "") + Buffer.from(piece);
   });
   expect(files).toEqual({ "bookmarks.html": expect.stringContaining(bookmark) });
