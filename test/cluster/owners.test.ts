@@ -112,9 +112,10 @@ describe.skipIf(!hasServers)("the owner of a shard", () => {
         `<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">${entries.join("")}</urlset>`,
       );
     });
-    const chosenBy = async (site: Site, more = {}) => {
+    const chosenBy = async (site: Site, more: { detach?: true } = {}) => {
       asked.length = 0;
       await site.recrawl({ ...options, budget: 7, ...more });
+      if (more.detach) await hireWorkers(site, options);
       await ended(site);
       return pagesAmong(asked).sort();
     };
@@ -122,9 +123,6 @@ describe.skipIf(!hasServers)("the owner of a shard", () => {
     await site.crawl(times(12, at), { ...options, ...founding });
     const alone = (await crawled(times(12, at), options)).site;
     announced = [...times(5, (page) => at(7, page)), at(2, 3), at(9, 1)].sort();
-    await site.crawl([], { ...options, detach: true });
-    await hireWorkers(site, options);
-    await ended(site);
     expect(await chosenBy(site, { detach: true })).toEqual(announced);
     expect(await chosenBy(alone)).toEqual(announced);
     expect(await databaseAt(db).rows("SELECT FROM offers UNION ALL SELECT FROM passes")).toEqual([]);

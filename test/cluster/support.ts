@@ -45,7 +45,7 @@ export function ended(site: Site): Promise<void> {
 
 /**
  * Starts three workers in this process, which stay until the site is closed. Their requests wait until each holds
- * its share of the shards, so that the first run is not over before it has been split.
+ * its share of the shards, so that the first run is not over before it has been split. That run must make a request.
  */
 export async function hireWorkers(site: Site, { fetcher }: Pick<WorkOptions, "fetcher">): Promise<void> {
   const split = until("the shards to be shared", async () => {
