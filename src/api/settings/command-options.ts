@@ -24,7 +24,7 @@ export const RECRAWL_OPTIONS = {
   all: { type: "switch", help: "every page, also with --watch, and every URL that failed" },
   resume: { type: "switch", help: "finish the latest recrawl: only the pages that it has not checked" },
   /** A number of requests. Sitemaps and feeds are not counted. */
-  budget: { takes: "n", parse: wholeNumber(1), help: "check only the n pages most likely to be stale, due or not" },
+  budget: { takes: "n", parse: wholeNumber(1), help: "check only the n pages that are most worth it now, due or not" },
   /** Until `signal` or `maxTime` ends it. */
   watch: { type: "switch", help: "keep going, round after round" },
   /** From one round's start to the next: seconds, or text such as `"15m"`. */
