@@ -3,9 +3,9 @@ import { areSame, byteAt, Char, isDigit, isLetter } from "./bytes";
 import { Area, C1_CHARACTERS, REFERENCE_SLOTS, REFERENCES, Size } from "./generated";
 
 export const REPLACEMENT = 0xfffd;
-const LONGEST_NAME = 32;
+const MAX_NAME_LENGTH = 32;
 /** Of the names that need no semicolon. */
-const LONGEST_BARE_NAME = 6;
+const MAX_BARE_NAME_LENGTH = 6;
 
 /** The offset after the character just read. */
 export let after = 0;
@@ -64,13 +64,13 @@ function readNumber(from: i32, to: i32): i32 {
 /** HTML § 13.2.5.73: the longest name counts. In an attribute, `&copy=3` stays as it is. */
 function readName(from: i32, to: i32, inAttribute: bool): i32 {
   let at = from;
-  while (at < min(to, from + LONGEST_NAME) && (isLetter(byteAt(at)) || isDigit(byteAt(at)))) at++;
+  while (at < min(to, from + MAX_NAME_LENGTH) && (isLetter(byteAt(at)) || isDigit(byteAt(at)))) at++;
   const next = at < to ? byteAt(at) : 0;
   let code = next == Char.Semicolon ? lookUp(from, at + 1) : 0;
   if (inAttribute) {
     if (code == 0 && next != Char.Equals) code = lookUp(from, at);
   } else {
-    for (at = min(at, from + LONGEST_BARE_NAME); code == 0 && at > from; at--) code = lookUp(from, at);
+    for (at = min(at, from + MAX_BARE_NAME_LENGTH); code == 0 && at > from; at--) code = lookUp(from, at);
   }
   return code ? code : Char.Ampersand;
 }

@@ -15,7 +15,7 @@ const READ_MAIN_WORDS = 500;
 const BYTES_PER_WORD = 6;
 const LONG_BLOCK_BYTES = 60;
 const OPENING_LENGTH = 240;
-const LONGEST_REFERENCE = 10;
+const MAX_REFERENCE_LENGTH = 10;
 const SEED = <i32>0x811c9dc5;
 const PRIME = 0x01000193;
 const GOLDEN = <i32>0x9e3779b1;
@@ -257,7 +257,7 @@ function take(first: i32, final: i32, made: i32): i32 {
 }
 
 function referenceEnd(from: i32, to: i32): i32 {
-  for (let at = from + 1; at < min(to, from + LONGEST_REFERENCE) && <i32>load<u8>(at) > Char.Space; at++) {
+  for (let at = from + 1; at < min(to, from + MAX_REFERENCE_LENGTH) && <i32>load<u8>(at) > Char.Space; at++) {
     if (<i32>load<u8>(at) == Char.Semicolon) return at;
   }
   return from;

@@ -30,7 +30,7 @@ import {
 }
 
 /** A longer value is left in the source, for JavaScript to decode if it is ever asked for. */
-const LONGEST_VALUE = 400;
+const MAX_VALUE_LENGTH = 400;
 const VALUE_SLOT_BITS = 11;
 const ATTRIBUTE_BYTES = 4 * Size.TreeSpanWords;
 
@@ -281,7 +281,7 @@ function addAttributes(node: i32): void {
   store<u64>(nodes + 4 * (node + Field.Present), present);
   for (let index = 0; index < spanCount; index++) {
     const span = spanAt(index);
-    const isKept = span.id != 0 && span.valueEnd - span.valueStart <= LONGEST_VALUE;
+    const isKept = span.id != 0 && span.valueEnd - span.valueStart <= MAX_VALUE_LENGTH;
     v128.store(attributesEnd, v128.load(changetype<usize>(span)));
     changetype<Span>(attributesEnd).valueEnd = span.valueEnd;
     store<i32>(attributesEnd, isKept ? valueOf(span) : -1, offsetof<Span>());

@@ -20,7 +20,7 @@ const { values } = parseArgs({
 const [hosts, pagesPerHost] = [Number(values.hosts), Number(values.pages)];
 /** So few slots that they are the limit even when four workers, the servers and the web share two cores. */
 const [LATENCY_MS, DELAY_MS, CONCURRENCY, WORKERS] = [200, 500, 12, 4];
-const [LEAST_GAIN, MAX_CPU] = [3.2, 2.5];
+const [MIN_GAIN, MAX_CPU] = [3.2, 2.5];
 
 const version = draglineVersion();
 const [initdb, redisServer] = [program("initdb"), program("redis-server", "valkey-server")];
@@ -76,9 +76,9 @@ try {
   const [gain, cost] = [many.rate / one.rate, many.cpu / local.cpu];
   console.log(`${version} on ${hardware()}`);
   console.log(`${figure(hosts)} hosts, ${LATENCY_MS} ms latency, --delay ${DELAY_MS}\n\n${markdownTable(rows)}\n`);
-  console.log(`${WORKERS} workers have ${figure(gain, 2)} times the rate of one (at least ${LEAST_GAIN} is wanted).`);
+  console.log(`${WORKERS} workers have ${figure(gain, 2)} times the rate of one (at least ${MIN_GAIN} is wanted).`);
   console.log(`A page costs them ${figure(cost, 2)} times the CPU that it does in a folder (at most ${MAX_CPU}).`);
-  if (gain < LEAST_GAIN || cost > MAX_CPU) process.exitCode = 1;
+  if (gain < MIN_GAIN || cost > MAX_CPU) process.exitCode = 1;
 } finally {
   await Promise.all([postgres.remove(), redis.crash()]);
 }

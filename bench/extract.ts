@@ -8,7 +8,7 @@ import { type Extractor, loadReadability } from "./extract/readability.js";
 
 const WARM_UP_PAGES = 10;
 /** A fast extractor goes over the corpus again until it has used this much, to get a steady figure. */
-const LEAST_CPU_SECONDS = 3;
+const MIN_CPU_SECONDS = 3;
 
 function cpuSeconds(): number {
   const { user, system } = process.cpuUsage();
@@ -24,7 +24,7 @@ function report(name: string, extract: Extractor, articles: Article[]): number {
   do {
     texts = articles.map(({ html, url }) => extract(html, url).text);
     pages += articles.length;
-  } while (cpuSeconds() - start < LEAST_CPU_SECONDS);
+  } while (cpuSeconds() - start < MIN_CPU_SECONDS);
   const speed = pages / (cpuSeconds() - start);
   const { f1, precision, recall } = scoreTexts(articles, texts);
   console.log(

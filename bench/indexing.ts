@@ -30,7 +30,7 @@ const { values } = parseArgs({
     rank: { type: "string" },
   },
 });
-const [HOSTS, WORKERS, LEAST_GAIN, LINKS] = [8, 4, 3, 8];
+const [HOSTS, WORKERS, MIN_GAIN, LINKS] = [8, 4, 3, 8];
 const TIMEOUT_SECONDS = 1800;
 
 /** Each page links to some others, mostly early ones. Every tenth is a redirect. */
@@ -122,11 +122,9 @@ async function compareWorkers(pagesPerHost: number, latencyMs: number): Promise<
     console.log(`Indexing from an archive that answers after ${latencyMs} ms.`);
     const [one, many] = [await indexWith(1), await indexWith(WORKERS)];
     const gain = one.seconds / many.seconds;
-    console.log(
-      `${WORKERS} workers index ${figure(gain, 2)} times as fast as one (at least ${LEAST_GAIN} is wanted).\n`,
-    );
+    console.log(`${WORKERS} workers index ${figure(gain, 2)} times as fast as one (at least ${MIN_GAIN} is wanted).\n`);
     if (one.hits !== many.hits) console.log("Their hits differ.");
-    if (gain < LEAST_GAIN || one.hits !== many.hits) process.exitCode = 1;
+    if (gain < MIN_GAIN || one.hits !== many.hits) process.exitCode = 1;
   } finally {
     web.close();
     await Promise.all([postgres.remove(), redis.crash(), s3.remove()]);

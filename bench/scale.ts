@@ -17,7 +17,7 @@ const { values } = parseArgs({
   },
 });
 const parts = values.parts.split(",");
-const [MAX_GROWTH, MAX_BYTES, LEAST_SHARE] = [1.3, 500e6, 0.8];
+const [MAX_GROWTH, MAX_BYTES, MIN_SHARE] = [1.3, 500e6, 0.8];
 const HOURS = 4;
 
 function withSeeds(web: GeneratedWeb): ReturnType<typeof tempFolder> {
@@ -108,7 +108,7 @@ async function manyHosts(): Promise<void> {
   );
   console.log(`Politeness and --concurrency allow ${figure(allowed)}, and one core ${figure(ofOneCore)}.`);
   const share = rate / Math.min(allowed, ofOneCore);
-  judge(share >= LEAST_SHARE, `that is ${figure(100 * share)}% of the lower (at least ${100 * LEAST_SHARE}%)`);
+  judge(share >= MIN_SHARE, `that is ${figure(100 * share)}% of the lower (at least ${100 * MIN_SHARE}%)`);
   judge(shortestGapMs >= delayMs, `the shortest gap that a host saw was ${figure(shortestGapMs)} ms`);
 }
 

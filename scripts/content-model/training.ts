@@ -43,9 +43,9 @@ const SECOND_TREES: Settings = {
   featureShare: 0.3,
 };
 /** A word is learned only if this many sites use it. */
-const LEAST_SITES = 7;
+const MIN_SITES = 7;
 /** A label is faulty if the page has less than this share of it. */
-const LEAST_FOUND = 0.6;
+const MIN_FOUND = 0.6;
 /** The labels of the news articles are the more careful ones. */
 const NEWS_WEIGHT = 3;
 /** About so many blocks are drawn from each page. */
@@ -68,7 +68,7 @@ export function readPage(sample: Sample): Page {
   return { ...sample, outline, declared, words: pageWords(outline, declared), labels, cutOff };
 }
 
-const isLabelled = ({ labels }: Page): boolean => labels.wanted >= 20 && labels.found >= LEAST_FOUND;
+const isLabelled = ({ labels }: Page): boolean => labels.wanted >= 20 && labels.found >= MIN_FOUND;
 const toScore = (value: number): number => Math.max(-127, Math.min(127, Math.round(value)));
 
 /** Averages what the pages of each site say of a word, and sums that over the sites. The last sum counts them. */
@@ -94,7 +94,7 @@ function tally(
         word,
         sum.map((value) => value / sum.at(-1)!),
       );
-  return new Map([...all].filter(([, sum]) => sum.at(-1)! >= LEAST_SITES).sort(([a], [b]) => a - b));
+  return new Map([...all].filter(([, sum]) => sum.at(-1)! >= MIN_SITES).sort(([a], [b]) => a - b));
 }
 
 function lexiconOf(entries: [number, number[]][], least: number): Lexicon {

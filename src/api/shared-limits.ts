@@ -8,7 +8,7 @@ type ToKeeper = [id: number, what: "enter", claim: Claim] | [id: number, "sent"]
 type FromKeeper = [id: number, restUntil?: number];
 
 /** No request is kept waiting for a longer rest or pause. Its owner decides whether to wait, as with one of its own. */
-const [LONGEST_REST_MS, LONGEST_PAUSE_MS] = [20_000, 300_000];
+const [MAX_REST_MS, MAX_PAUSE_MS] = [20_000, 300_000];
 /** A run's limits hold for the others until this long after its next request was due. */
 const LINGER_MS = 2000;
 /** A host that has been left alone for this long is forgotten. */
@@ -126,7 +126,7 @@ class LimitKeeper {
       const request = waiting.find(({ claim }) => claim.isPrompt) ?? waiting[0]!;
       const at = request.claim.isPrompt ? limiter.admitsAt : limiter.opensAt;
       if (at === Infinity) return;
-      const isLong = limiter.restUntil - now > LONGEST_REST_MS || at - now > LONGEST_PAUSE_MS;
+      const isLong = limiter.restUntil - now > MAX_REST_MS || at - now > MAX_PAUSE_MS;
       if (at > now && !isLong) {
         host.timer = setTimeout(() => this.#admit(host), at - now);
         return;

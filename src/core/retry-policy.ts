@@ -3,10 +3,10 @@ import { header } from "../model/fetcher.js";
 import type { Verdict } from "../model/records.js";
 import { skip } from "../url/rules.js";
 import type { RunContext } from "./context.js";
-import { LONGEST_WAIT_MS } from "./frontier/host.js";
+import { MAX_WAIT_MS } from "./frontier/host.js";
 import type { Failed } from "./outcome.js";
 
-const LONGEST_BACKOFF_MS = 5 * 60_000;
+const MAX_BACKOFF_MS = 5 * 60_000;
 /** After so many bad responses in a row, robots.txt is fetched again to see whether the whole host is down. */
 const FAILURES_IN_A_ROW = 8;
 
@@ -16,7 +16,7 @@ export function isRetryable(status: number): boolean {
 
 /** The wait after the n-th failed try: 1 s, 2 s, 4 s and so on. */
 export function backoffMs(failedTries: number): number {
-  return Math.min(1000 * 2 ** (failedTries - 1), LONGEST_BACKOFF_MS);
+  return Math.min(1000 * 2 ** (failedTries - 1), MAX_BACKOFF_MS);
 }
 
 /** Sets a URL up for another try, or returns the verdict with which it leaves the queue. */
@@ -24,7 +24,7 @@ export function retryOrGiveUp(run: RunContext, { entry, failure, response }: Fai
   const { seen, frontier, settings, clock } = run;
   const { reason, message, transient, freeRetry } = failure;
   const queue = frontier.hosts.queueOf(entry.origin)!;
-  if (reason === "cancelled" || queue.host.limiter.restUntil - clock() > LONGEST_WAIT_MS) return undefined;
+  if (reason === "cancelled" || queue.host.limiter.restUntil - clock() > MAX_WAIT_MS) return undefined;
   if (reason === "private-address") return skip(reason, message);
   if (freeRetry && !entry.forgiven) {
     entry.forgiven = true;

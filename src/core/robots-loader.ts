@@ -7,7 +7,7 @@ import type { Verdict } from "../model/records.js";
 import { targetOf, withoutRoute } from "../url/key.js";
 import { skip } from "../url/rules.js";
 import { capture } from "../warc/capture.js";
-import { LONGEST_WAIT_MS, type OriginQueue } from "./frontier/host.js";
+import { MAX_WAIT_MS, type OriginQueue } from "./frontier/host.js";
 import { chunksOf } from "./parse/read-body.js";
 import { wallIn } from "./parse/walls.js";
 import type { Network, Requester, SideRequest, SideResult } from "./requester.js";
@@ -191,7 +191,7 @@ export class RobotsLoader {
     else {
       queue.parkedBecause = queue.endpoint ? `robots.txt cannot be fetched: ${message}` : message;
       queue.parkedByStatus = status;
-      queue.retryAt = clock() + LONGEST_WAIT_MS;
+      queue.retryAt = clock() + MAX_WAIT_MS;
     }
   }
 }

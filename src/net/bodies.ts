@@ -3,7 +3,7 @@ import { join } from "node:path";
 import type { Body } from "../model/fetcher.js";
 import { removeAtExit, removeNow } from "../threads/exit.js";
 
-const LARGEST_IN_MEMORY = 4 << 20;
+const MAX_BYTES_IN_MEMORY = 4 << 20;
 const ALL_IN_MEMORY = 48 << 20;
 
 /** The room for bodies between their arrival and their archiving: one budget in memory, and a folder for the rest. */
@@ -60,7 +60,7 @@ export class BodyCollector {
   add(chunk: Buffer, expected: number): void {
     const length = this.length + chunk.length;
     const needed = Math.max(length, expected);
-    if (!this.#spool && needed <= LARGEST_IN_MEMORY && this.#space.reserve(chunk.length)) {
+    if (!this.#spool && needed <= MAX_BYTES_IN_MEMORY && this.#space.reserve(chunk.length)) {
       if (!this.#buffer || length > this.#buffer.length) {
         const grown = Buffer.allocUnsafe(Math.max(needed, 2 * this.length));
         this.#buffer?.copy(grown, 0, 0, this.length);

@@ -12,7 +12,7 @@ import { isLocalhost } from "../url/address.js";
 const WINDOWS_FOLDER = process.env.SystemRoot ?? process.env.SYSTEMROOT;
 const HOSTS_FILE = process.platform === "win32" ? `${WINDOWS_FOLDER}\\System32\\drivers\\etc\\hosts` : "/etc/hosts";
 const CACHED_NAMES = 50_000;
-const LONGEST_TTL_S = 3600;
+const MAX_TTL_S = 3600;
 /** For answers that come without a TTL: those of the system's resolver, and "no such name". */
 const ASSUMED_TTL_S = 60;
 const NO_SUCH_NAME = new Set(["ENOTFOUND", "ENODATA", "EBADNAME"]);
@@ -85,7 +85,7 @@ export class Dns {
     if (known && known.expires > clock()) return known.addresses;
     const addresses = this.#ask(hostname).then(
       (resolution) => {
-        entry.expires = clock() + 1000 * Math.min(resolution.ttl, LONGEST_TTL_S);
+        entry.expires = clock() + 1000 * Math.min(resolution.ttl, MAX_TTL_S);
         return resolution.addresses;
       },
       (error) => {

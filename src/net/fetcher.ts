@@ -32,7 +32,7 @@ import { formatHead, type WireRequest } from "./transport.js";
 import { proxyRefusal } from "./tunnel.js";
 
 const EXPECTS_BODY = /^(POST|PUT|PATCH)$/;
-const SHORTEST_TOKEN = 12;
+const MIN_TOKEN_LENGTH = 12;
 
 export interface FetcherOptions {
   settings: Settings;
@@ -161,9 +161,9 @@ export class WebFetcher implements Fetcher {
 
   /** An application may send the token that it has stored in a header of any name. */
   #isFromStorage([name, value]: HeaderField): boolean {
-    if (this.#storage.size === 0 || value.length < SHORTEST_TOKEN || !isSecretHeader([name, value])) return false;
+    if (this.#storage.size === 0 || value.length < MIN_TOKEN_LENGTH || !isSecretHeader([name, value])) return false;
     const holds = ([, , stored]: StorageItem): boolean =>
-      stored.includes(value) || (stored.length >= SHORTEST_TOKEN && value.includes(stored));
+      stored.includes(value) || (stored.length >= MIN_TOKEN_LENGTH && value.includes(stored));
     return [...this.#storage.values()].some((items) => items.some(holds));
   }
 

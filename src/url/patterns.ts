@@ -3,7 +3,7 @@ import { pathOf, targetOf } from "./key.js";
 const KEPT_SEGMENTS = 3;
 const KEPT_NAMES = 2;
 /** Patterns are kept for each host, so their length is bounded too. */
-const LONGEST_SHAPE = 80;
+const MAX_SHAPE_LENGTH = 80;
 
 /** A value that looks made by a machine: a session, a hash, a time stamp. */
 export function isToken(value: string): boolean {
@@ -17,7 +17,7 @@ export function isToken(value: string): boolean {
 /** A path segment without what a machine can count up. */
 export function shapeOf(segment: string): string {
   const name = segment.split(";", 1)[0]!;
-  return name.length > LONGEST_SHAPE || isToken(name) ? "*" : name.replace(/\d+/g, "*");
+  return name.length > MAX_SHAPE_LENGTH || isToken(name) ? "*" : name.replace(/\d+/g, "*");
 }
 
 /**
@@ -41,7 +41,7 @@ export function kindOf(url: string): string {
   const query = url.indexOf("?");
   if (query < 0) return patternOf(url);
   const pairs = url.slice(query + 1).split(/[&;]/, KEPT_NAMES);
-  return patternOf(url) + pairs.map((pair) => shapeOf(pair.split("=", 1)[0]!.slice(0, LONGEST_SHAPE))).join("&");
+  return patternOf(url) + pairs.map((pair) => shapeOf(pair.split("=", 1)[0]!.slice(0, MAX_SHAPE_LENGTH))).join("&");
 }
 
 /** What a copy's URL has that its original's has not, and where: `2 v2` for /docs/v2/a against /docs/v1/a. */
@@ -57,5 +57,5 @@ export function variantOf(copy: string, original: string): string {
 /** The shape of the last thing that a URL's path names. */
 export function nameOf(url: string): string {
   const path = pathOf(url).replace(/\/(index\.\w+)?$/, "");
-  return shapeOf(path.slice(path.lastIndexOf("/") + 1).slice(-LONGEST_SHAPE));
+  return shapeOf(path.slice(path.lastIndexOf("/") + 1).slice(-MAX_SHAPE_LENGTH));
 }

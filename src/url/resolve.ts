@@ -2,7 +2,7 @@ import { folderOf, originOf, serialise, urlKey, withoutRoute } from "./key.js";
 
 /** A path and query that the URL parser would leave as they are: no scheme, no dot segment, nothing to escape. */
 const PLAIN = /(?:[\w$&+,;=@~!*()-][\w$&+,;=@~!*().%-]*(?:\/|(?=\?)|$))*(?:\?[\w$&+,;=@~!*().%/:?-]*)?$/y;
-const LONGEST_PLAIN = 2000;
+const MAX_PLAIN_LENGTH = 2000;
 
 export interface Target {
   url: string;
@@ -54,7 +54,7 @@ export class LinkResolver {
     const level = plain ? this.#level : ABSOLUTE;
     const target = { url, key: urlKey(url), from: plain ? this.#folderAt(level) : "", level };
     // What a query becomes depends on the page's charset.
-    if (plain || (href.length <= LONGEST_PLAIN && /^https?:\/\/[ -~]*$/.test(href))) {
+    if (plain || (href.length <= MAX_PLAIN_LENGTH && /^https?:\/\/[ -~]*$/.test(href))) {
       if (remembered.size >= REMEMBERED) remembered.clear();
       remembered.set(href, target);
     }
@@ -77,7 +77,7 @@ export class LinkResolver {
       if (start === 0 && (href === "" || href.startsWith("?"))) return undefined;
     }
     PLAIN.lastIndex = start;
-    if (href.length > LONGEST_PLAIN || !PLAIN.test(href)) return undefined;
+    if (href.length > MAX_PLAIN_LENGTH || !PLAIN.test(href)) return undefined;
     this.#level = level;
     return this.#folderAt(level) + href.slice(start);
   }

@@ -2,7 +2,7 @@ import { InputError } from "../model/errors.js";
 import { LIMITS } from "../model/limits.js";
 
 const EXAMPLE = "https://example.com/docs/";
-const LONGEST_QUOTATION = 100;
+const MAX_QUOTATION_LENGTH = 100;
 
 const WEB_SCHEME = /^https?:\/\/(?![/\\])/i;
 const FILE_PATH = /^(?:file:|[a-z]:[\\/]|\.{1,2}(?:[\\/]|$)|~|\\|\/(?!\/))/i;
@@ -35,7 +35,7 @@ function printable(text: string): string {
   const at = text.lastIndexOf("@");
   const colon = text.indexOf(":", /^[a-z]*:[/\\]/i.exec(text)?.[0].length ?? 0);
   const safe = colon >= 0 && colon < at ? `${text.slice(0, colon)}:***${text.slice(at)}` : text;
-  const short = safe.length > LONGEST_QUOTATION ? `${safe.slice(0, LONGEST_QUOTATION)}…` : safe;
+  const short = safe.length > MAX_QUOTATION_LENGTH ? `${safe.slice(0, MAX_QUOTATION_LENGTH)}…` : safe;
   return short.replace(/\p{Cc}/gu, " ");
 }
 

@@ -19,7 +19,7 @@ const REMOVALS_AT_ONCE = 16;
 const SILENCE_MS = 20_000;
 /** How long one request of long work is tried. S3 asks to slow down while it spreads a busy prefix over more servers. */
 const PATIENCE_MS = 300_000;
-const [FIRST_PAUSE_MS, LONGEST_PAUSE_MS] = [100, 5000];
+const [FIRST_PAUSE_MS, MAX_PAUSE_MS] = [100, 5000];
 /** S3 takes up to 10,000 parts of at least 5 MiB. One is in memory at a time. */
 const PART_BYTES = 8 << 20;
 const QUIET = { debug() {}, info() {}, warn() {}, error() {} };
@@ -306,7 +306,7 @@ export class BucketSegments extends Segments {
   /** The SDK tries three times within a second or two, and never again once a response's body has begun. */
   async #send<Result>(call: (client: S3) => Promise<Result>): Promise<Result> {
     const deadline = Date.now() + PATIENCE_MS;
-    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
+    for (let pauseMs = FIRST_PAUSE_MS; ; pauseMs = Math.min(2 * pauseMs, MAX_PAUSE_MS)) {
       try {
         return await this.#connection.send(call);
       } catch (error) {

@@ -11,7 +11,7 @@ export function isBadBytes(error: unknown): boolean {
   return error instanceof BadBytes || errorCode(error).startsWith("Z_");
 }
 
-const [LONGEST_HEADER, TRAILER] = [4096, 8];
+const [MAX_HEADER_LENGTH, TRAILER] = [4096, 8];
 /** A member that is no larger in the file is inflated in one step, which is several times quicker than a stream. */
 const [SMALL_MEMBER, SMALL_OUTPUT] = [128 * 1024, 1 << 20];
 /** Of a larger one. A step's output is held in memory, and can be a thousand times as long. */
@@ -34,7 +34,7 @@ export async function* inflateMember(source: ByteSource, onUsed: (bytes: Buffer)
     onUsed(bytes);
     return bytes;
   };
-  const header = await source.peek(LONGEST_HEADER);
+  const header = await source.peek(MAX_HEADER_LENGTH);
   if (!isGzip(header)) throw new BadBytes("no record starts there");
   await use(gzipHeaderLength(header));
 

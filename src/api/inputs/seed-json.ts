@@ -9,7 +9,7 @@ import { WEIGHT_HEADINGS } from "./weights.js";
 type Item = [position: number | string, value: unknown];
 
 /** How many wrapping objects are opened in search of the list, as in `{"data": {"urls": […]}}`. */
-const DEEPEST_LIST = 4;
+const MAX_LIST_DEPTH = 4;
 
 /** The seeds of a JSON document or of JSON Lines. */
 export function seedsInJson(text: string, name: string, warnings: Warnings): SeedEntries {
@@ -75,7 +75,7 @@ function jsonLines(text: string, name: string, warnings: Warnings): Item[] | und
 
 function listIn(document: unknown, depth: number): unknown[] {
   if (Array.isArray(document)) return document;
-  if (!isObject(document) || depth > DEEPEST_LIST) return [];
+  if (!isObject(document) || depth > MAX_LIST_DEPTH) return [];
   const fields = Object.entries(document);
   const named = matchingHeadings(Object.keys(document).map(headingKey), URL_HEADINGS).map((at) => fields[at]!);
   for (const [, value] of [...named, ...fields]) {

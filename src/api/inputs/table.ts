@@ -155,7 +155,7 @@ interface Row {
 }
 
 /** A quote that stays open for longer than this is a stray one, and must not swallow the rest of the file. */
-const LONGEST_CELL_LINES = 50;
+const MAX_CELL_LINES = 50;
 
 /** `#,URL` is no comment but a header whose first column numbers the rows. */
 const COMMENT = /^\s*(?:"?#(?!"?[,;|\t])|\/\/(?:\s|https?:|$))/;
@@ -196,7 +196,7 @@ function readQuotedRecord(
   delimiter: string,
 ): { cells: string[]; lastIndex: number } | undefined {
   const { parse } = require("csv-parse/sync") as typeof import("csv-parse/sync");
-  const limit = Math.min(lines.length, firstIndex + LONGEST_CELL_LINES);
+  const limit = Math.min(lines.length, firstIndex + MAX_CELL_LINES);
   for (let lastIndex = firstIndex; lastIndex < limit; lastIndex++) {
     if (!lines[lastIndex]!.includes('"')) continue;
     const record = lines.slice(firstIndex, lastIndex + 1).join("\n");

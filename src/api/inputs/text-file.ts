@@ -4,7 +4,7 @@ import { asBuffer, isGzip } from "../../content/http/byte-source.js";
 import { legacyEncodings } from "../../content/text/encodings.js";
 import { errorCode, InputError } from "../../model/errors.js";
 
-const LARGEST_MIB = 256;
+const MAX_MIB = 256;
 const SAMPLE_BYTES = 512;
 
 /** Joined files bring byte order marks to the middle, pasted text brings zero-width spaces, DOS a final Ctrl-Z. */
@@ -48,8 +48,8 @@ export function decodeTextFile(bytes: Uint8Array, name: string, expected: string
 }
 
 function unpack(bytes: Buffer, name: string): Buffer {
-  const tooLarge = `${name} holds more than ${LARGEST_MIB} MiB. Split it into smaller files.`;
-  const maxOutputLength = LARGEST_MIB * 2 ** 20;
+  const tooLarge = `${name} holds more than ${MAX_MIB} MiB. Split it into smaller files.`;
+  const maxOutputLength = MAX_MIB * 2 ** 20;
   if (bytes.length > maxOutputLength) throw new InputError(tooLarge);
   if (!isGzip(bytes)) return bytes;
   try {

@@ -30,7 +30,7 @@ const KEY = /^[a-zA-Z0-9-]{8,128}$/;
 const KEY_PATH = /^(?!.*(?:%2f|%5c|%25|%00))[^?;]*\.txt$/i;
 const BOUNDS_LIFE_MS = 5000;
 /** A notice counts as this many URLs at least, since each is a commit. */
-const LEAST_COST = 10;
+const MIN_COST = 10;
 
 /** What is remembered of one crawl's notices. */
 class Receiver {
@@ -93,7 +93,7 @@ export async function notify(crawl: StoredCrawl, notice: Notice, clock = Date.no
   const verified = await receiver.keys.verify(key, file, bounds, clock);
   if (verified === false) return { outcome: "unverified" };
   const wait =
-    verified === true ? receiver.urls.spend(host, clock(), Math.max(LEAST_COST, wanted.length)) : verified.wait;
+    verified === true ? receiver.urls.spend(host, clock(), Math.max(MIN_COST, wanted.length)) : verified.wait;
   if (wait > 0) return { outcome: "too-many", retryAfterSeconds: wait };
   await crawl.store.post(wanted.map((url) => ({ kind: "notice", url, key: urlKey(url) })));
   return { outcome: "taken", urls: wanted };

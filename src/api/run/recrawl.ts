@@ -44,8 +44,8 @@ export interface RecrawlSummary extends Summary {
 /** A round that has ended in any other way has pages left. */
 const FINISHED: readonly (Ending | undefined)[] = ["complete", "budget", "max-pages"];
 /** Between these, a watch's pause halves after a round with changes, and grows by half after one without. */
-const SHORTEST_PAUSE_MS = 1000;
-const LONGEST_PAUSE_MS = 6 * 3600_000;
+const MIN_PAUSE_MS = 1000;
+const MAX_PAUSE_MS = 6 * 3600_000;
 const HUNG_AFTER_MS = 3000;
 
 export async function recrawl(
@@ -81,14 +81,14 @@ export async function recrawl(
     warnedOf = error.message;
   };
 
-  for (let pauseMs = SHORTEST_PAUSE_MS, summary = await nextRound(); ; ) {
+  for (let pauseMs = MIN_PAUSE_MS, summary = await nextRound(); ; ) {
     if (summary.ending === "interrupted" || summary.ending === "signed-out") return summary;
     onRound?.(summary);
     if (own.failOnUnreachable && summary.unreachable.length > 0) return summary;
     // Rounds come quicker while they find changes and slower while they do not, whatever the site's pace.
     const found = Object.values(summary.changes).some((count) => count > 0);
     const waitMs = own.every ? 1000 * own.every - summary.elapsedMs : Math.max(pauseMs, summary.elapsedMs);
-    pauseMs = Math.min(Math.max(found ? pauseMs / 2 : 1.5 * pauseMs, SHORTEST_PAUSE_MS), LONGEST_PAUSE_MS);
+    pauseMs = Math.min(Math.max(found ? pauseMs / 2 : 1.5 * pauseMs, MIN_PAUSE_MS), MAX_PAUSE_MS);
     await pause(storage, Math.min(Date.now() + waitMs, deadline), signal);
     if (signal.aborted || Date.now() >= deadline)
       return { ...summary, ending: signal.aborted ? "interrupted" : "max-time" };
@@ -116,7 +116,7 @@ async function pause(storage: Storage, until: number, signal: AbortSignal): Prom
   const { store } = await crawlAt(storage);
   const hasMessages = (): Promise<boolean> =>
     store.hasMessages().catch((error) => (error instanceof OutageError ? false : Promise.reject(error)));
-  do await sleep(Math.max(0, Math.min(until - Date.now(), SHORTEST_PAUSE_MS)), undefined, { signal }).catch(() => {});
+  do await sleep(Math.max(0, Math.min(until - Date.now(), MIN_PAUSE_MS)), undefined, { signal }).catch(() => {});
   while (Date.now() < until && !signal.aborted && !(await hasMessages()));
 }
 

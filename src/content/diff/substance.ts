@@ -36,7 +36,7 @@ export interface Substance {
 
 const TEXTUAL = /^text\/|json$|xml$|javascript$/;
 /** A shorter line of an advertisement may stand in the page's own sentences by chance. */
-const SHORTEST_INLINE_AD = 12;
+const MIN_INLINE_AD_LENGTH = 12;
 
 const AD_NAMES = ["class", "id"].flatMap((name) => [
   ...["ad", "ads", "adsbygoogle", "sponsored"].map((word) => `[${name}~=${word}]`),
@@ -60,7 +60,7 @@ function linesOf(text: string): string[] {
 
 function withoutAds(lines: string[], ads: string[]): string[] {
   const whole = new Set(ads);
-  const inline = [...whole].filter((ad) => ad.length >= SHORTEST_INLINE_AD).slice(0, 50);
+  const inline = [...whole].filter((ad) => ad.length >= MIN_INLINE_AD_LENGTH).slice(0, 50);
   const rest = lines
     .filter((line) => !whole.has(line))
     .map((line) => inline.reduce((left, ad) => left.replace(ad, ""), line));

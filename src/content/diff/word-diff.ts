@@ -2,7 +2,7 @@ import { diffArrays } from "diff";
 import { type DiffPart, markedUp } from "../../model/changes.js";
 
 const CONTEXT_WORDS = 8;
-const LONGEST_DIFF = 20_000;
+const MAX_DIFF_LENGTH = 20_000;
 /** The search is quadratic in the number of edits. Beyond this, a passage counts as rewritten. */
 const MAX_EDITS = 1000;
 /** So does a longer one than this, whose words would fill the memory. */
@@ -37,7 +37,7 @@ const same = (text: string): DiffPart => ({ type: "same", text });
 function passage(before: string[], after: string[]): DiffPart[] {
   const [old, fresh] = [before.join(" "), after.join(" ")];
   if (old.length > MAX_PASSAGE || fresh.length > MAX_PASSAGE) {
-    const start = (text: string): string => `${text.slice(0, LONGEST_DIFF / 4).toWellFormed()}…`;
+    const start = (text: string): string => `${text.slice(0, MAX_DIFF_LENGTH / 4).toWellFormed()}…`;
     const parts: DiffPart[] = [
       { type: "removed", text: start(old) },
       { type: "added", text: start(fresh) },
@@ -63,7 +63,7 @@ function passage(before: string[], after: string[]): DiffPart[] {
 /** Joins neighbours of one type, and ends where the marked-up text would grow too long. */
 function tidied(parts: readonly DiffPart[]): DiffPart[] {
   const kept: DiffPart[] = [];
-  let room = LONGEST_DIFF;
+  let room = MAX_DIFF_LENGTH;
   for (const { type, text } of parts.filter(({ text }) => text)) {
     room -= markedUp([{ type, text: "" }]).length;
     const shown = text.length > room ? `${text.slice(0, Math.max(0, room)).toWellFormed()}…` : text;

@@ -33,7 +33,7 @@ const HEIGHT = [
 /** What cameras, and ExifReader itself, write where there is nothing to say. */
 const FILLER = /^(?:\w+ digital camera|sony dsc|default|undefined|\[[\w ]+ (?:encoded text|encoding)\])$/i;
 const TAGGED_FORMAT = /\/(?:p?jpe?g|a?png|gif|webp|tiff|hei[cf]|avif|jxl)\b/i;
-const LARGEST_INFLATED_TAGS = 8 * 2 ** 20;
+const MAX_INFLATED_TAGS_BYTES = 8 * 2 ** 20;
 
 /** Reads the tags and size of a raster image. Its pixels are never decoded. */
 export async function read({ bytes, mediaType }: DocumentFile): Promise<Content> {
@@ -42,7 +42,7 @@ export async function read({ bytes, mediaType }: DocumentFile): Promise<Content>
     const decompress = {
       deflate: inflateSync,
       brotli: brotliDecompressSync,
-      maxDecompressedSize: LARGEST_INFLATED_TAGS,
+      maxDecompressedSize: MAX_INFLATED_TAGS_BYTES,
     };
     tags = await ExifReader.load(asBuffer(bytes), { expanded: true, async: true, decompress });
   } catch (error) {

@@ -63,7 +63,7 @@ export class IsolatedReader {
 export const sharedReader = new IsolatedReader();
 
 const ENTRY = builtModule("content/documents/isolation/child.js");
-const LONGEST_START_MS = 60_000;
+const MAX_START_MS = 60_000;
 const MIB = 2 ** 20;
 
 /** It says nothing about the file, which may be read another time. */
@@ -119,7 +119,7 @@ export class ReaderProcess {
     this.#holdParent(true);
     try {
       // Starting up is not charged to the file.
-      this.#started ||= (await this.#nextMessage(LONGEST_START_MS, "the reader could not start in time")) === READY;
+      this.#started ||= (await this.#nextMessage(MAX_START_MS, "the reader could not start in time")) === READY;
       // If the child is gone, its ending tells why better than a broken pipe does.
       this.#child.send(request, () => {});
       return (await this.#nextMessage(timeMs, `reading takes more than ${timeMs / 1000} s`)) as Reply;

@@ -16,7 +16,7 @@ const SENTENCE_END = /[.!?:。！？]["'”’)\]]?$/u;
 const CONTENTS_LEADER = /(?:\. ?){5}/;
 /** How much larger than the body's text a heading is. */
 const PROMINENT = 1.15;
-const LONGEST_HEADING = 200;
+const MAX_HEADING_LENGTH = 200;
 
 /** Lines are taken in the order given: programs draw them in reading order, column by column. */
 export function blocksOfPages(allPages: Line[][]): Block[] {
@@ -68,7 +68,7 @@ export function prominentText(page: Line[]): string {
 }
 
 function couldBeHeading(text: string): boolean {
-  return text.length <= LONGEST_HEADING && /\p{L}{2}/u.test(text) && !CONTENTS_LEADER.test(text);
+  return text.length <= MAX_HEADING_LENGTH && /\p{L}{2}/u.test(text) && !CONTENTS_LEADER.test(text);
 }
 
 interface Surroundings {
@@ -140,7 +140,7 @@ function withoutRunningHeads(pages: Line[][]): Line[][] {
 const WORD = /\p{L}{1,60}(?:-\p{L}{1,60}){0,8}/gu;
 const BROKEN_WORD = /(\p{L}+)[-\u00ad\u2010]$/u;
 const UNSPACED_SCRIPT = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}\u3001-\u303f\u30fc\uff01-\uff60]/u;
-const LONGEST_WORD = 60;
+const MAX_WORD_LENGTH = 60;
 
 /** Joins the lines of a paragraph. The document's own words tell "well-|known" from "har-|bour". */
 export class LineJoiner {
@@ -159,9 +159,9 @@ export class LineJoiner {
   #withEnding(line: string, next: string | undefined): string {
     if (next === undefined) return line;
     if (UNSPACED_SCRIPT.test(line.slice(-1)) && UNSPACED_SCRIPT.test(next.slice(0, 1))) return line;
-    const head = BROKEN_WORD.exec(line.slice(-LONGEST_WORD))?.[1];
+    const head = BROKEN_WORD.exec(line.slice(-MAX_WORD_LENGTH))?.[1];
     if (!head) return /\S[-–—]$/.test(line.slice(-2)) ? line : `${line} `;
-    const tail = /^\p{L}*/u.exec(next.slice(0, LONGEST_WORD))![0];
+    const tail = /^\p{L}*/u.exec(next.slice(0, MAX_WORD_LENGTH))![0];
     return line.endsWith("\u00ad") || this.#isOneWord(head, tail) ? line.slice(0, -1) : line;
   }
 

@@ -8,7 +8,7 @@ import { ReferenceList } from "./references.js";
 import type { Want } from "./registry.js";
 
 /** Each open bracket costs the parser this many steps. It still allows lists nine levels deep. */
-const DEEPEST_NESTING = 20;
+const MAX_NESTING = 20;
 const HTML_TAG = /<[^<>]*>/g;
 const HTML_TARGET = /\s(?:href|src)=["']([^"'<>\s]+)/gi;
 // A code span, to be left alone, or what leads up to a link's target and then the target.
@@ -39,7 +39,7 @@ function parser(): MarkdownIt {
   if (loadedParser) return loadedParser;
   loadedParser = createRequire(import.meta.url)("markdown-it")({
     html: true,
-    maxNesting: DEEPEST_NESTING,
+    maxNesting: MAX_NESTING,
   }) as MarkdownIt;
   const { block, inline } = loadedParser;
   [block.State, inline.State] = [counting(block.State), counting(inline.State)];
@@ -185,12 +185,12 @@ interface FrontMatter {
   body: string;
 }
 
-const LONGEST_FRONT_MATTER = 16_384;
+const MAX_FRONT_MATTER_LENGTH = 16_384;
 const FENCED = /^(?:---[ \t]*\n([\s\S]*?)\n(?:---|\.\.\.)|\+\+\+[ \t]*\n([\s\S]*?)\n\+\+\+)[ \t]*(?:\n|$)/;
 
 /** Splits off YAML front matter, or the flat `key = value` lines of TOML front matter. */
 function splitFrontMatter(text: string): FrontMatter {
-  const [whole = "", yaml, toml] = FENCED.exec(text.slice(0, LONGEST_FRONT_MATTER)) ?? [];
+  const [whole = "", yaml, toml] = FENCED.exec(text.slice(0, MAX_FRONT_MATTER_LENGTH)) ?? [];
   // TOML's strings, dates and arrays are valid YAML too.
   const fields = whole ? parseMapping(yaml ?? topLevelPairs(toml!)) : undefined;
   if (!fields) return { title: "", language: "", metadata: {}, body: text };

@@ -10,8 +10,8 @@ import type { DocumentFile, Want } from "./registry.js";
 export type TextSource = Pick<DocumentFile, "url" | "mediaType"> & Partial<DocumentFile>;
 
 /** Markdown's tokens take a hundred times the memory of its source, so a longer file is read as plain text. */
-const LONGEST_MARKDOWN = 2 * 2 ** 20;
-const LONGEST_HEADING = 100;
+const MAX_MARKDOWN_LENGTH = 2 * 2 ** 20;
+const MAX_HEADING_LENGTH = 100;
 /** Prose that was wrapped has lines of about this length. Other lines were meant to end where they do. */
 const WRAPPED_LINE = { shortest: 45, longest: 100 };
 const RULE = /^[=\-~*#_^]{3,200}$/;
@@ -23,7 +23,7 @@ export function read(source: TextSource, want: Want): Content {
     .slice(0, LIMITS.parsedBytes)
     .replace(/^\ufeff/, "")
     .replace(/\r\n?/g, "\n");
-  const markdown = isMarkdown(source) && text.length <= LONGEST_MARKDOWN && readMarkdown(text, source.url, want);
+  const markdown = isMarkdown(source) && text.length <= MAX_MARKDOWN_LENGTH && readMarkdown(text, source.url, want);
   if (markdown) return markdown;
   const references = new ReferenceList(source.url);
   references.addWritten(text);
@@ -41,7 +41,7 @@ function isMarkdown({ mediaType, url }: TextSource): boolean {
 function titleOf(text: string): string {
   const lines = text.slice(0, 2000).trim().split("\n", 4).map(oneLine);
   const [first = "", second] = RULE.test(lines[0]!) ? lines.slice(1) : lines;
-  if (second === undefined || first.length > LONGEST_HEADING || !/\p{L}/u.test(first)) return "";
+  if (second === undefined || first.length > MAX_HEADING_LENGTH || !/\p{L}/u.test(first)) return "";
   return RULE.test(second) || (second === "" && !/[.,;:]$/.test(first)) ? first : "";
 }
 
@@ -54,7 +54,7 @@ function blocksOf(text: string): Block[] {
     const below = lines[index + 1] ?? "";
     if (line === "" || RULE.test(line)) {
       wrapped = undefined;
-    } else if (RULE.test(below) && (above === "" || RULE.test(above)) && line.length <= LONGEST_HEADING) {
+    } else if (RULE.test(below) && (above === "" || RULE.test(above)) && line.length <= MAX_HEADING_LENGTH) {
       blocks.push({ text: line, level: below.startsWith("=") ? 1 : 2 });
     } else {
       if (wrapped && !LIST_MARKER.test(line)) wrapped.text += ` ${line}`;

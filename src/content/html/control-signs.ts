@@ -15,7 +15,7 @@ interface Reading {
 }
 
 /** In bytes. An icon in SVG takes most of them. */
-const LONGEST_CONTROL = 3000;
+const MAX_CONTROL_LENGTH = 3000;
 const ATTRIBUTE = /([^\s"'<>/=]+)(?:\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]*)))?/g;
 const LOADS = /^(?:data-)?hx-(?:get|post)$|^data-(?:[\w-]+-)?(?:url|src|href|remote|endpoint)$/;
 /** What follows a fold's button: the end of its `details`, or a block with at most a placeholder. */
@@ -80,7 +80,7 @@ export function controlSignOf(
   let filled: string | undefined;
   for (let at = 0; at < controls.length; at += 3) {
     const [start, nameEnd, flags] = [controls[at]!, controls[at + 1]!, controls[at + 2]!];
-    const source = bytes.subarray(start, start + LONGEST_CONTROL);
+    const source = bytes.subarray(start, start + MAX_CONTROL_LENGTH);
     const closing = source.indexOf(`</${source.toString("latin1", 1, nameEnd - start)}`);
     const markup = source.toString("utf8", 0, closing < 0 ? source.indexOf(">") + 1 : closing);
     let reading = readings.get(flags + markup);

@@ -25,7 +25,7 @@ declare const WebAssembly: {
 
 const PAGE_BYTES = 1 << 16;
 /** A module's memory never shrinks, so one that has read a longer input is let go. */
-const LONGEST_KEPT = 4 << 20;
+const MAX_KEPT_BYTES = 4 << 20;
 
 let compiled: object | undefined;
 const idle: Machine[] = [];
@@ -56,7 +56,7 @@ export class Machine {
   }
 
   release(): void {
-    if (this.#length <= LONGEST_KEPT) idle.push(this);
+    if (this.#length <= MAX_KEPT_BYTES) idle.push(this);
   }
 
   // Growing the memory empties its views.

@@ -45,13 +45,13 @@ const CHALLENGE_TITLE = new RegExp(
   "i",
 );
 
-const LONGEST_WALL = 256 * 1024;
+const MAX_WALL_LENGTH = 256 * 1024;
 const MAX_LINKS = 12;
 /** A wall has a few sentences to say. */
-const LONGEST_TEXT = 1000;
+const MAX_TEXT_LENGTH = 1000;
 const REFUSALS = new Set([202, 403, 405, 429, 503]);
 /** Larger pages with a title of their own are not searched, which keeps this off the crawl's hot path. */
-const LONGEST_STUB = 4096;
+const MAX_STUB_LENGTH = 4096;
 
 export interface SuspectResponse {
   status: number;
@@ -64,10 +64,10 @@ export function botWall({ status, headers, html }: SuspectResponse): string | un
   for (const [name, value, vendor] of HEADER_SIGNS) if (value.test(headers.get(name)?.[0] ?? "")) return vendor;
   // No standard status: it is how LinkedIn and others turn crawlers away.
   if (status === 999) return "a firewall";
-  if (!html || html.links > MAX_LINKS || html.bytes.length > LONGEST_WALL) return undefined;
+  if (!html || html.links > MAX_LINKS || html.bytes.length > MAX_WALL_LENGTH) return undefined;
   const refused = REFUSALS.has(status);
   const titled = CHALLENGE_TITLE.test(html.title ?? "");
-  if (!refused && !titled && html.bytes.length > LONGEST_STUB) return undefined;
+  if (!refused && !titled && html.bytes.length > MAX_STUB_LENGTH) return undefined;
   const markup = html.bytes.toString("latin1");
   const vendorBy = (signs: Signs, text = markup): string | undefined => signs.find(([sign]) => sign.test(text))?.[1];
   const own = vendorBy(WALL_SIGNS);
@@ -83,7 +83,7 @@ export function botWall({ status, headers, html }: SuspectResponse): string | un
 
   // Any other page must have next to nothing to say, and must not merely be talking about walls.
   const text = roughText(markup);
-  if (text.length > LONGEST_TEXT) return undefined;
+  if (text.length > MAX_TEXT_LENGTH) return undefined;
   if (titled) {
     const asks = /enable (javascript|cookies)|captcha|challenge-platform/i.test(markup);
     return vendor ?? captcha ?? (asks ? "a challenge page" : undefined);

@@ -76,7 +76,7 @@ function describeLink(target: string, parameters: Map<string, string>): HeaderLi
   return { href: target.trim(), rel, type: parameters.get("type")?.toLowerCase() };
 }
 
-const LONGEST_MS = 7 * 24 * 3600_000;
+const MAX_WAIT_MS = 7 * 24 * 3600_000;
 
 /**
  * The wait that a Retry-After header asks for (RFC 9110, section 10.2.3), or undefined if it makes no sense.
@@ -85,7 +85,7 @@ const LONGEST_MS = 7 * 24 * 3600_000;
 export function retryAfterMs(value: string | undefined, date: string | undefined, now: number): number | undefined {
   if (value === undefined) return undefined;
   const wait = /^\d+(\.\d+)?$/.test(value) ? 1000 * Number(value) : httpDate(value) - (httpDate(date ?? "") || now);
-  return Number.isNaN(wait) ? undefined : Math.min(Math.max(wait, 0), LONGEST_MS);
+  return Number.isNaN(wait) ? undefined : Math.min(Math.max(wait, 0), MAX_WAIT_MS);
 }
 
 /** All three forms are in GMT, though the oldest does not say so. */

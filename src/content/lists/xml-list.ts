@@ -231,7 +231,7 @@ function absoluteUrl(text: string | undefined): string | undefined {
 const W3C_DATE = /^(\d{4}(?:-\d\d){0,2})(?:[T ](\d\d:\d\d(?::\d\d(?:\.\d+)?)?))? ?(?:Z|UTC|GMT|([+-]\d\d):?(\d\d)?)?$/i;
 const MAIL_DATE = /^(?:[a-z]+,? *)?(\d\d?[ -][a-z]{3,9}[ -]\d{2,4})(?:,? +(\d\d?:\d\d(?::\d\d)?))? *(.*)$/i;
 const MAIL_ZONE = /^(?:(?:GMT|UTC?)?[+-]\d\d:?\d\d|[ECMP][SD]T)\b/i;
-const LONGEST_DATE = 64;
+const MAX_DATE_LENGTH = 64;
 
 /**
  * Milliseconds since 1970 for a date in a sitemap or feed: W3C Datetime or RFC 822.
@@ -239,7 +239,7 @@ const LONGEST_DATE = 64;
  */
 export function parseListDate(value: string): number | undefined {
   const text = value.trim();
-  const time = text.length > LONGEST_DATE ? Number.NaN : Date.parse(withTimeZone(text));
+  const time = text.length > MAX_DATE_LENGTH ? Number.NaN : Date.parse(withTimeZone(text));
   return Number.isNaN(time) ? undefined : time;
 }
 

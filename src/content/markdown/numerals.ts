@@ -15,7 +15,7 @@ const ROMAN = Object.entries({
   iv: 4,
   i: 1,
 });
-const LARGEST_IN_LETTERS = 3999;
+const MAX_IN_LETTERS = 3999;
 
 function roman(number: number): string {
   const [letters, value] = ROMAN.find(([, value]) => value <= number) ?? [];
@@ -24,7 +24,7 @@ function roman(number: number): string {
 
 /** `format` is how 1 is written: "1", "01", "a", "A", "i" or "I". */
 export function spelled(number: number, format: string): string {
-  if (!/^[ai]$/i.test(format) || number < 1 || number > LARGEST_IN_LETTERS)
+  if (!/^[ai]$/i.test(format) || number < 1 || number > MAX_IN_LETTERS)
     return String(number).padStart(format === "01" ? 2 : 1, "0");
   const letters = /i/i.test(format)
     ? roman(number)

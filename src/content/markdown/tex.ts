@@ -41,7 +41,7 @@ const MARKED =
   /\$\$([^$]{1,2000})\$\$|\\\[(.{1,2000}?)\\\]|(\\begin\{([a-z]{1,20}\*?)\}.{1,2000}?\\end\{\4\})|\\\((.{1,500}?)\\\)|(?<![\\\w])\$(?! )([^$]{1,500})(?<! )\$(?!\d)/g;
 const OPENING = /\$\$|\\\[|\\begin\{/;
 const PLAINLY_TEX = /\\[a-zA-Z]{2}|[_^]\{/;
-const LONGEST_OPEN = 2000;
+const MAX_OPEN_LENGTH = 2000;
 
 /** Finds the formulas that a page leaves in its text for a script to typeset. */
 export class TexFinder {
@@ -78,7 +78,10 @@ export class TexFinder {
   /** Whether a text ends inside a displayed formula. */
   endsOpen(text: string): boolean {
     return (
-      text.length < LONGEST_OPEN && OPENING.test(text) && OPENING.test(text.replace(MARKED, "")) && this.#hasTypesetter
+      text.length < MAX_OPEN_LENGTH &&
+      OPENING.test(text) &&
+      OPENING.test(text.replace(MARKED, "")) &&
+      this.#hasTypesetter
     );
   }
 }

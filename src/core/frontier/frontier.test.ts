@@ -4,7 +4,7 @@ import { DEFAULTS } from "../../model/settings.js";
 import { SqliteStore } from "../../store/sqlite/store.js";
 import { SeenSet } from "../seen-set.js";
 import { Frontier } from "./frontier.js";
-import { LONGEST_WAIT_MS } from "./host.js";
+import { MAX_WAIT_MS } from "./host.js";
 
 /** The engine's part in the frontier's life, without any fetching. */
 class Driver {
@@ -144,7 +144,7 @@ test("more dead hosts than fit in memory are each tried, parked and counted once
   for (let queue = await driver.nextQueue(); queue && ++tries < 1000; queue = await driver.nextQueue()) {
     frontier.schedule.leave(frontier.schedule.enter(queue, driver.now), driver.now, {});
     if (++queue.attempts === 3) queue.parkedBecause = "it is down";
-    queue.retryAt = driver.now + (queue.parkedBecause ? LONGEST_WAIT_MS : 1000);
+    queue.retryAt = driver.now + (queue.parkedBecause ? MAX_WAIT_MS : 1000);
     frontier.update(queue);
   }
   expect(tries).toBe(3 * 130);

@@ -12,8 +12,8 @@ import { Hosts } from "./hosts.js";
 import { Schedule } from "./schedule.js";
 import { LOWEST } from "./url-queue.js";
 
-const SMALLEST_HEAD = 8;
-const LARGEST_REFILL = 1024;
+const MIN_HEAD = 8;
+const MAX_REFILL = 1024;
 /** While hosts wait on disk, this share of those in memory makes way for them at each commit. */
 const ROTATION = 0.02;
 
@@ -167,8 +167,8 @@ export class Frontier {
     this.#evictHosts();
     await this.#scanForHosts();
     const queues = [...this.hosts.queues].filter((queue) => queue.hasWork);
-    const headSize = Math.max(SMALLEST_HEAD, Math.floor(this.#settings.cacheUrls / 4 / Math.max(1, queues.length)));
-    const refillSize = Math.min(headSize, LARGEST_REFILL);
+    const headSize = Math.max(MIN_HEAD, Math.floor(this.#settings.cacheUrls / 4 / Math.max(1, queues.length)));
+    const refillSize = Math.min(headSize, MAX_REFILL);
     this.#starved.clear();
     for (const { urls } of queues) if (urls.headSize > 2 * headSize) urls.trim(headSize);
     const wanted = queues

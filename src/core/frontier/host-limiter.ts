@@ -24,12 +24,12 @@ export interface Observation {
   retryAfterMs?: number;
 }
 
-const LONGEST_OWN_REST_MS = 30_000;
+const MAX_OWN_REST_MS = 30_000;
 /** A host counts as strained when it takes this many times its usual time, and this much longer. */
 const STRAIN_FACTOR = 4;
 const STRAIN_MARGIN_MS = 500;
 /** The most pause that a host can be owed for the requests of rendered pages. */
-const LONGEST_DEBT_MS = 60_000;
+const MAX_DEBT_MS = 60_000;
 
 /** Decides when one host may next be sent a request. Every request passes through `enter`, `sent` and `leave`. */
 export class HostLimiter {
@@ -55,7 +55,7 @@ export class HostLimiter {
   get pauseMs(): number {
     const usual = this.#usualMs ?? Infinity;
     const strained = this.#recentMs > Math.max(STRAIN_FACTOR * usual, usual + STRAIN_MARGIN_MS);
-    return Math.max(this.delayMs, this.crawlDelayMs, strained ? Math.min(this.#recentMs, LONGEST_OWN_REST_MS) : 0);
+    return Math.max(this.delayMs, this.crawlDelayMs, strained ? Math.min(this.#recentMs, MAX_OWN_REST_MS) : 0);
   }
 
   /** `Infinity` while it depends on a request that is under way. */
@@ -79,7 +79,7 @@ export class HostLimiter {
   /** Also for a request that never got as far as being written. One that was spared its pause leaves it to be served later. */
   sent(now: number, wasSpared = false): void {
     this.#unsent--;
-    const owedUntil = Math.min(this.lastRequestAt + (wasSpared ? this.pauseMs : 0), now + LONGEST_DEBT_MS);
+    const owedUntil = Math.min(this.lastRequestAt + (wasSpared ? this.pauseMs : 0), now + MAX_DEBT_MS);
     this.lastRequestAt = Math.max(now, owedUntil);
   }
 
@@ -89,7 +89,7 @@ export class HostLimiter {
     const isNews = startedAt >= this.restUntil;
     if (overloaded) {
       if (isNews) this.#strikes++;
-      const ownRestMs = Math.min(1000 * 2 ** Math.max(0, this.#strikes - 1), LONGEST_OWN_REST_MS);
+      const ownRestMs = Math.min(1000 * 2 ** Math.max(0, this.#strikes - 1), MAX_OWN_REST_MS);
       this.restUntil = Math.max(this.restUntil, now + (retryAfterMs ?? ownRestMs) + 1);
     } else if (latencyMs !== undefined) {
       if (isNews) this.#strikes = 0;

@@ -6,7 +6,7 @@ import { HostLimiter } from "./host-limiter.js";
 import { LOWEST, UrlQueue } from "./url-queue.js";
 
 /** A host that asks for a longer wait than this is parked: the run does not stay for it. */
-export const LONGEST_WAIT_MS = 10 * 60_000;
+export const MAX_WAIT_MS = 10 * 60_000;
 
 /** One origin of a host: its queue, and what must be known before any of it is fetched. */
 export class OriginQueue {

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { CrawlUrl } from "../crawl-url.js";
-import { Host, LONGEST_WAIT_MS, OriginQueue, Pool } from "./host.js";
+import { Host, MAX_WAIT_MS, OriginQueue, Pool } from "./host.js";
 import { Schedule } from "./schedule.js";
 
 /** Hosts that response after a fixed time, on a clock that jumps to the next event. */
@@ -155,10 +155,10 @@ test("slow hosts get half of the slots, and a twentieth while quick hosts are sh
 
 test("a wait of ten minutes is served, and a longer one parks the host", () => {
   const world = new Simulation();
-  world.host("patient", { urls: 2, answers: [{ overloaded: true, retryAfterMs: LONGEST_WAIT_MS }] });
+  world.host("patient", { urls: 2, answers: [{ overloaded: true, retryAfterMs: MAX_WAIT_MS }] });
   const away = world.host("away", { urls: 2, answers: [{ overloaded: true, retryAfterMs: 3600_000 }] });
   world.run();
-  expect(gaps(world.startsOf("patient"))).toEqual([LONGEST_WAIT_MS + 11]);
+  expect(gaps(world.startsOf("patient"))).toEqual([MAX_WAIT_MS + 11]);
   expect(world.startsOf("away")).toHaveLength(1);
   expect(world.schedule.parked).toEqual([away]);
   expect(world.schedule.next(world.now + 3600_000, true)).toBe(away.queues[0]);

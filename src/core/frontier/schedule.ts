@@ -2,7 +2,7 @@ import type { Priority } from "../../model/order.js";
 import { outranks, PriorityClass } from "../../model/order.js";
 import type { Feature } from "../feature.js";
 import { Heap } from "./heap.js";
-import { type Host, LONGEST_WAIT_MS, type OriginQueue, type Permit, Pool, type Waiter } from "./host.js";
+import { type Host, MAX_WAIT_MS, type OriginQueue, type Permit, Pool, type Waiter } from "./host.js";
 import type { Observation } from "./host-limiter.js";
 import { HIGHEST, LOWEST } from "./url-queue.js";
 
@@ -66,7 +66,7 @@ export class Schedule {
 
   update(host: Host, now: number): void {
     const { opensAt } = host.limiter;
-    const restsLong = opensAt < Infinity && opensAt - now > LONGEST_WAIT_MS + 1;
+    const restsLong = opensAt < Infinity && opensAt - now > MAX_WAIT_MS + 1;
     if (restsLong) for (const waiter of host.waiters.splice(0)) waiter.grant(undefined);
     let readyAt = host.waiters.length > 0 ? turnOf(nextWaiter(host)!) : Infinity;
     let rank = readyAt <= now ? HIGHEST : LOWEST;

@@ -5,7 +5,7 @@ import { type Outlook, WorkerRegistry } from "../../store/postgres/worker-regist
 
 /** A worker stops this much of its lease before the database would let another take over, for clocks that differ in pace. */
 const MARGIN = 0.1;
-const LONGEST_BEAT_MS = 500;
+const MAX_BEAT_MS = 500;
 
 export interface LeaseOptions {
   leaseMs: number;
@@ -99,7 +99,7 @@ export class Lease {
     try {
       this.outlook = await this.registry.renew(this.id, leaseMs, hasQueue?.() ?? true);
       this.#renewedAt = askedAt;
-      if (!this.#failure) this.#timer = setTimeout(() => this.#beat(), Math.min(leaseMs / 4, LONGEST_BEAT_MS));
+      if (!this.#failure) this.#timer = setTimeout(() => this.#beat(), Math.min(leaseMs / 4, MAX_BEAT_MS));
     } catch (error) {
       this.#failure ??= { error };
     }

@@ -6,7 +6,7 @@ import { ensureJobs, QUEUE_PREFIX, type QueueConnection, within } from "./queue.
 
 const ADD_EVERY_MS = 2000;
 /** It is the lease that guards a shard. A longer lock would only keep a job from others after the lease has ended. */
-const LONGEST_LOCK_MS = 5000;
+const MAX_LOCK_MS = 5000;
 /** The same for all workers: whoever checks for lapsed locks bars the others from it for its own interval. */
 const STALLED_CHECK_MS = 500;
 
@@ -34,7 +34,7 @@ export class ShardJobs {
   constructor(redis: QueueConnection, crawl: string, leaseMs: number) {
     const options = { connection: redis, prefix: QUEUE_PREFIX };
     this.#redis = redis;
-    this.#lockMs = Math.min(leaseMs, LONGEST_LOCK_MS);
+    this.#lockMs = Math.min(leaseMs, MAX_LOCK_MS);
     this.#queue = new Queue(crawl, { ...options, streams: { events: { maxLen: 100 } } }).on("error", () => {});
     const stalling = { lockDuration: this.#lockMs, stalledInterval: STALLED_CHECK_MS, maxStalledCount: 2 ** 30 };
     this.#worker = new Worker(crawl, null, { ...options, ...stalling }).on("error", () => {});

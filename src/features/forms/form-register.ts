@@ -4,7 +4,7 @@ import type { FoundForm } from "./reading/forms.js";
 
 /** Of each host, so many forms are submitted, and as many again are noted as left alone. */
 const MAX_FORMS = 32;
-const LONGEST_NOTED_URL = 300;
+const MAX_NOTED_URL_LENGTH = 300;
 
 /**
  * Pages differ in a form's hidden values, defaults and session, so only its address and its names tell it from others.
@@ -43,7 +43,7 @@ export function register(known: Record<string, KnownForm>, found: FoundForm, pag
 }
 
 export function freshReport({ kind, action }: Form | ImageMap, page: string): KnownForm["report"] {
-  const [shownAction, shownPage] = [action.slice(0, LONGEST_NOTED_URL), page.slice(0, LONGEST_NOTED_URL)];
+  const [shownAction, shownPage] = [action.slice(0, MAX_NOTED_URL_LENGTH), page.slice(0, MAX_NOTED_URL_LENGTH)];
   return {
     kind,
     action: shownAction,

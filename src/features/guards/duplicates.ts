@@ -39,7 +39,7 @@ const NEAR = 0.85;
 /** Enough where one page names the other as canonical, and to take one page for another version of the other. */
 const AKIN = 0.6;
 /** A copy of a copy lasts only until its pair has been compared, or the workers of a cluster have read their messages. */
-const LONGEST_CHAIN = 8;
+const MAX_CHAIN_LENGTH = 8;
 
 export function likenessOf({ entry, visit }: Marked): Likeness {
   const { fingerprint, origin, url } = entry;
@@ -297,7 +297,7 @@ export class Duplicates {
     const { store, seen } = this.#run;
     const [record] = await store.findByFingerprint([fingerprint]);
     const entry = record && seen.adopt(record);
-    if (!entry || steps > LONGEST_CHAIN) return undefined;
+    if (!entry || steps > MAX_CHAIN_LENGTH) return undefined;
     if (entry.duplicateOf !== undefined) return this.#originalOf(entry.duplicateOf, steps + 1);
     return { entry, visit: (await store.page(entry.key))?.visit };
   }

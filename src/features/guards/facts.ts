@@ -37,7 +37,7 @@ const PICTURE = /\.(?:jpe?g|png|gif|webp|avif)\b(?<=([^\s"'(),?]{2,205}))/i;
 const WORD = /[\p{L}\p{M}]+|\p{N}+(?:[.,]\d+)?/gu;
 const NUMERIC_DATE = /(?<!\d)(?:\d{1,2}\D{1,3}){0,2}(?:19|20|21)\d\d(?:\D{1,2}\d{1,2}){0,2}(?!\d)/g;
 const MAX_ROWS = 2000;
-const LONGEST_ROW = 2000;
+const MAX_ROW_LENGTH = 2000;
 /** Up to here numbers are too few to be endless, and are scores as often as counters. */
 const SMALL = 60;
 const MAX_PER_PAGE = 200;
@@ -64,7 +64,7 @@ class RowReader {
   #read(element: Element, inLink: boolean, inCell: boolean): void {
     const { name, children, isBlock } = element;
     if (UNSEEN.has(name)) return;
-    const picture = element.values.find((value) => PICTURE.test(value.slice(0, LONGEST_ROW)));
+    const picture = element.values.find((value) => PICTURE.test(value.slice(0, MAX_ROW_LENGTH)));
     if (picture) this.rows.push({ text: PICTURE.exec(picture)![1]!, isLink: false });
     const value = FIELDS.has(name) && filledIn(element);
     if (value) this.rows.push({ text: value, isLink: false, isValue: true });
@@ -75,7 +75,7 @@ class RowReader {
       if (typeof child === "string") {
         this.#text += child;
         this.#isLink &&= inLink || !/[\p{L}\p{N}]/u.test(child);
-      } else this.#read(child, inLink || child.name === "a", isCell && this.#text.length < LONGEST_ROW / 10);
+      } else this.#read(child, inLink || child.name === "a", isCell && this.#text.length < MAX_ROW_LENGTH / 10);
     }
     if (breaks) this.#endRow();
     else if (isBlock) this.#text += " ";
@@ -147,7 +147,7 @@ function factsOf(
   let before = "";
   for (const { text, isLink } of rows.slice(0, MAX_ROWS)) {
     if (showsClock(text, startedAt)) continue;
-    const undated = text.slice(0, LONGEST_ROW).replace(namedDate, " ").replace(NUMERIC_DATE, " ");
+    const undated = text.slice(0, MAX_ROW_LENGTH).replace(namedDate, " ").replace(NUMERIC_DATE, " ");
     const words = wordsOf(undated).filter((word) => !echoes.has(word) && !isCounter(Number(word), page));
     // A number alone in its row means something only beside the row before it.
     const context = /\p{L}/u.test(text) ? "" : before;

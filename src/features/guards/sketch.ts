@@ -5,7 +5,7 @@ const BINS = 128;
 const BANDS = 4;
 const ROWS = 4;
 /** With fewer features of its own, a page is a copy only if its text is the very same. */
-const LEAST_FEATURES = 30;
+const MIN_FEATURES = 30;
 const HEADER_BYTES = 20;
 
 /** What is kept of a page in order to recognise its copies. */
@@ -26,7 +26,7 @@ const NONE = 0x7fffffff;
 
 /** The bins, and the keys under which to look for similar pages: four bands, which 95% of pairs at 0.85 share one of. */
 export function minHash(features: Int32Array): { bins: Uint16Array; bands: number[] } | undefined {
-  if (features.length < LEAST_FEATURES) return undefined;
+  if (features.length < MIN_FEATURES) return undefined;
   least.fill(NONE);
   for (let at = 0; at < features.length; at++) {
     const feature = features[at]!;

@@ -3,7 +3,7 @@ import { isToken, patternOf } from "../../url/patterns.js";
 
 const MAX_PARTS = 12;
 /** A longer URL is left to the trap budgets. */
-const LONGEST_KEY = 4096;
+const MAX_KEY_LENGTH = 4096;
 
 /** A piece of a URL that might not matter, and the URL without it. */
 export interface Part {
@@ -51,7 +51,7 @@ function piecesOf(key: string): Piece[] {
 }
 
 export function mayHaveParts(key: string): boolean {
-  return key.length <= LONGEST_KEY && /[?;]|\/(?=[^/]*\d)[^/.]{8,}\//.test(key.slice(key.indexOf("/", 8)));
+  return key.length <= MAX_KEY_LENGTH && /[?;]|\/(?=[^/]*\d)[^/.]{8,}\//.test(key.slice(key.indexOf("/", 8)));
 }
 
 /** Each part alone, and all tokens together, since a session and a time stamp never vary one at a time. */

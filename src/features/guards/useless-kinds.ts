@@ -20,7 +20,7 @@ const FIRST_TEST = 16;
 const MAX_KINDS = 512;
 const FOLDERS_KEPT = 3;
 const PARENTS_KEPT = 5000;
-const LONGEST_WAY = 3;
+const MAX_STEPS = 3;
 
 /** By convention these parameters say what a script is to do, and these ends of a path do. */
 const COMMAND = /^(?:a|act|action|cmd|do|format|func|mode|op|operation|p|page|route|tab|task|type|view)$/i;
@@ -134,7 +134,7 @@ export class UselessKinds {
 
   /** The pages of no use on the way to a new page have served a purpose. */
   creditWayTo({ via }: CrawlUrl): void {
-    for (let [at, steps] = [via, 0]; at !== undefined && steps < LONGEST_WAY; steps++) {
+    for (let [at, steps] = [via, 0]; at !== undefined && steps < MAX_STEPS; steps++) {
       const parent = this.#parents.get(at);
       if (parent) this.#weigh(pageKindOf(parent.url), -PROOFS);
       at = parent?.via;

@@ -33,7 +33,7 @@ const MAX_HOSTS = 50_000;
 /** A page is due once it is this likely to have changed. */
 const DUE_CHANCE = 0.15;
 /** However quiet a page has been, it is due after so many of the usual gaps between rounds. */
-const LONGEST_IN_ROUNDS = 16;
+const MAX_ROUNDS_BETWEEN_VISITS = 16;
 
 /** What is believed of a host's hints before it has a record. Dates in sitemaps get the benefit of the doubt; cache headers do not. */
 const LISTED_PRIOR: HintRecord = [4, 0.05, 1, 5];
@@ -102,7 +102,7 @@ export class Planner {
     const ifSame = watch.missingSince === undefined ? byDate[1] * byHeader[1] : 0;
     const { worth, chance } = this.#expect(belief, age, byDate[0] * byHeader[0], ifSame, weight);
     // Waiting no longer than a page has been quiet doubles the gaps at most, whatever is believed of it.
-    const patience = Math.min(watch.seenAt - watch.quietSince, LONGEST_IN_ROUNDS * this.#roundMs);
+    const patience = Math.min(watch.seenAt - watch.quietSince, MAX_ROUNDS_BETWEEN_VISITS * this.#roundMs);
     const due = chance >= DUE_CHANCE || age >= patience;
     return { worth, chance, due, neglect: age / (1 + (watch.failures ?? 0)) };
   }

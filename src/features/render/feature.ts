@@ -26,7 +26,7 @@ import { WaitingRoom } from "./waiting-room.js";
 /** The flags that say nothing of how a URL was come upon. */
 const NO_WAYS = LinkFlag.Shell | LinkFlag.Tried | LinkFlag.Outside | LinkFlag.Removed;
 const SHELLS_KEPT = 16;
-const LARGEST_SHELL = 1 << 20;
+const MAX_SHELL_BYTES = 1 << 20;
 
 /** Decides which pages go to the browser, and when. */
 export class Rendering implements Feature<{ rendering: RenderTally }> {
@@ -178,7 +178,7 @@ export class Rendering implements Feature<{ rendering: RenderTally }> {
         this.#signOf(parsed) && !visit!.rendered ? entry.flags | LinkFlag.Shell : entry.flags & ~LinkFlag.Shell;
     if (this.#tried.delete(entry) && entry.flags & LinkFlag.Shell) entry.flags |= LinkFlag.Tried;
     const { url, body } = response;
-    if (!page.rendition || page.shell || !(body instanceof Uint8Array) || body.length > LARGEST_SHELL) return;
+    if (!page.rendition || page.shell || !(body instanceof Uint8Array) || body.length > MAX_SHELL_BYTES) return;
     if (parsed.links.some((link) => isHashRoute(link.url) && withoutRoute(link.url) === url))
       this.#shells.set(url, { response, shell: { record: visit!.record!, id: parsed.capture.id } });
   }

@@ -1,6 +1,6 @@
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
-import { LONGEST_WAIT_MS, type OriginQueue } from "../../core/frontier/host.js";
+import { MAX_WAIT_MS, type OriginQueue } from "../../core/frontier/host.js";
 import { backoffMs } from "../../core/retry-policy.js";
 import type { Login } from "../../model/credentials.js";
 import { PriorityClass } from "../../model/order.js";
@@ -74,7 +74,7 @@ export class Keeper extends Session {
     return this.#step.then((outage) => {
       const givesUp = outage && this.#outages > this.run.settings.retries;
       queue.parkedBecause = givesUp ? `cannot sign in: ${outage.message.replace(/\.$/, "")}` : undefined;
-      if (outage) queue.retryAt = this.run.clock() + (givesUp ? LONGEST_WAIT_MS : backoffMs(this.#outages));
+      if (outage) queue.retryAt = this.run.clock() + (givesUp ? MAX_WAIT_MS : backoffMs(this.#outages));
     });
   }
 

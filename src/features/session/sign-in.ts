@@ -23,7 +23,7 @@ export interface Attempt {
   after?: LoginPage["words"];
 }
 
-const LONGEST_QUOTATION = 300;
+const MAX_QUOTATION_LENGTH = 300;
 /** The address or the type of the request was wrong, so the password was not looked at. A script knows better. */
 const NOT_UNDERSTOOD = new Set([404, 405, 415, 501]);
 const NOT_ARRIVED = new Set([502, 503, 504]);
@@ -149,6 +149,8 @@ export class SignIn {
       [...new Set(redactedLines(text))].filter((line) => !known.has(line)),
     );
     const said = withoutUnsafe(news.find((lines) => lines.length > 0)?.join(" ") ?? "");
-    return said && ` It says: "${said.length > LONGEST_QUOTATION ? `${said.slice(0, LONGEST_QUOTATION)}…` : said}"`;
+    return (
+      said && ` It says: "${said.length > MAX_QUOTATION_LENGTH ? `${said.slice(0, MAX_QUOTATION_LENGTH)}…` : said}"`
+    );
   }
 }

@@ -43,7 +43,7 @@ export class Withheld extends SignInError {
   holdsPassword = false;
 }
 
-const LARGEST_BODY = 32 << 20;
+const MAX_BODY_BYTES = 32 << 20;
 
 export function foreignForm(origin: string, { url }: Login): Withheld {
   const isPlain = url.startsWith("https:") && origin.startsWith("http:");
@@ -141,7 +141,7 @@ export class Visitor {
     try {
       const endpoint = await fetcher.locate(origin);
       this.#hasBeenPublic ||= endpoint.kind === "failure" || !endpoint.isPrivate;
-      const body = await decodedBody(result, LARGEST_BODY, Date.now() + 1000 * settings.timeout).catch(
+      const body = await decodedBody(result, MAX_BODY_BYTES, Date.now() + 1000 * settings.timeout).catch(
         unlessUnreadable,
       );
       return { ...result, body: Buffer.from(body ?? []) };

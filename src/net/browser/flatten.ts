@@ -39,7 +39,7 @@ const URL_ATTRIBUTES = names("href src action formaction poster data cite data-s
 /** Leaves out pseudo-elements, and names that scripts can make but that markup cannot hold. */
 const NAME = /^[a-z_][^\s"'<>/=]*$/i;
 /** Frames smaller than this are for tracking or messaging. */
-const SMALLEST_FRAME = 10;
+const MIN_FRAME = 10;
 const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;", '"': "&quot;" };
 
 const escapeText = (text: string): string => text.replace(/[&<>]/g, (sign) => ENTITIES[sign]!);
@@ -94,7 +94,7 @@ export class Flattened {
     const shows = ([node, document]: [number, number]): boolean => {
       const [, , width = 0, height = 0] = layout.bounds[layout.nodeIndex.indexOf(node)] ?? [];
       const url = this.#string(this.#snapshot.documents[document]?.documentURL);
-      return Math.min(width, height) >= SMALLEST_FRAME && /^(https?|about|blob|data):/.test(url);
+      return Math.min(width, height) >= MIN_FRAME && /^(https?|about|blob|data):/.test(url);
     };
     return new Map(index.map((node, at): [number, number] => [node, value[at]!]).filter(shows));
   }

@@ -48,7 +48,7 @@ const SWITCHES = [
 ];
 
 /** Chromium puts a socket in TMPDIR, and a socket's whole path must fit into 104 bytes. */
-const LONGEST_TMPDIR = 58;
+const MAX_TMPDIR_LENGTH = 58;
 /** Of a browser that ends at its start, playwright passes on nothing but the text of its log. */
 const NO_SANDBOX = /No usable sandbox|sandboxing failed|SUID sandbox|move to new namespace/i;
 
@@ -83,7 +83,7 @@ export async function launch(executable: string, folder: string, own: LaunchOpti
       args: SWITCHES,
       artifactsDir: folder,
       ...own,
-      env: { ...bareEnvironment(), ...own.env, HOME: home, ...(home.length <= LONGEST_TMPDIR && { TMPDIR: home }) },
+      env: { ...bareEnvironment(), ...own.env, HOME: home, ...(home.length <= MAX_TMPDIR_LENGTH && { TMPDIR: home }) },
       chromiumSandbox,
       handleSIGINT: false,
       handleSIGTERM: false,

@@ -13,7 +13,7 @@ const LINE = /([\w!#$%&'*+.^`|~-]+): ?((?:[!-~\x80-\xff]+(?:[ \t]+[!-~\x80-\xff]
 const SLOPPY_FIELD = /^([\w!#$%&'*+.^`|~-]+)[ \t]*:(.*)$/s;
 const FRAMING = /^(?:content-length|transfer-encoding|connection|keep-alive)$/i;
 const CHUNK_SIZE = /^[ \t]*0*([\da-f]{1,12})[ \t\r]*(?:;|$)/i;
-const LONGEST_LINE = 16 * 1024;
+const MAX_LINE_LENGTH = 16 * 1024;
 /** A head is looked for in so many bytes at a time, which spares decoding the body that came with it. */
 const WINDOW = 1024;
 
@@ -104,7 +104,7 @@ export class ResponseParser {
   #readLine(bytes: Buffer, from: number): number {
     const end = bytes.indexOf(0x0a, from);
     const line = this.#text + bytes.toString("latin1", from, end < 0 ? bytes.length : end);
-    if (line.length > LONGEST_LINE) throw badChunk();
+    if (line.length > MAX_LINE_LENGTH) throw badChunk();
     this.#text = end < 0 ? line : "";
     if (end < 0) return bytes.length;
     const isEmpty = line === "" || line === "\r";

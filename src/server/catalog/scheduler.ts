@@ -4,13 +4,13 @@ import type { Schedule, ScheduleRequest } from "../api/catalog-schemas.js";
 import { errorInApiWords } from "../wording.js";
 import type { Catalog, Crawl } from "./catalog.js";
 
-const LEAST_SECONDS = 60;
+const MIN_SECONDS = 60;
 const interval = duration("s", { mostMs: 366 * 86_400_000 });
 /** After a restart every crawl may be due. The others wait their turn. */
 const MAX_AT_ONCE = 2;
 const TURN_MS = 1000;
 /** A timer does not count the time for which a machine has slept. */
-const LONGEST_SLEEP_MS = 60_000;
+const MAX_SLEEP_MS = 60_000;
 
 /** Starts each crawl's refreshes. It has one timer, and none while no crawl has a schedule. */
 export class Scheduler {
@@ -34,7 +34,7 @@ export class Scheduler {
   /** What a request asks for, counted from now. The same schedule given again keeps its time. */
   plan({ every: given, due = false }: ScheduleRequest, before?: Schedule): Schedule {
     const every = naming("`every`", () => interval(given));
-    if (every < LEAST_SECONDS)
+    if (every < MIN_SECONDS)
       throw new InputError(`\`every\` must be a minute or more, such as "6h", not ${every} seconds.`);
     return { every, due, nextAt: before?.every === every ? before.nextAt : this.#after(every), lastAt: before?.lastAt };
   }
@@ -91,7 +91,7 @@ export class Scheduler {
     clearTimeout(this.#timer);
     const waitMs = this.#catalog.all.reduce((least, crawl) => Math.min(least, dueAt(crawl)), Infinity) - this.#clock();
     if (waitMs === Infinity || this.#isClosed) return;
-    this.#timer = setTimeout(() => this.tick(), Math.min(Math.max(waitMs, TURN_MS), LONGEST_SLEEP_MS)).unref();
+    this.#timer = setTimeout(() => this.tick(), Math.min(Math.max(waitMs, TURN_MS), MAX_SLEEP_MS)).unref();
   }
 }
 

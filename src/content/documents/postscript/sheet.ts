@@ -4,7 +4,7 @@ import type { Line } from "../layout.js";
 /** Fonts are not read, so every character is taken to be this wide, in font sizes. */
 const CHARACTER_WIDTH = 0.48;
 /** A move to the right of more than this, in font sizes, is a space. A smaller one is kerning. */
-const LEAST_SPACE = 0.14;
+const MIN_SPACE = 0.14;
 
 /** Follows the current point, and gathers what is shown into lines and pages. */
 export class Sheet {
@@ -51,7 +51,7 @@ export class Sheet {
       this.#pages.at(-1)!.push(line);
       this.#line = line;
     }
-    if (this.#gap > this.#size * LEAST_SPACE || this.#gap < -2 * this.#size) this.space();
+    if (this.#gap > this.#size * MIN_SPACE || this.#gap < -2 * this.#size) this.space();
     const width = knownWidth ?? text.length * this.#size * CHARACTER_WIDTH;
     // A drop capital or a footnote mark does not set the size of its line.
     if (line.text.length < 3) line.size = this.#size;

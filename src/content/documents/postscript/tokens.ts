@@ -8,7 +8,7 @@ export type Token =
 const NUMBER = /^[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?$/i;
 const ESCAPED: Record<string, string> = { n: "\n", r: "\r", t: "\t", b: "\b", f: "\f" };
 /** PostScript's own limit. A longer string is a stray bracket in binary data. */
-const LONGEST_STRING = 65_535;
+const MAX_STRING_LENGTH = 65_535;
 
 /** Embedded fonts and pictures: what starts them, and what they run up to. */
 const OPAQUE_COMMENT = /^%%?Begin(Font|Data|Binary|Preview|Photoshop|ICCProfile)\b/;
@@ -55,7 +55,7 @@ export function* tokensOf(source: string): Generator<Token> {
 
 /** Reads from just inside an opening bracket. No value if the string does not end before the next page. */
 export function readString(source: string, start: number): { value?: string; end: number } {
-  const limit = Math.min(source.length, start + LONGEST_STRING);
+  const limit = Math.min(source.length, start + MAX_STRING_LENGTH);
   let depth = 1;
   let at = start;
   for (; at < limit; at++) {

@@ -9,7 +9,7 @@ type Cell = readonly [x: Span, y: Span];
 const FIRST_CELLS = 4;
 /** Without a size, the grid is finest near the corner, which is part of every image. */
 const UNKNOWN_SIZE = [0, 32, 64, 128, 256, 512, 1024];
-const SMALLEST_CELL = 4;
+const MIN_CELL = 4;
 /** So many points in a row without a new destination are only tracing known borders. */
 const PATIENCE = 150;
 
@@ -22,7 +22,7 @@ function spansOf(size: number | undefined): Span[] {
 
 function halves([from, to]: Span): Span[] {
   const middle = (from + to) >> 1;
-  if (to - from <= SMALLEST_CELL) return [[from, to]];
+  if (to - from <= MIN_CELL) return [[from, to]];
   return [
     [from, middle],
     [middle, to],

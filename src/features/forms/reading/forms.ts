@@ -18,7 +18,7 @@ const MAX_CONTROLS = 1000;
 /** A form is kept in its host's record, so its longest lists are halved until it is this small. */
 const MAX_CHARACTERS = 24_000;
 const FIRST_WORDS = 100;
-const LONGEST_SUGGESTION = 60;
+const MAX_SUGGESTION_LENGTH = 60;
 
 /** Browsers ignore a form's tag inside another form. */
 const formAround = (element: Element): Element | undefined => lineage(element).findLast(({ name }) => name === "form");
@@ -68,7 +68,7 @@ function readForm(page: Markup, form: Element, controls: Element[], words: () =>
   if (!objection && fields.length === 0 && (!written || written.startsWith("#"))) return undefined;
   if (!objection && fields.some(({ kind }) => kind === "box")) {
     const suggested = suggestionsOf(controls, page.elements).filter(
-      ({ length }) => length > 0 && length <= LONGEST_SUGGESTION,
+      ({ length }) => length > 0 && length <= MAX_SUGGESTION_LENGTH,
     );
     subject.words = [...new Set([...suggested.slice(0, FIRST_WORDS), ...words()])];
   }

@@ -26,7 +26,7 @@ const ONWARD = /\bmore\b|»|>>/i;
 const NOTHING = /\b(?:no|0) (?:\w+ )?(?:results?|match\w*|records?|hits|items)\b|\bnothing\b|not found|did not match/i;
 const STATUS =
   /\b(?:results? (?:for|\d)|\d+ (?:results?|match(?:es)?|hits|records|items)|you searched|search(?:ed)? for|showing \d|sorted by|page \d+|[\d.]+ ?(?:ms|seconds))\b|\d:\d\d:\d\d/i;
-const LONGEST_STATUS = 120;
+const MAX_STATUS_LENGTH = 120;
 /** An entry of a list has its link this near to its start. */
 const LEAD = 80;
 const MIN_OWN_TEXT = 200;
@@ -141,7 +141,7 @@ class ResultReader {
   endLine({ name }: Element): void {
     const line = this.#line.replace(/\s+/g, " ").trim();
     this.#line = "";
-    if (line.length <= LONGEST_STATUS && !ITEMS.has(name)) {
+    if (line.length <= MAX_STATUS_LENGTH && !ITEMS.has(name)) {
       this.saysNothingFound ||= NOTHING.test(line);
       const echoes =
         HEADINGS.has(name) && /search|result/i.test(line) && this.#asked.some((each) => line.includes(each));

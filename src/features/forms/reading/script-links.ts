@@ -50,7 +50,7 @@ function* literalsOf(code: string): Generator<Literal> {
   }
 }
 
-const LONGEST_URL = 2000;
+const MAX_URL_LENGTH = 2000;
 const CONTEXT = 48;
 /** JSON inside a string inside JSON is as deep as real pages go. */
 const DEEPEST = 2;
@@ -82,7 +82,7 @@ const LINK_IN_MARKUP = /<a(?:rea)?\s[^<>]{0,200}?\bhref=(?:"([^"<>]+)"|'([^'<>]+
 
 /** Whether a string looks like a URL. One that is `used` as an address needs no leading slash and no extension. */
 export function isLikelyUrl(text: string, used: boolean): boolean {
-  if (text.length > LONGEST_URL || !URL_CHARACTERS.test(text) || TEMPLATE.test(text)) return false;
+  if (text.length > MAX_URL_LENGTH || !URL_CHARACTERS.test(text) || TEMPLATE.test(text)) return false;
   if (WITH_HOST.test(text)) return !VOCABULARY.test(text);
   if (text.startsWith("/")) return used ? /^\/[^/]/.test(text) : ROOTED.test(text) && !REGEX.test(text);
   if (FILE.test(text)) return !/^\.\w/.test(text) && (used || !DOTTED_NAME.test(text));

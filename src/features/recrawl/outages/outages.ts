@@ -1,6 +1,6 @@
 import type { RunContext } from "../../../core/context.js";
 import type { CrawlUrl } from "../../../core/crawl-url.js";
-import { LONGEST_WAIT_MS, type OriginQueue, Pool } from "../../../core/frontier/host.js";
+import { MAX_WAIT_MS, type OriginQueue, Pool } from "../../../core/frontier/host.js";
 import type { Failed, Fetched } from "../../../core/outcome.js";
 import { failure } from "../../../model/fetcher.js";
 import type { KnownOutage, Outage } from "../index.js";
@@ -224,7 +224,7 @@ export class Outages {
     const next = queue.urls.best;
     if (!next?.counts || !outages.some(({ folder }) => next.url.startsWith(folder))) return;
     queue.parkedBecause = "its new pages wait for the end of its outage";
-    queue.retryAt = clock() + LONGEST_WAIT_MS;
+    queue.retryAt = clock() + MAX_WAIT_MS;
     frontier.update(queue);
   }
 
