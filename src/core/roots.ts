@@ -1,3 +1,4 @@
+import { batchesOf } from "../model/batches.js";
 import { fingerprintOf } from "../model/hash.js";
 import { LIMITS } from "../model/limits.js";
 import { LinkFlag } from "../model/links.js";
@@ -126,8 +127,8 @@ export class Roots {
   /** When a run starts, that may be all of a long list, which is too many to ask a server about one by one. */
   async #passOverQueued(): Promise<void> {
     const keys = [...this.#toCheck].map(({ url }) => urlKey(url));
-    for (let at = 0; at < keys.length; at += SEEDS_PER_READ) {
-      for (const { key, inQueue } of await this.#run.store.find(keys.slice(at, at + SEEDS_PER_READ)))
+    for (const some of batchesOf(keys, SEEDS_PER_READ)) {
+      for (const { key, inQueue } of await this.#run.store.find(some))
         if (inQueue) this.#toCheck.delete(this.#unsettled.get(key)!);
     }
   }

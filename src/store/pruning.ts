@@ -1,5 +1,6 @@
 // What pruning does to the database of a folder or a cluster. Each function is one transaction.
 
+import { batchesOf } from "../model/batches.js";
 import type { WarcPosition } from "../model/records.js";
 import { type EditableStore, valuesOf } from "./editing.js";
 
@@ -172,8 +173,8 @@ export function replaceFiles(
 ): Promise<void> {
   return store.edit(async ({ rows, exec, revise }) => {
     await exec("CREATE TEMP TABLE moves (file text, start bigint, shift bigint, PRIMARY KEY (file, start))");
-    for (let at = 0; at < moves.length; at += ROWS_AT_A_TIME) {
-      const some = moves.slice(at, at + ROWS_AT_A_TIME).map(({ file, start, shift }) => [file, start, shift]);
+    for (const batch of batchesOf(moves, ROWS_AT_A_TIME)) {
+      const some = batch.map(({ file, start, shift }) => [file, start, shift]);
       await exec(`INSERT INTO moves SELECT * FROM ${valuesOf(some)}`);
     }
     await exec("ANALYZE moves");

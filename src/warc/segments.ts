@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { chmod, mkdir, open, opendir, rename, rm, stat, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { errorCode, errorMessage, OutageError, StorageError } from "../model/errors.js";
+import { errorCode, errorMessage, OutageError, StorageError, unlessMissing } from "../model/errors.js";
 import type { WarcPosition } from "../model/records.js";
 import { isBucket } from "./address.js";
 import { syncFolder } from "./files.js";
@@ -57,10 +57,6 @@ export abstract class Segments {
 const OUTAGE_CODE = /^E(NOENT|STALE|TIMEDOUT|NOTCONN|HOST|NET|CONN)/;
 
 const UNFINISHED = /\.[\da-f-]{36}\.tmp$/;
-
-function unlessMissing(error: unknown): undefined {
-  if (errorCode(error) !== "ENOENT") throw error;
-}
 
 class FolderSegments extends Segments {
   readonly #root: string;

@@ -1,6 +1,6 @@
 // What every command holds a folder's database and archive to before it relies on either.
 
-import { DamageError, repairAdvice } from "../../model/errors.js";
+import { DamageError, repairAdvice, unlessMissing } from "../../model/errors.js";
 import { REVISION_RANGES, type StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
 import type { CrawlFolder } from "../../store/folder.js";
@@ -32,13 +32,9 @@ export function describeConflicts(folder: CrawlFolder, [first, ...others]: reado
 /** For a reader. A writer that is at work has made this check itself, and is ahead of the database. */
 export async function conflictsIn(folder: CrawlFolder, store: StoreReader): Promise<Conflict[]> {
   const look = async (): Promise<Conflict[]> =>
-    (await compareArchive(folder, store).catch(unlessGone))?.conflicts ?? [];
+    (await compareArchive(folder, store).catch(unlessMissing))?.conflicts ?? [];
   // The second look is for a writer that has ended just after the first.
   return (await look()).length > 0 && !folder.isLocked ? look() : [];
-}
-
-function unlessGone(error: NodeJS.ErrnoException): undefined {
-  if (error.code !== "ENOENT") throw error;
 }
 
 /** Throws, with nothing changed, if the two disagree by more than a crash explains. */

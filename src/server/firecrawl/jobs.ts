@@ -9,7 +9,7 @@ import { constants, existsSync } from "node:fs";
 import { appendFile, mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { type Lock, tryLock } from "../../api/explore/crawl-files.js";
-import { errorCode, errorMessage } from "../../model/errors.js";
+import { errorMessage, unlessMissing } from "../../model/errors.js";
 import { Semaphore } from "../../model/semaphore.js";
 import { formatSize } from "../../model/units.js";
 import { HttpError } from "../errors.js";
@@ -58,10 +58,6 @@ interface JobRecord {
 type LoggedError = PageError & { id: string; timestamp: string };
 type LogLine = { url: string; end: number } | LoggedError;
 
-async function unlessMissing<Value>(reading: Promise<Value>, otherwise: Value): Promise<Value> {
-  return reading.catch((error) => (errorCode(error) === "ENOENT" ? otherwise : Promise.reject(error)));
-}
-
 function refuseUnstored(error: unknown): never {
   throw new HttpError(507, `Jobs cannot be stored (${errorMessage(error)}). Tell the server's owner.`);
 }
@@ -77,7 +73,8 @@ class Results {
 
   static async read(folder: string): Promise<Results> {
     const results = new Results(folder);
-    for (const line of (await unlessMissing(readFile(results.#log, "utf8"), "")).split("\n")) {
+    const log = await readFile(results.#log, "utf8").catch(unlessMissing);
+    for (const line of log?.split("\n") ?? []) {
       try {
         results.#note(JSON.parse(line));
       } catch {

@@ -7,6 +7,7 @@ import type { Reach } from "../../api/scrape/reach.js";
 import { isRetryable, type Scraped, type ScrapeOptions, scrapeAll } from "../../api/scrape/scrape.js";
 import { scrapeSite } from "../../api/scrape/site.js";
 import type { Options } from "../../api/settings/table.js";
+import { batchesOf } from "../../model/batches.js";
 import { errorMessage, InputError, ScrapeError } from "../../model/errors.js";
 import { Lru } from "../../model/lru.js";
 import type { HostRecord } from "../../model/records.js";
@@ -183,8 +184,7 @@ export async function run(
     return tell("code" in result ? { error: result } : { url, json: JSON.stringify(result) });
   };
   async function scrapeEach(urls: readonly string[]): Promise<void> {
-    for (let start = 0; start < urls.length; start += URLS_AT_ONCE) {
-      const some = urls.slice(start, start + URLS_AT_ONCE);
+    for (const some of batchesOf(urls, URLS_AT_ONCE)) {
       for await (const page of scrapeAll(some.map(seedOf), options, hosts)) await deliver(some.shift()!, page);
     }
   }

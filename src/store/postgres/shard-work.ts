@@ -1,5 +1,6 @@
 // What passes from a cluster's opener to the owners of the shards, and from one owner to the next.
 
+import { batchesOf } from "../../model/batches.js";
 import { fingerprintOf } from "../../model/hash.js";
 import type { Offer } from "../../model/peers.js";
 import type { PageRecord } from "../../model/store.js";
@@ -100,8 +101,7 @@ export class ShardWork {
   }
 
   async offer(all: readonly Offer[]): Promise<void> {
-    for (let at = 0; at < all.length; at += OFFERS_PER_WRITE) {
-      const offers = all.slice(at, at + OFFERS_PER_WRITE);
+    for (const offers of batchesOf(all, OFFERS_PER_WRITE)) {
       const keys = offers.map(({ key }) => key);
       const numbers = [
         keys.map(fingerprintOf),

@@ -1,4 +1,5 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
+import { batchesOf } from "../../../model/batches.js";
 import { unpackLinks } from "../../../model/links.js";
 import type { PageRecord, Revision, StoreReader } from "../../../model/store.js";
 import { LostPages } from "../../../warc/damage.js";
@@ -129,7 +130,7 @@ async function* labelJobs(index: IndexWriter): AsyncIterable<Job> {
 
 async function* surveyJobs(hosts: string[], progress: IndexProgress): AsyncIterable<Job> {
   const size = Math.min(MAX_HOSTS_PER_JOB, Math.ceil(hosts.length / SURVEY_JOBS));
-  for (let at = 0; at < hosts.length; at += size) yield { task: "survey", hosts: hosts.slice(at, at + size), progress };
+  for (const some of batchesOf(hosts, size)) yield { task: "survey", hosts: some, progress };
 }
 
 /** `progress` is that before the first. */
