@@ -1,9 +1,10 @@
 import { describeFeatures } from "../api/features.js";
 import type { Page, Reason, Summary } from "../index.js";
+import { meaningOf, remedyFor, remedyOf } from "../model/advice.js";
 import { CUT_REASONS } from "../model/records.js";
 import { formatCount, formatDuration, formatSize, plural } from "../model/units.js";
 import { EXIT } from "./output.js";
-import { leftOut, meaningOf, remedyFor, remedyOf, unlistedLines } from "./reasons.js";
+import { leftOut, unlistedLines } from "./reasons.js";
 
 const PARKED_SHOWN = 20;
 

@@ -1,3 +1,4 @@
+import { hostLimitRule } from "../model/advice.js";
 import { failure } from "../model/fetcher.js";
 import type { Verdict } from "../model/records.js";
 import { withoutRoute } from "../url/key.js";
@@ -152,8 +153,7 @@ export class Dispatcher {
   #hostVerdict(queue: OriginQueue, entry: CrawlUrl): Verdict | undefined {
     const { robots } = this.#run.requester;
     const { pages, maxPages } = queue.host;
-    if (pages >= maxPages && entry.state === "queued")
-      return skip("limit", `its host has had --max-pages-per-host ${maxPages}`);
+    if (pages >= maxPages && entry.state === "queued") return skip("limit", hostLimitRule(maxPages));
     return robots.isReady(queue) ? robots.verdictOn(queue, entry.url) : undefined;
   }
 

@@ -2,6 +2,7 @@
 
 import type { Feature } from "../../core/feature.js";
 import { Pool } from "../../core/frontier/host.js";
+import { hostLimitRule } from "../../model/advice.js";
 import { LinkFlag } from "../../model/links.js";
 import { PriorityClass } from "../../model/order.js";
 import { hostOf } from "../../url/key.js";
@@ -30,7 +31,7 @@ export async function objectionTo(storage: Storage, given: string, options: Craw
   if (verdict) return verdict.rule;
   const [host] = await store.hosts([hostOf(origin)]);
   if (record.state === "skipped" && (host?.pages ?? 0) >= settings.maxPagesPerHost)
-    return `its host has had --max-pages-per-host ${settings.maxPagesPerHost}`;
+    return hostLimitRule(settings.maxPagesPerHost);
   return undefined;
 }
 

@@ -4,13 +4,13 @@ import { checkMirror, isWorthMirroring } from "../../api/export.js";
 import { RECRAWL_OPTIONS, WORKER_OPTIONS } from "../../api/settings/command-options.js";
 import type { WorkOptions } from "../../api/settings/crawl-options.js";
 import type { Progress, RecrawlSummary, Site } from "../../index.js";
+import { meaningOf, remedyFor } from "../../model/advice.js";
 import { InputError } from "../../model/errors.js";
 import type { SkipReason } from "../../model/records.js";
 import { formatCount, formatDuration, plural } from "../../model/units.js";
 import type { MetricsServer } from "../../server/metrics.js";
 import { defineCommand } from "../command.js";
 import { log, printJson } from "../output.js";
-import { meaningOf, remedyFor } from "../reasons.js";
 import { endingOf, exitCodeOf, problemsOf } from "../summary.js";
 import { runExport } from "./export.js";
 

@@ -3,11 +3,12 @@
 import type { Outcome } from "../../api/run/outcome.js";
 import { PAGES_OPTIONS, SHOW_OPTIONS } from "../../api/settings/command-options.js";
 import type { Explanation, Page, PastVisit, ShowOptions, Site, Status } from "../../index.js";
+import { remedyOf } from "../../model/advice.js";
 import { InputError } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { defineCommand, type Invocation } from "../command.js";
 import { facts, log, printable, printJson, write } from "../output.js";
-import { leftOut, remedyOf, UNLISTED } from "../reasons.js";
+import { leftOut, UNLISTED } from "../reasons.js";
 
 export const status = defineCommand({
   description: "count what is queued, fetched, failed and skipped",

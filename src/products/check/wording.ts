@@ -1,3 +1,4 @@
+import { meaningOf, remedyFor, SIGNED_OUT } from "../../model/advice.js";
 import type { CheckSummary, FindingKind, Place, Problem, Severity, UncheckedReason } from "../../model/findings.js";
 import { formatCount, plural } from "../../model/units.js";
 import type { Findings } from "./findings.js";
@@ -20,36 +21,35 @@ const HEADINGS: Record<FindingKind, string> = {
   html: "Markup",
 };
 
-/** Each reason in words, and what would have such URLs checked. */
-const UNCHECKED: Record<UncheckedReason, [meaning: string, remedy?: string]> = {
-  scope: ["not asked for", "--external"],
-  robots: ["closed by robots.txt", "--ignore-robots, on a site of your own"],
-  nofollow: ["linked only from nofollow pages", "--ignore-robots, on a site of your own"],
-  excluded: ["kept out by a filter", "--no-exclude, --no-include or --no-block-hosts"],
-  extension: ["left out as media, style or script", "dragline check URL, which fetches them"],
-  depth: ["too deep", "a higher --depth"],
-  trap: ["in a crawler trap", "--trust GLOB or --no-guards"],
-  "no-content": ["of a kind that has no content to export", "--trust GLOB or --no-guards"],
-  duplicate: ["taken for a variant of a known URL", "--trust GLOB or --no-guards"],
-  "private-address": ["at a private address", "--allow-private"],
-  action: ["likely to change something, such as a logout", "--anonymous"],
-  limit: ["over a limit", "a higher --max-pages-per-host, unless the URL itself is too long"],
-  queued: ["not reached before the run ended", "higher --max-pages, --max-bytes or --max-time, or a later try"],
-  "too-large": ["too large to fetch", "a higher --max-size"],
-  pruned: ["removed by prune", "name one as a seed"],
-  ignored: ["left alone for --ignore"],
-  offline: ["out of reach: this machine seems to be offline", "a connection, or --proxy"],
-};
-
-/** These guards also keep a signed-in check from pages that act. */
-const GUARDED = new Set<UncheckedReason>(["robots", "nofollow", "excluded", "private-address"]);
+/** Each reason in words, and what would have such URLs checked. Most are the same as for a crawl. */
+function adviceOn(reason: UncheckedReason, signedIn: boolean | undefined): [meaning: string, remedy?: string] {
+  switch (reason) {
+    case "scope":
+      return ["not asked for", "--external"];
+    case "extension":
+      return ["left out as media, style or script", "dragline check URL, which fetches them"];
+    case "action":
+      return [meaningOf(reason), "--anonymous"];
+    case "too-large":
+      return [meaningOf(reason), "a higher --max-size"];
+    case "queued":
+      return ["not reached before the run ended", "higher --max-pages, --max-bytes or --max-time, or a later try"];
+    case "ignored":
+      return ["left alone for --ignore"];
+    case "offline":
+      return ["out of reach: this machine seems to be offline", "a connection, or --proxy"];
+    default: {
+      const remedy = remedyFor(reason, undefined, signedIn);
+      return [meaningOf(reason), remedy === SIGNED_OUT ? "a check without credentials" : remedy];
+    }
+  }
+}
 
 export function describeUnchecked({ unchecked, signedIn }: CheckSummary): [what: string, remedy: string | undefined][] {
   return unchecked.map(({ reason, outside, urls }) => {
-    const [meaning, usual] = UNCHECKED[reason];
-    const careful = GUARDED.has(reason) ? "a check without credentials" : usual?.replace(" or --no-guards", "");
-    const remedy = outside && reason === "robots" ? undefined : signedIn ? careful : usual;
-    return [`${plural(urls, outside ? "outside URL" : "URL")} ${meaning}`, remedy];
+    const [meaning, remedy] = adviceOn(reason, signedIn);
+    const what = `${plural(urls, outside ? "outside URL" : "URL")} ${meaning}`;
+    return [what, outside && reason === "robots" ? undefined : remedy];
   });
 }
 
