@@ -128,7 +128,7 @@ export function describeSummary(summary: Summary, dir: string, quiet: boolean): 
   if (status.fetched === 0) return [...removals, ...problemsOf(summary, dir), ...conclusion];
   const rate = (1000 * visits) / Math.max(1, elapsedMs);
   const thisRun = `${plural(visits, "URL")} in ${formatDuration(elapsedMs)} (${rate < 10 ? rate.toFixed(1) : formatCount(rate)}/s).`;
-  const holds = `The crawl holds ${plural(status.fetched, "page")}, ${formatSize(status.bytes)}.`;
+  const holds = `The crawl holds ${plural(status.fetched, "URL")}, ${formatSize(status.bytes)}.`;
   const { notes, excused } = describeFeatures(summary, dir);
   const reasons = { ...status.reasons };
   for (const [reason, count] of Object.entries(excused) as [Reason, number][]) reasons[reason]! -= count;

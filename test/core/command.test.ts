@@ -59,7 +59,7 @@ describe("the summary", () => {
     expect(await crawl(web.url("/n/0"), "--max-pages", 3, "--quiet")).toBe("");
     expect(await crawl()).toMatch(/To go on: dragline crawl --dir ['"]\$5 site['"] --max-pages 6/);
     expect(await crawl("--max-pages", 1)).toMatch(/To go on: .* --max-pages 6/);
-    expect(await crawl("--no-max-pages")).toMatch(/^5 URLs in .* holds 8 pages.*complete/ms);
+    expect(await crawl("--no-max-pages")).toMatch(/^5 URLs in .* holds 8 URLs.*complete/ms);
     expect(await crawl()).toMatch(/Nothing to fetch.*dragline recrawl/);
   });
 });

@@ -76,7 +76,7 @@ describe("no command deletes what may be the only copy", () => {
     await ended;
     rmSync(`${databaseOf(workspace.dir)}-wal`);
     expect(await workspace.run("crawl")).toMatchObject({ code: 1, stderr: expect.stringContaining("dragline repair") });
-    expect((await workspace.ok("repair")).stdout).toMatch(/Recovered 9 visits.*11 fetched pages, and 1 queued/s);
+    expect((await workspace.ok("repair")).stdout).toMatch(/Recovered 9 visits.*11 fetched URLs, and 1 queued/s);
   });
 
   test("bytes that are no record are set aside, and the run goes on", async () => {

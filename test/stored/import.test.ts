@@ -421,7 +421,7 @@ test("after a kill, the same command adds the rest", async () => {
   child.kill("SIGKILL");
   await ended;
   const { stdout } = await work.ok("import", file);
-  expect(stdout).toContain("The crawl has 1,500 fetched pages, and 0 queued.");
+  expect(stdout).toContain("The crawl has 1,500 fetched URLs, and 0 queued.");
   expect(await work.json("verify")).toMatchObject([{ visits: 1500, faultCount: 0 }]);
 });
 

@@ -66,7 +66,7 @@ function describeRepair(summary: RepairSummary, dir: string): string {
     recoveredVisits > 0 && `Recovered ${plural(recoveredVisits, "visit")} from the archive.`,
     listed("Missing, cut or damaged:", losses),
     lostVisits > 0 && `Lost the bodies of ${plural(lostVisits, "visit")}.`,
-    lostPages > 0 && `Queued ${plural(lostPages, "page")} again, whose latest version is lost.`,
+    lostPages > 0 && `Queued ${plural(lostPages, "URL")} again, whose latest version is lost.`,
     (database !== "readable" || recoveredVisits > 0) &&
       queued > 0 &&
       "The archive has no record of URLs that failed or that a guard set aside, so those are queued too.",
@@ -75,7 +75,7 @@ function describeRepair(summary: RepairSummary, dir: string): string {
       `The archive does not state the settings. Inferred: ${Object.keys(inferredSettings).length > 0 ? JSON.stringify(inferredSettings) : "the defaults"}. ` +
         "Give any others again with the next crawl, above all --exclude, --delay, --proxy and limits.",
     listed("Kept as they were, until you delete them:", summary.setAside),
-    `The crawl now has ${plural(fetched, "fetched page")}, and ${formatCount(queued)} queued.`,
+    `The crawl now has ${plural(fetched, "fetched URL")}, and ${formatCount(queued)} queued.`,
     queued + lostPages > 0 && `To fetch what is queued: dragline crawl${dir}`,
   ]
     .filter(Boolean)
@@ -121,7 +121,7 @@ function describeImport(summary: ImportSummary, dir: string): string {
     damaged > 0 && `Passed over ${plural(damaged, "damaged part")} of the files.`,
     listed("Records left out:", omitted),
     listed("The scope now has the hosts of these seeds:", seeds),
-    `The crawl has ${plural(fetched, "fetched page")}, and ${formatCount(queued)} queued.`,
+    `The crawl has ${plural(fetched, "fetched URL")}, and ${formatCount(queued)} queued.`,
     visits > 0 && `To refresh it: dragline recrawl${dir}${seeds.some(isPrivate) ? " --allow-private" : ""}`,
   ]
     .filter(Boolean)
