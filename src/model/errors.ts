@@ -59,6 +59,8 @@ export class OutageError extends StorageError {
 /** A crawl's database or archive is damaged, or the two disagree. To a program it is a `StorageError`, by name too. */
 export class DamageError extends StorageError {}
 
+export const RESTORE_ADVICE = "If you have the whole file elsewhere, put it back first.";
+
 export function repairAdvice(folder?: string): string {
   const where = folder === undefined ? "" : ` on ${folder}`;
   return `Run \`dragline repair\`${where}: it keeps all that can be read, and queues the rest again.`;

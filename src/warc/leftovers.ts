@@ -102,9 +102,7 @@ export async function compareLengths(
     const [path, length, size] = [join(folder, file), committed.get(file), sizeOf(file)];
     if (size === length) continue;
     if (size === undefined || size < (length ?? 0)) {
-      const problem =
-        size === undefined ? "is missing" : `has ${formatCount(size)} of its ${formatCount(length!)} bytes`;
-      found.conflicts.push({ file, kind: "lost", message: `${path} ${problem}.` });
+      found.conflicts.push({ file, kind: "lost", message: describeLoss(path, size, length!) });
     } else if (
       (appending[file] ?? Infinity) <= (length ?? 0) ||
       (length === undefined && replacing?.includes(file) && replacing.some(isWhole))
@@ -140,4 +138,11 @@ export async function cutBack(folder: string, { debris, doubtful }: Comparison):
 
 export function forgetIntent(folder: string): void {
   for (const name of [UNFINISHED, NOTE]) rmSync(join(folder, name), { force: true });
+}
+
+/** Of a file that is missing, or shorter than the `length` that was committed. */
+export function describeLoss(path: string, size: number | undefined, length: number): string {
+  return size === undefined
+    ? `${path} is missing.`
+    : `${path} has ${formatCount(size)} of its ${formatCount(length)} bytes.`;
 }

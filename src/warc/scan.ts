@@ -1,6 +1,8 @@
 // Finds the records in the bytes of a WARC file that dragline has written.
+
 import { ByteSource } from "../content/http/byte-source.js";
 import { DamageError, errorMessage, repairAdvice } from "../model/errors.js";
+import { formatCount } from "../model/units.js";
 import { BadBytes, inflateMember, isBadBytes } from "./gzip.js";
 
 export interface ScannedRecord {
@@ -18,10 +20,13 @@ export interface ScannedRecord {
 export class ArchiveDamage extends DamageError {
   /** The file and its state, in a few words. */
   readonly summary: string;
+  /** The message without its advice. */
+  readonly statement: string;
 
   constructor(summary: string, statement = summary) {
     super(`${statement}. ${repairAdvice()}`);
     this.summary = summary;
+    this.statement = `${statement}.`;
   }
 }
 
@@ -71,7 +76,10 @@ export async function* scan(
     }
   } catch (error) {
     if (!isBadBytes(error)) throw error;
-    throw new ArchiveDamage(`${file} is damaged`, `${file} is damaged at ${offset} (${errorMessage(error)})`);
+    throw new ArchiveDamage(
+      `${file} is damaged`,
+      `${file} is damaged at byte ${formatCount(offset)} (${errorMessage(error)})`,
+    );
   } finally {
     await source.close();
   }

@@ -34,7 +34,7 @@ test("finds nothing wrong while a crawl is running", async () => {
   await run;
 });
 
-test.each<[string, (file: string) => void]>([
+test.each<[string, (file: string) => void, RegExp, string]>([
   [
     "a flipped byte",
     (file) =>
@@ -42,15 +42,26 @@ test.each<[string, (file: string) => void]>([
         file,
         readFileSync(file).map((byte, at) => (at === 9000 ? ~byte : byte)),
       ),
+    /00001\.warc\.gz is damaged at byte [\d,]+ \(.+\)\.$/,
+    "is in or after the damaged part",
   ],
-  ["a file that is cut short", (file) => truncateSync(file, 9000)],
-  ["a missing file", (file) => rmSync(file)],
-])("names the file and the pages that %s costs", async (_, damage) => {
+  [
+    "a file that is cut short",
+    (file) => truncateSync(file, 9000),
+    /00001\.warc\.gz has 9,000 of its [\d,]+ bytes\.$/,
+    "was in the lost part",
+  ],
+  ["a missing file", (file) => rmSync(file), /00001\.warc\.gz is missing\.$/, "was in the lost part"],
+])("names the file and the pages that %s costs", async (_, damage, ofFile, ofVisit) => {
   const { site, warc, kinds } = await sample();
   damage(warc);
   expect(await kinds()).toEqual(["archive", "visit"]);
   const { code, stdout } = await new Workspace().run("verify", "--dir", site.name);
-  expect([code, stdout]).toEqual([1, expect.stringMatching(/dragline-00001\.warc\.gz.*dragline repair/)]);
+  const [first, second] = stdout.split("\n");
+  expect([code, first]).toEqual([1, expect.stringMatching(ofFile)]);
+  expect(second).toMatch(new RegExp(`^The visit of http.* ${ofVisit} of dragline-00001`));
+  expect(stdout).toMatch(/put it back first\.\n.*: dragline repair --dir /);
+  expect(stdout.match(/dragline repair/g)).toHaveLength(1);
 });
 
 test.each([

@@ -10,6 +10,7 @@ import type {
   Verification,
   VerifyProgress,
 } from "../../index.js";
+import { RESTORE_ADVICE } from "../../model/errors.js";
 import { formatCount, formatSize, plural } from "../../model/units.js";
 import { literalClass } from "../../url/address.js";
 import { hostnameOf, originOf } from "../../url/key.js";
@@ -152,7 +153,8 @@ function describeVerification(result: Verification, dir: string): string {
     ...shown,
     ...more,
     "",
-    `${read} Found ${plural(faultCount, "fault")}.`,
-    `To repair it: dragline repair${dir}`,
+    `${read} Found ${plural(faultCount, "problem")}.`,
+    ...(faults.some(({ kind }) => kind === "archive") ? [RESTORE_ADVICE] : []),
+    `To keep what is readable and queue the rest again: dragline repair${dir}`,
   ].join("\n");
 }

@@ -1,6 +1,6 @@
 // What every command holds a folder's database and archive to before it relies on either.
 
-import { DamageError, repairAdvice, unlessMissing } from "../../model/errors.js";
+import { DamageError, RESTORE_ADVICE, repairAdvice, unlessMissing } from "../../model/errors.js";
 import { REVISION_RANGES, type StoreReader } from "../../model/store.js";
 import { plural } from "../../model/units.js";
 import type { CrawlFolder } from "../../store/folder.js";
@@ -23,9 +23,7 @@ export async function compareArchive(folder: CrawlFolder, store: StoreReader): P
 export function describeConflicts(folder: CrawlFolder, [first, ...others]: readonly Conflict[]): string {
   const more = others.length > 0 ? ` ${plural(others.length, "more file")} and the database disagree.` : "";
   const cause =
-    first!.kind === "unknown"
-      ? "The database may be an older copy, or have lost its crawl.db-wal."
-      : "If you have the whole file elsewhere, put it back first.";
+    first!.kind === "unknown" ? "The database may be an older copy, or have lost its crawl.db-wal." : RESTORE_ADVICE;
   return `${first!.message}${more} ${cause} ${repairAdvice(folder.path)}`;
 }
 

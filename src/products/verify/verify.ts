@@ -5,7 +5,9 @@ import type { CrawlFolder } from "../../store/folder.js";
 import { damageIn } from "../../store/sqlite/connection.js";
 import { Scratch } from "../../store/sqlite/scratch.js";
 import { scanUntilDamage } from "../../warc/damage.js";
+import { describeLoss } from "../../warc/leftovers.js";
 import type { ScannedRecord } from "../../warc/scan.js";
+import { openSegments } from "../../warc/segments.js";
 import { conflictsIn } from "./agreement.js";
 
 export interface VerifyFault {
@@ -62,8 +64,8 @@ class Verifier {
   readonly #job: StoredCrawl & VerifyOptions;
   /** The records that the archive really holds. */
   readonly #scratch = new Scratch(SCHEMA);
-  /** The offset from which a damaged file could not be read. */
-  readonly #readUpTo = new Map<string, number>();
+  /** Of each damaged file, the offset from which it could not be read, and how much of it is there. */
+  readonly #damaged = new Map<string, { readUpTo: number; size: number }>();
   readonly #result: Verification = { files: 0, bytes: 0, records: 0, urls: 0, visits: 0, faultCount: 0, faults: [] };
   /** The committed lengths when the archive was read, and when they were last looked at. */
   #lengths = new Map<string, number>();
@@ -93,7 +95,7 @@ class Verifier {
 
   async #checkFolder(folder: CrawlFolder): Promise<void> {
     for (const finding of damageIn(folder.database, "quick_check"))
-      this.#report({ kind: "database", message: `SQLite reports damage: ${finding}` });
+      this.#report({ kind: "database", message: `The database is damaged: ${finding}` });
     // What is lost shows when the files are read.
     for (const { kind, file, message } of await conflictsIn(folder, this.#job.store))
       if (kind === "unknown") this.#report({ kind: "database", file, message });
@@ -116,8 +118,12 @@ class Verifier {
     });
     this.#result.files++;
     if (!damage) return;
-    this.#readUpTo.set(file, end);
-    this.#report({ kind: "archive", message: damage.message, file });
+    const segments = (await openSegments(archive)).patient(signal);
+    let size: number | undefined;
+    for await (const [name, bytes] of segments.sizes(file)) if (name === file) size = bytes;
+    this.#damaged.set(file, { readUpTo: end, size: size ?? 0 });
+    const message = (size ?? 0) < length ? describeLoss(segments.describe(file), size, length) : damage.statement;
+    this.#report({ kind: "archive", message, file });
   }
 
   async #readDatabase(): Promise<void> {
@@ -145,14 +151,17 @@ class Verifier {
   async #checkPage({ record, visit }: PageRecord): Promise<void> {
     const { url, state } = record;
     if (state === "fetched" && !visit?.record)
-      this.#report({ kind: "database", url, message: `${url} counts as fetched, but has no stored answer.` });
+      this.#report({ kind: "database", url, message: `${url} counts as fetched, but has no response in the archive.` });
     if (state === "queued" && !record.inQueue && !record.auxiliary)
       this.#report({ kind: "database", url, message: `${url} counts as queued, but is in no queue.` });
     for (const each of visit ? await this.#job.store.history(record.key) : []) {
       this.#result.visits++;
+      // A visit's records lie together, so one damage often costs several.
+      const told = new Set<string>();
       for (const position of [each.record, each.revisit, each.record && each.rendered, screenshotOf(each)]) {
         const problem = position && (await this.#problemWith(each, position));
-        if (!problem) continue;
+        if (!problem || told.has(problem)) continue;
+        told.add(problem);
         const message = `The visit of ${url} at ${new Date(each.fetchedAt).toISOString()} ${problem}.`;
         this.#report({ kind: "visit", url, file: position.file, message });
       }
@@ -161,19 +170,23 @@ class Verifier {
 
   async #problemWith(visit: VisitRecord, position: WarcPosition): Promise<string | undefined> {
     const { file, offset, length } = position;
-    const where = `at ${offset} in ${file}`;
+    const where = `at byte ${formatCount(offset)} of ${file}`;
     if (offset + length > (this.#lengths.get(file) ?? 0)) {
       // It may have been committed since the archive was read.
       const isLater = offset + length <= ((await this.#latestLengths(position)).get(file) ?? 0);
-      return isLater ? undefined : `points beyond what is committed, ${where}`;
+      return isLater ? undefined : `points beyond the end of the archive, ${where}`;
     }
-    if (offset >= (this.#readUpTo.get(file) ?? Infinity)) return `lies in or after the damage to ${file}`;
+    const damage = this.#damaged.get(file);
+    if (damage && offset >= damage.readUpTo)
+      return offset + length > damage.size
+        ? `was in the lost part of ${file}`
+        : `is in or after the damaged part of ${file}`;
     const query = "SELECT type, url, digest FROM records WHERE file = ? AND offset = ? AND length = ?";
     const held = this.#scratch.sql(query).get(file, offset, length) as Record<string, string | null> | undefined;
     if (!held) return `has no record ${where}`;
     if (position !== visit.record) return undefined;
     const matches = held.type === "response" && held.digest === visit.digest && held.url === visit.record.url;
-    return matches ? undefined : `points to another answer, ${where}`;
+    return matches ? undefined : `points to another response, ${where}`;
   }
 
   async #latestLengths({ file, offset, length }: WarcPosition): Promise<Map<string, number>> {
