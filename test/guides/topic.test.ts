@@ -39,8 +39,8 @@ test("a topic", async () => {
   const web = await serve(magazine);
   const reader = await follow("topic", {
     sites: { "https://example.com": web },
-    // A public site gets a pause between requests, so each choice knows the pages before it. Loopback gets 16 at once.
-    swap: { "--topic": "--per-host 1 --topic", "--like": "--per-host 1 --like" },
+    // A public site gets a pause between requests, so each choice knows the pages before it. On loopback, that takes one URL at a time.
+    swap: { "--topic": "--concurrency 1 --topic", "--like": "--concurrency 1 --like" },
   });
   const aboutBirds = () => web.paths("/articles/").filter((path) => Number(path.split("/")[2]) % 4 === 0).length;
   await reader.runUntil("--like");
