@@ -157,6 +157,16 @@ describe.each([{}, { budget: 40 }, { concurrency: 1 }])("a second look, with %j"
     note = '<p>Read <a href="/p0">this</a> first.</p>';
     expect(await again({}, plan)).toEqual(["/p4 changed"]);
   });
+
+  test("is followed by a third if both show the same trail", async () => {
+    const trails = { "/p1": ["/p0", "/p5", "/p5", "/p6"], "/p2": ["/p0", "/p6", "/p6", "/p7"] };
+    const page = (path: string) => () => {
+      const to = trails[path]?.shift();
+      return article(path, to ? `<p>You have seen: <a href="${to}">Part ${to}</a></p>` : "");
+    };
+    const { again } = await watched(pages((path) => live(page(path))));
+    expect([await again({}, plan), trails]).toEqual([[], { "/p1": [], "/p2": [] }]);
+  });
 });
 
 test("a trail that outlasts a run is no change on the page that comes first", async () => {

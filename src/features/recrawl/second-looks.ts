@@ -21,17 +21,16 @@ function isSavedFile({ entry, response, rendition }: Fetched): boolean {
 }
 
 /**
- * Fetches a page twice if it may differ at every fetch. Only the last response is recorded.
+ * Fetches a page again if it may differ at every fetch. Only the last response is recorded.
  *
  * Invariant: a waiting entry stays taken and in the queue, so a crash loses nothing.
  */
 export class SecondLooks {
   readonly #run: RunContext;
   readonly #firstLooks = new Map<CrawlUrl, Look>();
+  /** Two looks may follow the same pages by chance, and then show the same trail. These have had a third. */
   readonly #retried = new WeakSet<CrawlUrl>();
   #waiting: CrawlUrl[] = [];
-  /** The first to be asked again. It follows the end of this round, as it may have followed the end of the last. */
-  #leader: CrawlUrl | undefined;
 
   constructor(run: RunContext) {
     this.#run = run;
@@ -53,12 +52,12 @@ export class SecondLooks {
   /** Whether this response to a revisit must not be recorded, since the page will be asked for again. */
   async holds(page: Fetched, hasRegion: boolean): Promise<boolean> {
     const { entry, parsed } = page;
-    const { look, onlyIn, difference } = readingOf(parsed, reader) ?? {};
-    const mayRepeatTrail =
-      entry === this.#leader && !this.#retried.has(entry) && onlyIn === "links" && difference!.linksAdded!.length > 0;
-    if (!look || (this.#firstLooks.has(entry) && !mayRepeatTrail)) return false;
-    if (!(await this.#isInDoubt(page, hasRegion))) return false;
-    if (mayRepeatTrail) this.#retried.add(entry);
+    const { look } = readingOf(parsed, reader) ?? {};
+    if (!look || this.#retried.has(entry) || !(await this.#isInDoubt(page, hasRegion))) return false;
+    if (this.#firstLooks.has(entry)) {
+      if (!(await this.#mayBeTrail(page))) return false;
+      this.#retried.add(entry);
+    }
     this.#firstLooks.set(entry, look);
     this.#waiting.push(entry);
     // It takes the place of the least of the pages chosen, as long as one is left.
@@ -77,7 +76,6 @@ export class SecondLooks {
     this.#waiting = [];
     budget.spent = Math.min(budget.spent, budget.limit) - entries.length;
     if (entries.length > 2) entries.unshift(entries.pop()!);
-    this.#leader = entries.at(-1);
     for (const [place, entry] of entries.entries()) {
       frontier.giveBack(entry);
       discovery.enqueue(entry, { ...NOTIFIED, score: place });
@@ -86,18 +84,25 @@ export class SecondLooks {
   }
 
   async #isInDoubt(page: Fetched, hasRegion: boolean): Promise<boolean> {
-    const { seen, budget, plan } = this.#run;
+    const { budget, plan } = this.#run;
     const { entry, parsed, standing } = page;
-    const { difference, onlyIn, rewrite } = readingOf(parsed, reader)!;
+    const { onlyIn, rewrite } = readingOf(parsed, reader)!;
     if (standing.kind !== "replaced" || entry.chain || isFeed(entry, parsed) || isSavedFile(page)) return false;
     if (onlyIn === "tokens") return true;
     // Whoever watches one part wants to hear of a price that moves by the second.
     if (hasRegion) return false;
     // Outside a recrawl, there is word that the page has changed.
     if (plan.round && budget.limit === Infinity) return !rewrite || rewrite.isShort || onlyIn === "links";
-    // A trail leads only to pages that have been visited.
+    return this.#mayBeTrail(page);
+  }
+
+  /** A trail is nothing but links, and leads only to pages that have been visited. */
+  async #mayBeTrail({ parsed }: Fetched): Promise<boolean> {
+    const { seen } = this.#run;
+    const { difference, onlyIn } = readingOf(parsed, reader)!;
+    if (onlyIn !== "links") return false;
     const added = difference!.linksAdded!.map((url) => ({ key: urlKey(url) }));
     await seen.load([added]);
-    return onlyIn === "links" && added.every(({ key }) => seen.get(key)?.state === "fetched");
+    return added.every(({ key }) => seen.get(key)?.state === "fetched");
   }
 }
