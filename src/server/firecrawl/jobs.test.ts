@@ -1,7 +1,8 @@
 import { readdirSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { tempFolder } from "../../../test/support/workspace.js";
-import { JOB_LIMITS, Jobs, type Work } from "./jobs.js";
+import { JOB_LIMITS, type Work } from "./job.js";
+import { Jobs } from "./jobs.js";
 import { BatchRequest } from "./schemas.js";
 
 /** Each URL gives a document of 100 bytes, with its comma, or if it is bad an error. */

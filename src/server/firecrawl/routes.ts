@@ -7,7 +7,7 @@ import type { Context, MiddlewareHandler } from "hono";
 import { DraglineError } from "../../model/errors.js";
 import { json } from "../api/schemas.js";
 import { HttpError } from "../errors.js";
-import { JOB_LIMITS, type Job } from "./jobs.js";
+import { JOB_LIMITS, type Job } from "./job.js";
 import {
   ANSWERS,
   BatchRequest,

@@ -7,7 +7,8 @@ import { hostnameOf } from "../../url/key.js";
 import { parseSeed, quoteUrl } from "../../url/seed.js";
 import { HttpError } from "../errors.js";
 import { type ResultOf, Thread } from "../work/thread.js";
-import { type Job, type JobRequest, Jobs, type Work } from "./jobs.js";
+import type { Job, JobRequest, Work } from "./job.js";
+import { Jobs } from "./jobs.js";
 import type { MapRequest, ScrapeRequest } from "./schemas.js";
 import { errorInFirecrawlWords } from "./wording.js";
 

@@ -15,7 +15,7 @@ import { plural } from "../../model/units.js";
 import { pathOf, seedPageUrl, unescaped } from "../../url/key.js";
 import { parseSeed } from "../../url/seed.js";
 import type { Job } from "../work/thread.js";
-import type { JobNote, JobRequest } from "./jobs.js";
+import type { JobNote, JobRequest } from "./job.js";
 import { Pages, SIMILAR, toPageError } from "./pages.js";
 import type { CrawlRequest, Document, MappedLink, MapRequest, PageError, ScrapeRequest } from "./schemas.js";
 import { inFirecrawlWords } from "./wording.js";
