@@ -287,7 +287,7 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     expect(web.requests).toHaveLength(requests);
   });
 
-  test("a page indexed before its site's furniture was known ends up like the others", async () => {
+  test("a page indexed before its site's boilerplate was known ends up like the others", async () => {
     const paged = (at: number) => html(`${at}`, `<main><p>${words(at)}.</p><p>${words(`${at}b`)}.</p>${banner}</main>`);
     const routes = { "/0": paged(0) };
     const { site, web, indexing, find } = await indexed(routes);

@@ -283,7 +283,7 @@ export function isKept(node: Node | undefined): node is Element {
 }
 
 /** Visits the kept elements below `root` in document order. Returning false skips an element's inside. */
-export function walk(root: Element, visit: (element: Element) => boolean | undefined): void {
+function walk(root: Element, visit: (element: Element) => boolean | undefined): void {
   const { tree, end } = root;
   const { words } = tree;
   for (let at = root.at + Size.ElementWords; at < end; ) {

@@ -9,7 +9,7 @@ const WHOLE = `<nav>${[..."abcdefgh"].map((name) => `<a href="${name}">${name}</
 test.each([
   ["no text", `<div></div>${SCRIPT}`, "empty"],
   ["only a plea", `<noscript>${LINE}</noscript>${SCRIPT}`, "empty"],
-  ["only furniture", `<nav>${PROSE}</nav><footer>${PROSE}</footer>${SCRIPT}`, "empty"],
+  ["only boilerplate", `<nav>${PROSE}</nav><footer>${PROSE}</footer>${SCRIPT}`, "empty"],
   ["an application in a heavy theme", `${PROSE}<div id="app"><div id="spinner"></div></div>${SCRIPT}`, "empty"],
   ["a custom root", `${PROSE}<app-root>Loading…</app-root>${SCRIPT}`, "empty"],
   ["an empty main element", `${PROSE}<main> </main>${SCRIPT}`, "empty"],

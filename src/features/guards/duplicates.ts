@@ -78,7 +78,7 @@ export function marksToSeek(
 const defersTo = (page: Likeness, other: Likeness): boolean => page.sketch?.canonical === other.fingerprint;
 
 /** Whether two pages are alike enough to be compared. */
-export function isNear(a: Likeness, b: Likeness): boolean {
+function isNear(a: Likeness, b: Likeness): boolean {
   if (a.digest === b.digest) return true;
   if (!a.sketch || !b.sketch) return false;
   const share = similarity(a.sketch, b.sketch);

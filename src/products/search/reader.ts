@@ -36,7 +36,7 @@ export abstract class IndexReader {
   /** The SQL for a document's `About`, as JSON. */
   protected abstract readonly about: string;
   /** The SQL for a host's repeated blocks, as JSON. */
-  protected abstract readonly furniture: string;
+  protected abstract readonly boilerplateJson: string;
   protected abstract select(query: string, ...values: unknown[]): Promise<Row[]>;
   /** The commonest texts of the links to each page, and to all that redirects to it or copies it. */
   protected abstract anchorsTo(fingerprints: number[], limit: number): Promise<Map<number, AnchorCount[]>>;
@@ -77,7 +77,7 @@ export abstract class IndexReader {
 
   /** The blocks that repeat across each host. */
   async boilerplate(hosts: readonly string[]): Promise<number[][]> {
-    const query = `SELECT name, ${this.furniture} AS blocks FROM index_hosts WHERE name = ANY ($1)`;
+    const query = `SELECT name, ${this.boilerplateJson} AS blocks FROM index_hosts WHERE name = ANY ($1)`;
     const known = new Map((await this.select(query, hosts)).map(({ name, blocks }) => [name, JSON.parse(blocks)]));
     return hosts.map((host) => known.get(host) ?? []);
   }

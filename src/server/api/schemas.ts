@@ -143,7 +143,7 @@ export const Hits = z.object({
   behind,
 });
 
-export const Unlisted = z
+const Unlisted = z
   .record(z.enum(UNLISTED_KINDS), count)
   .describe("The fetched pages of each kind that search and text exports leave out.");
 

@@ -17,7 +17,7 @@ const SELECT_ANCHORS = `
 
 export class PostgresIndexReader extends IndexReader {
   protected readonly about = "about";
-  protected readonly furniture = "to_json(furniture)::text";
+  protected readonly boilerplateJson = "to_json(furniture)::text";
   protected readonly session: Session;
   protected readonly stemmer: Stemmer;
 

@@ -21,7 +21,7 @@ export class SqliteIndexReader extends IndexReader {
   /** The patch leaves out what is null. */
   protected readonly about =
     "json_patch('{}', json_object('title', title, 'language', language, 'kind', kind, 'usage', json(usage), 'error', error))";
-  protected readonly furniture = "furniture";
+  protected readonly boilerplateJson = "furniture";
   protected readonly database: Database;
   protected readonly sql: (text: string) => Statement;
   readonly #matching = new Semaphore(1);
