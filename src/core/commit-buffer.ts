@@ -4,8 +4,6 @@ import type { RunContext } from "./context.js";
 import type { Changes } from "./feature.js";
 
 const COMMIT_EVERY_MS = 500;
-/** A cluster's commit also costs a file in the archive and several round trips. */
-const BUSY_WORKER_EVERY_MS = 1000;
 const [BRISK_EVERY_MS, BRISK_CHANGES] = [100, 200];
 const MAX_CHANGES = 20_000;
 
@@ -50,8 +48,8 @@ export class CommitBuffer {
 
   get dueAt(): number {
     if (this.#urgent || this.isFull) return 0;
-    const { plan, frontier } = this.#run;
-    if (plan.peers && frontier.schedule.hasWork) return this.#committedAt + BUSY_WORKER_EVERY_MS;
+    const { batching, frontier } = this.#run;
+    if (batching && frontier.schedule.hasWork) return this.#committedAt + batching.commitMs;
     const isEarly = this.isBrisk && this.#run.seen.changes >= BRISK_CHANGES;
     return this.#committedAt + (isEarly ? BRISK_EVERY_MS : COMMIT_EVERY_MS);
   }
@@ -61,7 +59,7 @@ export class CommitBuffer {
     return seen.changes + (outbox?.size ?? 0) >= MAX_CHANGES;
   }
 
-  /** Whether anything awaits a commit that another worker could care about. */
+  /** Whether anything awaits a commit that another process could care about. */
   get hasChanges(): boolean {
     const { seen, outbox } = this.#run;
     return seen.changes + this.#roots.length + (outbox?.size ?? 0) > 0;

@@ -9,14 +9,13 @@ import type { Store } from "../model/store.js";
 import { originOf } from "../url/key.js";
 import { contactRules, crawlRules, judge, noActions, type Rule, skip } from "../url/rules.js";
 import { Scope } from "../url/scope.js";
-import { shardOf } from "../url/shard.js";
 import type { ArchiveWriter } from "../warc/writer.js";
 import { CommitBuffer } from "./commit-buffer.js";
 import type { CrawlUrl } from "./crawl-url.js";
 import { Discovery } from "./discovery.js";
 import { Dispatcher } from "./dispatcher.js";
 import { Downloads } from "./downloads.js";
-import type { Feature, Outbox, Reread } from "./feature.js";
+import type { Batching, Feature, Outbox, Passes, Reread } from "./feature.js";
 import { Frontier } from "./frontier/frontier.js";
 import type { ParsedPage, ParseJob } from "./parse/parser.js";
 import { ParserPool } from "./parse/parser-pool.js";
@@ -39,24 +38,34 @@ export interface Setup {
   createFeatures(run: RunContext): Promise<Feature[]>;
 }
 
-/** What a run is given. It knows no more of where a crawl is kept, or how requests are made, than this. */
-export interface RunPlan extends Setup {
-  store: Store;
-  archive: ArchiveWriter;
+/** What a run carries for its features. The core reads none of it. */
+interface FeatureInputs {
   reread: Reread;
-  fetcher: Fetcher;
   /** The fetcher's cookies, as the scripts of a page may see them. */
   cookies?: ScriptCookies;
   /** Given if they are to move with their shards. */
   jars?: CookieJars;
-  clock: () => number;
-  signedIn: boolean;
   login?: Login;
   /** When the headers of its requests last changed. */
   headersSince: number;
+  interact?: Interact;
+  /** Pages marked noindex will be read, whatever the settings say. */
+  wantsNoindex?: boolean;
+  /** Given for a recrawl. */
+  round?: RoundPlan;
+  /** Given in a cluster. The store then lists and queues the URLs of this run's shards only. */
+  peers?: Peers;
+}
+
+/** What a run is given. It knows no more of where a crawl is kept, or how requests are made, than this. */
+export interface RunPlan extends Setup, FeatureInputs {
+  store: Store;
+  archive: ArchiveWriter;
+  fetcher: Fetcher;
+  clock: () => number;
+  signedIn: boolean;
   /** The user's own, which may differ from one run to the next without any sign of it. */
   extraRules: readonly Rule[];
-  interact?: Interact;
   /** All roots of the crawl, those of them that were given to this run, and the hash routes that those name. */
   roots: readonly Root[];
   seeds: readonly Root[];
@@ -66,12 +75,11 @@ export interface RunPlan extends Setup {
   retryFailed: boolean;
   /** Stored with the run's first commit. */
   values: Record<string, unknown>;
-  /** Pages marked noindex will be read, whatever the settings say. */
-  wantsNoindex?: boolean;
-  /** Given for a recrawl. */
-  round?: RoundPlan;
-  /** Given in a cluster. The store then lists and queues the URLs of this run's shards only. */
-  peers?: Peers;
+  /**
+   * It joins a run that is under way. Another process has stored the values, planted the seeds and found which passes
+   * are due, and may have asked any host a moment ago.
+   */
+  isJoining?: boolean;
   /** The responses come from the archive, and were believed once already. */
   isReplay?: boolean;
   /** It replays other tools' archives, which may claim anything of any URL. */
@@ -90,6 +98,15 @@ export interface Driver {
   onError(error: unknown): void;
 }
 
+const AT_ONCE: Passes = {
+  async make(_name, isDue, pass) {
+    if (isDue) await pass(() => true);
+  },
+  async makeFor(_name, items, pass) {
+    if (items.length > 0) await pass(items);
+  },
+};
+
 /** The parts of one run. Each of them, and each feature, reaches the others through this. */
 export class RunContext {
   /** From when the store has begun the run. */
@@ -99,14 +116,14 @@ export class RunContext {
   readonly store: Store;
   readonly settings: Settings;
   readonly clock: () => number;
-  /** As of the run's start, or in a cluster of the last heartbeat. */
+  /** As of the run's start, unless a feature keeps it up to date. */
   tally: Tally;
   readonly features: Feature[] = [];
   readonly scope: Scope;
   readonly rules: Rule[];
   readonly downloads: Downloads;
-  /** The requests that a recrawl may make, and has made. */
-  readonly budget: { readonly limit: number; spent: number };
+  /** The requests that the run may make, and has made. Features set it, count and keep to it. */
+  readonly budget = { limit: Infinity, spent: 0 };
   readonly seen: SeenSet;
   readonly frontier: Frontier;
   readonly requester: Requester;
@@ -117,18 +134,27 @@ export class RunContext {
   readonly dispatcher = new Dispatcher(this);
   readonly recorder = new Recorder(this);
   readonly roots: Roots;
+  // See `Feature` for these four.
   outbox: Outbox | undefined;
+  passes = AT_ONCE;
+  batching: Batching | undefined;
+  goesOnWhenFull = false;
 
   /** `quietSince`: see `Hosts`. */
   static async create(plan: RunPlan, driver: Driver, quietSince = 0): Promise<RunContext> {
     const run = new RunContext(plan, driver, await plan.store.tally(), quietSince);
-    run.features.push(...(await plan.createFeatures(run)));
-    run.outbox = run.features.find(({ outbox }) => outbox)?.outbox;
+    for (const feature of await plan.createFeatures(run)) {
+      run.features.push(feature);
+      run.outbox ??= feature.outbox;
+      run.passes = feature.passes ?? run.passes;
+      run.batching ??= feature.batching;
+      run.goesOnWhenFull ||= feature.goesOnWhenFull === true;
+    }
     return run;
   }
 
   private constructor(plan: RunPlan, driver: Driver, tally: Tally, quietSince: number) {
-    const { store, settings, clock, fetcher, agent, signedIn, round } = plan;
+    const { store, settings, clock, fetcher, agent, signedIn } = plan;
     this.plan = plan;
     this.driver = driver;
     this.store = store;
@@ -138,9 +164,7 @@ export class RunContext {
     this.scope = new Scope(settings.scope);
     for (const root of plan.roots) this.scope.add(root);
     this.rules = this.#makeRules();
-    // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
-    this.downloads = new Downloads(settings.maxBytes, round ? 0 : tally.bytes);
-    this.budget = { limit: round?.budget ?? Infinity, spent: 0 };
+    this.downloads = new Downloads(settings.maxBytes, tally.bytes);
     this.seen = new SeenSet(store, tally.states, settings.cacheUrls, this.isForeign);
     this.frontier = new Frontier(store, this.seen, settings, clock, quietSince, this.features);
     this.roots = new Roots(this);
@@ -157,9 +181,8 @@ export class RunContext {
     this.parsers = new ParserPool({ agent, maxSize, ignoreRobots, timeoutMs: 1000 * timeout }, threads);
   }
 
-  /** In a cluster, whether an origin is another worker's. */
-  readonly isForeign = (origin: string): boolean =>
-    this.plan.peers?.role === "worker" && !this.plan.peers.owns(shardOf(origin));
+  /** Whether an origin is another process's. */
+  readonly isForeign = (origin: string): boolean => this.outbox?.isForeign(origin) ?? false;
 
   get isPreparing(): boolean {
     return this.features.some(({ isPreparing }) => isPreparing);
@@ -168,7 +191,7 @@ export class RunContext {
   /** What keeps the run from making further requests. */
   get limit(): Ending | undefined {
     for (const { limit } of this.features) if (limit) return limit;
-    if (!this.plan.round && this.seen.pages >= this.settings.maxPages) return "max-pages";
+    if (!this.goesOnWhenFull && this.seen.pages >= this.settings.maxPages) return "max-pages";
     return this.downloads.isSpent ? "max-bytes" : undefined;
   }
 
@@ -198,31 +221,16 @@ export class RunContext {
     this.driver.wake();
   }
 
-  /** Whether it leaves its passes to the owners of the shards. A new crawl has nothing to pass over. */
-  get delegates(): boolean {
-    const { peers, isReplay, round } = this.plan;
-    if (peers?.role !== "opener" || isReplay) return false;
-    return round !== undefined || Object.values(this.tally.states).some((count) => count > 0);
-  }
-
-  /**
-   * Makes passes over the stored crawl, one after the other, if they are due. Each must bear being made again after a
-   * crash. In a cluster it is the opener who knows that they are due, and each shard's owner who makes them.
-   */
+  /** Has passes over the stored crawl made, one after the other, if they are due. */
   async makePasses(name: string, isDue: boolean, ...passes: Pass[]): Promise<void> {
-    const { peers } = this.plan;
-    for (const [nth, pass] of passes.entries()) {
-      const own = nth === 0 ? name : `${name} ${nth + 1}`;
-      if (peers?.role === "worker") await peers.makePass(own, pass, () => this.commits.commit());
-      else if (isDue && this.delegates) peers!.assign(own);
-      else if (isDue) await pass(() => true);
-    }
+    for (const [nth, pass] of passes.entries())
+      await this.passes.make(nth === 0 ? name : `${name} ${nth + 1}`, isDue, pass);
   }
 
   /** The same if `mark` differs from the last one's, which it says. The mark is saved afterwards. */
   async whenChanged(name: string, mark: unknown, ...passes: Pass[]): Promise<boolean> {
     const text = JSON.stringify(mark);
-    const isDue = this.plan.peers?.role !== "worker" && text !== (await this.store.value(name));
+    const isDue = !this.plan.isJoining && text !== (await this.store.value(name));
     await this.makePasses(name, isDue, ...passes);
     if (isDue) this.commits.saveValue(name, text);
     return isDue;

@@ -48,7 +48,10 @@ export class CrawlUrl implements UrlRecord, HeapItem {
   forgiven = false;
   /** It is known to be no other spelling of a page that the crawl has. */
   screened = false;
-  /** In a replay, which has no list of the pages to come: it was a copy until its original changed. */
+  /**
+   * It was a copy until its original changed. This stands in for `hints.wasCopy` in a replay, which has no list of the
+   * pages to come. It must not be stored, or it would outlast the run on a page that the run did not fetch.
+   */
   wasCopy = false;
   /** Its current visit, while it is being fetched again. Null if it has none. */
   previous: VisitRecord | null | undefined = undefined;

@@ -15,7 +15,7 @@ export const NOTIFIED: Priority = { priorityClass: PriorityClass.Notified, score
 /** The bits that describe a link and not its target, which the target does not gather. */
 const OF_THE_LINK = LinkFlag.Unendorsed | LinkFlag.Canonical | LinkFlag.Outside;
 
-/** The page that holds a link. Of another worker's page only the fingerprint is known. */
+/** The page that holds a link. Of another process's page only the fingerprint is known. */
 type Source = Pick<CrawlUrl, "fingerprint" | "origin" | "flags"> | Pick<CrawlUrl, "fingerprint">;
 
 /** A redirect is no step. A sitemap is one from the seed, and its entries are no further. */
@@ -81,7 +81,7 @@ export class Discovery {
     }
   }
 
-  /** Meets a link that another worker has come upon. Its key must have been loaded into the seen set. */
+  /** Meets a link that another process has come upon. Its key must have been loaded into the seen set. */
   receive(message: LinkMessage): void {
     const { seen, plan } = this.#run;
     const { depth, via, chain, evidence } = message;

@@ -12,14 +12,12 @@ import { isRetryable } from "./retry-policy.js";
 
 /** With no more slots than this, none is free again before its outcome is recorded. */
 const STRICT_SLOTS = 32;
-/** How long a cluster's worker gathers outcomes, since each batch costs it two round trips to the database. */
-const GATHER_MS = 250;
 
 /**
  * Starts work whenever the frontier has some and there is room. A step holds its slot until the loop has recorded its
  * outcome, so that with one slot each choice is made with all the evidence. Many slots are there to hide latency, so
  * each beyond the first few may start a new request while its last response is parsed and recorded.
- * In a cluster each but the first may, so that outcomes can wait for one another.
+ * With `Batching` each but the first may, so that outcomes can wait for one another.
  */
 export class Dispatcher {
   /** Steps whose outcome is not recorded yet. */
@@ -45,9 +43,9 @@ export class Dispatcher {
 
   /** When the outcomes in hand should be recorded. They wait only while there is other work, and room for it. */
   get recordAt(): number {
-    const { plan, frontier } = this.#run;
+    const { batching, frontier } = this.#run;
     if (this.#outcomes.length === 0) return Infinity;
-    return plan.peers && frontier.schedule.hasWork && this.#outcomes.length < this.#spareSlots ? this.#gatherUntil : 0;
+    return batching && frontier.schedule.hasWork && this.#outcomes.length < this.#spareSlots ? this.#gatherUntil : 0;
   }
 
   get pagesUnderWay(): number {
@@ -67,16 +65,16 @@ export class Dispatcher {
   }
 
   get #spareSlots(): number {
-    const { settings, plan } = this.#run;
-    return Math.max(0, settings.concurrency - (plan.peers ? 1 : STRICT_SLOTS));
+    const { settings, batching } = this.#run;
+    return Math.max(0, settings.concurrency - (batching ? 1 : STRICT_SLOTS));
   }
 
-  /** The one predicate of backpressure. A full crawl can still be recrawled. */
+  /** The one predicate of backpressure. */
   get #hasSlot(): boolean {
-    const { plan, driver, clock } = this.#run;
+    const { plan, driver, clock, goesOnWhenFull } = this.#run;
     return (
       !this.allSlotsAreTaken &&
-      !(this.isFull && !plan.round) &&
+      (goesOnWhenFull || !this.isFull) &&
       !this.#run.limit &&
       plan.fetcher.readyAt <= clock() &&
       !driver.isHeldBack()
@@ -210,7 +208,7 @@ export class Dispatcher {
   }
 
   #start(work: Promise<Outcome>): void {
-    const { driver, clock } = this.#run;
+    const { driver, clock, batching } = this.#run;
     this.busy++;
     this.#running++;
     const ended = (): void => {
@@ -221,7 +219,8 @@ export class Dispatcher {
         const before = this.recordAt;
         this.#outcomes.push(outcome);
         // A request is waiting for a lookup.
-        this.#gatherUntil = outcome.kind === "lookup" ? 0 : Math.min(this.#gatherUntil, clock() + GATHER_MS);
+        const mayWait = batching && outcome.kind !== "lookup";
+        this.#gatherUntil = mayWait ? Math.min(this.#gatherUntil, clock() + batching.recordMs) : 0;
         if (this.recordAt < before || before === 0) driver.wake();
         ended();
       },

@@ -26,7 +26,7 @@ export class Downloads {
     [this.#committed, this.#sinceCommit] = [this.bytes, 0];
   }
 
-  /** Takes a cluster's total. That lacks what pages in the browser have loaded while the store was answering. */
+  /** Takes another total for what is committed. What has been added since the last commit still counts. */
   catchUp(committed: number): void {
     this.#committed = committed;
   }

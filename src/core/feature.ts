@@ -3,6 +3,7 @@ import type { Link } from "../model/links.js";
 import type { Message } from "../model/messages.js";
 import type { Checked, OptionTable, Stored } from "../model/options.js";
 import type { Priority } from "../model/order.js";
+import type { Pass } from "../model/peers.js";
 import type { Ending, Reason, UrlRecord, Verdict, VisitRecord } from "../model/records.js";
 import type { Settings } from "../model/settings.js";
 import type { Batch, PageRecord, StoreReader } from "../model/store.js";
@@ -34,16 +35,35 @@ export interface RecordResult {
 /** What a commit takes from features. */
 export type Changes = Pick<Batch, "domains" | "trust" | "loadedBytes" | "values" | "blobs" | "marks">;
 
-/** A run's way to the owners of other shards. What is given to it is committed with its cause. */
+/** A run's way to the origins that other processes own. What is given to it is committed with its cause. */
 export interface Outbox {
+  isForeign(origin: string): boolean;
   /** How many messages wait, about. */
   readonly size: number;
-  /** Notes a link to another shard, and returns a stand-in for its target. `known` is that URL as it was last read. */
+  /** Notes a link to a foreign origin, and returns a stand-in for its target. `known` is that URL as it was last read. */
   meet(link: Link, depth: number, via: number | undefined, chain: number[] | undefined, known?: UrlRecord): CrawlUrl;
   vouchFor(key: string): void;
   post(shard: number, message: Message): void;
   /** Splits the URLs that have changed into this run's own and messages for others. */
   take(changed: readonly CrawlUrl[]): Pick<Batch, "changed" | "mail">;
+}
+
+/** Sees to it that passes over the stored crawl are made. Each must bear being made again after a crash. */
+export interface Passes {
+  /** They are left to other processes, so this run never sees their effect. */
+  readonly areDelegated?: boolean;
+  /** `isDue` is this run's own view. It may also owe a pass that another process has found to be due. */
+  make(name: string, isDue: boolean, pass: Pass): Promise<void>;
+  /** The same for a pass that is due for some items, which must reach whoever makes it. */
+  makeFor<Item>(name: string, items: readonly Item[], pass: (items: readonly Item[]) => Promise<void>): Promise<void>;
+}
+
+/** For a store whose every call is costly: how long a run that has other work waits, to make larger batches. */
+export interface Batching {
+  /** For more outcomes to record together. */
+  recordMs: number;
+  /** From one commit to the next. */
+  commitMs: number;
 }
 
 /**
@@ -124,6 +144,11 @@ export interface Feature<Summary = object> {
   // What only one feature can give.
 
   readonly outbox?: Outbox;
+  /** Without this, a run makes each pass that is due at once. */
+  readonly passes?: Passes;
+  readonly batching?: Batching;
+  /** The run goes on in a crawl that holds `--max-pages`. The feature must then `hold` new pages itself. */
+  readonly goesOnWhenFull?: boolean;
   /** What an order's evidence depends on beyond stored links. It is gathered anew when `mark` changes. */
   readonly evidence?: { mark: unknown; linksOf(page: PageRecord): Promise<readonly Link[] | undefined> };
 }

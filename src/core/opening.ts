@@ -12,16 +12,14 @@ import type { CrawlUrl } from "./crawl-url.js";
 import { alignOrder, weighSeeds } from "./order/reorder.js";
 
 const SEEDS_PER_BATCH = 5000;
-/** Names the pass that takes seeds out, and in a cluster the stored list of them. */
-const REMOVING = "removing";
 
 /** Brings the stored crawl in line with what this run was given, before anything is fetched. */
 export async function openRun(run: RunContext): Promise<void> {
   const { plan } = run;
-  const isWorker = plan.peers?.role === "worker";
-  if (!isWorker) for (const [name, value] of Object.entries(plan.values)) run.commits.saveValue(name, value);
+  run.roots.findUnsettled();
+  if (!plan.isJoining) for (const [name, value] of Object.entries(plan.values)) run.commits.saveValue(name, value);
   await removeSeeds(run);
-  if (!isWorker) await plantSeeds(run);
+  if (!plan.isJoining) await plantSeeds(run);
   await applySettings(run);
   for (const feature of run.features) await feature.start?.();
   await alignOrder(run);
@@ -29,15 +27,12 @@ export async function openRun(run: RunContext): Promise<void> {
 
 /** The roots go last, so that after a crash the same command does it all again. */
 async function removeSeeds(run: RunContext): Promise<void> {
-  const { plan, store, commits } = run;
-  const { removing, peers, roots } = plan;
-  const stored = async (): Promise<Root[]> => (await store.value<Root[]>(REMOVING)) ?? [];
-  if (removing.length > 0 && run.delegates)
-    commits.saveValue(REMOVING, [...((await peers!.owes(REMOVING)) ? await stored() : []), ...removing]);
-  await run.makePasses(REMOVING, removing.length > 0, async () => {
-    // A seed may have been given again before the workers came to it.
-    const keys = new Set(roots.map(({ url }) => urlKey(url)));
-    const wanted = peers?.role === "worker" ? (await stored()).filter(({ url }) => !keys.has(urlKey(url))) : removing;
+  const { plan, passes, commits } = run;
+  const { removing, roots, isJoining } = plan;
+  await passes.makeFor("removing", removing, async (seeds) => {
+    // A seed may have been given again since another process took it out.
+    const keys = new Set(isJoining ? roots.map(({ url }) => urlKey(url)) : []);
+    const wanted = seeds.filter(({ url }) => !keys.has(urlKey(url)));
     if (wanted.length > 0) await uproot(run, wanted);
   });
   for (const { url } of removing) commits.saveRoot({ url, source: "removed" });

@@ -77,7 +77,7 @@ export class Recorder {
     const loaded = requester.robots.loaded.splice(0);
     for (const { queue, hasChanged } of loaded) if (hasChanged) this.changedRobots.add(queue.origin);
     const keys = loaded.flatMap(({ queue }) => queue.urls.best?.key ?? []);
-    // Together, so that a cluster's store can join their lookups.
+    // Together, so that a remote store can join their lookups.
     for (const feature of keys.length > 0 ? features : []) await Promise.all(keys.map((key) => feature.onSite?.(key)));
   }
 

@@ -15,7 +15,7 @@ import type { CrawlUrl } from "./crawl-url.js";
 /** With more seeds than this waiting, one of them is not worth a commit of its own. */
 const FEW = 16;
 const SEEDS_PER_READ = 1000;
-/** A cluster's store joins their lookups. Each holds a page's links. */
+/** A remote store joins their lookups. Each holds a page's links. */
 const SETTLED_AT_ONCE = 50;
 /** A long list of a site's pages must not cost a request for each one's folder. */
 const FOLDERS_KEPT = 8;
@@ -68,6 +68,12 @@ export class Roots {
     for (const root of run.plan.roots) {
       this.#keys.add(urlKey(root.url));
       this.#noteFolder(root);
+    }
+  }
+
+  /** For the start of a run, once it is known which origins are its own. */
+  findUnsettled(): void {
+    for (const root of this.#run.plan.roots) {
       if (root.folder !== undefined || this.#isForeign(root.url)) continue;
       this.#unsettled.set(urlKey(root.url), root);
       this.#toCheck.add(root);
@@ -108,7 +114,7 @@ export class Roots {
     }
   }
 
-  /** Another worker's seed has landed in one of this run's shards. The store must be up to date. */
+  /** Another process's seed has landed at one of this run's origins. The store must be up to date. */
   async takeLanding(root: Root): Promise<void> {
     if (this.#keys.has(urlKey(root.url))) return;
     this.#keys.add(urlKey(root.url));
@@ -148,7 +154,7 @@ export class Roots {
       if (hop.inQueue || (!(flags & LinkFlag.Seed) && this.#isForeign(url))) return "later";
     }
     const end = chain.at(-1)!;
-    // In a cluster the message with the next hop may still be on its way.
+    // The message with the next hop may still be on its way.
     const isOpen = end.record.state === "fetched" && end.visit?.location && chain.length <= LIMITS.redirects;
     if (isOpen && this.#run.outbox) return "later";
     const mayBeFolder = [root.url, end.record.url].some((url) => !pathOf(url).endsWith("/"));
@@ -190,7 +196,7 @@ export class Roots {
       for (const origin of isWider ? origins : []) await discovery.reconsider({ origin, reason: "scope" });
       if (isWider || isNewFolder) news.push(root);
     }
-    // Together, so that a cluster's store can join their lookups.
+    // Together, so that a remote store can join their lookups.
     await Promise.all(news.map(({ url }) => this.announce(url)));
     // Saved last, so that after a crash in between the widening is done again.
     for (const root of roots) commits.saveRoot(root);

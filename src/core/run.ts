@@ -65,10 +65,10 @@ export class Run implements Driver {
   #awake: (() => void) | undefined;
 
   static async begin(plan: RunPlan, options: RunOptions): Promise<Run> {
-    const { store, clock, peers } = plan;
+    const { store, clock, isJoining } = plan;
     const last = await store.lastRun();
     const loop = new Run(options, clock());
-    const quietSince = peers?.role === "worker" || (last && !last.ending) ? clock() : 0;
+    const quietSince = isJoining || (last && !last.ending) ? clock() : 0;
     loop.#run = await RunContext.create(plan, loop, quietSince);
     return loop;
   }
@@ -123,7 +123,7 @@ export class Run implements Driver {
     const { dispatcher, commits, frontier, features } = run;
     try {
       run.id = (await run.store.beginRun(this.#startedAt)).id;
-      if (run.plan.peers?.role !== "worker") await emptyInbox(run);
+      if (!run.plan.isJoining) await emptyInbox(run);
       await openRun(run);
       await this.#checkpoint();
       const ending = await this.#loop();
@@ -178,7 +178,7 @@ export class Run implements Driver {
   }
 
   async #checkpoint(prioritiesChanged = false): Promise<void> {
-    const { commits, discovery, frontier, dispatcher, requester, features, plan, clock } = this.#run;
+    const { commits, discovery, frontier, dispatcher, requester, features, batching, clock } = this.#run;
     const awaiting = this.#awaitingCommit.length;
     await commits.commit();
     for (const done of this.#awaitingCommit.splice(0, awaiting)) done();
@@ -189,8 +189,7 @@ export class Run implements Driver {
     // A commit to a folder stops this thread, and the slots of responses that come meanwhile stand idle. Where slots
     // limit the rate and the processor does not, short stops are worth their cost.
     const isSaturated = this.#load.isSaturated();
-    if (!plan.peers && isSaturated !== undefined)
-      commits.isBrisk = !isSaturated && frontier.schedule.isCrowded(clock());
+    if (!batching && isSaturated !== undefined) commits.isBrisk = !isSaturated && frontier.schedule.isCrowded(clock());
     this.#checkpointAt = clock();
     this.#options.onProgress?.(this.#progress);
   }

@@ -15,7 +15,7 @@ const FILTER_BYTES = 1 << 24;
 export class SeenSet {
   /** How many URLs are in each state, committed or not. */
   readonly counts: Record<State, number>;
-  /** In a cluster, whether an origin is another worker's. Its entries are copies, which may be out of date. */
+  /** Whether an origin is another process's. Its entries are copies, which may be out of date. */
   readonly #isForeign: ((origin: string) => boolean) | undefined;
   readonly #store: StoreReader;
   readonly #capacity: number;

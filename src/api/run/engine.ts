@@ -74,6 +74,7 @@ export async function runEngine(plan: Plan, hooks: RunHooks, environment: RunEnv
         ...setupOf(settings, given, hooks),
         ...(options.order && { order: customOrder(options.order), orderName: "custom" }),
         ...{ store, roots, seeds, removing, routes, values, retryFailed, headersSince, round, peers },
+        isJoining: peers?.role === "worker",
         archive: archive.writer,
         fetcher: environment.fence?.(web) ?? web,
         cookies: web.scriptCookies,

@@ -20,7 +20,7 @@ export async function alignOrder(run: RunContext): Promise<void> {
   if (await run.whenChanged("orderedBy", mark, () => forgetEvidence(run), gather)) return;
   // A program's function may differ from one run to the next without any sign of it.
   await run.makePasses("reordering", orderName === "custom", () => run.discovery.reconsider({ state: "queued" }));
-  if (order.review && !run.delegates) await gatherEvidence(run, (origin) => !run.isForeign(origin), false);
+  if (order.review && !run.passes.areDelegated) await gatherEvidence(run, (origin) => !run.isForeign(origin), false);
 }
 
 async function forgetEvidence({ store, seen, commits }: RunContext): Promise<void> {

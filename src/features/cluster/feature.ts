@@ -1,5 +1,5 @@
 import type { RunContext } from "../../core/context.js";
-import type { Feature } from "../../core/feature.js";
+import type { Batching, Feature, Passes } from "../../core/feature.js";
 import type { OriginQueue } from "../../core/frontier/host.js";
 import { Pool } from "../../core/frontier/host.js";
 import { isList } from "../../model/links.js";
@@ -8,6 +8,34 @@ import type { Ending } from "../../model/records.js";
 import { domainOf } from "../../url/domain.js";
 import { ShardOutbox } from "./outbox.js";
 import { Quota } from "./quota.js";
+
+/** Each batch of outcomes costs two round trips to the database. A commit costs several, and a file in the archive. */
+const BATCHING: Batching = { recordMs: 250, commitMs: 1000 };
+
+/** The opener knows which passes are due, and leaves them to the owner of each shard. */
+function assignedPasses({ store, commits }: RunContext, peers: Peers): Passes {
+  return {
+    areDelegated: true,
+    async make(name, isDue) {
+      if (isDue) peers.assign(name);
+    },
+    async makeFor(name, items) {
+      if (items.length === 0) return;
+      const earlier = (await peers.owes(name)) ? await store.value<unknown[]>(name) : undefined;
+      commits.saveValue(name, [...(earlier ?? []), ...items]);
+      peers.assign(name);
+    },
+  };
+}
+
+/** A worker makes those that its shards owe. */
+function owedPasses({ store, commits }: RunContext, peers: Peers): Passes {
+  const commit = (): Promise<void> => commits.commit();
+  return {
+    make: (name, _isDue, pass) => peers.makePass(name, pass, commit),
+    makeFor: (name, _items, pass) => peers.makePass(name, async () => pass((await store.value(name)) ?? []), commit),
+  };
+}
 
 /** Saves the cookies that sites set with the commit of their pages, and reads them when their hosts come up. */
 function movingCookies({ plan: { jars, peers }, frontier }: RunContext): Pick<Feature, "load" | "flush"> {
@@ -27,9 +55,15 @@ function movingCookies({ plan: { jars, peers }, frontier }: RunContext): Pick<Fe
 }
 
 /** An opener fetches only what all else must wait for, and leaves the rest to the workers. */
-export function opening(run: RunContext): Feature {
+export function opening(run: RunContext, peers: Peers): Feature {
+  const { plan, tally } = run;
+  // No worker follows a replay, and a new crawl has nothing to pass over.
+  const delegates =
+    !plan.isReplay && (plan.round !== undefined || Object.values(tally.states).some((count) => count > 0));
   return {
     ...movingCookies(run),
+    batching: BATCHING,
+    passes: delegates ? assignedPasses(run, peers) : undefined,
     get limit(): Ending | undefined {
       return run.isPreparing ? undefined : "detached";
     },
@@ -40,6 +74,8 @@ export function opening(run: RunContext): Feature {
 /** Keeps a worker's run in step with the others of its cluster: their messages, the shared limits, and the end. */
 export class ClusterSync implements Feature {
   readonly outbox: ShardOutbox;
+  readonly passes: Passes;
+  readonly batching = BATCHING;
   readonly #run: RunContext;
   readonly #peers: Peers;
   readonly #pages: Quota;
@@ -50,12 +86,13 @@ export class ClusterSync implements Feature {
   #overview: Overview | undefined;
 
   constructor(run: RunContext, peers: Peers) {
-    this.outbox = new ShardOutbox(run.isForeign);
+    this.outbox = new ShardOutbox(peers);
+    this.passes = owedPasses(run, peers);
     Object.assign(this, movingCookies(run));
     this.#run = run;
     this.#peers = peers;
     this.#pages = new Quota(run.settings.maxPages, run.seen.pages);
-    this.#requests = new Quota(run.budget.limit, 0);
+    this.#requests = new Quota(run.plan.round?.budget ?? Infinity, 0);
   }
 
   hold(queue: OriginQueue): Pool | undefined {

@@ -6,6 +6,6 @@ export const cluster = defineFeature({
     const { peers } = run.plan;
     if (!peers) return undefined;
     const { ClusterSync, opening } = await import("./feature.js");
-    return peers.role === "opener" ? opening(run) : new ClusterSync(run, peers);
+    return peers.role === "opener" ? opening(run, peers) : new ClusterSync(run, peers);
   },
 });

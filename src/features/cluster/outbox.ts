@@ -2,20 +2,25 @@ import { CrawlUrl } from "../../core/crawl-url.js";
 import type { Outbox } from "../../core/feature.js";
 import { type Link, LinkFlag } from "../../model/links.js";
 import type { Message } from "../../model/messages.js";
+import type { Peers } from "../../model/peers.js";
 import type { UrlRecord } from "../../model/records.js";
 import { originOf } from "../../url/key.js";
 import { shardOf } from "../../url/shard.js";
 
 /** Gathers what a run has to tell the owners of other shards, until the next commit. */
 export class ShardOutbox implements Outbox {
-  readonly #isForeign: (origin: string) => boolean;
+  readonly #peers: Peers;
   /** By key. Callers treat one like any entry, and what they leave on it is sent. */
   #standIns = new Map<string, CrawlUrl>();
   #vouched = new Set<string>();
   #mail = new Map<number, Message[]>();
 
-  constructor(isForeign: (origin: string) => boolean) {
-    this.#isForeign = isForeign;
+  constructor(peers: Peers) {
+    this.#peers = peers;
+  }
+
+  isForeign(origin: string): boolean {
+    return !this.#peers.owns(shardOf(origin));
   }
 
   get size(): number {
@@ -67,7 +72,7 @@ export class ShardOutbox implements Outbox {
     const own: CrawlUrl[] = [];
     for (const entry of changed) {
       const { origin, key, duplicateOf, soft404, rule } = entry;
-      if (this.#isForeign(origin)) this.post(shardOf(origin), { kind: "copy", key, duplicateOf, soft404, rule });
+      if (this.isForeign(origin)) this.post(shardOf(origin), { kind: "copy", key, duplicateOf, soft404, rule });
       else own.push(entry);
     }
     const mail = this.#mail;

@@ -49,8 +49,12 @@ export class Revisits implements Feature<{ outages: Outage[] }> {
     this.#looks = new SecondLooks(run);
   }
 
+  get goesOnWhenFull(): boolean {
+    return this.#round !== undefined;
+  }
+
   get isPreparing(): boolean {
-    return !this.#run.delegates && (this.#round?.isReadingLists ?? false);
+    return !this.#run.passes.areDelegated && (this.#round?.isReadingLists ?? false);
   }
 
   get limit(): Ending | undefined {

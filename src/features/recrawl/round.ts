@@ -64,6 +64,9 @@ export class Round {
   constructor(run: RunContext, plan: RoundPlan) {
     this.#run = run;
     this.#plan = plan;
+    run.budget.limit = plan.budget;
+    // A crawl that has reached --max-bytes can still be kept fresh: each round may download that much.
+    run.downloads.catchUp(0);
     if (!plan.isUnderWay) this.#readingLists = new Pool(0);
   }
 
@@ -73,7 +76,7 @@ export class Round {
 
   async begin(): Promise<void> {
     const run = this.#run;
-    if (!run.delegates) return run.makePasses(LISTING, true, () => this.#queueLists());
+    if (!run.passes.areDelegated) return run.makePasses(LISTING, true, () => this.#queueLists());
     await this.#keepRhythm();
     for (const name of [LISTING, APPRAISING, CHOOSING]) run.plan.peers!.assign(name);
   }
