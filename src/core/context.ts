@@ -227,7 +227,7 @@ export class RunContext {
       await this.passes.make(nth === 0 ? name : `${name} ${nth + 1}`, isDue, pass);
   }
 
-  /** The same if `mark` differs from the last one's, which it says. The mark is saved afterwards. */
+  /** The same if `mark` differs from the one stored under this name, and says whether it did. It is saved afterwards. */
   async whenChanged(name: string, mark: unknown, ...passes: Pass[]): Promise<boolean> {
     const text = JSON.stringify(mark);
     const isDue = !this.plan.isJoining && text !== (await this.store.value(name));

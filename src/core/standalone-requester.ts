@@ -89,12 +89,10 @@ export class StandaloneRequester extends Requester {
 
   #forgetIdleHosts(): void {
     const { frontier, settings, clock } = this.network;
-    const { hosts, schedule } = frontier;
+    const { hosts } = frontier;
     if (hosts.size < 2 * settings.cacheHosts) return;
     hosts.takeChanges();
-    const idle = [...hosts.all].filter((host) => hosts.canEvict(host) && host.limiter.opensAt <= clock());
-    for (const host of idle) schedule.remove(host);
-    hosts.evict(idle);
+    frontier.evict(hosts.idle.filter((host) => host.limiter.opensAt <= clock()));
   }
 }
 

@@ -188,10 +188,13 @@ export class Frontier {
 
   /** For a replay, which loads hosts as its pages come and never works a queue off. The store must be up to date. */
   shed(): void {
-    if (this.hosts.size <= this.#settings.cacheHosts) return;
-    const idle = [...this.hosts.all].filter((host) => this.hosts.canEvict(host));
-    for (const host of idle) this.schedule.remove(host);
-    this.hosts.evict(idle);
+    if (this.hosts.size > this.#settings.cacheHosts) this.evict(this.hosts.idle);
+  }
+
+  /** Drops idle hosts from memory. */
+  evict(hosts: readonly Host[]): void {
+    for (const host of hosts) this.schedule.remove(host);
+    this.hosts.evict(hosts);
   }
 
   get #room(): number {
@@ -233,7 +236,7 @@ export class Frontier {
   #evictHosts(): void {
     const { cacheHosts } = this.#settings;
     if (this.hosts.size < 0.9 * cacheHosts) return;
-    const idle = [...this.hosts.all].filter((host) => this.hosts.canEvict(host));
+    const { idle } = this.hosts;
     const hasWork = (host: Host): boolean => host.queues.some((queue) => queue.hasWork);
     const leaving = idle.filter((host) => !hasWork(host));
     if (this.#scanAfter !== undefined) {
@@ -253,7 +256,6 @@ export class Frontier {
       if (rotated.length > 0) this.#leftOnDisk();
       leaving.push(...parked, ...held, ...rotated);
     }
-    for (const host of leaving) this.schedule.remove(host);
-    this.hosts.evict(leaving);
+    this.evict(leaving);
   }
 }

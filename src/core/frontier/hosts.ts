@@ -75,7 +75,7 @@ export class Hosts {
     this.#dirty.add(host);
   }
 
-  /** Another worker's host may have been asked for a script, but its record is not this run's to write. */
+  /** Another process's host may have been asked for a script, but its record is not this run's to write. */
   takeChanges(isForeign?: (origin: string) => boolean): HostRecord[] {
     const records = [...this.#dirty]
       .filter(({ queues }) => !isForeign?.(queues[0]!.origin))
@@ -84,8 +84,9 @@ export class Hosts {
     return records;
   }
 
-  canEvict(host: Host): boolean {
-    return !host.isBusy && !this.#dirty.has(host);
+  /** Those that may leave memory. */
+  get idle(): Host[] {
+    return [...this.all].filter((host) => !host.isBusy && !this.#dirty.has(host));
   }
 
   evict(hosts: readonly Host[]): void {
