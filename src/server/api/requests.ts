@@ -9,9 +9,8 @@ import { PAGE_KINDS, RECORD_TYPES } from "../../model/document.js";
 import type { Given, OptionSpec, SetBy } from "../../model/options.js";
 import { REASONS, STATES } from "../../model/records.js";
 import { inApiWords } from "../wording.js";
-import { CHANGE_KINDS, valueSchemaOf } from "./schemas.js";
+import { CHANGE_KINDS, count, valueSchemaOf } from "./schemas.js";
 
-const whole = z.number().int().nonnegative();
 const texts = z.array(z.string());
 const toggle = z.boolean();
 
@@ -37,7 +36,7 @@ export const RecrawlRequest = z.strictObject({
   due: toggle.optional().describe("Only the pages that are due, by how often they change."),
   all: toggle.optional().describe("Also every URL that failed."),
   resume: toggle.optional().describe("Finishes the latest recrawl: only the pages that it has not checked."),
-  budget: whole.optional().describe("This many pages, those most worth it."),
+  budget: count.optional().describe("This many pages, those most worth it."),
   ...options,
 });
 
