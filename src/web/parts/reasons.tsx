@@ -44,7 +44,7 @@ const STEPS: Record<Reason, [step: string, button?: string]> = {
   action: [
     "It could act in the name of whoever is signed in, so it cannot be fetched here. A crawl without a login can.",
   ],
-  limit: ["To fetch more of a host, raise `maxPagesPerHost`.", GET],
+  limit: ["Unless the address itself is too long, raise `maxPagesPerHost`.", GET],
   gone: ["A recrawl notices if it comes back.", AGAIN],
   pruned: ["Its copy was deleted to save room.", GET],
 };
