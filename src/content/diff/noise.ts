@@ -187,6 +187,8 @@ function agesIn(before: Reading, after: Reading): Set<string> {
     return find(before.text).flatMap((one) =>
       fresh
         .filter((other) => Math.abs(other.length - one.length - elapsed) <= leeway(one.precision, other.precision))
+        // Words are too vague for anything but a step back in time: "now" for "today" is an edit.
+        .filter((other) => other.length > one.length || (/\d/.test(one.text) && /\d/.test(other.text)))
         .flatMap((other) => [one.text, other.text]),
     );
   };
