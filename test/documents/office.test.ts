@@ -64,7 +64,7 @@ test.each(["report.docx", "report.odt", "report.epub"])("%s keeps its structure 
     "Decided on 3 May",
   ])
     expect(markdown).toContain(part);
-  expect(text).toContain("in 1990[1], to");
+  expect(text).toContain("in 1990[1], to ~~40~~ 45");
   expect(references).toContainEqual({ url: "https://example.com/t?a=1", text: "the tariff" });
 });
 

@@ -61,9 +61,12 @@ function linesOf(text: string): string[] {
 function withoutAds(lines: string[], ads: string[]): string[] {
   const whole = new Set(ads);
   const inline = [...whole].filter((ad) => ad.length >= MIN_INLINE_AD_LENGTH).slice(0, 50);
-  const rest = lines
-    .filter((line) => !whole.has(line))
-    .map((line) => inline.reduce((left, ad) => left.replace(ad, ""), line));
+  const rest = lines.flatMap((line) => {
+    // A selector's text does not mark what is struck out.
+    const bare = line.replaceAll("~~", "");
+    const own = inline.reduce((left, ad) => left.replace(ad, ""), bare);
+    return whole.has(line) || whole.has(bare) ? [] : own === bare ? line : own;
+  });
   // On a page of classified advertisements, they are the content.
   return 4 * rest.join("").length < lines.join("").length ? lines : linesOf(rest.join("\n"));
 }

@@ -10,6 +10,7 @@ import type { Want } from "./registry.js";
 /** Each open bracket costs the parser this many steps. It still allows lists nine levels deep. */
 const MAX_NESTING = 20;
 const HTML_TAG = /<[^<>]*>/g;
+const STRIKING_TAG = /^<\/?(?:s|del|strike)[\s>]/i;
 const HTML_TARGET = /\s(?:href|src)=["']([^"'<>\s]+)/gi;
 // A code span, to be left alone, or what leads up to a link's target and then the target.
 const TARGET_IN_SOURCE =
@@ -123,6 +124,8 @@ class TokenWalk {
       } else if (token.type === "image") {
         pieces.push(this.#inline(token.children ?? []));
         this.#link(token.attrGet("src"), pieces.at(-1));
+      } else if (token.tag === "s" || (token.type === "html_inline" && STRIKING_TAG.test(token.content))) {
+        pieces.push("~~");
       } else if (token.type === "html_inline") {
         pieces.push(this.#html(token.content));
       } else {

@@ -22,6 +22,10 @@ const PIECES = [
 ];
 const markup = fc.array(fc.constantFrom(...PIECES), { maxLength: 60, size: "max" }).map((pieces) => pieces.join(""));
 
+test("the text of Markdown marks what is struck out", () => {
+  expect(markdown("Now ~~64~~ <del>55</del> **49** €").text).toBe("Now ~~64~~ ~~55~~ 49 €");
+});
+
 describe("plain text", () => {
   test("has a title, underlined headings and unwrapped paragraphs", () => {
     const wrapped = "Slice the oranges thinly and leave them to soak\r\novernight.";

@@ -21,3 +21,9 @@ export function oneLine(text: string | undefined): string {
 export function truncate(text: string, length: number): string {
   return text.length <= length ? text : text.slice(0, length).replace(/[\ud800-\udbff]$/, "");
 }
+
+/** Text between the marks that say it is struck out. The spaces at its ends stay outside. */
+export function markStruck(text: string): string {
+  const words = text.trim();
+  return words === "" ? text : text.replace(words, () => `~~${words}~~`);
+}

@@ -33,6 +33,9 @@ test.each([
   ["<span>19<sup>99</sup> €</span> or <span>$19<small>99</small></span>", "19.99 € or $19.99"],
   ['Room 1<span class="post-count">25</span>, May 3<time>14:00</time>', "Room 1 25, May 3 14:00"],
   ["<q>so</q>", "“so”"],
+  ["<del>64 €</del><ins>49 €</ins>", "~~64 €~~ 49 €"],
+  ['Was<span style="text-decoration: line-through">$64</span>49', "Was ~~$64~~ 49"],
+  ["Open<s> on <strike>Sundays</strike> </s>daily<s> </s>now<s></s>", "Open ~~on Sundays~~ daily now"],
 ])("%s", (html, expected) => expect(read(html)).toMatchObject({ text: expected, markdown: expected }));
 
 test.each([
@@ -40,9 +43,8 @@ test.each([
   ['in 2019<sup><a href="#n">3</a></sup>', "in 2019[3]", "in 2019[\\[3\\]](https://e.com/#n)"],
   ['<a href="/1">1</a><a href="/2">2</a>', "1 2", "[1](https://e.com/1) [2](https://e.com/2)"],
   ["<a>914</a><a>44 asked</a>", "914 44 asked", "914 44 asked"],
-  ["<del>64 €</del><ins>49 €</ins>", "64 € 49 €", "~~64 €~~ 49 €"],
-  ['Was<span style="text-decoration: line-through">$64</span>49', "Was $64 49", "Was ~~$64~~ 49"],
-  ['<h2><s>5</s> 4</h2><p class="line-through">a</p>', "5 4\na", "## ~~5~~ 4\n\n~~a~~"],
+  ['<h2><s>5</s> 4</h2><p class="line-through">a</p>', "~~5~~ 4\n~~a~~", "## ~~5~~ 4\n\n~~a~~"],
+  ["a <del>b<p>c</p><p>d</p></del> e", "a ~~b~~\n~~c~~\n~~d~~\ne", "a ~~b~~\n\n~~c~~\n\n~~d~~\n\ne"],
   ['<ol type="a"><li>x<ol type="I" start="4"><li>y</ol><li>z</ol>', "x\ny\nz", "- a. x\n  - IV. y\n- b. z"],
   ["<dl><dt>a<dd>b</dl><ul><span>1</span><span>22</span></ul>", "a\nb\n1 22", "- **a**\n\n  b\n\n1 22"],
 ])("%s", (html, text, markdown) => expect(read(html)).toMatchObject({ text, markdown }));

@@ -55,7 +55,7 @@ function isBox(element: Element): boolean {
   return CONTROLS.has(element.name) || !!isBoxStyle(element, Attribute.Style) || !!isBoxClass(element, Attribute.Class);
 }
 
-const isStruck = (element: Element): boolean => STRUCK.has(element.name) || element.gloss?.isStruck === true;
+export const isStruck = (element: Element): boolean => STRUCK.has(element.name) || element.gloss?.isStruck === true;
 const isScript = ({ name }: Element): boolean => name === "sup" || name === "sub";
 
 const namesFigure = perName((classes) =>

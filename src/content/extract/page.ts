@@ -16,7 +16,7 @@ import type { Model } from "./model/model.js";
 import { findReferences } from "./references.js";
 import { hashBlocks, Repeats } from "./repeats.js";
 import { type Selected, selectFields, selectRegions } from "./selectors.js";
-import { lineOf, plainText, runningText } from "./text.js";
+import { lineOf, markedText, runningText } from "./text.js";
 import { UrlResolver } from "./urls.js";
 import { keepReadable } from "./visibility.js";
 
@@ -116,11 +116,11 @@ function readPage(tree: Tree, options: ExtractOptions, source?: string | Buffer)
   let text = runningText(content);
   if (text === "" || options.wholePage) {
     content = wholePage(tree);
-    text = plainText(content);
+    text = markedText(content);
   }
   if (choose) {
     content = choose(content);
-    text = plainText(content);
+    text = markedText(content);
   }
 
   const headings = headingsOf(content);

@@ -2,16 +2,16 @@ import * as elementTable from "../html/elements.js";
 import * as layout from "../html/layout.js";
 import type { Element } from "../html/nodes.js";
 import type { Tree } from "../html/tree.js";
-import { collapseSpace } from "./characters.js";
+import { collapseSpace, markStruck } from "./characters.js";
 import { codeOf } from "./code.js";
-import { Joints, signsOf } from "./joints.js";
+import { isStruck, Joints, signsOf } from "./joints.js";
 
 // Constants of this module, unlike imports, are compiled into the code that uses them.
 const { Field, Flag, Size } = layout;
 const { byTag, Tag, TRAITS, Trait } = elementTable;
 
 /** The elements that are more than the text inside them. */
-const IS_SPECIAL = byTag(["pre", "xmp", "sup", "sub", "q"].map((name) => [name, true]));
+const IS_SPECIAL = byTag(["pre", "xmp", "sup", "sub", "q", "s", "del", "strike"].map((name) => [name, true]));
 
 type Skip = (element: Element) => boolean;
 
@@ -22,12 +22,17 @@ export function lineOf(element: Element): string {
 
 /** The kept text of some elements, a block to a line. The cells of a table row share a line. */
 export function plainText(roots: Element[]): string {
-  return textOf(roots, new TextWriter(0, undefined));
+  return textOf(roots, new TextWriter(0, undefined, false));
+}
+
+/** The same for a reader, who must not take what is struck out for current: that stands between `~~`. */
+export function markedText(roots: Element[]): string {
+  return textOf(roots, new TextWriter(0, undefined, true));
 }
 
 /** The same without what is set apart, and without what `skip` picks. */
 export function runningText(roots: Element[], skip?: Skip): string {
-  return textOf(roots, new TextWriter(Flag.Apart, skip));
+  return textOf(roots, new TextWriter(Flag.Apart, skip, true));
 }
 
 function textOf(roots: Element[], writer: TextWriter): string {
@@ -42,20 +47,30 @@ class TextWriter {
   readonly lines: string[] = [];
   readonly #skippedFlags: number;
   readonly #skip: Skip | undefined;
+  readonly #marksStruck: boolean;
   readonly #joints = new Joints();
   #line = "";
+  /** Inside struck text: the line up to there. `#line` then has the rest. */
+  #unstruck: string | undefined;
   /** The line goes on with this range of the tree's text. Neighbouring nodes are neighbours there too. */
   #from = 0;
   #to = 0;
   #endsInSpace = false;
   #isUntidy = false;
 
-  constructor(skippedFlags: number, skip: Skip | undefined) {
+  constructor(skippedFlags: number, skip: Skip | undefined, marksStruck: boolean) {
     this.#skippedFlags = skippedFlags;
     this.#skip = skip;
+    this.#marksStruck = marksStruck;
   }
 
   endLine(tree: Tree): void {
+    if (this.#unstruck !== undefined) {
+      this.#endStruck(tree);
+      this.endLine(tree);
+      this.#startStruck(tree);
+      return;
+    }
     if (this.#from === this.#to && this.#line === "") return;
     this.#cut(tree);
     const line = (this.#isUntidy ? collapseSpace(this.#line) : this.#line).trim();
@@ -63,6 +78,19 @@ class TextWriter {
     this.#line = "";
     this.#isUntidy = this.#endsInSpace = false;
     this.#joints.reset();
+  }
+
+  #startStruck(tree: Tree): void {
+    this.#cut(tree);
+    this.#unstruck = this.#line;
+    // An empty line would lose the space that the next text starts with.
+    this.#line = "~";
+  }
+
+  #endStruck(tree: Tree): void {
+    this.#cut(tree);
+    this.#line = this.#unstruck + markStruck(this.#line.slice(1));
+    this.#unstruck = undefined;
   }
 
   #cut(tree: Tree): void {
@@ -104,6 +132,8 @@ class TextWriter {
   #special(element: Element): void {
     const { tree, gloss } = element;
     if (gloss?.label && element.size > 0) this.lines.push(gloss.label);
+    const strikes = this.#marksStruck && this.#unstruck === undefined && isStruck(element);
+    if (strikes) this.#startStruck(tree);
     if (gloss?.formula) this.#append(tree, gloss.formula);
     else if (element.isPreformatted) {
       const code = codeOf(element, this.#skip);
@@ -114,6 +144,7 @@ class TextWriter {
       this.#inside(tree, element.at);
       if (after) this.#append(tree, after);
     }
+    if (strikes) this.#endStruck(tree);
   }
 
   #text(tree: Tree, at: number, parent: number): void {

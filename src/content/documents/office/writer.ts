@@ -1,6 +1,7 @@
 // What the office formats have in common, and its way to text and Markdown.
 
 import { ReadingBudget } from "../../../model/reading-budget.js";
+import { markStruck } from "../../extract/characters.js";
 import { scriptSigns } from "../../extract/scripts.js";
 import { backticksAround, escapeLineStart, escapeText, escapeUrl } from "../../markdown/escape.js";
 import { InlineWriter } from "../../markdown/inline.js";
@@ -123,6 +124,16 @@ function textOf(runs: Run[]): string {
     .join("");
 }
 
+/** The same with marks around what is struck out, which a program may have cut into several runs. */
+function markedTextOf(runs: Run[]): string {
+  let [done, struck] = ["", ""];
+  for (const run of signed(runs)) {
+    if (run.struck || run.text === "") struck += run.text;
+    else [done, struck] = [done + markStruck(struck) + run.text, ""];
+  }
+  return done + markStruck(struck);
+}
+
 function labelled({ runs, label }: Paragraph): Run[] {
   return label && label !== BULLET ? [{ text: `${label} ` }, ...runs] : runs;
 }
@@ -182,7 +193,10 @@ class Writer {
 
   note(number: number, items: Item[]): void {
     const runs = joined(items);
-    this.#add(`[${number}] ${oneLine(textOf(runs))}`, `[^${number}]: ${escapeLineStart(this.#markdownOf(runs, true))}`);
+    this.#add(
+      `[${number}] ${oneLine(markedTextOf(runs))}`,
+      `[^${number}]: ${escapeLineStart(this.#markdownOf(runs, true))}`,
+    );
   }
 
   #add(text: string, markdown: string, gap = "\n\n", level?: number): void {
@@ -203,7 +217,7 @@ class Writer {
 
   #paragraph(paragraph: Paragraph): void {
     const { heading, role, depth, label } = paragraph;
-    const text = oneLine(textOf(labelled(paragraph)));
+    const text = oneLine(markedTextOf(labelled(paragraph)));
     if (heading || depth === undefined) this.#open = [];
     if (heading) {
       const plain = labelled(paragraph).map((run) => ({ ...run, bold: false, text: run.text.replaceAll("\n", " ") }));
@@ -253,7 +267,7 @@ class Writer {
         const runs = joined(cell);
         const shown = at === 0 ? runs.map((run) => ({ ...run, bold: false })) : runs;
         cells[places.get(column)!] = this.#markdownOf(shown, true).replaceAll("|", "\\|");
-        return textOf(runs);
+        return markedTextOf(runs);
       });
       const rule = at === 0 ? `\n|${" --- |".repeat(columns.length)}` : "";
       this.#add(oneLine(texts.join(" ")), `| ${cells.join(" | ")} |${rule}`, at === 0 ? "\n\n" : "\n");
