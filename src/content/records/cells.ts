@@ -4,7 +4,8 @@ import { lineOf, plainText } from "../extract/text.js";
 import { Attribute } from "../html/attributes.js";
 import { type Element, isKept, type Node, names } from "../html/nodes.js";
 import { perValue } from "../html/per-value.js";
-import { barePrice, type Locale, type Price, pricesIn } from "./prices.js";
+import type { Locale } from "./currencies.js";
+import { barePrice, type Price, pricesIn } from "./prices.js";
 
 export interface Cell {
   text: string;

@@ -1,6 +1,7 @@
 // What the readers of records share of a page.
 import { LIMITS } from "../../model/limits.js";
 import { oneLine, truncate } from "../extract/characters.js";
+import { codeOf } from "../extract/code.js";
 import { measure } from "../extract/measure.js";
 import { type Declarations, readDeclarations } from "../extract/metadata.js";
 import { resolverFor } from "../extract/page.js";
@@ -8,11 +9,11 @@ import { lineOf, plainText } from "../extract/text.js";
 import type { UrlResolver } from "../extract/urls.js";
 import { dropUnseen, isStreamed } from "../extract/visibility.js";
 import { Attribute } from "../html/attributes.js";
-import { tagId } from "../html/elements.js";
+import { Tag, tagId } from "../html/elements.js";
 import { type Element, findAll, HOLDS } from "../html/nodes.js";
 import type { Tree } from "../html/tree.js";
 import { type Cell, cellsOf, closest, isLink, namesOf } from "./cells.js";
-import type { Locale } from "./prices.js";
+import { currenciesNamed, type Locale } from "./currencies.js";
 import { type Thing, thingsOf } from "./things.js";
 
 export type Fields = Record<string, string>;
@@ -36,6 +37,8 @@ export function shareIn(name: string, text: string): number {
   const [words, all] = [wordsOf(name), new Set(wordsOf(text))];
   return words.filter((word) => all.has(word)).length / (words.length || 1);
 }
+
+const EDITION = /(?<=^[^/]*\/[a-z]{2}[-_])[a-z]{2}(?=\/|$)|^[a-z]{2}(?=\.[^./]{4,}\.)/i;
 
 export class Page {
   readonly tree: Tree;
@@ -66,8 +69,21 @@ export class Page {
     const currency =
       this.meta("product:price:currency", "og:price:currency", "pricecurrency") ??
       /"priceCurrency":"(\w{3})"/.exec(JSON.stringify(this.declared.metadata.jsonLd ?? []))?.[1];
+    const edition =
+      EDITION.exec(this.#address.host + this.#address.pathname) ??
+      /(?<=[-_])[a-z]{2}$/i.exec(this.meta("og:locale") ?? "");
+    let named: Locale["named"];
     this.locale = {
       language: this.declared.language,
+      edition: edition?.[0].toUpperCase(),
+      // Few pages need it.
+      get named() {
+        named ??= currenciesNamed(
+          tree.text,
+          tree.having({ tags: [Tag.Script] }).map((script) => codeOf(script)),
+        );
+        return named;
+      },
       domain: this.#address.hostname.split(".").at(-1)?.toUpperCase(),
       currency: /^[a-z]{3}$/i.exec(currency ?? "")?.[0].toUpperCase(),
     };

@@ -1,11 +1,12 @@
 import { expect, test } from "vitest";
-import { type Locale, pricesIn } from "./prices.js";
+import type { Locale } from "./currencies.js";
+import { pricesIn } from "./prices.js";
 
 const read = (text: string, locale: Locale = {}) =>
   pricesIn(text, locale).map(({ amount, upTo, currency }) => [amount, upTo, currency].filter(Boolean).join(" "));
 
 test.each<[string, string, Locale?]>([
-  ["$1,299.00", "1299.00 USD"],
+  ["$1,299.00", "1299.00"],
   ["1.299,00 €", "1299.00 EUR"],
   ["1 299,5 zł", "1299.5 PLN"],
   ["CHF 1’299.–", "1299 CHF"],
@@ -24,7 +25,8 @@ test.each<[string, string, Locale?]>([
   ["$20.00 NZD", "20.00 NZD"],
   ["US $5.95", "5.95 USD"],
   ["KWD 12.500", "12.500 KWD"],
-  ["￥１，２００", "1200 JPY"],
+  ["￥１，２００", "1200 JPY", { language: "ja" }],
+  ["¥1,200", "1200", { language: "en" }],
   ["¥59.90", "59.90 CNY", { language: "zh" }],
   ["1,980円", "1980 JPY"],
   ["12,000원", "12000 KRW"],
@@ -33,18 +35,19 @@ test.each<[string, string, Locale?]>([
   ["Rp 1.250.000", "1250000 IDR"],
   ["299 kr", "299 SEK", { language: "sv" }],
   ["299 kr", "299"],
-  ["$10 - $25.50", "10 25.50 USD"],
+  ["$10 - $25.50", "10 25.50"],
   ["10–25 €", "10 25 EUR"],
   ["10,00 € - 25,00 €", "10.00 25.00 EUR"],
-  ["$40 - 20%", "40 USD"],
-  ["Pack of 2 $5.99", "5.99 USD"],
+  ["$40 - 20%", "40"],
+  ["Pack of 2 $5.99", "5.99"],
+  ["$3.499", "3.499", { language: "en" }],
 ])("reads %s as %s", (text, wanted, locale) => {
   expect(read(text, locale)).toEqual([wanted]);
 });
 
 test("tells two prices apart", () => {
   expect(read("29,99 € 19,99 €")).toEqual(["29.99 EUR", "19.99 EUR"]);
-  expect(read("$29.99 $19.99")).toEqual(["29.99 USD", "19.99 USD"]);
+  expect(read("$29.99 $19.99")).toEqual(["29.99", "19.99"]);
 });
 
 test.each(["$1.2M", "£50k", "€3 million", "R 5", "12 kremlins", "TOP 10", "4.5 stars"])("%s is no price", (text) => {

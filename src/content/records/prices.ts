@@ -1,14 +1,6 @@
 // Amounts of money, as any country writes them.
 
-/** What a page tells about how to read its prices. */
-export interface Locale {
-  /** A BCP 47 tag. */
-  language?: string;
-  /** The top-level domain, in capitals. */
-  domain?: string;
-  /** The currency that its markup declares. */
-  currency?: string;
-}
+import { ALL_SIGNS, CODES, currencyOf, type Locale } from "./currencies.js";
 
 export interface Price {
   /** A plain decimal, such as 1299.00. */
@@ -22,33 +14,9 @@ export interface Price {
   end: number;
 }
 
-function pairs(list: string): Map<string, string> {
-  return new Map(list.split(/\s+/).map((pair) => pair.split("=") as [string, string]));
-}
-
-const SIGNS =
-  pairs(`€=EUR euro=EUR euros=EUR Euro=EUR eur=EUR £=GBP ₹=INR ₽=RUB руб=RUB р.=RUB ₩=KRW 원=KRW ₺=TRY TL=TRY
-  ₪=ILS ש"ח=ILS ₴=UAH грн=UAH ₸=KZT тг=KZT тенге=KZT ₫=VND đ=VND ฿=THB บาท=THB ₱=PHP ₦=NGN ৳=BDT ₾=GEL ₼=AZN zł=PLN Kč=CZK
-  Ft=HUF lei=RON Lei=RON лв=BGN kn=HRK дин=RSD Rp=IDR RM=MYR 円=JPY 元=CNY RMB=CNY Fr.=CHF S/=PEN KSh=KES Ksh=KES KD=KWD
-  ر.س=SAR د.إ=AED ج.م=EGP د.ك=KWD R$=BRL US$=USD U$S=USD usd=USD C$=CAD CA$=CAD CDN$=CAD A$=AUD AU$=AUD NZ$=NZD
-  HK$=HKD S$=SGD MX$=MXN NT$=TWD`);
-/** Signs that several currencies share, by country. Without a country, the one under `*` holds. */
-const SHARED: Record<string, Map<string, string>> = {
-  $: pairs("*=USD US=USD CA=CAD AU=AUD NZ=NZD MX=MXN AR=ARS CL=CLP CO=COP UY=UYU SG=SGD HK=HKD TW=TWD"),
-  "¥": pairs("*=JPY JP=JPY CN=CNY"),
-  kr: pairs("SE=SEK NO=NOK DK=DKK IS=ISK"),
-  Rs: pairs("*=INR IN=INR PK=PKR LK=LKR NP=NPR"),
-  R: pairs("ZA=ZAR"),
-};
-const CODES =
-  `USD EUR GBP JPY CNY INR CAD AUD NZD CHF SEK NOK DKK ISK PLN CZK HUF RON BGN RSD RUB UAH KZT TRY ILS AED SAR
-  QAR KWD BHD OMR JOD TND EGP MAD ZAR NGN KES BRL MXN ARS CLP COP PEN UYU KRW TWD HKD SGD MYR THB IDR VND PKR BDT LKR`.split(
-    /\s+/,
-  );
 const THREE_DECIMALS = /^(?:KWD|BHD|OMR|JOD|TND)$/;
 
-const signs = [...SIGNS.keys(), ...Object.keys(SHARED), ...CODES]
-  .sort((a, b) => b.length - a.length)
+const signs = ALL_SIGNS.toSorted((a, b) => b.length - a.length)
   .map((sign) => sign.replace(/[$.]/g, "\\$&").replace(/^[A-Z]+(?=\\\$$)/, "$& ?"))
   .join("|");
 const LETTER = "[A-Za-zÀ-žА-я]";
@@ -76,23 +44,6 @@ function plain(text: string): string {
   });
 }
 
-function countryOf(language: string | undefined): string | undefined {
-  try {
-    return language ? new Intl.Locale(language).maximize().region : undefined;
-  } catch {
-    return undefined;
-  }
-}
-
-function currencyOf(sign: string, { language, domain = "", currency }: Locale): string | undefined {
-  const shared = SHARED[sign];
-  if (!shared) return SIGNS.get(sign.replace(" ", "")) ?? sign;
-  if (currency && [...shared.values()].includes(currency)) return currency;
-  // ".co" is sold to all the world.
-  const ofDomain = domain === "CO" && !language?.startsWith("es") ? undefined : shared.get(domain);
-  return ofDomain ?? shared.get(countryOf(language) ?? "*") ?? shared.get("*");
-}
-
 /** Only a last group of three digits leaves doubt: 1.299 is a thousand and more, but not for dinars or for US fuel. */
 function decimalOf(number: string, currency: string | undefined, { language }: Locale): string {
   const [, whole = number, mark, last = ""] = /^(.*)([.,])(\d+)$/.exec(number) ?? [];
@@ -102,7 +53,7 @@ function decimalOf(number: string, currency: string | undefined, { language }: L
     whole.includes(mark === "." ? "," : ".") ||
     (!whole.includes(mark!) &&
       (THREE_DECIMALS.test(currency ?? "") ? mark === "." || currency === "TND" : whole.length > 3)) ||
-    (mark === "." && !whole.includes(".") && /^(?:USD|GBP)$/.test(currency ?? "") && /^en/.test(language ?? ""));
+    (mark === "." && !whole.includes(".") && /^(?:USD|GBP|\$)$/.test(currency ?? "") && /^en/.test(language ?? ""));
   const digits = whole.replace(/\D/g, "");
   return mark && isPoint ? `${digits}.${last}` : digits + last;
 }
@@ -114,10 +65,11 @@ export function pricesIn(text: string, locale: Locale): Price[] {
   for (const match of SIGN.test(ascii) ? ascii.matchAll(PRICE) : []) {
     const [all, before, first, , second, code, low, , high, after, cents] = match;
     const end = match.index + all.length;
-    const currency = currencyOf((code ?? before ?? after)!, locale);
+    const sign = (code ?? before ?? after)!;
+    const currency = currencyOf(sign, locale);
     if (MULTIPLE.test(text.slice(end, end + 10)) || ((before ?? after) === "R" && !currency)) continue;
-    const amount = decimalOf((first ?? low)!, currency, locale) + (cents ? `.${cents}` : "");
-    const upper = (second ?? high) && decimalOf((second ?? high)!, currency, locale);
+    const amount = decimalOf((first ?? low)!, currency ?? sign, locale) + (cents ? `.${cents}` : "");
+    const upper = (second ?? high) && decimalOf((second ?? high)!, currency ?? sign, locale);
     const upTo = Number(upper) > Number(amount) ? upper : undefined;
     prices.push({ amount, upTo, currency, start: match.index, end });
   }

@@ -238,11 +238,15 @@ function availabilityOn(page: Page, showcase: Showcase, declared: DeclaredOffer)
     declared.availability ??
     availabilityOf(page.meta("product:availability", "og:availability", "availability")) ??
     status;
-  if (stated || !buttons.every(isDisabled)) return stated ?? "InStock";
+  if (stated) return stated;
   const cells = showcase.cells(REACH / 2);
-  const said = statedIn(cells) ?? (cells.some(({ text }) => AWAITED.test(text)) ? "OutOfStock" : undefined);
-  const isOffered = offer && buttons.length === 0 && showcase.distance(offer.price.at) <= CLOSE;
-  return said ?? (declared.amount || isOffered ? "InStock" : undefined);
+  const said = statedIn(cells);
+  // A style sheet may hide either the button or the words that contradict it.
+  if (!buttons.every(isDisabled)) return said === "OutOfStock" ? undefined : "InStock";
+  if (said) return said;
+  if (cells.some(({ text }) => AWAITED.test(text))) return "OutOfStock";
+  const isOffered = declared.amount || (offer && showcase.distance(offer.price.at) <= CLOSE);
+  return isOffered && buttons.length === 0 ? "InStock" : undefined;
 }
 
 export interface ReadProduct {

@@ -8,7 +8,7 @@ const PROSE =
 
 const times = (count: number, html: (n: number) => string) => Array.from({ length: count }, (_, n) => html(n)).join("");
 const read = (body: string, head = "", path = "/p") =>
-  pageRecords(`<html lang=en><head>${head}</head><body>${MENU}${body}<footer>All rights kept</footer>`, SITE + path);
+  pageRecords(`<html lang=en-US><head>${head}</head><body>${MENU}${body}<footer>All rights kept</footer>`, SITE + path);
 const fieldsOf = (...page: Parameters<typeof read>) => read(...page).map(({ fields }) => fields);
 const linked = (data: object) => `<script type="application/ld+json">${JSON.stringify(data)}</script>`;
 const card = (n: number, inner = `<p class=price>$${n + 5}.99</p>`) =>
@@ -201,11 +201,38 @@ describe("products", () => {
     ["<p>Notify me when available</p>", "OutOfStock"],
     ["<p class=availability>Unavailable for store pickup</p><button>Add to cart</button>", "InStock"],
     ["", "InStock"],
+    ["<p>Sold out</p><button>Add to cart</button>", undefined],
     ["<button disabled>Add to cart</button>", undefined],
     ["<button aria-disabled=true>Add to cart</button>", undefined],
   ])("the availability with %s is %s", (html, availability) => {
     const [record] = read(`<h1>Kettle</h1><p class=price>39,00 €</p>${html}`);
     expect([record!.type, record!.fields.availability]).toEqual(["product", availability]);
+  });
+
+  test("a declared offer is not in stock while its button is disabled", () => {
+    const [fields] = fieldsOf("<h1>Kettle</h1><button disabled>Add to cart</button>", kettle({ price: 39 }));
+    expect([fields!.price, fields!.availability]).toEqual(["39", undefined]);
+  });
+
+  test.each([
+    ["en", "shop.example/p", "", undefined],
+    ["es", "shop.example/p", "", undefined],
+    ["en-US", "shop.example/p", "", "USD"],
+    ["en-US", "shop.example/p", "<p>A free CAD file is included</p>", "USD"],
+    ["en-US", "shop.example/p", "<footer>All prices are in NZD.</footer>", "NZD"],
+    ["en-US", "shop.example/p", '<script>cart = {"currency":"AUD"}</script>', "AUD"],
+    ["en-US", "shop.example/p", "<footer>Free delivery over C$50</footer>", undefined],
+    ["en", "shop.example/p", "<footer>Free delivery over $50 CAD</footer>", "CAD"],
+    ["en", "shop.example/p", "<footer>USD $ or CAD $</footer>", undefined],
+    ["en", "shop.example/p", '<meta property="og:locale" content="en_AU">', "AUD"],
+    ["en", "shop.example/en-sg/p", "", "SGD"],
+    ["en", "nz.shop.example/p", "", "NZD"],
+    ["en-US", "shop.ca/p", "", "CAD"],
+    ["en", "shop.ca/p", "<footer>Prices in USD</footer>", "USD"],
+  ])("a bare $ in %s at %s with %j is %s", (language, address, more, currency) => {
+    const html = `<html lang=${language}><h1>Kettle</h1><p class=price>$39</p><button>Add to cart</button>${more}`;
+    const { fields } = pageRecords(html, `https://${address}`)[0]!;
+    expect([fields.price, fields.currency]).toEqual(["39", currency]);
   });
 
   test.each([
