@@ -255,8 +255,12 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     await expect(find("egret", { limit: 0 })).rejects.toThrow("--limit must be a whole number");
   });
 
-  test("the best page is found also when too many match to score them all", async () => {
-    const filler = times(3200, (at) => [`/n/${at}`, page(`Page ${at}`, `common ${words(at, 12)}`)]);
+  test("the best page is found among thousands that match, however late it came", async () => {
+    const textAt = (at: number): string => {
+      const word = at % 25 < 12 ? "frequent " : "";
+      return `common everywhere ${word.repeat(at === 6500 ? 9 : 1)}${at === 6499 ? "everywhere everywhere " : ""}`;
+    };
+    const filler = times(7200, (at) => [`/n/${at}`, page(`Page ${at}`, textAt(at) + words(at, 12))]);
     const { find } = await indexed({
       ...Object.fromEntries(filler),
       "/titled": page("Common", "common ground"),
@@ -265,8 +269,10 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     expect((await find("common"))[0]).toBe("/titled");
     expect((await find("common axolotl"))[0]).toBe("/rare");
     expect(await find('"common ground" -axolotl')).toEqual(["/titled"]);
-    expect(await find("common", { limit: 4000 })).toHaveLength(3202);
-  });
+    expect((await find("frequent"))[0]).toBe("/n/6500");
+    expect((await find("everywhere"))[0]).toBe("/n/6499");
+    expect(await find("common", { limit: 8000 })).toHaveLength(7202);
+  }, 180_000);
 
   test("a later revision replaces or removes a document, its anchor text too, without the network", async () => {
     const { web, find, revise } = await indexed({
@@ -415,7 +421,12 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     for (const query of ['"tide turns the ebb"', long, 'tide -"the turns"'])
       expect(await find(query)).toEqual(["/long"]);
     for (const query of ['"tide the ebb"', `${long}x`, '"long the"']) expect(await find(query)).toEqual([]);
-    expect(await find("v50000")).toEqual(["/varied"]);
+    for (const query of ["v50000", "v239999", '"v239998 v239999"', "v239999 -v240000 -tide type:html"])
+      expect(await find(query), query).toEqual(["/varied"]);
+    for (const query of ["v240000", "v1 -v239999", "v239999 type:text", '"v239999 v239998"'])
+      expect(await find(query), query).toEqual([]);
+    const [[early], [late]] = [await search("v50000"), await search("v239999")];
+    expect(late!.score).toBe(early!.score);
     expect(await find("pelican type:text")).toEqual(["/nul.txt"]);
     expect((await search("o'clock"))[0]!.title).toContain('It\'s \\ "odd" {a,b}');
     expect(await find(times(3000, (at) => String.fromCharCode(0x4e00 + at)).join(""))).toEqual([]);

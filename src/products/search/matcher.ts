@@ -1,4 +1,4 @@
-import { allOf, anyOf, type Expression, facetOf, literalOf, restrict, termOf } from "./expression.js";
+import { allOf, anyOf, type Expression, facetOf, literalOf, restrict, termOf, termsIn } from "./expression.js";
 import type { Query } from "./query.js";
 import type { Match } from "./search-index.js";
 import { STEMMED_LANGUAGES } from "./stems.js";
@@ -14,7 +14,7 @@ export const WEIGHTS = {
 
 export interface Found {
   ids: number[];
-  /** About how much of the table matches, judging by how soon these were found. */
+  /** About how much of the table matches. If these are only the first, judging by how soon they were found. */
   share: number;
 }
 
@@ -23,6 +23,8 @@ export type RankedPage = [id: number, fingerprint: number, rank: number | null];
 
 /** What matching needs of a database. A page has the same id in both tables. */
 export interface FullText {
+  /** How many rows it scores in a fraction of a second. */
+  readonly capacity: number;
   /** For each expression, the first rows that match. */
   find(table: Table, expressions: readonly Expression[], limit: number): Promise<Found[]>;
   /** Those of these rows that match. */
@@ -46,22 +48,24 @@ const QUOTED_SHARE = 0.3;
 /** What is left of the score of a page that has "net" or "manual.pdf" as words, where another has .NET or is that file. */
 const INEXACT_SHARE = 0.1;
 
-/** Scoring a page costs twenty times as much as finding it, so about this many are scored in each table. */
-const SCORED = 3000;
+/** So many matches are scored without a thought for the cost. */
+const FEW = 3000;
 const TOP_RANKED = 500;
-/** How many of a query's common words are scored, since each costs a pass over most of the index. */
-const MAX_COMMON_TERMS = 3;
+const TERMS_TOGETHER = 3;
+/** More than the terms that most pages have can add up to. */
+const FAINT_SCORE = 1e-3;
 /** Doubling a page's PageRank adds about this share to its score. */
 const RANK_WEIGHT = 0.1;
 
-interface Shortlist {
-  rare: Expression[];
-  common: Expression[];
-  shortlist: number[];
+type Scores = Map<number, number>;
+
+function boostOf(rank: number | null): number {
+  return 1 + RANK_WEIGHT * Math.log2(1 + (rank ?? 1));
 }
 
-function isOnMostPages({ share }: Found): boolean {
-  return share > 0.5;
+/** 0 if there are fewer. */
+function nthBest(scores: Scores, nth: number): number {
+  return Float64Array.from(scores.values()).sort().at(-nth) ?? 0;
 }
 
 /** The pages that match a query, best first. */
@@ -72,30 +76,44 @@ export async function findMatches(text: FullText, query: Query, wanted: number):
   return new Matcher(text, { ...query, languages }, wanted).matches();
 }
 
-/** Finds and scores pages, with a bound on the work for common words. */
+/**
+ * Finds and scores pages. BM25 gives next to nothing for a term that most pages have, and such a term costs the most. So
+ * where many pages match, it is scored only if the other terms leave the best hits open.
+ */
 class Matcher {
   readonly #text: FullText;
   readonly #query: Query;
+  /** Twice what was asked for, since the caller may pass over some. */
   readonly #wanted: number;
-  readonly #budget: number;
+  readonly #capacity: number;
+  #hasSpared = false;
 
   constructor(text: FullText, query: Query, wanted: number) {
     this.#text = text;
     this.#query = query;
-    this.#wanted = wanted;
-    this.#budget = Math.max(SCORED, 2 * wanted);
+    this.#wanted = 2 * wanted;
+    this.#capacity = Math.max(text.capacity, this.#wanted);
   }
 
   async matches(): Promise<Match[]> {
-    const scores = new Map<number, number>();
+    const topRanked = await this.#text.topRanked(TOP_RANKED);
+    let scores = await this.#scores(topRanked, true);
+    if (this.#hasSpared && nthBest(scores, this.#wanted) < FAINT_SCORE) scores = await this.#scores(topRanked, false);
+    if (scores.size > FEW) await this.#dropHopeless(scores, topRanked);
+    return (await this.#text.pages([...scores.keys()]))
+      .map(([id, fingerprint, rank]) => ({ fingerprint, score: scores.get(id)! * boostOf(rank) }))
+      .sort((a, b) => b.score - a.score);
+  }
+
+  async #scores(topRanked: number[], maySpare: boolean): Promise<Scores> {
+    const scores: Scores = new Map();
     const add = async (table: Table, promising: number[]): Promise<void> => {
-      const scored = await this.#score(table, promising);
+      const scored = await this.#score(table, promising, maySpare);
       const quoting = new Set(table === "contents" ? await this.#listingsAmong(scored.map(([id]) => id)) : []);
       for (const [id, score] of scored) {
         scores.set(id, (scores.get(id) ?? 0) + (quoting.has(id) ? QUOTED_SHARE : 1) * SHARES[table] * score);
       }
     };
-    const topRanked = await this.#text.topRanked(TOP_RANKED);
     await add("labels", topRanked);
     const bestLabelled = [...scores].sort((a, b) => b[1] - a[1] || a[0] - b[0]).slice(0, TOP_RANKED);
     await add("contents", [...topRanked, ...bestLabelled.map(([id]) => id)]);
@@ -107,7 +125,9 @@ class Matcher {
     const literal = anyOf(this.#query.literals.map(literalOf));
     const exact = new Set(literal && (await this.#text.filter("contents", literal, [...scores.keys()])));
     if (exact.size > 0) for (const [id, score] of scores) if (!exact.has(id)) scores.set(id, INEXACT_SHARE * score);
-    return this.#blend(scores);
+    // A query of filters alone has no text score, and lists pages by rank.
+    for (const [id, score] of scores) if (score === 0) scores.set(id, 1);
+    return scores;
   }
 
   #terms(texts: string[]): Expression[] {
@@ -118,59 +138,56 @@ class Matcher {
     return this.#text.filter("contents", facetOf("kind listing"), ids);
   }
 
-  async #blend(scores: Map<number, number>): Promise<Match[]> {
-    return (await this.#text.pages([...scores.keys()]))
-      .map(([id, fingerprint, rank]) => ({
-        fingerprint,
-        // A query of filters alone has no text score, and lists pages by rank.
-        score: (scores.get(id) || 1) * (1 + RANK_WEIGHT * Math.log2(1 + (rank ?? 1))),
-      }))
-      .sort((a, b) => b.score - a.score);
+  /** Spares looking up the rank of pages that no rank would bring among the best. */
+  async #dropHopeless(scores: Scores, topRanked: number[]): Promise<void> {
+    const [lastTop] = await this.#text.pages(topRanked.slice(-1));
+    const mostBoost = boostOf(Math.max(1, lastTop?.[2] ?? 1));
+    const least = Math.min(nthBest(scores, FEW), nthBest(scores, this.#wanted) / mostBoost);
+    const top = new Set(topRanked);
+    for (const [id, score] of scores) if (score < least && !top.has(id)) scores.delete(id);
   }
 
-  /** BM25 by page. If too many match, of those that are `promising` and those that `#shortlist` picks. */
-  async #score(table: Table, promising: number[]): Promise<Scored[]> {
+  /** BM25 by page. If more match than can be scored, those that are `promising` are among them. */
+  async #score(table: Table, promising: number[], maySpare: boolean): Promise<Scored[]> {
     const { terms, literals, phrases, whole } = this.#query;
-    const loose = [...this.#terms(terms), ...literals.map(literalOf)];
-    const expressionOf = (optional: Expression[]): Expression | undefined => {
-      // Beside a phrase, words only add to the score; naming the phrase among them keeps them optional.
-      const any = optional.length > 0 ? [...optional, ...this.#terms(phrases.slice(0, 1))] : [];
-      return restrict(anyOf(any), this.#query);
-    };
-    const asTyped = this.#terms(whole ? [whole] : []);
-    const expression = expressionOf([...loose, ...asTyped]);
+    const loose = [...this.#terms(terms), ...literals.map(literalOf), ...this.#terms(whole ? [whole] : [])];
+    // Beside a phrase, words only add to the score; naming the phrase among them keeps them optional.
+    const optional = loose.length > 0 ? [...loose, ...this.#terms(phrases.slice(0, 1))] : [];
+    const expression = restrict(anyOf(optional), this.#query);
     if (!expression) return [];
-    const { ids: first } = await this.#find(table, expression, this.#budget + 1);
-    if (first.length <= this.#budget) return first.length > 0 ? this.#text.score(table, expression, first) : [];
+    const { ids: first } = await this.#find(table, expression, FEW + 1);
+    if (first.length <= FEW) return first.length > 0 ? this.#text.score(table, expression, first) : [];
+    if (maySpare && termsIn(expression).length === 0) {
+      this.#hasSpared = true;
+      return this.#text.score(table, expression, promising);
+    }
 
-    const { rare, common, shortlist } = await this.#shortlist(table, loose);
-    const scored = expressionOf([...rare, ...common, ...(table === "labels" || rare.length > 0 ? asTyped : [])])!;
-    const earliest = first.slice(0, Math.max(this.#wanted, this.#budget - shortlist.length));
-    // BM25 gives next to nothing for what most pages say, so it is not worth a pass to the end of the index.
-    const isFaint =
-      table === "contents" && rare.length === 0 && isOnMostPages(await this.#find(table, scored, this.#budget));
-    return this.#text.score(table, scored, [...(isFaint ? [] : promising), ...shortlist, ...earliest]);
+    const parts = optional.length > 0 ? optional : [undefined];
+    const restricted = parts.map((term) => restrict(term, this.#query)!);
+    const found = (await this.#text.find(table, restricted, this.#capacity))
+      .map((each, at) => ({ ...each, term: parts[at] }))
+      .filter(({ share }) => !maySpare || share <= 0.5)
+      .sort((a, b) => a.share - b.share);
+    this.#hasSpared ||= found.length < parts.length;
+    if (found.every(({ ids }) => ids.length === 0)) return [];
+    const scored = restrict(anyOf(found.map(({ term }) => term)), this.#query)!;
+    return this.#text.score(table, scored, [...promising, ...(await this.#candidates(table, found))]);
   }
 
-  /** The terms worth scoring, the pages with the rarest, and the first pages that have all the common ones. */
-  async #shortlist(table: Table, terms: Expression[]): Promise<Shortlist> {
-    const restricted = terms.map((term) => restrict(term, this.#query)!);
-    const found = (await this.#text.find(table, restricted, this.#budget)).map((each, at) => ({
-      ...each,
-      term: terms[at]!,
-    }));
-    const rare = found.filter(({ ids }) => ids.length < this.#budget).sort((a, b) => a.ids.length - b.ids.length);
-    const frequent = found.filter(({ ids }) => ids.length >= this.#budget).sort((a, b) => a.share - b.share);
-    const withRare = rare.flatMap(({ ids }) => ids).slice(0, 2 * this.#budget);
-    const telling = frequent.filter((each) => !isOnMostPages(each));
-    const canSpare = telling.length > 0 || withRare.length >= this.#wanted;
-    const common = (canSpare ? telling : frequent).slice(0, MAX_COMMON_TERMS).map(({ term }) => term);
-    const together =
-      common.length > 1 ? (await this.#find(table, restrict(allOf(common), this.#query)!, this.#budget / 2)).ids : [];
-    return { rare: rare.map(({ term }) => term), common, shortlist: [...withRare, ...together] };
+  /** The pages with any of these terms. Of too many, those with the rarest, and the first that have several others. */
+  async #candidates(table: Table, rarestFirst: (Found & { term: Expression | undefined })[]): Promise<number[]> {
+    const all = new Set<number>();
+    for (const [at, { ids }] of rarestFirst.entries()) {
+      for (const id of ids) all.add(id);
+      if (all.size < this.#capacity) continue;
+      const others = rarestFirst.slice(at, at + TERMS_TOGETHER).map(({ term }) => term);
+      const together = others.length > 1 && (await this.#find(table, restrict(allOf(others), this.#query)!, FEW));
+      return [...[...all].slice(0, this.#capacity), ...(together ? together.ids : [])];
+    }
+    return [...all];
   }
 
   async #find(table: Table, expression: Expression, limit: number): Promise<Found> {
-    return (await this.#text.find(table, [expression], Math.ceil(limit)))[0]!;
+    return (await this.#text.find(table, [expression], limit))[0]!;
   }
 }

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { type Expression, formsOf, type Phrase, termsIn } from "../expression.js";
 import type { Stem } from "./text-rows.js";
-import { inOrder, lexeme } from "./text-rows.js";
+import { inOrder, lexeme, MAY_BE_OVERFULL, OVERFULL } from "./text-rows.js";
 
 /** Of a longer phrase, so many words narrow the search enough. */
 const MAX_LEXEMES = 32;
@@ -31,24 +31,34 @@ export class Conditions {
 
   matches(expression: Expression): string {
     const narrowed = this.mayMatch(expression);
-    if (isUnordered(expression) || expression.kind === "facet") return narrowed;
-    if (expression.kind === "phrase") return `(${narrowed} AND strpos(stems, ${this.#needle(expression)}) > 0)`;
-    const exactly =
-      expression.kind === "except"
-        ? `${this.matches(expression.required)} AND NOT ${this.matches(expression.refused)}`
-        : expression.parts.map((part) => this.matches(part)).join(expression.kind === "all" ? " AND " : " OR ");
-    return `(${narrowed} AND (${exactly}))`;
+    if (phrasesIn(expression).length === 0) return narrowed;
+    if (isUnordered(expression)) return `(${narrowed} AND (NOT ${MAY_BE_OVERFULL} OR ${this.#inText(expression)}))`;
+    return `(${narrowed} AND ${this.#exactly(expression, (part) => this.matches(part))})`;
   }
 
-  /** What the GIN index answers: all rows that match, and those that have a phrase's words in another order. */
+  /** The same by the text alone, which is slow. */
+  #inText(expression: Expression): string {
+    return this.#exactly(expression, (part) => this.#inText(part));
+  }
+
+  #exactly(expression: Expression, conditionOf: (part: Expression) => string): string {
+    if (expression.kind === "facet") return this.mayMatch(expression);
+    if (expression.kind === "phrase") return `(strpos(stems, ${this.#needle(expression)}) > 0)`;
+    return expression.kind === "except"
+      ? `(${conditionOf(expression.required)} AND NOT ${conditionOf(expression.refused)})`
+      : `(${expression.parts.map(conditionOf).join(expression.kind === "all" ? " AND " : " OR ")})`;
+  }
+
+  /** What the GIN index answers: all rows that match, those with a phrase's words in another order, and overfull ones. */
   mayMatch(expression: Expression): string {
-    return `(words @@ ${pg.escapeLiteral(this.#tsquery(expression))}::tsquery)`;
+    const overfull = phrasesIn(expression).length > 0 ? ` | ${lexeme(OVERFULL)}` : "";
+    return `(words @@ ${pg.escapeLiteral(this.#tsquery(expression) + overfull)}::tsquery)`;
   }
 
-  /** The weighted count of a phrase. */
+  /** The weighted count of a phrase, or of a word that `words` may have had no room for. */
   occurrences(phrase: Phrase): string {
     const needle = this.#needle(phrase);
-    return `CASE WHEN ${this.mayMatch(phrase)}
+    return `CASE WHEN ${this.wordOf(phrase) ? MAY_BE_OVERFULL : this.mayMatch(phrase)}
       THEN (octet_length(stems) - octet_length(replace(stems, ${needle}, ''))) / octet_length(${needle}) ELSE 0 END`;
   }
 

@@ -41,6 +41,7 @@ function first(table: Table, { lastId }: Extent, condition: string, limit: numbe
  * differ with every query, so they carry escaped values and are not prepared.
  */
 export class PostgresFullText implements FullText {
+  readonly capacity = 20_000;
   readonly #session: Session;
   readonly #stemmer: Stemmer;
   readonly #extents: Partial<Record<Table, Extent>> = {};
@@ -58,7 +59,7 @@ export class PostgresFullText implements FullText {
     const [row] = await this.#session.rows(`SELECT json_build_array(${lookUps.join()}) AS found`);
     return (row!.found as number[][]).map((ids) => ({
       ids,
-      share: ids.length / Math.max(1, (extent.pages * (ids.at(-1) ?? 0)) / extent.lastId),
+      share: ids.length / Math.max(1, (extent.pages * (ids[limit - 1] ?? extent.lastId)) / extent.lastId),
     }));
   }
 
@@ -73,7 +74,7 @@ export class PostgresFullText implements FullText {
     const phrases = terms.flatMap(formsOf);
     const words = phrases.map((phrase) => conditions.wordOf(phrase));
     const sought = words.filter((word) => word !== undefined).map(pg.escapeLiteral);
-    const others = phrases.map((phrase, at) => (words[at] ? "0" : conditions.occurrences(phrase)));
+    const others = phrases.map((phrase) => conditions.occurrences(phrase));
     // Marking the query's words is the one way to take them from a tsvector without unnesting all of it.
     const columns = `id, length, ARRAY[${others.join()}]::integer[] AS phrases,
       (SELECT json_agg(json_build_array(lexeme, positions[1]))
@@ -107,11 +108,12 @@ export class PostgresFullText implements FullText {
 
   async #rarity(table: Table, terms: Term[], sql: Conditions): Promise<{ idfs: number[]; meanLength: number }> {
     const extent = await this.#extent(table);
+    const countOf = (condition: string): string =>
+      `(SELECT count(*) * CASE WHEN count(*) < ${MAX_COUNTED} THEN 1 ELSE ${extent.lastId}.0 / max(id) END
+        FROM ${first(table, extent, condition, MAX_COUNTED)})`;
     const holders = terms.map((term) => {
-      const withWords = `(SELECT count(*) * CASE WHEN count(*) < ${MAX_COUNTED} THEN 1 ELSE ${extent.lastId}.0 / max(id) END
-        FROM ${first(table, extent, sql.mayMatch(term), MAX_COUNTED)})`;
-      if (isUnordered(term)) return withWords;
-      return `${withWords} * (SELECT coalesce(avg(${sql.matches(term)}::integer), 0) FROM index_${table}
+      if (isUnordered(term)) return countOf(sql.matches(term));
+      return `${countOf(sql.mayMatch(term))} * (SELECT coalesce(avg(${sql.matches(term)}::integer), 0) FROM index_${table}
         WHERE id = ANY (ARRAY(SELECT id FROM ${first(table, extent, sql.mayMatch(term), MAX_CHECKED)})))`;
     });
     const [totals] = await this.#session.rows(`SELECT ARRAY[${holders.join()}]::float8[] AS holders`);

@@ -31,6 +31,11 @@ const MAX_BYTES = 2 ** 20 - 1;
 const BYTES_PER_POSITION = 5;
 const LAST_POSITION = 16_383;
 
+/** The lexeme of a row that has more different words than `words` holds. Its `stems` have them all. */
+export const OVERFULL = "+";
+/** True of every such row, since a stem and its two spaces are over half of what it needs there. It reads no text. */
+export const MAY_BE_OVERFULL = `octet_length(stems) > ${MAX_BYTES >> 1}`;
+
 /** Stems as `stems` holds them. Each has a space of its own on both sides, so that adjacent matches do not overlap. */
 export function inOrder(stems: readonly string[]): string {
   return ` ${stems.join("  ")} `;
@@ -48,7 +53,7 @@ export function stretchesUpTo(id: number): string[] {
   return Array.from({ length: 33 - Math.clz32(id / FIRST_STRETCH) }, (_, at) => `@${at}`);
 }
 
-/** If there are too many different words, those that come last are left out. */
+/** If there are too many different words, `OVERFULL` stands for those that come last. */
 function vectorOf({ id, facets }: TextRow, fields: readonly Field[], stem: Stem): Vector {
   const counts = new Map([stretchesUpTo(id).at(-1)!, ...facets].map((facet) => [facet, 1]));
   const vector = { id, length: facets.length, words: "", stems: "" };
@@ -59,10 +64,10 @@ function vectorOf({ id, facets }: TextRow, fields: readonly Field[], stem: Stem)
     // The bar keeps a phrase from running on into the next field.
     vector.stems += `${inOrder(stems)}|`.repeat(weight);
   }
-  let bytes = 0;
+  let bytes = OVERFULL.length + BYTES_PER_POSITION;
   for (const [word, count] of counts) {
     bytes += Buffer.byteLength(word) + BYTES_PER_POSITION;
-    if (bytes > MAX_BYTES) break;
+    if (bytes > MAX_BYTES) return { ...vector, words: vector.words + lexeme(OVERFULL) };
     vector.words += `${lexeme(word)}:${Math.min(count, LAST_POSITION)} `;
   }
   return vector;

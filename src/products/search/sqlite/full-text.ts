@@ -41,6 +41,7 @@ function among(ids: readonly number[]): [bigint, string] {
 }
 
 export class SqliteFullText implements FullText {
+  readonly capacity = 50_000;
   readonly #sql: (text: string) => Statement;
 
   constructor(sql: (text: string) => Statement) {
@@ -48,9 +49,10 @@ export class SqliteFullText implements FullText {
   }
 
   async find(table: Table, expressions: readonly Expression[], limit: number): Promise<Found[]> {
+    const [lastId] = this.#ids(`SELECT coalesce(max(id), 1) FROM ${table}_docsize`);
     return expressions.map((expression) => {
       const ids = this.#ids(`SELECT rowid FROM ${table} WHERE ${table} MATCH ? LIMIT ?`, spell(expression), limit);
-      return { ids, share: ids.length / (ids.at(-1) ?? 1) };
+      return { ids, share: ids.length / (ids[limit - 1] ?? lastId!) };
     });
   }
 
