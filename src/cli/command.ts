@@ -16,6 +16,8 @@ export interface CommandSpec<Table extends FlagTable = FlagTable> {
   options?: Table;
   /** Which of a crawl's options it takes as well. */
   crawlOptions?: Setter | "all" | readonly string[];
+  /** It is pointed at any site in passing, so it takes a site's secrets from the environment only for a named origin. */
+  isCasual?: boolean;
   /** What follows the flags in its help. */
   notes?: string;
   /** The library checks the options, so a number among them may still be text. */

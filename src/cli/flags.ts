@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import { OPTIONS } from "../api/settings/table.js";
 import { flagOf } from "../model/option-values.js";
 import { type FlagSpec, type FlagTable, OPTION_GROUPS, type Setter } from "../model/options.js";
+import { warn } from "./output.js";
 
 /** What most people need, which the help shows first and in this order. */
 const MOST_USED = "scope include exclude depth maxPages maxTime seeds delay render login user cookies".split(" ");
@@ -39,6 +40,19 @@ export function addCrawlFlags(command: Command, setter: Setter | "all" | readonl
       command.addOption(flag.hideHelp(spec.default === true)).addOption(opposite.hideHelp(spec.default !== true));
     }
   }
+}
+
+/** The table without the variables that would go to whatever site is asked for. It warns of those that are set. */
+export function withoutStraySecrets(table: FlagTable, flags: Record<string, unknown>): FlagTable {
+  if (flags.credentialsFor) return table;
+  const safe = { ...table };
+  for (const name of flags.login || flags.user ? ["header"] : ["header", "user"]) {
+    const { variable, ...spec } = table[name]!;
+    safe[name] = spec;
+    if (process.env[variable!] && flags[name] !== false)
+      warn(`$${variable} is not sent. If it is meant for this site, give --credentials-for ORIGIN.`);
+  }
+  return safe;
 }
 
 /** A table's options, from the flags that were given and from the environment. They are not checked yet. */

@@ -12,7 +12,7 @@ import { importCommand, prune, repair, verify } from "./commands/maintenance.js"
 import { map, scrape } from "./commands/scrape.js";
 import { copies, index, search } from "./commands/search.js";
 import { mcp, serve } from "./commands/servers.js";
-import { addCrawlFlags, addFlag, optionsFrom } from "./flags.js";
+import { addCrawlFlags, addFlag, optionsFrom, withoutStraySecrets } from "./flags.js";
 
 const GROUPS: Record<string, Record<string, CommandSpec>> = {
   "Without a crawl:": { scrape, map },
@@ -24,7 +24,7 @@ const GROUPS: Record<string, Record<string, CommandSpec>> = {
 
 function declare(
   command: Command,
-  { description, argument, options = {}, crawlOptions, notes, run }: CommandSpec,
+  { description, argument, options = {}, crawlOptions, isCasual, notes, run }: CommandSpec,
 ): void {
   command.description(description);
   if (argument) command.argument(...argument);
@@ -33,7 +33,8 @@ function declare(
   if (notes) command.addHelpText("after", notes);
   command.action(() => {
     const [cli, flags] = [new Invocation(command.args, command.optsWithGlobals()), command.opts()];
-    return run(cli, optionsFrom(options, flags), optionsFrom(crawlOptions ? OPTIONS : {}, flags)).finally(() =>
+    const table = isCasual ? withoutStraySecrets(OPTIONS, flags) : OPTIONS;
+    return run(cli, optionsFrom(options, flags), optionsFrom(crawlOptions ? table : {}, flags)).finally(() =>
       cli.close(),
     );
   });

@@ -208,3 +208,21 @@ test("a program's rule is asked about all but seeds and robots.txt", async () =>
   );
   expect([web.paths("/no"), outside.paths()]).toEqual([[], ["/hop"]]);
 });
+
+test("a crawl says where it first sends a variable's secret, and scrape and map send it only to a named origin", async () => {
+  const web = await serve({ "/": story("home") });
+  const space = new Workspace();
+  space.env = { DRAGLINE_USER: "ann:pw", DRAGLINE_HEADER: "X-Api-Key: SECRET" };
+  const sent = () =>
+    new Set(web.requests.splice(0).flatMap(({ headers }) => [headers.authorization, headers["x-api-key"]]));
+  const { origin } = new URL(web.url());
+  for (const command of ["scrape", "map"]) {
+    expect((await space.ok(command, web.url())).stderr).toContain("$DRAGLINE_USER is not sent");
+    expect(sent()).toEqual(new Set([undefined]));
+    expect((await space.ok(command, web.url(), "--credentials-for", origin)).stderr).not.toContain("$DRAGLINE");
+    expect([...sent()]).toEqual(expect.arrayContaining([`Basic ${btoa("ann:pw")}`, "SECRET"]));
+  }
+  expect((await space.ok("crawl", web.url())).stderr).toContain(`$DRAGLINE_USER and $DRAGLINE_HEADER to ${origin}.`);
+  expect(sent()).toContain("SECRET");
+  expect((await space.ok("recrawl")).stderr).not.toContain("$DRAGLINE");
+});

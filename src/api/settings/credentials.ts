@@ -10,6 +10,7 @@ import {
   type Login,
 } from "../../model/settings.js";
 import type { StoreReader } from "../../model/store.js";
+import { plural } from "../../model/units.js";
 import { trustedTwins } from "../../url/domain.js";
 import { originOf } from "../../url/key.js";
 import type { Plan } from "./plan.js";
@@ -68,9 +69,24 @@ export function resolveCredentials(
     .find((origin) => withheld.has(origin) && !(login?.sessionFor ?? onlyFor)?.has(origin));
   if (left && isSignedIn({ ...credentials, byOrigin: new Map(), login }))
     warnings.push(`No credentials are sent to ${left}. If they are meant for it, give --credentials-for ${left}`);
+  const isNamed = new Set([...(plan.credentialsFor ?? []), ...(before?.site.length ? originsOf(roots) : [])]);
+  const unnamed = originsOf([...roots, ...plan.seeds]).filter((at) => !isNamed.has(at) && (onlyFor?.has(at) ?? true));
+  warnings.push(...variableWarnings(plan, !loginUrl, [...new Set(unnamed)]));
   const withheldFrom = withheld.size > 0 ? [...withheld] : undefined;
   const stored = { site, proxy: credentials.proxy !== undefined, withheldFrom };
   return { credentials: { ...credentials, onlyFor, login }, stored, warnings };
+}
+
+/** A variable may have been exported for another site, so a crawl says when it first sends one somewhere. */
+function variableWarnings({ credentials: { user, headers } }: Plan, sendsUser: boolean, origins: string[]): string[] {
+  const { DRAGLINE_USER, DRAGLINE_HEADER } = process.env;
+  const variables = [
+    ...(sendsUser && user && user === DRAGLINE_USER ? ["$DRAGLINE_USER"] : []),
+    ...(headers.some(([, value]) => DRAGLINE_HEADER?.includes(value)) ? ["$DRAGLINE_HEADER"] : []),
+  ];
+  if (variables.length === 0 || origins.length === 0) return [];
+  const others = origins.length > 1 ? ` and ${plural(origins.length - 1, "other origin")}` : "";
+  return [`Sending ${variables.join(" and ")} to ${origins[0]}${others}. Unset what is meant for another site.`];
 }
 
 function originsOf(roots: readonly Root[]): string[] {

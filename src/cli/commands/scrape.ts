@@ -107,6 +107,7 @@ export const scrape = defineCommand({
   options: OPTIONS,
   // The picture is asked for with --format.
   crawlOptions: SCRAPE_CRAWL_OPTIONS.filter((name) => name !== "screenshots"),
+  isCasual: true,
   notes: `
 It obeys robots.txt, and runs a page in a browser if that looks needed. It exits 1 if a URL gives an error page or
 cannot be read. With --json it prints the rows of \`export jsonl\`.
@@ -145,6 +146,7 @@ export const map = defineCommand({
   argument: ["<url...>", "where to start; without a scheme, https is meant"],
   options: MAP_OPTIONS,
   crawlOptions: MAP_CRAWL_OPTIONS,
+  isCasual: true,
   notes: `
 The pages of a sitemap are listed at once, as it names them. The site is then crawled for the others.
 
