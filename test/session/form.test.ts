@@ -280,3 +280,34 @@ describe.skipIf(!hasServers)("a cluster", () => {
     expect(web.tries).toEqual(["wrong", PASSWORD, PASSWORD, PASSWORD]);
   });
 });
+
+describe("after a first try without credentials", () => {
+  const titlesIn = async (space: Workspace) =>
+    (await space.ok("export", "jsonl")).stdout.split("\n").flatMap((line) => (line ? JSON.parse(line).title : []));
+
+  test.each(["the same", "a new"])("the login page leaves search and exports, if it has %s text", async (kind) => {
+    const form = { body: html("Sign in", fields("/login?send")), headers: { "set-cookie": "csrf=c5" } };
+    const [web, space] = [await club({ pages: 1, open: { "/login": form } }), new Workspace()];
+    await space.run("crawl", web.url());
+    expect(await titlesIn(space)).toEqual(["Sign in"]);
+    expect((await space.ok("search", "sign", "--json")).stdout).toContain("/login");
+    if (kind === "a new") form.body += "<p>Welcome back.";
+    await space.ok("crawl", "--login", web.login, "--user", USER);
+    expect((await titlesIn(space)).sort()).toEqual(["Story /p/0", "Story home"]);
+    expect((await space.run("search", "sign", "--json")).stdout).not.toContain("/login");
+  });
+
+  test("a login form is replaced by its page, however late in the crawl it came", async () => {
+    const [open, closed] = [times(60, (index) => `/open/${index}`), ["/a", "/auth/tokens", "/b"]];
+    const web = await serve((path, { headers }) => {
+      if (closed.includes(path)) return headers.cookie ? story(path) : html("Sign in", fields());
+      return path === "/" ? story("home", [...open, ...closed]) : open.includes(path) ? story(path) : undefined;
+    });
+    const space = new Workspace();
+    await space.ok("crawl", web.url(), "--order", "bfs", "--concurrency", "1");
+    await space.ok("crawl", "--header", "Cookie: sid=1");
+    const titles = await titlesIn(space);
+    expect(titles.filter((title) => !/open|home/.test(title)).sort()).toEqual(closed.map((path) => `Story ${path}`));
+    expect(web.paths("/open/")).toHaveLength(60);
+  });
+});

@@ -1,3 +1,4 @@
+import { Directive } from "../../content/robots/directives.js";
 import type { RunContext } from "../../core/context.js";
 import type { CrawlUrl } from "../../core/crawl-url.js";
 import type { Feature } from "../../core/feature.js";
@@ -5,10 +6,12 @@ import type { Failed, Fetched, Outcome, UrlOutcome } from "../../core/outcome.js
 import { addReader, readingOf } from "../../core/parse/page-reader.js";
 import type { ParseJob } from "../../core/parse/parser.js";
 import { type Link, LinkFlag } from "../../model/links.js";
+import { documentOf } from "../../model/records.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import { targetOf } from "../../url/key.js";
 import { redirectChain, redirectTarget } from "../../url/redirects.js";
 import { actionWord, isLoginUrl } from "../../url/shapes.js";
+import { unlessLost } from "../../warc/damage.js";
 import type { SessionSummary } from "./index.js";
 import type { Look } from "./login-page.js";
 import { reader } from "./reader.js";
@@ -50,8 +53,7 @@ export abstract class Session implements Feature<SessionSummary> {
     await this.run.whenChanged("signedIn", plan.signedIn, async () => {
       for await (const pages of plan.signedIn && !plan.isReplay ? store.pages({ state: "fetched" }) : []) {
         for (const page of pages)
-          if (!page.record.auxiliary && (page.visit?.status === 403 || storedRefusal(page, plan.login?.url)))
-            discovery.enqueue(seen.adopt(page.record));
+          if (!page.record.auxiliary && (await this.#wasRefused(page))) discovery.enqueue(seen.adopt(page.record));
         await commits.commitIfFull();
       }
     });
@@ -63,7 +65,13 @@ export abstract class Session implements Feature<SessionSummary> {
   }
 
   afterParse(page: Fetched): Fetched | Promise<Fetched | Failed> {
-    const { entry, response } = page;
+    const { entry, response, parsed } = page;
+    // Where refused requests were sent is no part of what a member came for.
+    if (this.run.plan.signedIn && entry.flags & LinkFlag.Redirect && readingOf(parsed, reader)) {
+      parsed.directives |= Directive.NoIndex;
+      // An identical response repeats the visit before it.
+      if (entry.previous && entry.flags & LinkFlag.Login) entry.previous.directives |= Directive.NoIndex;
+    }
     const isNews = response.status === 403 && entry.previous?.status !== 403;
     return isNews && response.sentCredentials && !entry.auxiliary && !this.run.plan.isReplay
       ? this.#judgeForbidden(page)
@@ -82,6 +90,20 @@ export abstract class Session implements Feature<SessionSummary> {
     entry.flags = isLogin ? entry.flags | LinkFlag.Login : entry.flags & ~LinkFlag.Login;
     const leadsThere = isLogin || (parsed.location !== undefined && isLoginUrl(parsed.location));
     if (leadsThere && entry.flags & LinkFlag.Seed) this.run.commits.saveValue(SUSPECTED, true);
+  }
+
+  async #wasRefused({ record: { url, flags }, visit }: PageRecord): Promise<boolean> {
+    const { plan, parsers } = this.run;
+    const { status = 0, location } = visit ?? {};
+    if (status === 403 || flags & LinkFlag.Login || refusalIn({ url, status, location }, plan.login?.url)) return true;
+    if (status >= 300 || visit?.type !== "html" || !visit.record) return false;
+    // Without credentials, only the first pages were looked at.
+    const response = await plan.reread(url, documentOf(visit)).catch(unlessLost);
+    if (!response) return false;
+    const job: ParseJob = { response, flags, anchors: false, readers: [] };
+    addReader(job, reader, undefined);
+    const parsed = await parsers.parse(job);
+    return parsed.kind !== "failure" && readingOf(parsed, reader) === true;
   }
 
   async #judgeForbidden(page: Fetched): Promise<Fetched | Failed> {
@@ -120,11 +142,6 @@ export abstract class Session implements Feature<SessionSummary> {
     }
     return false;
   }
-}
-
-function storedRefusal({ record: { url, flags }, visit }: PageRecord, login: string | undefined): string | undefined {
-  const isLoginPage = (flags & LinkFlag.Login) !== 0;
-  return refusalIn({ url, status: visit?.status ?? 0, location: visit?.location, isLoginPage }, login);
 }
 
 /** The login page that a seed of the stored crawl leads to. */
