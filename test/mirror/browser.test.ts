@@ -11,7 +11,7 @@ import { words } from "../support/pages.js";
 import { chromium } from "../support/programs.js";
 import { moved, type Reply, serve, served } from "../support/web.js";
 import { tempFolder } from "../support/workspace.js";
-import { mirrored, pixel } from "./support.js";
+import { filesIn, mirrored, pixel } from "./support.js";
 
 const executable = chromium();
 const SERVICE_WORKER = new URL("../../node_modules/@webrecorder/wabac/dist/sw.js", import.meta.url);
@@ -83,6 +83,39 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
     await page.close();
   });
 
+  test("a mirror's scripts run, from disk and from a server, and reach nothing that its markup does not name", async () => {
+    const cdn = await serve({ "/lib.js?v=1": served("text/javascript", "library = 'library'") });
+    const calls = `Promise.allSettled([
+      fetch(live + "/api", { method: "POST", mode: "no-cors" }),
+      ...["img", "script", "iframe"].map((name) => new Promise((done) =>
+        document.body.append(Object.assign(document.createElement(name), { onload: done, onerror: done, src: live + "/" + name })))),
+    ]).then(() => (document.title = eval("library") + " Grüße " + document.images[0].naturalWidth))`;
+    const { web, out, nameOf } = await mirrored(
+      (path, { headers }) =>
+        ({
+          "/": `<!doctype html><meta charset="utf-8"><body><img src="/dot"><script src="${cdn.url("/lib.js?v=1")}"></script>
+            <script>live = "http://${headers.host}"</script><script src="/calls.js"></script>`,
+          "/calls.js": served("text/javascript", `onload = () => ${calls}`),
+          "/dot": served("image/png", pixel(1, 2, 3)),
+        })[path],
+      { render: "never", exclude: "/lib.js*" },
+    );
+    const names = new Set(filesIn(out));
+    const host = await serve((path) =>
+      names.has(path.slice(1))
+        ? served(path.endsWith("html") ? "text/html" : "text/javascript", readFileSync(join(out, path)))
+        : undefined,
+    );
+    web.requests.length = 0;
+    for (const url of [pathToFileURL(join(out, nameOf("/"))).href, host.url(`/${nameOf("/")}`)]) {
+      const page = await browser.newPage();
+      await page.goto(url);
+      await expect.poll(() => page.title(), { timeout: 20_000 }).toBe("library Grüße 1");
+      await page.close();
+    }
+    expect([web.requests.map(({ path }) => path), cdn.count("/lib.js?v=1")]).toEqual([[], 2]);
+  });
+
   test("a React application can be read from its mirror, and runs from its WACZ", { timeout: 180_000 }, async () => {
     const { web, site, out, nameOf } = await mirrored(await reactApp());
     const wacz = join(tempFolder(), "site.wacz");
@@ -124,7 +157,7 @@ describe.skipIf(!executable)("in Chromium", { timeout: 60_000 }, () => {
     expect(textOf("/")).toContain('<a href="index-a-b.html#/a/b">on</a></div><script type="text/plain">');
     expect(textOf("/#/a/b")).toContain('<a href="plain.html">out</a><a href="index.html#/">back</a>');
     expect((await site.why(web.url("/plain"))).rendered).toBe(true);
-    expect(textOf("/plain")).toBe(plain);
+    expect(textOf("/plain").replace(/<meta http-equiv.*?>/, "")).toBe(plain);
   });
 
   test("a frame's content shows once in a page that is saved as it was rendered", async () => {

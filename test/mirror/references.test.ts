@@ -57,7 +57,10 @@ test("rewrites the references of a page, and nothing else in it", async () => {
     "/v": served("image/svg+xml", '<svg><image href="/i"/><style><![CDATA[a{fill:url(/i)}]]></style></svg>'),
   });
   const expected = lines.map(([line, after = line]) => after!.replaceAll("ORIGIN", web.origin));
-  expect(textOf("/")).toBe(`<meta charset=utf-8>${expected.join("\n")}`);
+  const [, policy, rest] =
+    /^<meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="(.*?)"\/>(.*)/s.exec(textOf("/"))!;
+  expect(policy!.match(/http[^ ;]+/g)).toEqual(["https://cdn.example/x.js", web.url("/no%281%29")]);
+  expect(rest).toBe(`<meta charset=utf-8>${expected.join("\n")}`);
   expect(textOf("/v")).toBe('<svg><image href="i.png"/><style><![CDATA[a{fill:url(i.png)}]]></style></svg>');
 });
 

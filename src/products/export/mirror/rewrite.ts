@@ -54,10 +54,21 @@ function leadsFromTo(href: string, from: string, to: string): boolean {
   }
 }
 
+function percentEncoded(sign: string): string {
+  return `%${sign.charCodeAt(0).toString(16)}`;
+}
+
+/** Whether it is a link element that only names a URL, such as a canonical one, or a host to connect to. */
+function isHint(tag: StartTag | undefined, holds: number): boolean {
+  return holds === Holds.Relation && !/stylesheet|icon|preload/i.test((tag && attributeOf(tag, "rel")) ?? "");
+}
+
 /** Makes each reference of one file a path to what is saved, and else an absolute URL. */
 class DiskLinks implements Rewriting {
   /** Whether the references so far led to a script or style sheet that may be read in this file's charset. */
   lendsCharset = false;
+  /** What the references so far load from the web, as the sources of a Content-Security-Policy. */
+  readonly remote = new Set<string>();
   readonly #targets: Targets;
   readonly #from: string;
   #references = 0;
@@ -86,6 +97,7 @@ class DiskLinks implements Rewriting {
     const route = isHashRoute(fragment) ? seedPageUrl(new URL(fragment, url)) : undefined;
     const find = (page: string | undefined) => (page ? this.#targets.find(urlKey(page)) : undefined);
     const target = find(route) ?? find(route && routeAnchorOf(route)?.route) ?? find(url);
+    if (!target && holds !== Holds.Hyperlink && holds !== Holds.Refresh && !isHint(tag, holds)) this.#allow(url);
     // What only looked like a picture's URL may be a label.
     if (!target) return ABSOLUTE.test(href) || holds === Holds.Pictures ? undefined : url;
     this.#savedBy = tag;
@@ -108,11 +120,12 @@ class DiskLinks implements Rewriting {
       if (!url) return [];
       const isFolder = name.endsWith("/");
       const saved = isFolder ? this.#targets.folderOf(url) : this.#targets.find(urlKey(url))?.name;
+      if (!saved) this.#allow(url);
       if (saved && leadsFromTo(name, this.#from, saved)) return [];
       const path =
         saved &&
         `./${pathBetween(this.#from, saved)}${isFolder ? "/" : ""}`.replace(/^\.\/(?=\.\.\/)/, "").replace("//", "/");
-      return { start, end, text: (path || url).replace(/['`$\\]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`) };
+      return { start, end, text: (path || url).replace(/['`$\\]/g, percentEncoded) };
     });
   }
 
@@ -120,6 +133,11 @@ class DiskLinks implements Rewriting {
     if (name !== "http-equiv") return tag === this.#savedBy && BLOCKING.has(name);
     // A policy names the hosts that files may come from, and they now come from none.
     return tag.name === "meta" && attributeOf(tag, name)?.trim().toLowerCase() === "content-security-policy";
+  }
+
+  #allow(url: string): void {
+    const { origin, pathname } = new URL(url);
+    if (/^https?:\/\/[\w.:-]+$/.test(origin)) this.remote.add(origin + pathname.replace(/[^\w/.~%-]/g, percentEncoded));
   }
 }
 
@@ -178,6 +196,21 @@ function labelEdit({ text, charset }: SourceText, syntax: Syntax): Edit {
   return { start: 0, end: old.exec(text)?.[0].length ?? 0, text: label };
 }
 
+const RUNS_SCRIPTS = /<script[\s>]|<[a-z][^<>]*\son[a-z]+\s*=/i;
+/** With `'self'`, the folder also works behind a server. */
+const LOCAL_SOURCES = "'self' file: data: blob: 'unsafe-inline' 'unsafe-eval'";
+
+/** Keeps a page's scripts off the web, apart from the files that its markup names and the mirror lacks. */
+function policyEdits({ text }: SourceText, syntax: Syntax, { remote }: DiskLinks): Edit[] {
+  if (syntax === "css" || !RUNS_SCRIPTS.test(text)) return [];
+  const opening = PAGE_OPENING.exec(text)![0];
+  // Only HTML implies a head, and a policy counts nowhere else.
+  if (syntax === "xml" && !/<head(?:\s[^>]*)?(?<!\/)>/.test(opening)) return [];
+  const policy = `default-src ${[LOCAL_SOURCES, ...remote].join(" ")}; connect-src 'self' file: data: blob:`;
+  const at = opening.length || Number(text.startsWith("\ufeff"));
+  return [{ start: at, end: at, text: `<meta http-equiv="Content-Security-Policy" content="${policy}"/>` }];
+}
+
 /** A script with its imports leading to the saved modules. Those are always read as UTF-8. */
 export function rewrittenScript(bytes: Buffer, file: SavedFile, targets: Targets): Buffer {
   const source = new SourceText(bytes, "utf-8");
@@ -209,6 +242,8 @@ export function rewritten(
   const edits = referenceEdits(source, syntax, file.url, links);
   if (links.isCut) onCut();
   if (file.isRendered) return source.edited([...edits, ...stillingEdits(source.text)]);
+  const policy = policyEdits(source, syntax, links);
+  edits.unshift(...policy);
 
   if (encodingOfBom(bytes)) return source.edited(edits);
   if (charset.startsWith("utf-16")) {
@@ -216,6 +251,8 @@ export function rewritten(
   }
   const onDisk = labelledCharset(bytes, { syntax }) ?? (syntax === "xml" ? "utf-8" : undefined);
   const matters = !isPlainAscii(bytes) || links.lendsCharset;
-  const needsLabel = matters && encodingOfLabel(declared) !== undefined && onDisk !== charset;
+  // A policy may push the page's own label beyond where browsers look for it.
+  const isDisplaced = syntax === "html" && policy.length > 0 && onDisk === charset;
+  const needsLabel = matters && (isDisplaced || (encodingOfLabel(declared) !== undefined && onDisk !== charset));
   return source.edited(needsLabel ? [labelEdit(source, syntax), ...edits] : edits);
 }
