@@ -41,7 +41,7 @@ test("any URL gets a name of its own that every system takes, and links reach it
   );
   expect(reached).toEqual(paths.map((path) => `<p>${path}`));
 
-  const names = readdirSync(out, { recursive: true, encoding: "utf8" });
+  const names = readdirSync(out, { recursive: true, encoding: "utf8" }).filter((name) => name !== ".manifest.sha256");
   expect(new Set(names.map((name) => name.normalize("NFD").toLowerCase())).size).toBe(names.length);
   for (const name of names) {
     expect(name).not.toMatch(/[<>:"\\|?*\p{Cc}]|[. ](\/|$)|(^|\/)(\.|(con|aux|nul)(\.|\/|$))/iu);
@@ -136,7 +136,12 @@ test("a symbolic link in the folder is not followed, and an export that was cut 
   await site.export("mirror", { out });
   expect(readdirSync(elsewhere)).toEqual([]);
   expect(textOf("/sub/a")).toBe("<p>A");
-  expect(readdirSync(out).sort()).toEqual([nameOf("/").split("/")[0], "index.html", "manifest.json"]);
+  expect(readdirSync(out).sort()).toEqual([
+    ".manifest.sha256",
+    nameOf("/").split("/")[0],
+    "index.html",
+    "manifest.json",
+  ]);
 });
 
 test("the library crawls with assets and exports, and lists several seeds on the start page", async () => {
@@ -174,7 +179,7 @@ test("the commands say what they did, warn of missing assets, and refuse a bad -
   const { stdout, stderr } = await workspace.ok("mirror", web.url(), "--out", "out", "--json");
   expect(JSON.parse(stdout)).toMatchObject({ rows: 2, written: 2 });
   expect(stderr).not.toContain("--assets");
-  expect(filesIn(join(workspace.root, "out"))).toHaveLength(4);
+  expect(filesIn(join(workspace.root, "out"))).toHaveLength(5);
 
   const closed = await serve(() => (request) => request.socket.destroy());
   const failed = await workspace.run("mirror", closed.url(), "--out", "none", "--dir", "other", "--retries", 0);
@@ -194,3 +199,32 @@ test("a download of no known type takes the ending of the name that it offers, i
   const names = [1, 2, 3].map((id) => nameOf(`/get?id=${id}`).split("/").at(-1));
   expect(names).toEqual(["get-id=1.docx", "get-id=2.ods", "get-id=3.bin"]);
 });
+
+test.each(["mirror", "markdown"] as const)(
+  "a second %s export keeps the user's edits under another name",
+  async (kind) => {
+    const paths = ["/same", "/changed", "/gone", "/untouched"];
+    const routes: Record<string, Reply> = { "/": linksTo(paths) };
+    for (const path of paths) routes[path] = `<title>${path}</title><p>About ${path}`;
+    const { site, web } = await mirrored(routes);
+    const [out, warnings] = [tempFolder(), [] as string[]];
+    const run = () => site.export(kind, { out, onWarning: (message) => warnings.push(message) });
+    await run();
+    const [same, changed, gone] = paths.map((path) => manifestOf(out)[web.url(path)]) as [string, string, string];
+    const edited = [same, changed, gone, kind === "mirror" ? "index.html" : "llms.txt"];
+    for (const name of edited) writeFileSync(join(out, name), `my ${name}`);
+    Object.assign(routes, { "/changed": "<p>News", "/untouched": "<p>Other news", "/gone": { status: 410 } });
+    await site.recrawl({ all: true });
+    await run();
+    expect(warnings).toEqual([expect.stringContaining("your edits of 4 files")]);
+    expect(readFileSync(join(out, changed), "utf8")).toContain("News");
+
+    writeFileSync(join(out, same), "mine again");
+    await run();
+    const spared = filesIn(out).filter((name) => name.includes(".edited"));
+    expect(Object.fromEntries(spared.map((name) => [name, readFileSync(join(out, name), "utf8")]))).toEqual({
+      ...Object.fromEntries(edited.map((name) => [`${name}.edited`, `my ${name}`])),
+      [`${same}.edited-2`]: "mine again",
+    });
+  },
+);

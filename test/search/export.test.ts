@@ -90,7 +90,7 @@ test("a second Markdown export keeps names, rewrites what changed and removes on
   expect(read(out, manifest[web.url("/c")])).toContain("# Story b");
   expect(statSync(join(out, host, "index.md")).mtimeMs).toBe(writtenAt);
   expect([existsSync(join(out, host, "gone")), read(out, host, "c.md")]).toEqual([false, "mine"]);
-  expect(readdirSync(out).sort()).toEqual([host, "llms.txt", "manifest.json"]);
+  expect(readdirSync(out).sort()).toEqual([".manifest.sha256", host, "llms.txt", "manifest.json"]);
 });
 
 test("file names are distinct and portable, and never leave the folder", async () => {

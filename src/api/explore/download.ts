@@ -30,7 +30,8 @@ async function* filesIn(folder: string, prefix: string): AsyncIterable<ZipEntry>
   for await (const entry of await opendir(folder)) {
     const [source, path] = [join(folder, entry.name), `${prefix}/${entry.name}`];
     if (entry.isDirectory()) yield* filesIn(source, path);
-    else yield { path, content: createReadStream(source) };
+    // A hidden file serves only the next export to that folder.
+    else if (!entry.name.startsWith(".")) yield { path, content: createReadStream(source) };
   }
 }
 

@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import {
   accessSync,
   appendFileSync,
@@ -20,6 +21,8 @@ import { dirname, join, posix, resolve } from "node:path";
 import { digestOf } from "../../core/parse/read-body.js";
 import { errorCode, InputError } from "../../model/errors.js";
 import { Lru } from "../../model/lru.js";
+import { plural } from "../../model/units.js";
+import { Checksums } from "./checksums.js";
 import { fileNamesFor, foldedName } from "./file-names.js";
 import { entryLine, Manifest, type ManifestEntry } from "./manifest.js";
 import { explainWriting, inPieces } from "./output.js";
@@ -36,11 +39,22 @@ export interface FolderChanges {
 const MANIFEST = "manifest.json";
 /** Lists new files until the manifest does, so that those of an export that was cut off are still known as ours. */
 const JOURNAL = ".manifest.journal";
+const CHECKSUMS = ".manifest.sha256";
 const PARTIAL = ".manifest.partial-";
 const FOLDERS_KEPT = 1000;
 
 function statsOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
+}
+
+function sha256(bytes: Uint8Array): string {
+  return createHash("sha256").update(bytes).digest("hex");
+}
+
+/** Undefined unless a file is there. */
+async function digestAt(file: string): Promise<string | undefined> {
+  const stats = statsOf(file);
+  return stats?.isFile() ? digestOf({ file, length: stats.size }) : undefined;
 }
 
 /** It does not list the folder, which may hold a million files and is asked about for each one removed. */
@@ -64,6 +78,9 @@ export class ManifestFolder {
   readonly #changes: FolderChanges = { written: 0, unchanged: 0, removed: 0, kept: 0 };
   /** Those that were found to be folders, with no link on the way. None is removed before all files are written. */
   readonly #folders = new Lru<string, true>(FOLDERS_KEPT);
+  readonly #checksums = new Checksums();
+  /** The files that the user had edited: how many, and where the first is now. */
+  readonly #edited = { count: 0, first: "" };
   #journal: number | undefined;
   #partials = 0;
 
@@ -86,13 +103,24 @@ export class ManifestFolder {
     path: string,
     extras: readonly string[],
     work: (folder: ManifestFolder) => Promise<void>,
+    onWarning: ((message: string) => void) | undefined,
   ): Promise<FolderChanges> {
     const folder = new ManifestFolder(path, extras);
     await folder.#use(async () => {
       await folder.#read();
+      await folder.#checksums.load(folder.#at(CHECKSUMS));
       folder.#begin();
-      await work(folder);
-      await folder.#finish();
+      try {
+        await work(folder);
+        await folder.#finish();
+      } catch (error) {
+        // Or the files written so far would pass for edited. The first error is the one to report.
+        await folder.#saveChecksums().catch(() => {});
+        throw error;
+      } finally {
+        const { count, first } = folder.#edited;
+        if (count > 0) onWarning?.(`Kept your edits of ${plural(count, "file")} under a new name, as in ${first}`);
+      }
     });
     return folder.#changes;
   }
@@ -130,7 +158,11 @@ export class ManifestFolder {
   /** Writes the file of a name that `nameFor` gave, unless it has this content already. */
   write(name: string, content: string | Uint8Array): void {
     const [path, bytes] = [this.#at(name), typeof content === "string" ? Buffer.from(content) : content];
-    if (statsOf(path)?.size === bytes.length && readFileSync(path).equals(bytes)) return void this.#changes.unchanged++;
+    const [before, digest] = [statsOf(path)?.isFile() ? readFileSync(path) : undefined, sha256(bytes)];
+    const isSame = before?.equals(bytes);
+    if (before && !isSame) this.#spareEdit(name, sha256(before));
+    this.#checksums.set(name, digest);
+    if (isSame) return void this.#changes.unchanged++;
     if (!this.#folders.get(posix.dirname(name))) mkdirSync(dirname(path), { recursive: true });
     writeFileSync(path, bytes);
     this.#changes.written++;
@@ -142,20 +174,47 @@ export class ManifestFolder {
   }
 
   /** The same for the extras, which are not counted. Returns whether the file changed. */
-  async stream(name: string, content: AsyncIterable<string | Uint8Array>): Promise<boolean> {
+  stream(name: string, content: AsyncIterable<string | Uint8Array>): Promise<boolean> {
+    return this.#replace(name, content, (before, digest) => {
+      if (before !== digest) this.#spareEdit(name, before);
+      this.#checksums.set(name, digest);
+    });
+  }
+
+  /** `onReady` is given the digests of the old file and the new, before one takes the other's place. */
+  async #replace(
+    name: string,
+    content: AsyncIterable<string | Uint8Array>,
+    onReady?: (before: string | undefined, digest: string) => void,
+  ): Promise<boolean> {
     const [path, partial] = [this.#at(name), this.#at(`${PARTIAL}${this.#partials++}`)];
     try {
       await writeFile(partial, content);
-      const before = statsOf(path);
-      const mayBeSame = before?.isFile() && before.size === statsOf(partial)?.size;
-      const digest = (file: string): Promise<string> => digestOf({ file, length: before!.size });
-      if (mayBeSame && (await digest(path)) === (await digest(partial))) return false;
+      const [before, digest] = [await digestAt(path), (await digestAt(partial))!];
+      onReady?.(before, digest);
+      if (before === digest) return false;
       mkdirSync(this.#at(posix.dirname(name)), { recursive: true });
       renameSync(partial, path);
       return true;
     } finally {
       rmSync(partial, { force: true });
     }
+  }
+
+  /** Moves a file to a name that no export uses, if it is no longer as it was exported. */
+  #spareEdit(name: string, digest: string | undefined): void {
+    const exported = this.#checksums.get(name);
+    if (!digest || !exported || digest === exported) return;
+    let spare = `${name}.edited`;
+    for (let number = 2; statsOf(this.#at(spare)) || this.manifest.clashes(spare); number++)
+      spare = `${name}.edited-${number}`;
+    renameSync(this.#at(name), this.#at(spare));
+    this.#edited.count++;
+    this.#edited.first ||= this.#at(spare);
+  }
+
+  async #saveChecksums(): Promise<void> {
+    await this.#replace(CHECKSUMS, inPieces(this.#checksums.lines()));
   }
 
   async #use(work: () => Promise<void>): Promise<void> {
@@ -165,6 +224,7 @@ export class ManifestFolder {
       throw explainWriting(error, this.#path);
     } finally {
       this.manifest.close();
+      this.#checksums.close();
       if (this.#journal !== undefined) closeSync(this.#journal);
     }
   }
@@ -195,13 +255,17 @@ export class ManifestFolder {
 
   async #finish(): Promise<void> {
     for (const [, name] of this.manifest.leftovers()) {
-      if (this.#holds(name) !== "file") continue;
-      rmSync(this.#at(name));
+      const isThere = this.#holds(name) === "file";
+      if (isThere) this.#spareEdit(name, await digestAt(this.#at(name)));
+      this.#checksums.delete(name);
+      if (!isThere) continue;
+      rmSync(this.#at(name), { force: true });
       this.#changes.removed++;
       let folder = posix.dirname(name);
       while (folder !== "." && removeIfEmpty(this.#at(folder))) folder = posix.dirname(folder);
     }
-    await this.stream(MANIFEST, inPieces(this.manifest.lines()));
+    await this.#saveChecksums();
+    await this.#replace(MANIFEST, inPieces(this.manifest.lines()));
     rmSync(this.#at(JOURNAL));
   }
 

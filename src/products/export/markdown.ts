@@ -74,8 +74,9 @@ export const markdown = defineFormat({
     const { out } = job;
     if (typeof out !== "string") throw new InputError("export markdown writes a file for each page. Add --out FOLDER.");
     const { ManifestFolder } = await import("./manifest-folder.js");
-    return ManifestFolder.fill(out, [LISTING], async (folder) => {
+    const write = async (folder: ManifestFolder): Promise<void> => {
       await folder.stream(LISTING, inPieces(writeAndList(job, folder)));
-    });
+    };
+    return ManifestFolder.fill(out, [LISTING], write, job.onWarning);
   },
 });

@@ -162,7 +162,7 @@ export async function writeMirror(job: ExportJob, out: string): Promise<Partial<
   const [scratch, lost] = [new Scratch(), new LostPages()];
   try {
     const write = (folder: ManifestFolder): Promise<void> => new Mirror(job, folder, scratch, lost).write();
-    const changes = await ManifestFolder.fill(out, [START_PAGE], write);
+    const changes = await ManifestFolder.fill(out, [START_PAGE], write, job.onWarning);
     lost.report(job.onWarning);
     return { ...changes, start: resolve(out, START_PAGE) };
   } finally {
