@@ -186,6 +186,24 @@ test.each(["older", "missing"])("after a prune, which renames files, with a craw
   expect(bodies.map(String)).toEqual([priced(2), story("edited"), story(1)]);
 });
 
+test("pruned pages stay pruned without the database, unless they were fetched again", async () => {
+  const web = await serve((path) =>
+    /^\/\d?$/.test(path) ? story(path, `/${Math.min(Number(path.slice(1)) + 1, 6)}`) : undefined,
+  );
+  const { site } = await crawled(web.url());
+  await site.prune({ keep: 4 });
+  await site.prune({ keep: 2 });
+  const pruned = async () => (await collect(site.pages({ reason: "pruned" }))).map(({ url }) => url).sort();
+  const [revived, ...rest] = await pruned();
+  await site.crawl([revived!]);
+  expect(rest).toHaveLength(4);
+  loseDatabase(site.dir);
+  expect(await repaired(site)).toMatchObject({ fetched: 3, queued: 0 });
+  expect(await pruned()).toEqual(rest);
+  expect(await site.crawl()).toMatchObject({ visits: 0 });
+  expect(await site.crawl([rest[0]!])).toMatchObject({ visits: 1 });
+});
+
 test("the seed of an archive in format 1 is inferred", async () => {
   const dir = join(tempFolder(), "crawl");
   cpSync(join(folderOf(1), "crawl"), dir, { recursive: true });

@@ -108,6 +108,8 @@ export class Rebuild {
     this.#seeds.push(...this.inference.seeds);
     const closing = { ...(last ?? (await store.beginRun(Date.now()))), isRecrawl: false };
     const replay = await this.#begin(closing);
+    // A database knows better what has become of them since.
+    for (const url of before ? [] : this.#catalogue.pruned()) if (!this.lost.has(urlKey(url))) await replay.retire(url);
     await replay.applyRobots();
     await replay.end(last?.ending === "imported" ? last.ending : undefined);
     const remove = await this.#toRemove();

@@ -1,3 +1,4 @@
+import { batchesOf } from "../../model/batches.js";
 import { LinkFlag, unpackLinks } from "../../model/links.js";
 import type { PageRecord, StoreReader } from "../../model/store.js";
 import type { EditableStore } from "../../store/editing.js";
@@ -5,9 +6,11 @@ import type { CrawlFolder } from "../../store/folder.js";
 import { filesWithGarbage, garbageIn, type Holding, letGo, type Quota, replaceFiles } from "../../store/pruning.js";
 import { SqliteEditor } from "../../store/sqlite/editor.js";
 import { domainOf } from "../../url/domain.js";
+import { urlKey } from "../../url/key.js";
 import { compact } from "../../warc/compact.js";
 import { nextFileName, writeWhole } from "../../warc/files.js";
 import { IntentNote } from "../../warc/leftovers.js";
+import { prunedIn, withPruned } from "../repair/run-info.js";
 import { revisionsAfter } from "../search/standing.js";
 import { checkAgreement, takenNames, tidyArchive } from "../verify/agreement.js";
 
@@ -48,6 +51,7 @@ export interface Prunable {
 const Class = { Gone: 0, Worthless: 1, Copy: 2, Ordinary: 3, Seed: 4 } as const;
 /** A domain that has been crawled this much further than its trust warrants, against the mean, counts as spam. */
 const SPAM_FACTOR = 20;
+const URLS_PER_READ = 500;
 
 export async function pruneFolder(folder: CrawlFolder, job: PruneJob): Promise<PruneSummary> {
   const lock = folder.lock();
@@ -106,7 +110,10 @@ async function rewriteFiles(crawl: Prunable, signal: AbortSignal | undefined): P
     const old = { file, length: lengths.get(file)! };
     try {
       const name = await crawl.announce(file);
-      const { content, length, stretches } = await compact(archive, old, name, await garbageIn(store, file));
+      const garbage = await garbageIn(store, file);
+      const { content, length, stretches } = await compact(archive, old, name, garbage, async (fields, urls) =>
+        withPruned(fields, await prunedAmong(store, new Set([...prunedIn(fields), ...urls]))),
+      );
       await crawl.put(name, content);
       const moves = [{ start: 0, shift: 0 }, ...stretches].map(({ start, shift }) => ({ file, start, shift }));
       await replaceFiles(store, moves, name, length);
@@ -116,6 +123,14 @@ async function rewriteFiles(crawl: Prunable, signal: AbortSignal | undefined): P
     }
   }
   return freed;
+}
+
+/** A file names these, or a repair would queue them again. Its other garbage is old versions. */
+async function prunedAmong(store: StoreReader, urls: ReadonlySet<string>): Promise<string[]> {
+  const pruned: string[] = [];
+  for (const batch of batchesOf([...urls], URLS_PER_READ))
+    for (const { url, reason } of await store.find(batch.map(urlKey))) if (reason === "pruned") pruned.push(url);
+  return pruned;
 }
 
 async function* holdings(store: StoreReader, ranksOf: Ranks | undefined): AsyncIterable<Holding[]> {

@@ -8,7 +8,7 @@ import { parseFields, readBytes } from "../../warc/reader.js";
 import { SCREENSHOT_URN, warcinfoFields } from "../../warc/records.js";
 import { wholeRecords } from "../../warc/salvage.js";
 import { httpMessageOf } from "../../warc/scan.js";
-import { runInfoIn } from "./run-info.js";
+import { prunedIn, runInfoIn } from "./run-info.js";
 
 /** A response, revisit or conversion record. */
 export interface Listed extends ArchivedPayload {
@@ -56,7 +56,8 @@ const SCHEMA = `
   );
   CREATE INDEX records_by_key ON records (key, at);
   CREATE INDEX records_by_id ON records (id);
-  CREATE INDEX records_by_part ON records (part, seq);`;
+  CREATE INDEX records_by_part ON records (part, seq);
+  CREATE TABLE pruned (url);`;
 const ADD = `INSERT INTO records VALUES (NULL, @file, @offset, @length, @id, @type, @url, @key, @at, @digest, @refersTo,
   @refersToAt, @status, @mediaType, NULL, @offset + @length, @robotsOf, EXISTS (SELECT 1 FROM records WHERE id = @id), NULL,
   @isImported, @part)`;
@@ -99,6 +100,7 @@ export class Catalogue implements RecordFinder {
         this.#endPart(info, firstAt, madeAt);
         [firstAt, last, robots] = [Infinity, undefined, undefined];
         info = warcinfoFields(await buffer(readBytes(this.#archive, { file, offset, length })));
+        for (const pruned of prunedIn(info)) this.#scratch.run("INSERT INTO pruned VALUES (?)", pruned);
         madeAt = Date.parse(field("WARC-Date")!);
         isImported = runInfoIn(info)?.importedAt !== undefined;
       } else if (type === "request" && last && field("WARC-Concurrent-To") === last.id) {
@@ -150,6 +152,11 @@ export class Catalogue implements RecordFinder {
       return { info, startedAt: runInfoIn(info)?.importedAt ?? parts[0]!.at, parts: parts.map(({ part }) => part) };
     });
     return runs.sort((a, b) => a.startedAt - b.startedAt);
+  }
+
+  /** The URLs that have been pruned. Some may have been fetched again since. */
+  *pruned(): Iterable<string> {
+    for (const { url } of this.#scratch.rows<{ url: string }>("pruned")) yield url;
   }
 
   /** The records of a part that the database does not know, in the order in which they were written. */

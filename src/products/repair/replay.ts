@@ -151,6 +151,22 @@ export class Replay {
     if (entry.state === "fetched") this.#run.discovery.enqueue(entry);
   }
 
+  /** For a page that `prune` has removed, unless a later visit has brought it back. */
+  async retire(url: string): Promise<void> {
+    const { seen, discovery, frontier } = this.#run;
+    const link = { url, key: urlKey(url), flags: LinkFlag.Link };
+    await this.#checkpointIfDue();
+    await seen.load([[link]]);
+    await frontier.hosts.load([originOf(url)]);
+    // The pages that led to it may be pruned too.
+    const entry = seen.get(link.key) ?? discovery.meet(link, 1, undefined);
+    if (entry.state === "fetched" || entry.state === "retired") return;
+    seen.setState(entry, "retired", { state: "retired", reason: "pruned", rule: "removed by prune" });
+    if (!entry.inQueue) return;
+    entry.inQueue = false;
+    frontier.withdraw(entry);
+  }
+
   async take(page: ArchivedPage): Promise<Fate> {
     const { seen, frontier, recorder, store, plan } = this.#run;
     const entry = await this.#entryOf(page.url, page);

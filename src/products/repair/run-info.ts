@@ -3,6 +3,8 @@ import type { Root } from "../../model/records.js";
 
 /** A field of the warcinfo record. Its value is JSON, and part of the stored format. */
 const FIELD = "dragline-run";
+/** The same for the pages that `prune` has taken out of a file. */
+const PRUNED_FIELD = "dragline-pruned";
 /** What is larger is written only by a run that may have changed it, and not by each round of a watch. */
 const [MAX_REPEATED_SEEDS, MAX_REPEATED_LENGTH] = [100, 16_384];
 
@@ -47,4 +49,13 @@ export function runInfoField(
 
 export function runInfoIn(fields: Record<string, string>): RunInfo | undefined {
   return fields[FIELD] === undefined ? undefined : JSON.parse(fields[FIELD]);
+}
+
+export function prunedIn(fields: Record<string, string>): string[] {
+  return JSON.parse(fields[PRUNED_FIELD] ?? "[]");
+}
+
+export function withPruned(fields: Record<string, string>, urls: readonly string[]): Record<string, string> {
+  const { [PRUNED_FIELD]: _, ...others } = fields;
+  return urls.length > 0 ? { ...others, [PRUNED_FIELD]: JSON.stringify(urls) } : others;
 }
