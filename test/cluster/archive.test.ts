@@ -281,7 +281,7 @@ describe.skipIf(!hasServers)("a cluster's archive", { timeout: 120_000 }, () => 
       await killAt(/^PUT \/crawls\/\w+\/crawl-/, true, "repair");
       await expect(site.prune({ keep: 1 })).rejects.toThrow("repair was cut off");
       await expect(site.crawl([])).rejects.toThrow("was cut off. Run `dragline repair` again");
-      expect((await work.ok("repair", "--db", db)).stdout).toMatch(/Queued [12] pages? again/);
+      expect((await work.ok("repair", "--db", db)).stdout).toMatch(/Queued [12] URLs? again/);
       await site.crawl([]);
       expect([await faultsOf(site), (await site.status()).fetched]).toEqual([[], 8]);
     });
