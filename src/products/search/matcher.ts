@@ -23,8 +23,6 @@ export type RankedPage = [id: number, fingerprint: number, rank: number | null];
 
 /** What matching needs of a database. A page has the same id in both tables. */
 export interface FullText {
-  /** How many rows it scores in a fraction of a second. */
-  readonly capacity: number;
   /** For each expression, the first rows that match. */
   find(table: Table, expressions: readonly Expression[], limit: number): Promise<Found[]>;
   /** Those of these rows that match. */
@@ -50,6 +48,8 @@ const INEXACT_SHARE = 0.1;
 
 /** So many matches are scored without a thought for the cost. */
 const FEW = 3000;
+/** A query's terms share this many, since a match is scored for each. It keeps a search near a tenth of a second. */
+const MAX_SCORED = 10_000;
 const TOP_RANKED = 500;
 const TERMS_TOGETHER = 3;
 /** More than the terms that most pages have can add up to. */
@@ -85,14 +85,12 @@ class Matcher {
   readonly #query: Query;
   /** Twice what was asked for, since the caller may pass over some. */
   readonly #wanted: number;
-  readonly #capacity: number;
   #hasSpared = false;
 
   constructor(text: FullText, query: Query, wanted: number) {
     this.#text = text;
     this.#query = query;
     this.#wanted = 2 * wanted;
-    this.#capacity = Math.max(text.capacity, this.#wanted);
   }
 
   async matches(): Promise<Match[]> {
@@ -150,10 +148,11 @@ class Matcher {
   /** BM25 by page. If more match than can be scored, those that are `promising` are among them. */
   async #score(table: Table, promising: number[], maySpare: boolean): Promise<Scored[]> {
     const { terms, literals, phrases, whole } = this.#query;
-    const loose = [...this.#terms(terms), ...literals.map(literalOf), ...this.#terms(whole ? [whole] : [])];
+    const loose = [...this.#terms(terms), ...literals.map(literalOf)];
+    const asTyped = this.#terms(whole ? [whole] : []);
     // Beside a phrase, words only add to the score; naming the phrase among them keeps them optional.
     const optional = loose.length > 0 ? [...loose, ...this.#terms(phrases.slice(0, 1))] : [];
-    const expression = restrict(anyOf(optional), this.#query);
+    const expression = restrict(anyOf([...optional, ...asTyped]), this.#query);
     if (!expression) return [];
     const { ids: first } = await this.#find(table, expression, FEW + 1);
     if (first.length <= FEW) return first.length > 0 ? this.#text.score(table, expression, first) : [];
@@ -164,25 +163,33 @@ class Matcher {
 
     const parts = optional.length > 0 ? optional : [undefined];
     const restricted = parts.map((term) => restrict(term, this.#query)!);
-    const found = (await this.#text.find(table, restricted, this.#capacity))
+    const limit = Math.max(Math.ceil(MAX_SCORED / parts.length), FEW, this.#wanted);
+    const found = (await this.#text.find(table, restricted, limit))
       .map((each, at) => ({ ...each, term: parts[at] }))
       .filter(({ share }) => !maySpare || share <= 0.5)
       .sort((a, b) => a.share - b.share);
     this.#hasSpared ||= found.length < parts.length;
     if (found.every(({ ids }) => ids.length === 0)) return [];
-    const scored = restrict(anyOf(found.map(({ term }) => term)), this.#query)!;
-    return this.#text.score(table, scored, [...promising, ...(await this.#candidates(table, found))]);
+    // Looking for common words in a row would cost more than all the rest.
+    const inOrder = table === "labels" || found[0]!.ids.length < limit ? asTyped : [];
+    const scored = restrict(anyOf([...found.map(({ term }) => term), ...inOrder]), this.#query)!;
+    // What most pages say is not worth a pass to the end of the index.
+    const isFaint = table === "contents" && found[0]!.share > 0.5 && found[0]!.term !== undefined;
+    return this.#text.score(table, scored, [
+      ...(isFaint ? [] : promising),
+      ...(await this.#candidates(table, found, limit)),
+    ]);
   }
 
   /** The pages with any of these terms. Of too many, those with the rarest, and the first that have several others. */
-  async #candidates(table: Table, rarestFirst: (Found & { term: Expression | undefined })[]): Promise<number[]> {
+  async #candidates(table: Table, rarestFirst: (Found & { term?: Expression })[], limit: number): Promise<number[]> {
     const all = new Set<number>();
     for (const [at, { ids }] of rarestFirst.entries()) {
       for (const id of ids) all.add(id);
-      if (all.size < this.#capacity) continue;
+      if (all.size < limit) continue;
       const others = rarestFirst.slice(at, at + TERMS_TOGETHER).map(({ term }) => term);
       const together = others.length > 1 && (await this.#find(table, restrict(allOf(others), this.#query)!, FEW));
-      return [...[...all].slice(0, this.#capacity), ...(together ? together.ids : [])];
+      return [...[...all].slice(0, limit), ...(together ? together.ids : [])];
     }
     return [...all];
   }

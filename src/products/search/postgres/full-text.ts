@@ -41,7 +41,6 @@ function first(table: Table, { lastId }: Extent, condition: string, limit: numbe
  * differ with every query, so they carry escaped values and are not prepared.
  */
 export class PostgresFullText implements FullText {
-  readonly capacity = 20_000;
   readonly #session: Session;
   readonly #stemmer: Stemmer;
   readonly #extents: Partial<Record<Table, Extent>> = {};

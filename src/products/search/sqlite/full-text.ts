@@ -41,7 +41,6 @@ function among(ids: readonly number[]): [bigint, string] {
 }
 
 export class SqliteFullText implements FullText {
-  readonly capacity = 50_000;
   readonly #sql: (text: string) => Statement;
 
   constructor(sql: (text: string) => Statement) {
