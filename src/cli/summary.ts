@@ -59,18 +59,17 @@ function describeUnfetched({ url, state, reason, rule }: Page, { signedIn }: Sum
   return `${url} ${state === "failed" ? "failed" : "was skipped"}: ${rule}${remedy ? ` (to fetch it: ${remedy})` : ""}`;
 }
 
+function adviceOnStatus(status: number): string {
+  if (status === 401 || status === 403) return "Give --user, --login, --header or --cookies if it needs a login.";
+  return status === 429 || status >= 500 ? "Try again later." : "Check the URL.";
+}
+
 function whyOnlyOnePage(summary: Summary): string | undefined {
   const { onlyPage: page, settings, rendering, signedIn } = summary;
   if (!page) return undefined;
   if (page.state !== "fetched") return `The seed redirects, and ${describeUnfetched(page, summary)}`;
-  if (page.status! >= 400) {
-    const hint =
-      page.status === 401 || page.status === 403
-        ? "Give --user, --login, --header or --cookies if it needs a login."
-        : "Check the URL.";
-    return `The crawl stopped at one page: ${page.url} answers ${page.status}. ${hint}`;
-  }
   const start = `The crawl stopped at one page: ${page.url}`;
+  if (page.status! >= 400) return `${start} answers ${page.status}. ${adviceOnStatus(page.status!)}`;
   if (page.links === 0) {
     // Another line says what to do about a page that is known to need its scripts.
     if (rendering.unrendered > 0) return `${start} has no links in its HTML.`;

@@ -67,6 +67,13 @@ describe.skipIf(!hasServers)("PostgreSQL as it is set up", () => {
     await exercise(limited);
   });
 
+  test("a password that was not given is named as missing", async () => {
+    const db = await started.postgres.database();
+    await started.postgres.configure([], ["host all guarded all scram-sha-256", "host all all all trust"]);
+    vi.stubEnv("PGPASSWORD", undefined);
+    expect(await refusalOf(db.replace("postgres@", "guarded@"))).toMatch(/none was given.*PGPASSWORD/);
+  });
+
   test("a read-only server is named as such", async () => {
     const db = `${await started.postgres.database()}?options=-c%20default_transaction_read_only%3Don`;
     await expect(connect(db).migrate("part", ["SELECT"])).rejects.toThrow("is read-only");

@@ -4,7 +4,7 @@ import { describe, expect, test } from "vitest";
 import { openDatabase } from "../../src/store/sqlite/database.js";
 import { fatesOf } from "../support/crawls.js";
 import { html, story, times, tree, words } from "../support/pages.js";
-import { moved, serve, served } from "../support/web.js";
+import { moved, type Routes, serve, served } from "../support/web.js";
 import { tempSite, Workspace } from "../support/workspace.js";
 
 test("settings are stored, a flag beats the file, and an opposite puts one back", async () => {
@@ -50,6 +50,16 @@ describe("the summary", () => {
   ])("comes with exit 1, even when quiet, if the seed %s", async (_, routes, wording) => {
     const ended = await new Workspace().run("crawl", (await serve(routes)).url(), "--retries", 0, "--quiet");
     expect(ended).toMatchObject({ code: 1, stderr: expect.stringMatching(wording) });
+  });
+
+  test("does not blame the URL when a recrawl finds its server down", async () => {
+    const routes: Routes = { "/": story("home") };
+    const web = await serve(routes);
+    const workspace = new Workspace();
+    await workspace.ok("crawl", web.url(), "--retries", 0);
+    routes["/"] = { status: 500 };
+    const ended = await workspace.run("recrawl");
+    expect(ended).toMatchObject({ code: 1, stderr: expect.stringContaining("answers 500. Try again later.") });
   });
 
   test("names the way on from a limit and from a complete crawl", async () => {

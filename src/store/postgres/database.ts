@@ -29,6 +29,7 @@ const MIGRATION_LOCK = fingerprintOf("dragline migration");
 const OUTAGE_CODE = /^(08|53300|57P|25P03|40P01|40001|E(CONN|PIPE|TIMEDOUT|HOST|NET|AI_AGAIN|NOTFOUND))/;
 
 const NO_TLS = "The server does not support SSL connections";
+const NO_PASSWORD = /^SASL: .*client password must be .*/;
 
 /** The driver's own errors have nothing but their text, and PgBouncer's all have one code. */
 const CODES: [text: RegExp, code: string][] = [
@@ -262,7 +263,7 @@ export class Database implements Session {
   #explain(error: unknown): unknown {
     if (error instanceof DraglineError) return error;
     const code = codeOf(error);
-    const cause = errorMessage(error) || code;
+    const cause = errorMessage(error).replace(NO_PASSWORD, "it asks for a password, and none was given") || code;
     const advice = ADVICE.find(([codes]) => codes.test(code))?.[1];
     if (advice) return new InputError(`PostgreSQL at ${this.name} refuses: ${cause}. ${advice}`);
     if (code === "25006")
