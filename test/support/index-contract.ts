@@ -258,7 +258,8 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
   test("the best page is found among thousands that match, however late it came", async () => {
     const textAt = (at: number): string => {
       const word = at % 25 < 12 ? "frequent " : "";
-      return `common everywhere ${word.repeat(at === 6500 ? 9 : 1)}${at === 6499 ? "everywhere everywhere " : ""}`;
+      const usual = at % 3 < 2 ? "usual " : "";
+      return `common ${word.repeat(at === 6500 ? 9 : 1)}${usual.repeat(at === 6499 ? 3 : 1)}`;
     };
     const filler = times(7200, (at) => [`/n/${at}`, page(`Page ${at}`, textAt(at) + words(at, 12))]);
     const { find } = await indexed({
@@ -270,7 +271,7 @@ export function indexContract(place: () => Promise<() => IndexHome>): void {
     expect((await find("common axolotl"))[0]).toBe("/rare");
     expect(await find('"common ground" -axolotl')).toEqual(["/titled"]);
     expect((await find("frequent"))[0]).toBe("/n/6500");
-    expect((await find("everywhere"))[0]).toBe("/n/6499");
+    expect((await find("usual"))[0]).toBe("/n/6499");
     expect(await find("common", { limit: 8000 })).toHaveLength(7202);
   }, 180_000);
 

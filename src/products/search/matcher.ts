@@ -48,8 +48,8 @@ const INEXACT_SHARE = 0.1;
 
 /** So many matches are scored without a thought for the cost. */
 const FEW = 3000;
-/** A query's terms share this many, since a match is scored for each. It keeps a search near a tenth of a second. */
-const MAX_SCORED = 10_000;
+/** If no more match, all are scored. It takes about 50 ms, and the terms of a query share it. */
+const MAX_SCORED = 5000;
 const TOP_RANKED = 500;
 const TERMS_TOGETHER = 3;
 /** More than the terms that most pages have can add up to. */
@@ -185,11 +185,12 @@ class Matcher {
   async #candidates(table: Table, rarestFirst: (Found & { term?: Expression })[], limit: number): Promise<number[]> {
     const all = new Set<number>();
     for (const [at, { ids }] of rarestFirst.entries()) {
+      const kept = Math.max(all.size, FEW, this.#wanted);
       for (const id of ids) all.add(id);
       if (all.size < limit) continue;
       const others = rarestFirst.slice(at, at + TERMS_TOGETHER).map(({ term }) => term);
       const together = others.length > 1 && (await this.#find(table, restrict(allOf(others), this.#query)!, FEW));
-      return [...[...all].slice(0, limit), ...(together ? together.ids : [])];
+      return [...[...all].slice(0, kept), ...(together ? together.ids : [])];
     }
     return [...all];
   }
