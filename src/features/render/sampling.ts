@@ -31,7 +31,7 @@ const lessonsOf = (host: Host): { rendering?: Record<string, RenderLesson> } => 
 const FIRST_SAMPLE = 3;
 const LATER_SAMPLE = 20;
 /** Of a pattern that is left alone, one page in so many is still tried. If it gains, those passed over are fetched again. */
-const [FIRST_GAP, MAX_GAP_LENGTH] = [16, 256];
+const [FIRST_GAP, MAX_GAP] = [16, 256];
 /** Further patterns of a host are sampled together if they load the same scripts. Most sites show the weakest sign everywhere. */
 const MAX_PATTERNS: Record<Sign, number> = { empty: 100, sparse: 100, folded: 100, possible: 8, faint: 4 };
 const MAX_LESSONS = 300;
@@ -100,7 +100,7 @@ export class Sample {
     if (!this.isDiscouraging) return false;
     const lesson = this.#lesson;
     if (++lesson.passed % lesson.gap !== 0) return true;
-    lesson.gap = Math.min(2 * lesson.gap, MAX_GAP_LENGTH);
+    lesson.gap = Math.min(2 * lesson.gap, MAX_GAP);
     return false;
   }
 
