@@ -72,7 +72,7 @@ export interface Suspicion {
   isEntry?: boolean;
   /** It narrows its parent down. What it shows of its filters is no content. */
   isFilter?: boolean;
-  /** It waits for all other URLs: it is a view of a view, or many pages of mere facts have come before it. */
+  /** Many pages of mere facts have come before it, so it waits for all other URLs. */
   isDoubtful?: boolean;
 }
 

@@ -33,13 +33,3 @@ test("a mirror's links need no budget, but its filters do", () => {
   const spent = (suspicion) => spend(new TrapBudgets({}, new FeatureMemory()), suspicion);
   expect([spent(view({ inMirror: true })), spent(view({ inMirror: true, isFilter: true }))]).toEqual([Infinity, 33]);
 });
-
-test("the views of a view wait for its entries, and those of a plain list do not", () => {
-  const links = ["/books/?o=2", "/books/?o=1&year=2020", "/book/7?from=o1"].map((to) => `http://shop.invalid${to}`);
-  const waiting = (url) =>
-    new TrapBudgets({}, new FeatureMemory())
-      .suspicionsFrom({ url, suspicion: undefined }, links)
-      .map(({ isDoubtful }) => Boolean(isDoubtful));
-  expect(waiting(LIST)).toEqual([true, true, false]);
-  expect(waiting("http://shop.invalid/books/")).toEqual([false, false, false]);
-});

@@ -87,7 +87,7 @@ export class TrapBudgets {
     const inMirror = (pageVariant !== undefined && pageVariant === page.suspicion?.variant) || undefined;
     const parent = fingerprintOf(page.url) | 0;
     const next = nextPages(page.url, urls);
-    const isLong = (this.#budgets[pattern]?.doubtful ?? 0) > BASE;
+    const isDoubtful = (this.#budgets[pattern]?.doubtful ?? 0) > BASE || undefined;
     const names = urls.map((url) => fingerprintOf(nameOf(url)) | 0);
     // All are looked up before any is learned, so that one index page can introduce a thousand numbered pages.
     const suspicions = urls.map((url, index) => ({
@@ -97,9 +97,7 @@ export class TrapBudgets {
       isNext: next.includes(url) || undefined,
       isEntry: (hasFacts && this.#memory.learn(ENTRY, fingerprintOf(originOf(url) + pathOf(url)) | 0)) || undefined,
       isFilter: narrows(url, page.url) || undefined,
-      // Views of views link to each other, and would outrank the entries, each of which then buys them a new allowance.
-      isDoubtful: isLong || (page.url.includes("?") && isViewOf(url, page.url)) || undefined,
-      ...{ stretch, parent, variant, inMirror },
+      ...{ stretch, parent, variant, inMirror, isDoubtful },
     }));
     for (const name of names) this.#memory.learn(stretch, name);
     return suspicions;
