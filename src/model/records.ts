@@ -52,6 +52,8 @@ export type Verdict =
   | { state: "failed"; reason: FailureReason; rule: string }
   | { state: "retired"; reason: "gone" | "pruned"; rule: string };
 
+export const PRUNED = { state: "retired", reason: "pruned", rule: "removed by prune" } as const satisfies Verdict;
+
 /** Marks a URL that only barren pages link to. */
 export interface Suspicion {
   /** The pattern of the first barren page on the way here, whose budget pays for it. */
@@ -72,7 +74,7 @@ export interface Suspicion {
   isEntry?: boolean;
   /** It narrows its parent down. What it shows of its filters is no content. */
   isFilter?: boolean;
-  /** Many pages of mere facts have come before it, so it waits for all other URLs. */
+  /** It waits for all other URLs: it is a view of a view, or many pages of mere facts have come before it. */
   isDoubtful?: boolean;
 }
 

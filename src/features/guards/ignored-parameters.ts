@@ -116,6 +116,8 @@ export class IgnoredParameters {
       const isEqual = other.digest === page.digest || (sketch?.textHash ?? -1) === other.sketch?.textHash;
       const isAlike = sketch && other.sketch && similarity(sketch, other.sketch) >= ALIKE_BUT_FOR_A_TOKEN;
       const same = isEqual || (part.isToken && isAlike === true && !page.productive && (page.newFacts?.own ?? 0) <= 0);
+      // Where only one of the two was rendered, a difference that is no news may be the browser's doing.
+      if (!same && !page.productive && !visit.rendered !== !earlier.visit?.rendered) continue;
       // Two pages of a listing can read the same, and differ only in where they lead.
       const leadsElsewhere = same && unknown.some(({ key }) => !partsOf(key).some(({ name }) => name === part.name));
       if (!(leadsElsewhere && part.isToken)) idle.observe(part, same && !leadsElsewhere);

@@ -33,3 +33,26 @@ test("a mirror's links need no budget, but its filters do", () => {
   const spent = (suspicion) => spend(new TrapBudgets({}, new FeatureMemory()), suspicion);
   expect([spent(view({ inMirror: true })), spent(view({ inMirror: true, isFilter: true }))]).toEqual([Infinity, 33]);
 });
+
+test("the views of a view wait for its entries, and those of a plain list do not", () => {
+  const links = ["/books/?o=2", "/books/?o=1&year=2020", "/book/7?from=o1"].map((to) => `http://shop.invalid${to}`);
+  const waiting = (url) =>
+    new TrapBudgets({}, new FeatureMemory())
+      .suspicionsFrom({ url, suspicion: undefined }, links)
+      .map(({ isDoubtful }) => Boolean(isDoubtful));
+  expect(waiting(LIST)).toEqual([true, true, false]);
+  expect(waiting("http://shop.invalid/books/")).toEqual([false, false, false]);
+});
+
+test("the plain address of a page that was fetched with a query needs no budget, even if it was refused before", () => {
+  const budgets = new TrapBudgets({}, new FeatureMemory());
+  const isAdmitted = (n) => !budgets.admit(`http://shop.invalid/book/${n}`, view());
+  const fetchView = (n) => budgets.settle({ url: `http://shop.invalid/book/${n}?from=o1` }, BARREN);
+  spend(budgets, view());
+  // Three are samples.
+  expect([1, 2, 3, 4].map(isAdmitted)).toEqual([true, true, true, false]);
+  fetchView(5);
+  expect([budgets.revived, isAdmitted(5), isAdmitted(6)]).toEqual([false, true, false]);
+  fetchView(4);
+  expect([budgets.revived, isAdmitted(4)]).toEqual([true, true]);
+});

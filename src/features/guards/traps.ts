@@ -24,6 +24,9 @@ const NEXT_PAGES = 2;
 const FRUITFUL = 0x66727569;
 const REWARDED = 0x72657761;
 const ENTRY = 0x656e7472;
+/** And these, that a path has been fetched with a query, and that it has been refused without one. */
+const VIEWED = 0x76696577;
+const REFUSED = 0x72656675;
 const SAMPLES_PER_LEVEL = 3;
 const SAMPLED_LEVELS = 7;
 const MAX_BUDGETS = 256;
@@ -55,9 +58,9 @@ export interface Yield {
  * it and raise its ceiling. Every endless space that has nothing new to say is such a stretch, whatever its URLs.
  * A suspect with new facts pays its way, up to `MAX_DOUBTFUL`.
  *
- * Three kinds of suspect need no budget, since there are only so many of them: the entries of a list of new facts,
- * the next page of a listing whose entries
- * were productive, and the links of a mirror, whose pages repeat others one for one, as a manual's next version does.
+ * Four kinds of suspect need no budget, since there are only so many of them: the entries of a list of new facts, the
+ * next page of a listing whose entries were productive, the plain address of a page that was fetched with a query, and
+ * the links of a mirror, whose pages repeat others one for one, as a manual's next version does.
  */
 export class TrapBudgets {
   /** A pattern that had URLs set aside has budget again. */
@@ -87,7 +90,7 @@ export class TrapBudgets {
     const inMirror = (pageVariant !== undefined && pageVariant === page.suspicion?.variant) || undefined;
     const parent = fingerprintOf(page.url) | 0;
     const next = nextPages(page.url, urls);
-    const isDoubtful = (this.#budgets[pattern]?.doubtful ?? 0) > BASE || undefined;
+    const isLong = (this.#budgets[pattern]?.doubtful ?? 0) > BASE;
     const names = urls.map((url) => fingerprintOf(nameOf(url)) | 0);
     // All are looked up before any is learned, so that one index page can introduce a thousand numbered pages.
     const suspicions = urls.map((url, index) => ({
@@ -95,9 +98,11 @@ export class TrapBudgets {
       pattern: isViewOf(url, page.url) && !pattern.endsWith("?*") ? `${pattern}?*` : pattern,
       newName: !this.#memory.knows(stretch, names[index]!),
       isNext: next.includes(url) || undefined,
-      isEntry: (hasFacts && this.#memory.learn(ENTRY, fingerprintOf(originOf(url) + pathOf(url)) | 0)) || undefined,
+      isEntry: (hasFacts && this.#memory.learn(ENTRY, hashOfPath(url))) || undefined,
       isFilter: narrows(url, page.url) || undefined,
-      ...{ stretch, parent, variant, inMirror, isDoubtful },
+      // Views of views link to each other, and would outrank the entries, each of which then buys them a new allowance.
+      isDoubtful: isLong || (page.url.includes("?") && isViewOf(url, page.url)) || undefined,
+      ...{ stretch, parent, variant, inMirror },
     }));
     for (const name of names) this.#memory.learn(stretch, name);
     return suspicions;
@@ -119,6 +124,7 @@ export class TrapBudgets {
     }
     budget.cut = true;
     if (newName) budget.cutNamed = true;
+    if (!url.includes("?")) this.#memory.learn(REFUSED, hashOfPath(url));
     return `only pages with nothing new link to it, and the pattern ${pattern} has used up its budget on ${budget.barren} such pages, against ${budget.productive} with new content`;
   }
 
@@ -133,6 +139,8 @@ export class TrapBudgets {
     { url, suspicion }: TrapPage,
     { productive, hasFacts, usefulLinks, leadsOn, exactCopy, variant }: Yield,
   ): void {
+    if (url.includes("?") && this.#memory.learn(VIEWED, hashOfPath(url)))
+      this.revived ||= this.#memory.knows(REFUSED, hashOfPath(url));
     if (!productive && !usefulLinks && !suspicion) return;
     const pattern = patternOf(url);
     if (productive) {
@@ -162,6 +170,7 @@ export class TrapBudgets {
 
   #isPromising(url: string, { pattern, inMirror, isFilter, isEntry, isNext, parent }: Suspicion): boolean {
     if ((inMirror && !isFilter) || isEntry || (isNext && this.#memory.knows(FRUITFUL, parent))) return true;
+    if (!url.includes("?") && this.#memory.knows(VIEWED, hashOfPath(url))) return true;
     // A listing that has worn out its welcome may still lead to a kind of page that has proved itself.
     const own = this.#budgets[patternOf(url)];
     return (
@@ -220,6 +229,8 @@ export class TrapBudgets {
     this.#size = MAX_BUDGETS / 2 + 1;
   }
 }
+
+const hashOfPath = (url: string): number => fingerprintOf(originOf(url) + pathOf(url)) | 0;
 
 /** Whether a URL is a page's own path with a query. */
 export function isViewOf(url: string, page: string): boolean {
