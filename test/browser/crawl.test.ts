@@ -208,6 +208,22 @@ describe.skipIf(!chromium())("a crawl with a browser", () => {
     expect(rendered.map(({ url }) => new URL(url).pathname).sort()).toEqual(["/news/0", "/shop/0", "/shop/1"]);
   });
 
+  test("knows a banner again after pages to which scripts added only a counter", async () => {
+    const script = `more.append(document.title % 6 ? "No. " + document.title : "${"We use cookies. ".repeat(40)}")`;
+    const web = await serve((path) => {
+      const n = Number(path.split("/")[2]);
+      if (path === "/news.js") return served("text/javascript", script);
+      if (!(n <= 6)) return undefined;
+      return `<title>${n}</title><p>${words(n, 300)}</p><div id="more"></div>
+        ${anchors([`/news/${n + 1}`])}<script src="/news.js"></script>`;
+    });
+    const site = await tempSite();
+    await site.crawl(web.url("/news/0"));
+    const pages = (await collect(site.pages())).filter(({ status }) => status === 200);
+    expect(pages).toHaveLength(7);
+    expect(pages.filter(({ rendered }) => rendered).map(({ url }) => url)).toEqual([web.url("/news/0")]);
+  });
+
   test("fetches once what a page both loads and names", async () => {
     const built = '<img src="/a.svg"><iframe src="/frame"></iframe>';
     const web = await serve({

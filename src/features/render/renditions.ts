@@ -94,10 +94,14 @@ export class Renditions {
     // A list of related pages is no reason to render a whole site, if other links lead to them as well.
     const hasLinks = addition.links.some((key) => !(isWhole && seen.get(key)));
     const telling = isWhole ? addition.links : addition.links.filter((key) => !seen.get(key));
+    const hasMore = addition.hasText || hasLinks;
+    // Additions too small to count are not remembered, or they would make the sample forget those that do.
     const isRepeat =
-      sent.shell !== "empty" && sample?.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), telling) === true;
+      (hasMore || result.hasRevealed === true) &&
+      sent.shell !== "empty" &&
+      sample?.repeats(toUtf8(body, sent.charset!), asBuffer(result.html), telling) === true;
     // A sparse page keeps a date picker or a menu that it has gained, but that is no reason to render the next one.
-    const gained = result.hasRevealed === true || ((addition.hasText || hasLinks) && !(isWhole && isRepeat));
+    const gained = result.hasRevealed === true || (hasMore && !(isWhole && isRepeat));
     // A page that stays empty for want of a POST says nothing against its pattern once that POST is allowed.
     const isStarved =
       !gained &&
