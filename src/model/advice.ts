@@ -1,6 +1,6 @@
 // Why a URL was left out, in words, and what would bring it in.
 
-import type { Reason } from "./records.js";
+import { PRUNED, type Reason } from "./records.js";
 import type { ScopeKind } from "./settings.js";
 
 export const SIGNED_OUT = "a crawl without credentials, in another --dir";
@@ -32,7 +32,7 @@ const ADVICE: Record<Reason, [meaning: string, remedy?: string]> = {
   "server-error": ["with a server error", "--retry-failed"],
   outage: ["lost to an outage", "--retry-failed"],
   gone: ["gone from the site"],
-  pruned: ["removed by prune", "name one as a seed to fetch it"],
+  pruned: [PRUNED.rule, "name one as a seed to fetch it"],
   blocked: ["blocked by a bot wall", "ask the site to let your agent in; add --contact and a longer --delay"],
 };
 

@@ -1,7 +1,7 @@
 // What pruning does to the database of a folder or a cluster. Each function is one transaction.
 
 import { batchesOf } from "../model/batches.js";
-import type { WarcPosition } from "../model/records.js";
+import { PRUNED, type WarcPosition } from "../model/records.js";
 import { type EditableStore, valuesOf } from "./editing.js";
 
 /** A page that holds room in the archive. `worth` is the caller's: lower goes first. */
@@ -104,7 +104,7 @@ const LET_GO = `
     revisit_warc = NULL, revisit_offset = NULL, revisit_length = NULL,
     rendered_warc = NULL, rendered_offset = NULL, rendered_length = NULL, loaded_length = NULL,
     screenshot_length = NULL WHERE id IN (SELECT id FROM doomed);
-  UPDATE urls SET state = 'retired', reason = 'pruned', rule = 'removed by prune', in_queue = 0, duplicate_of = NULL
+  UPDATE urls SET state = 'retired', reason = 'pruned', rule = '${PRUNED.rule}', in_queue = 0, duplicate_of = NULL
     WHERE id IN (SELECT id FROM losers) AND state = 'fetched';
   UPDATE urls SET duplicate_of = NULL, rule = NULL WHERE ${IS_COPY_OF_LOSER}`;
 

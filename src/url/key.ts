@@ -1,8 +1,13 @@
 const ESCAPE_OR_UNSAFE = /%[0-9a-f]{2}|[\^|[\]'`{}]/gi;
 const UNRESERVED = /[\w.~-]/;
 
+/** The escape of a character that stands for one byte. */
+export function percentEncoded(byte: string): string {
+  return `%${byte.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
+}
+
 function normaliseEscape(match: string): string {
-  if (match.length === 1) return `%${match.charCodeAt(0).toString(16).toUpperCase()}`;
+  if (match.length === 1) return percentEncoded(match);
   const character = String.fromCharCode(Number.parseInt(match.slice(1), 16));
   return UNRESERVED.test(character) ? character : match.toUpperCase();
 }

@@ -1,4 +1,4 @@
-import { folderOf, originOf, serialise, urlKey, withoutRoute } from "./key.js";
+import { folderOf, originOf, percentEncoded, serialise, urlKey, withoutRoute } from "./key.js";
 
 /** A path and query that the URL parser would leave as they are: no scheme, no dot segment, nothing to escape. */
 const PLAIN = /(?:[\w$&+,;=@~!*()-][\w$&+,;=@~!*().%-]*(?:\/|(?=\?)|$))*(?:\?[\w$&+,;=@~!*().%/:?-]*)?$/y;
@@ -95,7 +95,7 @@ export class LinkResolver {
 
 /** Resolves a URL from a header. Browsers pass its bytes on as they are, whatever their charset. */
 export function resolveHeaderUrl(value: string, base: string): string | undefined {
-  const escaped = value.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  const escaped = value.replace(/[\x80-\xff]/g, percentEncoded);
   const url = URL.parse(escaped, base);
   return url ? serialise(url) : undefined;
 }

@@ -1,6 +1,6 @@
 // Leads a document's references elsewhere, and leaves every other byte of it as it is.
 import { decodeHTMLAttribute } from "entities/decode";
-import { withoutRoute } from "../../url/key.js";
+import { percentEncoded, withoutRoute } from "../../url/key.js";
 import type { LinkResolver } from "../../url/resolve.js";
 import { legacyEncodings } from "../text/encodings.js";
 import { Holds } from "./link-table.js";
@@ -151,7 +151,7 @@ function unescaped(markup: string, editsOf: (value: string) => Edit[]): Edit[] {
 /** A URL without the characters that would end it in its place. */
 function escapedFor(holds: number, url: string): string {
   if (holds === Holds.Css) return url.replace(/["'()\\]/g, "\\$&");
-  if (holds === Holds.Pictures) return url.replace(/['(),;]/g, (sign) => `%${sign.charCodeAt(0).toString(16)}`);
+  if (holds === Holds.Pictures) return url.replace(/['(),;]/g, percentEncoded);
   if (holds === Holds.Srcset) return url.replace(/^,|,$/g, "%2c");
   return holds === Holds.Refresh ? url.replaceAll("'", "%27") : url;
 }

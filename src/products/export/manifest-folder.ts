@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import {
   accessSync,
   appendFileSync,
@@ -22,6 +21,7 @@ import { digestOf } from "../../core/parse/read-body.js";
 import { errorCode, InputError } from "../../model/errors.js";
 import { Lru } from "../../model/lru.js";
 import { plural } from "../../model/units.js";
+import { sha256 } from "../../warc/records.js";
 import { Checksums } from "./checksums.js";
 import { fileNamesFor, foldedName } from "./file-names.js";
 import { entryLine, Manifest, type ManifestEntry } from "./manifest.js";
@@ -45,10 +45,6 @@ const FOLDERS_KEPT = 1000;
 
 function statsOf(path: string): Stats | undefined {
   return lstatSync(path, { throwIfNoEntry: false });
-}
-
-function sha256(bytes: Uint8Array): string {
-  return createHash("sha256").update(bytes).digest("hex");
 }
 
 /** Undefined unless a file is there. */

@@ -10,7 +10,7 @@ import { afterCommit } from "../../core/run.js";
 import type { Archived } from "../../core/visits.js";
 import type { Fetcher, FetchResponse } from "../../model/fetcher.js";
 import { LinkFlag } from "../../model/links.js";
-import type { Ending, UrlRecord } from "../../model/records.js";
+import { type Ending, PRUNED, type UrlRecord } from "../../model/records.js";
 import { MISSING_PAGE, originOf, pathOf, probeKey, sitemapKey, urlKey } from "../../url/key.js";
 import { capture } from "../../warc/capture.js";
 
@@ -161,7 +161,7 @@ export class Replay {
     // The pages that led to it may be pruned too.
     const entry = seen.get(link.key) ?? discovery.meet(link, 1, undefined);
     if (entry.state === "fetched" || entry.state === "retired") return;
-    seen.setState(entry, "retired", { state: "retired", reason: "pruned", rule: "removed by prune" });
+    seen.setState(entry, "retired", PRUNED);
     if (!entry.inQueue) return;
     entry.inQueue = false;
     frontier.withdraw(entry);

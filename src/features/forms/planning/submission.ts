@@ -1,4 +1,5 @@
 import { encodeQuery } from "../../../content/text/charset.js";
+import { percentEncoded } from "../../../url/key.js";
 import type { Field, Form } from "../model.js";
 
 /** What is chosen or typed in some fields. All others send their `values`. */
@@ -10,10 +11,9 @@ export function filled(filling: Filling, field: Field, value: string | null): Fi
 
 /** The URL Standard's application/x-www-form-urlencoded serializer. */
 function encode(text: string, charset: string): string {
-  const byte = (character: string): string => `%${character.charCodeAt(0).toString(16).toUpperCase().padStart(2, "0")}`;
   return text.replace(/\r\n?|\n/g, "\r\n").replace(/[^\0-\x7f]+|[^\w*.-]/g, (run) => {
-    if (run >= "\x80") return encodeQuery(run, charset).replace(/[^\w*.%-]/g, byte);
-    return run === " " ? "+" : byte(run);
+    if (run >= "\x80") return encodeQuery(run, charset).replace(/[^\w*.%-]/g, percentEncoded);
+    return run === " " ? "+" : percentEncoded(run);
   });
 }
 

@@ -26,7 +26,7 @@ import { encodingOfBom, encodingOfLabel } from "../../../content/text/encodings.
 import { LIMITS } from "../../../model/limits.js";
 import { isHashRoute } from "../../../model/renderer.js";
 import { routeAnchorOf } from "../../../url/fragment.js";
-import { seedPageUrl, urlKey } from "../../../url/key.js";
+import { percentEncoded, seedPageUrl, urlKey } from "../../../url/key.js";
 import { LinkResolver } from "../../../url/resolve.js";
 import type { SavedFile, Targets } from "./targets.js";
 
@@ -52,10 +52,6 @@ function leadsFromTo(href: string, from: string, to: string): boolean {
   } catch {
     return false;
   }
-}
-
-function percentEncoded(sign: string): string {
-  return `%${sign.charCodeAt(0).toString(16)}`;
 }
 
 /** Whether it is a link element that only names a URL, such as a canonical one, or a host to connect to. */
