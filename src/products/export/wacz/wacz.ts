@@ -102,7 +102,8 @@ class Package {
   }
 
   async #readVersions(): Promise<void> {
-    for await (const batch of this.#job.store.pages({})) {
+    // Only those with a visit: a crawl may know ten times as many URLs as it has fetched.
+    for await (const batch of this.#job.store.pages({ visitedBefore: Number.MAX_SAFE_INTEGER })) {
       await pace(this.#job);
       for (const page of batch) {
         const { record, visit } = page;
