@@ -49,6 +49,8 @@ export interface SideRequest extends FetchRequest {
   isPrompt?: boolean;
   /** robots.txt has no say: the request is for that file, or is part of the user's own sign-in. */
   skipsRobots?: boolean;
+  /** For its first try, if the caller holds one already. */
+  permit?: Permit;
   /** It must not be sent again, even if it may never have arrived. */
   once?: boolean;
   signal?: AbortSignal;
@@ -142,7 +144,7 @@ export class Requester {
       const objection = await first.follow!(result, target, hops);
       this.network.fetcher.release(result.body);
       if (objection) return { kind: "refused", verdict: skip("excluded", objection) };
-      request = { ...first, url: target, isFromPublic: !queue.endpoint!.isPrivate };
+      request = { ...first, url: target, permit: undefined, isFromPublic: !queue.endpoint!.isPrivate };
     }
   }
 
@@ -180,9 +182,9 @@ export class Requester {
     const { fetcher, clock } = this.network;
     const obstacle = (await this.robots.prepare(queue, request)) ?? this.obstacleAt(queue);
     if (obstacle) return obstacle;
-    for (let isForgiven = request.once; ; ) {
+    for (let isForgiven = request.once, held = request.permit; ; held = undefined) {
       while (fetcher.readyAt > clock() && !this.isOver(request)) await sleep(Math.min(fetcher.readyAt - clock(), 100));
-      const permit = this.isOver(request) ? undefined : await this.#permit(queue, request);
+      const permit = held ?? (this.isOver(request) ? undefined : await this.#permit(queue, request));
       if (!permit && this.isOver(request)) return failure("cancelled", "the run is over");
       if (!permit) return this.obstacleAt(queue) ?? failure("network", `${queue.host.name} ${ASKS_FOR_REST}`);
       const result = await this.send(permit, { ...request }, request.signal);

@@ -17,6 +17,9 @@ export const ROBOTS_LIFE_MS = 24 * 3600_000;
 /** One byte more than is parsed, so that the parser knows when its last line was cut. */
 const ROBOTS_KEPT = LIMITS.robotsBytes + 1;
 
+/** How the request for robots.txt gets its turn at the host. */
+type Turn = Pick<SideRequest, "isPrompt" | "permit">;
+
 /** Finds out what must be known of an origin before its URLs are fetched: its address, then its robots.txt. */
 export class RobotsLoader {
   /** The origins that have got their rules since the loop last looked, and whether those differ from before. */
@@ -49,11 +52,13 @@ export class RobotsLoader {
     return robots ?? (stored && this.#parse(stored.text));
   }
 
-  /** Takes the next step, or joins the one that is under way. */
-  step(queue: OriginQueue, isPrompt?: boolean): Promise<void> {
-    const step = this.#steps.get(queue) ?? this.#step(queue, isPrompt).finally(() => this.#steps.delete(queue));
-    this.#steps.set(queue, step);
-    return step;
+  /**
+   * Takes the next step for a queue that the schedule has just handed out. Its permit is taken at once, or every host
+   * that waits for the same pool would be handed out too, and wait on in a slot.
+   */
+  step(queue: OriginQueue): Promise<void> {
+    const { frontier, clock } = this.#network;
+    return this.#join(queue, { permit: queue.endpoint && frontier.schedule.enter(queue, clock()) });
   }
 
   /** Takes all the steps that a side request needs, and returns what stands in its way. */
@@ -74,15 +79,22 @@ export class RobotsLoader {
       if (this.#requester.isOver(request)) return failure("cancelled", "the run is over");
       if (queue.retryAt <= clock()) {
         frontier.setPreparing(queue, true);
-        await this.step(queue, isPrompt).finally(() => frontier.setPreparing(queue, false));
+        await this.#join(queue, { isPrompt }).finally(() => frontier.setPreparing(queue, false));
         this.#network.onChange();
       } else if (queue.parkedBecause || isPrompt) return { kind: "refused", verdict: unreachable(queue) };
       else await sleep(Math.min(queue.retryAt - clock(), 100));
     }
   }
 
-  async #step(queue: OriginQueue, isPrompt: boolean | undefined): Promise<void> {
-    const error = await (queue.endpoint ? this.#fetchRobots(queue, isPrompt) : this.#begin(queue));
+  /** The step that is under way, or else a new one. */
+  #join(queue: OriginQueue, turn: Turn): Promise<void> {
+    const step = this.#steps.get(queue) ?? this.#step(queue, turn).finally(() => this.#steps.delete(queue));
+    this.#steps.set(queue, step);
+    return step;
+  }
+
+  async #step(queue: OriginQueue, turn: Turn): Promise<void> {
+    const error = await (queue.endpoint ? this.#fetchRobots(queue, turn) : this.#begin(queue));
     if (error) this.#onError(queue, error);
   }
 
@@ -103,9 +115,9 @@ export class RobotsLoader {
     return undefined;
   }
 
-  async #fetchRobots(queue: OriginQueue, isPrompt: boolean | undefined): Promise<FetchFailure | undefined> {
+  async #fetchRobots(queue: OriginQueue, turn: Turn): Promise<FetchFailure | undefined> {
     const { frontier, settings, clock } = this.#network;
-    const text = await this.#download(queue, isPrompt);
+    const text = await this.#download(queue, turn);
     if (typeof text !== "string") {
       if (!settings.ignoreRobots || text.reason === "cancelled") return text;
       this.#adopt(queue, "", clock());
@@ -119,11 +131,11 @@ export class RobotsLoader {
   }
 
   /** RFC 9309, section 2.3.1: a file that is "unavailable" counts as empty, and one that is "unreachable" is an error. */
-  async #download(queue: OriginQueue, isPrompt: boolean | undefined): Promise<string | FetchFailure> {
+  async #download(queue: OriginQueue, turn: Turn): Promise<string | FetchFailure> {
     const { fetcher, mayContact } = this.#network;
     let lastHop: string | undefined;
     const result = await this.#requester.request({
-      ...{ url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT, skipsRobots: true, isPrompt },
+      ...{ url: `${queue.origin}/robots.txt`, keepFirst: ROBOTS_KEPT, skipsRobots: true, ...turn },
       follow: async (redirect, target, hops) => {
         await this.#archive(redirect);
         lastHop = target;

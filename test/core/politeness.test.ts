@@ -179,6 +179,24 @@ describe("failures", () => {
     await vi.waitFor(() => expect(quick.paths()).toHaveLength(20), 30_000);
     expect((await site.status()).failed).toBe(0);
   });
+
+  test("hosts whose robots.txt waits for a busy address leave the slots to others", async () => {
+    const unanswered = new Set<Request>();
+    let answersLeft = 10;
+    // The shared address has room again ten times while the other hosts pause. Then nothing is answered any more.
+    const fetcher = (request: Request) =>
+      new Promise<Response>((answer) => {
+        const isAnswered = request.url.includes("shared") ? answersLeft-- > 0 : request.url.endsWith("robots.txt");
+        if (isAnswered) return void setTimeout(answer, 10, new Response(""));
+        unanswered.add(request);
+        request.signal.addEventListener("abort", () => unanswered.delete(request));
+      });
+    const seeds = [...times(40, (n) => `http://shared.test:${8000 + n}/`), ...times(7, (n) => `http://h${n}.test/`)];
+    const site = await tempSite();
+    site.crawl(seeds, { fetcher, delay: 500, concurrency: 8, perAddress: 1, sitemaps: false }).catch(() => {});
+    await vi.waitFor(() => expect(unanswered.size).toBe(8), 20_000);
+    expect([...unanswered].filter(({ url }) => url.includes("shared"))).toHaveLength(1);
+  });
 });
 
 test("the pause counts from when a request has left, however long the machine held it up", async () => {
