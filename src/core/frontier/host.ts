@@ -60,6 +60,8 @@ export class Pool {
   limit: number;
   /** Hosts that would go if there were room. */
   readonly waiting = new Set<Host>();
+  /** Those of them that have a `Waiter`. They go first, since whoever waits for it holds a slot. */
+  readonly urgent = new Set<Host>();
 
   constructor(limit: number) {
     this.limit = limit;

@@ -180,3 +180,19 @@ test("a waiter needs no free slot, but waits for its limiter and is refused by a
   schedule.next(now + 500, false);
   expect(granted).toEqual([undefined, now + 500]);
 });
+
+test("a waiter goes ahead of the hosts that wait for its address", () => {
+  const world = new Simulation();
+  const { schedule } = world;
+  const addressPool = new Pool(1);
+  const hosts = [..."abcde"].map((name, nth) => world.host(name, { addressPool, priority: -nth }));
+  world.start(schedule.next(world.now, true));
+  expect(schedule.next(world.now, true)).toBeUndefined();
+  const granted = [];
+  const last = hosts.at(-1);
+  last.waiters.push({ queue: last.queues[0], grant: (permit) => granted.push(permit.queue.origin) });
+  schedule.update(last, world.now);
+  world.advance();
+  schedule.next(world.now, false);
+  expect(granted).toEqual(["http://e"]);
+});

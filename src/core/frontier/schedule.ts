@@ -82,7 +82,7 @@ export class Schedule {
     const heap =
       readyAt === Infinity ? undefined : readyAt <= now ? this.#ready : parked ? this.#parked : this.#waiting;
     // A held host gets another look, since its best URL may now be one that need not wait.
-    if (heap === this.#ready && host.waitingFor && host.waitingFor.limit > 0) return;
+    if (heap === this.#ready && host.waitingFor && host.waitingFor.limit > 0) return waitFor(host.waitingFor, host);
     if (!heap?.has(host)) this.remove(host);
     host.readyAt = readyAt;
     host.rank = rank;
@@ -94,6 +94,7 @@ export class Schedule {
     this.#waiting.remove(host);
     this.#parked.remove(host);
     host.waitingFor?.waiting.delete(host);
+    host.waitingFor?.urgent.delete(host);
     host.waitingFor = undefined;
   }
 
@@ -121,8 +122,7 @@ export class Schedule {
         (waiter || queue?.needsRequest ? this.#poolsOf(host).find((pool) => pool.inFlight >= pool.limit) : undefined);
       if (full) {
         this.#ready.remove(host);
-        host.waitingFor = full;
-        full.waiting.add(host);
+        waitFor(full, host);
       } else if (waiter) {
         host.waiters.splice(host.waiters.indexOf(waiter), 1);
         waiter.grant(this.enter(waiter.queue, now, waiter.isPrompt));
@@ -211,13 +211,19 @@ export class Schedule {
 
   #admitFromPools(now: number): void {
     for (const pool of this.#reopened) {
-      const [host] = pool.waiting;
+      const [host] = pool.urgent.size > 0 ? pool.urgent : pool.waiting;
       if (host && pool.inFlight < pool.limit) {
         this.remove(host);
         this.update(host, now);
       } else this.#reopened.delete(pool);
     }
   }
+}
+
+function waitFor(pool: Pool, host: Host): void {
+  host.waitingFor = pool;
+  pool.waiting.add(host);
+  if (host.waiters.length > 0) pool.urgent.add(host);
 }
 
 function nextWaiter({ waiters }: Host): Waiter | undefined {
