@@ -72,6 +72,8 @@ export interface UrlFilter {
   duplicateOf?: number;
   /** Any of these `LinkFlag` bits. */
   flags?: number;
+  /** Only those with a visit. A crawl may know ten times as many. */
+  visited?: true;
   /** Its current visit is from before this time. */
   visitedBefore?: number;
 }

@@ -126,6 +126,7 @@ export abstract class SqlReader {
     ];
     const given = possible.filter(([, value]) => value !== undefined);
     const conditions = given.map(([sql], at) => `AND ${sql.replaceAll("?", () => `$${at + 2}`)}`);
+    if (filter.visited) conditions.push("AND urls.visit IS NOT NULL");
     return [conditions.join(" "), given.map(([, value]) => value)];
   }
 

@@ -134,11 +134,12 @@ export function storeContract(name: string, create: () => Store | Promise<Store>
 
     test("filters pages", async () => {
       const added = [entry(`${A}/`), entry(`${B}/`, { state: "failed", reason: "dns" }), entry("http://sub.a.test/")];
-      const { store } = await begin({ added });
+      const { store } = await begin({ added, visits: [visitOf(added[1]!)] });
       const origins = async (filter: UrlFilter): Promise<string[]> =>
         (await collect(store.pages(filter))).flat().map(({ record }) => record.origin);
       const filters: UrlFilter[] = [{ state: "failed" }, { reason: "dns" }, { origin: B }, { host: "b.test" }];
-      for (const filter of [...filters, { host: "b.test:8443" }]) expect(await origins(filter)).toEqual([B]);
+      for (const filter of [...filters, { host: "b.test:8443" }, { visited: true } as const])
+        expect(await origins(filter)).toEqual([B]);
       expect(await origins({ host: "a.test", state: "queued" })).toEqual([A]);
       expect(await origins({ host: "b.test:84" })).toEqual([]);
     });

@@ -152,8 +152,8 @@ function unescaped(markup: string, editsOf: (value: string) => Edit[]): Edit[] {
 function escapedFor(holds: number, url: string): string {
   if (holds === Holds.Css) return url.replace(/["'()\\]/g, "\\$&");
   if (holds === Holds.Pictures) return url.replace(/['(),;]/g, percentEncoded);
-  if (holds === Holds.Srcset) return url.replace(/^,|,$/g, "%2c");
-  return holds === Holds.Refresh ? url.replaceAll("'", "%27") : url;
+  if (holds === Holds.Srcset) return url.replace(/^,|,$/g, percentEncoded);
+  return holds === Holds.Refresh ? url.replaceAll("'", percentEncoded) : url;
 }
 
 function baseOf(html: string, xml: boolean): string | undefined {

@@ -136,7 +136,7 @@ async function prunedAmong(store: StoreReader, urls: ReadonlySet<string>): Promi
 async function* holdings(store: StoreReader, ranksOf: Ranks | undefined): AsyncIterable<Holding[]> {
   if (!ranksOf) return;
   const [isSpam, embedded] = [await spamTest(store), await embedderRanks(store, ranksOf)];
-  for await (const batch of store.pages({})) {
+  for await (const batch of store.pages({ visited: true })) {
     const pages = batch.filter(
       ({ record, visit }) => !record.auxiliary && visit?.record && /fetched|retired/.test(record.state),
     );

@@ -102,8 +102,7 @@ class Package {
   }
 
   async #readVersions(): Promise<void> {
-    // Only those with a visit: a crawl may know ten times as many URLs as it has fetched.
-    for await (const batch of this.#job.store.pages({ visitedBefore: Number.MAX_SAFE_INTEGER })) {
+    for await (const batch of this.#job.store.pages({ visited: true })) {
       await pace(this.#job);
       for (const page of batch) {
         const { record, visit } = page;
