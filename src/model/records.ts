@@ -74,7 +74,7 @@ export interface Suspicion {
   isEntry?: boolean;
   /** It narrows its parent down. What it shows of its filters is no content. */
   isFilter?: boolean;
-  /** It waits for all other URLs: it is a view of a view, or many pages of mere facts have come before it. */
+  /** It waits for all other URLs: a view of a view, a folder inside itself, or one after many pages of mere facts. */
   isDoubtful?: boolean;
 }
 

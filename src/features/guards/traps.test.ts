@@ -44,6 +44,13 @@ test("the views of a view wait for its entries, and those of a plain list do not
   expect(waiting("http://shop.invalid/books/")).toEqual([false, false, false]);
 });
 
+test("a folder inside itself waits for the folders beside it", () => {
+  const page = { url: "http://files.invalid/pub/current/", suspicion: undefined };
+  const links = ["current/", "2020/", "pub"].map((to) => page.url + to);
+  const suspicions = new TrapBudgets({}, new FeatureMemory()).suspicionsFrom(page, links);
+  expect(suspicions.map(({ isDoubtful }) => Boolean(isDoubtful))).toEqual([true, false, false]);
+});
+
 test("the plain address of a page that was fetched with a query needs no budget, even if it was refused before", () => {
   const budgets = new TrapBudgets({}, new FeatureMemory());
   const isAdmitted = (n) => !budgets.admit(`http://shop.invalid/book/${n}`, view());

@@ -101,7 +101,8 @@ export class TrapBudgets {
       isEntry: (hasFacts && this.#memory.learn(ENTRY, hashOfPath(url))) || undefined,
       isFilter: narrows(url, page.url) || undefined,
       // Views of views link to each other, and would outrank the entries, each of which then buys them a new allowance.
-      isDoubtful: isLong || (page.url.includes("?") && isViewOf(url, page.url)) || undefined,
+      // A folder inside itself would use up the budget of the folders beside it.
+      isDoubtful: isLong || repeatsFolder(url) || (page.url.includes("?") && isViewOf(url, page.url)) || undefined,
       ...{ stretch, parent, variant, inMirror },
     }));
     for (const name of names) this.#memory.learn(stretch, name);
@@ -235,6 +236,11 @@ const hashOfPath = (url: string): number => fingerprintOf(originOf(url) + pathOf
 /** Whether a URL is a page's own path with a query. */
 export function isViewOf(url: string, page: string): boolean {
   return url.includes("?") && pathOf(url) === pathOf(page);
+}
+
+function repeatsFolder(url: string): boolean {
+  const folders = pathOf(url).split("/").slice(1, -1);
+  return new Set(folders).size < folders.length;
 }
 
 /** Whether a link narrows its page down, as a filter does: it is that page's query with something added. */
